@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.20)
+project(ndc VERSION 0.1.0 LANGUAGES CXX)
+
+option(NDC_WARNINGS_AS_ERRORS "Fail the build on a compiler warning in the source" OFF)
+option(NDC_STATIC "Link HDF5 and the C++ runtime statically, where possible, to start faster" ON)
+option(NDC_TESTS "Define the tests (built by the target ndc_tests)" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Only kernels gain from -O3, and they ask for it themselves.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+find_program(NDC_CCACHE ccache)
+if(NDC_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${NDC_CCACHE})
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Kernels.cmake)
+
+# What every target of the product is compiled with.
+add_library(ndc_options INTERFACE)
+target_include_directories(ndc_options INTERFACE ${PROJECT_SOURCE_DIR})
+# Contracting a * b + c would differ from NumPy, and between instruction sets.
+target_compile_options(ndc_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
+                       $<$<BOOL:${NDC_WARNINGS_AS_ERRORS}>:-Werror>)
+
+add_subdirectory(engine)
+add_subdirectory(io)
+add_subdirectory(parser)
+add_subdirectory(cli)
+if(NDC_TESTS)
+  enable_testing()
+  add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()

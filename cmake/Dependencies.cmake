@@ -1,0 +1,34 @@
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(pegtl REQUIRED PATH_SUFFIXES share/pegtl/cmake)
+pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET hdf5>=1.10.7)
+
+# Defines ndc::<package>: the listed archives if they all exist, and otherwise what pkg-config
+# names. Each shared library costs start-up time, and HDF5's pulls in 39 others.
+function(ndc_prefer_static package)
+  add_library(ndc::${package} INTERFACE IMPORTED)
+  set(archives "")
+  foreach(name ${ARGN})
+    find_library(NDC_${name}_ARCHIVE lib${name}.a HINTS ${${package}_LIBRARY_DIRS})
+    if(NOT NDC_STATIC OR NOT NDC_${name}_ARCHIVE)
+      target_link_libraries(ndc::${package} INTERFACE PkgConfig::${package})
+      return()
+    endif()
+    list(APPEND archives ${NDC_${name}_ARCHIVE})
+  endforeach()
+  target_include_directories(ndc::${package} INTERFACE ${${package}_INCLUDE_DIRS})
+  target_link_libraries(ndc::${package} INTERFACE ${archives} ${CMAKE_DL_LIBS})
+endfunction()
+
+ndc_prefer_static(deflate deflate)
+ndc_prefer_static(hdf5 hdf5 sz aec z)
+
+# fmt's headers alone; engine/core/text.cpp says why.
+add_library(ndc::fmt INTERFACE IMPORTED)
+target_include_directories(ndc::fmt INTERFACE
+                           $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "engine/core/settings.h"
+
+namespace ndc {
+
+/// Buffers may exceed the budget by this much, so that one thread has room to work however small
+/// the budget is. With the program itself it stays inside the 64 MiB that users are promised.
+inline constexpr Index budget_allowance = 40 * mebibyte;
+
+/// Uninitialised, cache-line-aligned bytes that count against the memory budget. All elements of
+/// arrays live in Buffers.
+class Buffer {
+ public:
+  Buffer() = default;
+
+  /// Throws if this would go past the budget and its allowance.
+  explicit Buffer(Index size);
+
+  std::byte* data() const { return data_.get(); }
+  Index size() const { return data_ ? data_.get_deleter().size : 0; }
+
+ private:
+  struct Release {
+    Index size;
+    void operator()(std::byte* data) const;
+  };
+  std::unique_ptr<std::byte, Release> data_{nullptr, Release{0}};
+};
+
+/// The bytes in all live Buffers.
+Index buffer_bytes_in_use();
+
+/// The highest buffer_bytes_in_use() since the last call.
+Index take_buffer_peak();
+
+/// Throws, saying what budget would do, unless `bytes` more can be allocated.
+void require_memory(Index bytes);
+
+}  // namespace ndc

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+#include "engine/core/shape.h"
+
+namespace ndc {
+
+/// How a file holds the elements of a dtype.
+struct Encoding {
+  DType dtype = DType::float64;
+  bool big_endian = false;
+
+  /// Turns stored elements into native ones, in place.
+  void decode(std::byte* data, Index count) const;
+};
+
+}  // namespace ndc

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/core/span.h"
+#include "engine/core/text.h"
+
+namespace ndc {
+
+/// A failure that the user can mend. Thrown anywhere, rendered once in cli/.
+class Error : public std::exception {
+ public:
+  enum class Cause : std::uint8_t {
+    general,
+    failed_assertion,
+    unfinished_input,  ///< More lines could complete the program.
+  };
+
+  template <class... Args>
+  explicit Error(std::string_view pattern, const Args&... arguments)
+      : message_(formatted(pattern, arguments...)) {}
+
+  /// Sets the place, unless a more exact one is already set.
+  Error&& at(const Span& span);
+
+  template <class... Args>
+  Error&& hint(std::string_view pattern, const Args&... arguments) {
+    hint_ = formatted(pattern, arguments...);
+    return std::move(*this);
+  }
+
+  /// Replaces the hint with the candidate nearest to `given`, if one is near enough.
+  Error&& suggest(std::string_view given, const std::vector<std::string>& candidates);
+
+  /// Puts "`subject`: " before the message.
+  Error&& about(std::string_view subject);
+
+  Error&& because(Cause cause);
+
+  const char* what() const noexcept override { return message_.c_str(); }
+  const Span& span() const { return span_; }
+  const std::string& hint_text() const { return hint_; }
+  Cause cause() const { return cause_; }
+
+ private:
+  std::string message_;
+  std::string hint_;
+  Span span_;
+  Cause cause_ = Cause::general;
+};
+
+/// "cannot `action` `name`: " and the description of errno.
+Error os_error(std::string_view action, std::string_view name);
+
+}  // namespace ndc

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+
+#include "engine/core/encoding.h"
+#include "engine/core/error.h"
+#include "engine/core/file.h"
+#include "engine/core/flat_source.h"
+
+namespace ndc {
+
+/// An array whose elements lie end to end in a file.
+struct FileExtent {
+  FilePtr file;
+  Index offset = 0;
+  ArrayType type;
+  std::string name;  ///< The array's address.
+  bool big_endian = false;
+  bool fortran_order = false;
+
+  Axes order() const {
+    return fortran_order ? ndc::fortran_order(type.ndim()) : c_order(type.ndim());
+  }
+};
+
+/// The error for an array of which only the first `bytes_present` are there.
+Error truncated_array(const FileExtent& extent, Index bytes_present);
+
+class FileSource final : public FlatSource {
+ public:
+  /// Throws if the file is too short to hold the array.
+  explicit FileSource(FileExtent extent);
+
+  std::string describe() const override { return extent_.name; }
+
+ private:
+  void read_run(Index first, Index count, std::byte* out) const override;
+
+  FileExtent extent_;
+};
+
+/// Writes C order and native byte order.
+class FileSink final : public Sink {
+ public:
+  /// Reserves the disk space.
+  explicit FileSink(FileExtent extent);
+
+  void write(const Region& region, const std::byte* data) override;
+
+ private:
+  FileExtent extent_;
+};
+
+}  // namespace ndc

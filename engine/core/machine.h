@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/core/shape.h"
+
+namespace ndc {
+
+/// The processors that this process may run on, within any cgroup quota.
+int usable_processors();
+
+/// The bytes of memory that could be taken without swapping, within any cgroup limit.
+Index available_memory();
+
+}  // namespace ndc

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+
+#include "engine/core/shape.h"
+
+namespace ndc {
+
+inline constexpr Index kibibyte = 1024;
+inline constexpr Index mebibyte = 1024 * kibibyte;
+
+/// How evaluation is carried out. Change these only between evaluations.
+struct Settings {
+  /// Neither of these two changes any bit of a result.
+  int threads = 1;
+  Index memory = 0;
+
+  /// Elements that pass through a block program at a time.
+  Index block_elements = 1024;
+
+  /// What the operands of one tile should add up to. This fixes the order in which reductions
+  /// merge, so it never follows the budget or the machine.
+  Index tile_bytes = 512 * kibibyte;
+};
+
+/// Starts from the machine's processors and memory, and from NDC_BLOCK and NDC_TILE.
+Settings& settings();
+
+/// Reads `4096`, `256M`, `1.5GiB` and the like. Units are powers of 1024.
+Index parse_byte_size(std::string_view text);
+
+}  // namespace ndc

@@ -1,0 +1,62 @@
+#include "engine/core/source.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/core/box_copy.h"
+
+namespace ndc {
+
+Layout Layout::dense(const ArrayType& type, Axes order) {
+  // Below about a page, a system call costs more than the bytes that it moves.
+  constexpr Index shortest_run_bytes = 4096;
+  Layout layout{std::move(order), Shape(type.ndim(), 1), Shape(type.ndim(), 1)};
+  Index wanted = shortest_run_bytes / itemsize(type.dtype);
+  for (auto axis = layout.order.rbegin(); axis != layout.order.rend(); ++axis) {
+    layout.grain[*axis] = std::clamp<Index>(type.shape[*axis], 1, wanted);
+    wanted = ceil_div(wanted, layout.grain[*axis]);
+  }
+  return layout;
+}
+
+void Layout::accommodate(const Layout& other) {
+  if (!is_chunked()) chunk = other.chunk;
+  for (std::size_t axis = 0; axis < grain.size(); ++axis) {
+    grain[axis] = std::max(grain[axis], other.grain[axis]);
+    if (other.chunk[axis] > chunk[axis]) grain[axis] = std::max(grain[axis], other.chunk[axis]);
+  }
+}
+
+void ReadCost::alternate_with(const ReadCost& other) {
+  per_element = std::max(per_element, other.per_element);
+  fixed = std::max(fixed, other.fixed);
+  cached += other.cached;
+}
+
+Source::Source(ArrayType type, Layout layout, ReadCost cost)
+    : type_(std::move(type)), layout_(std::move(layout)), cost_(cost) {}
+
+ConstBox view_region(const Source& source, const Region& region, ScratchFrame& frame) {
+  const Index size = itemsize(source.type().dtype);
+  if (const std::byte* all = source.resident()) {
+    return ConstBox{all, dense_strides(source.type().shape, source.layout().order, size)}.select(
+        region);
+  }
+  const Shape shape = shape_of(region);
+  std::byte* data = frame.take(element_count(shape) * size);
+  source.read(region, data);
+  return {data, dense_strides(shape, source.layout().order, size)};
+}
+
+void read_into(const Source& source, const Region& region, const Box& out) {
+  const Index size = itemsize(source.type().dtype);
+  const Shape shape = shape_of(region);
+  if (same_strides(shape, out.strides, dense_strides(shape, source.layout().order, size))) {
+    source.read(region, out.data);
+    return;
+  }
+  ScratchFrame frame;
+  copy_box(shape, size, out, view_region(source, region, frame));
+}
+
+}  // namespace ndc

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "engine/core/region.h"
+#include "engine/core/scratch.h"
+
+namespace ndc {
+
+/// Which regions of an array are cheap to read or write. It never depends on the memory budget,
+/// because tiles, and so the bits of reductions, follow it.
+struct Layout {
+  Axes order;   ///< Slowest axis first.
+  Shape grain;  ///< The smallest box worth asking for.
+  Shape chunk;  ///< Boxes should begin and end at multiples of this.
+
+  /// For elements that lie one after another in `order`.
+  static Layout dense(const ArrayType& type, Axes order);
+
+  bool is_chunked() const { return element_count(chunk) > 1; }
+
+  /// Makes this suit an array of the same shape too. The order stays, and so do existing chunks.
+  void accommodate(const Layout& other);
+};
+
+/// The memory that one thread needs to read a region, the destination aside.
+struct ReadCost {
+  Index per_element = 0;
+  Index fixed = 0;
+  Index cached = 0;  ///< Decoded chunks that should survive until the thread's next read.
+
+  /// Accounts for a read that comes before or after this one, and so shares its scratch memory.
+  void alternate_with(const ReadCost& other);
+};
+
+/// An array that can be read one box at a time. Opening one reads no elements.
+class Source {
+ public:
+  Source(ArrayType type, Layout layout, ReadCost cost = {});
+  virtual ~Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  const ArrayType& type() const { return type_; }
+  const Layout& layout() const { return layout_; }
+  const ReadCost& cost() const { return cost_; }
+
+  /// Fills `out` densely, in layout() order and native byte order. Thread-safe.
+  virtual void read(const Region& region, std::byte* out) const = 0;
+
+  /// All the elements, as read() would give them, if they are in memory; otherwise null.
+  virtual const std::byte* resident() const { return nullptr; }
+
+  /// Whether ndc itself stores the elements, so that another copy would gain nothing.
+  virtual bool is_held() const { return false; }
+
+  /// A few words for --explain.
+  virtual std::string describe() const = 0;
+
+ private:
+  ArrayType type_;
+  Layout layout_;
+  ReadCost cost_;
+};
+using SourcePtr = std::shared_ptr<const Source>;
+
+/// Where the elements of an array go.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// `data` is dense, in C order, and the region's steps are 1. Thread-safe for disjoint regions.
+  virtual void write(const Region& region, const std::byte* data) = 0;
+
+  /// If so, write() is called for one run of elements after another, never for two at once.
+  virtual bool is_sequential() const { return false; }
+};
+
+/// The elements of a region: in place if the source is resident, otherwise read into `frame`.
+ConstBox view_region(const Source& source, const Region& region, ScratchFrame& frame);
+
+/// Reads a region into a box with any strides.
+void read_into(const Source& source, const Region& region, const Box& out);
+
+}  // namespace ndc

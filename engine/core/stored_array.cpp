@@ -1,0 +1,54 @@
+#include "engine/core/stored_array.h"
+
+#include <utility>
+
+#include "engine/core/box_copy.h"
+#include "engine/core/error.h"
+
+namespace ndc {
+
+StoredArray::StoredArray(const ArrayType& type, std::string name)
+    : Source(type, Layout::dense(type, c_order(type.ndim()))), name_(std::move(name)) {}
+
+std::shared_ptr<StoredArray> StoredArray::in_memory(const ArrayType& type) {
+  auto array = std::make_shared<StoredArray>(type);
+  array->memory_ = Buffer(type.nbytes());
+  return array;
+}
+
+bool StoredArray::would_spill() const {
+  // The other half of the budget is for tiles and chunks. Scalars are not worth a file.
+  return type().size() > 1 && type().nbytes() > settings().memory / 2 - buffer_bytes_in_use();
+}
+
+void StoredArray::allocate() {
+  if (!would_spill()) {
+    memory_ = Buffer(type().nbytes());
+    return;
+  }
+  try {
+    const FileExtent extent{.file = File::create_spill(), .type = type(), .name = name_};
+    spill_sink_ = std::make_unique<FileSink>(extent);
+    spill_source_ = std::make_unique<FileSource>(extent);
+  } catch (Error& error) {
+    throw error.hint("point TMPDIR at a folder with room, or raise --memory");
+  }
+}
+
+void StoredArray::read(const Region& region, std::byte* out) const {
+  if (spill_source_) return spill_source_->read(region, out);
+  const Index size = itemsize(type().dtype);
+  const Shape shape = shape_of(region);
+  copy_box(shape, size, {out, c_strides(shape, size)},
+           ConstBox{data(), c_strides(type().shape, size)}.select(region));
+}
+
+void StoredArray::write(const Region& region, const std::byte* data) {
+  if (spill_sink_) return spill_sink_->write(region, data);
+  const Index size = itemsize(type().dtype);
+  const Shape shape = shape_of(region);
+  copy_box(shape, size, Box{memory_.data(), c_strides(type().shape, size)}.select(region),
+           {data, c_strides(shape, size)});
+}
+
+}  // namespace ndc

@@ -1,0 +1,51 @@
+// The shared libfmt adds 1.5 ms to every start, and header-only use everywhere slows the build,
+// so this is the one file that compiles fmt's implementation.
+#define FMT_HEADER_ONLY
+#include "engine/core/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ndc {
+
+std::string text_detail::vformat(std::string_view pattern, fmt::format_args arguments) {
+  return fmt::vformat(pattern, arguments);
+}
+
+std::string text_detail::printable(const Shape& shape) {
+  std::string text = "(";
+  for (const Index length : shape) text += (text.size() > 1 ? ", " : "") + std::to_string(length);
+  return text + (shape.size() == 1 ? ",)" : ")");
+}
+
+std::string text_detail::printable(const Axes& axes) {
+  return printable(Shape(axes.begin(), axes.end()));
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+std::string counted(Index count, std::string_view noun) {
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string byte_size_text(Index bytes) {
+  if (bytes < 1024) return formatted("{} B", bytes);
+  auto amount = static_cast<double>(bytes) / 1024;
+  const char* prefix = "KMGTPE";
+  for (; amount >= 1024; ++prefix) amount /= 1024;
+  return formatted("{:.1f} {}iB", amount, *prefix);
+}
+
+Index character_count(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+}  // namespace ndc

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/core/shape.h"
+
+namespace ndc {
+
+/// What a kernel met that the user must hear about.
+enum class Fault : std::uint8_t { none, negative_integer_power };
+
+/// Computes `count` elements from dense operands. `out` may be an operand of the same dtype, but
+/// may not overlap one in any other way.
+using Kernel = Fault (*)(const std::byte* const* operands, std::byte* out, Index count);
+
+inline constexpr int max_operands = 3;
+
+/// No kernel but a cast sees float16: it is computed as float32 and rounded after each operation.
+constexpr DType computed_as(DType dtype) {
+  return dtype == DType::float16 ? DType::float32 : dtype;
+}
+
+}  // namespace ndc

@@ -1,0 +1,103 @@
+#include <cmath>
+#include <limits>
+
+#include "engine/cpu/kernels/eigen.h"
+
+namespace ndc::NDC_ISA {
+namespace {
+
+/// Out of range, C++ leaves this undefined. NumPy gives what x86 does, and so does this everywhere:
+/// the lowest value of a 32- or 64-bit signed integer, then wrapped.
+template <Integer To, std::floating_point From>
+To truncated(From x) {
+  if constexpr (std::same_as<To, std::uint64_t>) {
+    constexpr From half_range = 0x1p63;
+    if (x >= half_range) return truncated<std::int64_t>(x - half_range) ^ (To{1} << 63);
+  }
+  constexpr bool fits_int32 = sizeof(To) < 4 || std::same_as<To, std::int32_t>;
+  using Signed = std::conditional_t<fits_int32, std::int32_t, std::int64_t>;
+  constexpr auto lowest = static_cast<From>(std::numeric_limits<Signed>::min());
+  return static_cast<To>(static_cast<Signed>(x > lowest && x < -lowest ? x : lowest));
+}
+
+template <class To, class From>
+To converted(From x) {
+  if constexpr (std::same_as<To, bool>) {
+    return x != From{};
+  } else if constexpr (Complex<To> && Complex<From>) {
+    return static_cast<To>(x);
+  } else if constexpr (Complex<To>) {
+    return {static_cast<typename To::value_type>(x), 0};
+  } else if constexpr (Complex<From>) {
+    return converted<To>(x.real());
+  } else if constexpr (Integer<To> && std::floating_point<From>) {
+    return truncated<To>(x);
+  } else {
+    return static_cast<To>(x);
+  }
+}
+
+/// A float that rounds to the same float16 as `x` does. Rounding to nearest twice can land on a
+/// tie that `x` is not on; rounding to odd first cannot.
+template <class From>
+float on_the_way_to_half(From x) {
+  if constexpr (std::same_as<From, Complex128>) {
+    return on_the_way_to_half(x.real());
+  } else if constexpr (std::same_as<From, double>) {
+    constexpr std::uint64_t dropped = (std::uint64_t{1} << 29) - 1;
+    auto bits = __builtin_bit_cast(std::uint64_t, x);
+    bits = (bits | ((bits & dropped) + dropped)) & ~dropped;
+    return static_cast<float>(__builtin_bit_cast(double, bits));
+  } else {
+    return converted<float>(x);
+  }
+}
+
+/// Eigen's conversions of whole packets, which its `cast` expression does not reach.
+template <class To, class From>
+void convert_packets(const From* x, To* out, Index count) {
+  Index done = 0;
+#ifdef __F16C__
+  namespace packets = Eigen::internal;
+  using In = typename packets::find_best_packet<From, 8>::type;
+  using Out = typename packets::find_best_packet<To, 8>::type;
+  for (; done + 8 <= count; done += 8) {
+    packets::pstoreu(out + done, packets::pcast<In, Out>(packets::ploadu<In>(x + done)));
+  }
+#endif
+  for (; done < count; ++done) out[done] = static_cast<To>(x[done]);
+}
+
+template <class From, class To>
+Fault cast(const std::byte* const* operands, std::byte* result, Index count) {
+  const auto* x = elements<From>(operands[0]);
+  auto* out = elements<To>(result);
+  if constexpr (std::same_as<From, Half> == std::same_as<To, Half>) {
+#pragma omp simd
+    for (Index index = 0; index < count; ++index) out[index] = converted<To>(x[index]);
+  } else {
+    constexpr Index step = 256;
+    std::array<float, step> floats;
+    for (Index done = 0; done < count; done += step, x += step, out += step) {
+      const Index part = count - done < step ? count - done : step;
+      if constexpr (std::same_as<From, Half>) {
+        convert_packets(reinterpret_cast<const Eigen::half*>(x), floats.data(), part);
+        for (Index index = 0; index < part; ++index) out[index] = converted<To>(floats[index]);
+      } else {
+        for (Index index = 0; index < part; ++index) floats[index] = on_the_way_to_half(x[index]);
+        convert_packets(floats.data(), reinterpret_cast<Eigen::half*>(out), part);
+      }
+    }
+  }
+  return Fault::none;
+}
+
+}  // namespace
+
+Kernel cast_kernel(DType from, DType to) {
+  return visit_type(AllTypes{}, from, [to]<class From>() {
+    return visit_type(AllTypes{}, to, []<class To>() -> Kernel { return cast<From, To>; });
+  });
+}
+
+}  // namespace ndc::NDC_ISA

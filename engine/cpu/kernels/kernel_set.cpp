@@ -1,0 +1,20 @@
+#include "engine/cpu/kernels/per_isa.h"
+
+namespace ndc::NDC_ISA {
+
+constexpr std::array ufunc_families{arithmetic_ufuncs, division_ufuncs, comparison_ufuncs,
+                                    logic_ufuncs, transcendental_ufuncs};
+
+extern constinit const KernelSet kernel_set{
+    .name = NDC_ISA_NAME,
+    .ufunc_families = ufunc_families,
+    .cast = cast_kernel,
+    .sum = sum_reducer,
+    .product = product_reducer,
+    .squared_deviations = squared_deviations_reducer,
+    .argmin = argmin_reducer,
+    .argmax = argmax_reducer,
+    .from_kernel = kernel_reducer,
+};
+
+}  // namespace ndc::NDC_ISA

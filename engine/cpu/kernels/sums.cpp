@@ -1,0 +1,220 @@
+#include <cmath>
+
+#include "engine/cpu/kernels/eigen.h"
+#include "engine/cpu/kernels/fold_columns.h"
+
+namespace ndc::NDC_ISA {
+namespace {
+
+/// The same columns of several rows stay in registers while these many rows are added.
+constexpr Index band_rows = 16;
+
+template <int Width>
+using Pack = Eigen::Array<double, Width, 1>;
+
+template <int Width, class T>
+Pack<Width> load(const T* data) {
+  Pack<Width> pack;
+#pragma omp simd
+  for (int lane = 0; lane < Width; ++lane) pack.data()[lane] = data[lane];
+  return pack;
+}
+
+template <int Width>
+void store(double* data, const Pack<Width>& pack) {
+  Eigen::Map<Pack<Width>>{data} = pack;
+}
+
+/// Calls `visit.operator()<Width>(column)` for packs that cover `width` columns. A column's result
+/// is the same in a pack of any width, and so on any instruction set.
+template <class Visit>
+void for_each_pack(Index width, Visit visit) {
+  Index column = 0;
+  for (; column + 16 <= width; column += 16) visit.template operator()<16>(column);
+  for (; column + 4 <= width; column += 4) visit.template operator()<4>(column);
+  for (; column < width; ++column) visit.template operator()<1>(column);
+}
+
+/// Knuth's two-sum: `error` gains exactly what rounding takes from `sum`.
+template <int Width>
+void add_compensated(Pack<Width>& sum, Pack<Width>& error, const Pack<Width>& x) {
+  const Pack<Width> total = sum + x;
+  const Pack<Width> x_taken = total - sum;
+  error += (sum - (total - x_taken)) + (x - x_taken);
+  sum = total;
+}
+
+template <class T>
+struct ColumnsOf {
+  static constexpr Index lanes = 64;
+  static constexpr Index input_size = sizeof(T);
+  static constexpr Index state_size = 8;
+
+  explicit ColumnsOf(const Reducer& /*unused*/) {}
+};
+
+/// For integers, which wrap, and float32, for which float64 has digits to spare.
+template <class T, class Total>
+struct PlainSum : ColumnsOf<T> {
+  using ColumnsOf<T>::ColumnsOf;
+
+  static void add_rows(States states, Index seen, const std::byte* data, Index rows, Index width) {
+    auto* sums = plane<Total>(states, 0);
+    if (seen == 0) std::memset(sums, 0, width * sizeof(Total));
+    const auto* x = elements<T>(data);
+    const auto wide = [&](Index index) { return static_cast<Total>(x[index]); };
+    for (; rows >= 4; rows -= 4, x += 4 * width) {
+#pragma omp simd
+      for (Index i = 0; i < width; ++i) {
+        sums[i] += (wide(i) + wide(width + i)) + (wide(2 * width + i) + wide(3 * width + i));
+      }
+    }
+    for (; rows > 0; --rows, x += width) {
+#pragma omp simd
+      for (Index i = 0; i < width; ++i) sums[i] += wide(i);
+    }
+  }
+
+  static void merge(States states, Index /*seen*/, States later, Index /*later_seen*/,
+                    Index width) {
+    auto* sums = plane<Total>(states, 0);
+    const auto* others = plane<Total>(later, 0);
+#pragma omp simd
+    for (Index column = 0; column < width; ++column) sums[column] += others[column];
+  }
+
+  static void finish(States states, std::byte* out, Index width) {
+    std::memcpy(out, states.data, width * sizeof(Total));
+  }
+};
+
+/// Planes: the sum, and the rounding errors that it lacks.
+struct CompensatedSum : ColumnsOf<double> {
+  using ColumnsOf::ColumnsOf;
+
+  static void add_rows(States states, Index seen, const std::byte* data, Index rows, Index width) {
+    auto* sums = plane<double>(states, 0);
+    auto* errors = plane<double>(states, 1);
+    if (seen == 0) {
+      std::memset(sums, 0, width * sizeof(double));
+      std::memset(errors, 0, width * sizeof(double));
+    }
+    for (const double* x = elements<double>(data); rows > 0; rows -= band_rows) {
+      const Index band = rows < band_rows ? rows : band_rows;
+      for_each_pack(width, [&]<int Width>(Index column) {
+        Pack<Width> sum = load<Width>(sums + column);
+        Pack<Width> error = load<Width>(errors + column);
+        for (Index row = 0; row < band; ++row) {
+          add_compensated(sum, error, load<Width>(x + row * width + column));
+        }
+        store(sums + column, sum);
+        store(errors + column, error);
+      });
+      x += band * width;
+    }
+  }
+
+  static void merge(States states, Index seen, States later, Index /*later_seen*/, Index width) {
+    add_rows(states, seen, later.data, 1, width);
+    mapped(plane<double>(states, 1), width) += mapped(plane<double>(later, 1), width);
+  }
+
+  static void finish(States states, std::byte* out, Index width) {
+    const auto* sums = plane<double>(states, 0);
+    const auto* errors = plane<double>(states, 1);
+    for (Index column = 0; column < width; ++column) {
+      // An infinite sum leaves a NaN as its error.
+      elements<double>(out)[column] = sums[column] + (is_nan(errors[column]) ? 0 : errors[column]);
+    }
+  }
+};
+
+/// Planes: the first element, the mean of the distances from it, and the squared deviations.
+/// Measuring from the first element keeps the digits of data with a large offset. Each band gets
+/// two passes, and bands are joined by the formula of Chan, Golub and LeVeque.
+template <class T>
+struct SquaredDeviations : ColumnsOf<T> {
+  using ColumnsOf<T>::ColumnsOf;
+
+  /// `distance` is from the mean so far to that of the newcomers.
+  template <int Width>
+  static void join(States states, Index column, Index seen, Index added,
+                   const Pack<Width>& distance, const Pack<Width>& squares) {
+    double* means = plane<double>(states, 1) + column;
+    double* totals = plane<double>(states, 2) + column;
+    const double share = static_cast<double>(added) / static_cast<double>(seen + added);
+    const double weight = static_cast<double>(seen) * share;
+    store<Width>(means, load<Width>(means) + distance * share);
+    store<Width>(totals, load<Width>(totals) + squares + distance * weight * distance);
+  }
+
+  static void add_rows(States states, Index seen, const std::byte* data, Index rows, Index width) {
+    const T* x = elements<T>(data);
+    auto* origins = plane<double>(states, 0);
+    auto* means = plane<double>(states, 1);
+    if (seen == 0) {
+      for (Index column = 0; column < width; ++column) origins[column] = x[column];
+      std::memset(means, 0, width * sizeof(double));
+      std::memset(plane<double>(states, 2), 0, width * sizeof(double));
+    }
+    for (; rows > 0; rows -= band_rows) {
+      const Index band = rows < band_rows ? rows : band_rows;
+      for_each_pack(width, [&]<int Width>(Index column) {
+        const Pack<Width> origin = load<Width>(origins + column);
+        Pack<Width> mean = Pack<Width>::Zero();
+        for (Index row = 0; row < band; ++row) {
+          mean += load<Width>(x + row * width + column) - origin;
+        }
+        mean /= static_cast<double>(band);
+        Pack<Width> squares = Pack<Width>::Zero();
+        for (Index row = 0; row < band; ++row) {
+          squares += (load<Width>(x + row * width + column) - origin - mean).square();
+        }
+        join<Width>(states, column, seen, band, mean - load<Width>(means + column), squares);
+      });
+      x += band * width;
+      seen += band;
+    }
+  }
+
+  static void merge(States states, Index seen, States later, Index later_seen, Index width) {
+    for_each_pack(width, [&]<int Width>(Index column) {
+      const auto field = [&](States of, int index) {
+        return load<Width>(plane<double>(of, index) + column);
+      };
+      join<Width>(states, column, seen, later_seen,
+                  (field(later, 0) - field(states, 0)) + (field(later, 1) - field(states, 1)),
+                  field(later, 2));
+    });
+  }
+
+  static void finish(States states, std::byte* out, Index width) {
+    std::memcpy(out, plane<double>(states, 2), width * sizeof(double));
+  }
+};
+
+}  // namespace
+
+Reducer sum_reducer(DType dtype) {
+  switch (dtype) {
+    case DType::float32: return ColumnReducer<PlainSum<float, double>>::make(DType::float64, 1);
+    case DType::float64: return ColumnReducer<CompensatedSum>::make(DType::float64, 2);
+    case DType::complex64:
+      return ColumnReducer<PlainSum<float, double>, 2>::make(DType::complex128, 1);
+    case DType::complex128: return ColumnReducer<CompensatedSum, 2>::make(DType::complex128, 2);
+    default:
+      return visit_type(Join<Bools, Integers>{}, dtype, []<class T>() {
+        const bool is_unsigned = kind_of(dtype_of<T>) == NumberKind::unsigned_integer;
+        return ColumnReducer<PlainSum<T, std::uint64_t>>::make(
+            is_unsigned ? DType::uint64 : DType::int64, 1);
+      });
+  }
+}
+
+Reducer squared_deviations_reducer(DType dtype) {
+  return visit_type(Types<float, double>{}, dtype, []<class T>() {
+    return ColumnReducer<SquaredDeviations<T>>::make(DType::float64, 3);
+  });
+}
+
+}  // namespace ndc::NDC_ISA

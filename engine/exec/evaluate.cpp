@@ -1,0 +1,71 @@
+#include "engine/exec/evaluate.h"
+
+#include <utility>
+
+#include "engine/exec/reduce_stage.h"
+#include "engine/exec/store_stage.h"
+#include "engine/plan/plan.h"
+
+namespace ndc {
+namespace {
+
+void run_stage(Stage stage, Sink* final_sink) {
+  std::vector<Sink*> sinks;
+  for (const Stage::Result& result : stage.results) {
+    result.array->allocate();
+    sinks.push_back(result.array.get());
+  }
+  if (!stage.reductions.empty()) {
+    ReduceStage(stage.fusion, stage.reductions).run(sinks);
+  } else {
+    Sink& sink = sinks.empty() ? *final_sink : *sinks.front();
+    StoreStage(std::move(stage.fusion), sink.is_sequential()).run(sink);
+  }
+  for (const Stage::Result& result : stage.results) {
+    if (result.node) result.node->settle(result.array);
+  }
+}
+
+/// Each stage is destroyed as it ends, which frees the results that only it was still to read.
+void run_plan(Plan plan, Sink* final_sink) {
+  for (Stage& stage : plan) run_stage(std::move(stage), final_sink);
+}
+
+class NumberSink final : public Sink {
+ public:
+  NumberSink(DType dtype, std::vector<Number>& numbers) : dtype_(dtype), numbers_(numbers) {}
+
+  void write(const Region& region, const std::byte* data) override {
+    for (Index left = element_count(shape_of(region)); left > 0; --left, data += itemsize(dtype_)) {
+      numbers_.push_back(load_number(dtype_, data));
+    }
+  }
+  bool is_sequential() const override { return true; }
+
+ private:
+  DType dtype_;
+  std::vector<Number>& numbers_;
+};
+
+}  // namespace
+
+void compute(std::span<const NodePtr> arrays) { run_plan(plan_to_keep(arrays), nullptr); }
+
+void limit_growth(const NodePtr& array) {
+  constexpr Index heaviest_graph = 1000;
+  if (array->weight() > heaviest_graph) compute({&array, 1});
+}
+
+void write_array(const NodePtr& array, Sink& sink) {
+  if (array->size() > 0) run_plan(plan_to_write(array, sink.is_sequential()), &sink);
+}
+
+std::vector<Number> read_numbers(const NodePtr& array) {
+  if (array->size() == 1) compute({&array, 1});
+  std::vector<Number> numbers;
+  NumberSink sink(array->dtype(), numbers);
+  write_array(array, sink);
+  return numbers;
+}
+
+}  // namespace ndc

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/graph/node.h"
+#include "engine/ufunc/number.h"
+
+namespace ndc {
+
+/// Computes the arrays together, and keeps their elements: each becomes a leaf.
+void compute(std::span<const NodePtr> arrays);
+
+/// Computes the array if its graph has grown so large that planning, or using it again, would
+/// cost more than storing it. Calling this on every new value bounds the depth of all graphs.
+void limit_growth(const NodePtr& array);
+
+/// Streams the array to a sink. Only reductions on the way are kept.
+void write_array(const NodePtr& array, Sink& sink);
+
+/// The elements of a small array, in C order.
+std::vector<Number> read_numbers(const NodePtr& array);
+
+/// What write_array() would do, for a sink of that name and kind. It reads nothing.
+std::string explain_write(const NodePtr& array, const std::string& sink_name, bool sequential_sink);
+
+}  // namespace ndc

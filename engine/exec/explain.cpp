@@ -1,0 +1,57 @@
+#include "engine/core/text.h"
+#include "engine/exec/evaluate.h"
+#include "engine/exec/reduce_stage.h"
+#include "engine/exec/store_stage.h"
+#include "engine/plan/plan.h"
+#include "engine/vm/listing.h"
+
+namespace ndc {
+namespace {
+
+std::string heading(const Stage& stage, const TileGrid& grid, const Crew& crew) {
+  return formatted("{} in {} of {}, {}, {} of working memory\n", stage.fusion.shape,
+                   counted(grid.tile_count(), "tile"), grid.tile_shape(),
+                   counted(crew.threads, "thread"), byte_size_text(crew.working_bytes));
+}
+
+std::string explain_stage(const Stage& stage, const std::string& sink_name, bool sequential_sink) {
+  std::string text;
+  if (stage.reductions.empty()) {
+    const StoreStage store(stage.fusion, stage.results.empty() && sequential_sink);
+    text = "map " + heading(stage, store.grid(), store.crew());
+  } else {
+    const ReduceStage reduce(stage.fusion, stage.reductions);
+    text = "reduce " + heading(stage, reduce.grid(), reduce.crew());
+  }
+  for (const std::string& line : list_program(stage.fusion)) text += formatted("  {}\n", line);
+
+  const std::vector<int>& outputs = stage.fusion.program.outputs;
+  if (stage.results.empty()) return text + formatted("  {} <- r{}\n", sink_name, outputs[0]);
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    std::string value = formatted("r{}", outputs[index]);
+    if (!stage.reductions.empty()) {
+      const op::Reduce& reduce = stage.reductions[index];
+      value = formatted("{}({}, axis={})", reduce.name, value, reduce.axes);
+    }
+    const StoredArray& array = *stage.results[index].array;
+    text += formatted("  {} <- {}  # {} {}\n", array.describe(), value,
+                      byte_size_text(array.type().nbytes()),
+                      array.would_spill() ? "in a spill file" : "in memory");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string explain_write(const NodePtr& array, const std::string& sink_name,
+                          bool sequential_sink) {
+  std::string text = formatted("plan for {}: {} {}\n", sink_name, array->dtype(), array->shape());
+  if (array->size() == 0) return text;
+  int number = 0;
+  for (const Stage& stage : plan_to_write(array, sequential_sink)) {
+    text += formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sequential_sink));
+  }
+  return text;
+}
+
+}  // namespace ndc

@@ -1,0 +1,176 @@
+#include "engine/exec/reduce_stage.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/core/box_copy.h"
+#include "engine/core/interrupt.h"
+
+namespace ndc {
+namespace {
+
+/// Enough tasks to keep any number of threads evenly busy.
+constexpr Index wanted_tasks = 1024;
+
+/// Loading, storing and merging states should be a small part of the work.
+constexpr Index fewest_rows_in_a_tile = 8;
+constexpr Index fewest_rows_in_a_segment = 32;
+
+Index bytes_per_element(const Fusion& fusion) {
+  Index bytes = fusion.cost().per_element;
+  for (const Instruction& instruction : fusion.program.instructions) {
+    if (contains(fusion.program.outputs, instruction.result)) {
+      bytes += itemsize(fusion.program.registers[instruction.result]);
+    }
+  }
+  return std::max(bytes, itemsize(fusion.output_dtype(0)));
+}
+
+TileGrid choose_grid(const Fusion& fusion, const Axes& axes) {
+  Layout layout = fusion.layout();
+  Index rows_wanted = layout.is_chunked() ? 1 : fewest_rows_in_a_tile;
+  for (auto axis = layout.order.rbegin(); axis != layout.order.rend(); ++axis) {
+    if (!contains(axes, *axis)) continue;
+    layout.grain[*axis] = std::max(layout.grain[*axis], rows_wanted);
+    rows_wanted = ceil_div(rows_wanted, fusion.shape[*axis]);
+  }
+  const Index element_bytes = bytes_per_element(fusion);
+  return {fusion.shape,
+          choose_tiling(fusion.shape, layout, element_bytes, largest_ordinary_tile(element_bytes)),
+          layout.order};
+}
+
+Axes other_axes(const Axes& axes, std::size_t ndim) {
+  Axes others = c_order(static_cast<int>(ndim));
+  std::erase_if(others, [&](int axis) { return contains(axes, axis); });
+  return others;
+}
+
+}  // namespace
+
+ReduceStage::ReduceStage(const Fusion& fusion, const std::vector<op::Reduce>& reductions)
+    : grid_(choose_grid(fusion, reductions.front().axes)),
+      reducer_(fusion, reductions, grid_.tile_shape()),
+      kept_(grid_.along(other_axes(reducer_.axes(), fusion.shape.size()))),
+      reduced_(grid_.along(reducer_.axes())) {
+  choose_segments();
+  choose_crew();
+}
+
+void ReduceStage::choose_segments() {
+  const Index rows = element_count(permuted(reducer_.fusion().shape, reducer_.axes()));
+  const Index wanted = std::min(ceil_div(wanted_tasks, kept_.cell_count()),
+                                ceil_div(rows, fewest_rows_in_a_segment));
+  tiles_per_segment_ = ceil_div(reduced_.cell_count(), wanted) * reduced_.tiles_per_cell();
+  segment_count_ = ceil_div(reduced_.tile_count(), tiles_per_segment_);
+}
+
+Index ReduceStage::tile_storage_bytes() const {
+  return reducer_.storage_bytes(element_count(kept_.tile_shape()));
+}
+
+void ReduceStage::choose_crew() {
+  const ReadCost cost = reducer_.fusion().cost();
+  const Index folding =
+      2 * bytes_per_element(reducer_.fusion()) * element_count(grid_.tile_shape());
+  const Index finishing = 2 * element_count(kept_.tile_shape()) * max_itemsize;
+  const Index scratch = std::max(folding + cost.fixed, finishing);
+
+  // A chunk is decoded once for each batch, so a batch is a whole cell if there is room for two:
+  // one being folded, and the total.
+  const Index room = settings().memory - buffer_bytes_in_use() - scratch - cost.cached;
+  batch_size_ = std::clamp<Index>(room / 2 / tile_storage_bytes(), 1, kept_.tiles_per_cell());
+  const Index states = batch_size_ * tile_storage_bytes();
+  crew_ = Crew::within_budget(task_count(), states, scratch + 2 * states, cost.cached);
+  if (crew_.threads == 1) crew_.working_bytes -= states;
+}
+
+std::vector<ReduceStage::OutputTile> ReduceStage::outputs_of(Index task,
+                                                             const Partial& partial) const {
+  const Index batch = task / segment_count_;
+  const Index cell_start = batch / batches_per_cell() * kept_.tiles_per_cell();
+  const Index first = batch % batches_per_cell() * batch_size_;
+  std::vector<OutputTile> outputs;
+  for (Index index = 0; index < std::min(batch_size_, kept_.tiles_per_cell() - first); ++index) {
+    if (const std::optional<Region> region = kept_.tile(cell_start + first + index)) {
+      outputs.push_back(
+          {*region, reducer_.states_in(partial.storage.data() + index * tile_storage_bytes(),
+                                       element_count(kept_.tile_shape()))});
+    }
+  }
+  return outputs;
+}
+
+void ReduceStage::fold(Index task, Partial& partial) const {
+  if (partial.storage.size() == 0) partial.storage = Buffer(batch_size_ * tile_storage_bytes());
+  partial.seen = 0;
+  const std::vector<OutputTile> outputs = outputs_of(task, partial);
+  const Index first = task % segment_count_ * tiles_per_segment_;
+  const Index end = std::min(first + tiles_per_segment_, reduced_.tile_count());
+  for (Index number = first; number < end; ++number) {
+    const std::optional<Region> rows = reduced_.tile(number);
+    if (!rows) continue;
+    for (const OutputTile& output : outputs) {
+      throw_if_interrupted();
+      Region tile = output.region;
+      for (const int axis : reducer_.axes()) tile[axis] = (*rows)[axis];
+      reducer_.update(tile, partial.seen, output.states);
+    }
+    partial.seen += element_count(shape_of(*rows));
+  }
+}
+
+void ReduceStage::merge(Index task, Partial& total, const Partial& later) const {
+  const std::vector<OutputTile> totals = outputs_of(task, total);
+  const std::vector<OutputTile> laters = outputs_of(task, later);
+  for (std::size_t tile = 0; tile < totals.size(); ++tile) {
+    for (std::size_t index = 0; index < reducer_.reductions().size(); ++index) {
+      const Reducer& reducer = reducer_.reductions()[index].reducer;
+      reducer.merge(reducer, totals[tile].states[index], total.seen, laters[tile].states[index],
+                    later.seen, element_count(shape_of(totals[tile].region)));
+    }
+  }
+  total.seen += later.seen;
+}
+
+void ReduceStage::finish(Index task, const Partial& total, std::span<Sink* const> sinks) const {
+  for (const OutputTile& output : outputs_of(task, total)) {
+    const Shape shape = shape_of(output.region);
+    const Index count = element_count(shape);
+    for (std::size_t index = 0; index < sinks.size(); ++index) {
+      const Reducer& reducer = reducer_.reductions()[index].reducer;
+      const Index size = itemsize(reducer.result);
+      ScratchFrame frame;
+      std::byte* values = frame.take(count * size);
+      reducer.finish(reducer, output.states[index], values, count);
+      const Strides strides = dense_strides(shape, reducer_.order(), size);
+      if (!same_strides(shape, strides, c_strides(shape, size))) {
+        const Box in_c_order{frame.take(count * size), c_strides(shape, size)};
+        copy_box(shape, size, in_c_order, {values, strides});
+        values = in_c_order.data;
+      }
+      sinks[index]->write(output.region, values);
+    }
+  }
+}
+
+void ReduceStage::run(std::span<Sink* const> sinks) const {
+  require_memory(crew_.working_bytes);
+  std::vector<Partial> partials(crew_.slots());
+  Partial total;
+  run_tasks_in_order(
+      crew_, task_count(),
+      [&](Index task, int slot) {
+        fold(task, partials[slot]);
+        if (segment_count_ == 1) finish(task, partials[slot], sinks);
+      },
+      [&](Index task, int slot) {
+        if (segment_count_ == 1) return;
+        const Index segment = task % segment_count_;
+        if (segment == 0) return std::swap(total, partials[slot]);
+        merge(task, total, partials[slot]);
+        if (segment == segment_count_ - 1) finish(task, total, sinks);
+      });
+}
+
+}  // namespace ndc

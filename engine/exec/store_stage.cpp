@@ -1,0 +1,77 @@
+#include "engine/exec/store_stage.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/core/buffer.h"
+#include "engine/core/interrupt.h"
+
+namespace ndc {
+
+StoreStage::StoreStage(Fusion fusion, bool sequential_sink)
+    : vm_(std::move(fusion)),
+      sequential_(sequential_sink),
+      order_(c_order(static_cast<int>(vm_.fusion().shape.size()))),
+      grid_(choose_grid()) {
+  // With a cell each, threads decode different chunks instead of waiting for the same one.
+  if (!sequential_ && grid_.cell_count() >= settings().threads) {
+    tiles_per_task_ = grid_.tiles_per_cell();
+  }
+  const ReadCost cost = vm_.fusion().cost();
+  // Twice, for an operand that must be turned, or a result that waits for its turn.
+  const Index tile_bytes = 2 * bytes_per_element() * element_count(grid_.tile_shape());
+  crew_ = Crew::within_budget(grid_.tile_count() / tiles_per_task_, 0, tile_bytes + cost.fixed,
+                              cost.cached);
+}
+
+Index StoreStage::bytes_per_element() const {
+  return vm_.fusion().cost().per_element + itemsize(vm_.fusion().output_dtype(0));
+}
+
+TileGrid StoreStage::choose_grid() const {
+  const Fusion& fusion = vm_.fusion();
+  const Index element_bytes = bytes_per_element();
+  Layout layout = fusion.layout();
+  layout.order = order_;
+  Index most_elements = largest_ordinary_tile(element_bytes);
+  if (!sequential_) {
+    layout.accommodate(Layout::dense({fusion.output_dtype(0), fusion.shape}, order_));
+    // Layouts that cross, as in a transpose, want large tiles. No bit of the result depends on
+    // these tiles, so here they may follow the budget.
+    const Index affordable = settings().memory / 4 / settings().threads / element_bytes;
+    most_elements = std::clamp(affordable, most_elements, 16 * most_elements);
+  }
+  return {fusion.shape, choose_tiling(fusion.shape, layout, element_bytes, most_elements), order_};
+}
+
+void StoreStage::run(Sink& sink) const {
+  require_memory(crew_.working_bytes);
+  if (sequential_) return run_in_order(sink);
+  run_tasks(crew_, grid_.tile_count() / tiles_per_task_, [&](Index task) {
+    for (Index index = 0; index < tiles_per_task_; ++index) {
+      throw_if_interrupted();
+      if (const std::optional<Region> tile = grid_.tile(task * tiles_per_task_ + index)) {
+        ScratchFrame frame;
+        sink.write(*tile, vm_.run(*tile, order_, frame)[0]);
+      }
+    }
+  });
+}
+
+void StoreStage::run_in_order(Sink& sink) const {
+  const ArrayType largest{vm_.fusion().output_dtype(0), grid_.tile_shape()};
+  std::vector<Buffer> results(crew_.slots());
+  for (Buffer& result : results) result = Buffer(largest.nbytes());
+  run_tasks_in_order(
+      crew_, grid_.tile_count(),
+      [&](Index task, int slot) {
+        throw_if_interrupted();
+        ScratchFrame frame;
+        if (const auto tile = grid_.tile(task)) vm_.run(*tile, order_, frame, results[slot].data());
+      },
+      [&](Index task, int slot) {
+        if (const auto tile = grid_.tile(task)) sink.write(*tile, results[slot].data());
+      });
+}
+
+}  // namespace ndc

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/exec/workers.h"
+#include "engine/plan/tiling.h"
+#include "engine/vm/block_vm.h"
+
+namespace ndc {
+
+/// Computes a Fusion's only output tile by tile, and writes it to a Sink.
+class StoreStage {
+ public:
+  /// With a sequential sink, the fusion must satisfy suits_c_order().
+  StoreStage(Fusion fusion, bool sequential_sink);
+
+  const TileGrid& grid() const { return grid_; }
+  const Crew& crew() const { return crew_; }
+
+  void run(Sink& sink) const;
+
+ private:
+  Index bytes_per_element() const;
+  TileGrid choose_grid() const;
+  void run_in_order(Sink& sink) const;
+
+  BlockVm vm_;
+  bool sequential_;
+  Axes order_;
+  TileGrid grid_;
+  Index tiles_per_task_ = 1;
+  Crew crew_;
+};
+
+}  // namespace ndc

@@ -1,0 +1,112 @@
+#include "engine/exec/workers.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "engine/core/chunk_cache.h"
+
+namespace ndc {
+namespace {
+
+/// Hands results to a consumer in order. A thread whose result is early leaves it and goes on,
+/// and the thread that fills the gap consumes it.
+class Turns {
+ public:
+  explicit Turns(int slots) : ready_(slots) {}
+
+  int slot_of(Index task) const { return static_cast<int>(task % std::ssize(ready_)); }
+
+  /// Returns false if another task has failed.
+  bool wait_for_slot(Index task) {
+    std::unique_lock lock(mutex_);
+    progress_.wait(lock, [&] { return abandoned_ || task < next_ + std::ssize(ready_); });
+    return !abandoned_;
+  }
+
+  void deliver(Index task, const std::function<void(Index, int)>& consume) {
+    std::unique_lock lock(mutex_);
+    ready_[slot_of(task)] = true;
+    if (task != next_) return;
+    for (; ready_[slot_of(task)] && !abandoned_; next_ = ++task) {
+      progress_.notify_all();
+      lock.unlock();
+      consume(task, slot_of(task));
+      lock.lock();
+      ready_[slot_of(task)] = false;
+    }
+    progress_.notify_all();
+  }
+
+  void abandon() {
+    const std::lock_guard lock(mutex_);
+    abandoned_ = true;
+    progress_.notify_all();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable progress_;
+  std::vector<bool> ready_;
+  Index next_ = 0;
+  bool abandoned_ = false;
+};
+
+}  // namespace
+
+Crew Crew::within_budget(Index tasks, Index shared_bytes, Index thread_bytes, Index cached_bytes) {
+  // Room for the chunks that tiles straddle. More would only cost page faults.
+  constexpr Index largest_spare_cache = 256 * mebibyte;
+  const Index free = settings().memory - buffer_bytes_in_use() - shared_bytes;
+  const Index each = thread_bytes + cached_bytes;
+  const Index threads =
+      std::max<Index>(std::min({free / each, tasks, Index{settings().threads}}), 1);
+  const Index spare = std::clamp(free - threads * each, mebibyte, largest_spare_cache);
+  return {static_cast<int>(threads), shared_bytes + threads * each,
+          cached_bytes > 0 ? threads * cached_bytes + spare : 0};
+}
+
+void run_tasks(const Crew& crew, Index count, const std::function<void(Index)>& task) {
+  const ChunkCache::Lease lease(crew.cache_bytes);
+  std::atomic<Index> next = 0;
+  std::mutex failure_mutex;
+  std::exception_ptr failure;
+  const auto work = [&] {
+    try {
+      for (Index number = next++; number < count; number = next++) task(number);
+    } catch (...) {
+      next = count;
+      const std::lock_guard lock(failure_mutex);
+      if (!failure) failure = std::current_exception();
+    }
+    release_scratch();
+  };
+  {
+    std::vector<std::jthread> helpers;
+    for (int helper = 1; helper < crew.threads; ++helper) helpers.emplace_back(work);
+    work();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void run_tasks_in_order(const Crew& crew, Index count,
+                        const std::function<void(Index task, int slot)>& produce,
+                        const std::function<void(Index task, int slot)>& consume) {
+  Turns turns(crew.slots());
+  run_tasks(crew, count, [&](Index task) {
+    try {
+      if (!turns.wait_for_slot(task)) return;
+      produce(task, turns.slot_of(task));
+      turns.deliver(task, consume);
+    } catch (...) {
+      turns.abandon();
+      throw;
+    }
+  });
+}
+
+}  // namespace ndc

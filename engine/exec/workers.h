@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/core/source.h"
+
+namespace ndc {
+
+/// How many threads a stage gets, and what memory they hold.
+struct Crew {
+  int threads = 1;
+  Index working_bytes = 0;
+  Index cache_bytes = 0;
+
+  /// As many threads as the settings, the tasks and what is left of the budget allow; at least one.
+  /// `shared_bytes` is needed once, and `thread_bytes` and `cached_bytes` by each thread.
+  static Crew within_budget(Index tasks, Index shared_bytes, Index thread_bytes,
+                            Index cached_bytes);
+
+  /// How many tasks' results may wait for their turn.
+  int slots() const { return threads == 1 ? 1 : 2 * threads; }
+};
+
+/// Runs `task(0)` to `task(count - 1)` in any order. The first exception stops the rest, and is
+/// rethrown.
+void run_tasks(const Crew& crew, Index count, const std::function<void(Index)>& task);
+
+/// As run_tasks() for `produce`, and then `consume` for each task, in order and one at a time.
+/// A task has its slot, a number below crew.slots(), to itself from the one call to the other.
+void run_tasks_in_order(const Crew& crew, Index count,
+                        const std::function<void(Index task, int slot)>& produce,
+                        const std::function<void(Index task, int slot)>& consume);
+
+}  // namespace ndc

@@ -1,0 +1,88 @@
+#include "engine/graph/creation.h"
+
+#include <cmath>
+
+#include "engine/core/error.h"
+#include "engine/graph/elementwise.h"
+#include "engine/graph/views.h"
+#include "engine/ufunc/casting.h"
+
+namespace ndc {
+namespace {
+
+/// 0, 1, 2, ..
+class Counter final : public Source {
+ public:
+  explicit Counter(const ArrayType& type) : Source(type, {{0}, {1}, {1}}) {}
+
+  void read(const Region& region, std::byte* out) const override {
+    auto* values = reinterpret_cast<Index*>(out);
+    const auto [start, count, step] = region[0];
+    for (Index index = 0; index < count; ++index) values[index] = start + index * step;
+  }
+
+  std::string describe() const override { return formatted("arange({})", type().size()); }
+};
+
+/// The value that `number` has once it is stored as `dtype`.
+Number rounded_to(const Number& number, DType dtype) {
+  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes;
+  store_number(number, dtype, bytes.data());
+  return load_number(dtype, bytes.data());
+}
+
+Index count_steps(const Number& start, const Number& stop, const Number& step, bool exact) {
+  if (!is_nonzero(step)) throw Error("the step of arange cannot be zero");
+  if (exact) {
+    const Int128 stride = integer_value(step);
+    const Int128 distance = integer_value(stop) - integer_value(start);
+    const Int128 count = (distance + stride + (stride > 0 ? -1 : 1)) / stride;
+    if (count < Int128{1} << 62) return count > 0 ? static_cast<Index>(count) : 0;
+  } else {
+    const double distance = real_value(stop) - real_value(start);
+    const double ratio = distance / real_value(step);
+    if (ratio == 0) return distance != 0 && !std::signbit(ratio) ? 1 : 0;  // It may underflow.
+    if (ratio < 0x1p62) return ratio > 0 ? static_cast<Index>(std::ceil(ratio)) : 0;
+  }
+  throw Error("this arange has no length that fits in 64 bits");
+}
+
+}  // namespace
+
+NodePtr arange(const Number& start, const Number& stop, const Number& step,
+               std::optional<DType> dtype) {
+  DType natural = DType::int64;
+  bool exact = true;
+  for (const Number& number : {start, stop, step}) {
+    if (is_complex(default_dtype(number))) throw Error("arange needs real numbers");
+    natural = promote(natural, default_dtype(number));
+    exact = exact && !is_inexact(default_dtype(number)) && std::fabs(real_value(number)) < 0x1p100;
+  }
+  const DType result = dtype.value_or(natural);
+  const ArrayType positions{DType::int64, {count_steps(start, stop, step, exact)}};
+  positions.validate();
+  if (result == DType::boolean && positions.size() > 2) {
+    throw Error("an arange of bool can have at most 2 elements");
+  }
+  NodePtr values = make_leaf(std::make_shared<Counter>(positions));
+  if (positions.size() == 0) return cast(values, result);
+  if (positions.size() == 1) return reshape(constant(start, result), {1});
+
+  // NumPy stores the first two elements, and takes the step from their difference.
+  const Number first = rounded_to(start, result);
+  const Number second = rounded_to(exact ? Number(integer_value(start) + integer_value(step))
+                                         : Number(real_value(start) + real_value(step)),
+                                   result);
+  const auto wrapped = [](Int128 value) { return Number(Int128{static_cast<Index>(value)}); };
+  const bool real = is_inexact(result);
+  const Number offset = real ? real_value(first) : wrapped(integer_value(first));
+  const Number scale = real ? real_value(second) - real_value(first)
+                            : wrapped(integer_value(second) - integer_value(first));
+  if (real) values = cast(values, computed_as(real_part_of(result)));
+  if (real_value(scale) != 1) values = apply_ufunc("multiply", {values, scale});
+  if (real_value(offset) != 0 || real_value(scale) < 0)
+    values = apply_ufunc("add", {values, offset});
+  return cast(values, result);
+}
+
+}  // namespace ndc

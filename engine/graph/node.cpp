@@ -1,0 +1,35 @@
+#include "engine/graph/node.h"
+
+#include <utility>
+
+#include "engine/core/stored_array.h"
+
+namespace ndc {
+
+Node::Node(ArrayType type, Operation operation, std::vector<NodePtr> operands)
+    : type_(std::move(type)), operation_(std::move(operation)), operands_(std::move(operands)) {
+  // What does not fuse holds a tile of its own at each level of nesting.
+  constexpr Index unfused_weight = 16;
+  if (!as<op::Leaf>() && !as<op::Map>() && !as<op::View>()) weight_ = unfused_weight;
+  for (const NodePtr& operand : operands_) weight_ += operand->weight();
+}
+
+void Node::settle(SourcePtr result) {
+  operation_ = op::Leaf{std::move(result)};
+  operands_.clear();
+  weight_ = 1;
+}
+
+NodePtr make_node(ArrayType type, Node::Operation operation, std::vector<NodePtr> operands) {
+  type.validate();
+  if (type.size() == 0) return make_leaf(StoredArray::in_memory(type));
+  return std::make_shared<Node>(std::move(type), std::move(operation), std::move(operands));
+}
+
+NodePtr make_leaf(SourcePtr source) {
+  ArrayType type = source->type();
+  return std::make_shared<Node>(std::move(type), op::Leaf{std::move(source)},
+                                std::vector<NodePtr>());
+}
+
+}  // namespace ndc

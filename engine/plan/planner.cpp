@@ -1,0 +1,119 @@
+#include "engine/plan/planner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/core/text.h"
+#include "engine/plan/fuser.h"
+#include "engine/plan/tiling.h"
+#include "engine/sources/derived.h"
+
+namespace ndc {
+namespace {
+
+bool suits_c_order(const ArrayType& type, const Layout& layout, const ReadCost& cost) {
+  return suits_c_order(type, layout, cost.per_element + itemsize(type.dtype));
+}
+
+/// A large result with few elements behind each output is not worth storing: its reader can fold
+/// each tile, provided that no chunk must be decoded for only a part of the fold.
+bool folds_within_tiles(const Node& node, const Fusion& fusion) {
+  const Axes& axes = node.as<op::Reduce>()->axes;
+  const Layout layout = fusion.layout();
+  const Shape reduced = permuted(fusion.shape, axes);
+  const Shape chunk = permuted(layout.chunk, axes);
+  return element_count(reduced) <= longest_short_fold &&
+         node.type().nbytes() > settings().tile_bytes &&
+         (!layout.is_chunked() ||
+          std::equal(reduced.begin(), reduced.end(), chunk.begin(), std::less_equal<>()));
+}
+
+}  // namespace
+
+Fusion Planner::fuse(std::span<const NodePtr> outputs) {
+  Fuser fuser(*this, outputs.front()->shape());
+  for (const NodePtr& output : outputs) fuser.add_output(output);
+  return fuser.take_fusion();
+}
+
+SourcePtr Planner::source_of(const NodePtr& node) {
+  if (const auto* leaf = node->as<op::Leaf>()) return leaf->source;
+  if (const auto known = sources_.find(node); known != sources_.end()) return known->second;
+  SourcePtr source = make_source(node);
+  sources_[node] = source;
+  return source;
+}
+
+SourcePtr Planner::make_source(const NodePtr& node) {
+  const std::vector<NodePtr>& operands = node->operands();
+  if (node->as<op::Reduce>()) return plan_reduction(node);
+  if (node->as<op::Reshape>()) {
+    SourcePtr operand = source_of(operands[0]);
+    if (!suits_c_order(operand->type(), operand->layout(), operand->cost())) {
+      operand = store(operands[0]);
+    }
+    return reshaped_source(std::move(operand), node->shape());
+  }
+  if (node->as<op::Map>() || node->as<op::View>()) return fused_source(fuse({&node, 1}));
+
+  std::vector<SourcePtr> parts;
+  parts.reserve(operands.size());
+  for (const NodePtr& operand : operands) parts.push_back(source_of(operand));
+  if (const auto* patch = node->as<op::Patch>()) {
+    return patched_source(parts[0], parts[1], patch->region);
+  }
+  return joined_source(node->type(), std::move(parts), node->as<op::Concatenate>()->axis);
+}
+
+SourcePtr Planner::plan_reduction(const NodePtr& node) {
+  const std::vector<NodePtr> pass = passes_.take_pass_of(node);
+  std::vector<NodePtr> operands;
+  operands.reserve(pass.size());
+  for (const NodePtr& reduction : pass) operands.push_back(reduction->operands()[0]);
+  Stage stage{fuse(operands), {}, {}};
+  if (pass.size() == 1 && folds_within_tiles(*node, stage.fusion)) {
+    return folded_source(node->type(), std::move(stage.fusion), *node->as<op::Reduce>());
+  }
+  for (const NodePtr& reduction : pass) {
+    stage.reductions.push_back(*reduction->as<op::Reduce>());
+    stage.results.push_back(new_result(reduction));
+  }
+  plan_.push_back(std::move(stage));
+  return sources_.at(node);
+}
+
+SourcePtr Planner::store(const NodePtr& node) {
+  Stage stage{fuse({&node, 1}), {}, {}};
+  stage.results.push_back(new_result(node));
+  plan_.push_back(std::move(stage));
+  return sources_.at(node);
+}
+
+Stage::Result Planner::new_result(const NodePtr& node) {
+  auto array = std::make_shared<StoredArray>(node->type(), formatted("t{}", ++result_count_));
+  sources_[node] = array;
+  // A leaf keeps standing for its file.
+  return {std::move(array), node->as<op::Leaf>() ? nullptr : node};
+}
+
+Plan plan_to_keep(std::span<const NodePtr> roots) {
+  Planner planner(roots);
+  for (const NodePtr& root : roots) {
+    if (!root->as<op::Leaf>()) planner.store(root);
+  }
+  return planner.take_plan();
+}
+
+Plan plan_to_write(const NodePtr& root, bool sequential_sink) {
+  Planner planner({&root, 1});
+  Fusion fusion = planner.fuse({&root, 1});
+  if (sequential_sink && !suits_c_order(root->type(), fusion.layout(), fusion.cost())) {
+    const NodePtr stored = make_leaf(planner.store(root));
+    fusion = planner.fuse({&stored, 1});
+  }
+  Plan plan = planner.take_plan();
+  plan.push_back({std::move(fusion), {}, {}});
+  return plan;
+}
+
+}  // namespace ndc

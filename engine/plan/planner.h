@@ -1,0 +1,38 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "engine/plan/plan.h"
+#include "engine/plan/shared_passes.h"
+
+namespace ndc {
+
+/// Cuts a graph into stages. A stage is added when something first needs its result, which puts
+/// the stages in order.
+class Planner {
+ public:
+  explicit Planner(std::span<const NodePtr> roots) : passes_(roots) {}
+
+  /// One loop that computes all of `outputs`, which have one shape.
+  Fusion fuse(std::span<const NodePtr> outputs);
+
+  /// A source of the node's elements, valid once the stages so far have run.
+  SourcePtr source_of(const NodePtr& node);
+
+  /// Adds a stage that stores the node's elements.
+  SourcePtr store(const NodePtr& node);
+
+  Plan take_plan() { return std::move(plan_); }
+
+ private:
+  SourcePtr make_source(const NodePtr& node);
+  SourcePtr plan_reduction(const NodePtr& node);
+  Stage::Result new_result(const NodePtr& node);
+
+  SharedPasses passes_;
+  std::unordered_map<NodePtr, SourcePtr> sources_;
+  Plan plan_;
+  int result_count_ = 0;
+};
+
+}  // namespace ndc

@@ -1,0 +1,108 @@
+#include "engine/plan/tiling.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/core/settings.h"
+
+namespace ndc {
+namespace {
+
+/// Halves the side with the most chunks until the box is small enough or a single chunk.
+void shrink(Shape& box, const Shape& chunk, Index most_elements) {
+  while (element_count(box) > most_elements) {
+    Shape chunks(box.size());
+    std::transform(box.begin(), box.end(), chunk.begin(), chunks.begin(), ceil_div);
+    const auto axis = std::max_element(chunks.begin(), chunks.end()) - chunks.begin();
+    if (chunks[axis] == 1) return;
+    box[axis] = ceil_div(chunks[axis], 2) * chunk[axis];
+  }
+}
+
+/// Multiplies the fastest sides first, which makes runs long.
+void grow(Shape& box, const Shape& shape, const Axes& order, Index target) {
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+    const Index factor = std::max<Index>(target / element_count(box), 1);
+    box[*axis] = std::min(shape[*axis], box[*axis] * factor);
+    if (box[*axis] < shape[*axis]) return;
+  }
+}
+
+/// Whether each such box is a run of elements in C order.
+bool is_slab(const Shape& box, const Shape& shape) {
+  std::size_t axis = 0;
+  while (axis < box.size() && box[axis] == 1) ++axis;
+  for (++axis; axis < box.size(); ++axis) {
+    if (box[axis] != shape[axis]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Index largest_ordinary_tile(Index bytes_per_element) {
+  // By default a 512 x 512 frame, or 8 MiB of operands.
+  const Index bytes = settings().tile_bytes;
+  return std::max<Index>(std::min(bytes / 2, 16 * bytes / bytes_per_element), 1);
+}
+
+Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element,
+                     Index most_elements) {
+  Shape box(shape.size());
+  Shape one_chunk(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    box[axis] = std::min(shape[axis], round_up(layout.grain[axis], layout.chunk[axis]));
+    one_chunk[axis] = std::min(shape[axis], layout.chunk[axis]);
+  }
+  shrink(box, layout.chunk, most_elements);
+  if (box == one_chunk && element_count(box) > largest_ordinary_tile(bytes_per_element)) {
+    const Layout within_chunk{layout.order, layout.grain, Shape(shape.size(), 1)};
+    return {box, choose_tiling(box, within_chunk, bytes_per_element, most_elements).tile};
+  }
+  grow(box, shape, layout.order,
+       std::min(settings().tile_bytes / bytes_per_element, most_elements));
+  return {box, box};
+}
+
+bool suits_c_order(const ArrayType& type, Layout layout, Index bytes_per_element) {
+  layout.order = c_order(type.ndim());
+  const Tiling tiling = choose_tiling(type.shape, layout, bytes_per_element,
+                                      largest_ordinary_tile(bytes_per_element));
+  return is_slab(tiling.cell, type.shape) && is_slab(tiling.tile, type.shape);
+}
+
+TileGrid::TileGrid(Shape shape, Tiling tiling, Axes order)
+    : shape_(std::move(shape)), tiling_(std::move(tiling)), order_(std::move(order)) {
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    cells_.push_back(ceil_div(shape_[axis], tiling_.cell[axis]));
+    tiles_.push_back(ceil_div(tiling_.cell[axis], tiling_.tile[axis]));
+  }
+}
+
+std::optional<Region> TileGrid::tile(Index number) const {
+  Index cell = number / tiles_per_cell();
+  Index within = number % tiles_per_cell();
+  Region region(shape_.size());
+  for (auto next = order_.rbegin(); next != order_.rend(); ++next) {
+    const int axis = *next;
+    const Index cell_start = cell % cells_[axis] * tiling_.cell[axis];
+    const Index cell_length = std::min(tiling_.cell[axis], shape_[axis] - cell_start);
+    const Index offset = within % tiles_[axis] * tiling_.tile[axis];
+    if (offset >= cell_length) return std::nullopt;
+    region[axis] = {cell_start + offset, std::min(tiling_.tile[axis], cell_length - offset)};
+    cell /= cells_[axis];
+    within /= tiles_[axis];
+  }
+  return region;
+}
+
+TileGrid TileGrid::along(const Axes& axes) const {
+  Shape shape = shape_;
+  Tiling tiling = tiling_;
+  for (const int axis : order_) {
+    if (!contains(axes, axis)) shape[axis] = tiling.cell[axis] = tiling.tile[axis] = 1;
+  }
+  return {std::move(shape), std::move(tiling), order_};
+}
+
+}  // namespace ndc

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/core/source.h"
+
+namespace ndc {
+
+/// An array is cut into cells of whole chunks, and each cell into tiles. A cell is one tile unless
+/// it is a single chunk too large to work on at once.
+struct Tiling {
+  Shape cell;
+  Shape tile;
+};
+
+/// The most elements that a tile has unless it is given more room.
+Index largest_ordinary_tile(Index bytes_per_element);
+
+/// Tiles near the size in the settings, but larger, up to `most_elements`, where the layout asks.
+Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element,
+                     Index most_elements);
+
+/// Whether walking the array in C order is as cheap as any other way.
+bool suits_c_order(const ArrayType& type, Layout layout, Index bytes_per_element);
+
+/// Numbers the tiles: cell after cell, and both in `order`.
+class TileGrid {
+ public:
+  TileGrid(Shape shape, Tiling tiling, Axes order);
+
+  const Shape& tile_shape() const { return tiling_.tile; }
+  Index cell_count() const { return element_count(cells_); }
+  Index tiles_per_cell() const { return element_count(tiles_); }
+  Index tile_count() const { return cell_count() * tiles_per_cell(); }
+
+  /// Nothing if the tile lies past the edge of the array.
+  std::optional<Region> tile(Index number) const;
+
+  /// The same grid over `axes` alone, with length 1 on the others.
+  TileGrid along(const Axes& axes) const;
+
+ private:
+  Shape shape_;
+  Tiling tiling_;
+  Axes order_;
+  Shape cells_;
+  Shape tiles_;
+};
+
+}  // namespace ndc

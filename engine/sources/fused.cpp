@@ -1,0 +1,43 @@
+#include <utility>
+
+#include "engine/core/text.h"
+#include "engine/sources/derived.h"
+#include "engine/vm/block_vm.h"
+#include "engine/vm/listing.h"
+
+namespace ndc {
+namespace {
+
+class FusedSource final : public Source {
+ public:
+  explicit FusedSource(Fusion fusion)
+      : Source({fusion.output_dtype(0), fusion.shape}, fusion.layout(), fusion.cost()),
+        vm_(std::move(fusion)) {}
+
+  void read(const Region& region, std::byte* out) const override {
+    ScratchFrame frame;
+    vm_.run(region, layout().order, frame, out);
+  }
+
+  std::string describe() const override {
+    return formatted("{{{}}}", joined(list_program(vm_.fusion()), "; "));
+  }
+
+ private:
+  BlockVm vm_;
+};
+
+}  // namespace
+
+SourcePtr fused_source(Fusion fusion) {
+  if (fusion.program.instructions.empty()) {
+    const Input& input = fusion.inputs.front();
+    const ArrayType& type = input.source->type();
+    if (type.shape == fusion.shape && input.map == broadcast_map(type.shape, type.ndim())) {
+      return input.source;
+    }
+  }
+  return std::make_shared<FusedSource>(std::move(fusion));
+}
+
+}  // namespace ndc

@@ -1,0 +1,274 @@
+#include <cmath>
+
+#include "engine/cpu/kernels/eigen.h"
+#include "engine/ufunc/families/define.h"
+
+// Floats go through Eigen. It has no packets for most integer types, so those are plain loops that
+// the compiler vectorises.
+
+namespace ndc::NDC_ISA {
+namespace {
+
+struct Add {
+  static constexpr UfuncInfo info{
+      .name = "add", .help = "x + y. For bools, whether either is true.", .example = "add(1, 2)"};
+  using Loops = Binary<AllTypes>;
+
+  template <std::floating_point T>
+  static void apply_block(const T* x, const T* y, T* out, Index count) {
+    mapped(out, count) = mapped(x, count) + mapped(y, count);
+  }
+  static bool apply(bool x, bool y) { return x | y; }
+  template <Integer T>
+  static T apply(T x, T y) {
+    return static_cast<T>(wrapping(x) + wrapping(y));
+  }
+  template <Complex T>
+  static T apply(T x, T y) {
+    return x + y;
+  }
+};
+
+struct Subtract {
+  static constexpr UfuncInfo info{
+      .name = "subtract",
+      .help = "x - y.",
+      .example = "subtract(5, 3)",
+      .instead_for_bools = "use ^ to find where they differ, or astype(int8) first"};
+  using Loops = Binary<Numbers>;
+
+  template <std::floating_point T>
+  static void apply_block(const T* x, const T* y, T* out, Index count) {
+    mapped(out, count) = mapped(x, count) - mapped(y, count);
+  }
+  template <Integer T>
+  static T apply(T x, T y) {
+    return static_cast<T>(wrapping(x) - wrapping(y));
+  }
+  template <Complex T>
+  static T apply(T x, T y) {
+    return x - y;
+  }
+};
+
+struct Multiply {
+  static constexpr UfuncInfo info{.name = "multiply",
+                                  .help = "x * y. For bools, whether both are true.",
+                                  .example = "multiply(2, 3)"};
+  using Loops = Binary<AllTypes>;
+
+  template <std::floating_point T>
+  static void apply_block(const T* x, const T* y, T* out, Index count) {
+    mapped(out, count) = mapped(x, count) * mapped(y, count);
+  }
+  static bool apply(bool x, bool y) { return x & y; }
+  template <Integer T>
+  static T apply(T x, T y) {
+    return static_cast<T>(wrapping(x) * wrapping(y));
+  }
+  template <Complex T>
+  static T apply(T x, T y) {
+    return complex_product(x, y);
+  }
+};
+
+struct Divide {
+  static constexpr UfuncInfo info{.name = "divide",
+                                  .alias = "true_divide",
+                                  .help = "x / y. Integers give float64.",
+                                  .example = "divide(1, 4)",
+                                  .promotion = Promotion::true_division};
+  using Loops = Binary<Inexacts>;
+
+  template <std::floating_point T>
+  static void apply_block(const T* x, const T* y, T* out, Index count) {
+    mapped(out, count) = mapped(x, count) / mapped(y, count);
+  }
+
+  /// Smith's method, which does not square the divisor and so does not overflow early.
+  template <Complex T>
+  static T apply(T x, T y) {
+    const auto [a, b, c, d] = std::array{x.real(), x.imag(), y.real(), y.imag()};
+    if (c == 0 && d == 0) return {a / std::abs(c), b / std::abs(c)};
+    if (std::abs(c) >= std::abs(d)) {
+      const auto ratio = d / c;
+      const auto scale = 1 / (c + d * ratio);
+      return {(a + b * ratio) * scale, (b - a * ratio) * scale};
+    }
+    const auto ratio = c / d;
+    const auto scale = 1 / (d + c * ratio);
+    return {(a * ratio + b) * scale, (b * ratio - a) * scale};
+  }
+};
+
+struct Power {
+  static constexpr UfuncInfo info{
+      .name = "power",
+      .alias = "pow",
+      .help = "x ** y. An integer to a negative integer power is an error.",
+      .example = "power(2, 10)"};
+  using Loops = Binary<Numbers>;
+
+  template <class T, class Exponent>
+  static T by_squaring(T base, Exponent exponent) {
+    T result{1};
+    for (bool started = false; exponent != 0; exponent /= 2, base = Multiply::apply(base, base)) {
+      if (exponent % 2 == 0) continue;
+      result = started ? Multiply::apply(result, base) : base;
+      started = true;
+    }
+    return result;
+  }
+
+  template <std::signed_integral T>
+  static Fault fault(T /*x*/, T y) {
+    return y < 0 ? Fault::negative_integer_power : Fault::none;
+  }
+  template <Integer T>
+  static T apply(T x, T y) {
+    return by_squaring(x, y);
+  }
+  template <std::floating_point T>
+  static T apply(T x, T y) {
+    return std::pow(x, y);
+  }
+
+  /// Small whole exponents multiply, as in NumPy, so that `1j ** 2` is exact.
+  template <Complex T>
+  static T apply(T x, T y) {
+    constexpr auto nan = std::numeric_limits<typename T::value_type>::quiet_NaN();
+    if (y == T{}) return T{1};
+    if (x == T{}) return y.real() > 0 ? T{} : T{nan, nan};
+    if (y.imag() != 0 || std::abs(y.real()) >= 100 || y.real() != std::trunc(y.real())) {
+      return std::pow(x, y);
+    }
+    const T result = by_squaring(x, static_cast<int>(std::abs(y.real())));
+    return y.real() < 0 ? Divide::apply(T{1}, result) : result;
+  }
+};
+
+struct Square {
+  static constexpr UfuncInfo info{.name = "square", .help = "x * x.", .example = "square(7)"};
+  using Loops = Unary<Numbers>;
+
+  template <std::floating_point T>
+  static void apply_block(const T* x, T* out, Index count) {
+    mapped(out, count) = mapped(x, count).square();
+  }
+  template <class T>
+  static T apply(T x) {
+    return Multiply::apply(x, x);
+  }
+};
+
+struct Sqrt {
+  static constexpr UfuncInfo info{.name = "sqrt",
+                                  .help = "The square root; NaN for a negative real number.",
+                                  .example = "sqrt(2)"};
+  using Loops = Unary<Inexacts>;
+
+  /// Correctly rounded only because EIGEN_FAST_MATH is 0.
+  template <std::floating_point T>
+  static void apply_block(const T* x, T* out, Index count) {
+    mapped(out, count) = mapped(x, count).sqrt();
+  }
+  template <Complex T>
+  static T apply(T x) {
+    return std::sqrt(x);
+  }
+};
+
+struct Negative {
+  static constexpr UfuncInfo info{.name = "negative",
+                                  .help = "-x.",
+                                  .example = "negative(3)",
+                                  .instead_for_bools = "use ~ to invert it, or astype(int8) first"};
+  using Loops = Unary<Numbers>;
+
+  /// Not through Eigen, whose AVX packets compute 0 - x and so lose the sign of zero.
+  template <class T>
+  static T apply(T x) {
+    return -x;
+  }
+  template <Integer T>
+  static T apply(T x) {
+    return static_cast<T>(-wrapping(x));
+  }
+};
+
+struct Positive {
+  static constexpr UfuncInfo info{.name = "positive",
+                                  .help = "+x.",
+                                  .example = "positive(3)",
+                                  .instead_for_bools = "use astype(int8) to get numbers"};
+  using Loops = Unary<Numbers>;
+
+  template <class T>
+  static T apply(T x) {
+    return x;
+  }
+};
+
+struct Absolute {
+  static constexpr UfuncInfo info{.name = "absolute",
+                                  .alias = "abs",
+                                  .help = "The distance from zero; real for a complex number.",
+                                  .example = "abs(3 + 4j)"};
+  using Loops = Unary<AllTypes>;
+
+  template <std::floating_point T>
+  static void apply_block(const T* x, T* out, Index count) {
+    mapped(out, count) = mapped(x, count).abs();
+  }
+  template <std::unsigned_integral T>
+  static T apply(T x) {
+    return x;
+  }
+  template <std::signed_integral T>
+  static T apply(T x) {
+    return x < 0 ? Negative::apply(x) : x;
+  }
+  template <Complex T>
+  static auto apply(T x) {
+    return std::hypot(x.real(), x.imag());
+  }
+};
+
+struct Real {
+  static constexpr UfuncInfo info{
+      .name = "real", .help = "The real part.", .example = "real(3 + 4j)"};
+  using Loops = Unary<AllTypes>;
+
+  template <class T>
+  static T apply(T x) {
+    return x;
+  }
+  template <Complex T>
+  static auto apply(T x) {
+    return x.real();
+  }
+};
+
+struct Imag {
+  static constexpr UfuncInfo info{
+      .name = "imag", .help = "The imaginary part.", .example = "imag(3 + 4j)"};
+  using Loops = Unary<AllTypes>;
+
+  template <class T>
+  static T apply(T /*x*/) {
+    return T{};
+  }
+  template <Complex T>
+  static auto apply(T x) {
+    return x.imag();
+  }
+};
+
+}  // namespace
+
+std::span<const Ufunc> arithmetic_ufuncs() {
+  return family<Add, Subtract, Multiply, Divide, Power, Square, Sqrt, Negative, Positive, Absolute,
+                Real, Imag>;
+}
+
+}  // namespace ndc::NDC_ISA

@@ -1,0 +1,130 @@
+#include "engine/ufunc/families/define.h"
+
+namespace ndc::NDC_ISA {
+namespace {
+
+struct BitwiseAnd {
+  static constexpr UfuncInfo info{
+      .name = "bitwise_and", .help = "x & y.", .example = "bitwise_and(12, 10)"};
+  using Loops = Binary<Bools, Integers>;
+
+  template <class T>
+  static T apply(T x, T y) {
+    return static_cast<T>(x & y);
+  }
+};
+
+struct BitwiseOr {
+  static constexpr UfuncInfo info{
+      .name = "bitwise_or", .help = "x | y.", .example = "bitwise_or(12, 10)"};
+  using Loops = Binary<Bools, Integers>;
+
+  template <class T>
+  static T apply(T x, T y) {
+    return static_cast<T>(x | y);
+  }
+};
+
+struct BitwiseXor {
+  static constexpr UfuncInfo info{
+      .name = "bitwise_xor", .help = "x ^ y.", .example = "bitwise_xor(12, 10)"};
+  using Loops = Binary<Bools, Integers>;
+
+  template <class T>
+  static T apply(T x, T y) {
+    return static_cast<T>(x ^ y);
+  }
+};
+
+struct Invert {
+  static constexpr UfuncInfo info{.name = "invert",
+                                  .alias = "bitwise_not",
+                                  .help = "~x: every bit flipped, or `not` for bools.",
+                                  .example = "invert(uint8(1))"};
+  using Loops = Unary<Bools, Integers>;
+
+  static bool apply(bool x) { return !x; }
+  template <Integer T>
+  static T apply(T x) {
+    return static_cast<T>(~x);
+  }
+};
+
+/// A negative count is a huge one, as in NumPy.
+template <Integer T>
+bool shifts_everything_out(T count) {
+  return static_cast<std::make_unsigned_t<T>>(count) >= 8 * sizeof(T);
+}
+
+struct LeftShift {
+  static constexpr UfuncInfo info{
+      .name = "left_shift", .help = "x << y.", .example = "left_shift(1, 4)"};
+  using Loops = Binary<Integers>;
+
+  template <class T>
+  static T apply(T x, T y) {
+    return shifts_everything_out(y) ? T{0} : static_cast<T>(wrapping(x) << y);
+  }
+};
+
+struct RightShift {
+  static constexpr UfuncInfo info{
+      .name = "right_shift", .help = "x >> y, keeping the sign.", .example = "right_shift(-16, 2)"};
+  using Loops = Binary<Integers>;
+
+  template <class T>
+  static T apply(T x, T y) {
+    return static_cast<T>(shifts_everything_out(y) ? (x >> (8 * sizeof(T) - 1)) >> 1 : x >> y);
+  }
+};
+
+struct LogicalAnd : BitwiseAnd {
+  static constexpr UfuncInfo info{.name = "logical_and",
+                                  .help = "Whether neither is zero; `and` on arrays.",
+                                  .example = "logical_and([0, 2], 3)",
+                                  .promotion = Promotion::truth};
+  using Loops = Binary<Bools>;
+};
+
+struct LogicalOr : BitwiseOr {
+  static constexpr UfuncInfo info{.name = "logical_or",
+                                  .help = "Whether either is not zero; `or` on arrays.",
+                                  .example = "logical_or([0, 2], 0)",
+                                  .promotion = Promotion::truth};
+  using Loops = Binary<Bools>;
+};
+
+struct LogicalNot : Invert {
+  static constexpr UfuncInfo info{.name = "logical_not",
+                                  .help = "Whether x is zero; `not` on arrays.",
+                                  .example = "logical_not([0, 2])",
+                                  .promotion = Promotion::truth};
+  using Loops = Unary<Bools>;
+};
+
+template <class... T>
+auto selection_signatures(Types<T...>) {
+  return Types<Signature<bool, T, T>...>{};
+}
+
+struct Where {
+  static constexpr UfuncInfo info{.name = "where",
+                                  .help = "y where x is true, and z elsewhere.",
+                                  .example = "where([True, False], 1, 2)",
+                                  .promotion = Promotion::selection};
+  using Loops = decltype(selection_signatures(AllTypes{}));
+
+  template <class T>
+  static T apply(bool condition, T x, T y) {
+    return condition ? x : y;
+  }
+};
+
+}  // namespace
+
+std::span<const Ufunc> logic_ufuncs() {
+  return family<BitwiseAnd, BitwiseOr, BitwiseXor, Invert, LeftShift, RightShift, LogicalAnd,
+                LogicalOr, LogicalNot, Where>;
+}
+
+}  // namespace ndc::NDC_ISA

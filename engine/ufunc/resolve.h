@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "engine/ufunc/ufunc.h"
+
+namespace ndc {
+
+/// An operand, as promotion sees it.
+struct OperandType {
+  DType dtype = DType::float64;
+  bool weak = false;  ///< A plain number, of which only the kind counts.
+};
+
+/// NumPy 2's `result_type`.
+DType result_type(std::span<const OperandType> operands);
+
+/// The loop that NumPy would run. Throws, naming the dtypes, if there is none.
+const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operands);
+
+}  // namespace ndc
