@@ -1,0 +1,15 @@
+#pragma once
+
+#include "io/hdf5/dataset.h"
+
+// Readers for chunked datasets. The Lock must be held for both functions.
+
+namespace ndc::hdf5 {
+
+/// False for large chunks without filters, of which the library can read just a part.
+bool is_best_read_by_chunk(const Dataset& dataset);
+
+/// Throws if the dataset needs a filter that is missing.
+SourcePtr open_chunked(Dataset dataset);
+
+}  // namespace ndc::hdf5

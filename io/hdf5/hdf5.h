@@ -1,0 +1,11 @@
+#pragma once
+
+#include "io/format.h"
+
+namespace ndc {
+
+bool is_hdf5(const File& file);
+Member open_hdf5(const FilePtr& file, const ReadOptions& options);
+std::unique_ptr<Edit> edit_hdf5(const std::string& path);
+
+}  // namespace ndc

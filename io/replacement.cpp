@@ -1,0 +1,188 @@
+#include "io/replacement.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "engine/core/error.h"
+#include "engine/core/interrupt.h"
+#include "engine/core/settings.h"
+
+namespace ndc {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Fixed and lock-free, for signal handlers.
+std::array<std::atomic<const char*>, 4096> live_drafts{};
+
+void swap_live_draft(const char* from, const char* to) {
+  const auto slot = std::find(live_drafts.begin(), live_drafts.end(), from);
+  if (slot != live_drafts.end()) *slot = to;
+}
+
+/// Holds signals back while a draft and its entry in `live_drafts` disagree.
+class SignalsDeferred {
+ public:
+  SignalsDeferred() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  ~SignalsDeferred() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  SignalsDeferred(const SignalsDeferred&) = delete;
+  SignalsDeferred& operator=(const SignalsDeferred&) = delete;
+
+ private:
+  sigset_t before_{};
+};
+
+/// This kind of lock is independent of the flock that HDF5 readers take. Returns false if another
+/// process holds it; a file system without locks grants it.
+bool set_lock(const File& file, short type) {
+  struct flock request {};
+  request.l_type = type;
+  return fcntl(file.descriptor(), F_OFD_SETLK, &request) == 0 ||
+         (errno != EAGAIN && errno != EACCES);
+}
+
+bool is_still_at(const File& file, const std::string& path) {
+  struct stat held {};
+  struct stat named {};
+  return fstat(file.descriptor(), &held) == 0 && lstat(path.c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+std::string draft_path_for(const fs::path& target) {
+  constexpr std::size_t longest_kept = 200;  // Names may have 255 bytes.
+  std::string name = target.filename();
+  if (name.size() > longest_kept) name = std::to_string(std::hash<std::string>{}(name));
+  return target.parent_path() / ("." + name + ".ndc-draft");
+}
+
+}  // namespace
+
+std::string resolve_output_path(const std::string& path) {
+  constexpr int most_links = 40;
+  try {
+    fs::path target = fs::absolute(path);
+    for (int links = 0; links < most_links && fs::is_symlink(target); ++links) {
+      target = target.parent_path() / fs::read_symlink(target);
+    }
+    return fs::weakly_canonical(target);
+  } catch (const fs::filesystem_error& error) {
+    throw Error("cannot reach {}: {}", path, error.code().message());
+  }
+}
+
+void remove_drafts() {
+  for (const std::atomic<const char*>& draft : live_drafts) {
+    if (const char* path = draft) unlink(path);
+  }
+}
+
+Replacement::Replacement(const std::string& path)
+    : target_(resolve_output_path(path)), draft_path_(draft_path_for(target_)) {
+  if (std::error_code ignored; fs::exists(target_, ignored) && !fs::is_regular_file(target_)) {
+    throw Error("cannot write {}: it is not a regular file", path)
+        .hint("to write into a pipe, use -o -");
+  }
+  acquire_draft(path);
+  try {
+    open_original(path);
+  } catch (...) {
+    release();
+    throw;
+  }
+}
+
+Replacement::~Replacement() { release(); }
+
+void Replacement::release() {
+  const SignalsDeferred deferred;
+  if (!committed_) unlink(draft_path_.c_str());
+  swap_live_draft(draft_path_.c_str(), nullptr);
+  set_lock(*draft_, F_UNLCK);  // Arrays that were saved may keep the file open.
+}
+
+void Replacement::acquire_draft(const std::string& name) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  while (std::chrono::steady_clock::now() < deadline) {
+    throw_if_interrupted();
+    const SignalsDeferred deferred;
+    constexpr int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW;
+    int descriptor = open(draft_path_.c_str(), flags | O_CREAT | O_EXCL, 0666);
+    const bool created = descriptor >= 0;
+    if (!created && errno != EEXIST) throw os_error("write", name);
+    if (!created) descriptor = open(draft_path_.c_str(), flags);
+    if (descriptor < 0 && errno == ENOENT) continue;
+    if (descriptor < 0) throw os_error("open", draft_path_);
+
+    auto file = std::make_shared<File>(descriptor, name);
+    if (!set_lock(*file, F_WRLCK)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    } else if (is_still_at(*file, draft_path_)) {
+      if (created) {
+        draft_ = std::move(file);
+        return swap_live_draft(nullptr, draft_path_.c_str());
+      }
+      if (unlink(draft_path_.c_str()) != 0) throw os_error("remove", draft_path_);
+    }
+  }
+  throw Error("cannot write {}: another ndc has been writing it for a minute", name);
+}
+
+void Replacement::open_original(const std::string& name) {
+  const int descriptor = open(target_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0 && errno == ENOENT) return;
+  if (descriptor < 0) throw os_error("open", name);
+  original_ = std::make_shared<File>(descriptor, name);
+  if (access(target_.c_str(), W_OK) != 0) throw os_error("write", name);
+
+  // Held until the swap, so that a program writing through HDF5 is refused rather than overwritten.
+  if (flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error("cannot write {}: another program has it locked", name);
+  }
+  struct stat status {};
+  if (fstat(descriptor, &status) != 0) throw os_error("inspect", name);
+  // Only root can give a file away. Others can keep its group, if they belong to it.
+  [[maybe_unused]] const int owner_kept =
+      fchown(draft_->descriptor(), geteuid() == 0 ? status.st_uid : -1, status.st_gid);
+  if (fchmod(draft_->descriptor(), status.st_mode & 07777) != 0 && errno != EPERM) {
+    throw os_error("keep the permissions of", name);
+  }
+}
+
+void Replacement::copy_original() const {
+  constexpr Index step = 64 * mebibyte;
+  const Index size = original_->size();
+  for (off_t from = 0, to = 0; from < size;) {
+    throw_if_interrupted();
+    const ssize_t copied =
+        copy_file_range(original_->descriptor(), &from, draft_->descriptor(), &to, step, 0);
+    if (copied < 0 && errno != EINTR) throw os_error("make a working copy of", draft_->name());
+    if (copied == 0) throw Error("{} was truncated while it was copied", draft_->name());
+  }
+}
+
+void Replacement::commit() {
+  // Otherwise a power cut could keep the new name and lose the new bytes. A new file has nothing to
+  // lose, and syncing would double the time of most jobs.
+  if (original_ && fsync(draft_->descriptor()) != 0) throw os_error("write", draft_->name());
+  const SignalsDeferred deferred;
+  if (rename(draft_path_.c_str(), target_.c_str()) != 0) throw os_error("replace", draft_->name());
+  committed_ = true;
+  swap_live_draft(draft_path_.c_str(), nullptr);
+}
+
+}  // namespace ndc

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/core/file.h"
+
+namespace ndc {
+
+/// The next content of a file, built beside it and swapped in whole by commit(). No way of editing
+/// in place survives a kill.
+///
+/// The draft has a fixed name and is locked, so it is also what ndc processes queue on, and the
+/// next writer clears away one that a killed process left.
+class Replacement {
+ public:
+  /// Follows symbolic links, and waits up to a minute for other ndc processes.
+  explicit Replacement(const std::string& path);
+
+  /// Removes the draft, unless it was committed.
+  ~Replacement();
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+
+  /// Empty at first. It carries the name of the file that it will replace.
+  const FilePtr& draft() const { return draft_; }
+  const std::string& draft_path() const { return draft_path_; }
+
+  /// The file as it is now, or null if there is none.
+  const FilePtr& original() const { return original_; }
+
+  void copy_original() const;
+
+  void commit();
+
+ private:
+  void acquire_draft(const std::string& name);
+  void open_original(const std::string& name);
+  void release();
+
+  std::string target_;
+  std::string draft_path_;
+  FilePtr draft_;
+  FilePtr original_;
+  bool committed_ = false;
+};
+
+/// The absolute path of the file that writing to `path` would change, whether or not it exists.
+std::string resolve_output_path(const std::string& path);
+
+/// Removes all drafts. It may be called from a signal handler, and the process must then end.
+void remove_drafts();
+
+}  // namespace ndc
