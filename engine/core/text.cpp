@@ -8,6 +8,11 @@
 #include <algorithm>
 
 namespace ndc {
+namespace {
+
+bool begins_character(char byte) { return (byte & 0xC0) != 0x80; }
+
+}  // namespace
 
 std::string text_detail::vformat(std::string_view pattern, fmt::format_args arguments) {
   return fmt::vformat(pattern, arguments);
@@ -45,7 +50,13 @@ std::string byte_size_text(Index bytes) {
 }
 
 Index character_count(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
+  return std::count_if(text.begin(), text.end(), begins_character);
+}
+
+std::string_view first_characters(std::string_view text, Index count) {
+  const auto* end = std::find_if(text.begin(), text.end(),
+                                 [&](char byte) { return begins_character(byte) && count-- == 0; });
+  return {text.begin(), end};
 }
 
 }  // namespace ndc

@@ -42,4 +42,7 @@ std::string byte_size_text(Index bytes);
 /// The number of code points in UTF-8 text.
 Index character_count(std::string_view text);
 
+/// The first `count` code points of UTF-8 text, or all if it has fewer.
+std::string_view first_characters(std::string_view text, Index count);
+
 }  // namespace ndc

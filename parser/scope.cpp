@@ -1,0 +1,47 @@
+#include "parser/scope.h"
+
+#include "parser/builtins/table.h"
+
+namespace ndc {
+
+void Scope::bind(std::string_view name, Value value) {
+  variables_.insert_or_assign(std::string(name), std::move(value));
+}
+
+void Scope::unbind(std::string_view name) {
+  if (variables_.erase(std::string(name)) == 0) throw Error("there is no variable '{}'", name);
+}
+
+void Scope::absorb(Scope&& other) {
+  for (auto& [name, value] : other.variables_) bind(name, std::move(value));
+}
+
+Value Scope::lookup(std::string_view name) const {
+  if (std::optional<Value> value = find(name)) return std::move(*value);
+  Error error("unknown name '{}'", name);
+  error.hint("to give it a value on the command line, add {}=FILE or {}=NUMBER", name, name);
+  // Any one letter is a single edit from any other.
+  if (name.size() > 1) error.suggest(name, visible_names());
+  throw std::move(error);
+}
+
+Value Scope::lookup_builtin(std::string_view name) const {
+  if (outer_ != nullptr) return outer_->lookup_builtin(name);
+  if (std::optional<Value> value = find(name)) return std::move(*value);
+  throw Error("unknown function '{}'", name).suggest(name, visible_names());
+}
+
+std::optional<Value> Scope::find(std::string_view name) const {
+  if (const auto found = variables_.find(name); found != variables_.end()) return found->second;
+  return outer_ != nullptr ? outer_->find(name) : find_builtin(name);
+}
+
+std::vector<std::string> Scope::visible_names() const {
+  std::vector<std::string> names;
+  for (const auto& variable : variables_) names.push_back(variable.first);
+  const std::vector<std::string> others = outer_ ? outer_->visible_names() : builtin_names();
+  names.insert(names.end(), others.begin(), others.end());
+  return names;
+}
+
+}  // namespace ndc

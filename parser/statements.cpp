@@ -1,0 +1,129 @@
+#include "parser/statements.h"
+
+#include <algorithm>
+
+#include "engine/exec/evaluate.h"
+#include "parser/expressions.h"
+#include "parser/text/value_text.h"
+#include "parser/values/convert.h"
+#include "parser/values/iteration.h"
+#include "parser/values/members.h"
+#include "parser/values/operators.h"
+
+namespace ndc {
+namespace {
+
+using Kind = SyntaxKind;
+
+/// A variable, or a part of one such as `a[i][j]`. Its indices are evaluated once.
+class Place {
+ public:
+  Place(const Syntax& target, const Scope& scope)
+      : name_(target.is(Kind::name) ? target : target[0]) {
+    if (target.is(Kind::name)) return;
+    for (const Syntax& subscript : target.children.subspan(1)) {
+      containers_.push_back(load(scope));
+      indices_.push_back(evaluate(subscript[0], scope));
+    }
+  }
+
+  Value load(const Scope& scope) const {
+    if (indices_.empty()) return evaluate(name_, scope);
+    return subscript_of(containers_.back(), indices_.back());
+  }
+
+  /// Values never change, so each container is rebuilt, from the innermost.
+  void store(Value value, Scope& scope) const {
+    for (std::size_t level = indices_.size(); level-- > 0;) {
+      value = with_item(containers_[level], indices_[level], value);
+    }
+    if (const auto* array = value.as<NodePtr>()) limit_growth(*array);
+    scope.bind(name_.text(), std::move(value));
+  }
+
+ private:
+  const Syntax& name_;
+  std::vector<Value> containers_;
+  std::vector<Value> indices_;
+};
+
+void unpack(const Syntax& targets, const Value& value, Scope& scope) {
+  const bool open = std::any_of(targets.children.begin(), targets.children.end(),
+                                [](const Syntax& target) { return target.is(Kind::starred); });
+  const Index named = std::ssize(targets.children) - (open ? 1 : 0);
+  const Index spare = length_of(value) - named;
+  if (open ? spare < 0 : spare != 0) {
+    throw Error("cannot unpack {} into {}", counted(named + spare, "item"), counted(named, "name"));
+  }
+  const std::vector<Value> items = items_of(value);
+  auto next = items.begin();
+  for (const Syntax& target : targets.children) {
+    if (target.is(Kind::starred)) {
+      assign(target[0], list_of({next, next + spare}), scope);
+      next += spare;
+    } else {
+      assign(target, *next++, scope);
+    }
+  }
+}
+
+void run_assignment(const Syntax& statement, Scope& scope) {
+  const Value value = evaluate(statement.children.back(), scope);
+  Scope changes(&scope);
+  for (const Syntax& target : statement.children.first(statement.children.size() - 1)) {
+    assign(target, value, changes);
+  }
+  scope.absorb(std::move(changes));
+}
+
+void run_update(const Syntax& statement, Scope& scope) {
+  const Place place(statement[0], scope);
+  const Value before = place.load(scope);
+  std::string_view symbol = statement[1].text();
+  symbol.remove_suffix(1);
+  place.store(apply_in_place(symbol, before, evaluate(statement[2], scope), statement.span), scope);
+}
+
+void run_deletion(const Syntax& statement, Scope& scope) {
+  Scope remaining = scope;
+  for (const Syntax& name : statement.children) {
+    blaming(name.span, [&] { remaining.unbind(name.text()); });
+  }
+  scope = std::move(remaining);
+}
+
+void run_assertion(const Syntax& statement, const Scope& scope) {
+  const Syntax& condition = statement[0];
+  if (blaming(condition.span, [&] { return to_truth(evaluate(condition, scope)); })) return;
+  const std::string reason =
+      statement.children.size() > 1 ? ": " + value_text(evaluate(statement[1], scope)) : "";
+  throw Error("assertion failed{}", reason)
+      .at(condition.span)
+      .because(Error::Cause::failed_assertion);
+}
+
+}  // namespace
+
+void assign(const Syntax& target, const Value& value, Scope& scope) {
+  blaming(target.span, [&] {
+    if (target.is(Kind::parenthesized)) return assign(target[0], value, scope);
+    if (target.is(Kind::tuple) || target.is(Kind::list)) return unpack(target, value, scope);
+    if (target.is(Kind::starred)) throw Error("a starred target must be in a tuple");
+    Place(target, scope).store(value, scope);
+  });
+}
+
+std::optional<Value> execute(const Syntax& statement, Scope& scope) {
+  if (!statement.is_statement()) return evaluate(statement, scope);
+  blaming(statement.span, [&] {
+    switch (statement.kind) {
+      case Kind::assignment: return run_assignment(statement, scope);
+      case Kind::update: return run_update(statement, scope);
+      case Kind::deletion: return run_deletion(statement, scope);
+      default: return run_assertion(statement, scope);
+    }
+  });
+  return std::nullopt;
+}
+
+}  // namespace ndc

@@ -1,0 +1,122 @@
+#include "parser/syntax/mistakes.h"
+
+#include <algorithm>
+#include <array>
+
+#include "parser/syntax/tokens.h"
+
+namespace ndc {
+namespace {
+
+using enum SyntaxKind;
+
+struct Habit {
+  std::string_view tokens;  ///< Each with a space on both sides.
+  std::string_view hint;
+};
+
+constexpr std::array<Habit, 13> habits{{
+    {" “ ” ‘ ’ ` ", "strings take straight quotes: ' or \""},
+    {" − – — ", "this is a typographic dash; the minus sign is -"},
+    {" × · ", "multiply with *"},
+    {" ÷ ", "divide with /"},
+    {" … ", "write three full stops: ..."},
+    {" & | ! ", "the logical operators are 'and', 'or' and 'not'"},
+    {" = ", "to compare, write =="},
+    {" $ ", "the shell leaves $ alone in single quotes; pass values as NAME=VALUE"},
+    {" import from ", "nothing needs importing: NumPy's names are built in, and so is np"},
+    {" def for while if elif else return break continue ",
+     "ndc has no blocks; it has [f(i) for i in items] and 'a if condition else b'"},
+    {" lambda ", "ndc has no anonymous functions"},
+    {" { ", "ndc has no dict or set literals"},
+    {" > ", "leave out a prompt (>>>) that was copied with the code"},
+}};
+
+void check_target(const Syntax& target) {
+  if (target.is(name)) return;
+  const auto is_a = [](SyntaxKind kind) {
+    return [kind](const Syntax& child) { return child.is(kind); };
+  };
+  if (target.is(postfix) && target[0].is(name) &&
+      std::all_of(target.children.begin() + 1, target.children.end(), is_a(subscript))) {
+    return;
+  }
+  if (!target.is(tuple) && !target.is(list) && !target.is(parenthesized)) {
+    throw Error("this cannot be assigned to")
+        .at(target.span)
+        .hint("a target is a name, name[index], or a tuple of them; to compare, write ==");
+  }
+  if (std::count_if(target.children.begin(), target.children.end(), is_a(starred)) > 1) {
+    throw Error("only one target can have a *").at(target.span);
+  }
+  for (const Syntax& item : target.children) check_target(item.is(starred) ? item[0] : item);
+}
+
+/// `a > 1 & a < 3` reads as `a > (1 & a) < 3`, which nobody means.
+void check_comparison(const Syntax& chain) {
+  for (std::size_t index = 2; index + 1 < chain.children.size(); index += 2) {
+    const Syntax& middle = chain[index];
+    if (!middle.is(arithmetic)) continue;
+    const std::string_view bitwise = middle[1].text();
+    if (bitwise != "&" && bitwise != "|") continue;
+    throw Error("'{}' binds more tightly than the comparisons around it", bitwise)
+        .at(middle.span)
+        .hint("write '{}' instead, or put each comparison in parentheses",
+              bitwise == "&" ? "and" : "or");
+  }
+}
+
+void check_arguments(const Syntax& arguments) {
+  bool after_keyword = false;
+  for (const Syntax& argument : arguments.children) {
+    if (after_keyword && !argument.is(keyword) && !argument.is(starred)) {
+      throw Error("a positional argument cannot follow a keyword argument").at(argument.span);
+    }
+    after_keyword = after_keyword || argument.is(keyword);
+  }
+}
+
+}  // namespace
+
+void check_form(const Syntax& node) {
+  switch (node.kind) {
+    case assignment:
+      std::for_each(node.children.begin(), node.children.end() - 1, check_target);
+      return;
+    case update:
+      if (node[0].is(name) || node[0].is(postfix)) return check_target(node[0]);
+      throw Error("{} needs a name or name[index] on its left", node[1].text()).at(node[0].span);
+    case for_clause: return check_target(node[0]);
+    case comparison: return check_comparison(node);
+    case call: return check_arguments(node);
+    case assertion:
+      if (!node[0].is(parenthesized) || !node[0][0].is(tuple)) return;
+      throw Error("a tuple is always true, so this assert could never fail")
+          .at(node[0].span)
+          .hint("leave out the parentheses: assert condition, message");
+    default: return;
+  }
+}
+
+Error unexpected_token(Span place, std::string_view expected) {
+  const std::string_view rest = std::string_view(place.script->text).substr(place.begin);
+  if (rest.empty() || rest.front() == '\n') {
+    return Error("expected {}, but the line ends here", expected).at(place);
+  }
+  const std::string_view token = rest.substr(0, token_length(rest));
+  if (token.empty()) {
+    return Error("{} is not UTF-8 text", place.script->name)
+        .at(place)
+        .hint("save the program as UTF-8, rather than as UTF-16 or in a legacy encoding");
+  }
+  place.end += token.size();
+  Error error("expected {}, but found '{}'", expected, token);
+  for (const Habit& habit : habits) {
+    if (habit.tokens.find(formatted(" {} ", token)) != std::string_view::npos) {
+      error.hint("{}", habit.hint);
+    }
+  }
+  return error.at(place);
+}
+
+}  // namespace ndc

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/core/error.h"
+#include "parser/syntax/tree.h"
+
+namespace ndc {
+
+/// Throws for a node that the grammar admits and the language does not, such as `1 = x`.
+void check_form(const Syntax& node);
+
+/// Describes what begins at `place`, with a hint if it is a known habit or a mishap of pasting.
+Error unexpected_token(Span place, std::string_view expected);
+
+}  // namespace ndc

@@ -1,0 +1,32 @@
+#include "parser/syntax/parse.h"
+
+#include "parser/syntax/grammar.h"
+
+namespace ndc {
+
+std::unique_ptr<ParsedScript> prepare_script(std::string name, std::string_view text) {
+  if (std::ssize(text) > max_program_bytes) {
+    throw Error("{} is longer than {} MiB, which is the limit for a program", name,
+                max_program_bytes / mebibyte);
+  }
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+
+  auto parsed = std::make_unique<ParsedScript>();
+  parsed->script.name = std::move(name);
+  char previous = 0;
+  for (const char byte : text) {
+    if (byte != '\n' || previous != '\r') parsed->script.text += byte == '\r' ? '\n' : byte;
+    previous = byte;
+  }
+  return parsed;
+}
+
+void parse(ParsedScript& parsed) {
+  grammar::Input input(parsed.script.text.data(), parsed.script.text.size(), "");
+  TreeBuilder builder(parsed);
+  grammar::matches<grammar::WholeScript>(input, builder);
+  parsed.root = builder.top();
+}
+
+}  // namespace ndc

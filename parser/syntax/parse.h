@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/core/settings.h"
+#include "parser/syntax/tree.h"
+
+namespace ndc {
+
+inline constexpr Index max_program_bytes = 16 * mebibyte;
+
+/// Takes the text as an editor saved it: with or without a byte order mark, and with any line ends.
+/// Throws if it is longer than max_program_bytes.
+std::unique_ptr<ParsedScript> prepare_script(std::string name, std::string_view text);
+
+/// Fills in the root, or throws an Error that points into the script.
+void parse(ParsedScript& parsed);
+
+}  // namespace ndc

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <memory_resource>
+#include <span>
+#include <string_view>
+
+#include "engine/core/span.h"
+
+namespace ndc {
+
+/// Brackets, prefix operators and sequences may be nested this deep.
+inline constexpr int max_nesting = 200;
+
+/// Each comment lists the children. Chains are flat, so that a tree is no deeper than its nesting.
+enum class SyntaxKind : std::uint8_t {
+  block,       ///< Statements.
+  assignment,  ///< Targets, then the value.
+  update,      ///< Target, symbol, value.
+  deletion,    ///< Names.
+  assertion,   ///< Condition, and perhaps a message.
+
+  name,
+  number,
+  constant,       ///< True, False, None or `...`.
+  string,         ///< Characters, escapes and fields.
+  parenthesized,  ///< One expression.
+  tuple,          ///< Items.
+  list,           ///< Items.
+  comprehension,  ///< The element, then clauses.
+  conditional,    ///< Value, condition, alternative.
+  logical,        ///< Operands with symbols between them, as are the next two.
+  comparison,
+  arithmetic,
+  unary,    ///< Symbol, operand.
+  postfix,  ///< An operand, then calls, subscripts and attributes.
+
+  symbol,
+  absent,      ///< A part of a slice or field that was left out.
+  call,        ///< Arguments.
+  subscript,   ///< One expression, slice, keyword, or tuple of them.
+  attribute,   ///< A name.
+  keyword,     ///< Name, value.
+  starred,     ///< One expression.
+  slice,       ///< Start, stop, and perhaps step.
+  for_clause,  ///< Target, iterable.
+  if_clause,   ///< A condition.
+  characters,
+  escape,
+  field,  ///< Value, `=` symbol, conversion symbol, format string; the last three may be absent.
+};
+
+struct Syntax {
+  SyntaxKind kind = SyntaxKind::absent;
+  Span span;
+  std::span<const Syntax> children;
+
+  const Syntax& operator[](std::size_t index) const { return children[index]; }
+  bool is(SyntaxKind other) const { return kind == other; }
+  bool is_statement() const { return kind < SyntaxKind::name; }
+
+  std::string_view text() const {
+    return std::string_view(span.script->text).substr(span.begin, span.end - span.begin);
+  }
+
+  /// Whether a variable of this name is read or written anywhere below.
+  bool mentions(std::string_view name) const;
+};
+
+/// A script and its tree. Spans point into it, so it must outlive every value and Error made by
+/// running it.
+struct ParsedScript {
+  Script script;
+  std::pmr::monotonic_buffer_resource arena;
+  Syntax root;  ///< A block.
+};
+
+}  // namespace ndc

@@ -1,0 +1,185 @@
+#include "parser/values/convert.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "engine/core/error.h"
+#include "engine/core/stored_array.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/views.h"
+#include "engine/ufunc/casting.h"
+#include "parser/builtins/builtin.h"
+#include "parser/values/iteration.h"
+
+namespace ndc {
+namespace {
+
+/// The numbers and arrays at the ends of nested sequences, in order.
+class Leaves {
+ public:
+  explicit Leaves(const Value& value) { shape_ = gather(value); }
+
+  DType common_dtype() const {
+    DType common = leaves_.empty() ? DType::float64 : DType::boolean;
+    for (const Operand& leaf : leaves_) {
+      const auto* number = std::get_if<Number>(&leaf);
+      common = promote(common, number ? default_dtype(*number) : std::get<NodePtr>(leaf)->dtype());
+    }
+    return common;
+  }
+
+  NodePtr assemble(DType dtype) const {
+    const auto is_array = [](const Operand& leaf) { return std::holds_alternative<NodePtr>(leaf); };
+    std::vector<NodePtr> parts;
+    for (auto next = leaves_.begin(); next != leaves_.end() || parts.empty();) {
+      if (next != leaves_.end() && is_array(*next)) {
+        parts.push_back(cast(std::get<NodePtr>(*next++), dtype));
+        continue;
+      }
+      const auto run_end = std::find_if(next, leaves_.end(), is_array);
+      const auto run = StoredArray::in_memory({dtype, {run_end - next}});
+      for (std::byte* out = run->data(); next != run_end; ++next, out += itemsize(dtype)) {
+        store_number(std::get<Number>(*next), dtype, out);
+      }
+      parts.push_back(make_leaf(run));
+    }
+    // Parts of one shape keep their axes, so that a later slice reads only what it selects.
+    const bool alike = std::all_of(leaves_.begin(), leaves_.end(), [&](const Operand& leaf) {
+      return is_array(leaf) && std::get<NodePtr>(leaf)->shape() == parts.front()->shape();
+    });
+    for (NodePtr& part : parts) part = alike ? expand_dims(part, 0) : reshape(part, {part->size()});
+    return reshape(concatenate(std::move(parts), 0), shape_);
+  }
+
+ private:
+  Shape gather(const Value& value) {
+    const auto* sequence = value.as<Sequence>();
+    if (sequence == nullptr) {
+      leaves_.push_back(to_operand(value));
+      const auto* array = std::get_if<NodePtr>(&leaves_.back());
+      return array != nullptr ? (*array)->shape() : Shape();
+    }
+    Shape shape;
+    for (const Value& item : sequence->items()) {
+      Shape next = gather(item);
+      if (&item != sequence->items().data() && next != shape) {
+        throw Error("items of shapes {} and {} do not make an array", shape, next);
+      }
+      shape = std::move(next);
+    }
+    shape.insert(shape.begin(), std::ssize(sequence->items()));
+    return shape;
+  }
+
+  std::vector<Operand> leaves_;
+  Shape shape_;
+};
+
+Int128 to_integer(const Value& value) {
+  const auto* array = value.as<NodePtr>();
+  if (value.is<Number>() || (array && (*array)->ndim() == 0 && is_integer((*array)->dtype()))) {
+    const Number number = to_number(value);
+    if (const auto* whole = std::get_if<Int128>(&number)) return *whole;
+    if (std::holds_alternative<double>(number)) {
+      throw Error("expected an integer, but got a float").hint("convert it with int(), or use //");
+    }
+  }
+  throw Error("expected an integer, but got {}", describe(value));
+}
+
+}  // namespace
+
+NodePtr to_array(const Value& value, std::optional<DType> dtype) {
+  if (const auto* number = value.as<Number>()) {
+    return constant(*number, dtype.value_or(default_dtype(*number)));
+  }
+  if (value.is<Sequence>()) {
+    const Leaves leaves(value);
+    return leaves.assemble(dtype.value_or(leaves.common_dtype()));
+  }
+  if (const auto* range = value.as<Range>()) {
+    const auto [start, count, step] = range->positions;
+    const Int128 stop = start + Int128{count} * step;
+    if (dtype && count > 0) constant(stop - step, *dtype);  // Throws unless the last one fits.
+    return arange(Int128{start}, stop, Int128{step}, dtype.value_or(DType::int64));
+  }
+  const auto* group = value.as<GroupPtr>();
+  if (group == nullptr && !value.is<NodePtr>()) {
+    Error error("expected an array, but got {}", describe(value));
+    if (value.is<std::string>()) error.hint("to read a file, write load(\"FILE\")");
+    throw std::move(error);
+  }
+  const NodePtr array = group ? make_leaf(only_array(*group)) : *value.as<NodePtr>();
+  return cast(array, dtype.value_or(array->dtype()));
+}
+
+Operand to_operand(const Value& value) {
+  if (const auto* number = value.as<Number>()) return *number;
+  return to_array(value);
+}
+
+Number to_number(const Value& value) {
+  if (const auto* number = value.as<Number>()) return *number;
+  const NodePtr array = value.is<NodePtr>() || value.is<GroupPtr>() ? to_array(value) : nullptr;
+  if (!array || array->ndim() > 0) throw Error("expected a number, but got {}", describe(value));
+  return read_numbers(array).front();
+}
+
+Index to_index(const Value& value) {
+  const Int128 whole = to_integer(value);
+  if (!fits(whole, DType::int64)) throw Error("{} does not fit in 64 bits", integer_text(whole));
+  return static_cast<Index>(whole);
+}
+
+Index to_clamped_index(const Value& value) {
+  constexpr Int128 highest = std::numeric_limits<Index>::max();
+  return static_cast<Index>(std::clamp(to_integer(value), -highest, highest));
+}
+
+std::vector<Index> to_indices(const Value& value) {
+  if (!value.is<Sequence>() && !has_many_elements(value)) return {to_index(value)};
+  if (length_of(value) > max_dimensions) {
+    throw Error("{} dimensions are more than the limit of {}", length_of(value), max_dimensions);
+  }
+  std::vector<Index> indices;
+  for (const Value& item : items_of(value)) indices.push_back(to_index(item));
+  return indices;
+}
+
+bool to_truth(const Value& value) {
+  if (const auto* number = value.as<Number>()) return is_nonzero(*number);
+  if (value.is<NodePtr>() || value.is<GroupPtr>()) {
+    const NodePtr array = to_array(value);
+    if (array->size() == 1) return is_nonzero(read_numbers(array).front());
+    throw Error("an array of shape {} is neither true nor false", array->shape())
+        .hint("use all() or any(), or where() to choose element by element");
+  }
+  if (value.is<Sequence>() || value.is<Range>() || value.is<std::string>()) {
+    return length_of(value) > 0;
+  }
+  return !value.is<None>();
+}
+
+DType to_dtype(const Value& value) {
+  if (const auto* dtype = value.as<DType>()) return *dtype;
+  if (const auto* spelling = value.as<std::string>()) return parse_dtype(*spelling);
+  if (const auto* function = value.as<const Builtin*>(); function && (*function)->as_dtype) {
+    return *(*function)->as_dtype;
+  }
+  throw Error("expected a dtype, but got {}", describe(value));
+}
+
+const std::string& to_string(const Value& value) {
+  if (const auto* text = value.as<std::string>()) return *text;
+  throw Error("expected a string, but got {}", describe(value));
+}
+
+bool has_many_elements(const Value& value) {
+  if (const auto* list = value.as<Sequence>()) {
+    return !list->is_tuple() && list->is_numeric() && !list->items().empty();
+  }
+  return (value.is<NodePtr>() || value.is<GroupPtr>()) && to_array(value)->ndim() > 0;
+}
+
+}  // namespace ndc

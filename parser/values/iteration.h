@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "parser/values/value.h"
+
+namespace ndc {
+
+/// Lists, tuples and strings live outside the memory budget, so their length is limited instead.
+inline constexpr Index max_sequence_length = Index{1} << 24;
+
+/// Throws if a sequence cannot be this long.
+void require_sequence_length(Int128 length);
+
+/// Python's `len`. A group counts its members.
+Index length_of(const Value& value);
+
+/// Visits a sequence's items, a string's characters, an array's rows or a group's names.
+void for_each_item(const Value& value, const std::function<void(const Value&)>& visit);
+
+std::vector<Value> items_of(const Value& value);
+
+}  // namespace ndc

@@ -1,0 +1,122 @@
+#include "parser/values/members.h"
+
+#include "engine/core/error.h"
+#include "parser/builtins/table.h"
+#include "parser/values/convert.h"
+#include "parser/values/iteration.h"
+
+namespace ndc {
+namespace {
+
+Subscript to_subscript(const Value& item) {
+  if (const auto* slice = item.as<Slice>()) return *slice;
+  if (item.is<None>()) return NewAxis{};
+  if (item.is<Ellipsis>()) return Ellipsis{};
+  if (item.is<Sequence>() || item.is<Range>() || has_many_elements(item)) {
+    throw Error("an index can be an integer, a slice, None or '...', but this is {}",
+                describe(item))
+        .hint("to choose elements by a mask, use where(mask, x, other)");
+  }
+  return to_index(item);
+}
+
+std::vector<Subscript> to_subscripts(const Value& index) {
+  const auto* tuple = index.as<Sequence>();
+  if (tuple == nullptr || !tuple->is_tuple()) return {to_subscript(index)};
+  std::vector<Subscript> subscripts;
+  for (const Value& item : tuple->items()) subscripts.push_back(to_subscript(item));
+  return subscripts;
+}
+
+Index position_in(const Value& sequence, const Value& index) {
+  const Index length = length_of(sequence);
+  const Index position = to_index(index);
+  if (position < -length || position >= length) {
+    throw Error("index {} is out of bounds for {} of length {}", position, describe(sequence),
+                length);
+  }
+  return position < 0 ? position + length : position;
+}
+
+/// Whether only an array could have such an index.
+bool has_several_axes(const Value& index) {
+  return index.is<Sequence>() || index.is<None>() || index.is<Ellipsis>();
+}
+
+Value slice_of(const Value& value, const Slice& slice) {
+  const Interval chosen = slice.within(length_of(value));
+  const std::vector<Value> all = items_of(value);
+  std::vector<Value> items;
+  items.reserve(chosen.count);
+  for (Index index = 0; index < chosen.count; ++index) {
+    items.push_back(all[chosen.start + index * chosen.step]);
+  }
+  if (const auto* sequence = value.as<Sequence>())
+    return Sequence(sequence->kind(), std::move(items));
+  std::string text;
+  for (const Value& character : items) text += to_string(character);
+  return text;
+}
+
+}  // namespace
+
+Value subscript_of(const Value& value, const Value& index) {
+  if (value.is<GroupPtr>() && index.is<std::string>()) {
+    return value_of(member_at(*value.as<GroupPtr>(), to_string(index)));
+  }
+  const auto* sequence = value.as<Sequence>();
+  if (value.is<std::string>() || (sequence && !has_several_axes(index))) {
+    if (const auto* slice = index.as<Slice>()) return slice_of(value, *slice);
+    const Index position = position_in(value, index);
+    return sequence ? sequence->items()[position] : items_of(value)[position];
+  }
+  if (!sequence && !value.is<NodePtr>() && !value.is<GroupPtr>() && !value.is<Range>()) {
+    throw Error("{} cannot be indexed", describe(value));
+  }
+  const NodePtr part = subscript(to_array(value), to_subscripts(index));
+  return value.is<Range>() && part->ndim() == 0 ? Value(to_number(part)) : Value(part);
+}
+
+Value with_item(const Value& value, const Value& index, const Value& item) {
+  const auto* list = value.as<Sequence>();
+  if (list ? list->is_tuple()
+           : !value.is<NodePtr>() && (!value.is<GroupPtr>() || index.is<std::string>())) {
+    throw Error("the items of {} cannot be assigned to", describe(value));
+  }
+  if (list == nullptr) {
+    const NodePtr array = to_array(value);
+    return with_assigned(array, to_subscripts(index), to_array(item, array->dtype()));
+  }
+  std::vector<Value> items = list->items();
+  const auto* slice = index.as<Slice>();
+  if (slice == nullptr) {
+    items[position_in(value, index)] = item;
+    return list_of(std::move(items));
+  }
+  const auto [start, count, step] = slice->within(std::ssize(items));
+  const std::vector<Value> given = items_of(item);
+  if (step == 1) {
+    const auto gap = items.erase(items.begin() + start, items.begin() + start + count);
+    items.insert(gap, given.begin(), given.end());
+  } else if (std::ssize(given) == count) {
+    for (Index next = 0; next < count; ++next) items[start + next * step] = given[next];
+  } else {
+    throw Error("cannot put {} into a slice of {}", counted(std::ssize(given), "item"), count);
+  }
+  return list_of(std::move(items));
+}
+
+Value attribute_of(const Value& value, const std::string& name) {
+  const auto* group = value.as<GroupPtr>();
+  if (const auto member = group ? (*group)->find(name) : std::nullopt) return value_of(*member);
+
+  const Builtin* function = find_function(name);
+  if (function != nullptr && function->is_attribute) return call(*function, {{.value = value}});
+  if (group != nullptr) return value_of(member_at(*group, name));
+  if (function != nullptr) {
+    throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
+  }
+  throw Error("{} has no attribute '{}'", describe(value), name).suggest(name, builtin_names());
+}
+
+}  // namespace ndc

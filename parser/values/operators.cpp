@@ -1,0 +1,222 @@
+#include "parser/values/operators.h"
+
+#include <algorithm>
+
+#include "engine/core/error.h"
+#include "engine/graph/reductions.h"
+#include "engine/ufunc/casting.h"
+#include "parser/builtins/builtin.h"
+#include "parser/values/convert.h"
+#include "parser/values/iteration.h"
+#include "parser/values/plain_arithmetic.h"
+
+namespace ndc {
+namespace {
+
+using Spelling = std::pair<std::string_view, std::string_view>;
+
+constexpr std::array<Spelling, 18> binary_ufuncs{{
+    {"+", "add"},
+    {"-", "subtract"},
+    {"*", "multiply"},
+    {"/", "divide"},
+    {"//", "floor_divide"},
+    {"%", "remainder"},
+    {"**", "power"},
+    {"<<", "left_shift"},
+    {">>", "right_shift"},
+    {"&", "bitwise_and"},
+    {"|", "bitwise_or"},
+    {"^", "bitwise_xor"},
+    {"<", "less"},
+    {"<=", "less_equal"},
+    {">", "greater"},
+    {">=", "greater_equal"},
+    {"==", "equal"},
+    {"!=", "not_equal"},
+}};
+constexpr std::array<Spelling, 4> unary_ufuncs{
+    {{"-", "negative"}, {"+", "positive"}, {"~", "invert"}, {"not", "logical_not"}}};
+
+const Ufunc& ufunc_for(std::string_view symbol, std::span<const Spelling> table) {
+  return ufunc_named(std::find_if(table.begin(), table.end(), [&](const Spelling& row) {
+                       return row.first == symbol;
+                     })->second);
+}
+
+bool is_tuple(const Value& value) {
+  return value.is<Sequence>() && value.as<Sequence>()->is_tuple();
+}
+
+bool is_numeric(const Value& value) {
+  if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
+  return value.is<Number>() || value.is<NodePtr>() || value.is<GroupPtr>() || value.is<Range>();
+}
+
+/// A tuple of numbers counts as an array only beside one.
+bool acts_as_array(const Value& value) {
+  return is_numeric(value) && !value.is<Number>() && !is_tuple(value);
+}
+
+bool are_ufunc_operands(const Value& left, const Value& right) {
+  return is_numeric(left) && is_numeric(right) && (acts_as_array(left) || acts_as_array(right));
+}
+
+bool is_scalar(const Value& value) {
+  return value.is<Number>() || (value.is<NodePtr>() && !has_many_elements(value));
+}
+
+bool is_same_dtype(DType dtype, const Value& other) {
+  if (const auto* spelling = other.as<std::string>()) return find_dtype(*spelling) == dtype;
+  if (const auto* function = other.as<const Builtin*>()) return (*function)->as_dtype == dtype;
+  return other.is<DType>() && *other.as<DType>() == dtype;
+}
+
+/// Python's `==`, which gives one answer for whole sequences.
+bool are_equal(const Value& left, const Value& right) {
+  if (const auto* dtype = left.as<DType>()) return is_same_dtype(*dtype, right);
+  if (const auto* dtype = right.as<DType>()) return is_same_dtype(*dtype, left);
+  if (left.is<Sequence>() && right.is<Sequence>()) {
+    const std::vector<Value>& first = left.as<Sequence>()->items();
+    const std::vector<Value>& second = right.as<Sequence>()->items();
+    return is_tuple(left) == is_tuple(right) &&
+           std::equal(first.begin(), first.end(), second.begin(), second.end(), are_equal);
+  }
+  if ((left.is<Number>() && right.is<Number>()) || are_ufunc_operands(left, right)) {
+    return to_truth(apply_binary("==", left, right, {}));
+  }
+  if (left.content().index() != right.content().index()) return false;
+  if (const auto* text = left.as<std::string>()) return *text == to_string(right);
+  if (const auto* function = left.as<const Builtin*>()) {
+    return *function == *right.as<const Builtin*>();
+  }
+  return true;
+}
+
+bool is_same_object(const Value& left, const Value& right) {
+  const auto is_unique = [](const Value& value) {
+    return value.is<None>() || value.is<Ellipsis>() || value.is<DType>() ||
+           std::get_if<bool>(value.as<Number>()) != nullptr;
+  };
+  if (!is_unique(left) && !is_unique(right)) {
+    throw Error("'is' can only test for None, True, False or a dtype").hint("to compare, write ==");
+  }
+  return is_unique(left) && is_unique(right) && are_equal(left, right);
+}
+
+bool is_in(const Value& item, const Value& container, const Span& span) {
+  if (const auto* text = container.as<std::string>()) {
+    return text->find(to_string(item)) != std::string::npos;
+  }
+  if (container.is<NodePtr>() || container.is<Range>()) {
+    return to_truth(
+        reduce_any(apply_ufunc("equal", {to_array(container), to_operand(item)}, span), {}));
+  }
+  const std::vector<Value> items = items_of(container);
+  return std::any_of(items.begin(), items.end(),
+                     [&](const Value& other) { return are_equal(item, other); });
+}
+
+Value repeated(const Value& value, const Value& times) {
+  const Index count = length_of(value) == 0 ? 0 : std::max<Index>(to_index(times), 0);
+  require_sequence_length(Int128{count} * length_of(value));
+  const auto repeat = [count](const auto& items) {
+    std::decay_t<decltype(items)> all;
+    for (Index done = 0; done < count; ++done) all.insert(all.end(), items.begin(), items.end());
+    return all;
+  };
+  return is_tuple(value) ? tuple_of(repeat(items_of(value))) : Value(repeat(to_string(value)));
+}
+
+Value join(const Value& left, const Value& right) {
+  require_sequence_length(length_of(left) + length_of(right));
+  if (!is_tuple(left)) return to_string(left) + to_string(right);
+  std::vector<Value> items = items_of(left);
+  for (const Value& item : right.as<Sequence>()->items()) items.push_back(item);
+  return tuple_of(std::move(items));
+}
+
+/// Strings and tuples are ordered by their first difference.
+Value ordered(std::string_view symbol, const Value& left, const Value& right, const Span& span) {
+  if (const auto* text = left.as<std::string>()) {
+    return apply_binary(symbol, integer(text->compare(to_string(right))), integer(0), span);
+  }
+  const std::vector<Value>& first = left.as<Sequence>()->items();
+  const std::vector<Value>& second = right.as<Sequence>()->items();
+  const auto [one, other] =
+      std::mismatch(first.begin(), first.end(), second.begin(), second.end(), are_equal);
+  if (one != first.end() && other != second.end()) return apply_binary(symbol, *one, *other, span);
+  return apply_binary(symbol, integer(length_of(left)), integer(length_of(right)), span);
+}
+
+Error undefined(std::string_view symbol, const Value& left, const Value& right) {
+  Error error("'{}' is not defined for {} and {}", symbol, describe(left), describe(right));
+  for (const Value* operand : {&left, &right}) {
+    if (is_tuple(*operand) && is_numeric(*operand)) error.hint("make it an array with array()");
+    if (const auto* function = operand->as<const Builtin*>()) {
+      error.hint("call it, as in {}(x), or bind the name: {}=VALUE", (*function)->name,
+                 (*function)->name);
+    }
+  }
+  return error;
+}
+
+}  // namespace
+
+Value apply_unary(std::string_view symbol, const Value& operand) {
+  if (symbol == "not" && !has_many_elements(operand)) return boolean(!to_truth(operand));
+  const Ufunc& ufunc = ufunc_for(symbol, unary_ufuncs);
+  if (const auto* number = operand.as<Number>()) return apply_plain(ufunc, *number);
+  if (!acts_as_array(operand)) throw Error("'{}' is not defined for {}", symbol, describe(operand));
+  return apply_ufunc(ufunc, {to_array(operand)});
+}
+
+Value apply_binary(std::string_view symbol, const Value& left, const Value& right,
+                   const Span& span) {
+  if (symbol.starts_with("is")) return boolean(is_same_object(left, right) == (symbol == "is"));
+  if (symbol.ends_with("in")) return boolean(is_in(left, right, span) == (symbol == "in"));
+  if (symbol == "@") return matmul(to_array(left), to_array(right));
+
+  const Ufunc& ufunc = ufunc_for(symbol, binary_ufuncs);
+  if (left.is<Number>() && right.is<Number>()) {
+    return apply_plain(ufunc, *left.as<Number>(), *right.as<Number>());
+  }
+  const auto repeats = [](const Value& value) {
+    return value.is<std::string>() || is_tuple(value);
+  };
+  if (symbol == "*" && repeats(left) && is_scalar(right)) return repeated(left, right);
+  if (symbol == "*" && is_scalar(left) && repeats(right)) return repeated(right, left);
+  if (are_ufunc_operands(left, right)) {
+    return apply_ufunc(ufunc, {to_operand(left), to_operand(right)}, span);
+  }
+
+  // One False for a whole array would pass for an answer.
+  const bool comparable = !left.is<NodePtr>() && !right.is<NodePtr>();
+  if (symbol == "==" && comparable) return boolean(are_equal(left, right));
+  if (symbol == "!=" && comparable) return boolean(!are_equal(left, right));
+  if (repeats(left) && repeats(right) && is_tuple(left) == is_tuple(right)) {
+    if (symbol == "+") return join(left, right);
+    if (ufunc.info.promotion == Promotion::comparison) return ordered(symbol, left, right, span);
+  }
+  throw undefined(symbol, left, right);
+}
+
+Value apply_in_place(std::string_view symbol, const Value& left, const Value& right,
+                     const Span& span) {
+  if (!left.is<NodePtr>() && !left.is<GroupPtr>()) return apply_binary(symbol, left, right, span);
+  const NodePtr before = to_array(left);
+  const NodePtr after = to_array(apply_binary(symbol, before, right, span));
+  // A 0-d array stands for one of NumPy's scalars, which have no in-place operators.
+  if (before->ndim() == 0) return after;
+  if (after->shape() != before->shape()) {
+    throw Error("'{}=' cannot turn shape {} into {}", symbol, before->shape(), after->shape())
+        .hint("write a = a {} b", symbol);
+  }
+  if (!can_cast(after->dtype(), before->dtype(), Casting::same_kind)) {
+    throw Error("'{}=' cannot store {} in an array of {}", symbol, after->dtype(), before->dtype())
+        .hint("write a = a {} b", symbol);
+  }
+  return cast(after, before->dtype());
+}
+
+}  // namespace ndc

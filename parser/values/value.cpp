@@ -1,0 +1,60 @@
+#include "parser/values/value.h"
+
+#include <algorithm>
+
+#include "engine/core/error.h"
+#include "parser/syntax/tree.h"
+
+namespace ndc {
+
+Sequence::Sequence(Kind kind, std::vector<Value> items)
+    : items_(std::make_shared<const std::vector<Value>>(std::move(items))), kind_(kind) {
+  for (const Value& item : *items_) {
+    if (const auto* inner = item.as<Sequence>()) {
+      depth_ = std::max(depth_, inner->depth_ + 1);
+      numeric_ = numeric_ && inner->numeric_;
+    } else {
+      numeric_ = numeric_ && (item.is<Number>() || item.is<NodePtr>() || item.is<Range>() ||
+                              item.is<GroupPtr>());
+    }
+  }
+  if (depth_ > max_nesting) {
+    throw Error("this is nested more than {} levels deep, which is the limit", max_nesting);
+  }
+}
+
+Value integer(Int128 value) { return Number(value); }
+
+Value boolean(bool value) { return Number(value); }
+
+Value tuple_of(std::vector<Value> items) {
+  return Sequence(Sequence::Kind::tuple, std::move(items));
+}
+
+Value list_of(std::vector<Value> items) { return Sequence(Sequence::Kind::list, std::move(items)); }
+
+Value value_of(const Member& member) {
+  if (const auto* group = std::get_if<GroupPtr>(&member)) return *group;
+  return make_leaf(std::get<SourcePtr>(member));
+}
+
+std::string describe(const Value& value) {
+  if (const auto* number = value.as<Number>()) {
+    return std::array{"a bool", "an integer", "a float", "a complex number"}[number->index()];
+  }
+  if (const auto* array = value.as<NodePtr>()) {
+    return formatted("an array of {} {}", (*array)->dtype(), (*array)->shape());
+  }
+  if (const auto* sequence = value.as<Sequence>())
+    return sequence->is_tuple() ? "a tuple" : "a list";
+  if (const auto* group = value.as<GroupPtr>()) return "the group " + (*group)->address();
+  if (value.is<std::string>()) return "a string";
+  if (value.is<DType>()) return "a dtype";
+  if (value.is<Range>()) return "a range";
+  if (value.is<Slice>()) return "a slice";
+  if (value.is<Ellipsis>()) return "'...'";
+  if (value.is<BuiltinNamespace>()) return "np";
+  return value.is<None>() ? "None" : "a function";
+}
+
+}  // namespace ndc

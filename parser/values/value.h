@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/core/group.h"
+#include "engine/graph/indexing.h"
+#include "engine/ufunc/number.h"
+
+namespace ndc {
+
+struct Builtin;
+class Value;
+
+struct None {};
+
+/// `np`, through which built-in names are never hidden.
+struct BuiltinNamespace {};
+
+/// A tuple or a list. Neither ever changes, so copies share their items.
+class Sequence {
+ public:
+  enum class Kind : std::uint8_t { tuple, list };
+
+  /// Throws past max_nesting, which keeps every walk over a value shallow.
+  Sequence(Kind kind, std::vector<Value> items);
+
+  Kind kind() const { return kind_; }
+  bool is_tuple() const { return kind_ == Kind::tuple; }
+  const std::vector<Value>& items() const { return *items_; }
+
+  /// Whether it holds only numbers, arrays, and sequences of which that is true.
+  bool is_numeric() const { return numeric_; }
+
+ private:
+  std::shared_ptr<const std::vector<Value>> items_;
+  int depth_ = 1;
+  Kind kind_;
+  bool numeric_ = true;
+};
+
+struct Range {
+  Interval positions;  ///< The step may be negative, and the count 0.
+};
+
+/// Anything that an expression can give.
+class Value {
+ public:
+  using Content = std::variant<None, Number, NodePtr, std::string, DType, Sequence, Range, Slice,
+                               Ellipsis, GroupPtr, const Builtin*, BuiltinNamespace>;
+
+  Value() = default;
+
+  template <std::convertible_to<Content> T>
+  Value(T content) : content_(std::move(content)) {}
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&content_);
+  }
+
+  template <class T>
+  bool is() const {
+    return std::holds_alternative<T>(content_);
+  }
+
+  const Content& content() const { return content_; }
+
+ private:
+  Content content_;
+};
+
+Value integer(Int128 value);
+Value boolean(bool value);
+Value tuple_of(std::vector<Value> items);
+Value list_of(std::vector<Value> items);
+Value value_of(const Member& member);
+
+/// "a string", "an array of int8 (2, 3)": how an error refers to the value.
+std::string describe(const Value& value);
+
+}  // namespace ndc
