@@ -1,0 +1,13 @@
+file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(ndc_cli STATIC ${cli_sources})
+target_link_libraries(ndc_cli PUBLIC ndc_parser ndc_io PRIVATE ndc_options CLI11::CLI11)
+set_source_files_properties(command_line.cpp PROPERTIES
+                            COMPILE_DEFINITIONS NDC_VERSION="${PROJECT_VERSION}")
+
+add_executable(ndc main.cpp)
+target_link_libraries(ndc PRIVATE ndc_cli ndc_options)
+if(NDC_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_link_options(ndc PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+install(TARGETS ndc)

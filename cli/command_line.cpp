@@ -1,0 +1,153 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "engine/core/error.h"
+#include "engine/core/settings.h"
+
+namespace ndc {
+namespace {
+
+constexpr std::string_view synopsis = R"(ndc: a calculator for arrays in files, with NumPy's answers
+
+Usage: ndc PROGRAM [INPUT...] [OPTION...]
+       ndc -f SCRIPT [INPUT...] [OPTION...]
+       ndc [-i INPUT...]
+
+An INPUT is FILE, FILE:MEMBER, or - for .npy on standard input. Bare inputs are x, y and z.
+NAME=INPUT and NAME=NUMBER choose the name.
+
+  ndc '2 ** 10'
+  ndc 'mean(x, axis=0)' data.npy
+  ndc '(a - b) / b' a=new.npy b=ref.h5:/u -o rel.h5:/error
+  ndc -f reduce.ndc scan=scan.h5:/exchange threshold=3.5
+)";
+
+int parse_count(const std::string& text, int lowest, int highest) {
+  int count = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, failure] = std::from_chars(text.data(), last, count);
+  if (failure == std::errc() && end == last && count >= lowest && count <= highest) return count;
+  throw Error("expected a whole number from {} to {}, but got '{}'", lowest, highest, text);
+}
+
+PrintFormat parse_print_format(const std::string& name) {
+  if (name == "pretty" || name == "text")
+    return name == "text" ? PrintFormat::text : PrintFormat::pretty;
+  throw Error("unknown format '{}'", name).hint("the formats are pretty and text");
+}
+
+void declare_options(CLI::App& app, CommandLine& line) {
+  using Text = const std::string&;
+  const auto option = [&](Text names, Text value, Text help, std::function<void(Text)> take) {
+    const auto checked = [names, take = std::move(take)](Text text) {
+      try {
+        take(text);
+      } catch (Error& error) {
+        throw error.about(names.substr(0, names.find(',')));
+      }
+    };
+    return app.add_option_function<std::string>(names, checked, help)->type_name(value);
+  };
+  option("-o,--output", "ADDRESS", "Save the last expression instead of printing it; - is a pipe",
+         [&](Text address) { line.output = address; });
+  option("-f,--file", "SCRIPT", "Read the program from a file; - is standard input",
+         [&](Text path) { line.script_path = path; });
+  app.add_flag("-i,--interactive", line.interactive, "Start the REPL, with the inputs bound");
+  app.add_option("--set", line.strings, "Bind a string")
+      ->type_name("NAME=TEXT")
+      ->allow_extra_args(false);
+  option("--dtype", "DTYPE", "Cast what -o saves", [&](Text name) {
+    line.saving.dtype = parse_dtype(name);
+  })->needs("-o");
+  option("--casting", "RULE", "What --dtype allows: no, equiv, safe, same_kind (default) or unsafe",
+         [&](Text name) { line.saving.casting = parse_casting(name); });
+
+  // These often sit in an alias, so a later one overrides.
+  for (CLI::Option* setting : {
+           option("--format", "FORMAT", "pretty (default on a terminal) or text",
+                  [&](Text name) { line.session.printing.format = parse_print_format(name); }),
+           option(
+               "--precision", "N", "Digits to print after the point",
+               [&](Text count) { line.session.printing.precision = parse_count(count, 0, 100); }),
+           option("-j,--threads", "N", "Threads; the default is every usable processor",
+                  [&](Text count) { line.threads = parse_count(count, 1, 4096); }),
+           option("--memory", "SIZE",
+                  "Memory budget, as in 256M; the default is half of what is free",
+                  [&](Text size) { line.memory = parse_byte_size(size); }),
+       }) {
+    setting->take_last();
+  }
+  app.add_flag("--raw", line.session.reading.raw, "Read stored numbers as they are, unscaled");
+  app.add_flag("--explain", line.session.explain, "Show the plan instead of running it");
+  app.set_version_flag("--version", "ndc " NDC_VERSION);
+}
+
+Error unknown_option(const CLI::App& app, const std::string& name) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : app.get_options()) names.push_back(option->get_name());
+  return Error("unknown option '{}'", name)
+      .hint("ndc --help lists the options; put -- before a program that begins with --")
+      .suggest(name, names);
+}
+
+/// CLI11 would split `[[1,2],[3,4]]` and read `-ones(3)` as `-o nes(3)`, so it is given only the
+/// arguments that name an option exactly, with their values.
+std::vector<std::string> take_options(const CLI::App& app, std::span<const std::string> arguments,
+                                      std::vector<std::string>& positionals) {
+  std::vector<std::string> options;
+  for (auto next = arguments.begin(); next != arguments.end(); ++next) {
+    const std::string& argument = *next;
+    if (argument == "--") {
+      positionals.insert(positionals.end(), next + 1, arguments.end());
+      break;
+    }
+    const bool is_long = argument.starts_with("--");
+    const bool is_thread_count = argument.size() > 2 && argument.starts_with("-j") &&
+                                 argument.find_first_not_of("0123456789", 2) == std::string::npos;
+    const std::string name = argument.substr(0, is_thread_count ? 2
+                                                : is_long       ? argument.find('=')
+                                                                : argument.size());
+    const CLI::Option* option = name.starts_with('-') ? app.get_option_no_throw(name) : nullptr;
+    if (option == nullptr) {
+      const bool looks_like_one = is_long && name.size() > 3 && std::isalpha(name[2]) != 0 &&
+                                  name.find_first_of("([. ") == std::string::npos;
+      if (looks_like_one) throw unknown_option(app, name);
+      positionals.push_back(argument);
+      continue;
+    }
+    options.push_back(argument);
+    if (option->get_items_expected_max() == 0 || name != argument) continue;
+    if (++next == arguments.end())
+      throw Error("{} needs a value: {}", name, option->get_type_name());
+    options.push_back(*next);
+  }
+  return options;
+}
+
+}  // namespace
+
+CommandLine parse_command_line(std::span<const std::string> arguments,
+                               std::optional<Index> terminal_width) {
+  CommandLine line;
+  if (terminal_width) line.session.printing = {PrintFormat::pretty, {}, *terminal_width};
+  CLI::App app;
+  declare_options(app, line);
+  std::vector<std::string> options = take_options(app, arguments, line.positionals);
+  std::reverse(options.begin(), options.end());  // As CLI11 wants them.
+  try {
+    app.parse(options);
+  } catch (const CLI::CallForHelp&) {
+    CLI::Formatter formatter;
+    formatter.column_width(26);
+    line.reply = std::string(synopsis) + formatter.make_groups(&app, CLI::AppFormatMode::Normal);
+  } catch (const CLI::CallForVersion& version) {
+    line.reply = formatted("{}\n", version.what());
+  } catch (const CLI::ParseError& failure) {
+    throw Error("{}", failure.what());
+  }
+  return line;
+}
+
+}  // namespace ndc

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+
+namespace ndc {
+
+struct CommandLine {
+  /// The answer to --help or --version. If there is one, nothing else is to be done.
+  std::string reply;
+
+  /// The program, unless it comes from elsewhere, and then the inputs.
+  std::vector<std::string> positionals;
+
+  std::vector<std::string> strings;  ///< NAME=TEXT.
+  std::optional<std::string> script_path;
+  std::optional<std::string> output;
+  bool interactive = false;
+  std::optional<int> threads;
+  std::optional<Index> memory;
+  SaveOptions saving;
+  SessionOptions session;
+};
+
+/// `arguments` does not include the command's own name. `terminal_width` is set if standard output
+/// is a terminal.
+CommandLine parse_command_line(std::span<const std::string> arguments,
+                               std::optional<Index> terminal_width);
+
+}  // namespace ndc

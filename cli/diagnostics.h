@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "engine/core/error.h"
+
+namespace ndc {
+
+/// The message, the line of the program with a caret under the place, and the hint.
+std::string render_error(const Error& error, bool colour);
+
+}  // namespace ndc

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "cli/session.h"
+
+namespace ndc {
+
+/// A variable that the command line sets.
+struct NamedInput {
+  enum class Kind : std::uint8_t {
+    bare,   ///< An address that is given its name by its position.
+    named,  ///< NAME=VALUE, with a number or an address.
+    text,   ///< --set NAME=TEXT.
+  };
+
+  Kind kind;
+  std::string name;
+  std::string value;
+
+  bool is_standard_input() const { return kind != Kind::text && value == "-"; }
+};
+
+/// Throws if a name is given twice, or there are more bare files than names for them.
+std::vector<NamedInput> parse_inputs(std::span<const std::string> arguments,
+                                     std::span<const std::string> strings);
+
+/// Throws if `program` would ignore a bare file.
+void require_use(std::span<const NamedInput> inputs, const Syntax& program);
+
+/// Opens the files, reading only their headers unless they are pipes.
+void bind_inputs(std::span<const NamedInput> inputs, const ReadOptions& options, Session& session);
+
+}  // namespace ndc

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/ufunc/casting.h"
+#include "io/format.h"
+
+namespace ndc {
+
+enum class PrintFormat : std::uint8_t { pretty, text };
+
+struct PrintOptions {
+  PrintFormat format = PrintFormat::text;
+  std::optional<int> precision = {};
+  Index line_width = 80;  ///< For `pretty`.
+};
+
+struct SaveOptions {
+  std::optional<DType> dtype = {};
+  Casting casting = Casting::same_kind;
+};
+
+/// What holds for a whole run.
+struct SessionOptions {
+  PrintOptions printing = {};
+  ReadOptions reading = {};
+
+  /// Show the plan for each array that would be printed or saved, instead.
+  bool explain = false;
+};
+
+}  // namespace ndc

@@ -1,0 +1,14 @@
+#pragma once
+
+namespace ndc {
+
+inline constexpr int interrupted_status = 130;
+
+/// From now on a signal that ends the process first removes the drafts of unfinished saves, and a
+/// closed pipe or a file size limit is a failed write rather than a signal.
+void handle_signals();
+
+/// From now on Ctrl-C sets interrupt_requested instead of ending the process.
+void make_interrupts_cancel();
+
+}  // namespace ndc
