@@ -40,6 +40,9 @@ TileGrid StoreStage::choose_grid() const {
     // these tiles, so here they may follow the budget.
     const Index affordable = settings().memory / 4 / settings().threads / element_bytes;
     most_elements = std::clamp(affordable, most_elements, 16 * most_elements);
+  } else if (!suits_c_order({fusion.output_dtype(0), fusion.shape}, layout, element_bytes)) {
+    // Whatever it costs, each tile must be the run of elements after the last.
+    layout.grain = layout.chunk = Shape(fusion.shape.size(), 1);
   }
   return {fusion.shape, choose_tiling(fusion.shape, layout, element_bytes, most_elements), order_};
 }
