@@ -1,0 +1,60 @@
+find_package(doctest QUIET)
+if(NOT doctest_FOUND)
+  message(STATUS "doctest is missing, so there are no tests")
+  return()
+endif()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(ndc_units ${unit_sources})
+target_link_libraries(ndc_units PRIVATE ndc_cli ndc_options ndc::hdf5 doctest::doctest)
+target_compile_options(ndc_units PRIVATE -O0)  # Their time goes into compiling.
+
+add_executable(ndc_replay tools/replay.cpp)
+target_link_libraries(ndc_replay PRIVATE ndc_cli ndc_options)
+
+add_library(ndc_kill_at_write MODULE tools/kill_at_write.cpp)
+target_link_libraries(ndc_kill_at_write PRIVATE ndc_options ${CMAKE_DL_LIBS})
+
+add_custom_target(ndc_tests DEPENDS ndc ndc_units ndc_replay ndc_kill_at_write)
+
+# So that plain ctest works after a plain build.
+add_test(NAME build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ndc_tests)
+set_tests_properties(build PROPERTIES FIXTURES_SETUP built)
+
+function(ndc_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED built SKIP_RETURN_CODE 77 TIMEOUT 600
+                       ENVIRONMENT "${test_ENVIRONMENT}")
+endfunction()
+
+# Replays every transcript of a folder, on that many threads, with further settings.
+function(ndc_transcripts folder variant threads)
+  file(GLOB transcripts CONFIGURE_DEPENDS ${folder}/*.txt)
+  ndc_test(${folder}/${variant} ENVIRONMENT ${ARGN}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_transcripts.sh ${PROJECT_BINARY_DIR} ${threads}
+                   ${transcripts})
+endfunction()
+
+ndc_transcripts(system default 2 KILL_LIBRARY=$<TARGET_FILE:ndc_kill_at_write>)
+ndc_transcripts(transcripts default 2)
+ndc_transcripts(transcripts tiny-1-thread 1 NDC_BLOCK=3 NDC_TILE=64)
+ndc_transcripts(transcripts tiny-5-threads 5 NDC_BLOCK=3 NDC_TILE=64)
+foreach(isa ${NDC_ISAS})
+  ndc_transcripts(transcripts ${isa} 3 NDC_ISA=${isa} NDC_BLOCK=100 NDC_TILE=4K)
+endforeach()
+
+ndc_test(units COMMAND ndc_units)
+ndc_test(examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE:ndc>
+                          ${PROJECT_SOURCE_DIR}/examples)
+
+if(avx2 IN_LIST NDC_ISAS)
+  # Nehalem has no AVX, so any instruction that escaped its kernel set is a crash.
+  ndc_transcripts(transcripts nehalem 2 "NDC_EMULATOR=qemu-x86_64 -cpu Nehalem")
+  if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    add_test(NAME isolated-kernels COMMAND_EXPAND_LISTS
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/isolated_kernels.sh
+                     $<TARGET_OBJECTS:ndc_kernels_avx2> $<TARGET_OBJECTS:ndc_kernels_avx512>)
+    set_tests_properties(isolated-kernels PROPERTIES FIXTURES_REQUIRED built)
+  endif()
+endif()

@@ -1,0 +1,30 @@
+# The front door. CMake does the work.
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+
+.PHONY: all demo test lint clean
+
+all:
+	@if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi; \
+	cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+	@cmake --build $(BUILD) --parallel $(JOBS)
+
+demo:
+	@scripts/install-packages.sh build
+	@$(MAKE) --no-print-directory all
+	@examples/demo.sh $(BUILD)/ndc
+
+test:
+	@scripts/install-packages.sh build test
+	@$(MAKE) --no-print-directory all
+	@cmake --build $(BUILD) --parallel $(JOBS) --target ndc_tests
+	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+lint:
+	@scripts/install-packages.sh build test lint
+	@$(MAKE) --no-print-directory all
+	@scripts/lint.sh $(BUILD) $(JOBS)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,35 @@
+#!/bin/bash
+# Measures the figures in docs/performance.md. It needs 9 GB in $TMPDIR. Usage: run.sh NDC
+set -euo pipefail
+
+"$(dirname "$0")/../../scripts/install-packages.sh" bench
+ndc=$(realpath "$1")
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+
+# Prints the best of 10 whole runs, on a warm page cache.
+measure() {
+  local name=$1
+  shift
+  hyperfine --shell=none --warmup 1 --runs 10 --prepare 'rm -f out.npy' --export-csv times.csv \
+    --command-name "$name" "$ndc ${*@Q} -o out.npy" >/dev/null 2>&1
+  awk -F, 'NR == 2 { printf "%-12s %7.1f ms\n", $1, 1000 * $7 }' times.csv
+}
+
+step=1
+for name in a b c; do
+  "$ndc" "3 * sin(arange(25_000_000) * $((step++)))" -o $name.npy
+done
+"$ndc" 'float32(sin(arange(50_000_000))).reshape(-1, 1000)' -o table.npy
+sync
+
+zscore='(x - mean(x, axis=0)) / std(x, axis=0)'
+measure start 'arange(10).sum()'
+measure arithmetic '2*a + 3*b*c' a=a.npy b=b.npy c=c.npy
+measure masked-sum 'sum(where(a > 0.5, b*c, 0))' a=a.npy b=b.npy c=c.npy
+measure trig 'sin(a)**2 + cos(b)*exp(-abs(c))' a=a.npy b=b.npy c=c.npy
+measure zscore "$zscore" table.npy
+
+"$ndc" 'float32(sin(arange(10**9))).reshape(-1, 1000)' -o big.npy
+env time -f 'zscore of 4 GB: peak %M KiB' "$ndc" "$zscore" big.npy -o z.h5:/z --memory 128M

@@ -1,0 +1,68 @@
+// Reads a transcript, runs its commands in the working folder, and writes it out again with what
+// they really gave. Usage: ndc_replay THREADS <TRANSCRIPT
+//
+//   # A comment.
+//   >>> an entry        Runs in one session, as in the REPL. Errors show without their place.
+//   $ a command         Runs in bash. Shows both streams, and [status N] unless that is 0.
+//   ... more            Continues the entry or command.
+//
+// All other lines are output. Blank lines before a comment or command are kept.
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <iostream>
+
+#include "cli/session.h"
+#include "engine/core/settings.h"
+
+namespace {
+
+void run_entry(ndc::Session& session, const std::string& entry) {
+  try {
+    session.with_saves([&] { session.run_showing(session.parse("<input>", entry)); });
+  } catch (const ndc::Error& error) {
+    std::cout << "error: " << error.what() << '\n';
+    if (!error.hint_text().empty()) std::cout << "hint: " << error.hint_text() << '\n';
+  }
+}
+
+void run_command(const std::string& command) {
+  std::cout.flush();
+  setenv("COMMAND", command.c_str(), 1);
+  const int status = std::system("exec bash -o pipefail -c \"$COMMAND\" </dev/null 2>&1");
+  if (status != 0) std::cout << "[status " << WEXITSTATUS(status) << "]\n";
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 2) return EXIT_FAILURE;
+  ndc::settings().threads = std::stoi(argv[1]);
+  ndc::Session session({.printing = {ndc::PrintFormat::pretty}},
+                       {[](std::string_view text) { std::cout << text; }, {}});
+
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(std::cin, line);) lines.push_back(line);
+
+  std::string blanks;
+  for (auto line = lines.begin(); line != lines.end(); ++line) {
+    const bool is_entry = line->starts_with(">>> ");
+    if (!is_entry && !line->starts_with("$ ") && !line->starts_with("# ")) {
+      blanks = line->empty() ? "\n" : "";
+      continue;
+    }
+    std::cout << std::exchange(blanks, "") << *line << '\n';
+    if (line->starts_with('#')) continue;
+    std::string text = line->substr(line->find(' ') + 1);
+    while (line + 1 != lines.end() && line[1].starts_with("... ")) {
+      std::cout << *++line << '\n';
+      text.append("\n").append(line->substr(4));
+    }
+    is_entry ? run_entry(session, text) : run_command(text);
+  }
+  return EXIT_SUCCESS;
+} catch (const std::exception& failure) {
+  std::cerr << failure.what() << '\n';
+  return EXIT_FAILURE;
+}
