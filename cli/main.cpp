@@ -1,7 +1,14 @@
+#include <sys/resource.h>
+
 #include "cli/command.h"
 #include "cli/signals.h"
 
 int main(int argc, char** argv) {
+  // Each lazy array keeps its file open, and the usual soft limit is only 1,024.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   ndc::handle_signals();
   return ndc::run_command(std::vector<std::string>(argv + 1, argv + argc));
 }

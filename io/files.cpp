@@ -43,6 +43,9 @@ const Format& output_format(const Address& address) {
   if (!format->is_container() && !address.member.empty()) {
     throw Error("{} can hold one array, so it has no member '{}'", address.path, address.member);
   }
+  if (("/" + address.member + "/").find("/../") != std::string::npos) {
+    throw Error("'..' does not mean the parent group in '{}'", address.member);
+  }
   return *format;
 }
 

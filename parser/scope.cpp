@@ -19,9 +19,12 @@ void Scope::absorb(Scope&& other) {
 Value Scope::lookup(std::string_view name) const {
   if (std::optional<Value> value = find(name)) return std::move(*value);
   Error error("unknown name '{}'", name);
-  error.hint("to give it a value on the command line, add {}=FILE or {}=NUMBER", name, name);
-  // Any one letter is a single edit from any other.
-  if (name.size() > 1) error.suggest(name, visible_names());
+  // Any one letter is a single edit from any other, and is most likely a forgotten input.
+  if (name.size() > 1) {
+    error.suggest(name, visible_names());
+  } else {
+    error.hint("assign to it first, or add {}=FILE to the command line", name);
+  }
   throw std::move(error);
 }
 

@@ -56,7 +56,7 @@ void require_memory(Index bytes) {
   if (bytes <= settings().memory + budget_allowance - in_use) return;
   throw Error("this needs {} of memory, and the budget is {}", byte_size_text(in_use + bytes),
               byte_size_text(settings().memory))
-      .hint("raise it with --memory");
+      .hint("raise it with --memory; a compressed chunk of an input must fit in it three times");
 }
 
 }  // namespace ndc

@@ -56,6 +56,10 @@ std::optional<DType> find_dtype(std::string_view spelling) {
 
 DType parse_dtype(std::string_view spelling) {
   if (const auto dtype = find_dtype(spelling)) return *dtype;
+  if (spelling.starts_with('>') && find_dtype(spelling.substr(1))) {
+    throw Error("ndc reads big-endian data, but does not make any")
+        .hint("write '{}'", spelling.substr(1));
+  }
   std::vector<std::string> names;
   names.reserve(dtype_table.size());
   for (const DTypeInfo& info : dtype_table) names.emplace_back(info.name);

@@ -44,16 +44,19 @@ File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(st
 
 File::~File() { close(descriptor_); }
 
+std::shared_ptr<File> File::for_reading(int descriptor, std::string name) {
+  if (descriptor < 0) throw os_error("open", name);
+  auto file = std::make_shared<File>(descriptor, std::move(name));
+  file->opened_as_ = file->stamp();
+  return file;
+}
+
 std::shared_ptr<File> File::open_for_reading(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) throw os_error("open", path);
-  return std::make_shared<File>(descriptor, path);
+  return for_reading(open(path.c_str(), O_RDONLY | O_CLOEXEC), path);
 }
 
 std::shared_ptr<File> File::duplicate(int descriptor, std::string name) {
-  const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-  if (copy < 0) throw os_error("open", name);
-  return std::make_shared<File>(copy, std::move(name));
+  return for_reading(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), std::move(name));
 }
 
 std::shared_ptr<File> File::create_spill() {
@@ -71,13 +74,32 @@ Index File::size() const { return status_of(*this).st_size; }
 
 bool File::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
 
+bool File::is_same_file_as(int other_descriptor) const {
+  const struct stat own = status_of(*this);
+  struct stat other {};
+  return fstat(other_descriptor, &other) == 0 && own.st_dev == other.st_dev &&
+         own.st_ino == other.st_ino;
+}
+
+File::Stamp File::stamp() const {
+  const struct stat status = status_of(*this);
+  return {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+void File::require_unchanged() const {
+  if (!opened_as_ || stamp() == *opened_as_) return;
+  throw Error("{} was changed by another program after ndc opened it", name_).hint("load it again");
+}
+
 // Unlike a mapping, pread keeps resident memory flat and turns a file truncated meanwhile into an
 // error rather than SIGBUS or zeros.
 void File::read_at(Index offset, std::span<std::byte> out) const {
   const Index got = transfer(*this, "read", out.size(), [&](Index done) {
     return pread(descriptor_, out.data() + done, out.size() - done, offset + done);
   });
-  if (got < std::ssize(out)) throw Error("{} is truncated: it ends at byte {}", name_, size());
+  if (got == std::ssize(out)) return;
+  require_unchanged();
+  throw Error("{} is truncated: it ends at byte {}", name_, size());
 }
 
 bool File::has_at(Index offset, std::string_view bytes) const {

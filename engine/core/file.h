@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,7 +23,7 @@ class File {
 
   static std::shared_ptr<File> open_for_reading(const std::string& path);
 
-  /// Another descriptor for a file that someone else will close.
+  /// Another descriptor for reading a file that someone else will close.
   static std::shared_ptr<File> duplicate(int descriptor, std::string name);
 
   /// A file in $TMPDIR without a name, so that it vanishes however the process ends.
@@ -33,6 +35,12 @@ class File {
 
   /// False for a pipe or a device, which only read_next() can read.
   bool is_regular() const;
+
+  bool is_same_file_as(int other_descriptor) const;
+
+  /// Throws if a file that was opened for reading has since been written to. What was read before
+  /// a call that returns belongs to the content that was opened.
+  void require_unchanged() const;
 
   /// Fills `out`, and throws if the file ends first. Thread-safe.
   void read_at(Index offset, std::span<std::byte> out) const;
@@ -51,8 +59,14 @@ class File {
   void reserve(Index offset, Index bytes) const;
 
  private:
+  using Stamp = std::array<Index, 3>;  ///< Size and time of modification.
+
+  static std::shared_ptr<File> for_reading(int descriptor, std::string name);
+  Stamp stamp() const;
+
   int descriptor_;
   std::string name_;
+  std::optional<Stamp> opened_as_;
 };
 using FilePtr = std::shared_ptr<const File>;
 

@@ -16,6 +16,11 @@ FileSource::FileSource(FileExtent extent)
   if (present < type().nbytes()) throw truncated_array(extent_, present);
 }
 
+void FileSource::read(const Region& region, std::byte* out) const {
+  FlatSource::read(region, out);
+  extent_.file->require_unchanged();
+}
+
 void FileSource::read_run(Index first, Index count, std::byte* out) const {
   const Index size = itemsize(type().dtype);
   extent_.file->read_at(extent_.offset + first * size, std::span(out, count * size));

@@ -31,6 +31,7 @@ class FileSource final : public FlatSource {
   /// Throws if the file is too short to hold the array.
   explicit FileSource(FileExtent extent);
 
+  void read(const Region& region, std::byte* out) const override;
   std::string describe() const override { return extent_.name; }
 
  private:

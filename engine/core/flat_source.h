@@ -28,7 +28,7 @@ class FlatSource : public Source {
   FlatSource(const ArrayType& type, const Axes& order, ReadCost cost = {});
 
   /// Reads across small gaps rather than stopping at each.
-  void read(const Region& region, std::byte* out) const final;
+  void read(const Region& region, std::byte* out) const override;
 
  private:
   virtual void read_run(Index first, Index count, std::byte* out) const = 0;

@@ -1,5 +1,7 @@
 #include "engine/exec/evaluate.h"
 
+#include <algorithm>
+
 #include <utility>
 
 #include "engine/exec/reduce_stage.h"
@@ -15,10 +17,11 @@ void run_stage(Stage stage, Sink* final_sink) {
     result.array->allocate();
     sinks.push_back(result.array.get());
   }
+  if (sinks.empty()) sinks.push_back(final_sink);
   if (!stage.reductions.empty()) {
     ReduceStage(stage.fusion, stage.reductions).run(sinks);
   } else {
-    Sink& sink = sinks.empty() ? *final_sink : *sinks.front();
+    Sink& sink = *sinks.front();
     StoreStage(std::move(stage.fusion), sink.is_sequential()).run(sink);
   }
   for (const Stage::Result& result : stage.results) {
@@ -29,6 +32,20 @@ void run_stage(Stage stage, Sink* final_sink) {
 /// Each stage is destroyed as it ends, which frees the results that only it was still to read.
 void run_plan(Plan plan, Sink* final_sink) {
   for (Stage& stage : plan) run_stage(std::move(stage), final_sink);
+}
+
+bool depends_on(const NodePtr& node, const NodePtr& other) {
+  return node == other ||
+         std::any_of(node->operands().begin(), node->operands().end(),
+                     [&](const NodePtr& operand) { return depends_on(operand, other); });
+}
+
+/// As in the steps of a stencil. Patches do not fuse, so each would multiply the work of the last.
+bool rereads_patched_base(const Node& node) {
+  if (!node.as<op::Patch>()) return false;
+  const NodePtr& base = node.operands()[0];
+  const NodePtr& patch = node.operands()[1];
+  return base->as<op::Patch>() && patch->size() >= base->size() / 4 && depends_on(patch, base);
 }
 
 class NumberSink final : public Sink {
@@ -53,6 +70,8 @@ void compute(std::span<const NodePtr> arrays) { run_plan(plan_to_keep(arrays), n
 
 void limit_growth(const NodePtr& array) {
   constexpr Index heaviest_graph = 1000;
+  if (rereads_patched_base(*array)) compute(std::span(array->operands()).first(1));
+  if (array->weight() > heaviest_graph) array->reweigh();
   if (array->weight() > heaviest_graph) compute({&array, 1});
 }
 

@@ -21,6 +21,7 @@ struct AxisMap {
     return length > 1 ? AxisMap{start, step, axis} : AxisMap{start};
   }
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison.
   auto operator<=>(const AxisMap&) const = default;
 };
 

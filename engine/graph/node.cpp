@@ -8,9 +8,18 @@ namespace ndc {
 
 Node::Node(ArrayType type, Operation operation, std::vector<NodePtr> operands)
     : type_(std::move(type)), operation_(std::move(operation)), operands_(std::move(operands)) {
+  sum_weights();
+}
+
+void Node::reweigh() {
+  for (const NodePtr& operand : operands_) operand->reweigh();
+  sum_weights();
+}
+
+void Node::sum_weights() {
   // What does not fuse holds a tile of its own at each level of nesting.
   constexpr Index unfused_weight = 16;
-  if (!as<op::Leaf>() && !as<op::Map>() && !as<op::View>()) weight_ = unfused_weight;
+  weight_ = as<op::Leaf>() || as<op::Map>() || as<op::View>() ? 1 : unfused_weight;
   for (const NodePtr& operand : operands_) weight_ += operand->weight();
 }
 

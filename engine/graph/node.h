@@ -79,10 +79,15 @@ class Node {
   /// A bound on the work for each element, and on the depth of the graph below.
   Index weight() const { return weight_; }
 
+  /// Lowers weight() for the nodes below that have settled since this one was made.
+  void reweigh();
+
   /// Becomes a leaf over its computed elements, so that no later use computes them again.
   void settle(SourcePtr result);
 
  private:
+  void sum_weights();
+
   ArrayType type_;
   Operation operation_;
   std::vector<NodePtr> operands_;

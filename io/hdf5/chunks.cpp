@@ -91,6 +91,8 @@ class ChunkedDataset final : public ChunkedSource {
       data = {stored, static_cast<std::size_t>(size)};
     }
 
+    dataset_.file->require_unchanged();
+
     std::vector<const Filter*> steps;
     for (std::size_t index = pipeline_->size(); index-- > 0;) {
       if ((skipped >> index & 1) == 0) steps.push_back((*pipeline_)[index]);

@@ -43,21 +43,21 @@ SourcePtr open_contiguous(const Dataset& dataset) {
   if (H5Pget_external_count(dataset.creation) > 0 || H5Dget_storage_size(dataset.id) == 0) {
     return nullptr;
   }
-  // After an external link, this is another file than the one that was opened.
-  const Handle file(H5Iget_file_id(dataset.id), action);
-  void* descriptor = nullptr;
-  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor), action);
+
   const auto offset = check(static_cast<Index>(H5Dget_offset(dataset.id)), action);
   return std::make_shared<FileSource>(
-      FileExtent{File::duplicate(*static_cast<int*>(descriptor), dataset.address), offset,
-                 dataset.type, dataset.address, dataset.encoding.big_endian});
+      FileExtent{dataset.file, offset, dataset.type, dataset.address, dataset.encoding.big_endian});
 }
 
 }  // namespace
 
-Dataset::Dataset(Handle opened, std::string its_address)
+Dataset::Dataset(Handle opened, const FilePtr& root, std::string its_address)
     : id(std::move(opened)), address(std::move(its_address)) {
   const std::string action = "read " + address;
+  // After an external link, this is another file than the one that was opened.
+  const int descriptor = descriptor_of(Handle(H5Iget_file_id(id), action), address);
+  file = root->is_same_file_as(descriptor) ? root : File::duplicate(descriptor, address);
+
   file_type = Handle(H5Dget_type(id), action);
   creation = Handle(H5Dget_create_plist(id), action);
   encoding = encoding_of(file_type, address);
@@ -101,18 +101,19 @@ void Dataset::read(const Region& region, const Shape& room, std::byte* out) cons
                                 nullptr),
             action);
     }
-    check(H5Dread(id, file_type, in_memory, in_file, H5P_DEFAULT, out), action);
+    const herr_t status = H5Dread(id, file_type, in_memory, in_file, H5P_DEFAULT, out);
+    file->require_unchanged();
+    check(status, action);
   }
   encoding.decode(out, element_count(room));
 }
 
-SourcePtr open_dataset(Handle id, const std::string& address, const ReadOptions& options) {
-  Dataset dataset(std::move(id), address);
+SourcePtr open_dataset(Dataset dataset, const ReadOptions& options) {
   if (!options.raw) refuse_undecoded_conventions(dataset);
   const H5D_layout_t layout = H5Pget_layout(dataset.creation);
   if (layout == H5D_VIRTUAL) {
     // The library fills in a missing source without a word.
-    throw Error("{} is a virtual dataset, which ndc does not read", address)
+    throw Error("{} is a virtual dataset, which ndc does not read", dataset.address)
         .hint("read the datasets that it is made from");
   }
   if (layout == H5D_CHUNKED && is_best_read_by_chunk(dataset))

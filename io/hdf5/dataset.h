@@ -10,14 +10,15 @@ namespace ndc::hdf5 {
 /// An open dataset of one of the dtypes.
 struct Dataset {
   Handle id;
+  FilePtr file;  ///< The one that holds it.
   Handle file_type;
   Handle creation;  ///< Its creation properties.
   std::string address;
   Encoding encoding;
   ArrayType type;
 
-  /// The Lock must be held.
-  Dataset(Handle opened, std::string its_address);
+  /// `root` is the file in which the address begins. The Lock must be held.
+  Dataset(Handle opened, const FilePtr& root, std::string its_address);
 
   /// Reads through the library, which handles any layout and filter, but one thread at a time. The
   /// region goes to the near corner of a C-order array of shape `room`.
@@ -26,6 +27,6 @@ struct Dataset {
 
 /// The fastest reader for the dataset's storage. Throws for one that would be misread. The Lock
 /// must be held.
-SourcePtr open_dataset(Handle id, const std::string& address, const ReadOptions& options);
+SourcePtr open_dataset(Dataset dataset, const ReadOptions& options);
 
 }  // namespace ndc::hdf5

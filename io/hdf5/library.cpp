@@ -18,8 +18,10 @@ std::string explain(const std::string& cause) {
     return formatted("it is truncated: it has {} of its {} bytes",
                      between(cause, "truncated file: eof = ", ","), size);
   }
-  if (cause.starts_with("unable to lock") || cause.starts_with("file is already open for write")) {
-    return "another program has it locked for writing";
+  if (cause.starts_with("unable to lock")) return "another program has it locked for writing";
+  if (cause.starts_with("file is already open for write")) {
+    return "it is marked as open for writing; if its writer has ended, `h5clear -s` clears the "
+           "mark";
   }
   const std::string system_message = between(cause, "error message = '", "'");
   return system_message.empty() ? "it is damaged or not supported (" + cause + ")" : system_message;
@@ -42,6 +44,12 @@ Error last_error(std::string_view action) {
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
   return Error("cannot {}: {}", action, explain(cause));
+}
+
+int descriptor_of(hid_t file, const std::string& name) {
+  void* descriptor = nullptr;
+  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor), "read " + name);
+  return *static_cast<int*>(descriptor);
 }
 
 Handle::~Handle() {

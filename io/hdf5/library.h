@@ -55,4 +55,7 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
+/// The descriptor through which the library reads an open file.
+int descriptor_of(hid_t file, const std::string& name);
+
 }  // namespace ndc::hdf5

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "io/hdf5/dataset.h"
 #include "io/hdf5/hdf5.h"
@@ -28,14 +29,32 @@ bool is_dimension_scale(hid_t dataset) {
          std::string_view(text.data()) == "DIMENSION_SCALE";
 }
 
+/// The library serves a file that it already has open from its cache, however the file has changed.
+/// So the File of the first opening, which notices, stands for the later ones.
+FilePtr first_opening(hid_t opened, const FilePtr& file) {
+  static std::map<int, std::weak_ptr<const File>> by_descriptor;
+  std::weak_ptr<const File>& first = by_descriptor[hdf5::descriptor_of(opened, file->name())];
+  if (H5Fget_obj_count(opened, H5F_OBJ_ALL) <= 1 || first.expired()) first = file;
+  try {
+    first.lock()->require_unchanged();
+  } catch (Error& error) {
+    throw error.hint("first del the variables that still use its old content, _ among them");
+  }
+  return first.lock();
+}
+
 class Hdf5Group final : public Group {
  public:
-  Hdf5Group(Handle id, std::string address, const ReadOptions& options)
-      : id_(std::move(id)), address_(std::move(address)), options_(options) {}
+  Hdf5Group(Handle id, FilePtr root, std::string address, const ReadOptions& options)
+      : id_(std::move(id)),
+        root_(std::move(root)),
+        address_(std::move(address)),
+        options_(options) {}
 
   std::string address() const override { return address_; }
 
   std::vector<std::string> names() const override {
+    root_->require_unchanged();
     const Lock lock;
     std::vector<std::string> found;
     check(H5Literate(id_, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &found),
@@ -44,6 +63,7 @@ class Hdf5Group final : public Group {
   }
 
   std::vector<std::string> array_paths() const override {
+    root_->require_unchanged();
     const Lock lock;
     std::vector<std::string> paths;
     // The library visits each group once, however the links form cycles.
@@ -58,6 +78,7 @@ class Hdf5Group final : public Group {
   }
 
   std::optional<Member> find(const std::string& name) const override {
+    root_->require_unchanged();
     const Lock lock;
     const std::string path = address_ + (address_.ends_with('/') ? "" : "/") + name;
     if (check(H5Lexists(id_, name.c_str(), H5P_DEFAULT), "read " + address_) == 0) {
@@ -67,8 +88,8 @@ class Hdf5Group final : public Group {
     if (opened < 0) throw why_unopened(name, path);
     Handle object(opened, path);
     switch (H5Iget_type(object)) {
-      case H5I_GROUP: return std::make_shared<Hdf5Group>(std::move(object), path, options_);
-      case H5I_DATASET: return hdf5::open_dataset(std::move(object), path, options_);
+      case H5I_GROUP: return std::make_shared<Hdf5Group>(std::move(object), root_, path, options_);
+      case H5I_DATASET: return hdf5::open_dataset({std::move(object), root_, path}, options_);
       default: throw Error("{} is a named type, not an array", path);
     }
   }
@@ -84,6 +105,7 @@ class Hdf5Group final : public Group {
   }
 
   Handle id_;
+  FilePtr root_;
   std::string address_;
   ReadOptions options_;
 };
@@ -107,7 +129,8 @@ Member open_hdf5(const FilePtr& file, const ReadOptions& options) {
   check(H5Pset_file_locking(access, true, /*ignore_when_disabled=*/true), action);
   // The file stays open for as long as anything in it does.
   const Handle opened(H5Fopen(file->name().c_str(), H5F_ACC_RDONLY, access), action);
-  return std::make_shared<Hdf5Group>(Handle(H5Gopen2(opened, "/", H5P_DEFAULT), action),
+  const FilePtr root = first_opening(opened, file);
+  return std::make_shared<Hdf5Group>(Handle(H5Gopen2(opened, "/", H5P_DEFAULT), action), root,
                                      file->name() + ":/", options);
 }
 

@@ -85,7 +85,9 @@ std::string element_description(hid_t type) {
     case H5T_ARRAY: return "array-typed elements";
     case H5T_BITFIELD: return "bitfields";
     case H5T_REFERENCE: return "references";
-    case H5T_INTEGER: return formatted("{}-bit integers", H5Tget_precision(type));
+    case H5T_INTEGER:
+      return formatted("integers of {} bits in {} bytes", H5Tget_precision(type),
+                       H5Tget_size(type));
     case H5T_FLOAT: return formatted("{}-bit floats of a special format", H5Tget_precision(type));
     default: return "opaque elements";
   }

@@ -90,7 +90,12 @@ class Hdf5Edit final : public Edit {
       if (opened < 0) {
         throw Error("cannot save {}: /{} is a link to another file or to nothing", address, path);
       }
-      const bool is_group = H5Iget_type(Handle(opened, action_)) == H5I_GROUP;
+      const Handle object(opened, action_);
+      const bool is_group = H5Iget_type(object) == H5I_GROUP;
+      if (path == member && H5Aexists(object, "REFERENCE_LIST") > 0) {
+        throw Error("cannot save {}: it is a dimension scale, which other arrays refer to", address)
+            .hint("save it under another name");
+      }
       if (path == member && is_group) {
         throw Error("cannot save {}: it is a group, whose members would be lost", address)
             .hint("name an array inside it");

@@ -28,6 +28,7 @@ const std::map<std::string_view, Value>& values_by_name() {
         {"nan", Number(std::numeric_limits<double>::quiet_NaN())},
         {"newaxis", None{}},
         {"np", BuiltinNamespace{}},
+        {"numpy", BuiltinNamespace{}},
     };
     for (const DTypeInfo& info : dtype_table) all[info.name] = info.dtype;
     for (const char* alias : {"bool_", "int_", "intp", "half", "single", "double"}) {

@@ -1,5 +1,6 @@
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
+#include "parser/values/plain_arithmetic.h"
 
 namespace ndc {
 namespace {
@@ -10,6 +11,11 @@ Builtin function_for(const Ufunc& ufunc, std::string_view name) {
     std::vector<Operand> operands;
     for (const char* parameter : {"condition", "x", "y"}) {
       if (arguments.find(parameter)) operands.push_back(arguments.get(parameter, to_operand));
+    }
+    // No dtype holds such an integer, but Python's abs takes it.
+    const auto* whole = std::get_if<Int128>(arguments["x"].as<Number>());
+    if (ufunc.info.name == "absolute" && whole && !fits(*whole, default_dtype(*whole))) {
+      return apply_plain(ufunc, *whole);
     }
     return apply_ufunc(ufunc, std::move(operands), arguments.span());
   };

@@ -66,6 +66,18 @@ void check_comparison(const Syntax& chain) {
   }
 }
 
+/// `010` is eight in C and the shell, and Python refuses it.
+void check_number(const Syntax& literal) {
+  const std::string_view text = literal.text();
+  if (!text.starts_with('0') || text.find_first_not_of("0123456789_") != text.npos ||
+      text.find_first_not_of("0_") == text.npos) {
+    return;
+  }
+  throw Error("an integer cannot begin with 0")
+      .at(literal.span)
+      .hint("leave the zero out, or write 0o for octal");
+}
+
 void check_arguments(const Syntax& arguments) {
   bool after_keyword = false;
   for (const Syntax& argument : arguments.children) {
@@ -86,6 +98,7 @@ void check_form(const Syntax& node) {
     case update:
       if (node[0].is(name) || node[0].is(postfix)) return check_target(node[0]);
       throw Error("{} needs a name or name[index] on its left", node[1].text()).at(node[0].span);
+    case number: return check_number(node);
     case for_clause: return check_target(node[0]);
     case comparison: return check_comparison(node);
     case call: return check_arguments(node);

@@ -30,11 +30,13 @@ struct OrdinaryCharacter
     : seq<not_at<sor<AtStringEnd, one<'\\'>, seq<HasFields, one<'{', '}'>>>>, TextCharacter> {};
 struct Characters : BuildHere<SyntaxKind::characters, plus<OrdinaryCharacter>> {};
 
-struct EscapeCode : sor<one<'\n', '\\', '\'', '"', 'a', 'b', 'f', 'n', 'r', 't', 'v'>,
-                        seq<odigit, rep_opt<2, odigit>>,
-                        seq<one<'x'>, Expect<rep<2, xdigit>, "2 hexadecimal digits after \\x">>,
-                        seq<one<'u'>, Expect<rep<4, xdigit>, "4 hexadecimal digits after \\u">>,
-                        seq<one<'U'>, Expect<rep<8, xdigit>, "8 hexadecimal digits after \\U">>> {};
+struct EscapeCode
+    : sor<one<'\n', '\\', '\'', '"', 'a', 'b', 'f', 'n', 'r', 't', 'v'>,
+          seq<odigit, rep_opt<2, odigit>>,
+          seq<at<string<'N', '{'>>, Expect<failure, "the character itself, or \\u and its code">>,
+          seq<one<'x'>, Expect<rep<2, xdigit>, "2 hexadecimal digits after \\x">>,
+          seq<one<'u'>, Expect<rep<4, xdigit>, "4 hexadecimal digits after \\u">>,
+          seq<one<'U'>, Expect<rep<8, xdigit>, "8 hexadecimal digits after \\U">>> {};
 struct Escape : BuildHere<SyntaxKind::escape, sor<seq<not_at<Raw>, one<'\\'>, EscapeCode>,
                                                   seq<HasFields, sor<two<'{'>, two<'}'>>>>> {};
 struct KeptBackslash

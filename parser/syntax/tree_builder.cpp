@@ -12,8 +12,8 @@ void TreeBuilder::reduce(SyntaxKind kind, std::size_t height, const Span& span) 
     Syntax* children = std::pmr::polymorphic_allocator<Syntax>(&parsed_.arena).allocate(count);
     std::uninitialized_copy_n(&stack_[height], count, children);
     node.children = {children, count};
-    check_form(node);
   }
+  check_form(node);
   stack_.resize(height);
   stack_.push_back(node);
 }

@@ -103,7 +103,7 @@ class FormatSpec {
     }
     if (!precision_) return number_text(value, real_part_of(dtype));
     // Like 'g', but with a digit after the point, and an exponent where that would be one too many.
-    const std::string general = formatted("{:.{}g}", value, precision);
+    std::string general = formatted("{:.{}g}", value, precision);
     if (general.find_first_of(".en") != general.npos) return general;
     if (std::ssize(general) < precision) return general + ".0";
     const std::string figures = general.substr(1, general.find_last_not_of('0'));

@@ -48,6 +48,10 @@ bool is_tuple(const Value& value) {
   return value.is<Sequence>() && value.as<Sequence>()->is_tuple();
 }
 
+bool is_empty_list(const Value& value) {
+  return value.is<Sequence>() && !is_tuple(value) && length_of(value) == 0;
+}
+
 bool is_numeric(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
   return value.is<Number>() || value.is<NodePtr>() || value.is<GroupPtr>() || value.is<Range>();
@@ -186,7 +190,17 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
   };
   if (symbol == "*" && repeats(left) && is_scalar(right)) return repeated(left, right);
   if (symbol == "*" && is_scalar(left) && repeats(right)) return repeated(right, left);
+  if (symbol == "+" && (is_empty_list(left) || is_empty_list(right))) {
+    // Broadcasting against no elements would quietly drop the other operand.
+    throw Error("'+' adds lists as arrays, and one of these is empty")
+        .hint("to join them, write [*a, *b]");
+  }
   if (are_ufunc_operands(left, right)) {
+    // NumPy's operator squares where its `power` would promote: bools give int8.
+    if (symbol == "**" && right.is<Number>() && *right.as<Number>() == Number(Int128{2}) &&
+        has_many_elements(left)) {
+      return apply_ufunc("square", {to_array(left)}, span);
+    }
     return apply_ufunc(ufunc, {to_operand(left), to_operand(right)}, span);
   }
 

@@ -74,6 +74,23 @@ Int128 shifted(Int128 value, Int128 places, bool leftward) {
   return value << count;
 }
 
+/// Rounds once, where dividing two doubles would round three times. Neither may be 0.
+double true_quotient(Int128 left, Int128 right) {
+  __extension__ using Unsigned = unsigned __int128;
+  const auto size = [](Int128 value) { return value < 0 ? -Unsigned(value) : Unsigned(value); };
+  const Unsigned divisor = size(right);
+  Unsigned quotient = size(left) / divisor;
+  Unsigned remainder = size(left) % divisor;
+  int exponent = 0;
+  for (; quotient < Unsigned{1} << 55; --exponent) {
+    quotient = 2 * quotient + 2 * remainder / divisor;
+    remainder = 2 * remainder % divisor;
+  }
+  // The last bit lies below those that decide the rounding, and records that more follows.
+  const double result = std::ldexp(static_cast<double>(quotient | (remainder != 0)), exponent);
+  return (left < 0) != (right < 0) ? -result : result;
+}
+
 std::optional<Int128> exact_integer_result(std::string_view name, Int128 left, Int128 right) {
   if (name == "add") return checked_sum(left, right);
   if (name == "subtract") return checked_difference(left, right);
@@ -114,7 +131,8 @@ Number real_power(const Ufunc& power, double base, double exponent) {
 Number apply_plain(const Ufunc& ufunc, const Number& operand) {
   if (!is_whole(operand)) return by_kernel(ufunc, {operand});
   const Int128 value = integer_value(operand);
-  if (ufunc.info.name == "negative") return checked_difference(0, value);
+  if (ufunc.info.name == "negative" || (ufunc.info.name == "absolute" && value < 0))
+    return checked_difference(0, value);
   return ufunc.info.name == "invert" ? ~value : value;
 }
 
@@ -130,6 +148,9 @@ Number apply_plain(const Ufunc& ufunc, const Number& left, const Number& right) 
     if (both_bools && name.starts_with("bitwise")) return by_kernel(ufunc, {left, right});
     if (const auto exact = exact_integer_result(name, integer_value(left), integer_value(right))) {
       return *exact;
+    }
+    if (name == "divide" && is_nonzero(left) && is_nonzero(right)) {
+      return true_quotient(integer_value(left), integer_value(right));
     }
   }
   if (name == "power") return real_power(ufunc, real_value(left), real_value(right));

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 
 namespace {
@@ -24,8 +25,7 @@ long setting(const char* name, long otherwise) {
 
 template <class Result, class... Arguments>
 Result counted_call(const char* name, Arguments... arguments) {
-  // <csignal> would declare the functions below with other exception specifications.
-  if (++calls == setting("KILL_AT", 0)) call_next<int>("raise", int(setting("KILL_WITH", 9)));
+  if (++calls == setting("KILL_AT", 0)) std::raise(static_cast<int>(setting("KILL_WITH", SIGKILL)));
   return call_next<Result>(name, arguments...);
 }
 
@@ -52,6 +52,8 @@ int posix_fallocate(int file, off_t offset, off_t size) {
 
 int fsync(int file) { return counted_call<int>("fsync", file); }
 
-int rename(const char* from, const char* to) { return counted_call<int>("rename", from, to); }
+int rename(const char* from, const char* to) noexcept {
+  return counted_call<int>("rename", from, to);
+}
 
 }  // extern "C"

@@ -236,6 +236,17 @@ TEST_CASE("buffers stay within a budget that is smaller than every array on the 
   }
 }
 
+TEST_CASE("a step of a stencil does not compute the steps before it again") {
+  NodePtr array = noise({100}, DType::float64);
+  for (int step = 0; step < 5; ++step) {
+    const NodePtr sum =
+        apply_ufunc("add", {subscript(array, {Slice{2}}), subscript(array, {Slice{0, -2}})});
+    array = with_assigned(array, {Slice{1, -1}}, sum);
+    limit_growth(array);
+    CHECK_FALSE(array->operands().at(0)->as<op::Patch>());
+  }
+}
+
 TEST_CASE("float sums are as good as the dtype allows, along every axis") {
   CHECK(outcome_of("mean(full((10 ** 6, 2), 0.1, float32), axis=0)") == "0.1\n0.1");
   CHECK(outcome_of("sum(full((2, 10 ** 6), 0.1), axis=1)") == "100000.0\n100000.0");

@@ -76,7 +76,7 @@ TEST_CASE("any region of a dataset reads right, however it is stored") {
     if (!storage.chunk.empty()) {
       storage.shuffle = maybe();
       storage.gzip = maybe();
-      storage.checksum = maybe() && maybe();
+      storage.checksum = random.between(0, 3) == 0;
     }
     const std::string path = folder / formatted("{}.h5", seed);
     write_counter(path, shape, storage);
@@ -107,6 +107,17 @@ TEST_CASE("packed numbers are not passed off as the real ones") {
       outcome_of(formatted("sum(load('{}'))", path)) ==
       formatted("error: {}:/data has the attribute scale_factor, which ndc does not apply", path));
   CHECK(outcome_of(formatted("sum(load('{}', raw=True))", path)) == "3");
+}
+
+TEST_CASE("a dimension scale that is in use is not replaced") {
+  const TemporaryFolder folder;
+  const std::string path = folder / "a.h5";
+  write_counter(path, {3}, {.attribute = "REFERENCE_LIST"});
+  CHECK(
+      outcome_of(formatted("save('{}:/data', 1)", path)) ==
+      formatted("error: cannot save {}:/data: it is a dimension scale, which other arrays refer to",
+                path));
+  CHECK(outcome_of(formatted("sum(load('{}'))", path)) == "3");
 }
 
 TEST_CASE("saving keeps a user block and the other members") {

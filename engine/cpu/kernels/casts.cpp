@@ -24,11 +24,9 @@ template <class To, class From>
 To converted(From x) {
   if constexpr (std::same_as<To, bool>) {
     return x != From{};
-  } else if constexpr (Complex<To> && Complex<From>) {
-    return static_cast<To>(x);
-  } else if constexpr (Complex<To>) {
+  } else if constexpr (Complex<To> && !Complex<From>) {
     return {static_cast<typename To::value_type>(x), 0};
-  } else if constexpr (Complex<From>) {
+  } else if constexpr (Complex<From> && !Complex<To>) {
     return converted<To>(x.real());
   } else if constexpr (Integer<To> && std::floating_point<From>) {
     return truncated<To>(x);
