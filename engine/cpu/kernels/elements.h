@@ -101,16 +101,20 @@ bool is_less(T x, T y) {
   }
 }
 
+/// `-x`, in a way that the compiler does not see through. GCC turns a product that is subtracted
+/// beside one that is added into a fused instruction, despite -ffp-contract=off, and a loop's body
+/// then rounds differently from its tail.
+template <std::floating_point T>
+T negated(T x) {
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  return std::bit_cast<T>(std::bit_cast<Bits>(x) ^ std::bit_cast<Bits>(-T{}));
+}
+
 /// The schoolbook product, as NumPy has it. std::complex's also rescues infinities, slowly.
 template <Complex T>
 T complex_product(T x, T y) {
-  // GCC turns a subtraction beside an addition into one fused instruction, despite
-  // -ffp-contract=off, and a loop's body then rounds differently from its tail. So flip a bit.
-  using Real = typename T::value_type;
-  using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
-  const auto negated =
-      std::bit_cast<Real>(std::bit_cast<Bits>(x.imag()) ^ std::bit_cast<Bits>(-Real{}));
-  return {x.real() * y.real() + negated * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
+  return {x.real() * y.real() + negated(x.imag()) * y.imag(),
+          x.real() * y.imag() + x.imag() * y.real()};
 }
 
 /// Converts to a type in which `+ - *` wrap instead of being undefined.

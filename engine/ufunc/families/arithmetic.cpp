@@ -93,11 +93,11 @@ struct Divide {
     if (std::abs(c) >= std::abs(d)) {
       const auto ratio = d / c;
       const auto scale = 1 / (c + d * ratio);
-      return {(a + b * ratio) * scale, (b - a * ratio) * scale};
+      return {(a + b * ratio) * scale, (b + negated(a) * ratio) * scale};
     }
     const auto ratio = c / d;
     const auto scale = 1 / (d + c * ratio);
-    return {(a * ratio + b) * scale, (b * ratio - a) * scale};
+    return {(a * ratio + b) * scale, (b * ratio + negated(a)) * scale};
   }
 };
 
