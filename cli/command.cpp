@@ -8,7 +8,6 @@
 #include "cli/repl.h"
 #include "cli/streams.h"
 #include "engine/core/settings.h"
-#include "parser/expressions.h"
 #include "parser/syntax/parse.h"
 #include "parser/values/convert.h"
 

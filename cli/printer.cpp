@@ -27,13 +27,18 @@ bool is_rectangular(const Value& value, Shape& shape) {
   return std::ssize(shape) <= max_dimensions;
 }
 
+/// A group of one array prints as that array.
+Value printable(const Value& value) {
+  const auto* group = value.as<GroupPtr>();
+  if (group == nullptr) return value;
+  const std::vector<std::string> paths = (*group)->array_paths();
+  return paths.size() == 1 ? value_of(member_at(*group, paths.front())) : value;
+}
+
 /// The array to lay out in rows, or null if the value belongs on one line.
 NodePtr tabular(const Value& value) {
-  if (const auto* group = value.as<GroupPtr>()) {
-    return (*group)->array_paths().size() == 1 ? tabular(to_array(value)) : nullptr;
-  }
   Shape shape;
-  return has_many_elements(value) && is_rectangular(value, shape) ? to_array(value) : nullptr;
+  return is_rectangular(value, shape) && has_many_elements(value) ? to_array(value) : nullptr;
 }
 
 /// Pads the cells to one width, with their decimal points in line.
@@ -58,9 +63,11 @@ void align(std::vector<std::string>& cells, bool at_point) {
 Printer::Printer(const PrintOptions& options, Emit destination)
     : options_(options), destination_(std::move(destination)) {}
 
-void Printer::print(std::span<const Value> values, std::string_view separator,
+void Printer::print(std::span<const Value> given, std::string_view separator,
                     std::string_view end) {
   pending_.clear();  // What a failed print left.
+  std::vector<Value> values(given.size());
+  std::transform(given.begin(), given.end(), values.begin(), printable);
   const bool pretty = options_.format == PrintFormat::pretty;
   if (const NodePtr array = values.size() == 1 ? tabular(values[0]) : nullptr) {
     if (!pretty && array->size() == 0) return;
@@ -68,9 +75,7 @@ void Printer::print(std::span<const Value> values, std::string_view separator,
   } else {
     for (const Value& value : values) {
       if (&value != values.data()) write(separator);
-      const bool is_lone_array =
-          value.is<GroupPtr>() && (*value.as<GroupPtr>())->array_paths().size() == 1;
-      write_inline(is_lone_array ? to_array(value) : value, {{options_.precision}, pretty},
+      write_inline(value, {{options_.precision}, pretty},
                    [this](std::string_view text) { write(text); });
     }
   }

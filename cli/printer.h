@@ -12,8 +12,7 @@ class Printer {
 
   /// Python's `print`. A lone array or list of numbers is laid out in rows; among other values it
   /// stays on their line.
-  void print(std::span<const Value> values, std::string_view separator = " ",
-             std::string_view end = "\n");
+  void print(std::span<const Value> given, std::string_view separator, std::string_view end);
 
  private:
   /// Neither writes the last newline.

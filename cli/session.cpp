@@ -3,7 +3,6 @@
 #include "engine/core/interrupt.h"
 #include "engine/exec/evaluate.h"
 #include "io/npy/npy.h"
-#include "parser/expressions.h"
 #include "parser/statements.h"
 #include "parser/syntax/parse.h"
 #include "parser/values/convert.h"

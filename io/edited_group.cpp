@@ -36,8 +36,7 @@ class EditedGroup final : public Group {
     std::optional<Member> before = original_ ? original_->find(name) : std::nullopt;
     if (below.empty()) return before;
     const GroupPtr* group = before ? std::get_if<GroupPtr>(&*before) : nullptr;
-    return edited_group(address_ + (address_.ends_with('/') ? "" : "/") + name,
-                        group != nullptr ? *group : nullptr, std::move(below));
+    return edited_group(address_of(name), group != nullptr ? *group : nullptr, std::move(below));
   }
 
  private:

@@ -26,10 +26,6 @@ Value produce(const Span& span, Step step) {
   });
 }
 
-bool truth_of(const Syntax& condition, const Scope& scope) {
-  return blaming(condition.span, [&] { return to_truth(evaluate(condition, scope)); });
-}
-
 Value constant_value(std::string_view spelling) {
   if (spelling == "None") return None{};
   return spelling == "..." ? Value(Ellipsis{}) : boolean(spelling == "True");
@@ -153,7 +149,7 @@ Value call_value(const Value& callee, const std::vector<Argument>& arguments, co
   if (const auto* function = callee.as<const Builtin*>()) return call(**function, arguments, span);
   if (const auto* dtype = callee.as<DType>()) return call_dtype(*dtype, arguments);
   Error error("{} cannot be called", describe(callee));
-  const std::string_view text = Syntax{Kind::name, span, {}}.text();
+  const std::string_view text = span.text();
   if (const std::string_view name = text.substr(0, text.find('(')); find_function(name)) {
     error.hint("a variable hides the function; write np.{}(..)", name);
   }
@@ -221,6 +217,10 @@ Value value_by_kind(const Syntax& node, const Scope& scope) {
 
 Value evaluate(const Syntax& expression, const Scope& scope) {
   return produce(expression.span, [&] { return value_by_kind(expression, scope); });
+}
+
+bool truth_of(const Syntax& condition, const Scope& scope) {
+  return blaming(condition.span, [&] { return to_truth(evaluate(condition, scope)); });
 }
 
 }  // namespace ndc

@@ -5,7 +5,6 @@
 #include "engine/exec/evaluate.h"
 #include "parser/expressions.h"
 #include "parser/text/value_text.h"
-#include "parser/values/convert.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
 #include "parser/values/operators.h"
@@ -94,7 +93,7 @@ void run_deletion(const Syntax& statement, Scope& scope) {
 
 void run_assertion(const Syntax& statement, const Scope& scope) {
   const Syntax& condition = statement[0];
-  if (blaming(condition.span, [&] { return to_truth(evaluate(condition, scope)); })) return;
+  if (truth_of(condition, scope)) return;
   const std::string reason =
       statement.children.size() > 1 ? ": " + value_text(evaluate(statement[1], scope)) : "";
   throw Error("assertion failed{}", reason)

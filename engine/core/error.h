@@ -56,4 +56,15 @@ class Error : public std::exception {
 /// "cannot `action` `name`: " and the description of errno.
 Error os_error(std::string_view action, std::string_view name);
 
+/// Runs `step`, and points at `span` any Error that has no place yet.
+template <class Step>
+auto blaming(const Span& span, Step step) {
+  try {
+    return step();
+  } catch (Error& error) {
+    error.at(span);
+    throw;
+  }
+}
+
 }  // namespace ndc

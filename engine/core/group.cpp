@@ -17,6 +17,11 @@ std::string listing(std::vector<std::string> names) {
 
 }  // namespace
 
+std::string Group::address_of(const std::string& member_name) const {
+  const std::string own = address();
+  return own + (own.ends_with('/') ? "" : "/") + member_name;
+}
+
 std::vector<std::string> split_member_path(const std::string& path) {
   std::vector<std::string> parts;
   std::istringstream stream(path);

@@ -23,6 +23,8 @@ class Group {
 
   virtual std::string address() const = 0;
 
+  std::string address_of(const std::string& member_name) const;
+
   /// The direct members, sorted.
   virtual std::vector<std::string> names() const = 0;
 

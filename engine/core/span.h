@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace ndc {
 
@@ -17,6 +18,9 @@ struct Span {
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
 
+  std::string_view text() const {
+    return std::string_view(script->text).substr(begin, end - begin);
+  }
   Span through(const Span& last) const { return {script, begin, last.end}; }
 };
 

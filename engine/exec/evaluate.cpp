@@ -50,18 +50,19 @@ bool rereads_patched_base(const Node& node) {
 
 class NumberSink final : public Sink {
  public:
-  NumberSink(DType dtype, std::vector<Number>& numbers) : dtype_(dtype), numbers_(numbers) {}
+  NumberSink(DType dtype, const std::function<void(const Number&)>& visit)
+      : dtype_(dtype), visit_(visit) {}
 
   void write(const Region& region, const std::byte* data) override {
     for (Index left = element_count(shape_of(region)); left > 0; --left, data += itemsize(dtype_)) {
-      numbers_.push_back(load_number(dtype_, data));
+      visit_(load_number(dtype_, data));
     }
   }
   bool is_sequential() const override { return true; }
 
  private:
   DType dtype_;
-  std::vector<Number>& numbers_;
+  const std::function<void(const Number&)>& visit_;
 };
 
 }  // namespace
@@ -79,11 +80,15 @@ void write_array(const NodePtr& array, Sink& sink) {
   if (array->size() > 0) run_plan(plan_to_write(array, sink.is_sequential()), &sink);
 }
 
-std::vector<Number> read_numbers(const NodePtr& array) {
+void for_each_number(const NodePtr& array, const std::function<void(const Number&)>& visit) {
   if (array->size() == 1) compute({&array, 1});
-  std::vector<Number> numbers;
-  NumberSink sink(array->dtype(), numbers);
+  NumberSink sink(array->dtype(), visit);
   write_array(array, sink);
+}
+
+std::vector<Number> read_numbers(const NodePtr& array) {
+  std::vector<Number> numbers;
+  for_each_number(array, [&](const Number& number) { numbers.push_back(number); });
   return numbers;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ void limit_growth(const NodePtr& array);
 
 /// Streams the array to a sink. Only reductions on the way are kept.
 void write_array(const NodePtr& array, Sink& sink);
+
+/// Streams the elements in C order. An array of one element is also kept.
+void for_each_number(const NodePtr& array, const std::function<void(const Number&)>& visit);
 
 /// The elements of a small array, in C order.
 std::vector<Number> read_numbers(const NodePtr& array);

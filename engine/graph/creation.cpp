@@ -24,13 +24,6 @@ class Counter final : public Source {
   std::string describe() const override { return formatted("arange({})", type().size()); }
 };
 
-/// The value that `number` has once it is stored as `dtype`.
-Number rounded_to(const Number& number, DType dtype) {
-  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes;
-  store_number(number, dtype, bytes.data());
-  return load_number(dtype, bytes.data());
-}
-
 Index count_steps(const Number& start, const Number& stop, const Number& step, bool exact) {
   if (!is_nonzero(step)) throw Error("the step of arange cannot be zero");
   if (exact) {

@@ -93,6 +93,12 @@ Number load_number(DType dtype, const std::byte* data) {
   }
 }
 
+Number rounded_to(const Number& number, DType dtype) {
+  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes;
+  store_number(number, dtype, bytes.data());
+  return load_number(dtype, bytes.data());
+}
+
 std::string integer_text(Int128 value) { return formatted("{}", value); }
 
 }  // namespace ndc

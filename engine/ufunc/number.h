@@ -42,6 +42,9 @@ void store_number(const Number& number, DType dtype, std::byte* out);
 /// Exact for every dtype.
 Number load_number(DType dtype, const std::byte* data);
 
+/// The value that `number` has once it is stored as `dtype`.
+Number rounded_to(const Number& number, DType dtype);
+
 std::string integer_text(Int128 value);
 
 }  // namespace ndc

@@ -80,7 +80,7 @@ class Hdf5Group final : public Group {
   std::optional<Member> find(const std::string& name) const override {
     root_->require_unchanged();
     const Lock lock;
-    const std::string path = address_ + (address_.ends_with('/') ? "" : "/") + name;
+    const std::string path = address_of(name);
     if (check(H5Lexists(id_, name.c_str(), H5P_DEFAULT), "read " + address_) == 0) {
       return std::nullopt;
     }

@@ -49,12 +49,9 @@ class Arguments {
   /// `convert(value)`, with its errors pointing at the argument.
   template <class Convert>
   auto get(std::string_view parameter, Convert convert) const {
-    try {
-      return convert((*this)[parameter]);
-    } catch (Error& error) {
-      if (const Argument* argument = find(parameter)) error.at(argument->span);
-      throw;
-    }
+    const Argument* argument = find(parameter);
+    return blaming(argument != nullptr ? argument->span : Span(),
+                   [&] { return convert((*this)[parameter]); });
   }
 
   /// As get(), for a parameter that may be left out or None.

@@ -31,10 +31,11 @@ Value complex_function(const Arguments& arguments) {
     const auto* complex = std::get_if<ComplexNumber>(&number);
     return complex != nullptr ? *complex : ComplexNumber{real_value(number), 0};
   };
-  const ComplexNumber real = parts(arguments.get("real", number_from));
+  const Number first = arguments.get("real", number_from);
+  const ComplexNumber real = parts(first);
   const auto imag = arguments.optional("imag", to_number);
   if (!imag) return Number(real);
-  const double own = is_complex(default_dtype(number_from(arguments["real"]))) ? real.imag : -0.0;
+  const double own = is_complex(default_dtype(first)) ? real.imag : -0.0;
   return Number(ComplexNumber{real.real - parts(*imag).imag, own + parts(*imag).real});
 }
 

@@ -7,6 +7,11 @@ namespace {
 
 using Reduce = NodePtr (*)(const NodePtr&, const ReduceOptions&);
 
+// The lists of parameters.
+constexpr std::string_view plain = "a, axis=, *, keepdims=";
+constexpr std::string_view typed = "a, axis=, dtype=, *, keepdims=";
+constexpr std::string_view spread = "a, axis=, dtype=, *, ddof=, keepdims=";
+
 ReduceOptions options_of(const Arguments& arguments) {
   return {.axes = arguments.optional("axis", to_indices),
           .keepdims = arguments.get("keepdims", to_truth),
@@ -22,7 +27,7 @@ Builtin reduction(std::string_view name, std::string_view parameters, Reduce red
 
 /// Python's `max(a, b)` is NumPy's `max(a, axis=b)`, and `min(3, 0)` would quietly give 3.
 Builtin extreme(std::string_view name, std::string_view of_two, Reduce reduce) {
-  return {name, "a, axis=, *, keepdims=", [=](const Arguments& arguments) -> Value {
+  return {name, plain, [=](const Arguments& arguments) -> Value {
             const NodePtr array = arguments.array("a");
             const Argument* axis = arguments.find("axis");
             if (axis != nullptr && axis->keyword.empty() && !axis->value.is<None>() &&
@@ -37,7 +42,7 @@ Builtin extreme(std::string_view name, std::string_view of_two, Reduce reduce) {
 }
 
 Builtin position(std::string_view name, Reduce reduce) {
-  return {name, "a, axis=, *, keepdims=", [reduce](const Arguments& arguments) -> Value {
+  return {name, plain, [reduce](const Arguments& arguments) -> Value {
             arguments.optional("axis", to_index);  // Throws for a tuple.
             return reduce(arguments.array("a"), options_of(arguments));
           }};
@@ -46,9 +51,6 @@ Builtin position(std::string_view name, Reduce reduce) {
 }  // namespace
 
 Builtins reduction_functions() {
-  constexpr std::string_view plain = "a, axis=, *, keepdims=";
-  constexpr std::string_view typed = "a, axis=, dtype=, *, keepdims=";
-  constexpr std::string_view spread = "a, axis=, dtype=, *, ddof=, keepdims=";
   return {
       reduction("sum", typed, reduce_sum),   reduction("prod", typed, reduce_prod),
       reduction("mean", typed, reduce_mean), reduction("var", spread, reduce_var),

@@ -59,9 +59,7 @@ struct Syntax {
   bool is(SyntaxKind other) const { return kind == other; }
   bool is_statement() const { return kind < SyntaxKind::name; }
 
-  std::string_view text() const {
-    return std::string_view(span.script->text).substr(span.begin, span.end - span.begin);
-  }
+  std::string_view text() const { return span.text(); }
 
   /// Whether a variable of this name is read or written anywhere below.
   bool mentions(std::string_view name) const;

@@ -6,41 +6,17 @@
 #include "engine/graph/views.h"
 
 namespace ndc {
-namespace {
-
-class TextSink final : public Sink {
- public:
-  using Visit = std::function<void(std::string_view, int)>;
-
-  TextSink(const ArrayType& type, const ElementText& element_text, const Visit& visit)
-      : type_(type), position_(type.ndim()), element_text_(element_text), visit_(visit) {}
-
-  void write(const Region& region, const std::byte* data) override {
-    for (Index left = element_count(shape_of(region)); left > 0; --left) {
-      int starting = 0;
-      while (starting < type_.ndim() && position_[type_.ndim() - 1 - starting] == 0) ++starting;
-      visit_(element_text_(load_number(type_.dtype, data), type_.dtype), starting);
-      data += itemsize(type_.dtype);
-      advance(position_, type_.shape);
-    }
-  }
-
-  bool is_sequential() const override { return true; }
-
- private:
-  const ArrayType& type_;
-  Shape position_;
-  const ElementText& element_text_;
-  const Visit& visit_;
-};
-
-}  // namespace
 
 void visit_elements(const NodePtr& array, const ElementText& element_text,
-                    const TextSink::Visit& visit) {
-  if (array->size() == 1) compute({&array, 1});
-  TextSink sink(array->type(), element_text, visit);
-  write_array(array, sink);
+                    const std::function<void(std::string_view, int)>& visit) {
+  const int ndim = array->ndim();
+  Shape position(ndim);
+  for_each_number(array, [&](const Number& number) {
+    int starting = 0;
+    while (starting < ndim && position[ndim - 1 - starting] == 0) ++starting;
+    visit(element_text(number, array->dtype()), starting);
+    advance(position, array->shape());
+  });
 }
 
 Excerpt::Excerpt(const NodePtr& array, const ElementText& element_text) : gaps_(array->ndim()) {

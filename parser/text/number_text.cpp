@@ -14,12 +14,6 @@ bool is_positional(double value) {
   return value == 0 || (std::fabs(value) >= 1e-4 && std::fabs(value) < 1e16);
 }
 
-double rounded_to_half(double value) {
-  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes;
-  store_number(value, DType::float16, bytes.data());
-  return real_value(load_number(DType::float16, bytes.data()));
-}
-
 /// The double that is written with the fewest digits and still rounds to `value` in `dtype`.
 double shortest_equivalent(double value, DType dtype) {
   if (dtype == DType::float64) return value;
@@ -32,7 +26,8 @@ double shortest_equivalent(double value, DType dtype) {
                                              std::chars_format::scientific, decimals);
     double candidate = 0;
     std::from_chars(text.data(), written.ptr, candidate);
-    if (dtype == DType::float32 || rounded_to_half(candidate) == value) return candidate;
+    if (dtype == DType::float32 || real_value(rounded_to(candidate, dtype)) == value)
+      return candidate;
   }
 }
 

@@ -21,10 +21,9 @@ Subscript to_subscript(const Value& item) {
 }
 
 std::vector<Subscript> to_subscripts(const Value& index) {
-  const auto* tuple = index.as<Sequence>();
-  if (tuple == nullptr || !tuple->is_tuple()) return {to_subscript(index)};
+  if (!is_tuple(index)) return {to_subscript(index)};
   std::vector<Subscript> subscripts;
-  for (const Value& item : tuple->items()) subscripts.push_back(to_subscript(item));
+  for (const Value& item : index.as<Sequence>()->items()) subscripts.push_back(to_subscript(item));
   return subscripts;
 }
 

@@ -44,17 +44,8 @@ const Ufunc& ufunc_for(std::string_view symbol, std::span<const Spelling> table)
                      })->second);
 }
 
-bool is_tuple(const Value& value) {
-  return value.is<Sequence>() && value.as<Sequence>()->is_tuple();
-}
-
 bool is_empty_list(const Value& value) {
   return value.is<Sequence>() && !is_tuple(value) && length_of(value) == 0;
-}
-
-bool is_numeric(const Value& value) {
-  if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
-  return value.is<Number>() || value.is<NodePtr>() || value.is<GroupPtr>() || value.is<Range>();
 }
 
 /// A tuple of numbers counts as an array only beside one.

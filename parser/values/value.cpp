@@ -10,17 +10,21 @@ namespace ndc {
 Sequence::Sequence(Kind kind, std::vector<Value> items)
     : items_(std::make_shared<const std::vector<Value>>(std::move(items))), kind_(kind) {
   for (const Value& item : *items_) {
-    if (const auto* inner = item.as<Sequence>()) {
-      depth_ = std::max(depth_, inner->depth_ + 1);
-      numeric_ = numeric_ && inner->numeric_;
-    } else {
-      numeric_ = numeric_ && (item.is<Number>() || item.is<NodePtr>() || item.is<Range>() ||
-                              item.is<GroupPtr>());
-    }
+    if (const auto* inner = item.as<Sequence>()) depth_ = std::max(depth_, inner->depth_ + 1);
+    numeric_ = numeric_ && ndc::is_numeric(item);
   }
   if (depth_ > max_nesting) {
     throw Error("this is nested more than {} levels deep, which is the limit", max_nesting);
   }
+}
+
+bool is_tuple(const Value& value) {
+  return value.is<Sequence>() && value.as<Sequence>()->is_tuple();
+}
+
+bool is_numeric(const Value& value) {
+  if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
+  return value.is<Number>() || value.is<NodePtr>() || value.is<GroupPtr>() || value.is<Range>();
 }
 
 Value integer(Int128 value) { return Number(value); }

@@ -31,7 +31,7 @@ class Sequence {
   bool is_tuple() const { return kind_ == Kind::tuple; }
   const std::vector<Value>& items() const { return *items_; }
 
-  /// Whether it holds only numbers, arrays, and sequences of which that is true.
+  /// Whether every item is_numeric().
   bool is_numeric() const { return numeric_; }
 
  private:
@@ -71,6 +71,11 @@ class Value {
  private:
   Content content_;
 };
+
+bool is_tuple(const Value& value);
+
+/// Whether it is a number, stands for an array, or is a sequence of only such values.
+bool is_numeric(const Value& value);
 
 Value integer(Int128 value);
 Value boolean(bool value);
