@@ -47,7 +47,7 @@ Index largest_ordinary_tile(Index bytes_per_element) {
 }
 
 Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element,
-                     Index most_elements) {
+                     Index most_elements, Index scale) {
   Shape box(shape.size());
   Shape one_chunk(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -57,10 +57,10 @@ Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_e
   shrink(box, layout.chunk, most_elements);
   if (box == one_chunk && element_count(box) > largest_ordinary_tile(bytes_per_element)) {
     const Layout within_chunk{layout.order, layout.grain, Shape(shape.size(), 1)};
-    return {box, choose_tiling(box, within_chunk, bytes_per_element, most_elements).tile};
+    return {box, choose_tiling(box, within_chunk, bytes_per_element, most_elements, scale).tile};
   }
   grow(box, shape, layout.order,
-       std::min(settings().tile_bytes / bytes_per_element, most_elements));
+       std::min(scale * settings().tile_bytes / bytes_per_element, most_elements));
   return {box, box};
 }
 

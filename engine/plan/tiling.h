@@ -16,9 +16,10 @@ struct Tiling {
 /// The most elements that a tile has unless it is given more room.
 Index largest_ordinary_tile(Index bytes_per_element);
 
-/// Tiles near the size in the settings, but larger, up to `most_elements`, where the layout asks.
+/// Tiles near `scale` times the size in the settings, but larger where the layout asks. Neither
+/// takes them past `most_elements`.
 Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element,
-                     Index most_elements);
+                     Index most_elements, Index scale = 1);
 
 /// Whether walking the array in C order is as cheap as any other way.
 bool suits_c_order(const ArrayType& type, Layout layout, Index bytes_per_element);
