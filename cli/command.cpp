@@ -46,7 +46,9 @@ class Command {
     // Text among the bytes of a .npy stream would ruin it.
     const bool pipes_data = line_.output == "-" && !line_.session.explain;
     return {pipes_data ? write_standard_error : write_standard_output,
-            terminal_width() ? Emit() : write_standard_output};
+            terminal_width() ? Emit() : write_standard_output, [](const Error& warning) {
+              write_standard_error(render_warning(warning, errors_have_colour()));
+            }};
   }
 
   void run_or_throw() {
@@ -114,6 +116,8 @@ class Command {
     const Span& place = program.children.back().span;
     const Value array =
         blaming(place, [&] { return result->is<Number>() ? *result : to_array(*result); });
+    // Only so that a cast by --dtype has a place to warn at.
+    const CurrentSpan current(place);
     session_.save(*line_.output, array, line_.saving);
   }
 

@@ -1,8 +1,12 @@
 #include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <cctype>
 #include <charconv>
 
+#include "cli/streams.h"
 #include "engine/core/error.h"
 #include "engine/core/settings.h"
 
@@ -80,6 +84,12 @@ void declare_options(CLI::App& app, CommandLine& line) {
     setting->take_last();
   }
   app.add_flag("--raw", line.session.reading.raw, "Read stored numbers as they are, unscaled");
+  // Callbacks run in this order, so --strict wins.
+  app.add_flag_callback(
+      "-q,--quiet", [&] { line.session.warnings = WarningMode::hide; }, "Hide warnings");
+  app.add_flag_callback(
+      "--strict", [&] { line.session.warnings = WarningMode::strict; },
+      "Make warnings errors, even with -q");
   app.add_flag("--explain", line.session.explain, "Show the plan instead of running it");
   app.set_version_flag("--version", "ndc " NDC_VERSION);
 }

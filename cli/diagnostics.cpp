@@ -5,8 +5,13 @@
 namespace ndc {
 namespace {
 
-std::string painted(std::string_view text, bool colour) {
-  return colour ? formatted("\x1b[1;31m{}\x1b[0m", text) : std::string(text);
+/// A terminal's code for a colour, or 0 for none.
+using Colour = int;
+constexpr Colour red = 31;
+constexpr Colour yellow = 33;
+
+std::string painted(std::string_view text, Colour colour) {
+  return colour != 0 ? formatted("\x1b[1;{}m{}\x1b[0m", colour, text) : std::string(text);
 }
 
 /// One column for each character, so that the caret lines up and the terminal obeys nothing in it.
@@ -18,7 +23,7 @@ std::string displayable(std::string_view text) {
   return shown;
 }
 
-std::string render_place(const Span& span, bool colour) {
+std::string render_place(const Span& span, Colour colour) {
   constexpr Index longest_part = 60;
   const std::string_view text = span.script->text;
   const std::string_view earlier = text.substr(0, span.begin);
@@ -41,13 +46,21 @@ std::string render_place(const Span& span, bool colour) {
                    painted(std::string(std::max<Index>(carets, 1), '^'), colour));
 }
 
-}  // namespace
-
-std::string render_error(const Error& error, bool colour) {
-  std::string text = formatted("{} {}\n", painted("error:", colour), error.what());
+std::string render(std::string_view heading, const Error& error, Colour colour) {
+  std::string text = formatted("{} {}\n", painted(heading, colour), error.what());
   if (error.span().script != nullptr) text += render_place(error.span(), colour);
   if (!error.hint_text().empty()) text += formatted("hint: {}\n", error.hint_text());
   return text;
+}
+
+}  // namespace
+
+std::string render_error(const Error& error, bool colour) {
+  return render("error:", error, colour ? red : 0);
+}
+
+std::string render_warning(const Error& warning, bool colour) {
+  return render("warning:", warning, colour ? yellow : 0);
 }
 
 }  // namespace ndc

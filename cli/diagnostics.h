@@ -8,5 +8,6 @@ namespace ndc {
 
 /// The message, the line of the program with a caret under the place, and the hint.
 std::string render_error(const Error& error, bool colour);
+std::string render_warning(const Error& warning, bool colour);
 
 }  // namespace ndc

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "engine/core/warnings.h"
 #include "engine/ufunc/casting.h"
 #include "io/format.h"
 
@@ -27,6 +28,7 @@ struct SessionOptions {
 
   /// Show the plan for each array that would be printed or saved, instead.
   bool explain = false;
+  WarningMode warnings = WarningMode::show;
 };
 
 }  // namespace ndc

@@ -10,15 +10,16 @@
 namespace ndc {
 
 Session::Session(const SessionOptions& options, Streams streams)
-    : options_(options), streams_(std::move(streams)), printer_(options.printing, streams_.text) {
+    : options_(options),
+      streams_(std::move(streams)),
+      printer_(options.printing, streams_.text),
+      warnings_(options.warnings, streams_.warning) {
   const auto load_function = [this](const Arguments& given) {
     return load(given.get("address", to_string),
                 {given.optional("raw", to_truth).value_or(options_.reading.raw)});
   };
   const auto save_function = [this](const Arguments& given) {
-    SaveOptions saving{given.optional("dtype", to_dtype)};
-    if (const auto rule = given.optional("casting", to_string))
-      saving.casting = parse_casting(*rule);
+    const SaveOptions saving{given.dtype(), given.casting()};
     const std::string address = given.get("address", to_string);
     save(address, given["value"], saving);
     return None{};
@@ -28,9 +29,15 @@ Session::Session(const SessionOptions& options, Streams streams)
           given.optional("end", to_string).value_or("\n"));
     return None{};
   };
-  functions_ = {{"load", "address, raw=", load_function},
-                {"save", "address, value, *, dtype=, casting=", save_function},
-                {"print", "*values, sep=, end=", print_function}};
+  functions_ = {
+      {"load", "address, raw=None", "The array or group at an address. `raw` overrides `--raw`.",
+       "save('a.npy', [1, 2]); load('a.npy')", load_function},
+      {"save", "address, value, *, dtype=None, casting='same_kind'",
+       "Saves an array, all or nothing.",
+       "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save_function},
+      {"print", "*values, sep=None, end=None",
+       "Prints values on one line, or a lone array in rows.", "print('mean:', mean([1, 2]))",
+       print_function}};
   for (const Builtin& function : functions_) host_.bind(function.name, &function);
 }
 

@@ -5,6 +5,7 @@
 #include "cli/printer.h"
 #include "io/files.h"
 #include "parser/scope.h"
+#include "parser/syntax/parse.h"
 #include "parser/syntax/tree.h"
 
 namespace ndc {
@@ -16,6 +17,7 @@ class Session {
   struct Streams {
     Emit text;  ///< What is printed.
     Emit data;  ///< What is saved to `-`. If empty, that is refused.
+    std::function<void(const Error&)> warning;
   };
 
   Session(const SessionOptions& options, Streams streams);
@@ -24,6 +26,9 @@ class Session {
   ~Session() = default;
 
   Scope& variables() { return variables_; }
+
+  /// The functions that it adds to the built-in ones.
+  const std::vector<Builtin>& functions() const { return functions_; }
 
   /// The tree lives as long as the session, and so does the text that an Error points into.
   const Syntax& parse(std::string name, std::string_view text);
@@ -50,6 +55,7 @@ class Session {
   SessionOptions options_;
   Streams streams_;
   Printer printer_;
+  WarningHandler warnings_;
   std::deque<std::unique_ptr<ParsedScript>> scripts_;
   Files files_;
   std::map<std::string, Value>

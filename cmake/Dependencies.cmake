@@ -32,3 +32,7 @@ ndc_prefer_static(hdf5 hdf5 sz aec z)
 add_library(ndc::fmt INTERFACE IMPORTED)
 target_include_directories(ndc::fmt INTERFACE
                            $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+
+find_path(NDC_RANDOM123_FOLDER Random123/philox.h REQUIRED)
+add_library(ndc::random123 INTERFACE IMPORTED)
+target_include_directories(ndc::random123 INTERFACE ${NDC_RANDOM123_FOLDER})

@@ -3,9 +3,11 @@ add_library(ndc_core STATIC ${core_sources})
 target_link_libraries(ndc_core PUBLIC ndc::fmt Threads::Threads PRIVATE ndc_options)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
-     ufunc/*.cpp graph/*.cpp vm/*.cpp sources/*.cpp plan/*.cpp exec/*.cpp)
+     ufunc/*.cpp graph/*.cpp vm/*.cpp sources/*.cpp plan/*.cpp exec/*.cpp routines/*.cpp
+     routines/linalg/*.cpp)
 add_library(ndc_engine STATIC cpu/dispatch.cpp ${engine_sources})
-target_link_libraries(ndc_engine PUBLIC ndc_core PRIVATE ndc_options)
+target_link_libraries(ndc_engine PUBLIC ndc_core PRIVATE ndc_options Eigen3::Eigen ndc::random123)
+target_compile_definitions(ndc_engine PRIVATE EIGEN_FAST_MATH=0)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.cpp ufunc/families/*.cpp)
 ndc_add_kernels(ndc_engine ${kernel_sources})

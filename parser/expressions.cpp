@@ -2,6 +2,7 @@
 
 #include "engine/exec/evaluate.h"
 #include "parser/builtins/table.h"
+#include "parser/postfix.h"
 #include "parser/statements.h"
 #include "parser/syntax/literals.h"
 #include "parser/text/format_spec.h"
@@ -16,22 +17,12 @@ namespace {
 
 using Kind = SyntaxKind;
 
-/// Every new value passes through here, which keeps all graphs shallow.
-template <class Step>
-Value produce(const Span& span, Step step) {
-  return blaming(span, [&] {
-    Value value = step();
-    if (const auto* array = value.as<NodePtr>()) limit_growth(*array);
-    return value;
-  });
-}
-
 Value constant_value(std::string_view spelling) {
   if (spelling == "None") return None{};
   return spelling == "..." ? Value(Ellipsis{}) : boolean(spelling == "True");
 }
 
-std::string field_text(const Syntax& field, const Scope& scope) {
+std::string field_text(const Syntax& field, Scope& scope) {
   const bool echo = !field[1].is(Kind::absent);
   const bool has_format = !field[3].is(Kind::absent);
   Value value = evaluate(field[0], scope);
@@ -44,7 +35,7 @@ std::string field_text(const Syntax& field, const Scope& scope) {
          format_value(value, has_format ? to_string(evaluate(field[3], scope)) : "");
 }
 
-Value string_value(const Syntax& string, const Scope& scope) {
+Value string_value(const Syntax& string, Scope& scope) {
   std::string text;
   for (const Syntax& piece : string.children) {
     text += blaming(piece.span, [&] {
@@ -55,15 +46,7 @@ Value string_value(const Syntax& string, const Scope& scope) {
   return text;
 }
 
-/// Adds an item's value, or all its values if it is starred.
-void append_item(const Syntax& item, const Scope& scope, std::vector<Value>& items) {
-  if (!item.is(Kind::starred)) return items.push_back(evaluate(item, scope));
-  for (Value& value : blaming(item.span, [&] { return items_of(evaluate(item[0], scope)); })) {
-    items.push_back(std::move(value));
-  }
-}
-
-std::vector<Value> item_values(const Syntax& sequence, const Scope& scope) {
+std::vector<Value> item_values(const Syntax& sequence, Scope& scope) {
   std::vector<Value> items;
   for (const Syntax& item : sequence.children) append_item(item, scope, items);
   return items;
@@ -87,14 +70,14 @@ void run_clauses(const Syntax& element, std::span<const Syntax> clauses, Scope& 
   });
 }
 
-Value comprehension_value(const Syntax& comprehension, const Scope& scope) {
-  Scope inner(&scope);
+Value comprehension_value(const Syntax& comprehension, Scope& scope) {
+  Scope inner = Scope::inside(scope);
   std::vector<Value> items;
   run_clauses(comprehension[0], comprehension.children.subspan(1), inner, items);
   return list_of(std::move(items));
 }
 
-Value slice_value(const Syntax& slice, const Scope& scope) {
+Value slice_value(const Syntax& slice, Scope& scope) {
   const auto part = [&](std::size_t index) -> std::optional<Index> {
     if (index >= slice.children.size() || slice[index].is(Kind::absent)) return std::nullopt;
     const Value value = evaluate(slice[index], scope);
@@ -113,7 +96,7 @@ Value connect(bool conjunction, const Value& so_far, Next next) {
                      {to_operand(so_far), to_operand(next())});
 }
 
-Value chain_value(const Syntax& chain, const Scope& scope) {
+Value chain_value(const Syntax& chain, Scope& scope) {
   Value left = evaluate(chain[0], scope);
   Value result = chain.is(Kind::comparison) ? boolean(true) : left;
   for (std::size_t index = 1; index < chain.children.size(); index += 2) {
@@ -122,70 +105,18 @@ Value chain_value(const Syntax& chain, const Scope& scope) {
     const auto right = [&] { return evaluate(operand, scope); };
     const Span span = chain.span.through(operand.span);
     result = produce(span, [&] {
-      if (chain.is(Kind::arithmetic)) return apply_binary(symbol, result, right(), span);
+      if (chain.is(Kind::arithmetic)) return apply_binary(symbol, result, right());
       if (chain.is(Kind::logical)) return connect(symbol == "and", result, right);
       return connect(true, result, [&] {
         const Value previous = std::exchange(left, right());
-        return apply_binary(symbol, previous, left, span);
+        return apply_binary(symbol, previous, left);
       });
     });
   }
   return result;
 }
 
-void append_arguments(const Syntax& call, const Scope& scope, std::vector<Argument>& arguments) {
-  for (const Syntax& argument : call.children) {
-    if (argument.is(Kind::keyword)) {
-      arguments.push_back({argument[0].text(), evaluate(argument[1], scope), argument.span});
-      continue;
-    }
-    std::vector<Value> values;
-    append_item(argument, scope, values);
-    for (Value& value : values) arguments.push_back({{}, std::move(value), argument.span});
-  }
-}
-
-Value call_value(const Value& callee, const std::vector<Argument>& arguments, const Span& span) {
-  if (const auto* function = callee.as<const Builtin*>()) return call(**function, arguments, span);
-  if (const auto* dtype = callee.as<DType>()) return call_dtype(*dtype, arguments);
-  Error error("{} cannot be called", describe(callee));
-  const std::string_view text = span.text();
-  if (const std::string_view name = text.substr(0, text.find('(')); find_function(name)) {
-    error.hint("a variable hides the function; write np.{}(..)", name);
-  }
-  throw std::move(error);
-}
-
-Value postfix_value(const Syntax& postfix, const Scope& scope) {
-  Value value = evaluate(postfix[0], scope);
-  for (std::size_t index = 1; index < postfix.children.size(); ++index) {
-    const Syntax& step = postfix[index];
-    std::vector<Argument> arguments;
-    if (step.is(Kind::attribute)) {
-      const bool in_namespace = value.is<BuiltinNamespace>();
-      const bool is_method =
-          !in_namespace && index + 1 < postfix.children.size() && postfix[index + 1].is(Kind::call);
-      if (is_method)
-        arguments.push_back({{}, value, postfix.span.through(postfix[index - 1].span)});
-      value = produce(step[0].span, [&] {
-        const std::string name(step[0].text());
-        return in_namespace || is_method ? scope.lookup_builtin(name) : attribute_of(value, name);
-      });
-      if (!is_method) continue;
-      ++index;
-    }
-    const Syntax& brackets = postfix[index];
-    const Span span = postfix.span.through(brackets.span);
-    value = produce(span, [&] {
-      if (brackets.is(Kind::subscript)) return subscript_of(value, evaluate(brackets[0], scope));
-      append_arguments(brackets, scope, arguments);
-      return call_value(value, arguments, span);
-    });
-  }
-  return value;
-}
-
-Value value_by_kind(const Syntax& node, const Scope& scope) {
+Value value_by_kind(const Syntax& node, Scope& scope) {
   switch (node.kind) {
     case Kind::name: return scope.lookup(node.text());
     case Kind::number: return number_from_literal(node.text());
@@ -204,7 +135,7 @@ Value value_by_kind(const Syntax& node, const Scope& scope) {
     case Kind::comparison:
     case Kind::arithmetic: return chain_value(node, scope);
     case Kind::unary: return apply_unary(node[0].text(), evaluate(node[1], scope));
-    case Kind::postfix: return postfix_value(node, scope);
+    case Kind::postfix: return evaluate_postfix(node, scope);
     case Kind::slice: return slice_value(node, scope);
     case Kind::keyword:
       throw Error("this array has no dimension named '{}'", node[0].text())
@@ -215,11 +146,18 @@ Value value_by_kind(const Syntax& node, const Scope& scope) {
 
 }  // namespace
 
-Value evaluate(const Syntax& expression, const Scope& scope) {
+Value evaluate(const Syntax& expression, Scope& scope) {
   return produce(expression.span, [&] { return value_by_kind(expression, scope); });
 }
 
-bool truth_of(const Syntax& condition, const Scope& scope) {
+void append_item(const Syntax& item, Scope& scope, std::vector<Value>& items) {
+  if (!item.is(Kind::starred)) return items.push_back(evaluate(item, scope));
+  for (Value& value : blaming(item.span, [&] { return items_of(evaluate(item[0], scope)); })) {
+    items.push_back(std::move(value));
+  }
+}
+
+bool truth_of(const Syntax& condition, Scope& scope) {
   return blaming(condition.span, [&] { return to_truth(evaluate(condition, scope)); });
 }
 

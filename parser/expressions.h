@@ -1,14 +1,29 @@
 #pragma once
 
+#include "engine/exec/evaluate.h"
 #include "parser/scope.h"
 #include "parser/syntax/tree.h"
 
 namespace ndc {
 
-/// The value of an expression. Arrays stay lazy unless a branch or an index depends on them.
-Value evaluate(const Syntax& expression, const Scope& scope);
+/// The value of an expression. Arrays stay lazy unless a branch or an index depends on them. A call
+/// may rebind variables, as `out=a` does.
+Value evaluate(const Syntax& expression, Scope& scope);
+
+/// Every new value passes through here, which keeps all graphs shallow.
+template <class Step>
+Value produce(const Span& span, Step step) {
+  return blaming(span, [&] {
+    Value value = step();
+    if (const auto* array = value.as<NodePtr>()) limit_growth(*array);
+    return value;
+  });
+}
+
+/// Adds an item's value, or all its values if it is starred.
+void append_item(const Syntax& item, Scope& scope, std::vector<Value>& items);
 
 /// Whether a condition holds. An Error points at it.
-bool truth_of(const Syntax& condition, const Scope& scope);
+bool truth_of(const Syntax& condition, Scope& scope);
 
 }  // namespace ndc

@@ -3,6 +3,24 @@
 #include "parser/builtins/table.h"
 
 namespace ndc {
+namespace {
+
+/// `inv` is far from `linalg.inv` in letters, and is surely what was meant.
+void suggest_builtin(Error& error, std::string_view name, const std::vector<std::string>& names) {
+  const std::string ending = formatted(".{}", name.substr(name.rfind('.') + 1));
+  const auto member = std::find_if(names.begin(), names.end(), [&](const std::string& other) {
+    return other.ends_with(ending);
+  });
+  member == names.end() ? error.suggest(name, names) : error.hint("did you mean '{}'?", *member);
+}
+
+}  // namespace
+
+Scope Scope::inside(Scope& enclosing) {
+  Scope scope(&enclosing);
+  scope.enclosing_ = &enclosing;
+  return scope;
+}
 
 void Scope::bind(std::string_view name, Value value) {
   variables_.insert_or_assign(std::string(name), std::move(value));
@@ -13,7 +31,12 @@ void Scope::unbind(std::string_view name) {
 }
 
 void Scope::absorb(Scope&& other) {
-  for (auto& [name, value] : other.variables_) bind(name, std::move(value));
+  for (auto& [name, value] : other.variables_) {
+    Scope* owner = this;
+    while (owner->enclosing_ != nullptr && !owner->variables_.contains(name))
+      owner = owner->enclosing_;
+    owner->bind(name, std::move(value));
+  }
 }
 
 Value Scope::lookup(std::string_view name) const {
@@ -21,7 +44,7 @@ Value Scope::lookup(std::string_view name) const {
   Error error("unknown name '{}'", name);
   // Any one letter is a single edit from any other, and is most likely a forgotten input.
   if (name.size() > 1) {
-    error.suggest(name, visible_names());
+    suggest_builtin(error, name, visible_names());
   } else {
     error.hint("assign to it first, or add {}=FILE to the command line", name);
   }
@@ -31,7 +54,9 @@ Value Scope::lookup(std::string_view name) const {
 Value Scope::lookup_builtin(std::string_view name) const {
   if (outer_ != nullptr) return outer_->lookup_builtin(name);
   if (std::optional<Value> value = find(name)) return std::move(*value);
-  throw Error("unknown function '{}'", name).suggest(name, visible_names());
+  Error error("unknown function '{}'", name);
+  suggest_builtin(error, name, visible_names());
+  throw std::move(error);
 }
 
 std::optional<Value> Scope::find(std::string_view name) const {

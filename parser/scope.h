@@ -11,12 +11,16 @@ class Scope {
  public:
   explicit Scope(const Scope* outer = nullptr) : outer_(outer) {}
 
+  /// For a comprehension, whose own variables are only those that it binds itself.
+  static Scope inside(Scope& enclosing);
+
   void bind(std::string_view name, Value value);
 
   /// Throws if this very scope has no such variable.
   void unbind(std::string_view name);
 
-  /// Takes over the variables of another scope.
+  /// Takes over the variables of another scope. Inside a comprehension, those that are not its own
+  /// go to the enclosing scope.
   void absorb(Scope&& other);
 
   /// Throws, suggesting the nearest name, if there is none.
@@ -31,6 +35,7 @@ class Scope {
   std::vector<std::string> visible_names() const;
 
   const Scope* outer_;
+  Scope* enclosing_ = nullptr;
   std::map<std::string, Value, std::less<>> variables_;
 };
 

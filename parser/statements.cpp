@@ -4,6 +4,7 @@
 
 #include "engine/exec/evaluate.h"
 #include "parser/expressions.h"
+#include "parser/postfix.h"
 #include "parser/text/value_text.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
@@ -17,8 +18,7 @@ using Kind = SyntaxKind;
 /// A variable, or a part of one such as `a[i][j]`. Its indices are evaluated once.
 class Place {
  public:
-  Place(const Syntax& target, const Scope& scope)
-      : name_(target.is(Kind::name) ? target : target[0]) {
+  Place(const Syntax& target, Scope& scope) : name_(target.is(Kind::name) ? target : target[0]) {
     if (target.is(Kind::name)) return;
     for (const Syntax& subscript : target.children.subspan(1)) {
       containers_.push_back(load(scope));
@@ -26,7 +26,7 @@ class Place {
     }
   }
 
-  Value load(const Scope& scope) const {
+  Value load(Scope& scope) const {
     if (indices_.empty()) return evaluate(name_, scope);
     return subscript_of(containers_.back(), indices_.back());
   }
@@ -68,11 +68,9 @@ void unpack(const Syntax& targets, const Value& value, Scope& scope) {
 
 void run_assignment(const Syntax& statement, Scope& scope) {
   const Value value = evaluate(statement.children.back(), scope);
-  Scope changes(&scope);
   for (const Syntax& target : statement.children.first(statement.children.size() - 1)) {
-    assign(target, value, changes);
+    assign(target, value, scope);
   }
-  scope.absorb(std::move(changes));
 }
 
 void run_update(const Syntax& statement, Scope& scope) {
@@ -80,7 +78,7 @@ void run_update(const Syntax& statement, Scope& scope) {
   const Value before = place.load(scope);
   std::string_view symbol = statement[1].text();
   symbol.remove_suffix(1);
-  place.store(apply_in_place(symbol, before, evaluate(statement[2], scope), statement.span), scope);
+  place.store(apply_in_place(symbol, before, evaluate(statement[2], scope)), scope);
 }
 
 void run_deletion(const Syntax& statement, Scope& scope) {
@@ -91,7 +89,7 @@ void run_deletion(const Syntax& statement, Scope& scope) {
   scope = std::move(remaining);
 }
 
-void run_assertion(const Syntax& statement, const Scope& scope) {
+void run_assertion(const Syntax& statement, Scope& scope) {
   const Syntax& condition = statement[0];
   if (truth_of(condition, scope)) return;
   const std::string reason =
@@ -113,16 +111,20 @@ void assign(const Syntax& target, const Value& value, Scope& scope) {
 }
 
 std::optional<Value> execute(const Syntax& statement, Scope& scope) {
-  if (!statement.is_statement()) return evaluate(statement, scope);
+  Scope changes(&scope);
+  std::optional<Value> value;
   blaming(statement.span, [&] {
     switch (statement.kind) {
-      case Kind::assignment: return run_assignment(statement, scope);
-      case Kind::update: return run_update(statement, scope);
+      case Kind::assignment: return run_assignment(statement, changes);
+      case Kind::update: return run_update(statement, changes);
       case Kind::deletion: return run_deletion(statement, scope);
-      default: return run_assertion(statement, scope);
+      case Kind::assertion: return run_assertion(statement, changes);
+      case Kind::postfix: value = evaluate_postfix(statement, changes, true); return;
+      default: value = evaluate(statement, changes);
     }
   });
-  return std::nullopt;
+  scope.absorb(std::move(changes));
+  return value;
 }
 
 }  // namespace ndc

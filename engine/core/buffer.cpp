@@ -19,6 +19,8 @@ constexpr Index smallest_mapping = mebibyte;
 std::atomic<Index> in_use{0};
 std::atomic<Index> peak{0};
 
+bool can_allocate(Index bytes) { return bytes <= settings().memory + budget_allowance - in_use; }
+
 std::byte* allocate(Index size) {
   if (size < smallest_mapping) return static_cast<std::byte*>(operator new(size, alignment));
   void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -52,8 +54,15 @@ Index buffer_bytes_in_use() { return in_use; }
 
 Index take_buffer_peak() { return peak.exchange(in_use); }
 
+void require_memory_for(std::string_view work, Index bytes) {
+  if (can_allocate(bytes)) return;
+  throw Error("{} needs {} of memory, and the budget is {}", work, byte_size_text(in_use + bytes),
+              byte_size_text(settings().memory))
+      .hint("raise it with --memory");
+}
+
 void require_memory(Index bytes) {
-  if (bytes <= settings().memory + budget_allowance - in_use) return;
+  if (can_allocate(bytes)) return;
   throw Error("this needs {} of memory, and the budget is {}", byte_size_text(in_use + bytes),
               byte_size_text(settings().memory))
       .hint("raise it with --memory; a compressed chunk of an input must fit in it three times");

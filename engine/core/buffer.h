@@ -40,4 +40,7 @@ Index take_buffer_peak();
 /// Throws, saying what budget would do, unless `bytes` more can be allocated.
 void require_memory(Index bytes);
 
+/// The same, for `work` that needs all of some data at once and has no way to stream it.
+void require_memory_for(std::string_view work, Index bytes);
+
 }  // namespace ndc

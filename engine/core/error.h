@@ -56,9 +56,10 @@ class Error : public std::exception {
 /// "cannot `action` `name`: " and the description of errno.
 Error os_error(std::string_view action, std::string_view name);
 
-/// Runs `step`, and points at `span` any Error that has no place yet.
+/// Runs `step` with `span` as the CurrentSpan, and points at it any Error that has no place yet.
 template <class Step>
 auto blaming(const Span& span, Step step) {
+  const CurrentSpan current(span.script != nullptr ? span : CurrentSpan::get());
   try {
     return step();
   } catch (Error& error) {

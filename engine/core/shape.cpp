@@ -28,6 +28,24 @@ bool contains(const Axes& axes, int axis) {
   return std::find(axes.begin(), axes.end(), axis) != axes.end();
 }
 
+Axes other_axes(const Axes& axes, int ndim) {
+  Axes others = c_order(ndim);
+  std::erase_if(others, [&](int axis) { return contains(axes, axis); });
+  return others;
+}
+
+Shape followed_by(Shape first, const Shape& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Shape with_length(Shape shape, int axis, Index length) {
+  shape[axis] = length;
+  return shape;
+}
+
+Shape without_last(const Shape& shape, int count) { return {shape.begin(), shape.end() - count}; }
+
 Shape permuted(const Shape& values, const Axes& axes) {
   Shape result;
   result.reserve(axes.size());

@@ -27,6 +27,15 @@ Axes fortran_order(int ndim);
 
 bool contains(const Axes& axes, int axis);
 
+/// The axes that are not listed, ascending.
+Axes other_axes(const Axes& axes, int ndim);
+
+/// `first`, and then `second`.
+Shape followed_by(Shape first, const Shape& second);
+
+Shape with_length(Shape shape, int axis, Index length);
+Shape without_last(const Shape& shape, int count = 1);
+
 /// `values[axis]` for each of `axes`.
 Shape permuted(const Shape& values, const Axes& axes);
 

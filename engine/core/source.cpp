@@ -36,6 +36,23 @@ void ReadCost::alternate_with(const ReadCost& other) {
 Source::Source(ArrayType type, Layout layout, ReadCost cost)
     : type_(std::move(type)), layout_(std::move(layout)), cost_(cost) {}
 
+SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
+                          std::string description,
+                          std::function<void(const Region&, std::byte*)> read) {
+  struct FunctionSource final : Source {
+    using Source::Source;
+    std::string description;
+    std::function<void(const Region&, std::byte*)> reader;
+
+    void read(const Region& region, std::byte* out) const override { reader(region, out); }
+    std::string describe() const override { return description; }
+  };
+  auto source = std::make_shared<FunctionSource>(type, std::move(layout), cost);
+  source->description = std::move(description);
+  source->reader = std::move(read);
+  return source;
+}
+
 ConstBox view_region(const Source& source, const Region& region, ScratchFrame& frame) {
   const Index size = itemsize(source.type().dtype);
   if (const std::byte* all = source.resident()) {

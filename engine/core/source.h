@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -65,6 +66,11 @@ class Source {
   ReadCost cost_;
 };
 using SourcePtr = std::shared_ptr<const Source>;
+
+/// A Source whose read() is `read`.
+SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
+                          std::string description,
+                          std::function<void(const Region&, std::byte*)> read);
 
 /// Where the elements of an array go.
 class Sink {

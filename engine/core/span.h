@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace ndc {
 
@@ -22,6 +23,26 @@ struct Span {
     return std::string_view(script->text).substr(begin, end - begin);
   }
   Span through(const Span& last) const { return {script, begin, last.end}; }
+};
+
+/// The part of the program that is being evaluated. Nodes keep it, so that what goes wrong when
+/// they are computed has a place. While it points nowhere, new nodes do not watch for lost values.
+class CurrentSpan {
+ public:
+  explicit CurrentSpan(const Span& span) : outer_(std::exchange(innermost(), span)) {}
+  ~CurrentSpan() { innermost() = outer_; }
+  CurrentSpan(const CurrentSpan&) = delete;
+  CurrentSpan& operator=(const CurrentSpan&) = delete;
+
+  static Span get() { return innermost(); }
+
+ private:
+  static Span& innermost() {
+    thread_local Span span;
+    return span;
+  }
+
+  Span outer_;
 };
 
 }  // namespace ndc

@@ -7,8 +7,10 @@
 
 namespace ndc {
 
-StoredArray::StoredArray(const ArrayType& type, std::string name)
-    : Source(type, Layout::dense(type, c_order(type.ndim()))), name_(std::move(name)) {}
+StoredArray::StoredArray(const ArrayType& type, std::string name, std::string_view in_memory_for)
+    : Source(type, Layout::dense(type, c_order(type.ndim()))),
+      name_(std::move(name)),
+      in_memory_for_(in_memory_for) {}
 
 std::shared_ptr<StoredArray> StoredArray::in_memory(const ArrayType& type) {
   auto array = std::make_shared<StoredArray>(type);
@@ -18,10 +20,12 @@ std::shared_ptr<StoredArray> StoredArray::in_memory(const ArrayType& type) {
 
 bool StoredArray::would_spill() const {
   // The other half of the budget is for tiles and chunks. Scalars are not worth a file.
-  return type().size() > 1 && type().nbytes() > settings().memory / 2 - buffer_bytes_in_use();
+  return in_memory_for_.empty() && type().size() > 1 &&
+         type().nbytes() > settings().memory / 2 - buffer_bytes_in_use();
 }
 
 void StoredArray::allocate() {
+  if (!in_memory_for_.empty()) require_memory_for(in_memory_for_, type().nbytes());
   if (!would_spill()) {
     memory_ = Buffer(type().nbytes());
     return;

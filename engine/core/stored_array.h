@@ -12,8 +12,10 @@ namespace ndc {
 /// spill file. It is filled as a Sink, once, and then read as a Source.
 class StoredArray final : public Source, public Sink {
  public:
-  /// Takes no storage until allocate(), so that a plan can name a result before it runs.
-  explicit StoredArray(const ArrayType& type, std::string name = "memory");
+  /// Takes no storage until allocate(), so that a plan can name a result before it runs. With
+  /// `in_memory_for` it never spills, and that is what a refusal blames.
+  explicit StoredArray(const ArrayType& type, std::string name = "memory",
+                       std::string_view in_memory_for = {});
 
   /// An array that is allocated, and stays in memory whatever the budget.
   static std::shared_ptr<StoredArray> in_memory(const ArrayType& type);
@@ -34,6 +36,7 @@ class StoredArray final : public Source, public Sink {
 
  private:
   std::string name_;
+  std::string_view in_memory_for_;
   Buffer memory_;
   std::unique_ptr<FileSink> spill_sink_;
   std::unique_ptr<FileSource> spill_source_;

@@ -37,6 +37,14 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
   return text;
 }
 
+std::vector<std::string_view> split_text(std::string_view text, std::string_view separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; !text.empty() && start <= text.size();
+       start += parts.back().size() + separator.size())
+    parts.push_back(text.substr(start, text.find(separator, start) - start));
+  return parts;
+}
+
 std::string counted(Index count, std::string_view noun) {
   return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

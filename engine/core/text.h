@@ -33,6 +33,9 @@ std::string formatted(std::string_view pattern, const Args&... arguments) {
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
+/// The parts between separators; none for empty text.
+std::vector<std::string_view> split_text(std::string_view text, std::string_view separator = " ");
+
 /// "1 argument", "2 arguments".
 std::string counted(Index count, std::string_view noun);
 

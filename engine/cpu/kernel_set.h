@@ -16,8 +16,11 @@ struct KernelSet {
   std::string_view name;
   std::span<std::span<const Ufunc> (*const)()> ufunc_families;
   Kernel (*cast)(DType from, DType to);
+  /// The same cast, watching for values that are lost. Null if none can be.
+  Kernel (*watched_cast)(DType from, DType to);
 
-  /// Gives the 64-bit dtype of the same kind. Floats lose no accuracy with length.
+  /// Gives the 64-bit dtype of the same kind. Floats lose no accuracy with length, and an
+  /// integer total that does not fit is a Fault.
   Reducer (*sum)(DType);
 
   /// Of float64 or complex128. Partial products neither overflow nor underflow.
@@ -31,6 +34,15 @@ struct KernelSet {
 
   /// For an operation whose operands may be regrouped and reordered.
   Reducer (*from_kernel)(DType, Kernel);
+
+  /// Of float32, float64 or uint64: the product of dense matrices in C order, (rows, depth) by
+  /// (depth, columns).
+  void (*multiply_matrices)(DType, const std::byte* left, const std::byte* right, std::byte* out,
+                            Index rows, Index depth, Index columns);
+  /// Of float64 or uint64: `out[i]` is the sum of `x[i + j] * weights[j]`, from the first `j` to
+  /// the last.
+  void (*correlate)(DType, const std::byte* x, const std::byte* weights, std::byte* out,
+                    Index count, Index taps);
 };
 
 /// The sets that this processor can run, the best last.

@@ -43,7 +43,7 @@ struct Reducer {
   void (*merge)(const Reducer&, States, Index seen, States later, Index later_seen,
                 Index count) = nullptr;
 
-  void (*finish)(const Reducer&, States, std::byte* out, Index count) = nullptr;
+  Fault (*finish)(const Reducer&, States, std::byte* out, Index count) = nullptr;
 
   /// The binary kernel, for a reducer that is made from one.
   Kernel combine = nullptr;

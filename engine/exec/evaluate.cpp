@@ -1,11 +1,11 @@
 #include "engine/exec/evaluate.h"
 
 #include <algorithm>
-
 #include <utility>
 
 #include "engine/exec/reduce_stage.h"
 #include "engine/exec/store_stage.h"
+#include "engine/graph/reductions.h"
 #include "engine/plan/plan.h"
 
 namespace ndc {
@@ -18,7 +18,11 @@ void run_stage(Stage stage, Sink* final_sink) {
     sinks.push_back(result.array.get());
   }
   if (sinks.empty()) sinks.push_back(final_sink);
-  if (!stage.reductions.empty()) {
+  if (stage.call) {
+    std::vector<StoredArray*> arrays;
+    for (const Stage::Result& result : stage.results) arrays.push_back(result.array.get());
+    blaming(stage.call->span, [&] { stage.call->routine.run(stage.operands, arrays); });
+  } else if (!stage.reductions.empty()) {
     ReduceStage(stage.fusion, stage.reductions).run(sinks);
   } else {
     Sink& sink = *sinks.front();
@@ -91,5 +95,9 @@ std::vector<Number> read_numbers(const NodePtr& array) {
   for_each_number(array, [&](const Number& number) { numbers.push_back(number); });
   return numbers;
 }
+
+Number read_number(const NodePtr& array) { return read_numbers(array).front(); }
+
+bool holds_anywhere(const NodePtr& array) { return is_nonzero(read_number(reduce_any(array, {}))); }
 
 }  // namespace ndc

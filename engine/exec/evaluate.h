@@ -26,6 +26,12 @@ void for_each_number(const NodePtr& array, const std::function<void(const Number
 /// The elements of a small array, in C order.
 std::vector<Number> read_numbers(const NodePtr& array);
 
+/// The element of an array that has one.
+Number read_number(const NodePtr& array);
+
+/// Whether any element is not zero.
+bool holds_anywhere(const NodePtr& array);
+
 /// What write_array() would do, for a sink of that name and kind. It reads nothing.
 std::string explain_write(const NodePtr& array, const std::string& sink_name, bool sequential_sink);
 

@@ -14,7 +14,25 @@ std::string heading(const Stage& stage, const TileGrid& grid, const Crew& crew) 
                    counted(crew.threads, "thread"), byte_size_text(crew.working_bytes));
 }
 
+std::string result_line(const StoredArray& array, const std::string& value) {
+  return formatted("  {} <- {}  # {} {}\n", array.describe(), value,
+                   byte_size_text(array.type().nbytes()),
+                   array.would_spill() ? "in a spill file" : "in memory");
+}
+
+std::string explain_call(const Stage& stage) {
+  std::string text = formatted("{}\n", stage.call->routine.name);
+  for (const SourcePtr& operand : stage.operands)
+    text += formatted("  from {} {}: {}\n", operand->type().dtype, operand->type().shape,
+                      operand->describe());
+  for (const Stage::Result& result : stage.results)
+    text += result_line(*result.array,
+                        formatted("{} {}", result.array->type().dtype, result.array->type().shape));
+  return text;
+}
+
 std::string explain_stage(const Stage& stage, const std::string& sink_name, bool sequential_sink) {
+  if (stage.call) return explain_call(stage);
   std::string text;
   if (stage.reductions.empty()) {
     const StoreStage store(stage.fusion, stage.results.empty() && sequential_sink);
@@ -33,10 +51,7 @@ std::string explain_stage(const Stage& stage, const std::string& sink_name, bool
       const op::Reduce& reduce = stage.reductions[index];
       value = formatted("{}({}, axis={})", reduce.name, value, reduce.axes);
     }
-    const StoredArray& array = *stage.results[index].array;
-    text += formatted("  {} <- {}  # {} {}\n", array.describe(), value,
-                      byte_size_text(array.type().nbytes()),
-                      array.would_spill() ? "in a spill file" : "in memory");
+    text += result_line(*stage.results[index].array, value);
   }
   return text;
 }

@@ -40,18 +40,12 @@ TileGrid choose_grid(const Fusion& fusion, const Axes& axes) {
           layout.order};
 }
 
-Axes other_axes(const Axes& axes, std::size_t ndim) {
-  Axes others = c_order(static_cast<int>(ndim));
-  std::erase_if(others, [&](int axis) { return contains(axes, axis); });
-  return others;
-}
-
 }  // namespace
 
 ReduceStage::ReduceStage(const Fusion& fusion, const std::vector<op::Reduce>& reductions)
     : grid_(choose_grid(fusion, reductions.front().axes)),
       reducer_(fusion, reductions, grid_.tile_shape()),
-      kept_(grid_.along(other_axes(reducer_.axes(), fusion.shape.size()))),
+      kept_(grid_.along(other_axes(reducer_.axes(), static_cast<int>(fusion.shape.size())))),
       reduced_(grid_.along(reducer_.axes())) {
   choose_segments();
   choose_crew();
@@ -142,7 +136,7 @@ void ReduceStage::finish(Index task, const Partial& total, std::span<Sink* const
       const Index size = itemsize(reducer.result);
       ScratchFrame frame;
       std::byte* values = frame.take(count * size);
-      reducer.finish(reducer, output.states[index], values, count);
+      reducer_.finish(index, output.states[index], values, count);
       const Strides strides = dense_strides(shape, reducer_.order(), size);
       if (!same_strides(shape, strides, c_strides(shape, size))) {
         const Box in_c_order{frame.take(count * size), c_strides(shape, size)};

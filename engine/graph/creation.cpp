@@ -1,28 +1,17 @@
 #include "engine/graph/creation.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "engine/core/error.h"
+#include "engine/core/stored_array.h"
 #include "engine/graph/elementwise.h"
+#include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/ufunc/casting.h"
 
 namespace ndc {
 namespace {
-
-/// 0, 1, 2, ..
-class Counter final : public Source {
- public:
-  explicit Counter(const ArrayType& type) : Source(type, {{0}, {1}, {1}}) {}
-
-  void read(const Region& region, std::byte* out) const override {
-    auto* values = reinterpret_cast<Index*>(out);
-    const auto [start, count, step] = region[0];
-    for (Index index = 0; index < count; ++index) values[index] = start + index * step;
-  }
-
-  std::string describe() const override { return formatted("arange({})", type().size()); }
-};
 
 Index count_steps(const Number& start, const Number& stop, const Number& step, bool exact) {
   if (!is_nonzero(step)) throw Error("the step of arange cannot be zero");
@@ -42,6 +31,49 @@ Index count_steps(const Number& start, const Number& stop, const Number& step, b
 
 }  // namespace
 
+NodePtr generated(std::string description, DType dtype, Index count,
+                  std::function<void(const Interval&, std::byte*)> generate) {
+  const ArrayType type{dtype, {count}};
+  type.validate();
+  if (count == 0) return zeros(type);
+  return make_leaf(
+      function_source(type, {{0}, {1}, {1}}, {}, std::move(description),
+                      [generate = std::move(generate)](const Region& region, std::byte* out) {
+                        generate(region[0], out);
+                      }));
+}
+
+NodePtr counting(Index count) {
+  return generated(formatted("arange({})", count), DType::int64, count,
+                   [](const Interval& positions, std::byte* out) {
+                     auto* values = reinterpret_cast<Index*>(out);
+                     const auto [start, length, step] = positions;
+                     for (Index index = 0; index < length; ++index)
+                       values[index] = start + index * step;
+                   });
+}
+
+NodePtr counting_along(int axis, const Shape& shape) {
+  return along_axis(counting(shape[axis]), axis, static_cast<int>(shape.size()));
+}
+
+NodePtr full(const ArrayType& type, const Number& value) {
+  type.validate();
+  return broadcast_to(constant(value, type.dtype), type.shape);
+}
+
+NodePtr zeros(const ArrayType& type) { return full(type, false); }
+
+NodePtr identity_matrix(Index size, DType dtype) {
+  return cast(equal(counting_along(0, {size, size}), counting(size)), dtype);
+}
+
+NodePtr index_array(const std::vector<Index>& values) {
+  const auto array = StoredArray::in_memory({DType::int64, {std::ssize(values)}});
+  std::copy(values.begin(), values.end(), reinterpret_cast<Index*>(array->data()));
+  return make_leaf(array);
+}
+
 NodePtr arange(const Number& start, const Number& stop, const Number& step,
                std::optional<DType> dtype) {
   DType natural = DType::int64;
@@ -57,7 +89,8 @@ NodePtr arange(const Number& start, const Number& stop, const Number& step,
   if (result == DType::boolean && positions.size() > 2) {
     throw Error("an arange of bool can have at most 2 elements");
   }
-  NodePtr values = make_leaf(std::make_shared<Counter>(positions));
+  const CurrentSpan wraps_on_purpose({});
+  NodePtr values = counting(positions.size());
   if (positions.size() == 0) return cast(values, result);
   if (positions.size() == 1) return reshape(constant(start, result), {1});
 

@@ -11,4 +11,19 @@ namespace ndc {
 NodePtr arange(const Number& start, const Number& stop, const Number& step,
                std::optional<DType> dtype);
 
+/// A 1-D array whose elements are made, by position, as they are read.
+NodePtr generated(std::string description, DType dtype, Index count,
+                  std::function<void(const Interval&, std::byte*)> generate);
+
+/// 0, 1, .. count - 1, as int64.
+NodePtr counting(Index count);
+
+/// Each element's position along `axis`, with length 1 on the other axes.
+NodePtr counting_along(int axis, const Shape& shape);
+
+NodePtr full(const ArrayType& type, const Number& value);
+NodePtr zeros(const ArrayType& type);
+NodePtr identity_matrix(Index size, DType dtype);
+NodePtr index_array(const std::vector<Index>& values);
+
 }  // namespace ndc

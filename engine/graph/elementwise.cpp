@@ -1,24 +1,26 @@
 #include "engine/graph/elementwise.h"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
 #include "engine/core/error.h"
 #include "engine/core/stored_array.h"
+#include "engine/core/warnings.h"
 #include "engine/cpu/kernel_set.h"
+#include "engine/graph/faults.h"
 #include "engine/ufunc/resolve.h"
 
 namespace ndc {
 namespace {
 
-const Loop& loop_for(const Ufunc& ufunc, const std::vector<Operand>& operands) {
-  std::vector<OperandType> types;
-  for (const Operand& operand : operands) {
-    const auto* number = std::get_if<Number>(&operand);
-    types.push_back(number != nullptr ? OperandType{default_dtype(*number), true}
-                                      : OperandType{std::get<NodePtr>(operand)->dtype()});
-  }
-  return resolve_loop(ufunc, types);
+const Loop& loop_for(const Ufunc& ufunc, const std::vector<Operand>& operands,
+                     const UfuncOptions& options) {
+  std::vector<OperandType> types(operands.size());
+  std::transform(operands.begin(), operands.end(), types.begin(), operand_type);
+  const bool is_plain = !options.dtype && options.casting >= Casting::safe;
+  return is_plain ? resolve_loop(ufunc, types)
+                  : resolve_loop(ufunc, types, options.dtype, options.casting);
 }
 
 /// A plain integer that an integer array cannot hold is beyond all its elements, as infinity is.
@@ -38,16 +40,16 @@ bool replace_unreachable_integer(std::vector<Operand>& operands, const Loop& loo
 }
 
 /// NumPy's shortcuts for plain exponents. They are faster, and differ from `pow` at the edges.
-NodePtr power_shortcut(const NodePtr& base, const Number& exponent, const Span& span) {
+NodePtr power_shortcut(const NodePtr& base, const Number& exponent) {
   if (std::holds_alternative<ComplexNumber>(exponent)) return nullptr;
   const double value = real_value(exponent);
-  if (value == 2) return apply_ufunc("square", {base}, span);
+  if (value == 2) return apply_ufunc("square", {base});
   if (!is_inexact(base->dtype())) {
-    if (value < 0) throw_fault(Fault::negative_integer_power, span);
+    if (value < 0) report_fault(Fault::negative_integer_power, {}, base->dtype(), {});
     return nullptr;
   }
-  if (value == 0.5) return apply_ufunc("sqrt", {base}, span);
-  return value == -1 ? apply_ufunc("divide", {Number(true), base}, span) : nullptr;
+  if (value == 0.5) return apply_ufunc("sqrt", {base});
+  return value == -1 ? apply_ufunc("divide", {Number(true), base}) : nullptr;
 }
 
 }  // namespace
@@ -60,53 +62,71 @@ NodePtr constant(const Number& number, DType dtype) {
 
 NodePtr cast(const NodePtr& array, DType dtype) {
   if (array->dtype() == dtype) return array;
-  const Kernel kernel = kernels().cast(array->dtype(), dtype);
+  const Kernel watched =
+      warns_at(CurrentSpan::get()) ? kernels().watched_cast(array->dtype(), dtype) : nullptr;
+  const op::Map map{cast_name, watched ? watched : kernels().cast(array->dtype(), dtype),
+                    watched != nullptr};
   const auto* leaf = array->as<op::Leaf>();
   if (const std::byte* scalar = leaf && array->ndim() == 0 ? leaf->source->resident() : nullptr) {
     const auto result = StoredArray::in_memory({dtype, {}});
-    kernel(&scalar, result->data(), 1);
+    report_fault(map.kernel(&scalar, result->data(), 1), cast_name, dtype, map.span);
     return make_leaf(result);
   }
-  return make_node({dtype, array->shape()}, op::Map{.kernel = kernel}, {array});
+  return make_node({dtype, array->shape()}, map, {array});
 }
 
-NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands, const Span& span) {
-  const Loop* loop = &loop_for(ufunc, operands);
+NodePtr as_array(const Operand& operand, DType dtype) {
+  const auto* number = std::get_if<Number>(&operand);
+  return number != nullptr ? constant(*number, dtype) : cast(std::get<NodePtr>(operand), dtype);
+}
+
+NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
+                    const UfuncOptions& options) {
+  const Loop* loop = &loop_for(ufunc, operands, options);
   if (ufunc.info.promotion == Promotion::comparison &&
       replace_unreachable_integer(operands, *loop)) {
-    loop = &loop_for(ufunc, operands);
+    loop = &loop_for(ufunc, operands, options);
   }
 
   Shape shape;
   std::vector<NodePtr> inputs;
   for (const Operand& operand : operands) {
-    const DType dtype = loop->inputs[inputs.size()];
-    const auto* number = std::get_if<Number>(&operand);
-    inputs.push_back(number != nullptr ? constant(*number, dtype)
-                                       : cast(std::get<NodePtr>(operand), dtype));
+    inputs.push_back(as_array(operand, loop->inputs[inputs.size()]));
+    // No operation fails on ones.
+    if (options.where && loop->watched_kernel != nullptr)
+      inputs.back() = apply_ufunc("where", {options.where, inputs.back(), Number(true)});
     shape = broadcast_shapes(shape, inputs.back()->shape());
   }
 
   static const Ufunc& power = ufunc_named("power");
-  if (const auto* exponent = std::get_if<Number>(&operands.back()); exponent && &ufunc == &power) {
-    if (NodePtr result = power_shortcut(inputs[0], *exponent, span)) return result;
+  if (const auto* exponent = std::get_if<Number>(&operands.back());
+      exponent && &ufunc == &power && !options.where) {
+    if (NodePtr result = power_shortcut(inputs[0], *exponent)) return result;
   }
 
-  for (NodePtr& input : inputs) input = cast(input, computed_as(input->dtype()));
-  return cast(make_node({computed_as(loop->output), std::move(shape)},
-                        op::Map{&ufunc, loop->kernel, span}, std::move(inputs)),
+  for (NodePtr& input : inputs) input = cast(input, kernel_dtype(*loop, input->dtype()));
+  return cast(make_node({kernel_dtype(*loop, loop->output), std::move(shape)}, map_of(ufunc, *loop),
+                        std::move(inputs)),
               loop->output);
 }
 
-NodePtr apply_ufunc(std::string_view name, std::vector<Operand> operands, const Span& span) {
-  return apply_ufunc(ufunc_named(name), std::move(operands), span);
+NodePtr apply_ufunc(std::string_view name, std::vector<Operand> operands) {
+  return apply_ufunc(ufunc_named(name), std::move(operands));
 }
 
-void throw_fault(Fault fault, const Span& span) {
-  if (fault == Fault::none) return;
-  throw Error("an integer array cannot be raised to a negative integer power")
-      .at(span)
-      .hint("make one of them a float, as in x ** -1.0");
+OperandType operand_type(const Operand& operand) {
+  const auto* number = std::get_if<Number>(&operand);
+  return number != nullptr ? OperandType{default_dtype(*number), true}
+                           : OperandType{std::get<NodePtr>(operand)->dtype()};
+}
+
+DType kernel_dtype(const Loop& loop, DType dtype) {
+  return loop.keeps_half ? dtype : computed_as(dtype);
+}
+
+op::Map map_of(const Ufunc& ufunc, const Loop& loop) {
+  const bool watches = loop.watched_kernel != nullptr && warns_at(CurrentSpan::get());
+  return {ufunc.info.name, watches ? loop.watched_kernel : loop.kernel, watches};
 }
 
 }  // namespace ndc

@@ -6,6 +6,7 @@
 
 #include "engine/graph/node.h"
 #include "engine/ufunc/number.h"
+#include "engine/ufunc/resolve.h"
 
 namespace ndc {
 
@@ -17,11 +18,27 @@ NodePtr constant(const Number& number, DType dtype);
 /// An unsafe cast; see require_cast() for the other rules.
 NodePtr cast(const NodePtr& array, DType dtype);
 
-/// Promotes and broadcasts as NumPy does. `span` is blamed for a fault while it runs.
-NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands, const Span& span = {});
-NodePtr apply_ufunc(std::string_view name, std::vector<Operand> operands, const Span& span = {});
+/// A constant() or a cast().
+NodePtr as_array(const Operand& operand, DType dtype);
 
-/// Does nothing for Fault::none.
-void throw_fault(Fault fault, const Span& span);
+struct UfuncOptions {
+  std::optional<DType> dtype = {};
+  Casting casting = Casting::same_kind;
+  /// Where this is false the result is arbitrary, and raises no Fault.
+  NodePtr where = nullptr;
+};
+
+/// Promotes and broadcasts as NumPy does.
+NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
+                    const UfuncOptions& options = {});
+NodePtr apply_ufunc(std::string_view name, std::vector<Operand> operands);
+
+OperandType operand_type(const Operand& operand);
+
+/// The dtype in which a loop's kernel sees one of the loop's.
+DType kernel_dtype(const Loop& loop, DType dtype);
+
+/// The kernel, watching for wrapped integers if the CurrentSpan wants that.
+op::Map map_of(const Ufunc& ufunc, const Loop& loop);
 
 }  // namespace ndc

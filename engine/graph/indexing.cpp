@@ -23,10 +23,7 @@ struct Selection {
   }
 
   void add_position(Index position, Index length) {
-    if (position < -length || position >= length) {
-      throw Error("index {} is out of bounds for axis {}, which has length {}", position,
-                  map.size(), length);
-    }
+    require_in_bounds(position, std::ssize(map), length);
     map.push_back({position < 0 ? position + length : position});
   }
 };
@@ -66,6 +63,13 @@ Selection select(const Shape& shape, std::vector<Subscript> subscripts) {
 
 }  // namespace
 
+void require_in_bounds(Int128 position, Index axis, Index length) {
+  if (position < -length || position >= length) {
+    throw Error("index {} is out of bounds for axis {}, which has length {}",
+                integer_text(position), axis, length);
+  }
+}
+
 Interval Slice::within(Index length) const {
   const Index stride = std::max(step.value_or(1), -std::numeric_limits<Index>::max());
   if (stride == 0) throw Error("the step of a slice cannot be zero");
@@ -88,12 +92,7 @@ NodePtr subscript(const NodePtr& array, const std::vector<Subscript>& subscripts
 NodePtr with_assigned(const NodePtr& array, const std::vector<Subscript>& subscripts,
                       const NodePtr& value) {
   const Selection selection = select(array->shape(), subscripts);
-  Shape trimmed = value->shape();
-  while (trimmed.size() > selection.shape.size() && trimmed.front() == 1) {
-    trimmed.erase(trimmed.begin());
-  }
-  const NodePtr filled =
-      broadcast_to(reshape(cast(value, array->dtype()), trimmed), selection.shape);
+  const NodePtr filled = fitted_to(cast(value, array->dtype()), selection.shape);
   if (filled->size() == 0) return array;
 
   // The patch has the array's axes and runs forward along each of them.
@@ -110,8 +109,18 @@ NodePtr with_assigned(const NodePtr& array, const std::vector<Subscript>& subscr
   return make_node(array->type(), op::Patch{std::move(region)}, {array, patch});
 }
 
-NodePtr subscript_axis(const NodePtr& array, int axis, const Subscript& item) {
-  std::vector<Subscript> subscripts(axis, Slice{});
+NodePtr reversed_along(const NodePtr& array, Index axis) {
+  return subscript_axis(array, axis, Slice{.step = -1});
+}
+
+NodePtr fitted_to(const NodePtr& value, const Shape& shape) {
+  Shape trimmed = value->shape();
+  while (trimmed.size() > shape.size() && trimmed.front() == 1) trimmed.erase(trimmed.begin());
+  return broadcast_to(reshape(value, trimmed), shape);
+}
+
+NodePtr subscript_axis(const NodePtr& array, Index axis, const Subscript& item) {
+  std::vector<Subscript> subscripts(normalize_axis(axis, array->ndim()), Slice{});
   subscripts.push_back(item);
   return subscript(array, subscripts);
 }

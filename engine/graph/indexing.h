@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/graph/node.h"
+#include "engine/ufunc/number.h"
 
 namespace ndc {
 
@@ -22,6 +23,9 @@ struct Ellipsis {};
 /// One item of a basic index.
 using Subscript = std::variant<Index, Slice, NewAxis, Ellipsis>;
 
+/// A negative position counts from the end.
+void require_in_bounds(Int128 position, Index axis, Index length);
+
 /// `array[subscripts]`.
 NodePtr subscript(const NodePtr& array, const std::vector<Subscript>& subscripts);
 
@@ -30,6 +34,11 @@ NodePtr with_assigned(const NodePtr& array, const std::vector<Subscript>& subscr
                       const NodePtr& value);
 
 /// `array[:, :, .., item]`, with `item` on `axis`.
-NodePtr subscript_axis(const NodePtr& array, int axis, const Subscript& item);
+NodePtr subscript_axis(const NodePtr& array, Index axis, const Subscript& item);
+
+NodePtr reversed_along(const NodePtr& array, Index axis);
+
+/// A value for an assignment to a part of `shape`. Leading axes of length 1 are dropped.
+NodePtr fitted_to(const NodePtr& value, const Shape& shape);
 
 }  // namespace ndc

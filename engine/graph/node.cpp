@@ -41,4 +41,19 @@ NodePtr make_leaf(SourcePtr source) {
                                 std::vector<NodePtr>());
 }
 
+std::vector<NodePtr> call_routine(Routine routine, const std::vector<NodePtr>& operands) {
+  const auto shared = std::make_shared<op::Call::Shared>();
+  shared->routine = std::move(routine);
+  std::vector<NodePtr> results;
+  for (const ArrayType& type : shared->routine.results) {
+    results.push_back(make_node(type, op::Call{shared}, operands));
+    shared->results.emplace_back(results.back());
+  }
+  return results;
+}
+
+NodePtr kept(const NodePtr& array, std::string_view in_memory_for) {
+  return make_node(array->type(), op::Keep{in_memory_for}, {array});
+}
+
 }  // namespace ndc

@@ -12,6 +12,19 @@
 
 namespace ndc {
 
+class Node;
+class StoredArray;
+using NodePtr = std::shared_ptr<Node>;
+
+/// Work that no loop over tiles describes, such as a scan or a sort. It is a stage of its own.
+struct Routine {
+  std::string_view name;
+  std::vector<ArrayType> results;
+  /// Fills the results, which are allocated. Their bits may not depend on threads or the budget.
+  std::function<void(std::span<const SourcePtr> operands, std::span<StoredArray* const> results)>
+      run;
+};
+
 namespace op {
 
 struct Leaf {
@@ -20,9 +33,10 @@ struct Leaf {
 
 /// A kernel, element by element. The operands have its dtypes, and broadcast to the node's shape.
 struct Map {
-  const Ufunc* ufunc = nullptr;  ///< Null for a cast.
+  std::string_view name;  ///< A ufunc's, mostly.
   Kernel kernel = nullptr;
-  Span span = {};
+  bool watches = false;  ///< Whether the kernel looks out for lost values.
+  Span span = CurrentSpan::get();
 };
 
 struct View {
@@ -38,6 +52,7 @@ struct Reduce {
   Reducer reducer;
   Axes axes;                     ///< Ascending.
   bool needs_positions = false;  ///< It must meet the elements of a tile in C order.
+  Span span = CurrentSpan::get();
 };
 
 struct Concatenate {
@@ -49,16 +64,34 @@ struct Patch {
   Region region;
 };
 
-}  // namespace op
+/// The operand, stored, for a reader that comes back to its elements.
+struct Keep {
+  /// If set, the elements must be resident, and this is what a refusal blames.
+  std::string_view in_memory_for = {};
+};
 
-class Node;
-using NodePtr = std::shared_ptr<Node>;
+/// Computed region by region, as it is read, from the sources of the operands.
+struct Derive {
+  std::function<SourcePtr(const std::vector<SourcePtr>&)> open;
+};
+
+/// One of the results of a Routine on the operands.
+struct Call {
+  struct Shared {
+    Routine routine;
+    std::vector<std::weak_ptr<Node>> results;  ///< They all settle when one is needed.
+    Span span = CurrentSpan::get();
+  };
+  std::shared_ptr<const Shared> shared;
+};
+
+}  // namespace op
 
 /// A lazy array. Its type is complete from the start, and its value never changes.
 class Node {
  public:
   using Operation = std::variant<op::Leaf, op::Map, op::View, op::Reshape, op::Reduce,
-                                 op::Concatenate, op::Patch>;
+                                 op::Concatenate, op::Patch, op::Keep, op::Derive, op::Call>;
 
   Node(ArrayType type, Operation operation, std::vector<NodePtr> operands);
 
@@ -67,6 +100,8 @@ class Node {
   const Shape& shape() const { return type_.shape; }
   int ndim() const { return type_.ndim(); }
   Index size() const { return type_.size(); }
+  /// A negative axis counts from the end. Throws if there is no such axis.
+  Index length(Index axis) const { return shape()[normalize_axis(axis, ndim())]; }
 
   const Operation& operation() const { return operation_; }
   const std::vector<NodePtr>& operands() const { return operands_; }
@@ -98,5 +133,11 @@ class Node {
 NodePtr make_node(ArrayType type, Node::Operation operation, std::vector<NodePtr> operands);
 
 NodePtr make_leaf(SourcePtr source);
+
+/// A node for each result.
+std::vector<NodePtr> call_routine(Routine routine, const std::vector<NodePtr>& operands);
+
+/// See op::Keep.
+NodePtr kept(const NodePtr& array, std::string_view in_memory_for = {});
 
 }  // namespace ndc

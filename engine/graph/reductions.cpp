@@ -1,14 +1,12 @@
 #include "engine/graph/reductions.h"
 
 #include <algorithm>
-#include <utility>
+#include <limits>
 
 #include "engine/core/error.h"
 #include "engine/cpu/kernel_set.h"
-#include "engine/graph/elementwise.h"
+#include "engine/graph/formula.h"
 #include "engine/graph/views.h"
-#include "engine/ufunc/casting.h"
-#include "engine/ufunc/resolve.h"
 
 namespace ndc {
 namespace {
@@ -16,83 +14,92 @@ namespace {
 /// The axes of one call, and the shapes that follow from them.
 class Reduction {
  public:
-  Reduction(const NodePtr& array, const ReduceOptions& options) : kept_(array->shape()) {
-    // NumPy lets axis 0 or -1 stand for the whole of a scalar.
-    const bool whole = !options.axes || (array->ndim() == 0 &&
-                                         (*options.axes == Shape{0} || *options.axes == Shape{-1}));
-    axes_ = whole ? c_order(array->ndim()) : normalize_axes(*options.axes, array->ndim());
-    std::sort(axes_.begin(), axes_.end());
-    for (int axis = 0; axis < array->ndim(); ++axis) {
-      const bool reduced = contains(axes_, axis);
-      if (reduced) count_ *= std::exchange(kept_[axis], 1);
-      if (!reduced || options.keepdims) result_.push_back(kept_[axis]);
-    }
+  Reduction(const NodePtr& array, const ReduceOptions& options)
+      : axes_(reduced_axes(array->ndim(), options)),
+        kept_(reduced_shape(array->shape(), {.axes = options.axes, .keepdims = true})),
+        result_(reduced_shape(array->shape(), options)),
+        count_(element_count(permuted(array->shape(), axes_))),
+        where_(options.where ? broadcast_to(options.where, array->shape()) : nullptr) {}
+
+  /// The chosen elements behind each output, as a float64.
+  Term count() const {
+    return where_ ? Term(cast(wide_sum(where_), DType::float64))
+                  : Term(static_cast<double>(count_));
   }
 
-  /// Elements behind each output.
-  double count() const { return static_cast<double>(count_); }
+  /// `input`, with `neutral` for each element that is not chosen.
+  NodePtr chosen(const NodePtr& input, const Term& neutral) const {
+    return where_ ? where(where_, input, neutral) : input;
+  }
 
   /// `empty` is the result where there are no elements; without it that is an error.
   NodePtr with(std::string_view name, const Reducer& reducer, const NodePtr& input,
-               const std::optional<Number>& empty, bool needs_positions = false) const {
-    if (count_ > 0) {
+               const NodePtr& empty, bool needs_positions = false) const {
+    if (count_ > 0)
       return reshape(make_node({reducer.result, kept_},
                                op::Reduce{name, reducer, axes_, needs_positions}, {input}),
                      result_);
-    }
-    if (empty) return broadcast_to(constant(*empty, reducer.result), result_);
+    if (empty) return broadcast_to(cast(empty, reducer.result), result_);
     throw Error("{} of no elements: the array has shape {}", name, input->shape());
-  }
-
-  NodePtr with_ufunc(std::string_view name, const NodePtr& input,
-                     const std::optional<Number>& empty) const {
-    const DType dtype = computed_as(input->dtype());
-    const std::array<OperandType, 2> operands{{{dtype}, {dtype}}};
-    const Kernel combine = resolve_loop(ufunc_named(name), operands).kernel;
-    return cast(with(name, kernels().from_kernel(dtype, combine), cast(input, dtype), empty),
-                input->dtype());
   }
 
   NodePtr wide_sum(const NodePtr& input) const {
     const DType dtype = computed_as(input->dtype());
-    return with("sum", kernels().sum(dtype), cast(input, dtype), Number(false));
+    return with("sum", kernels().sum(dtype), cast(input, dtype), constant(false, dtype));
+  }
+
+  NodePtr wide_product(const NodePtr& input) const {
+    const NodePtr wide = in_double_precision(input);
+    return with("prod", kernels().product(wide->dtype()), wide, constant(true, wide->dtype()));
   }
 
   NodePtr squared_deviations(const NodePtr& input) const {
-    if (is_complex(input->dtype())) {
-      return apply_ufunc("add", {squared_deviations(apply_ufunc("real", {input})),
-                                 squared_deviations(apply_ufunc("imag", {input}))});
-    }
+    if (is_complex(input->dtype()))
+      return squared_deviations(each("real", input)) + squared_deviations(each("imag", input));
     const DType dtype = promote(input->dtype(), DType::float32);
     return with("squared_deviations", kernels().squared_deviations(dtype), cast(input, dtype),
-                Number(false));
+                constant(false, dtype));
   }
 
  private:
   Axes axes_;
   Shape kept_;
   Shape result_;
-  Index count_ = 1;
+  Index count_;
+  NodePtr where_;
 };
 
-/// Sums and products of small integers widen.
-DType accumulated_dtype(DType dtype) {
-  if (is_inexact(dtype)) return dtype;
-  return kind_of(dtype) == NumberKind::unsigned_integer ? DType::uint64 : DType::int64;
+NodePtr identity_of(const Ufunc& ufunc, DType dtype) {
+  switch (ufunc.info.identity) {
+    case Identity::zero: return constant(false, dtype);
+    case Identity::one: return constant(true, dtype);
+    case Identity::all_bits: return ~constant(false, dtype);
+    case Identity::minus_infinity: return constant(-std::numeric_limits<double>::infinity(), dtype);
+    default: return nullptr;
+  }
 }
 
 DType average_dtype(const NodePtr& array, const ReduceOptions& options) {
-  return options.dtype.value_or(is_inexact(array->dtype()) ? array->dtype() : DType::float64);
+  return options.dtype.value_or(inexact_dtype(array->dtype()));
 }
 
 NodePtr wide_variance(std::string_view name, const NodePtr& array, const ReduceOptions& options) {
-  if (options.dtype && !is_inexact(*options.dtype)) {
+  if (options.dtype && !is_inexact(*options.dtype))
     throw Error("{} needs a float dtype, not {}", name, *options.dtype);
-  }
   const Reduction reduction(array, options);
-  const double degrees_of_freedom = std::max(reduction.count() - options.ddof, 0.0);
-  NodePtr squares = reduction.squared_deviations(array);
-  return apply_ufunc("divide", {squares, Number(degrees_of_freedom)});
+  NodePtr squares;
+  if (options.where || options.centre) {
+    const NodePtr wide = in_double_precision(array);
+    const NodePtr centre =
+        options.centre
+            ? options.centre
+            : reduce_mean(wide, {.axes = options.axes, .keepdims = true, .where = options.where});
+    squares = reduction.wide_sum(
+        reduction.chosen(squared_magnitude(wide - broadcast_to(centre, array->shape())), 0));
+  } else {
+    squares = reduction.squared_deviations(array);
+  }
+  return squares / each("maximum", reduction.count() - options.ddof, 0);
 }
 
 DType spread_dtype(const NodePtr& array, const ReduceOptions& options) {
@@ -102,43 +109,101 @@ DType spread_dtype(const NodePtr& array, const ReduceOptions& options) {
 NodePtr extreme_position(std::string_view name, Reducer (*reducer)(DType), const NodePtr& array,
                          const ReduceOptions& options) {
   const DType dtype = computed_as(array->dtype());
-  return Reduction(array, options).with(name, reducer(dtype), cast(array, dtype), {}, true);
+  return Reduction(array, options).with(name, reducer(dtype), cast(array, dtype), nullptr, true);
 }
 
 }  // namespace
 
+Axes reduced_axes(int ndim, const ReduceOptions& options) {
+  // NumPy lets axis 0 or -1 stand for the whole of a scalar.
+  const bool whole =
+      !options.axes || (ndim == 0 && (*options.axes == Shape{0} || *options.axes == Shape{-1}));
+  Axes axes = whole ? c_order(ndim) : normalize_axes(*options.axes, ndim);
+  std::sort(axes.begin(), axes.end());
+  return axes;
+}
+
+Shape reduced_shape(const Shape& shape, const ReduceOptions& options) {
+  const int ndim = static_cast<int>(shape.size());
+  const Axes axes = reduced_axes(ndim, options);
+  if (!options.keepdims) return permuted(shape, other_axes(axes, ndim));
+  Shape result = shape;
+  for (const int axis : axes) result[axis] = 1;
+  return result;
+}
+
+DType accumulated_dtype(DType dtype) {
+  if (is_inexact(dtype)) return dtype;
+  return kind_of(dtype) == NumberKind::unsigned_integer ? DType::uint64 : DType::int64;
+}
+
+const Loop& folding_loop(const Ufunc& ufunc, DType dtype, std::optional<DType> requested) {
+  const std::array<OperandType, 2> operands{
+      {{requested.value_or(dtype)}, {requested.value_or(dtype)}}};
+  const Loop& loop = resolve_loop(ufunc, operands, requested, Casting::unsafe);
+  if (loop.inputs[0] == loop.output && loop.inputs[1] == loop.output) return loop;
+  throw Error("{} of {} gives {}, which it cannot take in again", ufunc.info.name, dtype,
+              loop.output);
+}
+
+NodePtr reduce_regrouped(const Ufunc& ufunc, const NodePtr& array, const ReduceOptions& options) {
+  const Loop& loop = folding_loop(ufunc, array->dtype(), options.dtype);
+  const NodePtr identity = identity_of(ufunc, loop.output);
+  const NodePtr start = options.initial ? as_array(*options.initial, loop.output) : identity;
+  if (options.where && !start)
+    throw Error("{} has no identity, so where= needs initial= too", ufunc.info.name);
+
+  // Those without an identity are the extremes, which may meet the initial value any number of
+  // times.
+  const Reduction reduction(array, options);
+  const NodePtr input = reduction.chosen(cast(array, loop.output), identity ? identity : start);
+  const DType dtype = computed_as(loop.output);
+  const NodePtr result =
+      cast(reduction.with(ufunc.info.name, kernels().from_kernel(dtype, loop.kernel),
+                          cast(input, dtype), identity ? identity : start),
+           loop.output);
+  // A lone element has not been through the ufunc yet, and hypot(0, -3) is 3.
+  return options.initial || (start && dtype != DType::boolean) ? apply_ufunc(ufunc, {start, result})
+                                                               : result;
+}
+
 NodePtr reduce_sum(const NodePtr& array, const ReduceOptions& options) {
-  const NodePtr input = cast(array, options.dtype.value_or(array->dtype()));
-  return cast(Reduction(array, options).wide_sum(input),
-              options.dtype.value_or(accumulated_dtype(array->dtype())));
+  const Reduction reduction(array, options);
+  const DType dtype = options.dtype.value_or(accumulated_dtype(array->dtype()));
+  NodePtr total = reduction.wide_sum(
+      reduction.chosen(cast(array, options.dtype.value_or(array->dtype())), Number(false)));
+  if (options.initial) total = total + as_array(*options.initial, dtype);
+  return cast(total, dtype);
 }
 
 NodePtr reduce_prod(const NodePtr& array, const ReduceOptions& options) {
   const Reduction reduction(array, options);
   const DType dtype = options.dtype.value_or(accumulated_dtype(array->dtype()));
-  const NodePtr input = cast(array, dtype);
-  if (!is_inexact(dtype)) return reduction.with_ufunc("multiply", input, Number(true));
-  const DType wide = promote(dtype, DType::float64);
-  return cast(reduction.with("prod", kernels().product(wide), cast(input, wide), Number(true)),
-              dtype);
+  const NodePtr input = reduction.chosen(cast(array, dtype), Number(true));
+  NodePtr product = reduction.wide_product(input);
+  if (!is_inexact(dtype)) {
+    const ReduceOptions exactly{
+        .axes = options.axes, .keepdims = options.keepdims, .dtype = accumulated_dtype(dtype)};
+    product = watched_for_wrapping(
+        "prod", reduce_regrouped(ufunc_named("multiply"), input, exactly), product);
+  }
+  return cast(options.initial ? product * as_array(*options.initial, dtype) : product, dtype);
 }
 
 NodePtr reduce_min(const NodePtr& array, const ReduceOptions& options) {
-  return Reduction(array, options).with_ufunc("minimum", array, {});
+  return reduce_regrouped(ufunc_named("minimum"), array, options);
 }
 
 NodePtr reduce_max(const NodePtr& array, const ReduceOptions& options) {
-  return Reduction(array, options).with_ufunc("maximum", array, {});
+  return reduce_regrouped(ufunc_named("maximum"), array, options);
 }
 
 NodePtr reduce_all(const NodePtr& array, const ReduceOptions& options) {
-  return Reduction(array, options)
-      .with_ufunc("logical_and", cast(array, DType::boolean), Number(true));
+  return reduce_regrouped(ufunc_named("logical_and"), array, options);
 }
 
 NodePtr reduce_any(const NodePtr& array, const ReduceOptions& options) {
-  return Reduction(array, options)
-      .with_ufunc("logical_or", cast(array, DType::boolean), Number(false));
+  return reduce_regrouped(ufunc_named("logical_or"), array, options);
 }
 
 NodePtr reduce_mean(const NodePtr& array, const ReduceOptions& options) {
@@ -146,9 +211,10 @@ NodePtr reduce_mean(const NodePtr& array, const ReduceOptions& options) {
   const DType dtype = average_dtype(array, options);
   // Integers of up to 16 bits add up exactly in 64, and faster than as floats.
   const bool as_integers = !options.dtype && itemsize(array->dtype()) <= 2;
-  NodePtr total = reduction.wide_sum(as_integers ? array : cast(array, dtype));
+  NodePtr total =
+      reduction.wide_sum(reduction.chosen(as_integers ? array : cast(array, dtype), Number(false)));
   if (!is_inexact(dtype)) total = cast(total, dtype);
-  return cast(apply_ufunc("divide", {total, Number(reduction.count())}), dtype);
+  return cast(total / reduction.count(), dtype);
 }
 
 NodePtr reduce_var(const NodePtr& array, const ReduceOptions& options) {
@@ -156,8 +222,7 @@ NodePtr reduce_var(const NodePtr& array, const ReduceOptions& options) {
 }
 
 NodePtr reduce_std(const NodePtr& array, const ReduceOptions& options) {
-  return cast(apply_ufunc("sqrt", {wide_variance("std", array, options)}),
-              spread_dtype(array, options));
+  return cast(each("sqrt", wide_variance("std", array, options)), spread_dtype(array, options));
 }
 
 NodePtr reduce_argmin(const NodePtr& array, const ReduceOptions& options) {
@@ -166,22 +231,6 @@ NodePtr reduce_argmin(const NodePtr& array, const ReduceOptions& options) {
 
 NodePtr reduce_argmax(const NodePtr& array, const ReduceOptions& options) {
   return extreme_position("argmax", kernels().argmax, array, options);
-}
-
-NodePtr matmul(const NodePtr& left, const NodePtr& right) {
-  const Index summed = right->ndim() == 1 ? -1 : -2;
-  if (left->ndim() == 0 || right->ndim() == 0 ||
-      left->shape().back() != right->shape()[right->ndim() + summed]) {
-    throw Error("shapes {} and {} do not line up for @", left->shape(), right->shape());
-  }
-  const DType dtype = promote(left->dtype(), right->dtype());
-  NodePtr rows = cast(left, computed_as(dtype));
-  NodePtr columns = right;
-  if (right->ndim() > 1) {
-    rows = expand_dims(rows, -1);
-    if (left->ndim() > 1) columns = expand_dims(columns, -3);
-  }
-  return cast(reduce_sum(apply_ufunc("multiply", {rows, columns}), {.axes = Shape{summed}}), dtype);
 }
 
 }  // namespace ndc

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/core/error.h"
+#include "engine/graph/elementwise.h"
 
 namespace ndc {
 namespace {
@@ -89,15 +90,81 @@ NodePtr expand_dims(const NodePtr& array, Index axis) {
   return reshape(array, std::move(shape));
 }
 
-NodePtr concatenate(std::vector<NodePtr> parts, int axis) {
+NodePtr flattened(const NodePtr& array) { return reshape(array, {array->size()}); }
+
+NodePtr with_ndim(const NodePtr& array, int ndim) {
+  Shape shape = array->shape();
+  shape.insert(shape.begin(), std::max(ndim - array->ndim(), 0), 1);
+  return reshape(array, std::move(shape));
+}
+
+NodePtr along_axis(const NodePtr& array, int axis, int ndim) {
+  Shape shape(ndim, 1);
+  shape[axis] = array->size();
+  return reshape(array, std::move(shape));
+}
+
+NodePtr swap_axes(const NodePtr& array, Index first, Index second) {
+  Axes order = c_order(array->ndim());
+  const int one = normalize_axis(first, array->ndim());
+  std::swap(order[one], order[normalize_axis(second, array->ndim())]);
+  return transpose(array, {order.begin(), order.end()});
+}
+
+NodePtr move_axis(const NodePtr& array, Index from, Index to) {
+  const int moved = normalize_axis(from, array->ndim());
+  Axes order = other_axes({moved}, array->ndim());
+  order.insert(order.begin() + normalize_axis(to, array->ndim()), moved);
+  return transpose(array, {order.begin(), order.end()});
+}
+
+NodePtr merge_last(const NodePtr& array, const Axes& axes) {
+  Axes order = other_axes(axes, array->ndim());
+  Shape shape = permuted(array->shape(), order);
+  shape.push_back(element_count(permuted(array->shape(), axes)));
+  order.insert(order.end(), axes.begin(), axes.end());
+  return reshape(transpose(array, {order.begin(), order.end()}), std::move(shape));
+}
+
+NodePtr stack(std::vector<NodePtr> parts, Index axis) {
+  for (const NodePtr& part : parts) {
+    if (part->shape() != parts.front()->shape())
+      throw Error("shapes {} and {} differ, so they cannot be stacked", parts.front()->shape(),
+                  part->shape());
+  }
+  for (NodePtr& part : parts) part = expand_dims(part, axis);
+  return concatenate(std::move(parts), axis);
+}
+
+std::vector<NodePtr> broadcast_together(std::vector<NodePtr> arrays) {
+  Shape shape;
+  for (const NodePtr& array : arrays) shape = broadcast_shapes(shape, array->shape());
+  for (NodePtr& array : arrays) array = broadcast_to(array, shape);
+  return arrays;
+}
+
+NodePtr concatenate(std::vector<NodePtr> parts, Index given_axis) {
+  if (parts.empty()) throw Error("there are no arrays to join");
   ArrayType type = parts.front()->type();
+  if (type.ndim() == 0)
+    throw Error("scalars have no axis to be joined along").hint("use stack or hstack");
+  const int axis = normalize_axis(given_axis, type.ndim());
+  const Axes others = other_axes({axis}, type.ndim());
   type.shape[axis] = 0;
   for (const NodePtr& part : parts) {
+    if (part->ndim() != type.ndim() ||
+        permuted(part->shape(), others) != permuted(type.shape, others)) {
+      throw Error("shapes {} and {} cannot be joined along axis {}", parts.front()->shape(),
+                  part->shape(), axis)
+          .hint("all their other lengths must be equal");
+    }
+    type.dtype = promote(type.dtype, part->dtype());
     if (__builtin_add_overflow(type.shape[axis], part->shape()[axis], &type.shape[axis])) {
       throw Error("the joined array is too large: its size does not fit in 64 bits");
     }
   }
   std::erase_if(parts, [](const NodePtr& part) { return part->size() == 0; });
+  for (NodePtr& part : parts) part = cast(part, type.dtype);
   if (parts.size() == 1) return parts.front();
   return make_node(std::move(type), op::Concatenate{axis}, std::move(parts));
 }

@@ -24,7 +24,29 @@ NodePtr reshape(const NodePtr& array, Shape shape);
 /// Inserts an axis of length 1, which gets the number `axis`.
 NodePtr expand_dims(const NodePtr& array, Index axis);
 
-/// The parts must have one dtype, and shapes that differ only along `axis`.
-NodePtr concatenate(std::vector<NodePtr> parts, int axis);
+NodePtr flattened(const NodePtr& array);
+
+/// Puts axes of length 1 in front, until there are at least `ndim`.
+NodePtr with_ndim(const NodePtr& array, int ndim);
+
+/// A 1-D array as `axis` of one with `ndim` axes.
+NodePtr along_axis(const NodePtr& array, int axis, int ndim);
+
+NodePtr swap_axes(const NodePtr& array, Index first, Index second);
+
+/// The other axes keep their order.
+NodePtr move_axis(const NodePtr& array, Index from, Index to);
+
+/// Joins `axes` into one, which comes last.
+NodePtr merge_last(const NodePtr& array, const Axes& axes);
+
+/// Promotes the parts. Throws unless their shapes differ only along the axis.
+NodePtr concatenate(std::vector<NodePtr> parts, Index given_axis);
+
+/// Joins parts of one shape along a new axis.
+NodePtr stack(std::vector<NodePtr> parts, Index axis);
+
+/// Stretches each to the shape that they all broadcast to.
+std::vector<NodePtr> broadcast_together(std::vector<NodePtr> arrays);
 
 }  // namespace ndc

@@ -56,8 +56,10 @@ int Fuser::compile_map(const NodePtr& node, const IndexMap& map) {
         register_of(operand, compose(broadcast_map(operand->shape(), node->ndim()), map));
   }
   const auto kernel = reinterpret_cast<std::uintptr_t>(instruction.operation.kernel);
-  const auto [entry, is_new] =
-      instructions_.try_emplace({kernel, node->dtype(), instruction.operands});
+  // Each place in the program gets its own warning.
+  const Span place = instruction.operation.watches ? instruction.operation.span : Span();
+  const auto [entry, is_new] = instructions_.try_emplace(
+      {kernel, node->dtype(), instruction.operands, place.begin, place.end});
   if (is_new) {
     entry->second = instruction.result = add_register(node->dtype());
     fusion_.program.instructions.push_back(instruction);

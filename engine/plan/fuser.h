@@ -33,7 +33,10 @@ class Fuser {
   Fusion fusion_;
   std::map<std::pair<NodePtr, IndexMap>, int> nodes_;
   std::map<std::pair<SourcePtr, IndexMap>, int> inputs_;
-  std::map<std::tuple<std::uintptr_t, DType, std::array<int, max_operands>>, int> instructions_;
+  std::map<std::tuple<std::uintptr_t, DType, std::array<int, max_operands>, std::uint32_t,
+                      std::uint32_t>,
+           int>
+      instructions_;
 };
 
 }  // namespace ndc

@@ -9,7 +9,7 @@
 
 namespace ndc {
 
-/// One pass over the inputs of a Fusion.
+/// One pass over the inputs of a Fusion, or one call of a Routine.
 struct Stage {
   struct Result {
     std::shared_ptr<StoredArray> array;
@@ -23,6 +23,9 @@ struct Stage {
 
   /// One for each output, or none if the stage writes to the caller's Sink.
   std::vector<Result> results;
+  /// If set, it makes the results from `operands`, and the fusion is empty.
+  std::shared_ptr<const op::Call::Shared> call = nullptr;
+  std::vector<SourcePtr> operands = {};
 };
 
 /// Each stage reads only what earlier ones have stored. No choice in a plan depends on the threads

@@ -47,6 +47,7 @@ SourcePtr Planner::source_of(const NodePtr& node) {
 SourcePtr Planner::make_source(const NodePtr& node) {
   const std::vector<NodePtr>& operands = node->operands();
   if (node->as<op::Reduce>()) return plan_reduction(node);
+  if (const auto* keep = node->as<op::Keep>()) return plan_keeping(operands[0], *keep);
   if (node->as<op::Reshape>()) {
     SourcePtr operand = source_of(operands[0]);
     if (!suits_c_order(operand->type(), operand->layout(), operand->cost())) {
@@ -59,6 +60,11 @@ SourcePtr Planner::make_source(const NodePtr& node) {
   std::vector<SourcePtr> parts;
   parts.reserve(operands.size());
   for (const NodePtr& operand : operands) parts.push_back(source_of(operand));
+  if (const auto* derive = node->as<op::Derive>()) return derive->open(parts);
+  if (const auto* call = node->as<op::Call>()) {
+    plan_call(*call, std::move(parts));
+    return sources_.at(node);
+  }
   if (const auto* patch = node->as<op::Patch>()) {
     return patched_source(parts[0], parts[1], patch->region);
   }
@@ -82,15 +88,35 @@ SourcePtr Planner::plan_reduction(const NodePtr& node) {
   return sources_.at(node);
 }
 
-SourcePtr Planner::store(const NodePtr& node) {
+SourcePtr Planner::plan_keeping(const NodePtr& node, const op::Keep& keep) {
+  if (sources_.contains(node) || !(node->as<op::Map>() || node->as<op::View>())) {
+    SourcePtr source = source_of(node);
+    if (keep.in_memory_for.empty() ? source->is_held() : source->resident() != nullptr)
+      return source;
+  }
+  return store(node, keep.in_memory_for);
+}
+
+void Planner::plan_call(const op::Call& call, std::vector<SourcePtr> operands) {
+  Stage stage{{}, {}, {}, call.shared, std::move(operands)};
+  for (const ArrayType& type : call.shared->routine.results) {
+    const NodePtr node = call.shared->results[stage.results.size()].lock();
+    stage.results.push_back(node ? new_result(node)
+                                 : Stage::Result{std::make_shared<StoredArray>(type, "_")});
+  }
+  plan_.push_back(std::move(stage));
+}
+
+SourcePtr Planner::store(const NodePtr& node, std::string_view in_memory_for) {
   Stage stage{fuse({&node, 1}), {}, {}};
-  stage.results.push_back(new_result(node));
+  stage.results.push_back(new_result(node, in_memory_for));
   plan_.push_back(std::move(stage));
   return sources_.at(node);
 }
 
-Stage::Result Planner::new_result(const NodePtr& node) {
-  auto array = std::make_shared<StoredArray>(node->type(), formatted("t{}", ++result_count_));
+Stage::Result Planner::new_result(const NodePtr& node, std::string_view in_memory_for) {
+  auto array =
+      std::make_shared<StoredArray>(node->type(), formatted("t{}", ++result_count_), in_memory_for);
   sources_[node] = array;
   // A leaf keeps standing for its file.
   return {std::move(array), node->as<op::Leaf>() ? nullptr : node};
@@ -99,7 +125,11 @@ Stage::Result Planner::new_result(const NodePtr& node) {
 Plan plan_to_keep(std::span<const NodePtr> roots) {
   Planner planner(roots);
   for (const NodePtr& root : roots) {
-    if (!root->as<op::Leaf>()) planner.store(root);
+    if (root->as<op::Call>()) {
+      planner.source_of(root);
+    } else if (!root->as<op::Leaf>()) {
+      planner.store(root);
+    }
   }
   return planner.take_plan();
 }

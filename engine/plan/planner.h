@@ -20,14 +20,16 @@ class Planner {
   SourcePtr source_of(const NodePtr& node);
 
   /// Adds a stage that stores the node's elements.
-  SourcePtr store(const NodePtr& node);
+  SourcePtr store(const NodePtr& node, std::string_view in_memory_for = {});
 
   Plan take_plan() { return std::move(plan_); }
 
  private:
   SourcePtr make_source(const NodePtr& node);
   SourcePtr plan_reduction(const NodePtr& node);
-  Stage::Result new_result(const NodePtr& node);
+  SourcePtr plan_keeping(const NodePtr& node, const op::Keep& keep);
+  void plan_call(const op::Call& call, std::vector<SourcePtr> operands);
+  Stage::Result new_result(const NodePtr& node, std::string_view in_memory_for = {});
 
   SharedPasses passes_;
   std::unordered_map<NodePtr, SourcePtr> sources_;

@@ -16,7 +16,10 @@ using NodeSet = std::unordered_set<const Node*>;
 
 /// Everything but scalars that a pass over `node` reads or computes.
 void collect_arrays(const NodePtr& node, NodeSet& arrays) {
-  if (node->size() == 1 || !arrays.insert(node.get()).second || node->as<op::Reduce>()) return;
+  if (node->size() == 1 || !arrays.insert(node.get()).second || node->as<op::Reduce>() ||
+      node->as<op::Call>()) {
+    return;
+  }
   for (const NodePtr& operand : node->operands()) collect_arrays(operand, arrays);
 }
 

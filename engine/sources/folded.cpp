@@ -36,8 +36,7 @@ class FoldedSource final : public Source {
     ScratchFrame frame;
     const auto states = reducer_.states_in(frame.take(reducer_.storage_bytes(outputs)), outputs);
     reducer_.update(tile, 0, states);
-    const Reducer& reducer = reducer_.reductions()[0].reducer;
-    reducer.finish(reducer, states[0], out, outputs);
+    reducer_.finish(0, states[0], out, outputs);
   }
 
   std::string describe() const override {

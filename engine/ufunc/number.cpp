@@ -9,13 +9,6 @@
 namespace ndc {
 namespace {
 
-Int128 lowest(DType dtype) {
-  const bool is_signed = kind_of(dtype) == NumberKind::signed_integer;
-  return is_signed ? -(Int128{1} << (8 * itemsize(dtype) - 1)) : 0;
-}
-
-Int128 highest(DType dtype) { return lowest(dtype) + (Int128{1} << (8 * itemsize(dtype))) - 1; }
-
 void convert(DType from, const void* value, DType to, void* out) {
   const auto* operand = static_cast<const std::byte*>(value);
   kernels().cast(from, to)(&operand, static_cast<std::byte*>(out), 1);
@@ -31,6 +24,13 @@ T loaded_as(DType wide, DType dtype, const std::byte* data) {
 }
 
 }  // namespace
+
+Int128 lowest(DType dtype) {
+  const bool is_signed = kind_of(dtype) == NumberKind::signed_integer;
+  return is_signed ? -(Int128{1} << (8 * itemsize(dtype) - 1)) : 0;
+}
+
+Int128 highest(DType dtype) { return lowest(dtype) + (Int128{1} << (8 * itemsize(dtype))) - 1; }
 
 DType default_dtype(const Number& number) {
   if (const auto* integer = std::get_if<Int128>(&number)) {

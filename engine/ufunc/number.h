@@ -24,6 +24,10 @@ using Number = std::variant<bool, Int128, double, ComplexNumber>;
 /// The dtype that a number has on its own.
 DType default_dtype(const Number& number);
 
+/// The ends of an integer dtype's range.
+Int128 lowest(DType dtype);
+Int128 highest(DType dtype);
+
 /// Whether an integer dtype can hold `value`.
 bool fits(Int128 value, DType dtype);
 

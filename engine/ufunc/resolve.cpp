@@ -20,6 +20,23 @@ Error no_loop(const Ufunc& ufunc, std::span<const OperandType> operands) {
   return Error("{} is not defined for {}", ufunc.info.name, joined(names, " and "));
 }
 
+/// Whether a loop that takes `dtype` may be given the operand.
+bool may_pass(const OperandType& operand, DType dtype, Casting rule) {
+  return (operand.weak && category(operand.dtype) <= category(dtype)) ||
+         can_cast(operand.dtype, dtype, rule);
+}
+
+const Loop& resolve_scaling(const Ufunc& ufunc, std::span<const OperandType> operands) {
+  OperandType scaled = operands[0];
+  scaled.weak = scaled.weak && !operands[1].weak && !is_inexact(scaled.dtype);
+  for (const Loop& loop : ufunc.loops) {
+    if (may_pass(scaled, loop.inputs[0], Casting::safe) &&
+        may_pass(operands[1], loop.inputs[1], Casting::safe))
+      return loop;
+  }
+  throw no_loop(ufunc, operands);
+}
+
 }  // namespace
 
 DType result_type(std::span<const OperandType> operands) {
@@ -37,6 +54,7 @@ DType result_type(std::span<const OperandType> operands) {
 
 const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operands) {
   const Promotion promotion = ufunc.info.promotion;
+  if (promotion == Promotion::scaling) return resolve_scaling(ufunc, operands);
   const std::size_t conditions = promotion == Promotion::truth       ? operands.size()
                                  : promotion == Promotion::selection ? 1
                                                                      : 0;
@@ -56,6 +74,28 @@ const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operan
     if (suits) return loop;
   }
   throw no_loop(ufunc, operands);
+}
+
+const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operands,
+                         std::optional<DType> result, Casting rule) {
+  const auto of_result = std::find_if(
+      ufunc.loops.begin(), ufunc.loops.end(),
+      [&](const Loop& loop) { return loop.output == result && loop.inputs[0] == result; });
+  // A test gives bool, and abs gives a float, from operands that are neither.
+  const bool changes_kind = ufunc.loops.back().output != ufunc.loops.back().inputs[0];
+  const bool follows_operands =
+      of_result == ufunc.loops.end() ||
+      (changes_kind && (result == DType::boolean || is_complex(operands[0].dtype)));
+  const Loop& loop = follows_operands ? resolve_loop(ufunc, operands) : *of_result;
+  if (result && loop.output != result)
+    throw Error("{} cannot give {} for these operands", ufunc.info.name, *result)
+        .hint("convert its result with astype");
+  for (std::size_t index = 0; index < operands.size() && ufunc.info.promotion != Promotion::truth;
+       ++index) {
+    if (!may_pass(operands[index], loop.inputs[index], rule))
+      require_cast(operands[index].dtype, loop.inputs[index], rule);
+  }
+  return loop;
 }
 
 }  // namespace ndc

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "engine/ufunc/casting.h"
 #include "engine/ufunc/ufunc.h"
 
 namespace ndc {
@@ -17,5 +18,9 @@ DType result_type(std::span<const OperandType> operands);
 
 /// The loop that NumPy would run. Throws, naming the dtypes, if there is none.
 const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operands);
+
+/// The same for a call with `dtype=` and `casting=`.
+const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operands,
+                         std::optional<DType> result, Casting rule);
 
 }  // namespace ndc

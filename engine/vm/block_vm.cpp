@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/graph/elementwise.h"
+#include "engine/graph/faults.h"
 #include "engine/vm/block_loop.h"
 
 namespace ndc {
@@ -14,7 +14,7 @@ struct Registers {
   std::vector<const std::byte*> readable;
   std::vector<std::byte*> writable;
 
-  void execute(const Instruction& instruction, Index count) {
+  void execute(const Instruction& instruction, DType dtype, Index count) {
     std::array<const std::byte*, max_operands> operands{};
     for (int index = 0; index < instruction.arity; ++index) {
       operands[index] = readable[instruction.operands[index]];
@@ -22,7 +22,9 @@ struct Registers {
     std::byte* result = writable[instruction.result];
     readable[instruction.result] = result;
     const Fault fault = instruction.operation.kernel(operands.data(), result, count);
-    if (fault != Fault::none) throw_fault(fault, instruction.operation.span);
+    if (fault != Fault::none) {
+      report_fault(fault, instruction.operation.name, dtype, instruction.operation.span);
+    }
   }
 };
 
@@ -92,7 +94,7 @@ std::vector<const std::byte*> BlockVm::run(const Region& region, const Axes& ord
         registers.readable[fusion_.inputs[index].reg] = loop.block_of(index);
       }
       for (const Instruction& instruction : program.instructions) {
-        registers.execute(instruction, count);
+        registers.execute(instruction, program.registers[instruction.result], count);
       }
       for (const int reg : computed_outputs) {
         registers.writable[reg] += count * itemsize(program.registers[reg]);

@@ -35,9 +35,8 @@ std::vector<std::string> list_program(const Fusion& fusion) {
     for (int index = 0; index < instruction.arity; ++index) {
       operands[index] = formatted("r{}", instruction.operands[index]);
     }
-    const Ufunc* ufunc = instruction.operation.ufunc;
-    lines[instruction.result] =
-        formatted("{}({})", ufunc != nullptr ? ufunc->info.name : "cast", joined(operands));
+
+    lines[instruction.result] = formatted("{}({})", instruction.operation.name, joined(operands));
   }
   for (std::size_t reg = 0; reg < lines.size(); ++reg) {
     lines[reg] = formatted("r{}: {} = {}", reg, program.registers[reg], lines[reg]);

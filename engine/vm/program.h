@@ -7,7 +7,7 @@
 
 namespace ndc {
 
-/// `result = operation(operands)` on a block of elements. The ufunc and the registers' dtypes say
+/// `result = operation(operands)` on a block of elements. The name and the registers' dtypes say
 /// all that another back end would need; the kernel is that, already looked up for this processor.
 struct Instruction {
   op::Map operation;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/graph/faults.h"
+
 namespace ndc {
 namespace {
 
@@ -93,6 +95,12 @@ void TileReducer::update(const Region& tile, Index seen, std::span<const States>
     const Reducer& reducer = reductions_[index].reducer;
     reducer.update(reducer, fold, values[index], states[index]);
   }
+}
+
+void TileReducer::finish(std::size_t reduction, States states, std::byte* out, Index count) const {
+  const op::Reduce& reduce = reductions_[reduction];
+  report_fault(reduce.reducer.finish(reduce.reducer, states, out, count), reduce.name,
+               reduce.reducer.result, reduce.span);
 }
 
 }  // namespace ndc

@@ -32,6 +32,9 @@ class TileReducer {
   /// Takes in a tile. Its outputs have already seen `seen` elements each.
   void update(const Region& tile, Index seen, std::span<const States> states) const;
 
+  /// Writes the results of one reduction, in order().
+  void finish(std::size_t reduction, States states, std::byte* out, Index count) const;
+
  private:
   BlockVm vm_;
   std::vector<op::Reduce> reductions_;

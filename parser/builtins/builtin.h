@@ -1,10 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string_view>
+#include <forward_list>
 
-#include "engine/core/error.h"
+#include "engine/graph/elementwise.h"
+#include "parser/syntax/grammar.h"
 #include "parser/values/value.h"
 
 namespace ndc {
@@ -14,39 +13,58 @@ struct Argument {
   std::string_view keyword = {};  ///< Empty for a positional one.
   Value value;
   Span span = {};
+  const Syntax* target = nullptr;  ///< Its expression, if that can be assigned to.
+  /// What a function that writes into the argument leaves, for the caller to assign.
+  mutable std::optional<Value> changed = {};
 };
 
 class Arguments;
 
 /// A function of the language. Every one is also a method of its first argument.
 struct Builtin {
+  enum class Form : std::uint8_t {
+    function,
+    attribute,         ///< `x.name` calls it, without parentheses.
+    changes_receiver,  ///< `x.name(..)` as a whole statement rebinds `x`.
+    subscripted,       ///< `name[..]` calls it. A slice comes as a tuple of `loose_slice`.
+  };
+
+  /// Where it is defined, any aliases follow, after spaces. `ndarray.`, `ufunc.`, `list.` or
+  /// `dtype.` in front makes it only a method, which wins over a function for such values.
   std::string_view name;
-
-  /// As in Python, without the defaults: `a, axis=, *, keepdims=` or `a, *shape`.
+  /// As in Python: `a, axis=-1, *, keepdims=False` or `a, *shape`. A default is None, a number, a
+  /// string, a built-in name, or a tuple without spaces. A parameter `out` takes the result.
   std::string_view parameters;
-
+  std::string_view help;
+  std::string_view example;
   std::function<Value(const Arguments&)> run;
-
-  /// Whether `x.name` calls it, without parentheses.
-  bool is_attribute = false;
-
+  Form form = Form::function;
   /// What the name means where a dtype is expected, as `int` means int64.
   std::optional<DType> as_dtype = {};
+  const Ufunc* ufunc = nullptr;
 };
 
-/// The arguments of a call, matched with a function's parameters.
+using Form = Builtin::Form;
+
+inline constexpr Fields loose_slice{"start stop step", "slice"};
+
+/// The arguments of a call, matched with a function's parameters. Errors in converting one point at
+/// it.
 class Arguments {
  public:
   /// Throws if one is missing, unknown or given twice.
-  Arguments(const Builtin& function, const std::vector<Argument>& given, const Span& span);
+  Arguments(const Builtin& function, const std::vector<Argument>& given);
 
-  /// Null if it was left out.
-  const Argument* find(std::string_view parameter) const;
+  std::string_view function_name() const { return function_.name; }
 
-  /// None if it was left out.
+  /// Null if it was left out. Here and below, no name means the first parameter.
+  const Argument* find(std::string_view parameter = {}) const;
+
+  /// The default if it was left out, and None if the function has no such parameter.
   const Value& operator[](std::string_view parameter) const;
 
-  /// `convert(value)`, with its errors pointing at the argument.
+  bool has(std::string_view parameter) const { return !(*this)[parameter].is<None>(); }
+
   template <class Convert>
   auto get(std::string_view parameter, Convert convert) const {
     const Argument* argument = find(parameter);
@@ -54,27 +72,71 @@ class Arguments {
                    [&] { return convert((*this)[parameter]); });
   }
 
-  /// As get(), for a parameter that may be left out or None.
+  /// As get(), for a parameter that may be None.
   template <class Convert>
   auto optional(std::string_view parameter, Convert convert) const {
-    const bool absent = (*this)[parameter].template is<None>();
-    return absent ? std::nullopt : std::optional(get(parameter, convert));
+    return has(parameter) ? std::optional(get(parameter, convert)) : std::nullopt;
   }
 
-  NodePtr array(std::string_view parameter) const;
+  NodePtr array(std::string_view parameter = {}, std::optional<DType> dtype = {}) const;
+  NodePtr array_or_null(std::string_view parameter) const;
+  /// Throws unless it has from `least` to `most` dimensions.
+  NodePtr array_of_ndim(std::string_view parameter, int least, int most = max_dimensions) const;
+  Operand operand(std::string_view parameter) const;
+  Index index(std::string_view parameter) const;
+  /// An integer that is not negative.
+  Index count(std::string_view parameter) const;
+  double real(std::string_view parameter) const;
+  bool flag(std::string_view parameter) const;
+  /// The place of a string among `choices`, which have spaces between them.
+  std::size_t choice(std::string_view parameter, std::string_view choices) const;
+
+  /// An axis of `array`, counted from the start.
+  int axis(const NodePtr& array, std::string_view parameter = "axis") const;
+  /// One or several; None means all.
+  Axes axes(const NodePtr& array, std::string_view parameter = "axis") const;
+  /// The first parameter and its `axis`, where None means that it is flattened.
+  std::pair<NodePtr, int> array_and_axis() const;
+
+  std::optional<DType> dtype() const;
+  Casting casting() const;
 
   /// What a `*` parameter took.
   const std::vector<Value>& rest() const { return rest_; }
 
-  /// The whole call.
-  const Span& span() const { return span_; }
+  /// An Error that points at the argument.
+  template <class... Args>
+  Error error(std::string_view parameter, std::string_view pattern, const Args&... values) const {
+    const Argument* argument = find(parameter);
+    return Error(pattern, values...).at(argument != nullptr ? argument->span : Span());
+  }
+
+  /// For a function that exists only to change its first argument, which must be a variable.
+  Value change_first(Value changed) const;
 
  private:
-  std::vector<std::pair<std::string_view, const Argument*>> matched_;
+  struct Parameter {
+    std::string_view name;
+    std::string_view default_text;
+    const Argument* argument = nullptr;
+  };
+
+  const Parameter* parameter_named(std::string_view name) const;
+
+  const Builtin& function_;
+  std::vector<Parameter> parameters_;
   std::vector<Value> rest_;
-  Span span_;
+  mutable std::forward_list<Value> defaults_;
 };
 
-Value call(const Builtin& function, const std::vector<Argument>& given, const Span& span = {});
+Value call(const Builtin& function, const std::vector<Argument>& given);
+
+/// Calls a function or a dtype.
+Value call_value(const Value& callee, const std::vector<Argument>& given);
+
+/// What `out` is once `result` has been written into it, in the places that `mask` picks if there
+/// is one.
+NodePtr written_into(const Value& out, const NodePtr& result, Casting rule,
+                     const NodePtr& mask = nullptr);
 
 }  // namespace ndc

@@ -1,8 +1,11 @@
+#include "engine/exec/evaluate.h"
+#include "engine/graph/views.h"
 #include "parser/builtins/table.h"
 #include "parser/syntax/literals.h"
 #include "parser/text/value_text.h"
 #include "parser/values/convert.h"
 #include "parser/values/iteration.h"
+#include "parser/values/members.h"
 
 namespace ndc {
 namespace {
@@ -49,18 +52,77 @@ Value range_function(const Arguments& arguments) {
   return Range{{start, to_index(integer(std::max<Int128>(count, 0))), step}};
 }
 
+Value slice_function(const Arguments& given) {
+  const auto first = given.optional("start", to_clamped_index);
+  if (given.find("stop") == nullptr) return Slice{.stop = first};
+  return Slice{first, given.optional("stop", to_clamped_index),
+               given.optional("step", to_clamped_index)};
+}
+
+Value nested_lists(const Shape& shape, std::size_t axis, const Number*& next) {
+  if (axis == shape.size()) return *next++;
+  require_sequence_length(shape[axis]);
+  std::vector<Value> items(shape[axis]);
+  for (Value& item : items) item = nested_lists(shape, axis + 1, next);
+  return list_of(std::move(items));
+}
+
+Value tolist(const Arguments& given) {
+  const NodePtr array = given.array();
+  require_sequence_length(array->size());
+  const std::vector<Number> numbers = read_numbers(array);
+  const Number* next = numbers.data();
+  return nested_lists(array->shape(), 0, next);
+}
+
+Value item(const Arguments& given) {
+  NodePtr array = given.array();
+  const std::vector<Value>& rest = given.rest();
+  const Value index = rest.size() == 1 ? rest[0] : tuple_of(rest);
+  array = indexed(is_tuple(index) ? array : flattened(array), to_selectors(index));
+  if (array->size() != 1)
+    throw Error("item needs one element, but this has shape {}", array->shape());
+  return read_number(array);
+}
+
+Value append_to_list(const Arguments& given) {
+  std::vector<Value> items = items_of(given["list"]);
+  items.push_back(given["item"]);
+  require_sequence_length(std::ssize(items));
+  return list_of(std::move(items));
+}
+
 }  // namespace
 
 Builtins python_functions() {
   return {
-      {"int", "x", int_function, false, DType::int64},
-      {"float", "x", float_function, false, DType::float64},
-      {"complex", "real, imag=", complex_function, false, DType::complex128},
-      {"range", "start, stop=, step=", range_function},
-      {"len", "x", [](const Arguments& given) { return integer(given.get("x", length_of)); }},
-      {"list", "x", [](const Arguments& given) { return list_of(given.get("x", items_of)); }},
-      {"tuple", "x", [](const Arguments& given) { return tuple_of(given.get("x", items_of)); }},
-      {"str", "x", [](const Arguments& given) -> Value { return value_text(given["x"]); }},
+      {"int", "x", "A plain integer, from a number or its text. As a dtype, int64.", "int(-2.7)",
+       int_function, Form::function, DType::int64},
+      {"float", "x", "A plain float, from a number or its text. As a dtype, float64.",
+       "float('1e3')", float_function, Form::function, DType::float64},
+      {"complex", "real, imag=None", "A plain complex number. As a dtype, complex128.",
+       "complex(1, 2)", complex_function, Form::function, DType::complex128},
+      {"range", "start, stop=None, step=None",
+       "Integers from start up to stop, or from 0 up to a lone argument.", "list(range(1, 7, 2))",
+       range_function},
+      {"slice", "start, stop=None, step=None",
+       "What `start:stop:step` is in an index. A lone argument is the stop.",
+       "arange(5)[slice(1, 3)]", slice_function},
+      {"len", "x", "The number of items, or the length of the first axis.", "len(zeros((3, 4)))",
+       [](const Arguments& given) { return integer(given.get("x", length_of)); }},
+      {"list", "x", "The items, as a list.", "list('ab')",
+       [](const Arguments& given) { return list_of(given.get("x", items_of)); }},
+      {"tuple", "x", "The items, as a tuple.", "tuple(range(2))",
+       [](const Arguments& given) { return tuple_of(given.get("x", items_of)); }},
+      {"str", "x", "The value as text.", "str(0.5) + '!'",
+       [](const Arguments& given) { return value_text(given["x"]); }},
+      {"list.append", "list, item",
+       "The list with one more item. As a whole statement it rebinds the list.",
+       "a = [1]; a.append(2); a", append_to_list, Form::changes_receiver},
+      {"ndarray.tolist", "a", "The elements, as nested lists of plain numbers.", "eye(2).tolist()",
+       tolist},
+      {"ndarray.item", "a, *position", "One element, as a plain number.",
+       "arange(6).reshape(2, 3).item(1, 0)", item},
   };
 }
 

@@ -1,4 +1,8 @@
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/routines/gather.h"
+#include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
 
@@ -6,43 +10,197 @@ namespace ndc {
 namespace {
 
 /// Lengths or axes, given in one sequence or one by one: `reshape(x, (2, 3))`, `x.reshape(2, 3)`.
-std::vector<Index> gathered(const Arguments& arguments, std::string_view first) {
-  if (arguments.rest().empty()) return arguments.get(first, to_indices);
-  std::vector<Index> indices{arguments.get(first, to_index)};
-  for (const Value& value : arguments.rest()) indices.push_back(to_index(value));
+std::vector<Index> gathered(const Arguments& given, std::string_view first,
+                            std::span<const Value> more) {
+  if (more.empty()) return given.get(first, to_indices);
+  std::vector<Index> indices{given.index(first)};
+  for (const Value& value : more) indices.push_back(to_index(value));
   return indices;
 }
 
-Value transpose_function(const Arguments& arguments) {
-  if (arguments["axes"].is<None>()) return transpose(arguments.array("a"));
-  return transpose(arguments.array("a"), gathered(arguments, "axes"));
+NodePtr reshaped_in(bool fortran, const NodePtr& array, Shape shape) {
+  if (!fortran) return reshape(array, std::move(shape));
+  std::reverse(shape.begin(), shape.end());
+  return transpose(reshape(transpose(array), std::move(shape)));
 }
 
-Value reshape_function(const Arguments& arguments) {
-  return reshape(arguments.array("a"), gathered(arguments, "shape"));
+/// 'A' and 'K' would follow the layout in memory, which an array here does not have.
+bool is_fortran_order(const Arguments& given) { return given.choice("order", "C F") == 1; }
+
+Value reshape_function(const Arguments& given) {
+  const std::span<const Value> more = given.rest();
+  if (more.size() == 1 && more[0].is<std::string>())
+    return call(*find_function("reshape"),
+                {*given.find(), *given.find("shape"), {"order", more[0]}});
+  return reshaped_in(is_fortran_order(given), given.array(), gathered(given, "shape", more));
 }
 
-Value shape_of_array(const NodePtr& array) {
-  std::vector<Value> lengths;
-  for (const Index length : array->shape()) lengths.push_back(integer(length));
-  return tuple_of(std::move(lengths));
+Value ravel(const Arguments& given) {
+  return reshaped_in(is_fortran_order(given), given.array(), {given.array()->size()});
 }
 
-Builtin attribute(std::string_view name, Value (*get)(const NodePtr&)) {
-  return {name, "a", [get](const Arguments& given) { return get(given.array("a")); }, true};
+Value transpose_function(const Arguments& given) {
+  return given.has("axes") ? transpose(given.array(), gathered(given, "axes", given.rest()))
+                           : transpose(given.array());
+}
+
+Value matrix_transpose(const Arguments& given) {
+  return swap_axes(given.array_of_ndim({}, 2), -1, -2);
+}
+
+Value moveaxis(const Arguments& given) {
+  const NodePtr array = given.array();
+  const Axes from = given.axes(array, "source");
+  const Axes to = given.axes(array, "destination");
+  if (from.size() != to.size()) throw Error("moveaxis needs a destination for each source");
+  std::vector<Index> order(array->ndim());
+  for (std::size_t index = 0; index < from.size(); ++index) order[to[index]] = from[index];
+  const Axes staying = other_axes(from, array->ndim());
+  auto next = staying.begin();
+  for (const int axis : other_axes(to, array->ndim())) order[axis] = *next++;
+  return transpose(array, order);
+}
+
+Value rollaxis(const Arguments& given) {
+  const NodePtr array = given.array();
+  const int axis = given.axis(array);
+  const int start =
+      given.index("start") == array->ndim() ? array->ndim() : given.axis(array, "start");
+  return move_axis(array, axis, axis < start ? start - 1 : start);
+}
+
+Value squeeze(const Arguments& given) {
+  const NodePtr array = given.array();
+  Axes dropped = given.axes(array);
+  const auto is_long = [&](int axis) { return array->length(axis) != 1; };
+  if (const auto axis = std::find_if(dropped.begin(), dropped.end(), is_long);
+      given.has("axis") && axis != dropped.end()) {
+    throw given.error("axis", "axis {} has length {}, so it cannot be squeezed out", *axis,
+                      array->length(*axis));
+  }
+  std::erase_if(dropped, is_long);
+  return reshape(array, permuted(array->shape(), other_axes(dropped, array->ndim())));
+}
+
+Value expand_dims_function(const Arguments& given) {
+  NodePtr array = given.array();
+  Axes added = given.get("axis", [&](const Value& value) {
+    const std::vector<Index> axes = to_indices(value);
+    return normalize_axes(axes, array->ndim() + static_cast<int>(axes.size()));
+  });
+  std::sort(added.begin(), added.end());
+  for (const int axis : added) array = expand_dims(array, axis);
+  return array;
+}
+
+Value at_least(const Arguments& given, int ndim) {
+  std::vector<NodePtr> arrays = rest_as_arrays(given);
+  for (NodePtr& array : arrays) array = at_least_ndim(array, ndim);
+  return one_or_tuple(arrays);
+}
+
+Value broadcast_to_function(const Arguments& given) {
+  const ArrayType type{given.array()->dtype(), given.get("shape", to_indices)};
+  type.validate();
+  return broadcast_to(given.array(), type.shape);
+}
+
+Value broadcast_shapes_function(const Arguments& given) {
+  Shape shape;
+  for (const Value& other : given.rest()) shape = broadcast_shapes(shape, to_indices(other));
+  return tuple_of_indices(shape);
+}
+
+Value sliding_window_view(const Arguments& given) {
+  NodePtr array = given.array();
+  const int ndim = array->ndim();
+  const Shape window = given.get("window_shape", to_indices);
+  const Axes all = c_order(ndim);
+  const std::vector<Index> axes =
+      given.optional("axis", to_indices).value_or(Shape(all.begin(), all.end()));
+  if (window.size() != axes.size())
+    throw given
+        .error("window_shape", "a window of shape {} cannot slide along {} axes", window,
+               axes.size())
+        .hint("give a length for each axis, or name the axes with axis=");
+  for (std::size_t index = 0; index < axes.size(); ++index) {
+    const int axis = normalize_axis(axes[index], ndim);
+    const Index places = array->length(axis) - window[index] + 1;
+    if (window[index] < 0 || places < 1)
+      throw given.error("window_shape", "a window of {} does not fit axis {}, which has length {}",
+                        window[index], axis, array->length(axis));
+    array = move_axis(
+        gather_nearby(array, axis, expand_dims(counting(places), 1) + counting(window[index])),
+        axis + 1, -1);
+  }
+  return array;
+}
+
+Value size(const Arguments& given) {
+  const NodePtr array = given.array();
+  return integer(element_count(permuted(array->shape(), given.axes(array))));
 }
 
 }  // namespace
 
 Builtins shape_functions() {
   return {
-      {"transpose", "a, axes=, *more", transpose_function},
-      {"reshape", "a, shape, *more", reshape_function},
-      attribute("T", [](const NodePtr& array) { return Value(transpose(array)); }),
-      attribute("shape", shape_of_array),
-      attribute("ndim", [](const NodePtr& array) { return integer(array->ndim()); }),
-      attribute("size", [](const NodePtr& array) { return integer(array->size()); }),
-      attribute("nbytes", [](const NodePtr& array) { return integer(array->type().nbytes()); }),
+      {"shape", "a", "The length of each axis.", "zeros((2, 3)).shape",
+       [](const Arguments& given) { return tuple_of_indices(given.array()->shape()); },
+       Form::attribute},
+      {"ndim", "a", "The number of axes.", "zeros((2, 3)).ndim",
+       [](const Arguments& given) { return integer(given.array()->ndim()); }, Form::attribute},
+      {"size", "a, axis=None", "The number of elements.", "zeros((2, 3)).size", size,
+       Form::attribute},
+      {"nbytes", "a", "The bytes that the elements take.", "zeros((2, 3)).nbytes",
+       [](const Arguments& given) { return integer(given.array()->type().nbytes()); },
+       Form::attribute},
+      {"T", "a", "The array with its axes reversed.", "array([[1, 2]]).T", transpose_function,
+       Form::attribute},
+      {"ndarray.mT", "a", "The array with its last two axes swapped.", "zeros((1, 2, 3)).mT.shape",
+       matrix_transpose, Form::attribute},
+      {"ndarray.flat", "a", "The elements in one row, for reading.", "eye(2).flat[3]",
+       [](const Arguments& given) { return flattened(given.array()); }, Form::attribute},
+      {"reshape", "a, shape, *more, order='C', copy=None",
+       "The same elements in another shape. One length may be -1.", "arange(6).reshape(2, -1)",
+       reshape_function},
+      {"ravel flatten", "a, order='C'", "The elements in one row, in C or Fortran order.",
+       "ravel([[1, 2], [3, 4]], 'F')", ravel},
+      {"transpose permute_dims", "a, axes=None, *more",
+       "Puts the axes in the given order, or reverses them.",
+       "transpose(zeros((1, 2, 3)), (2, 0, 1)).shape", transpose_function},
+      {"matrix_transpose linalg.matrix_transpose", "x", "Swaps the last two axes.",
+       "matrix_transpose([[1, 2]])", matrix_transpose},
+      {"swapaxes", "a, axis1, axis2", "Swaps two axes.", "swapaxes(zeros((1, 2, 3)), 0, 2).shape",
+       [](const Arguments& given) {
+         const NodePtr array = given.array();
+         return swap_axes(array, given.axis(array, "axis1"), given.axis(array, "axis2"));
+       }},
+      {"moveaxis", "a, source, destination", "Moves axes; the others keep their order.",
+       "moveaxis(zeros((1, 2, 3)), 0, -1).shape", moveaxis},
+      {"rollaxis", "a, axis, start=0", "Moves an axis to just before another.",
+       "rollaxis(zeros((1, 2, 3)), 2).shape", rollaxis},
+      {"squeeze", "a, axis=None", "Drops axes of length 1.", "squeeze([[1], [2]])", squeeze},
+      {"expand_dims", "a, axis", "Inserts axes of length 1.", "expand_dims([1, 2], 1)",
+       expand_dims_function},
+      {"atleast_1d", "*arrays", "Makes a scalar 1-D.", "atleast_1d(5)",
+       [](const Arguments& given) { return at_least(given, 1); }},
+      {"atleast_2d", "*arrays", "Makes a scalar or a vector one row.", "atleast_2d([1, 2])",
+       [](const Arguments& given) { return at_least(given, 2); }},
+      {"atleast_3d", "*arrays", "As `atleast_2d`, and then adds a last axis to a matrix.",
+       "atleast_3d([1, 2]).shape", [](const Arguments& given) { return at_least(given, 3); }},
+      {"broadcast_to", "array, shape", "Stretches an array to a shape.",
+       "broadcast_to([1, 2], (2, 2))", broadcast_to_function},
+      {"broadcast_arrays", "*arrays", "Stretches arrays to their common shape.",
+       "broadcast_arrays([1, 2], 0)",
+       [](const Arguments& given) {
+         return tuple_of_arrays(broadcast_together(rest_as_arrays(given)));
+       }},
+      {"broadcast_shapes", "*shapes", "The shape that shapes broadcast to.",
+       "broadcast_shapes((2, 1), 3)", broadcast_shapes_function},
+      {"sliding_window_view lib.stride_tricks.sliding_window_view", "x, window_shape, axis=None",
+       "Every window of a shape, along new last axes.", "sliding_window_view(arange(4), 2)",
+       sliding_window_view},
   };
 }
 

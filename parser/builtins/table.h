@@ -8,21 +8,51 @@ using Builtins = std::vector<Builtin>;
 
 // The families, each in the file of its name.
 Builtins ufunc_functions();
+Builtins ufunc_methods();
+Builtins elementwise_functions();
 Builtins creation_functions();
+Builtins range_functions();
+Builtins diagonal_functions();
 Builtins shape_functions();
+Builtins joining_functions();
+Builtins editing_functions();
+Builtins padding_functions();
+Builtins indexing_functions();
+Builtins assignment_functions();
 Builtins reduction_functions();
+Builtins difference_functions();
+Builtins quantile_functions();
+Builtins statistics_functions();
+Builtins histogram_functions();
+Builtins sorting_functions();
+Builtins set_functions();
+Builtins product_functions();
+Builtins einsum_functions();
+Builtins linalg_functions();
+Builtins norm_functions();
+Builtins polynomial_functions();
+Builtins signal_functions();
+Builtins fft_functions();
+Builtins random_functions();
 Builtins dtype_functions();
 Builtins python_functions();
+
+struct Family {
+  std::string_view title;  ///< Neighbours with one title share a section of the manual.
+  Builtins (*functions)();
+};
+
+std::span<const Family> builtin_families();
 
 /// Null if there is none of that name.
 const Builtin* find_function(std::string_view name);
 
-/// A function, a dtype or a constant.
+/// What `receiver.name` calls, or null.
+const Builtin* find_method(const Value& receiver, std::string_view name);
+
+/// A function, a dtype, a constant or a namespace.
 std::optional<Value> find_builtin(std::string_view name);
 
 std::vector<std::string> builtin_names();
-
-/// `float32(x)`.
-Value call_dtype(DType dtype, const std::vector<Argument>& given);
 
 }  // namespace ndc

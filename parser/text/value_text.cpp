@@ -35,9 +35,13 @@ void write_array_inline(const NodePtr& array, const InlineStyle& style, const Em
 
 void write_sequence(const Sequence& sequence, InlineStyle style, const Emit& emit) {
   style.quote = true;
+  const std::string_view title = sequence.fields().title;
+  const std::vector<std::string_view> names = split_text(sequence.fields().names);
+  emit(title);
   emit(sequence.is_tuple() ? "(" : "[");
   for (const Value& item : sequence.items()) {
     if (&item != sequence.items().data()) emit(", ");
+    if (!title.empty()) emit(formatted("{}=", names[&item - sequence.items().data()]));
     write_inline(item, style, emit);
   }
   emit(!sequence.is_tuple() ? "]" : sequence.items().size() == 1 ? ",)" : ")");

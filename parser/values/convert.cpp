@@ -8,8 +8,10 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
+#include "engine/routines/gather.h"
 #include "engine/ufunc/casting.h"
 #include "parser/builtins/builtin.h"
+#include "parser/builtins/support.h"
 #include "parser/values/iteration.h"
 
 namespace ndc {
@@ -119,6 +121,25 @@ Operand to_operand(const Value& value) {
   return to_array(value);
 }
 
+std::vector<NodePtr> to_arrays(const Value& value) {
+  std::vector<NodePtr> arrays;
+  for (const Value& item : items_of(value.is<GroupPtr>() ? to_array(value) : value))
+    arrays.push_back(to_array(item));
+  return arrays;
+}
+
+NodePtr to_index_array(const Value& value) {
+  const NodePtr array = to_array(value);
+  return value.is<Sequence>() && array->size() == 0 ? cast(array, DType::int64) : array;
+}
+
+double to_real(const Value& value) {
+  const Number number = to_number(value);
+  if (is_complex(default_dtype(number)))
+    throw Error("expected a real number, but got a complex one");
+  return real_value(number);
+}
+
 Number to_number(const Value& value) {
   if (const auto* number = value.as<Number>()) return *number;
   const NodePtr array = value.is<NodePtr>() || value.is<GroupPtr>() ? to_array(value) : nullptr;
@@ -138,10 +159,14 @@ Index to_clamped_index(const Value& value) {
 }
 
 std::vector<Index> to_indices(const Value& value) {
-  if (!value.is<Sequence>() && !has_many_elements(value)) return {to_index(value)};
-  if (length_of(value) > max_dimensions) {
+  if (has_items(value) && length_of(value) > max_dimensions) {
     throw Error("{} dimensions are more than the limit of {}", length_of(value), max_dimensions);
   }
+  return to_many_indices(value);
+}
+
+std::vector<Index> to_many_indices(const Value& value) {
+  if (!has_items(value)) return {to_index(value)};
   std::vector<Index> indices;
   for (const Value& item : items_of(value)) indices.push_back(to_index(item));
   return indices;
@@ -173,6 +198,10 @@ DType to_dtype(const Value& value) {
 const std::string& to_string(const Value& value) {
   if (const auto* text = value.as<std::string>()) return *text;
   throw Error("expected a string, but got {}", describe(value));
+}
+
+bool has_items(const Value& value) {
+  return value.is<Sequence>() || value.is<Range>() || has_many_elements(value);
 }
 
 bool has_many_elements(const Value& value) {

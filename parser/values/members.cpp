@@ -8,23 +8,15 @@
 namespace ndc {
 namespace {
 
-Subscript to_subscript(const Value& item) {
+Selector to_selector(const Value& item) {
   if (const auto* slice = item.as<Slice>()) return *slice;
   if (item.is<None>()) return NewAxis{};
   if (item.is<Ellipsis>()) return Ellipsis{};
-  if (item.is<Sequence>() || item.is<Range>() || has_many_elements(item)) {
-    throw Error("an index can be an integer, a slice, None or '...', but this is {}",
-                describe(item))
-        .hint("to choose elements by a mask, use where(mask, x, other)");
-  }
-  return to_index(item);
-}
-
-std::vector<Subscript> to_subscripts(const Value& index) {
-  if (!is_tuple(index)) return {to_subscript(index)};
-  std::vector<Subscript> subscripts;
-  for (const Value& item : index.as<Sequence>()->items()) subscripts.push_back(to_subscript(item));
-  return subscripts;
+  if (!is_numeric(item))
+    throw Error("an index can be an integer, an array, a slice, None or '...', but this is {}",
+                describe(item));
+  const bool is_bool = !has_items(item) && operand_type(to_operand(item)).dtype == DType::boolean;
+  return has_items(item) || is_bool ? Selector(to_index_array(item)) : Selector(to_index(item));
 }
 
 Index position_in(const Value& sequence, const Value& index) {
@@ -39,7 +31,7 @@ Index position_in(const Value& sequence, const Value& index) {
 
 /// Whether only an array could have such an index.
 bool has_several_axes(const Value& index) {
-  return index.is<Sequence>() || index.is<None>() || index.is<Ellipsis>();
+  return has_items(index) || index.is<None>() || index.is<Ellipsis>();
 }
 
 Value slice_of(const Value& value, const Slice& slice) {
@@ -59,6 +51,13 @@ Value slice_of(const Value& value, const Slice& slice) {
 
 }  // namespace
 
+std::vector<Selector> to_selectors(const Value& index) {
+  if (!is_tuple(index)) return {to_selector(index)};
+  std::vector<Selector> selectors;
+  for (const Value& item : index.as<Sequence>()->items()) selectors.push_back(to_selector(item));
+  return selectors;
+}
+
 Value subscript_of(const Value& value, const Value& index) {
   if (value.is<GroupPtr>() && index.is<std::string>()) {
     return value_of(member_at(*value.as<GroupPtr>(), to_string(index)));
@@ -72,7 +71,7 @@ Value subscript_of(const Value& value, const Value& index) {
   if (!sequence && !value.is<NodePtr>() && !value.is<GroupPtr>() && !value.is<Range>()) {
     throw Error("{} cannot be indexed", describe(value));
   }
-  const NodePtr part = subscript(to_array(value), to_subscripts(index));
+  const NodePtr part = indexed(to_array(value), to_selectors(index));
   return value.is<Range>() && part->ndim() == 0 ? Value(to_number(part)) : Value(part);
 }
 
@@ -82,9 +81,9 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
            : !value.is<NodePtr>() && (!value.is<GroupPtr>() || index.is<std::string>())) {
     throw Error("the items of {} cannot be assigned to", describe(value));
   }
-  if (list == nullptr) {
+  if (list == nullptr || (list->is_numeric() && has_several_axes(index))) {
     const NodePtr array = to_array(value);
-    return with_assigned(array, to_subscripts(index), to_array(item, array->dtype()));
+    return with_indexed(array, to_selectors(index), to_array(item, array->dtype()));
   }
   std::vector<Value> items = list->items();
   const auto* slice = index.as<Slice>();
@@ -108,13 +107,20 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
 Value attribute_of(const Value& value, const std::string& name) {
   const auto* group = value.as<GroupPtr>();
   if (const auto member = group ? (*group)->find(name) : std::nullopt) return value_of(*member);
+  const auto* tuple = value.as<Sequence>();
+  const std::vector<std::string_view> fields = split_text(tuple ? tuple->fields().names : "");
+  if (const auto field = std::find(fields.begin(), fields.end(), name); field != fields.end())
+    return tuple->items()[field - fields.begin()];
+  if (!fields.empty())
+    throw Error("this tuple has no field '{}'", name)
+        .hint("it has {}", joined({fields.begin(), fields.end()}));
 
-  const Builtin* function = find_function(name);
-  if (function != nullptr && function->is_attribute) return call(*function, {{.value = value}});
+  const Builtin* function = find_method(value, name);
+  if (function != nullptr && function->form == Builtin::Form::attribute)
+    return call(*function, {{.value = value}});
   if (group != nullptr) return value_of(member_at(*group, name));
-  if (function != nullptr) {
+  if (function != nullptr)
     throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
-  }
   throw Error("{} has no attribute '{}'", describe(value), name).suggest(name, builtin_names());
 }
 

@@ -2,9 +2,14 @@
 
 #include <string>
 
+#include "engine/routines/advanced_indexing.h"
+#include "parser/syntax/grammar.h"
 #include "parser/values/value.h"
 
 namespace ndc {
+
+/// The items of an index, of which a tuple holds several.
+std::vector<Selector> to_selectors(const Value& index);
 
 /// `value[index]`, where a tuple stands for several indices.
 Value subscript_of(const Value& value, const Value& index);

@@ -4,6 +4,7 @@
 
 #include "engine/core/error.h"
 #include "engine/graph/reductions.h"
+#include "engine/routines/products.h"
 #include "engine/ufunc/casting.h"
 #include "parser/builtins/builtin.h"
 #include "parser/values/convert.h"
@@ -78,7 +79,7 @@ bool are_equal(const Value& left, const Value& right) {
            std::equal(first.begin(), first.end(), second.begin(), second.end(), are_equal);
   }
   if ((left.is<Number>() && right.is<Number>()) || are_ufunc_operands(left, right)) {
-    return to_truth(apply_binary("==", left, right, {}));
+    return to_truth(apply_binary("==", left, right));
   }
   if (left.content().index() != right.content().index()) return false;
   if (const auto* text = left.as<std::string>()) return *text == to_string(right);
@@ -99,13 +100,12 @@ bool is_same_object(const Value& left, const Value& right) {
   return is_unique(left) && is_unique(right) && are_equal(left, right);
 }
 
-bool is_in(const Value& item, const Value& container, const Span& span) {
+bool is_in(const Value& item, const Value& container) {
   if (const auto* text = container.as<std::string>()) {
     return text->find(to_string(item)) != std::string::npos;
   }
   if (container.is<NodePtr>() || container.is<Range>()) {
-    return to_truth(
-        reduce_any(apply_ufunc("equal", {to_array(container), to_operand(item)}, span), {}));
+    return to_truth(reduce_any(apply_ufunc("equal", {to_array(container), to_operand(item)}), {}));
   }
   const std::vector<Value> items = items_of(container);
   return std::any_of(items.begin(), items.end(),
@@ -132,16 +132,16 @@ Value join(const Value& left, const Value& right) {
 }
 
 /// Strings and tuples are ordered by their first difference.
-Value ordered(std::string_view symbol, const Value& left, const Value& right, const Span& span) {
+Value ordered(std::string_view symbol, const Value& left, const Value& right) {
   if (const auto* text = left.as<std::string>()) {
-    return apply_binary(symbol, integer(text->compare(to_string(right))), integer(0), span);
+    return apply_binary(symbol, integer(text->compare(to_string(right))), integer(0));
   }
   const std::vector<Value>& first = left.as<Sequence>()->items();
   const std::vector<Value>& second = right.as<Sequence>()->items();
   const auto [one, other] =
       std::mismatch(first.begin(), first.end(), second.begin(), second.end(), are_equal);
-  if (one != first.end() && other != second.end()) return apply_binary(symbol, *one, *other, span);
-  return apply_binary(symbol, integer(length_of(left)), integer(length_of(right)), span);
+  if (one != first.end() && other != second.end()) return apply_binary(symbol, *one, *other);
+  return apply_binary(symbol, integer(length_of(left)), integer(length_of(right)));
 }
 
 Error undefined(std::string_view symbol, const Value& left, const Value& right) {
@@ -166,10 +166,9 @@ Value apply_unary(std::string_view symbol, const Value& operand) {
   return apply_ufunc(ufunc, {to_array(operand)});
 }
 
-Value apply_binary(std::string_view symbol, const Value& left, const Value& right,
-                   const Span& span) {
+Value apply_binary(std::string_view symbol, const Value& left, const Value& right) {
   if (symbol.starts_with("is")) return boolean(is_same_object(left, right) == (symbol == "is"));
-  if (symbol.ends_with("in")) return boolean(is_in(left, right, span) == (symbol == "in"));
+  if (symbol.ends_with("in")) return boolean(is_in(left, right) == (symbol == "in"));
   if (symbol == "@") return matmul(to_array(left), to_array(right));
 
   const Ufunc& ufunc = ufunc_for(symbol, binary_ufuncs);
@@ -190,9 +189,9 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
     // NumPy's operator squares where its `power` would promote: bools give int8.
     if (symbol == "**" && right.is<Number>() && *right.as<Number>() == Number(Int128{2}) &&
         has_many_elements(left)) {
-      return apply_ufunc("square", {to_array(left)}, span);
+      return apply_ufunc("square", {to_array(left)});
     }
-    return apply_ufunc(ufunc, {to_operand(left), to_operand(right)}, span);
+    return apply_ufunc(ufunc, {to_operand(left), to_operand(right)});
   }
 
   // One False for a whole array would pass for an answer.
@@ -201,16 +200,15 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
   if (symbol == "!=" && comparable) return boolean(!are_equal(left, right));
   if (repeats(left) && repeats(right) && is_tuple(left) == is_tuple(right)) {
     if (symbol == "+") return join(left, right);
-    if (ufunc.info.promotion == Promotion::comparison) return ordered(symbol, left, right, span);
+    if (ufunc.info.promotion == Promotion::comparison) return ordered(symbol, left, right);
   }
   throw undefined(symbol, left, right);
 }
 
-Value apply_in_place(std::string_view symbol, const Value& left, const Value& right,
-                     const Span& span) {
-  if (!left.is<NodePtr>() && !left.is<GroupPtr>()) return apply_binary(symbol, left, right, span);
+Value apply_in_place(std::string_view symbol, const Value& left, const Value& right) {
+  if (!left.is<NodePtr>() && !left.is<GroupPtr>()) return apply_binary(symbol, left, right);
   const NodePtr before = to_array(left);
-  const NodePtr after = to_array(apply_binary(symbol, before, right, span));
+  const NodePtr after = to_array(apply_binary(symbol, before, right));
   // A 0-d array stands for one of NumPy's scalars, which have no in-place operators.
   if (before->ndim() == 0) return after;
   if (after->shape() != before->shape()) {

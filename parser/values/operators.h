@@ -3,20 +3,19 @@
 #include <string_view>
 
 #include "engine/core/span.h"
+#include "parser/syntax/grammar.h"
 #include "parser/values/value.h"
 
-// Operators, by their symbols. On arrays each is a ufunc; `span` is blamed if that fails later.
+// Operators, by their symbols. On arrays each is a ufunc.
 namespace ndc {
 
 /// `-`, `+`, `~` and `not`.
 Value apply_unary(std::string_view symbol, const Value& operand);
 
 /// Arithmetic, bitwise and comparison operators, `in` and `is`.
-Value apply_binary(std::string_view symbol, const Value& left, const Value& right,
-                   const Span& span);
+Value apply_binary(std::string_view symbol, const Value& left, const Value& right);
 
 /// What `left` is after `left symbol= right`. An array keeps its dtype and shape.
-Value apply_in_place(std::string_view symbol, const Value& left, const Value& right,
-                     const Span& span);
+Value apply_in_place(std::string_view symbol, const Value& left, const Value& right);
 
 }  // namespace ndc

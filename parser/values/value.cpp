@@ -7,8 +7,10 @@
 
 namespace ndc {
 
-Sequence::Sequence(Kind kind, std::vector<Value> items)
-    : items_(std::make_shared<const std::vector<Value>>(std::move(items))), kind_(kind) {
+Sequence::Sequence(Kind kind, std::vector<Value> items, Fields fields)
+    : items_(std::make_shared<const std::vector<Value>>(std::move(items))),
+      fields_(fields),
+      kind_(kind) {
   for (const Value& item : *items_) {
     if (const auto* inner = item.as<Sequence>()) depth_ = std::max(depth_, inner->depth_ + 1);
     numeric_ = numeric_ && ndc::is_numeric(item);
@@ -37,6 +39,24 @@ Value tuple_of(std::vector<Value> items) {
 
 Value list_of(std::vector<Value> items) { return Sequence(Sequence::Kind::list, std::move(items)); }
 
+Value named_tuple(Fields fields, std::vector<Value> items) {
+  return Sequence(Sequence::Kind::tuple, std::move(items), fields);
+}
+
+Value tuple_of_arrays(const std::vector<NodePtr>& arrays) {
+  return tuple_of({arrays.begin(), arrays.end()});
+}
+
+Value tuple_of_indices(const std::vector<Index>& indices) {
+  std::vector<Value> items(indices.size());
+  std::transform(indices.begin(), indices.end(), items.begin(), integer);
+  return tuple_of(std::move(items));
+}
+
+Value one_or_tuple(const std::vector<NodePtr>& arrays) {
+  return arrays.size() == 1 ? arrays[0] : tuple_of_arrays(arrays);
+}
+
 Value value_of(const Member& member) {
   if (const auto* group = std::get_if<GroupPtr>(&member)) return *group;
   return make_leaf(std::get<SourcePtr>(member));
@@ -57,7 +77,11 @@ std::string describe(const Value& value) {
   if (value.is<Range>()) return "a range";
   if (value.is<Slice>()) return "a slice";
   if (value.is<Ellipsis>()) return "'...'";
-  if (value.is<BuiltinNamespace>()) return "np";
+  if (const auto* space = value.as<BuiltinNamespace>()) {
+    if (space->seeds) return "a random generator";
+    return space->prefix.empty() ? "np"
+                                 : std::string(space->prefix.substr(0, space->prefix.size() - 1));
+  }
   return value.is<None>() ? "None" : "a function";
 }
 

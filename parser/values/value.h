@@ -8,16 +8,28 @@
 #include "engine/core/group.h"
 #include "engine/graph/indexing.h"
 #include "engine/ufunc/number.h"
+#include "parser/syntax/grammar.h"
 
 namespace ndc {
 
 struct Builtin;
+struct RandomSeed;
 class Value;
 
 struct None {};
 
-/// `np`, through which built-in names are never hidden.
-struct BuiltinNamespace {};
+/// `np`, through which built-in names are never hidden, or a part of it such as `linalg`.
+struct BuiltinNamespace {
+  std::string_view prefix = {};  ///< Of its members' names, with the dot.
+  /// Set for a generator: `random`, with a sequence of seeds of its own.
+  std::shared_ptr<RandomSeed> seeds = nullptr;
+};
+
+/// What makes a tuple a named one.
+struct Fields {
+  std::string_view names = {};  ///< With spaces between them.
+  std::string_view title = {};  ///< If set, the tuple prints as `title(name=value, ..)`.
+};
 
 /// A tuple or a list. Neither ever changes, so copies share their items.
 class Sequence {
@@ -25,9 +37,10 @@ class Sequence {
   enum class Kind : std::uint8_t { tuple, list };
 
   /// Throws past max_nesting, which keeps every walk over a value shallow.
-  Sequence(Kind kind, std::vector<Value> items);
+  Sequence(Kind kind, std::vector<Value> items, Fields fields = {});
 
   Kind kind() const { return kind_; }
+  const Fields& fields() const { return fields_; }
   bool is_tuple() const { return kind_ == Kind::tuple; }
   const std::vector<Value>& items() const { return *items_; }
 
@@ -36,6 +49,7 @@ class Sequence {
 
  private:
   std::shared_ptr<const std::vector<Value>> items_;
+  Fields fields_;
   int depth_ = 1;
   Kind kind_;
   bool numeric_ = true;
@@ -81,6 +95,12 @@ Value integer(Int128 value);
 Value boolean(bool value);
 Value tuple_of(std::vector<Value> items);
 Value list_of(std::vector<Value> items);
+Value named_tuple(Fields fields, std::vector<Value> items);
+Value tuple_of_arrays(const std::vector<NodePtr>& arrays);
+Value tuple_of_indices(const std::vector<Index>& indices);
+
+/// The only array, or else a tuple of them.
+Value one_or_tuple(const std::vector<NodePtr>& arrays);
 Value value_of(const Member& member);
 
 /// "a string", "an array of int8 (2, 3)": how an error refers to the value.

@@ -1,8 +1,10 @@
+#include "cli/command.h"
+
 // Reads a transcript, runs its commands in the working folder, and writes it out again with what
 // they really gave. Usage: ndc_replay THREADS <TRANSCRIPT
 //
 //   # A comment.
-//   >>> an entry        Runs in one session, as in the REPL. Errors show without their place.
+//   >>> an entry        Runs in one session, as in the REPL. Errors and warnings lack their place.
 //   $ a command         Runs in bash. Shows both streams, and [status N] unless that is 0.
 //   ... more            Continues the entry or command.
 //
@@ -18,12 +20,16 @@
 
 namespace {
 
+void report(std::string_view heading, const ndc::Error& error) {
+  std::cout << heading << ": " << error.what() << '\n';
+  if (!error.hint_text().empty()) std::cout << "hint: " << error.hint_text() << '\n';
+}
+
 void run_entry(ndc::Session& session, const std::string& entry) {
   try {
     session.with_saves([&] { session.run_showing(session.parse("<input>", entry)); });
   } catch (const ndc::Error& error) {
-    std::cout << "error: " << error.what() << '\n';
-    if (!error.hint_text().empty()) std::cout << "hint: " << error.hint_text() << '\n';
+    report("error", error);
   }
 }
 
@@ -40,7 +46,9 @@ int main(int argc, char** argv) try {
   if (argc != 2) return EXIT_FAILURE;
   ndc::settings().threads = std::stoi(argv[1]);
   ndc::Session session({.printing = {ndc::PrintFormat::pretty}},
-                       {[](std::string_view text) { std::cout << text; }, {}});
+                       {[](std::string_view text) { std::cout << text; },
+                        {},
+                        [](const ndc::Error& warning) { report("warning", warning); }});
 
   std::vector<std::string> lines;
   for (std::string line; std::getline(std::cin, line);) lines.push_back(line);

@@ -32,7 +32,10 @@ TemporaryFolder::~TemporaryFolder() {
 
 std::string outcome_of(const std::string& program) {
   std::string printed;
-  Session session({}, {[&](std::string_view text) { printed += text; }, {}});
+  Session session(
+      {}, {[&](std::string_view text) { printed += text; },
+           {},
+           [&](const Error& warning) { printed += formatted("warning: {}\n", warning.what()); }});
   try {
     session.with_saves(
         [&] { session.show(session.run(session.parse("", program)).value_or(None{})); });

@@ -62,6 +62,7 @@ class TemporaryFolder {
 };
 
 /// What a program prints in `text` format, without the last newline, or "error: " and the message.
+/// Each warning comes first, on a line of its own.
 std::string outcome_of(const std::string& program);
 
 /// The array's elements in C order, through a sink that takes tiles in any order.

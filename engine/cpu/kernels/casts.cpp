@@ -90,7 +90,72 @@ Fault cast(const std::byte* const* operands, std::byte* result, Index count) {
   return Fault::none;
 }
 
+/// Whether To cannot hold `x`, its fraction aside.
+template <Integer To, class From>
+bool is_out_of_range(From x) {
+  using Limits = std::numeric_limits<To>;
+  if constexpr (Integer<From>) {
+    return std::cmp_less(x, Limits::min()) | std::cmp_greater(x, Limits::max());
+  } else {
+    constexpr auto lowest = static_cast<From>(Limits::min());
+    constexpr From end = 2 * static_cast<From>(Limits::max() / 2 + 1);
+    return !(((x >= lowest) | (x > lowest - 1)) & (x < end));
+  }
+}
+
+template <class From, class To>
+consteval bool can_lose_values() {
+  if constexpr (Integer<From> && Integer<To>) {
+    return !std::in_range<To>(std::numeric_limits<From>::min()) ||
+           !std::in_range<To>(std::numeric_limits<From>::max());
+  } else {
+    return Integer<To> ? !std::same_as<From, bool>
+                       : Complex<From> && !Complex<To> && !std::same_as<To, bool>;
+  }
+}
+
+template <class From>
+auto real_value_of(From x) {
+  if constexpr (std::same_as<From, Half>) {
+    return widened(x);
+  } else if constexpr (Complex<From>) {
+    return x.real();
+  } else {
+    return x;
+  }
+}
+
+template <class From, class To>
+Fault watched_cast(const std::byte* const* operands, std::byte* result, Index count) {
+  cast<From, To>(operands, result, count);
+  const auto* x = elements<From>(operands[0]);
+  const auto any = [&](auto test) {
+    FlagFor<From> found = 0;
+    for (Index index = 0; index < count; ++index) found |= test(x[index]) ? 1 : 0;
+    return found != 0;
+  };
+  if constexpr (Complex<From>) {
+    if (any([](From value) { return value.imag() != 0; })) return Fault::lost_imaginary_part;
+  }
+  if constexpr (Integer<To>) {
+    if (any([](From value) { return is_out_of_range<To>(real_value_of(value)); })) {
+      return any([](From value) { return is_nan(real_value_of(value)); }) ? Fault::nan_to_integer
+                                                                          : Fault::wrapped;
+    }
+  }
+  return Fault::none;
+}
+
 }  // namespace
+
+Kernel watched_cast_kernel(DType from, DType to) {
+  return visit_type(AllTypes{}, from, [to]<class From>() {
+    return visit_type(AllTypes{}, to, []<class To>() -> Kernel {
+      if constexpr (can_lose_values<From, To>()) return watched_cast<From, To>;
+      return nullptr;
+    });
+  });
+}
 
 Kernel cast_kernel(DType from, DType to) {
   return visit_type(AllTypes{}, from, [to]<class From>() {

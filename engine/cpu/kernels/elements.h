@@ -1,65 +1,14 @@
 #pragma once
 
 #include <bit>
-#include <complex>
-#include <concepts>
-#include <cstdint>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
+#include "engine/core/element_types.h"
 #include "engine/cpu/kernels/per_isa.h"
 
 namespace ndc::NDC_ISA {
-
-/// The bits of a float16.
-enum class Half : std::uint16_t {};
-
-using Complex64 = std::complex<float>;
-using Complex128 = std::complex<double>;
-
-template <class T>
-concept Complex = std::same_as<T, Complex64> || std::same_as<T, Complex128>;
-template <class T>
-concept Integer = std::integral<T> && !std::same_as<T, bool>;
-
-template <class... T>
-struct Types {};
-
-template <class... Left, class... Right>
-Types<Left..., Right...> operator+(Types<Left...>, Types<Right...>);
-
-template <class... Lists>
-using Join = decltype((Lists{} + ...));
-
-using Bools = Types<bool>;
-using Integers = Types<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
-                       std::uint32_t, std::int64_t, std::uint64_t>;
-using Floats = Types<Half, float, double>;
-using Complexes = Types<Complex64, Complex128>;
-using Inexacts = Join<Floats, Complexes>;
-using Numbers = Join<Integers, Inexacts>;
-
-/// In the order of DType.
-using AllTypes = Join<Bools, Numbers>;
-
-template <class T, class... Listed>
-consteval DType dtype_in(Types<Listed...>) {
-  int index = 0;
-  static_cast<void>(((std::same_as<T, Listed> || (++index, false)) || ...));
-  return static_cast<DType>(index);
-}
-
-template <class T>
-inline constexpr DType dtype_of = dtype_in<T>(AllTypes{});
-
-/// See computed_as().
-template <class T>
-using Computed = std::conditional_t<std::same_as<T, Half>, float, T>;
-
-/// How kernels load and store a T. Loops over bytes vectorise, and loops over bool do not.
-template <class T>
-using Stored = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
 
 template <class T>
 const Stored<T>* elements(const std::byte* data) {
@@ -70,14 +19,12 @@ Stored<T>* elements(std::byte* data) {
   return reinterpret_cast<Stored<T>*>(data);
 }
 
-/// `visitor.operator()<T>()` for the T in the list that `dtype` stands for.
-template <class First, class... Rest, class Visitor>
-auto visit_type(Types<First, Rest...>, DType dtype, Visitor visitor) {
-  if constexpr (sizeof...(Rest) > 0) {
-    if (dtype != dtype_of<First>) return visit_type(Types<Rest...>{}, dtype, visitor);
-  }
-  return visitor.template operator()<First>();
-}
+/// An integer for gathering flags about T's. Of the same width, it vectorises without shuffles.
+template <class T>
+using FlagFor = std::conditional_t<
+    sizeof(T) == 1, std::uint8_t,
+    std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                       std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
 
 template <class T>
 bool is_nan(T x) {
@@ -121,6 +68,12 @@ T complex_product(T x, T y) {
 template <Integer T>
 auto wrapping(T x) {
   return static_cast<std::common_type_t<std::make_unsigned_t<T>, unsigned>>(x);
+}
+
+/// The absolute value, in a type that can hold it.
+template <Integer T>
+FlagFor<T> magnitude(T x) {
+  return static_cast<FlagFor<T>>(x < 0 ? -wrapping(x) : wrapping(x));
 }
 
 }  // namespace ndc::NDC_ISA

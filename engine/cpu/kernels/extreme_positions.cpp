@@ -100,10 +100,11 @@ struct ExtremePosition {
     }
   }
 
-  static void finish(const Reducer& /*unused*/, States states, std::byte* out, Index count) {
+  static Fault finish(const Reducer& /*unused*/, States states, std::byte* out, Index count) {
     for (Index index = 0; index < count; ++index) {
       elements<Index>(out)[index] = plane<Best>(states, 0)[index].number;
     }
+    return Fault::none;
   }
 };
 

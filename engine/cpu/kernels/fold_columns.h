@@ -9,7 +9,9 @@
 //   lanes                  how many columns keep the vector units busy;
 //   input_size, state_size bytes of an element, and of a state in one plane;
 //   add_rows(states, seen, data, rows, width);
-//   merge(states, seen, later, later_seen, width).
+//   merge(states, seen, later, later_seen, width);
+//   finish(states, out, width);
+//   fault(states, width)   optionally.
 
 namespace ndc::NDC_ISA {
 
@@ -78,8 +80,12 @@ struct ColumnReducer {
     Accumulator(reducer).merge(states, seen, later, later_seen, count * Parts);
   }
 
-  static void finish(const Reducer& reducer, States states, std::byte* out, Index count) {
-    Accumulator(reducer).finish(states, out, count * Parts);
+  static Fault finish(const Reducer& reducer, States states, std::byte* out, Index count) {
+    const Accumulator accumulator(reducer);
+    accumulator.finish(states, out, count * Parts);
+    if constexpr (requires { accumulator.fault(states, count); })
+      return accumulator.fault(states, count);
+    return Fault::none;
   }
 
   static Reducer make(DType result, int planes, Kernel combine = nullptr) {

@@ -2,19 +2,23 @@
 
 namespace ndc::NDC_ISA {
 
-constexpr std::array ufunc_families{arithmetic_ufuncs, division_ufuncs, comparison_ufuncs,
-                                    logic_ufuncs, transcendental_ufuncs};
+constexpr std::array ufunc_families{arithmetic_ufuncs,  division_ufuncs,      comparison_ufuncs,
+                                    logic_ufuncs,       rounding_ufuncs,      floating_point_ufuncs,
+                                    exponential_ufuncs, trigonometric_ufuncs, special_ufuncs};
 
 extern constinit const KernelSet kernel_set{
     .name = NDC_ISA_NAME,
     .ufunc_families = ufunc_families,
     .cast = cast_kernel,
+    .watched_cast = watched_cast_kernel,
     .sum = sum_reducer,
     .product = product_reducer,
     .squared_deviations = squared_deviations_reducer,
     .argmin = argmin_reducer,
     .argmax = argmax_reducer,
     .from_kernel = kernel_reducer,
+    .multiply_matrices = multiply_matrices,
+    .correlate = correlate,
 };
 
 }  // namespace ndc::NDC_ISA

@@ -13,9 +13,14 @@ std::span<const Ufunc> arithmetic_ufuncs();
 std::span<const Ufunc> division_ufuncs();
 std::span<const Ufunc> comparison_ufuncs();
 std::span<const Ufunc> logic_ufuncs();
-std::span<const Ufunc> transcendental_ufuncs();
+std::span<const Ufunc> rounding_ufuncs();
+std::span<const Ufunc> floating_point_ufuncs();
+std::span<const Ufunc> exponential_ufuncs();
+std::span<const Ufunc> trigonometric_ufuncs();
+std::span<const Ufunc> special_ufuncs();
 
 Kernel cast_kernel(DType from, DType to);
+Kernel watched_cast_kernel(DType from, DType to);
 
 Reducer sum_reducer(DType dtype);
 Reducer product_reducer(DType dtype);
@@ -23,5 +28,9 @@ Reducer squared_deviations_reducer(DType dtype);
 Reducer argmin_reducer(DType dtype);
 Reducer argmax_reducer(DType dtype);
 Reducer kernel_reducer(DType dtype, Kernel combine);
+void multiply_matrices(DType dtype, const std::byte* left, const std::byte* right, std::byte* out,
+                       Index rows, Index depth, Index columns);
+void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::byte* out,
+               Index count, Index taps);
 
 }  // namespace ndc::NDC_ISA

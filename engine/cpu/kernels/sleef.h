@@ -2,10 +2,14 @@
 
 #include <sleef.h>
 
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "engine/cpu/kernels/elements.h"
 
+// Real transcendental functions are SLEEF's. Eigen's are wrong for infinities and subnormals.
+//
 // NDC_SLEEF(sin, u10) is the pair of SLEEF's float and double functions for this instruction set.
 // Only in the `cinz` and `finz` builds is a lane's result independent of its neighbours, and
 // neighbours change with the tiling.
@@ -24,30 +28,80 @@
 namespace ndc::NDC_ISA {
 
 /// The last, partial vector is padded, so that every element meets the same code.
-template <class T, class Result, class Vector>
-void apply_to_vectors(Result (*function)(Vector), const T* x, T* out, Index count) {
-  Vector lanes;
-  constexpr Index width = sizeof lanes / sizeof(T);
+template <class T, class Result, class... Vectors, class... Operands>
+void apply_to_vectors(Result (*function)(Vectors...), T* out, Index count, const Operands*... x) {
+  constexpr Index width = sizeof(Result) / sizeof(T);
+  const auto run = [&](Index first, Index lanes) __attribute__((always_inline)) {
+    const auto load = [&](const T* data) __attribute__((always_inline)) {
+      std::remove_const_t<Result> vector{};
+      std::memcpy(&vector, data + first, lanes * sizeof(T));
+      return vector;
+    };
+    const Result result = function(load(x)...);
+    std::memcpy(out + first, &result, lanes * sizeof(T));
+  };
   Index done = 0;
-  for (; done + width <= count; done += width) {
-    std::memcpy(&lanes, x + done, sizeof lanes);
-    const Vector result = function(lanes);
-    std::memcpy(out + done, &result, sizeof result);
-  }
-  if (done == count) return;
-  Vector tail{};
-  std::memcpy(&tail, x + done, (count - done) * sizeof(T));
-  const Vector result = function(tail);
-  std::memcpy(out + done, &result, (count - done) * sizeof(T));
+  for (; done + width <= count; done += width) run(done, width);
+  if (done < count) run(done, count - done);
 }
 
-template <class ForFloat, class ForDouble, std::floating_point T>
-void apply_sleef(ForFloat for_float, ForDouble for_double, const T* x, T* out, Index count) {
-  if constexpr (std::same_as<T, float>) {
-    apply_to_vectors(for_float, x, out, count);
-  } else {
-    apply_to_vectors(for_double, x, out, count);
+/// The block form of an Operation, from a pair of SLEEF's functions.
+///
+/// Several of those overflow before the result does. An Operation with `rescue(x, ..)` gives that
+/// the finite operands whose result is not finite, and any for which `is_beyond_sleef(x, ..)`.
+template <class Operation, auto ForFloat, auto ForDouble>
+struct BySleef {
+  template <std::floating_point T>
+  static void apply_block(const T* x, T* out, Index count) {
+    apply_all(out, count, x);
   }
-}
+  template <std::floating_point T>
+  static void apply_block(const T* x, const T* y, T* out, Index count) {
+    apply_all(out, count, x, y);
+  }
+
+ private:
+  template <class T, class... Operands>
+  static void apply_sleef(T* out, Index count, const Operands*... x) {
+    if constexpr (std::same_as<T, float>) {
+      apply_to_vectors(ForFloat, out, count, x...);
+    } else {
+      apply_to_vectors(ForDouble, out, count, x...);
+    }
+  }
+
+  template <class T, class... Operands>
+  static bool needs_rescue(T result, Operands... x) {
+    const auto is_finite = [](T value) {
+      return std::fabs(value) <= std::numeric_limits<T>::max();
+    };
+    const bool failed = (!is_finite(result) & ... & is_finite(x));
+    if constexpr (requires { Operation::is_beyond_sleef(x...); })
+      return failed | Operation::is_beyond_sleef(x...);
+    return failed;
+  }
+
+  template <class T, class... Operands>
+  static void apply_all(T* out, Index count, const Operands*... x) {
+    if constexpr (requires { Operation::rescue(*x...); }) {
+      constexpr Index step = 256;
+      std::array<T, step> results;  // `out` may be an operand, and those are still needed.
+      for (Index first = 0; first < count; first += step) {
+        const Index part = count - first < step ? count - first : step;
+        apply_sleef(results.data(), part, x + first...);
+        FlagFor<T> doubted = 0;
+        for (Index i = 0; i < part; ++i)
+          doubted |= needs_rescue(results[i], x[first + i]...) ? 1 : 0;
+        for (Index i = 0; doubted != 0 && i < part; ++i) {
+          if (needs_rescue(results[i], x[first + i]...))
+            results[i] = static_cast<T>(Operation::rescue(x[first + i]...));
+        }
+        std::memcpy(out + first, results.data(), part * sizeof(T));
+      }
+    } else {
+      apply_sleef(out, count, x...);
+    }
+  }
+};
 
 }  // namespace ndc::NDC_ISA

@@ -53,7 +53,7 @@ struct ColumnsOf {
   explicit ColumnsOf(const Reducer& /*unused*/) {}
 };
 
-/// For integers, which wrap, and float32, for which float64 has digits to spare.
+/// For short integers and float32, for which a 64-bit total has digits to spare.
 template <class T, class Total>
 struct PlainSum : ColumnsOf<T> {
   using ColumnsOf<T>::ColumnsOf;
@@ -85,6 +85,59 @@ struct PlainSum : ColumnsOf<T> {
 
   static void finish(States states, std::byte* out, Index width) {
     std::memcpy(out, states.data, width * sizeof(Total));
+  }
+};
+
+/// For 64-bit integers. Planes: the wrapped sum, and the true one without its low 32 bits, which
+/// tells whether it wrapped.
+template <class T>
+struct WatchedSum : PlainSum<T, std::uint64_t> {
+  using PlainSum<T, std::uint64_t>::PlainSum;
+
+  static void carry(States states, Index width) {
+    const auto* sums = plane<std::uint64_t>(states, 0);
+    auto* highs = plane<std::uint64_t>(states, 1);
+    for (Index i = 0; i < width; ++i) highs[i] += (sums[i] - (highs[i] << 32)) >> 32;
+  }
+
+  static void add_rows(States states, Index seen, const std::byte* data, Index rows, Index width) {
+    auto* __restrict sums = plane<std::uint64_t>(states, 0);
+    auto* __restrict highs = plane<std::uint64_t>(states, 1);
+    if (seen == 0) {
+      std::memset(sums, 0, width * sizeof(T));
+      std::memset(highs, 0, width * sizeof(T));
+    }
+    const T* x = elements<T>(data);
+    for (; rows >= 4; rows -= 4, x += 4 * width) {
+      for (Index i = 0; i < width; ++i) {
+        const T a = x[i], b = x[width + i], c = x[2 * width + i], d = x[3 * width + i];
+        sums[i] += wrapping(a) + wrapping(b) + wrapping(c) + wrapping(d);
+        highs[i] += (a >> 32) + (b >> 32) + (c >> 32) + (d >> 32);
+      }
+    }
+    for (; rows > 0; --rows, x += width) {
+      for (Index i = 0; i < width; ++i) {
+        sums[i] += wrapping(x[i]);
+        highs[i] += x[i] >> 32;
+      }
+    }
+    carry(states, width);
+  }
+
+  static void merge(States states, Index /*seen*/, States later, Index /*later_seen*/,
+                    Index width) {
+    for (const int field : {0, 1}) {
+      auto* sums = plane<std::uint64_t>(states, field);
+      for (Index i = 0; i < width; ++i) sums[i] += plane<std::uint64_t>(later, field)[i];
+    }
+    carry(states, width);
+  }
+
+  static Fault fault(States states, Index width) {
+    int wrapped = 0;
+    for (Index i = 0; i < width; ++i)
+      wrapped |= plane<T>(states, 0)[i] >> 32 != plane<T>(states, 1)[i];
+    return wrapped != 0 ? Fault::wrapped : Fault::none;
   }
 };
 
@@ -204,9 +257,13 @@ Reducer sum_reducer(DType dtype) {
     case DType::complex128: return ColumnReducer<CompensatedSum, 2>::make(DType::complex128, 2);
     default:
       return visit_type(Join<Bools, Integers>{}, dtype, []<class T>() {
-        const bool is_unsigned = kind_of(dtype_of<T>) == NumberKind::unsigned_integer;
-        return ColumnReducer<PlainSum<T, std::uint64_t>>::make(
-            is_unsigned ? DType::uint64 : DType::int64, 1);
+        if constexpr (sizeof(T) == 8) {
+          return ColumnReducer<WatchedSum<T>>::make(dtype_of<T>, 2);
+        } else {
+          const bool is_unsigned = kind_of(dtype_of<T>) == NumberKind::unsigned_integer;
+          return ColumnReducer<PlainSum<T, std::uint64_t>>::make(
+              is_unsigned ? DType::uint64 : DType::int64, 1);
+        }
       });
   }
 }

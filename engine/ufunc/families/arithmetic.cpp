@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cmath>
 
 #include "engine/cpu/kernels/eigen.h"
+#include "engine/cpu/kernels/sleef.h"
 #include "engine/ufunc/families/define.h"
 
 // Floats go through Eigen. It has no packets for most integer types, so those are plain loops that
@@ -9,9 +11,25 @@
 namespace ndc::NDC_ISA {
 namespace {
 
+/// Not 0 if the sign bit is set.
+template <std::signed_integral T>
+FlagFor<T> sign_bit(T x) {
+  return static_cast<FlagFor<T>>(wrapping(x) & wrapping(std::numeric_limits<T>::min()));
+}
+
+/// The bits that the largest magnitude needs.
+template <Integer T>
+int widest_of(const T* x, Index count) {
+  FlagFor<T> bits = 0;
+  for (Index index = 0; index < count; ++index) bits |= x[index] < 0 ? ~x[index] : x[index];
+  return std::bit_width(bits) + (std::signed_integral<T> ? 1 : 0);
+}
+
 struct Add {
-  static constexpr UfuncInfo info{
-      .name = "add", .help = "x + y. For bools, whether either is true.", .example = "add(1, 2)"};
+  static constexpr UfuncInfo info{.name = "add",
+                                  .help = "x + y. For bools, whether either is true.",
+                                  .example = "add(1, 2)",
+                                  .identity = Identity::zero};
   using Loops = Binary<AllTypes>;
 
   template <std::floating_point T>
@@ -22,6 +40,14 @@ struct Add {
   template <Integer T>
   static T apply(T x, T y) {
     return static_cast<T>(wrapping(x) + wrapping(y));
+  }
+  template <Integer T>
+  static FlagFor<T> wrapped(T x, T y, T sum) {
+    if constexpr (std::signed_integral<T>) {
+      return sign_bit(static_cast<T>((x ^ sum) & (y ^ sum)));
+    } else {
+      return std::max(x, sum) ^ sum;
+    }
   }
   template <Complex T>
   static T apply(T x, T y) {
@@ -45,6 +71,10 @@ struct Subtract {
   static T apply(T x, T y) {
     return static_cast<T>(wrapping(x) - wrapping(y));
   }
+  template <Integer T>
+  static FlagFor<T> wrapped(T x, T y, T difference) {
+    return Add::wrapped(difference, y, x);
+  }
   template <Complex T>
   static T apply(T x, T y) {
     return x - y;
@@ -54,7 +84,8 @@ struct Subtract {
 struct Multiply {
   static constexpr UfuncInfo info{.name = "multiply",
                                   .help = "x * y. For bools, whether both are true.",
-                                  .example = "multiply(2, 3)"};
+                                  .example = "multiply(2, 3)",
+                                  .identity = Identity::one};
   using Loops = Binary<AllTypes>;
 
   template <std::floating_point T>
@@ -65,6 +96,22 @@ struct Multiply {
   template <Integer T>
   static T apply(T x, T y) {
     return static_cast<T>(wrapping(x) * wrapping(y));
+  }
+  template <Integer T>
+  static FlagFor<T> wrapped(T x, T y, T product) {
+    if constexpr (sizeof(T) == 8) {
+      return __builtin_mul_overflow(x, y, &product);
+    } else {
+      using Unsigned = FlagFor<std::array<T, 2>>;
+      using Wide =
+          std::conditional_t<std::signed_integral<T>, std::make_signed_t<Unsigned>, Unsigned>;
+      const auto high = static_cast<T>(static_cast<Wide>(Wide{x} * Wide{y}) >> 8 * sizeof(T));
+      return static_cast<FlagFor<T>>(high ^ (product < 0 ? -1 : 0));
+    }
+  }
+  template <Integer T>
+  requires(sizeof(T) >= 4) static bool cannot_wrap(const T* x, const T* y, Index count) {
+    return widest_of(x, count) + widest_of(y, count) <= int{8 * sizeof(T)};
   }
   template <Complex T>
   static T apply(T x, T y) {
@@ -101,7 +148,7 @@ struct Divide {
   }
 };
 
-struct Power {
+struct Power : BySleef<Power, NDC_SLEEF(pow, u10)> {
   static constexpr UfuncInfo info{
       .name = "power",
       .alias = "pow",
@@ -128,10 +175,17 @@ struct Power {
   static T apply(T x, T y) {
     return by_squaring(x, y);
   }
-  template <std::floating_point T>
-  static T apply(T x, T y) {
-    return std::pow(x, y);
+  template <Integer T>
+  static FlagFor<T> wrapped(T base, T exponent, T /*power*/) {
+    bool wrapped = false;
+    for (T result = 1; exponent > 0; exponent /= 2) {
+      if (exponent % 2 != 0) wrapped |= __builtin_mul_overflow(result, base, &result);
+      if (exponent > 1) wrapped |= __builtin_mul_overflow(base, base, &base);
+    }
+    return wrapped;
   }
+
+  static double rescue(double x, double y) { return std::pow(x, y); }
 
   /// Small whole exponents multiply, as in NumPy, so that `1j ** 2` is exact.
   template <Complex T>
@@ -147,6 +201,33 @@ struct Power {
   }
 };
 
+struct FloatPower : Power {
+  static constexpr UfuncInfo info{.name = "float_power",
+                                  .help = "x ** y, in float64 or complex128.",
+                                  .example = "float_power(2, -1)"};
+  using Loops = Binary<Types<double, Complex128>>;
+};
+
+struct Reciprocal {
+  static constexpr UfuncInfo info{.name = "reciprocal",
+                                  .help = "1 / x. Integers stay integers, rounded toward zero.",
+                                  .example = "reciprocal(4.0)"};
+  using Loops = Unary<Numbers>;
+
+  template <Integer T>
+  static T apply(T x) {
+    return x == 1 || (std::signed_integral<T> && x == static_cast<T>(-1)) ? x : T{0};
+  }
+  template <std::floating_point T>
+  static T apply(T x) {
+    return 1 / x;
+  }
+  template <Complex T>
+  static T apply(T x) {
+    return Divide::apply(T{1}, x);
+  }
+};
+
 struct Square {
   static constexpr UfuncInfo info{.name = "square", .help = "x * x.", .example = "square(7)"};
   using Loops = Unary<Numbers>;
@@ -158,6 +239,14 @@ struct Square {
   template <class T>
   static T apply(T x) {
     return Multiply::apply(x, x);
+  }
+  template <Integer T>
+  static FlagFor<T> wrapped(T x, T square) {
+    return Multiply::wrapped(x, x, square);
+  }
+  template <Integer T>
+  requires(sizeof(T) >= 4) static bool cannot_wrap(const T* x, Index count) {
+    return widest_of(x, count) <= int{4 * sizeof(T)};
   }
 };
 
@@ -194,6 +283,10 @@ struct Negative {
   static T apply(T x) {
     return static_cast<T>(-wrapping(x));
   }
+  template <Integer T>
+  static FlagFor<T> wrapped(T x, T negative) {
+    return Subtract::wrapped(T{0}, x, negative);
+  }
 };
 
 struct Positive {
@@ -228,47 +321,21 @@ struct Absolute {
   static T apply(T x) {
     return x < 0 ? Negative::apply(x) : x;
   }
+  template <std::signed_integral T>
+  static FlagFor<T> wrapped(T /*x*/, T size) {
+    return sign_bit(size);
+  }
   template <Complex T>
   static auto apply(T x) {
     return std::hypot(x.real(), x.imag());
   }
 };
 
-struct Real {
-  static constexpr UfuncInfo info{
-      .name = "real", .help = "The real part.", .example = "real(3 + 4j)"};
-  using Loops = Unary<AllTypes>;
-
-  template <class T>
-  static T apply(T x) {
-    return x;
-  }
-  template <Complex T>
-  static auto apply(T x) {
-    return x.real();
-  }
-};
-
-struct Imag {
-  static constexpr UfuncInfo info{
-      .name = "imag", .help = "The imaginary part.", .example = "imag(3 + 4j)"};
-  using Loops = Unary<AllTypes>;
-
-  template <class T>
-  static T apply(T /*x*/) {
-    return T{};
-  }
-  template <Complex T>
-  static auto apply(T x) {
-    return x.imag();
-  }
-};
-
 }  // namespace
 
 std::span<const Ufunc> arithmetic_ufuncs() {
-  return family<Add, Subtract, Multiply, Divide, Power, Square, Sqrt, Negative, Positive, Absolute,
-                Real, Imag>;
+  return family<Add, Subtract, Multiply, Divide, Power, FloatPower, Reciprocal, Square, Sqrt,
+                Negative, Positive, Absolute>;
 }
 
 }  // namespace ndc::NDC_ISA

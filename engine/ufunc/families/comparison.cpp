@@ -74,7 +74,8 @@ struct GreaterEqual {
 struct Maximum {
   static constexpr UfuncInfo info{.name = "maximum",
                                   .help = "The larger of x and y; NaN if either is.",
-                                  .example = "maximum([1, 5], 3)"};
+                                  .example = "maximum([1, 5], 3)",
+                                  .identity = Identity::none};
   using Loops = Binary<AllTypes>;
 
   template <class T>
@@ -87,7 +88,8 @@ struct Maximum {
 struct Minimum {
   static constexpr UfuncInfo info{.name = "minimum",
                                   .help = "The smaller of x and y; NaN if either is.",
-                                  .example = "minimum([1, 5], 3)"};
+                                  .example = "minimum([1, 5], 3)",
+                                  .identity = Identity::none};
   using Loops = Binary<AllTypes>;
 
   template <class T>
@@ -97,10 +99,35 @@ struct Minimum {
   static bool apply(bool x, bool y) { return x & y; }
 };
 
+template <class Extreme>
+struct SkippingNan {
+  using Loops = Binary<AllTypes>;
+
+  template <class T>
+  static T apply(T x, T y) {
+    return is_nan(y) ? x : is_nan(x) ? y : Extreme::apply(x, y);
+  }
+};
+
+struct Fmax : SkippingNan<Maximum> {
+  static constexpr UfuncInfo info{.name = "fmax",
+                                  .help = "The larger of x and y; NaN only if both are.",
+                                  .example = "fmax([nan, 5], 3)",
+                                  .identity = Identity::none};
+};
+
+struct Fmin : SkippingNan<Minimum> {
+  static constexpr UfuncInfo info{.name = "fmin",
+                                  .help = "The smaller of x and y; NaN only if both are.",
+                                  .example = "fmin([nan, 1], 3)",
+                                  .identity = Identity::none};
+};
+
 }  // namespace
 
 std::span<const Ufunc> comparison_ufuncs() {
-  return family<Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, Maximum, Minimum>;
+  return family<Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, Maximum, Minimum, Fmax,
+                Fmin>;
 }
 
 }  // namespace ndc::NDC_ISA

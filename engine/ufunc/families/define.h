@@ -8,7 +8,12 @@
 //   Loops                            a list of Signatures, in the order in which they are tried;
 //   apply(x, ..)                     one element, whose type gives the result's dtype, or
 //   apply_block(x, .., out, count)   many, with a result of the first operand's dtype;
-//   fault(x, ..)                     optionally, the Fault that these operands raise.
+// and optionally:
+//   fault(x, ..)                     the Fault that these operands raise;
+//   wrapped(x, .., result)           for integers, a value that is not 0 if the result wrapped;
+//   cannot_wrap(x, .., count)        a quicker test that clears most blocks;
+//   keeps_half                       if `apply` takes a Half;
+//   Second                           the operation that gives a second output.
 
 namespace ndc::NDC_ISA {
 
@@ -41,14 +46,20 @@ auto result_of() {
 }
 
 template <class Operation, class... In>
-Fault run_on(Stored<decltype(result_of<Operation, In...>())>* out, Index count,
-             const Stored<In>*... x) {
+Fault first_fault([[maybe_unused]] Index count, [[maybe_unused]] const In*... x) {
   if constexpr (requires { Operation::fault(In{}...); }) {
     for (Index index = 0; index < count; ++index) {
       const Fault fault = Operation::fault(x[index]...);
       if (fault != Fault::none) return fault;
     }
   }
+  return Fault::none;
+}
+
+template <class Operation, class... In>
+Fault run_on(Stored<decltype(result_of<Operation, In...>())>* out, Index count,
+             const Stored<In>*... x) {
+  if (const Fault fault = first_fault<Operation>(count, x...); fault != Fault::none) return fault;
   if constexpr (has_block_form<Operation, In...>) {
     Operation::apply_block(x..., out, count);
   } else {
@@ -60,23 +71,53 @@ Fault run_on(Stored<decltype(result_of<Operation, In...>())>* out, Index count,
   return Fault::none;
 }
 
-template <class Operation, class... In>
+template <class Operation, class T, class... Rest>
+Fault run_watching(T* __restrict out, Index count, const T* x, const Rest*... others) {
+  if constexpr (requires { Operation::cannot_wrap(x, others..., count); }) {
+    if (Operation::cannot_wrap(x, others..., count))
+      return run_on<Operation, T, Rest...>(out, count, x, others...);
+  }
+  if (const Fault fault = first_fault<Operation>(count, x, others...); fault != Fault::none)
+    return fault;
+  FlagFor<T> wrapped = 0;
+  for (Index index = 0; index < count; ++index) {
+    out[index] = Operation::apply(x[index], others[index]...);
+    wrapped |= Operation::wrapped(x[index], others[index]..., out[index]);
+  }
+  return wrapped != 0 ? Fault::wrapped : Fault::none;
+}
+
+template <class Operation, bool Watching, class... In>
 Fault kernel(const std::byte* const* operands, std::byte* out, Index count) {
   using Result = decltype(result_of<Operation, In...>());
   return [&]<std::size_t... Position>(std::index_sequence<Position...>) {
-    return run_on<Operation, In...>(elements<Result>(out), count,
-                                    elements<In>(operands[Position])...);
+    if constexpr (Watching) {
+      return run_watching<Operation>(elements<Result>(out), count,
+                                     elements<In>(operands[Position])...);
+    } else {
+      return run_on<Operation, In...>(elements<Result>(out), count,
+                                      elements<In>(operands[Position])...);
+    }
   }
   (std::index_sequence_for<In...>{});
 }
 
-template <class Operation, class... In>
-consteval Loop make_loop(Signature<In...>) {
-  using Result = decltype(result_of<Operation, Computed<In>...>());
-  const bool rounds_to_half = std::same_as<Result, float> && (std::same_as<In, Half> || ...);
-  return {{dtype_of<In>...},
-          rounds_to_half ? DType::float16 : dtype_of<Result>,
-          kernel<Operation, Computed<In>...>};
+template <class Operation, class First, class... Rest>
+consteval Loop make_loop(Signature<First, Rest...>) {
+  Loop loop{{dtype_of<First>, dtype_of<Rest>...}, dtype_of<First>, nullptr};
+  if constexpr (std::same_as<First, Half> && requires { Operation::keeps_half; }) {
+    loop.kernel = kernel<Operation, false, First, Rest...>;
+    loop.keeps_half = true;
+  } else {
+    using Result = decltype(result_of<Operation, Computed<First>, Computed<Rest>...>());
+    const bool has_half = (std::same_as<First, Half> || ... || std::same_as<Rest, Half>);
+    loop.output = std::same_as<Result, float> && has_half ? DType::float16 : dtype_of<Result>;
+    loop.kernel = kernel<Operation, false, Computed<First>, Computed<Rest>...>;
+  }
+  if constexpr (Integer<First> && requires { Operation::wrapped(First{}, Rest{}..., First{}); }) {
+    loop.watched_kernel = kernel<Operation, true, First, Rest...>;
+  }
+  return loop;
 }
 
 template <class Operation, class... Signatures>
@@ -92,9 +133,22 @@ consteval int arity_of(Types<Signature<In...>, Others...>) {
 template <class Operation>
 inline constexpr auto loops_of = make_loops<Operation>(typename Operation::Loops{});
 
+template <class Operation>
+consteval Ufunc make_ufunc();
+
+template <class Operation>
+inline constexpr Ufunc ufunc_of = make_ufunc<Operation>();
+
+template <class Operation>
+consteval Ufunc make_ufunc() {
+  Ufunc ufunc{Operation::info, arity_of(typename Operation::Loops{}), loops_of<Operation>};
+  if constexpr (requires { typename Operation::Second; })
+    ufunc.second = &ufunc_of<typename Operation::Second>;
+  return ufunc;
+}
+
 /// The rows of the ufunc table for these operations.
 template <class... Operations>
-inline constexpr std::array<Ufunc, sizeof...(Operations)> family{
-    Ufunc{Operations::info, arity_of(typename Operations::Loops{}), loops_of<Operations>}...};
+inline constexpr std::array<Ufunc, sizeof...(Operations)> family{make_ufunc<Operations>()...};
 
 }  // namespace ndc::NDC_ISA

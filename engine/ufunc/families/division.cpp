@@ -1,4 +1,5 @@
 #include <cmath>
+#include <limits>
 
 #include "engine/ufunc/families/define.h"
 
@@ -68,6 +69,10 @@ struct FloorDivide {
   static T apply(T x, T y) {
     return floor_division(x, y).quotient;
   }
+  template <std::signed_integral T>
+  static FlagFor<T> wrapped(T x, T y, T /*quotient*/) {
+    return (x == std::numeric_limits<T>::min()) & (y == -1);
+  }
 };
 
 struct Remainder {
@@ -83,8 +88,77 @@ struct Remainder {
   }
 };
 
+struct Divmod : FloorDivide {
+  static constexpr UfuncInfo info{
+      .name = "divmod", .help = "x // y and x % y.", .example = "divmod(-7, 2)"};
+  using Second = Remainder;
+};
+
+struct Fmod {
+  static constexpr UfuncInfo info{.name = "fmod",
+                                  .help = "The remainder of x / y, with the sign of x.",
+                                  .example = "fmod(-7, 3)"};
+  using Loops = Binary<Integers, Floats>;
+
+  template <Integer T>
+  static T apply(T x, T y) {
+    const T divisor = (y == 0) | (std::signed_integral<T> && y == static_cast<T>(-1)) ? 1 : y;
+    return static_cast<T>(x - truncated_quotient(x, divisor) * divisor);
+  }
+  template <std::floating_point T>
+  static T apply(T x, T y) {
+    return std::fmod(x, y);
+  }
+};
+
+template <std::unsigned_integral T>
+T common_divisor(T x, T y) {
+  while (y != 0) x = std::exchange(y, static_cast<T>(x % y));
+  return x;
+}
+
+struct Gcd {
+  static constexpr UfuncInfo info{.name = "gcd",
+                                  .help = "The greatest common divisor.",
+                                  .example = "gcd(12, 20)",
+                                  .identity = Identity::zero,
+                                  .instead_for_bools = "use astype(int8) to get numbers"};
+  using Loops = Binary<Integers>;
+
+  template <class T>
+  static T apply(T x, T y) {
+    return static_cast<T>(common_divisor(magnitude(x), magnitude(y)));
+  }
+};
+
+struct Lcm {
+  static constexpr UfuncInfo info{.name = "lcm",
+                                  .help = "The least common multiple.",
+                                  .example = "lcm(12, 20)",
+                                  .instead_for_bools = "use astype(int8) to get numbers"};
+  using Loops = Binary<Integers>;
+
+  template <class T>
+  static bool overflows(T x, T y, T& multiple) {
+    const auto divisor = common_divisor(magnitude(x), magnitude(y));
+    return __builtin_mul_overflow(divisor == 0 ? 0 : magnitude(x) / divisor, magnitude(y),
+                                  &multiple);
+  }
+  template <class T>
+  static T apply(T x, T y) {
+    overflows(x, y, x);
+    return x;
+  }
+  template <class T>
+  static FlagFor<T> wrapped(T x, T y, T multiple) {
+    return overflows(x, y, multiple);
+  }
+};
+
 }  // namespace
 
-std::span<const Ufunc> division_ufuncs() { return family<FloorDivide, Remainder>; }
+std::span<const Ufunc> division_ufuncs() {
+  return family<FloorDivide, Remainder, Divmod, Fmod, Gcd, Lcm>;
+}
 
 }  // namespace ndc::NDC_ISA

@@ -4,8 +4,10 @@ namespace ndc::NDC_ISA {
 namespace {
 
 struct BitwiseAnd {
-  static constexpr UfuncInfo info{
-      .name = "bitwise_and", .help = "x & y.", .example = "bitwise_and(12, 10)"};
+  static constexpr UfuncInfo info{.name = "bitwise_and",
+                                  .help = "x & y.",
+                                  .example = "bitwise_and(12, 10)",
+                                  .identity = Identity::all_bits};
   using Loops = Binary<Bools, Integers>;
 
   template <class T>
@@ -15,8 +17,10 @@ struct BitwiseAnd {
 };
 
 struct BitwiseOr {
-  static constexpr UfuncInfo info{
-      .name = "bitwise_or", .help = "x | y.", .example = "bitwise_or(12, 10)"};
+  static constexpr UfuncInfo info{.name = "bitwise_or",
+                                  .help = "x | y.",
+                                  .example = "bitwise_or(12, 10)",
+                                  .identity = Identity::zero};
   using Loops = Binary<Bools, Integers>;
 
   template <class T>
@@ -26,8 +30,10 @@ struct BitwiseOr {
 };
 
 struct BitwiseXor {
-  static constexpr UfuncInfo info{
-      .name = "bitwise_xor", .help = "x ^ y.", .example = "bitwise_xor(12, 10)"};
+  static constexpr UfuncInfo info{.name = "bitwise_xor",
+                                  .help = "x ^ y.",
+                                  .example = "bitwise_xor(12, 10)",
+                                  .identity = Identity::zero};
   using Loops = Binary<Bools, Integers>;
 
   template <class T>
@@ -38,7 +44,7 @@ struct BitwiseXor {
 
 struct Invert {
   static constexpr UfuncInfo info{.name = "invert",
-                                  .alias = "bitwise_not",
+                                  .alias = "bitwise_not bitwise_invert",
                                   .help = "~x: every bit flipped, or `not` for bools.",
                                   .example = "invert(uint8(1))"};
   using Loops = Unary<Bools, Integers>;
@@ -57,8 +63,10 @@ bool shifts_everything_out(T count) {
 }
 
 struct LeftShift {
-  static constexpr UfuncInfo info{
-      .name = "left_shift", .help = "x << y.", .example = "left_shift(1, 4)"};
+  static constexpr UfuncInfo info{.name = "left_shift",
+                                  .alias = "bitwise_left_shift",
+                                  .help = "x << y.",
+                                  .example = "left_shift(1, 4)"};
   using Loops = Binary<Integers>;
 
   template <class T>
@@ -68,8 +76,10 @@ struct LeftShift {
 };
 
 struct RightShift {
-  static constexpr UfuncInfo info{
-      .name = "right_shift", .help = "x >> y, keeping the sign.", .example = "right_shift(-16, 2)"};
+  static constexpr UfuncInfo info{.name = "right_shift",
+                                  .alias = "bitwise_right_shift",
+                                  .help = "x >> y, keeping the sign.",
+                                  .example = "right_shift(-16, 2)"};
   using Loops = Binary<Integers>;
 
   template <class T>
@@ -78,11 +88,24 @@ struct RightShift {
   }
 };
 
+struct BitwiseCount {
+  static constexpr UfuncInfo info{.name = "bitwise_count",
+                                  .help = "How many bits of abs(x) are set.",
+                                  .example = "bitwise_count(1023)"};
+  using Loops = Unary<Integers>;
+
+  template <class T>
+  static std::uint8_t apply(T x) {
+    return std::popcount(magnitude(x));
+  }
+};
+
 struct LogicalAnd : BitwiseAnd {
   static constexpr UfuncInfo info{.name = "logical_and",
                                   .help = "Whether neither is zero; `and` on arrays.",
                                   .example = "logical_and([0, 2], 3)",
-                                  .promotion = Promotion::truth};
+                                  .promotion = Promotion::truth,
+                                  .identity = Identity::one};
   using Loops = Binary<Bools>;
 };
 
@@ -90,7 +113,17 @@ struct LogicalOr : BitwiseOr {
   static constexpr UfuncInfo info{.name = "logical_or",
                                   .help = "Whether either is not zero; `or` on arrays.",
                                   .example = "logical_or([0, 2], 0)",
-                                  .promotion = Promotion::truth};
+                                  .promotion = Promotion::truth,
+                                  .identity = Identity::zero};
+  using Loops = Binary<Bools>;
+};
+
+struct LogicalXor : BitwiseXor {
+  static constexpr UfuncInfo info{.name = "logical_xor",
+                                  .help = "Whether exactly one is zero.",
+                                  .example = "logical_xor([0, 2], 3)",
+                                  .promotion = Promotion::truth,
+                                  .identity = Identity::zero};
   using Loops = Binary<Bools>;
 };
 
@@ -108,10 +141,12 @@ auto selection_signatures(Types<T...>) {
 }
 
 struct Where {
-  static constexpr UfuncInfo info{.name = "where",
-                                  .help = "y where x is true, and z elsewhere.",
-                                  .example = "where([True, False], 1, 2)",
-                                  .promotion = Promotion::selection};
+  static constexpr UfuncInfo info{
+      .name = "where",
+      .help =
+          "x where the condition is true, and y elsewhere. With only a condition, `nonzero` of it.",
+      .example = "where([True, False], 1, 2)",
+      .promotion = Promotion::selection};
   using Loops = decltype(selection_signatures(AllTypes{}));
 
   template <class T>
@@ -123,8 +158,8 @@ struct Where {
 }  // namespace
 
 std::span<const Ufunc> logic_ufuncs() {
-  return family<BitwiseAnd, BitwiseOr, BitwiseXor, Invert, LeftShift, RightShift, LogicalAnd,
-                LogicalOr, LogicalNot, Where>;
+  return family<BitwiseAnd, BitwiseOr, BitwiseXor, Invert, LeftShift, RightShift, BitwiseCount,
+                LogicalAnd, LogicalOr, LogicalXor, LogicalNot, Where>;
 }
 
 }  // namespace ndc::NDC_ISA

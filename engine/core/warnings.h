@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <set>
+#include <tuple>
+
+#include "engine/core/error.h"
+
+namespace ndc {
+
+enum class WarningMode : std::uint8_t { show, hide, strict };
+
+/// While it lives, it decides what becomes of warnings. Without one they are hidden.
+class WarningHandler {
+ public:
+  WarningHandler(WarningMode mode, std::function<void(const Error&)> show);
+  ~WarningHandler();
+  WarningHandler(const WarningHandler&) = delete;
+  WarningHandler& operator=(const WarningHandler&) = delete;
+
+ private:
+  friend bool warns_at(const Span& span);
+  friend void warn(const Span& span, const std::function<Error()>& describe);
+
+  WarningMode mode_;
+  std::function<void(const Error&)> show_;
+  WarningHandler* outer_;
+  std::mutex mutex_;
+  std::set<std::tuple<const Script*, std::uint32_t, std::uint32_t>> places_;
+};
+
+/// Whether a warning at that place would be of use, and so is worth watching for.
+bool warns_at(const Span& span);
+
+/// Shows a warning, once for each place. In strict mode it throws it instead. Thread-safe.
+void warn(const Span& span, const std::function<Error()>& describe);
+
+}  // namespace ndc

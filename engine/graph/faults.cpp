@@ -1,0 +1,46 @@
+#include "engine/graph/faults.h"
+
+#include "engine/core/warnings.h"
+#include "engine/ufunc/number.h"
+
+namespace ndc {
+namespace {
+
+/// A dtype with room for sums and differences of `dtype`'s values.
+DType roomier(DType dtype) {
+  return find_dtype(NumberKind::signed_integer, 2 * itemsize(dtype)).value_or(DType::float64);
+}
+
+Error describe_loss(Fault fault, std::string_view operation, DType result) {
+  if (fault == Fault::nan_to_integer) {
+    return Error("a NaN became {}", result)
+        .hint("replace it first, as in nan_to_num(x).astype({})", result);
+  }
+  if (fault == Fault::lost_imaginary_part) {
+    return Error("a complex number became {} and lost its imaginary part", result)
+        .hint("take x.real or abs(x) first");
+  }
+  const std::string range = formatted("{} holds {} to {}", result, integer_text(lowest(result)),
+                                      integer_text(highest(result)));
+  if (operation == cast_name) {
+    return Error("a value wrapped around on becoming {}", result)
+        .hint("{}; clip the values, or use a wider dtype, as in astype({})", range,
+              roomier(result));
+  }
+  return Error("{} wrapped around in {}", operation, result)
+      .hint("{}; widen an operand first, as in x.astype({})", range, roomier(result));
+}
+
+}  // namespace
+
+void report_fault(Fault fault, std::string_view operation, DType result, const Span& span) {
+  if (fault == Fault::none) return;
+  if (fault == Fault::negative_integer_power) {
+    throw Error("an integer array cannot be raised to a negative integer power")
+        .at(span)
+        .hint("make one of them a float, as in x ** -1.0");
+  }
+  warn(span, [&] { return describe_loss(fault, operation, result); });
+}
+
+}  // namespace ndc

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/graph/node.h"
+
+namespace ndc {
+
+/// Elements that arrays of positions pick along some axes, as in `a[:, rows, columns]`.
+struct Picks {
+  Axes axes;
+  /// For each axis. They are int64, in range and not negative, and broadcast together.
+  std::vector<NodePtr> positions;
+  /// Where the positions' axes go among the array's other axes.
+  int place = 0;
+  /// Whether neighbouring picks lie near one another, so that the array can be streamed.
+  bool are_local = false;
+
+  /// The shape of the picked elements of an array of `shape`.
+  Shape result_shape(const Shape& shape) const;
+};
+
+NodePtr gather(const NodePtr& array, const Picks& picks);
+
+/// `array[:, :, .., positions]`, for positions that are as Picks needs them and mostly in order.
+NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions);
+
+/// Each position of `counts`, a 1-D array of int64 with none negative, that many times in a row.
+/// The total is computed now.
+NodePtr repeated_positions(const NodePtr& counts);
+
+}  // namespace ndc

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include "engine/core/element_types.h"
+#include "engine/core/error.h"
+#include "engine/routines/lanes.h"
+
+namespace ndc {
+
+template <class T>
+using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
+
+/// The operands and results for one matrix of a stack.
+struct MatrixLane {
+  const LaneBatch& batch;
+  Index lane;
+
+  template <class T>
+  Matrix<T> operand(int index, Index rows) const {
+    return mapped<T>(batch.operands[index], rows);
+  }
+
+  /// A vector is stored as a column.
+  template <class Expression>
+  void store(int index, const Expression& value) const {
+    mapped<typename Expression::Scalar>(batch.results[index], value.rows()) = value;
+  }
+
+ private:
+  template <class T>
+  auto mapped(const LaneBatch::Lanes& lanes, Index rows) const {
+    using RowMajor = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+    return Eigen::Map<RowMajor>(lanes.at<T>(lane), rows,
+                                rows == 0 ? 0 : lanes.lane_bytes / Index{sizeof(T)} / rows);
+  }
+};
+
+struct MatrixWork {
+  std::string_view name;
+  std::vector<ArrayType> results;
+  /// How many copies of the first operand and of the results Eigen may hold at once.
+  Index copies;
+};
+
+/// Calls `work(matrix, lane)` for each matrix of the first operand. All operands have
+/// one dtype, float64 or complex128, which is one of `Scalars`.
+template <class Scalars = Types<double, Complex128>, class Work>
+std::vector<NodePtr> map_matrices(const std::vector<NodePtr>& arrays, MatrixWork plan, Work work) {
+  std::vector<LaneOperand> operands;
+  operands.reserve(arrays.size());
+  for (const NodePtr& array : arrays) operands.push_back({array, 2});
+  const DType dtype = arrays[0]->dtype();
+  const Index rows = arrays[0]->length(-2);
+  Index bytes = rows * arrays[0]->length(-1) * itemsize(dtype);
+  for (const ArrayType& type : plan.results) {
+    type.validate();
+    bytes += type.nbytes();
+  }
+  return map_lanes(operands, {plan.name, std::move(plan.results), plan.copies * bytes,
+                              [=](const LaneBatch& batch) {
+                                visit_type(Scalars{}, dtype, [&]<class T>() {
+                                  for (Index number = 0; number < batch.count; ++number) {
+                                    const MatrixLane lane{batch, number};
+                                    work(lane.operand<T>(0, rows), lane);
+                                  }
+                                });
+                              }});
+}
+
+template <class T>
+void require_finite(const Matrix<T>& matrix) {
+  if (!matrix.allFinite()) throw Error("the matrix has a NaN or an infinity");
+}
+
+inline void require_convergence(Eigen::ComputationInfo outcome) {
+  if (outcome != Eigen::Success) throw Error("the decomposition of this matrix did not converge");
+}
+
+}  // namespace ndc

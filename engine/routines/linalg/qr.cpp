@@ -1,0 +1,25 @@
+#include <Eigen/QR>
+
+#include <algorithm>
+
+#include "engine/graph/formula.h"
+#include "engine/routines/linalg/decompositions.h"
+#include "engine/routines/linalg/matrix_lanes.h"
+
+namespace ndc {
+
+std::vector<NodePtr> qr_factors(const NodePtr& matrix, Vectors vectors) {
+  const NodePtr wide = in_double_precision(matrix);
+  const Index rows = wide->length(-2);
+  const Index inner = vectors == Vectors::full ? rows : std::min(rows, wide->length(-1));
+  MatrixWork plan{"qr", {{wide->dtype(), {inner, wide->length(-1)}}}, 2};
+  if (vectors != Vectors::none) plan.results.push_back({wide->dtype(), {rows, inner}});
+  return map_matrices({wide}, plan, [=]<class T>(const Matrix<T>& given, const MatrixLane& lane) {
+    const Eigen::HouseholderQR<Matrix<T>> qr(given);
+    lane.store(0, Matrix<T>(qr.matrixQR().topRows(inner).template triangularView<Eigen::Upper>()));
+    if (vectors != Vectors::none)
+      lane.store(1, Matrix<T>(qr.householderQ() * Matrix<T>::Identity(rows, inner)));
+  });
+}
+
+}  // namespace ndc

@@ -1,0 +1,249 @@
+#include "engine/routines/products.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/core/interrupt.h"
+#include "engine/core/stored_array.h"
+#include "engine/cpu/kernel_set.h"
+#include "engine/exec/workers.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/indexing.h"
+#include "engine/graph/reductions.h"
+#include "engine/graph/views.h"
+#include "engine/plan/tiling.h"
+#include "engine/routines/reading.h"
+
+namespace ndc {
+namespace {
+
+using Product = NodePtr (*)(const NodePtr&, const NodePtr&);
+
+/// Any dtype's sums of `terms` products, from a `product` that knows float32, float64 and uint64.
+NodePtr in_any_dtype(std::string_view name, Product product, const NodePtr& left,
+                     const NodePtr& right, Index terms) {
+  const DType dtype = promote(left->dtype(), right->dtype());
+  const auto as = [&](DType working, const NodePtr& x, const NodePtr& y) {
+    return product(cast(x, working), cast(y, working));
+  };
+  if (is_complex(dtype)) {
+    const auto part = [&](std::string_view of_left, std::string_view of_right) {
+      return as(real_part_of(dtype), each(of_left, left), each(of_right, right));
+    };
+    return cast(complex_from(part("real", "real") - part("imag", "imag"),
+                             part("real", "imag") + part("imag", "real")),
+                dtype);
+  }
+  if (is_inexact(dtype)) return cast(as(computed_as(dtype), left, right), dtype);
+
+  // Floats are faster, and exact while no sum can pass 2**53.
+  const NodePtr estimate = as(DType::float64, left, right);
+  if (itemsize(dtype) <= 2 && terms < Index{1} << 21)
+    return cast(cast(estimate, DType::int64), dtype);
+  NodePtr exact;
+  {
+    const CurrentSpan wraps_on_purpose({});
+    exact = cast(as(DType::uint64, left, right), accumulated_dtype(dtype));
+  }
+  return itemsize(dtype) == 8 ? watched_for_wrapping(name, exact, estimate) : cast(exact, dtype);
+}
+
+/// The blocks follow from the shapes alone, and so do the bits of the result.
+struct Blocks {
+  Index rows;
+  Index depth;
+  Index columns;
+
+  Blocks(Index all_rows, Index all_depth, Index all_columns) {
+    const Index area = std::max<Index>(settings().tile_bytes / 2, 1);
+    const auto side = static_cast<Index>(std::sqrt(area));
+    rows = std::min(all_rows, side);
+    depth = std::min(all_depth, side);
+    columns = std::min(all_columns, side);
+    // A thin product has room for a longer block.
+    rows = std::min(all_rows, std::max(rows, area / 4 / std::max(depth, columns)));
+    columns = std::min(all_columns, std::max(columns, area / 4 / std::max(depth, rows)));
+    depth = std::min(all_depth, std::max(depth, area / 4 / std::max(rows, columns)));
+  }
+};
+
+/// A task multiplies one pair of blocks. The products for a block of the result are added in order.
+class BlockProduct {
+ public:
+  BlockProduct(const Source& left, const Source& right, StoredArray& result)
+      : left_(left),
+        right_(right),
+        result_(result),
+        dtype_(result.type().dtype),
+        shape_(result.type().shape),
+        depth_(left.type().shape.back()),
+        blocks_(shape_[shape_.size() - 2], depth_, shape_.back()),
+        steps_(ceil_div(depth_, blocks_.depth)),
+        tile_(followed_by(Shape(shape_.size() - 2, 1), {blocks_.rows, blocks_.columns})),
+        grid_(shape_, {tile_, tile_}, c_order(result.type().ndim())) {}
+
+  void run() const {
+    const Index area = element_count(tile_);
+    // Eigen packs a copy of each operand.
+    const Index operand_bytes =
+        2 * (blocks_.rows + blocks_.columns) * blocks_.depth * itemsize(dtype_);
+    const Crew crew =
+        Crew::within_budget(grid_.tile_count() * steps_, 2 * area * itemsize(wide_dtype()),
+                            operand_bytes + 2 * area * itemsize(dtype_) +
+                                std::max(tile_reading_bytes(left_), tile_reading_bytes(right_)),
+                            left_.cost().cached + right_.cost().cached);
+    require_memory(crew.working_bytes);
+    std::vector<Buffer> products(crew.slots());
+    for (Buffer& product : products) product = Buffer(area * itemsize(dtype_));
+    const Buffer total(steps_ > 1 ? area * itemsize(wide_dtype()) : 0);
+    run_tasks_in_order(
+        crew, grid_.tile_count() * steps_,
+        [&](Index task, int slot) { multiply(task, products[slot].data()); },
+        [&](Index task, int slot) {
+          if (steps_ > 1) add(task, products[slot].data(), total.data());
+        });
+  }
+
+ private:
+  DType wide_dtype() const { return dtype_ == DType::float32 ? DType::float64 : dtype_; }
+  Region region_of(Index task) const { return grid_.tile(task / steps_).value(); }
+
+  void multiply(Index task, std::byte* product) const {
+    throw_if_interrupted();
+    const Region region = region_of(task);
+    const Index first = task % steps_ * blocks_.depth;
+    const Interval terms{first, std::min(blocks_.depth, depth_ - first)};
+    ScratchFrame frame;
+    const auto block_of = [&](const Source& source, std::size_t summed_axis) {
+      Region part = region;
+      part[summed_axis] = terms;
+      std::byte* data = frame.take(element_count(shape_of(part)) * itemsize(dtype_));
+      read_in_tiles(source, part, data);
+      return data;
+    };
+    const std::size_t last = region.size() - 1;
+    kernels().multiply_matrices(dtype_, block_of(left_, last), block_of(right_, last - 1), product,
+                                region[last - 1].count, terms.count, region[last].count);
+    if (steps_ == 1) result_.write(region, product);
+  }
+
+  void add(Index task, std::byte* product, std::byte* total) const {
+    const Region region = region_of(task);
+    const Index count = element_count(shape_of(region));
+    const bool is_first = task % steps_ == 0;
+    ScratchFrame frame;
+    std::byte* wide = is_first ? total : frame.take(count * itemsize(wide_dtype()));
+    kernels().cast(dtype_, wide_dtype())(&product, wide, count);
+    const std::array<const std::byte*, 2> operands{total, wide};
+    if (!is_first)
+      folding_loop(ufunc_named("add"), wide_dtype(), {}).kernel(operands.data(), total, count);
+    if (task % steps_ < steps_ - 1) return;
+    kernels().cast(wide_dtype(), dtype_)(operands.data(), product, count);
+    result_.write(region, product);
+  }
+
+  const Source& left_;
+  const Source& right_;
+  StoredArray& result_;
+  DType dtype_;
+  const Shape& shape_;
+  Index depth_;
+  Blocks blocks_;
+  Index steps_;
+  Shape tile_;
+  TileGrid grid_;
+};
+
+NodePtr block_product(const NodePtr& left, const NodePtr& right) {
+  const Index rows = left->length(-2);
+  const Index depth = left->length(-1);
+  const Index columns = right->length(-1);
+  const Shape batch =
+      broadcast_shapes(without_last(left->shape(), 2), without_last(right->shape(), 2));
+  const Blocks blocks(rows, depth, columns);
+  const auto prepared = [&](const NodePtr& matrix, bool is_reread) {
+    const Shape shape = followed_by(batch, {matrix->length(-2), matrix->length(-1)});
+    return broadcast_to(is_reread || element_count(shape) > matrix->size() ? kept(matrix) : matrix,
+                        shape);
+  };
+  return call_routine(
+      {"matmul",
+       {{left->dtype(), followed_by(batch, {rows, columns})}},
+       [](auto operands, auto results) {
+         BlockProduct(*operands[0], *operands[1], *results[0]).run();
+       }},
+      {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];
+}
+
+NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
+  const Index rows = left->length(-2);
+  const Index depth = left->length(-1);
+  const Index columns = right->length(-1);
+  const DType dtype = promote(left->dtype(), right->dtype());
+  if (left->ndim() > 2 && right->ndim() == 2 && columns > 1 && left->size() > 0) {
+    return reshape(matrix_product(reshape(left, {left->size() / depth, depth}), right),
+                   followed_by(without_last(left->shape()), {columns}));
+  }
+  constexpr Index smallest_for_blocks = 512;
+  if (rows > 1 && columns > 1 && Int128{rows} * depth * columns >= smallest_for_blocks)
+    return in_any_dtype("matmul", block_product, left, right, depth);
+  // Blocks gain nothing here, and a sum of products fuses.
+  const DType working = accumulated_dtype(computed_as(dtype));
+  return cast(
+      reduce_sum(cast(expand_dims(left, -1), working) * cast(expand_dims(right, -3), working),
+                 along(-2)),
+      dtype);
+}
+
+void correlate_region(const Source& x, const Source& weights, const Interval& wanted,
+                      std::byte* out) {
+  const DType dtype = x.type().dtype;
+  const Index taps = weights.type().size();
+  const Index at_once = wanted.step == 1 ? wanted.count : 1;
+  ScratchFrame frame;
+  std::byte* values = frame.take((at_once + taps - 1) * itemsize(dtype));
+  for (Index done = 0; done < wanted.count; done += at_once) {
+    read_in_tiles(x, {{wanted.start + done * wanted.step, at_once + taps - 1}}, values);
+    kernels().correlate(dtype, values, weights.resident(), out + done * itemsize(dtype), at_once,
+                        taps);
+  }
+}
+
+NodePtr real_sliding_products(const NodePtr& x, const NodePtr& weights) {
+  const ArrayType type{x->dtype() == DType::float32 ? DType::float64 : x->dtype(),
+                       {x->size() - weights->size() + 1}};
+  const auto open = [type](const std::vector<SourcePtr>& sources) {
+    const ReadCost cost{itemsize(type.dtype),
+                        tile_reading_bytes(*sources[0]) + sources[1]->type().nbytes(),
+                        sources[0]->cost().cached};
+    return function_source(
+        type, sources[0]->layout(), cost,
+        formatted("correlate({}, {})", sources[0]->describe(), sources[1]->describe()),
+        [sources](const Region& region, std::byte* out) {
+          correlate_region(*sources[0], *sources[1], region[0], out);
+        });
+  };
+  return make_node(type, op::Derive{open},
+                   {cast(x, type.dtype),
+                    kept(cast(weights, type.dtype), "the shorter operand of a convolution")});
+}
+
+}  // namespace
+
+NodePtr matmul(const NodePtr& left, const NodePtr& right) {
+  if (left->ndim() == 0 || right->ndim() == 0 ||
+      left->length(-1) != right->length(right->ndim() == 1 ? -1 : -2)) {
+    throw Error("shapes {} and {} do not line up for a matrix product", left->shape(),
+                right->shape());
+  }
+  NodePtr product =
+      matrix_product(with_ndim(left, 2), right->ndim() == 1 ? expand_dims(right, 1) : right);
+  if (left->ndim() == 1) product = subscript_axis(product, -2, 0);
+  return right->ndim() == 1 ? subscript_axis(product, -1, 0) : product;
+}
+
+NodePtr sliding_products(const NodePtr& x, const NodePtr& weights) {
+  return in_any_dtype("convolve", real_sliding_products, x, weights, weights->size());
+}
+
+}  // namespace ndc

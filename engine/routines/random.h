@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/graph/node.h"
+
+namespace ndc {
+
+// Each element comes from the Philox function of its flat position and the seed, so any tile can be
+// made alone.
+
+struct RandomSeed {
+  std::uint64_t key = 0;
+  std::uint64_t draw = 0;  ///< Tells apart the arrays that are drawn with one key.
+};
+
+/// float64, from 0 up to but not including 1.
+NodePtr random_fractions(const Shape& shape, RandomSeed seed);
+
+/// float64, with mean 0 and standard deviation 1.
+NodePtr random_normals(const Shape& shape, RandomSeed seed);
+
+/// uint64, from 0 to `most` included. `most` is uint64 too, and broadcasts to the shape.
+NodePtr random_offsets(const Shape& shape, const NodePtr& most, RandomSeed seed);
+
+/// 0 to count - 1, as int64, in a random order.
+NodePtr random_permutation(Index count, RandomSeed seed);
+
+}  // namespace ndc

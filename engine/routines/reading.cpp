@@ -1,0 +1,82 @@
+#include "engine/routines/reading.h"
+
+#include <algorithm>
+
+#include "engine/core/buffer.h"
+#include "engine/core/interrupt.h"
+#include "engine/exec/workers.h"
+#include "engine/plan/tiling.h"
+
+namespace ndc {
+namespace {
+
+/// With room for a copy that fits the strides.
+Index reading_bytes_per_element(const Source& source) {
+  return source.cost().per_element + itemsize(source.type().dtype);
+}
+
+}  // namespace
+
+Index tile_reading_bytes(const Source& source) {
+  const Index bytes = reading_bytes_per_element(source);
+  return source.cost().fixed + bytes * std::min(source.type().size(), largest_ordinary_tile(bytes));
+}
+
+void read_in_tiles(const Source& source, const Region& region, std::byte* out) {
+  const Shape shape = shape_of(region);
+  if (element_count(shape) == 0) return;
+  const Box whole{out, c_strides(shape, itemsize(source.type().dtype))};
+  const Index bytes = reading_bytes_per_element(source);
+  if (element_count(shape) <= largest_ordinary_tile(bytes)) return read_into(source, region, whole);
+
+  const TileGrid grid(shape,
+                      choose_tiling(shape, source.layout(), bytes, largest_ordinary_tile(bytes)),
+                      source.layout().order);
+  for (Index number = 0; number < grid.tile_count(); ++number) {
+    throw_if_interrupted();
+    std::optional<Region> tile = grid.tile(number);
+    if (!tile) continue;
+    const Box part = whole.select(*tile);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      (*tile)[axis].start += region[axis].start;
+    read_into(source, *tile, part);
+  }
+}
+
+void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Run&)>& prepare,
+                 const std::function<void(const Run&)>& consume) {
+  ReadCost cost;
+  Index element_bytes = 0;
+  for (const SourcePtr& source : sources) {
+    cost.alternate_with(source->cost());
+    element_bytes += itemsize(source->type().dtype);
+  }
+  const Index total = sources.front()->type().size();
+  if (total == 0) return;
+  const Index length =
+      std::clamp<Index>(settings().tile_bytes / (element_bytes + cost.per_element), 1, total);
+  const Index tasks = ceil_div(total, length);
+  const Crew crew = Crew::within_budget(
+      tasks, 0, length * (2 * element_bytes + cost.per_element) + cost.fixed, cost.cached);
+  require_memory(crew.working_bytes);
+
+  std::vector<Buffer> buffers;
+  std::vector<Run> runs(crew.slots());
+  for (Run& run : runs) {
+    for (const SourcePtr& source : sources)
+      run.data.push_back(buffers.emplace_back(length * itemsize(source->type().dtype)).data());
+  }
+  run_tasks_in_order(
+      crew, tasks,
+      [&](Index task, int slot) {
+        throw_if_interrupted();
+        Run& run = runs[slot];
+        run.count = std::min(length, total - task * length);
+        for (std::size_t index = 0; index < sources.size(); ++index)
+          sources[index]->read({{task * length, run.count}}, run.data[index]);
+        if (prepare) prepare(run);
+      },
+      [&](Index /*task*/, int slot) { consume(runs[slot]); });
+}
+
+}  // namespace ndc

@@ -1,0 +1,220 @@
+#include "engine/routines/scatter.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/core/element_types.h"
+#include "engine/core/stored_array.h"
+#include "engine/core/warnings.h"
+#include "engine/cpu/kernel_set.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/faults.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/indexing.h"
+#include "engine/graph/reductions.h"
+#include "engine/graph/views.h"
+#include "engine/routines/reading.h"
+
+namespace ndc {
+namespace {
+
+/// Applies a Run of flat positions and values to the elements at `part` of the array. Other
+/// positions are skipped.
+using Update = std::function<void(const Run& run, std::byte* elements, const Interval& part)>;
+
+template <class Step>
+void for_each_hit(const Run& run, const Interval& part, Step step) {
+  const auto* positions = reinterpret_cast<const Index*>(run.data[0]);
+  const Index start = part.start;
+  const auto count = static_cast<std::uint64_t>(part.count);
+  for (Index index = 0, end = run.count; index < end; ++index) {
+    const Index position = positions[index] - start;
+    if (static_cast<std::uint64_t>(position) < count) step(position, index);
+  }
+}
+
+NodePtr flat_positions(const Shape& shape, const Picks& picks) {
+  const CurrentSpan cannot_wrap({});
+  const Shape result = picks.result_shape(shape);
+  const Strides strides = c_strides(shape, 1);
+  const Axes kept_axes = other_axes(picks.axes, static_cast<int>(shape.size()));
+  const int picked_ndim = static_cast<int>(result.size() - kept_axes.size());
+
+  NodePtr total;
+  const auto include = [&](NodePtr positions, Index stride) {
+    if (stride != 1) positions = positions * stride;
+    total = total ? total + positions : positions;
+  };
+  for (std::size_t index = 0; index < picks.axes.size(); ++index)
+    include(picks.positions[index], strides[picks.axes[index]]);
+  total = reshape(total, followed_by(total->shape(), Shape(kept_axes.size() - picks.place, 1)));
+  for (int kept = 0; kept < std::ssize(kept_axes); ++kept)
+    include(counting_along(kept < picks.place ? kept : kept + picked_ndim, result),
+            strides[kept_axes[kept]]);
+  return broadcast_to(total, result);
+}
+
+/// A result that has spilled is made a part at a time, with a pass over the picks for each.
+void run_scatter(const Update& update, std::span<const SourcePtr> operands, StoredArray& result) {
+  const auto [dtype, shape] = result.type();
+  const Index longest = result.data() != nullptr
+                            ? shape[0]
+                            : std::max(settings().memory / 4, mebibyte) / itemsize(dtype);
+  for (Index start = 0; start < shape[0]; start += longest) {
+    const Interval part{start, std::min(longest, shape[0] - start)};
+    const auto spare =
+        result.data() != nullptr ? nullptr : StoredArray::in_memory({dtype, {part.count}});
+    StoredArray& target = spare ? *spare : result;
+    write_array(subscript(make_leaf(operands[0]), {Slice{start, start + part.count}}), target);
+    stream_runs(operands.subspan(1), {}, [&](const Run& run) { update(run, target.data(), part); });
+    if (spare) result.write({part}, spare->data());
+  }
+}
+
+NodePtr scatter(std::string_view name, const NodePtr& array, const Picks& picks,
+                const NodePtr& values, Update update) {
+  const NodePtr positions = flat_positions(array->shape(), picks);
+  const NodePtr fitted = fitted_to(values, positions->shape());
+  if (positions->size() == 0) return array;
+  Routine routine{name,
+                  {{array->dtype(), {array->size()}}},
+                  [update = std::move(update)](auto operands, auto results) {
+                    run_scatter(update, operands, *results[0]);
+                  }};
+  return reshape(call_routine(std::move(routine),
+                              {flattened(array), flattened(positions), flattened(fitted)})[0],
+                 array->shape());
+}
+
+/// One step of `ufunc.at`, through the dtypes of the ufunc's loop.
+class Combiner {
+ public:
+  Combiner(const Ufunc& ufunc, const Loop& loop, DType dtype)
+      : map_(map_of(ufunc, loop)),
+        dtype_(dtype),
+        result_(kernel_dtype(loop, loop.output)),
+        value_size_(itemsize(kernel_dtype(loop, loop.inputs[1]))) {
+    const DType input = kernel_dtype(loop, loop.inputs[0]);
+    if (input != dtype) convert_ = kernels().cast(dtype, input);
+    if (warns_at(map_.span)) store_ = kernels().watched_cast(result_, dtype);
+    if (store_ == nullptr) store_ = kernels().cast(result_, dtype);
+  }
+
+  /// Consecutive positions share one call of each kernel.
+  void operator()(const Run& run, std::byte* elements, const Interval& part) const {
+    Index first_position = 0;
+    Index first_index = 0;
+    Index count = 0;
+    const auto flush = [&] {
+      if (count > 0)
+        combine(elements + first_position * itemsize(dtype_),
+                run.data[1] + first_index * value_size_, count);
+    };
+    for_each_hit(run, part, [&](Index position, Index index) {
+      if (position != first_position + count || index != first_index + count || count == longest) {
+        flush();
+        first_position = position;
+        first_index = index;
+        count = 0;
+      }
+      ++count;
+    });
+    flush();
+  }
+
+ private:
+  static constexpr Index longest = 256;
+
+  void combine(std::byte* elements, const std::byte* values, Index count) const {
+    alignas(64) std::array<std::byte, longest * max_itemsize> converted;
+    alignas(64) std::array<std::byte, longest * max_itemsize> results;
+    std::array<const std::byte*, 2> operands{elements, values};
+    if (convert_ != nullptr) {
+      convert_(operands.data(), converted.data(), count);
+      operands[0] = converted.data();
+    }
+    if (const Fault fault = map_.kernel(operands.data(), results.data(), count);
+        fault != Fault::none)
+      report_fault(fault, map_.name, result_, map_.span);
+    operands[0] = results.data();
+    if (const Fault fault = store_(operands.data(), elements, count); fault != Fault::none)
+      report_fault(fault, cast_name, dtype_, map_.span);
+  }
+
+  op::Map map_;
+  DType dtype_;
+  DType result_;
+  Index value_size_;
+  Kernel convert_ = nullptr;
+  Kernel store_ = nullptr;
+};
+
+template <class T>
+Update integer_adder() {
+  return [span = CurrentSpan::get()](const Run& run, std::byte* elements, const Interval& part) {
+    auto* totals = reinterpret_cast<T*>(elements);
+    const auto* values = reinterpret_cast<const T*>(run.data[1]);
+    bool wrapped = false;
+    for_each_hit(run, part, [&](Index position, Index index) {
+      wrapped |= __builtin_add_overflow(totals[position], values[index], totals + position);
+    });
+    if (wrapped) report_fault(Fault::wrapped, "sum", dtype_of<T>, span);
+  };
+}
+
+/// Knuth's two-sum. Each element is a total, and the rounding errors that it lacks.
+void add_with_errors(const Run& run, std::byte* elements, const Interval& part) {
+  auto* states = reinterpret_cast<std::array<double, 2>*>(elements);
+  const auto* values = reinterpret_cast<const double*>(run.data[1]);
+  for_each_hit(run, part, [&](Index position, Index index) {
+    auto& [sum, error] = states[position];
+    const double total = sum + values[index];
+    const double taken = total - sum;
+    error += (sum - (total - taken)) + (values[index] - taken);
+    sum = total;
+  });
+}
+
+}  // namespace
+
+NodePtr scatter_assigned(const NodePtr& array, const Picks& picks, const NodePtr& values) {
+  return scatter(
+      "assign", array, picks, cast(values, array->dtype()),
+      [dtype = array->dtype()](const Run& run, std::byte* elements, const Interval& part) {
+        visit_itemsize(dtype, [&]<Index Size>() {
+          for_each_hit(run, part, [elements, data = run.data[1]](Index position, Index index) {
+            std::memcpy(elements + position * Size, data + index * Size, Size);
+          });
+        });
+      });
+}
+
+NodePtr scatter_combined(const Ufunc& ufunc, const NodePtr& array, const Picks& picks,
+                         const std::optional<Operand>& values) {
+  std::vector<OperandType> types{{array->dtype()}};
+  if (values) types.push_back(operand_type(*values));
+  const Loop& loop = resolve_loop(ufunc, types);
+  const DType dtype = loop.inputs[1];
+  const NodePtr operand = as_array(values.value_or(Number(false)), dtype);
+  return scatter(ufunc.info.name, array, picks, cast(operand, kernel_dtype(loop, dtype)),
+                 Combiner(ufunc, loop, array->dtype()));
+}
+
+NodePtr scatter_summed(const Shape& shape, const Picks& picks, const NodePtr& values) {
+  if (is_complex(values->dtype()))
+    return complex_from(scatter_summed(shape, picks, each("real", values)),
+                        scatter_summed(shape, picks, each("imag", values)));
+  if (is_inexact(values->dtype())) {
+    const NodePtr states = scatter("sum", zeros({DType::complex128, shape}), picks,
+                                   in_double_precision(values), add_with_errors);
+    const NodePtr errors = each("imag", states);  // An infinite total leaves a NaN here.
+    return each("real", states) + where(each("isnan", errors), 0, errors);
+  }
+  const DType dtype = accumulated_dtype(values->dtype());
+  return scatter(
+      "sum", zeros({dtype, shape}), picks, cast(values, dtype),
+      dtype == DType::int64 ? integer_adder<std::int64_t>() : integer_adder<std::uint64_t>());
+}
+
+}  // namespace ndc

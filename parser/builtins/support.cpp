@@ -1,0 +1,145 @@
+#include "parser/builtins/support.h"
+
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/views.h"
+#include "engine/routines/gather.h"
+#include "engine/routines/masks.h"
+#include "engine/routines/products.h"
+#include "engine/routines/scan.h"
+#include "engine/routines/sorting.h"
+#include "parser/values/convert.h"
+
+namespace ndc {
+
+ReduceOptions reduce_options(const Arguments& given) {
+  if (given.has("initial")) given.array_of_ndim("initial", 0, 0);
+  return {.axes = given.optional("axis", to_indices),
+          .keepdims = given.flag("keepdims"),
+          .dtype = given.dtype(),
+          .ddof = given.optional("ddof", to_real).value_or(0),
+          .where = mask_argument(given),
+          .initial = given.optional("initial", to_operand)};
+}
+
+NodePtr mask_argument(const Arguments& given) {
+  const auto* number = given["where"].as<Number>();
+  if (!given.has("where") || (number != nullptr && is_nonzero(*number))) return nullptr;
+  const NodePtr mask = given.array("where");
+  if (mask->dtype() != DType::boolean && given["where"].is<NodePtr>())
+    throw given.error("where", "where= needs bools, but this is of {}", mask->dtype());
+  return cast(mask, DType::boolean);
+}
+
+void check_layout_order(const Arguments& given) {
+  if (given.has("order")) given.choice("order", "C F A K");
+}
+
+DType common_dtype(const std::vector<Value>& values) {
+  std::vector<OperandType> types;
+  types.reserve(values.size());
+  for (const Value& value : values)
+    types.push_back(is_numeric(value) ? operand_type(to_operand(value))
+                                      : OperandType{to_dtype(value)});
+  return result_type(types);
+}
+
+std::vector<NodePtr> rest_as_arrays(const Arguments& given) {
+  return to_arrays(tuple_of(given.rest()));
+}
+
+Index read_index(const NodePtr& scalar) {
+  return to_index(integer(integer_value(read_number(scalar))));
+}
+
+NodePtr slice_along(const NodePtr& array, Index axis, std::optional<Index> start,
+                    std::optional<Index> stop) {
+  return subscript_axis(array, axis, Slice{start, stop});
+}
+
+NodePtr differences(const NodePtr& array, Index axis) {
+  return each(array->dtype() == DType::boolean ? "not_equal" : "subtract",
+              slice_along(array, axis, 1), slice_along(array, axis, 0, -1));
+}
+
+bool ever_falls(const NodePtr& array) {
+  return holds_anywhere(less(slice_along(array, 0, 1), slice_along(array, 0, 0, -1)));
+}
+
+NodePtr differs_from_previous(const NodePtr& slices, bool nan_equals_nan) {
+  const NodePtr earlier = slice_along(slices, 0, 0, -1);
+  const NodePtr later = slice_along(slices, 0, 1);
+  NodePtr differs = not_equal(earlier, later);
+  if (nan_equals_nan) differs = differs & ~(each("isnan", earlier) & each("isnan", later));
+  const Axes inner = other_axes({0}, slices->ndim());
+  if (!inner.empty()) differs = reduce_any(differs, {.axes = Shape(inner.begin(), inner.end())});
+  return concatenate(
+      {full({DType::boolean, {std::min<Index>(slices->length(0), 1)}}, true), differs}, 0);
+}
+
+NodePtr distinct_values(const NodePtr& array) {
+  const NodePtr values = sorted(flattened(array));
+  return selected(values, differs_from_previous(values, true));
+}
+
+NodePtr at_least_ndim(const NodePtr& array, int ndim) {
+  return ndim == 3 && array->ndim() < 3 ? expand_dims(with_ndim(array, 2), 2)
+                                        : with_ndim(array, ndim);
+}
+
+NodePtr cycled(const NodePtr& array, Index count) {
+  if (count <= array->size()) return slice_along(array, 0, 0, count);
+  return slice_along(
+      flattened(broadcast_to(array, {ceil_div(count, array->size()), array->size()})), 0, 0, count);
+}
+
+NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after) {
+  const auto margin = [&](Index width) {
+    return zeros({array->dtype(), with_length(array->shape(), axis, width)});
+  };
+  return concatenate({margin(before), array, margin(after)}, axis);
+}
+
+NodePtr diagonal_of(const NodePtr& array, Index offset, int first, int second) {
+  if (first == second) throw Error("a diagonal needs two different axes");
+  offset = std::clamp(offset, -array->length(first), array->length(second));
+  const NodePtr square = slice_along(slice_along(array, first, std::max<Index>(-offset, 0)), second,
+                                     std::max<Index>(offset, 0));
+  const NodePtr positions = counting(std::min(square->length(first), square->length(second)));
+  return gather(square, {{first, second}, {positions, positions}, array->ndim() - 2, true});
+}
+
+NodePtr spaced_evenly(const NodePtr& start, const NodePtr& stop, Index count, bool endpoint) {
+  const NodePtr distance = stop - start;
+  const NodePtr positions = along_axis(counting(count), 0, distance->ndim() + 1);
+  const Index steps = std::max<Index>(endpoint ? count - 1 : count, 1);
+  // float16 could not hold the positions.
+  const DType dtype = computed_as(distance->dtype());
+  const NodePtr values =
+      cast(cast(positions, dtype) * (cast(distance, dtype) / steps) + start, distance->dtype());
+  return endpoint && count > 1 ? where(equal(positions, count - 1), stop, values) : values;
+}
+
+NodePtr rolled(const NodePtr& array, int axis, Index shift) {
+  const Index length = array->length(axis);
+  const Index cut = length == 0 ? 0 : (length - shift % length) % length;
+  return concatenate({slice_along(array, axis, cut), slice_along(array, axis, 0, cut)}, axis);
+}
+
+NodePtr vandermonde(const NodePtr& x, Index columns) {
+  const NodePtr factors = where(equal(counting(columns), 0), 1,
+                                expand_dims(cast(x, promote(x->dtype(), DType::int64)), 1));
+  return reversed_along(accumulate(ufunc_named("multiply"), factors, 1, {}), 1);
+}
+
+NodePtr convolved(NodePtr x, NodePtr weights, Overlapping mode) {
+  if (x->size() == 0 || weights->size() == 0) throw Error("an empty array cannot be convolved");
+  if (weights->size() > x->size()) std::swap(x, weights);
+  const Index reach = weights->size() - 1;
+  if (mode == Overlapping::full) x = zero_padded(x, 0, reach, reach);
+  if (mode == Overlapping::same) x = zero_padded(x, 0, reach - reach / 2, reach / 2);
+  return sliding_products(x, reversed_along(weights, 0));
+}
+
+}  // namespace ndc

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <limits>
+
+#include "engine/graph/reductions.h"
+#include "parser/builtins/builtin.h"
+
+namespace ndc {
+
+// What several families need.
+
+/// NumPy's names for sets of dtypes, which in the language are strings.
+struct DTypeClass {
+  std::string_view name;
+  NumberKind first;
+  NumberKind last;
+};
+
+inline constexpr std::array<DTypeClass, 7> dtype_classes{{
+    {"number", NumberKind::unsigned_integer, NumberKind::complex},
+    {"integer", NumberKind::unsigned_integer, NumberKind::signed_integer},
+    {"unsignedinteger", NumberKind::unsigned_integer, NumberKind::unsigned_integer},
+    {"signedinteger", NumberKind::signed_integer, NumberKind::signed_integer},
+    {"inexact", NumberKind::real, NumberKind::complex},
+    {"floating", NumberKind::real, NumberKind::real},
+    {"complexfloating", NumberKind::complex, NumberKind::complex},
+}};
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double infinite = std::numeric_limits<double>::infinity();
+
+/// From `axis`, `keepdims`, `dtype`, `ddof`, `where` and `initial`, where the function has them.
+ReduceOptions reduce_options(const Arguments& given);
+
+/// Bools from the argument `where`, or null if it is just True.
+NodePtr mask_argument(const Arguments& given);
+
+/// Checks the argument `order` of a function for which it sets only the layout in memory, which no
+/// program can see.
+void check_layout_order(const Arguments& given);
+
+/// What the values promote to, where plain numbers are weak.
+DType common_dtype(const std::vector<Value>& values);
+
+std::vector<NodePtr> rest_as_arrays(const Arguments& given);
+
+/// Computes the scalar now.
+Index read_index(const NodePtr& scalar);
+
+NodePtr slice_along(const NodePtr& array, Index axis, std::optional<Index> start,
+                    std::optional<Index> stop = {});
+
+/// Each element along the axis less the one before it; for bools, whether they differ.
+NodePtr differences(const NodePtr& array, Index axis);
+
+/// Whether an element of a 1-D array is less than the one before it. It is computed now.
+bool ever_falls(const NodePtr& array);
+
+/// For each slice along the first axis, whether it is the first or differs from the one before it.
+NodePtr differs_from_previous(const NodePtr& slices, bool nan_equals_nan);
+
+/// `unique`, with its defaults.
+NodePtr distinct_values(const NodePtr& array);
+
+/// As `atleast_1d`, `atleast_2d` or `atleast_3d`.
+NodePtr at_least_ndim(const NodePtr& array, int ndim);
+
+/// The first `count` elements of a 1-D array that starts again at its end.
+NodePtr cycled(const NodePtr& array, Index count);
+
+/// Adds `before` and `after` zeros along the axis.
+NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after);
+
+/// The elements `offset` above the diagonal of two axes, along a new last axis.
+NodePtr diagonal_of(const NodePtr& array, Index offset, int first, int second);
+
+/// `count` evenly spaced values along a new first axis. `start` and `stop` have one inexact dtype.
+NodePtr spaced_evenly(const NodePtr& start, const NodePtr& stop, Index count, bool endpoint = true);
+
+/// Shifts along an axis, bringing what falls off one end in at the other.
+NodePtr rolled(const NodePtr& array, int axis, Index shift);
+
+/// Columns of falling powers of a 1-D array.
+NodePtr vandermonde(const NodePtr& x, Index columns);
+
+enum class Overlapping : std::uint8_t { full, same, valid };
+
+/// NumPy's `convolve`, of 1-D arrays.
+NodePtr convolved(NodePtr x, NodePtr weights, Overlapping mode);
+
+}  // namespace ndc

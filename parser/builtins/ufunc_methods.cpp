@@ -1,0 +1,147 @@
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/views.h"
+#include "engine/routines/masks.h"
+#include "engine/routines/scan.h"
+#include "engine/routines/scatter.h"
+#include "parser/builtins/support.h"
+#include "parser/builtins/table.h"
+#include "parser/values/convert.h"
+#include "parser/values/members.h"
+
+namespace ndc {
+namespace {
+
+const Ufunc& ufunc_of_call(const Arguments& given) {
+  return *(*given["ufunc"].as<const Builtin*>())->ufunc;
+}
+
+const Ufunc& folding_ufunc(const Arguments& given) {
+  const Ufunc& ufunc = ufunc_of_call(given);
+  if (ufunc.arity == 2 && ufunc.second == nullptr) return ufunc;
+  throw given.error("ufunc", "{} needs a ufunc with two operands and one result, and {} is not one",
+                    given.function_name(), ufunc.info.name);
+}
+
+NodePtr reduce_in_order(const Ufunc& ufunc, NodePtr array, const ReduceOptions& options) {
+  const Axes axes = reduced_axes(array->ndim(), options);
+  const DType dtype = folded_dtype(ufunc, array->dtype(), options.dtype);
+  const Shape result = reduced_shape(array->shape(), options);
+  if (axes.size() > 1)
+    throw Error("the order matters to {}, so it can reduce only one axis", ufunc.info.name);
+  array = cast(array, dtype);
+  const NodePtr initial = options.initial ? as_array(*options.initial, dtype) : nullptr;
+  if (options.where) {
+    if (!initial) throw Error("{} has no identity, so where= needs initial= too", ufunc.info.name);
+    const Shape kept_shape =
+        reduced_shape(array->shape(), {.axes = options.axes, .keepdims = true});
+    const NodePtr mask = broadcast_to(options.where, array->shape());
+    const NodePtr owners =
+        broadcast_to(reshape(counting(element_count(kept_shape)), kept_shape), array->shape());
+    return reshape(scatter_combined(ufunc, broadcast_to(initial, {element_count(kept_shape)}),
+                                    {{0}, {selected(owners, mask)}}, selected(array, mask)),
+                   result);
+  }
+  if (axes.empty()) return initial ? apply_ufunc(ufunc, {initial, array}) : array;
+  if (options.initial)
+    array = concatenate({broadcast_to(initial, with_length(array->shape(), axes[0], 1)), array},
+                        axes[0]);
+  if (array->length(axes[0]) == 0)
+    throw Error("{} of no elements: the array has shape {}", ufunc.info.name, array->shape());
+  return reshape(fold_in_order(ufunc, array, axes[0], dtype), result);
+}
+
+Value reduce(const Arguments& given) {
+  const Ufunc& ufunc = folding_ufunc(given);
+  const NodePtr array = given.array("array");
+  const ReduceOptions options = reduce_options(given);
+  if (&ufunc == &ufunc_named("add")) return reduce_sum(array, options);
+  if (&ufunc == &ufunc_named("multiply")) return reduce_prod(array, options);
+  return ufunc.info.identity == Identity::ordered ? reduce_in_order(ufunc, array, options)
+                                                  : reduce_regrouped(ufunc, array, options);
+}
+
+Value accumulate_method(const Arguments& given) {
+  const NodePtr array = given.array("array");
+  return accumulate(folding_ufunc(given), array, given.axis(array), given.dtype());
+}
+
+/// Each segment starts as its first element, and the others are applied to it in order.
+Value reduceat(const Arguments& given) {
+  const Ufunc& ufunc = folding_ufunc(given);
+  NodePtr array = given.array("array");
+  const int axis = given.axis(array);
+  const DType dtype = folded_dtype(ufunc, array->dtype(), given.dtype());
+  array = cast(array, dtype);
+  const NodePtr starts = given.get("indices", [&](const Value& value) {
+    const NodePtr indices = to_index_array(value);
+    if (indices->ndim() != 1 || holds_anywhere(less(indices, 0)))
+      throw Error("reduceat needs a 1-D array of indices, with none negative");
+    return checked_positions(indices, axis, array->length(axis));
+  });
+  const bool is_float_sum = &ufunc == &ufunc_named("add") && is_inexact(dtype);
+  const Index skipped = is_float_sum ? 0 : 1;
+  const NodePtr lengths =
+      each("maximum", differences(concatenate({starts, index_array({array->length(axis)})}, 0), 0),
+           1) -
+      skipped;
+  const NodePtr segments = repeated_positions(lengths);
+  const NodePtr shifts =
+      starts + skipped + lengths - accumulate(ufunc_named("add"), lengths, 0, {});
+  const NodePtr values =
+      gather_nearby(array, axis, counting(segments->size()) + gather_nearby(shifts, 0, segments));
+  const NodePtr firsts = gather_nearby(array, axis, starts);
+  const Picks picks{{axis}, {segments}, axis};
+  return is_float_sum ? cast(scatter_summed(firsts->shape(), picks, values), dtype)
+                      : scatter_combined(ufunc, firsts, picks, values);
+}
+
+Value outer(const Arguments& given) {
+  const Ufunc& ufunc = ufunc_of_call(given);
+  if (ufunc.arity != 2) throw given.error("ufunc", "outer needs a ufunc with two operands");
+  const NodePtr left = given.array("x");
+  const NodePtr right = given.array("y");
+  return call_value(given["ufunc"],
+                    {{{}, reshape(left, followed_by(left->shape(), Shape(right->ndim(), 1)))},
+                     {{}, right},
+                     {"dtype", given["dtype"]},
+                     {"where", given["where"]},
+                     {"casting", given["casting"]},
+                     {"out", given["out"]}});
+}
+
+Value at(const Arguments& given) {
+  const Ufunc& ufunc = ufunc_of_call(given);
+  if (ufunc.second != nullptr) throw given.error("ufunc", "at needs a ufunc with one result");
+  if (given.has("b") != (ufunc.arity == 2))
+    throw given.error(
+        "b", ufunc.arity == 2 ? "{}.at needs the argument 'b'" : "{}.at takes no argument 'b'",
+        ufunc.info.name);
+  return given.change_first(with_applied_at(ufunc, given.array("a"),
+                                            given.get("indices", to_selectors),
+                                            given.optional("b", to_operand)));
+}
+
+}  // namespace
+
+Builtins ufunc_methods() {
+  return {
+      {"ufunc.reduce",
+       "ufunc, array, axis=0, dtype=None, out=None, keepdims=False, initial=None, where=True",
+       "Combines the elements along axes.", "multiply.reduce([2, 3, 5])", reduce},
+      {"ufunc.accumulate", "ufunc, array, axis=0, dtype=None, out=None", "Every step of `reduce`.",
+       "maximum.accumulate([1, 3, 2, 5])", accumulate_method},
+      {"ufunc.reduceat", "ufunc, array, indices, axis=0, dtype=None, out=None",
+       "Reduces from each index up to the next, or takes one element where the next is not larger.",
+       "add.reduceat(arange(6), [0, 2, 5])", reduceat},
+      {"ufunc.outer", "ufunc, x, y, *, out=None, where=True, dtype=None, casting='same_kind'",
+       "The ufunc on every pair of elements.", "subtract.outer([10, 20], [1, 2])", outer},
+      {"ufunc.at", "ufunc, a, indices, b=None",
+       "Applies the ufunc to `a[indices]`, once for each time that an index appears, and rebinds "
+       "`a`.",
+       "a = zeros(3); add.at(a, [0, 0, 2], 1); a", at},
+  };
+}
+
+}  // namespace ndc

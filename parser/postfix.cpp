@@ -1,0 +1,140 @@
+#include "parser/postfix.h"
+
+#include "parser/builtins/table.h"
+#include "parser/expressions.h"
+#include "parser/statements.h"
+#include "parser/values/iteration.h"
+#include "parser/values/members.h"
+
+namespace ndc {
+namespace {
+
+using Kind = SyntaxKind;
+
+/// Whether it is a variable, a part of one, or a tuple with one of those.
+bool is_assignable(const Syntax& target) {
+  const auto parts = target.children;
+  if (target.is(Kind::parenthesized) || target.is(Kind::tuple))
+    return std::any_of(parts.begin(), parts.end(), is_assignable);
+  return target.is(Kind::name) ||
+         (target.is(Kind::postfix) && parts[0].is(Kind::name) &&
+          std::all_of(parts.begin() + 1, parts.end(),
+                      [](const Syntax& step) { return step.is(Kind::subscript); }));
+}
+
+Argument argument_of(const Syntax& expression, Value value) {
+  return {.value = std::move(value),
+          .span = expression.span,
+          .target = is_assignable(expression) ? &expression : nullptr};
+}
+
+void append_arguments(const Syntax& call, Scope& scope, std::vector<Argument>& arguments) {
+  for (const Syntax& argument : call.children) {
+    if (argument.is(Kind::keyword)) {
+      arguments.push_back(argument_of(argument[1], evaluate(argument[1], scope)));
+      arguments.back().keyword = argument[0].text();
+      arguments.back().span = argument.span;
+      continue;
+    }
+    std::vector<Value> values;
+    append_item(argument, scope, values);
+    for (Value& value : values) arguments.push_back(argument_of(argument, std::move(value)));
+  }
+}
+
+void rebind(const Syntax& target, const Value& value, Scope& scope) {
+  if (!is_assignable(target)) return;
+  if (target.is(Kind::parenthesized)) return rebind(target[0], value, scope);
+  if (target.is(Kind::tuple)) {
+    const std::vector<Value> items = items_of(value);
+    for (std::size_t index = 0; index < std::min(items.size(), target.children.size()); ++index)
+      rebind(target[index], items[index], scope);
+    return;
+  }
+  Scope changes(&scope);
+  assign(target, value, changes);
+  scope.absorb(std::move(changes));
+}
+
+/// The items of `r_[..]` and its kin, whose slices may hold any numbers.
+std::vector<Argument> subscript_arguments(const Syntax& index, Scope& scope) {
+  std::vector<Argument> arguments;
+  for (const Syntax& item : index.is(Kind::tuple) ? index.children : std::span(&index, 1)) {
+    if (!item.is(Kind::slice)) {
+      arguments.push_back({{}, evaluate(item, scope), item.span});
+      continue;
+    }
+    std::vector<Value> parts(3);
+    for (std::size_t part = 0; part < item.children.size(); ++part) {
+      if (!item[part].is(Kind::absent)) parts[part] = evaluate(item[part], scope);
+    }
+    arguments.push_back({{}, named_tuple(loose_slice, std::move(parts)), item.span});
+  }
+  return arguments;
+}
+
+bool has_form(const Value& value, Builtin::Form form) {
+  return value.is<const Builtin*>() && (*value.as<const Builtin*>())->form == form;
+}
+
+Value apply_subscript(const Value& value, const Syntax& index, Scope& scope) {
+  if (has_form(value, Form::subscripted))
+    return call(**value.as<const Builtin*>(), subscript_arguments(index, scope));
+  return subscript_of(value, evaluate(index, scope));
+}
+
+Value member_of(const BuiltinNamespace& space, std::string_view name, const Scope& scope) {
+  return scope.lookup_builtin(formatted("{}{}", space.prefix, name));
+}
+
+Value method_of(const Value& receiver, std::string_view name, const Scope& scope) {
+  const Builtin* method = find_method(receiver, name);
+  return method != nullptr ? method : scope.lookup_builtin(name);
+}
+
+}  // namespace
+
+Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statement) {
+  Value value = evaluate(postfix[0], scope);
+  for (std::size_t index = 1; index < postfix.children.size(); ++index) {
+    const Syntax so_far = index == 1
+                              ? postfix[0]
+                              : Syntax{Kind::postfix, postfix.span.through(postfix[index - 1].span),
+                                       postfix.children.first(index)};
+    std::vector<Argument> arguments;
+    bool changes_receiver = false;
+    if (const Syntax& step = postfix[index]; step.is(Kind::attribute)) {
+      const Value owner = value;
+      const auto* space = owner.as<BuiltinNamespace>();
+      const bool is_called =
+          index + 1 < postfix.children.size() && postfix[index + 1].is(Kind::call);
+      value = produce(step[0].span, [&] {
+        if (space != nullptr) return member_of(*space, step[0].text(), scope);
+        return is_called ? method_of(owner, step[0].text(), scope)
+                         : attribute_of(owner, std::string(step[0].text()));
+      });
+      if (!is_called) continue;
+      ++index;
+      if (space == nullptr) arguments.push_back(argument_of(so_far, owner));
+      if (space != nullptr && space->seeds) arguments.push_back({"seed", owner, so_far.span});
+      changes_receiver = space == nullptr && is_whole_statement &&
+                         index + 1 == postfix.children.size() &&
+                         has_form(value, Form::changes_receiver);
+    }
+    const Syntax& brackets = postfix[index];
+    value = produce(postfix.span.through(brackets.span), [&] {
+      if (brackets.is(Kind::subscript)) return apply_subscript(value, brackets[0], scope);
+      append_arguments(brackets, scope, arguments);
+      Value result = call_value(value, arguments);
+      if (changes_receiver) arguments.front().changed = result;
+      for (const Argument& argument : arguments) {
+        if (argument.changed && argument.target != nullptr)
+          rebind(*argument.target, *argument.changed, scope);
+      }
+      return result;
+    });
+  }
+  return value;
+}
+
+}  // namespace ndc
