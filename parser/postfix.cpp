@@ -16,10 +16,7 @@ bool is_assignable(const Syntax& target) {
   const auto parts = target.children;
   if (target.is(Kind::parenthesized) || target.is(Kind::tuple))
     return std::any_of(parts.begin(), parts.end(), is_assignable);
-  return target.is(Kind::name) ||
-         (target.is(Kind::postfix) && parts[0].is(Kind::name) &&
-          std::all_of(parts.begin() + 1, parts.end(),
-                      [](const Syntax& step) { return step.is(Kind::subscript); }));
+  return target.is_place();
 }
 
 Argument argument_of(const Syntax& expression, Value value) {

@@ -5,8 +5,24 @@
 namespace ndc {
 namespace {
 
-/// `inv` is far from `linalg.inv` in letters, and is surely what was meant.
+/// For parts of NumPy that have no counterpart by that name.
+constexpr std::array<std::array<std::string_view, 2>, 6> alternatives{{
+    {"poly1d", "a polynomial is an array of coefficients; evaluate it with polyval(p, x)"},
+    {"polynomial",
+     "use polyfit, polyval and roots, whose coefficients run from the highest power down"},
+    {"ma", "there are no masked arrays; use where=, x[mask], or NaN with nanmean and its kin"},
+    {"matrix", "use a 2-D array, and @ for the matrix product"},
+    {"vectorize", "write the expression on whole arrays, with where() for any branches"},
+    {"testing", "write assert allclose(a, b), or assert array_equal(a, b)"},
+}};
+
 void suggest_builtin(Error& error, std::string_view name, const std::vector<std::string>& names) {
+  for (const auto& [missing, advice] : alternatives) {
+    if (name != missing) continue;
+    error.hint("{}", advice);
+    return;
+  }
+  // `inv` is far from `linalg.inv` in letters, and is surely what was meant.
   const std::string ending = formatted(".{}", name.substr(name.rfind('.') + 1));
   const auto member = std::find_if(names.begin(), names.end(), [&](const std::string& other) {
     return other.ends_with(ending);

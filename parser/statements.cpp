@@ -6,6 +6,7 @@
 #include "parser/expressions.h"
 #include "parser/postfix.h"
 #include "parser/text/value_text.h"
+#include "parser/values/convert.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
 #include "parser/values/operators.h"
@@ -20,30 +21,41 @@ class Place {
  public:
   Place(const Syntax& target, Scope& scope) : name_(target.is(Kind::name) ? target : target[0]) {
     if (target.is(Kind::name)) return;
-    for (const Syntax& subscript : target.children.subspan(1)) {
-      containers_.push_back(load(scope));
-      indices_.push_back(evaluate(subscript[0], scope));
+    for (const Syntax& step : target.children.subspan(1)) {
+      const bool is_attribute = step.is(Kind::attribute);
+      steps_.push_back(
+          {load(scope),
+           is_attribute ? Value(std::string(step[0].text())) : evaluate(step[0], scope),
+           is_attribute});
     }
   }
 
   Value load(Scope& scope) const {
-    if (indices_.empty()) return evaluate(name_, scope);
-    return subscript_of(containers_.back(), indices_.back());
+    if (steps_.empty()) return evaluate(name_, scope);
+    const auto& [container, key, is_attribute] = steps_.back();
+    return is_attribute ? attribute_of(container, to_string(key)) : subscript_of(container, key);
   }
 
   /// Values never change, so each container is rebuilt, from the innermost.
   void store(Value value, Scope& scope) const {
-    for (std::size_t level = indices_.size(); level-- > 0;) {
-      value = with_item(containers_[level], indices_[level], value);
+    for (std::size_t level = steps_.size(); level-- > 0;) {
+      const auto& [container, key, is_attribute] = steps_[level];
+      value = is_attribute ? with_attribute(container, to_string(key), value)
+                           : with_item(container, key, value);
     }
     if (const auto* array = value.as<NodePtr>()) limit_growth(*array);
     scope.bind(name_.text(), std::move(value));
   }
 
  private:
+  struct Step {
+    Value container;
+    Value key;
+    bool is_attribute;
+  };
+
   const Syntax& name_;
-  std::vector<Value> containers_;
-  std::vector<Value> indices_;
+  std::vector<Step> steps_;
 };
 
 void unpack(const Syntax& targets, const Value& value, Scope& scope) {

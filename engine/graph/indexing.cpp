@@ -113,6 +113,17 @@ NodePtr reversed_along(const NodePtr& array, Index axis) {
   return subscript_axis(array, axis, Slice{.step = -1});
 }
 
+NodePtr slice_along(const NodePtr& array, Index axis, std::optional<Index> start,
+                    std::optional<Index> stop) {
+  return subscript_axis(array, axis, Slice{start, stop});
+}
+
+NodePtr cycled(const NodePtr& array, Index count) {
+  if (count <= array->size()) return slice_along(array, 0, 0, count);
+  return slice_along(
+      flattened(broadcast_to(array, {ceil_div(count, array->size()), array->size()})), 0, 0, count);
+}
+
 NodePtr fitted_to(const NodePtr& value, const Shape& shape) {
   Shape trimmed = value->shape();
   while (trimmed.size() > shape.size() && trimmed.front() == 1) trimmed.erase(trimmed.begin());

@@ -36,7 +36,12 @@ NodePtr with_assigned(const NodePtr& array, const std::vector<Subscript>& subscr
 /// `array[:, :, .., item]`, with `item` on `axis`.
 NodePtr subscript_axis(const NodePtr& array, Index axis, const Subscript& item);
 
+NodePtr slice_along(const NodePtr& array, Index axis, std::optional<Index> start,
+                    std::optional<Index> stop = {});
 NodePtr reversed_along(const NodePtr& array, Index axis);
+
+/// The first `count` elements of a 1-D array that starts again at its end.
+NodePtr cycled(const NodePtr& array, Index count);
 
 /// A value for an assignment to a part of `shape`. Leading axes of length 1 are dropped.
 NodePtr fitted_to(const NodePtr& value, const Shape& shape);

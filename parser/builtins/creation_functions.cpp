@@ -1,6 +1,8 @@
 #include <cmath>
 
+#include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/routines/masks.h"
 #include "parser/builtins/support.h"
@@ -52,13 +54,18 @@ Value meshgrid(const Arguments& given) {
   return tuple_of_arrays(arrays);
 }
 
-Value indices(const Arguments& given) {
-  const DType dtype = given.dtype().value_or(DType::int64);
+std::vector<NodePtr> ranges_of(const Arguments& given, std::string_view shape) {
   std::vector<NodePtr> ranges;
-  for (const Index length : given.get({}, to_indices))
-    ranges.push_back(cast(counting(length), dtype));
+  for (const Index length : given.get(shape, to_indices))
+    ranges.push_back(cast(counting(length), given.get("dtype", to_dtype)));
+  return ranges;
+}
+
+Value indices(const Arguments& given) {
+  const std::vector<NodePtr> ranges = ranges_of(given, "dimensions");
   if (given.flag("sparse")) return tuple_of_arrays(grid_of(ranges, true));
-  return ranges.empty() ? zeros({dtype, {0}}) : stack(grid_of(ranges, false), 0);
+  return ranges.empty() ? zeros({given.get("dtype", to_dtype), {0}})
+                        : stack(grid_of(ranges, false), 0);
 }
 
 Value open_mesh(const Arguments& given) {
@@ -134,9 +141,36 @@ Builtins creation_functions() {
        array_function},
       {"copy", "a, order='K'", "The array itself, since values never alias.", "copy([1, 2])",
        array_function},
-      {"ascontiguousarray", "a, dtype=None", "The array, with at least one dimension.",
-       "ascontiguousarray(3)",
+      {"ascontiguousarray asfortranarray", "a, dtype=None",
+       "The array, with at least one dimension.", "ascontiguousarray(3)",
        [](const Arguments& given) { return with_ndim(given.array({}, given.dtype()), 1); }},
+      {"asarray_chkfinite", "a, dtype=None", "`asarray`, but a NaN or an infinity is an error.",
+       "asarray_chkfinite([1, 2])",
+       [](const Arguments& given) {
+         NodePtr array = given.array({}, given.dtype());
+         if (holds_anywhere(~each("isfinite", array)))
+           throw given.error({}, "this has a NaN or an infinity");
+         return array;
+       }},
+      {"fromiter", "iter, dtype, count=-1", "A 1-D array of the first `count` items, or of all.",
+       "fromiter((i * i for i in range(4)), float)",
+       [](const Arguments& given) {
+         const NodePtr array = given.array({}, given.get("dtype", to_dtype));
+         const Index count = given.index("count");
+         if (array->ndim() != 1 || count > array->size())
+           throw given.error({}, "expected at least {}, but this has shape {}",
+                             counted(std::max<Index>(count, 0), "number"), array->shape());
+         return count < 0 ? array : slice_along(array, 0, 0, count);
+       }},
+      {"fromfunction", "function, shape, *, dtype=float",
+       "Calls a function with each element's position along each axis.",
+       "fromfunction(add, (2, 3))",
+       [](const Arguments& given) {
+         std::vector<Argument> arguments;
+         for (const NodePtr& positions : grid_of(ranges_of(given, "shape"), false))
+           arguments.push_back({{}, positions});
+         return call_value(given["function"], arguments);
+       }},
       {"zeros empty", sized, "An array of zeros, float64 by default.", "zeros((2, 3), int)",
        [](const Arguments& given) { return filled(given, Number(0.0)); }},
       {"ones", sized, "An array of ones, float64 by default.", "ones(3)",

@@ -126,6 +126,13 @@ Builtins diagonal_functions() {
       {"triu_indices_from", "arr, k=0", "`triu_indices` for the shape of a matrix.",
        "triu_indices_from(eye(2))",
        [](const Arguments& given) { return triangle_indices_from(given, false); }},
+      {"mask_indices", "n, mask_func, k=0",
+       "The rows and columns that a function such as `triu` keeps.", "mask_indices(3, triu, 1)",
+       [](const Arguments& given) {
+         const NodePtr ones = full({DType::int64, Shape(2, given.count("n"))}, true);
+         return tuple_of_arrays(
+             nonzero(to_array(call_value(given["mask_func"], {{{}, ones}, {{}, given["k"]}}))));
+       }},
       {"diag_indices", "n, ndim=2", "The indices of the main diagonal.", "diag_indices(2)",
        [](const Arguments& given) {
          return diagonal_indices(given.count("n"), given.count("ndim"));

@@ -2,10 +2,12 @@
 
 #include "engine/exec/evaluate.h"
 #include "engine/graph/formula.h"
+#include "engine/graph/views.h"
 #include "engine/routines/reinterpret.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
+#include "parser/values/iteration.h"
 
 namespace ndc {
 namespace {
@@ -20,8 +22,17 @@ Value astype(const Arguments& given) {
   check_layout_order(given);
   const NodePtr array = given.array();
   const DType dtype = given.get("dtype", to_dtype);
-  require_cast(array->dtype(), dtype, given.casting());
-  return cast(array, dtype);
+  if (const auto* rule = given["casting"].as<std::string>();
+      rule == nullptr || *rule != "same_value") {
+    require_cast(array->dtype(), dtype, given.casting());
+    return cast(array, dtype);
+  }
+  const CurrentSpan checked_here({});
+  const NodePtr result = cast(array, dtype);
+  const NodePtr is_kept =
+      (equal(result, array) & equal(cast(result, array->dtype()), array)) | each("isnan", result);
+  if (holds_anywhere(~is_kept)) throw given.error({}, "a value would change on becoming {}", dtype);
+  return result;
 }
 
 Value iinfo(const Arguments& given) {
@@ -68,6 +79,38 @@ Value issubdtype(const Arguments& given) {
   return boolean(dtype == given.get("arg2", to_dtype));
 }
 
+Value isdtype(const Arguments& given) {
+  constexpr std::array<std::array<std::string_view, 2>, 7> letters_of_kinds{
+      {{"bool", "b"},
+       {"signed integer", "i"},
+       {"unsigned integer", "u"},
+       {"integral", "iu"},
+       {"real floating", "f"},
+       {"complex floating", "c"},
+       {"numeric", "iufc"}}};
+  const DType dtype = given.get({}, to_dtype);
+  const auto includes = [&](const Value& kind) {
+    for (const auto& [name, letters] : letters_of_kinds) {
+      if (kind.is<std::string>() && to_string(kind) == name)
+        return letters.find(info_of(dtype).code[0]) != letters.npos;
+    }
+    return to_dtype(kind) == dtype;
+  };
+  const std::vector<Value> kinds =
+      is_tuple(given["kind"]) ? items_of(given["kind"]) : std::vector{given["kind"]};
+  return boolean(std::any_of(kinds.begin(), kinds.end(), includes));
+}
+
+Value byteswap(const Arguments& given) {
+  const NodePtr array = given.array();
+  const NodePtr bytes = reshape(reinterpreted(flattened(array), DType::uint8),
+                                {-1, itemsize(real_part_of(array->dtype()))});
+  const NodePtr swapped =
+      reshape(reinterpreted(flattened(reversed_along(bytes, 1)), array->dtype()), array->shape());
+  if (given.flag("inplace")) given.change_first(swapped);
+  return swapped;
+}
+
 Value min_scalar_type(const Arguments& given) {
   if (has_items(given[{}])) return given.array()->dtype();
   const Number number = given.get({}, to_number);
@@ -95,7 +138,8 @@ Value has_complex_dtype(const Arguments& given, bool wanted) {
 Builtins dtype_functions() {
   return {
       {"astype", "a, dtype, order='K', casting='unsafe', *, copy=True",
-       "Converts to a dtype, as calling the dtype does. It warns if a value is lost.",
+       "Converts to a dtype, as calling the dtype does. It warns if a value wraps; with "
+       "`casting='same_value'` any change is an error.",
        "arange(3).astype(float32)", astype},
       {"view", "a, dtype=None",
        "The same bytes as another dtype. The last axis makes up for a change of size.",
@@ -146,6 +190,17 @@ Builtins dtype_functions() {
        "Whether a dtype is another, or is among `number`, `integer`, `signedinteger`, "
        "`unsignedinteger`, `inexact`, `floating` or `complexfloating`.",
        "issubdtype(uint8, integer)", issubdtype},
+      {"isdtype", "dtype, kind",
+       "Whether a dtype is another, or of a kind such as `'integral'` or `'real floating'`, or any "
+       "in a tuple.",
+       "isdtype(int8, 'integral')", isdtype},
+      {"ndarray.byteswap", "a, inplace=False", "Reverses the bytes of each number.",
+       "int16([1, 256]).byteswap()", byteswap},
+      {"iterable", "y", "Whether it has items.", "iterable(3)",
+       [](const Arguments& given) {
+         return boolean(has_items(given[{}]) || given[{}].is<std::string>() ||
+                        given[{}].is<GroupPtr>());
+       }},
       {"iscomplexobj", "x", "Whether the dtype is complex.", "iscomplexobj([1 + 0j])",
        [](const Arguments& given) { return has_complex_dtype(given, true); }},
       {"isrealobj", "x", "Whether the dtype is not complex.", "isrealobj([1 + 0j])",

@@ -53,6 +53,15 @@ Value resize(const Arguments& given) {
   return array->size() == 0 ? zeros(type) : reshape(cycled(array, type.size()), type.shape);
 }
 
+Value resize_method(const Arguments& given) {
+  const NodePtr array = flattened(given.array());
+  const ArrayType type{
+      array->dtype(),
+      to_indices(given.rest().size() == 1 ? given.rest()[0] : tuple_of(given.rest()))};
+  type.validate();
+  return reshape(cut_or_padded(array, type.size()), type.shape);
+}
+
 Value delete_function(const Arguments& given) {
   const auto [array, axis] = given.array_and_axis();
   const Value& which = given["obj"];
@@ -151,6 +160,9 @@ Builtins editing_functions() {
        "repeat([1, 2, 3], [2, 0, 1])", repeat},
       {"resize", "a, new_shape", "Fills a shape with the elements, again and again.",
        "resize([1, 2, 3], (2, 2))", resize},
+      {"ndarray.resize", "a, *new_shape, refcheck=True",
+       "Fills a shape with the elements, and then zeros. As a whole statement it rebinds `a`.",
+       "a = arange(1, 4); a.resize(2, 2); a", resize_method, Form::changes_receiver},
       {"delete", "arr, obj, axis=None", "Leaves out positions, a slice or a mask along an axis.",
        "delete([1, 2, 3, 4], [0, 2])", delete_function},
       {"insert", "arr, obj, values, axis=None", "Puts values before the given positions.",

@@ -21,11 +21,6 @@ struct Direction {
   bool is_inverse;
 };
 
-NodePtr cut_or_padded(const NodePtr& rows, Index length) {
-  return zero_padded(slice_along(rows, -1, 0, length), rows->ndim() - 1, 0,
-                     std::max(length, rows->length(-1)) - rows->length(-1));
-}
-
 /// In double precision. `points` is the length of the side that is not halved.
 NodePtr transformed(const Arguments& given, const NodePtr& array, int axis,
                     std::optional<Index> points, Direction direction) {

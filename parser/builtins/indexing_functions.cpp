@@ -162,6 +162,15 @@ Value apply_along_axis(const Arguments& given) {
   return result;
 }
 
+Value apply_over_axes(const Arguments& given) {
+  NodePtr array = given.array("a");
+  for (const int axis : given.axes(array, "axes")) {
+    const NodePtr result = to_array(call_value(given["func"], {{{}, array}, {{}, integer(axis)}}));
+    array = result->ndim() == array->ndim() ? result : expand_dims(result, axis);
+  }
+  return array;
+}
+
 }  // namespace
 
 Builtins indexing_functions() {
@@ -204,6 +213,9 @@ Builtins indexing_functions() {
       {"apply_along_axis", "func1d, axis, arr, *args",
        "Calls a function on each row along an axis. A function's own `axis` is far faster.",
        "apply_along_axis(sum, 0, [[1, 2], [3, 4]])", apply_along_axis},
+      {"apply_over_axes", "func, a, axes",
+       "Calls `func(a, axis)` for one axis after another, keeping the axes.",
+       "apply_over_axes(sum, ones((2, 3)), [0, 1])", apply_over_axes},
   };
 }
 

@@ -37,6 +37,34 @@ NodePtr inverse(const NodePtr& matrix) {
                          solved(matrix, identity_matrix(matrix->length(-1), DType::float64)));
 }
 
+/// A tensor as a matrix whose rows are its first `ndim` axes.
+NodePtr as_square_matrix(const NodePtr& tensor, Index ndim) {
+  const Shape& shape = tensor->shape();
+  if (ndim > tensor->ndim()) throw Error("shape {} does not have {} axes", shape, ndim);
+  const Index rows = element_count({shape.begin(), shape.begin() + ndim});
+  if (Int128{rows} * rows != tensor->size())
+    throw Error("the first {} axes of shape {} do not have as many elements as the others", ndim,
+                shape);
+  return reshape(tensor, {rows, rows});
+}
+
+Value tensorinv(const Arguments& given) {
+  const NodePtr tensor = given.array();
+  const NodePtr result = inverse(as_square_matrix(tensor, given.count("ind")));
+  Shape shape = tensor->shape();
+  std::rotate(shape.begin(), shape.begin() + given.count("ind"), shape.end());
+  return reshape(result, shape);
+}
+
+Value tensorsolve(const Arguments& given) {
+  const NodePtr tensor = given.array();
+  const NodePtr right = given.array("b");
+  const NodePtr solution =
+      to_array(call(*find_function("linalg.solve"),
+                    {{{}, as_square_matrix(tensor, right->ndim())}, {{}, flattened(right)}}));
+  return reshape(solution, {tensor->shape().begin() + right->ndim(), tensor->shape().end()});
+}
+
 Value pinv(const Arguments& given) {
   const NodePtr matrix = matrices_argument(given);
   if (given.has("rcond") && given.has("rtol"))
@@ -156,6 +184,10 @@ Builtins linalg_functions() {
       {"linalg.lstsq", "a, b, rcond=None",
        "The least-squares solution, its squared residuals, the rank and the singular values.",
        "linalg.lstsq([[0, 1], [1, 1], [2, 1]], [1, 3, 5])[0]", lstsq},
+      {"linalg.tensorinv", "a, ind=2", "The inverse for `tensordot` over `ind` axes.",
+       "linalg.tensorinv(eye(4).reshape(4, 2, 2), 1).shape", tensorinv},
+      {"linalg.tensorsolve", "a, b", "The x for which `tensordot(a, x, x.ndim)` is `b`.",
+       "linalg.tensorsolve(eye(2).reshape(2, 1, 2), [3, 4])", tensorsolve},
       {"linalg.det", "a", "The determinant.", "linalg.det([[1, 2], [3, 4]])",
        [](const Arguments& given) {
          const NodePtr matrix = square_matrices_argument(given);

@@ -53,11 +53,6 @@ Index read_index(const NodePtr& scalar) {
   return to_index(integer(integer_value(read_number(scalar))));
 }
 
-NodePtr slice_along(const NodePtr& array, Index axis, std::optional<Index> start,
-                    std::optional<Index> stop) {
-  return subscript_axis(array, axis, Slice{start, stop});
-}
-
 NodePtr differences(const NodePtr& array, Index axis) {
   return each(array->dtype() == DType::boolean ? "not_equal" : "subtract",
               slice_along(array, axis, 1), slice_along(array, axis, 0, -1));
@@ -88,17 +83,16 @@ NodePtr at_least_ndim(const NodePtr& array, int ndim) {
                                         : with_ndim(array, ndim);
 }
 
-NodePtr cycled(const NodePtr& array, Index count) {
-  if (count <= array->size()) return slice_along(array, 0, 0, count);
-  return slice_along(
-      flattened(broadcast_to(array, {ceil_div(count, array->size()), array->size()})), 0, 0, count);
-}
-
 NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after) {
   const auto margin = [&](Index width) {
     return zeros({array->dtype(), with_length(array->shape(), axis, width)});
   };
   return concatenate({margin(before), array, margin(after)}, axis);
+}
+
+NodePtr cut_or_padded(const NodePtr& rows, Index length) {
+  return zero_padded(slice_along(rows, -1, 0, length), rows->ndim() - 1, 0,
+                     std::max(length, rows->length(-1)) - rows->length(-1));
 }
 
 NodePtr diagonal_of(const NodePtr& array, Index offset, int first, int second) {

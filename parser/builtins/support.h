@@ -47,9 +47,6 @@ std::vector<NodePtr> rest_as_arrays(const Arguments& given);
 /// Computes the scalar now.
 Index read_index(const NodePtr& scalar);
 
-NodePtr slice_along(const NodePtr& array, Index axis, std::optional<Index> start,
-                    std::optional<Index> stop = {});
-
 /// Each element along the axis less the one before it; for bools, whether they differ.
 NodePtr differences(const NodePtr& array, Index axis);
 
@@ -65,11 +62,11 @@ NodePtr distinct_values(const NodePtr& array);
 /// As `atleast_1d`, `atleast_2d` or `atleast_3d`.
 NodePtr at_least_ndim(const NodePtr& array, int ndim);
 
-/// The first `count` elements of a 1-D array that starts again at its end.
-NodePtr cycled(const NodePtr& array, Index count);
-
 /// Adds `before` and `after` zeros along the axis.
 NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after);
+
+/// Gives the last axis that length, by cutting its end or adding zeros.
+NodePtr cut_or_padded(const NodePtr& rows, Index length);
 
 /// The elements `offset` above the diagonal of two axes, along a new last axis.
 NodePtr diagonal_of(const NodePtr& array, Index offset, int first, int second);

@@ -141,6 +141,20 @@ Builtins ufunc_methods() {
        "Applies the ufunc to `a[indices]`, once for each time that an index appears, and rebinds "
        "`a`.",
        "a = zeros(3); add.at(a, [0, 0, 2], 1); a", at},
+      {"ufunc.nin", "ufunc", "The number of operands.", "add.nin",
+       [](const Arguments& given) { return integer(ufunc_of_call(given).arity); }, Form::attribute},
+      {"ufunc.nout", "ufunc", "The number of results.", "divmod.nout",
+       [](const Arguments& given) {
+         return integer(ufunc_of_call(given).second != nullptr ? 2 : 1);
+       },
+       Form::attribute},
+      {"ufunc.identity", "ufunc", "What reducing no elements gives, or None.", "multiply.identity",
+       [](const Arguments& given) -> Value {
+         const Ufunc& ufunc = ufunc_of_call(given);
+         if (ufunc.info.identity <= Identity::none) return None{};
+         return read_number(reduce_regrouped(ufunc, index_array({}), {}));
+       },
+       Form::attribute},
   };
 }
 

@@ -33,20 +33,14 @@ constexpr std::array<Habit, 13> habits{{
 }};
 
 void check_target(const Syntax& target) {
-  if (target.is(name)) return;
-  const auto is_a = [](SyntaxKind kind) {
-    return [kind](const Syntax& child) { return child.is(kind); };
-  };
-  if (target.is(postfix) && target[0].is(name) &&
-      std::all_of(target.children.begin() + 1, target.children.end(), is_a(subscript))) {
-    return;
-  }
+  if (target.is_place()) return;
   if (!target.is(tuple) && !target.is(list) && !target.is(parenthesized)) {
     throw Error("this cannot be assigned to")
         .at(target.span)
         .hint("a target is a name, name[index], or a tuple of them; to compare, write ==");
   }
-  if (std::count_if(target.children.begin(), target.children.end(), is_a(starred)) > 1) {
+  if (std::count_if(target.children.begin(), target.children.end(),
+                    [](const Syntax& item) { return item.is(starred); }) > 1) {
     throw Error("only one target can have a *").at(target.span);
   }
   for (const Syntax& item : target.children) check_target(item.is(starred) ? item[0] : item);

@@ -61,6 +61,9 @@ struct Syntax {
 
   std::string_view text() const { return span.text(); }
 
+  /// Whether it is a variable or a part of one, such as `a[i]`, `a.real` or `a.flat[i]`.
+  bool is_place() const;
+
   /// Whether a variable of this name is read or written anywhere below.
   bool mentions(std::string_view name) const;
 };

@@ -1,6 +1,8 @@
 #include "parser/values/members.h"
 
 #include "engine/core/error.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/views.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
 #include "parser/values/iteration.h"
@@ -122,6 +124,24 @@ Value attribute_of(const Value& value, const std::string& name) {
   if (function != nullptr)
     throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
   throw Error("{} has no attribute '{}'", describe(value), name).suggest(name, builtin_names());
+}
+
+Value with_attribute(const Value& value, const std::string& name, const Value& part) {
+  if (!value.is<NodePtr>())
+    throw Error("the attributes of {} cannot be assigned to", describe(value));
+  const NodePtr array = to_array(value);
+  if (name == "imag" && !is_complex(array->dtype()))
+    throw Error("{} has no imaginary part to set", describe(value));
+  const NodePtr before = to_array(attribute_of(value, name));
+  const NodePtr given = to_array(part, before->dtype());
+  if (name == "flat")
+    return reshape(given->size() == 0 ? before : cycled(flattened(given), array->size()),
+                   array->shape());
+  const NodePtr after = fitted_to(given, before->shape());
+  if (name == "T") return transpose(after);
+  if (!is_complex(array->dtype())) return after;
+  return name == "real" ? complex_from(after, each("imag", array))
+                        : complex_from(each("real", array), after);
 }
 
 }  // namespace ndc

@@ -49,6 +49,7 @@ void apply_to_vectors(Result (*function)(Vectors...), T* out, Index count, const
 ///
 /// Several of those overflow before the result does. An Operation with `rescue(x, ..)` gives that
 /// the finite operands whose result is not finite, and any for which `is_beyond_sleef(x, ..)`.
+/// One that `leaves_tiny_values` is x - O(x**3), where SLEEF can be just over an ulp off.
 template <class Operation, auto ForFloat, auto ForDouble>
 struct BySleef {
   template <std::floating_point T>
@@ -89,6 +90,12 @@ struct BySleef {
       for (Index first = 0; first < count; first += step) {
         const Index part = count - first < step ? count - first : step;
         apply_sleef(results.data(), part, x + first...);
+        if constexpr (requires { Operation::leaves_tiny_values; }) {
+          constexpr T tiny = std::same_as<T, float> ? 0x1p-13 : 0x1p-28;
+          const T* given = (x + ... + first);
+          for (Index i = 0; i < part; ++i)
+            results[i] = std::fabs(given[i]) < tiny ? given[i] : results[i];
+        }
         FlagFor<T> doubted = 0;
         for (Index i = 0; i < part; ++i)
           doubted |= needs_rescue(results[i], x[first + i]...) ? 1 : 0;

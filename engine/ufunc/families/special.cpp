@@ -8,12 +8,24 @@ struct Erf : BySleef<Erf, NDC_SLEEF(erf, u10)> {
   static constexpr UfuncInfo info{
       .name = "erf", .help = "The error function.", .example = "erf(1)"};
   using Loops = Unary<Floats>;
+
+  /// It loses digits near the subnormals.
+  template <class T>
+  static bool is_beyond_sleef(T x) {
+    return (x != 0) & (std::fabs(x) < T{0x1p-90});
+  }
+  static long double rescue(long double x) { return std::erf(x); }
 };
 
 struct Erfc : BySleef<Erfc, NDC_SLEEF(erfc, u15)> {
   static constexpr UfuncInfo info{
       .name = "erfc", .help = "1 - erf(x), accurate for large x.", .example = "erfc(1)"};
   using Loops = Unary<Floats>;
+
+  /// It loses digits near the subnormals.
+  static bool is_beyond_sleef(float x) { return (x > 8) & (x < 11); }
+  static bool is_beyond_sleef(double x) { return (x > 25) & (x < 28); }
+  static long double rescue(long double x) { return std::erfc(x); }
 };
 
 struct Gamma : BySleef<Gamma, NDC_SLEEF(tgamma, u10)> {
@@ -23,6 +35,8 @@ struct Gamma : BySleef<Gamma, NDC_SLEEF(tgamma, u10)> {
       .example = "gamma(6)"};
   using Loops = Unary<Floats>;
 
+  /// It loses the sign of a result that underflows.
+  static bool is_beyond_sleef(auto x) { return x < -30; }
   static long double rescue(long double x) { return std::tgamma(x); }
 };
 

@@ -85,6 +85,13 @@ struct Arctan2 : BySleef<Arctan2, NDC_SLEEF(atan2, u10)> {
       .help = "The angle of the point that is x up and y across, from -pi to pi.",
       .example = "arctan2(1, -1)"};
   using Loops = Binary<Floats>;
+
+  /// It loses digits near the subnormals.
+  template <class T>
+  static bool is_beyond_sleef(T x, T y) {
+    return (x != 0) & (std::fabs(x) < std::fabs(y) * T{0x1p-90});
+  }
+  static double rescue(double x, double y) { return std::atan2(x, y); }
 };
 
 struct Hypot : BySleef<Hypot, NDC_SLEEF(hypot, u05)> {
@@ -125,6 +132,8 @@ struct Tanh : BySleef<Tanh, NDC_SLEEF(tanh, u10)> {
       .name = "tanh", .help = "The hyperbolic tangent.", .example = "tanh(1)"};
   using Loops = Unary<Inexacts>;
 
+  static constexpr bool leaves_tiny_values = true;
+  static double rescue(double x) { return std::tanh(x); }
   template <Complex T>
   static T apply(T x) {
     return std::tanh(x);
@@ -136,6 +145,7 @@ struct Arcsinh : BySleef<Arcsinh, NDC_SLEEF(asinh, u10)> {
       .name = "arcsinh", .alias = "asinh", .help = "The inverse of sinh.", .example = "arcsinh(1)"};
   using Loops = Unary<Inexacts>;
 
+  static constexpr bool leaves_tiny_values = true;
   static long double rescue(long double x) { return std::asinh(x); }
   template <Complex T>
   static T apply(T x) {
@@ -162,6 +172,8 @@ struct Arctanh : BySleef<Arctanh, NDC_SLEEF(atanh, u10)> {
                                   .example = "arctanh(0.5)"};
   using Loops = Unary<Inexacts>;
 
+  static constexpr bool leaves_tiny_values = true;
+  static double rescue(double x) { return std::atanh(x); }
   template <Complex T>
   static T apply(T x) {
     return std::atanh(x);
