@@ -8,14 +8,18 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(ndc_units ${unit_sources})
 target_link_libraries(ndc_units PRIVATE ndc_cli ndc_options ndc::hdf5 doctest::doctest)
 target_compile_options(ndc_units PRIVATE -O0)  # Their time goes into compiling.
+target_compile_definitions(ndc_units PRIVATE NDC_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/oracle/answers.txt")
 
 add_executable(ndc_replay tools/replay.cpp)
 target_link_libraries(ndc_replay PRIVATE ndc_cli ndc_options)
 
+add_executable(ndc_manual tools/manual.cpp)
+target_link_libraries(ndc_manual PRIVATE ndc_cli ndc_options)
+
 add_library(ndc_kill_at_write MODULE tools/kill_at_write.cpp)
 target_link_libraries(ndc_kill_at_write PRIVATE ndc_options ${CMAKE_DL_LIBS})
 
-add_custom_target(ndc_tests DEPENDS ndc ndc_units ndc_replay ndc_kill_at_write)
+add_custom_target(ndc_tests DEPENDS ndc ndc_units ndc_replay ndc_manual ndc_kill_at_write)
 
 # So that plain ctest works after a plain build.
 add_test(NAME build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ndc_tests)
@@ -45,6 +49,8 @@ foreach(isa ${NDC_ISAS})
 endforeach()
 
 ndc_test(units COMMAND ndc_units)
+ndc_test(manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_manual.sh $<TARGET_FILE:ndc_manual>
+                        ${PROJECT_SOURCE_DIR}/docs/functions.md)
 ndc_test(examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE:ndc>
                           ${PROJECT_SOURCE_DIR}/examples)
 

@@ -1,6 +1,7 @@
 #include "engine/graph/elementwise.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -46,7 +47,11 @@ NodePtr power_shortcut(const NodePtr& base, const Number& exponent) {
   if (value == 2) return apply_ufunc("square", {base});
   if (!is_inexact(base->dtype())) {
     if (value < 0) report_fault(Fault::negative_integer_power, {}, base->dtype(), {});
-    return nullptr;
+    // Products vectorise, and the kernel's loop over the exponent's bits does not.
+    if (value == 1) return base;
+    if (value < 3 || value > 64) return nullptr;
+    const NodePtr even = apply_ufunc("square", {power_shortcut(base, std::floor(value / 2))});
+    return std::fmod(value, 2) == 0 ? even : apply_ufunc("multiply", {even, base});
   }
   if (value == 0.5) return apply_ufunc("sqrt", {base});
   return value == -1 ? apply_ufunc("divide", {Number(true), base}) : nullptr;

@@ -94,58 +94,76 @@ class Combiner {
       : map_(map_of(ufunc, loop)),
         dtype_(dtype),
         result_(kernel_dtype(loop, loop.output)),
-        value_size_(itemsize(kernel_dtype(loop, loop.inputs[1]))) {
+        value_dtype_(kernel_dtype(loop, loop.inputs[1])) {
     const DType input = kernel_dtype(loop, loop.inputs[0]);
     if (input != dtype) convert_ = kernels().cast(dtype, input);
     if (warns_at(map_.span)) store_ = kernels().watched_cast(result_, dtype);
     if (store_ == nullptr) store_ = kernels().cast(result_, dtype);
   }
 
-  /// Consecutive positions share one call of each kernel.
+  /// Picks go through the kernel in batches, and a batch ends before a position could come twice.
   void operator()(const Run& run, std::byte* elements, const Interval& part) const {
-    Index first_position = 0;
-    Index first_index = 0;
+    std::array<Index, longest> positions{};
+    std::array<Index, longest> indices{};
+    std::array<bool, 16 * longest> is_taken{};
     Index count = 0;
     const auto flush = [&] {
-      if (count > 0)
-        combine(elements + first_position * itemsize(dtype_),
-                run.data[1] + first_index * value_size_, count);
+      combine(elements, {positions.data(), static_cast<std::size_t>(count)}, run.data[1],
+              indices.data());
+      while (count > 0) is_taken[positions[--count] % is_taken.size()] = false;
     };
     for_each_hit(run, part, [&](Index position, Index index) {
-      if (position != first_position + count || index != first_index + count || count == longest) {
-        flush();
-        first_position = position;
-        first_index = index;
-        count = 0;
-      }
-      ++count;
+      if (is_taken[position % is_taken.size()] || count == longest) flush();
+      is_taken[position % is_taken.size()] = true;
+      positions[count] = position;
+      indices[count++] = index;
     });
     flush();
   }
 
  private:
   static constexpr Index longest = 256;
+  using Batch = std::array<std::byte, longest * max_itemsize>;
 
-  void combine(std::byte* elements, const std::byte* values, Index count) const {
-    alignas(64) std::array<std::byte, longest * max_itemsize> converted;
-    alignas(64) std::array<std::byte, longest * max_itemsize> results;
-    std::array<const std::byte*, 2> operands{elements, values};
+  static void collect(DType dtype, const std::byte* from, const Index* positions, Index count,
+                      Batch& batch) {
+    visit_itemsize(dtype, [&]<Index Size>() {
+      for (Index next = 0; next < count; ++next)
+        std::memcpy(&batch[next * Size], from + positions[next] * Size, Size);
+    });
+  }
+
+  void combine(std::byte* elements, std::span<const Index> positions, const std::byte* values,
+               const Index* indices) const {
+    const Index count = std::ssize(positions);
+    alignas(64) Batch current;
+    alignas(64) Batch converted;
+    alignas(64) Batch given;
+    alignas(64) Batch results;
+    collect(dtype_, elements, positions.data(), count, current);
+    collect(value_dtype_, values, indices, count, given);
+    std::array<const std::byte*, 2> operands{current.data(), given.data()};
     if (convert_ != nullptr) {
       convert_(operands.data(), converted.data(), count);
       operands[0] = converted.data();
     }
-    if (const Fault fault = map_.kernel(operands.data(), results.data(), count);
-        fault != Fault::none)
-      report_fault(fault, map_.name, result_, map_.span);
+    report_fault(map_.kernel(operands.data(), results.data(), count), map_.name, result_,
+                 map_.span);
     operands[0] = results.data();
-    if (const Fault fault = store_(operands.data(), elements, count); fault != Fault::none)
-      report_fault(fault, cast_name, dtype_, map_.span);
+    if (result_ != dtype_) {
+      report_fault(store_(operands.data(), current.data(), count), cast_name, dtype_, map_.span);
+      operands[0] = current.data();
+    }
+    visit_itemsize(dtype_, [&]<Index Size>() {
+      for (Index next = 0; next < count; ++next)
+        std::memcpy(elements + positions[next] * Size, operands[0] + next * Size, Size);
+    });
   }
 
   op::Map map_;
   DType dtype_;
   DType result_;
-  Index value_size_;
+  DType value_dtype_;
   Kernel convert_ = nullptr;
   Kernel store_ = nullptr;
 };

@@ -17,14 +17,6 @@ FlagFor<T> sign_bit(T x) {
   return static_cast<FlagFor<T>>(wrapping(x) & wrapping(std::numeric_limits<T>::min()));
 }
 
-/// The bits that the largest magnitude needs.
-template <Integer T>
-int widest_of(const T* x, Index count) {
-  FlagFor<T> bits = 0;
-  for (Index index = 0; index < count; ++index) bits |= x[index] < 0 ? ~x[index] : x[index];
-  return std::bit_width(bits) + (std::signed_integral<T> ? 1 : 0);
-}
-
 struct Add {
   static constexpr UfuncInfo info{.name = "add",
                                   .help = "x + y. For bools, whether either is true.",
@@ -110,8 +102,8 @@ struct Multiply {
     }
   }
   template <Integer T>
-  requires(sizeof(T) >= 4) static bool cannot_wrap(const T* x, const T* y, Index count) {
-    return widest_of(x, count) + widest_of(y, count) <= int{8 * sizeof(T)};
+  requires(sizeof(T) >= 4) static bool cannot_wrap(FlagFor<T> x_bits, FlagFor<T> y_bits) {
+    return std::bit_width(x_bits) + std::bit_width(y_bits) < std::numeric_limits<T>::digits;
   }
   template <Complex T>
   static T apply(T x, T y) {
@@ -184,6 +176,11 @@ struct Power : BySleef<Power, NDC_SLEEF(pow, u10)> {
     }
     return wrapped;
   }
+  template <Integer T>
+  static bool cannot_wrap(FlagFor<T> x_bits, FlagFor<T> y_bits) {
+    constexpr unsigned digits = std::numeric_limits<T>::digits;
+    return y_bits < digits && static_cast<unsigned>(std::bit_width(x_bits) * y_bits) < digits;
+  }
 
   static double rescue(double x, double y) { return std::pow(x, y); }
 
@@ -245,8 +242,8 @@ struct Square {
     return Multiply::wrapped(x, x, square);
   }
   template <Integer T>
-  requires(sizeof(T) >= 4) static bool cannot_wrap(const T* x, Index count) {
-    return widest_of(x, count) <= int{4 * sizeof(T)};
+  requires(sizeof(T) >= 4) static bool cannot_wrap(FlagFor<T> bits, FlagFor<T> /*unused*/) {
+    return Multiply::cannot_wrap<T>(bits, bits);
   }
 };
 

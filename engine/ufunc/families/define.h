@@ -11,7 +11,7 @@
 // and optionally:
 //   fault(x, ..)                     the Fault that these operands raise;
 //   wrapped(x, .., result)           for integers, a value that is not 0 if the result wrapped;
-//   cannot_wrap(x, .., count)        a quicker test that clears most blocks;
+//   cannot_wrap<T>(x_bits, y_bits)   where that is slow, a test of the bits that a block uses;
 //   keeps_half                       if `apply` takes a Half;
 //   Second                           the operation that gives a second output.
 
@@ -71,18 +71,33 @@ Fault run_on(Stored<decltype(result_of<Operation, In...>())>* out, Index count,
   return Fault::none;
 }
 
+/// Joins in the bits that a value needs, its sign aside.
+template <Integer T>
+FlagFor<T> with_bits_of(FlagFor<T> bits, T x) {
+  return bits | (std::signed_integral<T> ? x ^ (x >> (8 * sizeof(T) - 1)) : x);
+}
+
 template <class Operation, class T, class... Rest>
-Fault run_watching(T* __restrict out, Index count, const T* x, const Rest*... others) {
-  if constexpr (requires { Operation::cannot_wrap(x, others..., count); }) {
-    if (Operation::cannot_wrap(x, others..., count))
-      return run_on<Operation, T, Rest...>(out, count, x, others...);
-  }
-  if (const Fault fault = first_fault<Operation>(count, x, others...); fault != Fault::none)
+Fault run_watching(T* __restrict out, Index count, const T* x, const Rest*... y) {
+  if (const Fault fault = first_fault<Operation>(count, x, y...); fault != Fault::none)
     return fault;
   FlagFor<T> wrapped = 0;
-  for (Index index = 0; index < count; ++index) {
-    out[index] = Operation::apply(x[index], others[index]...);
-    wrapped |= Operation::wrapped(x[index], others[index]..., out[index]);
+  if constexpr (requires { Operation::template cannot_wrap<T>(0, 0); }) {
+    FlagFor<T> x_bits = 0;
+    FlagFor<T> y_bits = 0;
+    for (Index index = 0; index < count; ++index) {
+      out[index] = Operation::apply(x[index], y[index]...);
+      x_bits = with_bits_of(x_bits, x[index]);
+      ((y_bits = with_bits_of(y_bits, y[index])), ...);
+    }
+    if (Operation::template cannot_wrap<T>(x_bits, y_bits)) return Fault::none;
+    for (Index index = 0; index < count; ++index)
+      wrapped |= Operation::wrapped(x[index], y[index]..., out[index]);
+  } else {
+    for (Index index = 0; index < count; ++index) {
+      out[index] = Operation::apply(x[index], y[index]...);
+      wrapped |= Operation::wrapped(x[index], y[index]..., out[index]);
+    }
   }
   return wrapped != 0 ? Fault::wrapped : Fault::none;
 }
