@@ -6,6 +6,16 @@ files() { find cli engine io parser tests examples scripts -name "$1" -print0; }
 
 echo "shellcheck"
 files '*.sh' | xargs -0 shellcheck .ci/run
+echo "ruff and mypy"
+# Debian 12 has no ruff, and no NumPy 2 for mypy to read.
+if ! command -v ruff >/dev/null || ! command -v mypy >/dev/null; then
+  tools="$(realpath "$1")/python-tools"
+  [ -x "$tools/bin/mypy" ] || micromamba create -q -y -p "$tools" -c conda-forge python=3.12 'numpy>=2' ruff mypy
+  PATH="$PATH:$tools/bin"
+fi
+files '*.py' | xargs -0 ruff check --no-cache --quiet
+files '*.py' | xargs -0 ruff format --no-cache --quiet --diff
+files '*.py' | xargs -0 mypy --strict --no-error-summary --cache-dir "$1/mypy-cache"
 echo "clang-format"
 { files '*.h'; files '*.cpp'; } | xargs -0 clang-format --dry-run --Werror
 echo "clang-tidy"

@@ -168,9 +168,7 @@ Value Arguments::change_first(Value changed) const {
       [](const Parameter& parameter) { return !parameter.argument->value.is<const Builtin*>(); });
   if (first->argument->target == nullptr) {
     throw error(first->name, "{} changes a variable, and this is not one", function_.name)
-        .hint(
-            "assign it to a name first; values never alias, so a view would not pass the change "
-            "on");
+        .hint("assign it to a name first: values never alias");
   }
   first->argument->changed = std::move(changed);
   return None{};

@@ -68,8 +68,8 @@ Value interp(const Arguments& given) {
       zero_padded(slice_along(values, 0, 1) + slice_along(values, 0, 0, -1), 0, 0, 1);
   NodePtr between = gather(slopes, before) * offset + base;
   if (holds_anywhere(each("isinf", values)))
-    between = where(each("isinf", base) & ~each("isnan", x), gather(sums, before), between);
-  between = where(equal(offset, 0), base, between);
+    between = where(each("isinf", base), gather(sums, before), between);
+  between = where(equal(offset, 0), base, where(each("isnan", x), x, between));
   return where(less(x, subscript(points, {Index{0}})), beyond("left", 0),
                where(less(subscript(points, {Index{-1}}), x), beyond("right", -1), between));
 }

@@ -1,0 +1,109 @@
+#include <doctest/doctest.h>
+
+#include "engine/core/buffer.h"
+#include "tests/unit/support.h"
+
+namespace ndc::testing {
+namespace {
+
+TEST_CASE("routines stream arrays that are larger than the budget") {
+  constexpr Index budget = 8 * mebibyte;
+  const ChangedSettings changed({.threads = 4, .memory = budget});
+  for (const char* claim :
+       {"all(cumsum(x) == x * (x + 1) // 2)",
+        "all(cumsum(m, 0)[-1] == m.sum(0)) and all(cumsum(m, 1)[:, -1] == m.sum(1))",
+        "all(x[x % 3 == 0] == 3 * arange(500_000))", "i = x[::10] * 7919 % len(x); all(x[i] == i)",
+        "y = zeros(len(x), int); y[x[::-1]] = x; all(y == x[::-1])",
+        "y = x; add.at(y, [5, -1, 5], 1); array_equal(flatnonzero(y - x), [5, len(x) - 1]) and "
+        "y[5] == 7",
+        "all(sort(m[:, ::-1]) == m) and all(median(m, 0) == m.mean(0))",
+        "all(histogram(x, 3, (0, len(x)))[0] == 500_000)",
+        "all(convolve(x, [1, -1], 'valid') == 1)",
+        "n = m.reshape(-1, 3) % 5; all(n.T @ n == (n[:, None] * n[..., None]).sum(0))"}) {
+    CAPTURE(std::string(claim));
+    take_buffer_peak();
+    CHECK(outcome_of(formatted("x = arange(1_500_000); m = x.reshape(1500, 1000); {}", claim)) ==
+          "True");
+    CHECK(take_buffer_peak() <= 2 * budget);
+  }
+}
+
+TEST_CASE("what needs a whole row or matrix refuses when the budget is too small") {
+  const ChangedSettings changed({.threads = 2, .memory = 8 * mebibyte});
+  for (const char* call : {"median(x)", "topk(x, 1)[0]", "linalg.svdvals(x.reshape(3000, -1))",
+                           "linalg.det(x.reshape(3000, -1))", "searchsorted(x, 3)"}) {
+    const std::string outcome = outcome_of(formatted("x = arange(9e6); {}", call));
+    CHECK_MESSAGE(outcome.ends_with("of memory, and the budget is 8.0 MiB"), outcome);
+  }
+}
+
+TEST_CASE("routines give the same bits for any threads and budget") {
+  for (const char* call :
+       {"x @ x.T", "x.T @ x", "cumsum(x, 0)", "fft.fft(x)", "groupby(x, arange(700) % 9, 'std')",
+        "linalg.inv(x.reshape(-1, 5, 5))", "convolve(x.ravel(), x[0])"}) {
+    const auto bits = [&](int threads, Index memory) {
+      const ChangedSettings changed(
+          {.threads = threads, .memory = memory, .tile_bytes = 8 * kibibyte});
+      return outcome_of(formatted(
+          "x = float32(random.normal(size=(700, 75), seed=1)); sum(({}).view(uint32))", call));
+    };
+    CAPTURE(std::string(call));
+    const std::string alone = bits(1, 256 * mebibyte);
+    CHECK(alone.find("error") == alone.npos);
+    CHECK(bits(4, 256 * mebibyte) == alone);
+    CHECK(bits(3, 100 * kibibyte) == alone);
+  }
+}
+
+TEST_CASE("a Fourier transform of any length agrees with its definition") {
+  for (const Index length : {1, 2, 3, 30, 31, 37, 64, 74, 101, 211}) {
+    CAPTURE(length);
+    CHECK(outcome_of(
+              formatted("n = {}; i = arange(n); x = random.normal(size=(n, 2), seed=n) @ [1, 1j]; "
+                        "allclose(fft.fft(x), exp(-2j * pi * (outer(i, i) % n) / n) @ x, 0, 1e-12) "
+                        "and allclose(fft.ifft(fft.fft(x)), x, 0, 1e-13)",
+                        length)) == "True");
+  }
+  // A quadratic method would not finish.
+  CHECK(outcome_of(
+            "n = 100_003; abs(fft.fft(exp(2j * pi * 7 * arange(n) / n))[7] / n - 1) < 1e-12") ==
+        "True");
+}
+
+TEST_CASE("decompositions of matrices with repeated singular values multiply back") {
+  for (int seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    CHECK(outcome_of(formatted("rng = random.default_rng({}); m = kron(rng.integers(-1, 2, (5, "
+                               "4)), eye(9)) * (1j if {} else 1); "
+                               "u, s, v = linalg.svd(m, False); allclose(u * s @ v, m, 0, 1e-11) "
+                               "and allclose(v @ v.T.conj(), eye(36), 0, 1e-11)",
+                               seed, seed % 2)) == "True");
+  }
+}
+
+TEST_CASE("random numbers have their distributions, and any part can be made alone") {
+  for (const char* claim :
+       {"x = random.uniform(2, 5, 10 ** 5, seed=1); x.min() >= 2 and x.max() < 5 and "
+        "abs(histogram(x, 10, (2, 5))[0] - 10 ** 4).max() < 400",
+        "x = random.normal(1, 2, 10 ** 5, seed=1); allclose(quantile(x, [0.02275, 0.5, 0.84134]), "
+        "[-3, 1, 3], 0, 0.06)",
+        "x = random.normal(size=10 ** 5, seed=1); abs(corrcoef([x, roll(x, 1), "
+        "random.normal(size=10 ** 5, seed=2)]) - eye(3)).max() < 0.015",
+        "abs(bincount(random.integers(-2, 3, 10 ** 5, int8, seed=1) + 2) - 20000).max() < 500",
+        "abs(mean(random.integers(-2 ** 63, 2 ** 63, 10 ** 5, seed=1)) / 2 ** 63) < 0.01",
+        "all([array_equal(sort(random.permutation(n, seed=n)), arange(n)) for n in [0, 1, 2, 255, "
+        "256, 1000, 70001]])",
+        "counts = unique([random.permutation(3, seed=s) @ [1, 3, 9] for s in range(1200)], "
+        "return_counts=True)[1]; len(counts) == 6 and abs(counts - 200).max() < 55",
+        "abs(bincount(random.choice(3, 10 ** 5, p=[0.2, 0, 0.8], seed=1)) - [20000, 0, "
+        "80000]).max() < 500",
+        "all(random.normal(size=(10 ** 6, 10 ** 6), seed=3)[0, 5:9] == random.normal(size=9, "
+        "seed=3)[5:])",
+        "x = random.uniform(size=5); all(x == x) and all(x != random.uniform(size=5))"}) {
+    CAPTURE(std::string(claim));
+    CHECK(outcome_of(claim) == "True");
+  }
+}
+
+}  // namespace
+}  // namespace ndc::testing
