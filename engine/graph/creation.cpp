@@ -89,6 +89,8 @@ NodePtr arange(const Number& start, const Number& stop, const Number& step,
   if (result == DType::boolean && positions.size() > 2) {
     throw Error("an arange of bool can have at most 2 elements");
   }
+  // Positions are worked out modulo 2**64. Only a narrower dtype can tell that it wrapped.
+  const Span span = CurrentSpan::get();
   const CurrentSpan wraps_on_purpose({});
   NodePtr values = counting(positions.size());
   if (positions.size() == 0) return cast(values, result);
@@ -108,7 +110,8 @@ NodePtr arange(const Number& start, const Number& stop, const Number& step,
   if (real_value(scale) != 1) values = apply_ufunc("multiply", {values, scale});
   if (real_value(offset) != 0 || real_value(scale) < 0)
     values = apply_ufunc("add", {values, offset});
-  return cast(values, result);
+  const CurrentSpan watched(itemsize(result) < 8 ? span : Span());
+  return cast(values, result, "arange");
 }
 
 }  // namespace ndc

@@ -44,14 +44,16 @@ bool replace_unreachable_integer(std::vector<Operand>& operands, const Loop& loo
 NodePtr power_shortcut(const NodePtr& base, const Number& exponent) {
   if (std::holds_alternative<ComplexNumber>(exponent)) return nullptr;
   const double value = real_value(exponent);
-  if (value == 2) return apply_ufunc("square", {base});
+  const UfuncOptions in_power{.part_of = "power"};
+  if (value == 2) return apply_ufunc(ufunc_named("square"), {base}, in_power);
   if (!is_inexact(base->dtype())) {
     if (value < 0) report_fault(Fault::negative_integer_power, {}, base->dtype(), {});
     // Products vectorise, and the kernel's loop over the exponent's bits does not.
     if (value == 1) return base;
     if (value < 3 || value > 64) return nullptr;
-    const NodePtr even = apply_ufunc("square", {power_shortcut(base, std::floor(value / 2))});
-    return std::fmod(value, 2) == 0 ? even : apply_ufunc("multiply", {even, base});
+    const NodePtr even = power_shortcut(power_shortcut(base, std::floor(value / 2)), 2.0);
+    return std::fmod(value, 2) == 0 ? even
+                                    : apply_ufunc(ufunc_named("multiply"), {even, base}, in_power);
   }
   if (value == 0.5) return apply_ufunc("sqrt", {base});
   return value == -1 ? apply_ufunc("divide", {Number(true), base}) : nullptr;
@@ -65,12 +67,12 @@ NodePtr constant(const Number& number, DType dtype) {
   return make_leaf(array);
 }
 
-NodePtr cast(const NodePtr& array, DType dtype) {
+NodePtr cast(const NodePtr& array, DType dtype, std::string_view part_of) {
   if (array->dtype() == dtype) return array;
   const Kernel watched =
       warns_at(CurrentSpan::get()) ? kernels().watched_cast(array->dtype(), dtype) : nullptr;
   const op::Map map{cast_name, watched ? watched : kernels().cast(array->dtype(), dtype),
-                    watched != nullptr};
+                    watched != nullptr, part_of};
   const auto* leaf = array->as<op::Leaf>();
   if (const std::byte* scalar = leaf && array->ndim() == 0 ? leaf->source->resident() : nullptr) {
     const auto result = StoredArray::in_memory({dtype, {}});
@@ -110,8 +112,8 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
   }
 
   for (NodePtr& input : inputs) input = cast(input, kernel_dtype(*loop, input->dtype()));
-  return cast(make_node({kernel_dtype(*loop, loop->output), std::move(shape)}, map_of(ufunc, *loop),
-                        std::move(inputs)),
+  return cast(make_node({kernel_dtype(*loop, loop->output), std::move(shape)},
+                        map_of(ufunc, *loop, options.part_of), std::move(inputs)),
               loop->output);
 }
 
@@ -129,9 +131,9 @@ DType kernel_dtype(const Loop& loop, DType dtype) {
   return loop.keeps_half ? dtype : computed_as(dtype);
 }
 
-op::Map map_of(const Ufunc& ufunc, const Loop& loop) {
+op::Map map_of(const Ufunc& ufunc, const Loop& loop, std::string_view part_of) {
   const bool watches = loop.watched_kernel != nullptr && warns_at(CurrentSpan::get());
-  return {ufunc.info.name, watches ? loop.watched_kernel : loop.kernel, watches};
+  return {ufunc.info.name, watches ? loop.watched_kernel : loop.kernel, watches, part_of};
 }
 
 }  // namespace ndc

@@ -15,8 +15,8 @@ using Operand = std::variant<NodePtr, Number>;
 /// A 0-d array. Throws if the number does not fit.
 NodePtr constant(const Number& number, DType dtype);
 
-/// An unsafe cast; see require_cast() for the other rules.
-NodePtr cast(const NodePtr& array, DType dtype);
+/// An unsafe cast; see require_cast() for the other rules. See op::Map for `part_of`.
+NodePtr cast(const NodePtr& array, DType dtype, std::string_view part_of = {});
 
 /// A constant() or a cast().
 NodePtr as_array(const Operand& operand, DType dtype);
@@ -26,6 +26,7 @@ struct UfuncOptions {
   Casting casting = Casting::same_kind;
   /// Where this is false the result is arbitrary, and raises no Fault.
   NodePtr where = nullptr;
+  std::string_view part_of = {};
 };
 
 /// Promotes and broadcasts as NumPy does.
@@ -39,6 +40,6 @@ OperandType operand_type(const Operand& operand);
 DType kernel_dtype(const Loop& loop, DType dtype);
 
 /// The kernel, watching for wrapped integers if the CurrentSpan wants that.
-op::Map map_of(const Ufunc& ufunc, const Loop& loop);
+op::Map map_of(const Ufunc& ufunc, const Loop& loop, std::string_view part_of = {});
 
 }  // namespace ndc

@@ -52,8 +52,8 @@ std::vector<NodePtr> call_routine(Routine routine, const std::vector<NodePtr>& o
   return results;
 }
 
-NodePtr kept(const NodePtr& array, std::string_view in_memory_for) {
-  return make_node(array->type(), op::Keep{in_memory_for}, {array});
+NodePtr kept(const NodePtr& array, const op::Keep& how) {
+  return make_node(array->type(), how, {array});
 }
 
 }  // namespace ndc

@@ -35,7 +35,8 @@ struct Leaf {
 struct Map {
   std::string_view name;  ///< A ufunc's, mostly.
   Kernel kernel = nullptr;
-  bool watches = false;  ///< Whether the kernel looks out for lost values.
+  bool watches = false;           ///< Whether the kernel looks out for lost values.
+  std::string_view part_of = {};  ///< The operation that a warning should name, if not this one.
   Span span = CurrentSpan::get();
 };
 
@@ -68,6 +69,8 @@ struct Patch {
 struct Keep {
   /// If set, the elements must be resident, and this is what a refusal blames.
   std::string_view in_memory_for = {};
+  /// If set, it is stored only if so many reads at random would cost more than reading all of it.
+  std::optional<Index> scattered_reads = {};
 };
 
 /// Computed region by region, as it is read, from the sources of the operands.
@@ -137,7 +140,6 @@ NodePtr make_leaf(SourcePtr source);
 /// A node for each result.
 std::vector<NodePtr> call_routine(Routine routine, const std::vector<NodePtr>& operands);
 
-/// See op::Keep.
-NodePtr kept(const NodePtr& array, std::string_view in_memory_for = {});
+NodePtr kept(const NodePtr& array, const op::Keep& how = {});
 
 }  // namespace ndc

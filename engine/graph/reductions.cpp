@@ -32,6 +32,12 @@ class Reduction {
     return where_ ? where(where_, input, neutral) : input;
   }
 
+  /// The same as `dtype`. What is not chosen is not cast, and so cannot wrap.
+  NodePtr chosen_as(DType dtype, const NodePtr& input, const Term& neutral) const {
+    return chosen(input->dtype() == dtype ? input : cast(chosen(input, Number(false)), dtype),
+                  neutral);
+  }
+
   /// `empty` is the result where there are no elements; without it that is an error.
   NodePtr with(std::string_view name, const Reducer& reducer, const NodePtr& input,
                const NodePtr& empty, bool needs_positions = false) const {
@@ -156,7 +162,7 @@ NodePtr reduce_regrouped(const Ufunc& ufunc, const NodePtr& array, const ReduceO
   // Those without an identity are the extremes, which may meet the initial value any number of
   // times.
   const Reduction reduction(array, options);
-  const NodePtr input = reduction.chosen(cast(array, loop.output), identity ? identity : start);
+  const NodePtr input = reduction.chosen_as(loop.output, array, identity ? identity : start);
   const DType dtype = computed_as(loop.output);
   const NodePtr result =
       cast(reduction.with(ufunc.info.name, kernels().from_kernel(dtype, loop.kernel),
@@ -171,15 +177,15 @@ NodePtr reduce_sum(const NodePtr& array, const ReduceOptions& options) {
   const Reduction reduction(array, options);
   const DType dtype = options.dtype.value_or(accumulated_dtype(array->dtype()));
   NodePtr total = reduction.wide_sum(
-      reduction.chosen(cast(array, options.dtype.value_or(array->dtype())), Number(false)));
+      reduction.chosen_as(options.dtype.value_or(array->dtype()), array, Number(false)));
   if (options.initial) total = total + as_array(*options.initial, dtype);
-  return cast(total, dtype);
+  return cast(total, dtype, "sum");
 }
 
 NodePtr reduce_prod(const NodePtr& array, const ReduceOptions& options) {
   const Reduction reduction(array, options);
   const DType dtype = options.dtype.value_or(accumulated_dtype(array->dtype()));
-  const NodePtr input = reduction.chosen(cast(array, dtype), Number(true));
+  const NodePtr input = reduction.chosen_as(dtype, array, Number(true));
   NodePtr product = reduction.wide_product(input);
   if (!is_inexact(dtype)) {
     const ReduceOptions exactly{
@@ -187,7 +193,8 @@ NodePtr reduce_prod(const NodePtr& array, const ReduceOptions& options) {
     product = watched_for_wrapping(
         "prod", reduce_regrouped(ufunc_named("multiply"), input, exactly), product);
   }
-  return cast(options.initial ? product * as_array(*options.initial, dtype) : product, dtype);
+  return cast(options.initial ? product * as_array(*options.initial, dtype) : product, dtype,
+              "prod");
 }
 
 NodePtr reduce_min(const NodePtr& array, const ReduceOptions& options) {
@@ -211,8 +218,8 @@ NodePtr reduce_mean(const NodePtr& array, const ReduceOptions& options) {
   const DType dtype = average_dtype(array, options);
   // Integers of up to 16 bits add up exactly in 64, and faster than as floats.
   const bool as_integers = !options.dtype && itemsize(array->dtype()) <= 2;
-  NodePtr total =
-      reduction.wide_sum(reduction.chosen(as_integers ? array : cast(array, dtype), Number(false)));
+  NodePtr total = reduction.wide_sum(
+      reduction.chosen_as(as_integers ? array->dtype() : dtype, array, Number(false)));
   if (!is_inexact(dtype)) total = cast(total, dtype);
   return cast(total / reduction.count(), dtype);
 }

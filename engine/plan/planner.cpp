@@ -89,6 +89,13 @@ SourcePtr Planner::plan_reduction(const NodePtr& node) {
 }
 
 SourcePtr Planner::plan_keeping(const NodePtr& node, const op::Keep& keep) {
+  if (keep.scattered_reads) {
+    SourcePtr source = source_of(node);
+    const Layout& layout = source->layout();
+    const Index elements_per_read =
+        std::max(element_count(layout.grain), element_count(layout.chunk));
+    if (*keep.scattered_reads < node->size() / elements_per_read) return source;
+  }
   if (sources_.contains(node) || !(node->as<op::Map>() || node->as<op::View>())) {
     SourcePtr source = source_of(node);
     if (keep.in_memory_for.empty() ? source->is_held() : source->resident() != nullptr)

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/core/box_copy.h"
+#include "engine/core/error.h"
 #include "engine/core/settings.h"
 #include "engine/core/text.h"
 #include "engine/exec/evaluate.h"
@@ -180,11 +181,18 @@ Shape Picks::result_shape(const Shape& shape) const {
 
 NodePtr gather(const NodePtr& array, const Picks& picks) {
   const ArrayType type{array->dtype(), picks.result_shape(array->shape())};
-  std::vector<NodePtr> operands = broadcast_together(picks.positions);
+  std::vector<NodePtr> operands = picks.positions;
+  for (NodePtr& positions : operands) {
+    // Each is read again for every row of the result, and may be slow to compute.
+    constexpr Index many_uses = 8;
+    if (positions->size() > 1 && positions->size() <= type.size() / many_uses)
+      positions = kept(positions);
+  }
+  operands = broadcast_together(std::move(operands));
   // Many scattered picks would read the whole array again for each tile.
-  const bool rereads = !picks.are_local && operands[0]->size() > elements_per_read &&
-                       array->size() / elements_per_read <= type.size();
-  operands.insert(operands.begin(), rereads ? kept(array) : array);
+  const Index count = operands[0]->size();
+  const bool rereads = !picks.are_local && count > elements_per_read;
+  operands.insert(operands.begin(), rereads ? kept(array, {.scattered_reads = count}) : array);
   return make_node(
       type, op::Derive{[type, plan = Picks{picks.axes, {}, picks.place}](const auto& sources) {
         return gathered_source(type, plan, sources);
@@ -197,6 +205,8 @@ NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions) 
 }
 
 NodePtr repeated_positions(const NodePtr& counts) {
+  if (real_value(read_number(reduce_sum(counts, {.dtype = DType::float64}))) >= 0x1p62)
+    throw Error("the repeated array is too large: its size does not fit in 64 bits");
   const ArrayType type{DType::int64,
                        {static_cast<Index>(integer_value(read_number(reduce_sum(counts, {}))))}};
   const auto open = [type](const std::vector<SourcePtr>& sources) {
@@ -213,7 +223,7 @@ NodePtr repeated_positions(const NodePtr& counts) {
                            });
   };
   return make_node(type, op::Derive{open},
-                   {kept(accumulate(ufunc_named("add"), counts, 0, {}), "repeat")});
+                   {kept(accumulate(ufunc_named("add"), counts, 0, {}), {"repeat"})});
 }
 
 }  // namespace ndc

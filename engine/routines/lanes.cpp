@@ -75,7 +75,7 @@ class LaneRunner {
   void run_batch(const Region& tile) const {
     ScratchFrame frame;
     const Shape shape = shape_of(tile);
-    LaneBatch lanes{element_count(shape), {}, {}};
+    LaneBatch lanes{element_count(shape), {}, {}, tile};
     for (const SourcePtr& operand : operands_) {
       lanes.operands.push_back(
           {frame.take(lanes.count * lane_bytes(*operand)), lane_bytes(*operand)});
@@ -108,6 +108,13 @@ class LaneRunner {
 };
 
 }  // namespace
+
+Shape LaneBatch::position_of(Index lane) const {
+  Shape position(region.size());
+  for (std::size_t axis = region.size(); axis-- > 0; lane /= region[axis].count)
+    position[axis] = region[axis].start + lane % region[axis].count;
+  return position;
+}
 
 std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWork work) {
   Shape batch;

@@ -28,6 +28,9 @@ struct LaneBatch {
   Index count = 0;
   std::vector<Lanes> operands;
   std::vector<Lanes> results;
+  Region region;  ///< Of the axes before the lanes.
+
+  Shape position_of(Index lane) const;
 };
 
 struct LaneWork {

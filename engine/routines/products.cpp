@@ -39,13 +39,14 @@ NodePtr in_any_dtype(std::string_view name, Product product, const NodePtr& left
   // Floats are faster, and exact while no sum can pass 2**53.
   const NodePtr estimate = as(DType::float64, left, right);
   if (itemsize(dtype) <= 2 && terms < Index{1} << 21)
-    return cast(cast(estimate, DType::int64), dtype);
+    return cast(cast(estimate, DType::int64), dtype, name);
   NodePtr exact;
   {
     const CurrentSpan wraps_on_purpose({});
     exact = cast(as(DType::uint64, left, right), accumulated_dtype(dtype));
   }
-  return itemsize(dtype) == 8 ? watched_for_wrapping(name, exact, estimate) : cast(exact, dtype);
+  return itemsize(dtype) == 8 ? watched_for_wrapping(name, exact, estimate)
+                              : cast(exact, dtype, name);
 }
 
 /// The blocks follow from the shapes alone, and so do the bits of the result.
@@ -192,7 +193,7 @@ NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
   return cast(
       reduce_sum(cast(expand_dims(left, -1), working) * cast(expand_dims(right, -3), working),
                  along(-2)),
-      dtype);
+      dtype, "matmul");
 }
 
 void correlate_region(const Source& x, const Source& weights, const Interval& wanted,
@@ -225,7 +226,7 @@ NodePtr real_sliding_products(const NodePtr& x, const NodePtr& weights) {
   };
   return make_node(type, op::Derive{open},
                    {cast(x, type.dtype),
-                    kept(cast(weights, type.dtype), "the shorter operand of a convolution")});
+                    kept(cast(weights, type.dtype), {"the shorter operand of a convolution"})});
 }
 
 }  // namespace

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <bit>
 #include <numbers>
+#include <random>
 
+#include "engine/core/element_types.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
@@ -14,7 +16,15 @@ namespace ndc {
 namespace {
 
 /// So that one seed gives unrelated arrays for different purposes.
-enum class Purpose : std::uint8_t { fraction, radius, angle, offset_high, offset_low, shuffle };
+enum class Purpose : std::uint8_t {
+  fraction,
+  radius,
+  angle,
+  offset_high,
+  offset_low,
+  shuffle,
+  sampling
+};
 
 std::array<std::uint64_t, 4> philox(std::uint64_t position, Purpose purpose, RandomSeed seed,
                                     std::uint64_t round = 0) {
@@ -55,6 +65,39 @@ Fault scale_to_range(const std::byte* const* operands, std::byte* out, Index cou
   return Fault::none;
 }
 
+/// As many words as one element needs, for methods that reject some.
+class ElementEngine {
+ public:
+  using result_type = std::uint64_t;
+
+  explicit ElementEngine(std::uint64_t key) : key_(key) {}
+  static constexpr result_type min() { return 0; }
+  static constexpr result_type max() { return ~result_type{0}; }
+  result_type operator()() { return philox(used_++, Purpose::sampling, {key_})[0]; }
+
+ private:
+  std::uint64_t key_;
+  std::uint64_t used_ = 0;
+};
+
+/// `Draw` takes an engine and two parameters.
+template <class Draw>
+NodePtr sampled(std::string_view name, const Shape& shape, const NodePtr& first,
+                const NodePtr& second, RandomSeed seed, Draw /*unused*/) {
+  using Result = std::invoke_result_t<Draw, ElementEngine&, double, double>;
+  const Kernel kernel = [](const std::byte* const* operands, std::byte* out, Index count) {
+    for (Index index = 0; index < count; ++index) {
+      ElementEngine engine(reinterpret_cast<const std::uint64_t*>(operands[0])[index]);
+      reinterpret_cast<Result*>(out)[index] =
+          Draw()(engine, reinterpret_cast<const double*>(operands[1])[index],
+                 reinterpret_cast<const double*>(operands[2])[index]);
+    }
+    return Fault::none;
+  };
+  return make_node({dtype_of<Result>, shape}, op::Map{name, kernel},
+                   {random_words(shape, Purpose::sampling, seed), first, second});
+}
+
 /// A Feistel network permutes the numbers of some width. Applying it again until the result is
 /// below `count` permutes those.
 Index shuffled(std::uint64_t position, Index count, RandomSeed seed) {
@@ -90,6 +133,30 @@ NodePtr random_offsets(const Shape& shape, const NodePtr& most, RandomSeed seed)
   return make_node({DType::uint64, shape}, op::Map{"scale_to_range", scale_to_range},
                    {random_words(shape, Purpose::offset_high, seed),
                     random_words(shape, Purpose::offset_low, seed), broadcast_to(most, shape)});
+}
+
+NodePtr random_poisson_counts(const Shape& shape, const NodePtr& mean, RandomSeed seed) {
+  return sampled("poisson", shape, mean, mean, seed,
+                 [](ElementEngine& engine, double rate, double /*unused*/) {
+                   return rate > 0 ? std::poisson_distribution<Index>(rate)(engine) : 0;
+                 });
+}
+
+NodePtr random_binomial_counts(const Shape& shape, const NodePtr& trials, const NodePtr& chance,
+                               RandomSeed seed) {
+  return sampled("binomial", shape, trials, chance, seed,
+                 [](ElementEngine& engine, double count, double each) {
+                   return std::binomial_distribution<Index>(static_cast<Index>(count),
+                                                            each)(engine);
+                 });
+}
+
+NodePtr random_gammas(const Shape& shape, const NodePtr& order, const NodePtr& scale,
+                      RandomSeed seed) {
+  return sampled("gamma", shape, order, scale, seed,
+                 [](ElementEngine& engine, double alpha, double beta) {
+                   return alpha > 0 ? std::gamma_distribution<>(alpha)(engine) * beta : 0;
+                 });
 }
 
 NodePtr random_permutation(Index count, RandomSeed seed) {

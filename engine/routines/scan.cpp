@@ -57,10 +57,12 @@ class Scan {
     const Source& source = *operands[0];
     const ArrayType& type = source.type();
     const Index element_bytes = source.cost().per_element + 3 * itemsize(dtype_);
-    const TileGrid grid(type.shape,
-                        choose_tiling(type.shape, source.layout(), element_bytes,
-                                      largest_ordinary_tile(element_bytes)),
-                        source.layout().order);
+    Layout layout = source.layout();
+    if (keeps_all_) layout.accommodate(results[0]->layout());
+    const TileGrid grid(
+        type.shape,
+        choose_tiling(type.shape, layout, element_bytes, largest_ordinary_tile(element_bytes)),
+        layout.order);
     const TileGrid across = grid.along(other_axes({axis_}, type.ndim()));
     const TileGrid onward = grid.along({axis_});
     const Index carry_bytes = element_count(across.tile_shape()) * itemsize(dtype_);

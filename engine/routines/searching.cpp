@@ -59,7 +59,7 @@ NodePtr insertion_points(const NodePtr& table, const NodePtr& keys, Side side) {
         });
   };
   return make_node(type, op::Derive{open},
-                   {kept(cast(table, dtype), "a table to search"), cast(keys, dtype)});
+                   {kept(cast(table, dtype), {"a table to search"}), cast(keys, dtype)});
 }
 
 }  // namespace ndc

@@ -1,11 +1,12 @@
 #include "engine/routines/sorting.h"
 
-#include "engine/graph/formula.h"
-
 #include <algorithm>
 
 #include "engine/core/buffer.h"
 #include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/views.h"
 #include "engine/routines/advanced_indexing.h"
 #include "engine/routines/lanes.h"
 #include "engine/routines/ordering.h"
@@ -85,7 +86,27 @@ NodePtr arranged_positions(std::string_view name, const NodePtr& array, std::vec
 }
 
 NodePtr picked(const NodePtr& array, const NodePtr& positions) {
-  return gather(array, picks_along(array->shape(), array->ndim() - 1, positions));
+  Picks picks = picks_along(array->shape(), array->ndim() - 1, positions);
+  picks.are_local = positions->length(-1) < array->length(-1) / 16;
+  return gather(array, picks);
+}
+
+/// Only the largest of each stretch of a row can be among the largest of all, so a long row
+/// streams.
+std::vector<NodePtr> largest_by_stretches(const NodePtr& array, Index count, Index stretch) {
+  const Shape rows = without_last(array->shape());
+  const Index stretches = array->length(-1) / stretch;
+  const Index end = stretches * stretch;
+  const std::vector<NodePtr> best = largest(
+      reshape(slice_along(array, -1, 0, end), followed_by(rows, {stretches, stretch})), count);
+  const auto with_rest = [&](const NodePtr& found, const NodePtr& whole) {
+    return concatenate(
+        {reshape(found, followed_by(rows, {stretches * count})), slice_along(whole, -1, end)}, -1);
+  };
+  const NodePtr positions = with_rest(best[1] + expand_dims(counting(stretches) * stretch, 1),
+                                      broadcast_to(counting(array->length(-1)), array->shape()));
+  const std::vector<NodePtr> overall = largest(with_rest(best[0], array), count);
+  return {overall[0], picked(positions, overall[1])};
 }
 
 }  // namespace
@@ -129,6 +150,9 @@ NodePtr at_ranks(const NodePtr& array, const NodePtr& ranks) {
 
 std::vector<NodePtr> largest(const NodePtr& array, Index count) {
   const Index length = array->length(-1);
+  if (const Index stretch = std::max<Index>(64 * std::min(count, length / 64), 32 * kibibyte);
+      count > 0 && count <= stretch / 64 && length / 4 > stretch)
+    return largest_by_stretches(array, count, stretch);
   // Backward, the earlier of equal elements is the larger.
   const NodePtr backward =
       arranged_positions("topk", reversed_along(array, -1), {length - count}, count, true);

@@ -4,7 +4,8 @@
 
 namespace ndc {
 
-// All of these work along the last axis, which must fit in memory. NaN is the largest value.
+// All of these work along the last axis, which must fit in memory unless few of the largest are
+// wanted. NaN is the largest value.
 
 NodePtr sorted(const NodePtr& array);
 

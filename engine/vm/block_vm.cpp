@@ -23,7 +23,8 @@ struct Registers {
     readable[instruction.result] = result;
     const Fault fault = instruction.operation.kernel(operands.data(), result, count);
     if (fault != Fault::none) {
-      report_fault(fault, instruction.operation.name, dtype, instruction.operation.span);
+      const op::Map& map = instruction.operation;
+      report_fault(fault, map.part_of.empty() ? map.name : map.part_of, dtype, map.span);
     }
   }
 };

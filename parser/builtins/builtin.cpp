@@ -107,7 +107,8 @@ NodePtr Arguments::array_of_ndim(std::string_view parameter, int least, int most
   NodePtr result = array(parameter);
   if (result->ndim() >= least && result->ndim() <= most) return result;
   const bool has_too_few = result->ndim() < least;
-  throw error(parameter, "{} needs an array of {}{}, but this has shape {}", function_.name,
+  throw error(parameter, "{} needs {} to have {}{}, but it has shape {}", function_.name,
+              parameter.empty() ? "an array" : parameter,
               least == most ? ""
               : has_too_few ? "at least "
                             : "at most ",

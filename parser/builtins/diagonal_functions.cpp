@@ -61,7 +61,8 @@ NodePtr diagonal(const Arguments& given) {
 }
 
 Value trace(const Arguments& given) {
-  return reduce_sum(diagonal(given), {.axes = Shape{-1}, .dtype = given.dtype()});
+  return reduce_sum(widened_for_out(given, diagonal(given)),
+                    {.axes = Shape{-1}, .dtype = given.dtype()});
 }
 
 Value diagonal_indices(Index length, Index ndim) {

@@ -24,7 +24,8 @@ Value running(const Arguments& given, bool multiplies, bool skips_nan = false) {
   if (given.flag("include_initial"))
     array = concatenate(
         {full({array->dtype(), with_length(array->shape(), axis, 1)}, identity), array}, axis);
-  return accumulate(ufunc_named(multiplies ? "multiply" : "add"), array, axis, given.dtype());
+  return accumulate(ufunc_named(multiplies ? "multiply" : "add"), widened_for_out(given, array),
+                    axis, given.dtype());
 }
 
 Value diff(const Arguments& given) {

@@ -87,8 +87,11 @@ class Einsum {
     std::sort(lone.begin(), lone.end());
     output_ = labels_from(arrow == subscripts.npos ? "..." + lone : subscripts.substr(arrow + 2),
                           most_unnamed);
-    if (filtered(output_, [&](char label) { return has(all, label); }) != output_)
-      throw Error("each letter after '->' must appear there once, and before it too");
+    for (const char label : output_) {
+      if (!has(all, label)) throw Error("the result has '{}', but no operand does", label);
+      if (output_.find(label) != output_.rfind(label))
+        throw Error("the result has '{}' twice", label);
+    }
     if (most_unnamed > 0 && !has(output_, 0)) throw Error("the result needs a '...' too");
   }
 
@@ -225,6 +228,8 @@ Value einsum(const Arguments& given) {
   const std::string subscripts = text != nullptr ? *text : subscripts_from_lists(items);
   if (items.size() > most_operands) throw Error("einsum takes at most {} arrays", most_operands);
   std::vector<NodePtr> arrays = to_arrays(tuple_of(items));
+  if (given["optimize"].is<std::string>()) given.choice("optimize", "greedy optimal");
+  for (NodePtr& array : arrays) array = widened_for_out(given, array);
   const DType dtype = given.dtype().value_or(common_dtype({arrays.begin(), arrays.end()}));
   for (NodePtr& array : arrays) {
     require_cast(array->dtype(), dtype, given.casting());

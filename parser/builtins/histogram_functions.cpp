@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/core/buffer.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
@@ -84,7 +85,14 @@ NodePtr bin_edges(const NodePtr& values, const Value& bins, const Value& range) 
     throw Error("there cannot be {} bins", count);
   }
   const DType dtype = inexact_dtype(values->dtype());
-  NodePtr edges = spaced_evenly(constant(low, dtype), constant(high, dtype), count + 1);
+  const ArrayType type{dtype, {count + 1}};
+  type.validate();
+  require_memory_for(formatted("a histogram with {} bins", count), type.nbytes());
+  // As in NumPy, a range that is given is divided in float64, and that of the values in their
+  // dtype.
+  const DType working = range.is<None>() ? dtype : DType::float64;
+  NodePtr edges =
+      cast(spaced_evenly(constant(low, working), constant(high, working), count + 1), dtype);
   if (holds_anywhere(~less(0, differences(edges, 0))))
     throw Error("{} cannot tell {} apart between {} and {}", dtype, counted(count, "bin"), low,
                 high);
@@ -170,8 +178,11 @@ std::vector<NodePtr> histogram_of_columns(const Arguments& given,
 
 Value histogram2d(const Arguments& given) {
   const Value& bins = given["bins"];
-  const NodePtr columns =
-      stack({given.array_of_ndim("x", 1, 1), given.array_of_ndim("y", 1, 1)}, 0);
+  const NodePtr x = given.array_of_ndim("x", 1, 1);
+  const NodePtr y = given.array_of_ndim("y", 1, 1);
+  if (x->size() != y->size())
+    throw Error("x has {}, but y has {}", counted(x->size(), "value"), y->size());
+  const NodePtr columns = stack({x, y}, 0);
   return tuple_of_arrays(
       histogram_of_columns(given, to_arrays(columns),
                            has_items(bins) && length_of(bins) > 2 ? tuple_of({bins, bins}) : bins));

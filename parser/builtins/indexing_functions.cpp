@@ -151,14 +151,25 @@ Value apply_along_axis(const Arguments& given) {
   if (element_count(others) == 0)
     throw given.error("arr", "shape {} has no rows to apply a function to", array->shape());
   std::vector<NodePtr> results;
-  for (const Value& row : items_of(
-           reshape(move_axis(array, axis, -1), {element_count(others), array->length(axis)}))) {
-    std::vector<Argument> arguments{{{}, row}};
-    for (const Value& extra : given.rest()) arguments.push_back({{}, extra});
-    results.push_back(to_array(call_value(given["func1d"], arguments)));
-  }
-  NodePtr result = reshape(stack(results, 0), followed_by(others, results[0]->shape()));
-  for (int moved = 0; moved < results[0]->ndim(); ++moved) result = move_axis(result, -1, axis);
+  std::vector<NodePtr> batches;
+  const auto store_batch = [&] {
+    batches.push_back(stack(std::exchange(results, {}), 0));
+    compute(std::span(batches).last(1));
+  };
+  for_each_item(reshape(move_axis(array, axis, -1), {element_count(others), array->length(axis)}),
+                [&](const Value& row) {
+                  // A graph for every row would take far more memory than the results.
+                  constexpr std::size_t batch_size = 256;
+                  if (results.size() == batch_size) store_batch();
+                  std::vector<Argument> arguments{{{}, row}};
+                  for (const Value& extra : given.rest()) arguments.push_back({{}, extra});
+                  results.push_back(to_array(call_value(given["func1d"], arguments)));
+                });
+  const Shape one_result = results[0]->shape();
+  store_batch();
+  NodePtr result = reshape(concatenate(batches, 0), followed_by(others, one_result));
+  for (std::size_t moved = 0; moved < one_result.size(); ++moved)
+    result = move_axis(result, -1, axis);
   return result;
 }
 

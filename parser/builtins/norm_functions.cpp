@@ -81,7 +81,7 @@ Value cond(const Arguments& given) {
   } else {
     const NodePtr wide = in_double_precision(square_matrices_argument(given));
     const NodePtr identity = identity_matrix(wide->length(-1), DType::float64);
-    const NodePtr is_singular = reduce_any(equal(signed_pivots(wide), 0), along(-1));
+    const NodePtr is_singular = singularity(wide);
     const NodePtr inverse =
         solved(where(expand_dims(expand_dims(is_singular, -1), -1), identity, wide), identity);
     ratio = where(is_singular, infinite,

@@ -85,13 +85,6 @@ Value item(const Arguments& given) {
   return read_number(array);
 }
 
-Value append_to_list(const Arguments& given) {
-  std::vector<Value> items = items_of(given["list"]);
-  items.push_back(given["item"]);
-  require_sequence_length(std::ssize(items));
-  return list_of(std::move(items));
-}
-
 }  // namespace
 
 Builtins python_functions() {
@@ -116,9 +109,6 @@ Builtins python_functions() {
        [](const Arguments& given) { return tuple_of(given.get("x", items_of)); }},
       {"str", "x", "The value as text.", "str(0.5) + '!'",
        [](const Arguments& given) { return value_text(given["x"]); }},
-      {"list.append", "list, item",
-       "The list with one more item. As a whole statement it rebinds the list.",
-       "a = [1]; a.append(2); a", append_to_list, Form::changes_receiver},
       {"ndarray.tolist", "a", "The elements, as nested lists of plain numbers.", "eye(2).tolist()",
        tolist},
       {"ndarray.item", "a, *position", "One element, as a plain number.",

@@ -6,6 +6,8 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/routines/advanced_indexing.h"
+#include "engine/routines/linalg/decompositions.h"
+#include "engine/routines/products.h"
 #include "engine/routines/random.h"
 #include "engine/routines/scan.h"
 #include "engine/routines/searching.h"
@@ -74,26 +76,66 @@ Value standard_normals(const Arguments& given) {
   return cast(random_normals(shape_of_draw(given), next_seed(given)), float_dtype(given));
 }
 
-NodePtr scale_argument(const Arguments& given) {
-  NodePtr scale = given.array("scale", DType::float64);
-  if (holds_anywhere(less(scale, 0))) throw given.error("scale", "the scale cannot be negative");
-  return scale;
+/// A parameter of a distribution, as float64.
+NodePtr bounded(const Arguments& given, std::string_view name, double most = infinite) {
+  NodePtr values = given.array(name, DType::float64);
+  if (!holds_anywhere(~(less_equal(0, values) & less_equal(values, most)))) return values;
+  throw given.error(name, "{} must be from 0 to {}", name, most);
+}
+
+/// Counts beyond this would not be exact in float64.
+constexpr double largest_count = 0x1p53;
+
+Value poisson(const Arguments& given) {
+  const NodePtr mean = bounded(given, "lam", largest_count);
+  return random_poisson_counts(shape_of_draw(given, {mean}), mean, next_seed(given));
+}
+
+Value binomial(const Arguments& given) {
+  const NodePtr trials = bounded(given, "n", largest_count);
+  const NodePtr chance = bounded(given, "p", 1);
+  return random_binomial_counts(shape_of_draw(given, {trials, chance}), trials, chance,
+                                next_seed(given));
+}
+
+Value gamma_function(const Arguments& given) {
+  const NodePtr order = bounded(given, "shape", largest_count);
+  const NodePtr scale = bounded(given, "scale");
+  return random_gammas(shape_of_draw(given, {order, scale}), order, scale, next_seed(given));
+}
+
+Value multivariate_normal(const Arguments& given) {
+  const NodePtr mean = given.array_of_ndim("mean", 1, 1);
+  const NodePtr covariance = given.array("cov", DType::float64);
+  if (covariance->shape() != Shape(2, mean->size()))
+    throw given.error("cov", "cov has shape {}, but the mean has {}", covariance->shape(),
+                      counted(mean->size(), "element"));
+  const std::vector<NodePtr> system = hermitian_eigensystem(covariance, true);
+  const NodePtr factor = system[1] * each("sqrt", each("maximum", system[0], 0));
+  if (holds_anywhere(less(1e-8 * reduce_sum(each("absolute", system[0]), {}),
+                          each("absolute", matmul(factor, transpose(factor)) - covariance))))
+    throw given.error("cov", "cov is not symmetric and positive semidefinite");
+  return mean +
+         matmul(random_normals(followed_by(shape_of_draw(given), mean->shape()), next_seed(given)),
+                transpose(factor));
 }
 
 Value uniform(const Arguments& given) {
   const NodePtr low = given.array("low", DType::float64);
   const NodePtr high = given.array("high", DType::float64);
+  if (holds_anywhere(~each("isfinite", high - low)))
+    throw Error("the range from low to high is not finite");
   return low + (high - low) * random_fractions(shape_of_draw(given, {low, high}), next_seed(given));
 }
 
-Value normal(const Arguments& given) {
-  const NodePtr centre = given.array("loc", DType::float64);
-  const NodePtr scale = scale_argument(given);
+NodePtr normal(const Arguments& given, std::string_view spread) {
+  const NodePtr centre = given.array({}, DType::float64);
+  const NodePtr scale = bounded(given, spread);
   return centre + scale * random_normals(shape_of_draw(given, {centre, scale}), next_seed(given));
 }
 
 Value exponential(const Arguments& given) {
-  const NodePtr scale = scale_argument(given);
+  const NodePtr scale = bounded(given, "scale");
   return scale * -each("log1p", -random_fractions(shape_of_draw(given, {scale}), next_seed(given)));
 }
 
@@ -192,7 +234,21 @@ Builtins random_functions() {
        "random.uniform(0, 10, 3, seed=1)", uniform},
       {"random.normal", "loc=0.0, scale=1.0, size=None, *, seed=None",
        "Normally distributed floats, with that mean and standard deviation.",
-       "random.normal(size=3, seed=1)", normal},
+       "random.normal(size=3, seed=1)",
+       [](const Arguments& given) { return normal(given, "scale"); }},
+      {"random.lognormal", "mean=0.0, sigma=1.0, size=None, *, seed=None",
+       "Floats whose logarithms are normally distributed.", "random.lognormal(size=2, seed=1)",
+       [](const Arguments& given) { return each("exp", normal(given, "sigma")); }},
+      {"random.multivariate_normal", "mean, cov, size=None, *, seed=None",
+       "Normally distributed vectors, with that covariance.",
+       "random.multivariate_normal([0, 0], eye(2), 5).shape", multivariate_normal},
+      {"random.poisson", "lam=1.0, size=None, *, seed=None",
+       "Counts of independent events, with that mean.", "random.poisson(4, 5, seed=1)", poisson},
+      {"random.binomial", "n, p, size=None, *, seed=None",
+       "Successes in n trials, each with the chance p.", "random.binomial(10, 0.5, 5, seed=1)",
+       binomial},
+      {"random.gamma", "shape, scale=1.0, size=None, *, seed=None",
+       "Floats from a gamma distribution.", "random.gamma(2, size=2, seed=1)", gamma_function},
       {"random.exponential", "scale=1.0, size=None, *, seed=None",
        "Exponentially distributed floats, with that mean.", "random.exponential(size=2, seed=1)",
        exponential},
@@ -200,8 +256,8 @@ Builtins random_functions() {
        "low, high=None, size=None, dtype=int64, endpoint=False, *, seed=None",
        "Integers from low up to high, or from 0 up to a lone bound.",
        "random.integers(1, 7, 5, seed=1)", integers},
-      {"random.random", "size=None, dtype=float64, *, seed=None", "Floats from 0 up to 1.",
-       "random.random(2, seed=1)", fractions},
+      {"random.random random.random_sample", "size=None, dtype=float64, *, seed=None",
+       "Floats from 0 up to 1.", "random.random(2, seed=1)", fractions},
       {"random.rand", "*shape, seed=None", "`random.random`, with the lengths one by one.",
        "random.rand(2, 3).shape", fractions},
       {"random.standard_normal", "size=None, dtype=float64, *, seed=None",
@@ -230,7 +286,7 @@ Builtins random_functions() {
       {"random.choice", "a, size=None, replace=True, p=None, axis=0, *, seed=None",
        "Slices drawn from an array or from `arange(a)`, with probabilities `p`.",
        "random.choice([10, 20, 30], 4, seed=1)", choice},
-      {"random.default_rng", "seed=None",
+      {"random.default_rng random.RandomState", "seed=None",
        "A generator: its methods are these functions, and each call takes its next seed.",
        "rng = random.default_rng(1); rng.integers(10, size=3), rng.integers(10, size=3)",
        [](const Arguments& given) {

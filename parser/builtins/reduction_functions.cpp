@@ -20,12 +20,14 @@ ReduceOptions options_of(const Arguments& given) {
 }
 
 Body plainly(Reduce reduce) {
-  return [reduce](const Arguments& given) { return reduce(given.array(), options_of(given)); };
+  return [reduce](const Arguments& given) {
+    return reduce(widened_for_out(given, given.array()), options_of(given));
+  };
 }
 
 Body skipping_nan(Reduce reduce) {
   return [reduce](const Arguments& given) {
-    const NodePtr array = given.array();
+    const NodePtr array = widened_for_out(given, given.array());
     ReduceOptions options = options_of(given);
     if (is_inexact(array->dtype()))
       options.where = options.where ? options.where & ~each("isnan", array) : ~each("isnan", array);

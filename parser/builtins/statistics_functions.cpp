@@ -58,6 +58,9 @@ NodePtr observations(const Arguments& given) {
     parts.push_back(part->ndim() == 2 && !given.flag("rowvar") ? transpose(part)
                                                                : with_ndim(part, 2));
   }
+  if (parts.front()->length(1) != parts.back()->length(1))
+    throw given.error("y", "y has {}, but the first array has {}",
+                      counted(parts.back()->length(1), "observation"), parts.front()->length(1));
   const NodePtr all = concatenate(std::move(parts), 0);
   return given.dtype() ? cast(all, *given.dtype()) : in_double_precision(all);
 }
@@ -121,6 +124,7 @@ Number beaten_by_all(DType dtype, bool as_minimum) {
 Value groupby(const Arguments& given) {
   enum Statistic : std::uint8_t { mean, sum, count, min, max, deviation };
   const NodePtr x = given.array_of_ndim({}, 1);
+  if (!is_numeric(given["labels"])) throw given.error("labels", "the labels must be numbers");
   const NodePtr labels = given.array_of_ndim("labels", 1, 1);
   const int axis = given.axis(x);
   const auto statistic = static_cast<Statistic>(given.choice("how", "mean sum count min max std"));

@@ -23,6 +23,13 @@ ReduceOptions reduce_options(const Arguments& given) {
           .initial = given.optional("initial", to_operand)};
 }
 
+NodePtr widened_for_out(const Arguments& given, const NodePtr& array) {
+  const auto* out = given["out"].as<NodePtr>();
+  return out != nullptr && !given.has("dtype") && can_cast(array->dtype(), (*out)->dtype())
+             ? cast(array, (*out)->dtype())
+             : array;
+}
+
 NodePtr mask_argument(const Arguments& given) {
   const auto* number = given["where"].as<Number>();
   if (!given.has("where") || (number != nullptr && is_nonzero(*number))) return nullptr;
@@ -108,10 +115,7 @@ NodePtr spaced_evenly(const NodePtr& start, const NodePtr& stop, Index count, bo
   const NodePtr distance = stop - start;
   const NodePtr positions = along_axis(counting(count), 0, distance->ndim() + 1);
   const Index steps = std::max<Index>(endpoint ? count - 1 : count, 1);
-  // float16 could not hold the positions.
-  const DType dtype = computed_as(distance->dtype());
-  const NodePtr values =
-      cast(cast(positions, dtype) * (cast(distance, dtype) / steps) + start, distance->dtype());
+  const NodePtr values = cast(positions, distance->dtype()) * (distance / steps) + start;
   return endpoint && count > 1 ? where(equal(positions, count - 1), stop, values) : values;
 }
 

@@ -32,6 +32,9 @@ inline constexpr double infinite = std::numeric_limits<double>::infinity();
 /// From `axis`, `keepdims`, `dtype`, `ddof`, `where` and `initial`, where the function has them.
 ReduceOptions reduce_options(const Arguments& given);
 
+/// `array` in the dtype of the argument `out` if that is wider, since NumPy then accumulates in it.
+NodePtr widened_for_out(const Arguments& given, const NodePtr& array);
+
 /// Bools from the argument `where`, or null if it is just True.
 NodePtr mask_argument(const Arguments& given);
 

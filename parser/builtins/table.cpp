@@ -39,6 +39,7 @@ constexpr std::array families = std::to_array<Family>({
     {"Random numbers", random_functions},
     {"dtypes", dtype_functions},
     {"Plain values", python_functions},
+    {"Plain values", list_functions},
 });
 
 struct Table {

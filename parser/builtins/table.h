@@ -36,6 +36,7 @@ Builtins fft_functions();
 Builtins random_functions();
 Builtins dtype_functions();
 Builtins python_functions();
+Builtins list_functions();
 
 struct Family {
   std::string_view title;  ///< Neighbours with one title share a section of the manual.

@@ -54,7 +54,7 @@ NodePtr reduce_in_order(const Ufunc& ufunc, NodePtr array, const ReduceOptions& 
 
 Value reduce(const Arguments& given) {
   const Ufunc& ufunc = folding_ufunc(given);
-  const NodePtr array = given.array("array");
+  const NodePtr array = widened_for_out(given, given.array("array"));
   const ReduceOptions options = reduce_options(given);
   if (&ufunc == &ufunc_named("add")) return reduce_sum(array, options);
   if (&ufunc == &ufunc_named("multiply")) return reduce_prod(array, options);
@@ -63,14 +63,14 @@ Value reduce(const Arguments& given) {
 }
 
 Value accumulate_method(const Arguments& given) {
-  const NodePtr array = given.array("array");
+  const NodePtr array = widened_for_out(given, given.array("array"));
   return accumulate(folding_ufunc(given), array, given.axis(array), given.dtype());
 }
 
 /// Each segment starts as its first element, and the others are applied to it in order.
 Value reduceat(const Arguments& given) {
   const Ufunc& ufunc = folding_ufunc(given);
-  NodePtr array = given.array("array");
+  NodePtr array = widened_for_out(given, given.array("array"));
   const int axis = given.axis(array);
   const DType dtype = folded_dtype(ufunc, array->dtype(), given.dtype());
   array = cast(array, dtype);

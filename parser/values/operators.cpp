@@ -189,7 +189,7 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
     // NumPy's operator squares where its `power` would promote: bools give int8.
     if (symbol == "**" && right.is<Number>() && *right.as<Number>() == Number(Int128{2}) &&
         has_many_elements(left)) {
-      return apply_ufunc("square", {to_array(left)});
+      return apply_ufunc(ufunc_named("square"), {to_array(left)}, {.part_of = "power"});
     }
     return apply_ufunc(ufunc, {to_operand(left), to_operand(right)});
   }

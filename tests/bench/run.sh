@@ -31,5 +31,14 @@ measure masked-sum 'sum(where(a > 0.5, b*c, 0))' a=a.npy b=b.npy c=c.npy
 measure trig 'sin(a)**2 + cos(b)*exp(-abs(c))' a=a.npy b=b.npy c=c.npy
 measure zscore "$zscore" table.npy
 
+"$ndc" 'random.integers(1000, 2000, 10**8, uint16, seed=1)' -o raw.npy
+"$ndc" 'random.integers(100, size=10**8, dtype=uint16, seed=2)' -o dark.npy
+"$ndc" 'random.integers(1000, size=5 * 10**7, dtype=int32, seed=3)' -o counts.npy
+sync
+for quiet in "" -q; do
+  measure "uint16$quiet" '(x - y) * 3 + y' raw.npy dark.npy $quiet
+  measure "int32$quiet" 'sum(x * x + 3 * x - 7)' counts.npy $quiet
+done
+
 "$ndc" 'float32(sin(arange(10**9))).reshape(-1, 1000)' -o big.npy
 env time -f 'zscore of 4 GB: peak %M KiB' "$ndc" "$zscore" big.npy -o z.h5:/z --memory 128M

@@ -18,7 +18,9 @@ TEST_CASE("routines stream arrays that are larger than the budget") {
         "y[5] == 7",
         "all(sort(m[:, ::-1]) == m) and all(median(m, 0) == m.mean(0))",
         "all(histogram(x, 3, (0, len(x)))[0] == 500_000)",
-        "all(convolve(x, [1, -1], 'valid') == 1)",
+        "y = x * 7919 % 1000; t = topk(y, 5); all(t.values == 999) and all(t.indices == "
+        "flatnonzero(y == 999)[:5])",
+        "all(topk(x, 3).indices == len(x) - [1, 2, 3])", "all(convolve(x, [1, -1], 'valid') == 1)",
         "n = m.reshape(-1, 3) % 5; all(n.T @ n == (n[:, None] * n[..., None]).sum(0))"}) {
     CAPTURE(std::string(claim));
     take_buffer_peak();
@@ -30,7 +32,7 @@ TEST_CASE("routines stream arrays that are larger than the budget") {
 
 TEST_CASE("what needs a whole row or matrix refuses when the budget is too small") {
   const ChangedSettings changed({.threads = 2, .memory = 8 * mebibyte});
-  for (const char* call : {"median(x)", "topk(x, 1)[0]", "linalg.svdvals(x.reshape(3000, -1))",
+  for (const char* call : {"median(x)", "argsort(x)[0]", "linalg.svdvals(x.reshape(3000, -1))",
                            "linalg.det(x.reshape(3000, -1))", "searchsorted(x, 3)"}) {
     const std::string outcome = outcome_of(formatted("x = arange(9e6); {}", call));
     CHECK_MESSAGE(outcome.ends_with("of memory, and the budget is 8.0 MiB"), outcome);
@@ -90,6 +92,11 @@ TEST_CASE("random numbers have their distributions, and any part can be made alo
         "x = random.normal(size=10 ** 5, seed=1); abs(corrcoef([x, roll(x, 1), "
         "random.normal(size=10 ** 5, seed=2)]) - eye(3)).max() < 0.015",
         "abs(bincount(random.integers(-2, 3, 10 ** 5, int8, seed=1) + 2) - 20000).max() < 500",
+        "all([allclose([x.mean(), x.var()], moments, 0.03) for x, moments in [(random.poisson(3, "
+        "50000, seed=1), 3), (random.poisson(1e4, 50000, seed=1), 1e4), (random.binomial(100, 0.3, "
+        "50000, seed=1), [30, 21]), (random.gamma(0.5, 4, 10 ** 5, seed=1), [2, 8])]])",
+        "c = [[2, 1], [1, 3]]; allclose(cov(random.multivariate_normal([0, 5], c, 10 ** 5, "
+        "seed=1).T), c, 0.03)",
         "abs(mean(random.integers(-2 ** 63, 2 ** 63, 10 ** 5, seed=1)) / 2 ** 63) < 0.01",
         "all([array_equal(sort(random.permutation(n, seed=n)), arange(n)) for n in [0, 1, 2, 255, "
         "256, 1000, 70001]])",

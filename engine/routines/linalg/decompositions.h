@@ -7,6 +7,9 @@ namespace ndc {
 // Each works on the last two axes, in float64 or complex128, and needs one matrix in memory for
 // each thread. Shapes are the caller's to check.
 
+/// Whether each matrix is singular, as far as float64 can tell.
+NodePtr singularity(const NodePtr& matrix);
+
 /// Throws when it runs, if a matrix is singular. `right` is a matrix too.
 NodePtr solved(const NodePtr& matrix, const NodePtr& right);
 

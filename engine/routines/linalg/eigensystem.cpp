@@ -42,12 +42,13 @@ std::vector<NodePtr> eigensystem(const NodePtr& matrix, bool with_vectors) {
   return map_matrices(
       {in_double_precision(matrix)}, plan, [=]<class T>(Matrix<T> square, const MatrixLane& lane) {
         require_finite(square);
+        const double size_of_all = normalize(square);
         const Eigen::VectorXd scales = balance(square);
         using Solver = std::conditional_t<Complex<T>, Eigen::ComplexEigenSolver<Matrix<T>>,
                                           Eigen::EigenSolver<Matrix<T>>>;
         const Solver solver(square, with_vectors);
         require_convergence(solver.info());
-        lane.store(0, solver.eigenvalues());
+        lane.store(0, Eigen::VectorXcd(solver.eigenvalues() * size_of_all));
         if (!with_vectors) return;
         Matrix<Complex128> vectors = scales.asDiagonal() * solver.eigenvectors();
         // As in LAPACK, each has length 1, and its largest element is real.

@@ -2,6 +2,10 @@
 
 #include <Eigen/Core>
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
 #include "engine/core/element_types.h"
 #include "engine/core/error.h"
 #include "engine/routines/lanes.h"
@@ -43,9 +47,9 @@ struct MatrixWork {
   Index copies;
 };
 
-/// Calls `work(matrix, lane)` for each matrix of the first operand. All operands have
-/// one dtype, float64 or complex128, which is one of `Scalars`.
-template <class Scalars = Types<double, Complex128>, class Work>
+/// Calls `work(matrix, lane)` for each matrix of the first operand. All operands have one dtype,
+/// float64 or complex128.
+template <class Work>
 std::vector<NodePtr> map_matrices(const std::vector<NodePtr>& arrays, MatrixWork plan, Work work) {
   std::vector<LaneOperand> operands;
   operands.reserve(arrays.size());
@@ -57,15 +61,42 @@ std::vector<NodePtr> map_matrices(const std::vector<NodePtr>& arrays, MatrixWork
     type.validate();
     bytes += type.nbytes();
   }
-  return map_lanes(operands, {plan.name, std::move(plan.results), plan.copies * bytes,
-                              [=](const LaneBatch& batch) {
-                                visit_type(Scalars{}, dtype, [&]<class T>() {
-                                  for (Index number = 0; number < batch.count; ++number) {
-                                    const MatrixLane lane{batch, number};
-                                    work(lane.operand<T>(0, rows), lane);
-                                  }
-                                });
-                              }});
+  return map_lanes(
+      operands,
+      {plan.name, std::move(plan.results), plan.copies * bytes, [=](const LaneBatch& batch) {
+         visit_type(Types<double, Complex128>{}, dtype, [&]<class T>() {
+           for (Index number = 0; number < batch.count; ++number) {
+             const MatrixLane lane{batch, number};
+             try {
+               work(lane.operand<T>(0, rows), lane);
+             } catch (Error& error) {
+               if (!batch.region.empty())
+                 error.about(formatted("at {} in the stack", batch.position_of(number)));
+               throw;
+             }
+           }
+         });
+       }});
+}
+
+/// Divides by a power of two, which loses nothing, until the largest element is near 1, and returns
+/// it. Eigen squares elements on the way to norms and complex quotients.
+template <class Elements>
+double normalize(Elements&& elements) {
+  const double largest = elements.size() > 0 ? elements.cwiseAbs().maxCoeff() : 0;
+  if (largest == 0 || !std::isfinite(largest)) return 1;
+  const double scale =
+      std::ldexp(1.0, std::max(std::ilogb(largest), std::numeric_limits<double>::min_exponent));
+  elements *= 1 / scale;
+  return scale;
+}
+
+template <class T>
+Eigen::VectorXd normalize_columns(Matrix<T>& matrix) {
+  Eigen::VectorXd scales(matrix.cols());
+  for (Index column = 0; column < matrix.cols(); ++column)
+    scales[column] = normalize(matrix.col(column));
+  return scales;
 }
 
 template <class T>

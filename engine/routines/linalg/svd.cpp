@@ -88,9 +88,7 @@ std::vector<NodePtr> singular_factors(const NodePtr& matrix, Vectors vectors) {
       return lane.store(2, Matrix<T>(Matrix<T>::Identity(columns, columns)));
     }
     require_finite(given);
-    // So that no square overflows.
-    const double scale = std::ldexp(1.0, std::max(std::ilogb(given.cwiseAbs().maxCoeff()), -1022));
-    given *= 1 / scale;
+    const double scale = normalize(given);
     const Svd<T> svd = decomposed(std::move(given), vectors);
     lane.store(0, Eigen::VectorXd(svd.values * scale));
     if (vectors == Vectors::none) return;

@@ -1,0 +1,102 @@
+#include <cmath>
+#include <limits>
+
+#include "parser/builtins/table.h"
+#include "parser/values/convert.h"
+#include "parser/values/iteration.h"
+#include "parser/values/members.h"
+#include "parser/values/operators.h"
+
+namespace ndc {
+namespace {
+
+Value with_inserted(const Arguments& given, Index place, const std::vector<Value>& added) {
+  std::vector<Value> items = items_of(given["list"]);
+  require_sequence_length(std::ssize(items) + std::ssize(added));
+  items.insert(items.begin() + Slice{place}.within(std::ssize(items)).start, added.begin(),
+               added.end());
+  return list_of(std::move(items));
+}
+
+constexpr Index the_end = std::numeric_limits<Index>::max();
+
+Value pop(const Arguments& given) {
+  std::vector<Value> items = items_of(given["list"]);
+  Value item = subscript_of(given["list"], integer(given.index("index")));
+  items.erase(items.begin() + Slice{given.index("index")}.within(std::ssize(items)).start);
+  given.find()->changed = list_of(std::move(items));
+  return item;
+}
+
+Value sorted_items(const Arguments& given) {
+  std::vector<Value> items = given.get({}, items_of);
+  const std::string_view before = given.flag("reverse") ? ">" : "<";
+  const auto is_nan = [](const Value& item) {
+    return is_numeric(item) && !has_items(item) && std::isnan(real_value(to_number(item)));
+  };
+  // NaN has no place in the order, and comes last as it does in an array.
+  const auto end = std::stable_partition(items.begin(), items.end(), std::not_fn(is_nan));
+  std::stable_sort(items.begin(), end, [&](const Value& left, const Value& right) {
+    return to_truth(apply_binary(before, left, right));
+  });
+  return list_of(std::move(items));
+}
+
+Value zipped(const std::vector<Value>& sequences) {
+  Index length = sequences.empty() ? 0 : the_end;
+  for (const Value& sequence : sequences) length = std::min(length, length_of(sequence));
+  require_sequence_length(length);
+  std::vector<std::vector<Value>> rows(length);
+  for (const Value& sequence : sequences) {
+    const std::vector<Value> items = items_of(sequence);
+    for (Index index = 0; index < length; ++index) rows[index].push_back(items[index]);
+  }
+  std::vector<Value> tuples(length);
+  std::transform(rows.begin(), rows.end(), tuples.begin(), tuple_of);
+  return list_of(std::move(tuples));
+}
+
+}  // namespace
+
+Builtins list_functions() {
+  return {
+      {"sorted", "items, *, reverse=False", "The items in order, as a list.", "sorted(['b', 'a'])",
+       sorted_items},
+      {"reversed", "items", "The items from last to first, as a list.", "reversed('ab')",
+       [](const Arguments& given) {
+         const std::vector<Value> items = given.get({}, items_of);
+         return list_of({items.rbegin(), items.rend()});
+       }},
+      {"zip", "*sequences",
+       "A list of tuples, with an item from each sequence, as far as the shortest goes.",
+       "zip('ab', [1, 2])", [](const Arguments& given) { return zipped(given.rest()); }},
+      {"enumerate", "items, start=0", "A list of each item's number and the item.",
+       "enumerate('ab')",
+       [](const Arguments& given) {
+         return zipped({Range{{given.index("start"), given.get({}, length_of)}}, given["items"]});
+       }},
+      {"list.append", "list, item",
+       "The list with one more item. As a whole statement it rebinds the list, as do the next "
+       "three.",
+       "a = [1]; a.append(2); a",
+       [](const Arguments& given) { return with_inserted(given, the_end, {given["item"]}); },
+       Form::changes_receiver},
+      {"list.extend", "list, items", "The list with more items.", "a = [1]; a.extend([2, 3]); a",
+       [](const Arguments& given) {
+         return with_inserted(given, the_end, given.get("items", items_of));
+       },
+       Form::changes_receiver},
+      {"list.insert", "list, index, item", "The list with an item before a position.",
+       "a = [1]; a.insert(0, 2); a",
+       [](const Arguments& given) {
+         return with_inserted(given, given.index("index"), {given["item"]});
+       },
+       Form::changes_receiver},
+      {"list.sort", "list, *, reverse=False", "The list in order.",
+       "a = [1, 2]; a.sort(reverse=True); a", sorted_items, Form::changes_receiver},
+      {"list.pop", "list, index=-1", "Takes an item out, and rebinds the list.",
+       "a = [1, 2]; a.pop(), a", pop},
+  };
+}
+
+}  // namespace ndc
