@@ -51,10 +51,12 @@ std::shared_ptr<ChunkCache::Chunk> ChunkCache::find_or_add(const Key& key, Index
       continue;
     }
     used_ -= (*old)->buffer.size() + bookkeeping_bytes;
+    // Freeing and allocating on different threads would leave holes in each one's heap.
+    if ((*old)->buffer.size() == bytes) chunk->buffer = std::move((*old)->buffer);
     places_.erase((*old)->key);
     old = chunks_.erase(old);
   }
-  chunk->buffer = Buffer(bytes);
+  if (chunk->buffer.size() == 0) chunk->buffer = Buffer(bytes);
   if (capacity_ > 0) {
     used_ += bytes + bookkeeping_bytes;
     places_[key] = chunks_.insert(chunks_.end(), chunk);

@@ -7,11 +7,25 @@
 #include "engine/exec/evaluate.h"
 #include "engine/exec/workers.h"
 #include "engine/graph/views.h"
+#include "engine/plan/planner.h"
 #include "engine/plan/tiling.h"
 #include "engine/routines/reading.h"
 
 namespace ndc {
 namespace {
+
+/// A copy in another order would itself have to cut across the chunks.
+SourcePtr stored_in_own_order(const SourcePtr& source) {
+  const Axes& order = source->layout().order;
+  const NodePtr turned = transpose(make_leaf(source), {order.begin(), order.end()});
+  const auto copy = std::make_shared<StoredArray>(turned->type());
+  copy->allocate();
+  write_array(turned, *copy);
+  std::vector<Index> inverse(order.size());
+  for (std::size_t place = 0; place < order.size(); ++place)
+    inverse[order[place]] = static_cast<Index>(place);
+  return Planner({}).source_of(transpose(make_leaf(copy), inverse));
+}
 
 class LaneRunner {
  public:
@@ -27,10 +41,7 @@ class LaneRunner {
     TileGrid grid = choose_grid();
     if (grid.tiles_per_cell() > 1) {
       // Each batch would decode the same chunks again.
-      const auto copy = std::make_shared<StoredArray>(operands_[0]->type());
-      copy->allocate();
-      write_array(make_leaf(operands_[0]), *copy);
-      operands_[0] = copy;
+      operands_[0] = stored_in_own_order(operands_[0]);
       grid = choose_grid();
     }
     Index cached = 0;

@@ -53,7 +53,7 @@ Value average(const Arguments& given) {
 NodePtr observations(const Arguments& given) {
   std::vector<NodePtr> parts;
   for (const std::string_view name : {"", "y"}) {
-    if (!given.has(name)) continue;
+    if (name == "y" && !given.has(name)) continue;
     const NodePtr part = given.array_of_ndim(name, 0, 2);
     parts.push_back(part->ndim() == 2 && !given.flag("rowvar") ? transpose(part)
                                                                : with_ndim(part, 2));
