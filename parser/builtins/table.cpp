@@ -1,8 +1,7 @@
 #include "parser/builtins/table.h"
 
-#include <deque>
+#include <map>
 #include <numbers>
-#include <unordered_map>
 
 #include "parser/builtins/support.h"
 
@@ -42,53 +41,49 @@ constexpr std::array families = std::to_array<Family>({
     {"Plain values", list_functions},
 });
 
-struct Table {
-  std::deque<Builtin> functions;
-  std::unordered_map<std::string_view, Value> values{
-      {"pi", Number(std::numbers::pi)},
-      {"e", Number(std::numbers::e)},
-      {"euler_gamma", Number(std::numbers::egamma)},
-      {"inf", Number(std::numeric_limits<double>::infinity())},
-      {"nan", Number(std::numeric_limits<double>::quiet_NaN())},
-      {"newaxis", None{}},
-      {"Ellipsis", Ellipsis{}},
-      {"uint", DType::uint64},
-      {"uintp", DType::uint64},
-      {"np", BuiltinNamespace{}},
-      {"numpy", BuiltinNamespace{}},
-      {"linalg", BuiltinNamespace{"linalg."}},
-      {"fft", BuiltinNamespace{"fft."}},
-      {"random", BuiltinNamespace{"random."}},
-      {"lib", BuiltinNamespace{"lib."}},
-      {"lib.stride_tricks", BuiltinNamespace{"lib.stride_tricks."}},
-  };
+using Values = std::map<std::string_view, Value>;
 
-  Table() {
-    values.reserve(1024);
-    for (const DTypeInfo& info : dtype_table) values[info.name] = info.dtype;
+/// Every built-in name but those of functions.
+const Values& constants() {
+  static const Values values = [] {
+    Values all{
+        {"pi", Number(std::numbers::pi)},
+        {"e", Number(std::numbers::e)},
+        {"euler_gamma", Number(std::numbers::egamma)},
+        {"inf", Number(std::numeric_limits<double>::infinity())},
+        {"nan", Number(std::numeric_limits<double>::quiet_NaN())},
+        {"newaxis", None{}},
+        {"Ellipsis", Ellipsis{}},
+        {"uint", DType::uint64},
+        {"uintp", DType::uint64},
+        {"np", BuiltinNamespace{}},
+        {"numpy", BuiltinNamespace{}},
+        {"linalg", BuiltinNamespace{"linalg."}},
+        {"fft", BuiltinNamespace{"fft."}},
+        {"random", BuiltinNamespace{"random."}},
+        {"lib", BuiltinNamespace{"lib."}},
+        {"lib.stride_tricks", BuiltinNamespace{"lib.stride_tricks."}},
+    };
+    for (const DTypeInfo& info : dtype_table) all[info.name] = info.dtype;
     for (const char* alias : {"bool_", "int_", "intp", "half", "single", "double"})
-      values[alias] = parse_dtype(alias);
-    for (const DTypeClass& group : dtype_classes) values[group.name] = std::string(group.name);
-    for (const Family& family : families) {
-      for (const Builtin& function : family.functions()) add(function);
-    }
-  }
+      all[alias] = parse_dtype(alias);
+    for (const DTypeClass& group : dtype_classes) all[group.name] = std::string(group.name);
+    return all;
+  }();
+  return values;
+}
 
-  void add(const Builtin& function) {
-    const std::string_view aliases = function.ufunc != nullptr ? function.ufunc->info.alias : "";
-    for (const std::string_view names : {function.name, aliases}) {
-      for (const std::string_view name : split_text(names)) {
-        functions.emplace_back(function).name = name;
-        values[name] = &functions.back();
+std::optional<Builtin> search_families(std::string_view wanted) {
+  for (const Family& family : families) {
+    for (Builtin& function : family.functions()) {
+      for (const std::string_view name : names_of(function)) {
+        if (name != wanted) continue;
+        function.name = name;
+        return std::move(function);
       }
     }
   }
-};
-
-const Table& table() {
-  // Never destroyed, which would only slow the exit.
-  static const Table& all = *new Table;
-  return all;
+  return std::nullopt;
 }
 
 std::string_view type_name(const Value& value) {
@@ -102,15 +97,27 @@ std::string_view type_name(const Value& value) {
 
 std::span<const Family> builtin_families() { return families; }
 
+std::vector<std::string_view> names_of(const Builtin& function) {
+  std::vector<std::string_view> names = split_text(function.name);
+  for (const std::string_view alias :
+       split_text(function.ufunc != nullptr ? function.ufunc->info.alias : ""))
+    names.push_back(alias);
+  return names;
+}
+
 std::optional<Value> find_builtin(std::string_view name) {
-  const auto found = table().values.find(name);
-  return found == table().values.end() ? std::nullopt : std::optional(found->second);
+  if (const auto found = constants().find(name); found != constants().end()) return found->second;
+  const Builtin* function = find_function(name);
+  return function != nullptr ? std::optional<Value>(function) : std::nullopt;
 }
 
 const Builtin* find_function(std::string_view name) {
-  const std::optional<Value> value = find_builtin(name);
-  const auto* function = value ? value->as<const Builtin*>() : nullptr;
-  return function != nullptr ? *function : nullptr;
+  // A program uses few of them, and a table of all would make every run start a tenth slower.
+  static std::map<std::string, std::optional<Builtin>, std::less<>> known;
+  auto found = known.find(name);
+  if (found == known.end()) found = known.emplace(name, search_families(name)).first;
+  const std::optional<Builtin>& function = found->second;
+  return function ? &*function : nullptr;
 }
 
 const Builtin* find_method(const Value& receiver, std::string_view name) {
@@ -122,7 +129,12 @@ const Builtin* find_method(const Value& receiver, std::string_view name) {
 
 std::vector<std::string> builtin_names() {
   std::vector<std::string> names;
-  for (const auto& entry : table().values) names.emplace_back(entry.first);
+  for (const auto& entry : constants()) names.emplace_back(entry.first);
+  for (const Family& family : families) {
+    for (const Builtin& function : family.functions()) {
+      for (const std::string_view name : names_of(function)) names.emplace_back(name);
+    }
+  }
   std::sort(names.begin(), names.end());
   return names;
 }

@@ -45,6 +45,9 @@ struct Family {
 
 std::span<const Family> builtin_families();
 
+/// For a function as its family defines it: its name, and then its aliases.
+std::vector<std::string_view> names_of(const Builtin& function);
+
 /// Null if there is none of that name.
 const Builtin* find_function(std::string_view name);
 

@@ -48,11 +48,7 @@ std::string signature_of(const Builtin& function, std::string_view name) {
 }
 
 void write_entry(const Builtin& function) {
-  std::vector<std::string_view> names = split_text(function.name);
-  if (function.ufunc != nullptr) {
-    for (const std::string_view alias : split_text(function.ufunc->info.alias))
-      names.push_back(alias);
-  }
+  const std::vector<std::string_view> names = names_of(function);
   if (function.help.empty()) throw Error("{} has no help", function.name);
   std::string notes;
   for (const std::string_view alias : std::span(names).subspan(1))
