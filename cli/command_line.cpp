@@ -6,7 +6,6 @@
 #include <cctype>
 #include <charconv>
 
-#include "cli/streams.h"
 #include "engine/core/error.h"
 #include "engine/core/settings.h"
 

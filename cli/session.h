@@ -5,7 +5,6 @@
 #include "cli/printer.h"
 #include "io/files.h"
 #include "parser/scope.h"
-#include "parser/syntax/parse.h"
 #include "parser/syntax/tree.h"
 
 namespace ndc {

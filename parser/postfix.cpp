@@ -1,5 +1,7 @@
 #include "parser/postfix.h"
 
+#include <algorithm>
+
 #include "parser/builtins/table.h"
 #include "parser/expressions.h"
 #include "parser/statements.h"

@@ -1,5 +1,7 @@
 #include "parser/scope.h"
 
+#include <algorithm>
+
 #include "parser/builtins/table.h"
 
 namespace ndc {

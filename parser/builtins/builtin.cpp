@@ -1,5 +1,7 @@
 #include "parser/builtins/builtin.h"
 
+#include <algorithm>
+
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "parser/builtins/table.h"

@@ -2,11 +2,13 @@
 
 #include <forward_list>
 
+#include "engine/core/error.h"
 #include "engine/graph/elementwise.h"
-#include "parser/syntax/grammar.h"
 #include "parser/values/value.h"
 
 namespace ndc {
+
+struct Syntax;
 
 /// One argument of a call, as written.
 struct Argument {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/graph/views.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
 #include "parser/builtins/table.h"

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"

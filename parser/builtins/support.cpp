@@ -1,5 +1,7 @@
 #include "parser/builtins/support.h"
 
+#include <algorithm>
+
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"

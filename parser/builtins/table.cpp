@@ -1,5 +1,6 @@
 #include "parser/builtins/table.h"
 
+#include <algorithm>
 #include <map>
 #include <numbers>
 

@@ -8,10 +8,8 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
-#include "engine/routines/gather.h"
 #include "engine/ufunc/casting.h"
 #include "parser/builtins/builtin.h"
-#include "parser/builtins/support.h"
 #include "parser/values/iteration.h"
 
 namespace ndc {

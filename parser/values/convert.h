@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "engine/graph/elementwise.h"
-#include "parser/syntax/grammar.h"
 #include "parser/values/value.h"
 
 // Values as the things that operations need. Each throws, saying what it found, if there is no such

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "engine/routines/advanced_indexing.h"
-#include "parser/syntax/grammar.h"
 #include "parser/values/value.h"
 
 namespace ndc {

@@ -3,7 +3,6 @@
 #include <string_view>
 
 #include "engine/core/span.h"
-#include "parser/syntax/grammar.h"
 #include "parser/values/value.h"
 
 // Operators, by their symbols. On arrays each is a ufunc.

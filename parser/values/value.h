@@ -8,7 +8,6 @@
 #include "engine/core/group.h"
 #include "engine/graph/indexing.h"
 #include "engine/ufunc/number.h"
-#include "parser/syntax/grammar.h"
 
 namespace ndc {
 

@@ -1,4 +1,3 @@
-#include "engine/core/element_types.h"
 
 // Writes docs/functions.md from the definitions of the functions, running each example in the
 // working folder. It fails if one has no help, or an example that gives nothing, a warning or an

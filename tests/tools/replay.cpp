@@ -1,4 +1,3 @@
-#include "cli/command.h"
 
 // Reads a transcript, runs its commands in the working folder, and writes it out again with what
 // they really gave. Usage: ndc_replay THREADS <TRANSCRIPT
