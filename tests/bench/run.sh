@@ -35,10 +35,20 @@ measure zscore "$zscore" table.npy
 "$ndc" 'random.integers(100, size=10**8, dtype=uint16, seed=2)' -o dark.npy
 "$ndc" 'random.integers(1000, size=5 * 10**7, dtype=int32, seed=3)' -o counts.npy
 sync
-for quiet in "" -q; do
-  measure "uint16$quiet" '(x - y) * 3 + y' raw.npy dark.npy $quiet
-  measure "int32$quiet" 'sum(x * x + 3 * x - 7)' counts.npy $quiet
-done
+
+# Prints how much longer a program takes than with -q, which does not watch for wrapping. The runs
+# alternate, so that both meet the same noise.
+watching_cost() {
+  for _ in $(seq 60); do
+    hyperfine --shell=none --runs 1 --prepare 'rm -f out.npy' --export-csv times.csv \
+      -n watching "$ndc ${*@Q} -o out.npy" -n quiet "$ndc ${*@Q} -o out.npy -q" >/dev/null 2>&1
+    awk -F, 'NR == 2 { watching = $2 } NR == 3 { print 100 * (watching / $2 - 1) }' times.csv
+  done | sort -g | awk -v name="$1" 'NR == 30 { printf "%s: watching costs %.0f%%\n", name, $1 }'
+}
+
+watching_cost '(x - y) * 3 + y' raw.npy dark.npy
+watching_cost 'sum(x * x + 3 * x - 7)' counts.npy
+watching_cost 'sum(x.astype(int64) ** 3 - x)' counts.npy
 
 "$ndc" 'float32(sin(arange(10**9))).reshape(-1, 1000)' -o big.npy
 env time -f 'zscore of 4 GB: peak %M KiB' "$ndc" "$zscore" big.npy -o z.h5:/z --memory 128M
