@@ -53,8 +53,8 @@ void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Ru
   }
   const Index total = sources.front()->type().size();
   if (total == 0) return;
-  const Index length =
-      std::clamp<Index>(settings().tile_bytes / (element_bytes + cost.per_element), 1, total);
+  const Index length = std::clamp<Index>(
+      settings().tile_bytes / std::max<Index>(element_bytes + cost.per_element, 1), 1, total);
   const Index tasks = ceil_div(total, length);
   const Crew crew = Crew::within_budget(
       tasks, 0, length * (2 * element_bytes + cost.per_element) + cost.fixed, cost.cached);

@@ -97,7 +97,7 @@ class Padder {
   }
 
   NodePtr continuation(const NodePtr& array, const Margin& margin, Index length) const {
-    const NodePtr edge = slice_along(array, margin.axis, -1);
+    NodePtr edge = slice_along(array, margin.axis, -1);
     if (mode_ == Mode::edge) return edge;
     if (mode_ == Mode::wrap)
       return gather_nearby(array, margin.axis, counting(margin.width) % length);

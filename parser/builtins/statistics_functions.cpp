@@ -16,7 +16,7 @@ namespace ndc {
 namespace {
 
 NodePtr weights_for(const Arguments& given, const NodePtr& array) {
-  const NodePtr weights = given.array("weights");
+  NodePtr weights = given.array("weights");
   if (weights->shape() == array->shape()) return weights;
   const Axes axes = given.axes(array);
   if (!given.has("axis") || weights->shape() != permuted(array->shape(), axes)) {

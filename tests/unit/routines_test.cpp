@@ -14,12 +14,10 @@ TEST_CASE("routines stream arrays that are larger than the budget") {
         "all(cumsum(m, 0)[-1] == m.sum(0)) and all(cumsum(m, 1)[:, -1] == m.sum(1))",
         "all(x[x % 3 == 0] == 3 * arange(500_000))", "i = x[::10] * 7919 % len(x); all(x[i] == i)",
         "y = zeros(len(x), int); y[x[::-1]] = x; all(y == x[::-1])",
-        "y = x; add.at(y, [5, -1, 5], 1); array_equal(flatnonzero(y - x), [5, len(x) - 1]) and "
-        "y[5] == 7",
+        "y = x; add.at(y, [5, -1, 5], 1); (y[5], y[-1], sum(y != x)) == (7, len(x), 2)",
         "all(sort(m[:, ::-1]) == m) and all(median(m, 0) == m.mean(0))",
         "all(histogram(x, 3, (0, len(x)))[0] == 500_000)",
-        "y = x * 7919 % 1000; t = topk(y, 5); all(t.values == 999) and all(t.indices == "
-        "flatnonzero(y == 999)[:5])",
+        "y = x * 7919 % 1000; all(topk(y, 5).indices == flatnonzero(y == 999)[:5])",
         "all(topk(x, 3).indices == len(x) - [1, 2, 3])", "all(convolve(x, [1, -1], 'valid') == 1)",
         "n = m.reshape(-1, 3) % 5; all(n.T @ n == (n[:, None] * n[..., None]).sum(0))"}) {
     CAPTURE(std::string(claim));

@@ -98,7 +98,7 @@ bool is_out_of_range(From x) {
     return std::cmp_less(x, Limits::min()) | std::cmp_greater(x, Limits::max());
   } else {
     constexpr auto lowest = static_cast<From>(Limits::min());
-    constexpr From end = 2 * static_cast<From>(Limits::max() / 2 + 1);
+    constexpr From end = 2 * static_cast<From>(To{1} << (Limits::digits - 1));
     return !(((x >= lowest) | (x > lowest - 1)) & (x < end));
   }
 }
