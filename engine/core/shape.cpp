@@ -86,10 +86,14 @@ Shape broadcast_shapes(const Shape& left, const Shape& right) {
   return result;
 }
 
+int checked_ndim(Index ndim) {
+  if (ndim > max_dimensions)
+    throw Error("{} dimensions are more than the limit of {}", ndim, max_dimensions);
+  return static_cast<int>(ndim);
+}
+
 void ArrayType::validate() const {
-  if (ndim() > max_dimensions) {
-    throw Error("{} dimensions are more than the limit of {}", ndim(), max_dimensions);
-  }
+  checked_ndim(ndim());
   Index bytes = itemsize(dtype);
   for (const Index length : shape) {
     if (length < 0) throw Error("shape {} has a negative length", shape);

@@ -16,6 +16,9 @@ using Axes = std::vector<int>;
 
 inline constexpr int max_dimensions = 32;
 
+/// `ndim` itself. Throws past max_dimensions.
+int checked_ndim(Index ndim);
+
 constexpr Index ceil_div(Index count, Index unit) { return count / unit + (count % unit != 0); }
 constexpr Index round_up(Index count, Index unit) { return ceil_div(count, unit) * unit; }
 

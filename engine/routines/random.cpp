@@ -129,6 +129,10 @@ NodePtr random_normals(const Shape& shape, RandomSeed seed) {
          each("cos", 2 * std::numbers::pi * fractions(shape, Purpose::angle, seed));
 }
 
+NodePtr random_exponentials(const Shape& shape, RandomSeed seed) {
+  return -each("log1p", -random_fractions(shape, seed));
+}
+
 NodePtr random_offsets(const Shape& shape, const NodePtr& most, RandomSeed seed) {
   return make_node({DType::uint64, shape}, op::Map{"scale_to_range", scale_to_range},
                    {random_words(shape, Purpose::offset_high, seed),

@@ -18,6 +18,9 @@ NodePtr random_fractions(const Shape& shape, RandomSeed seed);
 /// float64, with mean 0 and standard deviation 1.
 NodePtr random_normals(const Shape& shape, RandomSeed seed);
 
+/// float64, with mean 1.
+NodePtr random_exponentials(const Shape& shape, RandomSeed seed);
+
 /// uint64, from 0 to `most` included. `most` is uint64 too, and broadcasts to the shape.
 NodePtr random_offsets(const Shape& shape, const NodePtr& most, RandomSeed seed);
 

@@ -117,6 +117,10 @@ NodePtr Arguments::array_of_ndim(std::string_view parameter, int least, int most
               counted(has_too_few ? least : most, "dimension"), result->shape());
 }
 
+NodePtr Arguments::vector(std::string_view parameter) const {
+  return with_ndim(array_of_ndim(parameter, 0, 1), 1);
+}
+
 Operand Arguments::operand(std::string_view parameter) const { return get(parameter, to_operand); }
 
 Index Arguments::index(std::string_view parameter) const { return get(parameter, to_index); }

@@ -84,6 +84,9 @@ class Arguments {
   NodePtr array_or_null(std::string_view parameter) const;
   /// Throws unless it has from `least` to `most` dimensions.
   NodePtr array_of_ndim(std::string_view parameter, int least, int most = max_dimensions) const;
+  /// A 1-D array, for which a scalar may stand.
+  NodePtr vector(std::string_view parameter = {}) const;
+
   Operand operand(std::string_view parameter) const;
   Index index(std::string_view parameter) const;
   /// An integer that is not negative.

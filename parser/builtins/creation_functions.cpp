@@ -17,9 +17,8 @@ namespace {
 Value array_function(const Arguments& given) {
   check_layout_order(given);
   const Index ndim = given.has("ndmin") ? given.count("ndmin") : 0;
-  if (ndim > max_dimensions)
-    throw given.error("ndmin", "{} dimensions are more than the limit of {}", ndim, max_dimensions);
-  return with_ndim(given.array({}, given.dtype()), static_cast<int>(ndim));
+  const int least = given.get("ndmin", [&](const Value&) { return checked_ndim(ndim); });
+  return with_ndim(given.array({}, given.dtype()), least);
 }
 
 Value filled(const Arguments& given, const Value& fill, const Shape& shape,

@@ -68,9 +68,7 @@ Value trace(const Arguments& given) {
 }
 
 Value diagonal_indices(Index length, Index ndim) {
-  if (ndim > max_dimensions)
-    throw Error("{} dimensions are more than the limit of {}", ndim, max_dimensions);
-  return tuple_of_arrays(std::vector(ndim, counting(length)));
+  return tuple_of_arrays(std::vector(checked_ndim(ndim), counting(length)));
 }
 
 Value vander(const Arguments& given) {

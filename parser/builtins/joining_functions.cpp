@@ -40,8 +40,6 @@ Value column_stack(const Arguments& given) {
   return concatenate(std::move(parts), 1);
 }
 
-bool is_list(const Value& value) { return value.is<Sequence>() && !is_tuple(value); }
-
 int list_depth(const Value& value) {
   return is_list(value)
              ? 1 + (length_of(value) > 0 ? list_depth(value.as<Sequence>()->items()[0]) : 0)

@@ -15,10 +15,6 @@
 namespace ndc {
 namespace {
 
-NodePtr coefficients(const Arguments& given, std::string_view name = {}) {
-  return with_ndim(given.array_of_ndim(name, 0, 1), 1);
-}
-
 Value polyval(const Arguments& given) {
   const NodePtr x = given.array("x");
   NodePtr value = zeros(x->type());
@@ -75,7 +71,7 @@ Value polyfit(const Arguments& given) {
 }
 
 Value polyder(const Arguments& given) {
-  NodePtr polynomial = coefficients(given);
+  NodePtr polynomial = given.vector();
   for (Index left = given.count("m"); left > 0 && polynomial->size() > 0; --left) {
     polynomial =
         slice_along(polynomial * reversed_along(counting(polynomial->size()), 0), 0, 0, -1);
@@ -85,9 +81,9 @@ Value polyder(const Arguments& given) {
 }
 
 Value polyint(const Arguments& given) {
-  NodePtr polynomial = coefficients(given);
+  NodePtr polynomial = given.vector();
   const Index times = given.count("m");
-  const NodePtr constants = coefficients(given, "k");
+  const NodePtr constants = given.vector("k");
   if (constants->size() != 1 && constants->size() < times)
     throw given.error("k", "k must be one constant, or one for each integration");
   for (Index done = 0; done < times; ++done) {
@@ -101,8 +97,8 @@ Value polyint(const Arguments& given) {
 }
 
 Value combined(const Arguments& given, std::string_view ufunc) {
-  const NodePtr first = coefficients(given, "a1");
-  const NodePtr second = coefficients(given, "a2");
+  const NodePtr first = given.vector("a1");
+  const NodePtr second = given.vector("a2");
   const auto aligned = [&](const NodePtr& polynomial) {
     return zero_padded(polynomial, 0, std::max(first->size(), second->size()) - polynomial->size(),
                        0);
@@ -117,8 +113,8 @@ NodePtr without_leading_zeros(const NodePtr& polynomial) {
 }
 
 Value polydiv(const Arguments& given) {
-  NodePtr rest = coefficients(given, "u") * 1.0;
-  const NodePtr divisor = coefficients(given, "v") * 1.0;
+  NodePtr rest = given.vector("u") * 1.0;
+  const NodePtr divisor = given.vector("v") * 1.0;
   std::vector<NodePtr> quotient;
   while (rest->size() >= std::max<Index>(divisor->size(), 1)) {
     quotient.push_back(slice_along(rest, 0, 0, 1) / subscript(divisor, {Index{0}}));
@@ -133,7 +129,7 @@ Value polydiv(const Arguments& given) {
 }
 
 Value roots(const Arguments& given) {
-  const NodePtr whole = without_leading_zeros(coefficients(given)) * 1.0;
+  const NodePtr whole = without_leading_zeros(given.vector()) * 1.0;
   const NodePtr polynomial = reversed_along(without_leading_zeros(reversed_along(whole, 0)), 0);
   const Index degree = polynomial->size() - 1;
   const NodePtr top =
@@ -150,7 +146,7 @@ Value roots(const Arguments& given) {
 Value poly(const Arguments& given) {
   const NodePtr zeros_given = given.array()->ndim() == 2
                                   ? eigensystem(square_matrices_argument(given), false)[0]
-                                  : coefficients(given) * 1.0;
+                                  : given.vector() * 1.0;
   if (zeros_given->size() == 0) return Number(1.0);
   NodePtr polynomial = full({zeros_given->dtype(), {1}}, true);
   for (const NodePtr& root : to_arrays(zeros_given)) {
@@ -181,8 +177,8 @@ Builtins polynomial_functions() {
        [](const Arguments& given) { return combined(given, "subtract"); }},
       {"polymul", "a1, a2", "The product of two polynomials.", "polymul([1, 1], [1, -1])",
        [](const Arguments& given) {
-         return convolved(without_leading_zeros(coefficients(given, "a1")),
-                          without_leading_zeros(coefficients(given, "a2")), Overlapping::full);
+         return convolved(without_leading_zeros(given.vector("a1")),
+                          without_leading_zeros(given.vector("a2")), Overlapping::full);
        }},
       {"polydiv", "u, v", "The quotient and remainder of two polynomials.",
        "polydiv([3, 5, 2], [2, 1])", polydiv},

@@ -137,7 +137,7 @@ NodePtr normal(const Arguments& given, std::string_view spread) {
 
 Value exponential(const Arguments& given) {
   const NodePtr scale = bounded(given, "scale");
-  return scale * -each("log1p", -random_fractions(shape_of_draw(given, {scale}), next_seed(given)));
+  return scale * random_exponentials(shape_of_draw(given, {scale}), next_seed(given));
 }
 
 /// A bound for `integers`, less `less_by`, as the dtype, in which it must fit.
@@ -202,9 +202,9 @@ NodePtr weighted_positions(const Arguments& given, Index length, const Shape& sh
   if (read_index(reduce_sum(less(0, chances), {})) < element_count(shape))
     throw given.error("p", "too few items have any chance of being chosen");
   // The first to arrive in a race with exponential waiting times.
-  return reshape(largest(chances / -each("log1p", -random_fractions({length}, next_seed(given))),
-                         element_count(shape))[1],
-                 shape);
+  return reshape(
+      largest(chances / random_exponentials({length}, next_seed(given)), element_count(shape))[1],
+      shape);
 }
 
 Value choice(const Arguments& given) {

@@ -15,10 +15,6 @@
 namespace ndc {
 namespace {
 
-NodePtr signal_argument(const Arguments& given, std::string_view name) {
-  return with_ndim(given.array_of_ndim(name, 0, 1), 1);
-}
-
 Overlapping mode_of(const Arguments& given) {
   return static_cast<Overlapping>(given.choice("mode", "full same valid"));
 }
@@ -111,7 +107,7 @@ Builtins signal_functions() {
        "The convolution of two vectors. The modes are full, same and valid.",
        "convolve([1, 2, 3], [1, 1])",
        [](const Arguments& given) {
-         return convolved(signal_argument(given, "a"), signal_argument(given, "v"), mode_of(given));
+         return convolved(given.vector("a"), given.vector("v"), mode_of(given));
        }},
       {"correlate", "a, v, mode='valid'",
        "Sums of products with the conjugate of `v`, as it slides along `a`.",

@@ -91,7 +91,7 @@ std::string_view type_name(const Value& value) {
   if (const auto* function = value.as<const Builtin*>(); function && (*function)->ufunc != nullptr)
     return "ufunc";
   if (value.is<DType>()) return "dtype";
-  return value.is<Sequence>() && !is_tuple(value) ? "list" : "ndarray";
+  return is_list(value) ? "list" : "ndarray";
 }
 
 }  // namespace

@@ -157,9 +157,7 @@ Index to_clamped_index(const Value& value) {
 }
 
 std::vector<Index> to_indices(const Value& value) {
-  if (has_items(value) && length_of(value) > max_dimensions) {
-    throw Error("{} dimensions are more than the limit of {}", length_of(value), max_dimensions);
-  }
+  if (has_items(value)) checked_ndim(length_of(value));
   return to_many_indices(value);
 }
 

@@ -45,9 +45,7 @@ const Ufunc& ufunc_for(std::string_view symbol, std::span<const Spelling> table)
                      })->second);
 }
 
-bool is_empty_list(const Value& value) {
-  return value.is<Sequence>() && !is_tuple(value) && length_of(value) == 0;
-}
+bool is_empty_list(const Value& value) { return is_list(value) && length_of(value) == 0; }
 
 /// A tuple of numbers counts as an array only beside one.
 bool acts_as_array(const Value& value) {

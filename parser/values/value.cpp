@@ -24,6 +24,8 @@ bool is_tuple(const Value& value) {
   return value.is<Sequence>() && value.as<Sequence>()->is_tuple();
 }
 
+bool is_list(const Value& value) { return value.is<Sequence>() && !is_tuple(value); }
+
 bool is_numeric(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
   return value.is<Number>() || value.is<NodePtr>() || value.is<GroupPtr>() || value.is<Range>();

@@ -86,6 +86,7 @@ class Value {
 };
 
 bool is_tuple(const Value& value);
+bool is_list(const Value& value);
 
 /// Whether it is a number, stands for an array, or is a sequence of only such values.
 bool is_numeric(const Value& value);
