@@ -1,4 +1,4 @@
-file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(ndc_cli STATIC ${cli_sources})
 target_link_libraries(ndc_cli PUBLIC ndc_parser ndc_io PRIVATE ndc_options CLI11::CLI11)

@@ -7,21 +7,22 @@
 #include "cli/inputs.h"
 #include "cli/repl.h"
 #include "cli/streams.h"
+#include "cli/subcommands/subcommands.h"
 #include "engine/core/settings.h"
 #include "parser/syntax/parse.h"
 #include "parser/values/convert.h"
+#include "parser/values/texts.h"
 
 namespace ndc {
 namespace {
 
 constexpr int failed_assertion_status = 1;
-constexpr int error_status = 2;
 
 /// As if SIGPIPE had ended the process.
 constexpr int cut_short_status = 128 + SIGPIPE;
 
 int report(const Error& error) {
-  write_standard_error(render_error(error, errors_have_colour()));
+  report_failure(error);
   return error.cause() == Error::Cause::failed_assertion ? failed_assertion_status : error_status;
 }
 
@@ -32,6 +33,7 @@ class Command {
 
   int run() {
     try {
+      if (const std::optional<int> status = run_subcommand()) return *status;
       run_or_throw();
       return 0;
     } catch (const Error& error) {
@@ -49,6 +51,36 @@ class Command {
             terminal_width() ? Emit() : write_standard_output, [](const Error& warning) {
               write_standard_error(render_warning(warning, errors_have_colour()));
             }};
+  }
+
+  /// Nothing if the command line has a program instead.
+  std::optional<int> run_subcommand() {
+    std::span<const std::string> arguments = line_.positionals;
+    std::string name =
+        arguments.empty() || line_.script_path || line_.interactive ? "" : arguments.front();
+    if (name == "info" || name == "stats" || name == "diff") {
+      arguments = arguments.subspan(1);
+    } else {
+      const bool describes = arguments.size() == 1 && names_file(name) && !name.ends_with(".ndc") &&
+                             line_.option_for_program.empty();
+      name = describes ? "info" : "";
+    }
+    if (name != "diff" && !line_.option_for_diff.empty())
+      throw Error("{} is an option of ndc diff", line_.option_for_diff);
+    if (name.empty()) return std::nullopt;
+    if (!line_.option_for_program.empty())
+      throw Error("ndc {} does not take {}", name, line_.option_for_program);
+    if (arguments.empty())
+      throw Error("ndc {} needs a file", name).hint("ndc --help shows how to call it");
+    if (std::count(arguments.begin(), arguments.end(), "-") > 1)
+      throw Error("standard input can be read only once");
+    only_output_remains_ = true;
+    return (name == "info" ? run_info : name == "stats" ? run_stats : run_diff)(arguments, line_);
+  }
+
+  static bool names_file(const std::string& text) {
+    const std::string path = Address::parse(text).path;
+    return path.find('.') != std::string::npos && file_exists(path);
   }
 
   void run_or_throw() {
@@ -70,6 +102,7 @@ class Command {
     const Syntax* program = expression ? &parse_expression(*expression) : parse_script();
     if (program != nullptr && !line_.interactive) require_use(inputs, *program);
     if (line_.output) check_output(program);
+    if (!line_.output && !line_.interactive && program != nullptr) require_save(*program);
     bind_inputs(inputs, line_.session.reading, session_);
     if (program != nullptr) session_.with_saves([&] { run_program(*program); });
     if (line_.interactive) run_repl(session_);
@@ -83,11 +116,10 @@ class Command {
   }
 
   const Syntax& parse_expression(const std::string& text) {
-    const std::string path = Address::parse(text).path;
-    if (path.find('.') != std::string::npos && file_exists(path)) {
+    if (names_file(text)) {
+      const std::string path = Address::parse(text).path;
       throw Error("{} is a file, but the program comes first", path)
-          .hint(format_by_extension(path) ? "as in: ndc 'x.shape' {}" : "run a script with -f {}",
-                text);
+          .hint(format_by_extension(path) ? "as in: ndc x {}" : "run a script with -f {}", text);
     }
     return session_.parse("<program>", text);
   }
@@ -105,7 +137,19 @@ class Command {
           .at(last.span)
           .hint("end it with the value to save, as in 'a = x + 1; a'");
     }
-    if (line_.output != "-") output_format(Address::parse(*line_.output));
+    if (line_.output != "-") output_format(Address::parse(*line_.output), line_.saving.storing);
+  }
+
+  /// An option for saving, where nothing is saved, is a mistake.
+  void require_save(const Syntax& program) const {
+    const StoreOptions& given = line_.saving.storing;
+    if (!given.compression && given.chunks.empty() && !given.no_clobber && !given.append &&
+        !given.in_place)
+      return;
+    if (program.span.script->text.find("save") != std::string::npos) return;
+    throw Error(
+        "--compress, --chunks, -n, --append and --in-place need -o, or a program that calls save")
+        .hint("put -- before a program that is just -n");
   }
 
   void run_program(const Syntax& program) {
@@ -114,11 +158,11 @@ class Command {
     only_output_remains_ = true;
     if (!line_.output) return session_.show(*result);
     const Span& place = program.children.back().span;
-    const Value array =
-        blaming(place, [&] { return result->is<Number>() ? *result : to_array(*result); });
+    const bool is_data = result->is<Number>() || result->is<GroupPtr>() || find_text(*result);
+    const Value value = is_data ? *result : blaming(place, [&] { return to_array(*result); });
     // Only so that a cast by --dtype has a place to warn at.
     const CurrentSpan current(place);
-    session_.save(*line_.output, array, line_.saving);
+    session_.save(*line_.output, value, line_.saving);
   }
 
   CommandLine line_;

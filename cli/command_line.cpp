@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
+#include <limits>
 
 #include "engine/core/error.h"
 #include "engine/core/settings.h"
@@ -17,8 +19,11 @@ constexpr std::string_view synopsis = R"(ndc: a calculator for arrays in files, 
 Usage: ndc PROGRAM [INPUT...] [OPTION...]
        ndc -f SCRIPT [INPUT...] [OPTION...]
        ndc [-i INPUT...]
+       ndc info ADDRESS...      what a file holds; `ndc FILE` does the same
+       ndc stats ADDRESS...     count, min, max, mean and std of each array
+       ndc diff FIRST SECOND    status 0 if they agree, 1 if they differ
 
-An INPUT is FILE, FILE:MEMBER, or - for .npy on standard input. Bare inputs are x, y and z.
+An INPUT is FILE, FILE:MEMBER, or - for standard input. Bare inputs are x, y and z.
 NAME=INPUT and NAME=NUMBER choose the name.
 
   ndc '2 ** 10'
@@ -36,10 +41,30 @@ int parse_count(const std::string& text, int lowest, int highest) {
 }
 
 PrintFormat parse_print_format(const std::string& name) {
-  if (name == "pretty" || name == "text")
-    return name == "text" ? PrintFormat::text : PrintFormat::pretty;
-  throw Error("unknown format '{}'", name).hint("the formats are pretty and text");
+  const std::vector<std::string> names{"pretty", "text", "csv", "json"};  // As in PrintFormat.
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found != names.end()) return static_cast<PrintFormat>(found - names.begin());
+  throw Error("unknown format '{}'", name).hint("the formats are pretty, text, csv and json");
 }
+
+Shape parse_chunks(const std::string& text) {
+  Shape chunks;
+  for (const std::string_view length : split_text(text, ","))
+    chunks.push_back(parse_count(std::string(length), 1, std::numeric_limits<int>::max()));
+  if (chunks.empty()) throw Error("expected lengths with commas between them, as in 1,512,512");
+  return chunks;
+}
+
+double parse_tolerance(const std::string& text) {
+  double bound = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, failure] = std::from_chars(text.data(), last, bound);
+  if (failure == std::errc() && end == last && bound >= 0 && std::isfinite(bound)) return bound;
+  throw Error("expected a finite number that is not negative, but got '{}'", text);
+}
+
+constexpr const char* program_group = "Options for a program";
+constexpr const char* diff_group = "Options for diff";
 
 void declare_options(CLI::App& app, CommandLine& line) {
   using Text = const std::string&;
@@ -53,6 +78,8 @@ void declare_options(CLI::App& app, CommandLine& line) {
     };
     return app.add_option_function<std::string>(names, checked, help)->type_name(value);
   };
+  const std::string general_group = app.option_defaults()->get_group();
+  app.option_defaults()->group(program_group);
   option("-o,--output", "ADDRESS", "Save the last expression instead of printing it; - is a pipe",
          [&](Text address) { line.output = address; });
   option("-f,--file", "SCRIPT", "Read the program from a file; - is standard input",
@@ -67,9 +94,35 @@ void declare_options(CLI::App& app, CommandLine& line) {
   option("--casting", "RULE", "What --dtype allows: no, equiv, safe, same_kind (default) or unsafe",
          [&](Text name) { line.saving.casting = parse_casting(name); });
 
+  StoreOptions& storing = line.session.storing;
+  option("--compress", "CODEC", "For HDF5 gzip[:LEVEL], zstd[:LEVEL] or lzf; for .npz gzip",
+         [&](Text name) { storing.compression = Compression::parse(name); });
+  option("--chunks", "A,B,..", "The shape of HDF5 chunks",
+         [&](Text lengths) { storing.chunks = parse_chunks(lengths); });
+  app.add_flag("-n,--no-clobber", storing.no_clobber, "Refuse to replace a file or a member");
+  app.add_flag("--append", storing.append, "Extend the first axis of what is there");
+  app.add_flag("--in-place", storing.in_place,
+               "Edit HDF5 without a copy; a kill can damage the file");
+  app.add_flag("--explain", line.session.explain, "Show the plan instead of running it");
+
+  app.option_defaults()->group(diff_group);
+  Tolerance& tolerance = line.diff.tolerance;
+  option("--rtol", "R", "Allow this share of each element of FIRST",
+         [&](Text bound) { tolerance.relative = parse_tolerance(bound); });
+  option("--atol", "A", "Allow this much, besides",
+         [&](Text bound) { tolerance.absolute = parse_tolerance(bound); });
+  option("--ulp", "N", "Allow floats to be this many steps apart", [&](Text count) {
+    tolerance.ulps = parse_count(count, 0, std::numeric_limits<int>::max());
+  });
+  app.add_flag("--ignore-dtype", line.diff.ignores_dtype, "Compare only shapes and values");
+  app.add_option("--exclude", line.diff.excluded, "Leave out the members that match")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+
+  app.option_defaults()->group(general_group);
   // These often sit in an alias, so a later one overrides.
   for (CLI::Option* setting : {
-           option("--format", "FORMAT", "pretty (default on a terminal) or text",
+           option("--format", "FORMAT", "pretty (default on a terminal), text, csv or json",
                   [&](Text name) { line.session.printing.format = parse_print_format(name); }),
            option(
                "--precision", "N", "Digits to print after the point",
@@ -82,14 +135,14 @@ void declare_options(CLI::App& app, CommandLine& line) {
        }) {
     setting->take_last();
   }
-  app.add_flag("--raw", line.session.reading.raw, "Read stored numbers as they are, unscaled");
+  app.add_flag("--raw", line.session.reading.raw,
+               "Read as stored: no netCDF unpacking or MATLAB shapes");
   // Callbacks run in this order, so --strict wins.
   app.add_flag_callback(
       "-q,--quiet", [&] { line.session.warnings = WarningMode::hide; }, "Hide warnings");
   app.add_flag_callback(
       "--strict", [&] { line.session.warnings = WarningMode::strict; },
       "Make warnings errors, even with -q");
-  app.add_flag("--explain", line.session.explain, "Show the plan instead of running it");
   app.set_version_flag("--version", "ndc " NDC_VERSION);
 }
 
@@ -156,6 +209,13 @@ CommandLine parse_command_line(std::span<const std::string> arguments,
   } catch (const CLI::ParseError& failure) {
     throw Error("{}", failure.what());
   }
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() > 0 && option->get_group() == diff_group)
+      line.option_for_diff = option->get_name();
+    if (option->count() > 0 && option->get_group() == program_group)
+      line.option_for_program = option->get_name();
+  }
+  line.saving.storing = line.session.storing;
   return line;
 }
 

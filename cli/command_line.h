@@ -5,8 +5,15 @@
 #include <vector>
 
 #include "cli/options.h"
+#include "engine/routines/comparison.h"
 
 namespace ndc {
+
+struct DiffOptions {
+  Tolerance tolerance;
+  bool ignores_dtype = false;
+  std::vector<std::string> excluded;
+};
 
 struct CommandLine {
   /// The answer to --help or --version. If there is one, nothing else is to be done.
@@ -23,6 +30,11 @@ struct CommandLine {
   std::optional<Index> memory;
   SaveOptions saving;
   SessionOptions session;
+  DiffOptions diff;
+
+  /// An option that was given and that only diff takes, and one that only a program takes.
+  std::string option_for_diff;
+  std::string option_for_program;
 };
 
 /// `arguments` does not include the command's own name. `terminal_width` is set if standard output

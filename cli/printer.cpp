@@ -2,8 +2,14 @@
 
 #include <algorithm>
 
-#include "engine/core/error.h"
+#include "cli/grid_text.h"
+#include "cli/json.h"
+#include "cli/save_items.h"
+#include "engine/core/walk.h"
+#include "io/csv/csv.h"
 #include "parser/values/convert.h"
+#include "parser/values/groups.h"
+#include "parser/values/texts.h"
 
 namespace ndc {
 namespace {
@@ -27,12 +33,17 @@ bool is_rectangular(const Value& value, Shape& shape) {
   return std::ssize(shape) <= max_dimensions;
 }
 
-/// A group of one array prints as that array.
+/// A file's group of one array prints as that array.
 Value printable(const Value& value) {
   const auto* group = value.as<GroupPtr>();
-  if (group == nullptr) return value;
-  const std::vector<std::string> paths = (*group)->array_paths();
-  return paths.size() == 1 ? value_of(member_at(*group, paths.front())) : value;
+  if (group == nullptr || (*group)->rows() || dictionary_in(value) != nullptr) return value;
+  const std::optional<Member> only = find_only_array(*group);
+  return only ? value_of(*only) : value;
+}
+
+bool is_one_cell(const Value& value) {
+  return !value.is<Sequence>() && !value.is<GroupPtr>() && !value.is<TextPtr>() &&
+         !has_items(value);
 }
 
 /// The array to lay out in rows, or null if the value belongs on one line.
@@ -60,22 +71,23 @@ void align(std::vector<std::string>& cells, bool at_point) {
 
 }  // namespace
 
+NumberStyle pretty_style(const PrintOptions& options) {
+  constexpr int default_precision = 8;  // As in NumPy.
+  return {options.precision.value_or(default_precision), !options.precision};
+}
+
 Printer::Printer(const PrintOptions& options, Emit destination)
     : options_(options), destination_(std::move(destination)) {}
 
 void Printer::print(std::span<const Value> given, std::string_view separator,
                     std::string_view end) {
   pending_.clear();  // What a failed print left.
-  std::vector<Value> values(given.size());
-  std::transform(given.begin(), given.end(), values.begin(), printable);
-  const bool pretty = options_.format == PrintFormat::pretty;
-  if (const NodePtr array = values.size() == 1 ? tabular(values[0]) : nullptr) {
-    if (!pretty && array->size() == 0) return;
-    pretty ? write_pretty(array) : write_rows(array);
+  if (given.size() == 1 && !given[0].is<std::string>()) {
+    if (!write_alone(given[0])) return;
   } else {
-    for (const Value& value : values) {
-      if (&value != values.data()) write(separator);
-      write_inline(value, {{options_.precision}, pretty},
+    for (const Value& value : given) {
+      if (&value != given.data()) write(separator);
+      write_inline(printable(value), {{options_.precision}, options_.format == PrintFormat::pretty},
                    [this](std::string_view text) { write(text); });
     }
   }
@@ -83,10 +95,89 @@ void Printer::print(std::span<const Value> given, std::string_view separator,
   flush();
 }
 
+void Printer::show(const Value& value) {
+  pending_.clear();
+  if (!write_alone(value)) return;
+  write("\n");
+  flush();
+}
+
+bool Printer::write_alone(const Value& given) {
+  const Emit emit = [this](std::string_view text) { write(text); };
+  owes_newline_ = false;
+  if (options_.format == PrintFormat::json) {
+    write_json(given, options_.precision, emit);
+    return true;
+  }
+  if (options_.format == PrintFormat::csv) {
+    write_csv(given);
+    return owes_newline_;
+  }
+  const Value value = printable(given);
+  const bool pretty = options_.format == PrintFormat::pretty;
+  if (const GroupPtr table = table_value(value)) {
+    write_table(table);
+  } else if (const auto* text = value.as<TextPtr>()) {
+    if (!pretty && (*text)->size() == 0) return false;
+    pretty ? write_pretty(*text)
+           : write_rows(positions_in(**text), string_at_position(*text, one_line));
+  } else if (const NodePtr array = tabular(value)) {
+    if (!pretty && array->size() == 0) return false;
+    pretty ? write_pretty(array) : write_rows(array, element_text_in({options_.precision}));
+  } else {
+    write_inline(value, {{options_.precision}, pretty}, emit);
+  }
+  return true;
+}
+
+void Printer::write_csv(const Value& value) {
+  const std::vector<Value> cells =
+      is_tuple(value) ? value.as<Sequence>()->items() : std::vector{value};
+  if (!std::all_of(cells.begin(), cells.end(), is_one_cell)) {
+    return write_csv_stream(single_item(value, {}, true).item, element_format(options_.precision),
+                            [this](std::string_view text) { write_lines(text); });
+  }
+  Row row;
+  for (const Value& cell : cells)
+    row.push_back({value_text(cell, {{options_.precision}}), is_numeric(cell)});
+  write_lines(csv_line(row));
+}
+
+void Printer::write_table(const GroupPtr& table) {
+  if (options_.format == PrintFormat::text) {
+    const CellGrid grid(single_item(table, {}, true).item.records.value());
+    write_lines(tabbed_line(grid.titles()));
+    return grid.for_each_row(0, grid.row_count(), element_format(options_.precision),
+                             [this](const Row& row) { write_lines(tabbed_line(row)); });
+  }
+  constexpr Index most_in_full = 40;
+  constexpr Index edge = 5;
+  const Shape shape = table->rows().value();
+  const bool is_cut = !shape.empty() && shape[0] > most_in_full;
+  const NumberStyle style = pretty_style(options_);
+  std::vector<Row> rows;
+  for (const Slice& part :
+       is_cut ? std::vector<Slice>{{.stop = edge}, {.start = -edge}} : std::vector<Slice>(1)) {
+    const CellGrid grid(
+        single_item(is_cut ? table_part(table, part) : table, {}, true).item.records.value());
+    rows.push_back(rows.empty() ? grid.titles() : Row(grid.titles().size(), {"..."}));
+    grid.for_each_row(
+        0, grid.row_count(),
+        [&](DType dtype, const std::byte* data) {
+          return number_text(load_number(dtype, data), dtype, style);
+        },
+        [&](const Row& row) { rows.push_back(row); });
+  }
+  write(aligned_lines(rows) + formatted("table {}", shape_in(table)));
+}
+
+void Printer::write_pretty(const TextPtr& text) {
+  const Excerpt excerpt(positions_in(*text), string_at_position(text, quoted_text));
+  write(formatted("{}\ntext {}", excerpt.bracketed(options_.line_width), text->shape));
+}
+
 void Printer::write_pretty(const NodePtr& array) {
-  constexpr int default_precision = 8;  // As in NumPy.
-  Excerpt excerpt(array, element_text_in({options_.precision.value_or(default_precision),
-                                          !options_.precision}));
+  Excerpt excerpt(array, element_text_in(pretty_style(options_)));
   const auto has_exponent = [](const std::string& cell) { return cell.find('e') != cell.npos; };
   std::vector<std::string>& cells = excerpt.cells();
   align(cells, kind_of(array->dtype()) == NumberKind::real &&
@@ -95,20 +186,25 @@ void Printer::write_pretty(const NodePtr& array) {
                   array->shape()));
 }
 
-void Printer::write_rows(const NodePtr& array) {
+void Printer::write_rows(const NodePtr& array, const ElementText& element_text) {
   const int ndim = array->ndim();
-  visit_elements(array, element_text_in({options_.precision}),
-                 [&](std::string_view text, int starting) {
-                   if (starting < ndim)
-                     write(starting > 1 ? "\n\n" : starting == 1 || ndim == 1 ? "\n" : "\t");
-                   write(text);
-                 });
+  visit_elements(array, element_text, [&](std::string_view text, int starting) {
+    if (starting < ndim) write(starting > 1 ? "\n\n" : starting == 1 || ndim == 1 ? "\n" : "\t");
+    write(text);
+  });
 }
 
 void Printer::write(std::string_view text) {
   constexpr std::size_t good_size = 65536;
   pending_ += text;
   if (pending_.size() >= good_size) flush();
+}
+
+void Printer::write_lines(std::string_view text) {
+  if (text.empty()) return;
+  if (owes_newline_) write("\n");
+  owes_newline_ = text.ends_with('\n');
+  write(text.substr(0, text.size() - (owes_newline_ ? 1 : 0)));
 }
 
 void Printer::flush() {

@@ -5,6 +5,9 @@
 
 namespace ndc {
 
+/// How `pretty` spells the elements of arrays.
+NumberStyle pretty_style(const PrintOptions& options);
+
 /// Writes values as text, in pieces of a good size.
 class Printer {
  public:
@@ -14,10 +17,22 @@ class Printer {
   /// stays on their line.
   void print(std::span<const Value> given, std::string_view separator, std::string_view end);
 
+  /// Prints a result. Unlike print(), it also gives a lone string the form of CSV or JSON.
+  void show(const Value& value);
+
  private:
-  /// Neither writes the last newline.
+  /// Writes one value as the format has it. False if that was no text, so that no newline is due.
+  bool write_alone(const Value& value);
+
+  /// None of these writes the last newline.
   void write_pretty(const NodePtr& array);
-  void write_rows(const NodePtr& array);
+  void write_pretty(const TextPtr& text);
+  void write_rows(const NodePtr& array, const ElementText& element_text);
+  void write_table(const GroupPtr& table);
+  void write_csv(const Value& value);
+
+  /// Holds the newline at its end back until more follows.
+  void write_lines(std::string_view text);
 
   void write(std::string_view text);
   void flush();
@@ -25,6 +40,7 @@ class Printer {
   PrintOptions options_;
   Emit destination_;
   std::string pending_;
+  bool owes_newline_ = false;
 };
 
 }  // namespace ndc

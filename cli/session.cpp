@@ -1,11 +1,16 @@
 #include "cli/session.h"
 
+#include <algorithm>
+
+#include "cli/file_functions.h"
+#include "cli/save_items.h"
 #include "engine/core/interrupt.h"
 #include "engine/exec/evaluate.h"
 #include "io/npy/npy.h"
 #include "parser/statements.h"
 #include "parser/syntax/parse.h"
 #include "parser/values/convert.h"
+#include "parser/values/groups.h"
 
 namespace ndc {
 
@@ -14,30 +19,15 @@ Session::Session(const SessionOptions& options, Streams streams)
       streams_(std::move(streams)),
       printer_(options.printing, streams_.text),
       warnings_(options.warnings, streams_.warning) {
-  const auto load_function = [this](const Arguments& given) {
-    return load(given.get("address", to_string),
-                {given.optional("raw", to_truth).value_or(options_.reading.raw)});
-  };
-  const auto save_function = [this](const Arguments& given) {
-    const SaveOptions saving{given.dtype(), given.casting()};
-    const std::string address = given.get("address", to_string);
-    save(address, given["value"], saving);
-    return None{};
-  };
   const auto print_function = [this](const Arguments& given) {
     print(given.rest(), given.optional("sep", to_string).value_or(" "),
           given.optional("end", to_string).value_or("\n"));
     return None{};
   };
-  functions_ = {
-      {"load", "address, raw=None", "The array or group at an address. `raw` overrides `--raw`.",
-       "save('a.npy', [1, 2]); load('a.npy')", load_function},
-      {"save", "address, value, *, dtype=None, casting='same_kind'",
-       "Saves an array, all or nothing.",
-       "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save_function},
-      {"print", "*values, sep=None, end=None",
-       "Prints values on one line, or a lone array in rows.", "print('mean:', mean([1, 2]))",
-       print_function}};
+  functions_ = file_functions(*this, options_);
+  functions_.push_back({"print", "*values, sep=None, end=None",
+                        "Prints values on one line, or a lone array in rows.",
+                        "print('mean:', mean([1, 2]))", print_function});
   for (const Builtin& function : functions_) host_.bind(function.name, &function);
 }
 
@@ -72,29 +62,36 @@ Value Session::load(const std::string& address, const ReadOptions& options) {
 }
 
 void Session::save(const std::string& address, const Value& value, const SaveOptions& options) {
-  // Plain numbers go straight to the dtype, so that one which does not fit is refused.
-  NodePtr array = to_array(value);
-  if (options.dtype) {
-    require_cast(array->dtype(), *options.dtype, options.casting);
-    array = to_array(value, options.dtype);
-  }
   const Address place = Address::parse(address);
   const bool piped = place.is_standard_stream();
+  const Format& format = output_format(piped ? Address{".npy", ""} : place, options.storing);
+  if (piped && options.storing.append) throw Error("--append needs a file");
+  const std::vector<ValueItem> found =
+      format.is_container()
+          ? container_items(value, options, !split_member_path(place.member).empty())
+          : std::vector{single_item(value, options, format.is_text)};
   if (options_.explain) {
-    if (!piped) output_format(place);
-    explained_saves_[address] = array;
-    return streams_.text(explain_write(array, piped ? "standard output" : address, piped));
+    explained_saves_[address] = found.size() == 1 && found[0].array ? found[0].array : value;
+    for (const auto& [item, array] : found) {
+      const std::string name = piped ? "standard output" : join_member_paths(address, item.path);
+      if (array) streams_.text(explain_write(array, name, piped || format.is_text));
+    }
+    return;
   }
-  const Fill fill = [&](Sink& sink) { write_array(array, sink); };
-  if (!piped) return files_.save(place, array->type(), fill);
-  if (!streams_.data) {
+  if (piped) {
+    if (streams_.data) return write_npy_stream(found[0].item, streams_.data);
     throw Error("ndc does not write .npy bytes to a terminal").hint("pipe them on, or name a file");
   }
-  write_npy_stream(array->type(), fill, streams_.data);
+  std::vector<Item> items(found.size());
+  std::transform(found.begin(), found.end(), items.begin(), std::mem_fn(&ValueItem::item));
+  StoreOptions storing = options.storing;
+  storing.element_format = element_format({});
+  files_.save(place, std::move(items), storing);
 }
 
 void Session::show(const Value& value) {
-  if (!value.is<None>()) print({&value, 1}, "", "\n");
+  if (value.is<None>()) return;
+  options_.explain ? explain_printing(value) : printer_.show(value);
 }
 
 void Session::with_saves(const std::function<void()>& work) {
@@ -116,6 +113,8 @@ void Session::print(std::span<const Value> values, std::string_view separator,
 void Session::explain_printing(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) {
     for (const Value& item : sequence->items()) explain_printing(item);
+  } else if (const Dictionary* dictionary = dictionary_in(value)) {
+    for (const Dictionary::Entry& entry : dictionary->entries()) explain_printing(entry.second());
   } else if (value.is<NodePtr>() || value.is<Number>()) {
     streams_.text(explain_write(to_array(value), "the printout", true));
   }

@@ -9,8 +9,8 @@
 
 namespace ndc {
 
-/// Variables, files and output, for one run of ndc. It gives the language `load`, `save` and
-/// `print`.
+/// Variables, files and output, for one run of ndc. It gives the language `print` and the
+/// functions for files.
 class Session {
  public:
   struct Streams {

@@ -2,11 +2,16 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(pegtl REQUIRED PATH_SUFFIXES share/pegtl/cmake)
 pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET hdf5>=1.10.7)
+pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip zlib)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc liblz4 libzstd)
+pkg_check_modules(lzf REQUIRED liblzf)
 
 # Defines ndc::<package>: the listed archives if they all exist, and otherwise what pkg-config
 # names. Each shared library costs start-up time, and HDF5's pulls in 39 others.
@@ -27,6 +32,13 @@ endfunction()
 
 ndc_prefer_static(deflate deflate)
 ndc_prefer_static(hdf5 hdf5 sz aec z)
+ndc_prefer_static(minizip minizip z)
+ndc_prefer_static(codecs blosc snappy lz4 zstd z)
+
+# liblzf's header alone; io/hdf5/codecs.cpp says why.
+add_library(ndc::lzf INTERFACE IMPORTED)
+target_include_directories(ndc::lzf INTERFACE ${lzf_INCLUDE_DIRS})
+target_link_libraries(ndc::lzf INTERFACE ${CMAKE_DL_LIBS})
 
 # fmt's headers alone; engine/core/text.cpp says why.
 add_library(ndc::fmt INTERFACE IMPORTED)

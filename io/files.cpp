@@ -2,35 +2,75 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <exception>
-#include <filesystem>
 #include <utility>
 
-#include "engine/core/error.h"
-#include "io/edited_group.h"
+#include "engine/core/settings.h"
+#include "io/csv/csv.h"
+#include "io/hdf5/hdf5.h"
 #include "io/npy/npy.h"
 #include "io/replacement.h"
 
 namespace ndc {
 namespace {
 
-Member open_file(const Address& address, const ReadOptions& options) {
-  if (address.is_standard_stream()) {
-    return read_npy_stream(*File::duplicate(STDIN_FILENO, "standard input"));
+constexpr std::string_view default_member = "data";
+
+/// A file that holds `start` and then the rest of what comes through the pipe.
+FilePtr spooled(const File& pipe, std::string start) {
+  const FilePtr spill = File::create_spill();
+  const EmitBytes append = writing_to(spill, 0);
+  for (std::string& piece = start; !piece.empty();) {
+    append(piece);
+    piece.resize(mebibyte);
+    piece.resize(pipe.read_next(std::as_writable_bytes(std::span(piece))));
   }
-  const FilePtr file = File::open_for_reading(address.path);
-  if (!file->is_regular()) return read_npy_stream(*file);
-  return format_by_content(*file).open(file, options);
+  return File::duplicate(spill->descriptor(), pipe.name());
 }
 
-bool holds_something(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored) && !std::filesystem::is_empty(path, ignored);
+Member open_file(const Address& address, const ReadOptions& options) {
+  const bool is_input = address.is_standard_stream();
+  FilePtr file = is_input ? File::duplicate(STDIN_FILENO, "standard input")
+                          : File::open_for_reading(address.path);
+  if (is_input || !file->is_regular()) {
+    std::string consumed;
+    if (SourcePtr array = read_npy_stream(*file, consumed)) return array;
+    file = spooled(*file, std::move(consumed));
+    if (is_hdf5(*file))
+      throw Error("cannot read HDF5 from a pipe: {} must be a file", file->name());
+  } else if (!file->try_lock(false)) {
+    throw Error("cannot read {}: another program has it locked for writing", address.path);
+  }
+  // Only HDF5 files keep the lock, as the library's own readers do.
+  file->unlock();
+  if (!options.text.encoding.empty()) return open_csv(file, options);
+  const Format& format = format_by_content(*file);
+  if (options.text.says_anything() && !format.is_text) {
+    throw Error("{} is in {} format, and options for text files do not apply", file->name(),
+                format.name);
+  }
+  return format.open(file, options);
+}
+
+void check_options(const Format& format, const StoreOptions& options) {
+  const std::vector<std::string_view> codecs = split_text(format.codecs);
+  if (options.compression &&
+      std::count(codecs.begin(), codecs.end(), options.compression->codec) == 0) {
+    throw Error("{} files cannot be compressed with {}", format.name, options.compression->codec)
+        .hint("HDF5 takes gzip, zstd and lzf, and .npz takes gzip");
+  }
+  if (!options.chunks.empty() && !format.has_chunks)
+    throw Error("{} files have no chunks", format.name).hint("--chunks is for HDF5");
+  if (options.in_place && !format.has_chunks)
+    throw Error("{} files cannot be edited in place", format.name).hint("--in-place is for HDF5");
+  if (options.no_clobber && options.append)
+    throw Error("--no-clobber and --append contradict each other");
 }
 
 }  // namespace
 
-const Format& output_format(const Address& address) {
+const Format& output_format(const Address& address, const StoreOptions& options) {
   const Format* format = format_by_extension(address.path);
   if (format == nullptr) {
     std::vector<std::string> extensions;
@@ -46,45 +86,47 @@ const Format& output_format(const Address& address) {
   if (("/" + address.member + "/").find("/../") != std::string::npos) {
     throw Error("'..' does not mean the parent group in '{}'", address.member);
   }
+  check_options(*format, options);
   return *format;
 }
 
 Member Files::load(const Address& address, const ReadOptions& options) const {
   const auto pending =
       pending_.empty() ? pending_.end() : pending_.find(resolve_output_path(address.path));
-  if (pending == pending_.end()) return member_at(open_file(address, options), address.member);
-  const GroupPtr original =
-      holds_something(address.path) ? std::get<GroupPtr>(open_file(address, options)) : nullptr;
-  return member_at(edited_group(address.path + ":/", original, pending->second.saved),
-                   address.member);
+  return member_at(
+      pending == pending_.end() ? open_file(address, options) : pending->second->content(options),
+      address.member);
 }
 
-void Files::save(const Address& address, const ArrayType& type, const Fill& fill) {
-  const Format& format = output_format(address);
+void Files::save(const Address& address, std::vector<Item> items, const StoreOptions& options) {
+  const Format& format = output_format(address, options);
   if (!format.is_container()) {
-    const std::unique_ptr<Edit> edit = format.edit(address.path);
-    edit->save("", type, fill);
-    return edit->commit();
+    Replacement replacement(address.path);
+    if (options.no_clobber && replacement.original()) throw already_exists(address.path);
+    format.write(replacement, items.front(), options);
+    return replacement.commit();
   }
 
-  std::string member = joined(split_member_path(address.member), "/");
-  if (member.empty()) member = format.default_member.substr(1);
+  const std::string member = joined(split_member_path(address.member), "/");
+  for (Item& item : items) {
+    item.path = join_member_paths(member, item.path);
+    if (item.path.empty() && !item.is_group()) item.path = default_member;
+  }
   const std::string key = resolve_output_path(address.path);
   if (const auto pending = pending_.find(key); pending != pending_.end()) {
-    SourcePtr stored = pending->second.edit->save(member, type, fill);
-    pending->second.saved[member] = std::move(stored);
-    return;
+    return pending->second->save(items, options);
   }
-  Pending first{format.edit(address.path), {}};
-  first.saved[member] = first.edit->save(member, type, fill);
-  pending_[key] = std::move(first);
+  std::unique_ptr<Edit> edit = format.edit(address.path, options);
+  edit->save(items, options);
+  if (options.in_place) return edit->commit();
+  pending_[key] = std::move(edit);
 }
 
 void Files::commit() {
   std::exception_ptr failure;
   for (const auto& entry : std::exchange(pending_, {})) {
     try {
-      entry.second.edit->commit();
+      entry.second->commit();
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }

@@ -15,22 +15,18 @@ class Files {
  public:
   Member load(const Address& address, const ReadOptions& options) const;
 
-  /// The address must be a file.
-  void save(const Address& address, const ArrayType& type, const Fill& fill);
+  /// The address must be a file, and the items' paths start from it. Only a container takes more
+  /// than one item, or a group.
+  void save(const Address& address, std::vector<Item> items, const StoreOptions& options);
 
   /// Tries every container, and then throws the first failure.
   void commit();
 
  private:
-  struct Pending {
-    std::unique_ptr<Edit> edit;
-    std::map<std::string, SourcePtr> saved;
-  };
-
-  std::map<std::string, Pending> pending_;  ///< By resolved path.
+  std::map<std::string, std::unique_ptr<Edit>> pending_;  ///< By resolved path.
 };
 
-/// The format that save() would write. Throws if the address is no good for saving.
-const Format& output_format(const Address& address);
+/// The format that save() would write. Throws if the address or the options are no good for that.
+const Format& output_format(const Address& address, const StoreOptions& options);
 
 }  // namespace ndc

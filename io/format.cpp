@@ -1,13 +1,15 @@
 #include "io/format.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
+#include <cctype>
 
-#include "engine/core/error.h"
+#include "io/csv/csv.h"
 #include "io/hdf5/hdf5.h"
 #include "io/npy/npy.h"
+#include "io/npz/npz.h"
+#include "io/raw/raw.h"
+#include "io/safetensors/safetensors.h"
 
 namespace ndc {
 namespace {
@@ -15,54 +17,119 @@ namespace {
 struct ForeignFormat {
   std::string_view signature;
   std::string_view description;
+  std::string_view advice;
 };
 
+constexpr std::string_view classic_netcdf = "a classic netCDF file";
+constexpr std::string_view to_netcdf4 = "convert it to netCDF-4: nccopy -k nc4 OLD.nc NEW.nc";
+constexpr std::string_view pickle = "a Python pickle";
+constexpr std::string_view no_pickles =
+    "loading one can run any code; if you trust it, save its arrays from Python with numpy.savez";
+
 /// Files that people may well take for arrays.
-constexpr std::array<ForeignFormat, 8> foreign_formats{{
-    {"PK\x03\x04", "a zip archive, such as .npz"},
-    {"CDF", "a classic netCDF file (`nccopy -k nc4` converts it)"},
-    {"MATLAB 5.0", "a MATLAB 5 file (save it with -v7.3)"},
-    {"\x1f\x8b", "a gzip file (unpack it first)"},
-    {"\x80\x02", "a Python pickle"},
-    {"\x80\x03", "a Python pickle"},
-    {"\x80\x04", "a Python pickle"},
-    {"\x80\x05", "a Python pickle"},
-}};
+constexpr std::array foreign_formats = std::to_array<ForeignFormat>({
+    {"CDF\x01", classic_netcdf, to_netcdf4},
+    {"CDF\x02", classic_netcdf, to_netcdf4},
+    {"CDF\x05", classic_netcdf, to_netcdf4},
+    {"MATLAB 5.0", "a MATLAB 5 file", "convert it: load it in MATLAB, and save it with -v7.3"},
+    {"\x0e\x03\x13\x01", "an HDF4 file", "convert it with h4toh5"},
+    {"\x1f\x8b", "a gzip file", "unpack it first, or pipe it in: zcat FILE | ndc PROGRAM -"},
+    {"\xd0\xcf\x11\xe0", "an Office document", "save the sheet as CSV"},
+    {"SIMPLE  =", "a FITS file", "convert it to .npy or HDF5"},
+    {"version https://git-lfs", "a Git LFS pointer", "fetch the data with git lfs pull"},
+    {"\x80\x02", pickle, no_pickles},
+    {"\x80\x03", pickle, no_pickles},
+    {"\x80\x04", pickle, no_pickles},
+    {"\x80\x05", pickle, no_pickles},
+});
+
+std::string extension_of(const std::string& path) {
+  std::string ending = path.substr(std::min(path.rfind('.'), path.size()));
+  for (char& letter : ending)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return ending;
+}
+
+const Format* recognised(const File& file, bool as_text) {
+  for (const Format& format : all_formats()) {
+    if (format.is_text == as_text && format.recognises != nullptr && format.recognises(file))
+      return &format;
+  }
+  return nullptr;
+}
 
 }  // namespace
 
 std::span<const Format> all_formats() {
-  static const std::array<Format, 2> table{{
-      {".npy", {".npy"}, "", is_npy, open_npy, edit_npy},
-      {"HDF5", {".h5", ".hdf5", ".hdf", ".he5", ".nxs"}, "/data", is_hdf5, open_hdf5, edit_hdf5},
-  }};
+  static const std::array table = std::to_array<Format>({
+      {.name = ".npy",
+       .extensions = {".npy"},
+       .recognises = is_npy,
+       .open = open_npy,
+       .write = write_npy},
+      {.name = ".npz",
+       .extensions = {".npz"},
+       .recognises = is_npz,
+       .open = open_npz,
+       .edit = edit_npz,
+       .codecs = "gzip"},
+      {.name = "safetensors",
+       .extensions = {".safetensors"},
+       .recognises = is_safetensors,
+       .open = open_safetensors,
+       .edit = edit_safetensors},
+      {.name = "HDF5",
+       .extensions = {".h5", ".hdf5", ".hdf", ".he5", ".nxs", ".nc", ".nc4", ".h5ad"},
+       .recognises = is_hdf5,
+       .open = open_hdf5,
+       .edit = edit_hdf5,
+       .codecs = "gzip zstd lzf",
+       .has_chunks = true},
+      {.name = "CSV",
+       .extensions = {".csv"},
+       .recognises = is_csv,
+       .open = open_csv,
+       .write = write_csv,
+       .is_text = true},
+      {.name = "TSV", .extensions = {".tsv"}, .write = write_tsv, .is_text = true},
+      {.name = "raw binary", .extensions = {".bin", ".raw"}, .write = write_raw},
+  });
   return table;
 }
 
 const Format* format_by_extension(const std::string& path) {
-  const std::string ending = path.substr(std::min(path.rfind('.'), path.size()));
+  const std::string ending = extension_of(path);
   for (const Format& format : all_formats()) {
-    for (const std::string_view extension : format.extensions) {
-      if (strcasecmp(ending.c_str(), std::string(extension).c_str()) == 0) return &format;
-    }
+    if (std::count(format.extensions.begin(), format.extensions.end(), ending) > 0) return &format;
   }
   return nullptr;
 }
 
 const Format& format_by_content(const File& file) {
-  if (file.size() == 0) throw Error("{} is empty", file.name());
-  std::vector<std::string> names;
-  for (const Format& format : all_formats()) {
-    if (format.recognises(file)) return format;
-    names.emplace_back(format.name);
+  const std::string& name = file.name();
+  if (file.size() == 0) throw Error("{} is empty", name);
+  if (const Format* format = recognised(file, false)) return *format;
+  const Format* named = format_by_extension(name);
+  const bool may_be_raw = named != nullptr && named->write == write_raw;
+  for (const auto& [signature, description, advice] : foreign_formats) {
+    if (may_be_raw || !file.has_at(0, signature)) continue;
+    throw Error("{} is {}, which ndc does not read", name, description).hint("{}", advice);
   }
-  for (const auto& [signature, description] : foreign_formats) {
-    if (file.has_at(0, signature)) {
-      throw Error("{} is {}, which ndc does not read", file.name(), description);
-    }
+  const std::string ending = extension_of(name);
+  if (ending == ".pkl" || ending == ".pickle") {
+    throw Error("{} is {}, which ndc does not read", name, pickle).hint("{}", no_pickles);
   }
-  throw Error("{} is not a {} file: it does not begin like one", file.name(),
-              joined(names, " or "));
+  if (ending == ".mat") named = format_by_extension(".h5");
+  if (named != nullptr && !named->is_text && !may_be_raw) {
+    throw Error("{} is not in {} format: it does not begin like it", name, named->name);
+  }
+  if (const Format* format = may_be_raw ? nullptr : recognised(file, true)) return *format;
+  if (named != nullptr && named->is_text) {
+    throw Error("{} is not UTF-8 text: it holds zero bytes", name)
+        .hint("if it is text, name its encoding: load('{}', encoding='utf-16le')", name);
+  }
+  throw Error("{} is in no format that ndc can tell from its content", name)
+      .hint("raw binary has no dtype or shape; read it with fromfile('{}', DTYPE)", name);
 }
 
 }  // namespace ndc

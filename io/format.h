@@ -1,33 +1,30 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "engine/core/file.h"
-#include "engine/core/group.h"
+#include "io/item.h"
+#include "io/options.h"
 
 namespace ndc {
 
-struct ReadOptions {
-  /// Take stored numbers as they are, where a convention says that they mean something else.
-  bool raw = false;
-};
+class Replacement;
 
-/// Writes all the elements of an array.
-using Fill = std::function<void(Sink&)>;
-
-/// Changes to one file, which nobody sees until commit(). Without that they are dropped.
+/// Changes to a container file, which nobody else sees until commit(). Without that they are
+/// dropped.
 class Edit {
  public:
   virtual ~Edit() = default;
 
-  /// Returns the array as stored. After a failure, the saves before it still stand; if there were
+  /// Saves all the items or none. After a failure, the saves before it still stand; if there were
   /// none, the Edit must be dropped.
-  virtual SourcePtr save(const std::string& member, const ArrayType& type, const Fill& fill) = 0;
+  virtual void save(std::span<const Item> items, const StoreOptions& options) = 0;
+
+  /// The root group with the saves so far. Later ones do not change it.
+  virtual GroupPtr content(const ReadOptions& options) const = 0;
 
   virtual void commit() = 0;
 };
@@ -37,18 +34,23 @@ struct Format {
   std::string_view name;
   std::vector<std::string_view> extensions;
 
-  /// Where an array goes if the address names no member. Empty unless this is a container.
-  std::string_view default_member;
+  /// Looks at the content. Null for a format that cannot be told by it.
+  bool (*recognises)(const File&) = nullptr;
 
-  /// Looks at the content.
-  bool (*recognises)(const File&);
+  /// Reads no elements, unless it takes that to know the shape.
+  Member (*open)(const FilePtr&, const ReadOptions&) = nullptr;
 
-  /// Reads no elements.
-  Member (*open)(const FilePtr&, const ReadOptions&);
+  /// For a format that holds one thing: fills the draft.
+  void (*write)(const Replacement&, const Item&, const StoreOptions&) = nullptr;
 
-  std::unique_ptr<Edit> (*edit)(const std::string& path);
+  /// For a container.
+  std::unique_ptr<Edit> (*edit)(const std::string& path, const StoreOptions&) = nullptr;
 
-  bool is_container() const { return !default_member.empty(); }
+  std::string_view codecs = {};  ///< What --compress may name, with spaces between.
+  bool has_chunks = false;
+  bool is_text = false;
+
+  bool is_container() const { return edit != nullptr; }
 };
 
 std::span<const Format> all_formats();

@@ -1,7 +1,6 @@
 #include "io/replacement.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,7 +15,6 @@
 
 #include "engine/core/error.h"
 #include "engine/core/interrupt.h"
-#include "engine/core/settings.h"
 
 namespace ndc {
 namespace {
@@ -150,7 +148,7 @@ void Replacement::open_original(const std::string& name) {
   if (access(target_.c_str(), W_OK) != 0) throw os_error("write", name);
 
   // Held until the swap, so that a program writing through HDF5 is refused rather than overwritten.
-  if (flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (!original_->try_lock(false)) {
     throw Error("cannot write {}: another program has it locked", name);
   }
   struct stat status {};
@@ -163,16 +161,10 @@ void Replacement::open_original(const std::string& name) {
   }
 }
 
-void Replacement::copy_original() const {
-  constexpr Index step = 64 * mebibyte;
-  const Index size = original_->size();
-  for (off_t from = 0, to = 0; from < size;) {
-    throw_if_interrupted();
-    const ssize_t copied =
-        copy_file_range(original_->descriptor(), &from, draft_->descriptor(), &to, step, 0);
-    if (copied < 0 && errno != EINTR) throw os_error("make a working copy of", draft_->name());
-    if (copied == 0) throw Error("{} was truncated while it was copied", draft_->name());
-  }
+void Replacement::copy_original() const { draft_->copy_from(*original_, 0, 0, original_->size()); }
+
+FilePtr Replacement::scratch_file() const {
+  return File::create_unnamed(fs::path(target_).parent_path(), draft_->name());
 }
 
 void Replacement::commit() {

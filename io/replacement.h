@@ -29,7 +29,13 @@ class Replacement {
   /// The file as it is now, or null if there is none.
   const FilePtr& original() const { return original_; }
 
+  /// Whether there is an original, and it is not empty.
+  bool replaces_content() const { return original_ && original_->size() > 0; }
+
   void copy_original() const;
+
+  /// A file without a name, on the same disk.
+  FilePtr scratch_file() const;
 
   void commit();
 

@@ -62,7 +62,7 @@ void unpack(const Syntax& targets, const Value& value, Scope& scope) {
   const bool open = std::any_of(targets.children.begin(), targets.children.end(),
                                 [](const Syntax& target) { return target.is(Kind::starred); });
   const Index named = std::ssize(targets.children) - (open ? 1 : 0);
-  const Index spare = length_of(value) - named;
+  const Index spare = item_count(value) - named;
   if (open ? spare < 0 : spare != 0) {
     throw Error("cannot unpack {} into {}", counted(named + spare, "item"), counted(named, "name"));
   }

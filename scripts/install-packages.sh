@@ -7,7 +7,9 @@ wanted=""
 for purpose in "$@"; do
   case $purpose in
     build) wanted="$wanted g++ cmake ninja-build ccache pkg-config libcli11-dev tao-pegtl-dev \
-libeigen3-dev libhdf5-dev libsleef-dev libfmt-dev libdeflate-dev librandom123-dev" ;;
+libeigen3-dev libhdf5-dev libsleef-dev libfmt-dev libdeflate-dev librandom123-dev \
+libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libminizip-dev libsnappy-dev libzstd-dev \
+nlohmann-json3-dev" ;;
     test)
       wanted="$wanted doctest-dev hdf5-tools bsdutils"
       if [ "$(uname -m)" = x86_64 ]; then wanted="$wanted qemu-user"; fi ;;

@@ -18,6 +18,8 @@ class Error : public std::exception {
     general,
     failed_assertion,
     unfinished_input,  ///< More lines could complete the program.
+    dangling_link,
+    cyclic_link,
   };
 
   template <class... Args>

@@ -1,9 +1,11 @@
 #include "engine/core/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
@@ -47,7 +49,7 @@ File::~File() { close(descriptor_); }
 std::shared_ptr<File> File::for_reading(int descriptor, std::string name) {
   if (descriptor < 0) throw os_error("open", name);
   auto file = std::make_shared<File>(descriptor, std::move(name));
-  file->opened_as_ = file->stamp();
+  file->watch(true);
   return file;
 }
 
@@ -62,10 +64,17 @@ std::shared_ptr<File> File::duplicate(int descriptor, std::string name) {
 std::shared_ptr<File> File::create_spill() {
   const char* chosen = std::getenv("TMPDIR");
   const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string name = "a spill file in " + folder;
-  std::string path = folder + "/ndc-spill-XXXXXX";
+  try {
+    return create_unnamed(folder, "a spill file in " + folder);
+  } catch (Error& error) {
+    throw error.hint("set TMPDIR, or raise --memory");
+  }
+}
+
+std::shared_ptr<File> File::create_unnamed(const std::string& folder, std::string name) {
+  std::string path = folder + "/.ndc-spill-XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) throw os_error("create", name).hint("set TMPDIR, or raise --memory");
+  if (descriptor < 0) throw os_error("create", name);
   unlink(path.c_str());
   return std::make_shared<File>(descriptor, std::move(name));
 }
@@ -74,11 +83,19 @@ Index File::size() const { return status_of(*this).st_size; }
 
 bool File::is_regular() const { return S_ISREG(status_of(*this).st_mode); }
 
-bool File::is_same_file_as(int other_descriptor) const {
-  const struct stat own = status_of(*this);
-  struct stat other {};
-  return fstat(other_descriptor, &other) == 0 && own.st_dev == other.st_dev &&
-         own.st_ino == other.st_ino;
+File::Identity File::identity() const {
+  const struct stat status = status_of(*this);
+  return {status.st_dev, status.st_ino};
+}
+
+bool File::try_lock(bool exclusive) const {
+  return flock(descriptor_, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+void File::unlock() const { flock(descriptor_, LOCK_UN); }
+
+void File::watch(bool watched) const {
+  opened_as_ = watched ? std::optional(stamp()) : std::nullopt;
 }
 
 File::Stamp File::stamp() const {
@@ -87,8 +104,10 @@ File::Stamp File::stamp() const {
 }
 
 void File::require_unchanged() const {
-  if (!opened_as_ || stamp() == *opened_as_) return;
-  throw Error("{} was changed by another program after ndc opened it", name_).hint("load it again");
+  if (!has_changed()) return;
+  throw Error("{} was {} by another program after ndc opened it", name_,
+              size() < (*opened_as_)[0] ? "truncated" : "changed")
+      .hint("load it again");
 }
 
 // Unlike a mapping, pread keeps resident memory flat and turns a file truncated meanwhile into an
@@ -102,11 +121,14 @@ void File::read_at(Index offset, std::span<std::byte> out) const {
   throw Error("{} is truncated: it ends at byte {}", name_, size());
 }
 
-bool File::has_at(Index offset, std::string_view bytes) const {
-  if (offset + std::ssize(bytes) > size()) return false;
-  std::string found(bytes.size(), '\0');
+std::string File::bytes_at(Index offset, Index count) const {
+  std::string found(std::clamp<Index>(size() - offset, 0, count), '\0');
   read_at(offset, std::as_writable_bytes(std::span(found)));
-  return found == bytes;
+  return found;
+}
+
+bool File::has_at(Index offset, std::string_view bytes) const {
+  return bytes_at(offset, std::ssize(bytes)) == bytes;
 }
 
 void File::write_at(Index offset, std::span<const std::byte> data) const {
@@ -114,6 +136,18 @@ void File::write_at(Index offset, std::span<const std::byte> data) const {
     return pwrite(descriptor_, data.data() + done, data.size() - done, offset + done);
   });
   if (written < std::ssize(data)) throw Error("cannot write {}: it takes no more bytes", name_);
+}
+
+void File::copy_from(const File& other, Index other_offset, Index offset, Index bytes) const {
+  constexpr Index step = Index{64} << 20;
+  const Index copied = transfer(*this, "write", bytes, [&](Index done) {
+    throw_if_interrupted();
+    off_t from = other_offset + done;
+    off_t to = offset + done;
+    return copy_file_range(other.descriptor_, &from, descriptor_, &to, std::min(step, bytes - done),
+                           0);
+  });
+  if (copied < bytes) throw Error("{} was truncated while it was copied", other.name_);
 }
 
 Index File::read_next(std::span<std::byte> out) const {

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "engine/core/shape.h"
 
@@ -29,6 +30,9 @@ class File {
   /// A file in $TMPDIR without a name, so that it vanishes however the process ends.
   static std::shared_ptr<File> create_spill();
 
+  /// The same in any folder. `name` is what errors call it.
+  static std::shared_ptr<File> create_unnamed(const std::string& folder, std::string name);
+
   int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }
   Index size() const;
@@ -36,20 +40,37 @@ class File {
   /// False for a pipe or a device, which only read_next() can read.
   bool is_regular() const;
 
-  bool is_same_file_as(int other_descriptor) const;
+  /// Its device and inode.
+  using Identity = std::pair<std::uint64_t, std::uint64_t>;
+  Identity identity() const;
+
+  /// Takes, or changes to, the kind of lock that HDF5 programs use, until the file is closed. False
+  /// if another program's is in the way. A file system without locks grants it.
+  bool try_lock(bool exclusive) const;
+  void unlock() const;
 
   /// Throws if a file that was opened for reading has since been written to. What was read before
   /// a call that returns belongs to the content that was opened.
   void require_unchanged() const;
+  bool has_changed() const { return opened_as_ && stamp() != *opened_as_; }
+
+  /// Turns that check off while ndc itself writes the file, or on for the content as it is now.
+  void watch(bool watched) const;
 
   /// Fills `out`, and throws if the file ends first. Thread-safe.
   void read_at(Index offset, std::span<std::byte> out) const;
+
+  /// As many of `count` bytes as the file has from `offset` on.
+  std::string bytes_at(Index offset, Index count) const;
 
   /// Whether these very bytes lie at `offset`.
   bool has_at(Index offset, std::string_view bytes) const;
 
   /// Thread-safe.
   void write_at(Index offset, std::span<const std::byte> data) const;
+
+  /// Copies bytes of another file to `offset`.
+  void copy_from(const File& other, Index other_offset, Index offset, Index bytes) const;
 
   /// Reads on from the last call. Returns less than `out.size()` only at the end of the file.
   Index read_next(std::span<std::byte> out) const;
@@ -66,7 +87,7 @@ class File {
 
   int descriptor_;
   std::string name_;
-  std::optional<Stamp> opened_as_;
+  mutable std::optional<Stamp> opened_as_;
 };
 using FilePtr = std::shared_ptr<const File>;
 

@@ -1,5 +1,6 @@
 #include "engine/core/group.h"
 
+#include <map>
 #include <sstream>
 
 #include "engine/core/error.h"
@@ -7,19 +8,114 @@
 namespace ndc {
 namespace {
 
-std::string listing(std::vector<std::string> names) {
-  constexpr std::size_t most = 20;
-  if (names.size() <= most) return joined(names);
-  const std::size_t others = names.size() - most;
-  names.resize(most);
-  return formatted("{} and {} more", joined(names), others);
-}
+class ListedGroup final : public Group {
+ public:
+  explicit ListedGroup(Listing listing) : listing_(std::move(listing)) {
+    for (const auto& [name, open] : listing_.members) by_name_[name] = &open;
+  }
+
+  std::string address() const override { return listing_.address; }
+
+  std::vector<std::string> names() const override {
+    std::vector<std::string> all;
+    for (const auto& member : listing_.members) all.push_back(member.first);
+    return all;
+  }
+
+  std::optional<Member> find(const std::string& name) const override {
+    const auto found = by_name_.find(name);
+    return found != by_name_.end() ? std::optional((*found->second)()) : std::nullopt;
+  }
+
+  Metadata metadata() const override { return listing_.metadata(); }
+  std::optional<Shape> rows() const override { return listing_.rows; }
+  SourcePtr matrix() const override { return listing_.matrix; }
+
+ private:
+  Listing listing_;
+  std::map<std::string_view, const Opener*> by_name_;
+};
+
+class DescribedSource final : public Source {
+ public:
+  DescribedSource(SourcePtr inner, MetadataReader metadata)
+      : Source(inner->type(), inner->layout(), inner->cost()),
+        inner_(std::move(inner)),
+        metadata_(std::move(metadata)) {}
+
+  void read(const Region& region, std::byte* out) const override { inner_->read(region, out); }
+  const std::byte* resident() const override { return inner_->resident(); }
+  std::string describe() const override { return inner_->describe(); }
+  Metadata metadata() const override { return metadata_(); }
+
+ private:
+  SourcePtr inner_;
+  MetadataReader metadata_;
+};
 
 }  // namespace
 
 std::string Group::address_of(const std::string& member_name) const {
   const std::string own = address();
-  return own + (own.ends_with('/') ? "" : "/") + member_name;
+  return own + (own.ends_with('/') || own.ends_with(':') ? "" : "/") + member_name;
+}
+
+GroupPtr listed_group(Listing listing) { return std::make_shared<ListedGroup>(std::move(listing)); }
+
+Listing listing_of(const GroupPtr& group) {
+  Listing listing{
+      group->address(), {}, group->rows(), [group] { return group->metadata(); }, group->matrix()};
+  for (const std::string& name : group->names()) {
+    listing.members.emplace_back(name, [group, name] { return group->find(name).value(); });
+  }
+  return listing;
+}
+
+GroupPtr table_in(const Member& member) {
+  const auto* group = std::get_if<GroupPtr>(&member);
+  return group != nullptr && (*group)->rows() ? *group : nullptr;
+}
+
+GroupPtr plain_group_in(const Member& member) {
+  const auto* group = std::get_if<GroupPtr>(&member);
+  return group != nullptr && !(*group)->rows() ? *group : nullptr;
+}
+
+std::string address_of(const Member& member) {
+  if (const auto* array = std::get_if<SourcePtr>(&member)) return (*array)->describe();
+  if (const auto* text = std::get_if<TextPtr>(&member)) return (*text)->address;
+  return std::get<GroupPtr>(member)->address();
+}
+
+Metadata metadata_of(const Member& member) {
+  return std::visit([](const auto& pointer) { return pointer->metadata(); }, member);
+}
+
+Member with_metadata(const Member& member, MetadataReader metadata) {
+  if (const auto* array = std::get_if<SourcePtr>(&member)) {
+    return std::make_shared<DescribedSource>(*array, std::move(metadata));
+  }
+  if (const auto* text = std::get_if<TextPtr>(&member)) {
+    TextArray described = **text;
+    described.metadata = std::move(metadata);
+    return shared(std::move(described));
+  }
+  Listing listing = listing_of(std::get<GroupPtr>(member));
+  listing.metadata = std::move(metadata);
+  return listed_group(std::move(listing));
+}
+
+Shape shape_of(const Member& member) {
+  if (const auto* array = std::get_if<SourcePtr>(&member)) return (*array)->type().shape;
+  if (const auto* text = std::get_if<TextPtr>(&member)) return (*text)->shape;
+  return std::get<GroupPtr>(member)->rows().value_or(Shape());
+}
+
+std::string kind_name(const Member& member) {
+  if (const auto* array = std::get_if<SourcePtr>(&member)) {
+    return std::string(info_of((*array)->type().dtype).name);
+  }
+  return std::holds_alternative<TextPtr>(member) ? "text" : table_in(member) ? "table" : "group";
 }
 
 std::vector<std::string> split_member_path(const std::string& path) {
@@ -31,31 +127,42 @@ std::vector<std::string> split_member_path(const std::string& path) {
   return parts;
 }
 
+std::string join_member_paths(const std::string& first, const std::string& second) {
+  return first + (first.empty() || second.empty() ? "" : "/") + second;
+}
+
 Member member_at(const Member& start, const std::string& path) {
   Member current = start;
-  for (const std::string& name : split_member_path(path)) {
-    if (const auto* array = std::get_if<SourcePtr>(&current)) {
-      throw Error("{} is an array, so it has no member '{}'", (*array)->describe(), name);
-    }
-    const GroupPtr group = std::get<GroupPtr>(current);
+  for (std::string rest = path; !rest.empty();) {
+    const auto* found = std::get_if<GroupPtr>(&current);
+    const GroupPtr group = found != nullptr ? *found : nullptr;
+    if (const auto whole = group ? group->find(rest) : std::nullopt) return *whole;
+    const std::size_t slash = std::min(rest.find('/'), rest.size());
+    const std::string name = rest.substr(0, slash);
+    const std::string wanted = rest;
+    rest.erase(0, slash + 1);
+    if (name.empty() || name == ".") continue;
+    if (!group) throw Error("{} is an array, so it has no member '{}'", address_of(current), name);
     const std::optional<Member> next = group->find(name);
     if (!next) {
       const std::vector<std::string> names = group->names();
-      throw Error("{} has no member '{}'", group->address(), name)
-          .hint("{}", names.empty() ? "it is empty" : "it has " + listing(names))
-          .suggest(name, names);
+      const bool is_flat = joined(names).find('/') != std::string::npos;
+      throw Error("{} has no {} '{}'", group->address(), group->rows() ? "column" : "member",
+                  is_flat ? wanted : name)
+          .hint("{}", names.empty() ? "it is empty" : "it has " + some_names(names))
+          .suggest(is_flat ? wanted : name, names);
     }
     current = *next;
   }
   return current;
 }
 
-SourcePtr only_array(const GroupPtr& group) {
-  const std::vector<std::string> paths = group->array_paths();
-  if (paths.size() == 1) return std::get<SourcePtr>(member_at(group, paths.front()));
-  if (paths.empty()) throw Error("{} holds no array", group->address());
-  throw Error("{} holds {} arrays: {}", group->address(), paths.size(), listing(paths))
-      .hint("name one in the address, as in FILE:/group/array");
+std::string some_names(std::vector<std::string> names) {
+  constexpr std::size_t most = 20;
+  if (names.size() <= most) return joined(names);
+  const std::size_t others = names.size() - most;
+  names.resize(most);
+  return formatted("{} and {} more", joined(names), others);
 }
 
 }  // namespace ndc

@@ -1,22 +1,22 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "engine/core/source.h"
+#include "engine/core/text_array.h"
 
 namespace ndc {
 
-class Group;
-using GroupPtr = std::shared_ptr<const Group>;
-
 /// What an address leads to.
-using Member = std::variant<SourcePtr, GroupPtr>;
+using Member = std::variant<SourcePtr, TextPtr, GroupPtr>;
 
-/// Named arrays and further groups, as in a container file.
+/// Named arrays and further groups, as in a container file, or the columns of a table.
 class Group {
  public:
   virtual ~Group() = default;
@@ -25,23 +25,67 @@ class Group {
 
   std::string address_of(const std::string& member_name) const;
 
-  /// The direct members, sorted.
+  /// The direct members. In a flat container, or a table, a name may hold slashes.
   virtual std::vector<std::string> names() const = 0;
-
-  /// The relative paths of the arrays at any depth, dimension scales aside.
-  virtual std::vector<std::string> array_paths() const = 0;
 
   /// The direct member of that name, if there is one. Throws if it cannot be read.
   virtual std::optional<Member> find(const std::string& name) const = 0;
+
+  virtual Metadata metadata() const { return {}; }
+
+  /// Set if this is a table: the shape of its rows, with which each column's shape begins.
+  virtual std::optional<Shape> rows() const { return std::nullopt; }
+
+  /// A table as rows by columns, if that is how it is stored.
+  virtual SourcePtr matrix() const { return nullptr; }
+
+  /// The same for every path to one group. Empty where links cannot form a cycle.
+  virtual std::string identity() const { return {}; }
 };
+
+/// Opens a member, or throws the reason why it cannot be read.
+using Opener = std::function<Member()>;
+
+/// Everything about a group whose members are known.
+struct Listing {
+  std::string address;
+  std::vector<std::pair<std::string, Opener>> members = {};
+  std::optional<Shape> rows = {};
+  MetadataReader metadata = no_metadata;
+  SourcePtr matrix = nullptr;
+};
+
+GroupPtr listed_group(Listing listing);
+
+/// For making a group that is like another.
+Listing listing_of(const GroupPtr& group);
+
+/// Null unless the member is a table.
+GroupPtr table_in(const Member& member);
+
+/// Null unless the member is a group other than a table.
+GroupPtr plain_group_in(const Member& member);
+
+std::string address_of(const Member& member);
+Metadata metadata_of(const Member& member);
+Member with_metadata(const Member& member, MetadataReader metadata);
+
+/// Of an array, or of the rows of a table.
+Shape shape_of(const Member& member);
+
+/// A dtype's name, "text", "table" or "group".
+std::string kind_name(const Member& member);
 
 /// The parts of a path between slashes, without empty ones and ".".
 std::vector<std::string> split_member_path(const std::string& path);
 
+/// `first/second`, or the one that is not empty.
+std::string join_member_paths(const std::string& first, const std::string& second);
+
 /// Follows `path` from `start`. A missing member is an Error that suggests the nearest name.
 Member member_at(const Member& start, const std::string& path);
 
-/// The array that a group stands for: its only one. Otherwise throws, listing the choices.
-SourcePtr only_array(const GroupPtr& group);
+/// "a, b, c", or the first few of many.
+std::string some_names(std::vector<std::string> names);
 
 }  // namespace ndc

@@ -62,6 +62,13 @@ std::optional<Overlap> overlap(const Interval& first, const Interval& second) {
   return std::nullopt;
 }
 
+Shape position_in(const Region& region, Index index) {
+  Shape position(region.size());
+  for (std::size_t axis = region.size(); axis-- > 0; index /= region[axis].count)
+    position[axis] = region[axis].start + index % region[axis].count;
+  return position;
+}
+
 bool advance(Shape& position, const Shape& shape) {
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     if (++position[axis] < shape[axis]) return true;

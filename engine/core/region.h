@@ -62,6 +62,9 @@ struct Overlap {
 /// Both steps must be positive.
 std::optional<Overlap> overlap(const Interval& first, const Interval& second);
 
+/// Where the `index`-th element of a region, in C order, lies in the array. Its steps must be 1.
+Shape position_in(const Region& region, Index index);
+
 /// Moves `position` to the next one in C order. At the end it starts again and returns false.
 bool advance(Shape& position, const Shape& shape);
 

@@ -1,6 +1,7 @@
 #include "engine/core/source.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "engine/core/box_copy.h"
@@ -17,6 +18,13 @@ Layout Layout::dense(const ArrayType& type, Axes order) {
     wanted = ceil_div(wanted, layout.grain[*axis]);
   }
   return layout;
+}
+
+Layout Layout::chunked(const Shape& shape, Shape chunk) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    chunk[axis] = std::clamp<Index>(shape[axis], 1, chunk[axis]);
+  }
+  return {c_order(static_cast<int>(shape.size())), Shape(shape.size(), 1), std::move(chunk)};
 }
 
 void Layout::accommodate(const Layout& other) {
@@ -51,6 +59,23 @@ SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
   source->description = std::move(description);
   source->reader = std::move(read);
   return source;
+}
+
+SourcePtr checked_on_first_read(const SourcePtr& source, std::function<void()> check) {
+  struct Pending {
+    std::mutex mutex;
+    std::function<void()> check;
+  };
+  const auto pending = std::make_shared<Pending>();
+  pending->check = std::move(check);
+  return function_source(source->type(), source->layout(), source->cost(), source->describe(),
+                         [source, pending](const Region& region, std::byte* out) {
+                           if (const std::lock_guard lock(pending->mutex); pending->check) {
+                             pending->check();
+                             pending->check = nullptr;
+                           }
+                           source->read(region, out);
+                         });
 }
 
 ConstBox view_region(const Source& source, const Region& region, ScratchFrame& frame) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "engine/core/metadata.h"
 #include "engine/core/region.h"
 #include "engine/core/scratch.h"
 
@@ -19,6 +20,9 @@ struct Layout {
 
   /// For elements that lie one after another in `order`.
   static Layout dense(const ArrayType& type, Axes order);
+
+  /// For boxes in C order. A chunk may be larger than the array.
+  static Layout chunked(const Shape& shape, Shape chunk);
 
   bool is_chunked() const { return element_count(chunk) > 1; }
 
@@ -57,8 +61,10 @@ class Source {
   /// Whether ndc itself stores the elements, so that another copy would gain nothing.
   virtual bool is_held() const { return false; }
 
-  /// A few words for --explain.
+  /// Its address, or a few words for --explain.
   virtual std::string describe() const = 0;
+
+  virtual Metadata metadata() const { return {}; }
 
  private:
   ArrayType type_;
@@ -72,6 +78,9 @@ SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
                           std::string description,
                           std::function<void(const Region&, std::byte*)> read);
 
+/// The same source, but no read succeeds until `check` has returned once.
+SourcePtr checked_on_first_read(const SourcePtr& source, std::function<void()> check);
+
 /// Where the elements of an array go.
 class Sink {
  public:
@@ -82,6 +91,9 @@ class Sink {
 
   /// If so, write() is called for one run of elements after another, never for two at once.
   virtual bool is_sequential() const { return false; }
+
+  /// If not empty, regions are cheapest where they are whole boxes of this shape.
+  virtual Shape chunk() const { return {}; }
 };
 
 /// The elements of a region: in place if the source is resident, otherwise read into `frame`.

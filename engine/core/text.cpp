@@ -57,6 +57,20 @@ std::string byte_size_text(Index bytes) {
   return formatted("{:.1f} {}iB", amount, *prefix);
 }
 
+std::string one_line(const std::string& text) {
+  std::string shown;
+  for (const char byte : text) {
+    if (const std::size_t known = std::string_view("\n\r\t").find(byte);
+        known != std::string_view::npos) {
+      shown += {'\\', "nrt"[known]};
+    } else {
+      const bool is_control = static_cast<unsigned char>(byte) < ' ' || byte == '\x7f';
+      shown += is_control ? formatted("\\x{:02x}", static_cast<int>(byte)) : std::string{byte};
+    }
+  }
+  return shown;
+}
+
 Index character_count(std::string_view text) {
   return std::count_if(text.begin(), text.end(), begins_character);
 }

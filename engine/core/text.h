@@ -42,6 +42,9 @@ std::string counted(Index count, std::string_view noun);
 /// "512 B", "1.5 MiB".
 std::string byte_size_text(Index bytes);
 
+/// Text made safe for a terminal and for one line: control characters become escapes.
+std::string one_line(const std::string& text);
+
 /// The number of code points in UTF-8 text.
 Index character_count(std::string_view text);
 

@@ -24,4 +24,15 @@ void warn(const Span& span, const std::function<Error()>& describe) {
     handler->show_(describe().at(span));
 }
 
+void warn(const Error& warning) {
+  if (handler != nullptr && handler->mode_ == WarningMode::strict) throw Error(warning);
+  advise(warning);
+}
+
+void advise(const Error& advice) {
+  if (handler == nullptr || handler->mode_ == WarningMode::hide) return;
+  const std::lock_guard lock(handler->mutex_);
+  if (handler->messages_.insert(advice.what()).second) handler->show_(advice);
+}
+
 }  // namespace ndc

@@ -22,12 +22,15 @@ class WarningHandler {
  private:
   friend bool warns_at(const Span& span);
   friend void warn(const Span& span, const std::function<Error()>& describe);
+  friend void warn(const Error& warning);
+  friend void advise(const Error& advice);
 
   WarningMode mode_;
   std::function<void(const Error&)> show_;
   WarningHandler* outer_;
   std::mutex mutex_;
   std::set<std::tuple<const Script*, std::uint32_t, std::uint32_t>> places_;
+  std::set<std::string> messages_;
 };
 
 /// Whether a warning at that place would be of use, and so is worth watching for.
@@ -35,5 +38,11 @@ bool warns_at(const Span& span);
 
 /// Shows a warning, once for each place. In strict mode it throws it instead. Thread-safe.
 void warn(const Span& span, const std::function<Error()>& describe);
+
+/// The same for a warning about a file, which is shown once for each message.
+void warn(const Error& warning);
+
+/// As warn(), for something that changes no result, and so is no error even in strict mode.
+void advise(const Error& advice);
 
 }  // namespace ndc

@@ -26,7 +26,7 @@ void run_stage(Stage stage, Sink* final_sink) {
     ReduceStage(stage.fusion, stage.reductions).run(sinks);
   } else {
     Sink& sink = *sinks.front();
-    StoreStage(std::move(stage.fusion), sink.is_sequential()).run(sink);
+    StoreStage(std::move(stage.fusion), sink.is_sequential(), sink.chunk()).run(sink);
   }
   for (const Stage::Result& result : stage.results) {
     if (result.node) result.node->settle(result.array);

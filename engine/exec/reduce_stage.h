@@ -3,7 +3,7 @@
 #include <span>
 
 #include "engine/core/buffer.h"
-#include "engine/exec/workers.h"
+#include "engine/core/workers.h"
 #include "engine/plan/tiling.h"
 #include "engine/vm/tile_reducer.h"
 

@@ -8,9 +8,10 @@
 
 namespace ndc {
 
-StoreStage::StoreStage(Fusion fusion, bool sequential_sink)
+StoreStage::StoreStage(Fusion fusion, bool sequential_sink, Shape sink_chunk)
     : vm_(std::move(fusion)),
       sequential_(sequential_sink),
+      sink_chunk_(std::move(sink_chunk)),
       order_(c_order(static_cast<int>(vm_.fusion().shape.size()))),
       grid_(choose_grid()) {
   // With a cell each, threads decode different chunks instead of waiting for the same one.
@@ -20,7 +21,10 @@ StoreStage::StoreStage(Fusion fusion, bool sequential_sink)
   const ReadCost cost = vm_.fusion().cost();
   // Twice, for an operand that must be turned, or a result that waits for its turn.
   const Index tile_bytes = 2 * bytes_per_element() * element_count(grid_.tile_shape());
-  crew_ = Crew::within_budget(grid_.tile_count() / tiles_per_task_, 0, tile_bytes + cost.fixed,
+  // A sink pads, shuffles and compresses each chunk.
+  const Index sink_bytes = 3 * ArrayType{vm_.fusion().output_dtype(0), sink_chunk_}.nbytes();
+  crew_ = Crew::within_budget(grid_.tile_count() / tiles_per_task_, 0,
+                              tile_bytes + cost.fixed + (sink_chunk_.empty() ? 0 : sink_bytes),
                               cost.cached);
 }
 
@@ -36,7 +40,9 @@ TileGrid StoreStage::choose_grid() const {
   Index most_elements = largest_ordinary_tile(element_bytes);
   Index scale = 1;
   if (!sequential_) {
-    layout.accommodate(Layout::dense({fusion.output_dtype(0), fusion.shape}, order_));
+    layout.accommodate(sink_chunk_.empty()
+                           ? Layout::dense({fusion.output_dtype(0), fusion.shape}, order_)
+                           : Layout::chunked(fusion.shape, sink_chunk_));
     // Layouts that cross, as in a transpose, want large tiles. No bit of the result depends on
     // these tiles, so here they may follow the budget.
     const Index affordable = settings().memory / 4 / settings().threads / element_bytes;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/exec/workers.h"
+#include "engine/core/workers.h"
 #include "engine/plan/tiling.h"
 #include "engine/vm/block_vm.h"
 
@@ -10,7 +10,7 @@ namespace ndc {
 class StoreStage {
  public:
   /// With a sequential sink, the fusion must satisfy suits_c_order().
-  StoreStage(Fusion fusion, bool sequential_sink);
+  StoreStage(Fusion fusion, bool sequential_sink, Shape sink_chunk = {});
 
   const TileGrid& grid() const { return grid_; }
   const Crew& crew() const { return crew_; }
@@ -24,6 +24,7 @@ class StoreStage {
 
   BlockVm vm_;
   bool sequential_;
+  Shape sink_chunk_;
   Axes order_;
   TileGrid grid_;
   Index tiles_per_task_ = 1;

@@ -4,8 +4,8 @@
 
 #include "engine/core/interrupt.h"
 #include "engine/core/stored_array.h"
+#include "engine/core/workers.h"
 #include "engine/exec/evaluate.h"
-#include "engine/exec/workers.h"
 #include "engine/graph/views.h"
 #include "engine/plan/planner.h"
 #include "engine/plan/tiling.h"

@@ -5,8 +5,8 @@
 
 #include "engine/core/interrupt.h"
 #include "engine/core/stored_array.h"
+#include "engine/core/workers.h"
 #include "engine/cpu/kernel_set.h"
-#include "engine/exec/workers.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
 #include "engine/graph/reductions.h"

@@ -4,7 +4,7 @@
 
 #include "engine/core/buffer.h"
 #include "engine/core/interrupt.h"
-#include "engine/exec/workers.h"
+#include "engine/core/workers.h"
 #include "engine/plan/tiling.h"
 
 namespace ndc {

@@ -7,9 +7,8 @@
 namespace ndc::hdf5 {
 
 /// False for large chunks without filters, of which the library can read just a part.
-bool is_best_read_by_chunk(const Dataset& dataset);
+bool is_best_read_by_chunk(const ElementReader& reader);
 
-/// Throws if the dataset needs a filter that is missing.
-SourcePtr open_chunked(Dataset dataset);
+SourcePtr open_chunked(const ElementReader& reader);
 
 }  // namespace ndc::hdf5

@@ -3,125 +3,153 @@
 #include <cstring>
 
 #include "engine/core/file_array.h"
+#include "engine/core/runs.h"
+#include "io/hdf5/attributes.h"
 #include "io/hdf5/chunks.h"
-#include "io/hdf5/types.h"
+#include "io/hdf5/conventions.h"
+#include "io/hdf5/other_files.h"
+#include "io/hdf5/pipeline.h"
 
 namespace ndc::hdf5 {
 namespace {
 
-class LibrarySource final : public Source {
- public:
-  explicit LibrarySource(Dataset dataset)
-      : Source(dataset.type, Layout::dense(dataset.type, c_order(dataset.type.ndim()))),
-        dataset_(std::move(dataset)) {}
-
-  void read(const Region& region, std::byte* out) const override {
-    dataset_.read(region, shape_of(region), out);
-  }
-
-  std::string describe() const override { return dataset_.address; }
-
- private:
-  Dataset dataset_;
-};
-
-/// Their stored numbers are not what the writer meant, and taking them so would be silently wrong.
-void refuse_undecoded_conventions(const Dataset& dataset) {
-  for (const char* attribute : {"scale_factor", "add_offset", "_Unsigned", "MATLAB_class"}) {
-    if (H5Aexists(dataset.id, attribute) > 0) {
-      throw Error("{} has the attribute {}, which ndc does not apply", dataset.address, attribute)
-          .hint("--raw, or load(.., raw=True), reads the numbers and axes as they are stored");
-    }
-  }
+SourcePtr open_through_library(const ElementReader& reader) {
+  const ArrayType type = reader.type();
+  return function_source(type, Layout::dense(type, c_order(type.ndim())), {},
+                         reader.dataset->address, [reader](const Region& region, std::byte* out) {
+                           reader.read(region, shape_of(region), out);
+                         });
 }
 
 /// Contiguous elements are read with pread, on all threads and without the library. Null if they
-/// are not allocated or not in this file.
-SourcePtr open_contiguous(const Dataset& dataset) {
-  const std::string action = "read " + dataset.address;
+/// are not allocated.
+SourcePtr open_contiguous(const ElementReader& reader) {
+  const Dataset& dataset = *reader.dataset;
   // With a user block, an unallocated dataset's offset is not HADDR_UNDEF, so ask for its size.
-  if (H5Pget_external_count(dataset.creation) > 0 || H5Dget_storage_size(dataset.id) == 0) {
-    return nullptr;
-  }
+  if (H5Dget_storage_size(dataset.id()) == 0) return nullptr;
+  const auto offset =
+      check(static_cast<Index>(H5Dget_offset(dataset.id())), "read " + dataset.address);
+  const auto source = std::make_shared<FileSource>(
+      FileExtent{dataset.object->file(), offset, reader.type(), dataset.address,
+                 reader.element.is_plain() && reader.element.big_endian});
+  // While the dataset is open, the library gives its space to no other.
+  const auto both = std::make_shared<std::pair<SourcePtr, DatasetPtr>>(source, reader.dataset);
+  return {both, source.get()};
+}
 
-  const auto offset = check(static_cast<Index>(H5Dget_offset(dataset.id)), action);
-  return std::make_shared<FileSource>(
-      FileExtent{dataset.file, offset, dataset.type, dataset.address, dataset.encoding.big_endian});
+SourcePtr open_bytes(const ElementReader& reader) {
+  const Dataset& dataset = *reader.dataset;
+  const H5D_layout_t layout = H5Pget_layout(dataset.creation);
+  if (layout == H5D_CHUNKED && is_best_read_by_chunk(reader)) return open_chunked(reader);
+  const bool is_whole = reader.part == dataset.type;
+  if (layout == H5D_CONTIGUOUS && is_whole) {
+    if (H5Pget_external_count(dataset.creation) > 0) return open_external(reader);
+    if (SourcePtr source = open_contiguous(reader)) return source;
+  }
+  return open_through_library(reader);
+}
+
+Member open_as_stored(const DatasetPtr& dataset) {
+  const auto bytes = [dataset](const SharedType& part, const Element& element) {
+    return checked_on_first_read(open_bytes({dataset, part, element}),
+                                 [dataset] { require_other_files(*dataset); });
+  };
+  const auto strings = [dataset](hid_t part, Index first, Index count, Index each) {
+    const Lock lock;
+    require_other_files(*dataset);
+    std::vector<char*> pointers(count * each);
+    char** next = pointers.data();
+    for_each_box(dataset->shape, first, count, [&](const Region& box) {
+      dataset->read(part, box, shape_of(box), next);
+      next += each * element_count(shape_of(box));
+    });
+    return take_strings(pointers);
+  };
+  return StoredValues{dataset->address, dataset->shape, dataset->type, bytes, strings}.open();
+}
+
+Metadata stored_metadata(const Dataset& dataset) {
+  Metadata metadata = attributes_of(dataset.object, dataset.address);
+  metadata.chunks = dataset.chunk();
+  const Pipeline pipeline(dataset);
+  metadata.filters = pipeline.names();
+  metadata.stored_as = element_of(*dataset.type).description;
+  if (H5Pget_layout(dataset.creation) == H5D_VIRTUAL) metadata.stored_as = "a virtual dataset";
+  metadata.has_no_shape = dataset.has_no_shape;
+  metadata.is_dimension_scale = text_attribute(dataset.id(), "CLASS") == "DIMENSION_SCALE";
+  try {
+    pipeline.require_filters();
+    require_other_files(dataset);
+  } catch (const Error& error) {
+    metadata.problem = error.what();
+  }
+  return metadata;
 }
 
 }  // namespace
 
-Dataset::Dataset(Handle opened, const FilePtr& root, std::string its_address)
-    : id(std::move(opened)), address(std::move(its_address)) {
+Dataset::Dataset(ObjectPtr opened, std::string its_address)
+    : object(std::move(opened)), address(std::move(its_address)) {
   const std::string action = "read " + address;
-  // After an external link, this is another file than the one that was opened.
-  const int descriptor = descriptor_of(Handle(H5Iget_file_id(id), action), address);
-  file = root->is_same_file_as(descriptor) ? root : File::duplicate(descriptor, address);
-
-  file_type = Handle(H5Dget_type(id), action);
-  creation = Handle(H5Dget_create_plist(id), action);
-  encoding = encoding_of(file_type, address);
-  const Handle space(H5Dget_space(id), action);
-  if (H5Sget_simple_extent_type(space) == H5S_NULL) {
-    throw Error("{} has a null dataspace: no shape and no elements", address);
-  }
-  std::vector<hsize_t> lengths(check(H5Sget_simple_extent_ndims(space), action));
-  check(H5Sget_simple_extent_dims(space, lengths.data(), nullptr), action);
-  type = {encoding.dtype, Shape(lengths.begin(), lengths.end())};
-  try {
-    type.validate();
-  } catch (Error& error) {
-    throw error.about(address);
-  }
+  // The copy of a named type does not keep the file open.
+  type = std::make_shared<Handle>(H5Tcopy(Handle(H5Dget_type(id()), action)), action);
+  creation = Handle(H5Dget_create_plist(id()), action);
+  const std::optional<Shape> stored = shape_in(Handle(H5Dget_space(id()), action), address);
+  shape = stored.value_or(Shape{0});
+  has_no_shape = !stored;
 }
 
-void Dataset::read(const Region& region, const Shape& room, std::byte* out) const {
-  std::vector<hsize_t> start;
-  std::vector<hsize_t> step;
-  std::vector<hsize_t> count;
-  for (const Interval& interval : region) {
-    start.push_back(interval.start);
-    step.push_back(interval.step);
-    count.push_back(interval.count);
+Shape Dataset::chunk() const {
+  if (H5Pget_layout(creation) != H5D_CHUNKED) return {};
+  std::vector<hsize_t> lengths(shape.size());
+  const int ndim = check(H5Pget_chunk(creation, static_cast<int>(lengths.size()), lengths.data()),
+                         "read " + address);
+  if (ndim != std::ssize(shape) || std::count(lengths.begin(), lengths.end(), 0) > 0) {
+    throw Error("{} is damaged: its chunks do not match its shape", address);
   }
-  const std::vector<hsize_t> corner(room.size());
-  const std::vector<hsize_t> lengths(room.begin(), room.end());
+  return {lengths.begin(), lengths.end()};
+}
+
+void Dataset::read(hid_t part, const Region& region, const Shape& room, void* out) const {
+  const Lock lock;
+  const std::string action = "read " + address;
+  object->file()->require_unchanged();
+  const Selection selection(id(), region, room, action);
+  std::optional<Error> failure;
+  if (H5Dread(id(), part, selection.in_memory, selection.in_file, H5P_DEFAULT, out) < 0)
+    failure = last_error(action);
+  object->file()->require_unchanged();
+  if (!failure) return;
+  Pipeline(*this).require_filters();
+  throw std::move(*failure);
+}
+
+void ElementReader::read(Region region, Shape room, std::byte* out) const {
+  const Index count = element_count(room);
   // Where nothing was written and the writer turned filling off, the library leaves `out` alone.
-  std::memset(out, 0, element_count(room) * itemsize(type.dtype));
-  {
-    const Lock lock;
-    const std::string action = "read " + address;
-    const Handle in_file(H5Dget_space(id), action);
-    const Handle in_memory(H5Screate_simple(type.ndim(), lengths.data(), nullptr), action);
-    if (type.ndim() > 0) {
-      check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), step.data(), count.data(),
-                                nullptr),
-            action);
-      check(H5Sselect_hyperslab(in_memory, H5S_SELECT_SET, corner.data(), nullptr, count.data(),
-                                nullptr),
-            action);
-    }
-    const herr_t status = H5Dread(id, file_type, in_memory, in_file, H5P_DEFAULT, out);
-    file->require_unchanged();
-    check(status, action);
-  }
-  encoding.decode(out, element_count(room));
+  std::memset(out, 0, count * (element.is_plain() ? element.size : 1));
+  region.resize(dataset->shape.size());
+  room.resize(dataset->shape.size());
+  dataset->read(*part, region, room, out);
+  decode(out, count);
 }
 
-SourcePtr open_dataset(Dataset dataset, const ReadOptions& options) {
-  if (!options.raw) refuse_undecoded_conventions(dataset);
-  const H5D_layout_t layout = H5Pget_layout(dataset.creation);
-  if (layout == H5D_VIRTUAL) {
-    // The library fills in a missing source without a word.
-    throw Error("{} is a virtual dataset, which ndc does not read", dataset.address)
-        .hint("read the datasets that it is made from");
-  }
-  if (layout == H5D_CHUNKED && is_best_read_by_chunk(dataset))
-    return open_chunked(std::move(dataset));
-  if (layout == H5D_CONTIGUOUS) {
-    if (SourcePtr source = open_contiguous(dataset)) return source;
-  }
-  return std::make_shared<LibrarySource>(std::move(dataset));
+void ElementReader::decode(std::byte* data, Index count) const {
+  if (element.is_plain()) Encoding{element.dtype, element.big_endian}.decode(data, count);
+}
+
+Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
+  Decoded decoded{open_as_stored(dataset)};
+  if (!options.raw) decoded = apply_conventions(*dataset, decoded.member);
+  const auto metadata = [dataset, amend = decoded.amend, raw = options.raw] {
+    dataset->object->file()->require_unchanged();
+    const Lock lock;
+    Metadata found = stored_metadata(*dataset);
+    if (!raw) found.dimension_names = dimension_names(*dataset, found.is_dimension_scale);
+    if (amend) amend(found);
+    return found;
+  };
+  return with_metadata(decoded.member, metadata);
 }
 
 }  // namespace ndc::hdf5

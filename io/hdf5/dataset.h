@@ -1,32 +1,51 @@
 #pragma once
 
-#include "engine/core/encoding.h"
-#include "engine/core/source.h"
-#include "io/format.h"
-#include "io/hdf5/library.h"
+#include "io/hdf5/open_file.h"
+#include "io/hdf5/stored_values.h"
+#include "io/options.h"
+
+// The Lock must be held for everything here but Dataset::read().
 
 namespace ndc::hdf5 {
 
-/// An open dataset of one of the dtypes.
+/// An open dataset, with the shape that it had then.
 struct Dataset {
-  Handle id;
-  FilePtr file;  ///< The one that holds it.
-  Handle file_type;
-  Handle creation;  ///< Its creation properties.
+  ObjectPtr object;
   std::string address;
-  Encoding encoding;
-  ArrayType type;
+  SharedType type;
+  Handle creation;  ///< Its creation properties.
+  Shape shape;
+  bool has_no_shape = false;
 
-  /// `root` is the file in which the address begins. The Lock must be held.
-  Dataset(Handle opened, const FilePtr& root, std::string its_address);
+  Dataset(ObjectPtr opened, std::string its_address);
+
+  hid_t id() const { return object->id(); }
+
+  /// Empty unless it has chunks.
+  Shape chunk() const;
 
   /// Reads through the library, which handles any layout and filter, but one thread at a time. The
-  /// region goes to the near corner of a C-order array of shape `room`.
-  void read(const Region& region, const Shape& room, std::byte* out) const;
+  /// region goes to the near corner of a C-order array of shape `room`, with elements of `part`.
+  void read(hid_t part, const Region& region, const Shape& room, void* out) const;
+};
+using DatasetPtr = std::shared_ptr<const Dataset>;
+
+/// A dataset's elements as open_elements() takes them, through the library.
+struct ElementReader {
+  DatasetPtr dataset;
+  SharedType part;
+  Element element;
+
+  ArrayType type() const { return element.stored_type(dataset->shape); }
+
+  /// The region and the room have the axes of type(), and take whole elements.
+  void read(Region region, Shape room, std::byte* out) const;
+
+  /// Turns `count` items of type() from stored bytes into native ones.
+  void decode(std::byte* data, Index count) const;
 };
 
-/// The fastest reader for the dataset's storage. Throws for one that would be misread. The Lock
-/// must be held.
-SourcePtr open_dataset(Dataset dataset, const ReadOptions& options);
+/// Its numbers, text or table, with its Metadata, and through the fastest reader for its storage.
+Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options);
 
 }  // namespace ndc::hdf5

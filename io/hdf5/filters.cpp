@@ -1,58 +1,76 @@
 #include "io/hdf5/filters.h"
 
 #include <hdf5.h>
-#include <libdeflate.h>
 
 #include <algorithm>
 #include <array>
-#include <memory>
-#include <new>
+#include <cstdlib>
+#include <utility>
+
+#include "io/hdf5/codecs.h"
+#include "io/hdf5/shuffles.h"
 
 namespace ndc::hdf5 {
 namespace {
 
-bool copy(std::span<const std::byte> data, std::span<std::byte> out, Index /*itemsize*/) {
-  if (data.size() != out.size()) return false;
-  std::copy(data.begin(), data.end(), out.begin());
-  return true;
-}
+constexpr std::array filters = std::to_array<Filter>({
+    {H5Z_FILTER_DEFLATE, "gzip", decode_gzip, encode_gzip},
+    {H5Z_FILTER_SHUFFLE, "shuffle", unshuffle, shuffle},
+    {lzf_filter, "lzf", decode_lzf, encode_lzf},
+    {32001, "blosc", decode_blosc},
+    {32004, "lz4", decode_lz4},
+    {32008, "bitshuffle", decode_bitshuffle},
+    {zstd_filter, "zstd", decode_zstd, encode_zstd},
+});
 
-bool inflate(std::span<const std::byte> data, std::span<std::byte> out, Index /*itemsize*/) {
-  thread_local const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)>
-      decompressor(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!decompressor) throw std::bad_alloc();
-  return libdeflate_zlib_decompress(decompressor.get(), data.data(), data.size(), out.data(),
-                                    out.size(), nullptr) == LIBDEFLATE_SUCCESS;
-}
-
-/// With a constant size, the compiler turns this into vector shuffles.
-template <std::size_t Size>
-void interleave(const std::byte* planes, std::byte* out, std::size_t count) {
-#pragma omp simd
-  for (std::size_t index = 0; index < count; ++index) {
-#pragma GCC unroll 16
-    for (std::size_t byte = 0; byte < Size; ++byte) {
-      out[index * Size + byte] = planes[byte * count + index];
+/// The library does not say how large a chunk is, so the room for one grows until it fits.
+std::size_t run_for_library(const Filter& filter, bool decodes, Parameters parameters,
+                            std::size_t size, std::size_t& capacity, void*& buffer) noexcept {
+  constexpr std::size_t largest_chunk = std::size_t{1} << 32;
+  const Transform transform = decodes ? filter.decode : filter.encode;
+  const std::size_t most = decodes ? 4 * largest_chunk : size;
+  for (std::size_t room = decodes ? 4 * size + 4096 : size;
+       transform != nullptr && room > 0 && room <= most; room *= 4) {
+    void* out = std::malloc(room);
+    if (out == nullptr) return 0;
+    std::size_t written = 0;
+    try {
+      written = transform({static_cast<const std::byte*>(buffer), size},
+                          {static_cast<std::byte*>(out), room}, parameters);
+    } catch (const std::exception&) {
+      room = most;  // The library reports the failure.
     }
+    std::free(written > 0 ? std::exchange(buffer, out) : out);
+    if (written == 0) continue;
+    capacity = room;
+    return written;
   }
+  return 0;
 }
 
-bool unshuffle(std::span<const std::byte> data, std::span<std::byte> out, Index itemsize) {
-  if (data.size() != out.size()) return false;
-  const auto run = itemsize == 1   ? interleave<1>
-                   : itemsize == 2 ? interleave<2>
-                   : itemsize == 4 ? interleave<4>
-                   : itemsize == 8 ? interleave<8>
-                                   : interleave<max_itemsize>;
-  run(data.data(), out.data(), out.size() / itemsize);
-  return true;
+template <std::size_t Row>
+bool register_filter() {
+  constexpr const Filter& filter = filters[Row];
+  const H5Z_class2_t description{H5Z_CLASS_T_VERS,
+                                 filter.id,
+                                 filter.encode != nullptr,
+                                 true,
+                                 filter.name,
+                                 nullptr,
+                                 nullptr,
+                                 [](unsigned flags, std::size_t count, const unsigned* parameters,
+                                    std::size_t size, std::size_t* capacity, void** buffer) {
+                                   return run_for_library(
+                                       filters[Row], (flags & H5Z_FLAG_REVERSE) != 0,
+                                       {parameters, count}, size, *capacity, *buffer);
+                                 }};
+  return filter.id < H5Z_FILTER_RESERVED || H5Zregister(&description) >= 0;
 }
 
-constexpr std::array<Filter, 3> filters{{
-    {H5Z_FILTER_NONE, copy},
-    {H5Z_FILTER_DEFLATE, inflate},
-    {H5Z_FILTER_SHUFFLE, unshuffle},
-}};
+template <std::size_t... Rows>
+bool register_each(std::index_sequence<Rows...> /*rows*/) {
+  return (register_filter<Rows>() && ...);
+}
 
 }  // namespace
 
@@ -61,5 +79,7 @@ const Filter* find_filter(int id) {
                                    [id](const Filter& filter) { return filter.id == id; });
   return found != filters.end() ? found : nullptr;
 }
+
+bool register_filters() { return register_each(std::make_index_sequence<filters.size()>()); }
 
 }  // namespace ndc::hdf5

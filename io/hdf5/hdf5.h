@@ -6,6 +6,6 @@ namespace ndc {
 
 bool is_hdf5(const File& file);
 Member open_hdf5(const FilePtr& file, const ReadOptions& options);
-std::unique_ptr<Edit> edit_hdf5(const std::string& path);
+std::unique_ptr<Edit> edit_hdf5(const std::string& path, const StoreOptions& options);
 
 }  // namespace ndc

@@ -1,9 +1,15 @@
 #include "io/hdf5/library.h"
 
+#include <cstdlib>
+
+#include "io/hdf5/filters.h"
+
 namespace ndc::hdf5 {
 namespace {
 
 std::recursive_mutex library_mutex;
+
+constexpr std::string_view preparing = "prepare an HDF5 object";
 
 std::string between(const std::string& text, std::string_view before, std::string_view after) {
   const std::size_t marker = text.find(before);
@@ -23,6 +29,12 @@ std::string explain(const std::string& cause) {
     return "it is marked as open for writing; if its writer has ended, `h5clear -s` clears the "
            "mark";
   }
+  if (cause.find("checksum") != std::string::npos)
+    return "it is damaged: it does not match its checksum";
+  if (cause.starts_with("bad version number for datatype")) {
+    return "its type comes from a newer HDF5 library than ndc's, as the complex numbers of HDF5 2 "
+           "do";
+  }
   const std::string system_message = between(cause, "error message = '", "'");
   return system_message.empty() ? "it is damaged or not supported (" + cause + ")" : system_message;
 }
@@ -30,10 +42,14 @@ std::string explain(const std::string& cause) {
 }  // namespace
 
 Lock::Lock() : guard_(library_mutex) {
+  // OpenFile takes the locks. A property would not reach the files that links and virtual datasets
+  // name.
+  [[maybe_unused]] static const int no_locks = setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
   // After a failed H5Fclose, the library's own clean-up crashes.
   [[maybe_unused]] static const herr_t no_clean_up = H5dont_atexit();
   // The setting belongs to the thread.
   [[maybe_unused]] thread_local const herr_t silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  [[maybe_unused]] static const bool registered = register_filters();
 }
 
 Error last_error(std::string_view action) {
@@ -46,10 +62,44 @@ Error last_error(std::string_view action) {
   return Error("cannot {}: {}", action, explain(cause));
 }
 
-int descriptor_of(hid_t file, const std::string& name) {
-  void* descriptor = nullptr;
-  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor), "read " + name);
-  return *static_cast<int*>(descriptor);
+Handle timeless(hid_t property_class) {
+  Handle properties(H5Pcreate(property_class), preparing);
+  check(H5Pset_obj_track_times(properties, false), preparing);
+  return properties;
+}
+
+std::optional<Shape> shape_in(hid_t space, const std::string& address) {
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return std::nullopt;
+  const std::string action = "read " + address;
+  std::vector<hsize_t> lengths(check(H5Sget_simple_extent_ndims(space), action));
+  check(H5Sget_simple_extent_dims(space, lengths.data(), nullptr), action);
+  return Shape(lengths.begin(), lengths.end());
+}
+
+Handle simple_space(const Shape& shape) {
+  const std::vector<hsize_t> lengths(shape.begin(), shape.end());
+  return {H5Screate_simple(static_cast<int>(shape.size()), lengths.data(), nullptr), preparing};
+}
+
+Selection::Selection(hid_t dataset, const Region& region, const Shape& room,
+                     std::string_view action)
+    : in_file(H5Dget_space(dataset), action), in_memory(simple_space(room)) {
+  if (region.empty()) return;
+  std::vector<hsize_t> start;
+  std::vector<hsize_t> step;
+  std::vector<hsize_t> count;
+  for (const Interval& interval : region) {
+    start.push_back(interval.start);
+    step.push_back(interval.step);
+    count.push_back(interval.count);
+  }
+  const std::vector<hsize_t> corner(room.size());
+  check(H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), step.data(), count.data(),
+                            nullptr),
+        action);
+  check(
+      H5Sselect_hyperslab(in_memory, H5S_SELECT_SET, corner.data(), nullptr, count.data(), nullptr),
+      action);
 }
 
 Handle::~Handle() {

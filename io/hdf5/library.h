@@ -2,12 +2,15 @@
 
 #include <hdf5.h>
 
+#include <algorithm>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "engine/core/error.h"
+#include "engine/core/region.h"
 
 namespace ndc::hdf5 {
 
@@ -55,7 +58,29 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
-/// The descriptor through which the library reads an open file.
-int descriptor_of(hid_t file, const std::string& name);
+/// Creation properties that record no times, so that equal arrays give equal files.
+Handle timeless(hid_t property_class);
+
+/// The text that `get(buffer, size)` writes, as the library's functions for names do. Empty if
+/// it fails.
+template <class Get>
+std::string text_from(Get get) {
+  std::string text(std::max<ssize_t>(get(nullptr, 0), 0), '\0');
+  if (!text.empty()) get(text.data(), text.size() + 1);
+  return text;
+}
+
+/// Empty for a scalar, and nothing for the null dataspace.
+std::optional<Shape> shape_in(hid_t space, const std::string& address);
+
+Handle simple_space(const Shape& shape);
+
+/// A region of a dataset, and the near corner of a C-order array in memory.
+struct Selection {
+  Handle in_file;
+  Handle in_memory;
+
+  Selection(hid_t dataset, const Region& region, const Shape& room, std::string_view action);
+};
 
 }  // namespace ndc::hdf5

@@ -1,116 +1,111 @@
 #include <algorithm>
-#include <array>
-#include <map>
 
-#include "io/hdf5/dataset.h"
+#include "io/hdf5/attributes.h"
+#include "io/hdf5/conventions.h"
 #include "io/hdf5/hdf5.h"
 
-namespace ndc {
+namespace ndc::hdf5 {
 namespace {
-
-using hdf5::check;
-using hdf5::Handle;
-using hdf5::Lock;
 
 herr_t collect_name(hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* names) {
   static_cast<std::vector<std::string>*>(names)->emplace_back(name);
   return 0;
 }
 
-bool is_dimension_scale(hid_t dataset) {
-  if (H5Aexists(dataset, "CLASS") <= 0) return false;
-  const std::string_view action = "read the attribute CLASS";
-  const Handle attribute(H5Aopen(dataset, "CLASS", H5P_DEFAULT), action);
-  const Handle type(H5Aget_type(attribute), action);
-  std::array<char, 32> text{};
-  return H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
-         H5Aget_storage_size(attribute) < text.size() &&
-         H5Aread(attribute, type, text.data()) >= 0 &&
-         std::string_view(text.data()) == "DIMENSION_SCALE";
-}
-
-/// The library serves a file that it already has open from its cache, however the file has changed.
-/// So the File of the first opening, which notices, stands for the later ones.
-FilePtr first_opening(hid_t opened, const FilePtr& file) {
-  static std::map<int, std::weak_ptr<const File>> by_descriptor;
-  std::weak_ptr<const File>& first = by_descriptor[hdf5::descriptor_of(opened, file->name())];
-  if (H5Fget_obj_count(opened, H5F_OBJ_ALL) <= 1 || first.expired()) first = file;
-  try {
-    first.lock()->require_unchanged();
-  } catch (Error& error) {
-    throw error.hint("first del the variables that still use its old content, _ among them");
-  }
-  return first.lock();
+/// Even from a file that is being written, other files are only read.
+Handle link_access() {
+  Handle access(H5Pcreate(H5P_LINK_ACCESS), "follow a link");
+  check(H5Pset_elink_acc_flags(access, H5F_ACC_RDONLY), "follow a link");
+  return access;
 }
 
 class Hdf5Group final : public Group {
  public:
-  Hdf5Group(Handle id, FilePtr root, std::string address, const ReadOptions& options)
-      : id_(std::move(id)),
-        root_(std::move(root)),
-        address_(std::move(address)),
-        options_(options) {}
+  Hdf5Group(ObjectPtr object, std::string address, bool raw)
+      : object_(std::move(object)), address_(std::move(address)), raw_(raw) {}
 
   std::string address() const override { return address_; }
 
   std::vector<std::string> names() const override {
-    root_->require_unchanged();
+    object_->file()->require_unchanged();
     const Lock lock;
     std::vector<std::string> found;
-    check(H5Literate(id_, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &found),
+    check(H5Literate(object_->id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &found),
           "list " + address_);
+    std::erase_if(found, [&](const std::string& name) { return is_bookkeeping(name); });
     return found;
   }
 
-  std::vector<std::string> array_paths() const override {
-    root_->require_unchanged();
-    const Lock lock;
-    std::vector<std::string> paths;
-    // The library visits each group once, however the links form cycles.
-    check(H5Lvisit(id_, H5_INDEX_NAME, H5_ITER_INC, collect_name, &paths), "list " + address_);
-    std::erase_if(paths, [&](const std::string& path) {
-      const hid_t opened = H5Oopen(id_, path.c_str(), H5P_DEFAULT);
-      if (opened < 0) return true;  // A dangling link.
-      const Handle object(opened, path);
-      return H5Iget_type(object) != H5I_DATASET || is_dimension_scale(object);
-    });
-    return paths;
-  }
-
   std::optional<Member> find(const std::string& name) const override {
-    root_->require_unchanged();
+    if (name.empty() || name == "." || name.find('/') != std::string::npos) return std::nullopt;
+    object_->file()->require_unchanged();
     const Lock lock;
     const std::string path = address_of(name);
-    if (check(H5Lexists(id_, name.c_str(), H5P_DEFAULT), "read " + address_) == 0) {
+    if (check(H5Lexists(object_->id(), name.c_str(), H5P_DEFAULT), "read " + address_) == 0) {
       return std::nullopt;
     }
-    const hid_t opened = H5Oopen(id_, name.c_str(), H5P_DEFAULT);
+    const Handle access = link_access();
+    const hid_t opened = H5Oopen(object_->id(), name.c_str(), access);
     if (opened < 0) throw why_unopened(name, path);
-    Handle object(opened, path);
-    switch (H5Iget_type(object)) {
-      case H5I_GROUP: return std::make_shared<Hdf5Group>(std::move(object), root_, path, options_);
-      case H5I_DATASET: return hdf5::open_dataset({std::move(object), root_, path}, options_);
-      default: throw Error("{} is a named type, not an array", path);
-    }
+    Handle handle(opened, path);
+    const H5I_type_t kind = H5Iget_type(handle);
+    if (kind == H5I_DATATYPE) throw Error("{} is a named type, not an array", path);
+    const auto object = std::make_shared<Object>(std::move(handle), object_->owner(), path);
+    if (kind == H5I_GROUP) return std::make_shared<Hdf5Group>(object, path, raw_);
+    return open_dataset(std::make_shared<Dataset>(object, path), {.raw = raw_});
+  }
+
+  Metadata metadata() const override {
+    object_->file()->require_unchanged();
+    const Lock lock;
+    return attributes_of(object_, address_);
+  }
+
+  std::string identity() const override {
+    return formatted("{} {}", static_cast<const void*>(object_->owner().get()), object_->place());
   }
 
  private:
-  Error why_unopened(const std::string& name, const std::string& path) const {
-    Error failure = hdf5::last_error("open " + path);
-    H5L_info_t link;
-    if (H5Lget_info(id_, name.c_str(), &link, H5P_DEFAULT) < 0 || link.type == H5L_TYPE_HARD) {
-      return failure;
-    }
-    return Error("{} is a link whose target is missing", path);
+  /// Whether it is a named type or a bare netCDF dimension, neither of which holds data.
+  bool is_bookkeeping(const std::string& name) const {
+    const Handle access = link_access();
+    H5O_info_t info;
+    if (H5Oget_info_by_name2(object_->id(), name.c_str(), &info, H5O_INFO_BASIC, access) < 0)
+      return false;
+    if (info.type != H5O_TYPE_DATASET) return info.type == H5O_TYPE_NAMED_DATATYPE;
+    if (raw_ || H5Aexists_by_name(object_->id(), name.c_str(), "NAME", access) <= 0) return false;
+    const hid_t dataset = H5Oopen(object_->id(), name.c_str(), access);
+    return dataset >= 0 && is_bare_dimension(Handle(dataset, name));
   }
 
-  Handle id_;
-  FilePtr root_;
+  Error why_unopened(const std::string& name, const std::string& path) const {
+    Error failure = last_error("open " + path);
+    H5L_info_t link;
+    if (H5Lget_info(object_->id(), name.c_str(), &link, H5P_DEFAULT) < 0 ||
+        link.type == H5L_TYPE_HARD) {
+      return failure;
+    }
+    std::string value(link.u.val_size + 1, '\0');
+    H5Lget_val(object_->id(), name.c_str(), value.data(), link.u.val_size, H5P_DEFAULT);
+    std::string target = value.substr(0, value.find('\0'));
+    const char* file = nullptr;
+    const char* member = nullptr;
+    if (link.type == H5L_TYPE_EXTERNAL &&
+        H5Lunpack_elink_val(value.data(), link.u.val_size, nullptr, &file, &member) >= 0)
+      target = formatted("{}:{}", file, member);
+    return Error("{} is a link to {}, which is missing or cannot be opened", path, target)
+        .because(Error::Cause::dangling_link);
+  }
+
+  ObjectPtr object_;
   std::string address_;
-  ReadOptions options_;
+  bool raw_;
 };
 
 }  // namespace
+}  // namespace ndc::hdf5
+
+namespace ndc {
 
 bool is_hdf5(const File& file) {
   // A user block, such as MATLAB's, moves the signature to 512 or a later power of two.
@@ -122,16 +117,13 @@ bool is_hdf5(const File& file) {
 }
 
 Member open_hdf5(const FilePtr& file, const ReadOptions& options) {
+  using namespace hdf5;
   const Lock lock;
-  const std::string action = "read " + file->name();
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS), action);
-  check(H5Pset_fapl_sec2(access), action);
-  check(H5Pset_file_locking(access, true, /*ignore_when_disabled=*/true), action);
-  // The file stays open for as long as anything in it does.
-  const Handle opened(H5Fopen(file->name().c_str(), H5F_ACC_RDONLY, access), action);
-  const FilePtr root = first_opening(opened, file);
-  return std::make_shared<Hdf5Group>(Handle(H5Gopen2(opened, "/", H5P_DEFAULT), action), root,
-                                     file->name() + ":/", options);
+  const std::string address = file->name() + ":/";
+  const std::shared_ptr<OpenFile> opened = OpenFile::for_reading(file);
+  Handle root(H5Gopen2(opened->id(), "/", H5P_DEFAULT), "read " + file->name());
+  return std::make_shared<Hdf5Group>(std::make_shared<Object>(std::move(root), opened, address),
+                                     address, options.raw);
 }
 
 }  // namespace ndc

@@ -1,151 +1,226 @@
-#include <map>
+#include <fcntl.h>
+#include <unistd.h>
 
-#include "engine/core/file_array.h"
+#include <set>
+
+#include "engine/core/settings.h"
+#include "engine/core/warnings.h"
+#include "io/appending.h"
+#include "io/hdf5/attributes.h"
+#include "io/hdf5/conventions.h"
+#include "io/hdf5/dataset_writer.h"
+#include "io/hdf5/edited_group.h"
 #include "io/hdf5/hdf5.h"
-#include "io/hdf5/types.h"
+#include "io/hdf5/links.h"
 #include "io/replacement.h"
 
-namespace ndc {
+namespace ndc::hdf5 {
 namespace {
 
-using hdf5::check;
-using hdf5::Handle;
-using hdf5::Lock;
+/// Throws unless all the items can be there at once, and --chunks suits one of them.
+void check_together(std::span<const Item> items, const StoreOptions& options,
+                    const std::string& file) {
+  std::set<std::string> arrays;
+  bool chunks_suit = options.chunks.empty();
+  for (const Item& item : items) {
+    if (item.is_group()) continue;
+    if (!arrays.insert(item.path).second)
+      throw Error("two members would both be {}:/{}", file, item.path);
+    chunks_suit = chunks_suit || item.shape().size() == options.chunks.size();
+  }
+  for (const Item& item : items) {
+    for (auto end = item.is_group() ? item.path.size() : item.path.rfind('/');
+         end != std::string::npos && end > 0; end = item.path.rfind('/', end - 1)) {
+      if (arrays.contains(item.path.substr(0, end)))
+        throw Error("{}:/{} would be both an array and a group", file, item.path.substr(0, end));
+    }
+  }
+  if (chunks_suit) return;
+  if (items.size() > 1) throw Error("no array has as many axes as the chunks {}", options.chunks);
+  throw Error("the chunks {} do not suit shape {}", options.chunks,
+              items[0].is_group() ? Shape() : items[0].shape())
+      .hint("give one length for each axis");
+}
 
-/// Edits a copy of the file. The library allocates each dataset, contiguous, and the elements are
-/// then written straight to the file by all threads.
+/// Edits a copy of the file, or with --in-place the file itself. Each dataset is written without a
+/// name, and all are linked once they are whole.
 class Hdf5Edit final : public Edit {
  public:
-  explicit Hdf5Edit(const std::string& path) : replacement_(path), action_("write " + path) {
+  Hdf5Edit(const std::string& path, bool in_place)
+      : replacement_(path), in_place_(in_place && replacement_.replaces_content()) {
     const FilePtr& original = replacement_.original();
-    const bool extends = original && original->size() > 0;
-    if (extends && !is_hdf5(*original)) {
-      throw Error("cannot save into {}: it exists and is not an HDF5 file", path);
+    if (replacement_.replaces_content() && !is_hdf5(*original)) {
+      throw Error("cannot save into {}: it exists and is not in HDF5 format", path);
     }
-    if (extends) replacement_.copy_original();
-
+    if (in_place_) {
+      open_in_place(path);
+      return;
+    }
+    if (original && original->size() > 1024 * mebibyte) {
+      advise(Error("{} has {}, and saving into it first copies it", path,
+                   byte_size_text(original->size()))
+                 .hint("--in-place skips the copy, at the risk that a kill or a crash damages the "
+                       "whole file"));
+    }
+    if (original) replacement_.copy_original();
+    // Before the library writes its first bytes, from which it would not recover.
+    if (!replacement_.replaces_content()) replacement_.scratch_file()->reserve(0, 32 * kibibyte);
     const Lock lock;
-    const Handle access(H5Pcreate(H5P_FILE_ACCESS), action_);
-    check(H5Pset_file_locking(access, false, true), action_);  // The Replacement has its own.
-    const char* draft = replacement_.draft_path().c_str();
-    file_ = Handle(extends ? H5Fopen(draft, H5F_ACC_RDWR, access)
-                           : H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, access),
-                   action_);
+    output_ = {OpenFile::for_draft(replacement_.draft(), replacement_.draft_path()),
+               replacement_.draft()};
   }
 
-  SourcePtr save(const std::string& member, const ArrayType& type, const Fill& fill) override {
-    const std::string address = replacement_.draft()->name() + ":/" + member;
-    FileExtent extent{replacement_.draft(), 0, type, address};
-    Handle dataset;
-    {
-      const Lock lock;
-      // A failure of the first save drops the copy, so its old space can be used again. Later ones
-      // must keep the old member until the new one is whole.
-      if (holds_array(member, address) && saved_.empty()) unlink(member);
-      dataset = create_unlinked(type);
-      if (type.size() > 0)
-        extent.offset = check(static_cast<Index>(H5Dget_offset(dataset)), action_);
-    }
-    FileSink sink(extent);
-    fill(sink);
-
+  ~Hdf5Edit() override {
     const Lock lock;
-    if (holds_array(member, address)) unlink(member);
-    const Handle link(H5Pcreate(H5P_LINK_CREATE), action_);
-    check(H5Pset_create_intermediate_group(link, 1), action_);
-    check(H5Pset_char_encoding(link, H5T_CSET_UTF8), action_);
-    check(H5Olink(dataset, file_, member.c_str(), link, H5P_DEFAULT), action_);
-    dataset.close(action_);
-    check(H5Fflush(file_, H5F_SCOPE_LOCAL), action_);
-    auto source = std::make_shared<FileSource>(extent);
-    saved_[member] = source;
-    return source;
+    if (!in_place_ || !output_.opened->is_writable()) return;
+    try {
+      finish();
+    } catch (const Error& failure) {
+      advise(failure);  // The failure that ended the save is on its way.
+    }
+  }
+  Hdf5Edit(const Hdf5Edit&) = delete;
+  Hdf5Edit& operator=(const Hdf5Edit&) = delete;
+
+  void save(std::span<const Item> items, const StoreOptions& options) override {
+    check_together(items, options, output_.file->name());
+    const std::vector<DatasetPtr> old = make_room(items, options);
+    std::vector<DatasetPtr> written(items.size());
+    std::vector<DatasetPtr> extended;
+    try {
+      for (std::size_t index = 0; index < items.size(); ++index) {
+        if (items[index].is_group()) continue;
+        written[index] = old[index] ? append(old[index], items[index], options, extended)
+                                    : write_dataset(output_, items[index], options);
+      }
+    } catch (...) {
+      for (const DatasetPtr& dataset : extended) restore_shape(output_, *dataset);
+      throw;
+    }
+    const Lock lock;
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      const Item& item = items[index];
+      if (item.is_group()) {
+        write_attributes(open_or_create_group(output_, item.path), item.metadata, output_.action(),
+                         [&](Index bytes) { output_.reserve(2 * bytes); });
+        GroupPtr& attributes = saved_groups_[item.path];
+        if (item.metadata.attributes) attributes = item.metadata.attributes;
+        continue;
+      }
+      if (!old[index] || written[index]->object != old[index]->object)
+        link(output_, written[index]->id(), item.path);
+      saved_[item.path] = written[index];
+    }
+    output_.flush();
+  }
+
+  GroupPtr content(const ReadOptions& options) const override {
+    SavedMembers saved{{}, saved_groups_};
+    for (const auto& entry : saved_) {
+      saved.arrays[entry.first] = [dataset = entry.second, raw = options.raw] {
+        const Lock lock;
+        return open_dataset(dataset, {.raw = raw});
+      };
+    }
+    const std::string& name = output_.file->name();
+    const GroupPtr original =
+        replacement_.replaces_content()
+            ? std::get<GroupPtr>(open_hdf5(File::open_for_reading(name), options))
+            : nullptr;
+    return edited_group(name + ":/", original, std::move(saved));
   }
 
   void commit() override {
     const Lock lock;
-    // Freeing these now could cut them off the end of the file, so their readers get the space.
-    for (const auto& [reader, dataset] : replaced_) {
-      if (!reader.expired()) check(H5Oincr_refcount(dataset), action_);
-    }
-    replaced_.clear();
-    file_.close(action_);
-    replacement_.commit();
+    finish();
+    if (!in_place_) return replacement_.commit();
+    if (fsync(output_.file->descriptor()) != 0) throw os_error("write", output_.file->name());
   }
 
  private:
-  /// Whether the member exists. Throws if saving there would lose more than that one array, or
-  /// would change another file.
-  bool holds_array(const std::string& member, const std::string& address) const {
-    std::string path;
-    for (const std::string& name : split_member_path(member)) {
-      path += (path.empty() ? "" : "/") + name;
-      if (check(H5Lexists(file_, path.c_str(), H5P_DEFAULT), action_) == 0) return false;
-      H5L_info_t link;
-      check(H5Lget_info(file_, path.c_str(), &link, H5P_DEFAULT), action_);
-      if (path == member && link.type != H5L_TYPE_HARD) return true;
-      const Handle no_other_files(H5Pcreate(H5P_LINK_ACCESS), action_);
-      check(H5Pset_elink_cb(no_other_files, refuse_external_link, nullptr), action_);
-      const hid_t opened = H5Oopen(file_, path.c_str(), no_other_files);
-      if (opened < 0) {
-        throw Error("cannot save {}: /{} is a link to another file or to nothing", address, path);
-      }
-      const Handle object(opened, action_);
-      const bool is_group = H5Iget_type(object) == H5I_GROUP;
-      if (path == member && H5Aexists(object, "REFERENCE_LIST") > 0) {
-        throw Error("cannot save {}: it is a dimension scale, which other arrays refer to", address)
-            .hint("save it under another name");
-      }
-      if (path == member && is_group) {
-        throw Error("cannot save {}: it is a group, whose members would be lost", address)
-            .hint("name an array inside it");
-      }
-      if (path != member && !is_group) {
-        throw Error("cannot save {}: /{} is not a group", address, path);
+  void open_in_place(const std::string& path) {
+    replacement_.original()->unlock();
+    const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC);
+    if (descriptor < 0) throw os_error("write", path);
+    const auto file = std::make_shared<File>(descriptor, path);
+    const Lock lock;
+    output_ = {OpenFile::for_reading(File::open_for_reading(path)), file};
+    output_.opened->start_writing(path);
+  }
+
+  void finish() {
+    saved_.clear();
+    output_.flush();
+    output_.opened->finish_writing();
+  }
+
+  /// Checks every path, and gives the datasets that are to be appended to.
+  std::vector<DatasetPtr> make_room(std::span<const Item> items,
+                                    const StoreOptions& options) const {
+    const Lock lock;
+    std::vector<DatasetPtr> old(items.size());
+    // A failure of the first save drops the copy, so the space of what it replaces can be used
+    // again.
+    const bool is_expendable = !in_place_ && saved_.empty() && saved_groups_.empty();
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      const Item& item = items[index];
+      if (!is_taken(output_, item, !options.append && !options.no_clobber) || item.is_group())
+        continue;
+      const std::string address = output_.file->name() + ":/" + item.path;
+      if (options.no_clobber) throw already_exists(address);
+      if (options.append) {
+        old[index] = std::make_shared<Dataset>(
+            std::make_shared<Object>(open_inside(output_, item.path), output_.opened, address),
+            address);
+      } else if (is_expendable) {
+        unlink(output_, item.path);
       }
     }
-    return true;
+    return old;
   }
 
-  static herr_t refuse_external_link(const char* /*file*/, const char* /*group*/,
-                                     const char* /*target_file*/, const char* /*target*/,
-                                     unsigned* /*flags*/, hid_t /*access*/, void* /*context*/) {
-    return -1;
-  }
-
-  void unlink(const std::string& member) {
-    // An array that was saved and then loaded still reads its space. The library does not give
-    // that to another dataset while the old one is open.
-    std::erase_if(replaced_, [](const auto& entry) { return entry.first.expired(); });
-    if (const auto earlier = saved_.find(member); earlier != saved_.end()) {
-      replaced_.emplace_back(earlier->second,
-                             Handle(H5Oopen(file_, member.c_str(), H5P_DEFAULT), action_));
+  /// Extends the dataset if it was made to grow. Otherwise writes a longer one that is.
+  DatasetPtr append(const DatasetPtr& old, const Item& item, StoreOptions options,
+                    std::vector<DatasetPtr>& extended) const {
+    std::optional<Lock> lock(std::in_place);
+    if (stores_encoded_numbers(old->id())) {
+      throw Error("cannot append to {}: its numbers are packed, or in MATLAB's order", old->address)
+          .hint("save the concatenation under another name");
     }
-    check(H5Ldelete(file_, member.c_str(), H5P_DEFAULT), action_);
-  }
-
-  Handle create_unlinked(const ArrayType& type) const {
-    const std::vector<hsize_t> lengths(type.shape.begin(), type.shape.end());
-    const Handle space(H5Screate_simple(type.ndim(), lengths.data(), nullptr), action_);
-    const Handle creation(H5Pcreate(H5P_DATASET_CREATE), action_);
-    check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), action_);
-    check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), action_);
-    check(H5Pset_obj_track_times(creation, false), action_);  // Equal arrays give equal files.
-    return {H5Dcreate_anon(file_, hdf5::file_type(type.dtype), space, creation, H5P_DEFAULT),
-            action_};
+    const Member before = open_dataset(old, {.raw = true});
+    const Index rows = rows_added(before, item);
+    if (can_extend(*old, item, rows)) {
+      lock.reset();
+      extended.push_back(old);
+      extend(output_, *old, item, rows);
+      lock.emplace();
+      return std::make_shared<Dataset>(old->object, old->address);
+    }
+    is_taken(output_, item, true);
+    const Metadata metadata = metadata_of(before);
+    if (options.chunks.empty()) options.chunks = metadata.chunks;
+    if (!options.compression && !metadata.filters.empty()) {
+      const std::string& last = metadata.filters.back();
+      options.compression = Compression::parse(last == "zstd" || last == "lzf" ? last : "gzip");
+    }
+    lock.reset();
+    return write_dataset(output_, appended(before, item), options);
   }
 
   Replacement replacement_;
-  std::string action_;
-  Handle file_;
-  std::map<std::string, std::weak_ptr<const Source>> saved_;
-  std::vector<std::pair<std::weak_ptr<const Source>, Handle>> replaced_;
+  bool in_place_;
+  Output output_;
+  std::map<std::string, DatasetPtr> saved_;
+  std::map<std::string, GroupPtr> saved_groups_;
 };
 
 }  // namespace
+}  // namespace ndc::hdf5
 
-std::unique_ptr<Edit> edit_hdf5(const std::string& path) {
-  return std::make_unique<Hdf5Edit>(path);
+namespace ndc {
+
+std::unique_ptr<Edit> edit_hdf5(const std::string& path, const StoreOptions& options) {
+  return std::make_unique<hdf5::Hdf5Edit>(path, options.in_place);
 }
 
 }  // namespace ndc

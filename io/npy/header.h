@@ -1,18 +1,33 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "engine/core/file_array.h"
+#include "io/records/element.h"
 
 namespace ndc {
 
 inline constexpr std::string_view npy_signature = "\x93NUMPY";
 
-/// Reads a header of version 1 to 3 from the file's current position. The result lacks only its
-/// `file`.
-FileExtent read_npy_header(const File& file);
+struct NpyHeader {
+  Element element;
+  Shape shape;
+  bool fortran_order = false;
+  Index size = 0;  ///< Of all that comes before the elements.
 
-/// All that comes before the elements of a native array in C order.
-std::string npy_header(const ArrayType& type);
+  /// Reads version 1 to 3. `next` gives the bytes that follow the signature, so many at a time or
+  /// fewer at the end.
+  static NpyHeader read(const std::function<std::string(Index)>& next, const std::string& address);
+
+  /// How the elements lie in a file where this header begins at `offset`.
+  FileExtent extent(const FilePtr& file, Index offset, const std::string& address) const;
+
+  /// The numbers, text or table in a source that reads the extent().
+  Member open(const SourcePtr& stored) const;
+};
+
+/// All that comes before the elements of a little-endian array in C order.
+std::string npy_header(const Element& element, const Shape& shape);
 
 }  // namespace ndc

@@ -3,42 +3,52 @@
 #include <utility>
 
 #include "engine/core/file_array.h"
-#include "io/npy/header.h"
+#include "io/appending.h"
 #include "io/replacement.h"
 
 namespace ndc {
-namespace {
-
-class NpyEdit final : public Edit {
- public:
-  explicit NpyEdit(const std::string& path) : replacement_(path) {}
-
-  SourcePtr save(const std::string& /*member*/, const ArrayType& type, const Fill& fill) override {
-    const FilePtr& draft = replacement_.draft();
-    const std::string header = npy_header(type);
-    const FileExtent extent{draft, std::ssize(header), type, draft->name()};
-    FileSink sink(extent);
-    draft->write_at(0, std::as_bytes(std::span(header)));
-    fill(sink);
-    return std::make_shared<FileSource>(extent);
-  }
-
-  void commit() override { replacement_.commit(); }
-
- private:
-  Replacement replacement_;
-};
-
-}  // namespace
 
 bool is_npy(const File& file) { return file.has_at(0, npy_signature); }
 
-Member open_npy(const FilePtr& file, const ReadOptions& /*options*/) {
-  FileExtent extent = read_npy_header(*file);
-  extent.file = file;
-  return std::make_shared<FileSource>(std::move(extent));
+NpyHeader npy_header_at(const File& file, Index offset, const std::string& address) {
+  offset += std::ssize(npy_signature);
+  return NpyHeader::read(
+      [&](Index count) { return file.bytes_at(std::exchange(offset, offset + count), count); },
+      address);
 }
 
-std::unique_ptr<Edit> edit_npy(const std::string& path) { return std::make_unique<NpyEdit>(path); }
+Member open_npy_at(const FilePtr& file, Index offset, const std::string& address) {
+  const NpyHeader header = npy_header_at(*file, offset, address);
+  return header.open(std::make_shared<FileSource>(header.extent(file, offset, address)));
+}
+
+Member open_npy(const FilePtr& file, const ReadOptions& /*options*/) {
+  return open_npy_at(file, 0, file->name());
+}
+
+Index write_npy_at(const FilePtr& file, Index offset, const Item& item) {
+  if (!item.numbers) {
+    const EmitBytes write = writing_to(file, offset);
+    write_npy_stream(item, [&](std::string_view bytes) {
+      write(bytes);
+      offset += std::ssize(bytes);
+    });
+    return offset;
+  }
+  const ArrayType& type = item.numbers->type;
+  const std::string header = npy_header(Element::number(type.dtype), type.shape);
+  FileSink sink({file, offset + std::ssize(header), type, file->name()});
+  file->write_at(offset, std::as_bytes(std::span(header)));
+  item.numbers->fill(sink);
+  return offset + std::ssize(header) + type.nbytes();
+}
+
+void write_npy(const Replacement& replacement, const Item& item, const StoreOptions& options) {
+  const bool extends = options.append && replacement.replaces_content();
+  if (extends && !is_npy(*replacement.original()))
+    throw Error("cannot append to {}: it is not in .npy format", replacement.draft()->name());
+  write_npy_at(replacement.draft(), 0,
+               extends ? appended(open_npy(replacement.original(), {}), item) : item);
+}
 
 }  // namespace ndc

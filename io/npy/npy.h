@@ -1,18 +1,27 @@
 #pragma once
 
 #include "io/format.h"
+#include "io/npy/header.h"
 
 namespace ndc {
 
 bool is_npy(const File& file);
 Member open_npy(const FilePtr& file, const ReadOptions& options);
-std::unique_ptr<Edit> edit_npy(const std::string& path);
+void write_npy(const Replacement& replacement, const Item& item, const StoreOptions& options);
 
-/// Reads one array from a pipe, to its end, and holds it: in a spill file if it is large.
-SourcePtr read_npy_stream(const File& pipe);
+/// The header of a .npy file that begins at `offset` of another.
+NpyHeader npy_header_at(const File& file, Index offset, const std::string& address);
+
+Member open_npy_at(const FilePtr& file, Index offset, const std::string& address);
+
+/// Writes a .npy file into another, and returns where it ends.
+Index write_npy_at(const FilePtr& file, Index offset, const Item& item);
+
+/// Reads an array of numbers from a pipe, to its end, and holds it: in a spill file if it is large.
+/// Null if the pipe holds anything else, of which `consumed` is then the start.
+SourcePtr read_npy_stream(const File& pipe, std::string& consumed);
 
 /// Hands the bytes of a .npy file to `emit`, in order.
-void write_npy_stream(const ArrayType& type, const Fill& fill,
-                      const std::function<void(std::string_view)>& emit);
+void write_npy_stream(const Item& item, const EmitBytes& emit);
 
 }  // namespace ndc

@@ -3,8 +3,8 @@
 
 #include "engine/core/error.h"
 #include "engine/core/stored_array.h"
-#include "io/npy/header.h"
 #include "io/npy/npy.h"
+#include "io/records/packing.h"
 
 namespace ndc {
 namespace {
@@ -26,36 +26,9 @@ class PipedSource final : public FlatSource {
   SourcePtr elements_;
 };
 
-class StreamSink final : public Sink {
- public:
-  StreamSink(const ArrayType& type, const std::function<void(std::string_view)>& emit)
-      : header_(npy_header(type)), itemsize_(itemsize(type.dtype)), emit_(emit) {}
-
-  /// The header waits for the first elements, so that an early failure leaves the stream empty.
-  void emit_header() {
-    if (!header_.empty()) emit_(std::exchange(header_, {}));
-  }
-
-  void write(const Region& region, const std::byte* data) override {
-    emit_header();
-    const std::size_t bytes = element_count(shape_of(region)) * itemsize_;
-    emit_({reinterpret_cast<const char*>(data), bytes});
-  }
-
-  bool is_sequential() const override { return true; }
-
- private:
-  std::string header_;
-  Index itemsize_;
-  const std::function<void(std::string_view)>& emit_;
-};
-
-}  // namespace
-
-SourcePtr read_npy_stream(const File& pipe) {
+SourcePtr read_elements(const File& pipe, const FileExtent& extent) {
   constexpr Index step = 64 * kibibyte;
-  const FileExtent header = read_npy_header(pipe);
-  const ArrayType& type = header.type;
+  const ArrayType& type = extent.type;
   const Index size = itemsize(type.dtype);
   const auto elements =
       std::make_shared<StoredArray>(ArrayType{type.dtype, {type.size()}}, pipe.name());
@@ -63,19 +36,47 @@ SourcePtr read_npy_stream(const File& pipe) {
   for (Index first = 0; first < type.size(); first += step) {
     const Index count = std::min(step, type.size() - first);
     const Index got = pipe.read_next(std::span(buffer.data(), count * size));
-    if (got < count * size) throw truncated_array(header, first * size + got);
+    if (got < count * size) throw truncated_array(extent, first * size + got);
     if (first == 0) elements->allocate();
-    Encoding{type.dtype, header.big_endian}.decode(buffer.data(), count);
+    Encoding{type.dtype, extent.big_endian}.decode(buffer.data(), count);
     elements->write({{first, count}}, buffer.data());
   }
-  return std::make_shared<PipedSource>(header, elements);
+  return std::make_shared<PipedSource>(extent, elements);
 }
 
-void write_npy_stream(const ArrayType& type, const Fill& fill,
-                      const std::function<void(std::string_view)>& emit) {
-  StreamSink sink(type, emit);
-  fill(sink);
-  sink.emit_header();
+}  // namespace
+
+SourcePtr read_npy_stream(const File& pipe, std::string& consumed) {
+  const auto next = [&](Index count) {
+    std::string bytes(count, '\0');
+    bytes.resize(pipe.read_next(std::as_writable_bytes(std::span(bytes))));
+    consumed += bytes;
+    return bytes;
+  };
+  if (next(std::ssize(npy_signature)) != npy_signature) return nullptr;
+  const NpyHeader header = NpyHeader::read(next, pipe.name());
+  if (!header.element.is_plain()) return nullptr;
+  return read_elements(pipe, header.extent(nullptr, 0, pipe.name()));
+}
+
+void write_npy_stream(const Item& item, const EmitBytes& emit) {
+  const Element element = item.numbers ? Element::number(item.numbers->type.dtype)
+                                       : packed_element(*item.records, Element::Kind::utf32);
+  std::string header = npy_header(element, item.shape());
+  // The header waits for the first elements, so that an early failure leaves the stream empty.
+  const EmitBytes after_header = [&](std::string_view bytes) {
+    if (!header.empty()) emit(std::exchange(header, {}));
+    emit(bytes);
+  };
+  if (item.numbers) {
+    emit_numbers(*item.numbers, after_header);
+  } else {
+    pack_rows(*item.records, element, [&](const PackedRows& rows) {
+      after_header({reinterpret_cast<const char*>(rows.records),
+                    static_cast<std::size_t>(rows.count * element.size)});
+    });
+  }
+  after_header({});
 }
 
 }  // namespace ndc

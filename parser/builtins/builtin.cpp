@@ -30,8 +30,11 @@ Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given
     : function_(function) {
   std::optional<std::size_t> before_star;
   bool takes_rest = false;
+  bool takes_any_keyword = false;
   for (const std::string_view item : split_text(function.parameters, ", ")) {
-    if (item.starts_with('*')) {
+    if (item.starts_with("**")) {
+      takes_any_keyword = true;
+    } else if (item.starts_with('*')) {
       before_star = parameters_.size();
       takes_rest = item.size() > 1;
     } else {
@@ -59,6 +62,15 @@ Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given
     } else {
       throw misuse("takes at most " + counted(static_cast<Index>(position), "positional argument"))
           .at(argument.span);
+    }
+    if (parameter == nullptr && takes_any_keyword) {
+      const auto is_same = [&](const Argument* other) {
+        return other->keyword == argument.keyword;
+      };
+      if (std::any_of(other_keywords_.begin(), other_keywords_.end(), is_same))
+        throw misuse(formatted("got '{}' twice", argument.keyword)).at(argument.span);
+      other_keywords_.push_back(&argument);
+      continue;
     }
     if (parameter == nullptr) {
       std::vector<std::string> names;

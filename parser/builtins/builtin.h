@@ -106,6 +106,9 @@ class Arguments {
   std::optional<DType> dtype() const;
   Casting casting() const;
 
+  /// What a `**` parameter took.
+  const std::vector<const Argument*>& other_keywords() const { return other_keywords_; }
+
   /// What a `*` parameter took.
   const std::vector<Value>& rest() const { return rest_; }
 
@@ -131,6 +134,7 @@ class Arguments {
   const Builtin& function_;
   std::vector<Parameter> parameters_;
   std::vector<Value> rest_;
+  std::vector<const Argument*> other_keywords_;
   mutable std::forward_list<Value> defaults_;
 };
 

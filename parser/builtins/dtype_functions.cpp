@@ -149,7 +149,11 @@ Builtins dtype_functions() {
          return reinterpreted(given.array(), given.dtype().value_or(given.array()->dtype()));
        }},
       {"dtype", "a", "The dtype of an array, or the one that a string names.", "dtype('f4')",
-       [](const Arguments& given) { return given.get({}, dtype_in_value); }, Form::attribute},
+       [](const Arguments& given) -> Value {
+         if (given[{}].is<TextPtr>()) return std::string("text");
+         return given.get({}, dtype_in_value);
+       },
+       Form::attribute},
       {"itemsize", "a", "The bytes of one element.", "zeros(2, int16).itemsize",
        [](const Arguments& given) { return integer(itemsize(given.get({}, dtype_in_value))); },
        Form::attribute},
@@ -200,7 +204,7 @@ Builtins dtype_functions() {
       {"iterable", "y", "Whether it has items.", "iterable(3)",
        [](const Arguments& given) {
          return boolean(has_items(given[{}]) || given[{}].is<std::string>() ||
-                        given[{}].is<GroupPtr>());
+                        given[{}].is<GroupPtr>() || given[{}].is<TextPtr>());
        }},
       {"iscomplexobj", "x", "Whether the dtype is complex.", "iscomplexobj([1 + 0j])",
        [](const Arguments& given) { return has_complex_dtype(given, true); }},

@@ -45,7 +45,7 @@ Value sorted_items(const Arguments& given) {
 
 Value zipped(const std::vector<Value>& sequences) {
   Index length = sequences.empty() ? 0 : the_end;
-  for (const Value& sequence : sequences) length = std::min(length, length_of(sequence));
+  for (const Value& sequence : sequences) length = std::min(length, item_count(sequence));
   require_sequence_length(length);
   std::vector<std::vector<Value>> rows(length);
   for (const Value& sequence : sequences) {
@@ -74,7 +74,7 @@ Builtins list_functions() {
       {"enumerate", "items, start=0", "A list of each item's number and the item.",
        "enumerate('ab')",
        [](const Arguments& given) {
-         return zipped({Range{{given.index("start"), given.get({}, length_of)}}, given["items"]});
+         return zipped({Range{{given.index("start"), given.get({}, item_count)}}, given["items"]});
        }},
       {"list.append", "list, item",
        "The list with one more item. As a whole statement it rebinds the list, as do the next "

@@ -69,7 +69,15 @@ Value nested_lists(const Shape& shape, std::size_t axis, const Number*& next) {
   return list_of(std::move(items));
 }
 
+Value strings_as_lists(const Value& value) {
+  if (!value.is<TextPtr>()) return value;
+  std::vector<Value> items = items_of(value);
+  for (Value& item : items) item = strings_as_lists(item);
+  return list_of(std::move(items));
+}
+
 Value tolist(const Arguments& given) {
+  if (given[{}].is<TextPtr>()) return strings_as_lists(given[{}]);
   const NodePtr array = given.array();
   require_sequence_length(array->size());
   const std::vector<Number> numbers = read_numbers(array);

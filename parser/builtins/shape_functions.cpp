@@ -139,8 +139,8 @@ Value sliding_window_view(const Arguments& given) {
 }
 
 Value size(const Arguments& given) {
-  const NodePtr array = given.array();
-  return integer(element_count(permuted(array->shape(), given.axes(array))));
+  const Shape shape = given.get({}, shape_in);
+  return integer(element_count(permuted(shape, given.axes(zeros({DType::boolean, shape})))));
 }
 
 }  // namespace
@@ -148,10 +148,11 @@ Value size(const Arguments& given) {
 Builtins shape_functions() {
   return {
       {"shape", "a", "The length of each axis.", "zeros((2, 3)).shape",
-       [](const Arguments& given) { return tuple_of_indices(given.array()->shape()); },
+       [](const Arguments& given) { return tuple_of_indices(given.get({}, shape_in)); },
        Form::attribute},
       {"ndim", "a", "The number of axes.", "zeros((2, 3)).ndim",
-       [](const Arguments& given) { return integer(given.array()->ndim()); }, Form::attribute},
+       [](const Arguments& given) { return integer(std::ssize(given.get({}, shape_in))); },
+       Form::attribute},
       {"size", "a, axis=None", "The number of elements.", "zeros((2, 3)).size", size,
        Form::attribute},
       {"nbytes", "a", "The bytes that the elements take.", "zeros((2, 3)).nbytes",

@@ -40,6 +40,7 @@ constexpr std::array families = std::to_array<Family>({
     {"dtypes", dtype_functions},
     {"Plain values", python_functions},
     {"Plain values", list_functions},
+    {"Groups and tables", group_functions},
 });
 
 using Values = std::map<std::string_view, Value>;

@@ -37,6 +37,7 @@ Builtins random_functions();
 Builtins dtype_functions();
 Builtins python_functions();
 Builtins list_functions();
+Builtins group_functions();
 
 struct Family {
   std::string_view title;  ///< Neighbours with one title share a section of the manual.

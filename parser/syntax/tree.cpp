@@ -7,10 +7,7 @@ namespace ndc {
 
 bool Syntax::is_place() const {
   const auto selects_part = [](const Syntax& step) {
-    constexpr std::array<std::string_view, 4> parts{"flat", "real", "imag", "T"};
-    return step.is(SyntaxKind::subscript) ||
-           (step.is(SyntaxKind::attribute) &&
-            std::find(parts.begin(), parts.end(), step[0].text()) != parts.end());
+    return step.is(SyntaxKind::subscript) || step.is(SyntaxKind::attribute);
   };
   return is(SyntaxKind::name) || (is(SyntaxKind::postfix) && children[0].is(SyntaxKind::name) &&
                                   std::all_of(children.begin() + 1, children.end(), selects_part));

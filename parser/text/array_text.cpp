@@ -19,6 +19,15 @@ void visit_elements(const NodePtr& array, const ElementText& element_text,
   });
 }
 
+void write_nested(const NodePtr& array, const ElementText& element_text, const Emit& emit) {
+  visit_elements(array, element_text, [&](std::string_view text, int starting) {
+    if (starting < array->ndim()) emit(std::string(starting, ']') + ", ");
+    emit(std::string(starting, '['));
+    emit(text);
+  });
+  emit(std::string(array->ndim(), ']'));
+}
+
 Excerpt::Excerpt(const NodePtr& array, const ElementText& element_text) : gaps_(array->ndim()) {
   constexpr Index most_in_full = 1000;  // As in NumPy.
   constexpr Index edge = 3;

@@ -18,6 +18,9 @@ using ElementText = std::function<std::string(const Number&, DType)>;
 void visit_elements(const NodePtr& array, const ElementText& element_text,
                     const std::function<void(std::string_view text, int starting)>& visit);
 
+/// Writes all the elements of an array that has some, as nested lists on one line.
+void write_nested(const NodePtr& array, const ElementText& element_text, const Emit& emit);
+
 /// The corners of a large array, or all of a small one. Only they are computed.
 class Excerpt {
  public:

@@ -1,36 +1,32 @@
 #include "parser/text/value_text.h"
 
 #include "parser/builtins/builtin.h"
+#include "parser/values/groups.h"
+#include "parser/values/texts.h"
 
 namespace ndc {
 namespace {
 
-std::string quoted(const std::string& text) {
-  const bool holds_only_single = text.find('\'') != text.npos && text.find('"') == text.npos;
-  const char quote = holds_only_single ? '"' : '\'';
-  std::string literal(1, quote);
-  for (const char byte : text) {
-    if (const std::size_t known = std::string_view("\n\r\t").find(byte); known != text.npos) {
-      literal += {'\\', "nrt"[known]};
-    } else if (static_cast<unsigned char>(byte) < ' ' || byte == '\x7f') {
-      literal += formatted("\\x{:02x}", static_cast<int>(byte));
-    } else {
-      if (byte == quote || byte == '\\') literal += '\\';
-      literal += byte;
-    }
-  }
-  return literal + quote;
+void write_array_inline(const NodePtr& array, const ElementText& element_text,
+                        const InlineStyle& style, const Emit& emit) {
+  if (style.shorten || array->size() == 0) return emit(Excerpt(array, element_text).bracketed({}));
+  write_nested(array, element_text, emit);
 }
 
-void write_array_inline(const NodePtr& array, const InlineStyle& style, const Emit& emit) {
-  const ElementText element_text = element_text_in(style.numbers);
-  if (style.shorten || array->size() == 0) return emit(Excerpt(array, element_text).bracketed({}));
-  visit_elements(array, element_text, [&](std::string_view text, int starting) {
-    if (starting < array->ndim()) emit(std::string(starting, ']') + ", ");
-    emit(std::string(starting, '['));
-    emit(text);
-  });
-  emit(std::string(array->ndim(), ']'));
+void write_dictionary(const Dictionary& dictionary, InlineStyle style, const Emit& emit) {
+  style.quote = true;
+  emit("{");
+  for (const Dictionary::Entry& entry : dictionary.entries()) {
+    emit((&entry != dictionary.entries().data() ? ", " : "") + quoted_text(entry.first) + ": ");
+    std::optional<Value> value;
+    try {
+      value = entry.second();
+    } catch (const Error& error) {
+      emit(formatted("<{}>", error.what()));
+    }
+    if (value) write_inline(*value, style, emit);
+  }
+  emit("}");
 }
 
 void write_sequence(const Sequence& sequence, InlineStyle style, const Emit& emit) {
@@ -49,14 +45,27 @@ void write_sequence(const Sequence& sequence, InlineStyle style, const Emit& emi
 
 }  // namespace
 
+std::string quoted_text(const std::string& text) {
+  const bool holds_only_single = text.find('\'') != text.npos && text.find('"') == text.npos;
+  const char quote = holds_only_single ? '"' : '\'';
+  std::string escaped;
+  for (const char byte : text) escaped.append(byte == quote || byte == '\\' ? 1 : 0, '\\') += byte;
+  return quote + one_line(escaped) + quote;
+}
+
 ElementText element_text_in(const NumberStyle& style) {
   return [style](const Number& number, DType dtype) { return number_text(number, dtype, style); };
 }
 
 void write_inline(const Value& value, const InlineStyle& style, const Emit& emit) {
-  if (const auto* array = value.as<NodePtr>()) return write_array_inline(*array, style, emit);
+  if (const auto* array = value.as<NodePtr>())
+    return write_array_inline(*array, element_text_in(style.numbers), style, emit);
+  if (const auto* text = value.as<TextPtr>())
+    return write_array_inline(positions_in(**text), string_at_position(*text, quoted_text), style,
+                              emit);
   if (const auto* sequence = value.as<Sequence>()) return write_sequence(*sequence, style, emit);
-  if (const auto* text = value.as<std::string>()) return emit(style.quote ? quoted(*text) : *text);
+  if (const auto* text = value.as<std::string>())
+    return emit(style.quote ? quoted_text(*text) : *text);
   if (const auto* dtype = value.as<DType>()) return emit(info_of(*dtype).name);
   if (const auto* number = value.as<Number>()) {
     return emit(number_text(*number, default_dtype(*number), style.numbers));
@@ -70,6 +79,8 @@ void write_inline(const Value& value, const InlineStyle& style, const Emit& emit
     return emit(formatted("{}({})", (*function)->name, (*function)->parameters));
   }
   if (const auto* group = value.as<GroupPtr>()) {
+    if (dictionary_in(value) != nullptr || table_value(value))
+      return write_dictionary(Dictionary(entries_of(*group)), style, emit);
     return emit(formatted("group {}: {}", (*group)->address(), joined((*group)->names())));
   }
   emit(value.is<Ellipsis>() ? "..." : describe(value));

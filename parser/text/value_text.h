@@ -16,6 +16,9 @@ void write_inline(const Value& value, const InlineStyle& style, const Emit& emit
 
 std::string value_text(const Value& value, const InlineStyle& style = {});
 
+/// As a literal.
+std::string quoted_text(const std::string& text);
+
 ElementText element_text_in(const NumberStyle& style);
 
 }  // namespace ndc

@@ -5,11 +5,13 @@
 
 #include "engine/core/error.h"
 #include "engine/core/stored_array.h"
+#include "engine/core/walk.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
 #include "engine/ufunc/casting.h"
 #include "parser/builtins/builtin.h"
+#include "parser/values/groups.h"
 #include "parser/values/iteration.h"
 
 namespace ndc {
@@ -104,14 +106,29 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
     if (dtype && count > 0) constant(stop - step, *dtype);  // Throws unless the last one fits.
     return arange(Int128{start}, stop, Int128{step}, dtype.value_or(DType::int64));
   }
-  const auto* group = value.as<GroupPtr>();
-  if (group == nullptr && !value.is<NodePtr>()) {
+  if (const GroupPtr table = table_value(value)) return to_array(table_as_array(table), dtype);
+  if (const auto* group = value.as<GroupPtr>())
+    return to_array(value_of(only_array(*group)), dtype);
+  if (const auto* text = value.as<TextPtr>()) {
+    const std::string& why = (*text)->why_text;
+    throw Error("{} is text, which ndc does not compute on{}", (*text)->address,
+                why.empty() ? "" : ": " + why);
+  }
+  if (!value.is<NodePtr>()) {
     Error error("expected an array, but got {}", describe(value));
     if (value.is<std::string>()) error.hint("to read a file, write load(\"FILE\")");
     throw std::move(error);
   }
-  const NodePtr array = group ? make_leaf(only_array(*group)) : *value.as<NodePtr>();
+  const NodePtr& array = *value.as<NodePtr>();
   return cast(array, dtype.value_or(array->dtype()));
+}
+
+Shape shape_in(const Value& value) {
+  if (const auto* text = value.as<TextPtr>()) return (*text)->shape;
+  if (const GroupPtr table = table_value(value))
+    return followed_by(*table->rows(), {std::ssize(table->names())});
+  if (const auto* group = value.as<GroupPtr>()) return shape_in(value_of(only_array(*group)));
+  return to_array(value)->shape();
 }
 
 Operand to_operand(const Value& value) {
@@ -170,7 +187,7 @@ std::vector<Index> to_many_indices(const Value& value) {
 
 bool to_truth(const Value& value) {
   if (const auto* number = value.as<Number>()) return is_nonzero(*number);
-  if (value.is<NodePtr>() || value.is<GroupPtr>()) {
+  if (value.is<NodePtr>() || value.is<GroupPtr>() || value.is<TextPtr>()) {
     const NodePtr array = to_array(value);
     if (array->size() == 1) return is_nonzero(read_numbers(array).front());
     throw Error("an array of shape {} is neither true nor false", array->shape())

@@ -12,6 +12,9 @@ namespace ndc {
 /// NumPy's `array`: arrays are cast unsafely to `dtype`, and plain numbers must fit in it.
 NodePtr to_array(const Value& value, std::optional<DType> dtype = {});
 
+/// The shape of to_array(), also for text and for a table that holds some.
+Shape shape_in(const Value& value);
+
 /// As to_array, except that a plain number stays weak.
 Operand to_operand(const Value& value);
 

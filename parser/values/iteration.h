@@ -12,8 +12,11 @@ inline constexpr Index max_sequence_length = Index{1} << 24;
 /// Throws if a sequence cannot be this long.
 void require_sequence_length(Int128 length);
 
-/// Python's `len`. A group counts its members.
+/// Python's `len`. A group counts its members, and a table its rows.
 Index length_of(const Value& value);
+
+/// How many for_each_item() visits, which for a table is its columns.
+Index item_count(const Value& value);
 
 /// Visits a sequence's items, a string's characters, an array's rows or a group's names.
 void for_each_item(const Value& value, const std::function<void(const Value&)>& visit);

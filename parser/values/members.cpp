@@ -1,11 +1,14 @@
 #include "parser/values/members.h"
 
 #include "engine/core/error.h"
+#include "engine/core/walk.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
+#include "parser/values/groups.h"
 #include "parser/values/iteration.h"
+#include "parser/values/texts.h"
 
 namespace ndc {
 namespace {
@@ -61,16 +64,20 @@ std::vector<Selector> to_selectors(const Value& index) {
 }
 
 Value subscript_of(const Value& value, const Value& index) {
-  if (value.is<GroupPtr>() && index.is<std::string>()) {
-    return value_of(member_at(*value.as<GroupPtr>(), to_string(index)));
+  if (const auto* group = value.as<GroupPtr>()) {
+    if (index.is<std::string>()) return member_value(*group, to_string(index));
+    return table_value(value) ? table_part(*group, index)
+                              : subscript_of(value_of(only_array(*group)), index);
   }
+  if (const auto* text = value.as<TextPtr>())
+    return value_of(text_at(*text, indexed(positions_in(**text), to_selectors(index))));
   const auto* sequence = value.as<Sequence>();
   if (value.is<std::string>() || (sequence && !has_several_axes(index))) {
     if (const auto* slice = index.as<Slice>()) return slice_of(value, *slice);
     const Index position = position_in(value, index);
     return sequence ? sequence->items()[position] : items_of(value)[position];
   }
-  if (!sequence && !value.is<NodePtr>() && !value.is<GroupPtr>() && !value.is<Range>()) {
+  if (!sequence && !value.is<NodePtr>() && !value.is<Range>()) {
     throw Error("{} cannot be indexed", describe(value));
   }
   const NodePtr part = indexed(to_array(value), to_selectors(index));
@@ -78,9 +85,14 @@ Value subscript_of(const Value& value, const Value& index) {
 }
 
 Value with_item(const Value& value, const Value& index, const Value& item) {
+  if (value.is<GroupPtr>() && index.is<std::string>())
+    return with_member(*value.as<GroupPtr>(), to_string(index), item);
+  if (table_value(value)) {
+    throw Error("the rows of a table cannot be assigned to")
+        .hint("assign to a column, as in t.price[0] = 1");
+  }
   const auto* list = value.as<Sequence>();
-  if (list ? list->is_tuple()
-           : !value.is<NodePtr>() && (!value.is<GroupPtr>() || index.is<std::string>())) {
+  if (list ? list->is_tuple() : !value.is<NodePtr>() && !value.is<GroupPtr>()) {
     throw Error("the items of {} cannot be assigned to", describe(value));
   }
   if (list == nullptr || (list->is_numeric() && has_several_axes(index))) {
@@ -108,7 +120,7 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
 
 Value attribute_of(const Value& value, const std::string& name) {
   const auto* group = value.as<GroupPtr>();
-  if (const auto member = group ? (*group)->find(name) : std::nullopt) return value_of(*member);
+  if (auto member = group ? find_member(*group, name) : std::nullopt) return std::move(*member);
   const auto* tuple = value.as<Sequence>();
   const std::vector<std::string_view> fields = split_text(tuple ? tuple->fields().names : "");
   if (const auto field = std::find(fields.begin(), fields.end(), name); field != fields.end())
@@ -120,15 +132,20 @@ Value attribute_of(const Value& value, const std::string& name) {
   const Builtin* function = find_method(value, name);
   if (function != nullptr && function->form == Builtin::Form::attribute)
     return call(*function, {{.value = value}});
-  if (group != nullptr) return value_of(member_at(*group, name));
+  if (group != nullptr) return member_value(*group, name);
   if (function != nullptr)
     throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
   throw Error("{} has no attribute '{}'", describe(value), name).suggest(name, builtin_names());
 }
 
 Value with_attribute(const Value& value, const std::string& name, const Value& part) {
-  if (!value.is<NodePtr>())
-    throw Error("the attributes of {} cannot be assigned to", describe(value));
+  if (value.is<GroupPtr>() && name != "attrs")
+    return with_member(*value.as<GroupPtr>(), name, part);
+  if (!value.is<NodePtr>() || (name != "flat" && name != "real" && name != "imag" && name != "T")) {
+    Error error("the attribute {} of {} cannot be assigned to", name, describe(value));
+    if (name == "shape") error.hint("write a = a.reshape(..)");
+    throw std::move(error);
+  }
   const NodePtr array = to_array(value);
   if (name == "imag" && !is_complex(array->dtype()))
     throw Error("{} has no imaginary part to set", describe(value));

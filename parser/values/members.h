@@ -19,7 +19,7 @@ Value with_item(const Value& value, const Value& index, const Value& item);
 /// `value.name`, without parentheses. A group's member wins over an attribute.
 Value attribute_of(const Value& value, const std::string& name);
 
-/// What `value` is after `value.name = part`, for a name that Syntax::is_place() accepts.
+/// What `value` is after `value.name = part`.
 Value with_attribute(const Value& value, const std::string& name, const Value& part);
 
 }  // namespace ndc

@@ -8,8 +8,10 @@
 #include "engine/ufunc/casting.h"
 #include "parser/builtins/builtin.h"
 #include "parser/values/convert.h"
+#include "parser/values/groups.h"
 #include "parser/values/iteration.h"
 #include "parser/values/plain_arithmetic.h"
+#include "parser/values/texts.h"
 
 namespace ndc {
 namespace {
@@ -76,10 +78,20 @@ bool are_equal(const Value& left, const Value& right) {
     return is_tuple(left) == is_tuple(right) &&
            std::equal(first.begin(), first.end(), second.begin(), second.end(), are_equal);
   }
-  if ((left.is<Number>() && right.is<Number>()) || are_ufunc_operands(left, right)) {
+  if ((left.is<Number>() && right.is<Number>()) || are_ufunc_operands(left, right) ||
+      left.is<TextPtr>() || right.is<TextPtr>()) {
     return to_truth(apply_binary("==", left, right));
   }
   if (left.content().index() != right.content().index()) return false;
+  if (const auto* group = left.as<GroupPtr>()) {
+    const GroupPtr& other = *right.as<GroupPtr>();
+    const std::vector<std::string> names = (*group)->names();
+    return names.size() == other->names().size() &&
+           std::all_of(names.begin(), names.end(), [&](const std::string& name) {
+             const std::optional<Value> theirs = find_member(other, name);
+             return theirs && are_equal(member_value(*group, name), *theirs);
+           });
+  }
   if (const auto* text = left.as<std::string>()) return *text == to_string(right);
   if (const auto* function = left.as<const Builtin*>()) {
     return *function == *right.as<const Builtin*>();
@@ -102,6 +114,8 @@ bool is_in(const Value& item, const Value& container) {
   if (const auto* text = container.as<std::string>()) {
     return text->find(to_string(item)) != std::string::npos;
   }
+  if (container.is<TextPtr>())
+    return to_truth(reduce_any(to_array(apply_binary("==", container, item)), {}));
   if (container.is<NodePtr>() || container.is<Range>()) {
     return to_truth(reduce_any(apply_ufunc("equal", {to_array(container), to_operand(item)}), {}));
   }
@@ -154,6 +168,19 @@ Error undefined(std::string_view symbol, const Value& left, const Value& right) 
   return error;
 }
 
+Value apply_to_text(std::string_view symbol, const Value& left, const Value& right) {
+  const TextPtr first = find_text(left);
+  const TextPtr second = find_text(right);
+  if (!first || !second || (symbol != "==" && symbol != "!=")) {
+    const std::string& why = (*(left.is<TextPtr>() ? left : right).as<TextPtr>())->why_text;
+    throw undefined(symbol, left, right)
+        .hint("text can only be compared with text, by == and !={}",
+              why.empty() ? "" : "; this is text as " + why);
+  }
+  const NodePtr same = equal_texts(first, second);
+  return symbol == "==" ? same : apply_ufunc("logical_not", {same});
+}
+
 }  // namespace
 
 Value apply_unary(std::string_view symbol, const Value& operand) {
@@ -168,6 +195,8 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
   if (symbol.starts_with("is")) return boolean(is_same_object(left, right) == (symbol == "is"));
   if (symbol.ends_with("in")) return boolean(is_in(left, right) == (symbol == "in"));
   if (symbol == "@") return matmul(to_array(left), to_array(right));
+
+  if (left.is<TextPtr>() || right.is<TextPtr>()) return apply_to_text(symbol, left, right);
 
   const Ufunc& ufunc = ufunc_for(symbol, binary_ufuncs);
   if (left.is<Number>() && right.is<Number>()) {

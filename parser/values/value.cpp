@@ -4,6 +4,7 @@
 
 #include "engine/core/error.h"
 #include "parser/syntax/tree.h"
+#include "parser/values/groups.h"
 
 namespace ndc {
 
@@ -12,12 +13,19 @@ Sequence::Sequence(Kind kind, std::vector<Value> items, Fields fields)
       fields_(fields),
       kind_(kind) {
   for (const Value& item : *items_) {
-    if (const auto* inner = item.as<Sequence>()) depth_ = std::max(depth_, inner->depth_ + 1);
+    depth_ = std::max(depth_, depth_around(item));
     numeric_ = numeric_ && ndc::is_numeric(item);
   }
-  if (depth_ > max_nesting) {
-    throw Error("this is nested more than {} levels deep, which is the limit", max_nesting);
-  }
+}
+
+int depth_around(const Value& item) {
+  const auto* sequence = item.as<Sequence>();
+  const Dictionary* dictionary = dictionary_in(item);
+  const int depth = 1 + (sequence != nullptr     ? sequence->depth()
+                         : dictionary != nullptr ? dictionary->depth()
+                                                 : 0);
+  if (depth <= max_nesting) return depth;
+  throw Error("this is nested more than {} levels deep, which is the limit", max_nesting);
 }
 
 bool is_tuple(const Value& value) {
@@ -28,6 +36,7 @@ bool is_list(const Value& value) { return value.is<Sequence>() && !is_tuple(valu
 
 bool is_numeric(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
+  if (dictionary_in(value) != nullptr && !table_value(value)) return false;
   return value.is<Number>() || value.is<NodePtr>() || value.is<GroupPtr>() || value.is<Range>();
 }
 
@@ -61,7 +70,14 @@ Value one_or_tuple(const std::vector<NodePtr>& arrays) {
 
 Value value_of(const Member& member) {
   if (const auto* group = std::get_if<GroupPtr>(&member)) return *group;
+  if (const auto* text = std::get_if<TextPtr>(&member))
+    return (*text)->shape.empty() ? Value((*text)->read(0, 1)[0]) : Value(*text);
   return make_leaf(std::get<SourcePtr>(member));
+}
+
+Value exact_value_of(const Member& member) {
+  const auto* text = std::get_if<TextPtr>(&member);
+  return text != nullptr ? *text : value_of(member);
 }
 
 std::string describe(const Value& value) {
@@ -73,7 +89,10 @@ std::string describe(const Value& value) {
   }
   if (const auto* sequence = value.as<Sequence>())
     return sequence->is_tuple() ? "a tuple" : "a list";
-  if (const auto* group = value.as<GroupPtr>()) return "the group " + (*group)->address();
+  if (dictionary_in(value) != nullptr) return table_value(value) ? "a table" : "a dict";
+  if (const auto* group = value.as<GroupPtr>())
+    return formatted("the {} {}", kind_name(*group), (*group)->address());
+  if (const auto* text = value.as<TextPtr>()) return formatted("text of shape {}", (*text)->shape);
   if (value.is<std::string>()) return "a string";
   if (value.is<DType>()) return "a dtype";
   if (value.is<Range>()) return "a range";

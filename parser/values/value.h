@@ -35,13 +35,15 @@ class Sequence {
  public:
   enum class Kind : std::uint8_t { tuple, list };
 
-  /// Throws past max_nesting, which keeps every walk over a value shallow.
+  /// Throws if it nests too deep.
   Sequence(Kind kind, std::vector<Value> items, Fields fields = {});
 
   Kind kind() const { return kind_; }
   const Fields& fields() const { return fields_; }
   bool is_tuple() const { return kind_ == Kind::tuple; }
   const std::vector<Value>& items() const { return *items_; }
+
+  int depth() const { return depth_; }
 
   /// Whether every item is_numeric().
   bool is_numeric() const { return numeric_; }
@@ -62,7 +64,7 @@ struct Range {
 class Value {
  public:
   using Content = std::variant<None, Number, NodePtr, std::string, DType, Sequence, Range, Slice,
-                               Ellipsis, GroupPtr, const Builtin*, BuiltinNamespace>;
+                               Ellipsis, GroupPtr, TextPtr, const Builtin*, BuiltinNamespace>;
 
   Value() = default;
 
@@ -85,6 +87,10 @@ class Value {
   Content content_;
 };
 
+/// How deep a sequence or a dict that holds `item` nests. Throws past max_nesting, which keeps
+/// every walk over a value shallow.
+int depth_around(const Value& item);
+
 bool is_tuple(const Value& value);
 bool is_list(const Value& value);
 
@@ -101,7 +107,12 @@ Value tuple_of_indices(const std::vector<Index>& indices);
 
 /// The only array, or else a tuple of them.
 Value one_or_tuple(const std::vector<NodePtr>& arrays);
+
+/// Text with no axes becomes a string.
 Value value_of(const Member& member);
+
+/// As value_of(), but all text stays an array, and so keeps its attributes.
+Value exact_value_of(const Member& member);
 
 /// "a string", "an array of int8 (2, 3)": how an error refers to the value.
 std::string describe(const Value& value);

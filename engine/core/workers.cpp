@@ -1,4 +1,4 @@
-#include "engine/exec/workers.h"
+#include "engine/core/workers.h"
 
 #include <algorithm>
 #include <atomic>

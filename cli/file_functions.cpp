@@ -1,0 +1,100 @@
+#include "cli/file_functions.h"
+
+#include "cli/session.h"
+#include "io/raw/raw.h"
+#include "parser/values/convert.h"
+
+namespace ndc {
+namespace {
+
+char to_delimiter(const Value& value) {
+  const std::string& text = to_string(value);
+  if (text.size() == 1 && text.find_first_of("\"\r\n") != 0) return text[0];
+  throw Error("a delimiter is one character other than a quote or a line break")
+      .hint("' ' means any run of blanks");
+}
+
+bool to_bool(const Value& value) {
+  if (const auto* flag = std::get_if<bool>(value.as<Number>())) return *flag;
+  // To pandas, header=0 says that there is one.
+  throw Error("expected True or False, but got {}", describe(value))
+      .hint("skiprows= passes over lines above the header");
+}
+
+ReadOptions read_options(const Arguments& given, bool raw) {
+  ReadOptions options{given.optional("raw", to_truth).value_or(raw)};
+  TextFileOptions& text = options.text;
+  text.delimiter = given.optional("delimiter", to_delimiter);
+  if (given.has("decimal")) text.decimal = ".,"[given.choice("decimal", ". ,")];
+  text.header = given.optional("header", to_bool);
+  text.encoding = given.optional("encoding", to_string).value_or("");
+  if (has_items(given["skiprows"])) {
+    text.skipped_lines = given.get("skiprows", to_many_indices);
+  } else if (given.has("skiprows")) {
+    text.skipped_first = given.count("skiprows");
+  }
+  return options;
+}
+
+Shape to_chunks(const Value& value) {
+  Shape chunks = to_indices(value);
+  if (std::any_of(chunks.begin(), chunks.end(), [](Index length) { return length < 1; }))
+    throw Error("each length of a chunk must be at least 1, but got {}", chunks);
+  return chunks;
+}
+
+SaveOptions save_options(const Arguments& given, const StoreOptions& defaults) {
+  SaveOptions options{given.dtype(), given.casting(), defaults};
+  StoreOptions& storing = options.storing;
+  if (given.has("compress"))
+    storing.compression = given.get(
+        "compress", [](const Value& value) { return Compression::parse(to_string(value)); });
+  storing.chunks = given.optional("chunks", to_chunks).value_or(defaults.chunks);
+  storing.no_clobber = given.optional("no_clobber", to_truth).value_or(defaults.no_clobber);
+  storing.append = given.optional("append", to_truth).value_or(defaults.append);
+  storing.in_place = given.optional("in_place", to_truth).value_or(defaults.in_place);
+  return options;
+}
+
+Value fromfile(const Arguments& given) {
+  const auto* spelling = given["dtype"].as<std::string>();
+  const bool big_endian = spelling != nullptr && spelling->starts_with('>');
+  const DType dtype = given.get("dtype", [&](const Value& value) {
+    return to_dtype(big_endian ? Value(spelling->substr(1)) : value);
+  });
+  const Index count = given.index("count");
+  return make_leaf(open_raw(given.get("path", to_string), {dtype, big_endian},
+                            given.count("offset"),
+                            count < 0 ? std::nullopt : std::optional(count)));
+}
+
+}  // namespace
+
+std::vector<Builtin> file_functions(Session& session, const SessionOptions& options) {
+  const auto load = [&](const Arguments& given) {
+    return session.load(given.get("address", to_string), read_options(given, options.reading.raw));
+  };
+  const auto save = [&](const Arguments& given) {
+    session.save(given.get("address", to_string), given["value"],
+                 save_options(given, options.storing));
+    return None{};
+  };
+  return {
+      {"load",
+       "address, raw=None, *, delimiter=None, skiprows=None, header=None, decimal=None, "
+       "encoding=None",
+       "The array, table or group at an address. `raw` overrides `--raw`, and the rest are for "
+       "CSV.",
+       "save('a.npy', [1, 2]); load('a.npy')", load},
+      {"fromfile", "path, dtype=float64, offset=0, *, count=-1",
+       "Raw binary as a 1-D array, from `offset` bytes in. A dtype such as `'>i2'` is big-endian.",
+       "save('a.bin', uint8([1, 2, 3])); fromfile('a.bin', uint8, 1)", fromfile},
+      {"save",
+       "address, value, *, dtype=None, casting='same_kind', compress=None, chunks=None, "
+       "append=None, no_clobber=None, in_place=None",
+       "Saves an array, a table or a group, all or nothing. The keywords are the options of `-o`.",
+       "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save},
+  };
+}
+
+}  // namespace ndc

@@ -1,0 +1,128 @@
+#include "cli/save_items.h"
+
+#include "engine/core/walk.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/views.h"
+#include "parser/text/number_text.h"
+#include "parser/values/convert.h"
+#include "parser/values/groups.h"
+#include "parser/values/texts.h"
+
+namespace ndc {
+namespace {
+
+bool is_plain_group(const Value& value) { return value.is<GroupPtr>() && !table_value(value); }
+
+NodePtr array_to_save(const Value& value, const SaveOptions& options) {
+  NodePtr array = to_array(value);
+  if (!options.dtype) return array;
+  require_cast(array->dtype(), *options.dtype, options.casting);
+  // Plain numbers go straight to the dtype, so that one which does not fit is refused.
+  return to_array(value, options.dtype);
+}
+
+/// Computes and casts the columns now. A format reads them many times, and cannot start a
+/// computation.
+GroupPtr table_to_save(const GroupPtr& table, const SaveOptions& options) {
+  Listing listing{table->address(), {}, table->rows()};
+  for (const auto& [name, open] : entries_of(table)) {
+    const Value value = open();
+    const GroupPtr inner = table_value(value);
+    const Member column =
+        inner ? table_to_save(inner, options)
+              : to_member(value.is<NodePtr>() ? array_to_save(value, options) : value);
+    listing.members.emplace_back(name, [column] { return column; });
+  }
+  return listed_group(std::move(listing));
+}
+
+/// With --append, a single value is one row, so that the next can follow it.
+Value with_first_axis(const Value& value) {
+  if (const TextPtr text = find_text(value))
+    return text->shape.empty() ? text_at(text, with_ndim(positions_in(*text), 1)) : text;
+  const GroupPtr table = table_value(value);
+  if (!table || !table->rows()->empty()) return value;
+  NamedValues columns;
+  for (const auto& [name, open] : entries_of(table)) {
+    const Value cell = open();
+    columns.emplace_back(
+        name, cell.is<NodePtr>() ? expand_dims(to_array(cell), 0) : with_first_axis(cell));
+  }
+  return table_of(columns);
+}
+
+ValueItem item_of(const Value& given, const SaveOptions& options, const std::string& path) {
+  const Value value = options.storing.append ? with_first_axis(given) : given;
+  Item item{.path = path, .metadata = metadata_in(value)};
+  if (is_plain_group(value)) return {std::move(item)};
+  if (const GroupPtr table = table_value(value)) item.records = table_to_save(table, options);
+  if (const TextPtr text = find_text(value)) item.records = text;
+  if (item.records) return {std::move(item)};
+  const NodePtr cast = array_to_save(value, options);
+  if (!value.is<NodePtr>() || cast != *value.as<NodePtr>()) item.metadata = {};
+  const NodePtr array = with_ndim(cast, options.storing.append ? 1 : 0);
+  item.numbers = {array->type(), [array](Sink& sink) { write_array(array, sink); }};
+  return {std::move(item), array};
+}
+
+void add_items(const Value& value, const SaveOptions& options, const std::string& path,
+               std::vector<ValueItem>& items) {
+  if (!is_plain_group(value)) return items.push_back(item_of(value, options, path));
+  if (const Dictionary* dictionary = dictionary_in(value)) {
+    items.push_back(item_of(value, options, path));
+    for (const auto& [name, open] : dictionary->entries()) {
+      if (name.empty()) throw Error("a member without a name cannot be saved");
+      try {
+        add_items(open(), options, join_member_paths(path, name), items);
+      } catch (Error& error) {
+        throw error.about(name);
+      }
+    }
+    return;
+  }
+  walk(*value.as<GroupPtr>(), [&](const Visit& visit) {
+    if (visit.is_dead_end()) return warn(Error("{}, so it is not copied", visit.failure->what()));
+    if (visit.failure) {
+      throw Error(*visit.failure)
+          .hint(
+              "nothing was saved; to leave it out, save the members one by one, or "
+              "dict(NAME=x.NAME, ..)");
+    }
+    items.push_back(
+        item_of(exact_value_of(*visit.member), options, join_member_paths(path, visit.path)));
+  });
+}
+
+}  // namespace
+
+ValueItem single_item(const Value& value, const SaveOptions& options, bool may_be_table) {
+  if (!is_plain_group(value)) return item_of(value, options, "");
+  const GroupPtr& group = *value.as<GroupPtr>();
+  if (!may_be_table || (dictionary_in(value) == nullptr && find_only_array(group)))
+    return item_of(value_of(only_array(group)), options, "");
+  NamedValues columns;
+  for (const auto& [name, open] : entries_of(group)) columns.emplace_back(name, open());
+  return item_of(table_of(columns), options, "");
+}
+
+std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
+                                       bool names_member) {
+  if (names_member && is_plain_group(value)) {
+    // A whole file with one array stands for it, as it does everywhere else that one is expected.
+    const GroupPtr& group = *value.as<GroupPtr>();
+    const bool is_whole_file = group->address().ends_with(":/") || group->address().ends_with(':');
+    if (const auto only = is_whole_file ? find_only_array(group) : std::nullopt)
+      return {item_of(exact_value_of(*only), options, "")};
+  }
+  std::vector<ValueItem> items;
+  add_items(value, options, "", items);
+  return items;
+}
+
+ElementFormat element_format(std::optional<int> precision) {
+  return [precision](DType dtype, const std::byte* data) {
+    return number_text(load_number(dtype, data), dtype, {precision});
+  };
+}
+
+}  // namespace ndc

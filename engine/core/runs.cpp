@@ -1,0 +1,81 @@
+#include "engine/core/runs.h"
+
+#include <algorithm>
+
+#include "engine/core/interrupt.h"
+#include "engine/core/settings.h"
+#include "engine/core/workers.h"
+
+namespace ndc {
+
+void for_each_box(const Shape& shape, Index first, Index count,
+                  const std::function<void(const Region&)>& visit) {
+  const Strides strides = c_strides(shape, 1);
+  for (const Index end = first + count; first < end;) {
+    Region box = whole_region(shape);
+    Index covered = 1;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      box[axis] = {first / strides[axis] % shape[axis], 1};
+      if (first % strides[axis] != 0 || end - first < strides[axis]) continue;
+      box[axis].count = std::min((end - first) / strides[axis], shape[axis] - box[axis].start);
+      covered = box[axis].count * strides[axis];
+      break;
+    }
+    visit(box);
+    first += covered;
+  }
+}
+
+void read_in_c_order(const Source& source, const Region& region, std::byte* out) {
+  read_into(source, region, {out, c_strides(shape_of(region), itemsize(source.type().dtype))});
+}
+
+void read_run(const Source& source, Index first, Index count, std::byte* out) {
+  for_each_box(source.type().shape, first, count, [&](const Region& box) {
+    read_in_c_order(source, box, out);
+    out += element_count(shape_of(box)) * itemsize(source.type().dtype);
+  });
+}
+
+void for_each_run(Index total, Index bytes_per_item,
+                  const std::function<void(Index, Index)>& visit) {
+  const Index step = std::max<Index>(settings().tile_bytes / std::max<Index>(bytes_per_item, 1), 1);
+  const Crew alone = Crew::within_budget(1, 0, 4 * step * bytes_per_item, mebibyte);
+  run_tasks(alone, ceil_div(total, step), [&](Index run) {
+    throw_if_interrupted();
+    visit(run * step, std::min(step, total - run * step));
+  });
+}
+
+void copy_elements(const Source& source, Sink& sink) {
+  const Index size = itemsize(source.type().dtype);
+  for_each_run(source.type().size(), size + source.cost().per_element,
+               [&](Index first, Index count) {
+                 for_each_box(source.type().shape, first, count, [&](const Region& box) {
+                   ScratchFrame frame;
+                   std::byte* data = frame.take(element_count(shape_of(box)) * size);
+                   read_in_c_order(source, box, data);
+                   sink.write(box, data);
+                 });
+               });
+}
+
+SourcePtr with_axes(const SourcePtr& source, const Axes& axes) {
+  const Layout& inner = source->layout();
+  Layout layout{{}, permuted(inner.grain, axes), permuted(inner.chunk, axes)};
+  for (const int axis : inner.order) {
+    layout.order.push_back(
+        static_cast<int>(std::find(axes.begin(), axes.end(), axis) - axes.begin()));
+  }
+  return function_source({source->type().dtype, permuted(source->type().shape, axes)},
+                         std::move(layout), source->cost(), source->describe(),
+                         [source, axes](const Region& region, std::byte* out) {
+                           Region own(region.size());
+                           for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+                             own[axes[axis]] = region[axis];
+                           }
+                           source->read(own, out);
+                         });
+}
+
+}  // namespace ndc

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/core/source.h"
+
+// Arrays as their elements in C order, for formats that store one row after another.
+
+namespace ndc {
+
+/// Calls `visit` with the few boxes that, one after another, make up `count` elements from `first`.
+void for_each_box(const Shape& shape, Index first, Index count,
+                  const std::function<void(const Region&)>& visit);
+
+/// Reads a region densely in C order, whatever the source's own order.
+void read_in_c_order(const Source& source, const Region& region, std::byte* out);
+
+/// Reads `count` elements from position `first`.
+void read_run(const Source& source, Index first, Index count, std::byte* out);
+
+/// Calls `visit(first, count)` for consecutive runs that cover `total` items. Meanwhile the chunks
+/// that one run decodes are kept for the next.
+void for_each_run(Index total, Index bytes_per_item,
+                  const std::function<void(Index, Index)>& visit);
+
+/// Copies all the elements in order, without the engine.
+void copy_elements(const Source& source, Sink& sink);
+
+/// The same elements, where axis `n` is the source's `axes[n]`.
+SourcePtr with_axes(const SourcePtr& source, const Axes& axes);
+
+}  // namespace ndc

@@ -1,0 +1,92 @@
+#include "engine/core/walk.h"
+
+#include <algorithm>
+
+#include "engine/core/interrupt.h"
+
+namespace ndc {
+namespace {
+
+constexpr std::size_t deepest_group = 200;
+
+struct Walk {
+  const std::function<void(const Visit&)>& visit;
+  const std::function<bool(const std::string&)>& skips;
+  std::vector<std::string> ancestors = {};
+
+  void enter(Visit here, const Opener& open) {
+    throw_if_interrupted();
+    GroupPtr group;
+    std::vector<std::string> names;
+    try {
+      const Member member = open();
+      group = plain_group_in(member);
+      if (group) names = names_in(*group, here.address);
+      here.member = member;
+    } catch (const Error& error) {
+      here.failure = error;
+    }
+    visit(here);
+    if (!group || here.failure) return;
+    ancestors.push_back(group->identity());
+    for (const std::string& name : names) {
+      const std::string path = join_member_paths(here.path, name);
+      if (skips && skips(path)) continue;
+      enter({path, group->address_of(name), name, ancestors.size()},
+            [&] { return member_at(group, name); });
+    }
+    ancestors.pop_back();
+  }
+
+  std::vector<std::string> names_in(const Group& group, const std::string& address) const {
+    const std::string identity = group.identity();
+    if (!identity.empty() && std::count(ancestors.begin(), ancestors.end(), identity) > 0) {
+      throw Error("{} is a link to a group that holds it", address)
+          .because(Error::Cause::cyclic_link);
+    }
+    if (ancestors.size() > deepest_group) {
+      throw Error("{} is more than {} groups deep, which is the limit", address, deepest_group);
+    }
+    return group.names();
+  }
+};
+
+std::vector<Visit> candidates_in(const GroupPtr& group) {
+  std::vector<Visit> arrays;
+  std::vector<Visit> texts;
+  walk(group, [&](const Visit& visit) {
+    if (!visit.member) {
+      if (!visit.is_dead_end()) arrays.push_back(visit);
+    } else if (!plain_group_in(*visit.member) && !metadata_of(*visit.member).is_dimension_scale) {
+      (std::holds_alternative<TextPtr>(*visit.member) ? texts : arrays).push_back(visit);
+    }
+  });
+  return arrays.empty() ? texts : arrays;
+}
+
+}  // namespace
+
+void walk(const Member& start, const std::function<void(const Visit&)>& visit,
+          const std::function<bool(const std::string&)>& skips) {
+  Walk{visit, skips}.enter({"", address_of(start)}, [&] { return start; });
+}
+
+Member only_array(const GroupPtr& group) {
+  const std::vector<Visit> candidates = candidates_in(group);
+  if (candidates.empty()) throw Error("{} holds no array", group->address());
+  if (candidates.size() == 1) {
+    if (candidates[0].failure) throw Error(*candidates[0].failure);
+    return *candidates[0].member;
+  }
+  std::vector<std::string> paths(candidates.size());
+  std::transform(candidates.begin(), candidates.end(), paths.begin(), std::mem_fn(&Visit::path));
+  throw Error("{} holds {} arrays: {}", group->address(), paths.size(), some_names(paths))
+      .hint("name one in the address, as in FILE:/group/array, or write x.NAME");
+}
+
+std::optional<Member> find_only_array(const GroupPtr& group) {
+  const std::vector<Visit> candidates = candidates_in(group);
+  return candidates.size() == 1 ? candidates[0].member : std::nullopt;
+}
+
+}  // namespace ndc

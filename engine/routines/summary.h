@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/core/source.h"
+#include "engine/ufunc/number.h"
+
+namespace ndc {
+
+/// An array in a few numbers. Those that are optional describe its finite elements, and are missing
+/// if it has none. Complex numbers have no least and greatest.
+struct Summary {
+  Index nans = 0;
+  Index infinities = 0;
+  std::optional<Number> least = {};
+  std::optional<Number> greatest = {};
+  std::optional<Number> mean = {};
+  std::optional<Number> deviation = {};
+};
+
+/// Reads each element once.
+Summary summarize(const SourcePtr& source);
+
+}  // namespace ndc

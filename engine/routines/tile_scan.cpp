@@ -1,0 +1,68 @@
+#include "engine/routines/tile_scan.h"
+
+#include "engine/core/interrupt.h"
+#include "engine/core/runs.h"
+#include "engine/core/workers.h"
+#include "engine/cpu/kernel_set.h"
+#include "engine/plan/tiling.h"
+
+namespace ndc {
+
+DType widest_of_kind(DType dtype) {
+  if (dtype == DType::boolean) return DType::uint64;
+  return find_dtype(kind_of(dtype), is_complex(dtype) ? 16 : 8).value();
+}
+
+const std::byte* widened(DType dtype, const std::byte* data, Index count, ScratchFrame& frame) {
+  const DType wide = widest_of_kind(dtype);
+  if (wide == dtype) return data;
+  std::byte* out = frame.take(count * itemsize(wide));
+  kernels().cast(dtype, wide)(&data, out, count);
+  return out;
+}
+
+void scan_tiles(
+    std::span<const SourcePtr> sources,
+    const std::function<Merge(const Region&, std::span<const std::byte* const>)>& look) {
+  const Shape& shape = sources[0]->type().shape;
+  if (element_count(shape) == 0) return;
+  Layout layout = sources[0]->layout();
+  ReadCost cost;
+  Index element_bytes = 0;
+  for (const SourcePtr& source : sources) {
+    layout.accommodate(source->layout());
+    cost.alternate_with(source->cost());
+    element_bytes +=
+        itemsize(source->type().dtype) + itemsize(widest_of_kind(source->type().dtype));
+  }
+  element_bytes += cost.per_element;
+  const TileGrid grid(
+      shape, choose_tiling(shape, layout, element_bytes, largest_ordinary_tile(element_bytes)),
+      layout.order);
+  const Crew crew = Crew::within_budget(
+      grid.tile_count(), 0, element_bytes * element_count(grid.tile_shape()) + cost.fixed,
+      cost.cached);
+  std::vector<Merge> merges(crew.slots());
+  run_tasks_in_order(
+      crew, grid.tile_count(),
+      [&](Index task, int slot) {
+        throw_if_interrupted();
+        merges[slot] = nullptr;
+        const std::optional<Region> tile = grid.tile(task);
+        if (!tile) return;
+        ScratchFrame frame;
+        std::vector<const std::byte*> data;
+        for (const SourcePtr& source : sources) {
+          std::byte* out =
+              frame.take(element_count(shape_of(*tile)) * itemsize(source->type().dtype));
+          read_in_c_order(*source, *tile, out);
+          data.push_back(out);
+        }
+        merges[slot] = look(*tile, data);
+      },
+      [&](Index /*task*/, int slot) {
+        if (merges[slot]) merges[slot]();
+      });
+}
+
+}  // namespace ndc

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "io/item.h"
+
+namespace ndc {
+
+/// How many rows an item adds to `old`: its own, or one if it has the shape of a row. Throws unless
+/// its kind, dtype and shape fit.
+Index rows_added(const Member& old, const Item& item);
+
+/// Writes the item's numbers into a sink for the longer array, after the rows of `old_shape`.
+void fill_after(const Shape& old_shape, const Item::Numbers& numbers, Sink& sink);
+
+/// The rows of `old`, and then the item's. It keeps the metadata of `old`.
+Item appended(const Member& old, const Item& item);
+
+}  // namespace ndc

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "io/csv/structure.h"
+
+namespace ndc::csv {
+
+struct FirstRecord {
+  const Record* record;
+  bool is_header;
+};
+
+/// Looks at the first records of a file, whose dialect and width are known. Throws where they can
+/// be read in two ways.
+FirstRecord first_after_title(const Structure& structure, const TextFileOptions& options,
+                              std::span<const Record> records);
+
+}  // namespace ndc::csv

@@ -1,0 +1,240 @@
+#include "io/csv/parsed_file.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <limits>
+#include <mutex>
+
+#include "engine/core/interrupt.h"
+#include "engine/core/workers.h"
+
+namespace ndc::csv {
+namespace {
+
+constexpr Index cell_bytes = sizeof(std::uint64_t);
+
+/// It follows the size of tiles, so that the tests, which shrink those, cut files in many places.
+Index block_bytes() { return std::max<Index>(settings().tile_bytes / 2, 1); }
+
+void note(Census::Sighting& first, const Field& field, Index line) {
+  constexpr Index most_characters = 40;
+  if (!first) first = {line, std::string(first_characters(field.raw, most_characters))};
+}
+
+bool is_rounded(const Reading& cell) {
+  const std::uint64_t magnitude = cell.kind == Reading::negative ? 0 - cell.bits : cell.bits;
+  return magnitude >> std::numeric_limits<double>::digits != 0 &&
+         (magnitude >> std::countr_zero(magnitude)) >> std::numeric_limits<double>::digits != 0;
+}
+
+double as_real(std::uint64_t bits, DType stored) {
+  const Reading::Kind kind = stored == DType::float64 ? Reading::real
+                             : stored == DType::int64 ? Reading::negative
+                                                      : Reading::huge;
+  return Reading{kind, {}, bits}.as_real();
+}
+
+}  // namespace
+
+void Census::add(const Reading& cell, const Field& field, Index line) {
+  kinds |= 1U << cell.kind;
+  has_content = has_content || !field.raw.empty();
+  switch (cell.mark) {
+    case Reading::Mark::point: return note(point, field, line);
+    case Reading::Mark::comma: has_sure_comma = true; [[fallthrough]];
+    case Reading::Mark::doubtful_comma: return note(comma, field, line);
+    case Reading::Mark::long_integer: return note(rounded, field, line);
+    case Reading::Mark::none: break;
+  }
+  if (cell.kind == Reading::text) note(text, field, line);
+  if (cell.is_integer() && is_rounded(cell)) note(rounded, field, line);
+}
+
+void Census::add(const Census& other) {
+  kinds |= other.kinds;
+  has_content = has_content || other.has_content;
+  has_sure_comma = has_sure_comma || other.has_sure_comma;
+  for (const auto first : {&Census::text, &Census::point, &Census::comma, &Census::rounded}) {
+    const Sighting& theirs = other.*first;
+    if (theirs && (!(this->*first) || theirs.line < (this->*first).line)) this->*first = theirs;
+  }
+}
+
+DType Census::dtype() const {
+  if (kinds == 1U << Reading::truth) return DType::boolean;
+  const bool needs_floats =
+      kinds == 0 || has(Reading::missing) || has(Reading::real) || has(Reading::text);
+  if (needs_floats || (has(Reading::huge) && has(Reading::negative))) return DType::float64;
+  return has(Reading::huge) ? DType::uint64 : DType::int64;
+}
+
+ParsedFile::ParsedFile(Structure structure)
+    : structure_(std::move(structure)), columns_(structure_.width) {
+  parse_all();
+  // The earliest, whichever thread came first.
+  for (const Block& block : blocks_) {
+    if (block.failure) std::rethrow_exception(block.failure);
+  }
+  count_rows();
+}
+
+void ParsedFile::parse_all() {
+  const File& file = *structure_.file;
+  std::mutex mutex;
+  Position next = structure_.body;
+  Index spill_end = 0;
+  bool has_failed = false;
+  const auto work = [&](Index /*thread*/) {
+    std::vector<std::uint64_t> cells;
+    for (std::unique_lock lock(mutex); !has_failed && next.offset < file.size();) {
+      Block& block = blocks_.emplace_back(Block{next});
+      try {
+        throw_if_interrupted();
+        const std::string text = next_records(file, next, block_bytes(), structure_.dialect);
+        lock.unlock();
+        const std::vector<Census> found = parse(block, text, cells);
+        const Index bytes = std::ssize(cells) * cell_bytes;
+        lock.lock();
+        for (std::size_t column = 0; column < found.size(); ++column)
+          columns_[column].add(found[column]);
+        largest_block_ = std::max(largest_block_, bytes);
+        const bool spills = bytes > settings().memory / 2 - buffer_bytes_in_use();
+        if (spills && !spill_) spill_ = File::create_spill();
+        if (spills) block.spill_offset = std::exchange(spill_end, spill_end + bytes);
+        if (!spills) block.cells = Buffer(bytes);
+        lock.unlock();
+        if (spills) spill_->write_at(block.spill_offset, std::as_bytes(std::span(cells)));
+        if (!spills && bytes > 0) std::memcpy(block.cells.data(), cells.data(), bytes);
+        lock.lock();
+      } catch (...) {
+        if (!lock) lock.lock();
+        block.failure = std::current_exception();
+        has_failed = true;
+      }
+    }
+  };
+  // A cell may be one byte of text, and take nine.
+  const Crew crew =
+      Crew::within_budget(ceil_div(file.size(), block_bytes()), 0, 12 * block_bytes(), 0);
+  run_tasks(crew, crew.threads, work);
+  file.require_unchanged();
+}
+
+std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
+                                      std::vector<std::uint64_t>& cells) const {
+  const auto width = static_cast<std::size_t>(structure_.width);
+  std::vector<Census> found(width);
+  std::vector<Reading::Kind> kinds;
+  cells.clear();
+  block.text_bytes = std::ssize(text);
+  RecordReader reader(text, block.start.line, structure_.dialect);
+  for (Record record; reader.next(record); ++block.rows) {
+    const std::size_t first = cells.size();
+    cells.resize(first + width);
+    kinds.resize(first + width, Reading::real);
+    if (record.width() > 1 && record.filled_width() == 0) {
+      block.blank_rows.emplace_back(block.rows, record.line);
+      continue;
+    }
+    if (!structure_.fits(record)) throw structure_.ragged(record);
+    record.fields.resize(width);
+    for (std::size_t column = 0; column < width; ++column) {
+      const Reading cell = Reading::of(record.fields[column], structure_.decimal);
+      found[column].add(cell, record.fields[column], record.line);
+      cells[first + column] = cell.bits;
+      kinds[first + column] = cell.kind;
+    }
+  }
+  for (std::size_t column = 0; column < width; ++column) {
+    const DType dtype = block.dtypes.emplace_back(found[column].dtype());
+    if (dtype != DType::float64 || found[column].kinds == 1U << Reading::real) continue;
+    for (std::size_t cell = column; cell < cells.size(); cell += width)
+      cells[cell] = std::bit_cast<std::uint64_t>(Reading{kinds[cell], {}, cells[cell]}.as_real());
+  }
+  return found;
+}
+
+/// Spreadsheets save empty rows as bare delimiters, so those at the end are not rows.
+void ParsedFile::count_rows() {
+  for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
+    for (; !block->blank_rows.empty() && block->blank_rows.back().first == block->rows - 1;
+         --block->rows)
+      block->blank_rows.pop_back();
+    if (block->rows > 0) break;
+  }
+  std::erase_if(blocks_, [](const Block& block) { return block.rows == 0; });
+  for (Block& block : blocks_) {
+    block.first_row = std::exchange(rows_, rows_ + block.rows);
+    if (first_blank_line_ == 0 && !block.blank_rows.empty())
+      first_blank_line_ = block.blank_rows[0].second;
+  }
+  for (Census& column : columns_)
+    column.kinds |= first_blank_line_ > 0 ? 1U << Reading::missing : 0;
+}
+
+template <class Visit>
+void ParsedFile::for_each_block(const Interval& rows, Visit visit) const {
+  auto block = std::partition_point(blocks_.begin(), blocks_.end(), [&](const Block& other) {
+    return other.first_row + other.rows <= rows.start;
+  });
+  for (; block != blocks_.end() && block->first_row <= rows.last(); ++block) {
+    if (const auto shared = overlap({block->first_row, block->rows}, rows))
+      visit(*block, shared->in_first);
+  }
+}
+
+void ParsedFile::read(const Interval& rows, const Interval& columns, DType dtype,
+                      std::byte* out) const {
+  const Index row_bytes = structure_.width * cell_bytes;
+  const Index size = itemsize(dtype);
+  for_each_block(rows, [&](const Block& block, const Interval& own) {
+    ScratchFrame frame;
+    const std::byte* first = block.cells.data();
+    if (first != nullptr) {
+      first += own.start * row_bytes;
+    } else {
+      const Index bytes = (own.last() - own.start + 1) * row_bytes;
+      const std::span room(frame.take(bytes), bytes);
+      spill_->read_at(block.spill_offset + own.start * row_bytes, room);
+      first = room.data();
+    }
+    for (Index place = 0; place < columns.count; ++place) {
+      const Index column = columns.start + place * columns.step;
+      const DType stored = block.dtypes[column];
+      const bool converts = dtype == DType::float64 && stored != dtype;
+      for (Index row = 0; row < own.count; ++row) {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, first + row * own.step * row_bytes + column * cell_bytes, cell_bytes);
+        if (converts) bits = std::bit_cast<std::uint64_t>(as_real(bits, stored));
+        std::byte* cell = out + (row * columns.count + place) * size;
+        dtype == DType::boolean ? std::memcpy(cell, &bits, 1)
+                                : std::memcpy(cell, &bits, cell_bytes);
+      }
+    }
+    for (const auto& blank : block.blank_rows) {
+      if (const auto hit = overlap(own, {blank.first, 1})) {
+        std::fill_n(reinterpret_cast<double*>(out) + hit->in_first.start * columns.count,
+                    columns.count, std::numeric_limits<double>::quiet_NaN());
+      }
+    }
+    out += own.count * columns.count * size;
+  });
+}
+
+Strings ParsedFile::read_text(Index column, Index first, Index count) const {
+  Strings strings;
+  for_each_block({first, count}, [&](const Block& block, const Interval& own) {
+    const std::string text = structure_.file->bytes_at(block.start.offset, block.text_bytes);
+    structure_.file->require_unchanged();
+    RecordReader reader(text, block.start.line, structure_.dialect);
+    Record record;
+    for (Index row = 0; row <= own.last() && reader.next(record); ++row) {
+      if (row >= own.start)
+        strings.push_back(column < record.width() ? record.fields[column].text() : "");
+    }
+  });
+  return strings;
+}
+
+}  // namespace ndc::csv

@@ -1,0 +1,89 @@
+#include "io/csv/reading.h"
+
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <limits>
+
+namespace ndc::csv {
+namespace {
+
+using Mark = Reading::Mark;
+
+constexpr auto not_a_number =
+    std::bit_cast<std::uint64_t>(std::numeric_limits<double>::quiet_NaN());
+
+bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
+/// The words of Python, R, SQL and spreadsheets.
+Reading word_reading(std::string_view word) {
+  constexpr std::array<std::string_view, 10> missing{"",     "NA",   "N/A",  "n/a",  "#N/A",
+                                                     "<NA>", "null", "NULL", "None", "missing"};
+  if (std::find(missing.begin(), missing.end(), word) != missing.end())
+    return {Reading::missing, Mark::none, not_a_number};
+  if (word == "True" || word == "TRUE" || word == "true") return {Reading::truth, Mark::none, 1};
+  if (word == "False" || word == "FALSE" || word == "false") return {Reading::truth, Mark::none, 0};
+  return {};
+}
+
+std::optional<Reading> integer_reading(std::string_view digits, bool is_negative) {
+  constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+  std::uint64_t value = 0;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec != std::errc())
+    return std::nullopt;
+  if (!is_negative || value == 0)
+    return Reading{value < sign_bit ? Reading::natural : Reading::huge, Mark::none, value};
+  return value <= sign_bit ? std::optional(Reading{Reading::negative, Mark::none, 0 - value})
+                           : std::nullopt;
+}
+
+}  // namespace
+
+Reading Reading::of(const Field& field, std::optional<char> decimal) {
+  std::string_view text = field.raw;
+  while (field.is_quoted && text.starts_with(' ')) text.remove_prefix(1);
+  while (field.is_quoted && text.ends_with(' ')) text.remove_suffix(1);
+  if (text.empty()) return word_reading(text);
+  const bool is_negative = text.front() == '-';
+  const std::string_view unsigned_text = text.substr(is_negative || text.front() == '+' ? 1 : 0);
+  if (unsigned_text.starts_with('-')) return {};
+  const auto digits = static_cast<std::size_t>(
+      std::find_if_not(unsigned_text.begin(), unsigned_text.end(), is_digit) -
+      unsigned_text.begin());
+  const bool has_leading_zero = unsigned_text.starts_with('0');
+
+  Mark mark = Mark::none;
+  if (digits > 0 && digits == unsigned_text.size()) {
+    // A code such as "007", whose writer took care to keep it.
+    if (field.is_quoted && has_leading_zero && digits > 1) return {};
+    if (const std::optional<Reading> whole = integer_reading(unsigned_text, is_negative))
+      return *whole;
+    mark = Mark::long_integer;
+  } else if (digits < unsigned_text.size() && unsigned_text[digits] == '.') {
+    mark = Mark::point;
+  } else if (digits < unsigned_text.size() && unsigned_text[digits] == ',') {
+    const bool may_be_thousands =
+        digits >= 1 && digits <= 3 && !has_leading_zero && unsigned_text.size() == digits + 4 &&
+        std::all_of(unsigned_text.begin() + digits + 1, unsigned_text.end(), is_digit);
+    mark = may_be_thousands ? Mark::doubtful_comma : Mark::comma;
+  }
+  const char point =
+      decimal.value_or(mark == Mark::comma || mark == Mark::doubtful_comma ? ',' : '.');
+  double value = 0;
+  const char* const last = text.data() + text.size();
+  const auto [end, failure] = fast_float::from_chars_advanced(
+      unsigned_text.data(), last, value, fast_float::parse_options(fast_float::general, point));
+  if (end != last || failure == std::errc::invalid_argument) return word_reading(text);
+  return {real, mark, std::bit_cast<std::uint64_t>(is_negative ? -value : value)};
+}
+
+double Reading::as_real() const {
+  if (!is_integer()) return std::bit_cast<double>(bits);
+  return kind == negative ? static_cast<double>(static_cast<std::int64_t>(bits))
+                          : static_cast<double>(bits);
+}
+
+}  // namespace ndc::csv

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "io/csv/records.h"
+
+namespace ndc::csv {
+
+/// What a cell can be read as.
+struct Reading {
+  enum Kind : std::uint8_t {
+    missing,
+    truth,
+    natural,   ///< Fits int64 and uint64.
+    negative,  ///< Fits int64.
+    huge,      ///< Fits uint64.
+    real,
+    text,
+  };
+
+  /// What a real number's spelling shows.
+  enum class Mark : std::uint8_t {
+    none,
+    point,
+    comma,
+    doubtful_comma,  ///< As in 1,234, where it may also set off thousands.
+    long_integer,    ///< Past 64 bits.
+  };
+
+  Kind kind = text;
+  Mark mark = Mark::none;
+  std::uint64_t bits = 0;  ///< Of an integer, or else of a float64.
+
+  /// Without a `decimal` mark, it takes a point or a comma.
+  static Reading of(const Field& field, std::optional<char> decimal);
+
+  bool is_integer() const { return kind >= truth && kind <= huge; }
+  bool is_number() const { return kind != missing && kind != text; }
+
+  /// Rounded, where it is an integer.
+  double as_real() const;
+};
+
+}  // namespace ndc::csv

@@ -1,0 +1,142 @@
+#include "io/hdf5/attributes.h"
+
+#include <algorithm>
+
+#include "engine/core/encoding.h"
+#include "engine/core/stored_array.h"
+#include "engine/core/warnings.h"
+#include "io/hdf5/stored_values.h"
+#include "io/records/packing.h"
+
+namespace ndc::hdf5 {
+namespace {
+
+/// Opens every column now, while the attribute is open, and keeps any failure for later.
+Member settled(const Member& member) {
+  if (const auto* text = std::get_if<TextPtr>(&member)) {
+    const TextArray& lazy = **text;
+    TextArray held = lazy;
+    if (lazy.size() > 0) held.read = text_in_memory("", {}, lazy.read(0, lazy.size()))->read;
+    return shared(std::move(held));
+  }
+  const GroupPtr table = table_in(member);
+  if (!table) return member;
+  Listing listing = listing_of(table);
+  listing.metadata = no_metadata;
+  for (auto& entry : listing.members) {
+    try {
+      entry.second = [column = settled(entry.second())] { return column; };
+    } catch (const Error& error) {
+      entry.second = [error]() -> Member { throw Error(error); };
+    }
+  }
+  return listed_group(std::move(listing));
+}
+
+herr_t collect_name(hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* names) {
+  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+  return 0;
+}
+
+void write_attribute(hid_t object, const std::string& name, const Member& value,
+                     const Element& element, const std::string& action,
+                     const std::function<void(Index)>& reserve) {
+  const Shape shape = shape_of(value);
+  const Handle type = file_type(element);
+  const Handle space =
+      metadata_of(value).has_no_shape ? Handle(H5Screate(H5S_NULL), action) : simple_space(shape);
+  const Handle creation(H5Pcreate(H5P_ATTRIBUTE_CREATE), action);
+  check(H5Pset_char_encoding(creation, H5T_CSET_UTF8), action);
+  const auto create = [&] {
+    if (H5Aexists(object, name.c_str()) > 0) check(H5Adelete(object, name.c_str()), action);
+    return Handle(H5Acreate2(object, name.c_str(), type, space, creation, H5P_DEFAULT), action);
+  };
+  if (element_count(shape) == 0) return create().close(action);
+  pack_whole(value, element, [&](const PackedRows& rows) {
+    reserve(rows.count * element.size + rows.text_bytes);
+    Handle attribute = create();
+    check(H5Awrite(attribute, type, rows.records), action);
+    attribute.close(action);
+  });
+}
+
+}  // namespace
+
+std::optional<Member> read_attribute(hid_t object, const std::string& name,
+                                     const std::string& owner) {
+  if (H5Aexists(object, name.c_str()) <= 0) return std::nullopt;
+  const std::string address = formatted("the attribute {} of {}", name, owner);
+  const std::string action = "read " + address;
+  const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), action);
+  const std::optional<Shape> stored_shape =
+      shape_in(Handle(H5Aget_space(attribute), action), address);
+  const Shape shape = stored_shape.value_or(Shape{0});
+  const auto open_bytes = [&](const SharedType& part, const Element& element) -> SourcePtr {
+    const auto array = StoredArray::in_memory(element.stored_type(shape));
+    if (array->type().size() == 0) return array;
+    check(H5Aread(attribute, *part, array->data()), action);
+    if (element.is_plain())
+      Encoding{element.dtype, element.big_endian}.decode(array->data(), array->type().size());
+    return array;
+  };
+  // settled() asks for all of them.
+  const auto read_strings = [&](hid_t part, Index /*first*/, Index count, Index each) {
+    std::vector<char*> pointers(count * each);
+    check(H5Aread(attribute, part, pointers.data()), action);
+    return take_strings(pointers);
+  };
+  const auto type = std::make_shared<Handle>(H5Aget_type(attribute), action);
+  const Member value = settled(StoredValues{address, shape, type, open_bytes, read_strings}.open());
+  if (stored_shape) return value;
+  return with_metadata(value, [] { return Metadata{.has_no_shape = true}; });
+}
+
+std::string text_attribute(hid_t object, const std::string& name) {
+  try {
+    const std::optional<Member> value = read_attribute(object, name, "");
+    const auto* text = value ? std::get_if<TextPtr>(&*value) : nullptr;
+    return text != nullptr && (*text)->size() == 1 ? (*text)->read(0, 1)[0] : "";
+  } catch (const Error&) {
+    return "";  // Whatever it is, it is not text.
+  }
+}
+
+Metadata attributes_of(const ObjectPtr& object, const std::string& address) {
+  std::vector<std::string> names;
+  check(H5Aiterate2(object->id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &names),
+        "list the attributes of " + address);
+  Listing listing{"the attributes of " + address};
+  for (const std::string& name : names) {
+    // These are references, which tie dimension scales to arrays.
+    if (name == "DIMENSION_LIST" || name == "REFERENCE_LIST") continue;
+    listing.members.emplace_back(name, [object, name, address] {
+      object->file()->require_unchanged();
+      const Lock lock;
+      return read_attribute(object->id(), name, address).value();
+    });
+  }
+  return {
+      listed_group(std::move(listing)),
+      {"_NCProperties", "_Netcdf4Coordinates", "_Netcdf4Dimid", "_nc3_strict", "MATLAB_fields"}};
+}
+
+void write_attributes(hid_t object, const Metadata& metadata, const std::string& action,
+                      const std::function<void(Index)>& reserve) {
+  if (!metadata.attributes) return;
+  const std::vector<std::string>& spent = metadata.spent_attributes;
+  for (const std::string& name : metadata.attributes->names()) {
+    if (std::find(spent.begin(), spent.end(), name) != spent.end()) continue;
+    Member value;
+    Element element;
+    try {
+      value = metadata.attributes->find(name).value();
+      element = packed_element(value, Element::Kind::text_pointer);
+    } catch (const Error& error) {
+      warn(Error("{}, so it is not copied", error.what()));
+      continue;
+    }
+    write_attribute(object, name, value, element, action, reserve);
+  }
+}
+
+}  // namespace ndc::hdf5

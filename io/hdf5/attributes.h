@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/core/group.h"
+#include "io/hdf5/open_file.h"
+
+// The Lock must be held for all of these.
+
+namespace ndc::hdf5 {
+
+/// Reads it whole. Nothing if there is none of that name.
+std::optional<Member> read_attribute(hid_t object, const std::string& name,
+                                     const std::string& owner);
+
+/// Empty unless it exists and is one string.
+std::string text_attribute(hid_t object, const std::string& name);
+
+/// The attributes, and those of them that no copy should get.
+Metadata attributes_of(const ObjectPtr& object, const std::string& address);
+
+/// Replaces any of the same names. One that cannot be read is left out, with a warning. `reserve`
+/// is told how many bytes each will take.
+void write_attributes(hid_t object, const Metadata& metadata, const std::string& action,
+                      const std::function<void(Index)>& reserve);
+
+}  // namespace ndc::hdf5

@@ -1,0 +1,65 @@
+#include "io/hdf5/chunk_sink.h"
+
+#include <cstring>
+
+#include "engine/core/box_copy.h"
+
+namespace ndc::hdf5 {
+
+ChunkSink::ChunkSink(const Output& output, const Dataset& dataset, DType dtype)
+    : output_(output), dataset_(dataset), chunk_{dtype, dataset.chunk()}, pipeline_(dataset) {}
+
+void ChunkSink::write(const Region& region, const std::byte* data) {
+  const ConstBox whole{data, c_strides(shape_of(region), itemsize(chunk_.dtype))};
+  for_each_chunk_part(region, chunk_.shape, [&](const ChunkPart& part) {
+    const Shape extent = chunk_extent(dataset_.shape, chunk_.shape, part.origin);
+    const ConstBox given = whole.select(part.in_region);
+    if (shape_of(part.in_chunk) == extent) return store(part.origin, extent, given);
+    if (const SourcePtr complete = add_part(part, extent, given)) {
+      ScratchFrame frame;
+      store(part.origin, extent, view_region(*complete, whole_region(extent), frame));
+    }
+  });
+}
+
+SourcePtr ChunkSink::add_part(const ChunkPart& part, const Shape& extent, const ConstBox& data) {
+  const Shape shape = shape_of(part.in_chunk);
+  const Index size = itemsize(chunk_.dtype);
+  ScratchFrame frame;
+  std::byte* dense = frame.take(element_count(shape) * size);
+  copy_box(shape, size, {dense, c_strides(shape, size)}, data);
+
+  const std::lock_guard lock(mutex_);
+  Partial& partial = partial_[part.origin];
+  if (!partial.elements) {
+    const auto elements = std::make_shared<StoredArray>(ArrayType{chunk_.dtype, extent});
+    elements->allocate();
+    partial = {elements, element_count(extent)};
+  }
+  partial.elements->write(part.in_chunk, dense);
+  partial.missing -= element_count(shape);
+  return partial.missing > 0 ? nullptr : partial_.extract(part.origin).mapped().elements;
+}
+
+void ChunkSink::store(const Shape& origin, const Shape& extent, const ConstBox& data) const {
+  const Index size = itemsize(chunk_.dtype);
+  const Strides strides = c_strides(chunk_.shape, size);
+  ScratchFrame frame;
+  const std::byte* chunk = data.data;
+  if (extent != chunk_.shape || !same_strides(extent, strides, data.strides)) {
+    std::byte* padded = frame.take(chunk_.nbytes());
+    if (extent != chunk_.shape) std::memset(padded, 0, chunk_.nbytes());
+    copy_box(extent, size, {padded, strides}, data);
+    chunk = padded;
+  }
+  std::uint32_t skipped = 0;
+  const Bytes stored = pipeline_.encode(Bytes(chunk, chunk_.nbytes()), skipped, frame);
+  const std::vector<hsize_t> offset(origin.begin(), origin.end());
+  const Lock lock;
+  output_.reserve(std::ssize(stored));
+  check(H5Dwrite_chunk(dataset_.id(), H5P_DEFAULT, skipped, offset.data(), stored.size(),
+                       stored.data()),
+        output_.action());
+}
+
+}  // namespace ndc::hdf5

@@ -1,0 +1,140 @@
+#include "io/hdf5/dataset_writer.h"
+
+#include "engine/core/runs.h"
+#include "io/appending.h"
+#include "io/hdf5/attributes.h"
+#include "io/hdf5/chunk_sink.h"
+#include "io/hdf5/creation.h"
+#include "io/records/packing.h"
+
+namespace ndc::hdf5 {
+namespace {
+
+/// Writes a region through the library, which handles any filter and chunks that are partly full.
+void write_region(const Output& output, const Dataset& dataset, const Region& region,
+                  const std::byte* data, Index other_bytes = 0) {
+  const Lock lock;
+  const Shape chunk = dataset.chunk();
+  Index touched = chunk.empty() ? 0 : static_cast<Index>(H5Tget_size(*dataset.type));
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis)
+    touched *=
+        (region[axis].last() / chunk[axis] - region[axis].start / chunk[axis] + 1) * chunk[axis];
+  // A string of varying length takes twice as much room in a record as in memory.
+  output.reserve(2 * (touched + other_bytes));
+  const Selection selection(dataset.id(), region, shape_of(region), output.action());
+  check(H5Dwrite(dataset.id(), *dataset.type, selection.in_memory, selection.in_file, H5P_DEFAULT,
+                 data),
+        output.action());
+  // Otherwise chunks would wait in a cache, and need their space later.
+  if (!chunk.empty()) check(H5Dflush(dataset.id()), output.action());
+}
+
+class LibrarySink final : public Sink {
+ public:
+  LibrarySink(const Output& output, const Dataset& dataset) : output_(output), dataset_(dataset) {}
+
+  void write(const Region& region, const std::byte* data) override {
+    write_region(output_, dataset_, region, data);
+  }
+
+  Shape chunk() const override {
+    const Lock lock;
+    return dataset_.chunk();
+  }
+
+ private:
+  const Output& output_;
+  const Dataset& dataset_;
+};
+
+DatasetPtr create(const Output& output, const Item& item, const Element& element,
+                  const StoreOptions& options) {
+  const Lock lock;
+  const std::string action = output.action();
+  const std::string address = output.file->name() + ":/" + item.path;
+  if (element.size == 0) throw Error("cannot save {}: HDF5 has no tables without columns", address);
+  const Shape shape = item.shape();
+  const bool is_null = item.metadata.has_no_shape && shape == Shape{0};
+  Creation creation(shape, element.size, is_null ? StoreOptions() : options);
+  if (is_null) creation.space = Handle(H5Screate(H5S_NULL), action);
+  const Index bytes = creation.chunk.empty() ? element_count(shape) * element.size : 0;
+  output.reserve(item.numbers ? bytes : 2 * bytes);
+  if (creation.chunk.empty())
+    check(H5Pset_alloc_time(creation.properties, H5D_ALLOC_TIME_EARLY), action);
+  if (creation.chunk.empty() && item.numbers)
+    check(H5Pset_fill_time(creation.properties, H5D_FILL_TIME_NEVER), action);
+  Handle id(H5Dcreate_anon(output.id(), file_type(element), creation.space, creation.properties,
+                           H5P_DEFAULT),
+            action);
+  return std::make_shared<Dataset>(std::make_shared<Object>(std::move(id), output.opened, address),
+                                   address);
+}
+
+/// Contiguous elements go straight to the file, from all threads.
+std::unique_ptr<Sink> sink_for(const Output& output, const Dataset& dataset,
+                               const ArrayType& type) {
+  const Lock lock;
+  if (!dataset.chunk().empty()) return std::make_unique<ChunkSink>(output, dataset, type.dtype);
+  const Index offset =
+      type.size() == 0 ? 0
+                       : check(static_cast<Index>(H5Dget_offset(dataset.id())), output.action());
+  return std::make_unique<FileSink>(FileExtent{output.file, offset, type, dataset.address});
+}
+
+void write_records(const Output& output, const Dataset& dataset, const Member& records,
+                   const Element& element) {
+  pack_rows(records, element, [&](const PackedRows& rows) {
+    const std::byte* next = rows.records;
+    for_each_box(dataset.shape, rows.first, rows.count, [&](const Region& box) {
+      write_region(output, dataset, box, next, rows.text_bytes + 2 * rows.count * element.size);
+      next += element_count(shape_of(box)) * element.size;
+    });
+  });
+}
+
+void set_shape(const Output& output, const Dataset& dataset, const Shape& shape) {
+  const Lock lock;
+  check(H5Dset_extent(dataset.id(), std::vector<hsize_t>(shape.begin(), shape.end()).data()),
+        output.action());
+}
+
+}  // namespace
+
+DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options) {
+  const Element element = item.numbers ? Element::number(item.numbers->type.dtype)
+                                       : packed_element(*item.records, Element::Kind::text_pointer);
+  DatasetPtr dataset = create(output, item, element, options);
+  if (item.numbers) {
+    item.numbers->fill(*sink_for(output, *dataset, item.numbers->type));
+  } else {
+    write_records(output, *dataset, *item.records, element);
+  }
+  const Lock lock;
+  write_attributes(dataset->id(), item.metadata, output.action(),
+                   [&](Index bytes) { output.reserve(2 * bytes); });
+  return dataset;
+}
+
+bool can_extend(const Dataset& dataset, const Item& item, Index rows) {
+  if (!item.numbers || dataset.chunk().empty() || !Pipeline(dataset).is_writable()) return false;
+  const Element element = element_of(*dataset.type);
+  std::vector<hsize_t> limits(dataset.shape.size());
+  const std::string action = "read " + dataset.address;
+  check(
+      H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset.id()), action), nullptr, limits.data()),
+      action);
+  return element.is_plain() && !element.big_endian &&
+         limits[0] >= static_cast<hsize_t>(dataset.shape[0] + rows);
+}
+
+void extend(const Output& output, const Dataset& dataset, const Item& item, Index rows) {
+  set_shape(output, dataset, with_length(dataset.shape, 0, dataset.shape[0] + rows));
+  LibrarySink sink(output, dataset);
+  fill_after(dataset.shape, item.numbers.value(), sink);
+}
+
+void restore_shape(const Output& output, const Dataset& dataset) {
+  set_shape(output, dataset, dataset.shape);
+}
+
+}  // namespace ndc::hdf5

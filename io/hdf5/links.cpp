@@ -1,0 +1,91 @@
+#include "io/hdf5/links.h"
+
+namespace ndc::hdf5 {
+namespace {
+
+herr_t refuse_external_link(const char* /*file*/, const char* /*group*/,
+                            const char* /*target_file*/, const char* /*target*/,
+                            unsigned* /*flags*/, hid_t /*access*/, void* /*context*/) {
+  return -1;
+}
+
+bool exists(const Output& output, const std::string& path) {
+  return check(H5Lexists(output.id(), path.c_str(), H5P_DEFAULT), output.action()) > 0;
+}
+
+Handle utf8_link(const Output& output) {
+  Handle creation(H5Pcreate(H5P_LINK_CREATE), output.action());
+  check(H5Pset_char_encoding(creation, H5T_CSET_UTF8), output.action());
+  return creation;
+}
+
+}  // namespace
+
+Handle open_inside(const Output& output, const std::string& path) {
+  const Handle access(H5Pcreate(H5P_LINK_ACCESS), output.action());
+  check(H5Pset_elink_cb(access, refuse_external_link, nullptr), output.action());
+  const hid_t opened = H5Oopen(output.id(), path.c_str(), access);
+  if (opened < 0) {
+    throw Error("cannot save into {}: /{} is a link to another file or to nothing",
+                output.file->name(), path);
+  }
+  return {opened, output.action()};
+}
+
+bool is_taken(const Output& output, const Item& item, bool replaces) {
+  const std::string address = output.file->name() + ":/" + item.path;
+  const std::vector<std::string> names = split_member_path(item.path);
+  if (joined(names, "/") != item.path || item.path.find('\0') != std::string::npos)
+    throw Error("cannot save {}: HDF5 does not allow that name", address);
+  std::string path;
+  for (const std::string& name : names) {
+    path = join_member_paths(path, name);
+    if (!exists(output, path)) return false;
+    const bool needs_group = path != item.path || item.is_group();
+    H5L_info_t link;
+    check(H5Lget_info(output.id(), path.c_str(), &link, H5P_DEFAULT), output.action());
+    if (!needs_group && replaces && link.type != H5L_TYPE_HARD) return true;
+    const Handle object = open_inside(output, path);
+    const bool is_group = H5Iget_type(object) == H5I_GROUP;
+    if (needs_group && !is_group) throw Error("cannot save {}: /{} is not a group", address, path);
+    if (needs_group) continue;
+    if (is_group) {
+      throw Error("cannot save {}: it is a group, whose members would be lost", address)
+          .hint("name an array inside it");
+    }
+    if (replaces && H5Aexists(object, "REFERENCE_LIST") > 0) {
+      throw Error("cannot save {}: it is a dimension scale, which other arrays refer to", address)
+          .hint("save it under another name");
+    }
+  }
+  return true;
+}
+
+Handle open_or_create_group(const Output& output, const std::string& path) {
+  std::string reached;
+  for (const std::string& name : split_member_path(path)) {
+    reached = join_member_paths(reached, name);
+    if (exists(output, reached)) continue;
+    output.reserve(0);
+    Handle(H5Gcreate2(output.id(), reached.c_str(), utf8_link(output), timeless(H5P_GROUP_CREATE),
+                      H5P_DEFAULT),
+           output.action())
+        .close(output.action());
+  }
+  return open_inside(output, path.empty() ? "/" : path);
+}
+
+void link(const Output& output, hid_t object, const std::string& path) {
+  const std::size_t name_start = path.rfind('/') + 1;
+  const Handle parent = open_or_create_group(output, path.substr(0, name_start));
+  output.reserve(0);
+  if (exists(output, path)) unlink(output, path);
+  check(H5Olink(object, parent, path.c_str() + name_start, utf8_link(output), H5P_DEFAULT),
+        output.action());
+}
+
+void unlink(const Output& output, const std::string& path) {
+  check(H5Ldelete(output.id(), path.c_str(), H5P_DEFAULT), output.action());
+}
+
+}  // namespace ndc::hdf5

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "io/hdf5/output.h"
+#include "io/item.h"
+
+// The names in a file that is being written. The Lock must be held.
+
+namespace ndc::hdf5 {
+
+/// Whether something is at the item's path. Throws if saving there would lose more than one array,
+/// or would change another file.
+bool is_taken(const Output& output, const Item& item, bool replaces);
+
+/// Creates the groups on the way too.
+Handle open_or_create_group(const Output& output, const std::string& path);
+
+/// Replaces any link of that name.
+void link(const Output& output, hid_t object, const std::string& path);
+
+void unlink(const Output& output, const std::string& path);
+
+/// Does not follow links into other files.
+Handle open_inside(const Output& output, const std::string& path);
+
+}  // namespace ndc::hdf5

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "engine/core/file.h"
+#include "io/hdf5/library.h"
+
+// The Lock must be held for everything here but the destructors.
+
+namespace ndc::hdf5 {
+
+class Object;
+
+/// A file as the library has it open. There is one for each file, however often it is loaded: the
+/// library would serve a second opening from the first one's cache, whatever has changed.
+///
+/// The library cannot change between reading and writing while anything in a file is open, so this
+/// closes and reopens the Objects around such a change. ndc takes the file's lock itself, as the
+/// library's fails on some file systems that have none.
+class OpenFile {
+ public:
+  /// Holds a shared lock. Throws if another program writes the file.
+  static std::shared_ptr<OpenFile> for_reading(const FilePtr& file);
+
+  /// Opens a private copy for writing, or starts an HDF5 file in it if it is empty.
+  static std::shared_ptr<OpenFile> for_draft(const FilePtr& draft, const std::string& path);
+
+  OpenFile(FilePtr file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
+
+  hid_t id() const { return id_; }
+  const FilePtr& file() const { return file_; }
+
+  /// Where a file that this one names may be, in the order in which the library looks.
+  std::vector<std::string> places_for(const std::string& name) const;
+
+  /// The last part of a path to the object at that address. Finding one searches the whole file.
+  std::string name_at(haddr_t address);
+
+  /// Takes an exclusive lock. Throws if another program has the file open.
+  void start_writing(const std::string& path);
+
+  /// Leaves the file complete on disk. What is still open in it can then be read.
+  void finish_writing();
+
+  bool is_writable() const { return is_writable_; }
+
+ private:
+  friend class Object;
+
+  void open(unsigned mode);
+  void close();
+
+  FilePtr file_;
+  std::string path_;
+  Handle id_;
+  bool is_writable_ = false;
+  std::set<Object*> objects_;
+  std::map<haddr_t, std::string> names_;
+};
+
+/// An open group or dataset.
+class Object {
+ public:
+  /// `opened` was reached from `from`, though perhaps through a link to another file.
+  Object(Handle opened, const std::shared_ptr<OpenFile>& from, const std::string& address);
+  ~Object();
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+
+  hid_t id() const { return id_; }
+  const std::shared_ptr<OpenFile>& owner() const { return owner_; }
+  const FilePtr& file() const { return owner_->file(); }
+  haddr_t place() const { return place_; }
+
+ private:
+  friend class OpenFile;
+
+  std::shared_ptr<OpenFile> owner_;
+  haddr_t place_;
+  Handle id_;
+};
+using ObjectPtr = std::shared_ptr<const Object>;
+
+}  // namespace ndc::hdf5

@@ -1,0 +1,30 @@
+#include "io/hdf5/output.h"
+
+#include <unistd.h>
+
+#include "engine/core/settings.h"
+
+namespace ndc::hdf5 {
+namespace {
+
+Index size_in_use(const Output& output) {
+  hsize_t size = 0;
+  check(H5Fget_filesize(output.id(), &size), output.action());
+  return static_cast<Index>(size);
+}
+
+}  // namespace
+
+void Output::reserve(Index bytes) const {
+  constexpr Index for_records = 32 * kibibyte;
+  file->reserve(size_in_use(*this), bytes + for_records);
+}
+
+void Output::flush() const {
+  check(H5Fflush(id(), H5F_SCOPE_LOCAL), action());
+  const Index size = size_in_use(*this);
+  if (file->size() > size && ftruncate(file->descriptor(), size) != 0)
+    throw os_error("write", file->name());
+}
+
+}  // namespace ndc::hdf5

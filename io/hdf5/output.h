@@ -1,0 +1,23 @@
+#pragma once
+
+#include "io/hdf5/open_file.h"
+
+namespace ndc::hdf5 {
+
+/// A file that is open for writing, both by the library and directly.
+struct Output {
+  std::shared_ptr<OpenFile> opened;
+  FilePtr file;
+
+  hid_t id() const { return opened->id(); }
+  std::string action() const { return "write " + file->name(); }
+
+  /// Makes sure of the disk space for so many more bytes, and for the library's records of them.
+  /// The library does not recover from a failed write, so a full disk must show here.
+  void reserve(Index bytes) const;
+
+  /// Writes all that the library holds back, and returns the space that was not used.
+  void flush() const;
+};
+
+}  // namespace ndc::hdf5

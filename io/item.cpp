@@ -1,0 +1,40 @@
+#include "io/item.h"
+
+namespace ndc {
+namespace {
+
+class EmittingSink final : public Sink {
+ public:
+  EmittingSink(DType dtype, const EmitBytes& emit) : itemsize_(itemsize(dtype)), emit_(emit) {}
+
+  void write(const Region& region, const std::byte* data) override {
+    const std::size_t bytes = element_count(shape_of(region)) * itemsize_;
+    emit_({reinterpret_cast<const char*>(data), bytes});
+  }
+
+  bool is_sequential() const override { return true; }
+
+ private:
+  Index itemsize_;
+  const EmitBytes& emit_;
+};
+
+}  // namespace
+
+void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit) {
+  EmittingSink sink(numbers.type.dtype, emit);
+  numbers.fill(sink);
+}
+
+EmitBytes writing_to(const FilePtr& file, Index offset) {
+  return [file, offset](std::string_view bytes) mutable {
+    file->write_at(offset, std::as_bytes(std::span(bytes)));
+    offset += std::ssize(bytes);
+  };
+}
+
+Error already_exists(const std::string& address) {
+  return Error("{} exists, and --no-clobber refuses to replace it", address);
+}
+
+}  // namespace ndc

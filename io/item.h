@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "engine/core/error.h"
+#include "engine/core/file.h"
+#include "engine/core/group.h"
+
+namespace ndc {
+
+/// Writes all the elements of an array.
+using Fill = std::function<void(Sink&)>;
+
+/// Takes the next bytes of a stream.
+using EmitBytes = std::function<void(std::string_view)>;
+
+/// One thing to save: an array of numbers, text, a table, or a group without its members.
+struct Item {
+  struct Numbers {
+    ArrayType type;
+    Fill fill;
+  };
+
+  std::string path;  ///< In a container. It has no slash at either end, and is empty for the root.
+  std::optional<Numbers> numbers = {};
+  std::optional<Member> records = {};  ///< Text or a table.
+  Metadata metadata = {};
+
+  bool is_group() const { return !numbers && !records; }
+  Shape shape() const { return numbers ? numbers->type.shape : shape_of(records.value()); }
+};
+
+/// Hands an array's bytes to `emit`, in C order.
+void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit);
+
+/// Writes what it is given to a file, from `offset` on.
+EmitBytes writing_to(const FilePtr& file, Index offset);
+
+/// The answer to --no-clobber.
+Error already_exists(const std::string& address);
+
+}  // namespace ndc

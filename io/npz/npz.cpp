@@ -1,0 +1,186 @@
+#include "io/npz/npz.h"
+
+#include <libdeflate.h>
+
+#include <map>
+#include <mutex>
+
+#include "engine/core/encoding.h"
+#include "engine/core/interrupt.h"
+#include "engine/core/stored_array.h"
+#include "io/npy/npy.h"
+#include "io/npz/zip.h"
+#include "io/recode.h"
+#include "io/staged_edit.h"
+
+namespace ndc {
+namespace {
+
+constexpr std::string_view npy_extension = ".npy";
+
+constexpr Index step_bytes = mebibyte;
+
+std::string member_name(const zip::Entry& entry) {
+  const std::string& name = entry.name;
+  return name.substr(0, name.size() - (name.ends_with(npy_extension) ? npy_extension.size() : 0));
+}
+
+/// The checksum covers the whole member, so reading any of it costs one pass over all of it.
+void verify_stored(const File& file, const zip::Entry& entry, Index offset,
+                   const std::string& address) {
+  std::uint32_t checksum = 0;
+  for (Index done = 0; done < entry.size; done += step_bytes) {
+    throw_if_interrupted();
+    const std::string piece = file.bytes_at(offset + done, std::min(step_bytes, entry.size - done));
+    checksum = libdeflate_crc32(checksum, piece.data(), piece.size());
+  }
+  file.require_unchanged();
+  if (checksum != entry.checksum) throw zip::bad_checksum(address);
+}
+
+/// Deflate can only be read from the start, so the whole member is held: spilled if it is large.
+class InflatedSource final : public FlatSource {
+ public:
+  /// The extent's offset counts from the start of the inflated entry.
+  InflatedSource(FileExtent extent, zip::Entry entry)
+      : FlatSource(extent.type, extent.order()),
+        extent_(std::move(extent)),
+        entry_(std::move(entry)) {}
+
+  std::string describe() const override { return extent_.name; }
+
+ private:
+  void read_run(Index first, Index count, std::byte* out) const override {
+    inflated().read({{first, count}}, out);
+  }
+
+  const Source& inflated() const {
+    const std::lock_guard lock(mutex_);
+    if (elements_) return *elements_;
+    const DType dtype = type().dtype;
+    const Index total = type().size();
+    auto elements = std::make_unique<StoredArray>(ArrayType{dtype, {total}});
+    elements->allocate();
+    zip::Reader reader(extent_.file);
+    reader.open(entry_);
+    reader.read(extent_.offset);
+    const Index step = step_bytes / itemsize(dtype);
+    for (Index first = 0; first < total; first += step) {
+      const Index count = std::min(step, total - first);
+      std::string bytes = reader.read(count * itemsize(dtype));
+      if (std::ssize(bytes) < count * itemsize(dtype)) throw Error("{} is truncated", extent_.name);
+      auto* data = reinterpret_cast<std::byte*>(bytes.data());
+      Encoding{dtype, extent_.big_endian}.decode(data, count);
+      elements->write({{first, count}}, data);
+    }
+    while (!reader.read(step_bytes).empty()) continue;
+    reader.verify();
+    elements_ = std::move(elements);
+    return *elements_;
+  }
+
+  FileExtent extent_;
+  zip::Entry entry_;
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<StoredArray> elements_;
+};
+
+Member open_entry(const FilePtr& file, const zip::Entry& entry) {
+  const std::string address = file->name() + ":" + member_name(entry);
+  zip::Reader reader(file);
+  const Index offset = reader.open(entry);
+  if (reader.read(std::ssize(npy_signature)) != npy_signature)
+    throw Error("{} is not in .npy format", address);
+  const NpyHeader header =
+      NpyHeader::read([&](Index count) { return reader.read(count); }, address);
+  const FileExtent extent = header.extent(file, entry.is_stored() ? offset : 0, address);
+  const Index present = entry.size - header.size;
+  if (present < extent.type.nbytes()) throw truncated_array(extent, present);
+  if (entry.is_stored()) {
+    return header.open(checked_on_first_read(std::make_shared<FileSource>(extent), [=] {
+      verify_stored(*file, entry, offset, address);
+    }));
+  }
+  return with_metadata(header.open(std::make_shared<InflatedSource>(extent, entry)),
+                       [] { return Metadata{.filters = {"gzip"}}; });
+}
+
+Error not_npz(const File& file, const std::vector<zip::Entry>& entries) {
+  for (const zip::Entry& entry : entries) {
+    if (entry.name.ends_with(".pkl")) {
+      return Error("{} is a PyTorch file: a pickle, which ndc never loads", file.name())
+          .hint("if you trust it, convert it with safetensors.torch.save_file");
+    }
+    if (entry.name.starts_with("xl/") || entry.name == "content.xml")
+      return Error("{} is a spreadsheet, which ndc does not read", file.name())
+          .hint("save it as CSV");
+  }
+  return Error("{} is a zip archive without .npy members", file.name()).hint("unpack it first");
+}
+
+class NpzEdit final : public StagedEdit {
+ public:
+  explicit NpzEdit(const std::string& path) : StagedEdit(path, *format_by_extension(".npz")) {}
+
+ private:
+  void check(const Item& item) const override {
+    constexpr std::size_t longest_name = 65000;
+    if (item.path.size() > longest_name || item.path.find('\0') != std::string::npos ||
+        !is_utf8(item.path))
+      throw Error("'{}' cannot be the name of a member of an .npz file", item.path);
+  }
+
+  void assemble() const override {
+    const FilePtr& original = replacement().original();
+    std::optional<zip::Reader> reader;
+    std::map<std::string, zip::Entry> old;
+    if (replacement().replaces_content()) {
+      for (const zip::Entry& entry : reader.emplace(original).entries())
+        old[member_name(entry)] = entry;
+    }
+    zip::Writer writer(replacement().draft());
+    for (const std::string& name : names()) {
+      const Staged* place = staged(name);
+      if (place == nullptr) {
+        writer.copy(old.at(name), *original, reader->open(old.at(name)));
+        continue;
+      }
+      // What was compressed stays so.
+      std::optional<int> level;
+      if (old.contains(name) && !old.at(name).is_stored()) level = 1;
+      if (place->compression) level = place->compression->level;
+      writer.add(name + std::string(npy_extension), *scratch(), place->offset, place->size, level);
+    }
+    writer.finish();
+  }
+};
+
+}  // namespace
+
+bool is_npz(const File& file) {
+  return file.has_at(0, "PK\x03\x04") || file.has_at(0, "PK\x05\x06");
+}
+
+Member open_npz(const FilePtr& file, const ReadOptions& /*options*/) {
+  Listing listing{file->name() + ":"};
+  // An archive without members is only an end record, which minizip does not open.
+  if (file->has_at(0, "PK\x05\x06")) return listed_group(std::move(listing));
+  const std::vector<zip::Entry> entries = zip::Reader(file).entries();
+  const auto is_array = [](const zip::Entry& entry) { return entry.name.ends_with(npy_extension); };
+  if (std::none_of(entries.begin(), entries.end(), is_array)) throw not_npz(*file, entries);
+  // Of two entries with one name the later counts, as for NumPy.
+  std::map<std::string, std::size_t> places;
+  for (const zip::Entry& entry : entries) {
+    if (entry.name.ends_with('/')) continue;
+    const auto [place, is_new] = places.emplace(member_name(entry), listing.members.size());
+    if (is_new) listing.members.emplace_back(place->first, nullptr);
+    listing.members[place->second].second = [file, entry] { return open_entry(file, entry); };
+  }
+  return listed_group(std::move(listing));
+}
+
+std::unique_ptr<Edit> edit_npz(const std::string& path, const StoreOptions& /*options*/) {
+  return std::make_unique<NpzEdit>(path);
+}
+
+}  // namespace ndc

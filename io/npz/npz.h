@@ -1,0 +1,11 @@
+#pragma once
+
+#include "io/format.h"
+
+namespace ndc {
+
+bool is_npz(const File& file);
+Member open_npz(const FilePtr& file, const ReadOptions& options);
+std::unique_ptr<Edit> edit_npz(const std::string& path, const StoreOptions& options);
+
+}  // namespace ndc

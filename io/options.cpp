@@ -1,0 +1,27 @@
+#include "io/options.h"
+
+#include <charconv>
+
+#include "engine/core/error.h"
+
+namespace ndc {
+
+Compression Compression::parse(const std::string& text) {
+  const std::size_t colon = std::min(text.find(':'), text.size());
+  // gzip's level 1 is several times as fast as the usual 4 to 6, and within about 10% of the size.
+  Compression compression{text.substr(0, colon), text.starts_with("zstd") ? 3 : 1};
+  if (text != "lzf" && compression.codec != "gzip" && compression.codec != "zstd") {
+    throw Error("unknown compression '{}'", text)
+        .hint("the choices are gzip[:LEVEL], zstd[:LEVEL] and lzf");
+  }
+  if (colon == text.size()) return compression;
+  const int highest = compression.codec == "gzip" ? 9 : 22;
+  const char* const last = text.data() + text.size();
+  const auto [end, failure] = std::from_chars(text.data() + colon + 1, last, compression.level);
+  if (failure != std::errc() || end != last || compression.level < 0 || compression.level > highest)
+    throw Error("the level of {} goes from 0 to {}, but got '{}'", compression.codec, highest,
+                text);
+  return compression;
+}
+
+}  // namespace ndc

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/core/shape.h"
+
+namespace ndc {
+
+/// What the user says about a text file. The rest is worked out from the file.
+struct TextFileOptions {
+  std::optional<char> delimiter = {};  ///< A space means any run of blanks.
+  std::optional<char> decimal = {};
+  std::optional<bool> header = {};
+  Index skipped_first = 0;                ///< Lines.
+  std::vector<Index> skipped_lines = {};  ///< Counted from 0.
+  std::string encoding = {};
+
+  bool says_anything() const {
+    return delimiter || decimal || header || skipped_first > 0 || !skipped_lines.empty() ||
+           !encoding.empty();
+  }
+};
+
+struct ReadOptions {
+  /// Take stored numbers as they are, where a convention says that they mean something else.
+  bool raw = false;
+  TextFileOptions text = {};
+};
+
+struct Compression {
+  std::string codec;
+  int level = 0;
+
+  /// Reads `gzip`, `gzip:9`, `zstd`, `zstd:19` or `lzf`.
+  static Compression parse(const std::string& text);
+};
+
+/// Spells one element.
+using ElementFormat = std::function<std::string(DType, const std::byte*)>;
+
+struct StoreOptions {
+  std::optional<Compression> compression = {};
+  Shape chunks = {};
+  bool no_clobber = false;
+  bool append = false;
+  bool in_place = false;
+  ElementFormat element_format = {};  ///< For text files.
+};
+
+}  // namespace ndc

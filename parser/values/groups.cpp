@@ -1,0 +1,230 @@
+#include "parser/values/groups.h"
+
+#include <algorithm>
+
+#include "engine/core/error.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/views.h"
+#include "parser/values/convert.h"
+#include "parser/values/iteration.h"
+#include "parser/values/members.h"
+#include "parser/values/texts.h"
+
+namespace ndc {
+namespace {
+
+using Entry = Dictionary::Entry;
+
+Entry entry_of(const std::string& name, const Value& value) {
+  return {name, [value] { return value; }};
+}
+
+template <class Entries>
+auto find_entry(Entries& entries, const std::string& name) {
+  return std::find_if(entries.begin(), entries.end(),
+                      [&](const Entry& entry) { return entry.first == name; });
+}
+
+/// An array, text or a table.
+Value as_column(const Value& value) {
+  if (table_value(value)) return value;
+  if (const TextPtr text = find_text(value)) return text;
+  return to_array(value);
+}
+
+Shape column_shape(const Value& column) {
+  if (const auto* array = column.as<NodePtr>()) return (*array)->shape();
+  return shape_of(to_member(column));
+}
+
+/// Repeats a single value, and otherwise throws unless the shape begins with `rows`.
+Value fitted_column(const std::string& name, const Value& value, const Shape& rows) {
+  Value column = as_column(value);
+  const Shape shape = column_shape(column);
+  if (shape.empty() && column.is<NodePtr>()) return broadcast_to(to_array(column), rows);
+  if (shape.empty() && column.is<TextPtr>())
+    return text_at(*column.as<TextPtr>(), zeros({DType::int64, rows}));
+  if (shape.size() >= rows.size() && std::equal(rows.begin(), rows.end(), shape.begin()))
+    return column;
+  throw Error("the column '{}' has shape {}, but the table has {} rows", name, shape,
+              rows.size() == 1 ? std::to_string(rows[0]) : formatted("{}", rows));
+}
+
+/// Whether an index reaches past the rows, to the axis of the columns.
+bool indexes_cells(const std::vector<Selector>& selectors, std::size_t row_axes) {
+  std::size_t axes = 0;
+  for (const Selector& selector : selectors) {
+    const auto* array = std::get_if<NodePtr>(&selector);
+    const auto* basic = std::get_if<Subscript>(&selector);
+    if (basic != nullptr &&
+        (std::holds_alternative<Ellipsis>(*basic) || std::holds_alternative<NewAxis>(*basic)))
+      return true;
+    axes += array != nullptr && (*array)->dtype() == DType::boolean ? (*array)->ndim() : 1;
+  }
+  return axes > row_axes;
+}
+
+Value selected_rows(const Value& column, const std::vector<Selector>& selectors) {
+  if (const auto* array = column.as<NodePtr>()) return indexed(*array, selectors);
+  if (const auto* text = column.as<TextPtr>())
+    return text_at(*text, indexed(positions_in(**text), selectors));
+  const GroupPtr table = table_value(column);
+  const Shape rows = indexed(zeros({DType::boolean, table->rows().value()}), selectors)->shape();
+  std::vector<Entry> entries = entries_of(table);
+  for (Entry& entry : entries) {
+    const auto selected = std::make_shared<std::optional<Value>>();
+    entry.second = [whole = entry.second, selectors, selected] {
+      if (!*selected) *selected = selected_rows(whole(), selectors);
+      return **selected;
+    };
+  }
+  return GroupPtr(std::make_shared<Dictionary>(std::move(entries), rows));
+}
+
+/// Text with no axes is a string.
+Value for_program(const Value& value) {
+  const auto* text = value.as<TextPtr>();
+  return text != nullptr ? value_of(*text) : value;
+}
+
+}  // namespace
+
+std::vector<std::string> Dictionary::names() const {
+  std::vector<std::string> all(entries_.size());
+  std::transform(entries_.begin(), entries_.end(), all.begin(), std::mem_fn(&Entry::first));
+  return all;
+}
+
+std::optional<Member> Dictionary::find(const std::string& name) const {
+  const auto found = find_entry(entries_, name);
+  return found != entries_.end() ? std::optional(to_member(found->second())) : std::nullopt;
+}
+
+const Dictionary* dictionary_in(const Value& value) {
+  const auto* group = value.as<GroupPtr>();
+  return group != nullptr ? dynamic_cast<const Dictionary*>(group->get()) : nullptr;
+}
+
+GroupPtr table_value(const Value& value) {
+  const auto* group = value.as<GroupPtr>();
+  return group != nullptr && (*group)->rows() ? *group : nullptr;
+}
+
+std::vector<Entry> entries_of(const GroupPtr& group) {
+  if (const Dictionary* own = dictionary_in(group)) return own->entries();
+  std::vector<Entry> entries;
+  for (const std::string& name : group->names()) {
+    entries.emplace_back(name, [group, name] { return exact_value_of(group->find(name).value()); });
+  }
+  return entries;
+}
+
+Value dictionary_of(const NamedValues& members) {
+  std::vector<Entry> entries;
+  int depth = 1;
+  for (const auto& [name, value] : members) {
+    depth = std::max(depth, depth_around(value));
+    const auto earlier = find_entry(entries, name);
+    (earlier != entries.end() ? *earlier : entries.emplace_back()) = entry_of(name, value);
+  }
+  return GroupPtr(
+      std::make_shared<Dictionary>(std::move(entries), std::nullopt, no_metadata, depth));
+}
+
+Value table_of(const NamedValues& columns) {
+  Shape rows{1};
+  for (const auto& column : columns) {
+    const Shape shape = column_shape(as_column(column.second));
+    if (shape.empty()) continue;
+    rows = {shape[0]};
+    break;
+  }
+  Value table = GroupPtr(
+      std::make_shared<Dictionary>(std::vector<Entry>(), columns.empty() ? Shape{0} : rows));
+  for (const auto& [name, value] : columns) table = with_member(table_value(table), name, value);
+  return table;
+}
+
+std::optional<Value> find_member(const GroupPtr& group, const std::string& name) {
+  if (const Dictionary* own = dictionary_in(group)) {
+    const auto found = find_entry(own->entries(), name);
+    return found != own->entries().end() ? std::optional(for_program(found->second()))
+                                         : std::nullopt;
+  }
+  const std::optional<Member> member = group->find(name);
+  return member ? std::optional(value_of(*member)) : std::nullopt;
+}
+
+Value member_value(const GroupPtr& group, const std::string& path) {
+  if (std::optional<Value> value = find_member(group, path)) return std::move(*value);
+  return value_of(member_at(group, path));
+}
+
+Value with_member(const GroupPtr& group, const std::string& name, const Value& value) {
+  const std::optional<Shape> rows = group->rows();
+  std::vector<Entry> entries = entries_of(group);
+  const auto earlier = find_entry(entries, name);
+  (earlier != entries.end() ? *earlier : entries.emplace_back()) =
+      entry_of(name, rows ? fitted_column(name, value, *rows) : value);
+  const int depth = std::max(depth_around(value),
+                             dictionary_in(group) != nullptr ? dictionary_in(group)->depth() : 1);
+  return GroupPtr(std::make_shared<Dictionary>(
+      std::move(entries), rows, [metadata = group->metadata()] { return metadata; }, depth));
+}
+
+Value table_part(const GroupPtr& table, const Value& index) {
+  if (is_list(index) && find_text(index)) {
+    Value part = GroupPtr(std::make_shared<Dictionary>(std::vector<Entry>(), table->rows()));
+    for (const Value& name : items_of(index))
+      part = with_member(table_value(part), to_string(name), member_value(table, to_string(name)));
+    return part;
+  }
+  const std::vector<Selector> selectors = to_selectors(index);
+  if (indexes_cells(selectors, table->rows()->size()))
+    return indexed(table_as_array(table), selectors);
+  for (const Selector& selector : selectors) {
+    if (const auto* array = std::get_if<NodePtr>(&selector)) compute({array, 1});
+  }
+  return selected_rows(table, selectors);
+}
+
+NodePtr table_as_array(const GroupPtr& table) {
+  if (const SourcePtr matrix = table->matrix()) return make_leaf(matrix);
+  const Shape rows = table->rows().value();
+  std::vector<NodePtr> columns;
+  for (const auto& [name, open] : entries_of(table)) {
+    const Value column = open();
+    const auto* array = column.as<NodePtr>();
+    if (array != nullptr && (*array)->shape() == rows) {
+      columns.push_back(*array);
+      continue;
+    }
+    const auto* text = column.as<TextPtr>();
+    throw Error("{} is not an array of numbers: its column '{}' is {}", table->address(), name,
+                text == nullptr             ? describe(column)
+                : (*text)->why_text.empty() ? "text"
+                                            : "text, as " + (*text)->why_text)
+        .hint("pick a column, as in x.NAME or x['NAME'], or several: x[['A', 'B']]");
+  }
+  return columns.empty() ? zeros({DType::float64, followed_by(rows, {0})})
+                         : stack(std::move(columns), -1);
+}
+
+Member to_member(const Value& value) {
+  if (const auto* group = value.as<GroupPtr>()) return *group;
+  if (const TextPtr text = find_text(value)) return text;
+  const NodePtr array = to_array(value);
+  compute({&array, 1});
+  return array->as<op::Leaf>()->source;
+}
+
+Metadata metadata_in(const Value& value) {
+  if (const auto* group = value.as<GroupPtr>()) return (*group)->metadata();
+  if (const auto* text = value.as<TextPtr>()) return (*text)->metadata();
+  const auto* array = value.as<NodePtr>();
+  const auto* leaf = array != nullptr ? (*array)->as<op::Leaf>() : nullptr;
+  return leaf != nullptr ? leaf->source->metadata() : Metadata();
+}
+
+}  // namespace ndc
