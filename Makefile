@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test lint clean
+.PHONY: all demo test oracle lint clean
 
 all:
 	@if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi; \
@@ -20,6 +20,11 @@ test:
 	@$(MAKE) --no-print-directory all
 	@cmake --build $(BUILD) --parallel $(JOBS) --target ndc_tests
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+oracle:
+	@scripts/install-packages.sh build
+	@$(MAKE) --no-print-directory all
+	@scripts/oracle.sh $(BUILD)
 
 lint:
 	@scripts/install-packages.sh build test lint

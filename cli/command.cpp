@@ -61,8 +61,8 @@ class Command {
     if (name == "info" || name == "stats" || name == "diff") {
       arguments = arguments.subspan(1);
     } else {
-      const bool describes = arguments.size() == 1 && names_file(name) && !name.ends_with(".ndc") &&
-                             line_.option_for_program.empty();
+      const bool describes = arguments.size() == 1 && (names_file(name) || is_missing_file(name)) &&
+                             !name.ends_with(".ndc") && line_.option_for_program.empty();
       name = describes ? "info" : "";
     }
     if (name != "diff" && !line_.option_for_diff.empty())
@@ -81,6 +81,12 @@ class Command {
   static bool names_file(const std::string& text) {
     const std::string path = Address::parse(text).path;
     return path.find('.') != std::string::npos && file_exists(path);
+  }
+
+  /// Alone on a command line, `scan.h5` cannot be a program that works.
+  static bool is_missing_file(const std::string& text) {
+    return text.find_first_of("(=;'\"") == std::string::npos &&
+           format_by_extension(Address::parse(text).path) != nullptr;
   }
 
   void run_or_throw() {

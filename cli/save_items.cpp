@@ -41,14 +41,7 @@ Value with_first_axis(const Value& value) {
   if (const TextPtr text = find_text(value))
     return text->shape.empty() ? text_at(text, with_ndim(positions_in(*text), 1)) : text;
   const GroupPtr table = table_value(value);
-  if (!table || !table->rows()->empty()) return value;
-  NamedValues columns;
-  for (const auto& [name, open] : entries_of(table)) {
-    const Value cell = open();
-    columns.emplace_back(
-        name, cell.is<NodePtr>() ? expand_dims(to_array(cell), 0) : with_first_axis(cell));
-  }
-  return table_of(columns);
+  return table && table->rows()->empty() ? table_part(table, None{}) : value;
 }
 
 ValueItem item_of(const Value& given, const SaveOptions& options, const std::string& path) {

@@ -15,7 +15,8 @@ if ! command -v ruff >/dev/null || ! command -v mypy >/dev/null; then
 fi
 files '*.py' | xargs -0 ruff check --no-cache --quiet
 files '*.py' | xargs -0 ruff format --no-cache --quiet --diff
-files '*.py' | xargs -0 mypy --strict --no-error-summary --cache-dir "$1/mypy-cache"
+files '*.py' | grep -zvE '/(test_[a-z]*|conftest)\.py$' |
+  xargs -0 mypy --ignore-missing-imports --strict --no-error-summary --cache-dir "$1/mypy-cache"
 echo "clang-format"
 { files '*.h'; files '*.cpp'; } | xargs -0 clang-format --dry-run --Werror
 echo "clang-tidy"

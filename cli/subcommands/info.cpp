@@ -16,6 +16,7 @@ struct Description {
 
   Description(const Visit& visit, std::string its_label) : label(std::move(its_label)) {
     try {
+      if (visit.is_dead_end()) kind = "link";
       if (visit.failure) throw Error(*visit.failure);
       kind = kind_name(*visit.member);
       if (!plain_group_in(*visit.member)) shape = shape_of(*visit.member);

@@ -20,6 +20,7 @@ class Error : public std::exception {
     unfinished_input,  ///< More lines could complete the program.
     dangling_link,
     cyclic_link,
+    spoiled_file,  ///< A library failed part of the way through changing it.
   };
 
   template <class... Args>

@@ -53,18 +53,18 @@ char likeliest_delimiter(std::string_view text, Index first_line, Dialect dialec
     const std::vector<Record> records = first_records(text, first_line, dialect);
     const Index width = usual_width(records);
     if (width < 2) continue;
-    // Words have spaces between them too.
-    const std::vector<Field>& last = records.back().fields;
-    if (delimiter == ' ' &&
-        (best_score.second > 0 || !std::all_of(last.begin(), last.end(), is_number)))
-      continue;
     std::pair<std::size_t, Index> score{0, 0};
     for (const Record& record : records) {
       score.second += record.width() == width ? 1 : 0;
       for (const Field& field : record.fields)
         score.first += is_number(field) ? field.raw.size() : 0;
     }
-    if (score <= best_score) continue;
+    // Words have spaces between them too, and so may the thousands of a number.
+    const std::vector<Field>& last = records.back().fields;
+    const bool is_doubtful =
+        delimiter == ' ' &&
+        (score.second <= best_score.second || !std::all_of(last.begin(), last.end(), is_number));
+    if (is_doubtful || score <= best_score) continue;
     best = delimiter;
     best_score = score;
   }

@@ -137,6 +137,13 @@ class HeaderSearch {
 
   /// With no header below it, a title may be a header or a row that has the wrong number of cells.
   void check_title_of_plain_rows(Records title) const {
+    const auto has_only_figures = [](const Field& field) {
+      return field.raw.find_first_not_of("0123456789.,;|+-eE \t") == std::string::npos &&
+             field.raw.find_first_of("0123456789") != std::string::npos;
+    };
+    for (const Record& line : title) {
+      if (has_only_figures(line.fields[0])) throw structure_.ragged(line);
+    }
     const Record& last = title.back();
     const bool is_apart = rest_[0].line > last.line + 1;
     if (!is_apart && last.filled_width() > 1 && structure_.dialect.delimiter != ' ')

@@ -41,7 +41,8 @@ void Census::add(const Reading& cell, const Field& field, Index line) {
   kinds |= 1U << cell.kind;
   has_content = has_content || !field.raw.empty();
   switch (cell.mark) {
-    case Reading::Mark::point: return note(point, field, line);
+    case Reading::Mark::point: has_sure_point = true; [[fallthrough]];
+    case Reading::Mark::doubtful_point: return note(point, field, line);
     case Reading::Mark::comma: has_sure_comma = true; [[fallthrough]];
     case Reading::Mark::doubtful_comma: return note(comma, field, line);
     case Reading::Mark::long_integer: return note(rounded, field, line);
@@ -55,6 +56,7 @@ void Census::add(const Census& other) {
   kinds |= other.kinds;
   has_content = has_content || other.has_content;
   has_sure_comma = has_sure_comma || other.has_sure_comma;
+  has_sure_point = has_sure_point || other.has_sure_point;
   for (const auto first : {&Census::text, &Census::point, &Census::comma, &Census::rounded}) {
     const Sighting& theirs = other.*first;
     if (theirs && (!(this->*first) || theirs.line < (this->*first).line)) this->*first = theirs;

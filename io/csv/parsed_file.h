@@ -23,6 +23,7 @@ struct Census {
   unsigned kinds = 0;        ///< A bit for each Reading::Kind.
   bool has_content = false;  ///< Whether any cell is not empty.
   bool has_sure_comma = false;
+  bool has_sure_point = false;
   Sighting text = {};
   Sighting point = {};
   Sighting comma = {};

@@ -21,8 +21,18 @@ Census census_of_numbers(const ParsedFile& parsed, const Interval& columns) {
 /// Throws unless it is clear what the commas and points in these columns mean.
 void check_decimal_marks(const Structure& structure, const Census& own, const Census& whole_file) {
   const bool is_concerned = own.comma || (own.point && structure.dialect.delimiter != ',');
-  if (structure.decimal || !is_concerned || !whole_file.comma) return;
+  if (structure.decimal || !is_concerned) return;
   const std::string& name = structure.file->name();
+  if (!whole_file.comma) {
+    if (structure.dialect.delimiter != ';' || whole_file.has_sure_point ||
+        !own.has(Reading::natural))
+      return;
+    return warn(
+        Error(
+            "{}: the point in {} on line {} is read as a decimal point, but may set off thousands",
+            name, own.point.text, own.point.line)
+            .hint("if it is a decimal point, write load('{}', decimal='.')", name));
+  }
   const Census::Sighting& comma = whole_file.comma;
   const std::string advice = formatted(
       "name the decimal mark, as in load('{}', decimal=','); ndc does not read thousands "
@@ -64,13 +74,15 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
 }
 
 TextPtr open_text(const ParsedPtr& parsed, Index column, const std::string& address) {
-  const Census::Sighting& first = parsed->columns()[column].text;
-  return shared(
-      {.address = address,
-       .shape = {parsed->rows()},
-       .read = [parsed, column](Index from,
-                                Index count) { return parsed->read_text(column, from, count); },
-       .why_text = formatted("line {} has '{}'", first.line, first.text)});
+  const Census& census = parsed->columns()[column];
+  const std::string why = formatted("line {} has '{}'", census.text.line, census.text.text);
+  const bool has_numbers =
+      census.has(Reading::natural) || census.has(Reading::negative) || census.has(Reading::real);
+  const auto read = [=](Index first, Index count) {
+    if (has_numbers) warn(Error("{} has numbers, but is read as text: {}", address, why));
+    return parsed->read_text(column, first, count);
+  };
+  return shared({.address = address, .shape = {parsed->rows()}, .read = read, .why_text = why});
 }
 
 Member open_table(const ParsedPtr& parsed, Index width, const Census& whole_file) {

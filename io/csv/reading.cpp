@@ -47,9 +47,13 @@ Reading Reading::of(const Field& field, std::optional<char> decimal) {
   while (field.is_quoted && text.starts_with(' ')) text.remove_prefix(1);
   while (field.is_quoted && text.ends_with(' ')) text.remove_suffix(1);
   if (text.empty()) return word_reading(text);
-  const bool is_negative = text.front() == '-';
-  const std::string_view unsigned_text = text.substr(is_negative || text.front() == '+' ? 1 : 0);
-  if (unsigned_text.starts_with('-')) return {};
+  constexpr std::string_view typeset_minus = "\u2212";
+  const std::size_t minus = text.front() == '-'               ? 1
+                            : text.starts_with(typeset_minus) ? typeset_minus.size()
+                                                              : 0;
+  const bool is_negative = minus > 0;
+  const std::string_view unsigned_text = text.substr(text.front() == '+' ? 1 : minus);
+  if (unsigned_text.starts_with('-') || unsigned_text.ends_with(',')) return {};
   const auto digits = static_cast<std::size_t>(
       std::find_if_not(unsigned_text.begin(), unsigned_text.end(), is_digit) -
       unsigned_text.begin());
@@ -62,13 +66,12 @@ Reading Reading::of(const Field& field, std::optional<char> decimal) {
     if (const std::optional<Reading> whole = integer_reading(unsigned_text, is_negative))
       return *whole;
     mark = Mark::long_integer;
-  } else if (digits < unsigned_text.size() && unsigned_text[digits] == '.') {
-    mark = Mark::point;
-  } else if (digits < unsigned_text.size() && unsigned_text[digits] == ',') {
+  } else if (digits < unsigned_text.size()) {
     const bool may_be_thousands =
-        digits >= 1 && digits <= 3 && !has_leading_zero && unsigned_text.size() == digits + 4 &&
+        unsigned_text.size() == digits + 4 && digits >= 1 && digits <= 3 && !has_leading_zero &&
         std::all_of(unsigned_text.begin() + digits + 1, unsigned_text.end(), is_digit);
-    mark = may_be_thousands ? Mark::doubtful_comma : Mark::comma;
+    if (unsigned_text[digits] == '.') mark = may_be_thousands ? Mark::doubtful_point : Mark::point;
+    if (unsigned_text[digits] == ',') mark = may_be_thousands ? Mark::doubtful_comma : Mark::comma;
   }
   const char point =
       decimal.value_or(mark == Mark::comma || mark == Mark::doubtful_comma ? ',' : '.');

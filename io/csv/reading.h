@@ -25,7 +25,8 @@ struct Reading {
     point,
     comma,
     doubtful_comma,  ///< As in 1,234, where it may also set off thousands.
-    long_integer,    ///< Past 64 bits.
+    doubtful_point,
+    long_integer,  ///< Past 64 bits.
   };
 
   Kind kind = text;

@@ -103,9 +103,13 @@ std::string text_attribute(hid_t object, const std::string& name) {
 
 Metadata attributes_of(const ObjectPtr& object, const std::string& address) {
   std::vector<std::string> names;
-  check(H5Aiterate2(object->id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &names),
-        "list the attributes of " + address);
   Listing listing{"the attributes of " + address};
+  if (H5Aiterate2(object->id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &names) < 0) {
+    // One bad attribute hides all, but should not hide the array.
+    listing.members.emplace_back(
+        "...",
+        [failure = last_error("list " + listing.address)]() -> Member { throw Error(failure); });
+  }
   for (const std::string& name : names) {
     // These are references, which tie dimension scales to arrays.
     if (name == "DIMENSION_LIST" || name == "REFERENCE_LIST") continue;

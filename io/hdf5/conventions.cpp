@@ -1,5 +1,6 @@
 #include "io/hdf5/conventions.h"
 
+#include "engine/core/warnings.h"
 #include "io/hdf5/attributes.h"
 
 namespace ndc::hdf5 {
@@ -29,6 +30,11 @@ Strings scale_names(const Dataset& dataset) {
 }  // namespace
 
 Decoded apply_conventions(const Dataset& dataset, const Member& stored) {
+  if (H5Aexists(dataset.id(), "scale_factor") < 0) {
+    warn(last_error("read the attributes of " + dataset.address)
+             .hint("its numbers are read as they are stored, as with --raw"));
+    return {stored};
+  }
   if (is_bare_dimension(dataset.id())) {
     throw Error("{} is a netCDF dimension of shape {}, which has no values", dataset.address,
                 dataset.shape);

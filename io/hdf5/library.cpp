@@ -32,8 +32,8 @@ std::string explain(const std::string& cause) {
   if (cause.find("checksum") != std::string::npos)
     return "it is damaged: it does not match its checksum";
   if (cause.starts_with("bad version number for datatype")) {
-    return "its type comes from a newer HDF5 library than ndc's, as the complex numbers of HDF5 2 "
-           "do";
+    return "a type is in a format too new for ndc's HDF5 library, as native complex numbers are, "
+           "and compounds and enums written with libver='latest'";
   }
   const std::string system_message = between(cause, "error message = '", "'");
   return system_message.empty() ? "it is damaged or not supported (" + cause + ")" : system_message;
@@ -59,7 +59,8 @@ Error last_error(std::string_view action) {
     return herr_t{1};
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
-  return Error("cannot {}: {}", action, explain(cause));
+  return Error("cannot {}: {}", action, explain(cause))
+      .because(action.starts_with("write ") ? Error::Cause::spoiled_file : Error::Cause::general);
 }
 
 Handle timeless(hid_t property_class) {

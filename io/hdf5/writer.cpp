@@ -83,35 +83,19 @@ class Hdf5Edit final : public Edit {
   Hdf5Edit& operator=(const Hdf5Edit&) = delete;
 
   void save(std::span<const Item> items, const StoreOptions& options) override {
+    require_unspoiled();
     check_together(items, options, output_.file->name());
-    const std::vector<DatasetPtr> old = make_room(items, options);
-    std::vector<DatasetPtr> written(items.size());
     std::vector<DatasetPtr> extended;
     try {
-      for (std::size_t index = 0; index < items.size(); ++index) {
-        if (items[index].is_group()) continue;
-        written[index] = old[index] ? append(old[index], items[index], options, extended)
-                                    : write_dataset(output_, items[index], options);
-      }
+      write_and_link(items, options, extended);
+    } catch (const Error& error) {
+      is_spoiled_ = error.cause() == Error::Cause::spoiled_file;
+      undo(extended);
+      throw;
     } catch (...) {
-      for (const DatasetPtr& dataset : extended) restore_shape(output_, *dataset);
+      undo(extended);
       throw;
     }
-    const Lock lock;
-    for (std::size_t index = 0; index < items.size(); ++index) {
-      const Item& item = items[index];
-      if (item.is_group()) {
-        write_attributes(open_or_create_group(output_, item.path), item.metadata, output_.action(),
-                         [&](Index bytes) { output_.reserve(2 * bytes); });
-        GroupPtr& attributes = saved_groups_[item.path];
-        if (item.metadata.attributes) attributes = item.metadata.attributes;
-        continue;
-      }
-      if (!old[index] || written[index]->object != old[index]->object)
-        link(output_, written[index]->id(), item.path);
-      saved_[item.path] = written[index];
-    }
-    output_.flush();
   }
 
   GroupPtr content(const ReadOptions& options) const override {
@@ -131,6 +115,7 @@ class Hdf5Edit final : public Edit {
   }
 
   void commit() override {
+    require_unspoiled();
     const Lock lock;
     finish();
     if (!in_place_) return replacement_.commit();
@@ -146,6 +131,52 @@ class Hdf5Edit final : public Edit {
     const Lock lock;
     output_ = {OpenFile::for_reading(File::open_for_reading(path)), file};
     output_.opened->start_writing(path);
+  }
+
+  void require_unspoiled() const {
+    if (is_spoiled_)
+      throw Error("cannot write {}: a write failed, so it keeps none of this run's saves",
+                  output_.file->name());
+  }
+
+  void undo(const std::vector<DatasetPtr>& extended) {
+    try {
+      for (const DatasetPtr& dataset : extended) restore_shape(output_, *dataset);
+    } catch (const Error&) {
+      is_spoiled_ = true;  // The failure that led here says why.
+    }
+  }
+
+  void write_and_link(std::span<const Item> items, const StoreOptions& options,
+                      std::vector<DatasetPtr>& extended) {
+    const std::vector<DatasetPtr> old = make_room(items, options);
+    std::vector<DatasetPtr> written(items.size());
+    Index links = 0;
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      const Item& item = items[index];
+      links += std::ssize(split_member_path(item.path));
+      if (item.is_group()) continue;
+      written[index] = old[index] ? append(old[index], item, options, extended)
+                                  : write_dataset(output_, item, options);
+    }
+    const Lock lock;
+    // So that a full disk cannot leave only some of them linked.
+    output_.reserve(links * kibibyte);
+    for (const Item& item : items) {
+      if (!item.is_group()) continue;
+      write_attributes(open_or_create_group(output_, item.path), item.metadata, output_.action(),
+                       [&](Index bytes) { output_.reserve(2 * bytes); });
+      GroupPtr& attributes = saved_groups_[item.path];
+      if (item.metadata.attributes) attributes = item.metadata.attributes;
+    }
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      const DatasetPtr& dataset = written[index];
+      if (!dataset) continue;
+      if (!old[index] || dataset->object != old[index]->object)
+        link(output_, dataset->id(), items[index].path);
+      saved_[items[index].path] = dataset;
+    }
+    output_.flush();
   }
 
   void finish() {
@@ -209,6 +240,7 @@ class Hdf5Edit final : public Edit {
 
   Replacement replacement_;
   bool in_place_;
+  bool is_spoiled_ = false;
   Output output_;
   std::map<std::string, DatasetPtr> saved_;
   std::map<std::string, GroupPtr> saved_groups_;

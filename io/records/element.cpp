@@ -106,7 +106,8 @@ Member open_field(const Element& element, const FieldView& outer, const std::str
                    [element, view, address](Index first, Index count) {
                      return read_strings(element, view, address, first, count);
                    },
-                   element.kind == Kind::bytes ? element.size : 0, element.declares_utf8});
+                   element.kind == Kind::bytes ? element.size : 0,
+                   element.declares_utf8 || element.kind == Kind::utf32});
   }
   if (element.kind != Kind::record)
     throw Error("{} holds {}, which ndc does not read", address, element.description);

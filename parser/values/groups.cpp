@@ -57,9 +57,11 @@ bool indexes_cells(const std::vector<Selector>& selectors, std::size_t row_axes)
   for (const Selector& selector : selectors) {
     const auto* array = std::get_if<NodePtr>(&selector);
     const auto* basic = std::get_if<Subscript>(&selector);
-    if (basic != nullptr &&
-        (std::holds_alternative<Ellipsis>(*basic) || std::holds_alternative<NewAxis>(*basic)))
-      return true;
+    if (basic != nullptr && std::holds_alternative<Ellipsis>(*basic)) return true;
+    if (basic != nullptr && std::holds_alternative<NewAxis>(*basic)) {
+      if (selectors.size() > 1) return true;
+      continue;
+    }
     axes += array != nullptr && (*array)->dtype() == DType::boolean ? (*array)->ndim() : 1;
   }
   return axes > row_axes;

@@ -1,12 +1,21 @@
-// Preloaded, this sends the process signal KILL_WITH (by default SIGKILL) just before its
-// KILL_AT-th call that changes a file. Kills at random times would rarely hit the moments that
-// matter.
+// Preloaded, this stands between a process and the calls that change files.
+//
+//   KILL_AT=N    sends the signal KILL_WITH (by default SIGKILL) just before the Nth. Kills at
+//   random
+//                times would rarely hit the moments that matter.
+//   FULL_AT=N    fails the Nth and all later ones, as a full disk would.
+//   NO_LOCKS=1   fails every attempt to lock, as some network file systems do.
+//   LOG_CALLS=1  writes each call's name to standard error.
 
 #include <dlfcn.h>
+#include <linux/fcntl.h>
 #include <sys/types.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
+#include <cstdarg>
+#include <cstdio>
 #include <cstdlib>
 
 namespace {
@@ -25,8 +34,19 @@ long setting(const char* name, long otherwise) {
 
 template <class Result, class... Arguments>
 Result counted_call(const char* name, Arguments... arguments) {
-  if (++calls == setting("KILL_AT", 0)) std::raise(static_cast<int>(setting("KILL_WITH", SIGKILL)));
-  return call_next<Result>(name, arguments...);
+  const long number = ++calls;
+  if (setting("LOG_CALLS", 0) != 0) std::fprintf(stderr, "%s\n", name);
+  if (number == setting("KILL_AT", 0)) std::raise(static_cast<int>(setting("KILL_WITH", SIGKILL)));
+  if (number < setting("FULL_AT", number + 1)) return call_next<Result>(name, arguments...);
+  errno = ENOSPC;
+  return -1;
+}
+
+template <class... Arguments>
+int lock_call(const char* name, Arguments... arguments) {
+  if (setting("NO_LOCKS", 0) == 0) return call_next<int>(name, arguments...);
+  errno = ENOLCK;
+  return -1;
 }
 
 }  // namespace
@@ -47,7 +67,23 @@ ssize_t copy_file_range(int from, off_t* from_offset, int to, off_t* to_offset, 
 }
 
 int posix_fallocate(int file, off_t offset, off_t size) {
-  return counted_call<int>("posix_fallocate", file, offset, size);
+  const int result = counted_call<int>("posix_fallocate", file, offset, size);
+  return result < 0 ? errno : result;
+}
+
+int ftruncate(int file, off_t size) { return counted_call<int>("ftruncate", file, size); }
+
+// Under its own name it would clash with struct flock.
+int lock_whole_file(int file, int operation) __asm__("flock");
+int lock_whole_file(int file, int operation) { return lock_call("flock", file, operation); }
+
+int fcntl(int file, int command, ...) {
+  std::va_list rest;
+  va_start(rest, command);
+  void* argument = va_arg(rest, void*);
+  va_end(rest);
+  return command == F_OFD_SETLK ? lock_call("fcntl", file, command, argument)
+                                : call_next<int>("fcntl", file, command, argument);
 }
 
 int fsync(int file) { return counted_call<int>("fsync", file); }

@@ -103,9 +103,9 @@ TEST_CASE("packed numbers are not passed off as the real ones") {
   const TemporaryFolder folder;
   const std::string path = folder / "a.h5";
   write_counter(path, {3}, {.attribute = "scale_factor"});
-  CHECK(
-      outcome_of(formatted("sum(load('{}'))", path)) ==
-      formatted("error: {}:/data has the attribute scale_factor, which ndc does not apply", path));
+  CHECK(outcome_of(formatted("sum(load('{}'))", path)) ==
+        formatted("error: the scale_factor of {}:/data is not one number, so ndc cannot apply it",
+                  path));
   CHECK(outcome_of(formatted("sum(load('{}', raw=True))", path)) == "3");
 }
 
