@@ -17,8 +17,7 @@ char to_delimiter(const Value& value) {
 bool to_bool(const Value& value) {
   if (const auto* flag = std::get_if<bool>(value.as<Number>())) return *flag;
   // To pandas, header=0 says that there is one.
-  throw Error("expected True or False, but got {}", describe(value))
-      .hint("skiprows= passes over lines above the header");
+  throw Error("expected True or False, but got {}", describe(value));
 }
 
 ReadOptions read_options(const Arguments& given, bool raw) {
@@ -27,6 +26,7 @@ ReadOptions read_options(const Arguments& given, bool raw) {
   text.delimiter = given.optional("delimiter", to_delimiter);
   if (given.has("decimal")) text.decimal = ".,"[given.choice("decimal", ". ,")];
   text.header = given.optional("header", to_bool);
+  text.comments = given.optional("comments", to_bool);
   text.encoding = given.optional("encoding", to_string).value_or("");
   if (has_items(given["skiprows"])) {
     text.skipped_lines = given.get("skiprows", to_many_indices);
@@ -81,7 +81,8 @@ std::vector<Builtin> file_functions(Session& session, const SessionOptions& opti
   };
   return {
       {"load",
-       "address, raw=None, *, delimiter=None, skiprows=None, header=None, decimal=None, "
+       "address, raw=None, *, delimiter=None, skiprows=None, header=None, comments=None, "
+       "decimal=None, "
        "encoding=None",
        "The array, table or group at an address. `raw` overrides `--raw`, and the rest are for "
        "CSV.",

@@ -28,9 +28,8 @@ GroupPtr table_to_save(const GroupPtr& table, const SaveOptions& options) {
   for (const auto& [name, open] : entries_of(table)) {
     const Value value = open();
     const GroupPtr inner = table_value(value);
-    const Member column =
-        inner ? table_to_save(inner, options)
-              : to_member(value.is<NodePtr>() ? array_to_save(value, options) : value);
+    Member column = inner ? table_to_save(inner, options)
+                          : to_member(value.is<NodePtr>() ? array_to_save(value, options) : value);
     listing.members.emplace_back(name, [column] { return column; });
   }
   return listed_group(std::move(listing));
@@ -91,8 +90,14 @@ void add_items(const Value& value, const SaveOptions& options, const std::string
 ValueItem single_item(const Value& value, const SaveOptions& options, bool may_be_table) {
   if (!is_plain_group(value)) return item_of(value, options, "");
   const GroupPtr& group = *value.as<GroupPtr>();
-  if (!may_be_table || (dictionary_in(value) == nullptr && find_only_array(group)))
-    return item_of(value_of(only_array(group)), options, "");
+  const bool is_one_array =
+      (!may_be_table || dictionary_in(value) == nullptr) && find_only_array(group);
+  if (is_one_array || !may_be_table) {
+    const Member only = only_array(group);
+    if (!is_one_array)
+      warn(Error("only {} is saved, and not the text beside it", address_of(only)));
+    return item_of(value_of(only), options, "");
+  }
   NamedValues columns;
   for (const auto& [name, open] : entries_of(group)) columns.emplace_back(name, open());
   return item_of(table_of(columns), options, "");

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "engine/core/interrupt.h"
+#include "io/hdf5/hdf5.h"
 #include "io/replacement.h"
 
 namespace ndc {
@@ -27,9 +28,19 @@ void end_process(int signal) {
   std::raise(signal);
 }
 
+void report_crash(int signal) {
+  if (!is_inside_hdf5()) return end_process(signal);
+  remove_drafts();
+  constexpr std::string_view message =
+      "error: the HDF5 library crashed, as it does on some damaged files\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(error_status);
+}
+
 }  // namespace
 
 void handle_signals() {
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) install(signal, report_crash);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) install(signal, end_process);
   for (const int signal : {SIGPIPE, SIGXFSZ}) install(signal, SIG_IGN);
 }

@@ -58,7 +58,12 @@ void read_across(Index boundary, Index first, Index count, ReadOld read_old, Rea
 Member joined_text(const TextPtr& old, const TextPtr& added, const Shape& shape) {
   TextArray text = *old;
   text.shape = shape;
-  if (added->fixed_bytes == 0 || added->fixed_bytes > old->fixed_bytes) text.fixed_bytes = 0;
+  if (text.fixed_bytes > 0) {
+    added->for_each_batch([&](Index /*first*/, const Strings& strings) {
+      for (const std::string& string : strings)
+        text.fixed_bytes = std::max(text.fixed_bytes, std::ssize(string));
+    });
+  }
   text.read = [old, added](Index first, Index count) {
     Strings strings;
     read_across(

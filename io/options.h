@@ -15,13 +15,14 @@ struct TextFileOptions {
   std::optional<char> delimiter = {};  ///< A space means any run of blanks.
   std::optional<char> decimal = {};
   std::optional<bool> header = {};
+  std::optional<bool> comments = {};
   Index skipped_first = 0;                ///< Lines.
   std::vector<Index> skipped_lines = {};  ///< Counted from 0.
   std::string encoding = {};
 
   bool says_anything() const {
-    return delimiter || decimal || header || skipped_first > 0 || !skipped_lines.empty() ||
-           !encoding.empty();
+    return delimiter || decimal || header || comments || skipped_first > 0 ||
+           !skipped_lines.empty() || !encoding.empty();
   }
 };
 

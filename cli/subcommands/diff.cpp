@@ -30,7 +30,9 @@ Member as_counterpart(const Member& own, const Member& other) {
   if (plain_group_in(other)) return own;
   Member result = own;
   if (const GroupPtr group = plain_group_in(own)) {
-    const std::optional<Member> only = table_in(other) ? find_only_array(group) : only_array(group);
+    const std::optional<Member> only = find_only_array(group);
+    if (!only && !table_in(other))
+      only_array(group);  // Throws if there are several to choose from.
     if (only && (table_in(*only) || !table_in(other))) result = *only;
   }
   const GroupPtr table = table_in(result);
@@ -126,8 +128,10 @@ class Comparison {
     }
     if (!sides[0] || !sides[1]) {
       const std::string& holder = addresses_[sides[0] ? 0 : 1];
-      return add(path, "missing", "only in " + holder,
-                 [&](JsonObject& object) { object.add_string("only_in", holder); });
+      return add(
+          path, "missing",
+          path.empty() ? holder + " is one array, and the other side is not" : "only in " + holder,
+          [&](JsonObject& object) { object.add_string("only_in", holder); });
     }
     if (!is_readable || (sides[0]->is_cycle() && sides[1]->is_cycle())) return;
     if (sides[0]->is_cycle() || sides[1]->is_cycle())

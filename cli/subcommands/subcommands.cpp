@@ -44,7 +44,9 @@ bool walk_files(std::span<const std::string> addresses, const ReadOptions& optio
     walk_with_columns(*start, [&](const Visit& found) {
       const std::string inside =
           found.address.substr(std::min(file.size() + 1, found.address.size()));
-      visit(found, inside.empty() ? file : addresses.size() > 1 ? file + ":" + inside : inside);
+      visit(found, inside.empty()         ? file
+                   : addresses.size() > 1 ? formatted("{}:{}", file, inside)
+                                          : inside);
     });
   }
   return all_opened;

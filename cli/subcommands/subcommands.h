@@ -1,12 +1,12 @@
 #pragma once
 
 #include "cli/command_line.h"
+#include "cli/signals.h"
 #include "engine/core/walk.h"
 
 namespace ndc {
 
 inline constexpr int difference_status = 1;
-inline constexpr int error_status = 2;
 
 /// Each takes addresses, writes to the standard streams, and returns the exit status.
 int run_info(std::span<const std::string> addresses, const CommandLine& line);

@@ -51,14 +51,15 @@ struct Walk {
   }
 };
 
-std::vector<Visit> candidates_in(const GroupPtr& group) {
+std::vector<Visit> candidates_in(const GroupPtr& group, bool counts_text) {
   std::vector<Visit> arrays;
   std::vector<Visit> texts;
   walk(group, [&](const Visit& visit) {
     if (!visit.member) {
       if (!visit.is_dead_end()) arrays.push_back(visit);
     } else if (!plain_group_in(*visit.member) && !metadata_of(*visit.member).is_dimension_scale) {
-      (std::holds_alternative<TextPtr>(*visit.member) ? texts : arrays).push_back(visit);
+      (!counts_text && std::holds_alternative<TextPtr>(*visit.member) ? texts : arrays)
+          .push_back(visit);
     }
   });
   return arrays.empty() ? texts : arrays;
@@ -72,7 +73,7 @@ void walk(const Member& start, const std::function<void(const Visit&)>& visit,
 }
 
 Member only_array(const GroupPtr& group) {
-  const std::vector<Visit> candidates = candidates_in(group);
+  const std::vector<Visit> candidates = candidates_in(group, false);
   if (candidates.empty()) throw Error("{} holds no array", group->address());
   if (candidates.size() == 1) {
     if (candidates[0].failure) throw Error(*candidates[0].failure);
@@ -85,7 +86,7 @@ Member only_array(const GroupPtr& group) {
 }
 
 std::optional<Member> find_only_array(const GroupPtr& group) {
-  const std::vector<Visit> candidates = candidates_in(group);
+  const std::vector<Visit> candidates = candidates_in(group, true);
   return candidates.size() == 1 ? candidates[0].member : std::nullopt;
 }
 

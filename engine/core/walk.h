@@ -30,7 +30,7 @@ void walk(const Member& start, const std::function<void(const Visit&)>& visit,
 /// count, nor does text beside numbers. Otherwise throws, listing the choices.
 Member only_array(const GroupPtr& group);
 
-/// The same, but nothing where that would throw.
+/// As only_array(), for uses that must drop nothing: here text counts too. It does not throw.
 std::optional<Member> find_only_array(const GroupPtr& group);
 
 }  // namespace ndc

@@ -20,7 +20,7 @@ std::vector<Record> first_records(std::string_view text, Index first_line, const
   Index cells = 0;
   for (Record record; records.size() < most_records &&
                       (cells < enough_cells || records.size() < 3) && reader.next(record);) {
-    if (record.width() > 1 && record.filled_width() == 0) continue;
+    if (record.is_blank()) continue;
     cells += record.width();
     records.push_back(record);
   }

@@ -146,8 +146,9 @@ class HeaderSearch {
     }
     const Record& last = title.back();
     const bool is_apart = rest_[0].line > last.line + 1;
-    if (!is_apart && last.filled_width() > 1 && structure_.dialect.delimiter != ' ')
-      throw structure_.ragged(last);
+    // Any title has blanks. R's header lacks one cell, for the names of the rows.
+    const bool is_prose = structure_.dialect.delimiter == ' ' && !last.fields[0].is_quoted;
+    if (!is_apart && last.filled_width() > 1 && !is_prose) throw structure_.ragged(last);
     const auto may_be_one_number = [&](const Record& row) {
       const auto is_digits = [](std::string_view text) {
         return !text.empty() && text.find_first_not_of("0123456789") == text.npos;

@@ -77,6 +77,7 @@ ParsedFile::ParsedFile(Structure structure)
   // The earliest, whichever thread came first.
   for (const Block& block : blocks_) {
     if (block.failure) std::rethrow_exception(block.failure);
+    if (first_comment_like_row_ == 0) first_comment_like_row_ = block.first_comment_like_row;
   }
   count_rows();
 }
@@ -135,7 +136,7 @@ std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
     const std::size_t first = cells.size();
     cells.resize(first + width);
     kinds.resize(first + width, Reading::real);
-    if (record.width() > 1 && record.filled_width() == 0) {
+    if (record.is_blank()) {
       block.blank_rows.emplace_back(block.rows, record.line);
       continue;
     }
@@ -148,6 +149,7 @@ std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
       kinds[first + column] = cell.kind;
     }
   }
+  block.first_comment_like_row = reader.first_comment_like_row(structure_.width);
   for (std::size_t column = 0; column < width; ++column) {
     const DType dtype = block.dtypes.emplace_back(found[column].dtype());
     if (dtype != DType::float64 || found[column].kinds == 1U << Reading::real) continue;

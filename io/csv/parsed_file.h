@@ -49,6 +49,9 @@ class ParsedFile {
   /// The first row between others that has only delimiters, or 0.
   Index first_blank_line() const { return first_blank_line_; }
 
+  /// The first line that was passed over as a comment and has the cells of a row, or 0.
+  Index first_comment_like_row() const { return first_comment_like_row_; }
+
   /// Thread-safe.
   void read(const Interval& rows, const Interval& columns, DType dtype, std::byte* out) const;
 
@@ -67,6 +70,7 @@ class ParsedFile {
     Index rows = 0;
     std::vector<DType> dtypes = {};                        ///< Of each column's cells.
     std::vector<std::pair<Index, Index>> blank_rows = {};  ///< With their lines.
+    Index first_comment_like_row = 0;
     Buffer cells = {};
     Index spill_offset = 0;
     std::exception_ptr failure = nullptr;
@@ -86,6 +90,7 @@ class ParsedFile {
   std::vector<Census> columns_;
   Index rows_ = 0;
   Index first_blank_line_ = 0;
+  Index first_comment_like_row_ = 0;
   Index largest_block_ = 0;
   FilePtr spill_;
 };

@@ -122,6 +122,11 @@ Member open_csv(const FilePtr& file, const ReadOptions& options) {
     warn(Error("{}: line {} has only empty cells, and is read as a row of NaN", file->name(), line)
              .hint("to leave it out, write load('{}', skiprows=[{}])", file->name(), line - 1));
   }
+  if (const Index line = parsed->first_comment_like_row(); line > 0 && !options.text.comments) {
+    warn(Error("{}: line {} is passed over as a comment, but has the cells of a row", file->name(),
+               line)
+             .hint("say which it is: load('{}', comments=False), or comments=True", file->name()));
+  }
   // A delimiter at the end of each line does not make a column.
   const std::vector<std::string>& names = parsed->structure().names;
   Index width = parsed->structure().width;

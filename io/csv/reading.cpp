@@ -16,7 +16,7 @@ using Mark = Reading::Mark;
 constexpr auto not_a_number =
     std::bit_cast<std::uint64_t>(std::numeric_limits<double>::quiet_NaN());
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+constexpr auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
 
 /// The words of Python, R, SQL and spreadsheets.
 Reading word_reading(std::string_view word) {
@@ -42,17 +42,21 @@ std::optional<Reading> integer_reading(std::string_view digits, bool is_negative
 
 }  // namespace
 
-Reading Reading::of(const Field& field, std::optional<char> decimal) {
+// Flattened, so that fast_float is compiled for these options.
+[[gnu::flatten]] Reading Reading::of(const Field& field, std::optional<char> decimal) {
   std::string_view text = field.raw;
   while (field.is_quoted && text.starts_with(' ')) text.remove_prefix(1);
   while (field.is_quoted && text.ends_with(' ')) text.remove_suffix(1);
   if (text.empty()) return word_reading(text);
   constexpr std::string_view typeset_minus = "\u2212";
-  const std::size_t minus = text.front() == '-'               ? 1
-                            : text.starts_with(typeset_minus) ? typeset_minus.size()
-                                                              : 0;
-  const bool is_negative = minus > 0;
-  const std::string_view unsigned_text = text.substr(text.front() == '+' ? 1 : minus);
+  // Signs come at random, so nothing branches on one.
+  bool is_negative = text.front() == '-';
+  std::string_view unsigned_text = text;
+  unsigned_text.remove_prefix(std::size_t{is_negative} + std::size_t{text.front() == '+'});
+  if (text.front() == typeset_minus.front() && text.starts_with(typeset_minus)) {
+    is_negative = true;
+    unsigned_text.remove_prefix(typeset_minus.size());
+  }
   if (unsigned_text.starts_with('-') || unsigned_text.ends_with(',')) return {};
   const auto digits = static_cast<std::size_t>(
       std::find_if_not(unsigned_text.begin(), unsigned_text.end(), is_digit) -
@@ -80,7 +84,7 @@ Reading Reading::of(const Field& field, std::optional<char> decimal) {
   const auto [end, failure] = fast_float::from_chars_advanced(
       unsigned_text.data(), last, value, fast_float::parse_options(fast_float::general, point));
   if (end != last || failure == std::errc::invalid_argument) return word_reading(text);
-  return {real, mark, std::bit_cast<std::uint64_t>(is_negative ? -value : value)};
+  return {real, mark, std::bit_cast<std::uint64_t>(value) | std::uint64_t{is_negative} << 63};
 }
 
 double Reading::as_real() const {

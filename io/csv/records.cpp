@@ -7,9 +7,9 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-Index count_of(char newline, std::string_view text) {
+Index count_of(char byte, std::string_view text) {
   Index count = 0;
-  for (auto at = text.find(newline); at != npos; at = text.find(newline, at + 1)) ++count;
+  for (auto at = text.find(byte); at != npos; at = text.find(byte, at + 1)) ++count;
   return count;
 }
 
@@ -59,23 +59,35 @@ std::string_view RecordReader::trimmed(std::string_view text) const {
   return text;
 }
 
-bool RecordReader::is_ignored(std::string_view line) const {
+Index RecordReader::first_comment_like_row(Index width) const {
+  const auto found = first_comment_by_width_.find(width);
+  return found != first_comment_by_width_.end() && width > 1 ? found->second : 0;
+}
+
+bool RecordReader::is_ignored(std::string_view line) {
   // DOS ends a file with Ctrl-Z.
   if (line.empty() || line == "\x1a") return true;
   if (std::binary_search(dialect_.skipped_lines.begin(), dialect_.skipped_lines.end(), line_))
     return true;
   const bool is_column_name =
       dialect_.delimiter != ' ' && line.size() > 1 && line[1] == dialect_.delimiter;
-  return line.front() == '#' && !is_column_name && !is_spreadsheet_error(line);
+  if (!dialect_.has_comments || line.front() != '#' || is_column_name || is_spreadsheet_error(line))
+    return false;
+  if (!line.starts_with("# ") && dialect_.delimiter != ' ')
+    first_comment_by_width_.emplace(count_of(dialect_.delimiter, line) + 1, line_);
+  return true;
 }
 
 void RecordReader::split_plain(std::string_view line, Record& record) const {
   const bool by_blanks = dialect_.delimiter == ' ';
   while (true) {
     const auto end = by_blanks ? line.find_first_of(" \t") : line.find(dialect_.delimiter);
-    record.fields.push_back({trimmed(line.substr(0, end))});
+    // In place: a Field that is built and then copied stalls the processor.
+    record.fields.emplace_back().raw = trimmed(line.substr(0, end));
     if (end == npos) return;
     line = by_blanks ? trimmed(line.substr(end)) : line.substr(end + 1);
+    if (by_blanks && dialect_.has_comments && line.starts_with('#') && !is_spreadsheet_error(line))
+      return;
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,7 @@ inline constexpr Index longest_line = 16 * mebibyte;
 struct Dialect {
   char delimiter = ',';  ///< A space means any run of blanks.
   char newline = '\n';
+  bool has_comments = true;
   std::vector<Index> skipped_lines = {};  ///< Ascending, and counted from 1.
 };
 
@@ -40,6 +42,9 @@ struct Record {
 
   /// Up to the last field that is not empty.
   Index filled_width() const;
+
+  /// Whether it is only delimiters, as spreadsheets save an empty row.
+  bool is_blank() const { return width() > 1 && filled_width() == 0 && !fields[0].is_quoted; }
 };
 
 /// Goes through a text that ends with a whole line. It passes over blank lines and comments.
@@ -55,8 +60,11 @@ class RecordReader {
   std::size_t offset() const { return offset_; }
   Index line() const { return line_; }
 
+  /// The first comment so far that could be a row of so many cells, as `#ff0000,3` could; or 0.
+  Index first_comment_like_row(Index width) const;
+
  private:
-  bool is_ignored(std::string_view line) const;
+  bool is_ignored(std::string_view line);
   bool is_blank(char byte) const;
   std::string_view trimmed(std::string_view text) const;
   void split_plain(std::string_view line, Record& record) const;
@@ -68,6 +76,7 @@ class RecordReader {
   std::size_t offset_ = 0;
   Index line_;
   const Dialect& dialect_;
+  std::map<Index, Index> first_comment_by_width_;
 };
 
 /// Where a record begins in a file.

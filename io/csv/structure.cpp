@@ -84,6 +84,7 @@ Structure Structure::of(const FilePtr& file, const TextFileOptions& options) {
   const File& text_file = *structure.file;
   Dialect& dialect = structure.dialect;
   Position& body = structure.body;
+  dialect.has_comments = options.comments.value_or(true);
   for (const Index line : options.skipped_lines) dialect.skipped_lines.push_back(line + 1);
   std::sort(dialect.skipped_lines.begin(), dialect.skipped_lines.end());
 

@@ -24,10 +24,4 @@ Decoded apply_conventions(const Dataset& dataset, const Member& stored);
 /// Whether new numbers could not simply be stored beside the old ones.
 bool stores_encoded_numbers(hid_t dataset);
 
-/// netCDF stores a dimension without coordinates as a dataset that looks like zeros.
-bool is_bare_dimension(hid_t dataset);
-
-/// From labels, or else from scales. Empty if no axis has either.
-std::vector<std::string> dimension_names(const Dataset& dataset, bool is_scale);
-
 }  // namespace ndc::hdf5

@@ -7,6 +7,7 @@
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/chunks.h"
 #include "io/hdf5/conventions.h"
+#include "io/hdf5/dimensions.h"
 #include "io/hdf5/other_files.h"
 #include "io/hdf5/pipeline.h"
 
@@ -108,6 +109,14 @@ Shape Dataset::chunk() const {
     throw Error("{} is damaged: its chunks do not match its shape", address);
   }
   return {lengths.begin(), lengths.end()};
+}
+
+std::vector<hsize_t> Dataset::limits() const {
+  const std::string action = "read " + address;
+  std::vector<hsize_t> lengths(shape.size());
+  check(H5Sget_simple_extent_dims(Handle(H5Dget_space(id()), action), nullptr, lengths.data()),
+        action);
+  return lengths;
 }
 
 void Dataset::read(hid_t part, const Region& region, const Shape& room, void* out) const {

@@ -24,6 +24,9 @@ struct Dataset {
   /// Empty unless it has chunks.
   Shape chunk() const;
 
+  /// How long each axis may grow.
+  std::vector<hsize_t> limits() const;
+
   /// Reads through the library, which handles any layout and filter, but one thread at a time. The
   /// region goes to the near corner of a C-order array of shape `room`, with elements of `part`.
   void read(hid_t part, const Region& region, const Shape& room, void* out) const;

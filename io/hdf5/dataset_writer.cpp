@@ -47,8 +47,13 @@ class LibrarySink final : public Sink {
   const Dataset& dataset_;
 };
 
+bool takes_native_numbers(const Dataset& dataset) {
+  const Element element = element_of(*dataset.type);
+  return element.is_plain() && !element.big_endian;
+}
+
 DatasetPtr create(const Output& output, const Item& item, const Element& element,
-                  const StoreOptions& options) {
+                  const StoreOptions& options, const Dataset* model) {
   const Lock lock;
   const std::string action = output.action();
   const std::string address = output.file->name() + ":/" + item.path;
@@ -57,14 +62,18 @@ DatasetPtr create(const Output& output, const Item& item, const Element& element
   const bool is_null = item.metadata.has_no_shape && shape == Shape{0};
   Creation creation(shape, element.size, is_null ? StoreOptions() : options);
   if (is_null) creation.space = Handle(H5Screate(H5S_NULL), action);
+  const bool keeps_type = model != nullptr && item.numbers && takes_native_numbers(*model);
+  const Handle type = keeps_type ? Handle(H5Tcopy(*model->type), action) : file_type(element);
+  if (keeps_type && !creation.chunk.empty() && model->chunk() == creation.chunk &&
+      Pipeline(*model).is_writable() && (!options.compression || !Pipeline(*model).names().empty()))
+    creation.properties = Handle(H5Pcopy(model->creation), action);
   const Index bytes = creation.chunk.empty() ? element_count(shape) * element.size : 0;
   output.reserve(item.numbers ? bytes : 2 * bytes);
   if (creation.chunk.empty())
     check(H5Pset_alloc_time(creation.properties, H5D_ALLOC_TIME_EARLY), action);
   if (creation.chunk.empty() && item.numbers)
     check(H5Pset_fill_time(creation.properties, H5D_FILL_TIME_NEVER), action);
-  Handle id(H5Dcreate_anon(output.id(), file_type(element), creation.space, creation.properties,
-                           H5P_DEFAULT),
+  Handle id(H5Dcreate_anon(output.id(), type, creation.space, creation.properties, H5P_DEFAULT),
             action);
   return std::make_shared<Dataset>(std::make_shared<Object>(std::move(id), output.opened, address),
                                    address);
@@ -74,7 +83,11 @@ DatasetPtr create(const Output& output, const Item& item, const Element& element
 std::unique_ptr<Sink> sink_for(const Output& output, const Dataset& dataset,
                                const ArrayType& type) {
   const Lock lock;
-  if (!dataset.chunk().empty()) return std::make_unique<ChunkSink>(output, dataset, type.dtype);
+  if (!dataset.chunk().empty()) {
+    if (Pipeline(dataset).is_ours())
+      return std::make_unique<ChunkSink>(output, dataset, type.dtype);
+    return std::make_unique<LibrarySink>(output, dataset);
+  }
   const Index offset =
       type.size() == 0 ? 0
                        : check(static_cast<Index>(H5Dget_offset(dataset.id())), output.action());
@@ -100,10 +113,11 @@ void set_shape(const Output& output, const Dataset& dataset, const Shape& shape)
 
 }  // namespace
 
-DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options) {
+DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options,
+                         const Dataset* model) {
   const Element element = item.numbers ? Element::number(item.numbers->type.dtype)
                                        : packed_element(*item.records, Element::Kind::text_pointer);
-  DatasetPtr dataset = create(output, item, element, options);
+  DatasetPtr dataset = create(output, item, element, options, model);
   if (item.numbers) {
     item.numbers->fill(*sink_for(output, *dataset, item.numbers->type));
   } else {
@@ -117,14 +131,8 @@ DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOpti
 
 bool can_extend(const Dataset& dataset, const Item& item, Index rows) {
   if (!item.numbers || dataset.chunk().empty() || !Pipeline(dataset).is_writable()) return false;
-  const Element element = element_of(*dataset.type);
-  std::vector<hsize_t> limits(dataset.shape.size());
-  const std::string action = "read " + dataset.address;
-  check(
-      H5Sget_simple_extent_dims(Handle(H5Dget_space(dataset.id()), action), nullptr, limits.data()),
-      action);
-  return element.is_plain() && !element.big_endian &&
-         limits[0] >= static_cast<hsize_t>(dataset.shape[0] + rows);
+  return takes_native_numbers(dataset) &&
+         dataset.limits()[0] >= static_cast<hsize_t>(dataset.shape[0]) + rows;
 }
 
 void extend(const Output& output, const Dataset& dataset, const Item& item, Index rows) {

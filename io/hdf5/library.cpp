@@ -3,11 +3,13 @@
 #include <cstdlib>
 
 #include "io/hdf5/filters.h"
+#include "io/hdf5/hdf5.h"
 
 namespace ndc::hdf5 {
 namespace {
 
 std::recursive_mutex library_mutex;
+thread_local int locks_held = 0;
 
 constexpr std::string_view preparing = "prepare an HDF5 object";
 
@@ -35,6 +37,10 @@ std::string explain(const std::string& cause) {
     return "a type is in a format too new for ndc's HDF5 library, as native complex numbers are, "
            "and compounds and enums written with libver='latest'";
   }
+  if (cause.starts_with("object header message is too large")) {
+    return "a table has too many columns for HDF5, which gives their names and types 64 KiB; save "
+           "array(x) or dict(x) instead";
+  }
   const std::string system_message = between(cause, "error message = '", "'");
   return system_message.empty() ? "it is damaged or not supported (" + cause + ")" : system_message;
 }
@@ -50,7 +56,10 @@ Lock::Lock() : guard_(library_mutex) {
   // The setting belongs to the thread.
   [[maybe_unused]] thread_local const herr_t silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   [[maybe_unused]] static const bool registered = register_filters();
+  ++locks_held;
 }
+
+Lock::~Lock() { --locks_held; }
 
 Error last_error(std::string_view action) {
   std::string cause;
@@ -114,3 +123,5 @@ void Handle::close(std::string_view action) {
 }
 
 }  // namespace ndc::hdf5
+
+bool ndc::is_inside_hdf5() { return hdf5::locks_held > 0; }

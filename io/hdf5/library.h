@@ -19,6 +19,9 @@ namespace ndc::hdf5 {
 class Lock {
  public:
   Lock();
+  ~Lock();
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
 
  private:
   std::lock_guard<std::recursive_mutex> guard_;

@@ -1,5 +1,7 @@
 #include "io/hdf5/links.h"
 
+#include "engine/core/warnings.h"
+
 namespace ndc::hdf5 {
 namespace {
 
@@ -56,6 +58,10 @@ bool is_taken(const Output& output, const Item& item, bool replaces) {
     if (replaces && H5Aexists(object, "REFERENCE_LIST") > 0) {
       throw Error("cannot save {}: it is a dimension scale, which other arrays refer to", address)
           .hint("save it under another name");
+    }
+    if (replaces && H5Aexists(object, "DIMENSION_LIST") > 0) {
+      warn(Error("{} loses its ties to its dimensions when it is replaced", address)
+               .hint("netCDF readers will guess them from its shape"));
     }
   }
   return true;

@@ -59,6 +59,7 @@ std::shared_ptr<OpenFile> OpenFile::for_draft(const FilePtr& draft, const std::s
 
 void OpenFile::open(unsigned mode) {
   is_writable_ = false;
+  dimension_lengths_.clear();
   const std::string action = (mode == H5F_ACC_RDONLY ? "read " : "write ") + file_->name();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), action);
   check(H5Pset_fapl_sec2(access), action);

@@ -37,6 +37,9 @@ class OpenFile {
   /// The last part of a path to the object at that address. Finding one searches the whole file.
   std::string name_at(haddr_t address);
 
+  /// What is known of the netCDF dimensions at these addresses, until the file is opened again.
+  std::map<haddr_t, Index>& dimension_lengths() { return dimension_lengths_; }
+
   /// Takes an exclusive lock. Throws if another program has the file open.
   void start_writing(const std::string& path);
 
@@ -57,6 +60,7 @@ class OpenFile {
   bool is_writable_ = false;
   std::set<Object*> objects_;
   std::map<haddr_t, std::string> names_;
+  std::map<haddr_t, Index> dimension_lengths_;
 };
 
 /// An open group or dataset.

@@ -1,11 +1,14 @@
 #include <algorithm>
 
 #include "io/hdf5/attributes.h"
-#include "io/hdf5/conventions.h"
+#include "io/hdf5/dimensions.h"
 #include "io/hdf5/hdf5.h"
 
 namespace ndc::hdf5 {
 namespace {
+
+/// The prefix of a variable that has the name of a dimension, and is not its coordinate.
+constexpr std::string_view renamed_by_netcdf = "_nc4_non_coord_";
 
 herr_t collect_name(hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* names) {
   static_cast<std::vector<std::string>*>(names)->emplace_back(name);
@@ -33,14 +36,20 @@ class Hdf5Group final : public Group {
     check(H5Literate(object_->id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &found),
           "list " + address_);
     std::erase_if(found, [&](const std::string& name) { return is_bookkeeping(name); });
+    for (std::string& name : found) {
+      if (!raw_ && name.starts_with(renamed_by_netcdf)) name.erase(0, renamed_by_netcdf.size());
+    }
     return found;
   }
 
-  std::optional<Member> find(const std::string& name) const override {
-    if (name.empty() || name == "." || name.find('/') != std::string::npos) return std::nullopt;
+  std::optional<Member> find(const std::string& wanted) const override {
+    if (wanted.empty() || wanted == "." || wanted.find('/') != std::string::npos)
+      return std::nullopt;
     object_->file()->require_unchanged();
     const Lock lock;
-    const std::string path = address_of(name);
+    const std::string path = address_of(wanted);
+    std::string name = std::string(renamed_by_netcdf) + wanted;
+    if (raw_ || H5Lexists(object_->id(), name.c_str(), H5P_DEFAULT) <= 0) name = wanted;
     if (check(H5Lexists(object_->id(), name.c_str(), H5P_DEFAULT), "read " + address_) == 0) {
       return std::nullopt;
     }

@@ -42,6 +42,19 @@ void check_together(std::span<const Item> items, const StoreOptions& options,
       .hint("give one length for each axis");
 }
 
+/// Throws if a longer copy could not take the dataset's place for all who use it.
+void require_own_elements(const Dataset& dataset) {
+  H5O_info_t info;
+  check(H5Oget_info2(dataset.id(), &info, H5O_INFO_BASIC), "read " + dataset.address);
+  const bool is_elsewhere =
+      H5Pget_layout(dataset.creation) == H5D_VIRTUAL || H5Pget_external_count(dataset.creation) > 0;
+  if (info.rc <= 1 && !is_elsewhere) return;
+  throw Error("cannot append to {}: it cannot grow, and {}", dataset.address,
+              is_elsewhere ? "its elements are in other files"
+                           : "it has another name, which would keep the old rows")
+      .hint("save the concatenation instead");
+}
+
 /// Edits a copy of the file, or with --in-place the file itself. Each dataset is written without a
 /// name, and all are linked once they are whole.
 class Hdf5Edit final : public Edit {
@@ -151,10 +164,16 @@ class Hdf5Edit final : public Edit {
                       std::vector<DatasetPtr>& extended) {
     const std::vector<DatasetPtr> old = make_room(items, options);
     std::vector<DatasetPtr> written(items.size());
+    const std::string& file = output_.file->name();
+    const bool is_netcdf = file.ends_with(".nc") || file.ends_with(".nc4");
     Index links = 0;
     for (std::size_t index = 0; index < items.size(); ++index) {
       const Item& item = items[index];
       links += std::ssize(split_member_path(item.path));
+      if (is_netcdf && !old[index] && !item.metadata.dimension_names.empty()) {
+        warn(Error("the arrays that are copied to {} lose their ties to their dimensions", file)
+                 .hint("netCDF readers will guess them from the shapes"));
+      }
       if (item.is_group()) continue;
       written[index] = old[index] ? append(old[index], item, options, extended)
                                   : write_dataset(output_, item, options);
@@ -228,6 +247,7 @@ class Hdf5Edit final : public Edit {
       return std::make_shared<Dataset>(old->object, old->address);
     }
     is_taken(output_, item, true);
+    require_own_elements(*old);
     const Metadata metadata = metadata_of(before);
     if (options.chunks.empty()) options.chunks = metadata.chunks;
     if (!options.compression && !metadata.filters.empty()) {
@@ -235,7 +255,7 @@ class Hdf5Edit final : public Edit {
       options.compression = Compression::parse(last == "zstd" || last == "lzf" ? last : "gzip");
     }
     lock.reset();
-    return write_dataset(output_, appended(before, item), options);
+    return write_dataset(output_, appended(before, item), options, old.get());
   }
 
   Replacement replacement_;

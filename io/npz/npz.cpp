@@ -85,9 +85,8 @@ class InflatedSource final : public FlatSource {
   mutable std::unique_ptr<StoredArray> elements_;
 };
 
-Member open_entry(const FilePtr& file, const zip::Entry& entry) {
+Member open_entry(const FilePtr& file, zip::Reader& reader, const zip::Entry& entry) {
   const std::string address = file->name() + ":" + member_name(entry);
-  zip::Reader reader(file);
   const Index offset = reader.open(entry);
   if (reader.read(std::ssize(npy_signature)) != npy_signature)
     throw Error("{} is not in .npy format", address);
@@ -165,7 +164,8 @@ Member open_npz(const FilePtr& file, const ReadOptions& /*options*/) {
   Listing listing{file->name() + ":"};
   // An archive without members is only an end record, which minizip does not open.
   if (file->has_at(0, "PK\x05\x06")) return listed_group(std::move(listing));
-  const std::vector<zip::Entry> entries = zip::Reader(file).entries();
+  const auto reader = std::make_shared<zip::Reader>(file);
+  const std::vector<zip::Entry> entries = reader->entries();
   const auto is_array = [](const zip::Entry& entry) { return entry.name.ends_with(npy_extension); };
   if (std::none_of(entries.begin(), entries.end(), is_array)) throw not_npz(*file, entries);
   // Of two entries with one name the later counts, as for NumPy.
@@ -174,7 +174,9 @@ Member open_npz(const FilePtr& file, const ReadOptions& /*options*/) {
     if (entry.name.ends_with('/')) continue;
     const auto [place, is_new] = places.emplace(member_name(entry), listing.members.size());
     if (is_new) listing.members.emplace_back(place->first, nullptr);
-    listing.members[place->second].second = [file, entry] { return open_entry(file, entry); };
+    listing.members[place->second].second = [file, reader, entry] {
+      return open_entry(file, *reader, entry);
+    };
   }
   return listed_group(std::move(listing));
 }

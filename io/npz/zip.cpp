@@ -26,10 +26,16 @@ uLong move_bytes(voidpf stream, Move move) {
 
 uLong read_bytes(voidpf /*context*/, voidpf stream, void* out, uLong size) {
   return move_bytes(stream, [&](const File& file, Index position) {
-    const Index count = std::clamp<Index>(file.size() - position, 0, static_cast<Index>(size));
-    file.read_at(position, std::span(static_cast<std::byte*>(out), count));
-    file.require_unchanged();
-    return count;
+    Cursor& cursor = cursor_of(stream);
+    const auto wanted = static_cast<Index>(size);
+    if (position < cursor.window_start ||
+        position + wanted > cursor.window_start + std::ssize(cursor.window)) {
+      cursor.window = file.bytes_at(position, std::max(wanted, 4 * kibibyte));
+      cursor.window_start = position;
+      file.require_unchanged();
+    }
+    return static_cast<Index>(
+        cursor.window.copy(static_cast<char*>(out), size, position - cursor.window_start));
   });
 }
 
@@ -102,6 +108,7 @@ std::vector<Entry> Reader::entries() {
 
 Index Reader::open(const Entry& entry) {
   subject_ = cursor_.file->name() + ":" + entry.name;
+  cursor_.file->require_unchanged();
   if (entry.is_encrypted) throw Error("{} is encrypted, and ndc does not read that", subject_);
   if (!entry.is_stored() && entry.method != Z_DEFLATED) {
     throw Error("{} is packed by zip method {}, and ndc reads only stored and deflated members",

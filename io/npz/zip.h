@@ -28,9 +28,13 @@ struct Cursor {
   FilePtr file;
   Index position = 0;
   std::exception_ptr failure = nullptr;
+
+  /// The library reads its headers a byte at a time, so it gets them from here.
+  std::string window = {};
+  Index window_start = 0;
 };
 
-/// Reads one entry at a time. It is not thread-safe, but cheap to make.
+/// Reads one entry at a time. It is not thread-safe.
 class Reader {
  public:
   explicit Reader(FilePtr file);

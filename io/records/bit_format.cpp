@@ -53,7 +53,7 @@ void BitFormat::decode(const StoredNumbers& stored, Index count, DType dtype,
     const Word word = word_at(stored, index);
     if (is_integer(dtype)) {
       Word value = bits_of(word, digits);
-      const Word sign = Word{1} << (digits.count - 1);
+      const Word sign = bits_of(~Word{0}, {0, digits.count}) / 2 + 1;
       if (kind_of(dtype) == NumberKind::signed_integer) value = (value ^ sign) - sign;
       std::memcpy(out, &value, size);
       continue;

@@ -44,7 +44,7 @@ Member open_tensor(const FilePtr& file, const Tensor& tensor) {
     throw Error("{} is damaged: {} {} takes {} bytes, but it has {}", address, tensor.dtype,
                 tensor.shape, type.nbytes(), tensor.size);
   }
-  const Member member = open_elements(
+  Member member = open_elements(
       element, std::make_shared<FileSource>(FileExtent{file, tensor.offset, type, address}),
       address);
   if (!element.bits) return member;

@@ -53,7 +53,9 @@ def test_a_missing_filter_is_named(ndc):
     assert "filter 307 (bzip2)" in ndc.error("x", "a.h5")
 
 
-@pytest.mark.parametrize("options", [{}, {"chunks": (3, 2), "compression": "gzip", "shuffle": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"chunks": (3, 2), "compression": "gzip", "shuffle": True}]
+)
 def test_compound_datasets(ndc, rng, options):
     table = records(rng, (7, 5))
     mixed = np.zeros((7, 5), [("n", ">i2"), ("s", h5py.string_dtype()), ("in", [("k", "f4")])])
@@ -63,7 +65,9 @@ def test_compound_datasets(ndc, rng, options):
         file.create_dataset("m", data=mixed, **options)
         file["t"].attrs["m"] = mixed
     assert_same(ndc.array("x.t", "a.h5"), table)
-    assert_same(ndc.array("x.t.many.flags[::-2, 1:, ::2]", "a.h5"), table["many"]["flags"][::-2, 1:, ::2])
+    assert_same(
+        ndc.array("x.t.many.flags[::-2, 1:, ::2]", "a.h5"), table["many"]["flags"][::-2, 1:, ::2]
+    )
     assert_same(ndc.array("x.t[x.t.id > 99]", "a.h5"), table[table["id"] > 99])
     assert_same(ndc.array("x.m", "a.h5"), mixed)
     assert_same(ndc.array("x.t.attrs.m", "a.h5"), mixed)
@@ -73,7 +77,10 @@ def test_compound_datasets(ndc, rng, options):
 def test_npz(ndc, rng, save):
     arrays = {t: sample(rng, t, (4, 5)) for t in DTYPES}
     arrays |= {"fortran": np.asfortranarray(sample(rng, ">i4", (3, 4, 5)))}
-    arrays |= {"a/table": np.asfortranarray(records(rng, (4, 3))), "text": np.array(["é", ""], ">U3")}
+    arrays |= {
+        "a/table": np.asfortranarray(records(rng, (4, 3))),
+        "text": np.array(["é", ""], ">U3"),
+    }
     save("a.npz", **arrays)
     for name, array in arrays.items():
         assert_same(ndc.array("x", f"a.npz:{name}"), array)
@@ -120,14 +127,18 @@ def test_packed_netcdf_is_decoded_as_xarray_does(ndc, rng):
             fill = np.array(-3).astype(dtype) if "fill" in marks else None
             variable = file.createVariable(f"v{number}", dtype, "n", fill_value=fill)
             variable.set_auto_maskandscale(False)
-            # xarray masks after rounding to a float, and so also hits the neighbours of a huge fill.
-            variable[:] = rng.choice([-3, -(2**50) - 2**30, 0, 1, 2, 5, 2**15 - 9], 40).astype(dtype)
+            # xarray masks after rounding to a float, so it also hits the neighbours of a fill.
+            variable[:] = rng.choice([-3, -(2**50) - 2**30, 0, 1, 2, 5, 2**15 - 9], 40).astype(
+                dtype
+            )
             attributes = {"scale_factor": scale, "add_offset": offset}
             if marks == "missing":
                 attributes["missing_value"] = np.array([1, 2], dtype)
             if "unsigned" in marks and dtype[0] != "f":
                 attributes["_Unsigned"] = "true" if dtype[0] == "i" else "false"
-            variable.setncatts({key: value for key, value in attributes.items() if value is not None})
+            variable.setncatts(
+                {key: value for key, value in attributes.items() if value is not None}
+            )
     ndc.run("x", "a.nc", "-o", "o.npz")
     ndc.run("x", "a.nc", "-o", "decoded.nc")
     ndc.run("x", "a.nc", "-o", "raw.nc", "--raw")
@@ -140,6 +151,20 @@ def test_packed_netcdf_is_decoded_as_xarray_does(ndc, rng):
             with xarray.open_dataset(path) as copy:
                 for name in wanted:
                     assert_same(copy[name].values, wanted[name].values)
+
+
+def test_netcdf_variables_that_are_short_or_named_like_a_dimension(ndc):
+    with netCDF4.Dataset("a.nc", "w") as file:
+        for name, length in [("t", None), ("u", 2), ("x", 2)]:
+            file.createDimension(name, length)
+        file.createVariable("long", "f4", ("t", "u"))[:] = np.ones((5, 2))
+        file.createVariable("short", "i2", ("t", "u"), fill_value=-9)[:1, :2] = [[5, 6]]
+        file.createVariable("none", "f8", "t", fill_value=-9)
+        file.createVariable("x", "i4", ("t", "x"))[:] = np.arange(10).reshape(5, 2)
+    with xarray.open_dataset("a.nc") as wanted:
+        assert ndc.json("sorted(x)", "a.nc") == sorted(wanted.variables)
+        for name, variable in wanted.variables.items():
+            assert_same(ndc.array("x[::2]", f"a.nc:{name}"), variable.values[::2])
 
 
 def test_csv_numbers_are_exact(ndc, rng):
@@ -171,13 +196,21 @@ def test_diff_counts_as_numpy_does(ndc, rng, dtype):
     steps = rng.integers(0, 5, first.size)
     second = first.copy()
     for step in range(1, 5):
-        second = np.where(steps >= step, np.nextafter(second, np.array(-1, dtype) * np.sign(first + 0.5) * 60000), second)
+        second = np.where(
+            steps >= step,
+            np.nextafter(second, np.array(-1, dtype) * np.sign(first + 0.5) * 60000),
+            second,
+        )
     np.save("a.npy", first)
     np.save("b.npy", second)
     eps = float(np.finfo(dtype).eps)
     wide = first.astype(np.longdouble)
     far = abs(second - wide) > 2 * eps * abs(wide)
-    for options, count in [([], sum(steps > 0)), (["--ulp", 2], sum(steps > 2)), (["--rtol", 2 * eps], sum(far))]:
+    for options, count in [
+        ([], sum(steps > 0)),
+        (["--ulp", 2], sum(steps > 2)),
+        (["--rtol", 2 * eps], sum(far)),
+    ]:
         (found,) = ndc.json("diff", "a.npy", "b.npy", *options, status=1)["differences"]
         assert found["count"] == count
     ndc.run("diff", "a.npy", "b.npy", "--ulp", 4)
