@@ -73,7 +73,10 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   if (options_.explain) {
     explained_saves_[address] = found.size() == 1 && found[0].array ? found[0].array : value;
     for (const auto& [item, array] : found) {
-      const std::string name = piped ? "standard output" : join_member_paths(address, item.path);
+      const std::string name = piped ? "standard output"
+                               : item.path.empty()
+                                   ? address
+                                   : place.path + ":" + join_member_paths(place.member, item.path);
       if (array) streams_.text(explain_write(array, name, piped || format.is_text));
     }
     return;

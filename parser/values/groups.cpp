@@ -224,6 +224,7 @@ Member to_member(const Value& value) {
 Metadata metadata_in(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return (*group)->metadata();
   if (const auto* text = value.as<TextPtr>()) return (*text)->metadata();
+  if (value.origin()) return value.origin()->metadata();
   const auto* array = value.as<NodePtr>();
   const auto* leaf = array != nullptr ? (*array)->as<op::Leaf>() : nullptr;
   return leaf != nullptr ? leaf->source->metadata() : Metadata();

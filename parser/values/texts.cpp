@@ -37,6 +37,7 @@ TextPtr stretched(const TextPtr& text, const Shape& shape) {
 
 TextPtr find_text(const Value& value) {
   if (const auto* text = value.as<TextPtr>()) return *text;
+  if (value.origin()) return value.origin();
   Strings strings;
   const std::optional<Shape> shape = gather_strings(value, strings);
   return shape ? text_in_memory("this text", *shape, std::move(strings)) : nullptr;

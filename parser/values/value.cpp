@@ -28,6 +28,12 @@ int depth_around(const Value& item) {
   throw Error("this is nested more than {} levels deep, which is the limit", max_nesting);
 }
 
+Value Value::only_string(const TextPtr& text) {
+  Value value = text->read(0, 1)[0];
+  value.origin_ = text;
+  return value;
+}
+
 bool is_tuple(const Value& value) {
   return value.is<Sequence>() && value.as<Sequence>()->is_tuple();
 }
@@ -71,7 +77,7 @@ Value one_or_tuple(const std::vector<NodePtr>& arrays) {
 Value value_of(const Member& member) {
   if (const auto* group = std::get_if<GroupPtr>(&member)) return *group;
   if (const auto* text = std::get_if<TextPtr>(&member))
-    return (*text)->shape.empty() ? Value((*text)->read(0, 1)[0]) : Value(*text);
+    return (*text)->shape.empty() ? Value::only_string(*text) : Value(*text);
   return make_leaf(std::get<SourcePtr>(member));
 }
 

@@ -71,6 +71,10 @@ class Value {
   template <std::convertible_to<Content> T>
   Value(T content) : content_(std::move(content)) {}
 
+  /// The string in text that has no axes. It remembers that text, and so its attributes.
+  static Value only_string(const TextPtr& text);
+  const TextPtr& origin() const { return origin_; }
+
   template <class T>
   const T* as() const {
     return std::get_if<T>(&content_);
@@ -85,6 +89,7 @@ class Value {
 
  private:
   Content content_;
+  TextPtr origin_;
 };
 
 /// How deep a sequence or a dict that holds `item` nests. Throws past max_nesting, which keeps
@@ -111,7 +116,7 @@ Value one_or_tuple(const std::vector<NodePtr>& arrays);
 /// Text with no axes becomes a string.
 Value value_of(const Member& member);
 
-/// As value_of(), but all text stays an array, and so keeps its attributes.
+/// As value_of(), but all text stays an array, and is not read yet.
 Value exact_value_of(const Member& member);
 
 /// "a string", "an array of int8 (2, 3)": how an error refers to the value.

@@ -31,6 +31,12 @@ measure masked-sum 'sum(where(a > 0.5, b*c, 0))' a=a.npy b=b.npy c=c.npy
 measure trig 'sin(a)**2 + cos(b)*exp(-abs(c))' a=a.npy b=b.npy c=c.npy
 measure zscore "$zscore" table.npy
 
+"$ndc" 'float32(random.normal(size=(500_000, 10), seed=1))' -o rows.csv
+"$ndc" 'uint16(random.normal(1000, 30, (400, 512, 512), seed=1))' -o frames.h5 --compress gzip
+sync
+measure csv 'mean(x, axis=0)' rows.csv
+measure gzip 'mean(x, axis=0)' frames.h5
+
 "$ndc" 'random.integers(1000, 2000, 10**8, uint16, seed=1)' -o raw.npy
 "$ndc" 'random.integers(100, size=10**8, dtype=uint16, seed=2)' -o dark.npy
 "$ndc" 'random.integers(1000, size=5 * 10**7, dtype=int32, seed=3)' -o counts.npy

@@ -114,6 +114,8 @@ def test_a_copy_keeps_attributes_and_a_result_does_not(ndc):
         for path in ["/", "g", "g/a", "g/note"]:
             file[path].attrs.update(attributes)
     ndc.run("x", "in.h5", "-o", "o.h5")
+    ndc.run("x", "in.h5:/g/note", "-o", "o.h5:/g/note")
+    assert ndc.json("x.attrs.units", "in.h5:/g/note") == "µm"
     ndc.run("x + 1", "in.h5:/g/a", "-o", "o.h5:/b")
     with h5py.File("o.h5") as file:
         assert sorted(file) == ["b", "empty", "g", "null"]
