@@ -20,6 +20,11 @@ std::string between(const std::string& text, std::string_view before, std::strin
   return text.substr(start, text.find(after, start) - start);
 }
 
+/// Empty unless a system call failed.
+std::string system_message_in(const std::string& cause) {
+  return between(cause, "error message = '", "'");
+}
+
 /// Puts the causes that users meet in their terms.
 std::string explain(const std::string& cause) {
   if (const std::string size = between(cause + ",", "stored_eof = ", ","); !size.empty()) {
@@ -41,7 +46,7 @@ std::string explain(const std::string& cause) {
     return "a table has too many columns for HDF5, which gives their names and types 64 KiB; save "
            "array(x) or dict(x) instead";
   }
-  const std::string system_message = between(cause, "error message = '", "'");
+  const std::string system_message = system_message_in(cause);
   return system_message.empty() ? "it is damaged or not supported (" + cause + ")" : system_message;
 }
 
@@ -68,8 +73,9 @@ Error last_error(std::string_view action) {
     return herr_t{1};
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
+  const bool spoils = action.starts_with("write ") && !system_message_in(cause).empty();
   return Error("cannot {}: {}", action, explain(cause))
-      .because(action.starts_with("write ") ? Error::Cause::spoiled_file : Error::Cause::general);
+      .because(spoils ? Error::Cause::spoiled_file : Error::Cause::general);
 }
 
 Handle timeless(hid_t property_class) {

@@ -27,8 +27,8 @@ class Lock {
   std::lock_guard<std::recursive_mutex> guard_;
 };
 
-/// "cannot `action`: " and the root cause of the library's last failure. If the action is to write,
-/// the file counts as spoiled.
+/// "cannot `action`: " and the root cause of the library's last failure. If the system failed a
+/// write, the file counts as spoiled.
 Error last_error(std::string_view action);
 
 /// Passes on the result of a library call, or throws last_error() if it is negative.

@@ -102,7 +102,7 @@ class Hdf5Edit final : public Edit {
     try {
       write_and_link(items, options, extended);
     } catch (const Error& error) {
-      is_spoiled_ = error.cause() == Error::Cause::spoiled_file;
+      if (error.cause() == Error::Cause::spoiled_file) spoiled_by_ = error;
       undo(extended);
       throw;
     } catch (...) {
@@ -147,16 +147,14 @@ class Hdf5Edit final : public Edit {
   }
 
   void require_unspoiled() const {
-    if (is_spoiled_)
-      throw Error("cannot write {}: a write failed, so it keeps none of this run's saves",
-                  output_.file->name());
+    if (spoiled_by_) throw Error(*spoiled_by_).hint("the file keeps none of this run's saves");
   }
 
   void undo(const std::vector<DatasetPtr>& extended) {
     try {
       for (const DatasetPtr& dataset : extended) restore_shape(output_, *dataset);
-    } catch (const Error&) {
-      is_spoiled_ = true;  // The failure that led here says why.
+    } catch (const Error& error) {
+      if (!spoiled_by_) spoiled_by_ = error;
     }
   }
 
@@ -260,7 +258,7 @@ class Hdf5Edit final : public Edit {
 
   Replacement replacement_;
   bool in_place_;
-  bool is_spoiled_ = false;
+  std::optional<Error> spoiled_by_;
   Output output_;
   std::map<std::string, DatasetPtr> saved_;
   std::map<std::string, GroupPtr> saved_groups_;
