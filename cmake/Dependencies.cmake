@@ -32,6 +32,8 @@ endfunction()
 
 ndc_prefer_static(deflate deflate)
 ndc_prefer_static(hdf5 hdf5 sz aec z)
+# Later versions give the same names to other structures, unless they are asked for these.
+target_compile_definitions(ndc::hdf5 INTERFACE H5_USE_110_API)
 ndc_prefer_static(minizip minizip z)
 ndc_prefer_static(codecs blosc snappy lz4 zstd z)
 
