@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/streams.h"
+
 namespace ndc {
 namespace {
 
@@ -61,6 +63,10 @@ std::string render_error(const Error& error, bool colour) {
 
 std::string render_warning(const Error& warning, bool colour) {
   return render("warning:", warning, colour ? yellow : 0);
+}
+
+void report_failure(const Error& error) {
+  write_standard_error(render_error(error, errors_have_colour()));
 }
 
 }  // namespace ndc

@@ -10,4 +10,7 @@ namespace ndc {
 std::string render_error(const Error& error, bool colour);
 std::string render_warning(const Error& warning, bool colour);
 
+/// Renders it to standard error.
+void report_failure(const Error& error);
+
 }  // namespace ndc

@@ -82,8 +82,7 @@ std::vector<Builtin> file_functions(Session& session, const SessionOptions& opti
   return {
       {"load",
        "address, raw=None, *, delimiter=None, skiprows=None, header=None, comments=None, "
-       "decimal=None, "
-       "encoding=None",
+       "decimal=None, encoding=None",
        "The array, table or group at an address. `raw` overrides `--raw`, and the rest are for "
        "CSV.",
        "save('a.npy', [1, 2]); load('a.npy')", load},

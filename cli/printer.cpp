@@ -134,7 +134,7 @@ void Printer::write_csv(const Value& value) {
   const std::vector<Value> cells =
       is_tuple(value) ? value.as<Sequence>()->items() : std::vector{value};
   if (!std::all_of(cells.begin(), cells.end(), is_one_cell)) {
-    return write_csv_stream(single_item(value, {}, true).item, element_format(options_.precision),
+    return write_csv_stream(single_item(value, {}, true).item, element_format({options_.precision}),
                             [this](std::string_view text) { write_lines(text); });
   }
   Row row;
@@ -147,26 +147,21 @@ void Printer::write_table(const GroupPtr& table) {
   if (options_.format == PrintFormat::text) {
     const CellGrid grid(single_item(table, {}, true).item.records.value());
     write_lines(tabbed_line(grid.titles()));
-    return grid.for_each_row(0, grid.row_count(), element_format(options_.precision),
+    return grid.for_each_row(element_format({options_.precision}),
                              [this](const Row& row) { write_lines(tabbed_line(row)); });
   }
   constexpr Index most_in_full = 40;
   constexpr Index edge = 5;
   const Shape shape = table->rows().value();
   const bool is_cut = !shape.empty() && shape[0] > most_in_full;
-  const NumberStyle style = pretty_style(options_);
+  const ElementFormat format = element_format(pretty_style(options_));
   std::vector<Row> rows;
   for (const Slice& part :
        is_cut ? std::vector<Slice>{{.stop = edge}, {.start = -edge}} : std::vector<Slice>(1)) {
     const CellGrid grid(
         single_item(is_cut ? table_part(table, part) : table, {}, true).item.records.value());
     rows.push_back(rows.empty() ? grid.titles() : Row(grid.titles().size(), {"..."}));
-    grid.for_each_row(
-        0, grid.row_count(),
-        [&](DType dtype, const std::byte* data) {
-          return number_text(load_number(dtype, data), dtype, style);
-        },
-        [&](const Row& row) { rows.push_back(row); });
+    grid.for_each_row(format, [&](const Row& row) { rows.push_back(row); });
   }
   write(aligned_lines(rows) + formatted("table {}", shape_in(table)));
 }

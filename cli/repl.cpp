@@ -49,7 +49,7 @@ void run_repl(Session& session) {
       if (entry == nullptr || asks_to_leave(*entry)) return;
       session.with_saves([&] { session.run_showing(*entry); });
     } catch (const Error& error) {
-      write_standard_error(render_error(error, errors_have_colour()));
+      report_failure(error);
     } catch (const Interrupted&) {
       write_standard_error("\ninterrupted\n");
     }

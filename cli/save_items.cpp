@@ -117,9 +117,9 @@ std::vector<ValueItem> container_items(const Value& value, const SaveOptions& op
   return items;
 }
 
-ElementFormat element_format(std::optional<int> precision) {
-  return [precision](DType dtype, const std::byte* data) {
-    return number_text(load_number(dtype, data), dtype, {precision});
+ElementFormat element_format(const NumberStyle& style) {
+  return [style](DType dtype, const std::byte* data) {
+    return number_text(load_number(dtype, data), dtype, style);
   };
 }
 

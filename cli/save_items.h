@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 #include "io/item.h"
+#include "parser/text/number_text.h"
 #include "parser/values/value.h"
 
 // Values as the things that formats write. Arrays stay lazy, except for the columns of a table.
@@ -22,6 +23,6 @@ ValueItem single_item(const Value& value, const SaveOptions& options, bool may_b
 std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
                                        bool names_member);
 
-ElementFormat element_format(std::optional<int> precision);
+ElementFormat element_format(const NumberStyle& style);
 
 }  // namespace ndc

@@ -39,8 +39,8 @@ Member open_file(const Address& address, const ReadOptions& options) {
     file = spooled(*file, std::move(consumed));
     if (is_hdf5(*file))
       throw Error("cannot read HDF5 from a pipe: {} must be a file", file->name());
-  } else if (!file->try_lock(false)) {
-    throw Error("cannot read {}: another program has it locked for writing", address.path);
+  } else {
+    file->lock_for_reading();
   }
   // Only HDF5 files keep the lock, as the library's own readers do.
   file->unlock();

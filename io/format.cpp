@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "io/csv/csv.h"
 #include "io/hdf5/hdf5.h"
@@ -44,10 +43,7 @@ constexpr std::array foreign_formats = std::to_array<ForeignFormat>({
 });
 
 std::string extension_of(const std::string& path) {
-  std::string ending = path.substr(std::min(path.rfind('.'), path.size()));
-  for (char& letter : ending)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return ending;
+  return lower_case(path.substr(std::min(path.rfind('.'), path.size())));
 }
 
 const Format* recognised(const File& file, bool as_text) {

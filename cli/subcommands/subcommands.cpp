@@ -1,7 +1,5 @@
 #include "cli/subcommands/subcommands.h"
 
-#include "cli/diagnostics.h"
-#include "cli/streams.h"
 #include "io/files.h"
 
 namespace ndc {
@@ -50,10 +48,6 @@ bool walk_files(std::span<const std::string> addresses, const ReadOptions& optio
     });
   }
   return all_opened;
-}
-
-void report_failure(const Error& error) {
-  write_standard_error(render_error(error, errors_have_colour()));
 }
 
 }  // namespace ndc

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
+#include "cli/diagnostics.h"
 #include "cli/signals.h"
 #include "engine/core/walk.h"
 
@@ -21,8 +22,5 @@ void walk_with_columns(const Member& start, const std::function<void(const Visit
 /// whole address if there are several. A file that cannot be opened is reported, and gives false.
 bool walk_files(std::span<const std::string> addresses, const ReadOptions& options,
                 const std::function<void(const Visit&, const std::string& label)>& visit);
-
-/// Writes it to standard error.
-void report_failure(const Error& error);
 
 }  // namespace ndc

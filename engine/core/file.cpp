@@ -92,6 +92,11 @@ bool File::try_lock(bool exclusive) const {
   return flock(descriptor_, (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
+void File::lock_for_reading() const {
+  if (!try_lock(false))
+    throw Error("cannot read {}: another program has it locked for writing", name());
+}
+
 void File::unlock() const { flock(descriptor_, LOCK_UN); }
 
 void File::watch(bool watched) const {

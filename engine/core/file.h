@@ -47,6 +47,9 @@ class File {
   /// Takes, or changes to, the kind of lock that HDF5 programs use, until the file is closed. False
   /// if another program's is in the way. A file system without locks grants it.
   bool try_lock(bool exclusive) const;
+
+  /// Takes the shared lock, or throws.
+  void lock_for_reading() const;
   void unlock() const;
 
   /// Throws if a file that was opened for reading has since been written to. What was read before

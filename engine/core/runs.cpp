@@ -8,21 +8,31 @@
 
 namespace ndc {
 
+namespace {
+
+/// The largest box that is a run from `first`, of at most `count` elements.
+Region longest_box(const Shape& shape, Index first, Index count) {
+  Region box(shape.size());
+  bool growing = true;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    box[axis].start = first % shape[axis];
+    first /= shape[axis];
+    if (!growing) continue;
+    box[axis].count = std::min(count, shape[axis] - box[axis].start);
+    growing = box[axis].count == shape[axis];
+    count /= shape[axis];
+  }
+  return box;
+}
+
+}  // namespace
+
 void for_each_box(const Shape& shape, Index first, Index count,
                   const std::function<void(const Region&)>& visit) {
-  const Strides strides = c_strides(shape, 1);
   for (const Index end = first + count; first < end;) {
-    Region box = whole_region(shape);
-    Index covered = 1;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      box[axis] = {first / strides[axis] % shape[axis], 1};
-      if (first % strides[axis] != 0 || end - first < strides[axis]) continue;
-      box[axis].count = std::min((end - first) / strides[axis], shape[axis] - box[axis].start);
-      covered = box[axis].count * strides[axis];
-      break;
-    }
+    const Region box = longest_box(shape, first, end - first);
     visit(box);
-    first += covered;
+    first += element_count(shape_of(box));
   }
 }
 

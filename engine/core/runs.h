@@ -4,7 +4,7 @@
 
 #include "engine/core/source.h"
 
-// Arrays as their elements in C order, for formats that store one row after another.
+// Arrays as their elements in C order, as a reshape sees them and most formats store them.
 
 namespace ndc {
 

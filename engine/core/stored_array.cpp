@@ -19,9 +19,8 @@ std::shared_ptr<StoredArray> StoredArray::in_memory(const ArrayType& type) {
 }
 
 bool StoredArray::would_spill() const {
-  // The other half of the budget is for tiles and chunks. Scalars are not worth a file.
-  return in_memory_for_.empty() && type().size() > 1 &&
-         type().nbytes() > settings().memory / 2 - buffer_bytes_in_use();
+  // Scalars are not worth a file.
+  return in_memory_for_.empty() && type().size() > 1 && !has_room_to_hold(type().nbytes());
 }
 
 void StoredArray::allocate() {

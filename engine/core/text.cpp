@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 namespace ndc {
 namespace {
@@ -43,6 +44,12 @@ std::vector<std::string_view> split_text(std::string_view text, std::string_view
        start += parts.back().size() + separator.size())
     parts.push_back(text.substr(start, text.find(separator, start) - start));
   return parts;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& byte : lower) byte = static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
+  return lower;
 }
 
 std::string counted(Index count, std::string_view noun) {

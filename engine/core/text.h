@@ -36,6 +36,9 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 /// The parts between separators; none for empty text.
 std::vector<std::string_view> split_text(std::string_view text, std::string_view separator = " ");
 
+/// Only ASCII letters change.
+std::string lower_case(std::string_view text);
+
 /// "1 argument", "2 arguments".
 std::string counted(Index count, std::string_view noun);
 

@@ -4,6 +4,7 @@
 
 #include "engine/core/element_types.h"
 #include "engine/core/interrupt.h"
+#include "engine/core/runs.h"
 #include "engine/core/stored_array.h"
 #include "engine/core/workers.h"
 #include "engine/cpu/kernel_set.h"
@@ -98,7 +99,7 @@ class Scan {
     ScratchFrame frame;
     std::byte* values = frame.take(count * size);
     std::byte* totals = frame.take(count * size);
-    read_into(source, tile, {values, c_strides(shape, size)});
+    read_in_c_order(source, tile, values);
 
     for (Index sheet = 0; sheet * sheet_bytes < count * size; ++sheet) {
       const std::byte* x = values + sheet * sheet_bytes;

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "engine/core/flat_source.h"
+#include "engine/core/runs.h"
 #include "engine/core/text.h"
 #include "engine/sources/derived.h"
 
@@ -34,32 +35,7 @@ class ReshapedSource final : public FlatSource {
 
  private:
   void read_run(Index first, Index count, std::byte* out) const override {
-    const Index size = itemsize(type().dtype);
-    while (count > 0) {
-      const Region slab = longest_slab(first, count);
-      const Shape shape = shape_of(slab);
-      read_into(*operand_, slab, {out, c_strides(shape, size)});
-      const Index taken = element_count(shape);
-      first += taken;
-      count -= taken;
-      out += taken * size;
-    }
-  }
-
-  /// The largest box of the operand that is a run from `first`, of at most `count` elements.
-  Region longest_slab(Index first, Index count) const {
-    const Shape& shape = operand_->type().shape;
-    Region slab(shape.size());
-    bool growing = true;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      slab[axis].start = first % shape[axis];
-      first /= shape[axis];
-      if (!growing) continue;
-      slab[axis].count = std::min(count, shape[axis] - slab[axis].start);
-      growing = slab[axis].count == shape[axis];
-      count /= shape[axis];
-    }
-    return slab;
+    ndc::read_run(*operand_, first, count, out);
   }
 
   SourcePtr operand_;

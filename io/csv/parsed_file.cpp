@@ -102,7 +102,7 @@ void ParsedFile::parse_all() {
         for (std::size_t column = 0; column < found.size(); ++column)
           columns_[column].add(found[column]);
         largest_block_ = std::max(largest_block_, bytes);
-        const bool spills = bytes > settings().memory / 2 - buffer_bytes_in_use();
+        const bool spills = !has_room_to_hold(bytes);
         if (spills && !spill_) spill_ = File::create_spill();
         if (spills) block.spill_offset = std::exchange(spill_end, spill_end + bytes);
         if (!spills) block.cells = Buffer(bytes);

@@ -110,9 +110,8 @@ Member open_table(const ParsedPtr& parsed, Index width, const Census& whole_file
 }  // namespace csv
 
 bool is_csv(const File& file) {
-  const std::string start = file.bytes_at(0, 4 * kibibyte);
-  return start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ||
-         start.find('\0') == std::string::npos;
+  return csv::has_utf16_mark(file) ||
+         file.bytes_at(0, 4 * kibibyte).find('\0') == std::string::npos;
 }
 
 Member open_csv(const FilePtr& file, const ReadOptions& options) {

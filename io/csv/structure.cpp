@@ -75,10 +75,13 @@ std::vector<std::string> column_names(const Record& header, const Structure& str
 
 }  // namespace
 
+bool has_utf16_mark(const File& file) {
+  return file.has_at(0, "\xFF\xFE") || file.has_at(0, "\xFE\xFF");
+}
+
 Structure Structure::of(const FilePtr& file, const TextFileOptions& options) {
   Structure structure{.file = file, .decimal = options.decimal};
-  const bool is_utf16 = file->has_at(0, "\xFF\xFE") || file->has_at(0, "\xFE\xFF");
-  structure.is_recoded = is_utf16 || !options.encoding.empty();
+  structure.is_recoded = has_utf16_mark(*file) || !options.encoding.empty();
   if (structure.is_recoded)
     structure.file = as_utf8(*file, options.encoding.empty() ? "UTF-16" : options.encoding);
   const File& text_file = *structure.file;

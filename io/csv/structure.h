@@ -5,6 +5,8 @@
 
 namespace ndc::csv {
 
+bool has_utf16_mark(const File& file);
+
 /// What the first records of a file show of the whole.
 struct Structure {
   FilePtr file;  ///< As UTF-8.

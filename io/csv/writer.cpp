@@ -82,7 +82,7 @@ void write_rows(const Item& item, Index cells, const Style& style, const Element
   if (item.records) {
     const CellGrid grid(*item.records);
     if (style.writes_header && !grid.titles().empty()) writer.add_row(grid.titles());
-    grid.for_each_row(0, grid.row_count(), format, [&](const Row& row) { writer.add_row(row); });
+    grid.for_each_row(format, [&](const Row& row) { writer.add_row(row); });
     return writer.flush();
   }
   const DType dtype = item.numbers->type.dtype;

@@ -38,9 +38,9 @@ herr_t collect_name(hid_t /*object*/, const char* name, const H5A_info_t* /*info
   return 0;
 }
 
-void write_attribute(hid_t object, const std::string& name, const Member& value,
-                     const Element& element, const std::string& action,
-                     const std::function<void(Index)>& reserve) {
+void write_attribute(const Output& output, hid_t object, const std::string& name,
+                     const Member& value, const Element& element) {
+  const std::string action = output.action();
   const Shape shape = shape_of(value);
   const Handle type = file_type(element);
   const Handle space =
@@ -53,7 +53,7 @@ void write_attribute(hid_t object, const std::string& name, const Member& value,
   };
   if (element_count(shape) == 0) return create().close(action);
   pack_whole(value, element, [&](const PackedRows& rows) {
-    reserve(rows.count * element.size + rows.text_bytes);
+    output.reserve(2 * (rows.count * element.size + rows.text_bytes));
     Handle attribute = create();
     check(H5Awrite(attribute, type, rows.records), action);
     attribute.close(action);
@@ -124,8 +124,7 @@ Metadata attributes_of(const ObjectPtr& object, const std::string& address) {
       {"_NCProperties", "_Netcdf4Coordinates", "_Netcdf4Dimid", "_nc3_strict", "MATLAB_fields"}};
 }
 
-void write_attributes(hid_t object, const Metadata& metadata, const std::string& action,
-                      const std::function<void(Index)>& reserve) {
+void write_attributes(const Output& output, hid_t object, const Metadata& metadata) {
   if (!metadata.attributes) return;
   const std::vector<std::string>& spent = metadata.spent_attributes;
   for (const std::string& name : metadata.attributes->names()) {
@@ -139,7 +138,7 @@ void write_attributes(hid_t object, const Metadata& metadata, const std::string&
       warn(Error("{}, so it is not copied", error.what()));
       continue;
     }
-    write_attribute(object, name, value, element, action, reserve);
+    write_attribute(output, object, name, value, element);
   }
 }
 

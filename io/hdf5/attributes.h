@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/group.h"
-#include "io/hdf5/open_file.h"
+#include "io/hdf5/output.h"
 
 // The Lock must be held for all of these.
 
@@ -17,9 +17,7 @@ std::string text_attribute(hid_t object, const std::string& name);
 /// The attributes, and those of them that no copy should get.
 Metadata attributes_of(const ObjectPtr& object, const std::string& address);
 
-/// Replaces any of the same names. One that cannot be read is left out, with a warning. `reserve`
-/// is told how many bytes each will take.
-void write_attributes(hid_t object, const Metadata& metadata, const std::string& action,
-                      const std::function<void(Index)>& reserve);
+/// Replaces any of the same names. One that cannot be read is left out, with a warning.
+void write_attributes(const Output& output, hid_t object, const Metadata& metadata);
 
 }  // namespace ndc::hdf5

@@ -124,8 +124,7 @@ DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOpti
     write_records(output, *dataset, *item.records, element);
   }
   const Lock lock;
-  write_attributes(dataset->id(), item.metadata, output.action(),
-                   [&](Index bytes) { output.reserve(2 * bytes); });
+  write_attributes(output, dataset->id(), item.metadata);
   return dataset;
 }
 

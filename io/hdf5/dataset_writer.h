@@ -9,8 +9,7 @@
 namespace ndc::hdf5 {
 
 /// A complete dataset, with the item's attributes. No link leads to it yet, so dropping it frees
-/// it.
-/// It takes over what it can of a `model`: the labels of an enum, filters, the fill value.
+/// it. It takes over what it can of a `model`: the labels of an enum, filters, the fill value.
 DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options,
                          const Dataset* model = nullptr);
 

@@ -31,7 +31,6 @@ std::string explain(const std::string& cause) {
     return formatted("it is truncated: it has {} of its {} bytes",
                      between(cause, "truncated file: eof = ", ","), size);
   }
-  if (cause.starts_with("unable to lock")) return "another program has it locked for writing";
   if (cause.starts_with("file is already open for write")) {
     return "it is marked as open for writing; if its writer has ended, `h5clear -s` clears the "
            "mark";
@@ -90,6 +89,12 @@ std::optional<Shape> shape_in(hid_t space, const std::string& address) {
   std::vector<hsize_t> lengths(check(H5Sget_simple_extent_ndims(space), action));
   check(H5Sget_simple_extent_dims(space, lengths.data(), nullptr), action);
   return Shape(lengths.begin(), lengths.end());
+}
+
+H5O_info_t basic_info(hid_t object, const std::string& action) {
+  H5O_info_t info;
+  check(H5Oget_info2(object, &info, H5O_INFO_BASIC), action);
+  return info;
 }
 
 Handle simple_space(const Shape& shape) {

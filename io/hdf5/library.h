@@ -74,6 +74,8 @@ std::string text_from(Get get) {
   return text;
 }
 
+H5O_info_t basic_info(hid_t object, const std::string& action);
+
 /// Empty for a scalar, and nothing for the null dataspace.
 std::optional<Shape> shape_in(hid_t space, const std::string& address);
 

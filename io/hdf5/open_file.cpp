@@ -22,12 +22,6 @@ FilePtr file_behind(hid_t file, const std::string& name) {
   return File::duplicate(*static_cast<int*>(descriptor), name);
 }
 
-H5O_info_t basic_info(hid_t object, const std::string& action) {
-  H5O_info_t info;
-  check(H5Oget_info2(object, &info, H5O_INFO_BASIC), action);
-  return info;
-}
-
 }  // namespace
 
 std::shared_ptr<OpenFile> OpenFile::for_reading(const FilePtr& file) {
@@ -37,9 +31,7 @@ std::shared_ptr<OpenFile> OpenFile::for_reading(const FilePtr& file) {
     known->close();
     known->file_->unlock();
   }
-  if (!file->try_lock(false)) {
-    throw Error("cannot read {}: another program has it locked for writing", file->name());
-  }
+  file->lock_for_reading();
   auto opened = std::make_shared<OpenFile>(file, file->name());
   opened->open(H5F_ACC_RDONLY);
   // Another ndc may have swapped in a new file between the two openings.

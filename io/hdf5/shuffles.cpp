@@ -25,11 +25,12 @@ template <bool IntoPlanes>
 std::size_t rearranged(Bytes data, std::span<std::byte> out, Parameters parameters) {
   if (parameters.empty() || parameters[0] == 0 || data.size() > out.size()) return 0;
   const std::size_t size = parameters[0];
-  const auto run = size == 1   ? rearrange<IntoPlanes, 1>
-                   : size == 2 ? rearrange<IntoPlanes, 2>
-                   : size == 4 ? rearrange<IntoPlanes, 4>
-                   : size == 8 ? rearrange<IntoPlanes, 8>
-                               : rearrange<IntoPlanes, 0>;
+  const auto run = size == 1    ? rearrange<IntoPlanes, 1>
+                   : size == 2  ? rearrange<IntoPlanes, 2>
+                   : size == 4  ? rearrange<IntoPlanes, 4>
+                   : size == 8  ? rearrange<IntoPlanes, 8>
+                   : size == 16 ? rearrange<IntoPlanes, 16>
+                                : rearrange<IntoPlanes, 0>;
   run(data.data(), out.data(), data.size() / size, size);
   const Bytes left_over = data.last(data.size() % size);
   std::copy(left_over.begin(), left_over.end(),

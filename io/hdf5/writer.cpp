@@ -44,8 +44,7 @@ void check_together(std::span<const Item> items, const StoreOptions& options,
 
 /// Throws if a longer copy could not take the dataset's place for all who use it.
 void require_own_elements(const Dataset& dataset) {
-  H5O_info_t info;
-  check(H5Oget_info2(dataset.id(), &info, H5O_INFO_BASIC), "read " + dataset.address);
+  const H5O_info_t info = basic_info(dataset.id(), "read " + dataset.address);
   const bool is_elsewhere =
       H5Pget_layout(dataset.creation) == H5D_VIRTUAL || H5Pget_external_count(dataset.creation) > 0;
   if (info.rc <= 1 && !is_elsewhere) return;
@@ -181,8 +180,7 @@ class Hdf5Edit final : public Edit {
     output_.reserve(links * kibibyte);
     for (const Item& item : items) {
       if (!item.is_group()) continue;
-      write_attributes(open_or_create_group(output_, item.path), item.metadata, output_.action(),
-                       [&](Index bytes) { output_.reserve(2 * bytes); });
+      write_attributes(output_, open_or_create_group(output_, item.path), item.metadata);
       GroupPtr& attributes = saved_groups_[item.path];
       if (item.metadata.attributes) attributes = item.metadata.attributes;
     }

@@ -67,17 +67,17 @@ void CellGrid::add_columns(const Member& member, const std::vector<std::string>&
   }
 }
 
-void CellGrid::for_each_row(Index first, Index count, const ElementFormat& format,
+void CellGrid::for_each_row(const ElementFormat& format,
                             const std::function<void(const Row&)>& visit) const {
   Index row_bytes = column_count_ * static_cast<Index>(sizeof(Cell));
   for (const Column& column : columns_) {
     if (const auto* array = std::get_if<SourcePtr>(&column.data))
       row_bytes = std::max(row_bytes, (*array)->cost().per_element);
   }
-  for_each_run(count, row_bytes, [&](Index done, Index rows) {
+  for_each_run(row_count_, row_bytes, [&](Index first, Index rows) {
     std::vector<Strings> texts;
     for (const auto& [data, cells] : columns_)
-      texts.push_back(read_cells(data, (first + done) * cells, rows * cells, format));
+      texts.push_back(read_cells(data, first * cells, rows * cells, format));
     Row row;
     for (Index index = 0; index < rows; ++index) {
       row.clear();

@@ -22,10 +22,9 @@ class CellGrid {
   /// Empty unless it is a table.
   const Row& titles() const { return titles_; }
 
-  Index row_count() const { return row_count_; }
   Index column_count() const { return column_count_; }
 
-  void for_each_row(Index first, Index count, const ElementFormat& format,
+  void for_each_row(const ElementFormat& format,
                     const std::function<void(const Row&)>& visit) const;
 
  private:

@@ -12,12 +12,6 @@ namespace {
 
 constexpr auto nowhere = std::string_view::npos;
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& byte : lower) byte = static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
-  return lower;
-}
-
 Int128 integer_from(std::string_view digits, int base) {
   Int128 value = 0;
   for (const char digit : digits) {

@@ -26,6 +26,12 @@ auto find_entry(Entries& entries, const std::string& name) {
                       [&](const Entry& entry) { return entry.first == name; });
 }
 
+/// A name that is there already keeps its place.
+void set_entry(std::vector<Entry>& entries, const std::string& name, const Value& value) {
+  const auto earlier = find_entry(entries, name);
+  (earlier != entries.end() ? *earlier : entries.emplace_back()) = entry_of(name, value);
+}
+
 /// An array, text or a table.
 Value as_column(const Value& value) {
   if (table_value(value)) return value;
@@ -127,8 +133,7 @@ Value dictionary_of(const NamedValues& members) {
   int depth = 1;
   for (const auto& [name, value] : members) {
     depth = std::max(depth, depth_around(value));
-    const auto earlier = find_entry(entries, name);
-    (earlier != entries.end() ? *earlier : entries.emplace_back()) = entry_of(name, value);
+    set_entry(entries, name, value);
   }
   return GroupPtr(
       std::make_shared<Dictionary>(std::move(entries), std::nullopt, no_metadata, depth));
@@ -166,9 +171,7 @@ Value member_value(const GroupPtr& group, const std::string& path) {
 Value with_member(const GroupPtr& group, const std::string& name, const Value& value) {
   const std::optional<Shape> rows = group->rows();
   std::vector<Entry> entries = entries_of(group);
-  const auto earlier = find_entry(entries, name);
-  (earlier != entries.end() ? *earlier : entries.emplace_back()) =
-      entry_of(name, rows ? fitted_column(name, value, *rows) : value);
+  set_entry(entries, name, rows ? fitted_column(name, value, *rows) : value);
   const int depth = std::max(depth_around(value),
                              dictionary_in(group) != nullptr ? dictionary_in(group)->depth() : 1);
   return GroupPtr(std::make_shared<Dictionary>(
