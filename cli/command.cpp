@@ -48,9 +48,7 @@ class Command {
     // Text among the bytes of a .npy stream would ruin it.
     const bool pipes_data = line_.output == "-" && !line_.session.explain;
     return {pipes_data ? write_standard_error : write_standard_output,
-            terminal_width() ? Emit() : write_standard_output, [](const Error& warning) {
-              write_standard_error(render_warning(warning, errors_have_colour()));
-            }};
+            terminal_width() ? Emit() : write_standard_output, report_warning};
   }
 
   /// Nothing if the command line has a program instead.

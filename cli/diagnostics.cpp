@@ -48,25 +48,18 @@ std::string render_place(const Span& span, Colour colour) {
                    painted(std::string(std::max<Index>(carets, 1), '^'), colour));
 }
 
-std::string render(std::string_view heading, const Error& error, Colour colour) {
+void report(std::string_view heading, const Error& error, Colour on_terminal) {
+  const Colour colour = errors_have_colour() ? on_terminal : 0;
   std::string text = formatted("{} {}\n", painted(heading, colour), error.what());
   if (error.span().script != nullptr) text += render_place(error.span(), colour);
   if (!error.hint_text().empty()) text += formatted("hint: {}\n", error.hint_text());
-  return text;
+  write_standard_error(text);
 }
 
 }  // namespace
 
-std::string render_error(const Error& error, bool colour) {
-  return render("error:", error, colour ? red : 0);
-}
+void report_failure(const Error& error) { report("error:", error, red); }
 
-std::string render_warning(const Error& warning, bool colour) {
-  return render("warning:", warning, colour ? yellow : 0);
-}
-
-void report_failure(const Error& error) {
-  write_standard_error(render_error(error, errors_have_colour()));
-}
+void report_warning(const Error& warning) { report("warning:", warning, yellow); }
 
 }  // namespace ndc

@@ -1,16 +1,12 @@
 #pragma once
 
-#include <string>
-
 #include "engine/core/error.h"
 
 namespace ndc {
 
-/// The message, the line of the program with a caret under the place, and the hint.
-std::string render_error(const Error& error, bool colour);
-std::string render_warning(const Error& warning, bool colour);
-
-/// Renders it to standard error.
+/// Writes to standard error the message, the line of the program with a caret under the place, and
+/// the hint.
 void report_failure(const Error& error);
+void report_warning(const Error& warning);
 
 }  // namespace ndc

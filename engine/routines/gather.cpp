@@ -6,6 +6,7 @@
 
 #include "engine/core/box_copy.h"
 #include "engine/core/error.h"
+#include "engine/core/runs.h"
 #include "engine/core/settings.h"
 #include "engine/core/text.h"
 #include "engine/exec/evaluate.h"
@@ -38,13 +39,11 @@ class Picker {
     const Region picked(first, first + sources[1]->type().ndim());
     for (int kept = 0; kept < std::ssize(kept_axes_); ++kept)
       box_[kept_axes_[kept]] = region[kept < picks.place ? kept : kept + picked.size()];
-    const Shape shape = shape_of(picked);
-    count_ = element_count(shape);
+    count_ = element_count(shape_of(picked));
     slice_ = element_count(shape_of(region)) / count_;
     for (const SourcePtr& source : sources.subspan(1)) {
       positions_.push_back(take_indices());
-      read_into(*source, picked,
-                {reinterpret_cast<std::byte*>(positions_.back()), c_strides(shape, sizeof(Index))});
+      read_in_c_order(*source, picked, reinterpret_cast<std::byte*>(positions_.back()));
     }
     offsets_ = take_indices();
   }
