@@ -1,7 +1,7 @@
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(ndc_cli STATIC ${cli_sources})
-target_link_libraries(ndc_cli PUBLIC ndc_parser ndc_io PRIVATE ndc_options CLI11::CLI11)
+target_link_libraries(ndc_cli PUBLIC ndc_parser ndc_io PRIVATE ndc_options CLI11::CLI11 ndc::edit)
 set_source_files_properties(command_line.cpp PROPERTIES
                             COMPILE_DEFINITIONS NDC_VERSION="${PROJECT_VERSION}")
 
@@ -10,4 +10,10 @@ target_link_libraries(ndc PRIVATE ndc_cli ndc_options)
 if(NDC_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(ndc PRIVATE -static-libstdc++ -static-libgcc)
 endif()
+
+include(GNUInstallDirs)
 install(TARGETS ndc)
+install(FILES ../share/ndc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ../share/ndc.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME ndc)
+install(FILES ../share/ndc.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _ndc)

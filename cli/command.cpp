@@ -3,27 +3,28 @@
 #include <algorithm>
 #include <csignal>
 
+#include "cli/completion.h"
 #include "cli/diagnostics.h"
+#include "cli/each/each.h"
+#include "cli/help.h"
+#include "cli/help_topics.h"
 #include "cli/inputs.h"
-#include "cli/repl.h"
+#include "cli/program.h"
+#include "cli/progress_bar.h"
+#include "cli/repl/repl.h"
 #include "cli/streams.h"
 #include "cli/subcommands/subcommands.h"
 #include "engine/core/settings.h"
-#include "parser/syntax/parse.h"
-#include "parser/values/convert.h"
-#include "parser/values/texts.h"
 
 namespace ndc {
 namespace {
-
-constexpr int failed_assertion_status = 1;
 
 /// As if SIGPIPE had ended the process.
 constexpr int cut_short_status = 128 + SIGPIPE;
 
 int report(const Error& error) {
   report_failure(error);
-  return error.cause() == Error::Cause::failed_assertion ? failed_assertion_status : error_status;
+  return status_for(error);
 }
 
 /// One run, in the order that finds mistakes soonest: arguments, syntax, headers, and then data.
@@ -33,9 +34,11 @@ class Command {
 
   int run() {
     try {
-      if (const std::optional<int> status = run_subcommand()) return *status;
-      run_or_throw();
-      return 0;
+      if (!line_.is_quiet) progress_bar_.emplace();
+      const std::optional<int> status = run_subcommand();
+      return status ? *status : run_or_throw();
+    } catch (const Exit& exit) {
+      return exit.status;
     } catch (const Error& error) {
       return report(error);
     } catch (const ClosedPipe&) {
@@ -46,9 +49,9 @@ class Command {
  private:
   Session::Streams streams() const {
     // Text among the bytes of a .npy stream would ruin it.
-    const bool pipes_data = line_.output == "-" && !line_.session.explain;
+    const bool pipes_data = line_.output == "-" && line_.session.mode == RunMode::run;
     return {pipes_data ? write_standard_error : write_standard_output,
-            terminal_width() ? Emit() : write_standard_output, report_warning};
+            output_terminal() ? Emit() : write_standard_output, report_warning};
   }
 
   /// Nothing if the command line has a program instead.
@@ -56,6 +59,13 @@ class Command {
     std::span<const std::string> arguments = line_.positionals;
     std::string name =
         arguments.empty() || line_.script_path || line_.interactive ? "" : arguments.front();
+    if (name == "help") {
+      only_output_remains_ = true;
+      const std::string words = joined({arguments.begin() + 1, arguments.end()}, " ");
+      write_standard_output(words.empty() ? std::string(command_summary)
+                                          : help_on(words, session_));
+      return 0;
+    }
     if (name == "info" || name == "stats" || name == "diff") {
       arguments = arguments.subspan(1);
     } else {
@@ -87,7 +97,7 @@ class Command {
            format_by_extension(Address::parse(text).path) != nullptr;
   }
 
-  void run_or_throw() {
+  int run_or_throw() {
     std::span<const std::string> arguments = line_.positionals;
     std::optional<std::string> expression;
     if (!line_.script_path && !line_.interactive) {
@@ -95,21 +105,36 @@ class Command {
         expression = arguments.front();
         arguments = arguments.subspan(1);
       } else if (input_is_terminal()) {
+        if (line_.each || line_.session.mode == RunMode::check)
+          throw Error("{} needs a program", line_.each ? "--each" : "--check");
         line_.interactive = true;
       } else {
         line_.script_path.emplace("-");
       }
     }
-    const std::vector<NamedInput> inputs = parse_inputs(arguments, line_.strings);
-    check_standard_input(inputs);
+    inputs_ = parse_inputs(arguments, line_.strings);
+    if (!line_.each) name_bare_inputs(inputs_);
+    check_standard_input(inputs_);
 
-    const Syntax* program = expression ? &parse_expression(*expression) : parse_script();
-    if (program != nullptr && !line_.interactive) require_use(inputs, *program);
+    const Syntax* program = expression          ? &parse_expression(*expression)
+                            : line_.script_path ? &session_.parse_file(*line_.script_path)
+                                                : nullptr;
     if (line_.output) check_output(program);
     if (!line_.output && !line_.interactive && program != nullptr) require_save(*program);
-    bind_inputs(inputs, line_.session.reading, session_);
-    if (program != nullptr) session_.with_saves([&] { run_program(*program); });
-    if (line_.interactive) run_repl(session_);
+    if (line_.each && program != nullptr) return run_each(*program, inputs_, line_, session_);
+    if (!line_.interactive && !session_.mentions("include")) require_use(inputs_, session_);
+    bind_inputs(inputs_, session_);
+    if (program != nullptr && line_.session.mode == RunMode::check) {
+      const Error note = check_program(session_, *program, [&] { run_program(*program); });
+      if (!line_.is_quiet) write_standard_error(diagnostic_text(note, Severity::note));
+    } else if (program != nullptr) {
+      session_.with_saves([&] { run_program(*program); });
+    }
+    if (!line_.interactive) return 0;
+    // The REPL has one for each entry, so that none outlasts it and meets the prompt.
+    progress_bar_.reset();
+    run_repl(session_, inputs_, line_);
+    return 0;
   }
 
   void check_standard_input(const std::vector<NamedInput>& inputs) const {
@@ -128,12 +153,6 @@ class Command {
     return session_.parse("<program>", text);
   }
 
-  const Syntax* parse_script() {
-    if (!line_.script_path) return nullptr;
-    const std::string& path = *line_.script_path;
-    return &session_.parse(path == "-" ? "<stdin>" : path, read_text(path, max_program_bytes));
-  }
-
   void check_output(const Syntax* program) const {
     if (program == nullptr || program->children.empty()) throw Error("-o needs a program");
     if (const Syntax& last = program->children.back(); last.is_statement()) {
@@ -150,7 +169,8 @@ class Command {
     if (!given.compression && given.chunks.empty() && !given.no_clobber && !given.append &&
         !given.in_place)
       return;
-    if (program.span.script->text.find("save") != std::string::npos) return;
+    if (program.span.script->text.find("save") != std::string::npos || program.mentions("include"))
+      return;
     throw Error(
         "--compress, --chunks, -n, --append and --in-place need -o, or a program that calls save")
         .hint("put -- before a program that is just -n");
@@ -158,19 +178,18 @@ class Command {
 
   void run_program(const Syntax& program) {
     const std::optional<Value> result = session_.run(program);
+    // Only now are the included scripts known.
+    if (!line_.interactive) require_use(inputs_, session_);
     if (!result) return;
     only_output_remains_ = true;
-    if (!line_.output) return session_.show(*result);
-    const Span& place = program.children.back().span;
-    const bool is_data = result->is<Number>() || result->is<GroupPtr>() || find_text(*result);
-    const Value value = is_data ? *result : blaming(place, [&] { return to_array(*result); });
-    // Only so that a cast by --dtype has a place to warn at.
-    const CurrentSpan current(place);
-    session_.save(*line_.output, value, line_.saving);
+    line_.output ? save_result(session_, program, *result, *line_.output, line_.saving)
+                 : session_.show(*result);
   }
 
   CommandLine line_;
   Session session_;
+  std::vector<NamedInput> inputs_;
+  std::optional<ProgressBar> progress_bar_;
   bool only_output_remains_ = false;
 };
 
@@ -178,13 +197,19 @@ class Command {
 
 int run_command(std::span<const std::string> arguments) {
   try {
-    CommandLine line = parse_command_line(arguments, terminal_width());
+    if (arguments.size() == 3 && arguments[0] == "--complete") {
+      for (const std::string& word : complete_argument(arguments[1], arguments[2]))
+        write_standard_output(word + "\n");
+      return 0;
+    }
+    CommandLine line = parse_command_line(arguments, output_terminal());
     if (!line.reply.empty()) {
       write_standard_output(line.reply);
       return 0;
     }
     settings().threads = line.threads.value_or(settings().threads);
     settings().memory = line.memory.value_or(settings().memory);
+    settings().headers_only = line.session.mode == RunMode::check;
     return Command(std::move(line)).run();
   } catch (const Error& error) {
     return report(error);

@@ -8,29 +8,12 @@
 #include <cmath>
 #include <limits>
 
+#include "cli/help_topics.h"
 #include "engine/core/error.h"
 #include "engine/core/settings.h"
 
 namespace ndc {
 namespace {
-
-constexpr std::string_view synopsis = R"(ndc: a calculator for arrays in files, with NumPy's answers
-
-Usage: ndc PROGRAM [INPUT...] [OPTION...]
-       ndc -f SCRIPT [INPUT...] [OPTION...]
-       ndc [-i INPUT...]
-       ndc info ADDRESS...      what a file holds; `ndc FILE` does the same
-       ndc stats ADDRESS...     count, min, max, mean and std of each array
-       ndc diff FIRST SECOND    status 0 if they agree, 1 if they differ
-
-An INPUT is FILE, FILE:MEMBER, or - for standard input. Bare inputs are x, y and z.
-NAME=INPUT and NAME=NUMBER choose the name.
-
-  ndc '2 ** 10'
-  ndc 'mean(x, axis=0)' data.npy
-  ndc '(a - b) / b' a=new.npy b=ref.h5:/u -o rel.h5:/error
-  ndc -f reduce.ndc scan=scan.h5:/exchange threshold=3.5
-)";
 
 int parse_count(const std::string& text, int lowest, int highest) {
   int count = 0;
@@ -80,22 +63,23 @@ void declare_options(CLI::App& app, CommandLine& line) {
   };
   const std::string general_group = app.option_defaults()->get_group();
   app.option_defaults()->group(program_group);
-  option("-o,--output", "ADDRESS", "Save the last expression instead of printing it; - is a pipe",
+  option("-o,--output", "ADDRESS", "Save the last expression there; - is a pipe",
          [&](Text address) { line.output = address; });
   option("-f,--file", "SCRIPT", "Read the program from a file; - is standard input",
          [&](Text path) { line.script_path = path; });
   app.add_flag("-i,--interactive", line.interactive, "Start the REPL, with the inputs bound");
+  app.add_flag("--each", line.each, "Run once for each file, and print a row each")->excludes("-i");
   app.add_option("--set", line.strings, "Bind a string")
       ->type_name("NAME=TEXT")
       ->allow_extra_args(false);
   option("--dtype", "DTYPE", "Cast what -o saves", [&](Text name) {
     line.saving.dtype = parse_dtype(name);
   })->needs("-o");
-  option("--casting", "RULE", "What --dtype allows: no, equiv, safe, same_kind (default) or unsafe",
+  option("--casting", "RULE", "For --dtype: no, equiv, safe, same_kind or unsafe",
          [&](Text name) { line.saving.casting = parse_casting(name); });
 
   StoreOptions& storing = line.session.storing;
-  option("--compress", "CODEC", "For HDF5 gzip[:LEVEL], zstd[:LEVEL] or lzf; for .npz gzip",
+  option("--compress", "CODEC", "gzip[:LEVEL]; for HDF5 also zstd[:LEVEL] or lzf",
          [&](Text name) { storing.compression = Compression::parse(name); });
   option("--chunks", "A,B,..", "The shape of HDF5 chunks",
          [&](Text lengths) { storing.chunks = parse_chunks(lengths); });
@@ -103,7 +87,14 @@ void declare_options(CLI::App& app, CommandLine& line) {
   app.add_flag("--append", storing.append, "Extend the first axis of what is there");
   app.add_flag("--in-place", storing.in_place,
                "Edit HDF5 without a copy; a kill can damage the file");
-  app.add_flag("--explain", line.session.explain, "Show the plan instead of running it");
+  app.add_flag_callback(
+      "--explain", [&] { line.session.mode = RunMode::explain; },
+      "Show the plan instead of running it");
+  app.add_flag_callback(
+         "--check", [&] { line.session.mode = RunMode::check; },
+         "Check names, types and shapes from headers alone")
+      ->excludes("--explain")
+      ->excludes("-i");
 
   app.option_defaults()->group(diff_group);
   Tolerance& tolerance = line.diff.tolerance;
@@ -129,29 +120,27 @@ void declare_options(CLI::App& app, CommandLine& line) {
                [&](Text count) { line.session.printing.precision = parse_count(count, 0, 100); }),
            option("-j,--threads", "N", "Threads; the default is every usable processor",
                   [&](Text count) { line.threads = parse_count(count, 1, 4096); }),
-           option("--memory", "SIZE",
-                  "Memory budget, as in 256M; the default is half of what is free",
+           option("--memory", "SIZE", "As in 256M; the default is half of what is free",
                   [&](Text size) { line.memory = parse_byte_size(size); }),
        }) {
     setting->take_last();
   }
   app.add_flag("--raw", line.session.reading.raw,
-               "Read as stored: no netCDF unpacking or MATLAB shapes");
+               "Read netCDF and MATLAB arrays as they are stored");
   // Callbacks run in this order, so --strict wins.
   app.add_flag_callback(
-      "-q,--quiet", [&] { line.session.warnings = WarningMode::hide; }, "Hide warnings");
+      "-q,--quiet", [&] { line.session.warnings = WarningMode::hide; },
+      "Hide warnings and progress");
   app.add_flag_callback(
       "--strict", [&] { line.session.warnings = WarningMode::strict; },
       "Make warnings errors, even with -q");
   app.set_version_flag("--version", "ndc " NDC_VERSION);
 }
 
-Error unknown_option(const CLI::App& app, const std::string& name) {
-  std::vector<std::string> names;
-  for (const CLI::Option* option : app.get_options()) names.push_back(option->get_name());
+Error unknown_option(const std::string& name) {
   return Error("unknown option '{}'", name)
       .hint("ndc --help lists the options; put -- before a program that begins with --")
-      .suggest(name, names);
+      .suggest(name, option_names());
 }
 
 /// CLI11 would split `[[1,2],[3,4]]` and read `-ones(3)` as `-o nes(3)`, so it is given only the
@@ -175,7 +164,7 @@ std::vector<std::string> take_options(const CLI::App& app, std::span<const std::
     if (option == nullptr) {
       const bool looks_like_one = is_long && name.size() > 3 && std::isalpha(name[2]) != 0 &&
                                   name.find_first_of("([. ") == std::string::npos;
-      if (looks_like_one) throw unknown_option(app, name);
+      if (looks_like_one) throw unknown_option(name);
       positionals.push_back(argument);
       continue;
     }
@@ -191,9 +180,9 @@ std::vector<std::string> take_options(const CLI::App& app, std::span<const std::
 }  // namespace
 
 CommandLine parse_command_line(std::span<const std::string> arguments,
-                               std::optional<Index> terminal_width) {
+                               const std::optional<Terminal>& terminal) {
   CommandLine line;
-  if (terminal_width) line.session.printing = {PrintFormat::pretty, {}, *terminal_width};
+  if (terminal) line.session.printing = {PrintFormat::pretty, {}, *terminal};
   CLI::App app;
   declare_options(app, line);
   std::vector<std::string> options = take_options(app, arguments, line.positionals);
@@ -201,9 +190,7 @@ CommandLine parse_command_line(std::span<const std::string> arguments,
   try {
     app.parse(options);
   } catch (const CLI::CallForHelp&) {
-    CLI::Formatter formatter;
-    formatter.column_width(26);
-    line.reply = std::string(synopsis) + formatter.make_groups(&app, CLI::AppFormatMode::Normal);
+    line.reply = command_summary;
   } catch (const CLI::CallForVersion& version) {
     line.reply = formatted("{}\n", version.what());
   } catch (const CLI::ParseError& failure) {
@@ -216,7 +203,37 @@ CommandLine parse_command_line(std::span<const std::string> arguments,
       line.option_for_program = option->get_name();
   }
   line.saving.storing = line.session.storing;
+  line.is_quiet = app.count("-q") > 0;
   return line;
+}
+
+std::string options_help() {
+  CommandLine unused;
+  CLI::App app;
+  declare_options(app, unused);
+  std::string text;
+  std::string group;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr()) continue;
+    if (std::exchange(group, option->get_group()) != option->get_group())
+      text += formatted("{}:\n", group);
+    const std::string label =
+        formatted("{} {}", option->get_name(false, true), option->get_type_name());
+    text += formatted("  {:<23} {}\n", label, option->get_description());
+  }
+  return text;
+}
+
+std::vector<std::string> option_names() {
+  CommandLine unused;
+  CLI::App app;
+  declare_options(app, unused);
+  std::vector<std::string> names;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+    for (const std::string& name : option->get_snames()) names.push_back("-" + name);
+  }
+  return names;
 }
 
 }  // namespace ndc

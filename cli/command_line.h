@@ -26,6 +26,8 @@ struct CommandLine {
   std::optional<std::string> script_path;
   std::optional<std::string> output;
   bool interactive = false;
+  bool each = false;
+  bool is_quiet = false;
   std::optional<int> threads;
   std::optional<Index> memory;
   SaveOptions saving;
@@ -37,9 +39,15 @@ struct CommandLine {
   std::string option_for_program;
 };
 
-/// `arguments` does not include the command's own name. `terminal_width` is set if standard output
-/// is a terminal.
+/// `arguments` does not include the command's own name. `terminal` is set if standard output is
+/// one.
 CommandLine parse_command_line(std::span<const std::string> arguments,
-                               std::optional<Index> terminal_width);
+                               const std::optional<Terminal>& terminal);
+
+/// A line on each option.
+std::string options_help();
+
+/// Every spelling, with its dashes.
+std::vector<std::string> option_names();
 
 }  // namespace ndc

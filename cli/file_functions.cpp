@@ -1,5 +1,7 @@
 #include "cli/file_functions.h"
 
+#include <filesystem>
+
 #include "cli/session.h"
 #include "io/raw/raw.h"
 #include "parser/values/convert.h"
@@ -63,14 +65,43 @@ Value fromfile(const Arguments& given) {
     return to_dtype(big_endian ? Value(spelling->substr(1)) : value);
   });
   const Index count = given.index("count");
-  return make_leaf(open_raw(given.get("path", to_string), {dtype, big_endian},
+  return make_leaf(open_raw(with_home_expanded(given.get("path", to_string)), {dtype, big_endian},
                             given.count("offset"),
                             count < 0 ? std::nullopt : std::optional(count)));
 }
 
+bool leads_somewhere(Session& session, const Address& address) {
+  const bool has_file = file_exists(address.path) || session.files().has_pending(address.path);
+  if (std::error_code ignored; address.member.empty())
+    return has_file || std::filesystem::is_directory(address.path, ignored);
+  if (!has_file) return false;
+  try {
+    session.files().load(address, session.options().reading);
+    return true;
+  } catch (const Error& error) {
+    if (error.cause() == Error::Cause::no_match || error.cause() == Error::Cause::dangling_link)
+      return false;
+    throw;
+  }
+}
+
+std::vector<Value> matches_of(Session& session, const std::string& pattern) {
+  session.require_real_files();
+  const std::vector<Match> matches =
+      expand_glob(pattern, session.files(), session.options().reading)
+          .value_or(std::vector<Match>{{Address::parse(pattern)}});
+  std::vector<Value> addresses;
+  for (const auto& [address, failure, is_folder] : matches) {
+    if (failure && failure->cause() != Error::Cause::no_match) throw Error(*failure);
+    if (!failure && leads_somewhere(session, address)) addresses.emplace_back(address.text());
+  }
+  return addresses;
+}
+
 }  // namespace
 
-std::vector<Builtin> file_functions(Session& session, const SessionOptions& options) {
+std::vector<Builtin> file_functions(Session& session) {
+  const SessionOptions& options = session.options();
   const auto load = [&](const Arguments& given) {
     return session.load(given.get("address", to_string), read_options(given, options.reading.raw));
   };
@@ -79,11 +110,38 @@ std::vector<Builtin> file_functions(Session& session, const SessionOptions& opti
                  save_options(given, options.storing));
     return None{};
   };
+  const auto glob = [&](const Arguments& given) {
+    const std::string pattern = given.get("pattern", to_string);
+    std::vector<Value> addresses = matches_of(session, pattern);
+    if (addresses.empty()) {
+      warn(CurrentSpan::get(), [&] {
+        return Error("nothing matches {}", pattern)
+            .hint("to ask whether anything does, use exists(..)");
+      });
+    }
+    return list_of(std::move(addresses));
+  };
+  const auto exists = [&](const Arguments& given) {
+    return boolean(!matches_of(session, given.get("address", to_string)).empty());
+  };
+  const auto makedirs = [&](const Arguments& given) {
+    const std::string path = with_home_expanded(given.get("path", to_string));
+    if (options.mode == RunMode::run) make_folders(path);
+    return None{};
+  };
   return {
+      {"glob", "pattern", "The addresses of the files, or members, that match, in natural order.",
+       "save('f10.npy', 1); save('f2.npy', 1); glob('f*.npy')", glob},
+      {"exists", "address",
+       "Whether there is such a file, folder or member, or a match for a pattern.",
+       "exists('nowhere.h5:/x')", exists},
+      {"makedirs", "path", "Makes a folder and those above it, unless they are there.",
+       "makedirs('out/a'); exists('out/a')", makedirs},
       {"load",
        "address, raw=None, *, delimiter=None, skiprows=None, header=None, comments=None, "
        "decimal=None, encoding=None",
-       "The array, table or group at an address. `raw` overrides `--raw`, and the rest are for "
+       "The array, table or group at an address, or the stack of a pattern's matches. `raw` "
+       "overrides `--raw`, and the rest are for "
        "CSV.",
        "save('a.npy', [1, 2]); load('a.npy')", load},
       {"fromfile", "path, dtype=float64, offset=0, *, count=-1",
@@ -92,7 +150,8 @@ std::vector<Builtin> file_functions(Session& session, const SessionOptions& opti
       {"save",
        "address, value, *, dtype=None, casting='same_kind', compress=None, chunks=None, "
        "append=None, no_clobber=None, in_place=None",
-       "Saves an array, a table or a group, all or nothing. The keywords are the options of `-o`.",
+       "Saves an array, a table, a group or a picture, all or nothing. The keywords are the "
+       "options of `-o`.",
        "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save},
   };
 }

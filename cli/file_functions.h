@@ -5,9 +5,8 @@
 namespace ndc {
 
 class Session;
-struct SessionOptions;
 
-/// `load`, `fromfile` and `save`. Both arguments must outlive them.
-std::vector<Builtin> file_functions(Session& session, const SessionOptions& options);
+/// `load`, `save`, `glob` and the like. The session must outlive them.
+std::vector<Builtin> file_functions(Session& session);
 
 }  // namespace ndc

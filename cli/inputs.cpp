@@ -13,50 +13,73 @@ std::optional<NamedInput> split_binding(NamedInput::Kind kind, const std::string
   return NamedInput{kind, std::move(name), argument.substr(equals + 1)};
 }
 
+void require_distinct_names(const std::vector<NamedInput>& inputs) {
+  std::map<std::string_view, const NamedInput*> named;
+  for (const NamedInput& input : inputs) {
+    const auto [earlier, is_new] = named.emplace(input.name, &input);
+    if (is_new || input.name.empty()) continue;
+    throw Error("'{}' is given twice: as {} and as {}", input.name, earlier->second->value,
+                input.value)
+        .hint("bare files are x, y and z, in order; write NAME=FILE to choose another name");
+  }
+}
+
+constexpr std::string_view many_files =
+    "to run on each file, add --each; to stack them, put the glob in quotes";
+
 }  // namespace
+
+bool NamedInput::is_address() const {
+  return kind == Kind::bare || (kind == Kind::named && !parse_number(value));
+}
 
 std::vector<NamedInput> parse_inputs(std::span<const std::string> arguments,
                                      std::span<const std::string> strings) {
   std::vector<NamedInput> inputs;
-  const auto add = [&](NamedInput input) {
-    for (const NamedInput& earlier : inputs) {
-      if (earlier.name != input.name) continue;
-      throw Error("'{}' is given twice: as {} and as {}", input.name, earlier.value, input.value)
-          .hint("bare files are x, y and z, in order; write NAME=FILE to choose another name");
-    }
-    inputs.push_back(std::move(input));
-  };
-  std::string_view free_names = "xyz";
   for (const std::string& argument : arguments) {
     const auto binding = split_binding(NamedInput::Kind::named, argument);
     if (binding && !file_exists(Address::parse(argument).path)) {
       if (binding->value.empty()) throw Error("{} needs a number or an address", argument);
-      add(*binding);
-    } else if (!free_names.empty()) {
-      add({NamedInput::Kind::bare, {free_names.front()}, argument});
-      free_names.remove_prefix(1);
+      inputs.push_back(*binding);
     } else {
-      throw Error("there is no name left for {}", argument)
-          .hint("the first three bare files are x, y and z; name the others: w={}", argument);
+      inputs.push_back({NamedInput::Kind::bare, "", argument});
     }
   }
   for (const std::string& argument : strings) {
     const auto binding = split_binding(NamedInput::Kind::text, argument);
     if (!binding) throw Error("--set needs NAME=TEXT, but got '{}'", argument);
-    add(*binding);
+    inputs.push_back(*binding);
   }
+  require_distinct_names(inputs);
   return inputs;
 }
 
-void require_use(std::span<const NamedInput> inputs, const Syntax& program) {
+void name_bare_inputs(std::vector<NamedInput>& inputs) {
+  std::string_view free_names = "xyz";
+  for (NamedInput& input : inputs) {
+    if (input.kind != NamedInput::Kind::bare) continue;
+    if (free_names.empty()) {
+      throw Error("there is no name left for {}, as only x, y and z are given to bare files",
+                  input.value)
+          .hint("{}; or name it: w={}", many_files, input.value);
+    }
+    input.name = free_names.front();
+    free_names.remove_prefix(1);
+  }
+  require_distinct_names(inputs);
+}
+
+void require_use(std::span<const NamedInput> inputs, const Session& session) {
   for (const NamedInput& input : inputs) {
-    if (input.kind != NamedInput::Kind::bare || program.mentions(input.name)) continue;
+    if (input.kind != NamedInput::Kind::bare || session.mentions(input.name)) continue;
     throw Error("the program does not use {}, which is {}", input.name, input.value)
-        .hint("bare files are x, y and z, in order; put the whole program in quotes");
+        .hint("bare files are x, y and z, in order; {}",
+              input.name == "x" ? "put the whole program in quotes" : many_files);
   }
 }
 
-void bind_inputs(std::span<const NamedInput> inputs, const ReadOptions& options, Session& session) {
+void bind_inputs(std::span<const NamedInput> inputs, Session& session) {
+  const ReadOptions& options = session.options().reading;
   for (const NamedInput& input : inputs) {
     const auto value = [&]() -> Value {
       if (input.kind == NamedInput::Kind::text) return input.value;

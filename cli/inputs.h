@@ -19,17 +19,21 @@ struct NamedInput {
   std::string name;
   std::string value;
 
+  bool is_address() const;
   bool is_standard_input() const { return kind != Kind::text && value == "-"; }
 };
 
-/// Throws if a name is given twice, or there are more bare files than names for them.
+/// Bare files have no names yet. Throws if a name is given twice.
 std::vector<NamedInput> parse_inputs(std::span<const std::string> arguments,
                                      std::span<const std::string> strings);
 
-/// Throws if `program` would ignore a bare file.
-void require_use(std::span<const NamedInput> inputs, const Syntax& program);
+/// Calls the bare files x, y and z. Throws if there are more, or one of those names is taken.
+void name_bare_inputs(std::vector<NamedInput>& inputs);
+
+/// Throws if the scripts so far would ignore a bare file.
+void require_use(std::span<const NamedInput> inputs, const Session& session);
 
 /// Opens the files, reading only their headers unless they are pipes.
-void bind_inputs(std::span<const NamedInput> inputs, const ReadOptions& options, Session& session);
+void bind_inputs(std::span<const NamedInput> inputs, Session& session);
 
 }  // namespace ndc

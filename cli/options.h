@@ -10,16 +10,31 @@ namespace ndc {
 
 enum class PrintFormat : std::uint8_t { pretty, text, csv, json };
 
+/// Where text goes. The defaults are for what is not a terminal.
+struct Terminal {
+  enum class Colours : std::uint8_t { none, indexed, rgb };
+
+  Index columns = 80;
+  Index lines = 24;
+  Colours colours = Colours::none;
+};
+
 struct PrintOptions {
   PrintFormat format = PrintFormat::text;
   std::optional<int> precision = {};
-  Index line_width = 80;  ///< For `pretty`.
+  Terminal terminal = {};
 };
 
 struct SaveOptions {
   std::optional<DType> dtype = {};
   Casting casting = Casting::same_kind;
   StoreOptions storing = {};
+};
+
+enum class RunMode : std::uint8_t {
+  run,
+  explain,  ///< Show the plan for each array that would be printed or saved, instead.
+  check,    ///< Print and save nothing.
 };
 
 /// What holds for a whole run.
@@ -30,8 +45,7 @@ struct SessionOptions {
   /// What `save` does unless it is told otherwise.
   StoreOptions storing = {};
 
-  /// Show the plan for each array that would be printed or saved, instead.
-  bool explain = false;
+  RunMode mode = RunMode::run;
   WarningMode warnings = WarningMode::show;
 };
 

@@ -4,6 +4,7 @@
 
 #include "cli/grid_text.h"
 #include "cli/json.h"
+#include "cli/pictures/pictures.h"
 #include "cli/save_items.h"
 #include "engine/core/walk.h"
 #include "io/csv/csv.h"
@@ -105,6 +106,12 @@ void Printer::show(const Value& value) {
 bool Printer::write_alone(const Value& given) {
   const Emit emit = [this](std::string_view text) { write(text); };
   owes_newline_ = false;
+  if (const auto* picture = given.as<PicturePtr>()) {
+    if (options_.format == PrintFormat::json || options_.format == PrintFormat::csv)
+      throw Error("a picture cannot be printed as JSON or CSV").hint("save it: -o picture.png");
+    write(picture_text(**picture, options_.terminal));
+    return true;
+  }
   if (options_.format == PrintFormat::json) {
     write_json(given, options_.precision, emit);
     return true;
@@ -168,7 +175,7 @@ void Printer::write_table(const GroupPtr& table) {
 
 void Printer::write_pretty(const TextPtr& text) {
   const Excerpt excerpt(positions_in(*text), string_at_position(text, quoted_text));
-  write(formatted("{}\ntext {}", excerpt.bracketed(options_.line_width), text->shape));
+  write(formatted("{}\ntext {}", excerpt.bracketed(options_.terminal.columns), text->shape));
 }
 
 void Printer::write_pretty(const NodePtr& array) {
@@ -177,7 +184,7 @@ void Printer::write_pretty(const NodePtr& array) {
   std::vector<std::string>& cells = excerpt.cells();
   align(cells, kind_of(array->dtype()) == NumberKind::real &&
                    std::none_of(cells.begin(), cells.end(), has_exponent));
-  write(formatted("{}\n{} {}", excerpt.bracketed(options_.line_width), array->dtype(),
+  write(formatted("{}\n{} {}", excerpt.bracketed(options_.terminal.columns), array->dtype(),
                   array->shape()));
 }
 

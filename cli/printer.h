@@ -11,6 +11,7 @@ NumberStyle pretty_style(const PrintOptions& options);
 /// Writes values as text, in pieces of a good size.
 class Printer {
  public:
+  /// `options` must outlive it.
   Printer(const PrintOptions& options, Emit destination);
 
   /// Python's `print`. A lone array or list of numbers is laid out in rows; among other values it
@@ -37,7 +38,7 @@ class Printer {
   void write(std::string_view text);
   void flush();
 
-  PrintOptions options_;
+  const PrintOptions& options_;
   Emit destination_;
   std::string pending_;
   bool owes_newline_ = false;

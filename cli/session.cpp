@@ -1,34 +1,55 @@
 #include "cli/session.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cli/file_functions.h"
+#include "cli/pictures/pictures.h"
 #include "cli/save_items.h"
-#include "engine/core/interrupt.h"
+#include "cli/script_functions.h"
+#include "cli/stacking.h"
+#include "cli/streams.h"
 #include "engine/exec/evaluate.h"
 #include "io/npy/npy.h"
+#include "io/replacement.h"
+#include "parser/builtins/picture_functions.h"
+#include "parser/functions.h"
 #include "parser/statements.h"
 #include "parser/syntax/parse.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 
 namespace ndc {
+namespace {
 
-Session::Session(const SessionOptions& options, Streams streams)
-    : options_(options),
+/// Runs `work`, and then `finally` whether or not it threw. Unlike a destructor, that may throw
+/// too.
+void run_then(const std::function<void()>& work, const std::function<void()>& finally) {
+  try {
+    work();
+  } catch (...) {
+    finally();
+    throw;
+  } finally();
+}
+
+}  // namespace
+
+Session::Session(SessionOptions options, Streams streams)
+    : options_(std::move(options)),
       streams_(std::move(streams)),
-      printer_(options.printing, streams_.text),
-      warnings_(options.warnings, streams_.warning) {
-  const auto print_function = [this](const Arguments& given) {
-    print(given.rest(), given.optional("sep", to_string).value_or(" "),
-          given.optional("end", to_string).value_or("\n"));
-    return None{};
-  };
-  functions_ = file_functions(*this, options_);
-  functions_.push_back({"print", "*values, sep=None, end=None",
-                        "Prints values on one line, or a lone array in rows.",
-                        "print('mean:', mean([1, 2]))", print_function});
-  for (const Builtin& function : functions_) host_.bind(function.name, &function);
+      printer_(options_.printing, [this](std::string_view text) { streams_.text(text); }),
+      warnings_(options_.warnings, [this](const Error& warning) { streams_.warning(warning); }),
+      functions_(file_functions(*this)) {
+  for (Builtin& function : script_functions(*this)) functions_.push_back(std::move(function));
+  for (const Builtin& function : functions_) {
+    for (const std::string_view name : split_text(function.name)) host_.bind(name, &function);
+  }
+}
+
+void Session::redirect(Streams streams) {
+  streams_ = std::move(streams);
+  warnings_.forget();
 }
 
 const Syntax& Session::parse(std::string name, std::string_view text) {
@@ -37,28 +58,109 @@ const Syntax& Session::parse(std::string name, std::string_view text) {
   return parsed.root;
 }
 
-std::optional<Value> Session::run(const Syntax& block) {
-  std::optional<Value> last;
-  for (const Syntax& statement : block.children) {
-    last.reset();
-    last = execute(statement, variables_);
-  }
-  return last;
+const Syntax& Session::parse_file(const std::string& path) {
+  return parse(path == "-" ? "<stdin>" : path, read_text(path, max_program_bytes));
 }
 
-void Session::run_showing(const Syntax& block) {
+bool Session::mentions(std::string_view name) const {
+  return std::any_of(scripts_.begin(), scripts_.end(),
+                     [&](const auto& script) { return script->root.mentions(name); });
+}
+
+std::optional<Value> Session::run(const Syntax& block) {
+  if (block.children.empty()) return std::nullopt;
+  run_statements(block.children.first(block.children.size() - 1), variables_);
+  return execute(block.children.back(), variables_);
+}
+
+void Session::run_showing(const Syntax& block, const Finish& finish) {
   for (const Syntax& statement : block.children) {
-    const std::optional<Value> value = execute(statement, variables_);
-    if (!value || value->is<None>()) continue;
-    blaming(statement.span, [&] { show(*value); });
-    variables_.bind("_", *value);
+    // While this copy lives, nothing that it holds is changed in place.
+    Scope::Variables before = variables_.variables();
+    try {
+      const Value value = execute(statement, variables_).value_or(None{});
+      blaming(statement.span, [&] {
+        show(value);
+        if (finish) finish(statement, value);
+      });
+      if (!value.is<None>()) variables_.bind("_", value);
+    } catch (...) {
+      variables_.restore(std::move(before));
+      throw;
+    }
   }
+}
+
+void Session::explain(const Syntax& block) {
+  const Scope::Variables before = variables_.variables();
+  const RunMode mode = std::exchange(options_.mode, RunMode::explain);
+  run_then([&] { run_showing(block); },
+           [&] {
+             options_.mode = mode;
+             variables_.restore(before);
+             pretended_saves_.clear();
+             pretended_files_.clear();
+           });
+}
+
+void Session::include(const std::string& path) {
+  const Script* caller = CurrentSpan::get().script;
+  const std::string file =
+      std::filesystem::path(caller != nullptr ? caller->name : "").parent_path() /
+      with_home_expanded(path);
+  const std::string key = resolve_output_path(file);
+  if (running_includes_.contains(key)) throw Error("{} includes itself", file);
+  // A loop may include a script again and again.
+  std::unique_ptr<ParsedScript> fresh =
+      prepare_script(file, read_text(file == "-" ? key : file, max_program_bytes));
+  const auto known = std::find_if(scripts_.begin(), scripts_.end(), [&](const auto& earlier) {
+    return earlier->script.name == file && earlier->script.text == fresh->script.text &&
+           earlier->root.is(SyntaxKind::block);
+  });
+  ParsedScript& script =
+      known != scripts_.end() ? **known : *scripts_.emplace_back(std::move(fresh));
+  running_includes_.insert(key);
+  run_then(
+      [&] {
+        nested_call(file, [&] {
+          if (!script.root.is(SyntaxKind::block)) ndc::parse(script);
+          return run_statements(script.root.children, variables_);
+        });
+      },
+      [&] { running_includes_.erase(key); });
 }
 
 Value Session::load(const std::string& address, const ReadOptions& options) {
-  const auto explained = explained_saves_.find(address);
-  if (explained != explained_saves_.end()) return explained->second;
-  return value_of(files_.load(Address::parse(address), options));
+  const auto pretended = pretended_saves_.find(address);
+  if (pretended != pretended_saves_.end()) return pretended->second;
+  const Address place = Address::parse(address);
+  if (!pretended_files_.empty() &&
+      (!file_exists(place.path) || pretended_files_.contains(resolve_output_path(place.path)))) {
+    require_real_files();
+  }
+  const std::optional<std::vector<Match>> matches = expand_input(address, files_, options);
+  return matches ? stack_of(*matches, address, files_, options) : load_exactly(place, options);
+}
+
+Value Session::load_exactly(const Address& address, const ReadOptions& options) {
+  return value_of(files_.load(address, options));
+}
+
+void Session::require_real_files() const {
+  if (options_.mode != RunMode::check || pretended_files_.empty()) return;
+  throw Error("this may depend on files that the program saves").because(Error::Cause::needs_data);
+}
+
+void Session::save_picture(const Address& address, const Value& value, const SaveOptions& options) {
+  const PicturePtr picture =
+      value.is<PicturePtr>() ? *value.as<PicturePtr>() : picture_of(to_array(value));
+  if (options.dtype) throw Error("a picture has no dtype to cast to");
+  if (options_.mode != RunMode::run) return explain_printing(picture);
+  const bool is_bare = !value.is<PicturePtr>() && picture->kind == Picture::Kind::image;
+  files_.save(
+      address,
+      {single_item(is_bare ? bare_pixels(*picture) : picture_pixels(*picture), {}, false).item},
+      options.storing);
 }
 
 void Session::save(const std::string& address, const Value& value, const SaveOptions& options) {
@@ -66,12 +168,20 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   const bool piped = place.is_standard_stream();
   const Format& format = output_format(piped ? Address{".npy", ""} : place, options.storing);
   if (piped && options.storing.append) throw Error("--append needs a file");
+  if (format.is_picture) return save_picture(place, value, options);
+  if (value.is<PicturePtr>())
+    throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
   const std::vector<ValueItem> found =
       format.is_container()
           ? container_items(value, options, !split_member_path(place.member).empty())
           : std::vector{single_item(value, options, format.is_text)};
-  if (options_.explain) {
-    explained_saves_[address] = found.size() == 1 && found[0].array ? found[0].array : value;
+  if (options_.mode != RunMode::run) {
+    pretended_saves_[address] = found.size() == 1 && found[0].array ? found[0].array : value;
+    pretended_files_.insert(resolve_output_path(place.path));
+    if (options_.mode == RunMode::check) {
+      if (options.storing.append) pretended_saves_.erase(address);
+      return;
+    }
     for (const auto& [item, array] : found) {
       const std::string name = piped ? "standard output"
                                : item.path.empty()
@@ -94,27 +204,24 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
 
 void Session::show(const Value& value) {
   if (value.is<None>()) return;
-  options_.explain ? explain_printing(value) : printer_.show(value);
+  options_.mode == RunMode::run ? printer_.show(value) : explain_printing(value);
 }
 
 void Session::with_saves(const std::function<void()>& work) {
-  try {
-    work();
-  } catch (...) {
-    files_.commit();
-    throw;
-  }
-  files_.commit();
+  run_then(work, [this] { files_.commit(); });
 }
 
 void Session::print(std::span<const Value> values, std::string_view separator,
                     std::string_view end) {
-  if (!options_.explain) return printer_.print(values, separator, end);
+  if (options_.mode == RunMode::run) return printer_.print(values, separator, end);
   for (const Value& value : values) explain_printing(value);
 }
 
 void Session::explain_printing(const Value& value) {
-  if (const auto* sequence = value.as<Sequence>()) {
+  if (options_.mode == RunMode::check) return;
+  if (const auto* picture = value.as<PicturePtr>()) {
+    streams_.text(explain_write((*picture)->values, "the picture", false));
+  } else if (const auto* sequence = value.as<Sequence>()) {
     for (const Value& item : sequence->items()) explain_printing(item);
   } else if (const Dictionary* dictionary = dictionary_in(value)) {
     for (const Dictionary::Entry& entry : dictionary->entries()) explain_printing(entry.second());

@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include "cli/diagnostics.h"
+#include "cli/streams.h"
 #include "engine/core/interrupt.h"
 #include "io/hdf5/hdf5.h"
 #include "io/replacement.h"
@@ -23,6 +25,7 @@ void install(int signal, void (*handler)(int)) {
 
 void end_process(int signal) {
   remove_drafts();
+  erase_status_line_at_exit();
   if (signal == SIGINT) _exit(interrupted_status);
   std::signal(signal, SIG_DFL);
   std::raise(signal);

@@ -2,7 +2,6 @@
 
 namespace ndc {
 
-inline constexpr int error_status = 2;
 inline constexpr int interrupted_status = 130;
 
 /// From now on a signal that ends the process first removes the drafts of unfinished saves, and a

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 #include "engine/core/error.h"
 #include "engine/core/file.h"
@@ -13,32 +14,93 @@
 
 namespace ndc {
 
-void write_standard_output(std::string_view text) {
+namespace {
+
+constexpr std::string_view erase_line = "\r\x1b[K";
+
+std::mutex terminal_mutex;
+std::atomic<bool> shows_status = false;
+bool is_at_line_start = true;
+
+void write_unchecked(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+/// Keeps the status line away while `text` is written.
+std::unique_lock<std::mutex> clear_terminal_for(std::string_view text) {
+  std::unique_lock lock(terminal_mutex);
+  if (shows_status.exchange(false)) write_unchecked(erase_line);
+  if (!text.empty()) is_at_line_start = text.ends_with('\n');
+  return lock;
+}
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool allows_colour() { return variable("NO_COLOR").empty() && variable("TERM") != "dumb"; }
+
+std::optional<Terminal> terminal_on(int descriptor) {
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  Terminal terminal;
+  if (size.ws_col > 0 && size.ws_row > 0) terminal = {size.ws_col, size.ws_row};
+  const bool has_rgb = variable("COLORTERM") == "truecolor" || variable("COLORTERM") == "24bit";
+  if (allows_colour())
+    terminal.colours = has_rgb ? Terminal::Colours::rgb : Terminal::Colours::indexed;
+  return terminal;
+}
+
+}  // namespace
+
+void write_descriptor(int descriptor, std::string_view name, std::string_view text) {
   while (!text.empty()) {
-    const ssize_t written = write(STDOUT_FILENO, text.data(), text.size());
+    const ssize_t written = write(descriptor, text.data(), text.size());
     if (written < 0 && errno == EPIPE) throw ClosedPipe();
-    if (written < 0 && errno != EINTR) throw os_error("write", "standard output");
+    if (written < 0 && errno != EINTR) throw os_error("write", name);
     text.remove_prefix(std::max<ssize_t>(written, 0));
     throw_if_interrupted();
   }
 }
 
-void write_standard_error(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stderr);
+void write_standard_output(std::string_view text) {
+  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
+  const auto lock = is_terminal ? clear_terminal_for(text) : std::unique_lock<std::mutex>();
+  write_descriptor(STDOUT_FILENO, "standard output", text);
 }
 
-std::optional<Index> terminal_width() {
-  winsize size{};
-  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) return std::nullopt;
-  return size.ws_col > 0 ? size.ws_col : 80;
+void write_standard_error(std::string_view text) {
+  const auto lock = clear_terminal_for(text);
+  write_unchecked(text);
+}
+
+std::optional<Terminal> output_terminal() { return terminal_on(STDOUT_FILENO); }
+
+void set_status_line(std::string_view text) {
+  const std::lock_guard lock(terminal_mutex);
+  if (!is_at_line_start || (text.empty() && !shows_status)) return;
+  shows_status = !text.empty();
+  write_unchecked(formatted("\r{}\x1b[K", text));
+}
+
+void end_terminal_line() { write_standard_error(is_at_line_start ? "" : "\n"); }
+
+void erase_status_line_at_exit() {
+  if (!shows_status) return;
+  [[maybe_unused]] const ssize_t written =
+      write(STDERR_FILENO, erase_line.data(), erase_line.size());
+}
+
+std::optional<Index> status_line_width() {
+  const std::optional<Terminal> terminal = terminal_on(STDERR_FILENO);
+  const pid_t foreground = terminal ? tcgetpgrp(STDERR_FILENO) : -1;
+  if (!terminal || variable("TERM") == "dumb" || (foreground > 0 && foreground != getpgrp()))
+    return std::nullopt;
+  return terminal->columns;
 }
 
 bool input_is_terminal() { return isatty(STDIN_FILENO) != 0; }
 
-bool errors_have_colour() {
-  const char* refusal = std::getenv("NO_COLOR");
-  return isatty(STDERR_FILENO) != 0 && (refusal == nullptr || *refusal == '\0');
-}
+bool errors_have_colour() { return isatty(STDERR_FILENO) != 0 && allows_colour(); }
 
 std::string read_text(const std::string& path, Index limit) {
   constexpr std::size_t step = 65536;

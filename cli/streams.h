@@ -4,12 +4,15 @@
 #include <string>
 #include <string_view>
 
-#include "engine/core/shape.h"
+#include "cli/options.h"
 
 namespace ndc {
 
 /// Thrown when whatever was reading standard output has gone.
 struct ClosedPipe {};
+
+/// Unbuffered. `name` is for errors.
+void write_descriptor(int descriptor, std::string_view name, std::string_view text);
 
 /// Unbuffered.
 void write_standard_output(std::string_view text);
@@ -18,7 +21,20 @@ void write_standard_output(std::string_view text);
 void write_standard_error(std::string_view text);
 
 /// Set if standard output is a terminal.
-std::optional<Index> terminal_width();
+std::optional<Terminal> output_terminal();
+
+/// Shows one line on standard error until the next, or until anything else is written to the
+/// terminal. Empty text takes it away. Thread-safe.
+void set_status_line(std::string_view text);
+
+/// Starts a new line, unless what was last written to the terminal ended one.
+void end_terminal_line();
+
+/// For a signal handler.
+void erase_status_line_at_exit();
+
+/// Set if standard error is a terminal on which this process may redraw a line.
+std::optional<Index> status_line_width();
 
 bool input_is_terminal();
 

@@ -11,6 +11,8 @@ pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET hdf5>=1.10.7)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip zlib)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc liblz4 libzstd)
+pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
+pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(lzf REQUIRED liblzf)
 
 # Defines ndc::<package>: the listed archives if they all exist, and otherwise what pkg-config
@@ -35,6 +37,8 @@ ndc_prefer_static(hdf5 hdf5 sz aec z)
 # Later versions give the same names to other structures, unless they are asked for these.
 target_compile_definitions(ndc::hdf5 INTERFACE H5_USE_110_API)
 ndc_prefer_static(minizip minizip z)
+ndc_prefer_static(png png z)
+ndc_prefer_static(edit edit tinfo bsd md)
 ndc_prefer_static(codecs blosc snappy lz4 zstd z)
 
 # liblzf's header alone; io/hdf5/codecs.cpp says why.

@@ -8,6 +8,9 @@ file(GLOB engine_sources CONFIGURE_DEPENDS
 add_library(ndc_engine STATIC cpu/dispatch.cpp ${engine_sources})
 target_link_libraries(ndc_engine PUBLIC ndc_core PRIVATE ndc_options Eigen3::Eigen ndc::random123)
 target_compile_definitions(ndc_engine PRIVATE EIGEN_FAST_MATH=0)
+file(GLOB linalg_sources CONFIGURE_DEPENDS routines/linalg/*.cpp)
+set_source_files_properties(${linalg_sources} PROPERTIES COMPILE_OPTIONS
+                            "-include;engine/routines/linalg/cancellable_eigen.h")
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.cpp ufunc/families/*.cpp)
 ndc_add_kernels(ndc_engine ${kernel_sources})

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <cstdlib>
+#include <filesystem>
 #include <vector>
 
 #include "io/format.h"
@@ -13,7 +15,20 @@ bool file_exists(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-Address Address::parse(const std::string& text) {
+void make_folders(const std::string& path) {
+  std::error_code failure;
+  if (!path.empty()) std::filesystem::create_directories(path, failure);
+  if (failure) throw Error("cannot make the folder {}: {}", path, failure.message());
+}
+
+std::string with_home_expanded(const std::string& path) {
+  const char* home = path.starts_with("~/") ? std::getenv("HOME") : nullptr;
+  return home != nullptr ? home + path.substr(1) : path;
+}
+
+Address Address::parse(const std::string& given) {
+  const std::string text = with_home_expanded(given);
+  if (text.find(':') == std::string::npos) return {text, ""};
   std::vector<Address> readings;
   for (auto colon = text.find(':'); colon != std::string::npos; colon = text.find(':', colon + 1)) {
     readings.push_back({text.substr(0, colon), text.substr(colon + 1)});

@@ -11,10 +11,18 @@ struct Address {
 
   /// Both parts may hold colons, so an existing file decides where the split is. Failing that, the
   /// split comes after a known extension.
-  static Address parse(const std::string& text);
+  static Address parse(const std::string& given);
+
+  std::string text() const { return member.empty() ? path : path + ":" + member; }
 
   bool is_standard_stream() const { return path == "-"; }
 };
+
+/// Reads a leading `~/` as the shell would have, had it not been in quotes.
+std::string with_home_expanded(const std::string& path);
+
+/// Makes a folder and those above it, unless they are there.
+void make_folders(const std::string& path);
 
 /// Whether something other than a folder has this path.
 bool file_exists(const std::string& path);

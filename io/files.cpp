@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "engine/core/settings.h"
-#include "io/csv/csv.h"
 #include "io/hdf5/hdf5.h"
 #include "io/npy/npy.h"
+#include "io/reopening.h"
 #include "io/replacement.h"
 
 namespace ndc {
@@ -29,28 +29,47 @@ FilePtr spooled(const File& pipe, std::string start) {
   return File::duplicate(spill->descriptor(), pipe.name());
 }
 
+/// Only HDF5 files keep the lock, as the library's own readers do.
+void require_unlocked(const File& file) {
+  file.lock_for_reading();
+  file.unlock();
+}
+
+const Format& input_format(const File& file, const ReadOptions& options) {
+  if (!options.text.encoding.empty()) return *format_by_extension(".csv");
+  const Format& format = format_by_content(file);
+  if (!options.text.says_anything() || format.is_text) return format;
+  throw Error("{} is in {} format, and options for text files do not apply", file.name(),
+              format.name);
+}
+
+Member open_stream(const File& pipe, const ReadOptions& options) {
+  std::string consumed;
+  if (SourcePtr array = read_npy_stream(pipe, consumed)) return array;
+  const FilePtr file = spooled(pipe, std::move(consumed));
+  if (is_hdf5(*file)) throw Error("cannot read HDF5 from a pipe: {} must be a file", file->name());
+  return input_format(*file, options).open(file, options);
+}
+
 Member open_file(const Address& address, const ReadOptions& options) {
-  const bool is_input = address.is_standard_stream();
-  FilePtr file = is_input ? File::duplicate(STDIN_FILENO, "standard input")
-                          : File::open_for_reading(address.path);
-  if (is_input || !file->is_regular()) {
-    std::string consumed;
-    if (SourcePtr array = read_npy_stream(*file, consumed)) return array;
-    file = spooled(*file, std::move(consumed));
-    if (is_hdf5(*file))
-      throw Error("cannot read HDF5 from a pipe: {} must be a file", file->name());
-  } else {
-    file->lock_for_reading();
-  }
-  // Only HDF5 files keep the lock, as the library's own readers do.
-  file->unlock();
-  if (!options.text.encoding.empty()) return open_csv(file, options);
-  const Format& format = format_by_content(*file);
-  if (options.text.says_anything() && !format.is_text) {
-    throw Error("{} is in {} format, and options for text files do not apply", file->name(),
-                format.name);
-  }
-  return format.open(file, options);
+  if (address.is_standard_stream())
+    return open_stream(*File::duplicate(STDIN_FILENO, "standard input"), options);
+  const FilePtr file = File::open_for_reading(address.path);
+  if (!file->is_regular()) return open_stream(*file, options);
+  require_unlocked(*file);
+  const Format& format = input_format(*file, options);
+  Member root = format.open(file, options);
+  if (!are_files_scarce(format.has_chunks)) return root;
+  return reopening(root, [&format, options, path = address.path, identity = file->identity(),
+                          stamp = file->stamp()] {
+    const FilePtr again = File::open_for_reading(path);
+    if (again->identity() != identity || again->stamp() != stamp) {
+      throw Error("{} has changed since it was loaded, among too many others to keep open", path)
+          .hint("load it again, or save under another name");
+    }
+    require_unlocked(*again);
+    return format.open(again, options);
+  });
 }
 
 void check_options(const Format& format, const StoreOptions& options) {
@@ -64,6 +83,7 @@ void check_options(const Format& format, const StoreOptions& options) {
     throw Error("{} files have no chunks", format.name).hint("--chunks is for HDF5");
   if (options.in_place && !format.has_chunks)
     throw Error("{} files cannot be edited in place", format.name).hint("--in-place is for HDF5");
+  if (options.append && format.is_picture) throw Error("a picture cannot be appended to");
   if (options.no_clobber && options.append)
     throw Error("--no-clobber and --append contradict each other");
 }
@@ -120,6 +140,10 @@ void Files::save(const Address& address, std::vector<Item> items, const StoreOpt
   edit->save(items, options);
   if (options.in_place) return edit->commit();
   pending_[key] = std::move(edit);
+}
+
+bool Files::has_pending(const std::string& path) const {
+  return !pending_.empty() && pending_.contains(resolve_output_path(path));
 }
 
 void Files::commit() {

@@ -19,6 +19,9 @@ class Files {
   /// than one item, or a group.
   void save(const Address& address, std::vector<Item> items, const StoreOptions& options);
 
+  /// Whether load() has saves into that file to show, which may not be there yet.
+  bool has_pending(const std::string& path) const;
+
   /// Tries every container, and then throws the first failure.
   void commit();
 

@@ -7,6 +7,7 @@
 #include "io/hdf5/hdf5.h"
 #include "io/npy/npy.h"
 #include "io/npz/npz.h"
+#include "io/png/picture_file.h"
 #include "io/raw/raw.h"
 #include "io/safetensors/safetensors.h"
 
@@ -34,6 +35,7 @@ constexpr std::array foreign_formats = std::to_array<ForeignFormat>({
     {"\x0e\x03\x13\x01", "an HDF4 file", "convert it with h4toh5"},
     {"\x1f\x8b", "a gzip file", "unpack it first, or pipe it in: zcat FILE | ndc PROGRAM -"},
     {"\xd0\xcf\x11\xe0", "an Office document", "save the sheet as CSV"},
+    {"\x89PNG", "a PNG picture", "convert it to .npy or HDF5"},
     {"SIMPLE  =", "a FITS file", "convert it to .npy or HDF5"},
     {"version https://git-lfs", "a Git LFS pointer", "fetch the data with git lfs pull"},
     {"\x80\x02", pickle, no_pickles},
@@ -89,6 +91,7 @@ std::span<const Format> all_formats() {
        .is_text = true},
       {.name = "TSV", .extensions = {".tsv"}, .write = write_tsv, .is_text = true},
       {.name = "raw binary", .extensions = {".bin", ".raw"}, .write = write_raw},
+      {.name = "PNG", .extensions = {".png"}, .write = write_png, .is_picture = true},
   });
   return table;
 }

@@ -50,6 +50,9 @@ struct Format {
   bool has_chunks = false;
   bool is_text = false;
 
+  /// It takes only uint8 rows by columns by red, green and blue.
+  bool is_picture = false;
+
   bool is_container() const { return edit != nullptr; }
 };
 

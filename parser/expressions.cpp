@@ -1,9 +1,7 @@
 #include "parser/expressions.h"
 
-#include "engine/exec/evaluate.h"
-#include "parser/builtins/table.h"
+#include "parser/loops.h"
 #include "parser/postfix.h"
-#include "parser/statements.h"
 #include "parser/syntax/literals.h"
 #include "parser/text/format_spec.h"
 #include "parser/text/value_text.h"
@@ -49,6 +47,7 @@ Value string_value(const Syntax& string, Scope& scope) {
 std::vector<Value> item_values(const Syntax& sequence, Scope& scope) {
   std::vector<Value> items;
   for (const Syntax& item : sequence.children) append_item(item, scope, items);
+  for (const Value& item : items) release_step(item);
   return items;
 }
 
@@ -59,19 +58,17 @@ void run_clauses(const Syntax& element, std::span<const Syntax> clauses, Scope& 
   }
   if (clauses.empty()) {
     append_item(element, scope, items);
+    if (!items.empty()) release_step(items.back());
     return require_sequence_length(std::ssize(items));
   }
-  const Syntax& loop = clauses[0];
-  blaming(loop[1].span, [&] {
-    for_each_item(evaluate(loop[1], scope), [&](const Value& item) {
-      assign(loop[0], item, scope);
-      run_clauses(element, clauses.subspan(1), scope, items);
-    });
+  loop_over(clauses[0][0], clauses[0][1], scope, [&] {
+    run_clauses(element, clauses.subspan(1), scope, items);
+    return true;
   });
 }
 
 Value comprehension_value(const Syntax& comprehension, Scope& scope) {
-  Scope inner = Scope::inside(scope);
+  Scope inner(&scope);
   std::vector<Value> items;
   run_clauses(comprehension[0], comprehension.children.subspan(1), inner, items);
   return list_of(std::move(items));
@@ -116,9 +113,15 @@ Value chain_value(const Syntax& chain, Scope& scope) {
   return result;
 }
 
+Value variable_value(const Syntax& name, Scope& scope) {
+  Value value = scope.lookup(name.text());
+  if (const auto* array = value.as<NodePtr>()) hold_if_reused(*array);
+  return value;
+}
+
 Value value_by_kind(const Syntax& node, Scope& scope) {
   switch (node.kind) {
-    case Kind::name: return scope.lookup(node.text());
+    case Kind::name: return variable_value(node, scope);
     case Kind::number: return number_from_literal(node.text());
     case Kind::constant: return constant_value(node.text());
     case Kind::string: return string_value(node, scope);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/exec/evaluate.h"
+#include "engine/exec/holding.h"
 #include "parser/scope.h"
 #include "parser/syntax/tree.h"
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "parser/assignment.h"
 #include "parser/builtins/table.h"
 #include "parser/expressions.h"
-#include "parser/statements.h"
+#include "parser/loops.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
 
@@ -27,20 +28,6 @@ Argument argument_of(const Syntax& expression, Value value) {
           .target = is_assignable(expression) ? &expression : nullptr};
 }
 
-void append_arguments(const Syntax& call, Scope& scope, std::vector<Argument>& arguments) {
-  for (const Syntax& argument : call.children) {
-    if (argument.is(Kind::keyword)) {
-      arguments.push_back(argument_of(argument[1], evaluate(argument[1], scope)));
-      arguments.back().keyword = argument[0].text();
-      arguments.back().span = argument.span;
-      continue;
-    }
-    std::vector<Value> values;
-    append_item(argument, scope, values);
-    for (Value& value : values) arguments.push_back(argument_of(argument, std::move(value)));
-  }
-}
-
 void rebind(const Syntax& target, const Value& value, Scope& scope) {
   if (!is_assignable(target)) return;
   if (target.is(Kind::parenthesized)) return rebind(target[0], value, scope);
@@ -50,9 +37,7 @@ void rebind(const Syntax& target, const Value& value, Scope& scope) {
       rebind(target[index], items[index], scope);
     return;
   }
-  Scope changes(&scope);
-  assign(target, value, changes);
-  scope.absorb(std::move(changes));
+  assign(target, value, scope, Binding::change);
 }
 
 /// The items of `r_[..]` and its kin, whose slices may hold any numbers.
@@ -82,16 +67,35 @@ Value apply_subscript(const Value& value, const Syntax& index, Scope& scope) {
   return subscript_of(value, evaluate(index, scope));
 }
 
-Value member_of(const BuiltinNamespace& space, std::string_view name, const Scope& scope) {
+Value member_of(const BuiltinNamespace& space, std::string_view name, Scope& scope) {
   return scope.lookup_builtin(formatted("{}{}", space.prefix, name));
 }
 
-Value method_of(const Value& receiver, std::string_view name, const Scope& scope) {
-  const Builtin* method = find_method(receiver, name);
-  return method != nullptr ? method : scope.lookup_builtin(name);
+Value method_of(const Value& receiver, std::string_view name, Scope& scope) {
+  if (const Builtin* method = find_method(receiver, name)) return method;
+  const Value defined = scope.find_builtin(name) ? None{} : scope.find(name).value_or(None{});
+  return defined.is<Closure>() ? defined : scope.lookup_builtin(name);
 }
 
 }  // namespace
+
+void append_arguments(const Syntax& call, Scope& scope, std::vector<Argument>& arguments) {
+  for (const Syntax& argument : call.children) {
+    if (argument.is(Kind::keyword)) {
+      arguments.push_back(argument_of(argument[1], evaluate(argument[1], scope)));
+      arguments.back().keyword = argument[0].text();
+      arguments.back().span = argument.span;
+      continue;
+    }
+    if (!argument.is(Kind::starred)) {
+      arguments.push_back(argument_of(argument, evaluate(argument, scope)));
+      continue;
+    }
+    std::vector<Value> values;
+    append_item(argument, scope, values);
+    for (Value& value : values) arguments.push_back(argument_of(argument, std::move(value)));
+  }
+}
 
 Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statement) {
   Value value = evaluate(postfix[0], scope);
@@ -125,6 +129,7 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
       if (brackets.is(Kind::subscript)) return apply_subscript(value, brackets[0], scope);
       append_arguments(brackets, scope, arguments);
       Value result = call_value(value, arguments);
+      release_step(result);
       if (changes_receiver) arguments.front().changed = result;
       for (const Argument& argument : arguments) {
         if (argument.changed && argument.target != nullptr)

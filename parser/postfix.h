@@ -8,4 +8,6 @@ namespace ndc {
 /// statement does a method such as `a.sort()` rebind what it is called on.
 Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statement = false);
 
+void append_arguments(const Syntax& call, Scope& scope, std::vector<Argument>& arguments);
+
 }  // namespace ndc

@@ -3,40 +3,60 @@
 #include <map>
 
 #include "parser/builtins/builtin.h"
+#include "parser/syntax/names.h"
 
 namespace ndc {
 
-/// Variables, which hide those of the scope around them and the built-in names.
-class Scope {
+/// Variables, which hide those of the scope around them and the built-in names. What the host has
+/// bound in the outermost scope counts as built in.
+class Scope : public std::enable_shared_from_this<Scope> {
  public:
-  explicit Scope(const Scope* outer = nullptr) : outer_(outer) {}
+  using Variables = std::map<std::string, Value, std::less<>>;
 
-  /// For a comprehension, whose own variables are only those that it binds itself.
-  static Scope inside(Scope& enclosing);
+  explicit Scope(Scope* outer = nullptr) : outer_(outer) {}
+
+  /// For a call. `locals` hide outer variables even before they are bound, as in Python.
+  Scope(std::shared_ptr<Scope> home, std::shared_ptr<const Names> locals);
+
+  /// For a function that is defined here. It keeps the scope of a call alive.
+  std::shared_ptr<Scope> share();
 
   void bind(std::string_view name, Value value);
+
+  /// Gives a variable its value after a change such as `a[i] = v`, in the scope that has it.
+  void rebind(std::string_view name, Value value);
 
   /// Throws if this very scope has no such variable.
   void unbind(std::string_view name);
 
-  /// Takes over the variables of another scope. Inside a comprehension, those that are not its own
-  /// go to the enclosing scope.
-  void absorb(Scope&& other);
+  /// Null if the name is unknown or built in.
+  Value* find_variable(std::string_view name);
 
   /// Throws, suggesting the nearest name, if there is none.
-  Value lookup(std::string_view name) const;
+  Value lookup(std::string_view name);
 
-  /// As lookup(), for `np.name` and method calls, where variables hide nothing. What the host has
-  /// bound in the outermost scope counts as built in.
-  Value lookup_builtin(std::string_view name) const;
+  /// As lookup(), for `np.name` and method calls, where variables hide nothing.
+  Value lookup_builtin(std::string_view name);
 
- private:
-  std::optional<Value> find(std::string_view name) const;
+  std::optional<Value> find(std::string_view name);
+  std::optional<Value> find_builtin(std::string_view name);
+
+  /// The variables, and all that is built in.
   std::vector<std::string> visible_names() const;
 
-  const Scope* outer_;
-  Scope* enclosing_ = nullptr;
-  std::map<std::string, Value, std::less<>> variables_;
+  const Variables& variables() const { return variables_; }
+  void restore(Variables variables) { variables_ = std::move(variables); }
+
+ private:
+  /// The scope that has the variable, and its value.
+  std::pair<Scope*, Value*> locate(std::string_view name);
+
+  Scope* outer_;
+  std::shared_ptr<Scope> home_;
+  std::shared_ptr<const Names> locals_;
+
+  /// A Closure whose home is this scope has none here, or the two would keep each other alive.
+  Variables variables_;
 };
 
 }  // namespace ndc

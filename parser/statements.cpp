@@ -1,105 +1,17 @@
 #include "parser/statements.h"
 
-#include <algorithm>
-
-#include "engine/exec/evaluate.h"
+#include "parser/assignment.h"
+#include "parser/builtins/table.h"
 #include "parser/expressions.h"
+#include "parser/functions.h"
+#include "parser/loops.h"
 #include "parser/postfix.h"
 #include "parser/text/value_text.h"
-#include "parser/values/convert.h"
-#include "parser/values/iteration.h"
-#include "parser/values/members.h"
-#include "parser/values/operators.h"
 
 namespace ndc {
 namespace {
 
 using Kind = SyntaxKind;
-
-/// A variable, or a part of one such as `a[i][j]`. Its indices are evaluated once.
-class Place {
- public:
-  Place(const Syntax& target, Scope& scope) : name_(target.is(Kind::name) ? target : target[0]) {
-    if (target.is(Kind::name)) return;
-    for (const Syntax& step : target.children.subspan(1)) {
-      const bool is_attribute = step.is(Kind::attribute);
-      steps_.push_back(
-          {load(scope),
-           is_attribute ? Value(std::string(step[0].text())) : evaluate(step[0], scope),
-           is_attribute});
-    }
-  }
-
-  Value load(Scope& scope) const {
-    if (steps_.empty()) return evaluate(name_, scope);
-    const auto& [container, key, is_attribute] = steps_.back();
-    return is_attribute ? attribute_of(container, to_string(key)) : subscript_of(container, key);
-  }
-
-  /// Values never change, so each container is rebuilt, from the innermost.
-  void store(Value value, Scope& scope) const {
-    for (std::size_t level = steps_.size(); level-- > 0;) {
-      const auto& [container, key, is_attribute] = steps_[level];
-      value = is_attribute ? with_attribute(container, to_string(key), value)
-                           : with_item(container, key, value);
-    }
-    if (const auto* array = value.as<NodePtr>()) limit_growth(*array);
-    scope.bind(name_.text(), std::move(value));
-  }
-
- private:
-  struct Step {
-    Value container;
-    Value key;
-    bool is_attribute;
-  };
-
-  const Syntax& name_;
-  std::vector<Step> steps_;
-};
-
-void unpack(const Syntax& targets, const Value& value, Scope& scope) {
-  const bool open = std::any_of(targets.children.begin(), targets.children.end(),
-                                [](const Syntax& target) { return target.is(Kind::starred); });
-  const Index named = std::ssize(targets.children) - (open ? 1 : 0);
-  const Index spare = item_count(value) - named;
-  if (open ? spare < 0 : spare != 0) {
-    throw Error("cannot unpack {} into {}", counted(named + spare, "item"), counted(named, "name"));
-  }
-  const std::vector<Value> items = items_of(value);
-  auto next = items.begin();
-  for (const Syntax& target : targets.children) {
-    if (target.is(Kind::starred)) {
-      assign(target[0], list_of({next, next + spare}), scope);
-      next += spare;
-    } else {
-      assign(target, *next++, scope);
-    }
-  }
-}
-
-void run_assignment(const Syntax& statement, Scope& scope) {
-  const Value value = evaluate(statement.children.back(), scope);
-  for (const Syntax& target : statement.children.first(statement.children.size() - 1)) {
-    assign(target, value, scope);
-  }
-}
-
-void run_update(const Syntax& statement, Scope& scope) {
-  const Place place(statement[0], scope);
-  const Value before = place.load(scope);
-  std::string_view symbol = statement[1].text();
-  symbol.remove_suffix(1);
-  place.store(apply_in_place(symbol, before, evaluate(statement[2], scope)), scope);
-}
-
-void run_deletion(const Syntax& statement, Scope& scope) {
-  Scope remaining = scope;
-  for (const Syntax& name : statement.children) {
-    blaming(name.span, [&] { remaining.unbind(name.text()); });
-  }
-  scope = std::move(remaining);
-}
 
 void run_assertion(const Syntax& statement, Scope& scope) {
   const Syntax& condition = statement[0];
@@ -111,32 +23,108 @@ void run_assertion(const Syntax& statement, Scope& scope) {
       .because(Error::Cause::failed_assertion);
 }
 
-}  // namespace
-
-void assign(const Syntax& target, const Value& value, Scope& scope) {
-  blaming(target.span, [&] {
-    if (target.is(Kind::parenthesized)) return assign(target[0], value, scope);
-    if (target.is(Kind::tuple) || target.is(Kind::list)) return unpack(target, value, scope);
-    if (target.is(Kind::starred)) throw Error("a starred target must be in a tuple");
-    Place(target, scope).store(value, scope);
-  });
+/// It counts as a call, or the script would go on and nothing would say so.
+bool is_bare_exit(const Syntax& statement, Scope& scope) {
+  const std::string_view text = statement.text();
+  return (text == "exit" || text == "quit") && scope.find_variable(text) == nullptr;
 }
 
-std::optional<Value> execute(const Syntax& statement, Scope& scope) {
-  Scope changes(&scope);
-  std::optional<Value> value;
-  blaming(statement.span, [&] {
-    switch (statement.kind) {
-      case Kind::assignment: return run_assignment(statement, changes);
-      case Kind::update: return run_update(statement, changes);
-      case Kind::deletion: return run_deletion(statement, scope);
-      case Kind::assertion: return run_assertion(statement, changes);
-      case Kind::postfix: value = evaluate_postfix(statement, changes, true); return;
-      default: value = evaluate(statement, changes);
+Value statement_value(const Syntax& expression, Scope& scope) {
+  if (!expression.is(Kind::postfix)) return evaluate(expression, scope);
+  return blaming(expression.span, [&] { return evaluate_postfix(expression, scope, true); });
+}
+
+/// The statements of one script or call.
+class Runner {
+ public:
+  explicit Runner(Scope& scope) : scope_(scope) {}
+
+  void run_all(std::span<const Syntax> statements) {
+    for (const Syntax& statement : statements) {
+      try {
+        blaming(statement.span, [&] { run(statement); });
+      } catch (const Error& error) {
+        // A check can go on past these without their data, since nothing later depends on them.
+        const bool only_reports = statement.is(Kind::assertion) || statement.is_call_of("print");
+        if (!only_reports || error.cause() != Error::Cause::needs_data) throw;
+      }
+      if (jump_) return;
     }
-  });
-  scope.absorb(std::move(changes));
-  return value;
+  }
+
+  Value take_result() { return std::move(result_); }
+
+ private:
+  void run(const Syntax& statement) {
+    switch (statement.kind) {
+      case Kind::assignment: return run_assignment(statement, scope_);
+      case Kind::update: return run_update(statement, scope_);
+      case Kind::assertion: return run_assertion(statement, scope_);
+      case Kind::deletion:
+        for (const Syntax& name : statement.children)
+          blaming(name.span, [&] { scope_.unbind(name.text()); });
+        return;
+      case Kind::definition: return scope_.bind(statement[0].text(), define(statement, scope_));
+      case Kind::for_loop:
+        return loop_over(statement[0], statement[1], scope_,
+                         [&] { return run_step(statement[2]); });
+      case Kind::while_loop:
+        return loop_until_false(
+            [&] { return truth_of(statement[0], scope_) && run_step(statement[1]); });
+      case Kind::branches: return run_branches(statement.children);
+      case Kind::returning:
+        if (!statement.children.empty()) result_ = evaluate(statement[0], scope_);
+        [[fallthrough]];
+      case Kind::breaking:
+      case Kind::continuing: jump_ = statement.kind; return;
+      default: return run_expression(statement);
+    }
+  }
+
+  /// Whether the loop goes on.
+  bool run_step(const Syntax& body) {
+    run_all(body.children);
+    if (jump_ == Kind::returning) return false;
+    return std::exchange(jump_, std::nullopt) != Kind::breaking;
+  }
+
+  void run_branches(std::span<const Syntax> parts) {
+    while (parts.size() > 1 && !truth_of(parts[0], scope_)) parts = parts.subspan(2);
+    if (!parts.empty()) run_all(parts[parts.size() > 1 ? 1 : 0].children);
+  }
+
+  void run_expression(const Syntax& expression) {
+    if (run_append(expression, scope_)) return;
+    const Value value = statement_value(expression, scope_);
+    if (value.is<PicturePtr>()) call_value(scope_.lookup_builtin("print"), {{.value = value}});
+    if (is_bare_exit(expression, scope_)) call_value(value, {});
+  }
+
+  Scope& scope_;
+  std::optional<Kind> jump_;  ///< The statement that is cutting the blocks around it short.
+  Value result_;
+};
+
+}  // namespace
+
+std::optional<Value> execute(const Syntax& statement, Scope& scope) {
+  if (!statement.is_statement() && !is_bare_exit(statement, scope))
+    return statement_value(statement, scope);
+  run_statements({&statement, 1}, scope);
+  return std::nullopt;
+}
+
+Value run_statements(std::span<const Syntax> statements, Scope& scope) {
+  Runner runner(scope);
+  runner.run_all(statements);
+  return runner.take_result();
+}
+
+bool changes_receiver(const Syntax& statement) {
+  const std::string_view name = statement.method_of_place();
+  const Builtin* method = name.empty() ? nullptr : find_method(list_of({}), name);
+  return method != nullptr && method->form == Form::changes_receiver &&
+         !find_builtin(statement[0].text()).value_or(None{}).is<BuiltinNamespace>();
 }
 
 }  // namespace ndc

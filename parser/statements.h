@@ -3,15 +3,17 @@
 #include <optional>
 
 #include "parser/scope.h"
-#include "parser/syntax/tree.h"
 
 namespace ndc {
 
-/// Runs one statement, and gives its value if it is an expression. One that fails leaves every
-/// variable as it was.
+/// Runs one statement, and gives its value if it is an expression.
 std::optional<Value> execute(const Syntax& statement, Scope& scope);
 
-/// `target = value`, for a name, a subscript or a tuple of targets.
-void assign(const Syntax& target, const Value& value, Scope& scope);
+/// Runs statements whose values are not used, except that pictures are drawn. Gives what a `return`
+/// among them does, or else None.
+Value run_statements(std::span<const Syntax> statements, Scope& scope);
+
+/// Whether a whole statement is one such as `a.sort()`, which rebinds `a`.
+bool changes_receiver(const Syntax& statement);
 
 }  // namespace ndc

@@ -2,7 +2,6 @@
 
 #include "cli/command_line.h"
 #include "cli/diagnostics.h"
-#include "cli/signals.h"
 #include "engine/core/walk.h"
 
 namespace ndc {

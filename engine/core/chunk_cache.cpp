@@ -1,5 +1,7 @@
 #include "engine/core/chunk_cache.h"
 
+#include <atomic>
+
 namespace ndc {
 namespace {
 
@@ -11,6 +13,11 @@ constexpr Index bookkeeping_bytes = 384;
 ChunkCache& ChunkCache::shared() {
   static ChunkCache cache;
   return cache;
+}
+
+Index ChunkCache::number_for_array() {
+  static std::atomic<Index> next = 0;
+  return next++;
 }
 
 ChunkCache::Lease::Lease(Index capacity) { shared().capacity_ = capacity; }

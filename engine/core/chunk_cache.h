@@ -15,14 +15,16 @@ namespace ndc {
 /// Decoded chunks that several tiles need. Threads that want one chunk decode it once.
 class ChunkCache {
  public:
-  /// An array, and the number of a chunk in it.
-  using Key = std::pair<const void*, Index>;
+  /// An array's own number, and that of a chunk in it.
+  using Key = std::pair<Index, Index>;
+
+  /// Unlike its address, no later array gets it again.
+  static Index number_for_array();
 
   /// The one cache of the process. It keeps nothing unless a Lease is alive.
   static ChunkCache& shared();
 
-  /// Lets the cache hold `capacity` bytes, and empties it at the end. The arrays that are read
-  /// meanwhile must outlive it.
+  /// Lets the cache hold `capacity` bytes, and empties it at the end.
   class Lease {
    public:
     explicit Lease(Index capacity);

@@ -11,7 +11,8 @@ namespace ndc {
 ChunkedSource::ChunkedSource(const ArrayType& type, const Shape& chunk, Index decoding_bytes)
     : Source(type, Layout::chunked(type.shape, chunk),
              {.fixed = decoding_bytes, .cached = ArrayType{type.dtype, chunk}.nbytes()}),
-      chunk_(chunk) {}
+      chunk_(chunk),
+      cache_number_(ChunkCache::number_for_array()) {}
 
 void ChunkedSource::read(const Region& region, std::byte* out) const {
   const Box whole{out, c_strides(shape_of(region), itemsize(type().dtype))};
@@ -37,9 +38,9 @@ void ChunkedSource::copy_from_chunk(const Shape& origin, const Region& part, con
 
   // No other tile wants a chunk that this one takes all of, so it need not displace cached ones.
   ChunkCache& cache = ChunkCache::shared();
-  if (!takes_all || cache.holds({this, number})) {
+  if (!takes_all || cache.holds({cache_number_, number})) {
     const auto decode = [&](std::byte* chunk) { decode_chunk(origin, chunk); };
-    copy_part(cache.fetch({this, number}, chunk_bytes(), decode).get());
+    copy_part(cache.fetch({cache_number_, number}, chunk_bytes(), decode).get());
   } else if (shape == chunk_ && same_strides(shape, strides, out.strides)) {
     decode_chunk(origin, out.data);
   } else {

@@ -24,6 +24,7 @@ class ChunkedSource : public Source {
   void copy_from_chunk(const Shape& origin, const Region& part, const Box& out) const;
 
   Shape chunk_;
+  Index cache_number_;
 };
 
 }  // namespace ndc

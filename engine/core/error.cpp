@@ -1,7 +1,6 @@
 #include "engine/core/error.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <system_error>
 
@@ -10,10 +9,8 @@ namespace {
 
 /// Insertions, deletions, replacements and swaps of neighbours, ignoring case.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  const auto same = [&](std::size_t i, std::size_t j) {
-    return std::tolower(static_cast<unsigned char>(from[i - 1])) ==
-           std::tolower(static_cast<unsigned char>(to[j - 1]));
-  };
+  const auto same = [first = lower_case(from), second = lower_case(to)](
+                        std::size_t i, std::size_t j) { return first[i - 1] == second[j - 1]; };
   std::vector<std::vector<std::size_t>> cost(from.size() + 1,
                                              std::vector<std::size_t>(to.size() + 1));
   for (std::size_t i = 0; i <= from.size(); ++i) {

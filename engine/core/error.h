@@ -20,7 +20,15 @@ class Error : public std::exception {
     unfinished_input,  ///< More lines could complete the program.
     dangling_link,
     cyclic_link,
+    no_match,
     spoiled_file,  ///< A library failed part of the way through changing it.
+    needs_data,    ///< Only headers may be read, and they are not enough to go on.
+  };
+
+  /// A function or an included script that was running, and where that was asked for.
+  struct Call {
+    std::string name;
+    Span place;
   };
 
   template <class... Args>
@@ -44,15 +52,21 @@ class Error : public std::exception {
 
   Error&& because(Cause cause);
 
+  void add_call(Call call) { calls_.push_back(std::move(call)); }
+
   const char* what() const noexcept override { return message_.c_str(); }
   const Span& span() const { return span_; }
   const std::string& hint_text() const { return hint_; }
   Cause cause() const { return cause_; }
 
+  /// The innermost comes first.
+  const std::vector<Call>& calls() const { return calls_; }
+
  private:
   std::string message_;
   std::string hint_;
   Span span_;
+  std::vector<Call> calls_;
   Cause cause_ = Cause::general;
 };
 

@@ -16,6 +16,8 @@
 namespace ndc {
 namespace {
 
+std::atomic<Index> open_files = 0;
+
 struct stat status_of(const File& file) {
   struct stat status {};
   if (fstat(file.descriptor(), &status) != 0) throw os_error("inspect", file.name());
@@ -42,9 +44,16 @@ Index transfer(const File& file, const char* action, std::size_t size, Call call
 
 }  // namespace
 
-File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {
+  ++open_files;
+}
 
-File::~File() { close(descriptor_); }
+File::~File() {
+  close(descriptor_);
+  --open_files;
+}
+
+Index File::open_count() { return open_files; }
 
 std::shared_ptr<File> File::for_reading(int descriptor, std::string name) {
   if (descriptor < 0) throw os_error("open", name);

@@ -33,6 +33,9 @@ class File {
   /// The same in any folder. `name` is what errors call it.
   static std::shared_ptr<File> create_unnamed(const std::string& folder, std::string name);
 
+  /// How many there are now.
+  static Index open_count();
+
   int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }
   Index size() const;
@@ -43,6 +46,10 @@ class File {
   /// Its device and inode.
   using Identity = std::pair<std::uint64_t, std::uint64_t>;
   Identity identity() const;
+
+  /// Its size and time of modification.
+  using Stamp = std::array<Index, 3>;
+  Stamp stamp() const;
 
   /// Takes, or changes to, the kind of lock that HDF5 programs use, until the file is closed. False
   /// if another program's is in the way. A file system without locks grants it.
@@ -83,10 +90,7 @@ class File {
   void reserve(Index offset, Index bytes) const;
 
  private:
-  using Stamp = std::array<Index, 3>;  ///< Size and time of modification.
-
   static std::shared_ptr<File> for_reading(int descriptor, std::string name);
-  Stamp stamp() const;
 
   int descriptor_;
   std::string name_;

@@ -45,6 +45,7 @@ class DescribedSource final : public Source {
 
   void read(const Region& region, std::byte* out) const override { inner_->read(region, out); }
   const std::byte* resident() const override { return inner_->resident(); }
+  bool is_held() const override { return inner_->is_held(); }
   std::string describe() const override { return inner_->describe(); }
   Metadata metadata() const override { return metadata_(); }
 
@@ -142,7 +143,9 @@ Member member_at(const Member& start, const std::string& path) {
     const std::string wanted = rest;
     rest.erase(0, slash + 1);
     if (name.empty() || name == ".") continue;
-    if (!group) throw Error("{} is an array, so it has no member '{}'", address_of(current), name);
+    if (!group)
+      throw Error("{} is an array, so it has no member '{}'", address_of(current), name)
+          .because(Error::Cause::no_match);
     const std::optional<Member> next = group->find(name);
     if (!next) {
       const std::vector<std::string> names = group->names();
@@ -150,7 +153,8 @@ Member member_at(const Member& start, const std::string& path) {
       throw Error("{} has no {} '{}'", group->address(), group->rows() ? "column" : "member",
                   is_flat ? wanted : name)
           .hint("{}", names.empty() ? "it is empty" : "it has " + some_names(names))
-          .suggest(is_flat ? wanted : name, names);
+          .suggest(is_flat ? wanted : name, names)
+          .because(Error::Cause::no_match);
     }
     current = *next;
   }

@@ -21,6 +21,9 @@ struct Settings {
   /// What the operands of one tile should add up to. This fixes the order in which reductions
   /// merge, so it never follows the budget or the machine.
   Index tile_bytes = 512 * kibibyte;
+
+  /// Computing what depends on a file's elements, or is large, throws an Error that needs_data.
+  bool headers_only = false;
 };
 
 /// Starts from the machine's processors and memory, and from NDC_BLOCK and NDC_TILE.

@@ -61,6 +61,9 @@ class Source {
   /// Whether ndc itself stores the elements, so that another copy would gain nothing.
   virtual bool is_held() const { return false; }
 
+  /// Whether the elements come from a formula, and no file.
+  virtual bool is_generated() const { return false; }
+
   /// Its address, or a few words for --explain.
   virtual std::string describe() const = 0;
 

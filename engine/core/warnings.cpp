@@ -12,6 +12,11 @@ WarningHandler::WarningHandler(WarningMode mode, std::function<void(const Error&
 
 WarningHandler::~WarningHandler() { handler = outer_; }
 
+void WarningHandler::forget() {
+  places_.clear();
+  messages_.clear();
+}
+
 bool warns_at(const Span& span) {
   return span.script != nullptr && handler != nullptr && handler->mode_ != WarningMode::hide;
 }

@@ -19,6 +19,9 @@ class WarningHandler {
   WarningHandler(const WarningHandler&) = delete;
   WarningHandler& operator=(const WarningHandler&) = delete;
 
+  /// Lets each warning be shown once more.
+  void forget();
+
  private:
   friend bool warns_at(const Span& span);
   friend void warn(const Span& span, const std::function<Error()>& describe);

@@ -9,9 +9,12 @@
 #include <vector>
 
 #include "engine/core/chunk_cache.h"
+#include "engine/core/progress.h"
 
 namespace ndc {
 namespace {
+
+thread_local bool inside_task = false;
 
 /// Hands results to a consumer in order. A thread whose result is early leaves it and goes on,
 /// and the thread that fills the gap consumes it.
@@ -70,19 +73,34 @@ Crew Crew::within_budget(Index tasks, Index shared_bytes, Index thread_bytes, In
           cached_bytes > 0 ? threads * cached_bytes + spare : 0};
 }
 
+bool is_inside_task() { return inside_task; }
+
 void run_tasks(const Crew& crew, Index count, const std::function<void(Index)>& task) {
+  if (inside_task) {
+    for (Index number = 0; number < count; ++number) task(number);
+    return;
+  }
   const ChunkCache::Lease lease(crew.cache_bytes);
+  Progress* const progress = Progress::innermost();
   std::atomic<Index> next = 0;
+  std::atomic<Index> finished = 0;
   std::mutex failure_mutex;
   std::exception_ptr failure;
   const auto work = [&] {
+    inside_task = true;
     try {
-      for (Index number = next++; number < count; number = next++) task(number);
+      for (Index number = next++; number < count; number = next++) {
+        task(number);
+        if (progress != nullptr)
+          progress->reach_share_of_part(static_cast<double>(++finished) /
+                                        static_cast<double>(count));
+      }
     } catch (...) {
       next = count;
       const std::lock_guard lock(failure_mutex);
       if (!failure) failure = std::current_exception();
     }
+    inside_task = false;
     release_scratch();
   };
   {

@@ -22,7 +22,7 @@ struct Crew {
 };
 
 /// Runs `task(0)` to `task(count - 1)` in any order. The first exception stops the rest, and is
-/// rethrown.
+/// rethrown. Called from a task, it runs them all on that thread.
 void run_tasks(const Crew& crew, Index count, const std::function<void(Index)>& task);
 
 /// As run_tasks() for `produce`, and then `consume` for each task, in order and one at a time.
@@ -30,5 +30,7 @@ void run_tasks(const Crew& crew, Index count, const std::function<void(Index)>& 
 void run_tasks_in_order(const Crew& crew, Index count,
                         const std::function<void(Index task, int slot)>& produce,
                         const std::function<void(Index task, int slot)>& consume);
+
+bool is_inside_task();
 
 }  // namespace ndc

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/core/progress.h"
 #include "engine/exec/reduce_stage.h"
 #include "engine/exec/store_stage.h"
 #include "engine/graph/reductions.h"
+#include "engine/graph/scalars.h"
 #include "engine/plan/plan.h"
 
 namespace ndc {
@@ -33,23 +35,49 @@ void run_stage(Stage stage, Sink* final_sink) {
   }
 }
 
+/// What the stage reads, or else writes.
+double bytes_of(const Stage& stage) {
+  double bytes = 0;
+  for (const SourcePtr& operand : stage.operands)
+    bytes += static_cast<double>(operand->type().nbytes());
+  if (stage.call) return bytes;
+  const Fusion& fusion = stage.fusion;
+  for (const Input& input : fusion.inputs) {
+    bytes += static_cast<double>(element_count(varying_shape(input.map, fusion.shape))) *
+             static_cast<double>(itemsize(input.source->type().dtype));
+  }
+  return std::max(bytes, static_cast<double>(element_count(fusion.shape)));
+}
+
 /// Each stage is destroyed as it ends, which frees the results that only it was still to read.
 void run_plan(Plan plan, Sink* final_sink) {
-  for (Stage& stage : plan) run_stage(std::move(stage), final_sink);
+  const auto size_of = [](const Stage& stage) {
+    return Progress::is_watched ? bytes_of(stage) : 0;
+  };
+  double total = 0;
+  for (const Stage& stage : plan) total += size_of(stage);
+  Progress progress(Progress::Unit::bytes, total);
+  for (Stage& stage : plan) {
+    progress.begin_part(size_of(stage));
+    run_stage(std::move(stage), final_sink);
+  }
 }
 
-bool depends_on(const NodePtr& node, const NodePtr& other) {
-  return node == other ||
-         std::any_of(node->operands().begin(), node->operands().end(),
-                     [&](const NodePtr& operand) { return depends_on(operand, other); });
+bool follows_from_headers(const NodePtr& node) {
+  constexpr Index most_elements = Index{1} << 20;
+  const auto* leaf = node->as<op::Leaf>();
+  if (leaf != nullptr) return leaf->source->is_held() || leaf->source->is_generated();
+  return node->size() <= most_elements &&
+         std::all_of(node->operands().begin(), node->operands().end(), [&](const NodePtr& operand) {
+           return (node->as<op::View>() || operand->size() <= most_elements) &&
+                  follows_from_headers(operand);
+         });
 }
 
-/// As in the steps of a stencil. Patches do not fuse, so each would multiply the work of the last.
-bool rereads_patched_base(const Node& node) {
-  if (!node.as<op::Patch>()) return false;
-  const NodePtr& base = node.operands()[0];
-  const NodePtr& patch = node.operands()[1];
-  return base->as<op::Patch>() && patch->size() >= base->size() / 4 && depends_on(patch, base);
+void require_leave_to_compute(std::span<const NodePtr> arrays) {
+  if (!settings().headers_only || std::all_of(arrays.begin(), arrays.end(), follows_from_headers))
+    return;
+  throw Error("this needs the elements of an array").because(Error::Cause::needs_data);
 }
 
 class NumberSink final : public Sink {
@@ -71,21 +99,22 @@ class NumberSink final : public Sink {
 
 }  // namespace
 
-void compute(std::span<const NodePtr> arrays) { run_plan(plan_to_keep(arrays), nullptr); }
-
-void limit_growth(const NodePtr& array) {
-  constexpr Index heaviest_graph = 1000;
-  if (rereads_patched_base(*array)) compute(std::span(array->operands()).first(1));
-  if (array->weight() > heaviest_graph) array->reweigh();
-  if (array->weight() > heaviest_graph) compute({&array, 1});
+void compute(std::span<const NodePtr> arrays) {
+  require_leave_to_compute(arrays);
+  run_plan(plan_to_keep(arrays), nullptr);
 }
 
 void write_array(const NodePtr& array, Sink& sink) {
+  require_leave_to_compute({&array, 1});
   if (array->size() > 0) run_plan(plan_to_write(array, sink.is_sequential()), &sink);
 }
 
 void for_each_number(const NodePtr& array, const std::function<void(const Number&)>& visit) {
-  if (array->size() == 1) compute({&array, 1});
+  if (array->size() == 1) {
+    if (!array->as<op::Leaf>()) compute({&array, 1});
+    if (const std::byte* element = resident_elements(*array))
+      return visit(load_number(array->dtype(), element));
+  }
   NumberSink sink(array->dtype(), visit);
   write_array(array, sink);
 }

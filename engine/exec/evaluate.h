@@ -13,10 +13,6 @@ namespace ndc {
 /// Computes the arrays together, and keeps their elements: each becomes a leaf.
 void compute(std::span<const NodePtr> arrays);
 
-/// Computes the array if its graph has grown so large that planning, or using it again, would
-/// cost more than storing it. Calling this on every new value bounds the depth of all graphs.
-void limit_growth(const NodePtr& array);
-
 /// Streams the array to a sink. Only reductions on the way are kept.
 void write_array(const NodePtr& array, Sink& sink);
 

@@ -63,7 +63,7 @@ std::string explain_write(const NodePtr& array, const std::string& sink_name,
   std::string text = formatted("plan for {}: {} {}\n", sink_name, array->dtype(), array->shape());
   if (array->size() == 0) return text;
   int number = 0;
-  for (const Stage& stage : plan_to_write(array, sequential_sink)) {
+  for (const Stage& stage : plan_to_write(array, sequential_sink, false)) {
     text += formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sequential_sink));
   }
   return text;

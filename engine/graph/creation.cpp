@@ -13,6 +13,23 @@
 namespace ndc {
 namespace {
 
+class GeneratedSource final : public Source {
+ public:
+  GeneratedSource(const ArrayType& type, std::string description,
+                  std::function<void(const Interval&, std::byte*)> generate)
+      : Source(type, {{0}, {1}, {1}}),
+        description_(std::move(description)),
+        generate_(std::move(generate)) {}
+
+  void read(const Region& region, std::byte* out) const override { generate_(region[0], out); }
+  bool is_generated() const override { return true; }
+  std::string describe() const override { return description_; }
+
+ private:
+  std::string description_;
+  std::function<void(const Interval&, std::byte*)> generate_;
+};
+
 Index count_steps(const Number& start, const Number& stop, const Number& step, bool exact) {
   if (!is_nonzero(step)) throw Error("the step of arange cannot be zero");
   if (exact) {
@@ -37,10 +54,7 @@ NodePtr generated(std::string description, DType dtype, Index count,
   type.validate();
   if (count == 0) return zeros(type);
   return make_leaf(
-      function_source(type, {{0}, {1}, {1}}, {}, std::move(description),
-                      [generate = std::move(generate)](const Region& region, std::byte* out) {
-                        generate(region[0], out);
-                      }));
+      std::make_shared<GeneratedSource>(type, std::move(description), std::move(generate)));
 }
 
 NodePtr counting(Index count) {

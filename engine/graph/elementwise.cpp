@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "engine/core/error.h"
-#include "engine/core/stored_array.h"
 #include "engine/core/warnings.h"
 #include "engine/cpu/kernel_set.h"
 #include "engine/graph/faults.h"
+#include "engine/graph/scalars.h"
 #include "engine/ufunc/resolve.h"
 
 namespace ndc {
@@ -62,9 +62,9 @@ NodePtr power_shortcut(const NodePtr& base, const Number& exponent) {
 }  // namespace
 
 NodePtr constant(const Number& number, DType dtype) {
-  const auto array = StoredArray::in_memory({dtype, {}});
-  store_number(number, dtype, array->data());
-  return make_leaf(array);
+  alignas(max_itemsize) std::array<std::byte, max_itemsize> element{};
+  store_number(number, dtype, element.data());
+  return scalar_leaf(dtype, element.data());
 }
 
 NodePtr cast(const NodePtr& array, DType dtype, std::string_view part_of) {
@@ -73,13 +73,7 @@ NodePtr cast(const NodePtr& array, DType dtype, std::string_view part_of) {
       warns_at(CurrentSpan::get()) ? kernels().watched_cast(array->dtype(), dtype) : nullptr;
   const op::Map map{cast_name, watched ? watched : kernels().cast(array->dtype(), dtype),
                     watched != nullptr, part_of};
-  const auto* leaf = array->as<op::Leaf>();
-  if (const std::byte* scalar = leaf && array->ndim() == 0 ? leaf->source->resident() : nullptr) {
-    const auto result = StoredArray::in_memory({dtype, {}});
-    report_fault(map.kernel(&scalar, result->data(), 1), cast_name, dtype, map.span);
-    return make_leaf(result);
-  }
-  return make_node({dtype, array->shape()}, map, {array});
+  return map_node({dtype, array->shape()}, map, {array});
 }
 
 NodePtr as_array(const Operand& operand, DType dtype) {
@@ -112,8 +106,8 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
   }
 
   for (NodePtr& input : inputs) input = cast(input, kernel_dtype(*loop, input->dtype()));
-  return cast(make_node({kernel_dtype(*loop, loop->output), std::move(shape)},
-                        map_of(ufunc, *loop, options.part_of), std::move(inputs)),
+  return cast(map_node({kernel_dtype(*loop, loop->output), std::move(shape)},
+                       map_of(ufunc, *loop, options.part_of), std::move(inputs)),
               loop->output);
 }
 

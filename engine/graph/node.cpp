@@ -27,6 +27,7 @@ void Node::settle(SourcePtr result) {
   operation_ = op::Leaf{std::move(result)};
   operands_.clear();
   weight_ = 1;
+  work_spent_ = 0;
 }
 
 NodePtr make_node(ArrayType type, Node::Operation operation, std::vector<NodePtr> operands) {

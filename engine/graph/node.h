@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 #include <variant>
@@ -120,6 +121,10 @@ class Node {
   /// Lowers weight() for the nodes below that have settled since this one was made.
   void reweigh();
 
+  /// What keeping the elements would have saved so far, in elements computed.
+  Index work_spent() const { return work_spent_; }
+  void spend(Index work) { work_spent_ += std::min(work, Index{1} << 32); }
+
   /// Becomes a leaf over its computed elements, so that no later use computes them again.
   void settle(SourcePtr result);
 
@@ -130,6 +135,7 @@ class Node {
   Operation operation_;
   std::vector<NodePtr> operands_;
   Index weight_ = 1;
+  Index work_spent_ = 0;
 };
 
 /// Validates the type. An empty array is always a leaf, so nothing downstream meets an empty loop.

@@ -5,6 +5,7 @@
 
 #include "engine/core/error.h"
 #include "engine/graph/elementwise.h"
+#include "engine/graph/scalars.h"
 
 namespace ndc {
 namespace {
@@ -39,6 +40,15 @@ NodePtr view(const NodePtr& array, Shape shape, IndexMap map) {
     return view(array->operands()[0], std::move(shape), compose(inner->map, map));
   }
   if (shape == array->shape() && map == broadcast_map(shape, array->ndim())) return array;
+  if (const std::byte* element = shape.empty() ? resident_elements(*array) : nullptr) {
+    const Axes& order = array->as<op::Leaf>()->source->layout().order;
+    Index stride = itemsize(array->dtype());
+    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+      element += map[*axis].start * stride;
+      stride *= array->shape()[*axis];
+    }
+    return scalar_leaf(array->dtype(), element);
+  }
   return make_node({array->dtype(), std::move(shape)}, op::View{std::move(map)}, {array});
 }
 

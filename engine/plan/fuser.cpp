@@ -13,6 +13,15 @@ bool is_minor_part_of_reduction(const Node& node, Index wanted) {
          (node.type().nbytes() > tile || node.operands()[0]->size() / 2048 > tile);
 }
 
+/// What it costs to get so many of the node's elements, beyond what it would if they were stored.
+Index work_for(const Node& node, Index wanted) {
+  constexpr Index least_work = 1024;  // For planning, and a system call.
+  const auto* leaf = (node.as<op::View>() ? *node.operands()[0] : node).as<op::Leaf>();
+  if (leaf != nullptr && leaf->source->is_held()) return 0;
+  const Index chunk = leaf != nullptr ? element_count(leaf->source->layout().chunk) : 0;
+  return chunk == 1 ? least_work : std::max({wanted, chunk, least_work});
+}
+
 }  // namespace
 
 void Fuser::add_output(const NodePtr& node) {
@@ -28,10 +37,11 @@ int Fuser::register_of(const NodePtr& node, const IndexMap& map) {
 }
 
 int Fuser::compile(const NodePtr& node, const IndexMap& map) {
+  const ArrayType part{node->dtype(), varying_shape(map, fusion_.shape)};
+  if (planner_.will_run()) node->spend(work_for(*node, part.size()));
   if (const auto* inner = node->as<op::View>()) {
     return register_of(node->operands()[0], compose(inner->map, map));
   }
-  const ArrayType part{node->dtype(), varying_shape(map, fusion_.shape)};
   if (is_minor_part_of_reduction(*node, part.size())) return compile_part_of_reduction(node, map);
 
   const SourcePtr source = node->as<op::Map>() ? nullptr : planner_.source_of(node);

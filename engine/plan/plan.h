@@ -35,7 +35,8 @@ using Plan = std::vector<Stage>;
 /// A plan after which each root is a leaf.
 Plan plan_to_keep(std::span<const NodePtr> roots);
 
-/// A plan whose last stage writes `root`, which must not be empty, to a Sink.
-Plan plan_to_write(const NodePtr& root, bool sequential_sink);
+/// A plan whose last stage writes `root`, which must not be empty, to a Sink. One that
+/// will run adds to the Node::work_spent() of what it does not keep.
+Plan plan_to_write(const NodePtr& root, bool sequential_sink, bool will_run = true);
 
 }  // namespace ndc

@@ -141,8 +141,8 @@ Plan plan_to_keep(std::span<const NodePtr> roots) {
   return planner.take_plan();
 }
 
-Plan plan_to_write(const NodePtr& root, bool sequential_sink) {
-  Planner planner({&root, 1});
+Plan plan_to_write(const NodePtr& root, bool sequential_sink, bool will_run) {
+  Planner planner({&root, 1}, will_run);
   Fusion fusion = planner.fuse({&root, 1});
   if (sequential_sink && !suits_c_order(root->type(), fusion.layout(), fusion.cost())) {
     const NodePtr stored = make_leaf(planner.store(root));

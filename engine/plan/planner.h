@@ -11,7 +11,10 @@ namespace ndc {
 /// the stages in order.
 class Planner {
  public:
-  explicit Planner(std::span<const NodePtr> roots) : passes_(roots) {}
+  explicit Planner(std::span<const NodePtr> roots, bool will_run = true)
+      : passes_(roots), will_run_(will_run) {}
+
+  bool will_run() const { return will_run_; }
 
   /// One loop that computes all of `outputs`, which have one shape.
   Fusion fuse(std::span<const NodePtr> outputs);
@@ -32,6 +35,7 @@ class Planner {
   Stage::Result new_result(const NodePtr& node, std::string_view in_memory_for = {});
 
   SharedPasses passes_;
+  bool will_run_;
   std::unordered_map<NodePtr, SourcePtr> sources_;
   Plan plan_;
   int result_count_ = 0;

@@ -8,6 +8,7 @@
 
 #include "engine/core/element_types.h"
 #include "engine/core/error.h"
+#include "engine/core/interrupt.h"
 #include "engine/graph/formula.h"
 #include "engine/routines/lanes.h"
 
@@ -29,35 +30,93 @@ Index padded_length(Index length) {
              : static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(2 * length - 1)));
 }
 
-/// The forward transform for one length, which is at least 2.
-class Transform {
+Complex128 root_of_unity(Index power, Index order) {
+  return std::polar(
+      1.0, -2 * std::numbers::pi * static_cast<double>(power) / static_cast<double>(order));
+}
+
+/// The forward transform for a length with only small factors. A long one is done as the columns
+/// and then the rows of a matrix, so that it can be cancelled, and needs no long table.
+class SmoothTransform {
  public:
-  explicit Transform(Index length) : length_(length), padded_(padded_length(length)) {
-    if (padded_ == length_) return;
-    signal_.resize(padded_);
-    spectrum_.resize(padded_);
-    filter_.resize(padded_);
-    chirp_.reserve(length);
-    for (Index index = 0; index < length; ++index) {
-      // Reducing the square first keeps the angle accurate.
-      const double turn =
-          static_cast<double>(index * index % (2 * length)) / static_cast<double>(length);
-      chirp_.push_back(std::polar(1.0, -std::numbers::pi * turn));
-      signal_[index] = signal_[(padded_ - index) % padded_] =
-          std::conj(chirp_.back()) / static_cast<double>(padded_);
-    }
-    fft_.fwd(filter_.data(), signal_.data(), padded_);
+  explicit SmoothTransform(Index length) : rows_(length) {
+    constexpr Index longest_whole = Index{1} << 18;
+    if (length <= longest_whole) return;
+    while (columns_ * columns_ < length || length % columns_ != 0) ++columns_;
+    rows_ = length / columns_;
+    line_.resize(columns_);
+    spectrum_.resize(columns_);
+    for (Index power = 0; power < rows_; ++power) fine_.push_back(root_of_unity(power, length));
+    for (Index power = 0; power < columns_; ++power)
+      coarse_.push_back(root_of_unity(power, columns_));
   }
 
   void operator()(const Complex128* x, Complex128* out) {
-    if (padded_ == length_) return fft_.fwd(out, x, length_);
+    if (columns_ == 1) return fft_.fwd(out, x, rows_);
+    for (Index column = 0; column < columns_; ++column) {
+      transform_line(x + column, rows_, columns_);
+      for (Index row = 0; row < rows_; ++row) {
+        const Index power = row * column;
+        out[column * rows_ + row] =
+            spectrum_[row] * (coarse_[power / rows_] * fine_[power % rows_]);
+      }
+    }
+    for (Index row = 0; row < rows_; ++row) {
+      transform_line(out + row, columns_, rows_);
+      for (Index column = 0; column < columns_; ++column)
+        out[column * rows_ + row] = spectrum_[column];
+    }
+  }
+
+ private:
+  void transform_line(const Complex128* first, Index count, Index stride) {
+    throw_if_interrupted();
+    for (Index index = 0; index < count; ++index) line_[index] = first[index * stride];
+    fft_.fwd(spectrum_.data(), line_.data(), count);
+  }
+
+  Index rows_;
+  Index columns_ = 1;
+  Eigen::FFT<double> fft_;
+  std::vector<Complex128> line_;
+  std::vector<Complex128> spectrum_;
+  std::vector<Complex128> coarse_;  ///< A root of unity is a product of one of each.
+  std::vector<Complex128> fine_;
+};
+
+/// The forward transform for one length, which is at least 2.
+class Transform {
+ public:
+  explicit Transform(Index length)
+      : length_(length), padded_(padded_length(length)), smooth_(padded_) {
+    if (padded_ == length_) return;
+    for (std::vector<Complex128>* values : {&signal_, &spectrum_, &filter_}) {
+      values->reserve(padded_);
+      for (Index index = 0; index < padded_; ++index) {
+        throw_if_interrupted();
+        values->emplace_back();
+      }
+    }
+    chirp_.reserve(length);
+    for (Index index = 0; index < length; ++index) {
+      throw_if_interrupted();
+      // Reducing the square first keeps the angle accurate.
+      chirp_.push_back(root_of_unity(index * index % (2 * length), 2 * length));
+      signal_[index] = signal_[(padded_ - index) % padded_] =
+          std::conj(chirp_.back()) / static_cast<double>(padded_);
+    }
+    smooth_(signal_.data(), filter_.data());
+  }
+
+  void operator()(const Complex128* x, Complex128* out) {
+    if (padded_ == length_) return smooth_(x, out);
     // Bluestein's method: the transform is a convolution with a chirp, at any longer length.
     std::transform(x, x + length_, chirp_.begin(), signal_.begin(), std::multiplies<>());
     std::fill(signal_.begin() + length_, signal_.end(), 0);
-    fft_.fwd(spectrum_.data(), signal_.data(), padded_);
+    smooth_(signal_.data(), spectrum_.data());
     for (Index index = 0; index < padded_; ++index)
       spectrum_[index] = std::conj(spectrum_[index] * filter_[index]);
-    fft_.fwd(signal_.data(), spectrum_.data(), padded_);
+    smooth_(spectrum_.data(), signal_.data());
     for (Index index = 0; index < length_; ++index)
       out[index] = std::conj(signal_[index]) * chirp_[index];
   }
@@ -65,7 +124,7 @@ class Transform {
  private:
   Index length_;
   Index padded_;
-  Eigen::FFT<double> fft_;
+  SmoothTransform smooth_;
   std::vector<Complex128> chirp_;
   std::vector<Complex128> filter_;
   std::vector<Complex128> signal_;

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "engine/core/buffer.h"
-#include "engine/exec/evaluate.h"
+#include "engine/core/interrupt.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
@@ -27,7 +28,11 @@ struct Entry {
 
 /// Puts the right elements at `ranks`, which ascend. Without any, it sorts them all.
 template <class T, class Less>
-void arrange(T* first, T* last, std::span<const Index> ranks, Less is_less) {
+void arrange(T* first, T* last, std::span<const Index> ranks, Less less) {
+  const auto is_less = [less](const T& left, const T& right) {
+    throw_if_interrupted();  // One long row can take minutes.
+    return less(left, right);
+  };
   constexpr std::size_t most_selections = 16;
   if (ranks.empty() || ranks.size() > most_selections || last - first <= 16)
     return std::sort(first, last, is_less);
@@ -74,7 +79,10 @@ NodePtr arranged_positions(std::string_view name, const NodePtr& array, std::vec
       Entry<T>* wanted = entries + length - count;
       for (Index lane = 0; lane < lanes.count; ++lane) {
         const T* values = lanes.operands[0].at<T>(lane);
-        for (Index index = 0; index < length; ++index) entries[index] = {values[index], index};
+        for (Index index = 0; index < length; ++index) {
+          throw_if_interrupted();
+          entries[index] = {values[index], index};
+        }
         arrange(entries, entries + length, ranks, std::less<>());
         if (sorts_those) arrange(wanted, entries + length, {}, std::less<>());
         for (Index index = 0; index < count; ++index)

@@ -17,6 +17,9 @@ SourcePtr reshaped_source(SourcePtr operand, const Shape& shape);
 
 SourcePtr joined_source(const ArrayType& type, std::vector<SourcePtr> parts, int axis);
 
+/// Parts of one type along a new first axis. A read costs nothing for those that it leaves out.
+SourcePtr stacked_source(std::vector<SourcePtr> parts, std::string description);
+
 /// `base`, with `patch` in place of `region`.
 SourcePtr patched_source(SourcePtr base, SourcePtr patch, Region region);
 

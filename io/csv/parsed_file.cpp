@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "engine/core/interrupt.h"
+#include "engine/core/progress.h"
 #include "engine/core/workers.h"
 
 namespace ndc::csv {
@@ -88,6 +89,7 @@ void ParsedFile::parse_all() {
   Position next = structure_.body;
   Index spill_end = 0;
   bool has_failed = false;
+  Progress progress(Progress::Unit::bytes, static_cast<double>(file.size()));
   const auto work = [&](Index /*thread*/) {
     std::vector<std::uint64_t> cells;
     for (std::unique_lock lock(mutex); !has_failed && next.offset < file.size();) {
@@ -95,6 +97,7 @@ void ParsedFile::parse_all() {
       try {
         throw_if_interrupted();
         const std::string text = next_records(file, next, block_bytes(), structure_.dialect);
+        progress.reach(static_cast<double>(next.offset));
         lock.unlock();
         const std::vector<Census> found = parse(block, text, cells);
         const Index bytes = std::ssize(cells) * cell_bytes;

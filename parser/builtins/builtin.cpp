@@ -5,6 +5,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "parser/builtins/table.h"
+#include "parser/functions.h"
 #include "parser/syntax/literals.h"
 #include "parser/values/convert.h"
 
@@ -210,6 +211,7 @@ Value call(const Builtin& function, const std::vector<Argument>& given) {
 
 Value call_value(const Value& callee, const std::vector<Argument>& given) {
   if (const auto* function = callee.as<const Builtin*>()) return call(**function, given);
+  if (const auto* closure = callee.as<Closure>()) return call(*closure, given);
   if (const auto* dtype = callee.as<DType>()) {
     return call({info_of(*dtype).name,
                  "x",

@@ -8,6 +8,7 @@
 
 namespace ndc {
 
+struct Items;
 struct Syntax;
 
 /// One argument of a call, as written.
@@ -31,8 +32,8 @@ struct Builtin {
     subscripted,       ///< `name[..]` calls it. A slice comes as a tuple of `loose_slice`.
   };
 
-  /// Where it is defined, any aliases follow, after spaces. `ndarray.`, `ufunc.`, `list.` or
-  /// `dtype.` in front makes it only a method, which wins over a function for such values.
+  /// Where it is defined, any aliases follow, after spaces. `ndarray.`, `ufunc.`, `list.`, `str.`
+  /// or `dtype.` in front makes it only a method, which wins over a function for such values.
   std::string_view name;
   /// As in Python: `a, axis=-1, *, keepdims=False` or `a, *shape`. A default is None, a number, a
   /// string, a built-in name, or a tuple without spaces. A parameter `out` takes the result.
@@ -44,6 +45,8 @@ struct Builtin {
   /// What the name means where a dtype is expected, as `int` means int64.
   std::optional<DType> as_dtype = {};
   const Ufunc* ufunc = nullptr;
+  /// For a function that gives a list: its items, which a loop can take without making the list.
+  Items (*items)(const Arguments&) = nullptr;
 };
 
 using Form = Builtin::Form;

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "engine/exec/evaluate.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"

@@ -1,4 +1,5 @@
 #include "engine/exec/evaluate.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"

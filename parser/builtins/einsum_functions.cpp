@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "engine/exec/evaluate.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/routines/products.h"

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/exec/evaluate.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
@@ -158,15 +159,16 @@ Value apply_along_axis(const Arguments& given) {
     batches.push_back(stack(std::exchange(results, {}), 0));
     compute(std::span(batches).last(1));
   };
-  for_each_item(reshape(move_axis(array, axis, -1), {element_count(others), array->length(axis)}),
-                [&](const Value& row) {
-                  // A graph for every row would take far more memory than the results.
-                  constexpr std::size_t batch_size = 256;
-                  if (results.size() == batch_size) store_batch();
-                  std::vector<Argument> arguments{{{}, row}};
-                  for (const Value& extra : given.rest()) arguments.push_back({{}, extra});
-                  results.push_back(to_array(call_value(given["func1d"], arguments)));
-                });
+  const Items rows =
+      items_in(reshape(move_axis(array, axis, -1), {element_count(others), array->length(axis)}));
+  for (Index row = 0; row < rows.count; ++row) {
+    // A graph for every row would take far more memory than the results.
+    constexpr std::size_t batch_size = 256;
+    if (results.size() == batch_size) store_batch();
+    std::vector<Argument> arguments{{{}, rows.at(row)}};
+    for (const Value& extra : given.rest()) arguments.push_back({{}, extra});
+    results.push_back(to_array(call_value(given["func1d"], arguments)));
+  }
   const Shape one_result = results[0]->shape();
   store_batch();
   NodePtr result = reshape(concatenate(batches, 0), followed_by(others, one_result));

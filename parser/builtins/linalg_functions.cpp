@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/exec/evaluate.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
 #include "engine/routines/linalg/decompositions.h"

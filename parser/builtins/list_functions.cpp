@@ -43,18 +43,35 @@ Value sorted_items(const Arguments& given) {
   return list_of(std::move(items));
 }
 
-Value zipped(const std::vector<Value>& sequences) {
-  Index length = sequences.empty() ? 0 : the_end;
-  for (const Value& sequence : sequences) length = std::min(length, item_count(sequence));
-  require_sequence_length(length);
-  std::vector<std::vector<Value>> rows(length);
-  for (const Value& sequence : sequences) {
-    const std::vector<Value> items = items_of(sequence);
-    for (Index index = 0; index < length; ++index) rows[index].push_back(items[index]);
+Items zipped(std::vector<Items> columns) {
+  Index length = columns.empty() ? 0 : the_end;
+  for (const Items& column : columns) length = std::min(length, column.count);
+  return {length, [columns = std::move(columns)](Index index) {
+            std::vector<Value> row;
+            row.reserve(columns.size());
+            for (const Items& column : columns) row.push_back(column.at(index));
+            return tuple_of(std::move(row));
+          }};
+}
+
+Items zip(const Arguments& given) {
+  std::vector<Items> columns;
+  for (const Value& sequence : given.rest()) columns.push_back(items_in(sequence));
+  for (const Items& column : columns) {
+    if (given.flag("strict") && column.count != columns[0].count)
+      throw Error("zip got sequences of lengths {} and {}", columns[0].count, column.count);
   }
-  std::vector<Value> tuples(length);
-  std::transform(rows.begin(), rows.end(), tuples.begin(), tuple_of);
-  return list_of(std::move(tuples));
+  return zipped(std::move(columns));
+}
+
+Items enumerate(const Arguments& given) {
+  return zipped({items_in(Range{{given.index("start"), the_end}}), given.get({}, items_in)});
+}
+
+Builtin listing(Builtin function, Items (*items)(const Arguments&)) {
+  function.items = items;
+  function.run = [items](const Arguments& given) { return list_of(items(given).all()); };
+  return function;
 }
 
 }  // namespace
@@ -68,14 +85,20 @@ Builtins list_functions() {
          const std::vector<Value> items = given.get({}, items_of);
          return list_of({items.rbegin(), items.rend()});
        }},
-      {"zip", "*sequences",
-       "A list of tuples, with an item from each sequence, as far as the shortest goes.",
-       "zip('ab', [1, 2])", [](const Arguments& given) { return zipped(given.rest()); }},
-      {"enumerate", "items, start=0", "A list of each item's number and the item.",
-       "enumerate('ab')",
-       [](const Arguments& given) {
-         return zipped({Range{{given.index("start"), given.get({}, item_count)}}, given["items"]});
-       }},
+      listing(
+          {"zip",
+           "*sequences, strict=False",
+           "A list of tuples, with an item from each sequence, as far as the shortest goes. With "
+           "`strict`, their lengths must agree.",
+           "zip('ab', [1, 2])",
+           {}},
+          zip),
+      listing({"enumerate",
+               "items, start=0",
+               "A list of each item's number and the item.",
+               "enumerate('ab')",
+               {}},
+              enumerate),
       {"list.append", "list, item",
        "The list with one more item. As a whole statement it rebinds the list, as do the next "
        "three.",

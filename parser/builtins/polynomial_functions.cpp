@@ -1,5 +1,6 @@
 #include "engine/core/warnings.h"
 #include "engine/exec/evaluate.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
 #include "engine/routines/linalg/decompositions.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/exec/evaluate.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/routines/products.h"

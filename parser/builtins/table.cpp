@@ -40,6 +40,8 @@ constexpr std::array families = std::to_array<Family>({
     {"dtypes", dtype_functions},
     {"Plain values", python_functions},
     {"Plain values", list_functions},
+    {"Strings and paths", string_functions},
+    {"Pictures", picture_functions},
     {"Groups and tables", group_functions},
 });
 
@@ -55,6 +57,7 @@ const Values& constants() {
         {"inf", Number(std::numeric_limits<double>::infinity())},
         {"nan", Number(std::numeric_limits<double>::quiet_NaN())},
         {"newaxis", None{}},
+        {"pass", None{}},
         {"Ellipsis", Ellipsis{}},
         {"uint", DType::uint64},
         {"uintp", DType::uint64},
@@ -88,14 +91,15 @@ std::optional<Builtin> search_families(std::string_view wanted) {
   return std::nullopt;
 }
 
+}  // namespace
+
 std::string_view type_name(const Value& value) {
   if (const auto* function = value.as<const Builtin*>(); function && (*function)->ufunc != nullptr)
     return "ufunc";
   if (value.is<DType>()) return "dtype";
+  if (value.is<std::string>()) return "str";
   return is_list(value) ? "list" : "ndarray";
 }
-
-}  // namespace
 
 std::span<const Family> builtin_families() { return families; }
 
@@ -124,7 +128,8 @@ const Builtin* find_function(std::string_view name) {
 
 const Builtin* find_method(const Value& receiver, std::string_view name) {
   for (const std::string_view type : {type_name(receiver), std::string_view("ndarray")}) {
-    if (const Builtin* method = find_function(formatted("{}.{}", type, name))) return method;
+    if (const Builtin* method = find_function(std::string(type).append(".").append(name)))
+      return method;
   }
   return find_function(name);
 }

@@ -37,6 +37,8 @@ Builtins random_functions();
 Builtins dtype_functions();
 Builtins python_functions();
 Builtins list_functions();
+Builtins string_functions();
+Builtins picture_functions();
 Builtins group_functions();
 
 struct Family {
@@ -51,6 +53,9 @@ std::vector<std::string_view> names_of(const Builtin& function);
 
 /// Null if there is none of that name.
 const Builtin* find_function(std::string_view name);
+
+/// What comes before the dot in the names of the value's own methods.
+std::string_view type_name(const Value& value);
 
 /// What `receiver.name` calls, or null.
 const Builtin* find_method(const Value& receiver, std::string_view name);

@@ -113,4 +113,18 @@ struct Bracketed : Stateful<Bracketed<Open, Content, Close, Expected>> {
   }
 };
 
+/// As Bracketed, but lines still end inside it.
+template <class Content>
+struct Braced : Stateful<Braced<Content>> {
+  static bool run(Input& input, TreeBuilder& builder) {
+    const char* const brace = input.current();
+    if (!parse<one<'{'>>(input)) return false;
+    const char* const outer = std::exchange(builder.open_block, brace);
+    const bool matched =
+        matches<Nested<Content, Expect<Token<one<'}'>>, "a statement or '}'">>>(input, builder);
+    builder.open_block = outer;
+    return matched;
+  }
+};
+
 }  // namespace ndc::grammar

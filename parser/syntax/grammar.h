@@ -2,8 +2,8 @@
 
 #include "parser/syntax/string_rules.h"
 
-// Python's expressions and simple statements. No two alternatives share more than a token, because
-// in a PEG that costs time exponential in the nesting.
+// Python's expressions and statements, with blocks in braces. No two alternatives share more than a
+// token, because in a PEG that costs time exponential in the nesting.
 namespace ndc::grammar {
 
 using Kind = SyntaxKind;
@@ -35,9 +35,9 @@ struct ExpressionList : Commas<Item> {};
 struct Keyword : Build<Kind::keyword, at<Identifier, Equals>, Name, Equals, Value<Expression>> {};
 
 // Displays.
-struct ForClause
-    : Build<Kind::for_clause, NDC_WORD("for"), Expect<Commas<sor<Starred, BitwiseOr>>, "a name">,
-            Expect<Token<NDC_WORD("in")>, "'in'">, Value<Disjunction>> {};
+struct ForHead : seq<NDC_WORD("for"), Expect<Commas<sor<Starred, BitwiseOr>>, "a name">,
+                     Expect<Token<NDC_WORD("in")>, "'in'">> {};
+struct ForClause : Build<Kind::for_clause, ForHead, Value<Disjunction>> {};
 struct IfClause : Build<Kind::if_clause, NDC_WORD("if"), Value<Disjunction>> {};
 struct Clauses : Nested<ForClause, star<IfClause>, opt<at<Token<NDC_WORD("for")>>, Clauses>> {};
 struct Element : seq<Item, opt<at<Token<NDC_WORD("for")>>, Extend<Kind::comprehension, Clauses>>> {
@@ -118,13 +118,37 @@ struct Deletion : Build<Kind::deletion, NDC_WORD("del"), Expect<list_tail<Name, 
 struct Assertion
     : Build<Kind::assertion, NDC_WORD("assert"), Value<Expression>, opt<Comma, Value<Expression>>> {
 };
-struct Statement : sor<Deletion, Assertion, ExpressionStatement> {};
+struct Jump
+    : sor<Build<Kind::returning, NDC_WORD("return"), opt<ExpressionList>>,
+          Build<Kind::breaking, NDC_WORD("break")>, Build<Kind::continuing, NDC_WORD("continue")>> {
+};
 
+struct Block;
 struct Separator : Token<one<'\n', ';'>> {};
-struct StatementEnd : sor<Separator, Token<eof>> {};
-struct Block
-    : BuildHere<Kind::block,
-                star<sor<Separator, seq<Statement, Expect<StatementEnd, "an operator">>>>> {};
+struct StatementEnd : Expect<at<sor<Separator, Token<sor<eof, one<'}'>>>>>, "an operator"> {};
+struct LineBreaks : star<Token<one<'\n'>>> {};
+struct MaybeBody : seq<LineBreaks, Token<Braced<Block>>> {};
+struct Body : Expect<MaybeBody, "'{'"> {};
+
+struct Parameter : sor<Keyword, Name, Build<Kind::starred, one<'*'>, sor<Name, Absent>>> {};
+struct Parameters
+    : Build<Kind::parameters,
+            Bracketed<'(', opt<list_tail<Parameter, Comma>>, ')', "a parameter or ')'">> {};
+struct Definition
+    : Build<
+          Kind::definition, NDC_WORD("def"), Expect<Name, "a name">, Expect<Parameters, "'('">,
+          Expect<sor<seq<Equals, Value<ExpressionList>, StatementEnd>, MaybeBody>, "'{' or '='">> {
+};
+struct ForLoop : Build<Kind::for_loop, ForHead, Value<ExpressionList>, Body> {};
+struct WhileLoop : Build<Kind::while_loop, NDC_WORD("while"), Value<Expression>, Body> {};
+struct ElseIf : sor<NDC_WORD("elif"), seq<NDC_WORD("else"), Token<NDC_WORD("if")>>> {};
+struct Branches : Build<Kind::branches, NDC_WORD("if"), Value<Expression>, Body,
+                        star<LineBreaks, Token<ElseIf>, Value<Expression>, Body>,
+                        opt<LineBreaks, Token<NDC_WORD("else")>, Body>> {};
+
+struct Statement : sor<Definition, ForLoop, WhileLoop, Branches,
+                       seq<sor<Jump, Deletion, Assertion, ExpressionStatement>, StatementEnd>> {};
+struct Block : BuildHere<Kind::block, star<sor<Separator, Statement>>> {};
 struct WholeScript : seq<Block, Expect<Token<eof>, "a statement">> {};
 
 }  // namespace ndc::grammar

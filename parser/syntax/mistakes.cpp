@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "parser/syntax/names.h"
 #include "parser/syntax/tokens.h"
 
 namespace ndc {
@@ -25,12 +26,52 @@ constexpr std::array<Habit, 13> habits{{
     {" = ", "to compare, write =="},
     {" $ ", "the shell leaves $ alone in single quotes; pass values as NAME=VALUE"},
     {" import from ", "nothing needs importing: NumPy's names are built in, and so is np"},
-    {" def for while if elif else return break continue ",
-     "ndc has no blocks; it has [f(i) for i in items] and 'a if condition else b'"},
-    {" lambda ", "ndc has no anonymous functions"},
-    {" { ", "ndc has no dict or set literals"},
+    {" elif else ", "this must follow the } of an if; in the REPL, on the same line"},
+    {" lambda ", "give the function a name: def f(x) = x + 1"},
+    {" { ", "write dict(a=1) for a dict, or a list for a set"},
     {" > ", "leave out a prompt (>>>) that was copied with the code"},
 }};
+
+/// Python's statements that ndc lacks. Their first words are ordinary names here.
+constexpr std::array<Habit, 5> foreign_statements{{
+    {" with ", "files need no closing: write g = load('FILE')"},
+    {" try except finally raise ",
+     "errors cannot be caught or raised; use assert, or exists('FILE')"},
+    {" global nonlocal ", "a function cannot rebind an outer variable; return the new value"},
+    {" class ", "ndc has no classes; dict(a=1) groups values"},
+    {" print ", "print is a function: print(x)"},
+}};
+
+void add_hint(Error& error, std::string_view token, std::span<const Habit> known) {
+  for (const Habit& habit : known) {
+    if (habit.tokens.find(formatted(" {} ", token)) != std::string_view::npos)
+      error.hint("{}", habit.hint);
+  }
+}
+
+/// The statement's text before `place`, as far as it is on that line.
+std::string_view statement_before(const Span& place) {
+  std::string_view text = std::string_view(place.script->text).substr(0, place.begin);
+  text.remove_prefix(text.find_last_of("\n;{}") + 1);
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+void check_parameters(const Syntax& list) {
+  Names seen;
+  bool after_default = false;
+  bool after_star = false;
+  for (const Syntax& parameter : list.children) {
+    const Syntax& label = parameter.is(name) ? parameter : parameter[0];
+    if (!seen.insert(label.text()).second || (parameter.is(starred) && after_star))
+      throw Error("this parameter is there twice").at(parameter.span);
+    if (parameter.is(name) && after_default && !after_star)
+      throw Error("a parameter without a default cannot follow one that has one")
+          .at(parameter.span);
+    after_default = after_default || parameter.is(keyword);
+    after_star = after_star || parameter.is(starred);
+  }
+}
 
 void check_target(const Syntax& target) {
   if (target.is_place()) return;
@@ -93,6 +134,8 @@ void check_form(const Syntax& node) {
       if (node[0].is(name) || node[0].is(postfix)) return check_target(node[0]);
       throw Error("{} needs a name or name[index] on its left", node[1].text()).at(node[0].span);
     case number: return check_number(node);
+    case parameters: return check_parameters(node);
+    case for_loop:
     case for_clause: return check_target(node[0]);
     case comparison: return check_comparison(node);
     case call: return check_arguments(node);
@@ -102,6 +145,19 @@ void check_form(const Syntax& node) {
           .at(node[0].span)
           .hint("leave out the parentheses: assert condition, message");
     default: return;
+  }
+}
+
+void check_jumps(const Syntax& node, bool in_loop, bool in_function) {
+  if ((node.is(breaking) || node.is(continuing)) && !in_loop)
+    throw Error("'{}' is outside any loop", node.text()).at(node.span);
+  if (node.is(returning) && !in_function)
+    throw Error("'return' is outside any function")
+        .at(node.span)
+        .hint("to end a script, write exit()");
+  in_loop = (in_loop && !node.is(definition)) || node.is(for_loop) || node.is(while_loop);
+  for (const Syntax& child : node.children) {
+    if (child.is_statement()) check_jumps(child, in_loop, in_function || node.is(definition));
   }
 }
 
@@ -118,11 +174,11 @@ Error unexpected_token(Span place, std::string_view expected) {
   }
   place.end += token.size();
   Error error("expected {}, but found '{}'", expected, token);
-  for (const Habit& habit : habits) {
-    if (habit.tokens.find(formatted(" {} ", token)) != std::string_view::npos) {
-      error.hint("{}", habit.hint);
-    }
-  }
+  const std::string_view before = statement_before(place);
+  add_hint(error, before.substr(0, before.find(' ')), std::span(foreign_statements));
+  add_hint(error, token, habits);
+  if (token == ":" && expected.starts_with("'{'"))
+    error.hint("a block goes in braces, not after a colon: {} {{ .. }}", before);
   return error.at(place);
 }
 

@@ -1,6 +1,7 @@
 #include "parser/syntax/parse.h"
 
 #include "parser/syntax/grammar.h"
+#include "parser/syntax/mistakes.h"
 
 namespace ndc {
 
@@ -27,6 +28,18 @@ void parse(ParsedScript& parsed) {
   TreeBuilder builder(parsed);
   grammar::matches<grammar::WholeScript>(input, builder);
   parsed.root = builder.top();
+  check_jumps(parsed.root);
+}
+
+bool is_unfinished(std::string_view text) {
+  const std::unique_ptr<ParsedScript> parsed = prepare_script("", text);
+  if (parsed->script.text.ends_with("\\\n")) return true;
+  try {
+    parse(*parsed);
+    return false;
+  } catch (const Error& error) {
+    return error.cause() == Error::Cause::unfinished_input;
+  }
 }
 
 }  // namespace ndc

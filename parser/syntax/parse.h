@@ -16,4 +16,7 @@ std::unique_ptr<ParsedScript> prepare_script(std::string name, std::string_view 
 /// Fills in the root, or throws an Error that points into the script.
 void parse(ParsedScript& parsed);
 
+/// Whether the text is no program yet, but more lines could make it one.
+bool is_unfinished(std::string_view text);
+
 }  // namespace ndc

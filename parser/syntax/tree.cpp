@@ -1,16 +1,34 @@
 #include "parser/syntax/tree.h"
 
 #include <algorithm>
-#include <array>
 
 namespace ndc {
 
+namespace {
+
+bool spell_a_place(std::span<const Syntax> parts) {
+  return parts[0].is(SyntaxKind::name) &&
+         std::all_of(parts.begin() + 1, parts.end(), [](const Syntax& step) {
+           return step.is(SyntaxKind::subscript) || step.is(SyntaxKind::attribute);
+         });
+}
+
+}  // namespace
+
 bool Syntax::is_place() const {
-  const auto selects_part = [](const Syntax& step) {
-    return step.is(SyntaxKind::subscript) || step.is(SyntaxKind::attribute);
-  };
-  return is(SyntaxKind::name) || (is(SyntaxKind::postfix) && children[0].is(SyntaxKind::name) &&
-                                  std::all_of(children.begin() + 1, children.end(), selects_part));
+  return is(SyntaxKind::name) || (is(SyntaxKind::postfix) && spell_a_place(children));
+}
+
+bool Syntax::is_call_of(std::string_view name) const {
+  return is(SyntaxKind::postfix) && children.size() == 2 && children[1].is(SyntaxKind::call) &&
+         children[0].text() == name;
+}
+
+std::string_view Syntax::method_of_place() const {
+  if (!is(SyntaxKind::postfix) || !children.back().is(SyntaxKind::call)) return {};
+  const auto before = children.first(children.size() - 1);
+  return before.back().is(SyntaxKind::attribute) && spell_a_place(before) ? before.back()[0].text()
+                                                                          : "";
 }
 
 bool Syntax::mentions(std::string_view name) const {

@@ -19,6 +19,13 @@ enum class SyntaxKind : std::uint8_t {
   update,      ///< Target, symbol, value.
   deletion,    ///< Names.
   assertion,   ///< Condition, and perhaps a message.
+  definition,  ///< Name, parameters, and a block or an expression.
+  for_loop,    ///< Target, iterable, block.
+  while_loop,  ///< Condition, block.
+  branches,    ///< Each condition and its block, and perhaps one more block.
+  returning,   ///< Perhaps a value.
+  breaking,
+  continuing,
 
   name,
   number,
@@ -37,6 +44,7 @@ enum class SyntaxKind : std::uint8_t {
 
   symbol,
   absent,      ///< A part of a slice or field that was left out.
+  parameters,  ///< Names, keywords, and perhaps one that is starred. That may be absent.
   call,        ///< Arguments.
   subscript,   ///< One expression, slice, keyword, or tuple of them.
   attribute,   ///< A name.
@@ -66,6 +74,12 @@ struct Syntax {
 
   /// Whether a variable of this name is read or written anywhere below.
   bool mentions(std::string_view name) const;
+
+  /// Whether it is a call of that name and nothing more.
+  bool is_call_of(std::string_view name) const;
+
+  /// For `a[i].sort(..)` and the like, the name of the method. Otherwise empty.
+  std::string_view method_of_place() const;
 };
 
 /// A script and its tree. Spans point into it, so it must outlive every value and Error made by

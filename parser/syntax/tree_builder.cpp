@@ -32,11 +32,12 @@ void TreeBuilder::descend(const char* position) {
 
 Error TreeBuilder::unexpected(const char* position, std::string_view expected) const {
   const Span place = span_of(position, position);
-  if (place.begin < parsed_.script.text.size() || open_bracket == nullptr) {
+  const char* const opener = open_bracket != nullptr ? open_bracket : open_block;
+  if (place.begin < parsed_.script.text.size() || opener == nullptr) {
     return unexpected_token(place, expected);
   }
-  return Error("this '{}' is never closed", *open_bracket)
-      .at(span_of(open_bracket, open_bracket + 1))
+  return Error("this '{}' is never closed", *opener)
+      .at(span_of(opener, opener + 1))
       .because(Error::Cause::unfinished_input);
 }
 

@@ -31,6 +31,9 @@ class TreeBuilder {
   /// The innermost open bracket, or null. Lines do not end inside one.
   const char* open_bracket = nullptr;
 
+  /// The brace of the innermost open block, or null.
+  const char* open_block = nullptr;
+
   struct OpenString {
     std::string_view quote;
     bool raw = false;

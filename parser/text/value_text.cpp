@@ -1,6 +1,6 @@
 #include "parser/text/value_text.h"
 
-#include "parser/builtins/builtin.h"
+#include "parser/functions.h"
 #include "parser/values/groups.h"
 #include "parser/values/texts.h"
 
@@ -75,8 +75,8 @@ void write_inline(const Value& value, const InlineStyle& style, const Emit& emit
     return emit(formatted(step == 1 ? "range({}, {})" : "range({}, {}, {})", start,
                           integer_text(start + Int128{count} * step), step));
   }
-  if (const auto* function = value.as<const Builtin*>()) {
-    return emit(formatted("{}({})", (*function)->name, (*function)->parameters));
+  if (const auto* function = signature_in(value)) {
+    return emit(formatted("{}({})", function->name, function->parameters));
   }
   if (const auto* group = value.as<GroupPtr>()) {
     if (dictionary_in(value) != nullptr || table_value(value))

@@ -104,6 +104,11 @@ std::vector<std::string> Dictionary::names() const {
   return all;
 }
 
+void Dictionary::set(const std::string& name, const Value& value) {
+  depth_ = std::max(depth_, depth_around(value));
+  set_entry(entries_, name, rows_ ? fitted_column(name, value, *rows_) : value);
+}
+
 std::optional<Member> Dictionary::find(const std::string& name) const {
   const auto found = find_entry(entries_, name);
   return found != entries_.end() ? std::optional(to_member(found->second())) : std::nullopt;
@@ -169,13 +174,11 @@ Value member_value(const GroupPtr& group, const std::string& path) {
 }
 
 Value with_member(const GroupPtr& group, const std::string& name, const Value& value) {
-  const std::optional<Shape> rows = group->rows();
-  std::vector<Entry> entries = entries_of(group);
-  set_entry(entries, name, rows ? fitted_column(name, value, *rows) : value);
-  const int depth = std::max(depth_around(value),
-                             dictionary_in(group) != nullptr ? dictionary_in(group)->depth() : 1);
-  return GroupPtr(std::make_shared<Dictionary>(
-      std::move(entries), rows, [metadata = group->metadata()] { return metadata; }, depth));
+  const auto changed = std::make_shared<Dictionary>(
+      entries_of(group), group->rows(), [metadata = group->metadata()] { return metadata; },
+      dictionary_in(group) != nullptr ? dictionary_in(group)->depth() : 1);
+  changed->set(name, value);
+  return GroupPtr(changed);
 }
 
 Value table_part(const GroupPtr& table, const Value& index) {

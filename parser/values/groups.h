@@ -25,6 +25,9 @@ class Dictionary final : public Group {
   const std::vector<Entry>& entries() const { return entries_; }
   int depth() const { return depth_; }
 
+  /// Only for one that nothing else has.
+  void set(const std::string& name, const Value& value);
+
   std::string address() const override { return rows_ ? "this table" : "this dict"; }
   std::vector<std::string> names() const override;
 

@@ -2,9 +2,35 @@
 
 #include "engine/core/error.h"
 #include "engine/core/interrupt.h"
+#include "engine/exec/holding.h"
 #include "parser/values/members.h"
 
 namespace ndc {
+namespace {
+
+Items strings_as_items(Strings strings) {
+  const Index count = std::ssize(strings);
+  return {count, [strings = std::move(strings)](Index index) { return Value(strings[index]); }};
+}
+
+Strings characters_of(std::string_view text) {
+  Strings characters;
+  for (; !text.empty(); text.remove_prefix(characters.back().size()))
+    characters.emplace_back(first_characters(text, 1));
+  return characters;
+}
+
+Items batched_strings(const TextPtr& text) {
+  return {text->size(), [text, first = Index{-1}, batch = Strings()](Index index) mutable {
+            if (const Index wanted = index - index % text_batch; wanted != first) {
+              batch = text->read(wanted, std::min(text_batch, text->size() - wanted));
+              first = wanted;
+            }
+            return Value(batch[index - first]);
+          }};
+}
+
+}  // namespace
 
 void require_sequence_length(Int128 length) {
   if (length <= max_sequence_length) return;
@@ -31,42 +57,31 @@ Index item_count(const Value& value) {
   return group != nullptr ? std::ssize((*group)->names()) : length_of(value);
 }
 
-void for_each_item(const Value& value, const std::function<void(const Value&)>& visit) {
-  if (const auto* group = value.as<GroupPtr>()) {
-    for (const std::string& name : (*group)->names()) visit(name);
-    return;
-  }
-  if (const auto* text = value.as<std::string>()) {
-    for (std::string_view rest = *text; !rest.empty();) {
-      const std::string_view character = first_characters(rest, 1);
-      visit(std::string(character));
-      rest.remove_prefix(character.size());
-    }
-    return;
-  }
-  if (const auto* text = value.as<TextPtr>(); text != nullptr && (*text)->shape.size() == 1) {
-    return (*text)->for_each_batch([&](Index /*first*/, const Strings& strings) {
-      for (const std::string& string : strings) visit(string);
-    });
-  }
-  const Index length = length_of(value);
-  for (Index index = 0; index < length; ++index) {
+std::vector<Value> Items::all() const {
+  require_sequence_length(count);
+  std::vector<Value> values;
+  values.reserve(count);
+  for (Index index = 0; index < count; ++index) {
     throw_if_interrupted();
-    if (const auto* sequence = value.as<Sequence>()) {
-      visit(sequence->items()[index]);
-    } else if (const auto* range = value.as<Range>()) {
-      visit(integer(range->positions.start + Int128{index} * range->positions.step));
-    } else {
-      visit(subscript_of(value, integer(index)));
-    }
+    values.push_back(at(index));
   }
+  return values;
 }
 
-std::vector<Value> items_of(const Value& value) {
-  require_sequence_length(item_count(value));
-  std::vector<Value> items;
-  for_each_item(value, [&](const Value& item) { items.push_back(item); });
-  return items;
+Items items_in(const Value& value) {
+  if (const auto* group = value.as<GroupPtr>()) return strings_as_items((*group)->names());
+  if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));
+  if (const auto* text = value.as<TextPtr>(); text != nullptr && (*text)->shape.size() == 1)
+    return batched_strings(*text);
+  return {length_of(value), [value](Index index) {
+            if (const auto* sequence = value.as<Sequence>()) return sequence->items()[index];
+            if (const auto* range = value.as<Range>())
+              return integer(range->positions.start + Int128{index} * range->positions.step);
+            if (const auto* array = value.as<NodePtr>()) hold_if_reused(*array);
+            return subscript_of(value, integer(index));
+          }};
 }
+
+std::vector<Value> items_of(const Value& value) { return items_in(value).all(); }
 
 }  // namespace ndc

@@ -15,11 +15,19 @@ void require_sequence_length(Int128 length);
 /// Python's `len`. A group counts its members, and a table its rows.
 Index length_of(const Value& value);
 
-/// How many for_each_item() visits, which for a table is its columns.
+/// How many items_in() it there are, which for a table is its columns.
 Index item_count(const Value& value);
 
-/// Visits a sequence's items, a string's characters, an array's rows or a group's names.
-void for_each_item(const Value& value, const std::function<void(const Value&)>& visit);
+/// Values that are made one at a time, so that a long loop holds only one.
+struct Items {
+  Index count;
+  std::function<Value(Index)> at;
+
+  std::vector<Value> all() const;
+};
+
+/// A sequence's items, a string's characters, an array's rows or a group's names.
+Items items_in(const Value& value);
 
 std::vector<Value> items_of(const Value& value);
 

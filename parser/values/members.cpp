@@ -118,6 +118,19 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
   return list_of(std::move(items));
 }
 
+bool set_item_in_place(Value& container, const Value& index, const Value& item) {
+  if (is_list(container) && !index.is<Slice>() && !has_several_axes(index)) {
+    container.as_changeable<Sequence>()->set(position_in(container, index), item);
+    return true;
+  }
+  const Dictionary* dictionary = dictionary_in(container);
+  if (dictionary == nullptr || !index.is<std::string>() ||
+      container.as<GroupPtr>()->use_count() > 1)
+    return false;
+  const_cast<Dictionary*>(dictionary)->set(to_string(index), item);
+  return true;
+}
+
 Value attribute_of(const Value& value, const std::string& name) {
   const auto* group = value.as<GroupPtr>();
   if (auto member = group ? find_member(*group, name) : std::nullopt) return std::move(*member);

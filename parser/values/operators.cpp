@@ -96,7 +96,9 @@ bool are_equal(const Value& left, const Value& right) {
   if (const auto* function = left.as<const Builtin*>()) {
     return *function == *right.as<const Builtin*>();
   }
-  return true;
+  if (const auto* closure = left.as<Closure>())
+    return closure->definition == right.as<Closure>()->definition;
+  return !left.is<PicturePtr>() || *left.as<PicturePtr>() == *right.as<PicturePtr>();
 }
 
 bool is_same_object(const Value& left, const Value& right) {

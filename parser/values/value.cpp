@@ -5,17 +5,25 @@
 #include "engine/core/error.h"
 #include "parser/syntax/tree.h"
 #include "parser/values/groups.h"
+#include "parser/values/picture.h"
 
 namespace ndc {
 
 Sequence::Sequence(Kind kind, std::vector<Value> items, Fields fields)
-    : items_(std::make_shared<const std::vector<Value>>(std::move(items))),
-      fields_(fields),
-      kind_(kind) {
+    : items_(std::make_shared<std::vector<Value>>(std::move(items))), fields_(fields), kind_(kind) {
   for (const Value& item : *items_) {
     depth_ = std::max(depth_, depth_around(item));
-    numeric_ = numeric_ && ndc::is_numeric(item);
+    others_ += ndc::is_numeric(item) ? 0 : 1;
   }
+}
+
+void Sequence::set(Index position, Value item) {
+  depth_ = std::max(depth_, depth_around(item));
+  if (items_.use_count() > 1) items_ = std::make_shared<std::vector<Value>>(*items_);
+  if (position == std::ssize(*items_)) items_->push_back(integer(0));
+  Value& place = (*items_)[position];
+  others_ += (ndc::is_numeric(place) ? 1 : 0) - (ndc::is_numeric(item) ? 1 : 0);
+  place = std::move(item);
 }
 
 int depth_around(const Value& item) {
@@ -102,6 +110,7 @@ std::string describe(const Value& value) {
   if (value.is<std::string>()) return "a string";
   if (value.is<DType>()) return "a dtype";
   if (value.is<Range>()) return "a range";
+  if (const auto* picture = value.as<PicturePtr>()) return (*picture)->description();
   if (value.is<Slice>()) return "a slice";
   if (value.is<Ellipsis>()) return "'...'";
   if (const auto* space = value.as<BuiltinNamespace>()) {

@@ -12,7 +12,10 @@
 namespace ndc {
 
 struct Builtin;
+struct Definition;
+struct Picture;
 struct RandomSeed;
+class Scope;
 class Value;
 
 struct None {};
@@ -24,13 +27,21 @@ struct BuiltinNamespace {
   std::shared_ptr<RandomSeed> seeds = nullptr;
 };
 
+/// A function that the program has defined.
+struct Closure {
+  std::shared_ptr<const Definition> definition;
+  std::shared_ptr<Scope> home;  ///< Where its outer variables are.
+};
+
+using PicturePtr = std::shared_ptr<const Picture>;
+
 /// What makes a tuple a named one.
 struct Fields {
   std::string_view names = {};  ///< With spaces between them.
   std::string_view title = {};  ///< If set, the tuple prints as `title(name=value, ..)`.
 };
 
-/// A tuple or a list. Neither ever changes, so copies share their items.
+/// A tuple or a list. Copies share their items until one of them changes.
 class Sequence {
  public:
   enum class Kind : std::uint8_t { tuple, list };
@@ -46,14 +57,17 @@ class Sequence {
   int depth() const { return depth_; }
 
   /// Whether every item is_numeric().
-  bool is_numeric() const { return numeric_; }
+  bool is_numeric() const { return others_ == 0; }
+
+  /// Replaces an item, or adds one if `position` is the length.
+  void set(Index position, Value item);
 
  private:
-  std::shared_ptr<const std::vector<Value>> items_;
+  std::shared_ptr<std::vector<Value>> items_;
   Fields fields_;
   int depth_ = 1;
+  int others_ = 0;  ///< Items that are not numeric.
   Kind kind_;
-  bool numeric_ = true;
 };
 
 struct Range {
@@ -63,8 +77,9 @@ struct Range {
 /// Anything that an expression can give.
 class Value {
  public:
-  using Content = std::variant<None, Number, NodePtr, std::string, DType, Sequence, Range, Slice,
-                               Ellipsis, GroupPtr, TextPtr, const Builtin*, BuiltinNamespace>;
+  using Content =
+      std::variant<None, Number, NodePtr, std::string, DType, Sequence, Range, Slice, Ellipsis,
+                   GroupPtr, TextPtr, const Builtin*, BuiltinNamespace, Closure, PicturePtr>;
 
   Value() = default;
 
@@ -77,6 +92,11 @@ class Value {
 
   template <class T>
   const T* as() const {
+    return std::get_if<T>(&content_);
+  }
+
+  template <class T>
+  T* as_changeable() {
     return std::get_if<T>(&content_);
   }
 

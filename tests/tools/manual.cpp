@@ -18,7 +18,7 @@ This page is generated from the functions' definitions, and the tests run every 
 rounded here. Parameters mean what they do in NumPy, and any that is not listed is an error.
 [The language](language.md) has the rules that hold for all functions.
 
-`ndarray.`, `ufunc.`, `list.` or `dtype.` before a name marks a method or attribute of such a value.
+`ndarray.`, `ufunc.`, `list.`, `str.` or `dtype.` before a name marks a method or attribute of such a value.
 Each ufunc also takes `out=None, *, where=True, dtype=None, casting='same_kind'`.
 )";
 
@@ -33,6 +33,8 @@ std::string result_of(std::string_view example) {
     });
   } catch (Error& error) {
     throw error.about(example);
+  } catch (const Exit& exit) {
+    if (exit.status != 0) throw Error("the example '{}' fails", example);
   }
   if (text.ends_with('\n')) text.pop_back();
   if (text.empty()) throw Error("the example '{}' gives nothing", example);
@@ -64,7 +66,7 @@ void write_manual() {
     if (std::exchange(title, family.title) != family.title) std::cout << "\n## " << title << "\n\n";
     for (const Builtin& function : family.functions()) write_entry(function);
   }
-  std::cout << "\n## Files and printing\n\n";
+  std::cout << "\n## Files and scripts\n\n";
   const Session session({}, {});
   for (const Builtin& function : session.functions()) write_entry(function);
 }

@@ -3,6 +3,7 @@
 
 #include "engine/core/stored_array.h"
 #include "engine/exec/evaluate.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/reductions.h"

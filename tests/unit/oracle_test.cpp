@@ -41,7 +41,7 @@ bool agree(const std::vector<Number>& got, const std::vector<Number>& wanted, DT
 /// Empty if ndc does what the line says.
 std::string difference_from(const std::vector<std::string_view>& answer, const Scope& inputs) {
   Session session({.warnings = WarningMode::hide}, {});
-  session.variables().absorb(Scope(inputs));
+  session.variables().restore(inputs.variables());
   try {
     const NodePtr array = to_array(session.run(session.parse("", answer[0])).value_or(None{}));
     const std::vector<Number> got = numbers_in(array);

@@ -1,0 +1,108 @@
+#include "cli/completion.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/command_line.h"
+#include "cli/help.h"
+#include "parser/syntax/tokens.h"
+
+namespace ndc {
+namespace {
+
+Strings members_after(const std::string& file, const std::string& start) {
+  const Member root = Files().load({with_home_expanded(file), ""}, {});
+  const auto* top = std::get_if<GroupPtr>(&root);
+  if (top == nullptr) return {};
+  // In a flat container the names hold the slashes.
+  const bool is_flat = joined((*top)->names()).find('/') != std::string::npos;
+  const std::string folder = is_flat ? "" : start.substr(0, start.rfind('/') + 1);
+  const Member parent = member_at(root, folder);
+  const auto* group = std::get_if<GroupPtr>(&parent);
+  const bool is_rooted = start.empty() && (*top)->address().ends_with('/');
+  Strings names =
+      completions_of(start.substr(folder.size()), group != nullptr ? (*group)->names() : Strings());
+  for (std::string& name : names) {
+    // Opening very many would keep the user waiting.
+    try {
+      if (names.size() <= 1000 && plain_group_in(member_at(parent, name))) name += '/';
+    } catch (const Error&) {
+      // It is still a name, which info can explain.
+    }
+    name = formatted("{}:{}{}", file, is_rooted ? "/" : folder, name);
+  }
+  return names;
+}
+
+Strings choices_for(const std::string& option) {
+  if (option == "--format") return {"pretty", "text", "csv", "json"};
+  if (option == "--casting") return {"no", "equiv", "safe", "same_kind", "unsafe"};
+  if (option == "--compress") return {"gzip", "zstd", "lzf"};
+  Strings names;
+  if (option == "--dtype") {
+    for (const DTypeInfo& info : dtype_table) names.emplace_back(info.name);
+  } else if (option == "help") {
+    names = Session({}, {}).variables().visible_names();
+    for (const std::string& topic : help_topics()) names.push_back(topic);
+  }
+  return names;
+}
+
+}  // namespace
+
+Strings completions_of(std::string_view start, Strings candidates) {
+  std::erase_if(candidates, [&](const std::string& text) {
+    return !text.starts_with(start) || one_line(text) != text;
+  });
+  std::sort(candidates.begin(), candidates.end(), is_naturally_before);
+  candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
+  return candidates;
+}
+
+Strings complete_address(const std::string& start) {
+  std::error_code ignored;
+  for (std::size_t colon = start.find(':'); colon != start.npos;
+       colon = start.find(':', colon + 1)) {
+    const std::string file = start.substr(0, colon);
+    if (!std::filesystem::is_regular_file(with_home_expanded(file), ignored)) continue;
+    try {
+      return members_after(file, start.substr(colon + 1));
+    } catch (const Error&) {
+      return {};
+    }
+  }
+  const std::string folder = start.substr(0, start.rfind('/') + 1);
+  Strings paths =
+      completions_of(start.substr(folder.size()), names_in_folder(with_home_expanded(folder)));
+  if (folder == start)
+    std::erase_if(paths, [](const std::string& name) { return name.starts_with('.'); });
+  for (std::string& path : paths) {
+    path.insert(0, folder);
+    if (std::filesystem::is_directory(with_home_expanded(path), ignored)) path += '/';
+  }
+  return paths;
+}
+
+Strings complete_argument(const std::string& previous, const std::string& start) {
+  if (Strings choices = choices_for(previous); !choices.empty())
+    return completions_of(start, std::move(choices));
+  if (start.starts_with('-')) return completions_of(start, option_names());
+  const std::size_t equals = start.find('=');
+  const std::string name = equals != start.npos && is_variable_name(start.substr(0, equals))
+                               ? start.substr(0, equals + 1)
+                               : "";
+  Strings words = complete_address(start.substr(name.size()));
+  if (words.size() == 1 && file_exists(with_home_expanded(words[0]))) {
+    // With two to choose from, the shell adds no space, and a member can follow.
+    const Format* format = format_by_extension(words[0]);
+    if (format != nullptr && format->is_container()) words.push_back(words[0] + ":");
+  }
+  for (std::string& word : words) word.insert(0, name);
+  if (std::filesystem::path(previous).filename() == "ndc") {
+    for (const std::string& command : completions_of(start, {"info", "stats", "diff", "help"}))
+      words.push_back(command);
+  }
+  return words;
+}
+
+}  // namespace ndc

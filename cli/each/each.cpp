@@ -1,0 +1,171 @@
+#include "cli/each/each.h"
+
+#include <filesystem>
+
+#include "cli/diagnostics.h"
+#include "cli/each/processes.h"
+#include "cli/each/rows.h"
+#include "cli/each/runs.h"
+#include "cli/program.h"
+#include "cli/streams.h"
+#include "engine/core/progress.h"
+
+namespace ndc {
+namespace {
+
+/// All that a run has to say.
+struct Outcome {
+  int status = 0;
+  std::string printed = {};
+  std::string reports = {};  ///< For standard error.
+  ResultRows result = {};
+
+  Strings packed() const {
+    return {std::to_string(status), printed, reports, result.titles, result.rows};
+  }
+  static Outcome unpacked(const Strings& parts) {
+    return {std::stoi(parts[0]), parts[1], parts[2], {parts[3], parts[4]}};
+  }
+
+  /// Among many runs, each report must name its file.
+  void report(const Address& address, Error error, Severity severity) {
+    if (std::string_view(error.what()).find(address.path) == std::string_view::npos)
+      error.about(address.text());
+    reports += diagnostic_text(error, severity);
+    if (severity == Severity::error) status = status_for(error);
+  }
+};
+
+class Each {
+ public:
+  Each(const Syntax& program, Runs runs, const CommandLine& line, Session& session)
+      : program_(program),
+        runs_(std::move(runs)),
+        line_(line),
+        session_(session),
+        constants_(session.variables().variables()),
+        rows_(line.session.printing.format, write_standard_output),
+        progress_(Progress::Unit::files, static_cast<double>(runs_.count())) {}
+
+  int run() {
+    if (runs_.share_a_file) {
+      // One copy of the container then takes all the saves.
+      session_.with_saves([&] {
+        for (Index number = 0; number < runs_.count(); ++number) take(number, attempt(number));
+      });
+    } else {
+      run_in_processes(
+          runs_.count(), [&](Index number) { return attempt(number).packed(); },
+          [&](Index number, const std::optional<Strings>& parts) {
+            take(number, parts ? Outcome::unpacked(*parts) : crashed(number));
+          });
+    }
+    if (runs_.outputs.empty() && line_.session.mode == RunMode::run) rows_.finish();
+    if (failures_ > 0 && runs_.count() > 1)
+      write_standard_error(formatted("{} of {} runs failed\n", failures_, runs_.count()));
+    return status_;
+  }
+
+ private:
+  Outcome attempt(Index number) {
+    const Address& address = runs_.address_of(number);
+    current_ = {};
+    session_.redirect({[this](std::string_view text) { current_.printed += text; },
+                       {},
+                       [this, &address](const Error& warning) {
+                         current_.report(address, warning, Severity::warning);
+                       }});
+    try {
+      const auto work = [&] { run_program(number); };
+      if (line_.session.mode == RunMode::check) {
+        const Error note = check_program(session_, program_, work);
+        if (number == 0 && !line_.is_quiet) current_.report(address, note, Severity::note);
+      } else {
+        runs_.share_a_file ? work() : session_.with_saves(work);
+      }
+    } catch (const Error& error) {
+      current_.report(address, error, Severity::error);
+    } catch (const Exit& exit) {
+      current_.status = exit.status;
+    }
+    return current_;
+  }
+
+  void run_program(Index number) {
+    Scope::Variables variables = constants_;
+    // What an earlier run did with an array must not change how this one computes with it.
+    for (auto& entry : variables) {
+      const auto* array = entry.second.as<NodePtr>();
+      if (const auto* leaf = array != nullptr ? (*array)->as<op::Leaf>() : nullptr)
+        entry.second = make_leaf(leaf->source);
+    }
+    session_.variables().restore(std::move(variables));
+    for (const auto& [name, matches] : runs_.series) {
+      const Match& match = matches[number];
+      if (match.failure) throw Error(*match.failure);
+      session_.variables().bind(name, session_.load_exactly(match.address, line_.session.reading));
+    }
+    const Value result = session_.run(program_).value_or(None{});
+    if (result.is<None>() && runs_.outputs.empty()) return;
+    const std::string address = runs_.address_of(number).text();
+    if (!runs_.outputs.empty()) {
+      const Address& output = runs_.outputs[number];
+      if (line_.session.mode == RunMode::run)
+        make_folders(std::filesystem::path(output.path).parent_path());
+      save_result(session_, program_, result, output.text(), line_.saving);
+    } else if (line_.session.mode != RunMode::run || result.is<PicturePtr>()) {
+      if (line_.session.mode != RunMode::check) current_.printed += one_line(address) + "\n";
+      session_.show(result);
+    } else {
+      current_.result = rows_of(address, result, line_.session.printing);
+    }
+  }
+
+  Outcome crashed(Index number) const {
+    Outcome outcome;
+    outcome.report(runs_.address_of(number),
+                   Error("the process for this run crashed, or was killed"), Severity::error);
+    return outcome;
+  }
+
+  void take(Index number, Outcome outcome) {
+    // Text among the rows would ruin JSON and CSV.
+    const PrintFormat format = line_.session.printing.format;
+    const bool has_rows = !outcome.result.rows.empty();
+    const bool is_strict = format == PrintFormat::json || (format == PrintFormat::csv && has_rows);
+    if (!outcome.printed.empty())
+      (is_strict ? write_standard_error : write_standard_output)(outcome.printed);
+    try {
+      if (has_rows) rows_.add(outcome.result);
+    } catch (const Error& error) {
+      outcome.report(runs_.address_of(number), error, Severity::error);
+    }
+    if (!outcome.reports.empty()) write_standard_error(outcome.reports);
+    failures_ += outcome.status != 0 ? 1 : 0;
+    status_ = std::max(status_, outcome.status);
+    progress_.reach(static_cast<double>(number + 1));
+  }
+
+  const Syntax& program_;
+  Runs runs_;
+  const CommandLine& line_;
+  Session& session_;
+  Scope::Variables constants_;
+  RowWriter rows_;
+  Progress progress_;
+  Outcome current_;
+  Index failures_ = 0;
+  int status_ = 0;
+};
+
+}  // namespace
+
+int run_each(const Syntax& program, std::vector<NamedInput> inputs, const CommandLine& line,
+             Session& session) {
+  Runs runs = plan_runs(program, std::move(inputs), session);
+  if (line.output) plan_outputs(runs, *line.output);
+  bind_inputs(runs.constants, session);
+  return Each(program, std::move(runs), line, session).run();
+}
+
+}  // namespace ndc

@@ -1,0 +1,155 @@
+#include "cli/each/processes.h"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <list>
+#include <map>
+
+#include "cli/diagnostics.h"
+#include "cli/streams.h"
+#include "engine/core/file.h"
+#include "engine/core/progress.h"
+#include "engine/core/settings.h"
+
+namespace ndc {
+namespace {
+
+void append_number(std::string& bytes, Index number) {
+  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
+}
+
+Index take_number(std::string_view& bytes) {
+  Index number = 0;
+  std::memcpy(&number, bytes.data(), sizeof number);
+  bytes.remove_prefix(sizeof number);
+  return number;
+}
+
+/// Its length, the task, and each string after its own length.
+std::string message_of(Index task, const Strings& strings) {
+  std::string body;
+  append_number(body, task);
+  for (const std::string& text : strings) {
+    append_number(body, std::ssize(text));
+    body += text;
+  }
+  std::string message;
+  append_number(message, std::ssize(body));
+  return message + body;
+}
+
+/// Moves the whole messages out of `received`.
+void take_messages(std::string& received, std::map<Index, Strings>& results) {
+  std::size_t used = 0;
+  for (std::string_view rest = received; rest.size() >= sizeof(Index);
+       used = received.size() - rest.size()) {
+    const Index length = take_number(rest);
+    if (std::ssize(rest) < length) break;
+    std::string_view body = rest.substr(0, length);
+    rest.remove_prefix(length);
+    for (Strings& strings = results[take_number(body)]; !body.empty();
+         body.remove_prefix(strings.back().size())) {
+      const Index size = take_number(body);
+      strings.emplace_back(body.substr(0, size));
+    }
+  }
+  received.erase(0, used);
+}
+
+class Worker {
+ public:
+  /// The new process calls `work` with the descriptor to write to.
+  explicit Worker(const std::function<void(int)>& work) {
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) != 0) throw os_error("start", "a process");
+    pipe_.emplace(ends[0], "a worker's pipe");
+    const File writing(ends[1], pipe_->name());
+    process_ = fork();
+    if (process_ < 0) throw os_error("start", "a process");
+    if (process_ > 0) return;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    Progress::is_watched = false;
+    try {
+      work(writing.descriptor());
+    } catch (...) {
+      _exit(error_status);
+    }
+    _exit(0);
+  }
+
+  /// One that is still at work removes its drafts on the way out.
+  ~Worker() {
+    kill(process_, SIGTERM);
+    waitpid(process_, nullptr, 0);
+  }
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  int descriptor() const { return pipe_.value().descriptor(); }
+
+  /// False once the process has ended.
+  bool receive(std::map<Index, Strings>& results) {
+    std::array<char, 65536> bytes;
+    const ssize_t count = read(descriptor(), bytes.data(), bytes.size());
+    received_.append(bytes.data(), std::max<ssize_t>(count, 0));
+    take_messages(received_, results);
+    return count > 0 || (count < 0 && errno == EINTR);
+  }
+
+ private:
+  std::optional<File> pipe_;
+  pid_t process_ = 0;
+  std::string received_;
+};
+
+/// It starts at 0, and all the processes see it.
+std::shared_ptr<std::atomic<Index>> shared_counter() {
+  void* page =
+      mmap(nullptr, sizeof(Index), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) throw os_error("start", "a process");
+  return {new (page) std::atomic<Index>(0), [](void* mapping) { munmap(mapping, sizeof(Index)); }};
+}
+
+}  // namespace
+
+void run_in_processes(Index count, const std::function<Strings(Index)>& task,
+                      const std::function<void(Index, std::optional<Strings>)>& take) {
+  // Each may pass its share of the budget by its allowance, so a small budget gets few of them.
+  constexpr Index least_share = 256 * mebibyte;
+  const auto wanted = static_cast<int>(std::clamp<Index>(
+      settings().memory / least_share, 1, std::min<Index>(settings().threads, count)));
+  const auto next_task = shared_counter();
+  const auto work = [&](int descriptor) {
+    settings().threads /= wanted;
+    settings().memory /= wanted;
+    for (Index number = (*next_task)++; number < count; number = (*next_task)++)
+      write_descriptor(descriptor, "a worker's pipe", message_of(number, task(number)));
+  };
+
+  std::list<Worker> workers;
+  std::map<Index, Strings> results;
+  for (Index next = 0; next < count;) {
+    while (std::ssize(workers) < wanted && *next_task < count) workers.emplace_back(work);
+    std::vector<pollfd> pipes;
+    for (const Worker& worker : workers) pipes.push_back({worker.descriptor(), POLLIN, 0});
+    if (!pipes.empty()) poll(pipes.data(), pipes.size(), -1);
+    auto worker = workers.begin();
+    for (const pollfd& pipe : pipes)
+      worker =
+          pipe.revents == 0 || worker->receive(results) ? std::next(worker) : workers.erase(worker);
+    const bool have_all_ended = workers.empty() && *next_task >= count;
+    for (; next < count && (results.contains(next) || have_all_ended); ++next) {
+      auto result = results.extract(next);
+      take(next, result ? std::optional(std::move(result.mapped())) : std::nullopt);
+    }
+  }
+}
+
+}  // namespace ndc

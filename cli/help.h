@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/session.h"
+
+namespace ndc {
+
+/// What `help(topic)` prints. A string is a topic, a function's name, or words to search for.
+std::string help_on(const Value& topic, Session& session);
+
+/// Those that are not functions.
+Strings help_topics();
+
+}  // namespace ndc

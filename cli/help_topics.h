@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+// Each of these fits a screen of 80 by 24.
+
+namespace ndc {
+
+inline constexpr std::string_view command_summary =
+    R"(ndc computes NumPy's expressions on arrays in .npy, HDF5, CSV and other files.
+
+  ndc '2 ** 10'
+  ndc 'mean(x, axis=0)' data.npy                    # bare files are x, y and z
+  ndc '(a - b) / b' a=new.npy b=ref.h5:/u -o rel.h5:/error
+  ndc 'median(x, axis=0)' 'darks/*.npy' -o dark.npy # a glob is a stack
+  ndc --each 'max(x)' runs/*.npy --format csv       # a row for each file
+  ndc 'show(x[0])' scan.h5:/frames                  # also plot and hist
+  ndc -f reduce.ndc scan=scan.h5 threshold=3.5      # a script
+  ndc -i scan.h5                                    # the REPL
+  ndc info scan.h5; ndc stats scan.h5; ndc diff ref.h5 new.h5
+
+Usage: ndc PROGRAM [[NAME=]FILE[:MEMBER] | NAME=NUMBER]... [OPTION]...
+  Run    -f SCRIPT  -i  --each  --set NAME=TEXT  --raw  -j N  --memory SIZE
+  Save   -o ADDRESS  --dtype T  --casting RULE  --compress CODEC  --chunks A,B
+         -n  --append  --in-place
+  Print  --format pretty|text|csv|json  --precision N  --strict  -q
+  Look   --check  --explain  --version
+  diff   --rtol R  --atol A  --ulp N  --ignore-dtype  --exclude GLOB
+
+More: ndc help options|language|functions|repl, ndc help NAME, ndc help WORDS
+)";
+
+inline constexpr std::array<std::pair<std::string_view, std::string_view>, 5> topic_pages{{
+    {"language", R"(Expressions are Python's, and names are NumPy's, with or without np.
+Statements end at a newline or ;  Blocks go in braces.
+
+  a, b = 1, x[0]          a[i] = v          a += v          del a
+  def zscore(x, axis=0) = (x - x.mean(axis)) / x.std(axis)
+  def clean(x) { x[isnan(x)] = 0; return x }
+  for path in glob("runs/*.h5") { print(f"{path}: {max(load(path)):.1f}") }
+  while error > 1e-6 { .. }        break        continue
+  if a { .. } elif b { .. } else { .. }
+  assert all(isfinite(x)), "x has holes"
+
+Values never alias: b = a; b[0] = 1 leaves a, and any file, as it was.
+and, or, not and 0 < x < 1 work element by element.
+A file's members are g.name or g["odd name"]; a table's columns are too.
+)"},
+    {"repl", R"(Type NumPy's expressions. The last value is _, and Tab completes.
+
+  help(mean)           What a function does
+  help("some words")   The functions that have those words in their help
+  help("language")     Also "functions" and "options"
+  :vars                The variables, with their dtypes and shapes
+  :time STATEMENT      Runs it, computes all of its arrays, and says how long
+  :explain EXPRESSION  The plan for computing it
+  :save FILE.ndc       Writes the statements that worked as a script
+  :quit                Leaves, as Ctrl-D does
+
+Ctrl-C cancels a computation or a line. Ctrl-R searches the history.
+)"},
+    {"info", R"(ndc info ADDRESS... [--raw] [--format json]
+  Lists each member's path, dtype, shape, chunks, filters and attributes.
+  `ndc FILE` does the same.
+)"},
+    {"stats", R"(ndc stats ADDRESS... [--raw] [--format json]
+  Gives each array's count, min, max, mean and std, and its NaNs and infinities.
+)"},
+    {"diff", R"(ndc diff FIRST SECOND [--rtol R] [--atol A] [--ulp N] [--exclude GLOB]
+  Compares two files, member by member. The status is 0 if they agree, 1 if they
+  differ, and 2 for an error. It is exact unless given a tolerance.
+)"},
+}};
+
+}  // namespace ndc

@@ -1,0 +1,140 @@
+#include "cli/repl/commands.h"
+
+#include <chrono>
+
+#include "cli/grid_text.h"
+#include "cli/help.h"
+#include "engine/exec/evaluate.h"
+#include "io/replacement.h"
+#include "parser/values/iteration.h"
+
+namespace ndc {
+namespace {
+
+constexpr std::string_view blanks = " \t\r\n";
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+/// The command, which is empty if there is none, and the rest.
+std::pair<std::string_view, std::string_view> split_command(std::string_view entry) {
+  if (!trimmed(entry).starts_with(':')) return {"", entry};
+  entry.remove_prefix(entry.find(':'));
+  const std::size_t end = std::min(entry.find_first_of(blanks), entry.size());
+  return {entry.substr(0, end),
+          entry.substr(std::min(entry.find_first_not_of(blanks, end), entry.size()))};
+}
+
+/// Computes every element, and keeps only what computing them always keeps.
+void run_through(const Value& value) {
+  struct Discard final : Sink {
+    void write(const Region& /*region*/, const std::byte* /*data*/) override {}
+  } discard;
+  if (const auto* array = value.as<NodePtr>()) write_array(*array, discard);
+  if (const auto* sequence = value.as<Sequence>()) {
+    for (const Value& item : sequence->items()) run_through(item);
+  }
+}
+
+/// Its kind, its size, and a little of it if that costs nothing.
+Row summary_of(const Value& value) {
+  constexpr Index longest = 40;
+  const auto shortened = [](const std::string& text) {
+    return character_count(text) > longest ? formatted("{}...", first_characters(text, longest))
+                                           : text;
+  };
+  if (const auto* array = value.as<NodePtr>()) {
+    const auto* leaf = (*array)->as<op::Leaf>();
+    const std::string origin = leaf == nullptr           ? "not computed yet"
+                               : leaf->source->is_held() ? "computed"
+                                                         : leaf->source->describe();
+    return {{formatted("{} {}", (*array)->dtype(), (*array)->shape())},
+            {formatted("{}, {}", byte_size_text((*array)->type().nbytes()), origin)}};
+  }
+  if (const auto* group = value.as<GroupPtr>()) {
+    const std::string kind = (*group)->rows() ? formatted("table {}", *(*group)->rows()) : "group";
+    return {{kind}, {shortened(joined((*group)->names()))}};
+  }
+  std::string kind = describe(value);
+  if (kind.starts_with("a ") || kind.starts_with("an ")) kind.erase(0, kind.find(' ') + 1);
+  if (value.is<Sequence>()) return {{kind}, {counted(length_of(value), "item")}};
+  const bool says_all = value.is<TextPtr>() || value.is<PicturePtr>() || value.is<None>();
+  return {{kind}, {says_all ? "" : shortened(value_text(value, {.quote = true}))}};
+}
+
+}  // namespace
+
+std::string_view Commands::code_in(std::string_view entry) {
+  const auto [command, rest] = split_command(entry);
+  return command.empty() || command == ":time" || command == ":explain" ? rest : "";
+}
+
+void Commands::run(std::string_view entry) {
+  const auto [command, rest] = split_command(entry);
+  const std::string words(trimmed(rest));
+  if (command.empty())
+    return words == "help" ? say(help_on(None{}, session_)) : run_statements(entry, false);
+  if (command == ":time") return time(rest);
+  if (command == ":explain")
+    return session_.explain(session_.parse("<input>", words.empty() ? "_" : rest));
+  if (command == ":vars") return list_variables();
+  if (command == ":save") return save(words);
+  if (command == ":help") return say(help_on(words.empty() ? Value() : words, session_));
+  if (command == ":quit" || command == ":q") throw Exit{0};
+  throw Error("unknown command '{}'", command)
+      .hint("there are {}", joined(names()))
+      .suggest(command, names());
+}
+
+void Commands::run_statements(std::string_view code, bool computes_all) {
+  const auto start = std::chrono::steady_clock::now();
+  session_.run_showing(session_.parse("<input>", code), [&](const Syntax& statement,
+                                                            const Value& value) {
+    if (computes_all) {
+      run_through(value);
+      for (const std::string_view name : names_bound_in({SyntaxKind::block, {}, {&statement, 1}}))
+        run_through(session_.variables().find(name).value_or(None{}));
+    }
+    journal_.add(statement, value);
+  });
+  last_seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void Commands::time(std::string_view code) {
+  if (!code.empty()) run_statements(code, true);
+  say(last_seconds_ < 1 ? formatted("time: {:.3f} ms\n", 1000 * last_seconds_)
+                        : formatted("time: {:.3f} s\n", last_seconds_));
+}
+
+void Commands::list_variables() {
+  std::vector<Row> rows;
+  for (const auto& [name, value] : session_.variables().variables()) {
+    Row& row = rows.emplace_back(summary_of(value));
+    row.insert(row.begin(), {name});
+  }
+  say(rows.empty() ? "no variables\n" : aligned_lines(rows));
+}
+
+void Commands::save(const std::string& path) {
+  const bool is_quoted = path.size() > 1 && (path.starts_with('"') || path.starts_with('\'')) &&
+                         path.back() == path.front();
+  const std::string name = with_home_expanded(is_quoted ? path.substr(1, path.size() - 2) : path);
+  if (name.empty())
+    throw Error(":save needs the name of a script").hint("as in: :save session.ndc");
+  if (format_by_extension(Address::parse(name).path) != nullptr)
+    throw Error(":save writes a script, and {} is a name for data", name)
+        .hint("to save a value: save({}, _)", quoted_text(name));
+  Replacement replacement(name);
+  writing_to(replacement.draft(), 0)(journal_.script());
+  replacement.commit();
+  say(formatted("saved {}\n", name));
+}
+
+void Commands::say(const std::string& text) {
+  const Value value = text;
+  session_.print({&value, 1}, "", "");
+}
+
+}  // namespace ndc

@@ -1,0 +1,57 @@
+#include "cli/repl/history.h"
+
+#include <histedit.h>
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "engine/core/warnings.h"
+#include "io/address.h"
+#include "io/replacement.h"
+
+namespace ndc {
+namespace {
+
+std::string history_path() {
+  const char* state = std::getenv("XDG_STATE_HOME");
+  // The XDG specification has a relative path ignored.
+  const std::string folder =
+      state != nullptr && *state == '/' ? state : with_home_expanded("~/.local/state");
+  return folder.starts_with('/') ? folder + "/ndc/history" : "";
+}
+
+}  // namespace
+
+EntryHistory::EntryHistory() : path_(history_path()), list_(loaded()) {}
+
+EntryHistory::List EntryHistory::loaded() const {
+  constexpr int most_entries = 2000;
+  List list(history_init(), history_end);
+  HistEvent event{};
+  history(list.get(), &event, H_SETSIZE, most_entries);
+  history(list.get(), &event, H_SETUNIQUE, 1);
+  history(list.get(), &event, H_LOAD, path_.c_str());
+  return list;
+}
+
+void EntryHistory::add(const std::string& entry) {
+  HistEvent event{};
+  history(list_.get(), &event, H_ENTER, entry.c_str());
+  if (path_.empty()) return;
+  try {
+    make_folders(std::filesystem::path(path_).parent_path());
+    Replacement replacement(path_);
+    fchmod(replacement.draft()->descriptor(), S_IRUSR | S_IWUSR);
+    const List all = loaded();
+    history(all.get(), &event, H_ENTER, entry.c_str());
+    if (history(all.get(), &event, H_SAVE, replacement.draft_path().c_str()) < 0)
+      throw os_error("write", path_);
+    replacement.commit();
+  } catch (Error& error) {
+    path_.clear();
+    advise(error.about("the history is not kept"));
+  }
+}
+
+}  // namespace ndc

@@ -1,0 +1,152 @@
+#include "engine/exec/holding.h"
+
+#include <algorithm>
+
+#include "engine/core/box_copy.h"
+#include "engine/core/error.h"
+#include "engine/core/group.h"
+#include "engine/core/stored_array.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/scalars.h"
+
+namespace ndc {
+namespace {
+
+/// Anything larger streams, unless its graph is too heavy.
+bool is_moderate(const Node& array) { return array.type().nbytes() <= 256 * mebibyte; }
+
+bool is_held(const Node& array) {
+  const auto* leaf = array.as<op::Leaf>();
+  return leaf != nullptr && leaf->source->is_held();
+}
+
+/// With only headers to go by, the elements are given up instead.
+void hold(const NodePtr& array) {
+  if (array->as<op::Leaf>()) return;
+  if (!settings().headers_only) return compute({&array, 1});
+  array->settle(function_source(array->type(), Layout::dense(array->type(), c_order(array->ndim())),
+                                {}, "unknown elements", nullptr));
+}
+
+bool depends_on(const NodePtr& node, const NodePtr& other) {
+  return node == other ||
+         std::any_of(node->operands().begin(), node->operands().end(),
+                     [&](const NodePtr& operand) { return depends_on(operand, other); });
+}
+
+Index largest_held_below(const Node& node) {
+  Index bytes = is_held(node) ? node.type().nbytes() : 0;
+  for (const NodePtr& operand : node.operands())
+    bytes = std::max(bytes, largest_held_below(*operand));
+  return bytes;
+}
+
+/// Whether copying the base would cost about as much as making the patch.
+bool is_large_patch(const Node& node) {
+  return node.operands()[1]->size() >= node.size() / 4 || node.size() <= 4096;
+}
+
+/// As in the steps of a stencil. Patches do not fuse, so each would multiply the work of the last.
+bool rereads_patched_base(const Node& node) {
+  return node.as<op::Patch>() && node.operands()[0]->as<op::Patch>() && is_large_patch(node) &&
+         depends_on(node.operands()[1], node.operands()[0]);
+}
+
+/// Writes into a region of an array.
+class PartSink final : public Sink {
+ public:
+  PartSink(StoredArray& whole, const Region& part) : whole_(whole), part_(part) {}
+
+  void write(const Region& region, const std::byte* data) override {
+    Region place = part_;
+    for (std::size_t axis = 0; axis < place.size(); ++axis) {
+      place[axis].start += region[axis].start * place[axis].step;
+      place[axis].count = region[axis].count;
+    }
+    whole_.write(place, data);
+  }
+
+ private:
+  StoredArray& whole_;
+  const Region& part_;
+};
+
+/// The storage of a patch's base, if the patch alone has it and it can take the region.
+std::shared_ptr<StoredArray> own_storage(const Node& patched) {
+  const NodePtr& base = patched.operands()[0];
+  const SourcePtr& source = base->as<op::Leaf>()->source;
+  if (base.use_count() > 1 || source.use_count() > 1) return nullptr;
+  const Region& region = patched.as<op::Patch>()->region;
+  const auto has_gaps = [](const Interval& interval) { return interval.step > 1; };
+  if (source->resident() == nullptr && std::any_of(region.begin(), region.end(), has_gaps))
+    return nullptr;
+  return std::const_pointer_cast<StoredArray>(std::dynamic_pointer_cast<const StoredArray>(source));
+}
+
+void write_patch(const NodePtr& patch, StoredArray& storage, const Region& region) {
+  const Node& below = patch->as<op::View>() ? *patch->operands()[0] : *patch;
+  const bool is_dense =
+      &below == patch.get() ? is_held(below) : patch->size() == 1 && below.size() == 1;
+  if (const std::byte* elements = is_dense ? resident_elements(below) : nullptr)
+    return storage.write(region, elements);
+  PartSink sink(storage, region);
+  write_array(patch, sink);
+}
+
+void apply_patch(const NodePtr& patched) {
+  const NodePtr& base = patched->operands()[0];
+  const NodePtr& patch = patched->operands()[1];
+  if (is_held(*base) && !settings().headers_only) {
+    if (depends_on(patch, base)) hold(patch);
+    if (const std::shared_ptr<StoredArray> storage = own_storage(*patched)) {
+      write_patch(patch, *storage, patched->as<op::Patch>()->region);
+      return patched->settle(storage);
+    }
+  }
+  if (is_large_patch(*patched) && is_moderate(*patched)) hold(patched);
+}
+
+}  // namespace
+
+void limit_growth(const NodePtr& array) {
+  constexpr Index heaviest_graph = 1000;
+  if (rereads_patched_base(*array)) hold(array->operands()[0]);
+  if (array->weight() > heaviest_graph) array->reweigh();
+  if (array->weight() > heaviest_graph) hold(array);
+}
+
+void hold_if_reused(const NodePtr& array) {
+  // Storing costs about as much as a few cheap passes.
+  constexpr Index passes = 4;
+  if (array->work_spent() == 0 ||
+      array->work_spent() / passes < std::max<Index>(array->size(), 1024) || !is_moderate(*array) ||
+      settings().headers_only) {
+    return;
+  }
+  const auto* leaf = array->as<op::Leaf>();
+  if (leaf == nullptr) return hold(array);
+  // It goes on standing for its file.
+  const SourcePtr file = leaf->source;
+  const auto copy = std::make_shared<StoredArray>(array->type(), file->describe());
+  copy->allocate();
+  write_array(array, *copy);
+  array->settle(file->is_generated() ? copy : std::get<SourcePtr>(with_metadata(copy, [file] {
+    return file->metadata();
+  })));
+}
+
+void hold_if_smaller(const NodePtr& array) {
+  if (array->as<op::Leaf>() || settings().headers_only) return;
+  if (array->type().nbytes() <= largest_held_below(*array) / 2) hold(array);
+}
+
+bool is_step_from(const NodePtr& previous, const NodePtr& next) {
+  if (next->as<op::Leaf>()) return false;
+  // What is done to a file that was just loaded should fuse with what follows.
+  if (previous->as<op::Leaf>() && !is_held(*previous)) return false;
+  return next->as<op::Patch>() || (is_moderate(*next) && depends_on(next, previous));
+}
+
+void take_step(const NodePtr& next) { next->as<op::Patch>() ? apply_patch(next) : hold(next); }
+
+}  // namespace ndc

@@ -1,0 +1,50 @@
+#include "engine/graph/scalars.h"
+
+#include <algorithm>
+
+#include "engine/graph/faults.h"
+
+namespace ndc {
+namespace {
+
+class ScalarSource final : public Source {
+ public:
+  ScalarSource(DType dtype, const std::byte* element) : Source({dtype, {}}, {}) {
+    std::copy_n(element, itemsize(dtype), bytes_.data());
+  }
+
+  void read(const Region& /*region*/, std::byte* out) const override {
+    std::copy_n(bytes_.data(), itemsize(type().dtype), out);
+  }
+  const std::byte* resident() const override { return bytes_.data(); }
+  bool is_held() const override { return true; }
+  std::string describe() const override { return "memory"; }
+
+ private:
+  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes_{};
+};
+
+}  // namespace
+
+NodePtr scalar_leaf(DType dtype, const std::byte* element) {
+  return make_leaf(std::make_shared<ScalarSource>(dtype, element));
+}
+
+const std::byte* resident_elements(const Node& array) {
+  const auto* leaf = array.as<op::Leaf>();
+  return leaf != nullptr ? leaf->source->resident() : nullptr;
+}
+
+NodePtr map_node(ArrayType type, const op::Map& map, std::vector<NodePtr> operands) {
+  std::array<const std::byte*, max_operands> elements{};
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    elements[index] = type.ndim() == 0 ? resident_elements(*operands[index]) : nullptr;
+    if (elements[index] == nullptr) return make_node(std::move(type), map, std::move(operands));
+  }
+  alignas(max_itemsize) std::array<std::byte, max_itemsize> result{};
+  report_fault(map.kernel(elements.data(), result.data(), 1),
+               map.part_of.empty() ? map.name : map.part_of, type.dtype, map.span);
+  return scalar_leaf(type.dtype, result.data());
+}
+
+}  // namespace ndc

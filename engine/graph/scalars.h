@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/graph/node.h"
+
+// Single elements are computed at once, since planning one would cost far more than that.
+
+namespace ndc {
+
+/// A 0-d array with a copy of the element.
+NodePtr scalar_leaf(DType dtype, const std::byte* element);
+
+/// All the elements, in the order of the source's layout, if the array is a leaf in memory.
+const std::byte* resident_elements(const Node& array);
+
+/// A node for the map, or its result if all the operands are scalars in memory.
+NodePtr map_node(ArrayType type, const op::Map& map, std::vector<NodePtr> operands);
+
+}  // namespace ndc

@@ -1,0 +1,210 @@
+#include "io/glob.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <tuple>
+
+#include "engine/core/interrupt.h"
+#include "engine/core/walk.h"
+
+namespace ndc {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_wildcard(std::string_view text) { return text.find_first_of("*?[") != text.npos; }
+
+std::string below(const std::string& path, const std::string& name) {
+  return path + (path.empty() || path.ends_with('/') ? "" : "/") + name;
+}
+
+/// Folders, or groups.
+struct Tree {
+  std::function<bool(const std::string&)> has;
+  std::function<Strings(const std::string&)> names_in;
+
+  /// The paths from there to every branch below, for `**`. No cycle is followed.
+  std::function<Strings(const std::string&)> branches_in;
+
+  void search(const std::string& path, std::span<const std::string> parts, Strings& found) const {
+    throw_if_interrupted();
+    if (parts.empty()) return found.push_back(path);
+    if (parts[0] == "**") {
+      static const Strings anything{"*"};
+      const std::span<const std::string> rest = parts.size() > 1 ? parts.subspan(1) : anything;
+      search(path, rest, found);
+      for (const std::string& branch : branches_in(path)) search(below(path, branch), rest, found);
+      return;
+    }
+    if (has(below(path, parts[0]))) return search(below(path, parts[0]), parts.subspan(1), found);
+    for (const std::string& name : names_in(path)) {
+      // In a flat container one name can hold slashes.
+      const std::size_t taken = std::count(name.begin(), name.end(), '/') + 1;
+      if (taken > parts.size()) continue;
+      const std::string pattern =
+          joined({parts.begin(), parts.begin() + static_cast<Index>(taken)}, "/");
+      if (fnmatch(pattern.c_str(), name.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0)
+        search(below(path, name), parts.subspan(taken), found);
+    }
+  }
+
+  Strings matches(const std::string& pattern) const {
+    Strings parts;
+    for (const std::string_view part : split_text(pattern, "/")) {
+      if (!part.empty() && (part != "**" || parts.empty() || parts.back() != part))
+        parts.emplace_back(part);
+    }
+    Strings found;
+    search(pattern.starts_with('/') ? "/" : "", parts, found);
+    std::sort(found.begin(), found.end(), is_naturally_before);
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+    return found;
+  }
+};
+
+bool exists(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+Strings folders_below(const std::string& path) {
+  Strings folders;
+  for (const std::string& name : names_in_folder(path)) {
+    std::error_code ignored;
+    if (name.starts_with('.') || !fs::is_directory(fs::symlink_status(below(path, name), ignored)))
+      continue;
+    folders.push_back(name);
+    for (const std::string& inner : folders_below(below(path, name)))
+      folders.push_back(below(name, inner));
+  }
+  return folders;
+}
+
+/// A folder that cannot be read must not pass for an empty one.
+Strings names_for_glob(const std::string& path) {
+  std::error_code failure;
+  if (is_folder(path) && fs::directory_iterator(path, failure) == fs::directory_iterator() &&
+      failure)
+    throw Error("cannot list {}: {}", path, failure.message());
+  return names_in_folder(path);
+}
+
+Tree members_of(const Member& root) {
+  const auto find = [root](const std::string& path) -> std::optional<Member> {
+    try {
+      return member_at(root, path);
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  };
+  return {[find](const std::string& path) { return find(path).has_value(); },
+          [find](const std::string& path) {
+            const std::optional<Member> member = find(path);
+            const auto* group = member ? std::get_if<GroupPtr>(&*member) : nullptr;
+            return group != nullptr ? (*group)->names() : Strings();
+          },
+          [find](const std::string& path) {
+            Strings groups;
+            if (const std::optional<Member> start = find(path)) {
+              walk(*start, [&](const Visit& visit) {
+                if (visit.depth > 0 && visit.member && plain_group_in(*visit.member))
+                  groups.push_back(visit.path);
+              });
+            }
+            return groups;
+          }};
+}
+
+void add_members(const Address& pattern, const Files& files, const ReadOptions& options,
+                 std::vector<Match>& matches) {
+  try {
+    const Strings members =
+        members_of(files.load({pattern.path, ""}, options)).matches(pattern.member);
+    if (members.empty())
+      throw Error("no member of {} matches {}", pattern.path, pattern.member)
+          .because(Error::Cause::no_match);
+    for (const std::string& member : members) matches.push_back({{pattern.path, member}});
+  } catch (const Error& error) {
+    matches.push_back({pattern, error});
+  }
+}
+
+}  // namespace
+
+std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const Files& files,
+                                              const ReadOptions& options) {
+  if (!has_wildcard(pattern)) return std::nullopt;
+  Address address = Address::parse(pattern);
+  const bool is_one_file = !has_wildcard(address.path) || file_exists(address.path);
+  if (is_one_file && (!has_wildcard(address.member) || address.is_standard_stream()))
+    return std::nullopt;
+
+  const Tree folders{exists, names_for_glob, folders_below};
+  Strings paths = is_one_file ? Strings{address.path} : folders.matches(address.path);
+  if (const std::size_t colon = address.path.find(':');
+      paths.empty() && colon != std::string::npos) {
+    // No extension told where the member begins.
+    address = {address.path.substr(0, colon), address.text().substr(colon + 1)};
+    paths = folders.matches(address.path);
+  }
+  std::vector<Match> matches;
+  for (const std::string& path : paths) {
+    if (is_folder(path)) {
+      if (address.member.empty()) matches.push_back({{path, ""}, {}, true});
+    } else if (has_wildcard(address.member)) {
+      add_members({path, address.member}, files, options, matches);
+    } else if (!address.path.ends_with('/')) {
+      matches.push_back({{path, address.member}});
+    }
+  }
+  const bool is_literal = is_one_file && matches.size() == 1 && !matches[0].failure &&
+                          matches[0].address.member == address.member;
+  return is_literal ? std::nullopt : std::optional(std::move(matches));
+}
+
+std::optional<std::vector<Match>> expand_input(const std::string& pattern, const Files& files,
+                                               const ReadOptions& options) {
+  std::optional<std::vector<Match>> matches = expand_glob(pattern, files, options);
+  if (matches) std::erase_if(*matches, std::mem_fn(&Match::is_folder));
+  if (matches && matches->empty()) throw Error("no file matches {}", pattern);
+  return matches;
+}
+
+Strings names_in_folder(const std::string& path) {
+  Strings names;
+  std::error_code failure;
+  for (fs::directory_iterator entry(path.empty() ? "." : path, failure), end;
+       !failure && entry != end; entry.increment(failure)) {
+    names.push_back(entry->path().filename());
+  }
+  return names;
+}
+
+bool is_naturally_before(std::string_view left, std::string_view right) {
+  // A number is led by its length, and a slash comes before all else. Ties go by the plain text.
+  const auto next_key =
+      [](std::string_view& text) -> std::tuple<int, std::size_t, std::string_view> {
+    std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+    const unsigned char first = text.front();
+    text.remove_prefix(std::max<std::size_t>(digits.size(), 1));
+    if (digits.empty()) return {first == '/' ? 0 : first, 0, {}};
+    digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+    return {'0', digits.size(), digits};
+  };
+  std::string_view one = left;
+  std::string_view other = right;
+  while (!one.empty() && !other.empty()) {
+    const auto first = next_key(one);
+    if (const auto second = next_key(other); first != second) return first < second;
+  }
+  return one.empty() == other.empty() ? left < right : one.empty();
+}
+
+}  // namespace ndc

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "io/files.h"
+
+namespace ndc {
+
+struct Match {
+  Address address;
+
+  /// Set for a file whose members could not be searched, or none of which match.
+  std::optional<Error> failure = {};
+  bool is_folder = false;
+};
+
+/// What `*`, `?`, `[..]` and `**` in an address stand for, among files and among their members, in
+/// natural order. Nothing if it is no pattern: a name that exists is never one.
+std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const Files& files,
+                                              const ReadOptions& options);
+
+/// As expand_glob(), without folders. Throws if there is no match.
+std::optional<std::vector<Match>> expand_input(const std::string& pattern, const Files& files,
+                                               const ReadOptions& options);
+
+/// The names in a folder, or none if it cannot be listed. An empty path is the working folder.
+Strings names_in_folder(const std::string& path);
+
+/// Digits compare as numbers, so that `run2` comes before `run10`.
+bool is_naturally_before(std::string_view left, std::string_view right);
+
+}  // namespace ndc

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "io/format.h"
+
+namespace ndc {
+
+void write_png(const Replacement& replacement, const Item& item, const StoreOptions& options);
+
+}  // namespace ndc

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/core/group.h"
+
+namespace ndc {
+
+/// Whether so many files are open that the next should be reopening().
+bool are_files_scarce(bool is_hdf5);
+
+/// Stands for `root` and all below it, but lets the file close when many others are opened after
+/// it. The next use then calls `reopen`.
+Member reopening(const Member& root, Opener reopen);
+
+}  // namespace ndc

@@ -1,0 +1,157 @@
+#include "parser/functions.h"
+
+#include <algorithm>
+
+#include "engine/core/interrupt.h"
+#include "engine/core/warnings.h"
+#include "parser/expressions.h"
+#include "parser/statements.h"
+#include "parser/values/convert.h"
+
+namespace ndc {
+
+struct Definition {
+  const Syntax& syntax;
+  Names locals;
+  std::vector<Value> defaults = {};  ///< One for each parameter.
+  std::string parameters = {};
+  std::string help = {};
+  Builtin signature = {};  ///< It points into the strings above.
+};
+
+namespace {
+
+using Kind = SyntaxKind;
+
+int running_calls = 0;
+std::uintptr_t stack_at_first_call = 0;
+
+class RunningCall {
+ public:
+  RunningCall() {
+    // Each call can nest its own expressions to the limit, which together would overflow the stack.
+    constexpr std::uintptr_t most_stack = 4 << 20;
+    const auto stack = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+    if (running_calls == 0) stack_at_first_call = stack;
+    if (running_calls == max_nesting)
+      throw Error("calls are nested more than {} levels deep, which is the limit", max_nesting);
+    if (stack + most_stack < stack_at_first_call)
+      throw Error("these calls, and the expressions in them, are nested too deep");
+    ++running_calls;
+  }
+  ~RunningCall() { --running_calls; }
+  RunningCall(const RunningCall&) = delete;
+  RunningCall& operator=(const RunningCall&) = delete;
+};
+
+const Syntax& label_of(const Syntax& parameter) {
+  return parameter.is(Kind::name) ? parameter : parameter[0];
+}
+
+/// As Builtin::parameters has them.
+std::string spelling_of(const Syntax& parameter) {
+  const std::string label(label_of(parameter).text());
+  if (!parameter.is(Kind::keyword)) return (parameter.is(Kind::starred) ? "*" : "") + label;
+  const std::string_view value = parameter[1].text();
+  return formatted("{}={}", label, value.find_first_of(",\n") == value.npos ? value : "..");
+}
+
+/// The last simple statement, or head of a block, that mentions the name.
+const Syntax* last_use(const Syntax& node, std::string_view name) {
+  const bool has_blocks = node.is(Kind::block) || node.is(Kind::for_loop) ||
+                          node.is(Kind::while_loop) || node.is(Kind::branches);
+  if (!has_blocks) return node.mentions(name) ? &node : nullptr;
+  for (std::size_t index = node.children.size(); index-- > 0;) {
+    if (const Syntax* use = last_use(node[index], name)) return use;
+  }
+  return nullptr;
+}
+
+bool returns_something(const Syntax& node) {
+  return node.is(Kind::returning)
+             ? !node.children.empty()
+             : std::any_of(node.children.begin(), node.children.end(), returns_something);
+}
+
+/// In Python the caller would see the change.
+void warn_of_lost_changes(const Syntax& definition) {
+  const Syntax& body = definition[2];
+  if (!body.is(Kind::block) || returns_something(body)) return;
+  for (const Syntax& parameter : definition[1].children) {
+    const std::string_view name = label_of(parameter).text();
+    const Syntax* use = last_use(body, name);
+    if (use == nullptr) continue;
+    const bool assigns_part =
+        (use->is(Kind::assignment) || use->is(Kind::update)) && (*use)[0].is(Kind::postfix);
+    const bool is_whole_update = use->is(Kind::update) && use == &body.children.back();
+    const Syntax* changed = assigns_part                                ? &(*use)[0][0]
+                            : is_whole_update || changes_receiver(*use) ? &(*use)[0]
+                                                                        : nullptr;
+    if (changed == nullptr || changed->text() != name) continue;
+    warn(use->span, [&] {
+      return Error("this changes only the function's own '{}', not the caller's", name)
+          .hint("values never alias: return {}, and assign the result", name);
+    });
+  }
+}
+
+}  // namespace
+
+Closure define(const Syntax& syntax, Scope& scope) {
+  const auto definition = std::make_shared<Definition>(Definition{syntax, names_bound_in(syntax)});
+  std::vector<std::string> spellings;
+  for (const Syntax& parameter : syntax[1].children) {
+    spellings.push_back(spelling_of(parameter));
+    definition->defaults.push_back(parameter.is(Kind::keyword) ? evaluate(parameter[1], scope)
+                                                               : None{});
+  }
+  definition->parameters = joined(spellings);
+  if (const Syntax& body = syntax[2]; body.is(Kind::block) && !body.children.empty() &&
+                                      body[0].is(Kind::string) &&
+                                      !body[0].text().starts_with('f')) {
+    definition->help = to_string(evaluate(body[0], scope));
+  }
+  definition->signature = {syntax[0].text(), definition->parameters, definition->help, {}, {}};
+  warn_of_lost_changes(syntax);
+  return {definition, scope.share()};
+}
+
+Value call(const Closure& closure, const std::vector<Argument>& given) {
+  throw_if_interrupted();
+  const Definition& definition = *closure.definition;
+  const Arguments arguments(definition.signature, given);
+  const auto scope = std::make_shared<Scope>(
+      closure.home, std::shared_ptr<const Names>(closure.definition, &definition.locals));
+  auto fallback = definition.defaults.begin();
+  for (const Syntax& parameter : definition.syntax[1].children) {
+    const std::string_view name = label_of(parameter).text();
+    if (!parameter.is(Kind::starred)) {
+      const Argument* argument = arguments.find(name);
+      scope->bind(name, argument != nullptr ? argument->value : *fallback);
+    } else if (!name.empty()) {
+      scope->bind(name, tuple_of(arguments.rest()));
+    }
+    ++fallback;
+  }
+  const Syntax& body = definition.syntax[2];
+  return nested_call(definition.signature.name, [&] {
+    return body.is(Kind::block) ? run_statements(body.children, *scope) : evaluate(body, *scope);
+  });
+}
+
+const Builtin* signature_in(const Value& value) {
+  if (const auto* closure = value.as<Closure>()) return &closure->definition->signature;
+  return value.is<const Builtin*>() ? *value.as<const Builtin*>() : nullptr;
+}
+
+Value nested_call(std::string_view name, const std::function<Value()>& body) {
+  const RunningCall running;
+  try {
+    return body();
+  } catch (Error& error) {
+    error.add_call({std::string(name), CurrentSpan::get()});
+    throw;
+  }
+}
+
+}  // namespace ndc

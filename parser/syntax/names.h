@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "parser/syntax/tree.h"
+
+namespace ndc {
+
+using Names = std::set<std::string_view, std::less<>>;
+
+/// The variables that a block, or a function, gives values of its own. Changing a part of one, as
+/// `a[i] = v` does, is not that.
+Names names_bound_in(const Syntax& scope);
+
+/// Visits each name that the program reads and never binds.
+void for_each_free_name(const Syntax& program, const std::function<void(const Syntax&)>& visit);
+
+}  // namespace ndc
