@@ -197,8 +197,9 @@ class Command {
 
 int run_command(std::span<const std::string> arguments) {
   try {
-    if (arguments.size() == 3 && arguments[0] == "--complete") {
-      for (const std::string& word : complete_argument(arguments[1], arguments[2]))
+    // For a shell, which may have an alias that puts options first.
+    if (arguments.size() >= 3 && arguments.last(3)[0] == "--complete") {
+      for (const std::string& word : complete_argument(arguments.last(2)[0], arguments.back()))
         write_standard_output(word + "\n");
       return 0;
     }

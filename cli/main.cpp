@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "cli/command.h"
@@ -9,6 +10,11 @@ int main(int argc, char** argv) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
+#ifdef M_TRIM_THRESHOLD
+  // Otherwise each step of a loop gives its buffers back to the system, and faults them in again.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
+#endif
   ndc::handle_signals();
   return ndc::run_command(std::vector<std::string>(argv + 1, argv + argc));
 }

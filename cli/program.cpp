@@ -42,18 +42,20 @@ Error check_program(Session& session, const Syntax& program, const std::function
     run();
   } catch (const Exit&) {
     reached = 0;
+    note = Error("the check reached exit(), and found no error");
   } catch (Error& error) {
     if (error.cause() != Error::Cause::needs_data) throw;
     if (!program.children.empty()) error.at(program.children.back().span);
     reached = (error.calls().empty() ? error.span() : error.calls().back().place).begin;
-    note = error.about("the check stopped here, and found no error before")
-               .hint("after this it checked only names");
+    note = error.about("the check stopped here").hint("it found no error before this place");
   }
-  if (may_include_more(program, reached)) return note.hint("");
+  if (may_include_more(program, reached)) return note;
   for_each_free_name(program, [&](const Syntax& name) {
     if (session.variables().find(name.text()) || asks_if_defined(program, name.text())) return;
     blaming(name.span, [&] { session.variables().lookup(name.text()); });
   });
+  if (note.cause() == Error::Cause::needs_data)
+    note.hint("{}, and no unknown name after it", note.hint_text());
   return note;
 }
 

@@ -191,7 +191,9 @@ bool is_naturally_before(std::string_view left, std::string_view right) {
   // A number is led by its length, and a slash comes before all else. Ties go by the plain text.
   const auto next_key =
       [](std::string_view& text) -> std::tuple<int, std::size_t, std::string_view> {
-    std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+    std::string_view digits = text.substr(0, std::find_if(text.begin(), text.end(), [](char byte) {
+                                               return byte < '0' || byte > '9';
+                                             }) - text.begin());
     const unsigned char first = text.front();
     text.remove_prefix(std::max<std::size_t>(digits.size(), 1));
     if (digits.empty()) return {first == '/' ? 0 : first, 0, {}};

@@ -77,9 +77,8 @@ class Place {
     NodePtr step;
     for (; !steps_.empty(); steps_.pop_back()) {
       auto& [container, key, is_attribute] = steps_.back();
-      if (Value* variable = steps_.size() == 1 && !is_attribute && !container.is<NodePtr>()
-                                ? scope.find_variable(name_.text())
-                                : nullptr) {
+      if (Value* variable =
+              steps_.size() == 1 && !is_attribute ? scope.find_variable(name_.text()) : nullptr) {
         container = None{};
         if (set_item_in_place(*variable, key, value)) return step;
         container = *variable;
@@ -122,6 +121,8 @@ void unpack(const Syntax& targets, const Value& value, Scope& scope, Binding bin
 }  // namespace
 
 void assign(const Syntax& target, Value value, Scope& scope, Binding binding) {
+  if (target.is(Kind::name) && binding != Binding::change && value.is<Number>())
+    return scope.bind(target.text(), std::move(value));
   blaming(target.span, [&] {
     if (target.is(Kind::parenthesized)) return assign(target[0], std::move(value), scope, binding);
     if (target.is(Kind::tuple) || target.is(Kind::list))

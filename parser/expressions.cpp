@@ -93,6 +93,19 @@ Value connect(bool conjunction, const Value& so_far, Next next) {
                      {to_operand(so_far), to_operand(next())});
 }
 
+/// From left to right, as a lone comparison can be too.
+Value arithmetic_value(const Syntax& chain, Scope& scope) {
+  Value result = evaluate(chain[0], scope);
+  for (std::size_t index = 1; index < chain.children.size(); index += 2) {
+    const Syntax& operand = chain[index + 1];
+    const Value right = evaluate(operand, scope);
+    result = produce(chain.span.through(operand.span),
+                     [&] { return apply_binary(chain[index].text(), result, right); });
+  }
+  return result;
+}
+
+/// Of comparisons, or of `and` and `or`.
 Value chain_value(const Syntax& chain, Scope& scope) {
   Value left = evaluate(chain[0], scope);
   Value result = chain.is(Kind::comparison) ? boolean(true) : left;
@@ -100,9 +113,7 @@ Value chain_value(const Syntax& chain, Scope& scope) {
     const std::string_view symbol = chain[index].text();
     const Syntax& operand = chain[index + 1];
     const auto right = [&] { return evaluate(operand, scope); };
-    const Span span = chain.span.through(operand.span);
-    result = produce(span, [&] {
-      if (chain.is(Kind::arithmetic)) return apply_binary(symbol, result, right());
+    result = produce(chain.span.through(operand.span), [&] {
       if (chain.is(Kind::logical)) return connect(symbol == "and", result, right);
       return connect(true, result, [&] {
         const Value previous = std::exchange(left, right());
@@ -121,8 +132,6 @@ Value variable_value(const Syntax& name, Scope& scope) {
 
 Value value_by_kind(const Syntax& node, Scope& scope) {
   switch (node.kind) {
-    case Kind::name: return variable_value(node, scope);
-    case Kind::number: return number_from_literal(node.text());
     case Kind::constant: return constant_value(node.text());
     case Kind::string: return string_value(node, scope);
     case Kind::parenthesized: return evaluate(node[0], scope);
@@ -135,8 +144,7 @@ Value value_by_kind(const Syntax& node, Scope& scope) {
     case Kind::comprehension: return comprehension_value(node, scope);
     case Kind::conditional: return evaluate(node[truth_of(node[1], scope) ? 0 : 2], scope);
     case Kind::logical:
-    case Kind::comparison:
-    case Kind::arithmetic: return chain_value(node, scope);
+    case Kind::comparison: return chain_value(node, scope);
     case Kind::unary: return apply_unary(node[0].text(), evaluate(node[1], scope));
     case Kind::postfix: return evaluate_postfix(node, scope);
     case Kind::slice: return slice_value(node, scope);
@@ -150,7 +158,15 @@ Value value_by_kind(const Syntax& node, Scope& scope) {
 }  // namespace
 
 Value evaluate(const Syntax& expression, Scope& scope) {
-  return produce(expression.span, [&] { return value_by_kind(expression, scope); });
+  // Scalar loops spend their time on these three.
+  const Span& span = expression.span;
+  if (expression.is(Kind::name))
+    return blaming(span, [&] { return variable_value(expression, scope); });
+  if (expression.is(Kind::number)) return *expression.number;
+  if (expression.is(Kind::arithmetic) ||
+      (expression.is(Kind::comparison) && expression.children.size() == 3))
+    return arithmetic_value(expression, scope);
+  return produce(span, [&] { return value_by_kind(expression, scope); });
 }
 
 void append_item(const Syntax& item, Scope& scope, std::vector<Value>& items) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "parser/builtins/builtin.h"
@@ -11,7 +12,15 @@ namespace ndc {
 /// bound in the outermost scope counts as built in.
 class Scope : public std::enable_shared_from_this<Scope> {
  public:
-  using Variables = std::map<std::string, Value, std::less<>>;
+  /// Names are so short that calling memcmp takes longer than comparing them.
+  struct NameOrder {
+    using is_transparent = void;
+    bool operator()(std::string_view left, std::string_view right) const {
+      return std::lexicographical_compare(left.begin(), left.end(), right.begin(), right.end(),
+                                          [](char one, char other) { return one < other; });
+    }
+  };
+  using Variables = std::map<std::string, Value, NameOrder>;
 
   explicit Scope(Scope* outer = nullptr) : outer_(outer) {}
 

@@ -19,8 +19,9 @@ mkdir "$scratch/bin"
 printf '#!/bin/sh\nexec %s "%s" -j %s "$@"\n' "${emulator[*]}" "$build/ndc" "$threads" >"$scratch/bin/ndc"
 chmod +x "$scratch/bin/ndc"
 
-FIXTURES=$(realpath "$(dirname "$0")/fixtures")
-export FIXTURES
+TESTS=$(realpath "$(dirname "$0")")
+FIXTURES=$TESTS/fixtures
+export TESTS FIXTURES
 
 status=0
 for transcript in "$@"; do

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <list>
 #include <map>
+#include <thread>
 
 #include "cli/diagnostics.h"
 #include "cli/streams.h"
@@ -139,6 +140,8 @@ void run_in_processes(Index count, const std::function<Strings(Index)>& task,
     while (std::ssize(workers) < wanted && *next_task < count) workers.emplace_back(work);
     std::vector<pollfd> pipes;
     for (const Worker& worker : workers) pipes.push_back({worker.descriptor(), POLLIN, 0});
+    // Waking for each result of a quick task would take a core from the workers.
+    std::this_thread::sleep_for(std::chrono::microseconds(300));
     if (!pipes.empty()) poll(pipes.data(), pipes.size(), -1);
     auto worker = workers.begin();
     for (const pollfd& pipe : pipes)

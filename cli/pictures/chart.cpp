@@ -113,6 +113,10 @@ void Chart::measure_plot() {
   const NodePtr& values = picture_.values;
   const Extent up = extent_of(values);
   y_ = Axis::covering(up.low, up.high, !is_inexact(values->dtype()));
+  // So that a sine wave has ticks at 1 and -1.
+  if (const double margin = (y_.high - y_.low) / 100;
+      std::isfinite(y_.high + margin - (y_.low - margin)))
+    y_ = {y_.low - margin, y_.high + margin, y_.is_whole};
   if (up.count < values->size())
     remark_ = formatted("{} not finite, and left out", counted(values->size() - up.count, "value"));
   const NodePtr& x = picture_.x;

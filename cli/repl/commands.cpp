@@ -47,6 +47,8 @@ Row summary_of(const Value& value) {
   };
   if (const auto* array = value.as<NodePtr>()) {
     const auto* leaf = (*array)->as<op::Leaf>();
+    if ((*array)->ndim() == 0 && leaf != nullptr)
+      return {{formatted("{}", (*array)->dtype())}, {value_text(value)}};
     const std::string origin = leaf == nullptr           ? "not computed yet"
                                : leaf->source->is_held() ? "computed"
                                                          : leaf->source->describe();

@@ -1,6 +1,6 @@
 #include "cli/subcommands/subcommands.h"
 
-#include "io/files.h"
+#include "io/glob.h"
 
 namespace ndc {
 
@@ -28,10 +28,21 @@ void walk_with_columns(const Member& start, const std::function<void(const Visit
 bool walk_files(std::span<const std::string> addresses, const ReadOptions& options,
                 const std::function<void(const Visit&, const std::string&)>& visit) {
   bool all_opened = true;
+  std::vector<Match> matches;
   for (const std::string& text : addresses) {
-    const Address address = Address::parse(text);
+    try {
+      for (Match& match : expand_input(text, Files(), options)
+                              .value_or(std::vector<Match>{{Address::parse(text)}}))
+        matches.push_back(std::move(match));
+    } catch (const Error& error) {
+      matches.push_back({{text, ""}, error});
+    }
+  }
+  for (const Match& match : matches) {
+    const Address& address = match.address;
     std::optional<Member> start;
     try {
+      if (match.failure) throw Error(*match.failure);
       start = Files().load(address, options);
     } catch (const Error& error) {
       report_failure(error);
@@ -42,9 +53,9 @@ bool walk_files(std::span<const std::string> addresses, const ReadOptions& optio
     walk_with_columns(*start, [&](const Visit& found) {
       const std::string inside =
           found.address.substr(std::min(file.size() + 1, found.address.size()));
-      visit(found, inside.empty()         ? file
-                   : addresses.size() > 1 ? formatted("{}:{}", file, inside)
-                                          : inside);
+      visit(found, inside.empty()       ? file
+                   : matches.size() > 1 ? formatted("{}:{}", file, inside)
+                                        : inside);
     });
   }
   return all_opened;

@@ -95,6 +95,9 @@ class Sink {
   /// If so, write() is called for one run of elements after another, never for two at once.
   virtual bool is_sequential() const { return false; }
 
+  /// If not null, the region may be put here, densely, instead of being passed to write().
+  virtual std::byte* place_for(const Region& /*region*/) { return nullptr; }
+
   /// If not empty, regions are cheapest where they are whole boxes of this shape.
   virtual Shape chunk() const { return {}; }
 };

@@ -30,6 +30,7 @@ class StoredArray final : public Source, public Sink {
 
   void read(const Region& region, std::byte* out) const override;
   void write(const Region& region, const std::byte* data) override;
+  std::byte* place_for(const Region& region) override;
   const std::byte* resident() const override { return data(); }
   bool is_held() const override { return true; }
   std::string describe() const override { return name_; }

@@ -13,6 +13,12 @@
 namespace ndc {
 namespace {
 
+bool is_scalar_of_held(const Fusion& fusion) {
+  return fusion.shape.empty() &&
+         std::all_of(fusion.inputs.begin(), fusion.inputs.end(),
+                     [](const Input& input) { return input.source->is_held(); });
+}
+
 void run_stage(Stage stage, Sink* final_sink) {
   std::vector<Sink*> sinks;
   for (const Stage::Result& result : stage.results) {
@@ -26,6 +32,10 @@ void run_stage(Stage stage, Sink* final_sink) {
     blaming(stage.call->span, [&] { stage.call->routine.run(stage.operands, arrays); });
   } else if (!stage.reductions.empty()) {
     ReduceStage(stage.fusion, stage.reductions).run(sinks);
+  } else if (is_scalar_of_held(stage.fusion)) {
+    // A scalar is not worth tiles and a crew.
+    ScratchFrame frame;
+    sinks.front()->write({}, BlockVm(std::move(stage.fusion)).run({}, {}, frame)[0]);
   } else {
     Sink& sink = *sinks.front();
     StoreStage(std::move(stage.fusion), sink.is_sequential(), sink.chunk()).run(sink);
@@ -112,8 +122,7 @@ void write_array(const NodePtr& array, Sink& sink) {
 void for_each_number(const NodePtr& array, const std::function<void(const Number&)>& visit) {
   if (array->size() == 1) {
     if (!array->as<op::Leaf>()) compute({&array, 1});
-    if (const std::byte* element = resident_elements(*array))
-      return visit(load_number(array->dtype(), element));
+    if (resident_elements(*array) != nullptr) return visit(read_number(array));
   }
   NumberSink sink(array->dtype(), visit);
   write_array(array, sink);
@@ -125,7 +134,10 @@ std::vector<Number> read_numbers(const NodePtr& array) {
   return numbers;
 }
 
-Number read_number(const NodePtr& array) { return read_numbers(array).front(); }
+Number read_number(const NodePtr& array) {
+  const std::byte* element = resident_elements(*array);
+  return element != nullptr ? load_number(array->dtype(), element) : read_numbers(array).front();
+}
 
 bool holds_anywhere(const NodePtr& array) { return is_nonzero(read_number(reduce_any(array, {}))); }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/core/box_copy.h"
-#include "engine/core/error.h"
 #include "engine/core/group.h"
 #include "engine/core/stored_array.h"
 #include "engine/exec/evaluate.h"
@@ -71,16 +69,10 @@ class PartSink final : public Sink {
   const Region& part_;
 };
 
-/// The storage of a patch's base, if the patch alone has it and it can take the region.
-std::shared_ptr<StoredArray> own_storage(const Node& patched) {
-  const NodePtr& base = patched.operands()[0];
-  const SourcePtr& source = base->as<op::Leaf>()->source;
-  if (base.use_count() > 1 || source.use_count() > 1) return nullptr;
-  const Region& region = patched.as<op::Patch>()->region;
+/// A spill file takes no region with gaps.
+bool can_take(const StoredArray& storage, const Region& region) {
   const auto has_gaps = [](const Interval& interval) { return interval.step > 1; };
-  if (source->resident() == nullptr && std::any_of(region.begin(), region.end(), has_gaps))
-    return nullptr;
-  return std::const_pointer_cast<StoredArray>(std::dynamic_pointer_cast<const StoredArray>(source));
+  return storage.resident() != nullptr || std::none_of(region.begin(), region.end(), has_gaps);
 }
 
 void write_patch(const NodePtr& patch, StoredArray& storage, const Region& region) {
@@ -98,8 +90,9 @@ void apply_patch(const NodePtr& patched) {
   const NodePtr& patch = patched->operands()[1];
   if (is_held(*base) && !settings().headers_only) {
     if (depends_on(patch, base)) hold(patch);
-    if (const std::shared_ptr<StoredArray> storage = own_storage(*patched)) {
-      write_patch(patch, *storage, patched->as<op::Patch>()->region);
+    const Region& region = patched->as<op::Patch>()->region;
+    if (const auto storage = own_storage(base); storage && can_take(*storage, region)) {
+      write_patch(patch, *storage, region);
       return patched->settle(storage);
     }
   }
@@ -145,6 +138,13 @@ bool is_step_from(const NodePtr& previous, const NodePtr& next) {
   // What is done to a file that was just loaded should fuse with what follows.
   if (previous->as<op::Leaf>() && !is_held(*previous)) return false;
   return next->as<op::Patch>() || (is_moderate(*next) && depends_on(next, previous));
+}
+
+std::shared_ptr<StoredArray> own_storage(const NodePtr& array) {
+  const auto* leaf = array->as<op::Leaf>();
+  if (leaf == nullptr || array.use_count() > 1 || leaf->source.use_count() > 1) return nullptr;
+  return std::const_pointer_cast<StoredArray>(
+      std::dynamic_pointer_cast<const StoredArray>(leaf->source));
 }
 
 void take_step(const NodePtr& next) { next->as<op::Patch>() ? apply_patch(next) : hold(next); }

@@ -20,6 +20,9 @@ void hold_if_smaller(const NodePtr& array);
 /// Whether `next` is a step from `previous`, as in `u = u + dt * f(u)`, that is worth taking now.
 bool is_step_from(const NodePtr& previous, const NodePtr& next);
 
+/// The storage of an array that nothing else has, and that may so be changed. Otherwise null.
+std::shared_ptr<StoredArray> own_storage(const NodePtr& array);
+
 /// Takes such a step. A patch is written in place if nothing else has its base.
 void take_step(const NodePtr& next);
 

@@ -5,6 +5,7 @@
 
 #include "engine/core/box_copy.h"
 #include "engine/core/interrupt.h"
+#include "engine/core/progress.h"
 
 namespace ndc {
 namespace {
@@ -95,7 +96,8 @@ std::vector<ReduceStage::OutputTile> ReduceStage::outputs_of(Index task,
   return outputs;
 }
 
-void ReduceStage::fold(Index task, Partial& partial) const {
+void ReduceStage::fold(Index task, Partial& partial,
+                       const std::function<void()>& after_tile) const {
   if (partial.storage.size() == 0) partial.storage = Buffer(batch_size_ * tile_storage_bytes());
   partial.seen = 0;
   const std::vector<OutputTile> outputs = outputs_of(task, partial);
@@ -109,6 +111,7 @@ void ReduceStage::fold(Index task, Partial& partial) const {
       Region tile = output.region;
       for (const int axis : reducer_.axes()) tile[axis] = (*rows)[axis];
       reducer_.update(tile, partial.seen, output.states);
+      after_tile();
     }
     partial.seen += element_count(shape_of(*rows));
   }
@@ -152,10 +155,18 @@ void ReduceStage::run(std::span<Sink* const> sinks) const {
   require_memory(crew_.working_bytes);
   std::vector<Partial> partials(crew_.slots());
   Partial total;
+  // One task can take minutes.
+  Progress* const progress = Progress::innermost();
+  std::atomic<Index> folded = 0;
+  const std::function<void()> after_tile = [&] {
+    if (progress != nullptr)
+      progress->reach_share_of_part(static_cast<double>(++folded) /
+                                    static_cast<double>(grid().tile_count()));
+  };
   run_tasks_in_order(
       crew_, task_count(),
       [&](Index task, int slot) {
-        fold(task, partials[slot]);
+        fold(task, partials[slot], after_tile);
         if (segment_count_ == 1) finish(task, partials[slot], sinks);
       },
       [&](Index task, int slot) {

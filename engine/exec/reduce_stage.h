@@ -43,7 +43,7 @@ class ReduceStage {
   Index tile_storage_bytes() const;
 
   std::vector<OutputTile> outputs_of(Index task, const Partial& partial) const;
-  void fold(Index task, Partial& partial) const;
+  void fold(Index task, Partial& partial, const std::function<void()>& after_tile) const;
   void merge(Index task, Partial& total, const Partial& later) const;
   void finish(Index task, const Partial& total, std::span<Sink* const> sinks) const;
 

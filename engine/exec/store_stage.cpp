@@ -65,7 +65,9 @@ void StoreStage::run(Sink& sink) const {
       throw_if_interrupted();
       if (const std::optional<Region> tile = grid_.tile(task * tiles_per_task_ + index)) {
         ScratchFrame frame;
-        sink.write(*tile, vm_.run(*tile, order_, frame)[0]);
+        std::byte* const place = sink.place_for(*tile);
+        const std::byte* const result = vm_.run(*tile, order_, frame, place)[0];
+        if (place == nullptr) sink.write(*tile, result);
       }
     }
   });

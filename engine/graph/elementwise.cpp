@@ -17,8 +17,9 @@ namespace {
 
 const Loop& loop_for(const Ufunc& ufunc, const std::vector<Operand>& operands,
                      const UfuncOptions& options) {
-  std::vector<OperandType> types(operands.size());
-  std::transform(operands.begin(), operands.end(), types.begin(), operand_type);
+  std::array<OperandType, max_operands> room{};
+  const std::span types(
+      room.begin(), std::transform(operands.begin(), operands.end(), room.begin(), operand_type));
   const bool is_plain = !options.dtype && options.casting >= Casting::safe;
   return is_plain ? resolve_loop(ufunc, types)
                   : resolve_loop(ufunc, types, options.dtype, options.casting);
@@ -59,6 +60,37 @@ NodePtr power_shortcut(const NodePtr& base, const Number& exponent) {
   return value == -1 ? apply_ufunc("divide", {Number(true), base}) : nullptr;
 }
 
+/// Multiplying by it gives the same bits as dividing by a power of two, several times as fast.
+std::optional<double> exact_reciprocal(const Operand& divisor, DType dtype) {
+  const auto* number = std::get_if<Number>(&divisor);
+  if (number == nullptr || (dtype != DType::float32 && dtype != DType::float64))
+    return std::nullopt;
+  int exponent = 0;
+  const double value = real_value(*number);
+  return std::frexp(value, &exponent) == 0.5 && std::abs(exponent) < 100 ? std::optional(1 / value)
+                                                                         : std::nullopt;
+}
+
+/// The usual result, without a node for each operand, if all are scalars that need no cast.
+NodePtr apply_to_scalars(const Ufunc& ufunc, const Loop& loop, const std::vector<Operand>& operands,
+                         std::string_view part_of) {
+  alignas(max_itemsize) std::array<std::array<std::byte, max_itemsize>, max_operands> slots{};
+  std::array<const std::byte*, max_operands> elements{};
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const DType dtype = loop.inputs[index];
+    if (const auto* array = std::get_if<NodePtr>(&operands[index])) {
+      if ((*array)->ndim() == 0 && (*array)->dtype() == dtype)
+        elements[index] = resident_elements(**array);
+    } else {
+      store_number(std::get<Number>(operands[index]), dtype, slots[index].data());
+      elements[index] = slots[index].data();
+    }
+    if (elements[index] == nullptr || kernel_dtype(loop, dtype) != dtype) return nullptr;
+  }
+  if (kernel_dtype(loop, loop.output) != loop.output) return nullptr;
+  return scalar_result(map_of(ufunc, loop, part_of), elements.data(), loop.output);
+}
+
 }  // namespace
 
 NodePtr constant(const Number& number, DType dtype) {
@@ -89,6 +121,15 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
     loop = &loop_for(ufunc, operands, options);
   }
 
+  static const Ufunc& power = ufunc_named("power");
+  static const Ufunc& divide = ufunc_named("divide");
+  if (&ufunc != &power && !options.where) {
+    if (NodePtr result = apply_to_scalars(ufunc, *loop, operands, options.part_of)) return result;
+  }
+  if (const auto factor =
+          &ufunc == &divide ? exact_reciprocal(operands[1], loop->output) : std::nullopt)
+    return apply_ufunc("multiply", {as_array(operands[0], loop->output), Number(*factor)});
+
   Shape shape;
   std::vector<NodePtr> inputs;
   for (const Operand& operand : operands) {
@@ -99,7 +140,6 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
     shape = broadcast_shapes(shape, inputs.back()->shape());
   }
 
-  static const Ufunc& power = ufunc_named("power");
   if (const auto* exponent = std::get_if<Number>(&operands.back());
       exponent && &ufunc == &power && !options.where) {
     if (NodePtr result = power_shortcut(inputs[0], *exponent)) return result;

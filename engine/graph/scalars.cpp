@@ -35,16 +35,33 @@ const std::byte* resident_elements(const Node& array) {
   return leaf != nullptr ? leaf->source->resident() : nullptr;
 }
 
+const std::byte* resident_element(const Node& array, std::span<const Index> position) {
+  const std::byte* element = resident_elements(array);
+  if (element == nullptr) return nullptr;
+  const Axes& order = array.as<op::Leaf>()->source->layout().order;
+  Index stride = itemsize(array.dtype());
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+    element += position[*axis] * stride;
+    stride *= array.shape()[*axis];
+  }
+  return element;
+}
+
+NodePtr scalar_result(const op::Map& map, const std::byte* const* operands, DType dtype) {
+  alignas(max_itemsize) std::array<std::byte, max_itemsize> result{};
+  const Fault fault = map.kernel(operands, result.data(), 1);
+  if (fault != Fault::none)
+    report_fault(fault, map.part_of.empty() ? map.name : map.part_of, dtype, map.span);
+  return scalar_leaf(dtype, result.data());
+}
+
 NodePtr map_node(ArrayType type, const op::Map& map, std::vector<NodePtr> operands) {
   std::array<const std::byte*, max_operands> elements{};
   for (std::size_t index = 0; index < operands.size(); ++index) {
     elements[index] = type.ndim() == 0 ? resident_elements(*operands[index]) : nullptr;
     if (elements[index] == nullptr) return make_node(std::move(type), map, std::move(operands));
   }
-  alignas(max_itemsize) std::array<std::byte, max_itemsize> result{};
-  report_fault(map.kernel(elements.data(), result.data(), 1),
-               map.part_of.empty() ? map.name : map.part_of, type.dtype, map.span);
-  return scalar_leaf(type.dtype, result.data());
+  return scalar_result(map, elements.data(), type.dtype);
 }
 
 }  // namespace ndc

@@ -40,14 +40,10 @@ NodePtr view(const NodePtr& array, Shape shape, IndexMap map) {
     return view(array->operands()[0], std::move(shape), compose(inner->map, map));
   }
   if (shape == array->shape() && map == broadcast_map(shape, array->ndim())) return array;
-  if (const std::byte* element = shape.empty() ? resident_elements(*array) : nullptr) {
-    const Axes& order = array->as<op::Leaf>()->source->layout().order;
-    Index stride = itemsize(array->dtype());
-    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-      element += map[*axis].start * stride;
-      stride *= array->shape()[*axis];
-    }
-    return scalar_leaf(array->dtype(), element);
+  if (shape.empty() && resident_elements(*array) != nullptr) {
+    Shape position(map.size());
+    std::transform(map.begin(), map.end(), position.begin(), std::mem_fn(&AxisMap::start));
+    return scalar_leaf(array->dtype(), resident_element(*array, position));
   }
   return make_node({array->dtype(), std::move(shape)}, op::View{std::move(map)}, {array});
 }

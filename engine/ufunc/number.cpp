@@ -17,9 +17,9 @@ void convert(DType from, const void* value, DType to, void* out) {
 template <class T>
 T loaded_as(DType wide, DType dtype, const std::byte* data) {
   alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes;
-  convert(dtype, data, wide, bytes.data());
+  if (dtype != wide) convert(dtype, data, wide, bytes.data());
   T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  std::memcpy(&value, dtype != wide ? bytes.data() : data, sizeof value);
   return value;
 }
 
@@ -62,6 +62,10 @@ bool is_nonzero(const Number& number) {
 }
 
 void store_number(const Number& number, DType dtype, std::byte* out) {
+  if (const auto* real = std::get_if<double>(&number); real != nullptr && dtype == DType::float64) {
+    std::memcpy(out, real, sizeof *real);
+    return;
+  }
   if (is_integer(dtype)) {
     const Int128 value = integer_value(number);
     if (!fits(value, dtype)) {

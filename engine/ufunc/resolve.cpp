@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <unordered_map>
 
 #include "engine/core/error.h"
 #include "engine/ufunc/casting.h"
@@ -37,22 +38,7 @@ const Loop& resolve_scaling(const Ufunc& ufunc, std::span<const OperandType> ope
   throw no_loop(ufunc, operands);
 }
 
-}  // namespace
-
-DType result_type(std::span<const OperandType> operands) {
-  DType strong = DType::boolean;
-  DType weak = DType::boolean;
-  for (const OperandType& operand : operands) {
-    DType& common = operand.weak ? weak : strong;
-    const bool lone_or_strong = operands.size() == 1 || !operand.weak;
-    common = promote(common,
-                     lone_or_strong || !is_integer(operand.dtype) ? operand.dtype : DType::int64);
-  }
-  if (category(weak) <= category(strong)) return strong;
-  return is_inexact(strong) ? promote(strong, DType::complex64) : weak;
-}
-
-const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operands) {
+const Loop& search_loops(const Ufunc& ufunc, std::span<const OperandType> operands) {
   const Promotion promotion = ufunc.info.promotion;
   if (promotion == Promotion::scaling) return resolve_scaling(ufunc, operands);
   const std::size_t conditions = promotion == Promotion::truth       ? operands.size()
@@ -74,6 +60,34 @@ const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operan
     if (suits) return loop;
   }
   throw no_loop(ufunc, operands);
+}
+
+}  // namespace
+
+DType result_type(std::span<const OperandType> operands) {
+  DType strong = DType::boolean;
+  DType weak = DType::boolean;
+  for (const OperandType& operand : operands) {
+    DType& common = operand.weak ? weak : strong;
+    const bool lone_or_strong = operands.size() == 1 || !operand.weak;
+    common = promote(common,
+                     lone_or_strong || !is_integer(operand.dtype) ? operand.dtype : DType::int64);
+  }
+  if (category(weak) <= category(strong)) return strong;
+  return is_inexact(strong) ? promote(strong, DType::complex64) : weak;
+}
+
+const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operands) {
+  // A loop over scalars asks the same few questions millions of times.
+  thread_local std::unordered_map<std::uint64_t, const Loop*> known;
+  // Addresses leave the top 16 bits free, and each operand takes 5.
+  static_assert(max_operands <= 3 && std::tuple_size_v<decltype(dtype_table)> <= 16);
+  std::uint64_t types = 0;
+  for (const OperandType& operand : operands)
+    types = 32 * types + 2 * static_cast<std::uint64_t>(operand.dtype) + (operand.weak ? 1 : 0);
+  const Loop*& loop = known[types << 48 | reinterpret_cast<std::uintptr_t>(&ufunc)];
+  if (loop == nullptr) loop = &search_loops(ufunc, operands);
+  return *loop;
 }
 
 const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operands,

@@ -10,6 +10,20 @@
 #include "parser/values/convert.h"
 
 namespace ndc {
+
+struct Signature {
+  struct Parameter {
+    std::string_view name;
+    std::string_view default_text;
+    std::optional<Value> default_value = {};  ///< Once it has been needed.
+  };
+
+  std::vector<Parameter> parameters;
+  std::optional<std::size_t> before_star;
+  bool takes_rest = false;
+  bool takes_any_keyword = false;
+};
+
 namespace {
 
 Value default_from(std::string_view text) {
@@ -25,89 +39,93 @@ Value default_from(std::string_view text) {
   return number ? *number : find_builtin(text).value();
 }
 
-}  // namespace
-
-Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given)
-    : function_(function) {
-  std::optional<std::size_t> before_star;
-  bool takes_rest = false;
-  bool takes_any_keyword = false;
+Signature& signature_of(const Builtin& function) {
+  if (function.signature) return *function.signature;
+  Signature& signature = *(function.signature = std::make_shared<Signature>());
   for (const std::string_view item : split_text(function.parameters, ", ")) {
     if (item.starts_with("**")) {
-      takes_any_keyword = true;
+      signature.takes_any_keyword = true;
     } else if (item.starts_with('*')) {
-      before_star = parameters_.size();
-      takes_rest = item.size() > 1;
+      signature.before_star = signature.parameters.size();
+      signature.takes_rest = item.size() > 1;
     } else {
       const std::size_t equals = std::min(item.find('='), item.size());
-      parameters_.push_back(
+      signature.parameters.push_back(
           {item.substr(0, equals), item.substr(std::min(equals + 1, item.size()))});
     }
   }
-  const std::size_t positional = before_star.value_or(parameters_.size());
+  return signature;
+}
+
+}  // namespace
+
+Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given)
+    : function_(function),
+      signature_(signature_of(function)),
+      size_(given.size()),
+      arguments_(signature_.parameters.size()) {
+  const std::vector<Signature::Parameter>& parameters = signature_.parameters;
   const auto misuse = [&](const std::string& complaint) -> Error {
     return Error("{} {}", function.name, complaint)
         .hint("it is called as {}({})", function.name, function.parameters);
   };
 
-  std::size_t position = 0;
+  std::size_t next = 0;
   for (const Argument& argument : given) {
-    const Parameter* parameter = nullptr;
-    if (!argument.keyword.empty()) {
-      parameter = parameter_named(argument.keyword);
-    } else if (position < positional) {
-      parameter = &parameters_[position++];
-    } else if (takes_rest) {
+    if (argument.keyword.empty() && next == signature_.before_star.value_or(parameters.size())) {
+      if (!signature_.takes_rest)
+        throw misuse("takes at most " + counted(static_cast<Index>(next), "positional argument"))
+            .at(argument.span);
       rest_.push_back(argument.value);
       continue;
-    } else {
-      throw misuse("takes at most " + counted(static_cast<Index>(position), "positional argument"))
-          .at(argument.span);
     }
-    if (parameter == nullptr && takes_any_keyword) {
-      const auto is_same = [&](const Argument* other) {
-        return other->keyword == argument.keyword;
-      };
-      if (std::any_of(other_keywords_.begin(), other_keywords_.end(), is_same))
-        throw misuse(formatted("got '{}' twice", argument.keyword)).at(argument.span);
-      other_keywords_.push_back(&argument);
-      continue;
+    const std::size_t position = argument.keyword.empty() ? next++ : position_of(argument.keyword);
+    if (position < parameters.size()) {
+      if (std::exchange(arguments_[position], &argument) == nullptr) continue;
+      throw misuse(formatted("got '{}' twice", parameters[position].name)).at(argument.span);
     }
-    if (parameter == nullptr) {
+    if (!signature_.takes_any_keyword) {
       std::vector<std::string> names;
-      for (const Parameter& known : parameters_) names.emplace_back(known.name);
+      for (const Signature::Parameter& known : parameters) names.emplace_back(known.name);
       throw misuse(formatted("has no parameter '{}'", argument.keyword))
           .at(argument.span)
           .suggest(argument.keyword, names);
     }
-    if (parameter->argument != nullptr)
-      throw misuse(formatted("got '{}' twice", parameter->name)).at(argument.span);
-    parameters_[parameter - parameters_.data()].argument = &argument;
+    const auto is_same = [&](const Argument* other) { return other->keyword == argument.keyword; };
+    if (std::any_of(other_keywords_.begin(), other_keywords_.end(), is_same))
+      throw misuse(formatted("got '{}' twice", argument.keyword)).at(argument.span);
+    other_keywords_.push_back(&argument);
   }
-  for (const Parameter& parameter : parameters_) {
-    if (parameter.argument == nullptr && parameter.default_text.empty())
-      throw misuse(formatted("needs the argument '{}'", parameter.name));
+  for (std::size_t position = 0; position < parameters.size(); ++position) {
+    if (arguments_[position] == nullptr && parameters[position].default_text.empty())
+      throw misuse(formatted("needs the argument '{}'", parameters[position].name));
   }
 }
 
-const Arguments::Parameter* Arguments::parameter_named(std::string_view name) const {
-  for (const Parameter& parameter : parameters_) {
-    if (name.empty() || parameter.name == name) return &parameter;
-  }
-  return nullptr;
+std::size_t Arguments::position_of(std::string_view parameter) const {
+  const std::vector<Signature::Parameter>& all = signature_.parameters;
+  if (parameter.empty()) return 0;
+  return std::find_if(all.begin(), all.end(),
+                      [&](const Signature::Parameter& other) {
+                        return other.name.front() == parameter.front() && other.name == parameter;
+                      }) -
+         all.begin();
 }
 
 const Argument* Arguments::find(std::string_view parameter) const {
-  const Parameter* found = parameter_named(parameter);
-  return found != nullptr ? found->argument : nullptr;
+  const std::size_t position = position_of(parameter);
+  return position < arguments_.size() ? arguments_[position] : nullptr;
 }
 
 const Value& Arguments::operator[](std::string_view parameter) const {
   static const Value none;
-  const Parameter* found = parameter_named(parameter);
-  if (found == nullptr) return none;
-  return found->argument != nullptr ? found->argument->value
-                                    : defaults_.emplace_front(default_from(found->default_text));
+  const std::size_t position = position_of(parameter);
+  if (position == arguments_.size()) return none;
+  if (arguments_[position] != nullptr) return arguments_[position]->value;
+  Signature::Parameter& left_out = signature_.parameters[position];
+  return left_out.default_value
+             ? *left_out.default_value
+             : left_out.default_value.emplace(default_from(left_out.default_text));
 }
 
 NodePtr Arguments::array(std::string_view parameter, std::optional<DType> dtype) const {
@@ -141,8 +159,8 @@ Index Arguments::index(std::string_view parameter) const { return get(parameter,
 Index Arguments::count(std::string_view parameter) const {
   const Index value = index(parameter);
   if (value < 0)
-    throw error(parameter, "{} cannot be negative, but is {}", parameter_named(parameter)->name,
-                value);
+    throw error(parameter, "{} cannot be negative, but is {}",
+                signature_.parameters[position_of(parameter)].name, value);
   return value;
 }
 
@@ -183,14 +201,15 @@ Casting Arguments::casting() const {
 }
 
 Value Arguments::change_first(Value changed) const {
-  const auto first = std::find_if(
-      parameters_.begin(), parameters_.end(),
-      [](const Parameter& parameter) { return !parameter.argument->value.is<const Builtin*>(); });
-  if (first->argument->target == nullptr) {
-    throw error(first->name, "{} changes a variable, and this is not one", function_.name)
+  const Argument& first = **std::find_if(
+      arguments_.begin(), arguments_.end(),
+      [](const Argument* argument) { return !argument->value.is<const Builtin*>(); });
+  if (first.target == nullptr) {
+    throw Error("{} changes a variable, and this is not one", function_.name)
+        .at(first.span)
         .hint("assign it to a name first: values never alias");
   }
-  first->argument->changed = std::move(changed);
+  first.changed = std::move(changed);
   return None{};
 }
 

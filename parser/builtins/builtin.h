@@ -1,7 +1,5 @@
 #pragma once
 
-#include <forward_list>
-
 #include "engine/core/error.h"
 #include "engine/graph/elementwise.h"
 #include "parser/values/value.h"
@@ -9,6 +7,7 @@
 namespace ndc {
 
 struct Items;
+struct Signature;
 struct Syntax;
 
 /// One argument of a call, as written.
@@ -47,6 +46,8 @@ struct Builtin {
   const Ufunc* ufunc = nullptr;
   /// For a function that gives a list: its items, which a loop can take without making the list.
   Items (*items)(const Arguments&) = nullptr;
+  /// `parameters`, once a call has read them.
+  mutable std::shared_ptr<Signature> signature = nullptr;
 };
 
 using Form = Builtin::Form;
@@ -61,6 +62,9 @@ class Arguments {
   Arguments(const Builtin& function, const std::vector<Argument>& given);
 
   std::string_view function_name() const { return function_.name; }
+
+  /// How many were given.
+  std::size_t size() const { return size_; }
 
   /// Null if it was left out. Here and below, no name means the first parameter.
   const Argument* find(std::string_view parameter = {}) const;
@@ -126,19 +130,15 @@ class Arguments {
   Value change_first(Value changed) const;
 
  private:
-  struct Parameter {
-    std::string_view name;
-    std::string_view default_text;
-    const Argument* argument = nullptr;
-  };
-
-  const Parameter* parameter_named(std::string_view name) const;
+  /// Past the last if there is none of that name.
+  std::size_t position_of(std::string_view parameter) const;
 
   const Builtin& function_;
-  std::vector<Parameter> parameters_;
+  Signature& signature_;
+  std::size_t size_;
+  std::vector<const Argument*> arguments_;  ///< For each parameter; null if it was left out.
   std::vector<Value> rest_;
   std::vector<const Argument*> other_keywords_;
-  mutable std::forward_list<Value> defaults_;
 };
 
 Value call(const Builtin& function, const std::vector<Argument>& given);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numbers>
+#include <unordered_map>
 
 #include "parser/builtins/support.h"
 
@@ -45,7 +46,7 @@ constexpr std::array families = std::to_array<Family>({
     {"Groups and tables", group_functions},
 });
 
-using Values = std::map<std::string_view, Value>;
+using Values = std::unordered_map<std::string_view, Value>;
 
 /// Every built-in name but those of functions.
 const Values& constants() {

@@ -28,6 +28,9 @@ Value call_ufunc(const Ufunc& ufunc, const Arguments& given) {
   if (ufunc.info.name == "absolute" && whole && !fits(*whole, default_dtype(*whole)))
     return apply_plain(ufunc, *whole);
 
+  if (given.size() == operands.size() && ufunc.second == nullptr)
+    return apply_ufunc(ufunc, std::move(operands));
+
   UfuncOptions options{given.dtype(), given.casting(), mask_argument(given)};
   std::vector<NodePtr> results{apply_ufunc(ufunc, operands, options)};
   if (ufunc.second != nullptr) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "engine/core/span.h"
+#include "engine/ufunc/number.h"
 
 namespace ndc {
 
@@ -62,6 +63,7 @@ struct Syntax {
   SyntaxKind kind = SyntaxKind::absent;
   Span span;
   std::span<const Syntax> children;
+  const Number* number = nullptr;  ///< The value of a number.
 
   const Syntax& operator[](std::size_t index) const { return children[index]; }
   bool is(SyntaxKind other) const { return kind == other; }

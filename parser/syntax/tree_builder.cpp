@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "parser/syntax/literals.h"
 #include "parser/syntax/mistakes.h"
 
 namespace ndc {
@@ -14,6 +15,12 @@ void TreeBuilder::reduce(SyntaxKind kind, std::size_t height, const Span& span) 
     node.children = {children, count};
   }
   check_form(node);
+  if (kind == SyntaxKind::number) {
+    node.number =
+        std::pmr::polymorphic_allocator<>(&parsed_.arena).new_object<Number>(blaming(span, [&] {
+          return number_from_literal(span.text());
+        }));
+  }
   stack_.resize(height);
   stack_.push_back(node);
 }

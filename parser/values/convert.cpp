@@ -93,6 +93,7 @@ Int128 to_integer(const Value& value) {
 }  // namespace
 
 NodePtr to_array(const Value& value, std::optional<DType> dtype) {
+  if (const auto* array = value.as<NodePtr>()) return dtype ? cast(*array, *dtype) : *array;
   if (const auto* number = value.as<Number>()) {
     return constant(*number, dtype.value_or(default_dtype(*number)));
   }
@@ -114,13 +115,9 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
     throw Error("{} is text, which ndc does not compute on{}", (*text)->address,
                 why.empty() ? "" : ": " + why);
   }
-  if (!value.is<NodePtr>()) {
-    Error error("expected an array, but got {}", describe(value));
-    if (value.is<std::string>()) error.hint("to read a file, write load(\"FILE\")");
-    throw std::move(error);
-  }
-  const NodePtr& array = *value.as<NodePtr>();
-  return cast(array, dtype.value_or(array->dtype()));
+  Error error("expected an array, but got {}", describe(value));
+  if (value.is<std::string>()) error.hint("to read a file, write load(\"FILE\")");
+  throw std::move(error);
 }
 
 Shape shape_in(const Value& value) {
@@ -159,7 +156,7 @@ Number to_number(const Value& value) {
   if (const auto* number = value.as<Number>()) return *number;
   const NodePtr array = value.is<NodePtr>() || value.is<GroupPtr>() ? to_array(value) : nullptr;
   if (!array || array->ndim() > 0) throw Error("expected a number, but got {}", describe(value));
-  return read_numbers(array).front();
+  return read_number(array);
 }
 
 Index to_index(const Value& value) {
@@ -189,7 +186,7 @@ bool to_truth(const Value& value) {
   if (const auto* number = value.as<Number>()) return is_nonzero(*number);
   if (value.is<NodePtr>() || value.is<GroupPtr>() || value.is<TextPtr>()) {
     const NodePtr array = to_array(value);
-    if (array->size() == 1) return is_nonzero(read_numbers(array).front());
+    if (array->size() == 1) return is_nonzero(read_number(array));
     throw Error("an array of shape {} is neither true nor false", array->shape())
         .hint("use all() or any(), or where() to choose element by element");
   }

@@ -1,8 +1,11 @@
 #include "parser/values/members.h"
 
 #include "engine/core/error.h"
+#include "engine/core/stored_array.h"
 #include "engine/core/walk.h"
+#include "engine/exec/holding.h"
 #include "engine/graph/formula.h"
+#include "engine/graph/scalars.h"
 #include "engine/graph/views.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
@@ -54,6 +57,33 @@ Value slice_of(const Value& value, const Slice& slice) {
   return text;
 }
 
+/// The element that integers within bounds pick from an array in memory. Otherwise null, and
+/// ordinary indexing has the answer.
+const std::byte* element_picked(const Node& array, const Value& index) {
+  const std::span<const Value> items =
+      is_tuple(index) ? index.as<Sequence>()->items() : std::span(&index, 1);
+  if (std::ssize(items) != array.ndim()) return nullptr;
+  std::array<Index, max_dimensions> position;
+  for (int axis = 0; axis < array.ndim(); ++axis) {
+    const auto* whole = std::get_if<Int128>(items[axis].as<Number>());
+    const Index length = array.shape()[axis];
+    if (whole == nullptr || *whole < -length || *whole >= length) return nullptr;
+    position[axis] = static_cast<Index>(*whole < 0 ? *whole + length : *whole);
+  }
+  return resident_element(array, position);
+}
+
+bool set_element_in_place(const NodePtr& array, const Value& index, const Value& item) {
+  const std::byte* const place = element_picked(*array, index);
+  if (place == nullptr || !(item.is<Number>() || item.is<NodePtr>())) return false;
+  const std::shared_ptr<StoredArray> storage = own_storage(array);
+  const NodePtr element = storage ? to_array(item, array->dtype()) : nullptr;
+  if (!element || element->ndim() > 0 || resident_elements(*element) == nullptr) return false;
+  std::copy_n(resident_elements(*element), itemsize(array->dtype()),
+              storage->data() + (place - storage->data()));
+  return true;
+}
+
 }  // namespace
 
 std::vector<Selector> to_selectors(const Value& index) {
@@ -64,6 +94,10 @@ std::vector<Selector> to_selectors(const Value& index) {
 }
 
 Value subscript_of(const Value& value, const Value& index) {
+  if (const auto* array = value.as<NodePtr>()) {
+    if (const std::byte* element = element_picked(**array, index))
+      return scalar_leaf((*array)->dtype(), element);
+  }
   if (const auto* group = value.as<GroupPtr>()) {
     if (index.is<std::string>()) return member_value(*group, to_string(index));
     return table_value(value) ? table_part(*group, index)
@@ -119,6 +153,7 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
 }
 
 bool set_item_in_place(Value& container, const Value& index, const Value& item) {
+  if (const auto* array = container.as<NodePtr>()) return set_element_in_place(*array, index, item);
   if (is_list(container) && !index.is<Slice>() && !has_several_axes(index)) {
     container.as_changeable<Sequence>()->set(position_in(container, index), item);
     return true;

@@ -16,8 +16,8 @@ Value subscript_of(const Value& value, const Value& index);
 /// What `value` is after `value[index] = item`.
 Value with_item(const Value& value, const Value& index, const Value& item);
 
-/// `container[index] = item` for one item of a list or a dict, in a time that does not grow with
-/// their length. For anything else it does nothing, and gives false.
+/// `container[index] = item` for one item of a list, a dict or an array in memory, in a time that
+/// does not grow with their length. For anything else it does nothing, and gives false.
 bool set_item_in_place(Value& container, const Value& index, const Value& item);
 
 /// `value.name`, without parentheses. A group's member wins over an attribute.

@@ -41,10 +41,17 @@ constexpr std::array<Spelling, 18> binary_ufuncs{{
 constexpr std::array<Spelling, 4> unary_ufuncs{
     {{"-", "negative"}, {"+", "positive"}, {"~", "invert"}, {"not", "logical_not"}}};
 
-const Ufunc& ufunc_for(std::string_view symbol, std::span<const Spelling> table) {
-  return ufunc_named(std::find_if(table.begin(), table.end(), [&](const Spelling& row) {
-                       return row.first == symbol;
-                     })->second);
+template <const auto& Table>
+const Ufunc& ufunc_for(std::string_view symbol) {
+  static std::array<const Ufunc*, Table.size()> known{};
+  // No two symbols have the same length and the same ends.
+  const auto* row = std::find_if(Table.begin(), Table.end(), [&](const Spelling& other) {
+    return other.first.front() == symbol.front() && other.first.back() == symbol.back() &&
+           other.first.size() == symbol.size();
+  });
+  const Ufunc*& ufunc = known[row - Table.begin()];
+  if (ufunc == nullptr) ufunc = &ufunc_named(row->second);
+  return *ufunc;
 }
 
 bool is_empty_list(const Value& value) { return is_list(value) && length_of(value) == 0; }
@@ -187,23 +194,26 @@ Value apply_to_text(std::string_view symbol, const Value& left, const Value& rig
 
 Value apply_unary(std::string_view symbol, const Value& operand) {
   if (symbol == "not" && !has_many_elements(operand)) return boolean(!to_truth(operand));
-  const Ufunc& ufunc = ufunc_for(symbol, unary_ufuncs);
+  const Ufunc& ufunc = ufunc_for<unary_ufuncs>(symbol);
   if (const auto* number = operand.as<Number>()) return apply_plain(ufunc, *number);
   if (!acts_as_array(operand)) throw Error("'{}' is not defined for {}", symbol, describe(operand));
   return apply_ufunc(ufunc, {to_array(operand)});
 }
 
 Value apply_binary(std::string_view symbol, const Value& left, const Value& right) {
+  const auto* number = left.as<Number>();
+  if (number && right.is<Number>() && symbol != "@" &&
+      (symbol.front() != 'i' && symbol.front() != 'n'))
+    return apply_plain(ufunc_for<binary_ufuncs>(symbol), *number, *right.as<Number>());
   if (symbol.starts_with("is")) return boolean(is_same_object(left, right) == (symbol == "is"));
   if (symbol.ends_with("in")) return boolean(is_in(left, right) == (symbol == "in"));
   if (symbol == "@") return matmul(to_array(left), to_array(right));
 
   if (left.is<TextPtr>() || right.is<TextPtr>()) return apply_to_text(symbol, left, right);
 
-  const Ufunc& ufunc = ufunc_for(symbol, binary_ufuncs);
-  if (left.is<Number>() && right.is<Number>()) {
-    return apply_plain(ufunc, *left.as<Number>(), *right.as<Number>());
-  }
+  const Ufunc& ufunc = ufunc_for<binary_ufuncs>(symbol);
+  if (left.is<NodePtr>() && right.is<NodePtr>())
+    return apply_ufunc(ufunc, {*left.as<NodePtr>(), *right.as<NodePtr>()});
   const auto repeats = [](const Value& value) {
     return value.is<std::string>() || is_tuple(value);
   };
@@ -236,10 +246,10 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
 
 Value apply_in_place(std::string_view symbol, const Value& left, const Value& right) {
   if (!left.is<NodePtr>() && !left.is<GroupPtr>()) return apply_binary(symbol, left, right);
+  // A 0-d array stands for one of NumPy's scalars, which have no in-place operators.
+  if (!has_many_elements(left)) return to_array(apply_binary(symbol, to_array(left), right));
   const NodePtr before = to_array(left);
   const NodePtr after = to_array(apply_binary(symbol, before, right));
-  // A 0-d array stands for one of NumPy's scalars, which have no in-place operators.
-  if (before->ndim() == 0) return after;
   if (after->shape() != before->shape()) {
     throw Error("'{}=' cannot turn shape {} into {}", symbol, before->shape(), after->shape())
         .hint("write a = a {} b", symbol);

@@ -1,5 +1,6 @@
 #include "parser/values/plain_arithmetic.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -9,13 +10,17 @@
 namespace ndc {
 namespace {
 
-bool is_whole(const Number& number) { return !is_inexact(default_dtype(number)); }
+bool is_whole(const Number& number) {
+  return std::holds_alternative<Int128>(number) || std::holds_alternative<bool>(number);
+}
 
 /// Runs the ufunc's own kernel on one element.
 Number by_kernel(const Ufunc& ufunc, std::initializer_list<Number> operands) {
-  std::vector<OperandType> types;
-  for (const Number& operand : operands) types.push_back({default_dtype(operand), true});
-  const Loop& loop = resolve_loop(ufunc, types);
+  std::array<OperandType, max_operands> types{};
+  std::transform(operands.begin(), operands.end(), types.begin(), [](const Number& operand) {
+    return OperandType{default_dtype(operand), true};
+  });
+  const Loop& loop = resolve_loop(ufunc, std::span(types).first(operands.size()));
 
   alignas(max_itemsize) std::array<std::array<std::byte, max_itemsize>, max_operands + 1> slots{};
   std::array<const std::byte*, max_operands> inputs{};
@@ -138,7 +143,7 @@ Number apply_plain(const Ufunc& ufunc, const Number& operand) {
 
 Number apply_plain(const Ufunc& ufunc, const Number& left, const Number& right) {
   const std::string_view name = ufunc.info.name;
-  if (is_complex(default_dtype(left)) || is_complex(default_dtype(right))) {
+  if (std::holds_alternative<ComplexNumber>(left) || std::holds_alternative<ComplexNumber>(right)) {
     return by_kernel(ufunc, {left, right});
   }
   if (ufunc.info.promotion == Promotion::comparison) return compare(ufunc, left, right);
@@ -153,6 +158,11 @@ Number apply_plain(const Ufunc& ufunc, const Number& left, const Number& right) 
       return true_quotient(integer_value(left), integer_value(right));
     }
   }
+  // IEEE 754 leaves a kernel no other answer for these.
+  if (name == "add") return real_value(left) + real_value(right);
+  if (name == "subtract") return real_value(left) - real_value(right);
+  if (name == "multiply") return real_value(left) * real_value(right);
+  if (name == "divide") return real_value(left) / real_value(right);
   if (name == "power") return real_power(ufunc, real_value(left), real_value(right));
   return by_kernel(ufunc, {real_value(left), real_value(right)});
 }
