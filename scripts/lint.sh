@@ -5,7 +5,7 @@ set -eu
 files() { find cli engine io parser tests examples scripts -name "$1" -print0; }
 
 echo "shellcheck"
-files '*.sh' | xargs -0 shellcheck .ci/run
+files '*.sh' | xargs -0 shellcheck .ci/run share/ndc.bash
 echo "ruff and mypy"
 # Debian 12 has no ruff, and no NumPy 2 for mypy to read.
 if ! command -v ruff >/dev/null || ! command -v mypy >/dev/null; then
@@ -20,5 +20,4 @@ files '*.py' | grep -zvE '/(test_[a-z]*|conftest)\.py$' |
 echo "clang-format"
 { files '*.h'; files '*.cpp'; } | xargs -0 clang-format --dry-run --Werror
 echo "clang-tidy"
-files '*.cpp' | xargs -0 -n 1 -P "$2" clang-tidy -p "$1" --quiet \
-  --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+files '*.cpp' | xargs -0 -n 1 -P "$2" scripts/tidy.sh "$1"

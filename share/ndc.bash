@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Completion for bash. ndc itself finds the options, files and members.
 _ndc() {
   local words word previous="" line=${COMP_LINE:0:COMP_POINT}

@@ -3,11 +3,12 @@
 
 in_tmux() { tmux -u -f /dev/null -S "$PWD/tmux.socket" "$@"; }
 
-# Starts a command on a screen of 80 by 24. It ends with the test at the latest.
+# Starts a command on a screen of 80 by 24. It ends after five minutes at the latest.
 open_terminal() {
   rm -f tmux.socket
-  XDG_STATE_HOME=$PWD/state HOME=$PWD in_tmux new-session -d -x 80 -y 24 \
-    "timeout --foreground 120 $1; echo \"[status \$?]\"; sleep 60"
+  SHELL=/bin/sh XDG_STATE_HOME=$PWD/state HOME=$PWD in_tmux new-session -d -x 80 -y 24 \
+    "trap : INT; $1; echo \"[status \$?]\"; sleep 600"
+  in_tmux run-shell -b -d 300 -C kill-server
 }
 
 close_terminal() { in_tmux kill-server; }

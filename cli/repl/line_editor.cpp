@@ -100,6 +100,7 @@ std::optional<std::string> LineEditor::read(const std::string& prompt) {
   end_terminal_line();
   el_resize(editor_);
   mark_pastes(true);
+  interrupt_requested = false;  // One that came too late to cancel anything.
   int count = 0;
   const char* line = el_gets(editor_, &count);
   mark_pastes(false);
@@ -140,9 +141,13 @@ unsigned char LineEditor::complete() {
 unsigned char LineEditor::paste() {
   constexpr std::wstring_view end_mark = L"\x1b[201~";
   std::wstring text;
-  for (wchar_t next = 0, previous = 0; !text.ends_with(end_mark); previous = next) {
+  for (wchar_t next = 0, open_break = 0; !text.ends_with(end_mark);) {
     if (el_wgetc(editor_, &next) != 1) return CC_ERROR;
-    if (next != L'\n' || previous != L'\r') text += next == L'\r' ? L'\n' : next;
+    // libedit has the terminal swap CR and LF, so a pair of them comes in either order.
+    const bool is_break = next == L'\r' || next == L'\n';
+    const bool ends_pair = is_break && open_break != 0 && next != open_break;
+    if (!ends_pair) text += is_break ? L'\n' : next;
+    open_break = is_break && !ends_pair ? next : 0;
   }
   text.resize(text.size() - end_mark.size());
   text.erase(text.find_last_not_of(L'\n') + 1);

@@ -30,6 +30,14 @@ Index padded_length(Index length) {
              : static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(2 * length - 1)));
 }
 
+template <class Step>
+void for_each_index(Index count, Step step) {
+  for (Index index = 0; index < count; ++index) {
+    throw_if_interrupted();
+    step(index);
+  }
+}
+
 Complex128 root_of_unity(Index power, Index order) {
   return std::polar(
       1.0, -2 * std::numbers::pi * static_cast<double>(power) / static_cast<double>(order));
@@ -92,10 +100,7 @@ class Transform {
     if (padded_ == length_) return;
     for (std::vector<Complex128>* values : {&signal_, &spectrum_, &filter_}) {
       values->reserve(padded_);
-      for (Index index = 0; index < padded_; ++index) {
-        throw_if_interrupted();
-        values->emplace_back();
-      }
+      for_each_index(padded_, [&](Index /*at*/) { values->emplace_back(); });
     }
     chirp_.reserve(length);
     for (Index index = 0; index < length; ++index) {
@@ -111,14 +116,12 @@ class Transform {
   void operator()(const Complex128* x, Complex128* out) {
     if (padded_ == length_) return smooth_(x, out);
     // Bluestein's method: the transform is a convolution with a chirp, at any longer length.
-    std::transform(x, x + length_, chirp_.begin(), signal_.begin(), std::multiplies<>());
-    std::fill(signal_.begin() + length_, signal_.end(), 0);
+    for_each_index(padded_, [&](Index at) { signal_[at] = at < length_ ? x[at] * chirp_[at] : 0; });
     smooth_(signal_.data(), spectrum_.data());
-    for (Index index = 0; index < padded_; ++index)
-      spectrum_[index] = std::conj(spectrum_[index] * filter_[index]);
+    for_each_index(padded_,
+                   [&](Index at) { spectrum_[at] = std::conj(spectrum_[at] * filter_[at]); });
     smooth_(spectrum_.data(), signal_.data());
-    for (Index index = 0; index < length_; ++index)
-      out[index] = std::conj(signal_[index]) * chirp_[index];
+    for_each_index(length_, [&](Index at) { out[at] = std::conj(signal_[at]) * chirp_[at]; });
   }
 
  private:

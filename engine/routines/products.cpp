@@ -200,10 +200,13 @@ void correlate_region(const Source& x, const Source& weights, const Interval& wa
                       std::byte* out) {
   const DType dtype = x.type().dtype;
   const Index taps = weights.type().size();
-  const Index at_once = wanted.step == 1 ? wanted.count : 1;
+  // About a hundredth of a second, so that it can be cancelled.
+  const Index most =
+      wanted.step == 1 ? std::min(wanted.count, round_up(ceil_div(Index{1} << 26, taps), 64)) : 1;
   ScratchFrame frame;
-  std::byte* values = frame.take((at_once + taps - 1) * itemsize(dtype));
-  for (Index done = 0; done < wanted.count; done += at_once) {
+  std::byte* values = frame.take((most + taps - 1) * itemsize(dtype));
+  for (Index done = 0; done < wanted.count; done += most) {
+    const Index at_once = std::min(most, wanted.count - done);
     read_in_tiles(x, {{wanted.start + done * wanted.step, at_once + taps - 1}}, values);
     kernels().correlate(dtype, values, weights.resident(), out + done * itemsize(dtype), at_once,
                         taps);

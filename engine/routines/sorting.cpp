@@ -55,7 +55,11 @@ NodePtr arranged_values(std::string_view name, const NodePtr& array, std::vector
   const Index length = array->length(-1);
   const auto run = [=, dtype = keys->dtype()](const LaneBatch& lanes) {
     visit_type(Sortables{}, dtype, [&]<class T>() {
-      std::copy_n(lanes.operands[0].at<T>(0), lanes.count * length, lanes.results[0].at<T>(0));
+      for (Index done = 0, total = lanes.count * length; done < total; done += mebibyte) {
+        throw_if_interrupted();
+        std::copy_n(lanes.operands[0].at<T>(0) + done, std::min(mebibyte, total - done),
+                    lanes.results[0].at<T>(0) + done);
+      }
       for (Index lane = 0; lane < lanes.count; ++lane)
         arrange(lanes.results[0].at<T>(lane), lanes.results[0].at<T>(lane + 1), ranks,
                 SortsBefore());
