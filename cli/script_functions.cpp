@@ -45,7 +45,7 @@ std::vector<Builtin> script_functions(Session& session) {
        [](const Arguments& given) -> Value { throw Exit{given.get("status", to_status)}; }},
       {"help", "topic=None",
        "Explains a function, or lists those whose help has all the given words.",
-       "help('hyperbolic cosine inverse')",
+       "help('inverse cosh')",
        [&](const Arguments& given) {
          const Value text = help_on(given["topic"], session);
          session.print({&text, 1}, "", "");

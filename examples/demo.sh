@@ -2,18 +2,8 @@
 # A short tour, on files in a temporary folder. Usage: demo.sh NDC
 set -eu
 
-program=$(realpath "$1")
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-cd "$folder"
-
-ndc() { "$program" "$@"; }
-
-# Shows a comment and a command, and then runs the command.
-step() {
-  printf '\n# %s\n$ %s\n' "$1" "$2"
-  eval "$2"
-}
+# shellcheck source=examples/setup.sh
+. "$(dirname "$0")/setup.sh"
 
 step "Make a table of a million rows and three columns." \
   "ndc 'float32(sin(arange(10**6)[:, None] * [1, 2, 3]) * [1, 10, 100] + 50)' -o table.npy"

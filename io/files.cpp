@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <filesystem>
 #include <utility>
 
 #include "engine/core/settings.h"
@@ -113,9 +114,9 @@ const Format& output_format(const Address& address, const StoreOptions& options)
 Member Files::load(const Address& address, const ReadOptions& options) const {
   const auto pending =
       pending_.empty() ? pending_.end() : pending_.find(resolve_output_path(address.path));
-  return member_at(
-      pending == pending_.end() ? open_file(address, options) : pending->second->content(options),
-      address.member);
+  return member_at(pending == pending_.end() ? open_file(address, options)
+                                             : pending->second.edit->content(options),
+                   address.member);
 }
 
 void Files::save(const Address& address, std::vector<Item> items, const StoreOptions& options) {
@@ -134,23 +135,47 @@ void Files::save(const Address& address, std::vector<Item> items, const StoreOpt
   }
   const std::string key = resolve_output_path(address.path);
   if (const auto pending = pending_.find(key); pending != pending_.end()) {
-    return pending->second->save(items, options);
+    pending->second.last_save = ++save_count_;
+    return pending->second.edit->save(items, options);
   }
+  make_room();
   std::unique_ptr<Edit> edit = format.edit(address.path, options);
   edit->save(items, options);
   if (options.in_place) return edit->commit();
-  pending_[key] = std::move(edit);
+  pending_[key] = {std::move(edit), ++save_count_};
 }
 
 bool Files::has_pending(const std::string& path) const {
   return !pending_.empty() && pending_.contains(resolve_output_path(path));
 }
 
+Strings Files::pending_in(const std::string& folder) const {
+  Strings names;
+  if (pending_.empty()) return names;
+  const std::filesystem::path resolved =
+      resolve_output_path((folder.empty() ? "." : folder) + "/name");
+  for (const auto& entry : pending_) {
+    const std::filesystem::path path = entry.first;
+    if (path.parent_path() == resolved.parent_path()) names.push_back(path.filename());
+  }
+  return names;
+}
+
+void Files::make_room() {
+  constexpr Index most_pending = 64;
+  if (std::ssize(pending_) < std::clamp<Index>(descriptor_share() / 4, 1, most_pending)) return;
+  const auto oldest =
+      std::min_element(pending_.begin(), pending_.end(), [](const auto& left, const auto& right) {
+        return left.second.last_save < right.second.last_save;
+      });
+  pending_.extract(oldest).mapped().edit->commit();
+}
+
 void Files::commit() {
   std::exception_ptr failure;
   for (const auto& entry : std::exchange(pending_, {})) {
     try {
-      entry.second->commit();
+      entry.second.edit->commit();
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }

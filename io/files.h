@@ -22,11 +22,23 @@ class Files {
   /// Whether load() has saves into that file to show, which may not be there yet.
   bool has_pending(const std::string& path) const;
 
+  /// The names of such files in a folder.
+  Strings pending_in(const std::string& folder) const;
+
   /// Tries every container, and then throws the first failure.
   void commit();
 
  private:
-  std::map<std::string, std::unique_ptr<Edit>> pending_;  ///< By resolved path.
+  struct Pending {
+    std::unique_ptr<Edit> edit;
+    Index last_save;
+  };
+
+  /// Each holds a few descriptors, so among very many the one that has rested longest is committed.
+  void make_room();
+
+  std::map<std::string, Pending> pending_;  ///< By resolved path.
+  Index save_count_ = 0;
 };
 
 /// The format that save() would write. Throws if the address or the options are no good for that.

@@ -146,7 +146,14 @@ std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const 
   if (is_one_file && (!has_wildcard(address.member) || address.is_standard_stream()))
     return std::nullopt;
 
-  const Tree folders{exists, names_for_glob, folders_below};
+  const Tree folders{
+      [&](const std::string& path) { return exists(path) || files.has_pending(path); },
+      [&](const std::string& path) {
+        Strings names = names_for_glob(path);
+        for (std::string& name : files.pending_in(path)) names.push_back(std::move(name));
+        return names;
+      },
+      folders_below};
   Strings paths = is_one_file ? Strings{address.path} : folders.matches(address.path);
   if (const std::size_t colon = address.path.find(':');
       paths.empty() && colon != std::string::npos) {

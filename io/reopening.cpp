@@ -15,13 +15,6 @@ namespace {
 /// Each takes two descriptors, and about half a megabyte in the library.
 constexpr Index most_hdf5_files = 32;
 
-Index descriptor_share() {
-  constexpr rlim_t most = 4096;
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  return static_cast<Index>(std::min(files.rlim_cur / 4, most));
-}
-
 /// The members of one file that are open, by their paths. A read that is under way has its own
 /// hold on one.
 using OpenMembers = std::map<std::string, Member>;
@@ -117,6 +110,13 @@ Member stand_in(const Member& member, const Route& route) {
 }
 
 }  // namespace
+
+Index descriptor_share() {
+  constexpr rlim_t most = 4096;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return static_cast<Index>(std::min(files.rlim_cur / 4, most));
+}
 
 bool are_files_scarce(bool is_hdf5) {
   constexpr Index always_plenty = 8;

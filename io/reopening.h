@@ -4,6 +4,9 @@
 
 namespace ndc {
 
+/// How many files one purpose may keep open: a quarter of what the system allows.
+Index descriptor_share();
+
 /// Whether so many files are open that the next should be reopening().
 bool are_files_scarce(bool is_hdf5);
 

@@ -5,7 +5,7 @@ set -eu
 files() { find cli engine io parser tests examples scripts -name "$1" -print0; }
 
 echo "shellcheck"
-files '*.sh' | xargs -0 shellcheck .ci/run share/ndc.bash
+files '*.sh' | xargs -0 shellcheck -x .ci/run share/ndc.bash
 echo "ruff and mypy"
 # Debian 12 has no ruff, and no NumPy 2 for mypy to read.
 if ! command -v ruff >/dev/null || ! command -v mypy >/dev/null; then

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Runs each example in an empty folder, and compares its output with the .out file beside it.
-# Usage: check_examples.sh NDC EXAMPLES_FOLDER
+# Runs each example in an empty folder, and compares its output with the .out file beside it. With
+# UPDATE=1 it rewrites those instead. Usage: check_examples.sh NDC EXAMPLES_FOLDER
 set -euo pipefail
 
 ndc=$(realpath "$1")
@@ -8,7 +8,13 @@ examples=$(realpath "$2")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-"$examples/demo.sh" "$ndc" | diff -u "$examples/demo.out" -
-for script in "$examples"/*.ndc; do
-  (cd "$(mktemp -d -p "$scratch")" && "$ndc" -f "$script") | diff -u "${script%.ndc}.out" -
+for example in "$examples"/*.ndc "$examples"/*.sh; do
+  cd "$(mktemp -d -p "$scratch")"
+  case $example in
+    */setup.sh) continue ;;
+    *.sh) "$example" "$ndc" ;;
+    *) "$ndc" --strict -f "$example" ;;
+  esac >"$scratch/actual"
+  if [[ -n ${UPDATE:-} ]]; then cp "$scratch/actual" "${example%.*}.out"; fi
+  diff -u "${example%.*}.out" "$scratch/actual"
 done
