@@ -125,8 +125,7 @@ std::vector<Builtin> file_functions(Session& session) {
     return boolean(!matches_of(session, given.get("address", to_string)).empty());
   };
   const auto makedirs = [&](const Arguments& given) {
-    const std::string path = with_home_expanded(given.get("path", to_string));
-    if (options.mode == RunMode::run) make_folders(path);
+    session.make_folder(with_home_expanded(given.get("path", to_string)));
     return None{};
   };
   return {
@@ -135,6 +134,13 @@ std::vector<Builtin> file_functions(Session& session) {
       {"exists", "address",
        "Whether there is such a file, folder or member, or a match for a pattern.",
        "exists('nowhere.h5:/x')", exists},
+      {"stem", "address", "A file's name, without its folder, its last extension or a member.",
+       "stem('runs/a.1.h5:/data')",
+       [](const Arguments& given) {
+         return std::filesystem::path(Address::parse(given.get("address", to_string)).path)
+             .stem()
+             .string();
+       }},
       {"makedirs", "path", "Makes a folder and those above it, unless they are there.",
        "makedirs('out/a'); exists('out/a')", makedirs},
       {"load",

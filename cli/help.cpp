@@ -93,6 +93,9 @@ std::string search(const std::vector<Entry>& entries, const std::string& query) 
 std::string help_on_words(std::string query, Session& session) {
   if (query.starts_with("np.")) query.erase(0, 3);
   const std::vector<Entry> entries = all_entries(session);
+  const std::vector<std::string_view> keywords =
+      split_text("def for while if elif else return break continue assert del");
+  if (std::count(keywords.begin(), keywords.end(), query) > 0) query = "language";
   if (query == "options") return options_help();
   if (query == "functions") return list_of_functions(entries);
   Strings pages;
@@ -103,6 +106,11 @@ std::string help_on_words(std::string query, Session& session) {
     pages.push_back(page_of(*signature_in(*own)));
   for (const Entry& entry : entries) {
     if (is_called(entry.function, query)) pages.push_back(page_of(entry.function));
+  }
+  const std::string options = options_help();
+  for (const std::string_view line : split_text(options, "\n")) {
+    if (line.substr(0, 26).find(formatted("--{} ", query)) != line.npos)
+      pages.push_back(formatted("{}\n", line.substr(2)));
   }
   if (!pages.empty()) return joined(pages, "\n");
   if (const std::optional<Value> constant = find_builtin(query);

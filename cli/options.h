@@ -46,6 +46,7 @@ struct SessionOptions {
   StoreOptions storing = {};
 
   RunMode mode = RunMode::run;
+  bool records_saves = false;  ///< For Session::take_replaced().
   WarningMode warnings = WarningMode::show;
 };
 

@@ -35,6 +35,13 @@ void save_result(Session& session, const Syntax& program, const Value& result,
   session.save(address, value, options);
 }
 
+void require_known_names(Session& session, const Syntax& program) {
+  for_each_free_name(program, [&](const Syntax& name) {
+    if (session.variables().find(name.text()) || asks_if_defined(program, name.text())) return;
+    blaming(name.span, [&] { session.variables().lookup(name.text()); });
+  });
+}
+
 Error check_program(Session& session, const Syntax& program, const std::function<void()>& run) {
   Error note("the check reached the end, and found no error");
   std::uint32_t reached = program.span.end;
@@ -50,10 +57,7 @@ Error check_program(Session& session, const Syntax& program, const std::function
     note = error.about("the check stopped here").hint("it found no error before this place");
   }
   if (may_include_more(program, reached)) return note;
-  for_each_free_name(program, [&](const Syntax& name) {
-    if (session.variables().find(name.text()) || asks_if_defined(program, name.text())) return;
-    blaming(name.span, [&] { session.variables().lookup(name.text()); });
-  });
+  require_known_names(session, program);
   if (note.cause() == Error::Cause::needs_data)
     note.hint("{}, and no unknown name after it", note.hint_text());
   return note;

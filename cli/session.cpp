@@ -14,6 +14,7 @@
 #include "io/replacement.h"
 #include "parser/builtins/picture_functions.h"
 #include "parser/functions.h"
+#include "parser/lost_changes.h"
 #include "parser/statements.h"
 #include "parser/syntax/parse.h"
 #include "parser/values/convert.h"
@@ -55,6 +56,7 @@ void Session::redirect(Streams streams) {
 const Syntax& Session::parse(std::string name, std::string_view text) {
   ParsedScript& parsed = *scripts_.emplace_back(prepare_script(std::move(name), text));
   ndc::parse(parsed);
+  warn_of_lost_changes(parsed.root);
   return parsed.root;
 }
 
@@ -123,7 +125,10 @@ void Session::include(const std::string& path) {
   run_then(
       [&] {
         nested_call(file, [&] {
-          if (!script.root.is(SyntaxKind::block)) ndc::parse(script);
+          if (!script.root.is(SyntaxKind::block)) {
+            ndc::parse(script);
+            warn_of_lost_changes(script.root);
+          }
           return run_statements(script.root.children, variables_);
         });
       },
@@ -144,6 +149,23 @@ Value Session::load(const std::string& address, const ReadOptions& options) {
 
 Value Session::load_exactly(const Address& address, const ReadOptions& options) {
   return value_of(files_.load(address, options));
+}
+
+void Session::make_folder(const std::string& path) {
+  if (options_.mode == RunMode::run) return make_folders(path);
+  pretends_folders_ = true;
+}
+
+void Session::check_destination(const Address& address, const Format& format,
+                                const StoreOptions& options) const {
+  const std::filesystem::path folder =
+      std::filesystem::path(resolve_output_path(address.path)).parent_path();
+  if (std::error_code ignored;
+      !pretends_folders_ && !std::filesystem::is_directory(folder, ignored))
+    throw Error("cannot write {}: its folder does not exist", address.path)
+        .hint("makedirs(FOLDER) makes one");
+  if (options.no_clobber && !format.is_container() && file_exists(address.path))
+    throw already_exists(address.path);
 }
 
 void Session::require_real_files() const {
@@ -168,6 +190,11 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   const bool piped = place.is_standard_stream();
   const Format& format = output_format(piped ? Address{".npy", ""} : place, options.storing);
   if (piped && options.storing.append) throw Error("--append needs a file");
+  if (options_.mode == RunMode::check && !piped) check_destination(place, format, options.storing);
+  if (options_.records_saves && !piped && !options.storing.append)
+    replaced_.insert(
+        Address{resolve_output_path(place.path), joined(split_member_path(place.member), "/")}
+            .text());
   if (format.is_picture) return save_picture(place, value, options);
   if (value.is<PicturePtr>())
     throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
@@ -179,7 +206,11 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
     pretended_saves_[address] = found.size() == 1 && found[0].array ? found[0].array : value;
     pretended_files_.insert(resolve_output_path(place.path));
     if (options_.mode == RunMode::check) {
-      if (options.storing.append) pretended_saves_.erase(address);
+      if (format.is_text && !found[0].item.is_group() && found[0].item.shape().size() > 2)
+        throw Error("{} holds at most two axes, and this has shape {}", format.name,
+                    found[0].item.shape());
+      // Text does not keep dtypes, nor every shape.
+      if (options.storing.append || format.is_text) pretended_saves_.erase(address);
       return;
     }
     for (const auto& [item, array] : found) {

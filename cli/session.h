@@ -67,6 +67,11 @@ class Session {
   Value load_exactly(const Address& address, const ReadOptions& options);
   void save(const std::string& address, const Value& value, const SaveOptions& options);
 
+  void make_folder(const std::string& path);
+
+  /// What has been replaced since the last call, with resolved paths.
+  std::set<std::string> take_replaced() { return std::exchange(replaced_, {}); }
+
   /// Stops a check if it has passed over saves, since the files are not as a run would find them.
   void require_real_files() const;
 
@@ -79,6 +84,8 @@ class Session {
 
  private:
   void explain_printing(const Value& value);
+  void check_destination(const Address& address, const Format& format,
+                         const StoreOptions& options) const;
   void save_picture(const Address& address, const Value& value, const SaveOptions& options);
 
   SessionOptions options_;
@@ -91,6 +98,8 @@ class Session {
   std::map<std::string, Value>
       pretended_saves_;                    ///< What load() finds, though nothing was written.
   std::set<std::string> pretended_files_;  ///< By resolved path.
+  bool pretends_folders_ = false;
+  std::set<std::string> replaced_;
   std::vector<Builtin> functions_;
   Scope host_;
   Scope variables_{&host_};

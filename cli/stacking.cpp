@@ -4,6 +4,7 @@
 
 #include "engine/core/interrupt.h"
 #include "engine/core/progress.h"
+#include "engine/core/walk.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/views.h"
 #include "engine/plan/planner.h"
@@ -30,6 +31,15 @@ void require_alike(const std::vector<Match>& matches, const std::vector<Trait>& 
   }
 }
 
+Member array_to_stack(const GroupPtr& group, const std::string& pattern) {
+  try {
+    return only_array(group);
+  } catch (Error& error) {
+    throw error.hint("name the member to stack in the pattern: '{}{}NAME'", pattern,
+                     pattern.find(':') == pattern.npos ? ":" : "/");
+  }
+}
+
 }  // namespace
 
 Value stack_of(const std::vector<Match>& matches, const std::string& pattern, const Files& files,
@@ -42,8 +52,10 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
   for (const Match& match : matches) {
     throw_if_interrupted();
     if (match.failure) throw Error(*match.failure);
-    const Value value = value_of(files.load(match.address, options));
+    Value value = value_of(files.load(match.address, options));
     const GroupPtr table = table_value(value);
+    if (const auto* group = value.as<GroupPtr>(); group && !table)
+      value = value_of(array_to_stack(*group, pattern));
     columns.push_back(table ? table->names() : Strings());
     shapes.push_back(arrays.emplace_back(to_array(value))->shape());
     dtype = promote(dtype, arrays.back()->dtype());

@@ -54,6 +54,25 @@ struct Route {
 
 Member stand_in(const Member& member, const Route& route);
 
+class ReopeningSource final : public Source {
+ public:
+  ReopeningSource(const Source& source, Route route)
+      : Source(source.type(), source.layout(), source.cost()),
+        address_(source.describe()),
+        route_(std::move(route)) {}
+
+  void read(const Region& region, std::byte* out) const override {
+    std::get<SourcePtr>(route_())->read(region, out);
+  }
+  bool may_close() const override { return true; }
+  std::string describe() const override { return address_; }
+  Metadata metadata() const override { return metadata_of(route_()); }
+
+ private:
+  std::string address_;
+  Route route_;
+};
+
 class ReopeningGroup final : public Group {
  public:
   ReopeningGroup(const Group& group, Route route)
@@ -91,22 +110,14 @@ Member stand_in(const Member& member, const Route& route) {
   route.remember(member);
   if (const auto* group = std::get_if<GroupPtr>(&member))
     return std::make_shared<ReopeningGroup>(**group, route);
-  const MetadataReader metadata = [route] { return metadata_of(route()); };
-  if (const auto* original = std::get_if<TextPtr>(&member)) {
-    TextArray text = **original;
-    text.read = [route](Index first, Index count) {
-      return std::get<TextPtr>(route())->read(first, count);
-    };
-    text.metadata = metadata;
-    return shared(std::move(text));
-  }
-  const Source& source = *std::get<SourcePtr>(member);
-  return with_metadata(
-      function_source(source.type(), source.layout(), source.cost(), source.describe(),
-                      [route](const Region& region, std::byte* out) {
-                        std::get<SourcePtr>(route())->read(region, out);
-                      }),
-      metadata);
+  if (const auto* source = std::get_if<SourcePtr>(&member))
+    return std::make_shared<ReopeningSource>(**source, route);
+  TextArray text = *std::get<TextPtr>(member);
+  text.read = [route](Index first, Index count) {
+    return std::get<TextPtr>(route())->read(first, count);
+  };
+  text.metadata = [route] { return metadata_of(route()); };
+  return shared(std::move(text));
 }
 
 }  // namespace

@@ -1,9 +1,6 @@
 #include "parser/functions.h"
 
-#include <algorithm>
-
 #include "engine/core/interrupt.h"
-#include "engine/core/warnings.h"
 #include "parser/expressions.h"
 #include "parser/statements.h"
 #include "parser/values/convert.h"
@@ -56,45 +53,6 @@ std::string spelling_of(const Syntax& parameter) {
   return formatted("{}={}", label, value.find_first_of(",\n") == value.npos ? value : "..");
 }
 
-/// The last simple statement, or head of a block, that mentions the name.
-const Syntax* last_use(const Syntax& node, std::string_view name) {
-  const bool has_blocks = node.is(Kind::block) || node.is(Kind::for_loop) ||
-                          node.is(Kind::while_loop) || node.is(Kind::branches);
-  if (!has_blocks) return node.mentions(name) ? &node : nullptr;
-  for (std::size_t index = node.children.size(); index-- > 0;) {
-    if (const Syntax* use = last_use(node[index], name)) return use;
-  }
-  return nullptr;
-}
-
-bool returns_something(const Syntax& node) {
-  return node.is(Kind::returning)
-             ? !node.children.empty()
-             : std::any_of(node.children.begin(), node.children.end(), returns_something);
-}
-
-/// In Python the caller would see the change.
-void warn_of_lost_changes(const Syntax& definition) {
-  const Syntax& body = definition[2];
-  if (!body.is(Kind::block) || returns_something(body)) return;
-  for (const Syntax& parameter : definition[1].children) {
-    const std::string_view name = label_of(parameter).text();
-    const Syntax* use = last_use(body, name);
-    if (use == nullptr) continue;
-    const bool assigns_part =
-        (use->is(Kind::assignment) || use->is(Kind::update)) && (*use)[0].is(Kind::postfix);
-    const bool is_whole_update = use->is(Kind::update) && use == &body.children.back();
-    const Syntax* changed = assigns_part                                ? &(*use)[0][0]
-                            : is_whole_update || changes_receiver(*use) ? &(*use)[0]
-                                                                        : nullptr;
-    if (changed == nullptr || changed->text() != name) continue;
-    warn(use->span, [&] {
-      return Error("this changes only the function's own '{}', not the caller's", name)
-          .hint("values never alias: return {}, and assign the result", name);
-    });
-  }
-}
-
 }  // namespace
 
 Closure define(const Syntax& syntax, Scope& scope) {
@@ -112,7 +70,6 @@ Closure define(const Syntax& syntax, Scope& scope) {
     definition->help = to_string(evaluate(body[0], scope));
   }
   definition->signature = {syntax[0].text(), definition->parameters, definition->help, {}, {}};
-  warn_of_lost_changes(syntax);
   return {definition, scope.share()};
 }
 

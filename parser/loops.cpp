@@ -2,6 +2,7 @@
 
 #include "engine/core/interrupt.h"
 #include "engine/core/progress.h"
+#include "engine/core/settings.h"
 #include "parser/assignment.h"
 #include "parser/expressions.h"
 #include "parser/postfix.h"
@@ -12,10 +13,14 @@ namespace {
 
 int running_loops = 0;
 
+/// A check passes over the `assert` that might end a loop, and should be quick anyway.
+constexpr Index most_checked_steps = 50'000;
+Index checked_steps = 0;
+
 class RunningLoop {
  public:
   explicit RunningLoop(Index steps) : progress_(Progress::Unit::steps, static_cast<double>(steps)) {
-    ++running_loops;
+    if (running_loops++ == 0) checked_steps = 0;
   }
   ~RunningLoop() { --running_loops; }
   RunningLoop(const RunningLoop&) = delete;
@@ -23,6 +28,8 @@ class RunningLoop {
 
   void begin_step(Index number) {
     throw_if_interrupted();
+    if (settings().headers_only && ++checked_steps > most_checked_steps)
+      throw Error("the loops are too long to follow").because(Error::Cause::needs_data);
     progress_.reach(static_cast<double>(number));
   }
 

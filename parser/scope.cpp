@@ -8,7 +8,8 @@ namespace ndc {
 namespace {
 
 /// For parts of NumPy that have no counterpart by that name.
-constexpr std::array<std::array<std::string_view, 2>, 6> alternatives{{
+constexpr std::array<std::array<std::string_view, 2>, 7> alternatives{{
+    {"format", "write an f-string, as in f'{x:.2f}'"},
     {"poly1d", "a polynomial is an array of coefficients; evaluate it with polyval(p, x)"},
     {"polynomial",
      "use polyfit, polyval and roots, whose coefficients run from the highest power down"},

@@ -19,12 +19,19 @@ struct Outcome {
   std::string printed = {};
   std::string reports = {};  ///< For standard error.
   ResultRows result = {};
+  Strings replaced = {};  ///< The addresses that it saved to.
 
   Strings packed() const {
-    return {std::to_string(status), printed, reports, result.titles, result.rows};
+    Strings parts{std::to_string(status), printed, reports, result.titles, result.rows};
+    parts.insert(parts.end(), replaced.begin(), replaced.end());
+    return parts;
   }
   static Outcome unpacked(const Strings& parts) {
-    return {std::stoi(parts[0]), parts[1], parts[2], {parts[3], parts[4]}};
+    return {std::stoi(parts[0]),
+            parts[1],
+            parts[2],
+            {parts[3], parts[4]},
+            {parts.begin() + 5, parts.end()}};
   }
 
   /// Among many runs, each report must name its file.
@@ -35,6 +42,12 @@ struct Outcome {
     if (severity == Severity::error) status = status_for(error);
   }
 };
+
+bool has_keyword(const Syntax& node, std::string_view name) {
+  return (node.is(SyntaxKind::keyword) && node[0].text() == name) ||
+         std::any_of(node.children.begin(), node.children.end(),
+                     [&](const Syntax& child) { return has_keyword(child, name); });
+}
 
 class Each {
  public:
@@ -48,7 +61,7 @@ class Each {
         progress_(Progress::Unit::files, static_cast<double>(runs_.count())) {}
 
   int run() {
-    if (runs_.share_a_file) {
+    if (runs_.take_turns) {
       // One copy of the container then takes all the saves.
       session_.with_saves([&] {
         for (Index number = 0; number < runs_.count(); ++number) take(number, attempt(number));
@@ -81,13 +94,14 @@ class Each {
         const Error note = check_program(session_, program_, work);
         if (number == 0 && !line_.is_quiet) current_.report(address, note, Severity::note);
       } else {
-        runs_.share_a_file ? work() : session_.with_saves(work);
+        runs_.take_turns ? work() : session_.with_saves(work);
       }
     } catch (const Error& error) {
       current_.report(address, error, Severity::error);
     } catch (const Exit& exit) {
       current_.status = exit.status;
     }
+    for (const std::string& saved : session_.take_replaced()) current_.replaced.push_back(saved);
     return current_;
   }
 
@@ -110,8 +124,7 @@ class Each {
     const std::string address = runs_.address_of(number).text();
     if (!runs_.outputs.empty()) {
       const Address& output = runs_.outputs[number];
-      if (line_.session.mode == RunMode::run)
-        make_folders(std::filesystem::path(output.path).parent_path());
+      session_.make_folder(std::filesystem::path(output.path).parent_path());
       save_result(session_, program_, result, output.text(), line_.saving);
     } else if (line_.session.mode != RunMode::run || result.is<PicturePtr>()) {
       if (line_.session.mode != RunMode::check) current_.printed += one_line(address) + "\n";
@@ -137,6 +150,13 @@ class Each {
       (is_strict ? write_standard_error : write_standard_output)(outcome.printed);
     try {
       if (has_rows) rows_.add(outcome.result);
+      for (const std::string& saved : outcome.replaced) {
+        const auto [earlier, is_new] = savers_.emplace(saved, number);
+        if (is_new) continue;
+        throw Error("it saved to the same place as the run for {}, so one result is lost",
+                    runs_.address_of(earlier->second).text())
+            .hint("use -o with {{stem}}, or a loop over glob(..)");
+      }
     } catch (const Error& error) {
       outcome.report(runs_.address_of(number), error, Severity::error);
     }
@@ -154,6 +174,7 @@ class Each {
   RowWriter rows_;
   Progress progress_;
   Outcome current_;
+  std::map<std::string, Index> savers_;
   Index failures_ = 0;
   int status_ = 0;
 };
@@ -164,7 +185,14 @@ int run_each(const Syntax& program, std::vector<NamedInput> inputs, const Comman
              Session& session) {
   Runs runs = plan_runs(program, std::move(inputs), session);
   if (line.output) plan_outputs(runs, *line.output);
+  // Rows that are appended must come in order.
+  runs.take_turns =
+      runs.take_turns ||
+      (program.mentions("save") && (line.saving.storing.append || has_keyword(program, "append")));
   bind_inputs(runs.constants, session);
+  for (const Runs::Series& series : runs.series) session.variables().bind(series.name, None{});
+  if (!program.mentions("include")) require_known_names(session, program);
+  session.options().records_saves = true;
   return Each(program, std::move(runs), line, session).run();
 }
 

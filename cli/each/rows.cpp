@@ -98,7 +98,8 @@ ResultRows rows_of(const std::string& address, const Value& result, const PrintO
 void RowWriter::add(const ResultRows& result) {
   const bool is_first = !titles_;
   if (is_first) titles_ = result.titles;
-  if (titles_ != result.titles) throw Error("its result has other columns than the first run's");
+  if (titles_ != result.titles)
+    throw Error("its result must have the columns of the first run's, in the same order");
   if (format_ == PrintFormat::json) return destination_((is_first ? "[\n" : ",\n") + result.rows);
   const std::string text = (is_first ? result.titles : "") + result.rows;
   if (format_ != PrintFormat::pretty) return destination_(text);

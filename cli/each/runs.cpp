@@ -115,7 +115,7 @@ void plan_outputs(Runs& runs, const std::string& pattern) {
               "put {{stem}}, {{parent}}, {{member}} or {{index}} in -o; for one table, use "
               "--format csv > FILE");
     }
-    runs.share_a_file = !files.insert(earlier->first.first).second || runs.share_a_file;
+    runs.take_turns = !files.insert(earlier->first.first).second || runs.take_turns;
   }
   for (const Runs::Series& series : runs.series) {
     for (Index run = 0; run < runs.count(); ++run) {

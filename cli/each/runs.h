@@ -20,8 +20,8 @@ struct Runs {
   /// One for each run, or none.
   std::vector<Address> outputs = {};
 
-  /// Whether several runs save into one container.
-  bool share_a_file = false;
+  /// Set if several runs save into one file.
+  bool take_turns = false;
 
   Index count() const { return std::ssize(series.front().matches); }
   const Address& address_of(Index run) const { return series.front().matches[run].address; }

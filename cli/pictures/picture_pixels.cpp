@@ -2,6 +2,7 @@
 #include "cli/pictures/chart.h"
 #include "cli/pictures/heatmap.h"
 #include "cli/pictures/pictures.h"
+#include "engine/core/warnings.h"
 
 namespace ndc {
 namespace {
@@ -132,6 +133,9 @@ NodePtr bare_pixels(const Picture& picture) {
   constexpr Index longest_side = 4096;
   const Shape& shape = picture.values->shape();
   const Index shrink = ceil_div(std::max(shape[0], shape[1]), longest_side);
+  if (shrink > 1)
+    advise(Error("an image of {} x {} is saved {} times smaller, to fit {} pixels", shape[0],
+                 shape[1], shrink, longest_side));
   const Heatmap map(picture, ceil_div(shape[0], shrink), ceil_div(shape[1], shrink));
   Canvas canvas(map.columns(), map.rows());
   draw_image(canvas, map, 0, 0);

@@ -82,7 +82,7 @@ void Commands::run(std::string_view entry) {
   if (command == ":explain")
     return session_.explain(session_.parse("<input>", words.empty() ? "_" : rest));
   if (command == ":vars") return list_variables();
-  if (command == ":save") return save(words);
+  if (command == ":save" || command == ":save!") return save(words, command == ":save!");
   if (command == ":help") return say(help_on(words.empty() ? Value() : words, session_));
   if (command == ":quit" || command == ":q") throw Exit{0};
   throw Error("unknown command '{}'", command)
@@ -119,7 +119,7 @@ void Commands::list_variables() {
   say(rows.empty() ? "no variables\n" : aligned_lines(rows));
 }
 
-void Commands::save(const std::string& path) {
+void Commands::save(const std::string& path, bool replaces) {
   const bool is_quoted = path.size() > 1 && (path.starts_with('"') || path.starts_with('\'')) &&
                          path.back() == path.front();
   const std::string name = with_home_expanded(is_quoted ? path.substr(1, path.size() - 2) : path);
@@ -129,8 +129,11 @@ void Commands::save(const std::string& path) {
     throw Error(":save writes a script, and {} is a name for data", name)
         .hint("to save a value: save({}, _)", quoted_text(name));
   Replacement replacement(name);
+  if (replacement.replaces_content() && !replaces && !saved_.contains(name))
+    throw Error("{} is there already", name).hint("to replace it, write :save! {}", name);
   writing_to(replacement.draft(), 0)(journal_.script());
   replacement.commit();
+  saved_.insert(name);
   say(formatted("saved {}\n", name));
 }
 

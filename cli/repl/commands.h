@@ -20,11 +20,12 @@ class Commands {
   void run_statements(std::string_view code, bool computes_all);
   void time(std::string_view code);
   void list_variables();
-  void save(const std::string& path);
+  void save(const std::string& path, bool replaces);
   void say(const std::string& text);
 
   Session& session_;
   Journal journal_;
+  std::set<std::string> saved_;
   double last_seconds_ = 0;
 };
 

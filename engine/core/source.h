@@ -61,6 +61,9 @@ class Source {
   /// Whether ndc itself stores the elements, so that another copy would gain nothing.
   virtual bool is_held() const { return false; }
 
+  /// Whether its file may close, after which a save over that file would lose the elements.
+  virtual bool may_close() const { return false; }
+
   /// Whether the elements come from a formula, and no file.
   virtual bool is_generated() const { return false; }
 

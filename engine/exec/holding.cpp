@@ -33,7 +33,10 @@ bool depends_on(const NodePtr& node, const NodePtr& other) {
 }
 
 Index largest_held_below(const Node& node) {
-  Index bytes = is_held(node) ? node.type().nbytes() : 0;
+  const auto* leaf = node.as<op::Leaf>();
+  Index bytes = leaf != nullptr && (leaf->source->is_held() || leaf->source->may_close())
+                    ? node.type().nbytes()
+                    : 0;
   for (const NodePtr& operand : node.operands())
     bytes = std::max(bytes, largest_held_below(*operand));
   return bytes;

@@ -14,7 +14,8 @@ void limit_growth(const NodePtr& array);
 /// Holds the array if it has by now been computed, or decompressed, several times over.
 void hold_if_reused(const NodePtr& array);
 
-/// Holds the array if that lets go of a much larger one, as `mean(u)` would keep each step's `u`.
+/// Holds the array if that lets go of a much larger one, as `mean(u)` would keep each step's `u`,
+/// or of a file that may close.
 void hold_if_smaller(const NodePtr& array);
 
 /// Whether `next` is a step from `previous`, as in `u = u + dt * f(u)`, that is worth taking now.

@@ -67,10 +67,7 @@ std::filesystem::path path_of(const Arguments& given) { return text_of(given); }
 
 Builtins string_functions() {
   return {
-      {"stem", "path", "A file's name, without its folder and its last extension.",
-       "stem('runs/a.1.npy')",
-       [](const Arguments& given) { return path_of(given).stem().string(); }},
-      {"basename", "path", "A file's name, without its folder.", "basename('runs/a.npy')",
+      {"basename", "path", "The last part of a path, or of an address.", "basename('runs/a.npy')",
        [](const Arguments& given) { return path_of(given).filename().string(); }},
       {"dirname", "path", "The folder in a path, or '' if it has none.", "dirname('runs/a.npy')",
        [](const Arguments& given) { return path_of(given).parent_path().string(); }},

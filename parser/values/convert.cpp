@@ -87,7 +87,9 @@ Int128 to_integer(const Value& value) {
       throw Error("expected an integer, but got a float").hint("convert it with int(), or use //");
     }
   }
-  throw Error("expected an integer, but got {}", describe(value));
+  Error error("expected an integer, but got {}", describe(value));
+  if (array != nullptr && (*array)->ndim() == 0) error.hint("convert it with int()");
+  throw std::move(error);
 }
 
 }  // namespace

@@ -167,6 +167,8 @@ Value ordered(std::string_view symbol, const Value& left, const Value& right) {
 
 Error undefined(std::string_view symbol, const Value& left, const Value& right) {
   Error error("'{}' is not defined for {} and {}", symbol, describe(left), describe(right));
+  if (symbol == "%" && left.is<std::string>())
+    return error.hint("write an f-string, as in f'{{x:.2f}}'");
   for (const Value* operand : {&left, &right}) {
     if (is_tuple(*operand) && is_numeric(*operand)) error.hint("make it an array with array()");
     if (const auto* function = operand->as<const Builtin*>()) {
