@@ -22,10 +22,11 @@ inline constexpr std::array<Rgb, 8> series_colours{{{40, 130, 220},
                                                     {225, 110, 180},
                                                     {140, 140, 140}}};
 
-/// From 0 to 1 it grows steadily lighter, through blue and green to yellow.
+/// From 0 to 1 it grows steadily lighter, through blue and green to yellow. With so little red at
+/// first, it does so in 256 colours too.
 inline Rgb scale_colour(double share) {
   constexpr std::array<Rgb, 5> stops{
-      {{40, 10, 75}, {55, 80, 140}, {35, 145, 140}, {100, 200, 95}, {250, 232, 40}}};
+      {{20, 10, 85}, {15, 80, 160}, {20, 150, 145}, {100, 200, 95}, {250, 232, 40}}};
   const double place = std::clamp(share, 0.0, 1.0) * (stops.size() - 1);
   const std::size_t stop = std::min(static_cast<std::size_t>(place), stops.size() - 2);
   Rgb colour{};

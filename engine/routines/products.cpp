@@ -206,6 +206,7 @@ void correlate_region(const Source& x, const Source& weights, const Interval& wa
   ScratchFrame frame;
   std::byte* values = frame.take((most + taps - 1) * itemsize(dtype));
   for (Index done = 0; done < wanted.count; done += most) {
+    throw_if_interrupted();
     const Index at_once = std::min(most, wanted.count - done);
     read_in_tiles(x, {{wanted.start + done * wanted.step, at_once + taps - 1}}, values);
     kernels().correlate(dtype, values, weights.resident(), out + done * itemsize(dtype), at_once,

@@ -8,6 +8,7 @@
 
 #include "engine/core/element_types.h"
 #include "engine/core/error.h"
+#include "engine/core/interrupt.h"
 #include "engine/routines/lanes.h"
 
 namespace ndc {
@@ -22,7 +23,16 @@ struct MatrixLane {
 
   template <class T>
   Matrix<T> operand(int index, Index rows) const {
-    return mapped<T>(batch.operands[index], rows);
+    // Turning a band at a time stays in cache, and can be cancelled.
+    constexpr Index band = 32;
+    const auto stored = mapped<T>(batch.operands[index], rows);
+    Matrix<T> matrix(rows, stored.cols());
+    for (Index first = 0; first < rows; first += band) {
+      throw_if_interrupted();
+      matrix.middleRows(first, std::min(band, rows - first)) =
+          stored.middleRows(first, std::min(band, rows - first));
+    }
+    return matrix;
   }
 
   /// A vector is stored as a column.
