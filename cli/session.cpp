@@ -19,6 +19,7 @@
 #include "parser/syntax/parse.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
+#include "parser/values/recent_members.h"
 
 namespace ndc {
 namespace {
@@ -230,6 +231,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   std::transform(found.begin(), found.end(), items.begin(), std::mem_fn(&ValueItem::item));
   StoreOptions storing = options.storing;
   storing.element_format = element_format({});
+  if (storing.in_place) forget_recent_members();
   files_.save(place, std::move(items), storing);
 }
 

@@ -4,7 +4,7 @@
 program=$(realpath "$1")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
-cd "$folder"
+cd "$folder" || exit
 
 ndc() { "$program" "$@"; }
 

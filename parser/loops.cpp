@@ -7,6 +7,7 @@
 #include "parser/expressions.h"
 #include "parser/postfix.h"
 #include "parser/values/iteration.h"
+#include "parser/values/recent_members.h"
 
 namespace ndc {
 namespace {
@@ -22,7 +23,9 @@ class RunningLoop {
   explicit RunningLoop(Index steps) : progress_(Progress::Unit::steps, static_cast<double>(steps)) {
     if (running_loops++ == 0) checked_steps = 0;
   }
-  ~RunningLoop() { --running_loops; }
+  ~RunningLoop() {
+    if (--running_loops == 0) forget_recent_members();
+  }
   RunningLoop(const RunningLoop&) = delete;
   RunningLoop& operator=(const RunningLoop&) = delete;
 

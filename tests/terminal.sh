@@ -20,8 +20,8 @@ press() { in_tmux send-keys "$@"; }
 
 paste_text() { printf %b "$1" | in_tmux load-buffer - && in_tmux paste-buffer -p -r; }
 
-# The lines that have been used. With -e, their colours too.
-screen() { printf '%s\n' "$(in_tmux capture-pane -p "$@")"; }
+# The lines that have been used.
+screen() { printf '%s\n' "$(in_tmux capture-pane -p)"; }
 
 # The same, with a margin, so that a transcript does not take its prompts for its own.
 look() { screen | sed 's/^/|/'; }

@@ -5,7 +5,6 @@
 
 #include "engine/core/error.h"
 #include "engine/core/stored_array.h"
-#include "engine/core/walk.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
@@ -13,6 +12,7 @@
 #include "parser/builtins/builtin.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
+#include "parser/values/recent_members.h"
 
 namespace ndc {
 namespace {
@@ -110,8 +110,7 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
     return arange(Int128{start}, stop, Int128{step}, dtype.value_or(DType::int64));
   }
   if (const GroupPtr table = table_value(value)) return to_array(table_as_array(table), dtype);
-  if (const auto* group = value.as<GroupPtr>())
-    return to_array(value_of(only_array(*group)), dtype);
+  if (const auto* group = value.as<GroupPtr>()) return to_array(recent_only_array(*group), dtype);
   if (const auto* text = value.as<TextPtr>()) {
     const std::string& why = (*text)->why_text;
     throw Error("{} is text, which ndc does not compute on{}", (*text)->address,
@@ -126,7 +125,7 @@ Shape shape_in(const Value& value) {
   if (const auto* text = value.as<TextPtr>()) return (*text)->shape;
   if (const GroupPtr table = table_value(value))
     return followed_by(*table->rows(), {std::ssize(table->names())});
-  if (const auto* group = value.as<GroupPtr>()) return shape_in(value_of(only_array(*group)));
+  if (const auto* group = value.as<GroupPtr>()) return shape_in(recent_only_array(*group));
   return to_array(value)->shape();
 }
 

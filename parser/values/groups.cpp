@@ -9,6 +9,7 @@
 #include "parser/values/convert.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
+#include "parser/values/recent_members.h"
 #include "parser/values/texts.h"
 
 namespace ndc {
@@ -164,8 +165,7 @@ std::optional<Value> find_member(const GroupPtr& group, const std::string& name)
     return found != own->entries().end() ? std::optional(for_program(found->second()))
                                          : std::nullopt;
   }
-  const std::optional<Member> member = group->find(name);
-  return member ? std::optional(value_of(*member)) : std::nullopt;
+  return recent_member(group, name);
 }
 
 Value member_value(const GroupPtr& group, const std::string& path) {

@@ -2,7 +2,6 @@
 
 #include "engine/core/error.h"
 #include "engine/core/stored_array.h"
-#include "engine/core/walk.h"
 #include "engine/exec/holding.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/scalars.h"
@@ -11,6 +10,7 @@
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
+#include "parser/values/recent_members.h"
 #include "parser/values/texts.h"
 
 namespace ndc {
@@ -101,7 +101,7 @@ Value subscript_of(const Value& value, const Value& index) {
   if (const auto* group = value.as<GroupPtr>()) {
     if (index.is<std::string>()) return member_value(*group, to_string(index));
     return table_value(value) ? table_part(*group, index)
-                              : subscript_of(value_of(only_array(*group)), index);
+                              : subscript_of(recent_only_array(*group), index);
   }
   if (const auto* text = value.as<TextPtr>())
     return value_of(text_at(*text, indexed(positions_in(**text), to_selectors(index))));

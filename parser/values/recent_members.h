@@ -1,0 +1,19 @@
+#pragma once
+
+#include "parser/values/value.h"
+
+// In a loop, `g.data[i]` gives the same array each time, as a variable would. So the work that is
+// spent on it adds up, until it is held instead of being decompressed for every step.
+
+namespace ndc {
+
+/// A direct member of a file's group.
+std::optional<Value> recent_member(const GroupPtr& group, const std::string& name);
+
+/// The array that a group stands for.
+Value recent_only_array(const GroupPtr& group);
+
+/// For the end of a loop, and for a save in place, which changes what a group holds.
+void forget_recent_members();
+
+}  // namespace ndc
