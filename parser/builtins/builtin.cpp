@@ -86,6 +86,7 @@ Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given
     }
     if (!signature_.takes_any_keyword) {
       std::vector<std::string> names;
+      names.reserve(parameters.size());
       for (const Signature::Parameter& known : parameters) names.emplace_back(known.name);
       throw misuse(formatted("has no parameter '{}'", argument.keyword))
           .at(argument.span)
