@@ -24,15 +24,21 @@
 namespace ndc {
 namespace {
 
-/// Runs `work`, and then `finally` whether or not it threw. Unlike a destructor, that may throw
+/// Runs `work`, and then `afterwards` whether or not it threw. Unlike a destructor, that may throw
 /// too.
-void run_then(const std::function<void()>& work, const std::function<void()>& finally) {
+void run_then(const std::function<void()>& work, const std::function<void()>& afterwards) {
   try {
     work();
   } catch (...) {
-    finally();
+    afterwards();
     throw;
-  } finally();
+  }
+  afterwards();
+}
+
+void parse_and_warn(ParsedScript& script) {
+  parse(script);
+  warn_of_lost_changes(script.root);
 }
 
 }  // namespace
@@ -56,8 +62,7 @@ void Session::redirect(Streams streams) {
 
 const Syntax& Session::parse(std::string name, std::string_view text) {
   ParsedScript& parsed = *scripts_.emplace_back(prepare_script(std::move(name), text));
-  ndc::parse(parsed);
-  warn_of_lost_changes(parsed.root);
+  parse_and_warn(parsed);
   return parsed.root;
 }
 
@@ -126,10 +131,7 @@ void Session::include(const std::string& path) {
   run_then(
       [&] {
         nested_call(file, [&] {
-          if (!script.root.is(SyntaxKind::block)) {
-            ndc::parse(script);
-            warn_of_lost_changes(script.root);
-          }
+          if (!script.root.is(SyntaxKind::block)) parse_and_warn(script);
           return run_statements(script.root.children, variables_);
         });
       },

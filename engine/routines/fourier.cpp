@@ -103,13 +103,12 @@ class Transform {
       for_each_index(padded_, [&](Index /*at*/) { values->emplace_back(); });
     }
     chirp_.reserve(length);
-    for (Index index = 0; index < length; ++index) {
-      throw_if_interrupted();
+    for_each_index(length, [&](Index index) {
       // Reducing the square first keeps the angle accurate.
       chirp_.push_back(root_of_unity(index * index % (2 * length), 2 * length));
       signal_[index] = signal_[(padded_ - index) % padded_] =
           std::conj(chirp_.back()) / static_cast<double>(padded_);
-    }
+    });
     smooth_(signal_.data(), filter_.data());
   }
 
