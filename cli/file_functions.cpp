@@ -4,6 +4,7 @@
 
 #include "cli/session.h"
 #include "io/raw/raw.h"
+#include "parser/builtins/table.h"
 #include "parser/values/convert.h"
 
 namespace ndc {
@@ -128,7 +129,7 @@ std::vector<Builtin> file_functions(Session& session) {
     session.make_folder(with_home_expanded(given.get("path", to_string)));
     return None{};
   };
-  return {
+  Builtins functions{
       {"glob", "pattern", "The addresses of the files, or members, that match, in natural order.",
        "save('f10.npy', 1); save('f2.npy', 1); glob('f*.npy')", glob},
       {"exists", "address",
@@ -160,6 +161,7 @@ std::vector<Builtin> file_functions(Session& session) {
        "options of `-o`.",
        "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save},
   };
+  return all_with(Method::carry, std::move(functions));
 }
 
 }  // namespace ndc

@@ -8,6 +8,7 @@
 #include "cli/save_items.h"
 #include "engine/core/walk.h"
 #include "io/csv/csv.h"
+#include "parser/kinds/kind.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 #include "parser/values/texts.h"
@@ -131,6 +132,7 @@ bool Printer::write_alone(const Value& given) {
   } else if (const NodePtr array = tabular(value)) {
     if (!pretty && array->size() == 0) return false;
     pretty ? write_pretty(array) : write_rows(array, element_text_in({options_.precision}));
+    if (pretty && value.kind()) write(", " + value.kind()->summary());
   } else {
     write_inline(value, {{options_.precision}, pretty}, emit);
   }

@@ -3,6 +3,7 @@
 #include "engine/core/walk.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
+#include "parser/kinds/kind.h"
 #include "parser/text/number_text.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
@@ -13,12 +14,13 @@ namespace {
 
 bool is_plain_group(const Value& value) { return value.is<GroupPtr>() && !table_value(value); }
 
-NodePtr array_to_save(const Value& value, const SaveOptions& options) {
-  NodePtr array = to_array(value);
-  if (!options.dtype) return array;
+Value array_to_save(const Value& value, const SaveOptions& options) {
+  const NodePtr array = to_array(value);
+  if (!options.dtype || (value.kind() && options.dtype == array->dtype()))
+    return value.kind() ? value : array;
   require_cast(array->dtype(), *options.dtype, options.casting);
   // Plain numbers go straight to the dtype, so that one which does not fit is refused.
-  return to_array(value, options.dtype);
+  return value.kind() ? call("astype", {value, *options.dtype}) : to_array(value, options.dtype);
 }
 
 /// Computes and casts the columns now. A format reads them many times, and cannot start a
@@ -49,12 +51,16 @@ ValueItem item_of(const Value& given, const SaveOptions& options, const std::str
   if (is_plain_group(value)) return {std::move(item)};
   if (const GroupPtr table = table_value(value)) item.records = table_to_save(table, options);
   if (const TextPtr text = find_text(value)) item.records = text;
-  if (item.records) return {std::move(item)};
-  const NodePtr cast = array_to_save(value, options);
-  if (!value.is<NodePtr>() || cast != *value.as<NodePtr>()) item.metadata = {};
-  const NodePtr array = with_ndim(cast, options.storing.append ? 1 : 0);
+  if (item.records) {
+    item.structure = structure_with_names(item.metadata.dimension_names);
+    return {std::move(item)};
+  }
+  const Value cast = array_to_save(value, options);
+  if (!value.is<NodePtr>() || to_array(cast) != to_array(value)) item.metadata = {};
+  const NodePtr array = with_ndim(to_array(cast), options.storing.append ? 1 : 0);
+  if (cast.kind()) item.structure = cast.kind()->structure();
   item.numbers = {array->type(), [array](Sink& sink) { write_array(array, sink); }};
-  return {std::move(item), array};
+  return {std::move(item), cast.kind() ? cast : array};
 }
 
 void add_items(const Value& value, const SaveOptions& options, const std::string& path,

@@ -12,7 +12,7 @@ namespace ndc {
 /// An item, and the array that it streams, if it is one.
 struct ValueItem {
   Item item;
-  NodePtr array = nullptr;
+  Value array = {};
 };
 
 /// For a format that holds one thing. A group stands for its only array, or with `may_be_table` for

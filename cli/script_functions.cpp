@@ -2,6 +2,7 @@
 
 #include "cli/help.h"
 #include "cli/session.h"
+#include "parser/builtins/table.h"
 #include "parser/values/convert.h"
 
 namespace ndc {
@@ -17,7 +18,7 @@ int to_status(const Value& value) {
 }  // namespace
 
 std::vector<Builtin> script_functions(Session& session) {
-  return {
+  Builtins functions{
       {"print", "*values, sep=None, end=None",
        "Prints values on one line, or a lone array in rows.", "print('mean:', mean([1, 2]))",
        [&](const Arguments& given) {
@@ -52,6 +53,7 @@ std::vector<Builtin> script_functions(Session& session) {
          return None{};
        }},
   };
+  return all_with(Method::carry, std::move(functions));
 }
 
 }  // namespace ndc

@@ -14,6 +14,7 @@
 #include "io/replacement.h"
 #include "parser/builtins/picture_functions.h"
 #include "parser/functions.h"
+#include "parser/kinds/kind.h"
 #include "parser/lost_changes.h"
 #include "parser/statements.h"
 #include "parser/syntax/parse.h"
@@ -205,8 +206,10 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
       format.is_container()
           ? container_items(value, options, !split_member_path(place.member).empty())
           : std::vector{single_item(value, options, format.is_text)};
+  for (const ValueItem& one : found) check_sparse(one.item, format, options.storing);
   if (options_.mode != RunMode::run) {
-    pretended_saves_[address] = found.size() == 1 && found[0].array ? found[0].array : value;
+    pretended_saves_[address] =
+        found.size() == 1 && found[0].array.is<NodePtr>() ? found[0].array : value;
     pretended_files_.insert(resolve_output_path(place.path));
     if (options_.mode == RunMode::check) {
       if (format.is_text && !found[0].item.is_group() && found[0].item.shape().size() > 2)
@@ -221,7 +224,8 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
                                : item.path.empty()
                                    ? address
                                    : place.path + ":" + join_member_paths(place.member, item.path);
-      if (array) streams_.text(explain_write(array, name, piped || format.is_text));
+      if (array.is<NodePtr>())
+        streams_.text(explain_write(stored_values_of(array), name, piped || format.is_text));
     }
     return;
   }

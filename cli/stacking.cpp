@@ -4,12 +4,14 @@
 
 #include "engine/core/interrupt.h"
 #include "engine/core/progress.h"
+#include "engine/core/structure.h"
 #include "engine/core/walk.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/views.h"
 #include "engine/plan/planner.h"
 #include "engine/sources/derived.h"
 #include "engine/ufunc/casting.h"
+#include "parser/kinds/kind.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 
@@ -40,12 +42,37 @@ Member array_to_stack(const GroupPtr& group, const std::string& pattern) {
   }
 }
 
+/// An unnamed axis, and then the names that all the parts have, with the coordinates that all
+/// share.
+StructurePtr stacked_dimensions(const std::vector<StructurePtr>& parts) {
+  std::vector<Dimension> dimensions(1);
+  for (const std::string& name : dimension_names_in(parts[0])) {
+    dimensions.push_back(
+        {name, [parts, axis = dimensions.size() - 1] {
+           const std::optional<Member> first = parts[0]->dimensions[axis].coordinates();
+           const auto has_same = [&](const StructurePtr& part) {
+             const std::optional<Member> own = part->dimensions[axis].coordinates();
+             return own && are_same_coordinates(*own, *first);
+           };
+           return first && std::all_of(parts.begin(), parts.end(), has_same) ? first : std::nullopt;
+         }});
+  }
+  const auto has_other_names = [&](const StructurePtr& part) {
+    return dimension_names_in(part) != dimension_names_in(parts[0]);
+  };
+  return std::any_of(parts.begin(), parts.end(), has_other_names)
+             ? nullptr
+             : named_structure(std::move(dimensions));
+}
+
 }  // namespace
 
 Value stack_of(const std::vector<Match>& matches, const std::string& pattern, const Files& files,
                const ReadOptions& options) {
   Progress progress(Progress::Unit::files, static_cast<double>(matches.size()));
+  std::vector<Value> values;
   std::vector<NodePtr> arrays;
+  std::vector<StructurePtr> structures;
   std::vector<Shape> shapes;
   std::vector<Strings> columns;
   DType dtype = DType::boolean;
@@ -58,6 +85,9 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
       value = value_of(array_to_stack(*group, pattern));
     columns.push_back(table ? table->names() : Strings());
     shapes.push_back(arrays.emplace_back(to_array(value))->shape());
+    const auto* leaf = arrays.back()->as<op::Leaf>();
+    structures.push_back(leaf != nullptr ? leaf->source->structure() : nullptr);
+    values.push_back(value.kind() ? value : arrays.back());
     dtype = promote(dtype, arrays.back()->dtype());
     progress.reach(static_cast<double>(arrays.size()));
   }
@@ -67,15 +97,30 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
     return names.empty() ? "no names for its columns" : "the columns " + some_names(names);
   });
 
+  const Strings names = dimension_names_in(structures[0]);
+  const auto is_transposed = [&](const StructurePtr& structure) {
+    const Strings own = dimension_names_in(structure);
+    return own != names && std::is_permutation(own.begin(), own.end(), names.begin(), names.end());
+  };
+  const auto is_more_than_elements = [](const Value& value) {
+    return value.kind() && value.kind()->file();
+  };
+  if (std::any_of(structures.begin(), structures.end(), is_transposed) ||
+      std::any_of(values.begin(), values.end(), is_more_than_elements))
+    return call("stack", {list_of(std::move(values))});
+
   // One source for all keeps the graph small, however many they are.
   std::vector<SourcePtr> parts;
   for (const NodePtr& array : arrays) {
     const CurrentSpan unwatched({});
     Planner planner({});
     parts.push_back(planner.source_of(cast(array, dtype)));
-    if (array->size() == 0 || !planner.take_plan().empty()) return stack(arrays, 0);
+    if (array->size() == 0 || !planner.take_plan().empty())
+      return call("stack", {list_of(std::move(values))});
   }
-  return make_leaf(stacked_source(std::move(parts), pattern));
+  return value_of(
+      with_structure(stacked_source(std::move(parts), pattern),
+                     [structure = stacked_dimensions(structures)] { return structure; }));
 }
 
 }  // namespace ndc

@@ -33,7 +33,12 @@ function(ndc_prefer_static package)
 endfunction()
 
 ndc_prefer_static(deflate deflate)
-ndc_prefer_static(hdf5 hdf5 sz aec z)
+ndc_prefer_static(hdf5 hdf5_hl hdf5 sz aec z)
+if(NOT NDC_STATIC OR NOT NDC_hdf5_hl_ARCHIVE OR NOT NDC_aec_ARCHIVE)
+  # pkg-config does not name the library that has dimension scales.
+  find_library(NDC_HDF5_HL hdf5_hl HINTS ${hdf5_LIBRARY_DIRS} REQUIRED)
+  target_link_libraries(ndc::hdf5 INTERFACE ${NDC_HDF5_HL})
+endif()
 # Later versions give the same names to other structures, unless they are asked for these.
 target_compile_definitions(ndc::hdf5 INTERFACE H5_USE_110_API)
 ndc_prefer_static(minizip minizip z)
@@ -54,3 +59,6 @@ target_include_directories(ndc::fmt INTERFACE
 find_path(NDC_RANDOM123_FOLDER Random123/philox.h REQUIRED)
 add_library(ndc::random123 INTERFACE IMPORTED)
 target_include_directories(ndc::random123 INTERFACE ${NDC_RANDOM123_FOLDER})
+
+find_program(NDC_FLATC flatc REQUIRED)
+find_path(NDC_FLATBUFFERS_FOLDER flatbuffers/flatbuffers.h REQUIRED)

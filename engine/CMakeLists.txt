@@ -4,7 +4,7 @@ target_link_libraries(ndc_core PUBLIC ndc::fmt Threads::Threads PRIVATE ndc_opti
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
      ufunc/*.cpp graph/*.cpp vm/*.cpp sources/*.cpp plan/*.cpp exec/*.cpp routines/*.cpp
-     routines/linalg/*.cpp)
+     routines/linalg/*.cpp sparse/*.cpp)
 add_library(ndc_engine STATIC cpu/dispatch.cpp ${engine_sources})
 target_link_libraries(ndc_engine PUBLIC ndc_core PRIVATE ndc_options Eigen3::Eigen ndc::random123)
 target_compile_definitions(ndc_engine PRIVATE EIGEN_FAST_MATH=0)

@@ -130,6 +130,37 @@ void fill_after(const Shape& old_shape, const Item::Numbers& numbers, Sink& sink
   numbers.fill(rows);
 }
 
+StructurePtr appended_dimensions(const Member& old, const Item& item) {
+  const auto* numbers = std::get_if<SourcePtr>(&old);
+  const StructurePtr before = numbers != nullptr
+                                  ? (*numbers)->structure()
+                                  : structure_with_names(metadata_of(old).dimension_names);
+  if (!before) return nullptr;
+  const Strings names = dimension_names_in(before);
+  const Strings added = dimension_names_in(item.structure);
+  const auto fits = [](const std::string& name, const std::string& other) {
+    return name.empty() || other.empty() || name == other;
+  };
+  if (added.size() <= names.size() &&
+      !std::equal(added.rbegin(), added.rend(), names.rbegin(), fits)) {
+    throw Error("cannot append dimensions ({}) to {}, which has ({})", joined(added),
+                address_of(old), joined(names))
+        .hint("transpose it to match, or append asarray(x)");
+  }
+  std::vector<Dimension> dimensions = before->dimensions;
+  const std::optional<Member> first = dimensions[0].coordinates();
+  const std::optional<Member> second =
+      added.size() == names.size() ? item.structure->dimensions[0].coordinates() : std::nullopt;
+  dimensions[0].open_coordinates = nullptr;
+  if (first && second && kind_name(*first) == kind_name(*second)) {
+    dimensions[0].open_coordinates =
+        [both = with_metadata(joined_records(*first, *second), [metadata = metadata_of(*first)] {
+           return metadata;
+         })] { return std::optional(both); };
+  }
+  return named_structure(std::move(dimensions));
+}
+
 Item appended(const Member& old, const Item& item) {
   const Index rows = rows_added(old, item);
   Item longer{.path = item.path, .metadata = metadata_of(old)};

@@ -11,6 +11,10 @@ Index rows_added(const Member& old, const Item& item);
 /// Writes the item's numbers into a sink for the longer array, after the rows of `old_shape`.
 void fill_after(const Shape& old_shape, const Item::Numbers& numbers, Sink& sink);
 
+/// The dimensions of `old` once the item's rows follow its own, with the coordinates of both if
+/// they have them. Throws if the two have other names. Null if `old` has none.
+StructurePtr appended_dimensions(const Member& old, const Item& item);
+
 /// The rows of `old`, and then the item's. It keeps the metadata of `old`.
 Item appended(const Member& old, const Item& item);
 

@@ -16,8 +16,6 @@
 namespace ndc {
 namespace {
 
-constexpr std::string_view default_member = "data";
-
 /// A file that holds `start` and then the rest of what comes through the pipe.
 FilePtr spooled(const File& pipe, std::string start) {
   const FilePtr spill = File::create_spill();
@@ -109,6 +107,16 @@ const Format& output_format(const Address& address, const StoreOptions& options)
   }
   check_options(*format, options);
   return *format;
+}
+
+void check_sparse(const Item& item, const Format& format, const StoreOptions& options) {
+  if (!is_sparse(item.structure)) return;
+  if (!format.holds_sparse) {
+    throw Error("{} files cannot hold a sparse array", format.name)
+        .hint("save asarray(x), with all its zeros, or use .npz, .h5 or .mtx");
+  }
+  if (options.append)
+    throw Error("a sparse array cannot be appended").hint("save the concatenation instead");
 }
 
 Member Files::load(const Address& address, const ReadOptions& options) const {

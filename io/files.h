@@ -41,6 +41,9 @@ class Files {
   Index save_count_ = 0;
 };
 
+/// Throws if an item is sparse, and the format or the options cannot take that.
+void check_sparse(const Item& item, const Format& format, const StoreOptions& options);
+
 /// The format that save() would write. Throws if the address or the options are no good for that.
 const Format& output_format(const Address& address, const StoreOptions& options);
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "io/arrow/arrow.h"
 #include "io/csv/csv.h"
 #include "io/hdf5/hdf5.h"
+#include "io/mtx/mtx.h"
 #include "io/npy/npy.h"
 #include "io/npz/npz.h"
 #include "io/png/picture_file.h"
@@ -70,7 +72,8 @@ std::span<const Format> all_formats() {
        .recognises = is_npz,
        .open = open_npz,
        .edit = edit_npz,
-       .codecs = "gzip"},
+       .codecs = "gzip",
+       .holds_sparse = true},
       {.name = "safetensors",
        .extensions = {".safetensors"},
        .recognises = is_safetensors,
@@ -82,7 +85,19 @@ std::span<const Format> all_formats() {
        .open = open_hdf5,
        .edit = edit_hdf5,
        .codecs = "gzip zstd lzf",
-       .has_chunks = true},
+       .has_chunks = true,
+       .holds_sparse = true},
+      {.name = "Arrow tensor",
+       .extensions = {".arrow"},
+       .recognises = is_arrow,
+       .open = open_arrow,
+       .write = write_arrow},
+      {.name = "Matrix Market",
+       .extensions = {".mtx"},
+       .recognises = is_mtx,
+       .open = open_mtx,
+       .write = write_mtx,
+       .holds_sparse = true},
       {.name = "CSV",
        .extensions = {".csv"},
        .recognises = is_csv,

@@ -23,8 +23,8 @@ class Edit {
   /// none, the Edit must be dropped.
   virtual void save(std::span<const Item> items, const StoreOptions& options) = 0;
 
-  /// The root group with the saves so far. Later ones do not change it.
-  virtual GroupPtr content(const ReadOptions& options) const = 0;
+  /// What open() would give with the saves so far. Later ones do not change it.
+  virtual Member content(const ReadOptions& options) const = 0;
 
   virtual void commit() = 0;
 };
@@ -48,7 +48,8 @@ struct Format {
 
   std::string_view codecs = {};  ///< What --compress may name, with spaces between.
   bool has_chunks = false;
-  bool is_text = false;
+  bool is_text = false;  ///< It holds tables, and takes the options for text files.
+  bool holds_sparse = false;
 
   /// It takes only uint8 rows by columns by red, green and blue.
   bool is_picture = false;

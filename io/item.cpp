@@ -1,5 +1,7 @@
 #include "io/item.h"
 
+#include "engine/core/runs.h"
+
 namespace ndc {
 namespace {
 
@@ -20,6 +22,17 @@ class EmittingSink final : public Sink {
 };
 
 }  // namespace
+
+Item item_copying(const Member& member, std::string path) {
+  Item item{.path = std::move(path), .metadata = metadata_of(member)};
+  if (const auto* numbers = std::get_if<SourcePtr>(&member)) {
+    item.numbers = {(*numbers)->type(),
+                    [source = *numbers](Sink& sink) { copy_elements(*source, sink); }};
+  } else {
+    item.records = member;
+  }
+  return item;
+}
 
 void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit) {
   EmittingSink sink(numbers.type.dtype, emit);

@@ -5,7 +5,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/file.h"
-#include "engine/core/group.h"
+#include "engine/core/structure.h"
 
 namespace ndc {
 
@@ -14,6 +14,9 @@ using Fill = std::function<void(Sink&)>;
 
 /// Takes the next bytes of a stream.
 using EmitBytes = std::function<void(std::string_view)>;
+
+/// Where an array goes in a container if no member is named.
+inline constexpr std::string_view default_member = "data";
 
 /// One thing to save: an array of numbers, text, a table, or a group without its members.
 struct Item {
@@ -26,10 +29,15 @@ struct Item {
   std::optional<Numbers> numbers = {};
   std::optional<Member> records = {};  ///< Text or a table.
   Metadata metadata = {};
+  StructurePtr structure =
+      nullptr;  ///< A format that holds sparse arrays takes their parts from here.
 
   bool is_group() const { return !numbers && !records; }
   Shape shape() const { return numbers ? numbers->type.shape : shape_of(records.value()); }
 };
+
+/// For an array or text that is there to be read, with its metadata.
+Item item_copying(const Member& member, std::string path);
 
 /// Hands an array's bytes to `emit`, in C order.
 void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit);

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "engine/core/file.h"
+#include "engine/core/structure.h"
 
 namespace ndc {
 namespace {
@@ -67,6 +68,28 @@ class ReopeningSource final : public Source {
   bool may_close() const override { return true; }
   std::string describe() const override { return address_; }
   Metadata metadata() const override { return metadata_of(route_()); }
+
+  StructurePtr structure() const override {
+    const auto current = [route = route_] { return std::get<SourcePtr>(route())->structure(); };
+    const StructurePtr now = current();
+    if (!now) return nullptr;
+    const auto routed = std::make_shared<Structure>();
+    if (is_sparse(now))
+      routed->sparse_parts = [current](SparseParts::Scheme scheme) {
+        return current()->sparse_parts(scheme);
+      };
+    for (std::size_t axis = 0; axis < now->dimensions.size(); ++axis) {
+      const Route to_coordinates{
+          route_.file, route_.key + '\2' + std::to_string(axis),
+          [current, axis] { return current()->dimensions[axis].coordinates().value(); }};
+      routed->dimensions.push_back(
+          {now->dimensions[axis].name, [current, axis, to_coordinates] {
+             const std::optional<Member> found = current()->dimensions[axis].coordinates();
+             return found ? std::optional(stand_in(*found, to_coordinates)) : std::nullopt;
+           }});
+    }
+    return routed;
+  }
 
  private:
   std::string address_;

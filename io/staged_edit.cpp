@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <set>
 
 #include "io/appending.h"
@@ -15,7 +16,7 @@ StagedEdit::StagedEdit(const std::string& path, const Format& format)
   if (!format.recognises(*replacement_.original())) {
     throw Error("cannot save into {}: it exists and is not in {} format", path, format.name);
   }
-  original_ = std::get<GroupPtr>(format.open(replacement_.original(), {}));
+  original_ = std::get<GroupPtr>(format.open(replacement_.original(), {.raw = true}));
   names_ = original_->names();
   for (const std::string& name : names_) members_[name];
 }
@@ -68,7 +69,15 @@ Opener StagedEdit::opener_of(const std::string& name) const {
   };
 }
 
-GroupPtr StagedEdit::content(const ReadOptions& /*options*/) const {
+void StagedEdit::keep_only(std::span<const Item> items) {
+  std::erase_if(names_, [&](const std::string& name) {
+    return std::none_of(items.begin(), items.end(),
+                        [&](const Item& item) { return item.path == name; }) &&
+           members_.erase(name) > 0;
+  });
+}
+
+GroupPtr StagedEdit::members() const {
   Listing listing{scratch_->name() + ":"};
   for (const std::string& name : names_) listing.members.emplace_back(name, opener_of(name));
   if (original_) listing.metadata = [original = original_] { return original->metadata(); };

@@ -11,8 +11,8 @@ namespace ndc {
 /// to a scratch file, as .npy, and commit() puts the new file together.
 class StagedEdit : public Edit {
  public:
-  void save(std::span<const Item> items, const StoreOptions& options) final;
-  GroupPtr content(const ReadOptions& options) const final;
+  void save(std::span<const Item> items, const StoreOptions& options) override;
+  Member content(const ReadOptions& /*options*/) const override { return members(); }
   void commit() final;
 
  protected:
@@ -30,6 +30,12 @@ class StagedEdit : public Edit {
 
   /// The members of the new file: the old ones in their order, and then those that are added.
   const std::vector<std::string>& names() const { return names_; }
+
+  /// Those members, as they are stored.
+  GroupPtr members() const;
+
+  /// Drops all the others.
+  void keep_only(std::span<const Item> items);
 
   /// Null for a member that stays as it was.
   const Staged* staged(const std::string& name) const;

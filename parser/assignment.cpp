@@ -30,7 +30,7 @@ class Place {
       const bool is_attribute = step.is(Kind::attribute);
       steps_.push_back(
           {load(scope),
-           is_attribute ? Value(std::string(step[0].text())) : evaluate(step[0], scope),
+           is_attribute ? Value(std::string(step[0].text())) : evaluate_index(step[0], scope),
            is_attribute});
     }
   }

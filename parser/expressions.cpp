@@ -1,11 +1,15 @@
 #include "parser/expressions.h"
 
+#include <algorithm>
+
+#include "parser/builtins/builtin.h"
 #include "parser/loops.h"
 #include "parser/postfix.h"
 #include "parser/syntax/literals.h"
 #include "parser/text/format_spec.h"
 #include "parser/text/value_text.h"
 #include "parser/values/convert.h"
+#include "parser/values/groups.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
 #include "parser/values/operators.h"
@@ -89,8 +93,7 @@ Value slice_value(const Syntax& slice, Scope& scope) {
 template <class Next>
 Value connect(bool conjunction, const Value& so_far, Next next) {
   if (!has_many_elements(so_far)) return to_truth(so_far) == conjunction ? next() : so_far;
-  return apply_ufunc(conjunction ? "logical_and" : "logical_or",
-                     {to_operand(so_far), to_operand(next())});
+  return call(conjunction ? "logical_and" : "logical_or", {so_far, next()});
 }
 
 /// From left to right, as a lone comparison can be too.
@@ -148,9 +151,7 @@ Value value_by_kind(const Syntax& node, Scope& scope) {
     case Kind::unary: return apply_unary(node[0].text(), evaluate(node[1], scope));
     case Kind::postfix: return evaluate_postfix(node, scope);
     case Kind::slice: return slice_value(node, scope);
-    case Kind::keyword:
-      throw Error("this array has no dimension named '{}'", node[0].text())
-          .hint("index it by position");
+    case Kind::keyword: throw Error("a name can only index an array");
     default: throw Error("* can only unpack into a call, a list or a tuple");
   }
 }
@@ -167,6 +168,26 @@ Value evaluate(const Syntax& expression, Scope& scope) {
       (expression.is(Kind::comparison) && expression.children.size() == 3))
     return arithmetic_value(expression, scope);
   return produce(span, [&] { return value_by_kind(expression, scope); });
+}
+
+Value evaluate_index(const Syntax& index, Scope& scope) {
+  const std::span<const Syntax> items =
+      index.is(Kind::tuple) ? index.children : std::span(&index, 1);
+  if (std::none_of(items.begin(), items.end(),
+                   [](const Syntax& item) { return item.is(Kind::keyword); }))
+    return evaluate(index, scope);
+  NamedValues keywords;
+  for (const Syntax& item : items) {
+    if (!item.is(Kind::keyword))
+      throw Error("an index is either all by name or all by position")
+          .at(item.span)
+          .hint("index twice, as in x[0][lat=3]");
+    const auto is_same = [&](const auto& earlier) { return earlier.first == item[0].text(); };
+    if (std::any_of(keywords.begin(), keywords.end(), is_same))
+      throw Error("the dimension '{}' comes twice", item[0].text()).at(item.span);
+    keywords.emplace_back(item[0].text(), evaluate(item[1], scope));
+  }
+  return dictionary_of(keywords);
 }
 
 void append_item(const Syntax& item, Scope& scope, std::vector<Value>& items) {

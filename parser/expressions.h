@@ -20,6 +20,9 @@ Value produce(const Span& span, Step step) {
   });
 }
 
+/// What is between the brackets of a subscript. Keywords make a dict.
+Value evaluate_index(const Syntax& index, Scope& scope);
+
 /// Adds an item's value, or all its values if it is starred.
 void append_item(const Syntax& item, Scope& scope, std::vector<Value>& items);
 

@@ -9,7 +9,7 @@ for purpose in "$@"; do
     build) wanted="$wanted g++ cmake ninja-build ccache pkg-config libcli11-dev tao-pegtl-dev \
 libeigen3-dev libhdf5-dev libsleef-dev libfmt-dev libdeflate-dev librandom123-dev \
 libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libminizip-dev libsnappy-dev libzstd-dev \
-nlohmann-json3-dev libedit-dev libpng-dev" ;;
+nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compiler" ;;
     test)
       wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base"
       if [ "$(uname -m)" = x86_64 ]; then wanted="$wanted qemu-user"; fi ;;

@@ -111,7 +111,7 @@ class Each {
     for (auto& entry : variables) {
       const auto* array = entry.second.as<NodePtr>();
       if (const auto* leaf = array != nullptr ? (*array)->as<op::Leaf>() : nullptr)
-        entry.second = make_leaf(leaf->source);
+        entry.second = Value(make_leaf(leaf->source), entry.second.kind());
     }
     session_.variables().restore(std::move(variables));
     for (const auto& [name, matches] : runs_.series) {

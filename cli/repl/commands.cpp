@@ -6,6 +6,7 @@
 #include "cli/help.h"
 #include "engine/exec/evaluate.h"
 #include "io/replacement.h"
+#include "parser/kinds/kind.h"
 #include "parser/values/iteration.h"
 
 namespace ndc {
@@ -32,7 +33,7 @@ void run_through(const Value& value) {
   struct Discard final : Sink {
     void write(const Region& /*region*/, const std::byte* /*data*/) override {}
   } discard;
-  if (const auto* array = value.as<NodePtr>()) write_array(*array, discard);
+  if (value.is<NodePtr>()) write_array(stored_values_of(value), discard);
   if (const auto* sequence = value.as<Sequence>()) {
     for (const Value& item : sequence->items()) run_through(item);
   }
@@ -49,6 +50,9 @@ Row summary_of(const Value& value) {
     const auto* leaf = (*array)->as<op::Leaf>();
     if ((*array)->ndim() == 0 && leaf != nullptr)
       return {{formatted("{}", (*array)->dtype())}, {value_text(value)}};
+    if (value.kind())
+      return {{formatted("{} {}", (*array)->dtype(), (*array)->shape())},
+              {value.kind()->summary()}};
     const std::string origin = leaf == nullptr           ? "not computed yet"
                                : leaf->source->is_held() ? "computed"
                                                          : leaf->source->describe();

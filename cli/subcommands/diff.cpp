@@ -7,6 +7,7 @@
 #include "cli/grid_text.h"
 #include "cli/json.h"
 #include "cli/streams.h"
+#include "cli/subcommands/mismatch.h"
 #include "cli/subcommands/subcommands.h"
 #include "io/files.h"
 #include "parser/values/groups.h"
@@ -168,7 +169,7 @@ class Comparison {
   }
 
   void compare_numbers(const std::string& path, const SourcePtr& first, const SourcePtr& second) {
-    const Mismatch found = compare(first, second, line_.diff.tolerance);
+    const Mismatch found = mismatch_between(first, second, line_.diff.tolerance);
     if (found.count == 0) return;
     const ArrayType& type = first->type();
     const DType other = second->type().dtype;

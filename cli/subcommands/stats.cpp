@@ -5,7 +5,9 @@
 #include "cli/printer.h"
 #include "cli/streams.h"
 #include "cli/subcommands/subcommands.h"
+#include "engine/exec/evaluate.h"
 #include "engine/routines/summary.h"
+#include "parser/kinds/kind.h"
 
 namespace ndc {
 namespace {
@@ -16,10 +18,15 @@ struct Figure {
   DType dtype = DType::int64;
 };
 
+Summary summary_of(const SourcePtr& array) {
+  const SourcePtr stored = computed_source(stored_values_of(value_of(array)));
+  return summarize(stored, array->type().size() - stored->type().size());
+}
+
 /// Text has only a count.
 std::array<Figure, 7> figures_of(const Member& member) {
   const auto* array = std::get_if<SourcePtr>(&member);
-  const Summary summary = array != nullptr ? summarize(*array) : Summary();
+  const Summary summary = array != nullptr ? summary_of(*array) : Summary();
   const DType dtype = array != nullptr ? (*array)->type().dtype : DType::int64;
   const auto count = [&](Index number) {
     return array != nullptr ? std::optional<Number>(Int128{number}) : std::nullopt;

@@ -33,16 +33,20 @@ std::byte* allocate(Index size) {
 
 }  // namespace
 
-Buffer::Buffer(Index size) {
+Buffer::Buffer(Index size, AllocatorPtr allocator) {
   require_memory(size);
-  data_ = {allocate(size), Release{size}};
+  std::byte* const data =
+      allocator ? allocator->allocate(size, static_cast<Index>(alignment)) : allocate(size);
+  data_ = {data, Release{size, std::move(allocator)}};
   const Index total = in_use += size;
   for (Index seen = peak; seen < total && !peak.compare_exchange_weak(seen, total);) {
   }
 }
 
 void Buffer::Release::operator()(std::byte* data) const {
-  if (size < smallest_mapping) {
+  if (allocator) {
+    allocator->release(data, size);
+  } else if (size < smallest_mapping) {
     operator delete(data, alignment);
   } else {
     munmap(data, size);

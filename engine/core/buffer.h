@@ -11,6 +11,15 @@ namespace ndc {
 /// the budget is. With the program itself it stays inside the 64 MiB that users are promised.
 inline constexpr Index budget_allowance = 40 * mebibyte;
 
+/// Where the bytes of a Buffer come from, if not from ndc's own supply.
+class Allocator {
+ public:
+  virtual ~Allocator() = default;
+  virtual std::byte* allocate(Index size, Index alignment) = 0;
+  virtual void release(std::byte* data, Index size) = 0;
+};
+using AllocatorPtr = std::shared_ptr<Allocator>;
+
 /// Uninitialised, cache-line-aligned bytes that count against the memory budget. All elements of
 /// arrays live in Buffers.
 class Buffer {
@@ -18,7 +27,7 @@ class Buffer {
   Buffer() = default;
 
   /// Throws if this would go past the budget and its allowance.
-  explicit Buffer(Index size);
+  explicit Buffer(Index size, AllocatorPtr allocator = nullptr);
 
   std::byte* data() const { return data_.get(); }
   Index size() const { return data_ ? data_.get_deleter().size : 0; }
@@ -26,9 +35,10 @@ class Buffer {
  private:
   struct Release {
     Index size;
+    AllocatorPtr allocator;
     void operator()(std::byte* data) const;
   };
-  std::unique_ptr<std::byte, Release> data_{nullptr, Release{0}};
+  std::unique_ptr<std::byte, Release> data_{nullptr, Release{0, nullptr}};
 };
 
 /// The bytes in all live Buffers.

@@ -36,21 +36,14 @@ class ListedGroup final : public Group {
   std::map<std::string_view, const Opener*> by_name_;
 };
 
-class DescribedSource final : public Source {
+class DescribedSource final : public ForwardingSource {
  public:
   DescribedSource(SourcePtr inner, MetadataReader metadata)
-      : Source(inner->type(), inner->layout(), inner->cost()),
-        inner_(std::move(inner)),
-        metadata_(std::move(metadata)) {}
+      : ForwardingSource(std::move(inner)), metadata_(std::move(metadata)) {}
 
-  void read(const Region& region, std::byte* out) const override { inner_->read(region, out); }
-  const std::byte* resident() const override { return inner_->resident(); }
-  bool is_held() const override { return inner_->is_held(); }
-  std::string describe() const override { return inner_->describe(); }
   Metadata metadata() const override { return metadata_(); }
 
  private:
-  SourcePtr inner_;
   MetadataReader metadata_;
 };
 

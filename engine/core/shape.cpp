@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <numeric>
 
 #include "engine/core/error.h"
@@ -90,6 +91,12 @@ int checked_ndim(Index ndim) {
   if (ndim > max_dimensions)
     throw Error("{} dimensions are more than the limit of {}", ndim, max_dimensions);
   return static_cast<int>(ndim);
+}
+
+Index ArrayType::nbytes() const {
+  Index bytes = 0;
+  return __builtin_mul_overflow(size(), itemsize(dtype), &bytes) ? std::numeric_limits<Index>::max()
+                                                                 : bytes;
 }
 
 void ArrayType::validate() const {

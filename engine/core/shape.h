@@ -58,7 +58,8 @@ struct ArrayType {
 
   int ndim() const { return static_cast<int>(shape.size()); }
   Index size() const { return element_count(shape); }
-  Index nbytes() const { return size() * itemsize(dtype); }
+  /// It stops at the largest Index, which only a sparse array's shape can reach.
+  Index nbytes() const;
 
   /// Throws for a negative length, too many dimensions, or a size past 64 bits.
   void validate() const;

@@ -40,6 +40,9 @@ struct ReadCost {
   void alternate_with(const ReadCost& other);
 };
 
+struct Structure;
+using StructurePtr = std::shared_ptr<const Structure>;
+
 /// An array that can be read one box at a time. Opening one reads no elements.
 class Source {
  public:
@@ -72,12 +75,33 @@ class Source {
 
   virtual Metadata metadata() const { return {}; }
 
+  /// Null for a plain array.
+  virtual StructurePtr structure() const { return nullptr; }
+
  private:
   ArrayType type_;
   Layout layout_;
   ReadCost cost_;
 };
 using SourcePtr = std::shared_ptr<const Source>;
+
+/// Answers as another source does, for a subclass to change something.
+class ForwardingSource : public Source {
+ public:
+  explicit ForwardingSource(SourcePtr inner)
+      : Source(inner->type(), inner->layout(), inner->cost()), inner_(std::move(inner)) {}
+
+  void read(const Region& region, std::byte* out) const override { inner_->read(region, out); }
+  const std::byte* resident() const override { return inner_->resident(); }
+  bool is_held() const override { return inner_->is_held(); }
+  bool may_close() const override { return inner_->may_close(); }
+  std::string describe() const override { return inner_->describe(); }
+  Metadata metadata() const override { return inner_->metadata(); }
+  StructurePtr structure() const override { return inner_->structure(); }
+
+ private:
+  SourcePtr inner_;
+};
 
 /// A Source whose read() is `read`.
 SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,

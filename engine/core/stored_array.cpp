@@ -23,10 +23,10 @@ bool StoredArray::would_spill() const {
   return in_memory_for_.empty() && type().size() > 1 && !has_room_to_hold(type().nbytes());
 }
 
-void StoredArray::allocate() {
+void StoredArray::allocate(AllocatorPtr allocator) {
   if (!in_memory_for_.empty()) require_memory_for(in_memory_for_, type().nbytes());
-  if (!would_spill()) {
-    memory_ = Buffer(type().nbytes());
+  if (allocator || !would_spill()) {
+    memory_ = Buffer(type().nbytes(), std::move(allocator));
     return;
   }
   try {

@@ -20,7 +20,8 @@ class StoredArray final : public Source, public Sink {
   /// An array that is allocated, and stays in memory whatever the budget.
   static std::shared_ptr<StoredArray> in_memory(const ArrayType& type);
 
-  void allocate();
+  /// With an allocator it never spills.
+  void allocate(AllocatorPtr allocator = nullptr);
 
   /// Whether allocate() would now choose a file.
   bool would_spill() const;

@@ -54,15 +54,19 @@ struct Walk {
 std::vector<Visit> candidates_in(const GroupPtr& group, bool counts_text) {
   std::vector<Visit> arrays;
   std::vector<Visit> texts;
+  std::vector<Visit> scales;
   walk(group, [&](const Visit& visit) {
     if (!visit.member) {
       if (!visit.is_dead_end()) arrays.push_back(visit);
-    } else if (!plain_group_in(*visit.member) && !metadata_of(*visit.member).is_dimension_scale) {
-      (!counts_text && std::holds_alternative<TextPtr>(*visit.member) ? texts : arrays)
+    } else if (!plain_group_in(*visit.member)) {
+      const bool is_text = !counts_text && std::holds_alternative<TextPtr>(*visit.member);
+      (metadata_of(*visit.member).is_dimension_scale ? scales
+       : is_text                                     ? texts
+                                                     : arrays)
           .push_back(visit);
     }
   });
-  return arrays.empty() ? texts : arrays;
+  return !arrays.empty() ? arrays : !texts.empty() ? texts : scales;
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ bool is_scalar_of_held(const Fusion& fusion) {
 void run_stage(Stage stage, Sink* final_sink) {
   std::vector<Sink*> sinks;
   for (const Stage::Result& result : stage.results) {
-    result.array->allocate();
+    result.array->allocate(result.allocator);
     sinks.push_back(result.array.get());
   }
   if (sinks.empty()) sinks.push_back(final_sink);
@@ -112,6 +112,22 @@ class NumberSink final : public Sink {
 void compute(std::span<const NodePtr> arrays) {
   require_leave_to_compute(arrays);
   run_plan(plan_to_keep(arrays), nullptr);
+}
+
+SourcePtr computed_source(const NodePtr& array) {
+  compute({&array, 1});
+  return array->as<op::Leaf>()->source;
+}
+
+SourcePtr resident_source(const NodePtr& array, std::string_view work) {
+  const auto* leaf = array->as<op::Leaf>();
+  if (leaf != nullptr && leaf->source->resident() != nullptr &&
+      leaf->source->layout().order == c_order(array->ndim()))
+    return leaf->source;
+  const auto copy = std::make_shared<StoredArray>(array->type(), "memory", work);
+  copy->allocate();
+  write_array(array, *copy);
+  return copy;
 }
 
 void write_array(const NodePtr& array, Sink& sink) {

@@ -13,6 +13,12 @@ namespace ndc {
 /// Computes the arrays together, and keeps their elements: each becomes a leaf.
 void compute(std::span<const NodePtr> arrays);
 
+/// Computes the array, and gives its elements.
+SourcePtr computed_source(const NodePtr& array);
+
+/// The same, resident and in C order. `work` is what a refusal blames.
+SourcePtr resident_source(const NodePtr& array, std::string_view work);
+
 /// Streams the array to a sink. Only reductions on the way are kept.
 void write_array(const NodePtr& array, Sink& sink);
 

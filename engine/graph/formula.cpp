@@ -42,6 +42,9 @@ NodePtr operator&(const Term& x, const Term& y) { return each("bitwise_and", x, 
 NodePtr operator|(const Term& x, const Term& y) { return each("bitwise_or", x, y); }
 
 NodePtr equal(const Term& x, const Term& y) { return each("equal", x, y); }
+NodePtr equal_or_both_nan(const Term& x, const Term& y) {
+  return equal(x, y) | (each("isnan", x) & each("isnan", y));
+}
 NodePtr not_equal(const Term& x, const Term& y) { return each("not_equal", x, y); }
 NodePtr less(const Term& x, const Term& y) { return each("less", x, y); }
 NodePtr less_equal(const Term& x, const Term& y) { return each("less_equal", x, y); }

@@ -34,6 +34,7 @@ NodePtr operator&(const Term& x, const Term& y);
 NodePtr operator|(const Term& x, const Term& y);
 
 NodePtr equal(const Term& x, const Term& y);
+NodePtr equal_or_both_nan(const Term& x, const Term& y);
 NodePtr not_equal(const Term& x, const Term& y);
 NodePtr less(const Term& x, const Term& y);
 NodePtr less_equal(const Term& x, const Term& y);

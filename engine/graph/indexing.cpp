@@ -6,27 +6,11 @@
 
 #include "engine/core/error.h"
 #include "engine/graph/elementwise.h"
+#include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 
 namespace ndc {
 namespace {
-
-struct Selection {
-  Shape shape;
-  IndexMap map;
-
-  void add_slice(const Slice& slice, Index length) {
-    const Interval range = slice.within(length);
-    map.push_back(
-        AxisMap::along(static_cast<int>(shape.size()), range.count, range.start, range.step));
-    shape.push_back(range.count);
-  }
-
-  void add_position(Index position, Index length) {
-    require_in_bounds(position, std::ssize(map), length);
-    map.push_back({position < 0 ? position + length : position});
-  }
-};
 
 template <class Kind>
 Index count_of(const std::vector<Subscript>& subscripts) {
@@ -34,7 +18,16 @@ Index count_of(const std::vector<Subscript>& subscripts) {
                        [](const Subscript& item) { return std::holds_alternative<Kind>(item); });
 }
 
-Selection select(const Shape& shape, std::vector<Subscript> subscripts) {
+}  // namespace
+
+IndexMap Selection::map() const {
+  IndexMap entries;
+  for (const auto& [positions, axis] : parts)
+    entries.push_back(AxisMap::along(axis, positions.count, positions.start, positions.step));
+  return entries;
+}
+
+Selection selection_of(const Shape& shape, std::vector<Subscript> subscripts) {
   const Index indexed = count_of<Index>(subscripts) + count_of<Slice>(subscripts);
   if (indexed > std::ssize(shape)) {
     throw Error("too many indices: {} for an array of shape {}", indexed, shape);
@@ -44,24 +37,26 @@ Selection select(const Shape& shape, std::vector<Subscript> subscripts) {
   if (ellipses == 0) subscripts.emplace_back(Ellipsis{});
 
   Selection selection;
-  const auto next_length = [&] { return shape[selection.map.size()]; };
+  const auto add_slice = [&](const Slice& slice) {
+    const Interval range = slice.within(shape[selection.parts.size()]);
+    selection.parts.push_back({range, static_cast<int>(selection.shape.size())});
+    selection.shape.push_back(range.count);
+  };
   for (const Subscript& item : subscripts) {
     if (const auto* position = std::get_if<Index>(&item)) {
-      selection.add_position(*position, next_length());
+      const Index length = shape[selection.parts.size()];
+      require_in_bounds(*position, std::ssize(selection.parts), length);
+      selection.parts.push_back({{*position < 0 ? *position + length : *position}});
     } else if (const auto* slice = std::get_if<Slice>(&item)) {
-      selection.add_slice(*slice, next_length());
+      add_slice(*slice);
     } else if (std::holds_alternative<NewAxis>(item)) {
       selection.shape.push_back(1);
     } else {
-      for (Index left = std::ssize(shape) - indexed; left > 0; --left) {
-        selection.add_slice({}, next_length());
-      }
+      for (Index left = std::ssize(shape) - indexed; left > 0; --left) add_slice({});
     }
   }
   return selection;
 }
-
-}  // namespace
 
 void require_in_bounds(Int128 position, Index axis, Index length) {
   if (position < -length || position >= length) {
@@ -85,27 +80,38 @@ Interval Slice::within(Index length) const {
 }
 
 NodePtr subscript(const NodePtr& array, const std::vector<Subscript>& subscripts) {
-  Selection selection = select(array->shape(), subscripts);
-  return view(array, std::move(selection.shape), std::move(selection.map));
+  const Selection selection = selection_of(array->shape(), subscripts);
+  const Placement old = placement_of(*array);
+  Strides strides(selection.shape.size());
+  for (int axis = 0; axis < array->ndim(); ++axis) {
+    const auto& [positions, target] = selection.parts[axis];
+    if (target == AxisMap::fixed) continue;
+    // A step that overflows selects one element, so the stride does not matter.
+    __builtin_mul_overflow(old.strides[axis], positions.count > 0 ? positions.step : 1,
+                           &strides[target]);
+  }
+  return placed(view(array, selection.shape, selection.map()),
+                {std::move(strides), old.is_in_file});
 }
 
 NodePtr with_assigned(const NodePtr& array, const std::vector<Subscript>& subscripts,
                       const NodePtr& value) {
-  const Selection selection = select(array->shape(), subscripts);
+  const Selection selection = selection_of(array->shape(), subscripts);
   const NodePtr filled = fitted_to(cast(value, array->dtype()), selection.shape);
   if (filled->size() == 0) return array;
 
   // The patch has the array's axes and runs forward along each of them.
-  Region region = operand_region(selection.map, whole_region(selection.shape));
+  const IndexMap map = selection.map();
+  Region region = operand_region(map, whole_region(selection.shape));
   IndexMap inverse(selection.shape.size());
   for (int axis = 0; axis < array->ndim(); ++axis) {
-    const AxisMap& entry = selection.map[axis];
+    const AxisMap& entry = map[axis];
     if (entry.axis == AxisMap::fixed) continue;
     inverse[entry.axis] =
         entry.step > 0 ? AxisMap{0, 1, axis} : AxisMap{region[axis].count - 1, -1, axis};
   }
   NodePtr patch = view(filled, shape_of(region), std::move(inverse));
-  if (patch->shape() == array->shape()) return patch;
+  if (patch->shape() == array->shape()) return as_new_array(std::move(patch));
   return make_node(array->type(), op::Patch{std::move(region)}, {array, patch});
 }
 

@@ -23,6 +23,21 @@ struct Ellipsis {};
 /// One item of a basic index.
 using Subscript = std::variant<Index, Slice, NewAxis, Ellipsis>;
 
+/// What a basic index, or another view, takes from an array.
+struct Selection {
+  struct Part {
+    Interval positions;         ///< The step may be negative, and the count 0.
+    int axis = AxisMap::fixed;  ///< Of the result. It is `fixed` if the result lacks this axis.
+  };
+
+  Shape shape;
+  std::vector<Part> parts;  ///< For each axis of the array.
+
+  IndexMap map() const;
+};
+
+Selection selection_of(const Shape& shape, std::vector<Subscript> subscripts);
+
 /// A negative position counts from the end.
 void require_in_bounds(Int128 position, Index axis, Index length);
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/core/stored_array.h"
+#include "engine/graph/placement.h"
 
 namespace ndc {
 
@@ -24,6 +25,7 @@ void Node::sum_weights() {
 }
 
 void Node::settle(SourcePtr result) {
+  if (as<op::Leaf>()) placement_ = std::make_shared<Placement>(placement_of(*this));
   operation_ = op::Leaf{std::move(result)};
   operands_.clear();
   weight_ = 1;

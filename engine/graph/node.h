@@ -14,6 +14,7 @@
 namespace ndc {
 
 class Node;
+struct Placement;
 class StoredArray;
 using NodePtr = std::shared_ptr<Node>;
 
@@ -125,6 +126,10 @@ class Node {
   Index work_spent() const { return work_spent_; }
   void spend(Index work) { work_spent_ += std::min(work, Index{1} << 32); }
 
+  /// Null for the usual one; see placement.h.
+  const Placement* placement() const { return placement_.get(); }
+  void place(std::shared_ptr<const Placement> placement) { placement_ = std::move(placement); }
+
   /// Becomes a leaf over its computed elements, so that no later use computes them again.
   void settle(SourcePtr result);
 
@@ -134,6 +139,7 @@ class Node {
   ArrayType type_;
   Operation operation_;
   std::vector<NodePtr> operands_;
+  std::shared_ptr<const Placement> placement_;
   Index weight_ = 1;
   Index work_spent_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "engine/core/error.h"
 #include "engine/graph/elementwise.h"
+#include "engine/graph/placement.h"
 #include "engine/graph/scalars.h"
 
 namespace ndc {
@@ -15,22 +16,18 @@ Shape without_ones(Shape shape) {
   return shape;
 }
 
-Shape resolve_unknown_length(const ArrayType& from, Shape shape) {
-  const auto is_unknown = [](Index length) { return length < 0; };
-  if (std::count_if(shape.begin(), shape.end(), is_unknown) > 1) {
-    throw Error("shape {} has more than one unknown length", shape);
+NodePtr rearranged(const NodePtr& array, Shape shape) {
+  if (array->as<op::Reshape>()) return rearranged(array->operands()[0], std::move(shape));
+  if (array->size() == 0 || without_ones(shape) != without_ones(array->shape())) {
+    return make_node({array->dtype(), std::move(shape)}, op::Reshape{}, {array});
   }
-  const Shape given = shape;
-  const auto unknown = std::find_if(shape.begin(), shape.end(), is_unknown);
-  if (unknown != shape.end()) *unknown = 1;
-  ArrayType{from.dtype, shape}.validate();
-  const Index known = element_count(shape);
-  if (unknown != shape.end() && known > 0) *unknown = from.size() / known;
-  if (element_count(shape) != from.size() || (unknown != shape.end() && known == 0)) {
-    throw Error("cannot reshape {}, which has {}, to {}", from.shape,
-                counted(from.size(), "element"), given);
+  IndexMap map;
+  int axis = 0;
+  for (const Index length : array->shape()) {
+    while (length > 1 && shape[axis] == 1) ++axis;
+    map.push_back(AxisMap::along(length > 1 ? axis++ : axis, length));
   }
-  return shape;
+  return view(array, std::move(shape), std::move(map));
 }
 
 }  // namespace
@@ -55,7 +52,14 @@ NodePtr broadcast_to(const NodePtr& array, const Shape& shape) {
       !std::equal(from.rbegin(), from.rend(), shape.rbegin(), stretches)) {
     throw Error("shape {} does not broadcast to {}", from, shape);
   }
-  return view(array, shape, broadcast_map(from, static_cast<int>(shape.size())));
+  if (shape == from) return array;
+  const Placement old = placement_of(*array);
+  Strides strides(shape.size());
+  for (std::size_t back = 1; back <= from.size(); ++back)
+    strides[shape.size() - back] =
+        from[from.size() - back] == 1 ? 0 : old.strides[from.size() - back];
+  return placed(view(array, shape, broadcast_map(from, static_cast<int>(shape.size()))),
+                {std::move(strides), old.is_in_file});
 }
 
 NodePtr transpose(const NodePtr& array) {
@@ -72,22 +76,33 @@ NodePtr transpose(const NodePtr& array, const std::vector<Index>& axes) {
   for (int axis = 0; axis < array->ndim(); ++axis) {
     map[order[axis]] = AxisMap::along(axis, array->shape()[order[axis]]);
   }
-  return view(array, permuted(array->shape(), order), std::move(map));
+  const Placement old = placement_of(*array);
+  return placed(view(array, permuted(array->shape(), order), std::move(map)),
+                {permuted(old.strides, order), old.is_in_file});
+}
+
+Shape resolved_shape(const Shape& from, Shape shape) {
+  const auto is_unknown = [](Index length) { return length < 0; };
+  if (std::count_if(shape.begin(), shape.end(), is_unknown) > 1) {
+    throw Error("shape {} has more than one unknown length", shape);
+  }
+  const Index size = element_count(from);
+  const Shape given = shape;
+  const auto unknown = std::find_if(shape.begin(), shape.end(), is_unknown);
+  if (unknown != shape.end()) *unknown = 1;
+  ArrayType{DType::boolean, shape}.validate();
+  const Index known = element_count(shape);
+  if (unknown != shape.end() && known > 0) *unknown = size / known;
+  if (element_count(shape) != size || (unknown != shape.end() && known == 0)) {
+    throw Error("cannot reshape {}, which has {}, to {}", from, counted(size, "element"), given);
+  }
+  return shape;
 }
 
 NodePtr reshape(const NodePtr& array, Shape shape) {
-  shape = resolve_unknown_length(array->type(), std::move(shape));
-  if (array->as<op::Reshape>()) return reshape(array->operands()[0], std::move(shape));
-  if (array->size() == 0 || without_ones(shape) != without_ones(array->shape())) {
-    return make_node({array->dtype(), std::move(shape)}, op::Reshape{}, {array});
-  }
-  IndexMap map;
-  int axis = 0;
-  for (const Index length : array->shape()) {
-    while (length > 1 && shape[axis] == 1) ++axis;
-    map.push_back(AxisMap::along(length > 1 ? axis++ : axis, length));
-  }
-  return view(array, std::move(shape), std::move(map));
+  shape = resolved_shape(array->shape(), std::move(shape));
+  if (shape == array->shape()) return array;
+  return placed(rearranged(array, shape), reshaped_placement(*array, shape));
 }
 
 NodePtr expand_dims(const NodePtr& array, Index axis) {

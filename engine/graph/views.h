@@ -18,7 +18,11 @@ NodePtr broadcast_to(const NodePtr& array, const Shape& shape);
 NodePtr transpose(const NodePtr& array);
 NodePtr transpose(const NodePtr& array, const std::vector<Index>& axes);
 
-/// In C order. One length may be negative, to be worked out from the others.
+/// `shape`, with any one negative length worked out. Throws unless it has as many elements as
+/// `from`.
+Shape resolved_shape(const Shape& from, Shape shape);
+
+/// In C order, to the resolved_shape().
 NodePtr reshape(const NodePtr& array, Shape shape);
 
 /// Inserts an axis of length 1, which gets the number `axis`.

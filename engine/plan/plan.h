@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/core/buffer.h"
 #include "engine/core/stored_array.h"
 #include "engine/vm/program.h"
 
@@ -14,6 +15,7 @@ struct Stage {
   struct Result {
     std::shared_ptr<StoredArray> array;
     NodePtr node = nullptr;  ///< Settles on the array, if there is one.
+    AllocatorPtr allocator = nullptr;
   };
 
   Fusion fusion;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/core/text.h"
+#include "engine/graph/placement.h"
 #include "engine/plan/fuser.h"
 #include "engine/plan/tiling.h"
 #include "engine/sources/derived.h"
@@ -138,7 +139,15 @@ Plan plan_to_keep(std::span<const NodePtr> roots) {
       planner.store(root);
     }
   }
-  return planner.take_plan();
+  Plan plan = planner.take_plan();
+  for (Stage& stage : plan) {
+    for (Stage::Result& result : stage.results) {
+      const Placement* placement = result.node ? result.node->placement() : nullptr;
+      if (placement != nullptr && std::count(roots.begin(), roots.end(), result.node) > 0)
+        result.allocator = placement->allocator;
+    }
+  }
+  return plan;
 }
 
 Plan plan_to_write(const NodePtr& root, bool sequential_sink, bool will_run) {

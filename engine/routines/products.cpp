@@ -17,38 +17,6 @@
 namespace ndc {
 namespace {
 
-using Product = NodePtr (*)(const NodePtr&, const NodePtr&);
-
-/// Any dtype's sums of `terms` products, from a `product` that knows float32, float64 and uint64.
-NodePtr in_any_dtype(std::string_view name, Product product, const NodePtr& left,
-                     const NodePtr& right, Index terms) {
-  const DType dtype = promote(left->dtype(), right->dtype());
-  const auto as = [&](DType working, const NodePtr& x, const NodePtr& y) {
-    return product(cast(x, working), cast(y, working));
-  };
-  if (is_complex(dtype)) {
-    const auto part = [&](std::string_view of_left, std::string_view of_right) {
-      return as(real_part_of(dtype), each(of_left, left), each(of_right, right));
-    };
-    return cast(complex_from(part("real", "real") - part("imag", "imag"),
-                             part("real", "imag") + part("imag", "real")),
-                dtype);
-  }
-  if (is_inexact(dtype)) return cast(as(computed_as(dtype), left, right), dtype);
-
-  // Floats are faster, and exact while no sum can pass 2**53.
-  const NodePtr estimate = as(DType::float64, left, right);
-  if (itemsize(dtype) <= 2 && terms < Index{1} << 21)
-    return cast(cast(estimate, DType::int64), dtype, name);
-  NodePtr exact;
-  {
-    const CurrentSpan wraps_on_purpose({});
-    exact = cast(as(DType::uint64, left, right), accumulated_dtype(dtype));
-  }
-  return itemsize(dtype) == 8 ? watched_for_wrapping(name, exact, estimate)
-                              : cast(exact, dtype, name);
-}
-
 /// The blocks follow from the shapes alone, and so do the bits of the result.
 struct Blocks {
   Index rows;
@@ -235,12 +203,44 @@ NodePtr real_sliding_products(const NodePtr& x, const NodePtr& weights) {
 
 }  // namespace
 
-NodePtr matmul(const NodePtr& left, const NodePtr& right) {
-  if (left->ndim() == 0 || right->ndim() == 0 ||
-      left->length(-1) != right->length(right->ndim() == 1 ? -1 : -2)) {
-    throw Error("shapes {} and {} do not line up for a matrix product", left->shape(),
-                right->shape());
+NodePtr in_any_dtype(std::string_view name, const RealProduct& product, const NodePtr& left,
+                     const NodePtr& right, Index terms) {
+  const DType dtype = promote(left->dtype(), right->dtype());
+  const auto as = [&](DType working, const NodePtr& x, const NodePtr& y) {
+    return product(cast(x, working), cast(y, working));
+  };
+  if (is_complex(dtype)) {
+    const auto part = [&](std::string_view of_left, std::string_view of_right) {
+      return as(real_part_of(dtype), each(of_left, left), each(of_right, right));
+    };
+    return cast(complex_from(part("real", "real") - part("imag", "imag"),
+                             part("real", "imag") + part("imag", "real")),
+                dtype);
   }
+  if (is_inexact(dtype)) return cast(as(computed_as(dtype), left, right), dtype);
+
+  // Floats are faster, and exact while no sum can pass 2**53.
+  const NodePtr estimate = as(DType::float64, left, right);
+  if (itemsize(dtype) <= 2 && terms < Index{1} << 21)
+    return cast(cast(estimate, DType::int64), dtype, name);
+  NodePtr exact;
+  {
+    const CurrentSpan wraps_on_purpose({});
+    exact = cast(as(DType::uint64, left, right), accumulated_dtype(dtype));
+  }
+  return itemsize(dtype) == 8 ? watched_for_wrapping(name, exact, estimate)
+                              : cast(exact, dtype, name);
+}
+
+void require_lined_up(const Shape& left, const Shape& right) {
+  if (!left.empty() && !right.empty() &&
+      left.back() == right[right.size() - (right.size() == 1 ? 1 : 2)])
+    return;
+  throw Error("shapes {} and {} do not line up for a matrix product", left, right);
+}
+
+NodePtr matmul(const NodePtr& left, const NodePtr& right) {
+  require_lined_up(left->shape(), right->shape());
   NodePtr product =
       matrix_product(with_ndim(left, 2), right->ndim() == 1 ? expand_dims(right, 1) : right);
   if (left->ndim() == 1) product = subscript_axis(product, -2, 0);

@@ -91,9 +91,10 @@ Number as_element(Wide value, DType dtype) {
 
 }  // namespace
 
-Summary summarize(const SourcePtr& source) {
+Summary summarize(const SourcePtr& source, Index zeros) {
   const DType dtype = source->type().dtype;
   Tally total;
+  for (Moments& part : total.parts) part.add({.count = zeros, .least = 0, .greatest = 0});
   scan_tiles({&source, 1}, [&](const Region& tile, std::span<const std::byte* const> data) {
     const Index count = element_count(shape_of(tile));
     ScratchFrame frame;
@@ -105,7 +106,7 @@ Summary summarize(const SourcePtr& source) {
     };
   });
   const auto& [real, imag] = total.parts;
-  Summary summary{total.nans, source->type().size() - real.count - total.nans};
+  Summary summary{total.nans, source->type().size() + zeros - real.count - total.nans};
   if (real.count == 0) return summary;
   summary.deviation =
       static_cast<double>(std::sqrt((real.squares + imag.squares) / static_cast<Wide>(real.count)));

@@ -18,7 +18,7 @@ struct Summary {
   std::optional<Number> deviation = {};
 };
 
-/// Reads each element once.
-Summary summarize(const SourcePtr& source);
+/// Of the source's elements, which it reads once, and of so many more zeros.
+Summary summarize(const SourcePtr& source, Index zeros = 0);
 
 }  // namespace ndc

@@ -7,6 +7,7 @@
 #include "engine/core/warnings.h"
 #include "io/hdf5/stored_values.h"
 #include "io/records/packing.h"
+#include "io/sparse_members.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -93,9 +94,7 @@ std::optional<Member> read_attribute(hid_t object, const std::string& name,
 
 std::string text_attribute(hid_t object, const std::string& name) {
   try {
-    const std::optional<Member> value = read_attribute(object, name, "");
-    const auto* text = value ? std::get_if<TextPtr>(&*value) : nullptr;
-    return text != nullptr && (*text)->size() == 1 ? (*text)->read(0, 1)[0] : "";
+    return lone_string(read_attribute(object, name, ""));
   } catch (const Error&) {
     return "";  // Whatever it is, it is not text.
   }

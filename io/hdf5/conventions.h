@@ -19,6 +19,9 @@ Decoded decode_netcdf(const Dataset& dataset, const Member& stored);
 Decoded decode_matlab(const Dataset& dataset, const Member& stored,
                       const std::string& matlab_class);
 
+/// MATLAB stores bools as uint8.
+SourcePtr as_logical(const SourcePtr& bytes);
+
 Decoded apply_conventions(const Dataset& dataset, const Member& stored);
 
 /// Whether new numbers could not simply be stored beside the old ones.

@@ -77,7 +77,7 @@ Metadata stored_metadata(const Dataset& dataset) {
   metadata.stored_as = element_of(*dataset.type).description;
   if (H5Pget_layout(dataset.creation) == H5D_VIRTUAL) metadata.stored_as = "a virtual dataset";
   metadata.has_no_shape = dataset.has_no_shape;
-  metadata.is_dimension_scale = text_attribute(dataset.id(), "CLASS") == "DIMENSION_SCALE";
+  metadata.is_dimension_scale = is_scale(dataset.id());
   try {
     pipeline.require_filters();
     require_other_files(dataset);
@@ -150,15 +150,28 @@ void ElementReader::decode(std::byte* data, Index count) const {
 Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
   Decoded decoded{open_as_stored(dataset)};
   if (!options.raw) decoded = apply_conventions(*dataset, decoded.member);
-  const auto metadata = [dataset, amend = decoded.amend, raw = options.raw] {
+  const auto structure = [dataset, shape = shape_of(decoded.member),
+                          raw = options.raw]() -> StructurePtr {
+    dataset->object->file()->require_unchanged();
+    const Lock lock;
+    return raw ? nullptr : dimensions_of(dataset, shape);
+  };
+  const auto metadata = [dataset, structure, amend = decoded.amend] {
     dataset->object->file()->require_unchanged();
     const Lock lock;
     Metadata found = stored_metadata(*dataset);
-    if (!raw) found.dimension_names = dimension_names(*dataset, found.is_dimension_scale);
+    found.dimension_names = dimension_names_in(structure());
+    // A copy gets these again, where they are still true of it.
+    std::vector<std::string>& spent = found.spent_attributes;
+    if (!found.dimension_names.empty()) spent.emplace_back("DIMENSION_LABELS");
+    if (found.dimension_names.size() == 1 && found.is_dimension_scale)
+      spent.insert(spent.end(), {"CLASS", "NAME"});
     if (amend) amend(found);
     return found;
   };
-  return with_metadata(decoded.member, metadata);
+  Member member = with_metadata(decoded.member, metadata);
+  const auto* numbers = std::get_if<SourcePtr>(&member);
+  return numbers != nullptr ? with_structure(*numbers, structure) : member;
 }
 
 }  // namespace ndc::hdf5

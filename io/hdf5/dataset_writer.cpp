@@ -128,6 +128,18 @@ DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOpti
   return dataset;
 }
 
+DatasetPtr write_unfilled(const Output& output, const std::string& path, Index length,
+                          const StoreOptions& options) {
+  const Creation creation({length}, sizeof(float), options);
+  const std::string address = output.file->name() + ":/" + path;
+  output.reserve(0);
+  Handle id(
+      H5Dcreate_anon(output.id(), H5T_IEEE_F32BE, creation.space, creation.properties, H5P_DEFAULT),
+      output.action());
+  return std::make_shared<Dataset>(std::make_shared<Object>(std::move(id), output.opened, address),
+                                   address);
+}
+
 bool can_extend(const Dataset& dataset, const Item& item, Index rows) {
   if (!item.numbers || dataset.chunk().empty() || !Pipeline(dataset).is_writable()) return false;
   return takes_native_numbers(dataset) &&

@@ -13,6 +13,10 @@ namespace ndc::hdf5 {
 DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options,
                          const Dataset* model = nullptr);
 
+/// A 1-D dataset that takes no room for its elements, also without a link. The Lock must be held.
+DatasetPtr write_unfilled(const Output& output, const std::string& path, Index length,
+                          const StoreOptions& options);
+
 /// Whether extend() can add the item's rows without writing the old ones again. The Lock must be
 /// held.
 bool can_extend(const Dataset& dataset, const Item& item, Index rows);

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view reading = "read a dimension scale";
 
 /// Where the first scale of each axis is, or HADDR_UNDEF.
-std::vector<haddr_t> scales_of(const Dataset& dataset) {
+std::vector<haddr_t> scale_places(const Dataset& dataset) {
   std::vector<haddr_t> places(dataset.shape.size(), HADDR_UNDEF);
   if (H5Aexists(dataset.id(), "DIMENSION_LIST") <= 0) return places;
   const Handle attribute(H5Aopen(dataset.id(), "DIMENSION_LIST", H5P_DEFAULT), reading);
@@ -38,30 +38,29 @@ Shape shape_at(hid_t file, haddr_t place) {
   return shape_in(Handle(H5Dget_space(object), reading), "a netCDF variable").value_or(Shape());
 }
 
+Index longest_use(hid_t file, hid_t scale, Index own_length) {
+  Index longest = own_length;
+  for (const auto& [variable, axis] : uses_of(scale)) {
+    const Shape shape = shape_at(file, variable);
+    if (axis < shape.size()) longest = std::max(longest, shape[axis]);
+  }
+  return longest;
+}
+
 /// 0 unless the scale is a netCDF dimension.
 Index longest_variable(hid_t file, haddr_t place) {
   const Shape own = shape_at(file, place);
   if (own.empty()) return 0;
   const Handle scale(H5Oopen_by_addr(file, place), reading);
-  if (H5Aexists(scale, "_Netcdf4Dimid") <= 0) return 0;
-  if (H5Aexists(scale, "REFERENCE_LIST") <= 0) return own[0];
-  struct Use {
-    hobj_ref_t variable;
-    std::uint64_t axis;
-  };
-  const Handle type(H5Tcreate(H5T_COMPOUND, sizeof(Use)), reading);
-  check(H5Tinsert(type, "dataset", offsetof(Use, variable), H5T_STD_REF_OBJ), reading);
-  check(H5Tinsert(type, "dimension", offsetof(Use, axis), H5T_NATIVE_UINT64), reading);
-  const Handle attribute(H5Aopen(scale, "REFERENCE_LIST", H5P_DEFAULT), reading);
-  std::vector<Use> uses(
-      check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), reading)), reading));
-  if (!uses.empty()) check(H5Aread(attribute, type, uses.data()), reading);
-  Index longest = own[0];
-  for (const auto& [variable, axis] : uses) {
-    const Shape shape = shape_at(file, variable);
-    if (axis < shape.size()) longest = std::max(longest, shape[axis]);
-  }
-  return longest;
+  return H5Aexists(scale, "_Netcdf4Dimid") > 0 ? longest_use(file, scale, own[0]) : 0;
+}
+
+Strings labels_of(const Dataset& dataset) {
+  const std::optional<Member> labels =
+      read_attribute(dataset.id(), "DIMENSION_LABELS", dataset.address);
+  const auto* text = labels ? std::get_if<TextPtr>(&*labels) : nullptr;
+  const Index ndim = std::ssize(dataset.shape);
+  return text != nullptr && (*text)->size() == ndim ? (*text)->read(0, ndim) : Strings(ndim);
 }
 
 SourcePtr padded(const SourcePtr& stored, const Shape& shape,
@@ -87,33 +86,82 @@ SourcePtr padded(const SourcePtr& stored, const Shape& shape,
 }  // namespace
 
 bool is_bare_dimension(hid_t dataset) {
-  return text_attribute(dataset, "NAME")
-      .starts_with("This is a netCDF dimension but not a netCDF variable");
+  return text_attribute(dataset, "NAME").starts_with(bare_dimension_mark);
 }
 
-std::vector<std::string> dimension_names(const Dataset& dataset, bool is_scale) {
-  Strings names;
-  for (const haddr_t scale : scales_of(dataset))
-    names.push_back(scale == HADDR_UNDEF ? "" : dataset.object->owner()->name_at(scale));
-  if (is_scale && names.size() == 1)
-    names[0] = dataset.address.substr(dataset.address.rfind('/') + 1);
-  const std::optional<Member> labels =
-      read_attribute(dataset.id(), "DIMENSION_LABELS", dataset.address);
-  const auto* text = labels ? std::get_if<TextPtr>(&*labels) : nullptr;
-  if (text != nullptr && !names.empty() && (*text)->size() == std::ssize(names)) {
-    const Strings given = (*text)->read(0, std::ssize(names));
-    for (std::size_t axis = 0; axis < names.size(); ++axis) {
-      if (!given[axis].empty()) names[axis] = given[axis];
-    }
+bool is_scale(hid_t dataset) { return text_attribute(dataset, "CLASS") == "DIMENSION_SCALE"; }
+
+DatasetPtr dataset_at(const std::shared_ptr<OpenFile>& file, haddr_t place,
+                      const std::string& address) {
+  if (place == HADDR_UNDEF || shape_at(file->id(), place).empty()) return nullptr;
+  return std::make_shared<Dataset>(
+      std::make_shared<Object>(Handle(H5Oopen_by_addr(file->id(), place), reading), file, address),
+      address);
+}
+
+std::vector<DatasetPtr> scales_of(const Dataset& dataset) {
+  const std::shared_ptr<OpenFile>& file = dataset.object->owner();
+  std::vector<DatasetPtr> scales;
+  for (const haddr_t place : scale_places(dataset)) {
+    const std::string path = place == HADDR_UNDEF ? "" : file->path_at(place);
+    scales.push_back(path.empty() ? nullptr
+                                  : dataset_at(file, place, file->file()->name() + ":" + path));
   }
-  return joined(names, "").empty() ? Strings() : names;
+  return scales;
+}
+
+std::vector<ScaleUse> uses_of(hid_t scale) {
+  if (H5Aexists(scale, "REFERENCE_LIST") <= 0) return {};
+  const Handle type(H5Tcreate(H5T_COMPOUND, sizeof(ScaleUse)), reading);
+  check(H5Tinsert(type, "dataset", offsetof(ScaleUse, dataset), H5T_STD_REF_OBJ), reading);
+  check(H5Tinsert(type, "dimension", offsetof(ScaleUse, axis), H5T_NATIVE_UINT64), reading);
+  const Handle attribute(H5Aopen(scale, "REFERENCE_LIST", H5P_DEFAULT), reading);
+  std::vector<ScaleUse> uses(
+      check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), reading)), reading));
+  if (!uses.empty()) check(H5Aread(attribute, type, uses.data()), reading);
+  return uses;
+}
+
+Index dimension_length(const Dataset& scale) {
+  return scale.limits()[0] == H5S_UNLIMITED
+             ? longest_use(scale.object->owner()->id(), scale.id(), scale.shape[0])
+             : scale.shape[0];
+}
+
+std::optional<Member> coordinates_in(const DatasetPtr& scale) {
+  if (is_bare_dimension(scale->id())) return std::nullopt;
+  Member values = open_dataset(scale, {});
+  return !table_in(values) && shape_of(values).size() == 1 ? std::optional(std::move(values))
+                                                           : std::nullopt;
+}
+
+StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape) {
+  if (dataset->shape.empty() || shape.size() < dataset->shape.size()) return nullptr;
+  std::vector<DatasetPtr> scales = scales_of(*dataset);
+  if (scales.size() == 1 && !scales[0] && is_scale(dataset->id())) scales[0] = dataset;
+  const Strings labels = labels_of(*dataset);
+  std::vector<Dimension> dimensions(shape.size());
+  for (std::size_t axis = 0; axis < scales.size(); ++axis) {
+    const DatasetPtr& scale = scales[axis];
+    dimensions[axis].name = labels[axis];
+    if (!scale) continue;
+    const std::string own = scale->address.substr(scale->address.rfind('/') + 1);
+    if (labels[axis].empty() && !own.starts_with(nameless_dimension)) dimensions[axis].name = own;
+    dimensions[axis].open_coordinates = [scale, length = shape[axis]] {
+      scale->object->file()->require_unchanged();
+      const Lock lock;
+      const std::optional<Member> values = coordinates_in(scale);
+      return values && shape_of(*values)[0] == length ? values : std::nullopt;
+    };
+  }
+  return named_structure(std::move(dimensions));
 }
 
 SourcePtr with_all_records(const Dataset& dataset, const SourcePtr& stored) {
   const Element element = element_of(*dataset.type);
   if (!element.is_plain() || dataset.chunk().empty()) return stored;
   OpenFile& file = *dataset.object->owner();
-  std::vector<haddr_t> scales = scales_of(dataset);
+  std::vector<haddr_t> scales = scale_places(dataset);
   if (H5Aexists(dataset.id(), "REFERENCE_LIST") > 0) scales[0] = dataset.object->place();
   const std::vector<hsize_t> limits = dataset.limits();
   Shape shape = dataset.shape;

@@ -1,6 +1,7 @@
 #include "io/hdf5/links.h"
 
 #include "engine/core/warnings.h"
+#include "io/hdf5/sparse_groups.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -34,6 +35,17 @@ Handle open_inside(const Output& output, const std::string& path) {
   return {opened, output.action()};
 }
 
+DatasetPtr find_dataset(const Output& output, const std::string& path) {
+  H5L_info_t link;
+  if (H5Lget_info(output.id(), path.c_str(), &link, H5P_DEFAULT) < 0 || link.type != H5L_TYPE_HARD)
+    return nullptr;
+  Handle object = open_inside(output, path);
+  if (H5Iget_type(object) != H5I_DATASET) return nullptr;
+  const std::string address = output.file->name() + ":/" + path;
+  return std::make_shared<Dataset>(
+      std::make_shared<Object>(std::move(object), output.opened, address), address);
+}
+
 bool is_taken(const Output& output, const Item& item, bool replaces) {
   const std::string address = output.file->name() + ":/" + item.path;
   const std::vector<std::string> names = split_member_path(item.path);
@@ -50,16 +62,15 @@ bool is_taken(const Output& output, const Item& item, bool replaces) {
     const Handle object = open_inside(output, path);
     const bool is_group = H5Iget_type(object) == H5I_GROUP;
     if (needs_group && !is_group) throw Error("cannot save {}: /{} is not a group", address, path);
+    if (needs_group && is_sparse_group(object))
+      throw Error("cannot save {}: /{} is a sparse array, not a group", address, path)
+          .hint("replace it as a whole");
     if (needs_group) continue;
-    if (is_group) {
+    if (is_group && !is_sparse_group(object)) {
       throw Error("cannot save {}: it is a group, whose members would be lost", address)
           .hint("name an array inside it");
     }
-    if (replaces && H5Aexists(object, "REFERENCE_LIST") > 0) {
-      throw Error("cannot save {}: it is a dimension scale, which other arrays refer to", address)
-          .hint("save it under another name");
-    }
-    if (replaces && H5Aexists(object, "DIMENSION_LIST") > 0) {
+    if (replaces && !item.structure && H5Aexists(object, "DIMENSION_LIST") > 0) {
       warn(Error("{} loses its ties to its dimensions when it is replaced", address)
                .hint("netCDF readers will guess them from its shape"));
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/hdf5/dataset.h"
 #include "io/hdf5/output.h"
 #include "io/item.h"
 
@@ -18,6 +19,9 @@ Handle open_or_create_group(const Output& output, const std::string& path);
 void link(const Output& output, hid_t object, const std::string& path);
 
 void unlink(const Output& output, const std::string& path);
+
+/// The dataset that a hard link of that path leads to, or null.
+DatasetPtr find_dataset(const Output& output, const std::string& path);
 
 /// Does not follow links into other files.
 Handle open_inside(const Output& output, const std::string& path);

@@ -33,14 +33,6 @@ SourcePtr empty_array(const Source& lengths, DType dtype) {
   return array;
 }
 
-SourcePtr as_logical(const SourcePtr& bytes) {
-  return function_source({DType::boolean, bytes->type().shape}, bytes->layout(), bytes->cost(),
-                         bytes->describe(), [bytes](const Region& region, std::byte* out) {
-                           bytes->read(region, out);
-                           Encoding{DType::boolean}.decode(out, element_count(shape_of(region)));
-                         });
-}
-
 /// Each row is a string of UTF-16, and a single row is just that string.
 TextPtr as_text(const SourcePtr& units) {
   const Shape& shape = units->type().shape;
@@ -90,6 +82,14 @@ Member as_matlab_shows_it(const Dataset& dataset, const Member& stored,
 }
 
 }  // namespace
+
+SourcePtr as_logical(const SourcePtr& bytes) {
+  return function_source({DType::boolean, bytes->type().shape}, bytes->layout(), bytes->cost(),
+                         bytes->describe(), [bytes](const Region& region, std::byte* out) {
+                           bytes->read(region, out);
+                           Encoding{DType::boolean}.decode(out, element_count(shape_of(region)));
+                         });
+}
 
 Decoded decode_matlab(const Dataset& dataset, const Member& stored,
                       const std::string& matlab_class) {

@@ -121,14 +121,13 @@ std::vector<std::string> OpenFile::places_for(const std::string& name) const {
   return places;
 }
 
-std::string OpenFile::name_at(haddr_t address) {
+std::string OpenFile::path_at(haddr_t address) {
   const auto [place, is_new] = names_.emplace(address, "");
-  if (is_new) {
+  if (is_new || is_writable_) {
     const hobj_ref_t reference = address;
-    const std::string path = text_from([&](char* out, std::size_t size) {
+    place->second = text_from([&](char* out, std::size_t size) {
       return H5Rget_name(id_, H5R_OBJECT, &reference, out, size);
     });
-    place->second = path.substr(path.rfind('/') + 1);
   }
   return place->second;
 }

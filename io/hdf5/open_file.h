@@ -34,8 +34,8 @@ class OpenFile {
   /// Where a file that this one names may be, in the order in which the library looks.
   std::vector<std::string> places_for(const std::string& name) const;
 
-  /// The last part of a path to the object at that address. Finding one searches the whole file.
-  std::string name_at(haddr_t address);
+  /// A path to the object at that address, or "". Finding one searches the whole file.
+  std::string path_at(haddr_t address);
 
   /// What is known of the netCDF dimensions at these addresses, until the file is opened again.
   std::map<haddr_t, Index>& dimension_lengths() { return dimension_lengths_; }

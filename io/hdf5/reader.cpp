@@ -3,6 +3,7 @@
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/dimensions.h"
 #include "io/hdf5/hdf5.h"
+#include "io/hdf5/sparse_groups.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -60,7 +61,7 @@ class Hdf5Group final : public Group {
     const H5I_type_t kind = H5Iget_type(handle);
     if (kind == H5I_DATATYPE) throw Error("{} is a named type, not an array", path);
     const auto object = std::make_shared<Object>(std::move(handle), object_->owner(), path);
-    if (kind == H5I_GROUP) return std::make_shared<Hdf5Group>(object, path, raw_);
+    if (kind == H5I_GROUP) return open_group(object, path, raw_);
     return open_dataset(std::make_shared<Dataset>(object, path), {.raw = raw_});
   }
 
@@ -112,6 +113,12 @@ class Hdf5Group final : public Group {
 };
 
 }  // namespace
+
+Member open_group(const ObjectPtr& group, const std::string& address, bool raw) {
+  if (raw || !is_sparse_group(group->id())) return std::make_shared<Hdf5Group>(group, address, raw);
+  return open_sparse_group(group->id(), std::make_shared<Hdf5Group>(group, address, true));
+}
+
 }  // namespace ndc::hdf5
 
 namespace ndc {

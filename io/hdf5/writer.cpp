@@ -12,6 +12,8 @@
 #include "io/hdf5/edited_group.h"
 #include "io/hdf5/hdf5.h"
 #include "io/hdf5/links.h"
+#include "io/hdf5/sparse_groups.h"
+#include "io/hdf5/ties.h"
 #include "io/replacement.h"
 
 namespace ndc::hdf5 {
@@ -52,6 +54,12 @@ void require_own_elements(const Dataset& dataset) {
               is_elsewhere ? "its elements are in other files"
                            : "it has another name, which would keep the old rows")
       .hint("save the concatenation instead");
+}
+
+/// The scale of the first axis, if it is unlimited.
+DatasetPtr growing_scale(const Dataset& dataset) {
+  const DatasetPtr scale = scales_of(dataset).at(0);
+  return scale && scale->limits()[0] == H5S_UNLIMITED ? scale : nullptr;
 }
 
 /// Edits a copy of the file, or with --in-place the file itself. Each dataset is written without a
@@ -99,7 +107,9 @@ class Hdf5Edit final : public Edit {
     check_together(items, options, output_.file->name());
     std::vector<DatasetPtr> extended;
     try {
-      write_and_link(items, options, extended);
+      write_and_link(options.append ? with_coordinates_to_append(items)
+                                    : std::vector(items.begin(), items.end()),
+                     options, extended);
     } catch (const Error& error) {
       if (error.cause() == Error::Cause::spoiled_file) spoiled_by_ = error;
       undo(extended);
@@ -110,12 +120,12 @@ class Hdf5Edit final : public Edit {
     }
   }
 
-  GroupPtr content(const ReadOptions& options) const override {
+  Member content(const ReadOptions& options) const override {
     SavedMembers saved{{}, saved_groups_};
     for (const auto& entry : saved_) {
-      saved.arrays[entry.first] = [dataset = entry.second, raw = options.raw] {
+      saved.arrays[entry.first] = [open = entry.second, raw = options.raw] {
         const Lock lock;
-        return open_dataset(dataset, {.raw = raw});
+        return open(raw);
       };
     }
     const std::string& name = output_.file->name();
@@ -157,27 +167,59 @@ class Hdf5Edit final : public Edit {
     }
   }
 
-  void write_and_link(std::span<const Item> items, const StoreOptions& options,
+  /// An unlimited dimension's coordinates grow along with an array that has some to add.
+  std::vector<Item> with_coordinates_to_append(std::span<const Item> given) const {
+    std::vector<Item> items(given.begin(), given.end());
+    for (const Item& item : given) {
+      const std::optional<Member> added =
+          item.structure ? item.structure->dimensions[0].coordinates() : std::nullopt;
+      const Lock lock;
+      const DatasetPtr old = added ? find_dataset(output_, item.path) : nullptr;
+      const DatasetPtr scale =
+          old && old->shape.size() == item.shape().size() ? growing_scale(*old) : nullptr;
+      const std::optional<Member> before =
+          scale && scale->shape[0] == old->shape[0] ? coordinates_in(scale) : std::nullopt;
+      if (!before || kind_name(*before) != kind_name(*added) || stores_encoded_numbers(scale->id()))
+        continue;
+      const std::string path = output_.opened->path_at(scale->object->place()).substr(1);
+      if (std::none_of(items.begin(), items.end(),
+                       [&](const Item& other) { return other.path == path; }))
+        items.push_back(item_copying(*added, path));
+    }
+    return items;
+  }
+
+  void write_and_link(std::vector<Item> items, const StoreOptions& options,
                       std::vector<DatasetPtr>& extended) {
-    const std::vector<DatasetPtr> old = make_room(items, options);
+    Ties ties(output_, options);
+    const std::vector<DatasetPtr> old = make_room(items, options, ties);
     std::vector<DatasetPtr> written(items.size());
-    const std::string& file = output_.file->name();
-    const bool is_netcdf = file.ends_with(".nc") || file.ends_with(".nc4");
+    std::vector<ObjectPtr> sparse(items.size());
     Index links = 0;
     for (std::size_t index = 0; index < items.size(); ++index) {
-      const Item& item = items[index];
-      links += std::ssize(split_member_path(item.path));
-      if (is_netcdf && !old[index] && !item.metadata.dimension_names.empty()) {
-        warn(Error("the arrays that are copied to {} lose their ties to their dimensions", file)
-                 .hint("netCDF readers will guess them from the shapes"));
+      Item& item = items[index];
+      links += std::ssize(split_member_path(item.path)) +
+               2 * std::ssize(dimension_names_in(item.structure));
+      if (is_sparse(item.structure)) {
+        sparse[index] = write_sparse_group(output_, item, options);
+      } else if (!item.is_group()) {
+        written[index] = old[index] ? append(old[index], item, options, extended, ties)
+                                    : write_dataset(output_, item, options);
       }
-      if (item.is_group()) continue;
-      written[index] = old[index] ? append(old[index], item, options, extended)
-                                  : write_dataset(output_, item, options);
     }
+    const auto is_new = [&](std::size_t index) {
+      return written[index] && (!old[index] || written[index]->object != old[index]->object);
+    };
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      const Lock lock;
+      if (old[index] && is_new(index)) ties.require_replaceable(old[index], items[index]);
+    }
+    ties.plan(items, written);
+
     const Lock lock;
     // So that a full disk cannot leave only some of them linked.
     output_.reserve(links * kibibyte);
+    ties.untie();
     for (const Item& item : items) {
       if (!item.is_group()) continue;
       write_attributes(output_, open_or_create_group(output_, item.path), item.metadata);
@@ -185,13 +227,20 @@ class Hdf5Edit final : public Edit {
       if (item.metadata.attributes) attributes = item.metadata.attributes;
     }
     for (std::size_t index = 0; index < items.size(); ++index) {
-      const DatasetPtr& dataset = written[index];
-      if (!dataset) continue;
-      if (!old[index] || dataset->object != old[index]->object)
-        link(output_, dataset->id(), items[index].path);
-      saved_[items[index].path] = dataset;
+      const std::string& path = items[index].path;
+      if (is_new(index)) link(output_, written[index]->id(), path);
+      if (written[index]) note_saved(path, written[index]);
+      if (!sparse[index]) continue;
+      link(output_, sparse[index]->id(), path);
+      saved_[path] = [group = sparse[index], address = output_.file->name() + ":/" + path](
+                         bool raw) { return open_group(group, address, raw); };
     }
+    for (const auto& [path, scale] : ties.tie()) note_saved(path, scale);
     output_.flush();
+  }
+
+  void note_saved(const std::string& path, const DatasetPtr& dataset) {
+    saved_[path] = [dataset](bool raw) { return open_dataset(dataset, {.raw = raw}); };
   }
 
   void finish() {
@@ -201,33 +250,60 @@ class Hdf5Edit final : public Edit {
   }
 
   /// Checks every path, and gives the datasets that are to be appended to.
-  std::vector<DatasetPtr> make_room(std::span<const Item> items,
-                                    const StoreOptions& options) const {
+  std::vector<DatasetPtr> make_room(std::span<const Item> items, const StoreOptions& options,
+                                    Ties& ties) const {
     const Lock lock;
     std::vector<DatasetPtr> old(items.size());
-    // A failure of the first save drops the copy, so the space of what it replaces can be used
-    // again.
-    const bool is_expendable = !in_place_ && saved_.empty() && saved_groups_.empty();
+    std::vector<std::pair<const Item*, DatasetPtr>> replaced;
     for (std::size_t index = 0; index < items.size(); ++index) {
       const Item& item = items[index];
       if (!is_taken(output_, item, !options.append && !options.no_clobber) || item.is_group())
         continue;
       const std::string address = output_.file->name() + ":/" + item.path;
       if (options.no_clobber) throw already_exists(address);
-      if (options.append) {
-        old[index] = std::make_shared<Dataset>(
-            std::make_shared<Object>(open_inside(output_, item.path), output_.opened, address),
-            address);
-      } else if (is_expendable) {
-        unlink(output_, item.path);
+      if (!options.append) {
+        replaced.emplace_back(&item, find_tied_dataset(item.path));
+        if (replaced.back().second) ties.release(replaced.back().second);
+        continue;
       }
+      Handle object = open_inside(output_, item.path);
+      if (H5Iget_type(object) == H5I_GROUP)
+        throw Error("cannot append to the sparse array {}", address)
+            .hint("save the concatenation instead");
+      old[index] = std::make_shared<Dataset>(
+          std::make_shared<Object>(std::move(object), output_.opened, address), address);
+    }
+    for (const auto& [item, dataset] : replaced) {
+      if (dataset) ties.require_replaceable(dataset, *item);
+    }
+    // A failure of the first save drops the copy, so the space of what it replaces can be used
+    // again.
+    if (in_place_ || !saved_.empty() || !saved_groups_.empty()) return old;
+    ties.untie();
+    for (auto& [item, dataset] : replaced) {
+      const bool is_needed = dataset && is_scale(dataset->id());
+      dataset = nullptr;
+      if (!is_needed) unlink(output_, item->path);
     }
     return old;
   }
 
-  /// Extends the dataset if it was made to grow. Otherwise writes a longer one that is.
-  DatasetPtr append(const DatasetPtr& old, const Item& item, StoreOptions options,
-                    std::vector<DatasetPtr>& extended) const {
+  /// Null unless it has scales, or is one.
+  DatasetPtr find_tied_dataset(const std::string& path) const {
+    const auto has = [&](const char* name) {
+      return H5Aexists_by_name(output_.id(), path.c_str(), name, H5P_DEFAULT) > 0;
+    };
+    H5L_info_t link;
+    check(H5Lget_info(output_.id(), path.c_str(), &link, H5P_DEFAULT), output_.action());
+    return link.type == H5L_TYPE_HARD && (has("DIMENSION_LIST") || has("REFERENCE_LIST"))
+               ? find_dataset(output_, path)
+               : nullptr;
+  }
+
+  /// Extends the dataset if it was made to grow. Otherwise writes a longer one that is. The item is
+  /// left with the dimensions that the result must be tied to.
+  DatasetPtr append(const DatasetPtr& old, Item& item, StoreOptions options,
+                    std::vector<DatasetPtr>& extended, Ties& ties) const {
     std::optional<Lock> lock(std::in_place);
     if (stores_encoded_numbers(old->id())) {
       throw Error("cannot append to {}: its numbers are packed, or in MATLAB's order", old->address)
@@ -235,13 +311,20 @@ class Hdf5Edit final : public Edit {
     }
     const Member before = open_dataset(old, {.raw = true});
     const Index rows = rows_added(before, item);
-    if (can_extend(*old, item, rows)) {
-      lock.reset();
+    const Member named = open_dataset(old, {});
+    const bool extends = can_extend(*old, item, rows);
+    const bool stays_tied = extends && (growing_scale(*old) || !scales_of(*old)[0]);
+    if (!stays_tied) ties.release(old);
+    lock.reset();
+    const StructurePtr dimensions = appended_dimensions(named, item);
+    item.structure = stays_tied ? nullptr : dimensions;
+    if (extends) {
       extended.push_back(old);
       extend(output_, *old, item, rows);
       lock.emplace();
       return std::make_shared<Dataset>(old->object, old->address);
     }
+    lock.emplace();
     is_taken(output_, item, true);
     require_own_elements(*old);
     const Metadata metadata = metadata_of(before);
@@ -250,15 +333,17 @@ class Hdf5Edit final : public Edit {
       const std::string& last = metadata.filters.back();
       options.compression = Compression::parse(last == "zstd" || last == "lzf" ? last : "gzip");
     }
+    Item longer = appended(before, item);
+    if (dimensions) longer.metadata.spent_attributes.emplace_back("DIMENSION_LABELS");
     lock.reset();
-    return write_dataset(output_, appended(before, item), options, old.get());
+    return write_dataset(output_, longer, options, old.get());
   }
 
   Replacement replacement_;
   bool in_place_;
   std::optional<Error> spoiled_by_;
   Output output_;
-  std::map<std::string, DatasetPtr> saved_;
+  std::map<std::string, std::function<Member(bool raw)>> saved_;
   std::map<std::string, GroupPtr> saved_groups_;
 };
 

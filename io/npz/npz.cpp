@@ -9,6 +9,7 @@
 #include "engine/core/interrupt.h"
 #include "engine/core/stored_array.h"
 #include "io/npy/npy.h"
+#include "io/npz/scipy.h"
 #include "io/npz/zip.h"
 #include "io/recode.h"
 #include "io/staged_edit.h"
@@ -121,6 +122,35 @@ class NpzEdit final : public StagedEdit {
  public:
   explicit NpzEdit(const std::string& path) : StagedEdit(path, *format_by_extension(".npz")) {}
 
+  /// A sparse array is the whole of its file, which so has one member: the default one.
+  void save(std::span<const Item> items, const StoreOptions& options) override {
+    const std::string& file = replacement().draft()->name();
+    const bool was_sparse = is_scipy_sparse(*members());
+    const auto sparse = std::find_if(items.begin(), items.end(),
+                                     [](const Item& item) { return is_sparse(item.structure); });
+    if (!was_sparse && sparse == items.end()) return StagedEdit::save(items, options);
+    const bool is_alone = items.size() == 1 && items[0].path == default_member;
+    if (!is_alone || !(was_sparse || names().empty() || names() == Strings{items[0].path})) {
+      throw Error(
+          "cannot save into {}: an .npz file with a sparse array holds nothing else, and no name "
+          "for it",
+          file)
+          .hint("use a new file and name no member, or use HDF5");
+    }
+    if (options.no_clobber && !names().empty()) throw already_exists(file);
+    if (options.append)
+      throw Error("cannot append to the sparse array in {}", file)
+          .hint("save the concatenation instead");
+    const std::vector<Item> parts =
+        sparse != items.end() ? scipy_members(*sparse) : std::vector{items[0]};
+    StagedEdit::save(parts, options);
+    keep_only(parts);
+  }
+
+  Member content(const ReadOptions& options) const override {
+    return options.raw ? members() : with_sparse_assembled(members());
+  }
+
  private:
   void check(const Item& item) const override {
     constexpr std::size_t longest_name = 65000;
@@ -160,7 +190,7 @@ bool is_npz(const File& file) {
   return file.has_at(0, "PK\x03\x04") || file.has_at(0, "PK\x05\x06");
 }
 
-Member open_npz(const FilePtr& file, const ReadOptions& /*options*/) {
+Member open_npz(const FilePtr& file, const ReadOptions& options) {
   Listing listing{file->name() + ":"};
   // An archive without members is only an end record, which minizip does not open.
   if (file->has_at(0, "PK\x05\x06")) return listed_group(std::move(listing));
@@ -178,7 +208,8 @@ Member open_npz(const FilePtr& file, const ReadOptions& /*options*/) {
       return open_entry(file, *reader, entry);
     };
   }
-  return listed_group(std::move(listing));
+  const GroupPtr archive = listed_group(std::move(listing));
+  return options.raw ? archive : with_sparse_assembled(archive);
 }
 
 std::unique_ptr<Edit> edit_npz(const std::string& path, const StoreOptions& /*options*/) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "engine/graph/formula.h"
+#include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 #include "parser/builtins/table.h"
 #include "parser/functions.h"
+#include "parser/kinds/kind.h"
 #include "parser/syntax/literals.h"
 #include "parser/values/convert.h"
 
@@ -215,8 +217,29 @@ Value Arguments::change_first(Value changed) const {
 }
 
 Value call(const Builtin& function, const std::vector<Argument>& given) {
+  const auto may_have_kind = [](const Argument& argument) { return may_hold_kind(argument.value); };
+  const bool asks =
+      function.method != Method::carry && std::any_of(given.begin(), given.end(), may_have_kind);
+  return asks ? call_through_kinds(function, given) : call_plainly(function, given);
+}
+
+Value call(std::string_view name, const std::vector<Value>& values) {
+  std::vector<Argument> arguments;
+  arguments.reserve(values.size());
+  for (const Value& value : values) arguments.push_back({{}, value});
+  return call(*find_function(name), arguments);
+}
+
+Value call_plainly(const Builtin& function, const std::vector<Argument>& given) {
   const Arguments arguments(function, given);
+  if (arguments["axis"].is<std::string>())
+    throw no_such_dimension(to_string(arguments["axis"]), {}).at(arguments.find("axis")->span);
   Value result = function.run(arguments);
+  // Functions are composed of views, where NumPy's give new arrays. One with an `order` sees to it.
+  const bool is_new = function.method != Method::carry && function.method != Method::convert &&
+                      !gives_view(function.method);
+  if (auto* array = result.as_changeable<NodePtr>(); array && is_new && !arguments.has("order"))
+    *array = as_new_array(std::move(*array));
   const Argument* out = arguments.find("out");
   if (out == nullptr || out->value.is<None>() || out->changed) return result;
   return *(out->changed = blaming(out->span, [&] {
@@ -237,7 +260,8 @@ Value call_value(const Value& callee, const std::vector<Argument>& given) {
                  "x",
                  {},
                  {},
-                 [&](const Arguments& arguments) { return to_array(arguments["x"], *dtype); }},
+                 [&](const Arguments& arguments) { return to_array(arguments["x"], *dtype); },
+                 Method::call},
                 given);
   }
   Error error("{} cannot be called", describe(callee));
@@ -259,7 +283,7 @@ NodePtr written_into(const Value& out, const NodePtr& result, Casting rule, cons
   const NodePtr before = to_array(out);
   require_cast(result->dtype(), before->dtype(), rule);
   const NodePtr stretched = broadcast_to(result, before->shape());
-  if (!mask) return cast(stretched, before->dtype());
+  if (!mask) return as_new_array(cast(stretched, before->dtype()));
   // What is not written cannot wrap.
   const NodePtr chosen = broadcast_to(mask, before->shape());
   return where(chosen,

@@ -2,6 +2,7 @@
 
 #include "engine/core/error.h"
 #include "engine/graph/elementwise.h"
+#include "parser/builtins/method.h"
 #include "parser/values/value.h"
 
 namespace ndc {
@@ -40,6 +41,7 @@ struct Builtin {
   std::string_view help;
   std::string_view example;
   std::function<Value(const Arguments&)> run;
+  Method method = Method::opaque;
   Form form = Form::function;
   /// What the name means where a dtype is expected, as `int` means int64.
   std::optional<DType> as_dtype = {};
@@ -141,7 +143,14 @@ class Arguments {
   std::vector<const Argument*> other_keywords_;
 };
 
+/// Leaves it to the kinds of the arrays, if any has one.
 Value call(const Builtin& function, const std::vector<Argument>& given);
+
+/// The built-in function of that name, on positional arguments.
+Value call(std::string_view name, const std::vector<Value>& values);
+
+/// Takes every array for a plain one.
+Value call_plainly(const Builtin& function, const std::vector<Argument>& given);
 
 /// Calls a function or a dtype.
 Value call_value(const Value& callee, const std::vector<Argument>& given);

@@ -4,6 +4,7 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
+#include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 #include "engine/routines/masks.h"
 #include "parser/builtins/support.h"
@@ -15,18 +16,26 @@ namespace ndc {
 namespace {
 
 Value array_function(const Arguments& given) {
-  check_layout_order(given);
   const Index ndim = given.has("ndmin") ? given.count("ndmin") : 0;
   const int least = given.get("ndmin", [&](const Value&) { return checked_ndim(ndim); });
-  return with_ndim(given.array({}, given.dtype()), least);
+  NodePtr array = with_ndim(given.array({}, given.dtype()), least);
+  if (!given[{}].is<NodePtr>()) array = as_new_array(std::move(array));
+  return given.flag("copy") || given.has("order") ? copy_in_order(given, array, array) : array;
+}
+
+Value contiguous_array(const Arguments& given) {
+  const NodePtr array = with_ndim(given.array({}, given.dtype()), 1);
+  if (given.function_name() == "ascontiguousarray")
+    return is_contiguous(*array) ? array : as_new_array(array);
+  return is_contiguous(*transpose(array)) ? array
+                                          : as_new_array(array, fortran_order(array->ndim()));
 }
 
 Value filled(const Arguments& given, const Value& fill, const Shape& shape,
              std::optional<DType> dtype) {
-  check_layout_order(given);
   const NodePtr element = to_array(fill, dtype);
   ArrayType{element->dtype(), shape}.validate();
-  return fitted_to(element, shape);
+  return copy_in_order(given, fitted_to(element, shape));
 }
 
 Value filled(const Arguments& given, const Value& fill) {
@@ -135,15 +144,21 @@ Builtins creation_functions() {
   return {
       {"array", "object, dtype=None, *, copy=True, order='K', ndmin=0",
        "An array from numbers, nested sequences or another array.", "array([[1, 2], [3, 4.5]])",
-       array_function},
+       array_function, Method::convert},
       {"asarray asanyarray", "a, dtype=None, order=None, *, copy=None",
-       "The same as `array`, since values never alias.", "asarray([1, 2], float32)",
-       array_function},
-      {"copy", "a, order='K'", "The array itself, since values never alias.", "copy([1, 2])",
-       array_function},
+       "A plain array: without names, or with all the zeros of a sparse one.",
+       "asarray([1, 2], float32)", array_function, Method::convert},
+      {"copy", "a, order='K'",
+       "The same elements as a new array. Values never alias, so it copies nothing.",
+       "copy([1, 2])",
+       [](const Arguments& given) { return copy_in_order(given, given.array(), given.array()); },
+       Method::call},
+      {"ndarray.copy", "a, order='C'", "The same, as a method.", "eye(2).T.copy().is_contiguous",
+       [](const Arguments& given) { return copy_in_order(given, given.array(), given.array()); },
+       Method::call},
       {"ascontiguousarray asfortranarray", "a, dtype=None",
-       "The array, with at least one dimension.", "ascontiguousarray(3)",
-       [](const Arguments& given) { return with_ndim(given.array({}, given.dtype()), 1); }},
+       "A plain array with at least one dimension, whose `strides` are in C or Fortran order.",
+       "ascontiguousarray(3)", contiguous_array, Method::convert},
       {"asarray_chkfinite", "a, dtype=None", "`asarray`, but a NaN or an infinity is an error.",
        "asarray_chkfinite([1, 2])",
        [](const Arguments& given) {
@@ -151,7 +166,8 @@ Builtins creation_functions() {
          if (holds_anywhere(~each("isfinite", array)))
            throw given.error({}, "this has a NaN or an infinity");
          return array;
-       }},
+       },
+       Method::convert},
       {"fromiter", "iter, dtype, count=-1", "A 1-D array of the first `count` items, or of all.",
        "fromiter((i * i for i in range(4)), float)",
        [](const Arguments& given) {
@@ -161,7 +177,8 @@ Builtins creation_functions() {
            throw given.error({}, "expected at least {}, but this has shape {}",
                              counted(std::max<Index>(count, 0), "number"), array->shape());
          return count < 0 ? array : slice_along(array, 0, 0, count);
-       }},
+       },
+       Method::convert},
       {"fromfunction", "function, shape, *, dtype=float",
        "Calls a function with each element's position along each axis.",
        "fromfunction(add, (2, 3))",
@@ -179,12 +196,15 @@ Builtins creation_functions() {
        "full((2, 2), 7)",
        [](const Arguments& given) { return filled(given, given["fill_value"]); }},
       {"zeros_like empty_like", like, "Zeros, in the shape and dtype of an array.",
-       "zeros_like([1, 2])", [](const Arguments& given) { return filled_like(given, integer(0)); }},
+       "zeros_like([1, 2])", [](const Arguments& given) { return filled_like(given, integer(0)); },
+       Method::call_on_first},
       {"ones_like", like, "Ones, in the shape and dtype of an array.", "ones_like([0.5, 2])",
-       [](const Arguments& given) { return filled_like(given, integer(1)); }},
+       [](const Arguments& given) { return filled_like(given, integer(1)); },
+       Method::call_on_first},
       {"full_like", "a, fill_value, dtype=None, order='K', *, shape=None",
        "One value, in the shape and dtype of an array.", "full_like([1, 2], 7.5)",
-       [](const Arguments& given) { return filled_like(given, given["fill_value"]); }},
+       [](const Arguments& given) { return filled_like(given, given["fill_value"]); },
+       Method::call_on_first},
       {"meshgrid", "*arrays, copy=True, sparse=False, indexing='xy'",
        "The coordinates of a grid. With `'xy'` the first array runs across.",
        "meshgrid([1, 2, 3], [10, 20])", meshgrid},
@@ -194,17 +214,19 @@ Builtins creation_functions() {
        "arange(9).reshape(3, 3)[ix_([0, 2], [0, 1])]", open_mesh},
       {"mgrid", "*slices",
        "A dense grid from slices. A step of `5j` means 5 points, with the stop.", "mgrid[0:1:3j]",
-       [](const Arguments& given) { return grid_from_slices(given, false); }, Form::subscripted},
+       [](const Arguments& given) { return grid_from_slices(given, false); }, Method::opaque,
+       Form::subscripted},
       {"ogrid", "*slices", "As `mgrid`, but each array has length 1 along the other axes.",
        "ogrid[:2, :3]", [](const Arguments& given) { return grid_from_slices(given, true); },
-       Form::subscripted},
+       Method::opaque, Form::subscripted},
       {"r_", "*items", "Joins numbers, arrays and slices along the first axis.",
        "r_[0:3, 9, [7, 7]]", [](const Arguments& given) { return joined_items(given, false); },
-       Form::subscripted},
+       Method::opaque, Form::subscripted},
       {"c_", "*items", "Joins arrays and slices side by side, as columns.", "c_[[1, 2], [3, 4]]",
-       [](const Arguments& given) { return joined_items(given, true); }, Form::subscripted},
-      {"s_", "*items", "An index, as a value.", "arange(6)[s_[1::2]]", index_expression,
+       [](const Arguments& given) { return joined_items(given, true); }, Method::opaque,
        Form::subscripted},
+      {"s_", "*items", "An index, as a value.", "arange(6)[s_[1::2]]", index_expression,
+       Method::opaque, Form::subscripted},
   };
 }
 

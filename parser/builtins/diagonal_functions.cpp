@@ -38,9 +38,9 @@ Value triangle_indices_from(const Arguments& given, bool lower) {
 }
 
 Value eye(const Arguments& given) {
-  check_layout_order(given);
-  return cast(equal(heights(given, "M"), given.optional("k", to_index).value_or(0)),
-              given.dtype().value_or(DType::float64));
+  return copy_in_order(given,
+                       cast(equal(heights(given, "M"), given.optional("k", to_index).value_or(0)),
+                            given.dtype().value_or(DType::float64)));
 }
 
 NodePtr diagonal_matrix(const NodePtr& values, Index offset) {
@@ -92,9 +92,9 @@ Builtins diagonal_functions() {
                      given.dtype().value_or(DType::float64));
        }},
       {"tril", "m, k=0", "Zeros in place of what is above a diagonal.", "tril([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return triangle_of(given, true); }},
+       [](const Arguments& given) { return triangle_of(given, true); }, Method::accumulate},
       {"triu", "m, k=0", "Zeros in place of what is below a diagonal.", "triu([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return triangle_of(given, false); }},
+       [](const Arguments& given) { return triangle_of(given, false); }, Method::accumulate},
       {"diag", "v, k=0", "A matrix with a vector on a diagonal, or that diagonal of a matrix.",
        "diag([1, 2])", diag},
       {"diagflat", "v, k=0", "A matrix with all the elements on a diagonal.",
@@ -123,10 +123,10 @@ Builtins diagonal_functions() {
        }},
       {"tril_indices_from", "arr, k=0", "`tril_indices` for the shape of a matrix.",
        "tril_indices_from(eye(2))",
-       [](const Arguments& given) { return triangle_indices_from(given, true); }},
+       [](const Arguments& given) { return triangle_indices_from(given, true); }, Method::inspect},
       {"triu_indices_from", "arr, k=0", "`triu_indices` for the shape of a matrix.",
        "triu_indices_from(eye(2))",
-       [](const Arguments& given) { return triangle_indices_from(given, false); }},
+       [](const Arguments& given) { return triangle_indices_from(given, false); }, Method::inspect},
       {"mask_indices", "n, mask_func, k=0",
        "The rows and columns that a function such as `triu` keeps.", "mask_indices(3, triu, 1)",
        [](const Arguments& given) {
@@ -145,7 +145,8 @@ Builtins diagonal_functions() {
          if (array->shape() != Shape(array->ndim(), array->length(0)))
            throw given.error({}, "the lengths of shape {} are not all equal", array->shape());
          return diagonal_indices(array->length(0), array->ndim());
-       }},
+       },
+       Method::inspect},
       {"vander", "x, N=None, increasing=False", "Columns of powers of x, from N - 1 down to 0.",
        "vander([2, 3], 3)", vander},
   };

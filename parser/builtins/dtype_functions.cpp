@@ -20,20 +20,19 @@ DType dtype_in_value(const Value& value) {
 }
 
 Value astype(const Arguments& given) {
-  check_layout_order(given);
   const NodePtr array = given.array();
   const DType dtype = given.get("dtype", to_dtype);
   if (const auto* rule = given["casting"].as<std::string>();
       rule == nullptr || *rule != "same_value") {
     require_cast(array->dtype(), dtype, given.casting());
-    return cast(array, dtype);
+    return copy_in_order(given, cast(array, dtype), array);
   }
   const CurrentSpan checked_here({});
   const NodePtr result = cast(array, dtype);
   const NodePtr is_kept =
       (equal(result, array) & equal(cast(result, array->dtype()), array)) | each("isnan", result);
   if (holds_anywhere(~is_kept)) throw given.error({}, "a value would change on becoming {}", dtype);
-  return result;
+  return copy_in_order(given, result, array);
 }
 
 Value iinfo(const Arguments& given) {
@@ -141,7 +140,7 @@ Builtins dtype_functions() {
       {"astype", "a, dtype, order='K', casting='unsafe', *, copy=True",
        "Converts to a dtype, as calling the dtype does. It warns if a value wraps; with "
        "`casting='same_value'` any change is an error.",
-       "arange(3).astype(float32)", astype},
+       "arange(3).astype(float32)", astype, Method::call},
       {"view", "a, dtype=None",
        "The same bytes as another dtype. The last axis makes up for a change of size.",
        "float32([1]).view(uint8)",
@@ -153,28 +152,30 @@ Builtins dtype_functions() {
          if (given[{}].is<TextPtr>()) return std::string("text");
          return given.get({}, dtype_in_value);
        },
-       Form::attribute},
+       Method::inspect, Form::attribute},
       {"itemsize", "a", "The bytes of one element.", "zeros(2, int16).itemsize",
        [](const Arguments& given) { return integer(itemsize(given.get({}, dtype_in_value))); },
-       Form::attribute},
+       Method::inspect, Form::attribute},
       {"dtype.name", "dtype", "A dtype's name, as a string.", "dtype('u1').name",
        [](const Arguments& given) { return std::string(info_of(given.get({}, to_dtype)).name); },
-       Form::attribute},
+       Method::opaque, Form::attribute},
       {"dtype.kind", "dtype", "One of b, i, u, f and c.", "dtype('u1').kind",
        [](const Arguments& given) {
          return std::string(info_of(given.get({}, to_dtype)).code.substr(0, 1));
        },
-       Form::attribute},
-      {"iinfo", "dtype", "An integer dtype's `min`, `max` and `bits`.", "iinfo(int16).max", iinfo},
+       Method::opaque, Form::attribute},
+      {"iinfo", "dtype", "An integer dtype's `min`, `max` and `bits`.", "iinfo(int16).max", iinfo,
+       Method::inspect},
       {"finfo", "dtype",
        "A float dtype's `eps`, `min`, `max`, `tiny` and more. Print it to see them all.",
-       "finfo(float16).bits", finfo},
+       "finfo(float16).bits", finfo, Method::inspect},
       {"result_type", "*values", "The dtype that arrays, dtypes and plain numbers promote to.",
        "result_type(int8, uint8, 3)",
        [](const Arguments& given) {
          if (given.rest().empty()) throw Error("result_type needs at least one argument");
          return common_dtype(given.rest());
-       }},
+       },
+       Method::inspect},
       {"promote_types", "type1, type2", "The smallest dtype that both cast to safely.",
        "promote_types(int16, float16)",
        [](const Arguments& given) {
@@ -188,7 +189,8 @@ Builtins dtype_functions() {
                {}, "can_cast needs a dtype or an array, since a plain number has no dtype");
          return boolean(
              can_cast(given.get({}, dtype_in_value), given.get("to", to_dtype), given.casting()));
-       }},
+       },
+       Method::inspect},
       {"min_scalar_type", "a", "The smallest dtype of a number's kind whose range includes it.",
        "min_scalar_type(300)", min_scalar_type},
       {"issubdtype", "arg1, arg2",
@@ -200,21 +202,23 @@ Builtins dtype_functions() {
        "in a tuple.",
        "isdtype(int8, 'integral')", isdtype},
       {"ndarray.byteswap", "a, inplace=False", "Reverses the bytes of each number.",
-       "int16([1, 256]).byteswap()", byteswap},
+       "int16([1, 256]).byteswap()", byteswap, Method::call},
       {"iterable", "y", "Whether it has items.", "iterable(3)",
        [](const Arguments& given) {
          return boolean(has_items(given[{}]) || given[{}].is<std::string>() ||
                         given[{}].is<GroupPtr>() || given[{}].is<TextPtr>());
-       }},
+       },
+       Method::inspect},
       {"iscomplexobj", "x", "Whether the dtype is complex.", "iscomplexobj([1 + 0j])",
-       [](const Arguments& given) { return has_complex_dtype(given, true); }},
+       [](const Arguments& given) { return has_complex_dtype(given, true); }, Method::inspect},
       {"isrealobj", "x", "Whether the dtype is not complex.", "isrealobj([1 + 0j])",
-       [](const Arguments& given) { return has_complex_dtype(given, false); }},
+       [](const Arguments& given) { return has_complex_dtype(given, false); }, Method::inspect},
       {"isscalar", "element", "Whether it is a number, a 0-d array or a string.", "isscalar([3])",
        [](const Arguments& given) {
          return boolean(given[{}].is<std::string>() ||
                         (is_numeric(given[{}]) && !has_items(given[{}])));
-       }},
+       },
+       Method::inspect},
   };
 }
 

@@ -99,8 +99,7 @@ Value array_equal(const Arguments& given) {
   const NodePtr a = given.array("a1");
   const NodePtr b = given.array("a2");
   if (a->shape() != b->shape()) return boolean(false);
-  return all_hold(given.flag("equal_nan") ? equal(a, b) | (each("isnan", a) & each("isnan", b))
-                                          : equal(a, b));
+  return all_hold(given.flag("equal_nan") ? equal_or_both_nan(a, b) : equal(a, b));
 }
 
 Value array_equiv(const Arguments& given) {
@@ -172,40 +171,45 @@ Value unpackbits(const Arguments& given) {
 Builtins elementwise_functions() {
   return {
       {"clip", "a, a_min=None, a_max=None, out=None, *, min=None, max=None",
-       "Limits the values to a range. Either end may be None.", "clip([1, 5, 9], 2, 6)", clip},
+       "Limits the values to a range. Either end may be None.", "clip([1, 5, 9], 2, 6)", clip,
+       Method::call},
       {"round around", "a, decimals=0, out=None",
        "Rounds to that many decimals; halves go to the even digit.",
        "round([1.25, 2.5, 31.4159], 1)",
-       [](const Arguments& given) { return rounded(given.array(), given.index("decimals")); }},
-      {"angle", "z, deg=False", "The angle of a complex number.", "angle(1j, deg=True)", angle},
+       [](const Arguments& given) { return rounded(given.array(), given.index("decimals")); },
+       Method::call},
+      {"angle", "z, deg=False", "The angle of a complex number.", "angle(1j, deg=True)", angle,
+       Method::call},
       {"nan_to_num", "x, copy=True, nan=0.0, posinf=None, neginf=None",
        "Replaces NaN, and infinities with the dtype's extremes. `copy=False` rebinds `x`.",
-       "nan_to_num([nan, 1, inf], posinf=9)", nan_to_num},
+       "nan_to_num([nan, 1, inf], posinf=9)", nan_to_num, Method::call},
       {"isclose", "a, b, rtol=1e-05, atol=1e-08, equal_nan=False",
-       "Whether `abs(a - b) <= atol + rtol * abs(b)`.", "isclose([0.1 + 0.2, 1], 0.3)", isclose},
+       "Whether `abs(a - b) <= atol + rtol * abs(b)`.", "isclose([0.1 + 0.2, 1], 0.3)", isclose,
+       Method::call},
       {"allclose", "a, b, rtol=1e-05, atol=1e-08, equal_nan=False",
        "Whether `isclose` holds everywhere.", "allclose([1, nan], [1, nan], equal_nan=True)",
-       [](const Arguments& given) { return all_hold(isclose(given)); }},
+       [](const Arguments& given) { return all_hold(isclose(given)); }, Method::compare_each},
       {"array_equal", "a1, a2, equal_nan=False", "Whether shapes and elements are equal.",
-       "array_equal([1, 2], [1.0, 2.0])", array_equal},
+       "array_equal([1, 2], [1.0, 2.0])", array_equal, Method::compare_whole},
       {"array_equiv", "a1, a2", "Whether the shapes broadcast and the elements are equal.",
-       "array_equiv([1, 2], [[1, 2], [1, 2]])", array_equiv},
+       "array_equiv([1, 2], [[1, 2], [1, 2]])", array_equiv, Method::compare_each},
       {"isposinf", "x, out=None", "Whether x is infinity.", "isposinf([-inf, inf])",
-       [](const Arguments& given) { return is_infinity(given, infinite); }},
+       [](const Arguments& given) { return is_infinity(given, infinite); }, Method::call},
       {"isneginf", "x, out=None", "Whether x is minus infinity.", "isneginf([-inf, inf])",
-       [](const Arguments& given) { return is_infinity(given, -infinite); }},
+       [](const Arguments& given) { return is_infinity(given, -infinite); }, Method::call},
       {"isreal", "x", "Whether the imaginary part is zero.", "isreal([1, 1j])",
-       [](const Arguments& given) { return equal(each("imag", given.array()), 0); }},
+       [](const Arguments& given) { return equal(each("imag", given.array()), 0); }, Method::call},
       {"iscomplex", "x", "Whether the imaginary part is not zero.", "iscomplex([1, 1j])",
-       [](const Arguments& given) { return not_equal(each("imag", given.array()), 0); }},
+       [](const Arguments& given) { return not_equal(each("imag", given.array()), 0); },
+       Method::call},
       {"real_if_close", "a, tol=100",
        "The real part, if every imaginary part is within `tol` epsilons of zero.",
-       "real_if_close([2 + 1e-15j])", real_if_close},
-      {"sinc", "x", "sin(pi x) / (pi x), and 1 at zero.", "sinc([0, 0.5])", sinc},
+       "real_if_close([2 + 1e-15j])", real_if_close, Method::call},
+      {"sinc", "x", "sin(pi x) / (pi x), and 1 at zero.", "sinc([0, 0.5])", sinc, Method::call},
       {"packbits", "a, axis=None, *, bitorder='big'", "Packs truth values into the bits of uint8.",
-       "packbits([1, 0, 0, 0, 0, 0, 1, 1])", packbits},
+       "packbits([1, 0, 0, 0, 0, 0, 1, 1])", packbits, Method::rework},
       {"unpackbits", "a, axis=None, count=None, bitorder='big'", "The bits of a uint8 array.",
-       "unpackbits(uint8([5]))", unpackbits},
+       "unpackbits(uint8([5]))", unpackbits, Method::rework},
   };
 }
 

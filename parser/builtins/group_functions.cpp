@@ -50,7 +50,7 @@ Value attributes(const Arguments& given) {
 }  // namespace
 
 Builtins group_functions() {
-  return {
+  Builtins functions{
       {"dict", "*pairs, **members",
        "A group, from keywords, another group, or pairs of a name and a value.",
        "dict(low=1, high=[2, 3]).high",
@@ -79,8 +79,9 @@ Builtins group_functions() {
              .value_or(given["default"]);
        }},
       {"attrs", "x", "The attributes that a file gives an array or a group, as a group.",
-       "arange(3).attrs", attributes, Form::attribute},
+       "arange(3).attrs", attributes, Method::carry, Form::attribute},
   };
+  return all_with(Method::carry, std::move(functions));
 }
 
 }  // namespace ndc

@@ -254,7 +254,7 @@ Builtins histogram_functions() {
        "bincount([0, 2, 2, 3])", bincount},
       {"digitize", "x, bins, right=False",
        "The bin of each value: 0 before the first edge, 1 after it, and so on.",
-       "digitize([0.2, 6.4, 3], [1, 3, 5])", digitize},
+       "digitize([0.2, 6.4, 3], [1, 3, 5])", digitize, Method::call_on_first},
   };
 }
 

@@ -97,19 +97,21 @@ Builtins joining_functions() {
   return {
       {"concatenate concat", along_any, "Joins arrays along an axis, or flattened if that is None.",
        "concatenate([[1, 2], [3]])",
-       [](const Arguments& given) { return joined_along(given, parts_of(given)); }},
+       [](const Arguments& given) { return joined_along(given, parts_of(given)); }, Method::join},
       {"stack", along_any, "Joins arrays of one shape along a new axis.",
        "stack([[1, 2], [3, 4]], axis=1)",
-       [](const Arguments& given) { return stack(parts_of(given), given.index("axis")); }},
+       [](const Arguments& given) { return stack(parts_of(given), given.index("axis")); },
+       Method::join},
       {"hstack", along_fixed, "Joins along the second axis, or the only one.",
-       "hstack([[1, 2], 3])", [](const Arguments& given) { return stacked_along(given, 1, 1); }},
+       "hstack([[1, 2], 3])", [](const Arguments& given) { return stacked_along(given, 1, 1); },
+       Method::join},
       {"vstack", along_fixed, "Joins along the first axis; a vector is a row.",
        "vstack([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return stacked_along(given, 2, 0); }},
+       [](const Arguments& given) { return stacked_along(given, 2, 0); }, Method::join},
       {"dstack", along_fixed, "Joins along the third axis.", "dstack([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return stacked_along(given, 3, 2); }},
+       [](const Arguments& given) { return stacked_along(given, 3, 2); }, Method::join},
       {"column_stack", "tup", "Joins along the second axis; a vector is a column.",
-       "column_stack([[1, 2], [3, 4]])", column_stack},
+       "column_stack([[1, 2], [3, 4]])", column_stack, Method::join},
       {"block", "arrays", "Assembles an array from nested lists of blocks.",
        "block([[eye(1), 2], [3, 4]])",
        [](const Arguments& given) {
@@ -119,28 +121,34 @@ Builtins joining_functions() {
        "append([1, 2], 3)",
        [](const Arguments& given) {
          return joined_along(given, {given.array(), given.array("values")});
-       }},
+       },
+       Method::join},
       {"unstack", "x, *, axis=0", "The slices along an axis.", "unstack(eye(2, dtype=int))",
        [](const Arguments& given) {
-         return tuple_of(items_of(move_axis(given.array(), given.axis(given.array()), 0)));
-       }},
+         return tuple_of(items_of(call("moveaxis", {given[{}], given["axis"], integer(0)})));
+       },
+       Method::carry},
       {"split", "ary, indices_or_sections, axis=0",
        "Cuts into that many equal parts, or at the given positions.", "split(arange(5), [2])",
        [](const Arguments& given) {
          return split_along(given, given.array(), given.axis(given.array()), true);
-       }},
+       },
+       Method::split},
       {"array_split", "ary, indices_or_sections, axis=0",
        "As `split`, but the first parts may be longer by one.", "array_split(arange(5), 2)",
        [](const Arguments& given) {
          return split_along(given, given.array(), given.axis(given.array()), false);
-       }},
+       },
+       Method::split},
       {"hsplit", "ary, indices_or_sections", "`split` along the second axis, or the only one.",
-       "hsplit(eye(2), 2)[0]", [](const Arguments& given) { return split_fixed(given, 1, 1); }},
+       "hsplit(eye(2), 2)[0]", [](const Arguments& given) { return split_fixed(given, 1, 1); },
+       Method::accumulate},
       {"vsplit", "ary, indices_or_sections", "`split` along the first axis.",
-       "vsplit(eye(2), 2)[0]", [](const Arguments& given) { return split_fixed(given, 2, 0); }},
+       "vsplit(eye(2), 2)[0]", [](const Arguments& given) { return split_fixed(given, 2, 0); },
+       Method::accumulate},
       {"dsplit", "ary, indices_or_sections", "`split` along the third axis.",
        "dsplit(zeros((1, 1, 4)), 2)[0].shape",
-       [](const Arguments& given) { return split_fixed(given, 3, 2); }},
+       [](const Arguments& given) { return split_fixed(given, 3, 2); }, Method::accumulate},
   };
 }
 

@@ -77,7 +77,7 @@ Builtin listing(Builtin function, Items (*items)(const Arguments&)) {
 }  // namespace
 
 Builtins list_functions() {
-  return {
+  Builtins functions{
       {"sorted", "items, *, reverse=False", "The items in order, as a list.", "sorted(['b', 'a'])",
        sorted_items},
       {"reversed", "items", "The items from last to first, as a list.", "reversed('ab')",
@@ -104,23 +104,24 @@ Builtins list_functions() {
        "three.",
        "a = [1]; a.append(2); a",
        [](const Arguments& given) { return with_inserted(given, the_end, {given["item"]}); },
-       Form::changes_receiver},
+       Method::carry, Form::changes_receiver},
       {"list.extend", "list, items", "The list with more items.", "a = [1]; a.extend([2, 3]); a",
        [](const Arguments& given) {
          return with_inserted(given, the_end, given.get("items", items_of));
        },
-       Form::changes_receiver},
+       Method::carry, Form::changes_receiver},
       {"list.insert", "list, index, item", "The list with an item before a position.",
        "a = [1]; a.insert(0, 2); a",
        [](const Arguments& given) {
          return with_inserted(given, given.index("index"), {given["item"]});
        },
-       Form::changes_receiver},
+       Method::carry, Form::changes_receiver},
       {"list.sort", "list, *, reverse=False", "The list in order.",
-       "a = [1, 2]; a.sort(reverse=True); a", sorted_items, Form::changes_receiver},
+       "a = [1, 2]; a.sort(reverse=True); a", sorted_items, Method::carry, Form::changes_receiver},
       {"list.pop", "list, index=-1", "Takes an item out, and rebinds the list.",
        "a = [1, 2]; a.pop(), a", pop},
   };
+  return all_with(Method::carry, std::move(functions));
 }
 
 }  // namespace ndc

@@ -98,10 +98,11 @@ Builtins norm_functions() {
       {"linalg.norm norm", "x, ord=None, axis=None, keepdims=False",
        "A vector norm along one axis, or a matrix norm along two. By default, the root of the sum "
        "of squares.",
-       "linalg.norm([3, 4])", norm},
+       "linalg.norm([3, 4])", norm, Method::reduce},
       {"linalg.vector_norm", "x, *, axis=None, keepdims=False, ord=2",
        "A vector norm, along any axes.", "linalg.vector_norm([[3, -4]], ord=1)",
-       [](const Arguments& given) { return norm_along(given, given.axes(given.array()), false); }},
+       [](const Arguments& given) { return norm_along(given, given.axes(given.array()), false); },
+       Method::reduce},
       {"linalg.matrix_norm", "x, *, keepdims=False, ord='fro'",
        "A matrix norm, along the last two axes.", "linalg.matrix_norm([[1, 2], [3, 4]], ord=inf)",
        [](const Arguments& given) {

@@ -160,7 +160,7 @@ Builtins padding_functions() {
        "Adds a border. The modes are constant, edge, wrap, reflect, symmetric, linear_ramp, "
        "maximum, minimum, mean, median and empty.",
        "pad([1, 2, 3], (2, 1), 'reflect')",
-       [](const Arguments& given) { return Padder(given).padded(); }},
+       [](const Arguments& given) { return Padder(given).padded(); }, Method::accumulate},
   };
 }
 

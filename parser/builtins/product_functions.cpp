@@ -133,11 +133,13 @@ Builtins product_functions() {
            require_cast(given.array(name)->dtype(), given.dtype().value_or(DType::complex128),
                         Casting::same_kind);
          return matmul(given.array("x1", given.dtype()), given.array("x2", given.dtype()));
-       }},
+       },
+       Method::product},
       {"dot", "a, b, out=None",
        "Sums of products over the last axis of `a`, and the last but one of `b`.",
        "dot([1, 2], [3, 4])",
-       [](const Arguments& given) { return dot(given.array("a"), given.array("b")); }},
+       [](const Arguments& given) { return dot(given.array("a"), given.array("b")); },
+       Method::product},
       {"vdot", "a, b", "The dot product of the flattened arrays, with the first conjugated.",
        "vdot([1j, 2], [1j, 3])",
        [](const Arguments& given) {
@@ -163,7 +165,8 @@ Builtins product_functions() {
        "The product of each element of `a` with each of `b`.", "outer([1, 2], [1, 10])",
        [](const Arguments& given) {
          return expand_dims(flattened(given.array("a")), 1) * flattened(given.array("b"));
-       }},
+       },
+       Method::outer},
       {"tensordot linalg.tensordot", "a, b, axes=2",
        "Sums of products over the last `axes` of `a` and the first of `b`, or over two lists of "
        "axes.",

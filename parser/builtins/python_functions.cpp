@@ -98,13 +98,13 @@ Value item(const Arguments& given) {
 }  // namespace
 
 Builtins python_functions() {
-  return {
+  Builtins functions{
       {"int", "x", "A plain integer, from a number or its text. As a dtype, int64.", "int(-2.7)",
-       int_function, Form::function, DType::int64},
+       int_function, Method::carry, Form::function, DType::int64},
       {"float", "x", "A plain float, from a number or its text. As a dtype, float64.",
-       "float('1e3')", float_function, Form::function, DType::float64},
+       "float('1e3')", float_function, Method::carry, Form::function, DType::float64},
       {"complex", "real, imag=None", "A plain complex number. As a dtype, complex128.",
-       "complex(1, 2)", complex_function, Form::function, DType::complex128},
+       "complex(1, 2)", complex_function, Method::carry, Form::function, DType::complex128},
       {"range", "start, stop=None, step=None",
        "Integers from start up to stop, or from 0 up to a lone argument.", "list(range(1, 7, 2))",
        range_function},
@@ -124,6 +124,7 @@ Builtins python_functions() {
       {"ndarray.item", "a, *position", "One element, as a plain number.",
        "arange(6).reshape(2, 3).item(1, 0)", item},
   };
+  return all_with(Method::carry, std::move(functions));
 }
 
 }  // namespace ndc

@@ -9,7 +9,7 @@
 namespace ndc {
 namespace {
 
-enum class Method : std::uint8_t {
+enum class Estimator : std::uint8_t {
   linear,
   midpoint,
   averaged_inverted_cdf,
@@ -31,25 +31,26 @@ constexpr std::string_view method_names =
 
 /// Where among `count` sorted values, from 0, the quantiles `q` lie. These are the definitions of
 /// Hyndman and Fan.
-NodePtr places_of(const NodePtr& q, const NodePtr& count, Method method) {
+NodePtr places_of(const NodePtr& q, const NodePtr& count, Estimator method) {
   const auto plotting_position = [&](double alpha, double beta) {
     return count * q + (alpha + q * (1 - alpha - beta)) - 1;
   };
   NodePtr linear = (count - 1) * q;
   const NodePtr steps = count * q - 1;
   switch (method) {
-    case Method::linear: return linear;
-    case Method::midpoint: return (each("floor", linear) + each("ceil", linear)) / 2;
-    case Method::averaged_inverted_cdf: return (each("ceil", steps) + each("floor", steps) + 1) / 2;
-    case Method::interpolated_inverted_cdf: return plotting_position(0, 1);
-    case Method::hazen: return plotting_position(0.5, 0.5);
-    case Method::weibull: return plotting_position(0, 0);
-    case Method::median_unbiased: return plotting_position(1.0 / 3, 1.0 / 3);
-    case Method::normal_unbiased: return plotting_position(0.375, 0.375);
-    case Method::lower: return each("floor", linear);
-    case Method::higher: return each("ceil", linear);
-    case Method::nearest: return each("rint", linear);
-    case Method::inverted_cdf: return each("ceil", steps);
+    case Estimator::linear: return linear;
+    case Estimator::midpoint: return (each("floor", linear) + each("ceil", linear)) / 2;
+    case Estimator::averaged_inverted_cdf:
+      return (each("ceil", steps) + each("floor", steps) + 1) / 2;
+    case Estimator::interpolated_inverted_cdf: return plotting_position(0, 1);
+    case Estimator::hazen: return plotting_position(0.5, 0.5);
+    case Estimator::weibull: return plotting_position(0, 0);
+    case Estimator::median_unbiased: return plotting_position(1.0 / 3, 1.0 / 3);
+    case Estimator::normal_unbiased: return plotting_position(0.375, 0.375);
+    case Estimator::lower: return each("floor", linear);
+    case Estimator::higher: return each("ceil", linear);
+    case Estimator::nearest: return each("rint", linear);
+    case Estimator::inverted_cdf: return each("ceil", steps);
     default: return each("rint", count * q) - 1;
   }
 }
@@ -112,7 +113,7 @@ Value median(const Arguments& given, bool skips_nan) {
 
 Value quantile(const Arguments& given, double whole, bool skips_nan) {
   const Sample sample(given, skips_nan);
-  const auto method = static_cast<Method>(given.choice("method", method_names));
+  const auto method = static_cast<Estimator>(given.choice("method", method_names));
   const NodePtr asked = given.array("q");
   if (is_complex(sample.dtype()) || is_complex(asked->dtype()))
     throw Error("complex numbers have no quantiles");
@@ -120,8 +121,8 @@ Value quantile(const Arguments& given, double whole, bool skips_nan) {
     throw given.error("q", "q must be from 0 to {}", whole);
 
   const Shape shape = followed_by(asked->shape(), sample.result_shape());
-  const bool picks = method >= Method::lower ||
-                     (method == Method::linear && whole == 1 && !is_inexact(asked->dtype()));
+  const bool picks = method >= Estimator::lower ||
+                     (method == Estimator::linear && whole == 1 && !is_inexact(asked->dtype()));
   const DType dtype = picks ? sample.dtype()
                       : given["q"].is<Number>()
                           ? inexact_dtype(sample.dtype())
@@ -151,7 +152,7 @@ Builtins quantile_functions() {
       "a, axis=None, out=None, overwrite_input=False, keepdims=False";
   constexpr std::string_view any =
       "a, q, axis=None, out=None, overwrite_input=False, method='linear', keepdims=False";
-  return {
+  Builtins functions{
       {"median", middle, "The middle value, or the mean of the two.", "median([1, 9, 2, 3])",
        [](const Arguments& given) { return median(given, false); }},
       {"quantile", any,
@@ -168,6 +169,7 @@ Builtins quantile_functions() {
       {"nanpercentile", any, "`percentile`, without NaNs.", "nanpercentile([1, nan, 3], 25)",
        [](const Arguments& given) { return quantile(given, 100, true); }},
   };
+  return all_with(Method::reduce, std::move(functions));
 }
 
 }  // namespace ndc

@@ -276,7 +276,8 @@ Builtins random_functions() {
            throw given.error("size", "size is {}, but there are only {}", given.count("size"),
                              counted(all->length(given.axis(all)), "item"));
          return slice_along(all, given.axis(all), 0, given.optional("size", to_index));
-       }},
+       },
+       Method::rework},
       {"random.shuffle", "x, axis=0, *, seed=None",
        "Puts an array's slices in a random order, and rebinds it.",
        "a = arange(5); random.shuffle(a, seed=1); a",

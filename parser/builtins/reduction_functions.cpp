@@ -81,7 +81,7 @@ Builtins reduction_functions() {
       "a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, mean=None, "
       "correction=None";
   constexpr std::string_view position = "a, axis=None, out=None, *, keepdims=False";
-  return {
+  Builtins functions{
       {"sum", total, "The sum. Bools and short integers add up in 64 bits.",
        "sum([[1, 2], [3, 4]], axis=0)", plainly(reduce_sum)},
       {"prod", total, "The product.", "prod([2, 3, 4])", plainly(reduce_prod)},
@@ -127,6 +127,7 @@ Builtins reduction_functions() {
        "nanargmax([nan, 3, 2])",
        [](const Arguments& given) { return position_skipping_nan(given, "fmax"); }},
   };
+  return all_with(Method::reduce, std::move(functions));
 }
 
 }  // namespace ndc

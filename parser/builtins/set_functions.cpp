@@ -2,6 +2,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/routines/advanced_indexing.h"
+#include "engine/routines/distinct.h"
 #include "engine/routines/masks.h"
 #include "engine/routines/scan.h"
 #include "engine/routines/scatter.h"
@@ -159,7 +160,8 @@ Builtins set_functions() {
                                    {true, true, true});
        }},
       {"isin", "element, test_elements, assume_unique=False, invert=False, *, kind=None",
-       "Whether each element is among the test elements.", "isin([1, 2, 3], [3, 1])", isin},
+       "Whether each element is among the test elements.", "isin([1, 2, 3], [3, 1])", isin,
+       Method::call_on_first},
       {"intersect1d", "ar1, ar2, assume_unique=False, return_indices=False",
        "The sorted values that are in both; if asked, also where they first appear in each.",
        "intersect1d([3, 1, 2], [2, 3, 9])", intersect1d},

@@ -2,6 +2,7 @@
 
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
+#include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 #include "engine/routines/gather.h"
 #include "parser/builtins/support.h"
@@ -38,7 +39,9 @@ Value reshape_function(const Arguments& given) {
 }
 
 Value ravel(const Arguments& given) {
-  return reshaped_in(is_fortran_order(given), given.array(), {given.array()->size()});
+  NodePtr row = reshaped_in(is_fortran_order(given), given.array(), {given.array()->size()});
+  const bool is_view = given.function_name() == "ravel" && is_contiguous(*row);
+  return is_view ? row : as_new_array(std::move(row));
 }
 
 Value transpose_function(const Arguments& given) {
@@ -149,53 +152,58 @@ Builtins shape_functions() {
   return {
       {"shape", "a", "The length of each axis.", "zeros((2, 3)).shape",
        [](const Arguments& given) { return tuple_of_indices(given.get({}, shape_in)); },
-       Form::attribute},
+       Method::inspect, Form::attribute},
       {"ndim", "a", "The number of axes.", "zeros((2, 3)).ndim",
        [](const Arguments& given) { return integer(std::ssize(given.get({}, shape_in))); },
-       Form::attribute},
+       Method::inspect, Form::attribute},
       {"size", "a, axis=None", "The number of elements.", "zeros((2, 3)).size", size,
-       Form::attribute},
+       Method::inspect, Form::attribute},
       {"nbytes", "a", "The bytes that the elements take.", "zeros((2, 3)).nbytes",
-       [](const Arguments& given) { return integer(given.array()->type().nbytes()); },
-       Form::attribute},
+       [](const Arguments& given) {
+         return integer(Int128{given.array()->size()} * itemsize(given.array()->dtype()));
+       },
+       Method::inspect, Form::attribute},
       {"T", "a", "The array with its axes reversed.", "array([[1, 2]]).T", transpose_function,
-       Form::attribute},
+       Method::permute, Form::attribute},
       {"ndarray.mT", "a", "The array with its last two axes swapped.", "zeros((1, 2, 3)).mT.shape",
-       matrix_transpose, Form::attribute},
+       matrix_transpose, Method::permute, Form::attribute},
       {"ndarray.flat", "a",
        "The elements in one row. Assigning to it, or to a part of it, rebinds `a`.",
        "eye(2).flat[3]", [](const Arguments& given) { return flattened(given.array()); },
-       Form::attribute},
+       Method::reshape, Form::attribute},
       {"reshape", "a, shape, *more, order='C', copy=None",
        "The same elements in another shape. One length may be -1.", "arange(6).reshape(2, -1)",
-       reshape_function},
+       reshape_function, Method::reshape},
       {"ravel flatten", "a, order='C'", "The elements in one row, in C or Fortran order.",
-       "ravel([[1, 2], [3, 4]], 'F')", ravel},
+       "ravel([[1, 2], [3, 4]], 'F')", ravel, Method::reshape},
       {"transpose permute_dims", "a, axes=None, *more",
        "Puts the axes in the given order, or reverses them.",
-       "transpose(zeros((1, 2, 3)), (2, 0, 1)).shape", transpose_function},
+       "transpose(zeros((1, 2, 3)), (2, 0, 1)).shape", transpose_function, Method::permute},
       {"matrix_transpose linalg.matrix_transpose", "x", "Swaps the last two axes.",
-       "matrix_transpose([[1, 2]])", matrix_transpose},
+       "matrix_transpose([[1, 2]])", matrix_transpose, Method::permute},
       {"swapaxes", "a, axis1, axis2", "Swaps two axes.", "swapaxes(zeros((1, 2, 3)), 0, 2).shape",
        [](const Arguments& given) {
          const NodePtr array = given.array();
          return swap_axes(array, given.axis(array, "axis1"), given.axis(array, "axis2"));
-       }},
+       },
+       Method::permute},
       {"moveaxis", "a, source, destination", "Moves axes; the others keep their order.",
-       "moveaxis(zeros((1, 2, 3)), 0, -1).shape", moveaxis},
+       "moveaxis(zeros((1, 2, 3)), 0, -1).shape", moveaxis, Method::permute},
       {"rollaxis", "a, axis, start=0", "Moves an axis to just before another.",
-       "rollaxis(zeros((1, 2, 3)), 2).shape", rollaxis},
-      {"squeeze", "a, axis=None", "Drops axes of length 1.", "squeeze([[1], [2]])", squeeze},
+       "rollaxis(zeros((1, 2, 3)), 2).shape", rollaxis, Method::permute},
+      {"squeeze", "a, axis=None", "Drops axes of length 1.", "squeeze([[1], [2]])", squeeze,
+       Method::squeeze},
       {"expand_dims", "a, axis", "Inserts axes of length 1.", "expand_dims([1, 2], 1)",
-       expand_dims_function},
+       expand_dims_function, Method::permute},
       {"atleast_1d", "*arrays", "Makes a scalar 1-D.", "atleast_1d(5)",
-       [](const Arguments& given) { return at_least(given, 1); }},
+       [](const Arguments& given) { return at_least(given, 1); }, Method::permute},
       {"atleast_2d", "*arrays", "Makes a scalar or a vector one row.", "atleast_2d([1, 2])",
-       [](const Arguments& given) { return at_least(given, 2); }},
+       [](const Arguments& given) { return at_least(given, 2); }, Method::permute},
       {"atleast_3d", "*arrays", "As `atleast_2d`, and then adds a last axis to a matrix.",
-       "atleast_3d([1, 2]).shape", [](const Arguments& given) { return at_least(given, 3); }},
+       "atleast_3d([1, 2]).shape", [](const Arguments& given) { return at_least(given, 3); },
+       Method::permute},
       {"broadcast_to", "array, shape", "Stretches an array to a shape.",
-       "broadcast_to([1, 2], (2, 2))", broadcast_to_function},
+       "broadcast_to([1, 2], (2, 2))", broadcast_to_function, Method::stretch},
       {"broadcast_arrays", "*arrays", "Stretches arrays to their common shape.",
        "broadcast_arrays([1, 2], 0)",
        [](const Arguments& given) {

@@ -114,7 +114,7 @@ Builtins signal_functions() {
        "correlate([1, 2, 3], [1, 10])", correlate},
       {"interp", "x, xp, fp, left=None, right=None, period=None",
        "Linear interpolation between points, whose `xp` ascend.",
-       "interp([0, 1.5], [1, 2], [10, 20])", interp},
+       "interp([0, 1.5], [1, 2], [10, 20])", interp, Method::call_on_first},
       {"hanning", "M", "The Hann window.", "hanning(5)",
        [](const Arguments& given) { return 0.5 + 0.5 * window_cosine(given, 1); }},
       {"hamming", "M", "The Hamming window.", "hamming(3)",
@@ -131,7 +131,7 @@ Builtins signal_functions() {
          return i0(beta * each("sqrt", 1 - each("square", window_positions(given)))) / i0(beta);
        }},
       {"i0", "x", "The modified Bessel function of the first kind and order 0.", "i0([0, 1])",
-       [](const Arguments& given) { return i0(given.array()); }},
+       [](const Arguments& given) { return i0(given.array()); }, Method::call},
   };
 }
 

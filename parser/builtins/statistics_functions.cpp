@@ -5,6 +5,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/routines/distinct.h"
 #include "engine/routines/products.h"
 #include "engine/routines/scatter.h"
 #include "engine/routines/searching.h"
@@ -164,7 +165,7 @@ Builtins statistics_functions() {
   return {
       {"average", "a, axis=None, weights=None, returned=False, *, keepdims=False",
        "The weighted mean, and with `returned` the sum of the weights too.",
-       "average([1, 5], weights=[3, 1])", average},
+       "average([1, 5], weights=[3, 1])", average, Method::reduce},
       {"cov",
        "m, y=None, rowvar=True, bias=False, ddof=None, fweights=None, aweights=None, *, dtype=None",
        "The covariance matrix. Each row is a variable.", "cov([1, 2, 3], [2, 4, 6])",
@@ -175,7 +176,7 @@ Builtins statistics_functions() {
       {"groupby", "x, labels, how='mean', axis=0",
        "The mean, sum, count, min, max or std of the slices that share a label: one slice for each "
        "of `unique(labels)`.",
-       "groupby([1, 10, 3, 20], [7, 9, 7, 9], 'mean')", groupby},
+       "groupby([1, 10, 3, 20], [7, 9, 7, 9], 'mean')", groupby, Method::rework},
   };
 }
 

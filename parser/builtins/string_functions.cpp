@@ -66,7 +66,7 @@ std::filesystem::path path_of(const Arguments& given) { return text_of(given); }
 }  // namespace
 
 Builtins string_functions() {
-  return {
+  Builtins functions{
       {"basename", "path", "The last part of a path, or of an address.", "basename('runs/a.npy')",
        [](const Arguments& given) { return path_of(given).filename().string(); }},
       {"dirname", "path", "The folder in a path, or '' if it has none.", "dirname('runs/a.npy')",
@@ -90,6 +90,7 @@ Builtins string_functions() {
       {"str.strip", "text", "The text without blanks and line breaks at its ends.", "' a '.strip()",
        strip},
   };
+  return all_with(Method::carry, std::move(functions));
 }
 
 }  // namespace ndc

@@ -5,12 +5,11 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
+#include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 #include "engine/routines/gather.h"
-#include "engine/routines/masks.h"
 #include "engine/routines/products.h"
 #include "engine/routines/scan.h"
-#include "engine/routines/sorting.h"
 #include "parser/values/convert.h"
 
 namespace ndc {
@@ -41,8 +40,16 @@ NodePtr mask_argument(const Arguments& given) {
   return cast(mask, DType::boolean);
 }
 
-void check_layout_order(const Arguments& given) {
-  if (given.has("order")) given.choice("order", "C F A K");
+NodePtr copy_in_order(const Arguments& given, NodePtr array, const NodePtr& model) {
+  enum Order : std::uint8_t { c, fortran, any, same };
+  const std::size_t order =
+      given.has("order") ? given.choice("order", "C F A K") : std::size_t{same};
+  const Axes reversed = fortran_order(array->ndim());
+  Axes axes = model ? stride_order(*model) : c_order(array->ndim());
+  if (order != same)
+    axes =
+        order == fortran || (order == any && axes == reversed) ? reversed : c_order(array->ndim());
+  return as_new_array(std::move(array), axes);
 }
 
 DType common_dtype(const std::vector<Value>& values) {
@@ -69,22 +76,6 @@ NodePtr differences(const NodePtr& array, Index axis) {
 
 bool ever_falls(const NodePtr& array) {
   return holds_anywhere(less(slice_along(array, 0, 1), slice_along(array, 0, 0, -1)));
-}
-
-NodePtr differs_from_previous(const NodePtr& slices, bool nan_equals_nan) {
-  const NodePtr earlier = slice_along(slices, 0, 0, -1);
-  const NodePtr later = slice_along(slices, 0, 1);
-  NodePtr differs = not_equal(earlier, later);
-  if (nan_equals_nan) differs = differs & ~(each("isnan", earlier) & each("isnan", later));
-  const Axes inner = other_axes({0}, slices->ndim());
-  if (!inner.empty()) differs = reduce_any(differs, {.axes = Shape(inner.begin(), inner.end())});
-  return concatenate(
-      {full({DType::boolean, {std::min<Index>(slices->length(0), 1)}}, true), differs}, 0);
-}
-
-NodePtr distinct_values(const NodePtr& array) {
-  const NodePtr values = sorted(flattened(array));
-  return selected(values, differs_from_previous(values, true));
 }
 
 NodePtr at_least_ndim(const NodePtr& array, int ndim) {

@@ -38,9 +38,8 @@ NodePtr widened_for_out(const Arguments& given, const NodePtr& array);
 /// Bools from the argument `where`, or null if it is just True.
 NodePtr mask_argument(const Arguments& given);
 
-/// Checks the argument `order` of a function for which it sets only the layout in memory, which no
-/// program can see.
-void check_layout_order(const Arguments& given);
+/// As a new array with the strides that the argument `order` asks for. 'K' and 'A' follow `model`.
+NodePtr copy_in_order(const Arguments& given, NodePtr array, const NodePtr& model = nullptr);
 
 /// What the values promote to, where plain numbers are weak.
 DType common_dtype(const std::vector<Value>& values);
@@ -55,12 +54,6 @@ NodePtr differences(const NodePtr& array, Index axis);
 
 /// Whether an element of a 1-D array is less than the one before it. It is computed now.
 bool ever_falls(const NodePtr& array);
-
-/// For each slice along the first axis, whether it is the first or differs from the one before it.
-NodePtr differs_from_previous(const NodePtr& slices, bool nan_equals_nan);
-
-/// `unique`, with its defaults.
-NodePtr distinct_values(const NodePtr& array);
 
 /// As `atleast_1d`, `atleast_2d` or `atleast_3d`.
 NodePtr at_least_ndim(const NodePtr& array, int ndim);

@@ -38,6 +38,7 @@ constexpr std::array families = std::to_array<Family>({
     {"Signals", signal_functions},
     {"Fourier transforms", fft_functions},
     {"Random numbers", random_functions},
+    {"Names, sparse arrays and layout", kind_functions},
     {"dtypes", dtype_functions},
     {"Plain values", python_functions},
     {"Plain values", list_functions},
@@ -100,6 +101,11 @@ std::string_view type_name(const Value& value) {
   if (value.is<DType>()) return "dtype";
   if (value.is<std::string>()) return "str";
   return is_list(value) ? "list" : "ndarray";
+}
+
+Builtins all_with(Method method, Builtins functions) {
+  for (Builtin& function : functions) function.method = method;
+  return functions;
 }
 
 std::span<const Family> builtin_families() { return families; }

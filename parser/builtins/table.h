@@ -40,6 +40,10 @@ Builtins list_functions();
 Builtins string_functions();
 Builtins picture_functions();
 Builtins group_functions();
+Builtins kind_functions();
+
+/// For a family whose functions all have one Method.
+Builtins all_with(Method method, Builtins functions);
 
 struct Family {
   std::string_view title;  ///< Neighbours with one title share a section of the manual.

@@ -71,12 +71,14 @@ Builtin function_for(const Ufunc& ufunc) {
       "x, y, out=None, out2=None, *, where=True, dtype=None, casting='same_kind'"};
   const UfuncInfo& info = ufunc.info;
   if (info.promotion == Promotion::selection)
-    return {info.name, "condition, x=None, y=None", info.help, info.example, where_function};
+    return {info.name,   "condition, x=None, y=None", info.help, info.example, where_function,
+            Method::call};
   return {info.name,
           signatures[ufunc.arity - 1 + (ufunc.second != nullptr ? 2 : 0)],
           info.help,
           info.example,
           [&ufunc](const Arguments& given) { return call_ufunc(ufunc, given); },
+          Method::call,
           info.name == "real" || info.name == "imag" ? Form::attribute : Form::function,
           {},
           &ufunc};

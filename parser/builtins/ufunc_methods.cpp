@@ -129,32 +129,34 @@ Builtins ufunc_methods() {
   return {
       {"ufunc.reduce",
        "ufunc, array, axis=0, dtype=None, out=None, keepdims=False, initial=None, where=True",
-       "Combines the elements along axes.", "multiply.reduce([2, 3, 5])", reduce},
+       "Combines the elements along axes.", "multiply.reduce([2, 3, 5])", reduce, Method::reduce},
       {"ufunc.accumulate", "ufunc, array, axis=0, dtype=None, out=None", "Every step of `reduce`.",
-       "maximum.accumulate([1, 3, 2, 5])", accumulate_method},
+       "maximum.accumulate([1, 3, 2, 5])", accumulate_method, Method::accumulate},
       {"ufunc.reduceat", "ufunc, array, indices, axis=0, dtype=None, out=None",
        "Reduces from each index up to the next, or takes one element where the next is not larger.",
-       "add.reduceat(arange(6), [0, 2, 5])", reduceat},
+       "add.reduceat(arange(6), [0, 2, 5])", reduceat, Method::rework},
       {"ufunc.outer", "ufunc, x, y, *, out=None, where=True, dtype=None, casting='same_kind'",
-       "The ufunc on every pair of elements.", "subtract.outer([10, 20], [1, 2])", outer},
+       "The ufunc on every pair of elements.", "subtract.outer([10, 20], [1, 2])", outer,
+       Method::outer},
       {"ufunc.at", "ufunc, a, indices, b=None",
        "Applies the ufunc to `a[indices]`, once for each time that an index appears, and rebinds "
        "`a`.",
-       "a = zeros(3); add.at(a, [0, 0, 2], 1); a", at},
+       "a = zeros(3); add.at(a, [0, 0, 2], 1); a", at, Method::at},
       {"ufunc.nin", "ufunc", "The number of operands.", "add.nin",
-       [](const Arguments& given) { return integer(ufunc_of_call(given).arity); }, Form::attribute},
+       [](const Arguments& given) { return integer(ufunc_of_call(given).arity); }, Method::opaque,
+       Form::attribute},
       {"ufunc.nout", "ufunc", "The number of results.", "divmod.nout",
        [](const Arguments& given) {
          return integer(ufunc_of_call(given).second != nullptr ? 2 : 1);
        },
-       Form::attribute},
+       Method::opaque, Form::attribute},
       {"ufunc.identity", "ufunc", "What reducing no elements gives, or None.", "multiply.identity",
        [](const Arguments& given) -> Value {
          const Ufunc& ufunc = ufunc_of_call(given);
          if (ufunc.info.identity <= Identity::none) return None{};
          return read_number(reduce_regrouped(ufunc, index_array({}), {}));
        },
-       Form::attribute},
+       Method::opaque, Form::attribute},
   };
 }
 

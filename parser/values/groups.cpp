@@ -6,6 +6,7 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
+#include "parser/kinds/kind.h"
 #include "parser/values/convert.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
@@ -222,15 +223,14 @@ NodePtr table_as_array(const GroupPtr& table) {
 Member to_member(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return *group;
   if (const TextPtr text = find_text(value)) return text;
-  const NodePtr array = to_array(value);
-  compute({&array, 1});
-  return array->as<op::Leaf>()->source;
+  return value.kind() ? value.kind()->stored(to_array(value)) : computed_source(to_array(value));
 }
 
 Metadata metadata_in(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return (*group)->metadata();
   if (const auto* text = value.as<TextPtr>()) return (*text)->metadata();
   if (value.origin()) return value.origin()->metadata();
+  if (const SourcePtr file = value.kind() ? value.kind()->file() : nullptr) return file->metadata();
   const auto* array = value.as<NodePtr>();
   const auto* leaf = array != nullptr ? (*array)->as<op::Leaf>() : nullptr;
   return leaf != nullptr ? leaf->source->metadata() : Metadata();

@@ -7,6 +7,7 @@
 #include "engine/graph/scalars.h"
 #include "engine/graph/views.h"
 #include "parser/builtins/table.h"
+#include "parser/kinds/kind.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
@@ -20,6 +21,8 @@ Selector to_selector(const Value& item) {
   if (const auto* slice = item.as<Slice>()) return *slice;
   if (item.is<None>()) return NewAxis{};
   if (item.is<Ellipsis>()) return Ellipsis{};
+  if (const Dictionary* keywords = dictionary_in(item); keywords && !keywords->entries().empty())
+    throw no_such_dimension(keywords->entries()[0].first, {});
   if (!is_numeric(item))
     throw Error("an index can be an integer, an array, a slice, None or '...', but this is {}",
                 describe(item));
@@ -84,6 +87,22 @@ bool set_element_in_place(const NodePtr& array, const Value& index, const Value&
   return true;
 }
 
+// Subscripts as functions, which is how kinds are asked about them.
+const Builtin subscripting{
+    "indexing",
+    "a, index",
+    {},
+    {},
+    [](const Arguments& given) { return subscript_of(given["a"], given["index"]); },
+    Method::subscript};
+const Builtin assigning{
+    "assignment",
+    "a, index, value",
+    {},
+    {},
+    [](const Arguments& given) { return with_item(given["a"], given["index"], given["value"]); },
+    Method::assign};
+
 }  // namespace
 
 std::vector<Selector> to_selectors(const Value& index) {
@@ -94,6 +113,7 @@ std::vector<Selector> to_selectors(const Value& index) {
 }
 
 Value subscript_of(const Value& value, const Value& index) {
+  if (value.kind()) return call(subscripting, {{{}, value}, {{}, index}});
   if (const auto* array = value.as<NodePtr>()) {
     if (const std::byte* element = element_picked(**array, index))
       return scalar_leaf((*array)->dtype(), element);
@@ -129,6 +149,8 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
   if (list ? list->is_tuple() : !value.is<NodePtr>() && !value.is<GroupPtr>()) {
     throw Error("the items of {} cannot be assigned to", describe(value));
   }
+  if (const Value target = list == nullptr ? with_groups_opened(value) : value; target.kind())
+    return call(assigning, {{{}, target}, {{}, index}, {{}, item}});
   if (list == nullptr || (list->is_numeric() && has_several_axes(index))) {
     const NodePtr array = to_array(value);
     return with_indexed(array, to_selectors(index), to_array(item, array->dtype()));
@@ -153,7 +175,8 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
 }
 
 bool set_item_in_place(Value& container, const Value& index, const Value& item) {
-  if (const auto* array = container.as<NodePtr>()) return set_element_in_place(*array, index, item);
+  if (const auto* array = container.as<NodePtr>())
+    return !container.kind() && set_element_in_place(*array, index, item);
   if (is_list(container) && !index.is<Slice>() && !has_several_axes(index)) {
     container.as_changeable<Sequence>()->set(position_in(container, index), item);
     return true;
@@ -178,7 +201,11 @@ Value attribute_of(const Value& value, const std::string& name) {
         .hint("it has {}", joined({fields.begin(), fields.end()}));
 
   const Builtin* function = find_method(value, name);
-  if (function != nullptr && function->form == Builtin::Form::attribute)
+  // `g.data` is far more likely a misspelt member than something about arrays.
+  const bool is_members_name = group != nullptr && function != nullptr &&
+                               function->name.starts_with("ndarray.") && !table_value(value) &&
+                               !with_groups_opened(value).is<NodePtr>();
+  if (function != nullptr && function->form == Builtin::Form::attribute && !is_members_name)
     return call(*function, {{.value = value}});
   if (group != nullptr) return member_value(*group, name);
   if (function != nullptr)
@@ -194,6 +221,8 @@ Value with_attribute(const Value& value, const std::string& name, const Value& p
     if (name == "shape") error.hint("write a = a.reshape(..)");
     throw std::move(error);
   }
+  if (value.kind())
+    return with_item(value, Ellipsis{}, with_attribute(call("asarray", {value}), name, part));
   const NodePtr array = to_array(value);
   if (name == "imag" && !is_complex(array->dtype()))
     throw Error("{} has no imaginary part to set", describe(value));

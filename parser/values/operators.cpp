@@ -4,9 +4,9 @@
 
 #include "engine/core/error.h"
 #include "engine/graph/reductions.h"
-#include "engine/routines/products.h"
 #include "engine/ufunc/casting.h"
 #include "parser/builtins/builtin.h"
+#include "parser/kinds/kind.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
@@ -125,6 +125,11 @@ bool is_in(const Value& item, const Value& container) {
   }
   if (container.is<TextPtr>())
     return to_truth(reduce_any(to_array(apply_binary("==", container, item)), {}));
+  if (container.kind() && item.is<Number>()) {
+    // A sparse array declines `== 0`.
+    return to_truth(item) ? to_truth(call("any", {call("equal", {container, item})}))
+                          : !to_truth(call("all", {container}));
+  }
   if (container.is<NodePtr>() || container.is<Range>()) {
     return to_truth(reduce_any(apply_ufunc("equal", {to_array(container), to_operand(item)}), {}));
   }
@@ -199,7 +204,8 @@ Value apply_unary(std::string_view symbol, const Value& operand) {
   const Ufunc& ufunc = ufunc_for<unary_ufuncs>(symbol);
   if (const auto* number = operand.as<Number>()) return apply_plain(ufunc, *number);
   if (!acts_as_array(operand)) throw Error("'{}' is not defined for {}", symbol, describe(operand));
-  return apply_ufunc(ufunc, {to_array(operand)});
+  return may_hold_kind(operand) ? call(ufunc.info.name, {operand})
+                                : apply_ufunc(ufunc, {to_array(operand)});
 }
 
 Value apply_binary(std::string_view symbol, const Value& left, const Value& right) {
@@ -209,12 +215,13 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
     return apply_plain(ufunc_for<binary_ufuncs>(symbol), *number, *right.as<Number>());
   if (symbol.starts_with("is")) return boolean(is_same_object(left, right) == (symbol == "is"));
   if (symbol.ends_with("in")) return boolean(is_in(left, right) == (symbol == "in"));
-  if (symbol == "@") return matmul(to_array(left), to_array(right));
+  if (symbol == "@") return call("matmul", {left, right});
 
   if (left.is<TextPtr>() || right.is<TextPtr>()) return apply_to_text(symbol, left, right);
 
   const Ufunc& ufunc = ufunc_for<binary_ufuncs>(symbol);
-  if (left.is<NodePtr>() && right.is<NodePtr>())
+  const bool asks_kinds = may_hold_kind(left) || may_hold_kind(right);
+  if (left.is<NodePtr>() && right.is<NodePtr>() && !asks_kinds)
     return apply_ufunc(ufunc, {*left.as<NodePtr>(), *right.as<NodePtr>()});
   const auto repeats = [](const Value& value) {
     return value.is<std::string>() || is_tuple(value);
@@ -230,8 +237,11 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
     // NumPy's operator squares where its `power` would promote: bools give int8.
     if (symbol == "**" && right.is<Number>() && *right.as<Number>() == Number(Int128{2}) &&
         has_many_elements(left)) {
-      return apply_ufunc(ufunc_named("square"), {to_array(left)}, {.part_of = "power"});
+      if (!asks_kinds)
+        return apply_ufunc(ufunc_named("square"), {to_array(left)}, {.part_of = "power"});
+      if (to_array(left)->dtype() == DType::boolean) return call("square", {left});
     }
+    if (asks_kinds) return call(ufunc.info.name, {left, right});
     return apply_ufunc(ufunc, {to_operand(left), to_operand(right)});
   }
 
@@ -250,8 +260,10 @@ Value apply_in_place(std::string_view symbol, const Value& left, const Value& ri
   if (!left.is<NodePtr>() && !left.is<GroupPtr>()) return apply_binary(symbol, left, right);
   // A 0-d array stands for one of NumPy's scalars, which have no in-place operators.
   if (!has_many_elements(left)) return to_array(apply_binary(symbol, to_array(left), right));
-  const NodePtr before = to_array(left);
-  const NodePtr after = to_array(apply_binary(symbol, before, right));
+  const Value target = left.is<NodePtr>() ? left : with_groups_opened(left);
+  const NodePtr before = to_array(target);
+  const Value result = apply_binary(symbol, target.kind() ? target : before, right);
+  const NodePtr after = to_array(result);
   if (after->shape() != before->shape()) {
     throw Error("'{}=' cannot turn shape {} into {}", symbol, before->shape(), after->shape())
         .hint("write a = a {} b", symbol);
@@ -260,7 +272,8 @@ Value apply_in_place(std::string_view symbol, const Value& left, const Value& ri
     throw Error("'{}=' cannot store {} in an array of {}", symbol, after->dtype(), before->dtype())
         .hint("write a = a {} b", symbol);
   }
-  return cast(after, before->dtype());
+  if (after->dtype() == before->dtype()) return result;
+  return result.kind() ? call("astype", {result, before->dtype()}) : cast(after, before->dtype());
 }
 
 }  // namespace ndc

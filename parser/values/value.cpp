@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/error.h"
+#include "parser/kinds/kind.h"
 #include "parser/syntax/tree.h"
 #include "parser/values/groups.h"
 #include "parser/values/picture.h"
@@ -86,7 +87,7 @@ Value value_of(const Member& member) {
   if (const auto* group = std::get_if<GroupPtr>(&member)) return *group;
   if (const auto* text = std::get_if<TextPtr>(&member))
     return (*text)->shape.empty() ? Value::only_string(*text) : Value(*text);
-  return make_leaf(std::get<SourcePtr>(member));
+  return array_of_its_kind(std::get<SourcePtr>(member));
 }
 
 Value exact_value_of(const Member& member) {
@@ -99,7 +100,9 @@ std::string describe(const Value& value) {
     return std::array{"a bool", "an integer", "a float", "a complex number"}[number->index()];
   }
   if (const auto* array = value.as<NodePtr>()) {
-    return formatted("an array of {} {}", (*array)->dtype(), (*array)->shape());
+    return formatted("{} array of {} {}",
+                     value.kind() ? formatted("a {}", value.kind()->name()) : "an",
+                     (*array)->dtype(), (*array)->shape());
   }
   if (const auto* sequence = value.as<Sequence>())
     return sequence->is_tuple() ? "a tuple" : "a list";

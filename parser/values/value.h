@@ -11,6 +11,7 @@
 
 namespace ndc {
 
+class ArrayKind;
 struct Builtin;
 struct Definition;
 struct Picture;
@@ -33,6 +34,7 @@ struct Closure {
   std::shared_ptr<Scope> home;  ///< Where its outer variables are.
 };
 
+using KindPtr = std::shared_ptr<const ArrayKind>;
 using PicturePtr = std::shared_ptr<const Picture>;
 
 /// What makes a tuple a named one.
@@ -86,6 +88,12 @@ class Value {
   template <std::convertible_to<Content> T>
   Value(T content) : content_(std::move(content)) {}
 
+  /// An array that is more than plain. To whatever does not ask its kind, it is `elements`.
+  Value(NodePtr elements, KindPtr kind) : content_(std::move(elements)), kind_(std::move(kind)) {}
+
+  /// Null for a plain array, and for anything else.
+  const KindPtr& kind() const { return kind_; }
+
   /// The string in text that has no axes. It remembers that text, and so its attributes.
   static Value only_string(const TextPtr& text);
   const TextPtr& origin() const { return origin_; }
@@ -110,6 +118,7 @@ class Value {
  private:
   Content content_;
   TextPtr origin_;
+  KindPtr kind_;
 };
 
 /// How deep a sequence or a dict that holds `item` nests. Throws past max_nesting, which keeps

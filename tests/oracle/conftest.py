@@ -20,7 +20,7 @@ class Ndc:
         done = subprocess.run(
             command, capture_output=True, env=self.environment, stdin=subprocess.DEVNULL, timeout=60
         )
-        assert done.returncode == status, done.stderr.decode(errors="replace")
+        assert done.returncode in np.ravel(status), done.stderr.decode(errors="replace")
         return done
 
     def array(self, *arguments):

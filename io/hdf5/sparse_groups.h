@@ -1,0 +1,23 @@
+#pragma once
+
+#include "io/hdf5/output.h"
+#include "io/item.h"
+#include "io/options.h"
+
+// Groups that hold one sparse matrix, as AnnData and MATLAB write them. The Lock must be held, but
+// for write_sparse_group().
+
+namespace ndc::hdf5 {
+
+bool is_sparse_group(hid_t group);
+
+/// `parts` is the same group, read raw.
+SourcePtr open_sparse_group(hid_t group, const GroupPtr& parts);
+
+/// AnnData's, complete. No link leads to it yet, so dropping it frees it.
+ObjectPtr write_sparse_group(const Output& output, const Item& item, const StoreOptions& options);
+
+/// Any group, without conventions if `raw`. One that is sparse is an array.
+Member open_group(const ObjectPtr& group, const std::string& address, bool raw);
+
+}  // namespace ndc::hdf5

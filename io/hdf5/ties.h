@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "io/hdf5/dimensions.h"
+#include "io/hdf5/output.h"
+#include "io/item.h"
+
+namespace ndc::hdf5 {
+
+/// The labels and dimension scales of one save. h5py shows labels, and netCDF and xarray use only
+/// scales, so each named axis gets both. Its scale is the one of that name in its group or above if
+/// that fits, and otherwise a new one. The Lock must be held, but for plan().
+class Ties {
+ public:
+  Ties(const Output& output, const StoreOptions& options) : output_(output), options_(options) {}
+
+  /// The dataset is to leave its scales, and perhaps the file.
+  void release(const DatasetPtr& dataset);
+
+  /// Throws if the dataset is a scale that others still need. One without values may give way to
+  /// an item of its length.
+  void require_replaceable(const DatasetPtr& dataset, const Item& item);
+
+  /// Detaches what was released. It must come before any of that is unlinked.
+  void untie();
+
+  /// Finds or writes a scale for each axis of the items that have `datasets`. Nothing in the file
+  /// changes yet.
+  void plan(std::span<const Item> items, std::span<const DatasetPtr> datasets);
+
+  /// Once the items are linked. Gives the scales that it has linked too, by path, bare ones aside.
+  std::map<std::string, DatasetPtr> tie();
+
+ private:
+  struct Scale {
+    DatasetPtr dataset;
+    Index length = 0;
+    std::optional<Member> values = {};
+    bool needs_link = false;
+    std::string origin = {};  ///< Where an item that was a scale came from.
+    std::string title = {};   ///< Its NAME, if not that of its link.
+  };
+
+  struct Tie {
+    DatasetPtr dataset;
+    unsigned axis;
+    std::string scale;  ///< Its path.
+    std::string label = {};
+  };
+
+  /// What one axis asks for.
+  struct Wanted {
+    std::string name;
+    Index length;
+    std::optional<Member> values;
+    bool grows;
+
+    bool fits(const Scale& scale) const;
+  };
+
+  std::string scale_for(const Wanted& wanted, const std::string& group);
+  std::optional<Scale> find_scale(const std::string& path) const;
+  bool gives_way(const Scale& scale, const Wanted& wanted) const;
+  bool is_free(const std::string& path) const;
+  std::vector<ScaleUse> lasting_uses(const Dataset& scale) const;
+  void pass_on_uses(const DatasetPtr& scale, const std::string& path);
+  Scale write_scale(const Wanted& wanted, const std::string& path) const;
+
+  const Output& output_;
+  const StoreOptions& options_;
+  std::set<haddr_t> released_;
+  std::set<haddr_t> deserted_;  ///< The scales of those.
+  std::vector<DatasetPtr> to_untie_;
+  Strings item_paths_;
+  std::map<std::string, Scale> scales_;
+  std::vector<Tie> ties_;
+  std::vector<std::pair<DatasetPtr, Tie>> to_detach_;  ///< With their old scales.
+};
+
+}  // namespace ndc::hdf5

@@ -1,0 +1,359 @@
+#include <algorithm>
+
+#include "engine/core/warnings.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/reductions.h"
+#include "engine/graph/views.h"
+#include "engine/routines/gather.h"
+#include "parser/kinds/alignment.h"
+#include "parser/kinds/named_indexing.h"
+#include "parser/kinds/probes.h"
+#include "parser/values/convert.h"
+#include "parser/values/iteration.h"
+
+// What becomes of names under each Method.
+
+namespace ndc {
+namespace {
+
+Value with_axes_each(const Value& result, const std::function<NamedAxes(const Shape&)>& axes_for) {
+  return with_each(result, [&](const Value& item) {
+    return item.is<NodePtr>() ? with_axes(item, axes_for(shape_in(item))) : item;
+  });
+}
+
+/// A call whose axes are those of one array.
+class NamedCall {
+ public:
+  NamedCall(const Request& request, Value subject)
+      : request_(request),
+        given_(request.given()),
+        subject_(std::move(subject)),
+        axes_(subject_.is<NodePtr>() ? axes_in(subject_) : NamedAxes()) {
+    // One value for each position along a dimension can only be meant for that one.
+    for (const std::string_view parameter : {"labels", "condition", "repeats", "x"}) {
+      const auto* named = given_.find(parameter) != &request.subject()
+                              ? kind_as<Named>(given_[parameter])
+                              : nullptr;
+      const std::optional<int> axis = named != nullptr && named->axes().size() == 1
+                                          ? find_axis(axes_, named->axes()[0].name)
+                                          : std::nullopt;
+      if (!axis || request.method() == Method::opaque) continue;
+      if (given_.find("axis") == nullptr) {
+        added_.push_back({"axis", integer(*axis)});
+      } else if (chosen_axes() != Axes{*axis}) {
+        throw given_.error(parameter, "{} lies along '{}', which is not the axis given", parameter,
+                           axes_[*axis].name);
+      }
+    }
+  }
+
+  const NamedAxes& axes() const { return axes_; }
+  int ndim() const { return static_cast<int>(axes_.size()); }
+
+  /// What the plain function gets for an argument.
+  Value prepared(const Argument& argument) const {
+    const auto is_any_of = [&](std::initializer_list<std::string_view> parameters) {
+      return std::any_of(parameters.begin(), parameters.end(),
+                         [&](std::string_view name) { return given_.find(name) == &argument; });
+    };
+    return blaming(argument.span, [&]() -> Value {
+      if (is_any_of({"axis", "axes", "axis1", "axis2", "source", "destination"}) ||
+          (request_.method() == Method::permute && argument.value.is<std::string>()))
+        return with_axis_numbers(argument.value, axes_);
+      if (kind_as<Named>(argument.value) == nullptr || kind_as<Named>(subject_) == nullptr ||
+          request_.method() == Method::opaque)
+        return without_names(argument.value);
+      if (is_any_of({"weights"}))
+        return broadcast_to(to_array(aligned_with(subject_, argument.value)), shape_in(subject_));
+      if (is_any_of({"where", "mean"})) return aligned_with(subject_, argument.value);
+      return is_any_of({"indices", "prepend", "append", "values"})
+                 ? in_subjects_order(argument.value)
+                 : without_names(argument.value);
+    });
+  }
+
+  Prepare preparing() const {
+    return [this](const Argument& argument) { return prepared(argument); };
+  }
+
+  Value run() const { return request_.with(preparing(), added_); }
+
+  /// What `axis` or `axes` means.
+  Axes chosen_axes() const {
+    const Value& given =
+        added_.empty() ? given_[given_.has("axes") ? "axes" : "axis"] : added_[0].value;
+    return given.is<None>() ? c_order(ndim())
+                            : normalize_axes(to_indices(with_axis_numbers(given, axes_)), ndim());
+  }
+
+  /// The same call on a 1-D array, in place of the subject.
+  Value run_on_vector(const NodePtr& vector) const {
+    return request_.with([&](const Argument& argument) -> Value {
+      if (&argument == &request_.subject()) return vector;
+      if (&argument == given_.find("out")) return None{};
+      return &argument == given_.find("axis") ? integer(0) : without_names(argument.value);
+    });
+  }
+
+  /// Without names, and transposed if it has the subject's in another order.
+  Value in_subjects_order(const Value& value) const {
+    const NamedAxes own = axes_in(value);
+    std::vector<Index> order;
+    for (const NamedAxis& axis : axes_) {
+      if (const std::optional<int> found = find_axis(own, axis.name)) order.push_back(*found);
+    }
+    return order.size() == own.size() && !order.empty() ? transpose(to_array(value), order)
+                                                        : without_names(value);
+  }
+
+ private:
+  const Request& request_;
+  const Arguments& given_;
+  Value subject_;
+  NamedAxes axes_;
+  std::vector<Argument> added_;
+};
+
+Value element_by_element(const Request& request) {
+  // What is written into keeps the order of its axes.
+  std::vector<Value> operands;
+  if (request.given().has("out")) operands.push_back(request.given()["out"]);
+  for (const Argument& argument : request.arguments()) {
+    if (is_numeric(argument.value) && &argument != request.given().find("out"))
+      operands.push_back(argument.value);
+  }
+  const Alignment alignment(operands);
+  const Value result =
+      request.with([&](const Argument& argument) { return alignment.aligned(argument.value); });
+  alignment.warn_of_other_pairing();
+  // `where` of one argument gives positions.
+  const bool gives_positions = request.given().find("condition") != nullptr && operands.size() == 1;
+  return gives_positions ? result : with_axes_each(result, [&](const Shape& shape) {
+    return alignment.axes_for(shape);
+  });
+}
+
+Value reduced(const Request& request, const NamedCall& call) {
+  const Value result = call.run();
+  const Axes gone = call.chosen_axes();
+  NamedAxes left;
+  for (int axis = 0; axis < call.ndim(); ++axis) {
+    if (!contains(gone, axis)) {
+      left.push_back(call.axes()[axis]);
+    } else if (request.given().flag("keepdims")) {
+      left.push_back({call.axes()[axis].name});
+    }
+  }
+  return with_axes_each(result, [&](const Shape& shape) {
+    NamedAxes axes = left;
+    if (shape.size() > axes.size()) axes.insert(axes.begin(), shape.size() - axes.size(), {});
+    return axes;
+  });
+}
+
+Value with_same_names(const Request& request, const NamedCall& call) {
+  const Value result = call.run();
+  const Shape before = shape_in(request.subject().value);
+  const Axes reworked = request.method() == Method::rework ? call.chosen_axes() : Axes();
+  return with_axes_each(result, [&](const Shape& shape) {
+    NamedAxes axes = call.axes();
+    if (request.method() == Method::stretch)
+      axes.insert(axes.begin(), shape.size() - axes.size(), {});
+    if (shape.size() != axes.size()) return NamedAxes();
+    for (int back = 1; back <= call.ndim(); ++back) {
+      if (shape.end()[-back] != before.end()[-back] || contains(reworked, call.ndim() - back))
+        axes.end()[-back].coordinates = {};
+    }
+    return axes;
+  });
+}
+
+Value picked(const Request& request, const NamedCall& call) {
+  const Axes chosen = call.chosen_axes();
+  if (chosen.size() != 1) return call.run();
+  const Value picks = call.run_on_vector(counting(shape_in(request.subject().value)[chosen[0]]));
+  const std::vector<Value> all_picks = picks.is<Sequence>() ? items_of(picks) : std::vector{picks};
+  auto next = all_picks.begin();
+  return with_axes_each(call.run(), [&](const Shape& /*shape*/) {
+    const NodePtr positions = to_array(*next++);
+    NamedAxes axes = call.axes();
+    const auto own = axes.begin() + chosen[0];
+    if (positions->ndim() == 1) {
+      own->coordinates = own->coordinates.selected(
+          [&](const NodePtr& all) { return gather_nearby(all, 0, positions); });
+    } else {
+      axes.insert(axes.erase(own), positions->ndim(), {});
+    }
+    return axes;
+  });
+}
+
+Value rearranged(const Request& request, const NamedCall& call) {
+  const Value result = call.run();
+  const std::optional<Selection> selection = rearrangement(request, call.preparing());
+  return selection ? with_axes(result, selected_axes(call.axes(), *selection)) : result;
+}
+
+Value joined(const Request& request) {
+  const std::vector<Value> parts = parts_to_join(request);
+  const auto first = std::find_if(parts.begin(), parts.end(), kind_as<Named>);
+  const NamedCall call(request, first != parts.end() ? *first : Value());
+  const auto has_other_ndim = [&](const Value& part) {
+    return std::ssize(shape_in(part)) != call.ndim();
+  };
+  const std::optional<Joining> how =
+      first == parts.end() || std::any_of(parts.begin(), parts.end(), has_other_ndim)
+          ? std::nullopt
+          : joining(request, call.ndim(), call.preparing());
+  if (!how) return call.run();
+
+  NamedAxes axes;
+  std::vector<Value> lined_up;
+  std::vector<std::vector<Coordinates>> coordinates(call.ndim());
+  for (const Value& part : parts) {
+    const NamedAxes own = axes_in(part);
+    lined_up.push_back(call.in_subjects_order(part));
+    const bool is_transposed = std::all_of(own.begin(), own.end(), [&](const NamedAxis& axis) {
+      return find_axis(call.axes(), axis.name).has_value();
+    });
+    for (int axis = 0; axis < call.ndim(); ++axis) {
+      const std::string& name = call.axes()[axis].name;
+      const NamedAxis& paired = own[is_transposed ? axis_named(own, name) : axis];
+      if (paired.name != name && !paired.name.empty() &&
+          (!name.empty() || find_axis(call.axes(), paired.name))) {
+        throw Error("dimensions {} and {} cannot be joined", names_text(call.axes()),
+                    names_text(own))
+            .hint(
+                "give them the same names with named(x, NAMES), or join by position with "
+                "asarray(x)");
+      }
+      coordinates[axis].push_back(paired.coordinates);
+    }
+  }
+  const Value result = joined_instead(request, lined_up, call.preparing());
+  for (const int source : how->sources) {
+    const std::string name = source < 0 ? "" : call.axes()[source].name;
+    const auto combine = std::ssize(axes) == how->axis ? Coordinates::joined : common_coordinates;
+    axes.push_back({name, name.empty() ? Coordinates() : combine(coordinates[source], name)});
+  }
+  return with_axes(result, std::move(axes));
+}
+
+std::vector<Value> array_operands(const Request& request) {
+  std::vector<Value> operands;
+  for (const std::string_view parameter : {"x", "y", "x1", "x2", "a", "b"}) {
+    if (request.given().has(parameter)) operands.push_back(request.given()[parameter]);
+  }
+  return operands;
+}
+
+Value outer_product(const Request& request, const NamedCall& call) {
+  const Value result = call.run();
+  NamedAxes axes;
+  for (const Value& operand : array_operands(request)) {
+    for (const NamedAxis& axis : axes_in(operand)) axes.push_back(axis);
+  }
+  return with_axes(result, std::move(axes));
+}
+
+/// It sums over the axes that NumPy does, whatever their names.
+Value matrix_product(const Request& request, const NamedCall& call) {
+  const Value result = call.run();
+  const std::vector<Value> operands = array_operands(request);
+  NamedAxes left = axes_in(operands[0]);
+  NamedAxes right = axes_in(operands[1]);
+  if (left.empty() || right.empty()) return with_axes(result, left.empty() ? right : left);
+  const auto summed = right.end() - std::min<Index>(std::ssize(right), 2);
+  if (left.back().name != summed->name &&
+      (find_axis(right, left.back().name) || find_axis(left, summed->name))) {
+    warn(CurrentSpan::get(), [&] {
+      return Error("this sums over '{}' of {} and '{}' of {}, as NumPy would", left.back().name,
+                   names_text(left), summed->name, names_text(right))
+          .hint(
+              "to sum over one name, transpose an operand; to say that this is meant, use "
+              "asarray(x)");
+    });
+  }
+  left.pop_back();
+  if (right.size() > 1) left.push_back(right.back());
+  return with_axes(result, std::move(left));
+}
+
+void warn_if_misaligned(const Request& request) {
+  std::vector<NamedAxes> all;
+  for (const Argument& argument : request.arguments()) {
+    if (!has_kind(argument.value)) continue;
+    with_each(argument.value, [&](const Value& item) {
+      if (const auto* named = kind_as<Named>(item)) all.push_back(named->axes());
+      return item;
+    });
+  }
+  for (const NamedAxes& other : all) {
+    const Strings names = names_of(other);
+    const Strings first = names_of(all[0]);
+    if (names == first ||
+        !std::is_permutation(names.begin(), names.end(), first.begin(), first.end()))
+      continue;
+    warn(CurrentSpan::get(), [&] {
+      return Error("{} pairs dimensions {} with {} by position", request.name(), names_text(all[0]),
+                   names_text(other))
+          .hint("transpose one to match, or use asarray(x) to say that this is meant");
+    });
+  }
+}
+
+Value result_of(const Request& request) {
+  const Arguments& given = request.given();
+  const Value& subject = request.subject().value;
+  switch (request.method()) {
+    case Method::call:
+    case Method::compare_each: return element_by_element(request);
+    case Method::join: return joined(request);
+    case Method::subscript: return named_part(subject, given["index"]);
+    case Method::assign: return with_named_part(subject, given["index"], given["value"]);
+    default: break;
+  }
+  const NamedCall call(request, subject);
+  if (request.method() == Method::outer) return outer_product(request, call);
+  if (request.method() == Method::product) return matrix_product(request, call);
+  if (request.method() == Method::opaque) warn_if_misaligned(request);
+  if (kind_as<Named>(subject) == nullptr) return call.run();
+  switch (request.method()) {
+    case Method::reduce: return reduced(request, call);
+    case Method::call_on_first:
+    case Method::accumulate:
+    case Method::rework:
+    case Method::stretch: return with_same_names(request, call);
+    case Method::pick:
+    case Method::split: return picked(request, call);
+    case Method::permute:
+    case Method::squeeze: return rearranged(request, call);
+    case Method::reshape: {
+      const Value result = call.run();
+      return shape_in(result) == shape_in(subject) ? with_axes(result, call.axes()) : result;
+    }
+    default: return call.run();
+  }
+}
+
+}  // namespace
+
+std::optional<Value> Named::answer(const Request& request) const {
+  const bool is_indexing =
+      request.method() == Method::subscript || request.method() == Method::assign;
+  if (is_indexing && kind_as<Named>(request.subject().value) == nullptr)
+    return request.with([](const Argument& argument) { return without_names(argument.value); });
+  Value result = result_of(request);
+  for (const Argument& argument : request.arguments()) {
+    if (!argument.changed || !argument.changed->is<NodePtr>()) continue;
+    if (result.is<NodePtr>() && to_array(result) == to_array(*argument.changed)) {
+      argument.changed = result;
+    } else if (kind_as<Named>(argument.value) != nullptr) {
+      argument.changed = with_axes(*argument.changed, axes_in(argument.value));
+    }
+  }
+  return result;
+}
+
+}  // namespace ndc
