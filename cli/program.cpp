@@ -27,8 +27,8 @@ bool may_include_more(const Syntax& program, std::uint32_t reached) {
 void save_result(Session& session, const Syntax& program, const Value& result,
                  const std::string& address, const SaveOptions& options) {
   const Span& place = program.children.back().span;
-  const bool is_data =
-      result.is<Number>() || result.is<GroupPtr>() || result.is<PicturePtr>() || find_text(result);
+  const bool is_data = result.is<NodePtr>() || result.is<Number>() || result.is<GroupPtr>() ||
+                       result.is<PicturePtr>() || find_text(result);
   const Value value = is_data ? result : blaming(place, [&] { return to_array(result); });
   // Only so that a cast by --dtype has a place to warn at.
   const CurrentSpan current(place);

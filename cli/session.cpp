@@ -199,6 +199,8 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
     replaced_.insert(
         Address{resolve_output_path(place.path), joined(split_member_path(place.member), "/")}
             .text());
+  if (value.kind())
+    check_sparse({.path = {}, .structure = value.kind()->structure()}, format, options.storing);
   if (format.is_picture) return save_picture(place, value, options);
   if (value.is<PicturePtr>())
     throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");

@@ -168,6 +168,17 @@ SourcePtr gathered_source(const ArrayType& type, const Picks& picks,
                          });
 }
 
+/// It counts the ends that each position has passed, since a branch on each would be mispredicted.
+void number_runs(std::span<const Index> ends, const Interval& wanted, Index* out) {
+  const auto first = std::upper_bound(ends.begin(), ends.end(), wanted.start);
+  const auto last = std::upper_bound(first, ends.end(), wanted.last());
+  std::fill_n(out, wanted.count, 0);
+  out[0] = first - ends.begin();
+  for (auto end = first; end != last; ++end)
+    ++out[wanted.step == 1 ? *end - wanted.start : ceil_div(*end - wanted.start, wanted.step)];
+  std::partial_sum(out, out + wanted.count, out);
+}
+
 }  // namespace
 
 Shape Picks::result_shape(const Shape& shape) const {
@@ -206,23 +217,21 @@ NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions) 
 NodePtr repeated_positions(const NodePtr& counts) {
   if (real_value(read_number(reduce_sum(counts, {.dtype = DType::float64}))) >= 0x1p62)
     throw Error("the repeated array is too large: its size does not fit in 64 bits");
-  const ArrayType type{DType::int64,
-                       {static_cast<Index>(integer_value(read_number(reduce_sum(counts, {}))))}};
+  return run_numbers(accumulate(ufunc_named("add"), counts, 0, {}),
+                     static_cast<Index>(integer_value(read_number(reduce_sum(counts, {})))));
+}
+
+NodePtr run_numbers(const NodePtr& ends, Index count) {
+  const ArrayType type{DType::int64, {count}};
   const auto open = [type](const std::vector<SourcePtr>& sources) {
     return function_source(type, {{0}, {1}, {1}}, {}, "repeated positions",
                            [totals = sources[0]](const Region& region, std::byte* out) {
-                             const auto* ends = reinterpret_cast<const Index*>(totals->resident());
-                             const auto [start, count, step] = region[0];
-                             Index owner =
-                                 std::upper_bound(ends, ends + totals->type().size(), start) - ends;
-                             for (Index index = 0; index < count; ++index) {
-                               while (ends[owner] <= start + index * step) ++owner;
-                               reinterpret_cast<Index*>(out)[index] = owner;
-                             }
+                             number_runs({reinterpret_cast<const Index*>(totals->resident()),
+                                          static_cast<std::size_t>(totals->type().size())},
+                                         region[0], reinterpret_cast<Index*>(out));
                            });
   };
-  return make_node(type, op::Derive{open},
-                   {kept(accumulate(ufunc_named("add"), counts, 0, {}), {"repeat"})});
+  return make_node(type, op::Derive{open}, {kept(ends, {"repeat"})});
 }
 
 }  // namespace ndc

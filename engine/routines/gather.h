@@ -27,4 +27,7 @@ NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions);
 /// The total is computed now.
 NodePtr repeated_positions(const NodePtr& counts);
 
+/// The same from the running totals of the counts, of which `count` is the last.
+NodePtr run_numbers(const NodePtr& ends, Index count);
+
 }  // namespace ndc

@@ -117,6 +117,27 @@ void multiply_by_dense(const Rows<T>& left, const Source& right, StoredArray& re
   }
 }
 
+/// From streams of rows, columns and values, and a resident vector. Sorting the entries into
+/// Eigen's rows would take longer than the whole product.
+template <class T>
+void multiply_by_vector(std::span<const SourcePtr> operands, StoredArray& result) {
+  const ArrayType& type = result.type();
+  if (result.data() == nullptr) require_memory_for(multiplying, type.nbytes());
+  const Buffer spare(result.data() == nullptr ? type.nbytes() : 0);
+  auto* const totals =
+      reinterpret_cast<T*>(result.data() != nullptr ? result.data() : spare.data());
+  const auto* const factors = reinterpret_cast<const T*>(operands[3]->resident());
+  std::fill_n(totals, type.size(), T{});
+  stream_runs(operands.first(3), {}, [&](const Run& run) {
+    const auto* const rows = reinterpret_cast<const Index*>(run.data[0]);
+    const auto* const columns = reinterpret_cast<const Index*>(run.data[1]);
+    const auto* const values = reinterpret_cast<const T*>(run.data[2]);
+    for (Index entry = 0, end = run.count; entry < end; ++entry)
+      totals[rows[entry]] += values[entry] * factors[columns[entry]];
+  });
+  if (result.data() == nullptr) result.write(whole_region(type.shape), spare.data());
+}
+
 template <class T>
 NodePtr stored_copy(const T* elements, Index count) {
   const auto copy = std::make_shared<StoredArray>(ArrayType{dtype_of<T>, {count}});
@@ -164,18 +185,20 @@ SparseArray multiply_by_sparse(const SparseArray& first, const SparseArray& seco
 
 NodePtr real_product(const SparseArray& left, const NodePtr& right) {
   const NodePtr values = widened(left.values);
+  const bool is_vector = right->length(1) == 1;
   Routine routine{"sparse matmul",
                   {{values->dtype(), {left.shape[0], right->length(1)}}},
-                  [shape = left.shape](auto operands, auto results) {
+                  [shape = left.shape, is_vector](auto operands, auto results) {
                     visit_type(Elements{}, results[0]->type().dtype, [&]<class T>() {
+                      if (is_vector) return multiply_by_vector<T>(operands, *results[0]);
                       multiply_by_dense(Rows<T>(shape, operands.first(3)), *operands[3],
                                         *results[0]);
                     });
                   }};
-  const op::Keep in_memory{multiplying};
-  return call_routine(std::move(routine),
-                      {kept(left.positions[0], in_memory), kept(left.positions[1], in_memory),
-                       kept(values, in_memory), widened(right)})[0];
+  std::vector<NodePtr> operands{left.positions[0], left.positions[1], values, widened(right)};
+  for (NodePtr& operand : is_vector ? std::span(operands).last(1) : std::span(operands).first(3))
+    operand = kept(operand, {multiplying});
+  return call_routine(std::move(routine), operands)[0];
 }
 
 SparseArray real_product(const SparseArray& left, const SparseArray& right) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/workers.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -25,11 +26,15 @@ NodePtr with_shape(const SourcePtr& part, std::string_view what, const Shape& sh
 
 /// The row of each of `count` entries.
 NodePtr owners(const SourcePtr& part, Index rows, Index count) {
-  const NodePtr pointers =
-      checked_integers(with_shape(part, "index pointers", {rows + 1}), "index pointer", 0, count);
-  const NodePtr lengths = slice_along(pointers, 0, 1) - slice_along(pointers, 0, 0, -1);
-  const NodePtr result = holds_anywhere(less(lengths, 0)) ? nullptr : repeated_positions(lengths);
-  if (result && result->size() == count) return result;
+  const NodePtr pointers = with_shape(part, "index pointers", {rows + 1});
+  const NodePtr ends = slice_along(pointers, 0, 1);
+  if (is_integer(pointers->dtype()) &&
+      !holds_anywhere(not_equal(subscript(pointers, {0}), 0) |
+                      not_equal(subscript(pointers, {-1}), count)) &&
+      !holds_anywhere(less(ends, slice_along(pointers, 0, 0, -1)))) {
+    const CurrentSpan cannot_wrap({});
+    return run_numbers(cast(ends, DType::int64), count);
+  }
   throw Error("its index pointers do not rise from 0 to {}, the number of values", count);
 }
 
@@ -98,6 +103,21 @@ SparseArray decoded(const Shape& shape, const SparseParts& parts) {
   return parts.values->type().ndim() == 3 ? from_blocks(shape, parts) : from_rows(shape, parts);
 }
 
+/// A compressed part is unpacked whole by its first reader, so this does it for all at once.
+void start_reading(const SparseParts& parts) {
+  std::vector<SourcePtr> all = parts.indices;
+  all.insert(all.begin(), parts.values);
+  if (parts.pointers) all.push_back(parts.pointers);
+  std::erase_if(all, [](const SourcePtr& part) {
+    return part->type().size() == 0 || part->layout().is_chunked();
+  });
+  run_tasks(Crew::within_budget(std::ssize(all), 0, 2 * mebibyte, 0), std::ssize(all),
+            [&](Index part) {
+              alignas(max_itemsize) std::array<std::byte, max_itemsize> element{};
+              all[part]->read(Region(all[part]->type().ndim()), element.data());
+            });
+}
+
 /// It streams if it can.
 SourcePtr source_of(const NodePtr& array) {
   Planner planner({});
@@ -108,6 +128,7 @@ SourcePtr source_of(const NodePtr& array) {
 }  // namespace
 
 SparseArray sparse_from_parts(const Shape& shape, const SparseParts& parts) {
+  start_reading(parts);
   SparseArray array = decoded(shape, parts);
   compute(array.positions);
   compute({&array.values, 1});

@@ -110,9 +110,11 @@ NodePtr checked_integers(const NodePtr& integers, std::string_view what, Index l
 SparseArray sparse_from_entries(const Shape& shape, Positions positions, NodePtr values) {
   validate_sparse_shape(shape);
   if (shape.empty()) throw Error("a sparse array needs at least one axis");
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (positions[axis]->dtype() == DType::int64) compute({&positions[axis], 1});
     positions[axis] =
         checked_integers(positions[axis], formatted("axis {} index", axis), 0, shape[axis] - 1);
+  }
   compute(positions);
   SparseArray array{shape, std::move(positions), std::move(values)};
   const NodePtr flat = array.flat_positions();

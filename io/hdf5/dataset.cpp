@@ -161,9 +161,14 @@ Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
     const Lock lock;
     Metadata found = stored_metadata(*dataset);
     found.dimension_names = dimension_names_in(structure());
-    // A copy gets these again, where they are still true of it.
+    if (!found.dimension_names.empty()) {
+      Listing attributes = listing_of(found.attributes);
+      std::erase_if(attributes.members,
+                    [](const auto& member) { return member.first == "DIMENSION_LABELS"; });
+      found.attributes = listed_group(std::move(attributes));
+    }
+    // A copy gets these again, if it is a scale too.
     std::vector<std::string>& spent = found.spent_attributes;
-    if (!found.dimension_names.empty()) spent.emplace_back("DIMENSION_LABELS");
     if (found.dimension_names.size() == 1 && found.is_dimension_scale)
       spent.insert(spent.end(), {"CLASS", "NAME"});
     if (amend) amend(found);

@@ -146,7 +146,9 @@ StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape) {
     dimensions[axis].name = labels[axis];
     if (!scale) continue;
     const std::string own = scale->address.substr(scale->address.rfind('/') + 1);
-    if (labels[axis].empty() && !own.starts_with(nameless_dimension)) dimensions[axis].name = own;
+    // To netCDF programs the labels are any attribute, which they copy without keeping it true.
+    const bool scale_decides = labels[axis].empty() || H5Aexists(scale->id(), "_Netcdf4Dimid") > 0;
+    if (scale_decides) dimensions[axis].name = own.starts_with(nameless_dimension) ? "" : own;
     dimensions[axis].open_coordinates = [scale, length = shape[axis]] {
       scale->object->file()->require_unchanged();
       const Lock lock;

@@ -162,7 +162,7 @@ void for_each_entry(const File& file, const Header& header, Lines& lines, Visit 
   }
   if (lines.next_with_data())
     throw lines.complaint(
-        formatted("there are more than the {} entries that the header promises", header.count));
+        formatted("there are more entries than the {} that the header promises", header.count));
 }
 
 template <class T>

@@ -21,6 +21,9 @@ constexpr std::string_view npy_extension = ".npy";
 
 constexpr Index step_bytes = mebibyte;
 
+/// libdeflate cannot be cancelled, and takes a fraction of a second for this much.
+constexpr Index largest_at_once = 64 * mebibyte;
+
 std::string member_name(const zip::Entry& entry) {
   const std::string& name = entry.name;
   return name.substr(0, name.size() - (name.ends_with(npy_extension) ? npy_extension.size() : 0));
@@ -57,11 +60,40 @@ class InflatedSource final : public FlatSource {
 
   const Source& inflated() const {
     const std::lock_guard lock(mutex_);
-    if (elements_) return *elements_;
+    if (!elements_) {
+      const bool fits = entry_.size <= largest_at_once && entry_.packed_size <= largest_at_once &&
+                        has_room_to_hold(2 * entry_.size + entry_.packed_size);
+      auto elements = std::make_unique<StoredArray>(ArrayType{type().dtype, {type().size()}});
+      elements->allocate();
+      if (!fits || elements->data() == nullptr || !inflate_at_once(elements->data()))
+        inflate_in_steps(*elements);
+      elements_ = std::move(elements);
+    }
+    return *elements_;
+  }
+
+  /// This is faster. False if anything is amiss, which the other way then names.
+  bool inflate_at_once(std::byte* elements) const {
+    const Index start = zip::Reader(extent_.file).open(entry_);
+    if (start + entry_.packed_size > extent_.file->size()) return false;
+    const Buffer packed(entry_.packed_size);
+    const Buffer whole(entry_.size);
+    extent_.file->read_at(start, {packed.data(), static_cast<std::size_t>(packed.size())});
+    extent_.file->require_unchanged();
+    const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    if (libdeflate_deflate_decompress(inflater.get(), packed.data(), packed.size(), whole.data(),
+                                      whole.size(), nullptr) != LIBDEFLATE_SUCCESS ||
+        libdeflate_crc32(0, whole.data(), whole.size()) != entry_.checksum)
+      return false;
+    std::copy_n(whole.data() + extent_.offset, type().nbytes(), elements);
+    Encoding{type().dtype, extent_.big_endian}.decode(elements, type().size());
+    return true;
+  }
+
+  void inflate_in_steps(StoredArray& elements) const {
     const DType dtype = type().dtype;
     const Index total = type().size();
-    auto elements = std::make_unique<StoredArray>(ArrayType{dtype, {total}});
-    elements->allocate();
     zip::Reader reader(extent_.file);
     reader.open(entry_);
     reader.read(extent_.offset);
@@ -72,12 +104,10 @@ class InflatedSource final : public FlatSource {
       if (std::ssize(bytes) < count * itemsize(dtype)) throw Error("{} is truncated", extent_.name);
       auto* data = reinterpret_cast<std::byte*>(bytes.data());
       Encoding{dtype, extent_.big_endian}.decode(data, count);
-      elements->write({{first, count}}, data);
+      elements.write({{first, count}}, data);
     }
     while (!reader.read(step_bytes).empty()) continue;
     reader.verify();
-    elements_ = std::move(elements);
-    return *elements_;
   }
 
   FileExtent extent_;

@@ -232,7 +232,7 @@ Value call(std::string_view name, const std::vector<Value>& values) {
 
 Value call_plainly(const Builtin& function, const std::vector<Argument>& given) {
   const Arguments arguments(function, given);
-  if (arguments["axis"].is<std::string>())
+  if (function.method != Method::carry && arguments["axis"].is<std::string>())
     throw no_such_dimension(to_string(arguments["axis"]), {}).at(arguments.find("axis")->span);
   Value result = function.run(arguments);
   // Functions are composed of views, where NumPy's give new arrays. One with an `order` sees to it.

@@ -57,7 +57,7 @@ Value named(const Arguments& given) {
       axes[axis].coordinates = Coordinates(values);
     });
   }
-  return with_axes(without_names(subject), std::move(axes));
+  return with_axes(without_kind<Named>(subject), std::move(axes));
 }
 
 Value dim_names(const Arguments& given) {
@@ -133,7 +133,7 @@ Value is_mutable(const Arguments& given) {
 
 Builtins kind_functions() {
   return {
-      {"named", "x, names, **coordinates",
+      {"named", "array, names, **coordinates",
        "The array with a name, or None, for each axis. A keyword sets a dimension's coordinates.",
        "named([[1, 2], [3, 4]], ('y', 'x')).sum('y')", named, Method::carry},
       {"dim_names", "x",

@@ -77,7 +77,7 @@ std::vector<int> Alignment::places_of(const Value& operand) const {
 }
 
 Value Alignment::aligned(const Value& operand) const {
-  if (kind_as<Named>(operand) == nullptr) return without_names(operand);
+  if (kind_as<Named>(operand) == nullptr) return without_kind<Named>(operand);
   const NodePtr& array = *operand.as<NodePtr>();
   Shape shape(axes_.size(), 1);
   IndexMap map;
@@ -132,7 +132,7 @@ NamedAxes Alignment::axes_for(const Shape& shape) const {
 
 Value aligned_with(const Value& target, const Value& value) {
   if (kind_as<Named>(target) == nullptr || kind_as<Named>(value) == nullptr)
-    return without_names(value);
+    return without_kind<Named>(value);
   const Alignment alignment({target, value});
   // Leading axes without names are left to broadcasting.
   const Strings wanted = names_of(own_axes(target));

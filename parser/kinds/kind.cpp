@@ -57,7 +57,8 @@ Error all_declined(const Request& request, const ArrayKind& first) {
   Strings operands;
   for (const Argument& argument : request.arguments()) {
     const bool is_option = !argument.keyword.empty() && !has_kind(argument.value);
-    if (is_option || !is_numeric(argument.value)) continue;
+    if (is_option || &argument == request.given().find("index") || !is_numeric(argument.value))
+      continue;
     const auto* list = has_kind(argument.value) ? argument.value.as<Sequence>() : nullptr;
     operands.push_back(describe(argument.value) +
                        (list != nullptr ? formatted(" with a {} array", first.name()) : ""));
@@ -160,13 +161,6 @@ Value with_each(const Value& value, const std::function<Value(const Value&)>& ch
   items.reserve(sequence->items().size());
   for (const Value& item : sequence->items()) items.push_back(with_each(item, change));
   return Sequence(sequence->kind(), std::move(items), sequence->fields());
-}
-
-Value without_kind(const Value& value, const ArrayKind& kind) {
-  if (!has_kind(value)) return value;
-  return with_each(value, [&](const Value& item) {
-    return item.kind() && are_of_one_class(*item.kind(), kind) ? Value(*item.as<NodePtr>()) : item;
-  });
 }
 
 Value call_through_kinds(const Builtin& function, const std::vector<Argument>& given) {

@@ -92,8 +92,14 @@ Value with_groups_opened(const Value& value);
 /// `change` applied to the value, or else to everything inside a sequence.
 Value with_each(const Value& value, const std::function<Value(const Value&)>& change);
 
-/// The value without any kinds of the class of `kind`.
-Value without_kind(const Value& value, const ArrayKind& kind);
+/// The value, where each array of that kind is plain.
+template <class Kind>
+Value without_kind(const Value& value) {
+  if (!has_kind(value)) return value;
+  return with_each(value, [](const Value& item) {
+    return kind_as<Kind>(item) != nullptr ? Value(*item.as<NodePtr>()) : item;
+  });
+}
 
 /// Throws, naming the function and the operands, if all their kinds decline.
 Value call_through_kinds(const Builtin& function, const std::vector<Argument>& given);

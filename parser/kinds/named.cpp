@@ -68,11 +68,9 @@ int axis_named(const NamedAxes& axes, const std::string& name) {
 Value with_axis_numbers(const Value& value, const NamedAxes& axes) {
   return with_each(value, [&](const Value& item) {
     return item.is<std::string>() ? integer(axis_named(axes, to_string(item)))
-                                  : without_names(item);
+                                  : without_kind<Named>(item);
   });
 }
-
-Value without_names(const Value& value) { return without_kind(value, Named({})); }
 
 NamedAxes selected_axes(const NamedAxes& axes, const Selection& selection) {
   NamedAxes result(selection.shape.size());

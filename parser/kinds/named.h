@@ -50,9 +50,6 @@ int axis_named(const NamedAxes& axes, const std::string& name);
 /// The value, with a number for each string in it.
 Value with_axis_numbers(const Value& value, const NamedAxes& axes);
 
-/// The value as it is, but for the names of its arrays.
-Value without_names(const Value& value);
-
 NamedAxes selected_axes(const NamedAxes& axes, const Selection& selection);
 
 }  // namespace ndc

@@ -38,7 +38,7 @@ class PositionalIndex {
     }
   }
 
-  Value plain() const { return without_names(tuple_of(items_)); }
+  Value plain() const { return without_kind<Named>(tuple_of(items_)); }
 
   /// Those of the result, which has `shape`.
   NamedAxes axes_for(const Shape& shape) const {
@@ -162,7 +162,7 @@ Value named_part(const Value& array, const Value& index) {
     return part;
   }
   const PositionalIndex positional(array, index);
-  const Value part = subscript_of(without_names(array), positional.plain());
+  const Value part = subscript_of(without_kind<Named>(array), positional.plain());
   return with_axes(part, positional.axes_for(shape_in(part)));
 }
 
@@ -173,13 +173,14 @@ Value with_named_part(const Value& array, const Value& index, const Value& value
       return with_named_part(array, by_position(array, keywords), value);
     const Value first = by_position(array, {keywords.front()});
     const Value rest = dictionary_of({keywords.begin() + 1, keywords.end()});
-    return with_named_part(array, first,
-                           without_names(with_named_part(named_part(array, first), rest, value)));
+    return with_named_part(
+        array, first, without_kind<Named>(with_named_part(named_part(array, first), rest, value)));
   }
   const Value fitted =
       kind_as<Named>(value) != nullptr ? aligned_with(named_part(array, index), value) : value;
-  return with_axes(with_item(without_names(array), PositionalIndex(array, index).plain(), fitted),
-                   axes_in(array));
+  return with_axes(
+      with_item(without_kind<Named>(array), PositionalIndex(array, index).plain(), fitted),
+      axes_in(array));
 }
 
 }  // namespace ndc

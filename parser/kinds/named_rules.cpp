@@ -63,13 +63,13 @@ class NamedCall {
         return with_axis_numbers(argument.value, axes_);
       if (kind_as<Named>(argument.value) == nullptr || kind_as<Named>(subject_) == nullptr ||
           request_.method() == Method::opaque)
-        return without_names(argument.value);
+        return without_kind<Named>(argument.value);
       if (is_any_of({"weights"}))
         return broadcast_to(to_array(aligned_with(subject_, argument.value)), shape_in(subject_));
       if (is_any_of({"where", "mean"})) return aligned_with(subject_, argument.value);
       return is_any_of({"indices", "prepend", "append", "values"})
                  ? in_subjects_order(argument.value)
-                 : without_names(argument.value);
+                 : without_kind<Named>(argument.value);
     });
   }
 
@@ -92,7 +92,7 @@ class NamedCall {
     return request_.with([&](const Argument& argument) -> Value {
       if (&argument == &request_.subject()) return vector;
       if (&argument == given_.find("out")) return None{};
-      return &argument == given_.find("axis") ? integer(0) : without_names(argument.value);
+      return &argument == given_.find("axis") ? integer(0) : without_kind<Named>(argument.value);
     });
   }
 
@@ -104,7 +104,7 @@ class NamedCall {
       if (const std::optional<int> found = find_axis(own, axis.name)) order.push_back(*found);
     }
     return order.size() == own.size() && !order.empty() ? transpose(to_array(value), order)
-                                                        : without_names(value);
+                                                        : without_kind<Named>(value);
   }
 
  private:
@@ -343,7 +343,8 @@ std::optional<Value> Named::answer(const Request& request) const {
   const bool is_indexing =
       request.method() == Method::subscript || request.method() == Method::assign;
   if (is_indexing && kind_as<Named>(request.subject().value) == nullptr)
-    return request.with([](const Argument& argument) { return without_names(argument.value); });
+    return request.with(
+        [](const Argument& argument) { return without_kind<Named>(argument.value); });
   Value result = result_of(request);
   for (const Argument& argument : request.arguments()) {
     if (!argument.changed || !argument.changed->is<NodePtr>()) continue;

@@ -11,14 +11,15 @@ const SparseArray& Sparse::array() const {
     hold_if_reused(array_->values);
     return *array_;
   }
+  if (settings().headers_only)
+    throw Error("this needs the entries of a sparse array").because(Error::Cause::needs_data);
   const SparseParts parts = file_->structure()->sparse_parts(SparseParts::Scheme::coordinates);
   try {
     return array_.emplace(sparse_from_parts(file_->type().shape, parts));
   } catch (Error& error) {
     const bool names_file =
         std::string_view(error.what()).find(file_->describe()) != std::string::npos;
-    throw names_file || error.cause() == Error::Cause::needs_data ? error
-                                                                  : error.about(file_->describe());
+    throw names_file ? error : error.about(file_->describe());
   }
 }
 
@@ -27,6 +28,11 @@ std::string Sparse::advice(const Request& request) const {
     return "a sparse array cannot be changed in place: add another to it, or work on asarray(x)";
   if (request.method() != Method::call && request.method() != Method::call_on_first)
     return "asarray(x) gives a plain array, with all the zeros";
+  const std::string name = request.name();
+  if ((name == "multiply" || name == "divide") && request.subject().value.kind()) {
+    return "its zeros would not stay zero, as 0 * inf and 0 / 0 are NaN; replace such factors with "
+           "where(), or use asarray(x)";
+  }
   return "a sparse array takes only what keeps its zeros zero; asarray(x) gives a plain array";
 }
 

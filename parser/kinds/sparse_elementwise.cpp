@@ -144,7 +144,7 @@ std::optional<Value> sparse_comparison(const Request& request) {
   // Beside a dense array or a number, every element counts, and other shapes are quick to refuse.
   if (shapes.size() != 2 || (request.method() == Method::compare_whole && shapes[0] != shapes[1]))
     return request.with(
-        [](const Argument& argument) { return without_kind(argument.value, Sparse(SourcePtr())); });
+        [](const Argument& argument) { return without_kind<Sparse>(argument.value); });
   const Elementwise call(request);
   const SparseArray pattern = call.pattern(true);
   const bool has_zeros = pattern.count() < element_count(call.shape());

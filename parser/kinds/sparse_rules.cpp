@@ -18,10 +18,9 @@ namespace {
 Value as_given(const Argument& argument) { return argument.value; }
 
 bool has_other_kind(const Request& request) {
-  return std::any_of(request.arguments().begin(), request.arguments().end(),
-                     [](const Argument& argument) {
-                       return has_kind(without_kind(argument.value, Sparse(SourcePtr())));
-                     });
+  return std::any_of(
+      request.arguments().begin(), request.arguments().end(),
+      [](const Argument& argument) { return has_kind(without_kind<Sparse>(argument.value)); });
 }
 
 /// The plain function on an array of the same shape, to check the arguments and find the new shape.
@@ -130,7 +129,7 @@ std::optional<Value> Sparse::answer(const Request& request) const {
   const Value& subject = request.subject().value;
   const auto plainly = [&] {
     return request.with(
-        [&](const Argument& argument) { return without_kind(argument.value, *this); });
+        [&](const Argument& argument) { return without_kind<Sparse>(argument.value); });
   };
   if (has_other_kind(request) || request.given().has("out")) return std::nullopt;
   switch (request.method()) {

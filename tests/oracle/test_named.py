@@ -1,5 +1,7 @@
 """Named dimensions, beside xarray."""
 
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
@@ -107,6 +109,16 @@ def test_monthly_anomaly_of_a_packed_variable(ndc, rng):
     assert_identical(xr.load_dataset("out.nc").anomaly, months - months.mean())
 
 
+def test_the_example_prints_xarrays_anomalies():
+    examples = Path(__file__).parents[2] / "examples"
+    sst = xr.load_dataset(examples / "sst.nc").sst
+    months = sst.groupby((sst.time % 12).rename("month"))
+    series = (months - months.mean()).weighted(np.cos(np.deg2rad(sst.lat))).mean(["lat", "lon"])
+    printed = (examples / "monthly_anomaly.out").read_text().splitlines()[-3:]
+    want = series.coarsen(time=12).mean()
+    np.testing.assert_allclose([float(line) for line in printed], want, atol=5e-4)
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_names_show_in_h5py_and_xarray(ndc, engine):
     make = "named(ones((2, 3, 4)), ('site', 'λ', None), site=['north', 'south'], λ=[0.4, 0.5, 0.6])"
@@ -145,7 +157,12 @@ def test_a_copied_file_keeps_its_dimensions(ndc, rng, engine):
     data.to_netcdf("in.nc", unlimited_dims=["time"])
     for _ in range(2):
         ndc.run("--strict", "x", "in.nc", "-o", "out.nc")
-        xr.testing.assert_identical(xr.load_dataset("out.nc", engine=engine), data)
+        got = xr.load_dataset("out.nc", engine=engine)
+        xr.testing.assert_equal(got, data)
+        assert got.lat.attrs == data.lat.attrs
+    # xarray takes the labels for any attribute, and so writes them out of date.
+    got.transpose().to_netcdf("again.nc", engine=engine)
+    assert ndc.json("x.u.dim_names", "again.nc") == list(got.transpose().u.dims)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -184,7 +184,7 @@ def test_a_huge_shape_gives_the_answers_of_a_small_one(ndc, rng):
     for text, want in cases.items():
         assert_close(ndc.array(f"asarray({text})", "m.npz", "--memory", "16M"), want)
     ndc.run("x", "m.npz", "-o", "copy.npz")
-    assert_same(sp.load_npz("copy.npz").coords, spread)
+    assert np.array_equal(sp.load_npz("copy.npz").coords, spread)
     ndc.run("diff", "m.npz", "copy.npz")
 
 

@@ -112,7 +112,7 @@ TEST_CASE("packed numbers are not passed off as the real ones") {
 TEST_CASE("a dimension scale that is in use is not replaced") {
   const TemporaryFolder folder;
   const std::string path = folder / "a.h5";
-  write_counter(path, {3}, {.attribute = "REFERENCE_LIST"});
+  outcome_of(formatted("save('{}:/v', named([1, 1, 1], 'data', data=[4, 5, 6]))", path));
   CHECK(
       outcome_of(formatted("save('{}:/data', 1)", path)) ==
       formatted("error: cannot save {}:/data: it is a dimension scale, which other arrays refer to",
