@@ -46,6 +46,8 @@ Statements end at a newline or ;  Blocks go in braces.
 Values never alias: b = a; b[0] = 1 leaves a, and any file, as it was.
 and, or, not and 0 < x < 1 work element by element.
 A file's members are g.name or g["odd name"]; a table's columns are too.
+Dimensions can have names: x.mean("time"), x[time=0], x.coord("lat").
+A sparse array stays sparse, or declines; asarray(x) gives a plain one.
 )"},
     {"repl", R"(Type NumPy's expressions. The last value is _, and Tab completes.
 

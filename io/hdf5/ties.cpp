@@ -43,9 +43,11 @@ void Ties::release(const DatasetPtr& dataset) {
   if (basic_info(dataset->id(), output_.action()).rc > 1 ||
       !released_.insert(dataset->object->place()).second)
     return;
-  to_untie_.push_back(dataset);
-  for (const DatasetPtr& scale : scales_of(*dataset)) {
-    if (scale) deserted_.insert(scale->object->place());
+  const std::vector<DatasetPtr> scales = scales_of(*dataset);
+  for (unsigned axis = 0; axis < scales.size(); ++axis) {
+    if (!scales[axis]) continue;
+    deserted_.insert(scales[axis]->object->place());
+    to_detach_.push_back({dataset, scales[axis], axis});
   }
 }
 
@@ -69,19 +71,17 @@ void Ties::require_replaceable(const DatasetPtr& dataset, const Item& item) {
 void Ties::pass_on_uses(const DatasetPtr& scale, const std::string& path) {
   for (const auto& [place, axis] : lasting_uses(*scale)) {
     const DatasetPtr user = dataset_at(output_.opened, place, scale->address);
-    if (user) to_detach_.push_back({scale, {user, static_cast<unsigned>(axis), path}});
+    if (!user) continue;
+    heirs_.push_back({user, static_cast<unsigned>(axis), path});
+    to_detach_.push_back({user, scale, heirs_.back().axis});
   }
 }
 
 void Ties::untie() {
-  for (const DatasetPtr& dataset : std::exchange(to_untie_, {})) {
-    unsigned axis = 0;
-    for (const DatasetPtr& scale : scales_of(*dataset)) {
-      output_.reserve(0);
-      // It fails if another program has left the scale's list wrong, which is then no worse.
-      if (scale) H5DSdetach_scale(dataset->id(), scale->id(), axis);
-      ++axis;
-    }
+  for (const auto& [dataset, scale, axis] : std::exchange(to_detach_, {})) {
+    output_.reserve(0);
+    // It fails if another program has left the scale's list wrong, which is then no worse.
+    H5DSdetach_scale(dataset->id(), scale->id(), axis);
   }
 }
 
@@ -160,9 +160,8 @@ void Ties::plan(std::span<const Item> items, std::span<const DatasetPtr> dataset
   for (std::size_t index = 0; index < items.size(); ++index) {
     const Item& item = items[index];
     item_paths_.push_back(item.path);
-    const bool has_heirs = std::any_of(to_detach_.begin(), to_detach_.end(), [&](const auto& use) {
-      return use.second.scale == item.path;
-    });
+    const bool has_heirs = std::any_of(heirs_.begin(), heirs_.end(),
+                                       [&](const Tie& heir) { return heir.scale == item.path; });
     if (!datasets[index] || (!item.structure && !has_heirs)) continue;
     const Shape& shape = datasets[index]->shape;
     if (has_heirs || is_own_scale(item)) {
@@ -201,11 +200,7 @@ void Ties::plan(std::span<const Item> items, std::span<const DatasetPtr> dataset
 std::map<std::string, DatasetPtr> Ties::tie() {
   const std::string action = output_.action();
   std::map<std::string, DatasetPtr> linked;
-  for (const auto& [old, use] : to_detach_) {
-    output_.reserve(0);
-    H5DSdetach_scale(use.dataset->id(), old->id(), use.axis);
-    ties_.push_back(use);
-  }
+  ties_.insert(ties_.end(), heirs_.begin(), heirs_.end());
   for (const auto& [path, scale] : scales_) {
     if (scale.needs_link) link(output_, scale.dataset->id(), path);
     if (scale.needs_link && scale.values) linked[path] = scale.dataset;

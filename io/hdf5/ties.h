@@ -23,7 +23,8 @@ class Ties {
   /// an item of its length.
   void require_replaceable(const DatasetPtr& dataset, const Item& item);
 
-  /// Detaches what was released. It must come before any of that is unlinked.
+  /// Detaches what was released, or is to change scales. It must come before any of that is
+  /// unlinked.
   void untie();
 
   /// Finds or writes a scale for each axis of the items that have `datasets`. Nothing in the file
@@ -50,6 +51,12 @@ class Ties {
     std::string label = {};
   };
 
+  struct OldTie {
+    DatasetPtr dataset;
+    DatasetPtr scale;
+    unsigned axis;
+  };
+
   /// What one axis asks for.
   struct Wanted {
     std::string name;
@@ -72,11 +79,11 @@ class Ties {
   const StoreOptions& options_;
   std::set<haddr_t> released_;
   std::set<haddr_t> deserted_;  ///< The scales of those.
-  std::vector<DatasetPtr> to_untie_;
+  std::vector<OldTie> to_detach_;
   Strings item_paths_;
   std::map<std::string, Scale> scales_;
   std::vector<Tie> ties_;
-  std::vector<std::pair<DatasetPtr, Tie>> to_detach_;  ///< With their old scales.
+  std::vector<Tie> heirs_;  ///< Of arrays that stay, to scales that take the place of theirs.
 };
 
 }  // namespace ndc::hdf5
