@@ -126,7 +126,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
     setting->take_last();
   }
   app.add_flag("--raw", line.session.reading.raw,
-               "Read netCDF and MATLAB arrays as they are stored");
+               "Read arrays as stored: not unpacked, named or sparse");
   // Callbacks run in this order, so --strict wins.
   app.add_flag_callback(
       "-q,--quiet", [&] { line.session.warnings = WarningMode::hide; },

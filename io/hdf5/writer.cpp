@@ -5,9 +5,8 @@
 
 #include "engine/core/settings.h"
 #include "engine/core/warnings.h"
-#include "io/appending.h"
+#include "io/hdf5/appended_rows.h"
 #include "io/hdf5/attributes.h"
-#include "io/hdf5/conventions.h"
 #include "io/hdf5/dataset_writer.h"
 #include "io/hdf5/edited_group.h"
 #include "io/hdf5/hdf5.h"
@@ -42,24 +41,6 @@ void check_together(std::span<const Item> items, const StoreOptions& options,
   throw Error("the chunks {} do not suit shape {}", options.chunks,
               items[0].is_group() ? Shape() : items[0].shape())
       .hint("give one length for each axis");
-}
-
-/// Throws if a longer copy could not take the dataset's place for all who use it.
-void require_own_elements(const Dataset& dataset) {
-  const H5O_info_t info = basic_info(dataset.id(), "read " + dataset.address);
-  const bool is_elsewhere =
-      H5Pget_layout(dataset.creation) == H5D_VIRTUAL || H5Pget_external_count(dataset.creation) > 0;
-  if (info.rc <= 1 && !is_elsewhere) return;
-  throw Error("cannot append to {}: it cannot grow, and {}", dataset.address,
-              is_elsewhere ? "its elements are in other files"
-                           : "it has another name, which would keep the old rows")
-      .hint("save the concatenation instead");
-}
-
-/// The scale of the first axis, if it is unlimited.
-DatasetPtr growing_scale(const Dataset& dataset) {
-  const DatasetPtr scale = scales_of(dataset).at(0);
-  return scale && scale->limits()[0] == H5S_UNLIMITED ? scale : nullptr;
 }
 
 /// Edits a copy of the file, or with --in-place the file itself. Each dataset is written without a
@@ -107,7 +88,7 @@ class Hdf5Edit final : public Edit {
     check_together(items, options, output_.file->name());
     std::vector<DatasetPtr> extended;
     try {
-      write_and_link(options.append ? with_coordinates_to_append(items)
+      write_and_link(options.append ? with_coordinates_to_append(output_, items)
                                     : std::vector(items.begin(), items.end()),
                      options, extended);
     } catch (const Error& error) {
@@ -167,28 +148,6 @@ class Hdf5Edit final : public Edit {
     }
   }
 
-  /// An unlimited dimension's coordinates grow along with an array that has some to add.
-  std::vector<Item> with_coordinates_to_append(std::span<const Item> given) const {
-    std::vector<Item> items(given.begin(), given.end());
-    for (const Item& item : given) {
-      const std::optional<Member> added =
-          item.structure ? item.structure->dimensions[0].coordinates() : std::nullopt;
-      const Lock lock;
-      const DatasetPtr old = added ? find_dataset(output_, item.path) : nullptr;
-      const DatasetPtr scale =
-          old && old->shape.size() == item.shape().size() ? growing_scale(*old) : nullptr;
-      const std::optional<Member> before =
-          scale && scale->shape[0] == old->shape[0] ? coordinates_in(scale) : std::nullopt;
-      if (!before || kind_name(*before) != kind_name(*added) || stores_encoded_numbers(scale->id()))
-        continue;
-      const std::string path = output_.opened->path_at(scale->object->place()).substr(1);
-      if (std::none_of(items.begin(), items.end(),
-                       [&](const Item& other) { return other.path == path; }))
-        items.push_back(item_copying(*added, path));
-    }
-    return items;
-  }
-
   void write_and_link(std::vector<Item> items, const StoreOptions& options,
                       std::vector<DatasetPtr>& extended) {
     Ties ties(output_, options);
@@ -203,7 +162,7 @@ class Hdf5Edit final : public Edit {
       if (is_sparse(item.structure)) {
         sparse[index] = write_sparse_group(output_, item, options);
       } else if (!item.is_group()) {
-        written[index] = old[index] ? append(old[index], item, options, extended, ties)
+        written[index] = old[index] ? append_to(output_, old[index], item, options, extended, ties)
                                     : write_dataset(output_, item, options);
       }
     }
@@ -298,45 +257,6 @@ class Hdf5Edit final : public Edit {
     return link.type == H5L_TYPE_HARD && (has("DIMENSION_LIST") || has("REFERENCE_LIST"))
                ? find_dataset(output_, path)
                : nullptr;
-  }
-
-  /// Extends the dataset if it was made to grow. Otherwise writes a longer one that is. The item is
-  /// left with the dimensions that the result must be tied to.
-  DatasetPtr append(const DatasetPtr& old, Item& item, StoreOptions options,
-                    std::vector<DatasetPtr>& extended, Ties& ties) const {
-    std::optional<Lock> lock(std::in_place);
-    if (stores_encoded_numbers(old->id())) {
-      throw Error("cannot append to {}: its numbers are packed, or in MATLAB's order", old->address)
-          .hint("save the concatenation under another name");
-    }
-    const Member before = open_dataset(old, {.raw = true});
-    const Index rows = rows_added(before, item);
-    const Member named = open_dataset(old, {});
-    const bool extends = can_extend(*old, item, rows);
-    const bool stays_tied = extends && (growing_scale(*old) || !scales_of(*old)[0]);
-    if (!stays_tied) ties.release(old);
-    lock.reset();
-    const StructurePtr dimensions = appended_dimensions(named, item);
-    item.structure = stays_tied ? nullptr : dimensions;
-    if (extends) {
-      extended.push_back(old);
-      extend(output_, *old, item, rows);
-      lock.emplace();
-      return std::make_shared<Dataset>(old->object, old->address);
-    }
-    lock.emplace();
-    is_taken(output_, item, true);
-    require_own_elements(*old);
-    const Metadata metadata = metadata_of(before);
-    if (options.chunks.empty()) options.chunks = metadata.chunks;
-    if (!options.compression && !metadata.filters.empty()) {
-      const std::string& last = metadata.filters.back();
-      options.compression = Compression::parse(last == "zstd" || last == "lzf" ? last : "gzip");
-    }
-    Item longer = appended(before, item);
-    if (dimensions) longer.metadata.spent_attributes.emplace_back("DIMENSION_LABELS");
-    lock.reset();
-    return write_dataset(output_, longer, options, old.get());
   }
 
   Replacement replacement_;

@@ -62,7 +62,13 @@ bool Lines::next_with_data() {
 }
 
 Error Lines::complaint(std::string_view message) const {
-  return Error("line {} of {}: {}", number_, file_->name(), message);
+  Error error("line {} of {}: {}", number_, file_->name(), message);
+  const auto has_hard_space = [](std::string_view word) {
+    return word.find("\u00a0") != word.npos;
+  };
+  if (std::any_of(words_.begin(), words_.end(), has_hard_space))
+    error.hint("the line has a no-break space; make it a plain one");
+  return error;
 }
 
 }  // namespace ndc::mtx

@@ -6,6 +6,7 @@
 #include "engine/graph/views.h"
 #include "engine/routines/gather.h"
 #include "parser/kinds/alignment.h"
+#include "parser/kinds/named_call.h"
 #include "parser/kinds/named_indexing.h"
 #include "parser/kinds/probes.h"
 #include "parser/values/convert.h"
@@ -21,99 +22,6 @@ Value with_axes_each(const Value& result, const std::function<NamedAxes(const Sh
     return item.is<NodePtr>() ? with_axes(item, axes_for(shape_in(item))) : item;
   });
 }
-
-/// A call whose axes are those of one array.
-class NamedCall {
- public:
-  NamedCall(const Request& request, Value subject)
-      : request_(request),
-        given_(request.given()),
-        subject_(std::move(subject)),
-        axes_(subject_.is<NodePtr>() ? axes_in(subject_) : NamedAxes()) {
-    // One value for each position along a dimension can only be meant for that one.
-    for (const std::string_view parameter : {"labels", "condition", "repeats", "x"}) {
-      const auto* named = given_.find(parameter) != &request.subject()
-                              ? kind_as<Named>(given_[parameter])
-                              : nullptr;
-      const std::optional<int> axis = named != nullptr && named->axes().size() == 1
-                                          ? find_axis(axes_, named->axes()[0].name)
-                                          : std::nullopt;
-      if (!axis || request.method() == Method::opaque) continue;
-      if (given_.find("axis") == nullptr) {
-        added_.push_back({"axis", integer(*axis)});
-      } else if (chosen_axes() != Axes{*axis}) {
-        throw given_.error(parameter, "{} lies along '{}', which is not the axis given", parameter,
-                           axes_[*axis].name);
-      }
-    }
-  }
-
-  const NamedAxes& axes() const { return axes_; }
-  int ndim() const { return static_cast<int>(axes_.size()); }
-
-  /// What the plain function gets for an argument.
-  Value prepared(const Argument& argument) const {
-    const auto is_any_of = [&](std::initializer_list<std::string_view> parameters) {
-      return std::any_of(parameters.begin(), parameters.end(),
-                         [&](std::string_view name) { return given_.find(name) == &argument; });
-    };
-    return blaming(argument.span, [&]() -> Value {
-      if (is_any_of({"axis", "axes", "axis1", "axis2", "source", "destination"}) ||
-          (request_.method() == Method::permute && argument.value.is<std::string>()))
-        return with_axis_numbers(argument.value, axes_);
-      if (kind_as<Named>(argument.value) == nullptr || kind_as<Named>(subject_) == nullptr ||
-          request_.method() == Method::opaque)
-        return without_kind<Named>(argument.value);
-      if (is_any_of({"weights"}))
-        return broadcast_to(to_array(aligned_with(subject_, argument.value)), shape_in(subject_));
-      if (is_any_of({"where", "mean"})) return aligned_with(subject_, argument.value);
-      return is_any_of({"indices", "prepend", "append", "values"})
-                 ? in_subjects_order(argument.value)
-                 : without_kind<Named>(argument.value);
-    });
-  }
-
-  Prepare preparing() const {
-    return [this](const Argument& argument) { return prepared(argument); };
-  }
-
-  Value run() const { return request_.with(preparing(), added_); }
-
-  /// What `axis` or `axes` means.
-  Axes chosen_axes() const {
-    const Value& given =
-        added_.empty() ? given_[given_.has("axes") ? "axes" : "axis"] : added_[0].value;
-    return given.is<None>() ? c_order(ndim())
-                            : normalize_axes(to_indices(with_axis_numbers(given, axes_)), ndim());
-  }
-
-  /// The same call on a 1-D array, in place of the subject.
-  Value run_on_vector(const NodePtr& vector) const {
-    return request_.with([&](const Argument& argument) -> Value {
-      if (&argument == &request_.subject()) return vector;
-      if (&argument == given_.find("out")) return None{};
-      return &argument == given_.find("axis") ? integer(0) : without_kind<Named>(argument.value);
-    });
-  }
-
-  /// Without names, and transposed if it has the subject's in another order.
-  Value in_subjects_order(const Value& value) const {
-    const NamedAxes own = axes_in(value);
-    std::vector<Index> order;
-    for (const NamedAxis& axis : axes_) {
-      if (const std::optional<int> found = find_axis(own, axis.name)) order.push_back(*found);
-    }
-    return order.size() == own.size() && !order.empty() ? transpose(to_array(value), order)
-                                                        : without_kind<Named>(value);
-  }
-
- private:
-  const Request& request_;
-  const Arguments& given_;
-  Value subject_;
-  NamedAxes axes_;
-  std::vector<Argument> added_;
-};
 
 Value element_by_element(const Request& request) {
   // What is written into keeps the order of its axes.
