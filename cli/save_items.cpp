@@ -88,6 +88,10 @@ void add_items(const Value& value, const SaveOptions& options, const std::string
     }
     items.push_back(
         item_of(exact_value_of(*visit.member), options, join_member_paths(path, visit.path)));
+    // A value cannot have one name twice, but its copy can.
+    const auto* numbers = std::get_if<SourcePtr>(&*visit.member);
+    const StructurePtr stored = numbers != nullptr ? (*numbers)->structure() : nullptr;
+    if (stored && !is_sparse(stored)) items.back().item.structure = stored;
   });
 }
 

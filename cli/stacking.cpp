@@ -4,8 +4,10 @@
 
 #include "engine/core/interrupt.h"
 #include "engine/core/progress.h"
+#include "engine/core/settings.h"
 #include "engine/core/structure.h"
 #include "engine/core/walk.h"
+#include "engine/core/warnings.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/views.h"
 #include "engine/plan/planner.h"
@@ -42,27 +44,40 @@ Member array_to_stack(const GroupPtr& group, const std::string& pattern) {
   }
 }
 
-/// An unnamed axis, and then the names that all the parts have, with the coordinates that all
-/// share.
-StructurePtr stacked_dimensions(const std::vector<StructurePtr>& parts) {
-  std::vector<Dimension> dimensions(1);
-  for (const std::string& name : dimension_names_in(parts[0])) {
-    dimensions.push_back(
-        {name, [parts, axis = dimensions.size() - 1] {
-           const std::optional<Member> first = parts[0]->dimensions[axis].coordinates();
-           const auto has_same = [&](const StructurePtr& part) {
-             const std::optional<Member> own = part->dimensions[axis].coordinates();
-             return own && are_same_coordinates(*own, *first);
-           };
-           return first && std::all_of(parts.begin(), parts.end(), has_same) ? first : std::nullopt;
-         }});
-  }
-  const auto has_other_names = [&](const StructurePtr& part) {
-    return dimension_names_in(part) != dimension_names_in(parts[0]);
+/// The first part with other coordinates along an axis than part 0, which has some; or else the
+/// end.
+std::size_t first_to_disagree(const std::vector<StructurePtr>& parts, std::size_t axis) {
+  const std::optional<Member> first = parts[0]->dimensions[axis].coordinates();
+  const auto has_same = [&](const StructurePtr& part) {
+    const std::optional<Member> own = part->dimensions[axis].coordinates();
+    return own && are_same_coordinates(*own, *first);
   };
-  return std::any_of(parts.begin(), parts.end(), has_other_names)
-             ? nullptr
-             : named_structure(std::move(dimensions));
+  return (first ? std::find_if_not(parts.begin(), parts.end(), has_same) : parts.end()) -
+         parts.begin();
+}
+
+/// An unnamed axis, and then the names and coordinates that all the parts, of `shape`, share.
+StructurePtr stacked_dimensions(const std::vector<Match>& matches,
+                                const std::vector<StructurePtr>& parts, const Shape& shape) {
+  const Strings names = dimension_names_in(parts[0]);
+  const auto warn_of = [&](std::size_t odd, const std::string& what) {
+    warn(Error("{} and {} have other {}, so the stack has none", matches[0].address.text(),
+               matches[odd].address.text(), what));
+  };
+  for (std::size_t part = 1; part < parts.size(); ++part) {
+    if (dimension_names_in(parts[part]) == names) continue;
+    warn_of(part, "dimension names");
+    return nullptr;
+  }
+  std::vector<Dimension> dimensions(1);
+  for (std::size_t axis = 0; axis < names.size(); ++axis) {
+    const std::size_t odd = settings().headers_only ? parts.size() : first_to_disagree(parts, axis);
+    // With one position, as in a file for each day, nothing can be paired wrongly.
+    if (odd < parts.size() && shape[axis] > 1)
+      warn_of(odd, formatted("coordinates along '{}'", names[axis]));
+    dimensions.push_back(odd < parts.size() ? Dimension{names[axis]} : parts[0]->dimensions[axis]);
+  }
+  return named_structure(std::move(dimensions));
 }
 
 }  // namespace
@@ -118,9 +133,9 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
     if (array->size() == 0 || !planner.take_plan().empty())
       return call("stack", {list_of(std::move(values))});
   }
-  return value_of(
-      with_structure(stacked_source(std::move(parts), pattern),
-                     [structure = stacked_dimensions(structures)] { return structure; }));
+  return value_of(with_structure(
+      stacked_source(std::move(parts), pattern),
+      [structure = stacked_dimensions(matches, structures, shapes[0])] { return structure; }));
 }
 
 }  // namespace ndc

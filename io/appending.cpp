@@ -148,6 +148,21 @@ StructurePtr appended_dimensions(const Member& old, const Item& item) {
         .hint("transpose it to match, or append asarray(x)");
   }
   std::vector<Dimension> dimensions = before->dimensions;
+  for (std::size_t back = 1; back <= std::min(added.size(), names.size()); ++back) {
+    const std::size_t axis = names.size() - back;
+    const std::optional<Member> own = dimensions[axis].coordinates();
+    const std::optional<Member> given =
+        item.structure->dimensions[added.size() - back].coordinates();
+    if (!own || !given ||
+        (axis == 0 ? !units_differ(metadata_of(*own), metadata_of(*given))
+                   : are_same_coordinates(*own, *given)))
+      continue;
+    throw Error("cannot append to {}: {}", address_of(old),
+                axis == 0 ? formatted("its '{}' is in {}, and the new one in {}", names[0],
+                                      units_in(metadata_of(*own)), units_in(metadata_of(*given)))
+                          : formatted("it has other coordinates along '{}'", names[axis]))
+        .hint("set the coordinates with named(..), or append asarray(x) to go by position alone");
+  }
   const std::optional<Member> first = dimensions[0].coordinates();
   const std::optional<Member> second =
       added.size() == names.size() ? item.structure->dimensions[0].coordinates() : std::nullopt;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/core/settings.h"
+#include "engine/core/warnings.h"
 #include "io/hdf5/hdf5.h"
 #include "io/npy/npy.h"
 #include "io/reopening.h"
@@ -115,6 +116,9 @@ void check_sparse(const Item& item, const Format& format, const StoreOptions& op
     throw Error("{} files cannot hold a sparse array", format.name)
         .hint("save asarray(x), with all its zeros, or use .npz, .h5 or .mtx");
   }
+  if (item.numbers && item.numbers->type.dtype == DType::float16 && format.is_container())
+    warn(Error("SciPy and AnnData cannot read a sparse array of float16")
+             .hint("add --dtype float32"));
   if (options.append)
     throw Error("a sparse array cannot be appended").hint("save the concatenation instead");
 }

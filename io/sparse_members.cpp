@@ -41,9 +41,4 @@ std::string stored_as_sparse(std::string scheme, Index values) {
   return formatted("sparse {}, {}", scheme, counted(values, "value"));
 }
 
-std::string lone_string(const std::optional<Member>& member) {
-  const auto* text = member ? std::get_if<TextPtr>(&*member) : nullptr;
-  return text != nullptr && (*text)->size() == 1 ? (*text)->read(0, 1)[0] : "";
-}
-
 }  // namespace ndc

@@ -18,7 +18,4 @@ SourcePtr lengths_source(const Shape& shape);
 /// "sparse CSR, 5 values", for Metadata.
 std::string stored_as_sparse(std::string scheme, Index values);
 
-/// Empty unless it is one string.
-std::string lone_string(const std::optional<Member>& member);
-
 }  // namespace ndc

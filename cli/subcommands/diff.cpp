@@ -9,6 +9,8 @@
 #include "cli/streams.h"
 #include "cli/subcommands/mismatch.h"
 #include "cli/subcommands/subcommands.h"
+#include "engine/core/structure.h"
+#include "engine/core/warnings.h"
 #include "io/files.h"
 #include "parser/values/groups.h"
 
@@ -169,6 +171,11 @@ class Comparison {
   }
 
   void compare_numbers(const std::string& path, const SourcePtr& first, const SourcePtr& second) {
+    const std::array names{dimension_names_in(first->structure()),
+                           dimension_names_in(second->structure())};
+    if (!names[0].empty() && !names[1].empty() && names[0] != names[1])
+      advise(Error("{} has dimensions ({}) and {} has ({}); they are compared by position",
+                   first->describe(), joined(names[0]), second->describe(), joined(names[1])));
     const Mismatch found = mismatch_between(first, second, line_.diff.tolerance);
     if (found.count == 0) return;
     const ArrayType& type = first->type();

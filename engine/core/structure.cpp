@@ -63,7 +63,22 @@ SourcePtr sparse_source(const ArrayType& type, const std::string& address,
 
 void validate_sparse_shape(const Shape& shape) { ArrayType{DType::boolean, shape}.validate(); }
 
+std::string units_in(const Metadata& metadata) {
+  return metadata.attributes ? lone_string(metadata.attributes->find("units")) : "";
+}
+
+bool units_differ(const Metadata& first, const Metadata& second) {
+  const std::array units{units_in(first), units_in(second)};
+  return !units[0].empty() && !units[1].empty() && units[0] != units[1];
+}
+
+std::string lone_string(const std::optional<Member>& member) {
+  const auto* text = member ? std::get_if<TextPtr>(&*member) : nullptr;
+  return text != nullptr && (*text)->size() == 1 ? (*text)->read(0, 1)[0] : "";
+}
+
 bool are_same_coordinates(const Member& first, const Member& second) {
+  if (units_differ(metadata_of(first), metadata_of(second))) return false;
   if (kind_name(first) != kind_name(second) || shape_of(first) != shape_of(second)) return false;
   bool are_same = true;
   if (const auto* text = std::get_if<TextPtr>(&first)) {

@@ -66,7 +66,16 @@ SourcePtr sparse_source(const ArrayType& type, const std::string& address,
 /// Throws for a negative length, too many dimensions, or 2**63 elements or more.
 void validate_sparse_shape(const Shape& shape);
 
-/// Whether two 1-D arrays have the same dtype and bits, or the same strings.
+/// Empty unless it is one string.
+std::string lone_string(const std::optional<Member>& member);
+
+/// The attribute `units`, or "".
+std::string units_in(const Metadata& metadata);
+
+/// Whether both have units, and they are not the same.
+bool units_differ(const Metadata& first, const Metadata& second);
+
+/// Whether two 1-D arrays have the same dtype and bits, or the same strings, and no other units.
 bool are_same_coordinates(const Member& first, const Member& second);
 
 }  // namespace ndc

@@ -153,6 +153,19 @@ SparseArray multiply_by_sparse(const SparseArray& first, const SparseArray& seco
   const Rows<T> right = rows_of<T>(second);
   const Index height = first.shape[0];
   const Index width = second.shape[1];
+  const auto terms_of = [&](Index entry) {
+    return right.pointers()[left.columns()[entry] + 1] - right.pointers()[left.columns()[entry]];
+  };
+  // A row of the result has at least the entries of the longest row that goes into it.
+  Index fewest = 0;
+  for (Index row = 0; row < height; ++row) {
+    Index longest = 0;
+    for (Index entry = left.pointers()[row]; entry < left.pointers()[row + 1]; ++entry)
+      longest = std::max(longest, terms_of(entry));
+    fewest += longest;
+  }
+  require_memory_for("the product of these sparse arrays", fewest * Index{sizeof(T)});
+
   std::array<std::vector<NodePtr>, 3> pieces{
       {{index_array({})}, {index_array({})}, {zeros({dtype_of<T>, {0}})}}};
   for (Index start = 0, end = 0; start < height; start = end) {
@@ -161,8 +174,7 @@ SparseArray multiply_by_sparse(const SparseArray& first, const SparseArray& seco
     Index terms = 0;
     for (; end < height && terms < std::max<Index>(width, 1 << 18); ++end) {
       for (Index entry = left.pointers()[end]; entry < left.pointers()[end + 1]; ++entry)
-        terms +=
-            right.pointers()[left.columns()[entry] + 1] - right.pointers()[left.columns()[entry]];
+        terms += terms_of(entry);
     }
     constexpr Index working_bytes = 48;
     require_memory_for(multiplying, (terms + width + end - start) * working_bytes);

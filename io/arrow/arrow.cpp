@@ -107,44 +107,8 @@ SourcePtr elements_in(FileExtent extent, Strides strides, Index bytes) {
   return strided_source(std::make_shared<FileSource>(extent), type.shape, strides);
 }
 
-std::string message_for(const ArrayType& type, const Strings& names) {
-  flatbuffers::FlatBufferBuilder builder;
-  const auto bits = static_cast<int>(8 * itemsize(type.dtype));
-  const flatbuffers::Offset<void> element =
-      is_integer(type.dtype)
-          ? arrow::CreateInteger(builder, bits, kind_of(type.dtype) == NumberKind::signed_integer)
-                .Union()
-          : arrow::CreateReal(builder, static_cast<std::int16_t>(bits / 32)).Union();
-  std::vector<flatbuffers::Offset<arrow::Axis>> axes;
-  for (const Index length : type.shape)
-    axes.push_back(arrow::CreateAxis(
-        builder, length, builder.CreateString(names.empty() ? "" : names[axes.size()])));
-  // pyarrow wants these of an empty tensor.
-  const Strides strides = type.size() > 0 ? c_strides(type.shape, itemsize(type.dtype))
-                                          : Strides(type.ndim(), itemsize(type.dtype));
-  const arrow::Extent data(0, type.nbytes());
-  const auto tensor = arrow::CreateTensorDirect(
-      builder, is_integer(type.dtype) ? arrow::ElementType::Integer : arrow::ElementType::Real,
-      element, &axes, &strides, &data);
-  builder.Finish(arrow::CreateMessage(builder, written_version, arrow::Header::Tensor,
-                                      tensor.Union(), type.nbytes()));
-
-  std::string header(reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize());
-  header.resize(round_up(prefix_bytes + std::ssize(header), body_alignment) - prefix_bytes);
-  const auto length = static_cast<std::int32_t>(header.size());
-  return std::string(message_mark).append(reinterpret_cast<const char*>(&length), sizeof length) +
-         header;
-}
-
-}  // namespace
-
-bool is_arrow(const File& file) {
-  const Index length = header_length(file);
-  return file.has_at(0, table_mark) ||
-         (file.has_at(0, message_mark) && length > 0 && length % 8 == 0);
-}
-
-Member open_arrow(const FilePtr& file, const ReadOptions& options) {
+Member open_first_tensor(const FilePtr& file, const ReadOptions& options,
+                         const std::function<void()>& if_more_follows) {
   if (file->has_at(0, table_mark)) throw table_refusal(*file);
   const Index length = header_length(*file);
   if (length > longest_header)
@@ -188,8 +152,7 @@ Member open_arrow(const FilePtr& file, const ReadOptions& options) {
   if (present < message.body_length())
     throw Error("{} is truncated: it has {} of its body of {}", file->name(), present,
                 counted(message.body_length(), "byte"));
-  if (present - message.body_length() >= body_alignment)
-    warn(Error("{} goes on after its first tensor, and only that is read", file->name()));
+  if (present - message.body_length() >= body_alignment) if_more_follows();
 
   const auto* strides = tensor->strides();
   const SourcePtr elements = elements_in(
@@ -198,6 +161,49 @@ Member open_arrow(const FilePtr& file, const ReadOptions& options) {
   const StructurePtr structure = structure_with_names(names);
   return with_metadata(with_structure(elements, [structure] { return structure; }), [structure] {
     return Metadata{.dimension_names = dimension_names_in(structure)};
+  });
+}
+
+std::string message_for(const ArrayType& type, const Strings& names) {
+  flatbuffers::FlatBufferBuilder builder;
+  const auto bits = static_cast<int>(8 * itemsize(type.dtype));
+  const flatbuffers::Offset<void> element =
+      is_integer(type.dtype)
+          ? arrow::CreateInteger(builder, bits, kind_of(type.dtype) == NumberKind::signed_integer)
+                .Union()
+          : arrow::CreateReal(builder, static_cast<std::int16_t>(bits / 32)).Union();
+  std::vector<flatbuffers::Offset<arrow::Axis>> axes;
+  for (const Index length : type.shape)
+    axes.push_back(arrow::CreateAxis(
+        builder, length, builder.CreateString(names.empty() ? "" : names[axes.size()])));
+  // pyarrow wants these of an empty tensor.
+  const Strides strides = type.size() > 0 ? c_strides(type.shape, itemsize(type.dtype))
+                                          : Strides(type.ndim(), itemsize(type.dtype));
+  const arrow::Extent data(0, type.nbytes());
+  const auto tensor = arrow::CreateTensorDirect(
+      builder, is_integer(type.dtype) ? arrow::ElementType::Integer : arrow::ElementType::Real,
+      element, &axes, &strides, &data);
+  builder.Finish(arrow::CreateMessage(builder, written_version, arrow::Header::Tensor,
+                                      tensor.Union(), type.nbytes()));
+
+  std::string header(reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize());
+  header.resize(round_up(prefix_bytes + std::ssize(header), body_alignment) - prefix_bytes);
+  const auto length = static_cast<std::int32_t>(header.size());
+  return std::string(message_mark).append(reinterpret_cast<const char*>(&length), sizeof length) +
+         header;
+}
+
+}  // namespace
+
+bool is_arrow(const File& file) {
+  const Index length = header_length(file);
+  return file.has_at(0, table_mark) ||
+         (file.has_at(0, message_mark) && length > 0 && length % 8 == 0);
+}
+
+Member open_arrow(const FilePtr& file, const ReadOptions& options) {
+  return open_first_tensor(file, options, [&] {
+    warn(Error("{} goes on after its first tensor, and only that is read", file->name()));
   });
 }
 
@@ -215,7 +221,10 @@ void write_arrow(const Replacement& replacement, const Item& given, const StoreO
   if (options.append && replacement.replaces_content()) {
     if (!is_arrow(*replacement.original()))
       throw Error("cannot append to {}: it is not an Arrow tensor", draft->name());
-    const Member old = open_arrow(replacement.original(), {});
+    const Member old = open_first_tensor(replacement.original(), {}, [&] {
+      throw Error("cannot append to {}: what follows its first tensor would be lost",
+                  draft->name());
+    });
     item = appended(old, given);
     item.structure = appended_dimensions(old, given);
   }

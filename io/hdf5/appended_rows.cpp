@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/warnings.h"
 #include "io/appending.h"
 #include "io/hdf5/conventions.h"
 #include "io/hdf5/dataset_writer.h"
@@ -28,25 +29,50 @@ DatasetPtr growing_scale(const Dataset& dataset) {
   return scale && scale->limits()[0] == H5S_UNLIMITED ? scale : nullptr;
 }
 
+/// As `lat` does in a file of arrays along time and lat, to which it adds no rows.
+bool labels_only_later_axes(const Item& coordinates, std::span<const Item> items) {
+  const Strings own = dimension_names_in(coordinates.structure);
+  if (own.size() != 1 || !("/" + coordinates.path).ends_with("/" + own[0])) return false;
+  bool is_used = false;
+  for (const Item& item : items) {
+    const Strings names = dimension_names_in(item.structure);
+    if (&item == &coordinates || names.empty()) continue;
+    if (names[0] == own[0]) return false;
+    is_used = is_used || std::count(names.begin(), names.end(), own[0]) > 0;
+  }
+  return is_used;
+}
+
 }  // namespace
 
 std::vector<Item> with_coordinates_to_append(const Output& output, std::span<const Item> given) {
-  std::vector<Item> items(given.begin(), given.end());
-  for (const Item& item : given) {
+  std::vector<Item> items;
+  std::copy_if(given.begin(), given.end(), std::back_inserter(items), [&](const Item& item) {
+    const Lock lock;
+    return !labels_only_later_axes(item, given) || !find_dataset(output, item.path);
+  });
+  for (const Item& item : std::vector(items)) {
     const std::optional<Member> added =
         item.structure ? item.structure->dimensions[0].coordinates() : std::nullopt;
     const Lock lock;
-    const DatasetPtr old = added ? find_dataset(output, item.path) : nullptr;
-    const DatasetPtr scale =
-        old && old->shape.size() == item.shape().size() ? growing_scale(*old) : nullptr;
+    const DatasetPtr old = item.is_group() ? nullptr : find_dataset(output, item.path);
+    const DatasetPtr scale = old && !old->shape.empty() ? growing_scale(*old) : nullptr;
     const std::optional<Member> before =
         scale && scale->shape[0] == old->shape[0] ? coordinates_in(scale) : std::nullopt;
-    if (!before || kind_name(*before) != kind_name(*added) || stores_encoded_numbers(scale->id()))
-      continue;
+    if (!before || stores_encoded_numbers(old->id())) continue;
     const std::string path = output.opened->path_at(scale->object->place()).substr(1);
-    if (std::none_of(items.begin(), items.end(),
-                     [&](const Item& other) { return other.path == path; }))
+    if (std::any_of(items.begin(), items.end(),
+                    [&](const Item& other) { return other.path == path; }))
+      continue;
+    if (added && old->shape.size() == item.shape().size() &&
+        kind_name(*before) == kind_name(*added) && !stores_encoded_numbers(scale->id())) {
       items.push_back(item_copying(*added, path));
+      continue;
+    }
+    warn(Error("the new rows of {} have no coordinates of {} to add to {}", old->address,
+               kind_name(*before), scale->address)
+             .hint("append those to it too; a slice such as x[0:1] keeps its coordinates, where "
+                   "x[0] has none"));
   }
   return items;
 }

@@ -7,6 +7,7 @@
 namespace ndc::hdf5 {
 
 /// The items, and one for each unlimited dimension's coordinates that they have more of.
+/// Coordinates of other axes than the first are left out if the file has them.
 std::vector<Item> with_coordinates_to_append(const Output& output, std::span<const Item> given);
 
 /// Extends the dataset if it was made to grow, and then adds it to `extended`. Otherwise writes a

@@ -4,10 +4,10 @@
 
 #include "engine/core/encoding.h"
 #include "engine/core/stored_array.h"
+#include "engine/core/structure.h"
 #include "engine/core/warnings.h"
 #include "io/hdf5/stored_values.h"
 #include "io/records/packing.h"
-#include "io/sparse_members.h"
 
 namespace ndc::hdf5 {
 namespace {

@@ -156,7 +156,7 @@ Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
     const Lock lock;
     return raw ? nullptr : dimensions_of(dataset, shape);
   };
-  const auto metadata = [dataset, structure, amend = decoded.amend] {
+  const auto metadata = [dataset, structure, amend = decoded.amend, raw = options.raw] {
     dataset->object->file()->require_unchanged();
     const Lock lock;
     Metadata found = stored_metadata(*dataset);
@@ -169,8 +169,7 @@ Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
     }
     // A copy gets these again, if it is a scale too.
     std::vector<std::string>& spent = found.spent_attributes;
-    if (found.dimension_names.size() == 1 && found.is_dimension_scale)
-      spent.insert(spent.end(), {"CLASS", "NAME"});
+    if (!raw && found.is_dimension_scale) spent.insert(spent.end(), {"CLASS", "NAME"});
     if (amend) amend(found);
     return found;
   };

@@ -83,6 +83,15 @@ Handle timeless(hid_t property_class) {
   return properties;
 }
 
+Handle group_creation(hid_t property_class, const std::string& file) {
+  Handle properties = timeless(property_class);
+  // Without this, the netCDF library opens the file only for reading.
+  if (file.ends_with(".nc") || file.ends_with(".nc4"))
+    check(H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED),
+          preparing);
+  return properties;
+}
+
 std::optional<Shape> shape_in(hid_t space, const std::string& address) {
   if (H5Sget_simple_extent_type(space) == H5S_NULL) return std::nullopt;
   const std::string action = "read " + address;

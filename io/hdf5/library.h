@@ -65,6 +65,9 @@ class Handle {
 /// Creation properties that record no times, so that equal arrays give equal files.
 Handle timeless(hid_t property_class);
 
+/// The same for a group or a new file, whose name says whether it is meant for netCDF.
+Handle group_creation(hid_t property_class, const std::string& file);
+
 /// The text that `get(buffer, size)` writes, as the library's functions for names do. Empty if
 /// it fails.
 template <class Get>

@@ -84,8 +84,8 @@ Handle open_or_create_group(const Output& output, const std::string& path) {
     reached = join_member_paths(reached, name);
     if (exists(output, reached)) continue;
     output.reserve(0);
-    Handle(H5Gcreate2(output.id(), reached.c_str(), utf8_link(output), timeless(H5P_GROUP_CREATE),
-                      H5P_DEFAULT),
+    Handle(H5Gcreate2(output.id(), reached.c_str(), utf8_link(output),
+                      group_creation(H5P_GROUP_CREATE, output.file->name()), H5P_DEFAULT),
            output.action())
         .close(output.action());
   }

@@ -59,7 +59,7 @@ void OpenFile::open(unsigned mode) {
   if (mode != H5F_ACC_RDONLY)
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST), action);
   if (mode == H5F_ACC_TRUNC) {
-    const Handle creation = timeless(H5P_FILE_CREATE);
+    const Handle creation = group_creation(H5P_FILE_CREATE, file_->name());
     id_ = Handle(H5Fcreate(path_.c_str(), mode, creation, access), action);
   } else {
     id_ = Handle(H5Fopen(path_.c_str(), mode, access), action);

@@ -91,7 +91,8 @@ ObjectPtr write_sparse_group(const Output& output, const Item& item, const Store
 
   const Lock lock;
   output.reserve(0);
-  Handle group(H5Gcreate_anon(output.id(), timeless(H5P_GROUP_CREATE), H5P_DEFAULT),
+  Handle group(H5Gcreate_anon(output.id(), group_creation(H5P_GROUP_CREATE, output.file->name()),
+                              H5P_DEFAULT),
                output.action());
   for (const auto& [name, dataset] : datasets)
     check(H5Olink(dataset->id(), group, name, H5P_DEFAULT, H5P_DEFAULT), output.action());

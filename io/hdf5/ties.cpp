@@ -7,7 +7,6 @@
 #include "engine/core/warnings.h"
 #include "io/hdf5/dataset_writer.h"
 #include "io/hdf5/links.h"
-#include "io/sparse_members.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -17,13 +16,16 @@ std::string parent_of(const std::string& path) {
 }
 std::string last_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-/// A 1-D array under the name of its own dimension is that dimension's scale, as in netCDF.
+/// A 1-D array under the name of its own dimension is that dimension's scale, as in netCDF. So is
+/// the copy of a scale under its old name.
 bool is_own_scale(const Item& item) {
   const Strings names = dimension_names_in(item.structure);
-  const bool was_scale = item.metadata.is_dimension_scale &&
-                         names == item.metadata.dimension_names && item.path != default_member;
-  return names.size() == 1 && !(item.records && table_in(*item.records)) &&
-         (names[0] == last_name(item.path) || was_scale);
+  if (names.size() != 1 || (item.records && table_in(*item.records))) return false;
+  if (names[0] == last_name(item.path)) return true;
+  const std::optional<Member> own =
+      item.metadata.is_dimension_scale ? item.structure->dimensions[0].coordinates() : std::nullopt;
+  return own && last_name(address_of(*own)) == last_name(item.path) &&
+         names == item.metadata.dimension_names;
 }
 
 std::string as_link_name(std::string name) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/core/warnings.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/reductions.h"
@@ -85,7 +86,9 @@ Value coord(const Arguments& given) {
 
 Value sparse(const Arguments& given) {
   if (!given.has("coords")) {
-    if (given.has("shape")) throw given.error("shape", "a shape needs coords too");
+    if (given.has("shape"))
+      throw given.error("shape", "a shape needs coords too")
+          .hint("write sparse(data, stack((rows, columns), axis=1), shape)");
     const Value subject = subject_of(given);
     return kind_as<Sparse>(subject) != nullptr ? subject : sparse_value(to_sparse(subject));
   }
@@ -103,6 +106,17 @@ Value sparse(const Arguments& given) {
                coords->shape())
         .hint("each row is one position; stack((rows, columns), axis=1) makes them");
   }
+  if (is_tuple(given["coords"]) && coords->length(0) == coords->length(1) && shape.size() > 1 &&
+      !is_tuple(items_of(given["coords"])[0])) {
+    warn(given.find("coords")->span, [] {
+      return Error(
+                 "each item of this tuple is taken as one position, not as the indices along one "
+                 "axis")
+          .hint(
+              "for SciPy's (rows, columns), write stack((rows, columns), axis=1); for positions, "
+              "use a list");
+    });
+  }
   Positions positions;
   for (Index axis = 0; axis < coords->length(1); ++axis)
     positions.push_back(subscript_axis(coords, 1, axis));
@@ -113,7 +127,9 @@ Value sparse(const Arguments& given) {
 SparseArray entries_in(const Arguments& given) {
   const Value subject = subject_of(given);
   if (const auto* own = kind_as<Sparse>(subject)) return in_c_order(own->array());
-  throw given.error({}, "{} is not sparse", describe(subject)).hint("sparse(x) makes it so");
+  throw given.error({}, "{} is not sparse", describe(subject))
+      .hint("{}", subject.kind() ? "its coordinates are x.coord(NAME), and its elements asarray(x)"
+                                 : "sparse(x) makes it so");
 }
 
 Value equals(const Arguments& given) {
@@ -136,7 +152,7 @@ Builtins kind_functions() {
       {"named", "array, names, **coordinates",
        "The array with a name, or None, for each axis. A keyword sets a dimension's coordinates.",
        "named([[1, 2], [3, 4]], ('y', 'x')).sum('y')", named, Method::carry},
-      {"dim_names", "x",
+      {"dim_names ndarray.dims", "x",
        "The names of the axes, with '' for one that has none. A plain array gives ().",
        "named(eye(2), ('y', 'x')).T.dim_names", dim_names, Method::carry, Form::attribute},
       {"dim_name", "x, dimension", "The name of one axis, or ''.",

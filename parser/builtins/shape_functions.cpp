@@ -208,7 +208,8 @@ Builtins shape_functions() {
        "broadcast_arrays([1, 2], 0)",
        [](const Arguments& given) {
          return tuple_of_arrays(broadcast_together(rest_as_arrays(given)));
-       }},
+       },
+       Method::call},
       {"broadcast_shapes", "*shapes", "The shape that shapes broadcast to.",
        "broadcast_shapes((2, 1), 3)", broadcast_shapes_function},
       {"sliding_window_view lib.stride_tricks.sliding_window_view", "x, window_shape, axis=None",

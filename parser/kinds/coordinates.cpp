@@ -76,21 +76,13 @@ Coordinates Coordinates::selected(const std::function<NodePtr(const NodePtr&)>& 
   return part;
 }
 
-std::string Coordinates::units() const {
-  const GroupPtr attributes = origin_->metadata().attributes;
-  const std::optional<Value> found = attributes ? find_member(attributes, "units") : std::nullopt;
-  return found && found->is<std::string>() ? to_string(*found) : "";
-}
-
 bool Coordinates::agree_with(const Coordinates& other) const {
   const bool is_known = origin_ == other.origin_ || origin_->known_equal.lock() == other.origin_;
   if ((is_known && positions_ == other.positions_) || settings().headers_only) return true;
   const Value own = values().value();
   const Value theirs = other.values().value();
   if (own.is<TextPtr>() != theirs.is<TextPtr>()) return false;
-  const std::array both_units{units(), other.units()};
-  if (!both_units[0].empty() && !both_units[1].empty() && both_units[0] != both_units[1])
-    return false;
+  if (units_differ(origin_->metadata(), other.origin_->metadata())) return false;
   const bool agree =
       !holds_anywhere(~(own.is<TextPtr>() ? equal_texts(*own.as<TextPtr>(), *theirs.as<TextPtr>())
                                           : equal_or_both_nan(to_array(own), to_array(theirs))));
@@ -110,7 +102,8 @@ Coordinates Coordinates::joined(const std::vector<Coordinates>& parts, const std
   for (const Coordinates& part : parts) {
     const Value values = part.values().value();
     const auto* text = values.as<TextPtr>();
-    if (part.units() != parts[0].units() || (text != nullptr) != parts[0].values()->is<TextPtr>()) {
+    if (units_differ(part.origin_->metadata(), parts[0].origin_->metadata()) ||
+        (text != nullptr) != parts[0].values()->is<TextPtr>()) {
       warn(CurrentSpan::get(), [&] {
         return Error("the coordinates along '{}' are in different units, so the result has none",
                      name);

@@ -43,7 +43,6 @@ class Coordinates {
   struct Origin;
 
   NodePtr positions() const;
-  std::string units() const;
 
   std::shared_ptr<Origin> origin_;
   NodePtr positions_;  ///< Into the origin's. Null for all of them.

@@ -47,9 +47,9 @@ Value NamedCall::prepared(const Argument& argument) const {
     return without_kind<Named>(value);
   if (is_any_of({"weights"}))
     return broadcast_to(to_array(aligned_with(subject_, value)), shape_in(subject_));
-  if (is_any_of({"where", "mean"})) return aligned_with(subject_, value);
-  return is_any_of({"indices", "prepend", "append", "values"}) ? in_subjects_order(value)
-                                                               : without_kind<Named>(value);
+  if (is_any_of({"where", "mean", "fill_value"})) return aligned_with(subject_, value);
+  return is_any_of({"indices", "prepend", "append", "values", "x"}) ? in_subjects_order(value)
+                                                                    : without_kind<Named>(value);
 }
 
 Value NamedCall::run_on_vector(const NodePtr& vector) const {

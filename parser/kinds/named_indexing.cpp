@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/creation.h"
 #include "engine/graph/views.h"
 #include "parser/kinds/alignment.h"
 #include "parser/values/convert.h"
@@ -151,11 +152,43 @@ bool are_independent(const NamedValues& keywords) {
                       [](const auto& keyword) { return has_items(keyword.second); });
 }
 
+/// As in xarray, named arrays of integers that bring other names are aligned, and so pick points.
+/// Then each other array, and each axis of such a name, must be one too. Nothing if none brings
+/// any.
+std::optional<Value> pointwise_index(const Value& array, NamedValues keywords) {
+  const NamedAxes axes = axes_in(array);
+  Strings brought;
+  for (const auto& [name, item] : keywords) {
+    if (kind_as<Named>(item) == nullptr || is_mask(item)) continue;
+    for (const NamedAxis& axis : axes_in(item)) {
+      if (!axis.name.empty() && axis.name != name) brought.push_back(axis.name);
+    }
+  }
+  if (brought.empty()) return std::nullopt;
+  const auto is_brought = [&](const std::string& name) {
+    return std::count(brought.begin(), brought.end(), name) > 0;
+  };
+  for (const NamedAxis& axis : axes) {
+    const auto is_for_it = [&](const auto& keyword) { return keyword.first == axis.name; };
+    if (is_brought(axis.name) && std::none_of(keywords.begin(), keywords.end(), is_for_it))
+      keywords.emplace_back(axis.name, Slice{});
+  }
+  for (auto& [name, item] : keywords) {
+    const bool is_indexer = kind_as<Named>(item) != nullptr && !is_mask(item);
+    if (is_indexer || !(item.is<Slice>() ? is_brought(name) : has_items(item))) continue;
+    const int axis = axis_named(axes, name);
+    item = named_part(with_axes(counting(shape_in(array)[axis]), {axes[axis]}), tuple_of({item}));
+  }
+  return by_position(array, keywords);
+}
+
 }  // namespace
 
 Value named_part(const Value& array, const Value& index) {
   if (const Dictionary* dictionary = dictionary_in(index)) {
     const NamedValues keywords = keywords_in(array, *dictionary);
+    if (const std::optional<Value> points = pointwise_index(array, keywords))
+      return named_part(array, *points);
     if (are_independent(keywords)) return named_part(array, by_position(array, keywords));
     Value part = array;
     for (const auto& keyword : keywords) part = named_part(part, by_position(part, {keyword}));
@@ -169,6 +202,8 @@ Value named_part(const Value& array, const Value& index) {
 Value with_named_part(const Value& array, const Value& index, const Value& value) {
   if (const Dictionary* dictionary = dictionary_in(index)) {
     const NamedValues keywords = keywords_in(array, *dictionary);
+    if (const std::optional<Value> points = pointwise_index(array, keywords))
+      return with_named_part(array, *points, value);
     if (are_independent(keywords))
       return with_named_part(array, by_position(array, keywords), value);
     const Value first = by_position(array, {keywords.front()});

@@ -211,6 +211,13 @@ void warn_if_misaligned(const Request& request) {
   }
 }
 
+/// As in `mean([a, b], axis=0)`.
+bool is_stack_of_named(const Argument& argument) {
+  const auto* list = argument.value.as<Sequence>();
+  return list != nullptr && !list->is_tuple() && !list->items().empty() &&
+         std::all_of(list->items().begin(), list->items().end(), kind_as<Named>);
+}
+
 Value result_of(const Request& request) {
   const Arguments& given = request.given();
   const Value& subject = request.subject().value;
@@ -253,6 +260,13 @@ std::optional<Value> Named::answer(const Request& request) const {
   if (is_indexing && kind_as<Named>(request.subject().value) == nullptr)
     return request.with(
         [](const Argument& argument) { return without_kind<Named>(argument.value); });
+  const std::vector<Argument>& all = request.arguments();
+  const bool takes_lists =
+      request.method() == Method::join || request.method() == Method::opaque || is_indexing;
+  if (!takes_lists && std::any_of(all.begin(), all.end(), is_stack_of_named))
+    return request.with([](const Argument& argument) {
+      return is_stack_of_named(argument) ? call("stack", {argument.value}) : argument.value;
+    });
   Value result = result_of(request);
   for (const Argument& argument : request.arguments()) {
     if (!argument.changed || !argument.changed->is<NodePtr>()) continue;

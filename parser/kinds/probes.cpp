@@ -5,6 +5,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/placement.h"
 #include "parser/values/convert.h"
+#include "parser/values/iteration.h"
 
 namespace ndc {
 namespace {
@@ -74,7 +75,7 @@ std::optional<Joining> joining(const Request& request, int ndim, const Prepare& 
 std::vector<Value> parts_to_join(const Request& request) {
   const Value& first = request.subject().value;
   if (joins_two_arguments(request)) return {first, request.given()["values"]};
-  return first.is<Sequence>() ? first.as<Sequence>()->items() : std::vector<Value>();
+  return items_of(first);
 }
 
 Value joined_instead(const Request& request, const std::vector<Value>& parts,

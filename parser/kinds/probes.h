@@ -23,7 +23,7 @@ struct Joining {
 /// For parts of `ndim` axes. Nothing if they are flattened first.
 std::optional<Joining> joining(const Request& request, int ndim, const Prepare& prepare);
 
-/// The arrays that `join` joins. Empty if they are the rows of one array.
+/// The arrays that `join` joins. They may be the rows of one.
 std::vector<Value> parts_to_join(const Request& request);
 
 /// The same call on other parts.

@@ -48,6 +48,12 @@ class Elementwise {
            }) == std::ssize(sparse_);
   }
 
+  /// Then zeros stay zero, and a dense operand need not be read to know it.
+  bool is_product_with_integers() const {
+    return request_.name() == "multiply" && dense_.size() == 1 &&
+           !is_inexact(to_array(dense_[0]->value)->dtype());
+  }
+
   /// What comes of the elements that are not stored, but for any that `stored` has.
   Value on_zeros(const Argument* stored = nullptr) const {
     const CurrentSpan unwatched({});
@@ -113,11 +119,14 @@ class Elementwise {
 
 std::optional<Value> sparse_elementwise(const Request& request) {
   const Elementwise call(request);
-  if (!call.is_simple() || request.given().has("shape")) return std::nullopt;
+  if (!call.is_simple() || request.given().has("shape") || request.given().rest().size() > 1)
+    return std::nullopt;
   if (request.given().find("condition") != nullptr && request.arguments().size() == 1)
     return ndc::call("nonzero", {request.subject().value});
   const Value from_zeros = call.on_zeros();
-  if (from_zeros.is<None>() || Elementwise::has_nonzero(from_zeros)) return std::nullopt;
+  if (from_zeros.is<None>() ||
+      (!call.is_product_with_integers() && Elementwise::has_nonzero(from_zeros)))
+    return std::nullopt;
 
   const SparseArray pattern = call.pattern(false);
   const Value results = with_each(call.at(pattern), [&](const Value& values) {

@@ -6,6 +6,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
+#include "engine/routines/products.h"
 #include "engine/sparse/sparse_products.h"
 #include "engine/sparse/sparse_views.h"
 #include "engine/ufunc/casting.h"
@@ -86,6 +87,7 @@ std::optional<Value> product(const Request& request) {
   if ((is_dot && shape_in(right).size() > 2) || given.has("dtype") ||
       (!left.kind() && has_kind(left)) || (!right.kind() && has_kind(right)))
     return std::nullopt;
+  require_lined_up(shape_in(left), shape_in(right));
   if (!right.kind()) return matmul(to_sparse(left), to_array(right));
   if (!left.kind()) return matmul(to_array(left), to_sparse(right));
   const SparseArray result = matmul(to_sparse(left), to_sparse(right));
@@ -104,6 +106,12 @@ std::optional<Value> special(const Request& request) {
     return name == "nonzero"    ? tuple_of_arrays(array.positions)
            : name == "argwhere" ? stack(array.positions, 1)
                                 : array.flat_positions();
+  }
+  if ((name == "triu" || name == "tril") && shape_in(subject).size() > 1) {
+    const SparseArray array = to_sparse(subject);
+    const NodePtr heights = array.positions.back() - array.positions.end()[-2];
+    return sparse_value(entries_where(
+        array, each(name == "triu" ? "greater_equal" : "less_equal", heights, given.index("k"))));
   }
   const bool is_of_matrix = shape_in(subject).size() == 2 && given.find("axis1") == nullptr &&
                             given.find("axis2") == nullptr;
@@ -160,6 +168,7 @@ std::optional<Value> Sparse::answer(const Request& request) const {
       const std::optional<Selection> selection = rearrangement(request, as_given);
       return selection ? std::optional(sparse_selected(subject, *selection)) : std::nullopt;
     }
+    case Method::accumulate:
     case Method::opaque: return special(request);
     default: return std::nullopt;
   }

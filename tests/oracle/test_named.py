@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 import pytest
 import xarray as xr
@@ -203,6 +204,64 @@ def test_appending_extends_the_coordinates(ndc, rng, engine, start):
     assert "cannot append dimensions" in ndc.error(
         "x.transpose(0, 2, 1)", "in.nc", "-o", "out.nc:/u", "--append"
     )
+
+
+def dated(start):
+    times = np.datetime64(start, "ns") + np.arange(2) * np.timedelta64(1, "D")
+    return xr.Dataset({"t": (["time", "lat"], np.eye(2))}, {"time": times, "lat": [-30.0, 30]})
+
+
+def test_times_in_other_units_are_never_mixed(ndc):
+    early, late = dated("2000-01-01"), dated("2001-06-01")
+    early.to_netcdf("a.nc", unlimited_dims=["time"])
+    late.to_netcdf("b.nc")
+    assert "days since 2001" in ndc.error("x.t", "b.nc", "-o", "a.nc:/t", "--append")
+    assert "along 'time'" in ndc.error("--strict", "x[1]", "x=[ab].nc:/t")
+    assert "no coordinates" in ndc.error("--strict", "x.t[0]", "a.nc", "-o", "a.nc:/t", "--append")
+    ndc.run("x.t", "b.nc", "-o", "a.nc:/later")
+    got = xr.load_dataset("a.nc")
+    assert_identical(got.t, early.t)
+    assert_identical(got.later, late.t.rename(time="time_1"))
+
+
+def test_a_whole_file_is_appended_along_its_first_axis(ndc):
+    first, second = dated("2000-01-01"), dated("2000-01-03")
+    first.to_netcdf("a.nc", unlimited_dims=["time"])
+    second.to_netcdf("b.nc", encoding={"time": {"units": "days since 2000-01-01 00:00:00"}})
+    with h5py.File("a.nc") as old, h5py.File("b.nc", "r+") as new:
+        new["time"].attrs["units"] = old["time"].attrs["units"]
+    ndc.run("--strict", "x", "b.nc", "-o", "a.nc", "--append")
+    assert_identical(xr.load_dataset("a.nc").t, xr.concat([first.t, second.t], "time"))
+
+
+def test_netcdf_can_add_to_a_file_that_ndc_started(ndc):
+    ndc.run("named([1.0, 2], 'lat', lat=[-30.0, 30])", "-o", "a.nc:/t")
+    xr.Dataset({"z": ("lat", [3.0, 4])}).to_netcdf("a.nc", mode="a")
+    assert ndc.json("x.t + x.z, x.z.coord('lat')", "a.nc") == [[4, 6], [-30, 30]]
+
+
+def test_a_copy_keeps_a_dimension_that_comes_twice(ndc):
+    with netCDF4.Dataset("a.nc", "w") as file:
+        file.createDimension("n", 2)
+        file.createVariable("cov", "f8", ("n", "n"))[:] = [[1, 2], [3, 4]]
+    assert ndc.json("x.cov + x.cov.T", "a.nc", "--strict") == [[2, 5], [5, 8]]
+    ndc.run("x", "a.nc", "-o", "b.nc")
+    with netCDF4.Dataset("b.nc") as file:
+        assert file["cov"].dimensions == ("n", "n")
+
+
+def test_named_indexers_pick_points(ndc, rng):
+    u = named(rng, ["time", "lat", "lon"])
+    sites = xr.DataArray([3, 0, 2], dims="site")
+    xr.Dataset({"u": u, "sites": sites}).to_netcdf("in.nc")
+    cases = {
+        "lat=x.sites, lon=3 - x.sites": u.isel(lat=sites, lon=3 - sites),
+        "time=[4, 1], lon=x.sites": u.isel(time=[4, 1], lon=sites),
+        "lon=x.u.argmax('lon')": u.max("lon"),
+    }
+    for number, (index, want) in enumerate(cases.items()):
+        ndc.run("--strict", f"x.u[{index}]", "in.nc", "-o", f"{number}.nc:/r")
+        assert_identical(xr.load_dataset(f"{number}.nc").r.transpose(*want.dims), want)
 
 
 def random_view(rng, text, x):
