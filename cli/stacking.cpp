@@ -44,41 +44,64 @@ Member array_to_stack(const GroupPtr& group, const std::string& pattern) {
   }
 }
 
-/// The first part with other coordinates along an axis than part 0, which has some; or else the
-/// end.
-std::size_t first_to_disagree(const std::vector<StructurePtr>& parts, std::size_t axis) {
-  const std::optional<Member> first = parts[0]->dimensions[axis].coordinates();
-  const auto has_same = [&](const StructurePtr& part) {
-    const std::optional<Member> own = part->dimensions[axis].coordinates();
-    return own && are_same_coordinates(*own, *first);
-  };
-  return (first ? std::find_if_not(parts.begin(), parts.end(), has_same) : parts.end()) -
-         parts.begin();
-}
+/// The names and coordinates that all the parts share. It looks at each while its file is open.
+class SharedDimensions {
+ public:
+  void add(const std::string& address, const StructurePtr& part, const Shape& shape) {
+    if (first_address_.empty()) return start(address, part);
+    const Strings names = dimension_names_in(part);
+    if (names != names_) {
+      has_transposed_ = has_transposed_ || std::is_permutation(names.begin(), names.end(),
+                                                               names_.begin(), names_.end());
+      if (!std::exchange(names_differ_, true)) complain(address, "dimension names");
+      return;
+    }
+    for (std::size_t axis = 0; axis < names.size(); ++axis) {
+      if (!coordinates_[axis] || settings().headers_only) continue;
+      const std::optional<Member> own = part->dimensions[axis].coordinates();
+      if (own && are_same_coordinates(*own, *coordinates_[axis])) continue;
+      coordinates_[axis].reset();
+      // With one position, as in a file for each day, nothing can be paired wrongly.
+      if (shape[axis] > 1) complain(address, formatted("coordinates along '{}'", names[axis]));
+    }
+  }
 
-/// An unnamed axis, and then the names and coordinates that all the parts, of `shape`, share.
-StructurePtr stacked_dimensions(const std::vector<Match>& matches,
-                                const std::vector<StructurePtr>& parts, const Shape& shape) {
-  const Strings names = dimension_names_in(parts[0]);
-  const auto warn_of = [&](std::size_t odd, const std::string& what) {
-    warn(Error("{} and {} have other {}, so the stack has none", matches[0].address.text(),
-               matches[odd].address.text(), what));
-  };
-  for (std::size_t part = 1; part < parts.size(); ++part) {
-    if (dimension_names_in(parts[part]) == names) continue;
-    warn_of(part, "dimension names");
-    return nullptr;
+  /// Whether a part has the names in another order.
+  bool has_transposed() const { return has_transposed_; }
+
+  /// With an unnamed axis in front. It warns of what is dropped.
+  StructurePtr of_stack() const {
+    for (const Error& complaint : complaints_) warn(complaint);
+    std::vector<Dimension> dimensions(1);
+    for (std::size_t axis = 0; axis < names_.size() && !names_differ_; ++axis)
+      dimensions.push_back({names_[axis], [values = coordinates_[axis]] { return values; }});
+    return named_structure(std::move(dimensions));
   }
-  std::vector<Dimension> dimensions(1);
-  for (std::size_t axis = 0; axis < names.size(); ++axis) {
-    const std::size_t odd = settings().headers_only ? parts.size() : first_to_disagree(parts, axis);
-    // With one position, as in a file for each day, nothing can be paired wrongly.
-    if (odd < parts.size() && shape[axis] > 1)
-      warn_of(odd, formatted("coordinates along '{}'", names[axis]));
-    dimensions.push_back(odd < parts.size() ? Dimension{names[axis]} : parts[0]->dimensions[axis]);
+
+ private:
+  void start(const std::string& address, const StructurePtr& part) {
+    first_address_ = address;
+    names_ = dimension_names_in(part);
+    for (std::size_t axis = 0; axis < names_.size(); ++axis) {
+      std::optional<Member> values = part->dimensions[axis].coordinates();
+      if (values)
+        values = with_metadata(*values, [metadata = metadata_of(*values)] { return metadata; });
+      coordinates_.push_back(std::move(values));
+    }
   }
-  return named_structure(std::move(dimensions));
-}
+
+  void complain(const std::string& address, const std::string& what) {
+    complaints_.emplace_back("{} and {} have other {}, so the stack has none", first_address_,
+                             address, what);
+  }
+
+  std::string first_address_;
+  Strings names_;
+  std::vector<std::optional<Member>> coordinates_;
+  bool names_differ_ = false;
+  bool has_transposed_ = false;
+  std::vector<Error> complaints_;
+};
 
 }  // namespace
 
@@ -87,7 +110,7 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
   Progress progress(Progress::Unit::files, static_cast<double>(matches.size()));
   std::vector<Value> values;
   std::vector<NodePtr> arrays;
-  std::vector<StructurePtr> structures;
+  SharedDimensions dimensions;
   std::vector<Shape> shapes;
   std::vector<Strings> columns;
   DType dtype = DType::boolean;
@@ -101,7 +124,8 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
     columns.push_back(table ? table->names() : Strings());
     shapes.push_back(arrays.emplace_back(to_array(value))->shape());
     const auto* leaf = arrays.back()->as<op::Leaf>();
-    structures.push_back(leaf != nullptr ? leaf->source->structure() : nullptr);
+    dimensions.add(match.address.text(), leaf != nullptr ? leaf->source->structure() : nullptr,
+                   shapes.back());
     values.push_back(value.kind() ? value : arrays.back());
     dtype = promote(dtype, arrays.back()->dtype());
     progress.reach(static_cast<double>(arrays.size()));
@@ -112,15 +136,10 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
     return names.empty() ? "no names for its columns" : "the columns " + some_names(names);
   });
 
-  const Strings names = dimension_names_in(structures[0]);
-  const auto is_transposed = [&](const StructurePtr& structure) {
-    const Strings own = dimension_names_in(structure);
-    return own != names && std::is_permutation(own.begin(), own.end(), names.begin(), names.end());
-  };
   const auto is_more_than_elements = [](const Value& value) {
     return value.kind() && value.kind()->file();
   };
-  if (std::any_of(structures.begin(), structures.end(), is_transposed) ||
+  if (dimensions.has_transposed() ||
       std::any_of(values.begin(), values.end(), is_more_than_elements))
     return call("stack", {list_of(std::move(values))});
 
@@ -133,9 +152,8 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
     if (array->size() == 0 || !planner.take_plan().empty())
       return call("stack", {list_of(std::move(values))});
   }
-  return value_of(with_structure(
-      stacked_source(std::move(parts), pattern),
-      [structure = stacked_dimensions(matches, structures, shapes[0])] { return structure; }));
+  return value_of(with_structure(stacked_source(std::move(parts), pattern),
+                                 [structure = dimensions.of_stack()] { return structure; }));
 }
 
 }  // namespace ndc

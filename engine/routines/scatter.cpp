@@ -185,7 +185,13 @@ Update integer_adder() {
 void add_with_errors(const Run& run, std::byte* elements, const Interval& part) {
   auto* states = reinterpret_cast<std::array<double, 2>*>(elements);
   const auto* values = reinterpret_cast<const double*>(run.data[1]);
+  const auto* positions = reinterpret_cast<const Index*>(run.data[0]);
   for_each_hit(run, part, [&](Index position, Index index) {
+    // The sum is a long chain, which would keep the processor from looking ahead to the next miss.
+    constexpr Index ahead = 32;
+    if (part.start == 0)
+      __builtin_prefetch(
+          states + std::min(positions[std::min(index + ahead, run.count - 1)], part.count - 1), 1);
     auto& [sum, error] = states[position];
     const double total = sum + values[index];
     const double taken = total - sum;
