@@ -53,10 +53,12 @@ class SharedDimensions {
     if (names != names_) {
       has_transposed_ = has_transposed_ || std::is_permutation(names.begin(), names.end(),
                                                                names_.begin(), names_.end());
-      if (!std::exchange(names_differ_, true)) complain(address, "dimension names");
+      if (std::exchange(names_differ_, true)) return;
+      complaints_.clear();
+      complain(address, "dimension names");
       return;
     }
-    for (std::size_t axis = 0; axis < names.size(); ++axis) {
+    for (std::size_t axis = 0; axis < names.size() && !names_differ_; ++axis) {
       if (!coordinates_[axis] || settings().headers_only) continue;
       const std::optional<Member> own = part->dimensions[axis].coordinates();
       if (own && are_same_coordinates(*own, *coordinates_[axis])) continue;

@@ -34,7 +34,8 @@ endfunction()
 
 ndc_prefer_static(deflate deflate)
 ndc_prefer_static(hdf5 hdf5_hl hdf5 sz aec z)
-if(NOT NDC_STATIC OR NOT NDC_hdf5_hl_ARCHIVE OR NOT NDC_aec_ARCHIVE)
+get_target_property(hdf5_links ndc::hdf5 INTERFACE_LINK_LIBRARIES)
+if("PkgConfig::hdf5" IN_LIST hdf5_links)
   # pkg-config does not name the library that has dimension scales.
   find_library(NDC_HDF5_HL hdf5_hl HINTS ${hdf5_LIBRARY_DIRS} REQUIRED)
   target_link_libraries(ndc::hdf5 INTERFACE ${NDC_HDF5_HL})

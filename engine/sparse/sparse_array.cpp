@@ -57,8 +57,9 @@ void read_dense(const Source& flat, const Source& values, const Shape& shape, co
 }
 
 std::vector<NodePtr> dense_operands(const SparseArray& array) {
-  const SparseArray ordered = in_c_order(array);
-  return {ordered.flat_positions(), ordered.values};
+  const SparseArray row = in_c_order(
+      {{element_count(array.shape)}, {array.flat_positions()}, array.values, array.is_ordered});
+  return {row.positions[0], row.values};
 }
 
 SourcePtr dense_source(const ArrayType& type, const std::vector<SourcePtr>& operands) {
