@@ -293,4 +293,5 @@ def test_strides_of_random_views(ndc, rng, order):
     listed = ", ".join(text for text, _ in views)
     got = ndc.json(f"[(v.strides, v.is_contiguous, v.is_mutable) for v in ({listed})]", "x.npy")
     for (text, x), facts in zip(views, got, strict=True):
-        assert facts == [list(x.strides), x.flags.c_contiguous, not np.shares_memory(x, stored)], text
+        is_mutable = not np.shares_memory(x, stored)
+        assert facts == [list(x.strides), x.flags.c_contiguous, is_mutable], text
