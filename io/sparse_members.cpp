@@ -20,7 +20,8 @@ SourcePtr sparse_part(const Group& group, const std::string& name, const std::st
 Shape read_lengths(const std::optional<Member>& lengths, const std::string& address) {
   const auto* source = lengths ? std::get_if<SourcePtr>(&*lengths) : nullptr;
   const ArrayType type = source != nullptr ? (*source)->type() : ArrayType();
-  if (!is_integer(type.dtype) || type.ndim() > 1 || type.size() < 1 || type.size() > max_dimensions)
+  if (source == nullptr || !is_integer(type.dtype) || type.ndim() > 1 || type.size() < 1 ||
+      type.size() > max_dimensions)
     throw Error("the sparse array {} is damaged: it has no valid shape", address)
         .hint("--raw reads its parts as they are stored");
   return visit_type(Integers{}, type.dtype, [&]<class T>() {

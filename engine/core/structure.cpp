@@ -51,7 +51,7 @@ SourcePtr sparse_source(const ArrayType& type, const std::string& address,
   const auto refuse = [address](const Region& /*region*/, std::byte* /*out*/) {
     throw Error("{} is sparse, and this needs a plain array", address);
   };
-  const auto structure = std::make_shared<Structure>();
+  auto structure = std::make_shared<Structure>();
   structure->sparse_parts = [open = std::move(open_parts)](SparseParts::Scheme /*wanted*/) {
     return open();
   };

@@ -158,7 +158,7 @@ Member open_first_tensor(const FilePtr& file, const ReadOptions& options,
   const SourcePtr elements = elements_in(
       {file, prefix_bytes + length + data.offset(), type, file->name()},
       strides != nullptr ? Strides(strides->begin(), strides->end()) : Strides(), data.length());
-  const StructurePtr structure = structure_with_names(names);
+  StructurePtr structure = structure_with_names(names);
   return with_metadata(with_structure(elements, [structure] { return structure; }), [structure] {
     return Metadata{.dimension_names = dimension_names_in(structure)};
   });

@@ -49,12 +49,12 @@ SourcePtr open_sparse_group(hid_t group, const GroupPtr& parts) {
   };
   const auto part = [&](const char* name) { return sparse_part(*parts, name, address); };
   const std::string scheme = anndata_scheme(group);
-  const SparseParts stored = scheme.empty()
-                                 ? matlab_parts(group, *parts, address)
-                                 : SparseParts{scheme == "csr" ? Scheme::rows : Scheme::columns,
-                                               part("data"),
-                                               {part("indices")},
-                                               part("indptr")};
+  SparseParts stored = scheme.empty()
+                           ? matlab_parts(group, *parts, address)
+                           : SparseParts{scheme == "csr" ? Scheme::rows : Scheme::columns,
+                                         part("data"),
+                                         {part("indices")},
+                                         part("indptr")};
   const Shape shape = scheme.empty()
                           ? Shape{lengths("MATLAB_sparse")[0], stored.pointers->type().size() - 1}
                           : lengths(H5Aexists(group, "shape") > 0 ? "shape" : "h5sparse_shape");

@@ -55,7 +55,7 @@ Member with_sparse_assembled(const GroupPtr& archive) {
   if (!is_scipy_sparse(*archive)) return archive;
   const std::string address = archive->address().substr(0, archive->address().size() - 1);
   const std::string format = lone_string(archive->find("format"));
-  const SparseParts parts = parts_in(*archive, format, address);
+  SparseParts parts = parts_in(*archive, format, address);
   return sparse_source({parts.values->type().dtype, read_lengths(archive->find("shape"), address)},
                        address, [parts] { return parts; },
                        {.filters = parts.values->metadata().filters,

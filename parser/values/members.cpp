@@ -194,8 +194,8 @@ Value attribute_of(const Value& value, const std::string& name) {
   if (auto member = group ? find_member(*group, name) : std::nullopt) return std::move(*member);
   const auto* tuple = value.as<Sequence>();
   const std::vector<std::string_view> fields = split_text(tuple ? tuple->fields().names : "");
-  if (const auto field = std::find(fields.begin(), fields.end(), name); field != fields.end())
-    return tuple->items()[field - fields.begin()];
+  const auto field = std::find(fields.begin(), fields.end(), name);
+  if (tuple && field != fields.end()) return tuple->items()[field - fields.begin()];
   if (!fields.empty())
     throw Error("this tuple has no field '{}'", name)
         .hint("it has {}", joined({fields.begin(), fields.end()}));

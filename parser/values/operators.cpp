@@ -262,7 +262,7 @@ Value apply_in_place(std::string_view symbol, const Value& left, const Value& ri
   if (!has_many_elements(left)) return to_array(apply_binary(symbol, to_array(left), right));
   const Value target = left.is<NodePtr>() ? left : with_groups_opened(left);
   const NodePtr before = to_array(target);
-  const Value result = apply_binary(symbol, target.kind() ? target : before, right);
+  Value result = apply_binary(symbol, target.kind() ? target : before, right);
   const NodePtr after = to_array(result);
   if (after->shape() != before->shape()) {
     throw Error("'{}=' cannot turn shape {} into {}", symbol, before->shape(), after->shape())
