@@ -12,8 +12,6 @@
 namespace ndc {
 namespace {
 
-bool is_plain_group(const Value& value) { return value.is<GroupPtr>() && !table_value(value); }
-
 Value array_to_save(const Value& value, const SaveOptions& options) {
   const NodePtr array = to_array(value);
   if (!options.dtype || (value.kind() && options.dtype == array->dtype()))

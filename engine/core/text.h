@@ -23,6 +23,9 @@ std::string printable(const Axes& axes);
 
 }  // namespace text_detail
 
+/// In UTF-8.
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// fmt::format, with dtypes, shapes and axes spelled as the language spells them.
 template <class... Args>
 std::string formatted(std::string_view pattern, const Args&... arguments) {

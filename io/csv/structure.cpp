@@ -12,7 +12,6 @@
 namespace ndc::csv {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr Index step_bytes = 256 * kibibyte;
 
 FilePtr as_utf8(const File& file, const std::string& encoding) {

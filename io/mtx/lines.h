@@ -37,6 +37,4 @@ class Lines {
   std::vector<std::string_view> words_;
 };
 
-inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
 }  // namespace ndc::mtx

@@ -239,7 +239,7 @@ class ColumnSource final : public FlatSource {
 namespace ndc {
 
 bool is_mtx(const File& file) {
-  const Index start = file.has_at(0, mtx::byte_order_mark) ? std::ssize(mtx::byte_order_mark) : 0;
+  const Index start = file.has_at(0, byte_order_mark) ? std::ssize(byte_order_mark) : 0;
   const std::string text = lower_case(file.bytes_at(start, 256));
   // Some writers leave out one of the two signs.
   const std::size_t word = text.find_first_not_of("% \t\r\n");

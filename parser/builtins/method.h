@@ -38,5 +38,8 @@ enum class Method : std::uint8_t {
 };
 
 constexpr bool gives_view(Method method) { return method >= Method::subscript; }
+constexpr bool is_indexing(Method method) {
+  return method == Method::subscript || method == Method::assign;
+}
 
 }  // namespace ndc

@@ -15,8 +15,6 @@
 namespace ndc {
 namespace {
 
-bool is_plain_group(const Value& value) { return value.is<GroupPtr>() && !table_value(value); }
-
 bool holds(const Value& value, bool (*test)(const Value&)) {
   const auto* sequence = value.as<Sequence>();
   if (sequence == nullptr) return test(value);
@@ -165,11 +163,9 @@ Value with_each(const Value& value, const std::function<Value(const Value&)>& ch
 
 Value call_through_kinds(const Builtin& function, const std::vector<Argument>& given) {
   // The dict of a subscript holds its keywords.
-  const bool is_indexing =
-      function.method == Method::subscript || function.method == Method::assign;
   return ask_with(function, given,
                   [&](const Argument& argument) {
-                    return is_indexing && dictionary_in(argument.value) != nullptr
+                    return is_indexing(function.method) && dictionary_in(argument.value) != nullptr
                                ? argument.value
                                : with_groups_opened(argument.value);
                   },

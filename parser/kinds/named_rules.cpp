@@ -255,14 +255,13 @@ Value result_of(const Request& request) {
 }  // namespace
 
 std::optional<Value> Named::answer(const Request& request) const {
-  const bool is_indexing =
-      request.method() == Method::subscript || request.method() == Method::assign;
-  if (is_indexing && kind_as<Named>(request.subject().value) == nullptr)
+  const Method method = request.method();
+  if (is_indexing(method) && kind_as<Named>(request.subject().value) == nullptr)
     return request.with(
         [](const Argument& argument) { return without_kind<Named>(argument.value); });
   const std::vector<Argument>& all = request.arguments();
   const bool takes_lists =
-      request.method() == Method::join || request.method() == Method::opaque || is_indexing;
+      method == Method::join || method == Method::opaque || is_indexing(method);
   if (!takes_lists && std::any_of(all.begin(), all.end(), is_stack_of_named))
     return request.with([](const Argument& argument) {
       return is_stack_of_named(argument) ? call("stack", {argument.value}) : argument.value;

@@ -10,7 +10,6 @@ std::unique_ptr<ParsedScript> prepare_script(std::string name, std::string_view 
     throw Error("{} is longer than {} MiB, which is the limit for a program", name,
                 max_program_bytes / mebibyte);
   }
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
 
   auto parsed = std::make_unique<ParsedScript>();

@@ -126,6 +126,8 @@ GroupPtr table_value(const Value& value) {
   return group != nullptr && (*group)->rows() ? *group : nullptr;
 }
 
+bool is_plain_group(const Value& value) { return value.is<GroupPtr>() && !table_value(value); }
+
 std::vector<Entry> entries_of(const GroupPtr& group) {
   if (const Dictionary* own = dictionary_in(group)) return own->entries();
   std::vector<Entry> entries;

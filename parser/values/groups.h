@@ -50,6 +50,9 @@ using NamedValues = std::vector<std::pair<std::string, Value>>;
 const Dictionary* dictionary_in(const Value& value);
 GroupPtr table_value(const Value& value);
 
+/// Whether it is a group, and no table.
+bool is_plain_group(const Value& value);
+
 std::vector<Dictionary::Entry> entries_of(const GroupPtr& group);
 
 Value dictionary_of(const NamedValues& members);
