@@ -1,6 +1,7 @@
 #include "io/hdf5/links.h"
 
 #include "engine/core/warnings.h"
+#include "io/hdf5/link_count.h"
 #include "io/hdf5/sparse_groups.h"
 
 namespace ndc::hdf5 {
@@ -99,6 +100,7 @@ void link(const Output& output, hid_t object, const std::string& path) {
   if (exists(output, path)) unlink(output, path);
   check(H5Olink(object, parent, path.c_str() + name_start, utf8_link(output), H5P_DEFAULT),
         output.action());
+  set_count_to_one_link(object, output.action());
 }
 
 void unlink(const Output& output, const std::string& path) {

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "io/hdf5/link_count.h"
+
 namespace ndc::hdf5 {
 namespace {
 
@@ -74,8 +76,8 @@ void OpenFile::close() {
   const bool was_writable = std::exchange(is_writable_, false);
   for (Object* object : objects_) {
     // A variable still reads an array that was replaced, so its space may not be freed.
-    if (was_writable && basic_info(object->id_, action).rc == 0)
-      check(H5Oincr_refcount(object->id_), action);
+    if (was_writable && basic_info(object->id_, action).rc <= 1)
+      set_count_to_one_link(object->id_, action);
     object->id_.close(action);
   }
   id_.close(action);
