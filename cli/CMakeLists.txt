@@ -8,7 +8,8 @@ set_source_files_properties(command_line.cpp PROPERTIES
 add_executable(ndc main.cpp)
 target_link_libraries(ndc PRIVATE ndc_cli ndc_options)
 if(NDC_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  target_link_options(ndc PRIVATE -static-libstdc++ -static-libgcc)
+  # Relocating a position-independent program would take a tenth of the shortest runs.
+  target_link_options(ndc PRIVATE -static-libstdc++ -static-libgcc -no-pie)
 endif()
 
 include(GNUInstallDirs)

@@ -9,6 +9,7 @@
 #include "cli/help.h"
 #include "cli/help_topics.h"
 #include "cli/inputs.h"
+#include "cli/profile_report.h"
 #include "cli/program.h"
 #include "cli/progress_bar.h"
 #include "cli/repl/repl.h"
@@ -211,7 +212,10 @@ int run_command(std::span<const std::string> arguments) {
     settings().threads = line.threads.value_or(settings().threads);
     settings().memory = line.memory.value_or(settings().memory);
     settings().headers_only = line.session.mode == RunMode::check;
-    return Command(std::move(line)).run();
+    const auto profile = line.profiles ? std::make_optional<ProfileReport>() : std::nullopt;
+    const int status = Command(std::move(line)).run();
+    if (profile) write_standard_error(profile->text());
+    return status;
   } catch (const Error& error) {
     return report(error);
   } catch (const ClosedPipe&) {

@@ -127,6 +127,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
   }
   app.add_flag("--raw", line.session.reading.raw,
                "Read arrays as stored: not unpacked, named or sparse");
+  app.add_flag("--profile", line.profiles, "Report passes, bytes, buffers and peak memory");
   // Callbacks run in this order, so --strict wins.
   app.add_flag_callback(
       "-q,--quiet", [&] { line.session.warnings = WarningMode::hide; },

@@ -28,6 +28,7 @@ struct CommandLine {
   bool interactive = false;
   bool each = false;
   bool is_quiet = false;
+  bool profiles = false;
   std::optional<int> threads;
   std::optional<Index> memory;
   SaveOptions saving;

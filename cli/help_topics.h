@@ -25,7 +25,7 @@ Usage: ndc PROGRAM [[NAME=]FILE[:MEMBER] | NAME=NUMBER]... [OPTION]...
   Save   -o ADDRESS  --dtype T  --casting RULE  --compress CODEC  --chunks A,B
          -n  --append  --in-place
   Print  --format pretty|text|csv|json  --precision N  --strict  -q
-  Look   --check  --explain  --version
+  Look   --check  --explain  --profile  --version
   diff   --rtol R  --atol A  --ulp N  --ignore-dtype  --exclude GLOB
 
 More: ndc help options|language|functions|repl, ndc help NAME, ndc help WORDS

@@ -84,6 +84,7 @@ Printer::Printer(const PrintOptions& options, Emit destination)
 void Printer::print(std::span<const Value> given, std::string_view separator,
                     std::string_view end) {
   pending_.clear();  // What a failed print left.
+  share_passes_among(given);
   if (given.size() == 1 && !given[0].is<std::string>()) {
     if (!write_alone(given[0])) return;
   } else {
@@ -99,6 +100,7 @@ void Printer::print(std::span<const Value> given, std::string_view separator,
 
 void Printer::show(const Value& value) {
   pending_.clear();
+  share_passes_among({&value, 1});
   if (!write_alone(value)) return;
   write("\n");
   flush();

@@ -1,5 +1,6 @@
 #include "cli/save_items.h"
 
+#include "engine/core/settings.h"
 #include "engine/core/walk.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
@@ -58,7 +59,7 @@ ValueItem item_of(const Value& given, const SaveOptions& options, const std::str
   const NodePtr array = with_ndim(to_array(cast), options.storing.append ? 1 : 0);
   if (cast.kind()) item.structure = cast.kind()->structure();
   item.numbers = {array->type(), [array](Sink& sink) { write_array(array, sink); }};
-  return {std::move(item), cast.kind() ? cast : array};
+  return {std::move(item), cast.kind() ? cast : array, array};
 }
 
 void add_items(const Value& value, const SaveOptions& options, const std::string& path,
@@ -93,6 +94,39 @@ void add_items(const Value& value, const SaveOptions& options, const std::string
   });
 }
 
+void collect_arrays(const Value& value, std::vector<NodePtr>& arrays) {
+  if (const auto* array = value.as<NodePtr>()) {
+    arrays.push_back(*array);
+  } else if (const auto* sequence = value.as<Sequence>()) {
+    for (const Value& item : sequence->items()) collect_arrays(item, arrays);
+  } else if (const Dictionary* dictionary = dictionary_in(value);
+             dictionary && !dictionary->rows()) {
+    for (const Dictionary::Entry& entry : dictionary->entries())
+      collect_arrays(entry.second(), arrays);
+  }
+}
+
+/// Lets the arrays of one save be written in shared passes.
+void enlist_together(std::vector<ValueItem>& items) {
+  struct Enlisted {
+    std::vector<NodePtr> arrays;
+    std::vector<Sink*> sinks;
+  };
+  const auto enlisted = std::make_shared<Enlisted>();
+  const std::function<void()> write = [enlisted] {
+    const Enlisted due = std::exchange(*enlisted, {});
+    write_arrays(due.arrays, due.sinks);
+  };
+  for (ValueItem& one : items) {
+    if (!one.item.numbers || is_sparse(one.item.structure)) continue;
+    one.item.numbers->enlist = [enlisted, write, array = one.written](Sink& sink) {
+      enlisted->arrays.push_back(array);
+      enlisted->sinks.push_back(&sink);
+      return std::function(write);
+    };
+  }
+}
+
 }  // namespace
 
 ValueItem single_item(const Value& value, const SaveOptions& options, bool may_be_table) {
@@ -106,6 +140,7 @@ ValueItem single_item(const Value& value, const SaveOptions& options, bool may_b
       warn(Error("only {} is saved, and not the text beside it", address_of(only)));
     return item_of(value_of(only), options, "");
   }
+  share_passes_among({&value, 1});
   NamedValues columns;
   for (const auto& [name, open] : entries_of(group)) columns.emplace_back(name, open());
   return item_of(table_of(columns), options, "");
@@ -122,7 +157,14 @@ std::vector<ValueItem> container_items(const Value& value, const SaveOptions& op
   }
   std::vector<ValueItem> items;
   add_items(value, options, "", items);
+  enlist_together(items);
   return items;
+}
+
+void share_passes_among(std::span<const Value> values) {
+  std::vector<NodePtr> arrays;
+  for (const Value& value : values) collect_arrays(value, arrays);
+  if (arrays.size() > 1 && !settings().headers_only) compute_reductions_of(arrays);
 }
 
 ElementFormat element_format(const NumberStyle& style) {

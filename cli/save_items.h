@@ -13,6 +13,7 @@ namespace ndc {
 struct ValueItem {
   Item item;
   Value array = {};
+  NodePtr written = nullptr;  ///< The same, without its kind and with any axis that --append adds.
 };
 
 /// For a format that holds one thing. A group stands for its only array, or with `may_be_table` for
@@ -22,6 +23,10 @@ ValueItem single_item(const Value& value, const SaveOptions& options, bool may_b
 /// For a container: a group and all that is in it, or else one item.
 std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
                                        bool names_member);
+
+/// Computes the reductions among values that are about to be used one by one, in shared passes. It
+/// looks into tuples, lists and dicts.
+void share_passes_among(std::span<const Value> values);
 
 ElementFormat element_format(const NumberStyle& style);
 

@@ -221,7 +221,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
       if (options.storing.append || format.is_text) pretended_saves_.erase(address);
       return;
     }
-    for (const auto& [item, array] : found) {
+    for (const auto& [item, array, written] : found) {
       const std::string name = piped ? "standard output"
                                : item.path.empty()
                                    ? address

@@ -23,6 +23,20 @@ class EmittingSink final : public Sink {
 
 }  // namespace
 
+void PendingFills::add(const Item::Numbers& numbers, std::unique_ptr<Sink> sink) {
+  // Each array of a pass adds a buffer to its tiles.
+  constexpr std::size_t most_at_once = 16;
+  if (!numbers.enlist) return numbers.fill(*sink);
+  writes_.push_back(numbers.enlist(*sinks_.emplace_back(std::move(sink))));
+  if (writes_.size() == most_at_once) finish();
+}
+
+void PendingFills::finish() {
+  for (const std::function<void()>& write : writes_) write();
+  writes_.clear();
+  sinks_.clear();
+}
+
 Item item_copying(const Member& member, std::string path) {
   Item item{.path = std::move(path), .metadata = metadata_of(member)};
   if (const auto* numbers = std::get_if<SourcePtr>(&member)) {

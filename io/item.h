@@ -12,6 +12,10 @@ namespace ndc {
 /// Writes all the elements of an array.
 using Fill = std::function<void(Sink&)>;
 
+/// Names the sink for an array, and gives what writes it. That also writes all other arrays of the
+/// save whose sinks have been named by then, so that they can share passes.
+using Enlist = std::function<std::function<void()>(Sink&)>;
+
 /// Takes the next bytes of a stream.
 using EmitBytes = std::function<void(std::string_view)>;
 
@@ -23,6 +27,7 @@ struct Item {
   struct Numbers {
     ArrayType type;
     Fill fill;
+    Enlist enlist = {};  ///< If set, it may be used in place of `fill`.
   };
 
   std::string path;  ///< In a container. It has no slash at either end, and is empty for the root.
@@ -34,6 +39,18 @@ struct Item {
 
   bool is_group() const { return !numbers && !records; }
   Shape shape() const { return numbers ? numbers->type.shape : shape_of(records.value()); }
+};
+
+/// Puts off filling sinks that take regions in any order, until several can be filled together.
+class PendingFills {
+ public:
+  void add(const Item::Numbers& numbers, std::unique_ptr<Sink> sink);
+  /// Only after this are all the sinks filled.
+  void finish();
+
+ private:
+  std::vector<std::unique_ptr<Sink>> sinks_;
+  std::vector<std::function<void()>> writes_;
 };
 
 /// For an array or text that is there to be read, with its metadata.

@@ -35,14 +35,16 @@ void StagedEdit::save(std::span<const Item> items, const StoreOptions& options) 
   std::vector<std::pair<std::string, Staged>> added;
   Index end = scratch_end_;
   try {
+    PendingFills fills;
     for (const Item& item : items) {
       if (item.is_group()) continue;
       const bool extends = options.append && members_.contains(item.path);
       const Index start = std::exchange(
-          end,
-          write_npy_at(scratch_, end, extends ? appended(opener_of(item.path)(), item) : item));
+          end, write_npy_at(scratch_, end, extends ? appended(opener_of(item.path)(), item) : item,
+                            fills));
       added.push_back({item.path, {start, end - start, options.compression}});
     }
+    fills.finish();
   } catch (...) {
     // After a full disk, the earlier saves need the room.
     [[maybe_unused]] const int freed = ftruncate(scratch_->descriptor(), scratch_end_);

@@ -9,12 +9,12 @@ for purpose in "$@"; do
     build) wanted="$wanted g++ cmake ninja-build ccache pkg-config libcli11-dev tao-pegtl-dev \
 libeigen3-dev libhdf5-dev libsleef-dev libfmt-dev libdeflate-dev librandom123-dev \
 libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libminizip-dev libsnappy-dev libzstd-dev \
-nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compiler" ;;
+nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compiler libhwy1" ;;
     test)
       wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base"
       if [ "$(uname -m)" = x86_64 ]; then wanted="$wanted qemu-user"; fi ;;
     lint) wanted="$wanted clang-format clang-tidy shellcheck" ;;
-    bench) wanted="$wanted hyperfine time" ;;
+    bench) wanted="$wanted time" ;;
     *) echo "unknown purpose: $purpose" >&2; exit 2 ;;
   esac
 done

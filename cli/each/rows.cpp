@@ -4,7 +4,6 @@
 #include "cli/json.h"
 #include "cli/printer.h"
 #include "cli/save_items.h"
-#include "engine/exec/evaluate.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
@@ -23,13 +22,7 @@ NamedValues parts_of(const Value& result) {
   } else if (result.is<Sequence>()) {
     for (const Value& item : items_of(result)) parts.emplace_back("", item);
   }
-  // Reductions of one file then share a pass.
-  std::vector<NodePtr> scalars;
-  for (const auto& part : parts) {
-    if (const auto* array = part.second.as<NodePtr>(); array && (*array)->size() == 1)
-      scalars.push_back(*array);
-  }
-  compute(scalars);
+  share_passes_among({&result, 1});
   return parts;
 }
 

@@ -7,6 +7,7 @@
 #include <new>
 
 #include "engine/core/error.h"
+#include "engine/core/profile.h"
 
 namespace ndc {
 namespace {
@@ -39,6 +40,8 @@ Buffer::Buffer(Index size, AllocatorPtr allocator) {
       allocator ? allocator->allocate(size, static_cast<Index>(alignment)) : allocate(size);
   data_ = {data, Release{size, std::move(allocator)}};
   const Index total = in_use += size;
+  count_event(Event::buffer);
+  count_event(Event::buffer_byte, size);
   for (Index seen = peak; seen < total && !peak.compare_exchange_weak(seen, total);) {
   }
 }

@@ -21,22 +21,41 @@ class ChunkCache {
   /// Unlike its address, no later array gets it again.
   static Index number_for_array();
 
+  /// The room that a chunk takes. The list node, map node and Chunk outweigh a tiny one's elements.
+  static Index footprint(Index bytes) { return bytes + 384; }
+
   /// The one cache of the process. It keeps nothing unless a Lease is alive.
   static ChunkCache& shared();
 
-  /// Lets the cache hold `capacity` bytes, and empties it at the end.
+  struct Room {
+    Index for_parts = 0;   ///< Bytes for chunks of which a read took a part.
+    Index for_wholes = 0;  ///< Bytes for those of which it took all.
+    Index in_a_tile = 0;   ///< The bytes of one chunk for each of the reads that make up a tile.
+  };
+
+  /// Gives the cache room, and empties it at the end.
   class Lease {
    public:
-    explicit Lease(Index capacity);
+    explicit Lease(const Room& room);
     ~Lease();
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
   };
 
-  bool holds(const Key& key);
+  /// Whether a read that takes all of a chunk should go through the cache. It need not if it is the
+  /// only such read in its tile, since then no other can want the chunk.
+  bool cares_for_whole(const Key& key, Index bytes);
+
+  struct Wish {
+    Key key;
+    Index bytes;
+    bool takes_all;
+    bool waits;  ///< For another thread that is decoding the chunk.
+  };
 
   /// The chunk, which `decode` writes if it is missing. It stays valid while the pointer is held.
-  std::shared_ptr<const std::byte> fetch(const Key& key, Index bytes,
+  /// Null only if it would have to wait, and was not to.
+  std::shared_ptr<const std::byte> fetch(const Wish& wish,
                                          const std::function<void(std::byte*)>& decode);
 
  private:
@@ -48,13 +67,20 @@ class ChunkCache {
   };
   using Chunks = std::list<std::shared_ptr<Chunk>>;
 
-  std::shared_ptr<Chunk> find_or_add(const Key& key, Index bytes);
+  /// Whole chunks are soon done with, so they have their own and do not displace the others.
+  struct Shelf {
+    Chunks chunks;  ///< The least recently used comes first.
+    Index capacity = 0;
+    Index used = 0;
+  };
+
+  std::shared_ptr<Chunk> find_or_add(const Wish& wish);
 
   std::mutex mutex_;
-  Chunks chunks_;  ///< The least recently used comes first.
-  std::map<Key, Chunks::iterator> places_;
-  Index capacity_ = 0;
-  Index used_ = 0;
+  Shelf parts_;
+  Shelf wholes_;
+  std::map<Key, std::pair<Shelf*, Chunks::iterator>> places_;
+  Index in_a_tile_ = 0;
 };
 
 }  // namespace ndc

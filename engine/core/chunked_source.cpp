@@ -5,6 +5,7 @@
 #include "engine/core/box_copy.h"
 #include "engine/core/chunk_cache.h"
 #include "engine/core/chunk_parts.h"
+#include "engine/core/profile.h"
 
 namespace ndc {
 
@@ -16,12 +17,18 @@ ChunkedSource::ChunkedSource(const ArrayType& type, const Shape& chunk, Index de
 
 void ChunkedSource::read(const Region& region, std::byte* out) const {
   const Box whole{out, c_strides(shape_of(region), itemsize(type().dtype))};
+  // Threads that want the same chunks so share the decoding, instead of queueing at each.
+  std::vector<ChunkPart> postponed;
   for_each_chunk_part(region, chunk_, [&](const ChunkPart& part) {
-    copy_from_chunk(part.origin, part.in_chunk, whole.select(part.in_region));
+    if (!copy_from_chunk(part.origin, part.in_chunk, whole.select(part.in_region), false))
+      postponed.push_back(part);
   });
+  for (const ChunkPart& part : postponed)
+    copy_from_chunk(part.origin, part.in_chunk, whole.select(part.in_region), true);
 }
 
-void ChunkedSource::copy_from_chunk(const Shape& origin, const Region& part, const Box& out) const {
+bool ChunkedSource::copy_from_chunk(const Shape& origin, const Region& part, const Box& out,
+                                    bool waits) const {
   const Index size = itemsize(type().dtype);
   const Shape shape = shape_of(part);
   const Strides strides = c_strides(chunk_, size);
@@ -36,19 +43,25 @@ void ChunkedSource::copy_from_chunk(const Shape& origin, const Region& part, con
     copy_box(shape, size, out, ConstBox{chunk, strides}.select(part));
   };
 
-  // No other tile wants a chunk that this one takes all of, so it need not displace cached ones.
+  const auto decode = [&](std::byte* chunk) {
+    count_event(Event::chunk_decoded);
+    decode_chunk(origin, chunk);
+  };
   ChunkCache& cache = ChunkCache::shared();
-  if (!takes_all || cache.holds({cache_number_, number})) {
-    const auto decode = [&](std::byte* chunk) { decode_chunk(origin, chunk); };
-    copy_part(cache.fetch({cache_number_, number}, chunk_bytes(), decode).get());
+  const ChunkCache::Key key{cache_number_, number};
+  if (!takes_all || cache.cares_for_whole(key, chunk_bytes())) {
+    const auto chunk = cache.fetch({key, chunk_bytes(), takes_all, waits}, decode);
+    if (!chunk) return false;
+    copy_part(chunk.get());
   } else if (shape == chunk_ && same_strides(shape, strides, out.strides)) {
-    decode_chunk(origin, out.data);
+    decode(out.data);
   } else {
     ScratchFrame frame;
     std::byte* chunk = frame.take(chunk_bytes());
-    decode_chunk(origin, chunk);
+    decode(chunk);
     copy_part(chunk);
   }
+  return true;
 }
 
 }  // namespace ndc

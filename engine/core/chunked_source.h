@@ -21,7 +21,8 @@ class ChunkedSource : public Source {
   /// over the array's edge. Thread-safe.
   virtual void decode_chunk(const Shape& origin, std::byte* out) const = 0;
 
-  void copy_from_chunk(const Shape& origin, const Region& part, const Box& out) const;
+  /// False if it did nothing, since another thread is decoding the chunk.
+  bool copy_from_chunk(const Shape& origin, const Region& part, const Box& out, bool waits) const;
 
   Shape chunk_;
   Index cache_number_;

@@ -12,6 +12,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/interrupt.h"
+#include "engine/core/profile.h"
 
 namespace ndc {
 namespace {
@@ -74,7 +75,9 @@ std::shared_ptr<File> File::create_spill() {
   const char* chosen = std::getenv("TMPDIR");
   const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
   try {
-    return create_unnamed(folder, "a spill file in " + folder);
+    std::shared_ptr<File> file = create_unnamed(folder, "a spill file in " + folder);
+    file->is_spill_ = true;
+    return file;
   } catch (Error& error) {
     throw error.hint("set TMPDIR, or raise --memory");
   }
@@ -124,12 +127,11 @@ void File::require_unchanged() const {
       .hint("load it again");
 }
 
-// Unlike a mapping, pread keeps resident memory flat and turns a file truncated meanwhile into an
-// error rather than SIGBUS or zeros.
 void File::read_at(Index offset, std::span<std::byte> out) const {
   const Index got = transfer(*this, "read", out.size(), [&](Index done) {
     return pread(descriptor_, out.data() + done, out.size() - done, offset + done);
   });
+  count_event(is_spill_ ? Event::byte_read_back : Event::byte_read, got);
   if (got == std::ssize(out)) return;
   require_unchanged();
   throw Error("{} is truncated: it ends at byte {}", name_, size());
@@ -149,6 +151,7 @@ void File::write_at(Index offset, std::span<const std::byte> data) const {
   const Index written = transfer(*this, "write", data.size(), [&](Index done) {
     return pwrite(descriptor_, data.data() + done, data.size() - done, offset + done);
   });
+  count_event(is_spill_ ? Event::byte_spilled : Event::byte_written, written);
   if (written < std::ssize(data)) throw Error("cannot write {}: it takes no more bytes", name_);
 }
 
@@ -161,13 +164,16 @@ void File::copy_from(const File& other, Index other_offset, Index offset, Index 
     return copy_file_range(other.descriptor_, &from, descriptor_, &to, std::min(step, bytes - done),
                            0);
   });
+  count_event(Event::byte_written, copied);
   if (copied < bytes) throw Error("{} was truncated while it was copied", other.name_);
 }
 
 Index File::read_next(std::span<std::byte> out) const {
-  return transfer(*this, "read", out.size(), [&](Index done) {
+  const Index got = transfer(*this, "read", out.size(), [&](Index done) {
     return read(descriptor_, out.data() + done, out.size() - done);
   });
+  count_event(Event::byte_read, got);
+  return got;
 }
 
 void File::reserve(Index offset, Index bytes) const {

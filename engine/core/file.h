@@ -94,6 +94,7 @@ class File {
 
   int descriptor_;
   std::string name_;
+  bool is_spill_ = false;
   mutable std::optional<Stamp> opened_as_;
 };
 using FilePtr = std::shared_ptr<const File>;

@@ -2,6 +2,11 @@
 
 #include <utility>
 
+#include "engine/core/file_mappings.h"
+#include "engine/core/flat_runs.h"
+#include "engine/core/profile.h"
+#include "engine/core/settings.h"
+
 namespace ndc {
 
 Error truncated_array(const FileExtent& extent, Index bytes_present) {
@@ -21,6 +26,31 @@ void FileSource::read(const Region& region, std::byte* out) const {
   extent_.file->require_unchanged();
 }
 
+std::optional<ConstBox> FileSource::lend(const Region& region) const {
+  constexpr Index sparsest = 16;
+  const DType dtype = type().dtype;
+  if (extent_.big_endian || dtype == DType::boolean ||
+      extent_.offset % itemsize(real_part_of(dtype)) != 0)
+    return std::nullopt;
+  Strides strides = dense_strides(type().shape, layout().order, itemsize(dtype));
+  Index start = extent_.offset;
+  Index span = itemsize(dtype);
+  for (std::size_t axis = 0; axis < region.size(); ++axis) {
+    start += region[axis].start * strides[axis];
+    strides[axis] *= region[axis].step;
+    span += (region[axis].count - 1) * strides[axis];
+  }
+  const Index bytes = element_count(shape_of(region)) * itemsize(dtype);
+  // Long runs that lie far apart would be copied together anyway, and are as quick to read.
+  const Index run = FlatPattern(type().shape, layout().order, region).run * itemsize(dtype);
+  if (span > 2 * bytes && run > 8 * kibibyte) return std::nullopt;
+  const std::byte* data =
+      span <= sparsest * bytes ? FileMappings::lend(extent_.file, start, span) : nullptr;
+  if (data == nullptr) return std::nullopt;
+  count_event(Event::byte_read, bytes);
+  return ConstBox{data, std::move(strides)};
+}
+
 void FileSource::read_run(Index first, Index count, std::byte* out) const {
   const Index size = itemsize(type().dtype);
   extent_.file->read_at(extent_.offset + first * size, std::span(out, count * size));
@@ -34,17 +64,10 @@ FileSink::FileSink(FileExtent extent) : extent_(std::move(extent)) {
 void FileSink::write(const Region& region, const std::byte* data) {
   const Index size = itemsize(extent_.type.dtype);
   const FlatPattern pattern(extent_.type.shape, c_order(extent_.type.ndim()), region);
-  Shape counts;
-  for (const FlatPattern::Loop& loop : pattern.loops) counts.push_back(loop.count);
-  Shape position(counts.size());
-  do {
-    Index first = pattern.first;
-    for (std::size_t level = 0; level < counts.size(); ++level) {
-      first += position[level] * pattern.loops[level].stride;
-    }
+  for_each_start(pattern, [&](Index first) {
     extent_.file->write_at(extent_.offset + first * size, std::span(data, pattern.run * size));
     data += pattern.run * size;
-  } while (advance(position, counts));
+  });
 }
 
 }  // namespace ndc

@@ -6,6 +6,7 @@
 #include "engine/core/error.h"
 #include "engine/core/file.h"
 #include "engine/core/flat_source.h"
+#include "engine/core/lending.h"
 
 namespace ndc {
 
@@ -26,12 +27,13 @@ struct FileExtent {
 /// The error for an array of which only the first `bytes_present` are there.
 Error truncated_array(const FileExtent& extent, Index bytes_present);
 
-class FileSource final : public FlatSource {
+class FileSource final : public FlatSource, public Lender {
  public:
   /// Throws if the file is too short to hold the array.
   explicit FileSource(FileExtent extent);
 
   void read(const Region& region, std::byte* out) const override;
+  std::optional<ConstBox> lend(const Region& region) const override;
   std::string describe() const override { return extent_.name; }
 
  private:

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "engine/core/error.h"
+#include "engine/core/lending.h"
 
 namespace ndc {
 namespace {
@@ -36,14 +37,18 @@ class ListedGroup final : public Group {
   std::map<std::string_view, const Opener*> by_name_;
 };
 
-class DescribedSource final : public ForwardingSource {
+class DescribedSource final : public ForwardingSource, public Lender {
  public:
-  DescribedSource(SourcePtr inner, MetadataReader metadata)
-      : ForwardingSource(std::move(inner)), metadata_(std::move(metadata)) {}
+  DescribedSource(const SourcePtr& inner, MetadataReader metadata)
+      : ForwardingSource(inner), elements_(*inner), metadata_(std::move(metadata)) {}
 
   Metadata metadata() const override { return metadata_(); }
+  std::optional<ConstBox> lend(const Region& region) const override {
+    return borrow(elements_, region);
+  }
 
  private:
+  const Source& elements_;
   MetadataReader metadata_;
 };
 

@@ -47,6 +47,13 @@ void read_run(const Source& source, Index first, Index count, std::byte* out) {
   });
 }
 
+void write_run(Sink& sink, const ArrayType& type, Index first, Index count, const std::byte* data) {
+  for_each_box(type.shape, first, count, [&](const Region& box) {
+    sink.write(box, data);
+    data += element_count(shape_of(box)) * itemsize(type.dtype);
+  });
+}
+
 void for_each_run(Index total, Index bytes_per_item,
                   const std::function<void(Index, Index)>& visit) {
   const Index step = std::max<Index>(settings().tile_bytes / std::max<Index>(bytes_per_item, 1), 1);

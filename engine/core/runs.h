@@ -18,6 +18,9 @@ void read_in_c_order(const Source& source, const Region& region, std::byte* out)
 /// Reads `count` elements from position `first`.
 void read_run(const Source& source, Index first, Index count, std::byte* out);
 
+/// Writes `count` elements, which may be none, from position `first` of an array of that type.
+void write_run(Sink& sink, const ArrayType& type, Index first, Index count, const std::byte* data);
+
 /// Calls `visit(first, count)` for consecutive runs that cover `total` items. Meanwhile the chunks
 /// that one run decodes are kept for the next.
 void for_each_run(Index total, Index bytes_per_item,

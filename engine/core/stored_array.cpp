@@ -33,6 +33,7 @@ void StoredArray::allocate(AllocatorPtr allocator) {
     const FileExtent extent{.file = File::create_spill(), .type = type(), .name = name_};
     spill_sink_ = std::make_unique<FileSink>(extent);
     spill_source_ = std::make_unique<FileSource>(extent);
+    elsewhere_ = spill_sink_.get();
   } catch (Error& error) {
     throw error.hint("point TMPDIR at a folder with room, or raise --memory");
   }
@@ -47,7 +48,7 @@ void StoredArray::read(const Region& region, std::byte* out) const {
 }
 
 void StoredArray::write(const Region& region, const std::byte* data) {
-  if (spill_sink_) return spill_sink_->write(region, data);
+  if (elsewhere_ != nullptr) return elsewhere_->write(region, data);
   const Index size = itemsize(type().dtype);
   const Shape shape = shape_of(region);
   copy_box(shape, size, Box{memory_.data(), c_strides(type().shape, size)}.select(region),

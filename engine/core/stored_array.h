@@ -23,6 +23,8 @@ class StoredArray final : public Source, public Sink {
   /// With an allocator it never spills.
   void allocate(AllocatorPtr allocator = nullptr);
 
+  /// In place of allocate(): what is written goes to `sink`, and cannot be read.
+  void send_to(Sink& sink) { elsewhere_ = &sink; }
   /// Whether allocate() would now choose a file.
   bool would_spill() const;
 
@@ -40,6 +42,7 @@ class StoredArray final : public Source, public Sink {
   std::string name_;
   std::string_view in_memory_for_;
   Buffer memory_;
+  Sink* elsewhere_ = nullptr;  ///< What takes the elements, if not the memory.
   std::unique_ptr<FileSink> spill_sink_;
   std::unique_ptr<FileSource> spill_source_;
 };

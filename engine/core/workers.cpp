@@ -4,11 +4,13 @@
 #include <atomic>
 #include <condition_variable>
 #include <exception>
+#include <limits>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "engine/core/chunk_cache.h"
+#include "engine/core/file_mappings.h"
 #include "engine/core/progress.h"
 
 namespace ndc {
@@ -69,8 +71,12 @@ Crew Crew::within_budget(Index tasks, Index shared_bytes, Index thread_bytes, In
   const Index threads =
       std::max<Index>(std::min({free / each, tasks, Index{settings().threads}}), 1);
   const Index spare = std::clamp(free - threads * each, mebibyte, largest_spare_cache);
-  return {static_cast<int>(threads), shared_bytes + threads * each,
-          cached_bytes > 0 ? threads * cached_bytes + spare : 0};
+  Crew crew{static_cast<int>(threads), shared_bytes + threads * each};
+  if (cached_bytes == 0) return crew;
+  // Enough for those of the tiles in hand, and of the ones just before them.
+  const Index for_wholes = std::min(spare / 2, (threads + 1) * each);
+  crew.cache = {threads * cached_bytes + spare - for_wholes, for_wholes, cached_bytes};
+  return crew;
 }
 
 bool is_inside_task() { return inside_task; }
@@ -80,7 +86,10 @@ void run_tasks(const Crew& crew, Index count, const std::function<void(Index)>& 
     for (Index number = 0; number < count; ++number) task(number);
     return;
   }
-  const ChunkCache::Lease lease(crew.cache_bytes);
+  const ChunkCache::Lease lease(crew.cache);
+  const FileMappings mappings(crew.threads, settings().memory - buffer_bytes_in_use() -
+                                                crew.working_bytes - crew.cache.for_parts -
+                                                crew.cache.for_wholes);
   Progress* const progress = Progress::innermost();
   std::atomic<Index> next = 0;
   std::atomic<Index> finished = 0;
@@ -108,6 +117,7 @@ void run_tasks(const Crew& crew, Index count, const std::function<void(Index)>& 
     for (int helper = 1; helper < crew.threads; ++helper) helpers.emplace_back(work);
     work();
   }
+  FileMappings::require_sound();  // This would be the cause of any other failure.
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -122,6 +132,37 @@ void run_tasks_in_order(const Crew& crew, Index count,
       turns.deliver(task, consume);
     } catch (...) {
       turns.abandon();
+      throw;
+    }
+  });
+}
+
+void run_relay(const Crew& crew, Index count,
+               const std::function<void(Index, const InTurn&)>& task) {
+  constexpr Index abandoned = std::numeric_limits<Index>::max();
+  struct Abandoned {};
+  std::atomic<Index> turn = 0;
+  run_tasks(crew, count, [&](Index number) {
+    bool has_had_turn = false;
+    const InTurn in_turn = [&](const std::function<void()>& step) {
+      for (Index now = turn; now != number; now = turn) {
+        if (now == abandoned) throw Abandoned();
+        turn.wait(now);
+      }
+      step();
+      has_had_turn = true;
+      Index expected = number;
+      turn.compare_exchange_strong(expected, number + 1);
+      turn.notify_all();
+    };
+    try {
+      task(number, in_turn);
+      if (!has_had_turn) in_turn([] {});
+    } catch (const Abandoned&) {
+      return;  // The failure that caused it is on its way.
+    } catch (...) {
+      turn = abandoned;
+      turn.notify_all();
       throw;
     }
   });

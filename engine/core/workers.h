@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "engine/core/chunk_cache.h"
 #include "engine/core/source.h"
 
 namespace ndc {
@@ -10,7 +11,7 @@ namespace ndc {
 struct Crew {
   int threads = 1;
   Index working_bytes = 0;
-  Index cache_bytes = 0;
+  ChunkCache::Room cache = {};
 
   /// As many threads as the settings, the tasks and what is left of the budget allow; at least one.
   /// `shared_bytes` is needed once, and `thread_bytes` and `cached_bytes` by each thread.
@@ -30,6 +31,13 @@ void run_tasks(const Crew& crew, Index count, const std::function<void(Index)>& 
 void run_tasks_in_order(const Crew& crew, Index count,
                         const std::function<void(Index task, int slot)>& produce,
                         const std::function<void(Index task, int slot)>& consume);
+
+/// Runs a step once all earlier tasks have run theirs. A task may call it once.
+using InTurn = std::function<void(const std::function<void()>& step)>;
+
+/// As run_tasks(), for tasks of which one short step in the middle depends on the task before.
+void run_relay(const Crew& crew, Index count,
+               const std::function<void(Index task, const InTurn& in_turn)>& task);
 
 bool is_inside_task();
 

@@ -20,6 +20,10 @@ enum class Fault : std::uint8_t {
 /// may not overlap one in any other way. A kernel that watches for lost values may overlap none.
 using Kernel = Fault (*)(const std::byte* const* operands, std::byte* out, Index count);
 
+/// Combines each `x[i]` in turn with `out[i - distance]`, into `out[i]`, watching for integers that
+/// wrap.
+using RunningKernel = Fault (*)(const std::byte* x, std::byte* out, Index count, Index distance);
+
 inline constexpr int max_operands = 3;
 
 /// float16 is computed as float32, and rounded after each operation.

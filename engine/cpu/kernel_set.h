@@ -10,6 +10,9 @@ namespace ndc {
 
 struct Ufunc;
 
+/// The length of a row of the strip that KernelSet::sort_columns sorts.
+inline constexpr Index sorting_strip_bytes = 64;
+
 /// Everything that is compiled once for each instruction set. Reducers take the dtype that they
 /// are asked for, which is never float16.
 struct KernelSet {
@@ -43,6 +46,14 @@ struct KernelSet {
   /// the last.
   void (*correlate)(DType, const std::byte* x, const std::byte* weights, std::byte* out,
                     Index count, Index taps);
+
+  /// From a real dtype to unsigned keys of its size, or of 2 bytes, in NumPy's order for sorting.
+  /// If equal values are to share a key, the two zeros and all NaNs can no longer be told apart.
+  Kernel (*to_keys)(DType, bool equals_share_keys);
+  /// From keys back to that dtype.
+  Kernel (*from_keys)(DType);
+  /// Sorts each column of `length` rows of keys.
+  void (*sort_columns)(DType, std::byte* strip, Index length);
 };
 
 /// The sets that this processor can run, the best last.

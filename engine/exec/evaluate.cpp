@@ -1,14 +1,19 @@
 #include "engine/exec/evaluate.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
+#include "engine/core/profile.h"
 #include "engine/core/progress.h"
+#include "engine/exec/joint_stage.h"
 #include "engine/exec/reduce_stage.h"
 #include "engine/exec/store_stage.h"
+#include "engine/exec/straight_writing.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/scalars.h"
 #include "engine/plan/plan.h"
+#include "engine/plan/planner.h"
 
 namespace ndc {
 namespace {
@@ -19,17 +24,34 @@ bool is_scalar_of_held(const Fusion& fusion) {
                      [](const Input& input) { return input.source->is_held(); });
 }
 
-void run_stage(Stage stage, Sink* final_sink) {
+/// Work on a small array that an earlier stage left in memory is not worth counting.
+bool is_a_pass(const Stage& stage) {
+  const auto counts = [](const SourcePtr& source) {
+    const Index bytes = source->type().nbytes();
+    return source->is_held() ? bytes > 16 * settings().tile_bytes : source->type().size() > 1;
+  };
+  return std::any_of(stage.operands.begin(), stage.operands.end(), counts) ||
+         std::any_of(stage.fusion.inputs.begin(), stage.fusion.inputs.end(),
+                     [&](const Input& input) { return counts(input.source); });
+}
+
+void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
+  if (is_a_pass(stage)) count_event(Event::pass);
   std::vector<Sink*> sinks;
+  for (const std::size_t number : stage.sinks) sinks.push_back(final_sinks[number]);
   for (const Stage::Result& result : stage.results) {
-    result.array->allocate(result.allocator);
+    stage.call && !stage.sinks.empty() ? result.array->send_to(*sinks[0])
+                                       : result.array->allocate(result.allocator);
     sinks.push_back(result.array.get());
   }
-  if (sinks.empty()) sinks.push_back(final_sink);
   if (stage.call) {
     std::vector<StoredArray*> arrays;
     for (const Stage::Result& result : stage.results) arrays.push_back(result.array.get());
     blaming(stage.call->span, [&] { stage.call->routine.run(stage.operands, arrays); });
+  } else if (stage.is_joint()) {
+    std::vector<Shape> chunks;
+    for (const std::size_t number : stage.sinks) chunks.push_back(final_sinks[number]->chunk());
+    JointStage(std::move(stage.fusion), std::move(chunks), stage.reductions).run(sinks);
   } else if (!stage.reductions.empty()) {
     ReduceStage(stage.fusion, stage.reductions).run(sinks);
   } else if (is_scalar_of_held(stage.fusion)) {
@@ -60,7 +82,7 @@ double bytes_of(const Stage& stage) {
 }
 
 /// Each stage is destroyed as it ends, which frees the results that only it was still to read.
-void run_plan(Plan plan, Sink* final_sink) {
+void run_plan(Plan plan, std::span<Sink* const> final_sinks = {}) {
   const auto size_of = [](const Stage& stage) {
     return Progress::is_watched ? bytes_of(stage) : 0;
   };
@@ -69,8 +91,15 @@ void run_plan(Plan plan, Sink* final_sink) {
   Progress progress(Progress::Unit::bytes, total);
   for (Stage& stage : plan) {
     progress.begin_part(size_of(stage));
-    run_stage(std::move(stage), final_sink);
+    run_stage(std::move(stage), final_sinks);
   }
+}
+
+void collect_small_reductions(const NodePtr& node, std::unordered_set<NodePtr>& seen,
+                              std::vector<NodePtr>& found) {
+  if (!seen.insert(node).second) return;
+  if (node->as<op::Reduce>() && node->size() <= settings().tile_bytes) return found.push_back(node);
+  for (const NodePtr& operand : node->operands()) collect_small_reductions(operand, seen, found);
 }
 
 bool follows_from_headers(const NodePtr& node) {
@@ -111,7 +140,7 @@ class NumberSink final : public Sink {
 
 void compute(std::span<const NodePtr> arrays) {
   require_leave_to_compute(arrays);
-  run_plan(plan_to_keep(arrays), nullptr);
+  run_plan(plan_to_keep(arrays));
 }
 
 SourcePtr computed_source(const NodePtr& array) {
@@ -130,10 +159,46 @@ SourcePtr resident_source(const NodePtr& array, std::string_view work) {
   return copy;
 }
 
-void write_array(const NodePtr& array, Sink& sink) {
-  require_leave_to_compute({&array, 1});
-  if (array->size() > 0) run_plan(plan_to_write(array, sink.is_sequential()), &sink);
+SourcePtr stored_copy(const NodePtr& array) {
+  const auto copy = std::make_shared<StoredArray>(array->type());
+  copy->allocate();
+  write_array(array, *copy);
+  return copy;
 }
+
+SourcePtr streamed_source(const NodePtr& array) {
+  Planner planner({&array, 1});
+  SourcePtr source = planner.source_of(array);
+  run_plan(planner.take_plan());
+  return source;
+}
+
+void compute_reductions_of(std::span<const NodePtr> arrays) {
+  std::unordered_set<NodePtr> seen;
+  std::vector<NodePtr> reductions;
+  for (const NodePtr& array : arrays) collect_small_reductions(array, seen, reductions);
+  if (reductions.size() > 1) compute(reductions);
+}
+
+void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks) {
+  require_leave_to_compute(arrays);
+  std::vector<NodePtr> roots;
+  std::vector<Sink*> their_sinks;
+  for (std::size_t number = 0; number < arrays.size(); ++number) {
+    if (arrays[number]->size() == 0) continue;
+    roots.push_back(arrays[number]);
+    their_sinks.push_back(sinks[number]);
+  }
+  if (roots.empty()) return;
+  // An array that is used a second time is worth keeping after all.
+  const bool may_go_straight = roots.size() == 1 && roots[0]->work_spent() == 0;
+  Plan plan = plan_to_write(roots, their_sinks[0]->is_sequential());
+  const auto adapter = may_go_straight ? write_straight(plan, *roots[0], *their_sinks[0]) : nullptr;
+  if (adapter) their_sinks[0] = adapter.get();
+  run_plan(std::move(plan), their_sinks);
+}
+
+void write_array(const NodePtr& array, Sink& sink) { write_arrays({&array, 1}, std::array{&sink}); }
 
 void for_each_number(const NodePtr& array, const std::function<void(const Number&)>& visit) {
   if (array->size() == 1) {

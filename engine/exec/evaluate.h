@@ -19,6 +19,19 @@ SourcePtr computed_source(const NodePtr& array);
 /// The same, resident and in C order. `work` is what a refusal blames.
 SourcePtr resident_source(const NodePtr& array, std::string_view work);
 
+/// A copy that ndc holds. The array itself stays as it is.
+SourcePtr stored_copy(const NodePtr& array);
+
+/// Runs the stages that the array needs, and gives a source that computes the rest as it is read.
+SourcePtr streamed_source(const NodePtr& array);
+
+/// Computes the reductions with small results that these arrays need, so that they share passes
+/// though the arrays are then used one by one.
+void compute_reductions_of(std::span<const NodePtr> arrays);
+
+/// Streams each array to its sink, none of which is sequential, in as few passes as can be.
+void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks);
+
 /// Streams the array to a sink. Only reductions on the way are kept.
 void write_array(const NodePtr& array, Sink& sink);
 

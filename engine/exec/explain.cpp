@@ -1,5 +1,6 @@
 #include "engine/core/text.h"
 #include "engine/exec/evaluate.h"
+#include "engine/exec/joint_stage.h"
 #include "engine/exec/reduce_stage.h"
 #include "engine/exec/store_stage.h"
 #include "engine/plan/plan.h"
@@ -34,7 +35,10 @@ std::string explain_call(const Stage& stage) {
 std::string explain_stage(const Stage& stage, const std::string& sink_name, bool sequential_sink) {
   if (stage.call) return explain_call(stage);
   std::string text;
-  if (stage.reductions.empty()) {
+  if (stage.is_joint()) {
+    const JointStage joint(stage.fusion, {}, stage.reductions);
+    text = "reduce " + heading(stage, joint.grid(), joint.crew());
+  } else if (stage.reductions.empty()) {
     const StoreStage store(stage.fusion, stage.results.empty() && sequential_sink);
     text = "map " + heading(stage, store.grid(), store.crew());
   } else {
@@ -63,7 +67,7 @@ std::string explain_write(const NodePtr& array, const std::string& sink_name,
   std::string text = formatted("plan for {}: {} {}\n", sink_name, array->dtype(), array->shape());
   if (array->size() == 0) return text;
   int number = 0;
-  for (const Stage& stage : plan_to_write(array, sequential_sink, false)) {
+  for (const Stage& stage : plan_to_write({&array, 1}, sequential_sink, false)) {
     text += formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sequential_sink));
   }
   return text;

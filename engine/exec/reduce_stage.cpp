@@ -6,6 +6,7 @@
 #include "engine/core/box_copy.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/progress.h"
+#include "engine/exec/supply.h"
 
 namespace ndc {
 namespace {
@@ -13,32 +14,19 @@ namespace {
 /// Enough tasks to keep any number of threads evenly busy.
 constexpr Index wanted_tasks = 1024;
 
-/// Loading, storing and merging states should be a small part of the work.
-constexpr Index fewest_rows_in_a_tile = 8;
+/// Merging states should be a small part of the work.
 constexpr Index fewest_rows_in_a_segment = 32;
-
-Index bytes_per_element(const Fusion& fusion) {
-  Index bytes = fusion.cost().per_element;
-  for (const Instruction& instruction : fusion.program.instructions) {
-    if (contains(fusion.program.outputs, instruction.result)) {
-      bytes += itemsize(fusion.program.registers[instruction.result]);
-    }
-  }
-  return std::max(bytes, itemsize(fusion.output_dtype(0)));
-}
 
 TileGrid choose_grid(const Fusion& fusion, const Axes& axes) {
   Layout layout = fusion.layout();
-  Index rows_wanted = layout.is_chunked() ? 1 : fewest_rows_in_a_tile;
-  for (auto axis = layout.order.rbegin(); axis != layout.order.rend(); ++axis) {
-    if (!contains(axes, *axis)) continue;
-    layout.grain[*axis] = std::max(layout.grain[*axis], rows_wanted);
-    rows_wanted = ceil_div(rows_wanted, fusion.shape[*axis]);
-  }
-  const Index element_bytes = bytes_per_element(fusion);
-  return {fusion.shape,
-          choose_tiling(fusion.shape, layout, element_bytes, largest_ordinary_tile(element_bytes)),
-          layout.order};
+  deepen_for_reducing(layout, fusion.shape, axes);
+  const Index element_bytes = fusion.bytes_per_element();
+  // Several chunks at a time save trips over states that are too large for the cache.
+  const Index ordinary = largest_ordinary_tile(element_bytes);
+  const bool has_small_chunks = layout.is_chunked() && element_count(layout.chunk) <= ordinary;
+  const Index most =
+      has_small_chunks ? std::max(ordinary, 4 * settings().tile_bytes / element_bytes) : ordinary;
+  return {fusion.shape, choose_tiling(fusion.shape, layout, element_bytes, most), layout.order};
 }
 
 }  // namespace
@@ -67,7 +55,7 @@ Index ReduceStage::tile_storage_bytes() const {
 void ReduceStage::choose_crew() {
   const ReadCost cost = reducer_.fusion().cost();
   const Index folding =
-      2 * bytes_per_element(reducer_.fusion()) * element_count(grid_.tile_shape());
+      2 * reducer_.fusion().bytes_per_element() * element_count(grid_.tile_shape());
   const Index finishing = 2 * element_count(kept_.tile_shape()) * max_itemsize;
   const Index scratch = std::max(folding + cost.fixed, finishing);
 
@@ -121,37 +109,30 @@ void ReduceStage::merge(Index task, Partial& total, const Partial& later) const 
   const std::vector<OutputTile> totals = outputs_of(task, total);
   const std::vector<OutputTile> laters = outputs_of(task, later);
   for (std::size_t tile = 0; tile < totals.size(); ++tile) {
-    for (std::size_t index = 0; index < reducer_.reductions().size(); ++index) {
-      const Reducer& reducer = reducer_.reductions()[index].reducer;
-      reducer.merge(reducer, totals[tile].states[index], total.seen, laters[tile].states[index],
-                    later.seen, element_count(shape_of(totals[tile].region)));
-    }
+    reducer_.merge(totals[tile].states, total.seen, laters[tile].states, later.seen,
+                   element_count(shape_of(totals[tile].region)));
   }
   total.seen += later.seen;
 }
 
 void ReduceStage::finish(Index task, const Partial& total, std::span<Sink* const> sinks) const {
-  for (const OutputTile& output : outputs_of(task, total)) {
-    const Shape shape = shape_of(output.region);
-    const Index count = element_count(shape);
-    for (std::size_t index = 0; index < sinks.size(); ++index) {
-      const Reducer& reducer = reducer_.reductions()[index].reducer;
-      const Index size = itemsize(reducer.result);
-      ScratchFrame frame;
-      std::byte* values = frame.take(count * size);
-      reducer_.finish(index, output.states[index], values, count);
-      const Strides strides = dense_strides(shape, reducer_.order(), size);
-      if (!same_strides(shape, strides, c_strides(shape, size))) {
-        const Box in_c_order{frame.take(count * size), c_strides(shape, size)};
-        copy_box(shape, size, in_c_order, {values, strides});
-        values = in_c_order.data;
-      }
-      sinks[index]->write(output.region, values);
-    }
-  }
+  for (const OutputTile& output : outputs_of(task, total))
+    reducer_.write(output.region, output.states, sinks);
 }
 
-void ReduceStage::run(std::span<Sink* const> sinks) const {
+void ReduceStage::supply_inputs() {
+  Axes order = grid_.order();
+  std::stable_partition(order.begin(), order.end(),
+                        [&](int axis) { return !contains(reducer_.axes(), axis); });
+  Supply supply(crew_);
+  reducer_ = TileReducer(supply.adapt(reducer_.fusion(), grid_.tiling(), order),
+                         reducer_.reductions(), grid_.tile_shape());
+  choose_crew();
+  crew_ = supply.with_cache(crew_);
+}
+
+void ReduceStage::run(std::span<Sink* const> sinks) {
+  if (grid_.tile_count() > 1) supply_inputs();
   require_memory(crew_.working_bytes);
   std::vector<Partial> partials(crew_.slots());
   Partial total;

@@ -22,7 +22,7 @@ class ReduceStage {
   const Crew& crew() const { return crew_; }
 
   /// One sink for each reduction.
-  void run(std::span<Sink* const> sinks) const;
+  void run(std::span<Sink* const> sinks);
 
  private:
   /// The states of a batch, and how many elements each has seen.
@@ -38,6 +38,7 @@ class ReduceStage {
 
   void choose_segments();
   void choose_crew();
+  void supply_inputs();
   Index batches_per_cell() const { return ceil_div(kept_.tiles_per_cell(), batch_size_); }
   Index task_count() const { return kept_.cell_count() * batches_per_cell() * segment_count_; }
   Index tile_storage_bytes() const;

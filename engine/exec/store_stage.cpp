@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "engine/core/buffer.h"
+#include "engine/core/file_mappings.h"
 #include "engine/core/interrupt.h"
+#include "engine/exec/supply.h"
 
 namespace ndc {
 
@@ -18,14 +20,16 @@ StoreStage::StoreStage(Fusion fusion, bool sequential_sink, Shape sink_chunk)
   if (!sequential_ && grid_.cell_count() >= settings().threads) {
     tiles_per_task_ = grid_.tiles_per_cell();
   }
+  crew_ = choose_crew();
+}
+
+Crew StoreStage::choose_crew() const {
   const ReadCost cost = vm_.fusion().cost();
   // Twice, for an operand that must be turned, or a result that waits for its turn.
   const Index tile_bytes = 2 * bytes_per_element() * element_count(grid_.tile_shape());
-  // A sink pads, shuffles and compresses each chunk.
-  const Index sink_bytes = 3 * ArrayType{vm_.fusion().output_dtype(0), sink_chunk_}.nbytes();
-  crew_ = Crew::within_budget(grid_.tile_count() / tiles_per_task_, 0,
-                              tile_bytes + cost.fixed + (sink_chunk_.empty() ? 0 : sink_bytes),
-                              cost.cached);
+  const Index sink_bytes = chunk_writing_bytes(vm_.fusion().output_dtype(0), sink_chunk_);
+  return Crew::within_budget(grid_.tile_count() / tiles_per_task_, 0,
+                             tile_bytes + cost.fixed + sink_bytes, cost.cached);
 }
 
 Index StoreStage::bytes_per_element() const {
@@ -34,30 +38,27 @@ Index StoreStage::bytes_per_element() const {
 
 TileGrid StoreStage::choose_grid() const {
   const Fusion& fusion = vm_.fusion();
-  const Index element_bytes = bytes_per_element();
+  const ArrayType type{fusion.output_dtype(0), fusion.shape};
+  const Index bytes = bytes_per_element();
   Layout layout = fusion.layout();
   layout.order = order_;
-  Index most_elements = largest_ordinary_tile(element_bytes);
-  Index scale = 1;
   if (!sequential_) {
-    layout.accommodate(sink_chunk_.empty()
-                           ? Layout::dense({fusion.output_dtype(0), fusion.shape}, order_)
-                           : Layout::chunked(fusion.shape, sink_chunk_));
-    // Layouts that cross, as in a transpose, want large tiles. No bit of the result depends on
-    // these tiles, so here they may follow the budget.
-    const Index affordable = settings().memory / 4 / settings().threads / element_bytes;
-    most_elements = std::clamp(affordable, most_elements, 16 * most_elements);
-    // Threads take turns at writing to a file, so fewer and longer writes are about 25% faster.
-    scale = std::clamp<Index>(affordable * element_bytes / settings().tile_bytes, 1, 4);
-  } else if (!suits_c_order({fusion.output_dtype(0), fusion.shape}, layout, element_bytes)) {
-    // Whatever it costs, each tile must be the run of elements after the last.
-    layout.grain = layout.chunk = Shape(fusion.shape.size(), 1);
+    return {type.shape,
+            choose_writing_tiling(type, layout, sink_chunk_, bytes, affordable_tile_bytes()),
+            order_};
   }
-  return {fusion.shape, choose_tiling(fusion.shape, layout, element_bytes, most_elements, scale),
+  // Whatever it costs, each tile must be the run of elements after the last.
+  if (!suits_c_order(type, layout, bytes)) layout.grain = layout.chunk = Shape(type.ndim(), 1);
+  return {type.shape, choose_tiling(type.shape, layout, bytes, largest_ordinary_tile(bytes)),
           order_};
 }
 
-void StoreStage::run(Sink& sink) const {
+void StoreStage::run(Sink& sink) {
+  if (grid_.tile_count() > 1) {
+    Supply supply(crew_);
+    vm_ = BlockVm(supply.adapt(vm_.fusion(), grid_.tiling(), order_));
+    crew_ = supply.with_cache(choose_crew());
+  }
   require_memory(crew_.working_bytes);
   if (sequential_) return run_in_order(sink);
   run_tasks(crew_, grid_.tile_count() / tiles_per_task_, [&](Index task) {
@@ -85,6 +86,7 @@ void StoreStage::run_in_order(Sink& sink) const {
         if (const auto tile = grid_.tile(task)) vm_.run(*tile, order_, frame, results[slot].data());
       },
       [&](Index task, int slot) {
+        FileMappings::require_sound();
         if (const auto tile = grid_.tile(task)) sink.write(*tile, results[slot].data());
       });
 }

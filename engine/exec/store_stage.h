@@ -15,11 +15,12 @@ class StoreStage {
   const TileGrid& grid() const { return grid_; }
   const Crew& crew() const { return crew_; }
 
-  void run(Sink& sink) const;
+  void run(Sink& sink);
 
  private:
   Index bytes_per_element() const;
   TileGrid choose_grid() const;
+  Crew choose_crew() const;
   void run_in_order(Sink& sink) const;
 
   BlockVm vm_;
@@ -30,5 +31,11 @@ class StoreStage {
   Index tiles_per_task_ = 1;
   Crew crew_;
 };
+
+/// The memory that a thread needs to hand a chunk to a sink, which pads, shuffles and compresses
+/// it.
+inline Index chunk_writing_bytes(DType dtype, const Shape& sink_chunk) {
+  return sink_chunk.empty() ? 0 : 3 * ArrayType{dtype, sink_chunk}.nbytes();
+}
 
 }  // namespace ndc

@@ -25,6 +25,9 @@ struct Routine {
   /// Fills the results, which are allocated. Their bits may not depend on threads or the budget.
   std::function<void(std::span<const SourcePtr> operands, std::span<StoredArray* const> results)>
       run;
+  /// Whether it has one result, writes each element once and reads none back, so that the elements
+  /// can go straight to a file.
+  bool streams = false;
 };
 
 namespace op {

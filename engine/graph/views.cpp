@@ -113,6 +113,11 @@ NodePtr expand_dims(const NodePtr& array, Index axis) {
 
 NodePtr flattened(const NodePtr& array) { return reshape(array, {array->size()}); }
 
+NodePtr flattened_as_stored(const NodePtr& array) {
+  const Axes order = stride_order(*array);
+  return flattened(transpose(array, {order.begin(), order.end()}));
+}
+
 NodePtr with_ndim(const NodePtr& array, int ndim) {
   Shape shape = array->shape();
   shape.insert(shape.begin(), std::max(ndim - array->ndim(), 0), 1);

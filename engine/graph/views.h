@@ -29,6 +29,8 @@ NodePtr reshape(const NodePtr& array, Shape shape);
 NodePtr expand_dims(const NodePtr& array, Index axis);
 
 NodePtr flattened(const NodePtr& array);
+/// For uses to which the order does not matter: in the one in which the elements are stored.
+NodePtr flattened_as_stored(const NodePtr& array);
 
 /// Puts axes of length 1 in front, until there are at least `ndim`.
 NodePtr with_ndim(const NodePtr& array, int ndim);

@@ -20,25 +20,30 @@ struct Stage {
 
   Fusion fusion;
 
-  /// One for each output of the fusion. With none, its only output is stored as it is.
+  /// For the last outputs of the fusion. With none, the outputs are stored as they are.
   std::vector<op::Reduce> reductions;
-
-  /// One for each output, or none if the stage writes to the caller's Sink.
+  /// For the outputs that follow those with `sinks`.
   std::vector<Result> results;
   /// If set, it makes the results from `operands`, and the fusion is empty.
   std::shared_ptr<const op::Call::Shared> call = nullptr;
   std::vector<SourcePtr> operands = {};
+  /// The caller's sinks to which the first outputs go, by their numbers.
+  std::vector<std::size_t> sinks = {};
+
+  /// Whether its outputs go different ways.
+  bool is_joint() const;
 };
 
 /// Each stage reads only what earlier ones have stored. No choice in a plan depends on the threads
-/// or the memory budget, except how the last stage reaches a Sink.
+/// or the memory budget, except how a stage reaches a Sink.
 using Plan = std::vector<Stage>;
 
 /// A plan after which each root is a leaf.
 Plan plan_to_keep(std::span<const NodePtr> roots);
 
-/// A plan whose last stage writes `root`, which must not be empty, to a Sink. One that
-/// will run adds to the Node::work_spent() of what it does not keep.
-Plan plan_to_write(const NodePtr& root, bool sequential_sink, bool will_run = true);
+/// A plan that writes each root, of which none is empty, to the sink of its number. A sequential
+/// sink must be the only one. A plan that will run adds to the Node::work_spent() of what it does
+/// not keep.
+Plan plan_to_write(std::span<const NodePtr> roots, bool sequential_sink, bool will_run = true);
 
 }  // namespace ndc

@@ -81,12 +81,29 @@ SourcePtr Planner::plan_reduction(const NodePtr& node) {
   if (pass.size() == 1 && folds_within_tiles(*node, stage.fusion)) {
     return folded_source(node->type(), std::move(stage.fusion), *node->as<op::Reduce>());
   }
-  for (const NodePtr& reduction : pass) {
+  add_reductions(stage, pass);
+  plan_.push_back(std::move(stage));
+  return sources_.at(node);
+}
+
+void Planner::add_reductions(Stage& stage, std::span<const NodePtr> reductions) {
+  for (const NodePtr& reduction : reductions) {
     stage.reductions.push_back(*reduction->as<op::Reduce>());
     stage.results.push_back(new_result(reduction));
   }
+}
+
+void Planner::write(std::span<const NodePtr> arrays, std::vector<std::size_t> sinks,
+                    bool takes_riders) {
+  Fuser fuser(*this, arrays.front()->shape());
+  for (const NodePtr& array : arrays) fuser.add_output(array);
+  const std::vector<NodePtr> riders =
+      takes_riders ? passes_.take_riders_of(arrays) : std::vector<NodePtr>();
+  for (const NodePtr& rider : riders) fuser.add_output(rider->operands()[0]);
+  Stage stage{
+      .fusion = fuser.take_fusion(), .reductions = {}, .results = {}, .sinks = std::move(sinks)};
+  add_reductions(stage, riders);
   plan_.push_back(std::move(stage));
-  return sources_.at(node);
 }
 
 SourcePtr Planner::plan_keeping(const NodePtr& node, const op::Keep& keep) {
@@ -133,11 +150,9 @@ Stage::Result Planner::new_result(const NodePtr& node, std::string_view in_memor
 Plan plan_to_keep(std::span<const NodePtr> roots) {
   Planner planner(roots);
   for (const NodePtr& root : roots) {
-    if (root->as<op::Call>()) {
-      planner.source_of(root);
-    } else if (!root->as<op::Leaf>()) {
-      planner.store(root);
-    }
+    if (root->as<op::Leaf>()) continue;
+    const bool has_a_stage = root->as<op::Call>() || root->as<op::Reduce>();
+    if (!has_a_stage || !planner.source_of(root)->is_held()) planner.store(root);
   }
   Plan plan = planner.take_plan();
   for (Stage& stage : plan) {
@@ -150,16 +165,33 @@ Plan plan_to_keep(std::span<const NodePtr> roots) {
   return plan;
 }
 
-Plan plan_to_write(const NodePtr& root, bool sequential_sink, bool will_run) {
-  Planner planner({&root, 1}, will_run);
-  Fusion fusion = planner.fuse({&root, 1});
-  if (sequential_sink && !suits_c_order(root->type(), fusion.layout(), fusion.cost())) {
-    const NodePtr stored = make_leaf(planner.store(root));
-    fusion = planner.fuse({&stored, 1});
+Plan plan_to_write(std::span<const NodePtr> roots, bool sequential_sink, bool will_run) {
+  Planner planner(roots, will_run);
+  if (sequential_sink) {
+    Fusion fusion = planner.fuse(roots);
+    if (!suits_c_order(roots[0]->type(), fusion.layout(), fusion.cost())) {
+      const NodePtr stored = make_leaf(planner.store(roots[0]));
+      fusion = planner.fuse({&stored, 1});
+    }
+    Plan plan = planner.take_plan();
+    plan.push_back({std::move(fusion), {}, {}, nullptr, {}, {0}});
+    return plan;
   }
-  Plan plan = planner.take_plan();
-  plan.push_back({std::move(fusion), {}, {}});
-  return plan;
+  for (std::vector<std::size_t>& numbers : written_together(roots)) {
+    std::vector<NodePtr> arrays;
+    arrays.reserve(numbers.size());
+    for (const std::size_t number : numbers) arrays.push_back(roots[number]);
+    planner.write(arrays, std::move(numbers), roots.size() > 1);
+  }
+  return planner.take_plan();
+}
+
+bool Stage::is_joint() const {
+  const auto has_other_axes = [&](const op::Reduce& reduce) {
+    return reduce.axes != reductions.front().axes;
+  };
+  return sinks.size() + (reductions.empty() ? 0 : 1) > 1 ||
+         std::any_of(reductions.begin(), reductions.end(), has_other_axes);
 }
 
 }  // namespace ndc

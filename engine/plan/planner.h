@@ -25,6 +25,10 @@ class Planner {
   /// Adds a stage that stores the node's elements.
   SourcePtr store(const NodePtr& node, std::string_view in_memory_for = {});
 
+  /// Adds a stage that writes arrays of one shape to the sinks of those numbers. With
+  /// `takes_riders` it also computes reductions that later stages would need another pass for.
+  void write(std::span<const NodePtr> arrays, std::vector<std::size_t> sinks, bool takes_riders);
+
   Plan take_plan() { return std::move(plan_); }
 
  private:
@@ -32,6 +36,7 @@ class Planner {
   SourcePtr plan_reduction(const NodePtr& node);
   SourcePtr plan_keeping(const NodePtr& node, const op::Keep& keep);
   void plan_call(const op::Call& call, std::vector<SourcePtr> operands);
+  void add_reductions(Stage& stage, std::span<const NodePtr> reductions);
   Stage::Result new_result(const NodePtr& node, std::string_view in_memory_for = {});
 
   SharedPasses passes_;

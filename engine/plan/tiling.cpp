@@ -64,6 +64,38 @@ Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_e
   return {box, box};
 }
 
+Tiling choose_writing_tiling(const ArrayType& type, const Layout& layout, const Shape& sink_chunk,
+                             Index bytes_per_element, Index affordable_bytes) {
+  constexpr Index most_writes_to_a_page = 4;
+  const Index ordinary = largest_ordinary_tile(bytes_per_element);
+  const Index most_elements =
+      std::clamp(affordable_bytes / bytes_per_element, ordinary, 16 * ordinary);
+  const auto tiling_for = [&](const Layout& chosen, Index largest_scale) {
+    const Index scale =
+        std::clamp<Index>(affordable_bytes / settings().tile_bytes, 1, largest_scale);
+    return choose_tiling(type.shape, chosen, bytes_per_element, most_elements, scale);
+  };
+  const Layout sink = sink_chunk.empty() ? Layout::dense(type, c_order(type.ndim()))
+                                         : Layout::chunked(type.shape, sink_chunk);
+  Layout both = sink;
+  both.accommodate(layout);
+  // Threads take turns at writing to a file, so fewer and longer writes are about 25% faster.
+  const Tiling tiling = tiling_for(both, 4);
+  const bool is_ragged = !sink.is_chunked() && layout.is_chunked() &&
+                         tiles_to_cover(sink.grain, tiling.tile) > most_writes_to_a_page;
+  if (is_ragged) return tiling_for(sink, 16);
+  // Each row of a tile that is not a slab takes a write of its own, so it had better be long.
+  return sink.is_chunked() || is_slab(tiling.tile, type.shape) ? tiling : tiling_for(both, 32);
+}
+
+Index affordable_tile_bytes() { return settings().memory / 4 / settings().threads; }
+
+Index tiles_to_cover(const Shape& grain, const Shape& tile) {
+  Index count = 1;
+  for (std::size_t axis = 0; axis < tile.size(); ++axis) count *= ceil_div(grain[axis], tile[axis]);
+  return count;
+}
+
 bool suits_c_order(const ArrayType& type, Layout layout, Index bytes_per_element) {
   layout.order = c_order(type.ndim());
   const Tiling tiling = choose_tiling(type.shape, layout, bytes_per_element,

@@ -21,6 +21,18 @@ Index largest_ordinary_tile(Index bytes_per_element);
 Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element,
                      Index most_elements, Index scale = 1);
 
+/// The tiles in which to write an array of `type` in C order, from elements that suit `layout`.
+/// They are whole chunks of the sink, if it has any, and take up to `affordable_bytes` where the
+/// two layouts cross. If that is too little for both, they suit the sink.
+Tiling choose_writing_tiling(const ArrayType& type, const Layout& layout, const Shape& sink_chunk,
+                             Index bytes_per_element, Index affordable_bytes);
+
+/// What one thread's tile may take where no bit of a result depends on it.
+Index affordable_tile_bytes();
+
+/// How many such tiles it takes to cover a box of shape `grain`.
+Index tiles_to_cover(const Shape& grain, const Shape& tile);
+
 /// Whether walking the array in C order is as cheap as any other way.
 bool suits_c_order(const ArrayType& type, Layout layout, Index bytes_per_element);
 
@@ -29,6 +41,8 @@ class TileGrid {
  public:
   TileGrid(Shape shape, Tiling tiling, Axes order);
 
+  const Tiling& tiling() const { return tiling_; }
+  const Axes& order() const { return order_; }
   const Shape& tile_shape() const { return tiling_.tile; }
   Index cell_count() const { return element_count(cells_); }
   Index tiles_per_cell() const { return element_count(tiles_); }

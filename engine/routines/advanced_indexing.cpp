@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/error.h"
+#include "engine/core/settings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"

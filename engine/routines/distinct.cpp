@@ -6,7 +6,7 @@
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
 #include "engine/routines/masks.h"
-#include "engine/routines/sorting.h"
+#include "engine/routines/sort/sorting.h"
 
 namespace ndc {
 
@@ -22,7 +22,7 @@ NodePtr differs_from_previous(const NodePtr& slices, bool nan_equals_nan) {
 }
 
 NodePtr distinct_values(const NodePtr& array) {
-  const NodePtr values = sorted(flattened(array));
+  const NodePtr values = sorted(flattened_as_stored(array));
   return selected(values, differs_from_previous(values, true));
 }
 

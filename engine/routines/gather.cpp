@@ -10,8 +10,11 @@
 #include "engine/core/settings.h"
 #include "engine/core/text.h"
 #include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
+#include "engine/routines/far_gather.h"
 #include "engine/routines/reading.h"
 #include "engine/routines/scan.h"
 
@@ -19,11 +22,20 @@ namespace ndc {
 namespace {
 
 /// A box that is read in order to pick from it has at most this many times the elements of the
-/// region that is being filled, or else `small_box`.
+/// region that is being filled, or else small_box().
 constexpr Index box_factor = 4;
-constexpr Index small_box = 64 * kibibyte;
 /// About the elements that cost as much as one more read.
 constexpr Index elements_per_read = 1024;
+/// Positions that serve so many elements each are stored first, as they may be slow to compute.
+constexpr Index many_uses = 8;
+
+Index bytes_for_each_in_a_box(const Source& base) {
+  return base.cost().per_element + itemsize(base.type().dtype);
+}
+
+Index small_box(const Source& base) {
+  return std::clamp<Index>(mebibyte / bytes_for_each_in_a_box(base), 1, 64 * kibibyte);
+}
 
 /// One read of a region of the result.
 class Picker {
@@ -73,7 +85,7 @@ class Picker {
       volume *= high - low + 1;
     }
     const Index worthwhile = std::ssize(chosen) * std::max(box_factor * slice_, elements_per_read);
-    if (volume <= std::min(worthwhile, std::max(box_factor * slice_ * count_, small_box)))
+    if (volume <= std::min(worthwhile, std::max(box_factor * slice_ * count_, small_box(base_))))
       return copy(chosen);
 
     const Axes& order = base_.layout().order;
@@ -143,17 +155,19 @@ SourcePtr gathered_source(const ArrayType& type, const Picks& picks,
   const Source& base = *sources[0];
   const Source& positions = *sources[1];
   const Axes kept_axes = other_axes(picks.axes, base.type().ndim());
+  const bool positions_are_few = positions.type().size() <= type.size() / many_uses;
   const auto spliced = [&](Shape Layout::*field) {
     Shape sides = permuted(base.layout().*field, kept_axes);
-    const Shape& middle = positions.layout().*field;
+    const Shape middle =
+        positions_are_few ? Shape(positions.type().ndim(), 1) : positions.layout().*field;
     sides.insert(sides.begin() + picks.place, middle.begin(), middle.end());
     return sides;
   };
 
   ReadCost cost = base.cost();
-  const Index box_bytes = cost.per_element + itemsize(type.dtype);
+  const Index box_bytes = bytes_for_each_in_a_box(base);
   cost.per_element = box_factor * box_bytes;
-  cost.fixed += std::min(small_box, base.type().size()) * box_bytes;
+  cost.fixed += std::min(small_box(base), base.type().size()) * box_bytes;
   for (const SourcePtr& source : std::span(sources).subspan(1)) {
     ReadCost reading = source->cost();
     reading.per_element += sizeof(Index);
@@ -189,12 +203,32 @@ Shape Picks::result_shape(const Shape& shape) const {
   return result;
 }
 
+NodePtr flat_positions(const Shape& shape, const Picks& picks) {
+  const CurrentSpan cannot_wrap({});
+  const Shape result = picks.result_shape(shape);
+  const Strides strides = c_strides(shape, 1);
+  const Axes kept_axes = other_axes(picks.axes, static_cast<int>(shape.size()));
+  const int picked_ndim = static_cast<int>(result.size() - kept_axes.size());
+
+  NodePtr total;
+  const auto include = [&](NodePtr positions, Index stride) {
+    if (stride != 1) positions = positions * stride;
+    total = total ? total + positions : positions;
+  };
+  for (std::size_t index = 0; index < picks.axes.size(); ++index)
+    include(picks.positions[index], strides[picks.axes[index]]);
+  total = reshape(total, followed_by(total->shape(), Shape(kept_axes.size() - picks.place, 1)));
+  for (int kept = 0; kept < std::ssize(kept_axes); ++kept)
+    include(counting_along(kept < picks.place ? kept : kept + picked_ndim, result),
+            strides[kept_axes[kept]]);
+  return broadcast_to(total, result);
+}
+
 NodePtr gather(const NodePtr& array, const Picks& picks) {
+  if (picks_far_and_wide(array->type(), picks)) return gather_far_and_wide(array, picks);
   const ArrayType type{array->dtype(), picks.result_shape(array->shape())};
   std::vector<NodePtr> operands = picks.positions;
   for (NodePtr& positions : operands) {
-    // Each is read again for every row of the result, and may be slow to compute.
-    constexpr Index many_uses = 8;
     if (positions->size() > 1 && positions->size() <= type.size() / many_uses)
       positions = kept(positions);
   }

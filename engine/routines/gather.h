@@ -18,6 +18,9 @@ struct Picks {
   Shape result_shape(const Shape& shape) const;
 };
 
+/// Where each picked element lies, in C order, in an array of `shape`.
+NodePtr flat_positions(const Shape& shape, const Picks& picks);
+
 NodePtr gather(const NodePtr& array, const Picks& picks);
 
 /// `array[:, :, .., positions]`, for positions that are as Picks needs them and mostly in order.

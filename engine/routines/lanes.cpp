@@ -5,27 +5,13 @@
 #include "engine/core/interrupt.h"
 #include "engine/core/stored_array.h"
 #include "engine/core/workers.h"
-#include "engine/exec/evaluate.h"
+#include "engine/exec/supply.h"
 #include "engine/graph/views.h"
-#include "engine/plan/planner.h"
 #include "engine/plan/tiling.h"
 #include "engine/routines/reading.h"
 
 namespace ndc {
 namespace {
-
-/// A copy in another order would itself have to cut across the chunks.
-SourcePtr stored_in_own_order(const SourcePtr& source) {
-  const Axes& order = source->layout().order;
-  const NodePtr turned = transpose(make_leaf(source), {order.begin(), order.end()});
-  const auto copy = std::make_shared<StoredArray>(turned->type());
-  copy->allocate();
-  write_array(turned, *copy);
-  std::vector<Index> inverse(order.size());
-  for (std::size_t place = 0; place < order.size(); ++place)
-    inverse[order[place]] = static_cast<Index>(place);
-  return Planner({}).source_of(transpose(make_leaf(copy), inverse));
-}
 
 class LaneRunner {
  public:
@@ -38,16 +24,16 @@ class LaneRunner {
 
   void run() {
     require_memory_for(work_.name, scratch_bytes(1));
-    TileGrid grid = choose_grid();
-    if (grid.tiles_per_cell() > 1) {
-      // Each batch would decode the same chunks again.
-      operands_[0] = stored_in_own_order(operands_[0]);
-      grid = choose_grid();
+    const TileGrid grid = choose_grid();
+    Supply supply(crew_for(grid));
+    for (SourcePtr& operand : operands_) {
+      if (grid.tile_count() == 1 || operand->type().size() == 0) continue;
+      const Shape tile = shape_of(with_lanes(whole_region(grid.tile_shape()), *operand));
+      Axes order = grid.order();
+      while (order.size() < tile.size()) order.push_back(static_cast<int>(order.size()));
+      operand = supply.adapt(operand, whole_region(operand->type().shape), {tile, tile}, order);
     }
-    Index cached = 0;
-    for (const SourcePtr& operand : operands_) cached += operand->cost().cached;
-    const Crew crew = Crew::within_budget(grid.tile_count(), 0,
-                                          scratch_bytes(element_count(grid.tile_shape())), cached);
+    const Crew crew = supply.with_cache(crew_for(grid));
     require_memory_for(work_.name, crew.working_bytes);
     run_tasks(crew, grid.tile_count(), [&](Index number) {
       throw_if_interrupted();
@@ -69,12 +55,21 @@ class LaneRunner {
     return bytes;
   }
 
+  Crew crew_for(const TileGrid& grid) const {
+    Index cached = 0;
+    for (const SourcePtr& operand : operands_) cached += operand->cost().cached;
+    return Crew::within_budget(grid.tile_count(), 0,
+                               scratch_bytes(element_count(grid.tile_shape())), cached);
+  }
+
   TileGrid choose_grid() const {
     Layout layout = operands_[0]->layout();
+    if (results_[0]->type().ndim() == std::ssize(layout.grain) && results_[0]->type().size() > 0)
+      layout.accommodate(results_[0]->layout());
     std::erase_if(layout.order, [&](int axis) { return axis >= std::ssize(batch_); });
     const Index bytes = std::max<Index>(lane_bytes_, 1);
-    return {batch_, choose_tiling(batch_, layout, bytes, largest_ordinary_tile(bytes)),
-            layout.order};
+    const Shape tile = choose_tiling(batch_, layout, bytes, largest_ordinary_tile(bytes)).tile;
+    return {batch_, {tile, tile}, layout.order};
   }
 
   static Region with_lanes(const Region& tile, const Source& array) {
@@ -137,7 +132,7 @@ std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWor
     arrays.push_back(broadcast_to(
         array, followed_by(batch, {array->shape().end() - lane_axes, array->shape().end()})));
   }
-  Routine routine{work.name, work.results, {}};
+  Routine routine{work.name, work.results, {}, work.results.size() == 1};
   for (ArrayType& type : routine.results) type.shape = followed_by(batch, type.shape);
   routine.run = [work = std::move(work), batch](auto sources, auto results) {
     LaneRunner(work, batch, sources, results).run();

@@ -41,7 +41,7 @@ NodePtr selected(const NodePtr& array, const NodePtr& mask) {
   const NodePtr truth = cast(mask, DType::boolean);
   const auto count = static_cast<Index>(integer_value(read_number(reduce_sum(truth, {}))));
   if (count == array->size()) return flattened(array);
-  return call_routine({"select", {{array->dtype(), {count}}}, run_selection},
+  return call_routine({"select", {{array->dtype(), {count}}}, run_selection, true},
                       {flattened(array), flattened(truth)})[0];
 }
 

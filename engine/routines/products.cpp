@@ -27,7 +27,7 @@ struct Blocks {
     const Index area = std::max<Index>(settings().tile_bytes / 2, 1);
     const auto side = static_cast<Index>(std::sqrt(area));
     rows = std::min(all_rows, side);
-    depth = std::min(all_depth, side);
+    depth = std::min(all_depth, 2 * side);
     columns = std::min(all_columns, side);
     // A thin product has room for a longer block.
     rows = std::min(all_rows, std::max(rows, area / 4 / std::max(depth, columns)));
@@ -53,9 +53,7 @@ class BlockProduct {
 
   void run() const {
     const Index area = element_count(tile_);
-    // Eigen packs a copy of each operand.
-    const Index operand_bytes =
-        2 * (blocks_.rows + blocks_.columns) * blocks_.depth * itemsize(dtype_);
+    const Index operand_bytes = (blocks_.rows + blocks_.columns) * blocks_.depth * itemsize(dtype_);
     const Crew crew =
         Crew::within_budget(grid_.tile_count() * steps_, 2 * area * itemsize(wide_dtype()),
                             operand_bytes + 2 * area * itemsize(dtype_) +
@@ -140,7 +138,8 @@ NodePtr block_product(const NodePtr& left, const NodePtr& right) {
        {{left->dtype(), followed_by(batch, {rows, columns})}},
        [](auto operands, auto results) {
          BlockProduct(*operands[0], *operands[1], *results[0]).run();
-       }},
+       },
+       columns == blocks.columns},
       {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];
 }
 

@@ -1,128 +1,121 @@
 #include "engine/routines/scan.h"
 
-#include <cstring>
+#include <algorithm>
 
-#include "engine/core/element_types.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/runs.h"
 #include "engine/core/stored_array.h"
 #include "engine/core/workers.h"
 #include "engine/cpu/kernel_set.h"
+#include "engine/exec/supply.h"
 #include "engine/graph/elementwise.h"
-#include "engine/graph/faults.h"
 #include "engine/graph/reductions.h"
 #include "engine/plan/tiling.h"
+#include "engine/routines/running_fold.h"
+#include "engine/vm/block_loop.h"
 
 namespace ndc {
 namespace {
 
-/// Running totals along `count` elements, each `distance` after the one that it adds to. A call of
-/// the kernel for each would take several times as long.
-template <class T>
-Fault add_running(const std::byte* values, std::byte* totals, Index count, Index distance) {
-  const auto* x = reinterpret_cast<const T*>(values);
-  auto* out = reinterpret_cast<T*>(totals);
-  bool wrapped = false;
-  for (Index lane = 0; lane < distance; ++lane) {
-    T total = out[lane - distance];
-    for (Index index = lane; index < count; index += distance) {
-      if constexpr (Integer<T>) {
-        wrapped |= __builtin_add_overflow(total, x[index], &total);
-      } else {
-        total += x[index];
-      }
-      out[index] = total;
-    }
-  }
-  return wrapped ? Fault::wrapped : Fault::none;
-}
-
 class Scan {
  public:
-  Scan(const Ufunc& ufunc, const Loop& loop, int axis, bool keeps_all)
-      : map_(map_of(ufunc, loop)),
-        dtype_(kernel_dtype(loop, loop.output)),
-        axis_(axis),
-        keeps_all_(keeps_all) {
-    if (&ufunc != &ufunc_named("add")) return;
-    if (dtype_ == DType::float64) add_running_ = add_running<double>;
-    if (dtype_ == DType::int64) add_running_ = add_running<std::int64_t>;
-    if (dtype_ == DType::uint64) add_running_ = add_running<std::uint64_t>;
-  }
+  Scan(const RunningFold& fold, int axis, bool keeps_all)
+      : fold_(fold), dtype_(fold.dtype()), axis_(axis), keeps_all_(keeps_all) {}
 
-  DType dtype() const { return dtype_; }
-
-  /// A task takes one cell of the other axes from the start of the scanned axis to its end.
   void operator()(std::span<const SourcePtr> operands,
                   std::span<StoredArray* const> results) const {
-    const Source& source = *operands[0];
-    const ArrayType& type = source.type();
-    const Index element_bytes = source.cost().per_element + 3 * itemsize(dtype_);
-    Layout layout = source.layout();
-    if (keeps_all_) layout.accommodate(results[0]->layout());
-    const TileGrid grid(
-        type.shape,
-        choose_tiling(type.shape, layout, element_bytes, largest_ordinary_tile(element_bytes)),
-        layout.order);
-    const TileGrid across = grid.along(other_axes({axis_}, type.ndim()));
-    const TileGrid onward = grid.along({axis_});
+    SourcePtr source = operands[0];
+    const ArrayType type = source->type();
+    const Index bytes = source->cost().per_element + 3 * itemsize(dtype_);
+    const Layout& layout = source->layout();
+    const Tiling tiling =
+        keeps_all_
+            ? choose_writing_tiling(results[0]->type(), layout, {}, bytes, affordable_tile_bytes())
+            : choose_tiling(type.shape, layout, bytes, largest_ordinary_tile(bytes));
+    // A strand is one cell of the other axes, from the start of the scanned axis to its end.
+    Axes order = other_axes({axis_}, type.ndim());
+    const TileGrid across = TileGrid(type.shape, tiling, c_order(type.ndim())).along(order);
+    const TileGrid onward = TileGrid(type.shape, tiling, c_order(type.ndim())).along({axis_});
+    order.push_back(axis_);
+    const Index steps = onward.tile_count() * across.tiles_per_cell();
     const Index carry_bytes = element_count(across.tile_shape()) * itemsize(dtype_);
-    const Crew crew =
-        Crew::within_budget(across.cell_count(), 0,
-                            element_bytes * element_count(grid.tile_shape()) +
-                                across.tiles_per_cell() * carry_bytes + source.cost().fixed,
-                            source.cost().cached);
+    const Index strand_bytes = across.tiles_per_cell() * carry_bytes;
+
+    const auto choose_crew = [&] {
+      return Crew::within_budget(
+          across.cell_count() * steps, 0,
+          bytes * element_count(tiling.tile) + strand_bytes + source->cost().fixed,
+          source->cost().cached);
+    };
+    Supply supply(choose_crew());
+    source = supply.adapt(source, whole_region(type.shape), tiling, order);
+    const Crew crew = supply.with_cache(choose_crew());
     require_memory(crew.working_bytes);
-    run_tasks(crew, across.cell_count(), [&](Index cell) {
-      const Buffer carries(across.tiles_per_cell() * carry_bytes);
-      for (Index step = 0; step < onward.tile_count(); ++step) {
-        const std::optional<Region> stretch = onward.tile(step);
-        for (Index part = 0; stretch && part < across.tiles_per_cell(); ++part) {
-          throw_if_interrupted();
-          std::optional<Region> tile = across.tile(cell * across.tiles_per_cell() + part);
-          if (!tile) continue;
-          (*tile)[axis_] = (*stretch)[axis_];
-          scan_tile(source, *tile, carries.data() + part * carry_bytes, *results[0]);
-        }
-      }
+
+    const auto take_step = [&](Index number, std::byte* carries, const InTurn& in_turn) {
+      throw_if_interrupted();
+      const Index part = number % across.tiles_per_cell();
+      const std::optional<Region> stretch = onward.tile(number % steps / across.tiles_per_cell());
+      std::optional<Region> tile = across.tile(number / steps * across.tiles_per_cell() + part);
+      if (!stretch || !tile) return;
+      (*tile)[axis_] = (*stretch)[axis_];
+      scan_tile(*source, *tile, carries + part * carry_bytes, *results[0], in_turn);
+    };
+    if (across.cell_count() >= 4 * Index{crew.threads}) {
+      return run_tasks(crew, across.cell_count(), [&](Index strand) {
+        ScratchFrame frame;
+        std::byte* const carries = frame.take(strand_bytes);
+        for (Index step = 0; step < steps; ++step)
+          take_step(strand * steps + step, carries, [](const auto& work) { work(); });
+      });
+    }
+    // With so few strands, threads read and write beside the one that scans.
+    const Buffer carries(strand_bytes);
+    run_relay(crew, across.cell_count() * steps, [&](Index number, const InTurn& in_turn) {
+      take_step(number, carries.data(), in_turn);
     });
   }
 
  private:
-  void scan_tile(const Source& source, Region tile, std::byte* carry, StoredArray& result) const {
+  /// C order, unless many short or narrow sheets are better turned into one wide one.
+  Axes working_order(const Shape& shape) const {
+    Axes order = c_order(static_cast<int>(shape.size()));
+    const Index width = c_strides(shape, 1)[axis_];
+    const Index sheets = element_count(shape) / shape[axis_] / width;
+    if (sheets >= RunningFold::narrow && width < RunningFold::narrow &&
+        (!fold_.is_quick_on_narrow_rows() || shape[axis_] < 32))
+      std::rotate(order.begin(), order.begin() + axis_, order.begin() + axis_ + 1);
+    return order;
+  }
+
+  void scan_tile(const Source& source, Region tile, std::byte* carry, StoredArray& result,
+                 const InTurn& in_turn) const {
     const Shape shape = shape_of(tile);
     const Index size = itemsize(dtype_);
-    const Index count = element_count(shape);
-    const Index width = c_strides(shape, 1)[axis_];
-    const Index row_bytes = width * size;
-    const Index sheet_bytes = shape[axis_] * row_bytes;
+    const Index bytes = element_count(shape) * size;
+    const Strides strides = dense_strides(shape, working_order(shape), size);
+    const Index row_bytes = strides[axis_];
+    const bool is_last = tile[axis_].last() + 1 == source.type().shape[axis_];
     ScratchFrame frame;
-    std::byte* values = frame.take(count * size);
-    std::byte* totals = frame.take(count * size);
-    read_in_c_order(source, tile, values);
+    std::byte* const values = frame.take(bytes);
+    std::byte* const totals = frame.take(bytes);
+    read_into(source, tile, {values, strides});
+    in_turn([&] {
+      for (Index sheet = 0; sheet * shape[axis_] * row_bytes < bytes; ++sheet) {
+        const Index start = sheet * shape[axis_] * row_bytes;
+        fold_.run(values + start, totals + start, shape[axis_], row_bytes, tile[axis_].start == 0,
+                  carry + sheet * row_bytes);
+      }
+    });
+    if (!keeps_all_ && !is_last) return;
 
-    for (Index sheet = 0; sheet * sheet_bytes < count * size; ++sheet) {
-      const std::byte* x = values + sheet * sheet_bytes;
-      std::byte* out = totals + sheet * sheet_bytes;
-      std::byte* last = carry + sheet * row_bytes;
-      if (tile[axis_].start == 0) {
-        std::memcpy(out, x, row_bytes);
-      } else {
-        combine(last, x, out, width);
-      }
-      constexpr Index narrow = 8;
-      if (add_running_ != nullptr && width < narrow) {
-        report(add_running_(x + row_bytes, out + row_bytes, (shape[axis_] - 1) * width, width));
-      } else {
-        for (Index row = row_bytes; row < sheet_bytes; row += row_bytes)
-          combine(out + row - row_bytes, x + row, out + row, width);
-      }
-      std::memcpy(last, out + sheet_bytes - row_bytes, row_bytes);
+    ConstBox wanted{totals, strides};
+    if (!keeps_all_) {
+      wanted.data += (shape[axis_] - 1) * row_bytes;
+      tile[axis_] = {};
     }
-
-    if (!keeps_all_ && tile[axis_].last() + 1 < source.type().shape[axis_]) return;
-    if (!keeps_all_) tile[axis_] = {};
-    const std::byte* finished = keeps_all_ ? totals : carry;
+    const std::byte* finished =
+        densely({wanted, size}, shape_of(tile), c_order(source.type().ndim()), frame);
     if (result.type().dtype != dtype_) {
       kernels().cast(dtype_, result.type().dtype)(&finished, values, element_count(shape_of(tile)));
       finished = values;
@@ -130,31 +123,19 @@ class Scan {
     result.write(tile, finished);
   }
 
-  void combine(const std::byte* earlier, const std::byte* values, std::byte* out,
-               Index count) const {
-    const std::array operands{earlier, values};
-    report(map_.kernel(operands.data(), out, count));
-  }
-
-  void report(Fault fault) const {
-    if (fault != Fault::none) report_fault(fault, map_.name, dtype_, map_.span);
-  }
-
-  op::Map map_;
+  RunningFold fold_;
   DType dtype_;
   int axis_;
   bool keeps_all_;
-  Fault (*add_running_)(const std::byte*, std::byte*, Index, Index) = nullptr;
 };
 
 NodePtr scanned(const Ufunc& ufunc, const NodePtr& array, int axis, std::optional<DType> requested,
                 bool keeps_all) {
   const DType dtype = folded_dtype(ufunc, array->dtype(), requested);
-  const bool widens = &ufunc == &ufunc_named("add") && is_inexact(dtype);
-  const Scan scan(ufunc, folding_loop(ufunc, widens ? promote(dtype, DType::float64) : dtype, {}),
-                  axis, keeps_all);
+  const RunningFold fold(ufunc, dtype);
   const ArrayType type{dtype, keeps_all ? array->shape() : with_length(array->shape(), axis, 1)};
-  return call_routine({"scan", {type}, scan}, {cast(cast(array, dtype), scan.dtype())})[0];
+  return call_routine({"scan", {type}, Scan(fold, axis, keeps_all), true},
+                      {cast(cast(array, dtype), fold.dtype())})[0];
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/core/element_types.h"
+#include "engine/core/runs.h"
 #include "engine/core/stored_array.h"
 #include "engine/core/warnings.h"
 #include "engine/cpu/kernel_set.h"
@@ -14,62 +15,49 @@
 #include "engine/graph/indexing.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
+#include "engine/routines/parts_of_array.h"
 #include "engine/routines/reading.h"
 
 namespace ndc {
 namespace {
 
-/// Applies a Run of flat positions and values to the elements at `part` of the array. Other
-/// positions are skipped.
+/// Applies a Run of flat positions and values to the elements at `part` of the array, which has
+/// them all.
 using Update = std::function<void(const Run& run, std::byte* elements, const Interval& part)>;
 
 template <class Step>
 void for_each_hit(const Run& run, const Interval& part, Step step) {
   const auto* positions = reinterpret_cast<const Index*>(run.data[0]);
   const Index start = part.start;
-  const auto count = static_cast<std::uint64_t>(part.count);
-  for (Index index = 0, end = run.count; index < end; ++index) {
-    const Index position = positions[index] - start;
-    if (static_cast<std::uint64_t>(position) < count) step(position, index);
-  }
+  for (Index index = 0, end = run.count; index < end; ++index)
+    step(positions[index] - start, index);
 }
 
-NodePtr flat_positions(const Shape& shape, const Picks& picks) {
-  const CurrentSpan cannot_wrap({});
-  const Shape result = picks.result_shape(shape);
-  const Strides strides = c_strides(shape, 1);
-  const Axes kept_axes = other_axes(picks.axes, static_cast<int>(shape.size()));
-  const int picked_ndim = static_cast<int>(result.size() - kept_axes.size());
-
-  NodePtr total;
-  const auto include = [&](NodePtr positions, Index stride) {
-    if (stride != 1) positions = positions * stride;
-    total = total ? total + positions : positions;
-  };
-  for (std::size_t index = 0; index < picks.axes.size(); ++index)
-    include(picks.positions[index], strides[picks.axes[index]]);
-  total = reshape(total, followed_by(total->shape(), Shape(kept_axes.size() - picks.place, 1)));
-  for (int kept = 0; kept < std::ssize(kept_axes); ++kept)
-    include(counting_along(kept < picks.place ? kept : kept + picked_ndim, result),
-            strides[kept_axes[kept]]);
-  return broadcast_to(total, result);
+/// The picks are first dealt to parts of the result that fit in memory, each of which is then made
+/// alone.
+void scatter_by_parts(const Update& update, std::span<const SourcePtr> operands,
+                      StoredArray& result) {
+  const PartsOfArray parts(*operands[0], {operands[1], operands[2], 0, operands[1]->type().size()});
+  parts.for_each([&](const Interval& part, std::byte* elements, const Records& picks) {
+    for_each_run(picks.count, sizeof(Index) + max_itemsize, [&](Index done, Index count) {
+      ScratchFrame frame;
+      Run run{count, {}};
+      for (const SourcePtr& source : {picks.keys, picks.payload}) {
+        run.data.push_back(frame.take(count * itemsize(source->type().dtype)));
+        source->read({{picks.first + done, count}}, run.data.back());
+      }
+      update(run, elements, part);
+    });
+    result.write({part}, elements);
+  });
 }
 
-/// A result that has spilled is made a part at a time, with a pass over the picks for each.
 void run_scatter(const Update& update, std::span<const SourcePtr> operands, StoredArray& result) {
-  const auto [dtype, shape] = result.type();
-  const Index longest = result.data() != nullptr
-                            ? shape[0]
-                            : std::max(settings().memory / 4, mebibyte) / itemsize(dtype);
-  for (Index start = 0; start < shape[0]; start += longest) {
-    const Interval part{start, std::min(longest, shape[0] - start)};
-    const auto spare =
-        result.data() != nullptr ? nullptr : StoredArray::in_memory({dtype, {part.count}});
-    StoredArray& target = spare ? *spare : result;
-    write_array(subscript(make_leaf(operands[0]), {Slice{start, start + part.count}}), target);
-    stream_runs(operands.subspan(1), {}, [&](const Run& run) { update(run, target.data(), part); });
-    if (spare) result.write({part}, spare->data());
-  }
+  if (result.data() == nullptr) return scatter_by_parts(update, operands, result);
+  write_array(make_leaf(operands[0]), result);
+  stream_runs(operands.subspan(1), {}, [&](const Run& run) {
+    update(run, result.data(), {0, result.type().size()});
+  });
 }
 
 NodePtr scatter(std::string_view name, const NodePtr& array, const Picks& picks,
@@ -189,9 +177,8 @@ void add_with_errors(const Run& run, std::byte* elements, const Interval& part) 
   for_each_hit(run, part, [&](Index position, Index index) {
     // The sum is a long chain, which would keep the processor from looking ahead to the next miss.
     constexpr Index ahead = 32;
-    if (part.start == 0)
-      __builtin_prefetch(
-          states + std::min(positions[std::min(index + ahead, run.count - 1)], part.count - 1), 1);
+    __builtin_prefetch(states + (positions[std::min(index + ahead, run.count - 1)] - part.start),
+                       1);
     auto& [sum, error] = states[position];
     const double total = sum + values[index];
     const double taken = total - sum;

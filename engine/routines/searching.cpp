@@ -1,6 +1,7 @@
 #include "engine/routines/searching.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/core/text.h"
 #include "engine/graph/creation.h"
@@ -26,6 +27,31 @@ void bisect(const T* table, Index length, const T* keys, Index* out, Index count
   }
 }
 
+/// If the entries are about evenly spaced, as the edges of bins mostly are, arithmetic leaves two
+/// to compare with. Returns whether they are.
+template <class T, class Passes>
+bool interpolate(const T* table, Index length, const T* keys, Index* out, Index count,
+                 Passes passes) {
+  if (length < 3 || length > count) return false;
+  const auto first = static_cast<double>(table[0]);
+  const double scale =
+      static_cast<double>(length - 1) / (static_cast<double>(table[length - 1]) - first);
+  const auto highest = static_cast<double>(length - 2);
+  if (!std::isfinite(scale) || scale <= 0) return false;
+  // It never falls as the key rises, and is highest for NaN.
+  const auto guess = [=](T key) {
+    return static_cast<Index>(
+        std::max(0.0, std::min(highest, (static_cast<double>(key) - first) * scale)));
+  };
+  for (Index entry = 0; entry < length; ++entry)
+    if (guess(table[entry]) != entry && guess(table[entry]) != entry - 1) return false;
+  for (Index i = 0; i < count; ++i) {
+    const Index near = guess(keys[i]);
+    out[i] = near + passes(keys[i], table[near]) + passes(keys[i], table[near + 1]);
+  }
+  return true;
+}
+
 void search(const Source& table, const Source& keys, Side side, const Region& region,
             std::byte* out) {
   const Index count = element_count(shape_of(region));
@@ -34,8 +60,12 @@ void search(const Source& table, const Source& keys, Side side, const Region& re
   keys.read(region, values);
   visit_type(Sortables{}, keys.type().dtype, [&]<class T>() {
     const auto run = [&](auto passes) {
-      bisect(reinterpret_cast<const T*>(table.resident()), table.type().size(),
-             reinterpret_cast<const T*>(values), reinterpret_cast<Index*>(out), count, passes);
+      const auto* entries = reinterpret_cast<const T*>(table.resident());
+      const auto* sought = reinterpret_cast<const T*>(values);
+      auto* points = reinterpret_cast<Index*>(out);
+      if constexpr (!Complex<T>)
+        if (interpolate(entries, table.type().size(), sought, points, count, passes)) return;
+      bisect(entries, table.type().size(), sought, points, count, passes);
     };
     if (side == Side::left) return run([](T key, T entry) { return SortsBefore()(entry, key); });
     run([](T key, T entry) { return !SortsBefore()(key, entry); });

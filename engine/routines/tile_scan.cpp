@@ -1,6 +1,7 @@
 #include "engine/routines/tile_scan.h"
 
 #include "engine/core/interrupt.h"
+#include "engine/core/profile.h"
 #include "engine/core/runs.h"
 #include "engine/core/workers.h"
 #include "engine/cpu/kernel_set.h"
@@ -26,6 +27,7 @@ void scan_tiles(
     const std::function<Merge(const Region&, std::span<const std::byte* const>)>& look) {
   const Shape& shape = sources[0]->type().shape;
   if (element_count(shape) == 0) return;
+  count_event(Event::pass);
   Layout layout = sources[0]->layout();
   ReadCost cost;
   Index element_bytes = 0;

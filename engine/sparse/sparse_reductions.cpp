@@ -3,7 +3,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/routines/scatter.h"
-#include "engine/routines/sorting.h"
+#include "engine/routines/sort/sorting.h"
 
 namespace ndc {
 

@@ -12,7 +12,7 @@
 #include "engine/routines/masks.h"
 #include "engine/routines/scan.h"
 #include "engine/routines/searching.h"
-#include "engine/routines/sorting.h"
+#include "engine/routines/sort/sorting.h"
 
 namespace ndc {
 namespace {

@@ -42,6 +42,8 @@ struct Loop {
   Kernel kernel;
   /// The same, watching for integers that wrap. Null if none can.
   Kernel watched_kernel = nullptr;
+  /// If not null, it gives the same results as a call of the kernel for each element, but sooner.
+  RunningKernel running_kernel = nullptr;
   /// The kernel takes and gives float16 as it is.
   bool keeps_half = false;
 };

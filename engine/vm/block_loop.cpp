@@ -18,6 +18,13 @@ bool is_transposed(const Strides& strides, std::size_t split) {
          std::any_of(strides.begin(), strides.begin() + static_cast<Index>(split) + 1, is_near);
 }
 
+/// The shape of what the strides really reach, where a repeated axis has length 1.
+Shape unrepeated(Shape shape, const Strides& strides) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    if (strides[axis] == 0) shape[axis] = 1;
+  return shape;
+}
+
 }  // namespace
 
 BlockLoop::BlockLoop(const Shape& shape, const Axes& order, const std::vector<Operand>& operands,
@@ -65,9 +72,16 @@ void BlockLoop::choose_block() {
 }
 
 void BlockLoop::prepare(Stream& stream, Index itemsize, ScratchFrame& frame) const {
-  if (is_transposed(stream.box.strides, split_)) {
-    const Box turned{frame.take(element_count(shape_) * itemsize), c_strides(shape_, itemsize)};
-    copy_box(shape_, itemsize, turned, stream.box);
+  // An operand that later blocks come back to is better packed once than for each of them.
+  const Shape own = unrepeated(shape_, stream.box.strides);
+  const bool is_scattered_and_reused =
+      own.back() > 1 && stream.box.strides.back() != itemsize &&
+      !std::equal(own.begin(), own.begin() + static_cast<Index>(split_), shape_.begin());
+  if (is_scattered_and_reused || is_transposed(stream.box.strides, split_)) {
+    Box turned{frame.take(element_count(own) * itemsize), c_strides(own, itemsize)};
+    copy_box(own, itemsize, turned, stream.box);
+    for (std::size_t axis = 0; axis < own.size(); ++axis)
+      if (own[axis] == 1) turned.strides[axis] = 0;
     stream.box = {turned.data, turned.strides};
   }
   const auto split = static_cast<Index>(split_);
@@ -102,6 +116,17 @@ Index BlockLoop::next() {
   }
   finished_ = !advance(position_, block_counts_);
   return slab * inner_size_;
+}
+
+const std::byte* densely(const BlockLoop::Operand& operand, const Shape& shape, const Axes& order,
+                         ScratchFrame& frame, std::byte* destination) {
+  const Strides dense = dense_strides(shape, order, operand.itemsize);
+  if (destination == nullptr) {
+    if (same_strides(shape, dense, operand.box.strides)) return operand.box.data;
+    destination = frame.take(element_count(shape) * operand.itemsize);
+  }
+  copy_box(shape, operand.itemsize, {destination, dense}, operand.box);
+  return destination;
 }
 
 }  // namespace ndc

@@ -60,4 +60,9 @@ class BlockLoop {
   bool finished_ = false;
 };
 
+/// The operand as it is, if it is dense in `order` and has no `destination`; otherwise a dense
+/// copy.
+const std::byte* densely(const BlockLoop::Operand& operand, const Shape& shape, const Axes& order,
+                         ScratchFrame& frame, std::byte* destination = nullptr);
+
 }  // namespace ndc

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/core/file_mappings.h"
+#include "engine/core/lending.h"
+#include "engine/core/settings.h"
 #include "engine/graph/faults.h"
 #include "engine/vm/block_loop.h"
 
@@ -29,18 +32,6 @@ struct Registers {
   }
 };
 
-/// `box` as it is, if it is dense and may stay where it is; otherwise a dense copy.
-const std::byte* densely(const BlockLoop::Operand& operand, const Shape& shape, const Axes& order,
-                         ScratchFrame& frame, std::byte* destination) {
-  const Strides dense = dense_strides(shape, order, operand.itemsize);
-  if (destination == nullptr) {
-    if (same_strides(shape, dense, operand.box.strides)) return operand.box.data;
-    destination = frame.take(element_count(shape) * operand.itemsize);
-  }
-  copy_box(shape, operand.itemsize, {destination, dense}, operand.box);
-  return destination;
-}
-
 }  // namespace
 
 BlockVm::BlockVm(Fusion fusion) : fusion_(std::move(fusion)), slots_(fusion_.program) {
@@ -57,10 +48,21 @@ std::vector<const std::byte*> BlockVm::run(const Region& region, const Axes& ord
     return reg == program.outputs[0] ? destination : nullptr;
   };
 
+  // A tile that stays in cache is read about as fast as it is mapped, and at a steadier cost.
+  Index input_bytes = 0;
+  for (const Input& input : fusion_.inputs)
+    input_bytes += element_count(shape) * itemsize(program.registers[input.reg]);
+  const bool overflows_cache = input_bytes > settings().tile_bytes;
+
   std::vector<const std::byte*> tiles(program.registers.size());
   std::vector<BlockLoop::Operand> operands;
   for (const Input& input : fusion_.inputs) {
-    const ConstBox box = view_region(*input.source, operand_region(input.map, region), frame);
+    const Region part = operand_region(input.map, region);
+    const std::optional<ConstBox> loan =
+        operands.size() < FileMappings::most_loans && (overflows_cache || input.source->is_held())
+            ? borrow(*input.source, part)
+            : std::nullopt;
+    const ConstBox box = loan ? *loan : view_region(*input.source, part, frame);
     operands.push_back({loop_box(input.map, region, box), itemsize(program.registers[input.reg])});
     if (contains(program.outputs, input.reg)) {
       tiles[input.reg] = densely(operands.back(), shape, order, frame, destination_of(input.reg));

@@ -54,4 +54,13 @@ ReadCost Fusion::cost() const {
   return total;
 }
 
+Index Fusion::bytes_per_element() const {
+  Index bytes = cost().per_element;
+  for (const Instruction& instruction : program.instructions) {
+    if (contains(program.outputs, instruction.result))
+      bytes += itemsize(program.registers[instruction.result]);
+  }
+  return std::max(bytes, itemsize(output_dtype(0)));
+}
+
 }  // namespace ndc

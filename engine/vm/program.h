@@ -46,6 +46,8 @@ struct Fusion {
 
   /// The outputs aside.
   ReadCost cost() const;
+  /// For the inputs and all outputs.
+  Index bytes_per_element() const;
 };
 
 /// A broadcast operand up to this size is computed once and then read from memory.

@@ -1,9 +1,14 @@
 #include "engine/vm/tile_reducer.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
+#include "engine/core/box_copy.h"
+#include "engine/core/buffer.h"
+#include "engine/core/lending.h"
 #include "engine/graph/faults.h"
+#include "engine/vm/block_loop.h"
 
 namespace ndc {
 namespace {
@@ -13,6 +18,50 @@ constexpr Index narrowest_useful_fold = 16;
 
 Index plane_bytes(const Reducer& reducer, Index outputs) {
   return round_up(outputs * reducer.plane_itemsize, 64);
+}
+
+/// A small operand in memory, which is copied on first use to the order in which it will be used.
+class TurnedOperand final : public ForwardingSource, public Lender {
+ public:
+  TurnedOperand(SourcePtr inner, const Axes& order)
+      : ForwardingSource(std::move(inner)),
+        strides_(dense_strides(type().shape, order, itemsize(type().dtype))) {}
+
+  std::optional<ConstBox> lend(const Region& region) const override {
+    if (resident() == nullptr) return std::nullopt;
+    std::call_once(turning_, [&] {
+      turned_ = Buffer(type().nbytes());
+      ScratchFrame frame;
+      copy_box(type().shape, itemsize(type().dtype), {turned_.data(), strides_},
+               view_region(*this, whole_region(type().shape), frame));
+    });
+    return ConstBox{turned_.data(), strides_}.select(region);
+  }
+
+ private:
+  Strides strides_;
+  mutable std::once_flag turning_;
+  mutable Buffer turned_;
+};
+
+/// Spares each tile the turning of small operands that many tiles use.
+Fusion with_turned_operands(Fusion fusion, const Axes& loop_order) {
+  for (Input& input : fusion.inputs) {
+    const ArrayType& type = input.source->type();
+    if (!input.source->is_held() || type.nbytes() > settings().tile_bytes ||
+        type.size() > element_count(fusion.shape) / 16 ||
+        dynamic_cast<const Lender*>(input.source.get()) != nullptr)
+      continue;
+    const Axes& stored = input.source->layout().order;
+    Axes order = stored;
+    std::ranges::stable_sort(order, {}, [&](int axis) {
+      return std::ranges::find(loop_order, input.map[axis].axis) - loop_order.begin();
+    });
+    if (!same_strides(type.shape, dense_strides(type.shape, order, 1),
+                      dense_strides(type.shape, stored, 1)))
+      input.source = std::make_shared<TurnedOperand>(input.source, order);
+  }
+  return fusion;
 }
 
 }  // namespace
@@ -46,6 +95,8 @@ TileReducer::TileReducer(Fusion fusion, std::vector<op::Reduce> reductions, cons
   order_ = std::move(outer);
   order_.insert(order_.end(), reduced.begin(), reduced.end());
   order_.insert(order_.end(), inner.begin(), inner.end());
+  if (element_count(vm_.fusion().shape) > settings().tile_bytes)
+    vm_ = BlockVm(with_turned_operands(vm_.fusion(), order_));
 }
 
 Index TileReducer::state_bytes() const {
@@ -74,6 +125,12 @@ std::vector<States> TileReducer::states_in(std::byte* storage, Index outputs) co
 }
 
 void TileReducer::update(const Region& tile, Index seen, std::span<const States> states) const {
+  ScratchFrame frame;
+  fold(tile, seen, vm_.run(tile, order_, frame), states);
+}
+
+void TileReducer::fold(const Region& tile, Index seen, std::span<const std::byte* const> values,
+                       std::span<const States> states) const {
   Fold fold{.seen = seen};
   for (std::size_t place = 0; place < order_.size(); ++place) {
     const bool is_reduced = place >= first_reduced_ && place < first_reduced_ + axes().size();
@@ -89,11 +146,32 @@ void TileReducer::update(const Region& tile, Index seen, std::span<const States>
   }
   fold.rows = rows;
 
-  ScratchFrame frame;
-  const std::vector<const std::byte*> values = vm_.run(tile, order_, frame);
   for (std::size_t index = 0; index < reductions_.size(); ++index) {
     const Reducer& reducer = reductions_[index].reducer;
     reducer.update(reducer, fold, values[index], states[index]);
+  }
+}
+
+void TileReducer::merge(std::span<const States> states, Index seen, std::span<const States> later,
+                        Index later_seen, Index count) const {
+  for (std::size_t index = 0; index < reductions_.size(); ++index) {
+    const Reducer& reducer = reductions_[index].reducer;
+    reducer.merge(reducer, states[index], seen, later[index], later_seen, count);
+  }
+}
+
+void TileReducer::write(const Region& region, std::span<const States> states,
+                        std::span<Sink* const> sinks) const {
+  const Shape shape = shape_of(region);
+  const Index count = element_count(shape);
+  for (std::size_t index = 0; index < sinks.size(); ++index) {
+    const Index size = itemsize(reductions_[index].reducer.result);
+    ScratchFrame frame;
+    std::byte* values = frame.take(count * size);
+    finish(index, states[index], values, count);
+    const ConstBox results{values, dense_strides(shape, order_, size)};
+    sinks[index]->write(
+        region, densely({results, size}, shape, c_order(static_cast<int>(shape.size())), frame));
   }
 }
 
@@ -101,6 +179,15 @@ void TileReducer::finish(std::size_t reduction, States states, std::byte* out, I
   const op::Reduce& reduce = reductions_[reduction];
   report_fault(reduce.reducer.finish(reduce.reducer, states, out, count), reduce.name,
                reduce.reducer.result, reduce.span);
+}
+
+void deepen_for_reducing(Layout& layout, const Shape& shape, const Axes& axes) {
+  Index rows_wanted = layout.is_chunked() ? 4 : 8;
+  for (auto axis = layout.order.rbegin(); axis != layout.order.rend(); ++axis) {
+    if (!contains(axes, *axis)) continue;
+    layout.grain[*axis] = std::max(layout.grain[*axis], rows_wanted);
+    rows_wanted = ceil_div(rows_wanted, shape[*axis]);
+  }
 }
 
 }  // namespace ndc

@@ -32,6 +32,15 @@ class TileReducer {
   /// Takes in a tile. Its outputs have already seen `seen` elements each.
   void update(const Region& tile, Index seen, std::span<const States> states) const;
 
+  /// The same for values that have been computed: those for each reduction, dense in order().
+  void fold(const Region& tile, Index seen, std::span<const std::byte* const> values,
+            std::span<const States> states) const;
+  /// Takes in `count` states that have seen `later_seen` further elements.
+  void merge(std::span<const States> states, Index seen, std::span<const States> later,
+             Index later_seen, Index count) const;
+  /// Writes a region of each reduction's results to its sink.
+  void write(const Region& region, std::span<const States> states,
+             std::span<Sink* const> sinks) const;
   /// Writes the results of one reduction, in order().
   void finish(std::size_t reduction, States states, std::byte* out, Index count) const;
 
@@ -43,5 +52,9 @@ class TileReducer {
   Axes order_;
   std::size_t first_reduced_ = 0;
 };
+
+/// Makes tiles in that layout deep enough along `axes` that loading, storing and merging states is
+/// a small part of the work.
+void deepen_for_reducing(Layout& layout, const Shape& shape, const Axes& axes);
 
 }  // namespace ndc

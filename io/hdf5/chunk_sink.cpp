@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "engine/core/box_copy.h"
+#include "engine/core/profile.h"
 
 namespace ndc::hdf5 {
 
@@ -55,6 +56,7 @@ void ChunkSink::store(const Shape& origin, const Shape& extent, const ConstBox& 
   std::uint32_t skipped = 0;
   const Bytes stored = pipeline_.encode(Bytes(chunk, chunk_.nbytes()), skipped, frame);
   const std::vector<hsize_t> offset(origin.begin(), origin.end());
+  count_event(Event::byte_written, std::ssize(stored));
   const Lock lock;
   output_.reserve(std::ssize(stored));
   check(H5Dwrite_chunk(dataset_.id(), H5P_DEFAULT, skipped, offset.data(), stored.size(),

@@ -2,6 +2,7 @@
 
 #include "engine/core/chunk_parts.h"
 #include "engine/core/chunked_source.h"
+#include "engine/core/profile.h"
 #include "engine/core/settings.h"
 #include "io/hdf5/pipeline.h"
 
@@ -50,6 +51,7 @@ class ChunkedDataset final : public ChunkedSource {
         return false;
       data = {stored, static_cast<std::size_t>(size)};
     }
+    count_event(Event::byte_read, std::ssize(data));
     dataset.object->file()->require_unchanged();
     if (!pipeline_.decode(data, skipped, std::span(out, chunk_bytes()))) {
       throw Error("{} is damaged: the chunk at {} does not decode", dataset.address,

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "engine/core/file_array.h"
+#include "engine/core/profile.h"
 #include "engine/core/runs.h"
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/chunks.h"
@@ -128,6 +129,8 @@ void Dataset::read(hid_t part, const Region& region, const Shape& room, void* ou
   if (H5Dread(id(), part, selection.in_memory, selection.in_file, H5P_DEFAULT, out) < 0)
     failure = last_error(action);
   object->file()->require_unchanged();
+  count_event(Event::byte_read,
+              element_count(shape_of(region)) * static_cast<Index>(H5Tget_size(part)));
   if (!failure) return;
   Pipeline(*this).require_filters();
   throw std::move(*failure);

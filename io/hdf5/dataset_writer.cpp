@@ -1,5 +1,6 @@
 #include "io/hdf5/dataset_writer.h"
 
+#include "engine/core/profile.h"
 #include "engine/core/runs.h"
 #include "io/appending.h"
 #include "io/hdf5/attributes.h"
@@ -25,6 +26,8 @@ void write_region(const Output& output, const Dataset& dataset, const Region& re
   check(H5Dwrite(dataset.id(), *dataset.type, selection.in_memory, selection.in_file, H5P_DEFAULT,
                  data),
         output.action());
+  count_event(Event::byte_written,
+              element_count(shape_of(region)) * static_cast<Index>(H5Tget_size(*dataset.type)));
   // Otherwise chunks would wait in a cache, and need their space later.
   if (!chunk.empty()) check(H5Dflush(dataset.id()), output.action());
 }
@@ -115,11 +118,19 @@ void set_shape(const Output& output, const Dataset& dataset, const Shape& shape)
 
 DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options,
                          const Dataset* model) {
+  PendingFills fills;
+  DatasetPtr dataset = start_dataset(output, item, options, fills, model);
+  fills.finish();
+  return dataset;
+}
+
+DatasetPtr start_dataset(const Output& output, const Item& item, const StoreOptions& options,
+                         PendingFills& fills, const Dataset* model) {
   const Element element = item.numbers ? Element::number(item.numbers->type.dtype)
                                        : packed_element(*item.records, Element::Kind::text_pointer);
   DatasetPtr dataset = create(output, item, element, options, model);
   if (item.numbers) {
-    item.numbers->fill(*sink_for(output, *dataset, item.numbers->type));
+    fills.add(*item.numbers, sink_for(output, *dataset, item.numbers->type));
   } else {
     write_records(output, *dataset, *item.records, element);
   }

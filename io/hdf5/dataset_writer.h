@@ -12,6 +12,9 @@ namespace ndc::hdf5 {
 /// it. It takes over what it can of a `model`: the labels of an enum, filters, the fill value.
 DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options,
                          const Dataset* model = nullptr);
+/// The same, but its numbers are left to `fills`.
+DatasetPtr start_dataset(const Output& output, const Item& item, const StoreOptions& options,
+                         PendingFills& fills, const Dataset* model = nullptr);
 
 /// A 1-D dataset that takes no room for its elements, also without a link. The Lock must be held.
 DatasetPtr write_unfilled(const Output& output, const std::string& path, Index length,

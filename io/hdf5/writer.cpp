@@ -154,6 +154,7 @@ class Hdf5Edit final : public Edit {
     const std::vector<DatasetPtr> old = make_room(items, options, ties);
     std::vector<DatasetPtr> written(items.size());
     std::vector<ObjectPtr> sparse(items.size());
+    PendingFills fills;
     Index links = 0;
     for (std::size_t index = 0; index < items.size(); ++index) {
       Item& item = items[index];
@@ -163,9 +164,10 @@ class Hdf5Edit final : public Edit {
         sparse[index] = write_sparse_group(output_, item, options);
       } else if (!item.is_group()) {
         written[index] = old[index] ? append_to(output_, old[index], item, options, extended, ties)
-                                    : write_dataset(output_, item, options);
+                                    : start_dataset(output_, item, options, fills);
       }
     }
+    fills.finish();
     const auto is_new = [&](std::size_t index) {
       return written[index] && (!old[index] || written[index]->object != old[index]->object);
     };

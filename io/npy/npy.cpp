@@ -26,7 +26,7 @@ Member open_npy(const FilePtr& file, const ReadOptions& /*options*/) {
   return open_npy_at(file, 0, file->name());
 }
 
-Index write_npy_at(const FilePtr& file, Index offset, const Item& item) {
+Index write_npy_at(const FilePtr& file, Index offset, const Item& item, PendingFills& fills) {
   if (!item.numbers) {
     const EmitBytes write = writing_to(file, offset);
     write_npy_stream(item, [&](std::string_view bytes) {
@@ -37,9 +37,10 @@ Index write_npy_at(const FilePtr& file, Index offset, const Item& item) {
   }
   const ArrayType& type = item.numbers->type;
   const std::string header = npy_header(Element::number(type.dtype), type.shape);
-  FileSink sink({file, offset + std::ssize(header), type, file->name()});
+  auto sink =
+      std::make_unique<FileSink>(FileExtent{file, offset + std::ssize(header), type, file->name()});
   file->write_at(offset, std::as_bytes(std::span(header)));
-  item.numbers->fill(sink);
+  fills.add(*item.numbers, std::move(sink));
   return offset + std::ssize(header) + type.nbytes();
 }
 
@@ -47,8 +48,10 @@ void write_npy(const Replacement& replacement, const Item& item, const StoreOpti
   const bool extends = options.append && replacement.replaces_content();
   if (extends && !is_npy(*replacement.original()))
     throw Error("cannot append to {}: it is not in .npy format", replacement.draft()->name());
+  PendingFills fills;
   write_npy_at(replacement.draft(), 0,
-               extends ? appended(open_npy(replacement.original(), {}), item) : item);
+               extends ? appended(open_npy(replacement.original(), {}), item) : item, fills);
+  fills.finish();
 }
 
 }  // namespace ndc

@@ -14,8 +14,8 @@ NpyHeader npy_header_at(const File& file, Index offset, const std::string& addre
 
 Member open_npy_at(const FilePtr& file, Index offset, const std::string& address);
 
-/// Writes a .npy file into another, and returns where it ends.
-Index write_npy_at(const FilePtr& file, Index offset, const Item& item);
+/// Writes a .npy file into another, and returns where it ends. Numbers are left to `fills`.
+Index write_npy_at(const FilePtr& file, Index offset, const Item& item, PendingFills& fills);
 
 /// Reads an array of numbers from a pipe, to its end, and holds it: in a spill file if it is large.
 /// Null if the pipe holds anything else, of which `consumed` is then the start.

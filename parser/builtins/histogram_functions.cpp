@@ -142,7 +142,7 @@ NodePtr binned(const std::vector<NodePtr>& columns, const std::vector<NodePtr>& 
 }
 
 Value histogram(const Arguments& given) {
-  const NodePtr values = flattened(given.array());
+  const NodePtr values = (given.has("weights") ? flattened : flattened_as_stored)(given.array());
   const NodePtr edges = edges_argument(given, values);
   const NodePtr weights = weights_argument(given, given.array()->shape());
   const NodePtr totals = binned({values}, {edges}, weights, given.flag("density"));

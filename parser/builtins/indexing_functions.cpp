@@ -6,6 +6,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/routines/advanced_indexing.h"
+#include "engine/routines/gather_along.h"
 #include "engine/routines/masks.h"
 #include "parser/builtins/positions.h"
 #include "parser/builtins/support.h"
@@ -24,7 +25,7 @@ Value take(const Arguments& given) {
 
 Value take_along_axis(const Arguments& given) {
   const auto [array, axis] = given.array_and_axis();
-  return gather(array, picks_argument(given, array, axis));
+  return gather_along(array, axis, picks_argument(given, array, axis).positions[axis]);
 }
 
 Value choose(const Arguments& given) {

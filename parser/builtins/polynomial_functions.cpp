@@ -5,7 +5,7 @@
 #include "engine/graph/views.h"
 #include "engine/routines/linalg/decompositions.h"
 #include "engine/routines/products.h"
-#include "engine/routines/sorting.h"
+#include "engine/routines/sort/sorting.h"
 #include "parser/builtins/matrices.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"

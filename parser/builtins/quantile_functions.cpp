@@ -1,8 +1,9 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
+#include "engine/graph/placement.h"
 #include "engine/graph/views.h"
-#include "engine/routines/sorting.h"
+#include "engine/routines/sort/sorting.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 
@@ -61,7 +62,10 @@ class Sample {
   Sample(const Arguments& given, bool skips_nan) : skips_nan_(skips_nan) {
     const NodePtr array = given.array();
     const ReduceOptions options = reduce_options(given);
-    rows_ = merge_last(array, reduced_axes(array->ndim(), options));
+    const Axes reduced = reduced_axes(array->ndim(), options);
+    Axes as_stored = stride_order(*array);
+    std::erase_if(as_stored, [&](int axis) { return !contains(reduced, axis); });
+    rows_ = merge_last(array, as_stored);
     result_shape_ = reduced_shape(array->shape(), options);
     const bool counts = skips_nan && is_inexact(dtype());
     count_ = cast(counts ? reduce_sum(~each("isnan", rows_), along(-1, true))

@@ -12,7 +12,7 @@
 #include "engine/routines/random.h"
 #include "engine/routines/scan.h"
 #include "engine/routines/searching.h"
-#include "engine/routines/sorting.h"
+#include "engine/routines/sort/sorting.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"

@@ -7,7 +7,7 @@
 #include "engine/routines/scan.h"
 #include "engine/routines/scatter.h"
 #include "engine/routines/searching.h"
-#include "engine/routines/sorting.h"
+#include "engine/routines/sort/sorting.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
@@ -54,8 +54,10 @@ struct Wanted {
 };
 
 std::vector<NodePtr> unique_parts(const Arguments& given, const Wanted& wanted) {
-  const auto [array, axis] = given.array_and_axis();
-  const Grouping grouping(move_axis(array, axis, 0), wanted.positions || wanted.inverse,
+  auto [array, axis] = given.array_and_axis();
+  const bool needs_order = wanted.positions || wanted.inverse;
+  if (!needs_order && !given.has("axis")) array = flattened_as_stored(given.array());
+  const Grouping grouping(move_axis(array, axis, 0), needs_order,
                           given.flag("equal_nan") && array->ndim() == 1);
   std::vector<NodePtr> parts{move_axis(grouping.values(), 0, axis)};
   if (wanted.positions) parts.push_back(grouping.first_positions());

@@ -8,7 +8,7 @@
 #include "engine/graph/views.h"
 #include "engine/routines/advanced_indexing.h"
 #include "engine/routines/searching.h"
-#include "engine/routines/sorting.h"
+#include "engine/routines/sort/sorting.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 

@@ -2,12 +2,16 @@
 #include "engine/graph/views.h"
 #include "engine/routines/advanced_indexing.h"
 #include "engine/routines/searching.h"
-#include "engine/routines/sorting.h"
+#include "engine/routines/sort/sorting.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
 
 namespace ndc {
 namespace {
+
+/// The stable ones come first.
+constexpr std::string_view sort_kinds = "stable mergesort quicksort heapsort introselect";
+constexpr int stable_kinds = 2;
 
 /// Reverses the order of all values but NaN, and undoes itself.
 NodePtr order_reversed(const NodePtr& array) {
@@ -17,14 +21,18 @@ NodePtr order_reversed(const NodePtr& array) {
 /// `work` on the chosen axis, as the last.
 template <class Work>
 Value along_chosen_axis(const Arguments& given, Work work) {
-  if (given.has("kind")) given.choice("kind", "quicksort mergesort heapsort stable introselect");
+  if (given.has("kind")) given.choice("kind", sort_kinds);
   const auto [array, axis] = given.array_and_axis();
   return move_axis(work(move_axis(array, axis, -1)), -1, axis);
 }
 
 Value sort(const Arguments& given) {
   return along_chosen_axis(given, [&](const NodePtr& rows) {
-    return given.flag("descending") ? order_reversed(sorted(order_reversed(rows))) : sorted(rows);
+    const bool is_stable = (given.has("stable") && given.flag("stable")) ||
+                           (given.has("kind") && given.choice("kind", sort_kinds) < stable_kinds);
+    const auto arranged = is_stable ? stably_sorted : sorted;
+    return given.flag("descending") ? order_reversed(arranged(order_reversed(rows)))
+                                    : arranged(rows);
   });
 }
 

@@ -81,12 +81,21 @@ const Values& constants() {
 }
 
 std::optional<Builtin> search_families(std::string_view wanted) {
-  for (const Family& family : families) {
-    for (Builtin& function : family.functions()) {
+  static std::array<Builtins, families.size()> made;
+  for (std::size_t number = 0; number < families.size(); ++number) {
+    if (made[number].empty()) made[number] = families[number].functions();
+    for (const Builtin& function : made[number]) {
+      const auto mentions = [&](std::string_view names) {
+        return names.find(wanted) != names.npos;
+      };
+      if (!mentions(function.name) &&
+          (function.ufunc == nullptr || !mentions(function.ufunc->info.alias)))
+        continue;
       for (const std::string_view name : names_of(function)) {
         if (name != wanted) continue;
-        function.name = name;
-        return std::move(function);
+        Builtin found = function;
+        found.name = name;
+        return found;
       }
     }
   }

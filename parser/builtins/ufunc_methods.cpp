@@ -5,6 +5,7 @@
 #include "engine/routines/masks.h"
 #include "engine/routines/scan.h"
 #include "engine/routines/scatter.h"
+#include "engine/routines/segments.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
@@ -67,7 +68,6 @@ Value accumulate_method(const Arguments& given) {
   return accumulate(folding_ufunc(given), array, given.axis(array), given.dtype());
 }
 
-/// Each segment starts as its first element, and the others are applied to it in order.
 Value reduceat(const Arguments& given) {
   const Ufunc& ufunc = folding_ufunc(given);
   NodePtr array = widened_for_out(given, given.array("array"));
@@ -80,21 +80,12 @@ Value reduceat(const Arguments& given) {
       throw Error("reduceat needs a 1-D array of indices, with none negative");
     return checked_positions(indices, axis, array->length(axis));
   });
-  const bool is_float_sum = &ufunc == &ufunc_named("add") && is_inexact(dtype);
-  const Index skipped = is_float_sum ? 0 : 1;
-  const NodePtr lengths =
-      each("maximum", differences(concatenate({starts, index_array({array->length(axis)})}, 0), 0),
-           1) -
-      skipped;
-  const NodePtr segments = repeated_positions(lengths);
-  const NodePtr shifts =
-      starts + skipped + lengths - accumulate(ufunc_named("add"), lengths, 0, {});
-  const NodePtr values =
-      gather_nearby(array, axis, counting(segments->size()) + gather_nearby(shifts, 0, segments));
-  const NodePtr firsts = gather_nearby(array, axis, starts);
-  const Picks picks{{axis}, {segments}, axis};
-  return is_float_sum ? cast(scatter_summed(firsts->shape(), picks, values), dtype)
-                      : scatter_combined(ufunc, firsts, picks, values);
+  if (starts->size() == 0) return zeros({dtype, with_length(array->shape(), axis, 0)});
+  const NodePtr nexts =
+      concatenate({subscript(starts, {Slice{1}}), index_array({array->length(axis)})}, 0);
+  return move_axis(
+      fold_segments(ufunc, move_axis(array, axis, 0), starts, each("maximum", nexts, starts + 1)),
+      0, axis);
 }
 
 Value outer(const Arguments& given) {

@@ -1,5 +1,6 @@
 #include "parser/values/recent_members.h"
 
+#include <algorithm>
 #include <list>
 
 #include "engine/core/walk.h"
@@ -13,26 +14,42 @@ namespace {
 struct Recent {
   std::weak_ptr<const Group> group;
   std::optional<std::string> name;  ///< Nothing for the only array.
-  Value value;
+  std::optional<Value> value;       ///< Only in a loop, since it keeps the file open.
+  std::weak_ptr<Node> array;
 };
 
 /// The one that was used last comes first.
 std::list<Recent> recents;
 
+/// One that a variable came to hold may have been changed in place.
+bool is_still_in_its_file(const Node& array) {
+  const auto* leaf = array.as<op::Leaf>();
+  return leaf != nullptr && !leaf->source->is_held();
+}
+
 std::optional<Value> recall(const GroupPtr& group, const std::optional<std::string>& name) {
   constexpr std::size_t most = 32;
-  const bool remembers = is_in_loop() && dictionary_in(group) == nullptr;
   recents.remove_if([](const Recent& recent) { return recent.group.expired(); });
-  for (auto recent = recents.begin(); remembers && recent != recents.end(); ++recent) {
-    if (recent->group.lock() != group || recent->name != name) continue;
+  const auto recent = std::ranges::find_if(
+      recents, [&](const Recent& one) { return one.group.lock() == group && one.name == name; });
+  NodePtr in_use;
+  if (recent != recents.end() && recent->value) {
     recents.splice(recents.begin(), recents, recent);
-    if (const auto* array = recent->value.as<NodePtr>()) hold_if_reused(*array);
+    if (const auto* array = recent->value->as<NodePtr>()) hold_if_reused(*array);
     return recent->value;
+  }
+  if (recent != recents.end()) {
+    in_use = recent->array.lock();
+    recents.erase(recent);
   }
   const std::optional<Member> member = name ? group->find(*name) : only_array(group);
   if (!member) return std::nullopt;
   Value value = value_of(*member);
-  if (remembers) recents.push_front({group, name, value});
+  if (dictionary_in(group) != nullptr) return value;
+  if (in_use && is_still_in_its_file(*in_use)) value = Value(in_use, value.kind());
+  const auto* array = value.as<NodePtr>();
+  recents.push_front({group, name, is_in_loop() ? std::optional(value) : std::nullopt,
+                      array != nullptr ? *array : nullptr});
   if (recents.size() > most) recents.pop_back();
   return value;
 }

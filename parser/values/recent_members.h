@@ -2,8 +2,9 @@
 
 #include "parser/values/value.h"
 
-// In a loop, `g.data[i]` gives the same array each time, as a variable would. So the work that is
-// spent on it adds up, until it is held instead of being decompressed for every step.
+// `g.data` gives the same array for as long as that is in use, as a variable would, so its uses
+// share reads and passes. A loop keeps it in use: the work that is spent on `g.data[i]` adds up,
+// until it is held instead of being decompressed for every step.
 
 namespace ndc {
 

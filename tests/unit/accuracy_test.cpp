@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <limits>
+#include <numbers>
 
 #include "tests/unit/blocks.h"
 #include "tests/unit/support.h"
@@ -67,6 +68,31 @@ TEST_CASE("transcendental functions are within one unit in the last place, every
                                            second, dtype, got, set->name);
         CHECK_MESSAGE(error <= row->ulps, call);
       }
+    }
+  }
+}
+
+TEST_CASE("the sine and cosine keep their accuracy beside multiples of a quarter turn") {
+  Random random(6);
+  for (const KernelSet* set : runnable_kernel_sets()) {
+    for (const Ufunc* ufunc : ufuncs_of(*set)) {
+      if (ufunc->info.name != "sin" && ufunc->info.name != "cos") continue;
+      const Loop& loop = *std::ranges::find(ufunc->loops, DType::float64, &Loop::output);
+      std::vector<double> angles(100'000);
+      for (double& angle : angles) {
+        const auto eighths = static_cast<long double>(random.bits() >> random.between(22, 63));
+        angle = static_cast<double>(eighths * std::numbers::pi_v<long double> / 4) +
+                random.one_of({0.0, 1e-9, 0.1, -0.7}) * random.fraction();
+      }
+      std::vector<double> results(angles.size());
+      const auto* operand = reinterpret_cast<const std::byte*>(angles.data());
+      loop.kernel(&operand, reinterpret_cast<std::byte*>(results.data()), std::ssize(angles));
+      const Transcendental& row = *transcendental_named(ufunc->info.name);
+      double worst = 0;
+      for (std::size_t index = 0; index < angles.size(); ++index)
+        worst =
+            std::max(worst, error_of(results[index], row.exact(angles[index], 0), DType::float64));
+      CHECK_MESSAGE(worst <= 1, formatted("{} on {}", row.name, set->name));
     }
   }
 }

@@ -16,6 +16,9 @@ TEST_CASE("routines stream arrays that are larger than the budget") {
         "y = zeros(len(x), int); y[x[::-1]] = x; all(y == x[::-1])",
         "y = x; add.at(y, [5, -1, 5], 1); (y[5], y[-1], sum(y != x)) == (7, len(x), 2)",
         "all(sort(m[:, ::-1]) == m) and all(median(m, 0) == m.mean(0))",
+        "y = x * 7919 % len(x); all(sort(y) == x) and median(y) == mean(x)",
+        "y = x * 7919 % len(x); all(y[argsort(y)] == x) and all(unique(y // 3) == x[:500_000])",
+        "all(add.reduceat(x, x[::1000]) == m.sum(1))",
         "all(histogram(x, 3, (0, len(x)))[0] == 500_000)",
         "y = x * 7919 % 1000; all(topk(y, 5).indices == flatnonzero(y == 999)[:5])",
         "all(topk(x, 3).indices == len(x) - [1, 2, 3])", "all(convolve(x, [1, -1], 'valid') == 1)",
@@ -30,7 +33,7 @@ TEST_CASE("routines stream arrays that are larger than the budget") {
 
 TEST_CASE("what needs a whole row or matrix refuses when the budget is too small") {
   const ChangedSettings changed({.threads = 2, .memory = 8 * mebibyte});
-  for (const char* call : {"median(x)", "argsort(x)[0]", "linalg.svdvals(x.reshape(3000, -1))",
+  for (const char* call : {"fft.fft(x)[0]", "linalg.svdvals(x.reshape(3000, -1))",
                            "linalg.det(x.reshape(3000, -1))", "searchsorted(x, 3)"}) {
     const std::string outcome = outcome_of(formatted("x = arange(9e6); {}", call));
     CHECK_MESSAGE(outcome.ends_with("of memory, and the budget is 8.0 MiB"), outcome);
@@ -40,7 +43,9 @@ TEST_CASE("what needs a whole row or matrix refuses when the budget is too small
 TEST_CASE("routines give the same bits for any threads and budget") {
   for (const char* call :
        {"x @ x.T", "x.T @ x", "cumsum(x, 0)", "fft.fft(x)", "groupby(x, arange(700) % 9, 'std')",
-        "linalg.inv(x.reshape(-1, 5, 5))", "convolve(x.ravel(), x[0])"}) {
+        "linalg.inv(x.reshape(-1, 5, 5))", "convolve(x.ravel(), x[0])", "x @ x[0]",
+        "partition(x.ravel(), 9000) * arange(x.size, dtype=float32)",
+        "add.reduceat(x, [0, 3, 500])"}) {
     const auto bits = [&](int threads, Index memory) {
       const ChangedSettings changed(
           {.threads = threads, .memory = memory, .tile_bytes = 8 * kibibyte});

@@ -19,6 +19,9 @@ extern constinit const KernelSet kernel_set{
     .from_kernel = kernel_reducer,
     .multiply_matrices = multiply_matrices,
     .correlate = correlate,
+    .to_keys = to_keys_kernel,
+    .from_keys = from_keys_kernel,
+    .sort_columns = sort_columns,
 };
 
 }  // namespace ndc::NDC_ISA

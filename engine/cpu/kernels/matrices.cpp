@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "engine/cpu/kernels/eigen.h"
@@ -5,14 +6,108 @@
 namespace ndc::NDC_ISA {
 namespace {
 
+/// Multiplies by panels of the right operand that are `Packets` vectors wide. Six rows of results
+/// fill the registers; Eigen's own product uses half as many with AVX-512.
+template <class T, int Packets>
+class Panel {
+ public:
+  using Packet = typename Eigen::internal::packet_traits<T>::type;
+  static constexpr Index lanes = Eigen::internal::packet_traits<T>::size;
+  static constexpr Index width = Packets * lanes;
+  static constexpr Index most_terms = 512;
+
+  Panel(const T* right, Index stride, Index terms, Index columns)
+      : terms_(terms), columns_(columns) {
+    if (columns < width) std::memset(packed_.data(), 0, terms * width * sizeof(T));
+    for (Index term = 0; term < terms; ++term)
+      mapped(packed_.data() + term * width, columns) = mapped(right + term * stride, columns);
+  }
+
+  void add_product(const T* left, Index left_stride, T* out, Index out_stride, Index rows) const {
+    Index row = 0;
+    for (; row + 6 <= rows; row += 6)
+      add_rows<6>(left + row * left_stride, left_stride, out + row * out_stride, out_stride);
+    for (; row < rows; ++row)
+      add_rows<1>(left + row * left_stride, left_stride, out + row * out_stride, out_stride);
+  }
+
+ private:
+  template <int Rows>
+  void add_rows(const T* left, Index left_stride, T* out, Index out_stride) const {
+    namespace simd = Eigen::internal;
+    std::array<std::array<Packet, Packets>, Rows> sums{};
+    for (int row = 0; row < Rows; ++row)
+      for (int packet = 0; packet < Packets; ++packet)
+        __builtin_prefetch(out + row * out_stride + packet * lanes, 1);
+    for (Index term = 0; term < terms_; ++term) {
+      const T* const factors = packed_.data() + term * width;
+#pragma GCC unroll 6
+      for (int row = 0; row < Rows; ++row) {
+        const Packet factor = simd::pset1<Packet>(left[row * left_stride + term]);
+#pragma GCC unroll 4
+        for (int packet = 0; packet < Packets; ++packet)
+          sums[row][packet] =
+              simd::pmadd(factor, simd::pload<Packet>(factors + packet * lanes), sums[row][packet]);
+      }
+    }
+    alignas(64) std::array<std::array<T, width>, Rows> results;
+#pragma GCC unroll 24
+    for (int next = 0; next < Rows * Packets; ++next)
+      simd::pstore(&results[next / Packets][next % Packets * lanes],
+                   sums[next / Packets][next % Packets]);
+    for (int row = 0; row < Rows; ++row)
+      mapped(out + row * out_stride, columns_) += mapped(results[row].data(), columns_);
+  }
+
+  alignas(64) std::array<T, most_terms * width> packed_;
+  Index terms_;
+  Index columns_;
+};
+
+template <class P, class T>
+void multiply_by_panels(const T* left, const T* right, T* out, Index rows, Index depth,
+                        Index columns) {
+  for (Index first = 0; first < depth; first += P::most_terms) {
+    for (Index column = 0; column < columns; column += P::width) {
+      P(right + first * columns + column, columns, std::min(depth - first, P::most_terms),
+        std::min(columns - column, P::width))
+          .add_product(left + first, depth, out + column, columns, rows);
+    }
+  }
+}
+
+/// With fewer rows and columns than this, panels are mostly empty.
+constexpr Index smallest_panel = 8;
+
+/// Turns a stretch of the right operand at a time, so that each result is a dense dot product.
 template <class T>
-using RowMajor = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+void multiply_by_dots(const T* left, const T* right, T* out, Index rows, Index depth,
+                      Index columns) {
+  constexpr Index stretch = 512;
+  std::array<T, stretch> turned;
+  for (Index first = 0; first < depth; first += stretch) {
+    const Index count = depth - first < stretch ? depth - first : stretch;
+    for (Index column = 0; column < columns; ++column) {
+      for (Index term = 0; term < count; ++term)
+        turned[term] = right[(first + term) * columns + column];
+      for (Index row = 0; row < rows; ++row)
+        out[row * columns + column] +=
+            (mapped(left + row * depth + first, count) * mapped(turned.data(), count)).sum();
+    }
+  }
+}
 
 template <std::floating_point T>
 void multiply(const T* left, const T* right, T* out, Index rows, Index depth, Index columns) {
-  Eigen::Map<RowMajor<T>>(out, rows, columns).noalias() =
-      Eigen::Map<const RowMajor<T>>(left, rows, depth) *
-      Eigen::Map<const RowMajor<T>>(right, depth, columns);
+  constexpr int packets = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 4 : 2;
+  std::memset(out, 0, rows * columns * sizeof(T));
+  if (rows < smallest_panel && columns < smallest_panel) {
+    multiply_by_dots(left, right, out, rows, depth, columns);
+  } else if (columns <= Panel<T, 1>::width) {
+    multiply_by_panels<Panel<T, 1>>(left, right, out, rows, depth, columns);
+  } else {
+    multiply_by_panels<Panel<T, packets>>(left, right, out, rows, depth, columns);
+  }
 }
 
 /// Eigen has no packets of 64-bit integers.

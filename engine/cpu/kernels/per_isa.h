@@ -33,4 +33,8 @@ void multiply_matrices(DType dtype, const std::byte* left, const std::byte* righ
 void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::byte* out,
                Index count, Index taps);
 
+Kernel to_keys_kernel(DType dtype, bool equals_share_keys);
+Kernel from_keys_kernel(DType dtype);
+void sort_columns(DType dtype, std::byte* strip, Index length);
+
 }  // namespace ndc::NDC_ISA

@@ -7,25 +7,43 @@
 #include <limits>
 
 #include "engine/cpu/kernels/elements.h"
+#include "engine/cpu/sleef_library.h"
 
 // Real transcendental functions are SLEEF's. Eigen's are wrong for infinities and subnormals.
 //
 // NDC_SLEEF(sin, u10) is the pair of SLEEF's float and double functions for this instruction set.
 // Only in the `cinz` and `finz` builds is a lane's result independent of its neighbours, and
 // neighbours change with the tiling.
+#define NDC_SLEEF_PAIR(narrow, wide) \
+  SleefFunction<decltype(narrow)>{#narrow}, SleefFunction<decltype(wide)> { #wide }
 #if defined(__AVX512F__)
 #define NDC_SLEEF(name, ulp) \
-  Sleef_finz_##name##f16_##ulp##avx512f, Sleef_finz_##name##d8_##ulp##avx512f
+  NDC_SLEEF_PAIR(Sleef_finz_##name##f16_##ulp##avx512f, Sleef_finz_##name##d8_##ulp##avx512f)
 #elif defined(__AVX2__)
-#define NDC_SLEEF(name, ulp) Sleef_finz_##name##f8_##ulp##avx2, Sleef_finz_##name##d4_##ulp##avx2
+#define NDC_SLEEF(name, ulp) \
+  NDC_SLEEF_PAIR(Sleef_finz_##name##f8_##ulp##avx2, Sleef_finz_##name##d4_##ulp##avx2)
 #elif defined(__SSE2__)
-#define NDC_SLEEF(name, ulp) Sleef_cinz_##name##f4_##ulp##sse2, Sleef_cinz_##name##d2_##ulp##sse2
+#define NDC_SLEEF(name, ulp) \
+  NDC_SLEEF_PAIR(Sleef_cinz_##name##f4_##ulp##sse2, Sleef_cinz_##name##d2_##ulp##sse2)
 #else
 #define NDC_SLEEF(name, ulp) \
-  Sleef_finz_##name##f4_##ulp##advsimd, Sleef_finz_##name##d2_##ulp##advsimd
+  NDC_SLEEF_PAIR(Sleef_finz_##name##f4_##ulp##advsimd, Sleef_finz_##name##d2_##ulp##advsimd)
 #endif
 
 namespace ndc::NDC_ISA {
+
+template <class Function>
+struct SleefFunction {
+  using Pointer = Function*;
+  std::array<char, 48> name;
+};
+
+template <auto Function>
+auto loaded() {
+  static const auto pointer =
+      reinterpret_cast<typename decltype(Function)::Pointer>(sleef_symbol(Function.name.data()));
+  return pointer;
+}
 
 /// The last, partial vector is padded, so that every element meets the same code.
 template <class T, class Result, class... Vectors, class... Operands>
@@ -65,9 +83,9 @@ struct BySleef {
   template <class T, class... Operands>
   static void apply_sleef(T* out, Index count, const Operands*... x) {
     if constexpr (std::same_as<T, float>) {
-      apply_to_vectors(ForFloat, out, count, x...);
+      apply_to_vectors(loaded<ForFloat>(), out, count, x...);
     } else {
-      apply_to_vectors(ForDouble, out, count, x...);
+      apply_to_vectors(loaded<ForDouble>(), out, count, x...);
     }
   }
 

@@ -49,6 +49,7 @@ struct ColumnsOf {
   static constexpr Index lanes = 64;
   static constexpr Index input_size = sizeof(T);
   static constexpr Index state_size = 8;
+  static constexpr bool turns_states = true;
 
   explicit ColumnsOf(const Reducer& /*unused*/) {}
 };
@@ -62,6 +63,19 @@ struct PlainSum : ColumnsOf<T> {
     auto* sums = plane<Total>(states, 0);
     if (seen == 0) std::memset(sums, 0, width * sizeof(Total));
     const auto* x = elements<T>(data);
+    if constexpr (sizeof(T) <= 2) {
+      // Widening all the way takes most of the time, so strips are first summed in fewer bits.
+      using Partial = std::conditional_t<sizeof(T) == 1, std::int16_t, std::int32_t>;
+      constexpr Index strip = 64;
+      while (width == strip && rows >= 8) {
+        const Index band = rows < 128 ? rows : 128;
+        std::array<Partial, strip> partials{};
+        for (Index row = 0; row < band; ++row, x += strip)
+          for (Index i = 0; i < strip; ++i) partials[i] += x[i];
+        for (Index i = 0; i < strip; ++i) sums[i] += static_cast<Total>(partials[i]);
+        rows -= band;
+      }
+    }
     const auto wide = [&](Index index) { return static_cast<Total>(x[index]); };
     for (; rows >= 4; rows -= 4, x += 4 * width) {
 #pragma omp simd
@@ -148,22 +162,22 @@ struct CompensatedSum : ColumnsOf<double> {
   static void add_rows(States states, Index seen, const std::byte* data, Index rows, Index width) {
     auto* sums = plane<double>(states, 0);
     auto* errors = plane<double>(states, 1);
-    if (seen == 0) {
-      std::memset(sums, 0, width * sizeof(double));
-      std::memset(errors, 0, width * sizeof(double));
-    }
     for (const double* x = elements<double>(data); rows > 0; rows -= band_rows) {
       const Index band = rows < band_rows ? rows : band_rows;
       for_each_pack(width, [&]<int Width>(Index column) {
-        Pack<Width> sum = load<Width>(sums + column);
-        Pack<Width> error = load<Width>(errors + column);
-        for (Index row = 0; row < band; ++row) {
+        // Adding 0 drops the sign of a zero, as NumPy does.
+        Pack<Width> sum =
+            seen == 0 ? Pack<Width>(load<Width>(x + column) + 0.0) : load<Width>(sums + column);
+        Pack<Width> error =
+            seen == 0 ? Pack<Width>(Pack<Width>::Zero()) : load<Width>(errors + column);
+        for (Index row = seen == 0 ? 1 : 0; row < band; ++row) {
           add_compensated(sum, error, load<Width>(x + row * width + column));
         }
         store(sums + column, sum);
         store(errors + column, error);
       });
       x += band * width;
+      seen += band;
     }
   }
 

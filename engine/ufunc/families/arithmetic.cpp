@@ -23,10 +23,15 @@ struct Add {
                                   .example = "add(1, 2)",
                                   .identity = Identity::zero};
   using Loops = Binary<AllTypes>;
+  static constexpr bool often_accumulates = true;
 
   template <std::floating_point T>
   static void apply_block(const T* x, const T* y, T* out, Index count) {
     mapped(out, count) = mapped(x, count) + mapped(y, count);
+  }
+  template <std::floating_point T>
+  static T apply(T x, T y) {
+    return x + y;
   }
   static bool apply(bool x, bool y) { return x | y; }
   template <Integer T>
@@ -79,10 +84,15 @@ struct Multiply {
                                   .example = "multiply(2, 3)",
                                   .identity = Identity::one};
   using Loops = Binary<AllTypes>;
+  static constexpr bool often_accumulates = true;
 
   template <std::floating_point T>
   static void apply_block(const T* x, const T* y, T* out, Index count) {
     mapped(out, count) = mapped(x, count) * mapped(y, count);
+  }
+  template <std::floating_point T>
+  static T apply(T x, T y) {
+    return x * y;
   }
   static bool apply(bool x, bool y) { return x & y; }
   template <Integer T>
@@ -324,7 +334,17 @@ struct Absolute {
   }
   template <Complex T>
   static auto apply(T x) {
-    return std::hypot(x.real(), x.imag());
+    // This vectorises, and hypot does not. The scale keeps the squares in range.
+    const double real = std::fabs(x.real());
+    const double imag = std::fabs(x.imag());
+    const double larger = real > imag ? real : imag;
+    const double scale = larger > 0x1p500 ? 0x1p-600 : larger < 0x1p-500 ? 0x1p600 : 1;
+    const double unscale = larger > 0x1p500 ? 0x1p600 : larger < 0x1p-500 ? 0x1p-600 : 1;
+    const double size =
+        std::sqrt((real * scale) * (real * scale) + (imag * scale) * (imag * scale)) * unscale;
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    return static_cast<typename T::value_type>((real == infinity) | (imag == infinity) ? infinity
+                                                                                       : size);
   }
 };
 

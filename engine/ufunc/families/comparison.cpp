@@ -77,6 +77,7 @@ struct Maximum {
                                   .example = "maximum([1, 5], 3)",
                                   .identity = Identity::none};
   using Loops = Binary<AllTypes>;
+  static constexpr bool often_accumulates = true;
 
   template <class T>
   static T apply(T x, T y) {
@@ -91,6 +92,7 @@ struct Minimum {
                                   .example = "minimum([1, 5], 3)",
                                   .identity = Identity::none};
   using Loops = Binary<AllTypes>;
+  static constexpr bool often_accumulates = true;
 
   template <class T>
   static T apply(T x, T y) {
@@ -102,6 +104,7 @@ struct Minimum {
 template <class Extreme>
 struct SkippingNan {
   using Loops = Binary<AllTypes>;
+  static constexpr bool often_accumulates = true;
 
   template <class T>
   static T apply(T x, T y) {

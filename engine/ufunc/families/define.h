@@ -13,6 +13,7 @@
 //   wrapped(x, .., result)           for integers, a value that is not 0 if the result wrapped;
 //   cannot_wrap<T>(x_bits, y_bits)   where that is slow, a test of the bits that a block uses;
 //   keeps_half                       if `apply` takes a Half;
+//   often_accumulates                if `apply`, which must be exact, is worth a running kernel;
 //   Second                           the operation that gives a second output.
 
 namespace ndc::NDC_ISA {
@@ -117,6 +118,23 @@ Fault kernel(const std::byte* const* operands, std::byte* out, Index count) {
   (std::index_sequence_for<In...>{});
 }
 
+template <class Operation, class T>
+Fault running_kernel(const std::byte* values, std::byte* totals, Index count, Index distance) {
+  const auto* x = elements<T>(values);
+  auto* out = elements<T>(totals);
+  bool wrapped = false;
+  for (Index lane = 0; lane < distance; ++lane) {
+    auto total = static_cast<T>(out[lane - distance]);
+    for (Index index = lane; index < count; index += distance) {
+      const T next = Operation::apply(total, static_cast<T>(x[index]));
+      if constexpr (Integer<T> && requires { Operation::wrapped(T{}, T{}, T{}); })
+        wrapped |= Operation::wrapped(total, x[index], next) != 0;
+      out[index] = total = next;
+    }
+  }
+  return wrapped ? Fault::wrapped : Fault::none;
+}
+
 template <class Operation, class First, class... Rest>
 consteval Loop make_loop(Signature<First, Rest...>) {
   Loop loop{{dtype_of<First>, dtype_of<Rest>...}, dtype_of<First>, nullptr};
@@ -132,6 +150,8 @@ consteval Loop make_loop(Signature<First, Rest...>) {
   if constexpr (Integer<First> && requires { Operation::wrapped(First{}, Rest{}..., First{}); }) {
     loop.watched_kernel = kernel<Operation, true, First, Rest...>;
   }
+  if constexpr (requires { Operation::often_accumulates; })
+    loop.running_kernel = running_kernel<Operation, Computed<First>>;
   return loop;
 }
 

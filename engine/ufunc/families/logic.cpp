@@ -9,6 +9,7 @@ struct BitwiseAnd {
                                   .example = "bitwise_and(12, 10)",
                                   .identity = Identity::all_bits};
   using Loops = Binary<Bools, Integers>;
+  static constexpr bool often_accumulates = true;
 
   template <class T>
   static T apply(T x, T y) {
@@ -22,6 +23,7 @@ struct BitwiseOr {
                                   .example = "bitwise_or(12, 10)",
                                   .identity = Identity::zero};
   using Loops = Binary<Bools, Integers>;
+  static constexpr bool often_accumulates = true;
 
   template <class T>
   static T apply(T x, T y) {
@@ -35,6 +37,7 @@ struct BitwiseXor {
                                   .example = "bitwise_xor(12, 10)",
                                   .identity = Identity::zero};
   using Loops = Binary<Bools, Integers>;
+  static constexpr bool often_accumulates = true;
 
   template <class T>
   static T apply(T x, T y) {

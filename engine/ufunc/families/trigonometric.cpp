@@ -1,12 +1,13 @@
 #include <numbers>
 
+#include "engine/cpu/kernels/sine.h"
 #include "engine/cpu/kernels/sleef.h"
 #include "engine/ufunc/families/define.h"
 
 namespace ndc::NDC_ISA {
 namespace {
 
-struct Sin : BySleef<Sin, NDC_SLEEF(sin, u10)> {
+struct Sin : ByQuickSine<0, NDC_SLEEF(sin, u10)> {
   static constexpr UfuncInfo info{
       .name = "sin", .help = "The sine of an angle in radians.", .example = "sin(pi / 2)"};
   using Loops = Unary<Inexacts>;
@@ -17,7 +18,7 @@ struct Sin : BySleef<Sin, NDC_SLEEF(sin, u10)> {
   }
 };
 
-struct Cos : BySleef<Cos, NDC_SLEEF(cos, u10)> {
+struct Cos : ByQuickSine<1, NDC_SLEEF(cos, u10)> {
   static constexpr UfuncInfo info{
       .name = "cos", .help = "The cosine of an angle in radians.", .example = "cos(pi)"};
   using Loops = Unary<Inexacts>;

@@ -4,10 +4,12 @@
 
 namespace ndc {
 
-// All of these work along the last axis, which must fit in memory unless few of the largest are
-// wanted. NaN is the largest value.
+// All of these work along the last axis, of any length. NaN is the largest value.
 
+/// Of the two zeros, the negative one comes first.
 NodePtr sorted(const NodePtr& array);
+/// The two zeros keep their order, and so do NaNs.
+NodePtr stably_sorted(const NodePtr& array);
 
 /// The positions that would sort the array. Equal elements keep their order.
 NodePtr sorting_positions(const NodePtr& array);

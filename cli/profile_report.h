@@ -1,0 +1,19 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace ndc {
+
+/// Counts what the run does from now on, for --profile.
+class ProfileReport {
+ public:
+  ProfileReport();
+
+  std::string text() const;
+
+ private:
+  std::chrono::steady_clock::time_point start_;
+};
+
+}  // namespace ndc

@@ -1,0 +1,105 @@
+#include "engine/core/file_mappings.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <span>
+
+#include "engine/core/error.h"
+#include "engine/core/file.h"
+#include "engine/core/settings.h"
+
+namespace ndc {
+namespace {
+
+constexpr Index shortest_loan = 64 * kibibyte;
+constexpr Index longest_loan = 8 * mebibyte;
+
+/// Touching a page can bring in 2 MiB around it, so each loan counts as somewhat longer.
+constexpr Index loan_overhead = 256 * kibibyte;
+constexpr Index worst_case_for_a_thread = 256 * mebibyte;
+
+std::atomic<FileMappings*> current = nullptr;
+
+bool is_in_page_cache(std::byte* mapping, Index offset) {
+  static const Index page = sysconf(_SC_PAGESIZE);
+  unsigned char state = 0;
+  return mincore(mapping + offset / page * page, 1, &state) == 0 && (state & 1) != 0;
+}
+
+}  // namespace
+
+FileMappings::FileMappings(int threads, Index spare_bytes)
+    : bytes_between_releases_(threads * longest_loan) {
+  if (spare_bytes >= threads * worst_case_for_a_thread) current = this;
+}
+
+FileMappings::~FileMappings() {
+  current = nullptr;
+  for (const Mapping& mapping : std::span(mappings_).first(count_))
+    munmap(mapping.data, mapping.size);
+  if (count_ > 0) sigaction(SIGBUS, &earlier_handler_, nullptr);
+}
+
+const std::byte* FileMappings::lend(const FilePtr& file, Index offset, Index bytes) {
+  FileMappings* const all = current;
+  if (all == nullptr || bytes < shortest_loan || bytes > longest_loan) return nullptr;
+  const Mapping* mapping = all->mapping_of(file);
+  if (mapping == nullptr || offset + bytes > mapping->size ||
+      !is_in_page_cache(mapping->data, offset + bytes - 1))
+    return nullptr;
+  if ((all->bytes_lent_ += bytes + loan_overhead) > all->bytes_between_releases_) {
+    all->bytes_lent_ = 0;
+    // Loans that are in use stay valid: their pages come back when they are touched.
+    for (const Mapping& each : std::span(all->mappings_).first(all->count_))
+      madvise(each.data, each.size, MADV_DONTNEED);
+    require_sound();
+  }
+  return mapping->data + offset;
+}
+
+const FileMappings::Mapping* FileMappings::mapping_of(const FilePtr& file) {
+  const std::lock_guard lock(adding_);
+  for (const Mapping& mapping : std::span(mappings_).first(count_))
+    if (mapping.file == file) return &mapping;
+  if (count_ == mappings_.size()) return nullptr;
+
+  Mapping& added = mappings_[count_];
+  added.size = file->size();
+  void* const data = mmap(nullptr, added.size, PROT_READ, MAP_SHARED, file->descriptor(), 0);
+  if (data == MAP_FAILED) return nullptr;  // NOLINT(performance-no-int-to-ptr)
+  added.data = static_cast<std::byte*>(data);
+  added.file = file;
+  if (count_++ == 0) {
+    struct sigaction action {};
+    action.sa_sigaction = replace_with_zeros;
+    action.sa_flags = SA_SIGINFO;
+    sigaction(SIGBUS, &action, &earlier_handler_);
+  }
+  return &added;
+}
+
+void FileMappings::replace_with_zeros(int /*signal*/, siginfo_t* info, void* /*context*/) {
+  FileMappings* const all = current;
+  const auto* place = static_cast<std::byte*>(info->si_addr);
+  for (Mapping& mapping : std::span(all->mappings_).first(all->count_)) {
+    if (place < mapping.data || place >= mapping.data + mapping.size) continue;
+    mapping.has_failed = true;
+    if (mmap(mapping.data, mapping.size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+             0) == mapping.data)
+      return;
+  }
+  sigaction(SIGBUS, &all->earlier_handler_, nullptr);  // The fault comes again, and goes to that.
+}
+
+void FileMappings::require_sound() {
+  const FileMappings* const all = current;
+  if (all == nullptr) return;
+  for (const Mapping& mapping : std::span(all->mappings_).first(all->count_)) {
+    mapping.file->require_unchanged();
+    if (mapping.has_failed)
+      throw Error("cannot read {}: a part of it is gone or unreadable", mapping.file->name());
+  }
+}
+
+}  // namespace ndc

@@ -1,0 +1,139 @@
+#include "engine/exec/joint_stage.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/core/interrupt.h"
+#include "engine/core/settings.h"
+#include "engine/exec/store_stage.h"
+#include "engine/exec/supply.h"
+#include "engine/vm/block_loop.h"
+
+namespace ndc {
+namespace {
+
+/// The outputs to which the elements of a tile belong.
+Region outputs_of(Region tile, const Axes& axes) {
+  for (const int axis : axes) tile[axis] = {};
+  return tile;
+}
+
+Index output_count(const Shape& shape, const Axes& axes) {
+  return element_count(shape) / element_count(permuted(shape, axes));
+}
+
+}  // namespace
+
+JointStage::JointStage(Fusion fusion, std::vector<Shape> sink_chunks,
+                       const std::vector<op::Reduce>& reductions)
+    : vm_(std::move(fusion)), sink_chunks_(std::move(sink_chunks)), grid_(choose_grid(reductions)) {
+  std::map<Axes, std::pair<std::vector<op::Reduce>, std::vector<std::size_t>>> by_axes;
+  std::size_t output = sink_chunks_.size();
+  for (const op::Reduce& reduce : reductions) {
+    by_axes[reduce.axes].first.push_back(reduce);
+    by_axes[reduce.axes].second.push_back(output++);
+  }
+  for (const auto& [axes, family] : by_axes)
+    families_.push_back({{vm_.fusion(), family.first, grid_.tile_shape()}, family.second});
+  crew_ = choose_crew();
+}
+
+TileGrid JointStage::choose_grid(const std::vector<op::Reduce>& reductions) const {
+  const Fusion& fusion = vm_.fusion();
+  const Index bytes = fusion.bytes_per_element();
+  Layout layout = fusion.layout();
+  for (const op::Reduce& reduce : reductions)
+    deepen_for_reducing(layout, fusion.shape, reduce.axes);
+  if (sink_chunks_.empty()) {
+    return {fusion.shape, choose_tiling(fusion.shape, layout, bytes, largest_ordinary_tile(bytes)),
+            layout.order};
+  }
+  const ArrayType type{fusion.output_dtype(0), fusion.shape};
+  // The bits of reductions follow the tiles, which so may not follow the budget.
+  const Index affordable = reductions.empty() ? affordable_tile_bytes() : 4 * settings().tile_bytes;
+  return {type.shape, choose_writing_tiling(type, layout, sink_chunks_[0], bytes, affordable),
+          c_order(type.ndim())};
+}
+
+Crew JointStage::choose_crew() const {
+  const Fusion& fusion = vm_.fusion();
+  const ReadCost cost = fusion.cost();
+  Index totals = 0;
+  Index scratch = 2 * fusion.bytes_per_element() * element_count(grid_.tile_shape()) + cost.fixed;
+  for (const Family& family : families_) {
+    const TileReducer& reducer = family.reducer;
+    totals += reducer.storage_bytes(output_count(fusion.shape, reducer.axes()));
+    scratch += reducer.storage_bytes(output_count(grid_.tile_shape(), reducer.axes()));
+  }
+  Index writing = 0;
+  for (std::size_t output = 0; output < sink_chunks_.size(); ++output)
+    writing =
+        std::max(writing, chunk_writing_bytes(fusion.output_dtype(output), sink_chunks_[output]));
+  return Crew::within_budget(grid_.tile_count(), totals, scratch + writing, cost.cached);
+}
+
+void JointStage::merge(Family& family, const Region& tile, std::byte* storage) {
+  const TileReducer& reducer = family.reducer;
+  const Region region = outputs_of(tile, reducer.axes());
+  const Index count = element_count(shape_of(region));
+  const Index rows = element_count(shape_of(tile)) / count;
+  Total& total = family.totals[position_in(region, 0)];
+  if (total.seen == 0) {
+    total = {region, Buffer(reducer.storage_bytes(count))};
+    std::memcpy(total.storage.data(), storage, total.storage.size());
+  } else {
+    reducer.merge(reducer.states_in(total.storage.data(), count), total.seen,
+                  reducer.states_in(storage, count), rows, count);
+  }
+  total.seen += rows;
+}
+
+void JointStage::run_tile(const Region& tile, std::span<Sink* const> sinks, const InTurn& in_turn) {
+  const Shape shape = shape_of(tile);
+  ScratchFrame frame;
+  const std::vector<const std::byte*> outputs = vm_.run(tile, grid_.order(), frame);
+  std::vector<std::byte*> folded;
+  for (const Family& family : families_) {
+    const TileReducer& reducer = family.reducer;
+    const Index count = output_count(shape, reducer.axes());
+    folded.push_back(frame.take(reducer.storage_bytes(count)));
+    ScratchFrame turned;
+    std::vector<const std::byte*> values;
+    for (const std::size_t output : family.outputs) {
+      const Index size = itemsize(vm_.fusion().output_dtype(output));
+      const ConstBox box{outputs[output], dense_strides(shape, grid_.order(), size)};
+      values.push_back(densely({box, size}, shape, reducer.order(), turned));
+    }
+    reducer.fold(tile, 0, values, reducer.states_in(folded.back(), count));
+  }
+  in_turn([&] {
+    for (std::size_t index = 0; index < families_.size(); ++index)
+      merge(families_[index], tile, folded[index]);
+  });
+  for (std::size_t output = 0; output < sink_chunks_.size(); ++output)
+    sinks[output]->write(tile, outputs[output]);
+}
+
+void JointStage::run(std::span<Sink* const> sinks) {
+  Supply supply(crew_);
+  vm_ = BlockVm(supply.adapt(vm_.fusion(), grid_.tiling(), grid_.order()));
+  crew_ = supply.with_cache(choose_crew());
+  require_memory(crew_.working_bytes);
+  run_relay(crew_, grid_.tile_count(), [&](Index number, const InTurn& in_turn) {
+    throw_if_interrupted();
+    if (const std::optional<Region> tile = grid_.tile(number)) run_tile(*tile, sinks, in_turn);
+  });
+  for (const Family& family : families_) {
+    std::vector<Sink*> own;
+    own.reserve(family.outputs.size());
+    for (const std::size_t output : family.outputs) own.push_back(sinks[output]);
+    for (const auto& [start, total] : family.totals) {
+      const Index count = element_count(shape_of(total.region));
+      family.reducer.write(total.region, family.reducer.states_in(total.storage.data(), count),
+                           own);
+    }
+  }
+  release_scratch();
+}
+
+}  // namespace ndc

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+
+#include "engine/core/buffer.h"
+#include "engine/core/workers.h"
+#include "engine/plan/tiling.h"
+#include "engine/vm/tile_reducer.h"
+
+namespace ndc {
+
+/// One pass for outputs of a Fusion that go different ways: the first ones each to a sink, and the
+/// others into reductions, whose axes may differ.
+///
+/// All states stay in memory, so the reductions must have small results. Each tile is folded alone,
+/// and merged into them in its turn.
+class JointStage {
+ public:
+  /// `sink_chunks` has Sink::chunk() for each output that is stored.
+  JointStage(Fusion fusion, std::vector<Shape> sink_chunks,
+             const std::vector<op::Reduce>& reductions);
+
+  const TileGrid& grid() const { return grid_; }
+  const Crew& crew() const { return crew_; }
+
+  /// One sink for each output.
+  void run(std::span<Sink* const> sinks);
+
+ private:
+  struct Total {
+    Region region;
+    Buffer storage;
+    Index seen = 0;
+  };
+
+  /// The reductions along one set of axes.
+  struct Family {
+    TileReducer reducer;
+    std::vector<std::size_t> outputs;
+    std::map<Shape, Total> totals = {};  ///< By where their regions start.
+  };
+
+  TileGrid choose_grid(const std::vector<op::Reduce>& reductions) const;
+  Crew choose_crew() const;
+  void run_tile(const Region& tile, std::span<Sink* const> sinks, const InTurn& in_turn);
+  static void merge(Family& family, const Region& tile, std::byte* storage);
+
+  BlockVm vm_;
+  std::vector<Shape> sink_chunks_;
+  TileGrid grid_;
+  std::vector<Family> families_;
+  Crew crew_;
+};
+
+}  // namespace ndc
