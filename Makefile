@@ -2,8 +2,10 @@
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
+# A benchmark in tests/bench, and its arguments.
+BENCH ?= speed
 
-.PHONY: all demo test oracle lint clean
+.PHONY: all demo test oracle bench lint clean
 
 all:
 	@if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi; \
@@ -25,6 +27,11 @@ oracle:
 	@scripts/install-packages.sh build
 	@$(MAKE) --no-print-directory all
 	@scripts/oracle.sh $(BUILD)
+
+bench:
+	@scripts/install-packages.sh build bench
+	@$(MAKE) --no-print-directory all
+	@scripts/bench.sh $(BUILD) $(BENCH)
 
 lint:
 	@scripts/install-packages.sh build test lint

@@ -1,4 +1,4 @@
-"""Times a sparse job beside SciPy, loading included. Usage: sparse.py NDC"""
+"""Times a sparse job beside SciPy, loading included. Usage: sparse_job.py NDC"""
 
 import os
 import subprocess
