@@ -1,5 +1,4 @@
-"""Runs jobs with `--memory 128M`: on 0.13 and 1.3 GB to see how their time grows, and on 4 GB to
-check their memory and, against NumPy, their results. At 4 GB the disk sets the pace.
+"""Runs jobs on 4 GB with `--memory 128M`, and checks their memory and, with NumPy, their results.
 
 It needs 30 GB in $TMPDIR, and NumPy needs 16 GB of memory.
 """
@@ -16,7 +15,7 @@ from timing import Array, compute, in_child, in_data_folder, seconds_for
 
 BUDGET_MIB = 128
 ALLOWANCE_MIB = 64
-SMALL, LARGE, HUGE = 4000, 12650, 22360
+SIDE = 22360
 BAND = 50
 
 
@@ -25,7 +24,7 @@ class Job:
     program: str
     # Python that is true of ndc's result `r`. By default NumPy runs the same program.
     check: str = ""
-    # How many times as long ten times the data may take.
+    # How many times as long ten times the data may take, in growth.py.
     growth: float = 12
     suffix: str = ".npy"
     options: str = ""
@@ -99,27 +98,23 @@ def measure(ndc: str, job: Job, side: int) -> tuple[float, float]:
     return seconds_for(command, output), int(Path("peak").read_text()) / 1024
 
 
-def report(ndc: str, name: str, job: Job, runs: int) -> bool:
-    small, large = (min(measure(ndc, job, side)[0] for _ in range(runs)) for side in (SMALL, LARGE))
-    huge, peak = measure(ndc, job, HUGE)
-    exact = in_child(partial(is_exact, job, f"{HUGE}{job.suffix}", f"out{job.suffix}"))
+def report(ndc: str, name: str, job: Job) -> bool:
+    seconds, peak = measure(ndc, job, SIDE)
+    exact = in_child(partial(is_exact, job, f"{SIDE}{job.suffix}", f"out{job.suffix}"))
     os.remove(f"out{job.suffix}")
     print(
-        f"{name:16}{small:6.2f} s{large:6.2f} s{large / small:6.1f}x{huge:7.1f} s"
-        f"  peak {peak:4.0f} MiB  {'exact' if exact else 'WRONG'}",
+        f"{name:16}{seconds:7.1f} s  peak {peak:4.0f} MiB  {'exact' if exact else 'WRONG'}",
         flush=True,
     )
-    return exact and peak <= BUDGET_MIB + ALLOWANCE_MIB and large <= job.growth * small
+    return exact and peak <= BUDGET_MIB + ALLOWANCE_MIB
 
 
 def main() -> int:
     short = []
     with in_data_folder(__doc__) as options:
-        for side in (SMALL, LARGE, HUGE):
-            provide(side)
-        os.sync()
+        provide(SIDE)
         for name, job in JOBS.items():
-            if name.startswith(options.jobs) and not report(options.ndc, name, job, options.runs):
+            if name.startswith(options.jobs) and not report(options.ndc, name, job):
                 short.append(name)
     print("Short of target:", " ".join(short) or "none")
     return bool(short)
