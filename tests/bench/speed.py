@@ -15,7 +15,7 @@ from timing import compute, in_child, in_data_folder, read, seconds_for
 def peer_seconds(code: str, inputs: dict[str, str], output: str) -> float:
     """From the first read to the last write. With no inputs, Python's start counts too."""
     if not inputs:
-        script = f"from numpy import *; save('{output}', {code})"
+        script = f"import numpy; numpy.save({output!r}, eval({code!r}, vars(numpy)))"
         return seconds_for([sys.executable, "-c", script], output)
     Path(output).unlink(missing_ok=True)
     start = time.perf_counter()
