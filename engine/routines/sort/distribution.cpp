@@ -8,6 +8,7 @@
 #include "engine/core/profile.h"
 #include "engine/core/stored_array.h"
 #include "engine/core/workers.h"
+#include "engine/plan/tiling.h"
 #include "engine/routines/reading.h"
 #include "engine/routines/sort/keys.h"
 
@@ -104,9 +105,8 @@ struct Census::Route {
 
   /// Trays for memory should stay in cache, and those for a file should repay a system call.
   static Index tray_length(Index buckets, Index item_bytes, bool is_in_memory) {
-    const Index room = is_in_memory
-                           ? 512 * kibibyte
-                           : std::max(settings().memory / 4 / settings().threads, 4 * mebibyte);
+    const Index room =
+        is_in_memory ? 512 * kibibyte : std::max(affordable_tile_bytes(), 4 * mebibyte);
     // An odd length keeps the trays from sharing cache sets.
     return std::clamp<Index>(room / buckets / item_bytes, 8, run_length() / 2 + 8) | 1;
   }
