@@ -14,10 +14,15 @@ using Pack = Eigen::Array<double, Width, 1>;
 
 template <int Width, class T>
 Pack<Width> load(const T* data) {
-  Pack<Width> pack;
+  if constexpr (std::same_as<T, double>) {
+    // GCC would make the loop a copy in 16-byte steps, for which each wider load then waits.
+    return Eigen::Map<const Pack<Width>>(data);
+  } else {
+    Pack<Width> pack;
 #pragma omp simd
-  for (int lane = 0; lane < Width; ++lane) pack.data()[lane] = data[lane];
-  return pack;
+    for (int lane = 0; lane < Width; ++lane) pack.data()[lane] = data[lane];
+    return pack;
+  }
 }
 
 template <int Width>
