@@ -18,10 +18,32 @@ extern const KernelSet kernel_set;
 
 namespace {
 
-const KernelSet& choose_kernel_set() {
+/// The processors with AVX-512 from before Ice Lake, which brought VBMI, lower their clock for a
+/// while after any 512-bit instruction. Light kernels gain less than that takes from the work
+/// around them: decompression slows by a fifth.
+KernelSet without_needless_slowdown(const KernelSet& best) {
+#ifdef __x86_64__
+  if (&best == &avx512::kernel_set && !__builtin_cpu_supports("avx512vbmi")) {
+    KernelSet mixed = avx2::kernel_set;
+    mixed.name = "avx2+avx512";
+    static std::vector<UfuncFamily> families;
+    for (std::size_t index = 0; index < best.ufunc_families.size(); ++index)
+      families.push_back(
+          (best.ufunc_families[index].is_heavy ? best : mixed).ufunc_families[index]);
+    mixed.ufunc_families = families;
+    mixed.multiply_matrices = best.multiply_matrices;
+    mixed.correlate = best.correlate;
+    mixed.sort_columns = best.sort_columns;
+    return mixed;
+  }
+#endif
+  return best;
+}
+
+KernelSet choose_kernel_set() {
   const std::vector<const KernelSet*> sets = runnable_kernel_sets();
   const char* wanted = std::getenv("NDC_ISA");
-  if (wanted == nullptr || *wanted == '\0') return *sets.back();
+  if (wanted == nullptr || *wanted == '\0') return without_needless_slowdown(*sets.back());
   std::vector<std::string> names;
   for (const KernelSet* set : sets) {
     if (set->name == wanted) return *set;
@@ -47,7 +69,7 @@ std::vector<const KernelSet*> runnable_kernel_sets() {
 }
 
 const KernelSet& kernels() {
-  static const KernelSet& chosen = choose_kernel_set();
+  static const KernelSet chosen = choose_kernel_set();
   return chosen;
 }
 

@@ -10,6 +10,11 @@ namespace ndc {
 
 struct Ufunc;
 
+struct UfuncFamily {
+  std::span<const Ufunc> (*members)();
+  bool is_heavy = false;  ///< Whether an element takes many instructions.
+};
+
 /// The length of a row of the strip that KernelSet::sort_columns sorts.
 inline constexpr Index sorting_strip_bytes = 64;
 
@@ -17,7 +22,7 @@ inline constexpr Index sorting_strip_bytes = 64;
 /// are asked for, which is never float16.
 struct KernelSet {
   std::string_view name;
-  std::span<std::span<const Ufunc> (*const)()> ufunc_families;
+  std::span<const UfuncFamily> ufunc_families;
   Kernel (*cast)(DType from, DType to);
   /// The same cast, watching for values that are lost. Null if none can be.
   Kernel (*watched_cast)(DType from, DType to);
@@ -59,7 +64,7 @@ struct KernelSet {
 /// The sets that this processor can run, the best last.
 std::vector<const KernelSet*> runnable_kernel_sets();
 
-/// The best set, or the one that NDC_ISA names.
+/// The best kernels for this processor, or the set that NDC_ISA names.
 const KernelSet& kernels();
 
 }  // namespace ndc

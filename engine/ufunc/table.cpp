@@ -8,8 +8,8 @@ namespace ndc {
 const std::vector<const Ufunc*>& all_ufuncs() {
   static const auto table = [] {
     std::vector<const Ufunc*> ufuncs;
-    for (const auto family : kernels().ufunc_families) {
-      for (const Ufunc& ufunc : family()) ufuncs.push_back(&ufunc);
+    for (const UfuncFamily& family : kernels().ufunc_families) {
+      for (const Ufunc& ufunc : family.members()) ufuncs.push_back(&ufunc);
     }
     return ufuncs;
   }();

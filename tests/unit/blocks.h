@@ -33,8 +33,8 @@ inline bool alike(const Number& left, const Number& right) {
 
 inline std::vector<const Ufunc*> ufuncs_of(const KernelSet& set) {
   std::vector<const Ufunc*> all;
-  for (const auto family : set.ufunc_families) {
-    for (const Ufunc& ufunc : family()) all.push_back(&ufunc);
+  for (const UfuncFamily& family : set.ufunc_families) {
+    for (const Ufunc& ufunc : family.members()) all.push_back(&ufunc);
   }
   return all;
 }

@@ -2,9 +2,18 @@
 
 namespace ndc::NDC_ISA {
 
-constexpr std::array ufunc_families{arithmetic_ufuncs,  division_ufuncs,      comparison_ufuncs,
-                                    logic_ufuncs,       rounding_ufuncs,      floating_point_ufuncs,
-                                    exponential_ufuncs, trigonometric_ufuncs, special_ufuncs};
+constexpr auto ufunc_families = std::to_array<UfuncFamily>({
+    {arithmetic_ufuncs},
+    {.members = power_ufuncs, .is_heavy = true},
+    {division_ufuncs},
+    {comparison_ufuncs},
+    {logic_ufuncs},
+    {rounding_ufuncs},
+    {floating_point_ufuncs},
+    {.members = exponential_ufuncs, .is_heavy = true},
+    {.members = trigonometric_ufuncs, .is_heavy = true},
+    {.members = special_ufuncs, .is_heavy = true},
+});
 
 extern constinit const KernelSet kernel_set{
     .name = NDC_ISA_NAME,

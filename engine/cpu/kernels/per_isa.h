@@ -10,6 +10,7 @@
 namespace ndc::NDC_ISA {
 
 std::span<const Ufunc> arithmetic_ufuncs();
+std::span<const Ufunc> power_ufuncs();
 std::span<const Ufunc> division_ufuncs();
 std::span<const Ufunc> comparison_ufuncs();
 std::span<const Ufunc> logic_ufuncs();

@@ -351,8 +351,10 @@ struct Absolute {
 }  // namespace
 
 std::span<const Ufunc> arithmetic_ufuncs() {
-  return family<Add, Subtract, Multiply, Divide, Power, FloatPower, Reciprocal, Square, Sqrt,
-                Negative, Positive, Absolute>;
+  return family<Add, Subtract, Multiply, Divide, Reciprocal, Square, Sqrt, Negative, Positive,
+                Absolute>;
 }
+
+std::span<const Ufunc> power_ufuncs() { return family<Power, FloatPower>; }
 
 }  // namespace ndc::NDC_ISA
