@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <span>
 
 #include "engine/core/error.h"
@@ -19,13 +20,10 @@ constexpr Index longest_loan = 8 * mebibyte;
 constexpr Index loan_overhead = 256 * kibibyte;
 constexpr Index worst_case_for_a_thread = 256 * mebibyte;
 
-std::atomic<FileMappings*> current = nullptr;
+/// A page that is in the cache speaks for its neighbours within this distance.
+constexpr Index cached_neighbourhood = 4 * mebibyte;
 
-bool is_in_page_cache(std::byte* mapping, Index offset) {
-  static const Index page = sysconf(_SC_PAGESIZE);
-  unsigned char state = 0;
-  return mincore(mapping + offset / page * page, 1, &state) == 0 && (state & 1) != 0;
-}
+std::atomic<FileMappings*> current = nullptr;
 
 }  // namespace
 
@@ -44,9 +42,9 @@ FileMappings::~FileMappings() {
 const std::byte* FileMappings::lend(const FilePtr& file, Index offset, Index bytes) {
   FileMappings* const all = current;
   if (all == nullptr || bytes < shortest_loan || bytes > longest_loan) return nullptr;
-  const Mapping* mapping = all->mapping_of(file);
+  Mapping* mapping = all->mapping_of(file);
   if (mapping == nullptr || offset + bytes > mapping->size ||
-      !is_in_page_cache(mapping->data, offset + bytes - 1))
+      !mapping->seems_cached(offset + bytes - 1))
     return nullptr;
   if ((all->bytes_lent_ += bytes + loan_overhead) > all->bytes_between_releases_) {
     all->bytes_lent_ = 0;
@@ -58,9 +56,18 @@ const std::byte* FileMappings::lend(const FilePtr& file, Index offset, Index byt
   return mapping->data + offset;
 }
 
-const FileMappings::Mapping* FileMappings::mapping_of(const FilePtr& file) {
+bool FileMappings::Mapping::seems_cached(Index offset) {
+  if (std::abs(offset - cached_offset) < cached_neighbourhood) return true;
+  static const Index page = sysconf(_SC_PAGESIZE);
+  unsigned char state = 0;
+  if (mincore(data + offset / page * page, 1, &state) != 0 || (state & 1) == 0) return false;
+  cached_offset = offset;
+  return true;
+}
+
+FileMappings::Mapping* FileMappings::mapping_of(const FilePtr& file) {
   const std::lock_guard lock(adding_);
-  for (const Mapping& mapping : std::span(mappings_).first(count_))
+  for (Mapping& mapping : std::span(mappings_).first(count_))
     if (mapping.file == file) return &mapping;
   if (count_ == mappings_.size()) return nullptr;
 
@@ -70,6 +77,7 @@ const FileMappings::Mapping* FileMappings::mapping_of(const FilePtr& file) {
   if (data == MAP_FAILED) return nullptr;  // NOLINT(performance-no-int-to-ptr)
   added.data = static_cast<std::byte*>(data);
   added.file = file;
+  added.cached_offset = -cached_neighbourhood;
   if (count_++ == 0) {
     struct sigaction action {};
     action.sa_sigaction = replace_with_zeros;

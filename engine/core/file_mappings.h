@@ -41,9 +41,12 @@ class FileMappings {
     std::byte* data = nullptr;
     Index size = 0;
     std::atomic<bool> has_failed = false;
+    std::atomic<Index> cached_offset = 0;  ///< The last that was found in the page cache.
+
+    bool seems_cached(Index offset);
   };
 
-  const Mapping* mapping_of(const std::shared_ptr<const File>& file);
+  Mapping* mapping_of(const std::shared_ptr<const File>& file);
   static void replace_with_zeros(int signal, siginfo_t* info, void* context);
 
   Index bytes_between_releases_;

@@ -11,8 +11,12 @@
 namespace ndc {
 namespace {
 
-/// Enough tasks to keep any number of threads evenly busy.
-constexpr Index wanted_tasks = 1024;
+/// Enough tasks to keep many threads evenly busy, and more where each still has a long run of
+/// tiles: threads that read side by side contend for the same page tables.
+Index wanted_tasks(const TileGrid& grid) {
+  constexpr Index tiles_in_a_long_run = 16;
+  return std::clamp<Index>(grid.tile_count() / tiles_in_a_long_run, 128, 4096);
+}
 
 /// Merging states should be a small part of the work.
 constexpr Index fewest_rows_in_a_segment = 32;
@@ -42,7 +46,7 @@ ReduceStage::ReduceStage(const Fusion& fusion, const std::vector<op::Reduce>& re
 
 void ReduceStage::choose_segments() {
   const Index rows = element_count(permuted(reducer_.fusion().shape, reducer_.axes()));
-  const Index wanted = std::min(ceil_div(wanted_tasks, kept_.cell_count()),
+  const Index wanted = std::min(ceil_div(wanted_tasks(grid_), kept_.cell_count()),
                                 ceil_div(rows, fewest_rows_in_a_segment));
   tiles_per_segment_ = ceil_div(reduced_.cell_count(), wanted) * reduced_.tiles_per_cell();
   segment_count_ = ceil_div(reduced_.tile_count(), tiles_per_segment_);
