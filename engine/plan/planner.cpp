@@ -112,7 +112,9 @@ SourcePtr Planner::plan_keeping(const NodePtr& node, const op::Keep& keep) {
     const Layout& layout = source->layout();
     const Index elements_per_read =
         std::max(element_count(layout.grain), element_count(layout.chunk));
-    if (*keep.scattered_reads < node->size() / elements_per_read) return source;
+    // Filling a page of fresh memory costs about as much as reading two from a file.
+    const Index reads_for_a_copy = node->size() / elements_per_read * (layout.is_chunked() ? 1 : 2);
+    if (*keep.scattered_reads < reads_for_a_copy) return source;
   }
   if (sources_.contains(node) || !(node->as<op::Map>() || node->as<op::View>())) {
     SourcePtr source = source_of(node);

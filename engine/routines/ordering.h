@@ -7,7 +7,7 @@
 
 namespace ndc {
 
-/// The types that are sorted and searched. Every other dtype is widened to one of them, which
+/// The types that are searched. Every other dtype is widened to one of them, which
 /// keeps the build short.
 using Sortables =
     Types<std::int16_t, std::int32_t, std::int64_t, std::uint64_t, float, double, Complex128>;

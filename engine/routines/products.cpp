@@ -9,6 +9,7 @@
 #include "engine/cpu/kernel_set.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
+#include "engine/graph/placement.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
 #include "engine/plan/tiling.h"
@@ -25,6 +26,14 @@ struct Blocks {
 
   Blocks(Index all_rows, Index all_depth, Index all_columns) {
     const Index area = std::max<Index>(settings().tile_bytes / 2, 1);
+    if (all_rows == 1 || all_columns == 1) {
+      // No element of the matrix is used twice, so a block is a few long runs that stay in cache.
+      const Index room = std::max<Index>(area / 4, 1);
+      columns = std::min(all_columns, std::max<Index>(room / 16, 1));
+      depth = std::min(all_depth, room / columns);
+      rows = std::min(all_rows, room / columns / depth);
+      return;
+    }
     const auto side = static_cast<Index>(std::sqrt(area));
     rows = std::min(all_rows, side);
     depth = std::min(all_depth, 2 * side);
@@ -143,6 +152,14 @@ NodePtr block_product(const NodePtr& left, const NodePtr& right) {
       {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];
 }
 
+/// Whether a vector and this matrix are best multiplied in blocks. Short runs are not.
+bool suits_blocks_with_a_vector(const NodePtr& matrix) {
+  constexpr Index shortest_run = 32;
+  return matrix->ndim() == 2 && matrix->size() > settings().tile_bytes &&
+         std::min(matrix->length(0), matrix->length(1)) > 1 &&
+         matrix->length(stride_order(*matrix).back()) >= shortest_run;
+}
+
 NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
   const Index rows = left->length(-2);
   const Index depth = left->length(-1);
@@ -155,6 +172,13 @@ NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
   constexpr Index smallest_for_blocks = 512;
   if (rows > 1 && columns > 1 && Int128{rows} * depth * columns >= smallest_for_blocks)
     return in_any_dtype("matmul", block_product, left, right, depth);
+  const NodePtr& matrix = rows == 1 ? right : left;
+  if (kind_of(dtype) == NumberKind::real && left->ndim() == right->ndim() &&
+      suits_blocks_with_a_vector(matrix)) {
+    if (stride_order(*matrix).back() == 0)
+      return reshape(matrix_product(transpose(right), transpose(left)), {rows, columns});
+    return in_any_dtype("matmul", block_product, left, right, depth);
+  }
   // Blocks gain nothing here, and a sum of products fuses.
   const DType working = accumulated_dtype(computed_as(dtype));
   return cast(

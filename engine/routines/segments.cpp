@@ -1,6 +1,7 @@
 #include "engine/routines/segments.h"
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "engine/core/interrupt.h"
@@ -9,6 +10,7 @@
 #include "engine/core/text.h"
 #include "engine/cpu/kernel_set.h"
 #include "engine/graph/elementwise.h"
+#include "engine/routines/reading.h"
 #include "engine/routines/running_fold.h"
 
 namespace ndc {
@@ -50,64 +52,134 @@ class Window {
   std::byte* data_;
 };
 
-struct SegmentFolder {
-  RunningFold fold;
+struct SegmentFold {
+  RunningFold running;
   /// For floats, whose running sum would lose accuracy with length.
   std::optional<Reducer> sum;
+};
 
-  void read(std::span<const SourcePtr> operands, const Region& region, std::byte* out) const {
-    const Index count = region[0].count;
-    const Index width = element_count(shape_of(region)) / count;
-    const Index row_bytes = width * itemsize(fold.dtype());
-    ScratchFrame frame;
-    const auto positions = [&](const Source& source) {
-      std::byte* data = frame.take(count * Index{sizeof(Index)});
-      source.read({region[0]}, data);
-      return reinterpret_cast<const Index*>(data);
-    };
-    const Index* starts = positions(*operands[1]);
-    const Index* ends = positions(*operands[2]);
-    Window window(*operands[0], region, row_bytes, frame);
-    std::byte* const work = frame.take(std::max<Index>(window.capacity(), 2) * row_bytes);
-    const States states{work, row_bytes};
+/// One read of a region of the result.
+class SegmentReader {
+ public:
+  SegmentReader(const SegmentFold& fold, std::span<const SourcePtr> operands, const Region& region)
+      : fold_(fold),
+        count_(region[0].count),
+        width_(element_count(shape_of(region)) / count_),
+        row_bytes_(width_ * itemsize(fold.running.dtype())),
+        sums_one_column_(fold.sum && operands[0]->type().size() == operands[0]->type().shape[0]),
+        starts_(positions(*operands[1], region[0])),
+        ends_(positions(*operands[2], region[0])),
+        window_(*operands[0], region, row_bytes_, frame_),
+        work_(frame_.take(std::max(window_.capacity(), sums_one_column_ ? 2 * abreast : 2) *
+                          row_bytes_)) {}
 
-    for (Index segment = 0; segment < count; ++segment, out += row_bytes) {
-      for (Index row = starts[segment]; row < ends[segment];) {
-        if (window.rows_from(row) == 0) {
-          Index end = ends[segment];
-          for (Index next = segment + 1; next < count && end - row < window.capacity() &&
-                                         starts[next] >= row && starts[next] <= end + longest_gap;
-               ++next) {
-            end = std::max(end, ends[next]);
-          }
-          window.load(row, end);
-        }
-        Index rows = std::min(window.rows_from(row), ends[segment] - row);
-        const Index seen = row - starts[segment];
-        if (sum) {
-          rows = std::min(rows, longest_short_fold);
-          sum->update(*sum, {1, rows, width, seen}, window.row(row), states);
-        } else {
-          fold.run(window.row(row), work, rows, row_bytes, seen == 0, out);
-        }
-        row += rows;
+  void read(std::byte* out) {
+    for (Index segment = 0; segment < count_;) {
+      if (sums_one_column_ && is_short(segment)) {
+        segment += sum_abreast(segment, out + segment * row_bytes_);
+      } else {
+        fold_alone(segment, out + segment * row_bytes_);
+        ++segment;
       }
-      if (sum) sum->finish(*sum, states, out, width);
     }
   }
 
+ private:
+  /// So many short segments of one column are summed side by side, which vectorises.
+  static constexpr Index abreast = 16;
   /// So many rows between segments are read rather than skipped.
   static constexpr Index longest_gap = 64;
+
+  const Index* positions(const Source& source, const Interval& segments) {
+    std::byte* data = frame_.take(segments.count * Index{sizeof(Index)});
+    source.read({segments}, data);
+    return reinterpret_cast<const Index*>(data);
+  }
+
+  Index length_of(Index segment) const { return ends_[segment] - starts_[segment]; }
+  bool is_short(Index segment) const {
+    return length_of(segment) <= std::min<Index>(window_.capacity(), 1024);
+  }
+
+  /// Brings in at least `rows` of the segment from `row` on, and those of near ones that follow.
+  void require_rows(Index segment, Index row, Index rows) {
+    if (window_.rows_from(row) >= rows) return;
+    Index end = ends_[segment];
+    for (Index next = segment + 1; next < count_ && end - row < window_.capacity() &&
+                                   starts_[next] >= row && starts_[next] <= end + longest_gap;
+         ++next) {
+      end = std::max(end, ends_[next]);
+    }
+    window_.load(row, end);
+  }
+
+  void fold_alone(Index segment, std::byte* out) {
+    const States states{work_, row_bytes_};
+    for (Index row = starts_[segment]; row < ends_[segment];) {
+      // A long fold is regrouped, so it may not depend on the region or on where the window is.
+      const Index piece = std::min(window_.capacity(), ends_[segment] - row);
+      require_rows(segment, row, sums_one_column_ ? piece : 1);
+      Index rows = std::min(window_.rows_from(row), piece);
+      const Index seen = row - starts_[segment];
+      if (fold_.sum) {
+        if (!sums_one_column_) rows = std::min(rows, longest_short_fold);
+        fold_.sum->update(*fold_.sum, {1, rows, width_, seen}, window_.row(row), states);
+      } else {
+        fold_.running.run(window_.row(row), work_, rows, row_bytes_, seen == 0, out);
+      }
+      row += rows;
+    }
+    if (fold_.sum) fold_.sum->finish(*fold_.sum, states, out, width_);
+  }
+
+  /// Returns how many segments it took. Zeros fill up the shorter ones, and change no sum.
+  Index sum_abreast(Index first, std::byte* out) {
+    require_rows(first, starts_[first], length_of(first));
+    Index taken = 0;
+    Index longest = 0;
+    for (Index next = first; taken < abreast && next < count_ && is_short(next) &&
+                             window_.rows_from(starts_[next]) >= length_of(next);
+         ++next, ++taken) {
+      longest = std::max(longest, length_of(next));
+    }
+    const States states{work_, abreast * row_bytes_};
+    alignas(64) std::array<std::byte, longest_short_fold * abreast * max_itemsize> band;
+    for (Index seen = 0; seen < longest; seen += longest_short_fold) {
+      const Index rows = std::min(longest - seen, longest_short_fold);
+      std::memset(band.data(), 0, rows * abreast * row_bytes_);
+      visit_itemsize(fold_.running.dtype(), [&]<Index Size>() {
+        for (Index column = 0; column < taken; ++column) {
+          const std::byte* const values = window_.row(starts_[first + column]);
+          const Index own_rows = std::min(rows, length_of(first + column) - seen);
+          for (Index row = 0; row < own_rows; ++row)
+            std::memcpy(&band[(row * abreast + column) * Size], values + (seen + row) * Size, Size);
+        }
+      });
+      fold_.sum->update(*fold_.sum, {1, rows, abreast, seen}, band.data(), states);
+    }
+    fold_.sum->finish(*fold_.sum, states, out, taken);
+    return taken;
+  }
+
+  const SegmentFold& fold_;
+  Index count_;
+  Index width_;
+  Index row_bytes_;
+  bool sums_one_column_;
+  ScratchFrame frame_;
+  const Index* starts_;
+  const Index* ends_;
+  Window window_;
+  std::byte* work_;
 };
 
 }  // namespace
 
 NodePtr fold_segments(const Ufunc& ufunc, const NodePtr& array, const NodePtr& starts,
                       const NodePtr& ends) {
-  SegmentFolder folder{RunningFold(ufunc, array->dtype()), {}};
-  const ArrayType type{folder.fold.dtype(), with_length(array->shape(), 0, starts->size())};
-  if (&ufunc == &ufunc_named("add") && is_inexact(type.dtype))
-    folder.sum = kernels().sum(type.dtype);
+  SegmentFold fold{RunningFold(ufunc, array->dtype()), {}};
+  const ArrayType type{fold.running.dtype(), with_length(array->shape(), 0, starts->size())};
+  if (&ufunc == &ufunc_named("add") && is_inexact(type.dtype)) fold.sum = kernels().sum(type.dtype);
   // Counting the rows behind each result makes tiles of about equal work.
   const Index rows_each = ceil_div(array->length(0), std::max<Index>(starts->size(), 1));
   const auto open = [=](const std::vector<SourcePtr>& sources) {
@@ -117,10 +189,11 @@ NodePtr fold_segments(const Ufunc& ufunc, const NodePtr& array, const NodePtr& s
         2 * Index{sizeof(Index)} + (3 + std::min<Index>(rows_each, 64)) * itemsize(type.dtype);
     cost.alternate_with(sources[1]->cost());
     cost.alternate_with(sources[2]->cost());
-    return function_source(
-        type, Layout::dense(type, c_order(type.ndim())), cost,
-        formatted("reduceat({})", sources[0]->describe()),
-        [=](const Region& region, std::byte* out) { folder.read(sources, region, out); });
+    return function_source(type, Layout::dense(type, c_order(type.ndim())), cost,
+                           formatted("reduceat({})", sources[0]->describe()),
+                           [=](const Region& region, std::byte* out) {
+                             SegmentReader(fold, sources, region).read(out);
+                           });
   };
   return cast(make_node(type, op::Derive{open}, {cast(array, type.dtype), starts, ends}),
               array->dtype());

@@ -31,6 +31,37 @@ TEST_CASE("routines stream arrays that are larger than the budget") {
   }
 }
 
+TEST_CASE("a matrix times a vector is the sum of products, in any layout") {
+  const ChangedSettings changed({.threads = 3, .memory = 64 * mebibyte, .tile_bytes = kibibyte});
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    Random random(seed);
+    const std::string program = formatted(
+        "m = {0}(random.integers(-9, 9, size=({1}, {2}), seed=1)){3}; v = m[0] + 1; w = m[:, 0] - "
+        "1; "
+        "array_equal(m @ v, sum(m * v, 1)) and array_equal(w @ m, sum(m.T * w, 1)) and "
+        "(m @ v[:, None]).shape == (len(m), 1) and (w[None] @ m).shape == (1, len(v))",
+        random.one_of({"float32", "float64"}), random.one_of({2, 31, 32, 70, 601}),
+        random.one_of({3, 32, 45, 130, 1027}), random.one_of({"", ".T", "[::-1, ::2]"}));
+    CHECK_MESSAGE(outcome_of(program) == "True", program);
+  }
+}
+
+TEST_CASE("sums of segments are right for any lengths, overlaps and windows") {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    Random random(seed);
+    const ChangedSettings changed({.threads = 2,
+                                   .memory = 64 * mebibyte,
+                                   .tile_bytes = random.one_of<Index>({16, 1000, 64 * kibibyte})});
+    const std::string program = formatted(
+        "n = random.integers(-99, 99, size=5000, seed={0}); "
+        "i = {1}(random.integers(0, 5000, size={2}, seed={0})); "
+        "all(add.reduceat(n * {3}, i) == add.reduceat(n, i) * {3})",
+        seed, random.one_of({"sort", "sort", "asarray"}), random.one_of({1, 3, 17, 90, 700}),
+        random.one_of({"1.0", "(1 + 2j)"}));
+    CHECK_MESSAGE(outcome_of(program) == "True", program);
+  }
+}
+
 TEST_CASE("what needs a whole row or matrix refuses when the budget is too small") {
   const ChangedSettings changed({.threads = 2, .memory = 8 * mebibyte});
   for (const char* call : {"fft.fft(x)[0]", "linalg.svdvals(x.reshape(3000, -1))",
@@ -45,7 +76,9 @@ TEST_CASE("routines give the same bits for any threads and budget") {
        {"x @ x.T", "x.T @ x", "cumsum(x, 0)", "fft.fft(x)", "groupby(x, arange(700) % 9, 'std')",
         "linalg.inv(x.reshape(-1, 5, 5))", "convolve(x.ravel(), x[0])", "x @ x[0]",
         "partition(x.ravel(), 9000) * arange(x.size, dtype=float32)",
-        "add.reduceat(x, [0, 3, 500])"}) {
+        "add.reduceat(x, [0, 3, 500])", "x[:, 0] @ x", "x.T @ x[:, 0]",
+        "add.reduceat(x.ravel(), arange(300) ** 3 % x.size)",
+        "add.reduceat(x.ravel(), arange(220) ** 2)"}) {
     const auto bits = [&](int threads, Index memory) {
       const ChangedSettings changed(
           {.threads = threads, .memory = memory, .tile_bytes = 8 * kibibyte});

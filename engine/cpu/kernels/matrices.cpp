@@ -97,11 +97,41 @@ void multiply_by_dots(const T* left, const T* right, T* out, Index rows, Index d
   }
 }
 
+/// The sums of stretches are added in double precision.
+template <class T>
+void multiply_by_column(const T* left, const T* right, T* out, Index rows, Index depth) {
+  constexpr Index stretch = 512;
+  for (Index row = 0; row < rows; ++row, left += depth) {
+    double total = 0;
+    for (Index first = 0; first < depth; first += stretch) {
+      const Index count = std::min(depth - first, Index{stretch});
+      total += (mapped(left + first, count) * mapped(right + first, count)).sum();
+    }
+    out[row] = static_cast<T>(total);
+  }
+}
+
+/// Bands of terms are summed apart, which keeps the rounding errors small.
+template <class T>
+void multiply_by_row(const T* left, const T* right, T* out, Index depth, Index columns) {
+  Index term = 0;
+  const auto product = [&](Index next) {
+    return left[term + next] * mapped(right + (term + next) * columns, columns);
+  };
+  for (; term + 4 <= depth; term += 4)
+    mapped(out, columns) += (product(0) + product(1)) + (product(2) + product(3));
+  for (; term < depth; ++term) mapped(out, columns) += product(0);
+}
+
 template <std::floating_point T>
 void multiply(const T* left, const T* right, T* out, Index rows, Index depth, Index columns) {
   constexpr int packets = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 4 : 2;
   std::memset(out, 0, rows * columns * sizeof(T));
-  if (rows < smallest_panel && columns < smallest_panel) {
+  if (columns == 1) {
+    multiply_by_column(left, right, out, rows, depth);
+  } else if (rows == 1 && columns >= smallest_panel) {
+    multiply_by_row(left, right, out, depth, columns);
+  } else if (rows < smallest_panel && columns < smallest_panel) {
     multiply_by_dots(left, right, out, rows, depth, columns);
   } else if (columns <= Panel<T, 1>::width) {
     multiply_by_panels<Panel<T, 1>>(left, right, out, rows, depth, columns);
