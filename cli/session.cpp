@@ -42,6 +42,11 @@ void parse_and_warn(ParsedScript& script) {
   warn_of_lost_changes(script.root);
 }
 
+SinkKind sink_kind(const Format& format, const StoreOptions& options) {
+  const bool asks_for_chunks = options.compression || options.append || !options.chunks.empty();
+  return format.has_chunks && asks_for_chunks ? SinkKind::chunked : SinkKind::flat;
+}
+
 }  // namespace
 
 Session::Session(SessionOptions options, Streams streams)
@@ -221,13 +226,14 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
       if (options.storing.append || format.is_text) pretended_saves_.erase(address);
       return;
     }
+    const SinkKind sink =
+        piped || format.is_text ? SinkKind::sequential : sink_kind(format, options.storing);
     for (const auto& [item, array, written] : found) {
       const std::string name = piped ? "standard output"
                                : item.path.empty()
                                    ? address
                                    : place.path + ":" + join_member_paths(place.member, item.path);
-      if (array.is<NodePtr>())
-        streams_.text(explain_write(stored_values_of(array), name, piped || format.is_text));
+      if (array.is<NodePtr>()) streams_.text(explain_write(stored_values_of(array), name, sink));
     }
     return;
   }
@@ -261,13 +267,13 @@ void Session::print(std::span<const Value> values, std::string_view separator,
 void Session::explain_printing(const Value& value) {
   if (options_.mode == RunMode::check) return;
   if (const auto* picture = value.as<PicturePtr>()) {
-    streams_.text(explain_write((*picture)->values, "the picture", false));
+    streams_.text(explain_write((*picture)->values, "the picture", SinkKind::flat));
   } else if (const auto* sequence = value.as<Sequence>()) {
     for (const Value& item : sequence->items()) explain_printing(item);
   } else if (const Dictionary* dictionary = dictionary_in(value)) {
     for (const Dictionary::Entry& entry : dictionary->entries()) explain_printing(entry.second());
   } else if (value.is<NodePtr>() || value.is<Number>()) {
-    streams_.text(explain_write(to_array(value), "the printout", true));
+    streams_.text(explain_write(to_array(value), "the printout", SinkKind::sequential));
   }
 }
 

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "engine/core/file_mappings.h"
-#include "engine/core/flat_runs.h"
 #include "engine/core/profile.h"
 #include "engine/core/settings.h"
 
@@ -32,22 +31,19 @@ std::optional<ConstBox> FileSource::lend(const Region& region) const {
   if (extent_.big_endian || dtype == DType::boolean ||
       extent_.offset % itemsize(real_part_of(dtype)) != 0)
     return std::nullopt;
-  Strides strides = dense_strides(type().shape, layout().order, itemsize(dtype));
-  Index start = extent_.offset;
-  Index span = itemsize(dtype);
-  for (std::size_t axis = 0; axis < region.size(); ++axis) {
-    start += region[axis].start * strides[axis];
-    strides[axis] *= region[axis].step;
-    span += (region[axis].count - 1) * strides[axis];
-  }
-  const Index bytes = element_count(shape_of(region)) * itemsize(dtype);
+  const Index size = itemsize(dtype);
+  const FlatPattern pattern(type().shape, layout().order, region);
+  const Index bytes = element_count(shape_of(region)) * size;
+  const Index span = pattern.span() * size;
   // Long runs that lie far apart would be copied together anyway, and are as quick to read.
-  const Index run = FlatPattern(type().shape, layout().order, region).run * itemsize(dtype);
-  if (span > 2 * bytes && run > 8 * kibibyte) return std::nullopt;
+  if (span > sparsest * bytes || (span > 2 * bytes && pattern.run * size > 8 * kibibyte))
+    return std::nullopt;
   const std::byte* data =
-      span <= sparsest * bytes ? FileMappings::lend(extent_.file, start, span) : nullptr;
+      FileMappings::lend(extent_.file, extent_.offset + pattern.first * size, span);
   if (data == nullptr) return std::nullopt;
   count_event(Event::byte_read, bytes);
+  Strides strides = dense_strides(type().shape, layout().order, size);
+  for (std::size_t axis = 0; axis < region.size(); ++axis) strides[axis] *= region[axis].step;
   return ConstBox{data, std::move(strides)};
 }
 
@@ -57,14 +53,14 @@ void FileSource::read_run(Index first, Index count, std::byte* out) const {
   Encoding{type().dtype, extent_.big_endian}.decode(out, count);
 }
 
-FileSink::FileSink(FileExtent extent) : extent_(std::move(extent)) {
-  extent_.file->reserve(extent_.offset, extent_.type.nbytes());
+FileSink::FileSink(FileExtent extent, bool reserves) : extent_(std::move(extent)) {
+  if (reserves) extent_.file->reserve(extent_.offset, extent_.type.nbytes());
 }
 
 void FileSink::write(const Region& region, const std::byte* data) {
   const Index size = itemsize(extent_.type.dtype);
   const FlatPattern pattern(extent_.type.shape, c_order(extent_.type.ndim()), region);
-  for_each_start(pattern, [&](Index first) {
+  pattern.for_each_start([&](Index first) {
     extent_.file->write_at(extent_.offset + first * size, std::span(data, pattern.run * size));
     data += pattern.run * size;
   });

@@ -6,7 +6,6 @@
 #include "engine/core/error.h"
 #include "engine/core/file.h"
 #include "engine/core/flat_source.h"
-#include "engine/core/lending.h"
 
 namespace ndc {
 
@@ -27,7 +26,7 @@ struct FileExtent {
 /// The error for an array of which only the first `bytes_present` are there.
 Error truncated_array(const FileExtent& extent, Index bytes_present);
 
-class FileSource final : public FlatSource, public Lender {
+class FileSource final : public FlatSource {
  public:
   /// Throws if the file is too short to hold the array.
   explicit FileSource(FileExtent extent);
@@ -45,8 +44,8 @@ class FileSource final : public FlatSource, public Lender {
 /// Writes C order and native byte order.
 class FileSink final : public Sink {
  public:
-  /// Reserves the disk space.
-  explicit FileSink(FileExtent extent);
+  /// If it `reserves` the disk space, the file reaches to the array's end from now on.
+  explicit FileSink(FileExtent extent, bool reserves = true);
 
   void write(const Region& region, const std::byte* data) override;
 

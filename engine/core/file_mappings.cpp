@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include <cstdlib>
 #include <span>
 
@@ -20,8 +21,16 @@ constexpr Index longest_loan = 8 * mebibyte;
 constexpr Index loan_overhead = 256 * kibibyte;
 constexpr Index worst_case_for_a_thread = 256 * mebibyte;
 
-/// A page that is in the cache speaks for its neighbours within this distance.
-constexpr Index cached_neighbourhood = 4 * mebibyte;
+constexpr Index huge_page = 2 * mebibyte;
+
+/// What is found of one place in a file is taken to hold within this distance.
+constexpr Index neighbourhood = 8 * mebibyte;
+
+long faults_so_far() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_minflt;
+}
 
 std::atomic<FileMappings*> current = nullptr;
 
@@ -44,7 +53,7 @@ const std::byte* FileMappings::lend(const FilePtr& file, Index offset, Index byt
   if (all == nullptr || bytes < shortest_loan || bytes > longest_loan) return nullptr;
   Mapping* mapping = all->mapping_of(file);
   if (mapping == nullptr || offset + bytes > mapping->size ||
-      !mapping->seems_cached(offset + bytes - 1))
+      !mapping->seems_cheap(offset + bytes - 1))
     return nullptr;
   if ((all->bytes_lent_ += bytes + loan_overhead) > all->bytes_between_releases_) {
     all->bytes_lent_ = 0;
@@ -56,13 +65,30 @@ const std::byte* FileMappings::lend(const FilePtr& file, Index offset, Index byt
   return mapping->data + offset;
 }
 
-bool FileMappings::Mapping::seems_cached(Index offset) {
-  if (std::abs(offset - cached_offset) < cached_neighbourhood) return true;
-  static const Index page = sysconf(_SC_PAGESIZE);
-  unsigned char state = 0;
-  if (mincore(data + offset / page * page, 1, &state) != 0 || (state & 1) == 0) return false;
-  cached_offset = offset;
-  return true;
+bool FileMappings::Mapping::seems_cheap(Index offset) {
+  if (std::abs(offset - tried_offset) >= neighbourhood) {
+    tried_offset = offset;
+    was_cheap = is_cheap(offset);
+  }
+  return was_cheap;
+}
+
+bool FileMappings::Mapping::is_cheap(Index offset) const {
+  const Index start = offset / huge_page * huge_page;
+  const auto is_cached = [&](Index place) {
+    unsigned char state = 0;
+    return mincore(data + place, 1, &state) == 0 && (state & 1) != 0;
+  };
+  if (!is_cached(start)) return false;
+  if (start + huge_page > size) return true;
+  if (!is_cached(start + huge_page / 2)) return false;
+  // Small pages take half as long again to map and unmap as to copy. A huge one takes one fault.
+  const long before = faults_so_far();
+  const volatile std::byte* const page = data + start;
+  [[maybe_unused]] const std::byte touched = page[0] | page[huge_page / 2];
+  if (faults_so_far() - before <= 1) return true;
+  madvise(data + start, huge_page, MADV_DONTNEED);
+  return false;
 }
 
 FileMappings::Mapping* FileMappings::mapping_of(const FilePtr& file) {
@@ -77,7 +103,7 @@ FileMappings::Mapping* FileMappings::mapping_of(const FilePtr& file) {
   if (data == MAP_FAILED) return nullptr;  // NOLINT(performance-no-int-to-ptr)
   added.data = static_cast<std::byte*>(data);
   added.file = file;
-  added.cached_offset = -cached_neighbourhood;
+  added.tried_offset = -neighbourhood;
   if (count_++ == 0) {
     struct sigaction action {};
     action.sa_sigaction = replace_with_zeros;

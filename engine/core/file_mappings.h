@@ -29,7 +29,7 @@ class FileMappings {
   /// How many loans one thread may have in use at once.
   static constexpr std::size_t most_loans = 6;
 
-  /// Null if the bytes are better read, as when they are few or must come from a disk.
+  /// Null if the bytes are better read, as when they are few, in small pages or on a disk.
   static const std::byte* lend(const std::shared_ptr<const File>& file, Index offset, Index bytes);
 
   /// Throws if a file has changed, or could not be read, since it was mapped.
@@ -41,9 +41,13 @@ class FileMappings {
     std::byte* data = nullptr;
     Index size = 0;
     std::atomic<bool> has_failed = false;
-    std::atomic<Index> cached_offset = 0;  ///< The last that was found in the page cache.
+    std::atomic<Index> tried_offset = 0;
+    std::atomic<bool> was_cheap = false;
 
-    bool seems_cached(Index offset);
+    /// Whether the file is in the page cache there, in huge pages.
+    bool is_cheap(Index offset) const;
+    /// The same, asking only now and then.
+    bool seems_cheap(Index offset);
   };
 
   Mapping* mapping_of(const std::shared_ptr<const File>& file);

@@ -32,6 +32,12 @@ FlatPattern::FlatPattern(const Shape& shape, const Axes& order, const Region& re
   for (; !loops.empty() && loops.back().stride == run; loops.pop_back()) run *= loops.back().count;
 }
 
+Index FlatPattern::span() const {
+  Index length = run;
+  for (const Loop& loop : loops) length += (loop.count - 1) * loop.stride;
+  return length;
+}
+
 FlatSource::FlatSource(const ArrayType& type, const Axes& order, ReadCost cost)
     : Source(type, Layout::dense(type, order), with_spans(cost, type.dtype)) {}
 

@@ -19,6 +19,23 @@ struct FlatPattern {
   std::vector<Loop> loops;  ///< How the runs repeat, slowest first.
 
   FlatPattern(const Shape& shape, const Axes& order, const Region& region);
+
+  /// From the first element to the last, gaps included.
+  Index span() const;
+
+  /// Calls `visit` with the position at which each run starts, in order.
+  template <class Visit>
+  void for_each_start(Visit visit) const {
+    Shape counts;
+    for (const Loop& loop : loops) counts.push_back(loop.count);
+    Shape position(counts.size());
+    do {
+      Index start = first;
+      for (std::size_t level = 0; level < counts.size(); ++level)
+        start += position[level] * loops[level].stride;
+      visit(start);
+    } while (advance(position, counts));
+  }
 };
 
 /// A Source whose elements have consecutive positions, as in a .npy file, and that is cheapest to

@@ -4,7 +4,6 @@
 #include <sstream>
 
 #include "engine/core/error.h"
-#include "engine/core/lending.h"
 
 namespace ndc {
 namespace {
@@ -37,18 +36,14 @@ class ListedGroup final : public Group {
   std::map<std::string_view, const Opener*> by_name_;
 };
 
-class DescribedSource final : public ForwardingSource, public Lender {
+class DescribedSource final : public ForwardingSource {
  public:
   DescribedSource(const SourcePtr& inner, MetadataReader metadata)
-      : ForwardingSource(inner), elements_(*inner), metadata_(std::move(metadata)) {}
+      : ForwardingSource(inner), metadata_(std::move(metadata)) {}
 
   Metadata metadata() const override { return metadata_(); }
-  std::optional<ConstBox> lend(const Region& region) const override {
-    return borrow(elements_, region);
-  }
 
  private:
-  const Source& elements_;
   MetadataReader metadata_;
 };
 

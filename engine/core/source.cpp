@@ -7,6 +7,35 @@
 #include "engine/core/box_copy.h"
 
 namespace ndc {
+namespace {
+
+class CheckedSource final : public ForwardingSource {
+ public:
+  CheckedSource(SourcePtr inner, std::function<void()> check)
+      : ForwardingSource(std::move(inner)), check_(std::move(check)) {}
+
+  void read(const Region& region, std::byte* out) const override {
+    check_once();
+    ForwardingSource::read(region, out);
+  }
+  const std::byte* resident() const override { return nullptr; }
+  std::optional<ConstBox> lend(const Region& region) const override {
+    check_once();
+    return ForwardingSource::lend(region);
+  }
+
+ private:
+  void check_once() const {
+    const std::lock_guard lock(mutex_);
+    if (check_) check_();
+    check_ = nullptr;
+  }
+
+  mutable std::mutex mutex_;
+  mutable std::function<void()> check_;
+};
+
+}  // namespace
 
 Layout Layout::dense(const ArrayType& type, Axes order) {
   // Below about a page, a system call costs more than the bytes that it moves.
@@ -62,20 +91,7 @@ SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
 }
 
 SourcePtr checked_on_first_read(const SourcePtr& source, std::function<void()> check) {
-  struct Pending {
-    std::mutex mutex;
-    std::function<void()> check;
-  };
-  const auto pending = std::make_shared<Pending>();
-  pending->check = std::move(check);
-  return function_source(source->type(), source->layout(), source->cost(), source->describe(),
-                         [source, pending](const Region& region, std::byte* out) {
-                           if (const std::lock_guard lock(pending->mutex); pending->check) {
-                             pending->check();
-                             pending->check = nullptr;
-                           }
-                           source->read(region, out);
-                         });
+  return std::make_shared<CheckedSource>(source, std::move(check));
 }
 
 ConstBox view_region(const Source& source, const Region& region, ScratchFrame& frame) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "engine/core/metadata.h"
@@ -61,6 +62,10 @@ class Source {
   /// All the elements, as read() would give them, if they are in memory; otherwise null.
   virtual const std::byte* resident() const { return nullptr; }
 
+  /// The elements where they lie, if that saves a copy. They last at least until the running tasks
+  /// end. Thread-safe.
+  virtual std::optional<ConstBox> lend(const Region& /*region*/) const { return std::nullopt; }
+
   /// Whether ndc itself stores the elements, so that another copy would gain nothing.
   virtual bool is_held() const { return false; }
 
@@ -93,6 +98,7 @@ class ForwardingSource : public Source {
 
   void read(const Region& region, std::byte* out) const override { inner_->read(region, out); }
   const std::byte* resident() const override { return inner_->resident(); }
+  std::optional<ConstBox> lend(const Region& region) const override { return inner_->lend(region); }
   bool is_held() const override { return inner_->is_held(); }
   bool may_close() const override { return inner_->may_close(); }
   std::string describe() const override { return inner_->describe(); }
@@ -111,10 +117,18 @@ SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
 /// The same source, but no read succeeds until `check` has returned once.
 SourcePtr checked_on_first_read(const SourcePtr& source, std::function<void()> check);
 
+/// All that a plan needs to know of a Sink.
+enum class SinkKind : std::uint8_t { flat, chunked, sequential };
+
 /// Where the elements of an array go.
 class Sink {
  public:
   virtual ~Sink() = default;
+
+  SinkKind kind() const {
+    if (is_sequential()) return SinkKind::sequential;
+    return chunk().empty() ? SinkKind::flat : SinkKind::chunked;
+  }
 
   /// `data` is dense, in C order, and the region's steps are 1. Thread-safe for disjoint regions.
   virtual void write(const Region& region, const std::byte* data) = 0;

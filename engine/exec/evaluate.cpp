@@ -8,8 +8,8 @@
 #include "engine/core/progress.h"
 #include "engine/exec/joint_stage.h"
 #include "engine/exec/reduce_stage.h"
+#include "engine/exec/reshaping_sink.h"
 #include "engine/exec/store_stage.h"
-#include "engine/exec/straight_writing.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/scalars.h"
 #include "engine/plan/plan.h"
@@ -39,6 +39,11 @@ void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
   if (is_a_pass(stage)) count_event(Event::pass);
   std::vector<Sink*> sinks;
   for (const std::size_t number : stage.sinks) sinks.push_back(final_sinks[number]);
+  std::optional<ReshapingSink> reshaping;
+  if (stage.reshaped_to) {
+    const Shape& given = stage.call ? stage.results[0].array->type().shape : stage.fusion.shape;
+    sinks[0] = &reshaping.emplace(given, *sinks[0], *stage.reshaped_to);
+  }
   for (const Stage::Result& result : stage.results) {
     stage.call && !stage.sinks.empty() ? result.array->send_to(*sinks[0])
                                        : result.array->allocate(result.allocator);
@@ -60,7 +65,8 @@ void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
     sinks.front()->write({}, BlockVm(std::move(stage.fusion)).run({}, {}, frame)[0]);
   } else {
     Sink& sink = *sinks.front();
-    StoreStage(std::move(stage.fusion), sink.is_sequential(), sink.chunk()).run(sink);
+    const bool is_memory = sink.place_for(whole_region(stage.fusion.shape)) != nullptr;
+    StoreStage(std::move(stage.fusion), {sink.is_sequential(), is_memory, sink.chunk()}).run(sink);
   }
   for (const Stage::Result& result : stage.results) {
     if (result.node) result.node->settle(result.array);
@@ -190,12 +196,7 @@ void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks)
     their_sinks.push_back(sinks[number]);
   }
   if (roots.empty()) return;
-  // An array that is used a second time is worth keeping after all.
-  const bool may_go_straight = roots.size() == 1 && roots[0]->work_spent() == 0;
-  Plan plan = plan_to_write(roots, their_sinks[0]->is_sequential());
-  const auto adapter = may_go_straight ? write_straight(plan, *roots[0], *their_sinks[0]) : nullptr;
-  if (adapter) their_sinks[0] = adapter.get();
-  run_plan(std::move(plan), their_sinks);
+  run_plan(plan_to_write(roots, their_sinks[0]->kind()), their_sinks);
 }
 
 void write_array(const NodePtr& array, Sink& sink) { write_arrays({&array, 1}, std::array{&sink}); }

@@ -48,6 +48,6 @@ Number read_number(const NodePtr& array);
 bool holds_anywhere(const NodePtr& array);
 
 /// What write_array() would do, for a sink of that name and kind. It reads nothing.
-std::string explain_write(const NodePtr& array, const std::string& sink_name, bool sequential_sink);
+std::string explain_write(const NodePtr& array, const std::string& sink_name, SinkKind sink);
 
 }  // namespace ndc

@@ -21,25 +21,30 @@ std::string result_line(const StoredArray& array, const std::string& value) {
                    array.would_spill() ? "in a spill file" : "in memory");
 }
 
-std::string explain_call(const Stage& stage) {
+std::string explain_call(const Stage& stage, const std::string& sink_name) {
   std::string text = formatted("{}\n", stage.call->routine.name);
   for (const SourcePtr& operand : stage.operands)
     text += formatted("  from {} {}: {}\n", operand->type().dtype, operand->type().shape,
                       operand->describe());
-  for (const Stage::Result& result : stage.results)
-    text += result_line(*result.array,
-                        formatted("{} {}", result.array->type().dtype, result.array->type().shape));
+  for (const Stage::Result& result : stage.results) {
+    const ArrayType& type = result.array->type();
+    const std::string value = formatted("{} {}", type.dtype, type.shape);
+    text += stage.sinks.empty() ? result_line(*result.array, value)
+                                : formatted("  {} <- {}\n", sink_name, value);
+  }
   return text;
 }
 
 std::string explain_stage(const Stage& stage, const std::string& sink_name, bool sequential_sink) {
-  if (stage.call) return explain_call(stage);
+  if (stage.call) return explain_call(stage, sink_name);
   std::string text;
   if (stage.is_joint()) {
     const JointStage joint(stage.fusion, {}, stage.reductions);
     text = "reduce " + heading(stage, joint.grid(), joint.crew());
   } else if (stage.reductions.empty()) {
-    const StoreStage store(stage.fusion, stage.results.empty() && sequential_sink);
+    const bool is_last = stage.results.empty();
+    const StoreStage store(stage.fusion, {is_last && sequential_sink,
+                                          !is_last && !stage.results[0].array->would_spill()});
     text = "map " + heading(stage, store.grid(), store.crew());
   } else {
     const ReduceStage reduce(stage.fusion, stage.reductions);
@@ -62,13 +67,13 @@ std::string explain_stage(const Stage& stage, const std::string& sink_name, bool
 
 }  // namespace
 
-std::string explain_write(const NodePtr& array, const std::string& sink_name,
-                          bool sequential_sink) {
+std::string explain_write(const NodePtr& array, const std::string& sink_name, SinkKind sink) {
   std::string text = formatted("plan for {}: {} {}\n", sink_name, array->dtype(), array->shape());
   if (array->size() == 0) return text;
   int number = 0;
-  for (const Stage& stage : plan_to_write({&array, 1}, sequential_sink, false)) {
-    text += formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sequential_sink));
+  for (const Stage& stage : plan_to_write({&array, 1}, sink, false)) {
+    text += formatted("stage {}: {}", ++number,
+                      explain_stage(stage, sink_name, sink == SinkKind::sequential));
   }
   return text;
 }

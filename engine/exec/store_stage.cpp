@@ -6,29 +6,39 @@
 #include "engine/core/buffer.h"
 #include "engine/core/file_mappings.h"
 #include "engine/core/interrupt.h"
+#include "engine/exec/band_sink.h"
 #include "engine/exec/supply.h"
 
 namespace ndc {
 
-StoreStage::StoreStage(Fusion fusion, bool sequential_sink, Shape sink_chunk)
+StoreStage::StoreStage(Fusion fusion, Target target)
     : vm_(std::move(fusion)),
-      sequential_(sequential_sink),
-      sink_chunk_(std::move(sink_chunk)),
-      order_(c_order(static_cast<int>(vm_.fusion().shape.size()))),
-      grid_(choose_grid()) {
+      target_(std::move(target)),
+      order_(c_order(type().ndim())),
+      grid_(vm_.fusion().shape, choose_tiles(), order_) {
+  if (!target_.is_sequential && !target_.is_memory && target_.chunk.empty()) consider_bands();
   // With a cell each, threads decode different chunks instead of waiting for the same one.
-  if (!sequential_ && grid_.cell_count() >= settings().threads) {
+  if (!target_.is_sequential && !has_bands_ && grid_.cell_count() >= settings().threads) {
     tiles_per_task_ = grid_.tiles_per_cell();
   }
   crew_ = choose_crew();
+}
+
+ArrayType StoreStage::type() const { return {vm_.fusion().output_dtype(0), vm_.fusion().shape}; }
+
+Layout StoreStage::layout() const {
+  Layout layout = vm_.fusion().layout();
+  layout.order = order_;
+  return layout;
 }
 
 Crew StoreStage::choose_crew() const {
   const ReadCost cost = vm_.fusion().cost();
   // Twice, for an operand that must be turned, or a result that waits for its turn.
   const Index tile_bytes = 2 * bytes_per_element() * element_count(grid_.tile_shape());
-  const Index sink_bytes = chunk_writing_bytes(vm_.fusion().output_dtype(0), sink_chunk_);
-  return Crew::within_budget(grid_.tile_count() / tiles_per_task_, 0,
+  const Index sink_bytes = chunk_writing_bytes(vm_.fusion().output_dtype(0), target_.chunk);
+  return Crew::within_budget(grid_.tile_count() / tiles_per_task_,
+                             has_bands_ ? BandSink::memory_for(type(), grid_.tiling().cell) : 0,
                              tile_bytes + cost.fixed + sink_bytes, cost.cached);
 }
 
@@ -36,40 +46,70 @@ Index StoreStage::bytes_per_element() const {
   return vm_.fusion().cost().per_element + itemsize(vm_.fusion().output_dtype(0));
 }
 
-TileGrid StoreStage::choose_grid() const {
-  const Fusion& fusion = vm_.fusion();
-  const ArrayType type{fusion.output_dtype(0), fusion.shape};
+Tiling StoreStage::choose_tiles() const {
+  const ArrayType whole = type();
   const Index bytes = bytes_per_element();
-  Layout layout = fusion.layout();
-  layout.order = order_;
-  if (!sequential_) {
-    return {type.shape,
-            choose_writing_tiling(type, layout, sink_chunk_, bytes, affordable_tile_bytes()),
-            order_};
-  }
+  Layout suited = layout();
+  if (target_.is_memory) return choose_scattering_tiling(whole.shape, suited, bytes);
+  if (!target_.is_sequential)
+    return choose_writing_tiling(whole, suited, target_.chunk, bytes, affordable_tile_bytes());
   // Whatever it costs, each tile must be the run of elements after the last.
-  if (!suits_c_order(type, layout, bytes)) layout.grain = layout.chunk = Shape(type.ndim(), 1);
-  return {type.shape, choose_tiling(type.shape, layout, bytes, largest_ordinary_tile(bytes)),
-          order_};
+  if (!suits_c_order(whole, suited, bytes)) suited.grain = suited.chunk = Shape(whole.ndim(), 1);
+  return choose_tiling(whole.shape, suited, bytes, largest_ordinary_tile(bytes));
+}
+
+void StoreStage::consider_bands() {
+  const ArrayType whole = type();
+  const Index run = run_of(grid_.tile_shape(), whole.shape);
+  // Tiles that make short writes, or that were enlarged or cut across chunks to avoid them.
+  const Tiling small = choose_scattering_tiling(whole.shape, layout(), bytes_per_element());
+  if (run_of(small.tile, whole.shape) == element_count(small.tile) || small.cell != small.tile)
+    return;
+  const Index room =
+      std::min(settings().memory / 2 - buffer_bytes_in_use(), 512 * settings().tile_bytes);
+  const Shape band = choose_band(whole, small.tile, whole.nbytes() <= room ? room : room / 2);
+  const Index band_run = run_of(band, whole.shape);
+  if (band_run < 2 * run && band_run < element_count(band)) return;
+  if (BandSink::memory_for(whole, band) > room) return;
+  grid_ = TileGrid(whole.shape, {band, small.tile}, order_);
+  has_bands_ = true;
 }
 
 void StoreStage::run(Sink& sink) {
   if (grid_.tile_count() > 1) {
     Supply supply(crew_);
-    vm_ = BlockVm(supply.adapt(vm_.fusion(), grid_.tiling(), order_));
+    const Shape& tile = grid_.tile_shape();
+    vm_ = BlockVm(
+        supply.adapt(vm_.fusion(), has_bands_ ? Tiling{tile, tile} : grid_.tiling(), order_));
     crew_ = supply.with_cache(choose_crew());
   }
   require_memory(crew_.working_bytes);
-  if (sequential_) return run_in_order(sink);
+  if (target_.is_sequential) return run_in_order(sink);
+  if (has_bands_) return run_in_bands(sink);
   run_tasks(crew_, grid_.tile_count() / tiles_per_task_, [&](Index task) {
-    for (Index index = 0; index < tiles_per_task_; ++index) {
-      throw_if_interrupted();
-      if (const std::optional<Region> tile = grid_.tile(task * tiles_per_task_ + index)) {
-        ScratchFrame frame;
-        std::byte* const place = sink.place_for(*tile);
-        const std::byte* const result = vm_.run(*tile, order_, frame, place)[0];
-        if (place == nullptr) sink.write(*tile, result);
-      }
+    for (Index index = 0; index < tiles_per_task_; ++index)
+      write_tile(task * tiles_per_task_ + index, sink);
+  });
+}
+
+void StoreStage::write_tile(Index number, Sink& sink) const {
+  throw_if_interrupted();
+  const std::optional<Region> tile = grid_.tile(number);
+  if (!tile) return;
+  ScratchFrame frame;
+  std::byte* const place = sink.place_for(*tile);
+  const std::byte* const result = vm_.run(*tile, order_, frame, place)[0];
+  if (place == nullptr) sink.write(*tile, result);
+}
+
+void StoreStage::run_in_bands(Sink& sink) const {
+  BandSink bands(sink, type(), grid_.tiling().cell);
+  run_tasks(crew_, grid_.tile_count(), [&](Index number) {
+    try {
+      write_tile(number, bands);
+    } catch (...) {
+      bands.abandon();
+      throw;
     }
   });
 }

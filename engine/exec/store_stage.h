@@ -9,8 +9,14 @@ namespace ndc {
 /// Computes a Fusion's only output tile by tile, and writes it to a Sink.
 class StoreStage {
  public:
-  /// With a sequential sink, the fusion must satisfy suits_c_order().
-  StoreStage(Fusion fusion, bool sequential_sink, Shape sink_chunk = {});
+  /// What the tiles must suit.
+  struct Target {
+    bool is_sequential = false;  ///< If so, the fusion must satisfy suits_c_order().
+    bool is_memory = false;
+    Shape chunk = {};
+  };
+
+  StoreStage(Fusion fusion, Target target);
 
   const TileGrid& grid() const { return grid_; }
   const Crew& crew() const { return crew_; }
@@ -18,16 +24,21 @@ class StoreStage {
   void run(Sink& sink);
 
  private:
+  ArrayType type() const;
+  Layout layout() const;
   Index bytes_per_element() const;
-  TileGrid choose_grid() const;
+  Tiling choose_tiles() const;
+  void consider_bands();
   Crew choose_crew() const;
+  void write_tile(Index number, Sink& sink) const;
+  void run_in_bands(Sink& sink) const;
   void run_in_order(Sink& sink) const;
 
   BlockVm vm_;
-  bool sequential_;
-  Shape sink_chunk_;
+  Target target_;
   Axes order_;
   TileGrid grid_;
+  bool has_bands_ = false;  ///< If so, they are the grid's cells, and go through a BandSink.
   Index tiles_per_task_ = 1;
   Crew crew_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct Stage {
   std::vector<SourcePtr> operands = {};
   /// The caller's sinks to which the first outputs go, by their numbers.
   std::vector<std::size_t> sinks = {};
+  /// If set, the one sink takes the same elements as an array of this type.
+  std::optional<ArrayType> reshaped_to = std::nullopt;
 
   /// Whether its outputs go different ways.
   bool is_joint() const;
@@ -41,9 +44,9 @@ using Plan = std::vector<Stage>;
 /// A plan after which each root is a leaf.
 Plan plan_to_keep(std::span<const NodePtr> roots);
 
-/// A plan that writes each root, of which none is empty, to the sink of its number. A sequential
-/// sink must be the only one. A plan that will run adds to the Node::work_spent() of what it does
-/// not keep.
-Plan plan_to_write(std::span<const NodePtr> roots, bool sequential_sink, bool will_run = true);
+/// A plan that writes each root, of which none is empty, to the sink of its number. `first_sink`
+/// matters where it is the only one, as a sequential sink must be. A plan that will run adds to the
+/// Node::work_spent() of what it does not keep.
+Plan plan_to_write(std::span<const NodePtr> roots, SinkKind first_sink, bool will_run = true);
 
 }  // namespace ndc

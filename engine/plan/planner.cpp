@@ -29,6 +29,22 @@ bool folds_within_tiles(const Node& node, const Fusion& fusion) {
           std::equal(reduced.begin(), reduced.end(), chunk.begin(), std::less_equal<>()));
 }
 
+/// Where the last stage would only copy a large stored result, the stage before writes to the sink.
+void write_straight(Plan& plan, const Node& array) {
+  if (plan.size() < 2 || array.type().nbytes() <= 4 * settings().tile_bytes) return;
+  Stage& maker = plan[plan.size() - 2];
+  const Node* const made = array.as<op::Reshape>() ? array.operands()[0].get() : &array;
+  if (maker.results.size() != 1 || maker.results[0].node.get() != made ||
+      !maker.reductions.empty() || (maker.call && !maker.call->routine.streams))
+    return;
+
+  maker.sinks = {0};
+  if (made != &array) maker.reshaped_to = array.type();
+  maker.results[0].node = nullptr;
+  if (!maker.call) maker.results.clear();
+  plan.pop_back();
+}
+
 }  // namespace
 
 Fusion Planner::fuse(std::span<const NodePtr> outputs) {
@@ -167,9 +183,12 @@ Plan plan_to_keep(std::span<const NodePtr> roots) {
   return plan;
 }
 
-Plan plan_to_write(std::span<const NodePtr> roots, bool sequential_sink, bool will_run) {
+Plan plan_to_write(std::span<const NodePtr> roots, SinkKind first_sink, bool will_run) {
+  // An array that is used a second time is worth keeping after all.
+  const bool may_go_straight =
+      roots.size() == 1 && first_sink == SinkKind::flat && roots[0]->work_spent() == 0;
   Planner planner(roots, will_run);
-  if (sequential_sink) {
+  if (first_sink == SinkKind::sequential) {
     Fusion fusion = planner.fuse(roots);
     if (!suits_c_order(roots[0]->type(), fusion.layout(), fusion.cost())) {
       const NodePtr stored = make_leaf(planner.store(roots[0]));
@@ -185,7 +204,9 @@ Plan plan_to_write(std::span<const NodePtr> roots, bool sequential_sink, bool wi
     for (const std::size_t number : numbers) arrays.push_back(roots[number]);
     planner.write(arrays, std::move(numbers), roots.size() > 1);
   }
-  return planner.take_plan();
+  Plan plan = planner.take_plan();
+  if (may_go_straight) write_straight(plan, *roots[0]);
+  return plan;
 }
 
 bool Stage::is_joint() const {

@@ -28,14 +28,8 @@ void grow(Shape& box, const Shape& shape, const Axes& order, Index target) {
   }
 }
 
-/// Whether each such box is a run of elements in C order.
 bool is_slab(const Shape& box, const Shape& shape) {
-  std::size_t axis = 0;
-  while (axis < box.size() && box[axis] == 1) ++axis;
-  for (++axis; axis < box.size(); ++axis) {
-    if (box[axis] != shape[axis]) return false;
-  }
-  return true;
+  return run_of(box, shape) == element_count(box);
 }
 
 }  // namespace
@@ -86,6 +80,36 @@ Tiling choose_writing_tiling(const ArrayType& type, const Layout& layout, const 
   if (is_ragged) return tiling_for(sink, 16);
   // Each row of a tile that is not a slab takes a write of its own, so it had better be long.
   return sink.is_chunked() || is_slab(tiling.tile, type.shape) ? tiling : tiling_for(both, 32);
+}
+
+Tiling choose_scattering_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element) {
+  constexpr Index shortest_run = 64;
+  Layout both = layout;
+  Index wanted = shortest_run;
+  for (std::size_t axis = shape.size(); axis-- > 0; wanted = ceil_div(wanted, shape[axis]))
+    both.grain[axis] = std::max(both.grain[axis], std::min(wanted, shape[axis]));
+  return choose_tiling(shape, both, bytes_per_element, largest_ordinary_tile(bytes_per_element));
+}
+
+Shape choose_band(const ArrayType& type, const Shape& tile, Index most_bytes) {
+  Shape band = tile;
+  Index wanted = ceil_div(4 * settings().tile_bytes, itemsize(type.dtype));
+  for (std::size_t axis = band.size(); axis-- > 0; wanted = ceil_div(wanted, type.shape[axis])) {
+    const Index affordable = most_bytes / ArrayType{type.dtype, band}.nbytes();
+    const Index tiles = std::max<Index>(std::min(ceil_div(wanted, tile[axis]), affordable), 1);
+    band[axis] = std::min(type.shape[axis], tiles * tile[axis]);
+    if (band[axis] < type.shape[axis]) break;
+  }
+  return band;
+}
+
+Index run_of(const Shape& box, const Shape& shape) {
+  Index run = 1;
+  for (std::size_t axis = box.size(); axis-- > 0;) {
+    run *= box[axis];
+    if (box[axis] < shape[axis]) break;
+  }
+  return run;
 }
 
 Index affordable_tile_bytes() { return settings().memory / 4 / settings().threads; }

@@ -27,6 +27,15 @@ Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_e
 Tiling choose_writing_tiling(const ArrayType& type, const Layout& layout, const Shape& sink_chunk,
                              Index bytes_per_element, Index affordable_bytes);
 
+/// Tiles that stay in cache, for writing where short rows cost no system call each.
+Tiling choose_scattering_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element);
+
+/// The box of whole tiles, of at most `most_bytes`, whose runs in C order are best for a file.
+Shape choose_band(const ArrayType& type, const Shape& tile, Index most_bytes);
+
+/// How many elements of such a box follow one another in C order.
+Index run_of(const Shape& box, const Shape& shape);
+
 /// What one thread's tile may take where no bit of a result depends on it.
 Index affordable_tile_bytes();
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/core/file_mappings.h"
-#include "engine/core/lending.h"
 #include "engine/core/settings.h"
 #include "engine/graph/faults.h"
 #include "engine/vm/block_loop.h"
@@ -60,7 +59,7 @@ std::vector<const std::byte*> BlockVm::run(const Region& region, const Axes& ord
     const Region part = operand_region(input.map, region);
     const std::optional<ConstBox> loan =
         operands.size() < FileMappings::most_loans && (overflows_cache || input.source->is_held())
-            ? borrow(*input.source, part)
+            ? input.source->lend(part)
             : std::nullopt;
     const ConstBox box = loan ? *loan : view_region(*input.source, part, frame);
     operands.push_back({loop_box(input.map, region, box), itemsize(program.registers[input.reg])});

@@ -6,7 +6,6 @@
 
 #include "engine/core/box_copy.h"
 #include "engine/core/buffer.h"
-#include "engine/core/lending.h"
 #include "engine/graph/faults.h"
 #include "engine/vm/block_loop.h"
 
@@ -21,7 +20,7 @@ Index plane_bytes(const Reducer& reducer, Index outputs) {
 }
 
 /// A small operand in memory, which is copied on first use to the order in which it will be used.
-class TurnedOperand final : public ForwardingSource, public Lender {
+class TurnedOperand final : public ForwardingSource {
  public:
   TurnedOperand(SourcePtr inner, const Axes& order)
       : ForwardingSource(std::move(inner)),
@@ -49,8 +48,7 @@ Fusion with_turned_operands(Fusion fusion, const Axes& loop_order) {
   for (Input& input : fusion.inputs) {
     const ArrayType& type = input.source->type();
     if (!input.source->is_held() || type.nbytes() > settings().tile_bytes ||
-        type.size() > element_count(fusion.shape) / 16 ||
-        dynamic_cast<const Lender*>(input.source.get()) != nullptr)
+        type.size() > element_count(fusion.shape) / 16)
       continue;
     const Axes& stored = input.source->layout().order;
     Axes order = stored;
