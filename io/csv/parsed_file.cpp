@@ -38,7 +38,7 @@ double as_real(std::uint64_t bits, DType stored) {
 
 }  // namespace
 
-void Census::add(const Reading& cell, const Field& field, Index line) {
+inline void Census::add(const Reading& cell, const Field& field, Index line) {
   kinds |= 1U << cell.kind;
   has_content = has_content || !field.raw.empty();
   switch (cell.mark) {
@@ -105,13 +105,13 @@ void ParsedFile::parse_all() {
         for (std::size_t column = 0; column < found.size(); ++column)
           columns_[column].add(found[column]);
         largest_block_ = std::max(largest_block_, bytes);
-        const bool spills = !has_room_to_hold(bytes);
+        const bool spills = bytes > std::ssize(free_room_) && !has_room_to_hold(bytes);
         if (spills && !spill_) spill_ = File::create_spill();
         if (spills) block.spill_offset = std::exchange(spill_end, spill_end + bytes);
-        if (!spills) block.cells = Buffer(bytes);
+        if (!spills) block.cells = room_for(bytes, file.size() - block.start.offset);
         lock.unlock();
         if (spills) spill_->write_at(block.spill_offset, std::as_bytes(std::span(cells)));
-        if (!spills && bytes > 0) std::memcpy(block.cells.data(), cells.data(), bytes);
+        if (!spills && bytes > 0) std::memcpy(block.cells, cells.data(), bytes);
         lock.lock();
       } catch (...) {
         if (!lock) lock.lock();
@@ -127,6 +127,17 @@ void ParsedFile::parse_all() {
   file.require_unchanged();
 }
 
+std::byte* ParsedFile::room_for(Index bytes, Index text_left) {
+  if (bytes > std::ssize(free_room_)) {
+    // Large buffers get huge pages, and so take far fewer faults.
+    const Index large = 32 * block_bytes();
+    const bool is_large = bytes < large / 8 && text_left > large / 2 && has_room_to_hold(large);
+    const Index size = is_large ? large : bytes;
+    free_room_ = std::span(rooms_.emplace_back(size).data(), size);
+  }
+  return std::exchange(free_room_, free_room_.subspan(bytes)).data();
+}
+
 std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
                                       std::vector<std::uint64_t>& cells) const {
   const auto width = static_cast<std::size_t>(structure_.width);
@@ -136,9 +147,11 @@ std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
   block.text_bytes = std::ssize(text);
   RecordReader reader(text, block.start.line, structure_.dialect);
   for (Record record; reader.next(record); ++block.rows) {
-    const std::size_t first = cells.size();
-    cells.resize(first + width);
-    kinds.resize(first + width, Reading::real);
+    const std::size_t first = block.rows * width;
+    if (first == cells.size()) {
+      cells.resize(first + width * (1 + block.rows / 4));
+      kinds.resize(cells.size(), Reading::real);
+    }
     if (record.is_blank()) {
       block.blank_rows.emplace_back(block.rows, record.line);
       continue;
@@ -152,6 +165,7 @@ std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
       kinds[first + column] = cell.kind;
     }
   }
+  cells.resize(block.rows * width);
   block.first_comment_like_row = reader.first_comment_like_row(structure_.width);
   for (std::size_t column = 0; column < width; ++column) {
     const DType dtype = block.dtypes.emplace_back(found[column].dtype());
@@ -197,7 +211,7 @@ void ParsedFile::read(const Interval& rows, const Interval& columns, DType dtype
   const Index size = itemsize(dtype);
   for_each_block(rows, [&](const Block& block, const Interval& own) {
     ScratchFrame frame;
-    const std::byte* first = block.cells.data();
+    const std::byte* first = block.cells;
     if (first != nullptr) {
       first += own.start * row_bytes;
     } else {
@@ -206,10 +220,13 @@ void ParsedFile::read(const Interval& rows, const Interval& columns, DType dtype
       spill_->read_at(block.spill_offset + own.start * row_bytes, room);
       first = room.data();
     }
+    const bool is_whole = own.step == 1 && columns.count == structure_.width && size == cell_bytes;
+    if (is_whole) std::memcpy(out, first, own.count * row_bytes);
     for (Index place = 0; place < columns.count; ++place) {
       const Index column = columns.start + place * columns.step;
       const DType stored = block.dtypes[column];
       const bool converts = dtype == DType::float64 && stored != dtype;
+      if (is_whole && !converts) continue;
       for (Index row = 0; row < own.count; ++row) {
         std::uint64_t bits = 0;
         std::memcpy(&bits, first + row * own.step * row_bytes + column * cell_bytes, cell_bytes);

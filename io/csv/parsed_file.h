@@ -71,7 +71,7 @@ class ParsedFile {
     std::vector<DType> dtypes = {};                        ///< Of each column's cells.
     std::vector<std::pair<Index, Index>> blank_rows = {};  ///< With their lines.
     Index first_comment_like_row = 0;
-    Buffer cells = {};
+    std::byte* cells = nullptr;  ///< Null if they are in the spill file.
     Index spill_offset = 0;
     std::exception_ptr failure = nullptr;
   };
@@ -79,6 +79,7 @@ class ParsedFile {
   void parse_all();
   std::vector<Census> parse(Block& block, std::string_view text,
                             std::vector<std::uint64_t>& cells) const;
+  std::byte* room_for(Index bytes, Index text_left);
   void count_rows();
 
   /// Calls `visit` for each block that has some of those rows.
@@ -92,6 +93,8 @@ class ParsedFile {
   Index first_blank_line_ = 0;
   Index first_comment_like_row_ = 0;
   Index largest_block_ = 0;
+  std::vector<Buffer> rooms_;
+  std::span<std::byte> free_room_;
   FilePtr spill_;
 };
 

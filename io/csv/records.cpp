@@ -8,9 +8,16 @@ namespace {
 constexpr auto npos = std::string_view::npos;
 
 Index count_of(char byte, std::string_view text) {
+  // A count of one byte keeps every lane of a vector busy.
+  constexpr std::size_t stretch = 192;
   Index count = 0;
-  for (auto at = text.find(byte); at != npos; at = text.find(byte, at + 1)) ++count;
-  return count;
+  for (; text.size() >= stretch; text.remove_prefix(stretch)) {
+    std::uint8_t found = 0;
+    for (std::size_t at = 0; at < stretch; ++at)
+      found += static_cast<std::uint8_t>(text[at] == byte);
+    count += found;
+  }
+  return count + std::ranges::count(text, byte);
 }
 
 /// A spreadsheet's `#N/A` or `#DIV/0!` is a cell, not a comment.
@@ -49,8 +56,9 @@ Index Record::filled_width() const {
 }
 
 bool RecordReader::is_blank(char byte) const {
-  return byte == ' ' || (byte == '\r' && dialect_.newline != '\r') ||
-         (byte == '\t' && dialect_.delimiter != '\t');
+  return static_cast<unsigned char>(byte) <= ' ' &&
+         (byte == ' ' || (byte == '\r' && dialect_.newline != '\r') ||
+          (byte == '\t' && dialect_.delimiter != '\t'));
 }
 
 std::string_view RecordReader::trimmed(std::string_view text) const {
@@ -78,7 +86,7 @@ bool RecordReader::is_ignored(std::string_view line) {
   return true;
 }
 
-void RecordReader::split_plain(std::string_view line, Record& record) const {
+[[gnu::flatten]] void RecordReader::split_plain(std::string_view line, Record& record) const {
   const bool by_blanks = dialect_.delimiter == ' ';
   while (true) {
     const auto end = by_blanks ? line.find_first_of(" \t") : line.find(dialect_.delimiter);
