@@ -108,8 +108,10 @@ Replacement::~Replacement() { release(); }
 
 void Replacement::release() {
   const SignalsDeferred deferred;
-  if (!committed_) unlink(draft_path_.c_str());
-  swap_live_draft(draft_path_.c_str(), nullptr);
+  if (!committed_) {
+    unlink(draft_path_.c_str());
+    swap_live_draft(draft_path_.c_str(), nullptr);
+  }
   set_lock(*draft_, F_UNLCK);  // Arrays that were saved may keep the file open.
 }
 

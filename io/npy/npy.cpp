@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/core/file_array.h"
+#include "engine/core/settings.h"
 #include "io/appending.h"
 #include "io/replacement.h"
 
@@ -37,8 +38,10 @@ Index write_npy_at(const FilePtr& file, Index offset, const Item& item, PendingF
   }
   const ArrayType& type = item.numbers->type;
   const std::string header = npy_header(Element::number(type.dtype), type.shape);
+  // Reserving would take longer than a small write, which finds a full disk just as soon.
   auto sink =
-      std::make_unique<FileSink>(FileExtent{file, offset + std::ssize(header), type, file->name()});
+      std::make_unique<FileSink>(FileExtent{file, offset + std::ssize(header), type, file->name()},
+                                 type.nbytes() > 64 * kibibyte);
   file->write_at(offset, std::as_bytes(std::span(header)));
   fills.add(*item.numbers, std::move(sink));
   return offset + std::ssize(header) + type.nbytes();

@@ -11,19 +11,19 @@ namespace ndc {
 namespace {
 
 constexpr std::array families = std::to_array<Family>({
-    {"Ufuncs", ufunc_functions},
+    {"Ufuncs", ufunc_functions, true},
     {"Methods of ufuncs", ufunc_methods},
     {"Other element-wise functions", elementwise_functions},
-    {"Creation", creation_functions},
-    {"Creation", range_functions},
+    {"Creation", creation_functions, true},
+    {"Creation", range_functions, true},
     {"Diagonals and triangles", diagonal_functions},
-    {"Shape", shape_functions},
+    {"Shape", shape_functions, true},
     {"Joining and splitting", joining_functions},
     {"Adding, removing and moving elements", editing_functions},
     {"Adding, removing and moving elements", padding_functions},
     {"Indexing", indexing_functions},
     {"Assignment", assignment_functions},
-    {"Reductions", reduction_functions},
+    {"Reductions", reduction_functions, true},
     {"Running totals and differences", difference_functions},
     {"Statistics", quantile_functions},
     {"Statistics", statistics_functions},
@@ -80,9 +80,10 @@ const Values& constants() {
   return values;
 }
 
-std::optional<Builtin> search_families(std::string_view wanted) {
+std::optional<Builtin> search_families(std::string_view wanted, bool common) {
   static std::array<Builtins, families.size()> made;
   for (std::size_t number = 0; number < families.size(); ++number) {
+    if (families[number].is_common != common) continue;
     if (made[number].empty()) made[number] = families[number].functions();
     for (const Builtin& function : made[number]) {
       const auto mentions = [&](std::string_view names) {
@@ -137,17 +138,26 @@ const Builtin* find_function(std::string_view name) {
   // A program uses few of them, and a table of all would make every run start a tenth slower.
   static std::map<std::string, std::optional<Builtin>, std::less<>> known;
   auto found = known.find(name);
-  if (found == known.end()) found = known.emplace(name, search_families(name)).first;
+  if (found == known.end()) {
+    const std::optional<Builtin> common = search_families(name, true);
+    found = known.emplace(name, common ? common : search_families(name, false)).first;
+  }
   const std::optional<Builtin>& function = found->second;
   return function ? &*function : nullptr;
 }
 
 const Builtin* find_method(const Value& receiver, std::string_view name) {
-  for (const std::string_view type : {type_name(receiver), std::string_view("ndarray")}) {
-    if (const Builtin* method = find_function(std::string(type).append(".").append(name)))
-      return method;
-  }
-  return find_function(name);
+  const auto method_of = [&](std::string_view type) {
+    return find_function(std::string(type).append(".").append(name));
+  };
+  // A search that fails builds every family, so arrays' few methods are looked for last, except
+  // those that differ from the function of their name.
+  constexpr std::array<std::string_view, 3> own_methods{"compress", "copy", "resize"};
+  const std::string_view type = type_name(receiver);
+  if (const Builtin* method = type != "ndarray" ? method_of(type) : nullptr) return method;
+  const Builtin* function =
+      std::ranges::count(own_methods, name) == 0 ? find_function(name) : nullptr;
+  return function != nullptr ? function : method_of("ndarray");
 }
 
 std::vector<std::string> builtin_names() {

@@ -48,6 +48,7 @@ Builtins all_with(Method method, Builtins functions);
 struct Family {
   std::string_view title;  ///< Neighbours with one title share a section of the manual.
   Builtins (*functions)();
+  bool is_common = false;  ///< Searched before the others, which most runs then never build.
 };
 
 std::span<const Family> builtin_families();
