@@ -1,26 +1,12 @@
 #pragma once
 
+#include "engine/cpu/kernels/series.h"
 #include "engine/cpu/kernels/sleef.h"
 
 // The sine and cosine of float64, within an ulp. SLEEF's carry twice the precision all the way,
 // and take longer.
 
 namespace ndc::NDC_ISA {
-
-/// The terms of a Taylor series from the power `First` to `Last`, every other one, over x**First.
-template <int First, int Last>
-[[gnu::always_inline]] inline double taylor_tail(double square) {
-  constexpr double coefficient = [] {
-    double factorial = 1;
-    for (int factor = 2; factor <= First; ++factor) factorial *= factor;
-    return (First / 2 % 2 == 0 ? 1 : -1) / factorial;
-  }();
-  if constexpr (First == Last) {
-    return coefficient;
-  } else {
-    return __builtin_fma(taylor_tail<First + 2, Last>(square), square, coefficient);
-  }
-}
 
 /// Up to here, three doubles of pi / 2 leave enough bits in any remainder.
 inline constexpr double largest_quick_angle = 0x1p36;
@@ -29,7 +15,6 @@ inline constexpr double largest_quick_angle = 0x1p36;
 template <int QuarterTurns>
 [[gnu::always_inline]] inline double quick_sine(double x) {
   constexpr std::array half_pi{0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
-  constexpr double rounder = 0x1.8p52;  // Adding it leaves a whole number in the low bits.
   const double shifted = __builtin_fma(x, 1 / half_pi[0], rounder);
   const double turns = shifted - rounder;
   const auto quadrant = __builtin_bit_cast(std::uint64_t, shifted) + QuarterTurns;
@@ -64,12 +49,11 @@ struct ByQuickSine {
 
   static void apply_block(const double* x, double* out, Index count) {
 #ifdef __FP_FAST_FMA
-    constexpr Index step = 64;
+    constexpr Index step = series_step;
     std::array<double, step> others;
     for (; count > 0; count -= step, x += step, out += step) {
       const Index part = count < step ? count : step;
-      // The operand may be in main memory, and can arrive while this computes.
-      for (Index i = 0; i < step; i += 8) __builtin_prefetch(x + 4 * step + i);
+      fetch_later_step(x);
       std::uint64_t has_huge = 0;
       for (Index i = 0; i < part; ++i) has_huge |= std::fabs(x[i]) > largest_quick_angle ? 1 : 0;
       if (has_huge == 0) {

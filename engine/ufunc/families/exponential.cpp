@@ -1,12 +1,13 @@
 #include <numbers>
 
+#include "engine/cpu/kernels/exp.h"
 #include "engine/cpu/kernels/sleef.h"
 #include "engine/ufunc/families/define.h"
 
 namespace ndc::NDC_ISA {
 namespace {
 
-struct Exp : BySleef<Exp, NDC_SLEEF(exp, u10)> {
+struct Exp : ByQuickExp<BySleef<Exp, NDC_SLEEF(exp, u10)>> {
   static constexpr UfuncInfo info{.name = "exp", .help = "e to the power x.", .example = "exp(1)"};
   using Loops = Unary<Inexacts>;
 
