@@ -20,12 +20,19 @@ void change_each(std::byte* data, Index count, Change change) {
 
 }  // namespace
 
+bool Encoding::is_native(const std::byte* data, Index count) const {
+  if (dtype != DType::boolean) return !big_endian;
+  // Real files have true bytes other than 1, and the kernels count on 0 and 1.
+  std::byte bits{};
+#pragma GCC unroll 4
+  for (Index index = 0; index < count; ++index) bits |= data[index];
+  return bits <= std::byte{1};
+}
+
 void Encoding::decode(std::byte* data, Index count) const {
-  if (dtype == DType::boolean) {
-    // Real files have true bytes other than 1, and the kernels count on 0 and 1.
-    change_each<std::uint8_t>(data, count, [](std::uint8_t byte) { return byte != 0; });
-  }
-  if (!big_endian) return;
+  if (is_native(data, count)) return;
+  if (dtype == DType::boolean)
+    return change_each<std::uint8_t>(data, count, [](std::uint8_t byte) { return byte != 0; });
   const Index words = is_complex(dtype) ? 2 * count : count;
   switch (itemsize(real_part_of(dtype))) {
     case 2:

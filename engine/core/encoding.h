@@ -13,6 +13,9 @@ struct Encoding {
 
   /// Turns stored elements into native ones, in place.
   void decode(std::byte* data, Index count) const;
+
+  /// Whether decode() would leave them as they are.
+  bool is_native(const std::byte* data, Index count) const;
 };
 
 }  // namespace ndc

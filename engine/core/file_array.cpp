@@ -28,8 +28,7 @@ void FileSource::read(const Region& region, std::byte* out) const {
 std::optional<ConstBox> FileSource::lend(const Region& region) const {
   constexpr Index sparsest = 16;
   const DType dtype = type().dtype;
-  if (extent_.big_endian || dtype == DType::boolean ||
-      extent_.offset % itemsize(real_part_of(dtype)) != 0)
+  if (extent_.big_endian || extent_.offset % itemsize(real_part_of(dtype)) != 0)
     return std::nullopt;
   const Index size = itemsize(dtype);
   const FlatPattern pattern(type().shape, layout().order, region);
@@ -40,7 +39,7 @@ std::optional<ConstBox> FileSource::lend(const Region& region) const {
     return std::nullopt;
   const std::byte* data =
       FileMappings::lend(extent_.file, extent_.offset + pattern.first * size, span);
-  if (data == nullptr) return std::nullopt;
+  if (data == nullptr || !Encoding{dtype}.is_native(data, pattern.span())) return std::nullopt;
   count_event(Event::byte_read, bytes);
   Strides strides = dense_strides(type().shape, layout().order, size);
   for (std::size_t axis = 0; axis < region.size(); ++axis) strides[axis] *= region[axis].step;

@@ -1,9 +1,10 @@
 #include "engine/core/file_mappings.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include <sys/resource.h>
+#include <chrono>
 #include <cstdlib>
 #include <span>
 
@@ -30,6 +31,22 @@ long faults_so_far() {
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
   return usage.ru_minflt;
+}
+
+/// Tries each on one half of a huge page's worth of a mapped file. Mapping and unmapping small
+/// pages takes from 0.4 to 1.5 times as long as copying them, according to the processor.
+bool maps_faster_than_it_copies(const File& file, std::byte* mapping, Index start) {
+  using Clock = std::chrono::steady_clock;
+  constexpr Index half = huge_page / 2;
+  std::array<std::byte, shortest_loan> copy{};
+  const auto began = Clock::now();
+  const volatile std::byte* const pages = mapping + start;
+  for (Index done = 0; done < half; done += shortest_loan) copy[0] = pages[done];
+  madvise(mapping + start, half, MADV_DONTNEED);
+  const auto mapped = Clock::now();
+  for (Index done = half; done < huge_page; done += shortest_loan)
+    if (pread(file.descriptor(), copy.data(), copy.size(), start + done) < 0) return false;
+  return mapped - began < Clock::now() - mapped;
 }
 
 std::atomic<FileMappings*> current = nullptr;
@@ -82,13 +99,14 @@ bool FileMappings::Mapping::is_cheap(Index offset) const {
   if (!is_cached(start)) return false;
   if (start + huge_page > size) return true;
   if (!is_cached(start + huge_page / 2)) return false;
-  // Small pages take half as long again to map and unmap as to copy. A huge one takes one fault.
+  // A huge page takes one fault.
   const long before = faults_so_far();
   const volatile std::byte* const page = data + start;
   [[maybe_unused]] const std::byte touched = page[0] | page[huge_page / 2];
   if (faults_so_far() - before <= 1) return true;
-  madvise(data + start, huge_page, MADV_DONTNEED);
-  return false;
+  static const bool small_pages_are_cheap = maps_faster_than_it_copies(*file, data, start);
+  if (!small_pages_are_cheap) madvise(data + start, huge_page, MADV_DONTNEED);
+  return small_pages_are_cheap;
 }
 
 FileMappings::Mapping* FileMappings::mapping_of(const FilePtr& file) {

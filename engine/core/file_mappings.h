@@ -29,7 +29,7 @@ class FileMappings {
   /// How many loans one thread may have in use at once.
   static constexpr std::size_t most_loans = 6;
 
-  /// Null if the bytes are better read, as when they are few, in small pages or on a disk.
+  /// Null if the bytes are better read, as when they are few or on a disk.
   static const std::byte* lend(const std::shared_ptr<const File>& file, Index offset, Index bytes);
 
   /// Throws if a file has changed, or could not be read, since it was mapped.
@@ -44,7 +44,7 @@ class FileMappings {
     std::atomic<Index> tried_offset = 0;
     std::atomic<bool> was_cheap = false;
 
-    /// Whether the file is in the page cache there, in huge pages.
+    /// Whether the file is in the page cache there, in pages that are quick to map.
     bool is_cheap(Index offset) const;
     /// The same, asking only now and then.
     bool seems_cheap(Index offset);

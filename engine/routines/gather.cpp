@@ -84,6 +84,8 @@ class Picker {
       box_[picks_.axes[index]] = {low, high - low + 1};
       volume *= high - low + 1;
     }
+    if (chosen.size() == 1 && slice_ >= elements_per_read && picks_.place == 0)
+      return read_in_c_order(base_, box_, out_ + chosen[0] * slice_ * itemsize(base_.type().dtype));
     const Index worthwhile = std::ssize(chosen) * std::max(box_factor * slice_, elements_per_read);
     if (volume <= std::min(worthwhile, std::max(box_factor * slice_ * count_, small_box(base_))))
       return copy(chosen);

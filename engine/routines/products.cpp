@@ -90,9 +90,10 @@ class BlockProduct {
     const Index first = task % steps_ * blocks_.depth;
     const Interval terms{first, std::min(blocks_.depth, depth_ - first)};
     ScratchFrame frame;
-    const auto block_of = [&](const Source& source, std::size_t summed_axis) {
+    const auto block_of = [&](const Source& source, std::size_t summed_axis) -> const std::byte* {
       Region part = region;
       part[summed_axis] = terms;
+      if (const std::byte* loan = dense_loan(source, part)) return loan;
       std::byte* data = frame.take(element_count(shape_of(part)) * itemsize(dtype_));
       read_in_tiles(source, part, data);
       return data;

@@ -43,6 +43,19 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out) {
   }
 }
 
+const std::byte* dense_loan(const Source& source, const Region& region) {
+  const Index size = itemsize(source.type().dtype);
+  const Shape shape = shape_of(region);
+  const ConstBox whole{source.resident(),
+                       dense_strides(source.type().shape, source.layout().order, size)};
+  Strides strides = whole.strides;
+  for (std::size_t axis = 0; axis < region.size(); ++axis) strides[axis] *= region[axis].step;
+  if (!same_strides(shape, strides, c_strides(shape, size))) return nullptr;
+  if (whole.data != nullptr) return whole.select(region).data;
+  const std::optional<ConstBox> loan = source.lend(region);
+  return loan && same_strides(shape, loan->strides, strides) ? loan->data : nullptr;
+}
+
 void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Run&)>& prepare,
                  const std::function<void(const Run&)>& consume) {
   ReadCost cost;

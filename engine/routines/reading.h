@@ -14,6 +14,10 @@ Index tile_reading_bytes(const Source& source);
 /// Reads a region whose steps are 1, densely in C order, a tile at a time. It may be empty.
 void read_in_tiles(const Source& source, const Region& region, std::byte* out);
 
+/// The elements where they lie, if they are dense and in C order there; otherwise null. They last
+/// until the running tasks end.
+const std::byte* dense_loan(const Source& source, const Region& region);
+
 /// The same positions of several 1-D sources, in memory that the callbacks may change.
 struct Run {
   Index count = 0;

@@ -24,7 +24,7 @@ class Window {
         region_(std::move(region)),
         row_bytes_(row_bytes),
         capacity_(std::max<Index>(settings().tile_bytes / 2 / row_bytes, 1)),
-        data_(frame.take(capacity_ * row_bytes)) {
+        copy_(frame.take(capacity_ * row_bytes)) {
     region_[0] = {0, 0};
   }
 
@@ -41,7 +41,10 @@ class Window {
   void load(Index first, Index end) {
     throw_if_interrupted();
     region_[0] = {first, std::min(end - first, capacity_)};
-    read_in_c_order(source_, region_, data_);
+    data_ = dense_loan(source_, region_);
+    if (data_ != nullptr) return;
+    read_in_c_order(source_, region_, copy_);
+    data_ = copy_;
   }
 
  private:
@@ -49,7 +52,8 @@ class Window {
   Region region_;
   Index row_bytes_;
   Index capacity_;
-  std::byte* data_;
+  std::byte* copy_;
+  const std::byte* data_ = nullptr;
 };
 
 struct SegmentFold {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/core/file_mappings.h"
-#include "engine/core/settings.h"
 #include "engine/graph/faults.h"
 #include "engine/vm/block_loop.h"
 
@@ -47,20 +46,12 @@ std::vector<const std::byte*> BlockVm::run(const Region& region, const Axes& ord
     return reg == program.outputs[0] ? destination : nullptr;
   };
 
-  // A tile that stays in cache is read about as fast as it is mapped, and at a steadier cost.
-  Index input_bytes = 0;
-  for (const Input& input : fusion_.inputs)
-    input_bytes += element_count(shape) * itemsize(program.registers[input.reg]);
-  const bool overflows_cache = input_bytes > settings().tile_bytes;
-
   std::vector<const std::byte*> tiles(program.registers.size());
   std::vector<BlockLoop::Operand> operands;
   for (const Input& input : fusion_.inputs) {
     const Region part = operand_region(input.map, region);
     const std::optional<ConstBox> loan =
-        operands.size() < FileMappings::most_loans && (overflows_cache || input.source->is_held())
-            ? input.source->lend(part)
-            : std::nullopt;
+        operands.size() < FileMappings::most_loans ? input.source->lend(part) : std::nullopt;
     const ConstBox box = loan ? *loan : view_region(*input.source, part, frame);
     operands.push_back({loop_box(input.map, region, box), itemsize(program.registers[input.reg])});
     if (contains(program.outputs, input.reg)) {

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "parser/builtins/table.h"
 #include "parser/syntax/literals.h"
 #include "parser/syntax/parse.h"
 #include "tests/unit/support.h"
@@ -9,6 +10,18 @@ namespace {
 
 std::string repeated(const std::string& text, int times) {
   return joined(std::vector<std::string>(times, text), "");
+}
+
+TEST_CASE("no function hides an array's method of the same name") {
+  const std::string prefix = "ndarray.";
+  int methods = 0;
+  for (const std::string& name : builtin_names()) {
+    if (!name.starts_with(prefix)) continue;
+    CAPTURE(name);
+    CHECK((find_method(Value(NodePtr()), name.substr(prefix.size())) == find_function(name)));
+    ++methods;
+  }
+  CHECK(methods > 0);
 }
 
 TEST_CASE("every kind of nesting works up to the limit, and is refused past it") {

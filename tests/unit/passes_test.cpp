@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <fstream>
+
 #include "engine/core/file.h"
 #include "engine/core/file_mappings.h"
 #include "engine/core/profile.h"
@@ -80,6 +82,57 @@ TEST_CASE("a result that would only be copied goes straight to its file") {
           0);
     CHECK(outcome_of(formatted("{}x = load(i); array_equal(load(o), {})", files, call)) == "True");
   }
+}
+
+TEST_CASE("tiles that cross the rows of a file arrive whole, in bands of any size") {
+  const TemporaryFolder folder;
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const std::string files = formatted("i = '{}'; o = '{}'; ", folder / formatted("i{}.npy", seed),
+                                        folder / formatted("o{}.npy", seed));
+    const std::string make = formatted(
+        "m = random.integers(99, size=({}, {}, {}), dtype={}, seed=1); ", random.between(1, 3),
+        random.between(150, 400), random.between(150, 400), random.one_of({"uint8", "int64"}));
+    const char* const turned = random.one_of({".T", ".mT", ".transpose(2, 0, 1)"});
+    REQUIRE(outcome_of(files + make + "save(i, m)").empty());
+    {
+      const ChangedSettings changed({.threads = static_cast<int>(random.between(1, 4)),
+                                     .memory = random.one_of<Index>({200, 900, 9000}) * kibibyte,
+                                     .tile_bytes = 4 * kibibyte});
+      REQUIRE(outcome_of(formatted("{}save(o, load(i){} + 1)", files, turned)).empty());
+    }
+    CHECK(outcome_of(formatted("{}{}array_equal(load(o), m{} + 1)", files, make, turned)) ==
+          "True");
+  }
+}
+
+TEST_CASE("a tile that fails ends the wait for its band") {
+  const TemporaryFolder folder;
+  const std::string files = formatted("i = '{}'; o = '{}'; ", folder / "x.npy", folder / "o.npy");
+  REQUIRE(outcome_of(files + "x = ones((600, 600), int); x[300, 90] = -1; save(i, x)").empty());
+  const ChangedSettings changed({.threads = 4, .memory = mebibyte, .tile_bytes = 4 * kibibyte});
+  CHECK(outcome_of(files + "save(o, 2 ** load(i).T)").starts_with("error"));
+  CHECK(!std::filesystem::exists(folder / "o.npy"));
+}
+
+TEST_CASE("a file that is lent gives the bits that a copy does, whatever its bools hold") {
+  const TemporaryFolder folder;
+  const std::string path = folder / "b.npy";
+  const std::string files = formatted("b = '{}'; f = '{}'; ", path, folder / "f.npy");
+  REQUIRE(outcome_of(files + "save(b, arange(10 ** 6) % 4 == 3); "
+                             "save(f, random.random((1000, 256), float32, seed=1))")
+              .empty());
+  std::fstream(path).seekp(-1, std::ios::end).put(7);
+  const std::string program = files +
+                              "x = load(f); sum(load(b)), sum(~load(b)), sum(float64(x @ x[0])), "
+                              "sum(float64(add.reduceat(x.ravel(), arange(0, x.size, 100))))";
+  const auto with = [&](Index memory) {
+    const ChangedSettings changed({.threads = 2, .memory = memory, .tile_bytes = 200 * kibibyte});
+    return outcome_of(program);
+  };
+  CHECK(with(1024 * mebibyte).starts_with("(250000, 750000, "));
+  CHECK(with(1024 * mebibyte) == with(mebibyte));
 }
 
 TEST_CASE("a file that is truncated while it is mapped gives an error") {
