@@ -97,18 +97,43 @@ void multiply_by_dots(const T* left, const T* right, T* out, Index rows, Index d
   }
 }
 
-/// The sums of stretches are added in double precision.
+/// The sums of stretches are added in double precision. Several rows at once keep more loads in
+/// flight, and memory sets the pace.
+template <int Rows, class T>
+void multiply_rows_by_column(const T* left, const T* right, T* out, Index row_step, Index depth) {
+  constexpr Index lanes = 64 / sizeof(T);
+  constexpr Index stretch = 32 * lanes;
+  using Line = Eigen::Array<T, lanes, 1>;
+  std::array<double, Rows> totals{};
+  const Index in_lines = depth / lanes * lanes;
+  for (Index first = 0; first < in_lines; first += stretch) {
+    std::array<Line, Rows> sums;
+    for (Line& sum : sums) sum.setZero();
+    for (Index term = first; term < std::min(first + stretch, Index{in_lines}); term += lanes) {
+#pragma GCC unroll 4
+      for (int row = 0; row < Rows; ++row) {
+        const T* const line = left + row * row_step * depth + term;
+        __builtin_prefetch(line + 16 * lanes);
+        sums[row] += Eigen::Map<const Line>(line) * Eigen::Map<const Line>(right + term);
+      }
+    }
+    for (int row = 0; row < Rows; ++row) totals[row] += sums[row].sum();
+  }
+  for (int row = 0; row < Rows; ++row) {
+    const T* const rest = left + row * row_step * depth + in_lines;
+    totals[row] +=
+        (mapped(rest, depth - in_lines) * mapped(right + in_lines, depth - in_lines)).sum();
+    out[row * row_step] = static_cast<T>(totals[row]);
+  }
+}
+
 template <class T>
 void multiply_by_column(const T* left, const T* right, T* out, Index rows, Index depth) {
-  constexpr Index stretch = 512;
-  for (Index row = 0; row < rows; ++row, left += depth) {
-    double total = 0;
-    for (Index first = 0; first < depth; first += stretch) {
-      const Index count = std::min(depth - first, Index{stretch});
-      total += (mapped(left + first, count) * mapped(right + first, count)).sum();
-    }
-    out[row] = static_cast<T>(total);
-  }
+  const Index quarter = rows / 4;
+  for (Index row = 0; row < quarter; ++row)
+    multiply_rows_by_column<4>(left + row * depth, right, out + row, quarter, depth);
+  for (Index row = 4 * quarter; row < rows; ++row)
+    multiply_rows_by_column<1>(left + row * depth, right, out + row, 0, depth);
 }
 
 /// Bands of terms are summed apart, which keeps the rounding errors small.
