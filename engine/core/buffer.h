@@ -9,7 +9,7 @@ namespace ndc {
 
 /// Buffers may exceed the budget by this much, so that one thread has room to work however small
 /// the budget is. With the program itself it stays inside the 64 MiB that users are promised.
-inline constexpr Index budget_allowance = 40 * mebibyte;
+inline constexpr Index budget_allowance = 34 * mebibyte;
 
 /// Where the bytes of a Buffer come from, if not from ndc's own supply.
 class Allocator {

@@ -25,25 +25,15 @@ void FileSource::read(const Region& region, std::byte* out) const {
   extent_.file->require_unchanged();
 }
 
-std::optional<ConstBox> FileSource::lend(const Region& region) const {
-  constexpr Index sparsest = 16;
+const std::byte* FileSource::lend_run(Index first, Index count) const {
   const DType dtype = type().dtype;
-  if (extent_.big_endian || extent_.offset % itemsize(real_part_of(dtype)) != 0)
-    return std::nullopt;
+  if (extent_.big_endian || extent_.offset % itemsize(real_part_of(dtype)) != 0) return nullptr;
   const Index size = itemsize(dtype);
-  const FlatPattern pattern(type().shape, layout().order, region);
-  const Index bytes = element_count(shape_of(region)) * size;
-  const Index span = pattern.span() * size;
-  // Long runs that lie far apart would be copied together anyway, and are as quick to read.
-  if (span > sparsest * bytes || (span > 2 * bytes && pattern.run * size > 8 * kibibyte))
-    return std::nullopt;
   const std::byte* data =
-      FileMappings::lend(extent_.file, extent_.offset + pattern.first * size, span);
-  if (data == nullptr || !Encoding{dtype}.is_native(data, pattern.span())) return std::nullopt;
-  count_event(Event::byte_read, bytes);
-  Strides strides = dense_strides(type().shape, layout().order, size);
-  for (std::size_t axis = 0; axis < region.size(); ++axis) strides[axis] *= region[axis].step;
-  return ConstBox{data, std::move(strides)};
+      FileMappings::lend(extent_.file, extent_.offset + first * size, count * size);
+  if (data == nullptr || !Encoding{dtype}.is_native(data, count)) return nullptr;
+  count_event(Event::byte_read, count * size);
+  return data;
 }
 
 void FileSource::read_run(Index first, Index count, std::byte* out) const {

@@ -32,7 +32,7 @@ class FileSource final : public FlatSource {
   explicit FileSource(FileExtent extent);
 
   void read(const Region& region, std::byte* out) const override;
-  std::optional<ConstBox> lend(const Region& region) const override;
+  const std::byte* lend_run(Index first, Index count) const override;
   std::string describe() const override { return extent_.name; }
 
  private:

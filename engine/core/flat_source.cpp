@@ -11,6 +11,10 @@ namespace {
 /// Skipping a gap saves less than another call costs, up to about here.
 constexpr Index widest_gap_bytes = 4 * kibibyte;
 
+/// Gaps in a loan are not copied, and cost only their mapping.
+constexpr Index widest_lent_gap_bytes = 16 * kibibyte;
+constexpr Index longest_lent_span_bytes = 2 * mebibyte;
+
 /// The most elements, gaps included, that are read at once in order to pick from them.
 constexpr Index longest_span = 16 * kibibyte;
 
@@ -46,6 +50,22 @@ void FlatSource::read(const Region& region, std::byte* out) const {
   read_loops(pattern.loops, pattern.first, pattern.run, out);
 }
 
+std::optional<ConstBox> FlatSource::lend(const Region& region) const {
+  constexpr Index sparsest = 16;
+  const Index size = itemsize(type().dtype);
+  const FlatPattern pattern(type().shape, layout().order, region);
+  const Index count = element_count(shape_of(region));
+  const Index span = pattern.span();
+  // Long runs that lie far apart would be copied together anyway, and are as quick to read.
+  if (span > sparsest * count || (span > 2 * count && pattern.run * size > 8 * kibibyte))
+    return std::nullopt;
+  const std::byte* const data = lend_run(pattern.first, span);
+  if (data == nullptr) return std::nullopt;
+  Strides strides = dense_strides(type().shape, layout().order, size);
+  for (std::size_t axis = 0; axis < region.size(); ++axis) strides[axis] *= region[axis].step;
+  return ConstBox{data, std::move(strides)};
+}
+
 std::byte* FlatSource::read_loops(std::span<const FlatPattern::Loop> loops, Index first, Index run,
                                   std::byte* out) const {
   const Index size = itemsize(type().dtype);
@@ -60,31 +80,41 @@ std::byte* FlatSource::read_loops(std::span<const FlatPattern::Loop> loops, Inde
     inner_span += (loops[level].count - 1) * loops[level].stride;
     widest_gap = std::max(widest_gap, loops[level - 1].stride - inner_span);
   }
-  const auto [count, stride] = loops.front();
-  const Index at_once = longest_span / stride;
-  if (widest_gap * size > widest_gap_bytes || at_once < 2) {
-    for (Index index = 0; index < count; ++index) {
-      out = read_loops(loops.subspan(1), first + index * stride, run, out);
+  const Index count = loops.front().count;
+  const Index stride = loops.front().stride;
+  Index done = 0;
+  // Picks from as many turns of the slowest loop as fit in a span, until `bring` declines.
+  const auto pick_from_spans = [&](Index span, const auto& bring) {
+    Shape shape;
+    Strides strides;
+    for (const FlatPattern::Loop& loop : loops) {
+      shape.push_back(loop.count);
+      strides.push_back(loop.stride * size);
     }
-    return out;
-  }
+    shape.push_back(run);
+    strides.push_back(size);
+    for (; done < count; done += shape[0]) {
+      shape[0] = std::min(span / stride, count - done);
+      const std::byte* data = bring(first + done * stride, (shape[0] - 1) * stride + inner_span);
+      if (data == nullptr) return;
+      copy_box(shape, size, {out, c_strides(shape, size)}, {data, strides});
+      out += element_count(shape) * size;
+    }
+  };
 
-  Shape shape;
-  Strides strides;
-  for (const FlatPattern::Loop& loop : loops) {
-    shape.push_back(loop.count);
-    strides.push_back(loop.stride * size);
+  if (widest_gap * size <= widest_lent_gap_bytes && stride * size <= longest_lent_span_bytes) {
+    pick_from_spans(longest_lent_span_bytes / size,
+                    [&](Index start, Index length) { return lend_run(start, length); });
   }
-  shape.push_back(run);
-  strides.push_back(size);
-  ScratchFrame frame;
-  std::byte* span = frame.take(std::min(at_once, count) * stride * size);
-  for (Index done = 0; done < count; done += at_once) {
-    shape[0] = std::min(at_once, count - done);
-    read_run(first + done * stride, (shape[0] - 1) * stride + inner_span, span);
-    copy_box(shape, size, {out, c_strides(shape, size)}, {span, strides});
-    out += element_count(shape) * size;
+  if (done < count && widest_gap * size <= widest_gap_bytes && 2 * stride <= longest_span) {
+    ScratchFrame frame;
+    std::byte* const copy = frame.take(std::min(longest_span / stride, count) * stride * size);
+    pick_from_spans(longest_span, [&](Index start, Index length) {
+      read_run(start, length, copy);
+      return copy;
+    });
   }
+  for (; done < count; ++done) out = read_loops(loops.subspan(1), first + done * stride, run, out);
   return out;
 }
 

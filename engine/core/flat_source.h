@@ -47,6 +47,8 @@ class FlatSource : public Source {
   /// Reads across small gaps rather than stopping at each.
   void read(const Region& region, std::byte* out) const override;
 
+  std::optional<ConstBox> lend(const Region& region) const override;
+
  private:
   virtual void read_run(Index first, Index count, std::byte* out) const = 0;
 

@@ -24,6 +24,11 @@ class CheckedSource final : public ForwardingSource {
     return ForwardingSource::lend(region);
   }
 
+  const std::byte* lend_run(Index first, Index count) const override {
+    check_once();
+    return ForwardingSource::lend_run(first, count);
+  }
+
  private:
   void check_once() const {
     const std::lock_guard lock(mutex_);

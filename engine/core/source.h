@@ -66,6 +66,9 @@ class Source {
   /// end. Thread-safe.
   virtual std::optional<ConstBox> lend(const Region& /*region*/) const { return std::nullopt; }
 
+  /// As lend(), for elements that follow one another in layout() order. Null if it will not.
+  virtual const std::byte* lend_run(Index /*first*/, Index /*count*/) const { return nullptr; }
+
   /// Whether ndc itself stores the elements, so that another copy would gain nothing.
   virtual bool is_held() const { return false; }
 
@@ -99,6 +102,9 @@ class ForwardingSource : public Source {
   void read(const Region& region, std::byte* out) const override { inner_->read(region, out); }
   const std::byte* resident() const override { return inner_->resident(); }
   std::optional<ConstBox> lend(const Region& region) const override { return inner_->lend(region); }
+  const std::byte* lend_run(Index first, Index count) const override {
+    return inner_->lend_run(first, count);
+  }
   bool is_held() const override { return inner_->is_held(); }
   bool may_close() const override { return inner_->may_close(); }
   std::string describe() const override { return inner_->describe(); }

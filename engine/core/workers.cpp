@@ -40,6 +40,7 @@ class Turns {
     for (; ready_[slot_of(task)] && !abandoned_; next_ = ++task) {
       progress_.notify_all();
       lock.unlock();
+      FileMappings::require_sound();  // The result may be about to be shown.
       consume(task, slot_of(task));
       lock.lock();
       ready_[slot_of(task)] = false;

@@ -31,7 +31,7 @@ KernelSet without_needless_slowdown(const KernelSet& best) {
       families.push_back(
           (best.ufunc_families[index].is_heavy ? best : mixed).ufunc_families[index]);
     mixed.ufunc_families = families;
-    mixed.multiply_matrices = best.multiply_matrices;
+    mixed.add_product = best.add_product;
     mixed.correlate = best.correlate;
     mixed.sort_columns = best.sort_columns;
     return mixed;

@@ -43,10 +43,10 @@ struct KernelSet {
   /// For an operation whose operands may be regrouped and reordered.
   Reducer (*from_kernel)(DType, Kernel);
 
-  /// Of float32, float64 or uint64: the product of dense matrices in C order, (rows, depth) by
-  /// (depth, columns).
-  void (*multiply_matrices)(DType, const std::byte* left, const std::byte* right, std::byte* out,
-                            Index rows, Index depth, Index columns);
+  /// Of float32, float64 or uint64: adds to `out` the product of dense matrices in C order, (rows,
+  /// depth) by (depth, columns).
+  void (*add_product)(DType, const std::byte* left, const std::byte* right, std::byte* out,
+                      Index rows, Index depth, Index columns);
   /// Of float64 or uint64: `out[i]` is the sum of `x[i + j] * weights[j]`, from the first `j` to
   /// the last.
   void (*correlate)(DType, const std::byte* x, const std::byte* weights, std::byte* out,

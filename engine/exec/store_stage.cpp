@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/core/buffer.h"
-#include "engine/core/file_mappings.h"
 #include "engine/core/interrupt.h"
 #include "engine/exec/band_sink.h"
 #include "engine/exec/supply.h"
@@ -126,7 +125,6 @@ void StoreStage::run_in_order(Sink& sink) const {
         if (const auto tile = grid_.tile(task)) vm_.run(*tile, order_, frame, results[slot].data());
       },
       [&](Index task, int slot) {
-        FileMappings::require_sound();
         if (const auto tile = grid_.tile(task)) sink.write(*tile, results[slot].data());
       });
 }

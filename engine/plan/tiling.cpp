@@ -93,8 +93,14 @@ Tiling choose_scattering_tiling(const Shape& shape, const Layout& layout, Index 
 
 Shape choose_band(const ArrayType& type, const Shape& tile, Index most_bytes) {
   Shape band = tile;
-  Index wanted = ceil_div(4 * settings().tile_bytes, itemsize(type.dtype));
-  for (std::size_t axis = band.size(); axis-- > 0; wanted = ceil_div(wanted, type.shape[axis])) {
+  for (std::size_t axis = band.size(); axis-- > 0;) {
+    // Whole rows are the best to write. Several need make only a fair run, and leave the band
+    // small.
+    const bool is_last = axis + 1 == band.size();
+    const Shape cell(type.shape.begin() + static_cast<Index>(axis) + 1, type.shape.end());
+    const Index wanted =
+        ceil_div(is_last ? 4 * settings().tile_bytes : ceil_div(settings().tile_bytes, 8),
+                 ArrayType{type.dtype, cell}.nbytes());
     const Index affordable = most_bytes / ArrayType{type.dtype, band}.nbytes();
     const Index tiles = std::max<Index>(std::min(ceil_div(wanted, tile[axis]), affordable), 1);
     band[axis] = std::min(type.shape[axis], tiles * tile[axis]);

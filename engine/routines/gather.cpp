@@ -166,6 +166,11 @@ SourcePtr gathered_source(const ArrayType& type, const Picks& picks,
     return sides;
   };
 
+  Layout layout{c_order(type.ndim()), spliced(&Layout::grain), spliced(&Layout::chunk)};
+  // Where a tile is less than a row, the work on its positions should still serve several rows.
+  if (positions_are_few && picks.place > 0 && positions.type().size() > small_box(base))
+    layout.grain[picks.place - 1] = std::max(layout.grain[picks.place - 1], many_uses);
+
   ReadCost cost = base.cost();
   const Index box_bytes = bytes_for_each_in_a_box(base);
   cost.per_element = box_factor * box_bytes;
@@ -176,9 +181,8 @@ SourcePtr gathered_source(const ArrayType& type, const Picks& picks,
     cost.alternate_with(reading);
   }
   cost.per_element += (std::ssize(sources) + 1) * Index{sizeof(Index)};
-  return function_source(type,
-                         {c_order(type.ndim()), spliced(&Layout::grain), spliced(&Layout::chunk)},
-                         cost, formatted("gather({}, axis={})", base.describe(), picks.axes),
+  return function_source(type, std::move(layout), cost,
+                         formatted("gather({}, axis={})", base.describe(), picks.axes),
                          [picks, sources](const Region& region, std::byte* out) {
                            Picker(picks, sources, region, out).run();
                          });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "engine/core/interrupt.h"
 #include "engine/core/stored_array.h"
@@ -23,15 +24,20 @@ struct Blocks {
   Index rows;
   Index depth;
   Index columns;
+  Index terms_at_once;  ///< Of the depth.
 
   Blocks(Index all_rows, Index all_depth, Index all_columns) {
     const Index area = std::max<Index>(settings().tile_bytes / 2, 1);
     if (all_rows == 1 || all_columns == 1) {
       // No element of the matrix is used twice, so a block is a few long runs that stay in cache.
       const Index room = std::max<Index>(area / 4, 1);
-      columns = std::min(all_columns, std::max<Index>(room / 16, 1));
-      depth = std::min(all_depth, room / columns);
-      rows = std::min(all_rows, room / columns / depth);
+      constexpr Index fewest_terms = 4;
+      constexpr Index terms_worth_a_task = 32;
+      // Whole rows can be used where they lie.
+      columns = all_columns <= room ? all_columns : std::max<Index>(room / 16, 1);
+      terms_at_once = std::min(all_depth, round_up(room / columns, fewest_terms));
+      depth = std::min(all_depth, round_up(terms_worth_a_task, terms_at_once));
+      rows = std::clamp<Index>(room / columns / depth, 1, all_rows);
       return;
     }
     const auto side = static_cast<Index>(std::sqrt(area));
@@ -42,6 +48,7 @@ struct Blocks {
     rows = std::min(all_rows, std::max(rows, area / 4 / std::max(depth, columns)));
     columns = std::min(all_columns, std::max(columns, area / 4 / std::max(depth, rows)));
     depth = std::min(all_depth, std::max(depth, area / 4 / std::max(rows, columns)));
+    terms_at_once = depth;
   }
 };
 
@@ -62,7 +69,8 @@ class BlockProduct {
 
   void run() const {
     const Index area = element_count(tile_);
-    const Index operand_bytes = (blocks_.rows + blocks_.columns) * blocks_.depth * itemsize(dtype_);
+    const Index operand_bytes =
+        (blocks_.rows + blocks_.columns) * blocks_.terms_at_once * itemsize(dtype_);
     const Crew crew =
         Crew::within_budget(grid_.tile_count() * steps_, 2 * area * itemsize(wide_dtype()),
                             operand_bytes + 2 * area * itemsize(dtype_) +
@@ -88,20 +96,24 @@ class BlockProduct {
     throw_if_interrupted();
     const Region region = region_of(task);
     const Index first = task % steps_ * blocks_.depth;
-    const Interval terms{first, std::min(blocks_.depth, depth_ - first)};
+    const Index end = std::min(first + blocks_.depth, depth_);
+    std::memset(product, 0, element_count(shape_of(region)) * itemsize(dtype_));
+    for (Index term = first; term < end; term += blocks_.terms_at_once)
+      add_terms(region, {term, std::min(blocks_.terms_at_once, end - term)}, product);
+    if (steps_ == 1) result_.write(region, product);
+  }
+
+  void add_terms(const Region& region, const Interval& terms, std::byte* product) const {
     ScratchFrame frame;
-    const auto block_of = [&](const Source& source, std::size_t summed_axis) -> const std::byte* {
+    const auto block_of = [&](const Source& source, std::size_t summed_axis) {
       Region part = region;
       part[summed_axis] = terms;
-      if (const std::byte* loan = dense_loan(source, part)) return loan;
-      std::byte* data = frame.take(element_count(shape_of(part)) * itemsize(dtype_));
-      read_in_tiles(source, part, data);
-      return data;
+      return view_in_c_order(source, part,
+                             frame.take(element_count(shape_of(part)) * itemsize(dtype_)));
     };
     const std::size_t last = region.size() - 1;
-    kernels().multiply_matrices(dtype_, block_of(left_, last), block_of(right_, last - 1), product,
-                                region[last - 1].count, terms.count, region[last].count);
-    if (steps_ == 1) result_.write(region, product);
+    kernels().add_product(dtype_, block_of(left_, last), block_of(right_, last - 1), product,
+                          region[last - 1].count, terms.count, region[last].count);
   }
 
   void add(Index task, std::byte* product, std::byte* total) const {
@@ -166,7 +178,8 @@ NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
   const Index depth = left->length(-1);
   const Index columns = right->length(-1);
   const DType dtype = promote(left->dtype(), right->dtype());
-  if (left->ndim() > 2 && right->ndim() == 2 && columns > 1 && left->size() > 0) {
+  if (left->ndim() > 2 && right->ndim() == 2 && left->size() > 0 &&
+      (columns > 1 || stride_order(*left) == c_order(left->ndim()))) {
     return reshape(matrix_product(reshape(left, {left->size() / depth, depth}), right),
                    followed_by(without_last(left->shape()), {columns}));
   }

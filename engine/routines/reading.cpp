@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/box_copy.h"
 #include "engine/core/buffer.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/workers.h"
@@ -37,23 +38,27 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out) {
     std::optional<Region> tile = grid.tile(number);
     if (!tile) continue;
     const Box part = whole.select(*tile);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-      (*tile)[axis].start += region[axis].start;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      Interval& side = (*tile)[axis];
+      side = {region[axis].start + side.start * region[axis].step, side.count, region[axis].step};
+    }
     read_into(source, *tile, part);
   }
 }
 
-const std::byte* dense_loan(const Source& source, const Region& region) {
+const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare) {
+  ScratchFrame frame;
+  const std::optional<ConstBox> box =
+      source.resident() != nullptr ? view_region(source, region, frame) : source.lend(region);
+  if (!box) {
+    read_in_tiles(source, region, spare);
+    return spare;
+  }
   const Index size = itemsize(source.type().dtype);
   const Shape shape = shape_of(region);
-  const ConstBox whole{source.resident(),
-                       dense_strides(source.type().shape, source.layout().order, size)};
-  Strides strides = whole.strides;
-  for (std::size_t axis = 0; axis < region.size(); ++axis) strides[axis] *= region[axis].step;
-  if (!same_strides(shape, strides, c_strides(shape, size))) return nullptr;
-  if (whole.data != nullptr) return whole.select(region).data;
-  const std::optional<ConstBox> loan = source.lend(region);
-  return loan && same_strides(shape, loan->strides, strides) ? loan->data : nullptr;
+  if (same_strides(shape, box->strides, c_strides(shape, size))) return box->data;
+  copy_box(shape, size, {spare, c_strides(shape, size)}, *box);
+  return spare;
 }
 
 void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Run&)>& prepare,

@@ -11,12 +11,12 @@ namespace ndc {
 /// The scratch memory that read_in_tiles() needs.
 Index tile_reading_bytes(const Source& source);
 
-/// Reads a region whose steps are 1, densely in C order, a tile at a time. It may be empty.
+/// Reads a region densely in C order, a tile at a time. It may be empty.
 void read_in_tiles(const Source& source, const Region& region, std::byte* out);
 
-/// The elements where they lie, if they are dense and in C order there; otherwise null. They last
-/// until the running tasks end.
-const std::byte* dense_loan(const Source& source, const Region& region);
+/// The same elements: where they lie if they are dense and in C order there, and otherwise in
+/// `spare`. A loan lasts until the running tasks end.
+const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare);
 
 /// The same positions of several 1-D sources, in memory that the callbacks may change.
 struct Run {

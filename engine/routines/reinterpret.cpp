@@ -23,6 +23,15 @@ class ReinterpretedSource final : public FlatSource {
     return formatted("view({}, {})", flat_->describe(), type().dtype);
   }
 
+  const std::byte* lend_run(Index first, Index count) const override {
+    const Index size = itemsize(type().dtype);
+    const Index unit = itemsize(flat_->type().dtype);
+    const Index ratio = size / unit;
+    const std::byte* const data =
+        ratio > 0 ? flat_->lend_run(first * ratio, count * ratio) : nullptr;
+    return reinterpret_cast<std::uintptr_t>(data) % size == 0 ? data : nullptr;
+  }
+
  private:
   void read_run(Index first, Index count, std::byte* out) const override {
     const Index size = itemsize(type().dtype);

@@ -5,11 +5,15 @@
 #include <optional>
 
 #include "engine/core/interrupt.h"
-#include "engine/core/runs.h"
 #include "engine/core/settings.h"
 #include "engine/core/text.h"
 #include "engine/cpu/kernel_set.h"
+#include "engine/graph/creation.h"
 #include "engine/graph/elementwise.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/placement.h"
+#include "engine/graph/reductions.h"
+#include "engine/graph/views.h"
 #include "engine/routines/reading.h"
 #include "engine/routines/running_fold.h"
 
@@ -41,10 +45,7 @@ class Window {
   void load(Index first, Index end) {
     throw_if_interrupted();
     region_[0] = {first, std::min(end - first, capacity_)};
-    data_ = dense_loan(source_, region_);
-    if (data_ != nullptr) return;
-    read_in_c_order(source_, region_, copy_);
-    data_ = copy_;
+    data_ = view_in_c_order(source_, region_, copy_);
   }
 
  private:
@@ -58,8 +59,10 @@ class Window {
 
 struct SegmentFold {
   RunningFold running;
-  /// For floats, whose running sum would lose accuracy with length.
-  std::optional<Reducer> sum;
+  /// For sums of floats, which would lose accuracy if run in order, and for extremes.
+  std::optional<Reducer> reducer;
+  /// An extreme may meet an element any number of times, and a sum any number of zeros.
+  bool is_extreme = false;
 };
 
 /// One read of a region of the result.
@@ -70,17 +73,18 @@ class SegmentReader {
         count_(region[0].count),
         width_(element_count(shape_of(region)) / count_),
         row_bytes_(width_ * itemsize(fold.running.dtype())),
-        sums_one_column_(fold.sum && operands[0]->type().size() == operands[0]->type().shape[0]),
+        reduces_one_column_(fold.reducer &&
+                            operands[0]->type().size() == operands[0]->type().shape[0]),
         starts_(positions(*operands[1], region[0])),
         ends_(positions(*operands[2], region[0])),
         window_(*operands[0], region, row_bytes_, frame_),
-        work_(frame_.take(std::max(window_.capacity(), sums_one_column_ ? 2 * abreast : 2) *
+        work_(frame_.take(std::max(window_.capacity(), reduces_one_column_ ? 2 * abreast : 2) *
                           row_bytes_)) {}
 
   void read(std::byte* out) {
     for (Index segment = 0; segment < count_;) {
-      if (sums_one_column_ && is_short(segment)) {
-        segment += sum_abreast(segment, out + segment * row_bytes_);
+      if (reduces_one_column_ && is_short(segment)) {
+        segment += fold_abreast(segment, out + segment * row_bytes_);
       } else {
         fold_alone(segment, out + segment * row_bytes_);
         ++segment;
@@ -89,7 +93,7 @@ class SegmentReader {
   }
 
  private:
-  /// So many short segments of one column are summed side by side, which vectorises.
+  /// So many short segments of one column are folded side by side, which vectorises.
   static constexpr Index abreast = 16;
   /// So many rows between segments are read rather than skipped.
   static constexpr Index longest_gap = 64;
@@ -122,22 +126,22 @@ class SegmentReader {
     for (Index row = starts_[segment]; row < ends_[segment];) {
       // A long fold is regrouped, so it may not depend on the region or on where the window is.
       const Index piece = std::min(window_.capacity(), ends_[segment] - row);
-      require_rows(segment, row, sums_one_column_ ? piece : 1);
+      require_rows(segment, row, reduces_one_column_ ? piece : 1);
       Index rows = std::min(window_.rows_from(row), piece);
       const Index seen = row - starts_[segment];
-      if (fold_.sum) {
-        if (!sums_one_column_) rows = std::min(rows, longest_short_fold);
-        fold_.sum->update(*fold_.sum, {1, rows, width_, seen}, window_.row(row), states);
+      if (fold_.reducer) {
+        if (!reduces_one_column_) rows = std::min(rows, longest_short_fold);
+        fold_.reducer->update(*fold_.reducer, {1, rows, width_, seen}, window_.row(row), states);
       } else {
         fold_.running.run(window_.row(row), work_, rows, row_bytes_, seen == 0, out);
       }
       row += rows;
     }
-    if (fold_.sum) fold_.sum->finish(*fold_.sum, states, out, width_);
+    if (fold_.reducer) fold_.reducer->finish(*fold_.reducer, states, out, width_);
   }
 
-  /// Returns how many segments it took. Zeros fill up the shorter ones, and change no sum.
-  Index sum_abreast(Index first, std::byte* out) {
+  /// Returns how many segments it took. The shorter ones are filled up with what changes nothing.
+  Index fold_abreast(Index first, std::byte* out) {
     require_rows(first, starts_[first], length_of(first));
     Index taken = 0;
     Index longest = 0;
@@ -157,11 +161,14 @@ class SegmentReader {
           const Index own_rows = std::min(rows, length_of(first + column) - seen);
           for (Index row = 0; row < own_rows; ++row)
             std::memcpy(&band[(row * abreast + column) * Size], values + (seen + row) * Size, Size);
+          const std::byte* const last = values + (length_of(first + column) - 1) * Size;
+          for (Index row = std::max<Index>(own_rows, 0); fold_.is_extreme && row < rows; ++row)
+            std::memcpy(&band[(row * abreast + column) * Size], last, Size);
         }
       });
-      fold_.sum->update(*fold_.sum, {1, rows, abreast, seen}, band.data(), states);
+      fold_.reducer->update(*fold_.reducer, {1, rows, abreast, seen}, band.data(), states);
     }
-    fold_.sum->finish(*fold_.sum, states, out, taken);
+    fold_.reducer->finish(*fold_.reducer, states, out, taken);
     return taken;
   }
 
@@ -169,7 +176,7 @@ class SegmentReader {
   Index count_;
   Index width_;
   Index row_bytes_;
-  bool sums_one_column_;
+  bool reduces_one_column_;
   ScratchFrame frame_;
   const Index* starts_;
   const Index* ends_;
@@ -177,13 +184,14 @@ class SegmentReader {
   std::byte* work_;
 };
 
-}  // namespace
-
-NodePtr fold_segments(const Ufunc& ufunc, const NodePtr& array, const NodePtr& starts,
-                      const NodePtr& ends) {
-  SegmentFold fold{RunningFold(ufunc, array->dtype()), {}};
+NodePtr fold_first_axis(const Ufunc& ufunc, const NodePtr& array, const NodePtr& starts,
+                        const NodePtr& ends) {
+  SegmentFold fold{RunningFold(ufunc, array->dtype()), {}, ufunc.info.identity == Identity::none};
   const ArrayType type{fold.running.dtype(), with_length(array->shape(), 0, starts->size())};
-  if (&ufunc == &ufunc_named("add") && is_inexact(type.dtype)) fold.sum = kernels().sum(type.dtype);
+  if (&ufunc == &ufunc_named("add") && is_inexact(type.dtype))
+    fold.reducer = kernels().sum(type.dtype);
+  if (fold.is_extreme)
+    fold.reducer = kernels().from_kernel(type.dtype, folding_loop(ufunc, type.dtype, {}).kernel);
   // Counting the rows behind each result makes tiles of about equal work.
   const Index rows_each = ceil_div(array->length(0), std::max<Index>(starts->size(), 1));
   const auto open = [=](const std::vector<SourcePtr>& sources) {
@@ -201,6 +209,26 @@ NodePtr fold_segments(const Ufunc& ufunc, const NodePtr& array, const NodePtr& s
   };
   return cast(make_node(type, op::Derive{open}, {cast(array, type.dtype), starts, ends}),
               array->dtype());
+}
+
+}  // namespace
+
+NodePtr fold_segments(const Ufunc& ufunc, const NodePtr& array, int axis, const NodePtr& starts,
+                      const NodePtr& ends) {
+  constexpr Index shortest_worth_a_run = 8;
+  const Index length = array->length(axis);
+  if (array->ndim() == 1 || array->size() == 0 || axis != array->ndim() - 1 ||
+      stride_order(*array) != c_order(array->ndim()) ||
+      length < shortest_worth_a_run * starts->size())
+    return move_axis(fold_first_axis(ufunc, move_axis(array, axis, 0), starts, ends), 0, axis);
+
+  // Laid end to end, the rows are read in the order in which they are stored.
+  const auto in_each_row = [&](const NodePtr& positions) {
+    const CurrentSpan cannot_wrap({});
+    return flattened(expand_dims(counting(array->size() / length) * length, 1) + kept(positions));
+  };
+  return reshape(fold_first_axis(ufunc, flattened(array), in_each_row(starts), in_each_row(ends)),
+                 with_length(array->shape(), axis, starts->size()));
 }
 
 }  // namespace ndc

@@ -19,6 +19,13 @@ class FusedSource final : public Source {
     vm_.run(region, layout().order, frame, out);
   }
 
+  std::optional<ConstBox> lend(const Region& region) const override {
+    if (!vm_.fusion().program.instructions.empty()) return std::nullopt;
+    const Input& input = vm_.fusion().inputs.front();
+    const std::optional<ConstBox> loan = input.source->lend(operand_region(input.map, region));
+    return loan ? std::optional(loop_box(input.map, region, *loan)) : std::nullopt;
+  }
+
   std::string describe() const override {
     return formatted("{{{}}}", joined(list_program(vm_.fusion()), "; "));
   }

@@ -23,8 +23,11 @@ class ReshapedSource final : public FlatSource {
       : FlatSource(type, c_order(type.ndim()), slab_cost(*operand)), operand_(std::move(operand)) {}
 
   const std::byte* resident() const override {
-    const bool in_c_order = operand_->layout().order == c_order(operand_->type().ndim());
-    return in_c_order ? operand_->resident() : nullptr;
+    return is_in_c_order() ? operand_->resident() : nullptr;
+  }
+
+  const std::byte* lend_run(Index first, Index count) const override {
+    return is_in_c_order() ? operand_->lend_run(first, count) : nullptr;
   }
 
   bool is_held() const override { return operand_->is_held(); }
@@ -34,6 +37,10 @@ class ReshapedSource final : public FlatSource {
   }
 
  private:
+  bool is_in_c_order() const {
+    return operand_->layout().order == c_order(operand_->type().ndim());
+  }
+
   void read_run(Index first, Index count, std::byte* out) const override {
     ndc::read_run(*operand_, first, count, out);
   }

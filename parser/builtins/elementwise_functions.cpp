@@ -6,6 +6,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/routines/reinterpret.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
@@ -133,10 +134,12 @@ Value real_if_close(const Arguments& given) {
   return is_complex(array->dtype()) && !holds_anywhere(~is_small) ? each("real", array) : array;
 }
 
+bool is_big_first(const Arguments& given) { return given.choice("bitorder", "big little") == 0; }
+
 /// How far each of the 8 bits of a byte is shifted, in the order that was asked for.
 NodePtr bit_shifts(const Arguments& given) {
   const NodePtr shifts = cast(counting(8), DType::uint8);
-  return given.choice("bitorder", "big little") == 0 ? reversed_along(shifts, 0) : shifts;
+  return is_big_first(given) ? reversed_along(shifts, 0) : shifts;
 }
 
 Value packbits(const Arguments& given) {
@@ -146,10 +149,11 @@ Value packbits(const Arguments& given) {
   const Index bytes = ceil_div(array->length(axis), 8);
   const NodePtr bits = move_axis(
       zero_padded(cast(array, DType::boolean), axis, 0, 8 * bytes - array->length(axis)), axis, -1);
-  const NodePtr grouped = reshape(bits, followed_by(without_last(bits->shape()), {bytes, 8}));
-  return move_axis(reduce_regrouped(ufunc_named("bitwise_or"),
-                                    each("left_shift", grouped, bit_shifts(given)), along(-1)),
-                   -1, axis);
+  // Eight bools make a word, and the product gathers a bit of each in its top byte.
+  const Int128 gatherer = is_big_first(given) ? 0x8040'2010'0804'0201 : 0x0102'0408'1020'4080;
+  const CurrentSpan wraps_on_purpose({});
+  const NodePtr gathered = reinterpreted(bits, DType::uint64) * Number(gatherer);
+  return move_axis(cast(each("right_shift", gathered, 56), DType::uint8), -1, axis);
 }
 
 Value unpackbits(const Arguments& given) {

@@ -83,9 +83,7 @@ Value reduceat(const Arguments& given) {
   if (starts->size() == 0) return zeros({dtype, with_length(array->shape(), axis, 0)});
   const NodePtr nexts =
       concatenate({subscript(starts, {Slice{1}}), index_array({array->length(axis)})}, 0);
-  return move_axis(
-      fold_segments(ufunc, move_axis(array, axis, 0), starts, each("maximum", nexts, starts + 1)),
-      0, axis);
+  return fold_segments(ufunc, array, axis, starts, each("maximum", nexts, starts + 1));
 }
 
 Value outer(const Arguments& given) {

@@ -124,14 +124,18 @@ TEST_CASE("a file that is lent gives the bits that a copy does, whatever its boo
                              "save(f, random.random((1000, 256), float32, seed=1))")
               .empty());
   std::fstream(path).seekp(-1, std::ios::end).put(7);
-  const std::string program = files +
-                              "x = load(f); sum(load(b)), sum(~load(b)), sum(float64(x @ x[0])), "
-                              "sum(float64(add.reduceat(x.ravel(), arange(0, x.size, 100))))";
+  const std::string program =
+      files +
+      "x = load(f); sum(load(b)), sum(~load(b)), sum(packbits(load(b))), "
+      "sum(x[:, 7]), sum(x.ravel()[5::2001]), sum(x[::3, 1:200:50]), "
+      "sum(float64(x @ x[0])), sum(x.T @ x[:, 0]), sum(x[::-1].T @ x[:, 0]), "
+      "sum(x.view(uint64) >> 40), sum(add.reduceat(x, [0, 100], 1)), "
+      "sum(add.reduceat(x.ravel(), [0, 9999]))";
   const auto with = [&](Index memory) {
     const ChangedSettings changed({.threads = 2, .memory = memory, .tile_bytes = 200 * kibibyte});
     return outcome_of(program);
   };
-  CHECK(with(1024 * mebibyte).starts_with("(250000, 750000, "));
+  CHECK(with(1024 * mebibyte).starts_with("(250000, 750000, 2125000, "));
   CHECK(with(1024 * mebibyte) == with(mebibyte));
 }
 

@@ -62,6 +62,34 @@ TEST_CASE("sums of segments are right for any lengths, overlaps and windows") {
   }
 }
 
+TEST_CASE("reduceat folds each segment as a reduction of its slice does, along any axis") {
+  const ChangedSettings changed(
+      {.threads = 3, .memory = 64 * mebibyte, .tile_bytes = 4 * kibibyte});
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    const std::string program = formatted(
+        "x = {1}(random.integers(1, 99, size=(3, 4, 1500), seed={0}) * {2}){3}; a = "
+        "argmax(x.shape); "
+        "i = unique(random.integers(0, 750, size={4}, seed={0})); "
+        "r = []; for p in split(x, i, a)[1:] {{ r.append({5}.reduce(p, a)) }}; "
+        "array_equal({5}.reduceat(x, i, a), stack(r, a))",
+        seed, random.one_of({"int16", "float32", "float64"}), random.one_of({1, -1}),
+        random.one_of({"", ".T", ".mT", "[::-1, :, ::2]", "[0, 0]"}),
+        random.one_of({1, 5, 40, 300}), random.one_of({"add", "maximum", "fmin"}));
+    CHECK_MESSAGE(outcome_of(program) == "True", program);
+  }
+}
+
+TEST_CASE("packbits gives each bit its weight") {
+  for (const char* shape : {"(70,)", "(5, 16)", "(9, 3)", "(3, 0)"}) {
+    CHECK(outcome_of(formatted("b = random.integers(0, 3, size={}, seed=1); n = b.shape[-1]; "
+                               "all(unpackbits(packbits(b, -1), -1, n) == (b > 0)) and "
+                               "all(unpackbits(packbits(b, 0, bitorder='little'), 0, len(b), "
+                               "bitorder='little') == (b > 0))",
+                               shape)) == "True");
+  }
+}
+
 TEST_CASE("what needs a whole row or matrix refuses when the budget is too small") {
   const ChangedSettings changed({.threads = 2, .memory = 8 * mebibyte});
   for (const char* call : {"fft.fft(x)[0]", "linalg.svdvals(x.reshape(3000, -1))",

@@ -26,7 +26,7 @@ extern constinit const KernelSet kernel_set{
     .argmin = argmin_reducer,
     .argmax = argmax_reducer,
     .from_kernel = kernel_reducer,
-    .multiply_matrices = multiply_matrices,
+    .add_product = add_product,
     .correlate = correlate,
     .to_keys = to_keys_kernel,
     .from_keys = from_keys_kernel,

@@ -123,7 +123,7 @@ void multiply_rows_by_column(const T* left, const T* right, T* out, Index row_st
     const T* const rest = left + row * row_step * depth + in_lines;
     totals[row] +=
         (mapped(rest, depth - in_lines) * mapped(right + in_lines, depth - in_lines)).sum();
-    out[row * row_step] = static_cast<T>(totals[row]);
+    out[row * row_step] += static_cast<T>(totals[row]);
   }
 }
 
@@ -151,7 +151,6 @@ void multiply_by_row(const T* left, const T* right, T* out, Index depth, Index c
 template <std::floating_point T>
 void multiply(const T* left, const T* right, T* out, Index rows, Index depth, Index columns) {
   constexpr int packets = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 4 : 2;
-  std::memset(out, 0, rows * columns * sizeof(T));
   if (columns == 1) {
     multiply_by_column(left, right, out, rows, depth);
   } else if (rows == 1 && columns >= smallest_panel) {
@@ -168,7 +167,6 @@ void multiply(const T* left, const T* right, T* out, Index rows, Index depth, In
 /// Eigen has no packets of 64-bit integers.
 void multiply(const std::uint64_t* left, const std::uint64_t* right, std::uint64_t* __restrict out,
               Index rows, Index depth, Index columns) {
-  std::memset(out, 0, rows * columns * sizeof *out);
   for (Index row = 0; row < rows; ++row, out += columns) {
     for (Index term = 0; term < depth; ++term) {
       const std::uint64_t factor = left[row * depth + term];
@@ -192,8 +190,8 @@ Index correlate_strips(const T* x, const T* weights, T* out, Index first, Index 
 
 }  // namespace
 
-void multiply_matrices(DType dtype, const std::byte* left, const std::byte* right, std::byte* out,
-                       Index rows, Index depth, Index columns) {
+void add_product(DType dtype, const std::byte* left, const std::byte* right, std::byte* out,
+                 Index rows, Index depth, Index columns) {
   visit_type(Types<float, double, std::uint64_t>{}, dtype, [&]<class T>() {
     multiply(elements<T>(left), elements<T>(right), elements<T>(out), rows, depth, columns);
   });
