@@ -1,16 +1,30 @@
 #include <algorithm>
 
+#include "engine/core/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
 #include "parser/builtins/table.h"
+#include "parser/kinds/kind.h"
 #include "parser/syntax/literals.h"
 #include "parser/text/value_text.h"
 #include "parser/values/convert.h"
+#include "parser/values/groups.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
 
 namespace ndc {
 namespace {
+
+/// A file's group that stands for an array has that array's length, so that it fits its shape.
+Index len(const Value& value) {
+  if (!is_plain_group(value) || dictionary_in(value) != nullptr) return length_of(value);
+  const Value opened = with_groups_opened(value);
+  const auto* array = opened.as<NodePtr>();
+  if (array == nullptr || (*array)->ndim() == 0) return length_of(value);
+  warn(Error("len() of {} is the length of its one array", (*value.as<GroupPtr>())->address())
+           .hint("name the array, as in FILE:MEMBER, or count members with len(list(..))"));
+  return (*array)->length(0);
+}
 
 Number number_from(const Value& value) {
   const auto* text = value.as<std::string>();
@@ -112,7 +126,7 @@ Builtins python_functions() {
        "What `start:stop:step` is in an index. A lone argument is the stop.",
        "arange(5)[slice(1, 3)]", slice_function},
       {"len", "x", "The number of items, or the length of the first axis.", "len(zeros((3, 4)))",
-       [](const Arguments& given) { return integer(given.get("x", length_of)); }},
+       [](const Arguments& given) { return integer(given.get("x", len)); }},
       {"list", "x", "The items, as a list.", "list('ab')",
        [](const Arguments& given) { return list_of(given.get("x", items_of)); }},
       {"tuple", "x", "The items, as a tuple.", "tuple(range(2))",
