@@ -40,6 +40,7 @@ CONTENTS: dict[str, Callable[[np.random.Generator], Array]] = {
     "rows.csv": normal(500_000, 10),
     "table.npy": table,
     "fortran.npy": lambda random: np.asfortranarray(table(random)),
+    "fortran-cube.npy": lambda random: np.asfortranarray(normal(250, 300, 350)(random)),
     "square.npy": lambda random: random.standard_normal((3000, 3000), dtype=np.float32),
     "big-endian.npy": lambda random: random.standard_normal(LONG).astype(">f8"),
     "half.npy": lambda random: random.standard_normal(LONG).astype(np.float16),
