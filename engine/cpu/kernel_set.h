@@ -44,9 +44,9 @@ struct KernelSet {
   Reducer (*from_kernel)(DType, Kernel);
 
   /// Of float32, float64 or uint64: adds to `out` the product of dense matrices in C order, (rows,
-  /// depth) by (depth, columns).
+  /// depth) by (depth, columns). If `is_upper`, it may leave out elements below the diagonal.
   void (*add_product)(DType, const std::byte* left, const std::byte* right, std::byte* out,
-                      Index rows, Index depth, Index columns);
+                      Index rows, Index depth, Index columns, bool is_upper);
   /// Of float64 or uint64: `out[i]` is the sum of `x[i + j] * weights[j]`, from the first `j` to
   /// the last.
   void (*correlate)(DType, const std::byte* x, const std::byte* weights, std::byte* out,

@@ -80,6 +80,21 @@ TEST_CASE("reduceat folds each segment as a reduction of its slice does, along a
   }
 }
 
+TEST_CASE("a matrix times its own transpose has the bits that it has with a copy") {
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const ChangedSettings changed({.threads = 3,
+                                   .memory = 64 * mebibyte,
+                                   .tile_bytes = random.one_of<Index>({8, 512}) * kibibyte});
+    const std::string program = formatted(
+        "m = {}(99 * random.normal(size=(600, {}), seed=1)); x = m{}; "
+        "array_equal(x.T @ x, x.T @ (x * 1)) and array_equal(x.T @ x[::-1], x.T @ (x[::-1] * 1))",
+        random.one_of({"float32", "float64", "int64"}), random.one_of({136, 129, 150, 201}),
+        random.one_of({"", "[3:, ::-1]"}));
+    CHECK_MESSAGE(outcome_of(program) == "True", program);
+  }
+}
+
 TEST_CASE("packbits gives each bit its weight") {
   for (const char* shape : {"(70,)", "(5, 16)", "(9, 3)", "(3, 0)"}) {
     CHECK(outcome_of(formatted("b = random.integers(0, 3, size={}, seed=1); n = b.shape[-1]; "

@@ -66,12 +66,13 @@ class Panel {
 
 template <class P, class T>
 void multiply_by_panels(const T* left, const T* right, T* out, Index rows, Index depth,
-                        Index columns) {
+                        Index columns, bool is_upper) {
   for (Index first = 0; first < depth; first += P::most_terms) {
     for (Index column = 0; column < columns; column += P::width) {
       P(right + first * columns + column, columns, std::min(depth - first, P::most_terms),
         std::min(columns - column, P::width))
-          .add_product(left + first, depth, out + column, columns, rows);
+          .add_product(left + first, depth, out + column, columns,
+                       is_upper ? std::min((column + P::width + 5) / 6 * 6, Index{rows}) : rows);
     }
   }
 }
@@ -149,7 +150,8 @@ void multiply_by_row(const T* left, const T* right, T* out, Index depth, Index c
 }
 
 template <std::floating_point T>
-void multiply(const T* left, const T* right, T* out, Index rows, Index depth, Index columns) {
+void multiply(const T* left, const T* right, T* out, Index rows, Index depth, Index columns,
+              bool is_upper) {
   constexpr int packets = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 4 : 2;
   if (columns == 1) {
     multiply_by_column(left, right, out, rows, depth);
@@ -158,19 +160,19 @@ void multiply(const T* left, const T* right, T* out, Index rows, Index depth, In
   } else if (rows < smallest_panel && columns < smallest_panel) {
     multiply_by_dots(left, right, out, rows, depth, columns);
   } else if (columns <= Panel<T, 1>::width) {
-    multiply_by_panels<Panel<T, 1>>(left, right, out, rows, depth, columns);
+    multiply_by_panels<Panel<T, 1>>(left, right, out, rows, depth, columns, is_upper);
   } else {
-    multiply_by_panels<Panel<T, packets>>(left, right, out, rows, depth, columns);
+    multiply_by_panels<Panel<T, packets>>(left, right, out, rows, depth, columns, is_upper);
   }
 }
 
 /// Eigen has no packets of 64-bit integers.
 void multiply(const std::uint64_t* left, const std::uint64_t* right, std::uint64_t* __restrict out,
-              Index rows, Index depth, Index columns) {
+              Index rows, Index depth, Index columns, bool is_upper) {
   for (Index row = 0; row < rows; ++row, out += columns) {
     for (Index term = 0; term < depth; ++term) {
       const std::uint64_t factor = left[row * depth + term];
-      for (Index column = 0; column < columns; ++column)
+      for (Index column = is_upper ? row : 0; column < columns; ++column)
         out[column] += factor * right[term * columns + column];
     }
   }
@@ -191,9 +193,10 @@ Index correlate_strips(const T* x, const T* weights, T* out, Index first, Index 
 }  // namespace
 
 void add_product(DType dtype, const std::byte* left, const std::byte* right, std::byte* out,
-                 Index rows, Index depth, Index columns) {
+                 Index rows, Index depth, Index columns, bool is_upper) {
   visit_type(Types<float, double, std::uint64_t>{}, dtype, [&]<class T>() {
-    multiply(elements<T>(left), elements<T>(right), elements<T>(out), rows, depth, columns);
+    multiply(elements<T>(left), elements<T>(right), elements<T>(out), rows, depth, columns,
+             is_upper);
   });
 }
 
