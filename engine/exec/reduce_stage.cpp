@@ -68,7 +68,8 @@ void ReduceStage::choose_crew() {
   const Index room = settings().memory - buffer_bytes_in_use() - scratch - cost.cached;
   batch_size_ = std::clamp<Index>(room / 2 / tile_storage_bytes(), 1, kept_.tiles_per_cell());
   const Index states = batch_size_ * tile_storage_bytes();
-  crew_ = Crew::within_budget(task_count(), states, scratch + 2 * states, cost.cached);
+  crew_ = Crew::within_budget(reducer_.fusion().is_worth_threads() ? task_count() : 1, states,
+                              scratch + 2 * states, cost.cached);
   if (crew_.threads == 1) crew_.working_bytes -= states;
 }
 

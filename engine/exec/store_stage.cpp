@@ -36,9 +36,10 @@ Crew StoreStage::choose_crew() const {
   // Twice, for an operand that must be turned, or a result that waits for its turn.
   const Index tile_bytes = 2 * bytes_per_element() * element_count(grid_.tile_shape());
   const Index sink_bytes = chunk_writing_bytes(vm_.fusion().output_dtype(0), target_.chunk);
-  return Crew::within_budget(grid_.tile_count() / tiles_per_task_,
-                             has_bands_ ? BandSink::memory_for(type(), grid_.tiling().cell) : 0,
-                             tile_bytes + cost.fixed + sink_bytes, cost.cached);
+  return Crew::within_budget(
+      vm_.fusion().is_worth_threads() ? grid_.tile_count() / tiles_per_task_ : 1,
+      has_bands_ ? BandSink::memory_for(type(), grid_.tiling().cell) : 0,
+      tile_bytes + cost.fixed + sink_bytes, cost.cached);
 }
 
 Index StoreStage::bytes_per_element() const {

@@ -54,6 +54,11 @@ ReadCost Fusion::cost() const {
   return total;
 }
 
+bool Fusion::is_worth_threads() const {
+  return element_count(shape) > 4 * settings().tile_bytes / bytes_per_element() ||
+         std::ranges::any_of(inputs, [](const Input& input) { return !input.source->is_held(); });
+}
+
 Index Fusion::bytes_per_element() const {
   Index bytes = cost().per_element;
   for (const Instruction& instruction : program.instructions) {

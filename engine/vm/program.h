@@ -48,6 +48,9 @@ struct Fusion {
   ReadCost cost() const;
   /// For the inputs and all outputs.
   Index bytes_per_element() const;
+
+  /// False for a few tiles in memory, which take less time than starting a thread.
+  bool is_worth_threads() const;
 };
 
 /// A broadcast operand up to this size is computed once and then read from memory.
