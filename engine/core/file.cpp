@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <system_error>
+#include <thread>
 #include <utility>
 
 #include "engine/core/error.h"
@@ -50,8 +52,16 @@ File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(st
 }
 
 File::~File() {
-  close(descriptor_);
   --open_files;
+  try {
+    // Freeing gigabytes takes a second, for which the prompt should not wait.
+    if (is_spill_ && interrupt_requested) {
+      std::thread(close, descriptor_).detach();
+      return;
+    }
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it is closed here instead
+  }
+  close(descriptor_);
 }
 
 Index File::open_count() { return open_files; }
