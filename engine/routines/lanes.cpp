@@ -68,7 +68,12 @@ class LaneRunner {
       layout.accommodate(results_[0]->layout());
     std::erase_if(layout.order, [&](int axis) { return axis >= std::ssize(batch_); });
     const Index bytes = std::max<Index>(lane_bytes_, 1);
-    const Shape tile = choose_tiling(batch_, layout, bytes, largest_ordinary_tile(bytes)).tile;
+    Index most = largest_ordinary_tile(bytes);
+    // Long lanes that cross the rows of a file need a wide batch, or each read is a crumb. With
+    // long results too, a copy in blocks measured faster.
+    if (!layout.is_chunked() && 8 * lane_bytes(*results_[0]) <= bytes)
+      most = std::max(most, std::min(affordable_tile_bytes(), 64 * settings().tile_bytes) / bytes);
+    const Shape tile = choose_tiling(batch_, layout, bytes, most).tile;
     return {batch_, {tile, tile}, layout.order};
   }
 
