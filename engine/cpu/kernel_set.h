@@ -18,6 +18,12 @@ struct UfuncFamily {
 /// The length of a row of the strip that KernelSet::sort_columns sorts.
 inline constexpr Index sorting_strip_bytes = 64;
 
+/// A matrix whose rows are dense. One of a single column is dense as a whole.
+struct MatrixRows {
+  const std::byte* data;
+  Index stride;  ///< In elements.
+};
+
 /// Everything that is compiled once for each instruction set. Reducers take the dtype that they
 /// are asked for, which is never float16.
 struct KernelSet {
@@ -43,10 +49,10 @@ struct KernelSet {
   /// For an operation whose operands may be regrouped and reordered.
   Reducer (*from_kernel)(DType, Kernel);
 
-  /// Of float32, float64 or uint64: adds to `out` the product of dense matrices in C order, (rows,
+  /// Of float32, float64 or uint64: adds to the dense `out` the product of matrices, (rows,
   /// depth) by (depth, columns). If `is_upper`, it may leave out elements below the diagonal.
-  void (*add_product)(DType, const std::byte* left, const std::byte* right, std::byte* out,
-                      Index rows, Index depth, Index columns, bool is_upper);
+  void (*add_product)(DType, MatrixRows left, MatrixRows right, std::byte* out, Index rows,
+                      Index depth, Index columns, bool is_upper);
   /// Of float64 or uint64: `out[i]` is the sum of `x[i + j] * weights[j]`, from the first `j` to
   /// the last.
   void (*correlate)(DType, const std::byte* x, const std::byte* weights, std::byte* out,

@@ -116,8 +116,9 @@ class BlockProduct {
     const auto block_of = [&](const Source& source, std::size_t summed_axis) {
       Region part = region;
       part[summed_axis] = terms;
-      return view_in_c_order(source, part,
-                             frame.take(element_count(shape_of(part)) * itemsize(dtype_)));
+      const ConstBox box =
+          view_as_rows(source, part, frame.take(element_count(shape_of(part)) * itemsize(dtype_)));
+      return MatrixRows{box.data, box.strides[part.size() - 2] / itemsize(dtype_)};
     };
     const std::size_t last = region.size() - 1;
     kernels().add_product(dtype_, block_of(left_, last), block_of(right_, last - 1), product,

@@ -16,6 +16,24 @@ Index reading_bytes_per_element(const Source& source) {
   return source.cost().per_element + itemsize(source.type().dtype);
 }
 
+std::optional<ConstBox> in_place(const Source& source, const Region& region) {
+  ScratchFrame unused;
+  return source.resident() != nullptr ? view_region(source, region, unused) : source.lend(region);
+}
+
+const std::byte* in_c_order(const Source& source, const Region& region,
+                            const std::optional<ConstBox>& box, std::byte* spare) {
+  if (!box) {
+    read_in_tiles(source, region, spare);
+    return spare;
+  }
+  const Index size = itemsize(source.type().dtype);
+  const Shape shape = shape_of(region);
+  if (same_strides(shape, box->strides, c_strides(shape, size))) return box->data;
+  copy_box(shape, size, {spare, c_strides(shape, size)}, *box);
+  return spare;
+}
+
 }  // namespace
 
 Index tile_reading_bytes(const Source& source) {
@@ -47,18 +65,19 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out) {
 }
 
 const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare) {
-  ScratchFrame frame;
-  const std::optional<ConstBox> box =
-      source.resident() != nullptr ? view_region(source, region, frame) : source.lend(region);
-  if (!box) {
-    read_in_tiles(source, region, spare);
-    return spare;
-  }
+  return in_c_order(source, region, in_place(source, region), spare);
+}
+
+ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare) {
+  constexpr Index shortest_row = 64;
+  // Rows at a multiple of this distance would crowd into a few of the cache's sets.
+  constexpr Index crowding_stride = 2 * kibibyte;
   const Index size = itemsize(source.type().dtype);
-  const Shape shape = shape_of(region);
-  if (same_strides(shape, box->strides, c_strides(shape, size))) return box->data;
-  copy_box(shape, size, {spare, c_strides(shape, size)}, *box);
-  return spare;
+  const std::optional<ConstBox> box = in_place(source, region);
+  if (box && region.back().count >= shortest_row && box->strides.back() == size &&
+      box->strides[region.size() - 2] % crowding_stride != 0)
+    return *box;
+  return {in_c_order(source, region, box, spare), c_strides(shape_of(region), size)};
 }
 
 void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Run&)>& prepare,

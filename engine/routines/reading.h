@@ -18,6 +18,9 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out);
 /// `spare`. A loan lasts until the running tasks end.
 const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare);
 
+/// As view_in_c_order(), but long rows may lie apart.
+ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare);
+
 /// The same positions of several 1-D sources, in memory that the callbacks may change.
 struct Run {
   Index count = 0;

@@ -6,6 +6,14 @@
 namespace ndc::NDC_ISA {
 namespace {
 
+template <class T>
+struct Matrix {
+  const T* data;
+  Index stride;
+
+  const T* row(Index number) const { return data + number * stride; }
+};
+
 /// Multiplies by panels of the right operand that are `Packets` vectors wide. Six rows of results
 /// fill the registers; Eigen's own product uses half as many with AVX-512.
 template <class T, int Packets>
@@ -19,8 +27,11 @@ class Panel {
   Panel(const T* right, Index stride, Index terms, Index columns)
       : terms_(terms), columns_(columns) {
     if (columns < width) std::memset(packed_.data(), 0, terms * width * sizeof(T));
-    for (Index term = 0; term < terms; ++term)
+    for (Index term = 0; term < terms; ++term) {
+      for (Index column = 0; column < width; column += 64 / Index{sizeof(T)})
+        __builtin_prefetch(right + (term + 8) * stride + column);
       mapped(packed_.data() + term * width, columns) = mapped(right + term * stride, columns);
+    }
   }
 
   void add_product(const T* left, Index left_stride, T* out, Index out_stride, Index rows) const {
@@ -65,13 +76,13 @@ class Panel {
 };
 
 template <class P, class T>
-void multiply_by_panels(const T* left, const T* right, T* out, Index rows, Index depth,
+void multiply_by_panels(Matrix<T> left, Matrix<T> right, T* out, Index rows, Index depth,
                         Index columns, bool is_upper) {
   for (Index first = 0; first < depth; first += P::most_terms) {
     for (Index column = 0; column < columns; column += P::width) {
-      P(right + first * columns + column, columns, std::min(depth - first, P::most_terms),
+      P(right.row(first) + column, right.stride, std::min(depth - first, P::most_terms),
         std::min(columns - column, P::width))
-          .add_product(left + first, depth, out + column, columns,
+          .add_product(left.data + first, left.stride, out + column, columns,
                        is_upper ? std::min((column + P::width + 5) / 6 * 6, Index{rows}) : rows);
     }
   }
@@ -82,18 +93,17 @@ constexpr Index smallest_panel = 8;
 
 /// Turns a stretch of the right operand at a time, so that each result is a dense dot product.
 template <class T>
-void multiply_by_dots(const T* left, const T* right, T* out, Index rows, Index depth,
+void multiply_by_dots(Matrix<T> left, Matrix<T> right, T* out, Index rows, Index depth,
                       Index columns) {
   constexpr Index stretch = 512;
   std::array<T, stretch> turned;
   for (Index first = 0; first < depth; first += stretch) {
     const Index count = depth - first < stretch ? depth - first : stretch;
     for (Index column = 0; column < columns; ++column) {
-      for (Index term = 0; term < count; ++term)
-        turned[term] = right[(first + term) * columns + column];
+      for (Index term = 0; term < count; ++term) turned[term] = right.row(first + term)[column];
       for (Index row = 0; row < rows; ++row)
         out[row * columns + column] +=
-            (mapped(left + row * depth + first, count) * mapped(turned.data(), count)).sum();
+            (mapped(left.row(row) + first, count) * mapped(turned.data(), count)).sum();
     }
   }
 }
@@ -101,7 +111,7 @@ void multiply_by_dots(const T* left, const T* right, T* out, Index rows, Index d
 /// The sums of stretches are added in double precision. Several rows at once keep more loads in
 /// flight, and memory sets the pace.
 template <int Rows, class T>
-void multiply_rows_by_column(const T* left, const T* right, T* out, Index row_step, Index depth) {
+void multiply_rows_by_column(Matrix<T> left, const T* right, T* out, Index row_step, Index depth) {
   constexpr Index lanes = 64 / sizeof(T);
   constexpr Index stretch = 32 * lanes;
   using Line = Eigen::Array<T, lanes, 1>;
@@ -113,7 +123,7 @@ void multiply_rows_by_column(const T* left, const T* right, T* out, Index row_st
     for (Index term = first; term < std::min(first + stretch, Index{in_lines}); term += lanes) {
 #pragma GCC unroll 4
       for (int row = 0; row < Rows; ++row) {
-        const T* const line = left + row * row_step * depth + term;
+        const T* const line = left.row(row * row_step) + term;
         __builtin_prefetch(line + 16 * lanes);
         sums[row] += Eigen::Map<const Line>(line) * Eigen::Map<const Line>(right + term);
       }
@@ -121,7 +131,7 @@ void multiply_rows_by_column(const T* left, const T* right, T* out, Index row_st
     for (int row = 0; row < Rows; ++row) totals[row] += sums[row].sum();
   }
   for (int row = 0; row < Rows; ++row) {
-    const T* const rest = left + row * row_step * depth + in_lines;
+    const T* const rest = left.row(row * row_step) + in_lines;
     totals[row] +=
         (mapped(rest, depth - in_lines) * mapped(right + in_lines, depth - in_lines)).sum();
     out[row * row_step] += static_cast<T>(totals[row]);
@@ -129,20 +139,21 @@ void multiply_rows_by_column(const T* left, const T* right, T* out, Index row_st
 }
 
 template <class T>
-void multiply_by_column(const T* left, const T* right, T* out, Index rows, Index depth) {
+void multiply_by_column(Matrix<T> left, const T* right, T* out, Index rows, Index depth) {
   const Index quarter = rows / 4;
   for (Index row = 0; row < quarter; ++row)
-    multiply_rows_by_column<4>(left + row * depth, right, out + row, quarter, depth);
+    multiply_rows_by_column<4>(Matrix<T>{left.row(row), left.stride}, right, out + row, quarter,
+                               depth);
   for (Index row = 4 * quarter; row < rows; ++row)
-    multiply_rows_by_column<1>(left + row * depth, right, out + row, 0, depth);
+    multiply_rows_by_column<1>(Matrix<T>{left.row(row), left.stride}, right, out + row, 0, depth);
 }
 
 /// Bands of terms are summed apart, which keeps the rounding errors small.
 template <class T>
-void multiply_by_row(const T* left, const T* right, T* out, Index depth, Index columns) {
+void multiply_by_row(const T* left, Matrix<T> right, T* out, Index depth, Index columns) {
   Index term = 0;
   const auto product = [&](Index next) {
-    return left[term + next] * mapped(right + (term + next) * columns, columns);
+    return left[term + next] * mapped(right.row(term + next), columns);
   };
   for (; term + 4 <= depth; term += 4)
     mapped(out, columns) += (product(0) + product(1)) + (product(2) + product(3));
@@ -150,13 +161,13 @@ void multiply_by_row(const T* left, const T* right, T* out, Index depth, Index c
 }
 
 template <std::floating_point T>
-void multiply(const T* left, const T* right, T* out, Index rows, Index depth, Index columns,
+void multiply(Matrix<T> left, Matrix<T> right, T* out, Index rows, Index depth, Index columns,
               bool is_upper) {
   constexpr int packets = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 4 : 2;
   if (columns == 1) {
-    multiply_by_column(left, right, out, rows, depth);
+    multiply_by_column(left, right.data, out, rows, depth);
   } else if (rows == 1 && columns >= smallest_panel) {
-    multiply_by_row(left, right, out, depth, columns);
+    multiply_by_row(left.data, right, out, depth, columns);
   } else if (rows < smallest_panel && columns < smallest_panel) {
     multiply_by_dots(left, right, out, rows, depth, columns);
   } else if (columns <= Panel<T, 1>::width) {
@@ -167,13 +178,14 @@ void multiply(const T* left, const T* right, T* out, Index rows, Index depth, In
 }
 
 /// Eigen has no packets of 64-bit integers.
-void multiply(const std::uint64_t* left, const std::uint64_t* right, std::uint64_t* __restrict out,
-              Index rows, Index depth, Index columns, bool is_upper) {
+void multiply(Matrix<std::uint64_t> left, Matrix<std::uint64_t> right,
+              std::uint64_t* __restrict out, Index rows, Index depth, Index columns,
+              bool is_upper) {
   for (Index row = 0; row < rows; ++row, out += columns) {
     for (Index term = 0; term < depth; ++term) {
-      const std::uint64_t factor = left[row * depth + term];
+      const std::uint64_t factor = left.row(row)[term];
       for (Index column = is_upper ? row : 0; column < columns; ++column)
-        out[column] += factor * right[term * columns + column];
+        out[column] += factor * right.row(term)[column];
     }
   }
 }
@@ -192,11 +204,12 @@ Index correlate_strips(const T* x, const T* weights, T* out, Index first, Index 
 
 }  // namespace
 
-void add_product(DType dtype, const std::byte* left, const std::byte* right, std::byte* out,
-                 Index rows, Index depth, Index columns, bool is_upper) {
+void add_product(DType dtype, MatrixRows left, MatrixRows right, std::byte* out, Index rows,
+                 Index depth, Index columns, bool is_upper) {
   visit_type(Types<float, double, std::uint64_t>{}, dtype, [&]<class T>() {
-    multiply(elements<T>(left), elements<T>(right), elements<T>(out), rows, depth, columns,
-             is_upper);
+    multiply(Matrix<T>{elements<T>(left.data), left.stride},
+             Matrix<T>{elements<T>(right.data), right.stride}, elements<T>(out), rows, depth,
+             columns, is_upper);
   });
 }
 
