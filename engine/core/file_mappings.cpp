@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <span>
@@ -18,14 +19,28 @@ namespace {
 constexpr Index shortest_loan = 64 * kibibyte;
 constexpr Index longest_loan = 8 * mebibyte;
 
-/// Touching a page can bring in 2 MiB around it, so each loan counts as somewhat longer.
-constexpr Index loan_overhead = 256 * kibibyte;
+constexpr Index mapped_for_a_thread = 24 * mebibyte;
 constexpr Index worst_case_for_a_thread = 256 * mebibyte;
 
 constexpr Index huge_page = 2 * mebibyte;
 
 /// What is found of one place in a file is taken to hold within this distance.
 constexpr Index neighbourhood = 8 * mebibyte;
+
+/// The most that a loan adds to resident memory. Touching a byte can bring in its whole huge page,
+/// but those of a thread's latest loans have been counted.
+Index newly_mapped_bytes(const std::byte* data, Index bytes) {
+  thread_local std::array<std::uintptr_t, 2 * FileMappings::most_loans> latest{};
+  thread_local std::size_t next = 0;
+  const auto address = reinterpret_cast<std::uintptr_t>(data);
+  Index added = 0;
+  for (auto page = address / huge_page; page <= (address + bytes - 1) / huge_page; ++page) {
+    if (std::ranges::count(latest, page) > 0) continue;
+    latest[next++ % latest.size()] = page;
+    added += huge_page;
+  }
+  return added;
+}
 
 long faults_so_far() {
   rusage usage{};
@@ -54,7 +69,7 @@ std::atomic<FileMappings*> current = nullptr;
 }  // namespace
 
 FileMappings::FileMappings(int threads, Index spare_bytes)
-    : bytes_between_releases_(threads * longest_loan) {
+    : bytes_between_releases_(threads * mapped_for_a_thread) {
   if (spare_bytes >= threads * worst_case_for_a_thread) current = this;
 }
 
@@ -72,7 +87,8 @@ const std::byte* FileMappings::lend(const FilePtr& file, Index offset, Index byt
   if (mapping == nullptr || offset + bytes > mapping->size ||
       !mapping->seems_cheap(offset + bytes - 1))
     return nullptr;
-  if ((all->bytes_lent_ += bytes + loan_overhead) > all->bytes_between_releases_) {
+  if ((all->bytes_lent_ += newly_mapped_bytes(mapping->data + offset, bytes)) >
+      all->bytes_between_releases_) {
     all->bytes_lent_ = 0;
     // Loans that are in use stay valid: their pages come back when they are touched.
     for (const Mapping& each : std::span(all->mappings_).first(all->count_))
