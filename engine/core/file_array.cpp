@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "engine/core/file_mappings.h"
-#include "engine/core/profile.h"
 #include "engine/core/settings.h"
 
 namespace ndc {
@@ -31,9 +30,7 @@ const std::byte* FileSource::lend_run(Index first, Index count) const {
   const Index size = itemsize(dtype);
   const std::byte* data =
       FileMappings::lend(extent_.file, extent_.offset + first * size, count * size);
-  if (data == nullptr || !Encoding{dtype}.is_native(data, count)) return nullptr;
-  count_event(Event::byte_read, count * size);
-  return data;
+  return data != nullptr && Encoding{dtype}.is_native(data, count) ? data : nullptr;
 }
 
 void FileSource::read_run(Index first, Index count, std::byte* out) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/box_copy.h"
+#include "engine/core/profile.h"
 #include "engine/core/settings.h"
 
 namespace ndc {
@@ -51,7 +52,8 @@ void FlatSource::read(const Region& region, std::byte* out) const {
 }
 
 std::optional<ConstBox> FlatSource::lend(const Region& region) const {
-  constexpr Index sparsest = 16;
+  // Every bool of a loan is checked, those in the gaps too.
+  const Index sparsest = type().dtype == DType::boolean ? 2 : 16;
   const Index size = itemsize(type().dtype);
   const FlatPattern pattern(type().shape, layout().order, region);
   const Index count = element_count(shape_of(region));
@@ -61,6 +63,7 @@ std::optional<ConstBox> FlatSource::lend(const Region& region) const {
     return std::nullopt;
   const std::byte* const data = lend_run(pattern.first, span);
   if (data == nullptr) return std::nullopt;
+  count_event(Event::byte_read, count * size);
   Strides strides = dense_strides(type().shape, layout().order, size);
   for (std::size_t axis = 0; axis < region.size(); ++axis) strides[axis] *= region[axis].step;
   return ConstBox{data, std::move(strides)};
@@ -103,8 +106,11 @@ std::byte* FlatSource::read_loops(std::span<const FlatPattern::Loop> loops, Inde
   };
 
   if (widest_gap * size <= widest_lent_gap_bytes && stride * size <= longest_lent_span_bytes) {
-    pick_from_spans(longest_lent_span_bytes / size,
-                    [&](Index start, Index length) { return lend_run(start, length); });
+    pick_from_spans(longest_lent_span_bytes / size, [&](Index start, Index length) {
+      const std::byte* const data = lend_run(start, length);
+      if (data != nullptr) count_event(Event::byte_read, length * size);
+      return data;
+    });
   }
   if (done < count && widest_gap * size <= widest_gap_bytes && 2 * stride <= longest_span) {
     ScratchFrame frame;

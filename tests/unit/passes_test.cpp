@@ -139,6 +139,14 @@ TEST_CASE("a file that is lent gives the bits that a copy does, whatever its boo
   CHECK(with(1024 * mebibyte) == with(mebibyte));
 }
 
+TEST_CASE("the gaps in a loan do not count as read") {
+  const TemporaryFolder folder;
+  const std::string file = formatted("p = '{}'; ", folder / "x.npy");
+  REQUIRE(outcome_of(file + "save(p, ones((1000, 2000)))").empty());
+  const ChangedSettings changed({.threads = 2, .memory = 1024 * mebibyte});
+  CHECK(count_in(file + "sum(load(p)[:, :500])", Event::byte_read, "500000.0") < 4'400'000);
+}
+
 TEST_CASE("a file that is truncated while it is mapped gives an error") {
   const TemporaryFolder folder;
   const std::string path = folder / "x.npy";
