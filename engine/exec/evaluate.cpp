@@ -19,9 +19,7 @@ namespace ndc {
 namespace {
 
 bool is_scalar_of_held(const Fusion& fusion) {
-  return fusion.shape.empty() &&
-         std::all_of(fusion.inputs.begin(), fusion.inputs.end(),
-                     [](const Input& input) { return input.source->is_held(); });
+  return fusion.shape.empty() && fusion.has_only_held_inputs();
 }
 
 /// Work on a small array that an earlier stage left in memory is not worth counting.

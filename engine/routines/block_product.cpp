@@ -96,8 +96,9 @@ class BlockProduct {
   Region region_of(Index task) const { return grid_.tile(task / steps_).value(); }
 
   bool is_wanted(Index task) const {
+    if (!is_upper_) return true;
     const Region region = region_of(task);
-    return !is_upper_ || region[0].start <= region[1].start;
+    return region[0].start <= region[1].start;
   }
 
   void multiply(Index task, std::byte* product) const {

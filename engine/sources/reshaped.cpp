@@ -8,12 +8,14 @@
 namespace ndc {
 namespace {
 
+bool is_in_c_order(const Source& source) {
+  return source.layout().order == c_order(source.type().ndim());
+}
+
 /// Reading a slab of an operand that is not in C order takes a copy of it.
 ReadCost slab_cost(const Source& operand) {
   ReadCost cost = operand.cost();
-  if (operand.layout().order != c_order(operand.type().ndim())) {
-    cost.per_element += itemsize(operand.type().dtype);
-  }
+  if (!is_in_c_order(operand)) cost.per_element += itemsize(operand.type().dtype);
   return cost;
 }
 
@@ -23,11 +25,11 @@ class ReshapedSource final : public FlatSource {
       : FlatSource(type, c_order(type.ndim()), slab_cost(*operand)), operand_(std::move(operand)) {}
 
   const std::byte* resident() const override {
-    return is_in_c_order() ? operand_->resident() : nullptr;
+    return is_in_c_order(*operand_) ? operand_->resident() : nullptr;
   }
 
   const std::byte* lend_run(Index first, Index count) const override {
-    return is_in_c_order() ? operand_->lend_run(first, count) : nullptr;
+    return is_in_c_order(*operand_) ? operand_->lend_run(first, count) : nullptr;
   }
 
   bool is_held() const override { return operand_->is_held(); }
@@ -37,10 +39,6 @@ class ReshapedSource final : public FlatSource {
   }
 
  private:
-  bool is_in_c_order() const {
-    return operand_->layout().order == c_order(operand_->type().ndim());
-  }
-
   void read_run(Index first, Index count, std::byte* out) const override {
     ndc::read_run(*operand_, first, count, out);
   }

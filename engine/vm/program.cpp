@@ -54,9 +54,13 @@ ReadCost Fusion::cost() const {
   return total;
 }
 
+bool Fusion::has_only_held_inputs() const {
+  return std::ranges::all_of(inputs, [](const Input& input) { return input.source->is_held(); });
+}
+
 bool Fusion::is_worth_threads() const {
-  return element_count(shape) > 4 * settings().tile_bytes / bytes_per_element() ||
-         std::ranges::any_of(inputs, [](const Input& input) { return !input.source->is_held(); });
+  return !has_only_held_inputs() ||
+         element_count(shape) > 4 * settings().tile_bytes / bytes_per_element();
 }
 
 Index Fusion::bytes_per_element() const {

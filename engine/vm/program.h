@@ -49,6 +49,8 @@ struct Fusion {
   /// For the inputs and all outputs.
   Index bytes_per_element() const;
 
+  bool has_only_held_inputs() const;
+
   /// False for a few tiles in memory, which take less time than starting a thread.
   bool is_worth_threads() const;
 };
