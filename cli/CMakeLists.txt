@@ -4,6 +4,9 @@ add_library(ndc_cli STATIC ${cli_sources})
 target_link_libraries(ndc_cli PUBLIC ndc_parser ndc_io PRIVATE ndc_options CLI11::CLI11 ndc::edit)
 set_source_files_properties(command_line.cpp PROPERTIES
                             COMPILE_DEFINITIONS NDC_VERSION="${PROJECT_VERSION}")
+file(RELATIVE_PATH module_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/ndc)
+set_source_files_properties(mpi_job.cpp PROPERTIES
+                            COMPILE_DEFINITIONS NDC_MODULE_FOLDER="${module_folder}")
 
 add_executable(ndc main.cpp)
 target_link_libraries(ndc PRIVATE ndc_cli ndc_options)
@@ -18,7 +21,6 @@ if(NDC_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
                      COMMAND ${CMAKE_COMMAND} -E rename ndc.whole $<TARGET_FILE:ndc>)
 endif()
 
-include(GNUInstallDirs)
 install(TARGETS ndc)
 install(FILES ../share/ndc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ../share/ndc.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions

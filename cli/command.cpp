@@ -9,6 +9,7 @@
 #include "cli/help.h"
 #include "cli/help_topics.h"
 #include "cli/inputs.h"
+#include "cli/mpi_job.h"
 #include "cli/profile_report.h"
 #include "cli/program.h"
 #include "cli/progress_bar.h"
@@ -36,11 +37,16 @@ class Command {
   int run() {
     try {
       if (!line_.is_quiet) progress_bar_.emplace();
-      const std::optional<int> status = run_subcommand();
-      return status ? *status : run_or_throw();
+      int status = 0;
+      together([&] {
+        const std::optional<int> of_subcommand = run_subcommand();
+        status = of_subcommand ? *of_subcommand : run_or_throw();
+      });
+      return status;
     } catch (const Exit& exit) {
       return exit.status;
     } catch (const Error& error) {
+      if (is_job_over()) throw;
       return report(error);
     } catch (const ClosedPipe&) {
       return only_output_remains_ ? 0 : cut_short_status;
@@ -194,9 +200,28 @@ class Command {
   bool only_output_remains_ = false;
 };
 
+int run_line(std::span<const std::string> arguments) {
+  CommandLine line = parse_command_line(arguments, output_terminal());
+  if (!line.reply.empty()) {
+    write_standard_output(line.reply);
+    return 0;
+  }
+  settings().threads = line.threads.value_or(settings().threads);
+  settings().memory = line.memory.value_or(settings().memory);
+  settings().scratch_folder = line.scratch_folder;
+  settings().headers_only = line.session.mode == RunMode::check;
+  if (Job::is_running()) settle_ranks(arguments, line);
+  const auto profile = line.profiles ? std::make_optional<ProfileReport>() : std::nullopt;
+  const int status = Command(std::move(line)).run();
+  if (profile) write_standard_error(profile->text());
+  return status;
+}
+
 }  // namespace
 
 int run_command(std::span<const std::string> arguments) {
+  std::unique_ptr<Job> job;
+  int status = 0;
   try {
     // For a shell, which may have an alias that puts options first.
     if (arguments.size() >= 3 && arguments.last(3)[0] == "--complete") {
@@ -204,27 +229,15 @@ int run_command(std::span<const std::string> arguments) {
         write_standard_output(word + "\n");
       return 0;
     }
-    CommandLine line = parse_command_line(arguments, output_terminal());
-    if (!line.reply.empty()) {
-      write_standard_output(line.reply);
-      return 0;
-    }
-    settings().threads = line.threads.value_or(settings().threads);
-    settings().memory = line.memory.value_or(settings().memory);
-    settings().headers_only = line.session.mode == RunMode::check;
-    const auto profile = line.profiles ? std::make_optional<ProfileReport>() : std::nullopt;
-    const int status = Command(std::move(line)).run();
-    if (profile) write_standard_error(profile->text());
-    return status;
-  } catch (const Error& error) {
-    return report(error);
+    if (asks_for_mpi(arguments)) job = start_mpi_job();
+    together([&] { status = run_line(arguments); });
   } catch (const ClosedPipe&) {
-    return 0;
-  } catch (const std::bad_alloc&) {
-    return report(Error("out of memory").hint("lower --memory, so that more goes to disk"));
+    status = 0;
   } catch (const std::exception& failure) {
-    return report(Error("{}", failure.what()));
+    status = report(error_for(failure));
   }
+  // A launcher complains of each rank that fails, and ends the rest at the first.
+  return is_first_rank() ? status : 0;
 }
 
 }  // namespace ndc

@@ -122,9 +122,16 @@ void declare_options(CLI::App& app, CommandLine& line) {
                   [&](Text count) { line.threads = parse_count(count, 1, 4096); }),
            option("--memory", "SIZE", "As in 256M; the default is half of what is free",
                   [&](Text size) { line.memory = parse_byte_size(size); }),
+           option("--scratch", "FOLDER", "For what does not fit; with --mpi, one that ranks share",
+                  [&](Text folder) { line.scratch_folder = folder; }),
        }) {
     setting->take_last();
   }
+  // asks_for_mpi() has seen to it.
+  app.add_flag("--mpi")
+      ->description("Run as one of the ranks that mpirun or srun starts")
+      ->disable_flag_override()
+      ->excludes("-i");
   app.add_flag("--raw", line.session.reading.raw,
                "Read arrays as stored: not unpacked, named or sparse");
   app.add_flag("--profile", line.profiles, "Report passes, bytes, buffers and peak memory");

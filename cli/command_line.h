@@ -31,6 +31,7 @@ struct CommandLine {
   bool profiles = false;
   std::optional<int> threads;
   std::optional<Index> memory;
+  std::string scratch_folder;
   SaveOptions saving;
   SessionOptions session;
   DiffOptions diff;

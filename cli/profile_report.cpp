@@ -5,20 +5,21 @@
 #include <algorithm>
 
 #include "engine/core/profile.h"
+#include "engine/core/ranks/job.h"
 #include "engine/core/settings.h"
 #include "engine/core/text.h"
 
 namespace ndc {
 namespace {
 
-/// Of this process, or of the largest that it has started.
+/// Of the largest process of the run.
 Index peak_resident_bytes() {
   Index kibibytes = 0;
   for (const int whose : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
     if (rusage usage{}; getrusage(whose, &usage) == 0)
       kibibytes = std::max<Index>(kibibytes, usage.ru_maxrss);
   }
-  return kibibytes * kibibyte;
+  return std::ranges::max(from_each_rank(kibibytes)) * kibibyte;
 }
 
 std::string exact_size(Index bytes) {
@@ -33,6 +34,7 @@ ProfileReport::ProfileReport() : start_(std::chrono::steady_clock::now()) {
 }
 
 std::string ProfileReport::text() const {
+  add_up_events();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   std::string lines = "profile:\n";
   const auto add = [&](std::string_view label, const auto& value) {

@@ -9,6 +9,9 @@
 #include "cli/script_functions.h"
 #include "cli/stacking.h"
 #include "cli/streams.h"
+#include "engine/core/ranks/failure.h"
+#include "engine/core/ranks/job.h"
+#include "engine/exec/division.h"
 #include "engine/exec/evaluate.h"
 #include "io/npy/npy.h"
 #include "io/replacement.h"
@@ -25,21 +28,16 @@
 namespace ndc {
 namespace {
 
-/// Runs `work`, and then `afterwards` whether or not it threw. Unlike a destructor, that may throw
-/// too.
-void run_then(const std::function<void()>& work, const std::function<void()>& afterwards) {
-  try {
-    work();
-  } catch (...) {
-    afterwards();
-    throw;
-  }
-  afterwards();
-}
-
 void parse_and_warn(ParsedScript& script) {
+  note_script(script.script);
   parse(script);
   warn_of_lost_changes(script.root);
+}
+
+void printing(const std::function<void()>& print) {
+  const StageOption for_first_rank(StageOption::is_printing, true);
+  // So that a program that does nothing else still ends on all ranks when its output is closed.
+  together(print);
 }
 
 SinkKind sink_kind(const Format& format, const StoreOptions& options) {
@@ -161,7 +159,7 @@ Value Session::load_exactly(const Address& address, const ReadOptions& options) 
 }
 
 void Session::make_folder(const std::string& path) {
-  if (options_.mode == RunMode::run) return make_folders(path);
+  if (options_.mode == RunMode::run) return on_first_rank([&] { make_folders(path); });
   pretends_folders_ = true;
 }
 
@@ -233,12 +231,15 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
                                : item.path.empty()
                                    ? address
                                    : place.path + ":" + join_member_paths(place.member, item.path);
-      if (array.is<NodePtr>()) streams_.text(explain_write(stored_values_of(array), name, sink));
+      if (array.is<NodePtr>()) {
+        streams_.text(explain_write(stored_values_of(array), name, sink,
+                                    piped ? Audience::first_rank : Audience::one_sink));
+      }
     }
     return;
   }
   if (piped) {
-    if (streams_.data) return write_npy_stream(found[0].item, streams_.data);
+    if (streams_.data) return printing([&] { write_npy_stream(found[0].item, streams_.data); });
     throw Error("ndc does not write .npy bytes to a terminal").hint("pipe them on, or name a file");
   }
   std::vector<Item> items(found.size());
@@ -246,34 +247,39 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   StoreOptions storing = options.storing;
   storing.element_format = element_format({});
   if (storing.in_place) forget_recent_members();
+  // The library's records of the rows change under any rank that reads them.
+  const StageOption undivided(StageOption::is_undivided, storing.in_place && storing.append);
   files_.save(place, std::move(items), storing);
 }
 
 void Session::show(const Value& value) {
   if (value.is<None>()) return;
-  options_.mode == RunMode::run ? printer_.show(value) : explain_printing(value);
+  options_.mode == RunMode::run ? printing([&] { printer_.show(value); }) : explain_printing(value);
 }
 
 void Session::with_saves(const std::function<void()>& work) {
-  run_then(work, [this] { files_.commit(); });
+  run_then([&] { together(work); }, [this] { files_.commit(); });
 }
 
 void Session::print(std::span<const Value> values, std::string_view separator,
                     std::string_view end) {
-  if (options_.mode == RunMode::run) return printer_.print(values, separator, end);
+  if (options_.mode == RunMode::run)
+    return printing([&] { printer_.print(values, separator, end); });
   for (const Value& value : values) explain_printing(value);
 }
 
 void Session::explain_printing(const Value& value) {
   if (options_.mode == RunMode::check) return;
   if (const auto* picture = value.as<PicturePtr>()) {
-    streams_.text(explain_write((*picture)->values, "the picture", SinkKind::flat));
+    streams_.text(
+        explain_write((*picture)->values, "the picture", SinkKind::flat, Audience::each_rank));
   } else if (const auto* sequence = value.as<Sequence>()) {
     for (const Value& item : sequence->items()) explain_printing(item);
   } else if (const Dictionary* dictionary = dictionary_in(value)) {
     for (const Dictionary::Entry& entry : dictionary->entries()) explain_printing(entry.second());
   } else if (value.is<NodePtr>() || value.is<Number>()) {
-    streams_.text(explain_write(to_array(value), "the printout", SinkKind::sequential));
+    streams_.text(
+        explain_write(to_array(value), "the printout", SinkKind::sequential, Audience::first_rank));
   }
 }
 

@@ -7,8 +7,8 @@
 #include "cli/diagnostics.h"
 #include "cli/streams.h"
 #include "engine/core/interrupt.h"
+#include "engine/core/leftovers.h"
 #include "io/hdf5/hdf5.h"
-#include "io/replacement.h"
 
 namespace ndc {
 namespace {
@@ -24,7 +24,7 @@ void install(int signal, void (*handler)(int)) {
 }
 
 void end_process(int signal) {
-  remove_drafts();
+  remove_leftovers();
   erase_status_line_at_exit();
   if (signal == SIGINT) _exit(interrupted_status);
   std::signal(signal, SIG_DFL);
@@ -33,7 +33,7 @@ void end_process(int signal) {
 
 void report_crash(int signal) {
   if (!is_inside_hdf5()) return end_process(signal);
-  remove_drafts();
+  remove_leftovers();
   constexpr std::string_view message =
       "error: the HDF5 library crashed, as it does on some damaged files\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());

@@ -11,6 +11,7 @@
 #include "engine/core/error.h"
 #include "engine/core/file.h"
 #include "engine/core/interrupt.h"
+#include "engine/core/ranks/job.h"
 
 namespace ndc {
 
@@ -21,6 +22,7 @@ constexpr std::string_view erase_line = "\r\x1b[K";
 std::mutex terminal_mutex;
 std::atomic<bool> shows_status = false;
 bool is_at_line_start = true;
+bool is_silent = false;
 
 void write_unchecked(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
@@ -41,7 +43,7 @@ bool allows_colour() { return variable("NO_COLOR").empty() && variable("TERM") !
 
 std::optional<Terminal> terminal_on(int descriptor) {
   winsize size{};
-  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  if (Job::is_running() || ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
   Terminal terminal;
   if (size.ws_col > 0 && size.ws_row > 0) terminal = {size.ws_col, size.ws_row};
   const bool has_rgb = variable("COLORTERM") == "truecolor" || variable("COLORTERM") == "24bit";
@@ -63,15 +65,19 @@ void write_descriptor(int descriptor, std::string_view name, std::string_view te
 }
 
 void write_standard_output(std::string_view text) {
+  if (is_silent) return;
   static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
   const auto lock = is_terminal ? clear_terminal_for(text) : std::unique_lock<std::mutex>();
   write_descriptor(STDOUT_FILENO, "standard output", text);
 }
 
 void write_standard_error(std::string_view text) {
+  if (is_silent) return;
   const auto lock = clear_terminal_for(text);
   write_unchecked(text);
 }
+
+void silence_streams() { is_silent = true; }
 
 std::optional<Terminal> output_terminal() { return terminal_on(STDOUT_FILENO); }
 
@@ -98,11 +104,16 @@ std::optional<Index> status_line_width() {
   return terminal->columns;
 }
 
-bool input_is_terminal() { return isatty(STDIN_FILENO) != 0; }
+bool input_is_terminal() { return !Job::is_running() && isatty(STDIN_FILENO) != 0; }
 
 bool errors_have_colour() { return isatty(STDERR_FILENO) != 0 && allows_colour(); }
 
 std::string read_text(const std::string& path, Index limit) {
+  if (is_in_step()) {
+    Message text;
+    on_first_rank([&] { text.put_text(read_text(path, limit)); });
+    return from_first_rank("reading " + path, std::move(text)).take_text();
+  }
   constexpr std::size_t step = 65536;
   const FilePtr file =
       path == "-" ? File::duplicate(STDIN_FILENO, "standard input") : File::open_for_reading(path);

@@ -20,7 +20,10 @@ void write_standard_output(std::string_view text);
 /// Unbuffered. A failure is ignored, as there is nowhere left to report it.
 void write_standard_error(std::string_view text);
 
-/// Set if standard output is a terminal.
+/// From now on, what is written to standard output and standard error is dropped.
+void silence_streams();
+
+/// Set if standard output is a terminal. What a launcher gives a rank does not count.
 std::optional<Terminal> output_terminal();
 
 /// Shows one line on standard error until the next, or until anything else is written to the
@@ -41,7 +44,8 @@ bool input_is_terminal();
 /// Whether standard error is a terminal and NO_COLOR is not set.
 bool errors_have_colour();
 
-/// Reads a file, or standard input for `-`. It stops soon after `limit` bytes.
+/// Reads a file, or standard input for `-`, on the first rank for all. It stops soon after `limit`
+/// bytes.
 std::string read_text(const std::string& path, Index limit);
 
 /// The next line of standard input with its newline, or nothing at the end. It stops soon after

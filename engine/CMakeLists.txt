@@ -1,4 +1,4 @@
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp core/ranks/*.cpp)
 add_library(ndc_core STATIC ${core_sources})
 target_link_libraries(ndc_core PUBLIC ndc::fmt Threads::Threads PRIVATE ndc_options)
 # These have the only loops over elements in the core, which -O2 would not vectorise.

@@ -1,76 +1,21 @@
 #include "io/files.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <exception>
 #include <filesystem>
 #include <utility>
 
-#include "engine/core/settings.h"
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shared_file.h"
 #include "engine/core/warnings.h"
 #include "io/hdf5/hdf5.h"
-#include "io/npy/npy.h"
+#include "io/led_save.h"
+#include "io/opening.h"
 #include "io/reopening.h"
 #include "io/replacement.h"
 
 namespace ndc {
 namespace {
-
-/// A file that holds `start` and then the rest of what comes through the pipe.
-FilePtr spooled(const File& pipe, std::string start) {
-  const FilePtr spill = File::create_spill();
-  const EmitBytes append = writing_to(spill, 0);
-  for (std::string& piece = start; !piece.empty();) {
-    append(piece);
-    piece.resize(mebibyte);
-    piece.resize(pipe.read_next(std::as_writable_bytes(std::span(piece))));
-  }
-  return File::duplicate(spill->descriptor(), pipe.name());
-}
-
-/// Only HDF5 files keep the lock, as the library's own readers do.
-void require_unlocked(const File& file) {
-  file.lock_for_reading();
-  file.unlock();
-}
-
-const Format& input_format(const File& file, const ReadOptions& options) {
-  if (!options.text.encoding.empty()) return *format_by_extension(".csv");
-  const Format& format = format_by_content(file);
-  if (!options.text.says_anything() || format.is_text) return format;
-  throw Error("{} is in {} format, and options for text files do not apply", file.name(),
-              format.name);
-}
-
-Member open_stream(const File& pipe, const ReadOptions& options) {
-  std::string consumed;
-  if (SourcePtr array = read_npy_stream(pipe, consumed)) return array;
-  const FilePtr file = spooled(pipe, std::move(consumed));
-  if (is_hdf5(*file)) throw Error("cannot read HDF5 from a pipe: {} must be a file", file->name());
-  return input_format(*file, options).open(file, options);
-}
-
-Member open_file(const Address& address, const ReadOptions& options) {
-  if (address.is_standard_stream())
-    return open_stream(*File::duplicate(STDIN_FILENO, "standard input"), options);
-  const FilePtr file = File::open_for_reading(address.path);
-  if (!file->is_regular()) return open_stream(*file, options);
-  require_unlocked(*file);
-  const Format& format = input_format(*file, options);
-  Member root = format.open(file, options);
-  if (!are_files_scarce(format.has_chunks)) return root;
-  return reopening(root, [&format, options, path = address.path, identity = file->identity(),
-                          stamp = file->stamp()] {
-    const FilePtr again = File::open_for_reading(path);
-    if (again->identity() != identity || again->stamp() != stamp) {
-      throw Error("{} has changed since it was loaded, among too many others to keep open", path)
-          .hint("load it again, or save under another name");
-    }
-    require_unlocked(*again);
-    return format.open(again, options);
-  });
-}
 
 void check_options(const Format& format, const StoreOptions& options) {
   const std::vector<std::string_view> codecs = split_text(format.codecs);
@@ -126,18 +71,27 @@ void check_sparse(const Item& item, const Format& format, const StoreOptions& op
 Member Files::load(const Address& address, const ReadOptions& options) const {
   const auto pending =
       pending_.empty() ? pending_.end() : pending_.find(resolve_output_path(address.path));
-  return member_at(pending == pending_.end() ? open_file(address, options)
-                                             : pending->second.edit->content(options),
-                   address.member);
+  if (pending == pending_.end()) return member_at(open_path(address.path, options), address.member);
+  const Pending& saved = pending->second;
+  if (!is_in_step()) return member_at(saved.edit->content(options), address.member);
+  if (!saved.copy) {
+    const SharedFile copy(std::filesystem::path(pending->first).parent_path(), address.path);
+    on_first_rank([&] { saved.edit->copy_to(*copy.writable()); });
+    saved.copy = copy.open_for_reading();
+  }
+  const Alone alone;
+  return member_at(format_by_content(*saved.copy).open(saved.copy, options), address.member);
 }
 
 void Files::save(const Address& address, std::vector<Item> items, const StoreOptions& options) {
   const Format& format = output_format(address, options);
   if (!format.is_container()) {
-    Replacement replacement(address.path);
-    if (options.no_clobber && replacement.original()) throw already_exists(address.path);
-    format.write(replacement, items.front(), options);
-    return replacement.commit();
+    return lead_save(std::move(items), [&](std::span<const Item> led) {
+      Replacement replacement(address.path);
+      if (options.no_clobber && replacement.original()) throw already_exists(address.path);
+      format.write(replacement, led.front(), options);
+      replacement.commit();
+    });
   }
 
   const std::string member = joined(split_member_path(address.member), "/");
@@ -146,15 +100,26 @@ void Files::save(const Address& address, std::vector<Item> items, const StoreOpt
     if (item.path.empty() && !item.is_group()) item.path = default_member;
   }
   const std::string key = resolve_output_path(address.path);
-  if (const auto pending = pending_.find(key); pending != pending_.end()) {
-    pending->second.last_save = ++save_count_;
-    return pending->second.edit->save(items, options);
+  if (const auto found = pending_.find(key); found != pending_.end()) {
+    Pending& pending = found->second;
+    pending.last_save = ++save_count_;
+    pending.copy = nullptr;
+    return lead_save(std::move(items),
+                     [&](std::span<const Item> led) { pending.edit->save(led, options); });
   }
   make_room();
-  std::unique_ptr<Edit> edit = format.edit(address.path, options);
-  edit->save(items, options);
-  if (options.in_place) return edit->commit();
-  pending_[key] = {std::move(edit), ++save_count_};
+  std::unique_ptr<Edit> kept;
+  const auto save_first = [&] {
+    lead_save(std::move(items), [&](std::span<const Item> led) {
+      std::unique_ptr<Edit> edit = format.edit(address.path, options);
+      edit->save(led, options);
+      if (options.in_place) return edit->commit();
+      kept = std::move(edit);
+    });
+  };
+  options.in_place && !is_first_rank() ? while_written_elsewhere(address.path, save_first)
+                                       : save_first();
+  if (!options.in_place) pending_[key] = {std::move(kept), ++save_count_};
 }
 
 bool Files::has_pending(const std::string& path) const {
@@ -175,19 +140,22 @@ Strings Files::pending_in(const std::string& folder) const {
 
 void Files::make_room() {
   constexpr Index most_pending = 64;
-  if (std::ssize(pending_) < std::clamp<Index>(descriptor_share() / 4, 1, most_pending)) return;
+  const bool has_room =
+      std::ssize(pending_) < std::clamp<Index>(descriptor_share() / 4, 1, most_pending);
+  if (as_on_first_rank("what to save", has_room)) return;
   const auto oldest =
       std::min_element(pending_.begin(), pending_.end(), [](const auto& left, const auto& right) {
         return left.second.last_save < right.second.last_save;
       });
-  pending_.extract(oldest).mapped().edit->commit();
+  const std::unique_ptr<Edit> edit = std::move(pending_.extract(oldest).mapped().edit);
+  on_first_rank([&] { edit->commit(); });
 }
 
 void Files::commit() {
   std::exception_ptr failure;
   for (const auto& entry : std::exchange(pending_, {})) {
     try {
-      entry.second.edit->commit();
+      on_first_rank([&] { entry.second.edit->commit(); });
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }

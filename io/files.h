@@ -30,8 +30,9 @@ class Files {
 
  private:
   struct Pending {
-    std::unique_ptr<Edit> edit;
+    std::unique_ptr<Edit> edit;  ///< Of ranks that are in step, only the first has it.
     Index last_save;
+    mutable FilePtr copy = nullptr;  ///< Of the saves so far, for all ranks to load.
   };
 
   /// Each holds a few descriptors, so among very many the one that has rested longest is committed.

@@ -26,6 +26,9 @@ class Edit {
   /// What open() would give with the saves so far. Later ones do not change it.
   virtual Member content(const ReadOptions& options) const = 0;
 
+  /// Writes the file that commit() would make now, for processes that content() cannot serve.
+  virtual void copy_to(const File& empty) = 0;
+
   virtual void commit() = 0;
 };
 

@@ -4,9 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -15,21 +12,14 @@
 
 #include "engine/core/error.h"
 #include "engine/core/interrupt.h"
+#include "engine/core/leftovers.h"
 
 namespace ndc {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Fixed and lock-free, for signal handlers.
-std::array<std::atomic<const char*>, 4096> live_drafts{};
-
-void swap_live_draft(const char* from, const char* to) {
-  const auto slot = std::find(live_drafts.begin(), live_drafts.end(), from);
-  if (slot != live_drafts.end()) *slot = to;
-}
-
-/// Holds signals back while a draft and its entry in `live_drafts` disagree.
+/// Holds signals back while a draft and the list of leftovers disagree.
 class SignalsDeferred {
  public:
   SignalsDeferred() {
@@ -83,12 +73,6 @@ std::string resolve_output_path(const std::string& path) {
   }
 }
 
-void remove_drafts() {
-  for (const std::atomic<const char*>& draft : live_drafts) {
-    if (const char* path = draft) unlink(path);
-  }
-}
-
 Replacement::Replacement(const std::string& path)
     : target_(resolve_output_path(path)), draft_path_(draft_path_for(target_)) {
   if (std::error_code ignored; fs::exists(target_, ignored) && !fs::is_regular_file(target_)) {
@@ -110,7 +94,7 @@ void Replacement::release() {
   const SignalsDeferred deferred;
   if (!committed_) {
     unlink(draft_path_.c_str());
-    swap_live_draft(draft_path_.c_str(), nullptr);
+    forget_leftover(draft_path_.c_str());
   }
   set_lock(*draft_, F_UNLCK);  // Arrays that were saved may keep the file open.
 }
@@ -128,13 +112,13 @@ void Replacement::acquire_draft(const std::string& name) {
     if (descriptor < 0 && errno == ENOENT) continue;
     if (descriptor < 0) throw os_error("open", draft_path_);
 
-    auto file = std::make_shared<File>(descriptor, name);
+    auto file = std::make_shared<File>(descriptor, name, draft_path_);
     if (!set_lock(*file, F_WRLCK)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     } else if (is_still_at(*file, draft_path_)) {
       if (created) {
         draft_ = std::move(file);
-        return swap_live_draft(nullptr, draft_path_.c_str());
+        return note_leftover(draft_path_.c_str());
       }
       if (unlink(draft_path_.c_str()) != 0) throw os_error("remove", draft_path_);
     }
@@ -172,11 +156,11 @@ FilePtr Replacement::scratch_file() const {
 void Replacement::commit() {
   // Otherwise a power cut could keep the new name and lose the new bytes. A new file has nothing to
   // lose, and syncing would double the time of most jobs.
-  if (original_ && fsync(draft_->descriptor()) != 0) throw os_error("write", draft_->name());
+  if (original_) draft_->sync();
   const SignalsDeferred deferred;
   if (rename(draft_path_.c_str(), target_.c_str()) != 0) throw os_error("replace", draft_->name());
   committed_ = true;
-  swap_live_draft(draft_path_.c_str(), nullptr);
+  forget_leftover(draft_path_.c_str());
 }
 
 }  // namespace ndc

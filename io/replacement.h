@@ -54,7 +54,4 @@ class Replacement {
 /// The absolute path of the file that writing to `path` would change, whether or not it exists.
 std::string resolve_output_path(const std::string& path);
 
-/// Removes all drafts. It may be called from a signal handler, and the process must then end.
-void remove_drafts();
-
 }  // namespace ndc

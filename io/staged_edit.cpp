@@ -86,7 +86,16 @@ GroupPtr StagedEdit::members() const {
   return listed_group(std::move(listing));
 }
 
+void StagedEdit::copy_to(const File& empty) {
+  const File& draft = *replacement_.draft();
+  draft.truncate(0);
+  assemble();
+  empty.copy_from(draft, 0, 0, draft.size());
+}
+
 void StagedEdit::commit() {
+  // Truncating makes ext4 flush a file when it is closed, so it is not done for nothing.
+  if (replacement_.draft()->size() > 0) replacement_.draft()->truncate(0);
   assemble();
   replacement_.commit();
 }

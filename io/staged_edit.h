@@ -13,6 +13,7 @@ class StagedEdit : public Edit {
  public:
   void save(std::span<const Item> items, const StoreOptions& options) override;
   Member content(const ReadOptions& /*options*/) const override { return members(); }
+  void copy_to(const File& empty) final;
   void commit() final;
 
  protected:

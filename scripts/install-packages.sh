@@ -11,10 +11,11 @@ libeigen3-dev libhdf5-dev libsleef-dev libfmt-dev libdeflate-dev librandom123-de
 libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libminizip-dev libsnappy-dev libzstd-dev \
 nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compiler libhwy1" ;;
     test)
-      wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base"
+      wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base libopenmpi-dev \
+openmpi-bin iproute2"
       if [ "$(uname -m)" = x86_64 ]; then wanted="$wanted qemu-user"; fi ;;
     lint) wanted="$wanted clang-format clang-tidy shellcheck" ;;
-    bench) wanted="$wanted time" ;;
+    bench) wanted="$wanted time libopenmpi-dev openmpi-bin" ;;
     *) echo "unknown purpose: $purpose" >&2; exit 2 ;;
   esac
 done

@@ -1,12 +1,13 @@
 #!/bin/bash
 # Replays transcripts and shows where the outcome differs from the text. With UPDATE=1 it rewrites
-# them instead. Usage: check_transcripts.sh BUILD_FOLDER THREADS TRANSCRIPT...
+# them instead. With NDC_RANKS=N, under offline.sh, all runs on that many ranks.
+# Usage: check_transcripts.sh BUILD_FOLDER THREADS TRANSCRIPT...
 set -euo pipefail
 
 build=$(realpath "$1")
 threads=$2
 shift 2
-read -ra emulator <<<"${NDC_EMULATOR:-}"
+read -ra runner <<<"${NDC_EMULATOR:-}"
 
 if [[ $("$build/ndc" 1+1 2>&1 || true) == *"this processor runs only"* ]]; then
   echo "this processor cannot run $NDC_ISA"
@@ -16,18 +17,25 @@ fi
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/bin"
-printf '#!/bin/sh\nexec %s "%s" -j %s "$@"\n' "${emulator[*]}" "$build/ndc" "$threads" >"$scratch/bin/ndc"
-chmod +x "$scratch/bin/ndc"
-
 TESTS=$(realpath "$(dirname "$0")")
 FIXTURES=$TESTS/fixtures
 export TESTS FIXTURES
+
+mpi=()
+if [[ -n ${NDC_RANKS:-} ]]; then
+  runner=("$TESTS/launch.sh" "$NDC_RANKS")
+  mpi=(--mpi)
+fi
+printf '#!/bin/sh\nexec %s "%s" -j %s %s "$@"\n' "${runner[*]}" "$build/ndc" "$threads" "${mpi[*]}" \
+  >"$scratch/bin/ndc"
+chmod +x "$scratch/bin/ndc"
 
 status=0
 for transcript in "$@"; do
   path=$(realpath "$transcript")
   (cd "$(mktemp -d -p "$scratch")" &&
-    PATH="$scratch/bin:$PATH" "${emulator[@]}" "$build/ndc_replay" "$threads" <"$path") >"$scratch/actual"
+    PATH="$scratch/bin:$PATH" "${runner[@]}" "$build/ndc_replay" "$threads" "$path" "${mpi[@]}" \
+      </dev/null) >"$scratch/actual"
   if [[ -n ${UPDATE:-} ]]; then cp "$scratch/actual" "$path"; fi
   diff -u "$path" "$scratch/actual" || status=1
 done

@@ -9,6 +9,8 @@
 #include "cli/program.h"
 #include "cli/streams.h"
 #include "engine/core/progress.h"
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shares.h"
 
 namespace ndc {
 namespace {
@@ -21,17 +23,17 @@ struct Outcome {
   ResultRows result = {};
   Strings replaced = {};  ///< The addresses that it saved to.
 
-  Strings packed() const {
-    Strings parts{std::to_string(status), printed, reports, result.titles, result.rows};
-    parts.insert(parts.end(), replaced.begin(), replaced.end());
-    return parts;
+  Message packed() const {
+    Message message;
+    message.put(status).put_text(printed).put_text(reports);
+    return message.put_text(result.titles).put_text(result.rows).put_texts(replaced);
   }
-  static Outcome unpacked(const Strings& parts) {
-    return {std::stoi(parts[0]),
-            parts[1],
-            parts[2],
-            {parts[3], parts[4]},
-            {parts.begin() + 5, parts.end()}};
+  static Outcome unpacked(Message& message) {
+    return {message.take<int>(),
+            message.take_text(),
+            message.take_text(),
+            {message.take_text(), message.take_text()},
+            message.take_texts()};
   }
 
   /// Among many runs, each report must name its file.
@@ -61,17 +63,20 @@ class Each {
         progress_(Progress::Unit::files, static_cast<double>(runs_.count())) {}
 
   int run() {
+    const auto task = [&](Index number) { return attempt(number).packed(); };
     if (runs_.take_turns) {
       // One copy of the container then takes all the saves.
       session_.with_saves([&] {
         for (Index number = 0; number < runs_.count(); ++number) take(number, attempt(number));
       });
+    } else if (Job::is_running()) {
+      // MPI does not allow for a process that forks.
+      deal_tasks(runs_.count(), task,
+                 [&](Index number, Message& outcome) { take(number, Outcome::unpacked(outcome)); });
     } else {
-      run_in_processes(
-          runs_.count(), [&](Index number) { return attempt(number).packed(); },
-          [&](Index number, const std::optional<Strings>& parts) {
-            take(number, parts ? Outcome::unpacked(*parts) : crashed(number));
-          });
+      run_in_processes(runs_.count(), task, [&](Index number, std::optional<Message> outcome) {
+        take(number, outcome ? Outcome::unpacked(*outcome) : crashed(number));
+      });
     }
     if (runs_.outputs.empty() && line_.session.mode == RunMode::run) rows_.finish();
     if (failures_ > 0 && runs_.count() > 1)
@@ -89,7 +94,7 @@ class Each {
                          current_.report(address, warning, Severity::warning);
                        }});
     try {
-      const auto work = [&] { run_program(number); };
+      const auto work = [&] { together([&] { run_program(number); }); };
       if (line_.session.mode == RunMode::check) {
         const Error note = check_program(session_, program_, work);
         if (number == 0 && !line_.is_quiet) current_.report(address, note, Severity::note);
@@ -97,6 +102,7 @@ class Each {
         runs_.take_turns ? work() : session_.with_saves(work);
       }
     } catch (const Error& error) {
+      if (is_job_over()) throw;
       current_.report(address, error, Severity::error);
     } catch (const Exit& exit) {
       current_.status = exit.status;

@@ -22,46 +22,31 @@
 namespace ndc {
 namespace {
 
-void append_number(std::string& bytes, Index number) {
-  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
+/// What comes before each result in a pipe.
+struct Heading {
+  Index task;
+  std::size_t bytes;
+};
+
+std::string framed(Index task, Message result) {
+  const std::span<const std::byte> body = std::as_bytes(std::span(result.words()));
+  const Heading heading{task, body.size()};
+  return std::string(reinterpret_cast<const char*>(&heading), sizeof heading)
+      .append(reinterpret_cast<const char*>(body.data()), body.size());
 }
 
-Index take_number(std::string_view& bytes) {
-  Index number = 0;
-  std::memcpy(&number, bytes.data(), sizeof number);
-  bytes.remove_prefix(sizeof number);
-  return number;
-}
-
-/// Its length, the task, and each string after its own length.
-std::string message_of(Index task, const Strings& strings) {
-  std::string body;
-  append_number(body, task);
-  for (const std::string& text : strings) {
-    append_number(body, std::ssize(text));
-    body += text;
+/// Moves the whole results out of `received`.
+void take_results(std::string& received, std::map<Index, Message>& results) {
+  std::string_view rest = received;
+  for (Heading heading{}; rest.size() >= sizeof heading;) {
+    std::memcpy(&heading, rest.data(), sizeof heading);
+    if (rest.size() - sizeof heading < heading.bytes) break;
+    std::vector<Message::Word>& words = results[heading.task].words();
+    words.resize(heading.bytes / sizeof(Message::Word));
+    rest.copy(reinterpret_cast<char*>(words.data()), heading.bytes, sizeof heading);
+    rest.remove_prefix(sizeof heading + heading.bytes);
   }
-  std::string message;
-  append_number(message, std::ssize(body));
-  return message + body;
-}
-
-/// Moves the whole messages out of `received`.
-void take_messages(std::string& received, std::map<Index, Strings>& results) {
-  std::size_t used = 0;
-  for (std::string_view rest = received; rest.size() >= sizeof(Index);
-       used = received.size() - rest.size()) {
-    const Index length = take_number(rest);
-    if (std::ssize(rest) < length) break;
-    std::string_view body = rest.substr(0, length);
-    rest.remove_prefix(length);
-    for (Strings& strings = results[take_number(body)]; !body.empty();
-         body.remove_prefix(strings.back().size())) {
-      const Index size = take_number(body);
-      strings.emplace_back(body.substr(0, size));
-    }
-  }
-  received.erase(0, used);
+  received.erase(0, received.size() - rest.size());
 }
 
 class Worker {
@@ -96,11 +81,11 @@ class Worker {
   int descriptor() const { return pipe_.value().descriptor(); }
 
   /// False once the process has ended.
-  bool receive(std::map<Index, Strings>& results) {
+  bool receive(std::map<Index, Message>& results) {
     std::array<char, 65536> bytes;
     const ssize_t count = read(descriptor(), bytes.data(), bytes.size());
     received_.append(bytes.data(), std::max<ssize_t>(count, 0));
-    take_messages(received_, results);
+    take_results(received_, results);
     return count > 0 || (count < 0 && errno == EINTR);
   }
 
@@ -120,8 +105,8 @@ std::shared_ptr<std::atomic<Index>> shared_counter() {
 
 }  // namespace
 
-void run_in_processes(Index count, const std::function<Strings(Index)>& task,
-                      const std::function<void(Index, std::optional<Strings>)>& take) {
+void run_in_processes(Index count, const std::function<Message(Index)>& task,
+                      const std::function<void(Index, std::optional<Message>)>& take) {
   // Each may pass its share of the budget by its allowance, so a small budget gets few of them.
   constexpr Index least_share = 256 * mebibyte;
   const auto wanted = static_cast<int>(std::clamp<Index>(
@@ -131,11 +116,11 @@ void run_in_processes(Index count, const std::function<Strings(Index)>& task,
     settings().threads /= wanted;
     settings().memory /= wanted;
     for (Index number = (*next_task)++; number < count; number = (*next_task)++)
-      write_descriptor(descriptor, "a worker's pipe", message_of(number, task(number)));
+      write_descriptor(descriptor, "a worker's pipe", framed(number, task(number)));
   };
 
   std::list<Worker> workers;
-  std::map<Index, Strings> results;
+  std::map<Index, Message> results;
   for (Index next = 0; next < count;) {
     while (std::ssize(workers) < wanted && *next_task < count) workers.emplace_back(work);
     std::vector<pollfd> pipes;

@@ -3,14 +3,14 @@
 #include <functional>
 #include <optional>
 
-#include "engine/core/text_array.h"
+#include "engine/core/message.h"
 
 namespace ndc {
 
 /// Deals tasks out to copies of this process, which share its threads and its budget. Unlike
 /// threads, they do not queue for the HDF5 library, and a crash costs only one task. `take` gets
 /// what each `task` gave, in order, or nothing if it crashed.
-void run_in_processes(Index count, const std::function<Strings(Index)>& task,
-                      const std::function<void(Index, std::optional<Strings>)>& take);
+void run_in_processes(Index count, const std::function<Message(Index)>& task,
+                      const std::function<void(Index, std::optional<Message>)>& take);
 
 }  // namespace ndc

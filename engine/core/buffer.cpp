@@ -111,8 +111,8 @@ void Buffer::Release::operator()(std::byte* data) const {
 
 Index buffer_bytes_in_use() { return in_use; }
 
-bool has_room_to_hold(Index bytes) {
-  return bytes <= settings().memory / 2 - buffer_bytes_in_use();
+bool has_room_to_hold(Index bytes, Index bytes_in_use) {
+  return bytes <= settings().memory / 2 - bytes_in_use;
 }
 
 Index take_buffer_peak() { return peak.exchange(in_use); }

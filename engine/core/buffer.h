@@ -46,7 +46,7 @@ Index buffer_bytes_in_use();
 
 /// Whether so many more bytes of results may stay in memory rather than spill. They get half of the
 /// budget, and the other half is for tiles and chunks.
-bool has_room_to_hold(Index bytes);
+bool has_room_to_hold(Index bytes, Index bytes_in_use = buffer_bytes_in_use());
 
 /// The highest buffer_bytes_in_use() since the last call.
 Index take_buffer_peak();

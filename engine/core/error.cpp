@@ -31,6 +31,13 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+Error error_for(const std::exception& failure) {
+  if (const auto* error = dynamic_cast<const Error*>(&failure)) return *error;
+  if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr)
+    return Error("out of memory").hint("lower --memory, so that more goes to disk");
+  return Error("{}", failure.what());
+}
+
 Error&& Error::at(const Span& span) {
   if (span_.script == nullptr) span_ = span;
   return std::move(*this);

@@ -73,6 +73,22 @@ class Error : public std::exception {
 /// "cannot `action` `name`: " and the description of errno.
 Error os_error(std::string_view action, std::string_view name);
 
+/// What to tell the user of any exception.
+Error error_for(const std::exception& failure);
+
+/// Runs `work`, and then `afterwards` whether or not it threw. Unlike a destructor, that may throw
+/// too.
+template <class Work, class Afterwards>
+void run_then(const Work& work, const Afterwards& afterwards) {
+  try {
+    work();
+  } catch (...) {
+    afterwards();
+    throw;
+  }
+  afterwards();
+}
+
 /// Runs `step` with `span` as the CurrentSpan, and points at it any Error that has no place yet.
 template <class Step>
 auto blaming(const Span& span, Step step) {

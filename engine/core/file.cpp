@@ -15,6 +15,7 @@
 #include "engine/core/error.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/profile.h"
+#include "engine/core/settings.h"
 
 namespace ndc {
 namespace {
@@ -47,7 +48,8 @@ Index transfer(const File& file, const char* action, std::size_t size, Call call
 
 }  // namespace
 
-File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {
+File::File(int descriptor, std::string name, std::string path)
+    : descriptor_(descriptor), name_(std::move(name)), path_(std::move(path)) {
   ++open_files;
 }
 
@@ -66,30 +68,31 @@ File::~File() {
 
 Index File::open_count() { return open_files; }
 
-std::shared_ptr<File> File::for_reading(int descriptor, std::string name) {
+std::shared_ptr<File> File::for_reading(int descriptor, std::string name, std::string path) {
   if (descriptor < 0) throw os_error("open", name);
-  auto file = std::make_shared<File>(descriptor, std::move(name));
+  auto file = std::make_shared<File>(descriptor, std::move(name), std::move(path));
   file->watch(true);
   return file;
 }
 
 std::shared_ptr<File> File::open_for_reading(const std::string& path) {
-  return for_reading(open(path.c_str(), O_RDONLY | O_CLOEXEC), path);
+  return for_reading(open(path.c_str(), O_RDONLY | O_CLOEXEC), path, path);
 }
 
 std::shared_ptr<File> File::duplicate(int descriptor, std::string name) {
-  return for_reading(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), std::move(name));
+  return for_reading(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), std::move(name), {});
 }
 
 std::shared_ptr<File> File::create_spill() {
-  const char* chosen = std::getenv("TMPDIR");
+  const std::string& scratch = settings().scratch_folder;
+  const char* chosen = scratch.empty() ? std::getenv("TMPDIR") : scratch.c_str();
   const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
   try {
     std::shared_ptr<File> file = create_unnamed(folder, "a spill file in " + folder);
     file->is_spill_ = true;
     return file;
   } catch (Error& error) {
-    throw error.hint("set TMPDIR, or raise --memory");
+    throw error.hint("set TMPDIR or --scratch, or raise --memory");
   }
 }
 
@@ -184,6 +187,14 @@ Index File::read_next(std::span<std::byte> out) const {
   });
   count_event(Event::byte_read, got);
   return got;
+}
+
+void File::sync() const {
+  if (fsync(descriptor_) != 0) throw os_error("write", name_);
+}
+
+void File::truncate(Index size) const {
+  if (ftruncate(descriptor_, size) != 0) throw os_error("write", name_);
 }
 
 void File::reserve(Index offset, Index bytes) const {

@@ -17,7 +17,7 @@ namespace ndc {
 class File {
  public:
   /// Takes over `descriptor`.
-  File(int descriptor, std::string name);
+  File(int descriptor, std::string name, std::string path = {});
   ~File();
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -27,7 +27,7 @@ class File {
   /// Another descriptor for reading a file that someone else will close.
   static std::shared_ptr<File> duplicate(int descriptor, std::string name);
 
-  /// A file in $TMPDIR without a name, so that it vanishes however the process ends.
+  /// A file in the scratch folder without a name, so that it vanishes however the process ends.
   static std::shared_ptr<File> create_spill();
 
   /// The same in any folder. `name` is what errors call it.
@@ -38,6 +38,8 @@ class File {
 
   int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }
+  /// Where it can be opened again. Empty if there is no such place.
+  const std::string& path() const { return path_; }
   Index size() const;
 
   /// False for a pipe or a device, which only read_next() can read.
@@ -85,15 +87,21 @@ class File {
   /// Reads on from the last call. Returns less than `out.size()` only at the end of the file.
   Index read_next(std::span<std::byte> out) const;
 
+  /// Waits until what was written is on the disk.
+  void sync() const;
+
+  void truncate(Index size) const;
+
   /// Allocates disk space now: a full disk shows before any work is done, and parallel writes go
   /// 1.7 times as fast.
   void reserve(Index offset, Index bytes) const;
 
  private:
-  static std::shared_ptr<File> for_reading(int descriptor, std::string name);
+  static std::shared_ptr<File> for_reading(int descriptor, std::string name, std::string path);
 
   int descriptor_;
   std::string name_;
+  std::string path_;
   bool is_spill_ = false;
   mutable std::optional<Stamp> opened_as_;
 };

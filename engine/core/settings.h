@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "engine/core/shape.h"
@@ -21,6 +22,10 @@ struct Settings {
   /// What the operands of one tile should add up to. This fixes the order in which reductions
   /// merge, so it never follows the budget or the machine.
   Index tile_bytes = 512 * kibibyte;
+
+  /// For what does not fit in memory. If it is empty, a process uses $TMPDIR, and the ranks of a
+  /// job share the working folder.
+  std::string scratch_folder = {};
 
   /// Computing what depends on a file's elements, or is large, throws an Error that needs_data.
   bool headers_only = false;

@@ -4,6 +4,9 @@
 
 #include "engine/core/box_copy.h"
 #include "engine/core/error.h"
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shared_file.h"
+#include "engine/core/ranks/shared_sink.h"
 
 namespace ndc {
 
@@ -18,14 +21,34 @@ std::shared_ptr<StoredArray> StoredArray::in_memory(const ArrayType& type) {
   return array;
 }
 
-bool StoredArray::would_spill() const {
+StoredArray::~StoredArray() = default;
+
+bool StoredArray::may_spill() const {
   // Scalars are not worth a file.
-  return in_memory_for_.empty() && type().size() > 1 && !has_room_to_hold(type().nbytes());
+  return in_memory_for_.empty() && type().size() > 1;
+}
+
+bool StoredArray::would_spill() const { return may_spill() && !has_room_to_hold(type().nbytes()); }
+
+bool StoredArray::would_share_a_file() const {
+  // In memory, all of it would have to reach every rank.
+  const Index bytes = type().nbytes();
+  return may_spill() && (bytes > 64 * settings().tile_bytes || !all_have_room_to_hold(bytes));
 }
 
 void StoredArray::allocate(AllocatorPtr allocator) {
+  const bool spills = !allocator && would_spill();
+  allocate(spills, std::move(allocator));
+}
+
+void StoredArray::allocate_alike(AllocatorPtr allocator) {
+  const bool spills = !allocator && may_spill() && !all_have_room_to_hold(type().nbytes());
+  allocate(spills, std::move(allocator));
+}
+
+void StoredArray::allocate(bool spills, AllocatorPtr allocator) {
   if (!in_memory_for_.empty()) require_memory_for(in_memory_for_, type().nbytes());
-  if (allocator || !would_spill()) {
+  if (!spills) {
     memory_ = Buffer(type().nbytes(), std::move(allocator));
     return;
   }
@@ -35,8 +58,42 @@ void StoredArray::allocate(AllocatorPtr allocator) {
     spill_source_ = std::make_unique<FileSource>(extent);
     elsewhere_ = spill_sink_.get();
   } catch (Error& error) {
-    throw error.hint("point TMPDIR at a folder with room, or raise --memory");
+    throw error.hint("point TMPDIR or --scratch at a folder with room, or raise --memory");
   }
+}
+
+void StoredArray::allocate_shared(AllocatorPtr allocator) {
+  if (!is_in_step()) return allocate(std::move(allocator));
+  is_open_to_ranks_ = true;
+  if (allocator || !would_share_a_file()) {
+    allocate(false, std::move(allocator));
+    std::fill_n(data(), memory_.size(), std::byte{0});
+    return;
+  }
+  const std::string folder = settings().scratch_folder.empty() ? "." : settings().scratch_folder;
+  try {
+    together([&] {
+      shared_file_ = std::make_unique<SharedFile>(folder, "a scratch file in " + folder);
+      if (const FilePtr& file = shared_file_->writable())
+        spill_sink_ = std::make_unique<FileSink>(FileExtent{file, 0, type(), name_});
+      shared_sink_ = std::make_unique<SharedSink>(spill_sink_.get(), type().dtype);
+    });
+  } catch (Error& error) {
+    throw error.hint("give --scratch a folder with room, which every rank sees");
+  }
+  elsewhere_ = shared_sink_.get();
+}
+
+void StoredArray::publish() {
+  const bool was_open = std::exchange(is_open_to_ranks_, false);
+  if (!shared_file_) {
+    if (was_open) add_up({data(), static_cast<std::size_t>(memory_.size())});
+    return;
+  }
+  if (was_open) std::exchange(shared_sink_, nullptr)->finish();
+  elsewhere_ = spill_sink_.get();
+  spill_source_ =
+      std::make_unique<FileSource>(FileExtent{shared_file_->open_for_reading(), 0, type(), name_});
 }
 
 void StoredArray::read(const Region& region, std::byte* out) const {

@@ -12,6 +12,10 @@ WarningHandler::WarningHandler(WarningMode mode, std::function<void(const Error&
 
 WarningHandler::~WarningHandler() { handler = outer_; }
 
+WarningMode WarningHandler::current_mode() {
+  return handler != nullptr ? handler->mode_ : WarningMode::hide;
+}
+
 void WarningHandler::forget() {
   places_.clear();
   messages_.clear();

@@ -19,6 +19,8 @@ class WarningHandler {
   WarningHandler(const WarningHandler&) = delete;
   WarningHandler& operator=(const WarningHandler&) = delete;
 
+  static WarningMode current_mode();
+
   /// Lets each warning be shown once more.
   void forget();
 

@@ -12,6 +12,7 @@
 #include "engine/core/chunk_cache.h"
 #include "engine/core/file_mappings.h"
 #include "engine/core/progress.h"
+#include "engine/core/ranks/job.h"
 
 namespace ndc {
 namespace {
@@ -67,7 +68,7 @@ class Turns {
 Crew Crew::within_budget(Index tasks, Index shared_bytes, Index thread_bytes, Index cached_bytes) {
   // Room for the chunks that tiles straddle. More would only cost page faults.
   constexpr Index largest_spare_cache = 256 * mebibyte;
-  const Index free = settings().memory - buffer_bytes_in_use() - shared_bytes;
+  const Index free = settings().memory - common_bytes_in_use() - shared_bytes;
   const Index each = thread_bytes + cached_bytes;
   const Index threads =
       std::max<Index>(std::min({free / each, tasks, Index{settings().threads}}), 1);

@@ -6,6 +6,8 @@
 
 #include "engine/core/profile.h"
 #include "engine/core/progress.h"
+#include "engine/core/ranks/job.h"
+#include "engine/exec/division.h"
 #include "engine/exec/joint_stage.h"
 #include "engine/exec/reduce_stage.h"
 #include "engine/exec/reshaping_sink.h"
@@ -33,31 +35,19 @@ bool is_a_pass(const Stage& stage) {
                      [&](const Input& input) { return counts(input.source); });
 }
 
-void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
-  if (is_a_pass(stage)) count_event(Event::pass);
-  std::vector<Sink*> sinks;
-  for (const std::size_t number : stage.sinks) sinks.push_back(final_sinks[number]);
-  std::optional<ReshapingSink> reshaping;
-  if (stage.reshaped_to) {
-    const Shape& given = stage.call ? stage.results[0].array->type().shape : stage.fusion.shape;
-    sinks[0] = &reshaping.emplace(given, *sinks[0], *stage.reshaped_to);
-  }
-  for (const Stage::Result& result : stage.results) {
-    stage.call && !stage.sinks.empty() ? result.array->send_to(*sinks[0])
-                                       : result.array->allocate(result.allocator);
-    sinks.push_back(result.array.get());
-  }
+/// `sinks` has the caller's, and then the results.
+void compute_stage(Stage& stage, std::span<Sink* const> sinks) {
   if (stage.call) {
     std::vector<StoredArray*> arrays;
     for (const Stage::Result& result : stage.results) arrays.push_back(result.array.get());
     blaming(stage.call->span, [&] { stage.call->routine.run(stage.operands, arrays); });
   } else if (stage.is_joint()) {
     std::vector<Shape> chunks;
-    for (const std::size_t number : stage.sinks) chunks.push_back(final_sinks[number]->chunk());
+    for (const Sink* sink : sinks.first(stage.sinks.size())) chunks.push_back(sink->chunk());
     JointStage(std::move(stage.fusion), std::move(chunks), stage.reductions).run(sinks);
   } else if (!stage.reductions.empty()) {
     ReduceStage(stage.fusion, stage.reductions).run(sinks);
-  } else if (is_scalar_of_held(stage.fusion)) {
+  } else if (is_scalar_of_held(stage.fusion) && !is_in_step()) {
     // A scalar is not worth tiles and a crew.
     ScratchFrame frame;
     sinks.front()->write({}, BlockVm(std::move(stage.fusion)).run({}, {}, frame)[0]);
@@ -66,23 +56,43 @@ void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
     const bool is_memory = sink.place_for(whole_region(stage.fusion.shape)) != nullptr;
     StoreStage(std::move(stage.fusion), {sink.is_sequential(), is_memory, sink.chunk()}).run(sink);
   }
-  for (const Stage::Result& result : stage.results) {
-    if (result.node) result.node->settle(result.array);
-  }
 }
 
-/// What the stage reads, or else writes.
-double bytes_of(const Stage& stage) {
-  double bytes = 0;
-  for (const SourcePtr& operand : stage.operands)
-    bytes += static_cast<double>(operand->type().nbytes());
-  if (stage.call) return bytes;
-  const Fusion& fusion = stage.fusion;
-  for (const Input& input : fusion.inputs) {
-    bytes += static_cast<double>(element_count(varying_shape(input.map, fusion.shape))) *
-             static_cast<double>(itemsize(input.source->type().dtype));
+void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
+  if (is_a_pass(stage)) count_event(Event::pass);
+  std::vector<Sink*> sinks;
+  for (const std::size_t number : stage.sinks) sinks.push_back(final_sinks[number]);
+  const Division division =
+      is_in_step() ? division_of(stage, audience_of(sinks)) : Division::every_rank;
+  if (division != Division::every_rank) agree_on("the plan", facts_about(stage));
+
+  std::optional<ReshapingSink> reshaping;
+  if (stage.reshaped_to) {
+    const Shape& given = stage.call ? stage.results[0].array->type().shape : stage.fusion.shape;
+    sinks[0] = &reshaping.emplace(given, *sinks[0], *stage.reshaped_to);
   }
-  return std::max(bytes, static_cast<double>(element_count(fusion.shape)));
+  for (const Stage::Result& result : stage.results) {
+    if (stage.call && !stage.sinks.empty()) {
+      result.array->send_to(*sinks[0]);
+    } else if (division == Division::every_rank) {
+      result.array->allocate_alike(result.allocator);
+    } else {
+      result.array->allocate_shared(result.allocator);
+    }
+    sinks.push_back(result.array.get());
+  }
+  if (division == Division::shared) {
+    compute_stage(stage, sinks);
+  } else if (division == Division::first_rank) {
+    on_first_rank([&] { compute_stage(stage, sinks); });
+  } else {
+    const Alone alone;
+    compute_stage(stage, sinks);
+  }
+  for (const Stage::Result& result : stage.results) {
+    result.array->publish();
+    if (result.node) result.node->settle(result.array);
+  }
 }
 
 /// Each stage is destroyed as it ends, which frees the results that only it was still to read.
@@ -157,16 +167,15 @@ SourcePtr resident_source(const NodePtr& array, std::string_view work) {
   if (leaf != nullptr && leaf->source->resident() != nullptr &&
       leaf->source->layout().order == c_order(array->ndim()))
     return leaf->source;
-  const auto copy = std::make_shared<StoredArray>(array->type(), "memory", work);
-  copy->allocate();
-  write_array(array, *copy);
-  return copy;
+  return stored_copy(array, "memory", work);
 }
 
-SourcePtr stored_copy(const NodePtr& array) {
-  const auto copy = std::make_shared<StoredArray>(array->type());
-  copy->allocate();
+SourcePtr stored_copy(const NodePtr& array, std::string name, std::string_view in_memory_for) {
+  const auto copy = std::make_shared<StoredArray>(array->type(), std::move(name), in_memory_for);
+  is_worth_sharing(static_cast<double>(array->type().nbytes())) ? copy->allocate_shared()
+                                                                : copy->allocate_alike();
   write_array(array, *copy);
+  copy->publish();
   return copy;
 }
 
@@ -209,6 +218,7 @@ void for_each_number(const NodePtr& array, const std::function<void(const Number
 }
 
 std::vector<Number> read_numbers(const NodePtr& array) {
+  const StageOption for_each_rank(StageOption::is_printing, false);
   std::vector<Number> numbers;
   for_each_number(array, [&](const Number& number) { numbers.push_back(number); });
   return numbers;

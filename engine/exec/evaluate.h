@@ -10,6 +10,8 @@
 
 namespace ndc {
 
+enum class Audience : std::uint8_t;
+
 /// Computes the arrays together, and keeps their elements: each becomes a leaf.
 void compute(std::span<const NodePtr> arrays);
 
@@ -19,8 +21,9 @@ SourcePtr computed_source(const NodePtr& array);
 /// The same, resident and in C order. `work` is what a refusal blames.
 SourcePtr resident_source(const NodePtr& array, std::string_view work);
 
-/// A copy that ndc holds. The array itself stays as it is.
-SourcePtr stored_copy(const NodePtr& array);
+/// A copy that ndc holds, as in StoredArray's constructor. The array itself stays as it is.
+SourcePtr stored_copy(const NodePtr& array, std::string name = "memory",
+                      std::string_view in_memory_for = {});
 
 /// Runs the stages that the array needs, and gives a source that computes the rest as it is read.
 SourcePtr streamed_source(const NodePtr& array);
@@ -48,6 +51,7 @@ Number read_number(const NodePtr& array);
 bool holds_anywhere(const NodePtr& array);
 
 /// What write_array() would do, for a sink of that name and kind. It reads nothing.
-std::string explain_write(const NodePtr& array, const std::string& sink_name, SinkKind sink);
+std::string explain_write(const NodePtr& array, const std::string& sink_name, SinkKind sink,
+                          Audience audience);
 
 }  // namespace ndc

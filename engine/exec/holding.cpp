@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "engine/core/group.h"
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shared_sink.h"
 #include "engine/core/stored_array.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/scalars.h"
@@ -79,12 +81,17 @@ bool can_take(const StoredArray& storage, const Region& region) {
 }
 
 void write_patch(const NodePtr& patch, StoredArray& storage, const Region& region) {
+  PartSink sink(storage, region);
+  if (storage.is_in_shared_file()) {
+    SharedSink shared(is_first_rank() ? &sink : nullptr, patch->dtype());
+    write_array(patch, shared);
+    return storage.publish();
+  }
   const Node& below = patch->as<op::View>() ? *patch->operands()[0] : *patch;
   const bool is_dense =
       &below == patch.get() ? is_held(below) : patch->size() == 1 && below.size() == 1;
   if (const std::byte* elements = is_dense ? resident_elements(below) : nullptr)
     return storage.write(region, elements);
-  PartSink sink(storage, region);
   write_array(patch, sink);
 }
 
@@ -123,9 +130,7 @@ void hold_if_reused(const NodePtr& array) {
   if (leaf == nullptr) return hold(array);
   // It goes on standing for its file.
   const SourcePtr file = leaf->source;
-  const auto copy = std::make_shared<StoredArray>(array->type(), file->describe());
-  copy->allocate();
-  write_array(array, *copy);
+  const SourcePtr copy = stored_copy(array, file->describe());
   array->settle(file->is_generated() ? copy : std::get<SourcePtr>(with_metadata(copy, [file] {
     return file->metadata();
   })));

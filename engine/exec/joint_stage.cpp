@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/core/interrupt.h"
+#include "engine/core/ranks/shared_sink.h"
 #include "engine/core/settings.h"
 #include "engine/exec/store_stage.h"
 #include "engine/exec/supply.h"
@@ -33,8 +34,12 @@ JointStage::JointStage(Fusion fusion, std::vector<Shape> sink_chunks,
     by_axes[reduce.axes].first.push_back(reduce);
     by_axes[reduce.axes].second.push_back(output++);
   }
-  for (const auto& [axes, family] : by_axes)
-    families_.push_back({{vm_.fusion(), family.first, grid_.tile_shape()}, family.second});
+  for (const auto& [axes, family] : by_axes) {
+    families_.push_back(
+        {{vm_.fusion(), family.first, grid_.tile_shape()}, family.second, tile_state_bytes_});
+    tile_state_bytes_ +=
+        families_.back().reducer.storage_bytes(output_count(grid_.tile_shape(), axes));
+  }
   crew_ = choose_crew();
 }
 
@@ -59,11 +64,11 @@ Crew JointStage::choose_crew() const {
   const Fusion& fusion = vm_.fusion();
   const ReadCost cost = fusion.cost();
   Index totals = 0;
-  Index scratch = 2 * fusion.bytes_per_element() * element_count(grid_.tile_shape()) + cost.fixed;
+  const Index scratch = 2 * fusion.bytes_per_element() * element_count(grid_.tile_shape()) +
+                        cost.fixed + 2 * tile_state_bytes_;
   for (const Family& family : families_) {
     const TileReducer& reducer = family.reducer;
     totals += reducer.storage_bytes(output_count(fusion.shape, reducer.axes()));
-    scratch += reducer.storage_bytes(output_count(grid_.tile_shape(), reducer.axes()));
   }
   Index writing = 0;
   for (std::size_t output = 0; output < sink_chunks_.size(); ++output)
@@ -88,15 +93,15 @@ void JointStage::merge(Family& family, const Region& tile, std::byte* storage) {
   total.seen += rows;
 }
 
-void JointStage::run_tile(const Region& tile, std::span<Sink* const> sinks, const InTurn& in_turn) {
-  const Shape shape = shape_of(tile);
+void JointStage::run_tile(Index number, std::span<Sink* const> sinks, std::byte* states) const {
+  throw_if_interrupted();
+  const std::optional<Region> tile = grid_.tile(number);
+  if (!tile) return;
+  const Shape shape = shape_of(*tile);
   ScratchFrame frame;
-  const std::vector<const std::byte*> outputs = vm_.run(tile, grid_.order(), frame);
-  std::vector<std::byte*> folded;
+  const std::vector<const std::byte*> outputs = vm_.run(*tile, grid_.order(), frame);
   for (const Family& family : families_) {
     const TileReducer& reducer = family.reducer;
-    const Index count = output_count(shape, reducer.axes());
-    folded.push_back(frame.take(reducer.storage_bytes(count)));
     ScratchFrame turned;
     std::vector<const std::byte*> values;
     for (const std::size_t output : family.outputs) {
@@ -104,14 +109,11 @@ void JointStage::run_tile(const Region& tile, std::span<Sink* const> sinks, cons
       const ConstBox box{outputs[output], dense_strides(shape, grid_.order(), size)};
       values.push_back(densely({box, size}, shape, reducer.order(), turned));
     }
-    reducer.fold(tile, 0, values, reducer.states_in(folded.back(), count));
+    reducer.fold(*tile, 0, values,
+                 reducer.states_in(states + family.offset, output_count(shape, reducer.axes())));
   }
-  in_turn([&] {
-    for (std::size_t index = 0; index < families_.size(); ++index)
-      merge(families_[index], tile, folded[index]);
-  });
   for (std::size_t output = 0; output < sink_chunks_.size(); ++output)
-    sinks[output]->write(tile, outputs[output]);
+    sinks[output]->write(*tile, outputs[output]);
 }
 
 void JointStage::run(std::span<Sink* const> sinks) {
@@ -119,10 +121,20 @@ void JointStage::run(std::span<Sink* const> sinks) {
   vm_ = BlockVm(supply.adapt(vm_.fusion(), grid_.tiling(), grid_.order()));
   crew_ = supply.with_cache(choose_crew());
   require_memory(crew_.working_bytes);
-  run_relay(crew_, grid_.tile_count(), [&](Index number, const InTurn& in_turn) {
-    throw_if_interrupted();
-    if (const std::optional<Region> tile = grid_.tile(number)) run_tile(*tile, sinks, in_turn);
-  });
+  for (Sink* sink : sinks) expect_cells(*sink, grid_.tiling().cell);
+  if (families_.empty()) {
+    return share_tasks(
+        crew_, grid_.tile_count(), [&](Index number) { run_tile(number, sinks, nullptr); },
+        grid_.tiles_per_cell());
+  }
+  fold_tasks(
+      crew_, {1, grid_.tile_count(), tile_state_bytes_, grid_.tiles_per_cell()},
+      [&](Index number, std::byte* states) { run_tile(number, sinks, states); },
+      [&](Index number, const Buffer& states) {
+        const std::optional<Region> tile = grid_.tile(number);
+        if (!tile) return;
+        for (Family& family : families_) merge(family, *tile, states.data() + family.offset);
+      });
   for (const Family& family : families_) {
     std::vector<Sink*> own;
     own.reserve(family.outputs.size());

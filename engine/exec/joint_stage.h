@@ -37,18 +37,20 @@ class JointStage {
   struct Family {
     TileReducer reducer;
     std::vector<std::size_t> outputs;
+    Index offset;                        ///< Of its states among those of a tile.
     std::map<Shape, Total> totals = {};  ///< By where their regions start.
   };
 
   TileGrid choose_grid(const std::vector<op::Reduce>& reductions) const;
   Crew choose_crew() const;
-  void run_tile(const Region& tile, std::span<Sink* const> sinks, const InTurn& in_turn);
+  void run_tile(Index number, std::span<Sink* const> sinks, std::byte* states) const;
   static void merge(Family& family, const Region& tile, std::byte* storage);
 
   BlockVm vm_;
   std::vector<Shape> sink_chunks_;
   TileGrid grid_;
   std::vector<Family> families_;
+  Index tile_state_bytes_ = 0;
   Crew crew_;
 };
 

@@ -6,8 +6,8 @@
 #include "engine/core/chunk_parts.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/profile.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/core/stored_array.h"
-#include "engine/core/workers.h"
 #include "engine/plan/tiling.h"
 
 namespace ndc {
@@ -49,17 +49,18 @@ class RecutSource final : public Source {
         wanted_(std::move(wanted)),
         size_(itemsize(type().dtype)),
         pieces_({type().dtype, {element_count(shape_of(region_))}}, source.describe()) {
-    pieces_.allocate();
+    pieces_.allocate_shared();
     const TileGrid grid(shape_of(region_), {given_, given_}, layout().order);
     const ReadCost& cost = source.cost();
     const Crew crew = Crew::within_budget(
         grid.tile_count(), 0, element_count(given_) * (cost.per_element + 2 * size_) + cost.fixed,
         cost.cached);
     count_event(Event::pass);
-    run_tasks(crew, grid.tile_count(), [&](Index number) {
+    share_tasks(crew, grid.tile_count(), [&](Index number) {
       throw_if_interrupted();
       store(source, grid.tile(number).value());
     });
+    pieces_.publish();
   }
 
   void read(const Region& region, std::byte* out) const override {

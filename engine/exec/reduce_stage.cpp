@@ -6,6 +6,8 @@
 #include "engine/core/box_copy.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/progress.h"
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/exec/supply.h"
 
 namespace ndc {
@@ -56,6 +58,10 @@ Index ReduceStage::tile_storage_bytes() const {
   return reducer_.storage_bytes(element_count(kept_.tile_shape()));
 }
 
+ReduceStage::Partial ReduceStage::partial_in(std::byte* memory) const {
+  return {memory, *reinterpret_cast<Index*>(memory + batch_size_ * tile_storage_bytes())};
+}
+
 void ReduceStage::choose_crew() {
   const ReadCost cost = reducer_.fusion().cost();
   const Index folding =
@@ -64,12 +70,14 @@ void ReduceStage::choose_crew() {
   const Index scratch = std::max(folding + cost.fixed, finishing);
 
   // A chunk is decoded once for each batch, so a batch is a whole cell if there is room for two:
-  // one being folded, and the total.
-  const Index room = settings().memory - buffer_bytes_in_use() - scratch - cost.cached;
-  batch_size_ = std::clamp<Index>(room / 2 / tile_storage_bytes(), 1, kept_.tiles_per_cell());
+  // one being folded, and the total. The first rank of a job also has one that is arriving.
+  const Index room = settings().memory - common_bytes_in_use() - scratch - cost.cached;
+  batch_size_ = std::clamp<Index>(room / (is_in_step() ? 3 : 2) / tile_storage_bytes(), 1,
+                                  kept_.tiles_per_cell());
   const Index states = batch_size_ * tile_storage_bytes();
-  crew_ = Crew::within_budget(reducer_.fusion().is_worth_threads() ? task_count() : 1, states,
-                              scratch + 2 * states, cost.cached);
+  crew_ =
+      Crew::within_budget(reducer_.fusion().is_worth_threads() ? task_count() : 1,
+                          is_in_step() ? 2 * states : states, scratch + 2 * states, cost.cached);
   if (crew_.threads == 1) crew_.working_bytes -= states;
 }
 
@@ -81,17 +89,15 @@ std::vector<ReduceStage::OutputTile> ReduceStage::outputs_of(Index task,
   std::vector<OutputTile> outputs;
   for (Index index = 0; index < std::min(batch_size_, kept_.tiles_per_cell() - first); ++index) {
     if (const std::optional<Region> region = kept_.tile(cell_start + first + index)) {
-      outputs.push_back(
-          {*region, reducer_.states_in(partial.storage.data() + index * tile_storage_bytes(),
-                                       element_count(kept_.tile_shape()))});
+      outputs.push_back({*region, reducer_.states_in(partial.storage + index * tile_storage_bytes(),
+                                                     element_count(kept_.tile_shape()))});
     }
   }
   return outputs;
 }
 
-void ReduceStage::fold(Index task, Partial& partial,
+void ReduceStage::fold(Index task, const Partial& partial,
                        const std::function<void()>& after_tile) const {
-  if (partial.storage.size() == 0) partial.storage = Buffer(batch_size_ * tile_storage_bytes());
   partial.seen = 0;
   const std::vector<OutputTile> outputs = outputs_of(task, partial);
   const Index first = task % segment_count_ * tiles_per_segment_;
@@ -110,7 +116,7 @@ void ReduceStage::fold(Index task, Partial& partial,
   }
 }
 
-void ReduceStage::merge(Index task, Partial& total, const Partial& later) const {
+void ReduceStage::merge(Index task, const Partial& total, const Partial& later) const {
   const std::vector<OutputTile> totals = outputs_of(task, total);
   const std::vector<OutputTile> laters = outputs_of(task, later);
   for (std::size_t tile = 0; tile < totals.size(); ++tile) {
@@ -139,8 +145,7 @@ void ReduceStage::supply_inputs() {
 void ReduceStage::run(std::span<Sink* const> sinks) {
   if (grid_.tile_count() > 1) supply_inputs();
   require_memory(crew_.working_bytes);
-  std::vector<Partial> partials(crew_.slots());
-  Partial total;
+  Buffer total;
   // One task can take minutes.
   Progress* const progress = Progress::innermost();
   std::atomic<Index> folded = 0;
@@ -149,18 +154,18 @@ void ReduceStage::run(std::span<Sink* const> sinks) {
       progress->reach_share_of_part(static_cast<double>(++folded) /
                                     static_cast<double>(grid().tile_count()));
   };
-  run_tasks_in_order(
-      crew_, task_count(),
-      [&](Index task, int slot) {
-        fold(task, partials[slot], after_tile);
-        if (segment_count_ == 1) finish(task, partials[slot], sinks);
+  fold_tasks(
+      crew_, {batch_count(), segment_count_, partial_bytes()},
+      [&](Index task, std::byte* partial) {
+        fold(task, partial_in(partial), after_tile);
+        if (segment_count_ == 1) finish(task, partial_in(partial), sinks);
       },
-      [&](Index task, int slot) {
+      [&](Index task, Buffer& partial) {
         if (segment_count_ == 1) return;
         const Index segment = task % segment_count_;
-        if (segment == 0) return std::swap(total, partials[slot]);
-        merge(task, total, partials[slot]);
-        if (segment == segment_count_ - 1) finish(task, total, sinks);
+        if (segment == 0) return std::swap(total, partial);
+        merge(task, partial_in(total.data()), partial_in(partial.data()));
+        if (segment == segment_count_ - 1) finish(task, partial_in(total.data()), sinks);
       });
 }
 

@@ -20,15 +20,16 @@ class ReduceStage {
 
   const TileGrid& grid() const { return grid_; }
   const Crew& crew() const { return crew_; }
+  Index task_count() const { return batch_count() * segment_count_; }
 
   /// One sink for each reduction.
   void run(std::span<Sink* const> sinks);
 
  private:
-  /// The states of a batch, and how many elements each has seen.
+  /// The states of a batch, and how many elements each has seen, in partial_bytes() of memory.
   struct Partial {
-    Buffer storage;
-    Index seen = 0;
+    std::byte* storage;
+    Index& seen;
   };
 
   struct OutputTile {
@@ -40,12 +41,14 @@ class ReduceStage {
   void choose_crew();
   void supply_inputs();
   Index batches_per_cell() const { return ceil_div(kept_.tiles_per_cell(), batch_size_); }
-  Index task_count() const { return kept_.cell_count() * batches_per_cell() * segment_count_; }
+  Index batch_count() const { return kept_.cell_count() * batches_per_cell(); }
   Index tile_storage_bytes() const;
+  Index partial_bytes() const { return batch_size_ * tile_storage_bytes() + Index{sizeof(Index)}; }
+  Partial partial_in(std::byte* memory) const;
 
   std::vector<OutputTile> outputs_of(Index task, const Partial& partial) const;
-  void fold(Index task, Partial& partial, const std::function<void()>& after_tile) const;
-  void merge(Index task, Partial& total, const Partial& later) const;
+  void fold(Index task, const Partial& partial, const std::function<void()>& after_tile) const;
+  void merge(Index task, const Partial& total, const Partial& later) const;
   void finish(Index task, const Partial& total, std::span<Sink* const> sinks) const;
 
   TileGrid grid_;

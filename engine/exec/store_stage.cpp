@@ -5,6 +5,8 @@
 
 #include "engine/core/buffer.h"
 #include "engine/core/interrupt.h"
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shared_sink.h"
 #include "engine/exec/band_sink.h"
 #include "engine/exec/supply.h"
 
@@ -15,9 +17,12 @@ StoreStage::StoreStage(Fusion fusion, Target target)
       target_(std::move(target)),
       order_(c_order(type().ndim())),
       grid_(vm_.fusion().shape, choose_tiles(), order_) {
-  if (!target_.is_sequential && !target_.is_memory && target_.chunk.empty()) consider_bands();
+  // A band would need the tiles of several ranks.
+  if (!target_.is_sequential && !target_.is_memory && target_.chunk.empty() && !is_in_step())
+    consider_bands();
   // With a cell each, threads decode different chunks instead of waiting for the same one.
-  if (!target_.is_sequential && !has_bands_ && grid_.cell_count() >= settings().threads) {
+  if (!target_.is_sequential && !has_bands_ &&
+      grid_.cell_count() >= Index{settings().threads} * rank_count()) {
     tiles_per_task_ = grid_.tiles_per_cell();
   }
   crew_ = choose_crew();
@@ -86,10 +91,13 @@ void StoreStage::run(Sink& sink) {
   require_memory(crew_.working_bytes);
   if (target_.is_sequential) return run_in_order(sink);
   if (has_bands_) return run_in_bands(sink);
-  run_tasks(crew_, grid_.tile_count() / tiles_per_task_, [&](Index task) {
+  expect_cells(sink, grid_.tiling().cell);
+  const auto write_tiles = [&](Index task) {
     for (Index index = 0; index < tiles_per_task_; ++index)
       write_tile(task * tiles_per_task_ + index, sink);
-  });
+  };
+  share_tasks(crew_, grid_.tile_count() / tiles_per_task_, write_tiles,
+              grid_.tiles_per_cell() / tiles_per_task_);
 }
 
 void StoreStage::write_tile(Index number, Sink& sink) const {
@@ -116,17 +124,15 @@ void StoreStage::run_in_bands(Sink& sink) const {
 
 void StoreStage::run_in_order(Sink& sink) const {
   const ArrayType largest{vm_.fusion().output_dtype(0), grid_.tile_shape()};
-  std::vector<Buffer> results(crew_.slots());
-  for (Buffer& result : results) result = Buffer(largest.nbytes());
-  run_tasks_in_order(
-      crew_, grid_.tile_count(),
-      [&](Index task, int slot) {
+  fold_tasks(
+      crew_, {1, grid_.tile_count(), largest.nbytes(), grid_.tiles_per_cell()},
+      [&](Index task, std::byte* result) {
         throw_if_interrupted();
         ScratchFrame frame;
-        if (const auto tile = grid_.tile(task)) vm_.run(*tile, order_, frame, results[slot].data());
+        if (const auto tile = grid_.tile(task)) vm_.run(*tile, order_, frame, result);
       },
-      [&](Index task, int slot) {
-        if (const auto tile = grid_.tile(task)) sink.write(*tile, results[slot].data());
+      [&](Index task, const Buffer& result) {
+        if (const auto tile = grid_.tile(task)) sink.write(*tile, result.data());
       });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/core/ranks/job.h"
 #include "engine/core/settings.h"
 #include "engine/exec/recut.h"
 
@@ -81,7 +82,7 @@ Index cache_bytes_for(const Source& source, Index chunks) {
 }  // namespace
 
 bool Supply::reserve(Index& room, Index bytes) {
-  const Index free = settings().memory - buffer_bytes_in_use() - crew_.working_bytes;
+  const Index free = settings().memory - common_bytes_in_use() - crew_.working_bytes;
   if (bytes > free - wanted_.for_parts - wanted_.for_wholes) return false;
   room += bytes;
   return true;
@@ -142,7 +143,7 @@ Crew Supply::with_cache(Crew crew) const {
   if (wanted_.for_parts <= room.for_parts && wanted_.for_wholes <= room.for_wholes) return crew;
   const Index least = crew.threads * room.in_a_tile;
   const Index free =
-      std::max<Index>(settings().memory - buffer_bytes_in_use() - crew.working_bytes, 0);
+      std::max<Index>(settings().memory - common_bytes_in_use() - crew.working_bytes, 0);
   room.for_parts = least + std::min(wanted_.for_parts, free);
   room.for_wholes =
       std::min(std::max(wanted_.for_wholes, room.for_wholes), free + least - room.for_parts);

@@ -28,6 +28,8 @@ struct Routine {
   /// Whether it has one result, writes each element once and reads none back, so that the elements
   /// can go straight to a file.
   bool streams = false;
+  /// Whether, for these operands, `run` shares its work among ranks. If not, one rank runs it.
+  std::function<bool(std::span<const SourcePtr> operands)> divides = {};
 };
 
 namespace op {

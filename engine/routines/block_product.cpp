@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "engine/core/interrupt.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/core/stored_array.h"
-#include "engine/core/workers.h"
 #include "engine/cpu/kernel_set.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -78,16 +78,14 @@ class BlockProduct {
                                 std::max(tile_reading_bytes(left_), tile_reading_bytes(right_)),
                             left_.cost().cached + right_.cost().cached);
     require_memory(crew.working_bytes);
-    std::vector<Buffer> products(crew.slots());
-    for (Buffer& product : products) product = Buffer(area * itemsize(dtype_));
     const Buffer total(steps_ > 1 ? area * itemsize(wide_dtype()) : 0);
-    run_tasks_in_order(
-        crew, grid_.tile_count() * steps_,
-        [&](Index task, int slot) {
-          if (is_wanted(task)) multiply(task, products[slot].data());
+    fold_tasks(
+        crew, {grid_.tile_count(), steps_, area * itemsize(dtype_)},
+        [&](Index task, std::byte* product) {
+          if (is_wanted(task)) multiply(task, product);
         },
-        [&](Index task, int slot) {
-          if (steps_ > 1 && is_wanted(task)) add(task, products[slot].data(), total.data());
+        [&](Index task, const Buffer& product) {
+          if (steps_ > 1 && is_wanted(task)) add(task, product.data(), total.data());
         });
   }
 
@@ -167,13 +165,16 @@ NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upp
     return broadcast_to(is_reread || element_count(shape) > matrix->size() ? kept(matrix) : matrix,
                         shape);
   };
+  const bool has_many_tasks = element_count(batch) > 1 || blocks.rows < rows ||
+                              blocks.depth < depth || blocks.columns < columns;
   return call_routine(
       {"matmul",
        {{left->dtype(), followed_by(batch, {rows, columns})}},
        [is_upper](auto operands, auto results) {
          BlockProduct(*operands[0], *operands[1], *results[0], is_upper).run();
        },
-       columns == blocks.columns},
+       columns == blocks.columns,
+       [=](auto /*operands*/) { return has_many_tasks; }},
       {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];
 }
 

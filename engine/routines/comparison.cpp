@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 #include "engine/routines/tile_scan.h"
 
@@ -75,6 +76,22 @@ struct Judge {
   }
 };
 
+/// A Mismatch, with its position counted in C order.
+struct Finding {
+  Index count = 0;
+  Exact badness = 0;
+  Index place = 0;
+  Number reference = false;
+  Number other = false;
+  double distance = 0;
+
+  void add(const Finding& later) {
+    const Index sum = count + later.count;
+    if (later.badness > badness || (later.badness == badness && later.place < place)) *this = later;
+    count = sum;
+  }
+};
+
 Index coarser_float_bytes(DType first, DType second) {
   Index bytes = 0;
   for (const DType dtype : {first, second}) {
@@ -90,44 +107,38 @@ Mismatch compare(const SourcePtr& reference, const SourcePtr& other, const Toler
   const std::array dtypes{reference->type().dtype, other->type().dtype};
   const std::array wide{widest_of_kind(dtypes[0]), widest_of_kind(dtypes[1])};
   const Judge judge{tolerance, coarser_float_bytes(dtypes[0], dtypes[1])};
-  Mismatch total;
-  Exact worst_of_all = 0;
-  scan_tiles(
-      std::array{reference, other},
-      [&](const Region& tile, std::span<const std::byte* const> data) -> Merge {
-        const Index count = element_count(shape_of(tile));
-        if (dtypes[0] == dtypes[1] &&
-            std::memcmp(data[0], data[1], count * itemsize(dtypes[0])) == 0)
-          return nullptr;
-        ScratchFrame frame;
-        const std::byte* left = widened(dtypes[0], data[0], count, frame);
-        const std::byte* right = widened(dtypes[1], data[1], count, frame);
-        Mismatch found;
-        Exact worst = 0;
-        Index at = 0;
-        for (Index index = 0; index < count; ++index) {
-          Exact distance = 0;
-          const Exact badness = judge.badness(parts_at(wide[0], left, index),
-                                              parts_at(wide[1], right, index), distance);
-          found.count += badness > 0 ? 1 : 0;
-          if (badness <= worst) continue;
-          worst = badness;
-          at = index;
-          found.distance = static_cast<double>(distance);
-        }
-        if (found.count == 0) return nullptr;
-        found.position = position_in(tile, at);
-        found.reference = load_number(dtypes[0], data[0] + at * itemsize(dtypes[0]));
-        found.other = load_number(dtypes[1], data[1] + at * itemsize(dtypes[1]));
-        return [&total, &worst_of_all, found, worst] {
-          const Index sum = total.count + found.count;
-          if (worst > worst_of_all || (worst == worst_of_all && found.position < total.position))
-            total = found;
-          worst_of_all = std::max(worst_of_all, worst);
-          total.count = sum;
-        };
-      });
-  return total;
+  const Shape& shape = reference->type().shape;
+  const auto look = [&](const Region& tile, TileData data) {
+    const Index count = element_count(shape_of(tile));
+    Finding found;
+    if (dtypes[0] == dtypes[1] && std::memcmp(data[0], data[1], count * itemsize(dtypes[0])) == 0)
+      return found;
+    ScratchFrame frame;
+    const std::byte* left = widened(dtypes[0], data[0], count, frame);
+    const std::byte* right = widened(dtypes[1], data[1], count, frame);
+    Index at = 0;
+    for (Index index = 0; index < count; ++index) {
+      Exact distance = 0;
+      const Exact badness =
+          judge.badness(parts_at(wide[0], left, index), parts_at(wide[1], right, index), distance);
+      found.count += badness > 0 ? 1 : 0;
+      if (badness <= found.badness) continue;
+      found.badness = badness;
+      at = index;
+      found.distance = static_cast<double>(distance);
+    }
+    if (found.count == 0) return found;
+    const Shape position = position_in(tile, at);
+    const Strides strides = c_strides(shape, 1);
+    found.place = std::inner_product(position.begin(), position.end(), strides.begin(), Index{0});
+    found.reference = load_number(dtypes[0], data[0] + at * itemsize(dtypes[0]));
+    found.other = load_number(dtypes[1], data[1] + at * itemsize(dtypes[1]));
+    return found;
+  };
+  const Finding total = scan_tiles(std::array{reference, other}, Finding(), look);
+  if (total.count == 0) return {};
+  return {total.count, position_in(whole_region(shape), total.place), total.reference, total.other,
+          total.distance};
 }
 
 }  // namespace ndc

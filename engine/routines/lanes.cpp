@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "engine/core/interrupt.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/core/stored_array.h"
-#include "engine/core/workers.h"
 #include "engine/exec/supply.h"
 #include "engine/graph/views.h"
 #include "engine/plan/tiling.h"
@@ -35,7 +35,7 @@ class LaneRunner {
     }
     const Crew crew = supply.with_cache(crew_for(grid));
     require_memory_for(work_.name, crew.working_bytes);
-    run_tasks(crew, grid.tile_count(), [&](Index number) {
+    share_tasks(crew, grid.tile_count(), [&](Index number) {
       throw_if_interrupted();
       if (const std::optional<Region> tile = grid.tile(number)) run_batch(*tile);
     });
@@ -142,6 +142,7 @@ std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWor
   routine.run = [work = std::move(work), batch](auto sources, auto results) {
     LaneRunner(work, batch, sources, results).run();
   };
+  routine.divides = [count = element_count(batch)](auto /*sources*/) { return count > 1; };
   return call_routine(std::move(routine), arrays);
 }
 

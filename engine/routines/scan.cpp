@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "engine/core/interrupt.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/core/runs.h"
 #include "engine/core/stored_array.h"
-#include "engine/core/workers.h"
 #include "engine/cpu/kernel_set.h"
 #include "engine/exec/supply.h"
 #include "engine/graph/elementwise.h"
@@ -19,22 +19,28 @@ namespace {
 
 class Scan {
  public:
-  Scan(const RunningFold& fold, int axis, bool keeps_all)
-      : fold_(fold), dtype_(fold.dtype()), axis_(axis), keeps_all_(keeps_all) {}
+  Scan(const RunningFold& fold, int axis, bool keeps_all, DType result_dtype)
+      : fold_(fold),
+        dtype_(fold.dtype()),
+        result_dtype_(result_dtype),
+        axis_(axis),
+        keeps_all_(keeps_all) {}
+
+  /// A strand is one cell of the other axes, from the start of the scanned axis to its end.
+  TileGrid strands_of(const Source& source) const {
+    const ArrayType& type = source.type();
+    return TileGrid(type.shape, tiling_for(source), c_order(type.ndim()))
+        .along(other_axes({axis_}, type.ndim()));
+  }
 
   void operator()(std::span<const SourcePtr> operands,
                   std::span<StoredArray* const> results) const {
     SourcePtr source = operands[0];
     const ArrayType type = source->type();
-    const Index bytes = source->cost().per_element + 3 * itemsize(dtype_);
-    const Layout& layout = source->layout();
-    const Tiling tiling =
-        keeps_all_
-            ? choose_writing_tiling(results[0]->type(), layout, {}, bytes, affordable_tile_bytes())
-            : choose_tiling(type.shape, layout, bytes, largest_ordinary_tile(bytes));
-    // A strand is one cell of the other axes, from the start of the scanned axis to its end.
+    const Index bytes = bytes_per_element(*source);
+    const Tiling tiling = tiling_for(*source);
     Axes order = other_axes({axis_}, type.ndim());
-    const TileGrid across = TileGrid(type.shape, tiling, c_order(type.ndim())).along(order);
+    const TileGrid across = strands_of(*source);
     const TileGrid onward = TileGrid(type.shape, tiling, c_order(type.ndim())).along({axis_});
     order.push_back(axis_);
     const Index steps = onward.tile_count() * across.tiles_per_cell();
@@ -61,22 +67,36 @@ class Scan {
       (*tile)[axis_] = (*stretch)[axis_];
       scan_tile(*source, *tile, carries + part * carry_bytes, *results[0], in_turn);
     };
-    if (across.cell_count() >= 4 * Index{crew.threads}) {
-      return run_tasks(crew, across.cell_count(), [&](Index strand) {
-        ScratchFrame frame;
-        std::byte* const carries = frame.take(strand_bytes);
-        for (Index step = 0; step < steps; ++step)
-          take_step(strand * steps + step, carries, [](const auto& work) { work(); });
+    work_on_share(across.cell_count(), 1, [&](const Share& strands) {
+      if (strands.size() >= 4 * Index{crew.threads}) {
+        return run_tasks(crew, strands.size(), [&](Index own) {
+          ScratchFrame frame;
+          std::byte* const carries = frame.take(strand_bytes);
+          for (Index step = 0; step < steps; ++step)
+            take_step(strands[own] * steps + step, carries, [](const auto& work) { work(); });
+        });
+      }
+      // With so few strands, threads read and write beside the one that scans.
+      const Buffer carries(strand_bytes);
+      run_relay(crew, strands.size() * steps, [&](Index own, const InTurn& in_turn) {
+        take_step(strands[own / steps] * steps + own % steps, carries.data(), in_turn);
       });
-    }
-    // With so few strands, threads read and write beside the one that scans.
-    const Buffer carries(strand_bytes);
-    run_relay(crew, across.cell_count() * steps, [&](Index number, const InTurn& in_turn) {
-      take_step(number, carries.data(), in_turn);
     });
   }
 
  private:
+  Index bytes_per_element(const Source& source) const {
+    return source.cost().per_element + 3 * itemsize(dtype_);
+  }
+
+  Tiling tiling_for(const Source& source) const {
+    const Shape& shape = source.type().shape;
+    const Index bytes = bytes_per_element(source);
+    return keeps_all_ ? choose_writing_tiling({result_dtype_, shape}, source.layout(), {}, bytes,
+                                              affordable_tile_bytes())
+                      : choose_tiling(shape, source.layout(), bytes, largest_ordinary_tile(bytes));
+  }
+
   /// C order, unless many short or narrow sheets are better turned into one wide one.
   Axes working_order(const Shape& shape) const {
     Axes order = c_order(static_cast<int>(shape.size()));
@@ -125,6 +145,7 @@ class Scan {
 
   RunningFold fold_;
   DType dtype_;
+  DType result_dtype_;
   int axis_;
   bool keeps_all_;
 };
@@ -134,7 +155,11 @@ NodePtr scanned(const Ufunc& ufunc, const NodePtr& array, int axis, std::optiona
   const DType dtype = folded_dtype(ufunc, array->dtype(), requested);
   const RunningFold fold(ufunc, dtype);
   const ArrayType type{dtype, keeps_all ? array->shape() : with_length(array->shape(), axis, 1)};
-  return call_routine({"scan", {type}, Scan(fold, axis, keeps_all), true},
+  const Scan scan(fold, axis, keeps_all, dtype);
+  const auto divides = [scan](std::span<const SourcePtr> operands) {
+    return scan.strands_of(*operands[0]).cell_count() > 1;
+  };
+  return call_routine({"scan", {type}, scan, true, divides},
                       {cast(cast(array, dtype), fold.dtype())})[0];
 }
 

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "engine/core/element_types.h"
+#include "engine/core/interrupt.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/core/runs.h"
 #include "engine/core/stored_array.h"
 #include "engine/core/warnings.h"
@@ -60,16 +62,73 @@ void run_scatter(const Update& update, std::span<const SourcePtr> operands, Stor
   });
 }
 
+/// Adds to `count` totals those of later picks.
+using AddTables = std::function<void(std::byte* totals, const std::byte* later, Index count)>;
+
+/// How many picks to sum in a table of their own, or nothing if adding up tables would not pay. The
+/// bits follow this, so it follows the shapes alone.
+std::optional<Index> segment_length(const ArrayType& table, Index picks) {
+  constexpr Index fewest_segments = 8;
+  constexpr Index most_segments = 4096;
+  const Index length =
+      std::max({16 * table.size(), settings().tile_bytes / 8, ceil_div(picks, most_segments)});
+  if (table.nbytes() > 8 * mebibyte || picks / length < fewest_segments) return std::nullopt;
+  return length;
+}
+
+/// A task sums a segment from zeros, and the tables are added in order.
+void sum_by_segments(const Update& update, const AddTables& add_tables, Index length,
+                     std::span<const SourcePtr> picks, StoredArray& result) {
+  const ArrayType& table = result.type();
+  const Index total = picks[0]->type().size();
+  const Index segments = ceil_div(total, length);
+  ReadCost cost = picks[0]->cost();
+  cost.alternate_with(picks[1]->cost());
+  const Index pick_bytes = 2 * Index{sizeof(Index)} + cost.per_element;
+  const Index run_length = std::max<Index>(settings().tile_bytes / pick_bytes, 1);
+  const Crew crew =
+      Crew::within_budget(segments, table.nbytes(),
+                          2 * table.nbytes() + run_length * pick_bytes + cost.fixed, cost.cached);
+  Buffer totals;
+  fold_tasks(
+      crew, {1, segments, table.nbytes()},
+      [&](Index segment, std::byte* sums) {
+        std::memset(sums, 0, table.nbytes());
+        const Index end = std::min((segment + 1) * length, total);
+        for (Index first = segment * length; first < end; first += run_length) {
+          throw_if_interrupted();
+          ScratchFrame frame;
+          Run run{std::min(run_length, end - first), {}};
+          for (const SourcePtr& source : picks) {
+            run.data.push_back(frame.take(run.count * itemsize(source->type().dtype)));
+            source->read({{first, run.count}}, run.data.back());
+          }
+          update(run, sums, {0, table.size()});
+        }
+      },
+      [&](Index segment, Buffer& sums) {
+        segment == 0 ? std::swap(totals, sums)
+                     : add_tables(totals.data(), sums.data(), table.size());
+        if (segment == segments - 1) result.write(whole_region(table.shape), totals.data());
+      });
+}
+
+/// With `add_tables`, the array must be all zeros.
 NodePtr scatter(std::string_view name, const NodePtr& array, const Picks& picks,
-                const NodePtr& values, Update update) {
+                const NodePtr& values, const Update& update, const AddTables& add_tables = {}) {
   const NodePtr positions = flat_positions(array->shape(), picks);
   const NodePtr fitted = fitted_to(values, positions->shape());
   if (positions->size() == 0) return array;
-  Routine routine{name,
-                  {{array->dtype(), {array->size()}}},
-                  [update = std::move(update)](auto operands, auto results) {
+  Routine routine{name, {{array->dtype(), {array->size()}}}, [update](auto operands, auto results) {
                     run_scatter(update, operands, *results[0]);
                   }};
+  if (const auto length = segment_length(routine.results[0], positions->size());
+      length && add_tables) {
+    routine.run = [=](auto operands, auto results) {
+      sum_by_segments(update, add_tables, *length, operands.subspan(1), *results[0]);
+    };
+    routine.divides = [](auto /*operands*/) { return true; };
+  }
   return reshape(call_routine(std::move(routine),
                               {flattened(array), flattened(positions), flattened(fitted)})[0],
                  array->shape());
@@ -169,9 +228,43 @@ Update integer_adder() {
   };
 }
 
-/// Knuth's two-sum. Each element is a total, and the rounding errors that it lacks.
+template <class T>
+AddTables integer_table_adder() {
+  return [span = CurrentSpan::get()](std::byte* elements, const std::byte* later, Index count) {
+    auto* totals = reinterpret_cast<T*>(elements);
+    const auto* values = reinterpret_cast<const T*>(later);
+    bool wrapped = false;
+    for (Index index = 0; index < count; ++index)
+      wrapped |= __builtin_add_overflow(totals[index], values[index], totals + index);
+    if (wrapped) report_fault(Fault::wrapped, "sum", dtype_of<T>, span);
+  };
+}
+
+/// A total, and the rounding errors that it lacks.
+struct ExactSum {
+  double sum;
+  double error;
+
+  /// Knuth's two-sum.
+  void add(double value) {
+    const double total = sum + value;
+    const double taken = total - sum;
+    error += (sum - (total - taken)) + (value - taken);
+    sum = total;
+  }
+};
+
+void add_tables_with_errors(std::byte* elements, const std::byte* later, Index count) {
+  auto* totals = reinterpret_cast<ExactSum*>(elements);
+  const auto* others = reinterpret_cast<const ExactSum*>(later);
+  for (Index index = 0; index < count; ++index) {
+    totals[index].add(others[index].sum);
+    totals[index].error += others[index].error;
+  }
+}
+
 void add_with_errors(const Run& run, std::byte* elements, const Interval& part) {
-  auto* states = reinterpret_cast<std::array<double, 2>*>(elements);
+  auto* states = reinterpret_cast<ExactSum*>(elements);
   const auto* values = reinterpret_cast<const double*>(run.data[1]);
   const auto* positions = reinterpret_cast<const Index*>(run.data[0]);
   for_each_hit(run, part, [&](Index position, Index index) {
@@ -179,11 +272,7 @@ void add_with_errors(const Run& run, std::byte* elements, const Interval& part) 
     constexpr Index ahead = 32;
     __builtin_prefetch(states + (positions[std::min(index + ahead, run.count - 1)] - part.start),
                        1);
-    auto& [sum, error] = states[position];
-    const double total = sum + values[index];
-    const double taken = total - sum;
-    error += (sum - (total - taken)) + (values[index] - taken);
-    sum = total;
+    states[position].add(values[index]);
   });
 }
 
@@ -217,15 +306,18 @@ NodePtr scatter_summed(const Shape& shape, const Picks& picks, const NodePtr& va
     return complex_from(scatter_summed(shape, picks, each("real", values)),
                         scatter_summed(shape, picks, each("imag", values)));
   if (is_inexact(values->dtype())) {
-    const NodePtr states = scatter("sum", zeros({DType::complex128, shape}), picks,
-                                   in_double_precision(values), add_with_errors);
+    const NodePtr states =
+        scatter("sum", zeros({DType::complex128, shape}), picks, in_double_precision(values),
+                add_with_errors, add_tables_with_errors);
     const NodePtr errors = each("imag", states);  // An infinite total leaves a NaN here.
     return each("real", states) + where(each("isnan", errors), 0, errors);
   }
   const DType dtype = accumulated_dtype(values->dtype());
-  return scatter(
-      "sum", zeros({dtype, shape}), picks, cast(values, dtype),
-      dtype == DType::int64 ? integer_adder<std::int64_t>() : integer_adder<std::uint64_t>());
+  const auto summed_as = [&]<class T>(T /*zero*/) {
+    return scatter("sum", zeros({dtype, shape}), picks, cast(values, dtype), integer_adder<T>(),
+                   integer_table_adder<T>());
+  };
+  return dtype == DType::int64 ? summed_as(std::int64_t{}) : summed_as(std::uint64_t{});
 }
 
 }  // namespace ndc

@@ -61,6 +61,12 @@ Moments moments_of(const T* values, Index count, Index step, IsFinite is_finite)
 struct Tally {
   std::array<Moments, 2> parts = {};  ///< Real and imaginary.
   Index nans = 0;
+
+  void add(const Tally& other) {
+    parts[0].add(other.parts[0]);
+    parts[1].add(other.parts[1]);
+    nans += other.nans;
+  }
 };
 
 Tally tally_of(DType wide, const std::byte* data, Index count) {
@@ -95,15 +101,10 @@ Summary summarize(const SourcePtr& source, Index zeros) {
   const DType dtype = source->type().dtype;
   Tally total;
   for (Moments& part : total.parts) part.add({.count = zeros, .least = 0, .greatest = 0});
-  scan_tiles({&source, 1}, [&](const Region& tile, std::span<const std::byte* const> data) {
+  total = scan_tiles({&source, 1}, total, [&](const Region& tile, TileData data) {
     const Index count = element_count(shape_of(tile));
     ScratchFrame frame;
-    return [&total,
-            tally = tally_of(widest_of_kind(dtype), widened(dtype, data[0], count, frame), count)] {
-      total.parts[0].add(tally.parts[0]);
-      total.parts[1].add(tally.parts[1]);
-      total.nans += tally.nans;
-    };
+    return tally_of(widest_of_kind(dtype), widened(dtype, data[0], count, frame), count);
   });
   const auto& [real, imag] = total.parts;
   Summary summary{total.nans, source->type().size() + zeros - real.count - total.nans};

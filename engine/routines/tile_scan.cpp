@@ -2,8 +2,9 @@
 
 #include "engine/core/interrupt.h"
 #include "engine/core/profile.h"
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/core/runs.h"
-#include "engine/core/workers.h"
 #include "engine/cpu/kernel_set.h"
 #include "engine/plan/tiling.h"
 
@@ -22,9 +23,9 @@ const std::byte* widened(DType dtype, const std::byte* data, Index count, Scratc
   return out;
 }
 
-void scan_tiles(
-    std::span<const SourcePtr> sources,
-    const std::function<Merge(const Region&, std::span<const std::byte* const>)>& look) {
+void scan_tiles_as_bytes(std::span<const SourcePtr> sources, std::span<std::byte> total,
+                         const std::function<void(const Region&, TileData, std::byte*)>& look,
+                         const std::function<void(const std::byte*)>& merge) {
   const Shape& shape = sources[0]->type().shape;
   if (element_count(shape) == 0) return;
   count_event(Event::pass);
@@ -44,12 +45,12 @@ void scan_tiles(
   const Crew crew = Crew::within_budget(
       grid.tile_count(), 0, element_bytes * element_count(grid.tile_shape()) + cost.fixed,
       cost.cached);
-  std::vector<Merge> merges(crew.slots());
-  run_tasks_in_order(
-      crew, grid.tile_count(),
-      [&](Index task, int slot) {
+  std::optional<Alone> alone;
+  if (grid.cell_count() == 1) alone.emplace();
+  fold_tasks(
+      crew, {1, grid.tile_count(), std::ssize(total), grid.tiles_per_cell()},
+      [&](Index task, std::byte* finding) {
         throw_if_interrupted();
-        merges[slot] = nullptr;
         const std::optional<Region> tile = grid.tile(task);
         if (!tile) return;
         ScratchFrame frame;
@@ -60,11 +61,13 @@ void scan_tiles(
           read_in_c_order(*source, *tile, out);
           data.push_back(out);
         }
-        merges[slot] = look(*tile, data);
+        look(*tile, data, finding);
       },
-      [&](Index /*task*/, int slot) {
-        if (merges[slot]) merges[slot]();
+      [&](Index task, const Buffer& finding) {
+        if (grid.tile(task)) merge(finding.data());
       });
+  if (!is_first_rank()) std::fill(total.begin(), total.end(), std::byte{0});
+  add_up(total);
 }
 
 }  // namespace ndc

@@ -13,12 +13,26 @@ DType widest_of_kind(DType dtype);
 /// Gives `data` itself if it has that dtype already.
 const std::byte* widened(DType dtype, const std::byte* data, Index count, ScratchFrame& frame);
 
-/// What a look at one tile leaves to be done when its turn comes.
-using Merge = std::function<void()>;
+/// The same tile of several sources, dense in C order.
+using TileData = std::span<const std::byte* const>;
 
-/// One pass over sources of one shape. `look` gets each tile of all of them, dense in C order, on
-/// any thread. The Merges run one at a time, in an order that threads and the budget do not change.
-void scan_tiles(std::span<const SourcePtr> sources,
-                const std::function<Merge(const Region&, std::span<const std::byte* const>)>& look);
+/// What scan_tiles() does, for findings of `total.size()` bytes.
+void scan_tiles_as_bytes(std::span<const SourcePtr> sources, std::span<std::byte> total,
+                         const std::function<void(const Region&, TileData, std::byte*)>& look,
+                         const std::function<void(const std::byte*)>& merge);
+
+/// One pass over sources of one shape. `look(tile, data)` gives a Finding, on any thread or rank.
+/// These are merged by `total.add(finding)`, in an order that follows from the sources alone.
+template <class Finding, class Look>
+Finding scan_tiles(std::span<const SourcePtr> sources, Finding total, Look look) {
+  static_assert(std::is_trivially_copyable_v<Finding>);
+  scan_tiles_as_bytes(
+      sources, std::as_writable_bytes(std::span(&total, 1)),
+      [&](const Region& tile, TileData data, std::byte* out) {
+        new (out) Finding(look(tile, data));
+      },
+      [&](const std::byte* found) { total.add(*reinterpret_cast<const Finding*>(found)); });
+  return total;
+}
 
 }  // namespace ndc

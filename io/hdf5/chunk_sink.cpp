@@ -8,17 +8,37 @@
 namespace ndc::hdf5 {
 
 ChunkSink::ChunkSink(const Output& output, const Dataset& dataset, DType dtype)
-    : output_(output), dataset_(dataset), chunk_{dtype, dataset.chunk()}, pipeline_(dataset) {}
+    : shape_(dataset.shape), chunk_{dtype, dataset.chunk()}, pipeline_(dataset) {
+  store_ = [&output, &dataset](const Shape& origin, std::uint32_t skipped, Bytes stored) {
+    const std::vector<hsize_t> offset(origin.begin(), origin.end());
+    count_event(Event::byte_written, std::ssize(stored));
+    const Lock lock;
+    output.reserve(std::ssize(stored));
+    check(H5Dwrite_chunk(dataset.id(), H5P_DEFAULT, skipped, offset.data(), stored.size(),
+                         stored.data()),
+          output.action());
+  };
+}
+
+void ChunkSink::put_in(Message& message) const {
+  pipeline_.put_in(message.put_list(shape_).put(chunk_.dtype).put_list(chunk_.shape));
+}
+
+ChunkSink::ChunkSink(Message& message, Store store)
+    : shape_(message.take_list<Index>()),
+      chunk_{message.take<DType>(), message.take_list<Index>()},
+      pipeline_(message),
+      store_(std::move(store)) {}
 
 void ChunkSink::write(const Region& region, const std::byte* data) {
   const ConstBox whole{data, c_strides(shape_of(region), itemsize(chunk_.dtype))};
   for_each_chunk_part(region, chunk_.shape, [&](const ChunkPart& part) {
-    const Shape extent = chunk_extent(dataset_.shape, chunk_.shape, part.origin);
+    const Shape extent = chunk_extent(shape_, chunk_.shape, part.origin);
     const ConstBox given = whole.select(part.in_region);
-    if (shape_of(part.in_chunk) == extent) return store(part.origin, extent, given);
+    if (shape_of(part.in_chunk) == extent) return encode(part.origin, extent, given);
     if (const SourcePtr complete = add_part(part, extent, given)) {
       ScratchFrame frame;
-      store(part.origin, extent, view_region(*complete, whole_region(extent), frame));
+      encode(part.origin, extent, view_region(*complete, whole_region(extent), frame));
     }
   });
 }
@@ -42,7 +62,7 @@ SourcePtr ChunkSink::add_part(const ChunkPart& part, const Shape& extent, const 
   return partial.missing > 0 ? nullptr : partial_.extract(part.origin).mapped().elements;
 }
 
-void ChunkSink::store(const Shape& origin, const Shape& extent, const ConstBox& data) const {
+void ChunkSink::encode(const Shape& origin, const Shape& extent, const ConstBox& data) const {
   const Index size = itemsize(chunk_.dtype);
   const Strides strides = c_strides(chunk_.shape, size);
   ScratchFrame frame;
@@ -55,13 +75,7 @@ void ChunkSink::store(const Shape& origin, const Shape& extent, const ConstBox& 
   }
   std::uint32_t skipped = 0;
   const Bytes stored = pipeline_.encode(Bytes(chunk, chunk_.nbytes()), skipped, frame);
-  const std::vector<hsize_t> offset(origin.begin(), origin.end());
-  count_event(Event::byte_written, std::ssize(stored));
-  const Lock lock;
-  output_.reserve(std::ssize(stored));
-  check(H5Dwrite_chunk(dataset_.id(), H5P_DEFAULT, skipped, offset.data(), stored.size(),
-                       stored.data()),
-        output_.action());
+  store_(origin, skipped, stored);
 }
 
 }  // namespace ndc::hdf5

@@ -4,9 +4,17 @@
 
 namespace ndc {
 
+class SharedSink;
+
 bool is_hdf5(const File& file);
 Member open_hdf5(const FilePtr& file, const ReadOptions& options);
 std::unique_ptr<Edit> edit_hdf5(const std::string& path, const StoreOptions& options);
+
+/// Lets another rank edit the file in place during `work`, and then takes in what it has changed.
+void while_written_elsewhere(const std::string& path, const std::function<void()>& work);
+
+/// As SharedSink's constructor, but where the sink takes HDF5 chunks, each rank compresses its own.
+std::unique_ptr<SharedSink> share_sink(Sink* real, DType dtype);
 
 /// Whether this thread is using the library, which some damaged files crash. For signal handlers.
 bool is_inside_hdf5();

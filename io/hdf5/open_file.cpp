@@ -34,7 +34,7 @@ std::shared_ptr<OpenFile> OpenFile::for_reading(const FilePtr& file) {
     known->file_->unlock();
   }
   file->lock_for_reading();
-  auto opened = std::make_shared<OpenFile>(file, file->name());
+  auto opened = std::make_shared<OpenFile>(file, file->path());
   opened->open(H5F_ACC_RDONLY);
   // Another ndc may have swapped in a new file between the two openings.
   const FilePtr actual = file_behind(opened->id_, file->name());
@@ -43,6 +43,8 @@ std::shared_ptr<OpenFile> OpenFile::for_reading(const FilePtr& file) {
   registered(*file) = opened;
   return opened;
 }
+
+std::shared_ptr<OpenFile> OpenFile::find(const File& file) { return registered(file).lock(); }
 
 std::shared_ptr<OpenFile> OpenFile::for_draft(const FilePtr& draft, const std::string& path) {
   auto opened = std::make_shared<OpenFile>(draft, path);
@@ -106,6 +108,11 @@ void OpenFile::finish_writing() {
   file_->try_lock(false);
   if (!objects_.empty()) return open(H5F_ACC_RDONLY);
   registered(*file_).reset();
+}
+
+void OpenFile::while_closed(const std::function<void()>& work) {
+  close();
+  run_then(work, [this] { open(H5F_ACC_RDWR); });
 }
 
 std::vector<std::string> OpenFile::places_for(const std::string& name) const {

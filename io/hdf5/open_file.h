@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -23,6 +24,9 @@ class OpenFile {
   /// Holds a shared lock. Throws if another program writes the file.
   static std::shared_ptr<OpenFile> for_reading(const FilePtr& file);
 
+  /// Null unless this process has the file open.
+  static std::shared_ptr<OpenFile> find(const File& file);
+
   /// Opens a private copy for writing, or starts an HDF5 file in it if it is empty.
   static std::shared_ptr<OpenFile> for_draft(const FilePtr& draft, const std::string& path);
 
@@ -45,6 +49,10 @@ class OpenFile {
 
   /// Leaves the file complete on disk. What is still open in it can then be read.
   void finish_writing();
+
+  /// For a file that is being written. In the newest format it says so until it is closed, and no
+  /// reader takes it.
+  void while_closed(const std::function<void()>& work);
 
   bool is_writable() const { return is_writable_; }
 

@@ -1,7 +1,5 @@
 #include "io/hdf5/output.h"
 
-#include <unistd.h>
-
 #include "engine/core/settings.h"
 
 namespace ndc::hdf5 {
@@ -23,8 +21,7 @@ void Output::reserve(Index bytes) const {
 void Output::flush() const {
   check(H5Fflush(id(), H5F_SCOPE_LOCAL), action());
   const Index size = size_in_use(*this);
-  if (file->size() > size && ftruncate(file->descriptor(), size) != 0)
-    throw os_error("write", file->name());
+  if (file->size() > size) file->truncate(size);
 }
 
 }  // namespace ndc::hdf5

@@ -27,6 +27,19 @@ Pipeline::Pipeline(const Dataset& dataset) : address_(dataset.address) {
   }
 }
 
+void Pipeline::put_in(Message& message) const {
+  message.put(steps_.size());
+  for (const Step& step : steps_) message.put(step.id).put_list(step.parameters);
+}
+
+Pipeline::Pipeline(Message& message) {
+  for (auto left = message.take<std::size_t>(); left > 0; --left) {
+    const int id = message.take<int>();
+    const Filter* const own = find_filter(id);
+    steps_.push_back({id, own->name, message.take_list<unsigned>(), own});
+  }
+}
+
 std::vector<std::string> Pipeline::names() const {
   std::vector<std::string> all;
   for (const Step& step : steps_)

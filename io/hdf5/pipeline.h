@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/message.h"
 #include "io/hdf5/dataset.h"
 #include "io/hdf5/filters.h"
 
@@ -10,6 +11,10 @@ namespace ndc::hdf5 {
 class Pipeline {
  public:
   explicit Pipeline(const Dataset& dataset);
+
+  /// For another process, to encode with. It must be ours.
+  void put_in(Message& message) const;
+  explicit Pipeline(Message& message);
 
   std::vector<std::string> names() const;
 

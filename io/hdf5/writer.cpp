@@ -5,6 +5,7 @@
 
 #include "engine/core/settings.h"
 #include "engine/core/warnings.h"
+#include "io/address.h"
 #include "io/hdf5/appended_rows.h"
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/dataset_writer.h"
@@ -117,12 +118,19 @@ class Hdf5Edit final : public Edit {
     return edited_group(name + ":/", original, std::move(saved));
   }
 
+  void copy_to(const File& empty) override {
+    require_unspoiled();
+    const Lock lock;
+    output_.opened->while_closed(
+        [&] { empty.copy_from(*output_.file, 0, 0, output_.file->size()); });
+  }
+
   void commit() override {
     require_unspoiled();
     const Lock lock;
     finish();
     if (!in_place_) return replacement_.commit();
-    if (fsync(output_.file->descriptor()) != 0) throw os_error("write", output_.file->name());
+    output_.file->sync();
   }
 
  private:
@@ -130,7 +138,7 @@ class Hdf5Edit final : public Edit {
     replacement_.original()->unlock();
     const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC);
     if (descriptor < 0) throw os_error("write", path);
-    const auto file = std::make_shared<File>(descriptor, path);
+    const auto file = std::make_shared<File>(descriptor, path, path);
     const Lock lock;
     output_ = {OpenFile::for_reading(File::open_for_reading(path)), file};
     output_.opened->start_writing(path);
@@ -273,6 +281,20 @@ class Hdf5Edit final : public Edit {
 }  // namespace ndc::hdf5
 
 namespace ndc {
+
+void while_written_elsewhere(const std::string& path, const std::function<void()>& work) {
+  const auto opened = [&] {
+    const hdf5::Lock lock;
+    return file_exists(path) ? hdf5::OpenFile::find(*File::open_for_reading(path)) : nullptr;
+  }();
+  if (!opened) return work();
+  opened->file()->unlock();
+  opened->file()->watch(false);
+  run_then(work, [&] {
+    const hdf5::Lock lock;
+    opened->finish_writing();
+  });
+}
 
 std::unique_ptr<Edit> edit_hdf5(const std::string& path, const StoreOptions& options) {
   return std::make_unique<hdf5::Hdf5Edit>(path, options.in_place);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <random>
 
+#include "engine/core/ranks/job.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -22,7 +23,7 @@ namespace {
 
 RandomSeed fresh_seed() {
   std::random_device device;
-  return {std::uint64_t{device()} << 32 | device()};
+  return {as_on_first_rank("a random seed", std::uint64_t{device()} << 32 | device())};
 }
 
 RandomSeed seed_from(const Value& value) {

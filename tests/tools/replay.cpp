@@ -1,19 +1,23 @@
 
 // Reads a transcript, runs its commands in the working folder, and writes it out again with what
-// they really gave. Usage: ndc_replay THREADS <TRANSCRIPT
+// they really gave. Usage: ndc_replay THREADS TRANSCRIPT [--mpi]
 //
 //   # A comment.
 //   >>> an entry        Runs in one session, as in the REPL. Errors and warnings lack their place.
 //   $ a command         Runs in bash. Shows both streams, and [status N] unless that is 0.
 //   ... more            Continues the entry or command.
 //
+// With --mpi, it is one of the ranks that run the entries, and the first runs the commands.
+//
 // All other lines are output. Blank lines before a comment or command are kept.
 
 #include <sys/wait.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
 
+#include "cli/mpi_job.h"
 #include "cli/session.h"
 #include "engine/core/settings.h"
 
@@ -42,15 +46,25 @@ void run_command(const std::string& command) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 2) return EXIT_FAILURE;
+  if (argc < 3) return EXIT_FAILURE;
   ndc::settings().threads = std::stoi(argv[1]);
+  const std::unique_ptr<ndc::Job> job = argc > 3 ? ndc::start_mpi_job() : nullptr;
+  if (job) {
+    ndc::CommandLine line;
+    line.threads = ndc::settings().threads;
+    ndc::settle_ranks({}, line);
+    ndc::settings().scratch_folder = "..";  // Commands list the working folder.
+  }
+  if (!ndc::is_first_rank()) std::cout.setstate(std::ios::badbit);
   ndc::Session session({.printing = {ndc::PrintFormat::pretty}},
                        {[](std::string_view text) { std::cout << text; },
                         {},
                         [](const ndc::Error& warning) { report("warning", warning); }});
 
   std::vector<std::string> lines;
-  for (std::string line; std::getline(std::cin, line);) lines.push_back(line);
+  std::ifstream transcript(argv[2]);
+  if (!transcript) return EXIT_FAILURE;
+  for (std::string line; std::getline(transcript, line);) lines.push_back(line);
 
   std::string blanks;
   for (auto line = lines.begin(); line != lines.end(); ++line) {
@@ -66,7 +80,7 @@ int main(int argc, char** argv) try {
       std::cout << *++line << '\n';
       text.append("\n").append(line->substr(4));
     }
-    is_entry ? run_entry(session, text) : run_command(text);
+    is_entry ? run_entry(session, text) : ndc::on_first_rank([&] { run_command(text); });
   }
   return EXIT_SUCCESS;
 } catch (const std::exception& failure) {

@@ -6,8 +6,9 @@
 #include "engine/core/error.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/profile.h"
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/core/stored_array.h"
-#include "engine/core/workers.h"
 #include "engine/plan/tiling.h"
 #include "engine/routines/reading.h"
 #include "engine/routines/sort/keys.h"
@@ -67,8 +68,12 @@ void write_items(StoredArray& array, Index first, const std::byte* items, Index 
 std::shared_ptr<StoredArray> storage_like(const SourcePtr& source, Index count) {
   if (!source) return nullptr;
   auto array = std::make_shared<StoredArray>(ArrayType{source->type().dtype, {count}}, "buckets");
-  array->allocate();
+  array->allocate_shared();
   return array;
+}
+
+void run_on_each_rank(const Crew& crew, Index count, const std::function<void(Index)>& task) {
+  work_on_share(rank_count(), 1, [&](const Share& /*share*/) { run_tasks(crew, count, task); });
 }
 
 /// A file that changed is noticed as it is read, so this is only a last guard of the memory.
@@ -96,7 +101,9 @@ struct Census::Route {
         const Index* counts = census.counts_of(number);
         return std::accumulate(counts + bucket.first, counts + bucket.end, Index{0});
       };
-      next.push_back(start);
+      const Index* const earlier_ranks = census.on_earlier_ranks_.data();
+      next.push_back(
+          std::accumulate(earlier_ranks + bucket.first, earlier_ranks + bucket.end, start));
       for (Index earlier = 0; earlier < segment; ++earlier) next.back() += count_in(earlier);
       end.push_back(next.back() + count_in(segment));
       start += census.size_of(bucket);
@@ -119,7 +126,11 @@ struct Census::Route {
 };
 
 Census::Census(Records records, const Cells& cells)
-    : records_(std::move(records)), cells_(cells), before_(cells.count + 1) {
+    : records_(std::move(records)),
+      cells_(cells),
+      ranks_(rank_count()),
+      rank_(rank_number()),
+      before_(cells.count + 1) {
   count_event(Event::pass);
   const Records keys{records_.keys, nullptr};
   const Index table_bytes = cells.count * Index{sizeof(Index)};
@@ -127,7 +138,7 @@ Census::Census(Records records, const Cells& cells)
   segment_count_ = crew.threads;
   counts_ = Buffer(segment_count_ * table_bytes);
   std::vector<KeyRange> ranges(segment_count_);
-  run_tasks(crew, segment_count_, [&](Index number) {
+  run_on_each_rank(crew, segment_count_, [&](Index number) {
     Index* const counts = counts_of(number);
     std::fill_n(counts, cells.count, 0);
     Records own = segment(number);
@@ -147,12 +158,16 @@ Census::Census(Records records, const Cells& cells)
     range_.include(ranges[number]);
     for (Index cell = 0; cell < cells.count; ++cell) before_[cell + 1] += counts_of(number)[cell];
   }
+  for (const KeyRange& range : from_each_rank(range_)) range_.include(range);
+  on_earlier_ranks_.assign(before_.begin() + 1, before_.end());
+  add_up_earlier(on_earlier_ranks_);
+  add_up(std::as_writable_bytes(std::span(before_)));
   std::partial_sum(before_.begin(), before_.end(), before_.begin());
 }
 
 Records Census::segment(Index number) const {
-  const Index length = ceil_div(records_.count, segment_count_);
-  const Index start = std::min(number * length, records_.count);
+  const Index length = ceil_div(records_.count, ranks_ * segment_count_);
+  const Index start = std::min((rank_ * segment_count_ + number) * length, records_.count);
   return records_.part(start, std::min(length, records_.count - start));
 }
 
@@ -216,8 +231,10 @@ Records Census::distributed(std::span<const Bucket> buckets) const {
     });
     for (std::size_t bucket = 0; bucket < buckets.size(); ++bucket) empty_tray(bucket);
   };
-  run_tasks(crew_for(records_, segment_count_, slots * (key_size + payload_size)), segment_count_,
-            deal_segment);
+  run_on_each_rank(crew_for(records_, segment_count_, slots * (key_size + payload_size)),
+                   segment_count_, deal_segment);
+  keys->publish();
+  if (payload) payload->publish();
   return {keys, payload, 0, total};
 }
 

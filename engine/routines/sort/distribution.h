@@ -44,7 +44,8 @@ struct Cells {
   }
 };
 
-/// How many records each cell has. Making one is a pass over the keys.
+/// How many records each cell has. Making one is a pass over the keys. Ranks that are in step each
+/// take a stretch of the records, both for that and for distributed().
 class Census {
  public:
   Census(Records records, const Cells& cells);
@@ -76,15 +77,19 @@ class Census {
  private:
   struct Route;
 
-  /// Each thread takes one, and so knows from the counts where all of its records go.
+  /// One of this rank's. Each thread takes one, and so knows from the counts where all of its
+  /// records go.
   Records segment(Index number) const;
   Index* counts_of(Index segment) const;
 
   Records records_;
   Cells cells_;
   KeyRange range_;
-  Index segment_count_;
+  Index ranks_;
+  Index rank_;
+  Index segment_count_;  ///< Of each rank.
   Buffer counts_;
+  std::vector<Index> on_earlier_ranks_;  ///< For each cell.
   std::vector<Index> before_;
 };
 

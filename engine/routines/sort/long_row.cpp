@@ -4,7 +4,8 @@
 #include <numeric>
 
 #include "engine/core/interrupt.h"
-#include "engine/core/workers.h"
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/routines/sort/distribution.h"
 #include "engine/routines/sort/keys.h"
 #include "engine/routines/sort/short_rows.h"
@@ -89,7 +90,7 @@ class Arranger {
   /// of a second.
   Index capacity() const {
     const Index room =
-        std::max((settings().memory - buffer_bytes_in_use()) / settings().threads * 3 / 4,
+        std::max((settings().memory - common_bytes_in_use()) / settings().threads * 3 / 4,
                  settings().tile_bytes * 4);
     return std::clamp<Index>(room / record_bytes_, 2, 32 * run_);
   }
@@ -165,7 +166,7 @@ class Arranger {
     for (const Piece& piece : pieces) longest = std::max(longest, piece.count);
     const Index bytes = longest * record_bytes_;
     const Crew crew = Crew::within_budget(std::ssize(pieces), 0, bytes + 2 * mebibyte, 0);
-    run_tasks(crew, std::ssize(pieces), [&](Index number) {
+    share_tasks(crew, std::ssize(pieces), [&](Index number) {
       throw_if_interrupted();
       const Piece& piece = pieces[number];
       const Region region{{piece.start, piece.count}};
@@ -192,7 +193,7 @@ class Arranger {
   void emit_counted(const Census& census, Index rank, const std::vector<bool>& is_wanted) const {
     const Index total = census.before(census.cells().count);
     const Index tasks = ceil_div(total, run_);
-    run_tasks(Crew::within_budget(tasks, 0, 2 * run_ * record_bytes_, 0), tasks, [&](Index task) {
+    share_tasks(Crew::within_budget(tasks, 0, 2 * run_ * record_bytes_, 0), tasks, [&](Index task) {
       throw_if_interrupted();
       const Index first = task * run_;
       const Index end = std::min(first + run_, total);

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "engine/core/ranks/job.h"
+#include "engine/core/ranks/shares.h"
 #include "engine/core/runs.h"
 #include "engine/core/stored_array.h"
 #include "engine/exec/evaluate.h"
@@ -39,17 +41,25 @@ NodePtr map_long_rows(std::string_view name, const NodePtr& keys, const ArrayTyp
   const auto run = [=](std::span<const SourcePtr> operands, std::span<StoredArray* const> results) {
     SourcePtr source = operands[0];
     // The keys are read twice, and should be decompressed once.
-    if (source->cost().cached > 0 && has_room_to_hold(3 * source->type().nbytes()))
+    if (source->cost().cached > 0 && all_have_room_to_hold(3 * source->type().nbytes()))
       source = stored_copy(make_leaf(source));
-    for (Index row = 0; row < source->type().size() / length; ++row) {
+    const auto arrange = [&](Index row) {
       arrange_long_row(source, {row * length, length},
                        arrange_row(row, operands.subspan(1), *results[0]));
+    };
+    const Index rows = source->type().size() / length;
+    if (Share::is_even(rows)) {
+      return work_on_share(rows, 1, [&](const Share& share) {
+        for (Index own = 0; own < share.size(); ++own) arrange(share[own]);
+      });
     }
+    // All ranks work on each row.
+    for (Index row = 0; row < rows; ++row) arrange(row);
   };
   others.insert(others.begin(), flattened(keys));
   const ArrayType type{result_row.dtype,
                        followed_by(without_last(keys->shape()), result_row.shape)};
-  return call_routine({name, {type}, run, true}, others)[0];
+  return call_routine({name, {type}, run, true, [](auto /*operands*/) { return true; }}, others)[0];
 }
 
 void write_restored(StoredArray& result, Index first, const std::byte* keys, Index count) {

@@ -1,0 +1,94 @@
+#include "cli/mpi_job.h"
+
+#include <dlfcn.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <filesystem>
+
+#include "cli/streams.h"
+#include "engine/core/ranks/wire.h"
+#include "engine/core/settings.h"
+#include "engine/cpu/kernel_set.h"
+
+namespace ndc {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// It lies beside the program where that was built, and among the libraries once it is installed.
+fs::path module_path() {
+  constexpr std::string_view name = "ndc-mpi.so";
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  return fs::exists(folder / name) ? folder / name
+                                   : (folder / NDC_MODULE_FOLDER / name).lexically_normal();
+}
+
+/// What a rank runs on, as hashes.
+struct Seat {
+  std::size_t machine;
+  std::size_t processors;
+};
+
+Seat own_seat() {
+  std::array<char, HOST_NAME_MAX + 1> machine{};
+  gethostname(machine.data(), HOST_NAME_MAX);
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  const std::hash<std::string_view> hash;
+  return {hash(machine.data()), hash({reinterpret_cast<const char*>(&allowed), sizeof allowed})};
+}
+
+Index least_among_ranks(Index own) {
+  return std::ranges::min(from_each_rank(std::max<Index>(own, 1)));
+}
+
+}  // namespace
+
+bool asks_for_mpi(std::span<const std::string> arguments) {
+  const auto end = std::find(arguments.begin(), arguments.end(), "--");
+  return std::any_of(arguments.begin(), end, [](const std::string& argument) {
+    return argument.substr(0, argument.find('=')) == "--mpi";
+  });
+}
+
+std::unique_ptr<Job> start_mpi_job() {
+  // Open MPI's own plugins look for its symbols among the global ones.
+  void* const module = dlopen(module_path().c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* const opener = module != nullptr ? dlsym(module, wire_opener) : nullptr;
+  if (opener == nullptr) {
+    throw Error("--mpi needs ndc's MPI module: {}", dlerror())
+        .hint("install MPI (on Debian, libopenmpi-dev and openmpi-bin), and build ndc again");
+  }
+  std::unique_ptr<Wire> wire(reinterpret_cast<Wire* (*)()>(opener)());
+  if (!wire) throw Error("this MPI cannot be called from threads (MPI_THREAD_SERIALIZED)");
+  auto job = std::make_unique<Job>(std::move(wire));
+  if (!is_first_rank()) silence_streams();
+  return job;
+}
+
+void settle_ranks(std::span<const std::string> arguments, const CommandLine& line) {
+  Settings& own = settings();
+  agree_on("the command line", joined({arguments.begin(), arguments.end()}, "\n"));
+  agree_on("NDC_BLOCK and NDC_TILE", formatted("{} {}", own.block_elements, own.tile_bytes));
+  try {
+    agree_on("the instruction set", kernels().name);
+  } catch (Error& error) {
+    throw error.hint("set NDC_ISA to one that all the machines have");
+  }
+  const Seat seat = own_seat();
+  Index on_machine = 0;
+  Index on_processors = 0;
+  for (const Seat& other : from_each_rank(seat)) {
+    if (other.machine != seat.machine) continue;
+    ++on_machine;
+    if (other.processors == seat.processors) ++on_processors;
+  }
+  own.threads =
+      static_cast<int>(least_among_ranks(own.threads / (line.threads ? 1 : on_processors)));
+  own.memory = least_among_ranks(own.memory / (line.memory ? 1 : on_machine));
+}
+
+}  // namespace ndc

@@ -1,0 +1,101 @@
+#include "io/opening.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "engine/core/ranks/job.h"
+#include "engine/core/settings.h"
+#include "io/hdf5/hdf5.h"
+#include "io/npy/npy.h"
+#include "io/reopening.h"
+
+namespace ndc {
+namespace {
+
+/// A file that holds `start` and then the rest of what comes through the pipe.
+FilePtr spooled(const File& pipe, std::string start) {
+  const FilePtr spill = File::create_spill();
+  const EmitBytes append = writing_to(spill, 0);
+  for (std::string& piece = start; !piece.empty();) {
+    append(piece);
+    piece.resize(mebibyte);
+    piece.resize(pipe.read_next(std::as_writable_bytes(std::span(piece))));
+  }
+  return File::duplicate(spill->descriptor(), pipe.name());
+}
+
+/// Only HDF5 files keep the lock, as the library's own readers do.
+void require_unlocked(const File& file) {
+  file.lock_for_reading();
+  file.unlock();
+}
+
+const Format& input_format(const File& file, const ReadOptions& options) {
+  if (!options.text.encoding.empty()) return *format_by_extension(".csv");
+  const Format& format = format_by_content(file);
+  if (!options.text.says_anything() || format.is_text) return format;
+  throw Error("{} is in {} format, and options for text files do not apply", file.name(),
+              format.name);
+}
+
+Member open_stream(const File& pipe, const ReadOptions& options) {
+  std::string consumed;
+  if (SourcePtr array = read_npy_stream(pipe, consumed)) return array;
+  const FilePtr file = spooled(pipe, std::move(consumed));
+  if (is_hdf5(*file)) throw Error("cannot read HDF5 from a pipe: {} must be a file", file->name());
+  const Alone alone;
+  return input_format(*file, options).open(file, options);
+}
+
+FilePtr open_for_reading(const std::string& path) {
+  return path == "-" ? File::duplicate(STDIN_FILENO, "standard input")
+                     : File::open_for_reading(path);
+}
+
+/// Only one rank can read a pipe, so each gets a copy of what comes through it.
+FilePtr copy_of_pipe(const std::string& path) {
+  const FilePtr pipe = is_first_rank() ? open_for_reading(path) : nullptr;
+  const FilePtr spill = File::create_spill();
+  const EmitBytes append = writing_to(spill, 0);
+  for (std::string piece(mebibyte, '\0'); !piece.empty(); append(piece)) {
+    if (pipe) piece.resize(pipe->read_next(std::as_writable_bytes(std::span(piece))));
+    piece = from_first_rank("reading a pipe", Message().put_text(piece)).take_text();
+  }
+  return File::duplicate(spill->descriptor(), path == "-" ? "standard input" : path);
+}
+
+}  // namespace
+
+Member open_path(const std::string& path, const ReadOptions& options) {
+  if (std::error_code ignored;
+      is_in_step() && (path == "-" || std::filesystem::is_other(path, ignored)))
+    return open_stream(*copy_of_pipe(path), options);
+  const FilePtr file = open_for_reading(path);
+  if (path == "-" || !file->is_regular()) return open_stream(*file, options);
+  require_unlocked(*file);
+  const Format& format = input_format(*file, options);
+  Member root = [&] {
+    const Alone alone;
+    return format.open(file, options);
+  }();
+  bool is_scarce = are_files_scarce(format.has_chunks);
+  if (is_in_step()) {
+    const auto [size, seconds, nanoseconds] = file->stamp();
+    is_scarce = as_on_first_rank("the file " + path, is_scarce,
+                                 formatted("{} {} {}", size, seconds, nanoseconds));
+  }
+  if (!is_scarce) return root;
+  return reopening(root, [&format, options, path, identity = file->identity(),
+                          stamp = file->stamp()] {
+    const FilePtr again = File::open_for_reading(path);
+    if (again->identity() != identity || again->stamp() != stamp) {
+      throw Error("{} has changed since it was loaded, among too many others to keep open", path)
+          .hint("load it again, or save under another name");
+    }
+    require_unlocked(*again);
+    return format.open(again, options);
+  });
+}
+
+}  // namespace ndc

@@ -1,0 +1,11 @@
+#!/bin/bash
+# mpirun for one machine, without words of its own. Usage: launch.sh RANKS COMMAND...
+
+# Open MPI refuses to start a job from within another.
+unset "${!OMPI_@}" "${!PMIX_@}"
+# Jobs that start at once race for one folder, and tests change TMPDIR.
+session=$(TMPDIR=/tmp mktemp -d)
+trap 'rm -rf "$session"' EXIT
+mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 \
+  --mca btl self,vader --mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0 \
+  --mca orte_tmpdir_base "$session" -n "$@"
