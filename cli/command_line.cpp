@@ -122,7 +122,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
                   [&](Text count) { line.threads = parse_count(count, 1, 4096); }),
            option("--memory", "SIZE", "As in 256M; the default is half of what is free",
                   [&](Text size) { line.memory = parse_byte_size(size); }),
-           option("--scratch", "FOLDER", "For what does not fit; with --mpi, one that ranks share",
+           option("--scratch", "FOLDER", "Where what does not fit in memory goes",
                   [&](Text folder) { line.scratch_folder = folder; }),
        }) {
     setting->take_last();

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/session.h"
+#include "engine/core/ranks/job.h"
 #include "io/raw/raw.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
@@ -86,17 +87,20 @@ bool leads_somewhere(Session& session, const Address& address) {
   }
 }
 
-std::vector<Value> matches_of(Session& session, const std::string& pattern) {
+/// The first rank looks, for all: a folder may change from one look to the next.
+Strings matches_of(Session& session, const std::string& pattern) {
   session.require_real_files();
-  const std::vector<Match> matches =
-      expand_glob(pattern, session.files(), session.options().reading)
-          .value_or(std::vector<Match>{{Address::parse(pattern)}});
-  std::vector<Value> addresses;
-  for (const auto& [address, failure, is_folder] : matches) {
-    if (failure && failure->cause() != Error::Cause::no_match) throw Error(*failure);
-    if (!failure && leads_somewhere(session, address)) addresses.emplace_back(address.text());
-  }
-  return addresses;
+  Strings addresses;
+  on_first_rank([&] {
+    const std::vector<Match> matches =
+        expand_glob(pattern, session.files(), session.options().reading)
+            .value_or(std::vector<Match>{{Address::parse(pattern)}});
+    for (const auto& [address, failure, is_folder] : matches) {
+      if (failure && failure->cause() != Error::Cause::no_match) throw Error(*failure);
+      if (!failure && leads_somewhere(session, address)) addresses.push_back(address.text());
+    }
+  });
+  return from_first_rank("what matches " + pattern, Message().put_texts(addresses)).take_texts();
 }
 
 }  // namespace
@@ -113,14 +117,14 @@ std::vector<Builtin> file_functions(Session& session) {
   };
   const auto glob = [&](const Arguments& given) {
     const std::string pattern = given.get("pattern", to_string);
-    std::vector<Value> addresses = matches_of(session, pattern);
+    const Strings addresses = matches_of(session, pattern);
     if (addresses.empty()) {
       warn(CurrentSpan::get(), [&] {
         return Error("nothing matches {}", pattern)
             .hint("to ask whether anything does, use exists(..)");
       });
     }
-    return list_of(std::move(addresses));
+    return list_of({addresses.begin(), addresses.end()});
   };
   const auto exists = [&](const Arguments& given) {
     return boolean(!matches_of(session, given.get("address", to_string)).empty());

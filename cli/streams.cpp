@@ -41,9 +41,12 @@ std::string_view variable(const char* name) {
 
 bool allows_colour() { return variable("NO_COLOR").empty() && variable("TERM") != "dumb"; }
 
+/// A launcher may give a rank a terminal, wherever the job's output goes.
+bool is_terminal(int descriptor) { return !Job::is_running() && isatty(descriptor) != 0; }
+
 std::optional<Terminal> terminal_on(int descriptor) {
   winsize size{};
-  if (Job::is_running() || ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  if (!is_terminal(descriptor) || ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
   Terminal terminal;
   if (size.ws_col > 0 && size.ws_row > 0) terminal = {size.ws_col, size.ws_row};
   const bool has_rgb = variable("COLORTERM") == "truecolor" || variable("COLORTERM") == "24bit";
@@ -66,8 +69,8 @@ void write_descriptor(int descriptor, std::string_view name, std::string_view te
 
 void write_standard_output(std::string_view text) {
   if (is_silent) return;
-  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
-  const auto lock = is_terminal ? clear_terminal_for(text) : std::unique_lock<std::mutex>();
+  static const bool is_shown = is_terminal(STDOUT_FILENO);
+  const auto lock = is_shown ? clear_terminal_for(text) : std::unique_lock<std::mutex>();
   write_descriptor(STDOUT_FILENO, "standard output", text);
 }
 
@@ -104,9 +107,9 @@ std::optional<Index> status_line_width() {
   return terminal->columns;
 }
 
-bool input_is_terminal() { return !Job::is_running() && isatty(STDIN_FILENO) != 0; }
+bool input_is_terminal() { return is_terminal(STDIN_FILENO); }
 
-bool errors_have_colour() { return isatty(STDERR_FILENO) != 0 && allows_colour(); }
+bool errors_have_colour() { return is_terminal(STDERR_FILENO) && allows_colour(); }
 
 std::string read_text(const std::string& path, Index limit) {
   if (is_in_step()) {

@@ -23,7 +23,7 @@ void write_standard_error(std::string_view text);
 /// From now on, what is written to standard output and standard error is dropped.
 void silence_streams();
 
-/// Set if standard output is a terminal. What a launcher gives a rank does not count.
+/// Set if standard output is a terminal.
 std::optional<Terminal> output_terminal();
 
 /// Shows one line on standard error until the next, or until anything else is written to the

@@ -67,6 +67,12 @@ FilePtr copy_of_pipe(const std::string& path) {
 
 }  // namespace
 
+void require_same_on_all_ranks(const File& file) {
+  if (!is_in_step()) return;
+  const auto [size, seconds, nanoseconds] = file.stamp();
+  agree_on("the file " + file.name(), formatted("{} {} {}", size, seconds, nanoseconds));
+}
+
 Member open_path(const std::string& path, const ReadOptions& options) {
   if (std::error_code ignored;
       is_in_step() && (path == "-" || std::filesystem::is_other(path, ignored)))
@@ -79,13 +85,9 @@ Member open_path(const std::string& path, const ReadOptions& options) {
     const Alone alone;
     return format.open(file, options);
   }();
-  bool is_scarce = are_files_scarce(format.has_chunks);
-  if (is_in_step()) {
-    const auto [size, seconds, nanoseconds] = file->stamp();
-    is_scarce = as_on_first_rank("the file " + path, is_scarce,
-                                 formatted("{} {} {}", size, seconds, nanoseconds));
-  }
-  if (!is_scarce) return root;
+  require_same_on_all_ranks(*file);
+  // A plan depends on this, and the first rank has more files open than the others.
+  if (!as_on_first_rank("the open files", are_files_scarce(format.has_chunks))) return root;
   return reopening(root, [&format, options, path, identity = file->identity(),
                           stamp = file->stamp()] {
     const FilePtr again = File::open_for_reading(path);

@@ -48,6 +48,24 @@ foreach(isa ${NDC_ISAS})
   ndc_transcripts(transcripts ${isa} 3 NDC_ISA=${isa} NDC_BLOCK=100 NDC_TILE=4K)
 endforeach()
 
+# One test for each transcript, as every command waits for MPI to start.
+set(offline ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_BINARY_DIR}
+            ${CMAKE_CURRENT_SOURCE_DIR}/check_transcripts.sh ${PROJECT_BINARY_DIR})
+file(GLOB transcripts CONFIGURE_DEPENDS transcripts/*.txt cluster/*.txt)
+foreach(transcript ${transcripts})
+  get_filename_component(name ${transcript} NAME_WE)
+  if(transcript MATCHES "/cluster/[^/]*$")
+    ndc_test(cluster/${name} COMMAND ${offline} 2 ${transcript}
+             ENVIRONMENT KILL_LIBRARY=$<TARGET_FILE:ndc_kill_at_write>)
+    continue()
+  endif()
+  foreach(ranks 2 3 4)
+    math(EXPR threads "1 + ${ranks} % 2")
+    ndc_test(${ranks}-ranks/${name} COMMAND ${offline} ${threads} ${transcript}
+             ENVIRONMENT NDC_RANKS=${ranks} NDC_BLOCK=3 NDC_TILE=64)
+  endforeach()
+endforeach()
+
 ndc_test(units COMMAND ndc_units)
 ndc_test(manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_manual.sh $<TARGET_FILE:ndc_manual>
                         ${PROJECT_SOURCE_DIR}/docs/functions.md)

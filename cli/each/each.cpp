@@ -51,6 +51,15 @@ bool has_keyword(const Syntax& node, std::string_view name) {
                      [&](const Syntax& child) { return has_keyword(child, name); });
 }
 
+void require_same_runs(const Runs& runs) {
+  if (!is_in_step()) return;
+  std::string addresses;
+  for (const Runs::Series& series : runs.series) {
+    for (const Match& match : series.matches) addresses += match.address.text() + '\n';
+  }
+  agree_on("which files there are for --each", addresses);
+}
+
 class Each {
  public:
   Each(const Syntax& program, Runs runs, const CommandLine& line, Session& session)
@@ -190,6 +199,7 @@ class Each {
 int run_each(const Syntax& program, std::vector<NamedInput> inputs, const CommandLine& line,
              Session& session) {
   Runs runs = plan_runs(program, std::move(inputs), session);
+  require_same_runs(runs);
   if (line.output) plan_outputs(runs, *line.output);
   // Rows that are appended must come in order.
   runs.take_turns =

@@ -1,6 +1,7 @@
 #include "io/raw/raw.h"
 
 #include "engine/core/file_array.h"
+#include "io/opening.h"
 #include "io/replacement.h"
 
 namespace ndc {
@@ -9,6 +10,7 @@ SourcePtr open_raw(const std::string& path, const Encoding& encoding, Index offs
                    std::optional<Index> count) {
   const FilePtr file = File::open_for_reading(path);
   if (!file->is_regular()) throw Error("cannot read {}: it is not a regular file", path);
+  require_same_on_all_ranks(*file);
   const Index bytes = file->size() - offset;
   const Index size = itemsize(encoding.dtype);
   if (bytes < 0)

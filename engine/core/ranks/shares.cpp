@@ -151,7 +151,7 @@ void deal_tasks(Index count, const std::function<Message(Index)>& task,
     }
     return;
   }
-  agree_on("the number of runs", std::to_string(count));
+  agree_on("how to divide the work", std::to_string(count));
   const Index first_own = rank_number();
   Index dealt = rank_count();
   Index taken = 0;
