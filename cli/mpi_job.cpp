@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <climits>
 #include <filesystem>
+#include <fstream>
 
 #include "cli/streams.h"
 #include "engine/core/ranks/wire.h"
@@ -33,12 +34,16 @@ struct Seat {
 };
 
 Seat own_seat() {
-  std::array<char, HOST_NAME_MAX + 1> machine{};
-  gethostname(machine.data(), HOST_NAME_MAX);
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), HOST_NAME_MAX);
+  // Containers on different machines may have one name.
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof allowed, &allowed);
   const std::hash<std::string_view> hash;
-  return {hash(machine.data()), hash({reinterpret_cast<const char*>(&allowed), sizeof allowed})};
+  return {hash(name.data() + boot),
+          hash({reinterpret_cast<const char*>(&allowed), sizeof allowed})};
 }
 
 Index least_among_ranks(Index own) {
@@ -86,6 +91,7 @@ void settle_ranks(std::span<const std::string> arguments, const CommandLine& lin
     ++on_machine;
     if (other.processors == seat.processors) ++on_processors;
   }
+  Job::spans_machines = on_machine < rank_count();
   own.threads =
       static_cast<int>(least_among_ranks(own.threads / (line.threads ? 1 : on_processors)));
   own.memory = least_among_ranks(own.memory / (line.memory ? 1 : on_machine));

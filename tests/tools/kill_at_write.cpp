@@ -1,15 +1,17 @@
 // Preloaded, this stands between a process and the calls that change files.
 //
 //   KILL_AT=N    sends the signal KILL_WITH (by default SIGKILL) just before the Nth. Kills at
-//   random
-//                times would rarely hit the moments that matter.
+//                random times would rarely hit the moments that matter.
 //   FULL_AT=N    fails the Nth and all later ones, as a full disk would.
 //   NO_LOCKS=1   fails every attempt to lock, as some network file systems do.
+//   ON_NFS=1     makes every file system pass for NFS.
 //   LOG_CALLS=1  writes each call's name to standard error.
 
 #include <dlfcn.h>
 #include <linux/fcntl.h>
+#include <linux/magic.h>
 #include <sys/types.h>
+#include <sys/vfs.h>
 
 #include <atomic>
 #include <cerrno>
@@ -52,6 +54,12 @@ int lock_call(const char* name, Arguments... arguments) {
 }  // namespace
 
 extern "C" {
+
+int fstatfs(int file, struct statfs* system) noexcept {
+  const int result = call_next<int>("fstatfs", file, system);
+  if (setting("ON_NFS", 0) != 0) system->f_type = NFS_SUPER_MAGIC;
+  return result;
+}
 
 ssize_t pwrite(int file, const void* data, size_t size, off_t offset) {
   return counted_call<ssize_t>("pwrite", file, data, size, offset);

@@ -25,6 +25,9 @@ class Job {
 
   /// Even of one rank, or while this one is alone.
   static bool is_running();
+
+  /// If not, all ranks see files through one cache.
+  static inline bool spans_machines = true;
 };
 
 class Alone {

@@ -47,7 +47,9 @@ SharedFile::SharedFile(const std::string& folder, std::string name) : name_(std:
 }
 
 FilePtr SharedFile::open_for_reading() const {
-  on_first_rank([&] { writable_->sync(); });
+  on_first_rank([&] {
+    if (Job::spans_machines) writable_->sync();
+  });
   const std::string& path = *path_->text;
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw os_error("open", name_).hint("every rank must see that folder");

@@ -4,16 +4,23 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
+
 #include "engine/core/ranks/job.h"
 
 namespace ndc {
 namespace {
 
-/// An NFS client writes back whole pages from its own cache, over what others have put there.
+/// Some file systems write back whole pages from one machine's cache, over what others have put
+/// there.
 bool takes_many_writers(const File& file) {
+  constexpr std::array<std::uint32_t, 5> incoherent{NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC,
+                                                    SMB2_SUPER_MAGIC, FUSE_SUPER_MAGIC, V9FS_MAGIC};
+  if (file.path().empty()) return false;
   struct statfs system {};
-  return !file.path().empty() && fstatfs(file.descriptor(), &system) == 0 &&
-         system.f_type != NFS_SUPER_MAGIC;
+  return !Job::spans_machines ||
+         (fstatfs(file.descriptor(), &system) == 0 &&
+          std::ranges::count(incoherent, static_cast<std::uint32_t>(system.f_type)) == 0);
 }
 
 Message description_of(const Sink& sink) {
@@ -59,7 +66,7 @@ void SharedSink::write(const Region& region, const std::byte* data) {
 
 void SharedSink::finish() const {
   // Otherwise this machine could fail to write its part after the whole was declared complete.
-  if (own_regions_ && has_written_) own_regions_->extent().file->sync();
+  if (Job::spans_machines && own_regions_ && has_written_) own_regions_->extent().file->sync();
 }
 
 }  // namespace ndc
