@@ -67,6 +67,9 @@ foreach(transcript ${transcripts})
 endforeach()
 
 ndc_test(units COMMAND ndc_units)
+ndc_test(3-ranks/units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_BINARY_DIR}
+         ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh 3 $<TARGET_FILE:ndc_units> --mpi
+         "--test-case=programs give*,random programs*,*same bits for any*,any layout*,sorts agree*,a loop*,a matrix times*")
 ndc_test(manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_manual.sh $<TARGET_FILE:ndc_manual>
                         ${PROJECT_SOURCE_DIR}/docs/functions.md)
 ndc_test(docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.sh ${PROJECT_BINARY_DIR}

@@ -1,2 +1,16 @@
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
+// With --mpi, all ranks run the cases in step. That suits those that leave files to ndc.
+
+#define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
+
+#include "cli/mpi_job.h"
+
+int main(int argc, char** argv) try {
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  const auto job = ndc::asks_for_mpi(arguments) ? ndc::start_mpi_job() : nullptr;
+  if (job) ndc::settle_ranks(arguments, {});
+  return doctest::Context(argc, argv).run();
+} catch (const std::exception& failure) {
+  std::fputs(failure.what(), stderr);
+  return EXIT_FAILURE;
+}

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "engine/core/box_copy.h"
+#include "engine/core/ranks/job.h"
 #include "engine/exec/evaluate.h"
 
 namespace ndc::testing {
@@ -21,13 +22,13 @@ Axes Random::permutation(int ndim) {
 
 TemporaryFolder::TemporaryFolder() {
   std::string pattern = std::filesystem::temp_directory_path() / "ndc-test-XXXXXX";
-  REQUIRE(mkdtemp(pattern.data()) != nullptr);
-  path_ = pattern;
+  if (is_first_rank()) REQUIRE(mkdtemp(pattern.data()) != nullptr);
+  path_ = from_first_rank("a folder", Message().put_text(pattern)).take_text();
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  if (is_first_rank()) std::filesystem::remove_all(path_, ignored);
 }
 
 std::string outcome_of(const std::string& program) {

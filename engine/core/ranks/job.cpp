@@ -91,8 +91,9 @@ class Deeper {
 Job::Job(std::unique_ptr<Wire> wire) { job = new State(std::move(wire)); }
 
 Job::~Job() {
-  do_chores();
-  delete std::exchange(job, nullptr);
+  const std::vector<std::function<void()>> chores = std::move(job->chores);
+  delete std::exchange(job, nullptr);  // Which waits for the other ranks.
+  for (const auto& chore : chores) chore();
 }
 
 bool Job::is_running() { return job != nullptr; }
