@@ -47,6 +47,11 @@ SinkKind sink_kind(const Format& format, const StoreOptions& options) {
 
 }  // namespace
 
+std::string included_path(const Script* caller, const std::string& path) {
+  return std::filesystem::path(caller != nullptr ? caller->name : "").parent_path() /
+         with_home_expanded(path);
+}
+
 Session::Session(SessionOptions options, Streams streams)
     : options_(std::move(options)),
       streams_(std::move(streams)),
@@ -116,10 +121,7 @@ void Session::explain(const Syntax& block) {
 }
 
 void Session::include(const std::string& path) {
-  const Script* caller = CurrentSpan::get().script;
-  const std::string file =
-      std::filesystem::path(caller != nullptr ? caller->name : "").parent_path() /
-      with_home_expanded(path);
+  const std::string file = included_path(CurrentSpan::get().script, path);
   const std::string key = resolve_output_path(file);
   if (running_includes_.contains(key)) throw Error("{} includes itself", file);
   // A loop may include a script again and again.

@@ -14,6 +14,9 @@ struct Exit {
   int status;
 };
 
+/// Where `include` looks for a script. `caller` may be null.
+std::string included_path(const Script* caller, const std::string& path);
+
 /// Variables, files and output, for one run of ndc. It gives the language the functions that need
 /// those.
 class Session {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/diagnostics.h"
+#include "cli/each/appends.h"
 #include "cli/each/processes.h"
 #include "cli/each/rows.h"
 #include "cli/each/runs.h"
@@ -44,12 +45,6 @@ struct Outcome {
     if (severity == Severity::error) status = status_for(error);
   }
 };
-
-bool has_keyword(const Syntax& node, std::string_view name) {
-  return (node.is(SyntaxKind::keyword) && node[0].text() == name) ||
-         std::any_of(node.children.begin(), node.children.end(),
-                     [&](const Syntax& child) { return has_keyword(child, name); });
-}
 
 void require_same_runs(const Runs& runs) {
   if (!is_in_step()) return;
@@ -202,9 +197,7 @@ int run_each(const Syntax& program, std::vector<NamedInput> inputs, const Comman
   require_same_runs(runs);
   if (line.output) plan_outputs(runs, *line.output);
   // Rows that are appended must come in order.
-  runs.take_turns =
-      runs.take_turns ||
-      (program.mentions("save") && (line.saving.storing.append || has_keyword(program, "append")));
+  runs.take_turns = runs.take_turns || may_append(program, line.saving.storing.append);
   bind_inputs(runs.constants, session);
   for (const Runs::Series& series : runs.series) session.variables().bind(series.name, None{});
   if (!program.mentions("include")) require_known_names(session, program);

@@ -96,6 +96,16 @@ void StoredArray::publish() {
       std::make_unique<FileSource>(FileExtent{shared_file_->open_for_reading(), 0, type(), name_});
 }
 
+void StoredArray::leave_shared_file() {
+  if (!all_have_room_to_hold(type().nbytes())) return;
+  memory_ = Buffer(type().nbytes());
+  spill_source_->read(whole_region(type().shape), data());
+  elsewhere_ = nullptr;
+  spill_source_ = nullptr;
+  spill_sink_ = nullptr;
+  shared_file_ = nullptr;
+}
+
 void StoredArray::read(const Region& region, std::byte* out) const {
   if (spill_source_) return spill_source_->read(region, out);
   const Index size = itemsize(type().dtype);

@@ -43,6 +43,9 @@ class StoredArray final : public Source, public Sink {
   /// If so, only the first rank may write to it again, and must then publish().
   bool is_in_shared_file() const { return shared_file_ != nullptr; }
 
+  /// Gives each rank a copy of its own instead, if all have room. They must be in step.
+  void leave_shared_file();
+
   /// In place of allocate(): what is written goes to `sink`, and cannot be read.
   void send_to(Sink& sink) { elsewhere_ = &sink; }
   /// Whether allocate() would now choose a file.

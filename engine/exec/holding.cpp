@@ -80,6 +80,13 @@ bool can_take(const StoredArray& storage, const Region& region) {
   return storage.resident() != nullptr || std::none_of(region.begin(), region.end(), has_gaps);
 }
 
+/// Whether an array is better patched where it lies than read by every rank.
+bool suits_a_file(const Node& array, const Region& region) {
+  const FlatPattern pattern(array.shape(), c_order(array.ndim()), region);
+  return !is_moderate(array) &&
+         (pattern.loops.empty() || pattern.run * itemsize(array.dtype()) >= 64 * kibibyte);
+}
+
 void write_patch(const NodePtr& patch, StoredArray& storage, const Region& region) {
   PartSink sink(storage, region);
   if (storage.is_in_shared_file()) {
@@ -101,7 +108,10 @@ void apply_patch(const NodePtr& patched) {
   if (is_held(*base) && !settings().headers_only) {
     if (depends_on(patch, base)) hold(patch);
     const Region& region = patched->as<op::Patch>()->region;
-    if (const auto storage = own_storage(base); storage && can_take(*storage, region)) {
+    const auto storage = own_storage(base);
+    if (storage && storage->is_in_shared_file() && !suits_a_file(*base, region))
+      storage->leave_shared_file();
+    if (storage && can_take(*storage, region)) {
       write_patch(patch, *storage, region);
       return patched->settle(storage);
     }

@@ -8,7 +8,7 @@ ranks() { ranks_with "$1" true "${@:2}"; }
 # ranks_with N SETUP ARGUMENT...: each rank first runs SETUP in a shell, with its number in $rank.
 ranks_with() {
   # shellcheck disable=SC2016  # That shell expands them.
-  timeout ${PATIENCE:-120} "$TESTS/launch.sh" "$1" bash -c 'rank=$OMPI_COMM_WORLD_RANK; eval "$0"; exec "$@"' "$2" \
+  timeout 60 "$TESTS/launch.sh" "$1" bash -c 'rank=$OMPI_COMM_WORLD_RANK; eval "$0"; exec "$@"' "$2" \
     "$BUILD/ndc" --mpi "${@:3}"
 }
 

@@ -44,7 +44,7 @@ std::string outcome_of(const std::string& program) {
     return formatted("error: {}", error.what());
   }
   if (printed.ends_with('\n')) printed.pop_back();
-  return printed;
+  return from_first_rank("the printout", Message().put_text(printed)).take_text();
 }
 
 std::string bytes_of(const NodePtr& array) {
