@@ -31,9 +31,13 @@ void Post::forget_sent() {
 void Post::send_paced(int to, Tag tag, Message message) {
   const auto has_room = [&] {
     constexpr std::size_t most_messages = 256;
+    const auto is_full = [&] {
+      return outbox_.size() >= most_messages || outbox_bytes_ >= 8 * mebibyte;
+    };
     const std::lock_guard lock(mutex_);
-    forget_sent();
-    return outbox_.size() < most_messages && outbox_bytes_ < 8 * mebibyte;
+    // Where ranks outnumber cores, a call that finds nothing to do gives up the processor.
+    if (is_full()) forget_sent();
+    return !is_full();
   };
   for (const Patience patience; !has_room();) patience.pause();
   start(to, tag, std::move(message), true);

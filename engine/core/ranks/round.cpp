@@ -118,17 +118,25 @@ bool Round::attend() {
   return true;
 }
 
-bool Round::attend_as_first() {
-  if (has_failed_) stop_all();
+bool Round::take_result() {
   // Once the work is stopped, what is sent is only cleared away.
   const std::optional<int> sender = is_stopped_           ? Wire::anyone
                                     : intake_.next_sender ? intake_.next_sender()
                                                           : std::nullopt;
   std::optional<Post::Letter> result = sender ? post_.poll(*sender, Tag::result) : std::nullopt;
   if (result && !is_stopped_) intake_.take_result(result->message);
+  return result.has_value();
+}
+
+bool Round::attend_as_first() {
+  if (has_failed_) stop_all();
+  // Results come in floods, and a poll that finds no report costs more than taking one.
+  constexpr int most_results_at_once = 64;
+  int results = 0;
+  while (results < most_results_at_once && take_result()) ++results;
 
   std::optional<Post::Letter> report = post_.poll(Wire::anyone, Tag::report);
-  if (!report) return result.has_value();
+  if (!report) return results > 0;
   const auto kind = report->message.take<Kind>();
   if (kind == Kind::alarm) stop_all();
   if (kind == Kind::statement) hear(report->from, take_statement(report->message));

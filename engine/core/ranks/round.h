@@ -61,6 +61,7 @@ class Round {
   /// False if there was nothing to do.
   bool attend();
   bool attend_as_first();
+  bool take_result();
   void hear(int from, Statement statement);
   void stop_all();
 
