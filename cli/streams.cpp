@@ -12,6 +12,7 @@
 #include "engine/core/file.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/ranks/job.h"
+#include "io/opening.h"
 
 namespace ndc {
 
@@ -118,8 +119,7 @@ std::string read_text(const std::string& path, Index limit) {
     return from_first_rank("reading " + path, std::move(text)).take_text();
   }
   constexpr std::size_t step = 65536;
-  const FilePtr file =
-      path == "-" ? File::duplicate(STDIN_FILENO, "standard input") : File::open_for_reading(path);
+  const FilePtr file = open_file_or_input(path);
   std::string text;
   for (std::size_t got = step; got == step && std::ssize(text) <= limit;) {
     text.resize(text.size() + step);

@@ -48,14 +48,9 @@ Member open_stream(const File& pipe, const ReadOptions& options) {
   return input_format(*file, options).open(file, options);
 }
 
-FilePtr open_for_reading(const std::string& path) {
-  return path == "-" ? File::duplicate(STDIN_FILENO, "standard input")
-                     : File::open_for_reading(path);
-}
-
 /// Only one rank can read a pipe, so each gets a copy of what comes through it.
 FilePtr copy_of_pipe(const std::string& path) {
-  const FilePtr pipe = is_first_rank() ? open_for_reading(path) : nullptr;
+  const FilePtr pipe = is_first_rank() ? open_file_or_input(path) : nullptr;
   const FilePtr spill = File::create_spill();
   const EmitBytes append = writing_to(spill, 0);
   for (std::string piece(mebibyte, '\0'); !piece.empty(); append(piece)) {
@@ -67,6 +62,11 @@ FilePtr copy_of_pipe(const std::string& path) {
 
 }  // namespace
 
+FilePtr open_file_or_input(const std::string& path) {
+  return path == "-" ? File::duplicate(STDIN_FILENO, "standard input")
+                     : File::open_for_reading(path);
+}
+
 void require_same_on_all_ranks(const File& file) {
   if (!is_in_step()) return;
   const auto [size, seconds, nanoseconds] = file.stamp();
@@ -77,7 +77,7 @@ Member open_path(const std::string& path, const ReadOptions& options) {
   if (std::error_code ignored;
       is_in_step() && (path == "-" || std::filesystem::is_other(path, ignored)))
     return open_stream(*copy_of_pipe(path), options);
-  const FilePtr file = open_for_reading(path);
+  const FilePtr file = open_file_or_input(path);
   if (path == "-" || !file->is_regular()) return open_stream(*file, options);
   require_unlocked(*file);
   const Format& format = input_format(*file, options);

@@ -4,6 +4,9 @@
 
 namespace ndc {
 
+/// For reading. `-` is standard input.
+FilePtr open_file_or_input(const std::string& path);
+
 /// Throws unless the ranks have opened files of one size and time of modification.
 void require_same_on_all_ranks(const File& file);
 

@@ -28,18 +28,15 @@ struct Search {
 
   void follow(const Syntax& include) {
     constexpr std::size_t most_scripts = 200;
-    // The arguments, with their brackets.
-    const std::string_view given = include[1].text();
-    const std::size_t open = given.find_first_not_of("( ");
-    const std::size_t close = given.find_first_of("'\"\\", open + 1);
-    const bool is_plain_text = given.find_first_of("'\"") == open && close != given.npos &&
-                               given.find_first_not_of(") ", close + 1) == given.npos;
+    const Syntax& call = include[1];
+    const bool is_plain_text = call.children.size() == 1 && call[0].is(SyntaxKind::string) &&
+                               call[0].children.size() == 1 &&
+                               call[0][0].is(SyntaxKind::characters);
     if (!is_plain_text || seen.size() > most_scripts) {
       is_unsure = true;
       return;
     }
-    const std::string path =
-        included_path(include.span.script, std::string(given.substr(open + 1, close - open - 1)));
+    const std::string path = included_path(include.span.script, std::string(call[0][0].text()));
     if (path == "-" || !seen.insert(path).second) return;
     try {
       const auto parsed = prepare_script(path, read_text(path, max_program_bytes));

@@ -35,6 +35,15 @@ void for_each_hit(const Run& run, const Interval& part, Step step) {
     step(positions[index] - start, index);
 }
 
+Run read_picks(std::span<const SourcePtr> sources, const Interval& stretch, ScratchFrame& frame) {
+  Run run{stretch.count, {}};
+  for (const SourcePtr& source : sources) {
+    run.data.push_back(frame.take(stretch.count * itemsize(source->type().dtype)));
+    source->read({stretch}, run.data.back());
+  }
+  return run;
+}
+
 /// The picks are first dealt to parts of the result that fit in memory, each of which is then made
 /// alone.
 void scatter_by_parts(const Update& update, std::span<const SourcePtr> operands,
@@ -43,12 +52,8 @@ void scatter_by_parts(const Update& update, std::span<const SourcePtr> operands,
   parts.for_each([&](const Interval& part, std::byte* elements, const Records& picks) {
     for_each_run(picks.count, sizeof(Index) + max_itemsize, [&](Index done, Index count) {
       ScratchFrame frame;
-      Run run{count, {}};
-      for (const SourcePtr& source : {picks.keys, picks.payload}) {
-        run.data.push_back(frame.take(count * itemsize(source->type().dtype)));
-        source->read({{picks.first + done, count}}, run.data.back());
-      }
-      update(run, elements, part);
+      update(read_picks(std::array{picks.keys, picks.payload}, {picks.first + done, count}, frame),
+             elements, part);
     });
     result.write({part}, elements);
   });
@@ -98,12 +103,8 @@ void sum_by_segments(const Update& update, const AddTables& add_tables, Index le
         for (Index first = segment * length; first < end; first += run_length) {
           throw_if_interrupted();
           ScratchFrame frame;
-          Run run{std::min(run_length, end - first), {}};
-          for (const SourcePtr& source : picks) {
-            run.data.push_back(frame.take(run.count * itemsize(source->type().dtype)));
-            source->read({{first, run.count}}, run.data.back());
-          }
-          update(run, sums, {0, table.size()});
+          update(read_picks(picks, {first, std::min(run_length, end - first)}, frame), sums,
+                 {0, table.size()});
         }
       },
       [&](Index segment, Buffer& sums) {

@@ -2,7 +2,6 @@
 
 #include "engine/core/interrupt.h"
 #include "engine/core/profile.h"
-#include "engine/core/ranks/job.h"
 #include "engine/core/ranks/shares.h"
 #include "engine/core/runs.h"
 #include "engine/cpu/kernel_set.h"
@@ -23,7 +22,7 @@ const std::byte* widened(DType dtype, const std::byte* data, Index count, Scratc
   return out;
 }
 
-void scan_tiles_as_bytes(std::span<const SourcePtr> sources, std::span<std::byte> total,
+void scan_tiles_as_bytes(std::span<const SourcePtr> sources, Index finding_bytes,
                          const std::function<void(const Region&, TileData, std::byte*)>& look,
                          const std::function<void(const std::byte*)>& merge) {
   const Shape& shape = sources[0]->type().shape;
@@ -48,7 +47,7 @@ void scan_tiles_as_bytes(std::span<const SourcePtr> sources, std::span<std::byte
   std::optional<Alone> alone;
   if (grid.cell_count() == 1) alone.emplace();
   fold_tasks(
-      crew, {1, grid.tile_count(), std::ssize(total), grid.tiles_per_cell()},
+      crew, {1, grid.tile_count(), finding_bytes, grid.tiles_per_cell()},
       [&](Index task, std::byte* finding) {
         throw_if_interrupted();
         const std::optional<Region> tile = grid.tile(task);
@@ -66,8 +65,6 @@ void scan_tiles_as_bytes(std::span<const SourcePtr> sources, std::span<std::byte
       [&](Index task, const Buffer& finding) {
         if (grid.tile(task)) merge(finding.data());
       });
-  if (!is_first_rank()) std::fill(total.begin(), total.end(), std::byte{0});
-  add_up(total);
 }
 
 }  // namespace ndc

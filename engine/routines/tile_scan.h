@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "engine/core/ranks/job.h"
 #include "engine/core/source.h"
 
 namespace ndc {
@@ -16,8 +17,8 @@ const std::byte* widened(DType dtype, const std::byte* data, Index count, Scratc
 /// The same tile of several sources, dense in C order.
 using TileData = std::span<const std::byte* const>;
 
-/// What scan_tiles() does, for findings of `total.size()` bytes.
-void scan_tiles_as_bytes(std::span<const SourcePtr> sources, std::span<std::byte> total,
+/// What scan_tiles() does, for findings of any type. They are merged on the first rank.
+void scan_tiles_as_bytes(std::span<const SourcePtr> sources, Index finding_bytes,
                          const std::function<void(const Region&, TileData, std::byte*)>& look,
                          const std::function<void(const std::byte*)>& merge);
 
@@ -27,12 +28,12 @@ template <class Finding, class Look>
 Finding scan_tiles(std::span<const SourcePtr> sources, Finding total, Look look) {
   static_assert(std::is_trivially_copyable_v<Finding>);
   scan_tiles_as_bytes(
-      sources, std::as_writable_bytes(std::span(&total, 1)),
+      sources, sizeof(Finding),
       [&](const Region& tile, TileData data, std::byte* out) {
         new (out) Finding(look(tile, data));
       },
       [&](const std::byte* found) { total.add(*reinterpret_cast<const Finding*>(found)); });
-  return total;
+  return as_on_first_rank("what a pass has found", total);
 }
 
 }  // namespace ndc

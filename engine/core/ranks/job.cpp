@@ -140,14 +140,14 @@ void on_first_rank(const std::function<void()>& work) {
   });
 }
 
-Message from_first_rank(std::string_view subject, Message message, std::string_view facts) {
+Message from_first_rank(std::string_view subject, Message message) {
   if (!is_in_step()) return message;
   // The first rank would send a copy of its own to each.
   constexpr std::size_t most_words_with_verdict = 512;
   const std::size_t own_count = is_first_rank() ? message.words().size() : 0;
   Message news = Message().put(own_count);
   if (own_count > 0 && own_count <= most_words_with_verdict) news.put_rest_of(message);
-  news = meet(subject, facts, std::move(news));
+  news = meet(subject, {}, std::move(news));
   const auto count = news.take<std::size_t>();
   if (count <= most_words_with_verdict) return Message().put_rest_of(news);
   if (!is_first_rank()) message.words().assign(count, 0);

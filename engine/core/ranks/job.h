@@ -65,12 +65,12 @@ void agree_on(std::string_view subject, std::string_view facts = {});
 void on_first_rank(const std::function<void()>& work);
 
 /// Gives all ranks the first one's message.
-Message from_first_rank(std::string_view subject, Message message, std::string_view facts = {});
+Message from_first_rank(std::string_view subject, Message message);
 
 template <class T>
-T as_on_first_rank(std::string_view subject, const T& value, std::string_view facts = {}) {
+T as_on_first_rank(std::string_view subject, const T& value) {
   if (!is_in_step()) return value;
-  return from_first_rank(subject, Message().put(value), facts).template take<T>();
+  return from_first_rank(subject, Message().put(value)).template take<T>();
 }
 
 /// Sums 64-bit integers over the ranks. So it also puts together any bytes that are zero on all

@@ -122,7 +122,6 @@ void work_on_share(Index count, Index unit, const std::function<void(const Share
 
 void share_tasks(const Crew& crew, Index count, const std::function<void(Index)>& task,
                  Index unit) {
-  if (!is_in_step()) return run_tasks(crew, count, task);
   work_on_share(count, unit, [&](const Share& share) {
     run_tasks(crew, share.size(), [&](Index own) { task(share[own]); });
   });

@@ -97,15 +97,14 @@ struct Census::Route {
     Index start = 0;
     for (const Bucket& bucket : buckets) {
       std::fill(bucket_of.begin() + bucket.first, bucket_of.begin() + bucket.end, next.size());
-      const auto count_in = [&](Index number) {
-        const Index* counts = census.counts_of(number);
+      const auto count_in = [&](const Index* counts) {
         return std::accumulate(counts + bucket.first, counts + bucket.end, Index{0});
       };
-      const Index* const earlier_ranks = census.on_earlier_ranks_.data();
-      next.push_back(
-          std::accumulate(earlier_ranks + bucket.first, earlier_ranks + bucket.end, start));
-      for (Index earlier = 0; earlier < segment; ++earlier) next.back() += count_in(earlier);
-      end.push_back(next.back() + count_in(segment));
+      next.push_back(start);
+      if (census.rank_ > 0) next.back() += count_in(census.on_earlier_ranks_.data());
+      for (Index earlier = 0; earlier < segment; ++earlier)
+        next.back() += count_in(census.counts_of(earlier));
+      end.push_back(next.back() + count_in(census.counts_of(segment)));
       start += census.size_of(bucket);
     }
   }
@@ -158,10 +157,12 @@ Census::Census(Records records, const Cells& cells)
     range_.include(ranges[number]);
     for (Index cell = 0; cell < cells.count; ++cell) before_[cell + 1] += counts_of(number)[cell];
   }
-  for (const KeyRange& range : from_each_rank(range_)) range_.include(range);
-  on_earlier_ranks_.assign(before_.begin() + 1, before_.end());
-  add_up_earlier(on_earlier_ranks_);
-  add_up(std::as_writable_bytes(std::span(before_)));
+  if (ranks_ > 1) {
+    for (const KeyRange& range : from_each_rank(range_)) range_.include(range);
+    on_earlier_ranks_.assign(before_.begin() + 1, before_.end());
+    add_up_earlier(on_earlier_ranks_);
+    add_up(std::as_writable_bytes(std::span(before_)));
+  }
   std::partial_sum(before_.begin(), before_.end(), before_.begin());
 }
 

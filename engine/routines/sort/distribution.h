@@ -89,7 +89,7 @@ class Census {
   Index rank_;
   Index segment_count_;  ///< Of each rank.
   Buffer counts_;
-  std::vector<Index> on_earlier_ranks_;  ///< For each cell.
+  std::vector<Index> on_earlier_ranks_;  ///< For each cell, if there are several ranks.
   std::vector<Index> before_;
 };
 
