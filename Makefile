@@ -4,12 +4,22 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 # A benchmark in tests/bench, and its arguments.
 BENCH ?= speed
+PREFIX ?= /usr/local
+# How many seconds to fuzz each target, and which if not all.
+FUZZ ?= 300
 
-.PHONY: all demo test oracle bench lint clean
+.PHONY: all demo install package test oracle bench lint sanitize sanitize-quick fuzz clean
+
+configure = if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi; \
+	cmake -S . --log-level=WARNING
+# Builds the target $(2) with the sanitizers $(1), in a folder of that name.
+sanitized = scripts/install-packages.sh build test sanitize && $(configure) -B $(BUILD)/$(1) \
+	-DCMAKE_CXX_COMPILER=clang++ -DNDC_SANITIZE=$(1) && \
+	cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(2)
+run_tests = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
 all:
-	@if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi; \
-	cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+	@$(configure) -B $(BUILD) $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) --parallel $(JOBS)
 
 demo:
@@ -17,11 +27,21 @@ demo:
 	@$(MAKE) --no-print-directory all
 	@examples/demo.sh $(BUILD)/ndc
 
+install:
+	@scripts/install-packages.sh build
+	@$(MAKE) --no-print-directory all
+	@cmake --install $(BUILD) --prefix $(PREFIX)
+
+package:
+	@scripts/install-packages.sh build package
+	@$(MAKE) --no-print-directory all
+	@cpack --config $(BUILD)/CPackConfig.cmake
+
 test:
 	@scripts/install-packages.sh build test
 	@$(MAKE) --no-print-directory all
 	@cmake --build $(BUILD) --parallel $(JOBS) --target ndc_tests
-	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	@$(run_tests) $(BUILD)
 
 oracle:
 	@scripts/install-packages.sh build
@@ -37,6 +57,22 @@ lint:
 	@scripts/install-packages.sh build test lint
 	@$(MAKE) --no-print-directory all
 	@scripts/lint.sh $(BUILD) $(JOBS)
+
+sanitize:
+	@$(call sanitized,address,ndc_tests)
+	@$(run_tests) $(BUILD)/address -E quick
+	@$(call sanitized,thread,ndc_tests)
+	@$(run_tests) $(BUILD)/thread -R 'threads|units'
+
+sanitize-quick:
+	@$(call sanitized,address,ndc_tests)
+	@$(run_tests) $(BUILD)/address -R quick
+	@$(call sanitized,thread,ndc_threads)
+	@$(BUILD)/thread/ndc_threads
+
+fuzz:
+	@$(call sanitized,fuzzer,ndc_fuzz)
+	@scripts/fuzz.sh $(BUILD)/fuzzer $(JOBS) $(FUZZ)
 
 clean:
 	rm -rf $(BUILD)

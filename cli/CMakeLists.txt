@@ -2,11 +2,8 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(ndc_cli STATIC ${cli_sources})
 target_link_libraries(ndc_cli PUBLIC ndc_parser ndc_io PRIVATE ndc_options CLI11::CLI11 ndc::edit)
-set_source_files_properties(command_line.cpp PROPERTIES
-                            COMPILE_DEFINITIONS NDC_VERSION="${PROJECT_VERSION}")
-file(RELATIVE_PATH module_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/ndc)
-set_source_files_properties(mpi_job.cpp PROPERTIES
-                            COMPILE_DEFINITIONS NDC_MODULE_FOLDER="${module_folder}")
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "NDC_VERSION=\"${PROJECT_VERSION}\";NDC_LIBRARY_VERSIONS=\"${NDC_LIBRARY_VERSIONS}\"")
 
 add_executable(ndc main.cpp)
 target_link_libraries(ndc PRIVATE ndc_cli ndc_options)
@@ -22,7 +19,5 @@ if(NDC_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 install(TARGETS ndc)
-install(FILES ../share/ndc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ../share/ndc.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
-        RENAME ndc)
-install(FILES ../share/ndc.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _ndc)
+# Libraries from outside the system's folders, as in a conda environment, are still found.
+set_target_properties(ndc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "cli/help_topics.h"
+#include "cli/version.h"
 #include "engine/core/error.h"
 #include "engine/core/settings.h"
 
@@ -16,18 +16,16 @@ namespace ndc {
 namespace {
 
 int parse_count(const std::string& text, int lowest, int highest) {
-  int count = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, failure] = std::from_chars(text.data(), last, count);
-  if (failure == std::errc() && end == last && count >= lowest && count <= highest) return count;
+  const std::optional<int> count = whole_text_as<int>(text);
+  if (count && *count >= lowest && *count <= highest) return *count;
   throw Error("expected a whole number from {} to {}, but got '{}'", lowest, highest, text);
 }
 
 PrintFormat parse_print_format(const std::string& name) {
-  const std::vector<std::string> names{"pretty", "text", "csv", "json"};  // As in PrintFormat.
+  const std::vector<std::string> names = print_format_names();
   const auto found = std::find(names.begin(), names.end(), name);
   if (found != names.end()) return static_cast<PrintFormat>(found - names.begin());
-  throw Error("unknown format '{}'", name).hint("the formats are pretty, text, csv and json");
+  throw Error("unknown format '{}'", name).hint("the formats are {}", joined(names));
 }
 
 Shape parse_chunks(const std::string& text) {
@@ -39,10 +37,8 @@ Shape parse_chunks(const std::string& text) {
 }
 
 double parse_tolerance(const std::string& text) {
-  double bound = 0;
-  const char* const last = text.data() + text.size();
-  const auto [end, failure] = std::from_chars(text.data(), last, bound);
-  if (failure == std::errc() && end == last && bound >= 0 && std::isfinite(bound)) return bound;
+  const std::optional<double> bound = whole_text_as<double>(text);
+  if (bound && *bound >= 0 && std::isfinite(*bound)) return *bound;
   throw Error("expected a finite number that is not negative, but got '{}'", text);
 }
 
@@ -142,7 +138,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
   app.add_flag_callback(
       "--strict", [&] { line.session.warnings = WarningMode::strict; },
       "Make warnings errors, even with -q");
-  app.set_version_flag("--version", "ndc " NDC_VERSION);
+  app.set_version_flag("--version", version_text);
 }
 
 Error unknown_option(const std::string& name) {
@@ -231,6 +227,8 @@ std::string options_help() {
   }
   return text;
 }
+
+std::vector<std::string> print_format_names() { return {"pretty", "text", "csv", "json"}; }
 
 std::vector<std::string> option_names() {
   CommandLine unused;

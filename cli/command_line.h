@@ -52,4 +52,7 @@ std::string options_help();
 /// Every spelling, with its dashes.
 std::vector<std::string> option_names();
 
+/// In the order of PrintFormat.
+std::vector<std::string> print_format_names();
+
 }  // namespace ndc

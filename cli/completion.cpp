@@ -16,7 +16,7 @@ Strings members_after(const std::string& file, const std::string& start) {
   if (top == nullptr) return {};
   // In a flat container the names hold the slashes.
   const bool is_flat = joined((*top)->names()).find('/') != std::string::npos;
-  const std::string folder = is_flat ? "" : start.substr(0, start.rfind('/') + 1);
+  const std::string folder = is_flat ? "" : before_last_name(start);
   const Member parent = member_at(root, folder);
   const auto* group = std::get_if<GroupPtr>(&parent);
   const bool is_rooted = start.empty() && (*top)->address().ends_with('/');
@@ -35,7 +35,7 @@ Strings members_after(const std::string& file, const std::string& start) {
 }
 
 Strings choices_for(const std::string& option) {
-  if (option == "--format") return {"pretty", "text", "csv", "json"};
+  if (option == "--format") return print_format_names();
   if (option == "--casting") return {"no", "equiv", "safe", "same_kind", "unsafe"};
   if (option == "--compress") return {"gzip", "zstd", "lzf"};
   Strings names;
@@ -71,14 +71,14 @@ Strings complete_address(const std::string& start) {
       return {};
     }
   }
-  const std::string folder = start.substr(0, start.rfind('/') + 1);
+  const std::string folder = before_last_name(start);
   Strings paths =
       completions_of(start.substr(folder.size()), names_in_folder(with_home_expanded(folder)));
   if (folder == start)
     std::erase_if(paths, [](const std::string& name) { return name.starts_with('.'); });
   for (std::string& path : paths) {
     path.insert(0, folder);
-    if (std::filesystem::is_directory(with_home_expanded(path), ignored)) path += '/';
+    if (is_folder(with_home_expanded(path))) path += '/';
   }
   return paths;
 }

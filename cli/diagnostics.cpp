@@ -15,10 +15,12 @@ constexpr std::array<std::pair<std::string_view, Colour>, 3> headings{
     {{"error:", 31}, {"warning:", 33}, {"note:", 36}}};
 
 std::string painted(std::string_view text, Colour colour) {
-  return colour != 0 ? formatted("\x1b[1;{}m{}\x1b[0m", colour, text) : std::string(text);
+  return colour != 0
+             ? formatted("{}{}{}", style_code(formatted("1;{}", colour)), text, style_code("0"))
+             : std::string(text);
 }
 
-/// One column for each character, so that the caret lines up and the terminal obeys nothing in it.
+/// One column for each character, so that the caret lines up.
 std::string displayable(std::string_view text) {
   std::string shown(text);
   std::replace_if(

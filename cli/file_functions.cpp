@@ -7,6 +7,7 @@
 #include "io/raw/raw.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
+#include "parser/values/foreign_text.h"
 
 namespace ndc {
 namespace {
@@ -72,10 +73,17 @@ Value fromfile(const Arguments& given) {
                             count < 0 ? std::nullopt : std::optional(count)));
 }
 
+std::string output_place(const Arguments& given, std::string_view parameter) {
+  return given.get(parameter, [&](const Value& value) {
+    const std::string& text = to_string(value);
+    require_unsteered(text, given.find(parameter)->span.text());
+    return text;
+  });
+}
+
 bool leads_somewhere(Session& session, const Address& address) {
   const bool has_file = file_exists(address.path) || session.files().has_pending(address.path);
-  if (std::error_code ignored; address.member.empty())
-    return has_file || std::filesystem::is_directory(address.path, ignored);
+  if (address.member.empty()) return has_file || is_folder(address.path);
   if (!has_file) return false;
   try {
     session.files().load(address, session.options().reading);
@@ -111,13 +119,14 @@ std::vector<Builtin> file_functions(Session& session) {
     return session.load(given.get("address", to_string), read_options(given, options.reading.raw));
   };
   const auto save = [&](const Arguments& given) {
-    session.save(given.get("address", to_string), given["value"],
+    session.save(output_place(given, "address"), given["value"],
                  save_options(given, options.storing));
     return None{};
   };
   const auto glob = [&](const Arguments& given) {
     const std::string pattern = given.get("pattern", to_string);
     const Strings addresses = matches_of(session, pattern);
+    for (const std::string& address : addresses) foreign_text(Address::parse(address).member);
     if (addresses.empty()) {
       warn(CurrentSpan::get(), [&] {
         return Error("nothing matches {}", pattern)
@@ -130,7 +139,7 @@ std::vector<Builtin> file_functions(Session& session) {
     return boolean(!matches_of(session, given.get("address", to_string)).empty());
   };
   const auto makedirs = [&](const Arguments& given) {
-    session.make_folder(with_home_expanded(given.get("path", to_string)));
+    session.make_folder(with_home_expanded(output_place(given, "path")));
     return None{};
   };
   Builtins functions{

@@ -32,7 +32,7 @@ std::string aligned_lines(const std::vector<Row>& rows) {
       const std::string padding(widths[column] - character_count(cell), ' ');
       line += (has_numbers[column] ? padding + cell : cell + padding) + "  ";
     }
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+    text.append(trimmed_end(line, " ")).append("\n");
   }
   return text;
 }

@@ -96,6 +96,9 @@ std::string help_on_words(std::string query, Session& session) {
   const std::vector<std::string_view> keywords =
       split_text("def for while if elif else return break continue assert del");
   if (std::count(keywords.begin(), keywords.end(), query) > 0) query = "language";
+  const std::vector<std::string_view> formats =
+      split_text("files,missing values,npy,npz,hdf5,h5,netcdf,nc,csv,mat,matlab,arrow,mtx", ",");
+  if (std::ranges::count(formats, lower_case(query)) > 0) query = "formats";
   if (query == "options") return options_help();
   if (query == "functions") return list_of_functions(entries);
   Strings pages;

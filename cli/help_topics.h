@@ -29,10 +29,10 @@ Usage: ndc PROGRAM [[NAME=]FILE[:MEMBER] | NAME=NUMBER]... [OPTION]...
   Look   --check  --explain  --profile  --version
   diff   --rtol R  --atol A  --ulp N  --ignore-dtype  --exclude GLOB
 
-More: ndc help options|language|functions|repl, ndc help NAME, ndc help WORDS
+More: ndc help options|language|formats|functions|repl|NAME|WORDS
 )";
 
-inline constexpr std::array<std::pair<std::string_view, std::string_view>, 5> topic_pages{{
+inline constexpr std::array<std::pair<std::string_view, std::string_view>, 6> topic_pages{{
     {"language", R"(Expressions are Python's, and names are NumPy's, with or without np.
 Statements end at a newline or ;  Blocks go in braces.
 
@@ -63,12 +63,28 @@ A sparse array stays sparse, or declines; asarray(x) gives a plain one.
 
 Ctrl-C cancels a computation or a line. Ctrl-R searches the history.
 )"},
+    {"formats", R"(Inputs are told by their content, and outputs by their extension.
+
+  .npy .npz .safetensors        Also tables and SciPy's sparse .npz
+  .h5 .nc .nxs .h5ad            HDF5, netCDF-4, NeXus, AnnData
+  .csv .tsv                     With a header, a table: x.price, x[x.qty > 3]
+  .arrow .mtx                   Arrow tensors, Matrix Market
+  .bin .raw                     Raw binary; fromfile(path, dtype) reads it
+  .mat                          MATLAB 7.3, which is only read
+  .png                          Pictures, which are only written
+
+FILE:/group/array names a member, as does x.group.array; x.attrs has attributes.
+netCDF variables are unpacked, and --raw turns that off. Their fill values, and
+empty cells, become NaN: nanmean, nansum and their kin leave those out.
+help load has the options for CSV, and help save those for writing.
+)"},
     {"info", R"(ndc info ADDRESS... [--raw] [--format json]
   Lists each member's path, dtype, shape, chunks, filters and attributes.
   `ndc FILE` does the same.
 )"},
     {"stats", R"(ndc stats ADDRESS... [--raw] [--format json]
   Gives each array's count, min, max, mean and std, and its NaNs and infinities.
+  Those are counted apart: min, max, mean and std are of the finite values.
 )"},
     {"diff", R"(ndc diff FIRST SECOND [--rtol R] [--atol A] [--ulp N] [--exclude GLOB]
   Compares two files, member by member. The status is 0 if they agree, 1 if they

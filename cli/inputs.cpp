@@ -74,7 +74,8 @@ void require_use(std::span<const NamedInput> inputs, const Session& session) {
     if (input.kind != NamedInput::Kind::bare || session.mentions(input.name)) continue;
     throw Error("the program does not use {}, which is {}", input.name, input.value)
         .hint("bare files are x, y and z, in order; {}",
-              input.name == "x" ? "put the whole program in quotes" : many_files);
+              input.name == "x" ? "write a member as x.NAME, and put the whole program in quotes"
+                                : many_files);
   }
 }
 

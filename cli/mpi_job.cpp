@@ -1,31 +1,20 @@
 #include "cli/mpi_job.h"
 
-#include <dlfcn.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
-#include <filesystem>
 #include <fstream>
 
 #include "cli/streams.h"
 #include "engine/core/ranks/wire.h"
 #include "engine/core/settings.h"
+#include "engine/core/shared_library.h"
 #include "engine/cpu/kernel_set.h"
 
 namespace ndc {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// It lies beside the program where that was built, and among the libraries once it is installed.
-fs::path module_path() {
-  constexpr std::string_view name = "ndc-mpi.so";
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  return fs::exists(folder / name) ? folder / name
-                                   : (folder / NDC_MODULE_FOLDER / name).lexically_normal();
-}
 
 /// What a rank runs on, as hashes.
 struct Seat {
@@ -61,13 +50,13 @@ bool asks_for_mpi(std::span<const std::string> arguments) {
 
 std::unique_ptr<Job> start_mpi_job() {
   // Open MPI's own plugins look for its symbols among the global ones.
-  void* const module = dlopen(module_path().c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* const opener = module != nullptr ? dlsym(module, wire_opener) : nullptr;
+  const SharedLibrary module("ndc-mpi.so", true);
+  auto* const opener = module.function<Wire*()>(wire_opener);
   if (opener == nullptr) {
-    throw Error("--mpi needs ndc's MPI module: {}", dlerror())
-        .hint("install MPI (on Debian, libopenmpi-dev and openmpi-bin), and build ndc again");
+    throw Error("--mpi needs ndc's MPI module: {}", module.failure())
+        .hint("install the package ndc-mpi, or build ndc again with MPI installed");
   }
-  std::unique_ptr<Wire> wire(reinterpret_cast<Wire* (*)()>(opener)());
+  std::unique_ptr<Wire> wire(opener());
   if (!wire) throw Error("this MPI cannot be called from threads (MPI_THREAD_SERIALIZED)");
   auto job = std::make_unique<Job>(std::move(wire));
   if (!is_first_rank()) silence_streams();

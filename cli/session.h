@@ -9,6 +9,8 @@
 
 namespace ndc {
 
+struct ValueItem;
+
 /// Thrown by `exit`.
 struct Exit {
   int status;
@@ -86,9 +88,15 @@ class Session {
   void with_saves(const std::function<void()>& work);
 
  private:
+  static void printing(const std::function<void()>& print);
   void explain_printing(const Value& value);
   void check_destination(const Address& address, const Format& format,
                          const StoreOptions& options) const;
+
+  /// What --check and --explain do instead.
+  void pretend_save(const std::string& address, const Value& value,
+                    std::span<const ValueItem> found, const Format& format,
+                    const SaveOptions& options);
   void save_picture(const Address& address, const Value& value, const SaveOptions& options);
 
   SessionOptions options_;

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <random>
 
 #include "engine/core/error.h"
 #include "engine/core/file.h"
@@ -26,6 +27,19 @@ bool is_at_line_start = true;
 bool is_silent = false;
 
 void write_unchecked(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+/// Stands for the start of a style's code until it is written. No file can know it.
+const std::string& style_mark() {
+  static const std::string mark =
+      formatted("<{:x}{:x}>", std::random_device()(), std::random_device()());
+  return mark;
+}
+
+std::string for_terminal(std::string_view text) {
+  const std::string inert = without_controls(text, "\n\t");
+  const std::vector<std::string_view> parts = split_text(inert, style_mark());
+  return joined({parts.begin(), parts.end()}, "\x1b[");
+}
 
 /// Keeps the status line away while `text` is written.
 std::unique_lock<std::mutex> clear_terminal_for(std::string_view text) {
@@ -48,6 +62,7 @@ bool is_terminal(int descriptor) { return !Job::is_running() && isatty(descripto
 std::optional<Terminal> terminal_on(int descriptor) {
   winsize size{};
   if (!is_terminal(descriptor) || ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  style_mark();  // Before --each forks, so that all its processes have the same.
   Terminal terminal;
   if (size.ws_col > 0 && size.ws_row > 0) terminal = {size.ws_col, size.ws_row};
   const bool has_rgb = variable("COLORTERM") == "truecolor" || variable("COLORTERM") == "24bit";
@@ -68,17 +83,22 @@ void write_descriptor(int descriptor, std::string_view name, std::string_view te
   }
 }
 
+std::string style_code(std::string_view parameters) {
+  return formatted("{}{}m", style_mark(), parameters);
+}
+
 void write_standard_output(std::string_view text) {
   if (is_silent) return;
   static const bool is_shown = is_terminal(STDOUT_FILENO);
-  const auto lock = is_shown ? clear_terminal_for(text) : std::unique_lock<std::mutex>();
-  write_descriptor(STDOUT_FILENO, "standard output", text);
+  if (!is_shown) return write_descriptor(STDOUT_FILENO, "standard output", text);
+  const auto lock = clear_terminal_for(text);
+  write_descriptor(STDOUT_FILENO, "standard output", for_terminal(text));
 }
 
 void write_standard_error(std::string_view text) {
   if (is_silent) return;
   const auto lock = clear_terminal_for(text);
-  write_unchecked(text);
+  write_unchecked(for_terminal(text));
 }
 
 void silence_streams() { is_silent = true; }

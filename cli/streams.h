@@ -14,10 +14,15 @@ struct ClosedPipe {};
 /// Unbuffered. `name` is for errors.
 void write_descriptor(int descriptor, std::string_view name, std::string_view text);
 
-/// Unbuffered.
+/// The code that sets a terminal's colours and style, as in `0;31`. It is the only control sequence
+/// that gets past the next two functions.
+std::string style_code(std::string_view parameters);
+
+/// Unbuffered. On a terminal, control characters other than newlines and tabs become escapes.
 void write_standard_output(std::string_view text);
 
-/// Unbuffered. A failure is ignored, as there is nowhere left to report it.
+/// The same, whether or not it is a terminal. A failure is ignored, as there is nowhere left to
+/// report it.
 void write_standard_error(std::string_view text);
 
 /// From now on, what is written to standard output and standard error is dropped.

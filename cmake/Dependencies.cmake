@@ -14,6 +14,12 @@ pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc liblz4 libzstd)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(lzf REQUIRED liblzf)
+string(JOIN ", " NDC_LIBRARY_VERSIONS "HDF5 ${hdf5_VERSION}" "Eigen ${Eigen3_VERSION}"
+       "SLEEF ${sleef_VERSION}" "libdeflate ${deflate_VERSION}" "zstd ${codecs_libzstd_VERSION}"
+       "lz4 ${codecs_liblz4_VERSION}" "blosc ${codecs_blosc_VERSION}"
+       "minizip ${minizip_minizip_VERSION}" "libpng ${png_VERSION}" "libedit ${edit_VERSION}"
+       "CLI11 ${CLI11_VERSION}" "PEGTL ${pegtl_VERSION}" "fmt ${fmt_VERSION}"
+       "nlohmann-json ${nlohmann_json_VERSION}")
 
 # Defines ndc::<package>: the listed archives if they all exist, and otherwise what pkg-config
 # names. Each shared library costs start-up time, and HDF5's pulls in 39 others.
@@ -50,7 +56,6 @@ ndc_prefer_static(codecs blosc snappy lz4 zstd z)
 # liblzf's header alone; io/hdf5/codecs.cpp says why.
 add_library(ndc::lzf INTERFACE IMPORTED)
 target_include_directories(ndc::lzf INTERFACE ${lzf_INCLUDE_DIRS})
-target_link_libraries(ndc::lzf INTERFACE ${CMAKE_DL_LIBS})
 
 # fmt's headers alone; engine/core/text.cpp says why.
 add_library(ndc::fmt INTERFACE IMPORTED)

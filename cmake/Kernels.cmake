@@ -9,6 +9,11 @@ set(NDC_FLAGS_avx512 ${NDC_FLAGS_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512v
 
 # Compiles the sources once for each instruction set, in a namespace of that name, into `target`.
 function(ndc_add_kernels target)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # Kernels join conditions with | and & so that they do not branch.
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS
+      "-Wno-unknown-warning-option;-Wno-bitwise-instead-of-logical;-Wno-bitwise-conditional-parentheses")
+  endif()
   foreach(isa ${NDC_ISAS})
     set(objects ndc_kernels_${isa})
     add_library(${objects} OBJECT ${ARGN})

@@ -7,12 +7,18 @@
 #include <vector>
 
 #include "io/format.h"
+#include "io/replacement.h"
 
 namespace ndc {
 
 bool file_exists(const std::string& path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
 }
 
 void make_folders(const std::string& path) {
@@ -25,6 +31,10 @@ std::string with_home_expanded(const std::string& path) {
   const char* home = path.starts_with("~/") ? std::getenv("HOME") : nullptr;
   return home != nullptr ? home + path.substr(1) : path;
 }
+
+std::string Address::plain_member() const { return joined(split_member_path(member), "/"); }
+
+Address Address::resolved() const { return {resolve_output_path(path), plain_member()}; }
 
 Address Address::parse(const std::string& given) {
   const std::string text = with_home_expanded(given);

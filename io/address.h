@@ -15,6 +15,12 @@ struct Address {
 
   std::string text() const { return member.empty() ? path : path + ":" + member; }
 
+  /// Without empty parts, "." or slashes at its ends.
+  std::string plain_member() const;
+
+  /// The same for all spellings of a place to save to.
+  Address resolved() const;
+
   bool is_standard_stream() const { return path == "-"; }
 };
 
@@ -26,5 +32,7 @@ void make_folders(const std::string& path);
 
 /// Whether something other than a folder has this path.
 bool file_exists(const std::string& path);
+
+bool is_folder(const std::string& path);
 
 }  // namespace ndc

@@ -42,7 +42,7 @@ const Format& output_format(const Address& address, const StoreOptions& options)
     for (const Format& known : all_formats()) {
       extensions.insert(extensions.end(), known.extensions.begin(), known.extensions.end());
     }
-    throw Error("cannot tell a format from the name '{}'", address.path)
+    throw Error("the name '{}' does not end as any format that ndc writes", address.path)
         .hint("ndc writes {}", joined(extensions));
   }
   if (!format->is_container() && !address.member.empty()) {
@@ -94,7 +94,7 @@ void Files::save(const Address& address, std::vector<Item> items, const StoreOpt
     });
   }
 
-  const std::string member = joined(split_member_path(address.member), "/");
+  const std::string member = address.plain_member();
   for (Item& item : items) {
     item.path = join_member_paths(member, item.path);
     if (item.path.empty() && !item.is_group()) item.path = default_member;
@@ -106,6 +106,12 @@ void Files::save(const Address& address, std::vector<Item> items, const StoreOpt
     pending.copy = nullptr;
     return lead_save(std::move(items),
                      [&](std::span<const Item> led) { pending.edit->save(led, options); });
+  }
+  const auto is_group = [](const Item& item) { return item.is_group(); };
+  if (address.path.ends_with(".h5ad") && std::none_of(items.begin(), items.end(), is_group) &&
+      as_on_first_rank("what to save", !file_exists(address.path))) {
+    warn(Error("{} will hold only this array, so anndata cannot open it", address.path)
+             .hint("save into a copy of a whole .h5ad file"));
   }
   make_room();
   std::unique_ptr<Edit> kept;

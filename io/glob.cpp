@@ -69,11 +69,6 @@ bool exists(const std::string& path) {
   return fs::exists(fs::symlink_status(path, ignored));
 }
 
-bool is_folder(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
-}
-
 Strings folders_below(const std::string& path) {
   Strings folders;
   for (const std::string& name : names_in_folder(path)) {

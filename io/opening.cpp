@@ -43,7 +43,8 @@ Member open_stream(const File& pipe, const ReadOptions& options) {
   std::string consumed;
   if (SourcePtr array = read_npy_stream(pipe, consumed)) return array;
   const FilePtr file = spooled(pipe, std::move(consumed));
-  if (is_hdf5(*file)) throw Error("cannot read HDF5 from a pipe: {} must be a file", file->name());
+  if (is_hdf5(*file))
+    throw Error("cannot read HDF5 from a pipe or standard input").hint("name the file");
   const Alone alone;
   return input_format(*file, options).open(file, options);
 }

@@ -1,7 +1,5 @@
 #include "io/options.h"
 
-#include <charconv>
-
 #include "engine/core/error.h"
 
 namespace ndc {
@@ -16,9 +14,8 @@ Compression Compression::parse(const std::string& text) {
   }
   if (colon == text.size()) return compression;
   const int highest = compression.codec == "gzip" ? 9 : 22;
-  const char* const last = text.data() + text.size();
-  const auto [end, failure] = std::from_chars(text.data() + colon + 1, last, compression.level);
-  if (failure != std::errc() || end != last || compression.level < 0 || compression.level > highest)
+  compression.level = whole_text_as<int>(text.substr(colon + 1)).value_or(-1);
+  if (compression.level < 0 || compression.level > highest)
     throw Error("the level of {} goes from 0 to {}, but got '{}'", compression.codec, highest,
                 text);
   return compression;

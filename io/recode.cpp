@@ -1,5 +1,7 @@
 #include "io/recode.h"
 
+#include <algorithm>
+
 #include "engine/core/error.h"
 
 namespace ndc {
@@ -27,6 +29,10 @@ std::string Recoder::convert_some(std::string_view& text) {
 std::optional<std::string> Recoder::convert(std::string_view text) {
   std::string converted = convert_some(text);
   return text.empty() ? std::optional(std::move(converted)) : std::nullopt;
+}
+
+bool is_ascii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
 }
 
 bool is_utf8(std::string_view text) {

@@ -10,4 +10,4 @@ target_link_libraries(ndc_mpi PRIVATE ndc_options MPI::MPI_CXX)
 set_target_properties(ndc_mpi PROPERTIES PREFIX "" OUTPUT_NAME ndc-mpi INSTALL_RPATH_USE_LINK_PATH ON
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(ndc ndc_mpi)
-install(TARGETS ndc_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR}/ndc)
+install(TARGETS ndc_mpi DESTINATION ${NDC_LIBRARY_DESTINATION} COMPONENT mpi)

@@ -24,7 +24,7 @@ NodePtr step_between(const Value* previous, const Value& next) {
 /// A variable, or a part of one such as `a[i][j]`. Its indices are evaluated once.
 class Place {
  public:
-  Place(const Syntax& target, Scope& scope) : name_(target.is(Kind::name) ? target : target[0]) {
+  Place(const Syntax& target, Scope& scope) : name_(target.label()) {
     if (target.is(Kind::name)) return;
     for (const Syntax& step : target.children.subspan(1)) {
       const bool is_attribute = step.is(Kind::attribute);

@@ -102,8 +102,12 @@ Value arithmetic_value(const Syntax& chain, Scope& scope) {
   for (std::size_t index = 1; index < chain.children.size(); index += 2) {
     const Syntax& operand = chain[index + 1];
     const Value right = evaluate(operand, scope);
-    result = produce(chain.span.through(operand.span),
-                     [&] { return apply_binary(chain[index].text(), result, right); });
+    result = produce(chain.span.through(operand.span), [&] {
+      const std::string_view symbol = chain[index].text();
+      if (!right.is<Number>() && symbol == "+" && join_onto(result, right))
+        return std::move(result);
+      return apply_binary(symbol, result, right);
+    });
   }
   return result;
 }

@@ -41,13 +41,9 @@ class RunningCall {
   RunningCall& operator=(const RunningCall&) = delete;
 };
 
-const Syntax& label_of(const Syntax& parameter) {
-  return parameter.is(Kind::name) ? parameter : parameter[0];
-}
-
 /// As Builtin::parameters has them.
 std::string spelling_of(const Syntax& parameter) {
-  const std::string label(label_of(parameter).text());
+  const std::string label(parameter.label().text());
   if (!parameter.is(Kind::keyword)) return (parameter.is(Kind::starred) ? "*" : "") + label;
   const std::string_view value = parameter[1].text();
   return formatted("{}={}", label, value.find_first_of(",\n") == value.npos ? value : "..");
@@ -81,7 +77,7 @@ Value call(const Closure& closure, const std::vector<Argument>& given) {
       closure.home, std::shared_ptr<const Names>(closure.definition, &definition.locals));
   auto fallback = definition.defaults.begin();
   for (const Syntax& parameter : definition.syntax[1].children) {
-    const std::string_view name = label_of(parameter).text();
+    const std::string_view name = parameter.label().text();
     if (!parameter.is(Kind::starred)) {
       const Argument* argument = arguments.find(name);
       scope->bind(name, argument != nullptr ? argument->value : *fallback);

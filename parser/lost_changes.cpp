@@ -51,10 +51,26 @@ bool returns_something(const Syntax& node) {
              : std::any_of(node.children.begin(), node.children.end(), returns_something);
 }
 
+void warn_of_unchanged_receiver(const Syntax& call, std::string_view remedy) {
+  warn(call.span, [&] {
+    return Error("{} changes '{}' only as a whole statement", call.method_of_place(),
+                 call[0].text())
+        .hint("write {} {{ {} }}", remedy, call.text());
+  });
+}
+
+/// `def f(v) = a.append(v)`, where `a` is no parameter.
+void check_short_function(const Syntax& function) {
+  const Syntax& body = function[2];
+  if (changes_receiver(body) && !function[1].mentions(body[0].text()))
+    warn_of_unchanged_receiver(body, "a block: def f(..)");
+}
+
 void check_function(const Syntax& function) {
-  if (!function[2].is(block) || returns_something(function[2])) return;
+  if (!function[2].is(block)) return check_short_function(function);
+  if (returns_something(function[2])) return;
   for (const Syntax& parameter : function[1].children) {
-    const std::string_view variable = (parameter.is(name) ? parameter : parameter[0]).text();
+    const std::string_view variable = parameter.label().text();
     if (const Syntax* change = lost_change(function[2], variable)) {
       warn(change->span, [&] {
         return Error("this changes only the function's own '{}', not the caller's", variable)
@@ -83,11 +99,7 @@ void check_statement(const Syntax& statement) {
   const Syntax& element = statement[0][0];
   if (!changes_receiver(element) || names_bound_in(statement[0]).contains(element[0].text()))
     return;
-  warn(element.span, [&] {
-    return Error("{} changes '{}' only as a whole statement", element.method_of_place(),
-                 element[0].text())
-        .hint("write a loop: for v in .. {{ {} }}", element.text());
-  });
+  warn_of_unchanged_receiver(element, "a loop: for v in ..");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "parser/assignment.h"
 #include "parser/builtins/table.h"
 #include "parser/expressions.h"
+#include "parser/habits.h"
 #include "parser/loops.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
@@ -106,6 +107,7 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
                                        postfix.children.first(index)};
     std::vector<Argument> arguments;
     bool changes_receiver = false;
+    std::string_view method;
     if (const Syntax& step = postfix[index]; step.is(Kind::attribute)) {
       const Value owner = value;
       const auto* space = owner.as<BuiltinNamespace>();
@@ -118,6 +120,7 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
       });
       if (!is_called) continue;
       ++index;
+      if (space == nullptr) method = step[0].text();
       if (space == nullptr) arguments.push_back(argument_of(so_far, owner));
       if (space != nullptr && space->seeds) arguments.push_back({"seed", owner, so_far.span});
       changes_receiver = space == nullptr && is_whole_statement &&
@@ -128,6 +131,7 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
     value = produce(postfix.span.through(brackets.span), [&] {
       if (brackets.is(Kind::subscript)) return apply_subscript(value, brackets[0], scope);
       append_arguments(brackets, scope, arguments);
+      warn_of_other_meaning(method, arguments, postfix.children.subspan(index + 1));
       Value result = call_value(value, arguments);
       release_step(result);
       if (changes_receiver) arguments.front().changed = result;

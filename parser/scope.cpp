@@ -3,25 +3,13 @@
 #include <algorithm>
 
 #include "parser/builtins/table.h"
+#include "parser/habits.h"
 
 namespace ndc {
 namespace {
 
-/// For parts of NumPy that have no counterpart by that name.
-constexpr std::array<std::array<std::string_view, 2>, 7> alternatives{{
-    {"format", "write an f-string, as in f'{x:.2f}'"},
-    {"poly1d", "a polynomial is an array of coefficients; evaluate it with polyval(p, x)"},
-    {"polynomial",
-     "use polyfit, polyval and roots, whose coefficients run from the highest power down"},
-    {"ma", "there are no masked arrays; use where=, x[mask], or NaN with nanmean and its kin"},
-    {"matrix", "use a 2-D array, and @ for the matrix product"},
-    {"vectorize", "write the expression on whole arrays, with where() for any branches"},
-    {"testing", "write assert allclose(a, b), or assert array_equal(a, b)"},
-}};
-
 void suggest_builtin(Error& error, std::string_view name, const std::vector<std::string>& names) {
-  for (const auto& [missing, advice] : alternatives) {
-    if (name != missing) continue;
+  if (const std::string_view advice = alternative_to(name); !advice.empty()) {
     error.hint("{}", advice);
     return;
   }

@@ -1,5 +1,6 @@
 #include "parser/statements.h"
 
+#include "engine/core/warnings.h"
 #include "parser/assignment.h"
 #include "parser/builtins/table.h"
 #include "parser/expressions.h"
@@ -96,6 +97,12 @@ class Runner {
   void run_expression(const Syntax& expression) {
     if (run_append(expression, scope_)) return;
     const Value value = statement_value(expression, scope_);
+    if (value.is<NodePtr>() && expression.method_of_place() == "append") {
+      warn(expression.span, [] {
+        return Error("append changes only a list, so this new array is lost")
+            .hint("write a = append(a, v)");
+      });
+    }
     if (value.is<PicturePtr>()) call_value(scope_.lookup_builtin("print"), {{.value = value}});
     if (is_bare_exit(expression, scope_)) call_value(value, {});
   }

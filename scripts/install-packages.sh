@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs the Debian packages that are missing for each purpose named: build, test, lint, bench.
+# Installs the Debian packages that are missing for each purpose named: build, test, lint, bench,
+# sanitize, package.
 # On other systems it only lists them.
 set -eu
 
@@ -15,6 +16,8 @@ nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compile
 openmpi-bin iproute2"
       if [ "$(uname -m)" = x86_64 ]; then wanted="$wanted qemu-user"; fi ;;
     lint) wanted="$wanted clang-format clang-tidy shellcheck" ;;
+    sanitize) wanted="$wanted clang libclang-rt-dev llvm" ;;
+    package) wanted="$wanted dpkg-dev file libopenmpi-dev" ;;
     bench) wanted="$wanted time libopenmpi-dev openmpi-bin" ;;
     *) echo "unknown purpose: $purpose" >&2; exit 2 ;;
   esac

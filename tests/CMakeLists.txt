@@ -1,3 +1,13 @@
+add_library(ndc_fuzz_targets OBJECT fuzz/targets.cpp)
+target_link_libraries(ndc_fuzz_targets PUBLIC ndc_cli ndc_options)
+add_executable(ndc_fuzz fuzz/main.cpp)
+target_link_libraries(ndc_fuzz PRIVATE ndc_fuzz_targets -fsanitize=fuzzer)
+if(NDC_SANITIZE STREQUAL "fuzzer")
+  # Here the time goes into running.
+  target_compile_options(ndc_core PRIVATE -O1)
+  target_compile_options(ndc_io PRIVATE -O1)
+endif()
+
 find_package(doctest QUIET)
 if(NOT doctest_FOUND)
   message(STATUS "doctest is missing, so there are no tests")
@@ -6,9 +16,10 @@ endif()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(ndc_units ${unit_sources})
-target_link_libraries(ndc_units PRIVATE ndc_cli ndc_options ndc::hdf5 doctest::doctest)
+target_link_libraries(ndc_units PRIVATE ndc_fuzz_targets ndc::hdf5 doctest::doctest)
 target_compile_options(ndc_units PRIVATE -O0)  # Their time goes into compiling.
-target_compile_definitions(ndc_units PRIVATE NDC_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/oracle/answers.txt")
+target_compile_definitions(ndc_units PRIVATE NDC_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/oracle/answers.txt"
+                           NDC_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
 
 add_executable(ndc_replay tools/replay.cpp)
 target_link_libraries(ndc_replay PRIVATE ndc_cli ndc_options)
@@ -19,7 +30,11 @@ target_link_libraries(ndc_manual PRIVATE ndc_cli ndc_options)
 add_library(ndc_kill_at_write MODULE tools/kill_at_write.cpp)
 target_link_libraries(ndc_kill_at_write PRIVATE ndc_options ${CMAKE_DL_LIBS})
 
-add_custom_target(ndc_tests DEPENDS ndc ndc_units ndc_replay ndc_manual ndc_kill_at_write)
+# Apart from the other unit tests, as it needs only the core, and so is quick to build with a sanitizer.
+add_executable(ndc_threads threads/threads_test.cpp)
+target_link_libraries(ndc_threads PRIVATE ndc_core ndc_options doctest::doctest)
+
+add_custom_target(ndc_tests DEPENDS ndc ndc_threads ndc_units ndc_replay ndc_manual ndc_kill_at_write)
 
 # So that plain ctest works after a plain build.
 add_test(NAME build COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ndc_tests)
@@ -28,7 +43,7 @@ set_tests_properties(build PROPERTIES FIXTURES_SETUP built)
 function(ndc_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
-  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED built SKIP_RETURN_CODE 77 TIMEOUT 600
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED built SKIP_RETURN_CODE 77 TIMEOUT 1200
                        ENVIRONMENT "${test_ENVIRONMENT}")
 endfunction()
 
@@ -40,13 +55,36 @@ function(ndc_transcripts folder variant threads)
                    ${transcripts})
 endfunction()
 
-ndc_transcripts(system default 2 KILL_LIBRARY=$<TARGET_FILE:ndc_kill_at_write>)
 ndc_transcripts(transcripts default 2)
 ndc_transcripts(transcripts tiny-1-thread 1 NDC_BLOCK=3 NDC_TILE=64)
 ndc_transcripts(transcripts tiny-5-threads 5 NDC_BLOCK=3 NDC_TILE=64)
 foreach(isa ${NDC_ISAS})
   ndc_transcripts(transcripts ${isa} 3 NDC_ISA=${isa} NDC_BLOCK=100 NDC_TILE=4K)
 endforeach()
+
+ndc_test(units COMMAND ndc_units)
+ndc_test(threads COMMAND ndc_threads)
+ndc_test(examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE:ndc>
+                          ${PROJECT_SOURCE_DIR}/examples)
+ndc_test(manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_manual.sh $<TARGET_FILE:ndc_manual>
+                        ${PROJECT_SOURCE_DIR}/docs/functions.md)
+ndc_test(docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.sh ${PROJECT_BINARY_DIR}
+                      ${PROJECT_SOURCE_DIR}/README.md
+                      ${PROJECT_SOURCE_DIR}/docs/language.md ${PROJECT_SOURCE_DIR}/docs/repl.md
+                      ${PROJECT_SOURCE_DIR}/docs/command-line.md ${PROJECT_SOURCE_DIR}/docs/kinds.md)
+if(NDC_SANITIZE)
+  ndc_test(quick/inputs COMMAND ndc_units "--test-case=the fuzzers*")
+  foreach(name syntax formats hdf5 csv)
+    ndc_test(quick/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_transcripts.sh
+             ${PROJECT_BINARY_DIR} 2 ${CMAKE_CURRENT_SOURCE_DIR}/transcripts/${name}.txt)
+  endforeach()
+  # The rest preload libraries, cap the address space or run in an emulator, which sanitizers do not allow.
+  return()
+endif()
+
+ndc_transcripts(system default 2 KILL_LIBRARY=$<TARGET_FILE:ndc_kill_at_write>)
+ndc_test(includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.sh ${PROJECT_SOURCE_DIR})
+ndc_test(install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_install.sh ${PROJECT_BINARY_DIR})
 
 # One test for each transcript, as every command waits for MPI to start.
 set(offline ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_BINARY_DIR}
@@ -66,17 +104,9 @@ foreach(transcript ${transcripts})
   endforeach()
 endforeach()
 
-ndc_test(units COMMAND ndc_units)
 ndc_test(3-ranks/units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_BINARY_DIR}
          ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh 3 $<TARGET_FILE:ndc_units> --mpi
          "--test-case=programs give*,random programs*,*same bits for any*,any layout*,sorts agree*,a loop*,a matrix times*")
-ndc_test(manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_manual.sh $<TARGET_FILE:ndc_manual>
-                        ${PROJECT_SOURCE_DIR}/docs/functions.md)
-ndc_test(docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.sh ${PROJECT_BINARY_DIR}
-                      ${PROJECT_SOURCE_DIR}/docs/language.md ${PROJECT_SOURCE_DIR}/docs/repl.md
-                      ${PROJECT_SOURCE_DIR}/docs/command-line.md ${PROJECT_SOURCE_DIR}/docs/kinds.md)
-ndc_test(examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE:ndc>
-                          ${PROJECT_SOURCE_DIR}/examples)
 
 if(avx2 IN_LIST NDC_ISAS)
   # Nehalem has no AVX, so any instruction that escaped its kernel set is a crash.

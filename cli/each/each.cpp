@@ -12,6 +12,7 @@
 #include "engine/core/progress.h"
 #include "engine/core/ranks/job.h"
 #include "engine/core/ranks/shares.h"
+#include "parser/values/foreign_text.h"
 
 namespace ndc {
 namespace {
@@ -92,6 +93,7 @@ class Each {
   Outcome attempt(Index number) {
     const Address& address = runs_.address_of(number);
     current_ = {};
+    forget_foreign_text();
     session_.redirect({[this](std::string_view text) { current_.printed += text; },
                        {},
                        [this, &address](const Error& warning) {

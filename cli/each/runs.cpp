@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "io/replacement.h"
-
 namespace ndc {
 namespace {
 
@@ -20,39 +18,39 @@ bool needs_y(const Syntax& program, const std::vector<NamedInput>& inputs) {
                       [](const NamedInput& input) { return input.name == "y"; });
 }
 
-/// No name from a file may lead out of the folder or group that the pattern names.
-std::string harmless(std::string name, bool keeps_slashes) {
-  if (!keeps_slashes) std::replace(name.begin(), name.end(), '/', '_');
-  return name == "." || name == ".." ? "_" : name;
-}
-
 std::string placeholder_value(std::string_view name, const Address& input, Index run) {
   const std::filesystem::path path = input.path;
   if (name == "stem") return path.stem();
   if (name == "parent")
     return std::filesystem::absolute(path).lexically_normal().parent_path().filename();
-  if (name == "member") return joined(split_member_path(input.member), "/");
+  if (name == "member") return input.plain_member();
   if (name == "index") return std::to_string(run);
   throw Error("-o has no placeholder {{{}}}", name)
       .hint("there are {{stem}}, {{parent}}, {{member}} and {{index}}");
 }
 
-std::string filled(std::string_view pattern, const Address& input, Index run, bool is_member) {
+std::string filled(std::string_view pattern, const Address& input, Index run, bool keeps_slashes) {
   std::string text;
   while (pattern.find('}', pattern.find('{')) != pattern.npos) {
     const std::size_t open = pattern.find('{');
     const std::size_t close = pattern.find('}', open);
     text += pattern.substr(0, open);
-    text += harmless(placeholder_value(pattern.substr(open + 1, close - open - 1), input, run),
-                     is_member);
+    for (const char byte :
+         placeholder_value(pattern.substr(open + 1, close - open - 1), input, run))
+      text += byte == '\0' || (byte == '/' && !keeps_slashes) ? '_' : byte;
     pattern.remove_prefix(close + 1);
   }
   return text.append(pattern);
 }
 
-/// The same for all spellings of an address.
-std::pair<std::string, std::string> key_of(const Address& address) {
-  return {resolve_output_path(address.path), joined(split_member_path(address.member), "/")};
+/// No name from a file may lead out of the folder that the pattern names.
+std::string filled_path(std::string_view pattern, const Address& input, Index run) {
+  Strings parts;
+  for (const std::string_view part : split_text(pattern, "/")) {
+    const std::string text = filled(part, input, run, false);
+    parts.push_back(text != part && (text.empty() || text == "." || text == "..") ? "_" : text);
+  }
+  return joined(parts, "/");
 }
 
 }  // namespace
@@ -101,13 +99,14 @@ void plan_outputs(Runs& runs, const std::string& pattern) {
     throw Error("--each cannot save to standard output")
         .hint("write a file each: -o '{{stem}}_out.npy'");
   const Address parts = Address::parse(pattern);
-  std::map<std::pair<std::string, std::string>, Index> writers;
+  std::map<std::string, Index> writers;
   std::set<std::string> files;
   for (Index run = 0; run < runs.count(); ++run) {
     const Address& input = runs.address_of(run);
     const Address& output = runs.outputs.emplace_back(
-        Address{filled(parts.path, input, run, false), filled(parts.member, input, run, true)});
-    const auto [earlier, is_new] = writers.emplace(key_of(output), run);
+        Address{filled_path(parts.path, input, run), filled(parts.member, input, run, true)});
+    const Address place = output.resolved();
+    const auto [earlier, is_new] = writers.emplace(place.text(), run);
     if (!is_new) {
       throw Error("{} and {} would both be saved to {}", runs.address_of(earlier->second).text(),
                   input.text(), output.text())
@@ -115,11 +114,11 @@ void plan_outputs(Runs& runs, const std::string& pattern) {
               "put {{stem}}, {{parent}}, {{member}} or {{index}} in -o; for one table, use "
               "--format csv > FILE");
     }
-    runs.take_turns = !files.insert(earlier->first.first).second || runs.take_turns;
+    runs.take_turns = !files.insert(place.path).second || runs.take_turns;
   }
   for (const Runs::Series& series : runs.series) {
     for (Index run = 0; run < runs.count(); ++run) {
-      const auto writer = writers.find(key_of(series.matches[run].address));
+      const auto writer = writers.find(series.matches[run].address.resolved().text());
       if (writer == writers.end() || writer->second == run) continue;
       throw Error("the result for {} would replace {}, which another run reads",
                   runs.address_of(writer->second).text(), series.matches[run].address.text())

@@ -32,15 +32,14 @@ void Canvas::fill(Index left, Index top, Index width, Index height, Rgb colour) 
   }
 }
 
-void Canvas::write(Index left, Index top, std::string_view text, Rgb colour) {
+void Canvas::write(Index left, Index top, std::string_view text) {
   constexpr Index dot = 2;
   constexpr Index pitch = letter_width / dot;
   for (const char letter : text) {
     const auto start = static_cast<Index>(letters.find(letter)) * pitch;
     for (Index row = 0; start >= 0 && row < std::ssize(font); ++row) {
       for (Index column = 0; column < pitch - 1; ++column) {
-        if (font[row][start + column] == '#')
-          fill(left + dot * column, top + dot * row, dot, dot, colour);
+        if (font[row][start + column] == '#') fill(left + dot * column, top + dot * row, dot, dot);
       }
     }
     left += letter_width;

@@ -19,7 +19,7 @@ class Canvas {
   void fill(Index left, Index top, Index width, Index height, Rgb colour = ink);
 
   /// It has only what numbers and "NaN" are spelled with.
-  void write(Index left, Index top, std::string_view text, Rgb colour = ink);
+  void write(Index left, Index top, std::string_view text);
 
   /// uint8 rows by columns by red, green and blue.
   SourcePtr pixels() const { return pixels_; }

@@ -1,6 +1,7 @@
 #include "cli/pictures/chart.h"
 #include "cli/pictures/heatmap.h"
 #include "cli/pictures/pictures.h"
+#include "cli/streams.h"
 #include "engine/core/text_array.h"
 
 namespace ndc {
@@ -15,14 +16,14 @@ class Line {
 
   void add(std::string_view text, std::optional<Rgb> ink = {}, std::optional<Rgb> paper = {}) {
     const std::string style = code_of(ink, 38) + code_of(paper, 48);
-    if (style != style_) text_ += formatted("\x1b[0{}m", style);
+    if (style != style_) text_ += style_code("0" + style);
     style_ = style;
     text_ += text;
   }
 
   std::string finish() {
     add("");
-    return text_.substr(0, text_.find_last_not_of(' ') + 1);
+    return std::string(trimmed_end(text_, " "));
   }
 
  private:

@@ -14,14 +14,9 @@ namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 /// The command, which is empty if there is none, and the rest.
 std::pair<std::string_view, std::string_view> split_command(std::string_view entry) {
-  if (!trimmed(entry).starts_with(':')) return {"", entry};
+  if (!trimmed(entry, blanks).starts_with(':')) return {"", entry};
   entry.remove_prefix(entry.find(':'));
   const std::size_t end = std::min(entry.find_first_of(blanks), entry.size());
   return {entry.substr(0, end),
@@ -79,7 +74,7 @@ std::string_view Commands::code_in(std::string_view entry) {
 
 void Commands::run(std::string_view entry) {
   const auto [command, rest] = split_command(entry);
-  const std::string words(trimmed(rest));
+  const std::string words(trimmed(rest, blanks));
   if (command.empty())
     return words == "help" ? say(help_on(None{}, session_)) : run_statements(entry, false);
   if (command == ":time") return time(rest);

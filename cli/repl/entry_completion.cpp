@@ -96,7 +96,7 @@ Completions complete_or_throw(const std::string& before, Scope& scope) {
                             : None{};
     const auto* group = owner.as<GroupPtr>();
     if (group == nullptr) return {start, complete_address(start)};
-    const std::string folder = start.substr(0, start.rfind('/') + 1);
+    const std::string folder = before_last_name(start);
     Strings names = (*group)->names();
     if (completions_of(start, names).empty() && !folder.empty()) {
       const GroupPtr inner = plain_group_in(member_at(*group, folder));

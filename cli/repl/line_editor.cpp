@@ -111,7 +111,7 @@ std::optional<std::string> LineEditor::read(const std::string& prompt) {
 }
 
 void LineEditor::remember(const std::string& entry) {
-  const std::string text = entry.substr(0, entry.find_last_not_of(" \t\n") + 1);
+  const std::string text(trimmed_end(entry, " \t\n"));
   if (!text.empty()) history_.add(text);
 }
 

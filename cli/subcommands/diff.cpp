@@ -23,7 +23,7 @@ bool is_excluded(const std::string& path, const std::vector<std::string>& patter
     const auto matches = [&](const std::string& text) {
       return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
     };
-    return matches(path) || matches("/" + path) || matches(path.substr(path.rfind('/') + 1));
+    return matches(path) || matches("/" + path) || matches(last_name(path));
   });
 }
 

@@ -48,7 +48,8 @@ Index buffer_bytes_in_use();
 /// budget, and the other half is for tiles and chunks.
 bool has_room_to_hold(Index bytes, Index bytes_in_use = buffer_bytes_in_use());
 
-/// The highest buffer_bytes_in_use() since the last call.
+/// The highest buffer_bytes_in_use() since the last call, by which the tests hold stages to the
+/// budget.
 Index take_buffer_peak();
 
 /// Throws, saying what budget would do, unless `bytes` more can be allocated.

@@ -60,6 +60,9 @@ DType parse_dtype(std::string_view spelling) {
     throw Error("ndc reads big-endian data, but does not make any")
         .hint("write '{}'", spelling.substr(1));
   }
+  if (spelling == "bfloat16")
+    throw Error("ndc reads bfloat16 as float32, but does not make any")
+        .hint("use float32 or float16");
   std::vector<std::string> names;
   names.reserve(dtype_table.size());
   for (const DTypeInfo& info : dtype_table) names.emplace_back(info.name);

@@ -1,6 +1,7 @@
 #include "engine/core/machine.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -63,6 +64,10 @@ Index available_memory() {
     for (const char* file : {"/memory.max", "/memory.limit_in_bytes"}) {
       if (Index limit = 0; std::ifstream(folder + file) >> limit) bytes = std::min(bytes, limit);
     }
+  }
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit cap{}; getrlimit(resource, &cap) == 0)
+      bytes = static_cast<Index>(std::min<rlim_t>(bytes, cap.rlim_cur));
   }
   return bytes;
 }

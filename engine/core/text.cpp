@@ -6,12 +6,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
+#include <charconv>
 
 namespace ndc {
 namespace {
 
 bool begins_character(char byte) { return (byte & 0xC0) != 0x80; }
+
+/// The bytes of the first character, or 1 if that is not UTF-8.
+std::size_t sequence_length(std::string_view text) {
+  const std::size_t length = std::countl_one(static_cast<unsigned char>(text[0]));
+  const bool is_whole = length >= 2 && length <= std::min<std::size_t>(text.size(), 4) &&
+                        std::none_of(text.begin() + 1, text.begin() + length, begins_character);
+  return is_whole ? length : 1;
+}
 
 }  // namespace
 
@@ -46,6 +56,32 @@ std::vector<std::string_view> split_text(std::string_view text, std::string_view
   return parts;
 }
 
+std::string_view trimmed_end(std::string_view text, std::string_view blanks) {
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string_view trimmed(std::string_view text, std::string_view blanks) {
+  return trimmed_end(text.substr(std::min(text.find_first_not_of(blanks), text.size())), blanks);
+}
+
+std::string last_name(std::string_view path) {
+  return std::string(path.substr(path.rfind('/') + 1));
+}
+
+std::string before_last_name(std::string_view path) {
+  return std::string(path.substr(0, path.rfind('/') + 1));
+}
+
+template <class Number>
+std::optional<Number> whole_text_as(std::string_view text) {
+  Number number{};
+  const char* const last = text.data() + text.size();
+  const auto [end, failure] = std::from_chars(text.data(), last, number);
+  return failure == std::errc() && end == last ? std::optional(number) : std::nullopt;
+}
+template std::optional<int> whole_text_as(std::string_view);
+template std::optional<double> whole_text_as(std::string_view);
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& byte : lower) byte = static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
@@ -64,19 +100,27 @@ std::string byte_size_text(Index bytes) {
   return formatted("{:.1f} {}iB", amount, *prefix);
 }
 
-std::string one_line(const std::string& text) {
+std::string without_controls(std::string_view text, std::string_view allowed) {
   std::string shown;
-  for (const char byte : text) {
-    if (const std::size_t known = std::string_view("\n\r\t").find(byte);
-        known != std::string_view::npos) {
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view character = text.substr(at, sequence_length(text.substr(at)));
+    at += character.size();
+    const auto code = static_cast<unsigned char>(character.back());
+    const bool is_own_code = character.size() == 1 || character.front() == '\xC2';
+    const bool is_control = is_own_code && (code < ' ' || (code >= 0x7f && code < 0xa0));
+    if (!is_control || allowed.find(character) != allowed.npos) {
+      shown += character;
+    } else if (const std::size_t known = std::string_view("\n\r\t").find(character);
+               known != text.npos) {
       shown += {'\\', "nrt"[known]};
     } else {
-      const bool is_control = static_cast<unsigned char>(byte) < ' ' || byte == '\x7f';
-      shown += is_control ? formatted("\\x{:02x}", static_cast<int>(byte)) : std::string{byte};
+      shown += formatted("\\x{:02x}", static_cast<int>(code));
     }
   }
   return shown;
 }
+
+std::string one_line(const std::string& text) { return without_controls(text, ""); }
 
 Index character_count(std::string_view text) {
   return std::count_if(text.begin(), text.end(), begins_character);

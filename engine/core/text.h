@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,18 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 /// The parts between separators; none for empty text.
 std::vector<std::string_view> split_text(std::string_view text, std::string_view separator = " ");
 
+/// Without any of `blanks` at its end, or at either.
+std::string_view trimmed_end(std::string_view text, std::string_view blanks);
+std::string_view trimmed(std::string_view text, std::string_view blanks);
+
+/// What follows the last slash, and all before that.
+std::string last_name(std::string_view path);
+std::string before_last_name(std::string_view path);
+
+/// An int or a double. Nothing if the text has anything else in it.
+template <class Number>
+std::optional<Number> whole_text_as(std::string_view text);
+
 /// Only ASCII letters change.
 std::string lower_case(std::string_view text);
 
@@ -48,7 +61,10 @@ std::string counted(Index count, std::string_view noun);
 /// "512 B", "1.5 MiB".
 std::string byte_size_text(Index bytes);
 
-/// Text made safe for a terminal and for one line: control characters become escapes.
+/// Control characters, but for those `allowed`, become escapes, so that a terminal obeys none.
+std::string without_controls(std::string_view text, std::string_view allowed);
+
+/// The same for text that must stay on one line, or in one cell.
 std::string one_line(const std::string& text);
 
 /// The number of code points in UTF-8 text.

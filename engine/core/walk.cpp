@@ -1,6 +1,7 @@
 #include "engine/core/walk.h"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/core/interrupt.h"
 
@@ -13,6 +14,8 @@ struct Walk {
   const std::function<void(const Visit&)>& visit;
   const std::function<bool(const std::string&)>& skips;
   std::vector<std::string> ancestors = {};
+  std::set<std::string> entered = {};
+  Index spare_repeats = 1000;
 
   void enter(Visit here, const Opener& open) {
     throw_if_interrupted();
@@ -29,6 +32,7 @@ struct Walk {
     visit(here);
     if (!group || here.failure) return;
     ancestors.push_back(group->identity());
+    count_entry(ancestors.back(), std::ssize(names), here.address);
     for (const std::string& name : names) {
       const std::string path = join_member_paths(here.path, name);
       if (skips && skips(path)) continue;
@@ -36,6 +40,16 @@ struct Walk {
             [&] { return member_at(group, name); });
     }
     ancestors.pop_back();
+  }
+
+  /// Sixty groups that each link twice to the next have more paths than could ever be walked.
+  void count_entry(const std::string& identity, Index links, const std::string& address) {
+    constexpr Index repeats_for_a_link = 32;
+    if (identity.empty()) return;
+    spare_repeats += entered.insert(identity).second ? repeats_for_a_link * links : -1;
+    if (spare_repeats >= 0) return;
+    throw Error("links lead to the same groups by too many paths, such as {}", address)
+        .hint("name the member that you want, as in FILE:/group/array");
   }
 
   std::vector<std::string> names_in(const Group& group, const std::string& address) const {
@@ -77,6 +91,11 @@ void walk(const Member& start, const std::function<void(const Visit&)>& visit,
 }
 
 Member only_array(const GroupPtr& group) {
+  // As AnnData stores it. Its codes would pass for the only numbers.
+  if (group->names() == Strings{"categories", "codes"}) {
+    throw Error("{} is a categorical, not an array", group->address())
+        .hint("for its values write g.categories[g.codes]; a code of -1 means that there is none");
+  }
   const std::vector<Visit> candidates = candidates_in(group, false);
   if (candidates.empty()) throw Error("{} holds no array", group->address());
   if (candidates.size() == 1) {

@@ -12,11 +12,9 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
-#include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
 #include "engine/routines/far_gather.h"
 #include "engine/routines/reading.h"
-#include "engine/routines/scan.h"
 
 namespace ndc {
 namespace {
@@ -29,12 +27,8 @@ constexpr Index elements_per_read = 1024;
 /// Positions that serve so many elements each are stored first, as they may be slow to compute.
 constexpr Index many_uses = 8;
 
-Index bytes_for_each_in_a_box(const Source& base) {
-  return base.cost().per_element + itemsize(base.type().dtype);
-}
-
 Index small_box(const Source& base) {
-  return std::clamp<Index>(mebibyte / bytes_for_each_in_a_box(base), 1, 64 * kibibyte);
+  return std::clamp<Index>(mebibyte / reading_bytes_per_element(base), 1, 64 * kibibyte);
 }
 
 /// One read of a region of the result.
@@ -172,7 +166,7 @@ SourcePtr gathered_source(const ArrayType& type, const Picks& picks,
     layout.grain[picks.place - 1] = std::max(layout.grain[picks.place - 1], many_uses);
 
   ReadCost cost = base.cost();
-  const Index box_bytes = bytes_for_each_in_a_box(base);
+  const Index box_bytes = reading_bytes_per_element(base);
   cost.per_element = box_factor * box_bytes;
   cost.fixed += std::min(small_box(base), base.type().size()) * box_bytes;
   for (const SourcePtr& source : std::span(sources).subspan(1)) {
@@ -186,17 +180,6 @@ SourcePtr gathered_source(const ArrayType& type, const Picks& picks,
                          [picks, sources](const Region& region, std::byte* out) {
                            Picker(picks, sources, region, out).run();
                          });
-}
-
-/// It counts the ends that each position has passed, since a branch on each would be mispredicted.
-void number_runs(std::span<const Index> ends, const Interval& wanted, Index* out) {
-  const auto first = std::upper_bound(ends.begin(), ends.end(), wanted.start);
-  const auto last = std::upper_bound(first, ends.end(), wanted.last());
-  std::fill_n(out, wanted.count, 0);
-  out[0] = first - ends.begin();
-  for (auto end = first; end != last; ++end)
-    ++out[wanted.step == 1 ? *end - wanted.start : ceil_div(*end - wanted.start, wanted.step)];
-  std::partial_sum(out, out + wanted.count, out);
 }
 
 }  // namespace
@@ -252,26 +235,6 @@ NodePtr gather(const NodePtr& array, const Picks& picks) {
 
 NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions) {
   return gather(array, {{axis}, {positions}, axis, true});
-}
-
-NodePtr repeated_positions(const NodePtr& counts) {
-  if (real_value(read_number(reduce_sum(counts, {.dtype = DType::float64}))) >= 0x1p62)
-    throw Error("the repeated array is too large: its size does not fit in 64 bits");
-  return run_numbers(accumulate(ufunc_named("add"), counts, 0, {}),
-                     static_cast<Index>(integer_value(read_number(reduce_sum(counts, {})))));
-}
-
-NodePtr run_numbers(const NodePtr& ends, Index count) {
-  const ArrayType type{DType::int64, {count}};
-  const auto open = [type](const std::vector<SourcePtr>& sources) {
-    return function_source(type, {{0}, {1}, {1}}, {}, "repeated positions",
-                           [totals = sources[0]](const Region& region, std::byte* out) {
-                             number_runs({reinterpret_cast<const Index*>(totals->resident()),
-                                          static_cast<std::size_t>(totals->type().size())},
-                                         region[0], reinterpret_cast<Index*>(out));
-                           });
-  };
-  return make_node(type, op::Derive{open}, {kept(ends, {"repeat"})});
 }
 
 }  // namespace ndc

@@ -26,11 +26,4 @@ NodePtr gather(const NodePtr& array, const Picks& picks);
 /// `array[:, :, .., positions]`, for positions that are as Picks needs them and mostly in order.
 NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions);
 
-/// Each position of `counts`, a 1-D array of int64 with none negative, that many times in a row.
-/// The total is computed now.
-NodePtr repeated_positions(const NodePtr& counts);
-
-/// The same from the running totals of the counts, of which `count` is the last.
-NodePtr run_numbers(const NodePtr& ends, Index count);
-
 }  // namespace ndc

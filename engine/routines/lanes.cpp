@@ -120,13 +120,6 @@ class LaneRunner {
 
 }  // namespace
 
-Shape LaneBatch::position_of(Index lane) const {
-  Shape position(region.size());
-  for (std::size_t axis = region.size(); axis-- > 0; lane /= region[axis].count)
-    position[axis] = region[axis].start + lane % region[axis].count;
-  return position;
-}
-
 std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWork work) {
   Shape batch;
   for (const auto& [array, lane_axes] : operands)

@@ -29,8 +29,6 @@ struct LaneBatch {
   std::vector<Lanes> operands;
   std::vector<Lanes> results;
   Region region;  ///< Of the axes before the lanes.
-
-  Shape position_of(Index lane) const;
 };
 
 struct LaneWork {

@@ -11,11 +11,6 @@
 namespace ndc {
 namespace {
 
-/// With room for a copy that fits the strides.
-Index reading_bytes_per_element(const Source& source) {
-  return source.cost().per_element + itemsize(source.type().dtype);
-}
-
 std::optional<ConstBox> in_place(const Source& source, const Region& region) {
   ScratchFrame unused;
   return source.resident() != nullptr ? view_region(source, region, unused) : source.lend(region);
@@ -35,6 +30,10 @@ const std::byte* in_c_order(const Source& source, const Region& region,
 }
 
 }  // namespace
+
+Index reading_bytes_per_element(const Source& source) {
+  return source.cost().per_element + itemsize(source.type().dtype);
+}
 
 Index tile_reading_bytes(const Source& source) {
   const Index bytes = reading_bytes_per_element(source);

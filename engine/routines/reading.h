@@ -8,6 +8,9 @@ namespace ndc {
 
 // How routines get at their operands.
 
+/// With room for a copy that fits the strides.
+Index reading_bytes_per_element(const Source& source);
+
 /// The scratch memory that read_in_tiles() needs.
 Index tile_reading_bytes(const Source& source);
 

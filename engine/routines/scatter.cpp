@@ -3,37 +3,20 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/core/element_types.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/ranks/shares.h"
 #include "engine/core/runs.h"
 #include "engine/core/stored_array.h"
-#include "engine/core/warnings.h"
-#include "engine/cpu/kernel_set.h"
 #include "engine/exec/evaluate.h"
-#include "engine/graph/creation.h"
-#include "engine/graph/faults.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
-#include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
 #include "engine/routines/parts_of_array.h"
 #include "engine/routines/reading.h"
+#include "engine/routines/scatter_updates.h"
 
 namespace ndc {
 namespace {
-
-/// Applies a Run of flat positions and values to the elements at `part` of the array, which has
-/// them all.
-using Update = std::function<void(const Run& run, std::byte* elements, const Interval& part)>;
-
-template <class Step>
-void for_each_hit(const Run& run, const Interval& part, Step step) {
-  const auto* positions = reinterpret_cast<const Index*>(run.data[0]);
-  const Index start = part.start;
-  for (Index index = 0, end = run.count; index < end; ++index)
-    step(positions[index] - start, index);
-}
 
 Run read_picks(std::span<const SourcePtr> sources, const Interval& stretch, ScratchFrame& frame) {
   Run run{stretch.count, {}};
@@ -66,9 +49,6 @@ void run_scatter(const Update& update, std::span<const SourcePtr> operands, Stor
     update(run, result.data(), {0, result.type().size()});
   });
 }
-
-/// Adds to `count` totals those of later picks.
-using AddTables = std::function<void(std::byte* totals, const std::byte* later, Index count)>;
 
 /// How many picks to sum in a table of their own, or nothing if adding up tables would not pay. The
 /// bits follow this, so it follows the shapes alone.
@@ -114,9 +94,10 @@ void sum_by_segments(const Update& update, const AddTables& add_tables, Index le
       });
 }
 
-/// With `add_tables`, the array must be all zeros.
+}  // namespace
+
 NodePtr scatter(std::string_view name, const NodePtr& array, const Picks& picks,
-                const NodePtr& values, const Update& update, const AddTables& add_tables = {}) {
+                const NodePtr& values, const Update& update, const AddTables& add_tables) {
   const NodePtr positions = flat_positions(array->shape(), picks);
   const NodePtr fitted = fitted_to(values, positions->shape());
   if (positions->size() == 0) return array;
@@ -135,150 +116,6 @@ NodePtr scatter(std::string_view name, const NodePtr& array, const Picks& picks,
                  array->shape());
 }
 
-/// One step of `ufunc.at`, through the dtypes of the ufunc's loop.
-class Combiner {
- public:
-  Combiner(const Ufunc& ufunc, const Loop& loop, DType dtype)
-      : map_(map_of(ufunc, loop)),
-        dtype_(dtype),
-        result_(kernel_dtype(loop, loop.output)),
-        value_dtype_(kernel_dtype(loop, loop.inputs[1])) {
-    const DType input = kernel_dtype(loop, loop.inputs[0]);
-    if (input != dtype) convert_ = kernels().cast(dtype, input);
-    if (warns_at(map_.span)) store_ = kernels().watched_cast(result_, dtype);
-    if (store_ == nullptr) store_ = kernels().cast(result_, dtype);
-  }
-
-  /// Picks go through the kernel in batches, and a batch ends before a position could come twice.
-  void operator()(const Run& run, std::byte* elements, const Interval& part) const {
-    std::array<Index, longest> positions{};
-    std::array<Index, longest> indices{};
-    std::array<bool, 16 * longest> is_taken{};
-    Index count = 0;
-    const auto flush = [&] {
-      combine(elements, {positions.data(), static_cast<std::size_t>(count)}, run.data[1],
-              indices.data());
-      while (count > 0) is_taken[positions[--count] % is_taken.size()] = false;
-    };
-    for_each_hit(run, part, [&](Index position, Index index) {
-      if (is_taken[position % is_taken.size()] || count == longest) flush();
-      is_taken[position % is_taken.size()] = true;
-      positions[count] = position;
-      indices[count++] = index;
-    });
-    flush();
-  }
-
- private:
-  static constexpr Index longest = 256;
-  using Batch = std::array<std::byte, longest * max_itemsize>;
-
-  static void collect(DType dtype, const std::byte* from, const Index* positions, Index count,
-                      Batch& batch) {
-    visit_itemsize(dtype, [&]<Index Size>() {
-      for (Index next = 0; next < count; ++next)
-        std::memcpy(&batch[next * Size], from + positions[next] * Size, Size);
-    });
-  }
-
-  void combine(std::byte* elements, std::span<const Index> positions, const std::byte* values,
-               const Index* indices) const {
-    const Index count = std::ssize(positions);
-    alignas(64) Batch current;
-    alignas(64) Batch converted;
-    alignas(64) Batch given;
-    alignas(64) Batch results;
-    collect(dtype_, elements, positions.data(), count, current);
-    collect(value_dtype_, values, indices, count, given);
-    std::array<const std::byte*, 2> operands{current.data(), given.data()};
-    if (convert_ != nullptr) {
-      convert_(operands.data(), converted.data(), count);
-      operands[0] = converted.data();
-    }
-    report_fault(map_.kernel(operands.data(), results.data(), count), map_.name, result_,
-                 map_.span);
-    operands[0] = results.data();
-    if (result_ != dtype_) {
-      report_fault(store_(operands.data(), current.data(), count), cast_name, dtype_, map_.span);
-      operands[0] = current.data();
-    }
-    visit_itemsize(dtype_, [&]<Index Size>() {
-      for (Index next = 0; next < count; ++next)
-        std::memcpy(elements + positions[next] * Size, operands[0] + next * Size, Size);
-    });
-  }
-
-  op::Map map_;
-  DType dtype_;
-  DType result_;
-  DType value_dtype_;
-  Kernel convert_ = nullptr;
-  Kernel store_ = nullptr;
-};
-
-template <class T>
-Update integer_adder() {
-  return [span = CurrentSpan::get()](const Run& run, std::byte* elements, const Interval& part) {
-    auto* totals = reinterpret_cast<T*>(elements);
-    const auto* values = reinterpret_cast<const T*>(run.data[1]);
-    bool wrapped = false;
-    for_each_hit(run, part, [&](Index position, Index index) {
-      wrapped |= __builtin_add_overflow(totals[position], values[index], totals + position);
-    });
-    if (wrapped) report_fault(Fault::wrapped, "sum", dtype_of<T>, span);
-  };
-}
-
-template <class T>
-AddTables integer_table_adder() {
-  return [span = CurrentSpan::get()](std::byte* elements, const std::byte* later, Index count) {
-    auto* totals = reinterpret_cast<T*>(elements);
-    const auto* values = reinterpret_cast<const T*>(later);
-    bool wrapped = false;
-    for (Index index = 0; index < count; ++index)
-      wrapped |= __builtin_add_overflow(totals[index], values[index], totals + index);
-    if (wrapped) report_fault(Fault::wrapped, "sum", dtype_of<T>, span);
-  };
-}
-
-/// A total, and the rounding errors that it lacks.
-struct ExactSum {
-  double sum;
-  double error;
-
-  /// Knuth's two-sum.
-  void add(double value) {
-    const double total = sum + value;
-    const double taken = total - sum;
-    error += (sum - (total - taken)) + (value - taken);
-    sum = total;
-  }
-};
-
-void add_tables_with_errors(std::byte* elements, const std::byte* later, Index count) {
-  auto* totals = reinterpret_cast<ExactSum*>(elements);
-  const auto* others = reinterpret_cast<const ExactSum*>(later);
-  for (Index index = 0; index < count; ++index) {
-    totals[index].add(others[index].sum);
-    totals[index].error += others[index].error;
-  }
-}
-
-void add_with_errors(const Run& run, std::byte* elements, const Interval& part) {
-  auto* states = reinterpret_cast<ExactSum*>(elements);
-  const auto* values = reinterpret_cast<const double*>(run.data[1]);
-  const auto* positions = reinterpret_cast<const Index*>(run.data[0]);
-  for_each_hit(run, part, [&](Index position, Index index) {
-    // The sum is a long chain, which would keep the processor from looking ahead to the next miss.
-    constexpr Index ahead = 32;
-    __builtin_prefetch(states + (positions[std::min(index + ahead, run.count - 1)] - part.start),
-                       1);
-    states[position].add(values[index]);
-  });
-}
-
-}  // namespace
-
 NodePtr scatter_assigned(const NodePtr& array, const Picks& picks, const NodePtr& values) {
   return scatter(
       "assign", array, picks, cast(values, array->dtype()),
@@ -289,36 +126,6 @@ NodePtr scatter_assigned(const NodePtr& array, const Picks& picks, const NodePtr
           });
         });
       });
-}
-
-NodePtr scatter_combined(const Ufunc& ufunc, const NodePtr& array, const Picks& picks,
-                         const std::optional<Operand>& values) {
-  std::vector<OperandType> types{{array->dtype()}};
-  if (values) types.push_back(operand_type(*values));
-  const Loop& loop = resolve_loop(ufunc, types);
-  const DType dtype = loop.inputs[1];
-  const NodePtr operand = as_array(values.value_or(Number(false)), dtype);
-  return scatter(ufunc.info.name, array, picks, cast(operand, kernel_dtype(loop, dtype)),
-                 Combiner(ufunc, loop, array->dtype()));
-}
-
-NodePtr scatter_summed(const Shape& shape, const Picks& picks, const NodePtr& values) {
-  if (is_complex(values->dtype()))
-    return complex_from(scatter_summed(shape, picks, each("real", values)),
-                        scatter_summed(shape, picks, each("imag", values)));
-  if (is_inexact(values->dtype())) {
-    const NodePtr states =
-        scatter("sum", zeros({DType::complex128, shape}), picks, in_double_precision(values),
-                add_with_errors, add_tables_with_errors);
-    const NodePtr errors = each("imag", states);  // An infinite total leaves a NaN here.
-    return each("real", states) + where(each("isnan", errors), 0, errors);
-  }
-  const DType dtype = accumulated_dtype(values->dtype());
-  const auto summed_as = [&]<class T>(T /*zero*/) {
-    return scatter("sum", zeros({dtype, shape}), picks, cast(values, dtype), integer_adder<T>(),
-                   integer_table_adder<T>());
-  };
-  return dtype == DType::int64 ? summed_as(std::int64_t{}) : summed_as(std::uint64_t{});
 }
 
 }  // namespace ndc

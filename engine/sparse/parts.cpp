@@ -11,6 +11,7 @@
 #include "engine/plan/planner.h"
 #include "engine/routines/gather.h"
 #include "engine/routines/masks.h"
+#include "engine/routines/repeats.h"
 #include "engine/routines/searching.h"
 #include "engine/sparse/sparse_views.h"
 

@@ -10,6 +10,7 @@
 #include "engine/graph/views.h"
 #include "engine/routines/gather.h"
 #include "engine/routines/masks.h"
+#include "engine/routines/repeats.h"
 #include "engine/routines/scan.h"
 #include "engine/routines/searching.h"
 #include "engine/routines/sort/sorting.h"

@@ -18,7 +18,8 @@ NumberKind category(DType dtype) {
 Error no_loop(const Ufunc& ufunc, std::span<const OperandType> operands) {
   std::vector<std::string> names;
   for (const OperandType& operand : operands) names.push_back(formatted("{}", operand.dtype));
-  return Error("{} is not defined for {}", ufunc.info.name, joined(names, " and "));
+  Error error("{} is not defined for {}", ufunc.info.name, joined(names, " and "));
+  return ufunc.info.name == "bitwise_xor" ? error.hint("for a power, write **") : std::move(error);
 }
 
 /// Whether a loop that takes `dtype` may be given the operand.

@@ -210,7 +210,8 @@ Member open_arrow(const FilePtr& file, const ReadOptions& options) {
 void write_arrow(const Replacement& replacement, const Item& given, const StoreOptions& options) {
   const FilePtr& draft = replacement.draft();
   if (!given.numbers)
-    throw Error("cannot save {}: an Arrow tensor holds only numbers", draft->name());
+    throw Error("cannot save {}: an Arrow tensor is one array of numbers", draft->name())
+        .hint("save a table of numbers as array(t)");
   const DType dtype = given.numbers->type.dtype;
   if (dtype == DType::boolean || is_complex(dtype)) {
     throw Error("cannot save {}: Arrow tensors have no {} dtype", draft->name(), dtype)

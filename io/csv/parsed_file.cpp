@@ -20,7 +20,9 @@ Index block_bytes() { return std::max<Index>(settings().tile_bytes / 2, 1); }
 
 void note(Census::Sighting& first, const Field& field, Index line) {
   constexpr Index most_characters = 40;
-  if (!first) first = {line, std::string(first_characters(field.raw, most_characters))};
+  if (first) return;
+  first = std::make_shared<Census::Cell>(
+      Census::Cell{line, std::string(first_characters(field.raw, most_characters))});
 }
 
 bool is_rounded(const Reading& cell) {
@@ -60,12 +62,13 @@ void Census::add(const Census& other) {
   has_sure_point = has_sure_point || other.has_sure_point;
   for (const auto first : {&Census::text, &Census::point, &Census::comma, &Census::rounded}) {
     const Sighting& theirs = other.*first;
-    if (theirs && (!(this->*first) || theirs.line < (this->*first).line)) this->*first = theirs;
+    if (theirs && (!(this->*first) || theirs->line < (this->*first)->line)) this->*first = theirs;
   }
 }
 
 DType Census::dtype() const {
   if (kinds == 1U << Reading::truth) return DType::boolean;
+  if (has(Reading::complex)) return DType::complex128;
   const bool needs_floats =
       kinds == 0 || has(Reading::missing) || has(Reading::real) || has(Reading::text);
   if (needs_floats || (has(Reading::huge) && has(Reading::negative))) return DType::float64;
@@ -207,6 +210,7 @@ void ParsedFile::for_each_block(const Interval& rows, Visit visit) const {
 
 void ParsedFile::read(const Interval& rows, const Interval& columns, DType dtype,
                       std::byte* out) const {
+  if (dtype == DType::complex128) return read_complex(rows, columns, out);
   const Index row_bytes = structure_.width * cell_bytes;
   const Index size = itemsize(dtype);
   for_each_block(rows, [&](const Block& block, const Interval& own) {
@@ -246,18 +250,35 @@ void ParsedFile::read(const Interval& rows, const Interval& columns, DType dtype
   });
 }
 
-Strings ParsedFile::read_text(Index column, Index first, Index count) const {
-  Strings strings;
-  for_each_block({first, count}, [&](const Block& block, const Interval& own) {
+template <class Visit>
+void ParsedFile::parse_again(const Interval& rows, Visit visit) const {
+  for_each_block(rows, [&](const Block& block, const Interval& own) {
     const std::string text = structure_.file->bytes_at(block.start.offset, block.text_bytes);
     structure_.file->require_unchanged();
     RecordReader reader(text, block.start.line, structure_.dialect);
     Record record;
     for (Index row = 0; row <= own.last() && reader.next(record); ++row) {
-      if (row >= own.start)
-        strings.push_back(column < record.width() ? record.fields[column].text() : "");
+      record.fields.resize(structure_.width);
+      if (row >= own.start && (row - own.start) % own.step == 0) visit(record.fields);
     }
   });
+}
+
+void ParsedFile::read_complex(const Interval& rows, const Interval& columns, std::byte* out) const {
+  auto* next = reinterpret_cast<std::array<double, 2>*>(out);
+  parse_again(rows, [&](const std::vector<Field>& fields) {
+    for (Index place = 0; place < columns.count; ++place) {
+      const Field& field = fields[columns.start + place * columns.step];
+      const std::optional<std::array<double, 2>> both = complex_in(trimmed(field.raw, " "));
+      *next++ = both ? *both : std::array{Reading::of(field, structure_.decimal).as_real(), 0.0};
+    }
+  });
+}
+
+Strings ParsedFile::read_text(Index column, Index first, Index count) const {
+  Strings strings;
+  parse_again({first, count},
+              [&](const std::vector<Field>& fields) { strings.push_back(fields[column].text()); });
   return strings;
 }
 

@@ -12,13 +12,13 @@ namespace ndc::csv {
 
 /// What the cells of one or more columns are.
 struct Census {
-  /// The first cell of some kind.
-  struct Sighting {
-    Index line = 0;  ///< 0 if there is none.
-    std::string text = {};
-
-    explicit operator bool() const { return line > 0; }
+  struct Cell {
+    Index line;
+    std::string text;
   };
+
+  /// The first cell of some kind, or null. A line can have millions of columns, so this is small.
+  using Sighting = std::shared_ptr<const Cell>;
 
   unsigned kinds = 0;        ///< A bit for each Reading::Kind.
   bool has_content = false;  ///< Whether any cell is not empty.
@@ -33,7 +33,7 @@ struct Census {
   void add(const Reading& cell, const Field& field, Index line);
   void add(const Census& other);
 
-  /// The one that holds all the numbers: bool, int64, uint64 or float64.
+  /// The one that holds all the numbers: bool, int64, uint64, float64 or complex128.
   DType dtype() const;
 };
 
@@ -85,6 +85,11 @@ class ParsedFile {
   /// Calls `visit` for each block that has some of those rows.
   template <class Visit>
   void for_each_block(const Interval& rows, Visit visit) const;
+
+  /// Calls `visit` with the fields of each row, for what does not fit in a cell.
+  template <class Visit>
+  void parse_again(const Interval& rows, Visit visit) const;
+  void read_complex(const Interval& rows, const Interval& columns, std::byte* out) const;
 
   Structure structure_;
   std::deque<Block> blocks_;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "engine/core/warnings.h"
 #include "io/csv/csv.h"
@@ -30,17 +31,17 @@ void check_decimal_marks(const Structure& structure, const Census& own, const Ce
     return warn(
         Error(
             "{}: the point in {} on line {} is read as a decimal point, but may set off thousands",
-            name, own.point.text, own.point.line)
+            name, own.point->text, own.point->line)
             .hint("if it is a decimal point, write load('{}', decimal='.')", name));
   }
-  const Census::Sighting& comma = whole_file.comma;
+  const Census::Cell& comma = *whole_file.comma;
   const std::string advice = formatted(
       "name the decimal mark, as in load('{}', decimal=','); ndc does not read thousands "
       "separators",
       name);
   if (whole_file.point) {
     throw Error("{}: line {} has a decimal comma ({}), and line {} a decimal point ({})", name,
-                comma.line, comma.text, whole_file.point.line, whole_file.point.text)
+                comma.line, comma.text, whole_file.point->line, whole_file.point->text)
         .hint("{}", advice);
   }
   // Spreadsheets write semicolons exactly where the comma is the decimal mark.
@@ -63,8 +64,8 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
     const std::string& name = parsed->structure().file->name();
     check_decimal_marks(parsed->structure(), census, whole_file);
     if (dtype != DType::float64 || !census.rounded) return;
-    warn(Error("{}: the integer {} on line {} is rounded to float64", name, census.rounded.text,
-               census.rounded.line)
+    warn(Error("{}: the integer {} on line {} is rounded to float64", name, census.rounded->text,
+               census.rounded->line)
              .hint("an array has one dtype; a column of a table stays exact if all its cells are "
                    "integers of up to 64 bits"));
   };
@@ -75,7 +76,7 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
 
 TextPtr open_text(const ParsedPtr& parsed, Index column, const std::string& address) {
   const Census& census = parsed->columns()[column];
-  const std::string why = formatted("line {} has '{}'", census.text.line, census.text.text);
+  const std::string why = formatted("line {} has '{}'", census.text->line, census.text->text);
   const bool has_numbers =
       census.has(Reading::natural) || census.has(Reading::negative) || census.has(Reading::real);
   const auto read = [=](Index first, Index count) {
@@ -90,11 +91,12 @@ Member open_table(const ParsedPtr& parsed, Index width, const Census& whole_file
   names.resize(width);
   const std::string& file = parsed->structure().file->name();
   Listing table{file, {}, Shape{parsed->rows()}};
+  const std::set<std::string_view> taken(names.begin(), names.end());
   bool has_text = false;
   for (Index column = 0; column < width; ++column) {
     std::string name = names[column];
     if (name.empty()) name = formatted("f{}", column);  // As NumPy names them.
-    while (names[column].empty() && std::count(names.begin(), names.end(), name) > 0) name += '_';
+    while (names[column].empty() && taken.contains(name)) name += '_';
     const bool is_text = static_cast<bool>(parsed->columns()[column].text);
     has_text = has_text || is_text;
     table.members.emplace_back(name, [=, address = formatted("{}:{}", file, name)]() -> Member {

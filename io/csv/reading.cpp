@@ -26,7 +26,7 @@ Reading word_reading(std::string_view word) {
     return {Reading::missing, Mark::none, not_a_number};
   if (word == "True" || word == "TRUE" || word == "true") return {Reading::truth, Mark::none, 1};
   if (word == "False" || word == "FALSE" || word == "false") return {Reading::truth, Mark::none, 0};
-  return {};
+  return {complex_in(word) ? Reading::complex : Reading::text};
 }
 
 std::optional<Reading> integer_reading(std::string_view digits, bool is_negative) {
@@ -85,6 +85,20 @@ std::optional<Reading> integer_reading(std::string_view digits, bool is_negative
       unsigned_text.data(), last, value, fast_float::parse_options(fast_float::general, point));
   if (end != last || failure == std::errc::invalid_argument) return word_reading(text);
   return {real, mark, std::bit_cast<std::uint64_t>(value) | std::uint64_t{is_negative} << 63};
+}
+
+[[gnu::noinline]] std::optional<std::array<double, 2>> complex_in(std::string_view text) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  if (!text.ends_with('j')) return std::nullopt;
+  std::array<double, 2> parts{};
+  const char* const last = &text.back();
+  const auto [middle, failure] = std::from_chars(text.data(), last, parts[0]);
+  if (failure != std::errc()) return std::nullopt;
+  if (middle == last) return std::array{0.0, parts[0]};
+  if (*middle != '+' && *middle != '-') return std::nullopt;
+  const std::optional<double> imaginary =
+      whole_text_as<double>({middle + (*middle == '+' ? 1 : 0), last});
+  return imaginary ? std::optional(std::array{parts[0], *imaginary}) : std::nullopt;
 }
 
 double Reading::as_real() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -16,6 +17,7 @@ struct Reading {
     negative,  ///< Fits int64.
     huge,      ///< Fits uint64.
     real,
+    complex,  ///< Its value takes complex_in().
     text,
   };
 
@@ -42,5 +44,8 @@ struct Reading {
   /// Rounded, where it is an integer.
   double as_real() const;
 };
+
+/// The parts of a complex number as Python and NumPy write it: `2j`, `1+2j` or `(1+2j)`.
+std::optional<std::array<double, 2>> complex_in(std::string_view text);
 
 }  // namespace ndc::csv

@@ -1,6 +1,7 @@
 #include "io/csv/structure.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/core/warnings.h"
@@ -57,6 +58,7 @@ std::string sample_of(const File& file, const Position& from, char newline) {
 std::vector<std::string> column_names(const Record& header, const Structure& structure) {
   std::vector<std::string> names;
   std::set<std::string> taken;
+  std::map<std::string, Index> copies;
   for (Index column = 0; column < structure.width; ++column) {
     std::string given = column < header.width() ? header.fields[column].text() : "";
     if (!is_utf8(given)) {
@@ -65,8 +67,8 @@ std::vector<std::string> column_names(const Record& header, const Structure& str
                      structure.file->name()));
     }
     std::string name = given;
-    for (int copy = 1; !given.empty() && !taken.insert(name).second; ++copy)
-      name = formatted("{}.{}", given, copy);
+    while (!given.empty() && !taken.insert(name).second)
+      name = formatted("{}.{}", given, ++copies[given]);
     names.push_back(std::move(name));
   }
   return names;

@@ -34,11 +34,6 @@ Member settled(const Member& member) {
   return listed_group(std::move(listing));
 }
 
-herr_t collect_name(hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* names) {
-  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
-  return 0;
-}
-
 void write_attribute(const Output& output, hid_t object, const std::string& name,
                      const Member& value, const Element& element) {
   const std::string action = output.action();

@@ -46,6 +46,8 @@ class ChunkedDataset final : public ChunkedSource {
       hsize_t size = 0;
       if (H5Dget_chunk_storage_size(dataset.id(), offset.data(), &size) < 0 || size == 0)
         return false;
+      if (size > static_cast<hsize_t>(dataset.object->file()->size()))
+        throw Error("{} is damaged: a chunk claims to be larger than the file", dataset.address);
       std::byte* stored = frame.take(std::max(static_cast<Index>(size), chunk_bytes()));
       if (H5Dread_chunk(dataset.id(), H5P_DEFAULT, offset.data(), &skipped, stored) < 0)
         return false;

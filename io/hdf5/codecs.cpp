@@ -1,7 +1,6 @@
 #include "io/hdf5/codecs.h"
 
 #include <blosc.h>
-#include <dlfcn.h>
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lzf.h>
@@ -14,6 +13,7 @@
 #include <vector>
 
 #include "engine/core/error.h"
+#include "engine/core/shared_library.h"
 #include "io/hdf5/shuffles.h"
 
 namespace ndc::hdf5 {
@@ -26,10 +26,10 @@ unsigned parameter(Parameters parameters, std::size_t index, unsigned otherwise)
 /// Debian has only a shared liblzf, and linking it would slow every start.
 template <class Function>
 Function* lzf_function(const char* name) {
-  static void* const library = dlopen("liblzf.so.1", RTLD_NOW);
-  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  static const SharedLibrary library("liblzf.so.1");
+  Function* const function = library.function<Function>(name);
   if (function == nullptr) throw Error("lzf needs the library liblzf.so.1, which is not installed");
-  return reinterpret_cast<Function*>(function);
+  return function;
 }
 
 unsigned lzf_size(std::size_t size) {

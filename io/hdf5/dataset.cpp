@@ -5,6 +5,7 @@
 #include "engine/core/file_array.h"
 #include "engine/core/profile.h"
 #include "engine/core/runs.h"
+#include "engine/core/settings.h"
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/chunks.h"
 #include "io/hdf5/conventions.h"
@@ -126,8 +127,13 @@ void Dataset::read(hid_t part, const Region& region, const Shape& room, void* ou
   object->file()->require_unchanged();
   const Selection selection(id(), region, room, action);
   std::optional<Error> failure;
+  if (H5Pget_layout(creation) == H5D_CHUNKED) {
+    // Strings and references take up to twice their size in a file, and a filter may add a little.
+    limit_unpacking(4 * element_count(chunk()) * H5Tget_size(*type) + mebibyte);
+  }
   if (H5Dread(id(), part, selection.in_memory, selection.in_file, H5P_DEFAULT, out) < 0)
     failure = last_error(action);
+  limit_unpacking(SIZE_MAX);
   object->file()->require_unchanged();
   count_event(Event::byte_read,
               element_count(shape_of(region)) * static_cast<Index>(H5Tget_size(part)));

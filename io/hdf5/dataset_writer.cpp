@@ -59,7 +59,7 @@ DatasetPtr create(const Output& output, const Item& item, const Element& element
                   const StoreOptions& options, const Dataset* model) {
   const Lock lock;
   const std::string action = output.action();
-  const std::string address = output.file->name() + ":/" + item.path;
+  const std::string address = output.address_of(item.path);
   if (element.size == 0) throw Error("cannot save {}: HDF5 has no tables without columns", address);
   const Shape shape = item.shape();
   const bool is_null = item.metadata.has_no_shape && shape == Shape{0};
@@ -142,7 +142,7 @@ DatasetPtr start_dataset(const Output& output, const Item& item, const StoreOpti
 DatasetPtr write_unfilled(const Output& output, const std::string& path, Index length,
                           const StoreOptions& options) {
   const Creation creation({length}, sizeof(float), options);
-  const std::string address = output.file->name() + ":/" + path;
+  const std::string address = output.address_of(path);
   output.reserve(0);
   Handle id(
       H5Dcreate_anon(output.id(), H5T_IEEE_F32BE, creation.space, creation.properties, H5P_DEFAULT),

@@ -145,7 +145,7 @@ StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape) {
     const DatasetPtr& scale = scales[axis];
     dimensions[axis].name = labels[axis];
     if (!scale) continue;
-    const std::string own = scale->address.substr(scale->address.rfind('/') + 1);
+    const std::string own = last_name(scale->address);
     // To netCDF programs the labels are any attribute, which they copy without keeping it true.
     const bool scale_decides = labels[axis].empty() || H5Aexists(scale->id(), "_Netcdf4Dimid") > 0;
     if (scale_decides) dimensions[axis].name = own.starts_with(nameless_dimension) ? "" : own;

@@ -23,14 +23,16 @@ constexpr std::array filters = std::to_array<Filter>({
     {zstd_filter, "zstd", decode_zstd, encode_zstd},
 });
 
+std::size_t most_unpacked = SIZE_MAX;
+
 /// The library does not say how large a chunk is, so the room for one grows until it fits.
 std::size_t run_for_library(const Filter& filter, bool decodes, Parameters parameters,
                             std::size_t size, std::size_t& capacity, void*& buffer) noexcept {
   constexpr std::size_t largest_chunk = std::size_t{1} << 32;
   const Transform transform = decodes ? filter.decode : filter.encode;
-  const std::size_t most = decodes ? 4 * largest_chunk : size;
-  for (std::size_t room = decodes ? 4 * size + 4096 : size;
-       transform != nullptr && room > 0 && room <= most; room *= 4) {
+  const std::size_t most = decodes ? std::min(largest_chunk, most_unpacked) : size;
+  for (std::size_t room = 0; transform != nullptr && room < most;) {
+    room = std::min(most, 4 * std::max(room, size) + 4096);
     void* out = std::malloc(room);
     if (out == nullptr) return 0;
     std::size_t written = 0;
@@ -79,6 +81,8 @@ const Filter* find_filter(int id) {
                                    [id](const Filter& filter) { return filter.id == id; });
   return found != filters.end() ? found : nullptr;
 }
+
+void limit_unpacking(std::size_t bytes) { most_unpacked = bytes; }
 
 bool register_filters() { return register_each(std::make_index_sequence<filters.size()>()); }
 

@@ -26,6 +26,9 @@ inline constexpr int zstd_filter = 32015;
 /// Null for a filter that is left to the library.
 const Filter* find_filter(int id);
 
+/// The most that such a filter may unpack when the library next calls it. The Lock must be held.
+void limit_unpacking(std::size_t bytes);
+
 /// Gives the library those that it lacks, for datasets that only it can read.
 bool register_filters();
 

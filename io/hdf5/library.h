@@ -92,4 +92,11 @@ struct Selection {
   Selection(hid_t dataset, const Region& region, const Shape& room, std::string_view action);
 };
 
+/// For the library's iterations. `names` is a vector of strings.
+template <class Info>
+herr_t collect_name(hid_t /*object*/, const char* name, const Info* /*info*/, void* names) {
+  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+  return 0;
+}
+
 }  // namespace ndc::hdf5

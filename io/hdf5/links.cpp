@@ -42,13 +42,13 @@ DatasetPtr find_dataset(const Output& output, const std::string& path) {
     return nullptr;
   Handle object = open_inside(output, path);
   if (H5Iget_type(object) != H5I_DATASET) return nullptr;
-  const std::string address = output.file->name() + ":/" + path;
+  const std::string address = output.address_of(path);
   return std::make_shared<Dataset>(
       std::make_shared<Object>(std::move(object), output.opened, address), address);
 }
 
 bool is_taken(const Output& output, const Item& item, bool replaces) {
-  const std::string address = output.file->name() + ":/" + item.path;
+  const std::string address = output.address_of(item.path);
   const std::vector<std::string> names = split_member_path(item.path);
   if (joined(names, "/") != item.path || item.path.find('\0') != std::string::npos)
     throw Error("cannot save {}: HDF5 does not allow that name", address);

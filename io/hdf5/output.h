@@ -10,6 +10,7 @@ struct Output {
   FilePtr file;
 
   hid_t id() const { return opened->id(); }
+  std::string address_of(const std::string& path) const { return file->name() + ":/" + path; }
   std::string action() const { return "write " + file->name(); }
 
   /// Makes sure of the disk space for so many more bytes, and for the library's records of them.

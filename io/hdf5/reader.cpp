@@ -11,11 +11,6 @@ namespace {
 /// The prefix of a variable that has the name of a dimension, and is not its coordinate.
 constexpr std::string_view renamed_by_netcdf = "_nc4_non_coord_";
 
-herr_t collect_name(hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* names) {
-  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
-  return 0;
-}
-
 /// Even from a file that is being written, other files are only read.
 Handle link_access() {
   Handle access(H5Pcreate(H5P_LINK_ACCESS), "follow a link");

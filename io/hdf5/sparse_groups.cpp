@@ -72,7 +72,7 @@ SourcePtr open_sparse_group(hid_t group, const GroupPtr& parts) {
 }
 
 ObjectPtr write_sparse_group(const Output& output, const Item& item, const StoreOptions& options) {
-  const std::string address = output.file->name() + ":/" + item.path;
+  const std::string address = output.address_of(item.path);
   if (item.shape().size() != 2) {
     throw Error("cannot save {}: a sparse array in HDF5 must have two axes, and this has shape {}",
                 address, item.shape())

@@ -14,7 +14,6 @@ namespace {
 std::string parent_of(const std::string& path) {
   return path.substr(0, path.find('/') == path.npos ? 0 : path.rfind('/'));
 }
-std::string last_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 /// A 1-D array under the name of its own dimension is that dimension's scale, as in netCDF. So is
 /// the copy of a scale under its old name.

@@ -201,8 +201,9 @@ class Hdf5Edit final : public Edit {
       if (written[index]) note_saved(path, written[index]);
       if (!sparse[index]) continue;
       link(output_, sparse[index]->id(), path);
-      saved_[path] = [group = sparse[index], address = output_.file->name() + ":/" + path](
-                         bool raw) { return open_group(group, address, raw); };
+      saved_[path] = [group = sparse[index], address = output_.address_of(path)](bool raw) {
+        return open_group(group, address, raw);
+      };
     }
     for (const auto& [path, scale] : ties.tie()) note_saved(path, scale);
     output_.flush();
@@ -228,7 +229,7 @@ class Hdf5Edit final : public Edit {
       const Item& item = items[index];
       if (!is_taken(output_, item, !options.append && !options.no_clobber) || item.is_group())
         continue;
-      const std::string address = output_.file->name() + ":/" + item.path;
+      const std::string address = output_.address_of(item.path);
       if (options.no_clobber) throw already_exists(address);
       if (!options.append) {
         replaced.emplace_back(&item, find_tied_dataset(item.path));

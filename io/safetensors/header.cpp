@@ -1,6 +1,6 @@
 #include "io/safetensors/header.h"
 
-#include <cstring>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "engine/core/error.h"
@@ -21,13 +21,21 @@ Index count_from(const Json& number) {
 }
 
 Header parse(const std::string& text) {
-  const auto refuse_nesting = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+  // With a callback, the parser searches an object whenever one of its members ends. So each entry
+  // is taken out as it comes.
+  std::map<std::string, Json> entries;
+  std::string key;
+  const auto take_entry = [&](int depth, Json::parse_event_t event, Json& value) {
     if (depth > 3) throw Error("it nests too deeply");
-    return true;
+    if (depth == 1 && event == Json::parse_event_t::key) key = value;
+    if (depth != 1 || event != Json::parse_event_t::object_end) return true;
+    entries[key] = std::move(value);
+    return false;
   };
-  const Json all = Json::parse(text, refuse_nesting);
+  const Json rest = Json::parse(text, take_entry);
+  for (const auto& [name, entry] : rest.items()) entries[name] = entry;
   Header header;
-  for (const auto& [name, entry] : all.items()) {
+  for (const auto& [name, entry] : entries) {
     if (name == metadata_key) {
       if (!entry.is_null()) entry.get_to(header.metadata);
       continue;

@@ -65,8 +65,9 @@ class Arguments {
 
   std::string_view function_name() const { return function_.name; }
 
-  /// How many were given.
-  std::size_t size() const { return size_; }
+  /// As they were given.
+  const std::vector<Argument>& all() const { return given_; }
+  std::size_t size() const { return given_.size(); }
 
   /// Null if it was left out. Here and below, no name means the first parameter.
   const Argument* find(std::string_view parameter = {}) const;
@@ -137,7 +138,7 @@ class Arguments {
 
   const Builtin& function_;
   Signature& signature_;
-  std::size_t size_;
+  const std::vector<Argument>& given_;
   std::vector<const Argument*> arguments_;  ///< For each parameter; null if it was left out.
   std::vector<Value> rest_;
   std::vector<const Argument*> other_keywords_;

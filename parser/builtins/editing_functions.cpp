@@ -5,6 +5,7 @@
 #include "engine/graph/views.h"
 #include "engine/routines/advanced_indexing.h"
 #include "engine/routines/masks.h"
+#include "engine/routines/repeats.h"
 #include "engine/routines/sort/sorting.h"
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"

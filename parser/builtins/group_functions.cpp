@@ -1,5 +1,6 @@
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
+#include "parser/values/foreign_text.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
 
@@ -35,7 +36,7 @@ Value members_as(const Arguments& given, Value (*make)(const std::string&, const
   const GroupPtr group = given.get({}, to_group);
   std::vector<Value> items;
   for (const std::string& name : group->names())
-    items.push_back(make(name, member_value(group, name)));
+    items.push_back(make(foreign_name(name), member_value(group, name)));
   return list_of(std::move(items));
 }
 

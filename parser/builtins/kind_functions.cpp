@@ -9,6 +9,7 @@
 #include "parser/kinds/named.h"
 #include "parser/kinds/sparse.h"
 #include "parser/values/convert.h"
+#include "parser/values/foreign_text.h"
 #include "parser/values/iteration.h"
 #include "parser/values/texts.h"
 
@@ -64,6 +65,7 @@ Value named(const Arguments& given) {
 Value dim_names(const Arguments& given) {
   const Value subject = subject_of(given);
   const Strings names = kind_as<Named>(subject) != nullptr ? names_of(axes_in(subject)) : Strings();
+  std::for_each(names.begin(), names.end(), foreign_name);
   return tuple_of({names.begin(), names.end()});
 }
 

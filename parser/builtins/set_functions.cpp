@@ -11,6 +11,7 @@
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
+#include "parser/values/texts.h"
 
 namespace ndc {
 namespace {
@@ -69,6 +70,7 @@ std::vector<NodePtr> unique_parts(const Arguments& given, const Wanted& wanted) 
 }
 
 Value unique(const Arguments& given) {
+  if (const TextPtr text = find_text(given[{}])) return call_on_ranks(given, text, true);
   return one_or_tuple(unique_parts(given, {given.flag("return_index"), given.flag("return_inverse"),
                                            given.flag("return_counts")}));
 }
@@ -103,7 +105,11 @@ NodePtr is_among(const NodePtr& values, const NodePtr& set) {
 
 Value isin(const Arguments& given) {
   if (given.has("kind")) given.choice("kind", "sort table");
-  const NodePtr found = is_among(given.array(), given.array("test_elements"));
+  const TextPtr text = find_text(given["element"]);
+  const TextPtr set = find_text(given["test_elements"]);
+  const NodePtr found = text && set
+                            ? is_among_texts(text, set)
+                            : is_among(given.array("element"), given.array("test_elements"));
   return given.flag("invert") ? ~found : found;
 }
 

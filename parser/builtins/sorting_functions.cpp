@@ -3,8 +3,10 @@
 #include "engine/routines/advanced_indexing.h"
 #include "engine/routines/searching.h"
 #include "engine/routines/sort/sorting.h"
+#include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
+#include "parser/values/texts.h"
 
 namespace ndc {
 namespace {
@@ -27,6 +29,7 @@ Value along_chosen_axis(const Arguments& given, Work work) {
 }
 
 Value sort(const Arguments& given) {
+  if (const TextPtr text = find_text(given[{}])) return call_on_ranks(given, text, true);
   return along_chosen_axis(given, [&](const NodePtr& rows) {
     const bool is_stable = (given.has("stable") && given.flag("stable")) ||
                            (given.has("kind") && given.choice("kind", sort_kinds) < stable_kinds);
@@ -37,6 +40,7 @@ Value sort(const Arguments& given) {
 }
 
 Value argsort(const Arguments& given) {
+  if (const TextPtr text = find_text(given[{}])) return call_on_ranks(given, text, false);
   return along_chosen_axis(given, [&](const NodePtr& rows) {
     return sorting_positions(given.flag("descending") ? order_reversed(rows) : rows);
   });

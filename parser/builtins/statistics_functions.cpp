@@ -12,6 +12,7 @@
 #include "parser/builtins/support.h"
 #include "parser/builtins/table.h"
 #include "parser/values/convert.h"
+#include "parser/values/texts.h"
 
 namespace ndc {
 namespace {
@@ -126,8 +127,12 @@ Number beaten_by_all(DType dtype, bool as_minimum) {
 Value groupby(const Arguments& given) {
   enum Statistic : std::uint8_t { mean, sum, count, min, max, deviation };
   const NodePtr x = given.array_of_ndim({}, 1);
-  if (!is_numeric(given["labels"])) throw given.error("labels", "the labels must be numbers");
-  const NodePtr labels = given.array_of_ndim("labels", 1, 1);
+  if (given["labels"].is<std::string>())
+    throw given.error("labels", "the labels are an array, not a name")
+        .hint("write groupby(t.price, t.region)");
+  const TextPtr text = find_text(given["labels"]);
+  const NodePtr labels = text && text->shape.size() == 1 ? kept(RankedText(text).ranks)
+                                                         : given.array_of_ndim("labels", 1, 1);
   const int axis = given.axis(x);
   const auto statistic = static_cast<Statistic>(given.choice("how", "mean sum count min max std"));
   if (labels->size() != x->length(axis))
@@ -175,7 +180,7 @@ Builtins statistics_functions() {
        "corrcoef([1, 2, 3], [6, 4, 2])", corrcoef},
       {"groupby", "x, labels, how='mean', axis=0",
        "The mean, sum, count, min, max or std of the slices that share a label: one slice for each "
-       "of `unique(labels)`.",
+       "of `unique(labels)`, which may be text.",
        "groupby([1, 10, 3, 20], [7, 9, 7, 9], 'mean')", groupby, Method::rework},
   };
 }

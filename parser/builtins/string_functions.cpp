@@ -55,11 +55,7 @@ Value join(const Arguments& given) {
   });
 }
 
-Value strip(const Arguments& given) {
-  std::string text = text_of(given);
-  text.erase(text.find_last_not_of(white_space) + 1);
-  return text.erase(0, text.find_first_not_of(white_space));
-}
+Value strip(const Arguments& given) { return std::string(trimmed(text_of(given), white_space)); }
 
 std::filesystem::path path_of(const Arguments& given) { return text_of(given); }
 

@@ -10,7 +10,10 @@
 #include "engine/routines/gather.h"
 #include "engine/routines/products.h"
 #include "engine/routines/scan.h"
+#include "parser/builtins/table.h"
 #include "parser/values/convert.h"
+#include "parser/values/iteration.h"
+#include "parser/values/texts.h"
 
 namespace ndc {
 
@@ -59,6 +62,17 @@ DType common_dtype(const std::vector<Value>& values) {
     types.push_back(is_numeric(value) ? operand_type(to_operand(value))
                                       : OperandType{to_dtype(value)});
   return result_type(types);
+}
+
+Value call_on_ranks(const Arguments& given, const TextPtr& text, bool gives_elements) {
+  const RankedText ranked(text);
+  std::vector<Argument> arguments = given.all();
+  arguments[given.find() - given.all().data()].value = ranked.ranks;
+  Value result = call(*find_function(given.function_name()), arguments);
+  if (!gives_elements) return result;
+  std::vector<Value> parts = is_tuple(result) ? items_of(result) : std::vector{result};
+  parts[0] = text_at(ranked.distinct, to_array(parts[0]));
+  return is_tuple(result) ? tuple_of(std::move(parts)) : parts[0];
 }
 
 std::vector<NodePtr> rest_as_arrays(const Arguments& given) {

@@ -44,6 +44,10 @@ NodePtr copy_in_order(const Arguments& given, NodePtr array, const NodePtr& mode
 /// What the values promote to, where plain numbers are weak.
 DType common_dtype(const std::vector<Value>& values);
 
+/// Calls the running function again with the ranks of a text in place of its first argument. The
+/// result, or the first of several, becomes text again if it `gives_elements`.
+Value call_on_ranks(const Arguments& given, const TextPtr& text, bool gives_elements);
+
 std::vector<NodePtr> rest_as_arrays(const Arguments& given);
 
 /// Computes the scalar now.

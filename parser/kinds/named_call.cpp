@@ -73,8 +73,11 @@ Value NamedCall::in_subjects_order(const Value& value) const {
   for (const NamedAxis& axis : axes_) {
     if (const std::optional<int> found = find_axis(own, axis.name)) order.push_back(*found);
   }
-  return order.size() == own.size() && !order.empty() ? transpose(to_array(value), order)
-                                                      : without_kind<Named>(value);
+  if (order.size() != own.size() || order.empty()) return without_kind<Named>(value);
+  if (own.size() == axes_.size() && shape_in(value) == shape_in(subject_) &&
+      !std::is_sorted(order.begin(), order.end()))
+    Alignment({subject_, value}).warn_of_other_pairing();
+  return transpose(to_array(value), order);
 }
 
 }  // namespace ndc

@@ -232,7 +232,8 @@ Value result_of(const Request& request) {
   const NamedCall call(request, subject);
   if (request.method() == Method::outer) return outer_product(request, call);
   if (request.method() == Method::product) return matrix_product(request, call);
-  if (request.method() == Method::opaque) warn_if_misaligned(request);
+  if (request.method() == Method::opaque || request.method() == Method::at)
+    warn_if_misaligned(request);
   if (kind_as<Named>(subject) == nullptr) return call.run();
   switch (request.method()) {
     case Method::reduce: return reduced(request, call);

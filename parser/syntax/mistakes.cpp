@@ -54,8 +54,7 @@ void add_hint(Error& error, std::string_view token, std::span<const Habit> known
 std::string_view statement_before(const Span& place) {
   std::string_view text = std::string_view(place.script->text).substr(0, place.begin);
   text.remove_prefix(text.find_last_of("\n;{}") + 1);
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
+  return trimmed(text, " \t");
 }
 
 void check_parameters(const Syntax& list) {
@@ -63,7 +62,7 @@ void check_parameters(const Syntax& list) {
   bool after_default = false;
   bool after_star = false;
   for (const Syntax& parameter : list.children) {
-    const Syntax& label = parameter.is(name) ? parameter : parameter[0];
+    const Syntax& label = parameter.label();
     if (!seen.insert(label.text()).second || (parameter.is(starred) && after_star))
       throw Error("this parameter is there twice").at(parameter.span);
     if (parameter.is(name) && after_default && !after_star)

@@ -71,6 +71,9 @@ struct Syntax {
 
   std::string_view text() const { return span.text(); }
 
+  /// The name of a parameter, or of the variable of which this is a part.
+  const Syntax& label() const { return is(SyntaxKind::name) ? *this : children[0]; }
+
   /// Whether it is a variable or a part of one, such as `a[i]`, `a.real` or `a.flat[i]`.
   bool is_place() const;
 

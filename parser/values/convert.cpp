@@ -28,6 +28,18 @@ class Leaves {
       const auto* number = std::get_if<Number>(&leaf);
       common = promote(common, number ? default_dtype(*number) : std::get<NodePtr>(leaf)->dtype());
     }
+    const auto is_integral = [](const Operand& leaf) {
+      return !is_inexact(operand_type(leaf).dtype);
+    };
+    if (!is_inexact(common) || !std::all_of(leaves_.begin(), leaves_.end(), is_integral))
+      return common;
+    // NumPy would keep these exact, as objects.
+    for (const Operand& leaf : leaves_) {
+      const auto* whole = std::get_if<Int128>(std::get_if<Number>(&leaf));
+      if (whole == nullptr || fits(*whole, DType::int64) || fits(*whole, DType::uint64)) continue;
+      throw Error("{} does not fit in an array of integers", integer_text(*whole))
+          .hint("to round it, add dtype=float");
+    }
     return common;
   }
 
@@ -101,7 +113,7 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
   }
   if (value.is<Sequence>()) {
     const Leaves leaves(value);
-    return leaves.assemble(dtype.value_or(leaves.common_dtype()));
+    return leaves.assemble(dtype ? *dtype : leaves.common_dtype());
   }
   if (const auto* range = value.as<Range>()) {
     const auto [start, count, step] = range->positions;

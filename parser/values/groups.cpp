@@ -18,22 +18,6 @@ namespace {
 
 using Entry = Dictionary::Entry;
 
-Entry entry_of(const std::string& name, const Value& value) {
-  return {name, [value] { return value; }};
-}
-
-template <class Entries>
-auto find_entry(Entries& entries, const std::string& name) {
-  return std::find_if(entries.begin(), entries.end(),
-                      [&](const Entry& entry) { return entry.first == name; });
-}
-
-/// A name that is there already keeps its place.
-void set_entry(std::vector<Entry>& entries, const std::string& name, const Value& value) {
-  const auto earlier = find_entry(entries, name);
-  (earlier != entries.end() ? *earlier : entries.emplace_back()) = entry_of(name, value);
-}
-
 /// An array, text or a table.
 Value as_column(const Value& value) {
   if (table_value(value)) return value;
@@ -98,7 +82,23 @@ Value for_program(const Value& value) {
   return text != nullptr ? value_of(*text) : value;
 }
 
+Value filled_dictionary(const NamedValues& members, std::optional<Shape> rows) {
+  const auto dictionary = std::make_shared<Dictionary>(std::vector<Entry>(), std::move(rows));
+  for (const auto& [name, value] : members) dictionary->set(name, value);
+  return GroupPtr(dictionary);
+}
+
 }  // namespace
+
+Dictionary::Dictionary(std::vector<Entry> entries, std::optional<Shape> rows,
+                       MetadataReader metadata, int depth)
+    : entries_(std::move(entries)),
+      rows_(std::move(rows)),
+      metadata_(std::move(metadata)),
+      depth_(depth) {
+  for (std::size_t position = 0; position < entries_.size(); ++position)
+    positions_.emplace(entries_[position].first, position);
+}
 
 std::vector<std::string> Dictionary::names() const {
   std::vector<std::string> all(entries_.size());
@@ -108,12 +108,19 @@ std::vector<std::string> Dictionary::names() const {
 
 void Dictionary::set(const std::string& name, const Value& value) {
   depth_ = std::max(depth_, depth_around(value));
-  set_entry(entries_, name, rows_ ? fitted_column(name, value, *rows_) : value);
+  const auto open = [kept = rows_ ? fitted_column(name, value, *rows_) : value] { return kept; };
+  const auto [place, is_new] = positions_.emplace(name, entries_.size());
+  (is_new ? entries_.emplace_back() : entries_[place->second]) = {name, open};
+}
+
+const Entry* Dictionary::entry(const std::string& name) const {
+  const auto found = positions_.find(name);
+  return found != positions_.end() ? &entries_[found->second] : nullptr;
 }
 
 std::optional<Member> Dictionary::find(const std::string& name) const {
-  const auto found = find_entry(entries_, name);
-  return found != entries_.end() ? std::optional(to_member(found->second())) : std::nullopt;
+  const Entry* found = entry(name);
+  return found != nullptr ? std::optional(to_member(found->second())) : std::nullopt;
 }
 
 const Dictionary* dictionary_in(const Value& value) {
@@ -137,16 +144,7 @@ std::vector<Entry> entries_of(const GroupPtr& group) {
   return entries;
 }
 
-Value dictionary_of(const NamedValues& members) {
-  std::vector<Entry> entries;
-  int depth = 1;
-  for (const auto& [name, value] : members) {
-    depth = std::max(depth, depth_around(value));
-    set_entry(entries, name, value);
-  }
-  return GroupPtr(
-      std::make_shared<Dictionary>(std::move(entries), std::nullopt, no_metadata, depth));
-}
+Value dictionary_of(const NamedValues& members) { return filled_dictionary(members, std::nullopt); }
 
 Value table_of(const NamedValues& columns) {
   Shape rows{1};
@@ -156,17 +154,13 @@ Value table_of(const NamedValues& columns) {
     rows = {shape[0]};
     break;
   }
-  Value table = GroupPtr(
-      std::make_shared<Dictionary>(std::vector<Entry>(), columns.empty() ? Shape{0} : rows));
-  for (const auto& [name, value] : columns) table = with_member(table_value(table), name, value);
-  return table;
+  return filled_dictionary(columns, columns.empty() ? Shape{0} : rows);
 }
 
 std::optional<Value> find_member(const GroupPtr& group, const std::string& name) {
   if (const Dictionary* own = dictionary_in(group)) {
-    const auto found = find_entry(own->entries(), name);
-    return found != own->entries().end() ? std::optional(for_program(found->second()))
-                                         : std::nullopt;
+    const Entry* found = own->entry(name);
+    return found != nullptr ? std::optional(for_program(found->second())) : std::nullopt;
   }
   return recent_member(group, name);
 }
@@ -186,10 +180,10 @@ Value with_member(const GroupPtr& group, const std::string& name, const Value& v
 
 Value table_part(const GroupPtr& table, const Value& index) {
   if (is_list(index) && find_text(index)) {
-    Value part = GroupPtr(std::make_shared<Dictionary>(std::vector<Entry>(), table->rows()));
+    NamedValues columns;
     for (const Value& name : items_of(index))
-      part = with_member(table_value(part), to_string(name), member_value(table, to_string(name)));
-    return part;
+      columns.emplace_back(to_string(name), member_value(table, to_string(name)));
+    return filled_dictionary(columns, table->rows());
   }
   const std::vector<Selector> selectors = to_selectors(index);
   if (indexes_cells(selectors, table->rows()->size()))

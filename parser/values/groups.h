@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "parser/values/value.h"
 
@@ -16,16 +17,15 @@ class Dictionary final : public Group {
   using Entry = std::pair<std::string, std::function<Value()>>;
 
   explicit Dictionary(std::vector<Entry> entries, std::optional<Shape> rows = {},
-                      MetadataReader metadata = no_metadata, int depth = 1)
-      : entries_(std::move(entries)),
-        rows_(std::move(rows)),
-        metadata_(std::move(metadata)),
-        depth_(depth) {}
+                      MetadataReader metadata = no_metadata, int depth = 1);
 
   const std::vector<Entry>& entries() const { return entries_; }
   int depth() const { return depth_; }
 
-  /// Only for one that nothing else has.
+  /// Null if there is none of that name.
+  const Entry* entry(const std::string& name) const;
+
+  /// Only for one that nothing else has. A name that is there already keeps its place.
   void set(const std::string& name, const Value& value);
 
   std::string address() const override { return rows_ ? "this table" : "this dict"; }
@@ -39,6 +39,7 @@ class Dictionary final : public Group {
 
  private:
   std::vector<Entry> entries_;
+  std::map<std::string, std::size_t> positions_;
   std::optional<Shape> rows_;
   MetadataReader metadata_;
   int depth_;

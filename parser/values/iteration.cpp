@@ -1,8 +1,12 @@
 #include "parser/values/iteration.h"
 
+#include <algorithm>
+
 #include "engine/core/error.h"
 #include "engine/core/interrupt.h"
 #include "engine/exec/holding.h"
+#include "parser/values/foreign_text.h"
+#include "parser/values/groups.h"
 #include "parser/values/members.h"
 
 namespace ndc {
@@ -26,7 +30,7 @@ Items batched_strings(const TextPtr& text) {
               batch = text->read(wanted, std::min(text_batch, text->size() - wanted));
               first = wanted;
             }
-            return Value(batch[index - first]);
+            return Value(foreign_text(batch[index - first]));
           }};
 }
 
@@ -53,6 +57,7 @@ Index length_of(const Value& value) {
 }
 
 Index item_count(const Value& value) {
+  if (const Dictionary* own = dictionary_in(value)) return std::ssize(own->entries());
   const auto* group = value.as<GroupPtr>();
   return group != nullptr ? std::ssize((*group)->names()) : length_of(value);
 }
@@ -69,7 +74,11 @@ std::vector<Value> Items::all() const {
 }
 
 Items items_in(const Value& value) {
-  if (const auto* group = value.as<GroupPtr>()) return strings_as_items((*group)->names());
+  if (const auto* group = value.as<GroupPtr>()) {
+    const Strings names = (*group)->names();
+    std::for_each(names.begin(), names.end(), foreign_name);
+    return strings_as_items(names);
+  }
   if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));
   if (const auto* text = value.as<TextPtr>(); text != nullptr && (*text)->shape.size() == 1)
     return batched_strings(*text);

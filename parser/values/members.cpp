@@ -208,6 +208,13 @@ Value attribute_of(const Value& value, const std::string& name) {
   if (function != nullptr && function->form == Builtin::Form::attribute && !is_members_name)
     return call(*function, {{.value = value}});
   if (group != nullptr) return member_value(*group, name);
+  if (name == "values" && value.is<NodePtr>())
+    throw Error("an array has no attribute 'values'")
+        .hint("for its plain elements, write asarray(x)");
+  if (const GroupPtr attributes = metadata_in(value).attributes;
+      attributes && std::ranges::count(attributes->names(), name) > 0)
+    throw Error("'{}' is stored with this array, but is not an attribute in the language", name)
+        .hint("write .attrs['{}']", name);
   if (function != nullptr)
     throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
   throw Error("{} has no attribute '{}'", describe(value), name).suggest(name, builtin_names());

@@ -3,14 +3,15 @@
 #include <algorithm>
 
 #include "engine/core/error.h"
-#include "engine/graph/reductions.h"
 #include "engine/ufunc/casting.h"
 #include "parser/builtins/builtin.h"
 #include "parser/kinds/kind.h"
 #include "parser/values/convert.h"
+#include "parser/values/equality.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
 #include "parser/values/plain_arithmetic.h"
+#include "parser/values/recent_members.h"
 #include "parser/values/texts.h"
 
 namespace ndc {
@@ -56,86 +57,8 @@ const Ufunc& ufunc_for(std::string_view symbol) {
 
 bool is_empty_list(const Value& value) { return is_list(value) && length_of(value) == 0; }
 
-/// A tuple of numbers counts as an array only beside one.
-bool acts_as_array(const Value& value) {
-  return is_numeric(value) && !value.is<Number>() && !is_tuple(value);
-}
-
-bool are_ufunc_operands(const Value& left, const Value& right) {
-  return is_numeric(left) && is_numeric(right) && (acts_as_array(left) || acts_as_array(right));
-}
-
 bool is_scalar(const Value& value) {
   return value.is<Number>() || (value.is<NodePtr>() && !has_many_elements(value));
-}
-
-bool is_same_dtype(DType dtype, const Value& other) {
-  if (const auto* spelling = other.as<std::string>()) return find_dtype(*spelling) == dtype;
-  if (const auto* function = other.as<const Builtin*>()) return (*function)->as_dtype == dtype;
-  return other.is<DType>() && *other.as<DType>() == dtype;
-}
-
-/// Python's `==`, which gives one answer for whole sequences.
-bool are_equal(const Value& left, const Value& right) {
-  if (const auto* dtype = left.as<DType>()) return is_same_dtype(*dtype, right);
-  if (const auto* dtype = right.as<DType>()) return is_same_dtype(*dtype, left);
-  if (left.is<Sequence>() && right.is<Sequence>()) {
-    const std::vector<Value>& first = left.as<Sequence>()->items();
-    const std::vector<Value>& second = right.as<Sequence>()->items();
-    return is_tuple(left) == is_tuple(right) &&
-           std::equal(first.begin(), first.end(), second.begin(), second.end(), are_equal);
-  }
-  if ((left.is<Number>() && right.is<Number>()) || are_ufunc_operands(left, right) ||
-      left.is<TextPtr>() || right.is<TextPtr>()) {
-    return to_truth(apply_binary("==", left, right));
-  }
-  if (left.content().index() != right.content().index()) return false;
-  if (const auto* group = left.as<GroupPtr>()) {
-    const GroupPtr& other = *right.as<GroupPtr>();
-    const std::vector<std::string> names = (*group)->names();
-    return names.size() == other->names().size() &&
-           std::all_of(names.begin(), names.end(), [&](const std::string& name) {
-             const std::optional<Value> theirs = find_member(other, name);
-             return theirs && are_equal(member_value(*group, name), *theirs);
-           });
-  }
-  if (const auto* text = left.as<std::string>()) return *text == to_string(right);
-  if (const auto* function = left.as<const Builtin*>()) {
-    return *function == *right.as<const Builtin*>();
-  }
-  if (const auto* closure = left.as<Closure>())
-    return closure->definition == right.as<Closure>()->definition;
-  return !left.is<PicturePtr>() || *left.as<PicturePtr>() == *right.as<PicturePtr>();
-}
-
-bool is_same_object(const Value& left, const Value& right) {
-  const auto is_unique = [](const Value& value) {
-    return value.is<None>() || value.is<Ellipsis>() || value.is<DType>() ||
-           std::get_if<bool>(value.as<Number>()) != nullptr;
-  };
-  if (!is_unique(left) && !is_unique(right)) {
-    throw Error("'is' can only test for None, True, False or a dtype").hint("to compare, write ==");
-  }
-  return is_unique(left) && is_unique(right) && are_equal(left, right);
-}
-
-bool is_in(const Value& item, const Value& container) {
-  if (const auto* text = container.as<std::string>()) {
-    return text->find(to_string(item)) != std::string::npos;
-  }
-  if (container.is<TextPtr>())
-    return to_truth(reduce_any(to_array(apply_binary("==", container, item)), {}));
-  if (container.kind() && item.is<Number>()) {
-    // A sparse array declines `== 0`.
-    return to_truth(item) ? to_truth(call("any", {call("equal", {container, item})}))
-                          : !to_truth(call("all", {container}));
-  }
-  if (container.is<NodePtr>() || container.is<Range>()) {
-    return to_truth(reduce_any(apply_ufunc("equal", {to_array(container), to_operand(item)}), {}));
-  }
-  const std::vector<Value> items = items_of(container);
-  return std::any_of(items.begin(), items.end(),
-                     [&](const Value& other) { return are_equal(item, other); });
 }
 
 Value repeated(const Value& value, const Value& times) {
@@ -147,14 +70,6 @@ Value repeated(const Value& value, const Value& times) {
     return all;
   };
   return is_tuple(value) ? tuple_of(repeat(items_of(value))) : Value(repeat(to_string(value)));
-}
-
-Value join(const Value& left, const Value& right) {
-  require_sequence_length(length_of(left) + length_of(right));
-  if (!is_tuple(left)) return to_string(left) + to_string(right);
-  std::vector<Value> items = items_of(left);
-  for (const Value& item : right.as<Sequence>()->items()) items.push_back(item);
-  return tuple_of(std::move(items));
 }
 
 /// Strings and tuples are ordered by their first difference.
@@ -199,6 +114,26 @@ Value apply_to_text(std::string_view symbol, const Value& left, const Value& rig
 
 }  // namespace
 
+bool acts_as_array(const Value& value) {
+  return is_numeric(value) && !value.is<Number>() && !is_tuple(value);
+}
+
+bool are_ufunc_operands(const Value& left, const Value& right) {
+  return is_numeric(left) && is_numeric(right) && (acts_as_array(left) || acts_as_array(right));
+}
+
+bool join_onto(Value& left, const Value& right) {
+  if (auto* text = left.as_changeable<std::string>(); text != nullptr && right.is<std::string>()) {
+    require_sequence_length(std::ssize(*text) + std::ssize(to_string(right)));
+    left = std::move(text->append(to_string(right)));
+    return true;
+  }
+  if (!is_tuple(left) || !is_tuple(right)) return false;
+  require_sequence_length(length_of(left) + length_of(right));
+  left.as_changeable<Sequence>()->extend(*right.as<Sequence>());
+  return true;
+}
+
 Value apply_unary(std::string_view symbol, const Value& operand) {
   if (symbol == "not" && !has_many_elements(operand)) return boolean(!to_truth(operand));
   const Ufunc& ufunc = ufunc_for<unary_ufuncs>(symbol);
@@ -217,6 +152,13 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
   if (symbol.ends_with("in")) return boolean(is_in(left, right) == (symbol == "in"));
   if (symbol == "@") return call("matmul", {left, right});
 
+  const auto is_in_file = [](const Value& value) {
+    return is_plain_group(value) && dictionary_in(value) == nullptr;
+  };
+  if (is_in_file(left) && right.is<std::string>())
+    return apply_binary(symbol, recent_only_array(*left.as<GroupPtr>()), right);
+  if (left.is<std::string>() && is_in_file(right))
+    return apply_binary(symbol, left, recent_only_array(*right.as<GroupPtr>()));
   if (left.is<TextPtr>() || right.is<TextPtr>()) return apply_to_text(symbol, left, right);
 
   const Ufunc& ufunc = ufunc_for<binary_ufuncs>(symbol);
@@ -250,7 +192,7 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
   if (symbol == "==" && comparable) return boolean(are_equal(left, right));
   if (symbol == "!=" && comparable) return boolean(!are_equal(left, right));
   if (repeats(left) && repeats(right) && is_tuple(left) == is_tuple(right)) {
-    if (symbol == "+") return join(left, right);
+    if (Value both = left; symbol == "+" && join_onto(both, right)) return both;
     if (ufunc.info.promotion == Promotion::comparison) return ordered(symbol, left, right);
   }
   throw undefined(symbol, left, right);

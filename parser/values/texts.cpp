@@ -1,9 +1,14 @@
 #include "parser/values/texts.h"
 
+#include <algorithm>
+#include <set>
+
 #include "engine/core/runs.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "parser/values/iteration.h"
 
 namespace ndc {
 namespace {
@@ -31,6 +36,41 @@ TextPtr stretched(const TextPtr& text, const Shape& shape) {
   return shared({text->address, shape, [only = text->read(0, 1)[0]](Index /*first*/, Index count) {
                    return Strings(count, only);
                  }});
+}
+
+Strings distinct_strings(const TextArray& text) {
+  std::set<std::string> seen;
+  text.for_each_batch([&](Index /*first*/, const Strings& batch) {
+    seen.insert(batch.begin(), batch.end());
+    require_sequence_length(std::ssize(seen));
+  });
+  return {seen.begin(), seen.end()};
+}
+
+/// Calls `visit` with the positions of a run, a batch at a time.
+template <class Visit>
+void for_each_batch_in(const Interval& run, Visit visit) {
+  for (Index done = 0; done < run.count; done += text_batch) {
+    std::vector<Index> positions(std::min(text_batch, run.count - done));
+    for (Index index = 0; index < std::ssize(positions); ++index)
+      positions[index] = run.start + (done + index) * run.step;
+    visit(positions);
+  }
+}
+
+/// Each string's position in an ordered list, or -1.
+NodePtr positions_among(const TextPtr& text, Strings ordered) {
+  const auto search = [text, all = std::make_shared<const Strings>(std::move(ordered))](
+                          const Interval& run, std::byte* out) {
+    auto* next = reinterpret_cast<Index*>(out);
+    for_each_batch_in(run, [&](const std::vector<Index>& positions) {
+      for (const std::string& string : strings_at(*text, positions)) {
+        const auto found = std::lower_bound(all->begin(), all->end(), string);
+        *next++ = found != all->end() && *found == string ? found - all->begin() : -1;
+      }
+    });
+  };
+  return reshape(generated("a search in text", DType::int64, text->size(), search), text->shape);
 }
 
 }  // namespace
@@ -62,18 +102,25 @@ NodePtr equal_texts(const TextPtr& left, const TextPtr& right) {
   const Shape shape = broadcast_shapes(left->shape, right->shape);
   const auto compare = [first = stretched(left, shape), second = stretched(right, shape)](
                            const Interval& run, std::byte* out) {
-    for (Index done = 0; done < run.count; done += text_batch) {
-      std::vector<Index> positions(std::min(text_batch, run.count - done));
-      for (Index index = 0; index < std::ssize(positions); ++index)
-        positions[index] = run.start + (done + index) * run.step;
+    for_each_batch_in(run, [&](const std::vector<Index>& positions) {
       const Strings ours = strings_at(*first, positions);
       const Strings theirs = strings_at(*second, positions);
       for (std::size_t index = 0; index < ours.size(); ++index)
         *out++ = std::byte{ours[index] == theirs[index]};
-    }
+    });
   };
   return reshape(generated("a comparison of text", DType::boolean, element_count(shape), compare),
                  shape);
+}
+
+RankedText::RankedText(const TextPtr& text) {
+  const Strings ordered = distinct_strings(*text);
+  distinct = text_in_memory(text->address, {std::ssize(ordered)}, ordered);
+  ranks = positions_among(text, ordered);
+}
+
+NodePtr is_among_texts(const TextPtr& text, const TextPtr& set) {
+  return ~equal(positions_among(text, distinct_strings(*set)), -1);
 }
 
 ElementText string_at_position(const TextPtr& text,

@@ -5,6 +5,7 @@
 #include "engine/core/error.h"
 #include "parser/kinds/kind.h"
 #include "parser/syntax/tree.h"
+#include "parser/values/foreign_text.h"
 #include "parser/values/groups.h"
 #include "parser/values/picture.h"
 
@@ -27,6 +28,18 @@ void Sequence::set(Index position, Value item) {
   place = std::move(item);
 }
 
+void Sequence::extend(const Sequence& other) {
+  if (items_.use_count() > 1) {
+    const auto shared = std::exchange(items_, std::make_shared<std::vector<Value>>());
+    items_->reserve(shared->size() + other.items().size());
+    items_->assign(shared->begin(), shared->end());
+  }
+  items_->insert(items_->end(), other.items().begin(), other.items().end());
+  fields_ = {};
+  depth_ = std::max(depth_, other.depth_);
+  others_ += other.others_;
+}
+
 int depth_around(const Value& item) {
   const auto* sequence = item.as<Sequence>();
   const Dictionary* dictionary = dictionary_in(item);
@@ -38,7 +51,7 @@ int depth_around(const Value& item) {
 }
 
 Value Value::only_string(const TextPtr& text) {
-  Value value = text->read(0, 1)[0];
+  Value value = foreign_text(text->read(0, 1)[0]);
   value.origin_ = text;
   return value;
 }

@@ -64,6 +64,9 @@ class Sequence {
   /// Replaces an item, or adds one if `position` is the length.
   void set(Index position, Value item);
 
+  /// Adds the items of another. A named tuple becomes a plain one.
+  void extend(const Sequence& other);
+
  private:
   std::shared_ptr<std::vector<Value>> items_;
   Fields fields_;

@@ -81,7 +81,7 @@ std::vector<NodePtr> map_matrices(const std::vector<NodePtr>& arrays, MatrixWork
                work(lane.operand<T>(0, rows), lane);
              } catch (Error& error) {
                if (!batch.region.empty())
-                 error.about(formatted("at {} in the stack", batch.position_of(number)));
+                 error.about(formatted("at {} in the stack", position_in(batch.region, number)));
                throw;
              }
            }

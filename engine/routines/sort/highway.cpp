@@ -1,8 +1,8 @@
 #include "engine/routines/sort/highway.h"
 
-#include <dlfcn.h>
-
 #include <atomic>
+
+#include "engine/core/shared_library.h"
 
 // Debian has only a shared Highway, which takes 5 ms to load: longer than most runs. So the members
 // of hwy::Sorter are looked up by their mangled names, on first use.
@@ -40,12 +40,12 @@ class Sorter {
   };
 
   static Members load() {
-    void* const library = dlopen("libhwy_contrib.so.1", RTLD_NOW);
+    const SharedLibrary library("libhwy_contrib.so.1");
     Members found;
-    const auto find = [&]<class Function>(Function& function, const char* name) {
-      return (function = reinterpret_cast<Function>(dlsym(library, name))) != nullptr;
+    const auto find = [&]<class Function>(Function*& function, const char* name) {
+      return (function = library.function<Function>(name)) != nullptr;
     };
-    const bool has_all = library != nullptr && find(found.construct, "_ZN3hwy6SorterC1Ev") &&
+    const bool has_all = find(found.construct, "_ZN3hwy6SorterC1Ev") &&
                          find(found.destroy, "_ZN3hwy6Sorter6DeleteEv") &&
                          find(found.sort16, "_ZNK3hwy6SorterclEPtmNS_13SortAscendingE") &&
                          find(found.sort32, "_ZNK3hwy6SorterclEPjmNS_13SortAscendingE") &&

@@ -1,0 +1,36 @@
+#!/bin/sh
+# Fuzzes each target for so many seconds. The corpus and any findings stay in the build folder.
+# Usage: fuzz.sh BUILD_FOLDER JOBS SECONDS [TARGET...]
+set -eu
+
+build=$1
+jobs=$2
+seconds=$3
+shift 3
+if [ $# != 1 ]; then
+  for target in ${*:-tests/fuzz/inputs/*}; do basename "$target"; done |
+    xargs -n 1 -P "$jobs" "$0" "$build" 1 "$seconds"
+  exit
+fi
+
+corpus=$build/corpus/$1
+mkdir -p "$corpus" "$build/findings"
+words=""
+if [ "$1" = language ]; then
+  { sed -n 's/^>>> //p' tests/transcripts/*.txt; sed -n 's/^  `\(.*\)` →.*/\1/p' docs/functions.md; } |
+    split -l 1 -a 4 - "$corpus/line-"
+  words=$build/words.txt
+  {
+    sed -n 's/^- `\([a-z_.0-9]*\)(.*/"\1("/p' docs/functions.md
+    grep -o '[a-z_]*=' docs/functions.md | sort -u | sed 's/.*/", &"/'
+    printf '"%s"\n' 9223372036854775807 '2**62' '2**32' -1 nan inf 1e308 1j None '[]' '()' '[[]]' '...'
+  } >"$words"
+fi
+if NDC_FUZZ=$1 "$build/ndc_fuzz" -max_total_time="$seconds" -max_len=4096 -timeout=20 \
+  -malloc_limit_mb=2048 -rss_limit_mb=4096 -artifact_prefix="$build/findings/$1-" \
+  ${words:+"-dict=$words"} "$corpus" "tests/fuzz/inputs/$1" 2>"$build/$1.log"; then
+  echo "$1: $(tail -n 1 "$build/$1.log")"
+else
+  echo "$1 failed; $build/$1.log has the report" >&2
+  exit 1
+fi
