@@ -26,7 +26,9 @@ if [ "$1" = language ]; then
     printf '"%s"\n' 9223372036854775807 '2**62' '2**32' -1 nan inf 1e308 1j None '[]' '()' '[[]]' '...'
   } >"$words"
 fi
-if NDC_FUZZ=$1 "$build/ndc_fuzz" -max_total_time="$seconds" -max_len=4096 -timeout=20 \
+export ASAN_OPTIONS=malloc_context_size=0
+# In a program this large, the entropic schedule would take nine tenths of the time.
+if NDC_FUZZ=$1 "$build/ndc_fuzz" -entropic=0 -max_total_time="$seconds" -max_len=4096 -timeout=20 \
   -malloc_limit_mb=2048 -rss_limit_mb=4096 -artifact_prefix="$build/findings/$1-" \
   ${words:+"-dict=$words"} "$corpus" "tests/fuzz/inputs/$1" 2>"$build/$1.log"; then
   echo "$1: $(tail -n 1 "$build/$1.log")"

@@ -6,6 +6,8 @@ if(NDC_SANITIZE STREQUAL "fuzzer")
   # Here the time goes into running.
   target_compile_options(ndc_core PRIVATE -O1)
   target_compile_options(ndc_io PRIVATE -O1)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/parser/syntax/parse.cpp TARGET_DIRECTORY ndc_parser
+                              PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 find_package(doctest QUIET)

@@ -48,6 +48,8 @@ Error&& Error::suggest(std::string_view given, const std::vector<std::string>& c
   if (given.size() > longest_typed_name) return std::move(*this);
   std::size_t best = (given.size() + 1) / 3 + 1;
   for (const std::string& candidate : candidates) {
+    if (candidate.size() >= given.size() + best || given.size() >= candidate.size() + best)
+      continue;
     if (const std::size_t distance = edit_distance(given, candidate);
         distance < best && candidate != given) {
       best = distance;

@@ -11,7 +11,16 @@ namespace {
 class ListedGroup final : public Group {
  public:
   explicit ListedGroup(Listing listing) : listing_(std::move(listing)) {
-    for (const auto& [name, open] : listing_.members) by_name_[name] = &open;
+    for (const auto& [name, open] : listing_.members) {
+      if (!name.empty()) by_name_[name] = &open;
+    }
+    // An empty path leads to the group itself, so such a member is named as NumPy names a field.
+    for (std::size_t position = 0; position < listing_.members.size(); ++position) {
+      auto& [name, open] = listing_.members[position];
+      if (!name.empty()) continue;
+      for (name = formatted("f{}", position); by_name_.contains(name);) name += '_';
+      by_name_[name] = &open;
+    }
   }
 
   std::string address() const override { return listing_.address; }

@@ -155,6 +155,9 @@ Member open_first_tensor(const FilePtr& file, const ReadOptions& options,
   if (present - message.body_length() >= body_alignment) if_more_follows();
 
   const auto* strides = tensor->strides();
+  // The verifier holds a vector only to the alignment of its length.
+  if (strides != nullptr && reinterpret_cast<std::uintptr_t>(strides->Data()) % sizeof(Index) != 0)
+    throw damaged(*file, "its strides are not aligned");
   const SourcePtr elements = elements_in(
       {file, prefix_bytes + length + data.offset(), type, file->name()},
       strides != nullptr ? Strides(strides->begin(), strides->end()) : Strides(), data.length());

@@ -28,10 +28,13 @@ uLong read_bytes(voidpf /*context*/, voidpf stream, void* out, uLong size) {
   return move_bytes(stream, [&](const File& file, Index position) {
     Cursor& cursor = cursor_of(stream);
     const auto wanted = static_cast<Index>(size);
+    // In a damaged directory, the library goes on asking thousands of times.
+    if (position >= cursor.end) return Index{0};
     if (position < cursor.window_start ||
         position + wanted > cursor.window_start + std::ssize(cursor.window)) {
       cursor.window = file.bytes_at(position, std::max(wanted, 4 * kibibyte));
       cursor.window_start = position;
+      if (cursor.window.empty()) cursor.end = file.size();
       file.require_unchanged();
     }
     return static_cast<Index>(

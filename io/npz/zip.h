@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -32,6 +33,7 @@ struct Cursor {
   /// The library reads its headers a byte at a time, so it gets them from here.
   std::string window = {};
   Index window_start = 0;
+  Index end = std::numeric_limits<Index>::max();  ///< Of the file, once a read has met it.
 };
 
 /// Reads one entry at a time. It is not thread-safe.

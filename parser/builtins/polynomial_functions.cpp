@@ -84,6 +84,9 @@ Value polyder(const Arguments& given) {
 Value polyint(const Arguments& given) {
   NodePtr polynomial = given.vector();
   const Index times = given.count("m");
+  constexpr Index most_times = 1000;  // About where NumPy's recursion fails.
+  if (times > most_times)
+    throw given.error("m", "m is {}, past the limit of {}", times, most_times);
   const NodePtr constants = given.vector("k");
   if (constants->size() != 1 && constants->size() < times)
     throw given.error("k", "k must be one constant, or one for each integration");

@@ -7,15 +7,17 @@
 
 #include "cli/diagnostics.h"
 #include "cli/printer.h"
+#include "cli/subcommands/subcommands.h"
+#include "engine/core/buffer.h"
 #include "engine/core/file.h"
 #include "engine/core/interrupt.h"
-#include "engine/core/walk.h"
+#include "engine/core/runs.h"
+#include "engine/core/structure.h"
 #include "io/format.h"
 #include "io/hdf5/filters.h"
 #include "parser/lost_changes.h"
 #include "parser/statements.h"
 #include "parser/syntax/parse.h"
-#include "parser/values/recent_members.h"
 
 namespace ndc::testing {
 namespace {
@@ -43,7 +45,7 @@ void run_program(std::string_view text) {
   const WarningHandler warnings(WarningMode::show, render);
   const std::unique_ptr<ParsedScript> script = prepare_script("<input>", text);
   try {
-    is_unfinished(text);
+    if (text.size() % 17 == 0) is_unfinished(text);
     parse(*script);
     warn_of_lost_changes(script->root);
     Scope variables;
@@ -57,14 +59,28 @@ void run_program(std::string_view text) {
   }
 }
 
-void print_members(const Member& start, PrintFormat format) {
+/// Reads both ends of each array. Printing is far slower, and is left to a few inputs.
+void read_members(const Member& start, std::optional<PrintFormat> format) {
+  constexpr Index most = 256;
   std::optional<Error> failure;
-  walk(start, [&](const Visit& visit) {
+  walk_with_columns(start, [&](const Visit& visit) {
     if (visit.failure) failure = visit.failure;
     if (!visit.member) return;
-    if (const GroupPtr attributes = metadata_of(*visit.member).attributes)
-      print_members(attributes, format);
-    if (!plain_group_in(*visit.member)) print_start(value_of(*visit.member), format);
+    const Member& member = *visit.member;
+    if (const GroupPtr attributes = metadata_of(member).attributes)
+      read_members(attributes, format);
+    if (format && !plain_group_in(member)) print_start(value_of(member), *format);
+    const Index size = element_count(shape_of(member));
+    const Index count = std::min(size, most);
+    for (const Index first : {Index{0}, size - count}) {
+      if (const auto* text = std::get_if<TextPtr>(&member); text && count > 0)
+        (*text)->read(first, count);
+      if (const auto* array = std::get_if<SourcePtr>(&member); array && count > 0) {
+        if (is_sparse((*array)->structure()))
+          return print_start(value_of(member), PrintFormat::pretty);
+        read_run(**array, first, count, Buffer(count * itemsize((*array)->type().dtype)).data());
+      }
+    }
   });
   if (failure) throw Error(*failure);
 }
@@ -75,8 +91,8 @@ void read_as(const std::string& name, std::string_view bytes) {
   file->write_at(0, std::as_bytes(std::span(bytes)));
   const Format& format = *format_by_extension(name);
   if (bytes.empty() || !format.recognises(*file)) throw Error("{} is in another format", name);
-  run_then([&] { print_members(format.open(file, {}), some_format(bytes)); },
-           forget_recent_members);
+  const auto printing = bytes.size() % 17 == 0 ? std::optional(some_format(bytes)) : std::nullopt;
+  read_members(format.open(file, {}), printing);
 }
 
 /// Two bytes for the filter's number, two for the size of the chunk, five parameters, and the data.
