@@ -5,6 +5,10 @@
 #include <cmath>
 #include <limits>
 
+// Eigen 5 would rather have the wanted vectors as template arguments, which 3.4 does not take, and
+// which would compile all of this three times.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 namespace ndc {
 namespace {
 
