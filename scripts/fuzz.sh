@@ -8,7 +8,8 @@ jobs=$2
 seconds=$3
 shift 3
 if [ $# != 1 ]; then
-  for target in ${*:-tests/fuzz/inputs/*}; do basename "$target"; done |
+  [ $# != 0 ] || set -- tests/fuzz/inputs/*
+  for target in "$@"; do basename "$target"; done |
     xargs -n 1 -P "$jobs" "$0" "$build" 1 "$seconds"
   exit
 fi
@@ -16,6 +17,7 @@ fi
 corpus=$build/corpus/$1
 mkdir -p "$corpus" "$build/findings"
 words=""
+# shellcheck disable=SC2016  # The backquotes are Markdown's.
 if [ "$1" = language ]; then
   { sed -n 's/^>>> //p' tests/transcripts/*.txt; sed -n 's/^  `\(.*\)` →.*/\1/p' docs/functions.md; } |
     split -l 1 -a 4 - "$corpus/line-"

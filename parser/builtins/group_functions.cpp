@@ -36,7 +36,8 @@ Value members_as(const Arguments& given, Value (*make)(const std::string&, const
   const GroupPtr group = given.get({}, to_group);
   std::vector<Value> items;
   for (const std::string& name : group->names())
-    items.push_back(make(foreign_name(name), member_value(group, name)));
+    items.push_back(make(dictionary_in(group) != nullptr ? name : foreign_name(name),
+                         member_value(group, name)));
   return list_of(std::move(items));
 }
 

@@ -21,8 +21,7 @@ std::string_view climb_in(std::string_view path) {
 }  // namespace
 
 const std::string& foreign_name(const std::string& name) {
-  if (name.size() > 1 && (name.starts_with('/') || name.starts_with("~/")))
-    absolute_names.insert(name);
+  if (name.find_first_of("/~") == 0 && name != "/") absolute_names.insert(name);
   return foreign_text(name);
 }
 

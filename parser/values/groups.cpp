@@ -8,6 +8,7 @@
 #include "engine/graph/views.h"
 #include "parser/kinds/kind.h"
 #include "parser/values/convert.h"
+#include "parser/values/foreign_text.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
 #include "parser/values/recent_members.h"
@@ -139,7 +140,8 @@ std::vector<Entry> entries_of(const GroupPtr& group) {
   if (const Dictionary* own = dictionary_in(group)) return own->entries();
   std::vector<Entry> entries;
   for (const std::string& name : group->names()) {
-    entries.emplace_back(name, [group, name] { return exact_value_of(group->find(name).value()); });
+    entries.emplace_back(foreign_name(name),
+                         [group, name] { return exact_value_of(group->find(name).value()); });
   }
   return entries;
 }

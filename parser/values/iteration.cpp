@@ -76,7 +76,7 @@ std::vector<Value> Items::all() const {
 Items items_in(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) {
     const Strings names = (*group)->names();
-    std::for_each(names.begin(), names.end(), foreign_name);
+    if (dictionary_in(value) == nullptr) std::for_each(names.begin(), names.end(), foreign_name);
     return strings_as_items(names);
   }
   if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));

@@ -2,8 +2,8 @@
 
 import io
 import struct
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import h5py
 import hdf5plugin
@@ -24,7 +24,7 @@ def write(target: str, name: str, content: bytes) -> None:
     (folder / name).write_bytes(content)
 
 
-def saved(save: Any, *values: Any, **options: Any) -> bytes:
+def saved(save: Callable[..., object], *values: object, **options: object) -> bytes:
     stream = io.BytesIO()
     save(stream, *values, **options)
     return stream.getvalue()
@@ -74,7 +74,11 @@ def write_matrices() -> None:
 
 def write_texts() -> None:
     write("csv", "numbers", b"# note\n1 2.5 -3e2\n4 nan 18446744073709551615\n")
-    write("csv", "quoted", b'\xef\xbb\xbfTitle\r\n\r\nid,"a ""b""",ok\r\n1,"x\ny",True\r\n2,,False\r\n')
+    write(
+        "csv",
+        "quoted",
+        b'\xef\xbb\xbfTitle\r\n\r\nid,"a ""b""",ok\r\n1,"x\ny",True\r\n2,,False\r\n',
+    )
     write("csv", "european", b"sep=;\nday;mm;\n'=1;1,5;\nmo;2,25;\n;;\n")
     write("csv", "utf16", "é\tb\r1\t2\r".encode("utf-16"))
 
