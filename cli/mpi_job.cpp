@@ -54,7 +54,7 @@ std::unique_ptr<Job> start_mpi_job() {
   auto* const opener = module.function<Wire*()>(wire_opener);
   if (opener == nullptr) {
     throw Error("--mpi needs ndc's MPI module: {}", module.failure())
-        .hint("install the package ndc-mpi, or build ndc again with MPI installed");
+        .hint("install MPI, and then the package ndc-mpi, or build ndc again");
   }
   std::unique_ptr<Wire> wire(opener());
   if (!wire) throw Error("this MPI cannot be called from threads (MPI_THREAD_SERIALIZED)");

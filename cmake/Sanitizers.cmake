@@ -1,5 +1,5 @@
-# The sanitised builds of the Makefile. They are not optimised, since compiling takes far longer than
-# the tests do.
+# The sanitised builds of the Makefile. They are not optimised, which would add more to compiling than
+# it takes from the tests that CI runs.
 set(NDC_SANITIZE "" CACHE STRING "Build with sanitizers: address (with UBSan), thread, or fuzzer")
 set(NDC_CHECKS_address -fsanitize=address,undefined -fno-sanitize-recover=all)
 set(NDC_CHECKS_thread -fsanitize=thread)

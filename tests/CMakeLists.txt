@@ -33,7 +33,7 @@ add_library(ndc_kill_at_write MODULE tools/kill_at_write.cpp)
 target_link_libraries(ndc_kill_at_write PRIVATE ndc_options ${CMAKE_DL_LIBS})
 
 # Apart from the other unit tests, as it needs only the core, and so is quick to build with a sanitizer.
-add_executable(ndc_threads threads/threads_test.cpp)
+add_executable(ndc_threads threads/main.cpp threads/threads_test.cpp)
 target_link_libraries(ndc_threads PRIVATE ndc_core ndc_options doctest::doctest)
 
 add_custom_target(ndc_tests DEPENDS ndc ndc_threads ndc_units ndc_replay ndc_manual ndc_kill_at_write)

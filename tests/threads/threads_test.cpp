@@ -1,7 +1,6 @@
 // What threads share in the core. Much here is left unguarded where the contract allows it, so that
 // ThreadSanitizer sees if the contract is broken.
 
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <doctest/doctest.h>
 
 #include <atomic>
