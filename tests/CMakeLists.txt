@@ -45,7 +45,8 @@ set_tests_properties(build PROPERTIES FIXTURES_SETUP built)
 function(ndc_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
-  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED built SKIP_RETURN_CODE 77 TIMEOUT 1200
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED built SKIP_RETURN_CODE 77
+                       TIMEOUT $<IF:$<BOOL:${NDC_SANITIZE}>,3600,600>
                        ENVIRONMENT "${test_ENVIRONMENT}")
 endfunction()
 
