@@ -154,13 +154,12 @@ Member open_first_tensor(const FilePtr& file, const ReadOptions& options,
                 counted(message.body_length(), "byte"));
   if (present - message.body_length() >= body_alignment) if_more_follows();
 
-  const auto* strides = tensor->strides();
+  Strides strides(flatbuffers::VectorLength(tensor->strides()));
   // The verifier holds a vector only to the alignment of its length.
-  if (strides != nullptr && reinterpret_cast<std::uintptr_t>(strides->Data()) % sizeof(Index) != 0)
-    throw damaged(*file, "its strides are not aligned");
+  if (!strides.empty())
+    std::memcpy(strides.data(), tensor->strides()->Data(), strides.size() * sizeof(Index));
   const SourcePtr elements = elements_in(
-      {file, prefix_bytes + length + data.offset(), type, file->name()},
-      strides != nullptr ? Strides(strides->begin(), strides->end()) : Strides(), data.length());
+      {file, prefix_bytes + length + data.offset(), type, file->name()}, strides, data.length());
   StructurePtr structure = structure_with_names(names);
   return with_metadata(with_structure(elements, [structure] { return structure; }), [structure] {
     return Metadata{.dimension_names = dimension_names_in(structure)};
