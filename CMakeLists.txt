@@ -29,6 +29,7 @@ set(NDC_LIBRARY_DESTINATION ${CMAKE_INSTALL_LIBDIR}/ndc)
 include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Kernels.cmake)
+include(cmake/Unity.cmake)
 
 # What every target of the product is compiled with.
 add_library(ndc_options INTERFACE)

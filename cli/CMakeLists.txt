@@ -4,6 +4,7 @@ add_library(ndc_cli STATIC ${cli_sources})
 target_link_libraries(ndc_cli PUBLIC ndc_parser ndc_io PRIVATE ndc_options CLI11::CLI11 ndc::edit)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
                             "NDC_VERSION=\"${PROJECT_VERSION}\";NDC_LIBRARY_VERSIONS=\"${NDC_LIBRARY_VERSIONS}\"")
+ndc_compile_by_folder(ndc_cli)
 
 add_executable(ndc main.cpp)
 target_link_libraries(ndc PRIVATE ndc_cli ndc_options)

@@ -7,7 +7,7 @@ cmake_path(RELATIVE_PATH library_folder BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BIND
 set_source_files_properties(core/shared_library.cpp PROPERTIES
                             COMPILE_DEFINITIONS NDC_LIBRARY_FOLDER="${library_folder}")
 # These have the only loops over elements in the core, which -O2 would not vectorise.
-set_source_files_properties(core/box_copy.cpp core/encoding.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(core/box_copy.cpp core/file_dtype.cpp PROPERTIES COMPILE_OPTIONS
                             $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
@@ -19,6 +19,8 @@ target_compile_definitions(ndc_engine PRIVATE EIGEN_FAST_MATH=0)
 file(GLOB linalg_sources CONFIGURE_DEPENDS routines/linalg/*.cpp)
 set_source_files_properties(${linalg_sources} PROPERTIES COMPILE_OPTIONS
                             "-include;engine/routines/linalg/cancellable_eigen.h")
+
+ndc_compile_by_folder(ndc_core ndc_engine)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.cpp ufunc/families/*.cpp)
 ndc_add_kernels(ndc_engine ${kernel_sources})

@@ -10,3 +10,4 @@ target_link_libraries(ndc_io PUBLIC ndc_core
                               ndc::png FastFloat::fast_float nlohmann_json::nlohmann_json)
 set_source_files_properties(hdf5/netcdf.cpp hdf5/shuffles.cpp
                             PROPERTIES COMPILE_OPTIONS -fopenmp-simd SKIP_PRECOMPILE_HEADERS ON)
+ndc_compile_by_folder(ndc_io)

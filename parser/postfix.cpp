@@ -64,7 +64,7 @@ bool has_form(const Value& value, Builtin::Form form) {
 
 Value apply_subscript(const Value& value, const Syntax& index, Scope& scope) {
   if (has_form(value, Form::subscripted))
-    return call(**value.as<const Builtin*>(), subscript_arguments(index, scope));
+    return ndc::call(**value.as<const Builtin*>(), subscript_arguments(index, scope));
   return subscript_of(value, evaluate_index(index, scope));
 }
 

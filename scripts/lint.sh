@@ -20,4 +20,5 @@ files '*.py' | grep -zvE '/(test_[a-z]*|conftest)\.py$' |
 echo "clang-format"
 { files '*.h'; files '*.cpp'; } | xargs -0 clang-format --dry-run --Werror
 echo "clang-tidy"
-files '*.cpp' | xargs -0 -n 1 -P "$2" scripts/tidy.sh "$1"
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$1/compile_commands.json" |
+  xargs -d '\n' -n 1 -P "$2" scripts/tidy.sh "$1"

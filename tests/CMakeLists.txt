@@ -20,6 +20,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(ndc_units ${unit_sources})
 target_link_libraries(ndc_units PRIVATE ndc_fuzz_targets ndc::hdf5 doctest::doctest)
 target_compile_options(ndc_units PRIVATE -O0)  # Their time goes into compiling.
+ndc_compile_by_folder(ndc_units)
 target_compile_definitions(ndc_units PRIVATE NDC_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/oracle/answers.txt"
                            NDC_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
 

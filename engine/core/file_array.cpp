@@ -30,13 +30,13 @@ const std::byte* FileSource::lend_run(Index first, Index count) const {
   const Index size = itemsize(dtype);
   const std::byte* data =
       FileMappings::lend(extent_.file, extent_.offset + first * size, count * size);
-  return data != nullptr && Encoding{dtype}.is_native(data, count) ? data : nullptr;
+  return data != nullptr && FileDType{dtype}.is_native(data, count) ? data : nullptr;
 }
 
 void FileSource::read_run(Index first, Index count, std::byte* out) const {
   const Index size = itemsize(type().dtype);
   extent_.file->read_at(extent_.offset + first * size, std::span(out, count * size));
-  Encoding{type().dtype, extent_.big_endian}.decode(out, count);
+  FileDType{type().dtype, extent_.big_endian}.decode(out, count);
 }
 
 FileSink::FileSink(FileExtent extent, bool reserves) : extent_(std::move(extent)) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/core/encoding.h"
+#include "engine/core/file_dtype.h"
 #include "engine/core/error.h"
 #include "engine/core/file.h"
 #include "engine/core/flat_source.h"

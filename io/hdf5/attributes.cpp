@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/core/encoding.h"
+#include "engine/core/file_dtype.h"
 #include "engine/core/stored_array.h"
 #include "engine/core/structure.h"
 #include "engine/core/warnings.h"
@@ -72,7 +72,7 @@ std::optional<Member> read_attribute(hid_t object, const std::string& name,
     if (array->type().size() == 0) return array;
     check(H5Aread(attribute, *part, array->data()), action);
     if (element.is_plain())
-      Encoding{element.dtype, element.big_endian}.decode(array->data(), array->type().size());
+      FileDType{element.dtype, element.big_endian}.decode(array->data(), array->type().size());
     return array;
   };
   // settled() asks for all of them.

@@ -8,7 +8,7 @@
 namespace ndc::hdf5 {
 namespace {
 
-constexpr std::string_view preparing = "prepare an HDF5 dataset";
+constexpr std::string_view preparing_dataset = "prepare an HDF5 dataset";
 
 /// Whole rows, planes and so on up to 1 MiB, which is what other readers' chunk caches hold.
 Shape sensible_chunk(Shape shape, Index itemsize, bool grows) {
@@ -45,7 +45,7 @@ Shape chunk_for(const Shape& shape, Index itemsize, const StoreOptions& options)
 }
 
 void add_filters(hid_t properties, const Compression& compression, Index chunk_bytes) {
-  check(H5Pset_shuffle(properties), preparing);
+  check(H5Pset_shuffle(properties), preparing_dataset);
   const auto level = static_cast<unsigned>(compression.level);
   // h5py's: its filter's version, lzf's, and the size of a chunk.
   const std::array<unsigned, 3> for_lzf{4, 0x0105, static_cast<unsigned>(chunk_bytes)};
@@ -54,7 +54,7 @@ void add_filters(hid_t properties, const Compression& compression, Index chunk_b
             ? H5Pset_filter(properties, zstd_filter, H5Z_FLAG_OPTIONAL, 1, &level)
             : H5Pset_filter(properties, lzf_filter, H5Z_FLAG_OPTIONAL, for_lzf.size(),
                             for_lzf.data()),
-        preparing);
+        preparing_dataset);
 }
 
 }  // namespace
@@ -66,14 +66,14 @@ Creation::Creation(const Shape& shape, Index itemsize, const StoreOptions& optio
   if (chunk.empty()) return;
   const int ndim = static_cast<int>(shape.size());
   check(H5Pset_chunk(properties, ndim, std::vector<hsize_t>(chunk.begin(), chunk.end()).data()),
-        preparing);
+        preparing_dataset);
   if (options.compression)
     add_filters(properties, *options.compression, element_count(chunk) * itemsize);
   if (!options.append) return;
   const std::vector<hsize_t> lengths(shape.begin(), shape.end());
   std::vector<hsize_t> limits = lengths;
   limits[0] = H5S_UNLIMITED;
-  check(H5Sset_extent_simple(space, ndim, lengths.data(), limits.data()), preparing);
+  check(H5Sset_extent_simple(space, ndim, lengths.data(), limits.data()), preparing_dataset);
 }
 
 }  // namespace ndc::hdf5

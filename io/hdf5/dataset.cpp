@@ -153,7 +153,7 @@ void ElementReader::read(Region region, Shape room, std::byte* out) const {
 }
 
 void ElementReader::decode(std::byte* data, Index count) const {
-  if (element.is_plain()) Encoding{element.dtype, element.big_endian}.decode(data, count);
+  if (element.is_plain()) FileDType{element.dtype, element.big_endian}.decode(data, count);
 }
 
 Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {

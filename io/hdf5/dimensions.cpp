@@ -3,7 +3,7 @@
 #include <array>
 
 #include "engine/core/box_copy.h"
-#include "engine/core/encoding.h"
+#include "engine/core/file_dtype.h"
 #include "io/hdf5/attributes.h"
 
 namespace ndc::hdf5 {
@@ -177,7 +177,7 @@ SourcePtr with_all_records(const Dataset& dataset, const SourcePtr& stored) {
   ArrayType{element.dtype, shape}.validate();
   std::array<std::byte, max_itemsize> fill{};
   check(H5Pget_fill_value(dataset.creation, *dataset.type, fill.data()), "read " + dataset.address);
-  Encoding{element.dtype, element.big_endian}.decode(fill.data(), 1);
+  FileDType{element.dtype, element.big_endian}.decode(fill.data(), 1);
   return padded(stored, shape, fill);
 }
 

@@ -1,4 +1,4 @@
-#include "engine/core/encoding.h"
+#include "engine/core/file_dtype.h"
 #include "engine/core/runs.h"
 #include "engine/core/stored_array.h"
 #include "io/hdf5/conventions.h"
@@ -87,7 +87,7 @@ SourcePtr as_logical(const SourcePtr& bytes) {
   return function_source({DType::boolean, bytes->type().shape}, bytes->layout(), bytes->cost(),
                          bytes->describe(), [bytes](const Region& region, std::byte* out) {
                            bytes->read(region, out);
-                           Encoding{DType::boolean}.decode(out, element_count(shape_of(region)));
+                           FileDType{DType::boolean}.decode(out, element_count(shape_of(region)));
                          });
 }
 

@@ -38,7 +38,7 @@ SourcePtr read_elements(const File& pipe, const FileExtent& extent) {
     const Index got = pipe.read_next(std::span(buffer.data(), count * size));
     if (got < count * size) throw truncated_array(extent, first * size + got);
     if (first == 0) elements->allocate_alike();
-    Encoding{type.dtype, extent.big_endian}.decode(buffer.data(), count);
+    FileDType{type.dtype, extent.big_endian}.decode(buffer.data(), count);
     elements->write({{first, count}}, buffer.data());
   }
   return std::make_shared<PipedSource>(extent, elements);

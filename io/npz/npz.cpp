@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "engine/core/encoding.h"
+#include "engine/core/file_dtype.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/stored_array.h"
 #include "io/npy/npy.h"
@@ -87,7 +87,7 @@ class InflatedSource final : public FlatSource {
         libdeflate_crc32(0, whole.data(), whole.size()) != entry_.checksum)
       return false;
     std::copy_n(whole.data() + extent_.offset, type().nbytes(), elements);
-    Encoding{type().dtype, extent_.big_endian}.decode(elements, type().size());
+    FileDType{type().dtype, extent_.big_endian}.decode(elements, type().size());
     return true;
   }
 
@@ -103,7 +103,7 @@ class InflatedSource final : public FlatSource {
       std::string bytes = reader.read(count * itemsize(dtype));
       if (std::ssize(bytes) < count * itemsize(dtype)) throw Error("{} is truncated", extent_.name);
       auto* data = reinterpret_cast<std::byte*>(bytes.data());
-      Encoding{dtype, extent_.big_endian}.decode(data, count);
+      FileDType{dtype, extent_.big_endian}.decode(data, count);
       elements.write({{first, count}}, data);
     }
     while (!reader.read(step_bytes).empty()) continue;

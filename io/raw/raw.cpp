@@ -6,7 +6,7 @@
 
 namespace ndc {
 
-SourcePtr open_raw(const std::string& path, const Encoding& encoding, Index offset,
+SourcePtr open_raw(const std::string& path, const FileDType& encoding, Index offset,
                    std::optional<Index> count) {
   const FilePtr file = File::open_for_reading(path);
   if (!file->is_regular()) throw Error("cannot read {}: it is not a regular file", path);

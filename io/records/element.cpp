@@ -1,7 +1,7 @@
 #include "io/records/element.h"
 
 #include "engine/core/box_copy.h"
-#include "engine/core/encoding.h"
+#include "engine/core/file_dtype.h"
 #include "engine/core/error.h"
 #include "engine/core/runs.h"
 #include "io/recode.h"
@@ -66,7 +66,7 @@ SourcePtr open_numbers(const Element& element, const FieldView& view, const std:
         ScratchFrame frame;
         std::byte* bytes = element.bits ? frame.take(count * element.size) : out;
         view.gather(region, element.size, bytes);
-        if (!element.bits) return Encoding{element.dtype, element.big_endian}.decode(out, count);
+        if (!element.bits) return FileDType{element.dtype, element.big_endian}.decode(out, count);
         element.bits->decode({bytes, element.size, element.big_endian}, count, element.dtype, out);
       });
 }

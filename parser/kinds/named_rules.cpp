@@ -103,7 +103,7 @@ Value rearranged(const Request& request, const NamedCall& call) {
   return selection ? with_axes(result, selected_axes(call.axes(), *selection)) : result;
 }
 
-Value joined(const Request& request) {
+Value joined_named(const Request& request) {
   const std::vector<Value> parts = parts_to_join(request);
   const auto first = std::find_if(parts.begin(), parts.end(), kind_as<Named>);
   const NamedCall call(request, first != parts.end() ? *first : Value());
@@ -224,7 +224,7 @@ Value result_of(const Request& request) {
   switch (request.method()) {
     case Method::call:
     case Method::compare_each: return element_by_element(request);
-    case Method::join: return joined(request);
+    case Method::join: return joined_named(request);
     case Method::subscript: return named_part(subject, given["index"]);
     case Method::assign: return with_named_part(subject, given["index"], given["value"]);
     default: break;

@@ -55,7 +55,7 @@ std::optional<Value> reshaped(const Request& request) {
 }
 
 /// Dense parts become sparse.
-std::optional<Value> joined(const Request& request) {
+std::optional<Value> joined_sparse(const Request& request) {
   const std::vector<Value> values = parts_to_join(request);
   const int ndim = values.empty() ? 0 : static_cast<int>(shape_in(values[0]).size());
   const auto is_unlike = [&](const Value& part) {
@@ -147,7 +147,7 @@ std::optional<Value> Sparse::answer(const Request& request) const {
     case Method::compare_each:
     case Method::compare_whole: return sparse_comparison(request);
     case Method::product: return product(request);
-    case Method::join: return joined(request);
+    case Method::join: return joined_sparse(request);
     case Method::subscript:
     case Method::assign:
       // The dense array is at least as large as what indexes it, or goes into it.

@@ -7,7 +7,7 @@
 namespace ndc {
 
 /// How a file holds the elements of a dtype.
-struct Encoding {
+struct FileDType {
   DType dtype = DType::float64;
   bool big_endian = false;
 

@@ -1,4 +1,4 @@
-#include "engine/core/encoding.h"
+#include "engine/core/file_dtype.h"
 
 #include <bit>
 #include <cstring>
@@ -20,7 +20,7 @@ void change_each(std::byte* data, Index count, Change change) {
 
 }  // namespace
 
-bool Encoding::is_native(const std::byte* data, Index count) const {
+bool FileDType::is_native(const std::byte* data, Index count) const {
   if (dtype != DType::boolean) return !big_endian;
   // Real files have true bytes other than 1, and the kernels count on 0 and 1.
   std::byte bits{};
@@ -29,7 +29,7 @@ bool Encoding::is_native(const std::byte* data, Index count) const {
   return bits <= std::byte{1};
 }
 
-void Encoding::decode(std::byte* data, Index count) const {
+void FileDType::decode(std::byte* data, Index count) const {
   if (is_native(data, count)) return;
   if (dtype == DType::boolean)
     return change_each<std::uint8_t>(data, count, [](std::uint8_t byte) { return byte != 0; });
