@@ -16,13 +16,15 @@ struct TextFileOptions {
   std::optional<char> decimal = {};
   std::optional<bool> header = {};
   std::optional<bool> comments = {};
+  std::optional<bool> total_row = {};
+  std::optional<bool> skip_blank_lines = {};
   Index skipped_first = 0;                ///< Lines.
   std::vector<Index> skipped_lines = {};  ///< Counted from 0.
   std::string encoding = {};
 
   bool says_anything() const {
-    return delimiter || decimal || header || comments || skipped_first > 0 ||
-           !skipped_lines.empty() || !encoding.empty();
+    return delimiter || decimal || header || comments || total_row || skip_blank_lines ||
+           skipped_first > 0 || !skipped_lines.empty() || !encoding.empty();
   }
 };
 

@@ -16,4 +16,8 @@ struct FirstRecord {
 FirstRecord first_after_title(const Structure& structure, const TextFileOptions& options,
                               std::span<const Record> records);
 
+/// Whether a comment above those records is their header, as `# of items,price` may be.
+bool is_commented_header(const Structure& structure, const TextFileOptions& options,
+                         const Comment& comment, std::span<const Record> records);
+
 }  // namespace ndc::csv

@@ -9,6 +9,7 @@
 #include "engine/core/interrupt.h"
 #include "engine/core/progress.h"
 #include "engine/core/workers.h"
+#include "io/csv/total_row.h"
 
 namespace ndc::csv {
 namespace {
@@ -25,12 +26,6 @@ void note(Census::Sighting& first, const Field& field, Index line) {
       Census::Cell{line, std::string(first_characters(field.raw, most_characters))});
 }
 
-bool is_rounded(const Reading& cell) {
-  const std::uint64_t magnitude = cell.kind == Reading::negative ? 0 - cell.bits : cell.bits;
-  return magnitude >> std::numeric_limits<double>::digits != 0 &&
-         (magnitude >> std::countr_zero(magnitude)) >> std::numeric_limits<double>::digits != 0;
-}
-
 double as_real(std::uint64_t bits, DType stored) {
   const Reading::Kind kind = stored == DType::float64 ? Reading::real
                              : stored == DType::int64 ? Reading::negative
@@ -41,29 +36,39 @@ double as_real(std::uint64_t bits, DType stored) {
 }  // namespace
 
 inline void Census::add(const Reading& cell, const Field& field, Index line) {
+  using Mark = Reading::Mark;
   kinds |= 1U << cell.kind;
   has_content = has_content || !field.raw.empty();
-  switch (cell.mark) {
-    case Reading::Mark::point: has_sure_point = true; [[fallthrough]];
-    case Reading::Mark::doubtful_point: return note(point, field, line);
-    case Reading::Mark::comma: has_sure_comma = true; [[fallthrough]];
-    case Reading::Mark::doubtful_comma: return note(comma, field, line);
-    case Reading::Mark::long_integer: return note(rounded, field, line);
-    case Reading::Mark::none: break;
+  if (cell.mark != Mark::none && !has(cell.mark)) {
+    marks |= 1U << static_cast<int>(cell.mark);
+    if (cell.mark == Mark::point) point = nullptr;
+    if (cell.mark == Mark::comma) comma = nullptr;
+    if (cell.mark == Mark::point || cell.mark == Mark::doubtful_point) note(point, field, line);
+    if (cell.mark == Mark::comma || cell.mark == Mark::doubtful_comma) note(comma, field, line);
+    if (cell.mark == Mark::long_integer) note(rounded, field, line);
   }
+  if (cell.kind == Reading::real) return;
+  if (cell.is_integer()) return cell.is_rounded() ? note(rounded, field, line) : void();
+  if (!field.is_quoted) bare_kinds |= 1U << cell.kind;
   if (cell.kind == Reading::text) note(text, field, line);
-  if (cell.is_integer() && is_rounded(cell)) note(rounded, field, line);
 }
 
 void Census::add(const Census& other) {
-  kinds |= other.kinds;
-  has_content = has_content || other.has_content;
-  has_sure_comma = has_sure_comma || other.has_sure_comma;
-  has_sure_point = has_sure_point || other.has_sure_point;
-  for (const auto first : {&Census::text, &Census::point, &Census::comma, &Census::rounded}) {
+  const auto merge = [&](Sighting Census::*first, Reading::Mark sure) {
     const Sighting& theirs = other.*first;
-    if (theirs && (!(this->*first) || theirs->line < (this->*first)->line)) this->*first = theirs;
-  }
+    const auto rank = [&](const Census& census) {
+      return std::pair(!census.has(sure), (census.*first)->line);
+    };
+    if (theirs && (!(this->*first) || rank(other) < rank(*this))) this->*first = theirs;
+  };
+  merge(&Census::point, Reading::Mark::point);
+  merge(&Census::comma, Reading::Mark::comma);
+  merge(&Census::text, Reading::Mark::none);
+  merge(&Census::rounded, Reading::Mark::none);
+  kinds |= other.kinds;
+  bare_kinds |= other.bare_kinds;
+  marks |= other.marks;
+  has_content = has_content || other.has_content;
 }
 
 DType Census::dtype() const {
@@ -77,11 +82,14 @@ DType Census::dtype() const {
 
 ParsedFile::ParsedFile(Structure structure)
     : structure_(std::move(structure)), columns_(structure_.width) {
+  odd_lines_.comment = structure_.first_comment_like_row;
   parse_all();
   // The earliest, whichever thread came first.
   for (const Block& block : blocks_) {
     if (block.failure) std::rethrow_exception(block.failure);
-    if (first_comment_like_row_ == 0) first_comment_like_row_ = block.first_comment_like_row;
+    for (const auto first : {&OddLines::comment, &OddLines::empty, &OddLines::total}) {
+      if (odd_lines_.*first == 0) odd_lines_.*first = block.odd_lines.*first;
+    }
   }
   count_rows();
 }
@@ -95,11 +103,12 @@ void ParsedFile::parse_all() {
   Progress progress(Progress::Unit::bytes, static_cast<double>(file.size()));
   const auto work = [&](Index /*thread*/) {
     std::vector<std::uint64_t> cells;
-    for (std::unique_lock lock(mutex); !has_failed && next.offset < file.size();) {
+    for (std::unique_lock lock(mutex); !has_failed && next.offset < structure_.end;) {
       Block& block = blocks_.emplace_back(Block{next});
       try {
         throw_if_interrupted();
-        const std::string text = next_records(file, next, block_bytes(), structure_.dialect);
+        std::string text = next_records(file, next, block_bytes(), structure_.dialect);
+        if (next.offset > structure_.end) text.resize(structure_.end - block.start.offset);
         progress.reach(static_cast<double>(next.offset));
         lock.unlock();
         const std::vector<Census> found = parse(block, text, cells);
@@ -149,6 +158,10 @@ std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
   cells.clear();
   block.text_bytes = std::ssize(text);
   RecordReader reader(text, block.start.line, structure_.dialect);
+  std::vector<std::optional<char>> decimals = structure_.decimals;
+  decimals.resize(width, structure_.decimal);
+  OddLines odd;
+  Position last_row;
   for (Record record; reader.next(record); ++block.rows) {
     const std::size_t first = block.rows * width;
     if (first == cells.size()) {
@@ -161,15 +174,24 @@ std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
     }
     if (!structure_.fits(record)) throw structure_.ragged(record);
     record.fields.resize(width);
+    last_row = {block.start.offset + static_cast<Index>(record.offset), record.line};
     for (std::size_t column = 0; column < width; ++column) {
-      const Reading cell = Reading::of(record.fields[column], structure_.decimal);
-      found[column].add(cell, record.fields[column], record.line);
+      const Field& field = record.fields[column];
+      const Reading cell = Reading::of(field, decimals[column]);
+      found[column].add(cell, field, record.line);
+      if (cell.kind == Reading::text && odd.total == 0 && is_total_word(field.raw))
+        odd.total = record.line;
       cells[first + column] = cell.bits;
       kinds[first + column] = cell.kind;
     }
   }
   cells.resize(block.rows * width);
-  block.first_comment_like_row = reader.first_comment_like_row(structure_.width);
+  for (const Comment& comment : reader.comments()) {
+    if (odd.comment == 0 && structure_.could_be_row(comment)) odd.comment = comment.line;
+  }
+  odd.empty = reader.first_empty_line();
+  block.odd_lines = odd;
+  block.last_row = last_row;
   for (std::size_t column = 0; column < width; ++column) {
     const DType dtype = block.dtypes.emplace_back(found[column].dtype());
     if (dtype != DType::float64 || found[column].kinds == 1U << Reading::real) continue;
@@ -268,9 +290,11 @@ void ParsedFile::read_complex(const Interval& rows, const Interval& columns, std
   auto* next = reinterpret_cast<std::array<double, 2>*>(out);
   parse_again(rows, [&](const std::vector<Field>& fields) {
     for (Index place = 0; place < columns.count; ++place) {
-      const Field& field = fields[columns.start + place * columns.step];
+      const Index column = columns.start + place * columns.step;
+      const Field& field = fields[column];
       const std::optional<std::array<double, 2>> both = complex_in(trimmed(field.raw, " "));
-      *next++ = both ? *both : std::array{Reading::of(field, structure_.decimal).as_real(), 0.0};
+      *next++ = both ? *both
+                     : std::array{Reading::of(field, structure_.decimal_of(column)).as_real(), 0.0};
     }
   });
 }

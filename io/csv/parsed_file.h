@@ -20,21 +20,30 @@ struct Census {
   /// The first cell of some kind, or null. A line can have millions of columns, so this is small.
   using Sighting = std::shared_ptr<const Cell>;
 
-  unsigned kinds = 0;        ///< A bit for each Reading::Kind.
-  bool has_content = false;  ///< Whether any cell is not empty.
-  bool has_sure_comma = false;
-  bool has_sure_point = false;
+  std::uint16_t kinds = 0;       ///< A bit for each Reading::Kind.
+  std::uint16_t bare_kinds = 0;  ///< The same for missing cells and text without quotes.
+  std::uint16_t marks = 0;       ///< A bit for each Reading::Mark.
+  bool has_content = false;      ///< Whether any cell is not empty.
   Sighting text = {};
-  Sighting point = {};
+  Sighting point = {};  ///< A doubtful one only if there is no other, and so for `comma`.
   Sighting comma = {};
   Sighting rounded = {};  ///< An integer that float64 cannot hold.
 
   bool has(Reading::Kind kind) const { return (kinds >> kind & 1) != 0; }
+  bool has(Reading::Mark mark) const { return (marks >> static_cast<int>(mark) & 1) != 0; }
+  bool has_bare(Reading::Kind kind) const { return (bare_kinds >> kind & 1) != 0; }
   void add(const Reading& cell, const Field& field, Index line);
   void add(const Census& other);
 
   /// The one that holds all the numbers: bool, int64, uint64, float64 or complex128.
   DType dtype() const;
+};
+
+/// The first line of each kind that may deserve a warning, or 0.
+struct OddLines {
+  Index comment = 0;  ///< Passed over, though it has the cells of a row.
+  Index empty = 0;    ///< Passed over.
+  Index total = 0;    ///< A row with a cell such as `Total`.
 };
 
 /// The numbers of a whole file, parsed on all threads and held in memory or in a spill file.
@@ -49,8 +58,10 @@ class ParsedFile {
   /// The first row between others that has only delimiters, or 0.
   Index first_blank_line() const { return first_blank_line_; }
 
-  /// The first line that was passed over as a comment and has the cells of a row, or 0.
-  Index first_comment_like_row() const { return first_comment_like_row_; }
+  const OddLines& odd_lines() const { return odd_lines_; }
+
+  /// Where the last row begins. There must be one.
+  Position last_row() const { return blocks_.back().last_row; }
 
   /// Thread-safe.
   void read(const Interval& rows, const Interval& columns, DType dtype, std::byte* out) const;
@@ -70,7 +81,8 @@ class ParsedFile {
     Index rows = 0;
     std::vector<DType> dtypes = {};                        ///< Of each column's cells.
     std::vector<std::pair<Index, Index>> blank_rows = {};  ///< With their lines.
-    Index first_comment_like_row = 0;
+    OddLines odd_lines = {};
+    Position last_row = {};      ///< That is not blank.
     std::byte* cells = nullptr;  ///< Null if they are in the spill file.
     Index spill_offset = 0;
     std::exception_ptr failure = nullptr;
@@ -96,11 +108,12 @@ class ParsedFile {
   std::vector<Census> columns_;
   Index rows_ = 0;
   Index first_blank_line_ = 0;
-  Index first_comment_like_row_ = 0;
+  OddLines odd_lines_;
   Index largest_block_ = 0;
   std::vector<Buffer> rooms_;
   std::span<std::byte> free_room_;
   FilePtr spill_;
 };
+using ParsedPtr = std::shared_ptr<const ParsedFile>;
 
 }  // namespace ndc::csv

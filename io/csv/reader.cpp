@@ -2,67 +2,36 @@
 #include <set>
 
 #include "engine/core/warnings.h"
+#include "io/csv/caseless.h"
 #include "io/csv/csv.h"
-#include "io/csv/parsed_file.h"
+#include "io/csv/decimal_marks.h"
+#include "io/csv/total_row.h"
 
 namespace ndc {
 namespace csv {
 namespace {
 
-using ParsedPtr = std::shared_ptr<const ParsedFile>;
-
-Census census_of_numbers(const ParsedFile& parsed, const Interval& columns) {
-  Census all;
-  for (Index column = columns.start; column < columns.start + columns.count; ++column) {
-    if (!parsed.columns()[column].text) all.add(parsed.columns()[column]);
-  }
-  return all;
-}
-
-/// Throws unless it is clear what the commas and points in these columns mean.
-void check_decimal_marks(const Structure& structure, const Census& own, const Census& whole_file) {
-  const bool is_concerned = own.comma || (own.point && structure.dialect.delimiter != ',');
-  if (structure.decimal || !is_concerned) return;
-  const std::string& name = structure.file->name();
-  if (!whole_file.comma) {
-    if (structure.dialect.delimiter != ';' || whole_file.has_sure_point ||
-        !own.has(Reading::natural))
-      return;
-    return warn(
-        Error(
-            "{}: the point in {} on line {} is read as a decimal point, but may set off thousands",
-            name, own.point->text, own.point->line)
-            .hint("if it is a decimal point, write load('{}', decimal='.')", name));
-  }
-  const Census::Cell& comma = *whole_file.comma;
-  const std::string advice = formatted(
-      "name the decimal mark, as in load('{}', decimal=','); ndc does not read thousands "
-      "separators",
-      name);
-  if (whole_file.point) {
-    throw Error("{}: line {} has a decimal comma ({}), and line {} a decimal point ({})", name,
-                comma.line, comma.text, whole_file.point->line, whole_file.point->text)
-        .hint("{}", advice);
-  }
-  // Spreadsheets write semicolons exactly where the comma is the decimal mark.
-  if (whole_file.has_sure_comma || structure.dialect.delimiter == ';') return;
-  throw Error("{}: in {} on line {}, the comma could set off decimals or thousands", name,
-              comma.text, comma.line)
-      .hint("{}", advice);
+/// A column of nothing but `""` or `"NA"` is text, where quotes are not put around everything.
+bool is_text_column(const ParsedFile& parsed, Index column) {
+  const Census& census = parsed.columns()[column];
+  return census.text || (census.kinds == 1U << Reading::missing && census.bare_kinds == 0 &&
+                         parsed.first_blank_line() == 0 && parsed.structure().has_bare_names);
 }
 
 /// One column as a 1-D array, or several as a 2-D one.
 SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndim,
-                       const Census& whole_file, const std::string& address) {
-  const Census census = census_of_numbers(*parsed, columns);
+                       const DecimalMarks& marks, const std::string& address) {
+  Census census;
+  for (Index place = 0; place < columns.count; ++place)
+    census.add(parsed->columns()[columns.start + place]);
   ArrayType type{census.dtype(), {parsed->rows(), columns.count}};
   type.shape.resize(ndim);
   const auto read = [parsed, columns, dtype = type.dtype](const Region& region, std::byte* out) {
     parsed->read(region[0], region.size() == 1 ? columns : region[1], dtype, out);
   };
-  const auto check = [parsed, census, whole_file, dtype = type.dtype] {
+  const auto check = [parsed, columns, census, marks, dtype = type.dtype] {
     const std::string& name = parsed->structure().file->name();
-    check_decimal_marks(parsed->structure(), census, whole_file);
+    for (Index place = 0; place < columns.count; ++place) marks.check(columns.start + place);
     if (dtype != DType::float64 || !census.rounded) return;
     warn(Error("{}: the integer {} on line {} is rounded to float64", name, census.rounded->text,
                census.rounded->line)
@@ -76,7 +45,9 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
 
 TextPtr open_text(const ParsedPtr& parsed, Index column, const std::string& address) {
   const Census& census = parsed->columns()[column];
-  const std::string why = formatted("line {} has '{}'", census.text->line, census.text->text);
+  const std::string why = census.text
+                              ? formatted("line {} has '{}'", census.text->line, census.text->text)
+                              : "each of its cells is quoted";
   const bool has_numbers =
       census.has(Reading::natural) || census.has(Reading::negative) || census.has(Reading::real);
   const auto read = [=](Index first, Index count) {
@@ -86,26 +57,73 @@ TextPtr open_text(const ParsedPtr& parsed, Index column, const std::string& addr
   return shared({.address = address, .shape = {parsed->rows()}, .read = read, .why_text = why});
 }
 
-Member open_table(const ParsedPtr& parsed, Index width, const Census& whole_file) {
+Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& marks) {
   std::vector<std::string> names = parsed->structure().names;
   names.resize(width);
   const std::string& file = parsed->structure().file->name();
   Listing table{file, {}, Shape{parsed->rows()}};
   const std::set<std::string_view> taken(names.begin(), names.end());
-  bool has_text = false;
   for (Index column = 0; column < width; ++column) {
     std::string name = names[column];
     if (name.empty()) name = formatted("f{}", column);  // As NumPy names them.
     while (names[column].empty() && taken.contains(name)) name += '_';
-    const bool is_text = static_cast<bool>(parsed->columns()[column].text);
-    has_text = has_text || is_text;
+    const bool is_text = is_text_column(*parsed, column);
     table.members.emplace_back(name, [=, address = formatted("{}:{}", file, name)]() -> Member {
       if (is_text) return open_text(parsed, column, address);
-      return open_numbers(parsed, {column, 1}, 1, whole_file, address);
+      return open_numbers(parsed, {column, 1}, 1, marks, address);
     });
   }
-  if (!has_text) table.matrix = open_numbers(parsed, {0, width}, 2, whole_file, file);
-  return listed_group(std::move(table));
+  const auto has_words = [](const Census& column) { return static_cast<bool>(column.text); };
+  if (std::ranges::none_of(parsed->columns(), has_words))
+    table.matrix = open_numbers(parsed, {0, width}, 2, marks, file);
+  return with_caseless_names(listed_group(std::move(table)));
+}
+
+/// Parses the file, without its last row if that is a total.
+ParsedPtr parse_rows(const FilePtr& file, const TextFileOptions& options) {
+  ParsedPtr parsed = parse_with_decimal_marks(Structure::of(file, options));
+  if (parsed->rows() == 0 || options.total_row == false) return parsed;
+  if (!options.total_row) {
+    const LastRow last = examine_last_row(*parsed);
+    if (last.warning) warn(*last.warning);
+    if (!last.is_total) return parsed;
+  }
+  // Its label, and any cell that it leaves empty, have no say in the dtypes.
+  Structure shorter = parsed->structure();
+  shorter.end = parsed->last_row().offset;
+  parsed = nullptr;
+  return parse_with_decimal_marks(std::move(shorter));
+}
+
+void warn_of_odd_lines(const ParsedFile& parsed, const TextFileOptions& options) {
+  const std::string& name = parsed.structure().file->name();
+  const OddLines& odd = parsed.odd_lines();
+  const auto is_above_last_row = [&](Index line) {
+    return line > 0 && parsed.rows() > 0 && line < parsed.last_row().line;
+  };
+  if (const Index line = parsed.first_blank_line(); line > 0 && options.skip_blank_lines != false) {
+    warn(Error("{}: line {} has only empty cells, and is read as a row of NaN", name, line)
+             .hint("to leave it out, write load('{}', skiprows=[{}])", name, line - 1));
+  }
+  if (odd.comment > 0 && !options.comments) {
+    warn(Error("{}: line {} is passed over as a # comment, but has the cells of a row", name,
+               odd.comment)
+             .hint("say which it is: load('{}', comments=False), or comments=True", name));
+  }
+  if (parsed.structure().width == 1 && is_above_last_row(odd.empty) && !options.skip_blank_lines) {
+    warn(Error("{}: line {} is passed over as blank, but could be an empty cell", name, odd.empty)
+             .hint("say which it is: load('{}', skip_blank_lines=False), or skip_blank_lines=True",
+                   name));
+  }
+  const auto has_numbers = [](const Census& column) { return !column.text; };
+  if (is_above_last_row(odd.total) && !options.total_row &&
+      std::ranges::any_of(parsed.columns(), has_numbers)) {
+    warn(Error("{}: line {} is labelled as a total, but is read as a row, as it is not the last",
+               name, odd.total)
+             .hint("to leave it out, write load('{0}', skiprows=[{1}]); to keep it, "
+                   "load('{0}', total_row=False)",
+                   name, odd.total - 1));
+  }
 }
 
 }  // namespace
@@ -117,17 +135,8 @@ bool is_csv(const File& file) {
 }
 
 Member open_csv(const FilePtr& file, const ReadOptions& options) {
-  const auto parsed =
-      std::make_shared<const csv::ParsedFile>(csv::Structure::of(file, options.text));
-  if (const Index line = parsed->first_blank_line(); line > 0) {
-    warn(Error("{}: line {} has only empty cells, and is read as a row of NaN", file->name(), line)
-             .hint("to leave it out, write load('{}', skiprows=[{}])", file->name(), line - 1));
-  }
-  if (const Index line = parsed->first_comment_like_row(); line > 0 && !options.text.comments) {
-    warn(Error("{}: line {} is passed over as a comment, but has the cells of a row", file->name(),
-               line)
-             .hint("say which it is: load('{}', comments=False), or comments=True", file->name()));
-  }
+  const csv::ParsedPtr parsed = csv::parse_rows(file, options.text);
+  csv::warn_of_odd_lines(*parsed, options.text);
   // A delimiter at the end of each line does not make a column.
   const std::vector<std::string>& names = parsed->structure().names;
   Index width = parsed->structure().width;
@@ -135,11 +144,11 @@ Member open_csv(const FilePtr& file, const ReadOptions& options) {
          (names.empty() || names[width - 1].empty()))
     --width;
 
-  const csv::Census whole_file = csv::census_of_numbers(*parsed, {0, width});
+  const csv::DecimalMarks marks(parsed);
   const auto is_text = [](const csv::Census& column) { return static_cast<bool>(column.text); };
   if (!names.empty() || std::any_of(parsed->columns().begin(), parsed->columns().end(), is_text))
-    return csv::open_table(parsed, width, whole_file);
-  return csv::open_numbers(parsed, {0, width}, width == 1 ? 1 : 2, whole_file, file->name());
+    return csv::open_table(parsed, width, marks);
+  return csv::open_numbers(parsed, {0, width}, width == 1 ? 1 : 2, marks, file->name());
 }
 
 }  // namespace ndc

@@ -40,6 +40,65 @@ std::optional<Reading> integer_reading(std::string_view digits, bool is_negative
                            : std::nullopt;
 }
 
+std::string_view take_digits(std::string_view& text) {
+  const auto count = std::find_if_not(text.begin(), text.end(), is_digit) - text.begin();
+  return std::exchange(text, text.substr(count)).substr(0, count);
+}
+
+/// The thousands separator that a text begins with, or nothing.
+std::string_view leading_separator(std::string_view text) {
+  constexpr std::array<std::string_view, 8> separators{",",      ".",      " ",      "'",
+                                                       "\u00a0", "\u202f", "\u2009", "\u2019"};
+  for (const std::string_view separator : separators) {
+    if (text.starts_with(separator)) return separator;
+  }
+  return {};
+}
+
+/// A number with thousands separators, in groups of three or in India's, as in 12,34,567.
+[[gnu::noinline]] std::optional<Reading> grouped_reading(std::string_view text, char sign,
+                                                         std::optional<char> decimal) {
+  const std::string_view lead = take_digits(text);
+  const std::string_view separator = leading_separator(text);
+  if (separator.empty() || separator[0] == decimal || lead[0] == '0') return std::nullopt;
+  std::string plain(lead);
+  std::array<Index, 4> groups_of{};
+  bool has_only_octets = lead.size() < 3 || lead <= "255";
+  std::string_view group;
+  while (text.starts_with(separator)) {
+    text.remove_prefix(separator.size());
+    group = take_digits(text);
+    if (group.size() != 2 && group.size() != 3) return std::nullopt;
+    ++groups_of[group.size()];
+    has_only_octets = has_only_octets && group <= "255";
+    plain += group;
+  }
+  const bool is_indian = separator == "," && lead.size() < 3 && groups_of[3] == 1;
+  if (group.size() != 3 || (groups_of[2] > 0 && !is_indian)) return std::nullopt;
+
+  Mark mark = separator == "," ? Mark::point : separator == "." ? Mark::comma : Mark::none;
+  if (text.empty()) {
+    if (sign == '+' && separator == " ") return std::nullopt;  // A telephone number.
+    if (!decimal && separator == "." && groups_of[3] == 3 && has_only_octets)
+      return Reading{Reading::text, Mark::dotted_quad};
+    if (std::optional<Reading> whole = integer_reading(plain, sign == '-')) {
+      whole->mark = whole->is_rounded() ? Mark::long_integer : mark;
+      return whole;
+    }
+    mark = Mark::long_integer;
+  } else {
+    const char point = text[0];
+    text.remove_prefix(1);
+    if ((point != '.' && point != ',') || point != decimal.value_or(point)) return std::nullopt;
+    plain.append(".").append(take_digits(text));
+    if (!text.empty() || plain.back() == '.') return std::nullopt;
+    mark = point == '.' ? Mark::point : Mark::comma;
+  }
+  double value = 0;
+  fast_float::from_chars(plain.data(), plain.data() + plain.size(), value);
+  return Reading{Reading::real, mark, std::bit_cast<std::uint64_t>(sign == '-' ? -value : value)};
+}
+
 }  // namespace
 
 // Flattened, so that fast_float is compiled for these options.
@@ -58,19 +117,28 @@ std::optional<Reading> integer_reading(std::string_view digits, bool is_negative
     unsigned_text.remove_prefix(typeset_minus.size());
   }
   if (unsigned_text.starts_with('-') || unsigned_text.ends_with(',')) return {};
-  const auto digits = static_cast<std::size_t>(
-      std::find_if_not(unsigned_text.begin(), unsigned_text.end(), is_digit) -
-      unsigned_text.begin());
+  std::size_t digits = 0;
+  std::uint64_t whole_part = 0;
+  for (; digits < unsigned_text.size() && is_digit(unsigned_text[digits]); ++digits)
+    whole_part = 10 * whole_part + static_cast<unsigned char>(unsigned_text[digits] - '0');
   const bool has_leading_zero = unsigned_text.starts_with('0');
 
   Mark mark = Mark::none;
   if (digits > 0 && digits == unsigned_text.size()) {
     // A code such as "007", whose writer took care to keep it.
     if (field.is_quoted && has_leading_zero && digits > 1) return {};
+    if (digits <= std::numeric_limits<std::int64_t>::digits10) {
+      return {is_negative && whole_part != 0 ? negative : natural, Mark::none,
+              is_negative ? 0 - whole_part : whole_part};
+    }
     if (const std::optional<Reading> whole = integer_reading(unsigned_text, is_negative))
       return *whole;
     mark = Mark::long_integer;
   } else if (digits < unsigned_text.size()) {
+    // A date is no number, and neither is any word but inf and nan.
+    const int next = unsigned_text[digits] | ' ';
+    if (next != '.' && (digits > 0 ? next == '-' : next >= 'a' && next != 'i' && next != 'n'))
+      return word_reading(text);
     const bool may_be_thousands =
         unsigned_text.size() == digits + 4 && digits >= 1 && digits <= 3 && !has_leading_zero &&
         std::all_of(unsigned_text.begin() + digits + 1, unsigned_text.end(), is_digit);
@@ -83,7 +151,11 @@ std::optional<Reading> integer_reading(std::string_view digits, bool is_negative
   const char* const last = text.data() + text.size();
   const auto [end, failure] = fast_float::from_chars_advanced(
       unsigned_text.data(), last, value, fast_float::parse_options(fast_float::general, point));
-  if (end != last || failure == std::errc::invalid_argument) return word_reading(text);
+  if (end != last || failure == std::errc::invalid_argument) {
+    if (digits < 1 || digits > 3 || !is_digit(text.back())) return word_reading(text);
+    const auto grouped = grouped_reading(unsigned_text, is_negative ? '-' : text.front(), decimal);
+    return grouped ? *grouped : word_reading(text);
+  }
   return {real, mark, std::bit_cast<std::uint64_t>(value) | std::uint64_t{is_negative} << 63};
 }
 

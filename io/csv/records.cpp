@@ -20,13 +20,6 @@ Index count_of(char byte, std::string_view text) {
   return count + std::ranges::count(text, byte);
 }
 
-/// A spreadsheet's `#N/A` or `#DIV/0!` is a cell, not a comment.
-bool is_spreadsheet_error(std::string_view line) {
-  const auto end = line.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0", 1);
-  return line.starts_with("#N/A") ||
-         (end != npos && end > 3 && (line[end] == '!' || line[end] == '?'));
-}
-
 /// The quote that closes a field whose text begins at `at`.
 std::size_t closing_quote(std::string_view text, std::size_t at) {
   while ((at = text.find('"', at)) != npos && text.substr(at).starts_with("\"\"")) at += 2;
@@ -38,6 +31,12 @@ std::size_t closing_quote(std::string_view text, std::size_t at) {
 bool resembles_formula(std::string_view text) {
   const auto first = text.find_first_not_of('\'');
   return first != npos && std::string_view("=+-@\t\r").find(text[first]) != npos;
+}
+
+bool is_spreadsheet_error(std::string_view line) {
+  const auto end = line.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0", 1);
+  return line.starts_with("#N/A") ||
+         (end != npos && end > 3 && (line[end] == '!' || line[end] == '?'));
 }
 
 std::string Field::text() const {
@@ -55,6 +54,13 @@ Index Record::filled_width() const {
   return fields.rend() - std::find_if(fields.rbegin(), fields.rend(), is_filled);
 }
 
+Record Comment::as_record(char delimiter) const {
+  const Dialect dialect{.delimiter = delimiter, .has_comments = false};
+  Record record;
+  if (!RecordReader(text, line, dialect).next(record)) record.fields.clear();
+  return record;
+}
+
 bool RecordReader::is_blank(char byte) const {
   return static_cast<unsigned char>(byte) <= ' ' &&
          (byte == ' ' || (byte == '\r' && dialect_.newline != '\r') ||
@@ -67,22 +73,20 @@ std::string_view RecordReader::trimmed(std::string_view text) const {
   return text;
 }
 
-Index RecordReader::first_comment_like_row(Index width) const {
-  const auto found = first_comment_by_width_.find(width);
-  return found != first_comment_by_width_.end() && width > 1 ? found->second : 0;
-}
-
 bool RecordReader::is_ignored(std::string_view line) {
   // DOS ends a file with Ctrl-Z.
-  if (line.empty() || line == "\x1a") return true;
+  if (line == "\x1a") return true;
   if (std::binary_search(dialect_.skipped_lines.begin(), dialect_.skipped_lines.end(), line_))
     return true;
+  if (line.empty()) {
+    if (first_empty_line_ == 0 && dialect_.skips_blank_lines) first_empty_line_ = line_;
+    return dialect_.skips_blank_lines;
+  }
   const bool is_column_name =
       dialect_.delimiter != ' ' && line.size() > 1 && line[1] == dialect_.delimiter;
   if (!dialect_.has_comments || line.front() != '#' || is_column_name || is_spreadsheet_error(line))
     return false;
-  if (!line.starts_with("# ") && dialect_.delimiter != ' ')
-    first_comment_by_width_.emplace(count_of(dialect_.delimiter, line) + 1, line_);
+  comments_.push_back({line, line_});
   return true;
 }
 
@@ -118,6 +122,8 @@ std::optional<std::size_t> RecordReader::split_quoted(Record& record) const {
     // With more after its closing quote, a field is taken as it stands.
     const std::string_view whole = trimmed(text_.substr(start, at - start));
     const bool is_enclosed = is_quoted && start + whole.size() == quote + 1;
+    if (is_quoted && !is_enclosed && whole.find(dialect_.newline) != npos)
+      record.has_stray_quote = true;
     record.fields.push_back({is_enclosed ? whole.substr(1, whole.size() - 2) : whole, is_enclosed});
     if (ends_record(at)) return at;
   }
@@ -131,6 +137,7 @@ bool RecordReader::next(Record& record) {
     record.fields.clear();
     record.line = line_;
     record.offset = offset_;
+    record.has_stray_quote = false;
     if (is_record && line.find('"') == npos) {
       split_plain(line, record);
     } else if (is_record) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,11 +12,15 @@ namespace ndc::csv {
 
 inline constexpr Index longest_line = 16 * mebibyte;
 
+/// The delimiter of a file that has one column of numbers, whose commas and blanks are their own.
+inline constexpr char no_delimiter = '\0';
+
 /// What it takes to cut a text into cells.
 struct Dialect {
   char delimiter = ',';  ///< A space means any run of blanks.
   char newline = '\n';
   bool has_comments = true;
+  bool skips_blank_lines = true;
   std::vector<Index> skipped_lines = {};  ///< Ascending, and counted from 1.
 };
 
@@ -32,11 +35,17 @@ struct Field {
 /// Whether a spreadsheet would run it, once any apostrophes in front are gone.
 bool resembles_formula(std::string_view text);
 
+/// Whether it begins with `#N/A`, `#DIV/0!` or the like, which is a cell and not a comment.
+bool is_spreadsheet_error(std::string_view line);
+
 /// A line, or several if quotes hold line breaks.
 struct Record {
   std::vector<Field> fields;
   Index line = 0;
   std::size_t offset = 0;  ///< In the text.
+
+  /// Whether a quote that opens a cell is closed in the middle of one on a later line.
+  bool has_stray_quote = false;
 
   Index width() const { return std::ssize(fields); }
 
@@ -44,7 +53,18 @@ struct Record {
   Index filled_width() const;
 
   /// Whether it is only delimiters, as spreadsheets save an empty row.
-  bool is_blank() const { return width() > 1 && filled_width() == 0 && !fields[0].is_quoted; }
+  bool is_blank() const {
+    return fields[0].raw.empty() && filled_width() == 0 && !fields[0].is_quoted;
+  }
+};
+
+/// A line that begins with `#`.
+struct Comment {
+  std::string_view text;
+  Index line;
+
+  /// Its cells, if it were a record. There are none if it leaves a quote open.
+  Record as_record(char delimiter) const;
 };
 
 /// Goes through a text that ends with a whole line. It passes over blank lines and comments.
@@ -60,8 +80,9 @@ class RecordReader {
   std::size_t offset() const { return offset_; }
   Index line() const { return line_; }
 
-  /// The first comment so far that could be a row of so many cells, as `#ff0000,3` could; or 0.
-  Index first_comment_like_row(Index width) const;
+  /// What it has passed over so far. The line is 0 if there was none.
+  const std::vector<Comment>& comments() const { return comments_; }
+  Index first_empty_line() const { return first_empty_line_; }
 
  private:
   bool is_ignored(std::string_view line);
@@ -76,7 +97,8 @@ class RecordReader {
   std::size_t offset_ = 0;
   Index line_;
   const Dialect& dialect_;
-  std::map<Index, Index> first_comment_by_width_;
+  std::vector<Comment> comments_;
+  Index first_empty_line_ = 0;
 };
 
 /// Where a record begins in a file.
