@@ -14,9 +14,12 @@
 #include "cli/program.h"
 #include "cli/progress_bar.h"
 #include "cli/repl/repl.h"
+#include "cli/signals.h"
 #include "cli/streams.h"
 #include "cli/subcommands/subcommands.h"
+#include "engine/core/interrupt.h"
 #include "engine/core/settings.h"
+#include "parser/lost_changes.h"
 
 namespace ndc {
 namespace {
@@ -126,10 +129,12 @@ class Command {
     const Syntax* program = expression          ? &parse_expression(*expression)
                             : line_.script_path ? &session_.parse_file(*line_.script_path)
                                                 : nullptr;
+    if (program != nullptr && !line_.interactive) find_lost_changes_of_globals(*program);
     if (line_.output) check_output(program);
     if (!line_.output && !line_.interactive && program != nullptr) require_save(*program);
     if (line_.each && program != nullptr) return run_each(*program, inputs_, line_, session_);
     if (!line_.interactive && !session_.mentions("include")) require_use(inputs_, session_);
+    if (line_.output) session_.expect_save(*line_.output);
     bind_inputs(inputs_, session_);
     if (program != nullptr && line_.session.mode == RunMode::check) {
       const Error note = check_program(session_, *program, [&] { run_program(*program); });
@@ -174,12 +179,13 @@ class Command {
   void require_save(const Syntax& program) const {
     const StoreOptions& given = line_.saving.storing;
     if (!given.compression && given.chunks.empty() && !given.no_clobber && !given.append &&
-        !given.in_place)
+        !given.in_place && !given.replace)
       return;
     if (program.span.script->text.find("save") != std::string::npos || program.mentions("include"))
       return;
     throw Error(
-        "--compress, --chunks, -n, --append and --in-place need -o, or a program that calls save")
+        "--compress, --chunks, -n, --append, --replace and --in-place need -o, or a program that "
+        "calls save")
         .hint("put -- before a program that is just -n");
   }
 
@@ -231,8 +237,11 @@ int run_command(std::span<const std::string> arguments) {
     }
     if (asks_for_mpi(arguments)) job = start_mpi_job();
     together([&] { status = run_line(arguments); });
+    if (status != error_status) flush_standard_output();
   } catch (const ClosedPipe&) {
     status = 0;
+  } catch (const Interrupted&) {
+    status = interrupted_status;
   } catch (const std::exception& failure) {
     status = report(error_for(failure));
   }

@@ -75,12 +75,13 @@ void declare_options(CLI::App& app, CommandLine& line) {
          [&](Text name) { line.saving.casting = parse_casting(name); });
 
   StoreOptions& storing = line.session.storing;
-  option("--compress", "CODEC", "gzip[:LEVEL]; for HDF5 also zstd[:LEVEL] or lzf",
-         [&](Text name) { storing.compression = Compression::parse(name); });
+  option("--compress", "CODEC", "gzip[:LEVEL], none; for HDF5 zstd[:LEVEL], lzf",
+         [&](Text name) { storing.compression = parse_compression(name); });
   option("--chunks", "A,B,..", "The shape of HDF5 chunks",
          [&](Text lengths) { storing.chunks = parse_chunks(lengths); });
   app.add_flag("-n,--no-clobber", storing.no_clobber, "Refuse to replace a file or a member");
   app.add_flag("--append", storing.append, "Extend the first axis of what is there");
+  app.add_flag("--replace", storing.replace, "Replace a whole group or file, not only members");
   app.add_flag("--in-place", storing.in_place,
                "Edit HDF5 without a copy; a kill can damage the file");
   app.add_flag_callback(
@@ -101,7 +102,8 @@ void declare_options(CLI::App& app, CommandLine& line) {
   option("--ulp", "N", "Allow floats to be this many steps apart", [&](Text count) {
     tolerance.ulps = parse_count(count, 0, std::numeric_limits<int>::max());
   });
-  app.add_flag("--ignore-dtype", line.diff.ignores_dtype, "Compare only shapes and values");
+  app.add_flag("--ignore-dtype", line.diff.ignores_dtype, "Allow other dtypes, also as stored");
+  app.add_flag("--attrs", line.diff.compares_attributes, "Compare all attributes too");
   app.add_option("--exclude", line.diff.excluded, "Leave out the members that match")
       ->type_name("GLOB")
       ->allow_extra_args(false);

@@ -12,6 +12,7 @@ namespace ndc {
 struct DiffOptions {
   Tolerance tolerance;
   bool ignores_dtype = false;
+  bool compares_attributes = false;
   std::vector<std::string> excluded;
 };
 

@@ -32,6 +32,8 @@ ReadOptions read_options(const Arguments& given, bool raw) {
   if (given.has("decimal")) text.decimal = ".,"[given.choice("decimal", ". ,")];
   text.header = given.optional("header", to_bool);
   text.comments = given.optional("comments", to_bool);
+  text.total_row = given.optional("total_row", to_bool);
+  text.skip_blank_lines = given.optional("skip_blank_lines", to_bool);
   text.encoding = given.optional("encoding", to_string).value_or("");
   if (has_items(given["skiprows"])) {
     text.skipped_lines = given.get("skiprows", to_many_indices);
@@ -53,15 +55,20 @@ SaveOptions save_options(const Arguments& given, const StoreOptions& defaults) {
   StoreOptions& storing = options.storing;
   if (given.has("compress"))
     storing.compression = given.get(
-        "compress", [](const Value& value) { return Compression::parse(to_string(value)); });
+        "compress", [](const Value& value) { return parse_compression(to_string(value)); });
   storing.chunks = given.optional("chunks", to_chunks).value_or(defaults.chunks);
   storing.no_clobber = given.optional("no_clobber", to_truth).value_or(defaults.no_clobber);
   storing.append = given.optional("append", to_truth).value_or(defaults.append);
   storing.in_place = given.optional("in_place", to_truth).value_or(defaults.in_place);
+  storing.replace = given.optional("replace", to_truth).value_or(defaults.replace);
   return options;
 }
 
 Value fromfile(const Arguments& given) {
+  if (!given.rest().empty()) {
+    throw Error("the third argument of fromfile needs its name, as NumPy's is the count")
+        .hint("write count=N for a number of elements, or offset=N for a number of bytes to skip");
+  }
   const auto* spelling = given["dtype"].as<std::string>();
   const bool big_endian = spelling != nullptr && spelling->starts_with('>');
   const DType dtype = given.get("dtype", [&](const Value& value) {
@@ -159,17 +166,17 @@ std::vector<Builtin> file_functions(Session& session) {
        "makedirs('out/a'); exists('out/a')", makedirs},
       {"load",
        "address, raw=None, *, delimiter=None, skiprows=None, header=None, comments=None, "
-       "decimal=None, encoding=None",
+       "decimal=None, encoding=None, total_row=None, skip_blank_lines=None",
        "The array, table or group at an address, or the stack of a pattern's matches. `raw` "
        "overrides `--raw`, and the rest are for "
        "CSV.",
        "save('a.npy', [1, 2]); load('a.npy')", load},
-      {"fromfile", "path, dtype=float64, offset=0, *, count=-1",
+      {"fromfile", "path, dtype=float64, *unnamed, count=-1, offset=0",
        "Raw binary as a 1-D array, from `offset` bytes in. A dtype such as `'>i2'` is big-endian.",
-       "save('a.bin', uint8([1, 2, 3])); fromfile('a.bin', uint8, 1)", fromfile},
+       "save('a.bin', uint8([1, 2, 3])); fromfile('a.bin', uint8, offset=1)", fromfile},
       {"save",
        "address, value, *, dtype=None, casting='same_kind', compress=None, chunks=None, "
-       "append=None, no_clobber=None, in_place=None",
+       "append=None, no_clobber=None, replace=None, in_place=None",
        "Saves an array, a table, a group or a picture, all or nothing. The keywords are the "
        "options of `-o`.",
        "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save},

@@ -24,10 +24,10 @@ Usage: ndc PROGRAM [[NAME=]FILE[:MEMBER] | NAME=NUMBER]... [OPTION]...
   Run    -f SCRIPT  -i  --each  --set NAME=TEXT  --raw  -j N  --memory SIZE
          --scratch FOLDER  --mpi
   Save   -o ADDRESS  --dtype T  --casting RULE  --compress CODEC  --chunks A,B
-         -n  --append  --in-place
+         -n  --append  --replace  --in-place
   Print  --format pretty|text|csv|json  --precision N  --strict  -q
   Look   --check  --explain  --profile  --version
-  diff   --rtol R  --atol A  --ulp N  --ignore-dtype  --exclude GLOB
+  diff   --rtol R  --atol A  --ulp N  --ignore-dtype  --attrs  --exclude GLOB
 
 More: ndc help options|language|formats|functions|repl|NAME|WORDS
 )";

@@ -16,5 +16,7 @@ int main(int argc, char** argv) {
   mallopt(M_TRIM_THRESHOLD, 4 << 20);
 #endif
   ndc::handle_signals();
-  return ndc::run_command(std::vector<std::string>(argv + 1, argv + argc));
+  const int status = ndc::run_command(std::vector<std::string>(argv + 1, argv + argc));
+  ndc::end_if_signalled();
+  return status;
 }

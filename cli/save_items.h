@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "io/format.h"
 #include "io/item.h"
 #include "parser/text/number_text.h"
 #include "parser/values/value.h"
@@ -13,16 +14,16 @@ namespace ndc {
 struct ValueItem {
   Item item;
   Value array = {};
-  NodePtr written = nullptr;  ///< The same, without its kind and with any axis that --append adds.
+  NodePtr written = nullptr;  ///< The same as it is stored: without its kind, and perhaps encoded.
 };
 
-/// For a format that holds one thing. A group stands for its only array, or with `may_be_table` for
+/// For a format that holds one thing. A group stands for its only array, or in a text format for
 /// the table of its members.
-ValueItem single_item(const Value& value, const SaveOptions& options, bool may_be_table);
+ValueItem single_item(const Value& value, const SaveOptions& options, const Format& format);
 
 /// For a container: a group and all that is in it, or else one item.
 std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
-                                       bool names_member);
+                                       const Format& format, bool names_member);
 
 /// Computes the reductions among values that are about to be used one by one, in shared passes. It
 /// looks into tuples, lists and dicts.

@@ -5,6 +5,7 @@
 
 #include "cli/file_functions.h"
 #include "cli/script_functions.h"
+#include "cli/signals.h"
 #include "cli/streams.h"
 #include "engine/core/ranks/failure.h"
 #include "engine/core/ranks/job.h"
@@ -15,6 +16,7 @@
 #include "parser/lost_changes.h"
 #include "parser/statements.h"
 #include "parser/syntax/parse.h"
+#include "parser/values/aliases.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 #include "parser/values/picture.h"
@@ -25,7 +27,7 @@ namespace {
 void parse_and_warn(ParsedScript& script) {
   note_script(script.script);
   parse(script);
-  warn_of_lost_changes(script.root);
+  find_lost_changes(script.root);
 }
 
 }  // namespace
@@ -70,21 +72,26 @@ bool Session::mentions(std::string_view name) const {
 std::optional<Value> Session::run(const Syntax& block) {
   if (block.children.empty()) return std::nullopt;
   run_statements(block.children.first(block.children.size() - 1), variables_);
-  return execute(block.children.back(), variables_);
+  std::optional<Value> result = execute(block.children.back(), variables_);
+  if (result) warn_of_stale_items(*result, block.children.back().span);
+  return result;
 }
 
 void Session::run_showing(const Syntax& block, const Finish& finish) {
   for (const Syntax& statement : block.children) {
     // While this copy lives, nothing that it holds is changed in place.
     Scope::Variables before = variables_.variables();
+    const Index writes = write_count();
     try {
       const Value value = execute(statement, variables_).value_or(None{});
       blaming(statement.span, [&] {
+        warn_of_stale_items(value, statement.span);
         show(value);
         if (finish) finish(statement, value);
       });
       if (!value.is<None>()) variables_.bind("_", value);
     } catch (...) {
+      for (const auto& variable : before) forget_writes_after(writes, variable.second);
       variables_.restore(std::move(before));
       throw;
     }
@@ -139,7 +146,8 @@ void Session::show(const Value& value) {
 }
 
 void Session::with_saves(const std::function<void()>& work) {
-  run_then([&] { together(work); }, [this] { files_.commit(); });
+  run_then([&] { together(work); },
+           [this] { run_then([this] { files_.commit(); }, end_if_signalled); });
 }
 
 void Session::print(std::span<const Value> values, std::string_view separator,

@@ -74,6 +74,9 @@ class Session {
 
   void make_folder(const std::string& path);
 
+  /// Says that a result will be saved there, so that loading that file first waits for its lock.
+  void expect_save(const std::string& address);
+
   /// What has been replaced since the last call, with resolved paths.
   std::set<std::string> take_replaced() { return std::exchange(replaced_, {}); }
 
@@ -97,7 +100,8 @@ class Session {
   void pretend_save(const std::string& address, const Value& value,
                     std::span<const ValueItem> found, const Format& format,
                     const SaveOptions& options);
-  void save_picture(const Address& address, const Value& value, const SaveOptions& options);
+  void save_picture(const Address& address, const Value& value, const Format& format,
+                    const SaveOptions& options);
 
   SessionOptions options_;
   Streams streams_;

@@ -9,17 +9,21 @@
 #include "engine/exec/division.h"
 #include "engine/exec/evaluate.h"
 #include "io/npy/npy.h"
+#include "io/png/picture_file.h"
 #include "io/replacement.h"
 #include "parser/builtins/picture_functions.h"
 #include "parser/kinds/kind.h"
+#include "parser/values/aliases.h"
 #include "parser/values/convert.h"
 #include "parser/values/recent_members.h"
 
 namespace ndc {
 namespace {
 
-SinkKind sink_kind(const Format& format, const StoreOptions& options) {
-  const bool asks_for_chunks = options.compression || options.append || !options.chunks.empty();
+SinkKind sink_kind(const Format& format, const StoreOptions& options, const Item& item) {
+  const bool compresses = options.compression ? options.compression->codec != "none"
+                                              : encoding_in(item.metadata).compression.has_value();
+  const bool asks_for_chunks = compresses || options.append || !options.chunks.empty();
   return format.has_chunks && asks_for_chunks ? SinkKind::chunked : SinkKind::flat;
 }
 
@@ -39,6 +43,11 @@ Value Session::load(const std::string& address, const ReadOptions& options) {
 
 Value Session::load_exactly(const Address& address, const ReadOptions& options) {
   return value_of(files_.load(address, options));
+}
+
+void Session::expect_save(const std::string& address) {
+  const Address place = Address::parse(address);
+  if (options_.mode == RunMode::run && !place.is_standard_stream()) files_.expect_save(place.path);
 }
 
 void Session::make_folder(const std::string& path) {
@@ -62,15 +71,18 @@ void Session::require_real_files() const {
   throw Error("this may depend on files that the program saves").because(Error::Cause::needs_data);
 }
 
-void Session::save_picture(const Address& address, const Value& value, const SaveOptions& options) {
+void Session::save_picture(const Address& address, const Value& value, const Format& format,
+                           const SaveOptions& options) {
   const PicturePtr picture =
       value.is<PicturePtr>() ? *value.as<PicturePtr>() : picture_of(to_array(value));
-  if (options.dtype) throw Error("a picture has no dtype to cast to");
+  if (options.dtype)
+    throw Error("a picture has no dtype to cast to")
+        .hint("PNG keeps the values of images of uint8 and uint16");
   if (options_.mode != RunMode::run) return explain_printing(picture);
   const bool is_bare = !value.is<PicturePtr>() && picture->kind == Picture::Kind::image;
   files_.save(
       address,
-      {single_item(is_bare ? bare_pixels(*picture) : picture_pixels(*picture), {}, false).item},
+      {single_item(is_bare ? bare_pixels(*picture) : picture_pixels(*picture), {}, format).item},
       options.storing);
 }
 
@@ -90,9 +102,10 @@ void Session::pretend_save(const std::string& address, const Value& value,
     if (options.storing.append || format.is_text) pretended_saves_.erase(address);
     return;
   }
-  const SinkKind sink =
-      piped || format.is_text ? SinkKind::sequential : sink_kind(format, options.storing);
   for (const auto& [item, array, written] : found) {
+    const SinkKind sink = piped || format.is_text || format.is_picture
+                              ? SinkKind::sequential
+                              : sink_kind(format, options.storing, item);
     const std::string name = piped ? "standard output"
                              : item.path.empty()
                                  ? address
@@ -114,13 +127,17 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
     replaced_.insert(place.resolved().text());
   if (value.kind())
     check_sparse({.path = {}, .structure = value.kind()->structure()}, format, options.storing);
-  if (format.is_picture) return save_picture(place, value, options);
+  warn_of_stale_items(value, CurrentSpan::get());
+  if (format.is_picture &&
+      (value.is<PicturePtr>() ||
+       !is_png_image({options.dtype.value_or(to_array(value)->dtype()), shape_in(value)})))
+    return save_picture(place, value, format, options);
   if (value.is<PicturePtr>())
     throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
   const std::vector<ValueItem> found =
       format.is_container()
-          ? container_items(value, options, !split_member_path(place.member).empty())
-          : std::vector{single_item(value, options, format.is_text)};
+          ? container_items(value, options, format, !split_member_path(place.member).empty())
+          : std::vector{single_item(format.is_picture ? to_array(value) : value, options, format)};
   for (const ValueItem& one : found) check_sparse(one.item, format, options.storing);
   if (options_.mode != RunMode::run) return pretend_save(address, value, found, format, options);
   if (piped) {

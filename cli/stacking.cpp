@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/attributes.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/progress.h"
 #include "engine/core/settings.h"
@@ -14,8 +15,10 @@
 #include "engine/sources/derived.h"
 #include "engine/ufunc/casting.h"
 #include "parser/kinds/kind.h"
+#include "parser/kinds/label_matching.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
+#include "parser/values/provenance.h"
 
 namespace ndc {
 namespace {
@@ -47,62 +50,54 @@ Member array_to_stack(const GroupPtr& group, const std::string& pattern) {
 /// The names and coordinates that all the parts share. It looks at each while its file is open.
 class SharedDimensions {
  public:
-  void add(const std::string& address, const StructurePtr& part, const Shape& shape) {
-    if (first_address_.empty()) return start(address, part);
-    const Strings names = dimension_names_in(part);
-    if (names != names_) {
-      has_transposed_ = has_transposed_ || std::is_permutation(names.begin(), names.end(),
-                                                               names_.begin(), names_.end());
-      if (std::exchange(names_differ_, true)) return;
-      complaints_.clear();
-      complain(address, "dimension names");
-      return;
+  /// Gives the part in the order of the first one's coordinates.
+  Value add(const std::string& address, const Value& part) {
+    const Strings names = names_of(axes_in(part));
+    const Metadata metadata = metadata_in(part);
+    if (first_address_.empty()) {
+      first_address_ = address;
+      names_ = names;
+      first_ = metadata;
     }
-    for (std::size_t axis = 0; axis < names.size() && !names_differ_; ++axis) {
-      if (!coordinates_[axis] || settings().headers_only) continue;
-      const std::optional<Member> own = part->dimensions[axis].coordinates();
-      if (own && are_same_coordinates(*own, *coordinates_[axis])) continue;
-      coordinates_[axis].reset();
-      // With one position, as in a file for each day, nothing can be paired wrongly.
-      if (shape[axis] > 1) complain(address, formatted("coordinates along '{}'", names[axis]));
+    if (names != names_) {
+      has_transposed_ = has_transposed_ || std::ranges::is_permutation(names, names_);
+      if (other_names_at_.empty()) other_names_at_ = address;
+    }
+    if (units_differ(first_, metadata) && !std::exchange(has_other_units_, true))
+      warn(Error("{} is in {}, but {} is in {}", first_address_, units_in(first_), address,
+                 units_in(metadata)));
+    try {
+      return matcher_.matched(part);
+    } catch (Error& error) {
+      throw error.about(formatted("{} and {} cannot be stacked", first_address_, address));
     }
   }
 
   /// Whether a part has the names in another order.
   bool has_transposed() const { return has_transposed_; }
 
-  /// With an unnamed axis in front. It warns of what is dropped.
-  StructurePtr of_stack() const {
-    for (const Error& complaint : complaints_) warn(complaint);
-    std::vector<Dimension> dimensions(1);
-    for (std::size_t axis = 0; axis < names_.size() && !names_differ_; ++axis)
-      dimensions.push_back({names_[axis], [values = coordinates_[axis]] { return values; }});
-    return named_structure(std::move(dimensions));
+  /// With an unnamed axis in front. It warns if the names are dropped.
+  NamedAxes of_stack(const Shape& part) const {
+    if (!other_names_at_.empty()) {
+      warn(Error("{} and {} have other dimension names, so the stack has none", first_address_,
+                 other_names_at_));
+      return {};
+    }
+    NamedAxes axes(1);
+    for (std::size_t axis = 0; axis < names_.size(); ++axis)
+      axes.push_back({names_[axis], matcher_.common(names_[axis], part[axis])});
+    return axes;
   }
 
  private:
-  void start(const std::string& address, const StructurePtr& part) {
-    first_address_ = address;
-    names_ = dimension_names_in(part);
-    for (std::size_t axis = 0; axis < names_.size(); ++axis) {
-      std::optional<Member> values = part->dimensions[axis].coordinates();
-      if (values)
-        values = with_metadata(*values, [metadata = metadata_of(*values)] { return metadata; });
-      coordinates_.push_back(std::move(values));
-    }
-  }
-
-  void complain(const std::string& address, const std::string& what) {
-    complaints_.emplace_back("{} and {} have other {}, so the stack has none", first_address_,
-                             address, what);
-  }
-
+  // With one position, as in a file for each day, nothing can be paired wrongly.
+  LabelMatcher matcher_{true};
   std::string first_address_;
   Strings names_;
-  std::vector<std::optional<Member>> coordinates_;
-  bool names_differ_ = false;
+  Metadata first_;
+  std::string other_names_at_;
   bool has_transposed_ = false;
-  std::vector<Error> complaints_;
+  bool has_other_units_ = false;
 };
 
 }  // namespace
@@ -124,11 +119,9 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
     if (const auto* group = value.as<GroupPtr>(); group && !table)
       value = value_of(array_to_stack(*group, pattern));
     columns.push_back(table ? table->names() : Strings());
-    shapes.push_back(arrays.emplace_back(to_array(value))->shape());
-    const auto* leaf = arrays.back()->as<op::Leaf>();
-    dimensions.add(match.address.text(), leaf != nullptr ? leaf->source->structure() : nullptr,
-                   shapes.back());
-    values.push_back(value.kind() ? value : arrays.back());
+    values.push_back(
+        dimensions.add(match.address.text(), value.is<NodePtr>() ? value : to_array(value)));
+    shapes.push_back(arrays.emplace_back(to_array(values.back()))->shape());
     dtype = promote(dtype, arrays.back()->dtype());
     progress.reach(static_cast<double>(arrays.size()));
   }
@@ -154,8 +147,9 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
     if (array->size() == 0 || !planner.take_plan().empty())
       return call("stack", {list_of(std::move(values))});
   }
-  return value_of(with_structure(stacked_source(std::move(parts), pattern),
-                                 [structure = dimensions.of_stack()] { return structure; }));
+  const Value stack = with_axes(make_leaf(stacked_source(std::move(parts), pattern)),
+                                dimensions.of_stack(shapes[0]));
+  return with_common_metadata(stack, values);
 }
 
 }  // namespace ndc

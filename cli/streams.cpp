@@ -1,6 +1,7 @@
 #include "cli/streams.h"
 
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -93,6 +94,12 @@ void write_standard_output(std::string_view text) {
   if (!is_shown) return write_descriptor(STDOUT_FILENO, "standard output", text);
   const auto lock = clear_terminal_for(text);
   write_descriptor(STDOUT_FILENO, "standard output", for_terminal(text));
+}
+
+void flush_standard_output() {
+  if (struct stat status{};
+      !is_silent && fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode))
+    File::duplicate(STDOUT_FILENO, "standard output")->flush();
 }
 
 void write_standard_error(std::string_view text) {

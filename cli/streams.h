@@ -25,6 +25,9 @@ void write_standard_output(std::string_view text);
 /// report it.
 void write_standard_error(std::string_view text);
 
+/// Throws if what was written to standard output, where that is a file, has not reached it.
+void flush_standard_output();
+
 /// From now on, what is written to standard output and standard error is dropped.
 void silence_streams();
 

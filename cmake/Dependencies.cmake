@@ -9,7 +9,7 @@ find_package(pegtl REQUIRED PATH_SUFFIXES share/pegtl/cmake)
 pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_search_module(hdf5 REQUIRED IMPORTED_TARGET hdf5>=1.10.7 hdf5-serial>=1.10.7)
-pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip zlib)
+pkg_check_modules(zip REQUIRED libzip)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc liblz4 libzstd)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
@@ -17,7 +17,7 @@ pkg_check_modules(lzf REQUIRED liblzf)
 string(JOIN ", " NDC_LIBRARY_VERSIONS "HDF5 ${hdf5_VERSION}" "Eigen ${Eigen3_VERSION}"
        "SLEEF ${sleef_VERSION}" "libdeflate ${deflate_VERSION}" "zstd ${codecs_libzstd_VERSION}"
        "lz4 ${codecs_liblz4_VERSION}" "blosc ${codecs_blosc_VERSION}"
-       "minizip ${minizip_minizip_VERSION}" "libpng ${png_VERSION}" "libedit ${edit_VERSION}"
+       "libzip ${zip_VERSION}" "libpng ${png_VERSION}" "libedit ${edit_VERSION}"
        "CLI11 ${CLI11_VERSION}" "PEGTL ${pegtl_VERSION}" "fmt ${fmt_VERSION}"
        "nlohmann-json ${nlohmann_json_VERSION}")
 
@@ -48,7 +48,6 @@ if("PkgConfig::hdf5" IN_LIST hdf5_links)
 endif()
 # Later versions give the same names to other structures, unless they are asked for these.
 target_compile_definitions(ndc::hdf5 INTERFACE H5_USE_110_API)
-ndc_prefer_static(minizip minizip z)
 ndc_prefer_static(png png z)
 ndc_prefer_static(edit edit tinfo bsd md)
 ndc_prefer_static(codecs blosc snappy lz4 zstd z)
@@ -56,6 +55,13 @@ ndc_prefer_static(codecs blosc snappy lz4 zstd z)
 # liblzf's header alone; io/hdf5/codecs.cpp says why.
 add_library(ndc::lzf INTERFACE IMPORTED)
 target_include_directories(ndc::lzf INTERFACE ${lzf_INCLUDE_DIRS})
+
+# libzip's header, and the name by which io/npz/zip.cpp loads it.
+file(REAL_PATH ${zip_LINK_LIBRARIES} libzip_file)
+string(REGEX MATCH "libzip\\.so\\.[0-9]+" NDC_LIBZIP ${libzip_file})
+add_library(ndc::zip INTERFACE IMPORTED)
+target_include_directories(ndc::zip INTERFACE ${zip_INCLUDE_DIRS})
+target_compile_definitions(ndc::zip INTERFACE NDC_LIBZIP="${NDC_LIBZIP}")
 
 # fmt's headers alone; engine/core/text.cpp says why.
 add_library(ndc::fmt INTERFACE IMPORTED)

@@ -3,12 +3,12 @@ install(FILES share/ndc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES share/ndc.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME ndc)
 install(FILES share/ndc.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions RENAME _ndc)
-install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS)
 
 # The tarball cannot ask for the libraries that ndc loads on first use, so it carries them.
-foreach(name libsleef.so.3 liblzf.so.1)
-  find_library(NDC_${name} ${name} HINTS ${sleef_LIBRARY_DIRS} ${lzf_LIBRARY_DIRS})
+foreach(name libsleef.so.3 liblzf.so.1 ${NDC_LIBZIP})
+  find_library(NDC_${name} ${name} HINTS ${sleef_LIBRARY_DIRS} ${lzf_LIBRARY_DIRS} ${zip_LIBRARY_DIRS})
   file(REAL_PATH ${NDC_${name}} file)
   install(FILES ${file} DESTINATION ${NDC_LIBRARY_DESTINATION} RENAME ${name}
           COMPONENT carried EXCLUDE_FROM_ALL)
@@ -17,7 +17,7 @@ endforeach()
 # The terms of the code that is compiled into a package, as Debian has them.
 foreach(package libaec-dev libblosc-dev libbsd-dev libcli11-dev libdeflate-dev libedit-dev
         libeigen3-dev libfast-float-dev libflatbuffers-dev libfmt-dev libhdf5-dev liblz4-dev
-        liblzf-dev libmd-dev libminizip-dev libncurses-dev libpng-dev librandom123-dev libsleef-dev
+        liblzf-dev libmd-dev libzip-dev libncurses-dev libpng-dev librandom123-dev libsleef-dev
         libsnappy-dev libzstd-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev)
   file(REAL_PATH /usr/share/doc/${package}/copyright file)
   install(FILES ${file} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}
@@ -42,7 +42,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_NDC_PACKAGE_NAME ndc)
 set(CPACK_DEBIAN_NDC_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
 # dpkg-shlibdeps cannot see what is loaded on first use.
-set(CPACK_DEBIAN_NDC_PACKAGE_DEPENDS "libsleef3 (>= ${sleef_VERSION}), liblzf1")
+set(CPACK_DEBIAN_NDC_PACKAGE_DEPENDS "libsleef3 (>= ${sleef_VERSION}), liblzf1, libzip4 | libzip5")
 set(CPACK_DEBIAN_NDC_PACKAGE_RECOMMENDS libhwy1)
 set(CPACK_DEBIAN_NDC_PACKAGE_SUGGESTS ndc-mpi)
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "ndc (= ${PROJECT_VERSION}), openmpi-bin")

@@ -1,6 +1,9 @@
 #include "io/appending.h"
 
+#include "engine/core/attributes.h"
+#include "engine/core/element_types.h"
 #include "engine/core/runs.h"
+#include "engine/core/stored_array.h"
 
 namespace ndc {
 namespace {
@@ -116,7 +119,61 @@ Member joined_records(const Member& old, const Member& added) {
   return listed_group(std::move(table));
 }
 
+Metadata longer_metadata(const Metadata& old, const Metadata& added) {
+  const ElementEncodingPtr encoding = element_encoding_in(old);
+  const bool may_not_fit = encoding && encoding->rounds && !have_same_element_encoding(old, added);
+  return may_not_fit ? without_element_encoding(metadata_of_part(old)) : metadata_of_part(old);
+}
+
 }  // namespace
+
+void require_same_quantity(const Metadata& old, const Metadata& added, const std::string& address) {
+  if (calendars_differ(old, added)) {
+    throw Error("cannot append to {}: its calendar is {}, and that of the new rows is {}", address,
+                calendar_in(old), calendar_in(added));
+  }
+  if (!units_differ(old, added)) return;
+  throw Error("cannot append to {}: its units are {}, and those of the new rows are {}", address,
+              units_in(old), units_in(added))
+      .hint("convert them, or say that they are the same by setting .attrs['units']");
+}
+
+Member coordinates_like(const Member& model, const Member& coordinates, Index first) {
+  const Index count = shape_of(coordinates)[0] - first;
+  const auto describe = [metadata = metadata_of_part(metadata_of(coordinates))] {
+    return metadata;
+  };
+  const auto* const text = std::get_if<TextPtr>(&coordinates);
+  if (text != nullptr && std::holds_alternative<TextPtr>(model))
+    return with_metadata(text_in_memory((*text)->address, {count},
+                                        count > 0 ? (*text)->read(first, count) : Strings()),
+                         describe);
+  const std::optional<DType> from = find_dtype(kind_name(coordinates));
+  const std::optional<DType> to = find_dtype(kind_name(model));
+  if (!from || !to || (from != to && !(is_ordinary_real(*from) && is_ordinary_real(*to))))
+    throw Error("cannot append coordinates of {} to {}, which holds {}", kind_name(coordinates),
+                address_of(model), kind_name(model));
+  const Source& numbers = *std::get<SourcePtr>(coordinates);
+  const auto converted = StoredArray::in_memory({*to, {count}});
+  if (from == to) {
+    if (count > 0) read_run(numbers, first, count, converted->data());
+    return with_metadata(converted, describe);
+  }
+  visit_type(Join<Integers, Types<float, double>>{}, *to, [&]<class T>() {
+    auto* next = reinterpret_cast<T*>(converted->data());
+    for (const long double number : read_exactly(numbers, first, count)) {
+      const bool is_in_range =
+          number >= std::numeric_limits<T>::lowest() && number <= std::numeric_limits<T>::max();
+      if (!is_in_range ||
+          (!(is_inexact(*from) && is_inexact(*to)) && static_cast<T>(number) != number))
+        throw Error("cannot append the coordinate {} to {}, which holds {}",
+                    static_cast<double>(number), address_of(model), *to);
+      *next++ = static_cast<T>(number);
+    }
+  });
+  return with_metadata(converted,
+                       [metadata = without_element_encoding(describe())] { return metadata; });
+}
 
 Index rows_added(const Member& old, const Item& item) {
   return rows_added(old,
@@ -153,32 +210,33 @@ StructurePtr appended_dimensions(const Member& old, const Item& item) {
     const std::optional<Member> own = dimensions[axis].coordinates();
     const std::optional<Member> given =
         item.structure->dimensions[added.size() - back].coordinates();
-    if (!own || !given ||
-        (axis == 0 ? !units_differ(metadata_of(*own), metadata_of(*given))
-                   : are_same_coordinates(*own, *given)))
-      continue;
-    throw Error("cannot append to {}: {}", address_of(old),
-                axis == 0 ? formatted("its '{}' is in {}, and the new one in {}", names[0],
-                                      units_in(metadata_of(*own)), units_in(metadata_of(*given)))
-                          : formatted("it has other coordinates along '{}'", names[axis]))
+    if (!own || !given) continue;
+    require_same_quantity(metadata_of(*own), metadata_of(*given),
+                          formatted("the '{}' of {}", names[axis], address_of(old)));
+    if (axis == 0 || are_same_coordinates(*own, *given)) continue;
+    throw Error("cannot append to {}: it has other coordinates along '{}'", address_of(old),
+                names[axis])
         .hint("set the coordinates with named(..), or append asarray(x) to go by position alone");
   }
   const std::optional<Member> first = dimensions[0].coordinates();
   const std::optional<Member> second =
       added.size() == names.size() ? item.structure->dimensions[0].coordinates() : std::nullopt;
   dimensions[0].open_coordinates = nullptr;
-  if (first && second && kind_name(*first) == kind_name(*second)) {
-    dimensions[0].open_coordinates =
-        [both = with_metadata(joined_records(*first, *second), [metadata = metadata_of(*first)] {
-           return metadata;
-         })] { return std::optional(both); };
+  if (first && second) {
+    dimensions[0].open_coordinates = [before_rows = *first, rows = *second] {
+      const Member both = joined_records(before_rows, coordinates_like(before_rows, rows, 0));
+      return std::optional(with_metadata(
+          both, [metadata = longer_metadata(metadata_of(before_rows), metadata_of(rows))] {
+            return metadata;
+          }));
+    };
   }
   return named_structure(std::move(dimensions));
 }
 
 Item appended(const Member& old, const Item& item) {
   const Index rows = rows_added(old, item);
-  Item longer{.path = item.path, .metadata = metadata_of(old)};
+  Item longer{.path = item.path, .metadata = longer_metadata(metadata_of(old), item.metadata)};
   if (item.records) {
     longer.records = joined_records(old, *item.records);
     return longer;

@@ -8,6 +8,13 @@ namespace ndc {
 /// its kind, dtype and shape fit.
 Index rows_added(const Member& old, const Item& item);
 
+/// Throws if the new rows have other `units` or another `calendar`.
+void require_same_quantity(const Metadata& old, const Metadata& added, const std::string& address);
+
+/// The 1-D `coordinates` from position `first` on, in memory, with the dtype of `model`. Throws if
+/// that would change one.
+Member coordinates_like(const Member& model, const Member& coordinates, Index first);
+
 /// Writes the item's numbers into a sink for the longer array, after the rows of `old_shape`.
 void fill_after(const Shape& old_shape, const Item::Numbers& numbers, Sink& sink);
 
@@ -15,7 +22,7 @@ void fill_after(const Shape& old_shape, const Item::Numbers& numbers, Sink& sink
 /// they have them. Throws if the two have other names. Null if `old` has none.
 StructurePtr appended_dimensions(const Member& old, const Item& item);
 
-/// The rows of `old`, and then the item's. It keeps the metadata of `old`.
+/// The rows of `old`, and then the item's. It keeps what still holds of the metadata of `old`.
 Item appended(const Member& old, const Item& item);
 
 }  // namespace ndc

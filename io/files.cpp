@@ -18,11 +18,10 @@ namespace ndc {
 namespace {
 
 void check_options(const Format& format, const StoreOptions& options) {
-  const std::vector<std::string_view> codecs = split_text(format.codecs);
-  if (options.compression &&
-      std::count(codecs.begin(), codecs.end(), options.compression->codec) == 0) {
+  if (options.compression && options.compression->codec != "none" &&
+      !is_among(options.compression->codec, format.codecs)) {
     throw Error("{} files cannot be compressed with {}", format.name, options.compression->codec)
-        .hint("HDF5 takes gzip, zstd and lzf, and .npz takes gzip");
+        .hint("HDF5 takes gzip, zstd and lzf, netCDF gzip and zstd, and .npz gzip");
   }
   if (!options.chunks.empty() && !format.has_chunks)
     throw Error("{} files have no chunks", format.name).hint("--chunks is for HDF5");
@@ -31,6 +30,9 @@ void check_options(const Format& format, const StoreOptions& options) {
   if (options.append && format.is_picture) throw Error("a picture cannot be appended to");
   if (options.no_clobber && options.append)
     throw Error("--no-clobber and --append contradict each other");
+  if (options.replace && (options.no_clobber || options.append))
+    throw Error("--replace and {} contradict each other",
+                options.append ? "--append" : "--no-clobber");
 }
 
 }  // namespace
@@ -69,9 +71,22 @@ void check_sparse(const Item& item, const Format& format, const StoreOptions& op
 }
 
 Member Files::load(const Address& address, const ReadOptions& options) const {
-  const auto pending =
-      pending_.empty() ? pending_.end() : pending_.find(resolve_output_path(address.path));
-  if (pending == pending_.end()) return member_at(open_path(address.path, options), address.member);
+  if (std::error_code ignored;
+      address.is_standard_stream() || std::filesystem::is_other(address.path, ignored))
+    return member_at(open_path(address.path, options), address.member);
+  const std::string file = resolve_output_path(address.path);
+  const auto pending = pending_.find(file);
+  if (pending == pending_.end()) {
+    if (file == expected_) {
+      on_first_rank([&] {
+        if (!expected_lock_) expected_lock_ = std::make_unique<Replacement>(address.path);
+      });
+    }
+    const ReadLog::Version version = ReadLog::Version::at(file);
+    const Member root = open_path(address.path, options);
+    reads_.note(file, address.plain_member(), version, root, options);
+    return member_at(root, address.member);
+  }
   const Pending& saved = pending->second;
   if (!is_in_step()) return member_at(saved.edit->content(options), address.member);
   if (!saved.copy) {
@@ -83,49 +98,75 @@ Member Files::load(const Address& address, const ReadOptions& options) const {
   return member_at(format_by_content(*saved.copy).open(saved.copy, options), address.member);
 }
 
+void Files::expect_save(const std::string& path) {
+  expected_lock_ = nullptr;
+  expected_ = resolve_output_path(path);
+}
+
+std::unique_ptr<Replacement> Files::lock(const Address& address, const std::string& file) {
+  return file == expected_ && expected_lock_ ? std::move(expected_lock_)
+                                             : std::make_unique<Replacement>(address.path);
+}
+
+void Files::note_commit(const std::string& file, const Replacement& replacement) {
+  if (!replacement.original()) return;
+  reads_.note_own_change(file, {replacement.original()->identity(), replacement.original_stamp()},
+                         {replacement.current()->identity(), replacement.current()->stamp()});
+}
+
 void Files::save(const Address& address, std::vector<Item> items, const StoreOptions& options) {
   const Format& format = output_format(address, options);
-  if (!format.is_container()) {
-    return lead_save(std::move(items), [&](std::span<const Item> led) {
-      Replacement replacement(address.path);
-      if (options.no_clobber && replacement.original()) throw already_exists(address.path);
-      format.write(replacement, led.front(), options);
-      replacement.commit();
-    });
-  }
+  if (format.is_container()) return save_in_container(address, format, std::move(items), options);
+  lead_save(std::move(items), [&](std::span<const Item> led) {
+    const std::string file = resolve_output_path(address.path);
+    const std::unique_ptr<Replacement> replacement = lock(address, file);
+    if (options.no_clobber && replacement->original()) throw already_exists(address.path);
+    if (!options.append) reads_.require_current(file, address.path, led, false);
+    format.write(*replacement, led.front(), options);
+    replacement->commit();
+    note_commit(file, *replacement);
+  });
+}
 
+void Files::save_in_container(const Address& address, const Format& format, std::vector<Item> items,
+                              const StoreOptions& options) {
   const std::string member = address.plain_member();
   for (Item& item : items) {
     item.path = join_member_paths(member, item.path);
-    if (item.path.empty() && !item.is_group()) item.path = default_member;
+    if (item.link_target) item.link_target = join_member_paths(member, *item.link_target);
+    if (item.path.empty() && !item.is_group()) item.path = format.array_member;
   }
-  const std::string key = resolve_output_path(address.path);
-  if (const auto found = pending_.find(key); found != pending_.end()) {
-    Pending& pending = found->second;
-    pending.last_save = ++save_count_;
-    pending.copy = nullptr;
-    return lead_save(std::move(items),
-                     [&](std::span<const Item> led) { pending.edit->save(led, options); });
-  }
-  const auto is_group = [](const Item& item) { return item.is_group(); };
-  if (address.path.ends_with(".h5ad") && std::none_of(items.begin(), items.end(), is_group) &&
-      as_on_first_rank("what to save", !file_exists(address.path))) {
-    warn(Error("{} will hold only this array, so anndata cannot open it", address.path)
-             .hint("save into a copy of a whole .h5ad file"));
-  }
-  make_room();
-  std::unique_ptr<Edit> kept;
-  const auto save_first = [&] {
+  // The first item says what is replaced.
+  const bool replaces_file = options.replace && member.empty();
+  if (replaces_file && !items[0].is_group()) items.insert(items.begin(), Item());
+  const std::string file = resolve_output_path(address.path);
+  const bool is_first_save = !pending_.contains(file);
+  if (is_first_save) make_room();
+  Pending fresh;
+  // Only an edit in place has anything to keep before its first save has finished.
+  if (!options.in_place) fresh.keeps_saves = nullptr;
+  Pending& pending = is_first_save ? fresh : pending_[file];
+  pending.last_save = ++save_count_;
+  pending.copy = nullptr;
+  const bool commits_now = is_first_save && options.in_place;
+  const auto save = [&] {
     lead_save(std::move(items), [&](std::span<const Item> led) {
-      std::unique_ptr<Edit> edit = format.edit(address.path, options);
-      edit->save(led, options);
-      if (options.in_place) return edit->commit();
-      kept = std::move(edit);
+      if (is_first_save) pending.replacement = lock(address, file);
+      if (!options.append && !options.no_clobber)
+        reads_.require_current(file, address.path, led, options.replace);
+      if (is_first_save && replaces_file) pending.replacement->start_empty();
+      if (is_first_save) pending.edit = format.edit(*pending.replacement, options);
+      pending.edit->save(led, options);
+      if (!commits_now) return;
+      commit(file, pending);
+      pending.edit = nullptr;
+      pending.replacement = nullptr;
     });
   };
-  options.in_place && !is_first_rank() ? while_written_elsewhere(address.path, save_first)
-                                       : save_first();
-  if (!options.in_place) pending_[key] = {std::move(kept), ++save_count_};
+  commits_now && !is_first_rank() ? while_written_elsewhere(address.path, save) : save();
+  if (!is_first_save || commits_now) return;
+  fresh.keeps_saves = std::make_unique<GracefulShutdown>();
+  pending_.emplace(file, std::move(fresh));
 }
 
 bool Files::has_pending(const std::string& path) const {
@@ -153,15 +194,26 @@ void Files::make_room() {
       std::min_element(pending_.begin(), pending_.end(), [](const auto& left, const auto& right) {
         return left.second.last_save < right.second.last_save;
       });
-  const std::unique_ptr<Edit> edit = std::move(pending_.extract(oldest).mapped().edit);
-  on_first_rank([&] { edit->commit(); });
+  const auto entry = pending_.extract(oldest);
+  commit(entry.key(), entry.mapped());
+}
+
+void Files::commit(const std::string& file, const Pending& pending) {
+  const Uninterruptible keeps_saves;
+  on_first_rank([&] {
+    pending.edit->commit();
+    note_commit(file, *pending.replacement);
+  });
 }
 
 void Files::commit() {
+  expected_.clear();
+  expected_lock_ = nullptr;
+  reads_.release_files();
   std::exception_ptr failure;
   for (const auto& entry : std::exchange(pending_, {})) {
     try {
-      on_first_rank([&] { entry.second.edit->commit(); });
+      commit(entry.first, entry.second);
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }

@@ -4,8 +4,11 @@
 #include <memory>
 #include <string>
 
+#include "engine/core/interrupt.h"
 #include "io/address.h"
 #include "io/format.h"
+#include "io/read_log.h"
+#include "io/replacement.h"
 
 namespace ndc {
 
@@ -16,8 +19,13 @@ class Files {
   Member load(const Address& address, const ReadOptions& options) const;
 
   /// The address must be a file, and the items' paths start from it. Only a container takes more
-  /// than one item, or a group.
+  /// than one item, or a group. Throws if that would undo what another process has done to
+  /// something that load() gave.
   void save(const Address& address, std::vector<Item> items, const StoreOptions& options);
+
+  /// Says that the run will save into that file. If it loads the file, it then takes the lock
+  /// first, so that runs which change what they read take turns.
+  void expect_save(const std::string& path);
 
   /// Whether load() has saves into that file to show, which may not be there yet.
   bool has_pending(const std::string& path) const;
@@ -25,21 +33,37 @@ class Files {
   /// The names of such files in a folder.
   Strings pending_in(const std::string& folder) const;
 
-  /// Tries every container, and then throws the first failure.
+  /// Tries every container, and then throws the first failure. An interrupt waits for this.
   void commit();
 
  private:
   struct Pending {
-    std::unique_ptr<Edit> edit;  ///< Of ranks that are in step, only the first has it.
-    Index last_save;
+    // Of ranks that are in step, only the first has these.
+    std::unique_ptr<Replacement> replacement = nullptr;
+    std::unique_ptr<Edit> edit = nullptr;
+
+    Index last_save = 0;
+    std::unique_ptr<GracefulShutdown> keeps_saves = std::make_unique<GracefulShutdown>();
     mutable FilePtr copy = nullptr;  ///< Of the saves so far, for all ranks to load.
   };
+
+  std::unique_ptr<Replacement> lock(const Address& address, const std::string& file);
+  void save_in_container(const Address& address, const Format& format, std::vector<Item> items,
+                         const StoreOptions& options);
+
+  /// The log learns that the file's next version is this run's own.
+  void note_commit(const std::string& file, const Replacement& replacement);
+  void commit(const std::string& file, const Pending& pending);
 
   /// Each holds a few descriptors, so among very many the one that has rested longest is committed.
   void make_room();
 
   std::map<std::string, Pending> pending_;  ///< By resolved path.
   Index save_count_ = 0;
+
+  std::string expected_;  ///< Its resolved path.
+  mutable std::unique_ptr<Replacement> expected_lock_;
+  mutable ReadLog reads_;
 };
 
 /// Throws if an item is sparse, and the format or the options cannot take that.

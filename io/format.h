@@ -46,15 +46,22 @@ struct Format {
   /// For a format that holds one thing: fills the draft.
   void (*write)(const Replacement&, const Item&, const StoreOptions&) = nullptr;
 
-  /// For a container.
-  std::unique_ptr<Edit> (*edit)(const std::string& path, const StoreOptions&) = nullptr;
+  /// For a container. The Replacement must outlive the result.
+  std::unique_ptr<Edit> (*edit)(Replacement&, const StoreOptions&) = nullptr;
+
+  /// Whether it can store elements in that way. If not, or if this is null, they are decoded.
+  bool (*stores)(const ElementEncoding&) = nullptr;
+
+  /// Where an array goes if no member is named.
+  std::string_view array_member = default_member;
 
   std::string_view codecs = {};  ///< What --compress may name, with spaces between.
   bool has_chunks = false;
   bool is_text = false;  ///< It holds tables, and takes the options for text files.
   bool holds_sparse = false;
+  bool holds_links = false;
 
-  /// It takes only uint8 rows by columns by red, green and blue.
+  /// It takes only what is_png_image() accepts.
   bool is_picture = false;
 
   bool is_container() const { return edit != nullptr; }

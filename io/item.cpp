@@ -1,6 +1,8 @@
 #include "io/item.h"
 
 #include "engine/core/runs.h"
+#include "engine/core/scratch.h"
+#include "engine/core/warnings.h"
 
 namespace ndc {
 namespace {
@@ -19,6 +21,27 @@ class EmittingSink final : public Sink {
  private:
   Index itemsize_;
   const EmitBytes& emit_;
+};
+
+class EncodingSink final : public Sink {
+ public:
+  EncodingSink(Sink& stored, ElementEncodingPtr encoding)
+      : stored_(stored), encoding_(std::move(encoding)) {}
+
+  void write(const Region& region, const std::byte* data) override {
+    const Index count = element_count(shape_of(region));
+    ScratchFrame frame;
+    std::byte* const numbers = frame.take(count * itemsize(encoding_->dtype));
+    encoding_->encode(data, count, numbers);
+    stored_.write(region, numbers);
+  }
+
+  bool is_sequential() const override { return stored_.is_sequential(); }
+  Shape chunk() const override { return stored_.chunk(); }
+
+ private:
+  Sink& stored_;
+  ElementEncodingPtr encoding_;
 };
 
 }  // namespace
@@ -48,6 +71,33 @@ Item item_copying(const Member& member, std::string path) {
   return item;
 }
 
+Item encoded(Item item) {
+  const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
+  if (!encoding || !item.numbers || std::exchange(item.is_encoded, true)) return item;
+  Item::Numbers& numbers = *item.numbers;
+  numbers.type.dtype = encoding->dtype;
+  if (!encoding->encode) return item;
+  numbers.fill = [encoding, fill = numbers.fill](Sink& stored) {
+    EncodingSink sink(stored, encoding);
+    fill(sink);
+  };
+  if (!numbers.enlist) return item;
+  numbers.enlist = [encoding, enlist = numbers.enlist](Sink& stored) -> std::function<void()> {
+    const auto sink = std::make_shared<EncodingSink>(stored, encoding);
+    return [sink, write = enlist(*sink)] { write(); };
+  };
+  return item;
+}
+
+Item with_element_encoding(Item item, ElementEncoding elements) {
+  item.metadata = without_element_encoding(std::move(item.metadata));
+  Encoding encoding = encoding_in(item.metadata);
+  encoding.elements = std::make_shared<ElementEncoding>(std::move(elements));
+  item.metadata.encoding = shared(std::move(encoding));
+  item.is_encoded = false;
+  return item;
+}
+
 void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit) {
   EmittingSink sink(numbers.type.dtype, emit);
   numbers.fill(sink);
@@ -58,6 +108,12 @@ EmitBytes writing_to(const FilePtr& file, Index offset) {
     file->write_at(offset, std::as_bytes(std::span(bytes)));
     offset += std::ssize(bytes);
   };
+}
+
+void warn_of_kept_members(const std::string& address, const Strings& names) {
+  if (names.empty()) return;
+  warn(Error("{} keeps {}, which the saved group lacks", address, some_names(names))
+           .hint("--replace, or replace=True, leaves only what is saved"));
 }
 
 Error already_exists(const std::string& address) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string_view>
 
+#include "engine/core/encoding.h"
 #include "engine/core/error.h"
 #include "engine/core/file.h"
 #include "engine/core/structure.h"
@@ -37,8 +38,16 @@ struct Item {
   StructurePtr structure =
       nullptr;  ///< A format that holds sparse arrays takes their parts from here.
 
-  bool is_group() const { return !numbers && !records; }
-  Shape shape() const { return numbers ? numbers->type.shape : shape_of(records.value()); }
+  /// Whether the numbers are already those that the metadata's element encoding would store.
+  bool is_encoded = false;
+
+  /// Set for another name of the item at that path. It has nothing else but its metadata's `link`.
+  std::optional<std::string> link_target = {};
+
+  bool is_group() const { return !numbers && !records && !link_target; }
+  Shape shape() const {
+    return numbers ? numbers->type.shape : records ? shape_of(*records) : Shape();
+  }
 };
 
 /// Puts off filling sinks that take regions in any order, until several can be filled together.
@@ -56,11 +65,20 @@ class PendingFills {
 /// For an array or text that is there to be read, with its metadata.
 Item item_copying(const Member& member, std::string path);
 
+/// The item with the numbers that its element encoding stores, if it has one.
+Item encoded(Item item);
+
+/// The item with that encoding in place of its own.
+Item with_element_encoding(Item item, ElementEncoding elements);
+
 /// Hands an array's bytes to `emit`, in C order.
 void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit);
 
 /// Writes what it is given to a file, from `offset` on.
 EmitBytes writing_to(const FilePtr& file, Index offset);
+
+/// Tells that a saved group lacks these members of the one at `address`, if there are any.
+void warn_of_kept_members(const std::string& address, const Strings& names);
 
 /// The answer to --no-clobber.
 Error already_exists(const std::string& address);

@@ -4,13 +4,14 @@
 
 namespace ndc {
 
-Compression Compression::parse(const std::string& text) {
+Compression parse_compression(const std::string& text) {
+  if (text == "none") return {text};
   const std::size_t colon = std::min(text.find(':'), text.size());
   // gzip's level 1 is several times as fast as the usual 4 to 6, and within about 10% of the size.
   Compression compression{text.substr(0, colon), text.starts_with("zstd") ? 3 : 1};
   if (text != "lzf" && compression.codec != "gzip" && compression.codec != "zstd") {
     throw Error("unknown compression '{}'", text)
-        .hint("the choices are gzip[:LEVEL], zstd[:LEVEL] and lzf");
+        .hint("the choices are gzip[:LEVEL], zstd[:LEVEL], lzf and none");
   }
   if (colon == text.size()) return compression;
   const int highest = compression.codec == "gzip" ? 9 : 22;

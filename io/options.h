@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/encoding.h"
 #include "engine/core/shape.h"
 
 namespace ndc {
@@ -34,23 +35,22 @@ struct ReadOptions {
   TextFileOptions text = {};
 };
 
-struct Compression {
-  std::string codec;
-  int level = 0;
-
-  /// Reads `gzip`, `gzip:9`, `zstd`, `zstd:19` or `lzf`.
-  static Compression parse(const std::string& text);
-};
+/// Reads `gzip`, `gzip:9`, `zstd`, `zstd:19`, `lzf` or `none`.
+Compression parse_compression(const std::string& text);
 
 /// Spells one element.
 using ElementFormat = std::function<std::string(DType, const std::byte*)>;
 
 struct StoreOptions {
-  std::optional<Compression> compression = {};
+  std::optional<Compression> compression = {};  ///< If not set, a copy keeps its own.
   Shape chunks = {};
   bool no_clobber = false;
   bool append = false;
   bool in_place = false;
+
+  /// What the address names is replaced whole, with any members that the new value lacks.
+  bool replace = false;
+
   ElementFormat element_format = {};  ///< For text files.
 };
 

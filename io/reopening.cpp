@@ -60,6 +60,7 @@ class ReopeningSource final : public Source {
   ReopeningSource(const Source& source, Route route)
       : Source(source.type(), source.layout(), source.cost()),
         address_(source.describe()),
+        has_metadata_(source.metadata_reader()),
         route_(std::move(route)) {}
 
   void read(const Region& region, std::byte* out) const override {
@@ -67,7 +68,10 @@ class ReopeningSource final : public Source {
   }
   bool may_close() const override { return true; }
   std::string describe() const override { return address_; }
-  Metadata metadata() const override { return metadata_of(route_()); }
+  MetadataReader metadata_reader() const override {
+    if (!has_metadata_) return {};
+    return [route = route_] { return metadata_of(route()); };
+  }
 
   StructurePtr structure() const override {
     const auto current = [route = route_] { return std::get<SourcePtr>(route())->structure(); };
@@ -93,6 +97,7 @@ class ReopeningSource final : public Source {
 
  private:
   std::string address_;
+  bool has_metadata_;
   Route route_;
 };
 

@@ -13,6 +13,7 @@
 #include "engine/core/error.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/leftovers.h"
+#include "io/permissions.h"
 
 namespace ndc {
 namespace {
@@ -35,8 +36,8 @@ class SignalsDeferred {
   sigset_t before_{};
 };
 
-/// This kind of lock is independent of the flock that HDF5 readers take. Returns false if another
-/// process holds it; a file system without locks grants it.
+/// On a local disk, this kind of lock is independent of the flock that HDF5 readers take. Returns
+/// false if another process holds it; a file system without locks grants it.
 bool set_lock(const File& file, short type) {
   struct flock request {};
   request.l_type = type;
@@ -105,7 +106,9 @@ void Replacement::acquire_draft(const std::string& name) {
     throw_if_interrupted();
     const SignalsDeferred deferred;
     constexpr int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW;
-    int descriptor = open(draft_path_.c_str(), flags | O_CREAT | O_EXCL, 0666);
+    // Nobody else may open it before it has the permissions of the original.
+    const mode_t mode = access(target_.c_str(), F_OK) == 0 ? 0600 : 0666;
+    int descriptor = open(draft_path_.c_str(), flags | O_CREAT | O_EXCL, mode);
     const bool created = descriptor >= 0;
     if (!created && errno != EEXIST) throw os_error("write", name);
     if (!created) descriptor = open(draft_path_.c_str(), flags);
@@ -137,14 +140,8 @@ void Replacement::open_original(const std::string& name) {
   if (!original_->try_lock(false)) {
     throw Error("cannot write {}: another program has it locked", name);
   }
-  struct stat status {};
-  if (fstat(descriptor, &status) != 0) throw os_error("inspect", name);
-  // Only root can give a file away. Others can keep its group, if they belong to it.
-  [[maybe_unused]] const int owner_kept =
-      fchown(draft_->descriptor(), geteuid() == 0 ? status.st_uid : -1, status.st_gid);
-  if (fchmod(draft_->descriptor(), status.st_mode & 07777) != 0 && errno != EPERM) {
-    throw os_error("keep the permissions of", name);
-  }
+  original_stamp_ = original_->stamp();
+  copy_permissions(*original_, *draft_);
 }
 
 void Replacement::copy_original() const { draft_->copy_from(*original_, 0, 0, original_->size()); }
@@ -156,7 +153,9 @@ FilePtr Replacement::scratch_file() const {
 void Replacement::commit() {
   // Otherwise a power cut could keep the new name and lose the new bytes. A new file has nothing to
   // lose, and syncing would double the time of most jobs.
-  if (original_) draft_->sync();
+  original_ ? draft_->sync() : draft_->flush();
+  // On NFS this is one lock with the flock of readers, who may come as soon as it has its name.
+  set_lock(*draft_, F_RDLCK);
   const SignalsDeferred deferred;
   if (rename(draft_path_.c_str(), target_.c_str()) != 0) throw os_error("replace", draft_->name());
   committed_ = true;

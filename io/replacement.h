@@ -29,8 +29,17 @@ class Replacement {
   /// The file as it is now, or null if there is none.
   const FilePtr& original() const { return original_; }
 
+  /// The size and time that it had when it was locked.
+  const File::Stamp& original_stamp() const { return original_stamp_; }
+
+  /// The file that has the name now.
+  const FilePtr& current() const { return committed_ ? draft_ : original_; }
+
   /// Whether there is an original, and it is not empty.
-  bool replaces_content() const { return original_ && original_->size() > 0; }
+  bool replaces_content() const { return !starts_empty_ && original_ && original_->size() > 0; }
+
+  /// From now on the original counts as empty.
+  void start_empty() { starts_empty_ = true; }
 
   void copy_original() const;
 
@@ -48,6 +57,8 @@ class Replacement {
   std::string draft_path_;
   FilePtr draft_;
   FilePtr original_;
+  File::Stamp original_stamp_ = {};
+  bool starts_empty_ = false;
   bool committed_ = false;
 };
 

@@ -21,10 +21,11 @@ class StagedEdit : public Edit {
     Index offset;  ///< In the scratch file.
     Index size;
     std::optional<Compression> compression;
+    ElementEncodingPtr elements;  ///< Null unless the numbers are encoded.
   };
 
   /// Throws if the file exists and is not in that format.
-  StagedEdit(const std::string& path, const Format& format);
+  StagedEdit(Replacement& replacement, const Format& format);
 
   const Replacement& replacement() const { return replacement_; }
   const FilePtr& scratch() const { return scratch_; }
@@ -32,17 +33,19 @@ class StagedEdit : public Edit {
   /// The members of the new file: the old ones in their order, and then those that are added.
   const std::vector<std::string>& names() const { return names_; }
 
+  bool has_member(const std::string& name) const { return members_.contains(name); }
+
   /// Those members, as they are stored.
   GroupPtr members() const;
 
-  /// Drops all the others.
-  void keep_only(std::span<const Item> items);
+  /// Drops the other members at or below `group`.
+  void keep_only(std::span<const Item> items, const std::string& group = {});
 
   /// Null for a member that stays as it was.
   const Staged* staged(const std::string& name) const;
 
-  /// The attributes of the root that were saved.
-  const GroupPtr& saved_attributes() const { return attributes_; }
+  /// The attributes that the root will have.
+  const Metadata& root_metadata() const { return root_; }
 
  private:
   /// Throws if the format cannot hold it.
@@ -53,11 +56,14 @@ class StagedEdit : public Edit {
 
   Opener opener_of(const std::string& name) const;
 
-  Replacement replacement_;
+  /// The members at or below `group` that are not among the items.
+  Strings others_within(const std::string& group, std::span<const Item> items) const;
+
+  Replacement& replacement_;
   FilePtr scratch_;
   Index scratch_end_ = 0;
   GroupPtr original_;
-  GroupPtr attributes_;
+  Metadata root_;
   std::vector<std::string> names_;
   std::map<std::string, std::optional<Staged>> members_;
 };

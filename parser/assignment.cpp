@@ -4,7 +4,10 @@
 
 #include "parser/expressions.h"
 #include "parser/loops.h"
+#include "parser/lost_changes.h"
+#include "parser/values/aliases.h"
 #include "parser/values/convert.h"
+#include "parser/values/groups.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
 #include "parser/values/operators.h"
@@ -24,7 +27,7 @@ NodePtr step_between(const Value* previous, const Value& next) {
 /// A variable, or a part of one such as `a[i][j]`. Its indices are evaluated once.
 class Place {
  public:
-  Place(const Syntax& target, Scope& scope) : name_(target.label()) {
+  Place(const Syntax& target, Scope& scope) : name_(target.label()), place_(target.span) {
     if (target.is(Kind::name)) return;
     for (const Syntax& step : target.children.subspan(1)) {
       const bool is_attribute = step.is(Kind::attribute);
@@ -36,17 +39,31 @@ class Place {
   }
 
   Value load(Scope& scope) const {
-    if (steps_.empty()) return evaluate(name_, scope);
+    if (steps_.empty()) {
+      Value value = variable_value(name_, scope);
+      value.set_alias(nullptr);
+      return value;
+    }
     const auto& [container, key, is_attribute] = steps_.back();
     return is_attribute ? attribute_of(container, to_string(key)) : subscript_of(container, key);
   }
 
   void store(Value value, Scope& scope, Binding binding) {
     if (binding != Binding::loop_item) release_step(value);
+    const bool is_write = !steps_.empty() || binding == Binding::change;
+    AliasPtr alias = is_write ? note_write(scope, binding == Binding::change) : nullptr;
     const NodePtr step = steps_.empty() ? store_whole(std::move(value), scope, binding)
                                         : store_part(std::move(value), scope);
+    if (alias) scope.find_variable(name_.text())->set_alias(std::move(alias));
     // Only now may nothing else have the array that was there before.
     if (step) take_step(step);
+  }
+
+  /// `del` of a part.
+  void remove(Scope& scope) {
+    const Step last = steps_.back();
+    steps_.pop_back();
+    store(without_item(last.container, last.key), scope, Binding::change);
   }
 
  private:
@@ -55,6 +72,28 @@ class Place {
     Value key;
     bool is_attribute;
   };
+
+  /// Gives the variable's Alias after the write. With `changes_value`, the object that is in the
+  /// place is changed, and not replaced.
+  AliasPtr note_write(Scope& scope, bool changes_value) const {
+    const Value* const variable = scope.find_variable(name_.text());
+    if (variable == nullptr) return nullptr;
+    require_lasting_change(name_, *variable);
+    const bool sets_attributes = std::ranges::any_of(steps_, [](const Step& step) {
+      return step.is_attribute && to_string(step.key) == "attrs";
+    });
+    if (!is_shared(variable->alias()) || sets_attributes) return variable->alias();
+    Write write{place_, variable->alias()};
+    for (const Step& step : steps_)
+      write.target = alias_of_item(write.target, step.container, step.key);
+    const Value target = changes_value ? load(scope) : steps_.back().container;
+    // A list or a dict that gains or loses an item leaves its other items as they were.
+    if (changes_value && !target.is<NodePtr>() && is_mutable_in_python(target))
+      write.target = alias_of_item(write.target, dictionary_of({}), std::string());
+    write.rebinds_item = !target.is<NodePtr>() && (changes_value || target.is<Sequence>() ||
+                                                   steps_.back().key.is<std::string>());
+    return after_write(variable->alias(), write);
+  }
 
   NodePtr store_whole(Value value, Scope& scope, Binding binding) const {
     const std::string_view name = name_.text();
@@ -95,6 +134,7 @@ class Place {
   }
 
   const Syntax& name_;
+  Span place_;
   std::vector<Step> steps_;
 };
 
@@ -144,8 +184,19 @@ void run_update(const Syntax& statement, Scope& scope) {
   std::string_view symbol = statement[1].text();
   symbol.remove_suffix(1);
   Value value = place.load(scope);
+  const bool changes_array = !is_list(value) && is_mutable_in_python(value);
+  if (!changes_array && statement[0].is(Kind::name)) require_lasting_change(statement[0], value);
   value = apply_in_place(symbol, value, evaluate(statement[2], scope));
-  place.store(std::move(value), scope, Binding::plain);
+  place.store(std::move(value), scope, changes_array ? Binding::change : Binding::plain);
+}
+
+void run_deletion(const Syntax& statement, Scope& scope) {
+  for (const Syntax& target : statement.children) {
+    blaming(target.span, [&] {
+      if (!target.is_place()) throw Error("del takes a variable, or a member or an item of one");
+      target.is(Kind::name) ? scope.unbind(target.text()) : Place(target, scope).remove(scope);
+    });
+  }
 }
 
 bool run_append(const Syntax& statement, Scope& scope) {
@@ -164,6 +215,14 @@ bool run_append(const Syntax& statement, Scope& scope) {
   Sequence* const list = find_list();
   if (list == nullptr) throw Error("the list was replaced while its new item was computed");
   require_sequence_length(std::ssize(list->items()) + 1);
+  Value& variable = *scope.find_variable(statement[0].text());
+  require_lasting_change(statement[0], variable);
+  if (is_shared(variable.alias())) {
+    variable.set_alias(after_write(
+        variable.alias(),
+        {statement.span,
+         alias_of_item(variable.alias(), variable, integer(std::ssize(list->items()))), true}));
+  }
   list->set(std::ssize(list->items()), std::move(item));
   return true;
 }

@@ -17,6 +17,8 @@ void assign(const Syntax& target, Value value, Scope& scope, Binding binding = B
 void run_assignment(const Syntax& statement, Scope& scope);
 void run_update(const Syntax& statement, Scope& scope);
 
+void run_deletion(const Syntax& statement, Scope& scope);
+
 /// Runs `list.append(item)` without copying the list. False if the statement is anything else.
 bool run_append(const Syntax& statement, Scope& scope);
 

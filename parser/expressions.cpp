@@ -8,6 +8,7 @@
 #include "parser/syntax/literals.h"
 #include "parser/text/format_spec.h"
 #include "parser/text/value_text.h"
+#include "parser/values/aliases.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
@@ -71,11 +72,11 @@ void run_clauses(const Syntax& element, std::span<const Syntax> clauses, Scope& 
   });
 }
 
-Value comprehension_value(const Syntax& comprehension, Scope& scope) {
+std::vector<Value> comprehension_items(const Syntax& comprehension, Scope& scope) {
   Scope inner(&scope);
   std::vector<Value> items;
   run_clauses(comprehension[0], comprehension.children.subspan(1), inner, items);
-  return list_of(std::move(items));
+  return items;
 }
 
 Value slice_value(const Syntax& slice, Scope& scope) {
@@ -131,12 +132,6 @@ Value chain_value(const Syntax& chain, Scope& scope) {
   return result;
 }
 
-Value variable_value(const Syntax& name, Scope& scope) {
-  Value value = scope.lookup(name.text());
-  if (const auto* array = value.as<NodePtr>()) hold_if_reused(*array);
-  return value;
-}
-
 Value value_by_kind(const Syntax& node, Scope& scope) {
   switch (node.kind) {
     case Kind::constant: return constant_value(node.text());
@@ -145,10 +140,10 @@ Value value_by_kind(const Syntax& node, Scope& scope) {
     case Kind::tuple: return tuple_of(item_values(node, scope));
     case Kind::list:
       if (node.children.size() == 1 && node[0].is(Kind::comprehension)) {
-        return evaluate(node[0], scope);
+        return list_of(comprehension_items(node[0], scope));
       }
       return list_of(item_values(node, scope));
-    case Kind::comprehension: return comprehension_value(node, scope);
+    case Kind::comprehension: return generator_of(comprehension_items(node, scope));
     case Kind::conditional: return evaluate(node[truth_of(node[1], scope) ? 0 : 2], scope);
     case Kind::logical:
     case Kind::comparison: return chain_value(node, scope);
@@ -165,13 +160,31 @@ Value value_by_kind(const Syntax& node, Scope& scope) {
 Value evaluate(const Syntax& expression, Scope& scope) {
   // Scalar loops spend their time on these three.
   const Span& span = expression.span;
-  if (expression.is(Kind::name))
-    return blaming(span, [&] { return variable_value(expression, scope); });
+  if (expression.is(Kind::name)) {
+    Value value = variable_value(expression, scope);
+    if (value.alias()) warn_if_stale(value.alias(), span);
+    return value;
+  }
   if (expression.is(Kind::number)) return *expression.number;
   if (expression.is(Kind::arithmetic) ||
       (expression.is(Kind::comparison) && expression.children.size() == 3))
     return arithmetic_value(expression, scope);
   return produce(span, [&] { return value_by_kind(expression, scope); });
+}
+
+Value variable_value(const Syntax& name, Scope& scope) {
+  return blaming(name.span, [&] {
+    Value value = scope.lookup(name.text());
+    if (value.is<Number>()) return value;
+    if (const auto* array = value.as<NodePtr>()) hold_if_reused(*array);
+    if (Value* const variable = !value.alias() && is_mutable_in_python(value)
+                                    ? scope.find_variable(name.text())
+                                    : nullptr) {
+      variable->set_alias(new_alias(variable));
+      value.set_alias(variable->alias());
+    }
+    return value;
+  });
 }
 
 Value evaluate_index(const Syntax& index, Scope& scope) {

@@ -29,4 +29,7 @@ void append_item(const Syntax& item, Scope& scope, std::vector<Value>& items);
 /// Whether a condition holds. An Error points at it.
 bool truth_of(const Syntax& condition, Scope& scope);
 
+/// As evaluate() for a name, where it is not yet known which part of the value will be read.
+Value variable_value(const Syntax& name, Scope& scope);
+
 }  // namespace ndc

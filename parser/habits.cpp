@@ -36,14 +36,6 @@ constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2
     {"skipna=", "to leave NaNs out, use nanmean, nansum and their kin"},
 });
 
-bool is_among(std::string_view name, std::string_view names) {
-  return std::ranges::count(split_text(names), name) > 0;
-}
-
-bool is_mask(const Value& value) {
-  return value.is<NodePtr>() && (*value.as<NodePtr>())->dtype() == DType::boolean;
-}
-
 }  // namespace
 
 std::string_view alternative_to(std::string_view name) {
@@ -55,13 +47,6 @@ std::string_view alternative_to(std::string_view name) {
 
 void warn_of_other_meaning(std::string_view method, const std::vector<Argument>& arguments,
                            std::span<const Syntax> later) {
-  if (method == "where" && arguments.size() > 1 && !is_mask(arguments[0].value) &&
-      is_mask(arguments[1].value)) {
-    warn(CurrentSpan::get(), [] {
-      return Error("x.where(mask, y) is where(x, mask, y), which takes x for the condition")
-          .hint("for what pandas and xarray mean by it, write where(mask, x, y)");
-    });
-  }
   if (method == "groupby" && arguments.size() == 2 && !later.empty() &&
       later[0].is(SyntaxKind::attribute) &&
       is_among(later[0][0].text(), "mean sum count min max std")) {

@@ -1,55 +1,143 @@
 #include "parser/lost_changes.h"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/core/warnings.h"
 #include "parser/statements.h"
+#include "parser/values/aliases.h"
 
 namespace ndc {
 namespace {
 
-using enum SyntaxKind;
+/// The reads and writes of the variables of one function, or of a script's own.
+class Uses {
+ public:
+  /// `locals` are the variables that nothing else can read.
+  Uses(Names locals, Names parameter_names)
+      : locals_(std::move(locals)), parameters_(std::move(parameter_names)) {}
 
-bool has_blocks(const Syntax& node) {
-  return node.is(block) || node.is(branches) || node.is(for_loop) || node.is(while_loop);
-}
-
-bool is_change_of(const Syntax& statement, std::string_view variable) {
-  const bool assigns_part =
-      (statement.is(assignment) || statement.is(update)) && statement[0].is(postfix);
-  if (!assigns_part && !statement.is(update) && !changes_receiver(statement)) return false;
-  return (assigns_part ? statement[0][0] : statement[0]).text() == variable;
-}
-
-bool only_changes(const Syntax& node, std::string_view variable) {
-  if (!has_blocks(node)) return is_change_of(node, variable) || !node.mentions(variable);
-  return std::all_of(node.children.begin(), node.children.end(),
-                     [&](const Syntax& child) { return only_changes(child, variable); });
-}
-
-/// The last simple statement that mentions the variable, or a loop that may come back to use it.
-const Syntax* last_use(const Syntax& node, std::string_view variable) {
-  const bool may_use_again = node.is(for_loop)
-                                 ? !only_changes(node[2], variable)
-                                 : node.is(while_loop) && !only_changes(node, variable);
-  if (!has_blocks(node) || may_use_again) return node.mentions(variable) ? &node : nullptr;
-  for (std::size_t index = node.children.size(); index-- > 0;) {
-    if (const Syntax* use = last_use(node[index], variable)) return use;
+  /// The value of `result`, which may be null, is used.
+  void mark_dead_writes(const Syntax& body, const Syntax* result) {
+    result_ = result;
+    add_statement(body);
+    for (const auto& [variable, from, until, is_item] : writes_) {
+      const std::vector<std::uint32_t>& reads = reads_[variable->text()];
+      const auto next = std::ranges::lower_bound(reads, from);
+      if ((next != reads.end() && *next < until) || captured_.contains(variable->text())) continue;
+      if (is_item || locals_.contains(variable->text()))
+        variable->liveness = is_item                                  ? Liveness::dead_loop_item
+                             : parameters_.contains(variable->text()) ? Liveness::dead_parameter
+                                                                      : Liveness::dead;
+    }
   }
-  return nullptr;
-}
 
-/// The statement that changes the variable for nothing, if there is one.
-const Syntax* lost_change(const Syntax& body, std::string_view variable) {
-  const Syntax* use = last_use(body, variable);
-  return use != nullptr && is_change_of(*use, variable) ? use : nullptr;
-}
+ private:
+  /// A read from one place in the text until another would see it.
+  struct PendingWrite {
+    const Syntax* variable;
+    std::uint32_t from;
+    std::uint32_t until;
+    bool is_item;
+  };
 
-bool returns_something(const Syntax& node) {
-  return node.is(returning)
-             ? !node.children.empty()
-             : std::any_of(node.children.begin(), node.children.end(), returns_something);
-}
+  struct Loop {
+    const Syntax* syntax;
+    Names items;
+  };
+
+  void add_statement(const Syntax& statement) {
+    if (statement.is(SyntaxKind::definition))
+      return for_each_free_name(statement,
+                                [&](const Syntax& free) { captured_.insert(free.text()); });
+    if (statement.is(SyntaxKind::for_loop) || statement.is(SyntaxKind::while_loop)) {
+      Loop loop{&statement, {}};
+      if (statement.is(SyntaxKind::for_loop) && !statement[1].is_call_of("range"))
+        add_names(statement[0], loop.items);
+      add_reads(statement[statement.is(SyntaxKind::for_loop) ? 1 : 0], {});
+      loops_.push_back(std::move(loop));
+      add_statement(statement.children.back());
+      return loops_.pop_back();
+    }
+    if (statement.is(SyntaxKind::block) || statement.is(SyntaxKind::branches)) {
+      for (const Syntax& child : statement.children)
+        child.is(SyntaxKind::block) || statement.is(SyntaxKind::block) ? add_statement(child)
+                                                                       : add_reads(child, {});
+      return;
+    }
+    const bool assigns = statement.is(SyntaxKind::assignment) || statement.is(SyntaxKind::update) ||
+                         statement.is(SyntaxKind::deletion);
+    const std::size_t targets = !assigns ? 0
+                                : statement.is(SyntaxKind::assignment)
+                                    ? statement.children.size() - 1
+                                : statement.is(SyntaxKind::update) ? 1
+                                                                   : statement.children.size();
+    // What a statement reads of the variable that it changes goes no further than that variable.
+    std::string_view changed;
+    for (const Syntax& target : statement.children.first(targets)) {
+      const std::string_view written = add_target(target, statement);
+      if (targets == 1) changed = written;
+    }
+    if (statement.is(SyntaxKind::postfix) && &statement != result_ &&
+        statement.children.back().is(SyntaxKind::call)) {
+      // Any function may write into its receiver or an argument.
+      if (changes_receiver(statement)) changed = add_write(statement[0], statement);
+      for (const Syntax& argument : statement.children.back().children) {
+        const Syntax& value = argument.is(SyntaxKind::keyword) ? argument[1] : argument;
+        if (value.is_place()) add_write(value.label(), statement);
+      }
+    }
+    if (!assigns) return add_reads(statement, changed);
+    for (const Syntax& value : statement.children.subspan(targets)) add_reads(value, changed);
+  }
+
+  /// Gives the variable of which it changes a part, if there is just one.
+  std::string_view add_target(const Syntax& target, const Syntax& statement) {
+    if (target.is(SyntaxKind::name))
+      return statement.is(SyntaxKind::update) ? add_write(target, statement) : "";
+    if (!target.is(SyntaxKind::postfix)) {
+      for (const Syntax& item : target.children) add_target(item, statement);
+      return {};
+    }
+    add_reads(target, target[0].text());
+    return add_write(target[0], statement);
+  }
+
+  std::string_view add_write(const Syntax& variable, const Syntax& statement) {
+    PendingWrite write{&variable, statement.span.end, UINT32_MAX, false};
+    for (auto loop = loops_.rbegin(); loop != loops_.rend() && !write.is_item; ++loop) {
+      write.is_item = loop->items.contains(variable.text());
+      (write.is_item ? write.until : write.from) =
+          write.is_item ? loop->syntax->span.end : loop->syntax->span.begin;
+    }
+    writes_.push_back(write);
+    return variable.text();
+  }
+
+  void add_reads(const Syntax& node, std::string_view ignored) {
+    if (node.is(SyntaxKind::name) && node.text() != ignored)
+      reads_[node.text()].push_back(node.span.begin);
+
+    for (const Syntax& child : node.children.subspan(
+             node.is(SyntaxKind::attribute) || node.is(SyntaxKind::keyword) ? 1 : 0))
+      add_reads(child, ignored);
+  }
+
+  static void add_names(const Syntax& target, Names& names) {
+    if (target.is(SyntaxKind::name)) names.insert(target.text());
+    for (const Syntax& item :
+         target.is(SyntaxKind::postfix) ? std::span<const Syntax>() : target.children)
+      add_names(item, names);
+  }
+
+  Names locals_;
+  Names parameters_;
+  const Syntax* result_ = nullptr;
+  std::vector<Loop> loops_;
+  std::vector<PendingWrite> writes_;
+  std::map<std::string_view, std::vector<std::uint32_t>> reads_;  ///< In order.
+  Names captured_;  ///< A function that is defined here may read these at any time.
+};
 
 void warn_of_unchanged_receiver(const Syntax& call, std::string_view remedy) {
   warn(call.span, [&] {
@@ -67,34 +155,17 @@ void check_short_function(const Syntax& function) {
 }
 
 void check_function(const Syntax& function) {
-  if (!function[2].is(block)) return check_short_function(function);
-  if (returns_something(function[2])) return;
-  for (const Syntax& parameter : function[1].children) {
-    const std::string_view variable = parameter.label().text();
-    if (const Syntax* change = lost_change(function[2], variable)) {
-      warn(change->span, [&] {
-        return Error("this changes only the function's own '{}', not the caller's", variable)
-            .hint("values never alias: return {}, and assign the result", variable);
-      });
-    }
-  }
-}
-
-void check_loop(const Syntax& loop) {
-  if (loop[1].is_call_of("range")) return;
-  for (const Syntax& target : loop[0].is(tuple) ? loop[0].children : loop.children.first(1)) {
-    if (const Syntax* change = target.is(name) ? lost_change(loop[2], target.text()) : nullptr) {
-      warn(change->span, [&] {
-        return Error("this changes only the loop's own '{}', not what it came from", target.text())
-            .hint("values never alias: loop over positions, and assign to a[i]");
-      });
-    }
-  }
+  if (!function[2].is(SyntaxKind::block)) return check_short_function(function);
+  Names parameter_names;
+  for (const Syntax& parameter : function[1].children)
+    parameter_names.insert(parameter.label().text());
+  Uses(names_bound_in(function), std::move(parameter_names)).mark_dead_writes(function[2], nullptr);
 }
 
 /// `[a.append(v) for v in ..]`, where `a` is not the comprehension's own.
 void check_statement(const Syntax& statement) {
-  if (!statement.is(list) || statement.children.size() != 1 || !statement[0].is(comprehension))
+  if (!statement.is(SyntaxKind::list) || statement.children.size() != 1 ||
+      !statement[0].is(SyntaxKind::comprehension))
     return;
   const Syntax& element = statement[0][0];
   if (!changes_receiver(element) || names_bound_in(statement[0]).contains(element[0].text()))
@@ -102,15 +173,47 @@ void check_statement(const Syntax& statement) {
   warn_of_unchanged_receiver(element, "a loop: for v in ..");
 }
 
+void check_statements(const Syntax& node) {
+  if (node.is(SyntaxKind::definition)) check_function(node);
+  for (const Syntax& child : node.children) {
+    if (node.is(SyntaxKind::block)) check_statement(child);
+    if (child.is_statement()) check_statements(child);
+  }
+}
+
 }  // namespace
 
-void warn_of_lost_changes(const Syntax& node) {
-  if (node.is(definition)) check_function(node);
-  if (node.is(for_loop)) check_loop(node);
-  for (const Syntax& child : node.children) {
-    if (node.is(block)) check_statement(child);
-    if (child.is_statement()) warn_of_lost_changes(child);
-  }
+void find_lost_changes(const Syntax& script) {
+  check_statements(script);
+  Uses({}, {}).mark_dead_writes(script,
+                                script.children.empty() ? nullptr : &script.children.back());
+}
+
+void find_lost_changes_of_globals(const Syntax& program) {
+  if (program.children.empty() || program.mentions("include")) return;
+  Uses(names_bound_in(program), {}).mark_dead_writes(program, &program.children.back());
+}
+
+void require_lasting_change(const Syntax& variable, const Value& value) {
+  const Liveness liveness = variable.liveness;
+  if (liveness == Liveness::live || (liveness == Liveness::dead && !is_borrowed(value))) return;
+  const auto describe = [&] {
+    const std::string_view text = variable.text();
+    if (liveness == Liveness::dead_parameter) {
+      return Error("this changes only the function's own '{}', not the caller's", text)
+          .hint("values never alias: return {}, and assign the result", text);
+    }
+    if (liveness == Liveness::dead_loop_item) {
+      return Error("this changes only the loop's own '{}', not what it came from", text)
+          .hint("values never alias: loop over positions or names, and assign to a[i]");
+    }
+    return Error("this changes only '{}', which is never read again, and not what it came from",
+                 text)
+        .hint("values never alias: write into the original, as in a[1:3] = 0");
+  };
+  if (is_mutable_in_python(value)) throw describe();
+  // Python would not pass this on either.
+  if (liveness == Liveness::dead_loop_item) warn(CurrentSpan::get(), describe);
 }
 
 }  // namespace ndc

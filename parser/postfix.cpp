@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "engine/graph/placement.h"
 #include "parser/assignment.h"
 #include "parser/builtins/table.h"
 #include "parser/expressions.h"
 #include "parser/habits.h"
 #include "parser/loops.h"
+#include "parser/python_calls.h"
+#include "parser/values/aliases.h"
+#include "parser/values/convert.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
 
@@ -62,10 +66,45 @@ bool has_form(const Value& value, Builtin::Form form) {
   return value.is<const Builtin*>() && (*value.as<const Builtin*>())->form == form;
 }
 
+/// An item that is a copy is read now. Any other is read when the expression ends, or is passed on.
+Value read_item(Value item, const Value& container, const Value& key) {
+  item = with_alias_of_item(std::move(item), container, key);
+  const bool is_property = key.is<std::string>() && !container.is<GroupPtr>();
+  if (!item.alias() && may_be_stale(container.alias()) && !is_property)
+    warn_if_stale(alias_of_item(container.alias(), container, key), CurrentSpan::get());
+  return item;
+}
+
 Value apply_subscript(const Value& value, const Syntax& index, Scope& scope) {
   if (has_form(value, Form::subscripted))
-    return ndc::call(**value.as<const Builtin*>(), subscript_arguments(index, scope));
-  return subscript_of(value, evaluate_index(index, scope));
+    return call(**value.as<const Builtin*>(), subscript_arguments(index, scope));
+  const Value key = evaluate_index(index, scope);
+  return read_item(subscript_of(value, key), value, key);
+}
+
+/// Whether NumPy's function of that name gives a view of this array.
+bool gives_view_of(const Builtin& function, const Value& array, const Value& result) {
+  if (!result.is<NodePtr>() || !array.is<NodePtr>()) return gives_view(function.method);
+  if (function.method == Method::convert)
+    return function.name.starts_with("asarray") &&
+           to_array(result)->dtype() == to_array(array)->dtype();
+  if (function.method == Method::reshape)
+    return function.name != "flatten" && is_contiguous(*to_array(array));
+  return gives_view(function.method);
+}
+
+Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool is_bare_name) {
+  const auto* function = callee.as<const Builtin*>();
+  if (function == nullptr) return call_value(callee, arguments);
+  if (std::optional<Value> result = call_as_python(**function, arguments, is_bare_name))
+    return std::move(*result);
+  Value result = call_value(callee, arguments);
+  if ((*function)->method == Method::carry || arguments.empty()) return result;
+  result.set_alias(nullptr);
+  const Value& first = arguments[0].value;
+  return first.alias() && gives_view_of(**function, first, result)
+             ? with_alias_of_view(std::move(result), first)
+             : result;
 }
 
 Value member_of(const BuiltinNamespace& space, std::string_view name, Scope& scope) {
@@ -99,7 +138,8 @@ void append_arguments(const Syntax& call, Scope& scope, std::vector<Argument>& a
 }
 
 Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statement) {
-  Value value = evaluate(postfix[0], scope);
+  Value value =
+      postfix[0].is(Kind::name) ? variable_value(postfix[0], scope) : evaluate(postfix[0], scope);
   for (std::size_t index = 1; index < postfix.children.size(); ++index) {
     const Syntax so_far = index == 1
                               ? postfix[0]
@@ -115,10 +155,13 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
           index + 1 < postfix.children.size() && postfix[index + 1].is(Kind::call);
       value = produce(step[0].span, [&] {
         if (space != nullptr) return member_of(*space, step[0].text(), scope);
-        return is_called ? method_of(owner, step[0].text(), scope)
-                         : attribute_of(owner, std::string(step[0].text()));
+        if (is_called) return method_of(owner, step[0].text(), scope);
+        const std::string name(step[0].text());
+        Value part = attribute_of(owner, name);
+        return name == "attrs" ? part : read_item(std::move(part), owner, name);
       });
       if (!is_called) continue;
+      if (owner.alias()) warn_if_stale(owner.alias(), so_far.span);
       ++index;
       if (space == nullptr) method = step[0].text();
       if (space == nullptr) arguments.push_back(argument_of(so_far, owner));
@@ -132,16 +175,18 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
       if (brackets.is(Kind::subscript)) return apply_subscript(value, brackets[0], scope);
       append_arguments(brackets, scope, arguments);
       warn_of_other_meaning(method, arguments, postfix.children.subspan(index + 1));
-      Value result = call_value(value, arguments);
+      Value result = call_of(value, arguments, index == 1);
       release_step(result);
       if (changes_receiver) arguments.front().changed = result;
-      for (const Argument& argument : arguments) {
-        if (argument.changed && argument.target != nullptr)
-          rebind(*argument.target, *argument.changed, scope);
+      for (Argument& argument : arguments) {
+        if (!argument.changed || argument.target == nullptr) continue;
+        argument.value.set_alias(nullptr);
+        rebind(*argument.target, *argument.changed, scope);
       }
       return result;
     });
   }
+  if (value.alias()) warn_if_stale(value.alias(), postfix.span);
   return value;
 }
 

@@ -61,10 +61,7 @@ class Runner {
       case Kind::assignment: return run_assignment(statement, scope_);
       case Kind::update: return run_update(statement, scope_);
       case Kind::assertion: return run_assertion(statement, scope_);
-      case Kind::deletion:
-        for (const Syntax& name : statement.children)
-          blaming(name.span, [&] { scope_.unbind(name.text()); });
-        return;
+      case Kind::deletion: return run_deletion(statement, scope_);
       case Kind::definition: return scope_.bind(statement[0].text(), define(statement, scope_));
       case Kind::for_loop:
         return loop_over(statement[0], statement[1], scope_,

@@ -9,7 +9,7 @@ for purpose in "$@"; do
   case $purpose in
     build) wanted="$wanted g++ cmake ninja-build ccache pkg-config libcli11-dev tao-pegtl-dev \
 libeigen3-dev libhdf5-dev libsleef-dev libfmt-dev libdeflate-dev librandom123-dev \
-libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libminizip-dev libsnappy-dev libzstd-dev \
+libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libzip-dev libsnappy-dev libzstd-dev \
 nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compiler libhwy1" ;;
     test)
       wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base libopenmpi-dev \

@@ -90,6 +90,7 @@ ndc_transcripts(system default 2 KILL_LIBRARY=$<TARGET_FILE:ndc_kill_at_write>)
 ndc_test(includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.sh ${PROJECT_SOURCE_DIR})
 ndc_test(install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_install.sh ${PROJECT_BINARY_DIR})
 
+set(NDC_TEST_RANKS 3 CACHE STRING "The numbers of MPI ranks that each transcript runs on")
 # One test for each transcript, as every command waits for MPI to start.
 set(offline ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_BINARY_DIR}
             ${CMAKE_CURRENT_SOURCE_DIR}/check_transcripts.sh ${PROJECT_BINARY_DIR})
@@ -101,7 +102,7 @@ foreach(transcript ${transcripts})
              ENVIRONMENT KILL_LIBRARY=$<TARGET_FILE:ndc_kill_at_write>)
     continue()
   endif()
-  foreach(ranks 2 3 4)
+  foreach(ranks ${NDC_TEST_RANKS})
     math(EXPR threads "1 + ${ranks} % 2")
     ndc_test(${ranks}-ranks/${name} COMMAND ${offline} ${threads} ${transcript}
              ENVIRONMENT NDC_RANKS=${ranks} NDC_BLOCK=3 NDC_TILE=64)

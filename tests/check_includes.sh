@@ -17,7 +17,7 @@ wrong=$(
   only parser/syntax/ tao/
   only engine/ '(unsupported/)?Eigen/|sleef|Random123/'
   only io/hdf5/ 'hdf5(_hl)?\.h|blosc|lz4|lzf|zstd'
-  only io/ 'nlohmann/|fast_float/|libdeflate|png|(un)?zip\.h'
+  only io/ 'nlohmann/|fast_float/|libdeflate|png|zip\.h'
   only mpi/ 'mpi\.h'
 )
 [ -z "$wrong" ] || { printf 'These includes point the wrong way:\n%s\n' "$wrong"; exit 1; }

@@ -126,6 +126,7 @@ class Each {
         entry.second = Value(make_leaf(leaf->source), entry.second.kind());
     }
     session_.variables().restore(std::move(variables));
+    if (!runs_.outputs.empty()) session_.expect_save(runs_.outputs[number].text());
     for (const auto& [name, matches] : runs_.series) {
       const Match& match = matches[number];
       if (match.failure) throw Error(*match.failure);

@@ -14,8 +14,10 @@
 #include <thread>
 
 #include "cli/diagnostics.h"
+#include "cli/signals.h"
 #include "cli/streams.h"
 #include "engine/core/file.h"
+#include "engine/core/interrupt.h"
 #include "engine/core/progress.h"
 #include "engine/core/settings.h"
 
@@ -62,15 +64,17 @@ class Worker {
     if (process_ > 0) return;
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     Progress::is_watched = false;
+    GracefulShutdown::count = 0;
     try {
       work(writing.descriptor());
     } catch (...) {
+      end_if_signalled();
       _exit(error_status);
     }
     _exit(0);
   }
 
-  /// One that is still at work removes its drafts on the way out.
+  /// One that is still at work keeps its finished saves, and removes its drafts, on the way out.
   ~Worker() {
     kill(process_, SIGTERM);
     waitpid(process_, nullptr, 0);
@@ -119,6 +123,7 @@ void run_in_processes(Index count, const std::function<Message(Index)>& task,
       write_descriptor(descriptor, "a worker's pipe", framed(number, task(number)));
   };
 
+  const GracefulShutdown waits_for_workers;
   std::list<Worker> workers;
   std::map<Index, Message> results;
   for (Index next = 0; next < count;) {
@@ -127,7 +132,9 @@ void run_in_processes(Index count, const std::function<Message(Index)>& task,
     for (const Worker& worker : workers) pipes.push_back({worker.descriptor(), POLLIN, 0});
     // Waking for each result of a quick task would take a core from the workers.
     std::this_thread::sleep_for(std::chrono::microseconds(300));
-    if (!pipes.empty()) poll(pipes.data(), pipes.size(), -1);
+    constexpr int milliseconds_between_checks = 100;
+    if (!pipes.empty()) poll(pipes.data(), pipes.size(), milliseconds_between_checks);
+    throw_if_interrupted();
     auto worker = workers.begin();
     for (const pollfd& pipe : pipes)
       worker =

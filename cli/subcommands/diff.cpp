@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "cli/grid_text.h"
 #include "cli/json.h"
 #include "cli/streams.h"
+#include "cli/subcommands/meaning.h"
 #include "cli/subcommands/mismatch.h"
 #include "cli/subcommands/subcommands.h"
 #include "engine/core/structure.h"
@@ -74,6 +76,10 @@ class Comparison {
            leaves_of(as_counterpart(given[side], given[1 - side]), line_.diff.excluded))
         pairs[path][side] = leaf;
     }
+    for (const auto& [path, sides] : pairs) {
+      if (sides[0] && sides[1]) leaves_.insert({sides[0]->address, sides[1]->address});
+    }
+    if (line_.diff.compares_attributes) compare_attributes_of_groups(given[0], given[1]);
     for (const auto& [path, sides] : pairs) compare_leaves(path, sides);
     if (compared_ == 0 && objects_.empty() && errors_.empty())
       add("", "nothing", "there is nothing to compare", {});
@@ -116,6 +122,37 @@ class Comparison {
     objects_.push_back(object.text());
   }
 
+  void add_all(const std::string& path, const std::vector<MeaningDifference>& differences) {
+    for (const MeaningDifference& difference : differences)
+      add(path, difference.kind, difference.message,
+          [&](JsonObject& object) { object.add_string("name", difference.name); });
+  }
+
+  /// For coordinates that are members in their own right, or are left out, or are within the
+  /// tolerance.
+  bool need_no_report(const Member& first, const Member& second) const {
+    if ((leaves_.contains(address_of(first)) && leaves_.contains(address_of(second))) ||
+        is_excluded(last_name(address_of(first)), line_.diff.excluded))
+      return true;
+    return std::holds_alternative<SourcePtr>(first) && std::holds_alternative<SourcePtr>(second) &&
+           attribute_differences(first, second, false).empty() &&
+           mismatch_between(std::get<SourcePtr>(first), std::get<SourcePtr>(second),
+                            line_.diff.tolerance)
+                   .count == 0;
+  }
+
+  void compare_attributes_of_groups(const Member& first, const Member& second) {
+    walk_with_columns(
+        first,
+        [&](const Visit& visit) {
+          if (!visit.member || !std::holds_alternative<GroupPtr>(*visit.member)) return;
+          const std::optional<Member> other = find_member_at(second, visit.path);
+          if (other && std::holds_alternative<GroupPtr>(*other))
+            add_all(visit.path, attribute_differences(*visit.member, *other, true));
+        },
+        [&](const std::string& path) { return is_excluded(path, line_.diff.excluded); });
+  }
+
   void fail(const std::string& path, const Error& error) {
     report_failure(error);
     errors_.push_back(
@@ -149,13 +186,19 @@ class Comparison {
   void compare_members(const std::string& path, const Member& first, const Member& second) {
     const bool are_numbers =
         std::holds_alternative<SourcePtr>(first) && std::holds_alternative<SourcePtr>(second);
-    if (kind_name(first) != kind_name(second) && !(are_numbers && line_.diff.ignores_dtype)) {
+    const bool is_raw = line_.session.reading.raw;
+    const bool as_stored = kind_name(first) == kind_name(second);
+    const auto name_of = as_stored ? stored_kind_name : kind_name;
+    if (name_of(first) != name_of(second) && !(are_numbers && line_.diff.ignores_dtype)) {
       add(path, "dtype",
-          formatted("the dtypes differ: {} and {}", kind_name(first), kind_name(second)),
+          formatted("the {}dtypes differ: {} and {}", as_stored ? "stored " : "", name_of(first),
+                    name_of(second)),
           [&](JsonObject& object) {
-            object.add_string("first", kind_name(first)).add_string("second", kind_name(second));
+            object.add_string("first", name_of(first)).add_string("second", name_of(second));
           });
     }
+    if (!std::holds_alternative<GroupPtr>(first) && (!is_raw || line_.diff.compares_attributes))
+      add_all(path, attribute_differences(first, second, line_.diff.compares_attributes));
     if (first.index() != second.index() || std::holds_alternative<GroupPtr>(first)) return;
     ++compared_;
     if (shape_of(first) != shape_of(second)) {
@@ -176,6 +219,10 @@ class Comparison {
     if (!names[0].empty() && !names[1].empty() && names[0] != names[1])
       advise(Error("{} has dimensions ({}) and {} has ({}); they are compared by position",
                    first->describe(), joined(names[0]), second->describe(), joined(names[1])));
+    add_all(path,
+            coordinate_differences(*first, *second, [&](const Member& one, const Member& other) {
+              return need_no_report(one, other);
+            }));
     const Mismatch found = mismatch_between(first, second, line_.diff.tolerance);
     if (found.count == 0) return;
     const ArrayType& type = first->type();
@@ -223,6 +270,7 @@ class Comparison {
 
   std::span<const std::string> addresses_;
   const CommandLine& line_;
+  std::set<std::string> leaves_;  ///< The addresses of those that both sides have.
   Index compared_ = 0;
   std::vector<Row> rows_;
   std::vector<std::string> objects_;

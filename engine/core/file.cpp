@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,6 +22,13 @@ namespace ndc {
 namespace {
 
 std::atomic<Index> open_files = 0;
+
+/// Read at the start, since io/hdf5 sets the variable for the library.
+const bool readers_take_locks = [] {
+  const char* const setting = std::getenv("HDF5_USE_FILE_LOCKING");
+  return setting == nullptr ||
+         (std::string_view(setting) != "FALSE" && std::string_view(setting) != "0");
+}();
 
 struct stat status_of(const File& file) {
   struct stat status {};
@@ -118,7 +126,7 @@ bool File::try_lock(bool exclusive) const {
 }
 
 void File::lock_for_reading() const {
-  if (!try_lock(false))
+  if (readers_take_locks && !try_lock(false))
     throw Error("cannot read {}: another program has it locked for writing", name());
 }
 
@@ -170,15 +178,24 @@ void File::write_at(Index offset, std::span<const std::byte> data) const {
 
 void File::copy_from(const File& other, Index other_offset, Index offset, Index bytes) const {
   constexpr Index step = Index{64} << 20;
-  const Index copied = transfer(*this, "write", bytes, [&](Index done) {
+  Index done = 0;
+  while (done < bytes) {
     throw_if_interrupted();
     off_t from = other_offset + done;
     off_t to = offset + done;
-    return copy_file_range(other.descriptor_, &from, descriptor_, &to, std::min(step, bytes - done),
-                           0);
-  });
-  count_event(Event::byte_written, copied);
-  if (copied < bytes) throw Error("{} was truncated while it was copied", other.name_);
+    const ssize_t moved = copy_file_range(other.descriptor_, &from, descriptor_, &to,
+                                          std::min(step, bytes - done), 0);
+    if (moved <= 0) break;
+    done += moved;
+  }
+  count_event(Event::byte_written, done);
+  // Some file systems cannot copy by themselves. Any other failure shows here again.
+  for (std::vector<std::byte> piece; done < bytes; done += std::ssize(piece)) {
+    throw_if_interrupted();
+    piece.resize(std::min(mebibyte, bytes - done));
+    other.read_at(other_offset + done, piece);
+    write_at(offset + done, piece);
+  }
 }
 
 Index File::read_next(std::span<std::byte> out) const {
@@ -193,12 +210,26 @@ void File::sync() const {
   if (fsync(descriptor_) != 0) throw os_error("write", name_);
 }
 
+void File::flush() const {
+  const int other = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
+  if (other < 0) return sync();
+  if (close(other) != 0) throw os_error("write", name_);
+}
+
 void File::truncate(Index size) const {
   if (ftruncate(descriptor_, size) != 0) throw os_error("write", name_);
 }
 
 void File::reserve(Index offset, Index bytes) const {
   if (bytes == 0) return;
+  // A reservation that is too large takes all the free space, from every program, before it fails.
+  if (struct statvfs disk{};
+      bytes >= mebibyte && fstatvfs(descriptor_, &disk) == 0 && disk.f_blocks > 0) {
+    const auto free = static_cast<Index>(disk.f_bavail * disk.f_frsize);
+    if (bytes > free)
+      throw Error("cannot write {} to {}: its disk has only {} of free space",
+                  byte_size_text(bytes), name_, byte_size_text(free));
+  }
   errno = posix_fallocate(descriptor_, offset, bytes);
   if (errno != 0) throw os_error(formatted("write {} to", byte_size_text(bytes)), name_);
 }

@@ -54,10 +54,11 @@ class File {
   Stamp stamp() const;
 
   /// Takes, or changes to, the kind of lock that HDF5 programs use, until the file is closed. False
-  /// if another program's is in the way. A file system without locks grants it.
+  /// if another program's is in the way. A file system without locks grants it. On NFS, an
+  /// exclusive one needs a file that is open for writing.
   bool try_lock(bool exclusive) const;
 
-  /// Takes the shared lock, or throws.
+  /// Takes the shared lock, or throws. HDF5_USE_FILE_LOCKING=FALSE turns this off.
   void lock_for_reading() const;
   void unlock() const;
 
@@ -89,6 +90,10 @@ class File {
 
   /// Waits until what was written is on the disk.
   void sync() const;
+
+  /// Throws what closing the file would report. NFS and quotas may tell of a failed write only
+  /// then.
+  void flush() const;
 
   void truncate(Index size) const;
 

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "engine/core/file_dtype.h"
 #include "engine/core/error.h"
 #include "engine/core/file.h"
+#include "engine/core/file_dtype.h"
 #include "engine/core/flat_source.h"
 
 namespace ndc {

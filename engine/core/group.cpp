@@ -50,7 +50,7 @@ class DescribedSource final : public ForwardingSource {
   DescribedSource(const SourcePtr& inner, MetadataReader metadata)
       : ForwardingSource(inner), metadata_(std::move(metadata)) {}
 
-  Metadata metadata() const override { return metadata_(); }
+  MetadataReader metadata_reader() const override { return metadata_; }
 
  private:
   MetadataReader metadata_;
@@ -134,11 +134,40 @@ std::string join_member_paths(const std::string& first, const std::string& secon
   return first + (first.empty() || second.empty() ? "" : "/") + second;
 }
 
+std::string parent_member_path(const std::string& path) {
+  return path.substr(0, path.find('/') == std::string::npos ? 0 : path.rfind('/'));
+}
+
+bool is_within(const std::string& path, const std::string& group) {
+  return group.empty() ||
+         (path.starts_with(group) && (path.size() == group.size() || path[group.size()] == '/'));
+}
+
+std::string nearest_column(const Group& group, const std::string& name) {
+  if (!group.rows()) return name;
+  const auto key = [](std::string_view text) {
+    return case_folded(text.starts_with('#') ? trimmed(text.substr(1), "# ") : text);
+  };
+  Strings alike = group.names();
+  std::erase_if(alike,
+                [&, wanted = key(name)](const std::string& other) { return key(other) != wanted; });
+  return alike.size() == 1 ? alike[0] : name;
+}
+
+std::optional<Member> find_member_at(const Member& start, const std::string& path) {
+  try {
+    return member_at(start, path);
+  } catch (const Error& error) {
+    if (error.cause() != Error::Cause::no_match) throw;
+    return std::nullopt;
+  }
+}
+
 Member member_at(const Member& start, const std::string& path) {
   Member current = start;
   for (std::string rest = path; !rest.empty();) {
     const auto* found = std::get_if<GroupPtr>(&current);
-    const GroupPtr group = found != nullptr ? *found : nullptr;
+    const GroupPtr group = found != nullptr ? *found : metadata_of(current).parts;
     if (const auto whole = group ? group->find(rest) : std::nullopt) return *whole;
     const std::size_t slash = std::min(rest.find('/'), rest.size());
     const std::string name = rest.substr(0, slash);
@@ -148,7 +177,8 @@ Member member_at(const Member& start, const std::string& path) {
     if (!group)
       throw Error("{} is an array, so it has no member '{}'", address_of(current), name)
           .because(Error::Cause::no_match);
-    const std::optional<Member> next = group->find(name);
+    std::optional<Member> next = group->find(name);
+    if (!next) next = group->find(nearest_column(*group, name));
     if (!next) {
       const std::vector<std::string> names = group->names();
       const bool is_flat = joined(names).find('/') != std::string::npos;

@@ -82,6 +82,19 @@ std::vector<std::string> split_member_path(const std::string& path);
 /// `first/second`, or the one that is not empty.
 std::string join_member_paths(const std::string& first, const std::string& second);
 
+/// That of the group that holds it, which is empty for the root.
+std::string parent_member_path(const std::string& path);
+
+/// Whether a path is that of the group, or lies below it.
+bool is_within(const std::string& path, const std::string& group);
+
+/// In a table, the one column whose name differs only in case, or by the `#` that begins a header.
+/// Otherwise the name itself.
+std::string nearest_column(const Group& group, const std::string& name);
+
+/// As member_at(), but gives nothing for a missing member.
+std::optional<Member> find_member_at(const Member& start, const std::string& path);
+
 /// Follows `path` from `start`. A missing member is an Error that suggests the nearest name.
 Member member_at(const Member& start, const std::string& path);
 

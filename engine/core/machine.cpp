@@ -61,7 +61,7 @@ Index available_memory() {
     meminfo.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
   }
   for (const std::string& folder : cgroup_folders("memory")) {
-    for (const char* file : {"/memory.max", "/memory.limit_in_bytes"}) {
+    for (const char* file : {"/memory.max", "/memory.high", "/memory.limit_in_bytes"}) {
       if (Index limit = 0; std::ifstream(folder + file) >> limit) bytes = std::min(bytes, limit);
     }
   }

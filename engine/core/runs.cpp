@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/element_types.h"
 #include "engine/core/interrupt.h"
 #include "engine/core/settings.h"
 #include "engine/core/workers.h"
@@ -44,6 +45,18 @@ void read_run(const Source& source, Index first, Index count, std::byte* out) {
   for_each_box(source.type().shape, first, count, [&](const Region& box) {
     read_in_c_order(source, box, out);
     out += element_count(shape_of(box)) * itemsize(source.type().dtype);
+  });
+}
+
+bool is_ordinary_real(DType dtype) {
+  return is_integer(dtype) || dtype == DType::float32 || dtype == DType::float64;
+}
+
+std::vector<long double> read_exactly(const Source& source, Index first, Index count) {
+  return visit_type(Join<Integers, Types<float, double>>{}, source.type().dtype, [&]<class T>() {
+    std::vector<T> numbers(count);
+    if (count > 0) read_run(source, first, count, reinterpret_cast<std::byte*>(numbers.data()));
+    return std::vector<long double>(numbers.begin(), numbers.end());
   });
 }
 

@@ -18,6 +18,12 @@ void read_in_c_order(const Source& source, const Region& region, std::byte* out)
 /// Reads `count` elements from position `first`.
 void read_run(const Source& source, Index first, Index count, std::byte* out);
 
+/// Whether it is an integer dtype, float32 or float64, which C++ has types for.
+bool is_ordinary_real(DType dtype);
+
+/// As read_run(), for such a dtype. On x86-64 and arm64, a long double holds each of them exactly.
+std::vector<long double> read_exactly(const Source& source, Index first, Index count);
+
 /// Writes `count` elements, which may be none, from position `first` of an array of that type.
 void write_run(Sink& sink, const ArrayType& type, Index first, Index count, const std::byte* data);
 

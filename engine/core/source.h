@@ -81,7 +81,13 @@ class Source {
   /// Its address, or a few words for --explain.
   virtual std::string describe() const = 0;
 
-  virtual Metadata metadata() const { return {}; }
+  /// Empty if there is no Metadata. It does not keep the elements alive.
+  virtual MetadataReader metadata_reader() const { return {}; }
+
+  Metadata metadata() const {
+    const MetadataReader read = metadata_reader();
+    return read ? read() : Metadata();
+  }
 
   /// Null for a plain array.
   virtual StructurePtr structure() const { return nullptr; }
@@ -108,7 +114,7 @@ class ForwardingSource : public Source {
   bool is_held() const override { return inner_->is_held(); }
   bool may_close() const override { return inner_->may_close(); }
   std::string describe() const override { return inner_->describe(); }
-  Metadata metadata() const override { return inner_->metadata(); }
+  MetadataReader metadata_reader() const override { return inner_->metadata_reader(); }
   StructurePtr structure() const override { return inner_->structure(); }
 
  private:

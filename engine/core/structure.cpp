@@ -1,8 +1,10 @@
 #include "engine/core/structure.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
+#include "engine/core/attributes.h"
 #include "engine/core/error.h"
 #include "engine/core/runs.h"
 
@@ -63,33 +65,25 @@ SourcePtr sparse_source(const ArrayType& type, const std::string& address,
 
 void validate_sparse_shape(const Shape& shape) { ArrayType{DType::boolean, shape}.validate(); }
 
-std::string units_in(const Metadata& metadata) {
-  return metadata.attributes ? lone_string(metadata.attributes->find("units")) : "";
-}
-
-bool units_differ(const Metadata& first, const Metadata& second) {
-  const std::array units{units_in(first), units_in(second)};
-  return !units[0].empty() && !units[1].empty() && units[0] != units[1];
-}
-
-std::string lone_string(const std::optional<Member>& member) {
-  const auto* text = member ? std::get_if<TextPtr>(&*member) : nullptr;
-  return text != nullptr && (*text)->size() == 1 ? (*text)->read(0, 1)[0] : "";
-}
-
-bool are_same_coordinates(const Member& first, const Member& second) {
-  if (units_differ(metadata_of(first), metadata_of(second))) return false;
-  if (kind_name(first) != kind_name(second) || shape_of(first) != shape_of(second)) return false;
-  bool are_same = true;
-  if (const auto* text = std::get_if<TextPtr>(&first)) {
-    (*text)->for_each_batch([&](Index start, const Strings& strings) {
-      are_same = are_same && strings == std::get<TextPtr>(second)->read(start, std::ssize(strings));
-    });
-    return are_same;
+bool have_same_elements(const Member& first, const Member& second, bool ignores_shape) {
+  if (kind_name(first) != kind_name(second) ||
+      (!ignores_shape && shape_of(first) != shape_of(second)))
+    return false;
+  if (const auto* group = std::get_if<GroupPtr>(&first)) {
+    const Strings names = (*group)->names();
+    // Links may form cycles, so this does not look into groups below.
+    return names == std::get<GroupPtr>(second)->names() &&
+           std::ranges::all_of(names, [&](const std::string& name) {
+             const Member inner = member_at(first, name);
+             return !plain_group_in(inner) && have_same_elements(inner, member_at(second, name));
+           });
   }
-  const ArrayType& type = std::get<SourcePtr>(first)->type();
-  const Index size = itemsize(type.dtype);
-  for_each_run(type.size(), 2 * size, [&](Index start, Index count) {
+  const auto* numbers = std::get_if<SourcePtr>(&first);
+  if (numbers == nullptr)
+    return have_same_labels(first, 0, second, 0, element_count(shape_of(first)));
+  const Index size = itemsize((*numbers)->type().dtype);
+  bool are_same = true;
+  for_each_run((*numbers)->type().size(), 2 * size, [&](Index start, Index count) {
     ScratchFrame frame;
     const auto run_of = [&](const Member& member) {
       std::byte* const run = frame.take(count * size);
@@ -99,6 +93,43 @@ bool are_same_coordinates(const Member& first, const Member& second) {
     are_same = are_same && std::memcmp(run_of(first), run_of(second), count * size) == 0;
   });
   return are_same;
+}
+
+bool have_same_labels(const Member& first, Index first_start, const Member& second,
+                      Index second_start, Index count) {
+  if (first.index() != second.index() || std::holds_alternative<GroupPtr>(first)) return false;
+  for (Index done = 0; done < count; done += text_batch) {
+    const Index some = std::min(text_batch, count - done);
+    if (const auto* text = std::get_if<TextPtr>(&first)) {
+      if ((*text)->read(first_start + done, some) !=
+          std::get<TextPtr>(second)->read(second_start + done, some))
+        return false;
+      continue;
+    }
+    const Source& one = *std::get<SourcePtr>(first);
+    const Source& other = *std::get<SourcePtr>(second);
+    if (!is_ordinary_real(one.type().dtype) || !is_ordinary_real(other.type().dtype))
+      return first_start == second_start && have_same_elements(first, second);
+    const bool is_narrow = is_inexact(one.type().dtype) && is_inexact(other.type().dtype) &&
+                           one.type().dtype != other.type().dtype;
+    const auto are_equal = [is_narrow](long double left, long double right) {
+      return left == right || (std::isnan(left) && std::isnan(right)) ||
+             (is_narrow && static_cast<float>(left) == static_cast<float>(right));
+    };
+    if (!std::ranges::equal(read_exactly(one, first_start + done, some),
+                            read_exactly(other, second_start + done, some), are_equal))
+      return false;
+  }
+  return true;
+}
+
+bool are_same_coordinates(const Member& first, const Member& second) {
+  const std::array metadata{metadata_of(first), metadata_of(second)};
+  if (shape_of(first) != shape_of(second)) return false;
+  const std::string& object = metadata[0].link.object;
+  return !units_differ(metadata[0], metadata[1]) && !calendars_differ(metadata[0], metadata[1]) &&
+         ((!object.empty() && object == metadata[1].link.object) ||
+          have_same_labels(first, 0, second, 0, element_count(shape_of(first))));
 }
 
 }  // namespace ndc

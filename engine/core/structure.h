@@ -66,16 +66,16 @@ SourcePtr sparse_source(const ArrayType& type, const std::string& address,
 /// Throws for a negative length, too many dimensions, or 2**63 elements or more.
 void validate_sparse_shape(const Shape& shape);
 
-/// Empty unless it is one string.
-std::string lone_string(const std::optional<Member>& member);
+/// Whether two members have the same dtype, shape and bits, or the same strings, or are groups of
+/// such. With `ignores_shape` they must have as many elements.
+bool have_same_elements(const Member& first, const Member& second, bool ignores_shape = false);
 
-/// The attribute `units`, or "".
-std::string units_in(const Metadata& metadata);
-
-/// Whether both have units, and they are not the same.
-bool units_differ(const Metadata& first, const Metadata& second);
-
-/// Whether two 1-D arrays have the same dtype and bits, or the same strings, and no other units.
+/// Whether two 1-D arrays label positions alike: with the same strings or numbers, in the same
+/// units and calendar. A float32 stands for every float64 that rounds to it.
 bool are_same_coordinates(const Member& first, const Member& second);
+
+/// The same for `count` positions from two starting points, whatever the units.
+bool have_same_labels(const Member& first, Index first_start, const Member& second,
+                      Index second_start, Index count);
 
 }  // namespace ndc

@@ -6,9 +6,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cctype>
 #include <charconv>
+#include <climits>
+#include <clocale>
+#include <cwchar>
+#include <cwctype>
 
 namespace ndc {
 namespace {
@@ -66,6 +71,35 @@ std::string_view trimmed(std::string_view text, std::string_view blanks) {
 
 std::string last_name(std::string_view path) {
   return std::string(path.substr(path.rfind('/') + 1));
+}
+
+std::string case_folded(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; }))
+    return lower_case(text);
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (unicode == nullptr) return lower_case(text);
+  std::string folded;
+  const locale_t before = uselocale(unicode);
+  while (!text.empty()) {
+    std::mbstate_t state{};
+    wchar_t letter = 0;
+    std::array<char, MB_LEN_MAX> bytes{};
+    const std::size_t size = std::mbrtowc(&letter, text.data(), text.size(), &state);
+    const bool is_valid = size > 0 && size <= text.size();
+    const auto lower = static_cast<wchar_t>(std::towlower(letter));
+    if (is_valid && lower != letter) {
+      folded.append(bytes.data(), std::wcrtomb(bytes.data(), lower, &state));
+    } else {
+      folded += text.substr(0, is_valid ? size : 1);
+    }
+    text.remove_prefix(is_valid ? size : 1);
+  }
+  uselocale(before);
+  return folded;
+}
+
+bool is_among(std::string_view word, std::string_view words) {
+  return std::ranges::count(split_text(words), word) > 0;
 }
 
 std::string before_last_name(std::string_view path) {

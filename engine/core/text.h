@@ -40,6 +40,9 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 /// The parts between separators; none for empty text.
 std::vector<std::string_view> split_text(std::string_view text, std::string_view separator = " ");
 
+/// Whether it is one of `words`, which have spaces between them.
+bool is_among(std::string_view word, std::string_view words);
+
 /// Without any of `blanks` at its end, or at either.
 std::string_view trimmed_end(std::string_view text, std::string_view blanks);
 std::string_view trimmed(std::string_view text, std::string_view blanks);
@@ -54,6 +57,9 @@ std::optional<Number> whole_text_as(std::string_view text);
 
 /// Only ASCII letters change.
 std::string lower_case(std::string_view text);
+
+/// UTF-8 text in lower case. Bytes that are not UTF-8 stay as they are.
+std::string case_folded(std::string_view text);
 
 /// "1 argument", "2 arguments".
 std::string counted(Index count, std::string_view noun);

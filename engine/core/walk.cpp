@@ -91,9 +91,9 @@ void walk(const Member& start, const std::function<void(const Visit&)>& visit,
 }
 
 Member only_array(const GroupPtr& group) {
-  // As AnnData stores it. Its codes would pass for the only numbers.
+  // As AnnData stores it, and --raw shows it. Its codes would pass for the only numbers.
   if (group->names() == Strings{"categories", "codes"}) {
-    throw Error("{} is a categorical, not an array", group->address())
+    throw Error("{} holds the parts of a categorical, not an array", group->address())
         .hint("for its values write g.categories[g.codes]; a code of -1 means that there is none");
   }
   const std::vector<Visit> candidates = candidates_in(group, false);

@@ -14,6 +14,7 @@ enum class Fault : std::uint8_t {
   wrapped,
   nan_to_integer,
   lost_imaginary_part,
+  overflowed_to_infinity,
 };
 
 /// Computes `count` elements from dense operands. `out` may be an operand of the same dtype, but

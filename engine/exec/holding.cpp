@@ -141,9 +141,9 @@ void hold_if_reused(const NodePtr& array) {
   // It goes on standing for its file.
   const SourcePtr file = leaf->source;
   const SourcePtr copy = stored_copy(array, file->describe());
-  array->settle(file->is_generated() ? copy : std::get<SourcePtr>(with_metadata(copy, [file] {
-    return file->metadata();
-  })));
+  array->settle(file->is_generated()
+                    ? copy
+                    : std::get<SourcePtr>(with_metadata(copy, file->metadata_reader())));
 }
 
 void hold_if_smaller(const NodePtr& array) {

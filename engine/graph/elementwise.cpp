@@ -96,6 +96,7 @@ NodePtr apply_to_scalars(const Ufunc& ufunc, const Loop& loop, const std::vector
 NodePtr constant(const Number& number, DType dtype) {
   alignas(max_itemsize) std::array<std::byte, max_itemsize> element{};
   store_number(number, dtype, element.data());
+  warn_if_infinite_as(number, dtype);
   return scalar_leaf(dtype, element.data());
 }
 
@@ -146,9 +147,11 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
   }
 
   for (NodePtr& input : inputs) input = cast(input, kernel_dtype(*loop, input->dtype()));
-  return cast(map_node({kernel_dtype(*loop, loop->output), std::move(shape)},
-                       map_of(ufunc, *loop, options.part_of), std::move(inputs)),
-              loop->output);
+  const NodePtr result = map_node({kernel_dtype(*loop, loop->output), std::move(shape)},
+                                  map_of(ufunc, *loop, options.part_of), std::move(inputs));
+  // Arithmetic in float16 may overflow without a word, as it may in other floats.
+  const CurrentSpan unwatched({});
+  return cast(result, loop->output);
 }
 
 NodePtr apply_ufunc(std::string_view name, std::vector<Operand> operands) {

@@ -1,5 +1,7 @@
 #include "engine/graph/faults.h"
 
+#include <cmath>
+
 #include "engine/core/warnings.h"
 #include "engine/ufunc/number.h"
 
@@ -15,6 +17,10 @@ Error describe_loss(Fault fault, std::string_view operation, DType result) {
   if (fault == Fault::nan_to_integer) {
     return Error("a NaN became {}", result)
         .hint("replace it first, as in nan_to_num(x).astype({})", result);
+  }
+  if (fault == Fault::overflowed_to_infinity) {
+    return Error("a value is too large for {}, and became infinite", result)
+        .hint("clip the values to finfo({}).max, or use a wider dtype", result);
   }
   if (fault == Fault::lost_imaginary_part) {
     return Error("a complex number became {} and lost its imaginary part", result)
@@ -32,6 +38,20 @@ Error describe_loss(Fault fault, std::string_view operation, DType result) {
 }
 
 }  // namespace
+
+void warn_if_infinite_as(const Number& number, DType dtype) {
+  if (!is_inexact(dtype) || real_part_of(dtype) == DType::float64) return;
+  const auto largest_part = [](const Number& value) {
+    const auto* complex = std::get_if<ComplexNumber>(&value);
+    return complex != nullptr ? std::max(std::abs(complex->real), std::abs(complex->imag))
+                              : std::abs(real_value(value));
+  };
+  constexpr double fits_any_float = 65504;
+  const double size = largest_part(number);
+  if (size > fits_any_float && std::isfinite(size) &&
+      std::isinf(largest_part(rounded_to(number, dtype))))
+    report_fault(Fault::overflowed_to_infinity, cast_name, dtype, CurrentSpan::get());
+}
 
 void report_fault(Fault fault, std::string_view operation, DType result, const Span& span) {
   if (fault == Fault::none) return;

@@ -2,6 +2,7 @@
 
 #include "engine/core/span.h"
 #include "engine/cpu/kernel.h"
+#include "engine/ufunc/number.h"
 
 namespace ndc {
 
@@ -9,5 +10,8 @@ inline constexpr std::string_view cast_name = "cast";
 
 /// Turns what a kernel or reducer met into an Error or a warning. `operation` gave `result`.
 void report_fault(Fault fault, std::string_view operation, DType result, const Span& span);
+
+/// Warns if a plain number is too large for the dtype that it is given.
+void warn_if_infinite_as(const Number& number, DType dtype);
 
 }  // namespace ndc

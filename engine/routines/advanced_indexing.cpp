@@ -144,8 +144,8 @@ NodePtr with_applied_at(const Ufunc& ufunc, const NodePtr& array,
                         const std::vector<Selector>& selectors,
                         const std::optional<Operand>& values) {
   if (!has_arrays(selectors)) {
-    std::vector<Operand> operands{indexed(array, selectors)};
-    if (values) operands.push_back(*values);
+    std::vector<Operand> operands(values ? 2 : 1, values.value_or(NodePtr()));
+    operands[0] = indexed(array, selectors);
     return with_indexed(array, selectors, apply_ufunc(ufunc, operands));
   }
   const SplitIndex index(array->shape(), selectors);

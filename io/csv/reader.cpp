@@ -2,7 +2,7 @@
 #include <set>
 
 #include "engine/core/warnings.h"
-#include "io/csv/caseless.h"
+
 #include "io/csv/csv.h"
 #include "io/csv/decimal_marks.h"
 #include "io/csv/total_row.h"
@@ -76,7 +76,7 @@ Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& mark
   const auto has_words = [](const Census& column) { return static_cast<bool>(column.text); };
   if (std::ranges::none_of(parsed->columns(), has_words))
     table.matrix = open_numbers(parsed, {0, width}, 2, marks, file);
-  return with_caseless_names(listed_group(std::move(table)));
+  return listed_group(std::move(table));
 }
 
 /// Parses the file, without its last row if that is a total.

@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "engine/core/interrupt.h"
-#include "io/csv/caseless.h"
 
 namespace ndc::csv {
 namespace {

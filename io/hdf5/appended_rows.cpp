@@ -4,9 +4,12 @@
 
 #include "engine/core/warnings.h"
 #include "io/appending.h"
+#include "io/hdf5/characters.h"
 #include "io/hdf5/conventions.h"
 #include "io/hdf5/dataset_writer.h"
 #include "io/hdf5/links.h"
+#include "io/hdf5/netcdf_items.h"
+#include "io/hdf5/stored_encoding.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -23,95 +26,100 @@ void require_own_elements(const Dataset& dataset) {
       .hint("save the concatenation instead");
 }
 
-/// The scale of the first axis, if it is unlimited.
-DatasetPtr growing_scale(const Dataset& dataset) {
-  const DatasetPtr scale = scales_of(dataset).at(0);
-  return scale && scale->limits()[0] == H5S_UNLIMITED ? scale : nullptr;
-}
-
-/// As `lat` does in a file of arrays along time and lat, to which it adds no rows.
-bool labels_only_later_axes(const Item& coordinates, std::span<const Item> items) {
-  const Strings own = dimension_names_in(coordinates.structure);
-  if (own.size() != 1 || !("/" + coordinates.path).ends_with("/" + own[0])) return false;
-  bool is_used = false;
-  for (const Item& item : items) {
-    const Strings names = dimension_names_in(item.structure);
-    if (&item == &coordinates || names.empty()) continue;
-    if (names[0] == own[0]) return false;
-    is_used = is_used || std::count(names.begin(), names.end(), own[0]) > 0;
+/// The item's rows as the dataset stores them. `target` is the dataset as it reads.
+Item stored_like(const Member& target, Item item) {
+  const Metadata metadata = metadata_of(target);
+  const ElementEncodingPtr encoding = element_encoding_in(metadata);
+  const bool has_same_encoding = have_same_element_encoding(metadata, item.metadata);
+  item.metadata = without_element_encoding(std::move(item.metadata));
+  // Small floats read as float32 even with --raw, and are written anew as whatever holds all rows.
+  if (!encoding || encoding->kind == ElementEncoding::Kind::small_float) return item;
+  if (encoding->rounds && !has_same_encoding) {
+    throw Error("cannot append to {}: its numbers are packed, which would round the new ones",
+                address_of(target))
+        .hint("save the concatenation instead");
   }
-  return is_used;
+  const bool is_as_stored = item.numbers && item.numbers->type.dtype == encoding->dtype &&
+                            !encoding->rounds && encoding->kind == ElementEncoding::Kind::cf &&
+                            !encoding->stored_type.empty();
+  if (is_as_stored) return item;
+  rows_added(target, item);
+  if (encoding->kind == ElementEncoding::Kind::characters)
+    return as_characters(std::move(item), metadata);
+  return encoded(with_element_encoding(std::move(item), *encoding));
 }
 
 }  // namespace
 
-std::vector<Item> with_coordinates_to_append(const Output& output, std::span<const Item> given) {
-  std::vector<Item> items;
-  std::copy_if(given.begin(), given.end(), std::back_inserter(items), [&](const Item& item) {
-    const Lock lock;
-    return !labels_only_later_axes(item, given) || !find_dataset(output, item.path);
-  });
-  for (const Item& item : std::vector(items)) {
-    const std::optional<Member> added =
-        item.structure ? item.structure->dimensions[0].coordinates() : std::nullopt;
-    const Lock lock;
-    const DatasetPtr old = item.is_group() ? nullptr : find_dataset(output, item.path);
-    const DatasetPtr scale = old && !old->shape.empty() ? growing_scale(*old) : nullptr;
-    const std::optional<Member> before =
-        scale && scale->shape[0] == old->shape[0] ? coordinates_in(scale) : std::nullopt;
-    if (!before || stores_encoded_numbers(old->id())) continue;
-    const std::string path = output.opened->path_at(scale->object->place()).substr(1);
-    if (std::any_of(items.begin(), items.end(),
-                    [&](const Item& other) { return other.path == path; }))
-      continue;
-    if (added && old->shape.size() == item.shape().size() &&
-        kind_name(*before) == kind_name(*added) && !stores_encoded_numbers(scale->id())) {
-      items.push_back(item_copying(*added, path));
-      continue;
-    }
-    warn(Error("the new rows of {} have no coordinates of {} to add to {}", old->address,
-               kind_name(*before), scale->address)
-             .hint("append those to it too; a slice such as x[0:1] keeps its coordinates, where "
-                   "x[0] has none"));
-  }
-  return items;
-}
-
-DatasetPtr append_to(const Output& output, const DatasetPtr& old, Item& item, StoreOptions options,
-                     std::vector<DatasetPtr>& extended, Ties& ties) {
+DatasetPtr append_to(const Output& output, const DatasetPtr& old, Item& item, Index first_row,
+                     const StoreOptions& options, std::vector<DatasetPtr>& extended, Ties& ties) {
   std::optional<Lock> lock(std::in_place);
-  if (stores_encoded_numbers(old->id())) {
-    throw Error("cannot append to {}: its numbers are packed, or in MATLAB's order", old->address)
+  if (H5Aexists(old->id(), "MATLAB_class") > 0 || H5Aexists(old->id(), "categories") > 0) {
+    throw Error("cannot append to {}: it is a MATLAB array or a categorical", old->address)
         .hint("save the concatenation under another name");
   }
-  const Member before = open_dataset(old, {.raw = true});
-  const Index rows = rows_added(before, item);
   const Member named = open_dataset(old, {});
-  const bool extends = can_extend(*old, item, rows);
-  const bool stays_tied = extends && (growing_scale(*old) || !scales_of(*old)[0]);
-  if (!stays_tied) ties.release(old);
+  Metadata metadata = metadata_of(open_dataset(old, {.raw = true}));
+  require_same_quantity(metadata, item.metadata, old->address);
+  const Item rows = stored_like(named, item);
+  const bool is_characters = holds_strings_as_characters(*old);
+  Member before =
+      is_characters ? open_as_numbers(old, DType::uint8) : open_dataset(old, {.raw = true});
+  const Index length = first_row + rows_added(before, rows);
+  before = padded(*old, before, with_length(shape_of(before), 0, first_row));
+  const bool extends = can_extend(*old, rows, length);
+  const DatasetPtr scale = scales_of(*old)[0];
+  const bool keeps_scales = scale ? is_unlimited(*scale) : extends;
+  if (!extends || !keeps_scales) ties.release(old);
   lock.reset();
-  const StructurePtr dimensions = appended_dimensions(named, item);
-  item.structure = stays_tied ? nullptr : dimensions;
+
+  StructurePtr dimensions = appended_dimensions(named, item);
+  if (!dimensions && output.is_netcdf) dimensions = nameless_dimensions(shape_of(named).size());
+  if (is_characters) {
+    Structure with_length_axis = dimensions ? *dimensions : Structure();
+    with_length_axis.dimensions.push_back(rows.structure->dimensions.back());
+    dimensions = std::make_shared<Structure>(std::move(with_length_axis));
+  }
+  item.structure = keeps_scales ? nullptr : dimensions;
   if (extends) {
     extended.push_back(old);
-    extend(output, *old, item, rows);
+    extend(output, *old, *std::get<SourcePtr>(before), rows, length);
     lock.emplace();
     return std::make_shared<Dataset>(old->object, old->address);
   }
+
   lock.emplace();
-  is_taken(output, item, true);
   require_own_elements(*old);
-  const Metadata metadata = metadata_of(before);
-  if (options.chunks.empty()) options.chunks = metadata.chunks;
-  if (!options.compression && !metadata.filters.empty()) {
-    const std::string& last = metadata.filters.back();
-    options.compression = Compression::parse(last == "zstd" || last == "lzf" ? last : "gzip");
-  }
-  Item longer = appended(before, item);
-  if (dimensions) longer.metadata.spent_attributes.emplace_back("DIMENSION_LABELS");
   lock.reset();
-  return write_dataset(output, longer, options, old.get());
+  Item longer = appended(before, rows);
+  const ElementEncodingPtr elements =
+      element_encoding_in(is_characters ? metadata_of(named) : metadata);
+  Encoding encoding = encoding_in(metadata);
+  encoding.shape = longer.shape();
+  encoding.elements = elements;
+  metadata.encoding = shared(std::move(encoding));
+  longer.is_encoded = !elements || elements->kind != ElementEncoding::Kind::small_float;
+  if (!longer.is_encoded && !have_same_element_encoding(metadata, item.metadata))
+    metadata = without_element_encoding(std::move(metadata));
+  if (item.structure) metadata.spent_attributes.emplace_back("DIMENSION_LABELS");
+  item.metadata = longer.metadata = std::move(metadata);
+  item.metadata.link = {};
+  DatasetPtr written = write_dataset(output, longer, options);
+  lock.emplace();
+  if (keeps_scales) ties.transfer(old, written);
+  return written;
+}
+
+void extend_variables_beside(const Output& output, const DatasetPtr& appended) {
+  const DatasetPtr scale = is_scale(appended->id()) ? appended : scales_of(*appended).at(0);
+  if (!scale || !is_unlimited(*scale)) return;
+  const Index length = dimension_length(*scale);
+  for (const auto& [place, axis] : uses_of(scale->id())) {
+    const DatasetPtr user = axis > 0 ? dataset_at(output.opened, place, scale->address) : nullptr;
+    if (user && axis < user->shape.size() && user->shape[axis] < length &&
+        user->limits()[axis] == H5S_UNLIMITED && !own_fill(*user).empty())
+      set_shape(output, *user, with_length(user->shape, static_cast<int>(axis), length));
+  }
 }
 
 }  // namespace ndc::hdf5

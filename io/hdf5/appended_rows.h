@@ -2,17 +2,18 @@
 
 #include "io/hdf5/ties.h"
 
-// --append, for a dataset that is there. The Lock may not be held.
-
 namespace ndc::hdf5 {
 
-/// The items, and one for each unlimited dimension's coordinates that they have more of.
-/// Coordinates of other axes than the first are left out if the file has them.
-std::vector<Item> with_coordinates_to_append(const Output& output, std::span<const Item> given);
-
+/// Puts the item's rows from `first_row` on, after fill values if the dataset ends before that.
 /// Extends the dataset if it was made to grow, and then adds it to `extended`. Otherwise writes a
-/// longer one that is. The item is left with the dimensions that the result must be tied to.
-DatasetPtr append_to(const Output& output, const DatasetPtr& old, Item& item, StoreOptions options,
-                     std::vector<DatasetPtr>& extended, Ties& ties);
+/// longer one that is. The item is left with the dimensions that the result must be tied to. The
+/// Lock may not be held.
+DatasetPtr append_to(const Output& output, const DatasetPtr& old, Item& item, Index first_row,
+                     const StoreOptions& options, std::vector<DatasetPtr>& extended, Ties& ties);
+
+/// netCDF-C misplaces the values of a variable that is shorter than its dimension along any axis
+/// but the first. This gives such variables the length that `appended` has brought theirs to. The
+/// Lock must be held.
+void extend_variables_beside(const Output& output, const DatasetPtr& appended);
 
 }  // namespace ndc::hdf5

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "engine/core/attributes.h"
 #include "engine/core/file_dtype.h"
 #include "engine/core/stored_array.h"
 #include "engine/core/structure.h"
 #include "engine/core/warnings.h"
+#include "io/hdf5/netcdf_items.h"
 #include "io/hdf5/stored_values.h"
 #include "io/records/packing.h"
 
@@ -34,11 +36,39 @@ Member settled(const Member& member) {
   return listed_group(std::move(listing));
 }
 
+Link link_to(const Object& object, const std::string& address) {
+  const auto [device, inode] = object.file()->identity();
+  Link link{formatted("{} {} {}", device, inode, object.place()), address};
+  const std::string file = object.file()->name() + ":";
+  H5L_info_t info;
+  link.is_soft =
+      address.starts_with(file) &&
+      H5Lget_info(object.owner()->id(), address.c_str() + file.size(), &info, H5P_DEFAULT) >= 0 &&
+      info.type == H5L_TYPE_SOFT;
+  return link;
+}
+
+Handle attribute_type(hid_t object, const std::string& name, const Element& element) {
+  // netCDF wants the fill value of an enum in the variable's own type.
+  if (name == "_FillValue" && H5Iget_type(object) == H5I_DATASET) {
+    Handle own(H5Dget_type(object), "write a fill value");
+    if (H5Tget_class(own) == H5T_ENUM && element.is_plain() &&
+        element_of(own).dtype == element.dtype)
+      return own;
+  }
+  Handle type = file_type(element);
+  // The library knows a dimension scale only by a CLASS that ends in a zero byte.
+  if (name == "CLASS" && element.kind == Element::Kind::bytes &&
+      element.size == sizeof "DIMENSION_SCALE")
+    check(H5Tset_strpad(type, H5T_STR_NULLTERM), "write a dimension scale");
+  return type;
+}
+
 void write_attribute(const Output& output, hid_t object, const std::string& name,
                      const Member& value, const Element& element) {
   const std::string action = output.action();
   const Shape shape = shape_of(value);
-  const Handle type = file_type(element);
+  const Handle type = attribute_type(object, name, element);
   const Handle space =
       metadata_of(value).has_no_shape ? Handle(H5Screate(H5S_NULL), action) : simple_space(shape);
   const Handle creation(H5Pcreate(H5P_ATTRIBUTE_CREATE), action);
@@ -113,12 +143,17 @@ Metadata attributes_of(const ObjectPtr& object, const std::string& address) {
       return read_attribute(object->id(), name, address).value();
     });
   }
-  return {
-      listed_group(std::move(listing)),
-      {"_NCProperties", "_Netcdf4Coordinates", "_Netcdf4Dimid", "_nc3_strict", "MATLAB_fields"}};
+  return {.attributes = listed_group(std::move(listing)),
+          .spent_attributes = {"_NCProperties", "_Netcdf4Coordinates", "_Netcdf4Dimid",
+                               "_nc3_strict", "MATLAB_fields"},
+          .link = link_to(*object, address)};
 }
 
 void write_attributes(const Output& output, hid_t object, const Metadata& metadata) {
+  for (const std::string& name : metadata.deleted_attributes) {
+    if (H5Aexists(object, name.c_str()) > 0)
+      check(H5Adelete(object, name.c_str()), output.action());
+  }
   if (!metadata.attributes) return;
   const std::vector<std::string>& spent = metadata.spent_attributes;
   for (const std::string& name : metadata.attributes->names()) {
@@ -127,6 +162,7 @@ void write_attributes(const Output& output, hid_t object, const Metadata& metada
     Element element;
     try {
       value = metadata.attributes->find(name).value();
+      if (output.is_netcdf) value = as_netcdf_attribute(name, value);
       element = packed_element(value, Element::Kind::text_pointer);
     } catch (const Error& error) {
       warn(Error("{}, so it is not copied", error.what()));

@@ -17,7 +17,8 @@ std::string text_attribute(hid_t object, const std::string& name);
 /// The attributes, and those of them that no copy should get.
 Metadata attributes_of(const ObjectPtr& object, const std::string& address);
 
-/// Replaces any of the same names. One that cannot be read is left out, with a warning.
+/// Replaces any of the same names, and deletes those that the program has. One that cannot be read
+/// is left out, with a warning.
 void write_attributes(const Output& output, hid_t object, const Metadata& metadata);
 
 }  // namespace ndc::hdf5

@@ -4,11 +4,15 @@
 
 #include "engine/core/box_copy.h"
 #include "engine/core/profile.h"
+#include "io/hdf5/stored_encoding.h"
 
 namespace ndc::hdf5 {
 
 ChunkSink::ChunkSink(const Output& output, const Dataset& dataset, DType dtype)
-    : shape_(dataset.shape), chunk_{dtype, dataset.chunk()}, pipeline_(dataset) {
+    : shape_(dataset.shape),
+      chunk_{dtype, dataset.chunk()},
+      fill_(own_fill(dataset)),
+      pipeline_(dataset) {
   store_ = [&output, &dataset](const Shape& origin, std::uint32_t skipped, Bytes stored) {
     const std::vector<hsize_t> offset(origin.begin(), origin.end());
     count_event(Event::byte_written, std::ssize(stored));
@@ -21,12 +25,14 @@ ChunkSink::ChunkSink(const Output& output, const Dataset& dataset, DType dtype)
 }
 
 void ChunkSink::put_in(Message& message) const {
-  pipeline_.put_in(message.put_list(shape_).put(chunk_.dtype).put_list(chunk_.shape));
+  pipeline_.put_in(
+      message.put_list(shape_).put(chunk_.dtype).put_list(chunk_.shape).put_text(fill_));
 }
 
 ChunkSink::ChunkSink(Message& message, Store store)
     : shape_(message.take_list<Index>()),
       chunk_{message.take<DType>(), message.take_list<Index>()},
+      fill_(message.take_text()),
       pipeline_(message),
       store_(std::move(store)) {}
 
@@ -69,7 +75,12 @@ void ChunkSink::encode(const Shape& origin, const Shape& extent, const ConstBox&
   const std::byte* chunk = data.data;
   if (extent != chunk_.shape || !same_strides(extent, strides, data.strides)) {
     std::byte* padded = frame.take(chunk_.nbytes());
-    if (extent != chunk_.shape) std::memset(padded, 0, chunk_.nbytes());
+    if (extent != chunk_.shape) {
+      // This part shows if the dataset grows.
+      std::array<std::byte, max_itemsize> fill{};
+      fill_.copy(reinterpret_cast<char*>(fill.data()), fill.size());
+      copy_box(chunk_.shape, size, {padded, strides}, {fill.data(), Strides(strides.size())});
+    }
     copy_box(extent, size, {padded, strides}, data);
     chunk = padded;
   }

@@ -43,6 +43,7 @@ class ChunkSink final : public Sink {
 
   Shape shape_;
   ArrayType chunk_;
+  std::string fill_;  ///< Empty for zeros.
   Pipeline pipeline_;
   Store store_;
   std::mutex mutex_;

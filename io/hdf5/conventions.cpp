@@ -1,30 +1,67 @@
 #include "io/hdf5/conventions.h"
 
+#include "engine/core/encoding.h"
 #include "engine/core/warnings.h"
 #include "io/hdf5/attributes.h"
+#include "io/hdf5/categoricals.h"
+#include "io/hdf5/characters.h"
 #include "io/hdf5/dimensions.h"
+#include "io/hdf5/types.h"
 
 namespace ndc::hdf5 {
+namespace {
 
-Decoded apply_conventions(const Dataset& dataset, const Member& stored) {
-  if (H5Aexists(dataset.id(), "scale_factor") < 0) {
-    warn(last_error("read the attributes of " + dataset.address)
+/// PyTables stores a bool as a bitfield of one byte, in an array or in a column.
+Member with_bitfields_as_bools(const Member& member, const Element& element) {
+  if (element.is_bitfield && element.size == 1) return as_logical(std::get<SourcePtr>(member));
+  const GroupPtr table = table_in(member);
+  if (!table) return member;
+  Listing listing = listing_of(table);
+  for (std::size_t column = 0; column < element.fields.size(); ++column) {
+    Opener& open = listing.members.at(column).second;
+    open = [open, field = element.fields[column]] {
+      return with_bitfields_as_bools(open(), field);
+    };
+  }
+  return listed_group(std::move(listing));
+}
+
+Decoded decode_xarray_bools(const SourcePtr& bytes) {
+  return {as_logical(bytes), [](Metadata& metadata) {
+            Encoding encoding = encoding_in(metadata);
+            encoding.elements = std::make_shared<ElementEncoding>(
+                ElementEncoding{.dtype = DType::int8, .attributes = {"dtype", "_FillValue"}});
+            metadata.encoding = shared(std::move(encoding));
+            metadata.stored_as = "int8";
+          }};
+}
+
+}  // namespace
+
+Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored) {
+  const hid_t id = dataset->id();
+  if (H5Aexists(id, "scale_factor") < 0) {
+    warn(last_error("read the attributes of " + dataset->address)
              .hint("its numbers are read as they are stored, as with --raw"));
     return {stored};
   }
-  if (is_bare_dimension(dataset.id())) {
-    throw Error("{} is a netCDF dimension of shape {}, which has no values", dataset.address,
-                dataset.shape);
+  if (is_bare_dimension(id)) {
+    throw Error("{} is a netCDF dimension of shape {}, which has no values", dataset->address,
+                dataset->shape);
   }
-  const std::string matlab_class = text_attribute(dataset.id(), "MATLAB_class");
-  if (!matlab_class.empty()) return decode_matlab(dataset, stored, matlab_class);
-  const auto* numbers = std::get_if<SourcePtr>(&stored);
-  return decode_netcdf(dataset, numbers != nullptr ? with_all_records(dataset, *numbers) : stored);
-}
-
-bool stores_encoded_numbers(hid_t dataset) {
-  const auto has = [dataset](const char* name) { return H5Aexists(dataset, name) > 0; };
-  return has("scale_factor") || has("add_offset") || has("_Unsigned") || has("MATLAB_class");
+  const std::string matlab_class = text_attribute(id, "MATLAB_class");
+  if (!matlab_class.empty()) return decode_matlab(*dataset, stored, matlab_class);
+  if (is_among(text_attribute(id, "CLASS"), "ARRAY CARRAY EARRAY TABLE")) {
+    const Member member = with_bitfields_as_bools(stored, element_of(*dataset->type));
+    if (member != stored) return {member};
+  }
+  if (holds_strings_as_characters(*dataset)) return decode_characters(dataset);
+  if (std::optional<Decoded> categorical = decode_early_categorical(*dataset, stored))
+    return std::move(*categorical);
+  const Member whole = with_all_records(*dataset, stored);
+  if (kind_name(whole) == "int8" && text_attribute(id, "dtype") == "bool")
+    return decode_xarray_bools(std::get<SourcePtr>(whole));
+  return decode_netcdf(*dataset, whole);
 }
 
 }  // namespace ndc::hdf5

@@ -2,7 +2,8 @@
 
 #include "io/hdf5/dataset.h"
 
-// What netCDF and MATLAB mean by a dataset. --raw turns all of it off. The Lock must be held.
+// What netCDF, xarray, PyTables, AnnData and MATLAB mean by a dataset. --raw turns all of it off.
+// The Lock must be held.
 
 namespace ndc::hdf5 {
 
@@ -12,19 +13,16 @@ struct Decoded {
   std::function<void(Metadata&)> amend = {};
 };
 
-/// Unpacks and masks numbers as xarray does.
+/// Unpacks numbers as xarray does, and masks those that netCDF4-python does.
 Decoded decode_netcdf(const Dataset& dataset, const Member& stored);
 
 /// Gives an array MATLAB's shape and class.
 Decoded decode_matlab(const Dataset& dataset, const Member& stored,
                       const std::string& matlab_class);
 
-/// MATLAB stores bools as uint8.
+/// Bools from bytes, as MATLAB, xarray and PyTables store them.
 SourcePtr as_logical(const SourcePtr& bytes);
 
-Decoded apply_conventions(const Dataset& dataset, const Member& stored);
-
-/// Whether new numbers could not simply be stored beside the old ones.
-bool stores_encoded_numbers(hid_t dataset);
+Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored);
 
 }  // namespace ndc::hdf5

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "engine/core/attributes.h"
 #include "engine/core/file_array.h"
 #include "engine/core/profile.h"
 #include "engine/core/runs.h"
@@ -12,6 +13,7 @@
 #include "io/hdf5/dimensions.h"
 #include "io/hdf5/other_files.h"
 #include "io/hdf5/pipeline.h"
+#include "io/hdf5/stored_encoding.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -78,6 +80,7 @@ Metadata stored_metadata(const Dataset& dataset) {
   metadata.filters = pipeline.names();
   metadata.stored_as = element_of(*dataset.type).description;
   if (H5Pget_layout(dataset.creation) == H5D_VIRTUAL) metadata.stored_as = "a virtual dataset";
+  metadata.encoding = shared(encoding_of(dataset));
   metadata.has_no_shape = dataset.has_no_shape;
   metadata.is_dimension_scale = is_scale(dataset.id());
   try {
@@ -156,9 +159,14 @@ void ElementReader::decode(std::byte* data, Index count) const {
   if (element.is_plain()) FileDType{element.dtype, element.big_endian}.decode(data, count);
 }
 
+SourcePtr open_as_numbers(const DatasetPtr& dataset, DType dtype) {
+  return checked_on_first_read(open_bytes({dataset, dataset->type, Element::number(dtype)}),
+                               [dataset] { require_other_files(*dataset); });
+}
+
 Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
   Decoded decoded{open_as_stored(dataset)};
-  if (!options.raw) decoded = apply_conventions(*dataset, decoded.member);
+  if (!options.raw) decoded = apply_conventions(dataset, decoded.member);
   const auto structure = [dataset, shape = shape_of(decoded.member),
                           raw = options.raw]() -> StructurePtr {
     dataset->object->file()->require_unchanged();
@@ -171,10 +179,15 @@ Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
     Metadata found = stored_metadata(*dataset);
     found.dimension_names = dimension_names_in(structure());
     if (!found.dimension_names.empty()) {
-      Listing attributes = listing_of(found.attributes);
-      std::erase_if(attributes.members,
-                    [](const auto& member) { return member.first == "DIMENSION_LABELS"; });
-      found.attributes = listed_group(std::move(attributes));
+      found = without_attributes(std::move(found), {"DIMENSION_LABELS"});
+      Encoding encoding = *found.encoding;
+      std::erase_if(encoding.unlimited_axes, [&](std::size_t axis) {
+        if (axis >= found.dimension_names.size() || found.dimension_names[axis].empty())
+          return false;
+        encoding.unlimited_dimensions.push_back(found.dimension_names[axis]);
+        return true;
+      });
+      found.encoding = shared(std::move(encoding));
     }
     // A copy gets these again, if it is a scale too.
     std::vector<std::string>& spent = found.spent_attributes;

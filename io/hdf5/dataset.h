@@ -48,6 +48,9 @@ struct ElementReader {
   void decode(std::byte* data, Index count) const;
 };
 
+/// The bytes of its elements, as a dtype of their size.
+SourcePtr open_as_numbers(const DatasetPtr& dataset, DType dtype);
+
 /// Its numbers, text or table, with its Metadata, and through the fastest reader for its storage.
 Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options);
 

@@ -1,11 +1,15 @@
 #include "io/hdf5/dataset_writer.h"
 
+#include "engine/core/attributes.h"
 #include "engine/core/profile.h"
 #include "engine/core/runs.h"
+#include "engine/core/scratch.h"
 #include "io/appending.h"
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/chunk_sink.h"
 #include "io/hdf5/creation.h"
+#include "io/hdf5/packing.h"
+#include "io/hdf5/stored_encoding.h"
 #include "io/records/packing.h"
 
 namespace ndc::hdf5 {
@@ -50,26 +54,58 @@ class LibrarySink final : public Sink {
   const Dataset& dataset_;
 };
 
-bool takes_native_numbers(const Dataset& dataset) {
-  const Element element = element_of(*dataset.type);
-  return element.is_plain() && !element.big_endian;
+/// Makes the attribute _FillValue true of the numbers: it gets their dtype, and stands for NaN.
+Item with_fill_applied(Item item, const std::string& address) {
+  const std::optional<Member> attribute = find_attribute(item.metadata, "_FillValue");
+  const auto* given = attribute ? std::get_if<SourcePtr>(&*attribute) : nullptr;
+  if (!item.numbers || given == nullptr || element_encoding_in(item.metadata)) return item;
+  const DType dtype = item.numbers->type.dtype;
+  if (!is_ordinary_real(dtype) || !is_ordinary_real((*given)->type().dtype) ||
+      (*given)->type().size() != 1)
+    return item;
+  const Packing packing{.stored = dtype, .fills = read_exactly(**given, 0, 1)};
+  if (bytes_of(packing.fills[0], dtype).empty())
+    throw Error("cannot save {}: its _FillValue is not a number of its dtype, {}", address, dtype);
+  if (is_inexact(dtype) && packing.has_gaps()) {
+    const auto encode = [packing, address](const std::byte* values, Index count, std::byte* out) {
+      packing.pack(values, count, out, address);
+    };
+    item = with_element_encoding(std::move(item), {.dtype = dtype, .encode = encode});
+  }
+  if ((*given)->type().dtype != dtype)
+    item.metadata =
+        with_attribute(std::move(item.metadata), "_FillValue", one_number(packing.fills[0], dtype));
+  return item;
+}
+
+/// What stands for the numbers that are not written, as when another program adds records, or "".
+std::string fill_for(const Output& output, const Item& item) {
+  if (!item.numbers) return "";
+  const DType dtype = item.numbers->type.dtype;
+  const std::optional<Member> attribute = find_attribute(item.metadata, "_FillValue");
+  const auto* given = attribute ? std::get_if<SourcePtr>(&*attribute) : nullptr;
+  if (given != nullptr && is_ordinary_real(dtype) && (*given)->type().dtype == dtype &&
+      (*given)->type().size() == 1)
+    return bytes_of(read_exactly(**given, 0, 1)[0], dtype);
+  std::string own = encoding_in(item.metadata).fill;
+  if (!output.is_netcdf) return std::ssize(own) == itemsize(dtype) ? own : "";
+  if (!is_ordinary_real(dtype)) return "";
+  // Without the attribute, netCDF programs know only the default. For bytes it is optional.
+  const std::string usual = bytes_of(default_fill(dtype), dtype);
+  return itemsize(dtype) > 1 || own == usual ? usual : "";
 }
 
 DatasetPtr create(const Output& output, const Item& item, const Element& element,
-                  const StoreOptions& options, const Dataset* model) {
+                  const StoreOptions& options) {
   const Lock lock;
   const std::string action = output.action();
   const std::string address = output.address_of(item.path);
   if (element.size == 0) throw Error("cannot save {}: HDF5 has no tables without columns", address);
   const Shape shape = item.shape();
-  const bool is_null = item.metadata.has_no_shape && shape == Shape{0};
-  Creation creation(shape, element.size, is_null ? StoreOptions() : options);
-  if (is_null) creation.space = Handle(H5Screate(H5S_NULL), action);
-  const bool keeps_type = model != nullptr && item.numbers && takes_native_numbers(*model);
-  const Handle type = keeps_type ? Handle(H5Tcopy(*model->type), action) : file_type(element);
-  if (keeps_type && !creation.chunk.empty() && model->chunk() == creation.chunk &&
-      Pipeline(*model).is_writable() && (!options.compression || !Pipeline(*model).names().empty()))
-    creation.properties = Handle(H5Pcopy(model->creation), action);
+  const Creation creation(item, element.size, options, output.is_netcdf);
+  const Handle type = stored_type(output, item, element);
+  if (const std::string fill = fill_for(output, item); !fill.empty())
+    check(H5Pset_fill_value(creation.properties, type, fill.data()), action);
   const Index bytes = creation.chunk.empty() ? element_count(shape) * element.size : 0;
   output.reserve(item.numbers ? bytes : 2 * bytes);
   if (creation.chunk.empty())
@@ -108,27 +144,21 @@ void write_records(const Output& output, const Dataset& dataset, const Member& r
   });
 }
 
-void set_shape(const Output& output, const Dataset& dataset, const Shape& shape) {
-  const Lock lock;
-  check(H5Dset_extent(dataset.id(), std::vector<hsize_t>(shape.begin(), shape.end()).data()),
-        output.action());
-}
-
 }  // namespace
 
-DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options,
-                         const Dataset* model) {
+DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options) {
   PendingFills fills;
-  DatasetPtr dataset = start_dataset(output, item, options, fills, model);
+  DatasetPtr dataset = start_dataset(output, item, options, fills);
   fills.finish();
   return dataset;
 }
 
-DatasetPtr start_dataset(const Output& output, const Item& item, const StoreOptions& options,
-                         PendingFills& fills, const Dataset* model) {
+DatasetPtr start_dataset(const Output& output, const Item& given, const StoreOptions& options,
+                         PendingFills& fills) {
+  const Item item = encoded(with_fill_applied(given, output.address_of(given.path)));
   const Element element = item.numbers ? Element::number(item.numbers->type.dtype)
                                        : packed_element(*item.records, Element::Kind::text_pointer);
-  DatasetPtr dataset = create(output, item, element, options, model);
+  DatasetPtr dataset = create(output, item, element, options);
   if (item.numbers) {
     fills.add(*item.numbers, sink_for(output, *dataset, item.numbers->type));
   } else {
@@ -141,7 +171,8 @@ DatasetPtr start_dataset(const Output& output, const Item& item, const StoreOpti
 
 DatasetPtr write_unfilled(const Output& output, const std::string& path, Index length,
                           const StoreOptions& options) {
-  const Creation creation({length}, sizeof(float), options);
+  const Creation creation({.path = path, .numbers = Item::Numbers{{DType::float32, {length}}, {}}},
+                          sizeof(float), options, false);
   const std::string address = output.address_of(path);
   output.reserve(0);
   Handle id(
@@ -152,19 +183,35 @@ DatasetPtr write_unfilled(const Output& output, const std::string& path, Index l
 }
 
 bool can_extend(const Dataset& dataset, const Item& item, Index rows) {
-  if (!item.numbers || dataset.chunk().empty() || !Pipeline(dataset).is_writable()) return false;
-  return takes_native_numbers(dataset) &&
-         dataset.limits()[0] >= static_cast<hsize_t>(dataset.shape[0]) + rows;
+  if (!item.numbers || dataset.chunk().empty() || !Pipeline(dataset).is_losslessly_writable())
+    return false;
+  const Element element = element_of(*dataset.type);
+  const bool takes_native_bytes =
+      element.is_plain() ? !element.big_endian
+                         : item.is_encoded && element.total_size() == 1 && !element.bits;
+  return takes_native_bytes && dataset.limits()[0] >= static_cast<hsize_t>(rows);
 }
 
-void extend(const Output& output, const Dataset& dataset, const Item& item, Index rows) {
-  set_shape(output, dataset, with_length(dataset.shape, 0, dataset.shape[0] + rows));
+void extend(const Output& output, const Dataset& dataset, const Source& padded, const Item& item,
+            Index rows) {
+  const Shape& before = padded.type().shape;
+  set_shape(output, dataset, with_length(before, 0, rows));
   LibrarySink sink(output, dataset);
-  fill_after(dataset.shape, item.numbers.value(), sink);
+  const Index first = element_count(dataset.shape);
+  const Index size = itemsize(padded.type().dtype);
+  for_each_run(padded.type().size() - first, size, [&](Index start, Index count) {
+    ScratchFrame frame;
+    std::byte* const fills = frame.take(count * size);
+    read_run(padded, first + start, count, fills);
+    write_run(sink, padded.type(), first + start, count, fills);
+  });
+  fill_after(before, item.numbers.value(), sink);
 }
 
-void restore_shape(const Output& output, const Dataset& dataset) {
-  set_shape(output, dataset, dataset.shape);
+void set_shape(const Output& output, const Dataset& dataset, const Shape& shape) {
+  const Lock lock;
+  check(H5Dset_extent(dataset.id(), std::vector<hsize_t>(shape.begin(), shape.end()).data()),
+        output.action());
 }
 
 }  // namespace ndc::hdf5

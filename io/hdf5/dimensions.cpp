@@ -4,30 +4,17 @@
 
 #include "engine/core/box_copy.h"
 #include "engine/core/file_dtype.h"
+#include "engine/core/runs.h"
 #include "io/hdf5/attributes.h"
+#include "io/hdf5/characters.h"
+#include "io/hdf5/dimension_ids.h"
+#include "io/hdf5/packing.h"
+#include "io/hdf5/stored_encoding.h"
 
 namespace ndc::hdf5 {
 namespace {
 
 constexpr std::string_view reading = "read a dimension scale";
-
-/// Where the first scale of each axis is, or HADDR_UNDEF.
-std::vector<haddr_t> scale_places(const Dataset& dataset) {
-  std::vector<haddr_t> places(dataset.shape.size(), HADDR_UNDEF);
-  if (H5Aexists(dataset.id(), "DIMENSION_LIST") <= 0) return places;
-  const Handle attribute(H5Aopen(dataset.id(), "DIMENSION_LIST", H5P_DEFAULT), reading);
-  const Handle space(H5Aget_space(attribute), reading);
-  const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ), reading);
-  std::vector<hvl_t> scales(places.size());
-  if (H5Sget_simple_extent_npoints(space) != std::ssize(scales) ||
-      H5Aread(attribute, type, scales.data()) < 0)
-    return places;
-  for (std::size_t axis = 0; axis < places.size(); ++axis) {
-    if (scales[axis].len > 0) places[axis] = *static_cast<const hobj_ref_t*>(scales[axis].p);
-    H5free_memory(scales[axis].p);
-  }
-  return places;
-}
 
 /// Empty if there is no dataset there, as after one that a scale lists was replaced.
 Shape shape_at(hid_t file, haddr_t place) {
@@ -47,12 +34,10 @@ Index longest_use(hid_t file, hid_t scale, Index own_length) {
   return longest;
 }
 
-/// 0 unless the scale is a netCDF dimension.
-Index longest_variable(hid_t file, haddr_t place) {
-  const Shape own = shape_at(file, place);
-  if (own.empty()) return 0;
-  const Handle scale(H5Oopen_by_addr(file, place), reading);
-  return H5Aexists(scale, "_Netcdf4Dimid") > 0 ? longest_use(file, scale, own[0]) : 0;
+/// 0 unless the scale is an unlimited netCDF dimension.
+Index longest_variable(const std::shared_ptr<OpenFile>& file, haddr_t place) {
+  const DatasetPtr scale = dataset_at(file, place, "a netCDF dimension");
+  return scale && is_unlimited(*scale) && is_netcdf_variable(*scale) ? dimension_length(*scale) : 0;
 }
 
 Strings labels_of(const Dataset& dataset) {
@@ -63,12 +48,12 @@ Strings labels_of(const Dataset& dataset) {
   return text != nullptr && (*text)->size() == ndim ? (*text)->read(0, ndim) : Strings(ndim);
 }
 
-SourcePtr padded(const SourcePtr& stored, const Shape& shape,
-                 const std::array<std::byte, max_itemsize>& fill) {
+SourcePtr padded_numbers(const SourcePtr& stored, const Shape& shape, const std::string& fill) {
   const auto read = [stored, fill](const Region& region, std::byte* out) {
     const Index size = itemsize(stored->type().dtype);
     const Box whole{out, c_strides(shape_of(region), size)};
-    copy_box(shape_of(region), size, whole, {fill.data(), Strides(region.size())});
+    copy_box(shape_of(region), size, whole,
+             {reinterpret_cast<const std::byte*>(fill.data()), Strides(region.size())});
     Region inside = region;
     for (std::size_t axis = 0; axis < region.size(); ++axis) {
       const Index left = stored->type().shape[axis] - region[axis].start;
@@ -84,6 +69,27 @@ SourcePtr padded(const SourcePtr& stored, const Shape& shape,
 }
 
 }  // namespace
+
+std::vector<haddr_t> scale_places(const Dataset& dataset) {
+  std::vector<haddr_t> places(dataset.shape.size(), HADDR_UNDEF);
+  if (H5Aexists(dataset.id(), "DIMENSION_LIST") <= 0) return places;
+  const Handle attribute(H5Aopen(dataset.id(), "DIMENSION_LIST", H5P_DEFAULT), reading);
+  const Handle space(H5Aget_space(attribute), reading);
+  const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ), reading);
+  std::vector<hvl_t> scales(places.size());
+  if (H5Sget_simple_extent_npoints(space) != std::ssize(scales) ||
+      H5Aread(attribute, type, scales.data()) < 0)
+    return places;
+  for (std::size_t axis = 0; axis < places.size(); ++axis) {
+    if (scales[axis].len > 0) places[axis] = *static_cast<const hobj_ref_t*>(scales[axis].p);
+    H5free_memory(scales[axis].p);
+  }
+  return places;
+}
+
+bool is_unlimited(const Dataset& scale) {
+  return !scale.shape.empty() && scale.limits()[0] == H5S_UNLIMITED;
+}
 
 bool is_bare_dimension(hid_t dataset) {
   return text_attribute(dataset, "NAME").starts_with(bare_dimension_mark);
@@ -123,9 +129,9 @@ std::vector<ScaleUse> uses_of(hid_t scale) {
 }
 
 Index dimension_length(const Dataset& scale) {
-  return scale.limits()[0] == H5S_UNLIMITED
-             ? longest_use(scale.object->owner()->id(), scale.id(), scale.shape[0])
-             : scale.shape[0];
+  if (!is_unlimited(scale)) return scale.shape[0];
+  return longest_use(scale.object->owner()->id(), scale.id(),
+                     is_bare_dimension(scale.id()) ? 0 : scale.shape[0]);
 }
 
 std::optional<Member> coordinates_in(const DatasetPtr& scale) {
@@ -136,9 +142,15 @@ std::optional<Member> coordinates_in(const DatasetPtr& scale) {
 }
 
 StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape) {
-  if (dataset->shape.empty() || shape.size() < dataset->shape.size()) return nullptr;
+  const bool lacks_axes = shape.size() < dataset->shape.size();
+  if (dataset->shape.empty() || (lacks_axes && !holds_strings_as_characters(*dataset)))
+    return nullptr;
   std::vector<DatasetPtr> scales = scales_of(*dataset);
-  if (scales.size() == 1 && !scales[0] && is_scale(dataset->id())) scales[0] = dataset;
+  if (!scales[0] && is_scale(dataset->id())) {
+    if (scales.size() > 1) scales = scales_by_id(*dataset);
+    if (scales.size() == 1 || is_netcdf_variable(*dataset)) scales[0] = dataset;
+  }
+  scales.resize(std::min(scales.size(), shape.size()));
   const Strings labels = labels_of(*dataset);
   std::vector<Dimension> dimensions(shape.size());
   for (std::size_t axis = 0; axis < scales.size(); ++axis) {
@@ -159,26 +171,58 @@ StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape) {
   return named_structure(std::move(dimensions));
 }
 
-SourcePtr with_all_records(const Dataset& dataset, const SourcePtr& stored) {
-  const Element element = element_of(*dataset.type);
-  if (!element.is_plain() || dataset.chunk().empty()) return stored;
-  OpenFile& file = *dataset.object->owner();
+Member with_all_records(const Dataset& dataset, const Member& stored) {
+  if (shape_of(stored) != dataset.shape || dataset.shape.empty() || table_in(stored)) return stored;
+  const std::shared_ptr<OpenFile>& file = dataset.object->owner();
   std::vector<haddr_t> scales = scale_places(dataset);
   if (H5Aexists(dataset.id(), "REFERENCE_LIST") > 0) scales[0] = dataset.object->place();
-  const std::vector<hsize_t> limits = dataset.limits();
   Shape shape = dataset.shape;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (scales[axis] == HADDR_UNDEF || limits[axis] != H5S_UNLIMITED) continue;
-    const auto [known, is_new] = file.dimension_lengths().emplace(scales[axis], 0);
-    if (is_new || file.is_writable()) known->second = longest_variable(file.id(), scales[axis]);
+    if (scales[axis] == HADDR_UNDEF) continue;
+    const auto [known, is_new] = file->dimension_lengths().emplace(scales[axis], 0);
+    if (is_new || file->is_writable()) known->second = longest_variable(file, scales[axis]);
     shape[axis] = std::max(shape[axis], known->second);
   }
-  if (shape == dataset.shape) return stored;
-  ArrayType{element.dtype, shape}.validate();
-  std::array<std::byte, max_itemsize> fill{};
-  check(H5Pget_fill_value(dataset.creation, *dataset.type, fill.data()), "read " + dataset.address);
-  FileDType{element.dtype, element.big_endian}.decode(fill.data(), 1);
-  return padded(stored, shape, fill);
+  return padded(dataset, stored, shape);
+}
+
+Member padded(const Dataset& dataset, const Member& stored, const Shape& shape) {
+  const Shape own = shape_of(stored);
+  if (shape == own) return stored;
+  ArrayType{DType::complex128, shape}.validate();
+  if (const auto* numbers = std::get_if<SourcePtr>(&stored)) {
+    const DType dtype = (*numbers)->type().dtype;
+    std::string fill = own_fill(dataset);
+    if (fill.empty() && is_netcdf_variable(dataset) && is_ordinary_real(dtype) &&
+        H5Tget_class(*dataset.type) != H5T_STRING)
+      fill = bytes_of(default_fill(dtype), dtype);
+    fill.resize(itemsize(dtype));
+    return padded_numbers(*numbers, shape, fill);
+  }
+  const auto* text = std::get_if<TextPtr>(&stored);
+  if (text == nullptr)
+    throw Error("{} is a table that is shorter than its dimension", dataset.address);
+  TextArray longer = **text;
+  longer.shape = shape;
+  longer.read = [text = *text, own, shape](Index first, Index count) {
+    std::vector<Index> wanted;
+    std::vector<Index> places;
+    for (Index index = 0; index < count; ++index) {
+      const Shape position = position_in(whole_region(shape), first + index);
+      if (!std::ranges::equal(position, own, std::less())) continue;
+      Index flat = 0;
+      for (std::size_t axis = 0; axis < own.size(); ++axis)
+        flat = flat * own[axis] + position[axis];
+      wanted.push_back(flat);
+      places.push_back(index);
+    }
+    Strings found = strings_at(*text, wanted);
+    Strings strings(count);
+    for (std::size_t next = 0; next < places.size(); ++next)
+      strings[places[next]] = std::move(found[next]);
+    return strings;
+  };
+  return shared(std::move(longer));
 }
 
 }  // namespace ndc::hdf5

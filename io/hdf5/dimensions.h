@@ -12,6 +12,9 @@ namespace ndc::hdf5 {
 inline constexpr std::string_view bare_dimension_mark =
     "This is a netCDF dimension but not a netCDF variable";
 
+/// The prefix of a variable that has the name of a dimension, and is not its coordinate.
+inline constexpr std::string_view renamed_by_netcdf = "_nc4_non_coord_";
+
 /// How netCDF's name begins for a dimension that has none.
 inline constexpr std::string_view nameless_dimension = "phony_dim_";
 
@@ -20,6 +23,11 @@ bool is_scale(hid_t dataset);
 
 /// For each axis, its first scale, or null.
 std::vector<DatasetPtr> scales_of(const Dataset& dataset);
+
+/// Where the first scale of each axis is, or HADDR_UNDEF.
+std::vector<haddr_t> scale_places(const Dataset& dataset);
+
+bool is_unlimited(const Dataset& scale);
 
 /// An axis that a scale is attached to.
 struct ScaleUse {
@@ -43,6 +51,9 @@ StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape);
 
 /// In netCDF, an unlimited dimension is as long as its longest variable, and the others end in fill
 /// values that are not stored. This gives `stored` with those, or itself if it lacks none.
-SourcePtr with_all_records(const Dataset& dataset, const SourcePtr& stored);
+Member with_all_records(const Dataset& dataset, const Member& stored);
+
+/// The dataset's stored numbers or text, with fill values out to a larger shape.
+Member padded(const Dataset& dataset, const Member& stored, const Shape& shape);
 
 }  // namespace ndc::hdf5

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "engine/core/attributes.h"
+
 namespace ndc {
 namespace {
 
@@ -24,7 +26,9 @@ std::map<std::string, Value> below(const std::map<std::string, Value>& all,
 class EditedGroup final : public Group {
  public:
   EditedGroup(std::string address, GroupPtr original, SavedMembers saved)
-      : address_(std::move(address)), original_(std::move(original)), saved_(std::move(saved)) {}
+      : address_(std::move(address)),
+        original_(saved.cleared.contains("") ? nullptr : std::move(original)),
+        saved_(std::move(saved)) {}
 
   std::string address() const override { return address_; }
 
@@ -32,6 +36,7 @@ class EditedGroup final : public Group {
     const std::vector<std::string> before =
         original_ ? original_->names() : std::vector<std::string>();
     std::set<std::string> all(before.begin(), before.end());
+    for (const std::string& path : saved_.cleared) all.erase(path);
     for (const auto& entry : saved_.arrays)
       all.insert(entry.first.substr(0, entry.first.find('/')));
     for (const auto& entry : saved_.groups)
@@ -45,26 +50,26 @@ class EditedGroup final : public Group {
     if (const auto array = saved_.arrays.find(name); array != saved_.arrays.end())
       return array->second();
     SavedMembers inner{below(saved_.arrays, name), below(saved_.groups, name)};
-    std::optional<Member> before = original_ ? original_->find(name) : std::nullopt;
-    if (inner.arrays.empty() && inner.groups.empty()) return before;
-    return edited_group(address_of(name), before ? plain_group_in(*before) : nullptr,
+    for (const std::string& path : saved_.cleared) {
+      if (path.starts_with(name + "/")) inner.cleared.insert(path.substr(name.size() + 1));
+    }
+    std::optional<Member> before =
+        original_ && !saved_.cleared.contains(name) ? original_->find(name) : std::nullopt;
+    if (inner.arrays.empty() && inner.groups.empty() && (!before || inner.cleared.empty()))
+      return before;
+    return edited_group(address_of(name),
+                        !before                   ? nullptr
+                        : plain_group_in(*before) ? plain_group_in(*before)
+                                                  : metadata_of(*before).parts,
                         std::move(inner));
   }
 
   Metadata metadata() const override {
     Metadata metadata = original_ ? original_->metadata() : Metadata();
     const auto own = saved_.groups.find("");
-    if (own == saved_.groups.end() || !own->second) return metadata;
-    Listing attributes = listing_of(own->second);
-    if (metadata.attributes) {
-      const std::vector<std::string> replaced = own->second->names();
-      for (auto& entry : listing_of(metadata.attributes).members) {
-        if (std::count(replaced.begin(), replaced.end(), entry.first) == 0)
-          attributes.members.push_back(std::move(entry));
-      }
-    }
-    metadata.attributes = listed_group(std::move(attributes));
-    return metadata;
+    metadata.link = {};
+    return own == saved_.groups.end() ? metadata
+                                      : merged_attributes(std::move(metadata), own->second);
   }
 
   std::string identity() const override { return original_ ? original_->identity() : ""; }

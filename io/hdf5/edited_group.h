@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "engine/core/group.h"
@@ -10,7 +11,8 @@ namespace ndc {
 /// What has been saved into a group, by relative path.
 struct SavedMembers {
   std::map<std::string, Opener> arrays;
-  std::map<std::string, GroupPtr> groups;  ///< Their attributes, which may be null.
+  std::map<std::string, Metadata> groups;
+  std::set<std::string> cleared = {};  ///< What the original had there is gone.
 };
 
 /// A group as it will be once those saves appear. `original` may be null.

@@ -83,10 +83,10 @@ Handle timeless(hid_t property_class) {
   return properties;
 }
 
-Handle group_creation(hid_t property_class, const std::string& file) {
+Handle group_creation(hid_t property_class, bool is_netcdf) {
   Handle properties = timeless(property_class);
   // Without this, the netCDF library opens the file only for reading.
-  if (file.ends_with(".nc") || file.ends_with(".nc4"))
+  if (is_netcdf)
     check(H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED),
           preparing);
   return properties;
@@ -98,6 +98,18 @@ std::optional<Shape> shape_in(hid_t space, const std::string& address) {
   std::vector<hsize_t> lengths(check(H5Sget_simple_extent_ndims(space), action));
   check(H5Sget_simple_extent_dims(space, lengths.data(), nullptr), action);
   return Shape(lengths.begin(), lengths.end());
+}
+
+std::vector<haddr_t> objects_within(hid_t object) {
+  std::vector<haddr_t> places;
+  const auto collect = [](hid_t /*start*/, const char* /*name*/, const H5O_info_t* info,
+                          void* found) {
+    static_cast<std::vector<haddr_t>*>(found)->push_back(info->addr);
+    return herr_t{0};
+  };
+  check(H5Ovisit2(object, H5_INDEX_NAME, H5_ITER_INC, collect, &places, H5O_INFO_BASIC),
+        "list the members of an HDF5 file");
+  return places;
 }
 
 H5O_info_t basic_info(hid_t object, const std::string& action) {

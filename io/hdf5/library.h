@@ -65,8 +65,8 @@ class Handle {
 /// Creation properties that record no times, so that equal arrays give equal files.
 Handle timeless(hid_t property_class);
 
-/// The same for a group or a new file, whose name says whether it is meant for netCDF.
-Handle group_creation(hid_t property_class, const std::string& file);
+/// The same for a group or a new file.
+Handle group_creation(hid_t property_class, bool is_netcdf);
 
 /// The text that `get(buffer, size)` writes, as the library's functions for names do. Empty if
 /// it fails.
@@ -76,6 +76,9 @@ std::string text_from(Get get) {
   if (!text.empty()) get(text.data(), text.size() + 1);
   return text;
 }
+
+/// Where the object is, and each that hard links lead to from it.
+std::vector<haddr_t> objects_within(hid_t object);
 
 H5O_info_t basic_info(hid_t object, const std::string& action);
 

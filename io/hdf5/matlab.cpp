@@ -1,3 +1,4 @@
+#include "engine/core/encoding.h"
 #include "engine/core/file_dtype.h"
 #include "engine/core/runs.h"
 #include "engine/core/stored_array.h"
@@ -97,6 +98,7 @@ Decoded decode_matlab(const Dataset& dataset, const Member& stored,
       as_matlab_shows_it(dataset, stored, matlab_class), [matlab_class](Metadata& metadata) {
         metadata.stored_as = "a MATLAB " + matlab_class;
         std::reverse(metadata.chunks.begin(), metadata.chunks.end());
+        metadata.encoding = shared(Encoding{.compression = encoding_in(metadata).compression});
         std::vector<std::string>& spent = metadata.spent_attributes;
         spent.insert(spent.end(), {"MATLAB_class", "MATLAB_empty", "MATLAB_int_decode", "H5PATH"});
       }};

@@ -1,180 +1,188 @@
-#include <cmath>
-#include <cstring>
-#include <limits>
+// What the attributes of a netCDF variable make of its numbers.
 
-#include "engine/core/element_types.h"
+#include <algorithm>
+#include <cmath>
+
+#include "engine/core/runs.h"
+#include "engine/core/warnings.h"
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/conventions.h"
+#include "io/hdf5/packing.h"
+#include "io/hdf5/stored_encoding.h"
+#include "io/records/bit_format.h"
 
 namespace ndc::hdf5 {
 namespace {
 
-using Packable = Join<Integers, Types<float, double>>;
-
-/// It holds any integer or float of a file exactly.
-using Exact = long double;
+constexpr std::string_view raw_hint =
+    "--raw, or load(.., raw=True), reads the numbers as they are stored";
 
 struct NumericAttribute {
   DType dtype;
-  std::vector<Exact> values;
+  std::vector<Packing::Exact> values;
 };
 
-/// No table of ufuncs is at hand here, and C++ has no float16.
-SourcePtr without_float16(const SourcePtr& source) {
-  if (source->type().dtype != DType::float16) return source;
-  ReadCost cost = source->cost();
-  cost.per_element += 2;
-  return function_source({DType::float32, source->type().shape}, source->layout(), cost,
-                         source->describe(), [source](const Region& region, std::byte* out) {
-                           const Index count = element_count(shape_of(region));
-                           ScratchFrame frame;
-                           std::byte* halves = frame.take(2 * count);
-                           source->read(region, halves);
-                           float16_format.decode({halves, 2, false}, count, DType::float32, out);
-                         });
+/// Null unless the member holds real numbers. C++ has no float16, so those become float32.
+SourcePtr real_numbers_in(const Member& member) {
+  const auto* source = std::get_if<SourcePtr>(&member);
+  if (source == nullptr) return nullptr;
+  const DType dtype = (*source)->type().dtype;
+  return dtype == DType::float16   ? decoded_floats(*source, float16_format)
+         : is_ordinary_real(dtype) ? *source
+                                   : nullptr;
 }
 
-bool is_packable(const SourcePtr* source) {
-  return source != nullptr && (is_integer((*source)->type().dtype) ||
-                               kind_of((*source)->type().dtype) == NumberKind::real);
+/// Some programs spell numbers as text, such as "-999.0" or "1.e20f".
+std::optional<NumericAttribute> spelt_numbers(std::string text, DType stored) {
+  std::ranges::replace(text, ',', ' ');
+  NumericAttribute attribute{stored, {}};
+  for (const std::string_view word : split_text(text)) {
+    if (word.empty()) continue;
+    const std::string digits(trimmed(word, "+fFdDsSlL"));
+    const std::optional<double> number = whole_text_as<double>(digits);
+    if (!number) return std::nullopt;
+    const bool is_whole = digits.find_first_not_of("-0123456789") == std::string::npos;
+    attribute.values.push_back(is_whole                   ? std::stold(digits)
+                               : stored == DType::float32 ? static_cast<float>(*number)
+                                                          : *number);
+  }
+  return attribute.values.empty() ? std::nullopt : std::optional(attribute);
 }
 
-std::optional<NumericAttribute> numeric_attribute(const Dataset& dataset, const std::string& name) {
-  const std::optional<Member> value = read_attribute(dataset.id(), name, dataset.address);
-  const auto* stored = value ? std::get_if<SourcePtr>(&*value) : nullptr;
-  if (!is_packable(stored) || (*stored)->type().size() == 0) return std::nullopt;
-  const SourcePtr source = without_float16(*stored);
-  return visit_type(Packable{}, source->type().dtype, [&]<class T>() {
-    std::vector<T> numbers(source->type().size());
-    source->read(whole_region(source->type().shape), reinterpret_cast<std::byte*>(numbers.data()));
-    return NumericAttribute{dtype_of<T>, {numbers.begin(), numbers.end()}};
-  });
-}
+class VariableAttributes {
+ public:
+  VariableAttributes(const Dataset& dataset, DType stored) : dataset_(dataset), stored_(stored) {}
 
-std::optional<NumericAttribute> coefficient(const Dataset& dataset, const std::string& name) {
-  if (H5Aexists(dataset.id(), name.c_str()) <= 0) return std::nullopt;
-  auto attribute = numeric_attribute(dataset, name);
-  if (attribute && attribute->values.size() == 1) return attribute;
-  throw Error("the {} of {} is not one number, so ndc cannot apply it", name, dataset.address)
-      .hint("--raw, or load(.., raw=True), reads the numbers as they are stored");
-}
-
-struct Packing {
-  DType stored;  ///< As _Unsigned says to take it.
-  bool changes_sign = false;
-  std::vector<Exact> missing = {};
-  std::optional<NumericAttribute> scale = {};
-  std::optional<NumericAttribute> offset = {};
-
-  bool is_scaled() const { return scale || offset; }
-
-  /// xarray's choice.
-  DType unpacked_dtype() const {
-    if (scale && is_inexact(scale->dtype) && !offset) return scale->dtype;
-    const bool both_narrow =
-        scale && offset && scale->dtype == DType::float32 && offset->dtype == DType::float32;
-    if (both_narrow && !(is_integer(stored) && itemsize(stored) == 4)) return DType::float32;
-    if (is_scaled()) return DType::float64;
-    if (missing.empty() || is_inexact(stored)) return stored;
-    return itemsize(stored) <= 2 ? DType::float32 : DType::float64;
+  std::optional<Packing::Coefficient> coefficient(const std::string& name) const {
+    if (H5Aexists(dataset_.id(), name.c_str()) <= 0) return std::nullopt;
+    const auto attribute = numbers(name, false);
+    if (attribute && attribute->values.size() == 1)
+      return {{attribute->dtype, attribute->values[0]}};
+    throw Error("the {} of {} is not one number, so ndc cannot apply it", name, dataset_.address)
+        .hint(raw_hint);
   }
 
-  /// The stored number that a fill value stands for, if it can be one.
-  template <class T>
-  std::optional<T> as_stored(Exact fill) const {
-    if constexpr (std::integral<T>) {
-      const Exact span = std::ldexp(Exact{1}, 8 * sizeof(T));
-      if (changes_sign && fill < std::numeric_limits<T>::min()) fill += span;
-      if (changes_sign && fill > std::numeric_limits<T>::max()) fill -= span;
-      if (fill < std::numeric_limits<T>::min() || fill > std::numeric_limits<T>::max() ||
-          fill != std::trunc(fill))
-        return std::nullopt;
+  /// Without netCDF's default fill.
+  Packing packing() const {
+    Packing packing{stored_};
+    const std::string is_unsigned =
+        is_integer(stored_) ? text_attribute(dataset_.id(), "_Unsigned") : "";
+    if (is_among(is_unsigned, "true True false")) {
+      const NumberKind kind =
+          is_unsigned == "false" ? NumberKind::signed_integer : NumberKind::unsigned_integer;
+      packing.stored = find_dtype(kind, itemsize(stored_)).value();
+      packing.changes_sign = packing.stored != stored_;
     }
-    return static_cast<T>(fill);
+    for (const char* name : {"_FillValue", "missing_value"}) {
+      if (const auto fills = numbers(name, true))
+        packing.fills.insert(packing.fills.end(), fills->values.begin(), fills->values.end());
+    }
+    packing.scale = coefficient("scale_factor");
+    packing.offset = coefficient("add_offset");
+    if (const auto range = limits("valid_range", 2, packing); !range.empty()) {
+      packing.lowest = range[0];
+      packing.highest = range[1];
+      return packing;
+    }
+    for (const auto limit : limits("valid_min", 1, packing)) packing.lowest = limit;
+    for (const auto limit : limits("valid_max", 1, packing)) packing.highest = limit;
+    return packing;
   }
 
-  template <class In, class Out>
-  void unpack(const In* in, Index count, Out* out) const {
-    const Out factor = scale ? static_cast<Out>(scale->values[0]) : Out{1};
-    // Adding -0 changes nothing, not even -0.
-    const Out addend = offset ? static_cast<Out>(offset->values[0]) : -Out{0};
-#pragma omp simd
-    for (Index index = 0; index < count; ++index)
-      out[index] = static_cast<Out>(in[index]) * factor + addend;
-    for (const Exact fill : missing) {
-      const std::optional<In> marker = as_stored<In>(fill);
-      if (!marker) continue;
-      const In value = *marker;
-#pragma omp simd
-      for (Index index = 0; index < count; ++index)
-        out[index] = in[index] == value ? std::numeric_limits<Out>::quiet_NaN() : out[index];
-    }
+ private:
+  std::optional<NumericAttribute> numbers(const std::string& name, bool may_be_spelt) const {
+    const std::optional<Member> value = read_attribute(dataset_.id(), name, dataset_.address);
+    if (value && may_be_spelt && std::holds_alternative<TextPtr>(*value))
+      return spelt_numbers(text_attribute(dataset_.id(), name), stored_);
+    const SourcePtr source = value ? real_numbers_in(*value) : nullptr;
+    if (!source || source->type().size() == 0) return std::nullopt;
+    return {{source->type().dtype, read_exactly(*source, 0, source->type().size())}};
   }
+
+  /// As in netCDF4-python, limits count only if the stored dtype holds them exactly.
+  std::vector<Packing::Exact> limits(const std::string& name, std::size_t count,
+                                     const Packing& packing) const {
+    const std::optional<NumericAttribute> given = numbers(name, false);
+    const auto fits = [&](Packing::Exact limit) {
+      if (stored_ == DType::float32) return static_cast<float>(limit) == limit;
+      return !bytes_of(limit, stored_).empty() || !bytes_of(limit, packing.stored).empty();
+    };
+    if (!given || given->values.size() != count || !std::ranges::all_of(given->values, fits))
+      return {};
+    if (packing.is_scaled() && is_integer(stored_) && is_inexact(given->dtype)) {
+      warn(Error("the {} of {} is applied to its stored integers, as CF says, but it is {} and may "
+                 "mean the unpacked values",
+                 name, dataset_.address, given->dtype)
+               .hint("if so, use --raw, and write x * x.attrs.scale_factor + x.attrs.add_offset"));
+    }
+    return given->values;
+  }
+
+  const Dataset& dataset_;
+  DType stored_;
 };
 
-Packing packing_of(const Dataset& dataset, DType stored) {
-  Packing packing{stored};
-  const std::string is_unsigned =
-      is_integer(stored) ? text_attribute(dataset.id(), "_Unsigned") : "";
-  if (is_unsigned == "true" || is_unsigned == "True" || is_unsigned == "false") {
-    const NumberKind kind =
-        is_unsigned == "false" ? NumberKind::signed_integer : NumberKind::unsigned_integer;
-    packing.stored = find_dtype(kind, itemsize(stored)).value();
-    packing.changes_sign = packing.stored != stored;
-  }
-  for (const char* name : {"_FillValue", "missing_value"}) {
-    const std::optional<NumericAttribute> fills = numeric_attribute(dataset, name);
-    if (!fills) continue;
-    std::copy_if(fills->values.begin(), fills->values.end(), std::back_inserter(packing.missing),
-                 [](Exact fill) { return !std::isnan(fill); });
-  }
-  packing.scale = coefficient(dataset, "scale_factor");
-  packing.offset = coefficient(dataset, "add_offset");
-  return packing;
-}
-
-SourcePtr unpacked(const SourcePtr& source, const Packing& packing) {
-  const DType dtype = packing.unpacked_dtype();
-  ReadCost cost = source->cost();
-  cost.per_element += itemsize(packing.stored);
-  const auto read = [source, packing, dtype](const Region& region, std::byte* out) {
-    if (is_integer(dtype)) return source->read(region, out);
-    const Index count = element_count(shape_of(region));
-    ScratchFrame frame;
-    std::byte* stored = frame.take(count * itemsize(packing.stored));
-    source->read(region, stored);
-    visit_type(Packable{}, packing.stored, [&]<class In>() {
-      visit_type(Types<float, double>{}, dtype, [&]<class Out>() {
-        packing.unpack(reinterpret_cast<const In*>(stored), count, reinterpret_cast<Out*>(out));
-      });
-    });
-  };
-  return function_source({dtype, source->type().shape}, source->layout(), cost, source->describe(),
-                         read);
+/// `is_declared` says that attributes pack or mask the numbers. A copy in another HDF5 file shows
+/// the default fill as its own, where that is no number that just anyone would choose.
+bool has_default_fill(const Dataset& dataset, DType stored, bool is_declared) {
+  if (H5Aexists(dataset.id(), "_FillValue") > 0) return false;
+  const bool was_filled = own_fill(dataset) == bytes_of(default_fill(stored), stored);
+  // A byte has too few values to spare one, unless the file was filled with it.
+  if (is_netcdf_variable(dataset)) return was_filled || itemsize(stored) > 1;
+  return was_filled && (is_declared || is_inexact(stored));
 }
 
 }  // namespace
 
 Decoded decode_netcdf(const Dataset& dataset, const Member& stored) {
-  const auto* given = std::get_if<SourcePtr>(&stored);
-  if (!is_packable(given)) {
-    if (given == nullptr ||
-        !(coefficient(dataset, "scale_factor") || coefficient(dataset, "add_offset")))
+  const SourcePtr source = real_numbers_in(stored);
+  if (!source) {
+    const VariableAttributes attributes(dataset, DType::float64);
+    if (!std::holds_alternative<SourcePtr>(stored) ||
+        !(attributes.coefficient("scale_factor") || attributes.coefficient("add_offset")))
       return {stored};
     throw Error("{} is packed, but holds {}, which ndc cannot unpack", dataset.address,
                 kind_name(stored))
-        .hint("--raw, or load(.., raw=True), reads the numbers as they are stored");
+        .hint(raw_hint);
   }
-  const SourcePtr source = without_float16(*given);
-  const Packing packing = packing_of(dataset, source->type().dtype);
-  const bool is_recoded = packing.is_scaled() || packing.changes_sign;
-  if (!is_recoded && packing.missing.empty()) return {stored};
-  return {unpacked(source, packing), [is_recoded, kind = kind_name(stored)](Metadata& metadata) {
-            metadata.stored_as = kind + (is_recoded ? ", packed" : ", with a fill value");
-            std::vector<std::string>& spent = metadata.spent_attributes;
-            spent.insert(spent.end(), {"scale_factor", "add_offset", "_FillValue", "missing_value",
-                                       "_Unsigned"});
-            if (is_recoded) spent.insert(spent.end(), {"valid_range", "valid_min", "valid_max"});
+  const DType dtype = source->type().dtype;
+  Packing packing = VariableAttributes(dataset, dtype).packing();
+  const bool is_declared = packing.is_scaled() || packing.has_gaps();
+  const bool is_widened = source != std::get<SourcePtr>(stored);
+  const bool has_default =
+      !is_widened && !packing.changes_sign && has_default_fill(dataset, dtype, is_declared);
+  if (has_default && !is_declared && is_integer(dtype)) return {warning_of_default_fill(source)};
+  if (has_default) packing.fills.push_back(default_fill(dtype));
+  if (!packing.is_scaled() && !packing.has_gaps() && !packing.changes_sign) return {stored};
+  const SourcePtr values = packing.unpacked(source);
+  return {values, [=, kind = kind_name(stored), address = dataset.address](Metadata& metadata) {
+            if (packing.is_scaled() || packing.changes_sign) {
+              metadata.stored_as = kind + ", packed";
+            } else if (is_declared) {
+              metadata.stored_as =
+                  kind + (packing.fills.empty() ? ", with a valid range" : ", with a fill value");
+            }
+            Encoding encoding = encoding_in(metadata);
+            const bool is_enum = encoding.elements && !encoding.elements->enum_labels.empty();
+            ElementEncoding elements =
+                is_enum ? *encoding.elements : ElementEncoding{.dtype = dtype};
+            if (values->type().dtype != dtype && !is_integer(values->type().dtype))
+              elements.stored_type = info_of(dtype).name;
+            elements.attributes = {"scale_factor", "add_offset",  "_FillValue", "missing_value",
+                                   "_Unsigned",    "valid_range", "valid_min",  "valid_max"};
+            elements.rounds = packing.is_scaled();
+            if (is_inexact(values->type().dtype)) {
+              elements.encode = [packing, address](const std::byte* numbers, Index count,
+                                                   std::byte* out) {
+                packing.pack(numbers, count, out, address);
+              };
+            }
+            // By this, a copy in any HDF5 file is known to have such gaps.
+            if (has_default || std::ssize(encoding.fill) != itemsize(dtype))
+              encoding.fill = has_default ? bytes_of(default_fill(dtype), dtype) : "";
+            encoding.elements = std::make_shared<ElementEncoding>(std::move(elements));
+            encoding.stored = source;
+            metadata.encoding = shared(std::move(encoding));
           }};
 }
 

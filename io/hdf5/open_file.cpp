@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "io/hdf5/hdf5.h"
 #include "io/hdf5/link_count.h"
 
 namespace ndc::hdf5 {
@@ -15,6 +16,11 @@ std::weak_ptr<OpenFile>& registered(const File& file) {
     tidy_size = by_identity.size();
   }
   return by_identity[file.identity()];
+}
+
+bool has_netcdf_name(const std::string& name) {
+  const Format* const format = format_by_extension(name);
+  return format != nullptr && format->stores == netcdf_stores;
 }
 
 /// Another descriptor for the file that the library has open.
@@ -63,12 +69,13 @@ void OpenFile::open(unsigned mode) {
   if (mode != H5F_ACC_RDONLY)
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST), action);
   if (mode == H5F_ACC_TRUNC) {
-    const Handle creation = group_creation(H5P_FILE_CREATE, file_->name());
+    const Handle creation = group_creation(H5P_FILE_CREATE, has_netcdf_name(file_->name()));
     id_ = Handle(H5Fcreate(path_.c_str(), mode, creation, access), action);
   } else {
     id_ = Handle(H5Fopen(path_.c_str(), mode, access), action);
   }
   is_writable_ = mode != H5F_ACC_RDONLY;
+  is_netcdf_ = has_netcdf_name(file_->name()) || H5Aexists(id_, "_NCProperties") > 0;
   for (Object* object : objects_)
     object->id_ = Handle(H5Oopen_by_addr(id_, object->place_), action);
 }
@@ -85,18 +92,21 @@ void OpenFile::close() {
   id_.close(action);
 }
 
-void OpenFile::start_writing(const std::string& path) {
-  if (!file_->try_lock(true)) {
-    file_->try_lock(false);  // A failed change gives up the lock that was held.
-    throw Error("cannot write {} in place: another program has it open", file_->name());
+void OpenFile::start_writing(const FilePtr& writable) {
+  file_->unlock();
+  if (!writable->try_lock(true)) {
+    file_->try_lock(false);
+    throw Error("cannot write {} in place: another program has it open, and so locked",
+                file_->name());
   }
-  path_ = path;  // It may have been a draft when it was opened.
+  writable_ = writable;
+  path_ = writable->path();  // It may have been a draft when it was opened.
   close();
   file_->watch(false);
   try {
     open(H5F_ACC_RDWR);
   } catch (const Error&) {
-    file_->try_lock(false);
+    share_lock();
     open(H5F_ACC_RDONLY);
     throw;
   }
@@ -105,9 +115,14 @@ void OpenFile::start_writing(const std::string& path) {
 void OpenFile::finish_writing() {
   close();
   file_->watch(true);
-  file_->try_lock(false);
+  share_lock();
   if (!objects_.empty()) return open(H5F_ACC_RDONLY);
   registered(*file_).reset();
+}
+
+void OpenFile::share_lock() {
+  if (const FilePtr writable = std::exchange(writable_, nullptr)) writable->unlock();
+  file_->try_lock(false);
 }
 
 void OpenFile::while_closed(const std::function<void()>& work) {
@@ -115,13 +130,22 @@ void OpenFile::while_closed(const std::function<void()>& work) {
   run_then(work, [this] { open(H5F_ACC_RDWR); });
 }
 
-std::vector<std::string> OpenFile::places_for(const std::string& name) const {
+std::vector<std::string> OpenFile::places_for(const std::string& name,
+                                              const char* prefix_variable) const {
   namespace fs = std::filesystem;
   std::vector<std::string> places;
   fs::path relative = name;
   if (relative.is_absolute()) {
     places.push_back(name);
     relative = relative.filename();
+  }
+  const char* const prefixes = std::getenv(prefix_variable);
+  for (const std::string_view prefix : split_text(prefixes != nullptr ? prefixes : "", ":")) {
+    constexpr std::string_view origin = "${ORIGIN}";
+    std::string folder(prefix);
+    if (prefix.starts_with(origin))
+      folder.replace(0, origin.size(), fs::absolute(path_).parent_path());
+    places.push_back(folder / relative);
   }
   places.push_back(fs::path(path_).parent_path() / relative);
   places.push_back(relative);

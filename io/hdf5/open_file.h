@@ -35,8 +35,12 @@ class OpenFile {
   hid_t id() const { return id_; }
   const FilePtr& file() const { return file_; }
 
-  /// Where a file that this one names may be, in the order in which the library looks.
-  std::vector<std::string> places_for(const std::string& name) const;
+  /// Where a file that this one names may be, in the order in which the library looks. The
+  /// environment variable `prefix_variable` may list folders.
+  std::vector<std::string> places_for(const std::string& name, const char* prefix_variable) const;
+
+  /// Whether its name says so, or netCDF wrote it.
+  bool is_netcdf() const { return is_netcdf_; }
 
   /// A path to the object at that address, or "". Finding one searches the whole file.
   std::string path_at(haddr_t address);
@@ -44,8 +48,9 @@ class OpenFile {
   /// What is known of the netCDF dimensions at these addresses, until the file is opened again.
   std::map<haddr_t, Index>& dimension_lengths() { return dimension_lengths_; }
 
-  /// Takes an exclusive lock. Throws if another program has the file open.
-  void start_writing(const std::string& path);
+  /// Takes an exclusive lock through `writable`, the same file. Throws if another program has it
+  /// open.
+  void start_writing(const FilePtr& writable);
 
   /// Leaves the file complete on disk. What is still open in it can then be read.
   void finish_writing();
@@ -61,11 +66,14 @@ class OpenFile {
 
   void open(unsigned mode);
   void close();
+  void share_lock();
 
   FilePtr file_;
+  FilePtr writable_;  ///< Holds the lock while the file is written in place.
   std::string path_;
   Handle id_;
   bool is_writable_ = false;
+  bool is_netcdf_ = false;
   std::set<Object*> objects_;
   std::map<haddr_t, std::string> names_;
   std::map<haddr_t, Index> dimension_lengths_;

@@ -35,9 +35,15 @@ std::vector<Segment> external_segments(const Dataset& dataset) {
     check(H5Pget_external(dataset.creation, index, name.size() - 1, name.data(), &offset, &size),
           action);
     name.resize(name.find('\0'));
-    const std::string path = first_existing(dataset.object->owner()->places_for(name));
+    constexpr const char* variable = "HDF5_EXTFILE_PREFIX";
+    std::vector<std::string> places = dataset.object->owner()->places_for(name, variable);
+    // Given a prefix, the library looks nowhere else, and a file of that name there is another one.
+    if (const char* prefix = std::getenv(variable); prefix != nullptr && *prefix != '\0')
+      places.resize(1);
+    const std::string path = first_existing(places);
     if (path.empty())
-      throw Error("{} keeps its elements in {}, which is missing", dataset.address, name);
+      throw Error("{} keeps its elements in {}, which is missing", dataset.address,
+                  places.size() == 1 ? places[0] : name);
     segments.push_back(
         {File::open_for_reading(path), offset, static_cast<Index>(std::min<hsize_t>(size, left))});
     if (segments.back().file->size() - offset < segments.back().size)
@@ -125,11 +131,7 @@ class VirtualCheck {
   std::string path_of(const std::string& file) const {
     const OpenFile& owner = *dataset_.object->owner();
     if (file == ".") return owner.file()->name();
-    std::vector<std::string> places = owner.places_for(file);
-    if (const char* folder = std::getenv("HDF5_VDS_PREFIX"))
-      places.insert(places.begin() + (file.starts_with('/') ? 1 : 0),
-                    folder + ("/" + places.end()[-2]));
-    return first_existing(places);
+    return first_existing(owner.places_for(file, "HDF5_VDS_PREFIX"));
   }
 
   Member open_source(const std::string& file, const std::string& member) const {

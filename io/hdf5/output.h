@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+
+#include "engine/core/group.h"
 #include "io/hdf5/open_file.h"
 
 namespace ndc::hdf5 {
@@ -8,6 +11,16 @@ namespace ndc::hdf5 {
 struct Output {
   std::shared_ptr<OpenFile> opened;
   FilePtr file;
+  bool is_netcdf = false;
+
+  /// What the save under way will remove, with all below it. Until then it counts as absent.
+  Strings cleared = {};
+
+  bool is_cleared(const std::string& path) const {
+    return !path.empty() && std::ranges::any_of(cleared, [&](const std::string& top) {
+      return is_within(path, top);
+    });
+  }
 
   hid_t id() const { return opened->id(); }
   std::string address_of(const std::string& path) const { return file->name() + ":/" + path; }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "io/options.h"
+
 namespace ndc::hdf5 {
 
 Pipeline::Pipeline(const Dataset& dataset) : address_(dataset.address) {
@@ -56,10 +58,31 @@ void Pipeline::require_filters() const {
   }
 }
 
-bool Pipeline::is_writable() const {
+bool Pipeline::has(int filter) const { return std::ranges::count(steps_, filter, &Step::id) > 0; }
+
+std::optional<Compression> Pipeline::compression() const {
+  std::optional<Compression> found;
+  for (const Step& step : steps_) {
+    if (step.id == H5Z_FILTER_SHUFFLE || step.id == H5Z_FILTER_FLETCHER32) continue;
+    found = parse_compression(step.id == zstd_filter  ? "zstd"
+                              : step.id == lzf_filter ? "lzf"
+                                                      : "gzip");
+    if (step.id == H5Z_FILTER_SZIP && step.parameters.size() > 1)
+      found = {"szip", static_cast<int>(step.parameters[1])};
+    const unsigned highest = step.id == H5Z_FILTER_DEFLATE ? 9 : step.id == zstd_filter ? 22 : 0;
+    if (highest > 0 && !step.parameters.empty() && step.parameters[0] <= highest)
+      found->level = static_cast<int>(step.parameters[0]);
+  }
+  return found;
+}
+
+bool Pipeline::is_losslessly_writable() const {
   return std::all_of(steps_.begin(), steps_.end(), [](const Step& step) {
     unsigned abilities = 0;
-    return H5Zfilter_avail(step.id) > 0 && H5Zget_filter_info(step.id, &abilities) >= 0 &&
+    const bool is_lossless =
+        step.own != nullptr || step.id == H5Z_FILTER_FLETCHER32 || step.id == H5Z_FILTER_SZIP;
+    return is_lossless && H5Zfilter_avail(step.id) > 0 &&
+           H5Zget_filter_info(step.id, &abilities) >= 0 &&
            (abilities & H5Z_FILTER_CONFIG_ENCODE_ENABLED) != 0;
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/encoding.h"
 #include "engine/core/message.h"
 #include "io/hdf5/dataset.h"
 #include "io/hdf5/filters.h"
@@ -21,8 +22,13 @@ class Pipeline {
   /// Throws, naming it, if one is neither ndc's nor the library's nor a plugin's.
   void require_filters() const;
 
-  /// Whether the library could write new chunks.
-  bool is_writable() const;
+  bool has(int filter) const;
+
+  /// How ndc would compress a copy. gzip stands in for the codecs that it cannot write.
+  std::optional<Compression> compression() const;
+
+  /// Whether the library could write new chunks that read back exactly.
+  bool is_losslessly_writable() const;
 
   /// Whether decode() can stand in for the library: at most a shuffle, and then one of ndc's
   /// codecs.

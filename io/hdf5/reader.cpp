@@ -1,15 +1,13 @@
 #include <algorithm>
 
 #include "io/hdf5/attributes.h"
+#include "io/hdf5/categoricals.h"
 #include "io/hdf5/dimensions.h"
 #include "io/hdf5/hdf5.h"
 #include "io/hdf5/sparse_groups.h"
 
 namespace ndc::hdf5 {
 namespace {
-
-/// The prefix of a variable that has the name of a dimension, and is not its coordinate.
-constexpr std::string_view renamed_by_netcdf = "_nc4_non_coord_";
 
 /// Even from a file that is being written, other files are only read.
 Handle link_access() {
@@ -110,6 +108,8 @@ class Hdf5Group final : public Group {
 }  // namespace
 
 Member open_group(const ObjectPtr& group, const std::string& address, bool raw) {
+  if (!raw && is_categorical_group(group->id()))
+    return open_categorical(std::make_shared<Hdf5Group>(group, address, raw));
   if (raw || !is_sparse_group(group->id())) return std::make_shared<Hdf5Group>(group, address, raw);
   return open_sparse_group(group->id(), std::make_shared<Hdf5Group>(group, address, true));
 }

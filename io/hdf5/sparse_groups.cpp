@@ -1,5 +1,6 @@
 #include "io/hdf5/sparse_groups.h"
 
+#include "engine/core/attributes.h"
 #include "engine/core/stored_array.h"
 #include "io/hdf5/attributes.h"
 #include "io/hdf5/conventions.h"
@@ -59,7 +60,9 @@ SourcePtr open_sparse_group(hid_t group, const GroupPtr& parts) {
                           ? Shape{lengths("MATLAB_sparse")[0], stored.pointers->type().size() - 1}
                           : lengths(H5Aexists(group, "shape") > 0 ? "shape" : "h5sparse_shape");
   Metadata metadata = parts->metadata();
-  metadata.filters = stored.values->metadata().filters;
+  const Metadata of_values = stored.values->metadata();
+  metadata.filters = of_values.filters;
+  metadata.encoding = shared(Encoding{.compression = encoding_in(of_values).compression});
   metadata.stored_as =
       stored_as_sparse(scheme.empty() ? "csc" : scheme, stored.values->type().size());
   metadata.spent_attributes.insert(
@@ -79,33 +82,42 @@ ObjectPtr write_sparse_group(const Output& output, const Item& item, const Store
         .hint("an .npz file takes any shape");
   }
   const SparseParts parts = item.structure->sparse_parts(Scheme::rows);
-  std::vector<std::pair<const char*, DatasetPtr>> datasets;
-  for (const auto& [name, part] : {std::pair("data", parts.values),
-                                   {"indices", parts.indices[0]},
-                                   {"indptr", parts.pointers}}) {
-    Item member = item_copying(part, join_member_paths(item.path, name));
-    member.metadata = {};
-    datasets.emplace_back(name,
-                          write_dataset(output, member, {.compression = options.compression}));
-  }
+  Listing members{address};
+  for (const auto& [name, part] :
+       {std::pair("data", parts.values), {"indices", parts.indices[0]}, {"indptr", parts.pointers}})
+    members.members.emplace_back(name, [bare = with_metadata(part, no_metadata)] { return bare; });
+  Metadata metadata = with_text_attribute(item.metadata, "encoding-type", "csr_matrix");
+  metadata = with_text_attribute(std::move(metadata), "encoding-version", "0.1.0");
+  metadata = with_attribute(std::move(metadata), "shape", lengths_source(item.shape()));
+  return write_array_group(
+      output, item.path, *listed_group(std::move(members)), metadata,
+      {.compression =
+           options.compression ? options.compression : encoding_in(metadata).compression});
+}
 
+ObjectPtr write_array_group(const Output& output, const std::string& path, const Group& parts,
+                            const Metadata& metadata, const StoreOptions& options) {
+  std::vector<std::pair<std::string, ObjectPtr>> objects;
+  for (const std::string& name : parts.names()) {
+    Item part = item_copying(parts.find(name).value(), join_member_paths(path, name));
+    const StoreOptions storing{.compression = options.compression};
+    if (output.is_netcdf && part.numbers && part.numbers->type.dtype == DType::boolean)
+      throw Error("cannot save {}: netCDF has no bool", output.address_of(path))
+          .hint("add --dtype int8, or name the file .h5");
+    objects.emplace_back(name, part.metadata.parts
+                                   ? write_array_group(output, part.path, *part.metadata.parts,
+                                                       part.metadata, storing)
+                                   : write_dataset(output, part, storing)->object);
+  }
   const Lock lock;
   output.reserve(0);
-  Handle group(H5Gcreate_anon(output.id(), group_creation(H5P_GROUP_CREATE, output.file->name()),
-                              H5P_DEFAULT),
-               output.action());
-  for (const auto& [name, dataset] : datasets)
-    check(H5Olink(dataset->id(), group, name, H5P_DEFAULT, H5P_DEFAULT), output.action());
-  write_attributes(output, group, item.metadata);
-  const auto text = [](const char* string) {
-    return [string] { return text_in_memory("", {}, {string}); };
-  };
-  write_attributes(output, group,
-                   {listed_group({"",
-                                  {{"encoding-type", text("csr_matrix")},
-                                   {"encoding-version", text("0.1.0")},
-                                   {"shape", [&] { return lengths_source(item.shape()); }}}})});
-  return std::make_shared<Object>(std::move(group), output.opened, address);
+  Handle group(
+      H5Gcreate_anon(output.id(), group_creation(H5P_GROUP_CREATE, output.is_netcdf), H5P_DEFAULT),
+      output.action());
+  for (const auto& [name, object] : objects)
+    check(H5Olink(object->id(), group, name.c_str(), H5P_DEFAULT, H5P_DEFAULT), output.action());
+  write_attributes(output, group, metadata);
+  return std::make_shared<Object>(std::move(group), output.opened, output.address_of(path));
 }
 
 }  // namespace ndc::hdf5

@@ -13,13 +13,8 @@ using Kind = Element::Kind;
 constexpr std::string_view describing = "describe an HDF5 type";
 
 Handle real_type(DType dtype) {
-  Handle type(H5Tcopy(dtype == DType::float64 ? H5T_IEEE_F64LE : H5T_IEEE_F32LE), describing);
-  if (dtype == DType::float16) {
-    check(H5Tset_fields(type, 15, 10, 5, 0, 10), describing);
-    check(H5Tset_size(type, 2), describing);
-    check(H5Tset_ebias(type, 15), describing);
-  }
-  return type;
+  if (dtype == DType::float16) return float_type(float16_format);
+  return {H5Tcopy(dtype == DType::float64 ? H5T_IEEE_F64LE : H5T_IEEE_F32LE), describing};
 }
 
 Handle integer_type(DType dtype) {
@@ -48,6 +43,7 @@ Element integer_element(hid_t type, Index size) {
       find_dtype(is_signed ? NumberKind::signed_integer : NumberKind::unsigned_integer,
                  static_cast<Index>(std::bit_ceil<std::size_t>(size)));
   Element element = Element::number(dtype.value(), H5Tget_order(type) == H5T_ORDER_BE);
+  element.is_bitfield = H5Tget_class(type) == H5T_BITFIELD;
   if (digits.count < 8 * element.size) {
     element.bits = {digits};
     element.description = formatted("{}-bit integers", digits.count);
@@ -97,16 +93,8 @@ Element enum_element(hid_t type, Index size) {
   Element element = element_of(Handle(H5Tget_super(type), describing));
   if (element.kind != Kind::number || size > 8) return element;
   std::vector<std::string> labels;
-  for (int member = 0; member < count; ++member) {
-    std::array<std::byte, 8> bytes{};
-    check(H5Tget_member_value(type, member, bytes.data()), describing);
-    const bool is_signed = kind_of(element.dtype) == NumberKind::signed_integer;
-    std::int64_t value = 0;
-    BitFormat{{0, static_cast<int>(8 * size)}}.decode({bytes.data(), size, element.big_endian}, 1,
-                                                      is_signed ? DType::int64 : DType::uint64,
-                                                      reinterpret_cast<std::byte*>(&value));
-    labels.push_back(formatted("{}={}", member_name(type, member), value));
-  }
+  for (const auto& [name, value] : enum_labels(type))
+    labels.push_back(formatted("{}={}", name, value));
   element.description = "an enum of " + some_names(labels);
   return element;
 }
@@ -185,6 +173,39 @@ Handle item_type(const Element& element) {
 
 }  // namespace
 
+EnumLabels enum_labels(hid_t type) {
+  const Element base = element_of(Handle(H5Tget_super(type), describing));
+  const DType wide =
+      kind_of(base.dtype) == NumberKind::signed_integer ? DType::int64 : DType::uint64;
+  EnumLabels labels;
+  for (int member = 0; member < H5Tget_nmembers(type); ++member) {
+    std::array<std::byte, 8> bytes{};
+    check(H5Tget_member_value(type, member, bytes.data()), describing);
+    std::int64_t value = 0;
+    BitFormat{{0, static_cast<int>(8 * base.size)}}.decode(
+        {bytes.data(), base.size, base.big_endian}, 1, wide, reinterpret_cast<std::byte*>(&value));
+    labels.emplace_back(member_name(type, member), value);
+  }
+  return labels;
+}
+
+Handle enum_type(DType dtype, const EnumLabels& labels) {
+  Handle type(H5Tenum_create(integer_type(dtype)), describing);
+  for (const auto& [name, value] : labels)
+    check(H5Tenum_insert(type, name.c_str(), &value), describing);
+  return type;
+}
+
+Handle float_type(const BitFormat& format) {
+  Handle type(H5Tcopy(H5T_IEEE_F32LE), describing);
+  check(H5Tset_fields(type, format.sign_bit, format.exponent.lowest, format.exponent.count,
+                      format.digits.lowest, format.digits.count),
+        describing);
+  check(H5Tset_size(type, (format.sign_bit + 1) / 8), describing);
+  check(H5Tset_ebias(type, format.bias), describing);
+  return type;
+}
+
 Element element_of(hid_t type) {
   if (H5Tget_class(type) == H5T_ARRAY) return array_element(type);
   const auto size = static_cast<Index>(H5Tget_size(type));
@@ -203,13 +224,7 @@ Handle file_type(const Element& element) {
 Handle file_type(DType dtype) {
   if (is_integer(dtype)) return integer_type(dtype);
   if (kind_of(dtype) == NumberKind::real) return real_type(dtype);
-  if (dtype == DType::boolean) {
-    Handle type(H5Tenum_create(H5T_STD_I8LE), describing);
-    constexpr std::array<std::int8_t, 2> values{0, 1};
-    check(H5Tenum_insert(type, "FALSE", values.data()), describing);
-    check(H5Tenum_insert(type, "TRUE", &values[1]), describing);
-    return type;
-  }
+  if (dtype == DType::boolean) return enum_type(DType::int8, {{"FALSE", 0}, {"TRUE", 1}});
   const Handle part = real_type(real_part_of(dtype));
   Handle type(H5Tcreate(H5T_COMPOUND, itemsize(dtype)), describing);
   check(H5Tinsert(type, "r", 0, part), describing);

@@ -10,6 +10,14 @@ namespace ndc::hdf5 {
 
 Element element_of(hid_t type);
 
+using EnumLabels = std::vector<std::pair<std::string, std::int64_t>>;
+
+EnumLabels enum_labels(hid_t type);
+Handle enum_type(DType dtype, const EnumLabels& labels);
+
+/// Of up to 32 bits.
+Handle float_type(const BitFormat& format);
+
 /// The type that h5py writes for a dtype.
 Handle file_type(DType dtype);
 

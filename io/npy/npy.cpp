@@ -4,10 +4,22 @@
 
 #include "engine/core/file_array.h"
 #include "engine/core/settings.h"
+#include "engine/core/warnings.h"
 #include "io/appending.h"
 #include "io/replacement.h"
 
 namespace ndc {
+
+namespace {
+
+/// The file's first array, and where that ends.
+std::pair<Member, Index> open_first_array(const FilePtr& file) {
+  const NpyHeader header = npy_header_at(*file, 0, file->name());
+  const FileExtent extent = header.extent(file, 0, file->name());
+  return {header.open(std::make_shared<FileSource>(extent)), extent.offset + extent.type.nbytes()};
+}
+
+}  // namespace
 
 bool is_npy(const File& file) { return file.has_at(0, npy_signature); }
 
@@ -23,8 +35,18 @@ Member open_npy_at(const FilePtr& file, Index offset, const std::string& address
   return header.open(std::make_shared<FileSource>(header.extent(file, offset, address)));
 }
 
+Error more_after_array(const std::string& name, bool is_another_array) {
+  return Error("{} has {} after its first array, and only that one is read", name,
+               is_another_array ? "further arrays" : "more bytes")
+      .hint(
+          "in Python, each call of numpy.load on the open file gives the next; numpy.savez keeps "
+          "several in one file");
+}
+
 Member open_npy(const FilePtr& file, const ReadOptions& /*options*/) {
-  return open_npy_at(file, 0, file->name());
+  const auto [member, end] = open_first_array(file);
+  if (end < file->size()) warn(more_after_array(file->name(), file->has_at(end, npy_signature)));
+  return member;
 }
 
 Index write_npy_at(const FilePtr& file, Index offset, const Item& item, PendingFills& fills) {
@@ -51,6 +73,9 @@ void write_npy(const Replacement& replacement, const Item& item, const StoreOpti
   const bool extends = options.append && replacement.replaces_content();
   if (extends && !is_npy(*replacement.original()))
     throw Error("cannot append to {}: it is not in .npy format", replacement.draft()->name());
+  if (extends && open_first_array(replacement.original()).second < replacement.original()->size())
+    throw Error("cannot append to {}: what follows its first array would be lost",
+                replacement.draft()->name());
   PendingFills fills;
   write_npy_at(replacement.draft(), 0,
                extends ? appended(open_npy(replacement.original(), {}), item) : item, fills);

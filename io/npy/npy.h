@@ -9,6 +9,9 @@ bool is_npy(const File& file);
 Member open_npy(const FilePtr& file, const ReadOptions& options);
 void write_npy(const Replacement& replacement, const Item& item, const StoreOptions& options);
 
+/// The warning for a file or a pipe that goes on after its array.
+Error more_after_array(const std::string& name, bool is_another_array);
+
 /// The header of a .npy file that begins at `offset` of another.
 NpyHeader npy_header_at(const File& file, Index offset, const std::string& address);
 

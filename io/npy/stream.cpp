@@ -3,6 +3,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/stored_array.h"
+#include "engine/core/warnings.h"
 #include "io/npy/npy.h"
 #include "io/records/packing.h"
 
@@ -56,7 +57,10 @@ SourcePtr read_npy_stream(const File& pipe, std::string& consumed) {
   if (next(std::ssize(npy_signature)) != npy_signature) return nullptr;
   const NpyHeader header = NpyHeader::read(next, pipe.name());
   if (!header.element.is_plain()) return nullptr;
-  return read_elements(pipe, header.extent(nullptr, 0, pipe.name()));
+  SourcePtr array = read_elements(pipe, header.extent(nullptr, 0, pipe.name()));
+  if (const std::string more = next(std::ssize(npy_signature)); !more.empty())
+    warn(more_after_array(pipe.name(), more == npy_signature));
+  return array;
 }
 
 void write_npy_stream(const Item& item, const EmitBytes& emit) {

@@ -46,9 +46,10 @@ void verify_stored(const File& file, const zip::Entry& entry, Index offset,
 class InflatedSource final : public FlatSource {
  public:
   /// The extent's offset counts from the start of the inflated entry.
-  InflatedSource(FileExtent extent, zip::Entry entry)
+  InflatedSource(FileExtent extent, std::shared_ptr<zip::Archive> archive, zip::Entry entry)
       : FlatSource(extent.type, extent.order()),
         extent_(std::move(extent)),
+        archive_(std::move(archive)),
         entry_(std::move(entry)) {}
 
   std::string describe() const override { return extent_.name; }
@@ -74,7 +75,7 @@ class InflatedSource final : public FlatSource {
 
   /// This is faster. False if anything is amiss, which the other way then names.
   bool inflate_at_once(std::byte* elements) const {
-    const Index start = zip::Reader(extent_.file).open(entry_);
+    const Index start = archive_->offset_of(entry_);
     if (start + entry_.packed_size > extent_.file->size()) return false;
     const Buffer packed(entry_.packed_size);
     const Buffer whole(entry_.size);
@@ -94,8 +95,7 @@ class InflatedSource final : public FlatSource {
   void inflate_in_steps(StoredArray& elements) const {
     const DType dtype = type().dtype;
     const Index total = type().size();
-    zip::Reader reader(extent_.file);
-    reader.open(entry_);
+    zip::EntryReader reader(*archive_, entry_);
     reader.read(extent_.offset);
     const Index step = step_bytes / itemsize(dtype);
     for (Index first = 0; first < total; first += step) {
@@ -107,18 +107,20 @@ class InflatedSource final : public FlatSource {
       elements.write({{first, count}}, data);
     }
     while (!reader.read(step_bytes).empty()) continue;
-    reader.verify();
   }
 
   FileExtent extent_;
+  std::shared_ptr<zip::Archive> archive_;
   zip::Entry entry_;
   mutable std::mutex mutex_;
   mutable std::unique_ptr<StoredArray> elements_;
 };
 
-Member open_entry(const FilePtr& file, zip::Reader& reader, const zip::Entry& entry) {
+Member open_entry(const FilePtr& file, const std::shared_ptr<zip::Archive>& archive,
+                  const zip::Entry& entry) {
   const std::string address = file->name() + ":" + member_name(entry);
-  const Index offset = reader.open(entry);
+  const Index offset = archive->offset_of(entry);
+  zip::EntryReader reader(*archive, entry);
   if (reader.read(std::ssize(npy_signature)) != npy_signature)
     throw Error("{} is not in .npy format", address);
   const NpyHeader header =
@@ -131,8 +133,10 @@ Member open_entry(const FilePtr& file, zip::Reader& reader, const zip::Entry& en
       verify_stored(*file, entry, offset, address);
     }));
   }
-  return with_metadata(header.open(std::make_shared<InflatedSource>(extent, entry)),
-                       [] { return Metadata{.filters = {"gzip"}}; });
+  return with_metadata(header.open(std::make_shared<InflatedSource>(extent, archive, entry)), [] {
+    return Metadata{.encoding = shared(Encoding{.compression = parse_compression("gzip")}),
+                    .filters = {"gzip"}};
+  });
 }
 
 Error not_npz(const File& file, const std::vector<zip::Entry>& entries) {
@@ -150,7 +154,8 @@ Error not_npz(const File& file, const std::vector<zip::Entry>& entries) {
 
 class NpzEdit final : public StagedEdit {
  public:
-  explicit NpzEdit(const std::string& path) : StagedEdit(path, *format_by_extension(".npz")) {}
+  explicit NpzEdit(Replacement& replacement)
+      : StagedEdit(replacement, *format_by_extension(".npz")) {}
 
   /// A sparse array is the whole of its file, which so has one member: the default one.
   void save(std::span<const Item> items, const StoreOptions& options) override {
@@ -159,8 +164,12 @@ class NpzEdit final : public StagedEdit {
     const auto sparse = std::find_if(items.begin(), items.end(),
                                      [](const Item& item) { return is_sparse(item.structure); });
     if (!was_sparse && sparse == items.end()) return StagedEdit::save(items, options);
+    const bool replaces_file = options.replace && items[0].path.empty();
+    if (replaces_file && sparse == items.end()) return StagedEdit::save(items, options);
+    if (replaces_file) items = items.subspan(1);
     const bool is_alone = items.size() == 1 && items[0].path == default_member;
-    if (!is_alone || !(was_sparse || names().empty() || names() == Strings{items[0].path})) {
+    if (!is_alone ||
+        !(was_sparse || replaces_file || names().empty() || names() == Strings{items[0].path})) {
       throw Error(
           "cannot save into {}: an .npz file with a sparse array holds nothing else, and no name "
           "for it",
@@ -190,27 +199,28 @@ class NpzEdit final : public StagedEdit {
   }
 
   void assemble() const override {
-    const FilePtr& original = replacement().original();
-    std::optional<zip::Reader> reader;
-    std::map<std::string, zip::Entry> old;
-    if (replacement().replaces_content()) {
-      for (const zip::Entry& entry : reader.emplace(original).entries())
-        old[member_name(entry)] = entry;
+    zip::Archive archive(replacement().replaces_content() ? replacement().original() : nullptr,
+                         replacement().draft());
+    const std::vector<zip::Entry> entries = archive.entries();
+    std::map<std::string, const zip::Entry*> old;
+    for (const zip::Entry& entry : entries) {
+      if (entry.name.ends_with('/')) continue;
+      const std::string name = member_name(entry);
+      const bool stays = has_member(name) && (staged(name) == nullptr || name != entry.name);
+      stays ? void(old[name] = &entry) : archive.remove(entry);
     }
-    zip::Writer writer(replacement().draft());
     for (const std::string& name : names()) {
       const Staged* place = staged(name);
-      if (place == nullptr) {
-        writer.copy(old.at(name), *original, reader->open(old.at(name)));
-        continue;
-      }
+      if (place == nullptr) continue;
       // What was compressed stays so.
-      std::optional<int> level;
-      if (old.contains(name) && !old.at(name).is_stored()) level = 1;
-      if (place->compression) level = place->compression->level;
-      writer.add(name + std::string(npy_extension), *scratch(), place->offset, place->size, level);
+      const zip::Entry* const replaced = old[name];
+      const int level = place->compression                              ? place->compression->level
+                        : replaced != nullptr && !replaced->is_stored() ? 1
+                                                                        : 0;
+      archive.put(name + std::string(npy_extension), replaced, scratch(), place->offset,
+                  place->size, level);
     }
-    writer.finish();
+    archive.finish();
   }
 };
 
@@ -222,12 +232,12 @@ bool is_npz(const File& file) {
 
 Member open_npz(const FilePtr& file, const ReadOptions& options) {
   Listing listing{file->name() + ":"};
-  // An archive without members is only an end record, which minizip does not open.
-  if (file->has_at(0, "PK\x05\x06")) return listed_group(std::move(listing));
-  const auto reader = std::make_shared<zip::Reader>(file);
+
+  const auto reader = std::make_shared<zip::Archive>(file);
   const std::vector<zip::Entry> entries = reader->entries();
   const auto is_array = [](const zip::Entry& entry) { return entry.name.ends_with(npy_extension); };
-  if (std::none_of(entries.begin(), entries.end(), is_array)) throw not_npz(*file, entries);
+  if (!entries.empty() && std::none_of(entries.begin(), entries.end(), is_array))
+    throw not_npz(*file, entries);
   // Of two entries with one name the later counts, as for NumPy.
   std::map<std::string, std::size_t> places;
   for (const zip::Entry& entry : entries) {
@@ -235,15 +245,15 @@ Member open_npz(const FilePtr& file, const ReadOptions& options) {
     const auto [place, is_new] = places.emplace(member_name(entry), listing.members.size());
     if (is_new) listing.members.emplace_back(place->first, nullptr);
     listing.members[place->second].second = [file, reader, entry] {
-      return open_entry(file, *reader, entry);
+      return open_entry(file, reader, entry);
     };
   }
   const GroupPtr archive = listed_group(std::move(listing));
   return options.raw ? archive : with_sparse_assembled(archive);
 }
 
-std::unique_ptr<Edit> edit_npz(const std::string& path, const StoreOptions& /*options*/) {
-  return std::make_unique<NpzEdit>(path);
+std::unique_ptr<Edit> edit_npz(Replacement& replacement, const StoreOptions& /*options*/) {
+  return std::make_unique<NpzEdit>(replacement);
 }
 
 }  // namespace ndc

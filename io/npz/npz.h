@@ -6,6 +6,6 @@ namespace ndc {
 
 bool is_npz(const File& file);
 Member open_npz(const FilePtr& file, const ReadOptions& options);
-std::unique_ptr<Edit> edit_npz(const std::string& path, const StoreOptions& options);
+std::unique_ptr<Edit> edit_npz(Replacement& replacement, const StoreOptions& options);
 
 }  // namespace ndc

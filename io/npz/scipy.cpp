@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/attributes.h"
 #include "engine/core/stored_array.h"
 #include "io/sparse_members.h"
 

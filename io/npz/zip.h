@@ -1,85 +1,83 @@
 #pragma once
 
-#include <exception>
-#include <limits>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "io/item.h"
 
-// Zip archives through minizip, which reads and writes them through a File.
+// Zip archives through libzip, which reads and writes them through Files.
+
+struct zip;
+struct zip_file;
 
 namespace ndc::zip {
 
 struct Entry {
   std::string name;
+  std::uint64_t index = 0;
   Index size = 0;
   Index packed_size = 0;
   std::uint32_t checksum = 0;
   int method = 0;
   bool is_encrypted = false;
-  std::uint64_t place_in_directory = 0;
-  std::uint64_t number = 0;
 
   bool is_stored() const { return method == 0; }
 };
 
-/// A position in a File, and what went wrong there, which cannot be thrown through the library.
-struct Cursor {
-  FilePtr file;
-  Index position = 0;
-  std::exception_ptr failure = nullptr;
+class Stream;
 
-  /// The library reads its headers a byte at a time, so it gets them from here.
-  std::string window = {};
-  Index window_start = 0;
-  Index end = std::numeric_limits<Index>::max();  ///< Of the file, once a read has met it.
-};
-
-/// Reads one entry at a time. It is not thread-safe.
-class Reader {
+/// Reading is thread-safe.
+class Archive {
  public:
-  explicit Reader(FilePtr file);
+  /// `content` is null for a new archive. One that is to be changed needs an empty `output`.
+  explicit Archive(const FilePtr& content, const FilePtr& output = nullptr);
+  ~Archive();
+  Archive(const Archive&) = delete;
+  Archive& operator=(const Archive&) = delete;
 
   std::vector<Entry> entries();
 
-  /// Starts on an entry, and returns where its bytes lie in the file.
-  Index open(const Entry& entry);
+  /// Where the entry's packed bytes lie in the file.
+  Index offset_of(const Entry& entry);
 
-  /// The next `count` bytes of the entry, unpacked, or all that are left.
-  std::string read(Index count);
+  /// Adds `size` bytes of another file, deflated unless `level` is 0, in place of any `old` entry.
+  void put(const std::string& name, const Entry* old, const FilePtr& from, Index offset, Index size,
+           int level);
+  void remove(const Entry& entry);
 
-  /// Throws unless the entry, which must have been read to its end, matched its checksum.
-  void verify();
-
- private:
-  void check(int status) const;
-
-  Cursor cursor_;
-  std::string subject_;
-  std::unique_ptr<void, int (*)(void*)> archive_;
-};
-
-class Writer {
- public:
-  explicit Writer(FilePtr file);
-
-  /// Adds `size` bytes of another file, deflated if there is a level.
-  void add(const std::string& name, const File& from, Index offset, Index size,
-           std::optional<int> level);
-
-  /// Adds an entry of another archive, whose bytes lie at `offset`, without unpacking it.
-  void copy(const Entry& entry, const File& from, Index offset);
-
+  /// Writes the output. Entries that have not changed are copied without being unpacked.
   void finish();
 
  private:
-  void start(const std::string& name, int method, int level, bool is_packed, Index size);
-  void write(const File& from, Index offset, Index size);
-  void check(int status) const;
+  friend class EntryReader;
 
-  Cursor cursor_;
-  std::unique_ptr<void, int (*)(void*)> archive_;
+  /// Throws the failure of a File, if there was one, and otherwise the library's unless `is_fine`.
+  void check(bool is_fine);
+
+  std::string name_;
+  std::exception_ptr failure_;
+  std::vector<std::unique_ptr<Stream>> streams_;  ///< The archive's own comes first.
+  ::zip* archive_ = nullptr;
+  Index removed_ = 0;
+  std::recursive_mutex mutex_;
+};
+
+/// Unpacks one entry from its start, and checks it against its checksum at its end.
+class EntryReader {
+ public:
+  EntryReader(Archive& archive, const Entry& entry, bool unpacks = true);
+  ~EntryReader();
+  EntryReader(const EntryReader&) = delete;
+  EntryReader& operator=(const EntryReader&) = delete;
+
+  /// The next `count` bytes, or all that are left.
+  std::string read(Index count);
+
+ private:
+  Archive& archive_;
+  std::string address_;
+  zip_file* file_;
 };
 
 /// The error for an entry that does not match its checksum.

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <limits>
 
+#include "engine/core/scratch.h"
+
 namespace ndc {
 namespace {
 
@@ -43,6 +45,20 @@ void widen_bfloat16(const std::byte* data, Index count, std::byte* out) {
 }
 
 }  // namespace
+
+SourcePtr decoded_floats(const SourcePtr& stored, const BitFormat& format) {
+  const Index size = itemsize(stored->type().dtype);
+  ReadCost cost = stored->cost();
+  cost.per_element += size;
+  return function_source({DType::float32, stored->type().shape}, stored->layout(), cost,
+                         stored->describe(), [=](const Region& region, std::byte* out) {
+                           const Index count = element_count(shape_of(region));
+                           ScratchFrame frame;
+                           std::byte* const words = frame.take(size * count);
+                           stored->read(region, words);
+                           format.decode({words, size, false}, count, DType::float32, out);
+                         });
+}
 
 void BitFormat::decode(const StoredNumbers& stored, Index count, DType dtype,
                        std::byte* out) const {

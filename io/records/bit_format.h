@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "engine/core/shape.h"
+#include "engine/core/source.h"
 
 namespace ndc {
 
@@ -48,5 +49,8 @@ struct BitFormat {
 
 inline constexpr BitFormat bfloat16_format = BitFormat::real(8, 7);
 inline constexpr BitFormat float16_format = BitFormat::real(5, 10);
+
+/// The float32 values of an array whose elements have that format.
+SourcePtr decoded_floats(const SourcePtr& stored, const BitFormat& format);
 
 }  // namespace ndc

@@ -1,8 +1,8 @@
 #include "io/records/element.h"
 
 #include "engine/core/box_copy.h"
-#include "engine/core/file_dtype.h"
 #include "engine/core/error.h"
+#include "engine/core/file_dtype.h"
 #include "engine/core/runs.h"
 #include "io/recode.h"
 

@@ -26,6 +26,7 @@ struct Element {
 
   DType dtype = DType::uint8;
   bool big_endian = false;
+  bool is_bitfield = false;
   std::optional<BitFormat> bits = {};  ///< For a number that is not stored as its dtype.
 
   Padding padding = Padding::nulls;

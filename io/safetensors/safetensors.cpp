@@ -5,6 +5,7 @@
 #include "engine/core/walk.h"
 #include "io/npy/npy.h"
 #include "io/recode.h"
+#include "io/records/small_floats.h"
 #include "io/safetensors/header.h"
 #include "io/staged_edit.h"
 
@@ -22,16 +23,20 @@ std::string code_of(DType dtype) {
                    8 * itemsize(dtype));
 }
 
+/// In the order of small_floats.
+constexpr std::array<std::string_view, 3> small_float_codes{"BF16", "F8_E5M2", "F8_E4M3"};
+
+/// A small float is its bits, with its name as the description.
 Element element_named(const std::string& code) {
   for (const DTypeInfo& info : dtype_table) {
     if (!code.empty() && code_of(info.dtype) == code) return Element::number(info.dtype);
   }
-  const auto small_float = [](Index size, BitFormat bits, const char* name) {
-    return Element{.size = size, .dtype = DType::float32, .bits = bits, .description = name};
-  };
-  if (code == "BF16") return small_float(2, bfloat16_format, "bfloat16");
-  if (code == "F8_E5M2") return small_float(1, BitFormat::real(5, 2), "float8_e5m2");
-  if (code == "F8_E4M3") return small_float(1, BitFormat::real(4, 3, false), "float8_e4m3fn");
+  for (std::size_t index = 0; index < small_floats.size(); ++index) {
+    if (small_float_codes[index] != code) continue;
+    Element bits = Element::number(small_floats[index].bits_dtype);
+    bits.description = small_floats[index].name;
+    return bits;
+  }
   return {.kind = Element::Kind::unreadable,
           .description = formatted("elements of the type '{}'", code)};
 }
@@ -47,14 +52,14 @@ Member open_tensor(const FilePtr& file, const Tensor& tensor) {
   Member member = open_elements(
       element, std::make_shared<FileSource>(FileExtent{file, tensor.offset, type, address}),
       address);
-  if (!element.bits) return member;
-  return with_metadata(member, [element] { return Metadata{.stored_as = element.description}; });
+  if (element.description.empty()) return member;
+  return small_floats_in(std::get<SourcePtr>(member), element.description);
 }
 
 class SafetensorsEdit final : public StagedEdit {
  public:
-  explicit SafetensorsEdit(const std::string& path)
-      : StagedEdit(path, *format_by_extension(".safetensors")) {}
+  explicit SafetensorsEdit(Replacement& replacement)
+      : StagedEdit(replacement, *format_by_extension(".safetensors")) {}
 
  private:
   void check(const Item& item) const override {
@@ -73,14 +78,19 @@ class SafetensorsEdit final : public StagedEdit {
   void assemble() const override {
     const FilePtr& original = replacement().original();
     Header header = replacement().replaces_content() ? Header::read(*original) : Header();
-    std::erase_if(header.tensors,
-                  [&](const Tensor& tensor) { return staged(tensor.name) != nullptr; });
+    std::erase_if(header.tensors, [&](const Tensor& tensor) {
+      return !has_member(tensor.name) || staged(tensor.name) != nullptr;
+    });
     for (const std::string& name : names()) {
       const Staged* place = staged(name);
       if (place == nullptr) continue;
       const NpyHeader npy = npy_header_at(*scratch(), place->offset, name);
-      header.tensors.push_back({name, code_of(npy.element.dtype), npy.shape,
-                                place->offset + npy.size, place->size - npy.size});
+      std::string code = code_of(npy.element.dtype);
+      if (place->elements)
+        code = small_float_codes[&small_float_named(place->elements->stored_type) -
+                                 small_floats.data()];
+      header.tensors.push_back(
+          {name, code, npy.shape, place->offset + npy.size, place->size - npy.size});
     }
     add_metadata(header);
     // The widest first, so that all are aligned.
@@ -101,8 +111,9 @@ class SafetensorsEdit final : public StagedEdit {
 
   /// The format keeps only single strings.
   void add_metadata(Header& header) const {
-    if (!saved_attributes()) return;
-    walk(saved_attributes(), [&](const Visit& visit) {
+    header.metadata.clear();
+    if (!root_metadata().attributes) return;
+    walk(root_metadata().attributes, [&](const Visit& visit) {
       const auto* text = visit.member ? std::get_if<TextPtr>(&*visit.member) : nullptr;
       if (text != nullptr && (*text)->shape.empty())
         header.metadata[visit.path] = (*text)->read(0, 1)[0];
@@ -132,8 +143,12 @@ Member open_safetensors(const FilePtr& file, const ReadOptions& /*options*/) {
   return listed_group(std::move(listing));
 }
 
-std::unique_ptr<Edit> edit_safetensors(const std::string& path, const StoreOptions& /*options*/) {
-  return std::make_unique<SafetensorsEdit>(path);
+std::unique_ptr<Edit> edit_safetensors(Replacement& replacement, const StoreOptions& /*options*/) {
+  return std::make_unique<SafetensorsEdit>(replacement);
+}
+
+bool safetensors_stores(const ElementEncoding& elements) {
+  return elements.kind == ElementEncoding::Kind::small_float;
 }
 
 }  // namespace ndc

@@ -2,21 +2,78 @@
 
 #include <algorithm>
 
+#include "engine/core/attributes.h"
+#include "engine/core/warnings.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 #include "parser/builtins/table.h"
 #include "parser/functions.h"
 #include "parser/kinds/kind.h"
+#include "parser/kinds/probes.h"
 #include "parser/values/convert.h"
+#include "parser/values/provenance.h"
 
 namespace ndc {
+
+namespace {
+
+/// Nothing if the function gives elements of a new meaning.
+std::optional<Likeness> likeness_of_result(const Builtin& function) {
+  const Method method = function.method;
+  if (gives_view(method) || method == Method::pick || method == Method::convert ||
+      is_among(function.name, "copy ndarray.copy"))
+    return Likeness::part;
+  if (method == Method::assign || method == Method::at || function.name == "astype")
+    return Likeness::changed;
+  return std::nullopt;
+}
+
+void warn_of_other_units(std::span<const Value> parts) {
+  if (!warns_at(CurrentSpan::get())) return;
+  const Metadata first = metadata_in(parts[0]);
+  for (const Value& part : parts.subspan(1)) {
+    if (are_parts_of_one_array(part, parts[0])) continue;
+    if (const Metadata other = metadata_in(part); units_differ(first, other)) {
+      return warn(CurrentSpan::get(), [&] {
+        return Error("this joins arrays in {} and in {}", units_in(first), units_in(other))
+            .hint("convert one of them first");
+      });
+    }
+  }
+}
+
+Value with_metadata_of_arguments(Value result, const Builtin& function,
+                                 const std::vector<Argument>& given) {
+  const std::optional<Likeness> likeness = likeness_of_result(function);
+  const auto has_any = [](const Argument& argument) { return may_have_metadata(argument.value); };
+  if ((!likeness && function.method != Method::join) || std::ranges::none_of(given, has_any))
+    return result;
+  const Request request(function, given);
+  const Value subject = with_groups_opened(request.subject().value);
+  if (likeness) {
+    std::optional<Value>& changed = request.subject().changed;
+    if (changed) changed = with_metadata_of(std::move(*changed), subject, Likeness::changed);
+    const bool is_cast = function.method == Method::convert && request.given().has("dtype");
+    return with_metadata_of(std::move(result), subject, is_cast ? Likeness::changed : *likeness);
+  }
+  if (subject.is<NodePtr>() && request.given().find("values") == nullptr)
+    return with_metadata_of(std::move(result), subject, Likeness::part);
+  std::vector<Value> parts = parts_to_join(request);
+  for (Value& part : parts) part = with_groups_opened(part);
+  if (parts.size() > 1 && shape_in(parts[0]).size() == shape_in(result).size())
+    warn_of_other_units(parts);
+  return with_common_metadata(std::move(result), parts);
+}
+
+}  // namespace
 
 Value call(const Builtin& function, const std::vector<Argument>& given) {
   const auto may_have_kind = [](const Argument& argument) { return may_hold_kind(argument.value); };
   const bool asks =
       function.method != Method::carry && std::any_of(given.begin(), given.end(), may_have_kind);
-  return asks ? call_through_kinds(function, given) : call_plainly(function, given);
+  return with_metadata_of_arguments(
+      asks ? call_through_kinds(function, given) : call_plainly(function, given), function, given);
 }
 
 Value call(std::string_view name, const std::vector<Value>& values) {

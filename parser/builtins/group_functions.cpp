@@ -1,8 +1,10 @@
 #include "parser/builtins/table.h"
+#include "parser/values/aliases.h"
 #include "parser/values/convert.h"
 #include "parser/values/foreign_text.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
+#include "parser/values/provenance.h"
 
 namespace ndc {
 namespace {
@@ -37,16 +39,15 @@ Value members_as(const Arguments& given, Value (*make)(const std::string&, const
   std::vector<Value> items;
   for (const std::string& name : group->names())
     items.push_back(make(dictionary_in(group) != nullptr ? name : foreign_name(name),
-                         member_value(group, name)));
-  return list_of(std::move(items));
+                         with_alias_of_item(member_value(group, name), given[{}], name)));
+  return generator_of(std::move(items));
 }
 
 Value attributes(const Arguments& given) {
   if (!is_numeric(given["x"]) && !given["x"].is<GroupPtr>() && !given["x"].is<TextPtr>() &&
       !given["x"].is<std::string>())
     throw Error("{} has no attributes", describe(given["x"]));
-  const GroupPtr group = metadata_in(given["x"]).attributes;
-  return group ? GroupPtr(std::make_shared<Dictionary>(entries_of(group))) : dictionary_of({});
+  return attributes_in(given["x"]);
 }
 
 }  // namespace
@@ -80,7 +81,8 @@ Builtins group_functions() {
          return find_member(given.get({}, to_group), given.get("name", to_string))
              .value_or(given["default"]);
        }},
-      {"attrs", "x", "The attributes that a file gives an array or a group, as a group.",
+      {"attrs", "x",
+       "The attributes of an array or a group, as a group. They can be assigned to, and deleted.",
        "arange(3).attrs", attributes, Method::carry, Form::attribute},
   };
   return all_with(Method::carry, std::move(functions));

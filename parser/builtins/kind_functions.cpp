@@ -11,6 +11,7 @@
 #include "parser/values/convert.h"
 #include "parser/values/foreign_text.h"
 #include "parser/values/iteration.h"
+#include "parser/values/provenance.h"
 #include "parser/values/texts.h"
 
 namespace ndc {
@@ -52,14 +53,18 @@ Value named(const Arguments& given) {
       axes[axis].coordinates = {};
       if (argument->value.is<None>()) return;
       const TextPtr text = find_text(argument->value);
-      const Value values = text ? Value(text) : Value(to_array(argument->value));
+      const Value values =
+          text ? Value(text)
+               : with_metadata_of(to_array(argument->value), with_groups_opened(argument->value),
+                                  Likeness::whole);
       if (shape_in(values) != Shape{shape[axis]})
         throw Error("'{}' has length {}, but its coordinates have shape {}", argument->keyword,
                     shape[axis], shape_in(values));
       axes[axis].coordinates = Coordinates(values);
     });
   }
-  return with_axes(without_kind<Named>(subject), std::move(axes));
+  return with_metadata_of(with_axes(without_kind<Named>(subject), std::move(axes)), subject,
+                          Likeness::whole);
 }
 
 Value dim_names(const Arguments& given) {
@@ -79,7 +84,7 @@ Value coord(const Arguments& given) {
   const NamedAxes axes = axes_in(subject_of(given));
   const NamedAxis& axis = axes[axis_argument(given, axes)];
   if (const std::optional<Value> values = axis.coordinates.values())
-    return with_axes(*values, {axis});
+    return with_metadata(with_axes(*values, {axis}), axis.coordinates.metadata());
   throw given
       .error("dimension", "{} has no coordinates",
              axis.name.empty() ? "this axis" : "the dimension '" + axis.name + "'")

@@ -82,12 +82,16 @@ Builtins reduction_functions() {
       "correction=None";
   constexpr std::string_view position = "a, axis=None, out=None, *, keepdims=False";
   Builtins functions{
-      {"sum", total, "The sum. Bools and short integers add up in 64 bits.",
+      {"sum", total,
+       "The sum. Bools and short integers add up in 64 bits. Of a generator, the sum of its items, "
+       "as in Python.",
        "sum([[1, 2], [3, 4]], axis=0)", plainly(reduce_sum)},
       {"prod", total, "The product.", "prod([2, 3, 4])", plainly(reduce_prod)},
-      {"min amin", bound, "The smallest element; NaN if there is one.", "min([3, 1, 2])",
-       extreme("minimum")},
-      {"max amax", bound, "The largest element; NaN if there is one.",
+      {"min amin", bound,
+       "The smallest element; NaN if there is one. Of several scalars, the smallest, as in Python.",
+       "min([3, 1, 2])", extreme("minimum")},
+      {"max amax", bound,
+       "The largest element; NaN if there is one. Of several scalars, the largest, as in Python.",
        "max([[1, 5], [7, 2]], axis=1)", extreme("maximum")},
       {"ptp", "a, axis=None, out=None, keepdims=False", "The largest element less the smallest.",
        "ptp([3, 1, 7])", plainly([](const NodePtr& array, const ReduceOptions& options) {

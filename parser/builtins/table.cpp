@@ -152,7 +152,7 @@ const Builtin* find_method(const Value& receiver, std::string_view name) {
   };
   // A search that fails builds every family, so arrays' few methods are looked for last, except
   // those that differ from the function of their name.
-  constexpr std::array<std::string_view, 3> own_methods{"compress", "copy", "resize"};
+  constexpr std::array<std::string_view, 4> own_methods{"compress", "copy", "resize", "where"};
   const std::string_view type = type_name(receiver);
   if (const Builtin* method = type != "ndarray" ? method_of(type) : nullptr) return method;
   const Builtin* function =

@@ -27,7 +27,10 @@ void require_equal_lengths(const Value& first, const Value& second) {
       continue;
     throw Error("the dimension '{}' has length {} in one operand and {} in another", name, length,
                 own_shape(second)[*same])
-        .hint("values pair by position along a name, so slice the operands to one length");
+        .hint(
+            "select the same positions from both, as in x[{0}=isin(x.coord('{0}'), "
+            "y.coord('{0}'))]",
+            name);
   }
 }
 
@@ -56,6 +59,7 @@ Alignment::Alignment(const std::vector<Value>& operands) : operands_(operands) {
     if (own.size() > axes_.size()) axes_.insert(axes_.begin(), own.size() - axes_.size(), {});
   }
   checked_ndim(std::ssize(axes_));
+  for (const Value& operand : named_) matched_.push_back(matcher_.matched(operand));
 }
 
 std::vector<int> Alignment::places_of(const Value& operand) const {
@@ -78,7 +82,10 @@ std::vector<int> Alignment::places_of(const Value& operand) const {
 
 Value Alignment::aligned(const Value& operand) const {
   if (kind_as<Named>(operand) == nullptr) return without_kind<Named>(operand);
-  const NodePtr& array = *operand.as<NodePtr>();
+  const auto own = std::ranges::find_if(named_, [&](const Value& other) {
+    return other.kind() == operand.kind() && to_array(other) == to_array(operand);
+  });
+  const NodePtr array = to_array(own != named_.end() ? matched_[own - named_.begin()] : operand);
   Shape shape(axes_.size(), 1);
   IndexMap map;
   for (const int place : places_of(operand)) {
@@ -118,15 +125,8 @@ void Alignment::warn_of_other_pairing() const {
 NamedAxes Alignment::axes_for(const Shape& shape) const {
   if (shape.size() < axes_.size()) return {};
   NamedAxes result(shape.size() - axes_.size());
-  for (const NamedAxis& axis : axes_) {
-    std::vector<Coordinates> candidates;
-    for (const Value& operand : named_) {
-      const std::optional<int> own = find_axis(own_axes(operand), axis.name);
-      if (own && own_shape(operand)[*own] == shape[result.size()])
-        candidates.push_back(own_axes(operand)[*own].coordinates);
-    }
-    result.push_back({axis.name, common_coordinates(candidates, axis.name)});
-  }
+  for (const NamedAxis& axis : axes_)
+    result.push_back({axis.name, matcher_.common(axis.name, shape[result.size()])});
   return result;
 }
 
@@ -148,25 +148,6 @@ Value aligned_with(const Value& target, const Value& value) {
   }
   alignment.warn_of_other_pairing();
   return alignment.aligned(value);
-}
-
-Coordinates common_coordinates(const std::vector<Coordinates>& candidates,
-                               const std::string& name) {
-  std::vector<Coordinates> known;
-  std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(known),
-               std::mem_fn(&Coordinates::may_exist));
-  if (known.size() > 1) std::erase_if(known, [](const Coordinates& one) { return !one.exist(); });
-  bool agree = true;
-  for (std::size_t index = 1; index < known.size(); ++index) {
-    if (known[0].agree_with(known[index])) continue;
-    agree = false;
-    if (known[0].are_akin_to(known[index])) continue;
-    warn(CurrentSpan::get(), [&] {
-      return Error("the operands' coordinates along '{}' disagree, so the result has none", name)
-          .hint("values pair by position along a name, whatever their coordinates");
-    });
-  }
-  return agree && !known.empty() ? known[0] : Coordinates();
 }
 
 }  // namespace ndc

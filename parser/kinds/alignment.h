@@ -1,5 +1,6 @@
 #pragma once
 
+#include "parser/kinds/label_matching.h"
 #include "parser/kinds/named.h"
 
 namespace ndc {
@@ -15,7 +16,8 @@ class Alignment {
 
   Strings names() const { return names_of(axes_); }
 
-  /// The operand without its names, and with its axes where they belong.
+  /// The operand without its names, with its axes where they belong, and matched by its
+  /// coordinates.
   Value aligned(const Value& operand) const;
 
   /// Warns if NumPy would accept the shapes too, and pair other axes.
@@ -30,14 +32,12 @@ class Alignment {
 
   std::vector<Value> operands_;
   std::vector<Value> named_;
+  LabelMatcher matcher_;
+  std::vector<Value> matched_;  ///< For each named one.
   NamedAxes axes_;
 };
 
 /// `value`, without names, so that it broadcasts against `target`, which must have all of them.
 Value aligned_with(const Value& target, const Value& value);
-
-/// Those of the candidates that exist, if they agree. Otherwise none, and a warning about the
-/// dimension `name` unless they are parts of one array's.
-Coordinates common_coordinates(const std::vector<Coordinates>& candidates, const std::string& name);
 
 }  // namespace ndc

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/core/attributes.h"
+#include "engine/core/encoding.h"
 #include "engine/core/settings.h"
 #include "engine/core/warnings.h"
 #include "engine/exec/evaluate.h"
@@ -9,9 +11,11 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/routines/advanced_indexing.h"
 #include "engine/routines/gather.h"
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
+#include "parser/values/provenance.h"
 #include "parser/values/texts.h"
 
 namespace ndc {
@@ -23,6 +27,7 @@ struct Coordinates::Origin {
   std::optional<Value> values = {};
   MetadataReader metadata = no_metadata;
   std::weak_ptr<Origin> known_equal = {};
+  bool labels_groups = false;
 
   const std::optional<Value>& opened() {
     if (const std::optional<Member> member = unopened.coordinates()) {
@@ -46,6 +51,22 @@ Coordinates::Coordinates(const Value& values)
                    return metadata_in(values);
                  }})) {}
 
+Coordinates Coordinates::of_groups(const Value& labels) {
+  Coordinates coordinates(labels);
+  coordinates.origin_->labels_groups = true;
+  return coordinates;
+}
+
+bool Coordinates::are_picked_groups() const {
+  return origin_ && origin_->labels_groups && is_gathered_;
+}
+
+Coordinates Coordinates::picked(const NodePtr& picks) const {
+  Coordinates part = selected([&](const NodePtr& all) { return indexed(all, {picks}); });
+  part.is_gathered_ = is_gathered_ || picks->dtype() != DType::boolean;
+  return part;
+}
+
 bool Coordinates::exist() const { return origin_ && origin_->opened(); }
 
 NodePtr Coordinates::positions() const {
@@ -63,7 +84,7 @@ std::optional<Value> Coordinates::values() const {
 std::optional<Member> Coordinates::stored() const {
   const std::optional<Value> own = values();
   if (!own) return std::nullopt;
-  return with_metadata(to_member(*own), [metadata = origin_->metadata()] { return metadata; });
+  return with_metadata(to_member(*own), [known = metadata()()] { return known; });
 }
 
 Coordinates Coordinates::selected(const std::function<NodePtr(const NodePtr&)>& select) const {
@@ -76,18 +97,25 @@ Coordinates Coordinates::selected(const std::function<NodePtr(const NodePtr&)>& 
   return part;
 }
 
-bool Coordinates::agree_with(const Coordinates& other) const {
-  const bool is_known = origin_ == other.origin_ || origin_->known_equal.lock() == other.origin_;
-  if ((is_known && positions_ == other.positions_) || settings().headers_only) return true;
-  const Value own = values().value();
-  const Value theirs = other.values().value();
-  if (own.is<TextPtr>() != theirs.is<TextPtr>()) return false;
-  if (units_differ(origin_->metadata(), other.origin_->metadata())) return false;
-  const bool agree =
-      !holds_anywhere(~(own.is<TextPtr>() ? equal_texts(*own.as<TextPtr>(), *theirs.as<TextPtr>())
-                                          : equal_or_both_nan(to_array(own), to_array(theirs))));
-  if (agree && !positions_ && !other.positions_) origin_->known_equal = other.origin_;
-  return agree;
+MetadataReader Coordinates::metadata() const {
+  if (!positions_) return origin_->metadata;
+  return [whole = origin_->metadata] { return metadata_of_part(whole()); };
+}
+
+bool Coordinates::are_identical_to(const Coordinates& other) const {
+  return positions_ == other.positions_ &&
+         (origin_ == other.origin_ || origin_->known_equal.lock() == other.origin_);
+}
+
+void Coordinates::note_equal_to(const Coordinates& other) const {
+  if (!positions_ && !other.positions_) origin_->known_equal = other.origin_;
+}
+
+void require_one_calendar(const Metadata& first, const Metadata& second, const std::string& name) {
+  if (!calendars_differ(first, second)) return;
+  throw Error("the times along '{}' are in the {} calendar and in the {} calendar", name,
+              calendar_in(first), calendar_in(second))
+      .hint("the same number is another date in each; to go by position alone, use asarray(x)");
 }
 
 bool Coordinates::are_akin_to(const Coordinates& other) const {
@@ -99,17 +127,23 @@ Coordinates Coordinates::joined(const std::vector<Coordinates>& parts, const std
   if (!std::all_of(parts.begin(), parts.end(), std::mem_fn(&Coordinates::exist))) return {};
   std::vector<NodePtr> numbers;
   Strings strings;
+  Metadata common = metadata_of_part(parts[0].origin_->metadata());
+  for (const Coordinates& part : parts)
+    require_one_calendar(common, part.origin_->metadata(), name);
   for (const Coordinates& part : parts) {
+    const Metadata own = part.origin_->metadata();
     const Value values = part.values().value();
     const auto* text = values.as<TextPtr>();
-    if (units_differ(part.origin_->metadata(), parts[0].origin_->metadata()) ||
-        (text != nullptr) != parts[0].values()->is<TextPtr>()) {
+    if (units_differ(own, common) || (text != nullptr) != parts[0].values()->is<TextPtr>()) {
       warn(CurrentSpan::get(), [&] {
         return Error("the coordinates along '{}' are in different units, so the result has none",
                      name);
       });
       return {};
     }
+    if (!have_same_element_encoding(common, own) ||
+        (text == nullptr && to_array(values)->dtype() != to_array(*parts[0].values())->dtype()))
+      common = without_element_encoding(std::move(common));
     if (text == nullptr) {
       numbers.push_back(to_array(values));
       continue;
@@ -122,7 +156,7 @@ Coordinates Coordinates::joined(const std::vector<Coordinates>& parts, const std
   if (all) limit_growth(all);
   Coordinates result(all ? Value(all)
                          : Value(text_in_memory(name, {std::ssize(strings)}, strings)));
-  result.origin_->metadata = parts[0].origin_->metadata;
+  result.origin_->metadata = [common] { return common; };
   return result;
 }
 

@@ -17,6 +17,13 @@ class Coordinates {
   /// From a 1-D array or text.
   explicit Coordinates(const Value& values);
 
+  /// For `groupby`'s axis.
+  static Coordinates of_groups(const Value& labels);
+
+  /// Whether they are picked from those, as when each group's value goes back to its members. They
+  /// then say nothing about the positions.
+  bool are_picked_groups() const;
+
   /// Plain, or text.
   std::optional<Value> values() const;
 
@@ -30,13 +37,24 @@ class Coordinates {
   /// Those at the positions that `select` takes from a 1-D array of all.
   Coordinates selected(const std::function<NodePtr(const NodePtr&)>& select) const;
 
-  /// Both must exist. Values in different `units` disagree.
-  bool agree_with(const Coordinates& other) const;
+  /// Those that a 1-D array of positions, or a mask, picks.
+  Coordinates picked(const NodePtr& picks) const;
+
+  /// They must exist.
+  MetadataReader metadata() const;
+
+  /// Whether they are known to be the same, without a look at them.
+  bool are_identical_to(const Coordinates& other) const;
+
+  /// Lets are_identical_to() know.
+  void note_equal_to(const Coordinates& other) const;
 
   /// Whether both are parts of those of one array.
   bool are_akin_to(const Coordinates& other) const;
 
-  /// None unless all exist. If their units differ, there is a warning about the dimension `name`.
+  /// None unless all exist. If their units differ, there is a warning about the dimension `name`,
+  /// and
+  /// if their calendars do, an error.
   static Coordinates joined(const std::vector<Coordinates>& parts, const std::string& name);
 
  private:
@@ -46,6 +64,10 @@ class Coordinates {
 
   std::shared_ptr<Origin> origin_;
   NodePtr positions_;  ///< Into the origin's. Null for all of them.
+  bool is_gathered_ = false;
 };
+
+/// Throws if the coordinates along the dimension `name` are times of different calendars.
+void require_one_calendar(const Metadata& first, const Metadata& second, const std::string& name);
 
 }  // namespace ndc

@@ -48,8 +48,23 @@ Value NamedCall::prepared(const Argument& argument) const {
   if (is_any_of({"weights"}))
     return broadcast_to(to_array(aligned_with(subject_, value)), shape_in(subject_));
   if (is_any_of({"where", "mean", "fill_value"})) return aligned_with(subject_, value);
-  return is_any_of({"indices", "prepend", "append", "values", "x"}) ? in_subjects_order(value)
-                                                                    : without_kind<Named>(value);
+  if (is_any_of({"labels", "condition", "repeats"}))
+    return without_kind<Named>(matched_to(subject_, value));
+  if (!is_any_of({"indices", "prepend", "append", "values", "x"}) ||
+      &argument == &request_.subject())
+    return without_kind<Named>(value);
+  if (request_.method() == Method::join || request_.method() == Method::product ||
+      request_.method() == Method::outer)
+    return in_subjects_order(value);
+  // Along the chosen axis, only `x` has a value for each of the subject's.
+  Axes unpaired;
+  for (const int axis : is_any_of({"x"})                    ? Axes()
+                        : request_.method() == Method::pick ? c_order(ndim())
+                                                            : chosen_axes()) {
+    if (const std::optional<int> own = find_axis(axes_in(value), axes_[axis].name))
+      unpaired.push_back(*own);
+  }
+  return in_subjects_order(matched_to(subject_, value, unpaired));
 }
 
 Value NamedCall::run_on_vector(const NodePtr& vector) const {

@@ -35,7 +35,8 @@ class PositionalIndex {
       first_axes_.push_back(axis);
       axis += item.is<Ellipsis>() ? std::max(spare, 0) : axes_taken_by(item);
       if (spare < 0) continue;  // Plain indexing says so.
-      item = is_mask(item) ? aligned_mask(item, first_axes_.back()) : indexers_->aligned(item);
+      item = is_mask(item) ? aligned_mask(matched_to(array, item), first_axes_.back())
+                           : indexers_->aligned(item);
     }
   }
 
@@ -65,9 +66,13 @@ class PositionalIndex {
     const auto* lone = arrays.size() == 1 ? std::get_if<NodePtr>(&selectors[arrays[0]]) : nullptr;
     if (lone != nullptr && (*lone)->ndim() == 1) {
       const NamedAxis& source = axes_[first_axes_[arrays[0]]];
-      if (added[0].name.empty() || added[0].name == source.name)
-        added[0] = {source.name, source.coordinates.selected(
-                                     [&](const NodePtr& all) { return indexed(all, {*lone}); })};
+      const Coordinates own = source.coordinates.picked(*lone);
+      // A table that is looked up, as in means[time=month], is labelled by the positions that ask.
+      const bool is_lookup =
+          own.are_picked_groups() || (*lone)->size() > shape_in(array_)[first_axes_[arrays[0]]];
+      if (added[0].name.empty() ||
+          (added[0].name == source.name && !(is_lookup && added[0].coordinates.exist())))
+        added[0] = {source.name, own};
     }
     result.insert(result.begin() + place, added.begin(), added.end());
     return result;

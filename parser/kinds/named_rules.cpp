@@ -8,9 +8,12 @@
 #include "parser/kinds/alignment.h"
 #include "parser/kinds/named_call.h"
 #include "parser/kinds/named_indexing.h"
+#include "parser/kinds/paired_operands.h"
 #include "parser/kinds/probes.h"
 #include "parser/values/convert.h"
 #include "parser/values/iteration.h"
+#include "parser/values/provenance.h"
+#include "parser/values/texts.h"
 
 // What becomes of names under each Method.
 
@@ -60,6 +63,15 @@ Value reduced(const Request& request, const NamedCall& call) {
   });
 }
 
+/// As `groupby` orders them.
+Coordinates distinct_labels(const Value& labels) {
+  const Value plain = without_kind<Named>(labels);
+  const Value distinct = call("unique", {plain});
+  return Coordinates::of_groups(distinct.is<NodePtr>()
+                                    ? with_metadata_of(distinct, labels, Likeness::changed)
+                                    : Value(find_text(distinct)));
+}
+
 Value with_same_names(const Request& request, const NamedCall& call) {
   const Value result = call.run();
   const Shape before = shape_in(request.subject().value);
@@ -73,6 +85,8 @@ Value with_same_names(const Request& request, const NamedCall& call) {
       if (shape.end()[-back] != before.end()[-back] || contains(reworked, call.ndim() - back))
         axes.end()[-back].coordinates = {};
     }
+    if (request.given().has("labels"))
+      axes[reworked.at(0)].coordinates = distinct_labels(request.given()["labels"]);
     return axes;
   });
 }
@@ -88,8 +102,7 @@ Value picked(const Request& request, const NamedCall& call) {
     NamedAxes axes = call.axes();
     const auto own = axes.begin() + chosen[0];
     if (positions->ndim() == 1) {
-      own->coordinates = own->coordinates.selected(
-          [&](const NodePtr& all) { return gather_nearby(all, 0, positions); });
+      own->coordinates = own->coordinates.picked(positions);
     } else {
       axes.insert(axes.erase(own), positions->ndim(), {});
     }
@@ -118,16 +131,18 @@ Value joined_named(const Request& request) {
 
   NamedAxes axes;
   std::vector<Value> lined_up;
-  std::vector<std::vector<Coordinates>> coordinates(call.ndim());
+  std::vector<Coordinates> along_join;
+  LabelMatcher matcher;
   for (const Value& part : parts) {
     const NamedAxes own = axes_in(part);
-    lined_up.push_back(call.in_subjects_order(part));
+    Axes unpaired;
     const bool is_transposed = std::all_of(own.begin(), own.end(), [&](const NamedAxis& axis) {
       return find_axis(call.axes(), axis.name).has_value();
     });
     for (int axis = 0; axis < call.ndim(); ++axis) {
       const std::string& name = call.axes()[axis].name;
-      const NamedAxis& paired = own[is_transposed ? axis_named(own, name) : axis];
+      const int own_axis = is_transposed ? axis_named(own, name) : axis;
+      const NamedAxis& paired = own[own_axis];
       if (paired.name != name && !paired.name.empty() &&
           (!name.empty() || find_axis(call.axes(), paired.name))) {
         throw Error("dimensions {} and {} cannot be joined", names_text(call.axes()),
@@ -136,14 +151,19 @@ Value joined_named(const Request& request) {
                 "give them the same names with named(x, NAMES), or join by position with "
                 "asarray(x)");
       }
-      coordinates[axis].push_back(paired.coordinates);
+      if (axis != how->sources[how->axis]) continue;
+      along_join.push_back(paired.coordinates);
+      unpaired.push_back(own_axis);
     }
+    lined_up.push_back(call.in_subjects_order(matcher.matched(part, unpaired)));
   }
   const Value result = joined_instead(request, lined_up, call.preparing());
   for (const int source : how->sources) {
     const std::string name = source < 0 ? "" : call.axes()[source].name;
-    const auto combine = std::ssize(axes) == how->axis ? Coordinates::joined : common_coordinates;
-    axes.push_back({name, name.empty() ? Coordinates() : combine(coordinates[source], name)});
+    axes.push_back({name, name.empty() ? Coordinates()
+                          : std::ssize(axes) == how->axis
+                              ? Coordinates::joined(along_join, name)
+                              : matcher.common(name, shape_in(*first)[source])});
   }
   return with_axes(result, std::move(axes));
 }
@@ -267,6 +287,7 @@ std::optional<Value> Named::answer(const Request& request) const {
     return request.with([](const Argument& argument) {
       return is_stack_of_named(argument) ? call("stack", {argument.value}) : argument.value;
     });
+  if (std::optional<Value> result = with_paired_operands_matched(request)) return result;
   Value result = result_of(request);
   for (const Argument& argument : request.arguments()) {
     if (!argument.changed || !argument.changed->is<NodePtr>()) continue;

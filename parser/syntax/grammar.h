@@ -113,8 +113,8 @@ struct UpdateSymbol : Symbol<seq<sor<two<'*'>, two<'/'>, two<'<'>, two<'>'>,
 struct ExpressionStatement
     : seq<ExpressionList, opt<sor<Extend<Kind::assignment, plus<Equals, Value<ExpressionList>>>,
                                   Extend<Kind::update, UpdateSymbol, Value<ExpressionList>>>>> {};
-struct Deletion : Build<Kind::deletion, NDC_WORD("del"), Expect<list_tail<Name, Comma>, "a name">> {
-};
+struct Deletion
+    : Build<Kind::deletion, NDC_WORD("del"), Expect<list_tail<Expression, Comma>, "a name">> {};
 struct Assertion
     : Build<Kind::assertion, NDC_WORD("assert"), Value<Expression>, opt<Comma, Value<Expression>>> {
 };

@@ -33,8 +33,7 @@ constexpr std::array<Habit, 13> habits{{
 }};
 
 /// Python's statements that ndc lacks. Their first words are ordinary names here.
-constexpr std::array<Habit, 6> foreign_statements{{
-    {" del ", "del takes only names; for a list, write a.pop(i)"},
+constexpr std::array<Habit, 5> foreign_statements{{
     {" with ", "files need no closing: write g = load('FILE')"},
     {" try except finally raise ",
      "errors cannot be caught or raised; use assert, or exists('FILE')"},

@@ -18,7 +18,7 @@ enum class SyntaxKind : std::uint8_t {
   block,       ///< Statements.
   assignment,  ///< Targets, then the value.
   update,      ///< Target, symbol, value.
-  deletion,    ///< Names.
+  deletion,    ///< Variables, or parts of them.
   assertion,   ///< Condition, and perhaps a message.
   definition,  ///< Name, parameters, and a block or an expression.
   for_loop,    ///< Target, iterable, block.
@@ -59,11 +59,16 @@ enum class SyntaxKind : std::uint8_t {
   field,  ///< Value, `=` symbol, conversion symbol, format string; the last three may be absent.
 };
 
+/// For the name in a write: whether the program can read the variable after it, and if not, what
+/// kind of variable it is.
+enum class Liveness : std::uint8_t { live, dead, dead_parameter, dead_loop_item };
+
 struct Syntax {
   SyntaxKind kind = SyntaxKind::absent;
   Span span;
   std::span<const Syntax> children;
-  const Number* number = nullptr;  ///< The value of a number.
+  const Number* number = nullptr;              ///< The value of a number.
+  mutable Liveness liveness = Liveness::live;  ///< Found once the whole tree is there.
 
   const Syntax& operator[](std::size_t index) const { return children[index]; }
   bool is(SyntaxKind other) const { return kind == other; }

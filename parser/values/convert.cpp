@@ -7,6 +7,7 @@
 #include "engine/core/stored_array.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
+#include "engine/graph/faults.h"
 #include "engine/graph/views.h"
 #include "engine/ufunc/casting.h"
 #include "parser/builtins/builtin.h"
@@ -55,6 +56,7 @@ class Leaves {
       const auto run = StoredArray::in_memory({dtype, {run_end - next}});
       for (std::byte* out = run->data(); next != run_end; ++next, out += itemsize(dtype)) {
         store_number(std::get<Number>(*next), dtype, out);
+        warn_if_infinite_as(std::get<Number>(*next), dtype);
       }
       parts.push_back(make_leaf(run));
     }

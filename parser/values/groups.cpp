@@ -11,6 +11,7 @@
 #include "parser/values/foreign_text.h"
 #include "parser/values/iteration.h"
 #include "parser/values/members.h"
+#include "parser/values/provenance.h"
 #include "parser/values/recent_members.h"
 #include "parser/values/texts.h"
 
@@ -23,7 +24,7 @@ using Entry = Dictionary::Entry;
 Value as_column(const Value& value) {
   if (table_value(value)) return value;
   if (const TextPtr text = find_text(value)) return text;
-  return to_array(value);
+  return with_metadata_of(to_array(value), value, Likeness::whole);
 }
 
 Shape column_shape(const Value& column) {
@@ -61,7 +62,8 @@ bool indexes_cells(const std::vector<Selector>& selectors, std::size_t row_axes)
 }
 
 Value selected_rows(const Value& column, const std::vector<Selector>& selectors) {
-  if (const auto* array = column.as<NodePtr>()) return indexed(*array, selectors);
+  if (const auto* array = column.as<NodePtr>())
+    return with_metadata_of(indexed(*array, selectors), column, Likeness::part);
   if (const auto* text = column.as<TextPtr>())
     return text_at(*text, indexed(positions_in(**text), selectors));
   const GroupPtr table = table_value(column);
@@ -74,13 +76,28 @@ Value selected_rows(const Value& column, const std::vector<Selector>& selectors)
       return **selected;
     };
   }
-  return GroupPtr(std::make_shared<Dictionary>(std::move(entries), rows));
+  return GroupPtr(std::make_shared<Dictionary>(
+      std::move(entries), rows, [table] { return metadata_of_part(table->metadata()); }));
 }
 
 /// Text with no axes is a string.
 Value for_program(const Value& value) {
   const auto* text = value.as<TextPtr>();
   return text != nullptr ? value_of(*text) : value;
+}
+
+std::shared_ptr<Dictionary> copy_of(const GroupPtr& group, std::vector<Entry> entries,
+                                    MetadataReader metadata) {
+  const Dictionary* const own = dictionary_in(group);
+  return std::make_shared<Dictionary>(std::move(entries), group->rows(), std::move(metadata),
+                                      own != nullptr ? own->depth() : 1);
+}
+
+/// A group with other members is no longer the file's own object.
+MetadataReader metadata_after_change(const Group& group) {
+  Metadata metadata = group.metadata();
+  metadata.link = {};
+  return [metadata] { return metadata; };
 }
 
 Value filled_dictionary(const NamedValues& members, std::optional<Shape> rows) {
@@ -109,7 +126,7 @@ std::vector<std::string> Dictionary::names() const {
 
 void Dictionary::set(const std::string& name, const Value& value) {
   depth_ = std::max(depth_, depth_around(value));
-  const auto open = [kept = rows_ ? fitted_column(name, value, *rows_) : value] { return kept; };
+  const Held open{rows_ ? fitted_column(name, value, *rows_) : value};
   const auto [place, is_new] = positions_.emplace(name, entries_.size());
   (is_new ? entries_.emplace_back() : entries_[place->second]) = {name, open};
 }
@@ -169,15 +186,34 @@ std::optional<Value> find_member(const GroupPtr& group, const std::string& name)
 
 Value member_value(const GroupPtr& group, const std::string& path) {
   if (std::optional<Value> value = find_member(group, path)) return std::move(*value);
+  if (std::optional<Value> value = find_member(group, nearest_column(*group, path)))
+    return std::move(*value);
   return value_of(member_at(group, path));
 }
 
 Value with_member(const GroupPtr& group, const std::string& name, const Value& value) {
-  const auto changed = std::make_shared<Dictionary>(
-      entries_of(group), group->rows(), [metadata = group->metadata()] { return metadata; },
-      dictionary_in(group) != nullptr ? dictionary_in(group)->depth() : 1);
+  const std::shared_ptr<Dictionary> changed =
+      copy_of(group, entries_of(group), metadata_after_change(*group));
   changed->set(name, value);
   return GroupPtr(changed);
+}
+
+Value without_member(const GroupPtr& group, const std::string& name) {
+  std::vector<Entry> entries = entries_of(group);
+  if (std::erase_if(entries, [&](const Entry& entry) { return entry.first == name; }) > 0)
+    return GroupPtr(copy_of(group, std::move(entries), metadata_after_change(*group)));
+  const Strings path = split_member_path(name);
+  const Value inner = path.empty() ? Value() : member_value(group, path[0]);
+  if (path.size() == 1 && path[0] != name) return without_member(group, path[0]);
+  if (path.size() <= 1 || !inner.is<GroupPtr>())
+    throw Error("{} has no member '{}'", group->address(), name).suggest(name, group->names());
+  return with_member(
+      group, path[0],
+      without_member(*inner.as<GroupPtr>(), joined({path.begin() + 1, path.end()}, "/")));
+}
+
+Value changeable_copy(const GroupPtr& group, MetadataReader metadata) {
+  return GroupPtr(copy_of(group, entries_of(group), std::move(metadata)));
 }
 
 Value table_part(const GroupPtr& table, const Value& index) {
@@ -221,17 +257,14 @@ NodePtr table_as_array(const GroupPtr& table) {
 Member to_member(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return *group;
   if (const TextPtr text = find_text(value)) return text;
-  return value.kind() ? value.kind()->stored(to_array(value)) : computed_source(to_array(value));
-}
-
-Metadata metadata_in(const Value& value) {
-  if (const auto* group = value.as<GroupPtr>()) return (*group)->metadata();
-  if (const auto* text = value.as<TextPtr>()) return (*text)->metadata();
-  if (value.origin()) return value.origin()->metadata();
-  if (const SourcePtr file = value.kind() ? value.kind()->file() : nullptr) return file->metadata();
-  const auto* array = value.as<NodePtr>();
-  const auto* leaf = array != nullptr ? (*array)->as<op::Leaf>() : nullptr;
-  return leaf != nullptr ? leaf->source->metadata() : Metadata();
+  const Member member =
+      value.kind() ? value.kind()->stored(to_array(value)) : computed_source(to_array(value));
+  if (!value.provenance()) return member;
+  return with_metadata(member, [provenance = value.provenance()] {
+    Value described;
+    described.set_provenance(provenance);
+    return metadata_in(described);
+  });
 }
 
 }  // namespace ndc

@@ -16,6 +16,12 @@ class Dictionary final : public Group {
   /// A value waits until it is used, as a member of a file may be unreadable.
   using Entry = std::pair<std::string, std::function<Value()>>;
 
+  /// What an Entry calls if the program gave its value.
+  struct Held {
+    Value value;
+    Value operator()() const { return value; }
+  };
+
   explicit Dictionary(std::vector<Entry> entries, std::optional<Shape> rows = {},
                       MetadataReader metadata = no_metadata, int depth = 1);
 
@@ -70,6 +76,12 @@ Value member_value(const GroupPtr& group, const std::string& path);
 /// What `group` is after `group[name] = value`.
 Value with_member(const GroupPtr& group, const std::string& name, const Value& value);
 
+/// What `group` is after `del group[name]`.
+Value without_member(const GroupPtr& group, const std::string& name);
+
+/// A Dictionary with the same members.
+Value changeable_copy(const GroupPtr& group, MetadataReader metadata);
+
 /// `table[index]`: some columns, some rows, or a part of the array that it stands for.
 Value table_part(const GroupPtr& table, const Value& index);
 
@@ -78,8 +90,5 @@ NodePtr table_as_array(const GroupPtr& table);
 
 /// Arrays are computed, and kept.
 Member to_member(const Value& value);
-
-/// Empty for what was computed.
-Metadata metadata_in(const Value& value);
 
 }  // namespace ndc

@@ -5,6 +5,7 @@
 #include "engine/core/error.h"
 #include "engine/core/interrupt.h"
 #include "engine/exec/holding.h"
+#include "parser/values/aliases.h"
 #include "parser/values/foreign_text.h"
 #include "parser/values/groups.h"
 #include "parser/values/members.h"
@@ -83,11 +84,12 @@ Items items_in(const Value& value) {
   if (const auto* text = value.as<TextPtr>(); text != nullptr && (*text)->shape.size() == 1)
     return batched_strings(*text);
   return {length_of(value), [value](Index index) {
-            if (const auto* sequence = value.as<Sequence>()) return sequence->items()[index];
+            if (const auto* sequence = value.as<Sequence>())
+              return with_alias_of_item(sequence->items()[index], value, integer(index));
             if (const auto* range = value.as<Range>())
               return integer(range->positions.start + Int128{index} * range->positions.step);
             if (const auto* array = value.as<NodePtr>()) hold_if_reused(*array);
-            return subscript_of(value, integer(index));
+            return with_alias_of_item(subscript_of(value, integer(index)), value, integer(index));
           }};
 }
 

@@ -11,6 +11,7 @@
 #include "parser/values/convert.h"
 #include "parser/values/groups.h"
 #include "parser/values/iteration.h"
+#include "parser/values/provenance.h"
 #include "parser/values/recent_members.h"
 #include "parser/values/texts.h"
 
@@ -87,6 +88,15 @@ bool set_element_in_place(const NodePtr& array, const Value& index, const Value&
   return true;
 }
 
+/// A categorical's `codes` or `categories`.
+std::optional<Value> stored_part(const Value& value, const Value& name) {
+  const bool may_have_parts =
+      name.is<std::string>() && (value.is<TextPtr>() || value.is<NodePtr>());
+  const GroupPtr parts = may_have_parts ? metadata_in(value).parts : nullptr;
+  const std::optional<Member> part = parts ? parts->find(to_string(name)) : std::nullopt;
+  return part ? std::optional(value_of(*part)) : std::nullopt;
+}
+
 // Subscripts as functions, which is how kinds are asked about them.
 const Builtin subscripting{
     "indexing",
@@ -116,8 +126,9 @@ Value subscript_of(const Value& value, const Value& index) {
   if (value.kind()) return call(subscripting, {{{}, value}, {{}, index}});
   if (const auto* array = value.as<NodePtr>()) {
     if (const std::byte* element = element_picked(**array, index))
-      return scalar_leaf((*array)->dtype(), element);
+      return with_metadata_of(scalar_leaf((*array)->dtype(), element), value, Likeness::part);
   }
+  if (std::optional<Value> part = stored_part(value, index)) return std::move(*part);
   if (const auto* group = value.as<GroupPtr>()) {
     if (index.is<std::string>()) return member_value(*group, to_string(index));
     return table_value(value) ? table_part(*group, index)
@@ -135,7 +146,8 @@ Value subscript_of(const Value& value, const Value& index) {
     throw Error("{} cannot be indexed", describe(value));
   }
   const NodePtr part = indexed(to_array(value), to_selectors(index));
-  return value.is<Range>() && part->ndim() == 0 ? Value(to_number(part)) : Value(part);
+  return value.is<Range>() && part->ndim() == 0 ? Value(to_number(part))
+                                                : with_metadata_of(part, value, Likeness::part);
 }
 
 Value with_item(const Value& value, const Value& index, const Value& item) {
@@ -153,7 +165,9 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
     return call(assigning, {{{}, target}, {{}, index}, {{}, item}});
   if (list == nullptr || (list->is_numeric() && has_several_axes(index))) {
     const NodePtr array = to_array(value);
-    return with_indexed(array, to_selectors(index), to_array(item, array->dtype()));
+    return with_metadata_of(
+        with_indexed(array, to_selectors(index), to_array(item, array->dtype())),
+        list == nullptr ? with_groups_opened(value) : Value(), Likeness::changed);
   }
   std::vector<Value> items = list->items();
   const auto* slice = index.as<Slice>();
@@ -174,9 +188,34 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
   return list_of(std::move(items));
 }
 
+Value without_item(const Value& value, const Value& index) {
+  if (value.is<GroupPtr>() && index.is<std::string>())
+    return without_member(*value.as<GroupPtr>(), to_string(index));
+  if (!is_list(value)) {
+    throw Error("{} cannot be deleted from {}", describe(index), describe(value))
+        .hint(
+            "del takes a member of a group or an item of a list; for an array, write a = delete(a, "
+            "i)");
+  }
+  std::vector<Value> items;
+  const auto* slice = index.as<Slice>();
+  const Interval gone =
+      slice != nullptr ? slice->within(length_of(value)) : Interval{position_in(value, index), 1};
+  std::vector<bool> is_gone(length_of(value));
+  for (Index next = 0; next < gone.count; ++next) is_gone[gone.start + next * gone.step] = true;
+  for (std::size_t position = 0; position < is_gone.size(); ++position) {
+    if (!is_gone[position]) items.push_back(value.as<Sequence>()->items()[position]);
+  }
+  return list_of(std::move(items));
+}
+
 bool set_item_in_place(Value& container, const Value& index, const Value& item) {
-  if (const auto* array = container.as<NodePtr>())
-    return !container.kind() && set_element_in_place(*array, index, item);
+  if (const auto* array = container.as<NodePtr>()) {
+    if (container.kind() || !set_element_in_place(*array, index, item)) return false;
+    if (container.provenance())
+      container = with_metadata_of(container, container, Likeness::changed);
+    return true;
+  }
   if (is_list(container) && !index.is<Slice>() && !has_several_axes(index)) {
     container.as_changeable<Sequence>()->set(position_in(container, index), item);
     return true;
@@ -208,6 +247,7 @@ Value attribute_of(const Value& value, const std::string& name) {
   if (function != nullptr && function->form == Builtin::Form::attribute && !is_members_name)
     return call(*function, {{.value = value}});
   if (group != nullptr) return member_value(*group, name);
+  if (std::optional<Value> part = stored_part(value, name)) return std::move(*part);
   if (name == "values" && value.is<NodePtr>())
     throw Error("an array has no attribute 'values'")
         .hint("for its plain elements, write asarray(x)");
@@ -221,8 +261,11 @@ Value attribute_of(const Value& value, const std::string& name) {
 }
 
 Value with_attribute(const Value& value, const std::string& name, const Value& part) {
-  if (value.is<GroupPtr>() && name != "attrs")
-    return with_member(*value.as<GroupPtr>(), name, part);
+  const auto* group = value.as<GroupPtr>();
+  if (group != nullptr && (name != "attrs" || find_member(*group, name)))
+    return with_member(*group, name, part);
+  if (name == "attrs" && (group != nullptr || value.is<NodePtr>() || value.is<TextPtr>()))
+    return with_attributes(value, part);
   if (!value.is<NodePtr>() || (name != "flat" && name != "real" && name != "imag" && name != "T")) {
     Error error("the attribute {} of {} cannot be assigned to", name, describe(value));
     if (name == "shape") error.hint("write a = a.reshape(..)");

@@ -16,6 +16,9 @@ Value subscript_of(const Value& value, const Value& index);
 /// What `value` is after `value[index] = item`.
 Value with_item(const Value& value, const Value& index, const Value& item);
 
+/// What `value` is after `del value[index]`.
+Value without_item(const Value& value, const Value& index);
+
 /// `container[index] = item` for one item of a list, a dict or an array in memory, in a time that
 /// does not grow with their length. For anything else it does nothing, and gives false.
 bool set_item_in_place(Value& container, const Value& index, const Value& item);

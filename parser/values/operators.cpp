@@ -61,6 +61,27 @@ bool is_scalar(const Value& value) {
   return value.is<Number>() || (value.is<NodePtr>() && !has_many_elements(value));
 }
 
+/// A list is an array to an operator. Where that only works by broadcasting a list, Python's
+/// meaning is the likelier one.
+void require_one_meaning(std::string_view symbol, const Value& left, const Value& right) {
+  if (symbol == "+" && (is_empty_list(left) || is_empty_list(right) ||
+                        (is_list(left) && is_list(right) && length_of(left) != length_of(right)))) {
+    throw Error("'+' adds lists as arrays, and {}", is_empty_list(left) || is_empty_list(right)
+                                                        ? "one of these is empty"
+                                                        : "these have different lengths")
+        .hint("to join them, write [*a, *b]; to broadcast them, array(a) + b");
+  }
+  const auto repeats = [](const Value& list, const Value& count) {
+    return is_list(list) && length_of(list) == 1 && is_scalar(count) &&
+           is_integer(operand_type(to_operand(count)).dtype);
+  };
+  if (symbol != "*" || !(repeats(left, right) || repeats(right, left))) return;
+  throw Error("'*' multiplies a list as an array, where Python would repeat its item")
+      .hint(
+          "to repeat it, write full(n, item) or [item for _ in range(n)]; to multiply, "
+          "array([item]) * n");
+}
+
 Value repeated(const Value& value, const Value& times) {
   const Index count = length_of(value) == 0 ? 0 : std::max<Index>(to_index(times), 0);
   require_sequence_length(Int128{count} * length_of(value));
@@ -170,11 +191,7 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
   };
   if (symbol == "*" && repeats(left) && is_scalar(right)) return repeated(left, right);
   if (symbol == "*" && is_scalar(left) && repeats(right)) return repeated(right, left);
-  if (symbol == "+" && (is_empty_list(left) || is_empty_list(right))) {
-    // Broadcasting against no elements would quietly drop the other operand.
-    throw Error("'+' adds lists as arrays, and one of these is empty")
-        .hint("to join them, write [*a, *b]");
-  }
+  require_one_meaning(symbol, left, right);
   if (are_ufunc_operands(left, right)) {
     // NumPy's operator squares where its `power` would promote: bools give int8.
     if (symbol == "**" && right.is<Number>() && *right.as<Number>() == Number(Int128{2}) &&

@@ -9,6 +9,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "parser/values/iteration.h"
+#include "parser/values/provenance.h"
 
 namespace ndc {
 namespace {
@@ -77,7 +78,7 @@ NodePtr positions_among(const TextPtr& text, Strings ordered) {
 
 TextPtr find_text(const Value& value) {
   if (const auto* text = value.as<TextPtr>()) return *text;
-  if (value.origin()) return value.origin();
+  if (TextPtr stored = text_behind(value)) return stored;
   Strings strings;
   const std::optional<Shape> shape = gather_strings(value, strings);
   return shape ? text_in_memory("this text", *shape, std::move(strings)) : nullptr;
@@ -89,7 +90,13 @@ TextPtr text_at(const TextPtr& text, const NodePtr& positions) {
   compute({&positions, 1});
   TextArray part = *text;
   part.shape = positions->shape();
-  part.metadata = no_metadata;
+  part.metadata = [whole = text->metadata,
+                   keeps_axis = text->shape.size() == 1 && part.shape.size() == 1] {
+    const Metadata original = whole();
+    Metadata metadata = metadata_of_part(original);
+    if (keeps_axis) metadata.dimension_names = original.dimension_names;
+    return metadata;
+  };
   part.read = [text, source = positions->as<op::Leaf>()->source](Index first, Index count) {
     std::vector<Index> wanted(count);
     read_run(*source, first, count, reinterpret_cast<std::byte*>(wanted.data()));

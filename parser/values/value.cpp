@@ -5,9 +5,10 @@
 #include "engine/core/error.h"
 #include "parser/kinds/kind.h"
 #include "parser/syntax/tree.h"
-#include "parser/values/foreign_text.h"
+
 #include "parser/values/groups.h"
 #include "parser/values/picture.h"
+#include "parser/values/provenance.h"
 
 namespace ndc {
 
@@ -50,12 +51,6 @@ int depth_around(const Value& item) {
   throw Error("this is nested more than {} levels deep, which is the limit", max_nesting);
 }
 
-Value Value::only_string(const TextPtr& text) {
-  Value value = foreign_text(text->read(0, 1)[0]);
-  value.origin_ = text;
-  return value;
-}
-
 bool is_tuple(const Value& value) {
   return value.is<Sequence>() && value.as<Sequence>()->is_tuple();
 }
@@ -78,6 +73,10 @@ Value tuple_of(std::vector<Value> items) {
 
 Value list_of(std::vector<Value> items) { return Sequence(Sequence::Kind::list, std::move(items)); }
 
+Value generator_of(std::vector<Value> items) {
+  return Sequence(Sequence::Kind::list, std::move(items), {.is_generator = true});
+}
+
 Value named_tuple(Fields fields, std::vector<Value> items) {
   return Sequence(Sequence::Kind::tuple, std::move(items), fields);
 }
@@ -98,9 +97,9 @@ Value one_or_tuple(const std::vector<NodePtr>& arrays) {
 
 Value value_of(const Member& member) {
   if (const auto* group = std::get_if<GroupPtr>(&member)) return *group;
-  if (const auto* text = std::get_if<TextPtr>(&member))
-    return (*text)->shape.empty() ? Value::only_string(*text) : Value(*text);
-  return array_of_its_kind(std::get<SourcePtr>(member));
+  const auto* text = std::get_if<TextPtr>(&member);
+  if (text == nullptr) return array_of_its_kind(std::get<SourcePtr>(member));
+  return (*text)->shape.empty() ? only_string(*text) : Value(*text);
 }
 
 Value exact_value_of(const Member& member) {

@@ -11,10 +11,12 @@
 
 namespace ndc {
 
+struct Alias;
 class ArrayKind;
 struct Builtin;
 struct Definition;
 struct Picture;
+struct Provenance;
 struct RandomSeed;
 class Scope;
 class Value;
@@ -34,13 +36,16 @@ struct Closure {
   std::shared_ptr<Scope> home;  ///< Where its outer variables are.
 };
 
+using AliasPtr = std::shared_ptr<const Alias>;
+using ProvenancePtr = std::shared_ptr<const Provenance>;
 using KindPtr = std::shared_ptr<const ArrayKind>;
 using PicturePtr = std::shared_ptr<const Picture>;
 
-/// What makes a tuple a named one.
+/// What makes a tuple a named one, or a list what Python would give item by item.
 struct Fields {
   std::string_view names = {};  ///< With spaces between them.
   std::string_view title = {};  ///< If set, the tuple prints as `title(name=value, ..)`.
+  bool is_generator = false;
 };
 
 /// A tuple or a list. Copies share their items until one of them changes.
@@ -97,9 +102,13 @@ class Value {
   /// Null for a plain array, and for anything else.
   const KindPtr& kind() const { return kind_; }
 
-  /// The string in text that has no axes. It remembers that text, and so its attributes.
-  static Value only_string(const TextPtr& text);
-  const TextPtr& origin() const { return origin_; }
+  /// Where its attributes and encoding come from; see provenance.h.
+  const ProvenancePtr& provenance() const { return provenance_; }
+  void set_provenance(ProvenancePtr provenance) { provenance_ = std::move(provenance); }
+
+  /// What it would share with other values in Python; see aliases.h.
+  const AliasPtr& alias() const { return alias_; }
+  void set_alias(AliasPtr alias) { alias_ = std::move(alias); }
 
   template <class T>
   const T* as() const {
@@ -120,7 +129,8 @@ class Value {
 
  private:
   Content content_;
-  TextPtr origin_;
+  ProvenancePtr provenance_;
+  AliasPtr alias_;
   KindPtr kind_;
 };
 
@@ -138,6 +148,8 @@ Value integer(Int128 value);
 Value boolean(bool value);
 Value tuple_of(std::vector<Value> items);
 Value list_of(std::vector<Value> items);
+/// A list that `sum` adds up item by item, as it does what NumPy would not take for an array.
+Value generator_of(std::vector<Value> items);
 Value named_tuple(Fields fields, std::vector<Value> items);
 Value tuple_of_arrays(const std::vector<NodePtr>& arrays);
 Value tuple_of_indices(const std::vector<Index>& indices);

@@ -47,7 +47,7 @@ void run_program(std::string_view text) {
   try {
     if (text.size() % 17 == 0) is_unfinished(text);
     parse(*script);
-    warn_of_lost_changes(script->root);
+    find_lost_changes(script->root);
     Scope variables;
     for (const Syntax& statement : script->root.children) {
       if (const std::optional<Value> value = execute(statement, variables))

@@ -4,7 +4,9 @@
 //                random times would rarely hit the moments that matter.
 //   FULL_AT=N    fails the Nth and all later ones, as a full disk would.
 //   NO_LOCKS=1   fails every attempt to lock, as some network file systems do.
-//   ON_NFS=1     makes every file system pass for NFS.
+//   ON_NFS=1     makes every file system pass for NFS: it cannot copy by itself, and an exclusive
+//                flock needs a file that is open for writing.
+//   QUOTA=1      fails the closing of any file that is open for writing, as a full quota may.
 //   LOG_CALLS=1  writes each call's name to standard error.
 
 #include <dlfcn.h>
@@ -34,21 +36,28 @@ long setting(const char* name, long otherwise) {
   return value != nullptr ? std::strtol(value, nullptr, 10) : otherwise;
 }
 
+int fail_with(int code) {
+  errno = code;
+  return -1;
+}
+
+bool is_writable(int file) {
+  return (call_next<int>("fcntl", file, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
 template <class Result, class... Arguments>
 Result counted_call(const char* name, Arguments... arguments) {
   const long number = ++calls;
   if (setting("LOG_CALLS", 0) != 0) std::fprintf(stderr, "%s\n", name);
   if (number == setting("KILL_AT", 0)) std::raise(static_cast<int>(setting("KILL_WITH", SIGKILL)));
   if (number < setting("FULL_AT", number + 1)) return call_next<Result>(name, arguments...);
-  errno = ENOSPC;
-  return -1;
+  return fail_with(ENOSPC);
 }
 
 template <class... Arguments>
 int lock_call(const char* name, Arguments... arguments) {
   if (setting("NO_LOCKS", 0) == 0) return call_next<int>(name, arguments...);
-  errno = ENOLCK;
-  return -1;
+  return fail_with(ENOLCK);
 }
 
 }  // namespace
@@ -71,6 +80,7 @@ ssize_t pwrite64(int file, const void* data, size_t size, off_t offset) {
 
 ssize_t copy_file_range(int from, off_t* from_offset, int to, off_t* to_offset, size_t size,
                         unsigned flags) {
+  if (setting("ON_NFS", 0) != 0) return fail_with(EOPNOTSUPP);
   return counted_call<ssize_t>("copy_file_range", from, from_offset, to, to_offset, size, flags);
 }
 
@@ -83,7 +93,17 @@ int ftruncate(int file, off_t size) { return counted_call<int>("ftruncate", file
 
 // Under its own name it would clash with struct flock.
 int lock_whole_file(int file, int operation) __asm__("flock");
-int lock_whole_file(int file, int operation) { return lock_call("flock", file, operation); }
+int lock_whole_file(int file, int operation) {
+  if (setting("ON_NFS", 0) != 0 && (operation & LOCK_EX) != 0 && !is_writable(file))
+    return fail_with(EBADF);
+  return lock_call("flock", file, operation);
+}
+
+int close(int file) {
+  const bool fails = setting("QUOTA", 0) != 0 && is_writable(file);
+  const int result = call_next<int>("close", file);
+  return fails ? fail_with(EDQUOT) : result;
+}
 
 int fcntl(int file, int command, ...) {
   std::va_list rest;

@@ -14,7 +14,7 @@ TEST_CASE("routines stream arrays that are larger than the budget") {
         "all(cumsum(m, 0)[-1] == m.sum(0)) and all(cumsum(m, 1)[:, -1] == m.sum(1))",
         "all(x[x % 3 == 0] == 3 * arange(500_000))", "i = x[::10] * 7919 % len(x); all(x[i] == i)",
         "y = zeros(len(x), int); y[x[::-1]] = x; all(y == x[::-1])",
-        "y = x; add.at(y, [5, -1, 5], 1); (y[5], y[-1], sum(y != x)) == (7, len(x), 2)",
+        "y = x.copy(); add.at(y, [5, -1, 5], 1); (y[5], y[-1], sum(y != x)) == (7, len(x), 2)",
         "all(sort(m[:, ::-1]) == m) and all(median(m, 0) == m.mean(0))",
         "y = x * 7919 % len(x); all(sort(y) == x) and median(y) == mean(x)",
         "y = x * 7919 % len(x); all(y[argsort(y)] == x) and all(unique(y // 3) == x[:500_000])",

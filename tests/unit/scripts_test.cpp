@@ -43,9 +43,11 @@ TEST_CASE("a loop, which writes in place, gives what its steps give when they ar
     for (Index left = random.between(1, 6); left > 0; --left)
       body += random_statement(random) + "\n";
     const auto outcome = [](const std::string& steps) {
-      return outcome_of(
-          "a = arange(24).reshape(8, 3); b = array(a.tolist()); c = a * 2; kept = []\n" + steps +
-          "\na, b, c, tuple(kept)");
+      const std::string text =
+          outcome_of("a = arange(24).reshape(8, 3); b = array(a.tolist()); c = a * 2; kept = []\n" +
+                     steps + "\na, b, c, tuple(kept)");
+      // Warnings about aliases come first, and name their places.
+      return text.substr(text.rfind("(["));
     };
     CAPTURE(body);
     const std::string written_out = outcome(joined(Strings(5, body), ""));

@@ -103,9 +103,26 @@ bool is_out_of_range(From x) {
   }
 }
 
+template <class T>
+constexpr std::size_t part_size = Complex<T> ? sizeof(T) / 2 : sizeof(T);
+
+/// Whether a finite value can become infinite.
+template <class From, class To>
+consteval bool can_overflow() {
+  if constexpr (Integer<To> || std::same_as<To, bool>) {
+    return false;
+  } else if constexpr (Integer<From>) {
+    return std::same_as<To, Half> && std::numeric_limits<From>::digits > 15;
+  } else {
+    return part_size<From> > part_size<To>;
+  }
+}
+
 template <class From, class To>
 consteval bool can_lose_values() {
-  if constexpr (Integer<From> && Integer<To>) {
+  if constexpr (can_overflow<From, To>()) {
+    return true;
+  } else if constexpr (Integer<From> && Integer<To>) {
     return !std::in_range<To>(std::numeric_limits<From>::min()) ||
            !std::in_range<To>(std::numeric_limits<From>::max());
   } else {
@@ -125,6 +142,23 @@ auto real_value_of(From x) {
   }
 }
 
+template <class To, class From>
+bool rounds_to_infinity(From x) {
+  using Real = std::conditional_t<std::same_as<From, double>, double, float>;
+  // Halfway between the largest finite value and the next power of two.
+  constexpr Real limit = [] {
+    if constexpr (std::same_as<To, Half>) {
+      return Real{65520};
+    } else {
+      return 0x1.ffffffp127;
+    }
+  }();
+  constexpr Real largest = std::numeric_limits<Real>::max();
+  const auto value = static_cast<Real>(x);
+  const Real size = value < 0 ? -value : value;
+  return (size >= limit) & (size <= largest);
+}
+
 template <class From, class To>
 Fault watched_cast(const std::byte* const* operands, std::byte* result, Index count) {
   cast<From, To>(operands, result, count);
@@ -134,7 +168,7 @@ Fault watched_cast(const std::byte* const* operands, std::byte* result, Index co
     for (Index index = 0; index < count; ++index) found |= test(x[index]) ? 1 : 0;
     return found != 0;
   };
-  if constexpr (Complex<From>) {
+  if constexpr (Complex<From> && !Complex<To>) {
     if (any([](From value) { return value.imag() != 0; })) return Fault::lost_imaginary_part;
   }
   if constexpr (Integer<To>) {
@@ -142,6 +176,16 @@ Fault watched_cast(const std::byte* const* operands, std::byte* result, Index co
       return any([](From value) { return is_nan(real_value_of(value)); }) ? Fault::nan_to_integer
                                                                           : Fault::wrapped;
     }
+  }
+  if constexpr (can_overflow<From, To>()) {
+    if (any([](From value) {
+          if constexpr (Complex<From>) {
+            return rounds_to_infinity<To>(value.real()) | rounds_to_infinity<To>(value.imag());
+          } else {
+            return rounds_to_infinity<To>(value);
+          }
+        }))
+      return Fault::overflowed_to_infinity;
   }
   return Fault::none;
 }

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "io/item.h"
+#include "io/options.h"
+
+namespace ndc::hdf5 {
+
+/// The items with the attributes that anndata reads, and those that complete the file: its `obs`
+/// and `var`, and the order of their columns. Throws if the file would not be a whole AnnData
+/// object. `before` is what it holds now, less what the save clears.
+std::vector<Item> for_anndata(const GroupPtr& before, std::vector<Item> items,
+                              const StoreOptions& options);
+
+}  // namespace ndc::hdf5

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/core/file.h"
+
+namespace ndc {
+
+/// Gives a new file the owner, mode, ACL and extended attributes of another, as far as this user
+/// may. It never lets in anyone whom the original keeps out.
+void copy_permissions(const File& original, const File& copy);
+
+}  // namespace ndc

@@ -1,0 +1,99 @@
+"""An .h5ad file stays whole for anndata."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+
+
+@pytest.fixture
+def cells(ndc):
+    obs = {
+        "type": pd.Categorical(["T", None, "B"], ["T", "B"], ordered=True),
+        "batch": pd.Categorical([7, 5, 7]),
+        "dose": pd.Categorical([1, None, 2]),
+        "age": pd.array([3, None, 5], "Int64"),
+    }
+    data = anndata.AnnData(
+        scipy.sparse.csr_matrix(np.arange(6, dtype="f4").reshape(3, 2)),
+        pd.DataFrame(obs, index=pd.Index(list("abc"), name="cell")),
+        pd.DataFrame(index=["g1", "g2"]),
+        uns={"note": "hello", "nested": {"n": 3}},
+        obsm={"pca": np.ones((3, 4))},
+    )
+    data.raw = data
+    data.write_h5ad("a.h5ad")
+    return data
+
+
+def test_categoricals_are_their_values(ndc, cells):
+    program = "t = x.obs.type; t, t.codes, t.categories, t == 'B', x.obs.batch, x.obs.dose"
+    want = [["T", "", "B"], [0, -1, 1], ["T", "B"], [0, 0, 1], [7, 5, 7], [1, "NaN", 2]]
+    assert ndc.json(program, "a.h5ad") == want
+    assert ndc.json("x", "a.h5ad:/obs/type/codes") == [0, -1, 1]
+    assert ndc.json("list(x)", "a.h5ad:/obs/type", "--raw") == ["categories", "codes"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("options", [[], ["--raw"]])
+def test_a_copy(ndc, cells, options):
+    ndc.run("x", "a.h5ad", "-o", "b.h5ad", "--strict", *options)
+    copy = anndata.read_h5ad("b.h5ad")
+    pd.testing.assert_frame_equal(copy.obs, anndata.read_h5ad("a.h5ad").obs)
+    assert copy.uns == cells.uns and (copy.raw.X != cells.X).nnz == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_saves_into_each_slot(ndc, cells):
+    program = """
+        save('a.h5ad:/obs/total', x.X.sum(1)); save('a.h5ad:/obs/flipped', x.obs.type[::-1])
+        save('a.h5ad:/obs/batch', ['p', 'q', 'p']); save('a.h5ad:/var', table(n=[1, 2]))
+        save('a.h5ad:/layers/log', log1p(x.X)); save('a.h5ad:/obsp/near', sparse(eye(3)))
+        save('a.h5ad:/obsm/umap', named(ones((3, 2)), ('cell', 'axis')))
+        save('a.h5ad:/uns/run', dict(seed=1, name='one', steps=[1, 2]))"""
+    ndc.run(program, "a.h5ad", "-q")
+    ndc.run("del x['age']; x", "a.h5ad:/obs", "-o", "a.h5ad:/obs", "--replace", "--strict")
+    got = anndata.read_h5ad("a.h5ad")
+    assert list(got.obs) == ["type", "batch", "dose", "total", "flipped"]
+    assert got.obs.total.tolist() == [1, 5, 9] and got.obs.batch.tolist() == ["p", "q", "p"]
+    assert got.obs.flipped.values.equals(cells.obs.type.values[::-1])
+    assert got.var.n.to_dict() == {"g1": 1, "g2": 2} and got.uns["run"]["name"] == "one"
+    assert (got.layers["log"].shape, got.obsm["umap"].shape) == ((3, 2), (3, 2))
+
+
+@pytest.mark.parametrize(
+    ("value", "member"),
+    [
+        ("ones((2, 2))", "X"),
+        ("ones(2)", "obs/n"),
+        ("ones((3, 2))", "obs/n"),
+        ("ones((3, 3))", "layers/a"),
+        ("ones((2, 2))", "obsm/a"),
+        ("ones((3, 2))", "obsp/a"),
+        ("ones((3, 3))", "raw/X"),
+        ("['a', 'b']", "obs/cell"),
+        ("ones(3)", "result"),
+        ("ones(3)", "layers"),
+    ],
+)
+def test_what_does_not_fit_is_refused(ndc, cells, value, member, tmp_path):
+    before = (tmp_path / "a.h5ad").read_bytes()
+    assert "anndata" in ndc.error(value, "-o", f"a.h5ad:/{member}")
+    assert (tmp_path / "a.h5ad").read_bytes() == before
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "program",
+    [
+        "save('b.h5ad', ones((3, 2)))",
+        "save('b.h5ad', dict(X=ones((3, 2)), obs=table(n=[1, 2, 3], k=['a', 'b', 'a'])))",
+        "save('b.h5ad:/uns/n', 1); save('b.h5ad:/obs/n', [1, 2, 3]); save('b.h5ad', ones((3, 2)))",
+        "save('b.h5ad', ones((5, 5))); save('b.h5ad', ones((3, 2)), replace=True)",
+    ],
+)
+def test_a_new_file_is_whole(ndc, program):
+    ndc.run(program, "--strict")
+    got = anndata.read_h5ad("b.h5ad")
+    assert got.X.tolist() == [[1, 1]] * 3 and got.obs_names.tolist() == ["0", "1", "2"]
