@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "engine/core/attributes.h"
 #include "engine/core/settings.h"
 #include "engine/core/walk.h"
 #include "engine/exec/evaluate.h"
@@ -30,12 +31,18 @@ Value with_first_axis(const Value& value) {
   return table && table->rows()->empty() ? table_part(table, None{}) : value;
 }
 
-/// The stored numbers of a file's array, or of a view of one, which need not be encoded again.
-/// Otherwise null.
+/// The stored numbers of a file's array, or of views and joins of such, which need not be encoded
+/// again. Otherwise null.
 NodePtr stored_numbers(const NodePtr& array) {
   if (const auto* part = array->as<op::View>()) {
     const NodePtr whole = stored_numbers(array->operands()[0]);
     return whole ? view(whole, array->shape(), part->map) : nullptr;
+  }
+  if (const auto* join = array->as<op::Concatenate>()) {
+    std::vector<NodePtr> parts(array->operands().size());
+    std::ranges::transform(array->operands(), parts.begin(), stored_numbers);
+    return std::ranges::count(parts, nullptr) == 0 ? concatenate(std::move(parts), join->axis)
+                                                   : nullptr;
   }
   const auto* leaf = array->as<op::Leaf>();
   const SourcePtr stored = leaf != nullptr ? encoding_in(leaf->source->metadata()).stored : nullptr;
@@ -62,7 +69,7 @@ class ItemBuilder {
       item.structure = structure_with_names(item.metadata.dimension_names);
       return {std::move(item)};
     }
-    const bool casts = is_cast(value, is_member);
+    const bool casts = !coordinates_.contains(path) && is_cast(value, is_member);
     const Value cast = casts ? cast_to_save(value) : value.kind() ? value : to_array(value);
     if (casts) item.metadata = without_element_encoding(metadata_of_part(item.metadata));
     NodePtr array = with_ndim(to_array(cast), options_.storing.append ? 1 : 0);
@@ -101,7 +108,7 @@ class ItemBuilder {
     const Metadata metadata = metadata_in(value);
     const ElementEncodingPtr encoding = element_encoding_in(metadata);
     const bool has_only_gaps = encoding && !encoding->stored_type.empty() && !encoding->rounds;
-    const bool casts = !metadata.is_dimension_scale &&
+    const bool casts = !metadata.is_dimension_scale && !metadata.parts &&
                        broad_kind(has_only_gaps ? encoding->dtype : to_array(value)->dtype()) ==
                            broad_kind(*options_.dtype) &&
                        broad_kind(to_array(value)->dtype()) == broad_kind(*options_.dtype);
@@ -168,7 +175,25 @@ class ItemBuilder {
     }
   }
 
+  /// The members that others name as their bounds or auxiliary coordinates.
+  void note_coordinates(const GroupPtr& group, const std::string& path) {
+    for (const auto& entry : entries_of(group)) {
+      Metadata metadata;
+      try {
+        metadata = metadata_in(entry.second());
+      } catch (const Error&) {
+        continue;  // Saving that member says why.
+      }
+      for (const char* attribute : {"bounds", "climatology", "coordinates"}) {
+        const std::string names = lone_string(find_attribute(metadata, attribute));
+        for (const std::string_view name : split_text(names))
+          coordinates_.insert(join_member_paths(path, std::string(name)));
+      }
+    }
+  }
+
   void add_item(const Value& value, const std::string& path) {
+    if (options_.dtype && is_plain_group(value)) note_coordinates(*value.as<GroupPtr>(), path);
     Item& item = items_.emplace_back(item_of(value, path, !path.empty())).item;
     // A value cannot have one name twice, but its copy can.
     const auto* leaf = value.is<NodePtr>() && !item.metadata.link.object.empty()
@@ -203,6 +228,7 @@ class ItemBuilder {
   const SaveOptions& options_;
   const Format& format_;
   std::vector<ValueItem> items_;
+  std::set<std::string> coordinates_;
   bool has_cast_ = false;
   bool has_spared_ = false;
 

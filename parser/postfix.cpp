@@ -93,6 +93,14 @@ bool gives_view_of(const Builtin& function, const Value& array, const Value& res
   return gives_view(function.method);
 }
 
+/// As in `len(a)`, which no write into the elements of `a` changes.
+bool takes_only_shape(const Value& callee, const Syntax& call) {
+  const auto* function = callee.as<const Builtin*>();
+  if (function == nullptr || call.children.size() != 1 || !call[0].is(Kind::name)) return false;
+  return (*function)->method == Method::inspect || (*function)->name == "len" ||
+         (*function)->name.ends_with("_like");
+}
+
 Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool is_bare_name) {
   const auto* function = callee.as<const Builtin*>();
   if (function == nullptr) return call_value(callee, arguments);
@@ -173,7 +181,11 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
     const Syntax& brackets = postfix[index];
     value = produce(postfix.span.through(brackets.span), [&] {
       if (brackets.is(Kind::subscript)) return apply_subscript(value, brackets[0], scope);
-      append_arguments(brackets, scope, arguments);
+      if (takes_only_shape(value, brackets)) {
+        arguments.push_back(argument_of(brackets[0], variable_value(brackets[0], scope)));
+      } else {
+        append_arguments(brackets, scope, arguments);
+      }
       warn_of_other_meaning(method, arguments, postfix.children.subspan(index + 1));
       Value result = call_of(value, arguments, index == 1);
       release_step(result);

@@ -66,6 +66,8 @@ Item described_array(Item item) {
   item.structure = nullptr;
   item.metadata =
       without_element_encoding(without_attributes(std::move(item.metadata), {"DIMENSION_LABELS"}));
+  // An unchanged element may be of a type that only anndata knows, such as its None.
+  if (!item.metadata.link.address.empty() && !encoding_type(item.metadata).empty()) return item;
   const bool is_scalar = item.shape().empty();
   std::string type = item.numbers ? (is_scalar ? "numeric-scalar" : "array") : "rec-array";
   if (const auto* text = item.records ? std::get_if<TextPtr>(&*item.records) : nullptr) {
@@ -90,6 +92,10 @@ class AnnDataItems {
       return;
     }
     require_known_place(item);
+    if (is_sparse(item.structure) && item.numbers->type.dtype == DType::float16)
+      throw Error("cannot save {}: anndata cannot read a sparse array of float16",
+                  before_->address_of(item.path))
+          .hint("use float32");
     for (std::string path = item.is_group() ? item.path : parent_member_path(item.path);;
          path = parent_member_path(path)) {
       groups_.try_emplace(path);
@@ -110,9 +116,12 @@ class AnnDataItems {
     const GroupPtr root = after();
     std::vector<Item> items;
     for (const auto& [path, metadata] : groups_) {
-      // The parts of a categorical can be replaced one by one.
-      const std::optional<Member> old = find_member_at(before_, path);
-      if (old && !plain_group_in(*old)) continue;
+      if (const std::optional<Member> old = find_member_at(before_, path);
+          old && !plain_group_in(*old)) {
+        throw Error("cannot save into {}: anndata needs its parts to fit one another",
+                    before_->address_of(path))
+            .hint("replace it as a whole");
+      }
       items.push_back(
           {.path = path,
            .metadata = described_group(path, metadata, std::get<GroupPtr>(member_at(root, path)))});

@@ -44,6 +44,20 @@ void drop_fixed_arrays(const Output& output, std::vector<Item>& items) {
       if (!names[axis].empty() && names[axis] != names[0]) later_axes.insert(names[axis]);
     }
   }
+  // Where one dimension is unlimited, the file has said which axis grows.
+  std::set<std::string> limited;
+  bool has_unlimited = false;
+  for (const Item& item : items) {
+    const DatasetPtr old = dataset_for(output, item);
+    const Strings names = dimension_names_in(item.structure);
+    if (!old || names.empty() || names[0].empty()) continue;
+    const Lock lock;
+    const DatasetPtr scale = old->shape.empty() || is_scale(old->id()) ? old : scales_of(*old)[0];
+    const bool grows = is_unlimited(scale ? *scale : *old);
+    has_unlimited = has_unlimited || grows;
+    if (!grows) limited.insert(names[0]);
+  }
+  if (has_unlimited) later_axes.merge(limited);
   std::set<haddr_t> seen;
   std::erase_if(items, [&, is_group = items.size() > 1](const Item& item) {
     const DatasetPtr old = dataset_for(output, item);

@@ -151,7 +151,18 @@ Decoded decode_netcdf(const Dataset& dataset, const Member& stored) {
   const bool is_widened = source != std::get<SourcePtr>(stored);
   const bool has_default =
       !is_widened && !packing.changes_sign && has_default_fill(dataset, dtype, is_declared);
-  if (has_default && !is_declared && is_integer(dtype)) return {warning_of_default_fill(source)};
+  if (has_default && !is_declared && is_integer(dtype)) {
+    // A grid mapping is only its attributes, and its value is never written.
+    if (H5Aexists(dataset.id(), "grid_mapping_name") > 0) return {stored};
+    return {warning_of_default_fill(source), [source](Metadata& metadata) {
+              Encoding encoding = encoding_in(metadata);
+              if (!encoding.elements)
+                encoding.elements = std::make_shared<ElementEncoding>(
+                    ElementEncoding{.dtype = source->type().dtype});
+              encoding.stored = source;
+              metadata.encoding = shared(std::move(encoding));
+            }};
+  }
   if (has_default) packing.fills.push_back(default_fill(dtype));
   if (!packing.is_scaled() && !packing.has_gaps() && !packing.changes_sign) return {stored};
   const SourcePtr values = packing.unpacked(source);

@@ -21,8 +21,8 @@ std::vector<Value> outputs_of(const Arguments& given, std::size_t count) {
 }
 
 Value call_ufunc(const Ufunc& ufunc, const Arguments& given) {
-  std::vector<Operand> operands{given.operand("x")};
-  if (ufunc.arity == 2) operands.push_back(given.operand("y"));
+  std::vector<Operand> operands(ufunc.arity, given.operand("x"));
+  if (ufunc.arity == 2) operands[1] = given.operand("y");
   // No dtype holds such an integer, but Python's abs takes it.
   const auto* whole = std::get_if<Int128>(given["x"].as<Number>());
   if (ufunc.info.name == "absolute" && whole && !fits(*whole, default_dtype(*whole)))

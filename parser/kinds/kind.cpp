@@ -6,6 +6,7 @@
 #include "engine/core/structure.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/placement.h"
+#include "parser/kinds/label_matching.h"
 #include "parser/kinds/named.h"
 #include "parser/kinds/sparse.h"
 #include "parser/values/convert.h"
@@ -72,7 +73,10 @@ Value ask_kinds(const Builtin& function, const std::vector<Argument>& given) {
   const Request request(function, given);
   if (function.method == Method::convert)
     return request.with(
-        [](const Argument& argument) { return with_each(argument.value, as_plain); });
+        [](const Argument& argument) {  // The items of a list become the rows of one array, so
+                                        // their coordinates must agree.
+          return with_each(LabelMatcher().matched(argument.value), as_plain);
+        });
   for (const KindPtr& kind : kinds) {
     std::optional<Value> result = kind->answer(request);
     if (!result) continue;

@@ -7,6 +7,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
 #include "parser/kinds/kind.h"
+#include "parser/kinds/label_matching.h"
 #include "parser/values/convert.h"
 #include "parser/values/foreign_text.h"
 #include "parser/values/iteration.h"
@@ -93,6 +94,33 @@ std::shared_ptr<Dictionary> copy_of(const GroupPtr& group, std::vector<Entry> en
                                       own != nullptr ? own->depth() : 1);
 }
 
+/// The entries once the member `name` has a new value, or None. If it holds coordinates, those of
+/// the other members follow it.
+std::vector<Entry> entries_after(const GroupPtr& group, const std::string& name,
+                                 const Value& value) {
+  std::vector<Entry> entries = entries_of(group);
+  if (!holds_coordinates(group, name)) return entries;
+  const TextPtr text = find_text(value);
+  const bool is_vector = (text || is_numeric(value)) && shape_in(value).size() == 1;
+  const Index length = is_vector ? shape_in(value)[0] : -1;
+  const Coordinates labels =
+      !is_vector ? Coordinates()
+                 : Coordinates(text ? Value(text)
+                                    : with_metadata_of(to_array(value), value, Likeness::whole));
+  for (Entry& entry : entries) {
+    entry.second = [open = entry.second, name, length, labels] {
+      Value member = open();
+      NamedAxes axes = kind_as<Named>(member) != nullptr ? axes_in(member) : NamedAxes();
+      const std::optional<int> axis = find_axis(axes, name);
+      if (!axis || (length >= 0 && shape_in(member)[*axis] != length)) return member;
+      axes[*axis].coordinates = labels;
+      return with_metadata_of(with_axes(to_array(member), std::move(axes)), member,
+                              Likeness::whole);
+    };
+  }
+  return entries;
+}
+
 /// A group with other members is no longer the file's own object.
 MetadataReader metadata_after_change(const Group& group) {
   Metadata metadata = group.metadata();
@@ -173,7 +201,10 @@ Value table_of(const NamedValues& columns) {
     rows = {shape[0]};
     break;
   }
-  return filled_dictionary(columns, columns.empty() ? Shape{0} : rows);
+  NamedValues matched = columns;
+  LabelMatcher matcher;
+  for (auto& column : matched) column.second = matcher.matched(column.second);
+  return filled_dictionary(matched, columns.empty() ? Shape{0} : rows);
 }
 
 std::optional<Value> find_member(const GroupPtr& group, const std::string& name) {
@@ -191,15 +222,25 @@ Value member_value(const GroupPtr& group, const std::string& path) {
   return value_of(member_at(group, path));
 }
 
+bool holds_coordinates(const GroupPtr& group, const std::string& name) {
+  try {
+    const std::optional<Value> member = group->rows() ? std::nullopt : find_member(group, name);
+    return member && kind_as<Named>(*member) != nullptr &&
+           names_of(axes_in(*member)) == Strings{name};
+  } catch (const Error&) {
+    return false;  // What cannot be read can still be replaced.
+  }
+}
+
 Value with_member(const GroupPtr& group, const std::string& name, const Value& value) {
   const std::shared_ptr<Dictionary> changed =
-      copy_of(group, entries_of(group), metadata_after_change(*group));
+      copy_of(group, entries_after(group, name, value), metadata_after_change(*group));
   changed->set(name, value);
   return GroupPtr(changed);
 }
 
 Value without_member(const GroupPtr& group, const std::string& name) {
-  std::vector<Entry> entries = entries_of(group);
+  std::vector<Entry> entries = entries_after(group, name, None{});
   if (std::erase_if(entries, [&](const Entry& entry) { return entry.first == name; }) > 0)
     return GroupPtr(copy_of(group, std::move(entries), metadata_after_change(*group)));
   const Strings path = split_member_path(name);

@@ -73,6 +73,9 @@ std::optional<Value> find_member(const GroupPtr& group, const std::string& name)
 /// The member at a path. Throws, suggesting the nearest name, if there is none.
 Value member_value(const GroupPtr& group, const std::string& path);
 
+/// Whether the member lies along the dimension of its own name.
+bool holds_coordinates(const GroupPtr& group, const std::string& name);
+
 /// What `group` is after `group[name] = value`.
 Value with_member(const GroupPtr& group, const std::string& name, const Value& value);
 

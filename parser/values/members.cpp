@@ -222,7 +222,8 @@ bool set_item_in_place(Value& container, const Value& index, const Value& item) 
   }
   const Dictionary* dictionary = dictionary_in(container);
   if (dictionary == nullptr || !index.is<std::string>() ||
-      container.as<GroupPtr>()->use_count() > 1)
+      container.as<GroupPtr>()->use_count() > 1 ||
+      holds_coordinates(*container.as<GroupPtr>(), to_string(index)))
     return false;
   const_cast<Dictionary*>(dictionary)->set(to_string(index), item);
   return true;

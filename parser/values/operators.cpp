@@ -216,6 +216,9 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
 }
 
 Value apply_in_place(std::string_view symbol, const Value& left, const Value& right) {
+  if (symbol == "+" && is_list(left) && is_list(right) && length_of(right) == 1)
+    throw Error("'+=' adds lists as arrays, where Python would extend this one")
+        .hint("write a.append(item)");
   if (!left.is<NodePtr>() && !left.is<GroupPtr>()) return apply_binary(symbol, left, right);
   // A 0-d array stands for one of NumPy's scalars, which have no in-place operators.
   if (!has_many_elements(left)) return to_array(apply_binary(symbol, to_array(left), right));

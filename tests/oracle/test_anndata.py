@@ -19,7 +19,7 @@ def cells(ndc):
         scipy.sparse.csr_matrix(np.arange(6, dtype="f4").reshape(3, 2)),
         pd.DataFrame(obs, index=pd.Index(list("abc"), name="cell")),
         pd.DataFrame(index=["g1", "g2"]),
-        uns={"note": "hello", "nested": {"n": 3}},
+        uns={"note": "hello", "nested": {"n": 3, "base": None}},
         obsm={"pca": np.ones((3, 4))},
     )
     data.raw = data
@@ -41,7 +41,7 @@ def test_a_copy(ndc, cells, options):
     ndc.run("x", "a.h5ad", "-o", "b.h5ad", "--strict", *options)
     copy = anndata.read_h5ad("b.h5ad")
     pd.testing.assert_frame_equal(copy.obs, anndata.read_h5ad("a.h5ad").obs)
-    assert copy.uns == cells.uns and (copy.raw.X != cells.X).nnz == 0
+    assert copy.uns == anndata.read_h5ad("a.h5ad").uns and (copy.raw.X != cells.X).nnz == 0
 
 
 @pytest.mark.filterwarnings("error")
@@ -75,6 +75,8 @@ def test_saves_into_each_slot(ndc, cells):
         ("['a', 'b']", "obs/cell"),
         ("ones(3)", "result"),
         ("ones(3)", "layers"),
+        ("[0, 7, 0]", "obs/type/codes"),
+        ("sparse(ones((3, 2), float16))", "X"),
     ],
 )
 def test_what_does_not_fit_is_refused(ndc, cells, value, member, tmp_path):

@@ -247,6 +247,10 @@ def test_integers_are_never_changed_silently(ndc):
     assert_same(ndc.array("x", "a.nc:/unwritten"), np.int16([5, -32767, -32767, -32767]))
     assert "-32767" in ndc.error("x", "a.nc:/unwritten", "--strict")
     assert "rounds" in ndc.error("x", "a.nc:/id", "--strict")
+    ndc.run("x.unwritten", "a.nc", "-o", "b.nc", "--strict")
+    ndc.run("concatenate([x.id, x.id])", "a.nc", "-o", "b.h5:/id", "--strict")
+    with h5py.File("b.h5") as file:
+        assert file["id"][:].tolist() == [2**60 + n for n in range(4)] * 2
     assert ndc.json("x[0]", "a.nc:/unwritten", "--strict") == 5
 
 
