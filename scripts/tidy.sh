@@ -9,7 +9,9 @@ key=$({
   c++ -std=c++20 -I"$PWD" -MM -MG "$2" | tr ' ' '\n' | grep -F "$PWD/" | xargs cat .clang-tidy "$0"
 } | sha256sum | cut -d' ' -f1)
 [ ! -e "$1/tidy/$key" ] || exit 0
-clang-tidy -p "$1" --config-file=.clang-tidy --quiet --extra-arg=-Wno-unknown-warning-option \
+# The analyser loses track of doctest's strings. The sanitizers find leaks in tests.
+case $2 in */ndc_units.dir/*) skipped=-clang-analyzer-cplusplus.NewDeleteLeaks ;; *) skipped="" ;; esac
+clang-tidy -p "$1" --config-file=.clang-tidy --checks="$skipped" --quiet --extra-arg=-Wno-unknown-warning-option \
   --extra-arg=-fno-caret-diagnostics "$2"
 mkdir -p "$1/tidy"
 : >"$1/tidy/$key"

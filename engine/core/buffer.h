@@ -22,6 +22,7 @@ using AllocatorPtr = std::shared_ptr<Allocator>;
 
 /// Uninitialised, cache-line-aligned bytes that count against the memory budget. All elements of
 /// arrays live in Buffers.
+// NOLINTNEXTLINE(bugprone-exception-escape): only the first call of settings() can throw.
 class Buffer {
  public:
   Buffer() = default;

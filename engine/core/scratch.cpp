@@ -7,7 +7,7 @@
 
 namespace ndc {
 
-struct ScratchFrame::Stack {
+struct ScratchFrame::Stack {  // NOLINT(bugprone-exception-escape): as for Buffer
   Buffer arena;
   std::vector<Buffer> overflows;  ///< Stand in for the part of the stack past the arena's end.
   Index top = 0;
@@ -24,7 +24,7 @@ ScratchFrame::ScratchFrame()
       top_at_start_(stack_.top),
       overflows_at_start_(stack_.overflows.size()) {}
 
-ScratchFrame::~ScratchFrame() {
+ScratchFrame::~ScratchFrame() {  // NOLINT(bugprone-exception-escape): as for Buffer
   stack_.top = top_at_start_;
   stack_.overflows.resize(overflows_at_start_);
   if (stack_.top == 0 && stack_.arena.size() < stack_.high_water) stack_.arena = Buffer();

@@ -11,7 +11,7 @@ namespace ndc {
 class ScratchFrame {
  public:
   ScratchFrame();
-  ~ScratchFrame();
+  ~ScratchFrame();  // NOLINT(bugprone-exception-escape): as for Buffer
   ScratchFrame(const ScratchFrame&) = delete;
   ScratchFrame& operator=(const ScratchFrame&) = delete;
 

@@ -195,7 +195,7 @@ class NetcdfItems {
                                     const DatasetPtr& at_path) const {
     const Lock lock;
     const Shape shape = item.shape();
-    if (const StructurePtr before = old ? dimensions_of(old, old->shape) : nullptr) {
+    if (StructurePtr before = old ? dimensions_of(old, old->shape) : nullptr) {
       const bool fits =
           shape_of(open_dataset(old, {})) == shape && before->dimensions.size() == shape.size();
       const std::string names = joined(dimension_names_in(before));

@@ -298,7 +298,7 @@ NodePtr table_as_array(const GroupPtr& table) {
 Member to_member(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return *group;
   if (const TextPtr text = find_text(value)) return text;
-  const Member member =
+  Member member =
       value.kind() ? value.kind()->stored(to_array(value)) : computed_source(to_array(value));
   if (!value.provenance()) return member;
   return with_metadata(member, [provenance = value.provenance()] {

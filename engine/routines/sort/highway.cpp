@@ -15,6 +15,7 @@ class Sorter {
   static bool is_installed() { return members().construct != nullptr; }
 
   Sorter() { members().construct(this); }
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): there is one only if it is installed.
   ~Sorter() { members().destroy(this); }
   Sorter(const Sorter&) = delete;
   Sorter& operator=(const Sorter&) = delete;
