@@ -116,6 +116,8 @@ ndc_test(3-ranks/units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_
 if(avx2 IN_LIST NDC_ISAS)
   # Nehalem has no AVX, so any instruction that escaped its kernel set is a crash.
   ndc_transcripts(transcripts nehalem 2 "NDC_EMULATOR=qemu-x86_64 -cpu Nehalem")
+  # The longest test starts first, so that it does not run alone at the end.
+  set_tests_properties(transcripts/nehalem PROPERTIES COST 1000)
   if(CMAKE_BUILD_TYPE STREQUAL "Release")
     add_test(NAME isolated-kernels COMMAND_EXPAND_LISTS
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/isolated_kernels.sh
