@@ -64,24 +64,24 @@ bool maps_faster_than_it_copies(const File& file, std::byte* mapping, Index star
   return mapped - began < Clock::now() - mapped;
 }
 
-std::atomic<FileMappings*> current = nullptr;
+std::atomic<FileMappings*> active = nullptr;
 
 }  // namespace
 
 FileMappings::FileMappings(int threads, Index spare_bytes)
     : bytes_between_releases_(threads * mapped_for_a_thread) {
-  if (spare_bytes >= threads * worst_case_for_a_thread) current = this;
+  if (spare_bytes >= threads * worst_case_for_a_thread) active = this;
 }
 
 FileMappings::~FileMappings() {
-  current = nullptr;
+  active = nullptr;
   for (const Mapping& mapping : std::span(mappings_).first(count_))
     munmap(mapping.data, mapping.size);
   if (count_ > 0) sigaction(SIGBUS, &earlier_handler_, nullptr);
 }
 
 const std::byte* FileMappings::lend(const FilePtr& file, Index offset, Index bytes) {
-  FileMappings* const all = current;
+  FileMappings* const all = active;
   if (all == nullptr || bytes < shortest_loan || bytes > longest_loan) return nullptr;
   Mapping* mapping = all->mapping_of(file);
   if (mapping == nullptr || offset + bytes > mapping->size ||
@@ -148,7 +148,7 @@ FileMappings::Mapping* FileMappings::mapping_of(const FilePtr& file) {
 }
 
 void FileMappings::replace_with_zeros(int /*signal*/, siginfo_t* info, void* /*context*/) {
-  FileMappings* const all = current;
+  FileMappings* const all = active;
   const auto* place = static_cast<std::byte*>(info->si_addr);
   for (Mapping& mapping : std::span(all->mappings_).first(all->count_)) {
     if (place < mapping.data || place >= mapping.data + mapping.size) continue;
@@ -161,7 +161,7 @@ void FileMappings::replace_with_zeros(int /*signal*/, siginfo_t* info, void* /*c
 }
 
 void FileMappings::require_sound() {
-  const FileMappings* const all = current;
+  const FileMappings* const all = active;
   if (all == nullptr) return;
   for (const Mapping& mapping : std::span(all->mappings_).first(all->count_)) {
     mapping.file->require_unchanged();

@@ -88,7 +88,8 @@ void pack_as(const Packing& packing, const Value* values, Index count, Stored* o
     if constexpr (std::integral<Stored>) {
       // An unpacked value may have been rounded to just beyond the last that can be packed.
       if (packing.is_scaled())
-        number = std::clamp<double>(std::nearbyint(number), Limits::min(), Limits::max());
+        number = std::clamp<double>(std::nearbyint(number), Limits::min(),
+                                    static_cast<double>(Limits::max()));
       if (!(number >= Limits::min() && number < std::ldexp(1.0, Limits::digits)) ||
           number != std::trunc(number))
         throw Error("{} stores {}, which cannot hold {}", address, packing.stored, values[index]);
