@@ -13,12 +13,14 @@ foreach(name libsleef.so.3 liblzf.so.1 ${NDC_LIBZIP})
   install(FILES ${file} DESTINATION ${NDC_LIBRARY_DESTINATION} RENAME ${name}
           COMPONENT carried EXCLUDE_FROM_ALL)
 endforeach()
+install(CODE "set(library \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${NDC_LIBRARY_DESTINATION}/${NDC_LIBZIP}\")"
+        SCRIPT ${CMAKE_CURRENT_LIST_DIR}/CarryDependencies.cmake COMPONENT carried EXCLUDE_FROM_ALL)
 
 # The terms of the code that is compiled into a package, as Debian has them.
 foreach(package libaec-dev libblosc-dev libbsd-dev libcli11-dev libdeflate-dev libedit-dev
         libeigen3-dev libfast-float-dev libflatbuffers-dev libfmt-dev libhdf5-dev liblz4-dev
         liblzf-dev libmd-dev libzip-dev libncurses-dev libpng-dev librandom123-dev libsleef-dev
-        libsnappy-dev libzstd-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev)
+        libsnappy-dev libzstd-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev libbz2-1.0 libssl3)
   file(REAL_PATH /usr/share/doc/${package}/copyright file)
   install(FILES ${file} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}
           COMPONENT licences EXCLUDE_FROM_ALL OPTIONAL)

@@ -13,11 +13,11 @@ libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libzip-dev libsnappy-dev li
 nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compiler libhwy1" ;;
     test)
       wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base libopenmpi-dev \
-openmpi-bin iproute2"
+openmpi-bin iproute2 patchelf"
       if [ "$(uname -m)" = x86_64 ]; then wanted="$wanted qemu-user"; fi ;;
     lint) wanted="$wanted clang-format clang-tidy shellcheck" ;;
     sanitize) wanted="$wanted clang libclang-rt-dev llvm" ;;
-    package) wanted="$wanted dpkg-dev file libopenmpi-dev" ;;
+    package) wanted="$wanted dpkg-dev file libopenmpi-dev patchelf" ;;
     bench) wanted="$wanted time libopenmpi-dev openmpi-bin" ;;
     *) echo "unknown purpose: $purpose" >&2; exit 2 ;;
   esac

@@ -16,3 +16,7 @@ bin/ndc --version | grep '^instruction set: [a-z]'
 bin/ndc 'zeros(99)' -o a.h5 --compress lzf
 test "$(LD_DEBUG=files bin/ndc 'sum(cosh(x))' a.h5 2>loaded.txt)" = 99.0
 test "$(grep -cE "calling init: $PWD/.*/ndc/lib(sleef|lzf)\.so" loaded.txt)" = 2
+LD_DEBUG=files bin/ndc x a.h5 -o a.npz 2>loaded.txt
+grep -q "calling init: $PWD/.*/ndc/libzip" loaded.txt
+# The carried libraries need nothing from the system but glibc.
+test "$(find . -name 'lib*.so*' -exec ldd {} + | grep ' => ' | grep -cvE "$PWD/|lib[cm]\.so")" = 0
