@@ -148,7 +148,12 @@ class HeaderSearch {
     if (texts(first) == 0 && counts_columns(first))
       throw in_doubt("it may number the columns, as pandas does");
     if (rest_.size() > 1 && quotes_only_names(first, rest_[1])) return true;
-    if (texts(first) == 0) return false;
+    if (texts(first) == 0) {
+      if (looks_like_numeric_names())
+        warn(with_header_hint(Error("{}: line {} is read as a row, though it may name the columns",
+                                    name_, first.line)));
+      return false;
+    }
     bool resembles_rows = false;
     bool is_labelled = true;
     for (Index column = 0; column < first.width(); ++column) {
@@ -214,9 +219,45 @@ class HeaderSearch {
     return record.width() > 1 && record.fields[0].raw.empty();
   }
 
+  /// Whether the first record is evenly spaced integers that are unlike the rows below: pandas'
+  /// default names, years, or the likes of wavelengths.
+  bool looks_like_numeric_names() const {
+    std::vector<Index> names;
+    for (const Field& field : std::span(rest_[0].fields).first(rest_[0].filled_width())) {
+      const std::optional<std::int32_t> name = whole_text_as<std::int32_t>(field.raw);
+      if (!name) return false;
+      names.push_back(*name);
+    }
+    if (names.empty() || rest_.size() < 3) return false;
+    const Index step = names.size() > 1 ? names[1] - names[0] : 1;
+    const auto is_uneven = [&](Index left, Index right) { return right - left != step; };
+    if (step <= 0 || std::ranges::adjacent_find(names, is_uneven) != names.end()) return false;
+
+    const auto is_year = [](double number) { return number >= 1800 && number <= 2200; };
+    std::vector<bool> has_integer(names.size());
+    bool has_year = false;
+    for (const Record& row : rest_.subspan(1)) {
+      for (std::size_t column = 0; column < std::min(names.size(), row.fields.size()); ++column) {
+        const Reading cell = reading(row.fields[column]);
+        if (cell.is_integer()) has_integer[column] = true;
+        has_year = has_year || (cell.is_number() && is_year(cell.as_real()));
+      }
+    }
+    const Index without_integers = std::count(has_integer.begin(), has_integer.end(), false);
+    if (names[0] == 0 && step == 1) return without_integers > 0;
+    if (names.size() > 1 && is_year(static_cast<double>(names[0])) &&
+        is_year(static_cast<double>(names.back())) && !has_year)
+      return true;
+    return names.size() > 2 && without_integers == std::ssize(names);
+  }
+
+  Error with_header_hint(Error message) const {
+    return message.hint("say which: load('{}', header=True), or header=False", name_);
+  }
+
   Error in_doubt(std::string_view why) const {
-    return Error("{}: line {} could be a header or a row: {}", name_, rest_[0].line, why)
-        .hint("say which: load('{}', header=True), or header=False", name_);
+    return with_header_hint(
+        Error("{}: line {} could be a header or a row: {}", name_, rest_[0].line, why));
   }
 
   /// With no header below it, a title may be a header or a row that has the wrong number of cells.

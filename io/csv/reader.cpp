@@ -29,9 +29,12 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
   const auto read = [parsed, columns, dtype = type.dtype](const Region& region, std::byte* out) {
     parsed->read(region[0], region.size() == 1 ? columns : region[1], dtype, out);
   };
-  const auto check = [parsed, columns, census, marks, dtype = type.dtype] {
+  const auto check = [parsed, columns, census, marks, address, dtype = type.dtype] {
     const std::string& name = parsed->structure().file->name();
     for (Index place = 0; place < columns.count; ++place) marks.check(columns.start + place);
+    if (census.has(Reading::Mark::zero_padded))
+      warn(Error("{} is read as numbers, without their leading zeros", address)
+               .hint("a code such as \"01234\" stays text if it is in quotes"));
     if (dtype != DType::float64 || !census.rounded) return;
     warn(Error("{}: the integer {} on line {} is rounded to float64", name, census.rounded->text,
                census.rounded->line)

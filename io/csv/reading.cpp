@@ -128,7 +128,8 @@ std::string_view leading_separator(std::string_view text) {
     // A code such as "007", whose writer took care to keep it.
     if (field.is_quoted && has_leading_zero && digits > 1) return {};
     if (digits <= std::numeric_limits<std::int64_t>::digits10) {
-      return {is_negative && whole_part != 0 ? negative : natural, Mark::none,
+      return {is_negative && whole_part != 0 ? negative : natural,
+              has_leading_zero && digits >= 5 ? Mark::zero_padded : Mark::none,
               is_negative ? 0 - whole_part : whole_part};
     }
     if (const std::optional<Reading> whole = integer_reading(unsigned_text, is_negative))

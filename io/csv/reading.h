@@ -33,6 +33,7 @@ struct Reading {
     doubtful_point,
     long_integer,  ///< Past 64 bits, or past what float64 holds if it has thousands separators.
     dotted_quad,   ///< As in 10.100.200.250, which is text unless the decimal mark is a comma.
+    zero_padded,   ///< As a postal code such as 01234 is. Shorter ones are months and the like.
   };
 
   Kind kind = text;
