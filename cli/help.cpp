@@ -93,9 +93,8 @@ std::string search(const std::vector<Entry>& entries, const std::string& query) 
 std::string help_on_words(std::string query, Session& session) {
   if (query.starts_with("np.")) query.erase(0, 3);
   const std::vector<Entry> entries = all_entries(session);
-  const std::vector<std::string_view> keywords =
-      split_text("def for while if elif else return break continue assert del");
-  if (std::count(keywords.begin(), keywords.end(), query) > 0) query = "language";
+  if (is_among(query, "def for while if elif else return break continue assert del"))
+    query = "language";
   const std::vector<std::string_view> formats =
       split_text("files,missing values,npy,npz,hdf5,h5,netcdf,nc,csv,mat,matlab,arrow,mtx", ",");
   if (std::ranges::count(formats, lower_case(query)) > 0) query = "formats";

@@ -145,8 +145,7 @@ void Printer::write_csv(const Value& value) {
   const std::vector<Value> cells =
       is_tuple(value) ? value.as<Sequence>()->items() : std::vector{value};
   if (!std::all_of(cells.begin(), cells.end(), is_one_cell)) {
-    return write_csv_stream(single_item(value, {}, *format_by_extension(".csv")).item,
-                            element_format({options_.precision}),
+    return write_csv_stream(text_item(value), element_format({options_.precision}),
                             [this](std::string_view text) { write_lines(text); });
   }
   Row row;
@@ -157,7 +156,7 @@ void Printer::write_csv(const Value& value) {
 
 void Printer::write_table(const GroupPtr& table) {
   if (options_.format == PrintFormat::text) {
-    const CellGrid grid(single_item(table, {}, *format_by_extension(".csv")).item.records.value());
+    const CellGrid grid(text_item(table).records.value());
     write_lines(tabbed_line(grid.titles()));
     return grid.for_each_row(element_format({options_.precision}),
                              [this](const Row& row) { write_lines(tabbed_line(row)); });
@@ -170,9 +169,7 @@ void Printer::write_table(const GroupPtr& table) {
   std::vector<Row> rows;
   for (const Slice& part :
        is_cut ? std::vector<Slice>{{.stop = edge}, {.start = -edge}} : std::vector<Slice>(1)) {
-    const CellGrid grid(
-        single_item(is_cut ? table_part(table, part) : table, {}, *format_by_extension(".csv"))
-            .item.records.value());
+    const CellGrid grid(text_item(is_cut ? table_part(table, part) : table).records.value());
     rows.push_back(rows.empty() ? grid.titles() : Row(grid.titles().size(), {"..."}));
     grid.for_each_row(format, [&](const Row& row) { rows.push_back(row); });
   }

@@ -296,6 +296,10 @@ ValueItem single_item(const Value& value, const SaveOptions& options, const Form
   return item;
 }
 
+Item text_item(const Value& value) {
+  return single_item(value, {}, *format_by_extension(".csv")).item;
+}
+
 std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
                                        const Format& format, bool names_member) {
   ItemBuilder builder(options, format);

@@ -21,6 +21,9 @@ struct ValueItem {
 /// the table of its members.
 ValueItem single_item(const Value& value, const SaveOptions& options, const Format& format);
 
+/// The value as a text format takes it, which is also how it is printed in rows.
+Item text_item(const Value& value);
+
 /// For a container: a group and all that is in it, or else one item.
 std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
                                        const Format& format, bool names_member);

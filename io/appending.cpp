@@ -159,7 +159,7 @@ Member coordinates_like(const Member& model, const Member& coordinates, Index fi
     if (count > 0) read_run(numbers, first, count, converted->data());
     return with_metadata(converted, describe);
   }
-  visit_type(Join<Integers, Types<float, double>>{}, *to, [&]<class T>() {
+  visit_type(OrdinaryReals{}, *to, [&]<class T>() {
     auto* next = reinterpret_cast<T*>(converted->data());
     for (const long double number : read_exactly(numbers, first, count)) {
       const bool is_in_range =

@@ -91,9 +91,7 @@ Item encoded(Item item) {
 
 Item with_element_encoding(Item item, ElementEncoding elements) {
   item.metadata = without_element_encoding(std::move(item.metadata));
-  Encoding encoding = encoding_in(item.metadata);
-  encoding.elements = std::make_shared<ElementEncoding>(std::move(elements));
-  item.metadata.encoding = shared(std::move(encoding));
+  set_element_encoding(item.metadata, std::move(elements));
   item.is_encoded = false;
   return item;
 }

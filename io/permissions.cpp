@@ -10,12 +10,6 @@
 namespace ndc {
 namespace {
 
-struct stat permissions_of(const File& file) {
-  struct stat status {};
-  if (fstat(file.descriptor(), &status) != 0) throw os_error("inspect", file.name());
-  return status;
-}
-
 /// An ACL is one of these.
 void copy_extended_attributes(const File& original, const File& copy) {
   // The folder may have given the copy an ACL that the original lacks.
@@ -38,12 +32,12 @@ void copy_extended_attributes(const File& original, const File& copy) {
 }  // namespace
 
 void copy_permissions(const File& original, const File& copy) {
-  const struct stat wanted = permissions_of(original);
+  const struct stat wanted = status_of(original);
   // Only root can give a file away. Others can keep its group, if they belong to it.
   [[maybe_unused]] const int owner_kept =
       fchown(copy.descriptor(), geteuid() == 0 ? wanted.st_uid : -1, wanted.st_gid);
   copy_extended_attributes(original, copy);
-  const struct stat got = permissions_of(copy);
+  const struct stat got = status_of(copy);
   mode_t mode = wanted.st_mode & ALLPERMS;
   // Another group gets no more than everyone had.
   if (got.st_gid != wanted.st_gid) mode &= ~(S_ISGID | S_IRWXG) | (mode & S_IRWXO) << 3;

@@ -33,7 +33,7 @@ class Uses {
   }
 
  private:
-  /// A read from one place in the text until another would see it.
+  /// A write that is seen by any read between the offsets `from` and `until` of the text.
   struct PendingWrite {
     const Syntax* variable;
     std::uint32_t from;
@@ -53,7 +53,7 @@ class Uses {
     if (statement.is(SyntaxKind::for_loop) || statement.is(SyntaxKind::while_loop)) {
       Loop loop{&statement, {}};
       if (statement.is(SyntaxKind::for_loop) && !statement[1].is_call_of("range"))
-        add_names(statement[0], loop.items);
+        loop.items = names_in_target(statement[0]);
       add_reads(statement[statement.is(SyntaxKind::for_loop) ? 1 : 0], {});
       loops_.push_back(std::move(loop));
       add_statement(statement.children.back());
@@ -121,13 +121,6 @@ class Uses {
     for (const Syntax& child : node.children.subspan(
              node.is(SyntaxKind::attribute) || node.is(SyntaxKind::keyword) ? 1 : 0))
       add_reads(child, ignored);
-  }
-
-  static void add_names(const Syntax& target, Names& names) {
-    if (target.is(SyntaxKind::name)) names.insert(target.text());
-    for (const Syntax& item :
-         target.is(SyntaxKind::postfix) ? std::span<const Syntax>() : target.children)
-      add_names(item, names);
   }
 
   Names locals_;

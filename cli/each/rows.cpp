@@ -60,7 +60,7 @@ ResultRows rows_of(const std::string& address, const Value& result, const PrintO
     return line_of(std::move(row), options.format);
   };
   if (table_value(result)) {
-    const CellGrid grid(single_item(result, {}, *format_by_extension(".csv")).item.records.value());
+    const CellGrid grid(text_item(result).records.value());
     ResultRows text{led_by(address_title, grid.titles()), ""};
     grid.for_each_row(element_format(style.numbers),
                       [&](const Row& row) { text.rows += led_by(address, row); });

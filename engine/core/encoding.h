@@ -85,6 +85,18 @@ inline ElementEncodingPtr element_encoding_in(const Metadata& metadata) {
   return metadata.encoding ? metadata.encoding->elements : nullptr;
 }
 
+inline bool is_encoded_as(const Metadata& metadata, ElementEncoding::Kind kind) {
+  const ElementEncodingPtr encoding = element_encoding_in(metadata);
+  return encoding && encoding->kind == kind;
+}
+
+/// Leaves the attributes, and the rest of the Encoding, as they are.
+inline void set_element_encoding(Metadata& metadata, ElementEncoding elements) {
+  Encoding encoding = encoding_in(metadata);
+  encoding.elements = std::make_shared<ElementEncoding>(std::move(elements));
+  metadata.encoding = shared(std::move(encoding));
+}
+
 /// Whether each would store the elements of the other as the same numbers.
 bool have_same_element_encoding(const Metadata& first, const Metadata& second);
 

@@ -30,12 +30,6 @@ const bool readers_take_locks = [] {
          (std::string_view(setting) != "FALSE" && std::string_view(setting) != "0");
 }();
 
-struct stat status_of(const File& file) {
-  struct stat status {};
-  if (fstat(file.descriptor(), &status) != 0) throw os_error("inspect", file.name());
-  return status;
-}
-
 /// Repeats `call(done)` until it has moved `size` bytes or moves none. Returns how many it moved.
 template <class Call>
 Index transfer(const File& file, const char* action, std::size_t size, Call call) {
@@ -110,6 +104,12 @@ std::shared_ptr<File> File::create_unnamed(const std::string& folder, std::strin
   if (descriptor < 0) throw os_error("create", name);
   unlink(path.c_str());
   return std::make_shared<File>(descriptor, std::move(name));
+}
+
+struct stat status_of(const File& file) {
+  struct stat status {};
+  if (fstat(file.descriptor(), &status) != 0) throw os_error("inspect", file.name());
+  return status;
 }
 
 Index File::size() const { return status_of(*this).st_size; }

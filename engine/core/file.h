@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <array>
 #include <cstddef>
 #include <memory>
@@ -111,5 +113,8 @@ class File {
   mutable std::optional<Stamp> opened_as_;
 };
 using FilePtr = std::shared_ptr<const File>;
+
+/// fstat, which throws if it fails.
+struct stat status_of(const File& file);
 
 }  // namespace ndc

@@ -53,7 +53,7 @@ bool is_ordinary_real(DType dtype) {
 }
 
 std::vector<long double> read_exactly(const Source& source, Index first, Index count) {
-  return visit_type(Join<Integers, Types<float, double>>{}, source.type().dtype, [&]<class T>() {
+  return visit_type(OrdinaryReals{}, source.type().dtype, [&]<class T>() {
     std::vector<T> numbers(count);
     if (count > 0) read_run(source, first, count, reinterpret_cast<std::byte*>(numbers.data()));
     return std::vector<long double>(numbers.begin(), numbers.end());

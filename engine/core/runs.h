@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "engine/core/element_types.h"
 #include "engine/core/source.h"
 
 // Arrays as their elements in C order, as a reshape sees them and most formats store them.
@@ -18,7 +19,8 @@ void read_in_c_order(const Source& source, const Region& region, std::byte* out)
 /// Reads `count` elements from position `first`.
 void read_run(const Source& source, Index first, Index count, std::byte* out);
 
-/// Whether it is an integer dtype, float32 or float64, which C++ has types for.
+/// The integers, float32 and float64, which C++ has types for.
+using OrdinaryReals = Join<Integers, Types<float, double>>;
 bool is_ordinary_real(DType dtype);
 
 /// As read_run(), for such a dtype. On x86-64 and arm64, a long double holds each of them exactly.

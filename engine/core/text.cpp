@@ -99,7 +99,13 @@ std::string case_folded(std::string_view text) {
 }
 
 bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::count(split_text(words), word) > 0;
+  // Every call of a builtin comes here, so this allocates nothing.
+  while (!words.empty()) {
+    const std::size_t end = std::min(words.find(' '), words.size());
+    if (words.substr(0, end) == word) return true;
+    words.remove_prefix(std::min(end + 1, words.size()));
+  }
+  return false;
 }
 
 std::string before_last_name(std::string_view path) {

@@ -29,6 +29,7 @@ struct Census {
   Sighting comma = {};
   Sighting rounded = {};  ///< An integer that float64 cannot hold.
 
+  bool has_text() const { return text != nullptr; }
   bool has(Reading::Kind kind) const { return (kinds >> kind & 1) != 0; }
   bool has(Reading::Mark mark) const { return (marks >> static_cast<int>(mark) & 1) != 0; }
   bool has_bare(Reading::Kind kind) const { return (bare_kinds >> kind & 1) != 0; }

@@ -76,8 +76,7 @@ Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& mark
       return open_numbers(parsed, {column, 1}, 1, marks, address);
     });
   }
-  const auto has_words = [](const Census& column) { return static_cast<bool>(column.text); };
-  if (std::ranges::none_of(parsed->columns(), has_words))
+  if (std::ranges::none_of(parsed->columns(), &Census::has_text))
     table.matrix = open_numbers(parsed, {0, width}, 2, marks, file);
   return listed_group(std::move(table));
 }
@@ -118,9 +117,8 @@ void warn_of_odd_lines(const ParsedFile& parsed, const TextFileOptions& options)
              .hint("say which it is: load('{}', skip_blank_lines=False), or skip_blank_lines=True",
                    name));
   }
-  const auto has_numbers = [](const Census& column) { return !column.text; };
   if (is_above_last_row(odd.total) && !options.total_row &&
-      std::ranges::any_of(parsed.columns(), has_numbers)) {
+      !std::ranges::all_of(parsed.columns(), &Census::has_text)) {
     warn(Error("{}: line {} is labelled as a total, but is read as a row, as it is not the last",
                name, odd.total)
              .hint("to leave it out, write load('{0}', skiprows=[{1}]); to keep it, "
@@ -148,8 +146,7 @@ Member open_csv(const FilePtr& file, const ReadOptions& options) {
     --width;
 
   const csv::DecimalMarks marks(parsed);
-  const auto is_text = [](const csv::Census& column) { return static_cast<bool>(column.text); };
-  if (!names.empty() || std::any_of(parsed->columns().begin(), parsed->columns().end(), is_text))
+  if (!names.empty() || std::ranges::any_of(parsed->columns(), &csv::Census::has_text))
     return csv::open_table(parsed, width, marks);
   return csv::open_numbers(parsed, {0, width}, width == 1 ? 1 : 2, marks, file->name());
 }

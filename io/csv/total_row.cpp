@@ -141,8 +141,7 @@ bool is_total_label(std::string_view cell) {
 
 LastRow examine_last_row(const ParsedFile& parsed) {
   const Structure& structure = parsed.structure();
-  const auto is_text = [](const Census& column) { return static_cast<bool>(column.text); };
-  const Index text_columns = std::ranges::count_if(parsed.columns(), is_text);
+  const Index text_columns = std::ranges::count_if(parsed.columns(), &Census::has_text);
   if (text_columns == 0 || text_columns == structure.width || parsed.rows() < 2) return {};
   Position from = parsed.last_row();
   const std::string text = next_records(*structure.file, from, kibibyte, structure.dialect);

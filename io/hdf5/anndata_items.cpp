@@ -6,6 +6,7 @@
 
 #include "io/appending.h"
 #include "io/hdf5/categoricals.h"
+#include "io/hdf5/conventions.h"
 #include "io/hdf5/edited_group.h"
 
 namespace ndc::hdf5 {
@@ -35,12 +36,6 @@ constexpr std::string_view main_frames = "obs var raw/var";
 
 std::string encoding_type(const Metadata& metadata) {
   return lone_string(find_attribute(metadata, "encoding-type"));
-}
-
-Metadata with_encoding_type(Metadata metadata, const std::string& type) {
-  metadata = with_text_attribute(std::move(metadata), "encoding-type", type);
-  return with_text_attribute(std::move(metadata), "encoding-version",
-                             is_among(type, "anndata dict raw") ? "0.1.0" : "0.2.0");
 }
 
 std::string index_name(const Metadata& frame) {

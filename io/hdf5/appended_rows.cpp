@@ -59,12 +59,12 @@ DatasetPtr append_to(const Output& output, const DatasetPtr& old, Item& item, In
         .hint("save the concatenation under another name");
   }
   const Member named = open_dataset(old, {});
-  Metadata metadata = metadata_of(open_dataset(old, {.raw = true}));
+  const Member raw = open_dataset(old, {.raw = true});
+  Metadata metadata = metadata_of(raw);
   require_same_quantity(metadata, item.metadata, old->address);
   const Item rows = stored_like(named, item);
   const bool is_characters = holds_strings_as_characters(*old);
-  Member before =
-      is_characters ? open_as_numbers(old, DType::uint8) : open_dataset(old, {.raw = true});
+  Member before = is_characters ? open_as_numbers(old, DType::uint8) : raw;
   const Index length = first_row + rows_added(before, rows);
   before = padded(*old, before, with_length(shape_of(before), 0, first_row));
   const bool extends = can_extend(*old, rows, length);

@@ -149,9 +149,7 @@ std::optional<Decoded> decode_early_categorical(const Dataset& dataset, const Me
                  [parts = codes_and_categories(dataset.address, codes, categories),
                   categories](Metadata& metadata) {
                    metadata = without_attributes(std::move(metadata), {"categories"});
-                   metadata =
-                       with_text_attribute(std::move(metadata), "encoding-type", "categorical");
-                   metadata = with_text_attribute(std::move(metadata), "encoding-version", "0.2.0");
+                   metadata = with_encoding_type(std::move(metadata), "categorical");
                    metadata = with_attribute(std::move(metadata), "ordered",
                                              find_attribute(metadata_of(categories), "ordered"));
                    describe_parts(metadata, parts);
@@ -176,8 +174,7 @@ GroupPtr categorical_parts(const Item& item) {
     write_run(*codes, codes->type(), first, std::ssize(batch),
               reinterpret_cast<const std::byte*>(batch.data()));
   });
-  Metadata described = with_text_attribute({}, "encoding-type", "array");
-  described = with_text_attribute(std::move(described), "encoding-version", "0.2.0");
+  Metadata described = with_encoding_type({}, "array");
   return codes_and_categories(item.path, with_metadata(codes, [described] { return described; }),
                               *encoding->categories);
 }

@@ -65,13 +65,10 @@ Decoded decode_characters(const DatasetPtr& dataset) {
   }
   return {shared(std::move(text)), [dataset, length](Metadata& metadata) {
             const Strings names = dimension_names_in(dimensions_of(dataset, dataset->shape));
-            Encoding encoding = encoding_in(metadata);
-            encoding.elements = std::make_shared<ElementEncoding>(
-                ElementEncoding{.kind = ElementEncoding::Kind::characters,
-                                .attributes = {"_Encoding", "_FillValue"},
-                                .string_length = length,
-                                .string_dimension = names.empty() ? "" : names.back()});
-            metadata.encoding = shared(std::move(encoding));
+            set_element_encoding(metadata, {.kind = ElementEncoding::Kind::characters,
+                                            .attributes = {"_Encoding", "_FillValue"},
+                                            .string_length = length,
+                                            .string_dimension = names.empty() ? "" : names.back()});
             metadata.stored_as = counted(length, "character") + " each";
           }};
 }

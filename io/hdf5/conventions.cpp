@@ -1,5 +1,6 @@
 #include "io/hdf5/conventions.h"
 
+#include "engine/core/attributes.h"
 #include "engine/core/encoding.h"
 #include "engine/core/warnings.h"
 #include "io/hdf5/attributes.h"
@@ -28,15 +29,19 @@ Member with_bitfields_as_bools(const Member& member, const Element& element) {
 
 Decoded decode_xarray_bools(const SourcePtr& bytes) {
   return {as_logical(bytes), [](Metadata& metadata) {
-            Encoding encoding = encoding_in(metadata);
-            encoding.elements = std::make_shared<ElementEncoding>(
-                ElementEncoding{.dtype = DType::int8, .attributes = {"dtype", "_FillValue"}});
-            metadata.encoding = shared(std::move(encoding));
+            set_element_encoding(metadata,
+                                 {.dtype = DType::int8, .attributes = {"dtype", "_FillValue"}});
             metadata.stored_as = "int8";
           }};
 }
 
 }  // namespace
+
+Metadata with_encoding_type(Metadata metadata, const std::string& type) {
+  metadata = with_text_attribute(std::move(metadata), "encoding-type", type);
+  return with_text_attribute(std::move(metadata), "encoding-version",
+                             is_among(type, "anndata csr_matrix dict raw") ? "0.1.0" : "0.2.0");
+}
 
 Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored) {
   const hid_t id = dataset->id();

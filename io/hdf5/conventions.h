@@ -23,6 +23,9 @@ Decoded decode_matlab(const Dataset& dataset, const Member& stored,
 /// Bools from bytes, as MATLAB, xarray and PyTables store them.
 SourcePtr as_logical(const SourcePtr& bytes);
 
+/// Sets AnnData's `encoding-type`, and the `encoding-version` of it that ndc writes.
+Metadata with_encoding_type(Metadata metadata, const std::string& type);
+
 Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored);
 
 }  // namespace ndc::hdf5

@@ -54,16 +54,22 @@ class LibrarySink final : public Sink {
   const Dataset& dataset_;
 };
 
-/// Makes the attribute _FillValue true of the numbers: it gets their dtype, and stands for NaN.
-Item with_fill_applied(Item item, const std::string& address) {
+/// Null unless both the item's numbers and its _FillValue are real, and that is one number.
+SourcePtr fill_attribute(const Item& item) {
   const std::optional<Member> attribute = find_attribute(item.metadata, "_FillValue");
   const auto* given = attribute ? std::get_if<SourcePtr>(&*attribute) : nullptr;
-  if (!item.numbers || given == nullptr || element_encoding_in(item.metadata)) return item;
+  const bool is_usable = item.numbers && is_ordinary_real(item.numbers->type.dtype) &&
+                         given != nullptr && is_ordinary_real((*given)->type().dtype) &&
+                         (*given)->type().size() == 1;
+  return is_usable ? *given : nullptr;
+}
+
+/// Makes the attribute _FillValue true of the numbers: it gets their dtype, and stands for NaN.
+Item with_fill_applied(Item item, const std::string& address) {
+  const SourcePtr given = fill_attribute(item);
+  if (!given || element_encoding_in(item.metadata)) return item;
   const DType dtype = item.numbers->type.dtype;
-  if (!is_ordinary_real(dtype) || !is_ordinary_real((*given)->type().dtype) ||
-      (*given)->type().size() != 1)
-    return item;
-  const Packing packing{.stored = dtype, .fills = read_exactly(**given, 0, 1)};
+  const Packing packing{.stored = dtype, .fills = read_exactly(*given, 0, 1)};
   if (bytes_of(packing.fills[0], dtype).empty())
     throw Error("cannot save {}: its _FillValue is not a number of its dtype, {}", address, dtype);
   if (is_inexact(dtype) && packing.has_gaps()) {
@@ -72,7 +78,7 @@ Item with_fill_applied(Item item, const std::string& address) {
     };
     item = with_element_encoding(std::move(item), {.dtype = dtype, .encode = encode});
   }
-  if ((*given)->type().dtype != dtype)
+  if (given->type().dtype != dtype)
     item.metadata =
         with_attribute(std::move(item.metadata), "_FillValue", one_number(packing.fills[0], dtype));
   return item;
@@ -82,11 +88,8 @@ Item with_fill_applied(Item item, const std::string& address) {
 std::string fill_for(const Output& output, const Item& item) {
   if (!item.numbers) return "";
   const DType dtype = item.numbers->type.dtype;
-  const std::optional<Member> attribute = find_attribute(item.metadata, "_FillValue");
-  const auto* given = attribute ? std::get_if<SourcePtr>(&*attribute) : nullptr;
-  if (given != nullptr && is_ordinary_real(dtype) && (*given)->type().dtype == dtype &&
-      (*given)->type().size() == 1)
-    return bytes_of(read_exactly(**given, 0, 1)[0], dtype);
+  if (const SourcePtr given = fill_attribute(item); given && given->type().dtype == dtype)
+    return bytes_of(read_exactly(*given, 0, 1)[0], dtype);
   std::string own = encoding_in(item.metadata).fill;
   if (!output.is_netcdf) return std::ssize(own) == itemsize(dtype) ? own : "";
   if (!is_ordinary_real(dtype)) return "";

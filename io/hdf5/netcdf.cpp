@@ -122,8 +122,9 @@ class VariableAttributes {
   DType stored_;
 };
 
-/// `is_declared` says that attributes pack or mask the numbers. A copy in another HDF5 file shows
-/// the default fill as its own, where that is no number that just anyone would choose.
+/// `is_declared` says that attributes pack or mask the numbers. Outside a netCDF file, the default
+/// fill counts only if it is also the dataset's HDF5 fill value, and the numbers are floats or have
+/// such attributes. A copy of a netCDF variable is like that.
 bool has_default_fill(const Dataset& dataset, DType stored, bool is_declared) {
   if (H5Aexists(dataset.id(), "_FillValue") > 0) return false;
   const bool was_filled = own_fill(dataset) == bytes_of(default_fill(stored), stored);

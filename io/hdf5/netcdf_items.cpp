@@ -75,7 +75,7 @@ Item with_netcdf_type(Item item, const std::string& address) {
     require_netcdf_columns(*item.records, address);
     return item;
   }
-  if (encoding && encoding->kind == ElementEncoding::Kind::characters)
+  if (is_encoded_as(item.metadata, ElementEncoding::Kind::characters))
     return as_characters(item, item.metadata);
   TextArray text = *std::get<TextPtr>(*item.records);
   if (!encoding) text.fixed_bytes = 0;

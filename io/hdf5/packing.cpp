@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/core/element_types.h"
+#include "engine/core/runs.h"
 #include "engine/core/scratch.h"
 #include "engine/core/stored_array.h"
 #include "engine/core/warnings.h"
@@ -12,7 +13,6 @@ namespace ndc::hdf5 {
 namespace {
 
 using Exact = Packing::Exact;
-using Packable = Join<Integers, Types<float, double>>;
 
 /// Nothing if an integer type lacks the number. With `changes_sign`, the other sign's will do.
 template <class T>
@@ -133,7 +133,7 @@ SourcePtr Packing::unpacked(const SourcePtr& source) const {
     std::byte* const numbers = works_in_place ? out : frame.take(count * itemsize(packing.stored));
     source->read(region, numbers);
     if (is_integer(dtype)) return;
-    visit_type(Packable{}, packing.stored, [&]<class In>() {
+    visit_type(OrdinaryReals{}, packing.stored, [&]<class In>() {
       visit_type(Types<float, double>{}, dtype, [&]<class Out>() {
         const auto* const in = reinterpret_cast<const In*>(numbers);
         unpack(packing, in, count, reinterpret_cast<Out*>(out));
@@ -148,7 +148,7 @@ SourcePtr Packing::unpacked(const SourcePtr& source) const {
 
 void Packing::pack(const std::byte* values, Index count, std::byte* out,
                    const std::string& address) const {
-  visit_type(Packable{}, stored, [&]<class Stored>() {
+  visit_type(OrdinaryReals{}, stored, [&]<class Stored>() {
     visit_type(Types<float, double>{}, unpacked_dtype(), [&]<class Value>() {
       pack_as(*this, reinterpret_cast<const Value*>(values), count, reinterpret_cast<Stored*>(out),
               address);
@@ -157,7 +157,7 @@ void Packing::pack(const std::byte* values, Index count, std::byte* out,
 }
 
 std::string bytes_of(Exact number, DType dtype) {
-  return visit_type(Packable{}, dtype, [&]<class T>() {
+  return visit_type(OrdinaryReals{}, dtype, [&]<class T>() {
     const std::optional<T> value = as_stored<T>(number, false);
     return value ? std::string(reinterpret_cast<const char*>(&*value), sizeof(T)) : std::string();
   });
@@ -170,7 +170,7 @@ SourcePtr one_number(Exact number, DType dtype) {
 }
 
 Exact default_fill(DType dtype) {
-  return visit_type(Packable{}, dtype, []<class T>() -> Exact {
+  return visit_type(OrdinaryReals{}, dtype, []<class T>() -> Exact {
     using Limits = std::numeric_limits<T>;
     if constexpr (std::integral<T>) {
       constexpr T inset = sizeof(T) == 8 ? 1 : 0;

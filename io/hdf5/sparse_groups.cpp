@@ -86,8 +86,7 @@ ObjectPtr write_sparse_group(const Output& output, const Item& item, const Store
   for (const auto& [name, part] :
        {std::pair("data", parts.values), {"indices", parts.indices[0]}, {"indptr", parts.pointers}})
     members.members.emplace_back(name, [bare = with_metadata(part, no_metadata)] { return bare; });
-  Metadata metadata = with_text_attribute(item.metadata, "encoding-type", "csr_matrix");
-  metadata = with_text_attribute(std::move(metadata), "encoding-version", "0.1.0");
+  Metadata metadata = with_encoding_type(item.metadata, "csr_matrix");
   metadata = with_attribute(std::move(metadata), "shape", lengths_source(item.shape()));
   return write_array_group(
       output, item.path, *listed_group(std::move(members)), metadata,

@@ -19,8 +19,7 @@ namespace {
 /// the copy of a scale under its old name.
 bool is_own_scale(const Item& item) {
   const Strings names = dimension_names_in(item.structure);
-  const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
-  const bool is_characters = encoding && encoding->kind == ElementEncoding::Kind::characters;
+  const bool is_characters = is_encoded_as(item.metadata, ElementEncoding::Kind::characters);
   if (names.size() != (is_characters ? 2 : 1) || (item.records && table_in(*item.records)))
     return false;
   if (names[0] == last_name(item.path)) return true;

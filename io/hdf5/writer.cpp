@@ -185,8 +185,7 @@ class Hdf5Edit final : public Edit {
       } else if (const GroupPtr parts = categorical_parts(item)) {
         array_groups[index] = write_array_group(output_, item.path, *parts, item.metadata, options);
       } else {
-        if (const auto encoding = element_encoding_in(item.metadata);
-            encoding && encoding->kind == ElementEncoding::Kind::anndata)
+        if (is_encoded_as(item.metadata, ElementEncoding::Kind::anndata))
           item.metadata = without_element_encoding(std::move(item.metadata));
         written[index] = start_dataset(output_, item, options, fills);
       }
@@ -262,7 +261,7 @@ class Hdf5Edit final : public Edit {
     cleared_.insert(path);
   }
 
-  /// It looks at the whole file, so it waits until another program could.
+  /// This visits every dataset, so it runs only before another program can read the file.
   void complete_netcdf() {
     if (!output_.is_netcdf || !std::exchange(needs_numbering_, false)) return;
     number_dimensions(output_);

@@ -233,8 +233,8 @@ bool is_npz(const File& file) {
 Member open_npz(const FilePtr& file, const ReadOptions& options) {
   Listing listing{file->name() + ":"};
 
-  const auto reader = std::make_shared<zip::Archive>(file);
-  const std::vector<zip::Entry> entries = reader->entries();
+  const auto archive = std::make_shared<zip::Archive>(file);
+  const std::vector<zip::Entry> entries = archive->entries();
   const auto is_array = [](const zip::Entry& entry) { return entry.name.ends_with(npy_extension); };
   if (!entries.empty() && std::none_of(entries.begin(), entries.end(), is_array))
     throw not_npz(*file, entries);
@@ -244,12 +244,12 @@ Member open_npz(const FilePtr& file, const ReadOptions& options) {
     if (entry.name.ends_with('/')) continue;
     const auto [place, is_new] = places.emplace(member_name(entry), listing.members.size());
     if (is_new) listing.members.emplace_back(place->first, nullptr);
-    listing.members[place->second].second = [file, reader, entry] {
-      return open_entry(file, reader, entry);
+    listing.members[place->second].second = [file, archive, entry] {
+      return open_entry(file, archive, entry);
     };
   }
-  const GroupPtr archive = listed_group(std::move(listing));
-  return options.raw ? archive : with_sparse_assembled(archive);
+  const GroupPtr members = listed_group(std::move(listing));
+  return options.raw ? members : with_sparse_assembled(members);
 }
 
 std::unique_ptr<Edit> edit_npz(Replacement& replacement, const StoreOptions& /*options*/) {

@@ -40,9 +40,7 @@ SourcePtr as_rows(const std::vector<SourcePtr>& rows) {
 bool is_scipy_sparse(const Group& archive) {
   const Strings names = archive.names();
   const auto is_part = [](const std::string& name) {
-    const std::vector<std::string_view> parts =
-        split_text("format shape data indices indptr offsets row col coords _is_array");
-    return std::count(parts.begin(), parts.end(), name) > 0;
+    return is_among(name, "format shape data indices indptr offsets row col coords _is_array");
   };
   if (std::count(names.begin(), names.end(), "format") == 0 ||
       !std::all_of(names.begin(), names.end(), is_part))

@@ -53,8 +53,7 @@ class Coordinates {
   bool are_akin_to(const Coordinates& other) const;
 
   /// None unless all exist. If their units differ, there is a warning about the dimension `name`,
-  /// and
-  /// if their calendars do, an error.
+  /// and if their calendars do, an error.
   static Coordinates joined(const std::vector<Coordinates>& parts, const std::string& name);
 
  private:

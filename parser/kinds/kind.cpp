@@ -71,12 +71,11 @@ Value ask_kinds(const Builtin& function, const std::vector<Argument>& given) {
   for (const Argument& argument : given) gather_kinds(argument.value, kinds);
   if (kinds.empty()) return call_plainly(function, given);
   const Request request(function, given);
+  // The items of a list become the rows of one array, so their coordinates must agree.
   if (function.method == Method::convert)
-    return request.with(
-        [](const Argument& argument) {  // The items of a list become the rows of one array, so
-                                        // their coordinates must agree.
-          return with_each(LabelMatcher().matched(argument.value), as_plain);
-        });
+    return request.with([](const Argument& argument) {
+      return with_each(LabelMatcher().matched(argument.value), as_plain);
+    });
   for (const KindPtr& kind : kinds) {
     std::optional<Value> result = kind->answer(request);
     if (!result) continue;

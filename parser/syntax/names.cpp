@@ -44,6 +44,12 @@ struct FreeNames {
 
 }  // namespace
 
+Names names_in_target(const Syntax& target) {
+  Names names;
+  add_target(target, names);
+  return names;
+}
+
 Names names_bound_in(const Syntax& scope) {
   Names names;
   for (const Syntax& child : scope.children) {

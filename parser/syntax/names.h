@@ -13,6 +13,9 @@ using Names = std::set<std::string_view, std::less<>>;
 /// `a[i] = v` does, is not that.
 Names names_bound_in(const Syntax& scope);
 
+/// The variables that the target of an assignment or a loop binds, as `a, (b, *c)` does.
+Names names_in_target(const Syntax& target);
+
 /// Visits each name that the program reads and never binds.
 void for_each_free_name(const Syntax& program, const std::function<void(const Syntax&)>& visit);
 

@@ -60,7 +60,7 @@ bool reaches(const PastWrite& write, const ObjectPart& reader) {
                             &Selection::Part::positions);
 }
 
-/// Ever deeper items count as the last that is told apart.
+/// An item that is nested deeper than the limit counts as its ancestor at that depth.
 Strings followed_by_key(Strings keys, std::string key) {
   constexpr std::size_t deepest = 16;
   if (keys.size() < deepest) keys.push_back(std::move(key));

@@ -10,7 +10,7 @@ namespace ndc {
 
 bool is_mutable_in_python(const Value& value);
 
-/// For a new object. `variable` tells the variable that first had it from all others.
+/// For a new object, which `variable` owns. Only its address is kept.
 AliasPtr new_alias(const Value* variable);
 
 /// Whether another value may stand for the same object.

@@ -14,7 +14,7 @@ namespace ndc {
 struct Provenance {
   MetadataReader original;
   Likeness likeness = Likeness::whole;
-  std::weak_ptr<const Source> source = {};  ///< Tells the parts of one array, if it is set.
+  std::weak_ptr<const Source> source = {};  ///< Parts of one array have the same. A join has none.
   TextPtr text = nullptr;
 };
 
@@ -34,12 +34,16 @@ Provenance provenance_of(const Value& value) {
   return source ? Provenance{source->metadata_reader(), Likeness::whole, source} : Provenance();
 }
 
+/// It compares owners, so it still holds after the source is gone.
+bool is_same_source(const std::weak_ptr<const Source>& first,
+                    const std::weak_ptr<const Source>& second) {
+  return !first.owner_before(second) && !second.owner_before(first);
+}
+
+bool has_source(const Provenance& provenance) { return !is_same_source(provenance.source, {}); }
+
 bool share_source(const Provenance& first, const Provenance& second) {
-  const std::weak_ptr<const Source> none;
-  const auto are_same = [](const auto& left, const auto& right) {
-    return !left.owner_before(right) && !right.owner_before(left);
-  };
-  return !are_same(first.source, none) && are_same(first.source, second.source);
+  return has_source(first) && is_same_source(first.source, second.source);
 }
 
 Metadata metadata_from(const Provenance& provenance) {
@@ -112,8 +116,7 @@ Value with_common_metadata(Value result, std::span<const Value> parts) {
   }
   if (origins.size() == 1) result.set_provenance(std::make_shared<Provenance>(origins[0]));
   if (origins.size() <= 1) return result;
-  const bool has_earlier_join = std::ranges::any_of(
-      origins, [](const Provenance& origin) { return !share_source(origin, origin); });
+  const bool has_earlier_join = !std::ranges::all_of(origins, has_source);
   const auto common = [origins = std::move(origins)] {
     Metadata metadata = metadata_from(origins[0]);
     for (const Provenance& origin : std::span(origins).subspan(1))
@@ -141,8 +144,9 @@ Value attributes_in(const Value& value) {
   const Metadata metadata = metadata_in(value);
   if (!metadata.attributes) return dictionary_of({});
   std::vector<Dictionary::Entry> entries = entries_of(metadata.attributes);
+  const Strings of_storage = storage_attributes(metadata);
   for (auto& [name, open] : entries) {
-    if (std::ranges::count(storage_attributes(metadata), name) == 0) continue;
+    if (std::ranges::count(of_storage, name) == 0) continue;
     open = [stored = open] {
       return with_metadata(stored(), [] { return Metadata{.describes_storage = true}; });
     };
