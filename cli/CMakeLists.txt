@@ -1,10 +1,7 @@
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
-add_library(ndc_cli STATIC ${cli_sources})
-target_link_libraries(ndc_cli PUBLIC ndc_parser ndc_io PRIVATE ndc_options CLI11::CLI11 ndc::edit)
-set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
-                            "NDC_VERSION=\"${PROJECT_VERSION}\";NDC_LIBRARY_VERSIONS=\"${NDC_LIBRARY_VERSIONS}\"")
-ndc_compile_by_folder(ndc_cli)
+ndc_add_part(ndc_cli COLD RECURSIVE .)
+target_link_libraries(ndc_cli PUBLIC ndc_library ndc_io PRIVATE CLI11::CLI11 ndc::edit)
+target_compile_definitions(ndc_cli PRIVATE NDC_VERSION="${PROJECT_VERSION}"
+                           NDC_LIBRARY_VERSIONS="${NDC_LIBRARY_VERSIONS}")
 
 add_executable(ndc main.cpp)
 target_link_libraries(ndc PRIVATE ndc_cli ndc_options)
@@ -17,6 +14,10 @@ if(NDC_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
                      COMMAND dd if=$<TARGET_FILE:ndc> of=ndc.whole bs=32M status=none
                      COMMAND chmod +x ndc.whole
                      COMMAND ${CMAKE_COMMAND} -E rename ndc.whole $<TARGET_FILE:ndc>)
+endif()
+
+if(TARGET ndc_mpi)
+  add_dependencies(ndc ndc_mpi)
 endif()
 
 install(TARGETS ndc)

@@ -3,23 +3,23 @@
 #include <algorithm>
 #include <csignal>
 
+#include "cli/commands/each/each.h"
+#include "cli/commands/subcommands.h"
 #include "cli/completion.h"
-#include "cli/diagnostics.h"
-#include "cli/each/each.h"
 #include "cli/help.h"
 #include "cli/help_topics.h"
-#include "cli/inputs.h"
 #include "cli/mpi_job.h"
-#include "cli/profile_report.h"
-#include "cli/program.h"
-#include "cli/progress_bar.h"
+#include "cli/output/diagnostics.h"
+#include "cli/output/profile_report.h"
+#include "cli/output/progress_bar.h"
+#include "cli/output/streams.h"
 #include "cli/repl/repl.h"
+#include "cli/session/inputs.h"
+#include "cli/session/program.h"
 #include "cli/signals.h"
-#include "cli/streams.h"
-#include "cli/subcommands/subcommands.h"
-#include "engine/core/interrupt.h"
-#include "engine/core/settings.h"
-#include "parser/lost_changes.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/settings.h"
+#include "engine/interpreter/lost_changes.h"
 
 namespace ndc {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "cli/help_topics.h"
 #include "cli/version.h"
-#include "engine/core/error.h"
-#include "engine/core/settings.h"
+#include "engine/base/error.h"
+#include "engine/base/settings.h"
 
 namespace ndc {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/options.h"
-#include "engine/routines/comparison.h"
+#include "engine/algorithms/comparison.h"
 
 namespace ndc {
 

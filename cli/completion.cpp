@@ -5,7 +5,7 @@
 
 #include "cli/command_line.h"
 #include "cli/help.h"
-#include "parser/syntax/tokens.h"
+#include "parser/tokens.h"
 
 namespace ndc {
 namespace {

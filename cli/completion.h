@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/text_array.h"
+#include "engine/storage/groups/text_array.h"
 
 namespace ndc {
 

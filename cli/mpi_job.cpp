@@ -7,11 +7,11 @@
 #include <climits>
 #include <fstream>
 
-#include "cli/streams.h"
-#include "engine/core/ranks/wire.h"
-#include "engine/core/settings.h"
-#include "engine/core/shared_library.h"
-#include "engine/cpu/kernel_set.h"
+#include "cli/output/streams.h"
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/base/settings.h"
+#include "engine/base/shared_library.h"
+#include "engine/parallel/ranks/wire.h"
 
 namespace ndc {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/command_line.h"
-#include "engine/core/ranks/job.h"
+#include "engine/parallel/ranks/job.h"
 
 namespace ndc {
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "engine/core/warnings.h"
-#include "engine/ufunc/casting.h"
+#include "engine/base/warnings.h"
+#include "engine/types/casting.h"
 #include "io/options.h"
 
 namespace ndc {

@@ -6,11 +6,11 @@
 #include <csignal>
 #include <ctime>
 
-#include "cli/diagnostics.h"
-#include "cli/streams.h"
-#include "engine/core/interrupt.h"
-#include "engine/core/leftovers.h"
-#include "io/hdf5/hdf5.h"
+#include "cli/output/diagnostics.h"
+#include "cli/output/streams.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/leftovers.h"
+#include "io/formats/hdf5/hdf5.h"
 
 namespace ndc {
 namespace {

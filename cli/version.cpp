@@ -1,7 +1,7 @@
 #include "cli/version.h"
 
-#include "engine/core/text.h"
-#include "engine/cpu/kernel_set.h"
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/base/text.h"
 
 namespace ndc {
 

@@ -52,21 +52,26 @@ ndc_prefer_static(png png z)
 ndc_prefer_static(edit edit tinfo bsd md)
 ndc_prefer_static(codecs blosc snappy lz4 zstd z)
 
-# liblzf's header alone; io/hdf5/codecs.cpp says why.
+# liblzf's header alone; io/formats/hdf5/codecs.cpp says why.
 add_library(ndc::lzf INTERFACE IMPORTED)
 target_include_directories(ndc::lzf INTERFACE ${lzf_INCLUDE_DIRS})
 
-# libzip's header, and the name by which io/npz/zip.cpp loads it.
+# libzip's header, and the name by which io/formats/npz/zip.cpp loads it.
 file(REAL_PATH ${zip_LINK_LIBRARIES} libzip_file)
 string(REGEX MATCH "libzip\\.so\\.[0-9]+" NDC_LIBZIP ${libzip_file})
 add_library(ndc::zip INTERFACE IMPORTED)
 target_include_directories(ndc::zip INTERFACE ${zip_INCLUDE_DIRS})
 target_compile_definitions(ndc::zip INTERFACE NDC_LIBZIP="${NDC_LIBZIP}")
 
-# fmt's headers alone; engine/core/text.cpp says why.
+# fmt's headers alone; engine/base/text.cpp says why.
 add_library(ndc::fmt INTERFACE IMPORTED)
 target_include_directories(ndc::fmt INTERFACE
                            $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+
+# Eigen's fast maths is wrong for infinities and subnormals.
+add_library(ndc::eigen INTERFACE IMPORTED)
+target_link_libraries(ndc::eigen INTERFACE Eigen3::Eigen)
+target_compile_definitions(ndc::eigen INTERFACE EIGEN_FAST_MATH=0)
 
 find_path(NDC_RANDOM123_FOLDER Random123/philox.h REQUIRED)
 add_library(ndc::random123 INTERFACE IMPORTED)

@@ -16,12 +16,3 @@ if(NDC_SANITIZE)
   set(NDC_STATIC OFF)
   set(NDC_MPI OFF)
 endif()
-
-# Halves the time of such a build. Other builds do without, so that a missing include shows.
-function(ndc_precompile_standard_headers)
-  foreach(target ${ARGN})
-    target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <cmath> <complex>
-                              <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional>
-                              <set> <span> <string> <variant> <vector>)
-  endforeach()
-endfunction()

@@ -1,26 +1,33 @@
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp core/ranks/*.cpp)
-add_library(ndc_core STATIC ${core_sources})
-target_link_libraries(ndc_core PUBLIC ndc::fmt Threads::Threads PRIVATE ndc_options ${CMAKE_DL_LIBS})
+ndc_add_part(ndc_core base types storage parallel parallel/ranks storage/composite storage/groups)
+target_link_libraries(ndc_core PUBLIC ndc::fmt Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 cmake_path(ABSOLUTE_PATH NDC_LIBRARY_DESTINATION BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
            OUTPUT_VARIABLE library_folder)
 cmake_path(RELATIVE_PATH library_folder BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR})
-set_source_files_properties(core/shared_library.cpp PROPERTIES
-                            COMPILE_DEFINITIONS NDC_LIBRARY_FOLDER="${library_folder}")
+target_compile_definitions(ndc_core PRIVATE NDC_LIBRARY_FOLDER="${library_folder}")
 # These have the only loops over elements in the core, which -O2 would not vectorise.
-set_source_files_properties(core/box_copy.cpp core/file_dtype.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(storage/box_copy.cpp storage/file_dtype.cpp PROPERTIES COMPILE_OPTIONS
                             $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS
-     ufunc/*.cpp graph/*.cpp vm/*.cpp sources/*.cpp plan/*.cpp exec/*.cpp routines/*.cpp
-     routines/linalg/*.cpp routines/sort/*.cpp sparse/*.cpp)
-add_library(ndc_engine STATIC cpu/dispatch.cpp cpu/sleef_library.cpp ${engine_sources})
-target_link_libraries(ndc_engine PUBLIC ndc_core PRIVATE ndc_options Eigen3::Eigen ndc::random123)
-target_compile_definitions(ndc_engine PRIVATE EIGEN_FAST_MATH=0)
-file(GLOB linalg_sources CONFIGURE_DEPENDS routines/linalg/*.cpp)
-set_source_files_properties(${linalg_sources} PROPERTIES COMPILE_OPTIONS
-                            "-include;engine/routines/linalg/cancellable_eigen.h")
+ndc_add_part(ndc_evaluator ops graph plan backends/cpu exec)
+target_link_libraries(ndc_evaluator PUBLIC ndc_core)
+ndc_add_kernels(ndc_evaluator ops/ufuncs backends/cpu/kernels)
 
-ndc_compile_by_folder(ndc_core ndc_engine)
+ndc_add_part(ndc_algorithms algorithms algorithms/gather algorithms/scan algorithms/sort
+             algorithms/linalg algorithms/sparse)
+target_link_libraries(ndc_algorithms PUBLIC ndc_evaluator PRIVATE ndc::eigen ndc::random123)
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.cpp ufunc/families/*.cpp)
-ndc_add_kernels(ndc_engine ${kernel_sources})
+ndc_add_part(ndc_decompositions algorithms/linalg/decompositions)
+target_link_libraries(ndc_decompositions PUBLIC ndc_algorithms PRIVATE ndc::eigen)
+target_compile_options(ndc_decompositions PRIVATE
+                       -include engine/algorithms/linalg/decompositions/cancellable_eigen.h)
+
+ndc_add_part(ndc_interpreter interpreter interpreter/calls interpreter/kinds interpreter/text
+             interpreter/values)
+target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser ndc_library)
+
+ndc_add_part(ndc_library COLD RECURSIVE library)
+target_link_libraries(ndc_library PUBLIC ndc_interpreter ndc_decompositions)
+
+if(NDC_MPI)
+  add_subdirectory(parallel/mpi)
+endif()

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "io/format.h"
+#include "io/formats/format.h"
 #include "io/replacement.h"
 
 namespace ndc {

@@ -1,9 +1,9 @@
 #include "io/appending.h"
 
-#include "engine/core/attributes.h"
-#include "engine/core/element_types.h"
-#include "engine/core/runs.h"
-#include "engine/core/stored_array.h"
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/stored_array.h"
+#include "engine/types/element_types.h"
 
 namespace ndc {
 namespace {

@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "engine/core/ranks/job.h"
-#include "engine/core/ranks/shared_file.h"
-#include "engine/core/warnings.h"
-#include "io/hdf5/hdf5.h"
+#include "engine/base/warnings.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/ranks/shared_file.h"
+#include "io/formats/hdf5/hdf5.h"
 #include "io/led_save.h"
 #include "io/opening.h"
 #include "io/reopening.h"
@@ -88,13 +88,13 @@ Member Files::load(const Address& address, const ReadOptions& options) const {
     return member_at(root, address.member);
   }
   const Pending& saved = pending->second;
-  if (!is_in_step()) return member_at(saved.edit->content(options), address.member);
+  if (!is_collective()) return member_at(saved.edit->content(options), address.member);
   if (!saved.copy) {
     const SharedFile copy(std::filesystem::path(pending->first).parent_path(), address.path);
     on_first_rank([&] { saved.edit->copy_to(*copy.writable()); });
     saved.copy = copy.open_for_reading();
   }
-  const Alone alone;
+  const LocalScope local;
   return member_at(format_by_content(*saved.copy).open(saved.copy, options), address.member);
 }
 

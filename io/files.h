@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
-#include "engine/core/interrupt.h"
+#include "engine/base/interrupt.h"
 #include "io/address.h"
-#include "io/format.h"
+#include "io/formats/format.h"
 #include "io/read_log.h"
 #include "io/replacement.h"
 

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <tuple>
 
-#include "engine/core/interrupt.h"
-#include "engine/core/walk.h"
+#include "engine/base/interrupt.h"
+#include "engine/storage/groups/walk.h"
 
 namespace ndc {
 namespace {

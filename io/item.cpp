@@ -1,8 +1,8 @@
 #include "io/item.h"
 
-#include "engine/core/runs.h"
-#include "engine/core/scratch.h"
-#include "engine/core/warnings.h"
+#include "engine/base/warnings.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/scratch.h"
 
 namespace ndc {
 namespace {

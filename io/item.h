@@ -3,10 +3,10 @@
 #include <functional>
 #include <string_view>
 
-#include "engine/core/encoding.h"
-#include "engine/core/error.h"
-#include "engine/core/file.h"
-#include "engine/core/structure.h"
+#include "engine/base/error.h"
+#include "engine/storage/file.h"
+#include "engine/storage/groups/encoding.h"
+#include "engine/storage/groups/structure.h"
 
 namespace ndc {
 

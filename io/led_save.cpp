@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "engine/core/ranks/job.h"
-#include "engine/core/ranks/shared_sink.h"
-#include "io/hdf5/hdf5.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/ranks/shared_sink.h"
+#include "io/formats/hdf5/hdf5.h"
 
 namespace ndc {
 namespace {
@@ -26,7 +26,7 @@ class LedSave {
     std::vector<Item> led = items_;
     for (std::size_t number = 0; number < led.size(); ++number) redirect(led[number], number);
     {
-      const Alone alone;
+      const LocalScope local;
       save(led);
     }
     announced({});
@@ -55,7 +55,7 @@ class LedSave {
 
   void redirect(Item& item, std::size_t number) {
     const auto ask = [this, number](Kind kind, Sink* sink = nullptr, std::size_t detail = 0) {
-      const BackInStep in_step;
+      const CollectiveScope in_step;
       return answer(announced({kind, number, detail}), sink);
     };
     if (item.numbers) item.numbers->fill = [ask](Sink& sink) { ask(Kind::fill, &sink); };
@@ -115,7 +115,7 @@ class LedSave {
 }  // namespace
 
 void lead_save(std::vector<Item> items, const std::function<void(std::span<const Item>)>& save) {
-  if (!is_in_step()) return save(items);
+  if (!is_collective()) return save(items);
   LedSave led(std::move(items));
   // Also so that every rank has opened its inputs before any is replaced.
   agree_on("what to save");

@@ -4,10 +4,10 @@
 
 #include <filesystem>
 
-#include "engine/core/ranks/job.h"
-#include "engine/core/settings.h"
-#include "io/hdf5/hdf5.h"
-#include "io/npy/npy.h"
+#include "engine/base/settings.h"
+#include "engine/parallel/ranks/job.h"
+#include "io/formats/hdf5/hdf5.h"
+#include "io/formats/npy/npy.h"
 #include "io/reopening.h"
 
 namespace ndc {
@@ -45,7 +45,7 @@ Member open_stream(const File& pipe, const ReadOptions& options) {
   const FilePtr file = spooled(pipe, std::move(consumed));
   if (is_hdf5(*file))
     throw Error("cannot read HDF5 from a pipe or standard input").hint("name the file");
-  const Alone alone;
+  const LocalScope local;
   return input_format(*file, options).open(file, options);
 }
 
@@ -69,21 +69,21 @@ FilePtr open_file_or_input(const std::string& path) {
 }
 
 void require_same_on_all_ranks(const File& file) {
-  if (!is_in_step()) return;
+  if (!is_collective()) return;
   const auto [size, seconds, nanoseconds] = file.stamp();
   agree_on("the file " + file.name(), formatted("{} {} {}", size, seconds, nanoseconds));
 }
 
 Member open_path(const std::string& path, const ReadOptions& options) {
   if (std::error_code ignored;
-      is_in_step() && (path == "-" || std::filesystem::is_other(path, ignored)))
+      is_collective() && (path == "-" || std::filesystem::is_other(path, ignored)))
     return open_stream(*copy_of_pipe(path), options);
   const FilePtr file = open_file_or_input(path);
   if (path == "-" || !file->is_regular()) return open_stream(*file, options);
   require_unlocked(*file);
   const Format& format = input_format(*file, options);
   Member root = [&] {
-    const Alone alone;
+    const LocalScope local;
     return format.open(file, options);
   }();
   require_same_on_all_ranks(*file);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/format.h"
+#include "io/formats/format.h"
 
 namespace ndc {
 

@@ -1,6 +1,6 @@
 #include "io/options.h"
 
-#include "engine/core/error.h"
+#include "engine/base/error.h"
 
 namespace ndc {
 

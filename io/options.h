@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/encoding.h"
-#include "engine/core/shape.h"
+#include "engine/storage/groups/encoding.h"
+#include "engine/types/shape.h"
 
 namespace ndc {
 

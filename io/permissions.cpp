@@ -5,7 +5,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "engine/core/error.h"
+#include "engine/base/error.h"
 
 namespace ndc {
 namespace {

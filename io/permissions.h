@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/file.h"
+#include "engine/storage/file.h"
 
 namespace ndc {
 

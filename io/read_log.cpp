@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "engine/core/structure.h"
+#include "engine/storage/groups/structure.h"
 #include "io/opening.h"
 
 namespace ndc {

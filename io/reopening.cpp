@@ -7,8 +7,8 @@
 #include <map>
 #include <mutex>
 
-#include "engine/core/file.h"
-#include "engine/core/structure.h"
+#include "engine/storage/file.h"
+#include "engine/storage/groups/structure.h"
 
 namespace ndc {
 namespace {

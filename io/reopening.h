@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/group.h"
+#include "engine/storage/groups/group.h"
 
 namespace ndc {
 

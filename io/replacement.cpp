@@ -10,9 +10,9 @@
 #include <filesystem>
 #include <thread>
 
-#include "engine/core/error.h"
-#include "engine/core/interrupt.h"
-#include "engine/core/leftovers.h"
+#include "engine/base/error.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/leftovers.h"
 #include "io/permissions.h"
 
 namespace ndc {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/core/file.h"
+#include "engine/storage/file.h"
 
 namespace ndc {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/core/element_types.h"
-#include "engine/core/error.h"
-#include "engine/core/runs.h"
-#include "engine/core/stored_array.h"
+#include "engine/base/error.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/stored_array.h"
+#include "engine/types/element_types.h"
 
 namespace ndc {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/structure.h"
+#include "engine/storage/groups/structure.h"
 
 // For formats that keep a sparse array as the members of a group. `address` is that of the array.
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/core/attributes.h"
+#include "engine/storage/groups/attributes.h"
 #include "io/appending.h"
-#include "io/npy/npy.h"
-#include "io/records/small_floats.h"
+#include "io/formats/npy/npy.h"
+#include "io/formats/records/small_floats.h"
 
 namespace ndc {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "io/format.h"
+#include "io/formats/format.h"
 #include "io/replacement.h"
 
 namespace ndc {

@@ -2,7 +2,7 @@
 # Checks the layout and style of all code, tests too. Usage: lint.sh BUILD_FOLDER JOBS
 set -eu
 
-files() { find cli engine io mpi parser tests examples scripts -name "$1" -print0; }
+files() { find cli engine io parser tests examples scripts -name "$1" -print0; }
 
 echo "shellcheck"
 files '*.sh' | xargs -0 shellcheck -x .ci/run share/ndc.bash

@@ -2,12 +2,12 @@
 
 #include <chrono>
 
-#include "cli/grid_text.h"
 #include "cli/help.h"
+#include "cli/output/grid_text.h"
 #include "engine/exec/evaluate.h"
+#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/values/iteration.h"
 #include "io/replacement.h"
-#include "parser/kinds/kind.h"
-#include "parser/values/iteration.h"
 
 namespace ndc {
 namespace {
@@ -48,9 +48,9 @@ Row summary_of(const Value& value) {
     if (value.kind())
       return {{formatted("{} {}", (*array)->dtype(), (*array)->shape())},
               {value.kind()->summary()}};
-    const std::string origin = leaf == nullptr           ? "not computed yet"
-                               : leaf->source->is_held() ? "computed"
-                                                         : leaf->source->describe();
+    const std::string origin = leaf == nullptr                   ? "not computed yet"
+                               : leaf->source->is_materialized() ? "computed"
+                                                                 : leaf->source->describe();
     return {{formatted("{} {}", (*array)->dtype(), (*array)->shape())},
             {formatted("{}, {}", byte_size_text((*array)->type().nbytes()), origin)}};
   }

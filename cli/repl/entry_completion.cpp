@@ -4,9 +4,9 @@
 
 #include "cli/completion.h"
 #include "cli/repl/commands.h"
-#include "parser/builtins/table.h"
-#include "parser/syntax/tokens.h"
-#include "parser/values/groups.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/library/table.h"
+#include "parser/tokens.h"
 
 namespace ndc {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/repl/line_editor.h"
-#include "cli/session.h"
+#include "cli/session/session.h"
 
 namespace ndc {
 

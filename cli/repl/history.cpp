@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "engine/core/warnings.h"
+#include "engine/base/warnings.h"
 #include "io/address.h"
 #include "io/replacement.h"
 

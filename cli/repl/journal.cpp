@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "parser/statements.h"
-#include "parser/syntax/literals.h"
+#include "engine/interpreter/statements.h"
+#include "parser/literals.h"
 
 namespace ndc {
 

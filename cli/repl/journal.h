@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "cli/inputs.h"
+#include "cli/session/inputs.h"
 
 namespace ndc {
 

@@ -7,10 +7,10 @@
 #include <clocale>
 #include <cstring>
 
-#include "cli/grid_text.h"
-#include "cli/streams.h"
-#include "engine/core/interrupt.h"
-#include "engine/core/text.h"
+#include "cli/output/grid_text.h"
+#include "cli/output/streams.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/text.h"
 
 namespace ndc {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "cli/repl/history.h"
-#include "engine/core/text_array.h"
+#include "engine/storage/groups/text_array.h"
 
 struct editline;
 

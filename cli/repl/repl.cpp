@@ -1,14 +1,14 @@
 #include "cli/repl/repl.h"
 
-#include "cli/diagnostics.h"
-#include "cli/progress_bar.h"
+#include "cli/output/diagnostics.h"
+#include "cli/output/progress_bar.h"
+#include "cli/output/streams.h"
 #include "cli/repl/commands.h"
 #include "cli/repl/entry_completion.h"
 #include "cli/repl/line_editor.h"
 #include "cli/signals.h"
-#include "cli/streams.h"
-#include "engine/core/interrupt.h"
-#include "parser/syntax/parse.h"
+#include "engine/base/interrupt.h"
+#include "parser/parse.h"
 
 namespace ndc {
 namespace {

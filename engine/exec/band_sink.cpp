@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "engine/core/box_copy.h"
-#include "engine/core/flat_source.h"
-#include "engine/core/interrupt.h"
-#include "engine/core/runs.h"
+#include "engine/base/interrupt.h"
 #include "engine/plan/tiling.h"
+#include "engine/storage/box_copy.h"
+#include "engine/storage/flat_source.h"
+#include "engine/storage/runs.h"
 
 namespace ndc {
 namespace {

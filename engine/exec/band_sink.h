@@ -4,8 +4,8 @@
 #include <mutex>
 #include <vector>
 
-#include "engine/core/buffer.h"
-#include "engine/core/source.h"
+#include "engine/storage/buffer.h"
+#include "engine/storage/source.h"
 
 namespace ndc {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/core/ranks/shared_sink.h"
-#include "engine/core/text.h"
+#include "engine/base/text.h"
+#include "engine/parallel/ranks/shared_sink.h"
 
 namespace ndc {
 namespace {
@@ -25,7 +25,7 @@ double result_bytes_of(const Stage& stage) {
 bool is_cheap_step(const Stage& stage) {
   const auto most_bytes = static_cast<double>(16 * settings().tile_bytes);
   return !stage.call && stage.reductions.empty() && stage.sinks.empty() &&
-         stage.fusion.has_only_held_inputs() && result_bytes_of(stage) <= most_bytes;
+         stage.fusion.has_only_materialized_inputs() && result_bytes_of(stage) <= most_bytes;
 }
 
 }  // namespace

@@ -4,9 +4,8 @@
 #include <unordered_set>
 #include <utility>
 
-#include "engine/core/profile.h"
-#include "engine/core/progress.h"
-#include "engine/core/ranks/job.h"
+#include "engine/base/profile.h"
+#include "engine/base/progress.h"
 #include "engine/exec/division.h"
 #include "engine/exec/joint_stage.h"
 #include "engine/exec/reduce_stage.h"
@@ -14,21 +13,23 @@
 #include "engine/exec/store_stage.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/scalars.h"
+#include "engine/parallel/ranks/job.h"
 #include "engine/plan/plan.h"
 #include "engine/plan/planner.h"
 
 namespace ndc {
 namespace {
 
-bool is_scalar_of_held(const Fusion& fusion) {
-  return fusion.shape.empty() && fusion.has_only_held_inputs();
+bool is_materialized_scalar(const Fusion& fusion) {
+  return fusion.shape.empty() && fusion.has_only_materialized_inputs();
 }
 
 /// Work on a small array that an earlier stage left in memory is not worth counting.
 bool is_a_pass(const Stage& stage) {
   const auto counts = [](const SourcePtr& source) {
     const Index bytes = source->type().nbytes();
-    return source->is_held() ? bytes > 16 * settings().tile_bytes : source->type().size() > 1;
+    return source->is_materialized() ? bytes > 16 * settings().tile_bytes
+                                     : source->type().size() > 1;
   };
   return std::any_of(stage.operands.begin(), stage.operands.end(), counts) ||
          std::any_of(stage.fusion.inputs.begin(), stage.fusion.inputs.end(),
@@ -40,14 +41,14 @@ void compute_stage(Stage& stage, std::span<Sink* const> sinks) {
   if (stage.call) {
     std::vector<StoredArray*> arrays;
     for (const Stage::Result& result : stage.results) arrays.push_back(result.array.get());
-    blaming(stage.call->span, [&] { stage.call->routine.run(stage.operands, arrays); });
+    with_span(stage.call->span, [&] { stage.call->routine.run(stage.operands, arrays); });
   } else if (stage.is_joint()) {
     std::vector<Shape> chunks;
     for (const Sink* sink : sinks.first(stage.sinks.size())) chunks.push_back(sink->chunk());
     JointStage(std::move(stage.fusion), std::move(chunks), stage.reductions).run(sinks);
   } else if (!stage.reductions.empty()) {
     ReduceStage(stage.fusion, stage.reductions).run(sinks);
-  } else if (is_scalar_of_held(stage.fusion) && !is_in_step()) {
+  } else if (is_materialized_scalar(stage.fusion) && !is_collective()) {
     // A scalar is not worth tiles and a crew.
     ScratchFrame frame;
     sinks.front()->write({}, BlockVm(std::move(stage.fusion)).run({}, {}, frame)[0]);
@@ -63,7 +64,7 @@ void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
   std::vector<Sink*> sinks;
   for (const std::size_t number : stage.sinks) sinks.push_back(final_sinks[number]);
   const Division division =
-      is_in_step() ? division_of(stage, audience_of(sinks)) : Division::every_rank;
+      is_collective() ? division_of(stage, audience_of(sinks)) : Division::every_rank;
   if (division != Division::every_rank) agree_on("the plan", facts_about(stage));
 
   std::optional<ReshapingSink> reshaping;
@@ -86,12 +87,12 @@ void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
   } else if (division == Division::first_rank) {
     on_first_rank([&] { compute_stage(stage, sinks); });
   } else {
-    const Alone alone;
+    const LocalScope local;
     compute_stage(stage, sinks);
   }
   for (const Stage::Result& result : stage.results) {
     result.array->publish();
-    if (result.node) result.node->settle(result.array);
+    if (result.node) result.node->become_leaf(result.array);
   }
 }
 
@@ -119,7 +120,7 @@ void collect_small_reductions(const NodePtr& node, std::unordered_set<NodePtr>& 
 bool follows_from_headers(const NodePtr& node) {
   constexpr Index most_elements = Index{1} << 20;
   const auto* leaf = node->as<op::Leaf>();
-  if (leaf != nullptr) return leaf->source->is_held() || leaf->source->is_generated();
+  if (leaf != nullptr) return leaf->source->is_materialized() || leaf->source->is_generated();
   return node->size() <= most_elements &&
          std::all_of(node->operands().begin(), node->operands().end(), [&](const NodePtr& operand) {
            return (node->as<op::View>() || operand->size() <= most_elements) &&
@@ -154,7 +155,7 @@ class NumberSink final : public Sink {
 
 void compute(std::span<const NodePtr> arrays) {
   require_leave_to_compute(arrays);
-  run_plan(plan_to_keep(arrays));
+  run_plan(plan_to_materialize(arrays));
 }
 
 SourcePtr computed_source(const NodePtr& array) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/graph/node.h"
-#include "engine/ufunc/number.h"
+#include "engine/types/scalar.h"
 
 namespace ndc {
 

@@ -1,20 +1,20 @@
-#include "engine/core/ranks/job.h"
-#include "engine/core/text.h"
+#include "engine/base/text.h"
 #include "engine/exec/division.h"
 #include "engine/exec/evaluate.h"
 #include "engine/exec/joint_stage.h"
 #include "engine/exec/reduce_stage.h"
 #include "engine/exec/store_stage.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/plan/listing.h"
 #include "engine/plan/plan.h"
-#include "engine/vm/listing.h"
 
 namespace ndc {
 namespace {
 
-std::string heading(const Stage& stage, const TileGrid& grid, const Crew& crew) {
+std::string heading(const Stage& stage, const TileGrid& grid, const Workers& workers) {
   return formatted("{} in {} of {}, {}, {} of working memory\n", stage.fusion.shape,
                    counted(grid.tile_count(), "tile"), grid.tile_shape(),
-                   counted(crew.threads, "thread"), byte_size_text(crew.working_bytes));
+                   counted(workers.threads, "thread"), byte_size_text(workers.working_bytes));
 }
 
 bool would_be_in_file(const StoredArray& array, Division division) {
@@ -58,18 +58,18 @@ std::string explain_stage(const Stage& stage, const std::string& sink_name, bool
   std::string text;
   if (stage.is_joint()) {
     const JointStage joint(stage.fusion, {}, stage.reductions);
-    text = "reduce " + heading(stage, joint.grid(), joint.crew()) +
+    text = "reduce " + heading(stage, joint.grid(), joint.workers()) +
            ranks_line(stage, division, joint.grid().cell_count());
   } else if (stage.reductions.empty()) {
     const bool is_last = stage.results.empty();
     const StoreStage store(stage.fusion,
                            {is_last && sequential_sink,
                             !is_last && !would_be_in_file(*stage.results[0].array, division)});
-    text = "map " + heading(stage, store.grid(), store.crew()) +
+    text = "map " + heading(stage, store.grid(), store.workers()) +
            ranks_line(stage, division, store.grid().cell_count());
   } else {
     const ReduceStage reduce(stage.fusion, stage.reductions);
-    text = "reduce " + heading(stage, reduce.grid(), reduce.crew()) +
+    text = "reduce " + heading(stage, reduce.grid(), reduce.workers()) +
            ranks_line(stage, division, reduce.task_count());
   }
   for (const std::string& line : list_program(stage.fusion)) text += formatted("  {}\n", line);

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/core/interrupt.h"
-#include "engine/core/ranks/shared_sink.h"
-#include "engine/core/settings.h"
+#include "engine/backends/cpu/block_loop.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/settings.h"
 #include "engine/exec/store_stage.h"
 #include "engine/exec/supply.h"
-#include "engine/vm/block_loop.h"
+#include "engine/parallel/ranks/shared_sink.h"
 
 namespace ndc {
 namespace {
@@ -40,7 +40,7 @@ JointStage::JointStage(Fusion fusion, std::vector<Shape> sink_chunks,
     tile_state_bytes_ +=
         families_.back().reducer.storage_bytes(output_count(grid_.tile_shape(), axes));
   }
-  crew_ = choose_crew();
+  workers_ = choose_workers();
 }
 
 TileGrid JointStage::choose_grid(const std::vector<op::Reduce>& reductions) const {
@@ -60,7 +60,7 @@ TileGrid JointStage::choose_grid(const std::vector<op::Reduce>& reductions) cons
           c_order(type.ndim())};
 }
 
-Crew JointStage::choose_crew() const {
+Workers JointStage::choose_workers() const {
   const Fusion& fusion = vm_.fusion();
   const ReadCost cost = fusion.cost();
   Index totals = 0;
@@ -74,7 +74,7 @@ Crew JointStage::choose_crew() const {
   for (std::size_t output = 0; output < sink_chunks_.size(); ++output)
     writing =
         std::max(writing, chunk_writing_bytes(fusion.output_dtype(output), sink_chunks_[output]));
-  return Crew::within_budget(grid_.tile_count(), totals, scratch + writing, cost.cached);
+  return Workers::within_budget(grid_.tile_count(), totals, scratch + writing, cost.cached);
 }
 
 void JointStage::merge(Family& family, const Region& tile, std::byte* storage) {
@@ -117,18 +117,18 @@ void JointStage::run_tile(Index number, std::span<Sink* const> sinks, std::byte*
 }
 
 void JointStage::run(std::span<Sink* const> sinks) {
-  Supply supply(crew_);
+  Supply supply(workers_);
   vm_ = BlockVm(supply.adapt(vm_.fusion(), grid_.tiling(), grid_.order()));
-  crew_ = supply.with_cache(choose_crew());
-  require_memory(crew_.working_bytes);
+  workers_ = supply.with_cache(choose_workers());
+  require_memory(workers_.working_bytes);
   for (Sink* sink : sinks) expect_cells(*sink, grid_.tiling().cell);
   if (families_.empty()) {
     return share_tasks(
-        crew_, grid_.tile_count(), [&](Index number) { run_tile(number, sinks, nullptr); },
+        workers_, grid_.tile_count(), [&](Index number) { run_tile(number, sinks, nullptr); },
         grid_.tiles_per_cell());
   }
   fold_tasks(
-      crew_, {1, grid_.tile_count(), tile_state_bytes_, grid_.tiles_per_cell()},
+      workers_, {1, grid_.tile_count(), tile_state_bytes_, grid_.tiles_per_cell()},
       [&](Index number, std::byte* states) { run_tile(number, sinks, states); },
       [&](Index number, const Buffer& states) {
         const std::optional<Region> tile = grid_.tile(number);

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "engine/core/buffer.h"
-#include "engine/core/workers.h"
+#include "engine/backends/cpu/tile_reducer.h"
+#include "engine/parallel/workers.h"
 #include "engine/plan/tiling.h"
-#include "engine/vm/tile_reducer.h"
+#include "engine/storage/buffer.h"
 
 namespace ndc {
 
@@ -21,7 +21,7 @@ class JointStage {
              const std::vector<op::Reduce>& reductions);
 
   const TileGrid& grid() const { return grid_; }
-  const Crew& crew() const { return crew_; }
+  const Workers& workers() const { return workers_; }
 
   /// One sink for each output.
   void run(std::span<Sink* const> sinks);
@@ -42,7 +42,7 @@ class JointStage {
   };
 
   TileGrid choose_grid(const std::vector<op::Reduce>& reductions) const;
-  Crew choose_crew() const;
+  Workers choose_workers() const;
   void run_tile(Index number, std::span<Sink* const> sinks, std::byte* states) const;
   static void merge(Family& family, const Region& tile, std::byte* storage);
 
@@ -51,7 +51,7 @@ class JointStage {
   TileGrid grid_;
   std::vector<Family> families_;
   Index tile_state_bytes_ = 0;
-  Crew crew_;
+  Workers workers_;
 };
 
 }  // namespace ndc

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/core/box_copy.h"
-#include "engine/core/interrupt.h"
-#include "engine/core/progress.h"
-#include "engine/core/ranks/job.h"
-#include "engine/core/ranks/shares.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/progress.h"
 #include "engine/exec/supply.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/ranks/shares.h"
+#include "engine/storage/box_copy.h"
 
 namespace ndc {
 namespace {
@@ -43,7 +43,7 @@ ReduceStage::ReduceStage(const Fusion& fusion, const std::vector<op::Reduce>& re
       kept_(grid_.along(other_axes(reducer_.axes(), static_cast<int>(fusion.shape.size())))),
       reduced_(grid_.along(reducer_.axes())) {
   choose_segments();
-  choose_crew();
+  choose_workers();
 }
 
 void ReduceStage::choose_segments() {
@@ -62,7 +62,7 @@ ReduceStage::Partial ReduceStage::partial_in(std::byte* memory) const {
   return {memory, *reinterpret_cast<Index*>(memory + batch_size_ * tile_storage_bytes())};
 }
 
-void ReduceStage::choose_crew() {
+void ReduceStage::choose_workers() {
   const ReadCost cost = reducer_.fusion().cost();
   const Index folding =
       2 * reducer_.fusion().bytes_per_element() * element_count(grid_.tile_shape());
@@ -72,13 +72,13 @@ void ReduceStage::choose_crew() {
   // A chunk is decoded once for each batch, so a batch is a whole cell if there is room for two:
   // one being folded, and the total. The first rank of a job also has one that is arriving.
   const Index room = settings().memory - common_bytes_in_use() - scratch - cost.cached;
-  batch_size_ = std::clamp<Index>(room / (is_in_step() ? 3 : 2) / tile_storage_bytes(), 1,
+  batch_size_ = std::clamp<Index>(room / (is_collective() ? 3 : 2) / tile_storage_bytes(), 1,
                                   kept_.tiles_per_cell());
   const Index states = batch_size_ * tile_storage_bytes();
-  crew_ =
-      Crew::within_budget(reducer_.fusion().is_worth_threads() ? task_count() : 1,
-                          is_in_step() ? 2 * states : states, scratch + 2 * states, cost.cached);
-  if (crew_.threads == 1) crew_.working_bytes -= states;
+  workers_ = Workers::within_budget(reducer_.fusion().is_worth_threads() ? task_count() : 1,
+                                    is_collective() ? 2 * states : states, scratch + 2 * states,
+                                    cost.cached);
+  if (workers_.threads == 1) workers_.working_bytes -= states;
 }
 
 std::vector<ReduceStage::OutputTile> ReduceStage::outputs_of(Index task,
@@ -135,16 +135,16 @@ void ReduceStage::supply_inputs() {
   Axes order = grid_.order();
   std::stable_partition(order.begin(), order.end(),
                         [&](int axis) { return !contains(reducer_.axes(), axis); });
-  Supply supply(crew_);
+  Supply supply(workers_);
   reducer_ = TileReducer(supply.adapt(reducer_.fusion(), grid_.tiling(), order),
                          reducer_.reductions(), grid_.tile_shape());
-  choose_crew();
-  crew_ = supply.with_cache(crew_);
+  choose_workers();
+  workers_ = supply.with_cache(workers_);
 }
 
 void ReduceStage::run(std::span<Sink* const> sinks) {
   if (grid_.tile_count() > 1) supply_inputs();
-  require_memory(crew_.working_bytes);
+  require_memory(workers_.working_bytes);
   Buffer total;
   // One task can take minutes.
   Progress* const progress = Progress::innermost();
@@ -155,7 +155,7 @@ void ReduceStage::run(std::span<Sink* const> sinks) {
                                     static_cast<double>(grid().tile_count()));
   };
   fold_tasks(
-      crew_, {batch_count(), segment_count_, partial_bytes()},
+      workers_, {batch_count(), segment_count_, partial_bytes()},
       [&](Index task, std::byte* partial) {
         fold(task, partial_in(partial), after_tile);
         if (segment_count_ == 1) finish(task, partial_in(partial), sinks);

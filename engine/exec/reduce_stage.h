@@ -2,10 +2,10 @@
 
 #include <span>
 
-#include "engine/core/buffer.h"
-#include "engine/core/workers.h"
+#include "engine/backends/cpu/tile_reducer.h"
+#include "engine/parallel/workers.h"
 #include "engine/plan/tiling.h"
-#include "engine/vm/tile_reducer.h"
+#include "engine/storage/buffer.h"
 
 namespace ndc {
 
@@ -19,7 +19,7 @@ class ReduceStage {
   ReduceStage(const Fusion& fusion, const std::vector<op::Reduce>& reductions);
 
   const TileGrid& grid() const { return grid_; }
-  const Crew& crew() const { return crew_; }
+  const Workers& workers() const { return workers_; }
   Index task_count() const { return batch_count() * segment_count_; }
 
   /// One sink for each reduction.
@@ -38,7 +38,7 @@ class ReduceStage {
   };
 
   void choose_segments();
-  void choose_crew();
+  void choose_workers();
   void supply_inputs();
   Index batches_per_cell() const { return ceil_div(kept_.tiles_per_cell(), batch_size_); }
   Index batch_count() const { return kept_.cell_count() * batches_per_cell(); }
@@ -58,7 +58,7 @@ class ReduceStage {
   Index tiles_per_segment_ = 1;
   Index segment_count_ = 1;
   Index batch_size_ = 1;
-  Crew crew_;
+  Workers workers_;
 };
 
 }  // namespace ndc

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/flat_source.h"
-#include "engine/core/runs.h"
+#include "engine/storage/flat_source.h"
+#include "engine/storage/runs.h"
 
 namespace ndc {
 

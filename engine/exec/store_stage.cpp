@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/core/buffer.h"
-#include "engine/core/interrupt.h"
-#include "engine/core/ranks/job.h"
-#include "engine/core/ranks/shared_sink.h"
+#include "engine/base/interrupt.h"
 #include "engine/exec/band_sink.h"
 #include "engine/exec/supply.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/ranks/shared_sink.h"
+#include "engine/storage/buffer.h"
 
 namespace ndc {
 
@@ -18,14 +18,14 @@ StoreStage::StoreStage(Fusion fusion, Target target)
       order_(c_order(type().ndim())),
       grid_(vm_.fusion().shape, choose_tiles(), order_) {
   // A band would need the tiles of several ranks.
-  if (!target_.is_sequential && !target_.is_memory && target_.chunk.empty() && !is_in_step())
+  if (!target_.is_sequential && !target_.is_memory && target_.chunk.empty() && !is_collective())
     consider_bands();
   // With a cell each, threads decode different chunks instead of waiting for the same one.
   if (!target_.is_sequential && !has_bands_ &&
       grid_.cell_count() >= Index{settings().threads} * rank_count()) {
     tiles_per_task_ = grid_.tiles_per_cell();
   }
-  crew_ = choose_crew();
+  workers_ = choose_workers();
 }
 
 ArrayType StoreStage::type() const { return {vm_.fusion().output_dtype(0), vm_.fusion().shape}; }
@@ -36,12 +36,12 @@ Layout StoreStage::layout() const {
   return layout;
 }
 
-Crew StoreStage::choose_crew() const {
+Workers StoreStage::choose_workers() const {
   const ReadCost cost = vm_.fusion().cost();
   // Twice, for an operand that must be turned, or a result that waits for its turn.
   const Index tile_bytes = 2 * bytes_per_element() * element_count(grid_.tile_shape());
   const Index sink_bytes = chunk_writing_bytes(vm_.fusion().output_dtype(0), target_.chunk);
-  return Crew::within_budget(
+  return Workers::within_budget(
       vm_.fusion().is_worth_threads() ? grid_.tile_count() / tiles_per_task_ : 1,
       has_bands_ ? BandSink::memory_for(type(), grid_.tiling().cell) : 0,
       tile_bytes + cost.fixed + sink_bytes, cost.cached);
@@ -82,13 +82,13 @@ void StoreStage::consider_bands() {
 
 void StoreStage::run(Sink& sink) {
   if (grid_.tile_count() > 1) {
-    Supply supply(crew_);
+    Supply supply(workers_);
     const Shape& tile = grid_.tile_shape();
     vm_ = BlockVm(
         supply.adapt(vm_.fusion(), has_bands_ ? Tiling{tile, tile} : grid_.tiling(), order_));
-    crew_ = supply.with_cache(choose_crew());
+    workers_ = supply.with_cache(choose_workers());
   }
-  require_memory(crew_.working_bytes);
+  require_memory(workers_.working_bytes);
   if (target_.is_sequential) return run_in_order(sink);
   if (has_bands_) return run_in_bands(sink);
   expect_cells(sink, grid_.tiling().cell);
@@ -96,7 +96,7 @@ void StoreStage::run(Sink& sink) {
     for (Index index = 0; index < tiles_per_task_; ++index)
       write_tile(task * tiles_per_task_ + index, sink);
   };
-  share_tasks(crew_, grid_.tile_count() / tiles_per_task_, write_tiles,
+  share_tasks(workers_, grid_.tile_count() / tiles_per_task_, write_tiles,
               grid_.tiles_per_cell() / tiles_per_task_);
 }
 
@@ -112,7 +112,7 @@ void StoreStage::write_tile(Index number, Sink& sink) const {
 
 void StoreStage::run_in_bands(Sink& sink) const {
   BandSink bands(sink, type(), grid_.tiling().cell);
-  run_tasks(crew_, grid_.tile_count(), [&](Index number) {
+  run_tasks(workers_, grid_.tile_count(), [&](Index number) {
     try {
       write_tile(number, bands);
     } catch (...) {
@@ -125,7 +125,7 @@ void StoreStage::run_in_bands(Sink& sink) const {
 void StoreStage::run_in_order(Sink& sink) const {
   const ArrayType largest{vm_.fusion().output_dtype(0), grid_.tile_shape()};
   fold_tasks(
-      crew_, {1, grid_.tile_count(), largest.nbytes(), grid_.tiles_per_cell()},
+      workers_, {1, grid_.tile_count(), largest.nbytes(), grid_.tiles_per_cell()},
       [&](Index task, std::byte* result) {
         throw_if_interrupted();
         ScratchFrame frame;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/workers.h"
+#include "engine/backends/cpu/block_vm.h"
+#include "engine/parallel/workers.h"
 #include "engine/plan/tiling.h"
-#include "engine/vm/block_vm.h"
 
 namespace ndc {
 
@@ -19,7 +19,7 @@ class StoreStage {
   StoreStage(Fusion fusion, Target target);
 
   const TileGrid& grid() const { return grid_; }
-  const Crew& crew() const { return crew_; }
+  const Workers& workers() const { return workers_; }
 
   void run(Sink& sink);
 
@@ -29,7 +29,7 @@ class StoreStage {
   Index bytes_per_element() const;
   Tiling choose_tiles() const;
   void consider_bands();
-  Crew choose_crew() const;
+  Workers choose_workers() const;
   void write_tile(Index number, Sink& sink) const;
   void run_in_bands(Sink& sink) const;
   void run_in_order(Sink& sink) const;
@@ -40,7 +40,7 @@ class StoreStage {
   TileGrid grid_;
   bool has_bands_ = false;  ///< If so, they are the grid's cells, and go through a BandSink.
   Index tiles_per_task_ = 1;
-  Crew crew_;
+  Workers workers_;
 };
 
 /// The memory that a thread needs to hand a chunk to a sink, which pads, shuffles and compresses

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/core/ranks/job.h"
-#include "engine/core/settings.h"
-#include "engine/exec/recut.h"
+#include "engine/base/settings.h"
+#include "engine/exec/rechunk.h"
+#include "engine/parallel/ranks/job.h"
 
 namespace ndc {
 namespace {
@@ -82,7 +82,7 @@ Index cache_bytes_for(const Source& source, Index chunks) {
 }  // namespace
 
 bool Supply::reserve(Index& room, Index bytes) {
-  const Index free = settings().memory - common_bytes_in_use() - crew_.working_bytes;
+  const Index free = settings().memory - common_bytes_in_use() - workers_.working_bytes;
   if (bytes > free - wanted_.for_parts - wanted_.for_wholes) return false;
   room += bytes;
   return true;
@@ -104,7 +104,7 @@ SourcePtr Supply::adapt(const SourcePtr& source, const Region& region, const Til
   } else {
     copies = is_read_in_crumbs(*source, region, tiling.tile);
   }
-  return copies ? recut_copy(source, region, own_box(*source, region), tiling.tile) : source;
+  return copies ? rechunked_copy(source, region, own_box(*source, region), tiling.tile) : source;
 }
 
 Fusion Supply::adapt(Fusion fusion, const Tiling& tiling, const Axes& order) {
@@ -138,16 +138,16 @@ Fusion Supply::adapt(Fusion fusion, const Tiling& tiling, const Axes& order) {
   return fusion;
 }
 
-Crew Supply::with_cache(Crew crew) const {
-  ChunkCache::Room& room = crew.cache;
-  if (wanted_.for_parts <= room.for_parts && wanted_.for_wholes <= room.for_wholes) return crew;
-  const Index least = crew.threads * room.in_a_tile;
+Workers Supply::with_cache(Workers workers) const {
+  ChunkCache::Room& room = workers.cache;
+  if (wanted_.for_parts <= room.for_parts && wanted_.for_wholes <= room.for_wholes) return workers;
+  const Index least = workers.threads * room.in_a_tile;
   const Index free =
-      std::max<Index>(settings().memory - common_bytes_in_use() - crew.working_bytes, 0);
+      std::max<Index>(settings().memory - common_bytes_in_use() - workers.working_bytes, 0);
   room.for_parts = least + std::min(wanted_.for_parts, free);
   room.for_wholes =
       std::min(std::max(wanted_.for_wholes, room.for_wholes), free + least - room.for_parts);
-  return crew;
+  return workers;
 }
 
 }  // namespace ndc

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/workers.h"
+#include "engine/parallel/workers.h"
+#include "engine/plan/loop_nest.h"
 #include "engine/plan/tiling.h"
-#include "engine/vm/program.h"
 
 namespace ndc {
 
@@ -12,7 +12,7 @@ namespace ndc {
 class Supply {
  public:
   /// `crew` is the pass's, as the budget stands now.
-  explicit Supply(const Crew& crew) : crew_(crew) {}
+  explicit Supply(const Workers& workers) : workers_(workers) {}
 
   /// What to read in place of `source`, if the tiles cover `region` in that order of its axes.
   SourcePtr adapt(const SourcePtr& source, const Region& region, const Tiling& tiling,
@@ -21,12 +21,12 @@ class Supply {
   Fusion adapt(Fusion fusion, const Tiling& tiling, const Axes& order);
 
   /// Gives the cache its room. Copies take memory, so the crew must have been chosen again.
-  Crew with_cache(Crew crew) const;
+  Workers with_cache(Workers workers) const;
 
  private:
   bool reserve(Index& room, Index bytes);
 
-  Crew crew_;
+  Workers workers_;
   ChunkCache::Room wanted_;
 };
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/core/error.h"
-#include "engine/core/stored_array.h"
+#include "engine/base/error.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
-#include "engine/ufunc/casting.h"
+#include "engine/storage/stored_array.h"
+#include "engine/types/casting.h"
 
 namespace ndc {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "engine/graph/node.h"
-#include "engine/ufunc/number.h"
+#include "engine/types/scalar.h"
 
 namespace ndc {
 

@@ -5,12 +5,12 @@
 #include <limits>
 #include <utility>
 
-#include "engine/core/error.h"
-#include "engine/core/warnings.h"
-#include "engine/cpu/kernel_set.h"
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/base/error.h"
+#include "engine/base/warnings.h"
 #include "engine/graph/faults.h"
 #include "engine/graph/scalars.h"
-#include "engine/ufunc/resolve.h"
+#include "engine/ops/resolve.h"
 
 namespace ndc {
 namespace {
@@ -103,7 +103,7 @@ NodePtr constant(const Number& number, DType dtype) {
 NodePtr cast(const NodePtr& array, DType dtype, std::string_view part_of) {
   if (array->dtype() == dtype) return array;
   const Kernel watched =
-      warns_at(CurrentSpan::get()) ? kernels().watched_cast(array->dtype(), dtype) : nullptr;
+      warns_at(CurrentSpan::get()) ? kernels().checked_cast(array->dtype(), dtype) : nullptr;
   const op::Map map{cast_name, watched ? watched : kernels().cast(array->dtype(), dtype),
                     watched != nullptr, part_of};
   return map_node({dtype, array->shape()}, map, {array});
@@ -136,7 +136,7 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
   for (const Operand& operand : operands) {
     inputs.push_back(as_array(operand, loop->inputs[inputs.size()]));
     // No operation fails on ones.
-    if (options.where && loop->watched_kernel != nullptr)
+    if (options.where && loop->checked_kernel != nullptr)
       inputs.back() = apply_ufunc("where", {options.where, inputs.back(), Number(true)});
     shape = broadcast_shapes(shape, inputs.back()->shape());
   }
@@ -169,8 +169,8 @@ DType kernel_dtype(const Loop& loop, DType dtype) {
 }
 
 op::Map map_of(const Ufunc& ufunc, const Loop& loop, std::string_view part_of) {
-  const bool watches = loop.watched_kernel != nullptr && warns_at(CurrentSpan::get());
-  return {ufunc.info.name, watches ? loop.watched_kernel : loop.kernel, watches, part_of};
+  const bool watches = loop.checked_kernel != nullptr && warns_at(CurrentSpan::get());
+  return {ufunc.info.name, watches ? loop.checked_kernel : loop.kernel, watches, part_of};
 }
 
 }  // namespace ndc

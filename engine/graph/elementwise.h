@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "engine/graph/node.h"
-#include "engine/ufunc/number.h"
-#include "engine/ufunc/resolve.h"
+#include "engine/ops/resolve.h"
+#include "engine/types/scalar.h"
 
 namespace ndc {
 

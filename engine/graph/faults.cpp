@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "engine/core/warnings.h"
-#include "engine/ufunc/number.h"
+#include "engine/base/warnings.h"
+#include "engine/types/scalar.h"
 
 namespace ndc {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/span.h"
-#include "engine/cpu/kernel.h"
-#include "engine/ufunc/number.h"
+#include "engine/base/span.h"
+#include "engine/ops/kernel.h"
+#include "engine/types/scalar.h"
 
 namespace ndc {
 

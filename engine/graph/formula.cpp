@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "engine/core/warnings.h"
+#include "engine/base/warnings.h"
 
 namespace ndc {
 namespace {
@@ -80,8 +80,8 @@ NodePtr in_double_precision(const NodePtr& array) {
   return cast(array, promote(array->dtype(), DType::float64));
 }
 
-NodePtr watched_for_wrapping(std::string_view operation, const NodePtr& exact,
-                             const NodePtr& estimate) {
+NodePtr overflow_checked(std::string_view operation, const NodePtr& exact,
+                         const NodePtr& estimate) {
   if (!warns_at(CurrentSpan::get())) return exact;
   // Wrapping moves a value by a multiple of 2**64.
   const NodePtr is_far = ~less(each("absolute", estimate - exact), 0x1p63);

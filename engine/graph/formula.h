@@ -59,7 +59,6 @@ NodePtr in_double_precision(const NodePtr& array);
 
 /// `exact`, a 64-bit integer result of `operation`, with a warning wherever it is far from
 /// `estimate`, the same result in float64.
-NodePtr watched_for_wrapping(std::string_view operation, const NodePtr& exact,
-                             const NodePtr& estimate);
+NodePtr overflow_checked(std::string_view operation, const NodePtr& exact, const NodePtr& estimate);
 
 }  // namespace ndc

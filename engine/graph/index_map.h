@@ -3,7 +3,7 @@
 #include <compare>
 #include <vector>
 
-#include "engine/core/source.h"
+#include "engine/storage/source.h"
 
 namespace ndc {
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "engine/core/error.h"
+#include "engine/base/error.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"

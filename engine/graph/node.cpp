@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "engine/core/stored_array.h"
 #include "engine/graph/placement.h"
+#include "engine/storage/stored_array.h"
 
 namespace ndc {
 
@@ -24,7 +24,7 @@ void Node::sum_weights() {
   for (const NodePtr& operand : operands_) weight_ += operand->weight();
 }
 
-void Node::settle(SourcePtr result) {
+void Node::become_leaf(SourcePtr result) {
   if (as<op::Leaf>()) placement_ = std::make_shared<Placement>(placement_of(*this));
   operation_ = op::Leaf{std::move(result)};
   operands_.clear();
@@ -55,7 +55,7 @@ std::vector<NodePtr> call_routine(Routine routine, const std::vector<NodePtr>& o
   return results;
 }
 
-NodePtr kept(const NodePtr& array, const op::Keep& how) {
+NodePtr materialized(const NodePtr& array, const op::Materialize& how) {
   return make_node(array->type(), how, {array});
 }
 

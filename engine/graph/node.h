@@ -6,10 +6,10 @@
 #include <variant>
 #include <vector>
 
-#include "engine/core/span.h"
-#include "engine/cpu/reducer.h"
+#include "engine/backends/cpu/reducer.h"
+#include "engine/base/span.h"
 #include "engine/graph/index_map.h"
-#include "engine/ufunc/ufunc.h"
+#include "engine/ops/ufunc.h"
 
 namespace ndc {
 
@@ -73,7 +73,7 @@ struct Patch {
 };
 
 /// The operand, stored, for a reader that comes back to its elements.
-struct Keep {
+struct Materialize {
   /// If set, the elements must be resident, and this is what a refusal blames.
   std::string_view in_memory_for = {};
   /// If set, it is stored only if so many reads at random would cost more than reading all of it.
@@ -101,7 +101,7 @@ struct Call {
 class Node {
  public:
   using Operation = std::variant<op::Leaf, op::Map, op::View, op::Reshape, op::Reduce,
-                                 op::Concatenate, op::Patch, op::Keep, op::Derive, op::Call>;
+                                 op::Concatenate, op::Patch, op::Materialize, op::Derive, op::Call>;
 
   Node(ArrayType type, Operation operation, std::vector<NodePtr> operands);
 
@@ -136,7 +136,7 @@ class Node {
   void place(std::shared_ptr<const Placement> placement) { placement_ = std::move(placement); }
 
   /// Becomes a leaf over its computed elements, so that no later use computes them again.
-  void settle(SourcePtr result);
+  void become_leaf(SourcePtr result);
 
  private:
   void sum_weights();
@@ -157,6 +157,6 @@ NodePtr make_leaf(SourcePtr source);
 /// A node for each result.
 std::vector<NodePtr> call_routine(Routine routine, const std::vector<NodePtr>& operands);
 
-NodePtr kept(const NodePtr& array, const op::Keep& how = {});
+NodePtr materialized(const NodePtr& array, const op::Materialize& how = {});
 
 }  // namespace ndc

@@ -24,7 +24,7 @@ Placement placement_of(const Node& array) {
   if (leaf == nullptr || leaf->source->is_generated())
     return new_placement(array.type(), c_order(array.ndim()));
   Placement placement = new_placement(array.type(), leaf->source->layout().order);
-  placement.is_in_file = !leaf->source->is_held();
+  placement.is_in_file = !leaf->source->is_materialized();
   return placement;
 }
 
@@ -43,7 +43,8 @@ NodePtr placed(NodePtr array, Placement placement) {
 
 NodePtr as_new_array(NodePtr array) {
   const auto* leaf = array->as<op::Leaf>();
-  if (array->placement() == nullptr && (leaf == nullptr || leaf->source->is_held())) return array;
+  if (array->placement() == nullptr && (leaf == nullptr || leaf->source->is_materialized()))
+    return array;
   const Axes order = c_order(array->ndim());
   return as_new_array(std::move(array), order);
 }

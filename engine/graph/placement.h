@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/buffer.h"
 #include "engine/graph/node.h"
+#include "engine/storage/buffer.h"
 
 namespace ndc {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "engine/core/error.h"
-#include "engine/cpu/kernel_set.h"
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/base/error.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 
@@ -190,8 +190,8 @@ NodePtr reduce_prod(const NodePtr& array, const ReduceOptions& options) {
   if (!is_inexact(dtype)) {
     const ReduceOptions exactly{
         .axes = options.axes, .keepdims = options.keepdims, .dtype = accumulated_dtype(dtype)};
-    product = watched_for_wrapping(
-        "prod", reduce_regrouped(ufunc_named("multiply"), input, exactly), product);
+    product = overflow_checked("prod", reduce_regrouped(ufunc_named("multiply"), input, exactly),
+                               product);
   }
   return cast(options.initial ? product * as_array(*options.initial, dtype) : product, dtype,
               "prod");

@@ -17,7 +17,7 @@ class ScalarSource final : public Source {
     std::copy_n(bytes_.data(), itemsize(type().dtype), out);
   }
   const std::byte* resident() const override { return bytes_.data(); }
-  bool is_held() const override { return true; }
+  bool is_materialized() const override { return true; }
   std::string describe() const override { return "memory"; }
 
  private:

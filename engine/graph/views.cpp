@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/core/error.h"
+#include "engine/base/error.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/scalars.h"

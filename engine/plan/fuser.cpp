@@ -17,7 +17,7 @@ bool is_minor_part_of_reduction(const Node& node, Index wanted) {
 Index work_for(const Node& node, Index wanted) {
   constexpr Index least_work = 1024;  // For planning, and a system call.
   const auto* leaf = (node.as<op::View>() ? *node.operands()[0] : node).as<op::Leaf>();
-  if (leaf != nullptr && leaf->source->is_held()) return 0;
+  if (leaf != nullptr && leaf->source->is_materialized()) return 0;
   const Index chunk = leaf != nullptr ? element_count(leaf->source->layout().chunk) : 0;
   return chunk == 1 ? least_work : std::max({wanted, chunk, least_work});
 }
@@ -45,7 +45,7 @@ int Fuser::compile(const NodePtr& node, const IndexMap& map) {
   if (is_minor_part_of_reduction(*node, part.size())) return compile_part_of_reduction(node, map);
 
   const SourcePtr source = node->as<op::Map>() ? nullptr : planner_.source_of(node);
-  if ((!source || !source->is_held()) && is_worth_computing_once(part)) {
+  if ((!source || !source->is_materialized()) && is_worth_computing_once(part)) {
     return add_input(planner_.store(view(node, part.shape, map)),
                      broadcast_map(part.shape, part.ndim()));
   }

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "engine/core/buffer.h"
-#include "engine/core/stored_array.h"
-#include "engine/vm/program.h"
+#include "engine/plan/loop_nest.h"
+#include "engine/storage/buffer.h"
+#include "engine/storage/stored_array.h"
 
 namespace ndc {
 
@@ -42,7 +42,7 @@ struct Stage {
 using Plan = std::vector<Stage>;
 
 /// A plan after which each root is a leaf.
-Plan plan_to_keep(std::span<const NodePtr> roots);
+Plan plan_to_materialize(std::span<const NodePtr> roots);
 
 /// A plan that writes each root, of which none is empty, to the sink of its number. `first_sink`
 /// matters where it is the only one, as a sequential sink must be. A plan that will run adds to the

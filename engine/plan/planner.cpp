@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/core/text.h"
+#include "engine/base/text.h"
 #include "engine/graph/placement.h"
 #include "engine/plan/fuser.h"
 #include "engine/plan/tiling.h"
-#include "engine/sources/derived.h"
+#include "engine/storage/composite/derived.h"
 
 namespace ndc {
 namespace {
@@ -64,7 +64,7 @@ SourcePtr Planner::source_of(const NodePtr& node) {
 SourcePtr Planner::make_source(const NodePtr& node) {
   const std::vector<NodePtr>& operands = node->operands();
   if (node->as<op::Reduce>()) return plan_reduction(node);
-  if (const auto* keep = node->as<op::Keep>()) return plan_keeping(operands[0], *keep);
+  if (const auto* keep = node->as<op::Materialize>()) return plan_materializing(operands[0], *keep);
   if (node->as<op::Reshape>()) {
     SourcePtr operand = source_of(operands[0]);
     if (!suits_c_order(operand->type(), operand->layout(), operand->cost())) {
@@ -122,7 +122,7 @@ void Planner::write(std::span<const NodePtr> arrays, std::vector<std::size_t> si
   plan_.push_back(std::move(stage));
 }
 
-SourcePtr Planner::plan_keeping(const NodePtr& node, const op::Keep& keep) {
+SourcePtr Planner::plan_materializing(const NodePtr& node, const op::Materialize& keep) {
   if (keep.scattered_reads) {
     SourcePtr source = source_of(node);
     const Layout& layout = source->layout();
@@ -134,7 +134,7 @@ SourcePtr Planner::plan_keeping(const NodePtr& node, const op::Keep& keep) {
   }
   if (sources_.contains(node) || !(node->as<op::Map>() || node->as<op::View>())) {
     SourcePtr source = source_of(node);
-    if (keep.in_memory_for.empty() ? source->is_held() : source->resident() != nullptr)
+    if (keep.in_memory_for.empty() ? source->is_materialized() : source->resident() != nullptr)
       return source;
   }
   return store(node, keep.in_memory_for);
@@ -165,12 +165,12 @@ Stage::Result Planner::new_result(const NodePtr& node, std::string_view in_memor
   return {std::move(array), node->as<op::Leaf>() ? nullptr : node};
 }
 
-Plan plan_to_keep(std::span<const NodePtr> roots) {
+Plan plan_to_materialize(std::span<const NodePtr> roots) {
   Planner planner(roots);
   for (const NodePtr& root : roots) {
     if (root->as<op::Leaf>()) continue;
     const bool has_a_stage = root->as<op::Call>() || root->as<op::Reduce>();
-    if (!has_a_stage || !planner.source_of(root)->is_held()) planner.store(root);
+    if (!has_a_stage || !planner.source_of(root)->is_materialized()) planner.store(root);
   }
   Plan plan = planner.take_plan();
   for (Stage& stage : plan) {

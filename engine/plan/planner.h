@@ -34,7 +34,7 @@ class Planner {
  private:
   SourcePtr make_source(const NodePtr& node);
   SourcePtr plan_reduction(const NodePtr& node);
-  SourcePtr plan_keeping(const NodePtr& node, const op::Keep& keep);
+  SourcePtr plan_materializing(const NodePtr& node, const op::Materialize& keep);
   void plan_call(const op::Call& call, std::vector<SourcePtr> operands);
   void add_reductions(Stage& stage, std::span<const NodePtr> reductions);
   Stage::Result new_result(const NodePtr& node, std::string_view in_memory_for = {});

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "engine/core/settings.h"
+#include "engine/base/settings.h"
 
 namespace ndc {
 namespace {

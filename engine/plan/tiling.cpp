@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/core/settings.h"
+#include "engine/base/settings.h"
 
 namespace ndc {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "engine/core/source.h"
+#include "engine/storage/source.h"
 
 namespace ndc {
 

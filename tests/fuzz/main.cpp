@@ -7,9 +7,9 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "engine/core/error.h"
-#include "engine/core/interrupt.h"
-#include "engine/core/settings.h"
+#include "engine/base/error.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/settings.h"
 #include "tests/fuzz/targets.h"
 
 namespace {

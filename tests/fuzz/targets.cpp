@@ -5,19 +5,19 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "cli/diagnostics.h"
-#include "cli/printer.h"
-#include "cli/subcommands/subcommands.h"
-#include "engine/core/buffer.h"
-#include "engine/core/file.h"
-#include "engine/core/interrupt.h"
-#include "engine/core/runs.h"
-#include "engine/core/structure.h"
-#include "io/format.h"
-#include "io/hdf5/filters.h"
-#include "parser/lost_changes.h"
-#include "parser/statements.h"
-#include "parser/syntax/parse.h"
+#include "cli/commands/subcommands.h"
+#include "cli/output/diagnostics.h"
+#include "cli/output/printer.h"
+#include "engine/base/interrupt.h"
+#include "engine/interpreter/lost_changes.h"
+#include "engine/interpreter/statements.h"
+#include "engine/storage/buffer.h"
+#include "engine/storage/file.h"
+#include "engine/storage/groups/structure.h"
+#include "engine/storage/runs.h"
+#include "io/formats/format.h"
+#include "io/formats/hdf5/filters.h"
+#include "parser/parse.h"
 
 namespace ndc::testing {
 namespace {

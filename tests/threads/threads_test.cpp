@@ -6,15 +6,15 @@
 #include <atomic>
 #include <numeric>
 
-#include "engine/core/chunked_source.h"
-#include "engine/core/stored_array.h"
-#include "engine/core/warnings.h"
-#include "engine/core/workers.h"
+#include "engine/base/warnings.h"
+#include "engine/parallel/workers.h"
+#include "engine/storage/chunked_source.h"
+#include "engine/storage/stored_array.h"
 
 namespace ndc {
 namespace {
 
-constexpr Crew five{5};
+constexpr Workers five{5};
 constexpr Index tasks = 500;
 
 Shape counting_up(Index count) {

@@ -5,9 +5,9 @@
 
 #include <iostream>
 
-#include "cli/session.h"
-#include "parser/builtins/table.h"
-#include "parser/text/value_text.h"
+#include "cli/session/session.h"
+#include "engine/interpreter/text/value_text.h"
+#include "engine/library/table.h"
 
 namespace ndc {
 namespace {

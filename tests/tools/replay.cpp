@@ -18,8 +18,8 @@
 #include <iostream>
 
 #include "cli/mpi_job.h"
-#include "cli/session.h"
-#include "engine/core/settings.h"
+#include "cli/session/session.h"
+#include "engine/base/settings.h"
 
 namespace {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/cpu/kernel_set.h"
-#include "engine/ufunc/number.h"
-#include "engine/ufunc/ufunc.h"
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/ops/ufunc.h"
+#include "engine/types/scalar.h"
 
 // For tests that call kernels themselves.
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "engine/plan/tiling.h"
-#include "engine/ufunc/casting.h"
+#include "engine/types/casting.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {

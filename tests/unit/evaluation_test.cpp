@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/core/stored_array.h"
 #include "engine/exec/evaluate.h"
-#include "engine/exec/holding.h"
+#include "engine/exec/materialize.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
-#include "parser/values/convert.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/storage/stored_array.h"
 #include "tests/unit/reference_array.h"
 #include "tests/unit/support.h"
 

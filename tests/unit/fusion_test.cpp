@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
-#include "cli/session.h"
+#include "cli/session/session.h"
 #include "engine/exec/evaluate.h"
-#include "parser/values/convert.h"
+#include "engine/interpreter/values/convert.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {

@@ -1,7 +1,7 @@
 #include <fstream>
 #include <numeric>
 
-#include "io/hdf5/library.h"
+#include "io/formats/hdf5/library.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {

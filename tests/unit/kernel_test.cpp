@@ -1,8 +1,8 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/cpu/kernel_set.h"
-#include "engine/ufunc/ufunc.h"
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/ops/ufunc.h"
 #include "tests/unit/blocks.h"
 #include "tests/unit/support.h"
 

@@ -2,8 +2,8 @@
 #include <new>
 
 #include "engine/exec/evaluate.h"
-#include "parser/kinds/kind.h"
-#include "parser/values/convert.h"
+#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/values/convert.h"
 #include "tests/unit/support.h"
 
 // A kind that ndc knows nothing of, to show that the protocol is all that one needs.

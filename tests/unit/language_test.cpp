@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "parser/builtins/table.h"
-#include "parser/syntax/literals.h"
-#include "parser/syntax/parse.h"
+#include "engine/library/table.h"
+#include "parser/literals.h"
+#include "parser/parse.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {

@@ -3,12 +3,12 @@
 #include <cmath>
 #include <fstream>
 
-#include "cli/session.h"
+#include "cli/session/session.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
-#include "parser/syntax/literals.h"
-#include "parser/values/convert.h"
+#include "engine/interpreter/values/convert.h"
+#include "parser/literals.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {

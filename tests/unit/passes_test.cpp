@@ -2,10 +2,10 @@
 
 #include <fstream>
 
-#include "engine/core/file.h"
-#include "engine/core/file_mappings.h"
-#include "engine/core/profile.h"
-#include "engine/core/workers.h"
+#include "engine/base/profile.h"
+#include "engine/parallel/workers.h"
+#include "engine/storage/file.h"
+#include "engine/storage/file_mappings.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {
@@ -155,7 +155,7 @@ TEST_CASE("a file that is truncated while it is mapped gives an error") {
   const ChangedSettings changed({.threads = 1, .memory = 1024 * mebibyte});
   const FilePtr file = File::open_for_reading(path);
   const auto read_across_truncation = [&](Index /*task*/) {
-    const volatile std::byte* data = FileMappings::lend(file, 4096, 500'000);
+    const volatile std::byte* data = FileMappings::try_view(file, 4096, 500'000);
     REQUIRE((data != nullptr));
     CHECK((data[0] == std::byte{7}));
     std::filesystem::resize_file(path, 100);

@@ -1,6 +1,6 @@
-#include "engine/core/ranks/job.h"
-#include "engine/core/ranks/shares.h"
-#include "engine/core/ranks/wire.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/ranks/wire.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <numeric>
 
-#include "engine/core/region.h"
+#include "engine/storage/region.h"
 
 namespace ndc::testing {
 

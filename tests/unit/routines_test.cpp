@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "engine/core/buffer.h"
+#include "engine/storage/buffer.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/pictures/axis.h"
-#include "cli/progress_bar.h"
-#include "engine/core/buffer.h"
+#include "cli/output/progress_bar.h"
+#include "cli/plots/axis.h"
+#include "engine/storage/buffer.h"
 #include "io/glob.h"
-#include "parser/syntax/tree.h"
+#include "parser/tree.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {

@@ -1,4 +1,4 @@
-#include "engine/routines/sort/sorting.h"
+#include "engine/algorithms/sort/sorting.h"
 
 #include <doctest/doctest.h>
 
@@ -7,9 +7,9 @@
 #include <limits>
 #include <numeric>
 
-#include "engine/core/stored_array.h"
+#include "engine/algorithms/sort/ordering.h"
 #include "engine/graph/creation.h"
-#include "engine/routines/ordering.h"
+#include "engine/storage/stored_array.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {

@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "engine/core/box_copy.h"
-#include "engine/core/ranks/job.h"
 #include "engine/exec/evaluate.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/storage/box_copy.h"
 
 namespace ndc::testing {
 

@@ -6,8 +6,8 @@
 #include <ostream>
 #include <random>
 
-#include "cli/session.h"
-#include "engine/core/settings.h"
+#include "cli/session/session.h"
+#include "engine/base/settings.h"
 
 namespace ndc::testing {
 

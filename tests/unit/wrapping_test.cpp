@@ -35,7 +35,7 @@ TEST_CASE(
   for (const KernelSet* set : runnable_kernel_sets()) {
     for (const Ufunc* ufunc : ufuncs_of(*set)) {
       for (const Loop& loop : ufunc->loops) {
-        if (loop.watched_kernel == nullptr || !exact_results.contains(ufunc->info.name)) continue;
+        if (loop.checked_kernel == nullptr || !exact_results.contains(ufunc->info.name)) continue;
         const DType dtype = loop.output;
         for (int round = 0; round < 200; ++round) {
           // One pair is put among harmless ones.
@@ -51,7 +51,7 @@ TEST_CASE(
           store_number(second, dtype, y.at(place));
           const std::array<const std::byte*, 2> operands{x.at(0), y.at(0)};
           loop.kernel(operands.data(), plain.at(0), count);
-          const Fault fault = loop.watched_kernel(operands.data(), watched.at(0), count);
+          const Fault fault = loop.checked_kernel(operands.data(), watched.at(0), count);
           const long double exact = exact_results.at(ufunc->info.name)(first, second);
           INFO(formatted("{}({}, {}) of {} on {}", ufunc->info.name, first, second, dtype,
                          set->name));
@@ -69,7 +69,7 @@ TEST_CASE("a watching cast raises a Fault exactly when the whole part does not f
     for (const DTypeInfo& from : dtype_table) {
       for (const DTypeInfo& to : dtype_table) {
         if (!is_integer(to.dtype) || from.dtype == DType::boolean) continue;
-        const Kernel kernel = set->watched_cast(from.dtype, to.dtype);
+        const Kernel kernel = set->checked_cast(from.dtype, to.dtype);
         for (int round = 0; round < 40; ++round) {
           Block x = filled_with(1, from.dtype);
           Block out{to.dtype};

@@ -1,0 +1,297 @@
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "cli/commands/meaning.h"
+#include "cli/commands/mismatch.h"
+#include "cli/commands/subcommands.h"
+#include "cli/output/grid_text.h"
+#include "cli/output/json.h"
+#include "cli/output/streams.h"
+#include "engine/base/warnings.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/storage/groups/structure.h"
+#include "io/files.h"
+
+namespace ndc {
+namespace {
+
+/// A pattern matches a path, with or without its first slash, and one without a slash any name.
+bool is_excluded(const std::string& path, const std::vector<std::string>& patterns) {
+  return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
+    const auto matches = [&](const std::string& text) {
+      return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+    };
+    return matches(path) || matches("/" + path) || matches(last_name(path));
+  });
+}
+
+/// Beside a plain array, a container stands for its only array and a table for its rows and
+/// columns.
+Member as_counterpart(const Member& own, const Member& other) {
+  if (plain_group_in(other)) return own;
+  Member result = own;
+  if (const GroupPtr group = plain_group_in(own)) {
+    const std::optional<Member> only = find_only_array(group);
+    if (!only && !table_in(other))
+      only_array(group);  // Throws if there are several to choose from.
+    if (only && (table_in(*only) || !table_in(other))) result = *only;
+  }
+  const GroupPtr table = table_in(result);
+  return table && std::holds_alternative<SourcePtr>(other) ? to_member(table_as_array(table))
+                                                           : result;
+}
+
+/// What has no members of its own, by path: arrays, text, empty groups, and what cannot be read.
+std::map<std::string, Visit> leaves_of(const Member& start,
+                                       const std::vector<std::string>& excluded) {
+  std::map<std::string, Visit> leaves;
+  walk_with_columns(
+      start,
+      [&](const Visit& visit) {
+        const auto* group = visit.member ? std::get_if<GroupPtr>(&*visit.member) : nullptr;
+        if (group != nullptr && (visit.path.empty() || !(*group)->names().empty())) return;
+        if (!leaves.emplace(visit.path, visit).second)
+          throw Error("two members have the address {}", visit.address);
+      },
+      [&](const std::string& path) { return is_excluded(path, excluded); });
+  return leaves;
+}
+
+class Comparison {
+ public:
+  Comparison(std::span<const std::string> addresses, const CommandLine& line)
+      : addresses_(addresses), line_(line) {}
+
+  void run() {
+    const std::array<Member, 2> given{
+        Files().load(Address::parse(addresses_[0]), line_.session.reading),
+        Files().load(Address::parse(addresses_[1]), line_.session.reading)};
+    std::map<std::string, std::array<std::optional<Visit>, 2>> pairs;
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (const auto& [path, leaf] :
+           leaves_of(as_counterpart(given[side], given[1 - side]), line_.diff.excluded))
+        pairs[path][side] = leaf;
+    }
+    for (const auto& [path, sides] : pairs) {
+      if (sides[0] && sides[1]) leaves_.insert({sides[0]->address, sides[1]->address});
+    }
+    if (line_.diff.compares_attributes) compare_attributes_of_groups(given[0], given[1]);
+    for (const auto& [path, sides] : pairs) compare_leaves(path, sides);
+    if (compared_ == 0 && objects_.empty() && errors_.empty())
+      add("", "nothing", "there is nothing to compare", {});
+  }
+
+  int status() const {
+    return !errors_.empty() ? error_status : !objects_.empty() ? difference_status : 0;
+  }
+
+  std::string report() const {
+    const PrintFormat format = line_.session.printing.format;
+    if (format == PrintFormat::json) {
+      return JsonObject()
+                 .add("equal", status() == 0 ? "true" : "false")
+                 .add("compared", compared_)
+                 .add("differences", json_lines(objects_))
+                 .add("errors", json_lines(errors_))
+                 .text() +
+             "\n";
+    }
+    std::string text =
+        format == PrintFormat::csv ? grid_text({{{"path"}, {"difference"}}}, format) : "";
+    for (const Row& row : rows_) {
+      text += format == PrintFormat::csv
+                  ? grid_text({row}, format)
+                  : one_line(row[0].text + (row[0].text.empty() ? "" : ": ") + row[1].text) + "\n";
+    }
+    return text;
+  }
+
+ private:
+  using Details = std::function<void(JsonObject&)>;
+
+  void add(const std::string& path, const char* kind, const std::string& message,
+           const Details& details) {
+    rows_.push_back({{path}, {message}});
+    JsonObject object;
+    object.add_string("path", path).add_string("kind", kind).add_string("message", message);
+    if (details) details(object);
+    objects_.push_back(object.text());
+  }
+
+  void add_all(const std::string& path, const std::vector<MeaningDifference>& differences) {
+    for (const MeaningDifference& difference : differences)
+      add(path, difference.kind, difference.message,
+          [&](JsonObject& object) { object.add_string("name", difference.name); });
+  }
+
+  /// For coordinates that are members in their own right, or are left out, or are within the
+  /// tolerance.
+  bool need_no_report(const Member& first, const Member& second) const {
+    if ((leaves_.contains(address_of(first)) && leaves_.contains(address_of(second))) ||
+        is_excluded(last_name(address_of(first)), line_.diff.excluded))
+      return true;
+    return std::holds_alternative<SourcePtr>(first) && std::holds_alternative<SourcePtr>(second) &&
+           attribute_differences(first, second, false).empty() &&
+           mismatch_between(std::get<SourcePtr>(first), std::get<SourcePtr>(second),
+                            line_.diff.tolerance)
+                   .count == 0;
+  }
+
+  void compare_attributes_of_groups(const Member& first, const Member& second) {
+    walk_with_columns(
+        first,
+        [&](const Visit& visit) {
+          if (!visit.member || !std::holds_alternative<GroupPtr>(*visit.member)) return;
+          const std::optional<Member> other = find_member_at(second, visit.path);
+          if (other && std::holds_alternative<GroupPtr>(*other))
+            add_all(visit.path, attribute_differences(*visit.member, *other, true));
+        },
+        [&](const std::string& path) { return is_excluded(path, line_.diff.excluded); });
+  }
+
+  void fail(const std::string& path, const Error& error) {
+    report_failure(error);
+    errors_.push_back(
+        JsonObject().add_string("path", path).add_string("error", error.what()).text());
+  }
+
+  void compare_leaves(const std::string& path, const std::array<std::optional<Visit>, 2>& sides) {
+    bool is_readable = true;
+    for (const std::optional<Visit>& side : sides) {
+      if (!side || !side->failure || side->is_cycle()) continue;
+      fail(path, *side->failure);
+      is_readable = false;
+    }
+    if (!sides[0] || !sides[1]) {
+      const std::string& holder = addresses_[sides[0] ? 0 : 1];
+      return add(
+          path, "missing",
+          path.empty() ? holder + " is one array, and the other side is not" : "only in " + holder,
+          [&](JsonObject& object) { object.add_string("only_in", holder); });
+    }
+    if (!is_readable || (sides[0]->is_cycle() && sides[1]->is_cycle())) return;
+    if (sides[0]->is_cycle() || sides[1]->is_cycle())
+      return add(path, "dtype", "only one is a link to a group that holds it", {});
+    try {
+      compare_members(path, *sides[0]->member, *sides[1]->member);
+    } catch (const Error& error) {
+      fail(path, error);
+    }
+  }
+
+  void compare_members(const std::string& path, const Member& first, const Member& second) {
+    const bool are_numbers =
+        std::holds_alternative<SourcePtr>(first) && std::holds_alternative<SourcePtr>(second);
+    const bool is_raw = line_.session.reading.raw;
+    const bool as_stored = kind_name(first) == kind_name(second);
+    const auto name_of = as_stored ? stored_kind_name : kind_name;
+    if (name_of(first) != name_of(second) && !(are_numbers && line_.diff.ignores_dtype)) {
+      add(path, "dtype",
+          formatted("the {}dtypes differ: {} and {}", as_stored ? "stored " : "", name_of(first),
+                    name_of(second)),
+          [&](JsonObject& object) {
+            object.add_string("first", name_of(first)).add_string("second", name_of(second));
+          });
+    }
+    if (!std::holds_alternative<GroupPtr>(first) && (!is_raw || line_.diff.compares_attributes))
+      add_all(path, attribute_differences(first, second, line_.diff.compares_attributes));
+    if (first.index() != second.index() || std::holds_alternative<GroupPtr>(first)) return;
+    ++compared_;
+    if (shape_of(first) != shape_of(second)) {
+      return add(path, "shape",
+                 formatted("the shapes differ: {} and {}", shape_of(first), shape_of(second)),
+                 [&](JsonObject& object) {
+                   object.add_shape("first", shape_of(first)).add_shape("second", shape_of(second));
+                 });
+    }
+    if (are_numbers)
+      return compare_numbers(path, std::get<SourcePtr>(first), std::get<SourcePtr>(second));
+    compare_text(path, *std::get<TextPtr>(first), *std::get<TextPtr>(second));
+  }
+
+  void compare_numbers(const std::string& path, const SourcePtr& first, const SourcePtr& second) {
+    const std::array names{dimension_names_in(first->structure()),
+                           dimension_names_in(second->structure())};
+    if (!names[0].empty() && !names[1].empty() && names[0] != names[1])
+      advise(Error("{} has dimensions ({}) and {} has ({}); they are compared by position",
+                   first->describe(), joined(names[0]), second->describe(), joined(names[1])));
+    add_all(path,
+            coordinate_differences(*first, *second, [&](const Member& one, const Member& other) {
+              return need_no_report(one, other);
+            }));
+    const Mismatch found = mismatch_between(first, second, line_.diff.tolerance);
+    if (found.count == 0) return;
+    const ArrayType& type = first->type();
+    const DType other = second->type().dtype;
+    add(path, "values",
+        formatted("{}; the worst is at {}: {} and {}, off by {:.3g}",
+                  share(found.count, type.size()), found.position,
+                  number_text(found.reference, type.dtype), number_text(found.other, other),
+                  found.distance),
+        [&](JsonObject& object) {
+          object.add("count", found.count)
+              .add("size", type.size())
+              .add_shape("index", found.position);
+          object.add("first", json_number(found.reference, type.dtype, {}))
+              .add("second", json_number(found.other, other, {}));
+        });
+  }
+
+  void compare_text(const std::string& path, const TextArray& first, const TextArray& second) {
+    Index count = 0;
+    Shape position;
+    std::array<std::string, 2> strings;
+    first.for_each_batch([&](Index start, const Strings& ours) {
+      const Strings theirs = second.read(start, std::ssize(ours));
+      for (std::size_t index = 0; index < ours.size(); ++index) {
+        if (ours[index] == theirs[index] || count++ > 0) continue;
+        position = position_in(whole_region(first.shape), start + static_cast<Index>(index));
+        strings = {ours[index], theirs[index]};
+      }
+    });
+    if (count == 0) return;
+    add(path, "values",
+        formatted("{}; the first is at {}: {} and {}", share(count, first.size()), position,
+                  quoted_text(strings[0]), quoted_text(strings[1])),
+        [&](JsonObject& object) {
+          object.add("count", count).add("size", first.size()).add_shape("index", position);
+          object.add_string("first", strings[0]).add_string("second", strings[1]);
+        });
+  }
+
+  static std::string share(Index count, Index size) {
+    return formatted("{} of {} {}", count, counted(size, "element"),
+                     count == 1 ? "differs" : "differ");
+  }
+
+  std::span<const std::string> addresses_;
+  const CommandLine& line_;
+  std::set<std::string> leaves_;  ///< The addresses of those that both sides have.
+  Index compared_ = 0;
+  std::vector<Row> rows_;
+  std::vector<std::string> objects_;
+  std::vector<std::string> errors_;
+};
+
+}  // namespace
+
+int run_diff(std::span<const std::string> addresses, const CommandLine& line) {
+  if (addresses.size() != 2) {
+    throw Error("diff compares two addresses, but got {}", addresses.size())
+        .hint("as in: ndc diff ref.h5 new.h5 --rtol 1e-6");
+  }
+  Comparison comparison(addresses, line);
+  comparison.run();
+  try {
+    write_standard_output(comparison.report());
+  } catch (const ClosedPipe&) {
+    // The verdict stands, whether or not anyone reads the reasons.
+  }
+  return comparison.status();
+}
+
+}  // namespace ndc

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "parser/tree.h"
+
+namespace ndc {
+
+/// Whether the program, or a script that it includes, may call `save` to append. Where that cannot
+/// be told before it runs, it may.
+bool may_append(const Syntax& program, bool is_the_default);
+
+}  // namespace ndc

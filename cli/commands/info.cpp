@@ -1,0 +1,125 @@
+#include "cli/commands/subcommands.h"
+#include "cli/output/grid_text.h"
+#include "cli/output/json.h"
+#include "cli/output/streams.h"
+#include "engine/interpreter/values/groups.h"
+
+namespace ndc {
+namespace {
+
+/// What can be said about one name in a file.
+struct Description {
+  std::string label;
+  std::string kind = {};  ///< Empty if it cannot be opened.
+  std::optional<Shape> shape = {};
+  Metadata metadata = {};
+
+  Description(const Visit& visit, std::string its_label) : label(std::move(its_label)) {
+    try {
+      if (visit.is_dead_end()) kind = "link";
+      if (visit.failure) throw Error(*visit.failure);
+      kind = kind_name(*visit.member);
+      if (!plain_group_in(*visit.member)) shape = shape_of(*visit.member);
+      metadata = metadata_of(*visit.member);
+    } catch (const Error& error) {
+      metadata.problem = error.what();
+    }
+  }
+
+  std::string storage() const {
+    std::vector<std::string> facts;
+    if (!metadata.dimension_names.empty())
+      facts.push_back("dimensions (" + joined(metadata.dimension_names) + ")");
+    if (!metadata.chunks.empty()) facts.push_back(formatted("chunks {}", metadata.chunks));
+    if (!metadata.filters.empty()) facts.push_back(joined(metadata.filters, " + "));
+    if (!metadata.stored_as.empty()) facts.push_back("stored as " + metadata.stored_as);
+    if (metadata.has_no_shape) facts.emplace_back("null dataspace");
+    if (!metadata.problem.empty()) facts.push_back(metadata.problem);
+    return joined(facts, "; ");
+  }
+
+  Row row() const {
+    return {{label},
+            {kind.empty() ? "unreadable" : kind},
+            {shape ? formatted("{}", *shape) : ""},
+            {storage()}};
+  }
+
+  /// Calls `visit(name, spelling)` for each attribute. `spell_failure` spells one that cannot be
+  /// read.
+  void for_each_attribute(
+      const std::function<std::string(const Value&)>& spell,
+      const std::function<std::string(const Error&)>& spell_failure,
+      const std::function<void(const std::string&, const std::string&)>& visit) const {
+    if (!metadata.attributes) return;
+    for (const auto& [name, open] : entries_of(metadata.attributes)) {
+      std::string text;
+      try {
+        text = spell(open());
+      } catch (const Error& error) {
+        text = spell_failure(error);
+      }
+      visit(name, text);
+    }
+  }
+
+  std::string lines() const {
+    constexpr Index longest_value = 200;
+    std::vector<std::string> parts;
+    for (const Cell& cell : row()) {
+      if (!cell.text.empty()) parts.push_back(one_line(cell.text));
+    }
+    std::string text = joined(parts, "  ") + "\n";
+    for_each_attribute([](const Value& value) { return value_text(value, {.quote = true}); },
+                       [](const Error& error) { return formatted("<{}>", error.what()); },
+                       [&](const std::string& name, const std::string& value) {
+                         const std::string shown(first_characters(value, longest_value));
+                         text += formatted("    {} = {}{}\n", one_line(name), one_line(shown),
+                                           shown.size() < value.size() ? " ..." : "");
+                       });
+    return text;
+  }
+
+  std::string json() const {
+    JsonObject object;
+    object.add_string("path", label);
+    if (!kind.empty()) object.add_string("dtype", kind);
+    if (shape) object.add_shape("shape", *shape);
+    if (!metadata.chunks.empty()) object.add_shape("chunks", metadata.chunks);
+    if (!metadata.filters.empty()) object.add_strings("filters", metadata.filters);
+    if (!metadata.dimension_names.empty())
+      object.add_strings("dimensions", metadata.dimension_names);
+    if (!metadata.stored_as.empty()) object.add_string("stored_as", metadata.stored_as);
+    if (!metadata.problem.empty()) object.add_string("error", metadata.problem);
+    JsonObject attributes;
+    for_each_attribute(
+        [](const Value& value) {
+          std::string text;
+          write_json(value, {}, [&](std::string_view piece) { text += piece; });
+          return text;
+        },
+        [](const Error& error) { return JsonObject().add_string("error", error.what()).text(); },
+        [&](const std::string& name, const std::string& value) { attributes.add(name, value); });
+    return object.add("attributes", attributes.text()).text();
+  }
+};
+
+}  // namespace
+
+int run_info(std::span<const std::string> addresses, const CommandLine& line) {
+  const PrintFormat format = line.session.printing.format;
+  std::vector<std::string> objects;
+  if (format == PrintFormat::csv)
+    write_standard_output(grid_text({{{"path"}, {"dtype"}, {"shape"}, {"storage"}}}, format));
+  const bool all_opened = walk_files(
+      addresses, line.session.reading, [&](const Visit& visit, const std::string& label) {
+        const Description description(visit, label);
+        if (format == PrintFormat::json) return objects.push_back(description.json());
+        write_standard_output(format == PrintFormat::csv ? grid_text({description.row()}, format)
+                                                         : description.lines());
+      });
+  if (format == PrintFormat::json) write_standard_output(json_lines(objects) + "\n");
+  return all_opened ? 0 : error_status;
+}
+
+}  // namespace ndc

@@ -1,0 +1,37 @@
+#include "cli/commands/mismatch.h"
+
+#include "engine/algorithms/sparse/pairing.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/indexing.h"
+#include "engine/interpreter/kinds/sparse.h"
+#include "engine/plan/planner.h"
+#include "engine/storage/groups/structure.h"
+
+namespace ndc {
+namespace {
+
+SourcePtr all_elements(const SourcePtr& array) {
+  return is_sparse(array->structure()) ? Planner({}).source_of(*sparse_value(array).as<NodePtr>())
+                                       : array;
+}
+
+}  // namespace
+
+Mismatch mismatch_between(const SourcePtr& reference, const SourcePtr& other,
+                          const Tolerance& tolerance) {
+  if (!is_sparse(reference->structure()) || !is_sparse(other->structure()))
+    return compare(all_elements(reference), all_elements(other), tolerance);
+  const SparseArray first = to_sparse(sparse_value(reference));
+  const SparseArray second = to_sparse(sparse_value(other));
+  const SparseArray both = with_positions_of_both(first, second);
+  Mismatch found = compare(computed_source(elements_at(first, both)),
+                           computed_source(elements_at(second, both)), tolerance);
+  if (found.count == 0) return found;
+  const Index entry = std::exchange(found.position, {})[0];
+  for (const NodePtr& positions : both.positions)
+    found.position.push_back(
+        static_cast<Index>(integer_value(read_number(subscript(positions, {entry})))));
+  return found;
+}
+
+}  // namespace ndc

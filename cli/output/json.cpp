@@ -1,0 +1,118 @@
+#include "cli/output/json.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/base/warnings.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/texts.h"
+#include "engine/storage/groups/walk.h"
+#include "io/json_text.h"
+
+namespace ndc {
+namespace {
+
+/// The brackets of an array without elements, which still show its leading axes.
+void write_empty(std::span<const Index> shape, const Emit& emit) {
+  emit("[");
+  for (Index index = 0; index < shape[0]; ++index) {
+    if (index > 0) emit(", ");
+    write_empty(shape.subspan(1), emit);
+  }
+  emit("]");
+}
+
+void write_array(const NodePtr& array, const ElementText& element_text, const Emit& emit) {
+  array->size() == 0 ? write_empty(array->shape(), emit) : write_nested(array, element_text, emit);
+}
+
+void write_file_group(const GroupPtr& group, std::optional<int> precision, const Emit& emit) {
+  std::size_t open_groups = 0;
+  bool is_first = true;
+  walk(group, [&](const Visit& visit) {
+    if (visit.is_dead_end()) return warn(Error("{}, so it is left out", visit.failure->what()));
+    if (visit.failure) throw Error(*visit.failure);
+    for (; open_groups > visit.depth; --open_groups, is_first = false) emit("}");
+    if (visit.depth > 0) emit((is_first ? "" : ", ") + json_string(visit.name) + ": ");
+    is_first = plain_group_in(*visit.member) != nullptr;
+    open_groups += is_first ? 1 : 0;
+    is_first ? emit("{") : write_json(value_of(*visit.member), precision, emit);
+  });
+  emit(std::string(open_groups, '}'));
+}
+
+}  // namespace
+
+std::string json_number(const Number& number, DType dtype, std::optional<int> precision) {
+  if (const auto* truth = std::get_if<bool>(&number)) return *truth ? "true" : "false";
+  if (const auto* complex = std::get_if<ComplexNumber>(&number)) {
+    return JsonObject()
+        .add("real", json_number(complex->real, real_part_of(dtype), precision))
+        .add("imag", json_number(complex->imag, real_part_of(dtype), precision))
+        .text();
+  }
+  const auto* real = std::get_if<double>(&number);
+  if (real == nullptr || std::isfinite(*real)) return number_text(number, dtype, {precision});
+  return std::isnan(*real) ? "\"NaN\"" : *real > 0 ? "\"Infinity\"" : "\"-Infinity\"";
+}
+
+void write_json(const Value& value, std::optional<int> precision, const Emit& emit) {
+  if (value.is<None>()) return emit("null");
+  if (const auto* number = value.as<Number>())
+    return emit(json_number(*number, default_dtype(*number), precision));
+  if (const auto* text = value.as<TextPtr>())
+    return write_array(positions_in(**text), string_at_position(*text, json_string), emit);
+  if (value.is<NodePtr>() || value.is<Range>()) {
+    return write_array(
+        to_array(value),
+        [&](const Number& number, DType dtype) { return json_number(number, dtype, precision); },
+        emit);
+  }
+  if (const auto* sequence = value.as<Sequence>()) {
+    emit("[");
+    for (const Value& item : sequence->items()) {
+      if (&item != sequence->items().data()) emit(", ");
+      write_json(item, precision, emit);
+    }
+    return emit("]");
+  }
+  const auto* group = value.as<GroupPtr>();
+  if (group == nullptr) return emit(json_string(value_text(value)));
+  if (dictionary_in(value) == nullptr && !table_value(value))
+    return write_file_group(*group, precision, emit);
+  emit("{");
+  std::string_view separator;
+  for (const auto& [name, open] : entries_of(*group)) {
+    emit(formatted("{}{}: ", std::exchange(separator, ", "), json_string(name)));
+    write_json(open(), precision, emit);
+  }
+  emit("}");
+}
+
+JsonObject& JsonObject::add(const std::string& key, const std::string& json) {
+  members_ += (members_.empty() ? "" : ", ") + json_string(key) + ": " + json;
+  return *this;
+}
+
+JsonObject& JsonObject::add_string(const std::string& key, const std::string& text) {
+  return add(key, json_string(text));
+}
+
+JsonObject& JsonObject::add_strings(const std::string& key, const std::vector<std::string>& texts) {
+  std::vector<std::string> items(texts.size());
+  std::transform(texts.begin(), texts.end(), items.begin(), json_string);
+  return add(key, "[" + joined(items) + "]");
+}
+
+JsonObject& JsonObject::add_shape(const std::string& key, const Shape& shape) {
+  std::vector<std::string> items;
+  for (const Index length : shape) items.push_back(std::to_string(length));
+  return add(key, "[" + joined(items) + "]");
+}
+
+std::string json_lines(const std::vector<std::string>& items) {
+  return items.empty() ? "[]" : "[\n  " + joined(items, ",\n  ") + "\n]";
+}
+
+}  // namespace ndc

@@ -1,0 +1,171 @@
+#include "cli/output/streams.h"
+
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <random>
+
+#include "engine/base/error.h"
+#include "engine/base/interrupt.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/storage/file.h"
+#include "io/opening.h"
+
+namespace ndc {
+
+namespace {
+
+constexpr std::string_view erase_line = "\r\x1b[K";
+
+std::mutex terminal_mutex;
+std::atomic<bool> shows_status = false;
+bool is_at_line_start = true;
+bool is_silent = false;
+
+void write_unchecked(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+/// Stands for the start of a style's code until it is written. No file can know it.
+const std::string& style_mark() {
+  static const std::string mark =
+      formatted("<{:x}{:x}>", std::random_device()(), std::random_device()());
+  return mark;
+}
+
+std::string for_terminal(std::string_view text) {
+  const std::string inert = without_controls(text, "\n\t");
+  const std::vector<std::string_view> parts = split_text(inert, style_mark());
+  return joined({parts.begin(), parts.end()}, "\x1b[");
+}
+
+/// Keeps the status line away while `text` is written.
+std::unique_lock<std::mutex> clear_terminal_for(std::string_view text) {
+  std::unique_lock lock(terminal_mutex);
+  if (shows_status.exchange(false)) write_unchecked(erase_line);
+  if (!text.empty()) is_at_line_start = text.ends_with('\n');
+  return lock;
+}
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool allows_colour() { return variable("NO_COLOR").empty() && variable("TERM") != "dumb"; }
+
+/// A launcher may give a rank a terminal, wherever the job's output goes.
+bool is_terminal(int descriptor) { return !Job::is_running() && isatty(descriptor) != 0; }
+
+std::optional<Terminal> terminal_on(int descriptor) {
+  winsize size{};
+  if (!is_terminal(descriptor) || ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  style_mark();  // Before --each forks, so that all its processes have the same.
+  Terminal terminal;
+  if (size.ws_col > 0 && size.ws_row > 0) terminal = {size.ws_col, size.ws_row};
+  const bool has_rgb = variable("COLORTERM") == "truecolor" || variable("COLORTERM") == "24bit";
+  if (allows_colour())
+    terminal.colours = has_rgb ? Terminal::Colours::rgb : Terminal::Colours::indexed;
+  return terminal;
+}
+
+}  // namespace
+
+void write_descriptor(int descriptor, std::string_view name, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written < 0 && errno == EPIPE) throw ClosedPipe();
+    if (written < 0 && errno != EINTR) throw os_error("write", name);
+    text.remove_prefix(std::max<ssize_t>(written, 0));
+    throw_if_interrupted();
+  }
+}
+
+std::string style_code(std::string_view parameters) {
+  return formatted("{}{}m", style_mark(), parameters);
+}
+
+void write_standard_output(std::string_view text) {
+  if (is_silent) return;
+  static const bool is_shown = is_terminal(STDOUT_FILENO);
+  if (!is_shown) return write_descriptor(STDOUT_FILENO, "standard output", text);
+  const auto lock = clear_terminal_for(text);
+  write_descriptor(STDOUT_FILENO, "standard output", for_terminal(text));
+}
+
+void flush_standard_output() {
+  if (struct stat status{};
+      !is_silent && fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode))
+    File::duplicate(STDOUT_FILENO, "standard output")->flush();
+}
+
+void write_standard_error(std::string_view text) {
+  if (is_silent) return;
+  const auto lock = clear_terminal_for(text);
+  write_unchecked(for_terminal(text));
+}
+
+void silence_streams() { is_silent = true; }
+
+std::optional<Terminal> output_terminal() { return terminal_on(STDOUT_FILENO); }
+
+void set_status_line(std::string_view text) {
+  const std::lock_guard lock(terminal_mutex);
+  if (!is_at_line_start || (text.empty() && !shows_status)) return;
+  shows_status = !text.empty();
+  write_unchecked(formatted("\r{}\x1b[K", text));
+}
+
+void end_terminal_line() { write_standard_error(is_at_line_start ? "" : "\n"); }
+
+void erase_status_line_at_exit() {
+  if (!shows_status) return;
+  [[maybe_unused]] const ssize_t written =
+      write(STDERR_FILENO, erase_line.data(), erase_line.size());
+}
+
+std::optional<Index> status_line_width() {
+  const std::optional<Terminal> terminal = terminal_on(STDERR_FILENO);
+  const pid_t foreground = terminal ? tcgetpgrp(STDERR_FILENO) : -1;
+  if (!terminal || variable("TERM") == "dumb" || (foreground > 0 && foreground != getpgrp()))
+    return std::nullopt;
+  return terminal->columns;
+}
+
+bool input_is_terminal() { return is_terminal(STDIN_FILENO); }
+
+bool errors_have_colour() { return is_terminal(STDERR_FILENO) && allows_colour(); }
+
+std::string read_text(const std::string& path, Index limit) {
+  if (is_collective()) {
+    Message text;
+    on_first_rank([&] { text.put_text(read_text(path, limit)); });
+    return from_first_rank("reading " + path, std::move(text)).take_text();
+  }
+  constexpr std::size_t step = 65536;
+  const FilePtr file = open_file_or_input(path);
+  std::string text;
+  for (std::size_t got = step; got == step && std::ssize(text) <= limit;) {
+    text.resize(text.size() + step);
+    got = file->read_next(std::as_writable_bytes(std::span(text).last(step)));
+    text.resize(text.size() - step + got);
+  }
+  return text;
+}
+
+std::optional<std::string> read_line(Index limit) {
+  std::clearerr(stdin);
+  std::string line;
+  for (int byte = 0; byte != '\n' && std::ssize(line) <= limit;) {
+    byte = std::getc(stdin);
+    if (byte == EOF) break;
+    line += static_cast<char>(byte);
+  }
+  throw_if_interrupted();
+  return line.empty() ? std::nullopt : std::optional(line);
+}
+
+}  // namespace ndc

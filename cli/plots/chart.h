@@ -1,0 +1,49 @@
+#pragma once
+
+#include "cli/plots/axis.h"
+#include "engine/interpreter/values/picture.h"
+
+namespace ndc {
+
+/// A grid of dots, with its first row at the bottom.
+struct Dots {
+  Index width;
+  Index height;
+
+  /// For each, 0 or one more than the number of a series.
+  std::vector<std::uint8_t> series = std::vector<std::uint8_t>(width * height);
+
+  std::uint8_t at(Index column, Index row) const { return series[row * width + column]; }
+  void mark(Index column, Index row, Index number) { series[row * width + column] = number + 1; }
+};
+
+/// A plot or a histogram, for a drawing of any size. The array streams, twice.
+class Chart {
+ public:
+  explicit Chart(const Picture& picture);
+
+  const Axis& x() const { return x_; }
+  const Axis& y() const { return y_; }
+  Index series_count() const { return has_bars() ? 1 : picture_.values->length(1); }
+  bool has_bars() const { return picture_.kind == Picture::Kind::histogram; }
+  bool joins_points() const { return joins_points_; }
+
+  /// What the drawing leaves out. Often empty.
+  const std::string& remark() const { return remark_; }
+
+  Dots draw(Index width, Index height) const;
+
+ private:
+  void measure_plot();
+  void count_bins();
+  void draw_bars(Dots& dots) const;
+
+  const Picture& picture_;
+  Axis x_;
+  Axis y_;
+  bool joins_points_ = false;
+  std::vector<Index> counts_;
+  std::string remark_;
+};
+
+}  // namespace ndc

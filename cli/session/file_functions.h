@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/interpreter/calls/builtin.h"
+
+namespace ndc {
+
+class Session;
+
+/// `load`, `save`, `glob` and the like. The session must outlive them.
+std::vector<Builtin> file_functions(Session& session);
+
+}  // namespace ndc

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "cli/output/printer.h"
+#include "engine/interpreter/scope.h"
+#include "io/glob.h"
+
+namespace ndc {
+
+struct ValueItem;
+
+/// Thrown by `exit`.
+struct Exit {
+  int status;
+};
+
+/// Where `include` looks for a script. `caller` may be null.
+std::string included_path(const Script* caller, const std::string& path);
+
+/// Variables, files and output, for one run of ndc. It gives the language the functions that need
+/// those.
+class Session {
+ public:
+  struct Streams {
+    Emit text;  ///< What is printed.
+    Emit data;  ///< What is saved to `-`. If empty, that is refused.
+    std::function<void(const Error&)> warning;
+  };
+
+  Session(SessionOptions options, Streams streams);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() = default;
+
+  Scope& variables() { return variables_; }
+  SessionOptions& options() { return options_; }
+  const Files& files() const { return files_; }
+
+  /// The functions that it adds to the built-in ones.
+  const std::vector<Builtin>& functions() const { return functions_; }
+
+  /// Also lets each warning be shown again.
+  void redirect(Streams streams);
+
+  /// The tree lives as long as the session, and so does the text that an Error points into.
+  const Syntax& parse(std::string name, std::string_view text);
+
+  /// The same for a file, or standard input for `-`.
+  const Syntax& parse_file(const std::string& path);
+
+  /// Whether any script so far has that name in it.
+  bool mentions(std::string_view name) const;
+
+  /// Runs statements, and gives the value of the last if that is an expression.
+  std::optional<Value> run(const Syntax& block);
+
+  /// Runs statements as the REPL does: each expression is shown, and kept in `_`. One that fails
+  /// leaves every variable as it was. `finish` is the last part of each.
+  using Finish = std::function<void(const Syntax& statement, const Value& value)>;
+  void run_showing(const Syntax& block, const Finish& finish = {});
+
+  /// Shows the plans for what the statements would show or save, and changes nothing.
+  void explain(const Syntax& block);
+
+  /// Runs a script among the global variables. A relative path starts at the calling script.
+  void include(const std::string& path);
+
+  /// A pattern gives its matches, stacked on a new first axis.
+  Value load(const std::string& address, const ReadOptions& options);
+  Value load_exactly(const Address& address, const ReadOptions& options);
+  void save(const std::string& address, const Value& value, const SaveOptions& options);
+
+  void make_folder(const std::string& path);
+
+  /// Says that a result will be saved there, so that loading that file first waits for its lock.
+  void expect_save(const std::string& address);
+
+  /// What has been replaced since the last call, with resolved paths.
+  std::set<std::string> take_replaced() { return std::exchange(replaced_, {}); }
+
+  /// Stops a check if it has passed over saves, since the files are not as a run would find them.
+  void require_real_files() const;
+
+  /// Prints a result. None prints nothing.
+  void show(const Value& value);
+  void print(std::span<const Value> values, std::string_view separator, std::string_view end);
+
+  /// Runs `work`, and then makes its saves into containers appear, even if it failed.
+  void with_saves(const std::function<void()>& work);
+
+ private:
+  static void printing(const std::function<void()>& print);
+  void explain_printing(const Value& value);
+  void check_destination(const Address& address, const Format& format,
+                         const StoreOptions& options) const;
+
+  /// What --check and --explain do instead.
+  void pretend_save(const std::string& address, const Value& value,
+                    std::span<const ValueItem> found, const Format& format,
+                    const SaveOptions& options);
+  void save_picture(const Address& address, const Value& value, const Format& format,
+                    const SaveOptions& options);
+
+  SessionOptions options_;
+  Streams streams_;
+  Printer printer_;
+  WarningHandler warnings_;
+  std::deque<std::unique_ptr<ParsedScript>> scripts_;
+  std::set<std::string> running_includes_;
+  Files files_;
+  std::map<std::string, Value>
+      pretended_saves_;                    ///< What load() finds, though nothing was written.
+  std::set<std::string> pretended_files_;  ///< By resolved path.
+  bool pretends_folders_ = false;
+  std::set<std::string> replaced_;
+  std::vector<Builtin> functions_;
+  Scope host_;
+  Scope variables_{&host_};
+};
+
+}  // namespace ndc

@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/plots/pictures.h"
+#include "cli/session/save_items.h"
+#include "cli/session/session.h"
+#include "cli/session/stacking.h"
+#include "engine/exec/division.h"
+#include "engine/exec/evaluate.h"
+#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/values/aliases.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/recent_members.h"
+#include "engine/library/picture_functions.h"
+#include "engine/parallel/ranks/job.h"
+#include "io/formats/npy/npy.h"
+#include "io/formats/png/picture_file.h"
+#include "io/replacement.h"
+
+namespace ndc {
+namespace {
+
+SinkKind sink_kind(const Format& format, const StoreOptions& options, const Item& item) {
+  const bool compresses = options.compression ? options.compression->codec != "none"
+                                              : encoding_in(item.metadata).compression.has_value();
+  const bool asks_for_chunks = compresses || options.append || !options.chunks.empty();
+  return format.has_chunks && asks_for_chunks ? SinkKind::chunked : SinkKind::flat;
+}
+
+}  // namespace
+
+Value Session::load(const std::string& address, const ReadOptions& options) {
+  const auto pretended = pretended_saves_.find(address);
+  if (pretended != pretended_saves_.end()) return pretended->second;
+  const Address place = Address::parse(address);
+  if (!pretended_files_.empty() &&
+      (!file_exists(place.path) || pretended_files_.contains(resolve_output_path(place.path)))) {
+    require_real_files();
+  }
+  const std::optional<std::vector<Match>> matches = expand_input(address, files_, options);
+  return matches ? stack_of(*matches, address, files_, options) : load_exactly(place, options);
+}
+
+Value Session::load_exactly(const Address& address, const ReadOptions& options) {
+  return value_of(files_.load(address, options));
+}
+
+void Session::expect_save(const std::string& address) {
+  const Address place = Address::parse(address);
+  if (options_.mode == RunMode::run && !place.is_standard_stream()) files_.expect_save(place.path);
+}
+
+void Session::make_folder(const std::string& path) {
+  if (options_.mode == RunMode::run) return on_first_rank([&] { make_folders(path); });
+  pretends_folders_ = true;
+}
+
+void Session::check_destination(const Address& address, const Format& format,
+                                const StoreOptions& options) const {
+  const std::filesystem::path folder =
+      std::filesystem::path(resolve_output_path(address.path)).parent_path();
+  if (!pretends_folders_ && !is_folder(folder))
+    throw Error("cannot write {}: its folder does not exist", address.path)
+        .hint("makedirs(FOLDER) makes one");
+  if (options.no_clobber && !format.is_container() && file_exists(address.path))
+    throw already_exists(address.path);
+}
+
+void Session::require_real_files() const {
+  if (options_.mode != RunMode::check || pretended_files_.empty()) return;
+  throw Error("this may depend on files that the program saves").because(Error::Cause::needs_data);
+}
+
+void Session::save_picture(const Address& address, const Value& value, const Format& format,
+                           const SaveOptions& options) {
+  const PicturePtr picture =
+      value.is<PicturePtr>() ? *value.as<PicturePtr>() : picture_of(to_array(value));
+  if (options.dtype)
+    throw Error("a picture has no dtype to cast to")
+        .hint("PNG keeps the values of images of uint8 and uint16");
+  if (options_.mode != RunMode::run) return explain_printing(picture);
+  const bool is_bare = !value.is<PicturePtr>() && picture->kind == Picture::Kind::image;
+  files_.save(
+      address,
+      {single_item(is_bare ? bare_pixels(*picture) : picture_pixels(*picture), {}, format).item},
+      options.storing);
+}
+
+void Session::pretend_save(const std::string& address, const Value& value,
+                           std::span<const ValueItem> found, const Format& format,
+                           const SaveOptions& options) {
+  const Address place = Address::parse(address);
+  const bool piped = place.is_standard_stream();
+  pretended_saves_[address] =
+      found.size() == 1 && found[0].array.is<NodePtr>() ? found[0].array : value;
+  pretended_files_.insert(resolve_output_path(place.path));
+  if (options_.mode == RunMode::check) {
+    if (format.is_text && !found[0].item.is_group() && found[0].item.shape().size() > 2)
+      throw Error("{} holds at most two axes, and this has shape {}", format.name,
+                  found[0].item.shape());
+    // Text does not keep dtypes, nor every shape.
+    if (options.storing.append || format.is_text) pretended_saves_.erase(address);
+    return;
+  }
+  for (const auto& [item, array, written] : found) {
+    const SinkKind sink = piped || format.is_text || format.is_picture
+                              ? SinkKind::sequential
+                              : sink_kind(format, options.storing, item);
+    const std::string name = piped ? "standard output"
+                             : item.path.empty()
+                                 ? address
+                                 : place.path + ":" + join_member_paths(place.member, item.path);
+    if (array.is<NodePtr>()) {
+      streams_.text(explain_write(stored_values_of(array), name, sink,
+                                  piped ? Audience::first_rank : Audience::one_sink));
+    }
+  }
+}
+
+void Session::save(const std::string& address, const Value& value, const SaveOptions& options) {
+  const Address place = Address::parse(address);
+  const bool piped = place.is_standard_stream();
+  const Format& format = output_format(piped ? Address{".npy", ""} : place, options.storing);
+  if (piped && options.storing.append) throw Error("--append needs a file");
+  if (options_.mode == RunMode::check && !piped) check_destination(place, format, options.storing);
+  if (options_.records_saves && !piped && !options.storing.append)
+    replaced_.insert(place.resolved().text());
+  if (value.kind())
+    check_sparse({.path = {}, .structure = value.kind()->structure()}, format, options.storing);
+  warn_of_stale_items(value, CurrentSpan::get());
+  if (format.is_picture &&
+      (value.is<PicturePtr>() ||
+       !is_png_image({options.dtype.value_or(to_array(value)->dtype()), shape_in(value)})))
+    return save_picture(place, value, format, options);
+  if (value.is<PicturePtr>())
+    throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
+  const std::vector<ValueItem> found =
+      format.is_container()
+          ? container_items(value, options, format, !split_member_path(place.member).empty())
+          : std::vector{single_item(format.is_picture ? to_array(value) : value, options, format)};
+  for (const ValueItem& one : found) check_sparse(one.item, format, options.storing);
+  if (options_.mode != RunMode::run) return pretend_save(address, value, found, format, options);
+  if (piped) {
+    if (streams_.data) return printing([&] { write_npy_stream(found[0].item, streams_.data); });
+    throw Error("ndc does not write .npy bytes to a terminal").hint("pipe them on, or name a file");
+  }
+  std::vector<Item> items(found.size());
+  std::transform(found.begin(), found.end(), items.begin(), std::mem_fn(&ValueItem::item));
+  StoreOptions storing = options.storing;
+  storing.element_format = element_format({});
+  if (storing.in_place) forget_recent_members();
+  // The library's records of the rows change under any rank that reads them.
+  const StageOption undivided(StageOption::is_undivided, storing.in_place && storing.append);
+  files_.save(place, std::move(items), storing);
+}
+
+}  // namespace ndc

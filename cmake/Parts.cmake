@@ -1,0 +1,36 @@
+# Most of a file's compile time goes into the headers that it shares with its neighbours, so each
+# folder is compiled as one unit. Private names must therefore differ within a folder. A file with
+# options of its own is compiled alone.
+option(NDC_UNITY "Compile each folder as one translation unit" ON)
+
+function(ndc_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${NDC_UNITY} UNITY_BUILD_MODE GROUP
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    # Clang's static analyser enters included source files only from a unit with this in its name.
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP UnifiedSource_${name})
+  endforeach()
+endfunction()
+
+# A static library of the sources in these folders, and with RECURSIVE in those below them. COLD is
+# for code with no loop over elements, which -O1 compiles in about half the time.
+function(ndc_add_part target)
+  cmake_parse_arguments(PARSE_ARGV 1 part "COLD;RECURSIVE" "" "")
+  list(TRANSFORM part_UNPARSED_ARGUMENTS APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  list(TRANSFORM patterns REPLACE "^\\./" "")
+  if(part_RECURSIVE)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  else()
+    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  endif()
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${target} STATIC ${sources})
+  target_link_libraries(${target} PRIVATE ndc_options)
+  if(part_COLD)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  endif()
+  ndc_compile_by_folder(${target})
+endfunction()

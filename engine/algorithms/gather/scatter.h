@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/algorithms/gather/gather.h"
+#include "engine/graph/elementwise.h"
+
+namespace ndc {
+
+// Each of these changes the picked elements one after another, in C order of the picks. `values`
+// broadcast to the picked shape.
+
+/// The last value for an element wins.
+NodePtr scatter_assigned(const NodePtr& array, const Picks& picks, const NodePtr& values);
+
+/// `ufunc.at`. A unary ufunc has no `values`.
+NodePtr scatter_combined(const Ufunc& ufunc, const NodePtr& array, const Picks& picks,
+                         const std::optional<Operand>& values);
+
+/// Totals that start from zero, as 64-bit integers, float64 or complex128. Floats lose no accuracy
+/// with their number.
+NodePtr scatter_summed(const Shape& shape, const Picks& picks, const NodePtr& values);
+
+}  // namespace ndc

@@ -1,0 +1,212 @@
+#include "engine/algorithms/linalg/block_product.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "engine/algorithms/reading.h"
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/base/interrupt.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/reductions.h"
+#include "engine/graph/views.h"
+#include "engine/parallel/ranks/shares.h"
+#include "engine/plan/tiling.h"
+#include "engine/storage/stored_array.h"
+
+namespace ndc {
+namespace {
+
+/// The blocks follow from the shapes alone, and so do the bits of the result.
+struct Blocks {
+  Index rows;
+  Index depth;
+  Index columns;
+  Index terms_at_once;  ///< Of the depth.
+
+  Blocks(Index all_rows, Index all_depth, Index all_columns) {
+    const Index area = std::max<Index>(settings().tile_bytes / 2, 1);
+    if (all_rows == 1 || all_columns == 1) {
+      // No element of the matrix is used twice, so a block is a few long runs that stay in cache.
+      const Index room = std::max<Index>(area / 4, 1);
+      constexpr Index fewest_terms = 4;
+      constexpr Index terms_worth_a_task = 32;
+      // Whole rows can be used where they lie.
+      columns = all_columns <= room ? all_columns : std::max<Index>(room / 16, 1);
+      terms_at_once = std::min(all_depth, round_up(room / columns, fewest_terms));
+      depth = std::min(all_depth, round_up(terms_worth_a_task, terms_at_once));
+      rows = std::clamp<Index>(room / columns / depth, 1, all_rows);
+      return;
+    }
+    const auto side = static_cast<Index>(std::sqrt(area));
+    rows = std::min(all_rows, side);
+    depth = std::min(all_depth, 2 * side);
+    columns = std::min(all_columns, side);
+    // A thin product has room for a longer block.
+    rows = std::min(all_rows, std::max(rows, area / 4 / std::max(depth, columns)));
+    columns = std::min(all_columns, std::max(columns, area / 4 / std::max(depth, rows)));
+    depth = std::min(all_depth, std::max(depth, area / 4 / std::max(rows, columns)));
+    terms_at_once = depth;
+  }
+};
+
+/// A task multiplies one pair of blocks. The products for a block of the result are added in order.
+class BlockProduct {
+ public:
+  /// If `is_upper`, the elements below the diagonal may be anything.
+  BlockProduct(const Source& left, const Source& right, StoredArray& result, bool is_upper)
+      : left_(left),
+        right_(right),
+        result_(result),
+        is_upper_(is_upper),
+        dtype_(result.type().dtype),
+        shape_(result.type().shape),
+        depth_(left.type().shape.back()),
+        blocks_(shape_[shape_.size() - 2], depth_, shape_.back()),
+        steps_(ceil_div(depth_, blocks_.depth)),
+        tile_(followed_by(Shape(shape_.size() - 2, 1), {blocks_.rows, blocks_.columns})),
+        grid_(shape_, {tile_, tile_}, c_order(result.type().ndim())) {}
+
+  void run() const {
+    const Index area = element_count(tile_);
+    const Index operand_bytes =
+        (blocks_.rows + blocks_.columns) * blocks_.terms_at_once * itemsize(dtype_);
+    const Workers workers =
+        Workers::within_budget(grid_.tile_count() * steps_, 2 * area * itemsize(wide_dtype()),
+                               operand_bytes + 2 * area * itemsize(dtype_) +
+                                   std::max(tile_reading_bytes(left_), tile_reading_bytes(right_)),
+                               left_.cost().cached + right_.cost().cached);
+    require_memory(workers.working_bytes);
+    const Buffer total(steps_ > 1 ? area * itemsize(wide_dtype()) : 0);
+    fold_tasks(
+        workers, {grid_.tile_count(), steps_, area * itemsize(dtype_)},
+        [&](Index task, std::byte* product) {
+          if (is_wanted(task)) multiply(task, product);
+        },
+        [&](Index task, const Buffer& product) {
+          if (steps_ > 1 && is_wanted(task)) add(task, product.data(), total.data());
+        });
+  }
+
+ private:
+  DType wide_dtype() const { return dtype_ == DType::float32 ? DType::float64 : dtype_; }
+  Region region_of(Index task) const { return grid_.tile(task / steps_).value(); }
+
+  bool is_wanted(Index task) const {
+    if (!is_upper_) return true;
+    const Region region = region_of(task);
+    return region[0].start <= region[1].start;
+  }
+
+  void multiply(Index task, std::byte* product) const {
+    throw_if_interrupted();
+    const Region region = region_of(task);
+    const Index first = task % steps_ * blocks_.depth;
+    const Index end = std::min(first + blocks_.depth, depth_);
+    std::memset(product, 0, element_count(shape_of(region)) * itemsize(dtype_));
+    for (Index term = first; term < end; term += blocks_.terms_at_once)
+      add_terms(region, {term, std::min(blocks_.terms_at_once, end - term)}, product);
+    if (steps_ == 1) result_.write(region, product);
+  }
+
+  void add_terms(const Region& region, const Interval& terms, std::byte* product) const {
+    ScratchFrame frame;
+    const auto block_of = [&](const Source& source, std::size_t summed_axis) {
+      Region part = region;
+      part[summed_axis] = terms;
+      const ConstBox box =
+          view_as_rows(source, part, frame.take(element_count(shape_of(part)) * itemsize(dtype_)));
+      return MatrixRows{box.data, box.strides[part.size() - 2] / itemsize(dtype_)};
+    };
+    const std::size_t last = region.size() - 1;
+    kernels().add_product(dtype_, block_of(left_, last), block_of(right_, last - 1), product,
+                          region[last - 1].count, terms.count, region[last].count,
+                          is_upper_ && region[0].start == region[1].start);
+  }
+
+  void add(Index task, std::byte* product, std::byte* total) const {
+    const Region region = region_of(task);
+    const Index count = element_count(shape_of(region));
+    const bool is_first = task % steps_ == 0;
+    ScratchFrame frame;
+    std::byte* wide = is_first ? total : frame.take(count * itemsize(wide_dtype()));
+    kernels().cast(dtype_, wide_dtype())(&product, wide, count);
+    const std::array<const std::byte*, 2> operands{total, wide};
+    if (!is_first)
+      folding_loop(ufunc_named("add"), wide_dtype(), {}).kernel(operands.data(), total, count);
+    if (task % steps_ < steps_ - 1) return;
+    kernels().cast(wide_dtype(), dtype_)(operands.data(), product, count);
+    result_.write(region, product);
+  }
+
+  const Source& left_;
+  const Source& right_;
+  StoredArray& result_;
+  bool is_upper_;
+  DType dtype_;
+  const Shape& shape_;
+  Index depth_;
+  Blocks blocks_;
+  Index steps_;
+  Shape tile_;
+  TileGrid grid_;
+};
+
+NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upper) {
+  const Index rows = left->length(-2);
+  const Index depth = left->length(-1);
+  const Index columns = right->length(-1);
+  const Shape batch =
+      broadcast_shapes(without_last(left->shape(), 2), without_last(right->shape(), 2));
+  const Blocks blocks(rows, depth, columns);
+  const auto prepared = [&](const NodePtr& matrix, bool is_reread) {
+    const Shape shape = followed_by(batch, {matrix->length(-2), matrix->length(-1)});
+    return broadcast_to(
+        is_reread || element_count(shape) > matrix->size() ? materialized(matrix) : matrix, shape);
+  };
+  const bool has_many_tasks = element_count(batch) > 1 || blocks.rows < rows ||
+                              blocks.depth < depth || blocks.columns < columns;
+  return call_routine(
+      {"matmul",
+       {{left->dtype(), followed_by(batch, {rows, columns})}},
+       [is_upper](auto operands, auto results) {
+         BlockProduct(*operands[0], *operands[1], *results[0], is_upper).run();
+       },
+       columns == blocks.columns,
+       [=](auto /*operands*/) { return has_many_tasks; }},
+      {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];
+}
+
+}  // namespace
+
+NodePtr block_product(const NodePtr& left, const NodePtr& right) {
+  return product_in_blocks(left, right, false);
+}
+
+NodePtr symmetric_product(const NodePtr& left, const NodePtr& right) {
+  const NodePtr upper = product_in_blocks(left, right, true);
+  const NodePtr positions = counting(upper->length(0));
+  return where(less_equal(expand_dims(positions, 1), positions), upper, transpose(upper));
+}
+
+bool suits_symmetric_product(const NodePtr& left, const NodePtr& right) {
+  const Index side = left->length(0);
+  if (left->ndim() != 2 || right->shape() != Shape{left->length(1), side} || side < 128 ||
+      left->length(1) < 512 || is_complex(left->dtype()))
+    return false;
+  // A sliver of a block is summed in another order than its mirror image.
+  constexpr Index thinnest = 8;
+  if ((side - 1) % Blocks(side, left->length(1), side).rows + 1 < thinnest) return false;
+  const auto as_view = [](const NodePtr& matrix) {
+    const auto* view = matrix->as<op::View>();
+    return view != nullptr ? std::pair(matrix->operands()[0], view->map)
+                           : std::pair(matrix, broadcast_map(matrix->shape(), 2));
+  };
+  auto turned = as_view(left);
+  for (AxisMap& entry : turned.second)
+    if (entry.axis != AxisMap::fixed) entry.axis = 1 - entry.axis;
+  return turned == as_view(right);
+}
+
+}  // namespace ndc

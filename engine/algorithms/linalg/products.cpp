@@ -1,0 +1,145 @@
+#include "engine/algorithms/linalg/products.h"
+
+#include <algorithm>
+
+#include "engine/algorithms/linalg/block_product.h"
+#include "engine/algorithms/reading.h"
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/base/error.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/settings.h"
+#include "engine/base/text.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/indexing.h"
+#include "engine/graph/placement.h"
+#include "engine/graph/reductions.h"
+#include "engine/graph/views.h"
+
+namespace ndc {
+namespace {
+
+/// Whether a vector and this matrix are best multiplied in blocks. Short runs are not.
+bool suits_blocks_with_a_vector(const NodePtr& matrix) {
+  constexpr Index shortest_run = 32;
+  return matrix->ndim() == 2 && matrix->size() > settings().tile_bytes &&
+         std::min(matrix->length(0), matrix->length(1)) > 1 &&
+         matrix->length(stride_order(*matrix).back()) >= shortest_run;
+}
+
+NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
+  const Index rows = left->length(-2);
+  const Index depth = left->length(-1);
+  const Index columns = right->length(-1);
+  const DType dtype = promote(left->dtype(), right->dtype());
+  if (left->ndim() > 2 && right->ndim() == 2 && left->size() > 0 &&
+      (columns > 1 || stride_order(*left) == c_order(left->ndim()))) {
+    return reshape(matrix_product(reshape(left, {left->size() / depth, depth}), right),
+                   followed_by(without_last(left->shape()), {columns}));
+  }
+  if (suits_symmetric_product(left, right))
+    return in_any_dtype("matmul", symmetric_product, left, right, depth);
+  constexpr Index smallest_for_blocks = 512;
+  if (rows > 1 && columns > 1 && Int128{rows} * depth * columns >= smallest_for_blocks)
+    return in_any_dtype("matmul", block_product, left, right, depth);
+  const NodePtr& matrix = rows == 1 ? right : left;
+  if (kind_of(dtype) == NumberKind::real && left->ndim() == right->ndim() &&
+      suits_blocks_with_a_vector(matrix)) {
+    if (stride_order(*matrix).back() == 0)
+      return reshape(matrix_product(transpose(right), transpose(left)), {rows, columns});
+    return in_any_dtype("matmul", block_product, left, right, depth);
+  }
+  // Blocks gain little here, and a sum of products fuses, and shares its pass with others.
+  const DType working = accumulated_dtype(computed_as(dtype));
+  return cast(
+      reduce_sum(cast(expand_dims(left, -1), working) * cast(expand_dims(right, -3), working),
+                 along(-2)),
+      dtype, "matmul");
+}
+
+void correlate_region(const Source& x, const Source& weights, const Interval& wanted,
+                      std::byte* out) {
+  const DType dtype = x.type().dtype;
+  const Index taps = weights.type().size();
+  // About a hundredth of a second, so that it can be cancelled.
+  const Index most =
+      wanted.step == 1 ? std::min(wanted.count, round_up(ceil_div(Index{1} << 26, taps), 64)) : 1;
+  ScratchFrame frame;
+  std::byte* values = frame.take((most + taps - 1) * itemsize(dtype));
+  for (Index done = 0; done < wanted.count; done += most) {
+    throw_if_interrupted();
+    const Index at_once = std::min(most, wanted.count - done);
+    read_in_tiles(x, {{wanted.start + done * wanted.step, at_once + taps - 1}}, values);
+    kernels().correlate(dtype, values, weights.resident(), out + done * itemsize(dtype), at_once,
+                        taps);
+  }
+}
+
+NodePtr real_sliding_products(const NodePtr& x, const NodePtr& weights) {
+  const ArrayType type{x->dtype() == DType::float32 ? DType::float64 : x->dtype(),
+                       {x->size() - weights->size() + 1}};
+  const auto open = [type](const std::vector<SourcePtr>& sources) {
+    const ReadCost cost{itemsize(type.dtype),
+                        tile_reading_bytes(*sources[0]) + sources[1]->type().nbytes(),
+                        sources[0]->cost().cached};
+    return function_source(
+        type, sources[0]->layout(), cost,
+        formatted("correlate({}, {})", sources[0]->describe(), sources[1]->describe()),
+        [sources](const Region& region, std::byte* out) {
+          correlate_region(*sources[0], *sources[1], region[0], out);
+        });
+  };
+  return make_node(type, op::Derive{open},
+                   {cast(x, type.dtype), materialized(cast(weights, type.dtype),
+                                                      {"the shorter operand of a convolution"})});
+}
+
+}  // namespace
+
+NodePtr in_any_dtype(std::string_view name, const RealProduct& product, const NodePtr& left,
+                     const NodePtr& right, Index terms) {
+  const DType dtype = promote(left->dtype(), right->dtype());
+  const auto as = [&](DType working, const NodePtr& x, const NodePtr& y) {
+    return product(cast(x, working), cast(y, working));
+  };
+  if (is_complex(dtype)) {
+    const auto part = [&](std::string_view of_left, std::string_view of_right) {
+      return as(real_part_of(dtype), each(of_left, left), each(of_right, right));
+    };
+    return cast(complex_from(part("real", "real") - part("imag", "imag"),
+                             part("real", "imag") + part("imag", "real")),
+                dtype);
+  }
+  if (is_inexact(dtype)) return cast(as(computed_as(dtype), left, right), dtype);
+
+  // Floats are faster, and exact while no sum can pass 2**53.
+  const NodePtr estimate = as(DType::float64, left, right);
+  if (itemsize(dtype) <= 2 && terms < Index{1} << 21)
+    return cast(cast(estimate, DType::int64), dtype, name);
+  NodePtr exact;
+  {
+    const CurrentSpan wraps_on_purpose({});
+    exact = cast(as(DType::uint64, left, right), accumulated_dtype(dtype));
+  }
+  return itemsize(dtype) == 8 ? overflow_checked(name, exact, estimate) : cast(exact, dtype, name);
+}
+
+void require_lined_up(const Shape& left, const Shape& right) {
+  if (!left.empty() && !right.empty() &&
+      left.back() == right[right.size() - (right.size() == 1 ? 1 : 2)])
+    return;
+  throw Error("shapes {} and {} do not line up for a matrix product", left, right);
+}
+
+NodePtr matmul(const NodePtr& left, const NodePtr& right) {
+  require_lined_up(left->shape(), right->shape());
+  NodePtr product =
+      matrix_product(with_ndim(left, 2), right->ndim() == 1 ? expand_dims(right, 1) : right);
+  if (left->ndim() == 1) product = subscript_axis(product, -2, 0);
+  return right->ndim() == 1 ? subscript_axis(product, -1, 0) : product;
+}
+
+NodePtr sliding_products(const NodePtr& x, const NodePtr& weights) {
+  return in_any_dtype("convolve", real_sliding_products, x, weights, weights->size());
+}
+
+}  // namespace ndc

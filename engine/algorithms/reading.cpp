@@ -1,0 +1,119 @@
+#include "engine/algorithms/reading.h"
+
+#include <algorithm>
+
+#include "engine/base/interrupt.h"
+#include "engine/parallel/workers.h"
+#include "engine/plan/tiling.h"
+#include "engine/storage/box_copy.h"
+#include "engine/storage/buffer.h"
+
+namespace ndc {
+namespace {
+
+std::optional<ConstBox> in_place(const Source& source, const Region& region) {
+  ScratchFrame unused;
+  return source.resident() != nullptr ? view_region(source, region, unused)
+                                      : source.try_view(region);
+}
+
+const std::byte* in_c_order(const Source& source, const Region& region,
+                            const std::optional<ConstBox>& box, std::byte* spare) {
+  if (!box) {
+    read_in_tiles(source, region, spare);
+    return spare;
+  }
+  const Index size = itemsize(source.type().dtype);
+  const Shape shape = shape_of(region);
+  if (same_strides(shape, box->strides, c_strides(shape, size))) return box->data;
+  copy_box(shape, size, {spare, c_strides(shape, size)}, *box);
+  return spare;
+}
+
+}  // namespace
+
+Index reading_bytes_per_element(const Source& source) {
+  return source.cost().per_element + itemsize(source.type().dtype);
+}
+
+Index tile_reading_bytes(const Source& source) {
+  const Index bytes = reading_bytes_per_element(source);
+  return source.cost().fixed + bytes * std::min(source.type().size(), largest_ordinary_tile(bytes));
+}
+
+void read_in_tiles(const Source& source, const Region& region, std::byte* out) {
+  const Shape shape = shape_of(region);
+  if (element_count(shape) == 0) return;
+  const Box whole{out, c_strides(shape, itemsize(source.type().dtype))};
+  const Index bytes = reading_bytes_per_element(source);
+  if (element_count(shape) <= largest_ordinary_tile(bytes)) return read_into(source, region, whole);
+
+  const TileGrid grid(shape,
+                      choose_tiling(shape, source.layout(), bytes, largest_ordinary_tile(bytes)),
+                      source.layout().order);
+  for (Index number = 0; number < grid.tile_count(); ++number) {
+    throw_if_interrupted();
+    std::optional<Region> tile = grid.tile(number);
+    if (!tile) continue;
+    const Box part = whole.select(*tile);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      Interval& side = (*tile)[axis];
+      side = {region[axis].start + side.start * region[axis].step, side.count, region[axis].step};
+    }
+    read_into(source, *tile, part);
+  }
+}
+
+const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare) {
+  return in_c_order(source, region, in_place(source, region), spare);
+}
+
+ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare) {
+  constexpr Index shortest_row = 64;
+  // Rows at a multiple of this distance would crowd into a few of the cache's sets.
+  constexpr Index crowding_stride = 2 * kibibyte;
+  const Index size = itemsize(source.type().dtype);
+  const std::optional<ConstBox> box = in_place(source, region);
+  if (box && region.back().count >= shortest_row && box->strides.back() == size &&
+      box->strides[region.size() - 2] % crowding_stride != 0)
+    return *box;
+  return {in_c_order(source, region, box, spare), c_strides(shape_of(region), size)};
+}
+
+void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Run&)>& prepare,
+                 const std::function<void(const Run&)>& consume) {
+  ReadCost cost;
+  Index element_bytes = 0;
+  for (const SourcePtr& source : sources) {
+    cost.alternate_with(source->cost());
+    element_bytes += itemsize(source->type().dtype);
+  }
+  const Index total = sources.front()->type().size();
+  if (total == 0) return;
+  const Index length = std::clamp<Index>(
+      settings().tile_bytes / std::max<Index>(element_bytes + cost.per_element, 1), 1, total);
+  const Index tasks = ceil_div(total, length);
+  const Workers workers = Workers::within_budget(
+      tasks, 0, length * (2 * element_bytes + cost.per_element) + cost.fixed, cost.cached);
+  require_memory(workers.working_bytes);
+
+  std::vector<Buffer> buffers;
+  std::vector<Run> runs(workers.slots());
+  for (Run& run : runs) {
+    for (const SourcePtr& source : sources)
+      run.data.push_back(buffers.emplace_back(length * itemsize(source->type().dtype)).data());
+  }
+  run_tasks_in_order(
+      workers, tasks,
+      [&](Index task, int slot) {
+        throw_if_interrupted();
+        Run& run = runs[slot];
+        run.count = std::min(length, total - task * length);
+        for (std::size_t index = 0; index < sources.size(); ++index)
+          sources[index]->read({{task * length, run.count}}, run.data[index]);
+        if (prepare) prepare(run);
+      },
+      [&](Index /*task*/, int slot) { consume(runs[slot]); });
+}
+
+}  // namespace ndc

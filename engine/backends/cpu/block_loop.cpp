@@ -1,0 +1,132 @@
+#include "engine/backends/cpu/block_loop.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "engine/base/settings.h"
+
+namespace ndc {
+namespace {
+
+/// Whether walking in C order would touch a new cache line for each element, and come back to the
+/// same lines only in a later block.
+bool is_transposed(const Strides& strides, std::size_t split) {
+  constexpr Index cache_line = 64;
+  const auto is_near = [](Index stride) { return stride != 0 && std::abs(stride) < cache_line; };
+  return std::abs(strides.back()) >= cache_line &&
+         std::find(strides.begin(), strides.end(), 0) == strides.end() &&
+         std::any_of(strides.begin(), strides.begin() + static_cast<Index>(split) + 1, is_near);
+}
+
+/// The shape of what the strides really reach, where a repeated axis has length 1.
+Shape unrepeated(Shape shape, const Strides& strides) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    if (strides[axis] == 0) shape[axis] = 1;
+  return shape;
+}
+
+}  // namespace
+
+BlockLoop::BlockLoop(const Shape& shape, const Axes& order, const std::vector<Operand>& operands,
+                     ScratchFrame& frame)
+    : streams_(operands.size()) {
+  merge_axes(shape, order, operands);
+  choose_block();
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    streams_[index].box.data = operands[index].box.data;
+    prepare(streams_[index], operands[index].itemsize, frame);
+  }
+}
+
+void BlockLoop::merge_axes(const Shape& shape, const Axes& order,
+                           const std::vector<Operand>& operands) {
+  for (const int axis : order) {
+    if (shape[axis] == 1) continue;
+    bool continues = !shape_.empty();
+    for (std::size_t index = 0; continues && index < operands.size(); ++index) {
+      continues =
+          streams_[index].box.strides.back() == shape[axis] * operands[index].box.strides[axis];
+    }
+    if (!continues) shape_.push_back(1);
+    shape_.back() *= shape[axis];
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+      streams_[index].box.strides.resize(shape_.size());
+      streams_[index].box.strides.back() = operands[index].box.strides[axis];
+    }
+  }
+  if (!shape_.empty()) return;
+  shape_ = {1};
+  for (Stream& stream : streams_) stream.box.strides = {0};
+}
+
+void BlockLoop::choose_block() {
+  const Index target = settings().block_elements;
+  split_ = shape_.size() - 1;
+  for (; split_ > 0 && inner_size_ * shape_[split_] <= target; --split_) {
+    inner_size_ *= shape_[split_];
+  }
+  slab_ = std::min(shape_[split_], target / inner_size_);
+  block_counts_.assign(shape_.begin(), shape_.begin() + static_cast<Index>(split_));
+  block_counts_.push_back(ceil_div(shape_[split_], slab_));
+  position_.assign(block_counts_.size(), 0);
+}
+
+void BlockLoop::prepare(Stream& stream, Index itemsize, ScratchFrame& frame) const {
+  // An operand that later blocks come back to is better packed once than for each of them.
+  const Shape own = unrepeated(shape_, stream.box.strides);
+  const bool is_scattered_and_reused =
+      own.back() > 1 && stream.box.strides.back() != itemsize &&
+      !std::equal(own.begin(), own.begin() + static_cast<Index>(split_), shape_.begin());
+  if (is_scattered_and_reused || is_transposed(stream.box.strides, split_)) {
+    Box turned{frame.take(element_count(own) * itemsize), c_strides(own, itemsize)};
+    copy_box(own, itemsize, turned, stream.box);
+    for (std::size_t axis = 0; axis < own.size(); ++axis)
+      if (own[axis] == 1) turned.strides[axis] = 0;
+    stream.box = {turned.data, turned.strides};
+  }
+  const auto split = static_cast<Index>(split_);
+  Shape block(shape_.begin() + split, shape_.end());
+  block[0] = slab_;
+  const Strides from(stream.box.strides.begin() + split, stream.box.strides.end());
+  const Strides dense = c_strides(block, itemsize);
+  if (same_strides(block, from, dense)) return;
+
+  stream.packed = frame.take(longest_block() * itemsize);
+  stream.pack_full.emplace(block, itemsize, dense, from);
+  block[0] = shape_[split_] % slab_;
+  if (block[0] > 0) stream.pack_last.emplace(block, itemsize, dense, from);
+}
+
+Index BlockLoop::next() {
+  if (finished_) return 0;
+  const Index first = position_[split_] * slab_;
+  const Index slab = std::min(slab_, shape_[split_] - first);
+  for (Stream& stream : streams_) {
+    const std::byte* start = stream.box.data + first * stream.box.strides[split_];
+    for (std::size_t axis = 0; axis < split_; ++axis) {
+      start += position_[axis] * stream.box.strides[axis];
+    }
+    stream.block = stream.packed != nullptr ? stream.packed : start;
+    if (stream.packed == nullptr || (start == stream.packed_from && slab <= stream.packed_slab)) {
+      continue;
+    }
+    (*(slab == slab_ ? stream.pack_full : stream.pack_last))(stream.packed, start);
+    stream.packed_from = start;
+    stream.packed_slab = slab;
+  }
+  finished_ = !advance(position_, block_counts_);
+  return slab * inner_size_;
+}
+
+const std::byte* densely(const BlockLoop::Operand& operand, const Shape& shape, const Axes& order,
+                         ScratchFrame& frame, std::byte* destination) {
+  const Strides dense = dense_strides(shape, order, operand.itemsize);
+  if (destination == nullptr) {
+    if (same_strides(shape, dense, operand.box.strides)) return operand.box.data;
+    destination = frame.take(element_count(shape) * operand.itemsize);
+  }
+  copy_box(shape, operand.itemsize, {destination, dense}, operand.box);
+  return destination;
+}
+
+}  // namespace ndc

@@ -1,0 +1,225 @@
+#include <algorithm>
+#include <cstring>
+
+#include "engine/ops/simd/eigen.h"
+
+namespace ndc::NDC_ISA {
+namespace {
+
+template <class T>
+struct Matrix {
+  const T* data;
+  Index stride;
+
+  const T* row(Index number) const { return data + number * stride; }
+};
+
+/// Multiplies by panels of the right operand that are `Packets` vectors wide. Six rows of results
+/// fill the registers; Eigen's own product uses half as many with AVX-512.
+template <class T, int Packets>
+class Panel {
+ public:
+  using Packet = typename Eigen::internal::packet_traits<T>::type;
+  static constexpr Index lanes = Eigen::internal::packet_traits<T>::size;
+  static constexpr Index width = Packets * lanes;
+  static constexpr Index most_terms = 512;
+
+  Panel(const T* right, Index stride, Index terms, Index columns)
+      : terms_(terms), columns_(columns) {
+    if (columns < width) std::memset(packed_.data(), 0, terms * width * sizeof(T));
+    for (Index term = 0; term < terms; ++term) {
+      for (Index column = 0; column < width; column += 64 / Index{sizeof(T)})
+        __builtin_prefetch(right + (term + 8) * stride + column);
+      mapped(packed_.data() + term * width, columns) = mapped(right + term * stride, columns);
+    }
+  }
+
+  void add_product(const T* left, Index left_stride, T* out, Index out_stride, Index rows) const {
+    Index row = 0;
+    for (; row + 6 <= rows; row += 6)
+      add_rows<6>(left + row * left_stride, left_stride, out + row * out_stride, out_stride);
+    for (; row < rows; ++row)
+      add_rows<1>(left + row * left_stride, left_stride, out + row * out_stride, out_stride);
+  }
+
+ private:
+  template <int Rows>
+  void add_rows(const T* left, Index left_stride, T* out, Index out_stride) const {
+    namespace simd = Eigen::internal;
+    std::array<std::array<Packet, Packets>, Rows> sums{};
+    for (int row = 0; row < Rows; ++row)
+      for (int packet = 0; packet < Packets; ++packet)
+        __builtin_prefetch(out + row * out_stride + packet * lanes, 1);
+    for (Index term = 0; term < terms_; ++term) {
+      const T* const factors = packed_.data() + term * width;
+#pragma GCC unroll 6
+      for (int row = 0; row < Rows; ++row) {
+        const Packet factor = simd::pset1<Packet>(left[row * left_stride + term]);
+#pragma GCC unroll 4
+        for (int packet = 0; packet < Packets; ++packet)
+          sums[row][packet] =
+              simd::pmadd(factor, simd::pload<Packet>(factors + packet * lanes), sums[row][packet]);
+      }
+    }
+    alignas(64) std::array<std::array<T, width>, Rows> results;
+#pragma GCC unroll 24
+    for (int next = 0; next < Rows * Packets; ++next)
+      simd::pstore(&results[next / Packets][next % Packets * lanes],
+                   sums[next / Packets][next % Packets]);
+    for (int row = 0; row < Rows; ++row)
+      mapped(out + row * out_stride, columns_) += mapped(results[row].data(), columns_);
+  }
+
+  alignas(64) std::array<T, most_terms * width> packed_;
+  Index terms_;
+  Index columns_;
+};
+
+template <class P, class T>
+void multiply_by_panels(Matrix<T> left, Matrix<T> right, T* out, Index rows, Index depth,
+                        Index columns, bool is_upper) {
+  for (Index first = 0; first < depth; first += P::most_terms) {
+    for (Index column = 0; column < columns; column += P::width) {
+      P(right.row(first) + column, right.stride, std::min(depth - first, P::most_terms),
+        std::min(columns - column, P::width))
+          .add_product(left.data + first, left.stride, out + column, columns,
+                       is_upper ? std::min((column + P::width + 5) / 6 * 6, Index{rows}) : rows);
+    }
+  }
+}
+
+/// With fewer rows and columns than this, panels are mostly empty.
+constexpr Index smallest_panel = 8;
+
+/// Turns a stretch of the right operand at a time, so that each result is a dense dot product.
+template <class T>
+void multiply_by_dots(Matrix<T> left, Matrix<T> right, T* out, Index rows, Index depth,
+                      Index columns) {
+  constexpr Index stretch = 512;
+  std::array<T, stretch> turned;
+  for (Index first = 0; first < depth; first += stretch) {
+    const Index count = depth - first < stretch ? depth - first : stretch;
+    for (Index column = 0; column < columns; ++column) {
+      for (Index term = 0; term < count; ++term) turned[term] = right.row(first + term)[column];
+      for (Index row = 0; row < rows; ++row)
+        out[row * columns + column] +=
+            (mapped(left.row(row) + first, count) * mapped(turned.data(), count)).sum();
+    }
+  }
+}
+
+/// The sums of stretches are added in double precision. Several rows at once keep more loads in
+/// flight, and memory sets the pace.
+template <int Rows, class T>
+void multiply_rows_by_column(Matrix<T> left, const T* right, T* out, Index row_step, Index depth) {
+  constexpr Index lanes = 64 / sizeof(T);
+  constexpr Index stretch = 32 * lanes;
+  using Line = Eigen::Array<T, lanes, 1>;
+  std::array<double, Rows> totals{};
+  const Index in_lines = depth / lanes * lanes;
+  for (Index first = 0; first < in_lines; first += stretch) {
+    std::array<Line, Rows> sums;
+    for (Line& sum : sums) sum.setZero();
+    for (Index term = first; term < std::min(first + stretch, Index{in_lines}); term += lanes) {
+#pragma GCC unroll 4
+      for (int row = 0; row < Rows; ++row) {
+        const T* const line = left.row(row * row_step) + term;
+        __builtin_prefetch(line + 16 * lanes);
+        sums[row] += Eigen::Map<const Line>(line) * Eigen::Map<const Line>(right + term);
+      }
+    }
+    for (int row = 0; row < Rows; ++row) totals[row] += sums[row].sum();
+  }
+  for (int row = 0; row < Rows; ++row) {
+    const T* const rest = left.row(row * row_step) + in_lines;
+    totals[row] +=
+        (mapped(rest, depth - in_lines) * mapped(right + in_lines, depth - in_lines)).sum();
+    out[row * row_step] += static_cast<T>(totals[row]);
+  }
+}
+
+template <class T>
+void multiply_by_column(Matrix<T> left, const T* right, T* out, Index rows, Index depth) {
+  const Index quarter = rows / 4;
+  for (Index row = 0; row < quarter; ++row)
+    multiply_rows_by_column<4>(Matrix<T>{left.row(row), left.stride}, right, out + row, quarter,
+                               depth);
+  for (Index row = 4 * quarter; row < rows; ++row)
+    multiply_rows_by_column<1>(Matrix<T>{left.row(row), left.stride}, right, out + row, 0, depth);
+}
+
+/// Bands of terms are summed apart, which keeps the rounding errors small.
+template <class T>
+void multiply_by_row(const T* left, Matrix<T> right, T* out, Index depth, Index columns) {
+  Index term = 0;
+  const auto product = [&](Index next) {
+    return left[term + next] * mapped(right.row(term + next), columns);
+  };
+  for (; term + 4 <= depth; term += 4)
+    mapped(out, columns) += (product(0) + product(1)) + (product(2) + product(3));
+  for (; term < depth; ++term) mapped(out, columns) += product(0);
+}
+
+template <std::floating_point T>
+void multiply(Matrix<T> left, Matrix<T> right, T* out, Index rows, Index depth, Index columns,
+              bool is_upper) {
+  constexpr int packets = EIGEN_ARCH_DEFAULT_NUMBER_OF_REGISTERS >= 32 ? 4 : 2;
+  if (columns == 1) {
+    multiply_by_column(left, right.data, out, rows, depth);
+  } else if (rows == 1 && columns >= smallest_panel) {
+    multiply_by_row(left.data, right, out, depth, columns);
+  } else if (rows < smallest_panel && columns < smallest_panel) {
+    multiply_by_dots(left, right, out, rows, depth, columns);
+  } else if (columns <= Panel<T, 1>::width) {
+    multiply_by_panels<Panel<T, 1>>(left, right, out, rows, depth, columns, is_upper);
+  } else {
+    multiply_by_panels<Panel<T, packets>>(left, right, out, rows, depth, columns, is_upper);
+  }
+}
+
+/// Eigen has no packets of 64-bit integers.
+void multiply(Matrix<std::uint64_t> left, Matrix<std::uint64_t> right,
+              std::uint64_t* __restrict out, Index rows, Index depth, Index columns,
+              bool is_upper) {
+  for (Index row = 0; row < rows; ++row, out += columns) {
+    for (Index term = 0; term < depth; ++term) {
+      const std::uint64_t factor = left.row(row)[term];
+      for (Index column = is_upper ? row : 0; column < columns; ++column)
+        out[column] += factor * right.row(term)[column];
+    }
+  }
+}
+
+/// The sums of `Width` neighbours stay in registers.
+template <int Width, class T>
+Index correlate_strips(const T* x, const T* weights, T* out, Index first, Index count, Index taps) {
+  for (; first + Width <= count; first += Width) {
+    Eigen::Array<T, Width, 1> sums = Eigen::Array<T, Width, 1>::Zero();
+    for (Index tap = 0; tap < taps; ++tap)
+      sums += Eigen::Map<const Eigen::Array<T, Width, 1>>(x + first + tap) * weights[tap];
+    mapped(out + first, Width) = sums;
+  }
+  return first;
+}
+
+}  // namespace
+
+void add_product(DType dtype, MatrixRows left, MatrixRows right, std::byte* out, Index rows,
+                 Index depth, Index columns, bool is_upper) {
+  visit_type(Types<float, double, std::uint64_t>{}, dtype, [&]<class T>() {
+    multiply(Matrix<T>{elements<T>(left.data), left.stride},
+             Matrix<T>{elements<T>(right.data), right.stride}, elements<T>(out), rows, depth,
+             columns, is_upper);
+  });
+}
+
+void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::byte* out,
+               Index count, Index taps) {
+  visit_type(Types<double, std::uint64_t>{}, dtype, [&]<class T>() {
+    const Index done = correlate_strips<32>(elements<T>(x), elements<T>(weights), elements<T>(out),
+                                            0, count, taps);
+    correlate_strips<1>(elements<T>(x), elements<T>(weights), elements<T>(out), done, count, taps);
+  });
+}
+
+}  // namespace ndc::NDC_ISA

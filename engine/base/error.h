@@ -1,0 +1,104 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/base/span.h"
+#include "engine/base/text.h"
+
+namespace ndc {
+
+/// A failure that the user can mend. Thrown anywhere, rendered once in cli/.
+class Error : public std::exception {
+ public:
+  enum class Cause : std::uint8_t {
+    general,
+    failed_assertion,
+    unfinished_input,  ///< More lines could complete the program.
+    dangling_link,
+    cyclic_link,
+    no_match,
+    spoiled_file,  ///< A library failed part of the way through changing it.
+    needs_data,    ///< Only headers may be read, and they are not enough to go on.
+  };
+
+  /// A function or an included script that was running, and where that was asked for.
+  struct Call {
+    std::string name;
+    Span place;
+  };
+
+  template <class... Args>
+  explicit Error(std::string_view pattern, const Args&... arguments)
+      : message_(formatted(pattern, arguments...)) {}
+
+  /// Sets the place, unless a more exact one is already set.
+  Error&& at(const Span& span);
+
+  template <class... Args>
+  Error&& hint(std::string_view pattern, const Args&... arguments) {
+    hint_ = formatted(pattern, arguments...);
+    return std::move(*this);
+  }
+
+  /// Replaces the hint with the candidate nearest to `given`, if one is near enough.
+  Error&& suggest(std::string_view given, const std::vector<std::string>& candidates);
+
+  /// Puts "`subject`: " before the message.
+  Error&& about(std::string_view subject);
+
+  Error&& because(Cause cause);
+
+  void add_call(Call call) { calls_.push_back(std::move(call)); }
+
+  const char* what() const noexcept override { return message_.c_str(); }
+  const Span& span() const { return span_; }
+  const std::string& hint_text() const { return hint_; }
+  Cause cause() const { return cause_; }
+
+  /// The innermost comes first.
+  const std::vector<Call>& calls() const { return calls_; }
+
+ private:
+  std::string message_;
+  std::string hint_;
+  Span span_;
+  std::vector<Call> calls_;
+  Cause cause_ = Cause::general;
+};
+
+/// "cannot `action` `name`: " and the description of errno.
+Error os_error(std::string_view action, std::string_view name);
+
+/// What to tell the user of any exception.
+Error error_for(const std::exception& failure);
+
+/// Runs `work`, and then `afterwards` whether or not it threw. Unlike a destructor, that may throw
+/// too.
+template <class Work, class Afterwards>
+void run_then(const Work& work, const Afterwards& afterwards) {
+  try {
+    work();
+  } catch (...) {
+    afterwards();
+    throw;
+  }
+  afterwards();
+}
+
+/// Runs `step` with `span` as the CurrentSpan, and points at it any Error that has no place yet.
+template <class Step>
+auto with_span(const Span& span, Step step) {
+  const CurrentSpan current(span.script != nullptr ? span : CurrentSpan::get());
+  try {
+    return step();
+  } catch (Error& error) {
+    error.at(span);
+    throw;
+  }
+}
+
+}  // namespace ndc

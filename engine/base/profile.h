@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/base/index.h"
+
+// What a run has done, for --profile. Counts include those of processes that fork from this one.
+
+namespace ndc {
+
+enum class Event : std::uint8_t {
+  pass,  ///< Over the elements of one or more arrays, other than scalars.
+  byte_read,
+  byte_written,
+  byte_spilled,
+  byte_read_back,
+  chunk_decoded,
+  buffer,
+  buffer_byte,
+};
+
+/// Starts from zero. Until then nothing is counted.
+void start_counting_events();
+
+/// Thread-safe.
+void count_event(Event event, Index times = 1);
+
+Index event_count(Event event);
+
+/// Makes each count, but that of passes, the sum over all ranks.
+void add_up_events();
+
+}  // namespace ndc

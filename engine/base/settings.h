@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/base/index.h"
+
+namespace ndc {
+
+/// How evaluation is carried out. Change these only between evaluations.
+struct Settings {
+  /// Neither of these two changes any bit of a result.
+  int threads = 1;
+  Index memory = 0;
+
+  /// Elements that pass through a block program at a time.
+  Index block_elements = 1024;
+
+  /// What the operands of one tile should add up to. This fixes the order in which reductions
+  /// merge, so it never follows the budget or the machine.
+  Index tile_bytes = 512 * kibibyte;
+
+  /// For what does not fit in memory. If it is empty, a process uses $TMPDIR, and the ranks of a
+  /// job share the working folder.
+  std::string scratch_folder = {};
+
+  /// Computing what depends on a file's elements, or is large, throws an Error that needs_data.
+  bool headers_only = false;
+};
+
+/// Starts from the machine's processors and memory, and from NDC_BLOCK and NDC_TILE.
+Settings& settings();
+
+/// Reads `4096`, `256M`, `1.5GiB` and the like. Units are powers of 1024.
+Index parse_byte_size(std::string_view text);
+
+}  // namespace ndc

@@ -1,0 +1,47 @@
+#include "engine/base/warnings.h"
+
+namespace ndc {
+namespace {
+
+WarningHandler* handler = nullptr;
+
+}  // namespace
+
+WarningHandler::WarningHandler(WarningMode mode, std::function<void(const Error&)> show)
+    : mode_(mode), show_(std::move(show)), outer_(std::exchange(handler, this)) {}
+
+WarningHandler::~WarningHandler() { handler = outer_; }
+
+WarningMode WarningHandler::current_mode() {
+  return handler != nullptr ? handler->mode_ : WarningMode::hide;
+}
+
+void WarningHandler::forget() {
+  places_.clear();
+  messages_.clear();
+}
+
+bool warns_at(const Span& span) {
+  return span.script != nullptr && handler != nullptr && handler->mode_ != WarningMode::hide;
+}
+
+void warn(const Span& span, const std::function<Error()>& describe) {
+  if (!warns_at(span)) return;
+  if (handler->mode_ == WarningMode::strict) throw describe().at(span);
+  const std::lock_guard lock(handler->mutex_);
+  if (handler->places_.emplace(span.script, span.begin, span.end).second)
+    handler->show_(describe().at(span));
+}
+
+void warn(const Error& warning) {
+  if (handler != nullptr && handler->mode_ == WarningMode::strict) throw Error(warning);
+  advise(warning);
+}
+
+void advise(const Error& advice) {
+  if (handler == nullptr || handler->mode_ == WarningMode::hide) return;
+  const std::lock_guard lock(handler->mutex_);
+  if (handler->messages_.insert(advice.what()).second) handler->show_(advice);
+}
+
+}  // namespace ndc

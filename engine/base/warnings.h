@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <set>
+#include <tuple>
+
+#include "engine/base/error.h"
+
+namespace ndc {
+
+enum class WarningMode : std::uint8_t { show, hide, strict };
+
+/// While it lives, it decides what becomes of warnings. Without one they are hidden.
+class WarningHandler {
+ public:
+  WarningHandler(WarningMode mode, std::function<void(const Error&)> show);
+  ~WarningHandler();
+  WarningHandler(const WarningHandler&) = delete;
+  WarningHandler& operator=(const WarningHandler&) = delete;
+
+  static WarningMode current_mode();
+
+  /// Lets each warning be shown once more.
+  void forget();
+
+ private:
+  friend bool warns_at(const Span& span);
+  friend void warn(const Span& span, const std::function<Error()>& describe);
+  friend void warn(const Error& warning);
+  friend void advise(const Error& advice);
+
+  WarningMode mode_;
+  std::function<void(const Error&)> show_;
+  WarningHandler* outer_;
+  std::mutex mutex_;
+  std::set<std::tuple<const Script*, std::uint32_t, std::uint32_t>> places_;
+  std::set<std::string> messages_;
+};
+
+/// Whether a warning at that place would be of use, and so is worth watching for.
+bool warns_at(const Span& span);
+
+/// Shows a warning, once for each place. In strict mode it throws it instead. Thread-safe.
+void warn(const Span& span, const std::function<Error()>& describe);
+
+/// The same for a warning about a file, which is shown once for each message.
+void warn(const Error& warning);
+
+/// As warn(), for something that changes no result, and so is no error even in strict mode.
+void advise(const Error& advice);
+
+}  // namespace ndc

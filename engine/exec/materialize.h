@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/graph/node.h"
+
+// When an array that could stay lazy is computed and held instead, so that laziness costs neither
+// time nor memory. No choice here depends on the threads or the budget.
+
+namespace ndc {
+
+/// Holds the array if its graph has grown so large that planning, or using it again, would cost
+/// more than storing it. Calling this on every new value bounds the depth of all graphs.
+void limit_growth(const NodePtr& array);
+
+/// Holds the array if it has by now been computed, or decompressed, several times over.
+void materialize_if_reused(const NodePtr& array);
+
+/// Holds the array if that lets go of a much larger one, as `mean(u)` would keep each step's `u`,
+/// or of a file that may close.
+void materialize_if_smaller(const NodePtr& array);
+
+/// Whether `next` is a step from `previous`, as in `u = u + dt * f(u)`, that is worth taking now.
+bool is_step_from(const NodePtr& previous, const NodePtr& next);
+
+/// The storage of an array that nothing else has, and that may so be changed. Otherwise null.
+std::shared_ptr<StoredArray> own_storage(const NodePtr& array);
+
+/// Takes such a step. A patch is written in place if nothing else has its base.
+void take_step(const NodePtr& next);
+
+}  // namespace ndc

@@ -1,0 +1,149 @@
+#include "engine/interpreter/calls/builtin.h"
+
+#include <algorithm>
+
+#include "engine/base/warnings.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/placement.h"
+#include "engine/graph/views.h"
+#include "engine/interpreter/functions.h"
+#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/kinds/probes.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/provenance.h"
+#include "engine/library/table.h"
+#include "engine/storage/groups/attributes.h"
+
+namespace ndc {
+
+namespace {
+
+/// Nothing if the function gives elements of a new meaning.
+std::optional<Likeness> likeness_of_result(const Builtin& function) {
+  const Method method = function.method;
+  if (gives_view(method) || method == Method::pick || method == Method::convert ||
+      is_among(function.name, "copy ndarray.copy"))
+    return Likeness::part;
+  if (method == Method::assign || method == Method::at || function.name == "astype")
+    return Likeness::changed;
+  return std::nullopt;
+}
+
+void warn_of_other_units(std::span<const Value> parts) {
+  if (!warns_at(CurrentSpan::get())) return;
+  const Metadata first = metadata_in(parts[0]);
+  for (const Value& part : parts.subspan(1)) {
+    if (are_parts_of_one_array(part, parts[0])) continue;
+    if (const Metadata other = metadata_in(part); units_differ(first, other)) {
+      return warn(CurrentSpan::get(), [&] {
+        return Error("this joins arrays in {} and in {}", units_in(first), units_in(other))
+            .hint("convert one of them first");
+      });
+    }
+  }
+}
+
+Value with_metadata_of_arguments(Value result, const Builtin& function,
+                                 const std::vector<Argument>& given) {
+  const std::optional<Likeness> likeness = likeness_of_result(function);
+  const auto has_any = [](const Argument& argument) { return may_have_metadata(argument.value); };
+  if ((!likeness && function.method != Method::join) || std::ranges::none_of(given, has_any))
+    return result;
+  const Request request(function, given);
+  const Value subject = with_groups_opened(request.subject().value);
+  if (likeness) {
+    std::optional<Value>& changed = request.subject().changed;
+    if (changed) changed = with_metadata_of(std::move(*changed), subject, Likeness::changed);
+    const bool is_cast = function.method == Method::convert && request.given().has("dtype");
+    return with_metadata_of(std::move(result), subject, is_cast ? Likeness::changed : *likeness);
+  }
+  if (subject.is<NodePtr>() && request.given().find("values") == nullptr)
+    return with_metadata_of(std::move(result), subject, Likeness::part);
+  std::vector<Value> parts = parts_to_join(request);
+  for (Value& part : parts) part = with_groups_opened(part);
+  if (parts.size() > 1 && shape_in(parts[0]).size() == shape_in(result).size())
+    warn_of_other_units(parts);
+  return with_common_metadata(std::move(result), parts);
+}
+
+}  // namespace
+
+Value call(const Builtin& function, const std::vector<Argument>& given) {
+  const auto may_have_kind = [](const Argument& argument) { return may_hold_kind(argument.value); };
+  const bool asks =
+      function.method != Method::carry && std::any_of(given.begin(), given.end(), may_have_kind);
+  return with_metadata_of_arguments(
+      asks ? call_through_kinds(function, given) : call_plainly(function, given), function, given);
+}
+
+Value call(std::string_view name, const std::vector<Value>& values) {
+  std::vector<Argument> arguments;
+  arguments.reserve(values.size());
+  for (const Value& value : values) arguments.push_back({{}, value});
+  return call(*find_function(name), arguments);
+}
+
+Value call_plainly(const Builtin& function, const std::vector<Argument>& given) {
+  const Arguments arguments(function, given);
+  if (function.method != Method::carry && arguments["axis"].is<std::string>())
+    throw no_such_dimension(to_string(arguments["axis"]), {}).at(arguments.find("axis")->span);
+  Value result = function.run(arguments);
+  // Functions are composed of views, where NumPy's give new arrays. One with an `order` sees to it.
+  const bool is_new = function.method != Method::carry && function.method != Method::convert &&
+                      !gives_view(function.method);
+  if (auto* array = result.as_changeable<NodePtr>(); array && is_new && !arguments.has("order"))
+    *array = as_new_array(std::move(*array));
+  const Argument* out = arguments.find("out");
+  if (out == nullptr || out->value.is<None>() || out->changed) return result;
+  return *(out->changed = with_span(out->span, [&] {
+             const NodePtr array = to_array(result);
+             NodePtr written = written_into(out->value, array, Casting::same_kind);
+             if (written->shape() != array->shape())
+               throw Error("out has shape {}, but the result has {}", written->shape(),
+                           array->shape());
+             return written;
+           }));
+}
+
+Value call_value(const Value& callee, const std::vector<Argument>& given) {
+  if (const auto* function = callee.as<const Builtin*>()) return call(**function, given);
+  if (const auto* closure = callee.as<Closure>()) return call(*closure, given);
+  if (const auto* dtype = callee.as<DType>()) {
+    return call({info_of(*dtype).name,
+                 "x",
+                 {},
+                 {},
+                 [&](const Arguments& arguments) { return to_array(arguments["x"], *dtype); },
+                 Method::call},
+                given);
+  }
+  Error error("{} cannot be called", describe(callee));
+  const std::string_view text = CurrentSpan::get().text();
+  if (const auto* space = callee.as<BuiltinNamespace>()) {
+    error.hint("name one of its functions, as in {}", space->prefix == "fft." ? "fft.fft(x)"
+                                                      : space->prefix == "random."
+                                                          ? "random.uniform()"
+                                                          : "linalg.norm(x)");
+  } else if (const std::string_view name = text.substr(0, text.find('(')); find_function(name)) {
+    error.hint("a variable hides the function; write np.{}(..)", name);
+  }
+  throw std::move(error);
+}
+
+NodePtr written_into(const Value& out, const NodePtr& result, Casting rule, const NodePtr& mask) {
+  if (!out.is<NodePtr>() && !out.is<GroupPtr>())
+    throw Error("expected an array to write into, but got {}", describe(out));
+  const NodePtr before = to_array(out);
+  require_cast(result->dtype(), before->dtype(), rule);
+  const NodePtr stretched = broadcast_to(result, before->shape());
+  if (!mask) return as_new_array(cast(stretched, before->dtype()));
+  // What is not written cannot wrap.
+  const NodePtr chosen = broadcast_to(mask, before->shape());
+  return where(chosen,
+               result->dtype() == before->dtype()
+                   ? stretched
+                   : cast(where(chosen, stretched, Number(false)), before->dtype()),
+               before);
+}
+
+}  // namespace ndc

@@ -1,0 +1,84 @@
+#include "engine/interpreter/loops.h"
+
+#include "engine/base/interrupt.h"
+#include "engine/base/progress.h"
+#include "engine/base/settings.h"
+#include "engine/interpreter/assignment.h"
+#include "engine/interpreter/expressions.h"
+#include "engine/interpreter/postfix.h"
+#include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/recent_members.h"
+
+namespace ndc {
+namespace {
+
+int running_loops = 0;
+
+/// A check passes over the `assert` that might end a loop, and should be quick anyway.
+constexpr Index most_checked_steps = 50'000;
+Index checked_steps = 0;
+
+class RunningLoop {
+ public:
+  explicit RunningLoop(Index steps) : progress_(Progress::Unit::steps, static_cast<double>(steps)) {
+    if (running_loops++ == 0) checked_steps = 0;
+  }
+  ~RunningLoop() {
+    if (--running_loops == 0) forget_recent_members();
+  }
+  RunningLoop(const RunningLoop&) = delete;
+  RunningLoop& operator=(const RunningLoop&) = delete;
+
+  void begin_step(Index number) {
+    throw_if_interrupted();
+    if (settings().headers_only && ++checked_steps > most_checked_steps)
+      throw Error("the loops are too long to follow").because(Error::Cause::needs_data);
+    progress_.reach(static_cast<double>(number));
+  }
+
+ private:
+  Progress progress_;
+};
+
+Items items_for_loop(const Syntax& iterable, Scope& scope) {
+  if (iterable.is(SyntaxKind::postfix) && iterable.is_call_of(iterable[0].text())) {
+    const Value callee = scope.find(iterable[0].text()).value_or(None{});
+    if (const auto* function = callee.as<const Builtin*>(); function && (*function)->items) {
+      std::vector<Argument> arguments;
+      append_arguments(iterable[1], scope, arguments);
+      return (*function)->items(Arguments(**function, arguments));
+    }
+  }
+  return items_in(evaluate(iterable, scope));
+}
+
+}  // namespace
+
+void loop_over(const Syntax& target, const Syntax& iterable, Scope& scope,
+               const std::function<bool()>& step) {
+  const Items items = with_span(iterable.span, [&] { return items_for_loop(iterable, scope); });
+  RunningLoop loop(items.count);
+  for (Index index = 0; index < items.count; ++index) {
+    loop.begin_step(index);
+    assign(target, with_span(iterable.span, [&] { return items.at(index); }), scope,
+           Binding::loop_item);
+    if (!step()) return;
+  }
+}
+
+void loop_until_false(const std::function<bool()>& step) {
+  RunningLoop loop(0);
+  Index number = 0;
+  do {
+    loop.begin_step(number++);
+  } while (step());
+}
+
+bool is_in_loop() { return running_loops > 0; }
+
+void release_step(const Value& value) {
+  if (const auto* array = value.as<NodePtr>(); array && is_in_loop())
+    materialize_if_smaller(*array);
+}
+
+}  // namespace ndc

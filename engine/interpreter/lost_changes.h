@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/interpreter/values/value.h"
+#include "parser/tree.h"
+
+// Changes that a program makes to a value that it then drops, where in Python they would show
+// elsewhere.
+
+namespace ndc {
+
+/// Finds the writes to a function's variables and a loop's items that nothing reads. It warns of a
+/// list that is changed inside a comprehension.
+void find_lost_changes(const Syntax& script);
+
+/// The same for the global variables of a program after which nothing else runs.
+void find_lost_changes_of_globals(const Syntax& program);
+
+/// Throws if a write to this variable, which has `value`, would be lost.
+void require_lasting_change(const Syntax& variable, const Value& value);
+
+}  // namespace ndc

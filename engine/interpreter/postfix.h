@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/interpreter/scope.h"
+
+namespace ndc {
+
+/// The value of an operand with calls, subscripts and attributes after it. Only as a whole
+/// statement does a method such as `a.sort()` rebind what it is called on.
+Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statement = false);
+
+void append_arguments(const Syntax& call, Scope& scope, std::vector<Argument>& arguments);
+
+}  // namespace ndc

@@ -1,0 +1,105 @@
+#include "engine/interpreter/scope.h"
+
+#include <algorithm>
+
+#include "engine/interpreter/calls/migration_hints.h"
+#include "engine/library/table.h"
+
+namespace ndc {
+namespace {
+
+void suggest_builtin(Error& error, std::string_view name, const std::vector<std::string>& names) {
+  if (const std::string_view advice = alternative_to(name); !advice.empty()) {
+    error.hint("{}", advice);
+    return;
+  }
+  // `inv` is far from `linalg.inv` in letters, and is surely what was meant.
+  const std::string ending = formatted(".{}", name.substr(name.rfind('.') + 1));
+  const auto member = std::find_if(names.begin(), names.end(), [&](const std::string& other) {
+    return other.ends_with(ending);
+  });
+  member == names.end() ? error.suggest(name, names) : error.hint("did you mean '{}'?", *member);
+}
+
+}  // namespace
+
+Scope::Scope(std::shared_ptr<Scope> home, std::shared_ptr<const Names> locals)
+    : outer_(home.get()), home_(std::move(home)), locals_(std::move(locals)) {}
+
+std::shared_ptr<Scope> Scope::share() { return {weak_from_this().lock(), this}; }
+
+void Scope::bind(std::string_view name, Value value) {
+  if (auto* closure = value.as_changeable<Closure>(); closure && closure->home.get() == this)
+    closure->home = nullptr;
+  const auto found = variables_.find(name);
+  (found != variables_.end() ? found->second : variables_[std::string(name)]) = std::move(value);
+}
+
+void Scope::rebind(std::string_view name, Value value) {
+  Scope* const owner = locate(name).first;
+  (owner != nullptr ? owner : this)->bind(name, std::move(value));
+}
+
+void Scope::unbind(std::string_view name) {
+  if (variables_.erase(std::string(name)) == 0) throw Error("there is no variable '{}'", name);
+}
+
+std::pair<Scope*, Value*> Scope::locate(std::string_view name) {
+  for (Scope* scope = this; scope->outer_ != nullptr; scope = scope->outer_) {
+    const auto found = scope->variables_.find(name);
+    if (found != scope->variables_.end()) return {scope, &found->second};
+    if (scope->locals_ == nullptr || !scope->locals_->contains(name)) continue;
+    if (scope->outer_->find_variable(name) == nullptr) break;
+    throw Error(
+        "'{}' is assigned in this function, so it is not the outer '{}', and has no value yet",
+        name, name)
+        .hint("pass it as an argument, and return the new value");
+  }
+  return {};
+}
+
+Value* Scope::find_variable(std::string_view name) { return locate(name).second; }
+
+Value Scope::lookup(std::string_view name) {
+  if (std::optional<Value> value = find(name)) return std::move(*value);
+  Error error("unknown name '{}'", name);
+  // Any one letter is a single edit from any other, and is most likely a forgotten input.
+  if (name.size() > 1) {
+    suggest_builtin(error, name, visible_names());
+  } else {
+    error.hint("assign to it first, or add {}=FILE to the command line", name);
+  }
+  throw std::move(error);
+}
+
+Value Scope::lookup_builtin(std::string_view name) {
+  if (outer_ != nullptr) return outer_->lookup_builtin(name);
+  if (std::optional<Value> value = find_builtin(name)) return std::move(*value);
+  Error error("unknown function '{}'", name);
+  suggest_builtin(error, name, visible_names());
+  throw std::move(error);
+}
+
+std::optional<Value> Scope::find(std::string_view name) {
+  const auto [owner, value] = locate(name);
+  if (value == nullptr) return find_builtin(name);
+  const auto* closure = value->as<Closure>();
+  if (closure != nullptr && !closure->home) return Closure{closure->definition, owner->share()};
+  return *value;
+}
+
+std::optional<Value> Scope::find_builtin(std::string_view name) {
+  if (outer_ != nullptr) return outer_->find_builtin(name);
+  const auto found = variables_.find(name);
+  return found != variables_.end() ? found->second : ndc::find_builtin(name);
+}
+
+std::vector<std::string> Scope::visible_names() const {
+  std::vector<std::string> names;
+  for (const auto& variable : variables_) names.push_back(variable.first);
+  const std::vector<std::string> others = outer_ ? outer_->visible_names() : builtin_names();
+  names.insert(names.end(), others.begin(), others.end());
+  return names;
+}
+
+}  // namespace ndc

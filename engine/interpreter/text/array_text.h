@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/graph/node.h"
+#include "engine/interpreter/text/number_text.h"
+
+namespace ndc {
+
+/// Takes the next piece of some text.
+using Emit = std::function<void(std::string_view)>;
+
+/// Gives the text of one element.
+using ElementText = std::function<std::string(const Number&, DType)>;
+
+/// Calls `visit` with the text of every element in C order, streaming. `starting` is the number of
+/// trailing axes on which the element comes first: 0 inside a row, 1 at the start of one.
+void visit_elements(const NodePtr& array, const ElementText& element_text,
+                    const std::function<void(std::string_view text, int starting)>& visit);
+
+/// Writes all the elements of an array that has some, as nested lists on one line.
+void write_nested(const NodePtr& array, const ElementText& element_text, const Emit& emit);
+
+/// The corners of a large array, or all of a small one. Only they are computed.
+class Excerpt {
+ public:
+  Excerpt(const NodePtr& array, const ElementText& element_text);
+
+  /// In C order. A layout may pad them.
+  std::vector<std::string>& cells() { return cells_; }
+
+  /// Nested brackets with `...` for what is left out. With a `line_width`, each row starts a line
+  /// and wraps; without, all is on one line.
+  std::string bracketed(std::optional<Index> line_width) const;
+
+ private:
+  void append(std::string& text, int axis, std::size_t& next_cell,
+              std::optional<Index> line_width) const;
+
+  Shape shape_;                             ///< Of what is shown.
+  std::vector<std::optional<Index>> gaps_;  ///< For each axis, the items before its `...`.
+  std::vector<std::string> cells_;
+};
+
+}  // namespace ndc

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/types/scalar.h"
+
+namespace ndc {
+
+struct NumberStyle {
+  /// Digits after the point. Without it, the fewest that read back exactly.
+  std::optional<int> precision = {};
+
+  /// Whether `precision` is only an upper bound.
+  bool trim = false;
+};
+
+/// The number as Python prints it: `True`, `3`, `2.0`, `1e-05`, `(1+2j)`. `dtype` is the one that
+/// it came from, and must read back as.
+std::string number_text(const Number& number, DType dtype, const NumberStyle& style = {});
+
+}  // namespace ndc

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/interpreter/text/array_text.h"
+#include "engine/interpreter/values/value.h"
+
+namespace ndc {
+
+struct InlineStyle {
+  NumberStyle numbers = {};
+  bool shorten = true;  ///< Whether large arrays show only their corners.
+  bool quote = false;   ///< Whether a string is written as a literal, as it is inside a sequence.
+};
+
+/// Writes a value on one line, much as Python's `str` does. Arrays look like nested lists.
+void write_inline(const Value& value, const InlineStyle& style, const Emit& emit);
+
+std::string value_text(const Value& value, const InlineStyle& style = {});
+
+/// As a literal.
+std::string quoted_text(const std::string& text);
+
+ElementText element_text_in(const NumberStyle& style);
+
+}  // namespace ndc

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/base/span.h"
+#include "engine/interpreter/values/value.h"
+
+// Values never alias, but in Python arrays, lists and dicts do. A value's Alias says which part of
+// which Python object it would be, so that ndc can tell where its answer would differ.
+
+namespace ndc {
+
+bool is_mutable_in_python(const Value& value);
+
+/// For a new object, which `variable` owns. Only its address is kept.
+AliasPtr new_alias(const Value* variable);
+
+/// Whether another value may stand for the same object.
+bool is_shared(const AliasPtr& alias);
+
+/// Whether the variable got its value as a view or an alias of one that is still there.
+bool is_borrowed(const Value& variable);
+
+/// What `container[key]` reads or writes. For an array, `key` may be the name of an attribute.
+AliasPtr alias_of_item(const AliasPtr& alias, const Value& container, const Value& key);
+
+/// `item` is `container[key]`. It gets its Alias if in Python it would be no copy.
+Value with_alias_of_item(Value item, const Value& container, const Value& key);
+
+/// `result` is a view of an array, or a list of views that do not overlap.
+Value with_alias_of_view(Value result, const Value& array);
+
+struct Write {
+  Span place;
+  AliasPtr target;
+  bool rebinds_item = false;  ///< As `g["w"] = v` does, which leaves the old item as it was.
+};
+
+/// Records a write through a variable, and gives its Alias after that.
+AliasPtr after_write(const AliasPtr& variable, const Write& write);
+
+/// For a statement that is undone, which began when there had been `count` writes.
+Index write_count();
+void forget_writes_after(Index count, const Value& variable);
+
+/// A quick test, which takes null too.
+bool may_be_stale(const AliasPtr& alias);
+
+/// Warns if Python would have passed a write to another value on to this one. Each write is
+/// reported once.
+void warn_if_stale(const AliasPtr& alias, const Span& place);
+
+/// The same for the items of a list or a dict.
+void warn_of_stale_items(const Value& value, const Span& place);
+
+}  // namespace ndc

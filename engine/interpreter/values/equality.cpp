@@ -1,0 +1,85 @@
+#include "engine/interpreter/values/equality.h"
+
+#include <algorithm>
+
+#include "engine/graph/reductions.h"
+#include "engine/interpreter/calls/builtin.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/operators.h"
+
+namespace ndc {
+namespace {
+
+bool is_same_dtype(DType dtype, const Value& other) {
+  if (const auto* spelling = other.as<std::string>()) return find_dtype(*spelling) == dtype;
+  if (const auto* function = other.as<const Builtin*>()) return (*function)->as_dtype == dtype;
+  return other.is<DType>() && *other.as<DType>() == dtype;
+}
+
+}  // namespace
+
+bool are_equal(const Value& left, const Value& right) {
+  if (const auto* dtype = left.as<DType>()) return is_same_dtype(*dtype, right);
+  if (const auto* dtype = right.as<DType>()) return is_same_dtype(*dtype, left);
+  if (left.is<Sequence>() && right.is<Sequence>()) {
+    const std::vector<Value>& first = left.as<Sequence>()->items();
+    const std::vector<Value>& second = right.as<Sequence>()->items();
+    return is_tuple(left) == is_tuple(right) &&
+           std::equal(first.begin(), first.end(), second.begin(), second.end(), are_equal);
+  }
+  if ((left.is<Number>() && right.is<Number>()) || are_ufunc_operands(left, right) ||
+      left.is<TextPtr>() || right.is<TextPtr>()) {
+    return to_truth(apply_binary("==", left, right));
+  }
+  if (left.content().index() != right.content().index()) return false;
+  if (const auto* group = left.as<GroupPtr>()) {
+    const GroupPtr& other = *right.as<GroupPtr>();
+    const std::vector<std::string> names = (*group)->names();
+    return names.size() == other->names().size() &&
+           std::all_of(names.begin(), names.end(), [&](const std::string& name) {
+             const std::optional<Value> theirs = find_member(other, name);
+             return theirs && are_equal(member_value(*group, name), *theirs);
+           });
+  }
+  if (const auto* text = left.as<std::string>()) return *text == to_string(right);
+  if (const auto* function = left.as<const Builtin*>()) {
+    return *function == *right.as<const Builtin*>();
+  }
+  if (const auto* closure = left.as<Closure>())
+    return closure->definition == right.as<Closure>()->definition;
+  return !left.is<PicturePtr>() || *left.as<PicturePtr>() == *right.as<PicturePtr>();
+}
+
+bool is_same_object(const Value& left, const Value& right) {
+  const auto is_unique = [](const Value& value) {
+    return value.is<None>() || value.is<Ellipsis>() || value.is<DType>() ||
+           std::get_if<bool>(value.as<Number>()) != nullptr;
+  };
+  if (!is_unique(left) && !is_unique(right)) {
+    throw Error("'is' can only test for None, True, False or a dtype").hint("to compare, write ==");
+  }
+  return is_unique(left) && is_unique(right) && are_equal(left, right);
+}
+
+bool is_in(const Value& item, const Value& container) {
+  if (const auto* text = container.as<std::string>()) {
+    return text->find(to_string(item)) != std::string::npos;
+  }
+  if (container.is<TextPtr>())
+    return to_truth(reduce_any(to_array(apply_binary("==", container, item)), {}));
+  if (container.kind() && item.is<Number>()) {
+    // A sparse array declines `== 0`.
+    return to_truth(item) ? to_truth(call("any", {call("equal", {container, item})}))
+                          : !to_truth(call("all", {container}));
+  }
+  if (container.is<NodePtr>() || container.is<Range>()) {
+    return to_truth(reduce_any(apply_ufunc("equal", {to_array(container), to_operand(item)}), {}));
+  }
+  const std::vector<Value> items = items_of(container);
+  return std::any_of(items.begin(), items.end(),
+                     [&](const Value& other) { return are_equal(item, other); });
+}
+
+}  // namespace ndc

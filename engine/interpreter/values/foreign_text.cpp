@@ -1,0 +1,54 @@
+#include "engine/interpreter/values/foreign_text.h"
+
+#include <algorithm>
+#include <set>
+
+#include "engine/base/error.h"
+
+namespace ndc {
+namespace {
+
+std::string first_climbing;
+std::set<std::string> absolute_names;
+
+/// Up to the last `..` among the parts of a path. Empty if it has none.
+std::string_view climb_in(std::string_view path) {
+  if (path.find("..") == path.npos) return {};
+  const std::size_t last = formatted("/{}/", path).rfind("/../");
+  return path.substr(0, last == path.npos ? 0 : last + 2);
+}
+
+}  // namespace
+
+const std::string& foreign_name(const std::string& name) {
+  if (name.find_first_of("/~") == 0 && name != "/") absolute_names.insert(name);
+  return foreign_text(name);
+}
+
+const std::string& foreign_text(const std::string& text) {
+  if (first_climbing.empty() && !climb_in(text).empty()) first_climbing = text;
+  return text;
+}
+
+void require_unsteered(const std::string& path, std::string_view spelling) {
+  if (!first_climbing.empty() && spelling.find(climb_in(path)) == spelling.npos) {
+    throw Error("will not write {}: its '..' may come from '{}', which a file holds", path,
+                first_climbing)
+        .hint("if the '..' is yours, write it in this call, or give an absolute path");
+  }
+  const auto leads = [&](const std::string& name) {
+    return path.starts_with(name) && spelling.find(name) == spelling.npos;
+  };
+  if (const auto name = std::find_if(absolute_names.begin(), absolute_names.end(), leads);
+      name != absolute_names.end()) {
+    throw Error("will not write {}: it begins with the name of the member '{}'", path, *name)
+        .hint("put a folder before the name, as in f'./{{name}}.npy'");
+  }
+}
+
+void forget_foreign_text() {
+  first_climbing.clear();
+  absolute_names.clear();
+}
+
+}  // namespace ndc

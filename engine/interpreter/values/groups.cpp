@@ -1,0 +1,311 @@
+#include "engine/interpreter/values/groups.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/views.h"
+#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/kinds/label_matching.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/foreign_text.h"
+#include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/members.h"
+#include "engine/interpreter/values/provenance.h"
+#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/texts.h"
+
+namespace ndc {
+namespace {
+
+using Entry = Dictionary::Entry;
+
+/// An array, text or a table.
+Value as_column(const Value& value) {
+  if (table_value(value)) return value;
+  if (const TextPtr text = find_text(value)) return text;
+  return with_metadata_of(to_array(value), value, Likeness::whole);
+}
+
+Shape column_shape(const Value& column) {
+  if (const auto* array = column.as<NodePtr>()) return (*array)->shape();
+  return shape_of(to_member(column));
+}
+
+/// Repeats a single value, and otherwise throws unless the shape begins with `rows`.
+Value fitted_column(const std::string& name, const Value& value, const Shape& rows) {
+  Value column = as_column(value);
+  const Shape shape = column_shape(column);
+  if (shape.empty() && column.is<NodePtr>()) return broadcast_to(to_array(column), rows);
+  if (shape.empty() && column.is<TextPtr>())
+    return text_at(*column.as<TextPtr>(), zeros({DType::int64, rows}));
+  if (shape.size() >= rows.size() && std::equal(rows.begin(), rows.end(), shape.begin()))
+    return column;
+  throw Error("the column '{}' has shape {}, but the table has {} rows", name, shape,
+              rows.size() == 1 ? std::to_string(rows[0]) : formatted("{}", rows));
+}
+
+/// Whether an index reaches past the rows, to the axis of the columns.
+bool indexes_cells(const std::vector<Selector>& selectors, std::size_t row_axes) {
+  std::size_t axes = 0;
+  for (const Selector& selector : selectors) {
+    const auto* array = std::get_if<NodePtr>(&selector);
+    const auto* basic = std::get_if<Subscript>(&selector);
+    if (basic != nullptr && std::holds_alternative<Ellipsis>(*basic)) return true;
+    if (basic != nullptr && std::holds_alternative<NewAxis>(*basic)) {
+      if (selectors.size() > 1) return true;
+      continue;
+    }
+    axes += array != nullptr && (*array)->dtype() == DType::boolean ? (*array)->ndim() : 1;
+  }
+  return axes > row_axes;
+}
+
+Value selected_rows(const Value& column, const std::vector<Selector>& selectors) {
+  if (const auto* array = column.as<NodePtr>())
+    return with_metadata_of(indexed(*array, selectors), column, Likeness::part);
+  if (const auto* text = column.as<TextPtr>())
+    return text_at(*text, indexed(positions_in(**text), selectors));
+  const GroupPtr table = table_value(column);
+  const Shape rows = indexed(zeros({DType::boolean, table->rows().value()}), selectors)->shape();
+  std::vector<Entry> entries = entries_of(table);
+  for (Entry& entry : entries) {
+    const auto selected = std::make_shared<std::optional<Value>>();
+    entry.second = [whole = entry.second, selectors, selected] {
+      if (!*selected) *selected = selected_rows(whole(), selectors);
+      return **selected;
+    };
+  }
+  return GroupPtr(std::make_shared<Dictionary>(
+      std::move(entries), rows, [table] { return metadata_of_part(table->metadata()); }));
+}
+
+/// Text with no axes is a string.
+Value for_program(const Value& value) {
+  const auto* text = value.as<TextPtr>();
+  return text != nullptr ? value_of(*text) : value;
+}
+
+std::shared_ptr<Dictionary> copy_of(const GroupPtr& group, std::vector<Entry> entries,
+                                    MetadataReader metadata) {
+  const Dictionary* const own = dictionary_in(group);
+  return std::make_shared<Dictionary>(std::move(entries), group->rows(), std::move(metadata),
+                                      own != nullptr ? own->depth() : 1);
+}
+
+/// The entries once the member `name` has a new value, or None. If it holds coordinates, those of
+/// the other members follow it.
+std::vector<Entry> entries_after(const GroupPtr& group, const std::string& name,
+                                 const Value& value) {
+  std::vector<Entry> entries = entries_of(group);
+  if (!holds_coordinates(group, name)) return entries;
+  const TextPtr text = find_text(value);
+  const bool is_vector = (text || is_numeric(value)) && shape_in(value).size() == 1;
+  const Index length = is_vector ? shape_in(value)[0] : -1;
+  const Coordinates labels =
+      !is_vector ? Coordinates()
+                 : Coordinates(text ? Value(text)
+                                    : with_metadata_of(to_array(value), value, Likeness::whole));
+  for (Entry& entry : entries) {
+    entry.second = [open = entry.second, name, length, labels] {
+      Value member = open();
+      NamedAxes axes = kind_as<Named>(member) != nullptr ? axes_in(member) : NamedAxes();
+      const std::optional<int> axis = find_axis(axes, name);
+      if (!axis || (length >= 0 && shape_in(member)[*axis] != length)) return member;
+      axes[*axis].coordinates = labels;
+      return with_metadata_of(with_axes(to_array(member), std::move(axes)), member,
+                              Likeness::whole);
+    };
+  }
+  return entries;
+}
+
+/// A group with other members is no longer the file's own object.
+MetadataReader metadata_after_change(const Group& group) {
+  Metadata metadata = group.metadata();
+  metadata.link = {};
+  return [metadata] { return metadata; };
+}
+
+Value filled_dictionary(const NamedValues& members, std::optional<Shape> rows) {
+  const auto dictionary = std::make_shared<Dictionary>(std::vector<Entry>(), std::move(rows));
+  for (const auto& [name, value] : members) dictionary->set(name, value);
+  return GroupPtr(dictionary);
+}
+
+}  // namespace
+
+Dictionary::Dictionary(std::vector<Entry> entries, std::optional<Shape> rows,
+                       MetadataReader metadata, int depth)
+    : entries_(std::move(entries)),
+      rows_(std::move(rows)),
+      metadata_(std::move(metadata)),
+      depth_(depth) {
+  for (std::size_t position = 0; position < entries_.size(); ++position)
+    positions_.emplace(entries_[position].first, position);
+}
+
+std::vector<std::string> Dictionary::names() const {
+  std::vector<std::string> all(entries_.size());
+  std::transform(entries_.begin(), entries_.end(), all.begin(), std::mem_fn(&Entry::first));
+  return all;
+}
+
+void Dictionary::set(const std::string& name, const Value& value) {
+  depth_ = std::max(depth_, depth_around(value));
+  const Held open{rows_ ? fitted_column(name, value, *rows_) : value};
+  const auto [place, is_new] = positions_.emplace(name, entries_.size());
+  (is_new ? entries_.emplace_back() : entries_[place->second]) = {name, open};
+}
+
+const Entry* Dictionary::entry(const std::string& name) const {
+  const auto found = positions_.find(name);
+  return found != positions_.end() ? &entries_[found->second] : nullptr;
+}
+
+std::optional<Member> Dictionary::find(const std::string& name) const {
+  const Entry* found = entry(name);
+  return found != nullptr ? std::optional(to_member(found->second())) : std::nullopt;
+}
+
+const Dictionary* dictionary_in(const Value& value) {
+  const auto* group = value.as<GroupPtr>();
+  return group != nullptr ? dynamic_cast<const Dictionary*>(group->get()) : nullptr;
+}
+
+GroupPtr table_value(const Value& value) {
+  const auto* group = value.as<GroupPtr>();
+  return group != nullptr && (*group)->rows() ? *group : nullptr;
+}
+
+bool is_plain_group(const Value& value) { return value.is<GroupPtr>() && !table_value(value); }
+
+std::vector<Entry> entries_of(const GroupPtr& group) {
+  if (const Dictionary* own = dictionary_in(group)) return own->entries();
+  std::vector<Entry> entries;
+  for (const std::string& name : group->names()) {
+    entries.emplace_back(foreign_name(name),
+                         [group, name] { return exact_value_of(group->find(name).value()); });
+  }
+  return entries;
+}
+
+Value dictionary_of(const NamedValues& members) { return filled_dictionary(members, std::nullopt); }
+
+Value table_of(const NamedValues& columns) {
+  Shape rows{1};
+  for (const auto& column : columns) {
+    const Shape shape = column_shape(as_column(column.second));
+    if (shape.empty()) continue;
+    rows = {shape[0]};
+    break;
+  }
+  NamedValues matched = columns;
+  LabelMatcher matcher;
+  for (auto& column : matched) column.second = matcher.matched(column.second);
+  return filled_dictionary(matched, columns.empty() ? Shape{0} : rows);
+}
+
+std::optional<Value> find_member(const GroupPtr& group, const std::string& name) {
+  if (const Dictionary* own = dictionary_in(group)) {
+    const Entry* found = own->entry(name);
+    return found != nullptr ? std::optional(for_program(found->second())) : std::nullopt;
+  }
+  return recent_member(group, name);
+}
+
+Value member_value(const GroupPtr& group, const std::string& path) {
+  if (std::optional<Value> value = find_member(group, path)) return std::move(*value);
+  if (std::optional<Value> value = find_member(group, nearest_column(*group, path)))
+    return std::move(*value);
+  return value_of(member_at(group, path));
+}
+
+bool holds_coordinates(const GroupPtr& group, const std::string& name) {
+  try {
+    const std::optional<Value> member = group->rows() ? std::nullopt : find_member(group, name);
+    return member && kind_as<Named>(*member) != nullptr &&
+           names_of(axes_in(*member)) == Strings{name};
+  } catch (const Error&) {
+    return false;  // What cannot be read can still be replaced.
+  }
+}
+
+Value with_member(const GroupPtr& group, const std::string& name, const Value& value) {
+  const std::shared_ptr<Dictionary> changed =
+      copy_of(group, entries_after(group, name, value), metadata_after_change(*group));
+  changed->set(name, value);
+  return GroupPtr(changed);
+}
+
+Value without_member(const GroupPtr& group, const std::string& name) {
+  std::vector<Entry> entries = entries_after(group, name, None{});
+  if (std::erase_if(entries, [&](const Entry& entry) { return entry.first == name; }) > 0)
+    return GroupPtr(copy_of(group, std::move(entries), metadata_after_change(*group)));
+  const Strings path = split_member_path(name);
+  const Value inner = path.empty() ? Value() : member_value(group, path[0]);
+  if (path.size() == 1 && path[0] != name) return without_member(group, path[0]);
+  if (path.size() <= 1 || !inner.is<GroupPtr>())
+    throw Error("{} has no member '{}'", group->address(), name).suggest(name, group->names());
+  return with_member(
+      group, path[0],
+      without_member(*inner.as<GroupPtr>(), joined({path.begin() + 1, path.end()}, "/")));
+}
+
+Value changeable_copy(const GroupPtr& group, MetadataReader metadata) {
+  return GroupPtr(copy_of(group, entries_of(group), std::move(metadata)));
+}
+
+Value table_part(const GroupPtr& table, const Value& index) {
+  if (is_list(index) && find_text(index)) {
+    NamedValues columns;
+    for (const Value& name : items_of(index))
+      columns.emplace_back(to_string(name), member_value(table, to_string(name)));
+    return filled_dictionary(columns, table->rows());
+  }
+  const std::vector<Selector> selectors = to_selectors(index);
+  if (indexes_cells(selectors, table->rows()->size()))
+    return indexed(table_as_array(table), selectors);
+  for (const Selector& selector : selectors) {
+    if (const auto* array = std::get_if<NodePtr>(&selector)) compute({array, 1});
+  }
+  return selected_rows(table, selectors);
+}
+
+NodePtr table_as_array(const GroupPtr& table) {
+  if (const SourcePtr matrix = table->matrix()) return make_leaf(matrix);
+  const Shape rows = table->rows().value();
+  std::vector<NodePtr> columns;
+  for (const auto& [name, open] : entries_of(table)) {
+    const Value column = open();
+    const auto* array = column.as<NodePtr>();
+    if (array != nullptr && (*array)->shape() == rows) {
+      columns.push_back(*array);
+      continue;
+    }
+    const auto* text = column.as<TextPtr>();
+    throw Error("{} is not an array of numbers: its column '{}' is {}", table->address(), name,
+                text == nullptr             ? describe(column)
+                : (*text)->why_text.empty() ? "text"
+                                            : "text, as " + (*text)->why_text)
+        .hint("pick a column, as in x.NAME or x['NAME'], or several: x[['A', 'B']]");
+  }
+  return columns.empty() ? zeros({DType::float64, followed_by(rows, {0})})
+                         : stack(std::move(columns), -1);
+}
+
+Member to_member(const Value& value) {
+  if (const auto* group = value.as<GroupPtr>()) return *group;
+  if (const TextPtr text = find_text(value)) return text;
+  Member member =
+      value.kind() ? value.kind()->stored(to_array(value)) : computed_source(to_array(value));
+  if (!value.provenance()) return member;
+  return with_metadata(member, [provenance = value.provenance()] {
+    Value described;
+    described.set_provenance(provenance);
+    return metadata_in(described);
+  });
+}
+
+}  // namespace ndc

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "engine/interpreter/values/value.h"
+
+// Groups and tables as values of the language.
+
+namespace ndc {
+
+/// A group or a table that a program has made or changed. It can hold any value, and its arrays
+/// stay lazy.
+class Dictionary final : public Group {
+ public:
+  /// A value waits until it is used, as a member of a file may be unreadable.
+  using Entry = std::pair<std::string, std::function<Value()>>;
+
+  /// What an Entry calls if the program gave its value.
+  struct Held {
+    Value value;
+    Value operator()() const { return value; }
+  };
+
+  explicit Dictionary(std::vector<Entry> entries, std::optional<Shape> rows = {},
+                      MetadataReader metadata = no_metadata, int depth = 1);
+
+  const std::vector<Entry>& entries() const { return entries_; }
+  int depth() const { return depth_; }
+
+  /// Null if there is none of that name.
+  const Entry* entry(const std::string& name) const;
+
+  /// Only for one that nothing else has. A name that is there already keeps its place.
+  void set(const std::string& name, const Value& value);
+
+  std::string address() const override { return rows_ ? "this table" : "this dict"; }
+  std::vector<std::string> names() const override;
+
+  /// Computes the value, if it is an array.
+  std::optional<Member> find(const std::string& name) const override;
+
+  Metadata metadata() const override { return metadata_(); }
+  std::optional<Shape> rows() const override { return rows_; }
+
+ private:
+  std::vector<Entry> entries_;
+  std::map<std::string, std::size_t> positions_;
+  std::optional<Shape> rows_;
+  MetadataReader metadata_;
+  int depth_;
+};
+
+using NamedValues = std::vector<std::pair<std::string, Value>>;
+
+/// Null unless the value is one.
+const Dictionary* dictionary_in(const Value& value);
+GroupPtr table_value(const Value& value);
+
+/// Whether it is a group, and no table.
+bool is_plain_group(const Value& value);
+
+std::vector<Dictionary::Entry> entries_of(const GroupPtr& group);
+
+Value dictionary_of(const NamedValues& members);
+
+/// Throws unless all are arrays or text of one length, or all single values, which make one row.
+Value table_of(const NamedValues& columns);
+
+/// The direct member, if there is one.
+std::optional<Value> find_member(const GroupPtr& group, const std::string& name);
+
+/// The member at a path. Throws, suggesting the nearest name, if there is none.
+Value member_value(const GroupPtr& group, const std::string& path);
+
+/// Whether the member lies along the dimension of its own name.
+bool holds_coordinates(const GroupPtr& group, const std::string& name);
+
+/// What `group` is after `group[name] = value`.
+Value with_member(const GroupPtr& group, const std::string& name, const Value& value);
+
+/// What `group` is after `del group[name]`.
+Value without_member(const GroupPtr& group, const std::string& name);
+
+/// A Dictionary with the same members.
+Value changeable_copy(const GroupPtr& group, MetadataReader metadata);
+
+/// `table[index]`: some columns, some rows, or a part of the array that it stands for.
+Value table_part(const GroupPtr& table, const Value& index);
+
+/// Rows by columns. Throws unless each cell is one number.
+NodePtr table_as_array(const GroupPtr& table);
+
+/// Arrays are computed, and kept.
+Member to_member(const Value& value);
+
+}  // namespace ndc

@@ -1,0 +1,98 @@
+#include "engine/interpreter/values/iteration.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/base/interrupt.h"
+#include "engine/exec/materialize.h"
+#include "engine/interpreter/values/aliases.h"
+#include "engine/interpreter/values/foreign_text.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/members.h"
+
+namespace ndc {
+namespace {
+
+Items strings_as_items(Strings strings) {
+  const Index count = std::ssize(strings);
+  return {count, [strings = std::move(strings)](Index index) { return Value(strings[index]); }};
+}
+
+Strings characters_of(std::string_view text) {
+  Strings characters;
+  for (; !text.empty(); text.remove_prefix(characters.back().size()))
+    characters.emplace_back(first_characters(text, 1));
+  return characters;
+}
+
+Items batched_strings(const TextPtr& text) {
+  return {text->size(), [text, first = Index{-1}, batch = Strings()](Index index) mutable {
+            if (const Index wanted = index - index % text_batch; wanted != first) {
+              batch = text->read(wanted, std::min(text_batch, text->size() - wanted));
+              first = wanted;
+            }
+            return Value(foreign_text(batch[index - first]));
+          }};
+}
+
+}  // namespace
+
+void require_sequence_length(Int128 length) {
+  if (length <= max_sequence_length) return;
+  throw Error("a list, tuple or string can have at most {} items", max_sequence_length)
+      .hint("arrays have no such limit");
+}
+
+Index length_of(const Value& value) {
+  if (const auto* sequence = value.as<Sequence>()) return std::ssize(sequence->items());
+  if (const auto* text = value.as<std::string>()) return character_count(*text);
+  if (const auto* range = value.as<Range>()) return range->positions.count;
+  if (const auto* text = value.as<TextPtr>()) return (*text)->shape.at(0);
+  if (const auto* group = value.as<GroupPtr>()) {
+    const Shape rows = (*group)->rows().value_or(Shape());
+    return rows.empty() ? item_count(value) : rows[0];
+  }
+  const auto* array = value.as<NodePtr>();
+  if (array == nullptr || (*array)->ndim() == 0) throw Error("{} has no items", describe(value));
+  return (*array)->shape().front();
+}
+
+Index item_count(const Value& value) {
+  if (const Dictionary* own = dictionary_in(value)) return std::ssize(own->entries());
+  const auto* group = value.as<GroupPtr>();
+  return group != nullptr ? std::ssize((*group)->names()) : length_of(value);
+}
+
+std::vector<Value> Items::all() const {
+  require_sequence_length(count);
+  std::vector<Value> values;
+  values.reserve(count);
+  for (Index index = 0; index < count; ++index) {
+    throw_if_interrupted();
+    values.push_back(at(index));
+  }
+  return values;
+}
+
+Items items_in(const Value& value) {
+  if (const auto* group = value.as<GroupPtr>()) {
+    const Strings names = (*group)->names();
+    if (dictionary_in(value) == nullptr) std::for_each(names.begin(), names.end(), foreign_name);
+    return strings_as_items(names);
+  }
+  if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));
+  if (const auto* text = value.as<TextPtr>(); text != nullptr && (*text)->shape.size() == 1)
+    return batched_strings(*text);
+  return {length_of(value), [value](Index index) {
+            if (const auto* sequence = value.as<Sequence>())
+              return with_alias_of_item(sequence->items()[index], value, integer(index));
+            if (const auto* range = value.as<Range>())
+              return integer(range->positions.start + Int128{index} * range->positions.step);
+            if (const auto* array = value.as<NodePtr>()) materialize_if_reused(*array);
+            return with_alias_of_item(subscript_of(value, integer(index)), value, integer(index));
+          }};
+}
+
+std::vector<Value> items_of(const Value& value) { return items_in(value).all(); }
+
+}  // namespace ndc

@@ -1,0 +1,292 @@
+#include "engine/interpreter/values/members.h"
+
+#include "engine/base/error.h"
+#include "engine/exec/materialize.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/scalars.h"
+#include "engine/graph/views.h"
+#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/provenance.h"
+#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/texts.h"
+#include "engine/library/table.h"
+#include "engine/storage/stored_array.h"
+
+namespace ndc {
+namespace {
+
+Selector to_selector(const Value& item) {
+  if (const auto* slice = item.as<Slice>()) return *slice;
+  if (item.is<None>()) return NewAxis{};
+  if (item.is<Ellipsis>()) return Ellipsis{};
+  if (const Dictionary* keywords = dictionary_in(item); keywords && !keywords->entries().empty())
+    throw no_such_dimension(keywords->entries()[0].first, {});
+  if (!is_numeric(item))
+    throw Error("an index can be an integer, an array, a slice, None or '...', but this is {}",
+                describe(item));
+  const bool is_bool = !has_items(item) && operand_type(to_operand(item)).dtype == DType::boolean;
+  return has_items(item) || is_bool ? Selector(to_index_array(item)) : Selector(to_index(item));
+}
+
+Index position_in(const Value& sequence, const Value& index) {
+  const Index length = length_of(sequence);
+  const Index position = to_index(index);
+  if (position < -length || position >= length) {
+    throw Error("index {} is out of bounds for {} of length {}", position, describe(sequence),
+                length);
+  }
+  return position < 0 ? position + length : position;
+}
+
+/// Whether only an array could have such an index.
+bool has_several_axes(const Value& index) {
+  return has_items(index) || index.is<None>() || index.is<Ellipsis>();
+}
+
+Value slice_of(const Value& value, const Slice& slice) {
+  const Interval chosen = slice.within(length_of(value));
+  const std::vector<Value> all = items_of(value);
+  std::vector<Value> items;
+  items.reserve(chosen.count);
+  for (Index index = 0; index < chosen.count; ++index) {
+    items.push_back(all[chosen.start + index * chosen.step]);
+  }
+  if (const auto* sequence = value.as<Sequence>())
+    return Sequence(sequence->kind(), std::move(items));
+  std::string text;
+  for (const Value& character : items) text += to_string(character);
+  return text;
+}
+
+/// The element that integers within bounds pick from an array in memory. Otherwise null, and
+/// ordinary indexing has the answer.
+const std::byte* element_picked(const Node& array, const Value& index) {
+  const std::span<const Value> items =
+      is_tuple(index) ? index.as<Sequence>()->items() : std::span(&index, 1);
+  if (std::ssize(items) != array.ndim()) return nullptr;
+  std::array<Index, max_dimensions> position;
+  for (int axis = 0; axis < array.ndim(); ++axis) {
+    const auto* whole = std::get_if<Int128>(items[axis].as<Number>());
+    const Index length = array.shape()[axis];
+    if (whole == nullptr || *whole < -length || *whole >= length) return nullptr;
+    position[axis] = static_cast<Index>(*whole < 0 ? *whole + length : *whole);
+  }
+  return resident_element(array, position);
+}
+
+bool set_element_in_place(const NodePtr& array, const Value& index, const Value& item) {
+  const std::byte* const place = element_picked(*array, index);
+  if (place == nullptr || !(item.is<Number>() || item.is<NodePtr>())) return false;
+  const std::shared_ptr<StoredArray> storage = own_storage(array);
+  const NodePtr element = storage ? to_array(item, array->dtype()) : nullptr;
+  if (!element || element->ndim() > 0 || resident_elements(*element) == nullptr) return false;
+  std::copy_n(resident_elements(*element), itemsize(array->dtype()),
+              storage->data() + (place - storage->data()));
+  return true;
+}
+
+/// A categorical's `codes` or `categories`.
+std::optional<Value> stored_part(const Value& value, const Value& name) {
+  const bool may_have_parts =
+      name.is<std::string>() && (value.is<TextPtr>() || value.is<NodePtr>());
+  const GroupPtr parts = may_have_parts ? metadata_in(value).parts : nullptr;
+  const std::optional<Member> part = parts ? parts->find(to_string(name)) : std::nullopt;
+  return part ? std::optional(value_of(*part)) : std::nullopt;
+}
+
+// Subscripts as functions, which is how kinds are asked about them.
+const Builtin subscripting{
+    "indexing",
+    "a, index",
+    {},
+    {},
+    [](const Arguments& given) { return subscript_of(given["a"], given["index"]); },
+    Method::subscript};
+const Builtin assigning{
+    "assignment",
+    "a, index, value",
+    {},
+    {},
+    [](const Arguments& given) { return with_item(given["a"], given["index"], given["value"]); },
+    Method::assign};
+
+}  // namespace
+
+std::vector<Selector> to_selectors(const Value& index) {
+  if (!is_tuple(index)) return {to_selector(index)};
+  std::vector<Selector> selectors;
+  for (const Value& item : index.as<Sequence>()->items()) selectors.push_back(to_selector(item));
+  return selectors;
+}
+
+Value subscript_of(const Value& value, const Value& index) {
+  if (value.kind()) return call(subscripting, {{{}, value}, {{}, index}});
+  if (const auto* array = value.as<NodePtr>()) {
+    if (const std::byte* element = element_picked(**array, index))
+      return with_metadata_of(scalar_leaf((*array)->dtype(), element), value, Likeness::part);
+  }
+  if (std::optional<Value> part = stored_part(value, index)) return std::move(*part);
+  if (const auto* group = value.as<GroupPtr>()) {
+    if (index.is<std::string>()) return member_value(*group, to_string(index));
+    return table_value(value) ? table_part(*group, index)
+                              : subscript_of(recent_only_array(*group), index);
+  }
+  if (const auto* text = value.as<TextPtr>())
+    return value_of(text_at(*text, indexed(positions_in(**text), to_selectors(index))));
+  const auto* sequence = value.as<Sequence>();
+  if (value.is<std::string>() || (sequence && !has_several_axes(index))) {
+    if (const auto* slice = index.as<Slice>()) return slice_of(value, *slice);
+    const Index position = position_in(value, index);
+    return sequence ? sequence->items()[position] : items_of(value)[position];
+  }
+  if (!sequence && !value.is<NodePtr>() && !value.is<Range>()) {
+    throw Error("{} cannot be indexed", describe(value));
+  }
+  const NodePtr part = indexed(to_array(value), to_selectors(index));
+  return value.is<Range>() && part->ndim() == 0 ? Value(to_number(part))
+                                                : with_metadata_of(part, value, Likeness::part);
+}
+
+Value with_item(const Value& value, const Value& index, const Value& item) {
+  if (value.is<GroupPtr>() && index.is<std::string>())
+    return with_member(*value.as<GroupPtr>(), to_string(index), item);
+  if (table_value(value)) {
+    throw Error("the rows of a table cannot be assigned to")
+        .hint("assign to a column, as in t.price[0] = 1");
+  }
+  const auto* list = value.as<Sequence>();
+  if (list ? list->is_tuple() : !value.is<NodePtr>() && !value.is<GroupPtr>()) {
+    throw Error("the items of {} cannot be assigned to", describe(value));
+  }
+  if (const Value target = list == nullptr ? with_groups_opened(value) : value; target.kind())
+    return call(assigning, {{{}, target}, {{}, index}, {{}, item}});
+  if (list == nullptr || (list->is_numeric() && has_several_axes(index))) {
+    const NodePtr array = to_array(value);
+    return with_metadata_of(
+        with_indexed(array, to_selectors(index), to_array(item, array->dtype())),
+        list == nullptr ? with_groups_opened(value) : Value(), Likeness::changed);
+  }
+  std::vector<Value> items = list->items();
+  const auto* slice = index.as<Slice>();
+  if (slice == nullptr) {
+    items[position_in(value, index)] = item;
+    return list_of(std::move(items));
+  }
+  const auto [start, count, step] = slice->within(std::ssize(items));
+  const std::vector<Value> given = items_of(item);
+  if (step == 1) {
+    const auto gap = items.erase(items.begin() + start, items.begin() + start + count);
+    items.insert(gap, given.begin(), given.end());
+  } else if (std::ssize(given) == count) {
+    for (Index next = 0; next < count; ++next) items[start + next * step] = given[next];
+  } else {
+    throw Error("cannot put {} into a slice of {}", counted(std::ssize(given), "item"), count);
+  }
+  return list_of(std::move(items));
+}
+
+Value without_item(const Value& value, const Value& index) {
+  if (value.is<GroupPtr>() && index.is<std::string>())
+    return without_member(*value.as<GroupPtr>(), to_string(index));
+  if (!is_list(value)) {
+    throw Error("{} cannot be deleted from {}", describe(index), describe(value))
+        .hint(
+            "del takes a member of a group or an item of a list; for an array, write a = delete(a, "
+            "i)");
+  }
+  std::vector<Value> items;
+  const auto* slice = index.as<Slice>();
+  const Interval gone =
+      slice != nullptr ? slice->within(length_of(value)) : Interval{position_in(value, index), 1};
+  std::vector<bool> is_gone(length_of(value));
+  for (Index next = 0; next < gone.count; ++next) is_gone[gone.start + next * gone.step] = true;
+  for (std::size_t position = 0; position < is_gone.size(); ++position) {
+    if (!is_gone[position]) items.push_back(value.as<Sequence>()->items()[position]);
+  }
+  return list_of(std::move(items));
+}
+
+bool set_item_in_place(Value& container, const Value& index, const Value& item) {
+  if (const auto* array = container.as<NodePtr>()) {
+    if (container.kind() || !set_element_in_place(*array, index, item)) return false;
+    if (container.provenance())
+      container = with_metadata_of(container, container, Likeness::changed);
+    return true;
+  }
+  if (is_list(container) && !index.is<Slice>() && !has_several_axes(index)) {
+    container.as_changeable<Sequence>()->set(position_in(container, index), item);
+    return true;
+  }
+  const Dictionary* dictionary = dictionary_in(container);
+  if (dictionary == nullptr || !index.is<std::string>() ||
+      container.as<GroupPtr>()->use_count() > 1 ||
+      holds_coordinates(*container.as<GroupPtr>(), to_string(index)))
+    return false;
+  const_cast<Dictionary*>(dictionary)->set(to_string(index), item);
+  return true;
+}
+
+Value attribute_of(const Value& value, const std::string& name) {
+  const auto* group = value.as<GroupPtr>();
+  if (auto member = group ? find_member(*group, name) : std::nullopt) return std::move(*member);
+  const auto* tuple = value.as<Sequence>();
+  const std::vector<std::string_view> fields = split_text(tuple ? tuple->fields().names : "");
+  const auto field = std::find(fields.begin(), fields.end(), name);
+  if (tuple && field != fields.end()) return tuple->items()[field - fields.begin()];
+  if (!fields.empty())
+    throw Error("this tuple has no field '{}'", name)
+        .hint("it has {}", joined({fields.begin(), fields.end()}));
+
+  const Builtin* function = find_method(value, name);
+  // `g.data` is far more likely a misspelt member than something about arrays.
+  const bool is_members_name = group != nullptr && function != nullptr &&
+                               function->name.starts_with("ndarray.") && !table_value(value) &&
+                               !with_groups_opened(value).is<NodePtr>();
+  if (function != nullptr && function->form == Builtin::Form::attribute && !is_members_name)
+    return call(*function, {{.value = value}});
+  if (group != nullptr) return member_value(*group, name);
+  if (std::optional<Value> part = stored_part(value, name)) return std::move(*part);
+  if (name == "values" && value.is<NodePtr>())
+    throw Error("an array has no attribute 'values'")
+        .hint("for its plain elements, write asarray(x)");
+  if (const GroupPtr attributes = metadata_in(value).attributes;
+      attributes && std::ranges::count(attributes->names(), name) > 0)
+    throw Error("'{}' is stored with this array, but is not an attribute in the language", name)
+        .hint("write .attrs['{}']", name);
+  if (function != nullptr)
+    throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
+  throw Error("{} has no attribute '{}'", describe(value), name).suggest(name, builtin_names());
+}
+
+Value with_attribute(const Value& value, const std::string& name, const Value& part) {
+  const auto* group = value.as<GroupPtr>();
+  if (group != nullptr && (name != "attrs" || find_member(*group, name)))
+    return with_member(*group, name, part);
+  if (name == "attrs" && (group != nullptr || value.is<NodePtr>() || value.is<TextPtr>()))
+    return with_attributes(value, part);
+  if (!value.is<NodePtr>() || (name != "flat" && name != "real" && name != "imag" && name != "T")) {
+    Error error("the attribute {} of {} cannot be assigned to", name, describe(value));
+    if (name == "shape") error.hint("write a = a.reshape(..)");
+    throw std::move(error);
+  }
+  if (value.kind())
+    return with_item(value, Ellipsis{}, with_attribute(call("asarray", {value}), name, part));
+  const NodePtr array = to_array(value);
+  if (name == "imag" && !is_complex(array->dtype()))
+    throw Error("{} has no imaginary part to set", describe(value));
+  const NodePtr before = to_array(attribute_of(value, name));
+  const NodePtr given = to_array(part, before->dtype());
+  if (name == "flat")
+    return reshape(given->size() == 0 ? before : cycled(flattened(given), array->size()),
+                   array->shape());
+  const NodePtr after = fitted_to(given, before->shape());
+  if (name == "T") return transpose(after);
+  if (!is_complex(array->dtype())) return after;
+  return name == "real" ? complex_from(after, each("imag", array))
+                        : complex_from(each("real", array), after);
+}
+
+}  // namespace ndc

@@ -1,0 +1,241 @@
+#include "engine/interpreter/values/operators.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/interpreter/calls/builtin.h"
+#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/equality.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/plain_arithmetic.h"
+#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/texts.h"
+#include "engine/types/casting.h"
+
+namespace ndc {
+namespace {
+
+using Spelling = std::pair<std::string_view, std::string_view>;
+
+constexpr std::array<Spelling, 18> binary_ufuncs{{
+    {"+", "add"},
+    {"-", "subtract"},
+    {"*", "multiply"},
+    {"/", "divide"},
+    {"//", "floor_divide"},
+    {"%", "remainder"},
+    {"**", "power"},
+    {"<<", "left_shift"},
+    {">>", "right_shift"},
+    {"&", "bitwise_and"},
+    {"|", "bitwise_or"},
+    {"^", "bitwise_xor"},
+    {"<", "less"},
+    {"<=", "less_equal"},
+    {">", "greater"},
+    {">=", "greater_equal"},
+    {"==", "equal"},
+    {"!=", "not_equal"},
+}};
+constexpr std::array<Spelling, 4> unary_ufuncs{
+    {{"-", "negative"}, {"+", "positive"}, {"~", "invert"}, {"not", "logical_not"}}};
+
+template <const auto& Table>
+const Ufunc& ufunc_for(std::string_view symbol) {
+  static std::array<const Ufunc*, Table.size()> known{};
+  // No two symbols have the same length and the same ends.
+  const auto* row = std::find_if(Table.begin(), Table.end(), [&](const Spelling& other) {
+    return other.first.front() == symbol.front() && other.first.back() == symbol.back() &&
+           other.first.size() == symbol.size();
+  });
+  const Ufunc*& ufunc = known[row - Table.begin()];
+  if (ufunc == nullptr) ufunc = &ufunc_named(row->second);
+  return *ufunc;
+}
+
+bool is_empty_list(const Value& value) { return is_list(value) && length_of(value) == 0; }
+
+bool is_scalar(const Value& value) {
+  return value.is<Number>() || (value.is<NodePtr>() && !has_many_elements(value));
+}
+
+/// A list is an array to an operator. Where that only works by broadcasting a list, Python's
+/// meaning is the likelier one.
+void require_one_meaning(std::string_view symbol, const Value& left, const Value& right) {
+  if (symbol == "+" && (is_empty_list(left) || is_empty_list(right) ||
+                        (is_list(left) && is_list(right) && length_of(left) != length_of(right)))) {
+    throw Error("'+' adds lists as arrays, and {}", is_empty_list(left) || is_empty_list(right)
+                                                        ? "one of these is empty"
+                                                        : "these have different lengths")
+        .hint("to join them, write [*a, *b]; to broadcast them, array(a) + b");
+  }
+  const auto repeats = [](const Value& list, const Value& count) {
+    return is_list(list) && length_of(list) == 1 && is_scalar(count) &&
+           is_integer(operand_type(to_operand(count)).dtype);
+  };
+  if (symbol != "*" || !(repeats(left, right) || repeats(right, left))) return;
+  throw Error("'*' multiplies a list as an array, where Python would repeat its item")
+      .hint(
+          "to repeat it, write full(n, item) or [item for _ in range(n)]; to multiply, "
+          "array([item]) * n");
+}
+
+Value repeated(const Value& value, const Value& times) {
+  const Index count = length_of(value) == 0 ? 0 : std::max<Index>(to_index(times), 0);
+  require_sequence_length(Int128{count} * length_of(value));
+  const auto repeat = [count](const auto& items) {
+    std::decay_t<decltype(items)> all;
+    for (Index done = 0; done < count; ++done) all.insert(all.end(), items.begin(), items.end());
+    return all;
+  };
+  return is_tuple(value) ? tuple_of(repeat(items_of(value))) : Value(repeat(to_string(value)));
+}
+
+/// Strings and tuples are ordered by their first difference.
+Value ordered(std::string_view symbol, const Value& left, const Value& right) {
+  if (const auto* text = left.as<std::string>()) {
+    return apply_binary(symbol, integer(text->compare(to_string(right))), integer(0));
+  }
+  const std::vector<Value>& first = left.as<Sequence>()->items();
+  const std::vector<Value>& second = right.as<Sequence>()->items();
+  const auto [one, other] =
+      std::mismatch(first.begin(), first.end(), second.begin(), second.end(), are_equal);
+  if (one != first.end() && other != second.end()) return apply_binary(symbol, *one, *other);
+  return apply_binary(symbol, integer(length_of(left)), integer(length_of(right)));
+}
+
+Error undefined(std::string_view symbol, const Value& left, const Value& right) {
+  Error error("'{}' is not defined for {} and {}", symbol, describe(left), describe(right));
+  if (symbol == "%" && left.is<std::string>())
+    return error.hint("write an f-string, as in f'{{x:.2f}}'");
+  for (const Value* operand : {&left, &right}) {
+    if (is_tuple(*operand) && is_numeric(*operand)) error.hint("make it an array with array()");
+    if (const auto* function = operand->as<const Builtin*>()) {
+      error.hint("call it, as in {}(x), or bind the name: {}=VALUE", (*function)->name,
+                 (*function)->name);
+    }
+  }
+  return error;
+}
+
+Value apply_to_text(std::string_view symbol, const Value& left, const Value& right) {
+  const TextPtr first = find_text(left);
+  const TextPtr second = find_text(right);
+  if (!first || !second || (symbol != "==" && symbol != "!=")) {
+    const std::string& why = (*(left.is<TextPtr>() ? left : right).as<TextPtr>())->why_text;
+    throw undefined(symbol, left, right)
+        .hint("text can only be compared with text, by == and !={}",
+              why.empty() ? "" : "; this is text as " + why);
+  }
+  const NodePtr same = equal_texts(first, second);
+  return symbol == "==" ? same : apply_ufunc("logical_not", {same});
+}
+
+}  // namespace
+
+bool acts_as_array(const Value& value) {
+  return is_numeric(value) && !value.is<Number>() && !is_tuple(value);
+}
+
+bool are_ufunc_operands(const Value& left, const Value& right) {
+  return is_numeric(left) && is_numeric(right) && (acts_as_array(left) || acts_as_array(right));
+}
+
+bool join_onto(Value& left, const Value& right) {
+  if (auto* text = left.as_changeable<std::string>(); text != nullptr && right.is<std::string>()) {
+    require_sequence_length(std::ssize(*text) + std::ssize(to_string(right)));
+    left = std::move(text->append(to_string(right)));
+    return true;
+  }
+  if (!is_tuple(left) || !is_tuple(right)) return false;
+  require_sequence_length(length_of(left) + length_of(right));
+  left.as_changeable<Sequence>()->extend(*right.as<Sequence>());
+  return true;
+}
+
+Value apply_unary(std::string_view symbol, const Value& operand) {
+  if (symbol == "not" && !has_many_elements(operand)) return boolean(!to_truth(operand));
+  const Ufunc& ufunc = ufunc_for<unary_ufuncs>(symbol);
+  if (const auto* number = operand.as<Number>()) return apply_plain(ufunc, *number);
+  if (!acts_as_array(operand)) throw Error("'{}' is not defined for {}", symbol, describe(operand));
+  return may_hold_kind(operand) ? call(ufunc.info.name, {operand})
+                                : apply_ufunc(ufunc, {to_array(operand)});
+}
+
+Value apply_binary(std::string_view symbol, const Value& left, const Value& right) {
+  const auto* number = left.as<Number>();
+  if (number && right.is<Number>() && symbol != "@" &&
+      (symbol.front() != 'i' && symbol.front() != 'n'))
+    return apply_plain(ufunc_for<binary_ufuncs>(symbol), *number, *right.as<Number>());
+  if (symbol.starts_with("is")) return boolean(is_same_object(left, right) == (symbol == "is"));
+  if (symbol.ends_with("in")) return boolean(is_in(left, right) == (symbol == "in"));
+  if (symbol == "@") return call("matmul", {left, right});
+
+  const auto is_in_file = [](const Value& value) {
+    return is_plain_group(value) && dictionary_in(value) == nullptr;
+  };
+  if (is_in_file(left) && right.is<std::string>())
+    return apply_binary(symbol, recent_only_array(*left.as<GroupPtr>()), right);
+  if (left.is<std::string>() && is_in_file(right))
+    return apply_binary(symbol, left, recent_only_array(*right.as<GroupPtr>()));
+  if (left.is<TextPtr>() || right.is<TextPtr>()) return apply_to_text(symbol, left, right);
+
+  const Ufunc& ufunc = ufunc_for<binary_ufuncs>(symbol);
+  const bool asks_kinds = may_hold_kind(left) || may_hold_kind(right);
+  if (left.is<NodePtr>() && right.is<NodePtr>() && !asks_kinds)
+    return apply_ufunc(ufunc, {*left.as<NodePtr>(), *right.as<NodePtr>()});
+  const auto repeats = [](const Value& value) {
+    return value.is<std::string>() || is_tuple(value);
+  };
+  if (symbol == "*" && repeats(left) && is_scalar(right)) return repeated(left, right);
+  if (symbol == "*" && is_scalar(left) && repeats(right)) return repeated(right, left);
+  require_one_meaning(symbol, left, right);
+  if (are_ufunc_operands(left, right)) {
+    // NumPy's operator squares where its `power` would promote: bools give int8.
+    if (symbol == "**" && right.is<Number>() && *right.as<Number>() == Number(Int128{2}) &&
+        has_many_elements(left)) {
+      if (!asks_kinds)
+        return apply_ufunc(ufunc_named("square"), {to_array(left)}, {.part_of = "power"});
+      if (to_array(left)->dtype() == DType::boolean) return call("square", {left});
+    }
+    if (asks_kinds) return call(ufunc.info.name, {left, right});
+    return apply_ufunc(ufunc, {to_operand(left), to_operand(right)});
+  }
+
+  // One False for a whole array would pass for an answer.
+  const bool comparable = !left.is<NodePtr>() && !right.is<NodePtr>();
+  if (symbol == "==" && comparable) return boolean(are_equal(left, right));
+  if (symbol == "!=" && comparable) return boolean(!are_equal(left, right));
+  if (repeats(left) && repeats(right) && is_tuple(left) == is_tuple(right)) {
+    if (Value both = left; symbol == "+" && join_onto(both, right)) return both;
+    if (ufunc.info.promotion == Promotion::comparison) return ordered(symbol, left, right);
+  }
+  throw undefined(symbol, left, right);
+}
+
+Value apply_in_place(std::string_view symbol, const Value& left, const Value& right) {
+  if (symbol == "+" && is_list(left) && is_list(right) && length_of(right) == 1)
+    throw Error("'+=' adds lists as arrays, where Python would extend this one")
+        .hint("write a.append(item)");
+  if (!left.is<NodePtr>() && !left.is<GroupPtr>()) return apply_binary(symbol, left, right);
+  // A 0-d array stands for one of NumPy's scalars, which have no in-place operators.
+  if (!has_many_elements(left)) return to_array(apply_binary(symbol, to_array(left), right));
+  const Value target = left.is<NodePtr>() ? left : with_groups_opened(left);
+  const NodePtr before = to_array(target);
+  Value result = apply_binary(symbol, target.kind() ? target : before, right);
+  const NodePtr after = to_array(result);
+  if (after->shape() != before->shape()) {
+    throw Error("'{}=' cannot turn shape {} into {}", symbol, before->shape(), after->shape())
+        .hint("write a = a {} b", symbol);
+  }
+  if (!can_cast(after->dtype(), before->dtype(), Casting::same_kind)) {
+    throw Error("'{}=' cannot store {} in an array of {}", symbol, after->dtype(), before->dtype())
+        .hint("write a = a {} b", symbol);
+  }
+  if (after->dtype() == before->dtype()) return result;
+  return result.kind() ? call("astype", {result, before->dtype()}) : cast(after, before->dtype());
+}
+
+}  // namespace ndc

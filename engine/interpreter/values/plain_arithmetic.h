@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/ops/ufunc.h"
+#include "engine/types/scalar.h"
+
+namespace ndc {
+
+// An operator's ufunc on plain numbers, giving a plain number as in Python. Integers are exact, and
+// throw past 128 bits. Dividing by zero gives what it gives for arrays.
+
+Number apply_plain(const Ufunc& ufunc, const Number& operand);
+Number apply_plain(const Ufunc& ufunc, const Number& left, const Number& right);
+
+}  // namespace ndc

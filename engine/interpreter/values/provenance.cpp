@@ -1,0 +1,204 @@
+#include "engine/interpreter/values/provenance.h"
+
+#include <algorithm>
+
+#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/foreign_text.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/encoding.h"
+
+namespace ndc {
+
+struct Provenance {
+  MetadataReader original;
+  Likeness likeness = Likeness::whole;
+  std::weak_ptr<const Source> source = {};  ///< Parts of one array have the same. A join has none.
+  TextPtr text = nullptr;
+};
+
+namespace {
+
+SourcePtr source_in(const Value& value) {
+  if (SourcePtr file = value.kind() ? value.kind()->file() : nullptr) return file;
+  const auto* array = value.as<NodePtr>();
+  const auto* leaf = array != nullptr ? (*array)->as<op::Leaf>() : nullptr;
+  return leaf != nullptr ? leaf->source : nullptr;
+}
+
+/// Its `original` is empty if there is no Metadata.
+Provenance provenance_of(const Value& value) {
+  if (value.provenance()) return *value.provenance();
+  const SourcePtr source = source_in(value);
+  return source ? Provenance{source->metadata_reader(), Likeness::whole, source} : Provenance();
+}
+
+/// It compares owners, so it still holds after the source is gone.
+bool is_same_source(const std::weak_ptr<const Source>& first,
+                    const std::weak_ptr<const Source>& second) {
+  return !first.owner_before(second) && !second.owner_before(first);
+}
+
+bool has_source(const Provenance& provenance) { return !is_same_source(provenance.source, {}); }
+
+bool share_source(const Provenance& first, const Provenance& second) {
+  return has_source(first) && is_same_source(first.source, second.source);
+}
+
+Metadata metadata_from(const Provenance& provenance) {
+  if (!provenance.original) return {};
+  Metadata metadata = provenance.original();
+  if (provenance.likeness != Likeness::whole) metadata = metadata_of_part(metadata);
+  return provenance.likeness == Likeness::changed ? without_element_encoding(std::move(metadata))
+                                                  : metadata;
+}
+
+/// Those that were applied in reading, or point into the file.
+Strings storage_attributes(const Metadata& metadata) {
+  Strings names = metadata.spent_attributes;
+  if (const ElementEncodingPtr encoding = element_encoding_in(metadata))
+    names.insert(names.end(), encoding->attributes.begin(), encoding->attributes.end());
+  return names;
+}
+
+}  // namespace
+
+Metadata metadata_in(const Value& value) {
+  if (const auto* group = value.as<GroupPtr>()) return (*group)->metadata();
+  if (const auto* text = value.as<TextPtr>()) return (*text)->metadata();
+  return metadata_from(provenance_of(value));
+}
+
+bool may_have_metadata(const Value& value) {
+  if (const auto* sequence = value.as<Sequence>())
+    return !sequence->items().empty() && may_have_metadata(sequence->items()[0]);
+  return value.is<GroupPtr>() || (value.is<NodePtr>() && provenance_of(value).original);
+}
+
+bool are_parts_of_one_array(const Value& first, const Value& second) {
+  return share_source(provenance_of(first), provenance_of(second));
+}
+
+Value with_metadata(Value value, MetadataReader metadata) {
+  if (const auto* text = value.as<TextPtr>())
+    return std::get<TextPtr>(with_metadata(Member(*text), std::move(metadata)));
+  if (const auto* group = value.as<GroupPtr>()) return changeable_copy(*group, std::move(metadata));
+  value.set_provenance(std::make_shared<Provenance>(Provenance{std::move(metadata)}));
+  return value;
+}
+
+Value with_metadata_of(Value result, const Value& original, Likeness likeness) {
+  if (result.is<Sequence>())
+    return with_each(result,
+                     [&](const Value& item) { return with_metadata_of(item, original, likeness); });
+  Provenance provenance = result.is<NodePtr>() ? provenance_of(original) : Provenance();
+  if (!provenance.original) return result;
+  if (to_array(result)->dtype() != to_array(original)->dtype()) likeness = Likeness::changed;
+  if (likeness == Likeness::part && to_array(result) == to_array(original))
+    likeness = Likeness::whole;
+  provenance.likeness = std::max(provenance.likeness, likeness);
+  result.set_provenance(std::make_shared<Provenance>(std::move(provenance)));
+  return result;
+}
+
+Value with_common_metadata(Value result, std::span<const Value> parts) {
+  std::vector<Provenance> origins;
+  for (const Value& part : parts) {
+    Provenance own = provenance_of(part);
+    if (!own.original || !result.is<NodePtr>()) return result;
+    own.likeness = std::max(own.likeness, to_array(part)->dtype() == to_array(result)->dtype()
+                                              ? Likeness::part
+                                              : Likeness::changed);
+    if (origins.empty() || !share_source(origins.back(), own) ||
+        own.likeness > origins.back().likeness)
+      origins.push_back(std::move(own));
+  }
+  if (origins.size() == 1) result.set_provenance(std::make_shared<Provenance>(origins[0]));
+  if (origins.size() <= 1) return result;
+  const bool has_earlier_join = !std::ranges::all_of(origins, has_source);
+  const auto common = [origins = std::move(origins)] {
+    Metadata metadata = metadata_from(origins[0]);
+    for (const Provenance& origin : std::span(origins).subspan(1))
+      metadata = common_metadata(metadata, metadata_from(origin));
+    return metadata;
+  };
+  // Otherwise a loop that joins one more part at each step would build an endless chain.
+  if (has_earlier_join)
+    return with_metadata(std::move(result), [metadata = common()] { return metadata; });
+  return with_metadata(std::move(result), common);
+}
+
+Value only_string(const TextPtr& text) {
+  Value value = foreign_text(text->read(0, 1)[0]);
+  value.set_provenance(
+      std::make_shared<Provenance>(Provenance{.original = text->metadata, .text = text}));
+  return value;
+}
+
+TextPtr text_behind(const Value& value) {
+  return value.provenance() ? value.provenance()->text : nullptr;
+}
+
+Value attributes_in(const Value& value) {
+  const Metadata metadata = metadata_in(value);
+  if (!metadata.attributes) return dictionary_of({});
+  std::vector<Dictionary::Entry> entries = entries_of(metadata.attributes);
+  const Strings of_storage = storage_attributes(metadata);
+  for (auto& [name, open] : entries) {
+    if (std::ranges::count(of_storage, name) == 0) continue;
+    open = [stored = open] {
+      return with_metadata(stored(), [] { return Metadata{.describes_storage = true}; });
+    };
+  }
+  return GroupPtr(std::make_shared<Dictionary>(std::move(entries)));
+}
+
+Value with_attributes(const Value& value, const Value& attributes) {
+  if (!is_plain_group(attributes))
+    throw Error("attrs must be a dict, but this is {}", describe(attributes));
+  const Metadata old = metadata_in(value);
+  Listing given{"the attributes"};
+  Strings set;
+  for (const auto& [name, open] : entries_of(*attributes.as<GroupPtr>())) {
+    Value item;
+    try {
+      item = open();
+    } catch (const Error& error) {
+      given.members.emplace_back(name, [error]() -> Member { throw Error(error); });
+      continue;
+    }
+    if (is_plain_group(item) || item.is<None>())
+      throw Error("the attribute '{}' cannot be {}", name, describe(item));
+    // Another array's packing would be false of this one.
+    const bool is_carried_over = metadata_in(item).describes_storage;
+    const std::optional<Member> member =
+        is_carried_over ? find_attribute(old, name) : to_member(item);
+    if (member) given.members.emplace_back(name, [kept = *member] { return kept; });
+    if (!is_carried_over) set.push_back(name);
+  }
+  Metadata metadata = old;
+  metadata.attributes = listed_group(std::move(given));
+  metadata.link.address.clear();
+  const ElementEncodingPtr encoding = element_encoding_in(old);
+  Strings applied = encoding ? encoding->attributes : Strings();
+  if (encoding && !encoding->encode) applied.emplace_back("_FillValue");
+  if (!std::ranges::all_of(applied, [&](const std::string& name) {
+        return agree_on_attribute(old, metadata, name);
+      })) {
+    // The values stay as they were read, so the rest of that encoding goes too.
+    const Metadata before = std::exchange(metadata, without_element_encoding(metadata));
+    for (const std::string& name : set)
+      metadata = with_attribute(std::move(metadata), name, find_attribute(before, name));
+  }
+  const Strings names = metadata.attributes->names();
+  for (const std::string& name : old.attributes ? old.attributes->names() : Strings()) {
+    if (std::ranges::count(names, name) == 0 && std::ranges::count(old.spent_attributes, name) == 0)
+      metadata.deleted_attributes.push_back(name);
+  }
+  for (const std::string& name : set) std::erase(metadata.deleted_attributes, name);
+  return with_metadata(value.is<Number>() ? to_array(value) : value,
+                       [metadata] { return metadata; });
+}
+
+}  // namespace ndc

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+
+#include "engine/interpreter/values/value.h"
+
+// Attributes and an encoding travel with an array for as long as its elements mean what they did:
+// through views, selections, joins, casts and assignments, but not through arithmetic.
+
+namespace ndc {
+
+/// How much of the original's Metadata still holds.
+enum class Likeness : std::uint8_t {
+  whole,
+  part,     ///< Some of its elements, in any arrangement.
+  changed,  ///< Elements of the same meaning, which its encoding may not fit.
+};
+
+/// Empty for what was computed.
+Metadata metadata_in(const Value& value);
+
+/// Whether metadata_in() can give anything, for the value or an item of it. It reads no file.
+bool may_have_metadata(const Value& value);
+
+bool are_parts_of_one_array(const Value& first, const Value& second);
+
+/// An array, text, a string or a group with other Metadata.
+Value with_metadata(Value value, MetadataReader metadata);
+
+/// `result`, or each array in it, with what still holds of the original's Metadata.
+Value with_metadata_of(Value result, const Value& original, Likeness likeness);
+
+/// `result` with the Metadata on which all the parts agree.
+Value with_common_metadata(Value result, std::span<const Value> parts);
+
+/// The string in text that has no axes. It remembers that text, and so its attributes.
+Value only_string(const TextPtr& text);
+
+/// Null unless the value came from only_string().
+TextPtr text_behind(const Value& value);
+
+/// `value.attrs`.
+Value attributes_in(const Value& value);
+
+/// What `value` is after `value.attrs = attributes`.
+Value with_attributes(const Value& value, const Value& attributes);
+
+}  // namespace ndc

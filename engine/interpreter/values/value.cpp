@@ -1,0 +1,139 @@
+#include "engine/interpreter/values/value.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/interpreter/kinds/kind.h"
+#include "parser/tree.h"
+
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/picture.h"
+#include "engine/interpreter/values/provenance.h"
+
+namespace ndc {
+
+Sequence::Sequence(Kind kind, std::vector<Value> items, Fields fields)
+    : items_(std::make_shared<std::vector<Value>>(std::move(items))), fields_(fields), kind_(kind) {
+  for (const Value& item : *items_) {
+    depth_ = std::max(depth_, depth_around(item));
+    others_ += ndc::is_numeric(item) ? 0 : 1;
+  }
+}
+
+void Sequence::set(Index position, Value item) {
+  depth_ = std::max(depth_, depth_around(item));
+  if (items_.use_count() > 1) items_ = std::make_shared<std::vector<Value>>(*items_);
+  if (position == std::ssize(*items_)) items_->push_back(integer(0));
+  Value& place = (*items_)[position];
+  others_ += (ndc::is_numeric(place) ? 1 : 0) - (ndc::is_numeric(item) ? 1 : 0);
+  place = std::move(item);
+}
+
+void Sequence::extend(const Sequence& other) {
+  if (items_.use_count() > 1) {
+    const auto shared = std::exchange(items_, std::make_shared<std::vector<Value>>());
+    items_->reserve(shared->size() + other.items().size());
+    items_->assign(shared->begin(), shared->end());
+  }
+  items_->insert(items_->end(), other.items().begin(), other.items().end());
+  fields_ = {};
+  depth_ = std::max(depth_, other.depth_);
+  others_ += other.others_;
+}
+
+int depth_around(const Value& item) {
+  const auto* sequence = item.as<Sequence>();
+  const Dictionary* dictionary = dictionary_in(item);
+  const int depth = 1 + (sequence != nullptr     ? sequence->depth()
+                         : dictionary != nullptr ? dictionary->depth()
+                                                 : 0);
+  if (depth <= max_nesting) return depth;
+  throw Error("this is nested more than {} levels deep, which is the limit", max_nesting);
+}
+
+bool is_tuple(const Value& value) {
+  return value.is<Sequence>() && value.as<Sequence>()->is_tuple();
+}
+
+bool is_list(const Value& value) { return value.is<Sequence>() && !is_tuple(value); }
+
+bool is_numeric(const Value& value) {
+  if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
+  if (dictionary_in(value) != nullptr && !table_value(value)) return false;
+  return value.is<Number>() || value.is<NodePtr>() || value.is<GroupPtr>() || value.is<Range>();
+}
+
+Value integer(Int128 value) { return Number(value); }
+
+Value boolean(bool value) { return Number(value); }
+
+Value tuple_of(std::vector<Value> items) {
+  return Sequence(Sequence::Kind::tuple, std::move(items));
+}
+
+Value list_of(std::vector<Value> items) { return Sequence(Sequence::Kind::list, std::move(items)); }
+
+Value generator_of(std::vector<Value> items) {
+  return Sequence(Sequence::Kind::list, std::move(items), {.is_generator = true});
+}
+
+Value named_tuple(Fields fields, std::vector<Value> items) {
+  return Sequence(Sequence::Kind::tuple, std::move(items), fields);
+}
+
+Value tuple_of_arrays(const std::vector<NodePtr>& arrays) {
+  return tuple_of({arrays.begin(), arrays.end()});
+}
+
+Value tuple_of_indices(const std::vector<Index>& indices) {
+  std::vector<Value> items(indices.size());
+  std::transform(indices.begin(), indices.end(), items.begin(), integer);
+  return tuple_of(std::move(items));
+}
+
+Value one_or_tuple(const std::vector<NodePtr>& arrays) {
+  return arrays.size() == 1 ? arrays[0] : tuple_of_arrays(arrays);
+}
+
+Value value_of(const Member& member) {
+  if (const auto* group = std::get_if<GroupPtr>(&member)) return *group;
+  const auto* text = std::get_if<TextPtr>(&member);
+  if (text == nullptr) return array_of_its_kind(std::get<SourcePtr>(member));
+  return (*text)->shape.empty() ? only_string(*text) : Value(*text);
+}
+
+Value exact_value_of(const Member& member) {
+  const auto* text = std::get_if<TextPtr>(&member);
+  return text != nullptr ? *text : value_of(member);
+}
+
+std::string describe(const Value& value) {
+  if (const auto* number = value.as<Number>()) {
+    return std::array{"a bool", "an integer", "a float", "a complex number"}[number->index()];
+  }
+  if (const auto* array = value.as<NodePtr>()) {
+    return formatted("{} array of {} {}",
+                     value.kind() ? formatted("a {}", value.kind()->name()) : "an",
+                     (*array)->dtype(), (*array)->shape());
+  }
+  if (const auto* sequence = value.as<Sequence>())
+    return sequence->is_tuple() ? "a tuple" : "a list";
+  if (dictionary_in(value) != nullptr) return table_value(value) ? "a table" : "a dict";
+  if (const auto* group = value.as<GroupPtr>())
+    return formatted("the {} {}", kind_name(*group), (*group)->address());
+  if (const auto* text = value.as<TextPtr>()) return formatted("text of shape {}", (*text)->shape);
+  if (value.is<std::string>()) return "a string";
+  if (value.is<DType>()) return "a dtype";
+  if (value.is<Range>()) return "a range";
+  if (const auto* picture = value.as<PicturePtr>()) return (*picture)->description();
+  if (value.is<Slice>()) return "a slice";
+  if (value.is<Ellipsis>()) return "'...'";
+  if (const auto* space = value.as<BuiltinNamespace>()) {
+    if (space->seeds) return "a random generator";
+    return space->prefix.empty() ? "np"
+                                 : std::string(space->prefix.substr(0, space->prefix.size() - 1));
+  }
+  return value.is<None>() ? "None" : "a function";
+}
+
+}  // namespace ndc

@@ -1,0 +1,169 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/graph/indexing.h"
+#include "engine/storage/groups/group.h"
+#include "engine/types/scalar.h"
+
+namespace ndc {
+
+struct Alias;
+class ArrayKind;
+struct Builtin;
+struct Definition;
+struct Picture;
+struct Provenance;
+struct RandomSeed;
+class Scope;
+class Value;
+
+struct None {};
+
+/// `np`, through which built-in names are never hidden, or a part of it such as `linalg`.
+struct BuiltinNamespace {
+  std::string_view prefix = {};  ///< Of its members' names, with the dot.
+  /// Set for a generator: `random`, with a sequence of seeds of its own.
+  std::shared_ptr<RandomSeed> seeds = nullptr;
+};
+
+/// A function that the program has defined.
+struct Closure {
+  std::shared_ptr<const Definition> definition;
+  std::shared_ptr<Scope> home;  ///< Where its outer variables are.
+};
+
+using AliasPtr = std::shared_ptr<const Alias>;
+using ProvenancePtr = std::shared_ptr<const Provenance>;
+using KindPtr = std::shared_ptr<const ArrayKind>;
+using PicturePtr = std::shared_ptr<const Picture>;
+
+/// What makes a tuple a named one, or a list what Python would give item by item.
+struct Fields {
+  std::string_view names = {};  ///< With spaces between them.
+  std::string_view title = {};  ///< If set, the tuple prints as `title(name=value, ..)`.
+  bool is_generator = false;
+};
+
+/// A tuple or a list. Copies share their items until one of them changes.
+class Sequence {
+ public:
+  enum class Kind : std::uint8_t { tuple, list };
+
+  /// Throws if it nests too deep.
+  Sequence(Kind kind, std::vector<Value> items, Fields fields = {});
+
+  Kind kind() const { return kind_; }
+  const Fields& fields() const { return fields_; }
+  bool is_tuple() const { return kind_ == Kind::tuple; }
+  const std::vector<Value>& items() const { return *items_; }
+
+  int depth() const { return depth_; }
+
+  /// Whether every item is_numeric().
+  bool is_numeric() const { return others_ == 0; }
+
+  /// Replaces an item, or adds one if `position` is the length.
+  void set(Index position, Value item);
+
+  /// Adds the items of another. A named tuple becomes a plain one.
+  void extend(const Sequence& other);
+
+ private:
+  std::shared_ptr<std::vector<Value>> items_;
+  Fields fields_;
+  int depth_ = 1;
+  int others_ = 0;  ///< Items that are not numeric.
+  Kind kind_;
+};
+
+struct Range {
+  Interval positions;  ///< The step may be negative, and the count 0.
+};
+
+/// Anything that an expression can give.
+class Value {
+ public:
+  using Content =
+      std::variant<None, Number, NodePtr, std::string, DType, Sequence, Range, Slice, Ellipsis,
+                   GroupPtr, TextPtr, const Builtin*, BuiltinNamespace, Closure, PicturePtr>;
+
+  Value() = default;
+
+  template <std::convertible_to<Content> T>
+  Value(T content) : content_(std::move(content)) {}
+
+  /// An array that is more than plain. To whatever does not ask its kind, it is `elements`.
+  Value(NodePtr elements, KindPtr kind) : content_(std::move(elements)), kind_(std::move(kind)) {}
+
+  /// Null for a plain array, and for anything else.
+  const KindPtr& kind() const { return kind_; }
+
+  /// Where its attributes and encoding come from; see provenance.h.
+  const ProvenancePtr& provenance() const { return provenance_; }
+  void set_provenance(ProvenancePtr provenance) { provenance_ = std::move(provenance); }
+
+  /// What it would share with other values in Python; see aliases.h.
+  const AliasPtr& alias() const { return alias_; }
+  void set_alias(AliasPtr alias) { alias_ = std::move(alias); }
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&content_);
+  }
+
+  template <class T>
+  T* as_changeable() {
+    return std::get_if<T>(&content_);
+  }
+
+  template <class T>
+  bool is() const {
+    return std::holds_alternative<T>(content_);
+  }
+
+  const Content& content() const { return content_; }
+
+ private:
+  Content content_;
+  ProvenancePtr provenance_;
+  AliasPtr alias_;
+  KindPtr kind_;
+};
+
+/// How deep a sequence or a dict that holds `item` nests. Throws past max_nesting, which keeps
+/// every walk over a value shallow.
+int depth_around(const Value& item);
+
+bool is_tuple(const Value& value);
+bool is_list(const Value& value);
+
+/// Whether it is a number, stands for an array, or is a sequence of only such values.
+bool is_numeric(const Value& value);
+
+Value integer(Int128 value);
+Value boolean(bool value);
+Value tuple_of(std::vector<Value> items);
+Value list_of(std::vector<Value> items);
+/// A list that `sum` adds up item by item, as it does what NumPy would not take for an array.
+Value generator_of(std::vector<Value> items);
+Value named_tuple(Fields fields, std::vector<Value> items);
+Value tuple_of_arrays(const std::vector<NodePtr>& arrays);
+Value tuple_of_indices(const std::vector<Index>& indices);
+
+/// The only array, or else a tuple of them.
+Value one_or_tuple(const std::vector<NodePtr>& arrays);
+
+/// Text with no axes becomes a string.
+Value value_of(const Member& member);
+
+/// As value_of(), but all text stays an array, and is not read yet.
+Value exact_value_of(const Member& member);
+
+/// "a string", "an array of int8 (2, 3)": how an error refers to the value.
+std::string describe(const Value& value);
+
+}  // namespace ndc

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/algorithms/gather/gather.h"
+#include "engine/interpreter/calls/builtin.h"
+
+namespace ndc {
+
+// Arguments that are positions, checked and made as Picks needs them.
+
+/// Out of range, they are an error for the mode "raise", and otherwise "wrap" or "clip".
+NodePtr positions_within(const NodePtr& positions, int axis, Index length, std::string_view mode);
+
+/// The same for an argument, by the argument `mode`.
+NodePtr positions_argument(const Arguments& given, std::string_view parameter, int axis,
+                           Index length);
+
+/// The argument `indices` of `take_along_axis` or `put_along_axis`.
+Picks picks_argument(const Arguments& given, const NodePtr& array, int axis);
+
+}  // namespace ndc

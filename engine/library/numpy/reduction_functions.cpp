@@ -1,0 +1,137 @@
+#include "engine/exec/evaluate.h"
+#include "engine/graph/formula.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/library/support.h"
+#include "engine/library/table.h"
+
+namespace ndc {
+namespace {
+
+using Reduce = NodePtr (*)(const NodePtr&, const ReduceOptions&);
+using Body = std::function<Value(const Arguments&)>;
+
+ReduceOptions options_of(const Arguments& given) {
+  ReduceOptions options = reduce_options(given);
+  if (given.has("correction") && given.find("ddof") != nullptr)
+    throw given.error("correction", "correction is another name for ddof; give only one");
+  if (given.has("correction")) options.ddof = given.real("correction");
+  options.centre = given.array_or_null("mean");
+  return options;
+}
+
+Body plainly(Reduce reduce) {
+  return [reduce](const Arguments& given) {
+    return reduce(widened_for_out(given, given.array()), options_of(given));
+  };
+}
+
+Body skipping_nan(Reduce reduce) {
+  return [reduce](const Arguments& given) {
+    const NodePtr array = widened_for_out(given, given.array());
+    ReduceOptions options = options_of(given);
+    if (is_inexact(array->dtype()))
+      options.where = options.where ? options.where & ~each("isnan", array) : ~each("isnan", array);
+    return reduce(array, options);
+  };
+}
+
+/// Python's `max(a, b)` is NumPy's `max(a, axis=b)`, and `min(3, 0)` would quietly give 3.
+Body extreme(std::string_view of_two) {
+  return [of_two](const Arguments& given) {
+    const NodePtr array = given.array();
+    const Argument* axis = given.find("axis");
+    if (axis != nullptr && axis->keyword.empty() && !axis->value.is<None>() &&
+        (array->ndim() == 0 || axis->value.is<NodePtr>() ||
+         std::get_if<double>(axis->value.as<Number>()) != nullptr)) {
+      throw given
+          .error("axis", "the second argument of {} is an axis, not a value to compare",
+                 given.function_name())
+          .hint("write {}(a, b), or name the axis with axis=", of_two);
+    }
+    return reduce_regrouped(ufunc_named(of_two), array, reduce_options(given));
+  };
+}
+
+ReduceOptions along_one_axis(const Arguments& given) {
+  given.optional("axis", to_index);  // Throws for a tuple.
+  return reduce_options(given);
+}
+
+Value position_skipping_nan(const Arguments& given, std::string_view extreme) {
+  const NodePtr array = given.array();
+  const ReduceOptions options = along_one_axis(given);
+  const NodePtr best =
+      reduce_regrouped(ufunc_named(extreme), array, {.axes = options.axes, .keepdims = true});
+  if (holds_anywhere(each("isnan", best)))
+    throw Error("{} has no answer where every element is NaN", given.function_name());
+  return reduce_argmax(equal(array, best), options);
+}
+
+}  // namespace
+
+Builtins reduction_functions() {
+  constexpr std::string_view total =
+      "a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True";
+  constexpr std::string_view bound =
+      "a, axis=None, out=None, keepdims=False, initial=None, where=True";
+  constexpr std::string_view truth = "a, axis=None, out=None, keepdims=False, *, where=True";
+  constexpr std::string_view average =
+      "a, axis=None, dtype=None, out=None, keepdims=False, *, where=True";
+  constexpr std::string_view spread =
+      "a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, mean=None, "
+      "correction=None";
+  constexpr std::string_view position = "a, axis=None, out=None, *, keepdims=False";
+  Builtins functions{
+      {"sum", total,
+       "The sum. Bools and short integers add up in 64 bits. Of a generator, the sum of its items, "
+       "as in Python.",
+       "sum([[1, 2], [3, 4]], axis=0)", plainly(reduce_sum)},
+      {"prod", total, "The product.", "prod([2, 3, 4])", plainly(reduce_prod)},
+      {"min amin", bound,
+       "The smallest element; NaN if there is one. Of several scalars, the smallest, as in Python.",
+       "min([3, 1, 2])", extreme("minimum")},
+      {"max amax", bound,
+       "The largest element; NaN if there is one. Of several scalars, the largest, as in Python.",
+       "max([[1, 5], [7, 2]], axis=1)", extreme("maximum")},
+      {"ptp", "a, axis=None, out=None, keepdims=False", "The largest element less the smallest.",
+       "ptp([3, 1, 7])", plainly([](const NodePtr& array, const ReduceOptions& options) {
+         return reduce_max(array, options) - reduce_min(array, options);
+       })},
+      {"all", truth, "Whether no element is zero.", "all([1, 0])", plainly(reduce_all)},
+      {"any", truth, "Whether some element is not zero.", "any([1, 0])", plainly(reduce_any)},
+      {"count_nonzero", "a, axis=None, *, keepdims=False", "How many elements are not zero.",
+       "count_nonzero([1, 0, 5])",
+       [](const Arguments& given) {
+         return reduce_sum(given.array({}, DType::boolean), reduce_options(given));
+       }},
+      {"mean", average, "The arithmetic mean.", "mean([1, 2, 6])", plainly(reduce_mean)},
+      {"var", spread, "The variance: the squared deviations, over the count less `ddof`.",
+       "var([1, 2, 6], ddof=1)", plainly(reduce_var)},
+      {"std", spread, "The standard deviation: the square root of `var`.", "std([1, 5])",
+       plainly(reduce_std)},
+      {"argmin", position, "The position of the first smallest element, or of the first NaN.",
+       "argmin([3, 1, 1])",
+       [](const Arguments& given) { return reduce_argmin(given.array(), along_one_axis(given)); }},
+      {"argmax", position, "The position of the first largest element, or of the first NaN.",
+       "argmax([[1, 5], [7, 2]], axis=1)",
+       [](const Arguments& given) { return reduce_argmax(given.array(), along_one_axis(given)); }},
+      {"nansum", total, "`sum`, without NaNs.", "nansum([1, nan, 2])", skipping_nan(reduce_sum)},
+      {"nanprod", total, "`prod`, without NaNs.", "nanprod([3, nan, 2])",
+       skipping_nan(reduce_prod)},
+      {"nanmin", bound, "`min`, without NaNs.", "nanmin([3, nan, 2])", extreme("fmin")},
+      {"nanmax", bound, "`max`, without NaNs.", "nanmax([3, nan, 2])", extreme("fmax")},
+      {"nanmean", average, "`mean`, without NaNs.", "nanmean([3, nan, 2])",
+       skipping_nan(reduce_mean)},
+      {"nanvar", spread, "`var`, without NaNs.", "nanvar([1, nan, 5])", skipping_nan(reduce_var)},
+      {"nanstd", spread, "`std`, without NaNs.", "nanstd([1, nan, 5])", skipping_nan(reduce_std)},
+      {"nanargmin", position, "`argmin`, without NaNs. Only NaNs is an error.",
+       "nanargmin([nan, 3, 2])",
+       [](const Arguments& given) { return position_skipping_nan(given, "fmin"); }},
+      {"nanargmax", position, "`argmax`, without NaNs. Only NaNs is an error.",
+       "nanargmax([nan, 3, 2])",
+       [](const Arguments& given) { return position_skipping_nan(given, "fmax"); }},
+  };
+  return all_with(Method::reduce, std::move(functions));
+}
+
+}  // namespace ndc

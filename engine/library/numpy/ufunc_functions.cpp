@@ -1,0 +1,96 @@
+#include "engine/algorithms/gather/masks.h"
+#include "engine/graph/formula.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/plain_arithmetic.h"
+#include "engine/library/support.h"
+#include "engine/library/table.h"
+
+namespace ndc {
+namespace {
+
+/// For each output, the array that is to take it, or None.
+std::vector<Value> outputs_of(const Arguments& given, std::size_t count) {
+  const Value& out = given["out"];
+  std::vector<Value> outputs = is_tuple(out) ? items_of(out) : std::vector{out};
+  if (!is_tuple(out) && count == 2) outputs.push_back(given["out2"]);
+  if (outputs.size() != count || (is_tuple(out) && given.has("out2")))
+    throw given.error("out", "{} has {}", given.function_name(),
+                      counted(static_cast<Index>(count), "output"));
+  return outputs;
+}
+
+Value call_ufunc(const Ufunc& ufunc, const Arguments& given) {
+  std::vector<Operand> operands(ufunc.arity, given.operand("x"));
+  if (ufunc.arity == 2) operands[1] = given.operand("y");
+  // No dtype holds such an integer, but Python's abs takes it.
+  const auto* whole = std::get_if<Int128>(given["x"].as<Number>());
+  if (ufunc.info.name == "absolute" && whole && !fits(*whole, default_dtype(*whole)))
+    return apply_plain(ufunc, *whole);
+
+  if (given.size() == operands.size() && ufunc.second == nullptr)
+    return apply_ufunc(ufunc, std::move(operands));
+
+  UfuncOptions options{given.dtype(), given.casting(), mask_argument(given)};
+  std::vector<NodePtr> results{apply_ufunc(ufunc, operands, options)};
+  if (ufunc.second != nullptr) {
+    // Its dtype may be another, but it must see the same operands.
+    for (Operand& operand : operands) operand = as_array(operand, results[0]->dtype());
+    results.push_back(apply_ufunc(*ufunc.second, operands, {.where = options.where}));
+  }
+
+  std::vector<Value> outputs = outputs_of(given, results.size());
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    NodePtr& result = results[index];
+    if (!outputs[index].is<None>()) {
+      outputs[index] = result = given.get("out", [&](const Value&) {
+        return written_into(outputs[index], result, options.casting, options.where);
+      });
+    } else if (options.where) {
+      result =
+          where(options.where, result, Number(false));  // NumPy leaves the others uninitialised.
+    }
+  }
+  if (const Argument* out = given.find("out"))
+    out->changed = is_tuple(out->value) ? tuple_of(outputs) : outputs[0];
+  if (const Argument* out = given.find("out2")) out->changed = outputs[1];
+  return one_or_tuple(results);
+}
+
+Value where_function(const Arguments& given) {
+  if (given.has("x") != given.has("y")) throw Error("where needs both x and y, or neither");
+  if (!given.has("x")) return tuple_of_arrays(nonzero(given.array_of_ndim({}, 1)));
+  return where(given.operand("condition"), given.operand("x"), given.operand("y"));
+}
+
+Builtin function_for(const Ufunc& ufunc) {
+  constexpr std::array<std::string_view, 4> signatures{
+      "x, out=None, *, where=True, dtype=None, casting='same_kind'",
+      "x, y, out=None, *, where=True, dtype=None, casting='same_kind'",
+      "x, out=None, out2=None, *, where=True, dtype=None, casting='same_kind'",
+      "x, y, out=None, out2=None, *, where=True, dtype=None, casting='same_kind'"};
+  const UfuncInfo& info = ufunc.info;
+  if (info.promotion == Promotion::selection)
+    return {info.name,   "condition, x=None, y=None", info.help, info.example, where_function,
+            Method::call};
+  return {info.name,
+          signatures[ufunc.arity - 1 + (ufunc.second != nullptr ? 2 : 0)],
+          info.help,
+          info.example,
+          [&ufunc](const Arguments& given) { return call_ufunc(ufunc, given); },
+          Method::call,
+          info.name == "real" || info.name == "imag" ? Form::attribute : Form::function,
+          {},
+          &ufunc};
+}
+
+}  // namespace
+
+Builtins ufunc_functions() {
+  Builtins functions;
+  functions.reserve(all_ufuncs().size());
+  for (const Ufunc* ufunc : all_ufuncs()) functions.push_back(function_for(*ufunc));
+  return functions;
+}
+
+}  // namespace ndc

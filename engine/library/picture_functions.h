@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/interpreter/values/value.h"
+
+namespace ndc {
+
+/// A plot of a 1-D array, and otherwise an image.
+PicturePtr picture_of(const NodePtr& array);
+
+}  // namespace ndc

@@ -1,0 +1,144 @@
+#include <algorithm>
+
+#include "engine/base/warnings.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/views.h"
+#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/text/value_text.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/members.h"
+#include "engine/library/table.h"
+#include "parser/literals.h"
+
+namespace ndc {
+namespace {
+
+/// A file's group that stands for an array has that array's length, so that it fits its shape.
+Index len(const Value& value) {
+  if (!is_plain_group(value) || dictionary_in(value) != nullptr) return length_of(value);
+  const Value opened = with_groups_opened(value);
+  const auto* array = opened.as<NodePtr>();
+  if (array == nullptr || (*array)->ndim() == 0) return length_of(value);
+  warn(Error("len() of {} is the length of its one array", (*value.as<GroupPtr>())->address())
+           .hint("name the array, as in FILE:MEMBER, or count members with len(list(..))"));
+  return (*array)->length(0);
+}
+
+Number number_from(const Value& value) {
+  const auto* text = value.as<std::string>();
+  if (text == nullptr) return to_number(value);
+  if (const auto number = parse_number(*text)) return *number;
+  throw Error("'{}' is not a number", *text);
+}
+
+Value int_function(const Arguments& arguments) {
+  return integer(integer_value(arguments.get("x", number_from)));
+}
+
+Value float_function(const Arguments& arguments) {
+  const Number number = arguments.get("x", number_from);
+  if (is_complex(default_dtype(number))) {
+    throw Error("a complex number cannot become a float").hint("take its real part or abs");
+  }
+  return Number(real_value(number));
+}
+
+Value complex_function(const Arguments& arguments) {
+  const auto parts = [](const Number& number) {
+    const auto* complex = std::get_if<ComplexNumber>(&number);
+    return complex != nullptr ? *complex : ComplexNumber{real_value(number), 0};
+  };
+  const Number first = arguments.get("real", number_from);
+  const ComplexNumber real = parts(first);
+  const auto imag = arguments.optional("imag", to_number);
+  if (!imag) return Number(real);
+  const double own = is_complex(default_dtype(first)) ? real.imag : -0.0;
+  return Number(ComplexNumber{real.real - parts(*imag).imag, own + parts(*imag).real});
+}
+
+Value range_function(const Arguments& arguments) {
+  const auto second = arguments.optional("stop", to_index);
+  const Index first = arguments.get("start", to_index);
+  const Index start = second ? first : 0;
+  const Index step = arguments.optional("step", to_index).value_or(1);
+  if (step == 0) throw Error("the step of range cannot be zero");
+  const Int128 count = (Int128{second.value_or(first)} - start + step + (step > 0 ? -1 : 1)) / step;
+  return Range{{start, to_index(integer(std::max<Int128>(count, 0))), step}};
+}
+
+Value slice_function(const Arguments& given) {
+  const auto first = given.optional("start", to_clamped_index);
+  if (given.find("stop") == nullptr) return Slice{.stop = first};
+  return Slice{first, given.optional("stop", to_clamped_index),
+               given.optional("step", to_clamped_index)};
+}
+
+Value nested_lists(const Shape& shape, std::size_t axis, const Number*& next) {
+  if (axis == shape.size()) return *next++;
+  require_sequence_length(shape[axis]);
+  std::vector<Value> items(shape[axis]);
+  for (Value& item : items) item = nested_lists(shape, axis + 1, next);
+  return list_of(std::move(items));
+}
+
+Value strings_as_lists(const Value& value) {
+  if (!value.is<TextPtr>()) return value;
+  std::vector<Value> items = items_of(value);
+  for (Value& item : items) item = strings_as_lists(item);
+  return list_of(std::move(items));
+}
+
+Value tolist(const Arguments& given) {
+  if (given[{}].is<TextPtr>()) return strings_as_lists(given[{}]);
+  const NodePtr array = given.array();
+  require_sequence_length(array->size());
+  const std::vector<Number> numbers = read_numbers(array);
+  const Number* next = numbers.data();
+  return nested_lists(array->shape(), 0, next);
+}
+
+Value item(const Arguments& given) {
+  NodePtr array = given.array();
+  const std::vector<Value>& rest = given.rest();
+  const Value index = rest.size() == 1 ? rest[0] : tuple_of(rest);
+  array = indexed(is_tuple(index) ? array : flattened(array), to_selectors(index));
+  if (array->size() != 1)
+    throw Error("item needs one element, but this has shape {}", array->shape());
+  return read_number(array);
+}
+
+}  // namespace
+
+Builtins python_functions() {
+  Builtins functions{
+      {"int", "x", "A plain integer, from a number or its text. As a dtype, int64.", "int(-2.7)",
+       int_function, Method::carry, Form::function, DType::int64},
+      {"float", "x", "A plain float, from a number or its text. As a dtype, float64.",
+       "float('1e3')", float_function, Method::carry, Form::function, DType::float64},
+      {"complex", "real, imag=None", "A plain complex number. As a dtype, complex128.",
+       "complex(1, 2)", complex_function, Method::carry, Form::function, DType::complex128},
+      {"range", "start, stop=None, step=None",
+       "Integers from start up to stop, or from 0 up to a lone argument.", "list(range(1, 7, 2))",
+       range_function},
+      {"slice", "start, stop=None, step=None",
+       "What `start:stop:step` is in an index. A lone argument is the stop.",
+       "arange(5)[slice(1, 3)]", slice_function},
+      {"len", "x", "The number of items, or the length of the first axis.", "len(zeros((3, 4)))",
+       [](const Arguments& given) { return integer(given.get("x", len)); }},
+      {"list", "x", "The items, as a list.", "list('ab')",
+       [](const Arguments& given) { return list_of(given.get("x", items_of)); }},
+      {"tuple", "x", "The items, as a tuple.", "tuple(range(2))",
+       [](const Arguments& given) { return tuple_of(given.get("x", items_of)); }},
+      {"str", "x", "The value as text.", "str(0.5) + '!'",
+       [](const Arguments& given) { return value_text(given["x"]); }},
+      {"ndarray.tolist", "a", "The elements, as nested lists of plain numbers.", "eye(2).tolist()",
+       tolist},
+      {"ndarray.item", "a, *position", "One element, as a plain number.",
+       "arange(6).reshape(2, 3).item(1, 0)", item},
+  };
+  return all_with(Method::carry, std::move(functions));
+}
+
+}  // namespace ndc

@@ -1,0 +1,150 @@
+#include "engine/library/support.h"
+
+#include <algorithm>
+
+#include "engine/algorithms/gather/gather.h"
+#include "engine/algorithms/linalg/products.h"
+#include "engine/algorithms/scan/scan.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/placement.h"
+#include "engine/graph/views.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/texts.h"
+#include "engine/library/table.h"
+
+namespace ndc {
+
+ReduceOptions reduce_options(const Arguments& given) {
+  if (given.has("initial")) given.array_of_ndim("initial", 0, 0);
+  return {.axes = given.optional("axis", to_indices),
+          .keepdims = given.flag("keepdims"),
+          .dtype = given.dtype(),
+          .ddof = given.optional("ddof", to_real).value_or(0),
+          .where = mask_argument(given),
+          .initial = given.optional("initial", to_operand)};
+}
+
+NodePtr widened_for_out(const Arguments& given, const NodePtr& array) {
+  const auto* out = given["out"].as<NodePtr>();
+  return out != nullptr && !given.has("dtype") && can_cast(array->dtype(), (*out)->dtype())
+             ? cast(array, (*out)->dtype())
+             : array;
+}
+
+NodePtr mask_argument(const Arguments& given) {
+  const auto* number = given["where"].as<Number>();
+  if (!given.has("where") || (number != nullptr && is_nonzero(*number))) return nullptr;
+  const NodePtr mask = given.array("where");
+  if (mask->dtype() != DType::boolean && given["where"].is<NodePtr>())
+    throw given.error("where", "where= needs bools, but this is of {}", mask->dtype());
+  return cast(mask, DType::boolean);
+}
+
+NodePtr copy_in_order(const Arguments& given, NodePtr array, const NodePtr& model) {
+  enum Order : std::uint8_t { c, fortran, any, same };
+  const std::size_t order =
+      given.has("order") ? given.choice("order", "C F A K") : std::size_t{same};
+  const Axes reversed = fortran_order(array->ndim());
+  Axes axes = model ? stride_order(*model) : c_order(array->ndim());
+  if (order != same)
+    axes =
+        order == fortran || (order == any && axes == reversed) ? reversed : c_order(array->ndim());
+  return as_new_array(std::move(array), axes);
+}
+
+DType common_dtype(const std::vector<Value>& values) {
+  std::vector<OperandType> types;
+  types.reserve(values.size());
+  for (const Value& value : values)
+    types.push_back(is_numeric(value) ? operand_type(to_operand(value))
+                                      : OperandType{to_dtype(value)});
+  return result_type(types);
+}
+
+Value call_on_ranks(const Arguments& given, const TextPtr& text, bool gives_elements) {
+  const RankedText ranked(text);
+  std::vector<Argument> arguments = given.all();
+  arguments[given.find() - given.all().data()].value = ranked.ranks;
+  Value result = call(*find_function(given.function_name()), arguments);
+  if (!gives_elements) return result;
+  std::vector<Value> parts = is_tuple(result) ? items_of(result) : std::vector{result};
+  parts[0] = text_at(ranked.distinct, to_array(parts[0]));
+  return is_tuple(result) ? tuple_of(std::move(parts)) : parts[0];
+}
+
+std::vector<NodePtr> rest_as_arrays(const Arguments& given) {
+  return to_arrays(tuple_of(given.rest()));
+}
+
+Index read_index(const NodePtr& scalar) {
+  return to_index(integer(integer_value(read_number(scalar))));
+}
+
+NodePtr differences(const NodePtr& array, Index axis) {
+  return each(array->dtype() == DType::boolean ? "not_equal" : "subtract",
+              slice_along(array, axis, 1), slice_along(array, axis, 0, -1));
+}
+
+bool ever_falls(const NodePtr& array) {
+  return holds_anywhere(less(slice_along(array, 0, 1), slice_along(array, 0, 0, -1)));
+}
+
+NodePtr at_least_ndim(const NodePtr& array, int ndim) {
+  return ndim == 3 && array->ndim() < 3 ? expand_dims(with_ndim(array, 2), 2)
+                                        : with_ndim(array, ndim);
+}
+
+NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after) {
+  const auto margin = [&](Index width) {
+    return zeros({array->dtype(), with_length(array->shape(), axis, width)});
+  };
+  return concatenate({margin(before), array, margin(after)}, axis);
+}
+
+NodePtr cut_or_padded(const NodePtr& rows, Index length) {
+  return zero_padded(slice_along(rows, -1, 0, length), rows->ndim() - 1, 0,
+                     std::max(length, rows->length(-1)) - rows->length(-1));
+}
+
+NodePtr diagonal_of(const NodePtr& array, Index offset, int first, int second) {
+  if (first == second) throw Error("a diagonal needs two different axes");
+  offset = std::clamp(offset, -array->length(first), array->length(second));
+  const NodePtr square = slice_along(slice_along(array, first, std::max<Index>(-offset, 0)), second,
+                                     std::max<Index>(offset, 0));
+  const NodePtr positions = counting(std::min(square->length(first), square->length(second)));
+  return gather(square, {{first, second}, {positions, positions}, array->ndim() - 2, true});
+}
+
+NodePtr spaced_evenly(const NodePtr& start, const NodePtr& stop, Index count, bool endpoint) {
+  const NodePtr distance = stop - start;
+  const NodePtr positions = along_axis(counting(count), 0, distance->ndim() + 1);
+  const Index steps = std::max<Index>(endpoint ? count - 1 : count, 1);
+  const NodePtr values = cast(positions, distance->dtype()) * (distance / steps) + start;
+  return endpoint && count > 1 ? where(equal(positions, count - 1), stop, values) : values;
+}
+
+NodePtr rolled(const NodePtr& array, int axis, Index shift) {
+  const Index length = array->length(axis);
+  const Index cut = length == 0 ? 0 : (length - shift % length) % length;
+  return concatenate({slice_along(array, axis, cut), slice_along(array, axis, 0, cut)}, axis);
+}
+
+NodePtr vandermonde(const NodePtr& x, Index columns) {
+  const NodePtr factors = where(equal(counting(columns), 0), 1,
+                                expand_dims(cast(x, promote(x->dtype(), DType::int64)), 1));
+  return reversed_along(accumulate(ufunc_named("multiply"), factors, 1, {}), 1);
+}
+
+NodePtr convolved(NodePtr x, NodePtr weights, Overlapping mode) {
+  if (x->size() == 0 || weights->size() == 0) throw Error("an empty array cannot be convolved");
+  if (weights->size() > x->size()) std::swap(x, weights);
+  const Index reach = weights->size() - 1;
+  if (mode == Overlapping::full) x = zero_padded(x, 0, reach, reach);
+  if (mode == Overlapping::same) x = zero_padded(x, 0, reach - reach / 2, reach / 2);
+  return sliding_products(x, reversed_along(weights, 0));
+}
+
+}  // namespace ndc

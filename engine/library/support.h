@@ -1,0 +1,88 @@
+#pragma once
+
+#include <limits>
+
+#include "engine/graph/reductions.h"
+#include "engine/interpreter/calls/builtin.h"
+
+namespace ndc {
+
+// What several families need.
+
+/// NumPy's names for sets of dtypes, which in the language are strings.
+struct DTypeClass {
+  std::string_view name;
+  NumberKind first;
+  NumberKind last;
+};
+
+inline constexpr std::array<DTypeClass, 7> dtype_classes{{
+    {"number", NumberKind::unsigned_integer, NumberKind::complex},
+    {"integer", NumberKind::unsigned_integer, NumberKind::signed_integer},
+    {"unsignedinteger", NumberKind::unsigned_integer, NumberKind::unsigned_integer},
+    {"signedinteger", NumberKind::signed_integer, NumberKind::signed_integer},
+    {"inexact", NumberKind::real, NumberKind::complex},
+    {"floating", NumberKind::real, NumberKind::real},
+    {"complexfloating", NumberKind::complex, NumberKind::complex},
+}};
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double infinite = std::numeric_limits<double>::infinity();
+
+/// From `axis`, `keepdims`, `dtype`, `ddof`, `where` and `initial`, where the function has them.
+ReduceOptions reduce_options(const Arguments& given);
+
+/// `array` in the dtype of the argument `out` if that is wider, since NumPy then accumulates in it.
+NodePtr widened_for_out(const Arguments& given, const NodePtr& array);
+
+/// Bools from the argument `where`, or null if it is just True.
+NodePtr mask_argument(const Arguments& given);
+
+/// As a new array with the strides that the argument `order` asks for. 'K' and 'A' follow `model`.
+NodePtr copy_in_order(const Arguments& given, NodePtr array, const NodePtr& model = nullptr);
+
+/// What the values promote to, where plain numbers are weak.
+DType common_dtype(const std::vector<Value>& values);
+
+/// Calls the running function again with the ranks of a text in place of its first argument. The
+/// result, or the first of several, becomes text again if it `gives_elements`.
+Value call_on_ranks(const Arguments& given, const TextPtr& text, bool gives_elements);
+
+std::vector<NodePtr> rest_as_arrays(const Arguments& given);
+
+/// Computes the scalar now.
+Index read_index(const NodePtr& scalar);
+
+/// Each element along the axis less the one before it; for bools, whether they differ.
+NodePtr differences(const NodePtr& array, Index axis);
+
+/// Whether an element of a 1-D array is less than the one before it. It is computed now.
+bool ever_falls(const NodePtr& array);
+
+/// As `atleast_1d`, `atleast_2d` or `atleast_3d`.
+NodePtr at_least_ndim(const NodePtr& array, int ndim);
+
+/// Adds `before` and `after` zeros along the axis.
+NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after);
+
+/// Gives the last axis that length, by cutting its end or adding zeros.
+NodePtr cut_or_padded(const NodePtr& rows, Index length);
+
+/// The elements `offset` above the diagonal of two axes, along a new last axis.
+NodePtr diagonal_of(const NodePtr& array, Index offset, int first, int second);
+
+/// `count` evenly spaced values along a new first axis. `start` and `stop` have one inexact dtype.
+NodePtr spaced_evenly(const NodePtr& start, const NodePtr& stop, Index count, bool endpoint = true);
+
+/// Shifts along an axis, bringing what falls off one end in at the other.
+NodePtr rolled(const NodePtr& array, int axis, Index shift);
+
+/// Columns of falling powers of a 1-D array.
+NodePtr vandermonde(const NodePtr& x, Index columns);
+
+enum class Overlapping : std::uint8_t { full, same, valid };
+
+/// NumPy's `convolve`, of 1-D arrays.
+NodePtr convolved(NodePtr x, NodePtr weights, Overlapping mode);
+
+}  // namespace ndc

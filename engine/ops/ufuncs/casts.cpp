@@ -1,0 +1,210 @@
+#include <cmath>
+#include <limits>
+
+#include "engine/ops/simd/eigen.h"
+
+namespace ndc::NDC_ISA {
+namespace {
+
+/// Out of range, C++ leaves this undefined. NumPy gives what x86 does, and so does this everywhere:
+/// the lowest value of a 32- or 64-bit signed integer, then wrapped.
+template <Integer To, std::floating_point From>
+To truncated(From x) {
+  if constexpr (std::same_as<To, std::uint64_t>) {
+    constexpr From half_range = 0x1p63;
+    if (x >= half_range) return truncated<std::int64_t>(x - half_range) ^ (To{1} << 63);
+  }
+  constexpr bool fits_int32 = sizeof(To) < 4 || std::same_as<To, std::int32_t>;
+  using Signed = std::conditional_t<fits_int32, std::int32_t, std::int64_t>;
+  constexpr auto lowest = static_cast<From>(std::numeric_limits<Signed>::min());
+  return static_cast<To>(static_cast<Signed>(x > lowest && x < -lowest ? x : lowest));
+}
+
+template <class To, class From>
+To converted(From x) {
+  if constexpr (std::same_as<To, bool>) {
+    return x != From{};
+  } else if constexpr (Complex<To> && !Complex<From>) {
+    return {static_cast<typename To::value_type>(x), 0};
+  } else if constexpr (Complex<From> && !Complex<To>) {
+    return converted<To>(x.real());
+  } else if constexpr (Integer<To> && std::floating_point<From>) {
+    return truncated<To>(x);
+  } else {
+    return static_cast<To>(x);
+  }
+}
+
+/// A float that rounds to the same float16 as `x` does. Rounding to nearest twice can land on a
+/// tie that `x` is not on; rounding to odd first cannot.
+template <class From>
+float on_the_way_to_half(From x) {
+  if constexpr (std::same_as<From, Complex128>) {
+    return on_the_way_to_half(x.real());
+  } else if constexpr (std::same_as<From, double>) {
+    constexpr std::uint64_t dropped = (std::uint64_t{1} << 29) - 1;
+    auto bits = __builtin_bit_cast(std::uint64_t, x);
+    bits = (bits | ((bits & dropped) + dropped)) & ~dropped;
+    return static_cast<float>(__builtin_bit_cast(double, bits));
+  } else {
+    return converted<float>(x);
+  }
+}
+
+/// Eigen's conversions of whole packets, which its `cast` expression does not reach.
+template <class To, class From>
+void convert_packets(const From* x, To* out, Index count) {
+  Index done = 0;
+#ifdef __F16C__
+  namespace packets = Eigen::internal;
+  using In = typename packets::find_best_packet<From, 8>::type;
+  using Out = typename packets::find_best_packet<To, 8>::type;
+  for (; done + 8 <= count; done += 8) {
+    packets::pstoreu(out + done, packets::pcast<In, Out>(packets::ploadu<In>(x + done)));
+  }
+#endif
+  for (; done < count; ++done) out[done] = static_cast<To>(x[done]);
+}
+
+template <class From, class To>
+Fault cast(const std::byte* const* operands, std::byte* result, Index count) {
+  const auto* x = elements<From>(operands[0]);
+  auto* out = elements<To>(result);
+  if constexpr (std::same_as<From, Half> == std::same_as<To, Half>) {
+#pragma omp simd
+    for (Index index = 0; index < count; ++index) out[index] = converted<To>(x[index]);
+  } else {
+    constexpr Index step = 256;
+    std::array<float, step> floats;
+    for (Index done = 0; done < count; done += step, x += step, out += step) {
+      const Index part = count - done < step ? count - done : step;
+      if constexpr (std::same_as<From, Half>) {
+        convert_packets(reinterpret_cast<const Eigen::half*>(x), floats.data(), part);
+        for (Index index = 0; index < part; ++index) out[index] = converted<To>(floats[index]);
+      } else {
+        for (Index index = 0; index < part; ++index) floats[index] = on_the_way_to_half(x[index]);
+        convert_packets(floats.data(), reinterpret_cast<Eigen::half*>(out), part);
+      }
+    }
+  }
+  return Fault::none;
+}
+
+/// Whether To cannot hold `x`, its fraction aside.
+template <Integer To, class From>
+bool is_out_of_range(From x) {
+  using Limits = std::numeric_limits<To>;
+  if constexpr (Integer<From>) {
+    return std::cmp_less(x, Limits::min()) | std::cmp_greater(x, Limits::max());
+  } else {
+    constexpr auto lowest = static_cast<From>(Limits::min());
+    constexpr From end = 2 * static_cast<From>(To{1} << (Limits::digits - 1));
+    return !(((x >= lowest) | (x > lowest - 1)) & (x < end));
+  }
+}
+
+template <class T>
+constexpr std::size_t part_size = Complex<T> ? sizeof(T) / 2 : sizeof(T);
+
+/// Whether a finite value can become infinite.
+template <class From, class To>
+consteval bool can_overflow() {
+  if constexpr (Integer<To> || std::same_as<To, bool>) {
+    return false;
+  } else if constexpr (Integer<From>) {
+    return std::same_as<To, Half> && std::numeric_limits<From>::digits > 15;
+  } else {
+    return part_size<From> > part_size<To>;
+  }
+}
+
+template <class From, class To>
+consteval bool can_lose_values() {
+  if constexpr (can_overflow<From, To>()) {
+    return true;
+  } else if constexpr (Integer<From> && Integer<To>) {
+    return !std::in_range<To>(std::numeric_limits<From>::min()) ||
+           !std::in_range<To>(std::numeric_limits<From>::max());
+  } else {
+    return Integer<To> ? !std::same_as<From, bool>
+                       : Complex<From> && !Complex<To> && !std::same_as<To, bool>;
+  }
+}
+
+template <class From>
+auto real_value_of(From x) {
+  if constexpr (std::same_as<From, Half>) {
+    return widened(x);
+  } else if constexpr (Complex<From>) {
+    return x.real();
+  } else {
+    return x;
+  }
+}
+
+template <class To, class From>
+bool rounds_to_infinity(From x) {
+  using Real = std::conditional_t<std::same_as<From, double>, double, float>;
+  // Halfway between the largest finite value and the next power of two.
+  constexpr Real limit = [] {
+    if constexpr (std::same_as<To, Half>) {
+      return Real{65520};
+    } else {
+      return 0x1.ffffffp127;
+    }
+  }();
+  constexpr Real largest = std::numeric_limits<Real>::max();
+  const auto value = static_cast<Real>(x);
+  const Real size = value < 0 ? -value : value;
+  return (size >= limit) & (size <= largest);
+}
+
+template <class From, class To>
+Fault checked_cast(const std::byte* const* operands, std::byte* result, Index count) {
+  cast<From, To>(operands, result, count);
+  const auto* x = elements<From>(operands[0]);
+  const auto any = [&](auto test) {
+    FlagFor<From> found = 0;
+    for (Index index = 0; index < count; ++index) found |= test(x[index]) ? 1 : 0;
+    return found != 0;
+  };
+  if constexpr (Complex<From> && !Complex<To>) {
+    if (any([](From value) { return value.imag() != 0; })) return Fault::lost_imaginary_part;
+  }
+  if constexpr (Integer<To>) {
+    if (any([](From value) { return is_out_of_range<To>(real_value_of(value)); })) {
+      return any([](From value) { return is_nan(real_value_of(value)); }) ? Fault::nan_to_integer
+                                                                          : Fault::wrapped;
+    }
+  }
+  if constexpr (can_overflow<From, To>()) {
+    if (any([](From value) {
+          if constexpr (Complex<From>) {
+            return rounds_to_infinity<To>(value.real()) | rounds_to_infinity<To>(value.imag());
+          } else {
+            return rounds_to_infinity<To>(value);
+          }
+        }))
+      return Fault::overflowed_to_infinity;
+  }
+  return Fault::none;
+}
+
+}  // namespace
+
+Kernel checked_cast_kernel(DType from, DType to) {
+  return visit_type(AllTypes{}, from, [to]<class From>() {
+    return visit_type(AllTypes{}, to, []<class To>() -> Kernel {
+      if constexpr (can_lose_values<From, To>()) return checked_cast<From, To>;
+      return nullptr;
+    });
+  });
+}
+
+Kernel cast_kernel(DType from, DType to) {
+  return visit_type(AllTypes{}, from, [to]<class From>() {
+    return visit_type(AllTypes{}, to, []<class To>() -> Kernel { return cast<From, To>; });
+  });
+}
+
+}  // namespace ndc::NDC_ISA

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/storage/chunk_cache.h"
+#include "engine/storage/source.h"
+
+namespace ndc {
+
+/// How many threads a stage gets, and what memory they hold.
+struct Workers {
+  int threads = 1;
+  Index working_bytes = 0;
+  ChunkCache::Room cache = {};
+
+  /// As many threads as the settings, the tasks and what is left of the budget allow; at least one.
+  /// `shared_bytes` is needed once, and `thread_bytes` and `cached_bytes` by each thread.
+  static Workers within_budget(Index tasks, Index shared_bytes, Index thread_bytes,
+                               Index cached_bytes);
+
+  /// How many tasks' results may wait for their turn.
+  int slots() const { return threads == 1 ? 1 : 2 * threads; }
+};
+
+/// Runs `task(0)` to `task(count - 1)` in any order. The first exception stops the rest, and is
+/// rethrown. Called from a task, it runs them all on that thread.
+void run_tasks(const Workers& workers, Index count, const std::function<void(Index)>& task);
+
+/// As run_tasks() for `produce`, and then `consume` for each task, in order and one at a time.
+/// A task has its slot, a number below crew.slots(), to itself from the one call to the other.
+void run_tasks_in_order(const Workers& workers, Index count,
+                        const std::function<void(Index task, int slot)>& produce,
+                        const std::function<void(Index task, int slot)>& consume);
+
+/// Runs a step once all earlier tasks have run theirs. A task may call it once.
+using InTurn = std::function<void(const std::function<void()>& step)>;
+
+/// As run_tasks(), for tasks of which one short step in the middle depends on the task before.
+void run_relay(const Workers& workers, Index count,
+               const std::function<void(Index task, const InTurn& in_turn)>& task);
+
+bool is_inside_task();
+
+}  // namespace ndc

@@ -1,0 +1,134 @@
+#include "engine/storage/buffer.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include "engine/base/error.h"
+#include "engine/base/profile.h"
+
+namespace ndc {
+namespace {
+
+constexpr std::align_val_t alignment{64};
+
+/// malloc may keep freed blocks resident, which the budget would not see. Mappings do not.
+constexpr Index smallest_mapping = mebibyte;
+
+std::atomic<Index> in_use{0};
+std::atomic<Index> peak{0};
+
+bool can_allocate(Index bytes) { return bytes <= settings().memory + budget_allowance - in_use; }
+
+/// The latest mappings to be freed. Each step of a loop wants the same sizes again, and fresh pages
+/// would take longer than its arithmetic. They stay only while half of the budget is free.
+class SpareMappings {
+ public:
+  std::byte* take(Index size) {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(spares_, size, &Spare::size);
+    if (found == spares_.end()) return nullptr;
+    bytes_ -= size;
+    return std::exchange(*found, {}).data;
+  }
+
+  void give(std::byte* data, Index size) {
+    const std::lock_guard lock(mutex_);
+    Spare& spare = spares_[next_++ % spares_.size()];
+    drop(spare);
+    spare = {data, size};
+    bytes_ += size;
+    if (bytes_ > most_bytes || !fits_in_memory(bytes_)) drop(spare);
+  }
+
+  void make_room_for(Index size) {
+    if (bytes_ == 0 || fits_in_memory(bytes_ + size)) return;
+    const std::lock_guard lock(mutex_);
+    for (Spare& spare : spares_) drop(spare);
+  }
+
+ private:
+  static constexpr Index most_bytes = 64 * mebibyte;
+  struct Spare {
+    std::byte* data;
+    Index size;
+  };
+
+  void drop(Spare& spare) {
+    if (spare.data != nullptr) munmap(spare.data, spare.size);
+    bytes_ -= std::exchange(spare, {}).size;
+  }
+
+  std::mutex mutex_;
+  std::array<Spare, 8> spares_{};
+  std::size_t next_ = 0;
+  std::atomic<Index> bytes_ = 0;
+};
+
+constinit SpareMappings spare_mappings;
+
+std::byte* allocate(Index size) {
+  spare_mappings.make_room_for(size);
+  if (size < smallest_mapping) return static_cast<std::byte*>(operator new(size, alignment));
+  if (std::byte* spare = spare_mappings.take(size)) return spare;
+  void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+    throw os_error("allocate", byte_size_text(size)).hint("lower --memory");
+  }
+  madvise(data, size, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(data);
+}
+
+}  // namespace
+
+Buffer::Buffer(Index size, AllocatorPtr allocator) {
+  require_memory(size);
+  std::byte* const data =
+      allocator ? allocator->allocate(size, static_cast<Index>(alignment)) : allocate(size);
+  data_ = {data, Release{size, std::move(allocator)}};
+  const Index total = in_use += size;
+  count_event(Event::buffer);
+  count_event(Event::buffer_byte, size);
+  for (Index seen = peak; seen < total && !peak.compare_exchange_weak(seen, total);) {
+  }
+}
+
+void Buffer::Release::operator()(std::byte* data) const {
+  in_use -= size;
+  if (allocator) {
+    allocator->release(data, size);
+  } else if (size < smallest_mapping) {
+    operator delete(data, alignment);
+  } else {
+    spare_mappings.give(data, size);
+  }
+}
+
+Index buffer_bytes_in_use() { return in_use; }
+
+bool fits_in_memory(Index bytes, Index bytes_in_use) {
+  return bytes <= settings().memory / 2 - bytes_in_use;
+}
+
+Index take_buffer_peak() { return peak.exchange(in_use); }
+
+void require_memory_for(std::string_view work, Index bytes) {
+  if (can_allocate(bytes)) return;
+  throw Error("{} needs {} of memory, and the budget is {}", work, byte_size_text(in_use + bytes),
+              byte_size_text(settings().memory))
+      .hint("raise it with --memory");
+}
+
+void require_memory(Index bytes) {
+  if (can_allocate(bytes)) return;
+  throw Error("this needs {} of memory, and the budget is {}", byte_size_text(in_use + bytes),
+              byte_size_text(settings().memory))
+      .hint("raise it with --memory; a compressed chunk of an input must fit in it three times");
+}
+
+}  // namespace ndc

@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <utility>
+
+#include "engine/base/text.h"
+#include "engine/storage/composite/derived.h"
+
+namespace ndc {
+namespace {
+
+/// A source, and the region of a larger array that it fills.
+struct Piece {
+  SourcePtr source;
+  Region place;
+};
+
+Layout common_layout(const std::vector<Piece>& pieces) {
+  const auto largest =
+      std::max_element(pieces.begin(), pieces.end(), [](const Piece& left, const Piece& right) {
+        return left.source->type().size() < right.source->type().size();
+      });
+  Layout layout = largest->source->layout();
+  for (const Piece& piece : pieces) layout.accommodate(piece.source->layout());
+  return layout;
+}
+
+ReadCost common_cost(const std::vector<Piece>& pieces) {
+  ReadCost cost;
+  for (const Piece& piece : pieces) {
+    ReadCost read = piece.source->cost();
+    read.per_element += itemsize(piece.source->type().dtype);  // A copy, to fit the strides.
+    cost.alternate_with(read);
+  }
+  return cost;
+}
+
+/// An array made of pieces that cover it. Where they overlap, the later one shows.
+class MosaicSource final : public Source {
+ public:
+  MosaicSource(const ArrayType& type, std::string_view verb, std::vector<Piece> pieces)
+      : Source(type, common_layout(pieces), common_cost(pieces)),
+        verb_(verb),
+        pieces_(std::move(pieces)) {}
+
+  void read(const Region& region, std::byte* out) const override {
+    const Box whole{out, dense_strides(shape_of(region), layout().order, itemsize(type().dtype))};
+    Region in_region;
+    Region in_piece;
+    for (const Piece& piece : pieces_) {
+      in_region.clear();
+      in_piece.clear();
+      for (std::size_t axis = 0; axis < region.size(); ++axis) {
+        const std::optional<Overlap> shared = overlap(region[axis], piece.place[axis]);
+        if (!shared) break;
+        in_region.push_back(shared->in_first);
+        in_piece.push_back(shared->in_second);
+      }
+      if (in_piece.size() == region.size()) {
+        read_into(*piece.source, in_piece, whole.select(in_region));
+      }
+    }
+  }
+
+  std::string describe() const override {
+    std::vector<std::string> names;
+    names.reserve(pieces_.size());
+    for (const Piece& piece : pieces_) names.push_back(piece.source->describe());
+    return formatted("{}({})", verb_, joined(names));
+  }
+
+ private:
+  std::string_view verb_;
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace
+
+SourcePtr joined_source(const ArrayType& type, std::vector<SourcePtr> parts, int axis) {
+  std::vector<Piece> pieces;
+  Index start = 0;
+  for (SourcePtr& part : parts) {
+    Region place = whole_region(part->type().shape);
+    place[axis].start = std::exchange(start, start + place[axis].count);
+    pieces.push_back({std::move(part), std::move(place)});
+  }
+  return std::make_shared<MosaicSource>(type, "concatenate", std::move(pieces));
+}
+
+SourcePtr patched_source(SourcePtr base, SourcePtr patch, Region region) {
+  const ArrayType type = base->type();
+  return std::make_shared<MosaicSource>(
+      type, "assign",
+      std::vector<Piece>{{std::move(base), whole_region(type.shape)},
+                         {std::move(patch), std::move(region)}});
+}
+
+}  // namespace ndc

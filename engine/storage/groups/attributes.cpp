@@ -1,0 +1,145 @@
+#include "engine/storage/groups/attributes.h"
+
+#include <algorithm>
+
+#include "engine/base/error.h"
+#include "engine/storage/groups/structure.h"
+
+namespace ndc {
+namespace {
+
+/// CF spells a degree of latitude or longitude in several ways, and a plain degree is either.
+bool are_degrees_of_one_axis(const std::string& first, const std::string& second) {
+  const auto direction = [](const std::string& units) {
+    const std::string text = lower_case(units);
+    return is_among(text, "degrees_north degree_north degrees_n degree_n degreesn degreen") ? 'N'
+           : is_among(text, "degrees_east degree_east degrees_e degree_e degreese degreee") ? 'E'
+           : is_among(text, "degrees degree deg")                                           ? '*'
+                                                                                            : '\0';
+  };
+  const char one = direction(first);
+  const char other = direction(second);
+  return one != '\0' && other != '\0' && (one == other || one == '*' || other == '*');
+}
+
+/// The unit of time and the fields of the epoch, so that "days since 2000-1-1" equals
+/// "day since 2000-01-01 00:00:00". Other units stay as they are.
+std::string canonical_units(const std::string& units) {
+  const std::size_t since = units.find(" since ");
+  if (since == std::string::npos) return std::string(trimmed(units, " "));
+  std::string_view epoch = trimmed(std::string_view(units).substr(since + 7), " ");
+  for (const std::string_view zone : {"Z", " UTC", "+00:00"}) {
+    if (epoch.ends_with(zone)) epoch.remove_suffix(zone.size());
+  }
+  std::string text = lower_case(trimmed_end(trimmed(units.substr(0, since), " "), "s")) + " since ";
+  bool starts_field = true;
+  for (const char letter : epoch) {
+    if (letter == '0' && starts_field) continue;
+    text += letter == 'T' ? ' ' : letter;
+    starts_field = std::string_view("-: T").find(letter) != std::string_view::npos;
+  }
+  if (epoch.find('.') != std::string_view::npos) text.erase(text.find_last_not_of('0') + 1);
+  return std::string(trimmed_end(text, ".: "));
+}
+
+/// The Gregorian calendar and its proleptic form differ only before October 1582.
+bool begins_after_reform(const Metadata& metadata) {
+  const std::string units = units_in(metadata);
+  const std::size_t since = units.find(" since ");
+  return since != std::string::npos && std::strtol(units.c_str() + since + 7, nullptr, 10) > 1582;
+}
+
+Listing attribute_listing(const Metadata& metadata) {
+  return metadata.attributes ? listing_of(metadata.attributes) : Listing{"the attributes"};
+}
+
+}  // namespace
+
+std::optional<Member> find_attribute(const Metadata& metadata, const std::string& name) {
+  try {
+    return metadata.attributes ? metadata.attributes->find(name) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::string lone_string(const std::optional<Member>& member) {
+  const auto* text = member ? std::get_if<TextPtr>(&*member) : nullptr;
+  return text != nullptr && (*text)->size() == 1 ? (*text)->read(0, 1)[0] : "";
+}
+
+Metadata with_attribute(Metadata metadata, const std::string& name,
+                        const std::optional<Member>& value) {
+  Listing listing = attribute_listing(metadata);
+  std::erase_if(listing.members, [&](const auto& member) { return member.first == name; });
+  if (value) listing.members.emplace_back(name, [member = *value] { return member; });
+  metadata.attributes = listed_group(std::move(listing));
+  std::erase(metadata.spent_attributes, name);
+  std::erase(metadata.deleted_attributes, name);
+  if (!value) metadata.deleted_attributes.push_back(name);
+  return metadata;
+}
+
+Metadata with_text_attribute(Metadata metadata, const std::string& name, const std::string& text) {
+  return with_attribute(std::move(metadata), name, text_in_memory(name, {}, {text}));
+}
+
+Metadata without_attributes(Metadata metadata, const Strings& names) {
+  if (!metadata.attributes || names.empty()) return metadata;
+  Listing listing = listing_of(metadata.attributes);
+  std::erase_if(listing.members,
+                [&](const auto& member) { return std::ranges::count(names, member.first) > 0; });
+  metadata.attributes = listed_group(std::move(listing));
+  return metadata;
+}
+
+Metadata merged_attributes(Metadata old, const Metadata& saved) {
+  Listing listing = attribute_listing(without_attributes(saved, saved.spent_attributes));
+  Strings gone = saved.deleted_attributes;
+  for (const auto& member : listing.members) gone.push_back(member.first);
+  for (auto& member : attribute_listing(without_attributes(old, gone)).members)
+    listing.members.push_back(std::move(member));
+  old.attributes = listed_group(std::move(listing));
+  return old;
+}
+
+bool agree_on_attribute(const Metadata& first, const Metadata& second, const std::string& name) {
+  const std::array values{find_attribute(first, name), find_attribute(second, name)};
+  if (!values[0] || !values[1]) return !values[0] && !values[1];
+  // One format holds a single value as a scalar, and another as a list.
+  const auto count = [](const Member& member) { return element_count(shape_of(member)); };
+  return have_same_elements(*values[0], *values[1],
+                            count(*values[0]) == 1 && count(*values[1]) == 1);
+}
+
+std::string units_in(const Metadata& metadata) {
+  return lone_string(find_attribute(metadata, "units"));
+}
+
+bool units_differ(const Metadata& first, const Metadata& second) {
+  const std::array units{canonical_units(units_in(first)), canonical_units(units_in(second))};
+  return !units[0].empty() && !units[1].empty() && units[0] != units[1] &&
+         !are_degrees_of_one_axis(units[0], units[1]);
+}
+
+std::string calendar_in(const Metadata& metadata) {
+  const std::string name = lower_case(lone_string(find_attribute(metadata, "calendar")));
+  const bool is_time = !name.empty() || units_in(metadata).find(" since ") != std::string::npos;
+  return name == "gregorian" || (name.empty() && is_time) ? "standard"
+         : name == "365_day"                              ? "noleap"
+         : name == "366_day"                              ? "all_leap"
+                                                          : name;
+}
+
+bool calendars_differ(const Metadata& first, const Metadata& second) {
+  const auto calendar = [](const Metadata& metadata) {
+    std::string name = calendar_in(metadata);
+    if (name == "proleptic_gregorian" && begins_after_reform(metadata)) name = "standard";
+    return name;
+  };
+  const std::array names{calendar(first), calendar(second)};
+  return !names[0].empty() && !names[1].empty() && names[0] != names[1] &&
+         calendar_in(first) != calendar_in(second);
+}
+
+}  // namespace ndc

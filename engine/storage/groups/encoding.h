@@ -1,0 +1,103 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/storage/groups/group.h"
+
+// How a file stored an array, so that a copy can be stored in the same way. As in xarray, this
+// travels with the array beside its attributes.
+
+namespace ndc {
+
+/// What the file holds in place of elements of the array's dtype.
+struct ElementEncoding {
+  enum class Kind : std::uint8_t {
+    cf,           ///< Numbers that `attributes` pack or mask, or an enum's.
+    characters,   ///< Strings as an array of bytes with one more axis.
+    small_float,  ///< The bits of bfloat16 or float8, in an unsigned integer.
+    bitfield,     ///< PyTables' bools.
+    anndata,      ///< A group, for a categorical or for strings with a mask.
+  };
+
+  Kind kind = Kind::cf;
+  DType dtype = DType::uint8;  ///< Of the stored numbers.
+
+  /// "int16", "bfloat16": the stored dtype, where it holds other values than the array's own can.
+  std::string stored_type = {};
+
+  /// Those that were applied in reading, and so are true only of the stored numbers.
+  Strings attributes = {};
+
+  /// Turns elements into stored numbers, and throws for one that does not fit. Empty if their
+  /// bytes are the same. Thread-safe.
+  std::function<void(const std::byte* elements, Index count, std::byte* out)> encode = {};
+
+  /// Whether `encode` rounds what was not read through this encoding.
+  bool rounds = false;
+
+  std::vector<std::pair<std::string, std::int64_t>> enum_labels = {};
+  std::string enum_name = {};
+
+  Index string_length = 0;
+  std::string string_dimension = {};
+
+  std::optional<Member> categories = {};
+};
+
+using ElementEncodingPtr = std::shared_ptr<const ElementEncoding>;
+
+struct Compression {
+  std::string codec;
+  int level = 0;
+};
+
+struct Encoding {
+  ElementEncodingPtr elements = nullptr;  ///< Null if they are stored as they are.
+
+  /// The stored numbers, which a copy takes as they are. Only for the file's own, whole array.
+  SourcePtr stored = nullptr;
+
+  /// The bytes of the stored number that stands where nothing was written, if the file names one.
+  std::string fill = {};
+
+  std::optional<Compression> compression = {};
+  bool shuffles = true;
+  bool has_checksums = false;
+
+  /// The next two hold only for an array of this shape.
+  Shape shape = {};
+  Shape chunk = {};
+  Axes unlimited_axes = {};
+
+  Strings unlimited_dimensions = {};
+};
+
+inline std::shared_ptr<const Encoding> shared(Encoding encoding) {
+  return std::make_shared<Encoding>(std::move(encoding));
+}
+
+/// A copy to change. It is the default one if there is none.
+inline Encoding encoding_in(const Metadata& metadata) {
+  return metadata.encoding ? *metadata.encoding : Encoding();
+}
+
+inline ElementEncodingPtr element_encoding_in(const Metadata& metadata) {
+  return metadata.encoding ? metadata.encoding->elements : nullptr;
+}
+
+inline bool is_encoded_as(const Metadata& metadata, ElementEncoding::Kind kind) {
+  const ElementEncodingPtr encoding = element_encoding_in(metadata);
+  return encoding && encoding->kind == kind;
+}
+
+/// Leaves the attributes, and the rest of the Encoding, as they are.
+inline void set_element_encoding(Metadata& metadata, ElementEncoding elements) {
+  Encoding encoding = encoding_in(metadata);
+  encoding.elements = std::make_shared<ElementEncoding>(std::move(elements));
+  metadata.encoding = shared(std::move(encoding));
+}
+
+/// Whether each would store the elements of the other as the same numbers.
+bool have_same_element_encoding(const Metadata& first, const Metadata& second);
+
+}  // namespace ndc

@@ -1,0 +1,61 @@
+#include "engine/storage/groups/metadata.h"
+
+#include <algorithm>
+
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/encoding.h"
+#include "engine/storage/groups/structure.h"
+
+namespace ndc {
+
+Metadata metadata_of_part(const Metadata& whole) {
+  Metadata part{whole.attributes, whole.spent_attributes};
+  if (!whole.encoding) return part;
+  Encoding encoding = *whole.encoding;
+  encoding.stored = nullptr;
+  part.encoding = shared(std::move(encoding));
+  return part;
+}
+
+Metadata without_element_encoding(Metadata metadata) {
+  if (!metadata.encoding) return metadata;
+  Encoding encoding = *metadata.encoding;
+  const ElementEncodingPtr elements = std::exchange(encoding.elements, nullptr);
+  encoding.stored = nullptr;
+  encoding.fill.clear();
+  metadata.encoding = shared(std::move(encoding));
+  metadata.parts = nullptr;
+  return elements ? without_attributes(std::move(metadata), elements->attributes) : metadata;
+}
+
+bool have_same_element_encoding(const Metadata& first, const Metadata& second) {
+  const ElementEncodingPtr one = element_encoding_in(first);
+  const ElementEncodingPtr other = element_encoding_in(second);
+  if (!one || !other) return !one && !other;
+  const auto facts = [](const ElementEncoding& elements) {
+    return std::tie(elements.kind, elements.dtype, elements.stored_type, elements.attributes,
+                    elements.enum_labels, elements.string_length);
+  };
+  const bool share_categories = one->categories && other->categories
+                                    ? have_same_elements(*one->categories, *other->categories)
+                                    : !one->categories && !other->categories;
+  return facts(*one) == facts(*other) && share_categories &&
+         std::ranges::all_of(one->attributes, [&](const std::string& name) {
+           return agree_on_attribute(first, second, name);
+         });
+}
+
+Metadata common_metadata(const Metadata& first, const Metadata& second) {
+  Metadata common = metadata_of_part(first);
+  if (!have_same_element_encoding(first, second)) common = without_element_encoding(common);
+  Strings differing = common.attributes ? common.attributes->names() : Strings();
+  std::erase_if(differing, [&](const std::string& name) {
+    // These have several spellings.
+    if (name == "units" && !units_in(second).empty()) return !units_differ(first, second);
+    if (name == "calendar" && !calendar_in(second).empty()) return !calendars_differ(first, second);
+    return agree_on_attribute(first, second, name);
+  });
+  return without_attributes(std::move(common), differing);
+}
+
+}  // namespace ndc

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/types/shape.h"
+
+namespace ndc {
+
+struct Encoding;
+class Group;
+using GroupPtr = std::shared_ptr<const Group>;
+
+/// The name by which an object of a file was reached, where one object can have several.
+struct Link {
+  std::string object = {};  ///< The same for every link to it. Empty if there can be no other.
+  std::string address = {};
+  bool is_soft = false;
+};
+
+/// What a file says about a member, besides its type and its elements.
+struct Metadata {
+  GroupPtr attributes = nullptr;
+
+  /// Attributes that would be false on a copy, as they point into the file or its conventions.
+  std::vector<std::string> spent_attributes = {};
+
+  /// Attributes that the program has deleted, which a save over the group must delete too.
+  std::vector<std::string> deleted_attributes = {};
+
+  /// How to store a copy. Null if there is nothing to keep.
+  std::shared_ptr<const Encoding> encoding = nullptr;
+
+  /// For an array that is stored as a group, such as a categorical: the members of that.
+  GroupPtr parts = nullptr;
+
+  Link link = {};
+
+  Shape chunks = {};
+  std::vector<std::string> filters = {};
+
+  /// None, or one for each axis, which may be empty.
+  std::vector<std::string> dimension_names = {};
+
+  /// How the elements are stored, in words, where that is not as their dtype.
+  std::string stored_as = {};
+
+  /// Why reading the elements would fail, where the headers show it.
+  std::string problem = {};
+
+  bool is_dimension_scale = false;
+
+  /// For the value of an attribute that is true only of how its own array is stored.
+  bool describes_storage = false;
+
+  /// HDF5's null dataspace, which reads as shape (0,).
+  bool has_no_shape = false;
+};
+
+/// Gathering Metadata costs more than opening a member, so it waits until it is asked for.
+using MetadataReader = std::function<Metadata()>;
+
+inline Metadata no_metadata() { return {}; }
+
+/// What still holds for some of the elements, in any arrangement.
+Metadata metadata_of_part(const Metadata& whole);
+
+/// What holds for elements that are stored as their dtype: those of a format that has no such
+/// encoding, or new values that it may not fit.
+Metadata without_element_encoding(Metadata metadata);
+
+/// What holds for the elements of both arrays together: all on which they agree.
+Metadata common_metadata(const Metadata& first, const Metadata& second);
+
+}  // namespace ndc

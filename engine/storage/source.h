@@ -1,0 +1,166 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/storage/groups/metadata.h"
+#include "engine/storage/region.h"
+#include "engine/storage/scratch.h"
+
+namespace ndc {
+
+/// Which regions of an array are cheap to read or write. It never depends on the memory budget,
+/// because tiles, and so the bits of reductions, follow it.
+struct Layout {
+  Axes order;   ///< Slowest axis first.
+  Shape grain;  ///< The smallest box worth asking for.
+  Shape chunk;  ///< Boxes should begin and end at multiples of this.
+
+  /// For elements that lie one after another in `order`.
+  static Layout dense(const ArrayType& type, Axes order);
+
+  /// For boxes in C order. A chunk may be larger than the array.
+  static Layout chunked(const Shape& shape, Shape chunk);
+
+  bool is_chunked() const { return element_count(chunk) > 1; }
+
+  /// Makes this suit an array of the same shape too. The order stays, and so do existing chunks.
+  void accommodate(const Layout& other);
+};
+
+/// The memory that one thread needs to read a region, the destination aside.
+struct ReadCost {
+  Index per_element = 0;
+  Index fixed = 0;
+  Index cached = 0;  ///< Decoded chunks that should survive until the thread's next read.
+
+  /// Accounts for a read that comes before or after this one, and so shares its scratch memory.
+  void alternate_with(const ReadCost& other);
+};
+
+struct Structure;
+using StructurePtr = std::shared_ptr<const Structure>;
+
+/// An array that can be read one box at a time. Opening one reads no elements.
+class Source {
+ public:
+  Source(ArrayType type, Layout layout, ReadCost cost = {});
+  virtual ~Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  const ArrayType& type() const { return type_; }
+  const Layout& layout() const { return layout_; }
+  const ReadCost& cost() const { return cost_; }
+
+  /// Fills `out` densely, in layout() order and native byte order. Thread-safe.
+  virtual void read(const Region& region, std::byte* out) const = 0;
+
+  /// All the elements, as read() would give them, if they are in memory; otherwise null.
+  virtual const std::byte* resident() const { return nullptr; }
+
+  /// The elements where they lie, if that saves a copy. They last at least until the running tasks
+  /// end. Thread-safe.
+  virtual std::optional<ConstBox> try_view(const Region& /*region*/) const { return std::nullopt; }
+
+  /// As try_view(), for elements that follow one another in layout() order. Null if it will not.
+  virtual const std::byte* try_view_run(Index /*first*/, Index /*count*/) const { return nullptr; }
+
+  /// Whether ndc itself stores the elements, so that another copy would gain nothing.
+  virtual bool is_materialized() const { return false; }
+
+  /// Whether its file may close, after which a save over that file would lose the elements.
+  virtual bool may_close() const { return false; }
+
+  /// Whether the elements come from a formula, and no file.
+  virtual bool is_generated() const { return false; }
+
+  /// Its address, or a few words for --explain.
+  virtual std::string describe() const = 0;
+
+  /// Empty if there is no Metadata. It does not keep the elements alive.
+  virtual MetadataReader metadata_reader() const { return {}; }
+
+  Metadata metadata() const {
+    const MetadataReader read = metadata_reader();
+    return read ? read() : Metadata();
+  }
+
+  /// Null for a plain array.
+  virtual StructurePtr structure() const { return nullptr; }
+
+ private:
+  ArrayType type_;
+  Layout layout_;
+  ReadCost cost_;
+};
+using SourcePtr = std::shared_ptr<const Source>;
+
+/// Answers as another source does, for a subclass to change something.
+class ForwardingSource : public Source {
+ public:
+  explicit ForwardingSource(SourcePtr inner)
+      : Source(inner->type(), inner->layout(), inner->cost()), inner_(std::move(inner)) {}
+
+  void read(const Region& region, std::byte* out) const override { inner_->read(region, out); }
+  const std::byte* resident() const override { return inner_->resident(); }
+  std::optional<ConstBox> try_view(const Region& region) const override {
+    return inner_->try_view(region);
+  }
+  const std::byte* try_view_run(Index first, Index count) const override {
+    return inner_->try_view_run(first, count);
+  }
+  bool is_materialized() const override { return inner_->is_materialized(); }
+  bool may_close() const override { return inner_->may_close(); }
+  std::string describe() const override { return inner_->describe(); }
+  MetadataReader metadata_reader() const override { return inner_->metadata_reader(); }
+  StructurePtr structure() const override { return inner_->structure(); }
+
+ private:
+  SourcePtr inner_;
+};
+
+/// A Source whose read() is `read`.
+SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
+                          std::string description,
+                          std::function<void(const Region&, std::byte*)> read);
+
+/// The same source, but no read succeeds until `check` has returned once.
+SourcePtr checked_on_first_read(const SourcePtr& source, std::function<void()> check);
+
+/// All that a plan needs to know of a Sink.
+enum class SinkKind : std::uint8_t { flat, chunked, sequential };
+
+/// Where the elements of an array go.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  SinkKind kind() const {
+    if (is_sequential()) return SinkKind::sequential;
+    return chunk().empty() ? SinkKind::flat : SinkKind::chunked;
+  }
+
+  /// `data` is dense, in C order, and the region's steps are 1. Thread-safe for disjoint regions.
+  virtual void write(const Region& region, const std::byte* data) = 0;
+
+  /// If so, write() is called for one run of elements after another, never for two at once.
+  virtual bool is_sequential() const { return false; }
+
+  /// If not null, the region may be put here, densely, instead of being passed to write().
+  virtual std::byte* place_for(const Region& /*region*/) { return nullptr; }
+
+  /// If not empty, regions are cheapest where they are whole boxes of this shape.
+  virtual Shape chunk() const { return {}; }
+};
+
+/// The elements of a region: in place if the source is resident, otherwise read into `frame`.
+ConstBox view_region(const Source& source, const Region& region, ScratchFrame& frame);
+
+/// Reads a region into a box with any strides.
+void read_into(const Source& source, const Region& region, const Box& out);
+
+}  // namespace ndc

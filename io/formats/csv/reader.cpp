@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <set>
+
+#include "engine/base/warnings.h"
+
+#include "io/formats/csv/csv.h"
+#include "io/formats/csv/decimal_marks.h"
+#include "io/formats/csv/total_row.h"
+
+namespace ndc {
+namespace csv {
+namespace {
+
+/// A column of nothing but `""` or `"NA"` is text, where quotes are not put around everything.
+bool is_text_column(const ParsedFile& parsed, Index column) {
+  const Census& census = parsed.columns()[column];
+  return census.text || (census.kinds == 1U << Reading::missing && census.bare_kinds == 0 &&
+                         parsed.first_blank_line() == 0 && parsed.structure().has_bare_names);
+}
+
+/// One column as a 1-D array, or several as a 2-D one.
+SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndim,
+                       const DecimalMarks& marks, const std::string& address) {
+  Census census;
+  for (Index place = 0; place < columns.count; ++place)
+    census.add(parsed->columns()[columns.start + place]);
+  ArrayType type{census.dtype(), {parsed->rows(), columns.count}};
+  type.shape.resize(ndim);
+  const auto read = [parsed, columns, dtype = type.dtype](const Region& region, std::byte* out) {
+    parsed->read(region[0], region.size() == 1 ? columns : region[1], dtype, out);
+  };
+  const auto check = [parsed, columns, census, marks, address, dtype = type.dtype] {
+    const std::string& name = parsed->structure().file->name();
+    for (Index place = 0; place < columns.count; ++place) marks.check(columns.start + place);
+    if (census.has(Reading::Mark::zero_padded))
+      warn(Error("{} is read as numbers, without their leading zeros", address)
+               .hint("a code such as \"01234\" stays text if it is in quotes"));
+    if (dtype != DType::float64 || !census.rounded) return;
+    warn(Error("{}: the integer {} on line {} is rounded to float64", name, census.rounded->text,
+               census.rounded->line)
+             .hint("an array has one dtype; a column of a table stays exact if all its cells are "
+                   "integers of up to 64 bits"));
+  };
+  return checked_on_first_read(function_source(type, Layout::dense(type, c_order(ndim)),
+                                               {.fixed = parsed->scratch_bytes()}, address, read),
+                               check);
+}
+
+TextPtr open_text(const ParsedPtr& parsed, Index column, const std::string& address) {
+  const Census& census = parsed->columns()[column];
+  const std::string why = census.text
+                              ? formatted("line {} has '{}'", census.text->line, census.text->text)
+                              : "each of its cells is quoted";
+  const bool has_numbers =
+      census.has(Reading::natural) || census.has(Reading::negative) || census.has(Reading::real);
+  const auto read = [=](Index first, Index count) {
+    if (has_numbers) warn(Error("{} has numbers, but is read as text: {}", address, why));
+    return parsed->read_text(column, first, count);
+  };
+  return shared({.address = address, .shape = {parsed->rows()}, .read = read, .why_text = why});
+}
+
+Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& marks) {
+  std::vector<std::string> names = parsed->structure().names;
+  names.resize(width);
+  const std::string& file = parsed->structure().file->name();
+  Listing table{file, {}, Shape{parsed->rows()}};
+  const std::set<std::string_view> taken(names.begin(), names.end());
+  for (Index column = 0; column < width; ++column) {
+    std::string name = names[column];
+    if (name.empty()) name = formatted("f{}", column);  // As NumPy names them.
+    while (names[column].empty() && taken.contains(name)) name += '_';
+    const bool is_text = is_text_column(*parsed, column);
+    table.members.emplace_back(name, [=, address = formatted("{}:{}", file, name)]() -> Member {
+      if (is_text) return open_text(parsed, column, address);
+      return open_numbers(parsed, {column, 1}, 1, marks, address);
+    });
+  }
+  if (std::ranges::none_of(parsed->columns(), &Census::has_text))
+    table.matrix = open_numbers(parsed, {0, width}, 2, marks, file);
+  return listed_group(std::move(table));
+}
+
+/// Parses the file, without its last row if that is a total.
+ParsedPtr parse_rows(const FilePtr& file, const TextFileOptions& options) {
+  ParsedPtr parsed = parse_with_decimal_marks(Structure::of(file, options));
+  if (parsed->rows() == 0 || options.total_row == false) return parsed;
+  if (!options.total_row) {
+    const LastRow last = examine_last_row(*parsed);
+    if (last.warning) warn(*last.warning);
+    if (!last.is_total) return parsed;
+  }
+  // Its label, and any cell that it leaves empty, have no say in the dtypes.
+  Structure shorter = parsed->structure();
+  shorter.end = parsed->last_row().offset;
+  parsed = nullptr;
+  return parse_with_decimal_marks(std::move(shorter));
+}
+
+void warn_of_odd_lines(const ParsedFile& parsed, const TextFileOptions& options) {
+  const std::string& name = parsed.structure().file->name();
+  const OddLines& odd = parsed.odd_lines();
+  const auto is_above_last_row = [&](Index line) {
+    return line > 0 && parsed.rows() > 0 && line < parsed.last_row().line;
+  };
+  if (const Index line = parsed.first_blank_line(); line > 0 && options.skip_blank_lines != false) {
+    warn(Error("{}: line {} has only empty cells, and is read as a row of NaN", name, line)
+             .hint("to leave it out, write load('{}', skiprows=[{}])", name, line - 1));
+  }
+  if (odd.comment > 0 && !options.comments) {
+    warn(Error("{}: line {} is passed over as a # comment, but has the cells of a row", name,
+               odd.comment)
+             .hint("say which it is: load('{}', comments=False), or comments=True", name));
+  }
+  if (parsed.structure().width == 1 && is_above_last_row(odd.empty) && !options.skip_blank_lines) {
+    warn(Error("{}: line {} is passed over as blank, but could be an empty cell", name, odd.empty)
+             .hint("say which it is: load('{}', skip_blank_lines=False), or skip_blank_lines=True",
+                   name));
+  }
+  if (is_above_last_row(odd.total) && !options.total_row &&
+      !std::ranges::all_of(parsed.columns(), &Census::has_text)) {
+    warn(Error("{}: line {} is labelled as a total, but is read as a row, as it is not the last",
+               name, odd.total)
+             .hint("to leave it out, write load('{0}', skiprows=[{1}]); to keep it, "
+                   "load('{0}', total_row=False)",
+                   name, odd.total - 1));
+  }
+}
+
+}  // namespace
+}  // namespace csv
+
+bool is_csv(const File& file) {
+  return csv::has_utf16_mark(file) ||
+         file.bytes_at(0, 4 * kibibyte).find('\0') == std::string::npos;
+}
+
+Member open_csv(const FilePtr& file, const ReadOptions& options) {
+  const csv::ParsedPtr parsed = csv::parse_rows(file, options.text);
+  csv::warn_of_odd_lines(*parsed, options.text);
+  // A delimiter at the end of each line does not make a column.
+  const std::vector<std::string>& names = parsed->structure().names;
+  Index width = parsed->structure().width;
+  while (width > 1 && !parsed->columns()[width - 1].has_content &&
+         (names.empty() || names[width - 1].empty()))
+    --width;
+
+  const csv::DecimalMarks marks(parsed);
+  if (!names.empty() || std::ranges::any_of(parsed->columns(), &csv::Census::has_text))
+    return csv::open_table(parsed, width, marks);
+  return csv::open_numbers(parsed, {0, width}, width == 1 ? 1 : 2, marks, file->name());
+}
+
+}  // namespace ndc

@@ -1,0 +1,242 @@
+#include <algorithm>
+
+#include "engine/base/warnings.h"
+#include "io/formats/csv/csv.h"
+#include "io/formats/csv/decimal_marks.h"
+#include "io/formats/csv/total_row.h"
+#include "io/replacement.h"
+
+namespace ndc {
+namespace {
+
+struct Style {
+  char delimiter;
+  std::string decimals = {};  ///< The mark of each column. A point, where there is none.
+  std::string line_end = "\n";
+};
+
+/// Whether blanks would be taken for the delimiter of this line.
+bool could_be_numbers(std::string_view line) {
+  const std::size_t blank = line.find(' ');
+  return blank != line.npos && csv::Reading::of({line.substr(0, blank)}, {}).is_number();
+}
+
+class RowWriter {
+ public:
+  RowWriter(Style style, const EmitBytes& emit) : style_(std::move(style)), emit_(emit) {}
+
+  void add_number(std::string text) {
+    const char decimal = column_ < style_.decimals.size() ? style_.decimals[column_] : '.';
+    // Among semicolons, 1.125 could be over a thousand.
+    if (style_.delimiter == ';' && decimal == '.' &&
+        csv::Reading::of({text}, {}).mark == csv::Reading::Mark::doubtful_point)
+      text += '0';
+    if (decimal != '.' && !text.ends_with('j'))
+      std::replace(text.begin(), text.end(), '.', decimal);
+    add(text, text.find(style_.delimiter) != std::string::npos);
+  }
+
+  /// Quotes text that could be taken for something else, given the row that it is in.
+  void add_text(const std::string& text, bool is_alone, bool is_in_last_row) {
+    // Without the apostrophe, a spreadsheet would run it as a formula.
+    const std::string safe = csv::resembles_formula(text) ? "'" + text : text;
+    const bool is_plain =
+        csv::Reading::of({safe}, {}).kind == csv::Reading::text && safe.front() != '#' &&
+        safe.front() != ' ' && safe.back() != ' ' &&
+        safe.find_first_of(std::string(",;|\t\"\r\n") + style_.delimiter) == std::string::npos &&
+        !(is_alone && could_be_numbers(safe)) && !(is_in_last_row && csv::is_total_label(safe));
+    add(safe, !is_plain);
+  }
+
+  void add_row(const Row& row, bool is_last = false) {
+    for (const Cell& cell : row)
+      cell.is_number ? add_number(cell.text) : add_text(cell.text, row.size() == 1, is_last);
+    end_row();
+  }
+
+  void end_row() {
+    pending_ += style_.line_end;
+    column_ = 0;
+    if (std::ssize(pending_) >= 256 * kibibyte) flush();
+  }
+
+  void flush() { emit_(std::exchange(pending_, {})); }
+
+ private:
+  void add(const std::string& text, bool quotes) {
+    if (column_++ > 0) pending_ += style_.delimiter;
+    if (!quotes) {
+      pending_ += text;
+      return;
+    }
+    pending_ += '"';
+    for (const char byte : text) pending_.append(byte == '"' ? 2 : 1, byte);
+    pending_ += '"';
+  }
+
+  Style style_;
+  const EmitBytes& emit_;
+  std::string pending_;
+  std::size_t column_ = 0;
+};
+
+void require_two_axes(const Item& item) {
+  const Shape shape = item.shape();
+  if (shape.size() <= 2 || (item.records && table_in(*item.records))) return;
+  throw Error("CSV has rows and columns, so it cannot hold shape {}", shape)
+      .hint("reshape it, as in x.reshape(len(x), -1)");
+}
+
+Index cells_in_row(const Item& item) {
+  if (item.records) return CellGrid(*item.records).column_count();
+  return item.shape().size() == 2 ? item.shape()[1] : 1;
+}
+
+/// Returns a column of text in which each cell reads as a number or as missing, if there is one.
+std::optional<std::size_t> write_records(const Item& item, RowWriter& writer, bool writes_header,
+                                         const ElementFormat& format) {
+  const CellGrid grid(*item.records);
+  if (writes_header && !grid.titles().empty()) writer.add_row(grid.titles());
+  Index rows_left = grid.titles().empty() ? 0 : element_count(item.shape());
+  std::vector<bool> has_words(grid.column_count());
+  std::vector<bool> has_figures(grid.column_count());
+  grid.for_each_row(format, [&](const Row& row) {
+    writer.add_row(row, --rows_left == 0);
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      if (row[column].is_number || has_words[column]) continue;
+      const csv::Reading cell = csv::Reading::of({row[column].text, true}, {});
+      has_words[column] =
+          cell.kind == csv::Reading::text || csv::resembles_formula(row[column].text);
+      has_figures[column] = !has_words[column] && (has_figures[column] || cell.is_number());
+    }
+  });
+  writer.flush();
+  const auto found = std::ranges::find(has_figures, true);
+  if (found == has_figures.end()) return std::nullopt;
+  return found - has_figures.begin();
+}
+
+void write_numbers(const Item& item, Index cells, RowWriter& writer, const ElementFormat& format) {
+  const DType dtype = item.numbers->type.dtype;
+  Index written = 0;
+  emit_numbers(*item.numbers, [&](std::string_view bytes) {
+    for (std::size_t at = 0; at < bytes.size(); at += itemsize(dtype)) {
+      writer.add_number(format(dtype, reinterpret_cast<const std::byte*>(&bytes[at])));
+      if (++written % cells == 0) writer.end_row();
+    }
+  });
+  writer.flush();
+}
+
+/// Where the empty rows at the end begin. Above new rows, they would be read as missing values.
+Index end_of_content(const File& file, const csv::Dialect& dialect) {
+  const std::string blanks = std::string(" \t\r\n\x1a") + dialect.delimiter;
+  Index end = file.size();
+  for (Index start = end; start > 0;) {
+    const Index size = std::min(start, 64 * kibibyte);
+    const std::string text = file.bytes_at(start -= size, size);
+    const std::size_t blanks_start = text.find_last_not_of(blanks) + 1;
+    const std::size_t newline = text.find(dialect.newline, blanks_start);
+    if (newline != std::string::npos) end = start + static_cast<Index>(newline) + 1;
+    if (blanks_start > 0) break;
+  }
+  return end;
+}
+
+/// Copies the file's content as it is, and returns the style in which its rows go on.
+Style continue_file(const Replacement& replacement, const Item& item, Index& cells,
+                    char usual_delimiter) {
+  const FilePtr& original = replacement.original();
+  const std::string& name = original->name();
+  if (!format_by_content(*original).is_text)
+    throw Error("cannot append to {}: it is not a text file", name);
+  const csv::ParsedPtr parsed = csv::parse_with_decimal_marks(csv::Structure::of(original, {}));
+  const csv::Structure& old = parsed->structure();
+  if (old.is_recoded) throw Error("cannot append to {}: it is not in UTF-8", name);
+
+  std::vector<std::string> titles;
+  if (item.records) {
+    for (const Cell& title : Row(CellGrid(*item.records).titles())) titles.push_back(title.text);
+  }
+  std::vector<std::string> names = old.names;
+  while (!names.empty() && names.back().empty()) names.pop_back();
+  if (!names.empty() && !titles.empty() && titles != names)
+    throw Error("cannot append the columns {} to {}, which has {}", some_names(titles), name,
+                some_names(names));
+  const auto fits = [&](Index count) { return count >= old.least_width && count <= old.width; };
+  if (item.numbers && item.shape().size() == 1 && !fits(1)) cells = item.shape()[0];
+  if (!fits(cells))
+    throw Error("cannot append rows of {} to {}, whose rows have {}", counted(cells, "cell"), name,
+                old.least_width);
+
+  if (parsed->rows() > 0 && csv::examine_last_row(*parsed).is_total) {
+    throw Error("cannot append to {}: line {} is the total of the rows above it", name,
+                parsed->last_row().line)
+        .hint("remove that line first, or it would be read as a row");
+  }
+
+  const bool shows_delimiter =
+      old.width > 1 || (old.dialect.delimiter != ',' && old.dialect.delimiter != csv::no_delimiter);
+  Style style{shows_delimiter ? old.dialect.delimiter : usual_delimiter,
+              csv::DecimalMarks(parsed).for_new_rows(),
+              {old.dialect.newline}};
+  if (original->bytes_at(0, 256 * kibibyte).find("\r\n") != std::string::npos)
+    style.line_end = "\r\n";
+  replacement.copy_original();
+  const Index end = end_of_content(*original, old.dialect);
+  replacement.draft()->truncate(end);
+  if (!original->has_at(end - 1, {&old.dialect.newline, 1}))
+    writing_to(replacement.draft(), end)(style.line_end);
+  return style;
+}
+
+void write_file(const Replacement& replacement, const Item& item, const StoreOptions& options,
+                char delimiter) {
+  require_two_axes(item);
+  Index cells = cells_in_row(item);
+  const bool extends = options.append && replacement.replaces_content();
+  const Style style =
+      extends ? continue_file(replacement, item, cells, delimiter) : Style{delimiter};
+  const EmitBytes emit = writing_to(replacement.draft(), replacement.draft()->size());
+  RowWriter writer(style, emit);
+  if (item.numbers) return write_numbers(item, cells, writer, options.element_format);
+  const auto figures = write_records(item, writer, !extends, options.element_format);
+  if (extends) return;
+  const std::string& name = replacement.draft()->name();
+  if (!table_in(*item.records)) {
+    warn(Error("{}: an array of text gets no header, so its first row could be read as one", name)
+             .hint("read it with load('{}', header=False), or save table(name=x)", name));
+  } else if (figures) {
+    warn(Error("{}: the text in column '{}' will be read back as numbers", name,
+               Row(CellGrid(*item.records).titles())[*figures].text)
+             .hint("CSV keeps no dtypes; .h5 and .npy do"));
+  }
+}
+
+}  // namespace
+
+void write_csv(const Replacement& replacement, const Item& item, const StoreOptions& options) {
+  write_file(replacement, item, options, ',');
+}
+
+void write_tsv(const Replacement& replacement, const Item& item, const StoreOptions& options) {
+  write_file(replacement, item, options, '\t');
+}
+
+std::string csv_line(const Row& row) {
+  std::string line;
+  const EmitBytes keep = [&](std::string_view text) { line += text; };
+  RowWriter writer({','}, keep);
+  writer.add_row(row);
+  writer.flush();
+  return line;
+}
+
+void write_csv_stream(const Item& item, const ElementFormat& format, const EmitBytes& emit) {
+  require_two_axes(item);
+  RowWriter writer({','}, emit);
+  if (item.numbers) return write_numbers(item, cells_in_row(item), writer, format);
+  write_records(item, writer, true, format);
+}
+
+}  // namespace ndc

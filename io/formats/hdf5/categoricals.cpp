@@ -1,0 +1,182 @@
+#include "io/formats/hdf5/categoricals.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/stored_array.h"
+#include "io/formats/hdf5/attributes.h"
+#include "io/formats/hdf5/dimensions.h"
+#include "io/formats/hdf5/packing.h"
+
+namespace ndc::hdf5 {
+namespace {
+
+/// A code is a position among the categories, or -1.
+std::vector<Index> read_codes(const Source& codes, Index first, Index count, Index categories) {
+  const std::vector<long double> numbers = read_exactly(codes, first, count);
+  if (std::ranges::any_of(numbers,
+                          [&](long double code) { return code < -1 || code >= categories; }))
+    throw Error("{} is damaged: it has a code past its {} categories", codes.describe(),
+                categories);
+  return {numbers.begin(), numbers.end()};
+}
+
+Member text_by_code(const SourcePtr& codes, const TextArray& categories,
+                    const std::string& address) {
+  const auto labels = std::make_shared<Strings>(
+      categories.size() > 0 ? categories.read(0, categories.size()) : Strings());
+  return shared({address, codes->type().shape, [codes, labels](Index first, Index count) {
+                   Strings strings;
+                   for (const Index code : read_codes(*codes, first, count, std::ssize(*labels)))
+                     strings.push_back(code < 0 ? "" : (*labels)[code]);
+                   return strings;
+                 }});
+}
+
+/// As in pandas, the dtype is float64 if one is missing, so this reads all the codes.
+Member numbers_by_code(const Source& codes, const Source& categories) {
+  const Index size = codes.type().size();
+  const Index known = categories.type().size();
+  bool has_missing = false;
+  for_each_run(size, 32, [&](Index first, Index count) {
+    has_missing = has_missing || std::ranges::count(read_codes(codes, first, count, known), -1) > 0;
+  });
+  const DType own = categories.type().dtype;
+  const ArrayType type{has_missing && !is_inexact(own) ? DType::float64 : own, codes.type().shape};
+  std::string labels(known * itemsize(own), '\0');
+  if (known > 0) read_run(categories, 0, known, reinterpret_cast<std::byte*>(labels.data()));
+  if (type.dtype != own) {
+    std::string widened;
+    for (const long double label : own == DType::boolean
+                                       ? std::vector<long double>(labels.begin(), labels.end())
+                                       : read_exactly(categories, 0, known))
+      widened += bytes_of(label, type.dtype);
+    labels = widened;
+  }
+  // With all its bits set, a float of any size is NaN.
+  labels.insert(0, itemsize(type.dtype), '\xff');
+  const auto values = std::make_shared<StoredArray>(type, codes.describe());
+  values->allocate();
+  for_each_run(size, 64, [&](Index first, Index count) {
+    std::string bytes;
+    for (const Index code : read_codes(codes, first, count, known))
+      bytes.append(labels, (code + 1) * itemsize(type.dtype), itemsize(type.dtype));
+    write_run(*values, type, first, count, reinterpret_cast<const std::byte*>(bytes.data()));
+  });
+  return values;
+}
+
+Member values_by_code(const Member& codes, const Member& categories, const std::string& address) {
+  const auto* numbers = std::get_if<SourcePtr>(&codes);
+  if (numbers == nullptr || !is_integer((*numbers)->type().dtype) ||
+      std::holds_alternative<GroupPtr>(categories))
+    throw Error(
+        "{} is damaged: it is a categorical without integer codes and an array of categories",
+        address);
+  const auto* text = std::get_if<TextPtr>(&categories);
+  return text != nullptr ? text_by_code(*numbers, **text, address)
+                         : numbers_by_code(**numbers, *std::get<SourcePtr>(categories));
+}
+
+Member masked_text(const Member& values, const Member& mask, const std::string& address) {
+  if (kind_name(values) != "text" || kind_name(mask) != "bool" ||
+      shape_of(values) != shape_of(mask))
+    throw Error("{} is damaged: it lacks strings, or a mask for them", address);
+  return shared({address, shape_of(values), [values, mask](Index first, Index count) {
+                   Strings strings = std::get<TextPtr>(values)->read(first, count);
+                   std::vector<std::byte> is_missing(count);
+                   read_run(*std::get<SourcePtr>(mask), first, count, is_missing.data());
+                   for (Index index = 0; index < count; ++index) {
+                     if (is_missing[index] != std::byte{0}) strings[index].clear();
+                   }
+                   return strings;
+                 }});
+}
+
+void describe_parts(Metadata& metadata, const GroupPtr& parts) {
+  const std::optional<Member> categories = parts->find("categories");
+  metadata.parts = parts;
+  metadata.stored_as = categories ? "a categorical" : "strings with a mask";
+  metadata.encoding = shared(Encoding{std::make_shared<ElementEncoding>(
+      ElementEncoding{.kind = ElementEncoding::Kind::anndata,
+                      .attributes = {"encoding-type", "encoding-version", "ordered", "na-value"},
+                      .categories = categories})});
+}
+
+GroupPtr codes_and_categories(const std::string& address, const Member& codes,
+                              const Member& categories) {
+  return listed_group({address,
+                       {{"categories", [categories] { return categories; }},
+                        {"codes", [codes] { return codes; }}}});
+}
+
+}  // namespace
+
+bool is_categorical_group(hid_t group) {
+  return is_among(text_attribute(group, "encoding-type"), "categorical nullable-string-array");
+}
+
+Member open_categorical(const GroupPtr& parts) {
+  const std::string address = parts->address();
+  const std::optional<Member> codes = parts->find("codes");
+  return with_metadata(
+      codes ? values_by_code(*codes, member_at(parts, "categories"), address)
+            : masked_text(member_at(parts, "values"), member_at(parts, "mask"), address),
+      [parts] {
+        Metadata metadata = parts->metadata();
+        describe_parts(metadata, parts);
+        return metadata;
+      });
+}
+
+std::optional<Decoded> decode_early_categorical(const Dataset& dataset, const Member& codes) {
+  if (H5Aexists(dataset.id(), "categories") <= 0) return std::nullopt;
+  const std::string action = "read " + dataset.address;
+  const Handle attribute(H5Aopen(dataset.id(), "categories", H5P_DEFAULT), action);
+  hobj_ref_t place = 0;
+  if (H5Tequal(Handle(H5Aget_type(attribute), action), H5T_STD_REF_OBJ) <= 0 ||
+      H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), action)) != 1 ||
+      H5Aread(attribute, H5T_STD_REF_OBJ, &place) < 0)
+    return std::nullopt;
+  const DatasetPtr found =
+      dataset_at(dataset.object->owner(), place, "the categories of " + dataset.address);
+  if (!found) return std::nullopt;
+  const Member categories = open_dataset(found, {.raw = true});
+  return Decoded{values_by_code(codes, categories, dataset.address),
+                 [parts = codes_and_categories(dataset.address, codes, categories),
+                  categories](Metadata& metadata) {
+                   metadata = without_attributes(std::move(metadata), {"categories"});
+                   metadata = with_encoding_type(std::move(metadata), "categorical");
+                   metadata = with_attribute(std::move(metadata), "ordered",
+                                             find_attribute(metadata_of(categories), "ordered"));
+                   describe_parts(metadata, parts);
+                 }};
+}
+
+GroupPtr categorical_parts(const Item& item) {
+  const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
+  if (!encoding || encoding->kind != ElementEncoding::Kind::anndata) return nullptr;
+  if (item.metadata.parts) return item.metadata.parts;
+  if (!encoding->categories || !item.records || item.shape().size() != 1) return nullptr;
+  std::map<std::string, std::int32_t> positions;
+  std::get<TextPtr>(*encoding->categories)->for_each_batch([&](Index first, const Strings& labels) {
+    for (const std::string& label : labels) positions.emplace(label, first++);
+  });
+  const auto codes = std::make_shared<StoredArray>(ArrayType{DType::int32, item.shape()});
+  codes->allocate();
+  std::get<TextPtr>(*item.records)->for_each_batch([&](Index first, const Strings& strings) {
+    std::vector<std::int32_t> batch;
+    for (const std::string& string : strings)
+      batch.push_back(positions.emplace(string, -1).first->second);
+    write_run(*codes, codes->type(), first, std::ssize(batch),
+              reinterpret_cast<const std::byte*>(batch.data()));
+  });
+  Metadata described = with_encoding_type({}, "array");
+  return codes_and_categories(item.path, with_metadata(codes, [described] { return described; }),
+                              *encoding->categories);
+}
+
+}  // namespace ndc::hdf5

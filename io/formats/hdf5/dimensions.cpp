@@ -1,0 +1,228 @@
+#include "io/formats/hdf5/dimensions.h"
+
+#include <array>
+
+#include "engine/storage/box_copy.h"
+#include "engine/storage/file_dtype.h"
+#include "engine/storage/runs.h"
+#include "io/formats/hdf5/attributes.h"
+#include "io/formats/hdf5/characters.h"
+#include "io/formats/hdf5/dimension_ids.h"
+#include "io/formats/hdf5/packing.h"
+#include "io/formats/hdf5/stored_encoding.h"
+
+namespace ndc::hdf5 {
+namespace {
+
+constexpr std::string_view reading = "read a dimension scale";
+
+/// Empty if there is no dataset there, as after one that a scale lists was replaced.
+Shape shape_at(hid_t file, haddr_t place) {
+  const hid_t opened = H5Oopen_by_addr(file, place);
+  if (opened < 0) return {};
+  const Handle object(opened, reading);
+  if (H5Iget_type(object) != H5I_DATASET) return {};
+  return shape_in(Handle(H5Dget_space(object), reading), "a netCDF variable").value_or(Shape());
+}
+
+Index longest_use(hid_t file, hid_t scale, Index own_length) {
+  Index longest = own_length;
+  for (const auto& [variable, axis] : uses_of(scale)) {
+    const Shape shape = shape_at(file, variable);
+    if (axis < shape.size()) longest = std::max(longest, shape[axis]);
+  }
+  return longest;
+}
+
+/// 0 unless the scale is an unlimited netCDF dimension.
+Index longest_variable(const std::shared_ptr<OpenFile>& file, haddr_t place) {
+  const DatasetPtr scale = dataset_at(file, place, "a netCDF dimension");
+  return scale && is_unlimited(*scale) && is_netcdf_variable(*scale) ? dimension_length(*scale) : 0;
+}
+
+Strings labels_of(const Dataset& dataset) {
+  const std::optional<Member> labels =
+      read_attribute(dataset.id(), "DIMENSION_LABELS", dataset.address);
+  const auto* text = labels ? std::get_if<TextPtr>(&*labels) : nullptr;
+  const Index ndim = std::ssize(dataset.shape);
+  return text != nullptr && (*text)->size() == ndim ? (*text)->read(0, ndim) : Strings(ndim);
+}
+
+SourcePtr padded_numbers(const SourcePtr& stored, const Shape& shape, const std::string& fill) {
+  const auto read = [stored, fill](const Region& region, std::byte* out) {
+    const Index size = itemsize(stored->type().dtype);
+    const Box whole{out, c_strides(shape_of(region), size)};
+    copy_box(shape_of(region), size, whole,
+             {reinterpret_cast<const std::byte*>(fill.data()), Strides(region.size())});
+    Region inside = region;
+    for (std::size_t axis = 0; axis < region.size(); ++axis) {
+      const Index left = stored->type().shape[axis] - region[axis].start;
+      if (left <= 0) return;
+      inside[axis].count = std::min(region[axis].count, ceil_div(left, region[axis].step));
+    }
+    read_into(*stored, inside, whole);
+  };
+  ReadCost cost = stored->cost();
+  cost.per_element += itemsize(stored->type().dtype);
+  return function_source({stored->type().dtype, shape}, stored->layout(), cost, stored->describe(),
+                         read);
+}
+
+}  // namespace
+
+std::vector<haddr_t> scale_places(const Dataset& dataset) {
+  std::vector<haddr_t> places(dataset.shape.size(), HADDR_UNDEF);
+  if (H5Aexists(dataset.id(), "DIMENSION_LIST") <= 0) return places;
+  const Handle attribute(H5Aopen(dataset.id(), "DIMENSION_LIST", H5P_DEFAULT), reading);
+  const Handle space(H5Aget_space(attribute), reading);
+  const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ), reading);
+  std::vector<hvl_t> scales(places.size());
+  if (H5Sget_simple_extent_npoints(space) != std::ssize(scales) ||
+      H5Aread(attribute, type, scales.data()) < 0)
+    return places;
+  for (std::size_t axis = 0; axis < places.size(); ++axis) {
+    if (scales[axis].len > 0) places[axis] = *static_cast<const hobj_ref_t*>(scales[axis].p);
+    H5free_memory(scales[axis].p);
+  }
+  return places;
+}
+
+bool is_unlimited(const Dataset& scale) {
+  return !scale.shape.empty() && scale.limits()[0] == H5S_UNLIMITED;
+}
+
+bool is_bare_dimension(hid_t dataset) {
+  return text_attribute(dataset, "NAME").starts_with(bare_dimension_mark);
+}
+
+bool is_scale(hid_t dataset) { return text_attribute(dataset, "CLASS") == "DIMENSION_SCALE"; }
+
+DatasetPtr dataset_at(const std::shared_ptr<OpenFile>& file, haddr_t place,
+                      const std::string& address) {
+  if (place == HADDR_UNDEF || shape_at(file->id(), place).empty()) return nullptr;
+  return std::make_shared<Dataset>(
+      std::make_shared<Object>(Handle(H5Oopen_by_addr(file->id(), place), reading), file, address),
+      address);
+}
+
+std::vector<DatasetPtr> scales_of(const Dataset& dataset) {
+  const std::shared_ptr<OpenFile>& file = dataset.object->owner();
+  std::vector<DatasetPtr> scales;
+  for (const haddr_t place : scale_places(dataset)) {
+    const std::string path = place == HADDR_UNDEF ? "" : file->path_at(place);
+    scales.push_back(path.empty() ? nullptr
+                                  : dataset_at(file, place, file->file()->name() + ":" + path));
+  }
+  return scales;
+}
+
+std::vector<ScaleUse> uses_of(hid_t scale) {
+  if (H5Aexists(scale, "REFERENCE_LIST") <= 0) return {};
+  const Handle type(H5Tcreate(H5T_COMPOUND, sizeof(ScaleUse)), reading);
+  check(H5Tinsert(type, "dataset", offsetof(ScaleUse, dataset), H5T_STD_REF_OBJ), reading);
+  check(H5Tinsert(type, "dimension", offsetof(ScaleUse, axis), H5T_NATIVE_UINT64), reading);
+  const Handle attribute(H5Aopen(scale, "REFERENCE_LIST", H5P_DEFAULT), reading);
+  std::vector<ScaleUse> uses(
+      check(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), reading)), reading));
+  if (!uses.empty()) check(H5Aread(attribute, type, uses.data()), reading);
+  return uses;
+}
+
+Index dimension_length(const Dataset& scale) {
+  if (!is_unlimited(scale)) return scale.shape[0];
+  return longest_use(scale.object->owner()->id(), scale.id(),
+                     is_bare_dimension(scale.id()) ? 0 : scale.shape[0]);
+}
+
+std::optional<Member> coordinates_in(const DatasetPtr& scale) {
+  if (is_bare_dimension(scale->id())) return std::nullopt;
+  Member values = open_dataset(scale, {});
+  return !table_in(values) && shape_of(values).size() == 1 ? std::optional(std::move(values))
+                                                           : std::nullopt;
+}
+
+StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape) {
+  const bool lacks_axes = shape.size() < dataset->shape.size();
+  if (dataset->shape.empty() || (lacks_axes && !holds_strings_as_characters(*dataset)))
+    return nullptr;
+  std::vector<DatasetPtr> scales = scales_of(*dataset);
+  if (!scales[0] && is_scale(dataset->id())) {
+    if (scales.size() > 1) scales = scales_by_id(*dataset);
+    if (scales.size() == 1 || is_netcdf_variable(*dataset)) scales[0] = dataset;
+  }
+  scales.resize(std::min(scales.size(), shape.size()));
+  const Strings labels = labels_of(*dataset);
+  std::vector<Dimension> dimensions(shape.size());
+  for (std::size_t axis = 0; axis < scales.size(); ++axis) {
+    const DatasetPtr& scale = scales[axis];
+    dimensions[axis].name = labels[axis];
+    if (!scale) continue;
+    const std::string own = last_name(scale->address);
+    // To netCDF programs the labels are any attribute, which they copy without keeping it true.
+    const bool scale_decides = labels[axis].empty() || H5Aexists(scale->id(), "_Netcdf4Dimid") > 0;
+    if (scale_decides) dimensions[axis].name = own.starts_with(nameless_dimension) ? "" : own;
+    dimensions[axis].open_coordinates = [scale, length = shape[axis]] {
+      scale->object->file()->require_unchanged();
+      const Lock lock;
+      const std::optional<Member> values = coordinates_in(scale);
+      return values && shape_of(*values)[0] == length ? values : std::nullopt;
+    };
+  }
+  return named_structure(std::move(dimensions));
+}
+
+Member with_all_records(const Dataset& dataset, const Member& stored) {
+  if (shape_of(stored) != dataset.shape || dataset.shape.empty() || table_in(stored)) return stored;
+  const std::shared_ptr<OpenFile>& file = dataset.object->owner();
+  std::vector<haddr_t> scales = scale_places(dataset);
+  if (H5Aexists(dataset.id(), "REFERENCE_LIST") > 0) scales[0] = dataset.object->place();
+  Shape shape = dataset.shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (scales[axis] == HADDR_UNDEF) continue;
+    const auto [known, is_new] = file->dimension_lengths().emplace(scales[axis], 0);
+    if (is_new || file->is_writable()) known->second = longest_variable(file, scales[axis]);
+    shape[axis] = std::max(shape[axis], known->second);
+  }
+  return padded(dataset, stored, shape);
+}
+
+Member padded(const Dataset& dataset, const Member& stored, const Shape& shape) {
+  const Shape own = shape_of(stored);
+  if (shape == own) return stored;
+  ArrayType{DType::complex128, shape}.validate();
+  if (const auto* numbers = std::get_if<SourcePtr>(&stored)) {
+    const DType dtype = (*numbers)->type().dtype;
+    std::string fill = own_fill(dataset);
+    if (fill.empty() && is_netcdf_variable(dataset) && is_ordinary_real(dtype) &&
+        H5Tget_class(*dataset.type) != H5T_STRING)
+      fill = bytes_of(default_fill(dtype), dtype);
+    fill.resize(itemsize(dtype));
+    return padded_numbers(*numbers, shape, fill);
+  }
+  const auto* text = std::get_if<TextPtr>(&stored);
+  if (text == nullptr)
+    throw Error("{} is a table that is shorter than its dimension", dataset.address);
+  TextArray longer = **text;
+  longer.shape = shape;
+  longer.read = [text = *text, own, shape](Index first, Index count) {
+    std::vector<Index> wanted;
+    std::vector<Index> places;
+    for (Index index = 0; index < count; ++index) {
+      const Shape position = position_in(whole_region(shape), first + index);
+      if (!std::ranges::equal(position, own, std::less())) continue;
+      Index flat = 0;
+      for (std::size_t axis = 0; axis < own.size(); ++axis)
+        flat = flat * own[axis] + position[axis];
+      wanted.push_back(flat);
+      places.push_back(index);
+    }
+    Strings found = strings_at(*text, wanted);
+    Strings strings(count);
+    for (std::size_t next = 0; next < places.size(); ++next)
+      strings[places[next]] = std::move(found[next]);
+    return strings;
+  };
+  return shared(std::move(longer));
+}
+
+}  // namespace ndc::hdf5

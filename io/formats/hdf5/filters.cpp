@@ -1,0 +1,89 @@
+#include "io/formats/hdf5/filters.h"
+
+#include <hdf5.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include "io/formats/hdf5/codecs.h"
+#include "io/formats/hdf5/shuffles.h"
+
+namespace ndc::hdf5 {
+namespace {
+
+constexpr std::array filters = std::to_array<Filter>({
+    {H5Z_FILTER_DEFLATE, "gzip", decode_gzip, encode_gzip},
+    {H5Z_FILTER_SHUFFLE, "shuffle", unshuffle, shuffle},
+    {lzf_filter, "lzf", decode_lzf, encode_lzf},
+    {32001, "blosc", decode_blosc},
+    {32004, "lz4", decode_lz4},
+    {32008, "bitshuffle", decode_bitshuffle},
+    {zstd_filter, "zstd", decode_zstd, encode_zstd},
+});
+
+std::size_t most_unpacked = SIZE_MAX;
+
+/// The library does not say how large a chunk is, so the room for one grows until it fits.
+std::size_t run_for_library(const Filter& filter, bool decodes, Parameters parameters,
+                            std::size_t size, std::size_t& capacity, void*& buffer) noexcept {
+  constexpr std::size_t largest_chunk = std::size_t{1} << 32;
+  const Transform transform = decodes ? filter.decode : filter.encode;
+  const std::size_t most = decodes ? std::min(largest_chunk, most_unpacked) : size;
+  for (std::size_t room = 0; transform != nullptr && room < most;) {
+    room = std::min(most, 4 * std::max(room, size) + 4096);
+    void* out = std::malloc(room);
+    if (out == nullptr) return 0;
+    std::size_t written = 0;
+    try {
+      written = transform({static_cast<const std::byte*>(buffer), size},
+                          {static_cast<std::byte*>(out), room}, parameters);
+    } catch (const std::exception&) {
+      room = most;  // The library reports the failure.
+    }
+    std::free(written > 0 ? std::exchange(buffer, out) : out);
+    if (written == 0) continue;
+    capacity = room;
+    return written;
+  }
+  return 0;
+}
+
+template <std::size_t Row>
+bool register_filter() {
+  constexpr const Filter& filter = filters[Row];
+  const H5Z_class2_t description{H5Z_CLASS_T_VERS,
+                                 filter.id,
+                                 filter.encode != nullptr,
+                                 true,
+                                 filter.name,
+                                 nullptr,
+                                 nullptr,
+                                 [](unsigned flags, std::size_t count, const unsigned* parameters,
+                                    std::size_t size, std::size_t* capacity, void** buffer) {
+                                   return run_for_library(
+                                       filters[Row], (flags & H5Z_FLAG_REVERSE) != 0,
+                                       {parameters, count}, size, *capacity, *buffer);
+                                 }};
+  return filter.id < H5Z_FILTER_RESERVED || H5Zregister(&description) >= 0;
+}
+
+template <std::size_t... Rows>
+bool register_each(std::index_sequence<Rows...> /*rows*/) {
+  return (register_filter<Rows>() && ...);
+}
+
+}  // namespace
+
+const Filter* find_filter(int id) {
+  const auto* found = std::find_if(filters.begin(), filters.end(),
+                                   [id](const Filter& filter) { return filter.id == id; });
+  return found != filters.end() ? found : nullptr;
+}
+
+void limit_unpacking(std::size_t bytes) { most_unpacked = bytes; }
+
+bool register_filters() { return register_each(std::make_index_sequence<filters.size()>()); }
+
+}  // namespace ndc::hdf5

@@ -1,0 +1,107 @@
+#include "engine/storage/file_dtype.h"
+#include "engine/storage/groups/encoding.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/stored_array.h"
+#include "io/formats/hdf5/conventions.h"
+#include "io/recode.h"
+
+namespace ndc::hdf5 {
+namespace {
+
+Member with_reversed_axes(const Member& member) {
+  const Axes axes = fortran_order(static_cast<int>(shape_of(member).size()));
+  if (const auto* array = std::get_if<SourcePtr>(&member)) return with_axes(*array, axes);
+  // Complex integers, whose parts are the columns of a table.
+  const GroupPtr table = table_in(member);
+  if (!table) return member;
+  Listing listing = listing_of(table);
+  listing.rows = permuted(*listing.rows, axes);
+  for (auto& column : listing.members)
+    column.second = [open = column.second] { return with_reversed_axes(open()); };
+  return listed_group(std::move(listing));
+}
+
+/// An empty array is stored as its lengths.
+SourcePtr empty_array(const Source& lengths, DType dtype) {
+  ArrayType type{dtype, Shape(checked_ndim(lengths.type().size()))};
+  if (itemsize(lengths.type().dtype) == sizeof(Index))
+    read_run(lengths, 0, type.ndim(), reinterpret_cast<std::byte*>(type.shape.data()));
+  type.validate();
+  if (type.size() > 0)
+    throw Error("{} is damaged: it is marked as empty, and is not", lengths.describe());
+  const auto array = std::make_shared<StoredArray>(type, lengths.describe());
+  array->allocate();
+  return array;
+}
+
+/// Each row is a string of UTF-16, and a single row is just that string.
+TextPtr as_text(const SourcePtr& units) {
+  const Shape& shape = units->type().shape;
+  if (units->type().size() == 0) return text_in_memory(units->describe(), {}, {""});
+  const SourcePtr rows = with_axes(units, [&] {
+    Axes axes = other_axes({1}, units->type().ndim());
+    axes.push_back(1);
+    return axes;
+  }());
+  Shape strings = without_last(rows->type().shape);
+  if (strings == Shape{1}) strings.clear();
+  return shared({units->describe(), strings, [rows, length = shape[1]](Index first, Index count) {
+                   Recoder recoder("UTF-16LE", "UTF-8");
+                   std::string bytes(2 * length, '\0');
+                   Strings found;
+                   for (Index row = first; row < first + count; ++row) {
+                     read_run(*rows, row * length, length,
+                              reinterpret_cast<std::byte*>(bytes.data()));
+                     const std::optional<std::string> text = recoder.convert(bytes);
+                     if (!text)
+                       throw Error("{} holds text that is not valid Unicode", rows->describe());
+                     found.push_back(*text);
+                   }
+                   return found;
+                 }});
+}
+
+Member as_matlab_shows_it(const Dataset& dataset, const Member& stored,
+                          const std::string& matlab_class) {
+  const std::optional<DType> dtype = matlab_class == "logical"           ? DType::boolean
+                                     : matlab_class == "char"            ? DType::uint16
+                                     : matlab_class == "canonical empty" ? DType::float64
+                                                                         : find_dtype(matlab_class);
+  if (!dtype) {
+    throw Error("{} is a MATLAB {}, which ndc does not read", dataset.address, matlab_class)
+        .hint("save plain arrays from MATLAB");
+  }
+  const auto* numbers = std::get_if<SourcePtr>(&stored);
+  if (numbers == nullptr) return with_reversed_axes(stored);
+  const bool is_empty = H5Aexists(dataset.id(), "MATLAB_empty") > 0;
+  SourcePtr array =
+      is_empty ? empty_array(**numbers, *dtype) : std::get<SourcePtr>(with_reversed_axes(stored));
+  const ArrayType& type = array->type();
+  if (matlab_class == "char" && type.dtype == DType::uint16 && type.ndim() >= 2)
+    return as_text(array);
+  return dtype == DType::boolean && type.dtype == DType::uint8 ? as_logical(array) : array;
+}
+
+}  // namespace
+
+SourcePtr as_logical(const SourcePtr& bytes) {
+  return function_source({DType::boolean, bytes->type().shape}, bytes->layout(), bytes->cost(),
+                         bytes->describe(), [bytes](const Region& region, std::byte* out) {
+                           bytes->read(region, out);
+                           FileDType{DType::boolean}.decode(out, element_count(shape_of(region)));
+                         });
+}
+
+Decoded decode_matlab(const Dataset& dataset, const Member& stored,
+                      const std::string& matlab_class) {
+  return {
+      as_matlab_shows_it(dataset, stored, matlab_class), [matlab_class](Metadata& metadata) {
+        metadata.stored_as = "a MATLAB " + matlab_class;
+        std::reverse(metadata.chunks.begin(), metadata.chunks.end());
+        metadata.encoding = shared(Encoding{.compression = encoding_in(metadata).compression});
+        std::vector<std::string>& spent = metadata.spent_attributes;
+        spent.insert(spent.end(), {"MATLAB_class", "MATLAB_empty", "MATLAB_int_decode", "H5PATH"});
+      }};
+}
+
+}  // namespace ndc::hdf5

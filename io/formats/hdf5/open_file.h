@@ -1,0 +1,105 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "engine/storage/file.h"
+#include "io/formats/hdf5/library.h"
+
+// The Lock must be held for everything here but the destructors.
+
+namespace ndc::hdf5 {
+
+class Object;
+
+/// A file as the library has it open. There is one for each file, however often it is loaded: the
+/// library would serve a second opening from the first one's cache, whatever has changed.
+///
+/// The library cannot change between reading and writing while anything in a file is open, so this
+/// closes and reopens the Objects around such a change. ndc takes the file's lock itself, as the
+/// library's fails on some file systems that have none.
+class OpenFile {
+ public:
+  /// Holds a shared lock. Throws if another program writes the file.
+  static std::shared_ptr<OpenFile> for_reading(const FilePtr& file);
+
+  /// Null unless this process has the file open.
+  static std::shared_ptr<OpenFile> find(const File& file);
+
+  /// Opens a private copy for writing, or starts an HDF5 file in it if it is empty.
+  static std::shared_ptr<OpenFile> for_draft(const FilePtr& draft, const std::string& path);
+
+  OpenFile(FilePtr file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
+
+  hid_t id() const { return id_; }
+  const FilePtr& file() const { return file_; }
+
+  /// Where a file that this one names may be, in the order in which the library looks. The
+  /// environment variable `prefix_variable` may list folders.
+  std::vector<std::string> places_for(const std::string& name, const char* prefix_variable) const;
+
+  /// Whether its name says so, or netCDF wrote it.
+  bool is_netcdf() const { return is_netcdf_; }
+
+  /// A path to the object at that address, or "". Finding one searches the whole file.
+  std::string path_at(haddr_t address);
+
+  /// What is known of the netCDF dimensions at these addresses, until the file is opened again.
+  std::map<haddr_t, Index>& dimension_lengths() { return dimension_lengths_; }
+
+  /// Takes an exclusive lock through `writable`, the same file. Throws if another program has it
+  /// open.
+  void start_writing(const FilePtr& writable);
+
+  /// Leaves the file complete on disk. What is still open in it can then be read.
+  void finish_writing();
+
+  /// For a file that is being written. In the newest format it says so until it is closed, and no
+  /// reader takes it.
+  void while_closed(const std::function<void()>& work);
+
+  bool is_writable() const { return is_writable_; }
+
+ private:
+  friend class Object;
+
+  void open(unsigned mode);
+  void close();
+  void share_lock();
+
+  FilePtr file_;
+  FilePtr writable_;  ///< Holds the lock while the file is written in place.
+  std::string path_;
+  Handle id_;
+  bool is_writable_ = false;
+  bool is_netcdf_ = false;
+  std::set<Object*> objects_;
+  std::map<haddr_t, std::string> names_;
+  std::map<haddr_t, Index> dimension_lengths_;
+};
+
+/// An open group or dataset.
+class Object {
+ public:
+  /// `opened` was reached from `from`, though perhaps through a link to another file.
+  Object(Handle opened, const std::shared_ptr<OpenFile>& from, const std::string& address);
+  ~Object();
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+
+  hid_t id() const { return id_; }
+  const std::shared_ptr<OpenFile>& owner() const { return owner_; }
+  const FilePtr& file() const { return owner_->file(); }
+  haddr_t place() const { return place_; }
+
+ private:
+  friend class OpenFile;
+
+  std::shared_ptr<OpenFile> owner_;
+  haddr_t place_;
+  Handle id_;
+};
+using ObjectPtr = std::shared_ptr<const Object>;
+
+}  // namespace ndc::hdf5

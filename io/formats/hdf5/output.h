@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+
+#include "engine/storage/groups/group.h"
+#include "io/formats/hdf5/open_file.h"
+
+namespace ndc::hdf5 {
+
+/// A file that is open for writing, both by the library and directly.
+struct Output {
+  std::shared_ptr<OpenFile> opened;
+  FilePtr file;
+  bool is_netcdf = false;
+
+  /// What the save under way will remove, with all below it. Until then it counts as absent.
+  Strings cleared = {};
+
+  bool is_cleared(const std::string& path) const {
+    return !path.empty() && std::ranges::any_of(cleared, [&](const std::string& top) {
+      return is_within(path, top);
+    });
+  }
+
+  hid_t id() const { return opened->id(); }
+  std::string address_of(const std::string& path) const { return file->name() + ":/" + path; }
+  std::string action() const { return "write " + file->name(); }
+
+  /// Makes sure of the disk space for so many more bytes, and for the library's records of them.
+  /// The library does not recover from a failed write, so a full disk must show here.
+  void reserve(Index bytes) const;
+
+  /// Writes all that the library holds back, and returns the space that was not used.
+  void flush() const;
+};
+
+}  // namespace ndc::hdf5

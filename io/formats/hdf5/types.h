@@ -1,0 +1,27 @@
+#pragma once
+
+#include "io/formats/hdf5/library.h"
+#include "io/formats/records/element.h"
+
+// HDF5 is never asked to convert numbers: it clamps where NumPy wraps, and misrounds float16.
+// Elements move as the bytes that the file holds. The Lock must be held for these functions.
+
+namespace ndc::hdf5 {
+
+Element element_of(hid_t type);
+
+using EnumLabels = std::vector<std::pair<std::string, std::int64_t>>;
+
+EnumLabels enum_labels(hid_t type);
+Handle enum_type(DType dtype, const EnumLabels& labels);
+
+/// Of up to 32 bits.
+Handle float_type(const BitFormat& format);
+
+/// The type that h5py writes for a dtype.
+Handle file_type(DType dtype);
+
+/// For what packed_element() gives.
+Handle file_type(const Element& element);
+
+}  // namespace ndc::hdf5

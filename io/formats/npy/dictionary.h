@@ -1,0 +1,14 @@
+#pragma once
+
+#include "io/formats/npy/header.h"
+
+namespace ndc {
+
+// The Python literal in a .npy header, in UTF-8.
+
+/// All of the header but its size.
+NpyHeader read_npy_dictionary(std::string_view text);
+
+std::string npy_dictionary(const Element& element, const Shape& shape);
+
+}  // namespace ndc

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "io/formats/format.h"
+
+namespace ndc {
+
+bool is_npz(const File& file);
+Member open_npz(const FilePtr& file, const ReadOptions& options);
+std::unique_ptr<Edit> edit_npz(Replacement& replacement, const StoreOptions& options);
+
+}  // namespace ndc

@@ -1,0 +1,96 @@
+#include "io/formats/png/picture_file.h"
+
+#include <png.h>
+
+#include <csetjmp>
+
+#include "io/replacement.h"
+
+namespace ndc {
+namespace {
+
+/// libpng's simplified calls would take 16-bit values for linear light, and convert them.
+class PngWriter {
+ public:
+  explicit PngWriter(const FilePtr& file)
+      : name_(file->name()),
+        emit_(writing_to(file, 0)),
+        png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, this, fail, nullptr)),
+        info_(png_create_info_struct(png_)) {
+    if (info_ == nullptr) throw std::bad_alloc();
+    png_set_write_fn(png_, this, take_bytes, [](png_structp /*png*/) {});
+    png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  }
+
+  ~PngWriter() { png_destroy_write_struct(&png_, &info_); }
+  PngWriter(const PngWriter&) = delete;
+  PngWriter& operator=(const PngWriter&) = delete;
+
+  /// `step` calls the library, which leaves by longjmp if it fails.
+  template <class Step>
+  void run(const Step& step) {
+    if (setjmp(png_jmpbuf(png_)) != 0) throw Error("cannot write {}: {}", name_, failure_);
+    step(png_, info_);
+    if (!encoded_.empty()) emit_(encoded_);
+    encoded_.clear();
+  }
+
+ private:
+  static void fail(png_structp png, png_const_charp message) {
+    static_cast<PngWriter*>(png_get_error_ptr(png))->failure_ = message;
+    png_longjmp(png, 1);
+  }
+
+  static void take_bytes(png_structp png, png_bytep bytes, std::size_t size) {
+    static_cast<PngWriter*>(png_get_io_ptr(png))->encoded_.append(bytes, bytes + size);
+  }
+
+  std::string name_;
+  EmitBytes emit_;
+  std::string encoded_;
+  std::string failure_;
+  png_structp png_;
+  png_infop info_;
+};
+
+}  // namespace
+
+bool is_png_image(const ArrayType& type) {
+  const Shape& shape = type.shape;
+  return (type.dtype == DType::uint8 || type.dtype == DType::uint16) && type.size() > 0 &&
+         (shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4));
+}
+
+void write_png(const Replacement& replacement, const Item& item, const StoreOptions& /*options*/) {
+  const ArrayType& type = item.numbers.value().type;
+  if (std::max(type.shape[0], type.shape[1]) > PNG_UINT_31_MAX)
+    throw Error("shape {} is too large for PNG, whose sides are below 2**31", type.shape);
+  constexpr std::array by_channels{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                   PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+  PngWriter writer(replacement.draft());
+  writer.run([&](png_structp png, png_infop info) {
+    png_set_IHDR(png, info, type.shape[1], type.shape[0],
+                 static_cast<int>(8 * itemsize(type.dtype)),
+                 by_channels[type.ndim() == 2 ? 0 : type.shape[2] - 1], PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_write_info(png, info);
+    png_set_swap(png);
+  });
+  const std::size_t row_bytes = type.nbytes() / type.shape[0];
+  std::string row;
+  emit_numbers(*item.numbers, [&](std::string_view bytes) {
+    while (!bytes.empty()) {
+      const std::size_t taken = std::min(bytes.size(), row_bytes - row.size());
+      row += bytes.substr(0, taken);
+      bytes.remove_prefix(taken);
+      if (row.size() < row_bytes) return;
+      writer.run([&](png_structp png, png_infop /*info*/) {
+        png_write_row(png, reinterpret_cast<png_const_bytep>(row.data()));
+      });
+      row.clear();
+    }
+  });
+  writer.run([](png_structp png, png_infop info) { png_write_end(png, info); });
+}
+
+}  // namespace ndc

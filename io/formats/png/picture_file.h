@@ -1,0 +1,13 @@
+#pragma once
+
+#include "io/formats/format.h"
+
+namespace ndc {
+
+/// Whether PNG holds the values of such an array as they are: as grey or as red, green and blue,
+/// with or without opacity.
+bool is_png_image(const ArrayType& type);
+
+void write_png(const Replacement& replacement, const Item& item, const StoreOptions& options);
+
+}  // namespace ndc

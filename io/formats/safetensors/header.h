@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/storage/file.h"
+
+namespace ndc::safetensors {
+
+struct Tensor {
+  std::string name;
+  std::string dtype;  ///< As the format spells it: F32, BF16.
+  Shape shape;
+  Index offset = 0;  ///< In the file.
+  Index size = 0;
+};
+
+struct Header {
+  std::vector<Tensor> tensors;
+  std::map<std::string, std::string> metadata;
+
+  /// Throws if it is damaged, or a tensor lies past the end of the file.
+  static Header read(const File& file);
+
+  /// All that comes before the tensors, which follow in their order without gaps.
+  std::string bytes() const;
+};
+
+}  // namespace ndc::safetensors

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "io/formats/format.h"
+
+namespace ndc {
+
+bool is_safetensors(const File& file);
+bool safetensors_stores(const ElementEncoding& elements);
+Member open_safetensors(const FilePtr& file, const ReadOptions& options);
+std::unique_ptr<Edit> edit_safetensors(Replacement& replacement, const StoreOptions& options);
+
+}  // namespace ndc

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/base/error.h"
+#include "parser/tree.h"
+
+namespace ndc {
+
+/// Throws for a node that the grammar admits and the language does not, such as `1 = x`.
+void check_form(const Syntax& node);
+
+/// Throws for a `break` or `continue` outside a loop, and a `return` outside a function.
+void check_jumps(const Syntax& node, bool in_loop = false, bool in_function = false);
+
+/// Describes what begins at `place`, with a hint if it is a known habit or a mishap of pasting.
+Error unexpected_token(Span place, std::string_view expected);
+
+}  // namespace ndc
