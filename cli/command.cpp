@@ -20,6 +20,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/base/settings.h"
 #include "engine/interpreter/lost_changes.h"
+#include "io/store/paths.h"
 
 namespace ndc {
 namespace {

@@ -11,6 +11,7 @@
 #include "cli/version.h"
 #include "engine/base/error.h"
 #include "engine/base/settings.h"
+#include "io/codecs/codec.h"
 
 namespace ndc {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "cli/command_line.h"
 #include "cli/help.h"
+#include "io/store/paths.h"
 #include "parser/tokens.h"
 
 namespace ndc {

@@ -4,7 +4,7 @@
 
 #include "engine/base/warnings.h"
 #include "engine/types/casting.h"
-#include "io/options.h"
+#include "io/formats/options.h"
 
 namespace ndc {
 

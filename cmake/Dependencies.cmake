@@ -52,11 +52,11 @@ ndc_prefer_static(png png z)
 ndc_prefer_static(edit edit tinfo bsd md)
 ndc_prefer_static(codecs blosc snappy lz4 zstd z)
 
-# liblzf's header alone; io/formats/hdf5/codecs.cpp says why.
+# liblzf's header alone; io/codecs/compressors.cpp says why.
 add_library(ndc::lzf INTERFACE IMPORTED)
 target_include_directories(ndc::lzf INTERFACE ${lzf_INCLUDE_DIRS})
 
-# libzip's header, and the name by which io/formats/npz/zip.cpp loads it.
+# libzip's header, and the name by which io/store/zip.cpp loads it.
 file(REAL_PATH ${zip_LINK_LIBRARIES} libzip_file)
 string(REGEX MATCH "libzip\\.so\\.[0-9]+" NDC_LIBZIP ${libzip_file})
 add_library(ndc::zip INTERFACE IMPORTED)

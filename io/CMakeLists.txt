@@ -8,5 +8,5 @@ target_include_directories(ndc_io SYSTEM PRIVATE ${generated} ${NDC_FLATBUFFERS_
 target_link_libraries(ndc_io PUBLIC ndc_core
                       PRIVATE ndc::hdf5 ndc::deflate ndc::codecs ndc::lzf ndc::zip
                               ndc::png FastFloat::fast_float nlohmann_json::nlohmann_json)
-set_source_files_properties(formats/hdf5/packing.cpp formats/hdf5/shuffles.cpp
+set_source_files_properties(conventions/cf_packing.cpp codecs/shuffles.cpp
                             PROPERTIES COMPILE_OPTIONS -fopenmp-simd SKIP_PRECOMPILE_HEADERS ON)

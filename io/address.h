@@ -24,15 +24,4 @@ struct Address {
   bool is_standard_stream() const { return path == "-"; }
 };
 
-/// Reads a leading `~/` as the shell would have, had it not been in quotes.
-std::string with_home_expanded(const std::string& path);
-
-/// Makes a folder and those above it, unless they are there.
-void make_folders(const std::string& path);
-
-/// Whether something other than a folder has this path.
-bool file_exists(const std::string& path);
-
-bool is_folder(const std::string& path);
-
 }  // namespace ndc

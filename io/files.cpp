@@ -12,7 +12,8 @@
 #include "io/led_save.h"
 #include "io/opening.h"
 #include "io/reopening.h"
-#include "io/replacement.h"
+#include "io/store/paths.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 namespace {

@@ -8,7 +8,7 @@
 #include "io/address.h"
 #include "io/formats/format.h"
 #include "io/read_log.h"
-#include "io/replacement.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 

@@ -8,6 +8,7 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/storage/groups/walk.h"
+#include "io/store/paths.h"
 
 namespace ndc {
 namespace {
@@ -177,16 +178,6 @@ std::optional<std::vector<Match>> expand_input(const std::string& pattern, const
   if (matches) std::erase_if(*matches, std::mem_fn(&Match::is_folder));
   if (matches && matches->empty()) throw Error("no file matches {}", pattern);
   return matches;
-}
-
-Strings names_in_folder(const std::string& path) {
-  Strings names;
-  std::error_code failure;
-  for (fs::directory_iterator entry(path.empty() ? "." : path, failure), end;
-       !failure && entry != end; entry.increment(failure)) {
-    names.push_back(entry->path().filename());
-  }
-  return names;
 }
 
 bool is_naturally_before(std::string_view left, std::string_view right) {

@@ -21,9 +21,6 @@ std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const 
 std::optional<std::vector<Match>> expand_input(const std::string& pattern, const Files& files,
                                                const ReadOptions& options);
 
-/// The names in a folder, or none if it cannot be listed. An empty path is the working folder.
-Strings names_in_folder(const std::string& path);
-
 /// Digits compare as numbers, so that `run2` comes before `run10`.
 bool is_naturally_before(std::string_view left, std::string_view right);
 

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "io/address.h"
+#include "io/formats/options.h"
 #include "io/item.h"
-#include "io/options.h"
 
 namespace ndc {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "io/formats/records/cells.h"
+#include "io/formats/csv/cells.h"
 
 namespace ndc {
 

@@ -7,7 +7,8 @@
 #include "engine/exec/evaluate.h"
 #include "engine/interpreter/kinds/kind.h"
 #include "engine/interpreter/values/iteration.h"
-#include "io/replacement.h"
+#include "io/store/paths.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 namespace {

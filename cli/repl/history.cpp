@@ -8,7 +8,8 @@
 
 #include "engine/base/warnings.h"
 #include "io/address.h"
-#include "io/replacement.h"
+#include "io/store/paths.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 namespace {

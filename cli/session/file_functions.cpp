@@ -7,7 +7,9 @@
 #include "engine/interpreter/values/foreign_text.h"
 #include "engine/library/table.h"
 #include "engine/parallel/ranks/job.h"
+#include "io/codecs/codec.h"
 #include "io/formats/raw/raw.h"
+#include "io/store/paths.h"
 
 namespace ndc {
 namespace {

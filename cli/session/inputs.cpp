@@ -1,5 +1,6 @@
 #include "cli/session/inputs.h"
 
+#include "io/store/paths.h"
 #include "parser/literals.h"
 #include "parser/tokens.h"
 

@@ -18,7 +18,8 @@
 #include "engine/interpreter/values/picture.h"
 #include "engine/parallel/ranks/failure.h"
 #include "engine/parallel/ranks/job.h"
-#include "io/replacement.h"
+#include "io/store/paths.h"
+#include "io/store/replacement.h"
 #include "parser/parse.h"
 
 namespace ndc {

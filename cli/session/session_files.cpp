@@ -15,7 +15,8 @@
 #include "engine/parallel/ranks/job.h"
 #include "io/formats/npy/npy.h"
 #include "io/formats/png/picture_file.h"
-#include "io/replacement.h"
+#include "io/store/paths.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/formats/options.h"
 #include "io/item.h"
-#include "io/options.h"
 
 namespace ndc {
 

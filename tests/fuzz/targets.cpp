@@ -99,8 +99,7 @@ void read_as(const std::string& name, std::string_view bytes) {
 void decode_chunk(std::string_view text) {
   const std::vector<std::uint8_t> head(text.begin(),
                                        text.begin() + std::min<std::size_t>(text.size(), 9));
-  const hdf5::Filter* filter =
-      head.size() == 9 ? hdf5::find_filter(head[0] << 8 | head[1]) : nullptr;
+  const Codec* filter = head.size() == 9 ? hdf5::codec_of_filter(head[0] << 8 | head[1]) : nullptr;
   if (filter == nullptr) throw Error("there is no such filter");
   const std::vector<unsigned> parameters(head.begin() + 4, head.end());
   std::vector<std::byte> chunk(head[2] << 8 | head[3]);

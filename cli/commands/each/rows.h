@@ -2,7 +2,7 @@
 
 #include "cli/options.h"
 #include "engine/interpreter/text/value_text.h"
-#include "io/formats/records/cells.h"
+#include "io/formats/csv/cells.h"
 
 namespace ndc {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "io/formats/csv/cells.h"
 #include "io/formats/format.h"
-#include "io/formats/records/cells.h"
 
 namespace ndc {
 

@@ -5,11 +5,11 @@
 #include <set>
 
 #include "engine/base/warnings.h"
+#include "io/codecs/recode.h"
 #include "io/formats/csv/delimiter.h"
 #include "io/formats/csv/header.h"
 #include "io/formats/csv/reading.h"
 #include "io/item.h"
-#include "io/recode.h"
 
 namespace ndc::csv {
 namespace {

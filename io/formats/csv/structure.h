@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/formats/csv/records.h"
-#include "io/options.h"
+#include "io/formats/options.h"
 
 namespace ndc::csv {
 

@@ -4,7 +4,7 @@
 #include "io/formats/csv/csv.h"
 #include "io/formats/csv/decimal_marks.h"
 #include "io/formats/csv/total_row.h"
-#include "io/replacement.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "engine/storage/groups/attributes.h"
 
-#include "io/appending.h"
+#include "io/conventions/saving/appending.h"
+#include "io/conventions/saving/edited_group.h"
 #include "io/formats/hdf5/categoricals.h"
 #include "io/formats/hdf5/conventions.h"
-#include "io/formats/hdf5/edited_group.h"
 
 namespace ndc::hdf5 {
 namespace {

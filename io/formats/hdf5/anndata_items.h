@@ -1,7 +1,7 @@
 #pragma once
 
+#include "io/formats/options.h"
 #include "io/item.h"
-#include "io/options.h"
 
 namespace ndc::hdf5 {
 

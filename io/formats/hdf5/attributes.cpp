@@ -7,9 +7,9 @@
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/structure.h"
 #include "engine/storage/stored_array.h"
-#include "io/formats/hdf5/netcdf_items.h"
+#include "io/codecs/records.h"
 #include "io/formats/hdf5/stored_values.h"
-#include "io/formats/records/packing.h"
+#include "io/formats/hdf5/writer/netcdf_items.h"
 
 namespace ndc::hdf5 {
 namespace {

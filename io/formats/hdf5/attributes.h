@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/storage/groups/group.h"
-#include "io/formats/hdf5/output.h"
+#include "io/formats/hdf5/writer/output.h"
 
 // The Lock must be held for all of these.
 

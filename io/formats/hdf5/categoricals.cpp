@@ -7,9 +7,9 @@
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
+#include "io/conventions/cf_packing.h"
 #include "io/formats/hdf5/attributes.h"
 #include "io/formats/hdf5/dimensions.h"
-#include "io/formats/hdf5/packing.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -53,7 +53,7 @@ Member numbers_by_code(const Source& codes, const Source& categories) {
     for (const long double label : own == DType::boolean
                                        ? std::vector<long double>(labels.begin(), labels.end())
                                        : read_exactly(categories, 0, known))
-      widened += bytes_of(label, type.dtype);
+      widened += number_bytes(label, type.dtype);
     labels = widened;
   }
   // With all its bits set, a float of any size is NaN.

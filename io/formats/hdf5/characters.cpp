@@ -4,10 +4,10 @@
 
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
+#include "io/codecs/recode.h"
 #include "io/formats/hdf5/attributes.h"
 #include "io/formats/hdf5/dimensions.h"
 #include "io/formats/hdf5/stored_encoding.h"
-#include "io/recode.h"
 
 namespace ndc::hdf5 {
 namespace {

@@ -4,7 +4,7 @@
 #include "engine/base/settings.h"
 #include "engine/storage/chunk_parts.h"
 #include "engine/storage/chunked_source.h"
-#include "io/formats/hdf5/pipeline.h"
+#include "io/formats/hdf5/filter_pipeline.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -18,14 +18,13 @@ class ChunkedDataset final : public ChunkedSource {
   ChunkedDataset(const ElementReader& reader, const ArrayType& chunk)
       : ChunkedSource(reader.type(), chunk.shape, 2 * chunk.nbytes()),
         reader_(reader),
-        pipeline_(*reader.dataset) {}
+        codecs_(FilterPipeline(*reader.dataset).codecs()) {}
 
   std::string describe() const override { return reader_.dataset->address; }
 
  private:
   void decode_chunk(const Shape& origin, std::byte* out) const override {
-    if (pipeline_.is_ours() && reader_.part == reader_.dataset->type &&
-        decode_stored_chunk(origin, out))
+    if (codecs_ && reader_.part == reader_.dataset->type && decode_stored_chunk(origin, out))
       return;
     Region region = whole_region(chunk_extent(type().shape, chunk_shape(), origin));
     for (std::size_t axis = 0; axis < origin.size(); ++axis) region[axis].start = origin[axis];
@@ -55,7 +54,7 @@ class ChunkedDataset final : public ChunkedSource {
     }
     count_event(Event::byte_read, std::ssize(data));
     dataset.object->file()->require_unchanged();
-    if (!pipeline_.decode(data, skipped, std::span(out, chunk_bytes()))) {
+    if (!codecs_->decode(data, skipped, std::span(out, chunk_bytes()))) {
       throw Error("{} is damaged: the chunk at {} does not decode", dataset.address,
                   Shape(origin.begin(), origin.begin() + std::ssize(dataset.shape)));
     }
@@ -64,7 +63,7 @@ class ChunkedDataset final : public ChunkedSource {
   }
 
   ElementReader reader_;
-  Pipeline pipeline_;
+  std::optional<CodecPipeline> codecs_;
 };
 
 }  // namespace

@@ -11,8 +11,9 @@
 #include "io/formats/hdf5/chunks.h"
 #include "io/formats/hdf5/conventions.h"
 #include "io/formats/hdf5/dimensions.h"
+#include "io/formats/hdf5/filter_pipeline.h"
+#include "io/formats/hdf5/filters.h"
 #include "io/formats/hdf5/other_files.h"
-#include "io/formats/hdf5/pipeline.h"
 #include "io/formats/hdf5/stored_encoding.h"
 
 namespace ndc::hdf5 {
@@ -76,7 +77,7 @@ Member open_as_stored(const DatasetPtr& dataset) {
 Metadata stored_metadata(const Dataset& dataset) {
   Metadata metadata = attributes_of(dataset.object, dataset.address);
   metadata.chunks = dataset.chunk();
-  const Pipeline pipeline(dataset);
+  const FilterPipeline pipeline(dataset);
   metadata.filters = pipeline.names();
   metadata.stored_as = element_of(*dataset.type).description;
   if (H5Pget_layout(dataset.creation) == H5D_VIRTUAL) metadata.stored_as = "a virtual dataset";
@@ -132,16 +133,16 @@ void Dataset::read(hid_t part, const Region& region, const Shape& room, void* ou
   std::optional<Error> failure;
   if (H5Pget_layout(creation) == H5D_CHUNKED) {
     // Strings and references take up to twice their size in a file, and a filter may add a little.
-    limit_unpacking(4 * element_count(chunk()) * H5Tget_size(*type) + mebibyte);
+    limit_decoded_size(4 * element_count(chunk()) * H5Tget_size(*type) + mebibyte);
   }
   if (H5Dread(id(), part, selection.in_memory, selection.in_file, H5P_DEFAULT, out) < 0)
     failure = last_error(action);
-  limit_unpacking(SIZE_MAX);
+  limit_decoded_size(SIZE_MAX);
   object->file()->require_unchanged();
   count_event(Event::byte_read,
               element_count(shape_of(region)) * static_cast<Index>(H5Tget_size(part)));
   if (!failure) return;
-  Pipeline(*this).require_filters();
+  FilterPipeline(*this).require_filters();
   throw std::move(*failure);
 }
 

@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/open_file.h"
 #include "io/formats/hdf5/stored_values.h"
-#include "io/options.h"
+#include "io/formats/options.h"
 
 // The Lock must be held for everything here but Dataset::read().
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/formats/hdf5/dataset.h"
-#include "io/formats/hdf5/output.h"
+#include "io/formats/hdf5/writer/output.h"
 
 // netCDF numbers its dimensions by the attribute _Netcdf4Dimid of their scales. It trusts the
 // numbers in a variable's _Netcdf4Coordinates over the scales that are attached, so a scale without

@@ -5,10 +5,10 @@
 #include "engine/storage/box_copy.h"
 #include "engine/storage/file_dtype.h"
 #include "engine/storage/runs.h"
+#include "io/conventions/cf_packing.h"
 #include "io/formats/hdf5/attributes.h"
 #include "io/formats/hdf5/characters.h"
 #include "io/formats/hdf5/dimension_ids.h"
-#include "io/formats/hdf5/packing.h"
 #include "io/formats/hdf5/stored_encoding.h"
 
 namespace ndc::hdf5 {
@@ -195,7 +195,7 @@ Member padded(const Dataset& dataset, const Member& stored, const Shape& shape) 
     std::string fill = own_fill(dataset);
     if (fill.empty() && is_netcdf_variable(dataset) && is_ordinary_real(dtype) &&
         H5Tget_class(*dataset.type) != H5T_STRING)
-      fill = bytes_of(default_fill(dtype), dtype);
+      fill = number_bytes(default_fill(dtype), dtype);
     fill.resize(itemsize(dtype));
     return padded_numbers(*numbers, shape, fill);
   }

@@ -2,8 +2,8 @@
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
+#include "io/codecs/recode.h"
 #include "io/formats/hdf5/conventions.h"
-#include "io/recode.h"
 
 namespace ndc::hdf5 {
 namespace {

@@ -5,11 +5,11 @@
 
 #include "engine/base/warnings.h"
 #include "engine/storage/runs.h"
+#include "io/codecs/bit_format.h"
+#include "io/conventions/cf_packing.h"
 #include "io/formats/hdf5/attributes.h"
 #include "io/formats/hdf5/conventions.h"
-#include "io/formats/hdf5/packing.h"
 #include "io/formats/hdf5/stored_encoding.h"
-#include "io/formats/records/bit_format.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::string_view raw_hint =
 
 struct NumericAttribute {
   DType dtype;
-  std::vector<Packing::Exact> values;
+  std::vector<CfPacking::Exact> values;
 };
 
 /// Null unless the member holds real numbers. C++ has no float16, so those become float32.
@@ -53,7 +53,7 @@ class VariableAttributes {
  public:
   VariableAttributes(const Dataset& dataset, DType stored) : dataset_(dataset), stored_(stored) {}
 
-  std::optional<Packing::Coefficient> coefficient(const std::string& name) const {
+  std::optional<CfPacking::Coefficient> coefficient(const std::string& name) const {
     if (H5Aexists(dataset_.id(), name.c_str()) <= 0) return std::nullopt;
     const auto attribute = numbers(name, false);
     if (attribute && attribute->values.size() == 1)
@@ -63,8 +63,8 @@ class VariableAttributes {
   }
 
   /// Without netCDF's default fill.
-  Packing packing() const {
-    Packing packing{stored_};
+  CfPacking packing() const {
+    CfPacking packing{stored_};
     const std::string is_unsigned =
         is_integer(stored_) ? text_attribute(dataset_.id(), "_Unsigned") : "";
     if (is_among(is_unsigned, "true True false")) {
@@ -100,12 +100,12 @@ class VariableAttributes {
   }
 
   /// As in netCDF4-python, limits count only if the stored dtype holds them exactly.
-  std::vector<Packing::Exact> limits(const std::string& name, std::size_t count,
-                                     const Packing& packing) const {
+  std::vector<CfPacking::Exact> limits(const std::string& name, std::size_t count,
+                                       const CfPacking& packing) const {
     const std::optional<NumericAttribute> given = numbers(name, false);
-    const auto fits = [&](Packing::Exact limit) {
+    const auto fits = [&](CfPacking::Exact limit) {
       if (stored_ == DType::float32) return static_cast<float>(limit) == limit;
-      return !bytes_of(limit, stored_).empty() || !bytes_of(limit, packing.stored).empty();
+      return !number_bytes(limit, stored_).empty() || !number_bytes(limit, packing.stored).empty();
     };
     if (!given || given->values.size() != count || !std::ranges::all_of(given->values, fits))
       return {};
@@ -127,7 +127,7 @@ class VariableAttributes {
 /// such attributes. A copy of a netCDF variable is like that.
 bool has_default_fill(const Dataset& dataset, DType stored, bool is_declared) {
   if (H5Aexists(dataset.id(), "_FillValue") > 0) return false;
-  const bool was_filled = own_fill(dataset) == bytes_of(default_fill(stored), stored);
+  const bool was_filled = own_fill(dataset) == number_bytes(default_fill(stored), stored);
   // A byte has too few values to spare one, unless the file was filled with it.
   if (is_netcdf_variable(dataset)) return was_filled || itemsize(stored) > 1;
   return was_filled && (is_declared || is_inexact(stored));
@@ -147,7 +147,7 @@ Decoded decode_netcdf(const Dataset& dataset, const Member& stored) {
         .hint(raw_hint);
   }
   const DType dtype = source->type().dtype;
-  Packing packing = VariableAttributes(dataset, dtype).packing();
+  CfPacking packing = VariableAttributes(dataset, dtype).packing();
   const bool is_declared = packing.is_scaled() || packing.has_gaps();
   const bool is_widened = source != std::get<SourcePtr>(stored);
   const bool has_default =
@@ -191,7 +191,7 @@ Decoded decode_netcdf(const Dataset& dataset, const Member& stored) {
             }
             // By this, a copy in any HDF5 file is known to have such gaps.
             if (has_default || std::ssize(encoding.fill) != itemsize(dtype))
-              encoding.fill = has_default ? bytes_of(default_fill(dtype), dtype) : "";
+              encoding.fill = has_default ? number_bytes(default_fill(dtype), dtype) : "";
             encoding.elements = std::make_shared<ElementEncoding>(std::move(elements));
             encoding.stored = source;
             metadata.encoding = shared(std::move(encoding));

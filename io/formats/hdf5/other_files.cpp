@@ -5,8 +5,8 @@
 #include <set>
 
 #include "engine/storage/flat_source.h"
-#include "io/address.h"
 #include "io/formats/hdf5/hdf5.h"
+#include "io/store/paths.h"
 
 namespace ndc::hdf5 {
 namespace {

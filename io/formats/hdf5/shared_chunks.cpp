@@ -1,7 +1,7 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shared_sink.h"
 #include "engine/storage/box_copy.h"
-#include "io/formats/hdf5/chunk_sink.h"
+#include "io/codecs/chunk_sink.h"
 #include "io/formats/hdf5/hdf5.h"
 
 namespace ndc::hdf5 {
@@ -62,7 +62,7 @@ class SharedChunks final : public SharedSink {
 namespace ndc {
 
 std::unique_ptr<SharedSink> share_sink(Sink* real, DType dtype) {
-  auto* const chunks = dynamic_cast<hdf5::ChunkSink*>(real);
+  auto* const chunks = dynamic_cast<ChunkSink*>(real);
   Message recipe = Message().put(chunks != nullptr);
   if (chunks != nullptr) chunks->put_in(recipe);
   recipe = from_first_rank("how to compress", std::move(recipe));

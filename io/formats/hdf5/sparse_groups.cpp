@@ -2,10 +2,10 @@
 
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/stored_array.h"
+#include "io/conventions/sparse_members.h"
 #include "io/formats/hdf5/attributes.h"
 #include "io/formats/hdf5/conventions.h"
-#include "io/formats/hdf5/dataset_writer.h"
-#include "io/sparse_members.h"
+#include "io/formats/hdf5/writer/dataset_writer.h"
 
 namespace ndc::hdf5 {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "io/formats/hdf5/output.h"
+#include "io/formats/hdf5/writer/output.h"
+#include "io/formats/options.h"
 #include "io/item.h"
-#include "io/options.h"
 
 // Groups that hold one sparse matrix, as AnnData and MATLAB write them. The Lock must be held, but
 // for writing.

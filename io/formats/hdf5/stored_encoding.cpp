@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "engine/storage/file_dtype.h"
-#include "io/formats/hdf5/pipeline.h"
+#include "io/codecs/small_floats.h"
+#include "io/formats/hdf5/filter_pipeline.h"
 #include "io/formats/hdf5/types.h"
-#include "io/formats/records/small_floats.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -78,7 +78,7 @@ Encoding encoding_of(const Dataset& dataset) {
                     .fill = own_fill(dataset),
                     .shape = dataset.shape,
                     .chunk = dataset.chunk()};
-  const Pipeline pipeline(dataset);
+  const FilterPipeline pipeline(dataset);
   encoding.compression = pipeline.compression();
   encoding.shuffles = pipeline.has(H5Z_FILTER_SHUFFLE);
   encoding.has_checksums = pipeline.has(H5Z_FILTER_FLETCHER32);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/formats/hdf5/dataset.h"
-#include "io/formats/hdf5/output.h"
+#include "io/formats/hdf5/writer/output.h"
 #include "io/item.h"
 
 // From a dataset to its Encoding, and from that to the type of a copy. The Lock must be held.

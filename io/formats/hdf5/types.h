@@ -1,7 +1,7 @@
 #pragma once
 
+#include "io/codecs/element.h"
 #include "io/formats/hdf5/library.h"
-#include "io/formats/records/element.h"
 
 // HDF5 is never asked to convert numbers: it clamps where NumPy wraps, and misrounds float16.
 // Elements move as the bytes that the file holds. The Lock must be held for these functions.

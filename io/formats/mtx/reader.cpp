@@ -7,9 +7,9 @@
 #include "engine/storage/flat_source.h"
 #include "engine/storage/stored_array.h"
 #include "engine/types/element_types.h"
+#include "io/conventions/sparse_members.h"
 #include "io/formats/mtx/lines.h"
 #include "io/formats/mtx/mtx.h"
-#include "io/sparse_members.h"
 
 namespace ndc::mtx {
 namespace {

@@ -2,7 +2,7 @@
 #include "engine/storage/stored_array.h"
 #include "engine/types/element_types.h"
 #include "io/formats/mtx/mtx.h"
-#include "io/replacement.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 namespace {

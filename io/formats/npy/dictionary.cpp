@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "engine/base/error.h"
-#include "io/recode.h"
+#include "io/codecs/recode.h"
 
 namespace ndc {
 namespace {

@@ -5,8 +5,8 @@
 #include "engine/base/error.h"
 #include "engine/base/settings.h"
 #include "engine/storage/runs.h"
+#include "io/codecs/recode.h"
 #include "io/formats/npy/dictionary.h"
-#include "io/recode.h"
 
 namespace ndc {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/storage/file_array.h"
-#include "io/formats/records/element.h"
+#include "io/codecs/element.h"
 
 namespace ndc {
 

@@ -5,8 +5,8 @@
 #include "engine/base/settings.h"
 #include "engine/base/warnings.h"
 #include "engine/storage/file_array.h"
-#include "io/appending.h"
-#include "io/replacement.h"
+#include "io/conventions/saving/appending.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 

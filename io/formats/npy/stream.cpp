@@ -4,8 +4,8 @@
 #include "engine/base/error.h"
 #include "engine/base/warnings.h"
 #include "engine/storage/stored_array.h"
+#include "io/codecs/records.h"
 #include "io/formats/npy/npy.h"
-#include "io/formats/records/packing.h"
 
 namespace ndc {
 namespace {

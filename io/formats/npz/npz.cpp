@@ -1,18 +1,18 @@
 #include "io/formats/npz/npz.h"
 
-#include <libdeflate.h>
-
 #include <map>
 #include <mutex>
 
 #include "engine/base/interrupt.h"
 #include "engine/storage/file_dtype.h"
 #include "engine/storage/stored_array.h"
+#include "io/codecs/codec.h"
+#include "io/codecs/compressors.h"
+#include "io/codecs/recode.h"
+#include "io/conventions/scipy.h"
 #include "io/formats/npy/npy.h"
-#include "io/formats/npz/scipy.h"
-#include "io/formats/npz/zip.h"
-#include "io/recode.h"
-#include "io/staged_edit.h"
+#include "io/formats/npy/staged_edit.h"
+#include "io/store/zip.h"
 
 namespace ndc {
 namespace {
@@ -36,7 +36,7 @@ void verify_stored(const File& file, const zip::Entry& entry, Index offset,
   for (Index done = 0; done < entry.size; done += step_bytes) {
     throw_if_interrupted();
     const std::string piece = file.bytes_at(offset + done, std::min(step_bytes, entry.size - done));
-    checksum = libdeflate_crc32(checksum, piece.data(), piece.size());
+    checksum = crc32_of(std::as_bytes(std::span(piece)), checksum);
   }
   file.require_unchanged();
   if (checksum != entry.checksum) throw zip::bad_checksum(address);
@@ -79,13 +79,12 @@ class InflatedSource final : public FlatSource {
     if (start + entry_.packed_size > extent_.file->size()) return false;
     const Buffer packed(entry_.packed_size);
     const Buffer whole(entry_.size);
-    extent_.file->read_at(start, {packed.data(), static_cast<std::size_t>(packed.size())});
+    const std::span packed_bytes(packed.data(), packed.size());
+    const std::span whole_bytes(whole.data(), whole.size());
+    extent_.file->read_at(start, packed_bytes);
     extent_.file->require_unchanged();
-    const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
-        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    if (libdeflate_deflate_decompress(inflater.get(), packed.data(), packed.size(), whole.data(),
-                                      whole.size(), nullptr) != LIBDEFLATE_SUCCESS ||
-        libdeflate_crc32(0, whole.data(), whole.size()) != entry_.checksum)
+    if (decode_raw_deflate(packed_bytes, whole_bytes) != whole_bytes.size() ||
+        crc32_of(whole_bytes) != entry_.checksum)
       return false;
     std::copy_n(whole.data() + extent_.offset, type().nbytes(), elements);
     FileDType{type().dtype, extent_.big_endian}.decode(elements, type().size());

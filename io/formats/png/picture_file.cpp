@@ -4,7 +4,7 @@
 
 #include <csetjmp>
 
-#include "io/replacement.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 namespace {

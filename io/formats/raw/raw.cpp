@@ -2,7 +2,7 @@
 
 #include "engine/storage/file_array.h"
 #include "io/opening.h"
-#include "io/replacement.h"
+#include "io/store/replacement.h"
 
 namespace ndc {
 

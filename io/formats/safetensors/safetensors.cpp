@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "engine/storage/groups/walk.h"
+#include "io/codecs/recode.h"
+#include "io/codecs/small_floats.h"
 #include "io/formats/npy/npy.h"
-#include "io/formats/records/small_floats.h"
+#include "io/formats/npy/staged_edit.h"
 #include "io/formats/safetensors/header.h"
-#include "io/recode.h"
-#include "io/staged_edit.h"
 
 namespace ndc {
 namespace {

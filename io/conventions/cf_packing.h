@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/storage/groups/encoding.h"
+
+namespace ndc {
+
+/// How stored numbers stand for values and gaps, under the CF conventions.
+struct CfPacking {
+  /// It holds any integer or float of a file exactly.
+  using Exact = long double;
+
+  struct Coefficient {
+    DType dtype;
+    Exact value;
+  };
+
+  DType stored;  ///< As _Unsigned says to take it.
+  bool changes_sign = false;
+
+  /// The numbers that mark a gap. The first is the one to write.
+  std::vector<Exact> fills = {};
+
+  /// Stored numbers beyond these are gaps too.
+  std::optional<Exact> lowest = {};
+  std::optional<Exact> highest = {};
+
+  std::optional<Coefficient> scale = {};
+  std::optional<Coefficient> offset = {};
+
+  bool is_scaled() const { return scale || offset; }
+  bool has_gaps() const;
+
+  /// xarray's choice.
+  DType unpacked_dtype() const;
+
+  /// Gaps become NaN. It warns if a 64-bit integer is rounded.
+  SourcePtr unpacked(const SourcePtr& source) const;
+
+  /// The inverse, for ElementEncoding::encode. `address` is for messages.
+  void pack(const std::byte* values, Index count, std::byte* out, const std::string& address) const;
+};
+
+/// The bytes of a number in an integer dtype, float32 or float64. Empty if an integer dtype lacks
+/// it.
+std::string number_bytes(CfPacking::Exact number, DType dtype);
+
+/// The same as an array without axes. The dtype must have the number.
+SourcePtr one_number(CfPacking::Exact number, DType dtype);
+
+/// What netCDF leaves where nothing was written, in such a dtype.
+CfPacking::Exact default_fill(DType dtype);
+
+/// The same integers, with a warning if one that is read is netCDF's default fill.
+SourcePtr warning_of_default_fill(const SourcePtr& integers);
+
+}  // namespace ndc

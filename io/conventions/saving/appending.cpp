@@ -1,0 +1,254 @@
+#include "io/conventions/saving/appending.h"
+
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/stored_array.h"
+#include "engine/types/element_types.h"
+
+namespace ndc {
+namespace {
+
+class LaterRows final : public Sink {
+ public:
+  LaterRows(Sink& whole, Index first_row, bool adds_axis)
+      : whole_(whole), first_row_(first_row), adds_axis_(adds_axis) {}
+
+  void write(const Region& region, const std::byte* data) override {
+    Region moved = region;
+    if (adds_axis_) moved.insert(moved.begin(), Interval{});
+    moved[0].start += first_row_;
+    whole_.write(moved, data);
+  }
+
+  bool is_sequential() const override { return whole_.is_sequential(); }
+
+  Shape chunk() const override {
+    Shape chunk = whole_.chunk();
+    if (adds_axis_ && !chunk.empty()) chunk.erase(chunk.begin());
+    return chunk;
+  }
+
+ private:
+  Sink& whole_;
+  Index first_row_;
+  bool adds_axis_;
+};
+
+Index rows_added(const Member& old, const std::string& kind, const Shape& shape) {
+  if (kind != kind_name(old)) {
+    Error error("cannot append {} to {}, which holds {}", kind, address_of(old), kind_name(old));
+    if (find_dtype(kind) && find_dtype(kind_name(old)))
+      error.hint("nothing is converted unless you add --dtype {}", kind_name(old));
+    throw std::move(error);
+  }
+  const Shape before = shape_of(old);
+  if (!before.empty()) {
+    if (shape == Shape(before.begin() + 1, before.end())) return 1;
+    if (!shape.empty() && with_length(shape, 0, before[0]) == before) return shape[0];
+  }
+  throw Error("cannot append shape {} to {}, which has shape {}", shape, address_of(old), before)
+      .hint("only the first axis may differ");
+}
+
+/// Splits a run of positions between two arrays, of which the first has `boundary` elements.
+template <class ReadOld, class ReadNew>
+void read_across(Index boundary, Index first, Index count, ReadOld read_old, ReadNew read_new) {
+  const Index from_old = std::clamp<Index>(boundary - first, 0, count);
+  if (from_old > 0) read_old(first, from_old);
+  if (from_old < count) read_new(first + from_old - boundary, count - from_old);
+}
+
+Member joined_text(const TextPtr& old, const TextPtr& added, const Shape& shape) {
+  TextArray text = *old;
+  text.shape = shape;
+  if (text.fixed_bytes > 0) {
+    added->for_each_batch([&](Index /*first*/, const Strings& strings) {
+      for (const std::string& string : strings)
+        text.fixed_bytes = std::max(text.fixed_bytes, std::ssize(string));
+    });
+  }
+  text.read = [old, added](Index first, Index count) {
+    Strings strings;
+    read_across(
+        old->size(), first, count, [&](Index from, Index some) { strings = old->read(from, some); },
+        [&](Index from, Index some) {
+          for (std::string& next : added->read(from, some)) strings.push_back(std::move(next));
+        });
+    return strings;
+  };
+  return shared(std::move(text));
+}
+
+/// Only for read_run(), whose boxes are runs.
+Member joined_column(const SourcePtr& old, const SourcePtr& added, const Shape& shape) {
+  const ArrayType type{old->type().dtype, shape};
+  const auto read = [old, added, type](const Region& box, std::byte* out) {
+    const Index size = itemsize(type.dtype);
+    Index first = 0;
+    for (int axis = 0; axis < type.ndim(); ++axis)
+      first = first * type.shape[axis] + box[axis].start;
+    read_across(
+        old->type().size(), first, element_count(shape_of(box)),
+        [&](Index from, Index some) {
+          read_run(*old, from, some, std::exchange(out, out + some * size));
+        },
+        [&](Index from, Index some) { read_run(*added, from, some, out); });
+  };
+  return function_source(type, Layout::dense(type, c_order(type.ndim())), old->cost(),
+                         old->describe(), read);
+}
+
+Member joined_records(const Member& old, const Member& added) {
+  const Index rows = rows_added(old, kind_name(added), shape_of(added));
+  const Shape shape = with_length(shape_of(old), 0, shape_of(old)[0] + rows);
+  if (const auto* text = std::get_if<TextPtr>(&old))
+    return joined_text(*text, std::get<TextPtr>(added), shape);
+  if (const auto* array = std::get_if<SourcePtr>(&old))
+    return joined_column(*array, std::get<SourcePtr>(added), shape);
+  const std::vector<std::string> names = table_in(old)->names();
+  if (names != table_in(added)->names()) {
+    throw Error("cannot append the columns {} to {}, which has {}",
+                some_names(table_in(added)->names()), address_of(old), some_names(names));
+  }
+  Listing table{address_of(old), {}, shape};
+  for (const std::string& name : names) {
+    table.members.emplace_back(
+        name,
+        [column = joined_records(member_at(old, name), member_at(added, name))] { return column; });
+  }
+  return listed_group(std::move(table));
+}
+
+Metadata longer_metadata(const Metadata& old, const Metadata& added) {
+  const ElementEncodingPtr encoding = element_encoding_in(old);
+  const bool may_not_fit = encoding && encoding->rounds && !have_same_element_encoding(old, added);
+  return may_not_fit ? without_element_encoding(metadata_of_part(old)) : metadata_of_part(old);
+}
+
+}  // namespace
+
+void require_same_quantity(const Metadata& old, const Metadata& added, const std::string& address) {
+  if (calendars_differ(old, added)) {
+    throw Error("cannot append to {}: its calendar is {}, and that of the new rows is {}", address,
+                calendar_in(old), calendar_in(added));
+  }
+  if (!units_differ(old, added)) return;
+  throw Error("cannot append to {}: its units are {}, and those of the new rows are {}", address,
+              units_in(old), units_in(added))
+      .hint("convert them, or say that they are the same by setting .attrs['units']");
+}
+
+Member coordinates_like(const Member& model, const Member& coordinates, Index first) {
+  const Index count = shape_of(coordinates)[0] - first;
+  const auto describe = [metadata = metadata_of_part(metadata_of(coordinates))] {
+    return metadata;
+  };
+  const auto* const text = std::get_if<TextPtr>(&coordinates);
+  if (text != nullptr && std::holds_alternative<TextPtr>(model))
+    return with_metadata(text_in_memory((*text)->address, {count},
+                                        count > 0 ? (*text)->read(first, count) : Strings()),
+                         describe);
+  const std::optional<DType> from = find_dtype(kind_name(coordinates));
+  const std::optional<DType> to = find_dtype(kind_name(model));
+  if (!from || !to || (from != to && !(is_ordinary_real(*from) && is_ordinary_real(*to))))
+    throw Error("cannot append coordinates of {} to {}, which holds {}", kind_name(coordinates),
+                address_of(model), kind_name(model));
+  const Source& numbers = *std::get<SourcePtr>(coordinates);
+  const auto converted = StoredArray::in_memory({*to, {count}});
+  if (from == to) {
+    if (count > 0) read_run(numbers, first, count, converted->data());
+    return with_metadata(converted, describe);
+  }
+  visit_type(OrdinaryReals{}, *to, [&]<class T>() {
+    auto* next = reinterpret_cast<T*>(converted->data());
+    for (const long double number : read_exactly(numbers, first, count)) {
+      const bool is_in_range =
+          number >= std::numeric_limits<T>::lowest() && number <= std::numeric_limits<T>::max();
+      if (!is_in_range ||
+          (!(is_inexact(*from) && is_inexact(*to)) && static_cast<T>(number) != number))
+        throw Error("cannot append the coordinate {} to {}, which holds {}",
+                    static_cast<double>(number), address_of(model), *to);
+      *next++ = static_cast<T>(number);
+    }
+  });
+  return with_metadata(converted,
+                       [metadata = without_element_encoding(describe())] { return metadata; });
+}
+
+Index rows_added(const Member& old, const Item& item) {
+  return rows_added(old,
+                    item.numbers ? std::string(info_of(item.numbers->type.dtype).name)
+                                 : kind_name(item.records.value()),
+                    item.shape());
+}
+
+void fill_after(const Shape& old_shape, const Item::Numbers& numbers, Sink& sink) {
+  LaterRows rows(sink, old_shape[0], numbers.type.shape.size() < old_shape.size());
+  numbers.fill(rows);
+}
+
+StructurePtr appended_dimensions(const Member& old, const Item& item) {
+  const auto* numbers = std::get_if<SourcePtr>(&old);
+  const StructurePtr before = numbers != nullptr
+                                  ? (*numbers)->structure()
+                                  : structure_with_names(metadata_of(old).dimension_names);
+  if (!before) return nullptr;
+  const Strings names = dimension_names_in(before);
+  const Strings added = dimension_names_in(item.structure);
+  const auto fits = [](const std::string& name, const std::string& other) {
+    return name.empty() || other.empty() || name == other;
+  };
+  if (added.size() <= names.size() &&
+      !std::equal(added.rbegin(), added.rend(), names.rbegin(), fits)) {
+    throw Error("cannot append dimensions ({}) to {}, which has ({})", joined(added),
+                address_of(old), joined(names))
+        .hint("transpose it to match, or append asarray(x)");
+  }
+  std::vector<Dimension> dimensions = before->dimensions;
+  for (std::size_t back = 1; back <= std::min(added.size(), names.size()); ++back) {
+    const std::size_t axis = names.size() - back;
+    const std::optional<Member> own = dimensions[axis].coordinates();
+    const std::optional<Member> given =
+        item.structure->dimensions[added.size() - back].coordinates();
+    if (!own || !given) continue;
+    require_same_quantity(metadata_of(*own), metadata_of(*given),
+                          formatted("the '{}' of {}", names[axis], address_of(old)));
+    if (axis == 0 || are_same_coordinates(*own, *given)) continue;
+    throw Error("cannot append to {}: it has other coordinates along '{}'", address_of(old),
+                names[axis])
+        .hint("set the coordinates with named(..), or append asarray(x) to go by position alone");
+  }
+  const std::optional<Member> first = dimensions[0].coordinates();
+  const std::optional<Member> second =
+      added.size() == names.size() ? item.structure->dimensions[0].coordinates() : std::nullopt;
+  dimensions[0].open_coordinates = nullptr;
+  if (first && second) {
+    dimensions[0].open_coordinates = [before_rows = *first, rows = *second] {
+      const Member both = joined_records(before_rows, coordinates_like(before_rows, rows, 0));
+      return std::optional(with_metadata(
+          both, [metadata = longer_metadata(metadata_of(before_rows), metadata_of(rows))] {
+            return metadata;
+          }));
+    };
+  }
+  return named_structure(std::move(dimensions));
+}
+
+Item appended(const Member& old, const Item& item) {
+  const Index rows = rows_added(old, item);
+  Item longer{.path = item.path, .metadata = longer_metadata(metadata_of(old), item.metadata)};
+  if (item.records) {
+    longer.records = joined_records(old, *item.records);
+    return longer;
+  }
+  const SourcePtr before = std::get<SourcePtr>(old);
+  const Shape& shape = before->type().shape;
+  longer.numbers = {{before->type().dtype, with_length(shape, 0, shape[0] + rows)},
+                    [before, numbers = *item.numbers](Sink& sink) {
+                      copy_elements(*before, sink);
+                      fill_after(before->type().shape, numbers, sink);
+                    }};
+  return longer;
+}
+
+}  // namespace ndc

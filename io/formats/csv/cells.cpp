@@ -1,0 +1,94 @@
+#include "io/formats/csv/cells.h"
+
+#include <span>
+
+#include "engine/base/text.h"
+#include "engine/storage/runs.h"
+
+namespace ndc {
+namespace {
+
+/// Each name, once for every position in `shape`.
+std::vector<std::string> with_positions(std::vector<std::string> names,
+                                        std::span<const Index> shape) {
+  for (const Index length : shape) {
+    std::vector<std::string> longer;
+    for (const std::string& name : names) {
+      for (Index index = 0; index < length; ++index)
+        longer.push_back(formatted("{}[{}]", name, index));
+    }
+    names = std::move(longer);
+  }
+  return names;
+}
+
+Strings read_cells(const Member& data, Index first, Index count, const ElementFormat& format) {
+  if (count == 0) return {};
+  if (const auto* text = std::get_if<TextPtr>(&data)) return (*text)->read(first, count);
+  const Source& source = *std::get<SourcePtr>(data);
+  const DType dtype = source.type().dtype;
+  ScratchFrame frame;
+  std::byte* numbers = frame.take(count * itemsize(dtype));
+  read_run(source, first, count, numbers);
+  Strings cells(count);
+  for (Index index = 0; index < count; ++index)
+    cells[index] = format(dtype, numbers + index * itemsize(dtype));
+  return cells;
+}
+
+}  // namespace
+
+CellGrid::CellGrid(const Member& member) {
+  const Shape shape = shape_of(member);
+  if (table_in(member)) {
+    row_count_ = element_count(shape);
+    add_columns(member, {""});
+    column_count_ = std::ssize(titles_);
+  } else {
+    row_count_ = shape.empty() ? 1 : shape[0];
+    column_count_ = shape.size() == 2 ? shape[1] : 1;
+    columns_.push_back({member, column_count_});
+  }
+}
+
+void CellGrid::add_columns(const Member& member, const std::vector<std::string>& prefixes) {
+  const GroupPtr table = table_in(member);
+  if (!table) {
+    columns_.push_back({member, std::ssize(prefixes)});
+    for (const std::string& title : prefixes) titles_.push_back({title});
+    return;
+  }
+  for (const std::string& name : table->names()) {
+    const Member column = member_at(member, name);
+    std::vector<std::string> names = prefixes;
+    for (std::string& prefix : names) prefix += (prefix.empty() ? "" : ".") + name;
+    const Shape shape = shape_of(column);
+    add_columns(column, with_positions(names, std::span(shape).subspan(table->rows()->size())));
+  }
+}
+
+void CellGrid::for_each_row(const ElementFormat& format,
+                            const std::function<void(const Row&)>& visit) const {
+  Index row_bytes = column_count_ * static_cast<Index>(sizeof(Cell));
+  for (const Column& column : columns_) {
+    if (const auto* array = std::get_if<SourcePtr>(&column.data))
+      row_bytes = std::max(row_bytes, (*array)->cost().per_element);
+  }
+  for_each_run(row_count_, row_bytes, [&](Index first, Index rows) {
+    std::vector<Strings> texts;
+    for (const auto& [data, cells] : columns_)
+      texts.push_back(read_cells(data, first * cells, rows * cells, format));
+    Row row;
+    for (Index index = 0; index < rows; ++index) {
+      row.clear();
+      for (std::size_t place = 0; place < columns_.size(); ++place) {
+        const auto& [data, cells] = columns_[place];
+        for (Index cell = index * cells; cell < (index + 1) * cells; ++cell)
+          row.push_back({std::move(texts[place][cell]), std::holds_alternative<SourcePtr>(data)});
+      }
+      visit(row);
+    }
+  });
+}
+
+}  // namespace ndc

@@ -1,0 +1,236 @@
+#include "io/formats/hdf5/writer/dataset_writer.h"
+
+#include "engine/base/profile.h"
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/scratch.h"
+#include "io/codecs/chunk_sink.h"
+#include "io/codecs/records.h"
+#include "io/conventions/cf_packing.h"
+#include "io/conventions/saving/appending.h"
+#include "io/formats/hdf5/attributes.h"
+#include "io/formats/hdf5/filter_pipeline.h"
+#include "io/formats/hdf5/stored_encoding.h"
+#include "io/formats/hdf5/writer/creation.h"
+
+namespace ndc::hdf5 {
+namespace {
+
+/// Writes a region through the library, which handles any filter and chunks that are partly full.
+void write_region(const Output& output, const Dataset& dataset, const Region& region,
+                  const std::byte* data, Index other_bytes = 0) {
+  const Lock lock;
+  const Shape chunk = dataset.chunk();
+  Index touched = chunk.empty() ? 0 : static_cast<Index>(H5Tget_size(*dataset.type));
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis)
+    touched *=
+        (region[axis].last() / chunk[axis] - region[axis].start / chunk[axis] + 1) * chunk[axis];
+  // A string of varying length takes twice as much room in a record as in memory.
+  output.reserve(2 * (touched + other_bytes));
+  const Selection selection(dataset.id(), region, shape_of(region), output.action());
+  check(H5Dwrite(dataset.id(), *dataset.type, selection.in_memory, selection.in_file, H5P_DEFAULT,
+                 data),
+        output.action());
+  count_event(Event::byte_written,
+              element_count(shape_of(region)) * static_cast<Index>(H5Tget_size(*dataset.type)));
+  // Otherwise chunks would wait in a cache, and need their space later.
+  if (!chunk.empty()) check(H5Dflush(dataset.id()), output.action());
+}
+
+class LibrarySink final : public Sink {
+ public:
+  LibrarySink(const Output& output, const Dataset& dataset) : output_(output), dataset_(dataset) {}
+
+  void write(const Region& region, const std::byte* data) override {
+    write_region(output_, dataset_, region, data);
+  }
+
+  Shape chunk() const override {
+    const Lock lock;
+    return dataset_.chunk();
+  }
+
+ private:
+  const Output& output_;
+  const Dataset& dataset_;
+};
+
+/// Null unless both the item's numbers and its _FillValue are real, and that is one number.
+SourcePtr fill_attribute(const Item& item) {
+  const std::optional<Member> attribute = find_attribute(item.metadata, "_FillValue");
+  const auto* given = attribute ? std::get_if<SourcePtr>(&*attribute) : nullptr;
+  const bool is_usable = item.numbers && is_ordinary_real(item.numbers->type.dtype) &&
+                         given != nullptr && is_ordinary_real((*given)->type().dtype) &&
+                         (*given)->type().size() == 1;
+  return is_usable ? *given : nullptr;
+}
+
+/// Makes the attribute _FillValue true of the numbers: it gets their dtype, and stands for NaN.
+Item with_fill_applied(Item item, const std::string& address) {
+  const SourcePtr given = fill_attribute(item);
+  if (!given || element_encoding_in(item.metadata)) return item;
+  const DType dtype = item.numbers->type.dtype;
+  const CfPacking packing{.stored = dtype, .fills = read_exactly(*given, 0, 1)};
+  if (number_bytes(packing.fills[0], dtype).empty())
+    throw Error("cannot save {}: its _FillValue is not a number of its dtype, {}", address, dtype);
+  if (is_inexact(dtype) && packing.has_gaps()) {
+    const auto encode = [packing, address](const std::byte* values, Index count, std::byte* out) {
+      packing.pack(values, count, out, address);
+    };
+    item = with_element_encoding(std::move(item), {.dtype = dtype, .encode = encode});
+  }
+  if (given->type().dtype != dtype)
+    item.metadata =
+        with_attribute(std::move(item.metadata), "_FillValue", one_number(packing.fills[0], dtype));
+  return item;
+}
+
+/// What stands for the numbers that are not written, as when another program adds records, or "".
+std::string fill_for(const Output& output, const Item& item) {
+  if (!item.numbers) return "";
+  const DType dtype = item.numbers->type.dtype;
+  if (const SourcePtr given = fill_attribute(item); given && given->type().dtype == dtype)
+    return number_bytes(read_exactly(*given, 0, 1)[0], dtype);
+  std::string own = encoding_in(item.metadata).fill;
+  if (!output.is_netcdf) return std::ssize(own) == itemsize(dtype) ? own : "";
+  if (!is_ordinary_real(dtype)) return "";
+  // Without the attribute, netCDF programs know only the default. For bytes it is optional.
+  const std::string usual = number_bytes(default_fill(dtype), dtype);
+  return itemsize(dtype) > 1 || own == usual ? usual : "";
+}
+
+DatasetPtr create(const Output& output, const Item& item, const Element& element,
+                  const StoreOptions& options) {
+  const Lock lock;
+  const std::string action = output.action();
+  const std::string address = output.address_of(item.path);
+  if (element.size == 0) throw Error("cannot save {}: HDF5 has no tables without columns", address);
+  const Shape shape = item.shape();
+  const Creation creation(item, element.size, options, output.is_netcdf);
+  const Handle type = stored_type(output, item, element);
+  if (const std::string fill = fill_for(output, item); !fill.empty())
+    check(H5Pset_fill_value(creation.properties, type, fill.data()), action);
+  const Index bytes = creation.chunk.empty() ? element_count(shape) * element.size : 0;
+  output.reserve(item.numbers ? bytes : 2 * bytes);
+  if (creation.chunk.empty())
+    check(H5Pset_alloc_time(creation.properties, H5D_ALLOC_TIME_EARLY), action);
+  if (creation.chunk.empty() && item.numbers)
+    check(H5Pset_fill_time(creation.properties, H5D_FILL_TIME_NEVER), action);
+  Handle id(H5Dcreate_anon(output.id(), type, creation.space, creation.properties, H5P_DEFAULT),
+            action);
+  return std::make_shared<Dataset>(std::make_shared<Object>(std::move(id), output.opened, address),
+                                   address);
+}
+
+/// Writes encoded chunks as they are, past the library's filters.
+ChunkSink::Store chunk_store(const Output& output, const Dataset& dataset) {
+  return [&output, &dataset](const Shape& origin, std::uint32_t skipped, Bytes stored) {
+    const std::vector<hsize_t> offset(origin.begin(), origin.end());
+    count_event(Event::byte_written, std::ssize(stored));
+    const Lock lock;
+    output.reserve(std::ssize(stored));
+    check(H5Dwrite_chunk(dataset.id(), H5P_DEFAULT, skipped, offset.data(), stored.size(),
+                         stored.data()),
+          output.action());
+  };
+}
+
+/// Contiguous elements go straight to the file, from all threads.
+std::unique_ptr<Sink> sink_for(const Output& output, const Dataset& dataset,
+                               const ArrayType& type) {
+  const Lock lock;
+  if (!dataset.chunk().empty()) {
+    std::optional<CodecPipeline> codecs = FilterPipeline(dataset).codecs();
+    if (!codecs) return std::make_unique<LibrarySink>(output, dataset);
+    return std::make_unique<ChunkSink>(dataset.shape, ArrayType{type.dtype, dataset.chunk()},
+                                       own_fill(dataset), std::move(*codecs),
+                                       chunk_store(output, dataset));
+  }
+  const Index offset =
+      type.size() == 0 ? 0
+                       : check(static_cast<Index>(H5Dget_offset(dataset.id())), output.action());
+  return std::make_unique<FileSink>(FileExtent{output.file, offset, type, dataset.address});
+}
+
+void write_records(const Output& output, const Dataset& dataset, const Member& records,
+                   const Element& element) {
+  pack_rows(records, element, [&](const PackedRows& rows) {
+    const std::byte* next = rows.records;
+    for_each_box(dataset.shape, rows.first, rows.count, [&](const Region& box) {
+      write_region(output, dataset, box, next, rows.text_bytes + 2 * rows.count * element.size);
+      next += element_count(shape_of(box)) * element.size;
+    });
+  });
+}
+
+}  // namespace
+
+DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOptions& options) {
+  PendingFills fills;
+  DatasetPtr dataset = start_dataset(output, item, options, fills);
+  fills.finish();
+  return dataset;
+}
+
+DatasetPtr start_dataset(const Output& output, const Item& given, const StoreOptions& options,
+                         PendingFills& fills) {
+  const Item item = encoded(with_fill_applied(given, output.address_of(given.path)));
+  const Element element = item.numbers ? Element::number(item.numbers->type.dtype)
+                                       : packed_element(*item.records, Element::Kind::text_pointer);
+  DatasetPtr dataset = create(output, item, element, options);
+  if (item.numbers) {
+    fills.add(*item.numbers, sink_for(output, *dataset, item.numbers->type));
+  } else {
+    write_records(output, *dataset, *item.records, element);
+  }
+  const Lock lock;
+  write_attributes(output, dataset->id(), item.metadata);
+  return dataset;
+}
+
+DatasetPtr write_unfilled(const Output& output, const std::string& path, Index length,
+                          const StoreOptions& options) {
+  const Creation creation({.path = path, .numbers = Item::Numbers{{DType::float32, {length}}, {}}},
+                          sizeof(float), options, false);
+  const std::string address = output.address_of(path);
+  output.reserve(0);
+  Handle id(
+      H5Dcreate_anon(output.id(), H5T_IEEE_F32BE, creation.space, creation.properties, H5P_DEFAULT),
+      output.action());
+  return std::make_shared<Dataset>(std::make_shared<Object>(std::move(id), output.opened, address),
+                                   address);
+}
+
+bool can_extend(const Dataset& dataset, const Item& item, Index rows) {
+  if (!item.numbers || dataset.chunk().empty() || !FilterPipeline(dataset).is_losslessly_writable())
+    return false;
+  const Element element = element_of(*dataset.type);
+  const bool takes_native_bytes =
+      element.is_plain() ? !element.big_endian
+                         : item.is_encoded && element.total_size() == 1 && !element.bits;
+  return takes_native_bytes && dataset.limits()[0] >= static_cast<hsize_t>(rows);
+}
+
+void extend(const Output& output, const Dataset& dataset, const Source& padded, const Item& item,
+            Index rows) {
+  const Shape& before = padded.type().shape;
+  set_shape(output, dataset, with_length(before, 0, rows));
+  LibrarySink sink(output, dataset);
+  const Index first = element_count(dataset.shape);
+  const Index size = itemsize(padded.type().dtype);
+  for_each_run(padded.type().size() - first, size, [&](Index start, Index count) {
+    ScratchFrame frame;
+    std::byte* const fills = frame.take(count * size);
+    read_run(padded, first + start, count, fills);
+    write_run(sink, padded.type(), first + start, count, fills);
+  });
+  fill_after(before, item.numbers.value(), sink);
+}
+
+void set_shape(const Output& output, const Dataset& dataset, const Shape& shape) {
+  const Lock lock;
+  check(H5Dset_extent(dataset.id(), std::vector<hsize_t>(shape.begin(), shape.end()).data()),
+        output.action());
+}
+
+}  // namespace ndc::hdf5

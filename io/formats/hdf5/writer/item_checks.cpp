@@ -1,0 +1,60 @@
+#include "io/formats/hdf5/writer/item_checks.h"
+
+#include <set>
+
+#include "io/formats/hdf5/sparse_groups.h"
+#include "io/formats/hdf5/writer/links.h"
+
+namespace ndc::hdf5 {
+
+void check_together(std::span<const Item> items, const StoreOptions& options,
+                    const std::string& file) {
+  std::set<std::string> arrays;
+  bool chunks_suit = options.chunks.empty();
+  for (const Item& item : items) {
+    if (item.is_group()) continue;
+    if (!arrays.insert(item.path).second)
+      throw Error("two members would both be {}:/{}", file, item.path);
+    chunks_suit = chunks_suit || item.shape().size() == options.chunks.size();
+  }
+  for (const Item& item : items) {
+    for (auto end = item.is_group() ? item.path.size() : item.path.rfind('/');
+         end != std::string::npos && end > 0; end = item.path.rfind('/', end - 1)) {
+      if (arrays.contains(item.path.substr(0, end)))
+        throw Error("{}:/{} would be both an array and a group", file, item.path.substr(0, end));
+    }
+  }
+  if (chunks_suit) return;
+  if (items.size() > 1) throw Error("no array has as many axes as the chunks {}", options.chunks);
+  throw Error("the chunks {} do not suit shape {}", options.chunks,
+              items[0].is_group() ? Shape() : items[0].shape())
+      .hint("give one length for each axis");
+}
+
+void tell_of_kept_members(const Output& output, std::span<const Item> items) {
+  if (!items[0].is_group()) return;
+  std::set<std::string> saved;
+  for (const Item& item : items) {
+    for (std::string path = item.path; !path.empty(); path = parent_member_path(path))
+      saved.insert(path);
+    // Coordinates are saved with their arrays.
+    for (const std::string& name : dimension_names_in(item.structure))
+      saved.insert(join_member_paths(parent_member_path(item.path), name));
+  }
+  const Lock lock;
+  Strings kept;
+  for (const Item& item : items) {
+    if (!item.is_group() || !is_taken(output, item, true)) continue;
+    const std::string address = output.address_of(item.path);
+    const auto object =
+        std::make_shared<Object>(open_inside(output, "/" + item.path), output.opened, address);
+    const GroupPtr group = plain_group_in(open_group(object, address, false));
+    for (const std::string& name : group ? group->names() : Strings()) {
+      if (const std::string path = join_member_paths(item.path, name); !saved.contains(path))
+        kept.push_back("/" + path);
+    }
+  }
+  warn_of_kept_members(output.file->name(), kept);
+}
+
+}  // namespace ndc::hdf5

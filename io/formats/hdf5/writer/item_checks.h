@@ -1,0 +1,18 @@
+#pragma once
+
+#include "io/formats/hdf5/writer/output.h"
+#include "io/formats/options.h"
+#include "io/item.h"
+
+// What is said of the items of a save before any is written.
+
+namespace ndc::hdf5 {
+
+/// Throws unless all the items can be there at once, and --chunks suits one of them.
+void check_together(std::span<const Item> items, const StoreOptions& options,
+                    const std::string& file);
+
+/// Warns where the file's groups have members that the saved ones lack. It takes the Lock.
+void tell_of_kept_members(const Output& output, std::span<const Item> items);
+
+}  // namespace ndc::hdf5

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+
+#include "io/formats/format.h"
+#include "io/store/replacement.h"
+
+namespace ndc {
+
+/// Edits a container without groups, which can only be written from start to end. Each save goes
+/// to a scratch file, as .npy, and commit() puts the new file together.
+class StagedEdit : public Edit {
+ public:
+  void save(std::span<const Item> items, const StoreOptions& options) override;
+  Member content(const ReadOptions& /*options*/) const override { return members(); }
+  void copy_to(const File& empty) final;
+  void commit() final;
+
+ protected:
+  struct Staged {
+    Index offset;  ///< In the scratch file.
+    Index size;
+    std::optional<Compression> compression;
+    ElementEncodingPtr elements;  ///< Null unless the numbers are encoded.
+  };
+
+  /// Throws if the file exists and is not in that format.
+  StagedEdit(Replacement& replacement, const Format& format);
+
+  const Replacement& replacement() const { return replacement_; }
+  const FilePtr& scratch() const { return scratch_; }
+
+  /// The members of the new file: the old ones in their order, and then those that are added.
+  const std::vector<std::string>& names() const { return names_; }
+
+  bool has_member(const std::string& name) const { return members_.contains(name); }
+
+  /// Those members, as they are stored.
+  GroupPtr members() const;
+
+  /// Drops the other members at or below `group`.
+  void keep_only(std::span<const Item> items, const std::string& group = {});
+
+  /// Null for a member that stays as it was.
+  const Staged* staged(const std::string& name) const;
+
+  /// The attributes that the root will have.
+  const Metadata& root_metadata() const { return root_; }
+
+ private:
+  /// Throws if the format cannot hold it.
+  virtual void check(const Item& item) const = 0;
+
+  /// Fills the draft.
+  virtual void assemble() const = 0;
+
+  Opener opener_of(const std::string& name) const;
+
+  /// The members at or below `group` that are not among the items.
+  Strings others_within(const std::string& group, std::span<const Item> items) const;
+
+  Replacement& replacement_;
+  FilePtr scratch_;
+  Index scratch_end_ = 0;
+  GroupPtr original_;
+  Metadata root_;
+  std::vector<std::string> names_;
+  std::map<std::string, std::optional<Staged>> members_;
+};
+
+}  // namespace ndc

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/storage/groups/encoding.h"
+#include "engine/types/shape.h"
+
+namespace ndc {
+
+/// What the user says about a text file. The rest is worked out from the file.
+struct TextFileOptions {
+  std::optional<char> delimiter = {};  ///< A space means any run of blanks.
+  std::optional<char> decimal = {};
+  std::optional<bool> header = {};
+  std::optional<bool> comments = {};
+  std::optional<bool> total_row = {};
+  std::optional<bool> skip_blank_lines = {};
+  Index skipped_first = 0;                ///< Lines.
+  std::vector<Index> skipped_lines = {};  ///< Counted from 0.
+  std::string encoding = {};
+
+  bool says_anything() const {
+    return delimiter || decimal || header || comments || total_row || skip_blank_lines ||
+           skipped_first > 0 || !skipped_lines.empty() || !encoding.empty();
+  }
+};
+
+struct ReadOptions {
+  /// Take stored numbers as they are, where a convention says that they mean something else.
+  bool raw = false;
+  TextFileOptions text = {};
+};
+
+/// Spells one element.
+using ElementFormat = std::function<std::string(DType, const std::byte*)>;
+
+struct StoreOptions {
+  std::optional<Compression> compression = {};  ///< If not set, a copy keeps its own.
+  Shape chunks = {};
+  bool no_clobber = false;
+  bool append = false;
+  bool in_place = false;
+
+  /// What the address names is replaced whole, with any members that the new value lacks.
+  bool replace = false;
+
+  ElementFormat element_format = {};  ///< For text files.
+};
+
+}  // namespace ndc
