@@ -26,9 +26,9 @@ void check_options(const Format& format, const StoreOptions& options) {
   }
   if (!options.chunks.empty() && !format.has_chunks)
     throw Error("{} files have no chunks", format.name).hint("--chunks is for HDF5");
-  if (options.in_place && !format.has_chunks)
+  if (options.in_place && !format.edits_in_place)
     throw Error("{} files cannot be edited in place", format.name).hint("--in-place is for HDF5");
-  if (options.append && format.is_picture) throw Error("a picture cannot be appended to");
+  if (options.append && format.is_picture()) throw Error("a picture cannot be appended to");
   if (options.no_clobber && options.append)
     throw Error("--no-clobber and --append contradict each other");
   if (options.replace && (options.no_clobber || options.append))
@@ -156,7 +156,7 @@ void Files::save_in_container(const Address& address, const Format& format, std:
       if (!options.append && !options.no_clobber)
         reads_.require_current(file, address.path, led, options.replace);
       if (is_first_save && replaces_file) pending.replacement->start_empty();
-      if (is_first_save) pending.edit = format.edit(*pending.replacement, options);
+      if (is_first_save) pending.edit = format.edit(format, *pending.replacement, options);
       pending.edit->save(led, options);
       if (!commits_now) return;
       commit(file, pending);

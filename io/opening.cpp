@@ -6,8 +6,6 @@
 
 #include "engine/base/settings.h"
 #include "engine/parallel/ranks/job.h"
-#include "io/formats/hdf5/hdf5.h"
-#include "io/formats/npy/npy.h"
 #include "io/reopening.h"
 
 namespace ndc {
@@ -32,7 +30,7 @@ void require_unlocked(const File& file) {
 }
 
 const Format& input_format(const File& file, const ReadOptions& options) {
-  if (!options.text.encoding.empty()) return *format_by_extension(".csv");
+  if (!options.text.encoding.empty()) return default_text_format();
   const Format& format = format_by_content(file);
   if (!options.text.says_anything() || format.is_text) return format;
   throw Error("{} is in {} format, and options for text files do not apply", file.name(),
@@ -41,10 +39,16 @@ const Format& input_format(const File& file, const ReadOptions& options) {
 
 Member open_stream(const File& pipe, const ReadOptions& options) {
   std::string consumed;
-  if (SourcePtr array = read_npy_stream(pipe, consumed)) return array;
+  for (const Format& format : all_formats()) {
+    if (format.read_stream == nullptr) continue;
+    if (SourcePtr array = format.read_stream(pipe, consumed)) return array;
+  }
   const FilePtr file = spooled(pipe, std::move(consumed));
-  if (is_hdf5(*file))
-    throw Error("cannot read HDF5 from a pipe or standard input").hint("name the file");
+  for (const Format& format : all_formats()) {
+    if (format.needs_path && format.recognises(*file))
+      throw Error("cannot read {} from a pipe or standard input", format.name)
+          .hint("name the file");
+  }
   const LocalScope local;
   return input_format(*file, options).open(file, options);
 }
@@ -88,7 +92,8 @@ Member open_path(const std::string& path, const ReadOptions& options) {
   }();
   require_same_on_all_ranks(*file);
   // A plan depends on this, and the first rank has more files open than the others.
-  if (!as_on_first_rank("the open files", are_files_scarce(format.has_chunks))) return root;
+  if (!as_on_first_rank("the open files", are_files_scarce(format.is_costly_to_keep_open)))
+    return root;
   return reopening(root, [&format, options, path, identity = file->identity(),
                           stamp = file->stamp()] {
     const FilePtr again = File::open_for_reading(path);

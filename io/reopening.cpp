@@ -14,7 +14,7 @@ namespace ndc {
 namespace {
 
 /// Each takes two descriptors, and about half a megabyte in the library.
-constexpr Index most_hdf5_files = 32;
+constexpr Index most_costly_files = 32;
 
 /// The members of one file that are open, by their paths. A read that is under way has its own
 /// hold on one.
@@ -25,7 +25,8 @@ std::recursive_mutex mutex;
 void note_opened(const std::shared_ptr<OpenMembers>& file) {
   static std::deque<std::weak_ptr<OpenMembers>> oldest_first;
   oldest_first.push_back(file);
-  while (std::ssize(oldest_first) > std::clamp<Index>(descriptor_share() / 2, 1, most_hdf5_files)) {
+  while (std::ssize(oldest_first) >
+         std::clamp<Index>(descriptor_share() / 2, 1, most_costly_files)) {
     if (const auto oldest = oldest_first.front().lock()) oldest->clear();
     oldest_first.pop_front();
   }
@@ -157,10 +158,11 @@ Index descriptor_share() {
   return static_cast<Index>(std::min(files.rlim_cur / 4, most));
 }
 
-bool are_files_scarce(bool is_hdf5) {
+bool are_files_scarce(bool is_costly) {
   constexpr Index always_plenty = 8;
   const Index open = File::open_count();
-  return open > always_plenty && (open > descriptor_share() || (is_hdf5 && open > most_hdf5_files));
+  return open > always_plenty &&
+         (open > descriptor_share() || (is_costly && open > most_costly_files));
 }
 
 Member reopening(const Member& root, Opener reopen) {

@@ -8,7 +8,7 @@ namespace ndc {
 Index descriptor_share();
 
 /// Whether so many files are open that the next should be reopening().
-bool are_files_scarce(bool is_hdf5);
+bool are_files_scarce(bool is_costly);
 
 /// Stands for `root` and all below it, but lets the file close when many others are opened after
 /// it. The next use then calls `reopen`.

@@ -5,7 +5,8 @@ target_link_libraries(ndc_fuzz PRIVATE ndc_fuzz_targets -fsanitize=fuzzer)
 if(NDC_SANITIZE STREQUAL "fuzzer")
   # Here the time goes into running.
   target_compile_options(ndc_core PRIVATE -O1)
-  target_compile_options(ndc_io PRIVATE -O1)
+  target_compile_options(ndc_codecs PRIVATE -O1)
+  target_compile_options(ndc_formats PRIVATE -O1)
   set_source_files_properties(${PROJECT_SOURCE_DIR}/parser/syntax/parse.cpp TARGET_DIRECTORY ndc_parser
                               PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -14,7 +14,6 @@
 #include "engine/library/picture_functions.h"
 #include "engine/parallel/ranks/job.h"
 #include "io/formats/npy/npy.h"
-#include "io/formats/png/picture_file.h"
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
 
@@ -104,7 +103,7 @@ void Session::pretend_save(const std::string& address, const Value& value,
     return;
   }
   for (const auto& [item, array, written] : found) {
-    const SinkKind sink = piped || format.is_text || format.is_picture
+    const SinkKind sink = piped || format.is_text || format.is_picture()
                               ? SinkKind::sequential
                               : sink_kind(format, options.storing, item);
     const std::string name = piped ? "standard output"
@@ -129,16 +128,18 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   if (value.kind())
     check_sparse({.path = {}, .structure = value.kind()->structure()}, format, options.storing);
   warn_of_stale_items(value, CurrentSpan::get());
-  if (format.is_picture &&
+  if (format.is_picture() &&
       (value.is<PicturePtr>() ||
-       !is_png_image({options.dtype.value_or(to_array(value)->dtype()), shape_in(value)})))
+       !format.holds_as_pixels(
+           {options.dtype.value_or(to_array(value)->dtype()), shape_in(value)})))
     return save_picture(place, value, format, options);
   if (value.is<PicturePtr>())
     throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
   const std::vector<ValueItem> found =
       format.is_container()
           ? container_items(value, options, format, !split_member_path(place.member).empty())
-          : std::vector{single_item(format.is_picture ? to_array(value) : value, options, format)};
+          : std::vector{
+                single_item(format.is_picture() ? to_array(value) : value, options, format)};
   for (const ValueItem& one : found) check_sparse(one.item, format, options.storing);
   if (options_.mode != RunMode::run) return pretend_save(address, value, found, format, options);
   if (piped) {

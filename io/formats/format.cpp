@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "io/conventions/saving/anndata_items.h"
+#include "io/conventions/saving/netcdf_types.h"
 #include "io/formats/arrow/arrow.h"
 #include "io/formats/csv/csv.h"
 #include "io/formats/hdf5/hdf5.h"
@@ -20,6 +22,7 @@ struct ForeignFormat {
   std::string_view signature;
   std::string_view description;
   std::string_view advice;
+  std::string_view extensions = {};  ///< That tell it without a signature, with spaces between.
 };
 
 constexpr std::string_view classic_netcdf = "a classic netCDF file";
@@ -40,14 +43,27 @@ constexpr std::array foreign_formats = std::to_array<ForeignFormat>({
     {"\x89PNG", "a PNG picture", "convert it to .npy or HDF5"},
     {"SIMPLE  =", "a FITS file", "convert it to .npy or HDF5"},
     {"version https://git-lfs", "a Git LFS pointer", "fetch the data with git lfs pull"},
-    {"\x80\x02", pickle, no_pickles},
+    {"\x80\x02", pickle, no_pickles, ".pkl .pickle"},
     {"\x80\x03", pickle, no_pickles},
     {"\x80\x04", pickle, no_pickles},
     {"\x80\x05", pickle, no_pickles},
 });
 
+Error unread(const ForeignFormat& foreign, const std::string& name) {
+  return Error("{} is {}, which ndc does not read", name, foreign.description)
+      .hint("{}", foreign.advice);
+}
+
 std::string extension_of(const std::string& path) {
   return lower_case(path.substr(std::min(path.rfind('.'), path.size())));
+}
+
+const Format* format_listing(const std::string& extension,
+                             std::vector<std::string_view> Format::*list) {
+  for (const Format& format : all_formats()) {
+    if (std::ranges::count(format.*list, extension) > 0) return &format;
+  }
+  return nullptr;
 }
 
 const Format* recognised(const File& file, bool as_text) {
@@ -66,6 +82,7 @@ std::span<const Format> all_formats() {
        .extensions = {".npy"},
        .recognises = is_npy,
        .open = open_npy,
+       .read_stream = read_npy_stream,
        .write = write_npy},
       {.name = ".npz",
        .extensions = {".npz"},
@@ -82,6 +99,7 @@ std::span<const Format> all_formats() {
        .stores = safetensors_stores},
       {.name = "HDF5",
        .extensions = {".h5", ".hdf5", ".hdf", ".he5", ".nxs"},
+       .input_extensions = {".mat"},
        .recognises = is_hdf5,
        .open = open_hdf5,
        .edit = edit_hdf5,
@@ -89,22 +107,29 @@ std::span<const Format> all_formats() {
        .codecs = "gzip zstd lzf",
        .has_chunks = true,
        .holds_sparse = true,
-       .holds_links = true},
+       .holds_links = true,
+       .edits_in_place = true,
+       .needs_path = true,
+       .is_costly_to_keep_open = true},
       {.name = "netCDF-4",
        .extensions = {".nc", ".nc4"},
        .edit = edit_hdf5,
        .stores = netcdf_stores,
        .codecs = "gzip zstd",
        .has_chunks = true,
-       .holds_sparse = true},
+       .holds_sparse = true,
+       .edits_in_place = true,
+       .data_model = DataModel::netcdf},
       {.name = "AnnData",
        .extensions = {".h5ad"},
-       .edit = edit_anndata,
+       .edit = edit_hdf5,
        .stores = anndata_stores,
        .array_member = "X",
        .codecs = "gzip zstd lzf",
        .has_chunks = true,
-       .holds_sparse = true},
+       .holds_sparse = true,
+       .edits_in_place = true,
+       .data_model = DataModel::anndata},
       {.name = "Arrow tensor",
        .extensions = {".arrow"},
        .recognises = is_arrow,
@@ -123,18 +148,21 @@ std::span<const Format> all_formats() {
        .write = write_csv,
        .is_text = true},
       {.name = "TSV", .extensions = {".tsv"}, .write = write_tsv, .is_text = true},
-      {.name = "raw binary", .extensions = {".bin", ".raw"}, .write = write_raw},
-      {.name = "PNG", .extensions = {".png"}, .write = write_png, .is_picture = true},
+      {.name = "raw binary",
+       .extensions = {".bin", ".raw"},
+       .write = write_raw,
+       .is_headerless = true},
+      {.name = "PNG", .extensions = {".png"}, .write = write_png, .holds_as_pixels = is_png_image},
   });
   return table;
 }
 
+const Format& default_text_format() {
+  return *std::ranges::find_if(all_formats(), &Format::is_text);
+}
+
 const Format* format_by_extension(const std::string& path) {
-  const std::string ending = extension_of(path);
-  for (const Format& format : all_formats()) {
-    if (std::count(format.extensions.begin(), format.extensions.end(), ending) > 0) return &format;
-  }
-  return nullptr;
+  return format_listing(extension_of(path), &Format::extensions);
 }
 
 const Format& format_by_content(const File& file) {
@@ -142,20 +170,19 @@ const Format& format_by_content(const File& file) {
   if (file.size() == 0) throw Error("{} is empty", name);
   if (const Format* format = recognised(file, false)) return *format;
   const Format* named = format_by_extension(name);
-  const bool may_be_raw = named != nullptr && named->write == write_raw;
-  for (const auto& [signature, description, advice] : foreign_formats) {
-    if (may_be_raw || !file.has_at(0, signature)) continue;
-    throw Error("{} is {}, which ndc does not read", name, description).hint("{}", advice);
+  const bool is_headerless = named != nullptr && named->is_headerless;
+  for (const ForeignFormat& foreign : foreign_formats) {
+    if (!is_headerless && file.has_at(0, foreign.signature)) throw unread(foreign, name);
   }
   const std::string ending = extension_of(name);
-  if (ending == ".pkl" || ending == ".pickle") {
-    throw Error("{} is {}, which ndc does not read", name, pickle).hint("{}", no_pickles);
+  for (const ForeignFormat& foreign : foreign_formats) {
+    if (!ending.empty() && is_among(ending, foreign.extensions)) throw unread(foreign, name);
   }
-  if (ending == ".mat") named = format_by_extension(".h5");
-  if (named != nullptr && !named->is_text && !may_be_raw) {
+  if (named == nullptr) named = format_listing(ending, &Format::input_extensions);
+  if (named != nullptr && !named->is_text && !is_headerless) {
     throw Error("{} is not in {} format: it does not begin like it", name, named->name);
   }
-  if (const Format* format = may_be_raw ? nullptr : recognised(file, true)) return *format;
+  if (const Format* format = is_headerless ? nullptr : recognised(file, true)) return *format;
   if (named != nullptr && named->is_text) {
     throw Error("{} is not UTF-8 text: it holds zero bytes", name)
         .hint("if it is text, name its encoding: load('{}', encoding='utf-16le')", name);

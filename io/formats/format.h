@@ -32,10 +32,16 @@ class Edit {
   virtual void commit() = 0;
 };
 
+/// The rules that a file must also keep to, in a format that several kinds of file share.
+enum class DataModel : std::uint8_t { plain, netcdf, anndata };
+
 /// A row of the table of formats.
 struct Format {
   std::string_view name;
   std::vector<std::string_view> extensions;
+
+  /// Those of files that should be in this format, but that ndc does not write.
+  std::vector<std::string_view> input_extensions = {};
 
   /// Looks at the content. Null for a format that cannot be told by it.
   bool (*recognises)(const File&) = nullptr;
@@ -43,11 +49,15 @@ struct Format {
   /// Reads no elements, unless it takes that to know the shape.
   Member (*open)(const FilePtr&, const ReadOptions&) = nullptr;
 
+  /// Reads an array as it comes through a pipe, which is otherwise first copied to a file. Null if
+  /// the pipe holds anything else, of which `consumed` is then the start. Only one row may have it.
+  SourcePtr (*read_stream)(const File& pipe, std::string& consumed) = nullptr;
+
   /// For a format that holds one thing: fills the draft.
   void (*write)(const Replacement&, const Item&, const StoreOptions&) = nullptr;
 
   /// For a container. The Replacement must outlive the result.
-  std::unique_ptr<Edit> (*edit)(Replacement&, const StoreOptions&) = nullptr;
+  std::unique_ptr<Edit> (*edit)(const Format&, Replacement&, const StoreOptions&) = nullptr;
 
   /// Whether it can store elements in that way. If not, or if this is null, they are decoded.
   bool (*stores)(const ElementEncoding&) = nullptr;
@@ -60,14 +70,23 @@ struct Format {
   bool is_text = false;  ///< It holds tables, and takes the options for text files.
   bool holds_sparse = false;
   bool holds_links = false;
+  bool edits_in_place = false;
+  bool is_headerless = false;  ///< Any bytes are valid, so the content says nothing of the format.
+  bool needs_path = false;     ///< Its library opens a file by name, and so cannot read a pipe.
+  bool is_costly_to_keep_open = false;  ///< An open file takes much memory.
+  DataModel data_model = DataModel::plain;
 
-  /// It takes only what is_png_image() accepts.
-  bool is_picture = false;
+  /// Set for a format of pictures: whether it holds the values of such an array as they are.
+  bool (*holds_as_pixels)(const ArrayType&) = nullptr;
 
+  bool is_picture() const { return holds_as_pixels != nullptr; }
   bool is_container() const { return edit != nullptr; }
 };
 
 std::span<const Format> all_formats();
+
+/// The format of text whose content cannot be looked at until it is decoded.
+const Format& default_text_format();
 
 /// Null if no format has the path's extension.
 const Format* format_by_extension(const std::string& path);

@@ -4,6 +4,7 @@
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 #include "engine/types/element_types.h"
+#include "io/conventions/characters.h"
 
 namespace ndc {
 namespace {
@@ -249,6 +250,28 @@ Item appended(const Member& old, const Item& item) {
                       fill_after(before->type().shape, numbers, sink);
                     }};
   return longer;
+}
+
+Item stored_like(const Member& target, Item item) {
+  const Metadata metadata = metadata_of(target);
+  const ElementEncodingPtr encoding = element_encoding_in(metadata);
+  const bool has_same_encoding = have_same_element_encoding(metadata, item.metadata);
+  item.metadata = without_element_encoding(std::move(item.metadata));
+  // Small floats read as float32 even with --raw, and are written anew as whatever holds all rows.
+  if (!encoding || encoding->kind == ElementEncoding::Kind::small_float) return item;
+  if (encoding->rounds && !has_same_encoding) {
+    throw Error("cannot append to {}: its numbers are packed, which would round the new ones",
+                address_of(target))
+        .hint("save the concatenation instead");
+  }
+  const bool is_as_stored = item.numbers && item.numbers->type.dtype == encoding->dtype &&
+                            !encoding->rounds && encoding->kind == ElementEncoding::Kind::cf &&
+                            !encoding->stored_type.empty();
+  if (is_as_stored) return item;
+  rows_added(target, item);
+  if (encoding->kind == ElementEncoding::Kind::characters)
+    return as_characters(std::move(item), metadata);
+  return encoded(with_element_encoding(std::move(item), *encoding));
 }
 
 }  // namespace ndc

@@ -25,4 +25,8 @@ StructurePtr appended_dimensions(const Member& old, const Item& item);
 /// The rows of `old`, and then the item's. It keeps what still holds of the metadata of `old`.
 Item appended(const Member& old, const Item& item);
 
+/// The item's rows, encoded as `target` is stored. `target` is the array as it reads. Throws if
+/// that would round them.
+Item stored_like(const Member& target, Item item);
+
 }  // namespace ndc

@@ -82,13 +82,13 @@ DType Census::dtype() const {
 
 ParsedFile::ParsedFile(Structure structure)
     : structure_(std::move(structure)), columns_(structure_.width) {
-  odd_lines_.comment = structure_.first_comment_like_row;
+  suspect_lines_.comment = structure_.first_comment_like_row;
   parse_all();
   // The earliest, whichever thread came first.
   for (const Block& block : blocks_) {
     if (block.failure) std::rethrow_exception(block.failure);
-    for (const auto first : {&OddLines::comment, &OddLines::empty, &OddLines::total}) {
-      if (odd_lines_.*first == 0) odd_lines_.*first = block.odd_lines.*first;
+    for (const auto first : {&SuspectLines::comment, &SuspectLines::empty, &SuspectLines::total}) {
+      if (suspect_lines_.*first == 0) suspect_lines_.*first = block.suspect_lines.*first;
     }
   }
   count_rows();
@@ -160,7 +160,7 @@ std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
   RecordReader reader(text, block.start.line, structure_.dialect);
   std::vector<std::optional<char>> decimals = structure_.decimals;
   decimals.resize(width, structure_.decimal);
-  OddLines odd;
+  SuspectLines odd;
   Position last_row;
   for (Record record; reader.next(record); ++block.rows) {
     const std::size_t first = block.rows * width;
@@ -190,7 +190,7 @@ std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
     if (odd.comment == 0 && structure_.could_be_row(comment)) odd.comment = comment.line;
   }
   odd.empty = reader.first_empty_line();
-  block.odd_lines = odd;
+  block.suspect_lines = odd;
   block.last_row = last_row;
   for (std::size_t column = 0; column < width; ++column) {
     const DType dtype = block.dtypes.emplace_back(found[column].dtype());

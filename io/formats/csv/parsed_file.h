@@ -41,7 +41,7 @@ struct Census {
 };
 
 /// The first line of each kind that may deserve a warning, or 0.
-struct OddLines {
+struct SuspectLines {
   Index comment = 0;  ///< Passed over, though it has the cells of a row.
   Index empty = 0;    ///< Passed over.
   Index total = 0;    ///< A row with a cell such as `Total`.
@@ -59,7 +59,7 @@ class ParsedFile {
   /// The first row between others that has only delimiters, or 0.
   Index first_blank_line() const { return first_blank_line_; }
 
-  const OddLines& odd_lines() const { return odd_lines_; }
+  const SuspectLines& suspect_lines() const { return suspect_lines_; }
 
   /// Where the last row begins. There must be one.
   Position last_row() const { return blocks_.back().last_row; }
@@ -82,7 +82,7 @@ class ParsedFile {
     Index rows = 0;
     std::vector<DType> dtypes = {};                        ///< Of each column's cells.
     std::vector<std::pair<Index, Index>> blank_rows = {};  ///< With their lines.
-    OddLines odd_lines = {};
+    SuspectLines suspect_lines = {};
     Position last_row = {};      ///< That is not blank.
     std::byte* cells = nullptr;  ///< Null if they are in the spill file.
     Index spill_offset = 0;
@@ -109,7 +109,7 @@ class ParsedFile {
   std::vector<Census> columns_;
   Index rows_ = 0;
   Index first_blank_line_ = 0;
-  OddLines odd_lines_;
+  SuspectLines suspect_lines_;
   Index largest_block_ = 0;
   std::vector<Buffer> rooms_;
   std::span<std::byte> free_room_;

@@ -99,7 +99,7 @@ ParsedPtr parse_rows(const FilePtr& file, const TextFileOptions& options) {
 
 void warn_of_odd_lines(const ParsedFile& parsed, const TextFileOptions& options) {
   const std::string& name = parsed.structure().file->name();
-  const OddLines& odd = parsed.odd_lines();
+  const SuspectLines& odd = parsed.suspect_lines();
   const auto is_above_last_row = [&](Index line) {
     return line > 0 && parsed.rows() > 0 && line < parsed.last_row().line;
   };

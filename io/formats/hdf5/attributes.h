@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/storage/groups/group.h"
-#include "io/formats/hdf5/writer/output.h"
+#include "io/conventions/convention.h"
+#include "io/formats/hdf5/open_file.h"
 
 // The Lock must be held for all of these.
 
@@ -11,14 +11,13 @@ namespace ndc::hdf5 {
 std::optional<Member> read_attribute(hid_t object, const std::string& name,
                                      const std::string& owner);
 
+/// The result may be used only while the Lock is still held.
+AttributeReader attribute_reader(hid_t object, const std::string& address);
+
 /// Empty unless it exists and is one string.
 std::string text_attribute(hid_t object, const std::string& name);
 
 /// The attributes, and those of them that no copy should get.
 Metadata attributes_of(const ObjectPtr& object, const std::string& address);
-
-/// Replaces any of the same names, and deletes those that the program has. One that cannot be read
-/// is left out, with a warning.
-void write_attributes(const Output& output, hid_t object, const Metadata& metadata);
 
 }  // namespace ndc::hdf5

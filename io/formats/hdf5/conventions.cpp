@@ -1,46 +1,61 @@
 #include "io/formats/hdf5/conventions.h"
 
+#include <algorithm>
 #include "engine/base/warnings.h"
-#include "engine/storage/groups/attributes.h"
-#include "engine/storage/groups/encoding.h"
+#include "io/conventions/booleans.h"
+#include "io/conventions/categoricals.h"
+#include "io/conventions/characters.h"
+#include "io/conventions/matlab.h"
 #include "io/formats/hdf5/attributes.h"
-#include "io/formats/hdf5/categoricals.h"
-#include "io/formats/hdf5/characters.h"
 #include "io/formats/hdf5/dimensions.h"
+#include "io/formats/hdf5/stored_encoding.h"
 #include "io/formats/hdf5/types.h"
 
 namespace ndc::hdf5 {
 namespace {
 
-/// PyTables stores a bool as a bitfield of one byte, in an array or in a column.
-Member with_bitfields_as_bools(const Member& member, const Element& element) {
-  if (element.is_bitfield && element.size == 1) return as_logical(std::get<SourcePtr>(member));
-  const GroupPtr table = table_in(member);
-  if (!table) return member;
-  Listing listing = listing_of(table);
-  for (std::size_t column = 0; column < element.fields.size(); ++column) {
-    Opener& open = listing.members.at(column).second;
-    open = [open, field = element.fields[column]] {
-      return with_bitfields_as_bools(open(), field);
-    };
-  }
-  return listed_group(std::move(listing));
+bool is_character_array(const Dataset& dataset) {
+  const Element element = element_of(*dataset.type);
+  return element.kind == Element::Kind::bytes && element.total_size() == 1 &&
+         !dataset.shape.empty();
 }
 
-Decoded decode_xarray_bools(const SourcePtr& bytes) {
-  return {as_logical(bytes), [](Metadata& metadata) {
-            set_element_encoding(metadata,
-                                 {.dtype = DType::int8, .attributes = {"dtype", "_FillValue"}});
-            metadata.stored_as = "int8";
-          }};
+/// The array that the attribute `categories` refers to, if it is such a reference.
+std::optional<Member> referenced_categories(const Dataset& dataset) {
+  if (H5Aexists(dataset.id(), "categories") <= 0) return std::nullopt;
+  const std::string action = "read " + dataset.address;
+  const Handle attribute(H5Aopen(dataset.id(), "categories", H5P_DEFAULT), action);
+  hobj_ref_t place = 0;
+  if (H5Tequal(Handle(H5Aget_type(attribute), action), H5T_STD_REF_OBJ) <= 0 ||
+      H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), action)) != 1 ||
+      H5Aread(attribute, H5T_STD_REF_OBJ, &place) < 0)
+    return std::nullopt;
+  const DatasetPtr found =
+      dataset_at(dataset.object->owner(), place, "the categories of " + dataset.address);
+  if (!found) return std::nullopt;
+  return open_dataset(found, {.raw = true});
+}
+
+Decoded decode_character_dataset(const DatasetPtr& dataset, const AttributeReader& attributes) {
+  const Member bytes = with_all_records(*dataset, open_as_numbers(dataset, DType::uint8));
+  return decode_characters(attributes, std::get<SourcePtr>(bytes), [dataset] {
+    return dimension_names_in(dimensions_of(dataset, dataset->shape));
+  });
 }
 
 }  // namespace
 
-Metadata with_encoding_type(Metadata metadata, const std::string& type) {
-  metadata = with_text_attribute(std::move(metadata), "encoding-type", type);
-  return with_text_attribute(std::move(metadata), "encoding-version",
-                             is_among(type, "anndata csr_matrix dict raw") ? "0.1.0" : "0.2.0");
+bool holds_strings_as_characters(const Dataset& dataset) {
+  if (!is_character_array(dataset) || !is_netcdf_variable(dataset)) return false;
+  if (is_scale(dataset.id())) return dataset.shape.size() > 1;
+  const DatasetPtr last = scales_of(dataset).back();
+  if (!last) return true;
+  return is_bare_dimension(last->id()) &&
+         std::ranges::all_of(uses_of(last->id()), [&](const ScaleUse& use) {
+           const DatasetPtr user =
+               dataset_at(dataset.object->owner(), use.dataset, dataset.address);
+           return !user || (is_character_array(*user) && use.axis + 1 == user->shape.size());
+         });
 }
 
 Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored) {
@@ -54,19 +69,19 @@ Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored) {
     throw Error("{} is a netCDF dimension of shape {}, which has no values", dataset->address,
                 dataset->shape);
   }
-  const std::string matlab_class = text_attribute(id, "MATLAB_class");
-  if (!matlab_class.empty()) return decode_matlab(*dataset, stored, matlab_class);
-  if (is_among(text_attribute(id, "CLASS"), "ARRAY CARRAY EARRAY TABLE")) {
+  const AttributeReader attributes = attribute_reader(id, dataset->address);
+  if (std::optional<Decoded> matlab = decode_matlab(attributes, stored)) return std::move(*matlab);
+  if (is_among(attributes.text("CLASS"), "ARRAY CARRAY EARRAY TABLE")) {
     const Member member = with_bitfields_as_bools(stored, element_of(*dataset->type));
     if (member != stored) return {member};
   }
-  if (holds_strings_as_characters(*dataset)) return decode_characters(dataset);
-  if (std::optional<Decoded> categorical = decode_early_categorical(*dataset, stored))
-    return std::move(*categorical);
+  if (holds_strings_as_characters(*dataset)) return decode_character_dataset(dataset, attributes);
+  if (const std::optional<Member> categories = referenced_categories(*dataset))
+    return decode_early_categorical(stored, *categories, dataset->address);
   const Member whole = with_all_records(*dataset, stored);
-  if (kind_name(whole) == "int8" && text_attribute(id, "dtype") == "bool")
+  if (kind_name(whole) == "int8" && attributes.text("dtype") == "bool")
     return decode_xarray_bools(std::get<SourcePtr>(whole));
-  return decode_netcdf(*dataset, whole);
+  return decode_cf(attributes, whole, prefill_of(*dataset));
 }
 
 }  // namespace ndc::hdf5

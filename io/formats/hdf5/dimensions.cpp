@@ -1,13 +1,7 @@
 #include "io/formats/hdf5/dimensions.h"
 
-#include <array>
-
-#include "engine/storage/box_copy.h"
-#include "engine/storage/file_dtype.h"
-#include "engine/storage/runs.h"
-#include "io/conventions/cf_packing.h"
 #include "io/formats/hdf5/attributes.h"
-#include "io/formats/hdf5/characters.h"
+#include "io/formats/hdf5/conventions.h"
 #include "io/formats/hdf5/dimension_ids.h"
 #include "io/formats/hdf5/stored_encoding.h"
 
@@ -46,26 +40,6 @@ Strings labels_of(const Dataset& dataset) {
   const auto* text = labels ? std::get_if<TextPtr>(&*labels) : nullptr;
   const Index ndim = std::ssize(dataset.shape);
   return text != nullptr && (*text)->size() == ndim ? (*text)->read(0, ndim) : Strings(ndim);
-}
-
-SourcePtr padded_numbers(const SourcePtr& stored, const Shape& shape, const std::string& fill) {
-  const auto read = [stored, fill](const Region& region, std::byte* out) {
-    const Index size = itemsize(stored->type().dtype);
-    const Box whole{out, c_strides(shape_of(region), size)};
-    copy_box(shape_of(region), size, whole,
-             {reinterpret_cast<const std::byte*>(fill.data()), Strides(region.size())});
-    Region inside = region;
-    for (std::size_t axis = 0; axis < region.size(); ++axis) {
-      const Index left = stored->type().shape[axis] - region[axis].start;
-      if (left <= 0) return;
-      inside[axis].count = std::min(region[axis].count, ceil_div(left, region[axis].step));
-    }
-    read_into(*stored, inside, whole);
-  };
-  ReadCost cost = stored->cost();
-  cost.per_element += itemsize(stored->type().dtype);
-  return function_source({stored->type().dtype, shape}, stored->layout(), cost, stored->describe(),
-                         read);
 }
 
 }  // namespace
@@ -187,42 +161,11 @@ Member with_all_records(const Dataset& dataset, const Member& stored) {
 }
 
 Member padded(const Dataset& dataset, const Member& stored, const Shape& shape) {
-  const Shape own = shape_of(stored);
-  if (shape == own) return stored;
-  ArrayType{DType::complex128, shape}.validate();
-  if (const auto* numbers = std::get_if<SourcePtr>(&stored)) {
-    const DType dtype = (*numbers)->type().dtype;
-    std::string fill = own_fill(dataset);
-    if (fill.empty() && is_netcdf_variable(dataset) && is_ordinary_real(dtype) &&
-        H5Tget_class(*dataset.type) != H5T_STRING)
-      fill = number_bytes(default_fill(dtype), dtype);
-    fill.resize(itemsize(dtype));
-    return padded_numbers(*numbers, shape, fill);
-  }
-  const auto* text = std::get_if<TextPtr>(&stored);
-  if (text == nullptr)
-    throw Error("{} is a table that is shorter than its dimension", dataset.address);
-  TextArray longer = **text;
-  longer.shape = shape;
-  longer.read = [text = *text, own, shape](Index first, Index count) {
-    std::vector<Index> wanted;
-    std::vector<Index> places;
-    for (Index index = 0; index < count; ++index) {
-      const Shape position = position_in(whole_region(shape), first + index);
-      if (!std::ranges::equal(position, own, std::less())) continue;
-      Index flat = 0;
-      for (std::size_t axis = 0; axis < own.size(); ++axis)
-        flat = flat * own[axis] + position[axis];
-      wanted.push_back(flat);
-      places.push_back(index);
-    }
-    Strings found = strings_at(*text, wanted);
-    Strings strings(count);
-    for (std::size_t next = 0; next < places.size(); ++next)
-      strings[places[next]] = std::move(found[next]);
-    return strings;
-  };
-  return shared(std::move(longer));
+  if (shape == shape_of(stored)) return stored;
+  Prefill prefill = prefill_of(dataset);
+  // Characters are padded with zero bytes, though they are read as numbers.
+  if (H5Tget_class(*dataset.type) == H5T_STRING) prefill.is_netcdf_variable = false;
+  return padded_with_fill(stored, shape, prefill, dataset.address);
 }
 
 }  // namespace ndc::hdf5

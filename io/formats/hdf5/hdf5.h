@@ -8,15 +8,11 @@ class SharedSink;
 
 bool is_hdf5(const File& file);
 Member open_hdf5(const FilePtr& file, const ReadOptions& options);
-std::unique_ptr<Edit> edit_hdf5(Replacement& replacement, const StoreOptions& options);
+
+/// The file is kept valid for the format's data model, and for netCDF if netCDF wrote it.
+std::unique_ptr<Edit> edit_hdf5(const Format& format, Replacement& replacement,
+                                const StoreOptions& options);
 bool hdf5_stores(const ElementEncoding& elements);
-
-/// A file that netCDF wrote, or that has its extension, is kept valid for netCDF by edit_hdf5().
-bool netcdf_stores(const ElementEncoding& elements);
-
-/// The same as edit_hdf5(), but the file stays a whole AnnData object.
-std::unique_ptr<Edit> edit_anndata(Replacement& replacement, const StoreOptions& options);
-bool anndata_stores(const ElementEncoding& elements);
 
 /// Lets another rank edit the file in place during `work`, and then takes in what it has changed.
 void while_written_elsewhere(const std::string& path, const std::function<void()>& work);

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "io/formats/hdf5/hdf5.h"
+#include "io/formats/format.h"
 #include "io/formats/hdf5/link_count.h"
 
 namespace ndc::hdf5 {
@@ -20,7 +20,7 @@ std::weak_ptr<OpenFile>& registered(const File& file) {
 
 bool has_netcdf_name(const std::string& name) {
   const Format* const format = format_by_extension(name);
-  return format != nullptr && format->stores == netcdf_stores;
+  return format != nullptr && format->data_model == DataModel::netcdf;
 }
 
 /// Another descriptor for the file that the library has open.

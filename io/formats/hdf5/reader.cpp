@@ -1,10 +1,12 @@
+#include "io/formats/hdf5/reader.h"
+
 #include <algorithm>
 
+#include "io/conventions/categoricals.h"
+#include "io/conventions/sparse_groups.h"
 #include "io/formats/hdf5/attributes.h"
-#include "io/formats/hdf5/categoricals.h"
 #include "io/formats/hdf5/dimensions.h"
 #include "io/formats/hdf5/hdf5.h"
-#include "io/formats/hdf5/sparse_groups.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -108,10 +110,11 @@ class Hdf5Group final : public Group {
 }  // namespace
 
 Member open_group(const ObjectPtr& group, const std::string& address, bool raw) {
-  if (!raw && is_categorical_group(group->id()))
+  const AttributeReader attributes = attribute_reader(group->id(), address);
+  if (!raw && is_categorical_group(attributes))
     return open_categorical(std::make_shared<Hdf5Group>(group, address, raw));
-  if (raw || !is_sparse_group(group->id())) return std::make_shared<Hdf5Group>(group, address, raw);
-  return open_sparse_group(group->id(), std::make_shared<Hdf5Group>(group, address, true));
+  if (raw || !is_sparse_group(attributes)) return std::make_shared<Hdf5Group>(group, address, raw);
+  return open_sparse_group(attributes, std::make_shared<Hdf5Group>(group, address, true));
 }
 
 }  // namespace ndc::hdf5

@@ -10,8 +10,6 @@
 namespace ndc::hdf5 {
 namespace {
 
-using EncodingKind = ElementEncoding::Kind;
-
 ElementEncodingPtr element_encoding_of(const Dataset& dataset) {
   const Element element = element_of(*dataset.type);
   for (const SmallFloat& type : small_floats) {
@@ -29,29 +27,14 @@ ElementEncodingPtr element_encoding_of(const Dataset& dataset) {
           last_name(dataset.object->owner()->path_at(basic_info(named, action).addr));
   }
   if (type_class == H5T_BITFIELD && element.size == 1 && element.is_plain())
-    encoding.kind = EncodingKind::bitfield;
+    encoding.kind = ElementEncoding::Kind::bitfield;
   // The numbers of such a variable already show their gaps, so a copy must add or change none.
   const bool marks_gaps =
       (element.kind == Element::Kind::number && is_inexact(element.dtype)) || element.size == 1
           ? is_netcdf_variable(dataset) || H5Aexists(dataset.id(), "_FillValue") > 0
           : false;
-  if (!is_labelled && encoding.kind == EncodingKind::cf && !marks_gaps) return nullptr;
+  if (!is_labelled && encoding.kind == ElementEncoding::Kind::cf && !marks_gaps) return nullptr;
   return std::make_shared<ElementEncoding>(std::move(encoding));
-}
-
-/// The root's type that is equal to this one, which is added if there is none.
-Handle named_type(const Output& output, Handle type, std::string name) {
-  const std::string action = output.action();
-  for (; H5Lexists(output.id(), name.c_str(), H5P_DEFAULT) > 0; name += "_t") {
-    const hid_t opened = H5Topen2(output.id(), name.c_str(), H5P_DEFAULT);
-    if (opened < 0) continue;
-    if (Handle other(opened, action); H5Tequal(other, type) > 0) return other;
-  }
-  output.reserve(0);
-  check(H5Tcommit2(output.id(), name.c_str(), type, H5P_DEFAULT, timeless(H5P_DATATYPE_CREATE),
-                   H5P_DEFAULT),
-        action);
-  return type;
 }
 
 }  // namespace
@@ -73,6 +56,10 @@ std::string own_fill(const Dataset& dataset) {
   return {reinterpret_cast<const char*>(fill.data()), static_cast<std::size_t>(element.size)};
 }
 
+Prefill prefill_of(const Dataset& dataset) {
+  return {own_fill(dataset), is_netcdf_variable(dataset)};
+}
+
 Encoding encoding_of(const Dataset& dataset) {
   Encoding encoding{.elements = element_encoding_of(dataset),
                     .fill = own_fill(dataset),
@@ -87,23 +74,6 @@ Encoding encoding_of(const Dataset& dataset) {
     if (limits[axis] == H5S_UNLIMITED) encoding.unlimited_axes.push_back(axis);
   }
   return encoding;
-}
-
-Handle stored_type(const Output& output, const Item& item, const Element& element) {
-  const ElementEncodingPtr encoding = item.numbers ? element_encoding_in(item.metadata) : nullptr;
-  const EncodingKind kind = encoding ? encoding->kind : EncodingKind::cf;
-  const bool is_enum = encoding && !encoding->enum_labels.empty();
-  Handle type = is_enum ? enum_type(element.dtype, encoding->enum_labels)
-                : kind == EncodingKind::small_float
-                    ? float_type(small_float_named(encoding->stored_type).format)
-                : kind == EncodingKind::bitfield   ? Handle(H5Tcopy(H5T_STD_B8LE), output.action())
-                : kind == EncodingKind::characters ? Handle(H5Tcopy(H5T_C_S1), output.action())
-                                                   : file_type(element);
-  if (!output.is_netcdf || !(is_enum || H5Tget_class(type) == H5T_COMPOUND)) return type;
-  const std::string name = is_enum && !encoding->enum_name.empty() ? encoding->enum_name
-                           : !is_enum && item.numbers ? formatted("{}_t", element.dtype)
-                                                      : last_name(item.path) + "_t";
-  return named_type(output, std::move(type), name);
 }
 
 }  // namespace ndc::hdf5

@@ -153,8 +153,7 @@ Error not_npz(const File& file, const std::vector<zip::Entry>& entries) {
 
 class NpzEdit final : public StagedEdit {
  public:
-  explicit NpzEdit(Replacement& replacement)
-      : StagedEdit(replacement, *format_by_extension(".npz")) {}
+  NpzEdit(Replacement& replacement, const Format& format) : StagedEdit(replacement, format) {}
 
   /// A sparse array is the whole of its file, which so has one member: the default one.
   void save(std::span<const Item> items, const StoreOptions& options) override {
@@ -251,8 +250,9 @@ Member open_npz(const FilePtr& file, const ReadOptions& options) {
   return options.raw ? members : with_sparse_assembled(members);
 }
 
-std::unique_ptr<Edit> edit_npz(Replacement& replacement, const StoreOptions& /*options*/) {
-  return std::make_unique<NpzEdit>(replacement);
+std::unique_ptr<Edit> edit_npz(const Format& format, Replacement& replacement,
+                               const StoreOptions& /*options*/) {
+  return std::make_unique<NpzEdit>(replacement, format);
 }
 
 }  // namespace ndc

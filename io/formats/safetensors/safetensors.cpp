@@ -58,8 +58,8 @@ Member open_tensor(const FilePtr& file, const Tensor& tensor) {
 
 class SafetensorsEdit final : public StagedEdit {
  public:
-  explicit SafetensorsEdit(Replacement& replacement)
-      : StagedEdit(replacement, *format_by_extension(".safetensors")) {}
+  SafetensorsEdit(Replacement& replacement, const Format& format)
+      : StagedEdit(replacement, format) {}
 
  private:
   void check(const Item& item) const override {
@@ -143,8 +143,9 @@ Member open_safetensors(const FilePtr& file, const ReadOptions& /*options*/) {
   return listed_group(std::move(listing));
 }
 
-std::unique_ptr<Edit> edit_safetensors(Replacement& replacement, const StoreOptions& /*options*/) {
-  return std::make_unique<SafetensorsEdit>(replacement);
+std::unique_ptr<Edit> edit_safetensors(const Format& format, Replacement& replacement,
+                                       const StoreOptions& /*options*/) {
+  return std::make_unique<SafetensorsEdit>(replacement, format);
 }
 
 bool safetensors_stores(const ElementEncoding& elements) {

@@ -5,6 +5,7 @@
 
 #include "engine/base/settings.h"
 #include "io/codecs/codec.h"
+#include "io/codecs/small_floats.h"
 #include "io/formats/hdf5/filters.h"
 
 namespace ndc::hdf5 {
@@ -72,6 +73,21 @@ void add_codec(hid_t properties, const Compression& compression, Index chunk_byt
         preparing_dataset);
 }
 
+/// The root's type that is equal to this one, which is added if there is none.
+Handle named_type(const Output& output, Handle type, std::string name) {
+  const std::string action = output.action();
+  for (; H5Lexists(output.id(), name.c_str(), H5P_DEFAULT) > 0; name += "_t") {
+    const hid_t opened = H5Topen2(output.id(), name.c_str(), H5P_DEFAULT);
+    if (opened < 0) continue;
+    if (Handle other(opened, action); H5Tequal(other, type) > 0) return other;
+  }
+  output.reserve(0);
+  check(H5Tcommit2(output.id(), name.c_str(), type, H5P_DEFAULT, timeless(H5P_DATATYPE_CREATE),
+                   H5P_DEFAULT),
+        action);
+  return type;
+}
+
 }  // namespace
 
 Creation::Creation(const Item& item, Index itemsize, const StoreOptions& options, bool is_netcdf)
@@ -117,6 +133,24 @@ Creation::Creation(const Item& item, Index itemsize, const StoreOptions& options
   std::vector<hsize_t> limits = lengths;
   for (const int axis : unlimited) limits[axis] = H5S_UNLIMITED;
   check(H5Sset_extent_simple(space, ndim, lengths.data(), limits.data()), preparing_dataset);
+}
+
+Handle stored_type(const Output& output, const Item& item, const Element& element) {
+  const ElementEncodingPtr encoding = item.numbers ? element_encoding_in(item.metadata) : nullptr;
+  using Kind = ElementEncoding::Kind;
+  const Kind kind = encoding ? encoding->kind : Kind::cf;
+  const bool is_enum = encoding && !encoding->enum_labels.empty();
+  Handle type = is_enum ? enum_type(element.dtype, encoding->enum_labels)
+                : kind == Kind::small_float
+                    ? float_type(small_float_named(encoding->stored_type).format)
+                : kind == Kind::bitfield   ? Handle(H5Tcopy(H5T_STD_B8LE), output.action())
+                : kind == Kind::characters ? Handle(H5Tcopy(H5T_C_S1), output.action())
+                                           : file_type(element);
+  if (!output.is_netcdf() || !(is_enum || H5Tget_class(type) == H5T_COMPOUND)) return type;
+  const std::string name = is_enum && !encoding->enum_name.empty() ? encoding->enum_name
+                           : !is_enum && item.numbers ? formatted("{}_t", element.dtype)
+                                                      : last_name(item.path) + "_t";
+  return named_type(output, std::move(type), name);
 }
 
 }  // namespace ndc::hdf5

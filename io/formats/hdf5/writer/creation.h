@@ -1,6 +1,7 @@
 #pragma once
 
-#include "io/formats/hdf5/library.h"
+#include "io/formats/hdf5/types.h"
+#include "io/formats/hdf5/writer/output.h"
 #include "io/formats/options.h"
 #include "io/item.h"
 
@@ -15,5 +16,10 @@ struct Creation {
 
   Creation(const Item& item, Index itemsize, const StoreOptions& options, bool is_netcdf);
 };
+
+/// The type for an item that is encoded, and whose elements are laid out as `element`. The Lock
+/// must be held. In a netCDF file, an enum or a compound gets a name, without which netCDF does not
+/// know it.
+Handle stored_type(const Output& output, const Item& item, const Element& element);
 
 }  // namespace ndc::hdf5

@@ -1,16 +1,15 @@
 #include "io/formats/hdf5/writer/dataset_writer.h"
 
 #include "engine/base/profile.h"
-#include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/scratch.h"
 #include "io/codecs/chunk_sink.h"
 #include "io/codecs/records.h"
-#include "io/conventions/cf_packing.h"
 #include "io/conventions/saving/appending.h"
-#include "io/formats/hdf5/attributes.h"
+#include "io/conventions/saving/fill_values.h"
 #include "io/formats/hdf5/filter_pipeline.h"
 #include "io/formats/hdf5/stored_encoding.h"
+#include "io/formats/hdf5/writer/attribute_writer.h"
 #include "io/formats/hdf5/writer/creation.h"
 
 namespace ndc::hdf5 {
@@ -55,50 +54,6 @@ class LibrarySink final : public Sink {
   const Dataset& dataset_;
 };
 
-/// Null unless both the item's numbers and its _FillValue are real, and that is one number.
-SourcePtr fill_attribute(const Item& item) {
-  const std::optional<Member> attribute = find_attribute(item.metadata, "_FillValue");
-  const auto* given = attribute ? std::get_if<SourcePtr>(&*attribute) : nullptr;
-  const bool is_usable = item.numbers && is_ordinary_real(item.numbers->type.dtype) &&
-                         given != nullptr && is_ordinary_real((*given)->type().dtype) &&
-                         (*given)->type().size() == 1;
-  return is_usable ? *given : nullptr;
-}
-
-/// Makes the attribute _FillValue true of the numbers: it gets their dtype, and stands for NaN.
-Item with_fill_applied(Item item, const std::string& address) {
-  const SourcePtr given = fill_attribute(item);
-  if (!given || element_encoding_in(item.metadata)) return item;
-  const DType dtype = item.numbers->type.dtype;
-  const CfPacking packing{.stored = dtype, .fills = read_exactly(*given, 0, 1)};
-  if (number_bytes(packing.fills[0], dtype).empty())
-    throw Error("cannot save {}: its _FillValue is not a number of its dtype, {}", address, dtype);
-  if (is_inexact(dtype) && packing.has_gaps()) {
-    const auto encode = [packing, address](const std::byte* values, Index count, std::byte* out) {
-      packing.pack(values, count, out, address);
-    };
-    item = with_element_encoding(std::move(item), {.dtype = dtype, .encode = encode});
-  }
-  if (given->type().dtype != dtype)
-    item.metadata =
-        with_attribute(std::move(item.metadata), "_FillValue", one_number(packing.fills[0], dtype));
-  return item;
-}
-
-/// What stands for the numbers that are not written, as when another program adds records, or "".
-std::string fill_for(const Output& output, const Item& item) {
-  if (!item.numbers) return "";
-  const DType dtype = item.numbers->type.dtype;
-  if (const SourcePtr given = fill_attribute(item); given && given->type().dtype == dtype)
-    return number_bytes(read_exactly(*given, 0, 1)[0], dtype);
-  std::string own = encoding_in(item.metadata).fill;
-  if (!output.is_netcdf) return std::ssize(own) == itemsize(dtype) ? own : "";
-  if (!is_ordinary_real(dtype)) return "";
-  // Without the attribute, netCDF programs know only the default. For bytes it is optional.
-  const std::string usual = number_bytes(default_fill(dtype), dtype);
-  return itemsize(dtype) > 1 || own == usual ? usual : "";
-}
-
 DatasetPtr create(const Output& output, const Item& item, const Element& element,
                   const StoreOptions& options) {
   const Lock lock;
@@ -106,9 +61,9 @@ DatasetPtr create(const Output& output, const Item& item, const Element& element
   const std::string address = output.address_of(item.path);
   if (element.size == 0) throw Error("cannot save {}: HDF5 has no tables without columns", address);
   const Shape shape = item.shape();
-  const Creation creation(item, element.size, options, output.is_netcdf);
+  const Creation creation(item, element.size, options, output.is_netcdf());
   const Handle type = stored_type(output, item, element);
-  if (const std::string fill = fill_for(output, item); !fill.empty())
+  if (const std::string fill = fill_for(item, output.is_netcdf()); !fill.empty())
     check(H5Pset_fill_value(creation.properties, type, fill.data()), action);
   const Index bytes = creation.chunk.empty() ? element_count(shape) * element.size : 0;
   output.reserve(item.numbers ? bytes : 2 * bytes);

@@ -6,20 +6,21 @@
 #include "engine/base/settings.h"
 #include "engine/base/warnings.h"
 #include "engine/storage/groups/attributes.h"
+#include "io/conventions/categoricals.h"
+#include "io/conventions/saving/anndata_items.h"
 #include "io/conventions/saving/edited_group.h"
-#include "io/formats/hdf5/anndata_items.h"
-#include "io/formats/hdf5/attributes.h"
-#include "io/formats/hdf5/categoricals.h"
-#include "io/formats/hdf5/dimension_ids.h"
 #include "io/formats/hdf5/hdf5.h"
-#include "io/formats/hdf5/sparse_groups.h"
+#include "io/formats/hdf5/reader.h"
 #include "io/formats/hdf5/writer/append_plan.h"
 #include "io/formats/hdf5/writer/appended_rows.h"
+#include "io/formats/hdf5/writer/array_groups.h"
+#include "io/formats/hdf5/writer/attribute_writer.h"
 #include "io/formats/hdf5/writer/dataset_writer.h"
 #include "io/formats/hdf5/writer/dimension_scales.h"
 #include "io/formats/hdf5/writer/item_checks.h"
 #include "io/formats/hdf5/writer/links.h"
 #include "io/formats/hdf5/writer/netcdf_items.h"
+#include "io/formats/hdf5/writer/netcdf_numbering.h"
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
 
@@ -55,7 +56,6 @@ class Hdf5Edit final : public Edit {
     const Lock lock;
     output_ = {OpenFile::for_draft(replacement_.draft(), replacement_.draft_path()),
                replacement_.draft()};
-    output_.is_netcdf = output_.opened->is_netcdf();
   }
 
   ~Hdf5Edit() override {
@@ -127,7 +127,6 @@ class Hdf5Edit final : public Edit {
     const Lock lock;
     output_ = {OpenFile::for_reading(File::open_for_reading(path)), file};
     output_.opened->start_writing(file);
-    output_.is_netcdf = output_.opened->is_netcdf();
   }
 
   void require_unspoiled() const {
@@ -153,8 +152,8 @@ class Hdf5Edit final : public Edit {
       const GroupPtr before = std::get<GroupPtr>(content({}));
       items = for_anndata(edited_group(before->address(), before,
                                        {{}, {}, {output_.cleared.begin(), output_.cleared.end()}}),
-                          std::move(items), options);
-    } else if (output_.is_netcdf) {
+                          std::move(items), options.append);
+    } else if (output_.is_netcdf()) {
       items = for_netcdf(output_, std::move(items), options);
     }
     return options.append ? plan_append(output_, std::move(items)) : AppendPlan{std::move(items)};
@@ -163,8 +162,8 @@ class Hdf5Edit final : public Edit {
   void write_and_link(AppendPlan plan, const StoreOptions& options,
                       std::vector<DatasetPtr>& extended) {
     std::vector<Item>& items = plan.items;
-    Ties ties(output_, options);
-    const std::vector<DatasetPtr> old = make_room(items, options, ties);
+    ReleasedScales released(output_, options.append);
+    const std::vector<DatasetPtr> old = check_and_release(items, options, released);
     std::vector<DatasetPtr> written(items.size());
     std::vector<ObjectPtr> array_groups(items.size());
     PendingFills fills;
@@ -179,7 +178,8 @@ class Hdf5Edit final : public Edit {
             plan.first_rows
                 .try_emplace(item.path, old[index]->shape.empty() ? 0 : old[index]->shape[0])
                 .first->second;
-        written[index] = append_to(output_, old[index], item, first_row, options, extended, ties);
+        written[index] =
+            append_to(output_, old[index], item, first_row, options, extended, released);
       } else if (is_sparse(item.structure)) {
         array_groups[index] = write_sparse_group(output_, item, options);
       } else if (const GroupPtr parts = categorical_parts(item)) {
@@ -196,14 +196,15 @@ class Hdf5Edit final : public Edit {
     };
     for (std::size_t index = 0; index < items.size(); ++index) {
       const Lock lock;
-      if (old[index] && is_new(index)) ties.require_replaceable(old[index], items[index]);
+      if (old[index] && is_new(index)) released.require_replaceable(old[index], items[index]);
     }
-    ties.plan(items, written);
+    DimensionScales scales(output_, released);
+    scales.plan(items, written);
 
     const Lock lock;
     // So that a full disk cannot leave only some of them linked.
     output_.reserve(links * kibibyte);
-    ties.untie();
+    released.detach();
     for (const std::string& path : std::exchange(output_.cleared, {})) {
       clear(output_, path);
       forget_saved(netcdf_path(path));
@@ -228,9 +229,9 @@ class Hdf5Edit final : public Edit {
     for (const Item& item : items) {
       if (item.link_target) write_link(item);
     }
-    for (const auto& [path, scale] : ties.tie()) note_saved(path, scale);
+    for (const auto& [path, scale] : scales.attach()) note_saved(path, scale);
     for (std::size_t index = 0; index < items.size(); ++index) {
-      if (old[index] && output_.is_netcdf) extend_variables_beside(output_, written[index]);
+      if (old[index] && output_.is_netcdf()) extend_variables_beside(output_, written[index]);
     }
     output_.flush();
   }
@@ -263,7 +264,7 @@ class Hdf5Edit final : public Edit {
 
   /// This visits every dataset, so it runs only before another program can read the file.
   void complete_netcdf() {
-    if (!output_.is_netcdf || !std::exchange(needs_numbering_, false)) return;
+    if (!output_.is_netcdf() || !std::exchange(needs_numbering_, false)) return;
     number_dimensions(output_);
     update_data_model(output_);
   }
@@ -275,11 +276,13 @@ class Hdf5Edit final : public Edit {
     output_.opened->finish_writing();
   }
 
-  /// Checks every path, and gives the datasets that are to be appended to.
-  std::vector<DatasetPtr> make_room(std::span<const Item> items, const StoreOptions& options,
-                                    Ties& ties) const {
+  /// Checks every path, releases what is replaced, and gives the datasets that are to be appended
+  /// to.
+  std::vector<DatasetPtr> check_and_release(std::span<const Item> items,
+                                            const StoreOptions& options,
+                                            ReleasedScales& released) const {
     const Lock lock;
-    ties.release_cleared();
+    released.release_cleared();
     std::vector<DatasetPtr> old(items.size());
     std::vector<std::pair<const Item*, DatasetPtr>> replaced;
     for (std::size_t index = 0; index < items.size(); ++index) {
@@ -292,8 +295,8 @@ class Hdf5Edit final : public Edit {
       const bool is_bare = dataset && is_bare_dimension(dataset->id());
       if (options.no_clobber && !is_bare) throw already_exists(address);
       if (!options.append || is_bare || (is_anndata_ && dataset && dataset->shape == Shape{0})) {
-        replaced.emplace_back(&item, find_tied_dataset(item.path));
-        if (replaced.back().second) ties.release(replaced.back().second);
+        replaced.emplace_back(&item, find_scaled_dataset(item.path));
+        if (replaced.back().second) released.release(replaced.back().second);
         continue;
       }
       Handle object = open_inside(output_, item.path);
@@ -304,12 +307,12 @@ class Hdf5Edit final : public Edit {
           std::make_shared<Object>(std::move(object), output_.opened, address), address);
     }
     for (const auto& [item, dataset] : replaced) {
-      if (dataset) ties.require_replaceable(dataset, *item);
+      if (dataset) released.require_replaceable(dataset, *item);
     }
     // A failure of the first save drops the copy, so the space of what it replaces can be used
     // again.
     if (in_place_ || !saved_.empty() || !saved_groups_.empty()) return old;
-    ties.untie();
+    released.detach();
     for (auto& [item, dataset] : replaced) {
       const bool is_needed = dataset && is_scale(dataset->id());
       dataset = nullptr;
@@ -319,7 +322,7 @@ class Hdf5Edit final : public Edit {
   }
 
   /// Null unless it has scales, or is one.
-  DatasetPtr find_tied_dataset(const std::string& path) const {
+  DatasetPtr find_scaled_dataset(const std::string& path) const {
     const auto has = [&](const char* name) {
       return H5Aexists_by_name(output_.id(), path.c_str(), name, H5P_DEFAULT) > 0;
     };
@@ -360,27 +363,16 @@ void while_written_elsewhere(const std::string& path, const std::function<void()
   });
 }
 
-std::unique_ptr<Edit> edit_hdf5(Replacement& replacement, const StoreOptions& options) {
-  return std::make_unique<hdf5::Hdf5Edit>(replacement, options.in_place, false);
-}
-
-std::unique_ptr<Edit> edit_anndata(Replacement& replacement, const StoreOptions& options) {
-  return std::make_unique<hdf5::Hdf5Edit>(replacement, options.in_place, true);
+std::unique_ptr<Edit> edit_hdf5(const Format& format, Replacement& replacement,
+                                const StoreOptions& options) {
+  return std::make_unique<hdf5::Hdf5Edit>(replacement, options.in_place,
+                                          format.data_model == DataModel::anndata);
 }
 
 bool hdf5_stores(const ElementEncoding& elements) {
   // A float type of HDF5 has infinities, and only netCDF joins characters into strings.
   return elements.stored_type != "float8_e4m3fn" &&
          elements.kind != ElementEncoding::Kind::characters;
-}
-
-bool netcdf_stores(const ElementEncoding& elements) {
-  return elements.kind == ElementEncoding::Kind::cf ||
-         elements.kind == ElementEncoding::Kind::characters;
-}
-
-bool anndata_stores(const ElementEncoding& elements) {
-  return elements.kind == ElementEncoding::Kind::anndata;
 }
 
 }  // namespace ndc

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "io/formats/hdf5/sparse_groups.h"
+#include "io/formats/hdf5/reader.h"
 #include "io/formats/hdf5/writer/links.h"
 
 namespace ndc::hdf5 {

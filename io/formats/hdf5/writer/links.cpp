@@ -1,9 +1,10 @@
 #include "io/formats/hdf5/writer/links.h"
 
 #include "engine/base/warnings.h"
-#include "io/formats/hdf5/categoricals.h"
+#include "io/conventions/categoricals.h"
+#include "io/conventions/sparse_groups.h"
+#include "io/formats/hdf5/attributes.h"
 #include "io/formats/hdf5/link_count.h"
-#include "io/formats/hdf5/sparse_groups.h"
 
 namespace ndc::hdf5 {
 namespace {
@@ -25,8 +26,6 @@ Handle utf8_link(const Output& output) {
 bool exists(const Output& output, const std::string& path) {
   return !output.is_cleared(path) && H5Lexists(output.id(), path.c_str(), H5P_DEFAULT) > 0;
 }
-
-bool is_array_group(hid_t group) { return is_sparse_group(group) || is_categorical_group(group); }
 
 Handle open_inside(const Output& output, const std::string& path) {
   const Handle access(H5Pcreate(H5P_LINK_ACCESS), output.action());
@@ -67,16 +66,17 @@ bool is_taken(const Output& output, const Item& item, bool replaces) {
     const Handle object = open_inside(output, path);
     const bool is_group = H5Iget_type(object) == H5I_GROUP;
     if (needs_group && !is_group) throw Error("cannot save {}: /{} is not a group", address, path);
-    if (needs_group && is_sparse_group(object))
+    const AttributeReader attributes = attribute_reader(object, address);
+    if (needs_group && is_sparse_group(attributes))
       throw Error("cannot save {}: /{} is a sparse array, not a group", address, path)
           .hint("replace it as a whole");
     if (needs_group) continue;
     if (item.link_target && is_group && basic_info(object, output.action()).rc > 1) return true;
-    if (is_group && !is_array_group(object)) {
+    if (is_group && !is_sparse_group(attributes) && !is_categorical_group(attributes)) {
       throw Error("cannot save {}: it is a group, whose members would be lost", address)
           .hint("name an array inside it, or add --replace");
     }
-    if (replaces && !item.structure && !output.is_netcdf &&
+    if (replaces && !item.structure && !output.is_netcdf() &&
         H5Aexists(object, "DIMENSION_LIST") > 0) {
       warn(Error("{} loses its ties to its dimensions when it is replaced", address)
                .hint("name them with named(x, NAMES)"));
@@ -92,7 +92,7 @@ Handle open_or_create_group(const Output& output, const std::string& path) {
     if (exists(output, reached)) continue;
     output.reserve(0);
     Handle(H5Gcreate2(output.id(), reached.c_str(), utf8_link(output),
-                      group_creation(H5P_GROUP_CREATE, output.is_netcdf), H5P_DEFAULT),
+                      group_creation(H5P_GROUP_CREATE, output.is_netcdf()), H5P_DEFAULT),
            output.action())
         .close(output.action());
   }

@@ -11,9 +11,6 @@ namespace ndc::hdf5 {
 /// Whether there is a link of that path, which the save under way does not clear.
 bool exists(const Output& output, const std::string& path);
 
-/// Whether the group reads as one array, and so is replaced as a whole.
-bool is_array_group(hid_t group);
-
 /// Whether something is at the item's path. Throws if saving there would lose more than one array,
 /// or would change another file.
 bool is_taken(const Output& output, const Item& item, bool replaces);

@@ -11,7 +11,6 @@ namespace ndc::hdf5 {
 struct Output {
   std::shared_ptr<OpenFile> opened;
   FilePtr file;
-  bool is_netcdf = false;
 
   /// What the save under way will remove, with all below it. Until then it counts as absent.
   Strings cleared = {};
@@ -22,6 +21,7 @@ struct Output {
     });
   }
 
+  bool is_netcdf() const { return opened->is_netcdf(); }
   hid_t id() const { return opened->id(); }
   std::string address_of(const std::string& path) const { return file->name() + ":/" + path; }
   std::string action() const { return "write " + file->name(); }

@@ -1,15 +1,14 @@
-#include "io/formats/hdf5/anndata_items.h"
+#include "io/conventions/saving/anndata_items.h"
 
 #include <algorithm>
 
 #include "engine/storage/groups/attributes.h"
 
+#include "io/conventions/categoricals.h"
 #include "io/conventions/saving/appending.h"
 #include "io/conventions/saving/edited_group.h"
-#include "io/formats/hdf5/categoricals.h"
-#include "io/formats/hdf5/conventions.h"
 
-namespace ndc::hdf5 {
+namespace ndc {
 namespace {
 
 /// An array, or a group of them, whose first axes run along data frames.
@@ -75,8 +74,7 @@ Item described_array(Item item) {
 
 class AnnDataItems {
  public:
-  AnnDataItems(GroupPtr before, const StoreOptions& options)
-      : before_(std::move(before)), options_(options) {}
+  AnnDataItems(GroupPtr before, bool appends) : before_(std::move(before)), appends_(appends) {}
 
   void add(Item item) {
     const GroupPtr table = item.records ? table_in(*item.records) : nullptr;
@@ -154,7 +152,7 @@ class AnnDataItems {
     SavedMembers saved{{}, groups_};
     for (const Item& item : arrays_) {
       Shape shape = item.shape();
-      if (const auto old = options_.append ? find_member_at(before_, item.path) : std::nullopt)
+      if (const auto old = appends_ ? find_member_at(before_, item.path) : std::nullopt)
         shape = with_length(shape_of(*old), 0, rows_added(*old, item) + shape_of(*old)[0]);
       saved.arrays[item.path] = [shape, path = item.path] {
         return shared({path, shape, nullptr});
@@ -265,18 +263,21 @@ class AnnDataItems {
   }
 
   GroupPtr before_;
-  const StoreOptions& options_;
+  bool appends_;
   std::map<std::string, Metadata> groups_;  ///< Those that are saved, or saved into.
   std::vector<Item> arrays_;
 };
 
 }  // namespace
 
-std::vector<Item> for_anndata(const GroupPtr& before, std::vector<Item> items,
-                              const StoreOptions& options) {
-  AnnDataItems adapter(before, options);
+bool anndata_stores(const ElementEncoding& elements) {
+  return elements.kind == ElementEncoding::Kind::anndata;
+}
+
+std::vector<Item> for_anndata(const GroupPtr& before, std::vector<Item> items, bool appends) {
+  AnnDataItems adapter(before, appends);
   for (Item& item : items) adapter.add(std::move(item));
   return adapter.finish();
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc

@@ -1,11 +1,12 @@
-#include "engine/storage/file_dtype.h"
+#include "io/conventions/matlab.h"
+
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 #include "io/codecs/recode.h"
-#include "io/formats/hdf5/conventions.h"
+#include "io/conventions/booleans.h"
 
-namespace ndc::hdf5 {
+namespace ndc {
 namespace {
 
 Member with_reversed_axes(const Member& member) {
@@ -35,7 +36,7 @@ SourcePtr empty_array(const Source& lengths, DType dtype) {
 }
 
 /// Each row is a string of UTF-16, and a single row is just that string.
-TextPtr as_text(const SourcePtr& units) {
+TextPtr char_rows_as_text(const SourcePtr& units) {
   const Shape& shape = units->type().shape;
   if (units->type().size() == 0) return text_in_memory(units->describe(), {}, {""});
   const SourcePtr rows = with_axes(units, [&] {
@@ -61,41 +62,34 @@ TextPtr as_text(const SourcePtr& units) {
                  }});
 }
 
-Member as_matlab_shows_it(const Dataset& dataset, const Member& stored,
+Member as_matlab_shows_it(const AttributeReader& attributes, const Member& stored,
                           const std::string& matlab_class) {
   const std::optional<DType> dtype = matlab_class == "logical"           ? DType::boolean
                                      : matlab_class == "char"            ? DType::uint16
                                      : matlab_class == "canonical empty" ? DType::float64
                                                                          : find_dtype(matlab_class);
   if (!dtype) {
-    throw Error("{} is a MATLAB {}, which ndc does not read", dataset.address, matlab_class)
+    throw Error("{} is a MATLAB {}, which ndc does not read", attributes.address, matlab_class)
         .hint("save plain arrays from MATLAB");
   }
   const auto* numbers = std::get_if<SourcePtr>(&stored);
   if (numbers == nullptr) return with_reversed_axes(stored);
-  const bool is_empty = H5Aexists(dataset.id(), "MATLAB_empty") > 0;
+  const bool is_empty = attributes.has("MATLAB_empty");
   SourcePtr array =
       is_empty ? empty_array(**numbers, *dtype) : std::get<SourcePtr>(with_reversed_axes(stored));
   const ArrayType& type = array->type();
   if (matlab_class == "char" && type.dtype == DType::uint16 && type.ndim() >= 2)
-    return as_text(array);
+    return char_rows_as_text(array);
   return dtype == DType::boolean && type.dtype == DType::uint8 ? as_logical(array) : array;
 }
 
 }  // namespace
 
-SourcePtr as_logical(const SourcePtr& bytes) {
-  return function_source({DType::boolean, bytes->type().shape}, bytes->layout(), bytes->cost(),
-                         bytes->describe(), [bytes](const Region& region, std::byte* out) {
-                           bytes->read(region, out);
-                           FileDType{DType::boolean}.decode(out, element_count(shape_of(region)));
-                         });
-}
-
-Decoded decode_matlab(const Dataset& dataset, const Member& stored,
-                      const std::string& matlab_class) {
-  return {
-      as_matlab_shows_it(dataset, stored, matlab_class), [matlab_class](Metadata& metadata) {
+std::optional<Decoded> decode_matlab(const AttributeReader& attributes, const Member& stored) {
+  const std::string matlab_class = attributes.text("MATLAB_class");
+  if (matlab_class.empty()) return std::nullopt;
+  return Decoded{
+      as_matlab_shows_it(attributes, stored, matlab_class), [matlab_class](Metadata& metadata) {
         metadata.stored_as = "a MATLAB " + matlab_class;
         std::reverse(metadata.chunks.begin(), metadata.chunks.end());
         metadata.encoding = shared(Encoding{.compression = encoding_in(metadata).compression});
@@ -104,4 +98,4 @@ Decoded decode_matlab(const Dataset& dataset, const Member& stored,
       }};
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc

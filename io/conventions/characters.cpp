@@ -1,22 +1,14 @@
-#include "io/formats/hdf5/characters.h"
+#include "io/conventions/characters.h"
 
 #include <algorithm>
 
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
+#include "io/codecs/element.h"
 #include "io/codecs/recode.h"
-#include "io/formats/hdf5/attributes.h"
-#include "io/formats/hdf5/dimensions.h"
-#include "io/formats/hdf5/stored_encoding.h"
 
-namespace ndc::hdf5 {
+namespace ndc {
 namespace {
-
-bool is_character_array(const Dataset& dataset) {
-  const Element element = element_of(*dataset.type);
-  return element.kind == Element::Kind::bytes && element.total_size() == 1 &&
-         !dataset.shape.empty();
-}
 
 bool needs_recoding(const std::string& charset) {
   return !charset.empty() && !is_among(lower_case(charset), "utf-8 utf8 ascii");
@@ -36,35 +28,21 @@ Strings recoded(Strings strings, const std::string& from, const std::string& to,
 
 }  // namespace
 
-bool holds_strings_as_characters(const Dataset& dataset) {
-  if (!is_character_array(dataset) || !is_netcdf_variable(dataset)) return false;
-  if (is_scale(dataset.id())) return dataset.shape.size() > 1;
-  const DatasetPtr last = scales_of(dataset).back();
-  if (!last) return true;
-  return is_bare_dimension(last->id()) &&
-         std::ranges::all_of(uses_of(last->id()), [&](const ScaleUse& use) {
-           const DatasetPtr user =
-               dataset_at(dataset.object->owner(), use.dataset, dataset.address);
-           return !user || (is_character_array(*user) && use.axis + 1 == user->shape.size());
-         });
-}
-
-Decoded decode_characters(const DatasetPtr& dataset) {
-  const SourcePtr bytes =
-      std::get<SourcePtr>(with_all_records(*dataset, open_as_numbers(dataset, DType::uint8)));
+Decoded decode_characters(const AttributeReader& attributes, const SourcePtr& bytes,
+                          const std::function<Strings()>& dimension_names) {
   const Index length = bytes->type().shape.back();
   TextArray text = *std::get<TextPtr>(
       open_elements({.kind = Element::Kind::bytes, .size = length, .declares_utf8 = true}, bytes,
-                    dataset->address));
+                    attributes.address));
   text.fixed_bytes = 0;
-  if (const std::string charset = text_attribute(dataset->id(), "_Encoding");
-      needs_recoding(charset)) {
-    text.read = [read = text.read, charset, address = dataset->address](Index first, Index count) {
+  if (const std::string charset = attributes.text("_Encoding"); needs_recoding(charset)) {
+    text.read = [read = text.read, charset, address = attributes.address](Index first,
+                                                                          Index count) {
       return recoded(read(first, count), charset, "UTF-8", address);
     };
   }
-  return {shared(std::move(text)), [dataset, length](Metadata& metadata) {
-            const Strings names = dimension_names_in(dimensions_of(dataset, dataset->shape));
+  return {shared(std::move(text)), [dimension_names, length](Metadata& metadata) {
+            const Strings names = dimension_names();
             set_element_encoding(metadata, {.kind = ElementEncoding::Kind::characters,
                                             .attributes = {"_Encoding", "_FillValue"},
                                             .string_length = length,
@@ -103,4 +81,4 @@ Item as_characters(Item item, const Metadata& model) {
   return item;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc

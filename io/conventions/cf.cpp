@@ -1,17 +1,15 @@
-// What the attributes of a netCDF variable make of its numbers.
+#include "io/conventions/cf.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "engine/base/warnings.h"
+#include "engine/storage/box_copy.h"
 #include "engine/storage/runs.h"
 #include "io/codecs/bit_format.h"
 #include "io/conventions/cf_packing.h"
-#include "io/formats/hdf5/attributes.h"
-#include "io/formats/hdf5/conventions.h"
-#include "io/formats/hdf5/stored_encoding.h"
 
-namespace ndc::hdf5 {
+namespace ndc {
 namespace {
 
 constexpr std::string_view raw_hint =
@@ -51,22 +49,22 @@ std::optional<NumericAttribute> spelt_numbers(std::string text, DType stored) {
 
 class VariableAttributes {
  public:
-  VariableAttributes(const Dataset& dataset, DType stored) : dataset_(dataset), stored_(stored) {}
+  VariableAttributes(const AttributeReader& attributes, DType stored)
+      : attributes_(attributes), stored_(stored) {}
 
   std::optional<CfPacking::Coefficient> coefficient(const std::string& name) const {
-    if (H5Aexists(dataset_.id(), name.c_str()) <= 0) return std::nullopt;
+    if (!attributes_.has(name)) return std::nullopt;
     const auto attribute = numbers(name, false);
     if (attribute && attribute->values.size() == 1)
       return {{attribute->dtype, attribute->values[0]}};
-    throw Error("the {} of {} is not one number, so ndc cannot apply it", name, dataset_.address)
+    throw Error("the {} of {} is not one number, so ndc cannot apply it", name, attributes_.address)
         .hint(raw_hint);
   }
 
   /// Without netCDF's default fill.
   CfPacking packing() const {
     CfPacking packing{stored_};
-    const std::string is_unsigned =
-        is_integer(stored_) ? text_attribute(dataset_.id(), "_Unsigned") : "";
+    const std::string is_unsigned = is_integer(stored_) ? attributes_.text("_Unsigned") : "";
     if (is_among(is_unsigned, "true True false")) {
       const NumberKind kind =
           is_unsigned == "false" ? NumberKind::signed_integer : NumberKind::unsigned_integer;
@@ -91,9 +89,9 @@ class VariableAttributes {
 
  private:
   std::optional<NumericAttribute> numbers(const std::string& name, bool may_be_spelt) const {
-    const std::optional<Member> value = read_attribute(dataset_.id(), name, dataset_.address);
+    const std::optional<Member> value = attributes_.find(name);
     if (value && may_be_spelt && std::holds_alternative<TextPtr>(*value))
-      return spelt_numbers(text_attribute(dataset_.id(), name), stored_);
+      return spelt_numbers(attributes_.text(name), stored_);
     const SourcePtr source = value ? real_numbers_in(*value) : nullptr;
     if (!source || source->type().size() == 0) return std::nullopt;
     return {{source->type().dtype, read_exactly(*source, 0, source->type().size())}};
@@ -112,49 +110,68 @@ class VariableAttributes {
     if (packing.is_scaled() && is_integer(stored_) && is_inexact(given->dtype)) {
       warn(Error("the {} of {} is applied to its stored integers, as CF says, but it is {} and may "
                  "mean the unpacked values",
-                 name, dataset_.address, given->dtype)
+                 name, attributes_.address, given->dtype)
                .hint("if so, use --raw, and write x * x.attrs.scale_factor + x.attrs.add_offset"));
     }
     return given->values;
   }
 
-  const Dataset& dataset_;
+  const AttributeReader& attributes_;
   DType stored_;
 };
 
 /// `is_declared` says that attributes pack or mask the numbers. Outside a netCDF file, the default
-/// fill counts only if it is also the dataset's HDF5 fill value, and the numbers are floats or have
+/// fill counts only if it is also the format's own fill value, and the numbers are floats or have
 /// such attributes. A copy of a netCDF variable is like that.
-bool has_default_fill(const Dataset& dataset, DType stored, bool is_declared) {
-  if (H5Aexists(dataset.id(), "_FillValue") > 0) return false;
-  const bool was_filled = own_fill(dataset) == number_bytes(default_fill(stored), stored);
+bool has_default_fill(const Prefill& prefill, DType stored, bool is_declared) {
+  const bool was_filled = prefill.fill == number_bytes(default_fill(stored), stored);
   // A byte has too few values to spare one, unless the file was filled with it.
-  if (is_netcdf_variable(dataset)) return was_filled || itemsize(stored) > 1;
+  if (prefill.is_netcdf_variable) return was_filled || itemsize(stored) > 1;
   return was_filled && (is_declared || is_inexact(stored));
+}
+
+SourcePtr padded_numbers(const SourcePtr& stored, const Shape& shape, const std::string& fill) {
+  const auto read = [stored, fill](const Region& region, std::byte* out) {
+    const Index size = itemsize(stored->type().dtype);
+    const Box whole{out, c_strides(shape_of(region), size)};
+    copy_box(shape_of(region), size, whole,
+             {reinterpret_cast<const std::byte*>(fill.data()), Strides(region.size())});
+    Region inside = region;
+    for (std::size_t axis = 0; axis < region.size(); ++axis) {
+      const Index left = stored->type().shape[axis] - region[axis].start;
+      if (left <= 0) return;
+      inside[axis].count = std::min(region[axis].count, ceil_div(left, region[axis].step));
+    }
+    read_into(*stored, inside, whole);
+  };
+  ReadCost cost = stored->cost();
+  cost.per_element += itemsize(stored->type().dtype);
+  return function_source({stored->type().dtype, shape}, stored->layout(), cost, stored->describe(),
+                         read);
 }
 
 }  // namespace
 
-Decoded decode_netcdf(const Dataset& dataset, const Member& stored) {
+Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const Prefill& prefill) {
   const SourcePtr source = real_numbers_in(stored);
   if (!source) {
-    const VariableAttributes attributes(dataset, DType::float64);
+    const VariableAttributes variable(attributes, DType::float64);
     if (!std::holds_alternative<SourcePtr>(stored) ||
-        !(attributes.coefficient("scale_factor") || attributes.coefficient("add_offset")))
+        !(variable.coefficient("scale_factor") || variable.coefficient("add_offset")))
       return {stored};
-    throw Error("{} is packed, but holds {}, which ndc cannot unpack", dataset.address,
+    throw Error("{} is packed, but holds {}, which ndc cannot unpack", attributes.address,
                 kind_name(stored))
         .hint(raw_hint);
   }
   const DType dtype = source->type().dtype;
-  CfPacking packing = VariableAttributes(dataset, dtype).packing();
+  CfPacking packing = VariableAttributes(attributes, dtype).packing();
   const bool is_declared = packing.is_scaled() || packing.has_gaps();
   const bool is_widened = source != std::get<SourcePtr>(stored);
-  const bool has_default =
-      !is_widened && !packing.changes_sign && has_default_fill(dataset, dtype, is_declared);
+  const bool has_default = !is_widened && !packing.changes_sign && !attributes.has("_FillValue") &&
+                           has_default_fill(prefill, dtype, is_declared);
   if (has_default && !is_declared && is_integer(dtype)) {
     // A grid mapping is only its attributes, and its value is never written.
-    if (H5Aexists(dataset.id(), "grid_mapping_name") > 0) return {stored};
+    if (attributes.has("grid_mapping_name")) return {stored};
     return {warning_of_default_fill(source), [source](Metadata& metadata) {
               Encoding encoding = encoding_in(metadata);
               if (!encoding.elements)
@@ -167,7 +184,7 @@ Decoded decode_netcdf(const Dataset& dataset, const Member& stored) {
   if (has_default) packing.fills.push_back(default_fill(dtype));
   if (!packing.is_scaled() && !packing.has_gaps() && !packing.changes_sign) return {stored};
   const SourcePtr values = packing.unpacked(source);
-  return {values, [=, kind = kind_name(stored), address = dataset.address](Metadata& metadata) {
+  return {values, [=, kind = kind_name(stored), address = attributes.address](Metadata& metadata) {
             if (packing.is_scaled() || packing.changes_sign) {
               metadata.stored_as = kind + ", packed";
             } else if (is_declared) {
@@ -189,7 +206,7 @@ Decoded decode_netcdf(const Dataset& dataset, const Member& stored) {
                 packing.pack(numbers, count, out, address);
               };
             }
-            // By this, a copy in any HDF5 file is known to have such gaps.
+            // The fill value lets a copy outside netCDF be read with the same gaps.
             if (has_default || std::ssize(encoding.fill) != itemsize(dtype))
               encoding.fill = has_default ? number_bytes(default_fill(dtype), dtype) : "";
             encoding.elements = std::make_shared<ElementEncoding>(std::move(elements));
@@ -198,4 +215,41 @@ Decoded decode_netcdf(const Dataset& dataset, const Member& stored) {
           }};
 }
 
-}  // namespace ndc::hdf5
+Member padded_with_fill(const Member& stored, const Shape& shape, const Prefill& prefill,
+                        const std::string& address) {
+  const Shape own = shape_of(stored);
+  ArrayType{DType::complex128, shape}.validate();
+  if (const auto* numbers = std::get_if<SourcePtr>(&stored)) {
+    const DType dtype = (*numbers)->type().dtype;
+    std::string fill = prefill.fill;
+    if (fill.empty() && prefill.is_netcdf_variable && is_ordinary_real(dtype))
+      fill = number_bytes(default_fill(dtype), dtype);
+    fill.resize(itemsize(dtype));
+    return padded_numbers(*numbers, shape, fill);
+  }
+  const auto* text = std::get_if<TextPtr>(&stored);
+  if (text == nullptr) throw Error("{} is a table that is shorter than its dimension", address);
+  TextArray longer = **text;
+  longer.shape = shape;
+  longer.read = [text = *text, own, shape](Index first, Index count) {
+    std::vector<Index> wanted;
+    std::vector<Index> places;
+    for (Index index = 0; index < count; ++index) {
+      const Shape position = position_in(whole_region(shape), first + index);
+      if (!std::ranges::equal(position, own, std::less())) continue;
+      Index flat = 0;
+      for (std::size_t axis = 0; axis < own.size(); ++axis)
+        flat = flat * own[axis] + position[axis];
+      wanted.push_back(flat);
+      places.push_back(index);
+    }
+    Strings found = strings_at(*text, wanted);
+    Strings strings(count);
+    for (std::size_t next = 0; next < places.size(); ++next)
+      strings[places[next]] = std::move(found[next]);
+    return strings;
+  };
+  return shared(std::move(longer));
+}
+
+}  // namespace ndc

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "io/formats/options.h"
 #include "io/item.h"
 
-namespace ndc::hdf5 {
+namespace ndc {
+
+/// Whether AnnData can store elements in that way.
+bool anndata_stores(const ElementEncoding& elements);
 
 /// The items with the attributes that anndata reads, and those that complete the file: its `obs`
 /// and `var`, and the order of their columns. Throws if the file would not be a whole AnnData
 /// object. `before` is what it holds now, less what the save clears.
-std::vector<Item> for_anndata(const GroupPtr& before, std::vector<Item> items,
-                              const StoreOptions& options);
+std::vector<Item> for_anndata(const GroupPtr& before, std::vector<Item> items, bool appends);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc

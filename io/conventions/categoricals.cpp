@@ -1,4 +1,4 @@
-#include "io/formats/hdf5/categoricals.h"
+#include "io/conventions/categoricals.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,10 +8,8 @@
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 #include "io/conventions/cf_packing.h"
-#include "io/formats/hdf5/attributes.h"
-#include "io/formats/hdf5/dimensions.h"
 
-namespace ndc::hdf5 {
+namespace ndc {
 namespace {
 
 /// A code is a position among the categories, or -1.
@@ -115,8 +113,14 @@ GroupPtr codes_and_categories(const std::string& address, const Member& codes,
 
 }  // namespace
 
-bool is_categorical_group(hid_t group) {
-  return is_among(text_attribute(group, "encoding-type"), "categorical nullable-string-array");
+Metadata with_encoding_type(Metadata metadata, const std::string& type) {
+  metadata = with_text_attribute(std::move(metadata), "encoding-type", type);
+  return with_text_attribute(std::move(metadata), "encoding-version",
+                             is_among(type, "anndata csr_matrix dict raw") ? "0.1.0" : "0.2.0");
+}
+
+bool is_categorical_group(const AttributeReader& group) {
+  return is_among(group.text("encoding-type"), "categorical nullable-string-array");
 }
 
 Member open_categorical(const GroupPtr& parts) {
@@ -132,28 +136,17 @@ Member open_categorical(const GroupPtr& parts) {
       });
 }
 
-std::optional<Decoded> decode_early_categorical(const Dataset& dataset, const Member& codes) {
-  if (H5Aexists(dataset.id(), "categories") <= 0) return std::nullopt;
-  const std::string action = "read " + dataset.address;
-  const Handle attribute(H5Aopen(dataset.id(), "categories", H5P_DEFAULT), action);
-  hobj_ref_t place = 0;
-  if (H5Tequal(Handle(H5Aget_type(attribute), action), H5T_STD_REF_OBJ) <= 0 ||
-      H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), action)) != 1 ||
-      H5Aread(attribute, H5T_STD_REF_OBJ, &place) < 0)
-    return std::nullopt;
-  const DatasetPtr found =
-      dataset_at(dataset.object->owner(), place, "the categories of " + dataset.address);
-  if (!found) return std::nullopt;
-  const Member categories = open_dataset(found, {.raw = true});
-  return Decoded{values_by_code(codes, categories, dataset.address),
-                 [parts = codes_and_categories(dataset.address, codes, categories),
-                  categories](Metadata& metadata) {
-                   metadata = without_attributes(std::move(metadata), {"categories"});
-                   metadata = with_encoding_type(std::move(metadata), "categorical");
-                   metadata = with_attribute(std::move(metadata), "ordered",
-                                             find_attribute(metadata_of(categories), "ordered"));
-                   describe_parts(metadata, parts);
-                 }};
+Decoded decode_early_categorical(const Member& codes, const Member& categories,
+                                 const std::string& address) {
+  return {
+      values_by_code(codes, categories, address),
+      [parts = codes_and_categories(address, codes, categories), categories](Metadata& metadata) {
+        metadata = without_attributes(std::move(metadata), {"categories"});
+        metadata = with_encoding_type(std::move(metadata), "categorical");
+        metadata = with_attribute(std::move(metadata), "ordered",
+                                  find_attribute(metadata_of(categories), "ordered"));
+        describe_parts(metadata, parts);
+      }};
 }
 
 GroupPtr categorical_parts(const Item& item) {
@@ -179,4 +172,4 @@ GroupPtr categorical_parts(const Item& item) {
                               *encoding->categories);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc

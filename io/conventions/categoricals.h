@@ -1,0 +1,25 @@
+#pragma once
+
+#include "io/conventions/convention.h"
+#include "io/item.h"
+
+// AnnData's arrays that are stored as groups and read as their values: categoricals, and strings
+// with a mask. A missing value is an empty string, or NaN among numbers.
+
+namespace ndc {
+
+/// Sets AnnData's `encoding-type`, and the `encoding-version` of it that ndc writes.
+Metadata with_encoding_type(Metadata metadata, const std::string& type);
+
+bool is_categorical_group(const AttributeReader& group);
+
+Member open_categorical(const GroupPtr& parts);
+
+/// Before version 0.8, AnnData stored the codes with a reference to their categories.
+Decoded decode_early_categorical(const Member& codes, const Member& categories,
+                                 const std::string& address);
+
+/// The members of the group that stores the item. Null if it is to be stored as a plain array.
+GroupPtr categorical_parts(const Item& item);
+
+}  // namespace ndc

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "io/item.h"
+
+// Turns what is saved into the types that netCDF has, or refuses it.
+
+namespace ndc {
+
+/// Throws if the name is too long.
+void require_netcdf_name(const std::string& name);
+
+/// Whether netCDF can store elements in that way.
+bool netcdf_stores(const ElementEncoding& elements);
+
+/// Warns if it changes the item.
+Item with_float32_for_float16(Item item, const std::string& address);
+
+/// Gives an item that is not float16 one of netCDF's types.
+Item with_netcdf_type(Item item, const std::string& address);
+
+/// Gives the values of a new dimension scale one of netCDF's types.
+Item as_netcdf_coordinates(Item item, const std::string& address);
+
+/// Throws if netCDF has no attribute like it.
+Member as_netcdf_attribute(const std::string& name, const Member& value);
+
+/// For an array whose axes have no names. netCDF would otherwise guess them from their lengths.
+StructurePtr nameless_dimensions(std::size_t count);
+
+}  // namespace ndc

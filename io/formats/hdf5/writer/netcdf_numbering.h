@@ -1,0 +1,24 @@
+#pragma once
+
+#include "io/formats/hdf5/dimension_ids.h"
+#include "io/formats/hdf5/writer/output.h"
+
+// Keeps netCDF's dimension ids and its mark of the classic data model true. The Lock must be held.
+
+namespace ndc::hdf5 {
+
+void set_dimension_id(const Output& output, hid_t scale, int id);
+
+/// Numbers all the file's scales from 0, in their old order, and makes each variable's numbers
+/// true.
+void number_dimensions(const Output& output);
+
+/// No scale can be attached to a scale, so one with several axes has only the numbers of the
+/// others.
+void record_dimensions(const Output& output, const Dataset& scale,
+                       const std::vector<DatasetPtr>& scales);
+
+/// Takes the mark of the classic data model off a file that holds more than that allows.
+void update_data_model(const Output& output);
+
+}  // namespace ndc::hdf5
