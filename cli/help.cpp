@@ -4,8 +4,8 @@
 
 #include "cli/command_line.h"
 #include "cli/help_topics.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/functions.h"
-#include "engine/library/table.h"
 
 namespace ndc {
 namespace {

@@ -23,7 +23,7 @@ target_compile_options(ndc_decompositions PRIVATE
 
 ndc_add_part(ndc_interpreter interpreter interpreter/calls interpreter/kinds interpreter/text
              interpreter/values)
-target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser ndc_library)
+target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser)
 
 ndc_add_part(ndc_library COLD RECURSIVE library)
 target_link_libraries(ndc_library PUBLIC ndc_interpreter ndc_decompositions)

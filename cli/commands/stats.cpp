@@ -7,7 +7,7 @@
 #include "cli/output/streams.h"
 #include "engine/algorithms/summary.h"
 #include "engine/exec/evaluate.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 
 namespace ndc {
 namespace {

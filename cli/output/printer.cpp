@@ -6,7 +6,7 @@
 #include "cli/output/json.h"
 #include "cli/plots/pictures.h"
 #include "cli/session/save_items.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/texts.h"

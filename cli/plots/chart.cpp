@@ -8,9 +8,9 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
-#include "engine/library/table.h"
 
 namespace ndc {
 namespace {

@@ -5,7 +5,7 @@
 #include "cli/help.h"
 #include "cli/output/grid_text.h"
 #include "engine/exec/evaluate.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/iteration.h"
 #include "io/store/paths.h"
 #include "io/store/replacement.h"

@@ -4,8 +4,8 @@
 
 #include "cli/completion.h"
 #include "cli/repl/commands.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/groups.h"
-#include "engine/library/table.h"
 #include "parser/tokens.h"
 
 namespace ndc {

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "cli/session/session.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/foreign_text.h"
-#include "engine/library/table.h"
+#include "engine/interpreter/values/untrusted_text.h"
 #include "engine/parallel/ranks/job.h"
 #include "io/codecs/codec.h"
 #include "io/formats/raw/raw.h"
@@ -85,7 +85,7 @@ Value fromfile(const Arguments& given) {
 std::string output_place(const Arguments& given, std::string_view parameter) {
   return given.get(parameter, [&](const Value& value) {
     const std::string& text = to_string(value);
-    require_unsteered(text, given.find(parameter)->span.text());
+    require_no_path_traversal(text, given.find(parameter)->span.text());
     return text;
   });
 }
@@ -135,7 +135,7 @@ std::vector<Builtin> file_functions(Session& session) {
   const auto glob = [&](const Arguments& given) {
     const std::string pattern = given.get("pattern", to_string);
     const Strings addresses = matches_of(session, pattern);
-    for (const std::string& address : addresses) foreign_text(Address::parse(address).member);
+    for (const std::string& address : addresses) untrusted_text(Address::parse(address).member);
     if (addresses.empty()) {
       warn(CurrentSpan::get(), [&] {
         return Error("nothing matches {}", pattern)
@@ -183,7 +183,7 @@ std::vector<Builtin> file_functions(Session& session) {
        "options of `-o`.",
        "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save},
   };
-  return all_with(Method::carry, std::move(functions));
+  return all_with(Method::passthrough, std::move(functions));
 }
 
 }  // namespace ndc

@@ -2,8 +2,8 @@
 
 #include "cli/help.h"
 #include "cli/session/session.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/library/table.h"
 
 namespace ndc {
 namespace {
@@ -53,7 +53,7 @@ std::vector<Builtin> script_functions(Session& session) {
          return None{};
        }},
   };
-  return all_with(Method::carry, std::move(functions));
+  return all_with(Method::passthrough, std::move(functions));
 }
 
 }  // namespace ndc

@@ -16,6 +16,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/picture.h"
+#include "engine/library/table.h"
 #include "engine/parallel/ranks/failure.h"
 #include "engine/parallel/ranks/job.h"
 #include "io/store/paths.h"
@@ -44,6 +45,7 @@ Session::Session(SessionOptions options, Streams streams)
       printer_(options_.printing, [this](std::string_view text) { streams_.text(text); }),
       warnings_(options_.warnings, [this](const Error& warning) { streams_.warning(warning); }),
       functions_(file_functions(*this)) {
+  install_standard_library();
   for (Builtin& function : script_functions(*this)) functions_.push_back(std::move(function));
   for (const Builtin& function : functions_) {
     for (const std::string_view name : split_text(function.name)) host_.bind(name, &function);

@@ -7,10 +7,10 @@
 #include "cli/session/stacking.h"
 #include "engine/exec/division.h"
 #include "engine/exec/evaluate.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/member_cache.h"
 #include "engine/library/picture_functions.h"
 #include "engine/parallel/ranks/job.h"
 #include "io/formats/npy/npy.h"
@@ -150,7 +150,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   std::transform(found.begin(), found.end(), items.begin(), std::mem_fn(&ValueItem::item));
   StoreOptions storing = options.storing;
   storing.element_format = element_format({});
-  if (storing.in_place) forget_recent_members();
+  if (storing.in_place) clear_member_cache();
   // The library's records of the rows change under any rank that reads them.
   const StageOption undivided(StageOption::is_undivided, storing.in_place && storing.append);
   files_.save(place, std::move(items), storing);

@@ -7,7 +7,7 @@
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/postfix.h"
 #include "engine/interpreter/values/iteration.h"
-#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/member_cache.h"
 
 namespace ndc {
 namespace {
@@ -24,7 +24,7 @@ class RunningLoop {
     if (running_loops++ == 0) checked_steps = 0;
   }
   ~RunningLoop() {
-    if (--running_loops == 0) forget_recent_members();
+    if (--running_loops == 0) clear_member_cache();
   }
   RunningLoop(const RunningLoop&) = delete;
   RunningLoop& operator=(const RunningLoop&) = delete;

@@ -6,13 +6,13 @@
 #include "engine/interpreter/assignment.h"
 #include "engine/interpreter/calls/migration_hints.h"
 #include "engine/interpreter/calls/python_calls.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/loops.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/members.h"
-#include "engine/library/table.h"
 
 namespace ndc {
 namespace {
@@ -107,7 +107,7 @@ Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool 
   if (std::optional<Value> result = call_as_python(**function, arguments, is_bare_name))
     return std::move(*result);
   Value result = call_value(callee, arguments);
-  if ((*function)->method == Method::carry || arguments.empty()) return result;
+  if ((*function)->method == Method::passthrough || arguments.empty()) return result;
   result.set_alias(nullptr);
   const Value& first = arguments[0].value;
   return first.alias() && gives_view_of(**function, first, result)

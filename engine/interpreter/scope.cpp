@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/interpreter/calls/migration_hints.h"
-#include "engine/library/table.h"
+#include "engine/interpreter/calls/registry.h"
 
 namespace ndc {
 namespace {

@@ -2,12 +2,12 @@
 
 #include "engine/base/warnings.h"
 #include "engine/interpreter/assignment.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/loops.h"
 #include "engine/interpreter/postfix.h"
 #include "engine/interpreter/text/value_text.h"
-#include "engine/library/table.h"
 
 namespace ndc {
 namespace {

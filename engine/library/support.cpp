@@ -10,12 +10,18 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/texts.h"
-#include "engine/library/table.h"
 
 namespace ndc {
+
+Value subject_of(const Arguments& given) {
+  const Value subject = with_groups_opened(given[{}]);
+  return subject.is<NodePtr>() ? subject : given.array();
+}
 
 ReduceOptions reduce_options(const Arguments& given) {
   if (given.has("initial")) given.array_of_ndim("initial", 0, 0);

@@ -29,6 +29,9 @@ inline constexpr std::array<DTypeClass, 7> dtype_classes{{
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double infinite = std::numeric_limits<double>::infinity();
 
+/// The first argument as an array that still has its kind.
+Value subject_of(const Arguments& given);
+
 /// From `axis`, `keepdims`, `dtype`, `ddof`, `where` and `initial`, where the function has them.
 ReduceOptions reduce_options(const Arguments& given);
 

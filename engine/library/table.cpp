@@ -1,9 +1,7 @@
 #include "engine/library/table.h"
 
-#include <algorithm>
-#include <map>
+#include <array>
 #include <numbers>
-#include <unordered_map>
 
 #include "engine/library/support.h"
 
@@ -13,6 +11,7 @@ namespace {
 constexpr std::array families = std::to_array<Family>({
     {"Ufuncs", ufunc_functions, true},
     {"Methods of ufuncs", ufunc_methods},
+    {"Other element-wise functions", masking_functions},
     {"Other element-wise functions", elementwise_functions},
     {"Creation", creation_functions, true},
     {"Creation", range_functions, true},
@@ -27,6 +26,7 @@ constexpr std::array families = std::to_array<Family>({
     {"Running totals and differences", difference_functions},
     {"Statistics", quantile_functions},
     {"Statistics", statistics_functions},
+    {"Statistics", groupby_functions},
     {"Statistics", histogram_functions},
     {"Sorting and searching", sorting_functions},
     {"Sets", set_functions},
@@ -38,7 +38,9 @@ constexpr std::array families = std::to_array<Family>({
     {"Signals", signal_functions},
     {"Fourier transforms", fft_functions},
     {"Random numbers", random_functions},
-    {"Names, sparse arrays and layout", kind_functions},
+    {"Names, sparse arrays and layout", named_functions},
+    {"Names, sparse arrays and layout", sparse_functions},
+    {"Names, sparse arrays and layout", layout_functions},
     {"dtypes", dtype_functions},
     {"Plain values", python_functions},
     {"Plain values", list_functions},
@@ -47,12 +49,9 @@ constexpr std::array families = std::to_array<Family>({
     {"Groups and tables", group_functions},
 });
 
-using Values = std::unordered_map<std::string_view, Value>;
-
-/// Every built-in name but those of functions.
-const Values& constants() {
-  static const Values values = [] {
-    Values all{
+const Constants& constants() {
+  static const Constants values = [] {
+    Constants all{
         {"pi", Number(std::numbers::pi)},
         {"e", Number(std::numbers::e)},
         {"euler_gamma", Number(std::numbers::egamma)},
@@ -80,96 +79,8 @@ const Values& constants() {
   return values;
 }
 
-std::optional<Builtin> search_families(std::string_view wanted, bool common) {
-  static std::array<Builtins, families.size()> made;
-  for (std::size_t number = 0; number < families.size(); ++number) {
-    if (families[number].is_common != common) continue;
-    if (made[number].empty()) made[number] = families[number].functions();
-    for (const Builtin& function : made[number]) {
-      const auto mentions = [&](std::string_view names) {
-        return names.find(wanted) != names.npos;
-      };
-      if (!mentions(function.name) &&
-          (function.ufunc == nullptr || !mentions(function.ufunc->info.alias)))
-        continue;
-      for (const std::string_view name : names_of(function)) {
-        if (name != wanted) continue;
-        Builtin found = function;
-        found.name = name;
-        return found;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-std::string_view type_name(const Value& value) {
-  if (const auto* function = value.as<const Builtin*>(); function && (*function)->ufunc != nullptr)
-    return "ufunc";
-  if (value.is<DType>()) return "dtype";
-  if (value.is<std::string>()) return "str";
-  return is_list(value) ? "list" : "ndarray";
-}
-
-Builtins all_with(Method method, Builtins functions) {
-  for (Builtin& function : functions) function.method = method;
-  return functions;
-}
-
-std::span<const Family> builtin_families() { return families; }
-
-std::vector<std::string_view> names_of(const Builtin& function) {
-  std::vector<std::string_view> names = split_text(function.name);
-  for (const std::string_view alias :
-       split_text(function.ufunc != nullptr ? function.ufunc->info.alias : ""))
-    names.push_back(alias);
-  return names;
-}
-
-std::optional<Value> find_builtin(std::string_view name) {
-  if (const auto found = constants().find(name); found != constants().end()) return found->second;
-  const Builtin* function = find_function(name);
-  return function != nullptr ? std::optional<Value>(function) : std::nullopt;
-}
-
-const Builtin* find_function(std::string_view name) {
-  // A program uses few of them, and a table of all would make every run start a tenth slower.
-  static std::map<std::string, std::optional<Builtin>, std::less<>> known;
-  auto found = known.find(name);
-  if (found == known.end()) {
-    const std::optional<Builtin> common = search_families(name, true);
-    found = known.emplace(name, common ? common : search_families(name, false)).first;
-  }
-  const std::optional<Builtin>& function = found->second;
-  return function ? &*function : nullptr;
-}
-
-const Builtin* find_method(const Value& receiver, std::string_view name) {
-  const auto method_of = [&](std::string_view type) {
-    return find_function(std::string(type).append(".").append(name));
-  };
-  // A search that fails builds every family, so arrays' few methods are looked for last, except
-  // those that differ from the function of their name.
-  constexpr std::array<std::string_view, 4> own_methods{"compress", "copy", "resize", "where"};
-  const std::string_view type = type_name(receiver);
-  if (const Builtin* method = type != "ndarray" ? method_of(type) : nullptr) return method;
-  const Builtin* function =
-      std::ranges::count(own_methods, name) == 0 ? find_function(name) : nullptr;
-  return function != nullptr ? function : method_of("ndarray");
-}
-
-std::vector<std::string> builtin_names() {
-  std::vector<std::string> names;
-  for (const auto& entry : constants()) names.emplace_back(entry.first);
-  for (const Family& family : families) {
-    for (const Builtin& function : family.functions()) {
-      for (const std::string_view name : names_of(function)) names.emplace_back(name);
-    }
-  }
-  std::sort(names.begin(), names.end());
-  return names;
-}
+void install_standard_library() { install_builtins(families, constants); }
 
 }  // namespace ndc

@@ -11,6 +11,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/interpreter/lost_changes.h"
 #include "engine/interpreter/statements.h"
+#include "engine/library/table.h"
 #include "engine/storage/buffer.h"
 #include "engine/storage/file.h"
 #include "engine/storage/groups/structure.h"
@@ -42,6 +43,7 @@ PrintFormat some_format(std::string_view bytes) {
 
 /// Without a Session, the language has no functions that reach files.
 void run_program(std::string_view text) {
+  install_standard_library();
   const WarningHandler warnings(WarningMode::show, render);
   const std::unique_ptr<ParsedScript> script = prepare_script("<input>", text);
   try {

@@ -6,8 +6,8 @@
 #include <iostream>
 
 #include "cli/session/session.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/text/value_text.h"
-#include "engine/library/table.h"
 
 namespace ndc {
 namespace {

@@ -2,7 +2,7 @@
 #include <new>
 
 #include "engine/exec/evaluate.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/convert.h"
 #include "tests/unit/support.h"
 

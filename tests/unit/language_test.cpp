@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "engine/library/table.h"
+#include "engine/interpreter/calls/registry.h"
 #include "parser/literals.h"
 #include "parser/parse.h"
 #include "tests/unit/support.h"

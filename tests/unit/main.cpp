@@ -4,11 +4,13 @@
 #include <doctest/doctest.h>
 
 #include "cli/mpi_job.h"
+#include "engine/library/table.h"
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const auto job = ndc::asks_for_mpi(arguments) ? ndc::start_mpi_job() : nullptr;
   if (job) ndc::settle_ranks(arguments, {});
+  ndc::install_standard_library();
   return doctest::Context(argc, argv).run();
 } catch (const std::exception& failure) {
   std::fputs(failure.what(), stderr);

@@ -10,7 +10,7 @@
 #include "cli/output/streams.h"
 #include "cli/session/program.h"
 #include "engine/base/progress.h"
-#include "engine/interpreter/values/foreign_text.h"
+#include "engine/interpreter/values/untrusted_text.h"
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shares.h"
 
@@ -93,7 +93,7 @@ class Each {
   Outcome attempt(Index number) {
     const Address& address = runs_.address_of(number);
     current_ = {};
-    forget_foreign_text();
+    forget_untrusted_text();
     session_.redirect({[this](std::string_view text) { current_.printed += text; },
                        {},
                        [this, &address](const Error& warning) {

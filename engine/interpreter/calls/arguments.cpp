@@ -5,8 +5,8 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/builtin.h"
 #include "engine/interpreter/calls/migration_hints.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/library/table.h"
 #include "engine/types/casting.h"
 #include "parser/literals.h"
 

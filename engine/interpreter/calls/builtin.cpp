@@ -6,12 +6,12 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/functions.h"
-#include "engine/interpreter/kinds/kind.h"
 #include "engine/interpreter/kinds/probes.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/provenance.h"
-#include "engine/library/table.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/storage/groups/attributes.h"
 
 namespace ndc {
@@ -19,13 +19,13 @@ namespace ndc {
 namespace {
 
 /// Nothing if the function gives elements of a new meaning.
-std::optional<Likeness> likeness_of_result(const Builtin& function) {
+std::optional<Derivation> likeness_of_result(const Builtin& function) {
   const Method method = function.method;
-  if (gives_view(method) || method == Method::pick || method == Method::convert ||
+  if (gives_view(method) || method == Method::take || method == Method::convert ||
       is_among(function.name, "copy ndarray.copy"))
-    return Likeness::part;
+    return Derivation::subset;
   if (method == Method::assign || method == Method::at || function.name == "astype")
-    return Likeness::changed;
+    return Derivation::modified;
   return std::nullopt;
 }
 
@@ -45,20 +45,21 @@ void warn_of_other_units(std::span<const Value> parts) {
 
 Value with_metadata_of_arguments(Value result, const Builtin& function,
                                  const std::vector<Argument>& given) {
-  const std::optional<Likeness> likeness = likeness_of_result(function);
+  const std::optional<Derivation> derivation = likeness_of_result(function);
   const auto has_any = [](const Argument& argument) { return may_have_metadata(argument.value); };
-  if ((!likeness && function.method != Method::join) || std::ranges::none_of(given, has_any))
+  if ((!derivation && function.method != Method::join) || std::ranges::none_of(given, has_any))
     return result;
   const Request request(function, given);
   const Value subject = with_groups_opened(request.subject().value);
-  if (likeness) {
+  if (derivation) {
     std::optional<Value>& changed = request.subject().changed;
-    if (changed) changed = with_metadata_of(std::move(*changed), subject, Likeness::changed);
+    if (changed) changed = with_metadata_of(std::move(*changed), subject, Derivation::modified);
     const bool is_cast = function.method == Method::convert && request.given().has("dtype");
-    return with_metadata_of(std::move(result), subject, is_cast ? Likeness::changed : *likeness);
+    return with_metadata_of(std::move(result), subject,
+                            is_cast ? Derivation::modified : *derivation);
   }
   if (subject.is<NodePtr>() && request.given().find("values") == nullptr)
-    return with_metadata_of(std::move(result), subject, Likeness::part);
+    return with_metadata_of(std::move(result), subject, Derivation::subset);
   std::vector<Value> parts = parts_to_join(request);
   for (Value& part : parts) part = with_groups_opened(part);
   if (parts.size() > 1 && shape_in(parts[0]).size() == shape_in(result).size())
@@ -69,9 +70,9 @@ Value with_metadata_of_arguments(Value result, const Builtin& function,
 }  // namespace
 
 Value call(const Builtin& function, const std::vector<Argument>& given) {
-  const auto may_have_kind = [](const Argument& argument) { return may_hold_kind(argument.value); };
-  const bool asks =
-      function.method != Method::carry && std::any_of(given.begin(), given.end(), may_have_kind);
+  const auto has_any_kind = [](const Argument& argument) { return may_have_kind(argument.value); };
+  const bool asks = function.method != Method::passthrough &&
+                    std::any_of(given.begin(), given.end(), has_any_kind);
   return with_metadata_of_arguments(
       asks ? call_through_kinds(function, given) : call_plainly(function, given), function, given);
 }
@@ -85,12 +86,12 @@ Value call(std::string_view name, const std::vector<Value>& values) {
 
 Value call_plainly(const Builtin& function, const std::vector<Argument>& given) {
   const Arguments arguments(function, given);
-  if (function.method != Method::carry && arguments["axis"].is<std::string>())
+  if (function.method != Method::passthrough && arguments["axis"].is<std::string>())
     throw no_such_dimension(to_string(arguments["axis"]), {}).at(arguments.find("axis")->span);
   Value result = function.run(arguments);
   // Functions are composed of views, where NumPy's give new arrays. One with an `order` sees to it.
-  const bool is_new = function.method != Method::carry && function.method != Method::convert &&
-                      !gives_view(function.method);
+  const bool is_new = function.method != Method::passthrough &&
+                      function.method != Method::convert && !gives_view(function.method);
   if (auto* array = result.as_changeable<NodePtr>(); array && is_new && !arguments.has("order"))
     *array = as_new_array(std::move(*array));
   const Argument* out = arguments.find("out");

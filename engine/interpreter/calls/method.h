@@ -8,10 +8,10 @@ namespace ndc {
 /// needs to know about most functions. As NumPy has it, a ufunc's own are `call`, `reduce`,
 /// `accumulate`, `outer` and `at`.
 enum class Method : std::uint8_t {
-  opaque,   ///< None of the others.
-  carry,    ///< It takes values as they are, so no kind is asked.
-  convert,  ///< It gives a plain array, so no kind is asked.
-  inspect,  ///< It looks only at dtype and shape.
+  opaque,       ///< None of the others.
+  passthrough,  ///< It takes values as they are, so no kind is asked.
+  convert,      ///< It gives a plain array, so no kind is asked.
+  inspect,      ///< It looks only at dtype and shape.
 
   call,           ///< Element by element, with all its arrays broadcast together.
   call_on_first,  ///< Element by element on its first argument.
@@ -22,8 +22,8 @@ enum class Method : std::uint8_t {
 
   reduce,      ///< It removes `axis`, and may put new axes in front.
   accumulate,  ///< Each position keeps its meaning, on any axis that keeps its length.
-  rework,      ///< The positions along `axis` get a new meaning.
-  pick,        ///< It chooses slices along `axis`.
+  transform,   ///< The positions along `axis` get a new meaning.
+  take,        ///< It chooses slices along `axis`.
   at,          ///< It changes some elements of its first array.
   assign,      ///< `a[index] = value`.
   join,
@@ -33,8 +33,8 @@ enum class Method : std::uint8_t {
   permute,  ///< It reorders, reverses or adds axes, whatever their lengths.
   squeeze,
   reshape,
-  stretch,
-  split,  ///< As `pick`, for several parts.
+  broadcast,
+  split,  ///< As `take`, for several parts.
 };
 
 constexpr bool gives_view(Method method) { return method >= Method::subscript; }

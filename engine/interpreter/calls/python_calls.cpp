@@ -4,7 +4,7 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/exec/materialize.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/operators.h"

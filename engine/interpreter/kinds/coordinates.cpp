@@ -13,7 +13,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
-#include "engine/interpreter/values/provenance.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/texts.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
@@ -118,7 +118,7 @@ void require_one_calendar(const Metadata& first, const Metadata& second, const s
       .hint("the same number is another date in each; to go by position alone, use asarray(x)");
 }
 
-bool Coordinates::are_akin_to(const Coordinates& other) const {
+bool Coordinates::share_origin_with(const Coordinates& other) const {
   return origin_ == other.origin_ ||
          (!origin_->identity.empty() && origin_->identity == other.origin_->identity);
 }

@@ -50,7 +50,7 @@ class Coordinates {
   void note_equal_to(const Coordinates& other) const;
 
   /// Whether both are parts of those of one array.
-  bool are_akin_to(const Coordinates& other) const;
+  bool share_origin_with(const Coordinates& other) const;
 
   /// None unless all exist. If their units differ, there is a warning about the dimension `name`,
   /// and if their calendars do, an error.

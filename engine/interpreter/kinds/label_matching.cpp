@@ -11,7 +11,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/reductions.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/provenance.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/texts.h"
 #include "engine/storage/groups/attributes.h"
 
@@ -44,7 +44,7 @@ struct LabelPair {
     // A float32 stands for every float64 that rounds to it.
     if (kind_of(first->dtype()) != NumberKind::real || kind_of(second->dtype()) != NumberKind::real)
       return;
-    const CurrentSpan unwatched({});
+    const CurrentSpan no_overflow_warnings({});
     const DType narrower =
         itemsize(first->dtype()) < itemsize(second->dtype()) ? first->dtype() : second->dtype();
     first = cast(first, narrower);
@@ -97,10 +97,10 @@ Error unmatched(const std::string& name, const std::string& how) {
 NodePtr LabelMatcher::positions_in(Reference& reference, const Coordinates& others,
                                    const std::string& name) const {
   const Coordinates& own = reference.coordinates;
-  const bool are_akin = own.are_akin_to(others);
+  const bool share_origin = own.share_origin_with(others);
   const std::array values{own.values().value(), others.values().value()};
   const bool is_passed = passes_single_positions_ && shape_in(values[0])[0] == 1;
-  if (!are_akin) {
+  if (!share_origin) {
     const std::array metadata{own.metadata()(), others.metadata()()};
     require_one_calendar(metadata[0], metadata[1], name);
     const bool has_other_units = units_differ(metadata[0], metadata[1]);
@@ -119,7 +119,7 @@ NodePtr LabelMatcher::positions_in(Reference& reference, const Coordinates& othe
     return nullptr;
   }
   if (NodePtr positions = labels.reordering()) {
-    if (are_akin) {
+    if (share_origin) {
       warn_of_pairing(Error("these parts of one array are matched by their coordinates along '{}', "
                             "which undoes their order",
                             name)
@@ -128,7 +128,7 @@ NodePtr LabelMatcher::positions_in(Reference& reference, const Coordinates& othe
     return positions;
   }
   reference.is_shared = false;
-  if (are_akin || is_passed) return nullptr;
+  if (share_origin || is_passed) return nullptr;
   if (!labels.are_disjoint()) throw unmatched(name, "overlap, but are not the same");
   warn_of_pairing(Error("the operands' coordinates along '{}' do not overlap, so they pair by "
                         "position, and the result has none",
@@ -165,9 +165,9 @@ Value LabelMatcher::matched(const Value& operand, const Axes& unpaired) {
     if (!reordered) reordered = named->axes();
     (*reordered)[axis].coordinates = reference.coordinates;
   }
-  return reordered
-             ? with_metadata_of(with_axes(array, std::move(*reordered)), operand, Likeness::part)
-             : operand;
+  return reordered ? with_metadata_of(with_axes(array, std::move(*reordered)), operand,
+                                      Derivation::subset)
+                   : operand;
 }
 
 Coordinates LabelMatcher::common(const std::string& name, Index length) const {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/kinds/coordinates.h"
-#include "engine/interpreter/kinds/kind.h"
 
 namespace ndc {
 

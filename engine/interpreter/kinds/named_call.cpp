@@ -13,8 +13,8 @@ NamedCall::NamedCall(const Request& request, Value subject)
       given_(request.given()),
       subject_(std::move(subject)),
       axes_(subject_.is<NodePtr>() ? axes_in(subject_) : NamedAxes()) {
-  if (request.method() != Method::reduce && request.method() != Method::rework &&
-      request.method() != Method::pick)
+  if (request.method() != Method::reduce && request.method() != Method::transform &&
+      request.method() != Method::take)
     return;
   // One value for each position along a dimension can only be meant for that one.
   for (const std::string_view parameter : {"labels", "condition", "repeats", "x"}) {
@@ -59,7 +59,7 @@ Value NamedCall::prepared(const Argument& argument) const {
   // Along the chosen axis, only `x` has a value for each of the subject's.
   Axes unpaired;
   for (const int axis : is_any_of({"x"})                    ? Axes()
-                        : request_.method() == Method::pick ? c_order(ndim())
+                        : request_.method() == Method::take ? c_order(ndim())
                                                             : chosen_axes()) {
     if (const std::optional<int> own = find_axis(axes_in(value), axes_[axis].name))
       unpaired.push_back(*own);

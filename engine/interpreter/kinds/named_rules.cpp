@@ -12,7 +12,7 @@
 #include "engine/interpreter/kinds/probes.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
-#include "engine/interpreter/values/provenance.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/texts.h"
 
 // What becomes of names under each Method.
@@ -68,17 +68,17 @@ Coordinates distinct_labels(const Value& labels) {
   const Value plain = without_kind<Named>(labels);
   const Value distinct = call("unique", {plain});
   return Coordinates::of_groups(distinct.is<NodePtr>()
-                                    ? with_metadata_of(distinct, labels, Likeness::changed)
+                                    ? with_metadata_of(distinct, labels, Derivation::modified)
                                     : Value(find_text(distinct)));
 }
 
 Value with_same_names(const Request& request, const NamedCall& call) {
   const Value result = call.run();
   const Shape before = shape_in(request.subject().value);
-  const Axes reworked = request.method() == Method::rework ? call.chosen_axes() : Axes();
+  const Axes reworked = request.method() == Method::transform ? call.chosen_axes() : Axes();
   return with_axes_each(result, [&](const Shape& shape) {
     NamedAxes axes = call.axes();
-    if (request.method() == Method::stretch)
+    if (request.method() == Method::broadcast)
       axes.insert(axes.begin(), shape.size() - axes.size(), {});
     if (shape.size() != axes.size()) return NamedAxes();
     for (int back = 1; back <= call.ndim(); ++back) {
@@ -259,9 +259,9 @@ Value result_of(const Request& request) {
     case Method::reduce: return reduced(request, call);
     case Method::call_on_first:
     case Method::accumulate:
-    case Method::rework:
-    case Method::stretch: return with_same_names(request, call);
-    case Method::pick:
+    case Method::transform:
+    case Method::broadcast: return with_same_names(request, call);
+    case Method::take:
     case Method::split: return picked(request, call);
     case Method::permute:
     case Method::squeeze: return rearranged(request, call);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 
 namespace ndc {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 
 // Where a function puts the axes of its arrays, found by calling it on small ones without elements
 // of their own. So no kind repeats how `moveaxis` or `dstack` reads its arguments.

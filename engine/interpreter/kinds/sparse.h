@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/algorithms/sparse/sparse_array.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 
 namespace ndc {
 

@@ -56,7 +56,7 @@ class Elementwise {
 
   /// What comes of the elements that are not stored, but for any that `stored` has.
   Value on_zeros(const Argument* stored = nullptr) const {
-    const CurrentSpan unwatched({});
+    const CurrentSpan no_overflow_warnings({});
     return run(
         [&](const Argument& argument) {
           return &argument == stored ? to_sparse(argument.value).values

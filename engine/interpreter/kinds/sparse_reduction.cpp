@@ -9,7 +9,6 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/kinds/sparse_rules.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/library/support.h"
 
 namespace ndc {
 namespace {
@@ -41,7 +40,8 @@ struct Call {
     if (!is_of_vectors) return nullptr;
     const NodePtr sizes = each("absolute", in_double_precision(lanes.values()));
     const double power = to_real(order);
-    if (power == infinite) return lanes.combined(ufunc_named("maximum"), sizes);
+    if (power == std::numeric_limits<double>::infinity())
+      return lanes.combined(ufunc_named("maximum"), sizes);
     return power > 0    ? each("power", lanes.sum(each("power", sizes, power)), 1 / power)
            : power == 0 ? count()
                         : nullptr;

@@ -36,7 +36,7 @@ std::optional<Value> reshaped(const Request& request) {
   const Arguments& given = request.given();
   const Value& subject = request.subject().value;
   const Shape shape = shape_after(request);
-  if (request.method() == Method::stretch)
+  if (request.method() == Method::broadcast)
     return sparse_value(broadcast_to(to_sparse(subject), shape));
   if (shape.empty())
     return sparse_selected(
@@ -159,10 +159,10 @@ std::optional<Value> Sparse::answer(const Request& request) const {
   switch (request.method()) {
     case Method::reduce: return sparse_reduction(request);
     case Method::subscript:
-    case Method::pick:
+    case Method::take:
     case Method::split: return sparse_part(request);
     case Method::reshape:
-    case Method::stretch: return reshaped(request);
+    case Method::broadcast: return reshaped(request);
     case Method::permute:
     case Method::squeeze: {
       const std::optional<Selection> selection = rearrangement(request, as_given);

@@ -255,7 +255,7 @@ void warn_of_stale_items(const Value& value, const Span& place) {
                                             ? std::span(dictionary->entries())
                                             : std::span<const Dictionary::Entry>()) {
     // Other entries would open the members of a file.
-    if (const auto* held = entry.second.target<Dictionary::Held>()) check(held->value);
+    if (const auto* held = entry.second.target<Dictionary::Given>()) check(held->value);
   }
 }
 

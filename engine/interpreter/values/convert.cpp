@@ -11,7 +11,7 @@
 #include "engine/interpreter/calls/builtin.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
-#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/member_cache.h"
 #include "engine/storage/stored_array.h"
 #include "engine/types/casting.h"
 
@@ -124,7 +124,7 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
     return arange(Int128{start}, stop, Int128{step}, dtype.value_or(DType::int64));
   }
   if (const GroupPtr table = table_value(value)) return to_array(table_as_array(table), dtype);
-  if (const auto* group = value.as<GroupPtr>()) return to_array(recent_only_array(*group), dtype);
+  if (const auto* group = value.as<GroupPtr>()) return to_array(cached_only_array(*group), dtype);
   if (const auto* text = value.as<TextPtr>()) {
     const std::string& why = (*text)->why_text;
     throw Error("{} is text, which ndc does not compute on{}", (*text)->address,
@@ -139,7 +139,7 @@ Shape shape_in(const Value& value) {
   if (const auto* text = value.as<TextPtr>()) return (*text)->shape;
   if (const GroupPtr table = table_value(value))
     return followed_by(*table->rows(), {std::ssize(table->names())});
-  if (const auto* group = value.as<GroupPtr>()) return shape_in(recent_only_array(*group));
+  if (const auto* group = value.as<GroupPtr>()) return shape_in(cached_only_array(*group));
   return to_array(value)->shape();
 }
 

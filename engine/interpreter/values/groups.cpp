@@ -6,15 +6,15 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/kinds/label_matching.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/foreign_text.h"
 #include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/member_cache.h"
 #include "engine/interpreter/values/members.h"
-#include "engine/interpreter/values/provenance.h"
-#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/texts.h"
+#include "engine/interpreter/values/untrusted_text.h"
 
 namespace ndc {
 namespace {
@@ -25,7 +25,7 @@ using Entry = Dictionary::Entry;
 Value as_column(const Value& value) {
   if (table_value(value)) return value;
   if (const TextPtr text = find_text(value)) return text;
-  return with_metadata_of(to_array(value), value, Likeness::whole);
+  return with_metadata_of(to_array(value), value, Derivation::identical);
 }
 
 Shape column_shape(const Value& column) {
@@ -64,7 +64,7 @@ bool indexes_cells(const std::vector<Selector>& selectors, std::size_t row_axes)
 
 Value selected_rows(const Value& column, const std::vector<Selector>& selectors) {
   if (const auto* array = column.as<NodePtr>())
-    return with_metadata_of(indexed(*array, selectors), column, Likeness::part);
+    return with_metadata_of(indexed(*array, selectors), column, Derivation::subset);
   if (const auto* text = column.as<TextPtr>())
     return text_at(*text, indexed(positions_in(**text), selectors));
   const GroupPtr table = table_value(column);
@@ -99,14 +99,15 @@ std::shared_ptr<Dictionary> copy_of(const GroupPtr& group, std::vector<Entry> en
 std::vector<Entry> entries_after(const GroupPtr& group, const std::string& name,
                                  const Value& value) {
   std::vector<Entry> entries = entries_of(group);
-  if (!holds_coordinates(group, name)) return entries;
+  if (!is_coordinate_variable(group, name)) return entries;
   const TextPtr text = find_text(value);
   const bool is_vector = (text || is_numeric(value)) && shape_in(value).size() == 1;
   const Index length = is_vector ? shape_in(value)[0] : -1;
   const Coordinates labels =
-      !is_vector ? Coordinates()
-                 : Coordinates(text ? Value(text)
-                                    : with_metadata_of(to_array(value), value, Likeness::whole));
+      !is_vector
+          ? Coordinates()
+          : Coordinates(text ? Value(text)
+                             : with_metadata_of(to_array(value), value, Derivation::identical));
   for (Entry& entry : entries) {
     entry.second = [open = entry.second, name, length, labels] {
       Value member = open();
@@ -115,7 +116,7 @@ std::vector<Entry> entries_after(const GroupPtr& group, const std::string& name,
       if (!axis || (length >= 0 && shape_in(member)[*axis] != length)) return member;
       axes[*axis].coordinates = labels;
       return with_metadata_of(with_axes(to_array(member), std::move(axes)), member,
-                              Likeness::whole);
+                              Derivation::identical);
     };
   }
   return entries;
@@ -154,7 +155,7 @@ std::vector<std::string> Dictionary::names() const {
 
 void Dictionary::set(const std::string& name, const Value& value) {
   depth_ = std::max(depth_, depth_around(value));
-  const Held open{rows_ ? fitted_column(name, value, *rows_) : value};
+  const Given open{rows_ ? fitted_column(name, value, *rows_) : value};
   const auto [place, is_new] = positions_.emplace(name, entries_.size());
   (is_new ? entries_.emplace_back() : entries_[place->second]) = {name, open};
 }
@@ -185,7 +186,7 @@ std::vector<Entry> entries_of(const GroupPtr& group) {
   if (const Dictionary* own = dictionary_in(group)) return own->entries();
   std::vector<Entry> entries;
   for (const std::string& name : group->names()) {
-    entries.emplace_back(foreign_name(name),
+    entries.emplace_back(untrusted_name(name),
                          [group, name] { return exact_value_of(group->find(name).value()); });
   }
   return entries;
@@ -212,7 +213,7 @@ std::optional<Value> find_member(const GroupPtr& group, const std::string& name)
     const Entry* found = own->entry(name);
     return found != nullptr ? std::optional(for_program(found->second())) : std::nullopt;
   }
-  return recent_member(group, name);
+  return cached_member(group, name);
 }
 
 Value member_value(const GroupPtr& group, const std::string& path) {
@@ -222,7 +223,7 @@ Value member_value(const GroupPtr& group, const std::string& path) {
   return value_of(member_at(group, path));
 }
 
-bool holds_coordinates(const GroupPtr& group, const std::string& name) {
+bool is_coordinate_variable(const GroupPtr& group, const std::string& name) {
   try {
     const std::optional<Value> member = group->rows() ? std::nullopt : find_member(group, name);
     return member && kind_as<Named>(*member) != nullptr &&
@@ -300,10 +301,10 @@ Member to_member(const Value& value) {
   if (const TextPtr text = find_text(value)) return text;
   Member member =
       value.kind() ? value.kind()->stored(to_array(value)) : computed_source(to_array(value));
-  if (!value.provenance()) return member;
-  return with_metadata(member, [provenance = value.provenance()] {
+  if (!value.metadata_origin()) return member;
+  return with_metadata(member, [origin = value.metadata_origin()] {
     Value described;
-    described.set_provenance(provenance);
+    described.set_metadata_origin(origin);
     return metadata_in(described);
   });
 }

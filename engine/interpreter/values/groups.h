@@ -17,7 +17,7 @@ class Dictionary final : public Group {
   using Entry = std::pair<std::string, std::function<Value()>>;
 
   /// What an Entry calls if the program gave its value.
-  struct Held {
+  struct Given {
     Value value;
     Value operator()() const { return value; }
   };
@@ -74,7 +74,7 @@ std::optional<Value> find_member(const GroupPtr& group, const std::string& name)
 Value member_value(const GroupPtr& group, const std::string& path);
 
 /// Whether the member lies along the dimension of its own name.
-bool holds_coordinates(const GroupPtr& group, const std::string& name);
+bool is_coordinate_variable(const GroupPtr& group, const std::string& name);
 
 /// What `group` is after `group[name] = value`.
 Value with_member(const GroupPtr& group, const std::string& name, const Value& value);

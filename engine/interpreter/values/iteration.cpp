@@ -6,9 +6,9 @@
 #include "engine/base/interrupt.h"
 #include "engine/exec/materialize.h"
 #include "engine/interpreter/values/aliases.h"
-#include "engine/interpreter/values/foreign_text.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/members.h"
+#include "engine/interpreter/values/untrusted_text.h"
 
 namespace ndc {
 namespace {
@@ -31,7 +31,7 @@ Items batched_strings(const TextPtr& text) {
               batch = text->read(wanted, std::min(text_batch, text->size() - wanted));
               first = wanted;
             }
-            return Value(foreign_text(batch[index - first]));
+            return Value(untrusted_text(batch[index - first]));
           }};
 }
 
@@ -77,7 +77,7 @@ std::vector<Value> Items::all() const {
 Items items_in(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) {
     const Strings names = (*group)->names();
-    if (dictionary_in(value) == nullptr) std::for_each(names.begin(), names.end(), foreign_name);
+    if (dictionary_in(value) == nullptr) std::for_each(names.begin(), names.end(), untrusted_name);
     return strings_as_items(names);
   }
   if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));

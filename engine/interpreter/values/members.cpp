@@ -5,14 +5,14 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/scalars.h"
 #include "engine/graph/views.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
-#include "engine/interpreter/values/provenance.h"
-#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/member_cache.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/texts.h"
-#include "engine/library/table.h"
 #include "engine/storage/stored_array.h"
 
 namespace ndc {
@@ -126,13 +126,13 @@ Value subscript_of(const Value& value, const Value& index) {
   if (value.kind()) return call(subscripting, {{{}, value}, {{}, index}});
   if (const auto* array = value.as<NodePtr>()) {
     if (const std::byte* element = element_picked(**array, index))
-      return with_metadata_of(scalar_leaf((*array)->dtype(), element), value, Likeness::part);
+      return with_metadata_of(scalar_leaf((*array)->dtype(), element), value, Derivation::subset);
   }
   if (std::optional<Value> part = stored_part(value, index)) return std::move(*part);
   if (const auto* group = value.as<GroupPtr>()) {
     if (index.is<std::string>()) return member_value(*group, to_string(index));
     return table_value(value) ? table_part(*group, index)
-                              : subscript_of(recent_only_array(*group), index);
+                              : subscript_of(cached_only_array(*group), index);
   }
   if (const auto* text = value.as<TextPtr>())
     return value_of(text_at(*text, indexed(positions_in(**text), to_selectors(index))));
@@ -147,7 +147,7 @@ Value subscript_of(const Value& value, const Value& index) {
   }
   const NodePtr part = indexed(to_array(value), to_selectors(index));
   return value.is<Range>() && part->ndim() == 0 ? Value(to_number(part))
-                                                : with_metadata_of(part, value, Likeness::part);
+                                                : with_metadata_of(part, value, Derivation::subset);
 }
 
 Value with_item(const Value& value, const Value& index, const Value& item) {
@@ -167,7 +167,7 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
     const NodePtr array = to_array(value);
     return with_metadata_of(
         with_indexed(array, to_selectors(index), to_array(item, array->dtype())),
-        list == nullptr ? with_groups_opened(value) : Value(), Likeness::changed);
+        list == nullptr ? with_groups_opened(value) : Value(), Derivation::modified);
   }
   std::vector<Value> items = list->items();
   const auto* slice = index.as<Slice>();
@@ -212,8 +212,8 @@ Value without_item(const Value& value, const Value& index) {
 bool set_item_in_place(Value& container, const Value& index, const Value& item) {
   if (const auto* array = container.as<NodePtr>()) {
     if (container.kind() || !set_element_in_place(*array, index, item)) return false;
-    if (container.provenance())
-      container = with_metadata_of(container, container, Likeness::changed);
+    if (container.metadata_origin())
+      container = with_metadata_of(container, container, Derivation::modified);
     return true;
   }
   if (is_list(container) && !index.is<Slice>() && !has_several_axes(index)) {
@@ -223,7 +223,7 @@ bool set_item_in_place(Value& container, const Value& index, const Value& item) 
   const Dictionary* dictionary = dictionary_in(container);
   if (dictionary == nullptr || !index.is<std::string>() ||
       container.as<GroupPtr>()->use_count() > 1 ||
-      holds_coordinates(*container.as<GroupPtr>(), to_string(index)))
+      is_coordinate_variable(*container.as<GroupPtr>(), to_string(index)))
     return false;
   const_cast<Dictionary*>(dictionary)->set(to_string(index), item);
   return true;

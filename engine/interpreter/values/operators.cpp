@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/builtin.h"
-#include "engine/interpreter/kinds/kind.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/equality.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/member_cache.h"
 #include "engine/interpreter/values/plain_arithmetic.h"
-#include "engine/interpreter/values/recent_members.h"
 #include "engine/interpreter/values/texts.h"
 #include "engine/types/casting.h"
 
@@ -160,7 +160,7 @@ Value apply_unary(std::string_view symbol, const Value& operand) {
   const Ufunc& ufunc = ufunc_for<unary_ufuncs>(symbol);
   if (const auto* number = operand.as<Number>()) return apply_plain(ufunc, *number);
   if (!acts_as_array(operand)) throw Error("'{}' is not defined for {}", symbol, describe(operand));
-  return may_hold_kind(operand) ? call(ufunc.info.name, {operand})
+  return may_have_kind(operand) ? call(ufunc.info.name, {operand})
                                 : apply_ufunc(ufunc, {to_array(operand)});
 }
 
@@ -177,13 +177,13 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
     return is_plain_group(value) && dictionary_in(value) == nullptr;
   };
   if (is_in_file(left) && right.is<std::string>())
-    return apply_binary(symbol, recent_only_array(*left.as<GroupPtr>()), right);
+    return apply_binary(symbol, cached_only_array(*left.as<GroupPtr>()), right);
   if (left.is<std::string>() && is_in_file(right))
-    return apply_binary(symbol, left, recent_only_array(*right.as<GroupPtr>()));
+    return apply_binary(symbol, left, cached_only_array(*right.as<GroupPtr>()));
   if (left.is<TextPtr>() || right.is<TextPtr>()) return apply_to_text(symbol, left, right);
 
   const Ufunc& ufunc = ufunc_for<binary_ufuncs>(symbol);
-  const bool asks_kinds = may_hold_kind(left) || may_hold_kind(right);
+  const bool asks_kinds = may_have_kind(left) || may_have_kind(right);
   if (left.is<NodePtr>() && right.is<NodePtr>() && !asks_kinds)
     return apply_ufunc(ufunc, {*left.as<NodePtr>(), *right.as<NodePtr>()});
   const auto repeats = [](const Value& value) {

@@ -8,7 +8,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/iteration.h"
-#include "engine/interpreter/values/provenance.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/storage/runs.h"
 
 namespace ndc {

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "parser/tree.h"
 
 #include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/picture.h"
-#include "engine/interpreter/values/provenance.h"
 
 namespace ndc {
 

@@ -16,7 +16,7 @@ class ArrayKind;
 struct Builtin;
 struct Definition;
 struct Picture;
-struct Provenance;
+struct MetadataOrigin;
 struct RandomSeed;
 class Scope;
 class Value;
@@ -37,7 +37,7 @@ struct Closure {
 };
 
 using AliasPtr = std::shared_ptr<const Alias>;
-using ProvenancePtr = std::shared_ptr<const Provenance>;
+using MetadataOriginPtr = std::shared_ptr<const MetadataOrigin>;
 using KindPtr = std::shared_ptr<const ArrayKind>;
 using PicturePtr = std::shared_ptr<const Picture>;
 
@@ -102,9 +102,9 @@ class Value {
   /// Null for a plain array, and for anything else.
   const KindPtr& kind() const { return kind_; }
 
-  /// Where its attributes and encoding come from; see provenance.h.
-  const ProvenancePtr& provenance() const { return provenance_; }
-  void set_provenance(ProvenancePtr provenance) { provenance_ = std::move(provenance); }
+  /// Where its attributes and encoding come from; see metadata.h.
+  const MetadataOriginPtr& metadata_origin() const { return metadata_origin_; }
+  void set_metadata_origin(MetadataOriginPtr origin) { metadata_origin_ = std::move(origin); }
 
   /// What it would share with other values in Python; see aliases.h.
   const AliasPtr& alias() const { return alias_; }
@@ -129,7 +129,7 @@ class Value {
 
  private:
   Content content_;
-  ProvenancePtr provenance_;
+  MetadataOriginPtr metadata_origin_;
   AliasPtr alias_;
   KindPtr kind_;
 };

@@ -170,29 +170,10 @@ Value unpackbits(const Arguments& given) {
                      axis, 0, count);
 }
 
-Value where_method(const Arguments& given) {
-  const NodePtr array = given.array();
-  const NodePtr condition = given.array("cond");
-  if (array->dtype() == DType::boolean && condition->dtype() != DType::boolean) {
-    throw given
-        .error("cond", "x.where(cond, other) keeps x where cond holds, and this cond is {}",
-               condition->dtype())
-        .hint("to choose between two values by a mask, write where(mask, a, b)");
-  }
-  if (given.has("other")) return where(condition, array, given.operand("other"));
-  const DType dtype = is_inexact(array->dtype())      ? array->dtype()
-                      : itemsize(array->dtype()) <= 2 ? DType::float32
-                                                      : DType::float64;
-  return where(condition, cast(array, dtype), Number(std::numeric_limits<double>::quiet_NaN()));
-}
-
 }  // namespace
 
 Builtins elementwise_functions() {
   return {
-      {"ndarray.where", "a, cond, other=None",
-       "As in xarray: the array where `cond` holds, and elsewhere `other`, or NaN.",
-       "a = arange(3); a.where(a > 0, -1)", where_method, Method::call},
       {"clip", "a, a_min=None, a_max=None, out=None, *, min=None, max=None",
        "Limits the values to a range. Either end may be None.", "clip([1, 5, 9], 2, 6)", clip,
        Method::call},
@@ -230,9 +211,9 @@ Builtins elementwise_functions() {
        "real_if_close([2 + 1e-15j])", real_if_close, Method::call},
       {"sinc", "x", "sin(pi x) / (pi x), and 1 at zero.", "sinc([0, 0.5])", sinc, Method::call},
       {"packbits", "a, axis=None, *, bitorder='big'", "Packs truth values into the bits of uint8.",
-       "packbits([1, 0, 0, 0, 0, 0, 1, 1])", packbits, Method::rework},
+       "packbits([1, 0, 0, 0, 0, 0, 1, 1])", packbits, Method::transform},
       {"unpackbits", "a, axis=None, count=None, bitorder='big'", "The bits of a uint8 array.",
-       "unpackbits(uint8([5]))", unpackbits, Method::rework},
+       "unpackbits(uint8([5]))", unpackbits, Method::transform},
   };
 }
 

@@ -127,7 +127,7 @@ Builtins joining_functions() {
        [](const Arguments& given) {
          return tuple_of(items_of(call("moveaxis", {given[{}], given["axis"], integer(0)})));
        },
-       Method::carry},
+       Method::passthrough},
       {"split", "ary, indices_or_sections, axis=0",
        "Cuts into that many equal parts, or at the given positions.", "split(arange(5), [2])",
        [](const Arguments& given) {

@@ -278,7 +278,7 @@ Builtins random_functions() {
                              counted(all->length(given.axis(all)), "item"));
          return slice_along(all, given.axis(all), 0, given.optional("size", to_index));
        },
-       Method::rework},
+       Method::transform},
       {"random.shuffle", "x, axis=0, *, seed=None",
        "Puts an array's slices in a random order, and rebinds it.",
        "a = arange(5); random.shuffle(a, seed=1); a",

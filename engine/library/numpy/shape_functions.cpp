@@ -203,7 +203,7 @@ Builtins shape_functions() {
        "atleast_3d([1, 2]).shape", [](const Arguments& given) { return at_least(given, 3); },
        Method::permute},
       {"broadcast_to", "array, shape", "Stretches an array to a shape.",
-       "broadcast_to([1, 2], (2, 2))", broadcast_to_function, Method::stretch},
+       "broadcast_to([1, 2], (2, 2))", broadcast_to_function, Method::broadcast},
       {"broadcast_arrays", "*arrays", "Stretches arrays to their common shape.",
        "broadcast_arrays([1, 2], 0)",
        [](const Arguments& given) {

@@ -123,7 +123,7 @@ Builtins ufunc_methods() {
        "maximum.accumulate([1, 3, 2, 5])", accumulate_method, Method::accumulate},
       {"ufunc.reduceat", "ufunc, array, indices, axis=0, dtype=None, out=None",
        "Reduces from each index up to the next, or takes one element where the next is not larger.",
-       "add.reduceat(arange(6), [0, 2, 5])", reduceat, Method::rework},
+       "add.reduceat(arange(6), [0, 2, 5])", reduceat, Method::transform},
       {"ufunc.outer", "ufunc, x, y, *, out=None, where=True, dtype=None, casting='same_kind'",
        "The ufunc on every pair of elements.", "subtract.outer([10, 20], [1, 2])", outer,
        Method::outer},

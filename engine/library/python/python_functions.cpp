@@ -3,7 +3,7 @@
 #include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -114,11 +114,11 @@ Value item(const Arguments& given) {
 Builtins python_functions() {
   Builtins functions{
       {"int", "x", "A plain integer, from a number or its text. As a dtype, int64.", "int(-2.7)",
-       int_function, Method::carry, Form::function, DType::int64},
+       int_function, Method::passthrough, Form::function, DType::int64},
       {"float", "x", "A plain float, from a number or its text. As a dtype, float64.",
-       "float('1e3')", float_function, Method::carry, Form::function, DType::float64},
+       "float('1e3')", float_function, Method::passthrough, Form::function, DType::float64},
       {"complex", "real, imag=None", "A plain complex number. As a dtype, complex128.",
-       "complex(1, 2)", complex_function, Method::carry, Form::function, DType::complex128},
+       "complex(1, 2)", complex_function, Method::passthrough, Form::function, DType::complex128},
       {"range", "start, stop=None, step=None",
        "Integers from start up to stop, or from 0 up to a lone argument.", "list(range(1, 7, 2))",
        range_function},
@@ -138,7 +138,7 @@ Builtins python_functions() {
       {"ndarray.item", "a, *position", "One element, as a plain number.",
        "arange(6).reshape(2, 3).item(1, 0)", item},
   };
-  return all_with(Method::carry, std::move(functions));
+  return all_with(Method::passthrough, std::move(functions));
 }
 
 }  // namespace ndc

@@ -86,7 +86,7 @@ Builtins string_functions() {
       {"str.strip", "text", "The text without blanks and line breaks at its ends.", "' a '.strip()",
        strip},
   };
-  return all_with(Method::carry, std::move(functions));
+  return all_with(Method::passthrough, std::move(functions));
 }
 
 }  // namespace ndc

@@ -1,9 +1,9 @@
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/foreign_text.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
-#include "engine/interpreter/values/provenance.h"
+#include "engine/interpreter/values/metadata.h"
+#include "engine/interpreter/values/untrusted_text.h"
 #include "engine/library/table.h"
 
 namespace ndc {
@@ -38,7 +38,7 @@ Value members_as(const Arguments& given, Value (*make)(const std::string&, const
   const GroupPtr group = given.get({}, to_group);
   std::vector<Value> items;
   for (const std::string& name : group->names())
-    items.push_back(make(dictionary_in(group) != nullptr ? name : foreign_name(name),
+    items.push_back(make(dictionary_in(group) != nullptr ? name : untrusted_name(name),
                          with_alias_of_item(member_value(group, name), given[{}], name)));
   return generator_of(std::move(items));
 }
@@ -83,9 +83,9 @@ Builtins group_functions() {
        }},
       {"attrs", "x",
        "The attributes of an array or a group, as a group. They can be assigned to, and deleted.",
-       "arange(3).attrs", attributes, Method::carry, Form::attribute},
+       "arange(3).attrs", attributes, Method::passthrough, Form::attribute},
   };
-  return all_with(Method::carry, std::move(functions));
+  return all_with(Method::passthrough, std::move(functions));
 }
 
 }  // namespace ndc

@@ -9,12 +9,12 @@
 namespace ndc {
 
 /// A direct member of a file's group.
-std::optional<Value> recent_member(const GroupPtr& group, const std::string& name);
+std::optional<Value> cached_member(const GroupPtr& group, const std::string& name);
 
 /// The array that a group stands for.
-Value recent_only_array(const GroupPtr& group);
+Value cached_only_array(const GroupPtr& group);
 
 /// For the end of a loop, and for a save in place, which changes what a group holds.
-void forget_recent_members();
+void clear_member_cache();
 
 }  // namespace ndc

@@ -10,10 +10,10 @@
 namespace ndc {
 
 /// How much of the original's Metadata still holds.
-enum class Likeness : std::uint8_t {
-  whole,
-  part,     ///< Some of its elements, in any arrangement.
-  changed,  ///< Elements of the same meaning, which its encoding may not fit.
+enum class Derivation : std::uint8_t {
+  identical,
+  subset,    ///< Some of its elements, in any arrangement.
+  modified,  ///< Elements of the same meaning, which its encoding may not fit.
 };
 
 /// Empty for what was computed.
@@ -28,7 +28,7 @@ bool are_parts_of_one_array(const Value& first, const Value& second);
 Value with_metadata(Value value, MetadataReader metadata);
 
 /// `result`, or each array in it, with what still holds of the original's Metadata.
-Value with_metadata_of(Value result, const Value& original, Likeness likeness);
+Value with_metadata_of(Value result, const Value& original, Derivation derivation);
 
 /// `result` with the Metadata on which all the parts agree.
 Value with_common_metadata(Value result, std::span<const Value> parts);

@@ -84,7 +84,7 @@ const Kind* kind_as(const Value& value) {
 bool has_kind(const Value& value);
 
 /// The same, or it has a group that may stand for one.
-bool may_hold_kind(const Value& value);
+bool may_have_kind(const Value& value);
 
 /// Each group that stands for an array becomes that array.
 Value with_groups_opened(const Value& value);

@@ -1,4 +1,4 @@
-#include "engine/interpreter/values/foreign_text.h"
+#include "engine/interpreter/values/untrusted_text.h"
 
 #include <algorithm>
 #include <set>
@@ -8,11 +8,11 @@
 namespace ndc {
 namespace {
 
-std::string first_climbing;
+std::string first_traversal;
 std::set<std::string> absolute_names;
 
 /// Up to the last `..` among the parts of a path. Empty if it has none.
-std::string_view climb_in(std::string_view path) {
+std::string_view traversal_in(std::string_view path) {
   if (path.find("..") == path.npos) return {};
   const std::size_t last = formatted("/{}/", path).rfind("/../");
   return path.substr(0, last == path.npos ? 0 : last + 2);
@@ -20,20 +20,20 @@ std::string_view climb_in(std::string_view path) {
 
 }  // namespace
 
-const std::string& foreign_name(const std::string& name) {
+const std::string& untrusted_name(const std::string& name) {
   if (name.find_first_of("/~") == 0 && name != "/") absolute_names.insert(name);
-  return foreign_text(name);
+  return untrusted_text(name);
 }
 
-const std::string& foreign_text(const std::string& text) {
-  if (first_climbing.empty() && !climb_in(text).empty()) first_climbing = text;
+const std::string& untrusted_text(const std::string& text) {
+  if (first_traversal.empty() && !traversal_in(text).empty()) first_traversal = text;
   return text;
 }
 
-void require_unsteered(const std::string& path, std::string_view spelling) {
-  if (!first_climbing.empty() && spelling.find(climb_in(path)) == spelling.npos) {
+void require_no_path_traversal(const std::string& path, std::string_view spelling) {
+  if (!first_traversal.empty() && spelling.find(traversal_in(path)) == spelling.npos) {
     throw Error("will not write {}: its '..' may come from '{}', which a file holds", path,
-                first_climbing)
+                first_traversal)
         .hint("if the '..' is yours, write it in this call, or give an absolute path");
   }
   const auto leads = [&](const std::string& name) {
@@ -46,8 +46,8 @@ void require_unsteered(const std::string& path, std::string_view spelling) {
   }
 }
 
-void forget_foreign_text() {
-  first_climbing.clear();
+void forget_untrusted_text() {
+  first_traversal.clear();
   absolute_names.clear();
 }
 

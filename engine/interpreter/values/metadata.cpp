@@ -1,19 +1,19 @@
-#include "engine/interpreter/values/provenance.h"
+#include "engine/interpreter/values/metadata.h"
 
 #include <algorithm>
 
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/foreign_text.h"
 #include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/untrusted_text.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
 
 namespace ndc {
 
-struct Provenance {
+struct MetadataOrigin {
   MetadataReader original;
-  Likeness likeness = Likeness::whole;
+  Derivation derivation = Derivation::identical;
   std::weak_ptr<const Source> source = {};  ///< Parts of one array have the same. A join has none.
   TextPtr text = nullptr;
 };
@@ -28,10 +28,11 @@ SourcePtr source_in(const Value& value) {
 }
 
 /// Its `original` is empty if there is no Metadata.
-Provenance provenance_of(const Value& value) {
-  if (value.provenance()) return *value.provenance();
+MetadataOrigin metadata_origin_of(const Value& value) {
+  if (value.metadata_origin()) return *value.metadata_origin();
   const SourcePtr source = source_in(value);
-  return source ? Provenance{source->metadata_reader(), Likeness::whole, source} : Provenance();
+  return source ? MetadataOrigin{source->metadata_reader(), Derivation::identical, source}
+                : MetadataOrigin();
 }
 
 /// It compares owners, so it still holds after the source is gone.
@@ -40,18 +41,18 @@ bool is_same_source(const std::weak_ptr<const Source>& first,
   return !first.owner_before(second) && !second.owner_before(first);
 }
 
-bool has_source(const Provenance& provenance) { return !is_same_source(provenance.source, {}); }
+bool has_source(const MetadataOrigin& origin) { return !is_same_source(origin.source, {}); }
 
-bool share_source(const Provenance& first, const Provenance& second) {
+bool share_source(const MetadataOrigin& first, const MetadataOrigin& second) {
   return has_source(first) && is_same_source(first.source, second.source);
 }
 
-Metadata metadata_from(const Provenance& provenance) {
-  if (!provenance.original) return {};
-  Metadata metadata = provenance.original();
-  if (provenance.likeness != Likeness::whole) metadata = metadata_of_part(metadata);
-  return provenance.likeness == Likeness::changed ? without_element_encoding(std::move(metadata))
-                                                  : metadata;
+Metadata metadata_from(const MetadataOrigin& origin) {
+  if (!origin.original) return {};
+  Metadata metadata = origin.original();
+  if (origin.derivation != Derivation::identical) metadata = metadata_of_part(metadata);
+  return origin.derivation == Derivation::modified ? without_element_encoding(std::move(metadata))
+                                                   : metadata;
 }
 
 /// Those that were applied in reading, or point into the file.
@@ -67,59 +68,59 @@ Strings storage_attributes(const Metadata& metadata) {
 Metadata metadata_in(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return (*group)->metadata();
   if (const auto* text = value.as<TextPtr>()) return (*text)->metadata();
-  return metadata_from(provenance_of(value));
+  return metadata_from(metadata_origin_of(value));
 }
 
 bool may_have_metadata(const Value& value) {
   if (const auto* sequence = value.as<Sequence>())
     return !sequence->items().empty() && may_have_metadata(sequence->items()[0]);
-  return value.is<GroupPtr>() || (value.is<NodePtr>() && provenance_of(value).original);
+  return value.is<GroupPtr>() || (value.is<NodePtr>() && metadata_origin_of(value).original);
 }
 
 bool are_parts_of_one_array(const Value& first, const Value& second) {
-  return share_source(provenance_of(first), provenance_of(second));
+  return share_source(metadata_origin_of(first), metadata_origin_of(second));
 }
 
 Value with_metadata(Value value, MetadataReader metadata) {
   if (const auto* text = value.as<TextPtr>())
     return std::get<TextPtr>(with_metadata(Member(*text), std::move(metadata)));
   if (const auto* group = value.as<GroupPtr>()) return changeable_copy(*group, std::move(metadata));
-  value.set_provenance(std::make_shared<Provenance>(Provenance{std::move(metadata)}));
+  value.set_metadata_origin(std::make_shared<MetadataOrigin>(MetadataOrigin{std::move(metadata)}));
   return value;
 }
 
-Value with_metadata_of(Value result, const Value& original, Likeness likeness) {
+Value with_metadata_of(Value result, const Value& original, Derivation derivation) {
   if (result.is<Sequence>())
-    return with_each(result,
-                     [&](const Value& item) { return with_metadata_of(item, original, likeness); });
-  Provenance provenance = result.is<NodePtr>() ? provenance_of(original) : Provenance();
-  if (!provenance.original) return result;
-  if (to_array(result)->dtype() != to_array(original)->dtype()) likeness = Likeness::changed;
-  if (likeness == Likeness::part && to_array(result) == to_array(original))
-    likeness = Likeness::whole;
-  provenance.likeness = std::max(provenance.likeness, likeness);
-  result.set_provenance(std::make_shared<Provenance>(std::move(provenance)));
+    return with_each(
+        result, [&](const Value& item) { return with_metadata_of(item, original, derivation); });
+  MetadataOrigin origin = result.is<NodePtr>() ? metadata_origin_of(original) : MetadataOrigin();
+  if (!origin.original) return result;
+  if (to_array(result)->dtype() != to_array(original)->dtype()) derivation = Derivation::modified;
+  if (derivation == Derivation::subset && to_array(result) == to_array(original))
+    derivation = Derivation::identical;
+  origin.derivation = std::max(origin.derivation, derivation);
+  result.set_metadata_origin(std::make_shared<MetadataOrigin>(std::move(origin)));
   return result;
 }
 
 Value with_common_metadata(Value result, std::span<const Value> parts) {
-  std::vector<Provenance> origins;
+  std::vector<MetadataOrigin> origins;
   for (const Value& part : parts) {
-    Provenance own = provenance_of(part);
+    MetadataOrigin own = metadata_origin_of(part);
     if (!own.original || !result.is<NodePtr>()) return result;
-    own.likeness = std::max(own.likeness, to_array(part)->dtype() == to_array(result)->dtype()
-                                              ? Likeness::part
-                                              : Likeness::changed);
+    own.derivation = std::max(own.derivation, to_array(part)->dtype() == to_array(result)->dtype()
+                                                  ? Derivation::subset
+                                                  : Derivation::modified);
     if (origins.empty() || !share_source(origins.back(), own) ||
-        own.likeness > origins.back().likeness)
+        own.derivation > origins.back().derivation)
       origins.push_back(std::move(own));
   }
-  if (origins.size() == 1) result.set_provenance(std::make_shared<Provenance>(origins[0]));
+  if (origins.size() == 1) result.set_metadata_origin(std::make_shared<MetadataOrigin>(origins[0]));
   if (origins.size() <= 1) return result;
   const bool has_earlier_join = !std::ranges::all_of(origins, has_source);
   const auto common = [origins = std::move(origins)] {
     Metadata metadata = metadata_from(origins[0]);
-    for (const Provenance& origin : std::span(origins).subspan(1))
+    for (const MetadataOrigin& origin : std::span(origins).subspan(1))
       metadata = common_metadata(metadata, metadata_from(origin));
     return metadata;
   };
@@ -130,14 +131,14 @@ Value with_common_metadata(Value result, std::span<const Value> parts) {
 }
 
 Value only_string(const TextPtr& text) {
-  Value value = foreign_text(text->read(0, 1)[0]);
-  value.set_provenance(
-      std::make_shared<Provenance>(Provenance{.original = text->metadata, .text = text}));
+  Value value = untrusted_text(text->read(0, 1)[0]);
+  value.set_metadata_origin(
+      std::make_shared<MetadataOrigin>(MetadataOrigin{.original = text->metadata, .text = text}));
   return value;
 }
 
 TextPtr text_behind(const Value& value) {
-  return value.provenance() ? value.provenance()->text : nullptr;
+  return value.metadata_origin() ? value.metadata_origin()->text : nullptr;
 }
 
 Value attributes_in(const Value& value) {

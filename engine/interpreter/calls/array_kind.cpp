@@ -1,4 +1,4 @@
-#include "engine/interpreter/kinds/kind.h"
+#include "engine/interpreter/calls/array_kind.h"
 
 #include <algorithm>
 #include <typeinfo>
@@ -10,7 +10,7 @@
 #include "engine/interpreter/kinds/sparse.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
-#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/member_cache.h"
 #include "engine/storage/groups/structure.h"
 
 namespace ndc {
@@ -139,7 +139,7 @@ bool has_kind(const Value& value) {
   return holds(value, [](const Value& item) { return item.kind() != nullptr; });
 }
 
-bool may_hold_kind(const Value& value) {
+bool may_have_kind(const Value& value) {
   return holds(value, [](const Value& item) { return item.kind() || is_plain_group(item); });
 }
 
@@ -147,7 +147,7 @@ Value with_groups_opened(const Value& value) {
   if (!holds(value, is_plain_group)) return value;
   return with_each(value, [](const Value& item) {
     try {
-      const Value only = is_plain_group(item) ? recent_only_array(*item.as<GroupPtr>()) : item;
+      const Value only = is_plain_group(item) ? cached_only_array(*item.as<GroupPtr>()) : item;
       return only.is<NodePtr>() ? only : item;
     } catch (const Error&) {
       return item;  // Whatever needs an array of it will say why there is none.

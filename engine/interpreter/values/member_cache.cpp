@@ -1,4 +1,4 @@
-#include "engine/interpreter/values/recent_members.h"
+#include "engine/interpreter/values/member_cache.h"
 
 #include <algorithm>
 #include <list>
@@ -11,7 +11,7 @@
 namespace ndc {
 namespace {
 
-struct Recent {
+struct CachedMember {
   std::weak_ptr<const Group> group;
   std::optional<std::string> name;  ///< Nothing for the only array.
   std::optional<Value> value;       ///< Only in a loop, since it keeps the file open.
@@ -19,7 +19,7 @@ struct Recent {
 };
 
 /// The one that was used last comes first.
-std::list<Recent> recents;
+std::list<CachedMember> cached_members;
 
 /// One that a variable came to hold may have been changed in place.
 bool is_still_in_its_file(const Node& array) {
@@ -27,20 +27,21 @@ bool is_still_in_its_file(const Node& array) {
   return leaf != nullptr && !leaf->source->is_materialized();
 }
 
-std::optional<Value> recall(const GroupPtr& group, const std::optional<std::string>& name) {
+std::optional<Value> look_up_member(const GroupPtr& group, const std::optional<std::string>& name) {
   constexpr std::size_t most = 32;
-  recents.remove_if([](const Recent& recent) { return recent.group.expired(); });
-  const auto recent = std::ranges::find_if(
-      recents, [&](const Recent& one) { return one.group.lock() == group && one.name == name; });
+  cached_members.remove_if([](const CachedMember& recent) { return recent.group.expired(); });
+  const auto recent = std::ranges::find_if(cached_members, [&](const CachedMember& one) {
+    return one.group.lock() == group && one.name == name;
+  });
   NodePtr in_use;
-  if (recent != recents.end() && recent->value) {
-    recents.splice(recents.begin(), recents, recent);
+  if (recent != cached_members.end() && recent->value) {
+    cached_members.splice(cached_members.begin(), cached_members, recent);
     if (const auto* array = recent->value->as<NodePtr>()) materialize_if_reused(*array);
     return recent->value;
   }
-  if (recent != recents.end()) {
+  if (recent != cached_members.end()) {
     in_use = recent->array.lock();
-    recents.erase(recent);
+    cached_members.erase(recent);
   }
   const std::optional<Member> member = name ? group->find(*name) : only_array(group);
   if (!member) return std::nullopt;
@@ -48,22 +49,22 @@ std::optional<Value> recall(const GroupPtr& group, const std::optional<std::stri
   if (dictionary_in(group) != nullptr) return value;
   if (in_use && is_still_in_its_file(*in_use)) value = Value(in_use, value.kind());
   const auto* array = value.as<NodePtr>();
-  recents.push_front({group, name, is_in_loop() ? std::optional(value) : std::nullopt,
-                      array != nullptr ? *array : nullptr});
-  if (recents.size() > most) recents.pop_back();
+  cached_members.push_front({group, name, is_in_loop() ? std::optional(value) : std::nullopt,
+                             array != nullptr ? *array : nullptr});
+  if (cached_members.size() > most) cached_members.pop_back();
   return value;
 }
 
 }  // namespace
 
-std::optional<Value> recent_member(const GroupPtr& group, const std::string& name) {
-  return recall(group, name);
+std::optional<Value> cached_member(const GroupPtr& group, const std::string& name) {
+  return look_up_member(group, name);
 }
 
-Value recent_only_array(const GroupPtr& group) {
-  return recall(group, std::nullopt).value_or(None{});
+Value cached_only_array(const GroupPtr& group) {
+  return look_up_member(group, std::nullopt).value_or(None{});
 }
 
-void forget_recent_members() { recents.clear(); }
+void clear_member_cache() { cached_members.clear(); }
 
 }  // namespace ndc

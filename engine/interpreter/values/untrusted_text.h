@@ -9,14 +9,14 @@
 namespace ndc {
 
 /// Every name of a member passes through here on its way to the program.
-const std::string& foreign_name(const std::string& name);
+const std::string& untrusted_name(const std::string& name);
 
 /// The same for the text in a cell or an attribute, which may well be an absolute path.
-const std::string& foreign_text(const std::string& text);
+const std::string& untrusted_text(const std::string& text);
 
 /// Throws if such a name or text may have steered `path`, which the program spells as `spelling`.
-void require_unsteered(const std::string& path, std::string_view spelling);
+void require_no_path_traversal(const std::string& path, std::string_view spelling);
 
-void forget_foreign_text();
+void forget_untrusted_text();
 
 }  // namespace ndc

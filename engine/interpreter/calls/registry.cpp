@@ -1,0 +1,111 @@
+#include "engine/interpreter/calls/registry.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace ndc {
+namespace {
+
+std::span<const Family> installed_families;
+const Constants& (*installed_constants)() = nullptr;
+
+std::optional<Builtin> search_families(std::string_view wanted, bool common) {
+  static std::vector<Builtins> made(installed_families.size());
+  for (std::size_t number = 0; number < installed_families.size(); ++number) {
+    if (installed_families[number].is_common != common) continue;
+    if (made[number].empty()) made[number] = installed_families[number].functions();
+    for (const Builtin& function : made[number]) {
+      const auto mentions = [&](std::string_view names) {
+        return names.find(wanted) != names.npos;
+      };
+      if (!mentions(function.name) &&
+          (function.ufunc == nullptr || !mentions(function.ufunc->info.alias)))
+        continue;
+      for (const std::string_view name : names_of(function)) {
+        if (name != wanted) continue;
+        Builtin found = function;
+        found.name = name;
+        return found;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void install_builtins(std::span<const Family> families, const Constants& (*constants)()) {
+  installed_families = families;
+  installed_constants = constants;
+}
+
+std::string_view type_name(const Value& value) {
+  if (const auto* function = value.as<const Builtin*>(); function && (*function)->ufunc != nullptr)
+    return "ufunc";
+  if (value.is<DType>()) return "dtype";
+  if (value.is<std::string>()) return "str";
+  return is_list(value) ? "list" : "ndarray";
+}
+
+Builtins all_with(Method method, Builtins functions) {
+  for (Builtin& function : functions) function.method = method;
+  return functions;
+}
+
+std::span<const Family> builtin_families() { return installed_families; }
+
+std::vector<std::string_view> names_of(const Builtin& function) {
+  std::vector<std::string_view> names = split_text(function.name);
+  for (const std::string_view alias :
+       split_text(function.ufunc != nullptr ? function.ufunc->info.alias : ""))
+    names.push_back(alias);
+  return names;
+}
+
+std::optional<Value> find_builtin(std::string_view name) {
+  if (const auto found = installed_constants().find(name); found != installed_constants().end())
+    return found->second;
+  const Builtin* function = find_function(name);
+  return function != nullptr ? std::optional<Value>(function) : std::nullopt;
+}
+
+const Builtin* find_function(std::string_view name) {
+  // A program uses few of them, and a table of all would make every run start a tenth slower.
+  static std::map<std::string, std::optional<Builtin>, std::less<>> known;
+  auto found = known.find(name);
+  if (found == known.end()) {
+    const std::optional<Builtin> common = search_families(name, true);
+    found = known.emplace(name, common ? common : search_families(name, false)).first;
+  }
+  const std::optional<Builtin>& function = found->second;
+  return function ? &*function : nullptr;
+}
+
+const Builtin* find_method(const Value& receiver, std::string_view name) {
+  const auto method_of = [&](std::string_view type) {
+    return find_function(std::string(type).append(".").append(name));
+  };
+  // A search that fails builds every family, so arrays' few methods are looked for last, except
+  // those that differ from the function of their name.
+  constexpr std::array<std::string_view, 4> own_methods{"compress", "copy", "resize", "where"};
+  const std::string_view type = type_name(receiver);
+  if (const Builtin* method = type != "ndarray" ? method_of(type) : nullptr) return method;
+  const Builtin* function =
+      std::ranges::count(own_methods, name) == 0 ? find_function(name) : nullptr;
+  return function != nullptr ? function : method_of("ndarray");
+}
+
+std::vector<std::string> builtin_names() {
+  std::vector<std::string> names;
+  for (const auto& entry : installed_constants()) names.emplace_back(entry.first);
+  for (const Family& family : installed_families) {
+    for (const Builtin& function : family.functions()) {
+      for (const std::string_view name : names_of(function)) names.emplace_back(name);
+    }
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+}  // namespace ndc

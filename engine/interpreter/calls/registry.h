@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+
+#include "engine/interpreter/calls/builtin.h"
+
+// The built-in names. The interpreter defines none: a library installs them.
+
+namespace ndc {
+
+using Builtins = std::vector<Builtin>;
+
+/// For a family whose functions all have one Method.
+Builtins all_with(Method method, Builtins functions);
+
+struct Family {
+  std::string_view title;  ///< Neighbours with one title share a section of the manual.
+  Builtins (*functions)();
+  bool is_common = false;  ///< Searched before the others, which most runs then never build.
+};
+
+/// Every built-in name but those of functions.
+using Constants = std::unordered_map<std::string_view, Value>;
+
+/// Must come before any look-up. The families must outlive the program's use of them.
+void install_builtins(std::span<const Family> families, const Constants& (*constants)());
+
+std::span<const Family> builtin_families();
+
+/// For a function as its family defines it: its name, and then its aliases.
+std::vector<std::string_view> names_of(const Builtin& function);
+
+/// Null if there is none of that name.
+const Builtin* find_function(std::string_view name);
+
+/// What comes before the dot in the names of the value's own methods.
+std::string_view type_name(const Value& value);
+
+/// What `receiver.name` calls, or null.
+const Builtin* find_method(const Value& receiver, std::string_view name);
+
+/// A function, a dtype, a constant or a namespace.
+std::optional<Value> find_builtin(std::string_view name);
+
+std::vector<std::string> builtin_names();
+
+}  // namespace ndc

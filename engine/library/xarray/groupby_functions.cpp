@@ -1,0 +1,75 @@
+#include "engine/algorithms/gather/scatter.h"
+#include "engine/algorithms/sort/distinct.h"
+#include "engine/algorithms/sort/searching.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/views.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/texts.h"
+#include "engine/library/support.h"
+#include "engine/library/table.h"
+
+namespace ndc {
+namespace {
+
+/// A value that any element of the dtype replaces, as a minimum or as a maximum.
+Number beaten_by_all(DType dtype, bool as_minimum) {
+  if (dtype == DType::boolean) return as_minimum;
+  if (is_integer(dtype)) return as_minimum ? highest(dtype) : lowest(dtype);
+  const double end = as_minimum ? infinite : -infinite;
+  return is_complex(dtype) ? Number(ComplexNumber{end, end}) : Number(end);
+}
+
+Value groupby(const Arguments& given) {
+  enum Statistic : std::uint8_t { mean, sum, count, min, max, deviation };
+  const NodePtr x = given.array_of_ndim({}, 1);
+  if (given["labels"].is<std::string>())
+    throw given.error("labels", "the labels are an array, not a name")
+        .hint("write groupby(t.price, t.region)");
+  const TextPtr text = find_text(given["labels"]);
+  const NodePtr labels = text && text->shape.size() == 1 ? materialized(RankedText(text).ranks)
+                                                         : given.array_of_ndim("labels", 1, 1);
+  const int axis = given.axis(x);
+  const auto statistic = static_cast<Statistic>(given.choice("how", "mean sum count min max std"));
+  if (labels->size() != x->length(axis))
+    throw given.error("labels", "there are {} for axis {}, which has length {}",
+                      counted(labels->size(), "label"), axis, x->length(axis));
+
+  const NodePtr names = distinct_values(labels);
+  const NodePtr groups = materialized(insertion_points(names, labels, Side::left));
+  const Shape shape = with_length(x->shape(), axis, names->size());
+  const Picks picks{{axis}, {groups}, axis};
+  const NodePtr counts =
+      along_axis(scatter_summed(names->shape(), {{0}, {groups}}, constant(true, DType::int64)),
+                 axis, x->ndim());
+  const auto mean_of = [&](const NodePtr& values) {
+    return scatter_summed(shape, picks, in_double_precision(values)) / counts;
+  };
+  const DType inexact = inexact_dtype(x->dtype());
+  switch (statistic) {
+    case mean: return cast(mean_of(x), inexact);
+    case sum: return cast(scatter_summed(shape, picks, x), accumulated_dtype(x->dtype()));
+    case count: return broadcast_to(counts, shape);
+    case deviation:
+      return cast(each("sqrt", mean_of(squared_magnitude(x - gather(mean_of(x), picks)))),
+                  real_part_of(inexact));
+    default:
+      return scatter_combined(
+          ufunc_named(statistic == min ? "minimum" : "maximum"),
+          full({x->dtype(), shape}, beaten_by_all(x->dtype(), statistic == min)), picks, x);
+  }
+}
+
+}  // namespace
+
+Builtins groupby_functions() {
+  return {
+      {"groupby", "x, labels, how='mean', axis=0",
+       "The mean, sum, count, min, max or std of the slices that share a label: one slice for each "
+       "of `unique(labels)`, which may be text.",
+       "groupby([1, 10, 3, 20], [7, 9, 7, 9], 'mean')", groupby, Method::transform},
+  };
+}
+
+}  // namespace ndc
