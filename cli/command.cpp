@@ -20,6 +20,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/base/settings.h"
 #include "engine/interpreter/lost_changes.h"
+#include "engine/parallel/scheduler.h"
 #include "io/store/paths.h"
 
 namespace ndc {
@@ -42,7 +43,7 @@ class Command {
     try {
       if (!line_.is_quiet) progress_bar_.emplace();
       int status = 0;
-      together([&] {
+      run_collectively([&] {
         const std::optional<int> of_subcommand = run_subcommand();
         status = of_subcommand ? *of_subcommand : run_or_throw();
       });
@@ -50,7 +51,7 @@ class Command {
     } catch (const Exit& exit) {
       return exit.status;
     } catch (const Error& error) {
-      if (is_job_over()) throw;
+      if (must_abort_run()) throw;
       return report(error);
     } catch (const ClosedPipe&) {
       return only_output_remains_ ? 0 : cut_short_status;
@@ -207,7 +208,7 @@ class Command {
   bool only_output_remains_ = false;
 };
 
-int run_line(std::span<const std::string> arguments) {
+int run_line(std::span<const std::string> arguments, bool uses_mpi) {
   CommandLine line = parse_command_line(arguments, output_terminal());
   if (!line.reply.empty()) {
     write_standard_output(line.reply);
@@ -217,7 +218,7 @@ int run_line(std::span<const std::string> arguments) {
   settings().memory = line.memory.value_or(settings().memory);
   settings().scratch_folder = line.scratch_folder;
   settings().headers_only = line.session.mode == RunMode::check;
-  if (Job::is_running()) settle_ranks(arguments, line);
+  if (uses_mpi) MpiJob::agree_on_settings(arguments, line);
   const auto profile = line.profiles ? std::make_optional<ProfileReport>() : std::nullopt;
   const int status = Command(std::move(line)).run();
   if (profile) write_standard_error(profile->text());
@@ -227,7 +228,7 @@ int run_line(std::span<const std::string> arguments) {
 }  // namespace
 
 int run_command(std::span<const std::string> arguments) {
-  std::unique_ptr<Job> job;
+  std::optional<MpiJob> job;
   int status = 0;
   try {
     // For a shell, which may have an alias that puts options first.
@@ -236,8 +237,8 @@ int run_command(std::span<const std::string> arguments) {
         write_standard_output(word + "\n");
       return 0;
     }
-    if (asks_for_mpi(arguments)) job = start_mpi_job();
-    together([&] { status = run_line(arguments); });
+    if (asks_for_mpi(arguments)) job.emplace();
+    run_collectively([&] { status = run_line(arguments, job.has_value()); });
     if (status != error_status) flush_standard_output();
   } catch (const ClosedPipe&) {
     status = 0;
@@ -247,7 +248,7 @@ int run_command(std::span<const std::string> arguments) {
     status = report(error_for(failure));
   }
   // A launcher complains of each rank that fails, and ends the rest at the first.
-  return is_first_rank() ? status : 0;
+  return job && job->is_silent() ? 0 : status;
 }
 
 }  // namespace ndc

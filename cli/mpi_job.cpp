@@ -11,18 +11,19 @@
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/settings.h"
 #include "engine/base/shared_library.h"
-#include "engine/parallel/ranks/wire.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/ranks/transport.h"
 
 namespace ndc {
 namespace {
 
 /// What a rank runs on, as hashes.
-struct Seat {
+struct Location {
   std::size_t machine;
   std::size_t processors;
 };
 
-Seat own_seat() {
+Location own_location() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   gethostname(name.data(), HOST_NAME_MAX);
   // Containers on different machines may have one name.
@@ -35,9 +36,7 @@ Seat own_seat() {
           hash({reinterpret_cast<const char*>(&allowed), sizeof allowed})};
 }
 
-Index least_among_ranks(Index own) {
-  return std::ranges::min(from_each_rank(std::max<Index>(own, 1)));
-}
+Index least_among_ranks(Index own) { return std::ranges::min(all_gather(std::max<Index>(own, 1))); }
 
 }  // namespace
 
@@ -48,22 +47,26 @@ bool asks_for_mpi(std::span<const std::string> arguments) {
   });
 }
 
-std::unique_ptr<Job> start_mpi_job() {
+MpiJob::MpiJob() {
   // Open MPI's own plugins look for its symbols among the global ones.
   const SharedLibrary module("ndc-mpi.so", true);
-  auto* const opener = module.function<Wire*()>(wire_opener);
+  auto* const opener = module.function<Transport*()>(transport_entry_point);
   if (opener == nullptr) {
     throw Error("--mpi needs ndc's MPI module: {}", module.failure())
         .hint("install MPI, and then the package ndc-mpi, or build ndc again");
   }
-  std::unique_ptr<Wire> wire(opener());
-  if (!wire) throw Error("this MPI cannot be called from threads (MPI_THREAD_SERIALIZED)");
-  auto job = std::make_unique<Job>(std::move(wire));
-  if (!is_first_rank()) silence_streams();
-  return job;
+  std::unique_ptr<Transport> transport(opener());
+  if (!transport) throw Error("this MPI cannot be called from threads (MPI_THREAD_SERIALIZED)");
+  job_ = std::make_unique<Job>(std::move(transport));
+  // A launcher may give a rank a terminal, wherever the job's output goes.
+  ignore_terminals();
+  is_silent_ = !is_root_rank();
+  if (is_silent_) silence_streams();
 }
 
-void settle_ranks(std::span<const std::string> arguments, const CommandLine& line) {
+MpiJob::~MpiJob() = default;
+
+void MpiJob::agree_on_settings(std::span<const std::string> arguments, const CommandLine& line) {
   Settings& own = settings();
   agree_on("the command line", joined({arguments.begin(), arguments.end()}, "\n"));
   agree_on("NDC_BLOCK and NDC_TILE", formatted("{} {}", own.block_elements, own.tile_bytes));
@@ -72,13 +75,13 @@ void settle_ranks(std::span<const std::string> arguments, const CommandLine& lin
   } catch (Error& error) {
     throw error.hint("set NDC_ISA to one that all the machines have");
   }
-  const Seat seat = own_seat();
+  const Location location = own_location();
   Index on_machine = 0;
   Index on_processors = 0;
-  for (const Seat& other : from_each_rank(seat)) {
-    if (other.machine != seat.machine) continue;
+  for (const Location& other : all_gather(location)) {
+    if (other.machine != location.machine) continue;
     ++on_machine;
-    if (other.processors == seat.processors) ++on_processors;
+    if (other.processors == location.processors) ++on_processors;
   }
   Job::spans_machines = on_machine < rank_count();
   own.threads =

@@ -1,22 +1,39 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 
 #include "cli/command_line.h"
-#include "engine/parallel/ranks/job.h"
 
 namespace ndc {
+
+class Job;
 
 /// Whether --mpi is among the options. It must be known before they are parsed, so that only one
 /// rank reports a mistake in them.
 bool asks_for_mpi(std::span<const std::string> arguments);
 
-/// Loads the module, starts MPI, and silences all ranks but the first.
-std::unique_ptr<Job> start_mpi_job();
+/// While it lives, this process is a rank of an MPI job.
+class MpiJob {
+ public:
+  /// Loads the module, starts MPI, and silences all ranks but the root.
+  MpiJob();
+  ~MpiJob();
+  MpiJob(const MpiJob&) = delete;
+  MpiJob& operator=(const MpiJob&) = delete;
 
-/// Gives all ranks the same settings, and throws if anything else about them would change a result.
-/// What the command line leaves open is shared out among the ranks of each machine.
-void settle_ranks(std::span<const std::string> arguments, const CommandLine& line);
+  /// Gives all ranks the same settings, and throws if they differ in anything else that would
+  /// change a result. Unless the command line sets them, a machine's ranks divide its threads and
+  /// memory.
+  static void agree_on_settings(std::span<const std::string> arguments, const CommandLine& line);
+
+  /// Whether another rank writes the output and gives the exit status.
+  bool is_silent() const { return is_silent_; }
+
+ private:
+  std::unique_ptr<Job> job_;
+  bool is_silent_ = false;
+};
 
 }  // namespace ndc

@@ -9,7 +9,7 @@
 #include "cli/output/diagnostics.h"
 #include "cli/output/streams.h"
 #include "engine/base/interrupt.h"
-#include "engine/base/leftovers.h"
+#include "engine/base/temporary_files.h"
 #include "io/formats/hdf5/hdf5.h"
 
 namespace ndc {
@@ -26,7 +26,7 @@ void install(int signal, void (*handler)(int)) {
 }
 
 [[noreturn]] void end_process(int signal) {
-  remove_leftovers();
+  remove_temporary_files();
   erase_status_line_at_exit();
   if (signal == SIGINT) _exit(interrupted_status);
   std::signal(signal, SIG_DFL);
@@ -57,7 +57,7 @@ void end_gracefully(int signal) {
 
 void report_crash(int signal) {
   if (!is_inside_hdf5()) end_process(signal);
-  remove_leftovers();
+  remove_temporary_files();
   constexpr std::string_view message =
       "error: the HDF5 library crashed, as it does on some damaged files\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());

@@ -79,7 +79,7 @@ Member Files::load(const Address& address, const ReadOptions& options) const {
   const auto pending = pending_.find(file);
   if (pending == pending_.end()) {
     if (file == expected_) {
-      on_first_rank([&] {
+      run_once([&] {
         if (!expected_lock_) expected_lock_ = std::make_unique<Replacement>(address.path);
       });
     }
@@ -92,7 +92,7 @@ Member Files::load(const Address& address, const ReadOptions& options) const {
   if (!is_collective()) return member_at(saved.edit->content(options), address.member);
   if (!saved.copy) {
     const SharedFile copy(std::filesystem::path(pending->first).parent_path(), address.path);
-    on_first_rank([&] { saved.edit->copy_to(*copy.writable()); });
+    run_once([&] { saved.edit->copy_to(*copy.writable()); });
     saved.copy = copy.open_for_reading();
   }
   const LocalScope local;
@@ -164,7 +164,7 @@ void Files::save_in_container(const Address& address, const Format& format, std:
       pending.replacement = nullptr;
     });
   };
-  commits_now && !is_first_rank() ? while_written_elsewhere(address.path, save) : save();
+  commits_now && !is_root_rank() ? while_written_elsewhere(address.path, save) : save();
   if (!is_first_save || commits_now) return;
   fresh.keeps_saves = std::make_unique<GracefulShutdown>();
   pending_.emplace(file, std::move(fresh));
@@ -190,7 +190,7 @@ void Files::make_room() {
   constexpr Index most_pending = 64;
   const bool has_room =
       std::ssize(pending_) < std::clamp<Index>(descriptor_share() / 4, 1, most_pending);
-  if (as_on_first_rank("what to save", has_room)) return;
+  if (broadcast_value("what to save", has_room)) return;
   const auto oldest =
       std::min_element(pending_.begin(), pending_.end(), [](const auto& left, const auto& right) {
         return left.second.last_save < right.second.last_save;
@@ -201,7 +201,7 @@ void Files::make_room() {
 
 void Files::commit(const std::string& file, const Pending& pending) {
   const Uninterruptible keeps_saves;
-  on_first_rank([&] {
+  run_once([&] {
     pending.edit->commit();
     note_commit(file, *pending.replacement);
   });

@@ -50,7 +50,7 @@ class LedSave {
   };
 
   static Request announced(const Request& request) {
-    return as_on_first_rank("the next step of a save", request);
+    return broadcast_value("the next step of a save", request);
   }
 
   void redirect(Item& item, std::size_t number) {
@@ -83,7 +83,7 @@ class LedSave {
   Answer answer(const Request& request, Sink* sink) {
     const Item& item = items_[request.item];
     Answer found;
-    together([&] {
+    run_collectively([&] {
       if (request.kind == Kind::sparse_parts) {
         found.parts =
             item.structure->sparse_parts(static_cast<SparseParts::Scheme>(request.detail));
@@ -119,7 +119,7 @@ void lead_save(std::vector<Item> items, const std::function<void(std::span<const
   LedSave led(std::move(items));
   // Also so that every rank has opened its inputs before any is replaced.
   agree_on("what to save");
-  together([&] { is_first_rank() ? led.lead(save) : led.follow(); });
+  run_collectively([&] { is_root_rank() ? led.lead(save) : led.follow(); });
 }
 
 }  // namespace ndc

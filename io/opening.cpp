@@ -55,12 +55,12 @@ Member open_stream(const File& pipe, const ReadOptions& options) {
 
 /// Only one rank can read a pipe, so each gets a copy of what comes through it.
 FilePtr copy_of_pipe(const std::string& path) {
-  const FilePtr pipe = is_first_rank() ? open_file_or_input(path) : nullptr;
+  const FilePtr pipe = is_root_rank() ? open_file_or_input(path) : nullptr;
   const FilePtr spill = File::create_spill();
   const EmitBytes append = writing_to(spill, 0);
   for (std::string piece(mebibyte, '\0'); !piece.empty(); append(piece)) {
     if (pipe) piece.resize(pipe->read_next(std::as_writable_bytes(std::span(piece))));
-    piece = from_first_rank("reading a pipe", Message().put_text(piece)).take_text();
+    piece = broadcast("reading a pipe", Message().put_text(piece)).take_text();
   }
   return File::duplicate(spill->descriptor(), path == "-" ? "standard input" : path);
 }
@@ -92,8 +92,7 @@ Member open_path(const std::string& path, const ReadOptions& options) {
   }();
   require_same_on_all_ranks(*file);
   // A plan depends on this, and the first rank has more files open than the others.
-  if (!as_on_first_rank("the open files", are_files_scarce(format.is_costly_to_keep_open)))
-    return root;
+  if (!broadcast_value("the open files", are_files_scarce(format.is_costly_to_keep_open))) return root;
   return reopening(root, [&format, options, path, identity = file->identity(),
                           stamp = file->stamp()] {
     const FilePtr again = File::open_for_reading(path);

@@ -7,7 +7,7 @@
 #include "engine/base/profile.h"
 #include "engine/base/settings.h"
 #include "engine/base/text.h"
-#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/scheduler.h"
 
 namespace ndc {
 namespace {
@@ -19,7 +19,13 @@ Index peak_resident_bytes() {
     if (rusage usage{}; getrusage(whose, &usage) == 0)
       kibibytes = std::max<Index>(kibibytes, usage.ru_maxrss);
   }
-  return std::ranges::max(from_each_rank(kibibytes)) * kibibyte;
+  return std::ranges::max(all_gather(kibibytes)) * kibibyte;
+}
+
+Index total_of(Event event) {
+  Index count = event_count(event);
+  sum_over_processes({&count, 1});
+  return count;
 }
 
 std::string exact_size(Index bytes) {
@@ -34,20 +40,21 @@ ProfileReport::ProfileReport() : start_(std::chrono::steady_clock::now()) {
 }
 
 std::string ProfileReport::text() const {
-  add_up_events();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   std::string lines = "profile:\n";
   const auto add = [&](std::string_view label, const auto& value) {
     lines += formatted("  {:<19}{}\n", label, value);
   };
+  // Every process takes part in each pass, so passes are not added up.
   add("passes:", event_count(Event::pass));
-  add("bytes read:", exact_size(event_count(Event::byte_read)));
-  add("bytes written:", exact_size(event_count(Event::byte_written)));
-  add("bytes spilled:", exact_size(event_count(Event::byte_spilled)));
-  add("bytes read back:", exact_size(event_count(Event::byte_read_back)));
-  add("chunks decoded:", event_count(Event::chunk_decoded));
-  add("buffers allocated:", formatted("{} ({} in all)", event_count(Event::buffer),
-                                      byte_size_text(event_count(Event::buffer_byte))));
+  add("bytes read:", exact_size(total_of(Event::byte_read)));
+  add("bytes written:", exact_size(total_of(Event::byte_written)));
+  add("bytes spilled:", exact_size(total_of(Event::byte_spilled)));
+  add("bytes read back:", exact_size(total_of(Event::byte_read_back)));
+  add("chunks decoded:", total_of(Event::chunk_decoded));
+  const Index buffers = total_of(Event::buffer);
+  add("buffers allocated:",
+      formatted("{} ({} in all)", buffers, byte_size_text(total_of(Event::buffer_byte))));
   add("peak memory:", formatted("{} (the budget is {})", byte_size_text(peak_resident_bytes()),
                                 byte_size_text(settings().memory)));
   add("time:", formatted("{:.3f} s", elapsed.count()));

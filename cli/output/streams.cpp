@@ -12,7 +12,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/interrupt.h"
-#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/scheduler.h"
 #include "engine/storage/file.h"
 #include "io/opening.h"
 
@@ -26,6 +26,7 @@ std::mutex terminal_mutex;
 std::atomic<bool> shows_status = false;
 bool is_at_line_start = true;
 bool is_silent = false;
+bool ignores_terminals = false;
 
 void write_unchecked(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
@@ -57,8 +58,7 @@ std::string_view variable(const char* name) {
 
 bool allows_colour() { return variable("NO_COLOR").empty() && variable("TERM") != "dumb"; }
 
-/// A launcher may give a rank a terminal, wherever the job's output goes.
-bool is_terminal(int descriptor) { return !Job::is_running() && isatty(descriptor) != 0; }
+bool is_terminal(int descriptor) { return !ignores_terminals && isatty(descriptor) != 0; }
 
 std::optional<Terminal> terminal_on(int descriptor) {
   winsize size{};
@@ -108,6 +108,8 @@ void write_standard_error(std::string_view text) {
   write_unchecked(for_terminal(text));
 }
 
+void ignore_terminals() { ignores_terminals = true; }
+
 void silence_streams() { is_silent = true; }
 
 std::optional<Terminal> output_terminal() { return terminal_on(STDOUT_FILENO); }
@@ -140,20 +142,18 @@ bool input_is_terminal() { return is_terminal(STDIN_FILENO); }
 bool errors_have_colour() { return is_terminal(STDERR_FILENO) && allows_colour(); }
 
 std::string read_text(const std::string& path, Index limit) {
-  if (is_collective()) {
-    Message text;
-    on_first_rank([&] { text.put_text(read_text(path, limit)); });
-    return from_first_rank("reading " + path, std::move(text)).take_text();
-  }
-  constexpr std::size_t step = 65536;
-  const FilePtr file = open_file_or_input(path);
-  std::string text;
-  for (std::size_t got = step; got == step && std::ssize(text) <= limit;) {
-    text.resize(text.size() + step);
-    got = file->read_next(std::as_writable_bytes(std::span(text).last(step)));
-    text.resize(text.size() - step + got);
-  }
-  return text;
+  const auto read = [&] {
+    constexpr std::size_t step = 65536;
+    const FilePtr file = open_file_or_input(path);
+    std::string text;
+    for (std::size_t got = step; got == step && std::ssize(text) <= limit;) {
+      text.resize(text.size() + step);
+      got = file->read_next(std::as_writable_bytes(std::span(text).last(step)));
+      text.resize(text.size() - step + got);
+    }
+    return Message().put_text(text);
+  };
+  return compute_once("reading " + path, read).take_text();
 }
 
 std::optional<std::string> read_line(Index limit) {

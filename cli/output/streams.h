@@ -31,6 +31,9 @@ void flush_standard_output();
 /// From now on, what is written to standard output and standard error is dropped.
 void silence_streams();
 
+/// From now on, no stream counts as a terminal.
+void ignore_terminals();
+
 /// Set if standard output is a terminal.
 std::optional<Terminal> output_terminal();
 

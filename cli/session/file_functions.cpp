@@ -6,7 +6,7 @@
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/untrusted_text.h"
-#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/scheduler.h"
 #include "io/codecs/codec.h"
 #include "io/formats/raw/raw.h"
 #include "io/store/paths.h"
@@ -104,11 +104,11 @@ bool leads_somewhere(Session& session, const Address& address) {
   }
 }
 
-/// The first rank looks, for all: a folder may change from one look to the next.
+/// The search happens once for the run, because a folder may change between two searches.
 Strings matches_of(Session& session, const std::string& pattern) {
   session.require_real_files();
-  Strings addresses;
-  on_first_rank([&] {
+  const auto search = [&] {
+    Strings addresses;
     const std::vector<Match> matches =
         expand_glob(pattern, session.files(), session.options().reading)
             .value_or(std::vector<Match>{{Address::parse(pattern)}});
@@ -116,8 +116,9 @@ Strings matches_of(Session& session, const std::string& pattern) {
       if (failure && failure->cause() != Error::Cause::no_match) throw Error(*failure);
       if (!failure && leads_somewhere(session, address)) addresses.push_back(address.text());
     }
-  });
-  return from_first_rank("what matches " + pattern, Message().put_texts(addresses)).take_texts();
+    return Message().put_texts(addresses);
+  };
+  return compute_once("what matches " + pattern, search).take_texts();
 }
 
 }  // namespace

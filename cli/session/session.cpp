@@ -17,8 +17,7 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/picture.h"
 #include "engine/library/table.h"
-#include "engine/parallel/ranks/failure.h"
-#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/scheduler.h"
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
 #include "parser/parse.h"
@@ -27,7 +26,7 @@ namespace ndc {
 namespace {
 
 void parse_and_warn(ParsedScript& script) {
-  note_script(script.script);
+  register_script(script.script);
   parse(script);
   find_lost_changes(script.root);
 }
@@ -140,7 +139,7 @@ void Session::include(const std::string& path) {
 void Session::printing(const std::function<void()>& print) {
   const StageOption for_first_rank(StageOption::is_printing, true);
   // So that a program that does nothing else still ends on all ranks when its output is closed.
-  together(print);
+  run_collectively(print);
 }
 
 void Session::show(const Value& value) {
@@ -149,7 +148,7 @@ void Session::show(const Value& value) {
 }
 
 void Session::with_saves(const std::function<void()>& work) {
-  run_then([&] { together(work); },
+  run_then([&] { run_collectively(work); },
            [this] { run_then([this] { files_.commit(); }, end_if_signalled); });
 }
 

@@ -12,7 +12,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/member_cache.h"
 #include "engine/library/picture_functions.h"
-#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/scheduler.h"
 #include "io/formats/npy/npy.h"
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
@@ -51,7 +51,7 @@ void Session::expect_save(const std::string& address) {
 }
 
 void Session::make_folder(const std::string& path) {
-  if (options_.mode == RunMode::run) return on_first_rank([&] { make_folders(path); });
+  if (options_.mode == RunMode::run) return run_once([&] { make_folders(path); });
   pretends_folders_ = true;
 }
 

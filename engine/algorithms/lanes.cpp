@@ -6,7 +6,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/exec/supply.h"
 #include "engine/graph/views.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
 #include "engine/plan/tiling.h"
 #include "engine/storage/stored_array.h"
 
@@ -35,7 +35,7 @@ class LaneRunner {
     }
     const Workers workers = supply.with_cache(workers_for(grid));
     require_memory_for(work_.name, workers.working_bytes);
-    share_tasks(workers, grid.tile_count(), [&](Index number) {
+    run_independent_tasks(workers, grid.tile_count(), [&](Index number) {
       throw_if_interrupted();
       if (const std::optional<Region> tile = grid.tile(number)) run_batch(*tile);
     });

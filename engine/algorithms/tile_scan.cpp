@@ -3,7 +3,7 @@
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/profile.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
 #include "engine/plan/tiling.h"
 #include "engine/storage/runs.h"
 
@@ -44,8 +44,8 @@ void scan_tiles_as_bytes(std::span<const SourcePtr> sources, Index finding_bytes
   const Workers workers = Workers::within_budget(
       grid.tile_count(), 0, element_bytes * element_count(grid.tile_shape()) + cost.fixed,
       cost.cached);
-  std::optional<LocalScope> alone;
-  if (grid.cell_count() == 1) alone.emplace();
+  std::optional<LocalScope> local;
+  if (grid.cell_count() == 1) local.emplace();
   fold_tasks(
       workers, {1, grid.tile_count(), finding_bytes, grid.tiles_per_cell()},
       [&](Index task, std::byte* finding) {

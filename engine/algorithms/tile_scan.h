@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/scheduler.h"
 #include "engine/storage/source.h"
 
 namespace ndc {
@@ -17,13 +17,14 @@ const std::byte* widened(DType dtype, const std::byte* data, Index count, Scratc
 /// The same tile of several sources, dense in C order.
 using TileData = std::span<const std::byte* const>;
 
-/// What scan_tiles() does, for findings of any type. They are merged on the first rank.
+/// What scan_tiles() does, for findings of any type. They are merged in one process.
 void scan_tiles_as_bytes(std::span<const SourcePtr> sources, Index finding_bytes,
                          const std::function<void(const Region&, TileData, std::byte*)>& look,
                          const std::function<void(const std::byte*)>& merge);
 
-/// One pass over sources of one shape. `look(tile, data)` gives a Finding, on any thread or rank.
-/// These are merged by `total.add(finding)`, in an order that follows from the sources alone.
+/// One pass over sources of one shape. `look(tile, data)` gives a Finding, on any thread of any
+/// process. These are merged by `total.add(finding)`, in an order that follows from the sources
+/// alone.
 template <class Finding, class Look>
 Finding scan_tiles(std::span<const SourcePtr> sources, Finding total, Look look) {
   static_assert(std::is_trivially_copyable_v<Finding>);
@@ -33,7 +34,7 @@ Finding scan_tiles(std::span<const SourcePtr> sources, Finding total, Look look)
         new (out) Finding(look(tile, data));
       },
       [&](const std::byte* found) { total.add(*reinterpret_cast<const Finding*>(found)); });
-  return as_on_first_rank("what a pass has found", total);
+  return broadcast_value("what a pass has found", total);
 }
 
 }  // namespace ndc

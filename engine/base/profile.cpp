@@ -7,7 +7,6 @@
 #include <new>
 
 #include "engine/base/error.h"
-#include "engine/parallel/ranks/job.h"
 
 namespace ndc {
 namespace {
@@ -28,13 +27,6 @@ void start_counting_events() {
 
 void count_event(Event event, Index times) {
   if (counts != nullptr) (*counts)[static_cast<std::size_t>(event)] += times;
-}
-
-void add_up_events() {
-  std::vector<Index> all(counts->begin(), counts->end());
-  if (!is_first_rank()) all[static_cast<std::size_t>(Event::pass)] = 0;
-  add_up(std::as_writable_bytes(std::span(all)));
-  std::copy(all.begin(), all.end(), counts->begin());
 }
 
 Index event_count(Event event) {

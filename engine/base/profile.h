@@ -27,7 +27,4 @@ void count_event(Event event, Index times = 1);
 
 Index event_count(Event event);
 
-/// Makes each count, but that of passes, the sum over all ranks.
-void add_up_events();
-
 }  // namespace ndc

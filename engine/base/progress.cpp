@@ -2,8 +2,7 @@
 
 #include <mutex>
 #include <vector>
-
-#include "engine/parallel/workers.h"
+#include "engine/base/task_scope.h"
 
 namespace ndc {
 namespace {
@@ -11,7 +10,7 @@ namespace {
 std::mutex mutex;
 std::vector<Progress*> under_way;  // The outermost comes first.
 
-bool is_recording() { return Progress::is_watched && !is_inside_task(); }
+bool is_recording() { return Progress::is_watched && !TaskScope::is_active(); }
 
 }  // namespace
 

@@ -3,16 +3,9 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
-#include "engine/parallel/ranks/shared_sink.h"
 
 namespace ndc {
 namespace {
-
-bool is_one_for_all(const Sink* sink) {
-  const auto* array = dynamic_cast<const StoredArray*>(sink);
-  return array != nullptr ? array->is_open_to_ranks()
-                          : dynamic_cast<const SharedSink*>(sink) != nullptr;
-}
 
 double result_bytes_of(const Stage& stage) {
   double bytes = 0;
@@ -32,7 +25,8 @@ bool is_cheap_step(const Stage& stage) {
 
 Audience audience_of(std::span<Sink* const> sinks) {
   if (sinks.empty()) return Audience::nobody;
-  if (std::all_of(sinks.begin(), sinks.end(), is_one_for_all)) return Audience::one_sink;
+  if (std::all_of(sinks.begin(), sinks.end(), std::mem_fn(&Sink::is_shared)))
+    return Audience::one_sink;
   return StageOption::is_printing && sinks[0]->is_sequential() ? Audience::first_rank
                                                                : Audience::each_rank;
 }

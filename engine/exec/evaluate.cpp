@@ -14,6 +14,7 @@
 #include "engine/graph/reductions.h"
 #include "engine/graph/scalars.h"
 #include "engine/parallel/ranks/job.h"
+#include "engine/parallel/shared_array.h"
 #include "engine/plan/plan.h"
 #include "engine/plan/planner.h"
 
@@ -76,22 +77,22 @@ void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
     if (stage.call && !stage.sinks.empty()) {
       result.array->send_to(*sinks[0]);
     } else if (division == Division::every_rank) {
-      result.array->allocate_alike(result.allocator);
+      allocate_replicated(*result.array, result.allocator);
     } else {
-      result.array->allocate_shared(result.allocator);
+      allocate_shared(*result.array, result.allocator);
     }
     sinks.push_back(result.array.get());
   }
   if (division == Division::shared) {
     compute_stage(stage, sinks);
   } else if (division == Division::first_rank) {
-    on_first_rank([&] { compute_stage(stage, sinks); });
+    run_once([&] { compute_stage(stage, sinks); });
   } else {
     const LocalScope local;
     compute_stage(stage, sinks);
   }
   for (const Stage::Result& result : stage.results) {
-    result.array->publish();
+    publish(*result.array);
     if (result.node) result.node->become_leaf(result.array);
   }
 }
@@ -173,10 +174,10 @@ SourcePtr resident_source(const NodePtr& array, std::string_view work) {
 
 SourcePtr stored_copy(const NodePtr& array, std::string name, std::string_view in_memory_for) {
   const auto copy = std::make_shared<StoredArray>(array->type(), std::move(name), in_memory_for);
-  is_worth_sharing(static_cast<double>(array->type().nbytes())) ? copy->allocate_shared()
-                                                                : copy->allocate_alike();
+  is_worth_sharing(static_cast<double>(array->type().nbytes())) ? allocate_shared(*copy)
+                                                                : allocate_replicated(*copy);
   write_array(array, *copy);
-  copy->publish();
+  publish(*copy);
   return copy;
 }
 

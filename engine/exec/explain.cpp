@@ -5,6 +5,7 @@
 #include "engine/exec/reduce_stage.h"
 #include "engine/exec/store_stage.h"
 #include "engine/parallel/ranks/job.h"
+#include "engine/parallel/shared_array.h"
 #include "engine/plan/listing.h"
 #include "engine/plan/plan.h"
 
@@ -18,7 +19,7 @@ std::string heading(const Stage& stage, const TileGrid& grid, const Workers& wor
 }
 
 bool would_be_in_file(const StoredArray& array, Division division) {
-  return division == Division::every_rank ? array.would_spill() : array.would_share_a_file();
+  return division == Division::every_rank ? array.would_spill() : would_share_a_file(array);
 }
 
 std::string result_line(const StoredArray& array, const std::string& value, Division division) {

@@ -8,7 +8,7 @@
 #include "engine/base/settings.h"
 #include "engine/exec/store_stage.h"
 #include "engine/exec/supply.h"
-#include "engine/parallel/ranks/shared_sink.h"
+#include "engine/parallel/scheduler.h"
 
 namespace ndc {
 namespace {
@@ -121,9 +121,9 @@ void JointStage::run(std::span<Sink* const> sinks) {
   vm_ = BlockVm(supply.adapt(vm_.fusion(), grid_.tiling(), grid_.order()));
   workers_ = supply.with_cache(choose_workers());
   require_memory(workers_.working_bytes);
-  for (Sink* sink : sinks) expect_cells(*sink, grid_.tiling().cell);
+  for (Sink* sink : sinks) sink->expect_cells(grid_.tiling().cell);
   if (families_.empty()) {
-    return share_tasks(
+    return run_independent_tasks(
         workers_, grid_.tile_count(), [&](Index number) { run_tile(number, sinks, nullptr); },
         grid_.tiles_per_cell());
   }

@@ -6,6 +6,7 @@
 #include "engine/graph/scalars.h"
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shared_sink.h"
+#include "engine/parallel/shared_array.h"
 #include "engine/storage/groups/group.h"
 #include "engine/storage/stored_array.h"
 
@@ -90,10 +91,10 @@ bool suits_a_file(const Node& array, const Region& region) {
 
 void write_patch(const NodePtr& patch, StoredArray& storage, const Region& region) {
   PartSink sink(storage, region);
-  if (storage.is_in_shared_file()) {
-    SharedSink shared(is_first_rank() ? &sink : nullptr, patch->dtype());
+  if (is_in_shared_file(storage)) {
+    SharedSink shared(is_root_rank() ? &sink : nullptr, patch->dtype());
     write_array(patch, shared);
-    return storage.publish();
+    return publish(storage);
   }
   const Node& below = patch->as<op::View>() ? *patch->operands()[0] : *patch;
   const bool is_dense =
@@ -110,8 +111,8 @@ void apply_patch(const NodePtr& patched) {
     if (depends_on(patch, base)) materialize(patch);
     const Region& region = patched->as<op::Patch>()->region;
     const auto storage = own_storage(base);
-    if (storage && storage->is_in_shared_file() && !suits_a_file(*base, region))
-      storage->leave_shared_file();
+    if (storage && is_in_shared_file(*storage) && !suits_a_file(*base, region))
+      leave_shared_file(*storage);
     if (storage && can_take(*storage, region)) {
       write_patch(patch, *storage, region);
       return patched->become_leaf(storage);
@@ -162,8 +163,8 @@ bool is_step_from(const NodePtr& previous, const NodePtr& next) {
 std::shared_ptr<StoredArray> own_storage(const NodePtr& array) {
   const auto* leaf = array->as<op::Leaf>();
   if (leaf == nullptr || array.use_count() > 1 || leaf->source.use_count() > 1) return nullptr;
-  return std::const_pointer_cast<StoredArray>(
-      std::dynamic_pointer_cast<const StoredArray>(leaf->source));
+  auto* const stored = const_cast<StoredArray*>(leaf->source->as_stored_array());
+  return stored != nullptr ? std::shared_ptr<StoredArray>(leaf->source, stored) : nullptr;
 }
 
 void take_step(const NodePtr& next) {

@@ -4,7 +4,8 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/base/profile.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
+#include "engine/parallel/shared_array.h"
 #include "engine/plan/tiling.h"
 #include "engine/storage/box_copy.h"
 #include "engine/storage/chunk_parts.h"
@@ -49,18 +50,18 @@ class RechunkedSource final : public Source {
         wanted_(std::move(wanted)),
         size_(itemsize(type().dtype)),
         pieces_({type().dtype, {element_count(shape_of(region_))}}, source.describe()) {
-    pieces_.allocate_shared();
+    allocate_shared(pieces_);
     const TileGrid grid(shape_of(region_), {given_, given_}, layout().order);
     const ReadCost& cost = source.cost();
     const Workers workers = Workers::within_budget(
         grid.tile_count(), 0, element_count(given_) * (cost.per_element + 2 * size_) + cost.fixed,
         cost.cached);
     count_event(Event::pass);
-    share_tasks(workers, grid.tile_count(), [&](Index number) {
+    run_independent_tasks(workers, grid.tile_count(), [&](Index number) {
       throw_if_interrupted();
       store(source, grid.tile(number).value());
     });
-    pieces_.publish();
+    publish(pieces_);
   }
 
   void read(const Region& region, std::byte* out) const override {

@@ -7,7 +7,7 @@
 #include "engine/base/progress.h"
 #include "engine/exec/supply.h"
 #include "engine/parallel/ranks/job.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
 #include "engine/storage/box_copy.h"
 
 namespace ndc {

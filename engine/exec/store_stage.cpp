@@ -7,7 +7,6 @@
 #include "engine/exec/band_sink.h"
 #include "engine/exec/supply.h"
 #include "engine/parallel/ranks/job.h"
-#include "engine/parallel/ranks/shared_sink.h"
 #include "engine/storage/buffer.h"
 
 namespace ndc {
@@ -91,13 +90,13 @@ void StoreStage::run(Sink& sink) {
   require_memory(workers_.working_bytes);
   if (target_.is_sequential) return run_in_order(sink);
   if (has_bands_) return run_in_bands(sink);
-  expect_cells(sink, grid_.tiling().cell);
+  sink.expect_cells(grid_.tiling().cell);
   const auto write_tiles = [&](Index task) {
     for (Index index = 0; index < tiles_per_task_; ++index)
       write_tile(task * tiles_per_task_ + index, sink);
   };
-  share_tasks(workers_, grid_.tile_count() / tiles_per_task_, write_tiles,
-              grid_.tiles_per_cell() / tiles_per_task_);
+  run_independent_tasks(workers_, grid_.tile_count() / tiles_per_task_, write_tiles,
+                        grid_.tiles_per_cell() / tiles_per_task_);
 }
 
 void StoreStage::write_tile(Index number, Sink& sink) const {

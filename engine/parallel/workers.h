@@ -5,9 +5,11 @@
 #include "engine/storage/chunk_cache.h"
 #include "engine/storage/source.h"
 
+// Tasks on the threads of this process. scheduler.h also divides them among processes.
+
 namespace ndc {
 
-/// How many threads a stage gets, and what memory they hold.
+/// How many threads a stage gets, and how much memory they need.
 struct Workers {
   int threads = 1;
   Index working_bytes = 0;
@@ -18,7 +20,7 @@ struct Workers {
   static Workers within_budget(Index tasks, Index shared_bytes, Index thread_bytes,
                                Index cached_bytes);
 
-  /// How many tasks' results may wait for their turn.
+  /// How many tasks' results may wait to be consumed.
   int slots() const { return threads == 1 ? 1 : 2 * threads; }
 };
 
@@ -27,18 +29,17 @@ struct Workers {
 void run_tasks(const Workers& workers, Index count, const std::function<void(Index)>& task);
 
 /// As run_tasks() for `produce`, and then `consume` for each task, in order and one at a time.
-/// A task has its slot, a number below crew.slots(), to itself from the one call to the other.
+/// A task has its slot, a number below workers.slots(), to itself from the one call to the other.
 void run_tasks_in_order(const Workers& workers, Index count,
                         const std::function<void(Index task, int slot)>& produce,
                         const std::function<void(Index task, int slot)>& consume);
 
 /// Runs a step once all earlier tasks have run theirs. A task may call it once.
-using InTurn = std::function<void(const std::function<void()>& step)>;
+using OrderedStep = std::function<void(const std::function<void()>& step)>;
 
 /// As run_tasks(), for tasks of which one short step in the middle depends on the task before.
-void run_relay(const Workers& workers, Index count,
-               const std::function<void(Index task, const InTurn& in_turn)>& task);
-
-bool is_inside_task();
+void run_tasks_with_ordered_step(
+    const Workers& workers, Index count,
+    const std::function<void(Index task, const OrderedStep& in_order)>& task);
 
 }  // namespace ndc

@@ -1,5 +1,6 @@
 #include "engine/storage/chunk_cache.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace ndc {
@@ -12,6 +13,18 @@ ChunkCache& ChunkCache::shared() {
 Index ChunkCache::number_for_array() {
   static std::atomic<Index> next = 0;
   return next++;
+}
+
+ChunkCache::Room ChunkCache::Room::within(Index free_bytes, Index threads, Index thread_bytes,
+                                          Index cached_bytes) {
+  if (cached_bytes == 0) return {};
+  // This is for the chunks that tiles straddle. More would only cost page faults.
+  constexpr Index largest_spare = 256 * mebibyte;
+  const Index each = thread_bytes + cached_bytes;
+  const Index spare = std::clamp(free_bytes - threads * each, mebibyte, largest_spare);
+  // This is enough for the chunks of the current tiles, and of the ones just before them.
+  const Index for_wholes = std::min(spare / 2, (threads + 1) * each);
+  return {threads * cached_bytes + spare - for_wholes, for_wholes, cached_bytes};
 }
 
 ChunkCache::Lease::Lease(const Room& room) {
@@ -33,43 +46,43 @@ bool ChunkCache::cares_for_whole(const Key& key, Index bytes) {
   return (in_a_tile_ > bytes && wholes_.capacity >= bytes) || places_.contains(key);
 }
 
-std::shared_ptr<const std::byte> ChunkCache::fetch(const Wish& wish,
+std::shared_ptr<const std::byte> ChunkCache::fetch(const Request& request,
                                                    const std::function<void(std::byte*)>& decode) {
-  const std::shared_ptr<Chunk> chunk = find_or_add(wish);
+  const std::shared_ptr<Chunk> chunk = find_or_add(request);
   std::unique_lock lock(chunk->decoding, std::try_to_lock);
-  if (!lock && !wish.waits) return nullptr;
+  if (!lock && !request.waits) return nullptr;
   if (!lock) lock.lock();
   if (!chunk->decoded) decode(chunk->buffer.data());
   chunk->decoded = true;
   return {chunk, chunk->buffer.data()};
 }
 
-std::shared_ptr<ChunkCache::Chunk> ChunkCache::find_or_add(const Wish& wish) {
+std::shared_ptr<ChunkCache::Chunk> ChunkCache::find_or_add(const Request& request) {
   const std::lock_guard lock(mutex_);
-  if (const auto place = places_.find(wish.key); place != places_.end()) {
+  if (const auto place = places_.find(request.key); place != places_.end()) {
     Chunks& chunks = place->second.first->chunks;
     chunks.splice(chunks.end(), chunks, place->second.second);
     return chunks.back();
   }
-  Shelf& shelf = wish.takes_all ? wholes_ : parts_;
+  Pool& pool = request.takes_all ? wholes_ : parts_;
   auto chunk = std::make_shared<Chunk>();
-  chunk->key = wish.key;
-  for (auto old = shelf.chunks.begin();
-       old != shelf.chunks.end() && shelf.used + wish.bytes > shelf.capacity;) {
+  chunk->key = request.key;
+  for (auto old = pool.chunks.begin();
+       old != pool.chunks.end() && pool.used + request.bytes > pool.capacity;) {
     if (old->use_count() > 1) {
       ++old;
       continue;
     }
-    shelf.used -= footprint((*old)->buffer.size());
+    pool.used -= footprint((*old)->buffer.size());
     // Freeing and allocating on different threads would leave holes in each one's heap.
-    if ((*old)->buffer.size() == wish.bytes) chunk->buffer = std::move((*old)->buffer);
+    if ((*old)->buffer.size() == request.bytes) chunk->buffer = std::move((*old)->buffer);
     places_.erase((*old)->key);
-    old = shelf.chunks.erase(old);
+    old = pool.chunks.erase(old);
   }
-  if (chunk->buffer.size() == 0) chunk->buffer = Buffer(wish.bytes);
-  if (shelf.capacity > 0) {
-    shelf.used += footprint(wish.bytes);
-    places_[wish.key] = {&shelf, shelf.chunks.insert(shelf.chunks.end(), chunk)};
+  if (chunk->buffer.size() == 0) chunk->buffer = Buffer(request.bytes);
+  if (pool.capacity > 0) {
+    pool.used += footprint(request.bytes);
+    places_[request.key] = {&pool, pool.chunks.insert(pool.chunks.end(), chunk)};
   }
   return chunk;
 }

@@ -31,6 +31,9 @@ class ChunkCache {
     Index for_parts = 0;   ///< Bytes for chunks of which a read took a part.
     Index for_wholes = 0;  ///< Bytes for those of which it took all.
     Index in_a_tile = 0;   ///< The bytes of one chunk for each of the reads that make up a tile.
+
+    /// For `threads` that each need `thread_bytes` to work and `cached_bytes` of chunks.
+    static Room within(Index free_bytes, Index threads, Index thread_bytes, Index cached_bytes);
   };
 
   /// Gives the cache room, and empties it at the end.
@@ -46,7 +49,7 @@ class ChunkCache {
   /// only such read in its tile, since then no other can want the chunk.
   bool cares_for_whole(const Key& key, Index bytes);
 
-  struct Wish {
+  struct Request {
     Key key;
     Index bytes;
     bool takes_all;
@@ -55,7 +58,7 @@ class ChunkCache {
 
   /// The chunk, which `decode` writes if it is missing. It stays valid while the pointer is held.
   /// Null only if it would have to wait, and was not to.
-  std::shared_ptr<const std::byte> fetch(const Wish& wish,
+  std::shared_ptr<const std::byte> fetch(const Request& request,
                                          const std::function<void(std::byte*)>& decode);
 
  private:
@@ -68,18 +71,18 @@ class ChunkCache {
   using Chunks = std::list<std::shared_ptr<Chunk>>;
 
   /// Whole chunks are soon done with, so they have their own and do not displace the others.
-  struct Shelf {
+  struct Pool {
     Chunks chunks;  ///< The least recently used comes first.
     Index capacity = 0;
     Index used = 0;
   };
 
-  std::shared_ptr<Chunk> find_or_add(const Wish& wish);
+  std::shared_ptr<Chunk> find_or_add(const Request& request);
 
   std::mutex mutex_;
-  Shelf parts_;
-  Shelf wholes_;
-  std::map<Key, std::pair<Shelf*, Chunks::iterator>> places_;
+  Pool parts_;
+  Pool wholes_;
+  std::map<Key, std::pair<Pool*, Chunks::iterator>> places_;
   Index in_a_tile_ = 0;
 };
 

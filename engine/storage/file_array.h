@@ -48,7 +48,7 @@ class FileSink final : public Sink {
   explicit FileSink(FileExtent extent, bool reserves = true);
 
   void write(const Region& region, const std::byte* data) override;
-  const FileExtent& extent() const { return extent_; }
+  const FileExtent* file_extent() const override { return &extent_; }
 
  private:
   FileExtent extent_;

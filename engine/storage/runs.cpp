@@ -4,7 +4,8 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/base/settings.h"
-#include "engine/parallel/workers.h"
+#include "engine/base/task_scope.h"
+#include "engine/storage/task_queue.h"
 #include "engine/types/element_types.h"
 
 namespace ndc {
@@ -70,11 +71,20 @@ void write_run(Sink& sink, const ArrayType& type, Index first, Index count, cons
 void for_each_run(Index total, Index bytes_per_item,
                   const std::function<void(Index, Index)>& visit) {
   const Index step = std::max<Index>(settings().tile_bytes / std::max<Index>(bytes_per_item, 1), 1);
-  const Workers alone = Workers::within_budget(1, 0, 4 * step * bytes_per_item, mebibyte);
-  run_tasks(alone, ceil_div(total, step), [&](Index run) {
+  const Index runs = ceil_div(total, step);
+  const auto task = [&](Index run) {
     throw_if_interrupted();
     visit(run * step, std::min(step, total - run * step));
-  });
+  };
+  if (TaskScope::is_active()) {
+    for (Index run = 0; run < runs; ++run) task(run);
+    return;
+  }
+  const Index bytes = 4 * step * bytes_per_item;
+  const Index free = settings().memory - buffer_bytes_in_use();
+  TaskQueue queue(runs, 1, bytes + mebibyte, ChunkCache::Room::within(free, 1, bytes, mebibyte));
+  queue.drain(task);
+  queue.finish();
 }
 
 void copy_elements(const Source& source, Sink& sink) {

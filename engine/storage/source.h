@@ -41,6 +41,8 @@ struct ReadCost {
   void alternate_with(const ReadCost& other);
 };
 
+class StoredArray;
+struct FileExtent;
 struct Structure;
 using StructurePtr = std::shared_ptr<const Structure>;
 
@@ -62,8 +64,8 @@ class Source {
   /// All the elements, as read() would give them, if they are in memory; otherwise null.
   virtual const std::byte* resident() const { return nullptr; }
 
-  /// The elements where they lie, if that saves a copy. They last at least until the running tasks
-  /// end. Thread-safe.
+  /// A zero-copy view of the elements, if one is cheaper than read(). It lasts at least until the
+  /// running tasks end. Thread-safe.
   virtual std::optional<ConstBox> try_view(const Region& /*region*/) const { return std::nullopt; }
 
   /// As try_view(), for elements that follow one another in layout() order. Null if it will not.
@@ -71,6 +73,9 @@ class Source {
 
   /// Whether ndc itself stores the elements, so that another copy would gain nothing.
   virtual bool is_materialized() const { return false; }
+
+  /// Null unless this very object is one.
+  virtual const StoredArray* as_stored_array() const { return nullptr; }
 
   /// Whether its file may close, after which a save over that file would lose the elements.
   virtual bool may_close() const { return false; }
@@ -134,6 +139,8 @@ SourcePtr checked_on_first_read(const SourcePtr& source, std::function<void()> c
 /// All that a plan needs to know of a Sink.
 enum class SinkKind : std::uint8_t { flat, chunked, sequential };
 
+class ChunkStore;
+
 /// Where the elements of an array go.
 class Sink {
  public:
@@ -155,6 +162,18 @@ class Sink {
 
   /// If not empty, regions are cheapest where they are whole boxes of this shape.
   virtual Shape chunk() const { return {}; }
+
+  /// Whether all processes of the run write to this one sink, rather than each to its own.
+  virtual bool is_shared() const { return false; }
+
+  /// Promises that each cell of a grid with this shape will be written by a single process.
+  virtual void expect_cells(const Shape& /*cell*/) {}
+
+  /// Not null if the elements go unchanged into a file, where other processes could write them.
+  virtual const FileExtent* file_extent() const { return nullptr; }
+
+  /// Not null if the sink encodes chunks, which other processes could do for it.
+  virtual ChunkStore* chunk_store() { return nullptr; }
 };
 
 /// The elements of a region: in place if the source is resident, otherwise read into `frame`.

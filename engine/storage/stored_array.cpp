@@ -3,12 +3,24 @@
 #include <utility>
 
 #include "engine/base/error.h"
-#include "engine/parallel/ranks/job.h"
-#include "engine/parallel/ranks/shared_file.h"
-#include "engine/parallel/ranks/shared_sink.h"
 #include "engine/storage/box_copy.h"
 
 namespace ndc {
+namespace {
+
+class SpillFile final : public StoredArray::Backing {
+ public:
+  explicit SpillFile(const FileExtent& extent) : sink_(extent), source_(extent) {}
+
+  void write(const Region& region, const std::byte* data) override { sink_.write(region, data); }
+  void read(const Region& region, std::byte* out) const override { source_.read(region, out); }
+
+ private:
+  FileSink sink_;  ///< It comes first, as it gives the file the length that the source checks.
+  FileSource source_;
+};
+
+}  // namespace
 
 StoredArray::StoredArray(const ArrayType& type, std::string name, std::string_view in_memory_for)
     : Source(type, Layout::dense(type, c_order(type.ndim()))),
@@ -21,93 +33,43 @@ std::shared_ptr<StoredArray> StoredArray::in_memory(const ArrayType& type) {
   return array;
 }
 
-StoredArray::~StoredArray() = default;
-
 bool StoredArray::may_spill() const {
-  // Scalars are not worth a file.
+  // A file would take more memory than a scalar.
   return in_memory_for_.empty() && type().size() > 1;
 }
 
 bool StoredArray::would_spill() const { return may_spill() && !fits_in_memory(type().nbytes()); }
 
-bool StoredArray::would_share_a_file() const {
-  // In memory, all of it would have to reach every rank.
-  const Index bytes = type().nbytes();
-  return may_spill() && (bytes > 64 * settings().tile_bytes || !fits_in_memory_on_all_ranks(bytes));
-}
-
 void StoredArray::allocate(AllocatorPtr allocator) {
-  const bool spills = !allocator && would_spill();
-  allocate(spills, std::move(allocator));
+  !allocator&& would_spill() ? allocate_spill_file() : allocate_in_memory(std::move(allocator));
 }
 
-void StoredArray::allocate_alike(AllocatorPtr allocator) {
-  const bool spills = !allocator && may_spill() && !fits_in_memory_on_all_ranks(type().nbytes());
-  allocate(spills, std::move(allocator));
-}
-
-void StoredArray::allocate(bool spills, AllocatorPtr allocator) {
+void StoredArray::allocate_in_memory(AllocatorPtr allocator) {
   if (!in_memory_for_.empty()) require_memory_for(in_memory_for_, type().nbytes());
-  if (!spills) {
-    memory_ = Buffer(type().nbytes(), std::move(allocator));
-    return;
-  }
+  memory_ = Buffer(type().nbytes(), std::move(allocator));
+}
+
+void StoredArray::allocate_spill_file() {
   try {
-    const FileExtent extent{.file = File::create_spill(), .type = type(), .name = name_};
-    spill_sink_ = std::make_unique<FileSink>(extent);
-    spill_source_ = std::make_unique<FileSource>(extent);
-    elsewhere_ = spill_sink_.get();
+    use_backing(std::make_unique<SpillFile>(FileExtent{File::create_spill(), 0, type(), name_}));
   } catch (Error& error) {
     throw error.hint("point TMPDIR or --scratch at a folder with room, or raise --memory");
   }
 }
 
-void StoredArray::allocate_shared(AllocatorPtr allocator) {
-  if (!is_collective()) return allocate(std::move(allocator));
-  is_open_to_ranks_ = true;
-  if (allocator || !would_share_a_file()) {
-    allocate(false, std::move(allocator));
-    std::fill_n(data(), memory_.size(), std::byte{0});
-    return;
-  }
-  const std::string folder = settings().scratch_folder.empty() ? "." : settings().scratch_folder;
-  try {
-    together([&] {
-      shared_file_ = std::make_unique<SharedFile>(folder, "a scratch file in " + folder);
-      if (const FilePtr& file = shared_file_->writable())
-        spill_sink_ = std::make_unique<FileSink>(FileExtent{file, 0, type(), name_});
-      shared_sink_ = std::make_unique<SharedSink>(spill_sink_.get(), type().dtype);
-    });
-  } catch (Error& error) {
-    throw error.hint("give --scratch a folder with room, which every rank sees");
-  }
-  elsewhere_ = shared_sink_.get();
+void StoredArray::use_backing(std::unique_ptr<Backing> backing) {
+  backing_ = std::move(backing);
+  elsewhere_ = backing_.get();
 }
 
-void StoredArray::publish() {
-  const bool was_open = std::exchange(is_open_to_ranks_, false);
-  if (!shared_file_) {
-    if (was_open) add_up({data(), static_cast<std::size_t>(memory_.size())});
-    return;
-  }
-  if (was_open) std::exchange(shared_sink_, nullptr)->finish();
-  elsewhere_ = spill_sink_.get();
-  spill_source_ =
-      std::make_unique<FileSource>(FileExtent{shared_file_->open_for_reading(), 0, type(), name_});
-}
-
-void StoredArray::leave_shared_file() {
-  if (!fits_in_memory_on_all_ranks(type().nbytes())) return;
+void StoredArray::move_to_memory() {
   memory_ = Buffer(type().nbytes());
-  spill_source_->read(whole_region(type().shape), data());
-  elsewhere_ = nullptr;
-  spill_source_ = nullptr;
-  spill_sink_ = nullptr;
-  shared_file_ = nullptr;
+  backing_->read(whole_region(type().shape), data());
+  use_backing(nullptr);
 }
 
 void StoredArray::read(const Region& region, std::byte* out) const {
-  if (spill_source_) return spill_source_->read(region, out);
+  if (backing_) return backing_->read(region, out);
   const Index size = itemsize(type().dtype);
   const Shape shape = shape_of(region);
   copy_box(shape, size, {out, c_strides(shape, size)},

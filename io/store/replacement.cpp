@@ -12,7 +12,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/interrupt.h"
-#include "engine/base/leftovers.h"
+#include "engine/base/temporary_files.h"
 #include "io/store/paths.h"
 #include "io/store/permissions.h"
 
@@ -83,7 +83,7 @@ void Replacement::release() {
   const SignalsDeferred deferred;
   if (!committed_) {
     unlink(draft_path_.c_str());
-    forget_leftover(draft_path_.c_str());
+    unregister_temporary_file(draft_path_.c_str());
   }
   set_lock(*draft_, F_UNLCK);  // Arrays that were saved may keep the file open.
 }
@@ -109,7 +109,7 @@ void Replacement::acquire_draft(const std::string& name) {
     } else if (is_still_at(*file, draft_path_)) {
       if (created) {
         draft_ = std::move(file);
-        return note_leftover(draft_path_.c_str());
+        return register_temporary_file(draft_path_.c_str());
       }
       if (unlink(draft_path_.c_str()) != 0) throw os_error("remove", draft_path_);
     }
@@ -147,7 +147,7 @@ void Replacement::commit() {
   const SignalsDeferred deferred;
   if (rename(draft_path_.c_str(), target_.c_str()) != 0) throw os_error("replace", draft_->name());
   committed_ = true;
-  forget_leftover(draft_path_.c_str());
+  unregister_temporary_file(draft_path_.c_str());
 }
 
 }  // namespace ndc

@@ -54,18 +54,20 @@ TEST_CASE("results are consumed in order, each from its own slot") {
 
 TEST_CASE("the steps of a relay take turns") {
   Shape order;
-  run_relay(five, tasks,
-            [&](Index task, const InTurn& in_turn) { in_turn([&] { order.push_back(task); }); });
+  run_tasks_with_ordered_step(five, tasks, [&](Index task, const OrderedStep& in_turn) {
+    in_turn([&] { order.push_back(task); });
+  });
   CHECK(order == counting_up(tasks));
 }
 
 TEST_CASE("a failure reaches the caller, and leaves no thread waiting for its turn") {
   for (Index failing = 0; failing < 20; ++failing) {
-    const auto step = [&](Index task, const InTurn& in_turn) {
+    const auto step = [&](Index task, const OrderedStep& in_turn) {
       if (task == failing) throw Error("task {} failed", task);
       in_turn([] {});
     };
-    CHECK_THROWS_WITH(run_relay(five, tasks, step), formatted("task {} failed", failing).c_str());
+    CHECK_THROWS_WITH(run_tasks_with_ordered_step(five, tasks, step),
+                      formatted("task {} failed", failing).c_str());
   }
 }
 

@@ -20,6 +20,7 @@
 #include "cli/mpi_job.h"
 #include "cli/session/session.h"
 #include "engine/base/settings.h"
+#include "engine/parallel/scheduler.h"
 
 namespace {
 
@@ -48,14 +49,14 @@ void run_command(const std::string& command) {
 int main(int argc, char** argv) try {
   if (argc < 3) return EXIT_FAILURE;
   ndc::settings().threads = std::stoi(argv[1]);
-  const std::unique_ptr<ndc::Job> job = argc > 3 ? ndc::start_mpi_job() : nullptr;
+  const auto job = argc > 3 ? std::make_unique<ndc::MpiJob>() : nullptr;
   if (job) {
     ndc::CommandLine line;
     line.threads = ndc::settings().threads;
-    ndc::settle_ranks({}, line);
+    ndc::MpiJob::agree_on_settings({}, line);
     ndc::settings().scratch_folder = "..";  // Commands list the working folder.
   }
-  if (!ndc::is_first_rank()) std::cout.setstate(std::ios::badbit);
+  if (job && job->is_silent()) std::cout.setstate(std::ios::badbit);
   ndc::Session session({.printing = {ndc::PrintFormat::pretty}},
                        {[](std::string_view text) { std::cout << text; },
                         {},
@@ -80,7 +81,7 @@ int main(int argc, char** argv) try {
       std::cout << *++line << '\n';
       text.append("\n").append(line->substr(4));
     }
-    is_entry ? run_entry(session, text) : ndc::on_first_rank([&] { run_command(text); });
+    is_entry ? run_entry(session, text) : ndc::run_once([&] { run_command(text); });
   }
   return EXIT_SUCCESS;
 } catch (const std::exception& failure) {

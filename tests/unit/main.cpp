@@ -1,4 +1,4 @@
-// With --mpi, all ranks run the cases in step. That suits those that leave files to ndc.
+// With --mpi, all ranks run the cases collectively. That suits those that leave files to ndc.
 
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
@@ -8,8 +8,8 @@
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  const auto job = ndc::asks_for_mpi(arguments) ? ndc::start_mpi_job() : nullptr;
-  if (job) ndc::settle_ranks(arguments, {});
+  const auto job = ndc::asks_for_mpi(arguments) ? std::make_unique<ndc::MpiJob>() : nullptr;
+  if (job) ndc::MpiJob::agree_on_settings(arguments, {});
   ndc::install_standard_library();
   return doctest::Context(argc, argv).run();
 } catch (const std::exception& failure) {

@@ -1,31 +1,10 @@
-#include "engine/parallel/ranks/job.h"
-#include "engine/parallel/ranks/shares.h"
-#include "engine/parallel/ranks/wire.h"
+#include "engine/parallel/scheduler.h"
 #include "tests/unit/support.h"
 
 namespace ndc::testing {
 namespace {
 
-/// One rank of a job in which nothing is said.
-class SilentWire final : public Wire {
- public:
-  SilentWire(int rank, int count) : rank_(rank), count_(count) {}
-
-  int rank() const override { return rank_; }
-  int rank_count() const override { return count_; }
-  int start_sending(int, int, const Word*, int, bool) override { throw Error("silent"); }
-  bool is_sent(int) override { throw Error("silent"); }
-  std::optional<Arrival> probe(int, int) override { throw Error("silent"); }
-  void receive(const Arrival&, int, Word*) override { throw Error("silent"); }
-  void add_up(Word*, int) override { throw Error("silent"); }
-  void add_up_earlier(Word*, int) override { throw Error("silent"); }
-
- private:
-  int rank_;
-  int count_;
-};
-
-TEST_CASE("shares have each task once, in order and in whole units, for any number of ranks") {
+TEST_CASE("partitions have each task once, in order and in whole units, for any number of ranks") {
   Random random(8);
   for (int trial = 0; trial < 60; ++trial) {
     const int ranks = random.one_of({1, 2, 3, 7, 64, 1000});
@@ -38,13 +17,12 @@ TEST_CASE("shares have each task once, in order and in whole units, for any numb
     Index largest = 0;
     bool is_sound = true;
     for (int rank = 0; rank < ranks; ++rank) {
-      const Job job(std::make_unique<SilentWire>(rank, ranks));
-      const Share share(count, unit);
-      largest = std::max(largest, share.size());
-      for (Index own = 0; own < share.size(); ++own) {
-        ++times.at(share[own]);
-        is_sound = is_sound && share.owner_of(share[own] / unit * unit) == rank &&
-                   (own == 0 || share[own - 1] < share[own]);
+      const Partition partition = Partition::balanced(count, unit, ranks, rank);
+      largest = std::max(largest, partition.size());
+      for (Index own = 0; own < partition.size(); ++own) {
+        ++times.at(partition[own]);
+        is_sound = is_sound && partition.owner_of(partition[own] / unit * unit) == rank &&
+                   (own == 0 || partition[own - 1] < partition[own]);
       }
     }
     CHECK(is_sound);

@@ -22,13 +22,13 @@ Axes Random::permutation(int ndim) {
 
 TemporaryFolder::TemporaryFolder() {
   std::string pattern = std::filesystem::temp_directory_path() / "ndc-test-XXXXXX";
-  if (is_first_rank()) REQUIRE(mkdtemp(pattern.data()) != nullptr);
-  path_ = from_first_rank("a folder", Message().put_text(pattern)).take_text();
+  if (is_root_rank()) REQUIRE(mkdtemp(pattern.data()) != nullptr);
+  path_ = broadcast("a folder", Message().put_text(pattern)).take_text();
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
-  if (is_first_rank()) std::filesystem::remove_all(path_, ignored);
+  if (is_root_rank()) std::filesystem::remove_all(path_, ignored);
 }
 
 std::string outcome_of(const std::string& program) {
@@ -44,7 +44,7 @@ std::string outcome_of(const std::string& program) {
     return formatted("error: {}", error.what());
   }
   if (printed.ends_with('\n')) printed.pop_back();
-  return from_first_rank("the printout", Message().put_text(printed)).take_text();
+  return broadcast("the printout", Message().put_text(printed)).take_text();
 }
 
 std::string bytes_of(const NodePtr& array) {

@@ -11,8 +11,7 @@
 #include "cli/session/program.h"
 #include "engine/base/progress.h"
 #include "engine/interpreter/values/untrusted_text.h"
-#include "engine/parallel/ranks/job.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
 
 namespace ndc {
 namespace {
@@ -48,7 +47,6 @@ struct Outcome {
 };
 
 void require_same_runs(const Runs& runs) {
-  if (!is_collective()) return;
   std::string addresses;
   for (const Runs::Series& series : runs.series) {
     for (const Match& match : series.matches) addresses += match.address.text() + '\n';
@@ -74,10 +72,10 @@ class Each {
       session_.with_saves([&] {
         for (Index number = 0; number < runs_.count(); ++number) take(number, attempt(number));
       });
-    } else if (Job::is_running()) {
-      // MPI does not allow for a process that forks.
-      deal_tasks(runs_.count(), task,
-                 [&](Index number, Message& outcome) { take(number, Outcome::unpacked(outcome)); });
+    } else if (!may_fork()) {
+      run_dynamic_tasks(runs_.count(), task, [&](Index number, Message& outcome) {
+        take(number, Outcome::unpacked(outcome));
+      });
     } else {
       run_in_processes(runs_.count(), task, [&](Index number, std::optional<Message> outcome) {
         take(number, outcome ? Outcome::unpacked(*outcome) : crashed(number));
@@ -100,7 +98,7 @@ class Each {
                          current_.report(address, warning, Severity::warning);
                        }});
     try {
-      const auto work = [&] { together([&] { run_program(number); }); };
+      const auto work = [&] { run_collectively([&] { run_program(number); }); };
       if (line_.session.mode == RunMode::check) {
         const Error note = check_program(session_, program_, work);
         if (number == 0 && !line_.is_quiet) current_.report(address, note, Severity::note);
@@ -108,7 +106,7 @@ class Each {
         runs_.take_turns ? work() : session_.with_saves(work);
       }
     } catch (const Error& error) {
-      if (is_job_over()) throw;
+      if (must_abort_run()) throw;
       current_.report(address, error, Severity::error);
     } catch (const Exit& exit) {
       current_.status = exit.status;

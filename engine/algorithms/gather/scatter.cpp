@@ -11,7 +11,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
 #include "engine/graph/views.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 

@@ -9,7 +9,7 @@
 #include "engine/exec/supply.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/reductions.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
 #include "engine/plan/tiling.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
@@ -58,16 +58,16 @@ class Scan {
     const Workers workers = supply.with_cache(choose_workers());
     require_memory(workers.working_bytes);
 
-    const auto take_step = [&](Index number, std::byte* carries, const InTurn& in_turn) {
+    const auto take_step = [&](Index number, std::byte* carries, const OrderedStep& in_order) {
       throw_if_interrupted();
       const Index part = number % across.tiles_per_cell();
       const std::optional<Region> stretch = onward.tile(number % steps / across.tiles_per_cell());
       std::optional<Region> tile = across.tile(number / steps * across.tiles_per_cell() + part);
       if (!stretch || !tile) return;
       (*tile)[axis_] = (*stretch)[axis_];
-      scan_tile(*source, *tile, carries + part * carry_bytes, *results[0], in_turn);
+      scan_tile(*source, *tile, carries + part * carry_bytes, *results[0], in_order);
     };
-    work_on_share(across.cell_count(), 1, [&](const Share& strands) {
+    run_partitioned(across.cell_count(), [&](const Partition& strands) {
       if (strands.size() >= 4 * Index{workers.threads}) {
         return run_tasks(workers, strands.size(), [&](Index own) {
           ScratchFrame frame;
@@ -78,9 +78,10 @@ class Scan {
       }
       // With so few strands, threads read and write beside the one that scans.
       const Buffer carries(strand_bytes);
-      run_relay(workers, strands.size() * steps, [&](Index own, const InTurn& in_turn) {
-        take_step(strands[own / steps] * steps + own % steps, carries.data(), in_turn);
-      });
+      run_tasks_with_ordered_step(
+          workers, strands.size() * steps, [&](Index own, const OrderedStep& in_order) {
+            take_step(strands[own / steps] * steps + own % steps, carries.data(), in_order);
+          });
     });
   }
 
@@ -109,7 +110,7 @@ class Scan {
   }
 
   void scan_tile(const Source& source, Region tile, std::byte* carry, StoredArray& result,
-                 const InTurn& in_turn) const {
+                 const OrderedStep& in_order) const {
     const Shape shape = shape_of(tile);
     const Index size = itemsize(dtype_);
     const Index bytes = element_count(shape) * size;
@@ -120,7 +121,7 @@ class Scan {
     std::byte* const values = frame.take(bytes);
     std::byte* const totals = frame.take(bytes);
     read_into(source, tile, {values, strides});
-    in_turn([&] {
+    in_order([&] {
       for (Index sheet = 0; sheet * shape[axis_] * row_bytes < bytes; ++sheet) {
         const Index start = sheet * shape[axis_] * row_bytes;
         fold_.run(values + start, totals + start, shape[axis_], row_bytes, tile[axis_].start == 0,

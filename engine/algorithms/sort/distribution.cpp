@@ -8,10 +8,9 @@
 #include "engine/base/error.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/profile.h"
-#include "engine/parallel/ranks/job.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
+#include "engine/parallel/shared_array.h"
 #include "engine/plan/tiling.h"
-#include "engine/storage/stored_array.h"
 
 namespace ndc {
 namespace {
@@ -68,12 +67,8 @@ void write_items(StoredArray& array, Index first, const std::byte* items, Index 
 std::shared_ptr<StoredArray> storage_like(const SourcePtr& source, Index count) {
   if (!source) return nullptr;
   auto array = std::make_shared<StoredArray>(ArrayType{source->type().dtype, {count}}, "buckets");
-  array->allocate_shared();
+  allocate_shared(*array);
   return array;
-}
-
-void run_on_each_rank(const Workers& workers, Index count, const std::function<void(Index)>& task) {
-  work_on_share(rank_count(), 1, [&](const Share& /*share*/) { run_tasks(workers, count, task); });
 }
 
 /// A file that changed is noticed as it is read, so this is only a last guard of the memory.
@@ -83,8 +78,8 @@ void require_as_counted(bool holds) {
 
 }  // namespace
 
-/// Where the records of one segment go. Each bucket has a tray, in which they wait until there are
-/// enough to be moved at once.
+/// Where the records of one segment go. Each bucket has a write-combining buffer, in which they
+/// wait until there are enough to be moved at once.
 struct Census::Route {
   static constexpr std::uint32_t nowhere = ~std::uint32_t{0};
 
@@ -101,7 +96,8 @@ struct Census::Route {
         return std::accumulate(counts + bucket.first, counts + bucket.end, Index{0});
       };
       next.push_back(start);
-      if (census.rank_ > 0) next.back() += count_in(census.on_earlier_ranks_.data());
+      if (!census.in_earlier_processes_.empty())
+        next.back() += count_in(census.in_earlier_processes_.data());
       for (Index earlier = 0; earlier < segment; ++earlier)
         next.back() += count_in(census.counts_of(earlier));
       end.push_back(next.back() + count_in(census.counts_of(segment)));
@@ -109,11 +105,11 @@ struct Census::Route {
     }
   }
 
-  /// Trays for memory should stay in cache, and those for a file should repay a system call.
-  static Index tray_length(Index buckets, Index item_bytes, bool is_in_memory) {
+  /// Buffers for memory should stay in cache, and those for a file should amortise a system call.
+  static Index buffer_length(Index buckets, Index item_bytes, bool is_in_memory) {
     const Index room =
         is_in_memory ? 512 * kibibyte : std::max(affordable_tile_bytes(), 4 * mebibyte);
-    // An odd length keeps the trays from sharing cache sets.
+    // An odd length keeps the buffers from sharing cache sets.
     return std::clamp<Index>(room / buckets / item_bytes, 8, run_length() / 2 + 8) | 1;
   }
 
@@ -125,20 +121,16 @@ struct Census::Route {
 };
 
 Census::Census(Records records, const Cells& cells)
-    : records_(std::move(records)),
-      cells_(cells),
-      ranks_(rank_count()),
-      rank_(rank_number()),
-      before_(cells.count + 1) {
+    : records_(std::move(records)), cells_(cells), before_(cells.count + 1) {
   count_event(Event::pass);
   const Records keys{records_.keys, nullptr};
   const Index table_bytes = cells.count * Index{sizeof(Index)};
   const Workers workers =
       workers_for(keys, ceil_div(records_.count, run_length()), 2 * table_bytes);
-  segment_count_ = workers.threads;
-  counts_ = Buffer(segment_count_ * table_bytes);
-  std::vector<KeyRange> ranges(segment_count_);
-  run_on_each_rank(workers, segment_count_, [&](Index number) {
+  segments_ = own_segments(records_.count, workers.threads);
+  counts_ = Buffer(segment_count() * table_bytes);
+  std::vector<KeyRange> ranges(segment_count());
+  run_segment_tasks(workers, segment_count(), [&](Index number) {
     Index* const counts = counts_of(number);
     std::fill_n(counts, cells.count, 0);
     Records own = segment(number);
@@ -154,23 +146,18 @@ Census::Census(Records records, const Cells& cells)
       ranges[number] = range;
     });
   });
-  for (Index number = 0; number < segment_count_; ++number) {
+  for (Index number = 0; number < segment_count(); ++number) {
     range_.include(ranges[number]);
     for (Index cell = 0; cell < cells.count; ++cell) before_[cell + 1] += counts_of(number)[cell];
   }
-  if (ranks_ > 1) {
-    for (const KeyRange& range : from_each_rank(range_)) range_.include(range);
-    on_earlier_ranks_.assign(before_.begin() + 1, before_.end());
-    add_up_earlier(on_earlier_ranks_);
-    add_up(std::as_writable_bytes(std::span(before_)));
-  }
+  for (const KeyRange& range : all_gather(range_)) range_.include(range);
+  in_earlier_processes_ = sum_over_earlier_processes(std::span(before_).subspan(1));
+  sum_over_processes(before_);
   std::partial_sum(before_.begin(), before_.end(), before_.begin());
 }
 
 Records Census::segment(Index number) const {
-  const Index length = ceil_div(records_.count, ranks_ * segment_count_);
-  const Index start = std::min((rank_ * segment_count_ + number) * length, records_.count);
-  return records_.part(start, std::min(length, records_.count - start));
+  return records_.part(segments_[number].start, segments_[number].count);
 }
 
 Index* Census::counts_of(Index segment) const {
@@ -189,54 +176,55 @@ Records Census::distributed(std::span<const Bucket> buckets) const {
   const auto payload = storage_like(records_.payload, total);
   const Index key_size = itemsize_of(keys);
   const Index payload_size = itemsize_of(payload);
-  const Index length = Route::tray_length(std::ssize(buckets), key_size + payload_size,
-                                          keys->data() && (!payload || payload->data()));
+  const Index length = Route::buffer_length(std::ssize(buckets), key_size + payload_size,
+                                            keys->data() && (!payload || payload->data()));
   const Index slots = std::ssize(buckets) * length;
 
-  const auto deal_segment = [&](Index number) {
+  const auto partition_segment = [&](Index number) {
     Route route(*this, buckets, number);
-    const Buffer key_trays(slots * key_size);
-    const Buffer payload_trays(slots * payload_size);
+    const Buffer key_buffers(slots * key_size);
+    const Buffer payload_buffers(slots * payload_size);
     std::vector<std::uint32_t> filled(buckets.size());
-    const auto empty_tray = [&](std::size_t bucket) {
+    const auto flush_buffer = [&](std::size_t bucket) {
       const Index count = std::exchange(filled[bucket], 0);
       if (count == 0) return;
       const Index first = route.take(bucket, count);
-      write_items(*keys, first, key_trays.data() + bucket * length * key_size, count);
+      write_items(*keys, first, key_buffers.data() + bucket * length * key_size, count);
       if (payload)
-        write_items(*payload, first, payload_trays.data() + bucket * length * payload_size, count);
+        write_items(*payload, first, payload_buffers.data() + bucket * length * payload_size,
+                    count);
     };
     for_each_run_of(segment(number), [&]<class Key>(const Key* run, const std::byte* items,
                                                     Index count) {
-      const auto deal = [&]<Index Size>() {
+      const auto scatter = [&]<Index Size>() {
         // Copies, which the stores below cannot be taken to change.
         const Cells cells = cells_;
-        const Index tray = length;
+        const Index capacity = length;
         const std::uint32_t* const bucket_of = route.bucket_of.data();
         std::uint32_t* const counts = filled.data();
-        Key* const key_slots = reinterpret_cast<Key*>(key_trays.data());
-        std::byte* const payload_slots = payload_trays.data();
+        Key* const key_slots = reinterpret_cast<Key*>(key_buffers.data());
+        std::byte* const payload_slots = payload_buffers.data();
         const auto bucket_for = [=](Key key) { return bucket_of[cells.of(key)]; };
         for_each_placed(run, count, bucket_for,
-                        [=, &empty_tray](Index index, Key key, std::uint32_t bucket) {
+                        [=, &flush_buffer](Index index, Key key, std::uint32_t bucket) {
                           if (bucket == Route::nowhere) return;
                           const std::uint32_t place = counts[bucket]++;
-                          const Index slot = bucket * tray + place;
+                          const Index slot = bucket * capacity + place;
                           key_slots[slot] = key;
                           __builtin_prefetch(key_slots + slot + 64 / sizeof key, 1);
                           if constexpr (Size > 0)
                             std::memcpy(payload_slots + slot * Size, items + index * Size, Size);
-                          if (place + 1 == tray) empty_tray(bucket);
+                          if (place + 1 == capacity) flush_buffer(bucket);
                         });
       };
-      payload ? visit_itemsize(payload->type().dtype, deal) : deal.template operator()<0>();
+      payload ? visit_itemsize(payload->type().dtype, scatter) : scatter.template operator()<0>();
     });
-    for (std::size_t bucket = 0; bucket < buckets.size(); ++bucket) empty_tray(bucket);
+    for (std::size_t bucket = 0; bucket < buckets.size(); ++bucket) flush_buffer(bucket);
   };
-  run_on_each_rank(workers_for(records_, segment_count_, slots * (key_size + payload_size)),
-                   segment_count_, deal_segment);
-  keys->publish();
-  if (payload) payload->publish();
+  run_segment_tasks(workers_for(records_, segment_count(), slots * (key_size + payload_size)),
+                    segment_count(), partition_segment);
+  publish(*keys);
+  if (payload) publish(*payload);
   return {keys, payload, 0, total};
 }
 
@@ -244,35 +232,37 @@ void Census::collect(std::span<const Bucket> buckets, const Source& values,
                      const Emit& emit) const {
   count_event(Event::pass);
   const Index size = itemsize(values.type().dtype);
-  const Index length = Route::tray_length(std::ssize(buckets), size, values.resident() != nullptr);
-  const Index tray_bytes = std::ssize(buckets) * length * size;
-  run_tasks(workers_for(records_, segment_count_, tray_bytes), segment_count_, [&](Index number) {
-    Route route(*this, buckets, number);
-    const Buffer trays(tray_bytes);
-    std::vector<std::span<const std::byte>> waiting(buckets.size());
-    const auto fill_tray = [&](std::size_t bucket) {
-      const Index count = std::clamp<Index>(route.end[bucket] - route.next[bucket], 1, length);
-      std::byte* const tray = trays.data() + bucket * length * size;
-      values.read({{route.take(bucket, count), count}}, tray);
-      waiting[bucket] = {tray, static_cast<std::size_t>(count * size)};
-    };
-    const Records own = segment(number);
-    Index first = own.first - records_.first;
-    for_each_run_of(own, [&](const auto* run, const std::byte* /*payload*/, Index count) {
-      ScratchFrame frame;
-      std::byte* const out = frame.take(count * size);
-      visit_itemsize(values.type().dtype, [&]<Index Size>() {
-        for (Index index = 0; index < count; ++index) {
-          const std::uint32_t bucket = route.bucket_of[cells_.of(run[index])];
-          require_as_counted(bucket != Route::nowhere);
-          if (waiting[bucket].empty()) fill_tray(bucket);
-          std::memcpy(out + index * Size, waiting[bucket].data(), Size);
-          waiting[bucket] = waiting[bucket].subspan(Size);
-        }
+  const Index length =
+      Route::buffer_length(std::ssize(buckets), size, values.resident() != nullptr);
+  const Index buffer_bytes = std::ssize(buckets) * length * size;
+  run_tasks(
+      workers_for(records_, segment_count(), buffer_bytes), segment_count(), [&](Index number) {
+        Route route(*this, buckets, number);
+        const Buffer buffers(buffer_bytes);
+        std::vector<std::span<const std::byte>> waiting(buckets.size());
+        const auto refill_buffer = [&](std::size_t bucket) {
+          const Index count = std::clamp<Index>(route.end[bucket] - route.next[bucket], 1, length);
+          std::byte* const buffer = buffers.data() + bucket * length * size;
+          values.read({{route.take(bucket, count), count}}, buffer);
+          waiting[bucket] = {buffer, static_cast<std::size_t>(count * size)};
+        };
+        const Records own = segment(number);
+        Index first = own.first - records_.first;
+        for_each_run_of(own, [&](const auto* run, const std::byte* /*payload*/, Index count) {
+          ScratchFrame frame;
+          std::byte* const out = frame.take(count * size);
+          visit_itemsize(values.type().dtype, [&]<Index Size>() {
+            for (Index index = 0; index < count; ++index) {
+              const std::uint32_t bucket = route.bucket_of[cells_.of(run[index])];
+              require_as_counted(bucket != Route::nowhere);
+              if (waiting[bucket].empty()) refill_buffer(bucket);
+              std::memcpy(out + index * Size, waiting[bucket].data(), Size);
+              waiting[bucket] = waiting[bucket].subspan(Size);
+            }
+          });
+          emit(std::exchange(first, first + count), out, count);
+        });
       });
-      emit(std::exchange(first, first + count), out, count);
-    });
-  });
 }
 
 KeyRange range_of(const Records& records) { return Census(records, {}).range(); }

@@ -7,8 +7,8 @@
 #include "engine/storage/buffer.h"
 #include "engine/storage/source.h"
 
-// Dealing records into buckets by their keys, in memory or through a spill file. Long sorts,
-// gathers and scatters all begin so, and then work on one bucket at a time.
+// Radix partitioning of records into buckets by their keys, in memory or through a spill file. Long
+// sorts, gathers and scatters all begin so, and then work on one bucket at a time.
 
 namespace ndc {
 
@@ -44,8 +44,8 @@ struct Cells {
   }
 };
 
-/// How many records each cell has. Making one is a pass over the keys. Ranks that are in step each
-/// take a stretch of the records, both for that and for distributed().
+/// How many records each cell has. Making one is a pass over the keys. That pass and
+/// distributed() are divided into the same segments.
 class Census {
  public:
   Census(Records records, const Cells& cells);
@@ -77,19 +77,18 @@ class Census {
  private:
   struct Route;
 
-  /// One of this rank's. Each thread takes one, and so knows from the counts where all of its
+  /// Each thread takes one segment, and so knows from the counts where all of its
   /// records go.
   Records segment(Index number) const;
+  Index segment_count() const { return std::ssize(segments_); }
   Index* counts_of(Index segment) const;
 
   Records records_;
   Cells cells_;
   KeyRange range_;
-  Index ranks_;
-  Index rank_;
-  Index segment_count_;  ///< Of each rank.
+  std::vector<Interval> segments_;
   Buffer counts_;
-  std::vector<Index> on_earlier_ranks_;  ///< For each cell, if there are several ranks.
+  std::vector<Index> in_earlier_processes_;  ///< A count for each cell, or empty.
   std::vector<Index> before_;
 };
 

@@ -7,15 +7,14 @@
 #include "engine/algorithms/sort/keys.h"
 #include "engine/algorithms/sort/short_rows.h"
 #include "engine/base/interrupt.h"
-#include "engine/parallel/ranks/job.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
 
 namespace ndc {
 namespace {
 
 using Bucket = Census::Bucket;
 
-/// Dealing is fastest into no more than the first number, and works for up to about the second.
+/// Radix partitioning is fastest up to the first number of buckets, and works up to the second.
 constexpr Index usual_buckets = 256;
 constexpr Index most_buckets = 2048;
 
@@ -51,7 +50,7 @@ class Arranger {
   /// The records have the ranks from `rank` on. `range` need only be about theirs.
   void arrange(const Records& records, Index rank, const KeyRange& range, bool sorts_all) const {
     std::vector<Piece> pieces;
-    Records dealt;
+    Records partitioned;
     {
       const Census census(records, cells_around(range, records.count));
       const std::vector<bool> is_wanted = wanted_cells(census, rank, sorts_all);
@@ -66,13 +65,13 @@ class Arranger {
             {start, census.size_of(bucket), rank + census.before(bucket.first), sorts});
         buckets.push_back(bucket);
       }
-      dealt = census.distributed(buckets);
+      partitioned = census.distributed(buckets);
     }
-    finish(dealt, pieces);
+    finish(partitioned, pieces);
   }
 
  private:
-  /// A bucket among the dealt records.
+  /// A bucket among the partitioned records.
   struct Piece {
     Index start;
     Index count;
@@ -128,7 +127,7 @@ class Arranger {
     return buckets;
   }
 
-  void finish(const Records& dealt, const std::vector<Piece>& pieces) const {
+  void finish(const Records& partitioned, const std::vector<Piece>& pieces) const {
     const Index most = capacity();
     std::vector<Piece> small;
     std::vector<Piece> large;
@@ -139,16 +138,16 @@ class Arranger {
         add_in_runs(piece, small);
       }
     }
-    emit_pieces(dealt, small);
+    emit_pieces(partitioned, small);
     for (const Piece& piece : large) {
-      const Records records = dealt.part(piece.start, piece.count);
+      const Records records = partitioned.part(piece.start, piece.count);
       if (const KeyRange range = range_of(records); range.low < range.high) {
         // Whether a bucket is large depends on the budget, so what is kept of it must be sorted.
         arrange(records, piece.rank, range, wanted_.fills_the_rest);
       } else {
         small.clear();
         add_in_runs(piece, small);
-        emit_pieces(dealt, small);
+        emit_pieces(partitioned, small);
       }
     }
   }
@@ -161,25 +160,25 @@ class Arranger {
     }
   }
 
-  void emit_pieces(const Records& dealt, const std::vector<Piece>& pieces) const {
+  void emit_pieces(const Records& partitioned, const std::vector<Piece>& pieces) const {
     Index longest = 1;
     for (const Piece& piece : pieces) longest = std::max(longest, piece.count);
     const Index bytes = longest * record_bytes_;
     const Workers workers = Workers::within_budget(std::ssize(pieces), 0, bytes + 2 * mebibyte, 0);
-    share_tasks(workers, std::ssize(pieces), [&](Index number) {
+    run_independent_tasks(workers, std::ssize(pieces), [&](Index number) {
       throw_if_interrupted();
       const Piece& piece = pieces[number];
       const Region region{{piece.start, piece.count}};
       ScratchFrame frame;
       // Every piece takes the same room, so that the thread's memory is used again.
       const KeyRows keys{dtype_, frame.take(longest * itemsize(dtype_)), 1, piece.count};
-      if (piece.sorts || !dealt.payload) dealt.keys->read(region, keys.data);
-      if (!dealt.payload) {
+      if (piece.sorts || !partitioned.payload) partitioned.keys->read(region, keys.data);
+      if (!partitioned.payload) {
         if (piece.sorts) sort_rows(keys);
         return wanted_.emit(piece.rank, keys.data, piece.count);
       }
       std::byte* const positions = frame.take(longest * Index{sizeof(Index)});
-      dealt.payload->read(region, positions);
+      partitioned.payload->read(region, positions);
       if (!piece.sorts) return wanted_.emit(piece.rank, positions, piece.count);
       auto* const order = reinterpret_cast<Index*>(frame.take(longest * Index{sizeof(Index)}));
       order_rows(keys, order);
@@ -193,7 +192,7 @@ class Arranger {
   void emit_counted(const Census& census, Index rank, const std::vector<bool>& is_wanted) const {
     const Index total = census.before(census.cells().count);
     const Index tasks = ceil_div(total, run_);
-    share_tasks(
+    run_independent_tasks(
         Workers::within_budget(tasks, 0, 2 * run_ * record_bytes_, 0), tasks, [&](Index task) {
           throw_if_interrupted();
           const Index first = task * run_;

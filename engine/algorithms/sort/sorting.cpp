@@ -15,8 +15,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
 #include "engine/graph/views.h"
-#include "engine/parallel/ranks/job.h"
-#include "engine/parallel/ranks/shares.h"
+#include "engine/parallel/scheduler.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 
@@ -41,20 +40,12 @@ NodePtr map_long_rows(std::string_view name, const NodePtr& keys, const ArrayTyp
   const auto run = [=](std::span<const SourcePtr> operands, std::span<StoredArray* const> results) {
     SourcePtr source = operands[0];
     // The keys are read twice, and should be decompressed once.
-    if (source->cost().cached > 0 && fits_in_memory_on_all_ranks(3 * source->type().nbytes()))
+    if (source->cost().cached > 0 && fits_in_memory_everywhere(3 * source->type().nbytes()))
       source = stored_copy(make_leaf(source));
-    const auto arrange = [&](Index row) {
+    run_nested_tasks(source->type().size() / length, [&](Index row) {
       arrange_long_row(source, {row * length, length},
                        arrange_row(row, operands.subspan(1), *results[0]));
-    };
-    const Index rows = source->type().size() / length;
-    if (Share::is_even(rows)) {
-      return work_on_share(rows, 1, [&](const Share& share) {
-        for (Index own = 0; own < share.size(); ++own) arrange(share[own]);
-      });
-    }
-    // All ranks work on each row.
-    for (Index row = 0; row < rows; ++row) arrange(row);
+    });
   };
   others.insert(others.begin(), flattened(keys));
   const ArrayType type{result_row.dtype,

@@ -16,14 +16,14 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
-#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/scheduler.h"
 
 namespace ndc {
 namespace {
 
 RandomSeed fresh_seed() {
   std::random_device device;
-  return {as_on_first_rank("a random seed", std::uint64_t{device()} << 32 | device())};
+  return {broadcast_value("a random seed", std::uint64_t{device()} << 32 | device())};
 }
 
 RandomSeed seed_from(const Value& value) {

@@ -5,7 +5,7 @@ if(NOT MPI_FOUND)
   return()
 endif()
 
-add_library(ndc_mpi MODULE wire.cpp)
+add_library(ndc_mpi MODULE transport.cpp)
 target_link_libraries(ndc_mpi PRIVATE ndc_options MPI::MPI_CXX)
 set_target_properties(ndc_mpi PROPERTIES PREFIX "" OUTPUT_NAME ndc-mpi INSTALL_RPATH_USE_LINK_PATH ON
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -22,7 +22,7 @@ Span take_span(Message& message) {
 
 }  // namespace
 
-void note_script(const Script& script) {
+void register_script(const Script& script) {
   if (is_collective()) scripts.push_back(&script);
 }
 

@@ -4,17 +4,17 @@
 
 namespace ndc {
 
-/// A temporary file that all ranks can open. The first creates it, and removes it once no rank has
-/// it, or anything opened from it, any longer. A signal that ends a rank removes it too.
+/// A temporary file that all ranks can open. The root creates it, and removes it once no rank
+/// holds it or anything opened from it. A signal that ends a rank removes it too.
 class SharedFile {
  public:
-  /// All ranks make it in step. `name` is what errors call it.
+  /// Construction is collective. `name` is what errors call it.
   SharedFile(const std::string& folder, std::string name);
 
-  /// Null except on the first rank.
+  /// Null except on the root rank.
   const FilePtr& writable() const { return writable_; }
 
-  /// All ranks call this in step, and then see all that has been written.
+  /// After this collective call, each rank sees all that has been written.
   FilePtr open_for_reading() const;
 
  private:

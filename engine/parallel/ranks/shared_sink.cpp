@@ -26,9 +26,9 @@ bool takes_many_writers(const File& file) {
 Message description_of(const Sink& sink) {
   Message message;
   message.put(sink.is_sequential()).put_list(sink.chunk());
-  const auto* plain = dynamic_cast<const FileSink*>(&sink);
-  if (plain == nullptr || !takes_many_writers(*plain->extent().file)) return message.put(false);
-  const FileExtent& extent = plain->extent();
+  const FileExtent* const plain = sink.file_extent();
+  if (plain == nullptr || !takes_many_writers(*plain->file)) return message.put(false);
+  const FileExtent& extent = *plain;
   message.put(true).put_text(extent.file->path()).put_text(extent.file->name());
   return message.put(extent.offset).put_list(extent.type.shape);
 }
@@ -36,12 +36,12 @@ Message description_of(const Sink& sink) {
 }  // namespace
 
 SharedSink::SharedSink(Sink* real, DType dtype)
-    : real_(real), dtype_(dtype), channel_([this](Message& message) {
+    : real_(real), dtype_(dtype), inbox_([this](Message& message) {
         const Region region = message.take_list<Interval>();
         real_->write(region, message.take_bytes().data());
       }) {
   Message description =
-      from_first_rank("where a result goes", real != nullptr ? description_of(*real) : Message());
+      broadcast("where a result goes", real != nullptr ? description_of(*real) : Message());
   is_sequential_ = description.take<bool>();
   chunk_ = description.take_list<Index>();
   if (real != nullptr || !description.take<bool>()) return;
@@ -61,12 +61,13 @@ void SharedSink::write(const Region& region, const std::byte* data) {
   has_written_ = true;
   if (own_regions_) return own_regions_->write(region, data);
   const std::size_t size = element_count(shape_of(region)) * itemsize(dtype_);
-  channel_.send(Message().put_list(region).put_bytes({data, size}));
+  inbox_.send(Message().put_list(region).put_bytes({data, size}));
 }
 
 void SharedSink::finish() const {
   // Otherwise this machine could fail to write its part after the whole was declared complete.
-  if (Job::spans_machines && own_regions_ && has_written_) own_regions_->extent().file->sync();
+  if (Job::spans_machines && own_regions_ && has_written_)
+    own_regions_->file_extent()->file->sync();
 }
 
 }  // namespace ndc

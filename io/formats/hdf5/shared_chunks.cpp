@@ -52,7 +52,7 @@ class SharedChunks final : public SharedSink {
 
   Index itemsize_;
   Shape cell_;
-  Channel encoded_;
+  RootInbox encoded_;
   ChunkSink own_;
 };
 
@@ -65,7 +65,7 @@ std::unique_ptr<SharedSink> share_sink(Sink* real, DType dtype) {
   auto* const chunks = dynamic_cast<ChunkSink*>(real);
   Message recipe = Message().put(chunks != nullptr);
   if (chunks != nullptr) chunks->put_in(recipe);
-  recipe = from_first_rank("how to compress", std::move(recipe));
+  recipe = broadcast("how to compress", std::move(recipe));
   if (!recipe.take<bool>()) return std::make_unique<SharedSink>(real, dtype);
   return std::make_unique<hdf5::SharedChunks>(chunks, dtype, recipe);
 }

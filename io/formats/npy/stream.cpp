@@ -3,7 +3,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/warnings.h"
-#include "engine/storage/stored_array.h"
+#include "engine/parallel/shared_array.h"
 #include "io/codecs/records.h"
 #include "io/formats/npy/npy.h"
 
@@ -38,7 +38,7 @@ SourcePtr read_elements(const File& pipe, const FileExtent& extent) {
     const Index count = std::min(step, type.size() - first);
     const Index got = pipe.read_next(std::span(buffer.data(), count * size));
     if (got < count * size) throw truncated_array(extent, first * size + got);
-    if (first == 0) elements->allocate_alike();
+    if (first == 0) allocate_replicated(*elements);
     FileDType{type.dtype, extent.big_endian}.decode(buffer.data(), count);
     elements->write({{first, count}}, buffer.data());
   }

@@ -1,21 +1,21 @@
 // The only code that knows MPI. It is a module of its own, which only --mpi loads.
 
-#include "engine/parallel/ranks/wire.h"
+#include "engine/parallel/ranks/transport.h"
 
 #include <mpi.h>
 
 namespace ndc {
 namespace {
 
-class MpiWire final : public Wire {
+class MpiTransport final : public Transport {
  public:
-  MpiWire() {
+  MpiTransport() {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &count_);
   }
-  ~MpiWire() override { MPI_Finalize(); }
-  MpiWire(const MpiWire&) = delete;
-  MpiWire& operator=(const MpiWire&) = delete;
+  ~MpiTransport() override { MPI_Finalize(); }
+  MpiTransport(const MpiTransport&) = delete;
+  MpiTransport& operator=(const MpiTransport&) = delete;
 
   int rank() const override { return rank_; }
   int rank_count() const override { return count_; }
@@ -27,8 +27,8 @@ class MpiWire final : public Wire {
     return MPI_Request_c2f(request);
   }
 
-  bool is_sent(int ticket) override {
-    MPI_Request request = MPI_Request_f2c(ticket);
+  bool is_sent(int request_id) override {
+    MPI_Request request = MPI_Request_f2c(request_id);
     int is_complete = 0;
     MPI_Test(&request, &is_complete, MPI_STATUS_IGNORE);
     return is_complete != 0;
@@ -37,9 +37,9 @@ class MpiWire final : public Wire {
   std::optional<Arrival> probe(int from, int tag) override {
     MPI_Status status;
     int is_there = 0;
-    // A probe that fails may only then take in what has come, so the next one can succeed.
+    // MPI may notice a new message only during a probe that fails, so a second one can succeed.
     for (int attempt = 0; attempt < 2 && is_there == 0; ++attempt)
-      MPI_Iprobe(from == anyone ? MPI_ANY_SOURCE : from, tag, MPI_COMM_WORLD, &is_there, &status);
+      MPI_Iprobe(from == any_rank ? MPI_ANY_SOURCE : from, tag, MPI_COMM_WORLD, &is_there, &status);
     if (is_there == 0) return std::nullopt;
     Arrival arrival{status.MPI_SOURCE, 0};
     MPI_Get_count(&status, MPI_UINT64_T, &arrival.words);
@@ -51,11 +51,11 @@ class MpiWire final : public Wire {
              MPI_STATUS_IGNORE);
   }
 
-  void add_up(Word* words, int count) override {
+  void all_reduce_sum(Word* words, int count) override {
     MPI_Allreduce(MPI_IN_PLACE, words, count, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
   }
 
-  void add_up_earlier(Word* words, int count) override {
+  void exclusive_sum(Word* words, int count) override {
     MPI_Exscan(MPI_IN_PLACE, words, count, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
   }
 
@@ -67,10 +67,10 @@ class MpiWire final : public Wire {
 }  // namespace
 }  // namespace ndc
 
-extern "C" ndc::Wire* ndc_open_wire_1() {
+extern "C" ndc::Transport* ndc_open_transport_2() {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-  if (provided >= MPI_THREAD_SERIALIZED) return new ndc::MpiWire();
+  if (provided >= MPI_THREAD_SERIALIZED) return new ndc::MpiTransport();
   MPI_Finalize();
   return nullptr;
 }

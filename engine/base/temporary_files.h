@@ -4,11 +4,11 @@
 
 namespace ndc {
 
-/// The text must stay where it is until it is forgotten.
-void note_leftover(const char* path);
-void forget_leftover(const char* path);
+/// The pointer must stay valid until it is unregistered.
+void register_temporary_file(const char* path);
+void unregister_temporary_file(const char* path);
 
 /// It may be called from a signal handler, and the process must then end.
-void remove_leftovers();
+void remove_temporary_files();
 
 }  // namespace ndc

@@ -8,10 +8,10 @@ namespace ndc {
 /// All that ndc asks of MPI. The module in mpi/ implements it, and may be built apart from the
 /// program, so only plain data crosses it. One thread calls it at a time, and a failure ends the
 /// job.
-class Wire {
+class Transport {
  public:
   using Word = std::uint64_t;
-  static constexpr int anyone = -1;
+  static constexpr int any_rank = -1;
 
   struct Arrival {
     int from;
@@ -19,30 +19,30 @@ class Wire {
   };
 
   /// Ends MPI.
-  virtual ~Wire() = default;
+  virtual ~Transport() = default;
 
   virtual int rank() const = 0;
   virtual int rank_count() const = 0;
 
-  /// Gives a ticket for is_sent(), until which the words must stay. If it `awaits_receiver`, they
-  /// are not sent before they are asked for.
+  /// Returns a request for is_sent(). The words must stay valid until that is true. With
+  /// `awaits_receiver` the send is synchronous: it completes only when the receiver asks for it.
   virtual int start_sending(int to, int tag, const Word* words, int count,
                             bool awaits_receiver) = 0;
-  /// Once this is true, the ticket is spent.
-  virtual bool is_sent(int ticket) = 0;
+  /// Once this is true, the request is no longer valid.
+  virtual bool is_sent(int request_id) = 0;
 
   /// Does not wait. Messages with one sender and one tag come in order.
   virtual std::optional<Arrival> probe(int from, int tag) = 0;
   virtual void receive(const Arrival& arrival, int tag, Word* words) = 0;
 
-  /// All ranks call these together. Each word becomes its sum over all ranks, or over the earlier
-  /// ones, of which the first rank has none and gets anything.
-  virtual void add_up(Word* words, int count) = 0;
-  virtual void add_up_earlier(Word* words, int count) = 0;
+  /// These are collective. Each word becomes its sum over all ranks, or over the earlier
+  /// ones, which leaves it undefined on rank 0.
+  virtual void all_reduce_sum(Word* words, int count) = 0;
+  virtual void exclusive_sum(Word* words, int count) = 0;
 };
 
 /// The module's function that starts MPI, and gives null if that cannot be used from threads. The
-/// number changes whenever Wire does.
-inline constexpr const char* wire_opener = "ndc_open_wire_1";
+/// number changes whenever Transport does.
+inline constexpr const char* transport_entry_point = "ndc_open_wire_1";
 
 }  // namespace ndc

@@ -1,4 +1,4 @@
-#include "engine/parallel/ranks/post.h"
+#include "engine/parallel/ranks/channel.h"
 
 #include <algorithm>
 #include <thread>
@@ -8,27 +8,29 @@
 namespace ndc {
 namespace {
 
-Index bytes_in(Message& message) { return std::ssize(message.words()) * Index{sizeof(Wire::Word)}; }
+Index bytes_in(Message& message) {
+  return std::ssize(message.words()) * Index{sizeof(Transport::Word)};
+}
 
 }  // namespace
 
-void Post::start(int to, Tag tag, Message message, bool awaits_receiver) {
+void Channel::start(int to, Tag tag, Message message, bool awaits_receiver) {
   const std::lock_guard lock(mutex_);
   outbox_bytes_ += bytes_in(message);
   Outgoing& outgoing = outbox_.emplace_back(Outgoing{std::move(message), 0});
-  const std::vector<Wire::Word>& words = outgoing.message.words();
-  outgoing.ticket = wire_->start_sending(to, static_cast<int>(tag), words.data(),
-                                         static_cast<int>(words.size()), awaits_receiver);
+  const std::vector<Transport::Word>& words = outgoing.message.words();
+  outgoing.request_id = transport_->start_sending(to, static_cast<int>(tag), words.data(),
+                                                  static_cast<int>(words.size()), awaits_receiver);
 }
 
-void Post::forget_sent() {
-  while (!outbox_.empty() && wire_->is_sent(outbox_.front().ticket)) {
+void Channel::drop_completed() {
+  while (!outbox_.empty() && transport_->is_sent(outbox_.front().request_id)) {
     outbox_bytes_ -= bytes_in(outbox_.front().message);
     outbox_.pop_front();
   }
 }
 
-void Post::send_paced(int to, Tag tag, Message message) {
+void Channel::send_with_backpressure(int to, Tag tag, Message message) {
   const auto has_room = [&] {
     constexpr std::size_t most_messages = 256;
     const auto is_full = [&] {
@@ -36,57 +38,57 @@ void Post::send_paced(int to, Tag tag, Message message) {
     };
     const std::lock_guard lock(mutex_);
     // Where ranks outnumber cores, a call that finds nothing to do gives up the processor.
-    if (is_full()) forget_sent();
+    if (is_full()) drop_completed();
     return !is_full();
   };
-  for (const Patience patience; !has_room();) patience.pause();
+  for (const Backoff backoff; !has_room();) backoff.pause();
   start(to, tag, std::move(message), true);
 }
 
-bool Post::has_sent_all() {
+bool Channel::has_sent_all() {
   const std::lock_guard lock(mutex_);
-  forget_sent();
+  drop_completed();
   return outbox_.empty();
 }
 
-bool Post::is_laden() {
+bool Channel::has_large_sends() {
   const std::lock_guard lock(mutex_);
-  forget_sent();
+  drop_completed();
   return outbox_bytes_ > mebibyte;
 }
 
-std::optional<Post::Letter> Post::poll(int from, Tag tag) {
+std::optional<Channel::Received> Channel::poll(int from, Tag tag) {
   const std::lock_guard lock(mutex_);
-  const std::optional<Wire::Arrival> arrival = wire_->probe(from, static_cast<int>(tag));
+  const std::optional<Transport::Arrival> arrival = transport_->probe(from, static_cast<int>(tag));
   if (!arrival) return std::nullopt;
-  Letter letter{arrival->from, {}};
-  letter.message.words().resize(arrival->words);
-  wire_->receive(*arrival, static_cast<int>(tag), letter.message.words().data());
-  return letter;
+  Received received{arrival->from, {}};
+  received.message.words().resize(arrival->words);
+  transport_->receive(*arrival, static_cast<int>(tag), received.message.words().data());
+  return received;
 }
 
-void Post::add_up(std::span<std::byte> bytes) {
+void Channel::all_reduce_sum(std::span<std::byte> bytes) {
   const std::lock_guard lock(mutex_);
   // MPI takes as much memory again, outside the budget.
   constexpr std::size_t most_at_once = 4 * mebibyte;
-  for (std::vector<Wire::Word> words; !bytes.empty();) {
+  for (std::vector<Transport::Word> words; !bytes.empty();) {
     const std::size_t size = std::min(bytes.size(), most_at_once);
-    words.assign(ceil_div(static_cast<Index>(size), sizeof(Wire::Word)), 0);
+    words.assign(ceil_div(static_cast<Index>(size), sizeof(Transport::Word)), 0);
     std::memcpy(words.data(), bytes.data(), size);
-    wire_->add_up(words.data(), static_cast<int>(words.size()));
+    transport_->all_reduce_sum(words.data(), static_cast<int>(words.size()));
     std::memcpy(bytes.data(), words.data(), size);
     bytes = bytes.subspan(size);
   }
 }
 
-void Post::add_up_earlier(std::span<Index> numbers) {
+void Channel::exclusive_sum(std::span<Index> numbers) {
   const std::lock_guard lock(mutex_);
-  wire_->add_up_earlier(reinterpret_cast<Wire::Word*>(numbers.data()),
-                        static_cast<int>(numbers.size()));
+  transport_->exclusive_sum(reinterpret_cast<Transport::Word*>(numbers.data()),
+                            static_cast<int>(numbers.size()));
   if (rank() == 0) std::fill(numbers.begin(), numbers.end(), 0);
 }
 
-void Patience::pause() const {
+void Backoff::pause() const {
   using std::chrono::microseconds;
   const auto waited =
       std::chrono::duration_cast<microseconds>(std::chrono::steady_clock::now() - start_);
