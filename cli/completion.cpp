@@ -5,6 +5,7 @@
 
 #include "cli/command_line.h"
 #include "cli/help.h"
+#include "engine/parallel/io_scheduler.h"
 #include "io/store/paths.h"
 #include "parser/tokens.h"
 
@@ -12,7 +13,7 @@ namespace ndc {
 namespace {
 
 Strings members_after(const std::string& file, const std::string& start) {
-  const Member root = Files().load({with_home_expanded(file), ""}, {});
+  const Member root = Files(parallel_io()).load({with_home_expanded(file), ""}, {});
   const auto* top = std::get_if<GroupPtr>(&root);
   if (top == nullptr) return {};
   // In a flat container the names hold the slashes.

@@ -6,10 +6,8 @@
 #include <utility>
 
 #include "engine/base/warnings.h"
-#include "engine/parallel/ranks/job.h"
-#include "engine/parallel/ranks/shared_file.h"
+#include "io/codecs/chunk_sink.h"
 #include "io/formats/hdf5/hdf5.h"
-#include "io/led_save.h"
 #include "io/opening.h"
 #include "io/reopening.h"
 #include "io/store/paths.h"
@@ -71,7 +69,8 @@ void check_sparse(const Item& item, const Format& format, const StoreOptions& op
     throw Error("a sparse array cannot be appended").hint("save the concatenation instead");
 }
 
-Member Files::load(const Address& address, const ReadOptions& options) const {
+Member Files::load(const Address& address, ReadOptions options) const {
+  options.scheduler = &scheduler_;
   if (std::error_code ignored;
       address.is_standard_stream() || std::filesystem::is_other(address.path, ignored))
     return member_at(open_path(address.path, options), address.member);
@@ -79,7 +78,7 @@ Member Files::load(const Address& address, const ReadOptions& options) const {
   const auto pending = pending_.find(file);
   if (pending == pending_.end()) {
     if (file == expected_) {
-      run_once([&] {
+      scheduler_.run_once([&] {
         if (!expected_lock_) expected_lock_ = std::make_unique<Replacement>(address.path);
       });
     }
@@ -89,14 +88,13 @@ Member Files::load(const Address& address, const ReadOptions& options) const {
     return member_at(root, address.member);
   }
   const Pending& saved = pending->second;
-  if (!is_collective()) return member_at(saved.edit->content(options), address.member);
   if (!saved.copy) {
-    const SharedFile copy(std::filesystem::path(pending->first).parent_path(), address.path);
-    run_once([&] { saved.edit->copy_to(*copy.writable()); });
-    saved.copy = copy.open_for_reading();
+    saved.copy = scheduler_.share_file(std::filesystem::path(file).parent_path(), address.path,
+                                       [&](const File& copy) { saved.edit->copy_to(copy); });
   }
-  const LocalScope local;
-  return member_at(format_by_content(*saved.copy).open(saved.copy, options), address.member);
+  if (!saved.copy) return member_at(saved.edit->content(options), address.member);
+  return member_at(open_locally(format_by_content(*saved.copy), saved.copy, options),
+                   address.member);
 }
 
 void Files::expect_save(const std::string& path) {
@@ -115,18 +113,20 @@ void Files::note_commit(const std::string& file, const Replacement& replacement)
                          {replacement.current()->identity(), replacement.current()->stamp()});
 }
 
-void Files::save(const Address& address, std::vector<Item> items, const StoreOptions& options) {
+void Files::save(const Address& address, std::vector<Item> items, StoreOptions options) {
+  options.scheduler = &scheduler_;
   const Format& format = output_format(address, options);
   if (format.is_container()) return save_in_container(address, format, std::move(items), options);
-  lead_save(std::move(items), [&](std::span<const Item> led) {
+  const auto write = [&](std::span<const Item> to_write) {
     const std::string file = resolve_output_path(address.path);
     const std::unique_ptr<Replacement> replacement = lock(address, file);
     if (options.no_clobber && replacement->original()) throw already_exists(address.path);
-    if (!options.append) reads_.require_current(file, address.path, led, false);
-    format.write(*replacement, led.front(), options);
+    if (!options.append) reads_.require_current(file, address.path, to_write, false);
+    format.write(*replacement, to_write.front(), options);
     replacement->commit();
     note_commit(file, *replacement);
-  });
+  };
+  scheduler_.save({std::move(items), write, ChunkSink::deserialize});
 }
 
 void Files::save_in_container(const Address& address, const Format& format, std::vector<Item> items,
@@ -145,28 +145,32 @@ void Files::save_in_container(const Address& address, const Format& format, std:
   if (is_first_save) make_room();
   Pending fresh;
   // Only an edit in place has anything to keep before its first save has finished.
-  if (!options.in_place) fresh.keeps_saves = nullptr;
+  if (!options.in_place) fresh.graceful_shutdown = nullptr;
   Pending& pending = is_first_save ? fresh : pending_[file];
   pending.last_save = ++save_count_;
   pending.copy = nullptr;
   const bool commits_now = is_first_save && options.in_place;
-  const auto save = [&] {
-    lead_save(std::move(items), [&](std::span<const Item> led) {
-      if (is_first_save) pending.replacement = lock(address, file);
-      if (!options.append && !options.no_clobber)
-        reads_.require_current(file, address.path, led, options.replace);
-      if (is_first_save && replaces_file) pending.replacement->start_empty();
-      if (is_first_save) pending.edit = format.edit(format, *pending.replacement, options);
-      pending.edit->save(led, options);
-      if (!commits_now) return;
-      commit(file, pending);
-      pending.edit = nullptr;
-      pending.replacement = nullptr;
-    });
+  const auto write = [&](std::span<const Item> to_write) {
+    if (is_first_save) pending.replacement = lock(address, file);
+    if (!options.append && !options.no_clobber)
+      reads_.require_current(file, address.path, to_write, options.replace);
+    if (is_first_save && replaces_file) pending.replacement->start_empty();
+    if (is_first_save) pending.edit = format.edit(format, *pending.replacement, options);
+    pending.edit->save(to_write, options);
+    if (!commits_now) return;
+    commit(file, pending);
+    pending.edit = nullptr;
+    pending.replacement = nullptr;
   };
-  commits_now && !is_root_rank() ? while_written_elsewhere(address.path, save) : save();
+  IoScheduler::Save save{std::move(items), write, ChunkSink::deserialize};
+  if (commits_now) {
+    save.while_another_writes = [&](const IoScheduler::Work& take_part) {
+      while_written_elsewhere(address.path, take_part);
+    };
+  }
+  scheduler_.save(save);
   if (!is_first_save || commits_now) return;
-  fresh.keeps_saves = std::make_unique<GracefulShutdown>();
+  fresh.graceful_shutdown = std::make_unique<GracefulShutdown>();
   pending_.emplace(file, std::move(fresh));
 }
 
@@ -190,7 +194,7 @@ void Files::make_room() {
   constexpr Index most_pending = 64;
   const bool has_room =
       std::ssize(pending_) < std::clamp<Index>(descriptor_share() / 4, 1, most_pending);
-  if (broadcast_value("what to save", has_room)) return;
+  if (scheduler_.broadcast("what to save", has_room)) return;
   const auto oldest =
       std::min_element(pending_.begin(), pending_.end(), [](const auto& left, const auto& right) {
         return left.second.last_save < right.second.last_save;
@@ -200,8 +204,8 @@ void Files::make_room() {
 }
 
 void Files::commit(const std::string& file, const Pending& pending) {
-  const Uninterruptible keeps_saves;
-  run_once([&] {
+  const Uninterruptible uninterruptible;
+  scheduler_.run_once([&] {
     pending.edit->commit();
     note_commit(file, *pending.replacement);
   });

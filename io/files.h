@@ -16,15 +16,17 @@ namespace ndc {
 /// a container gather in one copy of it, which load() sees at once and others after commit().
 class Files {
  public:
-  Member load(const Address& address, const ReadOptions& options) const;
+  explicit Files(const IoScheduler& scheduler) : scheduler_(scheduler) {}
+
+  Member load(const Address& address, ReadOptions options) const;
 
   /// The address must be a file, and the items' paths start from it. Only a container takes more
   /// than one item, or a group. Throws if that would undo what another process has done to
   /// something that load() gave.
-  void save(const Address& address, std::vector<Item> items, const StoreOptions& options);
+  void save(const Address& address, std::vector<Item> items, StoreOptions options);
 
   /// Says that the run will save into that file. If it loads the file, it then takes the lock
-  /// first, so that runs which change what they read take turns.
+  /// first, so that runs which change what they read do so one at a time.
   void expect_save(const std::string& path);
 
   /// Whether load() has saves into that file to show, which may not be there yet.
@@ -38,13 +40,13 @@ class Files {
 
  private:
   struct Pending {
-    // Of ranks that are in step, only the first has these.
+    // Only the process that writes the file has these.
     std::unique_ptr<Replacement> replacement = nullptr;
     std::unique_ptr<Edit> edit = nullptr;
 
     Index last_save = 0;
-    std::unique_ptr<GracefulShutdown> keeps_saves = std::make_unique<GracefulShutdown>();
-    mutable FilePtr copy = nullptr;  ///< Of the saves so far, for all ranks to load.
+    std::unique_ptr<GracefulShutdown> graceful_shutdown = std::make_unique<GracefulShutdown>();
+    mutable FilePtr copy = nullptr;  ///< Of the saves so far, for all processes to load.
   };
 
   std::unique_ptr<Replacement> lock(const Address& address, const std::string& file);
@@ -55,9 +57,10 @@ class Files {
   void note_commit(const std::string& file, const Replacement& replacement);
   void commit(const std::string& file, const Pending& pending);
 
-  /// Each holds a few descriptors, so among very many the one that has rested longest is committed.
+  /// Each holds a few descriptors, so among very many the least recently used is committed.
   void make_room();
 
+  const IoScheduler& scheduler_;
   std::map<std::string, Pending> pending_;  ///< By resolved path.
   Index save_count_ = 0;
 

@@ -49,8 +49,8 @@ class EncodingSink final : public Sink {
 void PendingFills::add(const Item::Numbers& numbers, std::unique_ptr<Sink> sink) {
   // Each array of a pass adds a buffer to its tiles.
   constexpr std::size_t most_at_once = 16;
-  if (!numbers.enlist) return numbers.fill(*sink);
-  writes_.push_back(numbers.enlist(*sinks_.emplace_back(std::move(sink))));
+  if (!numbers.queue_fill) return numbers.fill(*sink);
+  writes_.push_back(numbers.queue_fill(*sinks_.emplace_back(std::move(sink))));
   if (writes_.size() == most_at_once) finish();
 }
 
@@ -81,10 +81,11 @@ Item encoded(Item item) {
     EncodingSink sink(stored, encoding);
     fill(sink);
   };
-  if (!numbers.enlist) return item;
-  numbers.enlist = [encoding, enlist = numbers.enlist](Sink& stored) -> std::function<void()> {
+  if (!numbers.queue_fill) return item;
+  numbers.queue_fill = [encoding,
+                        queue_fill = numbers.queue_fill](Sink& stored) -> std::function<void()> {
     const auto sink = std::make_shared<EncodingSink>(stored, encoding);
-    return [sink, write = enlist(*sink)] { write(); };
+    return [sink, write = queue_fill(*sink)] { write(); };
   };
   return item;
 }

@@ -6,49 +6,15 @@
 #include "engine/base/error.h"
 #include "engine/storage/file.h"
 #include "engine/storage/groups/encoding.h"
-#include "engine/storage/groups/structure.h"
+#include "engine/storage/groups/item.h"
 
 namespace ndc {
-
-/// Writes all the elements of an array.
-using Fill = std::function<void(Sink&)>;
-
-/// Names the sink for an array, and gives what writes it. That also writes all other arrays of the
-/// save whose sinks have been named by then, so that they can share passes.
-using Enlist = std::function<std::function<void()>(Sink&)>;
 
 /// Takes the next bytes of a stream.
 using EmitBytes = std::function<void(std::string_view)>;
 
 /// Where an array goes in a container if no member is named.
 inline constexpr std::string_view default_member = "data";
-
-/// One thing to save: an array of numbers, text, a table, or a group without its members.
-struct Item {
-  struct Numbers {
-    ArrayType type;
-    Fill fill;
-    Enlist enlist = {};  ///< If set, it may be used in place of `fill`.
-  };
-
-  std::string path;  ///< In a container. It has no slash at either end, and is empty for the root.
-  std::optional<Numbers> numbers = {};
-  std::optional<Member> records = {};  ///< Text or a table.
-  Metadata metadata = {};
-  StructurePtr structure =
-      nullptr;  ///< A format that holds sparse arrays takes their parts from here.
-
-  /// Whether the numbers are already those that the metadata's element encoding would store.
-  bool is_encoded = false;
-
-  /// Set for another name of the item at that path. It has nothing else but its metadata's `link`.
-  std::optional<std::string> link_target = {};
-
-  bool is_group() const { return !numbers && !records && !link_target; }
-  Shape shape() const {
-    return numbers ? numbers->type.shape : records ? shape_of(*records) : Shape();
-  }
-};
 
 /// Puts off filling sinks that take regions in any order, until several can be filled together.
 class PendingFills {

@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "engine/base/settings.h"
-#include "engine/parallel/ranks/job.h"
 #include "io/reopening.h"
 
 namespace ndc {
@@ -41,7 +40,7 @@ Member open_stream(const File& pipe, const ReadOptions& options) {
   std::string consumed;
   for (const Format& format : all_formats()) {
     if (format.read_stream == nullptr) continue;
-    if (SourcePtr array = format.read_stream(pipe, consumed)) return array;
+    if (SourcePtr array = format.read_stream(pipe, consumed, *options.scheduler)) return array;
   }
   const FilePtr file = spooled(pipe, std::move(consumed));
   for (const Format& format : all_formats()) {
@@ -49,20 +48,7 @@ Member open_stream(const File& pipe, const ReadOptions& options) {
       throw Error("cannot read {} from a pipe or standard input", format.name)
           .hint("name the file");
   }
-  const LocalScope local;
-  return input_format(*file, options).open(file, options);
-}
-
-/// Only one rank can read a pipe, so each gets a copy of what comes through it.
-FilePtr copy_of_pipe(const std::string& path) {
-  const FilePtr pipe = is_root_rank() ? open_file_or_input(path) : nullptr;
-  const FilePtr spill = File::create_spill();
-  const EmitBytes append = writing_to(spill, 0);
-  for (std::string piece(mebibyte, '\0'); !piece.empty(); append(piece)) {
-    if (pipe) piece.resize(pipe->read_next(std::as_writable_bytes(std::span(piece))));
-    piece = broadcast("reading a pipe", Message().put_text(piece)).take_text();
-  }
-  return File::duplicate(spill->descriptor(), path == "-" ? "standard input" : path);
+  return open_locally(input_format(*file, options), file, options);
 }
 
 }  // namespace
@@ -72,27 +58,28 @@ FilePtr open_file_or_input(const std::string& path) {
                      : File::open_for_reading(path);
 }
 
-void require_same_on_all_ranks(const File& file) {
-  if (!is_collective()) return;
-  const auto [size, seconds, nanoseconds] = file.stamp();
-  agree_on("the file " + file.name(), formatted("{} {} {}", size, seconds, nanoseconds));
+Member open_locally(const Format& format, const FilePtr& file, const ReadOptions& options) {
+  Member root;
+  options.scheduler->run_locally([&] { root = format.open(file, options); });
+  return root;
 }
 
 Member open_path(const std::string& path, const ReadOptions& options) {
-  if (std::error_code ignored;
-      is_collective() && (path == "-" || std::filesystem::is_other(path, ignored)))
-    return open_stream(*copy_of_pipe(path), options);
-  const FilePtr file = open_file_or_input(path);
-  if (path == "-" || !file->is_regular()) return open_stream(*file, options);
+  const IoScheduler& scheduler = *options.scheduler;
+  if (std::error_code ignored; path == "-" || std::filesystem::is_other(path, ignored)) {
+    const FilePtr pipe = scheduler.open_pipe(path == "-" ? "standard input" : path,
+                                             [&] { return open_file_or_input(path); });
+    return open_stream(*pipe, options);
+  }
+  const FilePtr file = File::open_for_reading(path);
+  if (!file->is_regular()) return open_stream(*file, options);
   require_unlocked(*file);
   const Format& format = input_format(*file, options);
-  Member root = [&] {
-    const LocalScope local;
-    return format.open(file, options);
-  }();
-  require_same_on_all_ranks(*file);
-  // A plan depends on this, and the first rank has more files open than the others.
-  if (!broadcast_value("the open files", are_files_scarce(format.is_costly_to_keep_open))) return root;
+  Member root = open_locally(format, file, options);
+  scheduler.require_same_file(*file);
+  // A plan depends on this, and the process that writes has more files open than the others.
+  if (!scheduler.broadcast("the open files", are_files_scarce(format.is_costly_to_keep_open)))
+    return root;
   return reopening(root, [&format, options, path, identity = file->identity(),
                           stamp = file->stamp()] {
     const FilePtr again = File::open_for_reading(path);

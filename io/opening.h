@@ -7,8 +7,8 @@ namespace ndc {
 /// For reading. `-` is standard input.
 FilePtr open_file_or_input(const std::string& path);
 
-/// Throws unless the ranks have opened files of one size and time of modification.
-void require_same_on_all_ranks(const File& file);
+/// Opens the file in each process by itself.
+Member open_locally(const Format& format, const FilePtr& file, const ReadOptions& options);
 
 /// The root of a file or pipe in any format, or of standard input for `-`.
 Member open_path(const std::string& path, const ReadOptions& options);

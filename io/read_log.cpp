@@ -37,7 +37,7 @@ void ReadLog::note(const std::string& file, const std::string& member, const Ver
   const std::string path = group ? member : "";
   if (path.empty()) reads.clear();
   reads.erase(reads.lower_bound(path + '/'), reads.lower_bound(path + char{'/' + 1}));
-  reads[path] = {version, group, options.raw};
+  reads[path] = {version, group, {.raw = options.raw, .scheduler = options.scheduler}};
   if (group) recent_.push_back(group);
   if (recent_.size() > most_kept_open) recent_.pop_front();
 }
@@ -52,8 +52,8 @@ void ReadLog::require_current(const std::string& file, const std::string& name,
   const auto require = [&](const Read& read, const std::string& path) {
     if (read.version == version || version == Version()) return;
     const GroupPtr before = read.root.lock();
-    std::optional<Member>& now = roots[read.raw ? 1 : 0];
-    if (before && !now) now = open_path(file, {.raw = read.raw});
+    std::optional<Member>& now = roots[read.options.raw ? 1 : 0];
+    if (before && !now) now = open_path(file, read.options);
     if (before && is_same_in_both(before, *now, path)) return;
     throw Error("another process has changed {} since it was loaded, and this save would undo that",
                 before ? Address{name, path}.text() : name)

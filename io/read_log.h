@@ -41,7 +41,7 @@ class ReadLog {
   struct Read {
     Version version;
     std::weak_ptr<const Group> root;  ///< Of a container, to tell which members have changed.
-    bool raw;
+    ReadOptions options;
   };
 
   std::map<std::string, std::map<std::string, Read>> reads_;  ///< By file and member.

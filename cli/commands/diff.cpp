@@ -13,6 +13,7 @@
 #include "cli/output/streams.h"
 #include "engine/base/warnings.h"
 #include "engine/interpreter/values/groups.h"
+#include "engine/parallel/io_scheduler.h"
 #include "engine/storage/groups/structure.h"
 #include "io/files.h"
 
@@ -68,8 +69,8 @@ class Comparison {
 
   void run() {
     const std::array<Member, 2> given{
-        Files().load(Address::parse(addresses_[0]), line_.session.reading),
-        Files().load(Address::parse(addresses_[1]), line_.session.reading)};
+        Files(parallel_io()).load(Address::parse(addresses_[0]), line_.session.reading),
+        Files(parallel_io()).load(Address::parse(addresses_[1]), line_.session.reading)};
     std::map<std::string, std::array<std::optional<Visit>, 2>> pairs;
     for (std::size_t side = 0; side < 2; ++side) {
       for (const auto& [path, leaf] :

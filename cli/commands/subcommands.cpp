@@ -1,5 +1,6 @@
 #include "cli/commands/subcommands.h"
 
+#include "engine/parallel/io_scheduler.h"
 #include "io/glob.h"
 
 namespace ndc {
@@ -31,7 +32,7 @@ bool walk_files(std::span<const std::string> addresses, const ReadOptions& optio
   std::vector<Match> matches;
   for (const std::string& text : addresses) {
     try {
-      for (Match& match : expand_input(text, Files(), options)
+      for (Match& match : expand_input(text, Files(parallel_io()), options)
                               .value_or(std::vector<Match>{{Address::parse(text)}}))
         matches.push_back(std::move(match));
     } catch (const Error& error) {
@@ -43,7 +44,7 @@ bool walk_files(std::span<const std::string> addresses, const ReadOptions& optio
     std::optional<Member> start;
     try {
       if (match.failure) throw Error(*match.failure);
-      start = Files().load(address, options);
+      start = Files(parallel_io()).load(address, options);
     } catch (const Error& error) {
       report_failure(error);
       all_opened = false;

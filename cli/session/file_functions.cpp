@@ -78,8 +78,8 @@ Value fromfile(const Arguments& given) {
   });
   const Index count = given.index("count");
   return make_leaf(open_raw(with_home_expanded(given.get("path", to_string)), {dtype, big_endian},
-                            given.count("offset"),
-                            count < 0 ? std::nullopt : std::optional(count)));
+                            given.count("offset"), count < 0 ? std::nullopt : std::optional(count),
+                            parallel_io()));
 }
 
 std::string output_place(const Arguments& given, std::string_view parameter) {

@@ -250,21 +250,21 @@ void collect_arrays(const Value& value, std::vector<NodePtr>& arrays) {
 }
 
 /// Lets the arrays of one save be written in shared passes.
-void enlist_together(std::vector<ValueItem>& items) {
-  struct Enlisted {
+void share_passes_between(std::vector<ValueItem>& items) {
+  struct Queue {
     std::vector<NodePtr> arrays;
     std::vector<Sink*> sinks;
   };
-  const auto enlisted = std::make_shared<Enlisted>();
-  const std::function<void()> write = [enlisted] {
-    const Enlisted due = std::exchange(*enlisted, {});
+  const auto queue = std::make_shared<Queue>();
+  const std::function<void()> write = [queue] {
+    const Queue due = std::exchange(*queue, {});
     write_arrays(due.arrays, due.sinks);
   };
   for (ValueItem& one : items) {
     if (!one.item.numbers || is_sparse(one.item.structure)) continue;
-    one.item.numbers->enlist = [enlisted, write, array = one.written](Sink& sink) {
-      enlisted->arrays.push_back(array);
-      enlisted->sinks.push_back(&sink);
+    one.item.numbers->queue_fill = [queue, write, array = one.written](Sink& sink) {
+      queue->arrays.push_back(array);
+      queue->sinks.push_back(&sink);
       return std::function(write);
     };
   }
@@ -312,7 +312,7 @@ std::vector<ValueItem> container_items(const Value& value, const SaveOptions& op
   }
   std::vector<ValueItem> items = builder.items_of(value);
   builder.warn_if_nothing_was_cast();
-  enlist_together(items);
+  share_passes_between(items);
   return items;
 }
 

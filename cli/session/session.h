@@ -5,6 +5,7 @@
 
 #include "cli/output/printer.h"
 #include "engine/interpreter/scope.h"
+#include "engine/parallel/io_scheduler.h"
 #include "io/glob.h"
 
 namespace ndc {
@@ -109,7 +110,7 @@ class Session {
   WarningHandler warnings_;
   std::deque<std::unique_ptr<ParsedScript>> scripts_;
   std::set<std::string> running_includes_;
-  Files files_;
+  Files files_{parallel_io()};
   std::map<std::string, Value>
       pretended_saves_;                    ///< What load() finds, though nothing was written.
   std::set<std::string> pretended_files_;  ///< By resolved path.

@@ -73,7 +73,7 @@ Index File::open_count() { return open_files; }
 std::shared_ptr<File> File::for_reading(int descriptor, std::string name, std::string path) {
   if (descriptor < 0) throw os_error("open", name);
   auto file = std::make_shared<File>(descriptor, std::move(name), std::move(path));
-  file->watch(true);
+  file->detect_changes(true);
   return file;
 }
 
@@ -132,8 +132,8 @@ void File::lock_for_reading() const {
 
 void File::unlock() const { flock(descriptor_, LOCK_UN); }
 
-void File::watch(bool watched) const {
-  opened_as_ = watched ? std::optional(stamp()) : std::nullopt;
+void File::detect_changes(bool is_on) const {
+  opened_as_ = is_on ? std::optional(stamp()) : std::nullopt;
 }
 
 File::Stamp File::stamp() const {

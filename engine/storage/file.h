@@ -70,7 +70,7 @@ class File {
   bool has_changed() const { return opened_as_ && stamp() != *opened_as_; }
 
   /// Turns that check off while ndc itself writes the file, or on for the content as it is now.
-  void watch(bool watched) const;
+  void detect_changes(bool is_on) const;
 
   /// Fills `out`, and throws if the file ends first. Thread-safe.
   void read_at(Index offset, std::span<std::byte> out) const;

@@ -14,7 +14,7 @@ ChunkSink::ChunkSink(Shape shape, ArrayType chunk, std::string fill, CodecPipeli
       pipeline_(std::move(pipeline)),
       store_(std::move(store)) {}
 
-void ChunkSink::put_in(Message& message) const {
+void ChunkSink::serialize(Message& message) const {
   pipeline_.put_in(
       message.put_list(shape_).put(chunk_.dtype).put_list(chunk_.shape).put_text(fill_));
 }

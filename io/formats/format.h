@@ -51,7 +51,7 @@ struct Format {
 
   /// Reads an array as it comes through a pipe, which is otherwise first copied to a file. Null if
   /// the pipe holds anything else, of which `consumed` is then the start. Only one row may have it.
-  SourcePtr (*read_stream)(const File& pipe, std::string& consumed) = nullptr;
+  SourcePtr (*read_stream)(const File& pipe, std::string& consumed, const IoScheduler&) = nullptr;
 
   /// For a format that holds one thing: fills the draft.
   void (*write)(const Replacement&, const Item&, const StoreOptions&) = nullptr;

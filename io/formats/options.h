@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/storage/groups/encoding.h"
+#include "engine/storage/io_scheduler.h"
 #include "engine/types/shape.h"
 
 namespace ndc {
@@ -33,6 +34,7 @@ struct ReadOptions {
   /// Take stored numbers as they are, where a convention says that they mean something else.
   bool raw = false;
   TextFileOptions text = {};
+  const IoScheduler* scheduler = &IoScheduler::serial();  ///< Files puts in its own.
 };
 
 /// Spells one element.
@@ -48,7 +50,8 @@ struct StoreOptions {
   /// What the address names is replaced whole, with any members that the new value lacks.
   bool replace = false;
 
-  ElementFormat element_format = {};  ///< For text files.
+  ElementFormat element_format = {};                      ///< For text files.
+  const IoScheduler* scheduler = &IoScheduler::serial();  ///< Files puts in its own.
 };
 
 }  // namespace ndc

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "engine/parallel/ranks/root_inbox.h"
+#include "engine/storage/chunk_store.h"
 #include "engine/storage/file_array.h"
 
 namespace ndc {
@@ -35,5 +36,9 @@ class SharedSink : public Sink {
   std::atomic<bool> has_written_ = false;
   RootInbox inbox_;
 };
+
+/// As SharedSink's constructor, but if the sink is a ChunkStore, each rank encodes its own chunks.
+std::unique_ptr<SharedSink> share_sink(Sink* real, DType dtype,
+                                       ChunkStore::Deserialize make_encoder);
 
 }  // namespace ndc

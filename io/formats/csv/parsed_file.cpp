@@ -8,7 +8,6 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/base/progress.h"
-#include "engine/parallel/workers.h"
 #include "io/formats/csv/total_row.h"
 
 namespace ndc::csv {
@@ -101,7 +100,7 @@ void ParsedFile::parse_all() {
   Index spill_end = 0;
   bool has_failed = false;
   Progress progress(Progress::Unit::bytes, static_cast<double>(file.size()));
-  const auto work = [&](Index /*thread*/) {
+  const auto work = [&] {
     std::vector<std::uint64_t> cells;
     for (std::unique_lock lock(mutex); !has_failed && next.offset < structure_.end;) {
       Block& block = blocks_.emplace_back(Block{next});
@@ -133,9 +132,8 @@ void ParsedFile::parse_all() {
     }
   };
   // A cell may be one byte of text, and take nine.
-  const Workers workers =
-      Workers::within_budget(ceil_div(file.size(), block_bytes()), 0, 12 * block_bytes(), 0);
-  run_tasks(workers, workers.threads, work);
+  structure_.scheduler->run_on_threads(ceil_div(file.size(), block_bytes()), 12 * block_bytes(),
+                                       work);
   file.require_unchanged();
 }
 

@@ -82,8 +82,9 @@ Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& mark
 }
 
 /// Parses the file, without its last row if that is a total.
-ParsedPtr parse_rows(const FilePtr& file, const TextFileOptions& options) {
-  ParsedPtr parsed = parse_with_decimal_marks(Structure::of(file, options));
+ParsedPtr parse_rows(const FilePtr& file, const TextFileOptions& options,
+                     const IoScheduler& scheduler) {
+  ParsedPtr parsed = parse_with_decimal_marks(Structure::of(file, options, scheduler));
   if (parsed->rows() == 0 || options.total_row == false) return parsed;
   if (!options.total_row) {
     const LastRow last = examine_last_row(*parsed);
@@ -136,7 +137,7 @@ bool is_csv(const File& file) {
 }
 
 Member open_csv(const FilePtr& file, const ReadOptions& options) {
-  const csv::ParsedPtr parsed = csv::parse_rows(file, options.text);
+  const csv::ParsedPtr parsed = csv::parse_rows(file, options.text, *options.scheduler);
   csv::warn_of_odd_lines(*parsed, options.text);
   // A delimiter at the end of each line does not make a column.
   const std::vector<std::string>& names = parsed->structure().names;

@@ -156,8 +156,9 @@ bool has_utf16_mark(const File& file) {
   return file.has_at(0, "\xFF\xFE") || file.has_at(0, "\xFE\xFF");
 }
 
-Structure Structure::of(const FilePtr& file, const TextFileOptions& options) {
-  Structure structure{.file = file, .decimal = options.decimal};
+Structure Structure::of(const FilePtr& file, const TextFileOptions& options,
+                        const IoScheduler& scheduler) {
+  Structure structure{.file = file, .scheduler = &scheduler, .decimal = options.decimal};
   structure.is_recoded = has_utf16_mark(*file) || !options.encoding.empty();
   if (structure.is_recoded)
     structure.file = as_utf8(*file, options.encoding.empty() ? "UTF-16" : options.encoding);

@@ -145,12 +145,13 @@ Index end_of_content(const File& file, const csv::Dialect& dialect) {
 
 /// Copies the file's content as it is, and returns the style in which its rows go on.
 Style continue_file(const Replacement& replacement, const Item& item, Index& cells,
-                    char usual_delimiter) {
+                    char usual_delimiter, const IoScheduler& scheduler) {
   const FilePtr& original = replacement.original();
   const std::string& name = original->name();
   if (!format_by_content(*original).is_text)
     throw Error("cannot append to {}: it is not a text file", name);
-  const csv::ParsedPtr parsed = csv::parse_with_decimal_marks(csv::Structure::of(original, {}));
+  const csv::ParsedPtr parsed =
+      csv::parse_with_decimal_marks(csv::Structure::of(original, {}, scheduler));
   const csv::Structure& old = parsed->structure();
   if (old.is_recoded) throw Error("cannot append to {}: it is not in UTF-8", name);
 
@@ -195,8 +196,9 @@ void write_file(const Replacement& replacement, const Item& item, const StoreOpt
   require_two_axes(item);
   Index cells = cells_in_row(item);
   const bool extends = options.append && replacement.replaces_content();
-  const Style style =
-      extends ? continue_file(replacement, item, cells, delimiter) : Style{delimiter};
+  const Style style = extends
+                          ? continue_file(replacement, item, cells, delimiter, *options.scheduler)
+                          : Style{delimiter};
   const EmitBytes emit = writing_to(replacement.draft(), replacement.draft()->size());
   RowWriter writer(style, emit);
   if (item.numbers) return write_numbers(item, cells, writer, options.element_format);

@@ -4,8 +4,6 @@
 
 namespace ndc {
 
-class SharedSink;
-
 bool is_hdf5(const File& file);
 Member open_hdf5(const FilePtr& file, const ReadOptions& options);
 
@@ -14,11 +12,9 @@ std::unique_ptr<Edit> edit_hdf5(const Format& format, Replacement& replacement,
                                 const StoreOptions& options);
 bool hdf5_stores(const ElementEncoding& elements);
 
-/// Lets another rank edit the file in place during `work`, and then takes in what it has changed.
+/// Lets another process edit the file in place during `work`, and then takes in what it has
+/// changed.
 void while_written_elsewhere(const std::string& path, const std::function<void()>& work);
-
-/// As SharedSink's constructor, but where the sink takes HDF5 chunks, each rank compresses its own.
-std::unique_ptr<SharedSink> share_sink(Sink* real, DType dtype);
 
 /// Whether this thread is using the library, which some damaged files crash. For signal handlers.
 bool is_inside_hdf5();

@@ -102,7 +102,7 @@ void OpenFile::start_writing(const FilePtr& writable) {
   writable_ = writable;
   path_ = writable->path();  // It may have been a draft when it was opened.
   close();
-  file_->watch(false);
+  file_->detect_changes(false);
   try {
     open(H5F_ACC_RDWR);
   } catch (const Error&) {
@@ -114,7 +114,7 @@ void OpenFile::start_writing(const FilePtr& writable) {
 
 void OpenFile::finish_writing() {
   close();
-  file_->watch(true);
+  file_->detect_changes(true);
   share_lock();
   if (!objects_.empty()) return open(H5F_ACC_RDONLY);
   registered(*file_).reset();

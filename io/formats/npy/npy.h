@@ -22,7 +22,7 @@ Index write_npy_at(const FilePtr& file, Index offset, const Item& item, PendingF
 
 /// Reads an array of numbers from a pipe, to its end, and holds it: in a spill file if it is large.
 /// Null if the pipe holds anything else, of which `consumed` is then the start.
-SourcePtr read_npy_stream(const File& pipe, std::string& consumed);
+SourcePtr read_npy_stream(const File& pipe, std::string& consumed, const IoScheduler& scheduler);
 
 /// Hands the bytes of a .npy file to `emit`, in order.
 void write_npy_stream(const Item& item, const EmitBytes& emit);

@@ -3,7 +3,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/warnings.h"
-#include "engine/parallel/shared_array.h"
+#include "engine/storage/stored_array.h"
 #include "io/codecs/records.h"
 #include "io/formats/npy/npy.h"
 
@@ -27,7 +27,7 @@ class PipedSource final : public FlatSource {
   SourcePtr elements_;
 };
 
-SourcePtr read_elements(const File& pipe, const FileExtent& extent) {
+SourcePtr read_elements(const File& pipe, const FileExtent& extent, const IoScheduler& scheduler) {
   constexpr Index step = 64 * kibibyte;
   const ArrayType& type = extent.type;
   const Index size = itemsize(type.dtype);
@@ -38,7 +38,7 @@ SourcePtr read_elements(const File& pipe, const FileExtent& extent) {
     const Index count = std::min(step, type.size() - first);
     const Index got = pipe.read_next(std::span(buffer.data(), count * size));
     if (got < count * size) throw truncated_array(extent, first * size + got);
-    if (first == 0) allocate_replicated(*elements);
+    if (first == 0) scheduler.allocate(*elements);
     FileDType{type.dtype, extent.big_endian}.decode(buffer.data(), count);
     elements->write({{first, count}}, buffer.data());
   }
@@ -47,7 +47,7 @@ SourcePtr read_elements(const File& pipe, const FileExtent& extent) {
 
 }  // namespace
 
-SourcePtr read_npy_stream(const File& pipe, std::string& consumed) {
+SourcePtr read_npy_stream(const File& pipe, std::string& consumed, const IoScheduler& scheduler) {
   const auto next = [&](Index count) {
     std::string bytes(count, '\0');
     bytes.resize(pipe.read_next(std::as_writable_bytes(std::span(bytes))));
@@ -57,7 +57,7 @@ SourcePtr read_npy_stream(const File& pipe, std::string& consumed) {
   if (next(std::ssize(npy_signature)) != npy_signature) return nullptr;
   const NpyHeader header = NpyHeader::read(next, pipe.name());
   if (!header.element.is_plain()) return nullptr;
-  SourcePtr array = read_elements(pipe, header.extent(nullptr, 0, pipe.name()));
+  SourcePtr array = read_elements(pipe, header.extent(nullptr, 0, pipe.name()), scheduler);
   if (const std::string more = next(std::ssize(npy_signature)); !more.empty())
     warn(more_after_array(pipe.name(), more == npy_signature));
   return array;

@@ -1,16 +1,15 @@
 #include "io/formats/raw/raw.h"
 
 #include "engine/storage/file_array.h"
-#include "io/opening.h"
 #include "io/store/replacement.h"
 
 namespace ndc {
 
 SourcePtr open_raw(const std::string& path, const FileDType& encoding, Index offset,
-                   std::optional<Index> count) {
+                   std::optional<Index> count, const IoScheduler& scheduler) {
   const FilePtr file = File::open_for_reading(path);
   if (!file->is_regular()) throw Error("cannot read {}: it is not a regular file", path);
-  require_same_on_all_ranks(*file);
+  scheduler.require_same_file(*file);
   const Index bytes = file->size() - offset;
   const Index size = itemsize(encoding.dtype);
   if (bytes < 0)

@@ -356,7 +356,7 @@ void while_written_elsewhere(const std::string& path, const std::function<void()
   }();
   if (!opened) return work();
   opened->file()->unlock();
-  opened->file()->watch(false);
+  opened->file()->detect_changes(false);
   run_then(work, [&] {
     const hdf5::Lock lock;
     opened->finish_writing();

@@ -1,17 +1,16 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shared_sink.h"
 #include "engine/storage/box_copy.h"
-#include "io/codecs/chunk_sink.h"
-#include "io/formats/hdf5/hdf5.h"
+#include "engine/storage/chunk_parts.h"
 
-namespace ndc::hdf5 {
+namespace ndc {
 namespace {
 
-/// A rank compresses the chunks that it computes whole, and the first writes them. The first also
-/// puts together those that several compute.
+/// A rank compresses the chunks that it computes whole, and the root stores them. The root also
+/// assembles the chunks that several ranks compute.
 class SharedChunks final : public SharedSink {
  public:
-  SharedChunks(ChunkSink* real, DType dtype, Message& recipe)
+  SharedChunks(ChunkStore* real, DType dtype, Message& recipe, ChunkStore::Deserialize make_encoder)
       : SharedSink(real, dtype),
         itemsize_(itemsize(dtype)),
         encoded_([real](Message& message) {
@@ -19,16 +18,17 @@ class SharedChunks final : public SharedSink {
           const auto skipped = message.take<std::uint32_t>();
           real->store()(origin, skipped, message.take_bytes());
         }),
-        own_(recipe, [this](const Shape& origin, std::uint32_t skipped, Bytes stored) {
+        own_(make_encoder(recipe, [this](const Shape& origin, std::uint32_t skipped,
+                                         std::span<const std::byte> stored) {
           encoded_.send(Message().put_list(origin).put(skipped).put_bytes(stored));
-        }) {}
+        })) {}
 
   void expect_cells(const Shape& cell) override { cell_ = cell; }
 
   void write(const Region& region, const std::byte* data) override {
     if (real() != nullptr) return SharedSink::write(region, data);
     const ConstBox whole{data, c_strides(shape_of(region), itemsize_)};
-    for_each_chunk_part(region, own_.chunk(), [&](const ChunkPart& part) {
+    for_each_chunk_part(region, own_->chunk(), [&](const ChunkPart& part) {
       Region piece = part.in_chunk;
       for (std::size_t axis = 0; axis < piece.size(); ++axis)
         piece[axis].start += part.origin[axis];
@@ -37,13 +37,13 @@ class SharedChunks final : public SharedSink {
       std::byte* const dense = frame.take(element_count(shape) * itemsize_);
       copy_box(shape, itemsize_, {dense, c_strides(shape, itemsize_)},
                whole.select(part.in_region));
-      lies_in_one_cell(part.origin) ? own_.write(piece, dense) : SharedSink::write(piece, dense);
+      lies_in_one_cell(part.origin) ? own_->write(piece, dense) : SharedSink::write(piece, dense);
     });
   }
 
  private:
   bool lies_in_one_cell(const Shape& origin) const {
-    const Shape extent = chunk_extent(own_.shape(), own_.chunk(), origin);
+    const Shape extent = chunk_extent(own_->shape(), own_->chunk(), origin);
     for (std::size_t axis = 0; axis < cell_.size(); ++axis) {
       if (origin[axis] % cell_[axis] + extent[axis] > cell_[axis]) return false;
     }
@@ -53,21 +53,19 @@ class SharedChunks final : public SharedSink {
   Index itemsize_;
   Shape cell_;
   RootInbox encoded_;
-  ChunkSink own_;
+  std::unique_ptr<ChunkStore> own_;
 };
 
 }  // namespace
-}  // namespace ndc::hdf5
 
-namespace ndc {
-
-std::unique_ptr<SharedSink> share_sink(Sink* real, DType dtype) {
-  auto* const chunks = dynamic_cast<ChunkSink*>(real);
+std::unique_ptr<SharedSink> share_sink(Sink* real, DType dtype,
+                                       ChunkStore::Deserialize make_encoder) {
+  ChunkStore* const chunks = real != nullptr ? real->chunk_store() : nullptr;
   Message recipe = Message().put(chunks != nullptr);
-  if (chunks != nullptr) chunks->put_in(recipe);
+  if (chunks != nullptr) chunks->serialize(recipe);
   recipe = broadcast("how to compress", std::move(recipe));
   if (!recipe.take<bool>()) return std::make_unique<SharedSink>(real, dtype);
-  return std::make_unique<hdf5::SharedChunks>(chunks, dtype, recipe);
+  return std::make_unique<SharedChunks>(chunks, dtype, recipe, make_encoder);
 }
 
 }  // namespace ndc

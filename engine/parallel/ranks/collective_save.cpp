@@ -1,42 +1,42 @@
-#include "io/led_save.h"
+#include "engine/parallel/ranks/collective_save.h"
 
 #include <map>
 
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shared_sink.h"
-#include "io/formats/hdf5/hdf5.h"
 
 namespace ndc {
 namespace {
 
-/// Something that the first rank asks of an item.
+/// Something that the root rank asks of an item.
 struct Request {
-  enum class Kind : std::uint8_t { end, fill, enlist, write_enlisted, sparse_parts, coordinates };
+  enum class Kind : std::uint8_t { end, fill, queue_fill, write_queued, sparse_parts, coordinates };
 
   Kind kind = Kind::end;
   std::size_t item = 0;
   std::size_t detail = 0;  ///< A scheme, or an axis.
 };
 
-class LedSave {
+class CollectiveSave {
  public:
-  explicit LedSave(std::vector<Item> items) : items_(std::move(items)) {}
+  explicit CollectiveSave(const IoScheduler::Save& save) : save_(save) {}
 
-  void lead(const std::function<void(std::span<const Item>)>& save) {
-    std::vector<Item> led = items_;
-    for (std::size_t number = 0; number < led.size(); ++number) redirect(led[number], number);
+  void run_writer() {
+    std::vector<Item> proxies = save_.items;
+    for (std::size_t number = 0; number < proxies.size(); ++number)
+      redirect(proxies[number], number);
     {
       const LocalScope local;
-      save(led);
+      save_.write(proxies);
     }
-    announced({});
+    broadcast_request({});
   }
 
-  void follow() {
-    for (Request request; (request = announced({})).kind != Request::Kind::end;) {
+  void serve_requests() {
+    for (Request request; (request = broadcast_request({})).kind != Request::Kind::end;) {
       try {
         answer(request, nullptr);
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first rank decides what follows
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the root rank decides what follows
       }
     }
   }
@@ -49,20 +49,21 @@ class LedSave {
     std::optional<Member> coordinates;
   };
 
-  static Request announced(const Request& request) {
+  static Request broadcast_request(const Request& request) {
     return broadcast_value("the next step of a save", request);
   }
 
+  /// Makes the item's functions broadcast a request before they compute.
   void redirect(Item& item, std::size_t number) {
     const auto ask = [this, number](Kind kind, Sink* sink = nullptr, std::size_t detail = 0) {
-      const CollectiveScope in_step;
-      return answer(announced({kind, number, detail}), sink);
+      const CollectiveScope collective;
+      return answer(broadcast_request({kind, number, detail}), sink);
     };
     if (item.numbers) item.numbers->fill = [ask](Sink& sink) { ask(Kind::fill, &sink); };
-    if (item.numbers && item.numbers->enlist) {
-      item.numbers->enlist = [ask](Sink& sink) {
-        ask(Kind::enlist, &sink);
-        return [ask] { ask(Kind::write_enlisted); };
+    if (item.numbers && item.numbers->queue_fill) {
+      item.numbers->queue_fill = [ask](Sink& sink) {
+        ask(Kind::queue_fill, &sink);
+        return [ask] { ask(Kind::write_queued); };
       };
     }
     if (!item.structure) return;
@@ -79,9 +80,9 @@ class LedSave {
     item.structure = structure;
   }
 
-  /// Only the first rank has the sink, if the request needs one.
+  /// Only the root rank has the sink, if the request needs one.
   Answer answer(const Request& request, Sink* sink) {
-    const Item& item = items_[request.item];
+    const Item& item = save_.items[request.item];
     Answer found;
     run_collectively([&] {
       if (request.kind == Kind::sparse_parts) {
@@ -89,15 +90,16 @@ class LedSave {
             item.structure->sparse_parts(static_cast<SparseParts::Scheme>(request.detail));
       } else if (request.kind == Kind::coordinates) {
         found.coordinates = item.structure->dimensions[request.detail].coordinates();
-      } else if (request.kind == Kind::write_enlisted) {
-        const auto due = std::exchange(enlisted_, {});
+      } else if (request.kind == Kind::write_queued) {
+        const auto due = std::exchange(queued_, {});
         writes_.at(request.item)();
         for (const auto& shared : due) shared->finish();
       } else {
         const Item::Numbers& numbers = item.numbers.value();
-        std::unique_ptr<SharedSink> shared = share_sink(sink, numbers.type.dtype);
-        if (request.kind == Kind::enlist) {
-          writes_[request.item] = numbers.enlist(*enlisted_.emplace_back(std::move(shared)));
+        std::unique_ptr<SharedSink> shared =
+            share_sink(sink, numbers.type.dtype, save_.make_chunk_encoder);
+        if (request.kind == Kind::queue_fill) {
+          writes_[request.item] = numbers.queue_fill(*queued_.emplace_back(std::move(shared)));
           return;
         }
         numbers.fill(*shared);
@@ -107,19 +109,22 @@ class LedSave {
     return found;
   }
 
-  std::vector<Item> items_;
-  std::vector<std::unique_ptr<SharedSink>> enlisted_;
+  const IoScheduler::Save& save_;
+  std::vector<std::unique_ptr<SharedSink>> queued_;
   std::map<std::size_t, std::function<void()>> writes_;
 };
 
 }  // namespace
 
-void lead_save(std::vector<Item> items, const std::function<void(std::span<const Item>)>& save) {
-  if (!is_collective()) return save(items);
-  LedSave led(std::move(items));
-  // Also so that every rank has opened its inputs before any is replaced.
-  agree_on("what to save");
-  run_collectively([&] { is_root_rank() ? led.lead(save) : led.follow(); });
+void save_collectively(const IoScheduler::Save& save) {
+  const auto take_part = [&] {
+    CollectiveSave collective(save);
+    // This barrier also ensures that every rank has opened its inputs before any is replaced.
+    agree_on("what to save");
+    run_collectively(
+        [&] { is_root_rank() ? collective.run_writer() : collective.serve_requests(); });
+  };
+  save.while_another_writes && !is_root_rank() ? save.while_another_writes(take_part) : take_part();
 }
 
 }  // namespace ndc

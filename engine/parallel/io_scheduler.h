@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/storage/io_scheduler.h"
+
+namespace ndc {
+
+/// Gives io/ the threads and ranks of the scheduler.
+const IoScheduler& parallel_io();
+
+}  // namespace ndc
