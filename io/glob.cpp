@@ -153,7 +153,7 @@ std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const 
   Strings paths = is_one_file ? Strings{address.path} : folders.matches(address.path);
   if (const std::size_t colon = address.path.find(':');
       paths.empty() && colon != std::string::npos) {
-    // No extension told where the member begins.
+    // No extension showed where the member begins.
     address = {address.path.substr(0, colon), address.text().substr(colon + 1)};
     paths = folders.matches(address.path);
   }
@@ -181,7 +181,8 @@ std::optional<std::vector<Match>> expand_input(const std::string& pattern, const
 }
 
 bool is_naturally_before(std::string_view left, std::string_view right) {
-  // A number is led by its length, and a slash comes before all else. Ties go by the plain text.
+  // Numbers compare by their length first, and a slash sorts before everything else. Equal keys
+  // compare as plain text.
   const auto next_key =
       [](std::string_view& text) -> std::tuple<int, std::size_t, std::string_view> {
     std::string_view digits = text.substr(0, std::find_if(text.begin(), text.end(), [](char byte) {

@@ -13,11 +13,11 @@
 namespace ndc {
 namespace {
 
-/// Each takes two descriptors, and about half a megabyte in the library.
+/// An open HDF5 file takes two descriptors, and about half a megabyte in the library.
 constexpr Index most_costly_files = 32;
 
 /// The members of one file that are open, by their paths. A read that is under way has its own
-/// hold on one.
+/// reference to its member.
 using OpenMembers = std::map<std::string, Member>;
 
 std::recursive_mutex mutex;
@@ -32,8 +32,8 @@ void note_opened(const std::shared_ptr<OpenMembers>& file) {
   }
 }
 
-/// A way back to one member.
-struct Route {
+/// Gives one member, and opens it again if its file has been closed.
+struct MemberOpener {
   std::shared_ptr<OpenMembers> file;
   std::string key;
   Opener open;
@@ -54,98 +54,98 @@ struct Route {
   GroupPtr group() const { return std::get<GroupPtr>((*this)()); }
 };
 
-Member stand_in(const Member& member, const Route& route);
+Member proxy_for(const Member& member, const MemberOpener& opener);
 
 class ReopeningSource final : public Source {
  public:
-  ReopeningSource(const Source& source, Route route)
+  ReopeningSource(const Source& source, MemberOpener opener)
       : Source(source.type(), source.layout(), source.cost()),
         address_(source.describe()),
         has_metadata_(source.metadata_reader()),
-        route_(std::move(route)) {}
+        opener_(std::move(opener)) {}
 
   void read(const Region& region, std::byte* out) const override {
-    std::get<SourcePtr>(route_())->read(region, out);
+    std::get<SourcePtr>(opener_())->read(region, out);
   }
   bool may_close() const override { return true; }
   std::string describe() const override { return address_; }
   MetadataReader metadata_reader() const override {
     if (!has_metadata_) return {};
-    return [route = route_] { return metadata_of(route()); };
+    return [opener = opener_] { return metadata_of(opener()); };
   }
 
   StructurePtr structure() const override {
-    const auto current = [route = route_] { return std::get<SourcePtr>(route())->structure(); };
+    const auto current = [opener = opener_] { return std::get<SourcePtr>(opener())->structure(); };
     const StructurePtr now = current();
     if (!now) return nullptr;
-    const auto routed = std::make_shared<Structure>();
+    const auto proxied = std::make_shared<Structure>();
     if (is_sparse(now))
-      routed->sparse_parts = [current](SparseParts::Scheme scheme) {
+      proxied->sparse_parts = [current](SparseParts::Scheme scheme) {
         return current()->sparse_parts(scheme);
       };
     for (std::size_t axis = 0; axis < now->dimensions.size(); ++axis) {
-      const Route to_coordinates{
-          route_.file, route_.key + '\2' + std::to_string(axis),
+      const MemberOpener to_coordinates{
+          opener_.file, opener_.key + '\2' + std::to_string(axis),
           [current, axis] { return current()->dimensions[axis].coordinates().value(); }};
-      routed->dimensions.push_back(
+      proxied->dimensions.push_back(
           {now->dimensions[axis].name, [current, axis, to_coordinates] {
              const std::optional<Member> found = current()->dimensions[axis].coordinates();
-             return found ? std::optional(stand_in(*found, to_coordinates)) : std::nullopt;
+             return found ? std::optional(proxy_for(*found, to_coordinates)) : std::nullopt;
            }});
     }
-    return routed;
+    return proxied;
   }
 
  private:
   std::string address_;
   bool has_metadata_;
-  Route route_;
+  MemberOpener opener_;
 };
 
 class ReopeningGroup final : public Group {
  public:
-  ReopeningGroup(const Group& group, Route route)
-      : address_(group.address()), rows_(group.rows()), route_(std::move(route)) {}
+  ReopeningGroup(const Group& group, MemberOpener opener)
+      : address_(group.address()), rows_(group.rows()), opener_(std::move(opener)) {}
 
   std::string address() const override { return address_; }
-  Strings names() const override { return route_.group()->names(); }
-  Metadata metadata() const override { return route_.group()->metadata(); }
+  Strings names() const override { return opener_.group()->names(); }
+  Metadata metadata() const override { return opener_.group()->metadata(); }
   std::optional<Shape> rows() const override { return rows_; }
-  std::string identity() const override { return route_.group()->identity(); }
+  std::string identity() const override { return opener_.group()->identity(); }
 
   std::optional<Member> find(const std::string& name) const override {
-    const std::optional<Member> member = route_.group()->find(name);
+    const std::optional<Member> member = opener_.group()->find(name);
     if (!member) return std::nullopt;
-    return stand_in(*member, {route_.file, route_.key + '\0' + name, [parent = route_, name] {
-                                return parent.group()->find(name).value();
-                              }});
+    return proxy_for(*member, {opener_.file, opener_.key + '\0' + name, [parent = opener_, name] {
+                                 return parent.group()->find(name).value();
+                               }});
   }
 
   SourcePtr matrix() const override {
-    const SourcePtr whole = route_.group()->matrix();
+    const SourcePtr whole = opener_.group()->matrix();
     if (!whole) return nullptr;
-    return std::get<SourcePtr>(stand_in(whole, {route_.file, route_.key + '\1', [parent = route_] {
-                                                  return parent.group()->matrix();
-                                                }}));
+    return std::get<SourcePtr>(
+        proxy_for(whole, {opener_.file, opener_.key + '\1',
+                          [parent = opener_] { return parent.group()->matrix(); }}));
   }
 
  private:
   std::string address_;
   std::optional<Shape> rows_;
-  Route route_;
+  MemberOpener opener_;
 };
 
-Member stand_in(const Member& member, const Route& route) {
-  route.remember(member);
+Member proxy_for(const Member& member, const MemberOpener& opener) {
+  opener.remember(member);
   if (const auto* group = std::get_if<GroupPtr>(&member))
-    return std::make_shared<ReopeningGroup>(**group, route);
+    return std::make_shared<ReopeningGroup>(**group, opener);
   if (const auto* source = std::get_if<SourcePtr>(&member))
-    return std::make_shared<ReopeningSource>(**source, route);
+    return std::make_shared<ReopeningSource>(**source, opener);
   TextArray text = *std::get<TextPtr>(member);
-  text.read = [route](Index first, Index count) {
-    return std::get<TextPtr>(route())->read(first, count);
+  text.read = [opener](Index first, Index count) {
+    return std::get<TextPtr>(opener())->read(first, count);
   };
-  text.metadata = [route] { return metadata_of(route()); };
+  text.metadata = [opener] { return metadata_of(opener()); };
   return shared(std::move(text));
 }
 
@@ -166,7 +166,7 @@ bool are_files_scarce(bool is_costly) {
 }
 
 Member reopening(const Member& root, Opener reopen) {
-  return stand_in(root, {std::make_shared<OpenMembers>(), "", std::move(reopen)});
+  return proxy_for(root, {std::make_shared<OpenMembers>(), "", std::move(reopen)});
 }
 
 }  // namespace ndc

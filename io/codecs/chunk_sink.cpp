@@ -66,7 +66,7 @@ void ChunkSink::encode(const Shape& origin, const Shape& extent, const ConstBox&
   if (extent != chunk_.shape || !same_strides(extent, strides, data.strides)) {
     std::byte* padded = frame.take(chunk_.nbytes());
     if (extent != chunk_.shape) {
-      // This part shows if the dataset grows.
+      // The padding becomes visible if the array grows, so it must be the fill value.
       std::array<std::byte, max_itemsize> fill{};
       fill_.copy(reinterpret_cast<char*>(fill.data()), fill.size());
       copy_box(chunk_.shape, size, {padded, strides}, {fill.data(), Strides(strides.size())});

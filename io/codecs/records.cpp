@@ -58,7 +58,7 @@ class Packer {
       fields_.emplace_back(member_at(member, field.name), field);
   }
 
-  /// What reading one row takes.
+  /// The memory that reading one row takes.
   Index row_bytes() const {
     const auto* array = std::get_if<SourcePtr>(&member_);
     Index most = array != nullptr ? (*array)->cost().per_element : 0;

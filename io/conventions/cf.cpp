@@ -31,7 +31,7 @@ SourcePtr real_numbers_in(const Member& member) {
 }
 
 /// Some programs spell numbers as text, such as "-999.0" or "1.e20f".
-std::optional<NumericAttribute> spelt_numbers(std::string text, DType stored) {
+std::optional<NumericAttribute> numbers_in_text(std::string text, DType stored) {
   std::ranges::replace(text, ',', ' ');
   NumericAttribute attribute{stored, {}};
   for (const std::string_view word : split_text(text)) {
@@ -88,10 +88,10 @@ class VariableAttributes {
   }
 
  private:
-  std::optional<NumericAttribute> numbers(const std::string& name, bool may_be_spelt) const {
+  std::optional<NumericAttribute> numbers(const std::string& name, bool may_be_text) const {
     const std::optional<Member> value = attributes_.find(name);
-    if (value && may_be_spelt && std::holds_alternative<TextPtr>(*value))
-      return spelt_numbers(attributes_.text(name), stored_);
+    if (value && may_be_text && std::holds_alternative<TextPtr>(*value))
+      return numbers_in_text(attributes_.text(name), stored_);
     const SourcePtr source = value ? real_numbers_in(*value) : nullptr;
     if (!source || source->type().size() == 0) return std::nullopt;
     return {{source->type().dtype, read_exactly(*source, 0, source->type().size())}};
@@ -165,7 +165,7 @@ Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const
   }
   const DType dtype = source->type().dtype;
   CfPacking packing = VariableAttributes(attributes, dtype).packing();
-  const bool is_declared = packing.is_scaled() || packing.has_gaps();
+  const bool is_declared = packing.is_scaled() || packing.marks_missing();
   const bool is_widened = source != std::get<SourcePtr>(stored);
   const bool has_default = !is_widened && !packing.changes_sign && !attributes.has("_FillValue") &&
                            has_default_fill(prefill, dtype, is_declared);
@@ -182,7 +182,7 @@ Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const
             }};
   }
   if (has_default) packing.fills.push_back(default_fill(dtype));
-  if (!packing.is_scaled() && !packing.has_gaps() && !packing.changes_sign) return {stored};
+  if (!packing.is_scaled() && !packing.marks_missing() && !packing.changes_sign) return {stored};
   const SourcePtr values = packing.unpacked(source);
   return {values, [=, kind = kind_name(stored), address = attributes.address](Metadata& metadata) {
             if (packing.is_scaled() || packing.changes_sign) {
@@ -206,7 +206,7 @@ Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const
                 packing.pack(numbers, count, out, address);
               };
             }
-            // The fill value lets a copy outside netCDF be read with the same gaps.
+            // The fill value lets a copy outside netCDF be read with the same values missing.
             if (has_default || std::ssize(encoding.fill) != itemsize(dtype))
               encoding.fill = has_default ? number_bytes(default_fill(dtype), dtype) : "";
             encoding.elements = std::make_shared<ElementEncoding>(std::move(elements));

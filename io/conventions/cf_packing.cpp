@@ -14,7 +14,8 @@ namespace {
 
 using Exact = CfPacking::Exact;
 
-/// Nothing if an integer type lacks the number. With `changes_sign`, the other sign's will do.
+/// Nothing if an integer type lacks the number. With `changes_sign`, a number of the type of the
+/// other signedness wraps around.
 template <class T>
 std::optional<T> as_stored(Exact number, bool changes_sign) {
   if constexpr (std::integral<T>) {
@@ -39,14 +40,15 @@ void unpack(const CfPacking& packing, const In* in, Index count, Out* out) {
     for (Index index = 0; index < count; ++index)
       out[index] = static_cast<Out>(in[index]) * factor + addend;
   }
-  const auto mask = [&](std::optional<Exact> number, auto is_gap) {
+  const auto mask = [&](std::optional<Exact> number, auto is_missing) {
     const std::optional<In> marker =
         number ? as_stored<In>(*number, packing.changes_sign) : std::nullopt;
     if (!marker) return;
     const In value = *marker;
 #pragma omp simd
     for (Index index = 0; index < count; ++index)
-      out[index] = is_gap(in[index], value) ? std::numeric_limits<Out>::quiet_NaN() : out[index];
+      out[index] =
+          is_missing(in[index], value) ? std::numeric_limits<Out>::quiet_NaN() : out[index];
   };
   for (const Exact fill : packing.fills) mask(fill, std::equal_to());
   mask(packing.lowest, std::less());
@@ -78,7 +80,7 @@ void pack_as(const CfPacking& packing, const Value* values, Index count, Stored*
   const std::optional<Stored> highest = packing.highest ? stored(*packing.highest) : std::nullopt;
   const double factor = packing.scale ? static_cast<Value>(packing.scale->value) : 1;
   const double addend = packing.offset ? static_cast<Value>(packing.offset->value) : 0;
-  bool makes_gap = false;
+  bool makes_missing = false;
   for (Index index = 0; index < count; ++index) {
     if (std::isnan(values[index]) && !fills.empty()) {
       out[index] = fills[0];
@@ -95,10 +97,10 @@ void pack_as(const CfPacking& packing, const Value* values, Index count, Stored*
         throw Error("{} stores {}, which cannot hold {}", address, packing.stored, values[index]);
     }
     const auto result = out[index] = static_cast<Stored>(number);
-    makes_gap = makes_gap || std::ranges::count(fills, result) > 0 ||
-                (lowest && result < *lowest) || (highest && result > *highest);
+    makes_missing = makes_missing || std::ranges::count(fills, result) > 0 ||
+                    (lowest && result < *lowest) || (highest && result > *highest);
   }
-  if (makes_gap)
+  if (makes_missing)
     warn(
         Error("a value is the fill value of {}, or outside its valid range, and will read as a gap",
               address));
@@ -106,7 +108,7 @@ void pack_as(const CfPacking& packing, const Value* values, Index count, Stored*
 
 }  // namespace
 
-bool CfPacking::has_gaps() const {
+bool CfPacking::marks_missing() const {
   return lowest || highest ||
          std::ranges::any_of(fills, [](Exact fill) { return !std::isnan(fill); });
 }
@@ -117,7 +119,7 @@ DType CfPacking::unpacked_dtype() const {
       scale && offset && scale->dtype == DType::float32 && offset->dtype == DType::float32;
   if (both_narrow && !(is_integer(stored) && itemsize(stored) == 4)) return DType::float32;
   if (is_scaled()) return DType::float64;
-  if (!has_gaps() || is_inexact(stored)) return stored;
+  if (!marks_missing() || is_inexact(stored)) return stored;
   return itemsize(stored) <= 2 ? DType::float32 : DType::float64;
 }
 

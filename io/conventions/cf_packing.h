@@ -4,9 +4,9 @@
 
 namespace ndc {
 
-/// How stored numbers stand for values and gaps, under the CF conventions.
+/// How stored numbers stand for values and missing values, under the CF conventions.
 struct CfPacking {
-  /// It holds any integer or float of a file exactly.
+  /// This type holds any integer or float of a file exactly.
   using Exact = long double;
 
   struct Coefficient {
@@ -17,10 +17,10 @@ struct CfPacking {
   DType stored;  ///< As _Unsigned says to take it.
   bool changes_sign = false;
 
-  /// The numbers that mark a gap. The first is the one to write.
+  /// The numbers that mark a missing value. The first is the one to write.
   std::vector<Exact> fills = {};
 
-  /// Stored numbers beyond these are gaps too.
+  /// Stored numbers beyond these are missing too.
   std::optional<Exact> lowest = {};
   std::optional<Exact> highest = {};
 
@@ -28,12 +28,12 @@ struct CfPacking {
   std::optional<Coefficient> offset = {};
 
   bool is_scaled() const { return scale || offset; }
-  bool has_gaps() const;
+  bool marks_missing() const;
 
-  /// xarray's choice.
+  /// The dtype that xarray unpacks to.
   DType unpacked_dtype() const;
 
-  /// Gaps become NaN. It warns if a 64-bit integer is rounded.
+  /// Missing values become NaN. It warns if a 64-bit integer is rounded.
   SourcePtr unpacked(const SourcePtr& source) const;
 
   /// The inverse, for ElementEncoding::encode. `address` is for messages.

@@ -22,7 +22,7 @@ struct ForeignFormat {
   std::string_view signature;
   std::string_view description;
   std::string_view advice;
-  std::string_view extensions = {};  ///< That tell it without a signature, with spaces between.
+  std::string_view extensions = {};  ///< Those that identify it too, with spaces between them.
 };
 
 constexpr std::string_view classic_netcdf = "a classic netCDF file";

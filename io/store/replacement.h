@@ -7,11 +7,11 @@
 
 namespace ndc {
 
-/// The next content of a file, built beside it and swapped in whole by commit(). No way of editing
-/// in place survives a kill.
+/// The next content of a file, built beside it and swapped in whole by commit(). No edit in place
+/// would survive a kill.
 ///
-/// The draft has a fixed name and is locked, so it is also what ndc processes queue on, and the
-/// next writer clears away one that a killed process left.
+/// The draft has a fixed name and is locked, so it also serves as the lock that ndc processes wait
+/// for, and the next writer clears away one that a killed process left.
 class Replacement {
  public:
   /// Follows symbolic links, and waits up to a minute for other ndc processes.

@@ -22,7 +22,7 @@ void fill_after(const Shape& old_shape, const Item::Numbers& numbers, Sink& sink
 /// they have them. Throws if the two have other names. Null if `old` has none.
 StructurePtr appended_dimensions(const Member& old, const Item& item);
 
-/// The rows of `old`, and then the item's. It keeps what still holds of the metadata of `old`.
+/// The rows of `old`, and then the item's. It keeps the metadata of `old` that is still true.
 Item appended(const Member& old, const Item& item);
 
 /// The item's rows, encoded as `target` is stored. `target` is the array as it reads. Throws if

@@ -25,10 +25,10 @@ Metadata with_nan_fill(const Item& item) {
   if (kind_of(dtype) != NumberKind::real || find_attribute(item.metadata, "_FillValue"))
     return item.metadata;
   if (const auto encoding = element_encoding_in(item.metadata)) {
-    const bool has_other_gaps = !encoding->encode || !item.metadata.encoding->fill.empty() ||
-                                encoding->dtype != dtype ||
-                                find_attribute(item.metadata, "missing_value");
-    if (has_other_gaps) return item.metadata;
+    const bool marks_missing_otherwise =
+        !encoding->encode || !item.metadata.encoding->fill.empty() || encoding->dtype != dtype ||
+        find_attribute(item.metadata, "missing_value");
+    if (marks_missing_otherwise) return item.metadata;
   }
   return with_attribute(item.metadata, "_FillValue", one_number(NAN, dtype));
 }
@@ -40,7 +40,7 @@ Item with_fill_applied(Item item, const std::string& address) {
   const CfPacking packing{.stored = dtype, .fills = read_exactly(*given, 0, 1)};
   if (number_bytes(packing.fills[0], dtype).empty())
     throw Error("cannot save {}: its _FillValue is not a number of its dtype, {}", address, dtype);
-  if (is_inexact(dtype) && packing.has_gaps()) {
+  if (is_inexact(dtype) && packing.marks_missing()) {
     const auto encode = [packing, address](const std::byte* values, Index count, std::byte* out) {
       packing.pack(values, count, out, address);
     };

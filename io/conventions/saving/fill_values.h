@@ -4,8 +4,8 @@
 
 namespace ndc {
 
-/// The item's metadata, with a _FillValue of NaN if it holds floats and marks gaps in no other way.
-/// CDO and NCO take NaN for a gap only if the attribute says so.
+/// The item's metadata, with a _FillValue of NaN if it holds floats and marks missing values in no
+/// other way. CDO and NCO take NaN for a missing value only if the attribute says so.
 Metadata with_nan_fill(const Item& item);
 
 /// Gives the attribute _FillValue the dtype of the numbers, and has NaN stored as that value.

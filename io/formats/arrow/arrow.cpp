@@ -155,7 +155,7 @@ Member open_first_tensor(const FilePtr& file, const ReadOptions& options,
   if (present - message.body_length() >= body_alignment) if_more_follows();
 
   Strides strides(flatbuffers::VectorLength(tensor->strides()));
-  // The verifier holds a vector only to the alignment of its length.
+  // The verifier checks only that a vector's length is aligned, so its elements may not be.
   if (!strides.empty())
     std::memcpy(strides.data(), tensor->strides()->Data(), strides.size() * sizeof(Index));
   const SourcePtr elements = elements_in(
@@ -178,7 +178,7 @@ std::string message_for(const ArrayType& type, const Strings& names) {
   for (const Index length : type.shape)
     axes.push_back(arrow::CreateAxis(
         builder, length, builder.CreateString(names.empty() ? "" : names[axes.size()])));
-  // pyarrow wants these of an empty tensor.
+  // pyarrow requires these strides of an empty tensor.
   const Strides strides = type.size() > 0 ? c_strides(type.shape, itemsize(type.dtype))
                                           : Strides(type.ndim(), itemsize(type.dtype));
   const arrow::Extent data(0, type.nbytes());

@@ -89,10 +89,10 @@ ParsedPtr parse_with_decimal_marks(Structure structure) {
     }
   }
   if (!was_misread) return parsed;
-  Structure settled = parsed->structure();
-  settled.decimals = std::move(decimals);
+  Structure materialized = parsed->structure();
+  materialized.decimals = std::move(decimals);
   parsed = nullptr;
-  return std::make_shared<const ParsedFile>(std::move(settled));
+  return std::make_shared<const ParsedFile>(std::move(materialized));
 }
 
 }  // namespace ndc::csv

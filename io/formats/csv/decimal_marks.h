@@ -15,7 +15,7 @@ class DecimalMarks {
   /// Throws if the numbers of the column can be read in two ways.
   void check(Index column) const;
 
-  /// The mark with which to go on in each column. Throws as check() does.
+  /// The mark that new rows must use in each column. Throws as check() does.
   std::string for_new_rows() const;
 
  private:

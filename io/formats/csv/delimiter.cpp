@@ -84,7 +84,7 @@ char likeliest_delimiter(std::string_view text, Index first_line, Dialect dialec
     dialect.delimiter = delimiter;
     const std::vector<Record> records = first_records(text, first_line, dialect);
     const Index width = usual_width(records);
-    // A delimiter that only the title has is none.
+    // A character that occurs only in the title is not the delimiter.
     if (width < 2 || (best_score.second > 1 && records.back().width() == 1)) continue;
     std::pair<std::size_t, Index> score{0, 0};
     for (const Record& record : records) {

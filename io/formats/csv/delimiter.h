@@ -11,7 +11,8 @@ std::vector<Record> first_records(std::string_view text, Index first_line, const
 /// or notes may be longer than the data.
 Index usual_width(const std::vector<Record>& records);
 
-/// The one under which the most text is numbers, and of equals the one that gives even rows.
+/// The delimiter under which the most text is numbers. Among equals, it is the one that gives rows
+/// of equal width.
 char likeliest_delimiter(std::string_view text, Index first_line, Dialect dialect);
 
 /// What the commas and blanks mean in lines that could each be one number, as 1,5 or 1 234 could.

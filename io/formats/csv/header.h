@@ -1,8 +1,6 @@
 #pragma once
 
-#include <span>
-
-#include "io/formats/csv/structure.h"
+#include "io/formats/csv/sample.h"
 
 namespace ndc::csv {
 
@@ -11,13 +9,11 @@ struct FirstRecord {
   bool is_header;
 };
 
-/// Looks at the first records of a file, whose dialect and width are known. Throws where they can
-/// be read in two ways.
-FirstRecord first_after_title(const Structure& structure, const TextFileOptions& options,
-                              std::span<const Record> records);
+/// Throws where the start of the file can be read in two ways.
+FirstRecord first_after_title(Sample sample);
 
-/// Whether a comment above those records is their header, as `# of items,price` may be.
-bool is_commented_header(const Structure& structure, const TextFileOptions& options,
-                         const Comment& comment, std::span<const Record> records);
+/// Whether a comment just above the sample is its header, as `# of items,price` may be: it has only
+/// names, one for each column.
+bool is_commented_header(const Sample& sample, const Comment& comment);
 
 }  // namespace ndc::csv

@@ -83,7 +83,7 @@ ParsedFile::ParsedFile(Structure structure)
     : structure_(std::move(structure)), columns_(structure_.width) {
   suspect_lines_.comment = structure_.first_comment_like_row;
   parse_all();
-  // The earliest, whichever thread came first.
+  // Keep the earliest line, whichever thread finished first.
   for (const Block& block : blocks_) {
     if (block.failure) std::rethrow_exception(block.failure);
     for (const auto first : {&SuspectLines::comment, &SuspectLines::empty, &SuspectLines::total}) {
@@ -131,7 +131,7 @@ void ParsedFile::parse_all() {
       }
     }
   };
-  // A cell may be one byte of text, and take nine.
+  // A cell may be one byte of text, and take nine bytes once parsed.
   structure_.scheduler->run_on_threads(ceil_div(file.size(), block_bytes()), 12 * block_bytes(),
                                        work);
   file.require_unchanged();

@@ -10,7 +10,7 @@
 
 namespace ndc::csv {
 
-/// What the cells of one or more columns are.
+/// A summary of the cells of one or more columns, from which their dtype is inferred.
 struct Census {
   struct Cell {
     Index line;
@@ -40,10 +40,10 @@ struct Census {
   DType dtype() const;
 };
 
-/// The first line of each kind that may deserve a warning, or 0.
+/// The number of the first line of each kind that may deserve a warning, or 0.
 struct SuspectLines {
-  Index comment = 0;  ///< Passed over, though it has the cells of a row.
-  Index empty = 0;    ///< Passed over.
+  Index comment = 0;  ///< Skipped, though it has the cells of a row.
+  Index empty = 0;    ///< Skipped.
   Index total = 0;    ///< A row with a cell such as `Total`.
 };
 
@@ -83,7 +83,7 @@ class ParsedFile {
     std::vector<DType> dtypes = {};                        ///< Of each column's cells.
     std::vector<std::pair<Index, Index>> blank_rows = {};  ///< With their lines.
     SuspectLines suspect_lines = {};
-    Position last_row = {};      ///< That is not blank.
+    Position last_row = {};      ///< The last that is not blank.
     std::byte* cells = nullptr;  ///< Null if they are in the spill file.
     Index spill_offset = 0;
     std::exception_ptr failure = nullptr;

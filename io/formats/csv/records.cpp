@@ -94,7 +94,7 @@ bool RecordReader::is_ignored(std::string_view line) {
   const bool by_blanks = dialect_.delimiter == ' ';
   while (true) {
     const auto end = by_blanks ? line.find_first_of(" \t") : line.find(dialect_.delimiter);
-    // In place: a Field that is built and then copied stalls the processor.
+    // Build the Field in place: building and then copying it stalls the processor.
     record.fields.emplace_back().raw = trimmed(line.substr(0, end));
     if (end == npos) return;
     line = by_blanks ? trimmed(line.substr(end)) : line.substr(end + 1);

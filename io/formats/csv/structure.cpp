@@ -113,11 +113,11 @@ void find_body(Structure& structure, const TextFileOptions& options, std::string
   };
   std::vector<Comment> comments = comments_above(records[0]);
   FirstRecord first{records.data(), false};
-  if (!comments.empty() && is_commented_header(structure, options, comments.back(), records)) {
+  if (!comments.empty() && is_commented_header({structure, options, records}, comments.back())) {
     structure.names = column_names(comments.back().as_record(dialect.delimiter), structure);
     comments.clear();
   } else {
-    first = first_after_title(structure, options, records);
+    first = first_after_title({structure, options, records});
     comments = comments_above(*first.record);
     if (first.is_header) structure.names = column_names(*first.record, structure);
     structure.has_bare_names =

@@ -143,7 +143,7 @@ Index end_of_content(const File& file, const csv::Dialect& dialect) {
   return end;
 }
 
-/// Copies the file's content as it is, and returns the style in which its rows go on.
+/// Copies the file's content as it is, and returns the style that new rows must follow.
 Style continue_file(const Replacement& replacement, const Item& item, Index& cells,
                     char usual_delimiter, const IoScheduler& scheduler) {
   const FilePtr& original = replacement.original();

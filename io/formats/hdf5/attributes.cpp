@@ -8,13 +8,14 @@
 namespace ndc::hdf5 {
 namespace {
 
-/// Opens every column now, while the attribute is open, and keeps any failure for later.
-Member settled(const Member& member) {
+/// Opens every column now, while the attribute is open, and defers any failure until the column is
+/// used.
+Member materialized(const Member& member) {
   if (const auto* text = std::get_if<TextPtr>(&member)) {
     const TextArray& lazy = **text;
-    TextArray held = lazy;
-    if (lazy.size() > 0) held.read = text_in_memory("", {}, lazy.read(0, lazy.size()))->read;
-    return shared(std::move(held));
+    TextArray loaded = lazy;
+    if (lazy.size() > 0) loaded.read = text_in_memory("", {}, lazy.read(0, lazy.size()))->read;
+    return shared(std::move(loaded));
   }
   const GroupPtr table = table_in(member);
   if (!table) return member;
@@ -22,7 +23,7 @@ Member settled(const Member& member) {
   listing.metadata = no_metadata;
   for (auto& entry : listing.members) {
     try {
-      entry.second = [column = settled(entry.second())] { return column; };
+      entry.second = [column = materialized(entry.second())] { return column; };
     } catch (const Error& error) {
       entry.second = [error]() -> Member { throw Error(error); };
     }
@@ -61,14 +62,15 @@ std::optional<Member> read_attribute(hid_t object, const std::string& name,
       FileDType{element.dtype, element.big_endian}.decode(array->data(), array->type().size());
     return array;
   };
-  // settled() asks for all of them.
+  // materialized() asks for all of them.
   const auto read_strings = [&](hid_t part, Index /*first*/, Index count, Index each) {
     std::vector<char*> pointers(count * each);
     check(H5Aread(attribute, part, pointers.data()), action);
     return take_strings(pointers);
   };
   const auto type = std::make_shared<Handle>(H5Aget_type(attribute), action);
-  const Member value = settled(StoredValues{address, shape, type, open_bytes, read_strings}.open());
+  const Member value =
+      materialized(StoredValues{address, shape, type, open_bytes, read_strings}.open());
   if (stored_shape) return value;
   return with_metadata(value, [] { return Metadata{.has_no_shape = true}; });
 }
@@ -87,13 +89,13 @@ Metadata attributes_of(const ObjectPtr& object, const std::string& address) {
   std::vector<std::string> names;
   Listing listing{"the attributes of " + address};
   if (H5Aiterate2(object->id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &names) < 0) {
-    // One bad attribute hides all, but should not hide the array.
+    // One bad attribute makes the listing fail, but the array must stay readable.
     listing.members.emplace_back(
         "...",
         [failure = last_error("list " + listing.address)]() -> Member { throw Error(failure); });
   }
   for (const std::string& name : names) {
-    // These are references, which tie dimension scales to arrays.
+    // These are references, which attach dimension scales to arrays.
     if (name == "DIMENSION_LIST" || name == "REFERENCE_LIST") continue;
     listing.members.emplace_back(name, [object, name, address] {
       object->file()->require_unchanged();

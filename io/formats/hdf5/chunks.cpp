@@ -32,7 +32,7 @@ class ChunkedDataset final : public ChunkedSource {
   }
 
   /// Fetches the bytes under the lock and decodes them outside it. False for a chunk that was never
-  /// written, or cannot be found: the library knows the fill value, or the reason.
+  /// written, or cannot be found: the library must then supply the fill value, or the error.
   bool decode_stored_chunk(const Shape& origin, std::byte* out) const {
     const Dataset& dataset = *reader_.dataset;
     const std::vector<hsize_t> offset(origin.begin(), origin.end());

@@ -38,7 +38,7 @@ SourcePtr open_contiguous(const ElementReader& reader) {
   const auto source = std::make_shared<FileSource>(
       FileExtent{dataset.object->file(), offset, reader.type(), dataset.address,
                  reader.element.is_plain() && reader.element.big_endian});
-  // While the dataset is open, the library gives its space to no other.
+  // The source keeps the dataset open, so that the library does not reuse its space.
   const auto both = std::make_shared<std::pair<SourcePtr, DatasetPtr>>(source, reader.dataset);
   return {both, source.get()};
 }
@@ -104,6 +104,12 @@ Dataset::Dataset(ObjectPtr opened, std::string its_address)
   const std::optional<Shape> stored = shape_in(Handle(H5Dget_space(id()), action), address);
   shape = stored.value_or(Shape{0});
   has_no_shape = !stored;
+}
+
+DatasetPtr dataset_in(const std::shared_ptr<OpenFile>& file, Handle opened,
+                      const std::string& address) {
+  return std::make_shared<Dataset>(std::make_shared<Object>(std::move(opened), file, address),
+                                   address);
 }
 
 Shape Dataset::chunk() const {
@@ -190,7 +196,7 @@ Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
       });
       found.encoding = shared(std::move(encoding));
     }
-    // A copy gets these again, if it is a scale too.
+    // A copy that is also a scale gets these attributes anew.
     std::vector<std::string>& spent = found.spent_attributes;
     if (!raw && found.is_dimension_scale) spent.insert(spent.end(), {"CLASS", "NAME"});
     if (amend) amend(found);

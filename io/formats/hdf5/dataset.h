@@ -8,7 +8,7 @@
 
 namespace ndc::hdf5 {
 
-/// An open dataset, with the shape that it had then.
+/// An open dataset, with the shape that it had when it was opened.
 struct Dataset {
   ObjectPtr object;
   std::string address;
@@ -28,10 +28,14 @@ struct Dataset {
   std::vector<hsize_t> limits() const;
 
   /// Reads through the library, which handles any layout and filter, but one thread at a time. The
-  /// region goes to the near corner of a C-order array of shape `room`, with elements of `part`.
+  /// region goes to the origin of a C-order array of shape `room`, with elements of `part`.
   void read(hid_t part, const Region& region, const Shape& room, void* out) const;
 };
 using DatasetPtr = std::shared_ptr<const Dataset>;
+
+/// Takes over a dataset that was opened or created in `file`.
+DatasetPtr dataset_in(const std::shared_ptr<OpenFile>& file, Handle opened,
+                      const std::string& address);
 
 /// A dataset's elements as open_elements() takes them, through the library.
 struct ElementReader {

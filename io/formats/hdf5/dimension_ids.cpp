@@ -21,8 +21,7 @@ void for_each_dataset(const std::shared_ptr<OpenFile>& file,
     if (opened < 0) continue;
     const std::string& name = file->file()->name();
     if (Handle object(opened, name); H5Iget_type(object) == H5I_DATASET)
-      visit(
-          std::make_shared<Dataset>(std::make_shared<Object>(std::move(object), file, name), name));
+      visit(dataset_in(file, std::move(object), name));
   }
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view reading = "read a dimension scale";
 
-/// Empty if there is no dataset there, as after one that a scale lists was replaced.
+/// Empty if there is no dataset there, as when a dataset that a scale lists has been replaced.
 Shape shape_at(hid_t file, haddr_t place) {
   const hid_t opened = H5Oopen_by_addr(file, place);
   if (opened < 0) return {};
@@ -74,9 +74,7 @@ bool is_scale(hid_t dataset) { return text_attribute(dataset, "CLASS") == "DIMEN
 DatasetPtr dataset_at(const std::shared_ptr<OpenFile>& file, haddr_t place,
                       const std::string& address) {
   if (place == HADDR_UNDEF || shape_at(file->id(), place).empty()) return nullptr;
-  return std::make_shared<Dataset>(
-      std::make_shared<Object>(Handle(H5Oopen_by_addr(file->id(), place), reading), file, address),
-      address);
+  return dataset_in(file, Handle(H5Oopen_by_addr(file->id(), place), reading), address);
 }
 
 std::vector<DatasetPtr> scales_of(const Dataset& dataset) {
@@ -132,7 +130,8 @@ StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape) {
     dimensions[axis].name = labels[axis];
     if (!scale) continue;
     const std::string own = last_name(scale->address);
-    // To netCDF programs the labels are any attribute, which they copy without keeping it true.
+    // netCDF programs copy the labels as an ordinary attribute, so in their files those may be
+    // stale.
     const bool scale_decides = labels[axis].empty() || H5Aexists(scale->id(), "_Netcdf4Dimid") > 0;
     if (scale_decides) dimensions[axis].name = own.starts_with(nameless_dimension) ? "" : own;
     dimensions[axis].open_coordinates = [scale, length = shape[axis]] {

@@ -7,15 +7,15 @@
 
 namespace ndc::hdf5 {
 
-/// How the NAME begins of a dimension without coordinates, which netCDF stores as a dataset that
-/// looks like zeros.
+/// The start of the attribute NAME of a bare dimension: one without coordinates, which netCDF
+/// stores as a dataset that looks like zeros.
 inline constexpr std::string_view bare_dimension_mark =
     "This is a netCDF dimension but not a netCDF variable";
 
 /// The prefix of a variable that has the name of a dimension, and is not its coordinate.
 inline constexpr std::string_view renamed_by_netcdf = "_nc4_non_coord_";
 
-/// How netCDF's name begins for a dimension that has none.
+/// The prefix of the name that netCDF gives to an unnamed dimension.
 inline constexpr std::string_view nameless_dimension = "phony_dim_";
 
 bool is_bare_dimension(hid_t dataset);
@@ -36,7 +36,7 @@ struct ScaleUse {
 };
 std::vector<ScaleUse> uses_of(hid_t scale);
 
-/// Null if there is none there, as after one that a scale lists was replaced.
+/// Null if no dataset is there, as when a dataset that a scale lists has been replaced.
 DatasetPtr dataset_at(const std::shared_ptr<OpenFile>& file, haddr_t place,
                       const std::string& address);
 
@@ -50,7 +50,7 @@ std::optional<Member> coordinates_in(const DatasetPtr& scale);
 StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape);
 
 /// In netCDF, an unlimited dimension is as long as its longest variable, and the others end in fill
-/// values that are not stored. This gives `stored` with those, or itself if it lacks none.
+/// values that are not stored. This pads `stored` with those, if it lacks any.
 Member with_all_records(const Dataset& dataset, const Member& stored);
 
 /// The dataset's stored numbers or text, with fill values out to a larger shape.

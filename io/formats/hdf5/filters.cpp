@@ -27,7 +27,7 @@ constexpr std::array filters = std::to_array<Filter>({
 
 std::size_t most_decoded = SIZE_MAX;
 
-/// The library does not say how large a chunk is, so the room for one grows until it fits.
+/// The library does not say how large a chunk is, so the output buffer grows until the chunk fits.
 std::size_t run_for_library(const Codec& codec, bool decodes, CodecParameters parameters,
                             std::size_t size, std::size_t& capacity, void*& buffer) noexcept {
   constexpr std::size_t largest_chunk = std::size_t{1} << 32;

@@ -25,7 +25,7 @@ std::string system_message_in(const std::string& cause) {
   return between(cause, "error message = '", "'");
 }
 
-/// Puts the causes that users meet in their terms.
+/// Rewords the library's most common errors in the user's terms.
 std::string explain(const std::string& cause) {
   if (const std::string size = between(cause + ",", "stored_eof = ", ","); !size.empty()) {
     return formatted("it is truncated: it has {} of its {} bytes",
@@ -77,14 +77,14 @@ Error last_error(std::string_view action) {
       .because(spoils ? Error::Cause::spoiled_file : Error::Cause::general);
 }
 
-Handle timeless(hid_t property_class) {
+Handle untimed_properties(hid_t property_class) {
   Handle properties(H5Pcreate(property_class), preparing);
   check(H5Pset_obj_track_times(properties, false), preparing);
   return properties;
 }
 
 Handle group_creation(hid_t property_class, bool is_netcdf) {
-  Handle properties = timeless(property_class);
+  Handle properties = untimed_properties(property_class);
   // Without this, the netCDF library opens the file only for reading.
   if (is_netcdf)
     check(H5Pset_link_creation_order(properties, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED),

@@ -28,7 +28,7 @@ class Lock {
 };
 
 /// "cannot `action`: " and the root cause of the library's last failure. If the system failed a
-/// write, the file counts as spoiled.
+/// write, the cause is that the file is left damaged.
 Error last_error(std::string_view action);
 
 /// Passes on the result of a library call, or throws last_error() if it is negative.
@@ -62,8 +62,8 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
-/// Creation properties that record no times, so that equal arrays give equal files.
-Handle timeless(hid_t property_class);
+/// DatasetCreation properties that record no times, so that equal arrays give equal files.
+Handle untimed_properties(hid_t property_class);
 
 /// The same for a group or a new file.
 Handle group_creation(hid_t property_class, bool is_netcdf);
@@ -87,7 +87,8 @@ std::optional<Shape> shape_in(hid_t space, const std::string& address);
 
 Handle simple_space(const Shape& shape);
 
-/// A region of a dataset, and the near corner of a C-order array in memory.
+/// Selects a region of a dataset, and a box of the same shape at the origin of a C-order array in
+/// memory.
 struct Selection {
   Handle in_file;
   Handle in_memory;

@@ -6,7 +6,7 @@ namespace ndc::hdf5 {
 
 /// Leaves an open object with a count of one link, so that closing it does not delete it.
 ///
-/// The library calls off a deletion only as the count rises from 0. But a header of version 2
+/// The library cancels a deletion only when the count rises from 0. But a header of version 2
 /// cannot store 0, and comes back with 1 whenever the cache has dropped it meanwhile, as it does
 /// after some 50,000 chunks. So the count is first taken all the way down.
 inline void set_count_to_one_link(hid_t object, const std::string& action) {

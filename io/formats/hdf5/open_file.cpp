@@ -35,7 +35,8 @@ FilePtr file_behind(hid_t file, const std::string& name) {
 std::shared_ptr<OpenFile> OpenFile::for_reading(const FilePtr& file) {
   if (auto known = registered(*file).lock()) {
     if (!known->file_->has_changed()) return known;
-    // Whatever still uses the old content fails anyway, and would keep it in the library's cache.
+    // Arrays that still use the old content will fail anyway, and leaving them open would keep that
+    // content in the library's cache.
     known->close();
     known->file_->unlock();
   }

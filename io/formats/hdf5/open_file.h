@@ -45,7 +45,7 @@ class OpenFile {
   /// A path to the object at that address, or "". Finding one searches the whole file.
   std::string path_at(haddr_t address);
 
-  /// What is known of the netCDF dimensions at these addresses, until the file is opened again.
+  /// A cache of the lengths of netCDF dimensions, by address. Reopening the file clears it.
   std::map<haddr_t, Index>& dimension_lengths() { return dimension_lengths_; }
 
   /// Takes an exclusive lock through `writable`, the same file. Throws if another program has it
@@ -55,8 +55,8 @@ class OpenFile {
   /// Leaves the file complete on disk. What is still open in it can then be read.
   void finish_writing();
 
-  /// For a file that is being written. In the newest format it says so until it is closed, and no
-  /// reader takes it.
+  /// Closes a file that is being written for the duration of `work`. In the newest format, an open
+  /// file carries a mark that makes readers refuse it.
   void while_closed(const std::function<void()>& work);
 
   bool is_writable() const { return is_writable_; }

@@ -37,7 +37,8 @@ std::vector<Segment> external_segments(const Dataset& dataset) {
     name.resize(name.find('\0'));
     constexpr const char* variable = "HDF5_EXTFILE_PREFIX";
     std::vector<std::string> places = dataset.object->owner()->places_for(name, variable);
-    // Given a prefix, the library looks nowhere else, and a file of that name there is another one.
+    // Given a prefix, the library looks nowhere else, so a file of that name in another place is
+    // not the one meant.
     if (const char* prefix = std::getenv(variable); prefix != nullptr && *prefix != '\0')
       places.resize(1);
     const std::string path = first_existing(places);
@@ -159,8 +160,8 @@ class VirtualCheck {
     return shapes_[{file, member}] = shape_of(source);
   }
 
-  /// Whether a source of that shape has all that a mapping takes. One without end takes what there
-  /// is.
+  /// Whether a source of that shape has all the elements that a mapping selects. An unlimited
+  /// mapping takes whatever is there.
   bool covers(std::size_t index, const Shape& shape) const {
     const Handle target(H5Pget_virtual_vspace(dataset_.creation, index), action_);
     const hssize_t wanted = H5Sget_select_npoints(target);

@@ -28,12 +28,13 @@ ElementEncodingPtr element_encoding_of(const Dataset& dataset) {
   }
   if (type_class == H5T_BITFIELD && element.size == 1 && element.is_plain())
     encoding.kind = ElementEncoding::Kind::bitfield;
-  // The numbers of such a variable already show their gaps, so a copy must add or change none.
-  const bool marks_gaps =
+  // Such a variable already marks its missing values, so a copy must not add or change a fill
+  // value.
+  const bool marks_missing =
       (element.kind == Element::Kind::number && is_inexact(element.dtype)) || element.size == 1
           ? is_netcdf_variable(dataset) || H5Aexists(dataset.id(), "_FillValue") > 0
           : false;
-  if (!is_labelled && encoding.kind == ElementEncoding::Kind::cf && !marks_gaps) return nullptr;
+  if (!is_labelled && encoding.kind == ElementEncoding::Kind::cf && !marks_missing) return nullptr;
   return std::make_shared<ElementEncoding>(std::move(encoding));
 }
 

@@ -20,8 +20,8 @@ Member open_npy_at(const FilePtr& file, Index offset, const std::string& address
 /// Writes a .npy file into another, and returns where it ends. Numbers are left to `fills`.
 Index write_npy_at(const FilePtr& file, Index offset, const Item& item, PendingFills& fills);
 
-/// Reads an array of numbers from a pipe, to its end, and holds it: in a spill file if it is large.
-/// Null if the pipe holds anything else, of which `consumed` is then the start.
+/// Reads an array of numbers from a pipe, to its end, and materialises it, in a spill file if it is
+/// large. Null if the pipe holds anything else, of which `consumed` is then the start.
 SourcePtr read_npy_stream(const File& pipe, std::string& consumed, const IoScheduler& scheduler);
 
 /// Hands the bytes of a .npy file to `emit`, in order.

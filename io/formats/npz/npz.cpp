@@ -42,7 +42,8 @@ void verify_stored(const File& file, const zip::Entry& entry, Index offset,
   if (checksum != entry.checksum) throw zip::bad_checksum(address);
 }
 
-/// Deflate can only be read from the start, so the whole member is held: spilled if it is large.
+/// Deflate can only be read from the start, so the whole member is materialised, in a spill file if
+/// it is large.
 class InflatedSource final : public FlatSource {
  public:
   /// The extent's offset counts from the start of the inflated entry.
@@ -73,7 +74,7 @@ class InflatedSource final : public FlatSource {
     return *elements_;
   }
 
-  /// This is faster. False if anything is amiss, which the other way then names.
+  /// The fast path. False on any failure, which inflate_in_steps() then reports.
   bool inflate_at_once(std::byte* elements) const {
     const Index start = archive_->offset_of(entry_);
     if (start + entry_.packed_size > extent_.file->size()) return false;
@@ -155,7 +156,7 @@ class NpzEdit final : public StagedEdit {
  public:
   NpzEdit(Replacement& replacement, const Format& format) : StagedEdit(replacement, format) {}
 
-  /// A sparse array is the whole of its file, which so has one member: the default one.
+  /// A sparse array is the whole of its file, which therefore has one member: the default one.
   void save(std::span<const Item> items, const StoreOptions& options) override {
     const std::string& file = replacement().draft()->name();
     const bool was_sparse = is_scipy_sparse(*members());
@@ -210,7 +211,7 @@ class NpzEdit final : public StagedEdit {
     for (const std::string& name : names()) {
       const Staged* place = staged(name);
       if (place == nullptr) continue;
-      // What was compressed stays so.
+      // A member that was compressed stays compressed.
       const zip::Entry* const replaced = old[name];
       const int level = place->compression                              ? place->compression->level
                         : replaced != nullptr && !replaced->is_stored() ? 1

@@ -80,7 +80,7 @@ void drop_fixed_arrays(const Output& output, std::vector<Item>& items) {
 struct Records {
   DatasetPtr scale;
   std::vector<std::size_t> items = {};
-  Index most_rows = 0;  ///< That any of their datasets has, the scale aside.
+  Index most_rows = 0;  ///< The most that any of their datasets has, except the scale.
   Index added_rows = 0;
   std::optional<Member> added_coordinates = {};
   std::optional<std::size_t> own_item = {};  ///< The scale's, if it is saved too.

@@ -45,7 +45,7 @@ Axes unlimited_axes(const Item& item, const Encoding& encoding, bool appends) {
   return axes;
 }
 
-/// `wanted` counts if it has the array's axes.
+/// `wanted` is used only if it has as many axes as the array.
 Shape chunk_for(const Shape& shape, Index itemsize, const Shape& wanted, const Axes& unlimited) {
   Shape chunk = wanted.size() == shape.size() ? wanted : sensible_chunk(shape, itemsize, unlimited);
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
@@ -62,7 +62,7 @@ Shape chunk_for(const Shape& shape, Index itemsize, const Shape& wanted, const A
 
 void add_codec(hid_t properties, const Compression& compression, Index chunk_bytes) {
   const auto level = static_cast<unsigned>(compression.level);
-  // h5py's: its filter's version, lzf's, and the size of a chunk.
+  // The parameters that h5py writes: its filter's version, lzf's version, and the size of a chunk.
   const std::array<unsigned, 3> for_lzf{4, 0x0105, static_cast<unsigned>(chunk_bytes)};
   check(compression.codec == "gzip"   ? H5Pset_deflate(properties, level)
         : compression.codec == "szip" ? H5Pset_szip(properties, H5_SZIP_NN_OPTION_MASK, level)
@@ -73,7 +73,7 @@ void add_codec(hid_t properties, const Compression& compression, Index chunk_byt
         preparing_dataset);
 }
 
-/// The root's type that is equal to this one, which is added if there is none.
+/// Finds a named type in the root group that equals this one, or commits this one there.
 Handle named_type(const Output& output, Handle type, std::string name) {
   const std::string action = output.action();
   for (; H5Lexists(output.id(), name.c_str(), H5P_DEFAULT) > 0; name += "_t") {
@@ -82,16 +82,17 @@ Handle named_type(const Output& output, Handle type, std::string name) {
     if (Handle other(opened, action); H5Tequal(other, type) > 0) return other;
   }
   output.reserve(0);
-  check(H5Tcommit2(output.id(), name.c_str(), type, H5P_DEFAULT, timeless(H5P_DATATYPE_CREATE),
-                   H5P_DEFAULT),
+  check(H5Tcommit2(output.id(), name.c_str(), type, H5P_DEFAULT,
+                   untimed_properties(H5P_DATATYPE_CREATE), H5P_DEFAULT),
         action);
   return type;
 }
 
 }  // namespace
 
-Creation::Creation(const Item& item, Index itemsize, const StoreOptions& options, bool is_netcdf)
-    : space(simple_space(item.shape())), properties(timeless(H5P_DATASET_CREATE)) {
+DatasetCreation::DatasetCreation(const Item& item, Index itemsize, const StoreOptions& options,
+                                 bool is_netcdf)
+    : space(simple_space(item.shape())), properties(untimed_properties(H5P_DATASET_CREATE)) {
   const Shape shape = item.shape();
   if (item.metadata.has_no_shape && shape == Shape{0}) {
     space = Handle(H5Screate(H5S_NULL), preparing_dataset);

@@ -9,12 +9,12 @@ namespace ndc::hdf5 {
 
 /// How a new dataset is laid out: as the options say, or else as the item was stored, or else
 /// contiguous. The Lock must be held.
-struct Creation {
+struct DatasetCreation {
   Handle space;
   Handle properties;
   Shape chunk;  ///< Empty if it is contiguous.
 
-  Creation(const Item& item, Index itemsize, const StoreOptions& options, bool is_netcdf);
+  DatasetCreation(const Item& item, Index itemsize, const StoreOptions& options, bool is_netcdf);
 };
 
 /// The type for an item that is encoded, and whose elements are laid out as `element`. The Lock

@@ -61,7 +61,7 @@ DatasetPtr create(const Output& output, const Item& item, const Element& element
   const std::string address = output.address_of(item.path);
   if (element.size == 0) throw Error("cannot save {}: HDF5 has no tables without columns", address);
   const Shape shape = item.shape();
-  const Creation creation(item, element.size, options, output.is_netcdf());
+  const DatasetCreation creation(item, element.size, options, output.is_netcdf());
   const Handle type = stored_type(output, item, element);
   if (const std::string fill = fill_for(item, output.is_netcdf()); !fill.empty())
     check(H5Pset_fill_value(creation.properties, type, fill.data()), action);
@@ -73,8 +73,7 @@ DatasetPtr create(const Output& output, const Item& item, const Element& element
     check(H5Pset_fill_time(creation.properties, H5D_FILL_TIME_NEVER), action);
   Handle id(H5Dcreate_anon(output.id(), type, creation.space, creation.properties, H5P_DEFAULT),
             action);
-  return std::make_shared<Dataset>(std::make_shared<Object>(std::move(id), output.opened, address),
-                                   address);
+  return dataset_in(output.opened, std::move(id), address);
 }
 
 /// Writes encoded chunks as they are, past the library's filters.
@@ -145,15 +144,15 @@ DatasetPtr start_dataset(const Output& output, const Item& given, const StoreOpt
 
 DatasetPtr write_unfilled(const Output& output, const std::string& path, Index length,
                           const StoreOptions& options) {
-  const Creation creation({.path = path, .numbers = Item::Numbers{{DType::float32, {length}}, {}}},
-                          sizeof(float), options, false);
+  const DatasetCreation creation(
+      {.path = path, .numbers = Item::Numbers{{DType::float32, {length}}, {}}}, sizeof(float),
+      options, false);
   const std::string address = output.address_of(path);
   output.reserve(0);
   Handle id(
       H5Dcreate_anon(output.id(), H5T_IEEE_F32BE, creation.space, creation.properties, H5P_DEFAULT),
       output.action());
-  return std::make_shared<Dataset>(std::make_shared<Object>(std::move(id), output.opened, address),
-                                   address);
+  return dataset_in(output.opened, std::move(id), address);
 }
 
 bool can_extend(const Dataset& dataset, const Item& item, Index rows) {

@@ -23,7 +23,8 @@ DatasetPtr write_unfilled(const Output& output, const std::string& path, Index l
 /// be held.
 bool can_extend(const Dataset& dataset, const Item& item, Index rows);
 
-/// The item, which is encoded, follows the rows of `padded`: the dataset, and any fill values.
+/// Grows the dataset to so many rows, and writes the encoded item after the rows of `padded`, which
+/// are the dataset's own and any fill values.
 void extend(const Output& output, const Dataset& dataset, const Source& padded, const Item& item,
             Index rows);
 

@@ -22,7 +22,7 @@ std::string as_link_name(std::string name) {
 
 }  // namespace
 
-bool DimensionScales::Wanted::fits(const Scale& scale) const {
+bool DimensionScales::AxisRequest::fits(const Scale& scale) const {
   // An axis that has no name must not make others grow with it.
   if (length != scale.length ||
       (name.empty() && !values && (grows || is_unlimited(*scale.dataset))))
@@ -66,7 +66,7 @@ bool DimensionScales::would_hide_a_dimension(const std::string& path) const {
   return false;
 }
 
-/// netCDF would then have two variables of one name.
+/// Whether a scale with values at that path would give netCDF two variables of one name.
 bool DimensionScales::has_renamed_variable(const std::string& path) const {
   return output_.is_netcdf() &&
          !is_free(before_last_name(path) + std::string(renamed_by_netcdf) + last_name(path));
@@ -74,7 +74,7 @@ bool DimensionScales::has_renamed_variable(const std::string& path) const {
 
 /// Whether the scale may be replaced. The only coordinates that may be lost are those of an array
 /// that is being replaced by one with new coordinates.
-bool DimensionScales::may_replace(const Scale& scale, const Wanted& wanted) const {
+bool DimensionScales::may_replace(const Scale& scale, const AxisRequest& wanted) const {
   const bool is_bare = is_bare_dimension(scale.dataset->id());
   if (is_bare && wanted.values && scale.length == wanted.length) return true;
   const bool is_unused =
@@ -83,7 +83,7 @@ bool DimensionScales::may_replace(const Scale& scale, const Wanted& wanted) cons
   return is_unused && (is_bare || (wanted.values && scale.values));
 }
 
-DimensionScales::Scale DimensionScales::write_scale(const Wanted& wanted,
+DimensionScales::Scale DimensionScales::write_scale(const AxisRequest& wanted,
                                                     const std::string& path) const {
   const StoreOptions storing{.append = wanted.grows};
   if (wanted.values) {
@@ -99,7 +99,7 @@ DimensionScales::Scale DimensionScales::write_scale(const Wanted& wanted,
   return {write_unfilled(output_, path, wanted.length, storing), wanted.length, std::nullopt, true};
 }
 
-std::string DimensionScales::scale_for(const Wanted& wanted, const std::string& group) {
+std::string DimensionScales::scale_for(const AxisRequest& wanted, const std::string& group) {
   for (const auto& [path, scale] : scales_) {
     if (!output_.is_netcdf() && !wanted.origin.empty() && scale.origin == wanted.origin &&
         wanted.fits(scale))
@@ -145,7 +145,7 @@ std::string DimensionScales::scale_for(const Wanted& wanted, const std::string& 
 }
 
 void DimensionScales::plan(std::span<const Item> items, std::span<const DatasetPtr> datasets) {
-  std::vector<std::pair<ScaleAttachment, Wanted>> axes;
+  std::vector<std::pair<ScaleAttachment, AxisRequest>> axes;
   for (std::size_t index = 0; index < items.size(); ++index) {
     const Item& item = items[index];
     item_paths_.insert(item.path);
@@ -183,7 +183,7 @@ void DimensionScales::plan(std::span<const Item> items, std::span<const DatasetP
             values ? metadata_of(*values).link.object : ""}});
     }
   }
-  // Those without coordinates can share the scales of those with them.
+  // Axes with coordinates go first, so that those without can share their scales.
   std::stable_partition(axes.begin(), axes.end(),
                         [](const auto& axis) { return axis.second.values.has_value(); });
   const Lock lock;

@@ -35,7 +35,7 @@ class DimensionScales {
   };
 
   /// What one axis asks for.
-  struct Wanted {
+  struct AxisRequest {
     std::string name;
     Index length;
     std::optional<Member> values;
@@ -45,13 +45,13 @@ class DimensionScales {
     bool fits(const Scale& scale) const;
   };
 
-  std::string scale_for(const Wanted& wanted, const std::string& group);
+  std::string scale_for(const AxisRequest& wanted, const std::string& group);
   std::optional<Scale> find_scale(const std::string& path) const;
-  bool may_replace(const Scale& scale, const Wanted& wanted) const;
+  bool may_replace(const Scale& scale, const AxisRequest& wanted) const;
   bool is_free(const std::string& path) const;
   bool would_hide_a_dimension(const std::string& path) const;
   bool has_renamed_variable(const std::string& path) const;
-  Scale write_scale(const Wanted& wanted, const std::string& path) const;
+  Scale write_scale(const AxisRequest& wanted, const std::string& path) const;
 
   const Output& output_;
   ReleasedScales& released_;

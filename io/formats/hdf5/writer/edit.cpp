@@ -51,7 +51,7 @@ class Hdf5Edit final : public Edit {
                        "whole file"));
     }
     if (replacement_.replaces_content()) replacement_.copy_original();
-    // Before the library writes its first bytes, from which it would not recover.
+    // Check for disk space first: the library does not recover from a failure of its first write.
     if (!replacement_.replaces_content()) replacement_.scratch_file()->reserve(0, 32 * kibibyte);
     const Lock lock;
     output_ = {OpenFile::for_draft(replacement_.draft(), replacement_.draft_path()),
@@ -64,7 +64,7 @@ class Hdf5Edit final : public Edit {
     try {
       finish();
     } catch (const Error& failure) {
-      advise(failure);  // The failure that ended the save is on its way.
+      advise(failure);  // The error that ended the save is already propagating.
     }
   }
   Hdf5Edit(const Hdf5Edit&) = delete;
@@ -141,12 +141,12 @@ class Hdf5Edit final : public Edit {
     }
   }
 
-  /// The items as this kind of file needs them.
+  /// Adapts the items to the file's data model, and plans any appending.
   AppendPlan prepared(std::span<const Item> given, const StoreOptions& options) {
     output_.cleared.clear();
     if (options.replace) output_.cleared.push_back(given[0].path);
     if (!options.replace && !options.append && !options.no_clobber)
-      tell_of_kept_members(output_, given);
+      warn_of_members_left(output_, given);
     std::vector<Item> items(given.begin(), given.end());
     if (is_anndata_) {
       const GroupPtr before = std::get<GroupPtr>(content({}));
@@ -202,7 +202,7 @@ class Hdf5Edit final : public Edit {
     scales.plan(items, written);
 
     const Lock lock;
-    // So that a full disk cannot leave only some of them linked.
+    // Reserve space first, so that a full disk cannot leave only some of the items linked.
     output_.reserve(links * kibibyte);
     released.detach();
     for (const std::string& path : std::exchange(output_.cleared, {})) {
@@ -303,8 +303,7 @@ class Hdf5Edit final : public Edit {
       if (H5Iget_type(object) == H5I_GROUP)
         throw Error("cannot append to {}: it is sparse or a categorical", address)
             .hint("save the concatenation instead");
-      old[index] = std::make_shared<Dataset>(
-          std::make_shared<Object>(std::move(object), output_.opened, address), address);
+      old[index] = dataset_in(output_.opened, std::move(object), address);
     }
     for (const auto& [item, dataset] : replaced) {
       if (dataset) released.require_replaceable(dataset, *item);

@@ -31,7 +31,7 @@ void check_together(std::span<const Item> items, const StoreOptions& options,
       .hint("give one length for each axis");
 }
 
-void tell_of_kept_members(const Output& output, std::span<const Item> items) {
+void warn_of_members_left(const Output& output, std::span<const Item> items) {
   if (!items[0].is_group()) return;
   std::set<std::string> saved;
   for (const Item& item : items) {

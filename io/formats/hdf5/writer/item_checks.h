@@ -4,7 +4,7 @@
 #include "io/formats/options.h"
 #include "io/item.h"
 
-// What is said of the items of a save before any is written.
+// Errors and warnings about the items of a save, before any of them is written.
 
 namespace ndc::hdf5 {
 
@@ -13,6 +13,6 @@ void check_together(std::span<const Item> items, const StoreOptions& options,
                     const std::string& file);
 
 /// Warns where the file's groups have members that the saved ones lack. It takes the Lock.
-void tell_of_kept_members(const Output& output, std::span<const Item> items);
+void warn_of_members_left(const Output& output, std::span<const Item> items);
 
 }  // namespace ndc::hdf5

@@ -46,8 +46,7 @@ DatasetPtr find_dataset(const Output& output, const std::string& path) {
   Handle object = open_inside(output, path);
   if (H5Iget_type(object) != H5I_DATASET) return nullptr;
   const std::string address = output.address_of(path);
-  return std::make_shared<Dataset>(
-      std::make_shared<Object>(std::move(object), output.opened, address), address);
+  return dataset_in(output.opened, std::move(object), address);
 }
 
 bool is_taken(const Output& output, const Item& item, bool replaces) {
@@ -128,7 +127,7 @@ void clear(const Output& output, const std::string& path) {
   check(H5Literate(output.id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name, &names),
         output.action());
   for (const std::string& name : names) {
-    // The new datasets may be of such a type.
+    // Named types stay, because the new datasets may use them.
     H5O_info_t info;
     if (H5Oget_info_by_name2(output.id(), name.c_str(), &info, H5O_INFO_BASIC, H5P_DEFAULT) < 0 ||
         info.type != H5O_TYPE_NAMED_DATATYPE)

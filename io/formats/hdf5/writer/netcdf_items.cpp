@@ -13,7 +13,7 @@
 namespace ndc::hdf5 {
 namespace {
 
-/// A copy with --raw of a dimension scale is one through its attributes.
+/// A dimension scale that is copied with --raw stays a scale, as it keeps its attributes.
 bool is_raw_scale(const Item& item) {
   return lone_string(find_attribute(item.metadata, "CLASS")) == "DIMENSION_SCALE" &&
          std::ranges::count(item.metadata.spent_attributes, "CLASS") == 0;
@@ -106,7 +106,8 @@ class NetcdfItems {
     return group;
   }
 
-  /// Those of the variable that it replaces, if they fit, or else of a dimension of its own name.
+  /// The dimensions for an array that names none: those of the variable that it replaces, if they
+  /// fit, or else the dimension that has the array's own name.
   StructurePtr dimensions_for_plain(const Item& item, const DatasetPtr& old,
                                     const DatasetPtr& at_path) const {
     const Lock lock;
@@ -134,8 +135,7 @@ class NetcdfItems {
 
   Output& output_;
   const StoreOptions& options_;
-  std::map<std::string, Index>
-      lengths_;  ///< Of the items' dimensions, by the paths of their scales.
+  std::map<std::string, Index> lengths_;  ///< Of dimensions, by the paths of their scales.
   std::set<std::string> unlimited_;
 };
 

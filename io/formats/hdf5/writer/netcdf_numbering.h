@@ -13,8 +13,8 @@ void set_dimension_id(const Output& output, hid_t scale, int id);
 /// true.
 void number_dimensions(const Output& output);
 
-/// No scale can be attached to a scale, so one with several axes has only the numbers of the
-/// others.
+/// No scale can be attached to another, so a scale with several axes records only the ids of its
+/// other dimensions.
 void record_dimensions(const Output& output, const Dataset& scale,
                        const std::vector<DatasetPtr>& scales);
 

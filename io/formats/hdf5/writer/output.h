@@ -26,11 +26,11 @@ struct Output {
   std::string address_of(const std::string& path) const { return file->name() + ":/" + path; }
   std::string action() const { return "write " + file->name(); }
 
-  /// Makes sure of the disk space for so many more bytes, and for the library's records of them.
+  /// Reserves disk space for so many more bytes, and for the library's metadata about them.
   /// The library does not recover from a failed write, so a full disk must show here.
   void reserve(Index bytes) const;
 
-  /// Writes all that the library holds back, and returns the space that was not used.
+  /// Flushes the library's buffers, and frees the reserved space that was not used.
   void flush() const;
 };
 

@@ -95,7 +95,8 @@ void ReleasedScales::pass_on_uses(const DatasetPtr& scale, const std::string& pa
 void ReleasedScales::detach() {
   for (const auto& [dataset, scale, axis] : std::exchange(to_detach_, {})) {
     output_.reserve(0);
-    // It fails if another program has left the scale's list wrong, which is then no worse.
+    // This fails if another program has left the scale's list of uses wrong. Ignoring that makes
+    // the file no worse.
     H5DSdetach_scale(dataset->id(), scale->id(), axis);
   }
 }
