@@ -7,7 +7,6 @@
 
 #include "engine/base/warnings.h"
 #include "io/codecs/chunk_sink.h"
-#include "io/formats/hdf5/hdf5.h"
 #include "io/opening.h"
 #include "io/reopening.h"
 #include "io/store/paths.h"
@@ -24,7 +23,7 @@ void check_options(const Format& format, const StoreOptions& options) {
   }
   if (!options.chunks.empty() && !format.has_chunks)
     throw Error("{} files have no chunks", format.name).hint("--chunks is for HDF5");
-  if (options.in_place && !format.edits_in_place)
+  if (options.in_place && !format.edits_in_place())
     throw Error("{} files cannot be edited in place", format.name).hint("--in-place is for HDF5");
   if (options.append && format.is_picture()) throw Error("a picture cannot be appended to");
   if (options.no_clobber && options.append)
@@ -165,7 +164,7 @@ void Files::save_in_container(const Address& address, const Format& format, std:
   IoScheduler::Save save{std::move(items), write, ChunkSink::deserialize};
   if (commits_now) {
     save.while_another_writes = [&](const IoScheduler::Work& take_part) {
-      while_written_elsewhere(address.path, take_part);
+      format.while_edited_elsewhere(address.path, take_part);
     };
   }
   scheduler_.save(save);

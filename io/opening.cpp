@@ -12,14 +12,13 @@ namespace {
 
 /// A file that holds `start` and then the rest of what comes through the pipe.
 FilePtr spooled(const File& pipe, std::string start) {
-  const FilePtr spill = File::create_spill();
-  const EmitBytes append = writing_to(spill, 0);
-  for (std::string& piece = start; !piece.empty();) {
-    append(piece);
-    piece.resize(mebibyte);
-    piece.resize(pipe.read_next(std::as_writable_bytes(std::span(piece))));
-  }
-  return File::duplicate(spill->descriptor(), pipe.name());
+  return spool(pipe.name(), [&](const EmitBytes& append) {
+    for (std::string& piece = start; !piece.empty();) {
+      append(piece);
+      piece.resize(mebibyte);
+      piece.resize(pipe.read_next(std::as_writable_bytes(std::span(piece))));
+    }
+  });
 }
 
 /// Only HDF5 files keep the lock, as the library's own readers do.

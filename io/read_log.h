@@ -3,9 +3,10 @@
 #include <deque>
 #include <map>
 
+#include "engine/storage/file.h"
 #include "io/address.h"
+#include "io/conventions/item_encoding.h"
 #include "io/formats/options.h"
-#include "io/item.h"
 
 namespace ndc {
 

@@ -7,6 +7,7 @@
 #include "engine/exec/evaluate.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/iteration.h"
+#include "io/store/byte_stream.h"
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
 

@@ -4,7 +4,7 @@
 #include "engine/interpreter/text/number_text.h"
 #include "engine/interpreter/values/value.h"
 #include "io/formats/format.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 // Values as the things that formats write. Arrays stay lazy, except for the columns of a table.
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/conventions/convention.h"
-#include "io/item.h"
+#include "io/conventions/item_encoding.h"
 
 // AnnData's arrays that are stored as groups and read as their values: categoricals, and strings
 // with a mask. A missing value is an empty string, or NaN among numbers.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/conventions/convention.h"
-#include "io/item.h"
+#include "io/conventions/item_encoding.h"
 
 // Strings as netCDF's char arrays, whose last axis runs along each string.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/item.h"
+#include "io/conventions/item_encoding.h"
 
 // An .npz file as `scipy.sparse.save_npz` writes it: the parts of one sparse array, and nothing
 // else.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/conventions/convention.h"
-#include "io/item.h"
+#include "io/conventions/item_encoding.h"
 
 // Groups that hold one sparse matrix, as AnnData and MATLAB write them.
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/formats/options.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 namespace ndc {
 
@@ -59,6 +59,11 @@ struct Format {
   /// For a container. The Replacement must outlive the result.
   std::unique_ptr<Edit> (*edit)(const Format&, Replacement&, const StoreOptions&) = nullptr;
 
+  /// Set for a container that can be edited in place. It lets another process do so during `work`,
+  /// and then takes in what has changed.
+  void (*while_edited_elsewhere)(const std::string& path,
+                                 const std::function<void()>& work) = nullptr;
+
   /// Whether it can store elements in that way. If not, or if this is null, they are decoded.
   bool (*stores)(const ElementEncoding&) = nullptr;
 
@@ -70,7 +75,6 @@ struct Format {
   bool is_text = false;  ///< It holds tables, and takes the options for text files.
   bool holds_sparse = false;
   bool holds_links = false;
-  bool edits_in_place = false;
   bool is_headerless = false;  ///< Any bytes are valid, so the content says nothing of the format.
   bool needs_path = false;     ///< Its library opens a file by name, and so cannot read a pipe.
   bool is_costly_to_keep_open = false;  ///< An open file takes much memory.
@@ -79,6 +83,7 @@ struct Format {
   /// Set for a format of pictures: whether it holds the values of such an array as they are.
   bool (*holds_as_pixels)(const ArrayType&) = nullptr;
 
+  bool edits_in_place() const { return while_edited_elsewhere != nullptr; }
   bool is_picture() const { return holds_as_pixels != nullptr; }
   bool is_container() const { return edit != nullptr; }
 };

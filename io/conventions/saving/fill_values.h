@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/item.h"
+#include "io/conventions/item_encoding.h"
 
 namespace ndc {
 

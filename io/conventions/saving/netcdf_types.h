@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/item.h"
+#include "io/conventions/item_encoding.h"
 
 // Turns what is saved into the types that netCDF has, or refuses it.
 

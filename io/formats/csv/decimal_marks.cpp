@@ -5,47 +5,47 @@
 namespace ndc::csv {
 
 DecimalMarks::DecimalMarks(ParsedPtr parsed) : parsed_(std::move(parsed)) {
-  for (const Census& column : parsed_->columns()) {
+  for (const ColumnSummary& column : parsed_->columns()) {
     if (column.text) continue;
-    file_shows_point_ = file_shows_point_ || column.has(Reading::Mark::point);
-    file_shows_comma_ = file_shows_comma_ || column.has(Reading::Mark::comma);
+    file_shows_point_ = file_shows_point_ || column.has(CellValue::Mark::point);
+    file_shows_comma_ = file_shows_comma_ || column.has(CellValue::Mark::comma);
   }
 }
 
 std::optional<char> DecimalMarks::shown(Index column) const {
-  const Structure& structure = parsed_->structure();
-  if (const std::optional<char> given = structure.decimal_of(column)) return given;
-  const Census& own = parsed_->columns()[column];
-  const bool has_point = own.has(Reading::Mark::point);
-  const bool has_comma = own.has(Reading::Mark::comma);
+  const FileLayout& layout = parsed_->layout();
+  if (const std::optional<char> given = layout.decimal_of(column)) return given;
+  const ColumnSummary& own = parsed_->columns()[column];
+  const bool has_point = own.has(CellValue::Mark::point);
+  const bool has_comma = own.has(CellValue::Mark::comma);
   if (has_point && has_comma) return std::nullopt;
   if (has_point || has_comma) return has_point ? '.' : ',';
   if (file_shows_point_ == file_shows_comma_) return std::nullopt;
   // Other columns make a mark a thousands separator only if this one has integers too, or the
   // delimiter agrees. Spreadsheets write semicolons exactly where the comma is the decimal mark.
-  const bool has_semicolons = structure.dialect.delimiter == ';';
-  if (!own.has(Reading::natural) &&
+  const bool has_semicolons = layout.dialect.delimiter == ';';
+  if (!own.has(CellValue::non_negative) &&
       (file_shows_point_ ? own.comma && has_semicolons : own.point && !has_semicolons))
     return std::nullopt;
   return file_shows_point_ ? '.' : ',';
 }
 
 void DecimalMarks::check(Index column) const {
-  const Census& own = parsed_->columns()[column];
+  const ColumnSummary& own = parsed_->columns()[column];
   if ((!own.point && !own.comma) || shown(column)) return;
-  const std::string& name = parsed_->structure().file->name();
+  const std::string& name = parsed_->layout().file->name();
   const std::string advice =
       formatted("name the decimal mark: load('{}', decimal=',') or decimal='.'", name);
-  if (own.has(Reading::Mark::point)) {
+  if (own.has(CellValue::Mark::point)) {
     throw Error("{}: line {} ({}) shows a decimal comma, and line {} ({}) a decimal point", name,
                 own.comma->line, own.comma->text, own.point->line, own.point->text)
         .hint("{}", advice);
   }
-  const char delimiter = parsed_->structure().dialect.delimiter;
+  const char delimiter = parsed_->layout().dialect.delimiter;
   const bool is_usual_point = !own.comma && delimiter != ';' &&
                               (!file_shows_comma_ || (file_shows_point_ && delimiter == ','));
   const bool is_usual_comma = !own.point && delimiter == ';' && !file_shows_point_;
-  const Census::Cell& cell = own.comma ? *own.comma : *own.point;
+  const ColumnSummary::Cell& cell = own.comma ? *own.comma : *own.point;
   const std::string_view mark = own.comma ? "comma" : "point";
   if (!is_usual_point && !is_usual_comma) {
     throw Error("{}: in {} on line {}, the {} could set off decimals or thousands", name, cell.text,
@@ -53,7 +53,7 @@ void DecimalMarks::check(Index column) const {
         .hint("{}", advice);
   }
   // A program that writes 7 without decimals would not pad 1.25 to 1.250.
-  if (own.has(Reading::natural) &&
+  if (own.has(CellValue::non_negative) &&
       (is_usual_comma || (delimiter != ',' && cell.text.ends_with('0')))) {
     warn(Error("{}: the {} in {} on line {} is read as a decimal mark, but may set off thousands",
                name, mark, cell.text, cell.line)
@@ -63,7 +63,7 @@ void DecimalMarks::check(Index column) const {
 
 std::string DecimalMarks::for_new_rows() const {
   std::string marks;
-  for (const Census& own : parsed_->columns()) {
+  for (const ColumnSummary& own : parsed_->columns()) {
     const Index column = std::ssize(marks);
     if (!own.text) check(column);
     marks += shown(column).value_or(own.comma && !own.text ? ',' : '.');
@@ -71,25 +71,26 @@ std::string DecimalMarks::for_new_rows() const {
   return marks;
 }
 
-ParsedPtr parse_with_decimal_marks(Structure structure) {
-  auto parsed = std::make_shared<const ParsedFile>(std::move(structure));
-  if (parsed->structure().decimal) return parsed;
+ParsedPtr parse_with_decimal_marks(FileLayout layout) {
+  auto parsed = std::make_shared<const ParsedFile>(std::move(layout));
+  if (parsed->layout().decimal) return parsed;
   std::vector<std::optional<char>> decimals;
   bool was_misread = false;
   {
     const DecimalMarks marks(parsed);
-    for (const Census& own : parsed->columns()) {
-      const bool has_quads = own.has(Reading::Mark::dotted_quad) && own.has(Reading::Mark::comma);
+    for (const ColumnSummary& own : parsed->columns()) {
+      const bool has_quads =
+          own.has(CellValue::Mark::dotted_quad) && own.has(CellValue::Mark::comma);
       const std::optional<char> mark = marks.shown(std::ssize(decimals));
       const bool has_thousands =
-          (mark == '.' && own.has(Reading::Mark::doubtful_comma)) ||
-          (mark == ',' && (own.has(Reading::Mark::doubtful_point) || has_quads));
+          (mark == '.' && own.has(CellValue::Mark::ambiguous_comma)) ||
+          (mark == ',' && (own.has(CellValue::Mark::ambiguous_point) || has_quads));
       was_misread = was_misread || (has_thousands && (!own.text || has_quads));
       decimals.push_back(own.point || own.comma ? mark : std::nullopt);
     }
   }
   if (!was_misread) return parsed;
-  Structure materialized = parsed->structure();
+  FileLayout materialized = parsed->layout();
   materialized.decimals = std::move(decimals);
   parsed = nullptr;
   return std::make_shared<const ParsedFile>(std::move(materialized));

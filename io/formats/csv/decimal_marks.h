@@ -25,6 +25,6 @@ class DecimalMarks {
 };
 
 /// Parses a file, and does so again if a cell turns out to have had a thousands separator.
-ParsedPtr parse_with_decimal_marks(Structure structure);
+ParsedPtr parse_with_decimal_marks(FileLayout layout);
 
 }  // namespace ndc::csv

@@ -4,14 +4,14 @@
 #include <map>
 #include <span>
 
-#include "io/formats/csv/reading.h"
+#include "io/formats/csv/cell_value.h"
 
 namespace ndc::csv {
 namespace {
 
-bool is_number(const Field& field) { return Reading::of(field, {}).is_number(); }
+bool is_number(const Field& field) { return CellValue::of(field, {}).is_number(); }
 
-bool is_text(const Field& field) { return Reading::of(field, {}).kind == Reading::text; }
+bool is_text(const Field& field) { return CellValue::of(field, {}).kind == CellValue::text; }
 
 bool is_numeric(const Record& record) {
   return std::ranges::none_of(record.fields, is_text) &&
@@ -95,10 +95,10 @@ char likeliest_delimiter(std::string_view text, Index first_line, Dialect dialec
     // Words have spaces between them too, and so may the thousands of a number.
     const Index numeric_rows = std::ranges::count_if(
         records, [](const Record& record) { return record.width() > 1 && is_numeric(record); });
-    const bool is_doubtful =
+    const bool is_ambiguous =
         delimiter == ' ' && (numeric_rows <= best_numeric_rows ||
                              !std::ranges::all_of(records.back().fields, is_number));
-    if (is_doubtful || score <= best_score) continue;
+    if (is_ambiguous || score <= best_score) continue;
     best = delimiter;
     best_score = score;
     best_numeric_rows = numeric_rows;

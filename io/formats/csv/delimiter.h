@@ -20,7 +20,7 @@ struct ColumnGuess {
   char delimiter;  ///< `no_delimiter` if they are part of the number.
 
   /// If they could as well be either, the first line that has one.
-  std::optional<Record> doubtful = {};
+  std::optional<Record> ambiguous = {};
 };
 
 /// Takes a dialect with the likeliest delimiter, which it keeps unless the lines are like that.

@@ -21,8 +21,7 @@ bool is_figure(std::string_view text) {
 std::string pattern_of(std::string_view text) {
   std::string pattern;
   for (const char byte : text) {
-    const bool is_digit = byte >= '0' && byte <= '9';
-    if (!is_digit || !pattern.ends_with('0')) pattern += is_digit ? '0' : byte;
+    if (!is_digit(byte) || !pattern.ends_with('0')) pattern += is_digit(byte) ? '0' : byte;
   }
   return pattern;
 }
@@ -31,7 +30,7 @@ Error with_header_hint(const Sample& sample, Error message) {
   return message.hint("say which: load('{}', header=True), or header=False", sample.name());
 }
 
-Error in_doubt(const Sample& sample, std::string_view why) {
+Error ambiguous_header(const Sample& sample, std::string_view why) {
   return with_header_hint(sample, Error("{}: line {} could be a header or a row: {}", sample.name(),
                                         sample.records[0].line, why));
 }
@@ -40,7 +39,7 @@ Error in_doubt(const Sample& sample, std::string_view why) {
 bool has_like_values(const Sample& sample, const Record& first, const Record& second) {
   for (Index column = 0; column < std::min(first.width(), second.width()); ++column) {
     const Field& field = first.fields[column];
-    if (sample.reading(field).kind != Reading::text) continue;
+    if (sample.value_of(field).kind != CellValue::text) continue;
     if (!is_figure(field.raw) || pattern_of(field.raw) != pattern_of(second.fields[column].raw))
       return false;
   }
@@ -51,7 +50,7 @@ bool has_like_values(const Sample& sample, const Record& first, const Record& se
 bool quotes_only_names(const Sample& sample, const Record& first, const Record& second) {
   for (Index column = 0; column < std::min(first.width(), second.width()); ++column) {
     const Field& field = first.fields[column];
-    if (!sample.reading(field).is_number()) continue;
+    if (!sample.value_of(field).is_number()) continue;
     if (!field.is_quoted || field.raw.find_first_of(", ") != std::string::npos ||
         second.fields[column].is_quoted)
       return false;
@@ -63,17 +62,17 @@ bool quotes_only_names(const Sample& sample, const Record& first, const Record& 
 void check_words_are_names(const Sample& sample) {
   const Record& first = sample.records[0];
   bool has_gap = false;
-  for (Index column = 0; column < std::min(first.width(), sample.structure.width); ++column) {
+  for (Index column = 0; column < std::min(first.width(), sample.layout.width); ++column) {
     if (!sample.holds_numbers(column, 1)) continue;
     const std::string_view cell = first.fields[column].raw;
     if ((cell.starts_with('#') && is_spreadsheet_error(cell)) ||
-        (sample.structure.width == 1 && is_figure(cell) && std::ranges::none_of(cell, is_letter)))
-      throw in_doubt(sample, formatted("'{}' is neither a name nor a number", cell));
-    if (sample.reading(first.fields[column]).kind == Reading::text) return;
+        (sample.layout.width == 1 && is_figure(cell) && std::ranges::none_of(cell, is_letter)))
+      throw ambiguous_header(sample, formatted("'{}' is neither a name nor a number", cell));
+    if (sample.value_of(first.fields[column]).kind == CellValue::text) return;
     // pandas gives no name to the labels of the rows.
     has_gap = has_gap || column > 0;
   }
-  if (has_gap) throw in_doubt(sample, "it names no column of numbers");
+  if (has_gap) throw ambiguous_header(sample, "it names no column of numbers");
 }
 
 /// As in `,0,1,2`.
@@ -104,7 +103,7 @@ bool looks_like_numeric_names(const Sample& sample) {
   bool has_year = false;
   for (const Record& row : sample.records.subspan(1)) {
     for (std::size_t column = 0; column < std::min(names.size(), row.fields.size()); ++column) {
-      const Reading cell = sample.reading(row.fields[column]);
+      const CellValue cell = sample.value_of(row.fields[column]);
       if (cell.is_integer()) has_integer[column] = true;
       has_year = has_year || (cell.is_number() && is_year(cell.as_real()));
     }
@@ -127,7 +126,7 @@ bool is_header(const Sample& sample) {
     return true;
   }
   if (sample.texts(first) == 0 && counts_columns(first))
-    throw in_doubt(sample, "it may number the columns, as pandas does");
+    throw ambiguous_header(sample, "it may number the columns, as pandas does");
   if (sample.records.size() > 1 && quotes_only_names(sample, first, sample.records[1])) return true;
   if (sample.texts(first) == 0) {
     if (looks_like_numeric_names(sample))
@@ -140,17 +139,17 @@ bool is_header(const Sample& sample) {
   bool is_labelled = true;
   for (Index column = 0; column < first.width(); ++column) {
     const Field& field = first.fields[column];
-    const Reading cell = sample.reading(field);
-    if (cell.kind == Reading::text && sample.holds_numbers(column, 1)) is_labelled = false;
+    const CellValue cell = sample.value_of(field);
+    if (cell.kind == CellValue::text && sample.holds_numbers(column, 1)) is_labelled = false;
     const auto repeats = [&](const Record& row) {
       return column < row.width() && row.fields[column].raw == field.raw;
     };
-    resembles_rows = resembles_rows || cell.kind == Reading::real ||
-                     (cell.kind == Reading::text &&
+    resembles_rows = resembles_rows || cell.kind == CellValue::real ||
+                     (cell.kind == CellValue::text &&
                       std::any_of(sample.records.begin() + 1, sample.records.end(), repeats));
   }
   if (is_labelled && (resembles_rows || sample.records.size() == 1)) return false;
-  throw in_doubt(sample, "it has both words and numbers");
+  throw ambiguous_header(sample, "it has both words and numbers");
 }
 
 }  // namespace
@@ -158,7 +157,7 @@ bool is_header(const Sample& sample) {
 FirstRecord first_after_title(Sample sample) {
   const std::span<const Record> title = take_title(sample);
   const Record& first = sample.records[0];
-  if (!sample.structure.fits(first)) throw sample.structure.ragged(first);
+  if (!sample.layout.fits(first)) throw sample.layout.ragged(first);
   const bool has_header = sample.options.header ? *sample.options.header : is_header(sample);
   check_title(sample, title, has_header);
   return {&first, has_header};
@@ -166,19 +165,18 @@ FirstRecord first_after_title(Sample sample) {
 
 bool is_commented_header(const Sample& sample, const Comment& comment) {
   const Record& first = sample.records[0];
-  const char delimiter = sample.structure.dialect.delimiter;
+  const char delimiter = sample.layout.dialect.delimiter;
   if (sample.options.header || sample.options.comments || delimiter == ' ' ||
-      comment.line + 1 != first.line || !sample.structure.fits(first) || sample.is_words(first))
+      comment.line + 1 != first.line || !sample.layout.fits(first) || sample.is_words(first))
     return false;
   // NumPy's savetxt writes its header as a comment, and its numbers as %.18e.
   if (trimmed(first.fields[0].raw, "-").find('e') == 20) return false;
   const bool is_prose =
       !comment.text.starts_with("# of ") &&
-      (sample.structure.width == 1 || comment.text.find_first_of(":=") != std::string::npos ||
+      (sample.layout.width == 1 || comment.text.find_first_of(":=") != std::string::npos ||
        comment.text.find(std::string{delimiter, ' '}) != std::string::npos);
   const Record names = comment.as_record(delimiter);
-  return !is_prose && sample.structure.fits(names) &&
-         sample.texts(names) >= sample.structure.least_width;
+  return !is_prose && sample.layout.fits(names) && sample.texts(names) >= sample.layout.least_width;
 }
 
 }  // namespace ndc::csv

@@ -18,70 +18,69 @@ constexpr Index cell_bytes = sizeof(std::uint64_t);
 /// It follows the size of tiles, so that the tests, which shrink those, cut files in many places.
 Index block_bytes() { return std::max<Index>(settings().tile_bytes / 2, 1); }
 
-void note(Census::Sighting& first, const Field& field, Index line) {
+void note(ColumnSummary::FirstCell& first, const Field& field, Index line) {
   constexpr Index most_characters = 40;
   if (first) return;
-  first = std::make_shared<Census::Cell>(
-      Census::Cell{line, std::string(first_characters(field.raw, most_characters))});
+  first = std::make_shared<ColumnSummary::Cell>(
+      ColumnSummary::Cell{line, std::string(first_characters(field.raw, most_characters))});
 }
 
 double as_real(std::uint64_t bits, DType stored) {
-  const Reading::Kind kind = stored == DType::float64 ? Reading::real
-                             : stored == DType::int64 ? Reading::negative
-                                                      : Reading::huge;
-  return Reading{kind, {}, bits}.as_real();
+  const CellValue::Kind kind = stored == DType::float64 ? CellValue::real
+                               : stored == DType::int64 ? CellValue::negative
+                                                        : CellValue::above_int64;
+  return CellValue{kind, {}, bits}.as_real();
 }
 
 }  // namespace
 
-inline void Census::add(const Reading& cell, const Field& field, Index line) {
-  using Mark = Reading::Mark;
+inline void ColumnSummary::add(const CellValue& cell, const Field& field, Index line) {
   kinds |= 1U << cell.kind;
   has_content = has_content || !field.raw.empty();
   if (cell.mark != Mark::none && !has(cell.mark)) {
     marks |= 1U << static_cast<int>(cell.mark);
     if (cell.mark == Mark::point) point = nullptr;
     if (cell.mark == Mark::comma) comma = nullptr;
-    if (cell.mark == Mark::point || cell.mark == Mark::doubtful_point) note(point, field, line);
-    if (cell.mark == Mark::comma || cell.mark == Mark::doubtful_comma) note(comma, field, line);
+    if (cell.mark == Mark::point || cell.mark == Mark::ambiguous_point) note(point, field, line);
+    if (cell.mark == Mark::comma || cell.mark == Mark::ambiguous_comma) note(comma, field, line);
     if (cell.mark == Mark::long_integer) note(rounded, field, line);
   }
-  if (cell.kind == Reading::real) return;
+  if (cell.kind == CellValue::real) return;
   if (cell.is_integer()) return cell.is_rounded() ? note(rounded, field, line) : void();
   if (!field.is_quoted) bare_kinds |= 1U << cell.kind;
-  if (cell.kind == Reading::text) note(text, field, line);
+  if (cell.kind == CellValue::text) note(text, field, line);
 }
 
-void Census::add(const Census& other) {
-  const auto merge = [&](Sighting Census::*first, Reading::Mark sure) {
-    const Sighting& theirs = other.*first;
-    const auto rank = [&](const Census& census) {
-      return std::pair(!census.has(sure), (census.*first)->line);
+void ColumnSummary::add(const ColumnSummary& other) {
+  const auto merge = [&](FirstCell ColumnSummary::*first, CellValue::Mark sure) {
+    const FirstCell& theirs = other.*first;
+    const auto rank = [&](const ColumnSummary& summary) {
+      return std::pair(!summary.has(sure), (summary.*first)->line);
     };
     if (theirs && (!(this->*first) || rank(other) < rank(*this))) this->*first = theirs;
   };
-  merge(&Census::point, Reading::Mark::point);
-  merge(&Census::comma, Reading::Mark::comma);
-  merge(&Census::text, Reading::Mark::none);
-  merge(&Census::rounded, Reading::Mark::none);
+  merge(&ColumnSummary::point, CellValue::Mark::point);
+  merge(&ColumnSummary::comma, CellValue::Mark::comma);
+  merge(&ColumnSummary::text, CellValue::Mark::none);
+  merge(&ColumnSummary::rounded, CellValue::Mark::none);
   kinds |= other.kinds;
   bare_kinds |= other.bare_kinds;
   marks |= other.marks;
   has_content = has_content || other.has_content;
 }
 
-DType Census::dtype() const {
-  if (kinds == 1U << Reading::truth) return DType::boolean;
-  if (has(Reading::complex)) return DType::complex128;
+DType ColumnSummary::dtype() const {
+  if (kinds == 1U << CellValue::boolean) return DType::boolean;
+  if (has(CellValue::complex)) return DType::complex128;
   const bool needs_floats =
-      kinds == 0 || has(Reading::missing) || has(Reading::real) || has(Reading::text);
-  if (needs_floats || (has(Reading::huge) && has(Reading::negative))) return DType::float64;
-  return has(Reading::huge) ? DType::uint64 : DType::int64;
+      kinds == 0 || has(CellValue::missing) || has(CellValue::real) || has(CellValue::text);
+  if (needs_floats || (has(CellValue::above_int64) && has(CellValue::negative)))
+    return DType::float64;
+  return has(CellValue::above_int64) ? DType::uint64 : DType::int64;
 }
 
-ParsedFile::ParsedFile(Structure structure)
-    : structure_(std::move(structure)), columns_(structure_.width) {
-  suspect_lines_.comment = structure_.first_comment_like_row;
+ParsedFile::ParsedFile(FileLayout layout) : layout_(std::move(layout)), columns_(layout_.width) {
+  suspect_lines_.comment = layout_.first_comment_like_row;
   parse_all();
   // Keep the earliest line, whichever thread finished first.
   for (const Block& block : blocks_) {
@@ -94,32 +93,32 @@ ParsedFile::ParsedFile(Structure structure)
 }
 
 void ParsedFile::parse_all() {
-  const File& file = *structure_.file;
+  const File& file = *layout_.file;
   std::mutex mutex;
-  Position next = structure_.body;
+  Position next = layout_.body;
   Index spill_end = 0;
   bool has_failed = false;
   Progress progress(Progress::Unit::bytes, static_cast<double>(file.size()));
   const auto work = [&] {
     std::vector<std::uint64_t> cells;
-    for (std::unique_lock lock(mutex); !has_failed && next.offset < structure_.end;) {
+    for (std::unique_lock lock(mutex); !has_failed && next.offset < layout_.end;) {
       Block& block = blocks_.emplace_back(Block{next});
       try {
         throw_if_interrupted();
-        std::string text = next_records(file, next, block_bytes(), structure_.dialect);
-        if (next.offset > structure_.end) text.resize(structure_.end - block.start.offset);
+        std::string text = next_records(file, next, block_bytes(), layout_.dialect);
+        if (next.offset > layout_.end) text.resize(layout_.end - block.start.offset);
         progress.reach(static_cast<double>(next.offset));
         lock.unlock();
-        const std::vector<Census> found = parse(block, text, cells);
+        const std::vector<ColumnSummary> found = parse(block, text, cells);
         const Index bytes = std::ssize(cells) * cell_bytes;
         lock.lock();
         for (std::size_t column = 0; column < found.size(); ++column)
           columns_[column].add(found[column]);
         largest_block_ = std::max(largest_block_, bytes);
-        const bool spills = bytes > std::ssize(free_room_) && !fits_in_memory(bytes);
+        const bool spills = bytes > std::ssize(free_arena_) && !fits_in_memory(bytes);
         if (spills && !spill_) spill_ = File::create_spill();
         if (spills) block.spill_offset = std::exchange(spill_end, spill_end + bytes);
-        if (!spills) block.cells = room_for(bytes, file.size() - block.start.offset);
+        if (!spills) block.cells = allocate_cells(bytes, file.size() - block.start.offset);
         lock.unlock();
         if (spills) spill_->write_at(block.spill_offset, std::as_bytes(std::span(cells)));
         if (!spills && bytes > 0) std::memcpy(block.cells, cells.data(), bytes);
@@ -132,52 +131,51 @@ void ParsedFile::parse_all() {
     }
   };
   // A cell may be one byte of text, and take nine bytes once parsed.
-  structure_.scheduler->run_on_threads(ceil_div(file.size(), block_bytes()), 12 * block_bytes(),
-                                       work);
+  layout_.scheduler->run_on_threads(ceil_div(file.size(), block_bytes()), 12 * block_bytes(), work);
   file.require_unchanged();
 }
 
-std::byte* ParsedFile::room_for(Index bytes, Index text_left) {
-  if (bytes > std::ssize(free_room_)) {
+std::byte* ParsedFile::allocate_cells(Index bytes, Index text_left) {
+  if (bytes > std::ssize(free_arena_)) {
     // Large buffers get huge pages, and so take far fewer faults.
     const Index large = 32 * block_bytes();
     const bool is_large = bytes < large / 8 && text_left > large / 2 && fits_in_memory(large);
     const Index size = is_large ? large : bytes;
-    free_room_ = std::span(rooms_.emplace_back(size).data(), size);
+    free_arena_ = std::span(arenas_.emplace_back(size).data(), size);
   }
-  return std::exchange(free_room_, free_room_.subspan(bytes)).data();
+  return std::exchange(free_arena_, free_arena_.subspan(bytes)).data();
 }
 
-std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
-                                      std::vector<std::uint64_t>& cells) const {
-  const auto width = static_cast<std::size_t>(structure_.width);
-  std::vector<Census> found(width);
-  std::vector<Reading::Kind> kinds;
+std::vector<ColumnSummary> ParsedFile::parse(Block& block, std::string_view text,
+                                             std::vector<std::uint64_t>& cells) const {
+  const auto width = static_cast<std::size_t>(layout_.width);
+  std::vector<ColumnSummary> found(width);
+  std::vector<CellValue::Kind> kinds;
   cells.clear();
   block.text_bytes = std::ssize(text);
-  RecordReader reader(text, block.start.line, structure_.dialect);
-  std::vector<std::optional<char>> decimals = structure_.decimals;
-  decimals.resize(width, structure_.decimal);
+  RecordReader reader(text, block.start.line, layout_.dialect);
+  std::vector<std::optional<char>> decimals = layout_.decimals;
+  decimals.resize(width, layout_.decimal);
   SuspectLines odd;
   Position last_row;
   for (Record record; reader.next(record); ++block.rows) {
     const std::size_t first = block.rows * width;
     if (first == cells.size()) {
       cells.resize(first + width * (1 + block.rows / 4));
-      kinds.resize(cells.size(), Reading::real);
+      kinds.resize(cells.size(), CellValue::real);
     }
     if (record.is_blank()) {
       block.blank_rows.emplace_back(block.rows, record.line);
       continue;
     }
-    if (!structure_.fits(record)) throw structure_.ragged(record);
+    if (!layout_.fits(record)) throw layout_.ragged(record);
     record.fields.resize(width);
     last_row = {block.start.offset + static_cast<Index>(record.offset), record.line};
     for (std::size_t column = 0; column < width; ++column) {
       const Field& field = record.fields[column];
-      const Reading cell = Reading::of(field, decimals[column]);
+      const CellValue cell = CellValue::of(field, decimals[column]);
       found[column].add(cell, field, record.line);
-      if (cell.kind == Reading::text && odd.total == 0 && is_total_word(field.raw))
+      if (cell.kind == CellValue::text && odd.total == 0 && is_total_word(field.raw))
         odd.total = record.line;
       cells[first + column] = cell.bits;
       kinds[first + column] = cell.kind;
@@ -185,16 +183,16 @@ std::vector<Census> ParsedFile::parse(Block& block, std::string_view text,
   }
   cells.resize(block.rows * width);
   for (const Comment& comment : reader.comments()) {
-    if (odd.comment == 0 && structure_.could_be_row(comment)) odd.comment = comment.line;
+    if (odd.comment == 0 && layout_.could_be_row(comment)) odd.comment = comment.line;
   }
   odd.empty = reader.first_empty_line();
   block.suspect_lines = odd;
   block.last_row = last_row;
   for (std::size_t column = 0; column < width; ++column) {
     const DType dtype = block.dtypes.emplace_back(found[column].dtype());
-    if (dtype != DType::float64 || found[column].kinds == 1U << Reading::real) continue;
+    if (dtype != DType::float64 || found[column].kinds == 1U << CellValue::real) continue;
     for (std::size_t cell = column; cell < cells.size(); cell += width)
-      cells[cell] = std::bit_cast<std::uint64_t>(Reading{kinds[cell], {}, cells[cell]}.as_real());
+      cells[cell] = std::bit_cast<std::uint64_t>(CellValue{kinds[cell], {}, cells[cell]}.as_real());
   }
   return found;
 }
@@ -213,8 +211,8 @@ void ParsedFile::count_rows() {
     if (first_blank_line_ == 0 && !block.blank_rows.empty())
       first_blank_line_ = block.blank_rows[0].second;
   }
-  for (Census& column : columns_)
-    column.kinds |= first_blank_line_ > 0 ? 1U << Reading::missing : 0;
+  for (ColumnSummary& column : columns_)
+    column.kinds |= first_blank_line_ > 0 ? 1U << CellValue::missing : 0;
 }
 
 template <class Visit>
@@ -231,7 +229,7 @@ void ParsedFile::for_each_block(const Interval& rows, Visit visit) const {
 void ParsedFile::read(const Interval& rows, const Interval& columns, DType dtype,
                       std::byte* out) const {
   if (dtype == DType::complex128) return read_complex(rows, columns, out);
-  const Index row_bytes = structure_.width * cell_bytes;
+  const Index row_bytes = layout_.width * cell_bytes;
   const Index size = itemsize(dtype);
   for_each_block(rows, [&](const Block& block, const Interval& own) {
     ScratchFrame frame;
@@ -244,7 +242,7 @@ void ParsedFile::read(const Interval& rows, const Interval& columns, DType dtype
       spill_->read_at(block.spill_offset + own.start * row_bytes, room);
       first = room.data();
     }
-    const bool is_whole = own.step == 1 && columns.count == structure_.width && size == cell_bytes;
+    const bool is_whole = own.step == 1 && columns.count == layout_.width && size == cell_bytes;
     if (is_whole) std::memcpy(out, first, own.count * row_bytes);
     for (Index place = 0; place < columns.count; ++place) {
       const Index column = columns.start + place * columns.step;
@@ -273,12 +271,12 @@ void ParsedFile::read(const Interval& rows, const Interval& columns, DType dtype
 template <class Visit>
 void ParsedFile::parse_again(const Interval& rows, Visit visit) const {
   for_each_block(rows, [&](const Block& block, const Interval& own) {
-    const std::string text = structure_.file->bytes_at(block.start.offset, block.text_bytes);
-    structure_.file->require_unchanged();
-    RecordReader reader(text, block.start.line, structure_.dialect);
+    const std::string text = layout_.file->bytes_at(block.start.offset, block.text_bytes);
+    layout_.file->require_unchanged();
+    RecordReader reader(text, block.start.line, layout_.dialect);
     Record record;
     for (Index row = 0; row <= own.last() && reader.next(record); ++row) {
-      record.fields.resize(structure_.width);
+      record.fields.resize(layout_.width);
       if (row >= own.start && (row - own.start) % own.step == 0) visit(record.fields);
     }
   });
@@ -292,7 +290,7 @@ void ParsedFile::read_complex(const Interval& rows, const Interval& columns, std
       const Field& field = fields[column];
       const std::optional<std::array<double, 2>> both = complex_in(trimmed(field.raw, " "));
       *next++ = both ? *both
-                     : std::array{Reading::of(field, structure_.decimal_of(column)).as_real(), 0.0};
+                     : std::array{CellValue::of(field, layout_.decimal_of(column)).as_real(), 0.0};
     }
   });
 }

@@ -5,36 +5,36 @@
 #include "engine/storage/buffer.h"
 #include "engine/storage/groups/text_array.h"
 #include "engine/storage/region.h"
-#include "io/formats/csv/reading.h"
-#include "io/formats/csv/structure.h"
+#include "io/formats/csv/cell_value.h"
+#include "io/formats/csv/file_layout.h"
 
 namespace ndc::csv {
 
 /// A summary of the cells of one or more columns, from which their dtype is inferred.
-struct Census {
+struct ColumnSummary {
   struct Cell {
     Index line;
     std::string text;
   };
 
   /// The first cell of some kind, or null. A line can have millions of columns, so this is small.
-  using Sighting = std::shared_ptr<const Cell>;
+  using FirstCell = std::shared_ptr<const Cell>;
 
-  std::uint16_t kinds = 0;       ///< A bit for each Reading::Kind.
+  std::uint16_t kinds = 0;       ///< A bit for each CellValue::Kind.
   std::uint16_t bare_kinds = 0;  ///< The same for missing cells and text without quotes.
-  std::uint16_t marks = 0;       ///< A bit for each Reading::Mark.
+  std::uint16_t marks = 0;       ///< A bit for each CellValue::Mark.
   bool has_content = false;      ///< Whether any cell is not empty.
-  Sighting text = {};
-  Sighting point = {};  ///< A doubtful one only if there is no other, and so for `comma`.
-  Sighting comma = {};
-  Sighting rounded = {};  ///< An integer that float64 cannot hold.
+  FirstCell text = {};
+  FirstCell point = {};  ///< An ambiguous one only if there is no other, and so for `comma`.
+  FirstCell comma = {};
+  FirstCell rounded = {};  ///< An integer that float64 cannot hold.
 
   bool has_text() const { return text != nullptr; }
-  bool has(Reading::Kind kind) const { return (kinds >> kind & 1) != 0; }
-  bool has(Reading::Mark mark) const { return (marks >> static_cast<int>(mark) & 1) != 0; }
-  bool has_bare(Reading::Kind kind) const { return (bare_kinds >> kind & 1) != 0; }
-  void add(const Reading& cell, const Field& field, Index line);
-  void add(const Census& other);
+  bool has(CellValue::Kind kind) const { return (kinds >> kind & 1) != 0; }
+  bool has(CellValue::Mark mark) const { return (marks >> static_cast<int>(mark) & 1) != 0; }
+  bool has_bare(CellValue::Kind kind) const { return (bare_kinds >> kind & 1) != 0; }
+  void add(const CellValue& cell, const Field& field, Index line);
+  void add(const ColumnSummary& other);
 
   /// The one that holds all the numbers: bool, int64, uint64, float64 or complex128.
   DType dtype() const;
@@ -50,11 +50,11 @@ struct SuspectLines {
 /// The numbers of a whole file, parsed on all threads and held in memory or in a spill file.
 class ParsedFile {
  public:
-  explicit ParsedFile(Structure structure);
+  explicit ParsedFile(FileLayout layout);
 
-  const Structure& structure() const { return structure_; }
+  const FileLayout& layout() const { return layout_; }
   Index rows() const { return rows_; }
-  const std::vector<Census>& columns() const { return columns_; }
+  const std::vector<ColumnSummary>& columns() const { return columns_; }
 
   /// The first row between others that has only delimiters, or 0.
   Index first_blank_line() const { return first_blank_line_; }
@@ -90,9 +90,9 @@ class ParsedFile {
   };
 
   void parse_all();
-  std::vector<Census> parse(Block& block, std::string_view text,
-                            std::vector<std::uint64_t>& cells) const;
-  std::byte* room_for(Index bytes, Index text_left);
+  std::vector<ColumnSummary> parse(Block& block, std::string_view text,
+                                   std::vector<std::uint64_t>& cells) const;
+  std::byte* allocate_cells(Index bytes, Index text_left);
   void count_rows();
 
   /// Calls `visit` for each block that has some of those rows.
@@ -104,15 +104,15 @@ class ParsedFile {
   void parse_again(const Interval& rows, Visit visit) const;
   void read_complex(const Interval& rows, const Interval& columns, std::byte* out) const;
 
-  Structure structure_;
+  FileLayout layout_;
   std::deque<Block> blocks_;
-  std::vector<Census> columns_;
+  std::vector<ColumnSummary> columns_;
   Index rows_ = 0;
   Index first_blank_line_ = 0;
   SuspectLines suspect_lines_;
   Index largest_block_ = 0;
-  std::vector<Buffer> rooms_;
-  std::span<std::byte> free_room_;
+  std::vector<Buffer> arenas_;
+  std::span<std::byte> free_arena_;
   FilePtr spill_;
 };
 using ParsedPtr = std::shared_ptr<const ParsedFile>;

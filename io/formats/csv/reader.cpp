@@ -13,31 +13,31 @@ namespace {
 
 /// A column of nothing but `""` or `"NA"` is text, where quotes are not put around everything.
 bool is_text_column(const ParsedFile& parsed, Index column) {
-  const Census& census = parsed.columns()[column];
-  return census.text || (census.kinds == 1U << Reading::missing && census.bare_kinds == 0 &&
-                         parsed.first_blank_line() == 0 && parsed.structure().has_bare_names);
+  const ColumnSummary& summary = parsed.columns()[column];
+  return summary.text || (summary.kinds == 1U << CellValue::missing && summary.bare_kinds == 0 &&
+                          parsed.first_blank_line() == 0 && parsed.layout().has_bare_names);
 }
 
 /// One column as a 1-D array, or several as a 2-D one.
 SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndim,
                        const DecimalMarks& marks, const std::string& address) {
-  Census census;
+  ColumnSummary summary;
   for (Index place = 0; place < columns.count; ++place)
-    census.add(parsed->columns()[columns.start + place]);
-  ArrayType type{census.dtype(), {parsed->rows(), columns.count}};
+    summary.add(parsed->columns()[columns.start + place]);
+  ArrayType type{summary.dtype(), {parsed->rows(), columns.count}};
   type.shape.resize(ndim);
   const auto read = [parsed, columns, dtype = type.dtype](const Region& region, std::byte* out) {
     parsed->read(region[0], region.size() == 1 ? columns : region[1], dtype, out);
   };
-  const auto check = [parsed, columns, census, marks, address, dtype = type.dtype] {
-    const std::string& name = parsed->structure().file->name();
+  const auto check = [parsed, columns, summary, marks, address, dtype = type.dtype] {
+    const std::string& name = parsed->layout().file->name();
     for (Index place = 0; place < columns.count; ++place) marks.check(columns.start + place);
-    if (census.has(Reading::Mark::zero_padded))
+    if (summary.has(CellValue::Mark::zero_padded))
       warn(Error("{} is read as numbers, without their leading zeros", address)
                .hint("a code such as \"01234\" stays text if it is in quotes"));
-    if (dtype != DType::float64 || !census.rounded) return;
-    warn(Error("{}: the integer {} on line {} is rounded to float64", name, census.rounded->text,
-               census.rounded->line)
+    if (dtype != DType::float64 || !summary.rounded) return;
+    warn(Error("{}: the integer {} on line {} is rounded to float64", name, summary.rounded->text,
+               summary.rounded->line)
              .hint("an array has one dtype; a column of a table stays exact if all its cells are "
                    "integers of up to 64 bits"));
   };
@@ -47,12 +47,12 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
 }
 
 TextPtr open_text(const ParsedPtr& parsed, Index column, const std::string& address) {
-  const Census& census = parsed->columns()[column];
-  const std::string why = census.text
-                              ? formatted("line {} has '{}'", census.text->line, census.text->text)
-                              : "each of its cells is quoted";
-  const bool has_numbers =
-      census.has(Reading::natural) || census.has(Reading::negative) || census.has(Reading::real);
+  const ColumnSummary& summary = parsed->columns()[column];
+  const std::string why =
+      summary.text ? formatted("line {} has '{}'", summary.text->line, summary.text->text)
+                   : "each of its cells is quoted";
+  const bool has_numbers = summary.has(CellValue::non_negative) ||
+                           summary.has(CellValue::negative) || summary.has(CellValue::real);
   const auto read = [=](Index first, Index count) {
     if (has_numbers) warn(Error("{} has numbers, but is read as text: {}", address, why));
     return parsed->read_text(column, first, count);
@@ -61,9 +61,9 @@ TextPtr open_text(const ParsedPtr& parsed, Index column, const std::string& addr
 }
 
 Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& marks) {
-  std::vector<std::string> names = parsed->structure().names;
+  std::vector<std::string> names = parsed->layout().names;
   names.resize(width);
-  const std::string& file = parsed->structure().file->name();
+  const std::string& file = parsed->layout().file->name();
   Listing table{file, {}, Shape{parsed->rows()}};
   const std::set<std::string_view> taken(names.begin(), names.end());
   for (Index column = 0; column < width; ++column) {
@@ -76,7 +76,7 @@ Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& mark
       return open_numbers(parsed, {column, 1}, 1, marks, address);
     });
   }
-  if (std::ranges::none_of(parsed->columns(), &Census::has_text))
+  if (std::ranges::none_of(parsed->columns(), &ColumnSummary::has_text))
     table.matrix = open_numbers(parsed, {0, width}, 2, marks, file);
   return listed_group(std::move(table));
 }
@@ -84,7 +84,7 @@ Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& mark
 /// Parses the file, without its last row if that is a total.
 ParsedPtr parse_rows(const FilePtr& file, const TextFileOptions& options,
                      const IoScheduler& scheduler) {
-  ParsedPtr parsed = parse_with_decimal_marks(Structure::of(file, options, scheduler));
+  ParsedPtr parsed = parse_with_decimal_marks(FileLayout::of(file, options, scheduler));
   if (parsed->rows() == 0 || options.total_row == false) return parsed;
   if (!options.total_row) {
     const LastRow last = examine_last_row(*parsed);
@@ -92,14 +92,14 @@ ParsedPtr parse_rows(const FilePtr& file, const TextFileOptions& options,
     if (!last.is_total) return parsed;
   }
   // Its label, and any cell that it leaves empty, have no say in the dtypes.
-  Structure shorter = parsed->structure();
+  FileLayout shorter = parsed->layout();
   shorter.end = parsed->last_row().offset;
   parsed = nullptr;
   return parse_with_decimal_marks(std::move(shorter));
 }
 
 void warn_of_odd_lines(const ParsedFile& parsed, const TextFileOptions& options) {
-  const std::string& name = parsed.structure().file->name();
+  const std::string& name = parsed.layout().file->name();
   const SuspectLines& odd = parsed.suspect_lines();
   const auto is_above_last_row = [&](Index line) {
     return line > 0 && parsed.rows() > 0 && line < parsed.last_row().line;
@@ -113,13 +113,13 @@ void warn_of_odd_lines(const ParsedFile& parsed, const TextFileOptions& options)
                odd.comment)
              .hint("say which it is: load('{}', comments=False), or comments=True", name));
   }
-  if (parsed.structure().width == 1 && is_above_last_row(odd.empty) && !options.skip_blank_lines) {
+  if (parsed.layout().width == 1 && is_above_last_row(odd.empty) && !options.skip_blank_lines) {
     warn(Error("{}: line {} is passed over as blank, but could be an empty cell", name, odd.empty)
              .hint("say which it is: load('{}', skip_blank_lines=False), or skip_blank_lines=True",
                    name));
   }
   if (is_above_last_row(odd.total) && !options.total_row &&
-      !std::ranges::all_of(parsed.columns(), &Census::has_text)) {
+      !std::ranges::all_of(parsed.columns(), &ColumnSummary::has_text)) {
     warn(Error("{}: line {} is labelled as a total, but is read as a row, as it is not the last",
                name, odd.total)
              .hint("to leave it out, write load('{0}', skiprows=[{1}]); to keep it, "
@@ -140,14 +140,14 @@ Member open_csv(const FilePtr& file, const ReadOptions& options) {
   const csv::ParsedPtr parsed = csv::parse_rows(file, options.text, *options.scheduler);
   csv::warn_of_odd_lines(*parsed, options.text);
   // A delimiter at the end of each line does not make a column.
-  const std::vector<std::string>& names = parsed->structure().names;
-  Index width = parsed->structure().width;
+  const std::vector<std::string>& names = parsed->layout().names;
+  Index width = parsed->layout().width;
   while (width > 1 && !parsed->columns()[width - 1].has_content &&
          (names.empty() || names[width - 1].empty()))
     --width;
 
   const csv::DecimalMarks marks(parsed);
-  if (!names.empty() || std::ranges::any_of(parsed->columns(), &csv::Census::has_text))
+  if (!names.empty() || std::ranges::any_of(parsed->columns(), &csv::ColumnSummary::has_text))
     return csv::open_table(parsed, width, marks);
   return csv::open_numbers(parsed, {0, width}, width == 1 ? 1 : 2, marks, file->name());
 }

@@ -6,12 +6,12 @@ namespace ndc::csv {
 
 Index Sample::texts(const Record& record) const {
   return std::ranges::count_if(
-      record.fields, [&](const Field& field) { return reading(field).kind == Reading::text; });
+      record.fields, [&](const Field& field) { return value_of(field).kind == CellValue::text; });
 }
 
 Index Sample::numbers(const Record& record) const {
   return std::ranges::count_if(record.fields,
-                               [&](const Field& field) { return reading(field).is_number(); });
+                               [&](const Field& field) { return value_of(field).is_number(); });
 }
 
 bool Sample::has_numbers() const {
@@ -22,8 +22,8 @@ bool Sample::holds_numbers(Index column, std::size_t first) const {
   bool any = false;
   for (const Record& record : records.subspan(std::min(first, records.size()))) {
     if (column >= record.width()) continue;
-    const Reading cell = reading(record.fields[column]);
-    if (cell.kind == Reading::text) return false;
+    const CellValue cell = value_of(record.fields[column]);
+    if (cell.kind == CellValue::text) return false;
     any = any || cell.is_number();
   }
   return any;

@@ -1,20 +1,20 @@
 #pragma once
 
 #include <span>
-#include "io/formats/csv/reading.h"
-#include "io/formats/csv/structure.h"
+#include "io/formats/csv/cell_value.h"
+#include "io/formats/csv/file_layout.h"
 
 namespace ndc::csv {
 
 /// The first records of a file whose dialect and width are known, in which to look for its title
 /// and its header.
 struct Sample {
-  const Structure& structure;
+  const FileLayout& layout;
   const TextFileOptions& options;
   std::span<const Record> records;
 
-  const std::string& name() const { return structure.file->name(); }
-  Reading reading(const Field& field) const { return Reading::of(field, options.decimal); }
+  const std::string& name() const { return layout.file->name(); }
+  CellValue value_of(const Field& field) const { return CellValue::of(field, options.decimal); }
 
   /// How many cells of the record are text, and how many are numbers.
   Index texts(const Record& record) const;

@@ -15,10 +15,10 @@ void warn_of_title(const Sample& sample, const Record& title, const Record& head
 /// Whether the second record is words, of which one stands over nothing but numbers.
 bool has_header_second(const Sample& sample) {
   if (sample.records.size() < 3 || !sample.is_words(sample.records[1]) ||
-      !sample.structure.fits(sample.records[1]))
+      !sample.layout.fits(sample.records[1]))
     return false;
   for (Index column = 0; column < sample.records[1].width(); ++column) {
-    if (sample.reading(sample.records[1].fields[column]).kind == Reading::text &&
+    if (sample.value_of(sample.records[1].fields[column]).kind == CellValue::text &&
         sample.holds_numbers(column, 2))
       return true;
   }
@@ -27,7 +27,7 @@ bool has_header_second(const Sample& sample) {
 
 /// In one column, the empty row below a title may be saved as `""`.
 bool has_title_over_empty_cell(const Sample& sample) {
-  return sample.structure.width == 1 && sample.records.size() > 3 &&
+  return sample.layout.width == 1 && sample.records.size() > 3 &&
          sample.is_words(sample.records[0]) && sample.records[1].filled_width() == 0 &&
          sample.is_words(sample.records[2]) && sample.holds_numbers(0, 3);
 }
@@ -35,19 +35,19 @@ bool has_title_over_empty_cell(const Sample& sample) {
 bool is_title(const Sample& sample, const Record& record, const Record& next) {
   // A title may have numbers, as a year or `Run,7` does.
   if (sample.numbers(record) > 0 && has_header_second(sample) &&
-      sample.texts(next) == sample.structure.least_width &&
-      (record.filled_width() < sample.structure.least_width || next.line > record.line + 1) &&
-      sample.structure.width > 1)
+      sample.texts(next) == sample.layout.least_width &&
+      (record.filled_width() < sample.layout.least_width || next.line > record.line + 1) &&
+      sample.layout.width > 1)
     return true;
   if (sample.texts(record) == 0) return false;
-  if (!sample.structure.fits(record)) return true;
+  if (!sample.layout.fits(record)) return true;
   // A spreadsheet pads a title with empty cells.
-  if (sample.structure.least_width > 1 && record.filled_width() == 1)
-    return sample.is_words(next) || sample.reading(next.fields[0]).is_number() ||
-           !sample.structure.fits(next);
+  if (sample.layout.least_width > 1 && record.filled_width() == 1)
+    return sample.is_words(next) || sample.value_of(next.fields[0]).is_number() ||
+           !sample.layout.fits(next);
   if (!sample.is_words(record) || !has_header_second(sample) || sample.options.header) return false;
   if (next.line > record.line + 1) return true;
-  if (sample.structure.width == 1) {
+  if (sample.layout.width == 1) {
     warn_of_title(sample, record, next);
     return true;
   }
@@ -65,18 +65,18 @@ void check_title_of_plain_rows(const Sample& sample, std::span<const Record> tit
            field.raw.find_first_of("0123456789") != std::string::npos;
   };
   for (const Record& line : title) {
-    if (has_only_figures(line.fields[0])) throw sample.structure.ragged(line);
+    if (has_only_figures(line.fields[0])) throw sample.layout.ragged(line);
   }
   const Record& last = title.back();
   const bool is_apart = sample.records[0].line > last.line + 1;
   // Any title has blanks. R's header lacks one cell, for the names of the rows.
-  const bool is_prose = sample.structure.dialect.delimiter == ' ' && !last.fields[0].is_quoted;
-  if (!is_apart && last.filled_width() > 1 && !is_prose) throw sample.structure.ragged(last);
+  const bool is_prose = sample.layout.dialect.delimiter == ' ' && !last.fields[0].is_quoted;
+  if (!is_apart && last.filled_width() > 1 && !is_prose) throw sample.layout.ragged(last);
 }
 
 /// Where all is text, nothing but its width tells a title from the header of ragged rows.
 void check_title_of_text(const Sample& sample, const Record& last) {
-  if (sample.structure.fits(last) || sample.records[0].line > last.line + 1 || sample.has_numbers())
+  if (sample.layout.fits(last) || sample.records[0].line > last.line + 1 || sample.has_numbers())
     return;
   warn_of_title(sample, last, sample.records[0]);
 }

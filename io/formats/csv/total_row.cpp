@@ -32,7 +32,7 @@ struct ColumnSum {
 };
 
 std::vector<ColumnSum> sums_above_last_row(const ParsedFile& parsed) {
-  const Index width = parsed.structure().width;
+  const Index width = parsed.layout().width;
   const Index batch = ceil_div(Index{32768}, width);
   std::vector<ColumnSum> sums(width);
   std::vector<double> cells(batch * width);
@@ -65,7 +65,7 @@ double last_place(std::string_view number, char decimal) {
 /// decimals, the cells above it may have been rounded too, after they were added.
 bool shows(const Field& cell, const ColumnSum& column, double divisor) {
   return std::ranges::any_of(std::string_view(".,"), [&](char decimal) {
-    const Reading number = Reading::of(cell, decimal);
+    const CellValue number = CellValue::of(cell, decimal);
     if (!number.is_number() || !std::isfinite(column.magnitude)) return false;
     const double place = last_place(trimmed(cell.raw, " "), decimal);
     const double drift = place < 1 ? std::sqrt(column.count) * place : 0;
@@ -93,10 +93,10 @@ Comparison compare_with_columns(const ParsedFile& parsed, const Record& last) {
   const std::vector<ColumnSum> sums = sums_above_last_row(parsed);
   Comparison found;
   for (Index column = 0; column < last.width(); ++column) {
-    const Census& census = parsed.columns()[column];
+    const ColumnSummary& summary = parsed.columns()[column];
     const Field& cell = last.fields[column];
-    const Reading number = Reading::of(cell, parsed.structure().decimal_of(column));
-    if (census.text || census.has(Reading::complex) || std::isnan(number.as_real())) continue;
+    const CellValue number = CellValue::of(cell, parsed.layout().decimal_of(column));
+    if (summary.text || summary.has(CellValue::complex) || std::isnan(number.as_real())) continue;
     if (column == 0 && continues_count(number.as_real(), sums[0]) && !shows(cell, sums[0], 1))
       continue;
     if (shows(cell, sums[column], 1)) {
@@ -140,18 +140,18 @@ bool is_total_label(std::string_view cell) {
 }
 
 LastRow examine_last_row(const ParsedFile& parsed) {
-  const Structure& structure = parsed.structure();
-  const Index text_columns = std::ranges::count_if(parsed.columns(), &Census::has_text);
-  if (text_columns == 0 || text_columns == structure.width || parsed.rows() < 2) return {};
+  const FileLayout& layout = parsed.layout();
+  const Index text_columns = std::ranges::count_if(parsed.columns(), &ColumnSummary::has_text);
+  if (text_columns == 0 || text_columns == layout.width || parsed.rows() < 2) return {};
   Position from = parsed.last_row();
-  const std::string text = next_records(*structure.file, from, kibibyte, structure.dialect);
+  const std::string text = next_records(*layout.file, from, kibibyte, layout.dialect);
   Record last;
-  RecordReader(text, parsed.last_row().line, structure.dialect).next(last);
-  last.fields.resize(structure.width);
+  RecordReader(text, parsed.last_row().line, layout.dialect).next(last);
+  last.fields.resize(layout.width);
 
   // The label is any text that could be one, or else the first.
   Index place = -1;
-  for (Index column = structure.width - 1; column >= 0; --column) {
+  for (Index column = layout.width - 1; column >= 0; --column) {
     if (!parsed.columns()[column].text || last.fields[column].raw.empty()) continue;
     if (place < 0 || !is_total_label(last.fields[place].raw)) place = column;
   }
@@ -162,7 +162,7 @@ LastRow examine_last_row(const ParsedFile& parsed) {
   if (!is_labelled && !may_be_summary) return {};
 
   const auto [sums, means, other] = compare_with_columns(parsed, last);
-  const std::string& name = structure.file->name();
+  const std::string& name = layout.file->name();
   const std::string advice =
       formatted("say whether it is a total: load('{}', total_row=True), or total_row=False", name);
   const auto kept = [&](std::string_view what) {
@@ -181,7 +181,7 @@ LastRow examine_last_row(const ParsedFile& parsed) {
   if (sums == 0) return kept(labelled + ": it has no total of a column");
   // This is how the writer marks a row that only looks like a total.
   if (label.is_quoted && label.raw.find_first_of(",;") == std::string::npos &&
-      parsed.columns()[place].has_bare(Reading::text))
+      parsed.columns()[place].has_bare(CellValue::text))
     return kept(labelled + " and equals the totals: its label is quoted, and others are not");
   return {true, Error("{}: line {} is left out, as {} and is the total of the rows above", name,
                       last.line, labelled)

@@ -18,7 +18,7 @@ struct Style {
 /// Whether blanks would be taken for the delimiter of this line.
 bool could_be_numbers(std::string_view line) {
   const std::size_t blank = line.find(' ');
-  return blank != line.npos && csv::Reading::of({line.substr(0, blank)}, {}).is_number();
+  return blank != line.npos && csv::CellValue::of({line.substr(0, blank)}, {}).is_number();
 }
 
 class RowWriter {
@@ -29,7 +29,7 @@ class RowWriter {
     const char decimal = column_ < style_.decimals.size() ? style_.decimals[column_] : '.';
     // Among semicolons, 1.125 could be over a thousand.
     if (style_.delimiter == ';' && decimal == '.' &&
-        csv::Reading::of({text}, {}).mark == csv::Reading::Mark::doubtful_point)
+        csv::CellValue::of({text}, {}).mark == csv::CellValue::Mark::ambiguous_point)
       text += '0';
     if (decimal != '.' && !text.ends_with('j'))
       std::replace(text.begin(), text.end(), '.', decimal);
@@ -41,7 +41,7 @@ class RowWriter {
     // Without the apostrophe, a spreadsheet would run it as a formula.
     const std::string safe = csv::resembles_formula(text) ? "'" + text : text;
     const bool is_plain =
-        csv::Reading::of({safe}, {}).kind == csv::Reading::text && safe.front() != '#' &&
+        csv::CellValue::of({safe}, {}).kind == csv::CellValue::text && safe.front() != '#' &&
         safe.front() != ' ' && safe.back() != ' ' &&
         safe.find_first_of(std::string(",;|\t\"\r\n") + style_.delimiter) == std::string::npos &&
         !(is_alone && could_be_numbers(safe)) && !(is_in_last_row && csv::is_total_label(safe));
@@ -104,9 +104,9 @@ std::optional<std::size_t> write_records(const Item& item, RowWriter& writer, bo
     writer.add_row(row, --rows_left == 0);
     for (std::size_t column = 0; column < row.size(); ++column) {
       if (row[column].is_number || has_words[column]) continue;
-      const csv::Reading cell = csv::Reading::of({row[column].text, true}, {});
+      const csv::CellValue cell = csv::CellValue::of({row[column].text, true}, {});
       has_words[column] =
-          cell.kind == csv::Reading::text || csv::resembles_formula(row[column].text);
+          cell.kind == csv::CellValue::text || csv::resembles_formula(row[column].text);
       has_figures[column] = !has_words[column] && (has_figures[column] || cell.is_number());
     }
   });
@@ -151,8 +151,8 @@ Style continue_file(const Replacement& replacement, const Item& item, Index& cel
   if (!format_by_content(*original).is_text)
     throw Error("cannot append to {}: it is not a text file", name);
   const csv::ParsedPtr parsed =
-      csv::parse_with_decimal_marks(csv::Structure::of(original, {}, scheduler));
-  const csv::Structure& old = parsed->structure();
+      csv::parse_with_decimal_marks(csv::FileLayout::of(original, {}, scheduler));
+  const csv::FileLayout& old = parsed->layout();
   if (old.is_recoded) throw Error("cannot append to {}: it is not in UTF-8", name);
 
   std::vector<std::string> titles;

@@ -14,7 +14,7 @@ bool hdf5_stores(const ElementEncoding& elements);
 
 /// Lets another process edit the file in place during `work`, and then takes in what it has
 /// changed.
-void while_written_elsewhere(const std::string& path, const std::function<void()>& work);
+void while_hdf5_edited_elsewhere(const std::string& path, const std::function<void()>& work);
 
 /// Whether this thread is using the library, which some damaged files crash. For signal handlers.
 bool is_inside_hdf5();

@@ -16,10 +16,8 @@ namespace ndc {
 StagedEdit::StagedEdit(Replacement& replacement, const Format& format)
     : replacement_(replacement), scratch_(replacement_.scratch_file()) {
   if (!replacement_.replaces_content()) return;
-  if (!format.recognises(*replacement_.original())) {
-    throw Error("cannot save into {}: it exists and is not in {} format", scratch_->name(),
-                format.name);
-  }
+  if (!format.recognises(*replacement_.original()))
+    throw not_in_format(scratch_->name(), format.name);
   original_ = std::get<GroupPtr>(format.open(replacement_.original(), {.raw = true}));
   names_ = original_->names();
   root_ = original_->metadata();
@@ -32,8 +30,7 @@ void StagedEdit::save(std::span<const Item> items, const StoreOptions& options) 
   for (const Item& item : items) {
     if (item.is_group()) continue;
     check(item);
-    if (!paths.insert(item.path).second)
-      throw Error("two members would both be {}:{}", file, item.path);
+    if (!paths.insert(item.path).second) throw duplicate_member(file + ":" + item.path);
     if (options.no_clobber && members_.contains(item.path))
       throw already_exists(file + ":" + item.path);
   }

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "io/formats/hdf5/writer/output.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 namespace ndc::hdf5 {
 

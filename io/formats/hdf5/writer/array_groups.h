@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/writer/output.h"
 #include "io/formats/options.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 // Arrays that are stored as groups. No link leads to the result yet, so dropping it frees it. The
 // Lock may not be held.

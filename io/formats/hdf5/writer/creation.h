@@ -3,7 +3,7 @@
 #include "io/formats/hdf5/types.h"
 #include "io/formats/hdf5/writer/output.h"
 #include "io/formats/options.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 namespace ndc::hdf5 {
 

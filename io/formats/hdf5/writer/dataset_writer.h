@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/dataset.h"
 #include "io/formats/hdf5/writer/output.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 // The Lock may not be held for these, unless it says so: filling runs on other threads too.
 

@@ -37,9 +37,7 @@ class Hdf5Edit final : public Edit {
         is_anndata_(is_anndata) {
     const std::string& path = replacement_.draft()->name();
     const FilePtr& original = replacement_.original();
-    if (replacement_.replaces_content() && !is_hdf5(*original)) {
-      throw Error("cannot save into {}: it exists and is not in HDF5 format", path);
-    }
+    if (replacement_.replaces_content() && !is_hdf5(*original)) throw not_in_format(path, "HDF5");
     if (in_place_) {
       open_in_place(path);
       return;
@@ -348,7 +346,7 @@ class Hdf5Edit final : public Edit {
 
 namespace ndc {
 
-void while_written_elsewhere(const std::string& path, const std::function<void()>& work) {
+void while_hdf5_edited_elsewhere(const std::string& path, const std::function<void()>& work) {
   const auto opened = [&] {
     const hdf5::Lock lock;
     return file_exists(path) ? hdf5::OpenFile::find(*File::open_for_reading(path)) : nullptr;

@@ -13,8 +13,7 @@ void check_together(std::span<const Item> items, const StoreOptions& options,
   bool chunks_suit = options.chunks.empty();
   for (const Item& item : items) {
     if (item.is_group()) continue;
-    if (!arrays.insert(item.path).second)
-      throw Error("two members would both be {}:/{}", file, item.path);
+    if (!arrays.insert(item.path).second) throw duplicate_member(file + ":/" + item.path);
     chunks_suit = chunks_suit || item.shape().size() == options.chunks.size();
   }
   for (const Item& item : items) {

@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/writer/output.h"
 #include "io/formats/options.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 // Errors and warnings about the items of a save, before any of them is written.
 

@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/dataset.h"
 #include "io/formats/hdf5/writer/output.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 // The names in a file that is being written. The Lock must be held.
 

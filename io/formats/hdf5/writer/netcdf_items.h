@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/writer/output.h"
 #include "io/formats/options.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 // netCDF-4 is a subset of HDF5. These fit what is saved into that subset and the file, or refuse
 // it.

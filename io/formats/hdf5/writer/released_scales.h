@@ -4,7 +4,7 @@
 #include <set>
 #include "io/formats/hdf5/dimensions.h"
 #include "io/formats/hdf5/writer/output.h"
-#include "io/item.h"
+#include "io/formats/writing.h"
 
 namespace ndc::hdf5 {
 

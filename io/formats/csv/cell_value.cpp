@@ -1,4 +1,4 @@
-#include "io/formats/csv/reading.h"
+#include "io/formats/csv/cell_value.h"
 
 #include <fast_float/fast_float.h>
 
@@ -11,32 +11,31 @@
 namespace ndc::csv {
 namespace {
 
-using Mark = Reading::Mark;
-
 constexpr auto not_a_number =
     std::bit_cast<std::uint64_t>(std::numeric_limits<double>::quiet_NaN());
 
-constexpr auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
-
 /// The words of Python, R, SQL and spreadsheets.
-Reading word_reading(std::string_view word) {
+CellValue word_reading(std::string_view word) {
   constexpr std::array<std::string_view, 10> missing{"",     "NA",   "N/A",  "n/a",  "#N/A",
                                                      "<NA>", "null", "NULL", "None", "missing"};
   if (std::find(missing.begin(), missing.end(), word) != missing.end())
-    return {Reading::missing, Mark::none, not_a_number};
-  if (word == "True" || word == "TRUE" || word == "true") return {Reading::truth, Mark::none, 1};
-  if (word == "False" || word == "FALSE" || word == "false") return {Reading::truth, Mark::none, 0};
-  return {complex_in(word) ? Reading::complex : Reading::text};
+    return {CellValue::missing, Mark::none, not_a_number};
+  if (word == "True" || word == "TRUE" || word == "true")
+    return {CellValue::boolean, Mark::none, 1};
+  if (word == "False" || word == "FALSE" || word == "false")
+    return {CellValue::boolean, Mark::none, 0};
+  return {complex_in(word) ? CellValue::complex : CellValue::text};
 }
 
-std::optional<Reading> integer_reading(std::string_view digits, bool is_negative) {
+std::optional<CellValue> integer_reading(std::string_view digits, bool is_negative) {
   constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
   std::uint64_t value = 0;
   if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec != std::errc())
     return std::nullopt;
   if (!is_negative || value == 0)
-    return Reading{value < sign_bit ? Reading::natural : Reading::huge, Mark::none, value};
-  return value <= sign_bit ? std::optional(Reading{Reading::negative, Mark::none, 0 - value})
+    return CellValue{value < sign_bit ? CellValue::non_negative : CellValue::above_int64,
+                     Mark::none, value};
+  return value <= sign_bit ? std::optional(CellValue{CellValue::negative, Mark::none, 0 - value})
                            : std::nullopt;
 }
 
@@ -56,8 +55,8 @@ std::string_view leading_separator(std::string_view text) {
 }
 
 /// A number with thousands separators, in groups of three or in India's, as in 12,34,567.
-[[gnu::noinline]] std::optional<Reading> grouped_reading(std::string_view text, char sign,
-                                                         std::optional<char> decimal) {
+[[gnu::noinline]] std::optional<CellValue> grouped_reading(std::string_view text, char sign,
+                                                           std::optional<char> decimal) {
   const std::string_view lead = take_digits(text);
   const std::string_view separator = leading_separator(text);
   if (separator.empty() || separator[0] == decimal || lead[0] == '0') return std::nullopt;
@@ -80,8 +79,8 @@ std::string_view leading_separator(std::string_view text) {
   if (text.empty()) {
     if (sign == '+' && separator == " ") return std::nullopt;  // A telephone number.
     if (!decimal && separator == "." && groups_of[3] == 3 && has_only_octets)
-      return Reading{Reading::text, Mark::dotted_quad};
-    if (std::optional<Reading> whole = integer_reading(plain, sign == '-')) {
+      return CellValue{CellValue::text, Mark::dotted_quad};
+    if (std::optional<CellValue> whole = integer_reading(plain, sign == '-')) {
       whole->mark = whole->is_rounded() ? Mark::long_integer : mark;
       return whole;
     }
@@ -96,13 +95,14 @@ std::string_view leading_separator(std::string_view text) {
   }
   double value = 0;
   fast_float::from_chars(plain.data(), plain.data() + plain.size(), value);
-  return Reading{Reading::real, mark, std::bit_cast<std::uint64_t>(sign == '-' ? -value : value)};
+  return CellValue{CellValue::real, mark,
+                   std::bit_cast<std::uint64_t>(sign == '-' ? -value : value)};
 }
 
 }  // namespace
 
 // Flattened, so that fast_float is compiled for these options.
-[[gnu::flatten]] Reading Reading::of(const Field& field, std::optional<char> decimal) {
+[[gnu::flatten]] CellValue CellValue::of(const Field& field, std::optional<char> decimal) {
   std::string_view text = field.raw;
   while (field.is_quoted && text.starts_with(' ')) text.remove_prefix(1);
   while (field.is_quoted && text.ends_with(' ')) text.remove_suffix(1);
@@ -128,11 +128,11 @@ std::string_view leading_separator(std::string_view text) {
     // A code such as "007", whose writer took care to keep it.
     if (field.is_quoted && has_leading_zero && digits > 1) return {};
     if (digits <= std::numeric_limits<std::int64_t>::digits10) {
-      return {is_negative && whole_part != 0 ? negative : natural,
+      return {is_negative && whole_part != 0 ? negative : non_negative,
               has_leading_zero && digits >= 5 ? Mark::zero_padded : Mark::none,
               is_negative ? 0 - whole_part : whole_part};
     }
-    if (const std::optional<Reading> whole = integer_reading(unsigned_text, is_negative))
+    if (const std::optional<CellValue> whole = integer_reading(unsigned_text, is_negative))
       return *whole;
     mark = Mark::long_integer;
   } else if (digits < unsigned_text.size()) {
@@ -143,11 +143,11 @@ std::string_view leading_separator(std::string_view text) {
     const bool may_be_thousands =
         unsigned_text.size() == digits + 4 && digits >= 1 && digits <= 3 && !has_leading_zero &&
         std::all_of(unsigned_text.begin() + digits + 1, unsigned_text.end(), is_digit);
-    if (unsigned_text[digits] == '.') mark = may_be_thousands ? Mark::doubtful_point : Mark::point;
-    if (unsigned_text[digits] == ',') mark = may_be_thousands ? Mark::doubtful_comma : Mark::comma;
+    if (unsigned_text[digits] == '.') mark = may_be_thousands ? Mark::ambiguous_point : Mark::point;
+    if (unsigned_text[digits] == ',') mark = may_be_thousands ? Mark::ambiguous_comma : Mark::comma;
   }
   const char point =
-      decimal.value_or(mark == Mark::comma || mark == Mark::doubtful_comma ? ',' : '.');
+      decimal.value_or(mark == Mark::comma || mark == Mark::ambiguous_comma ? ',' : '.');
   double value = 0;
   const char* const last = text.data() + text.size();
   const auto [end, failure] = fast_float::from_chars_advanced(
@@ -174,7 +174,7 @@ std::string_view leading_separator(std::string_view text) {
   return imaginary ? std::optional(std::array{parts[0], *imaginary}) : std::nullopt;
 }
 
-double Reading::as_real() const {
+double CellValue::as_real() const {
   if (!is_integer()) return std::bit_cast<double>(bits);
   return kind == negative ? static_cast<double>(static_cast<std::int64_t>(bits))
                           : static_cast<double>(bits);

@@ -10,14 +10,16 @@
 
 namespace ndc::csv {
 
+inline constexpr auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
+
 /// What a cell can be read as.
-struct Reading {
+struct CellValue {
   enum Kind : std::uint8_t {
     missing,
-    truth,
-    natural,   ///< Fits int64 and uint64.
-    negative,  ///< Fits int64.
-    huge,      ///< Fits uint64.
+    boolean,
+    non_negative,  ///< Fits int64 and uint64.
+    negative,      ///< Fits int64.
+    above_int64,   ///< Fits uint64.
     real,
     complex,  ///< Its value takes complex_in().
     text,
@@ -29,8 +31,8 @@ struct Reading {
     none,
     point,
     comma,
-    doubtful_comma,  ///< As in 1,234, where it may also set off thousands.
-    doubtful_point,
+    ambiguous_comma,  ///< As in 1,234, where it may also set off thousands.
+    ambiguous_point,
     long_integer,  ///< Past 64 bits, or past what float64 holds if it has thousands separators.
     dotted_quad,   ///< As in 10.100.200.250, which is text unless the decimal mark is a comma.
     zero_padded,   ///< As a postal code such as 01234 is. Shorter ones are months and the like.
@@ -40,10 +42,10 @@ struct Reading {
   Mark mark = Mark::none;
   std::uint64_t bits = 0;  ///< Of an integer, or else of a float64.
 
-  /// Without a `decimal` mark, it takes a point or a comma, and a doubtful one for that mark.
-  static Reading of(const Field& field, std::optional<char> decimal);
+  /// Without a `decimal` mark, it takes a point or a comma, and an ambiguous one for that mark.
+  static CellValue of(const Field& field, std::optional<char> decimal);
 
-  bool is_integer() const { return kind >= truth && kind <= huge; }
+  bool is_integer() const { return kind >= boolean && kind <= above_int64; }
   bool is_number() const { return kind != missing && kind != text; }
 
   /// Whether float64 cannot hold this integer.
@@ -56,6 +58,8 @@ struct Reading {
   /// Rounded, where it is an integer.
   double as_real() const;
 };
+
+using Mark = CellValue::Mark;
 
 /// The parts of a complex number as Python and NumPy write it: `2j`, `1+2j` or `(1+2j)`.
 std::optional<std::array<double, 2>> complex_in(std::string_view text);

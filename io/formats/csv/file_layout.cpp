@@ -1,4 +1,4 @@
-#include "io/formats/csv/structure.h"
+#include "io/formats/csv/file_layout.h"
 
 #include <algorithm>
 #include <map>
@@ -6,10 +6,10 @@
 
 #include "engine/base/warnings.h"
 #include "io/codecs/recode.h"
+#include "io/formats/csv/cell_value.h"
 #include "io/formats/csv/delimiter.h"
 #include "io/formats/csv/header.h"
-#include "io/formats/csv/reading.h"
-#include "io/item.h"
+#include "io/store/byte_stream.h"
 
 namespace ndc::csv {
 namespace {
@@ -18,17 +18,16 @@ constexpr Index step_bytes = 256 * kibibyte;
 
 FilePtr as_utf8(const File& file, const std::string& encoding) {
   Recoder recoder(encoding, "UTF-8");
-  const FilePtr spill = File::create_spill();
-  const EmitBytes append = writing_to(spill, 0);
-  for (Index done = 0; done < file.size();) {
-    const std::string piece = file.bytes_at(done, step_bytes);
-    std::string_view rest = piece;
-    append(recoder.convert_some(rest));
-    if (rest.size() == piece.size())
-      throw Error("{} is not valid {} at byte {}", file.name(), encoding, done);
-    done += std::ssize(piece) - std::ssize(rest);
-  }
-  return File::duplicate(spill->descriptor(), file.name());
+  return spool(file.name(), [&](const EmitBytes& append) {
+    for (Index done = 0; done < file.size();) {
+      const std::string piece = file.bytes_at(done, step_bytes);
+      std::string_view rest = piece;
+      append(recoder.convert_some(rest));
+      if (rest.size() == piece.size())
+        throw Error("{} is not valid {} at byte {}", file.name(), encoding, done);
+      done += std::ssize(piece) - std::ssize(rest);
+    }
+  });
 }
 
 void skip_lines(const File& file, Position& from, Index count, char newline) {
@@ -56,16 +55,16 @@ std::string sample_of(const File& file, const Position& from, char newline) {
 }
 
 /// Those that are not empty are distinct.
-std::vector<std::string> column_names(const Record& header, const Structure& structure) {
+std::vector<std::string> column_names(const Record& header, const FileLayout& layout) {
   std::vector<std::string> names;
   std::set<std::string> taken;
   std::map<std::string, Index> copies;
-  for (Index column = 0; column < structure.width; ++column) {
+  for (Index column = 0; column < layout.width; ++column) {
     std::string given = column < header.width() ? header.fields[column].text() : "";
     if (!is_utf8(given)) {
-      warn(Error("{}: the header on line {} is not UTF-8", structure.file->name(), header.line)
-               .hint("name its encoding, as in load('{}', encoding='cp1252')",
-                     structure.file->name()));
+      warn(
+          Error("{}: the header on line {} is not UTF-8", layout.file->name(), header.line)
+              .hint("name its encoding, as in load('{}', encoding='cp1252')", layout.file->name()));
     }
     std::string name = given;
     while (!given.empty() && !taken.insert(name).second)
@@ -86,16 +85,16 @@ char newline_of(std::string_view start) {
   return has_returns ? '\r' : '\n';
 }
 
-char detect_delimiter(std::string_view sample, const Structure& structure,
+char detect_delimiter(std::string_view sample, const FileLayout& layout,
                       const TextFileOptions& options) {
-  Dialect dialect = structure.dialect;
-  dialect.delimiter = likeliest_delimiter(sample, structure.body.line, dialect);
-  const auto [delimiter, doubtful] = guess_columns(sample, structure.body.line, dialect);
-  if (!doubtful) return delimiter;
+  Dialect dialect = layout.dialect;
+  dialect.delimiter = likeliest_delimiter(sample, layout.body.line, dialect);
+  const auto [delimiter, ambiguous] = guess_columns(sample, layout.body.line, dialect);
+  if (!ambiguous) return delimiter;
   if (options.decimal) return no_delimiter;
-  const std::string& name = structure.file->name();
-  throw Error("{}: line {} ({}) could be several numbers, or one", name, doubtful->line,
-              doubtful->fields[0].raw)
+  const std::string& name = layout.file->name();
+  throw Error("{}: line {} ({}) could be several numbers, or one", name, ambiguous->line,
+              ambiguous->fields[0].raw)
       .hint(
           "for several, write load('{0}', delimiter='{1}'); for one, name its decimal mark: "
           "load('{0}', decimal=',') or decimal='.'",
@@ -103,51 +102,50 @@ char detect_delimiter(std::string_view sample, const Structure& structure,
 }
 
 /// Finds the header, and what lies between the start of the sample and the rows.
-void find_body(Structure& structure, const TextFileOptions& options, std::string_view sample,
+void find_body(FileLayout& layout, const TextFileOptions& options, std::string_view sample,
                std::span<const Record> records) {
-  const Dialect& dialect = structure.dialect;
+  const Dialect& dialect = layout.dialect;
   const auto comments_above = [&](const Record& record) {
-    RecordReader reader(sample.substr(0, record.offset), structure.body.line, dialect);
+    RecordReader reader(sample.substr(0, record.offset), layout.body.line, dialect);
     for (Record title; reader.next(title);) continue;
     return reader.comments();
   };
   std::vector<Comment> comments = comments_above(records[0]);
   FirstRecord first{records.data(), false};
-  if (!comments.empty() && is_commented_header({structure, options, records}, comments.back())) {
-    structure.names = column_names(comments.back().as_record(dialect.delimiter), structure);
+  if (!comments.empty() && is_commented_header({layout, options, records}, comments.back())) {
+    layout.names = column_names(comments.back().as_record(dialect.delimiter), layout);
     comments.clear();
   } else {
-    first = first_after_title({structure, options, records});
+    first = first_after_title({layout, options, records});
     comments = comments_above(*first.record);
-    if (first.is_header) structure.names = column_names(*first.record, structure);
-    structure.has_bare_names =
+    if (first.is_header) layout.names = column_names(*first.record, layout);
+    layout.has_bare_names =
         first.is_header && std::ranges::any_of(first.record->fields, [](const Field& name) {
           return !name.is_quoted && !name.raw.empty();
         });
   }
 
-  structure.starts_with_number.resize(structure.width);
+  layout.starts_with_number.resize(layout.width);
   const Record* const row = first.record + (first.is_header ? 1 : 0);
   if (row != records.data() + records.size()) {
-    for (Index column = 0; column < std::min(row->width(), structure.width); ++column)
-      structure.starts_with_number[column] = Reading::of(row->fields[column], {}).is_number();
+    for (Index column = 0; column < std::min(row->width(), layout.width); ++column)
+      layout.starts_with_number[column] = CellValue::of(row->fields[column], {}).is_number();
   }
   // Where all is text, the line that was taken for the header may be a row below the real one.
-  if (!first.is_header || std::ranges::count(structure.starts_with_number, true) == 0) {
+  if (!first.is_header || std::ranges::count(layout.starts_with_number, true) == 0) {
     const auto found = std::ranges::find_if(comments, [&](const Comment& comment) {
-      const bool is_prose = structure.width == 1 && comment.text.starts_with("# ");
+      const bool is_prose = layout.width == 1 && comment.text.starts_with("# ");
       const bool is_numbered = comment.text.find_first_of("0123456789") == 1;
-      return is_numbered ? structure.could_be_row(comment)
-                         : !is_prose && structure.is_like_first_row(comment);
+      return is_numbered ? layout.could_be_row(comment)
+                         : !is_prose && layout.is_like_first_row(comment);
     });
-    if (found != comments.end()) structure.first_comment_like_row = found->line;
+    if (found != comments.end()) layout.first_comment_like_row = found->line;
   }
 
   RecordReader reader(sample.substr(first.record->offset), first.record->line, dialect);
   if (Record header; first.is_header) reader.next(header);
-  structure.body = {
-      structure.body.offset + static_cast<Index>(first.record->offset + reader.offset()),
-      reader.line()};
+  layout.body = {layout.body.offset + static_cast<Index>(first.record->offset + reader.offset()),
+                 reader.line()};
 }
 
 }  // namespace
@@ -156,18 +154,18 @@ bool has_utf16_mark(const File& file) {
   return file.has_at(0, "\xFF\xFE") || file.has_at(0, "\xFE\xFF");
 }
 
-Structure Structure::of(const FilePtr& file, const TextFileOptions& options,
-                        const IoScheduler& scheduler) {
-  Structure structure{.file = file, .scheduler = &scheduler, .decimal = options.decimal};
-  structure.is_recoded = has_utf16_mark(*file) || !options.encoding.empty();
-  if (structure.is_recoded)
-    structure.file = as_utf8(*file, options.encoding.empty() ? "UTF-16" : options.encoding);
-  const File& text_file = *structure.file;
-  Dialect& dialect = structure.dialect;
-  Position& body = structure.body;
+FileLayout FileLayout::of(const FilePtr& file, const TextFileOptions& options,
+                          const IoScheduler& scheduler) {
+  FileLayout layout{.file = file, .scheduler = &scheduler, .decimal = options.decimal};
+  layout.is_recoded = has_utf16_mark(*file) || !options.encoding.empty();
+  if (layout.is_recoded)
+    layout.file = as_utf8(*file, options.encoding.empty() ? "UTF-16" : options.encoding);
+  const File& text_file = *layout.file;
+  Dialect& dialect = layout.dialect;
+  Position& body = layout.body;
   dialect.has_comments = options.comments.value_or(true);
   dialect.skips_blank_lines = options.skip_blank_lines.value_or(true);
-  structure.end = text_file.size();
+  layout.end = text_file.size();
   for (const Index line : options.skipped_lines) dialect.skipped_lines.push_back(line + 1);
   std::sort(dialect.skipped_lines.begin(), dialect.skipped_lines.end());
 
@@ -182,7 +180,7 @@ Structure Structure::of(const FilePtr& file, const TextFileOptions& options,
   const std::string sample = sample_of(text_file, body, dialect.newline);
   dialect.delimiter = options.delimiter ? *options.delimiter
                       : names_delimiter ? start[4]
-                                        : detect_delimiter(sample, structure, options);
+                                        : detect_delimiter(sample, layout, options);
   const std::vector<Record> records = first_records(sample, body.line, dialect);
   if (records.empty()) {
     next_records(text_file, body, step_bytes, dialect);  // Throws if a quote is the cause.
@@ -192,26 +190,27 @@ Structure Structure::of(const FilePtr& file, const TextFileOptions& options,
                  file->name());
     throw Error(std::move(error));
   }
-  structure.width = usual_width(records);
+  layout.width = usual_width(records);
   for (const Record& record : records) {
-    if (record.width() == structure.width)
-      structure.least_width = std::max(structure.least_width, record.filled_width());
+    if (record.width() == layout.width)
+      layout.least_width = std::max(layout.least_width, record.filled_width());
   }
 
-  find_body(structure, options, sample, records);
-  return structure;
+  find_body(layout, options, sample, records);
+  return layout;
 }
 
-bool Structure::is_like_first_row(const Comment& comment) const {
+bool FileLayout::is_like_first_row(const Comment& comment) const {
   const Record record = comment.as_record(dialect.delimiter);
   for (Index column = 0; column < std::min(record.width(), width); ++column) {
-    if (starts_with_number[column] && Reading::of(record.fields[column], {}).kind == Reading::text)
+    if (starts_with_number[column] &&
+        CellValue::of(record.fields[column], {}).kind == CellValue::text)
       return false;
   }
   return fits(record);
 }
 
-bool Structure::could_be_row(const Comment& comment) const {
+bool FileLayout::could_be_row(const Comment& comment) const {
   if (is_like_first_row(comment)) return true;
   const bool is_prose =
       width == 1 ? comment.text.find(' ') != std::string::npos : comment.text.starts_with("# ");
@@ -219,7 +218,7 @@ bool Structure::could_be_row(const Comment& comment) const {
          fits(comment.as_record(dialect.delimiter));
 }
 
-Error Structure::ragged(const Record& record) const {
+Error FileLayout::ragged(const Record& record) const {
   const std::string& name = file->name();
   if (record.has_stray_quote) {
     return Error("{}: line {} opens a quote that ends inside a cell of a later line", name,

@@ -8,7 +8,7 @@ namespace ndc::csv {
 bool has_utf16_mark(const File& file);
 
 /// What the first records of a file show of the whole.
-struct Structure {
+struct FileLayout {
   FilePtr file;                            ///< As UTF-8.
   const IoScheduler* scheduler = nullptr;  ///< It supplies the threads that parse the rows.
   bool is_recoded = false;
@@ -37,8 +37,8 @@ struct Structure {
   Index first_comment_like_row = 0;
 
   /// Throws, giving the line and what the user can say, where the file can be read in two ways.
-  static Structure of(const FilePtr& file, const TextFileOptions& options,
-                      const IoScheduler& scheduler);
+  static FileLayout of(const FilePtr& file, const TextFileOptions& options,
+                       const IoScheduler& scheduler);
 
   bool fits(const Record& record) const {
     return !record.has_stray_quote && (record.width() == width || (record.width() >= least_width &&
