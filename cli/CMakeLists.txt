@@ -1,5 +1,8 @@
 ndc_add_part(ndc_cli COLD RECURSIVE .)
-target_link_libraries(ndc_cli PUBLIC ndc_library ndc_io PRIVATE CLI11::CLI11 ndc::edit)
+target_link_libraries(ndc_cli PUBLIC ndc_library ndc_io PRIVATE CLI11::CLI11 ndc::edit
+                      nlohmann_json::nlohmann_json)
+# The JSON header is slow to compile, so all its users share one unit.
+set_source_files_properties(output/json.cpp PROPERTIES UNITY_GROUP UnifiedSource_commands)
 target_compile_definitions(ndc_cli PRIVATE NDC_VERSION="${PROJECT_VERSION}"
                            NDC_LIBRARY_VERSIONS="${NDC_LIBRARY_VERSIONS}")
 

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <csignal>
 
+#include "cli/commands/completion.h"
 #include "cli/commands/each/each.h"
 #include "cli/commands/subcommands.h"
-#include "cli/completion.h"
-#include "cli/help.h"
 #include "cli/help_topics.h"
 #include "cli/mpi_job.h"
 #include "cli/output/diagnostics.h"
@@ -14,6 +13,7 @@
 #include "cli/output/progress_bar.h"
 #include "cli/output/streams.h"
 #include "cli/repl/repl.h"
+#include "cli/session/help.h"
 #include "cli/session/inputs.h"
 #include "cli/session/program.h"
 #include "cli/signals.h"
@@ -145,7 +145,7 @@ class Command {
       session_.with_saves([&] { run_program(*program); });
     }
     if (!line_.interactive) return 0;
-    // The REPL has one for each entry, so that none outlasts it and meets the prompt.
+    // The REPL has one for each entry, so that none draws over the prompt.
     progress_bar_.reset();
     run_repl(session_, inputs_, line_);
     return 0;

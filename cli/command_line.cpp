@@ -126,7 +126,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
        }) {
     setting->take_last();
   }
-  // asks_for_mpi() has seen to it.
+  // asks_for_mpi() has already handled it.
   app.add_flag("--mpi")
       ->description("Run as one of the ranks that mpirun or srun starts")
       ->disable_flag_override()

@@ -37,7 +37,7 @@ enum class RunMode : std::uint8_t {
   check,    ///< Print and save nothing.
 };
 
-/// What holds for a whole run.
+/// The options of a whole run.
 struct SessionOptions {
   PrintOptions printing = {};
   ReadOptions reading = {};

@@ -50,7 +50,8 @@ void end_gracefully(int signal) {
     milliseconds_at_signal = milliseconds;
     ending_signal = signal;
   }
-  // A user who asks again means now. `timeout` and terminals send one request twice at once.
+  // A repeated signal ends the process at once, unless it is an immediate duplicate, which
+  // `timeout` and terminals send.
   if (milliseconds - milliseconds_at_signal > 1000) end_process(signal);
   interrupt_requested = true;
 }

@@ -35,7 +35,7 @@ target_sources(ndc_formats PRIVATE ${generated}/tensor_generated.h)
 target_include_directories(ndc_formats SYSTEM PRIVATE ${generated} ${NDC_FLATBUFFERS_FOLDER})
 
 ndc_add_part(ndc_io COLD . formats)
-target_link_libraries(ndc_io PUBLIC ndc_saving PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(ndc_io PUBLIC ndc_saving)
 foreach(part ndc_hdf5 ndc_cold_formats ndc_formats)
   # The table names each format's functions, and some of those look up other rows.
   target_link_libraries(ndc_io PUBLIC ${part})

@@ -5,11 +5,11 @@
 #include <map>
 #include <set>
 
+#include "cli/commands/json_report.h"
 #include "cli/commands/meaning.h"
 #include "cli/commands/mismatch.h"
 #include "cli/commands/subcommands.h"
 #include "cli/output/grid_text.h"
-#include "cli/output/json.h"
 #include "cli/output/streams.h"
 #include "engine/base/warnings.h"
 #include "engine/interpreter/values/groups.h"
@@ -83,7 +83,7 @@ class Comparison {
     if (line_.diff.compares_attributes) compare_attributes_of_groups(given[0], given[1]);
     for (const auto& [path, sides] : pairs) compare_leaves(path, sides);
     if (compared_ == 0 && objects_.empty() && errors_.empty())
-      add("", "nothing", "there is nothing to compare", {});
+      add("", "nothing", "there is nothing to compare");
   }
 
   int status() const {
@@ -93,13 +93,11 @@ class Comparison {
   std::string report() const {
     const PrintFormat format = line_.session.printing.format;
     if (format == PrintFormat::json) {
-      return JsonObject()
-                 .add("equal", status() == 0 ? "true" : "false")
-                 .add("compared", compared_)
-                 .add("differences", json_lines(objects_))
-                 .add("errors", json_lines(errors_))
-                 .text() +
-             "\n";
+      const Json report{{"equal", status() == 0},
+                        {"compared", compared_},
+                        {"differences", verbatim_json(report_lines(objects_))},
+                        {"errors", verbatim_json(report_lines(errors_))}};
+      return report_text(report) + "\n";
     }
     std::string text =
         format == PrintFormat::csv ? grid_text({{{"path"}, {"difference"}}}, format) : "";
@@ -112,21 +110,17 @@ class Comparison {
   }
 
  private:
-  using Details = std::function<void(JsonObject&)>;
-
   void add(const std::string& path, const char* kind, const std::string& message,
-           const Details& details) {
+           const Json& details = Json::object()) {
     rows_.push_back({{path}, {message}});
-    JsonObject object;
-    object.add_string("path", path).add_string("kind", kind).add_string("message", message);
-    if (details) details(object);
-    objects_.push_back(object.text());
+    Json object{{"path", path}, {"kind", kind}, {"message", message}};
+    object.update(details);
+    objects_.push_back(std::move(object));
   }
 
   void add_all(const std::string& path, const std::vector<MeaningDifference>& differences) {
     for (const MeaningDifference& difference : differences)
-      add(path, difference.kind, difference.message,
-          [&](JsonObject& object) { object.add_string("name", difference.name); });
+      add(path, difference.kind, difference.message, {{"name", difference.name}});
   }
 
   /// For coordinates that are members in their own right, or are left out, or are within the
@@ -156,8 +150,7 @@ class Comparison {
 
   void fail(const std::string& path, const Error& error) {
     report_failure(error);
-    errors_.push_back(
-        JsonObject().add_string("path", path).add_string("error", error.what()).text());
+    errors_.push_back({{"path", path}, {"error", error.what()}});
   }
 
   void compare_leaves(const std::string& path, const std::array<std::optional<Visit>, 2>& sides) {
@@ -172,11 +165,11 @@ class Comparison {
       return add(
           path, "missing",
           path.empty() ? holder + " is one array, and the other side is not" : "only in " + holder,
-          [&](JsonObject& object) { object.add_string("only_in", holder); });
+          {{"only_in", holder}});
     }
     if (!is_readable || (sides[0]->is_cycle() && sides[1]->is_cycle())) return;
     if (sides[0]->is_cycle() || sides[1]->is_cycle())
-      return add(path, "dtype", "only one is a link to a group that holds it", {});
+      return add(path, "dtype", "only one is a link to a group that holds it");
     try {
       compare_members(path, *sides[0]->member, *sides[1]->member);
     } catch (const Error& error) {
@@ -194,9 +187,7 @@ class Comparison {
       add(path, "dtype",
           formatted("the {}dtypes differ: {} and {}", as_stored ? "stored " : "", name_of(first),
                     name_of(second)),
-          [&](JsonObject& object) {
-            object.add_string("first", name_of(first)).add_string("second", name_of(second));
-          });
+          {{"first", name_of(first)}, {"second", name_of(second)}});
     }
     if (!std::holds_alternative<GroupPtr>(first) && (!is_raw || line_.diff.compares_attributes))
       add_all(path, attribute_differences(first, second, line_.diff.compares_attributes));
@@ -205,9 +196,7 @@ class Comparison {
     if (shape_of(first) != shape_of(second)) {
       return add(path, "shape",
                  formatted("the shapes differ: {} and {}", shape_of(first), shape_of(second)),
-                 [&](JsonObject& object) {
-                   object.add_shape("first", shape_of(first)).add_shape("second", shape_of(second));
-                 });
+                 {{"first", shape_of(first)}, {"second", shape_of(second)}});
     }
     if (are_numbers)
       return compare_numbers(path, std::get<SourcePtr>(first), std::get<SourcePtr>(second));
@@ -233,13 +222,11 @@ class Comparison {
                   share(found.count, type.size()), found.position,
                   number_text(found.reference, type.dtype), number_text(found.other, other),
                   found.distance),
-        [&](JsonObject& object) {
-          object.add("count", found.count)
-              .add("size", type.size())
-              .add_shape("index", found.position);
-          object.add("first", json_number(found.reference, type.dtype, {}))
-              .add("second", json_number(found.other, other, {}));
-        });
+        {{"count", found.count},
+         {"size", type.size()},
+         {"index", found.position},
+         {"first", verbatim_json(json_number(found.reference, type.dtype, {}))},
+         {"second", verbatim_json(json_number(found.other, other, {}))}});
   }
 
   void compare_text(const std::string& path, const TextArray& first, const TextArray& second) {
@@ -258,10 +245,11 @@ class Comparison {
     add(path, "values",
         formatted("{}; the first is at {}: {} and {}", share(count, first.size()), position,
                   quoted_text(strings[0]), quoted_text(strings[1])),
-        [&](JsonObject& object) {
-          object.add("count", count).add("size", first.size()).add_shape("index", position);
-          object.add_string("first", strings[0]).add_string("second", strings[1]);
-        });
+        {{"count", count},
+         {"size", first.size()},
+         {"index", position},
+         {"first", strings[0]},
+         {"second", strings[1]}});
   }
 
   static std::string share(Index count, Index size) {
@@ -274,8 +262,8 @@ class Comparison {
   std::set<std::string> leaves_;  ///< The addresses of those that both sides have.
   Index compared_ = 0;
   std::vector<Row> rows_;
-  std::vector<std::string> objects_;
-  std::vector<std::string> errors_;
+  std::vector<Json> objects_;
+  std::vector<Json> errors_;
 };
 
 }  // namespace
@@ -290,7 +278,7 @@ int run_diff(std::span<const std::string> addresses, const CommandLine& line) {
   try {
     write_standard_output(comparison.report());
   } catch (const ClosedPipe&) {
-    // The verdict stands, whether or not anyone reads the reasons.
+    // The exit status is still right, though nobody read the report.
   }
   return comparison.status();
 }

@@ -1,6 +1,6 @@
+#include "cli/commands/json_report.h"
 #include "cli/commands/subcommands.h"
 #include "cli/output/grid_text.h"
-#include "cli/output/json.h"
 #include "cli/output/streams.h"
 #include "engine/interpreter/values/groups.h"
 
@@ -80,27 +80,24 @@ struct Description {
     return text;
   }
 
-  std::string json() const {
-    JsonObject object;
-    object.add_string("path", label);
-    if (!kind.empty()) object.add_string("dtype", kind);
-    if (shape) object.add_shape("shape", *shape);
-    if (!metadata.chunks.empty()) object.add_shape("chunks", metadata.chunks);
-    if (!metadata.filters.empty()) object.add_strings("filters", metadata.filters);
-    if (!metadata.dimension_names.empty())
-      object.add_strings("dimensions", metadata.dimension_names);
-    if (!metadata.stored_as.empty()) object.add_string("stored_as", metadata.stored_as);
-    if (!metadata.problem.empty()) object.add_string("error", metadata.problem);
-    JsonObject attributes;
-    for_each_attribute(
-        [](const Value& value) {
-          std::string text;
-          write_json(value, {}, [&](std::string_view piece) { text += piece; });
-          return text;
-        },
-        [](const Error& error) { return JsonObject().add_string("error", error.what()).text(); },
-        [&](const std::string& name, const std::string& value) { attributes.add(name, value); });
-    return object.add("attributes", attributes.text()).text();
+  Json json() const {
+    Json object{{"path", label}};
+    if (!kind.empty()) object["dtype"] = kind;
+    if (shape) object["shape"] = *shape;
+    if (!metadata.chunks.empty()) object["chunks"] = metadata.chunks;
+    if (!metadata.filters.empty()) object["filters"] = metadata.filters;
+    if (!metadata.dimension_names.empty()) object["dimensions"] = metadata.dimension_names;
+    if (!metadata.stored_as.empty()) object["stored_as"] = metadata.stored_as;
+    if (!metadata.problem.empty()) object["error"] = metadata.problem;
+    Json& attributes = object["attributes"] = Json::object();
+    for_each_attribute([](const Value& value) { return json_text(value, {}); },
+                       [](const Error& error) {
+                         return report_text({{"error", error.what()}});
+                       },
+                       [&](const std::string& name, const std::string& text) {
+                         attributes[name] = verbatim_json(text);
+                       });
+    return object;
   }
 };
 
@@ -108,7 +105,7 @@ struct Description {
 
 int run_info(std::span<const std::string> addresses, const CommandLine& line) {
   const PrintFormat format = line.session.printing.format;
-  std::vector<std::string> objects;
+  std::vector<Json> objects;
   if (format == PrintFormat::csv)
     write_standard_output(grid_text({{{"path"}, {"dtype"}, {"shape"}, {"storage"}}}, format));
   const bool all_opened = walk_files(
@@ -118,7 +115,7 @@ int run_info(std::span<const std::string> addresses, const CommandLine& line) {
         write_standard_output(format == PrintFormat::csv ? grid_text({description.row()}, format)
                                                          : description.lines());
       });
-  if (format == PrintFormat::json) write_standard_output(json_lines(objects) + "\n");
+  if (format == PrintFormat::json) write_standard_output(report_lines(objects) + "\n");
   return all_opened ? 0 : error_status;
 }
 

@@ -1,8 +1,8 @@
 #include <array>
 
+#include "cli/commands/json_report.h"
 #include "cli/commands/subcommands.h"
 #include "cli/output/grid_text.h"
-#include "cli/output/json.h"
 #include "cli/output/printer.h"
 #include "cli/output/streams.h"
 #include "engine/algorithms/summary.h"
@@ -48,23 +48,20 @@ int run_stats(std::span<const std::string> addresses, const CommandLine& line) {
                                 ? pretty_style(printing)
                                 : NumberStyle{printing.precision};
   std::vector<Row> rows;
-  std::vector<std::string> objects;
+  std::vector<Json> objects;
   bool has_failed = false;
   const auto add = [&](const Member& member, const std::string& label) {
     Row titles{{"path"}, {"dtype"}, {"shape"}};
     Row row{{label}, {kind_name(member)}, {formatted("{}", shape_of(member))}};
-    JsonObject object;
-    object.add_string("path", label)
-        .add_string("dtype", kind_name(member))
-        .add_shape("shape", shape_of(member));
+    Json object{{"path", label}, {"dtype", kind_name(member)}, {"shape", shape_of(member)}};
     for (const auto& [name, value, dtype] : figures_of(member)) {
       titles.push_back({name});
       row.push_back({value ? number_text(*value, dtype, style) : "", true});
-      object.add(name, value ? json_number(*value, dtype, printing.precision) : "null");
+      object[name] = value ? verbatim_json(json_number(*value, dtype, printing.precision)) : Json();
     }
     if (rows.empty()) rows.push_back(std::move(titles));
     rows.push_back(std::move(row));
-    objects.push_back(object.text());
+    objects.push_back(std::move(object));
   };
   const bool all_opened = walk_files(
       addresses, line.session.reading, [&](const Visit& visit, const std::string& label) {
@@ -74,14 +71,13 @@ int run_stats(std::span<const std::string> addresses, const CommandLine& line) {
             add(*visit.member, label);
         } catch (const Error& error) {
           report_failure(error);
-          objects.push_back(
-              JsonObject().add_string("path", label).add_string("error", error.what()).text());
+          objects.push_back({{"path", label}, {"error", error.what()}});
           has_failed = true;
         }
       });
   if (objects.empty() && all_opened)
     advise(Error("there is no array in {}", joined({addresses.begin(), addresses.end()})));
-  write_standard_output(printing.format == PrintFormat::json ? json_lines(objects) + "\n"
+  write_standard_output(printing.format == PrintFormat::json ? report_lines(objects) + "\n"
                                                              : grid_text(rows, printing.format));
   return all_opened && !has_failed ? 0 : error_status;
 }

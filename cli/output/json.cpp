@@ -1,14 +1,13 @@
 #include "cli/output/json.h"
 
-#include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "engine/base/warnings.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/texts.h"
 #include "engine/storage/groups/walk.h"
-#include "io/json_text.h"
 
 namespace ndc {
 namespace {
@@ -23,7 +22,7 @@ void write_empty(std::span<const Index> shape, const Emit& emit) {
   emit("]");
 }
 
-void write_array(const NodePtr& array, const ElementText& element_text, const Emit& emit) {
+void write_json_array(const NodePtr& array, const ElementText& element_text, const Emit& emit) {
   array->size() == 0 ? write_empty(array->shape(), emit) : write_nested(array, element_text, emit);
 }
 
@@ -44,13 +43,17 @@ void write_file_group(const GroupPtr& group, std::optional<int> precision, const
 
 }  // namespace
 
+std::string json_string(const std::string& text) {
+  return nlohmann::ordered_json(text).dump(-1, ' ', false,
+                                           nlohmann::ordered_json::error_handler_t::replace);
+}
+
 std::string json_number(const Number& number, DType dtype, std::optional<int> precision) {
   if (const auto* truth = std::get_if<bool>(&number)) return *truth ? "true" : "false";
   if (const auto* complex = std::get_if<ComplexNumber>(&number)) {
-    return JsonObject()
-        .add("real", json_number(complex->real, real_part_of(dtype), precision))
-        .add("imag", json_number(complex->imag, real_part_of(dtype), precision))
-        .text();
+    const DType part = real_part_of(dtype);
+    return formatted(R"({{"real": {}, "imag": {}}})", json_number(complex->real, part, precision),
+                     json_number(complex->imag, part, precision));
   }
   const auto* real = std::get_if<double>(&number);
   if (real == nullptr || std::isfinite(*real)) return number_text(number, dtype, {precision});
@@ -62,9 +65,9 @@ void write_json(const Value& value, std::optional<int> precision, const Emit& em
   if (const auto* number = value.as<Number>())
     return emit(json_number(*number, default_dtype(*number), precision));
   if (const auto* text = value.as<TextPtr>())
-    return write_array(positions_in(**text), string_at_position(*text, json_string), emit);
+    return write_json_array(positions_in(**text), string_at_position(*text, json_string), emit);
   if (value.is<NodePtr>() || value.is<Range>()) {
-    return write_array(
+    return write_json_array(
         to_array(value),
         [&](const Number& number, DType dtype) { return json_number(number, dtype, precision); },
         emit);
@@ -90,29 +93,10 @@ void write_json(const Value& value, std::optional<int> precision, const Emit& em
   emit("}");
 }
 
-JsonObject& JsonObject::add(const std::string& key, const std::string& json) {
-  members_ += (members_.empty() ? "" : ", ") + json_string(key) + ": " + json;
-  return *this;
-}
-
-JsonObject& JsonObject::add_string(const std::string& key, const std::string& text) {
-  return add(key, json_string(text));
-}
-
-JsonObject& JsonObject::add_strings(const std::string& key, const std::vector<std::string>& texts) {
-  std::vector<std::string> items(texts.size());
-  std::transform(texts.begin(), texts.end(), items.begin(), json_string);
-  return add(key, "[" + joined(items) + "]");
-}
-
-JsonObject& JsonObject::add_shape(const std::string& key, const Shape& shape) {
-  std::vector<std::string> items;
-  for (const Index length : shape) items.push_back(std::to_string(length));
-  return add(key, "[" + joined(items) + "]");
-}
-
-std::string json_lines(const std::vector<std::string>& items) {
-  return items.empty() ? "[]" : "[\n  " + joined(items, ",\n  ") + "\n]";
+std::string json_text(const Value& value, std::optional<int> precision) {
+  std::string text;
+  write_json(value, precision, [&](std::string_view piece) { text += piece; });
+  return text;
 }
 
 }  // namespace ndc

@@ -4,8 +4,8 @@
 
 #include "cli/output/grid_text.h"
 #include "cli/output/json.h"
-#include "cli/plots/pictures.h"
-#include "cli/session/save_items.h"
+#include "cli/output/picture_text.h"
+#include "cli/output/value_item.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -83,7 +83,7 @@ Printer::Printer(const PrintOptions& options, Emit destination)
 
 void Printer::print(std::span<const Value> given, std::string_view separator,
                     std::string_view end) {
-  pending_.clear();  // What a failed print left.
+  pending_.clear();  // A failed print may have left text here.
   share_passes_among(given);
   if (given.size() == 1 && !given[0].is<std::string>()) {
     if (!write_alone(given[0])) return;
@@ -200,9 +200,9 @@ void Printer::write_rows(const NodePtr& array, const ElementText& element_text) 
 }
 
 void Printer::write(std::string_view text) {
-  constexpr std::size_t good_size = 65536;
+  constexpr std::size_t buffer_size = 65536;
   pending_ += text;
-  if (pending_.size() >= good_size) flush();
+  if (pending_.size() >= buffer_size) flush();
 }
 
 void Printer::write_lines(std::string_view text) {

@@ -8,7 +8,7 @@ namespace ndc {
 /// How `pretty` spells the elements of arrays.
 NumberStyle pretty_style(const PrintOptions& options);
 
-/// Writes values as text, in pieces of a good size.
+/// Writes values as text, through a buffer.
 class Printer {
  public:
   /// `options` must outlive it.

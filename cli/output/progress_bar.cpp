@@ -42,23 +42,23 @@ std::string progress_text(const Progress::Report& report, Index width) {
 
 ProgressBar::ProgressBar() {
   if (!status_line_width()) return;
-  Progress::is_watched = true;
-  watcher_ = std::thread([this] { watch(); });
+  Progress::is_enabled = true;
+  thread_ = std::thread([this] { redraw_until_stopped(); });
 }
 
 ProgressBar::~ProgressBar() {
-  if (!watcher_.joinable()) return;
+  if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
     has_ended_ = true;
   }
   ending_.notify_one();
-  watcher_.join();
-  Progress::is_watched = false;
+  thread_.join();
+  Progress::is_enabled = false;
   set_status_line("");
 }
 
-void ProgressBar::watch() {
+void ProgressBar::redraw_until_stopped() {
   constexpr std::chrono::milliseconds interval(100);
   for (std::unique_lock lock(mutex_);
        !ending_.wait_for(lock, interval, [this] { return has_ended_; });) {

@@ -18,12 +18,12 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
 
  private:
-  void watch();
+  void redraw_until_stopped();
 
   std::mutex mutex_;
   std::condition_variable ending_;
   bool has_ended_ = false;
-  std::thread watcher_;
+  std::thread thread_;
 };
 
 /// One line of at most `width` characters.

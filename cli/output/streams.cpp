@@ -6,12 +6,12 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <mutex>
 #include <random>
 
 #include "engine/base/error.h"
 #include "engine/base/interrupt.h"
+#include "engine/base/machine.h"
 #include "engine/parallel/scheduler.h"
 #include "engine/storage/file.h"
 #include "io/opening.h"
@@ -51,12 +51,9 @@ std::unique_lock<std::mutex> clear_terminal_for(std::string_view text) {
   return lock;
 }
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
+bool allows_colour() {
+  return environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
 }
-
-bool allows_colour() { return variable("NO_COLOR").empty() && variable("TERM") != "dumb"; }
 
 bool is_terminal(int descriptor) { return !ignores_terminals && isatty(descriptor) != 0; }
 
@@ -66,7 +63,8 @@ std::optional<Terminal> terminal_on(int descriptor) {
   style_mark();  // Before --each forks, so that all its processes have the same.
   Terminal terminal;
   if (size.ws_col > 0 && size.ws_row > 0) terminal = {size.ws_col, size.ws_row};
-  const bool has_rgb = variable("COLORTERM") == "truecolor" || variable("COLORTERM") == "24bit";
+  const bool has_rgb = environment_variable("COLORTERM") == "truecolor" ||
+                       environment_variable("COLORTERM") == "24bit";
   if (allows_colour())
     terminal.colours = has_rgb ? Terminal::Colours::rgb : Terminal::Colours::indexed;
   return terminal;
@@ -132,7 +130,8 @@ void erase_status_line_at_exit() {
 std::optional<Index> status_line_width() {
   const std::optional<Terminal> terminal = terminal_on(STDERR_FILENO);
   const pid_t foreground = terminal ? tcgetpgrp(STDERR_FILENO) : -1;
-  if (!terminal || variable("TERM") == "dumb" || (foreground > 0 && foreground != getpgrp()))
+  if (!terminal || environment_variable("TERM") == "dumb" ||
+      (foreground > 0 && foreground != getpgrp()))
     return std::nullopt;
   return terminal->columns;
 }

@@ -55,7 +55,7 @@ bool input_is_terminal();
 /// Whether standard error is a terminal and NO_COLOR is not set.
 bool errors_have_colour();
 
-/// Reads a file, or standard input for `-`, on the first rank for all. It stops soon after `limit`
+/// Reads a file, or standard input for `-`, once for the whole run. It stops soon after `limit`
 /// bytes.
 std::string read_text(const std::string& path, Index limit);
 

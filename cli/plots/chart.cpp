@@ -136,7 +136,7 @@ void Chart::count_bins() {
   double bins =
       std::clamp(std::ceil(std::sqrt(static_cast<double>(extent.count))), 10.0, usual_bins);
   if (is_whole && !picture_.bins && !picture_.low && std::max(-extent.low, extent.high) < 1e12) {
-    // Bins that held unequal numbers of integers would make a comb.
+    // Bins that held unequal numbers of integers would give bars of alternating height.
     const double span = extent.high - extent.low + 1;
     const double width = span <= usual_bins ? 1 : std::ceil(span / bins);
     bins = std::ceil(span / width);

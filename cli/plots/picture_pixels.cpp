@@ -1,7 +1,7 @@
+#include "cli/plots/picture_pixels.h"
 #include "cli/plots/canvas.h"
 #include "cli/plots/chart.h"
 #include "cli/plots/heatmap.h"
-#include "cli/plots/pictures.h"
 #include "engine/base/warnings.h"
 
 namespace ndc {

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "cli/help.h"
 #include "cli/output/grid_text.h"
+#include "cli/session/help.h"
 #include "engine/exec/evaluate.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/iteration.h"

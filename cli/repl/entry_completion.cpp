@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "cli/completion.h"
+#include "cli/commands/completion.h"
 #include "cli/repl/commands.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/groups.h"

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "engine/base/machine.h"
 #include "engine/base/warnings.h"
 #include "io/address.h"
 #include "io/store/paths.h"
@@ -15,10 +16,9 @@ namespace ndc {
 namespace {
 
 std::string history_path() {
-  const char* state = std::getenv("XDG_STATE_HOME");
-  // The XDG specification has a relative path ignored.
-  const std::string folder =
-      state != nullptr && *state == '/' ? state : with_home_expanded("~/.local/state");
+  const std::string state(environment_variable("XDG_STATE_HOME"));
+  // The XDG specification says to ignore a relative path.
+  const std::string folder = state.starts_with('/') ? state : with_home_expanded("~/.local/state");
   return folder.starts_with('/') ? folder + "/ndc/history" : "";
 }
 

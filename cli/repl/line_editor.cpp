@@ -100,7 +100,7 @@ std::optional<std::string> LineEditor::read(const std::string& prompt) {
   end_terminal_line();
   el_resize(editor_);
   mark_pastes(true);
-  interrupt_requested = false;  // One that came too late to cancel anything.
+  interrupt_requested = false;  // Clear an interrupt that came too late to cancel anything.
   int count = 0;
   const char* line = el_gets(editor_, &count);
   mark_pastes(false);

@@ -2,7 +2,7 @@
 
 #include "cli/session/session.h"
 
-// The ends of a run of a program, whether it is the only run or one of --each.
+// The steps before and after a run of a program, whether it is the only run or one of --each.
 
 namespace ndc {
 

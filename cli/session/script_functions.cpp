@@ -1,6 +1,6 @@
 #include "cli/session/script_functions.h"
 
-#include "cli/help.h"
+#include "cli/session/help.h"
 #include "cli/session/session.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"

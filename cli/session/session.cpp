@@ -107,8 +107,8 @@ void Session::explain(const Syntax& block) {
            [&] {
              options_.mode = mode;
              variables_.restore(before);
-             pretended_saves_.clear();
-             pretended_files_.clear();
+             simulated_saves_.clear();
+             simulated_files_.clear();
            });
 }
 

@@ -98,9 +98,9 @@ class Session {
                          const StoreOptions& options) const;
 
   /// What --check and --explain do instead.
-  void pretend_save(const std::string& address, const Value& value,
-                    std::span<const ValueItem> found, const Format& format,
-                    const SaveOptions& options);
+  void simulate_save(const std::string& address, const Value& value,
+                     std::span<const ValueItem> found, const Format& format,
+                     const SaveOptions& options);
   void save_picture(const Address& address, const Value& value, const Format& format,
                     const SaveOptions& options);
 
@@ -112,9 +112,9 @@ class Session {
   std::set<std::string> running_includes_;
   Files files_{parallel_io()};
   std::map<std::string, Value>
-      pretended_saves_;                    ///< What load() finds, though nothing was written.
-  std::set<std::string> pretended_files_;  ///< By resolved path.
-  bool pretends_folders_ = false;
+      simulated_saves_;                    ///< What load() finds, though nothing was written.
+  std::set<std::string> simulated_files_;  ///< By resolved path.
+  bool simulates_folders_ = false;
   std::set<std::string> replaced_;
   std::vector<Builtin> functions_;
   Scope host_;

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/plots/pictures.h"
-#include "cli/session/save_items.h"
+#include "cli/plots/picture_pixels.h"
+#include "cli/session/container_items.h"
 #include "cli/session/session.h"
 #include "cli/session/stacking.h"
 #include "engine/exec/division.h"
@@ -30,11 +30,11 @@ SinkKind sink_kind(const Format& format, const StoreOptions& options, const Item
 }  // namespace
 
 Value Session::load(const std::string& address, const ReadOptions& options) {
-  const auto pretended = pretended_saves_.find(address);
-  if (pretended != pretended_saves_.end()) return pretended->second;
+  const auto simulated = simulated_saves_.find(address);
+  if (simulated != simulated_saves_.end()) return simulated->second;
   const Address place = Address::parse(address);
-  if (!pretended_files_.empty() &&
-      (!file_exists(place.path) || pretended_files_.contains(resolve_output_path(place.path)))) {
+  if (!simulated_files_.empty() &&
+      (!file_exists(place.path) || simulated_files_.contains(resolve_output_path(place.path)))) {
     require_real_files();
   }
   const std::optional<std::vector<Match>> matches = expand_input(address, files_, options);
@@ -52,14 +52,14 @@ void Session::expect_save(const std::string& address) {
 
 void Session::make_folder(const std::string& path) {
   if (options_.mode == RunMode::run) return run_once([&] { make_folders(path); });
-  pretends_folders_ = true;
+  simulates_folders_ = true;
 }
 
 void Session::check_destination(const Address& address, const Format& format,
                                 const StoreOptions& options) const {
   const std::filesystem::path folder =
       std::filesystem::path(resolve_output_path(address.path)).parent_path();
-  if (!pretends_folders_ && !is_folder(folder))
+  if (!simulates_folders_ && !is_folder(folder))
     throw Error("cannot write {}: its folder does not exist", address.path)
         .hint("makedirs(FOLDER) makes one");
   if (options.no_clobber && !format.is_container() && file_exists(address.path))
@@ -67,7 +67,7 @@ void Session::check_destination(const Address& address, const Format& format,
 }
 
 void Session::require_real_files() const {
-  if (options_.mode != RunMode::check || pretended_files_.empty()) return;
+  if (options_.mode != RunMode::check || simulated_files_.empty()) return;
   throw Error("this may depend on files that the program saves").because(Error::Cause::needs_data);
 }
 
@@ -86,20 +86,20 @@ void Session::save_picture(const Address& address, const Value& value, const For
       options.storing);
 }
 
-void Session::pretend_save(const std::string& address, const Value& value,
-                           std::span<const ValueItem> found, const Format& format,
-                           const SaveOptions& options) {
+void Session::simulate_save(const std::string& address, const Value& value,
+                            std::span<const ValueItem> found, const Format& format,
+                            const SaveOptions& options) {
   const Address place = Address::parse(address);
   const bool piped = place.is_standard_stream();
-  pretended_saves_[address] =
+  simulated_saves_[address] =
       found.size() == 1 && found[0].array.is<NodePtr>() ? found[0].array : value;
-  pretended_files_.insert(resolve_output_path(place.path));
+  simulated_files_.insert(resolve_output_path(place.path));
   if (options_.mode == RunMode::check) {
     if (format.is_text && !found[0].item.is_group() && found[0].item.shape().size() > 2)
       throw Error("{} holds at most two axes, and this has shape {}", format.name,
                   found[0].item.shape());
     // Text does not keep dtypes, nor every shape.
-    if (options.storing.append || format.is_text) pretended_saves_.erase(address);
+    if (options.storing.append || format.is_text) simulated_saves_.erase(address);
     return;
   }
   for (const auto& [item, array, written] : found) {
@@ -141,7 +141,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
           : std::vector{
                 single_item(format.is_picture() ? to_array(value) : value, options, format)};
   for (const ValueItem& one : found) check_sparse(one.item, format, options.storing);
-  if (options_.mode != RunMode::run) return pretend_save(address, value, found, format, options);
+  if (options_.mode != RunMode::run) return simulate_save(address, value, found, format, options);
   if (piped) {
     if (streams_.data) return printing([&] { write_npy_stream(found[0].item, streams_.data); });
     throw Error("ndc does not write .npy bytes to a terminal").hint("pipe them on, or name a file");
@@ -151,7 +151,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   StoreOptions storing = options.storing;
   storing.element_format = element_format({});
   if (storing.in_place) clear_member_cache();
-  // The library's records of the rows change under any rank that reads them.
+  // Appending in place changes HDF5's index of the rows, so no other process may read the file.
   const StageOption undivided(StageOption::is_undivided, storing.in_place && storing.append);
   files_.save(place, std::move(items), storing);
 }

@@ -11,7 +11,7 @@
 
 namespace ndc {
 
-/// A failure that the user can mend. Thrown anywhere, rendered once in cli/.
+/// A failure that the user can fix. Thrown anywhere, rendered once in cli/.
 class Error : public std::exception {
  public:
   enum class Cause : std::uint8_t {

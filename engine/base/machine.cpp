@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <string>
@@ -70,6 +71,11 @@ Index available_memory() {
       bytes = static_cast<Index>(std::min<rlim_t>(bytes, cap.rlim_cur));
   }
   return bytes;
+}
+
+std::string_view environment_variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 }  // namespace ndc

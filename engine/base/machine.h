@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "engine/base/index.h"
 
 namespace ndc {
@@ -9,5 +11,8 @@ int usable_processors();
 
 /// The bytes of memory that could be taken without swapping, within any cgroup limit or ulimit.
 Index available_memory();
+
+/// Empty if it is not set.
+std::string_view environment_variable(const char* name);
 
 }  // namespace ndc

@@ -12,7 +12,7 @@
 namespace ndc {
 
 /// Values for another process of the same program, to be taken in the order in which they were
-/// put. Each begins on a word.
+/// put. Each is aligned to a word.
 class Message {
  public:
   using Word = std::uint64_t;
@@ -55,7 +55,7 @@ class Message {
   /// Adds what has not been taken of another.
   Message& put_rest_of(const Message& other);
 
-  /// All that was put, as it travels.
+  /// The serialised form of all that was put.
   std::vector<Word>& words() { return words_; }
 
  private:

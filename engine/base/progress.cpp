@@ -10,7 +10,7 @@ namespace {
 std::mutex mutex;
 std::vector<Progress*> under_way;  // The outermost comes first.
 
-bool is_recording() { return Progress::is_watched && !TaskScope::is_active(); }
+bool is_recording() { return Progress::is_enabled && !TaskScope::is_active(); }
 
 }  // namespace
 

@@ -8,7 +8,7 @@
 namespace ndc {
 
 /// How far some work has come. The main thread makes these, nested like calls, and any other may
-/// watch them.
+/// read them.
 class Progress {
  public:
   enum class Unit : std::uint8_t { bytes, steps, files };
@@ -21,7 +21,7 @@ class Progress {
   };
 
   /// Until this is set nothing is recorded, so that short steps cost nothing.
-  static inline std::atomic<bool> is_watched{false};
+  static inline std::atomic<bool> is_enabled{false};
 
   Progress(Unit unit, double total);
   ~Progress();

@@ -4,7 +4,6 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <string>
 
 #include "engine/base/error.h"
@@ -14,8 +13,8 @@ namespace ndc {
 namespace {
 
 void override_from(const char* variable, Index& setting) {
-  const char* value = std::getenv(variable);
-  if (value == nullptr || *value == '\0') return;
+  const std::string_view value = environment_variable(variable);
+  if (value.empty()) return;
   try {
     setting = parse_byte_size(value);
   } catch (Error& error) {

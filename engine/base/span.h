@@ -26,7 +26,7 @@ struct Span {
 };
 
 /// The part of the program that is being evaluated. Nodes keep it, so that what goes wrong when
-/// they are computed has a place. While it points nowhere, new nodes do not watch for lost values.
+/// they are computed has a place. While it points nowhere, new nodes are not overflow-checked.
 class CurrentSpan {
  public:
   explicit CurrentSpan(const Span& span) : outer_(std::exchange(innermost(), span)) {}

@@ -13,7 +13,7 @@ std::array<std::atomic<const char*>, 4096> temporary_paths{};
 
 void replace_one(const char* from, const char* to) {
   for (std::atomic<const char*>& slot : temporary_paths) {
-    if (const char* held = slot; held == from && slot.compare_exchange_strong(held, to)) return;
+    if (const char* path = slot; path == from && slot.compare_exchange_strong(path, to)) return;
   }
 }
 

@@ -38,7 +38,7 @@ class WarningHandler {
   std::set<std::string> messages_;
 };
 
-/// Whether a warning at that place would be of use, and so is worth watching for.
+/// Whether a warning at that place would be shown or thrown. If not, callers can skip their checks.
 bool warns_at(const Span& span);
 
 /// Shows a warning, once for each place. In strict mode it throws it instead. Thread-safe.

@@ -100,7 +100,7 @@ void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
 /// Each stage is destroyed as it ends, which frees the results that only it was still to read.
 void run_plan(Plan plan, std::span<Sink* const> final_sinks = {}) {
   const auto size_of = [](const Stage& stage) {
-    return Progress::is_watched ? bytes_of(stage) : 0;
+    return Progress::is_enabled ? bytes_of(stage) : 0;
   };
   double total = 0;
   for (const Stage& stage : plan) total += size_of(stage);

@@ -38,7 +38,7 @@ class ReorderBuffer {
     for (; ready_[slot_of(task)] && !abandoned_; next_ = ++task) {
       progress_.notify_all();
       lock.unlock();
-      FileMappings::require_sound();  // The result may be about to be shown.
+      FileMappings::require_intact();  // The result may be about to be shown.
       consume(task, slot_of(task));
       lock.lock();
       ready_[slot_of(task)] = false;
@@ -107,19 +107,19 @@ void run_tasks_with_ordered_step(const Workers& workers, Index count,
                                  const std::function<void(Index, const OrderedStep&)>& task) {
   constexpr Index abandoned = std::numeric_limits<Index>::max();
   struct Abandoned {};
-  std::atomic<Index> turn = 0;
+  std::atomic<Index> next_step = 0;
   run_tasks(workers, count, [&](Index number) {
     bool has_run_step = false;
     const OrderedStep in_order = [&](const std::function<void()>& step) {
-      for (Index now = turn; now != number; now = turn) {
+      for (Index now = next_step; now != number; now = next_step) {
         if (now == abandoned) throw Abandoned();
-        turn.wait(now);
+        next_step.wait(now);
       }
       step();
       has_run_step = true;
       Index expected = number;
-      turn.compare_exchange_strong(expected, number + 1);
-      turn.notify_all();
+      next_step.compare_exchange_strong(expected, number + 1);
+      next_step.notify_all();
     };
     try {
       task(number, in_order);
@@ -127,8 +127,8 @@ void run_tasks_with_ordered_step(const Workers& workers, Index count,
     } catch (const Abandoned&) {
       return;  // The task that failed reports why.
     } catch (...) {
-      turn = abandoned;
-      turn.notify_all();
+      next_step = abandoned;
+      next_step.notify_all();
       throw;
     }
   });

@@ -47,8 +47,8 @@ using Word = std::conditional_t<
 /// Transposes as many rows as a vector has lanes. Each round interleaves the first half of the rows
 /// with the second, which rotates the bits of an element's row and column by one.
 template <Index Size, std::size_t... Lane>
-void turn_square(std::byte* to, Index to_stride, const std::byte* from, Index from_stride,
-                 std::index_sequence<Lane...> /*lanes*/) {
+void transpose_square(std::byte* to, Index to_stride, const std::byte* from, Index from_stride,
+                      std::index_sequence<Lane...> /*lanes*/) {
   struct Row {
     Word<Size> lanes [[gnu::vector_size(vector_bytes)]];
   };
@@ -73,8 +73,8 @@ void turn_square(std::byte* to, Index to_stride, const std::byte* from, Index fr
 /// For `rows` that are dense in `to`, and `columns` that are dense in `from`. Both counts are whole
 /// vectors. It uses up each cache line of `from` while it is loaded.
 template <Index Size>
-void turn_plane(std::byte* to, Index to_stride, const std::byte* from, Index from_stride,
-                Index rows, Index columns) {
+void transpose_plane(std::byte* to, Index to_stride, const std::byte* from, Index from_stride,
+                     Index rows, Index columns) {
   constexpr Index side = vector_bytes / Size;
   constexpr Index band = 256;
   for (Index left = 0; left < columns; left += band) {
@@ -82,9 +82,9 @@ void turn_plane(std::byte* to, Index to_stride, const std::byte* from, Index fro
       const Index bottom = std::min(top + cache_line / Size, rows);
       for (Index column = left; column < std::min(left + band, columns); column += side) {
         for (Index row = top; row < bottom; row += side) {
-          turn_square<Size>(to + row * to_stride + column * Size, to_stride,
-                            from + column * from_stride + row * Size, from_stride,
-                            std::make_index_sequence<side>());
+          transpose_square<Size>(to + row * to_stride + column * Size, to_stride,
+                                 from + column * from_stride + row * Size, from_stride,
+                                 std::make_index_sequence<side>());
         }
       }
     }
@@ -146,17 +146,17 @@ void BoxCopy::copy_plane(std::byte* to, const std::byte* from) const {
       }
     }
   };
-  Index turned_rows = 0;
+  Index transposed_rows = 0;
   if constexpr (Size < vector_bytes) {
     constexpr Index side = vector_bytes / Size;
     if (columns.to == Size && rows.from == Size && columns.count >= side) {
-      const Index turned_columns = columns.count / side * side;
-      turned_rows = rows.count / side * side;
-      turn_plane<Size>(to, rows.to, from, columns.from, turned_rows, turned_columns);
-      copy_part(0, turned_rows, turned_columns);
+      const Index transposed_columns = columns.count / side * side;
+      transposed_rows = rows.count / side * side;
+      transpose_plane<Size>(to, rows.to, from, columns.from, transposed_rows, transposed_columns);
+      copy_part(0, transposed_rows, transposed_columns);
     }
   }
-  copy_part(turned_rows, rows.count, 0);
+  copy_part(transposed_rows, rows.count, 0);
 }
 
 void BoxCopy::copy(std::size_t depth, std::byte* to, const std::byte* from) const {

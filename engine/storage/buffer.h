@@ -11,7 +11,7 @@ namespace ndc {
 /// the budget is. With the program itself it stays inside the 64 MiB that users are promised.
 inline constexpr Index budget_allowance = 34 * mebibyte;
 
-/// Where the bytes of a Buffer come from, if not from ndc's own supply.
+/// Where the bytes of a Buffer come from, if not from the default allocator.
 class Allocator {
  public:
   virtual ~Allocator() = default;
@@ -49,8 +49,8 @@ Index buffer_bytes_in_use();
 /// budget, and the other half is for tiles and chunks.
 bool fits_in_memory(Index bytes, Index bytes_in_use = buffer_bytes_in_use());
 
-/// The highest buffer_bytes_in_use() since the last call, by which the tests hold stages to the
-/// budget.
+/// The highest buffer_bytes_in_use() since the last call, with which the tests check that stages
+/// stay within the budget.
 Index take_buffer_peak();
 
 /// Throws, saying what budget would do, unless `bytes` more can be allocated.

@@ -41,7 +41,7 @@ ChunkCache::Lease::~Lease() {
   cache.in_a_tile_ = 0;
 }
 
-bool ChunkCache::cares_for_whole(const Key& key, Index bytes) {
+bool ChunkCache::should_cache_whole(const Key& key, Index bytes) {
   const std::lock_guard lock(mutex_);
   return (in_a_tile_ > bytes && wholes_.capacity >= bytes) || places_.contains(key);
 }

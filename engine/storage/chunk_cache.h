@@ -18,7 +18,7 @@ class ChunkCache {
   /// An array's own number, and that of a chunk in it.
   using Key = std::pair<Index, Index>;
 
-  /// Unlike its address, no later array gets it again.
+  /// A unique number. An address would not do, as a later array may reuse it.
   static Index number_for_array();
 
   /// The room that a chunk takes. The list node, map node and Chunk outweigh a tiny one's elements.
@@ -47,7 +47,7 @@ class ChunkCache {
 
   /// Whether a read that takes all of a chunk should go through the cache. It need not if it is the
   /// only such read in its tile, since then no other can want the chunk.
-  bool cares_for_whole(const Key& key, Index bytes);
+  bool should_cache_whole(const Key& key, Index bytes);
 
   struct Request {
     Key key;
@@ -57,7 +57,7 @@ class ChunkCache {
   };
 
   /// The chunk, which `decode` writes if it is missing. It stays valid while the pointer is held.
-  /// Null only if it would have to wait, and was not to.
+  /// Null only if another thread is decoding it and `waits` is false.
   std::shared_ptr<const std::byte> fetch(const Request& request,
                                          const std::function<void(std::byte*)>& decode);
 
@@ -70,7 +70,8 @@ class ChunkCache {
   };
   using Chunks = std::list<std::shared_ptr<Chunk>>;
 
-  /// Whole chunks are soon done with, so they have their own and do not displace the others.
+  /// Chunks that were read whole are rarely needed for long, so they have a separate pool and do
+  /// not evict the others.
   struct Pool {
     Chunks chunks;  ///< The least recently used comes first.
     Index capacity = 0;

@@ -17,7 +17,7 @@ ChunkedSource::ChunkedSource(const ArrayType& type, const Shape& chunk, Index de
 
 void ChunkedSource::read(const Region& region, std::byte* out) const {
   const Box whole{out, c_strides(shape_of(region), itemsize(type().dtype))};
-  // Threads that want the same chunks so share the decoding, instead of queueing at each.
+  // In this way threads that need the same chunks divide the decoding, and do not wait at each.
   std::vector<ChunkPart> postponed;
   for_each_chunk_part(region, chunk_, [&](const ChunkPart& part) {
     if (!copy_from_chunk(part.origin, part.in_chunk, whole.select(part.in_region), false))
@@ -49,7 +49,7 @@ bool ChunkedSource::copy_from_chunk(const Shape& origin, const Region& part, con
   };
   ChunkCache& cache = ChunkCache::shared();
   const ChunkCache::Key key{cache_number_, number};
-  if (!takes_all || cache.cares_for_whole(key, chunk_bytes())) {
+  if (!takes_all || cache.should_cache_whole(key, chunk_bytes())) {
     const auto chunk = cache.fetch({key, chunk_bytes(), takes_all, waits}, decode);
     if (!chunk) return false;
     copy_part(chunk.get());

@@ -15,6 +15,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/interrupt.h"
+#include "engine/base/machine.h"
 #include "engine/base/profile.h"
 #include "engine/base/settings.h"
 
@@ -23,11 +24,10 @@ namespace {
 
 std::atomic<Index> open_files = 0;
 
-/// Read at the start, since io/hdf5 sets the variable for the library.
+/// Read at the start, since the HDF5 format sets the variable for the library.
 const bool readers_take_locks = [] {
-  const char* const setting = std::getenv("HDF5_USE_FILE_LOCKING");
-  return setting == nullptr ||
-         (std::string_view(setting) != "FALSE" && std::string_view(setting) != "0");
+  const std::string_view setting = environment_variable("HDF5_USE_FILE_LOCKING");
+  return setting != "FALSE" && setting != "0";
 }();
 
 /// Repeats `call(done)` until it has moved `size` bytes or moves none. Returns how many it moved.
@@ -87,8 +87,8 @@ std::shared_ptr<File> File::duplicate(int descriptor, std::string name) {
 
 std::shared_ptr<File> File::create_spill() {
   const std::string& scratch = settings().scratch_folder;
-  const char* chosen = scratch.empty() ? std::getenv("TMPDIR") : scratch.c_str();
-  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  const std::string_view chosen = scratch.empty() ? environment_variable("TMPDIR") : scratch;
+  const std::string folder(chosen.empty() ? "/tmp" : chosen);
   try {
     std::shared_ptr<File> file = create_unnamed(folder, "a spill file in " + folder);
     file->is_spill_ = true;

@@ -69,7 +69,7 @@ class File {
   void require_unchanged() const;
   bool has_changed() const { return opened_as_ && stamp() != *opened_as_; }
 
-  /// Turns that check off while ndc itself writes the file, or on for the content as it is now.
+  /// Disables that check while ndc itself writes the file, or enables it for the current content.
   void detect_changes(bool is_on) const;
 
   /// Fills `out`, and throws if the file ends first. Thread-safe.

@@ -24,11 +24,11 @@ constexpr Index worst_case_for_a_thread = 256 * mebibyte;
 
 constexpr Index huge_page = 2 * mebibyte;
 
-/// What is found of one place in a file is taken to hold within this distance.
+/// A probe of one place in a file is assumed to be valid within this distance.
 constexpr Index neighbourhood = 8 * mebibyte;
 
-/// The most that a loan adds to resident memory. Touching a byte can bring in its whole huge page,
-/// but those of a thread's latest loans have been counted.
+/// The most that a view adds to resident memory. Touching a byte can bring in its whole huge page,
+/// but those of a thread's latest views have been counted.
 Index newly_mapped_bytes(const std::byte* data, Index bytes) {
   thread_local std::array<std::uintptr_t, 2 * FileMappings::most_views> latest{};
   thread_local std::size_t next = 0;
@@ -48,8 +48,9 @@ long faults_so_far() {
   return usage.ru_minflt;
 }
 
-/// Tries each on one half of a huge page's worth of a mapped file. Mapping and unmapping small
-/// pages takes from 0.4 to 1.5 times as long as copying them, according to the processor.
+/// Times mapping and copying, each on one half of a huge page's worth of a mapped file. Mapping and
+/// unmapping small pages takes from 0.4 to 1.5 times as long as copying them, according to the
+/// processor.
 bool maps_faster_than_it_copies(const File& file, std::byte* mapping, Index start) {
   using Clock = std::chrono::steady_clock;
   constexpr Index half = huge_page / 2;
@@ -90,10 +91,10 @@ const std::byte* FileMappings::try_view(const FilePtr& file, Index offset, Index
   if ((all->bytes_viewed_ += newly_mapped_bytes(mapping->data + offset, bytes)) >
       all->bytes_between_releases_) {
     all->bytes_viewed_ = 0;
-    // Loans that are in use stay valid: their pages come back when they are touched.
+    // Views that are in use stay valid: their pages come back when they are touched.
     for (const Mapping& each : std::span(all->mappings_).first(all->count_))
       madvise(each.data, each.size, MADV_DONTNEED);
-    require_sound();
+    require_intact();
   }
   return mapping->data + offset;
 }
@@ -157,10 +158,11 @@ void FileMappings::replace_with_zeros(int /*signal*/, siginfo_t* info, void* /*c
              0) == mapping.data)
       return;
   }
-  sigaction(SIGBUS, &all->earlier_handler_, nullptr);  // The fault comes again, and goes to that.
+  sigaction(SIGBUS, &all->earlier_handler_,
+            nullptr);  // The fault then recurs, and goes to the earlier handler.
 }
 
-void FileMappings::require_sound() {
+void FileMappings::require_intact() {
   const FileMappings* const all = active;
   if (all == nullptr) return;
   for (const Mapping& mapping : std::span(all->mappings_).first(all->count_)) {

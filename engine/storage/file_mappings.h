@@ -12,21 +12,21 @@ namespace ndc {
 
 class File;
 
-/// While one of these exists, tasks may use files straight from the page cache. That is faster than
-/// pread, as loads overlap with computing.
+/// While one of these exists, tasks may use zero-copy views of files in the page cache. That is
+/// faster than pread, as loads overlap with computing.
 ///
-/// Pages are let go again and again, so resident memory stays flat. A file that is truncated
+/// Pages are released periodically, so resident memory stays flat. A file that is truncated
 /// meanwhile reads as zeros instead of raising SIGBUS, so nothing that was computed may be shown or
-/// kept before require_sound() has passed.
+/// stored before require_intact() has passed.
 class FileMappings {
  public:
-  /// Nothing is lent unless `spare_bytes` of the budget would cover the worst case.
+  /// No view is given unless `spare_bytes` of the budget would cover the worst case.
   FileMappings(int threads, Index spare_bytes);
   ~FileMappings();
   FileMappings(const FileMappings&) = delete;
   FileMappings& operator=(const FileMappings&) = delete;
 
-  /// How many loans one thread may have in use at once.
+  /// How many zero-copy views one thread may have in use at once.
   static constexpr std::size_t most_views = 6;
 
   /// Null if the bytes are better read, as when they are few or on a disk.
@@ -34,7 +34,7 @@ class FileMappings {
                                    Index bytes);
 
   /// Throws if a file has changed, or could not be read, since it was mapped.
-  static void require_sound();
+  static void require_intact();
 
  private:
   struct Mapping {

@@ -9,14 +9,14 @@
 namespace ndc {
 namespace {
 
-/// Skipping a gap saves less than another call costs, up to about here.
+/// Up to about this size, reading through a gap is cheaper than another system call.
 constexpr Index widest_gap_bytes = 4 * kibibyte;
 
-/// Gaps in a loan are not copied, and cost only their mapping.
+/// Gaps in a zero-copy view are not copied, and cost only their mapping.
 constexpr Index widest_viewed_gap_bytes = 16 * kibibyte;
 constexpr Index longest_viewed_span_bytes = 2 * mebibyte;
 
-/// The most elements, gaps included, that are read at once in order to pick from them.
+/// The most elements, gaps included, that are read at once in order to gather from them.
 constexpr Index longest_span = 16 * kibibyte;
 
 ReadCost with_spans(ReadCost cost, DType dtype) {
@@ -52,7 +52,7 @@ void FlatSource::read(const Region& region, std::byte* out) const {
 }
 
 std::optional<ConstBox> FlatSource::try_view(const Region& region) const {
-  // Every bool of a loan is checked, those in the gaps too.
+  // Every bool of a zero-copy view is checked, those in the gaps too.
   const Index sparsest = type().dtype == DType::boolean ? 2 : 16;
   const Index size = itemsize(type().dtype);
   const FlatPattern pattern(type().shape, layout().order, region);
@@ -86,8 +86,8 @@ std::byte* FlatSource::read_loops(std::span<const FlatPattern::Loop> loops, Inde
   const Index count = loops.front().count;
   const Index stride = loops.front().stride;
   Index done = 0;
-  // Picks from as many turns of the slowest loop as fit in a span, until `bring` declines.
-  const auto pick_from_spans = [&](Index span, const auto& bring) {
+  // Gathers from as many iterations of the slowest loop as fit in a span, until `bring` fails.
+  const auto gather_from_spans = [&](Index span, const auto& bring) {
     Shape shape;
     Strides strides;
     for (const FlatPattern::Loop& loop : loops) {
@@ -106,7 +106,7 @@ std::byte* FlatSource::read_loops(std::span<const FlatPattern::Loop> loops, Inde
   };
 
   if (widest_gap * size <= widest_viewed_gap_bytes && stride * size <= longest_viewed_span_bytes) {
-    pick_from_spans(longest_viewed_span_bytes / size, [&](Index start, Index length) {
+    gather_from_spans(longest_viewed_span_bytes / size, [&](Index start, Index length) {
       const std::byte* const data = try_view_run(start, length);
       if (data != nullptr) count_event(Event::byte_read, length * size);
       return data;
@@ -115,7 +115,7 @@ std::byte* FlatSource::read_loops(std::span<const FlatPattern::Loop> loops, Inde
   if (done < count && widest_gap * size <= widest_gap_bytes && 2 * stride <= longest_span) {
     ScratchFrame frame;
     std::byte* const copy = frame.take(std::min(longest_span / stride, count) * stride * size);
-    pick_from_spans(longest_span, [&](Index start, Index length) {
+    gather_from_spans(longest_span, [&](Index start, Index length) {
       read_run(start, length, copy);
       return copy;
     });

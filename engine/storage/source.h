@@ -16,7 +16,7 @@ namespace ndc {
 /// because tiles, and so the bits of reductions, follow it.
 struct Layout {
   Axes order;   ///< Slowest axis first.
-  Shape grain;  ///< The smallest box worth asking for.
+  Shape grain;  ///< The smallest box that is efficient to read.
   Shape chunk;  ///< Boxes should begin and end at multiples of this.
 
   /// For elements that lie one after another in `order`.
@@ -68,10 +68,10 @@ class Source {
   /// running tasks end. Thread-safe.
   virtual std::optional<ConstBox> try_view(const Region& /*region*/) const { return std::nullopt; }
 
-  /// As try_view(), for elements that follow one another in layout() order. Null if it will not.
+  /// As try_view(), for elements that follow one another in layout() order. Null if there is none.
   virtual const std::byte* try_view_run(Index /*first*/, Index /*count*/) const { return nullptr; }
 
-  /// Whether ndc itself stores the elements, so that another copy would gain nothing.
+  /// Whether the elements are in memory or a spill file, so that another copy would gain nothing.
   virtual bool is_materialized() const { return false; }
 
   /// Null unless this very object is one.

@@ -29,7 +29,7 @@ void TaskQueue::drain(const std::function<void(Index)>& task) {
 }
 
 void TaskQueue::finish() const {
-  FileMappings::require_sound();  // A changed file would be the cause of any other failure.
+  FileMappings::require_intact();  // A changed file would be the cause of any other failure.
   if (failure_) std::rethrow_exception(failure_);
 }
 

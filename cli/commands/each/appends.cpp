@@ -43,7 +43,7 @@ struct Search {
       parse(*parsed);
       look_at_script(parsed->root);
     } catch (const Error&) {
-      is_unsure = true;  // A run that comes to it will say what is wrong.
+      is_unsure = true;  // A run that reaches it will report the error.
     }
   }
 };

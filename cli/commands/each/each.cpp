@@ -16,7 +16,7 @@
 namespace ndc {
 namespace {
 
-/// All that a run has to say.
+/// Everything that one run prints and reports.
 struct Outcome {
   int status = 0;
   std::string printed = {};
@@ -67,7 +67,7 @@ class Each {
 
   int run() {
     const auto task = [&](Index number) { return attempt(number).packed(); };
-    if (runs_.take_turns) {
+    if (runs_.is_sequential) {
       // One copy of the container then takes all the saves.
       session_.with_saves([&] {
         for (Index number = 0; number < runs_.count(); ++number) take(number, attempt(number));
@@ -103,7 +103,7 @@ class Each {
         const Error note = check_program(session_, program_, work);
         if (number == 0 && !line_.is_quiet) current_.report(address, note, Severity::note);
       } else {
-        runs_.take_turns ? work() : session_.with_saves(work);
+        runs_.is_sequential ? work() : session_.with_saves(work);
       }
     } catch (const Error& error) {
       if (must_abort_run()) throw;
@@ -198,7 +198,7 @@ int run_each(const Syntax& program, std::vector<NamedInput> inputs, const Comman
   require_same_runs(runs);
   if (line.output) plan_outputs(runs, *line.output);
   // Rows that are appended must come in order.
-  runs.take_turns = runs.take_turns || may_append(program, line.saving.storing.append);
+  runs.is_sequential = runs.is_sequential || may_append(program, line.saving.storing.append);
   bind_inputs(runs.constants, session);
   for (const Runs::Series& series : runs.series) session.variables().bind(series.name, None{});
   if (!program.mentions("include")) require_known_names(session, program);

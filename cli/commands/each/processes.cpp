@@ -63,7 +63,7 @@ class Worker {
     if (process_ < 0) throw os_error("start", "a process");
     if (process_ > 0) return;
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    Progress::is_watched = false;
+    Progress::is_enabled = false;
     GracefulShutdown::count = 0;
     try {
       work(writing.descriptor());
@@ -74,7 +74,7 @@ class Worker {
     _exit(0);
   }
 
-  /// One that is still at work keeps its finished saves, and removes its drafts, on the way out.
+  /// A process that is still running commits its finished saves and removes its drafts as it exits.
   ~Worker() {
     kill(process_, SIGTERM);
     waitpid(process_, nullptr, 0);
@@ -111,7 +111,7 @@ std::shared_ptr<std::atomic<Index>> shared_counter() {
 
 void run_in_processes(Index count, const std::function<Message(Index)>& task,
                       const std::function<void(Index, std::optional<Message>)>& take) {
-  // Each may pass its share of the budget by its allowance, so a small budget gets few of them.
+  // Each process may exceed its part of the budget by the allowance, so a small budget gets few.
   constexpr Index least_share = 256 * mebibyte;
   const auto wanted = static_cast<int>(std::clamp<Index>(
       settings().memory / least_share, 1, std::min<Index>(settings().threads, count)));

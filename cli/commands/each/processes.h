@@ -7,7 +7,7 @@
 
 namespace ndc {
 
-/// Deals tasks out to copies of this process, which share its threads and its budget. Unlike
+/// Schedules tasks dynamically on forked processes, which divide the threads and the budget. Unlike
 /// threads, they do not queue for the HDF5 library, and a crash costs only one task. `take` gets
 /// what each `task` gave, in order, or nothing if it crashed.
 void run_in_processes(Index count, const std::function<Message(Index)>& task,

@@ -3,7 +3,7 @@
 #include "cli/output/grid_text.h"
 #include "cli/output/json.h"
 #include "cli/output/printer.h"
-#include "cli/session/save_items.h"
+#include "cli/output/value_item.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
@@ -35,9 +35,7 @@ std::string json_row(const std::string& address, const Value& result,
   if (parts.empty() || std::any_of(parts.begin(), parts.end(), needs_nesting))
     parts = {{"value", result}};
   parts.insert(parts.begin(), {std::string(address_title), address});
-  std::string text;
-  write_json(dictionary_of(parts), precision, [&](std::string_view piece) { text += piece; });
-  return text;
+  return json_text(dictionary_of(parts), precision);
 }
 
 /// For `pretty`, a letter before each cell tells how to align it.
@@ -96,13 +94,13 @@ void RowWriter::add(const ResultRows& result) {
   if (format_ == PrintFormat::json) return destination_((is_first ? "[\n" : ",\n") + result.rows);
   const std::string text = (is_first ? result.titles : "") + result.rows;
   if (format_ != PrintFormat::pretty) return destination_(text);
-  held_ += text;
+  buffered_ += text;
 }
 
 void RowWriter::finish() {
   if (format_ == PrintFormat::json) return destination_(titles_ ? "\n]\n" : "[]\n");
   std::vector<Row> rows;
-  for (const std::string_view line : split_text(held_, "\n")) {
+  for (const std::string_view line : split_text(buffered_, "\n")) {
     if (!line.empty()) rows.emplace_back();
     for (const std::string_view cell : split_text(line, "\t"))
       rows.back().push_back({std::string(cell.substr(1)), cell.starts_with('n')});

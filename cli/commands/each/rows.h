@@ -31,7 +31,7 @@ class RowWriter {
   PrintFormat format_;
   Emit destination_;
   std::optional<std::string> titles_;
-  std::string held_;  ///< Columns can be lined up only at the end.
+  std::string buffered_;  ///< Columns can be lined up only at the end.
 };
 
 }  // namespace ndc

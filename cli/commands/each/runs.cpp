@@ -8,7 +8,7 @@ namespace {
 
 bool is_bare(const NamedInput& input) { return input.kind == NamedInput::Kind::bare; }
 
-/// Whether the program wants the second bare file beside the first, rather than after it.
+/// Whether the program uses the second bare file as `y`, rather than as another `x`.
 bool needs_y(const Syntax& program, const std::vector<NamedInput>& inputs) {
   bool reads_it = false;
   for_each_free_name(program,
@@ -114,7 +114,7 @@ void plan_outputs(Runs& runs, const std::string& pattern) {
               "put {{stem}}, {{parent}}, {{member}} or {{index}} in -o; for one table, use "
               "--format csv > FILE");
     }
-    runs.take_turns = !files.insert(place.path).second || runs.take_turns;
+    runs.is_sequential = !files.insert(place.path).second || runs.is_sequential;
   }
   for (const Runs::Series& series : runs.series) {
     for (Index run = 0; run < runs.count(); ++run) {

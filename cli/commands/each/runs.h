@@ -21,7 +21,7 @@ struct Runs {
   std::vector<Address> outputs = {};
 
   /// Set if several runs save into one file.
-  bool take_turns = false;
+  bool is_sequential = false;
 
   Index count() const { return std::ssize(series.front().matches); }
   const Address& address_of(Index run) const { return series.front().matches[run].address; }

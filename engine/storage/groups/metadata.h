@@ -65,14 +65,14 @@ using MetadataReader = std::function<Metadata()>;
 
 inline Metadata no_metadata() { return {}; }
 
-/// What still holds for some of the elements, in any arrangement.
+/// The metadata that stays valid for some of the elements, in any arrangement.
 Metadata metadata_of_part(const Metadata& whole);
 
-/// What holds for elements that are stored as their dtype: those of a format that has no such
-/// encoding, or new values that it may not fit.
+/// The metadata for elements that are stored as their dtype, because the format has no such
+/// encoding or new values may not fit it.
 Metadata without_element_encoding(Metadata metadata);
 
-/// What holds for the elements of both arrays together: all on which they agree.
+/// The metadata on which two arrays agree, for an array that joins them.
 Metadata common_metadata(const Metadata& first, const Metadata& second);
 
 }  // namespace ndc

@@ -21,7 +21,7 @@ struct Dimension {
   }
 };
 
-/// The arrays that hold a sparse one, as SciPy lays them out. Nothing about a file's is checked.
+/// The arrays that hold a sparse one, as SciPy lays them out. Those from a file are unchecked.
 struct SparseParts {
   enum class Scheme : std::uint8_t {
     coordinates,  ///< `indices` has an array for each axis, or one with a row for each.

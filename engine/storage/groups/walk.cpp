@@ -91,7 +91,8 @@ void walk(const Member& start, const std::function<void(const Visit&)>& visit,
 }
 
 Member only_array(const GroupPtr& group) {
-  // As AnnData stores it, and --raw shows it. Its codes would pass for the only numbers.
+  // As AnnData stores it, and --raw shows it. Its codes could be mistaken for the group's only
+  // array.
   if (group->names() == Strings{"categories", "codes"}) {
     throw Error("{} holds the parts of a categorical, not an array", group->address())
         .hint("for its values write g.categories[g.codes]; a code of -1 means that there is none");

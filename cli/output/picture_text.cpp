@@ -1,7 +1,7 @@
+#include "cli/output/picture_text.h"
 #include "cli/output/streams.h"
 #include "cli/plots/chart.h"
 #include "cli/plots/heatmap.h"
-#include "cli/plots/pictures.h"
 #include "engine/storage/groups/text_array.h"
 
 namespace ndc {

@@ -1,4 +1,4 @@
-#include "cli/help.h"
+#include "cli/session/help.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "cli/completion.h"
+#include "cli/commands/completion.h"
 
 #include <algorithm>
 #include <filesystem>
 
 #include "cli/command_line.h"
-#include "cli/help.h"
+#include "cli/session/help.h"
 #include "engine/parallel/io_scheduler.h"
 #include "io/store/paths.h"
 #include "parser/tokens.h"

@@ -1,12 +1,8 @@
 #pragma once
 
-#include "cli/options.h"
 #include "engine/interpreter/values/picture.h"
 
 namespace ndc {
-
-/// Lines that fit the terminal, with no newline after the last.
-std::string picture_text(const Picture& picture, const Terminal& terminal);
 
 /// uint8 rows by columns by red, green and blue: the picture with its axes and scale.
 NodePtr picture_pixels(const Picture& picture);

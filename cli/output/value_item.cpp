@@ -1,0 +1,190 @@
+#include "cli/output/value_item.h"
+
+#include <algorithm>
+
+#include "engine/base/settings.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/views.h"
+#include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/text/number_text.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/metadata.h"
+#include "engine/interpreter/values/texts.h"
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/walk.h"
+
+namespace ndc {
+namespace {
+
+/// The kinds of numbers that --dtype tells apart in a group.
+NumberKind broad_kind(DType dtype) {
+  return is_integer(dtype) ? NumberKind::signed_integer : kind_of(dtype);
+}
+
+/// With --append, a single value is one row, so that the next can follow it.
+Value with_first_axis(const Value& value) {
+  if (const TextPtr text = find_text(value))
+    return text->shape.empty() ? text_at(text, with_ndim(positions_in(*text), 1)) : text;
+  const GroupPtr table = table_value(value);
+  return table && table->rows()->empty() ? table_part(table, None{}) : value;
+}
+
+/// The stored numbers of a file's array, or of views and joins of such, which need not be encoded
+/// again. Otherwise null.
+NodePtr stored_numbers(const NodePtr& array) {
+  if (const auto* part = array->as<op::View>()) {
+    const NodePtr whole = stored_numbers(array->operands()[0]);
+    return whole ? view(whole, array->shape(), part->map) : nullptr;
+  }
+  if (const auto* join = array->as<op::Concatenate>()) {
+    std::vector<NodePtr> parts(array->operands().size());
+    std::ranges::transform(array->operands(), parts.begin(), stored_numbers);
+    return std::ranges::count(parts, nullptr) == 0 ? concatenate(std::move(parts), join->axis)
+                                                   : nullptr;
+  }
+  const auto* leaf = array->as<op::Leaf>();
+  const SourcePtr stored = leaf != nullptr ? encoding_in(leaf->source->metadata()).stored : nullptr;
+  return stored && stored->type().shape == array->shape() ? make_leaf(stored) : nullptr;
+}
+
+void collect_arrays(const Value& value, std::vector<NodePtr>& arrays) {
+  if (const auto* array = value.as<NodePtr>()) {
+    arrays.push_back(*array);
+  } else if (const auto* sequence = value.as<Sequence>()) {
+    for (const Value& item : sequence->items()) collect_arrays(item, arrays);
+  } else if (const Dictionary* dictionary = dictionary_in(value);
+             dictionary && !dictionary->rows()) {
+    for (const Dictionary::Entry& entry : dictionary->entries())
+      collect_arrays(entry.second(), arrays);
+  }
+}
+
+}  // namespace
+
+ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bool is_member) {
+  const Value value = options_.storing.append ? with_first_axis(given) : given;
+  Item item{.path = path, .metadata = metadata_in(value)};
+  if (const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
+      encoding && (format_.stores == nullptr || !format_.stores(*encoding)))
+    item.metadata = without_element_encoding(std::move(item.metadata));
+  if (is_plain_group(value)) return {std::move(item)};
+  if (const GroupPtr table = table_value(value)) item.records = table_to_save(table);
+  if (const TextPtr text = find_text(value)) item.records = text;
+  if (item.records) {
+    item.structure = structure_with_names(item.metadata.dimension_names);
+    return {std::move(item)};
+  }
+  const bool casts = !coordinates_.contains(path) && is_cast(value, is_member);
+  const Value cast = casts ? cast_to_save(value) : value.kind() ? value : to_array(value);
+  if (casts) item.metadata = without_element_encoding(metadata_of_part(item.metadata));
+  NodePtr array = with_ndim(to_array(cast), options_.storing.append ? 1 : 0);
+  if (const NodePtr stored = element_encoding_in(item.metadata) && !options_.storing.append
+                                 ? stored_numbers(array)
+                                 : nullptr) {
+    array = stored;
+    item.is_encoded = true;
+  }
+  if (cast.kind()) item.structure = cast.kind()->structure();
+  item.numbers = {array->type(), [array](Sink& sink) { write_array(array, sink); }};
+  return {std::move(item), cast, array};
+}
+
+void ItemConverter::warn_if_nothing_was_cast() const {
+  if (!has_spared_ || has_cast_) return;
+  warn(Error("no member is of the same kind as {}, so none is cast", options_.dtype.value())
+           .hint("cast them with astype"));
+}
+
+bool ItemConverter::is_cast(const Value& value, bool is_member) {
+  if (!options_.dtype || !is_member) return options_.dtype.has_value();
+  const Metadata metadata = metadata_in(value);
+  const ElementEncodingPtr encoding = element_encoding_in(metadata);
+  const bool has_only_gaps = encoding && !encoding->stored_type.empty() && !encoding->rounds;
+  const bool casts = !metadata.is_dimension_scale && !metadata.parts &&
+                     broad_kind(has_only_gaps ? encoding->dtype : to_array(value)->dtype()) ==
+                         broad_kind(*options_.dtype) &&
+                     broad_kind(to_array(value)->dtype()) == broad_kind(*options_.dtype);
+  (casts ? has_cast_ : has_spared_) = true;
+  return casts;
+}
+
+Value ItemConverter::cast_to_save(const Value& value) const {
+  const DType dtype = options_.dtype.value();
+  if (value.kind() && dtype == to_array(value)->dtype()) return value;
+  require_cast(to_array(value)->dtype(), dtype, options_.casting);
+  // Plain numbers go straight to the dtype, so that one which does not fit is refused.
+  return value.kind() ? call("astype", {value, dtype}) : to_array(value, dtype);
+}
+
+GroupPtr ItemConverter::table_to_save(const GroupPtr& table) {
+  Listing listing{table->address(), {}, table->rows()};
+  for (const auto& [name, open] : entries_of(table)) {
+    const Value value = open();
+    const GroupPtr inner = table_value(value);
+    Member column =
+        inner
+            ? table_to_save(inner)
+            : to_member(value.is<NodePtr>() && is_cast(value, true) ? cast_to_save(value) : value);
+    listing.members.emplace_back(name, [column] { return column; });
+  }
+  return listed_group(std::move(listing));
+}
+
+void ItemConverter::note_coordinates(const GroupPtr& group, const std::string& path) {
+  for (const auto& entry : entries_of(group)) {
+    Metadata metadata;
+    try {
+      metadata = metadata_in(entry.second());
+    } catch (const Error&) {
+      continue;  // Saving that member says why.
+    }
+    for (const char* attribute : {"bounds", "climatology", "coordinates"}) {
+      const std::string names = lone_string(find_attribute(metadata, attribute));
+      for (const std::string_view name : split_text(names))
+        coordinates_.insert(join_member_paths(path, std::string(name)));
+    }
+  }
+}
+
+ValueItem single_item(const Value& value, const SaveOptions& options, const Format& format) {
+  Value single = value;
+  if (is_plain_group(value)) {
+    const GroupPtr& group = *value.as<GroupPtr>();
+    const bool is_one_array =
+        (!format.is_text || dictionary_in(value) == nullptr) && find_only_array(group);
+    if (is_one_array || !format.is_text) {
+      const Member only = only_array(group);
+      if (!is_one_array)
+        warn(Error("only {} is saved, and not the text beside it", address_of(only)));
+      single = value_of(only);
+    } else {
+      share_passes_among({&value, 1});
+      NamedValues columns;
+      for (const auto& [name, open] : entries_of(group)) columns.emplace_back(name, open());
+      single = table_of(columns);
+    }
+  }
+  ItemConverter converter(options, format);
+  ValueItem item = converter.item_of(single, "", false);
+  converter.warn_if_nothing_was_cast();
+  return item;
+}
+
+Item text_item(const Value& value) {
+  return single_item(value, {}, *format_by_extension(".csv")).item;
+}
+
+void share_passes_among(std::span<const Value> values) {
+  std::vector<NodePtr> arrays;
+  for (const Value& value : values) collect_arrays(value, arrays);
+  if (arrays.size() > 1 && !settings().headers_only) compute_reductions_of(arrays);
+}
+
+ElementFormat element_format(const NumberStyle& style) {
+  return [style](DType dtype, const std::byte* data) {
+    return number_text(load_number(dtype, data), dtype, style);
+  };
+}
+
+}  // namespace ndc

@@ -1,0 +1,150 @@
+#include "cli/session/container_items.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "engine/exec/evaluate.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/metadata.h"
+#include "engine/storage/groups/walk.h"
+
+namespace ndc {
+namespace {
+
+/// Lists a group and everything below it as items. An object that is reached twice becomes a link.
+class GroupFlattener {
+ public:
+  GroupFlattener(ItemConverter& converter, const SaveOptions& options, const Format& format)
+      : converter_(converter), options_(options), format_(format) {}
+
+  std::vector<ValueItem> items_of(const Value& value) {
+    add(value, "");
+    // A soft link to something outside what is saved becomes a copy.
+    while (!soft_links_.empty()) {
+      for (const auto& [target, path] : std::exchange(soft_links_, {})) add(target, path, true);
+    }
+    return std::move(items_);
+  }
+
+ private:
+  /// Whether it is saved as a link, or waits to see if it can be.
+  bool add_as_link(const Value& value, const std::string& path, bool has_waited) {
+    const Link link =
+        format_.holds_links && !options_.storing.append ? metadata_in(value).link : Link();
+    if (link.object.empty() || link.address.empty()) return false;
+    if (link.is_soft && !path.empty() && !has_waited) {
+      soft_links_.emplace_back(value, path);
+      return true;
+    }
+    const auto& [first_path, first_address] =
+        saved_objects_.try_emplace(link.object, path, link.address).first->second;
+    // One member under two names of the program's choosing is two copies.
+    if (first_address == link.address) return false;
+    items_.push_back({Item{.path = path, .metadata = {.link = link}, .link_target = first_path}});
+    return true;
+  }
+
+  void add(const Value& value, const std::string& path, bool has_waited = false) {
+    if (add_as_link(value, path, has_waited)) return;
+    const Dictionary* const dictionary = dictionary_in(value);
+    if (is_plain_group(value) && dictionary == nullptr)
+      return add_file_group(*value.as<GroupPtr>(), path);
+    add_item(value, path);
+    if (!is_plain_group(value)) return;
+    for (const auto& [name, open] : dictionary->entries()) {
+      if (name.empty()) throw Error("a member without a name cannot be saved");
+      try {
+        add(open(), join_member_paths(path, name));
+      } catch (Error& error) {
+        if (error.cause() != Error::Cause::dangling_link) throw error.about(name);
+        warn(Error("{}, so it is not copied", error.what()));
+      }
+    }
+  }
+
+  void add_item(const Value& value, const std::string& path) {
+    if (options_.dtype && is_plain_group(value))
+      converter_.note_coordinates(*value.as<GroupPtr>(), path);
+    Item& item = items_.emplace_back(converter_.item_of(value, path, !path.empty())).item;
+    // A value cannot have one name twice, but its copy can.
+    const auto* leaf = value.is<NodePtr>() && !item.metadata.link.object.empty()
+                           ? to_array(value)->as<op::Leaf>()
+                           : nullptr;
+    const StructurePtr stored = leaf != nullptr ? leaf->source->structure() : nullptr;
+    const Strings names = dimension_names_in(stored);
+    if (std::ranges::any_of(names, [&](const std::string& name) {
+          return !name.empty() && std::ranges::count(names, name) > 1;
+        }))
+      item.structure = stored;
+  }
+
+  void add_file_group(const GroupPtr& group, const std::string& path) {
+    std::set<std::string> links;
+    const auto add_visit = [&](const Visit& visit) {
+      const std::string own_path = join_member_paths(path, visit.path);
+      const std::optional<Member> member =
+          visit.is_cycle() ? member_at(group, visit.path) : visit.member;
+      if (member && !visit.path.empty() && add_as_link(exact_value_of(*member), own_path, false))
+        return void(links.insert(visit.path));
+      if (visit.is_dead_end()) return warn(Error("{}, so it is not copied", visit.failure->what()));
+      if (visit.failure)
+        throw Error(*visit.failure)
+            .hint("nothing was saved; to leave it out, delete it first, as in del x.NAME");
+      add_item(exact_value_of(*visit.member), own_path);
+    };
+    walk(group, add_visit,
+         [&](const std::string& below) { return links.contains(parent_member_path(below)); });
+  }
+
+  ItemConverter& converter_;
+  const SaveOptions& options_;
+  const Format& format_;
+  std::vector<ValueItem> items_;
+
+  /// The path of each object of a file that is among the items, and the address that it had.
+  std::map<std::string, std::pair<std::string, std::string>> saved_objects_;
+  std::vector<std::pair<Value, std::string>> soft_links_;
+};
+
+/// Lets the arrays of one save be written in shared passes.
+void share_passes_between(std::vector<ValueItem>& items) {
+  struct Queue {
+    std::vector<NodePtr> arrays;
+    std::vector<Sink*> sinks;
+  };
+  const auto queue = std::make_shared<Queue>();
+  const std::function<void()> write = [queue] {
+    const Queue due = std::exchange(*queue, {});
+    write_arrays(due.arrays, due.sinks);
+  };
+  for (ValueItem& one : items) {
+    if (!one.item.numbers || is_sparse(one.item.structure)) continue;
+    one.item.numbers->queue_fill = [queue, write, array = one.written](Sink& sink) {
+      queue->arrays.push_back(array);
+      queue->sinks.push_back(&sink);
+      return std::function(write);
+    };
+  }
+}
+
+}  // namespace
+
+std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
+                                       const Format& format, bool names_member) {
+  ItemConverter converter(options, format);
+  if (names_member && is_plain_group(value)) {
+    // A whole file with one array stands for it, as it does everywhere else that one is expected.
+    const GroupPtr& group = *value.as<GroupPtr>();
+    const bool is_whole_file = group->address().ends_with(":/") || group->address().ends_with(':');
+    if (const auto only = is_whole_file ? find_only_array(group) : std::nullopt)
+      return {converter.item_of(exact_value_of(*only), "", false)};
+  }
+  std::vector<ValueItem> items = GroupFlattener(converter, options, format).items_of(value);
+  converter.warn_if_nothing_was_cast();
+  share_passes_between(items);
+  return items;
+}
+
+}  // namespace ndc
