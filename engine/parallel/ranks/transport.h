@@ -43,6 +43,6 @@ class Transport {
 
 /// The module's function that starts MPI, and gives null if that cannot be used from threads. The
 /// number changes whenever Transport does.
-inline constexpr const char* transport_entry_point = "ndc_open_wire_1";
+inline constexpr const char* transport_entry_point = "ndc_open_transport_2";
 
 }  // namespace ndc
