@@ -19,9 +19,8 @@ if(NDC_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
                      COMMAND ${CMAKE_COMMAND} -E rename ndc.whole $<TARGET_FILE:ndc>)
 endif()
 
-if(TARGET ndc_mpi)
-  add_dependencies(ndc ndc_mpi)
-endif()
+get_property(modules GLOBAL PROPERTY NDC_MODULES)
+add_dependencies(ndc ${modules})
 
 install(TARGETS ndc)
 # Libraries from outside the system's folders, as in a conda environment, are still found.

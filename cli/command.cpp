@@ -18,7 +18,7 @@
 #include "cli/session/program.h"
 #include "cli/signals.h"
 #include "engine/base/interrupt.h"
-#include "engine/base/settings.h"
+#include "engine/exec/configuration.h"
 #include "engine/interpreter/lost_changes.h"
 #include "engine/parallel/scheduler.h"
 #include "io/store/paths.h"
@@ -214,11 +214,12 @@ int run_line(std::span<const std::string> arguments, bool uses_mpi) {
     write_standard_output(line.reply);
     return 0;
   }
-  settings().threads = line.threads.value_or(settings().threads);
-  settings().memory = line.memory.value_or(settings().memory);
-  settings().scratch_folder = line.scratch_folder;
-  settings().headers_only = line.session.mode == RunMode::check;
-  if (uses_mpi) MpiJob::agree_on_settings(arguments, line);
+  Settings chosen = default_settings();
+  chosen.threads = line.threads.value_or(chosen.threads);
+  chosen.memory = line.memory.value_or(chosen.memory);
+  chosen.scratch_folder = line.scratch_folder;
+  chosen.headers_only = line.session.mode == RunMode::check;
+  configure(uses_mpi ? MpiJob::agreed_settings(chosen, arguments, line) : chosen);
   const auto profile = line.profiles ? std::make_optional<ProfileReport>() : std::nullopt;
   const int status = Command(std::move(line)).run();
   if (profile) write_standard_error(profile->text());

@@ -8,9 +8,9 @@
 #include <fstream>
 
 #include "cli/output/streams.h"
-#include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/settings.h"
 #include "engine/base/shared_library.h"
+#include "engine/ops/instruction_sets.h"
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/transport.h"
 
@@ -66,12 +66,12 @@ MpiJob::MpiJob() {
 
 MpiJob::~MpiJob() = default;
 
-void MpiJob::agree_on_settings(std::span<const std::string> arguments, const CommandLine& line) {
-  Settings& own = settings();
+Settings MpiJob::agreed_settings(Settings own, std::span<const std::string> arguments,
+                                 const CommandLine& line) {
   agree_on("the command line", joined({arguments.begin(), arguments.end()}, "\n"));
   agree_on("NDC_BLOCK and NDC_TILE", formatted("{} {}", own.block_elements, own.tile_bytes));
   try {
-    agree_on("the instruction set", kernels().name);
+    agree_on("the instruction set", chosen_instruction_sets().name());
   } catch (Error& error) {
     throw error.hint("set NDC_ISA to one that all the machines have");
   }
@@ -87,6 +87,7 @@ void MpiJob::agree_on_settings(std::span<const std::string> arguments, const Com
   own.threads =
       static_cast<int>(least_among_ranks(own.threads / (line.threads ? 1 : on_processors)));
   own.memory = least_among_ranks(own.memory / (line.memory ? 1 : on_machine));
+  return own;
 }
 
 }  // namespace ndc

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cli/command_line.h"
+#include "engine/base/settings.h"
 
 namespace ndc {
 
@@ -26,7 +27,8 @@ class MpiJob {
   /// Gives all ranks the same settings, and throws if they differ in anything else that would
   /// change a result. Unless the command line sets them, a machine's ranks divide its threads and
   /// memory.
-  static void agree_on_settings(std::span<const std::string> arguments, const CommandLine& line);
+  static Settings agreed_settings(Settings own, std::span<const std::string> arguments,
+                                  const CommandLine& line);
 
   /// Whether another rank writes the output and gives the exit status.
   bool is_silent() const { return is_silent_; }

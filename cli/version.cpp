@@ -1,13 +1,13 @@
 #include "cli/version.h"
 
-#include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/text.h"
+#include "engine/ops/instruction_sets.h"
 
 namespace ndc {
 
 std::string version_text() {
-  std::string text =
-      formatted("ndc {}\ninstruction set: {}\nbuilt with:", NDC_VERSION, kernels().name);
+  std::string text = formatted("ndc {}\ninstruction set: {}\nbuilt with:", NDC_VERSION,
+                               chosen_instruction_sets().name());
   for (const std::string_view library : split_text(NDC_LIBRARY_VERSIONS, ", "))
     text += formatted("\n  {}", library);
   return text;

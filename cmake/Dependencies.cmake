@@ -13,6 +13,7 @@ pkg_check_modules(zip REQUIRED libzip)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc liblz4 libzstd)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy-contrib libhwy)
 pkg_check_modules(lzf REQUIRED liblzf)
 string(JOIN ", " NDC_LIBRARY_VERSIONS "HDF5 ${hdf5_VERSION}" "Eigen ${Eigen3_VERSION}"
        "SLEEF ${sleef_VERSION}" "libdeflate ${deflate_VERSION}" "zstd ${codecs_libzstd_VERSION}"

@@ -16,7 +16,7 @@ function(ndc_add_kernels target)
     set(objects ndc_kernels_${isa})
     add_library(${objects} OBJECT ${sources})
     # Renaming Eigen keeps the linker from merging its functions across sets.
-    target_compile_definitions(${objects} PRIVATE NDC_ISA=${isa} NDC_ISA_NAME="${isa}" Eigen=Eigen_${isa})
+    target_compile_definitions(${objects} PRIVATE NDC_ISA=${isa} Eigen=Eigen_${isa})
     target_compile_options(${objects} PRIVATE ${NDC_FLAGS_${isa}} $<$<NOT:$<CONFIG:Debug>>:-O3>
                            -fopenmp-simd -fno-math-errno -fno-trapping-math -Wno-psabi -Wno-ignored-attributes)
     target_link_libraries(${objects} PRIVATE ndc_options ndc::eigen PkgConfig::sleef)

@@ -18,7 +18,7 @@ install(CODE "set(library \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${NDC_LIBRARY
 
 # The terms of the code that is compiled into a package, as Debian has them.
 foreach(package libaec-dev libblosc-dev libbsd-dev libcli11-dev libdeflate-dev libedit-dev
-        libeigen3-dev libfast-float-dev libflatbuffers-dev libfmt-dev libhdf5-dev liblz4-dev
+        libeigen3-dev libfast-float-dev libflatbuffers-dev libfmt-dev libhdf5-dev libhwy-dev liblz4-dev
         liblzf-dev libmd-dev libzip-dev libncurses-dev libpng-dev librandom123-dev libsleef-dev
         libsnappy-dev libzstd-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev libbz2-1.0 libssl3)
   file(REAL_PATH /usr/share/doc/${package}/copyright file)
@@ -46,7 +46,6 @@ set(CPACK_DEBIAN_NDC_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
 # dpkg-shlibdeps cannot see what is loaded on first use.
 string(REPLACE ".so." "" libzip_package ${NDC_LIBZIP})
 set(CPACK_DEBIAN_NDC_PACKAGE_DEPENDS "libsleef3 (>= ${sleef_VERSION}), liblzf1, ${libzip_package}")
-set(CPACK_DEBIAN_NDC_PACKAGE_RECOMMENDS libhwy1)
 set(CPACK_DEBIAN_NDC_PACKAGE_SUGGESTS ndc-mpi)
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "ndc (= ${PROJECT_VERSION}), openmpi-bin")
 set(CPACK_DEBIAN_MPI_DESCRIPTION "This package adds --mpi, which divides a job among MPI ranks.")

@@ -34,3 +34,13 @@ function(ndc_add_part target)
   endif()
   ndc_compile_by_folder(${target})
 endfunction()
+
+# A module that the program loads on first use, from beside itself or from its installed files.
+function(ndc_add_module name component source library)
+  add_library(ndc_${name} MODULE ${source})
+  target_link_libraries(ndc_${name} PRIVATE ndc_options ${library})
+  set_target_properties(ndc_${name} PROPERTIES PREFIX "" OUTPUT_NAME ndc-${name}
+                        INSTALL_RPATH_USE_LINK_PATH ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  install(TARGETS ndc_${name} DESTINATION ${NDC_LIBRARY_DESTINATION} COMPONENT ${component})
+  set_property(GLOBAL APPEND PROPERTY NDC_MODULES ndc_${name})
+endfunction()

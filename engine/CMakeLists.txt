@@ -9,12 +9,14 @@ set_source_files_properties(storage/box_copy.cpp storage/file_dtype.cpp PROPERTI
                             $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 ndc_add_part(ndc_evaluator ops graph plan backends/cpu exec)
-target_link_libraries(ndc_evaluator PUBLIC ndc_core)
+target_link_libraries(ndc_evaluator PUBLIC ndc_core PRIVATE ndc::random123)
+set_source_files_properties(ops/scalar_ufuncs.cpp PROPERTIES COMPILE_DEFINITIONS NDC_ISA=baseline)
 ndc_add_kernels(ndc_evaluator ops/ufuncs backends/cpu/kernels)
 
 ndc_add_part(ndc_algorithms algorithms algorithms/gather algorithms/scan algorithms/sort
              algorithms/linalg algorithms/sparse)
 target_link_libraries(ndc_algorithms PUBLIC ndc_evaluator PRIVATE ndc::eigen ndc::random123)
+ndc_add_module(sort program algorithms/sort/highway_module/entry.cpp PkgConfig::highway)
 
 ndc_add_part(ndc_decompositions algorithms/linalg/decompositions)
 target_link_libraries(ndc_decompositions PUBLIC ndc_algorithms PRIVATE ndc::eigen)

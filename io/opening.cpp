@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "engine/base/settings.h"
 #include "io/reopening.h"
 
 namespace ndc {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "engine/base/settings.h"
+#include "engine/base/index.h"
 #include "parser/tree.h"
 
 namespace ndc {

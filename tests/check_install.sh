@@ -18,5 +18,7 @@ test "$(LD_DEBUG=files bin/ndc 'sum(cosh(x))' a.h5 2>loaded.txt)" = 99.0
 test "$(grep -cE "calling init: $PWD/.*/ndc/lib(sleef|lzf)\.so" loaded.txt)" = 2
 LD_DEBUG=files bin/ndc x a.h5 -o a.npz 2>loaded.txt
 grep -q "calling init: $PWD/.*/ndc/libzip" loaded.txt
+LD_DEBUG=files bin/ndc 'sort(arange(1e5))[-1]' 2>loaded.txt
+grep -q "calling init: $PWD/.*/ndc/ndc-sort.so" loaded.txt
 # The carried libraries need nothing from the system but glibc.
 test "$(find . -name 'lib*.so*' -exec ldd {} + | grep ' => ' | grep -cvE "$PWD/|lib[cm]\.so")" = 0

@@ -4,14 +4,13 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/indexing.h"
 #include "engine/interpreter/kinds/sparse.h"
-#include "engine/plan/planner.h"
 #include "engine/storage/groups/structure.h"
 
 namespace ndc {
 namespace {
 
 SourcePtr all_elements(const SourcePtr& array) {
-  return is_sparse(array->structure()) ? Planner({}).source_of(*sparse_value(array).as<NodePtr>())
+  return is_sparse(array->structure()) ? streamed_source(*sparse_value(array).as<NodePtr>())
                                        : array;
 }
 

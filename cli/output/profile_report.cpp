@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "engine/base/profile.h"
-#include "engine/base/settings.h"
 #include "engine/base/text.h"
 #include "engine/parallel/scheduler.h"
+#include "engine/storage/budget.h"
 
 namespace ndc {
 namespace {
@@ -56,7 +56,7 @@ std::string ProfileReport::text() const {
   add("buffers allocated:",
       formatted("{} ({} in all)", buffers, byte_size_text(total_of(Event::buffer_byte))));
   add("peak memory:", formatted("{} (the budget is {})", byte_size_text(peak_resident_bytes()),
-                                byte_size_text(settings().memory)));
+                                byte_size_text(budget().memory)));
   add("time:", formatted("{:.3f} s", elapsed.count()));
   return lines;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/base/settings.h"
+#include "engine/exec/configuration.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"

@@ -4,8 +4,8 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/base/progress.h"
-#include "engine/base/settings.h"
 #include "engine/base/warnings.h"
+#include "engine/exec/evaluate.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
@@ -13,7 +13,6 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/plan/planner.h"
 #include "engine/storage/composite/derived.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/structure.h"
@@ -142,10 +141,8 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
   std::vector<SourcePtr> parts;
   for (const NodePtr& array : arrays) {
     const CurrentSpan unwatched({});
-    Planner planner({});
-    parts.push_back(planner.source_of(cast(array, dtype)));
-    if (array->size() == 0 || !planner.take_plan().empty())
-      return call("stack", {list_of(std::move(values))});
+    parts.push_back(source_without_stages(cast(array, dtype)));
+    if (array->size() == 0 || !parts.back()) return call("stack", {list_of(std::move(values))});
   }
   const Value stack = with_axes(make_leaf(stacked_source(std::move(parts), pattern)),
                                 dimensions.of_stack(shapes[0]));

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/ops/scalars.h"
 #include "engine/storage/source.h"
-#include "engine/types/scalar.h"
 
 namespace ndc {
 

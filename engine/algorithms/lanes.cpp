@@ -4,7 +4,7 @@
 
 #include "engine/algorithms/reading.h"
 #include "engine/base/interrupt.h"
-#include "engine/exec/supply.h"
+#include "engine/exec/input_staging.h"
 #include "engine/graph/views.h"
 #include "engine/parallel/scheduler.h"
 #include "engine/plan/tiling.h"
@@ -16,8 +16,12 @@ namespace {
 class LaneRunner {
  public:
   LaneRunner(const LaneWork& work, const Shape& batch, std::span<const SourcePtr> operands,
-             std::span<StoredArray* const> results)
-      : work_(work), batch_(batch), operands_(operands.begin(), operands.end()), results_(results) {
+             std::span<StoredArray* const> results, const Settings& settings)
+      : settings_(settings),
+        work_(work),
+        batch_(batch),
+        operands_(operands.begin(), operands.end()),
+        results_(results) {
     for (const SourcePtr& operand : operands_) lane_bytes_ += lane_bytes(*operand);
     for (const StoredArray* result : results_) lane_bytes_ += lane_bytes(*result);
   }
@@ -25,15 +29,15 @@ class LaneRunner {
   void run() {
     require_memory_for(work_.name, scratch_bytes(1));
     const TileGrid grid = choose_grid();
-    Supply supply(workers_for(grid));
+    InputStaging staging(workers_for(grid), settings_);
     for (SourcePtr& operand : operands_) {
       if (grid.tile_count() == 1 || operand->type().size() == 0) continue;
       const Shape tile = shape_of(with_lanes(whole_region(grid.tile_shape()), *operand));
       Axes order = grid.order();
       while (order.size() < tile.size()) order.push_back(static_cast<int>(order.size()));
-      operand = supply.adapt(operand, whole_region(operand->type().shape), {tile, tile}, order);
+      operand = staging.adapt(operand, whole_region(operand->type().shape), {tile, tile}, order);
     }
-    const Workers workers = supply.with_cache(workers_for(grid));
+    const Workers workers = staging.with_cache(workers_for(grid));
     require_memory_for(work_.name, workers.working_bytes);
     run_independent_tasks(workers, grid.tile_count(), [&](Index number) {
       throw_if_interrupted();
@@ -48,7 +52,7 @@ class LaneRunner {
 
   Index scratch_bytes(Index lanes) const {
     Index bytes = work_.workspace_bytes + lanes * lane_bytes_ + 1;
-    for (const SourcePtr& operand : operands_) bytes += tile_reading_bytes(*operand);
+    for (const SourcePtr& operand : operands_) bytes += tile_reading_bytes(*operand, settings_);
     for (const StoredArray* result : results_) {
       if (lanes == 1 && result->data() != nullptr) bytes -= lane_bytes(*result);
     }
@@ -68,12 +72,13 @@ class LaneRunner {
       layout.accommodate(results_[0]->layout());
     std::erase_if(layout.order, [&](int axis) { return axis >= std::ssize(batch_); });
     const Index bytes = std::max<Index>(lane_bytes_, 1);
-    Index most = largest_ordinary_tile(bytes);
-    // Long lanes that cross the rows of a file need a wide batch, or each read is a crumb. With
+    Index most = largest_ordinary_tile(bytes, settings_);
+    // Long lanes that cross the rows of a file need a wide batch, or each read is tiny. With
     // long results too, a copy in blocks measured faster.
     if (!layout.is_chunked() && 8 * lane_bytes(*results_[0]) <= bytes)
-      most = std::max(most, std::min(affordable_tile_bytes(), 64 * settings().tile_bytes) / bytes);
-    const Shape tile = choose_tiling(batch_, layout, bytes, most).tile;
+      most = std::max(
+          most, std::min(affordable_tile_bytes(settings_), 64 * settings_.tile_bytes) / bytes);
+    const Shape tile = choose_tiling(batch_, layout, bytes, most, settings_).tile;
     return {batch_, {tile, tile}, layout.order};
   }
 
@@ -90,7 +95,7 @@ class LaneRunner {
     for (const SourcePtr& operand : operands_) {
       lanes.operands.push_back(
           {frame.take(lanes.count * lane_bytes(*operand)), lane_bytes(*operand)});
-      read_in_tiles(*operand, with_lanes(tile, *operand), lanes.operands.back().data);
+      read_in_tiles(*operand, with_lanes(tile, *operand), lanes.operands.back().data, settings_);
     }
     const bool is_run = same_strides(shape, c_strides(shape, 1), c_strides(batch_, 1));
     const auto is_written_in_place = [&](const StoredArray& result) {
@@ -111,6 +116,7 @@ class LaneRunner {
     }
   }
 
+  const Settings& settings_;
   const LaneWork& work_;
   const Shape& batch_;
   std::vector<SourcePtr> operands_;
@@ -132,10 +138,13 @@ std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWor
   }
   Routine routine{work.name, work.results, {}, work.results.size() == 1};
   for (ArrayType& type : routine.results) type.shape = followed_by(batch, type.shape);
-  routine.run = [work = std::move(work), batch](auto sources, auto results) {
-    LaneRunner(work, batch, sources, results).run();
+  routine.run = [work = std::move(work), batch](auto sources, auto results,
+                                                const Settings& settings) {
+    LaneRunner(work, batch, sources, results, settings).run();
   };
-  routine.divides = [count = element_count(batch)](auto /*sources*/) { return count > 1; };
+  routine.divides = [count = element_count(batch)](auto /*sources*/, const Settings& /*settings*/) {
+    return count > 1;
+  };
   return call_routine(std::move(routine), arrays);
 }
 

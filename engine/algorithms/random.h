@@ -1,16 +1,12 @@
 #pragma once
 
 #include "engine/graph/node.h"
+#include "engine/ops/random_seed.h"
 
 namespace ndc {
 
 // Each element comes from the Philox function of its flat position and the seed, so any tile can be
 // made alone.
-
-struct RandomSeed {
-  std::uint64_t key = 0;
-  std::uint64_t draw = 0;  ///< Tells apart the arrays that are drawn with one key.
-};
 
 /// float64, from 0 up to but not including 1.
 NodePtr random_fractions(const Shape& shape, RandomSeed seed);

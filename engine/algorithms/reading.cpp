@@ -18,9 +18,10 @@ std::optional<ConstBox> in_place(const Source& source, const Region& region) {
 }
 
 const std::byte* in_c_order(const Source& source, const Region& region,
-                            const std::optional<ConstBox>& box, std::byte* spare) {
+                            const std::optional<ConstBox>& box, std::byte* spare,
+                            const Settings& settings) {
   if (!box) {
-    read_in_tiles(source, region, spare);
+    read_in_tiles(source, region, spare, settings);
     return spare;
   }
   const Index size = itemsize(source.type().dtype);
@@ -36,20 +37,22 @@ Index reading_bytes_per_element(const Source& source) {
   return source.cost().per_element + itemsize(source.type().dtype);
 }
 
-Index tile_reading_bytes(const Source& source) {
+Index tile_reading_bytes(const Source& source, const Settings& settings) {
   const Index bytes = reading_bytes_per_element(source);
-  return source.cost().fixed + bytes * std::min(source.type().size(), largest_ordinary_tile(bytes));
+  return source.cost().fixed +
+         bytes * std::min(source.type().size(), largest_ordinary_tile(bytes, settings));
 }
 
-void read_in_tiles(const Source& source, const Region& region, std::byte* out) {
+void read_in_tiles(const Source& source, const Region& region, std::byte* out,
+                   const Settings& settings) {
   const Shape shape = shape_of(region);
   if (element_count(shape) == 0) return;
   const Box whole{out, c_strides(shape, itemsize(source.type().dtype))};
   const Index bytes = reading_bytes_per_element(source);
-  if (element_count(shape) <= largest_ordinary_tile(bytes)) return read_into(source, region, whole);
+  if (element_count(shape) <= largest_ordinary_tile(bytes, settings))
+    return read_into(source, region, whole);
 
-  const TileGrid grid(shape,
-                      choose_tiling(shape, source.layout(), bytes, largest_ordinary_tile(bytes)),
+  const TileGrid grid(shape, ordinary_tiling(shape, source.layout(), bytes, settings),
                       source.layout().order);
   for (Index number = 0; number < grid.tile_count(); ++number) {
     throw_if_interrupted();
@@ -64,11 +67,13 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out) {
   }
 }
 
-const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare) {
-  return in_c_order(source, region, in_place(source, region), spare);
+const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare,
+                                 const Settings& settings) {
+  return in_c_order(source, region, in_place(source, region), spare, settings);
 }
 
-ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare) {
+ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare,
+                      const Settings& settings) {
   constexpr Index shortest_row = 64;
   // Rows at a multiple of this distance would crowd into a few of the cache's sets.
   constexpr Index crowding_stride = 2 * kibibyte;
@@ -77,11 +82,11 @@ ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spa
   if (box && region.back().count >= shortest_row && box->strides.back() == size &&
       box->strides[region.size() - 2] % crowding_stride != 0)
     return *box;
-  return {in_c_order(source, region, box, spare), c_strides(shape_of(region), size)};
+  return {in_c_order(source, region, box, spare, settings), c_strides(shape_of(region), size)};
 }
 
 void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Run&)>& prepare,
-                 const std::function<void(const Run&)>& consume) {
+                 const std::function<void(const Run&)>& consume, const Settings& settings) {
   ReadCost cost;
   Index element_bytes = 0;
   for (const SourcePtr& source : sources) {
@@ -91,7 +96,7 @@ void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Ru
   const Index total = sources.front()->type().size();
   if (total == 0) return;
   const Index length = std::clamp<Index>(
-      settings().tile_bytes / std::max<Index>(element_bytes + cost.per_element, 1), 1, total);
+      settings.tile_bytes / std::max<Index>(element_bytes + cost.per_element, 1), 1, total);
   const Index tasks = ceil_div(total, length);
   const Workers workers = Workers::within_budget(
       tasks, 0, length * (2 * element_bytes + cost.per_element) + cost.fixed, cost.cached);

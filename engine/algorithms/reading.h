@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "engine/base/settings.h"
 #include "engine/storage/source.h"
 
 namespace ndc {
@@ -12,17 +13,20 @@ namespace ndc {
 Index reading_bytes_per_element(const Source& source);
 
 /// The scratch memory that read_in_tiles() needs.
-Index tile_reading_bytes(const Source& source);
+Index tile_reading_bytes(const Source& source, const Settings& settings);
 
 /// Reads a region densely in C order, a tile at a time. It may be empty.
-void read_in_tiles(const Source& source, const Region& region, std::byte* out);
+void read_in_tiles(const Source& source, const Region& region, std::byte* out,
+                   const Settings& settings);
 
 /// The same elements: where they lie if they are dense and in C order there, and otherwise in
-/// `spare`. A loan lasts until the running tasks end.
-const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare);
+/// `spare`. A zero-copy view lasts until the running tasks end.
+const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare,
+                                 const Settings& settings);
 
 /// As view_in_c_order(), but long rows may lie apart.
-ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare);
+ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare,
+                      const Settings& settings);
 
 /// The same positions of several 1-D sources, in memory that the callbacks may change.
 struct Run {
@@ -32,7 +36,7 @@ struct Run {
 
 /// Reads runs and calls `prepare` on every thread, and then `consume` for each run in order.
 void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Run&)>& prepare,
-                 const std::function<void(const Run&)>& consume);
+                 const std::function<void(const Run&)>& consume, const Settings& settings);
 
 /// `visitor.operator()<Size>()`, so that copies of one element compile to moves.
 template <class Visitor>

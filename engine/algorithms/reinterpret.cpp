@@ -14,10 +14,12 @@ namespace {
 class ReinterpretedSource final : public FlatSource {
  public:
   /// `flat` is 1-D.
-  ReinterpretedSource(const ArrayType& type, SourcePtr flat)
-      : FlatSource(type, c_order(type.ndim()),
-                   {itemsize(type.dtype), tile_reading_bytes(*flat), flat->cost().cached}),
-        flat_(std::move(flat)) {}
+  ReinterpretedSource(const ArrayType& type, SourcePtr flat, const Settings& settings)
+      : FlatSource(
+            type, c_order(type.ndim()),
+            {itemsize(type.dtype), tile_reading_bytes(*flat, settings), flat->cost().cached}),
+        flat_(std::move(flat)),
+        settings_(settings) {}
 
   std::string describe() const override {
     return formatted("view({}, {})", flat_->describe(), type().dtype);
@@ -40,11 +42,12 @@ class ReinterpretedSource final : public FlatSource {
     const Interval covering{start, ceil_div((first + count) * size, unit) - start};
     ScratchFrame frame;
     std::byte* bytes = frame.take(covering.count * unit);
-    read_in_tiles(*flat_, {covering}, bytes);
+    read_in_tiles(*flat_, {covering}, bytes, settings_);
     std::memcpy(out, bytes + first * size % unit, count * size);
   }
 
   SourcePtr flat_;
+  const Settings& settings_;
 };
 
 }  // namespace
@@ -62,8 +65,8 @@ NodePtr reinterpreted(const NodePtr& array, DType dtype) {
     }
     type.shape.back() = row_bytes / itemsize(dtype);
   }
-  return make_node(type, op::Derive{[type](const auto& sources) {
-                     return std::make_shared<ReinterpretedSource>(type, sources[0]);
+  return make_node(type, op::Derive{[type](const auto& sources, const Settings& settings) {
+                     return std::make_shared<ReinterpretedSource>(type, sources[0], settings);
                    }},
                    {flattened(array)});
 }

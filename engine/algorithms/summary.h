@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "engine/ops/scalars.h"
 #include "engine/storage/source.h"
-#include "engine/types/scalar.h"
 
 namespace ndc {
 

@@ -3,22 +3,18 @@
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/profile.h"
+#include "engine/exec/configuration.h"
 #include "engine/parallel/scheduler.h"
 #include "engine/plan/tiling.h"
 #include "engine/storage/runs.h"
 
 namespace ndc {
 
-DType widest_of_kind(DType dtype) {
-  if (dtype == DType::boolean) return DType::uint64;
-  return find_dtype(kind_of(dtype), is_complex(dtype) ? 16 : 8).value();
-}
-
 const std::byte* widened(DType dtype, const std::byte* data, Index count, ScratchFrame& frame) {
   const DType wide = widest_of_kind(dtype);
   if (wide == dtype) return data;
   std::byte* out = frame.take(count * itemsize(wide));
-  kernels().cast(dtype, wide)(&data, out, count);
+  cast_loop(dtype, wide).kernel(&data, out, count);
   return out;
 }
 
@@ -38,9 +34,8 @@ void scan_tiles_as_bytes(std::span<const SourcePtr> sources, Index finding_bytes
         itemsize(source->type().dtype) + itemsize(widest_of_kind(source->type().dtype));
   }
   element_bytes += cost.per_element;
-  const TileGrid grid(
-      shape, choose_tiling(shape, layout, element_bytes, largest_ordinary_tile(element_bytes)),
-      layout.order);
+  const TileGrid grid(shape, ordinary_tiling(shape, layout, element_bytes, settings()),
+                      layout.order);
   const Workers workers = Workers::within_budget(
       grid.tile_count(), 0, element_bytes * element_count(grid.tile_shape()) + cost.fixed,
       cost.cached);

@@ -8,9 +8,6 @@
 
 namespace ndc {
 
-/// The dtype of 8 or 16 bytes that holds all values of `dtype` exactly.
-DType widest_of_kind(DType dtype);
-
 /// Gives `data` itself if it has that dtype already.
 const std::byte* widened(DType dtype, const std::byte* data, Index count, ScratchFrame& frame);
 

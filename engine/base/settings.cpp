@@ -22,18 +22,13 @@ void override_from(const char* variable, Index& setting) {
   }
 }
 
-Settings initial_settings() {
+}  // namespace
+
+Settings default_settings() {
   Settings initial{.threads = usable_processors(), .memory = available_memory() / 2};
   override_from("NDC_BLOCK", initial.block_elements);
   override_from("NDC_TILE", initial.tile_bytes);
   return initial;
-}
-
-}  // namespace
-
-Settings& settings() {
-  static Settings current = initial_settings();
-  return current;
 }
 
 Index parse_byte_size(std::string_view text) {

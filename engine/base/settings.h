@@ -7,7 +7,7 @@
 
 namespace ndc {
 
-/// How evaluation is carried out. Change these only between evaluations.
+/// How evaluation is carried out.
 struct Settings {
   /// Neither of these two changes any bit of a result.
   int threads = 1;
@@ -28,8 +28,8 @@ struct Settings {
   bool headers_only = false;
 };
 
-/// Starts from the machine's processors and memory, and from NDC_BLOCK and NDC_TILE.
-Settings& settings();
+/// From the machine's processors and memory, and from NDC_BLOCK and NDC_TILE.
+Settings default_settings();
 
 /// Reads `4096`, `256M`, `1.5GiB` and the like. Units are powers of 1024.
 Index parse_byte_size(std::string_view text);

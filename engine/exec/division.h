@@ -24,13 +24,10 @@ enum class Audience : std::uint8_t {
 Audience audience_of(std::span<Sink* const> sinks);
 
 /// It follows from the plan alone, so that all ranks choose alike.
-Division division_of(const Stage& stage, Audience audience);
+Division division_of(const Stage& stage, Audience audience, const Settings& settings);
 
-/// What the stage reads, or else writes.
-double bytes_of(const Stage& stage);
-
-/// Whether so many bytes repay the meetings of ranks that share them.
-bool is_worth_sharing(double bytes);
+/// Whether a stage of this size is large enough to be worth the synchronisation of distributing it.
+bool is_worth_sharing(double bytes, const Settings& settings);
 
 /// What ranks must agree on before they share a stage.
 std::string facts_about(const Stage& stage);

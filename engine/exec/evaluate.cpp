@@ -1,122 +1,17 @@
 #include "engine/exec/evaluate.h"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
-#include "engine/base/profile.h"
-#include "engine/base/progress.h"
+#include "engine/exec/configuration.h"
 #include "engine/exec/division.h"
-#include "engine/exec/joint_stage.h"
-#include "engine/exec/reduce_stage.h"
-#include "engine/exec/reshaping_sink.h"
-#include "engine/exec/store_stage.h"
+#include "engine/exec/run_plan.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/scalars.h"
-#include "engine/parallel/ranks/job.h"
 #include "engine/parallel/shared_array.h"
-#include "engine/plan/plan.h"
-#include "engine/plan/planner.h"
 
 namespace ndc {
 namespace {
-
-bool is_materialized_scalar(const Fusion& fusion) {
-  return fusion.shape.empty() && fusion.has_only_materialized_inputs();
-}
-
-/// Work on a small array that an earlier stage left in memory is not worth counting.
-bool is_a_pass(const Stage& stage) {
-  const auto counts = [](const SourcePtr& source) {
-    const Index bytes = source->type().nbytes();
-    return source->is_materialized() ? bytes > 16 * settings().tile_bytes
-                                     : source->type().size() > 1;
-  };
-  return std::any_of(stage.operands.begin(), stage.operands.end(), counts) ||
-         std::any_of(stage.fusion.inputs.begin(), stage.fusion.inputs.end(),
-                     [&](const Input& input) { return counts(input.source); });
-}
-
-/// `sinks` has the caller's, and then the results.
-void compute_stage(Stage& stage, std::span<Sink* const> sinks) {
-  if (stage.call) {
-    std::vector<StoredArray*> arrays;
-    for (const Stage::Result& result : stage.results) arrays.push_back(result.array.get());
-    with_span(stage.call->span, [&] { stage.call->routine.run(stage.operands, arrays); });
-  } else if (stage.is_joint()) {
-    std::vector<Shape> chunks;
-    for (const Sink* sink : sinks.first(stage.sinks.size())) chunks.push_back(sink->chunk());
-    JointStage(std::move(stage.fusion), std::move(chunks), stage.reductions).run(sinks);
-  } else if (!stage.reductions.empty()) {
-    ReduceStage(stage.fusion, stage.reductions).run(sinks);
-  } else if (is_materialized_scalar(stage.fusion) && !is_collective()) {
-    // A scalar is not worth tiles and a crew.
-    ScratchFrame frame;
-    sinks.front()->write({}, BlockVm(std::move(stage.fusion)).run({}, {}, frame)[0]);
-  } else {
-    Sink& sink = *sinks.front();
-    const bool is_memory = sink.place_for(whole_region(stage.fusion.shape)) != nullptr;
-    StoreStage(std::move(stage.fusion), {sink.is_sequential(), is_memory, sink.chunk()}).run(sink);
-  }
-}
-
-void run_stage(Stage stage, std::span<Sink* const> final_sinks) {
-  if (is_a_pass(stage)) count_event(Event::pass);
-  std::vector<Sink*> sinks;
-  for (const std::size_t number : stage.sinks) sinks.push_back(final_sinks[number]);
-  const Division division =
-      is_collective() ? division_of(stage, audience_of(sinks)) : Division::every_rank;
-  if (division != Division::every_rank) agree_on("the plan", facts_about(stage));
-
-  std::optional<ReshapingSink> reshaping;
-  if (stage.reshaped_to) {
-    const Shape& given = stage.call ? stage.results[0].array->type().shape : stage.fusion.shape;
-    sinks[0] = &reshaping.emplace(given, *sinks[0], *stage.reshaped_to);
-  }
-  for (const Stage::Result& result : stage.results) {
-    if (stage.call && !stage.sinks.empty()) {
-      result.array->send_to(*sinks[0]);
-    } else if (division == Division::every_rank) {
-      allocate_replicated(*result.array, result.allocator);
-    } else {
-      allocate_shared(*result.array, result.allocator);
-    }
-    sinks.push_back(result.array.get());
-  }
-  if (division == Division::shared) {
-    compute_stage(stage, sinks);
-  } else if (division == Division::first_rank) {
-    run_once([&] { compute_stage(stage, sinks); });
-  } else {
-    const LocalScope local;
-    compute_stage(stage, sinks);
-  }
-  for (const Stage::Result& result : stage.results) {
-    publish(*result.array);
-    if (result.node) result.node->become_leaf(result.array);
-  }
-}
-
-/// Each stage is destroyed as it ends, which frees the results that only it was still to read.
-void run_plan(Plan plan, std::span<Sink* const> final_sinks = {}) {
-  const auto size_of = [](const Stage& stage) {
-    return Progress::is_enabled ? bytes_of(stage) : 0;
-  };
-  double total = 0;
-  for (const Stage& stage : plan) total += size_of(stage);
-  Progress progress(Progress::Unit::bytes, total);
-  for (Stage& stage : plan) {
-    progress.begin_part(size_of(stage));
-    run_stage(std::move(stage), final_sinks);
-  }
-}
-
-void collect_small_reductions(const NodePtr& node, std::unordered_set<NodePtr>& seen,
-                              std::vector<NodePtr>& found) {
-  if (!seen.insert(node).second) return;
-  if (node->as<op::Reduce>() && node->size() <= settings().tile_bytes) return found.push_back(node);
-  for (const NodePtr& operand : node->operands()) collect_small_reductions(operand, seen, found);
-}
 
 bool follows_from_headers(const NodePtr& node) {
   constexpr Index most_elements = Index{1} << 20;
@@ -129,7 +24,7 @@ bool follows_from_headers(const NodePtr& node) {
          });
 }
 
-void require_leave_to_compute(std::span<const NodePtr> arrays) {
+void require_permission_to_compute(std::span<const NodePtr> arrays) {
   if (!settings().headers_only || std::all_of(arrays.begin(), arrays.end(), follows_from_headers))
     return;
   throw Error("this needs the elements of an array").because(Error::Cause::needs_data);
@@ -155,8 +50,8 @@ class NumberSink final : public Sink {
 }  // namespace
 
 void compute(std::span<const NodePtr> arrays) {
-  require_leave_to_compute(arrays);
-  run_plan(plan_to_materialize(arrays));
+  require_permission_to_compute(arrays);
+  run_plan(plan_to_materialize(arrays, plan_options(settings())), {}, settings());
 }
 
 SourcePtr computed_source(const NodePtr& array) {
@@ -174,29 +69,39 @@ SourcePtr resident_source(const NodePtr& array, std::string_view work) {
 
 SourcePtr stored_copy(const NodePtr& array, std::string name, std::string_view in_memory_for) {
   const auto copy = std::make_shared<StoredArray>(array->type(), std::move(name), in_memory_for);
-  is_worth_sharing(static_cast<double>(array->type().nbytes())) ? allocate_shared(*copy)
-                                                                : allocate_replicated(*copy);
+  is_worth_sharing(static_cast<double>(array->type().nbytes()), settings())
+      ? allocate_shared(*copy)
+      : allocate_replicated(*copy);
   write_array(array, *copy);
   publish(*copy);
   return copy;
 }
 
 SourcePtr streamed_source(const NodePtr& array) {
-  Planner planner({&array, 1});
+  Planner planner({&array, 1}, plan_options(settings()));
   SourcePtr source = planner.source_of(array);
-  run_plan(planner.take_plan());
+  run_plan(planner.take_plan(), {}, settings());
   return source;
 }
 
+SourcePtr source_without_stages(const NodePtr& array) {
+  Planner planner({&array, 1}, plan_options(settings()));
+  SourcePtr source = planner.source_of(array);
+  return planner.take_plan().empty() ? source : nullptr;
+}
+
 void compute_reductions_of(std::span<const NodePtr> arrays) {
-  std::unordered_set<NodePtr> seen;
   std::vector<NodePtr> reductions;
-  for (const NodePtr& array : arrays) collect_small_reductions(array, seen, reductions);
+  for_each_node(arrays, [&](const NodePtr& node) {
+    const bool is_small_reduction = node->as<op::Reduce>() && node->size() <= settings().tile_bytes;
+    if (is_small_reduction) reductions.push_back(node);
+    return !is_small_reduction;
+  });
   if (reductions.size() > 1) compute(reductions);
 }
 
 void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks) {
-  require_leave_to_compute(arrays);
+  require_permission_to_compute(arrays);
   std::vector<NodePtr> roots;
   std::vector<Sink*> their_sinks;
   for (std::size_t number = 0; number < arrays.size(); ++number) {
@@ -205,7 +110,8 @@ void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks)
     their_sinks.push_back(sinks[number]);
   }
   if (roots.empty()) return;
-  run_plan(plan_to_write(roots, their_sinks[0]->kind()), their_sinks);
+  run_plan(plan_to_write(roots, their_sinks[0]->kind(), plan_options(settings())), their_sinks,
+           settings());
 }
 
 void write_array(const NodePtr& array, Sink& sink) { write_arrays({&array, 1}, std::array{&sink}); }

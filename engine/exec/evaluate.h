@@ -6,27 +6,29 @@
 #include <vector>
 
 #include "engine/graph/node.h"
-#include "engine/types/scalar.h"
 
 namespace ndc {
 
 enum class Audience : std::uint8_t;
 
-/// Computes the arrays together, and keeps their elements: each becomes a leaf.
+/// Materialises the arrays together: each becomes a leaf.
 void compute(std::span<const NodePtr> arrays);
 
 /// Computes the array, and gives its elements.
 SourcePtr computed_source(const NodePtr& array);
 
-/// The same, resident and in C order. `work` is what a refusal blames.
+/// The same, resident and in C order. An error about memory names `work`.
 SourcePtr resident_source(const NodePtr& array, std::string_view work);
 
-/// A copy that ndc holds, as in StoredArray's constructor. The array itself stays as it is.
+/// A materialised copy, as in StoredArray's constructor. The array itself stays as it is.
 SourcePtr stored_copy(const NodePtr& array, std::string name = "memory",
                       std::string_view in_memory_for = {});
 
 /// Runs the stages that the array needs, and gives a source that computes the rest as it is read.
 SourcePtr streamed_source(const NodePtr& array);
+
+/// The same for an array that needs no stage. Otherwise null, and nothing is computed.
+SourcePtr source_without_stages(const NodePtr& array);
 
 /// Computes the reductions with small results that these arrays need, so that they share passes
 /// though the arrays are then used one by one.
@@ -35,10 +37,10 @@ void compute_reductions_of(std::span<const NodePtr> arrays);
 /// Streams each array to its sink, none of which is sequential, in as few passes as can be.
 void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks);
 
-/// Streams the array to a sink. Only reductions on the way are kept.
+/// Streams the array to a sink. Only reductions on the way are materialised.
 void write_array(const NodePtr& array, Sink& sink);
 
-/// Streams the elements in C order. An array of one element is also kept.
+/// Streams the elements in C order. An array of one element is also materialised.
 void for_each_number(const NodePtr& array, const std::function<void(const Number&)>& visit);
 
 /// The elements of a small array, in C order.

@@ -1,22 +1,16 @@
 #include "engine/base/text.h"
+#include "engine/exec/configuration.h"
 #include "engine/exec/division.h"
 #include "engine/exec/evaluate.h"
-#include "engine/exec/joint_stage.h"
-#include "engine/exec/reduce_stage.h"
-#include "engine/exec/store_stage.h"
+#include "engine/exec/run_plan.h"
+#include "engine/exec/runners.h"
+#include "engine/graph/rewrites.h"
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/shared_array.h"
 #include "engine/plan/listing.h"
-#include "engine/plan/plan.h"
 
 namespace ndc {
 namespace {
-
-std::string heading(const Stage& stage, const TileGrid& grid, const Workers& workers) {
-  return formatted("{} in {} of {}, {}, {} of working memory\n", stage.fusion.shape,
-                   counted(grid.tile_count(), "tile"), grid.tile_shape(),
-                   counted(workers.threads, "thread"), byte_size_text(workers.working_bytes));
-}
 
 bool would_be_in_file(const StoredArray& array, Division division) {
   return division == Division::every_rank ? array.would_spill() : would_share_a_file(array);
@@ -30,77 +24,63 @@ std::string result_line(const StoredArray& array, const std::string& value, Divi
                                                       : "in the scratch folder");
 }
 
-/// `parts` is how many there are for the ranks to share, if that is known.
-std::string ranks_line(const Stage& stage, Division division, std::optional<Index> parts = {}) {
+std::string ranks_line(const Stage& stage, Division division, std::optional<Index> tasks) {
   if (!Job::is_running()) return "";
   if (division == Division::every_rank) return "  every rank runs all of it\n";
-  if (division == Division::shared && parts != 1) return "  the ranks share it\n";
-  return is_worth_sharing(bytes_of(stage)) ? "  one rank runs it: it cannot be divided\n"
-                                           : "  one rank runs it: it is small\n";
+  if (division == Division::shared && tasks != 1) return "  the ranks share it\n";
+  return is_worth_sharing(stage.bytes(), settings()) ? "  one rank runs it: it cannot be divided\n"
+                                                     : "  one rank runs it: it is small\n";
 }
 
-std::string explain_call(const Stage& stage, const std::string& sink_name, Division division) {
-  std::string text = formatted("{}\n{}", stage.call->routine.name, ranks_line(stage, division));
-  for (const SourcePtr& operand : stage.operands)
-    text += formatted("  from {} {}: {}\n", operand->type().dtype, operand->type().shape,
-                      operand->describe());
-  for (const Stage::Result& result : stage.results) {
-    const ArrayType& type = result.array->type();
-    const std::string value = formatted("{} {}", type.dtype, type.shape);
-    text += stage.sinks.empty() ? result_line(*result.array, value, division)
-                                : formatted("  {} <- {}\n", sink_name, value);
-  }
-  return text;
-}
-
-std::string explain_stage(const Stage& stage, const std::string& sink_name, bool sequential_sink,
+std::string explain_stage(const Stage& stage, const std::string& sink_name, SinkKind sink,
                           Division division) {
-  if (stage.call) return explain_call(stage, sink_name, division);
-  std::string text;
-  if (stage.is_joint()) {
-    const JointStage joint(stage.fusion, {}, stage.reductions);
-    text = "reduce " + heading(stage, joint.grid(), joint.workers()) +
-           ranks_line(stage, division, joint.grid().cell_count());
-  } else if (stage.reductions.empty()) {
-    const bool is_last = stage.results.empty();
-    const StoreStage store(stage.fusion,
-                           {is_last && sequential_sink,
-                            !is_last && !would_be_in_file(*stage.results[0].array, division)});
-    text = "map " + heading(stage, store.grid(), store.workers()) +
-           ranks_line(stage, division, store.grid().cell_count());
-  } else {
-    const ReduceStage reduce(stage.fusion, stage.reductions);
-    text = "reduce " + heading(stage, reduce.grid(), reduce.workers()) +
-           ranks_line(stage, division, reduce.task_count());
-  }
-  for (const std::string& line : list_program(stage.fusion)) text += formatted("  {}\n", line);
-
-  const std::vector<int>& outputs = stage.fusion.program.outputs;
-  if (stage.results.empty()) return text + formatted("  {} <- r{}\n", sink_name, outputs[0]);
-  for (std::size_t index = 0; index < outputs.size(); ++index) {
-    std::string value = formatted("r{}", outputs[index]);
-    if (!stage.reductions.empty()) {
-      const op::Reduce& reduce = stage.reductions[index];
-      value = formatted("{}({}, axis={})", reduce.name, value, reduce.axes);
-    }
-    text += result_line(*stage.results[index].array, value, division);
-  }
+  const bool is_last = !stage.sinks.empty();
+  const SinkTraits traits{is_last && sink == SinkKind::sequential,
+                          !is_last && !would_be_in_file(*stage.results[0].array, division)};
+  const StageSummary summary =
+      std::visit([&](const auto& work) { return summarize(work, traits, settings()); }, stage.work);
+  std::string text =
+      formatted("{}\n{}", summary.heading, ranks_line(stage, division, summary.tasks));
+  for (const std::string& line : summary.lines) text += formatted("  {}\n", line);
+  auto output = summary.outputs.begin();
+  if (is_last) text += formatted("  {} <- {}\n", sink_name, *output++);
+  for (const Stage::Result& result : stage.results)
+    text += result_line(*result.array, *output++, division);
   return text;
 }
 
 }  // namespace
 
+StageSummary summarize_loop(const LoopNest& nest, std::span<const op::Reduce> reductions,
+                            const TileGrid& grid, const Workers& workers, Index tasks) {
+  std::vector<std::string> outputs;
+  outputs.reserve(nest.outputs.size());
+  for (const int reg : nest.outputs) outputs.push_back(formatted("r{}", reg));
+  auto reduced = outputs.end() - std::ssize(reductions);
+  for (const op::Reduce& reduce : reductions) {
+    *reduced = formatted("{}({}, axis={})", reduce.reduction.name(), *reduced, reduce.axes);
+    ++reduced;
+  }
+  return {formatted("{} {} in {} of {}, {}, {} of working memory",
+                    reductions.empty() ? "map" : "reduce", nest.shape,
+                    counted(grid.tile_count(), "tile"), grid.tile_shape(),
+                    counted(workers.threads, "thread"), byte_size_text(workers.working_bytes)),
+          list_instructions(nest), std::move(outputs), tasks};
+}
+
 std::string explain_write(const NodePtr& array, const std::string& sink_name, SinkKind sink,
                           Audience audience) {
   std::string text = formatted("plan for {}: {} {}\n", sink_name, array->dtype(), array->shape());
   if (array->size() == 0) return text;
+  const Plan plan = plan_to_write({&array, 1}, sink, plan_options(settings(), false));
+  for (const std::string_view rule : rewrites_in(array)) text += formatted("rewrite: {}\n", rule);
   int number = 0;
-  for (const Stage& stage : plan_to_write({&array, 1}, sink, false)) {
+  for (const Stage& stage : plan) {
     const Division division =
-        Job::is_running() ? division_of(stage, stage.sinks.empty() ? Audience::nobody : audience)
-                          : Division::every_rank;
-    text += formatted("stage {}: {}", ++number,
-                      explain_stage(stage, sink_name, sink == SinkKind::sequential, division));
+        Job::is_running()
+            ? division_of(stage, stage.sinks.empty() ? Audience::nobody : audience, settings())
+            : Division::every_rank;
+    text += formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sink, division));
   }
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/exec/configuration.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/scalars.h"
 #include "engine/parallel/ranks/job.h"

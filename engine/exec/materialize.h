@@ -2,20 +2,20 @@
 
 #include "engine/graph/node.h"
 
-// When an array that could stay lazy is computed and held instead, so that laziness costs neither
-// time nor memory. No choice here depends on the threads or the budget.
+// When an array that could stay lazy is materialised instead, so that laziness costs neither time
+// nor memory. No choice here depends on the threads or the budget.
 
 namespace ndc {
 
-/// Holds the array if its graph has grown so large that planning, or using it again, would cost
-/// more than storing it. Calling this on every new value bounds the depth of all graphs.
+/// Materialises the array if its graph has grown so large that planning, or using it again, would
+/// cost more than storing it. Calling this on every new value bounds the depth of all graphs.
 void limit_growth(const NodePtr& array);
 
-/// Holds the array if it has by now been computed, or decompressed, several times over.
+/// For an array that has by now been computed, or decompressed, several times over.
 void materialize_if_reused(const NodePtr& array);
 
-/// Holds the array if that lets go of a much larger one, as `mean(u)` would keep each step's `u`,
-/// or of a file that may close.
+/// For an array whose graph keeps a much larger one alive, as `mean(u)` would keep each step's `u`,
+/// or reads a file that may close.
 void materialize_if_smaller(const NodePtr& array);
 
 /// Whether `next` is a step from `previous`, as in `u = u + dt * f(u)`, that is worth taking now.

@@ -57,14 +57,16 @@ NodePtr generated(std::string description, DType dtype, Index count,
       std::make_shared<GeneratedSource>(type, std::move(description), std::move(generate)));
 }
 
+void write_positions(const Interval& positions, std::byte* out) {
+  auto* values = reinterpret_cast<Index*>(out);
+  const auto [start, length, step] = positions;
+  for (Index index = 0; index < length; ++index) values[index] = start + index * step;
+}
+
 NodePtr counting(Index count) {
-  return generated(formatted("arange({})", count), DType::int64, count,
-                   [](const Interval& positions, std::byte* out) {
-                     auto* values = reinterpret_cast<Index*>(out);
-                     const auto [start, length, step] = positions;
-                     for (Index index = 0; index < length; ++index)
-                       values[index] = start + index * step;
-                   });
+  NodePtr array = generated(formatted("arange({})", count), DType::int64, count, write_positions);
+  if (count == 0) return array;
+  return make_node(array->type(), op::Leaf{array->as<op::Leaf>()->source, true}, {});
 }
 
 NodePtr counting_along(int axis, const Shape& shape) {
@@ -95,7 +97,7 @@ NodePtr arange(const Number& start, const Number& stop, const Number& step,
   for (const Number& number : {start, stop, step}) {
     if (is_complex(default_dtype(number))) throw Error("arange needs real numbers");
     natural = promote(natural, default_dtype(number));
-    exact = exact && !is_inexact(default_dtype(number)) && std::fabs(real_value(number)) < 0x1p100;
+    exact = exact && is_integral(default_dtype(number)) && std::fabs(real_value(number)) < 0x1p100;
   }
   const DType result = dtype.value_or(natural);
   const ArrayType positions{DType::int64, {count_steps(start, stop, step, exact)}};
@@ -124,7 +126,8 @@ NodePtr arange(const Number& start, const Number& stop, const Number& step,
   if (real_value(scale) != 1) values = apply_ufunc("multiply", {values, scale});
   if (real_value(offset) != 0 || real_value(scale) < 0)
     values = apply_ufunc("add", {values, offset});
-  const CurrentSpan watched(itemsize(result) < 8 ? span : Span());
+  const CurrentSpan checked(result == widest_of_kind(result) || result == DType::complex64 ? Span()
+                                                                                           : span);
   return cast(values, result, "arange");
 }
 

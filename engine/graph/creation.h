@@ -15,6 +15,9 @@ NodePtr arange(const Number& start, const Number& stop, const Number& step,
 NodePtr generated(std::string description, DType dtype, Index count,
                   std::function<void(const Interval&, std::byte*)> generate);
 
+/// Writes the positions themselves, as int64.
+void write_positions(const Interval& positions, std::byte* out);
+
 /// 0, 1, .. count - 1, as int64.
 NodePtr counting(Index count);
 

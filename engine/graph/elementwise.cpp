@@ -1,14 +1,13 @@
 #include "engine/graph/elementwise.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <utility>
 
-#include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/error.h"
 #include "engine/base/warnings.h"
 #include "engine/graph/faults.h"
+#include "engine/graph/rewrites.h"
 #include "engine/graph/scalars.h"
 #include "engine/ops/resolve.h"
 
@@ -41,34 +40,24 @@ bool replace_unreachable_integer(std::vector<Operand>& operands, const Loop& loo
   return false;
 }
 
-/// NumPy's shortcuts for plain exponents. They are faster, and differ from `pow` at the edges.
-NodePtr power_shortcut(const NodePtr& base, const Number& exponent) {
-  if (std::holds_alternative<ComplexNumber>(exponent)) return nullptr;
-  const double value = real_value(exponent);
-  const UfuncOptions in_power{.part_of = "power"};
-  if (value == 2) return apply_ufunc(ufunc_named("square"), {base}, in_power);
-  if (!is_inexact(base->dtype())) {
-    if (value < 0) report_fault(Fault::negative_integer_power, {}, base->dtype(), {});
-    // Products vectorise, and the kernel's loop over the exponent's bits does not.
-    if (value == 1) return base;
-    if (value < 3 || value > 64) return nullptr;
-    const NodePtr even = power_shortcut(power_shortcut(base, std::floor(value / 2)), 2.0);
-    return std::fmod(value, 2) == 0 ? even
-                                    : apply_ufunc(ufunc_named("multiply"), {even, base}, in_power);
+/// A node for the map, or its result if all the operands are scalars in memory.
+NodePtr map_node(Shape shape, const op::Map& map, const Loop& loop, std::vector<NodePtr> operands) {
+  ArrayType type{loop.kernel_dtype(loop.output), std::move(shape)};
+  std::array<const std::byte*, max_operands> elements{};
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    elements[index] = type.ndim() == 0 ? resident_elements(*operands[index]) : nullptr;
+    if (elements[index] == nullptr) return make_node(std::move(type), map, std::move(operands));
   }
-  if (value == 0.5) return apply_ufunc("sqrt", {base});
-  return value == -1 ? apply_ufunc("divide", {Number(true), base}) : nullptr;
+  if (has_inexact_rewrite(*map.ufunc)) {
+    if (NodePtr result = rewritten(Node(std::move(type), map, operands)).equivalent) return result;
+  }
+  return scalar_result(map, loop, elements.data());
 }
 
-/// Multiplying by it gives the same bits as dividing by a power of two, several times as fast.
-std::optional<double> exact_reciprocal(const Operand& divisor, DType dtype) {
-  const auto* number = std::get_if<Number>(&divisor);
-  if (number == nullptr || (dtype != DType::float32 && dtype != DType::float64))
-    return std::nullopt;
-  int exponent = 0;
-  const double value = real_value(*number);
-  return std::frexp(value, &exponent) == 0.5 && std::abs(exponent) < 100 ? std::optional(1 / value)
-                                                                         : std::nullopt;
+std::optional<double> plain_real(const Operand& operand) {
+  const auto* number = std::get_if<Number>(&operand);
+  if (number == nullptr || std::holds_alternative<ComplexNumber>(*number)) return std::nullopt;
+  return real_value(*number);
 }
 
 /// The usual result, without a node for each operand, if all are scalars that need no cast.
@@ -85,10 +74,10 @@ NodePtr apply_to_scalars(const Ufunc& ufunc, const Loop& loop, const std::vector
       store_number(std::get<Number>(operands[index]), dtype, slots[index].data());
       elements[index] = slots[index].data();
     }
-    if (elements[index] == nullptr || kernel_dtype(loop, dtype) != dtype) return nullptr;
+    if (elements[index] == nullptr || loop.kernel_dtype(dtype) != dtype) return nullptr;
   }
-  if (kernel_dtype(loop, loop.output) != loop.output) return nullptr;
-  return scalar_result(map_of(ufunc, loop, part_of), elements.data(), loop.output);
+  if (loop.kernel_dtype(loop.output) != loop.output) return nullptr;
+  return scalar_result(map_of(ufunc, loop, part_of), loop, elements.data());
 }
 
 }  // namespace
@@ -102,11 +91,8 @@ NodePtr constant(const Number& number, DType dtype) {
 
 NodePtr cast(const NodePtr& array, DType dtype, std::string_view part_of) {
   if (array->dtype() == dtype) return array;
-  const Kernel watched =
-      warns_at(CurrentSpan::get()) ? kernels().checked_cast(array->dtype(), dtype) : nullptr;
-  const op::Map map{cast_name, watched ? watched : kernels().cast(array->dtype(), dtype),
-                    watched != nullptr, part_of};
-  return map_node({dtype, array->shape()}, map, {array});
+  const Loop& loop = cast_loop(array->dtype(), dtype);
+  return map_node(array->shape(), map_of(cast_ufunc(), loop, part_of), loop, {array});
 }
 
 NodePtr as_array(const Operand& operand, DType dtype) {
@@ -122,15 +108,9 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
     loop = &loop_for(ufunc, operands, options);
   }
 
-  static const Ufunc& power = ufunc_named("power");
-  static const Ufunc& divide = ufunc_named("divide");
-  if (&ufunc != &power && !options.where) {
+  if (!options.where && !has_inexact_rewrite(ufunc)) {
     if (NodePtr result = apply_to_scalars(ufunc, *loop, operands, options.part_of)) return result;
   }
-  if (const auto factor =
-          &ufunc == &divide ? exact_reciprocal(operands[1], loop->output) : std::nullopt)
-    return apply_ufunc("multiply", {as_array(operands[0], loop->output), Number(*factor)});
-
   Shape shape;
   std::vector<NodePtr> inputs;
   for (const Operand& operand : operands) {
@@ -141,16 +121,15 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
     shape = broadcast_shapes(shape, inputs.back()->shape());
   }
 
-  if (const auto* exponent = std::get_if<Number>(&operands.back());
-      exponent && &ufunc == &power && !options.where) {
-    if (NodePtr result = power_shortcut(inputs[0], *exponent)) return result;
-  }
-
-  for (NodePtr& input : inputs) input = cast(input, kernel_dtype(*loop, input->dtype()));
-  const NodePtr result = map_node({kernel_dtype(*loop, loop->output), std::move(shape)},
-                                  map_of(ufunc, *loop, options.part_of), std::move(inputs));
-  // Arithmetic in float16 may overflow without a word, as it may in other floats.
-  const CurrentSpan unwatched({});
+  op::Map map = map_of(ufunc, *loop, options.part_of);
+  if (!options.where) map.plain_operand = plain_real(operands.back());
+  // An operand that is an error for every element is reported before any is read.
+  if (loop->can_fail && map.plain_operand)
+    apply_to_scalars(ufunc, *loop, {Number(true), inputs.back()}, options.part_of);
+  for (NodePtr& input : inputs) input = cast(input, loop->kernel_dtype(input->dtype()));
+  const NodePtr result = map_node(std::move(shape), map, *loop, std::move(inputs));
+  // Arithmetic in float16 may overflow without a warning, as it may in other floats.
+  const CurrentSpan unchecked({});
   return cast(result, loop->output);
 }
 
@@ -164,13 +143,8 @@ OperandType operand_type(const Operand& operand) {
                            : OperandType{std::get<NodePtr>(operand)->dtype()};
 }
 
-DType kernel_dtype(const Loop& loop, DType dtype) {
-  return loop.keeps_half ? dtype : computed_as(dtype);
-}
-
 op::Map map_of(const Ufunc& ufunc, const Loop& loop, std::string_view part_of) {
-  const bool watches = loop.checked_kernel != nullptr && warns_at(CurrentSpan::get());
-  return {ufunc.info.name, watches ? loop.checked_kernel : loop.kernel, watches, part_of};
+  return {&ufunc, loop.checked_kernel != nullptr && warns_at(CurrentSpan::get()), part_of};
 }
 
 }  // namespace ndc

@@ -6,7 +6,6 @@
 
 #include "engine/graph/node.h"
 #include "engine/ops/resolve.h"
-#include "engine/types/scalar.h"
 
 namespace ndc {
 
@@ -36,10 +35,7 @@ NodePtr apply_ufunc(std::string_view name, std::vector<Operand> operands);
 
 OperandType operand_type(const Operand& operand);
 
-/// The dtype in which a loop's kernel sees one of the loop's.
-DType kernel_dtype(const Loop& loop, DType dtype);
-
-/// The kernel, watching for wrapped integers if the CurrentSpan wants that.
+/// One of the ufunc's loops, overflow-checked if a warning at the CurrentSpan would be shown.
 op::Map map_of(const Ufunc& ufunc, const Loop& loop, std::string_view part_of = {});
 
 }  // namespace ndc

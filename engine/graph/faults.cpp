@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "engine/base/warnings.h"
-#include "engine/types/scalar.h"
+#include "engine/ops/ufunc.h"
 
 namespace ndc {
 namespace {
@@ -28,7 +28,7 @@ Error describe_loss(Fault fault, std::string_view operation, DType result) {
   }
   const std::string range = formatted("{} holds {} to {}", result, integer_text(lowest(result)),
                                       integer_text(highest(result)));
-  if (operation == cast_name) {
+  if (operation == cast_ufunc().info.name) {
     return Error("a value wrapped around on becoming {}", result)
         .hint("{}; clip the values, or use a wider dtype, as in astype({})", range,
               roomier(result));
@@ -50,7 +50,7 @@ void warn_if_infinite_as(const Number& number, DType dtype) {
   const double size = largest_part(number);
   if (size > fits_any_float && std::isfinite(size) &&
       std::isinf(largest_part(rounded_to(number, dtype))))
-    report_fault(Fault::overflowed_to_infinity, cast_name, dtype, CurrentSpan::get());
+    report_fault(Fault::overflowed_to_infinity, cast_ufunc().info.name, dtype, CurrentSpan::get());
 }
 
 void report_fault(Fault fault, std::string_view operation, DType result, const Span& span) {

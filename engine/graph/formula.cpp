@@ -1,30 +1,8 @@
 #include "engine/graph/formula.h"
 
-#include <cstring>
-
 #include "engine/base/warnings.h"
 
 namespace ndc {
-namespace {
-
-template <class T>
-Fault interleave(const std::byte* const* operands, std::byte* result, Index count) {
-  const auto* real = reinterpret_cast<const T*>(operands[0]);
-  const auto* imag = reinterpret_cast<const T*>(operands[1]);
-  auto* out = reinterpret_cast<T*>(result);
-  for (Index index = 0; index < count; ++index) {
-    out[2 * index] = real[index];
-    out[2 * index + 1] = imag[index];
-  }
-  return Fault::none;
-}
-
-Fault copy_unless_flagged(const std::byte* const* operands, std::byte* out, Index count) {
-  std::memcpy(out, operands[0], count * sizeof(Index));
-  return std::memchr(operands[1], 1, count) != nullptr ? Fault::wrapped : Fault::none;
-}
-
-}  // namespace
 
 NodePtr each(std::string_view ufunc, const Term& x) { return apply_ufunc(ufunc, {x.operand}); }
 NodePtr each(std::string_view ufunc, const Term& x, const Term& y) {
@@ -68,10 +46,8 @@ NodePtr squared_magnitude(const NodePtr& array) {
 
 NodePtr complex_from(const NodePtr& real, const NodePtr& imag) {
   const DType dtype = promote(promote(real->dtype(), imag->dtype()), DType::complex64);
-  const Kernel kernel = dtype == DType::complex64 ? interleave<float> : interleave<double>;
-  return make_node({dtype, broadcast_shapes(real->shape(), imag->shape())},
-                   op::Map{"complex", kernel},
-                   {cast(real, real_part_of(dtype)), cast(imag, real_part_of(dtype))});
+  return each("complex_from_parts", cast(real, real_part_of(dtype)),
+              cast(imag, real_part_of(dtype)));
 }
 
 DType inexact_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::float64; }
@@ -85,7 +61,7 @@ NodePtr overflow_checked(std::string_view operation, const NodePtr& exact,
   if (!warns_at(CurrentSpan::get())) return exact;
   // Wrapping moves a value by a multiple of 2**64.
   const NodePtr is_far = ~less(each("absolute", estimate - exact), 0x1p63);
-  return make_node(exact->type(), op::Map{operation, copy_unless_flagged, true}, {exact, is_far});
+  return apply_ufunc(ufunc_named("flag_overflow"), {exact, is_far}, {.part_of = operation});
 }
 
 }  // namespace ndc

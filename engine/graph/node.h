@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
-#include "engine/backends/cpu/reducer.h"
+#include "engine/base/settings.h"
 #include "engine/base/span.h"
 #include "engine/graph/index_map.h"
-#include "engine/ops/ufunc.h"
+#include "engine/ops/reduction.h"
+#include "engine/ops/scalars.h"
 
 namespace ndc {
 
@@ -20,31 +23,43 @@ using NodePtr = std::shared_ptr<Node>;
 
 /// Work that no loop over tiles describes, such as a scan or a sort. It is a stage of its own.
 struct Routine {
+  using Operands = std::span<const SourcePtr>;
+
   std::string_view name;
   std::vector<ArrayType> results;
   /// Fills the results, which are allocated. Their bits may not depend on threads or the budget.
-  std::function<void(std::span<const SourcePtr> operands, std::span<StoredArray* const> results)>
+  std::function<void(Operands operands, std::span<StoredArray* const> results, const Settings&)>
       run;
   /// Whether it has one result, writes each element once and reads none back, so that the elements
   /// can go straight to a file.
   bool streams = false;
-  /// Whether, for these operands, `run` shares its work among ranks. If not, one rank runs it.
-  std::function<bool(std::span<const SourcePtr> operands)> divides = {};
+  /// Whether, for these operands, `run` hands all its work to the scheduler as tasks. If not, it
+  /// runs locally.
+  std::function<bool(Operands operands, const Settings&)> divides = {};
 };
 
 namespace op {
 
 struct Leaf {
   SourcePtr source;
+  bool is_iota = false;  ///< Its elements are 0, 1, 2 .. as int64, which a loop's index also gives.
 };
 
-/// A kernel, element by element. The operands have its dtypes, and broadcast to the node's shape.
+/// A ufunc, element by element. The operands and the node have the dtypes of one of its kernels,
+/// and the operands broadcast to the node's shape.
 struct Map {
-  std::string_view name;  ///< A ufunc's, mostly.
-  Kernel kernel = nullptr;
-  bool watches = false;           ///< Whether the kernel looks out for lost values.
+  const Ufunc* ufunc = nullptr;
+  bool is_checked = false;        ///< Whether it must report overflow and other lost values.
   std::string_view part_of = {};  ///< The operation that a warning should name, if not this one.
+  /// The last operand, if the program gave it as a plain real number.
+  std::optional<double> plain_operand = {};
   Span span = CurrentSpan::get();
+
+  Kernel kernel_in(const Loop& loop) const {
+    return is_checked ? loop.checked_kernel : loop.kernel;
+  }
+  /// Turns what its kernel met into an Error or a warning.
+  void report(Fault fault, DType result) const;
 };
 
 struct View {
@@ -56,10 +71,8 @@ struct Reshape {};
 
 /// The node keeps the reduced axes, with length 1.
 struct Reduce {
-  std::string_view name;
-  Reducer reducer;
-  Axes axes;                     ///< Ascending.
-  bool needs_positions = false;  ///< It must meet the elements of a tile in C order.
+  Reduction reduction;
+  Axes axes;  ///< Ascending.
   Span span = CurrentSpan::get();
 };
 
@@ -74,7 +87,7 @@ struct Patch {
 
 /// The operand, stored, for a reader that comes back to its elements.
 struct Materialize {
-  /// If set, the elements must be resident, and this is what a refusal blames.
+  /// If set, the elements must be resident, and an error about memory names this work.
   std::string_view in_memory_for = {};
   /// If set, it is stored only if so many reads at random would cost more than reading all of it.
   std::optional<Index> scattered_reads = {};
@@ -82,14 +95,14 @@ struct Materialize {
 
 /// Computed region by region, as it is read, from the sources of the operands.
 struct Derive {
-  std::function<SourcePtr(const std::vector<SourcePtr>&)> open;
+  std::function<SourcePtr(const std::vector<SourcePtr>&, const Settings&)> open;
 };
 
 /// One of the results of a Routine on the operands.
 struct Call {
   struct Shared {
     Routine routine;
-    std::vector<std::weak_ptr<Node>> results;  ///< They all settle when one is needed.
+    std::vector<std::weak_ptr<Node>> results;  ///< All are computed when one is needed.
     Span span = CurrentSpan::get();
   };
   std::shared_ptr<const Shared> shared;
@@ -124,10 +137,10 @@ class Node {
   /// A bound on the work for each element, and on the depth of the graph below.
   Index weight() const { return weight_; }
 
-  /// Lowers weight() for the nodes below that have settled since this one was made.
+  /// Lowers weight() for the nodes below that were materialised since this one was made.
   void reweigh();
 
-  /// What keeping the elements would have saved so far, in elements computed.
+  /// What materialising the elements would have saved so far, in elements computed.
   Index work_spent() const { return work_spent_; }
   void spend(Index work) { work_spent_ += std::min(work, Index{1} << 32); }
 
@@ -138,6 +151,13 @@ class Node {
   /// Becomes a leaf over its computed elements, so that no later use computes them again.
   void become_leaf(SourcePtr result);
 
+  /// Takes the operation of a node with the same type and elements, which a rewrite has made.
+  void become(const NodePtr& equivalent, std::string_view rewrite);
+  /// The name of the rewrite that gave it its operation, if one did.
+  std::string_view rewritten_by() const { return rewritten_by_; }
+  /// Notes that the rewrites are being tried on it, and gives whether they had been before.
+  bool mark_as_rewritten() { return std::exchange(is_marked_, true); }
+
  private:
   void sum_weights();
 
@@ -147,6 +167,8 @@ class Node {
   std::shared_ptr<const Placement> placement_;
   Index weight_ = 1;
   Index work_spent_ = 0;
+  std::string_view rewritten_by_;
+  bool is_marked_ = false;
 };
 
 /// Validates the type. An empty array is always a leaf, so nothing downstream meets an empty loop.
@@ -154,9 +176,15 @@ NodePtr make_node(ArrayType type, Node::Operation operation, std::vector<NodePtr
 
 NodePtr make_leaf(SourcePtr source);
 
+/// Visits each node once, before its operands. It leaves out what is below one for which `visit`
+/// gives false.
+void for_each_node(std::span<const NodePtr> roots,
+                   const std::function<bool(const NodePtr&)>& visit);
+
 /// A node for each result.
 std::vector<NodePtr> call_routine(Routine routine, const std::vector<NodePtr>& operands);
 
+/// The same elements, which the plan computes once and stores.
 NodePtr materialized(const NodePtr& array, const op::Materialize& how = {});
 
 }  // namespace ndc

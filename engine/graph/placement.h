@@ -6,11 +6,11 @@
 namespace ndc {
 
 /// Where NumPy would have an array's elements. A view has its own from the start, so it does not
-/// change when ndc chooses to hold a copy.
+/// change when ndc materialises a copy.
 struct Placement {
   Strides strides;          ///< In bytes.
   bool is_in_file = false;  ///< The array is a file's, or a view of one.
-  /// What supplies the memory if this array, and not just one made from it, is computed and kept.
+  /// What supplies the memory if this array, and not just one made from it, is materialised.
   AllocatorPtr allocator = nullptr;
 
   bool operator==(const Placement&) const = default;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/error.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
@@ -12,9 +11,9 @@ namespace ndc {
 namespace {
 
 /// The axes of one call, and the shapes that follow from them.
-class Reduction {
+class ReductionCall {
  public:
-  Reduction(const NodePtr& array, const ReduceOptions& options)
+  ReductionCall(const NodePtr& array, const ReduceOptions& options)
       : axes_(reduced_axes(array->ndim(), options)),
         kept_(reduced_shape(array->shape(), {.axes = options.axes, .keepdims = true})),
         result_(reduced_shape(array->shape(), options)),
@@ -39,32 +38,29 @@ class Reduction {
   }
 
   /// `empty` is the result where there are no elements; without it that is an error.
-  NodePtr with(std::string_view name, const Reducer& reducer, const NodePtr& input,
-               const NodePtr& empty, bool needs_positions = false) const {
+  NodePtr with(const Reduction& reduction, const NodePtr& input, const NodePtr& empty) const {
+    const DType dtype = reduction.result_dtype(input->dtype());
     if (count_ > 0)
-      return reshape(make_node({reducer.result, kept_},
-                               op::Reduce{name, reducer, axes_, needs_positions}, {input}),
-                     result_);
-    if (empty) return broadcast_to(cast(empty, reducer.result), result_);
-    throw Error("{} of no elements: the array has shape {}", name, input->shape());
+      return reshape(make_node({dtype, kept_}, op::Reduce{reduction, axes_}, {input}), result_);
+    if (empty) return broadcast_to(cast(empty, dtype), result_);
+    throw Error("{} of no elements: the array has shape {}", reduction.name(), input->shape());
   }
 
   NodePtr wide_sum(const NodePtr& input) const {
     const DType dtype = computed_as(input->dtype());
-    return with("sum", kernels().sum(dtype), cast(input, dtype), constant(false, dtype));
+    return with({Reduction::Kind::sum}, cast(input, dtype), constant(false, dtype));
   }
 
   NodePtr wide_product(const NodePtr& input) const {
     const NodePtr wide = in_double_precision(input);
-    return with("prod", kernels().product(wide->dtype()), wide, constant(true, wide->dtype()));
+    return with({Reduction::Kind::product}, wide, constant(true, wide->dtype()));
   }
 
   NodePtr squared_deviations(const NodePtr& input) const {
     if (is_complex(input->dtype()))
       return squared_deviations(each("real", input)) + squared_deviations(each("imag", input));
     const DType dtype = promote(input->dtype(), DType::float32);
-    return with("squared_deviations", kernels().squared_deviations(dtype), cast(input, dtype),
-                constant(false, dtype));
+    return with({Reduction::Kind::squared_deviations}, cast(input, dtype), constant(false, dtype));
   }
 
  private:
@@ -92,7 +88,7 @@ DType average_dtype(const NodePtr& array, const ReduceOptions& options) {
 NodePtr wide_variance(std::string_view name, const NodePtr& array, const ReduceOptions& options) {
   if (options.dtype && !is_inexact(*options.dtype))
     throw Error("{} needs a float dtype, not {}", name, *options.dtype);
-  const Reduction reduction(array, options);
+  const ReductionCall reduction(array, options);
   NodePtr squares;
   if (options.where || options.centre) {
     const NodePtr wide = in_double_precision(array);
@@ -112,10 +108,9 @@ DType spread_dtype(const NodePtr& array, const ReduceOptions& options) {
   return options.dtype.value_or(real_part_of(average_dtype(array, options)));
 }
 
-NodePtr extreme_position(std::string_view name, Reducer (*reducer)(DType), const NodePtr& array,
-                         const ReduceOptions& options) {
+NodePtr extreme_position(Reduction::Kind kind, const NodePtr& array, const ReduceOptions& options) {
   const DType dtype = computed_as(array->dtype());
-  return Reduction(array, options).with(name, reducer(dtype), cast(array, dtype), nullptr, true);
+  return ReductionCall(array, options).with({kind}, cast(array, dtype), nullptr);
 }
 
 }  // namespace
@@ -161,20 +156,19 @@ NodePtr reduce_regrouped(const Ufunc& ufunc, const NodePtr& array, const ReduceO
 
   // Those without an identity are the extremes, which may meet the initial value any number of
   // times.
-  const Reduction reduction(array, options);
+  const ReductionCall reduction(array, options);
   const NodePtr input = reduction.chosen_as(loop.output, array, identity ? identity : start);
   const DType dtype = computed_as(loop.output);
-  const NodePtr result =
-      cast(reduction.with(ufunc.info.name, kernels().from_kernel(dtype, loop.kernel),
-                          cast(input, dtype), identity ? identity : start),
-           loop.output);
+  const NodePtr result = cast(reduction.with({Reduction::Kind::fold, &ufunc}, cast(input, dtype),
+                                             identity ? identity : start),
+                              loop.output);
   // A lone element has not been through the ufunc yet, and hypot(0, -3) is 3.
   return options.initial || (start && dtype != DType::boolean) ? apply_ufunc(ufunc, {start, result})
                                                                : result;
 }
 
 NodePtr reduce_sum(const NodePtr& array, const ReduceOptions& options) {
-  const Reduction reduction(array, options);
+  const ReductionCall reduction(array, options);
   const DType dtype = options.dtype.value_or(accumulated_dtype(array->dtype()));
   NodePtr total = reduction.wide_sum(
       reduction.chosen_as(options.dtype.value_or(array->dtype()), array, Number(false)));
@@ -183,11 +177,11 @@ NodePtr reduce_sum(const NodePtr& array, const ReduceOptions& options) {
 }
 
 NodePtr reduce_prod(const NodePtr& array, const ReduceOptions& options) {
-  const Reduction reduction(array, options);
+  const ReductionCall reduction(array, options);
   const DType dtype = options.dtype.value_or(accumulated_dtype(array->dtype()));
   const NodePtr input = reduction.chosen_as(dtype, array, Number(true));
   NodePtr product = reduction.wide_product(input);
-  if (!is_inexact(dtype)) {
+  if (is_integral(dtype)) {
     const ReduceOptions exactly{
         .axes = options.axes, .keepdims = options.keepdims, .dtype = accumulated_dtype(dtype)};
     product = overflow_checked("prod", reduce_regrouped(ufunc_named("multiply"), input, exactly),
@@ -214,13 +208,14 @@ NodePtr reduce_any(const NodePtr& array, const ReduceOptions& options) {
 }
 
 NodePtr reduce_mean(const NodePtr& array, const ReduceOptions& options) {
-  const Reduction reduction(array, options);
+  const ReductionCall reduction(array, options);
   const DType dtype = average_dtype(array, options);
   // Integers of up to 16 bits add up exactly in 64, and faster than as floats.
-  const bool as_integers = !options.dtype && itemsize(array->dtype()) <= 2;
+  const bool as_integers =
+      !options.dtype && is_integral(array->dtype()) && itemsize(array->dtype()) <= 2;
   NodePtr total = reduction.wide_sum(
       reduction.chosen_as(as_integers ? array->dtype() : dtype, array, Number(false)));
-  if (!is_inexact(dtype)) total = cast(total, dtype);
+  if (is_integral(dtype)) total = cast(total, dtype);
   return cast(total / reduction.count(), dtype);
 }
 
@@ -233,11 +228,11 @@ NodePtr reduce_std(const NodePtr& array, const ReduceOptions& options) {
 }
 
 NodePtr reduce_argmin(const NodePtr& array, const ReduceOptions& options) {
-  return extreme_position("argmin", kernels().argmin, array, options);
+  return extreme_position(Reduction::Kind::argmin, array, options);
 }
 
 NodePtr reduce_argmax(const NodePtr& array, const ReduceOptions& options) {
-  return extreme_position("argmax", kernels().argmax, array, options);
+  return extreme_position(Reduction::Kind::argmax, array, options);
 }
 
 }  // namespace ndc

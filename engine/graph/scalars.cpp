@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/graph/faults.h"
-
 namespace ndc {
 namespace {
 
@@ -47,21 +45,12 @@ const std::byte* resident_element(const Node& array, std::span<const Index> posi
   return element;
 }
 
-NodePtr scalar_result(const op::Map& map, const std::byte* const* operands, DType dtype) {
+NodePtr scalar_result(const op::Map& map, const Loop& loop, const std::byte* const* operands) {
   alignas(max_itemsize) std::array<std::byte, max_itemsize> result{};
-  const Fault fault = map.kernel(operands, result.data(), 1);
-  if (fault != Fault::none)
-    report_fault(fault, map.part_of.empty() ? map.name : map.part_of, dtype, map.span);
+  const DType dtype = loop.kernel_dtype(loop.output);
+  const Fault fault = map.kernel_in(loop)(operands, result.data(), 1);
+  if (fault != Fault::none) map.report(fault, dtype);
   return scalar_leaf(dtype, result.data());
-}
-
-NodePtr map_node(ArrayType type, const op::Map& map, std::vector<NodePtr> operands) {
-  std::array<const std::byte*, max_operands> elements{};
-  for (std::size_t index = 0; index < operands.size(); ++index) {
-    elements[index] = type.ndim() == 0 ? resident_elements(*operands[index]) : nullptr;
-    if (elements[index] == nullptr) return make_node(std::move(type), map, std::move(operands));
-  }
-  return scalar_result(map, elements.data(), type.dtype);
 }
 
 }  // namespace ndc

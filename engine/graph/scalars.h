@@ -15,9 +15,7 @@ const std::byte* resident_elements(const Node& array);
 /// The same for the element at a position, which must be in bounds.
 const std::byte* resident_element(const Node& array, std::span<const Index> position);
 
-NodePtr scalar_result(const op::Map& map, const std::byte* const* operands, DType dtype);
-
-/// A node for the map, or its result if all the operands are scalars in memory.
-NodePtr map_node(ArrayType type, const op::Map& map, std::vector<NodePtr> operands);
+/// Runs the map's kernel on one element of each operand.
+NodePtr scalar_result(const op::Map& map, const Loop& loop, const std::byte* const* operands);
 
 }  // namespace ndc

@@ -2,7 +2,7 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/base/progress.h"
-#include "engine/base/settings.h"
+#include "engine/exec/configuration.h"
 #include "engine/interpreter/assignment.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/postfix.h"

@@ -18,18 +18,13 @@ enum class Fault : std::uint8_t {
 };
 
 /// Computes `count` elements from dense operands. `out` may be an operand of the same dtype, but
-/// may not overlap one in any other way. A kernel that watches for lost values may overlap none.
+/// may not overlap one in any other way. That of an overflow-checked kernel may overlap none.
 using Kernel = Fault (*)(const std::byte* const* operands, std::byte* out, Index count);
 
-/// Combines each `x[i]` in turn with `out[i - distance]`, into `out[i]`, watching for integers that
-/// wrap.
+/// Combines each `x[i]` in turn with `out[i - distance]`, into `out[i]`, and checks for integer
+/// overflow.
 using RunningKernel = Fault (*)(const std::byte* x, std::byte* out, Index count, Index distance);
 
 inline constexpr int max_operands = 3;
-
-/// float16 is computed as float32, and rounded after each operation.
-constexpr DType computed_as(DType dtype) {
-  return dtype == DType::float16 ? DType::float32 : dtype;
-}
 
 }  // namespace ndc

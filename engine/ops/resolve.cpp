@@ -30,7 +30,7 @@ bool may_pass(const OperandType& operand, DType dtype, Casting rule) {
 
 const Loop& resolve_scaling(const Ufunc& ufunc, std::span<const OperandType> operands) {
   OperandType scaled = operands[0];
-  scaled.weak = scaled.weak && !operands[1].weak && !is_inexact(scaled.dtype);
+  scaled.weak = scaled.weak && !operands[1].weak && is_integral(scaled.dtype);
   for (const Loop& loop : ufunc.loops) {
     if (may_pass(scaled, loop.inputs[0], Casting::safe) &&
         may_pass(operands[1], loop.inputs[1], Casting::safe))
@@ -49,7 +49,7 @@ const Loop& search_loops(const Ufunc& ufunc, std::span<const OperandType> operan
   if (common == DType::boolean && !ufunc.info.instead_for_bools.empty()) {
     throw no_loop(ufunc, operands).hint("{}", ufunc.info.instead_for_bools);
   }
-  const bool forced = promotion == Promotion::true_division && !is_inexact(common);
+  const bool forced = promotion == Promotion::true_division && is_integral(common);
   if (forced) common = DType::float64;
 
   for (const Loop& loop : ufunc.loops) {
@@ -82,10 +82,10 @@ const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operan
   // A loop over scalars asks the same few questions millions of times.
   thread_local std::unordered_map<std::uint64_t, const Loop*> known;
   // Addresses leave the top 16 bits free, and each operand takes 5.
-  static_assert(max_operands <= 3 && std::tuple_size_v<decltype(dtype_table)> <= 16);
+  static_assert(max_operands <= 3 && dtype_table.size() <= 16);
   std::uint64_t types = 0;
   for (const OperandType& operand : operands)
-    types = 32 * types + 2 * static_cast<std::uint64_t>(operand.dtype) + (operand.weak ? 1 : 0);
+    types = 32 * types + 2 * operand.dtype.row() + (operand.weak ? 1 : 0);
   const Loop*& loop = known[types << 48 | reinterpret_cast<std::uintptr_t>(&ufunc)];
   if (loop == nullptr) loop = &search_loops(ufunc, operands);
   return *loop;

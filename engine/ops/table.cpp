@@ -1,28 +1,67 @@
+#include <algorithm>
 #include <unordered_map>
 
-#include "engine/backends/cpu/kernel_set.h"
-#include "engine/ops/ufunc.h"
+#include "engine/ops/ufuncs/families.h"
 
 namespace ndc {
+namespace {
+
+std::span<const UfuncFamily> families_for([[maybe_unused]] InstructionSet set) {
+#ifdef NDC_VECTOR_ISAS
+  if (set == InstructionSet::avx512) return avx512::ufunc_families;
+  if (set == InstructionSet::avx2) return avx2::ufunc_families;
+#endif
+  return baseline::ufunc_families;
+}
+
+}  // namespace
+
+std::vector<const Ufunc*> ufuncs_for(const InstructionSetChoice& sets) {
+  std::vector<const Ufunc*> ufuncs;
+  const auto add = [&](std::span<const Ufunc> members) {
+    for (const Ufunc& ufunc : members) ufuncs.push_back(&ufunc);
+  };
+  const std::span<const UfuncFamily> light = families_for(sets.light);
+  for (std::size_t index = 0; index < light.size(); ++index)
+    add((light[index].is_heavy ? families_for(sets.heavy) : light)[index].members());
+  add(baseline::scalar_ufuncs());
+  return ufuncs;
+}
 
 const std::vector<const Ufunc*>& all_ufuncs() {
-  static const auto table = [] {
-    std::vector<const Ufunc*> ufuncs;
-    for (const UfuncFamily& family : kernels().ufunc_families) {
-      for (const Ufunc& ufunc : family.members()) ufuncs.push_back(&ufunc);
-    }
+  static const auto callable = [] {
+    std::vector<const Ufunc*> ufuncs = ufuncs_for(chosen_instruction_sets());
+    std::erase_if(ufuncs, [](const Ufunc* ufunc) { return ufunc->info.example.empty(); });
     return ufuncs;
   }();
-  return table;
+  return callable;
 }
 
 const Ufunc& ufunc_named(std::string_view name) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Ufunc*> index;
-    for (const Ufunc* ufunc : all_ufuncs()) index.emplace(ufunc->info.name, ufunc);
+    for (const Ufunc* ufunc : ufuncs_for(chosen_instruction_sets()))
+      index.emplace(ufunc->info.name, ufunc);
     return index;
   }();
   return *by_name.at(name);
+}
+
+const Ufunc& cast_ufunc() {
+  static const Ufunc& cast = ufunc_named("cast");
+  return cast;
+}
+
+const Loop& cast_loop(DType from, DType to) {
+  return cast_ufunc().loops[from.row() * dtype_table.size() + to.row()];
+}
+
+const Loop& loop_with(const Ufunc& ufunc, std::span<const DType> inputs, DType output) {
+  return *std::ranges::find_if(ufunc.loops, [&](const Loop& loop) {
+    const auto is_seen_as = [&](DType given, DType own) { return loop.kernel_dtype(own) == given; };
+    return is_seen_as(output, loop.output) &&
+           std::equal(inputs.begin(), inputs.end(), loop.inputs.begin(), is_seen_as);
+  });
 }
 
 }  // namespace ndc

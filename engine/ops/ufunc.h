@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/ops/instruction_sets.h"
 #include "engine/ops/kernel.h"
 
 namespace ndc {
@@ -27,7 +28,8 @@ struct UfuncInfo {
   std::string_view name;
   std::string_view alias = {};  ///< Other names, with spaces between them.
   std::string_view help;
-  std::string_view example;
+  std::string_view example =
+      {};  ///< An operation without one is internal: programs cannot call it.
   Promotion promotion = Promotion::common;
   Identity identity = Identity::ordered;
 
@@ -35,20 +37,28 @@ struct UfuncInfo {
   std::string_view instead_for_bools = {};
 };
 
-/// A ufunc for one combination of dtypes. The kernel takes and gives their computed_as().
+/// A ufunc for one combination of dtypes. Its kernel is the reference for every back end, and takes
+/// and gives their kernel_dtype().
 struct Loop {
   std::array<DType, max_operands> inputs;
   DType output;
   Kernel kernel;
-  /// The same, watching for integers that wrap. Null if none can.
+  /// The same, overflow-checked: it reports values that are lost. Null if none can be.
   Kernel checked_kernel = nullptr;
   /// If not null, it gives the same results as a call of the kernel for each element, but sooner.
   RunningKernel running_kernel = nullptr;
   /// The kernel takes and gives float16 as it is.
   bool keeps_half = false;
+  /// Whether some values of the last operand are an error.
+  bool can_fail = false;
+
+  /// The dtype in which the kernel sees one of the loop's.
+  constexpr DType kernel_dtype(DType dtype) const {
+    return keeps_half ? dtype : computed_as(dtype);
+  }
 };
 
-/// An element-wise operation. Nothing else records one.
+/// An element-wise operation. Its name identifies it, and with dtypes identifies a kernel.
 struct Ufunc {
   UfuncInfo info;
   int arity;
@@ -57,10 +67,20 @@ struct Ufunc {
   const Ufunc* second = nullptr;
 };
 
-/// The whole table, with the kernels of the instruction set in use.
+/// The rows of the table that programs can call, with the kernels of the instruction set in use.
 const std::vector<const Ufunc*>& all_ufuncs();
 
-/// There must be one of that name.
+/// There must be one of that name. It may be internal.
 const Ufunc& ufunc_named(std::string_view name);
+
+/// The operation with a loop from each dtype to each.
+const Ufunc& cast_ufunc();
+const Loop& cast_loop(DType from, DType to);
+
+/// The loop whose kernel takes and gives just these dtypes. There must be one.
+const Loop& loop_with(const Ufunc& ufunc, std::span<const DType> inputs, DType output);
+
+/// Every row of the table, with the kernels of those instruction sets.
+std::vector<const Ufunc*> ufuncs_for(const InstructionSetChoice& sets);
 
 }  // namespace ndc

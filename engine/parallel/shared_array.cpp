@@ -7,6 +7,7 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shared_file.h"
 #include "engine/parallel/ranks/shared_sink.h"
+#include "engine/storage/budget.h"
 
 namespace ndc {
 namespace {
@@ -58,7 +59,7 @@ void allocate_shared(StoredArray& array, AllocatorPtr allocator) {
     std::fill_n(array.data(), array.type().nbytes(), std::byte{0});
     return;
   }
-  const std::string folder = settings().scratch_folder.empty() ? "." : settings().scratch_folder;
+  const std::string folder = budget().scratch_folder.empty() ? "." : budget().scratch_folder;
   try {
     run_collectively([&] { array.use_backing(std::make_unique<SharedBacking>(array, folder)); });
   } catch (Error& error) {
@@ -77,7 +78,7 @@ bool would_share_a_file(const StoredArray& array) {
   // In memory, all of it would have to be sent to every rank.
   const Index bytes = array.type().nbytes();
   return array.may_spill() &&
-         (bytes > 64 * settings().tile_bytes || !fits_in_memory_everywhere(bytes));
+         (bytes > 64 * budget().run_bytes || !fits_in_memory_everywhere(bytes));
 }
 
 bool is_in_shared_file(const StoredArray& array) {

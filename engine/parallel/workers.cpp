@@ -10,6 +10,7 @@
 
 #include "engine/base/task_scope.h"
 #include "engine/parallel/scheduler.h"
+#include "engine/storage/budget.h"
 #include "engine/storage/file_mappings.h"
 #include "engine/storage/task_queue.h"
 
@@ -64,10 +65,9 @@ class ReorderBuffer {
 
 Workers Workers::within_budget(Index tasks, Index shared_bytes, Index thread_bytes,
                                Index cached_bytes) {
-  const Index free = settings().memory - common_bytes_in_use() - shared_bytes;
+  const Index free = budget().memory - common_bytes_in_use() - shared_bytes;
   const Index each = thread_bytes + cached_bytes;
-  const Index threads =
-      std::max<Index>(std::min({free / each, tasks, Index{settings().threads}}), 1);
+  const Index threads = std::max<Index>(std::min({free / each, tasks, Index{budget().threads}}), 1);
   return {static_cast<int>(threads), shared_bytes + threads * each,
           ChunkCache::Room::within(free, threads, thread_bytes, cached_bytes)};
 }

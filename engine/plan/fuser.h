@@ -1,22 +1,23 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "engine/plan/planner.h"
 
 namespace ndc {
 
-/// Compiles element-wise nodes into one Program, pushing views down to the sources. Whatever else
+/// Compiles element-wise nodes into one LoopNest, pushing views down to the sources. Whatever else
 /// it meets becomes an input, which it gets from the Planner.
 class Fuser {
  public:
-  Fuser(Planner& planner, Shape shape) : planner_(planner), fusion_{std::move(shape), {}, {}} {}
+  Fuser(Planner& planner, Shape shape) : planner_(planner), nest_{std::move(shape)} {}
 
   /// The node must have the loop's shape.
   void add_output(const NodePtr& node);
 
-  Fusion take_fusion() { return std::move(fusion_); }
+  LoopNest take_nest() { return std::move(nest_); }
 
  private:
   /// The register that holds the node's elements, as the loop reads them through `map`.
@@ -24,19 +25,20 @@ class Fuser {
   int compile(const NodePtr& node, const IndexMap& map);
   int compile_map(const NodePtr& node, const IndexMap& map);
   int compile_part_of_reduction(const NodePtr& node, const IndexMap& map);
-  int add_input(const SourcePtr& source, const IndexMap& map);
-  int add_register(DType dtype);
-
+  int add_load(const SourcePtr& source, const IndexMap& map);
+  int add(Instruction instruction);
+  bool is_minor_part_of_reduction(const Node& node, Index wanted) const;
   bool is_worth_computing_once(const ArrayType& part) const;
 
   Planner& planner_;
-  Fusion fusion_;
+  LoopNest nest_;
+  /// The registers of what has been compiled, so that nothing is computed twice.
   std::map<std::pair<NodePtr, IndexMap>, int> nodes_;
-  std::map<std::pair<SourcePtr, IndexMap>, int> inputs_;
-  std::map<std::tuple<std::uintptr_t, DType, std::array<int, max_operands>, std::uint32_t,
+  std::map<std::pair<SourcePtr, IndexMap>, int> loads_;
+  std::map<std::tuple<const Ufunc*, bool, DType, std::array<int, max_operands>, std::uint32_t,
                       std::uint32_t>,
            int>
-      instructions_;
+      applied_;
 };
 
 }  // namespace ndc

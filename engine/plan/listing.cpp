@@ -1,7 +1,6 @@
 #include "engine/plan/listing.h"
 
 #include "engine/base/text.h"
-#include "engine/types/scalar.h"
 
 namespace ndc {
 namespace {
@@ -14,34 +13,58 @@ std::string position_text(const AxisMap& entry) {
   return entry.start == 0 ? text : formatted("{}+{}", text, entry.start);
 }
 
-std::string input_text(const Input& input) {
-  const Source& source = *input.source;
-  if (input.map.empty() && source.resident() != nullptr && !is_complex(source.type().dtype)) {
-    return formatted("{}", real_value(load_number(source.type().dtype, source.resident())));
-  }
+std::string element_text(const std::string& array, const IndexMap& map) {
   std::vector<std::string> positions;
-  for (const AxisMap& entry : input.map) positions.push_back(position_text(entry));
-  return formatted("{}[{}]", source.describe(), joined(positions));
+  for (const AxisMap& entry : map) positions.push_back(position_text(entry));
+  return formatted("{}[{}]", array, joined(positions));
 }
+
+struct OperationText {
+  DType dtype;
+
+  std::string operator()(const ir::Load& load) const {
+    return element_text(load.source->describe(), load.map);
+  }
+
+  std::string operator()(const ir::Constant& constant) const {
+    const Number number = load_number(dtype, constant.bytes.data());
+    if (is_integer(dtype)) return integer_text(integer_value(number));
+    const auto* complex = std::get_if<ComplexNumber>(&number);
+    return complex != nullptr ? formatted("{}{:+}j", complex->real, complex->imag)
+                              : formatted("{}", real_value(number));
+  }
+
+  std::string operator()(const ir::LoopIndex& index) const { return position_text(index.map[0]); }
+
+  std::string operator()(const ir::Apply& apply) const {
+    std::vector<std::string> operands;
+    for (const int reg : apply.operands()) operands.push_back(formatted("r{}", reg));
+    return formatted("{}({})", apply.operation.ufunc->info.name, joined(operands));
+  }
+
+  std::string operator()(const ir::Reduce& inner) const {
+    return element_text(describe(*inner.loop), inner.map);
+  }
+};
 
 }  // namespace
 
-std::vector<std::string> list_program(const Fusion& fusion) {
-  const Program& program = fusion.program;
-  std::vector<std::string> lines(program.registers.size());
-  for (const Input& input : fusion.inputs) lines[input.reg] = input_text(input);
-  for (const Instruction& instruction : program.instructions) {
-    std::vector<std::string> operands(instruction.arity);
-    for (int index = 0; index < instruction.arity; ++index) {
-      operands[index] = formatted("r{}", instruction.operands[index]);
-    }
-
-    lines[instruction.result] = formatted("{}({})", instruction.operation.name, joined(operands));
-  }
-  for (std::size_t reg = 0; reg < lines.size(); ++reg) {
-    lines[reg] = formatted("r{}: {} = {}", reg, program.registers[reg], lines[reg]);
-  }
+std::vector<std::string> list_instructions(const LoopNest& nest) {
+  std::vector<std::string> lines;
+  lines.reserve(nest.instructions.size());
+  for (const auto& [dtype, operation] : nest.instructions)
+    lines.push_back(formatted("r{}: {} = {}", lines.size(), dtype,
+                              std::visit(OperationText{dtype}, operation)));
   return lines;
+}
+
+std::string describe(const LoopNest& nest) {
+  return formatted("{{{}}}", joined(list_instructions(nest), "; "));
+}
+
+std::string describe(const InnerLoop& loop) {
+  return formatted("{}({}, axis={})", loop.reduce.reduction.name(), describe(loop.body),
+                   loop.reduce.axes);
 }
 
 }  // namespace ndc

@@ -7,7 +7,11 @@
 
 namespace ndc {
 
-/// A line for each input and instruction, as --explain shows them.
-std::vector<std::string> list_program(const Fusion& fusion);
+/// A line for each instruction, as --explain shows them.
+std::vector<std::string> list_instructions(const LoopNest& nest);
+
+/// The same on one line, in braces.
+std::string describe(const LoopNest& nest);
+std::string describe(const InnerLoop& loop);
 
 }  // namespace ndc

@@ -1,61 +1,87 @@
 #pragma once
 
 #include <array>
+#include <memory>
+#include <variant>
 #include <vector>
 
 #include "engine/graph/node.h"
 
+// The loop IR. It is plain data, with no pointer to code, so that any back end can compile it.
+
 namespace ndc {
 
-/// `result = operation(operands)` on a block of elements. The name and the registers' dtypes say
-/// all that another back end would need; the kernel is that, already looked up for this processor.
-struct Instruction {
-  op::Map operation;
-  int arity = 0;
-  std::array<int, max_operands> operands{};
-  int result = 0;
-};
+struct InnerLoop;
 
-/// Straight-line code over numbered registers, each written once. A register that no instruction
-/// writes is an input.
-struct Program {
-  std::vector<DType> registers;
-  std::vector<Instruction> instructions;
-  std::vector<int> outputs;
-};
+namespace ir {
 
-/// A source, as a loop reads it into a register.
-struct Input {
+/// The element of a source at the position that `map` gives.
+struct Load {
   SourcePtr source;
   IndexMap map;
-  int reg = 0;
 };
 
-/// A loop over `shape` that computes all of a Program's outputs from its inputs at once.
-struct Fusion {
-  Shape shape;
-  std::vector<Input> inputs;
-  Program program;
+struct Constant {
+  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes{};
+};
 
-  DType output_dtype(std::size_t output) const {
-    return program.registers[program.outputs[output]];
+/// The position that `map`, which has one entry, gives. It is an int64.
+struct LoopIndex {
+  IndexMap map;
+};
+
+/// A ufunc of earlier registers. With their dtypes and its own, that identifies its code.
+struct Apply {
+  op::Map operation;
+  std::array<int, max_operands> registers{};
+
+  std::span<const int> operands() const {
+    return std::span(registers).first(operation.ufunc->arity);
   }
-
-  /// What suits the inputs. The largest decides the order and the chunks.
-  Layout layout() const;
-
-  /// The outputs aside.
-  ReadCost cost() const;
-  /// For the inputs and all outputs.
-  Index bytes_per_element() const;
-
-  bool has_only_materialized_inputs() const;
-
-  /// False for a few tiles in memory, which take less time than starting a thread.
-  bool is_worth_threads() const;
 };
 
-/// A broadcast operand up to this size is computed once and then read from memory.
-inline constexpr Index largest_small_operand = Index{16} << 20;
+/// The result of an inner loop, at the position that `map` gives.
+struct Reduce {
+  std::shared_ptr<const InnerLoop> loop;
+  IndexMap map;
+};
+
+}  // namespace ir
+
+struct Instruction {
+  DType dtype;
+  std::variant<ir::Load, ir::Constant, ir::LoopIndex, ir::Apply, ir::Reduce> operation;
+
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&operation);
+  }
+};
+
+/// Loops over `shape` around straight-line code in SSA form: instruction `n` writes register `n`.
+struct LoopNest {
+  Shape shape;
+  std::vector<Instruction> instructions = {};
+  std::vector<int> outputs = {};
+
+  DType output_dtype(std::size_t output) const { return instructions[outputs[output]].dtype; }
+};
+
+/// The reduction of the one output of `body`, over at most longest_short_fold elements. It runs for
+/// each tile of the nest that reads it.
+struct InnerLoop {
+  op::Reduce reduce;
+  LoopNest body;
+  /// Those of its results, as a Source would have them.
+  Layout layout;
+  ReadCost cost;
+};
+
+/// Calls `visit` for each instruction of that kind. It does not enter inner loops.
+template <class Kind, class Nest, class Visit>
+void for_each_instruction(Nest& nest, Visit visit) {
+  for (auto& instruction : nest.instructions)
+    if (auto* found = std::get_if<Kind>(&instruction.operation)) visit(*found);
+}
 
 }  // namespace ndc

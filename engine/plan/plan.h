@@ -3,50 +3,68 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "engine/plan/loop_nest.h"
-#include "engine/storage/buffer.h"
 #include "engine/storage/stored_array.h"
 
 namespace ndc {
 
-/// One pass over the inputs of a Fusion, or one call of a Routine.
+/// Stores the one output of a nest.
+struct MapStage {
+  LoopNest nest;
+};
+
+/// Reduces each output of a nest, all along the same axes.
+struct ReduceStage {
+  LoopNest nest;
+  std::vector<op::Reduce> reductions;
+};
+
+/// Stores the first outputs of a nest, and reduces the others to small results along any axes.
+struct JointStage {
+  LoopNest nest;
+  std::vector<op::Reduce> reductions;
+};
+
+struct RoutineStage {
+  std::shared_ptr<const op::Call::Shared> call;
+  std::vector<SourcePtr> operands;
+};
+
+/// One pass over some arrays. Its outputs go first to the caller's `sinks`, and then to `results`.
 struct Stage {
+  /// Each kind has a runner in engine/exec.
+  using Work = std::variant<MapStage, ReduceStage, JointStage, RoutineStage>;
+
   struct Result {
     std::shared_ptr<StoredArray> array;
-    NodePtr node = nullptr;  ///< Settles on the array, if there is one.
+    NodePtr node = nullptr;  ///< Becomes a leaf over the array, if there is one.
     AllocatorPtr allocator = nullptr;
   };
 
-  Fusion fusion;
+  struct Reshaping {
+    Shape from;
+    ArrayType to;
+  };
 
-  /// For the last outputs of the fusion. With none, the outputs are stored as they are.
-  std::vector<op::Reduce> reductions;
-  /// For the outputs that follow those with `sinks`.
-  std::vector<Result> results;
-  /// If set, it makes the results from `operands`, and the fusion is empty.
-  std::shared_ptr<const op::Call::Shared> call = nullptr;
-  std::vector<SourcePtr> operands = {};
-  /// The caller's sinks to which the first outputs go, by their numbers.
-  std::vector<std::size_t> sinks = {};
-  /// If set, the one sink takes the same elements as an array of this type.
-  std::optional<ArrayType> reshaped_to = std::nullopt;
+  Work work;
+  std::vector<std::size_t> sinks = {};  ///< By their numbers.
+  std::vector<Result> results = {};
+  /// If set, the one sink takes the same elements in another shape.
+  std::optional<Reshaping> reshaping = {};
 
-  /// Whether its outputs go different ways.
-  bool is_joint() const;
+  /// Null if the work is not a loop.
+  const LoopNest* nest() const;
+  /// What it reads, other than in inner loops.
+  std::vector<const Source*> sources() const;
+  /// What it reads, or else writes.
+  double bytes() const;
 };
 
 /// Each stage reads only what earlier ones have stored. No choice in a plan depends on the threads
 /// or the memory budget, except how a stage reaches a Sink.
 using Plan = std::vector<Stage>;
-
-/// A plan after which each root is a leaf.
-Plan plan_to_materialize(std::span<const NodePtr> roots);
-
-/// A plan that writes each root, of which none is empty, to the sink of its number. `first_sink`
-/// matters where it is the only one, as a sequential sink must be. A plan that will run adds to the
-/// Node::work_spent() of what it does not keep.
-Plan plan_to_write(std::span<const NodePtr> roots, SinkKind first_sink, bool will_run = true);
 
 }  // namespace ndc

@@ -5,6 +5,8 @@
 
 #include "engine/base/text.h"
 #include "engine/graph/placement.h"
+#include "engine/graph/rewrites.h"
+#include "engine/plan/costs.h"
 #include "engine/plan/fuser.h"
 #include "engine/plan/tiling.h"
 #include "engine/storage/composite/derived.h"
@@ -12,45 +14,33 @@
 namespace ndc {
 namespace {
 
-bool suits_c_order(const ArrayType& type, const Layout& layout, const ReadCost& cost) {
-  return suits_c_order(type, layout, cost.per_element + itemsize(type.dtype));
+/// What it costs to get so many of the node's elements, beyond what it would if they were stored.
+Index work_for(const Node& node, Index wanted) {
+  constexpr Index least_work = 1024;  // For planning, and a system call.
+  const auto* leaf = (node.as<op::View>() ? *node.operands()[0] : node).as<op::Leaf>();
+  if (leaf != nullptr && leaf->source->is_materialized()) return 0;
+  const Index chunk = leaf != nullptr ? element_count(leaf->source->layout().chunk) : 0;
+  return chunk == 1 ? least_work : std::max({wanted, chunk, least_work});
 }
 
-/// A large result with few elements behind each output is not worth storing: its reader can fold
-/// each tile, provided that no chunk must be decoded for only a part of the fold.
-bool folds_within_tiles(const Node& node, const Fusion& fusion) {
-  const Axes& axes = node.as<op::Reduce>()->axes;
-  const Layout layout = fusion.layout();
-  const Shape reduced = permuted(fusion.shape, axes);
-  const Shape chunk = permuted(layout.chunk, axes);
-  return element_count(reduced) <= longest_short_fold &&
-         node.type().nbytes() > settings().tile_bytes &&
-         (!layout.is_chunked() ||
-          std::equal(reduced.begin(), reduced.end(), chunk.begin(), std::less_equal<>()));
-}
-
-/// Where the last stage would only copy a large stored result, the stage before writes to the sink.
-void write_straight(Plan& plan, const Node& array) {
-  if (plan.size() < 2 || array.type().nbytes() <= 4 * settings().tile_bytes) return;
-  Stage& maker = plan[plan.size() - 2];
-  const Node* const made = array.as<op::Reshape>() ? array.operands()[0].get() : &array;
-  if (maker.results.size() != 1 || maker.results[0].node.get() != made ||
-      !maker.reductions.empty() || (maker.call && !maker.call->routine.streams))
-    return;
-
-  maker.sinks = {0};
-  if (made != &array) maker.reshaped_to = array.type();
-  maker.results[0].node = nullptr;
-  if (!maker.call) maker.results.clear();
-  plan.pop_back();
+std::span<const NodePtr> after_rewrites(std::span<const NodePtr> roots) {
+  rewrite_graph(roots);
+  return roots;
 }
 
 }  // namespace
 
-Fusion Planner::fuse(std::span<const NodePtr> outputs) {
+Planner::Planner(std::span<const NodePtr> roots, const PlanOptions& options)
+    : options_(options), passes_(after_rewrites(roots), options.settings) {}
+
+void Planner::charge(Node& node, Index elements) const {
+  if (options_.will_run) node.spend(work_for(node, elements));
+}
+
+LoopNest Planner::fuse(std::span<const NodePtr> outputs) {
   Fuser fuser(*this, outputs.front()->shape());
   for (const NodePtr& output : outputs) fuser.add_output(output);
-  return fuser.take_fusion();
+  return fuser.take_nest();
 }
 
 SourcePtr Planner::source_of(const NodePtr& node) {
@@ -61,97 +51,163 @@ SourcePtr Planner::source_of(const NodePtr& node) {
   return source;
 }
 
+std::vector<SourcePtr> Planner::sources_of(std::span<const NodePtr> nodes) {
+  std::vector<SourcePtr> sources;
+  sources.reserve(nodes.size());
+  for (const NodePtr& node : nodes) sources.push_back(source_of(node));
+  return sources;
+}
+
 SourcePtr Planner::make_source(const NodePtr& node) {
   const std::vector<NodePtr>& operands = node->operands();
-  if (node->as<op::Reduce>()) return plan_reduction(node);
-  if (const auto* keep = node->as<op::Materialize>()) return plan_materializing(operands[0], *keep);
+  if (node->as<op::Reduce>() && !inner_loop_of(node)) return sources_.at(node);
+  if (node->as<op::Map>() || node->as<op::View>() || node->as<op::Reduce>())
+    return options_.compile(fuse({&node, 1}), settings());
+  if (const auto* how = node->as<op::Materialize>()) return plan_materializing(operands[0], *how);
   if (node->as<op::Reshape>()) {
-    SourcePtr operand = source_of(operands[0]);
-    if (!suits_c_order(operand->type(), operand->layout(), operand->cost())) {
-      operand = store(operands[0]);
-    }
-    return reshaped_source(std::move(operand), node->shape());
+    return reshaped_source(
+        is_cheap_to_reshape(operands[0]) ? source_of(operands[0]) : store(operands[0]),
+        node->shape());
   }
-  if (node->as<op::Map>() || node->as<op::View>()) return fused_source(fuse({&node, 1}));
-
-  std::vector<SourcePtr> parts;
-  parts.reserve(operands.size());
-  for (const NodePtr& operand : operands) parts.push_back(source_of(operand));
-  if (const auto* derive = node->as<op::Derive>()) return derive->open(parts);
-  if (const auto* call = node->as<op::Call>()) {
-    plan_call(*call, std::move(parts));
+  if (node->as<op::Call>()) {
+    plan_call(node);
     return sources_.at(node);
   }
-  if (const auto* patch = node->as<op::Patch>()) {
+  std::vector<SourcePtr> parts = sources_of(operands);
+  if (const auto* derive = node->as<op::Derive>()) return derive->open(parts, settings());
+  if (const auto* patch = node->as<op::Patch>())
     return patched_source(parts[0], parts[1], patch->region);
-  }
   return joined_source(node->type(), std::move(parts), node->as<op::Concatenate>()->axis);
 }
 
-SourcePtr Planner::plan_reduction(const NodePtr& node) {
-  const std::vector<NodePtr> pass = passes_.take_pass_of(node);
-  std::vector<NodePtr> operands;
-  operands.reserve(pass.size());
-  for (const NodePtr& reduction : pass) operands.push_back(reduction->operands()[0]);
-  Stage stage{fuse(operands), {}, {}};
-  if (pass.size() == 1 && folds_within_tiles(*node, stage.fusion)) {
-    return folded_source(node->type(), std::move(stage.fusion), *node->as<op::Reduce>());
-  }
-  add_reductions(stage, pass);
-  plan_.push_back(std::move(stage));
-  return sources_.at(node);
+bool Planner::suits_c_order(const ArrayType& type, const Layout& layout,
+                            const ReadCost& cost) const {
+  return ndc::suits_c_order(type, layout, cost.per_element + itemsize(type.dtype), settings());
 }
 
-void Planner::add_reductions(Stage& stage, std::span<const NodePtr> reductions) {
-  for (const NodePtr& reduction : reductions) {
-    stage.reductions.push_back(*reduction->as<op::Reduce>());
-    stage.results.push_back(new_result(reduction));
+bool Planner::is_cheap_to_reshape(const NodePtr& node) {
+  const SourcePtr source = source_of(node);
+  return suits_c_order(source->type(), source->layout(), source->cost());
+}
+
+/// A large result with few elements behind each output is not worth storing: its reader can fold
+/// each tile, provided that no chunk must be decoded for only a part of the fold.
+bool Planner::folds_within_tiles(const Node& reduction, const LoopNest& body) const {
+  const Axes& axes = reduction.as<op::Reduce>()->axes;
+  const Layout layout = layout_of(body);
+  const Shape reduced = permuted(body.shape, axes);
+  const Shape chunk = permuted(layout.chunk, axes);
+  return element_count(reduced) <= longest_short_fold &&
+         reduction.type().nbytes() > settings().tile_bytes &&
+         (!layout.is_chunked() ||
+          std::equal(reduced.begin(), reduced.end(), chunk.begin(), std::less_equal<>()));
+}
+
+std::shared_ptr<const InnerLoop> Planner::inner_loop_of(const NodePtr& reduction) {
+  if (const auto known = inner_loops_.find(reduction); known != inner_loops_.end())
+    return known->second;
+  if (sources_.contains(reduction)) return nullptr;
+  const std::vector<NodePtr> pass = passes_.take_pass_of(reduction);
+  std::vector<NodePtr> operands;
+  operands.reserve(pass.size());
+  for (const NodePtr& member : pass) operands.push_back(member->operands()[0]);
+  LoopNest nest = fuse(operands);
+  if (pass.size() == 1 && folds_within_tiles(*reduction, nest)) {
+    return inner_loops_[reduction] = std::make_shared<InnerLoop>(
+               inner_loop(*reduction->as<op::Reduce>(), std::move(nest), settings()));
   }
+  add_loop_stage(std::move(nest), {}, pass);
+  return nullptr;
+}
+
+void Planner::add_loop_stage(LoopNest nest, std::vector<std::size_t> sinks,
+                             std::span<const NodePtr> reductions) {
+  std::vector<op::Reduce> operations;
+  std::vector<Stage::Result> results;
+  for (const NodePtr& reduction : reductions) {
+    operations.push_back(*reduction->as<op::Reduce>());
+    results.push_back(new_result(reduction));
+  }
+  const auto has_first_axes = [&](const op::Reduce& reduce) {
+    return reduce.axes == operations[0].axes;
+  };
+  Stage::Work work;
+  if (sinks.size() == 1 && operations.empty()) {
+    work = MapStage{std::move(nest)};
+  } else if (sinks.empty() && std::ranges::all_of(operations, has_first_axes)) {
+    work = ReduceStage{std::move(nest), std::move(operations)};
+  } else {
+    work = JointStage{std::move(nest), std::move(operations)};
+  }
+  plan_.push_back({std::move(work), std::move(sinks), std::move(results)});
 }
 
 void Planner::write(std::span<const NodePtr> arrays, std::vector<std::size_t> sinks,
-                    bool takes_riders) {
+                    bool takes_reductions) {
   Fuser fuser(*this, arrays.front()->shape());
   for (const NodePtr& array : arrays) fuser.add_output(array);
-  const std::vector<NodePtr> riders =
-      takes_riders ? passes_.take_riders_of(arrays) : std::vector<NodePtr>();
-  for (const NodePtr& rider : riders) fuser.add_output(rider->operands()[0]);
-  Stage stage{
-      .fusion = fuser.take_fusion(), .reductions = {}, .results = {}, .sinks = std::move(sinks)};
-  add_reductions(stage, riders);
-  plan_.push_back(std::move(stage));
+  const std::vector<NodePtr> reductions =
+      takes_reductions ? passes_.take_co_scheduled_with(arrays) : std::vector<NodePtr>();
+  for (const NodePtr& reduction : reductions) fuser.add_output(reduction->operands()[0]);
+  add_loop_stage(fuser.take_nest(), std::move(sinks), reductions);
 }
 
-SourcePtr Planner::plan_materializing(const NodePtr& node, const op::Materialize& keep) {
-  if (keep.scattered_reads) {
+void Planner::write_in_order(const NodePtr& array) {
+  LoopNest nest = fuse({&array, 1});
+  if (!suits_c_order(array->type(), layout_of(nest), cost_of(nest, settings()))) {
+    const NodePtr stored = make_leaf(store(array));
+    nest = fuse({&stored, 1});
+  }
+  add_loop_stage(std::move(nest), {0}, {});
+}
+
+bool Planner::write_directly(const NodePtr& array) {
+  const bool is_reshaped = array->as<op::Reshape>() != nullptr;
+  const NodePtr& made = is_reshaped ? array->operands()[0] : array;
+  if (const auto* call = made->as<op::Call>(); call != nullptr && call->shared->routine.streams) {
+    RoutineStage stage{call->shared, sources_of(made->operands())};
+    plan_.push_back({std::move(stage), {0}});
+  } else if (is_reshaped && !made->as<op::Leaf>() && !is_cheap_to_reshape(made)) {
+    add_loop_stage(fuse({&made, 1}), {0}, {});
+  } else {
+    return false;
+  }
+  if (is_reshaped) plan_.back().reshaping = {made->shape(), array->type()};
+  charge(*array, array->size());
+  return true;
+}
+
+SourcePtr Planner::plan_materializing(const NodePtr& node, const op::Materialize& how) {
+  if (how.scattered_reads) {
     SourcePtr source = source_of(node);
     const Layout& layout = source->layout();
     const Index elements_per_read =
         std::max(element_count(layout.grain), element_count(layout.chunk));
     // Filling a page of fresh memory costs about as much as reading two from a file.
     const Index reads_for_a_copy = node->size() / elements_per_read * (layout.is_chunked() ? 1 : 2);
-    if (*keep.scattered_reads < reads_for_a_copy) return source;
+    if (*how.scattered_reads < reads_for_a_copy) return source;
   }
   if (sources_.contains(node) || !(node->as<op::Map>() || node->as<op::View>())) {
     SourcePtr source = source_of(node);
-    if (keep.in_memory_for.empty() ? source->is_materialized() : source->resident() != nullptr)
+    if (how.in_memory_for.empty() ? source->is_materialized() : source->resident() != nullptr)
       return source;
   }
-  return store(node, keep.in_memory_for);
+  return store(node, how.in_memory_for);
 }
 
-void Planner::plan_call(const op::Call& call, std::vector<SourcePtr> operands) {
-  Stage stage{{}, {}, {}, call.shared, std::move(operands)};
-  for (const ArrayType& type : call.shared->routine.results) {
-    const NodePtr node = call.shared->results[stage.results.size()].lock();
-    stage.results.push_back(node ? new_result(node)
-                                 : Stage::Result{std::make_shared<StoredArray>(type, "_")});
+void Planner::plan_call(const NodePtr& node) {
+  const auto& call = node->as<op::Call>()->shared;
+  Stage stage{RoutineStage{call, sources_of(node->operands())}};
+  for (const ArrayType& type : call->routine.results) {
+    const NodePtr result = call->results[stage.results.size()].lock();
+    stage.results.push_back(result ? new_result(result)
+                                   : Stage::Result{std::make_shared<StoredArray>(type, "_")});
   }
   plan_.push_back(std::move(stage));
 }
 
 SourcePtr Planner::store(const NodePtr& node, std::string_view in_memory_for) {
-  Stage stage{fuse({&node, 1}), {}, {}};
+  Stage stage{MapStage{fuse({&node, 1})}};
   stage.results.push_back(new_result(node, in_memory_for));
   plan_.push_back(std::move(stage));
   return sources_.at(node);
@@ -161,12 +217,13 @@ Stage::Result Planner::new_result(const NodePtr& node, std::string_view in_memor
   auto array =
       std::make_shared<StoredArray>(node->type(), formatted("t{}", ++result_count_), in_memory_for);
   sources_[node] = array;
-  // A leaf keeps standing for its file.
+  inner_loops_.erase(node);
+  // A leaf goes on standing for its file.
   return {std::move(array), node->as<op::Leaf>() ? nullptr : node};
 }
 
-Plan plan_to_materialize(std::span<const NodePtr> roots) {
-  Planner planner(roots);
+Plan plan_to_materialize(std::span<const NodePtr> roots, const PlanOptions& options) {
+  Planner planner(roots, options);
   for (const NodePtr& root : roots) {
     if (root->as<op::Leaf>()) continue;
     const bool has_a_stage = root->as<op::Call>() || root->as<op::Reduce>();
@@ -183,38 +240,24 @@ Plan plan_to_materialize(std::span<const NodePtr> roots) {
   return plan;
 }
 
-Plan plan_to_write(std::span<const NodePtr> roots, SinkKind first_sink, bool will_run) {
-  // An array that is used a second time is worth keeping after all.
-  const bool may_go_straight =
-      roots.size() == 1 && first_sink == SinkKind::flat && roots[0]->work_spent() == 0;
-  Planner planner(roots, will_run);
+Plan plan_to_write(std::span<const NodePtr> roots, SinkKind first_sink,
+                   const PlanOptions& options) {
+  // An array that is small, or is used a second time, is worth materialising on the way.
+  const bool may_write_directly = roots.size() == 1 && first_sink == SinkKind::flat &&
+                                  roots[0]->work_spent() == 0 &&
+                                  roots[0]->type().nbytes() > 4 * options.settings.tile_bytes;
+  Planner planner(roots, options);
   if (first_sink == SinkKind::sequential) {
-    Fusion fusion = planner.fuse(roots);
-    if (!suits_c_order(roots[0]->type(), fusion.layout(), fusion.cost())) {
-      const NodePtr stored = make_leaf(planner.store(roots[0]));
-      fusion = planner.fuse({&stored, 1});
+    planner.write_in_order(roots[0]);
+  } else if (!may_write_directly || !planner.write_directly(roots[0])) {
+    for (std::vector<std::size_t>& numbers : written_together(roots)) {
+      std::vector<NodePtr> arrays;
+      arrays.reserve(numbers.size());
+      for (const std::size_t number : numbers) arrays.push_back(roots[number]);
+      planner.write(arrays, std::move(numbers), roots.size() > 1);
     }
-    Plan plan = planner.take_plan();
-    plan.push_back({std::move(fusion), {}, {}, nullptr, {}, {0}});
-    return plan;
   }
-  for (std::vector<std::size_t>& numbers : written_together(roots)) {
-    std::vector<NodePtr> arrays;
-    arrays.reserve(numbers.size());
-    for (const std::size_t number : numbers) arrays.push_back(roots[number]);
-    planner.write(arrays, std::move(numbers), roots.size() > 1);
-  }
-  Plan plan = planner.take_plan();
-  if (may_go_straight) write_straight(plan, *roots[0]);
-  return plan;
-}
-
-bool Stage::is_joint() const {
-  const auto has_other_axes = [&](const op::Reduce& reduce) {
-    return reduce.axes != reductions.front().axes;
-  };
-  return sinks.size() + (reductions.empty() ? 0 : 1) > 1 ||
-         std::any_of(reductions.begin(), reductions.end(), has_other_axes);
+  return planner.take_plan();
 }
 
 }  // namespace ndc

@@ -4,12 +4,10 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "engine/base/settings.h"
-
 namespace ndc {
 namespace {
 
-/// Each companion adds states and a tile buffer to the pass.
+/// Each reduction adds states and a tile buffer to the pass.
 constexpr std::size_t most_in_a_pass = 16;
 
 /// Keeps planning linear when a program has thousands of like reductions.
@@ -37,22 +35,17 @@ bool joins_reading(const NodePtr& node, NodeSet& read) {
   return true;
 }
 
-void collect_nodes(const NodePtr& node, NodeSet& nodes) {
-  if (!nodes.insert(node.get()).second) return;
-  for (const NodePtr& operand : node->operands()) collect_nodes(operand, nodes);
-}
-
 const Axes& axes_of(const NodePtr& reduction) { return reduction->as<op::Reduce>()->axes; }
 
 Index state_bytes(const NodePtr& reduction) {
-  const Reducer& reducer = reduction->as<op::Reduce>()->reducer;
-  return reduction->size() * reducer.planes * reducer.plane_itemsize;
+  return reduction->size() *
+         reduction->as<op::Reduce>()->reduction.state_bytes(reduction->operands()[0]->dtype());
 }
 
 /// Whether a second pass would cost more than merging the states of each tile does.
-bool is_worth_joining(const NodePtr& reduction) {
+bool is_worth_joining(const NodePtr& reduction, Index tile_bytes) {
   const Index elements = reduction->operands()[0]->size();
-  return elements > settings().tile_bytes && elements / reduction->size() >= 16;
+  return elements > tile_bytes && elements / reduction->size() >= 16;
 }
 
 }  // namespace
@@ -60,7 +53,7 @@ bool is_worth_joining(const NodePtr& reduction) {
 /// The reductions that have been chosen so far, and what they read.
 class SharedPasses::Pass {
  public:
-  explicit Pass(std::span<const NodePtr> looped_over) {
+  Pass(std::span<const NodePtr> looped_over, Index tile_bytes) : tile_bytes_(tile_bytes) {
     for (const NodePtr& array : looped_over) collect_arrays(array, read_);
   }
 
@@ -87,19 +80,21 @@ class SharedPasses::Pass {
 
   /// Whether all states could stay in memory, whatever the budget.
   bool has_room_for(const NodePtr& reduction) const {
-    return is_worth_joining(reduction) &&
-           state_bytes_ + state_bytes(reduction) <= 24 * settings().tile_bytes;
+    return is_worth_joining(reduction, tile_bytes_) &&
+           state_bytes_ + state_bytes(reduction) <= 24 * tile_bytes_;
   }
 
   const std::vector<NodePtr>& reductions() const { return reductions_; }
 
  private:
+  Index tile_bytes_;
   NodeSet read_;
   std::vector<NodePtr> reductions_;
   Index state_bytes_ = 0;
 };
 
-SharedPasses::SharedPasses(std::span<const NodePtr> roots) {
+SharedPasses::SharedPasses(std::span<const NodePtr> roots, const Settings& settings)
+    : tile_bytes_(settings.tile_bytes) {
   for (const NodePtr& root : roots) visit(root);
 }
 
@@ -120,19 +115,19 @@ SharedPasses::Key SharedPasses::key_of(const NodePtr& reduction) {
 std::vector<NodePtr> SharedPasses::take_pass_of(const NodePtr& reduction) {
   std::vector<NodePtr>& waiting = waiting_[key_of(reduction)];
   std::erase(waiting, reduction);
-  Pass pass(reduction->operands());
+  Pass pass(reduction->operands(), tile_bytes_);
   pass.add(reduction);
   pass.take_from(waiting,
                  [&](const NodePtr& other) { return axes_of(other) == axes_of(reduction); });
-  if (is_worth_joining(reduction))
+  if (is_worth_joining(reduction, tile_bytes_))
     pass.take_from(waiting, [&](const NodePtr& other) { return pass.has_room_for(other); });
   return pass.reductions();
 }
 
-std::vector<NodePtr> SharedPasses::take_riders_of(std::span<const NodePtr> stored) {
+std::vector<NodePtr> SharedPasses::take_co_scheduled_with(std::span<const NodePtr> stored) {
   NodeSet needed;
-  for (const NodePtr& array : stored) collect_nodes(array, needed);
-  Pass pass(stored);
+  for_each_node(stored, [&](const NodePtr& node) { return needed.insert(node.get()).second; });
+  Pass pass(stored, tile_bytes_);
   const Shape& shape = stored.front()->shape();
   for (auto next = waiting_.lower_bound({shape, 0});
        next != waiting_.end() && next->first.first == shape && pass.reductions().empty(); ++next) {

@@ -15,14 +15,14 @@ namespace ndc {
 /// axes differ, or that go with stored arrays, must have small results.
 class SharedPasses {
  public:
-  explicit SharedPasses(std::span<const NodePtr> roots);
+  SharedPasses(std::span<const NodePtr> roots, const Settings& settings);
 
-  /// `reduction` and its companions. None of them is handed out again.
+  /// `reduction` and those that can share its pass. None of them is handed out again.
   std::vector<NodePtr> take_pass_of(const NodePtr& reduction);
 
   /// Reductions that can be computed while `stored`, of one shape, are written, and that those do
   /// not need. None of them is handed out again.
-  std::vector<NodePtr> take_riders_of(std::span<const NodePtr> stored);
+  std::vector<NodePtr> take_co_scheduled_with(std::span<const NodePtr> stored);
 
  private:
   class Pass;
@@ -32,6 +32,7 @@ class SharedPasses {
   int visit(const NodePtr& node);
   Key key_of(const NodePtr& reduction);
 
+  Index tile_bytes_;
   std::unordered_map<NodePtr, int> depths_;
   std::map<Key, std::vector<NodePtr>> waiting_;
 };

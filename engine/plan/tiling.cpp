@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/base/settings.h"
-
 namespace ndc {
 namespace {
 
@@ -34,14 +32,14 @@ bool is_slab(const Shape& box, const Shape& shape) {
 
 }  // namespace
 
-Index largest_ordinary_tile(Index bytes_per_element) {
+Index largest_ordinary_tile(Index bytes_per_element, const Settings& settings) {
   // By default a 512 x 512 frame, or 8 MiB of operands.
-  const Index bytes = settings().tile_bytes;
+  const Index bytes = settings.tile_bytes;
   return std::max<Index>(std::min(bytes / 2, 16 * bytes / bytes_per_element), 1);
 }
 
 Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element,
-                     Index most_elements, Index scale) {
+                     Index most_elements, const Settings& settings, Index scale) {
   Shape box(shape.size());
   Shape one_chunk(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -49,25 +47,33 @@ Tiling choose_tiling(const Shape& shape, const Layout& layout, Index bytes_per_e
     one_chunk[axis] = std::min(shape[axis], layout.chunk[axis]);
   }
   shrink(box, layout.chunk, most_elements);
-  if (box == one_chunk && element_count(box) > largest_ordinary_tile(bytes_per_element)) {
+  if (box == one_chunk && element_count(box) > largest_ordinary_tile(bytes_per_element, settings)) {
     const Layout within_chunk{layout.order, layout.grain, Shape(shape.size(), 1)};
-    return {box, choose_tiling(box, within_chunk, bytes_per_element, most_elements, scale).tile};
+    return {
+        box,
+        choose_tiling(box, within_chunk, bytes_per_element, most_elements, settings, scale).tile};
   }
   grow(box, shape, layout.order,
-       std::min(scale * settings().tile_bytes / bytes_per_element, most_elements));
+       std::min(scale * settings.tile_bytes / bytes_per_element, most_elements));
   return {box, box};
 }
 
+Tiling ordinary_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element,
+                       const Settings& settings) {
+  return choose_tiling(shape, layout, bytes_per_element,
+                       largest_ordinary_tile(bytes_per_element, settings), settings);
+}
+
 Tiling choose_writing_tiling(const ArrayType& type, const Layout& layout, const Shape& sink_chunk,
-                             Index bytes_per_element, Index affordable_bytes) {
+                             Index bytes_per_element, Index affordable_bytes,
+                             const Settings& settings) {
   constexpr Index most_writes_to_a_page = 4;
-  const Index ordinary = largest_ordinary_tile(bytes_per_element);
+  const Index ordinary = largest_ordinary_tile(bytes_per_element, settings);
   const Index most_elements =
       std::clamp(affordable_bytes / bytes_per_element, ordinary, 16 * ordinary);
   const auto tiling_for = [&](const Layout& chosen, Index largest_scale) {
-    const Index scale =
-        std::clamp<Index>(affordable_bytes / settings().tile_bytes, 1, largest_scale);
-    return choose_tiling(type.shape, chosen, bytes_per_element, most_elements, scale);
+    const Index scale = std::clamp<Index>(affordable_bytes / settings.tile_bytes, 1, largest_scale);
+    return choose_tiling(type.shape, chosen, bytes_per_element, most_elements, settings, scale);
   };
   const Layout sink = sink_chunk.empty() ? Layout::dense(type, c_order(type.ndim()))
                                          : Layout::chunked(type.shape, sink_chunk);
@@ -82,16 +88,18 @@ Tiling choose_writing_tiling(const ArrayType& type, const Layout& layout, const 
   return sink.is_chunked() || is_slab(tiling.tile, type.shape) ? tiling : tiling_for(both, 32);
 }
 
-Tiling choose_scattering_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element) {
+Tiling choose_scattering_tiling(const Shape& shape, const Layout& layout, Index bytes_per_element,
+                                const Settings& settings) {
   constexpr Index shortest_run = 64;
   Layout both = layout;
   Index wanted = shortest_run;
   for (std::size_t axis = shape.size(); axis-- > 0; wanted = ceil_div(wanted, shape[axis]))
     both.grain[axis] = std::max(both.grain[axis], std::min(wanted, shape[axis]));
-  return choose_tiling(shape, both, bytes_per_element, largest_ordinary_tile(bytes_per_element));
+  return ordinary_tiling(shape, both, bytes_per_element, settings);
 }
 
-Shape choose_band(const ArrayType& type, const Shape& tile, Index most_bytes) {
+Shape choose_band(const ArrayType& type, const Shape& tile, Index most_bytes,
+                  const Settings& settings) {
   Shape band = tile;
   for (std::size_t axis = band.size(); axis-- > 0;) {
     // Whole rows are the best to write. Several need make only a fair run, and leave the band
@@ -99,7 +107,7 @@ Shape choose_band(const ArrayType& type, const Shape& tile, Index most_bytes) {
     const bool is_last = axis + 1 == band.size();
     const Shape cell(type.shape.begin() + static_cast<Index>(axis) + 1, type.shape.end());
     const Index wanted =
-        ceil_div(is_last ? 4 * settings().tile_bytes : ceil_div(settings().tile_bytes, 8),
+        ceil_div(is_last ? 4 * settings.tile_bytes : ceil_div(settings.tile_bytes, 8),
                  ArrayType{type.dtype, cell}.nbytes());
     const Index affordable = most_bytes / ArrayType{type.dtype, band}.nbytes();
     const Index tiles = std::max<Index>(std::min(ceil_div(wanted, tile[axis]), affordable), 1);
@@ -107,6 +115,15 @@ Shape choose_band(const ArrayType& type, const Shape& tile, Index most_bytes) {
     if (band[axis] < type.shape[axis]) break;
   }
   return band;
+}
+
+void deepen_for_reducing(Layout& layout, const Shape& shape, const Axes& axes) {
+  Index rows_wanted = layout.is_chunked() ? 4 : 8;
+  for (auto axis = layout.order.rbegin(); axis != layout.order.rend(); ++axis) {
+    if (!contains(axes, *axis)) continue;
+    layout.grain[*axis] = std::max(layout.grain[*axis], rows_wanted);
+    rows_wanted = ceil_div(rows_wanted, shape[*axis]);
+  }
 }
 
 Index run_of(const Shape& box, const Shape& shape) {
@@ -118,7 +135,9 @@ Index run_of(const Shape& box, const Shape& shape) {
   return run;
 }
 
-Index affordable_tile_bytes() { return settings().memory / 4 / settings().threads; }
+Index affordable_tile_bytes(const Settings& settings) {
+  return settings.memory / 4 / settings.threads;
+}
 
 Index tiles_to_cover(const Shape& grain, const Shape& tile) {
   Index count = 1;
@@ -126,10 +145,10 @@ Index tiles_to_cover(const Shape& grain, const Shape& tile) {
   return count;
 }
 
-bool suits_c_order(const ArrayType& type, Layout layout, Index bytes_per_element) {
+bool suits_c_order(const ArrayType& type, Layout layout, Index bytes_per_element,
+                   const Settings& settings) {
   layout.order = c_order(type.ndim());
-  const Tiling tiling = choose_tiling(type.shape, layout, bytes_per_element,
-                                      largest_ordinary_tile(bytes_per_element));
+  const Tiling tiling = ordinary_tiling(type.shape, layout, bytes_per_element, settings);
   return is_slab(tiling.cell, type.shape) && is_slab(tiling.tile, type.shape);
 }
 

@@ -11,6 +11,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
+#include "engine/storage/budget.h"
 
 namespace ndc {
 namespace {
@@ -23,7 +24,7 @@ constexpr Index smallest_mapping = mebibyte;
 std::atomic<Index> in_use{0};
 std::atomic<Index> peak{0};
 
-bool can_allocate(Index bytes) { return bytes <= settings().memory + budget_allowance - in_use; }
+bool can_allocate(Index bytes) { return bytes <= budget().memory + budget_allowance - in_use; }
 
 /// The latest mappings to be freed. Each step of a loop wants the same sizes again, and fresh pages
 /// would take longer than its arithmetic. They stay only while half of the budget is free.
@@ -112,7 +113,7 @@ void Buffer::Release::operator()(std::byte* data) const {
 Index buffer_bytes_in_use() { return in_use; }
 
 bool fits_in_memory(Index bytes, Index bytes_in_use) {
-  return bytes <= settings().memory / 2 - bytes_in_use;
+  return bytes <= budget().memory / 2 - bytes_in_use;
 }
 
 Index take_buffer_peak() { return peak.exchange(in_use); }
@@ -120,14 +121,14 @@ Index take_buffer_peak() { return peak.exchange(in_use); }
 void require_memory_for(std::string_view work, Index bytes) {
   if (can_allocate(bytes)) return;
   throw Error("{} needs {} of memory, and the budget is {}", work, byte_size_text(in_use + bytes),
-              byte_size_text(settings().memory))
+              byte_size_text(budget().memory))
       .hint("raise it with --memory");
 }
 
 void require_memory(Index bytes) {
   if (can_allocate(bytes)) return;
   throw Error("this needs {} of memory, and the budget is {}", byte_size_text(in_use + bytes),
-              byte_size_text(settings().memory))
+              byte_size_text(budget().memory))
       .hint("raise it with --memory; a compressed chunk of an input must fit in it three times");
 }
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "engine/base/settings.h"
+#include "engine/base/index.h"
 
 namespace ndc {
 
@@ -22,7 +22,7 @@ using AllocatorPtr = std::shared_ptr<Allocator>;
 
 /// Uninitialised, cache-line-aligned bytes that count against the memory budget. All elements of
 /// arrays live in Buffers.
-// NOLINTNEXTLINE(bugprone-exception-escape): only the first call of settings() can throw.
+// NOLINTNEXTLINE(bugprone-exception-escape): only the first call of budget() can throw.
 class Buffer {
  public:
   Buffer() = default;

@@ -17,7 +17,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/base/machine.h"
 #include "engine/base/profile.h"
-#include "engine/base/settings.h"
+#include "engine/storage/budget.h"
 
 namespace ndc {
 namespace {
@@ -86,7 +86,7 @@ std::shared_ptr<File> File::duplicate(int descriptor, std::string name) {
 }
 
 std::shared_ptr<File> File::create_spill() {
-  const std::string& scratch = settings().scratch_folder;
+  const std::string& scratch = budget().scratch_folder;
   const std::string_view chosen = scratch.empty() ? environment_variable("TMPDIR") : scratch;
   const std::string folder(chosen.empty() ? "/tmp" : chosen);
   try {

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "engine/base/settings.h"
 #include "engine/storage/file_mappings.h"
 
 namespace ndc {

@@ -10,7 +10,6 @@
 #include <span>
 
 #include "engine/base/error.h"
-#include "engine/base/settings.h"
 #include "engine/storage/file.h"
 
 namespace ndc {

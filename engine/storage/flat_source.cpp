@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/base/profile.h"
-#include "engine/base/settings.h"
 #include "engine/storage/box_copy.h"
 
 namespace ndc {

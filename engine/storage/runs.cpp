@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "engine/base/interrupt.h"
-#include "engine/base/settings.h"
 #include "engine/base/task_scope.h"
+#include "engine/storage/budget.h"
 #include "engine/storage/task_queue.h"
 #include "engine/types/element_types.h"
 
@@ -70,7 +70,7 @@ void write_run(Sink& sink, const ArrayType& type, Index first, Index count, cons
 
 void for_each_run(Index total, Index bytes_per_item,
                   const std::function<void(Index, Index)>& visit) {
-  const Index step = std::max<Index>(settings().tile_bytes / std::max<Index>(bytes_per_item, 1), 1);
+  const Index step = std::max<Index>(budget().run_bytes / std::max<Index>(bytes_per_item, 1), 1);
   const Index runs = ceil_div(total, step);
   const auto task = [&](Index run) {
     throw_if_interrupted();
@@ -81,7 +81,7 @@ void for_each_run(Index total, Index bytes_per_item,
     return;
   }
   const Index bytes = 4 * step * bytes_per_item;
-  const Index free = settings().memory - buffer_bytes_in_use();
+  const Index free = budget().memory - buffer_bytes_in_use();
   TaskQueue queue(runs, 1, bytes + mebibyte, ChunkCache::Room::within(free, 1, bytes, mebibyte));
   queue.drain(task);
   queue.finish();

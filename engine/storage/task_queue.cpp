@@ -1,6 +1,7 @@
 #include "engine/storage/task_queue.h"
 
 #include "engine/base/task_scope.h"
+#include "engine/storage/budget.h"
 #include "engine/storage/scratch.h"
 
 namespace ndc {
@@ -8,8 +9,8 @@ namespace ndc {
 TaskQueue::TaskQueue(Index count, int threads, Index working_bytes, const ChunkCache::Room& cache)
     : count_(count),
       lease_(cache),
-      mappings_(threads, settings().memory - buffer_bytes_in_use() - working_bytes -
-                             cache.for_parts - cache.for_wholes) {}
+      mappings_(threads, budget().memory - buffer_bytes_in_use() - working_bytes - cache.for_parts -
+                             cache.for_wholes) {}
 
 void TaskQueue::drain(const std::function<void(Index)>& task) {
   try {

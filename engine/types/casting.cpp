@@ -10,13 +10,11 @@ namespace {
 constexpr std::array<std::string_view, 5> rule_names{"no", "equiv", "safe", "same_kind", "unsafe"};
 
 bool is_safe(DType from, DType to) {
-  if (from == DType::boolean) return true;
   if (kind_of(to) < kind_of(from)) return false;
-  const Index from_size = itemsize(real_part_of(from));
-  const Index to_size = itemsize(real_part_of(to));
-  if (is_inexact(from) || kind_of(from) == kind_of(to)) return to_size >= from_size;
   // NumPy calls 64-bit integers safe in float64, though they round.
-  return to_size > from_size || real_part_of(to) == DType::float64;
+  if (is_integer(from) && real_part_of(to) == DType::float64) return true;
+  return info_of(to).digits >= info_of(from).digits &&
+         info_of(to).max_exponent >= info_of(from).max_exponent;
 }
 
 }  // namespace

@@ -9,9 +9,6 @@
 namespace ndc {
 namespace {
 
-/// NumPy's one-letter codes, in the order of DType.
-constexpr std::string_view letters = "?bBhHiIlLefdFD";
-
 constexpr std::array<std::pair<std::string_view, DType>, 18> aliases{{
     {"bool_", DType::boolean},
     {"byte", DType::int8},
@@ -37,16 +34,21 @@ constexpr std::array<std::pair<std::string_view, DType>, 18> aliases{{
 
 std::optional<DType> find_dtype(NumberKind kind, std::int64_t bytes) {
   for (const DTypeInfo& info : dtype_table) {
-    if (info.kind == kind && info.itemsize == bytes) return info.dtype;
+    if (info.kind == kind && itemsize(info.dtype) == bytes) return info.dtype;
   }
   return std::nullopt;
+}
+
+DType widest_of_kind(DType dtype) {
+  if (dtype == DType::boolean) return DType::uint64;
+  return find_dtype(kind_of(dtype), is_complex(dtype) ? 16 : 8).value();
 }
 
 std::optional<DType> find_dtype(std::string_view spelling) {
   if (spelling.find_first_of("<=|") == 0) spelling.remove_prefix(1);
   for (const DTypeInfo& info : dtype_table) {
-    const std::string_view letter = letters.substr(static_cast<std::size_t>(info.dtype), 1);
-    if (spelling == info.name || spelling == info.code || spelling == letter) return info.dtype;
+    if (spelling == info.name || spelling == info.code || spelling == info.letter)
+      return info.dtype;
   }
   for (const auto& [alias, dtype] : aliases) {
     if (spelling == alias) return dtype;

@@ -39,14 +39,14 @@ using Complexes = Types<Complex64, Complex128>;
 using Inexacts = Join<Floats, Complexes>;
 using Numbers = Join<Integers, Inexacts>;
 
-/// In the order of DType.
+/// In the order of `dtype_table`.
 using AllTypes = Join<Bools, Numbers>;
 
 template <class T, class... Listed>
 consteval DType dtype_in(Types<Listed...>) {
   int index = 0;
   static_cast<void>(((std::same_as<T, Listed> || (++index, false)) || ...));
-  return static_cast<DType>(index);
+  return dtype_table[index].dtype;
 }
 
 template <class T>

@@ -1,36 +1,12 @@
 #include "engine/types/scalar.h"
 
-#include <cmath>
-#include <cstring>
-
-#include "engine/backends/cpu/kernel_set.h"
-#include "engine/base/error.h"
-
 namespace ndc {
-namespace {
-
-void convert(DType from, const void* value, DType to, void* out) {
-  const auto* operand = static_cast<const std::byte*>(value);
-  kernels().cast(from, to)(&operand, static_cast<std::byte*>(out), 1);
-}
-
-template <class T>
-T loaded_as(DType wide, DType dtype, const std::byte* data) {
-  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes;
-  if (dtype != wide) convert(dtype, data, wide, bytes.data());
-  T value;
-  std::memcpy(&value, dtype != wide ? bytes.data() : data, sizeof value);
-  return value;
-}
-
-}  // namespace
 
 Int128 lowest(DType dtype) {
-  const bool is_signed = kind_of(dtype) == NumberKind::signed_integer;
-  return is_signed ? -(Int128{1} << (8 * itemsize(dtype) - 1)) : 0;
+  return kind_of(dtype) == NumberKind::signed_integer ? -highest(dtype) - 1 : 0;
 }
 
-Int128 highest(DType dtype) { return lowest(dtype) + (Int128{1} << (8 * itemsize(dtype))) - 1; }
+Int128 highest(DType dtype) { return (Int128{1} << info_of(dtype).digits) - 1; }
 
 DType default_dtype(const Number& number) {
   if (const auto* integer = std::get_if<Int128>(&number)) {
@@ -41,47 +17,5 @@ DType default_dtype(const Number& number) {
 }
 
 bool fits(Int128 value, DType dtype) { return value >= lowest(dtype) && value <= highest(dtype); }
-
-void store_number(const Number& number, DType dtype, std::byte* out) {
-  if (const auto* real = std::get_if<double>(&number); real != nullptr && dtype == DType::float64) {
-    std::memcpy(out, real, sizeof *real);
-    return;
-  }
-  if (is_integer(dtype)) {
-    const Int128 value = integer_value(number);
-    if (!fits(value, dtype)) {
-      throw Error("{} does not fit in {}", integer_text(value), dtype)
-          .hint("{} holds {} to {}; convert to a wider dtype first, as in astype({})", dtype,
-                integer_text(lowest(dtype)), integer_text(highest(dtype)),
-                fits(value, DType::int64) ? DType::int64 : DType::float64);
-    }
-    const auto bits = static_cast<std::uint64_t>(value);
-    return convert(DType::uint64, &bits, dtype, out);
-  }
-  const auto* complex = std::get_if<ComplexNumber>(&number);
-  if (complex != nullptr && kind_of(dtype) == NumberKind::real) {
-    throw Error("a complex number cannot become {}", dtype).hint("take its real part or abs");
-  }
-  const std::array parts{real_value(number), complex != nullptr ? complex->imag : 0};
-  convert(DType::complex128, parts.data(), dtype, out);
-}
-
-Number load_number(DType dtype, const std::byte* data) {
-  switch (kind_of(dtype)) {
-    case NumberKind::boolean: return *data != std::byte{0};
-    case NumberKind::unsigned_integer:
-      return Int128{loaded_as<std::uint64_t>(DType::uint64, dtype, data)};
-    case NumberKind::signed_integer:
-      return Int128{loaded_as<std::int64_t>(DType::int64, dtype, data)};
-    case NumberKind::real: return loaded_as<double>(DType::float64, dtype, data);
-    default: return loaded_as<ComplexNumber>(DType::complex128, dtype, data);
-  }
-}
-
-Number rounded_to(const Number& number, DType dtype) {
-  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes;
-  store_number(number, dtype, bytes.data());
-  return load_number(dtype, bytes.data());
-}
 
 }  // namespace ndc

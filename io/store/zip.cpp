@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "engine/base/settings.h"
 #include "engine/base/shared_library.h"
 #include "io/store/zip_stream.h"
 

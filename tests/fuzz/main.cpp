@@ -9,14 +9,13 @@
 
 #include "engine/base/error.h"
 #include "engine/base/interrupt.h"
-#include "engine/base/settings.h"
+#include "engine/exec/configuration.h"
 #include "tests/fuzz/targets.h"
 
 namespace {
 
 const ndc::testing::FuzzTarget& prepare() {
-  ndc::settings().threads = 1;
-  ndc::settings().memory = 64 * ndc::mebibyte;
+  ndc::configure({.threads = 1, .memory = 64 * ndc::mebibyte});
   const rlimit largest_spill{256 * ndc::mebibyte, 256 * ndc::mebibyte};
   setrlimit(RLIMIT_FSIZE, &largest_spill);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -8,6 +8,7 @@
 
 #include "engine/base/warnings.h"
 #include "engine/parallel/workers.h"
+#include "engine/storage/budget.h"
 #include "engine/storage/chunked_source.h"
 #include "engine/storage/stored_array.h"
 
@@ -83,8 +84,8 @@ TEST_CASE("threads that want one chunk decode it once") {
 
 TEST_CASE("threads fill and read one array, in memory or spilled, and give their buffers back") {
   const Index before = buffer_bytes_in_use();
-  for (const Index memory : {Index{64}, settings().memory}) {
-    settings().memory = memory;
+  for (const Index memory : {Index{64}, budget().memory}) {
+    set_budget({.threads = budget().threads, .memory = memory});
     StoredArray array({DType::int64, {tasks}});
     array.allocate();
     CHECK((array.data() == nullptr) == (memory == 64));

@@ -19,7 +19,7 @@
 
 #include "cli/mpi_job.h"
 #include "cli/session/session.h"
-#include "engine/base/settings.h"
+#include "engine/exec/configuration.h"
 #include "engine/parallel/scheduler.h"
 
 namespace {
@@ -48,14 +48,16 @@ void run_command(const std::string& command) {
 
 int main(int argc, char** argv) try {
   if (argc < 3) return EXIT_FAILURE;
-  ndc::settings().threads = std::stoi(argv[1]);
+  ndc::Settings settings = ndc::default_settings();
+  settings.threads = std::stoi(argv[1]);
   const auto job = argc > 3 ? std::make_unique<ndc::MpiJob>() : nullptr;
   if (job) {
     ndc::CommandLine line;
-    line.threads = ndc::settings().threads;
-    ndc::MpiJob::agree_on_settings({}, line);
-    ndc::settings().scratch_folder = "..";  // Commands list the working folder.
+    line.threads = settings.threads;
+    settings = ndc::MpiJob::agreed_settings(settings, {}, line);
+    settings.scratch_folder = "..";  // Commands list the working folder.
   }
+  ndc::configure(settings);
   if (job && job->is_silent()) std::cout.setstate(std::ios::badbit);
   ndc::Session session({.printing = {ndc::PrintFormat::pretty}},
                        {[](std::string_view text) { std::cout << text; },

@@ -39,8 +39,8 @@ double error_of(double got, long double exact, DType dtype) {
 
 TEST_CASE("transcendental functions are within one unit in the last place, everywhere") {
   Random random(5);
-  for (const KernelSet* set : runnable_kernel_sets()) {
-    for (const Ufunc* ufunc : ufuncs_of(*set)) {
+  for (const InstructionSet set : runnable_instruction_sets()) {
+    for (const Ufunc* ufunc : ufuncs_of(set)) {
       const Transcendental* row = transcendental_named(ufunc->info.name);
       for (const Loop& loop : ufunc->loops) {
         const DType dtype = loop.output;
@@ -65,7 +65,7 @@ TEST_CASE("transcendental functions are within one unit in the last place, every
         }
         const auto [error, first, second, got] = worst;
         const std::string call = formatted("{}({}, {}) of {} gave {} on {}", row->name, first,
-                                           second, dtype, got, set->name);
+                                           second, dtype, got, name_of(set));
         CHECK_MESSAGE(error <= row->ulps, call);
       }
     }
@@ -74,8 +74,8 @@ TEST_CASE("transcendental functions are within one unit in the last place, every
 
 TEST_CASE("the sine and cosine keep their accuracy beside multiples of a quarter turn") {
   Random random(6);
-  for (const KernelSet* set : runnable_kernel_sets()) {
-    for (const Ufunc* ufunc : ufuncs_of(*set)) {
+  for (const InstructionSet set : runnable_instruction_sets()) {
+    for (const Ufunc* ufunc : ufuncs_of(set)) {
       if (ufunc->info.name != "sin" && ufunc->info.name != "cos") continue;
       const Loop& loop = *std::ranges::find(ufunc->loops, DType::float64, &Loop::output);
       std::vector<double> angles(100'000);
@@ -92,7 +92,7 @@ TEST_CASE("the sine and cosine keep their accuracy beside multiples of a quarter
       for (std::size_t index = 0; index < angles.size(); ++index)
         worst =
             std::max(worst, error_of(results[index], row.exact(angles[index], 0), DType::float64));
-      CHECK_MESSAGE(worst <= 1, formatted("{} on {}", row.name, set->name));
+      CHECK_MESSAGE(worst <= 1, formatted("{} on {}", row.name, name_of(set)));
     }
   }
 }

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/backends/cpu/kernel_set.h"
+#include "engine/ops/scalars.h"
 #include "engine/ops/ufunc.h"
-#include "engine/types/scalar.h"
 
 // For tests that call kernels themselves.
 
@@ -31,13 +30,7 @@ inline bool alike(const Number& left, const Number& right) {
                            : first == second && std::signbit(first) == std::signbit(second);
 }
 
-inline std::vector<const Ufunc*> ufuncs_of(const KernelSet& set) {
-  std::vector<const Ufunc*> all;
-  for (const UfuncFamily& family : set.ufunc_families) {
-    for (const Ufunc& ufunc : family.members()) all.push_back(&ufunc);
-  }
-  return all;
-}
+inline std::vector<const Ufunc*> ufuncs_of(InstructionSet set) { return ufuncs_for({set, set}); }
 
 struct Transcendental {
   std::string_view name;

@@ -28,8 +28,8 @@ TEST_CASE("promotion and casting rules are NumPy's") {
   }};
   for (const DTypeInfo& from : dtype_table) {
     for (const DTypeInfo& to : dtype_table) {
-      const auto& row = rows[static_cast<std::size_t>(from.dtype)];
-      const auto column = static_cast<std::size_t>(to.dtype);
+      const auto& row = rows[from.dtype.row()];
+      const auto column = to.dtype.row();
       CHECK(promote(from.dtype, to.dtype) == parse_dtype(row.first.substr(column, 1)));
       CHECK(can_cast(from.dtype, to.dtype, Casting::safe) == (row.second[column] == '2'));
       CHECK(can_cast(from.dtype, to.dtype, Casting::same_kind) == (row.second[column] != '0'));
@@ -70,8 +70,7 @@ TEST_CASE("tiles cover an array once") {
     if (round % 2 == 0) {
       for (Index& length : layout.chunk) length = random.between(1, 12);
     }
-    const TileGrid grid(shape, choose_tiling(shape, layout, 8, largest_ordinary_tile(8)),
-                        layout.order);
+    const TileGrid grid(shape, ordinary_tiling(shape, layout, 8, settings()), layout.order);
     std::vector<int> visits(element_count(shape));
     for (Index number = 0; number < grid.tile_count(); ++number) {
       const std::optional<Region> tile = grid.tile(number);

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/ops/ufunc.h"
@@ -27,19 +28,59 @@ Block edge_values(DType dtype, Random& random) {
       const auto bits =
           random.one_of<std::uint64_t>({0, 1, 3, 64, top, top - 1, ~0UL, random.bits()});
       const auto* source = reinterpret_cast<const std::byte*>(&bits);
-      kernels().cast(DType::uint64, dtype)(&source, block.at(index), 1);
+      cast_loop(DType::uint64, dtype).kernel(&source, block.at(index), 1);
     }
   }
   return block;
 }
 
+struct Inputs {
+  std::vector<Block> blocks;
+
+  Fault run(Kernel kernel, Block& out, Index first, Index length) {
+    std::array<const std::byte*, max_operands> operands{};
+    for (std::size_t index = 0; index < blocks.size(); ++index)
+      operands[index] = blocks[index].at(first);
+    return kernel(operands.data(), out.at(first), length);
+  }
+};
+
+/// An element that is an error must make its whole block one. Its last operand then becomes 3, so
+/// that the rest of the loop can be tested.
+void replace_errors(const Loop& loop, Inputs& inputs) {
+  Block out{loop.kernel_dtype(loop.output)};
+  const Fault of_block = inputs.run(loop.kernel, out, 0, count);
+  Fault of_elements = Fault::none;
+  for (Index index = 0; index < count; ++index) {
+    const Fault fault = inputs.run(loop.kernel, out, index, 1);
+    if (fault == Fault::none) continue;
+    of_elements = fault;
+    store_number(Int128{3}, inputs.blocks.back().dtype, inputs.blocks.back().at(index));
+  }
+  REQUIRE(of_block == of_elements);
+  REQUIRE((loop.can_fail || of_block == Fault::none));
+}
+
+bool has_nan(const Number& number) {
+  const auto* complex = std::get_if<ComplexNumber>(&number);
+  return complex != nullptr && (std::isnan(complex->real) || std::isnan(complex->imag));
+}
+
+bool are_same_results(const Ufunc& ufunc, const Number& left, const Number& right) {
+  const bool either_zero_will_do = ufunc.info.identity == Identity::none;
+  return alike(left, right) || (either_zero_will_do && left == right) ||
+         (has_nan(left) && has_nan(right));
+}
+
 TEST_CASE("an element's result depends neither on its neighbours nor on the instruction set") {
-  const std::vector<const Ufunc*> baseline = ufuncs_of(*runnable_kernel_sets().front());
+  const std::vector<const Ufunc*> baseline = ufuncs_of(InstructionSet::baseline);
   Random random(3);
-  for (const KernelSet* set : runnable_kernel_sets()) {
-    const std::vector<const Ufunc*> ufuncs = ufuncs_of(*set);
+  for (const InstructionSet set : runnable_instruction_sets()) {
+    const std::vector<const Ufunc*> ufuncs = ufuncs_of(set);
     for (std::size_t row = 0; row < ufuncs.size(); ++row) {
       const Ufunc& ufunc = *ufuncs[row];
+      // Their parameters must be in range, and each is one call of the standard library.
+      if (ufunc.info.name.starts_with("draw_")) continue;
       // With and without fused multiply-add, these may round differently.
       const Ufunc& judge = transcendental_named(ufunc.info.name) != nullptr ||
                                    ufunc.info.name.starts_with("logaddexp")
@@ -47,51 +88,57 @@ TEST_CASE("an element's result depends neither on its neighbours nor on the inst
                                : *baseline[row];
       for (std::size_t number = 0; number < ufunc.loops.size(); ++number) {
         const Loop& loop = ufunc.loops[number];
-        INFO(formatted("{} of {} on {}", ufunc.info.name, loop.inputs[0], set->name));
-        std::vector<Block> inputs;
-        for (const DType dtype : std::span(loop.inputs).first(ufunc.arity)) {
-          inputs.push_back(edge_values(kernel_dtype(loop, dtype), random));
-        }
-        const auto run = [&](Kernel kernel, Block& out, Index first, Index length) {
-          std::array<const std::byte*, max_operands> operands{};
-          for (int index = 0; index < ufunc.arity; ++index)
-            operands[index] = inputs[index].at(first);
-          return kernel(operands.data(), out.at(first), length);
-        };
-        Block together{kernel_dtype(loop, loop.output)};
-        Block alone = together;
-        if (run(loop.kernel, together, 0, count) != Fault::none) continue;
+        INFO(formatted("{} of {} to {} on {}", ufunc.info.name, loop.inputs[0], loop.output,
+                       name_of(set)));
+        Inputs inputs;
+        for (const DType dtype : std::span(loop.inputs).first(ufunc.arity))
+          inputs.blocks.push_back(edge_values(loop.kernel_dtype(dtype), random));
+        replace_errors(loop, inputs);
+        Block together{loop.kernel_dtype(loop.output)};
+        Block single = together;
+        Block checked = together;
+        REQUIRE(inputs.run(loop.kernel, together, 0, count) == Fault::none);
+        inputs.run(loop.checked_kernel != nullptr ? loop.checked_kernel : loop.kernel, checked, 0,
+                   count);
         for (Index index = 0; index < count; ++index) {
-          run(judge.loops[number].kernel, alone, index, 1);
-          const bool zeros_may_tie = ufunc.info.identity == Identity::none;
-          REQUIRE((alike(together[index], alone[index]) ||
-                   (zeros_may_tie && together[index] == alone[index])));
+          inputs.run(judge.loops[number].kernel, single, index, 1);
+          REQUIRE(are_same_results(ufunc, together[index], single[index]));
+          REQUIRE(are_same_results(ufunc, together[index], checked[index]));
         }
       }
     }
   }
 }
 
-TEST_CASE("a cast's result depends neither on its neighbours nor on the instruction set") {
-  Random random(4);
-  for (const KernelSet* set : runnable_kernel_sets()) {
-    for (const DTypeInfo& from : dtype_table) {
-      for (const DTypeInfo& to : dtype_table) {
-        INFO(formatted("{} to {} on {}", from.name, to.name, set->name));
-        Block input = edge_values(from.dtype, random);
-        Block together{to.dtype};
-        Block alone = together;
-        const std::byte* operand = input.at(0);
-        set->cast(from.dtype, to.dtype)(&operand, together.at(0), count);
-        for (Index index = 0; index < count; ++index) {
-          operand = input.at(index);
-          runnable_kernel_sets().front()->cast(from.dtype, to.dtype)(&operand, alone.at(index), 1);
-          const bool is_nan = together[index] != together[index];
-          REQUIRE((is_nan ? alone[index] != alone[index] : alike(together[index], alone[index])));
-        }
-      }
+TEST_CASE("a name and dtypes identify one kernel") {
+  std::set<std::string_view> names;
+  for (const Ufunc* ufunc : ufuncs_for(chosen_instruction_sets())) {
+    INFO(ufunc->info.name);
+    CHECK(names.insert(ufunc->info.name).second);
+    for (const Loop& loop : ufunc->loops) {
+      std::vector<DType> inputs;
+      for (const DType dtype : std::span(loop.inputs).first(ufunc->arity))
+        inputs.push_back(loop.kernel_dtype(dtype));
+      CHECK((loop_with(*ufunc, inputs, loop.kernel_dtype(loop.output)).kernel == loop.kernel));
     }
   }
+}
+
+TEST_CASE("the CPU's reducers have the dtypes and states that plans expect") {
+  using Kind = Reduction::Kind;
+  const auto check = [](const Reduction& reduction, DType dtype) {
+    INFO(formatted("{} of {}", reduction.name(), dtype));
+    const Reducer reducer = reducer_for(reduction, dtype);
+    CHECK(reducer.result == reduction.result_dtype(dtype));
+    CHECK(reducer.planes * reducer.plane_itemsize == reduction.state_bytes(dtype));
+  };
+  for (const DTypeInfo& info : dtype_table) {
+    for (const Kind kind : {Kind::sum, Kind::argmin, Kind::argmax, Kind::fold})
+      check({kind, &ufunc_named("maximum")}, computed_as(info.dtype));
+  }
+  for (const DType dtype : {DType::float64, DType::complex128}) check({Kind::product}, dtype);
+  for (const DType dtype : {DType::float32, DType::float64})
+    check({Kind::squared_deviations}, dtype);
 }
 
 }  // namespace

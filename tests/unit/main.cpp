@@ -4,12 +4,13 @@
 #include <doctest/doctest.h>
 
 #include "cli/mpi_job.h"
+#include "engine/exec/configuration.h"
 #include "engine/library/table.h"
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const auto job = ndc::asks_for_mpi(arguments) ? std::make_unique<ndc::MpiJob>() : nullptr;
-  if (job) ndc::MpiJob::agree_on_settings(arguments, {});
+  if (job) ndc::configure(ndc::MpiJob::agreed_settings(ndc::settings(), arguments, {}));
   ndc::install_standard_library();
   return doctest::Context(argc, argv).run();
 } catch (const std::exception& failure) {

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "cli/session/session.h"
-#include "engine/base/settings.h"
+#include "engine/exec/configuration.h"
 
 namespace ndc::testing {
 
@@ -38,8 +38,8 @@ class Random {
 /// Puts the settings back when it ends.
 class ChangedSettings {
  public:
-  explicit ChangedSettings(const Settings& changed) : before_(std::exchange(settings(), changed)) {}
-  ~ChangedSettings() { settings() = before_; }
+  explicit ChangedSettings(const Settings& changed) : before_(settings()) { configure(changed); }
+  ~ChangedSettings() { configure(before_); }
   ChangedSettings(const ChangedSettings&) = delete;
   ChangedSettings& operator=(const ChangedSettings&) = delete;
 

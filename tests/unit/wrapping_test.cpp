@@ -20,7 +20,7 @@ Int128 any_integer(DType dtype, Random& random) {
 }
 
 TEST_CASE(
-    "a watching kernel gives the plain result, and a Fault exactly when that is not the true one") {
+    "a checked kernel gives the plain result, and a Fault exactly when that is not the true one") {
   using Exact = long double (*)(long double, long double);
   const std::map<std::string_view, Exact> exact_results{
       {"add", [](long double x, long double y) { return x + y; }},
@@ -32,8 +32,8 @@ TEST_CASE(
       {"floor_divide", [](long double x, long double y) { return y == 0 ? 0 : std::floor(x / y); }},
       {"power", powl}};
   Random random(9);
-  for (const KernelSet* set : runnable_kernel_sets()) {
-    for (const Ufunc* ufunc : ufuncs_of(*set)) {
+  for (const InstructionSet set : runnable_instruction_sets()) {
+    for (const Ufunc* ufunc : ufuncs_of(set)) {
       for (const Loop& loop : ufunc->loops) {
         if (loop.checked_kernel == nullptr || !exact_results.contains(ufunc->info.name)) continue;
         const DType dtype = loop.output;
@@ -42,7 +42,7 @@ TEST_CASE(
           Block x = filled_with(ufunc->arity == 1 ? 0 : 1, dtype);
           Block y = x;
           Block plain{dtype};
-          Block watched{dtype};
+          Block checked{dtype};
           const Index place = random.between(0, count - 1);
           const Int128 first = any_integer(dtype, random);
           const Int128 second =
@@ -51,11 +51,11 @@ TEST_CASE(
           store_number(second, dtype, y.at(place));
           const std::array<const std::byte*, 2> operands{x.at(0), y.at(0)};
           loop.kernel(operands.data(), plain.at(0), count);
-          const Fault fault = loop.checked_kernel(operands.data(), watched.at(0), count);
+          const Fault fault = loop.checked_kernel(operands.data(), checked.at(0), count);
           const long double exact = exact_results.at(ufunc->info.name)(first, second);
           INFO(formatted("{}({}, {}) of {} on {}", ufunc->info.name, first, second, dtype,
-                         set->name));
-          REQUIRE(plain.bytes == watched.bytes);
+                         name_of(set)));
+          REQUIRE(plain.bytes == checked.bytes);
           REQUIRE((fault == Fault::wrapped) == (exact < lowest(dtype) || exact > highest(dtype)));
         }
       }
@@ -63,13 +63,17 @@ TEST_CASE(
   }
 }
 
-TEST_CASE("a watching cast raises a Fault exactly when the whole part does not fit") {
+TEST_CASE("a checked cast raises a Fault exactly when the whole part does not fit") {
   Random random(10);
-  for (const KernelSet* set : runnable_kernel_sets()) {
+  for (const InstructionSet set : runnable_instruction_sets()) {
+    const std::vector<const Ufunc*> ufuncs = ufuncs_of(set);
+    const Ufunc& cast =
+        **std::ranges::find(ufuncs, "cast", [](const Ufunc* ufunc) { return ufunc->info.name; });
     for (const DTypeInfo& from : dtype_table) {
       for (const DTypeInfo& to : dtype_table) {
         if (!is_integer(to.dtype) || from.dtype == DType::boolean) continue;
-        const Kernel kernel = set->checked_cast(from.dtype, to.dtype);
+        const Kernel kernel =
+            cast.loops[from.dtype.row() * dtype_table.size() + to.dtype.row()].checked_kernel;
         for (int round = 0; round < 40; ++round) {
           Block x = filled_with(1, from.dtype);
           Block out{to.dtype};
@@ -85,7 +89,7 @@ TEST_CASE("a watching cast raises a Fault exactly when the whole part does not f
           const bool is_lost =
               std::fabs(real_value(value)) > 1e30 || !fits(integer_value(value), to.dtype);
           INFO(formatted("{} from {} to {} on {}", real_value(value), from.name, to.name,
-                         set->name));
+                         name_of(set)));
           REQUIRE((kernel != nullptr && kernel(&operand, out.at(0), count) == Fault::wrapped) ==
                   is_lost);
         }

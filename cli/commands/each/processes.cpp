@@ -18,7 +18,7 @@
 #include "cli/signals.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/progress.h"
-#include "engine/base/settings.h"
+#include "engine/exec/configuration.h"
 #include "engine/storage/file.h"
 
 namespace ndc {
@@ -117,8 +117,10 @@ void run_in_processes(Index count, const std::function<Message(Index)>& task,
       settings().memory / least_share, 1, std::min<Index>(settings().threads, count)));
   const auto next_task = shared_counter();
   const auto work = [&](int descriptor) {
-    settings().threads /= wanted;
-    settings().memory /= wanted;
+    Settings share = settings();
+    share.threads /= wanted;
+    share.memory /= wanted;
+    configure(share);
     for (Index number = (*next_task)++; number < count; number = (*next_task)++)
       write_descriptor(descriptor, "a worker's pipe", framed(number, task(number)));
   };

@@ -5,7 +5,6 @@
 #include "engine/algorithms/gather/masks.h"
 #include "engine/algorithms/gather/scatter.h"
 #include "engine/base/error.h"
-#include "engine/base/settings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -50,10 +49,10 @@ void require_fitting_mask(const NodePtr& mask, const Shape& shape, int axis) {
               axis > 0 ? formatted(" at axis {}", axis) : "");
 }
 
-/// An index with arrays, as a basic index that keeps their axes whole, and then picks.
+/// An index with arrays, as a basic index that keeps their axes whole, and then indices.
 struct SplitIndex {
   std::vector<Subscript> subscripts;
-  Picks picks;
+  Indices indices;
 
   SplitIndex(const Shape& shape, const std::vector<Selector>& selectors) : shape_(shape) {
     int taken = 0;
@@ -61,17 +60,18 @@ struct SplitIndex {
     if (taken > std::ssize(shape))
       throw Error("too many indices: {} for an array of shape {}", taken, shape);
 
-    picks.are_local = true;
+    indices.are_local = true;
     int runs = 0;
     bool in_run = false;
     for (const Selector& selector : selectors) {
       // Beside an array, an integer is one too.
-      const bool is_pick = array_in(selector) != nullptr || is_basic<Index>(selector);
-      runs += is_pick && !in_run ? 1 : 0;
-      in_run = is_pick;
-      is_pick ? add_picks(selector) : add_basic(selector, static_cast<int>(shape.size()) - taken);
+      const bool is_index = array_in(selector) != nullptr || is_basic<Index>(selector);
+      runs += is_index && !in_run ? 1 : 0;
+      in_run = is_index;
+      is_index ? add_indices(selector)
+               : add_basic(selector, static_cast<int>(shape.size()) - taken);
     }
-    picks.place = runs == 1 ? picks.axes.front() : 0;
+    indices.place = runs == 1 ? indices.axes.front() : 0;
   }
 
  private:
@@ -83,13 +83,13 @@ struct SplitIndex {
     if (axis_ > std::ssize(shape_)) throw Error("an index can have only one '...'");
   }
 
-  void add_picks(const Selector& selector) {
+  void add_indices(const Selector& selector) {
     const NodePtr* given = array_in(selector);
     const NodePtr array =
         given ? *given
               : constant(Int128{std::get<Index>(std::get<Subscript>(selector))}, DType::int64);
     if (!is_mask(selector)) {
-      picks.are_local = picks.are_local && array->size() == 1;
+      indices.are_local = indices.are_local && array->size() == 1;
       return add_axis(Slice{}, checked_positions(array, axis_, shape_.at(axis_)));
     }
     if (array->ndim() == 0) return add_axis(NewAxis{}, flat_nonzero(array));
@@ -99,8 +99,8 @@ struct SplitIndex {
 
   void add_axis(const Subscript& whole, NodePtr positions) {
     subscripts.push_back(whole);
-    picks.axes.push_back(view_axis_++);
-    picks.positions.push_back(std::move(positions));
+    indices.axes.push_back(view_axis_++);
+    indices.positions.push_back(std::move(positions));
     axis_ += std::holds_alternative<Slice>(whole) ? 1 : 0;
   }
 
@@ -123,7 +123,7 @@ NodePtr indexed(const NodePtr& array, const std::vector<Selector>& selectors) {
   if (const NodePtr mask = lone_mask(array, selectors); mask && mask->ndim() == array->ndim())
     return selected(array, mask);
   const SplitIndex index(array->shape(), selectors);
-  return gather(subscript(array, index.subscripts), index.picks);
+  return gather(subscript(array, index.subscripts), index.indices);
 }
 
 NodePtr with_indexed(const NodePtr& array, const std::vector<Selector>& selectors,
@@ -137,7 +137,7 @@ NodePtr with_indexed(const NodePtr& array, const std::vector<Selector>& selector
   }
   const SplitIndex index(array->shape(), selectors);
   return with_assigned(array, index.subscripts,
-                       scatter_assigned(subscript(array, index.subscripts), index.picks, value));
+                       scatter_assigned(subscript(array, index.subscripts), index.indices, value));
 }
 
 NodePtr with_applied_at(const Ufunc& ufunc, const NodePtr& array,
@@ -151,7 +151,7 @@ NodePtr with_applied_at(const Ufunc& ufunc, const NodePtr& array,
   const SplitIndex index(array->shape(), selectors);
   return with_assigned(
       array, index.subscripts,
-      scatter_combined(ufunc, subscript(array, index.subscripts), index.picks, values));
+      scatter_combined(ufunc, subscript(array, index.subscripts), index.indices, values));
 }
 
 NodePtr checked_positions(const NodePtr& positions, int axis, Index length) {
@@ -172,11 +172,11 @@ std::pair<Number, Number> extremes_of(const NodePtr& array) {
   return {read_number(ends[0]), read_number(ends[1])};
 }
 
-Picks picks_along(const Shape& shape, int axis, const NodePtr& positions) {
-  Picks picks{c_order(static_cast<int>(shape.size())), {}};
-  for (const int next : picks.axes)
-    picks.positions.push_back(next == axis ? positions : counting_along(next, shape));
-  return picks;
+Indices indices_along(const Shape& shape, int axis, const NodePtr& positions) {
+  Indices indices{c_order(static_cast<int>(shape.size())), {}};
+  for (const int next : indices.axes)
+    indices.positions.push_back(next == axis ? positions : counting_along(next, shape));
+  return indices;
 }
 
 }  // namespace ndc

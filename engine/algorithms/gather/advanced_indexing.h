@@ -24,13 +24,13 @@ NodePtr with_applied_at(const Ufunc& ufunc, const NodePtr& array,
                         const std::vector<Selector>& selectors,
                         const std::optional<Operand>& values);
 
-/// Integers as Picks needs them for an axis of `length`, where negative ones count from the end.
+/// Integers as Indices needs them for an axis of `length`, where negative ones count from the end.
 NodePtr checked_positions(const NodePtr& positions, int axis, Index length);
 
 /// The lowest and highest elements of an array that is not empty, found in one pass.
 std::pair<Number, Number> extremes_of(const NodePtr& array);
 
-/// The picks of `take_along_axis`, for positions that have been checked.
-Picks picks_along(const Shape& shape, int axis, const NodePtr& positions);
+/// The indices of `take_along_axis`, for positions that have been checked.
+Indices indices_along(const Shape& shape, int axis, const NodePtr& positions);
 
 }  // namespace ndc

@@ -4,10 +4,9 @@
 #include <cstring>
 #include <numeric>
 
-#include "engine/algorithms/gather/far_gather.h"
+#include "engine/algorithms/gather/partitioned_gather.h"
 #include "engine/algorithms/reading.h"
 #include "engine/base/error.h"
-#include "engine/base/settings.h"
 #include "engine/base/text.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
@@ -19,8 +18,8 @@
 namespace ndc {
 namespace {
 
-/// A box that is read in order to pick from it has at most this many times the elements of the
-/// region that is being filled, or else small_box().
+/// A box that is read in order to take elements from it has at most this many times the elements of
+/// the region that is being filled, or else small_box().
 constexpr Index box_factor = 4;
 /// About the elements that cost as much as one more read.
 constexpr Index elements_per_read = 1024;
@@ -32,24 +31,24 @@ Index small_box(const Source& base) {
 }
 
 /// One read of a region of the result.
-class Picker {
+class GatherReader {
  public:
-  Picker(const Picks& picks, std::span<const SourcePtr> sources, const Region& region,
-         std::byte* out)
-      : picks_(picks),
+  GatherReader(const Indices& indices, std::span<const SourcePtr> sources, const Region& region,
+               std::byte* out)
+      : indices_(indices),
         base_(*sources[0]),
-        kept_axes_(other_axes(picks.axes, base_.type().ndim())),
+        kept_axes_(other_axes(indices.axes, base_.type().ndim())),
         box_(whole_region(base_.type().shape)),
         out_(out) {
-    const auto first = region.begin() + picks.place;
-    const Region picked(first, first + sources[1]->type().ndim());
+    const auto first = region.begin() + indices.place;
+    const Region selection(first, first + sources[1]->type().ndim());
     for (int kept = 0; kept < std::ssize(kept_axes_); ++kept)
-      box_[kept_axes_[kept]] = region[kept < picks.place ? kept : kept + picked.size()];
-    count_ = element_count(shape_of(picked));
+      box_[kept_axes_[kept]] = region[kept < indices.place ? kept : kept + selection.size()];
+    count_ = element_count(shape_of(selection));
     slice_ = element_count(shape_of(region)) / count_;
     for (const SourcePtr& source : sources.subspan(1)) {
       positions_.push_back(take_indices());
-      read_in_c_order(*source, picked, reinterpret_cast<std::byte*>(positions_.back()));
+      read_in_c_order(*source, selection, reinterpret_cast<std::byte*>(positions_.back()));
     }
     offsets_ = take_indices();
   }
@@ -65,20 +64,20 @@ class Picker {
     return reinterpret_cast<Index*>(frame_.take(count_ * Index{sizeof(Index)}));
   }
 
-  /// Halves the box around some picks until it is worth reading whole.
+  /// Halves the box around some indices until it is worth reading whole.
   void bisect(std::span<Index> chosen) {
     Index volume = slice_;
-    for (std::size_t index = 0; index < picks_.axes.size(); ++index) {
+    for (std::size_t index = 0; index < indices_.axes.size(); ++index) {
       Index low = positions_[index][chosen[0]];
       Index high = low;
-      for (const Index pick : chosen) {
-        low = std::min(low, positions_[index][pick]);
-        high = std::max(high, positions_[index][pick]);
+      for (const Index entry : chosen) {
+        low = std::min(low, positions_[index][entry]);
+        high = std::max(high, positions_[index][entry]);
       }
-      box_[picks_.axes[index]] = {low, high - low + 1};
+      box_[indices_.axes[index]] = {low, high - low + 1};
       volume *= high - low + 1;
     }
-    if (chosen.size() == 1 && slice_ >= elements_per_read && picks_.place == 0)
+    if (chosen.size() == 1 && slice_ >= elements_per_read && indices_.place == 0)
       return read_in_c_order(base_, box_, out_ + chosen[0] * slice_ * itemsize(base_.type().dtype));
     const Index worthwhile = std::ssize(chosen) * std::max(box_factor * slice_, elements_per_read);
     if (volume <= std::min(worthwhile, std::max(box_factor * slice_ * count_, small_box(base_))))
@@ -86,13 +85,14 @@ class Picker {
 
     const Axes& order = base_.layout().order;
     const int axis = *std::find_if(order.begin(), order.end(), [&](int next) {
-      return contains(picks_.axes, next) && box_[next].count > 1;
+      return contains(indices_.axes, next) && box_[next].count > 1;
     });
     const Index* positions =
-        positions_[std::find(picks_.axes.begin(), picks_.axes.end(), axis) - picks_.axes.begin()];
+        positions_[std::find(indices_.axes.begin(), indices_.axes.end(), axis) -
+                   indices_.axes.begin()];
     const Index middle = box_[axis].start + box_[axis].count / 2;
     const auto later = std::partition(chosen.begin(), chosen.end(),
-                                      [&](Index pick) { return positions[pick] < middle; });
+                                      [&](Index entry) { return positions[entry] < middle; });
     bisect({chosen.begin(), later});
     bisect({later, chosen.end()});
   }
@@ -101,15 +101,15 @@ class Picker {
     ScratchFrame frame;
     const ConstBox from = view_region(base_, box_, frame);
     std::fill_n(offsets_, chosen.size(), 0);
-    for (std::size_t index = 0; index < picks_.axes.size(); ++index) {
-      const Index start = box_[picks_.axes[index]].start;
-      const Index stride = from.strides[picks_.axes[index]];
+    for (std::size_t index = 0; index < indices_.axes.size(); ++index) {
+      const Index start = box_[indices_.axes[index]].start;
+      const Index stride = from.strides[indices_.axes[index]];
       for (std::size_t next = 0; next < chosen.size(); ++next)
         offsets_[next] += (positions_[index][chosen[next]] - start) * stride;
     }
 
-    const Axes before(kept_axes_.begin(), kept_axes_.begin() + picks_.place);
-    const Axes after(kept_axes_.begin() + picks_.place, kept_axes_.end());
+    const Axes before(kept_axes_.begin(), kept_axes_.begin() + indices_.place);
+    const Axes after(kept_axes_.begin() + indices_.place, kept_axes_.end());
     const Shape rows = permuted(shape_of(box_), before);
     const Shape cell = permuted(shape_of(box_), after);
     const Index size = itemsize(base_.type().dtype);
@@ -134,36 +134,36 @@ class Picker {
     } while (advance(row, rows));
   }
 
-  const Picks& picks_;
+  const Indices& indices_;
   const Source& base_;
   Axes kept_axes_;
   Region box_;  ///< Of the base.
   std::byte* out_;
   ScratchFrame frame_;
-  Index count_ = 0;  ///< Picks in the region.
-  Index slice_ = 0;  ///< Elements of the region for each pick.
+  Index count_ = 0;  ///< Indices in the region.
+  Index slice_ = 0;  ///< Elements of the region for each index.
   std::vector<Index*> positions_;
   Index* offsets_ = nullptr;
 };
 
-SourcePtr gathered_source(const ArrayType& type, const Picks& picks,
+SourcePtr gathered_source(const ArrayType& type, const Indices& indices,
                           const std::vector<SourcePtr>& sources) {
   const Source& base = *sources[0];
   const Source& positions = *sources[1];
-  const Axes kept_axes = other_axes(picks.axes, base.type().ndim());
+  const Axes kept_axes = other_axes(indices.axes, base.type().ndim());
   const bool positions_are_few = positions.type().size() <= type.size() / many_uses;
   const auto spliced = [&](Shape Layout::*field) {
     Shape sides = permuted(base.layout().*field, kept_axes);
     const Shape middle =
         positions_are_few ? Shape(positions.type().ndim(), 1) : positions.layout().*field;
-    sides.insert(sides.begin() + picks.place, middle.begin(), middle.end());
+    sides.insert(sides.begin() + indices.place, middle.begin(), middle.end());
     return sides;
   };
 
   Layout layout{c_order(type.ndim()), spliced(&Layout::grain), spliced(&Layout::chunk)};
   // Where a tile is less than a row, the work on its positions should still serve several rows.
-  if (positions_are_few && picks.place > 0 && positions.type().size() > small_box(base))
-    layout.grain[picks.place - 1] = std::max(layout.grain[picks.place - 1], many_uses);
+  if (positions_are_few && indices.place > 0 && positions.type().size() > small_box(base))
+    layout.grain[indices.place - 1] = std::max(layout.grain[indices.place - 1], many_uses);
 
   ReadCost cost = base.cost();
   const Index box_bytes = reading_bytes_per_element(base);
@@ -176,62 +176,63 @@ SourcePtr gathered_source(const ArrayType& type, const Picks& picks,
   }
   cost.per_element += (std::ssize(sources) + 1) * Index{sizeof(Index)};
   return function_source(type, std::move(layout), cost,
-                         formatted("gather({}, axis={})", base.describe(), picks.axes),
-                         [picks, sources](const Region& region, std::byte* out) {
-                           Picker(picks, sources, region, out).run();
+                         formatted("gather({}, axis={})", base.describe(), indices.axes),
+                         [indices, sources](const Region& region, std::byte* out) {
+                           GatherReader(indices, sources, region, out).run();
                          });
 }
 
 }  // namespace
 
-Shape Picks::result_shape(const Shape& shape) const {
-  Shape picked;
-  for (const NodePtr& array : positions) picked = broadcast_shapes(picked, array->shape());
+Shape Indices::result_shape(const Shape& shape) const {
+  Shape selection;
+  for (const NodePtr& array : positions) selection = broadcast_shapes(selection, array->shape());
   Shape result = permuted(shape, other_axes(axes, static_cast<int>(shape.size())));
-  result.insert(result.begin() + place, picked.begin(), picked.end());
+  result.insert(result.begin() + place, selection.begin(), selection.end());
   return result;
 }
 
-NodePtr flat_positions(const Shape& shape, const Picks& picks) {
+NodePtr flat_positions(const Shape& shape, const Indices& indices) {
   const CurrentSpan cannot_wrap({});
-  const Shape result = picks.result_shape(shape);
+  const Shape result = indices.result_shape(shape);
   const Strides strides = c_strides(shape, 1);
-  const Axes kept_axes = other_axes(picks.axes, static_cast<int>(shape.size()));
-  const int picked_ndim = static_cast<int>(result.size() - kept_axes.size());
+  const Axes kept_axes = other_axes(indices.axes, static_cast<int>(shape.size()));
+  const int indexed_ndim = static_cast<int>(result.size() - kept_axes.size());
 
   NodePtr total;
   const auto include = [&](NodePtr positions, Index stride) {
     if (stride != 1) positions = positions * stride;
     total = total ? total + positions : positions;
   };
-  for (std::size_t index = 0; index < picks.axes.size(); ++index)
-    include(picks.positions[index], strides[picks.axes[index]]);
-  total = reshape(total, followed_by(total->shape(), Shape(kept_axes.size() - picks.place, 1)));
+  for (std::size_t index = 0; index < indices.axes.size(); ++index)
+    include(indices.positions[index], strides[indices.axes[index]]);
+  total = reshape(total, followed_by(total->shape(), Shape(kept_axes.size() - indices.place, 1)));
   for (int kept = 0; kept < std::ssize(kept_axes); ++kept)
-    include(counting_along(kept < picks.place ? kept : kept + picked_ndim, result),
+    include(counting_along(kept < indices.place ? kept : kept + indexed_ndim, result),
             strides[kept_axes[kept]]);
   return broadcast_to(total, result);
 }
 
-NodePtr gather(const NodePtr& array, const Picks& picks) {
-  if (picks_far_and_wide(array->type(), picks)) return gather_far_and_wide(array, picks);
-  const ArrayType type{array->dtype(), picks.result_shape(array->shape())};
-  std::vector<NodePtr> operands = picks.positions;
+NodePtr gather(const NodePtr& array, const Indices& indices) {
+  if (needs_partitioned_gather(array->type(), indices)) return partitioned_gather(array, indices);
+  const ArrayType type{array->dtype(), indices.result_shape(array->shape())};
+  std::vector<NodePtr> operands = indices.positions;
   for (NodePtr& positions : operands) {
     if (positions->size() > 1 && positions->size() <= type.size() / many_uses)
       positions = materialized(positions);
   }
   operands = broadcast_together(std::move(operands));
-  // Many scattered picks would read the whole array again for each tile.
+  // Many scattered indices would read the whole array again for each tile.
   const Index count = operands[0]->size();
-  const bool rereads = !picks.are_local && count > elements_per_read;
+  const bool rereads = !indices.are_local && count > elements_per_read;
   operands.insert(operands.begin(),
                   rereads ? materialized(array, {.scattered_reads = count}) : array);
-  return make_node(
-      type, op::Derive{[type, plan = Picks{picks.axes, {}, picks.place}](const auto& sources) {
-        return gathered_source(type, plan, sources);
-      }},
-      std::move(operands));
+  return make_node(type,
+                   op::Derive{[type, plan = Indices{indices.axes, {}, indices.place}](
+                                  const auto& sources, const Settings& /*settings*/) {
+                     return gathered_source(type, plan, sources);
+                   }},
+                   std::move(operands));
 }
 
 NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions) {

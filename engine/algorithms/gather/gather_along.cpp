@@ -6,7 +6,7 @@
 #include "engine/algorithms/gather/advanced_indexing.h"
 #include "engine/algorithms/lanes.h"
 #include "engine/algorithms/reading.h"
-#include "engine/base/settings.h"
+#include "engine/exec/configuration.h"
 #include "engine/graph/views.h"
 
 namespace ndc {
@@ -33,15 +33,15 @@ NodePtr gather_within_rows(const NodePtr& array, const NodePtr& positions) {
 NodePtr gather_along(const NodePtr& array, int axis, const NodePtr& positions) {
   const Index length = array->length(axis);
   const Index count = positions->length(axis);
-  Picks picks = picks_along(array->shape(), axis, positions);
+  Indices indices = indices_along(array->shape(), axis, positions);
   const bool takes_few = count < length / 16;
   if (!takes_few && std::max(length, count) <= settings().tile_bytes / 2 &&
-      element_count(picks.result_shape(array->shape())) > 0) {
+      element_count(indices.result_shape(array->shape())) > 0) {
     return move_axis(gather_within_rows(move_axis(array, axis, -1), move_axis(positions, axis, -1)),
                      -1, axis);
   }
-  picks.are_local = takes_few && axis == array->ndim() - 1;
-  return gather(array, picks);
+  indices.are_local = takes_few && axis == array->ndim() - 1;
+  return gather(array, indices);
 }
 
 }  // namespace ndc

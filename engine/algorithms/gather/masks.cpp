@@ -11,7 +11,8 @@
 namespace ndc {
 namespace {
 
-void run_selection(std::span<const SourcePtr> operands, std::span<StoredArray* const> results) {
+void run_selection(std::span<const SourcePtr> operands, std::span<StoredArray* const> results,
+                   const Settings& settings) {
   StoredArray& result = *results[0];
   const auto compact = [&](Run& run) {
     visit_itemsize(result.type().dtype, [&]<Index Size>() {
@@ -26,13 +27,16 @@ void run_selection(std::span<const SourcePtr> operands, std::span<StoredArray* c
     });
   };
   Index written = 0;
-  stream_runs(operands, compact, [&](const Run& run) {
-    // More than were counted can only come from a file that has changed.
-    if (run.count > result.type().size() - written)
-      throw Error("the mask changed while it was being read");
-    if (run.count > 0) result.write({{written, run.count}}, run.data[0]);
-    written += run.count;
-  });
+  stream_runs(
+      operands, compact,
+      [&](const Run& run) {
+        // More than were counted can only come from a file that has changed.
+        if (run.count > result.type().size() - written)
+          throw Error("the mask changed while it was being read");
+        if (run.count > 0) result.write({{written, run.count}}, run.data[0]);
+        written += run.count;
+      },
+      settings);
 }
 
 }  // namespace

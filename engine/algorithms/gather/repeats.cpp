@@ -35,7 +35,7 @@ NodePtr repeated_positions(const NodePtr& counts) {
 
 NodePtr run_numbers(const NodePtr& ends, Index count) {
   const ArrayType type{DType::int64, {count}};
-  const auto open = [type](const std::vector<SourcePtr>& sources) {
+  const auto open = [type](const std::vector<SourcePtr>& sources, const Settings& /*settings*/) {
     return function_source(type, {{0}, {1}, {1}}, {}, "repeated positions",
                            [totals = sources[0]](const Region& region, std::byte* out) {
                              number_runs({reinterpret_cast<const Index*>(totals->resident()),

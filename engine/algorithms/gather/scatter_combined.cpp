@@ -3,7 +3,6 @@
 
 #include "engine/algorithms/gather/scatter.h"
 #include "engine/algorithms/gather/scatter_updates.h"
-#include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/warnings.h"
 #include "engine/graph/faults.h"
 #include "engine/graph/formula.h"
@@ -16,31 +15,32 @@ class Combiner {
  public:
   Combiner(const Ufunc& ufunc, const Loop& loop, DType dtype)
       : map_(map_of(ufunc, loop)),
+        kernel_(map_.kernel_in(loop)),
         dtype_(dtype),
-        result_(kernel_dtype(loop, loop.output)),
-        value_dtype_(kernel_dtype(loop, loop.inputs[1])) {
-    const DType input = kernel_dtype(loop, loop.inputs[0]);
-    if (input != dtype) convert_ = kernels().cast(dtype, input);
-    if (warns_at(map_.span)) store_ = kernels().checked_cast(result_, dtype);
-    if (store_ == nullptr) store_ = kernels().cast(result_, dtype);
+        result_(loop.kernel_dtype(loop.output)),
+        value_dtype_(loop.kernel_dtype(loop.inputs[1])) {
+    const DType input = loop.kernel_dtype(loop.inputs[0]);
+    if (input != dtype) convert_ = cast_loop(dtype, input).kernel;
+    store_map_ = map_of(cast_ufunc(), cast_loop(result_, dtype));
+    store_ = store_map_.kernel_in(cast_loop(result_, dtype));
   }
 
-  /// Picks go through the kernel in batches, and a batch ends before a position could come twice.
+  /// Indices go through the kernel in batches, and a batch ends before a position could come twice.
   void operator()(const Run& run, std::byte* elements, const Interval& part) const {
     std::array<Index, longest> positions{};
-    std::array<Index, longest> indices{};
+    std::array<Index, longest> value_positions{};
     std::array<bool, 16 * longest> is_taken{};
     Index count = 0;
     const auto flush = [&] {
       combine(elements, {positions.data(), static_cast<std::size_t>(count)}, run.data[1],
-              indices.data());
+              value_positions.data());
       while (count > 0) is_taken[positions[--count] % is_taken.size()] = false;
     };
     for_each_hit(run, part, [&](Index position, Index index) {
       if (is_taken[position % is_taken.size()] || count == longest) flush();
       is_taken[position % is_taken.size()] = true;
       positions[count] = position;
-      indices[count++] = index;
+      value_positions[count++] = index;
     });
     flush();
   }
@@ -58,24 +58,23 @@ class Combiner {
   }
 
   void combine(std::byte* elements, std::span<const Index> positions, const std::byte* values,
-               const Index* indices) const {
+               const Index* value_positions) const {
     const Index count = std::ssize(positions);
     alignas(64) Batch current;
     alignas(64) Batch converted;
     alignas(64) Batch given;
     alignas(64) Batch results;
     collect(dtype_, elements, positions.data(), count, current);
-    collect(value_dtype_, values, indices, count, given);
+    collect(value_dtype_, values, value_positions, count, given);
     std::array<const std::byte*, 2> operands{current.data(), given.data()};
     if (convert_ != nullptr) {
       convert_(operands.data(), converted.data(), count);
       operands[0] = converted.data();
     }
-    report_fault(map_.kernel(operands.data(), results.data(), count), map_.name, result_,
-                 map_.span);
+    map_.report(kernel_(operands.data(), results.data(), count), result_);
     operands[0] = results.data();
     if (result_ != dtype_) {
-      report_fault(store_(operands.data(), current.data(), count), cast_name, dtype_, map_.span);
+      store_map_.report(store_(operands.data(), current.data(), count), dtype_);
       operands[0] = current.data();
     }
     visit_itemsize(dtype_, [&]<Index Size>() {
@@ -85,6 +84,8 @@ class Combiner {
   }
 
   op::Map map_;
+  op::Map store_map_;
+  Kernel kernel_;
   DType dtype_;
   DType result_;
   DType value_dtype_;
@@ -94,14 +95,14 @@ class Combiner {
 
 }  // namespace
 
-NodePtr scatter_combined(const Ufunc& ufunc, const NodePtr& array, const Picks& picks,
+NodePtr scatter_combined(const Ufunc& ufunc, const NodePtr& array, const Indices& indices,
                          const std::optional<Operand>& values) {
   std::vector<OperandType> types{{array->dtype()}};
   if (values) types.push_back(operand_type(*values));
   const Loop& loop = resolve_loop(ufunc, types);
   const DType dtype = loop.inputs[1];
   const NodePtr operand = as_array(values.value_or(Number(false)), dtype);
-  return scatter(ufunc.info.name, array, picks, cast(operand, kernel_dtype(loop, dtype)),
+  return scatter(ufunc.info.name, array, indices, cast(operand, loop.kernel_dtype(dtype)),
                  Combiner(ufunc, loop, array->dtype()));
 }
 

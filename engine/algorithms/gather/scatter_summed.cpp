@@ -74,20 +74,20 @@ void add_with_errors(const Run& run, std::byte* elements, const Interval& part) 
 
 }  // namespace
 
-NodePtr scatter_summed(const Shape& shape, const Picks& picks, const NodePtr& values) {
+NodePtr scatter_summed(const Shape& shape, const Indices& indices, const NodePtr& values) {
   if (is_complex(values->dtype()))
-    return complex_from(scatter_summed(shape, picks, each("real", values)),
-                        scatter_summed(shape, picks, each("imag", values)));
+    return complex_from(scatter_summed(shape, indices, each("real", values)),
+                        scatter_summed(shape, indices, each("imag", values)));
   if (is_inexact(values->dtype())) {
     const NodePtr states =
-        scatter("sum", zeros({DType::complex128, shape}), picks, in_double_precision(values),
+        scatter("sum", zeros({DType::complex128, shape}), indices, in_double_precision(values),
                 add_with_errors, add_tables_with_errors);
     const NodePtr errors = each("imag", states);  // An infinite total leaves a NaN here.
     return each("real", states) + where(each("isnan", errors), 0, errors);
   }
   const DType dtype = accumulated_dtype(values->dtype());
   const auto summed_as = [&]<class T>(T /*zero*/) {
-    return scatter("sum", zeros({dtype, shape}), picks, cast(values, dtype), integer_adder<T>(),
+    return scatter("sum", zeros({dtype, shape}), indices, cast(values, dtype), integer_adder<T>(),
                    integer_table_adder<T>());
   };
   return dtype == DType::int64 ? summed_as(std::int64_t{}) : summed_as(std::uint64_t{});

@@ -21,11 +21,11 @@ void for_each_hit(const Run& run, const Interval& part, Step step) {
     step(positions[index] - start, index);
 }
 
-/// Adds to `count` totals those of later picks.
+/// Adds to `count` totals those of later indices.
 using AddTables = std::function<void(std::byte* totals, const std::byte* later, Index count)>;
 
 /// With `add_tables`, the array must be all zeros.
-NodePtr scatter(std::string_view name, const NodePtr& array, const Picks& picks,
+NodePtr scatter(std::string_view name, const NodePtr& array, const Indices& indices,
                 const NodePtr& values, const Update& update, const AddTables& add_tables = {});
 
 }  // namespace ndc

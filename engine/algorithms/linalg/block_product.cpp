@@ -7,6 +7,7 @@
 #include "engine/algorithms/reading.h"
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/interrupt.h"
+#include "engine/exec/configuration.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/reductions.h"
@@ -25,8 +26,8 @@ struct Blocks {
   Index columns;
   Index terms_at_once;  ///< Of the depth.
 
-  Blocks(Index all_rows, Index all_depth, Index all_columns) {
-    const Index area = std::max<Index>(settings().tile_bytes / 2, 1);
+  Blocks(Index all_rows, Index all_depth, Index all_columns, const Settings& settings) {
+    const Index area = std::max<Index>(settings.tile_bytes / 2, 1);
     if (all_rows == 1 || all_columns == 1) {
       // No element of the matrix is used twice, so a block is a few long runs that stay in cache.
       const Index room = std::max<Index>(area / 4, 1);
@@ -55,15 +56,17 @@ struct Blocks {
 class BlockProduct {
  public:
   /// If `is_upper`, the elements below the diagonal may be anything.
-  BlockProduct(const Source& left, const Source& right, StoredArray& result, bool is_upper)
-      : left_(left),
+  BlockProduct(const Source& left, const Source& right, StoredArray& result, bool is_upper,
+               const Settings& settings)
+      : settings_(settings),
+        left_(left),
         right_(right),
         result_(result),
         is_upper_(is_upper),
         dtype_(result.type().dtype),
         shape_(result.type().shape),
         depth_(left.type().shape.back()),
-        blocks_(shape_[shape_.size() - 2], depth_, shape_.back()),
+        blocks_(shape_[shape_.size() - 2], depth_, shape_.back(), settings),
         steps_(ceil_div(depth_, blocks_.depth)),
         tile_(followed_by(Shape(shape_.size() - 2, 1), {blocks_.rows, blocks_.columns})),
         grid_(shape_, {tile_, tile_}, c_order(result.type().ndim())) {}
@@ -72,11 +75,11 @@ class BlockProduct {
     const Index area = element_count(tile_);
     const Index operand_bytes =
         (blocks_.rows + blocks_.columns) * blocks_.terms_at_once * itemsize(dtype_);
-    const Workers workers =
-        Workers::within_budget(grid_.tile_count() * steps_, 2 * area * itemsize(wide_dtype()),
-                               operand_bytes + 2 * area * itemsize(dtype_) +
-                                   std::max(tile_reading_bytes(left_), tile_reading_bytes(right_)),
-                               left_.cost().cached + right_.cost().cached);
+    const Workers workers = Workers::within_budget(
+        grid_.tile_count() * steps_, 2 * area * itemsize(wide_dtype()),
+        operand_bytes + 2 * area * itemsize(dtype_) +
+            std::max(tile_reading_bytes(left_, settings_), tile_reading_bytes(right_, settings_)),
+        left_.cost().cached + right_.cost().cached);
     require_memory(workers.working_bytes);
     const Buffer total(steps_ > 1 ? area * itemsize(wide_dtype()) : 0);
     fold_tasks(
@@ -115,8 +118,8 @@ class BlockProduct {
     const auto block_of = [&](const Source& source, std::size_t summed_axis) {
       Region part = region;
       part[summed_axis] = terms;
-      const ConstBox box =
-          view_as_rows(source, part, frame.take(element_count(shape_of(part)) * itemsize(dtype_)));
+      const ConstBox box = view_as_rows(
+          source, part, frame.take(element_count(shape_of(part)) * itemsize(dtype_)), settings_);
       return MatrixRows{box.data, box.strides[part.size() - 2] / itemsize(dtype_)};
     };
     const std::size_t last = region.size() - 1;
@@ -131,15 +134,16 @@ class BlockProduct {
     const bool is_first = task % steps_ == 0;
     ScratchFrame frame;
     std::byte* wide = is_first ? total : frame.take(count * itemsize(wide_dtype()));
-    kernels().cast(dtype_, wide_dtype())(&product, wide, count);
+    cast_loop(dtype_, wide_dtype()).kernel(&product, wide, count);
     const std::array<const std::byte*, 2> operands{total, wide};
     if (!is_first)
       folding_loop(ufunc_named("add"), wide_dtype(), {}).kernel(operands.data(), total, count);
     if (task % steps_ < steps_ - 1) return;
-    kernels().cast(wide_dtype(), dtype_)(operands.data(), product, count);
+    cast_loop(wide_dtype(), dtype_).kernel(operands.data(), product, count);
     result_.write(region, product);
   }
 
+  const Settings& settings_;
   const Source& left_;
   const Source& right_;
   StoredArray& result_;
@@ -159,7 +163,7 @@ NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upp
   const Index columns = right->length(-1);
   const Shape batch =
       broadcast_shapes(without_last(left->shape(), 2), without_last(right->shape(), 2));
-  const Blocks blocks(rows, depth, columns);
+  const Blocks blocks(rows, depth, columns, settings());
   const auto prepared = [&](const NodePtr& matrix, bool is_reread) {
     const Shape shape = followed_by(batch, {matrix->length(-2), matrix->length(-1)});
     return broadcast_to(
@@ -170,11 +174,11 @@ NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upp
   return call_routine(
       {"matmul",
        {{left->dtype(), followed_by(batch, {rows, columns})}},
-       [is_upper](auto operands, auto results) {
-         BlockProduct(*operands[0], *operands[1], *results[0], is_upper).run();
+       [is_upper](auto operands, auto results, const Settings& settings) {
+         BlockProduct(*operands[0], *operands[1], *results[0], is_upper, settings).run();
        },
        columns == blocks.columns,
-       [=](auto /*operands*/) { return has_many_tasks; }},
+       [=](auto /*operands*/, const Settings& /*settings*/) { return has_many_tasks; }},
       {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];
 }
 
@@ -197,16 +201,17 @@ bool suits_symmetric_product(const NodePtr& left, const NodePtr& right) {
     return false;
   // A sliver of a block is summed in another order than its mirror image.
   constexpr Index thinnest = 8;
-  if ((side - 1) % Blocks(side, left->length(1), side).rows + 1 < thinnest) return false;
+  if ((side - 1) % Blocks(side, left->length(1), side, settings()).rows + 1 < thinnest)
+    return false;
   const auto as_view = [](const NodePtr& matrix) {
     const auto* view = matrix->as<op::View>();
     return view != nullptr ? std::pair(matrix->operands()[0], view->map)
                            : std::pair(matrix, broadcast_map(matrix->shape(), 2));
   };
-  auto turned = as_view(left);
-  for (AxisMap& entry : turned.second)
+  auto transposed = as_view(left);
+  for (AxisMap& entry : transposed.second)
     if (entry.axis != AxisMap::fixed) entry.axis = 1 - entry.axis;
-  return turned == as_view(right);
+  return transposed == as_view(right);
 }
 
 }  // namespace ndc

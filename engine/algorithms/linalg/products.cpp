@@ -7,8 +7,8 @@
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/error.h"
 #include "engine/base/interrupt.h"
-#include "engine/base/settings.h"
 #include "engine/base/text.h"
+#include "engine/exec/configuration.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
 #include "engine/graph/placement.h"
@@ -57,7 +57,7 @@ NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
 }
 
 void correlate_region(const Source& x, const Source& weights, const Interval& wanted,
-                      std::byte* out) {
+                      std::byte* out, const Settings& settings) {
   const DType dtype = x.type().dtype;
   const Index taps = weights.type().size();
   // About a hundredth of a second, so that it can be cancelled.
@@ -68,7 +68,7 @@ void correlate_region(const Source& x, const Source& weights, const Interval& wa
   for (Index done = 0; done < wanted.count; done += most) {
     throw_if_interrupted();
     const Index at_once = std::min(most, wanted.count - done);
-    read_in_tiles(x, {{wanted.start + done * wanted.step, at_once + taps - 1}}, values);
+    read_in_tiles(x, {{wanted.start + done * wanted.step, at_once + taps - 1}}, values, settings);
     kernels().correlate(dtype, values, weights.resident(), out + done * itemsize(dtype), at_once,
                         taps);
   }
@@ -77,15 +77,15 @@ void correlate_region(const Source& x, const Source& weights, const Interval& wa
 NodePtr real_sliding_products(const NodePtr& x, const NodePtr& weights) {
   const ArrayType type{x->dtype() == DType::float32 ? DType::float64 : x->dtype(),
                        {x->size() - weights->size() + 1}};
-  const auto open = [type](const std::vector<SourcePtr>& sources) {
+  const auto open = [type](const std::vector<SourcePtr>& sources, const Settings& settings) {
     const ReadCost cost{itemsize(type.dtype),
-                        tile_reading_bytes(*sources[0]) + sources[1]->type().nbytes(),
+                        tile_reading_bytes(*sources[0], settings) + sources[1]->type().nbytes(),
                         sources[0]->cost().cached};
     return function_source(
         type, sources[0]->layout(), cost,
         formatted("correlate({}, {})", sources[0]->describe(), sources[1]->describe()),
-        [sources](const Region& region, std::byte* out) {
-          correlate_region(*sources[0], *sources[1], region[0], out);
+        [sources, &settings](const Region& region, std::byte* out) {
+          correlate_region(*sources[0], *sources[1], region[0], out, settings);
         });
   };
   return make_node(type, op::Derive{open},
@@ -113,14 +113,15 @@ NodePtr in_any_dtype(std::string_view name, const RealProduct& product, const No
 
   // Floats are faster, and exact while no sum can pass 2**53.
   const NodePtr estimate = as(DType::float64, left, right);
-  if (itemsize(dtype) <= 2 && terms < Index{1} << 21)
+  if (info_of(dtype).digits <= 16 && terms < Index{1} << 21)
     return cast(cast(estimate, DType::int64), dtype, name);
   NodePtr exact;
   {
     const CurrentSpan wraps_on_purpose({});
     exact = cast(as(DType::uint64, left, right), accumulated_dtype(dtype));
   }
-  return itemsize(dtype) == 8 ? overflow_checked(name, exact, estimate) : cast(exact, dtype, name);
+  return dtype == widest_of_kind(dtype) ? overflow_checked(name, exact, estimate)
+                                        : cast(exact, dtype, name);
 }
 
 void require_lined_up(const Shape& left, const Shape& right) {

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "engine/graph/faults.h"
 #include "engine/graph/reductions.h"
 
 namespace ndc {
@@ -11,8 +10,9 @@ RunningFold::RunningFold(const Ufunc& ufunc, DType dtype) {
   const bool widens = &ufunc == &ufunc_named("add") && is_inexact(dtype);
   const Loop& loop = folding_loop(ufunc, widens ? promote(dtype, DType::float64) : dtype, {});
   map_ = map_of(ufunc, loop);
+  kernel_ = map_.kernel_in(loop);
   running_ = loop.running_kernel;
-  dtype_ = kernel_dtype(loop, loop.output);
+  dtype_ = loop.kernel_dtype(loop.output);
 }
 
 void RunningFold::run(const std::byte* x, std::byte* out, Index rows, Index row_bytes,
@@ -25,7 +25,7 @@ void RunningFold::run(const std::byte* x, std::byte* out, Index rows, Index row_
   }
   if (running_ != nullptr && width < narrow) {
     const Fault fault = running_(x + row_bytes, out + row_bytes, (rows - 1) * width, width);
-    if (map_.watches) report(fault);
+    if (map_.is_checked) report(fault);
   } else {
     for (Index row = row_bytes; row < rows * row_bytes; row += row_bytes)
       combine(out + row - row_bytes, x + row, out + row, width);
@@ -36,11 +36,11 @@ void RunningFold::run(const std::byte* x, std::byte* out, Index rows, Index row_
 void RunningFold::combine(const std::byte* earlier, const std::byte* values, std::byte* out,
                           Index count) const {
   const std::array operands{earlier, values};
-  report(map_.kernel(operands.data(), out, count));
+  report(kernel_(operands.data(), out, count));
 }
 
 void RunningFold::report(Fault fault) const {
-  if (fault != Fault::none) report_fault(fault, map_.name, dtype_, map_.span);
+  if (fault != Fault::none) map_.report(fault, dtype_);
 }
 
 }  // namespace ndc

@@ -29,6 +29,7 @@ class RunningFold {
   void report(Fault fault) const;
 
   op::Map map_;
+  Kernel kernel_;
   RunningKernel running_;
   DType dtype_;
 };

@@ -6,7 +6,7 @@
 #include "engine/backends/cpu/block_loop.h"
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/interrupt.h"
-#include "engine/exec/supply.h"
+#include "engine/exec/input_staging.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/reductions.h"
 #include "engine/parallel/scheduler.h"
@@ -27,20 +27,20 @@ class Scan {
         keeps_all_(keeps_all) {}
 
   /// A strand is one cell of the other axes, from the start of the scanned axis to its end.
-  TileGrid strands_of(const Source& source) const {
+  TileGrid strands_of(const Source& source, const Settings& settings) const {
     const ArrayType& type = source.type();
-    return TileGrid(type.shape, tiling_for(source), c_order(type.ndim()))
+    return TileGrid(type.shape, tiling_for(source, settings), c_order(type.ndim()))
         .along(other_axes({axis_}, type.ndim()));
   }
 
-  void operator()(std::span<const SourcePtr> operands,
-                  std::span<StoredArray* const> results) const {
+  void operator()(std::span<const SourcePtr> operands, std::span<StoredArray* const> results,
+                  const Settings& settings) const {
     SourcePtr source = operands[0];
     const ArrayType type = source->type();
     const Index bytes = bytes_per_element(*source);
-    const Tiling tiling = tiling_for(*source);
+    const Tiling tiling = tiling_for(*source, settings);
     Axes order = other_axes({axis_}, type.ndim());
-    const TileGrid across = strands_of(*source);
+    const TileGrid across = strands_of(*source, settings);
     const TileGrid onward = TileGrid(type.shape, tiling, c_order(type.ndim())).along({axis_});
     order.push_back(axis_);
     const Index steps = onward.tile_count() * across.tiles_per_cell();
@@ -53,9 +53,9 @@ class Scan {
           bytes * element_count(tiling.tile) + strand_bytes + source->cost().fixed,
           source->cost().cached);
     };
-    Supply supply(choose_workers());
-    source = supply.adapt(source, whole_region(type.shape), tiling, order);
-    const Workers workers = supply.with_cache(choose_workers());
+    InputStaging staging(choose_workers(), settings);
+    source = staging.adapt(source, whole_region(type.shape), tiling, order);
+    const Workers workers = staging.with_cache(choose_workers());
     require_memory(workers.working_bytes);
 
     const auto take_step = [&](Index number, std::byte* carries, const OrderedStep& in_order) {
@@ -90,15 +90,15 @@ class Scan {
     return source.cost().per_element + 3 * itemsize(dtype_);
   }
 
-  Tiling tiling_for(const Source& source) const {
+  Tiling tiling_for(const Source& source, const Settings& settings) const {
     const Shape& shape = source.type().shape;
     const Index bytes = bytes_per_element(source);
     return keeps_all_ ? choose_writing_tiling({result_dtype_, shape}, source.layout(), {}, bytes,
-                                              affordable_tile_bytes())
-                      : choose_tiling(shape, source.layout(), bytes, largest_ordinary_tile(bytes));
+                                              affordable_tile_bytes(settings), settings)
+                      : ordinary_tiling(shape, source.layout(), bytes, settings);
   }
 
-  /// C order, unless many short or narrow sheets are better turned into one wide one.
+  /// C order, unless many short or narrow sheets are better transposed into one wide one.
   Axes working_order(const Shape& shape) const {
     Axes order = c_order(static_cast<int>(shape.size()));
     const Index width = c_strides(shape, 1)[axis_];
@@ -138,7 +138,8 @@ class Scan {
     const std::byte* finished =
         densely({wanted, size}, shape_of(tile), c_order(source.type().ndim()), frame);
     if (result.type().dtype != dtype_) {
-      kernels().cast(dtype_, result.type().dtype)(&finished, values, element_count(shape_of(tile)));
+      cast_loop(dtype_, result.type().dtype)
+          .kernel(&finished, values, element_count(shape_of(tile)));
       finished = values;
     }
     result.write(tile, finished);
@@ -157,8 +158,8 @@ NodePtr scanned(const Ufunc& ufunc, const NodePtr& array, int axis, std::optiona
   const RunningFold fold(ufunc, dtype);
   const ArrayType type{dtype, keeps_all ? array->shape() : with_length(array->shape(), axis, 1)};
   const Scan scan(fold, axis, keeps_all, dtype);
-  const auto divides = [scan](std::span<const SourcePtr> operands) {
-    return scan.strands_of(*operands[0]).cell_count() > 1;
+  const auto divides = [scan](std::span<const SourcePtr> operands, const Settings& settings) {
+    return scan.strands_of(*operands[0], settings).cell_count() > 1;
   };
   return call_routine({"scan", {type}, scan, true, divides},
                       {cast(cast(array, dtype), fold.dtype())})[0];

@@ -23,11 +23,13 @@ namespace {
 /// The rows of a source that are in memory, cut to a region on its other axes.
 class Window {
  public:
-  Window(const Source& source, Region region, Index row_bytes, ScratchFrame& frame)
-      : source_(source),
+  Window(const Source& source, Region region, Index row_bytes, ScratchFrame& frame,
+         const Settings& settings)
+      : settings_(settings),
+        source_(source),
         region_(std::move(region)),
         row_bytes_(row_bytes),
-        capacity_(std::max<Index>(settings().tile_bytes / 2 / row_bytes, 1)),
+        capacity_(std::max<Index>(settings.tile_bytes / 2 / row_bytes, 1)),
         copy_(frame.take(capacity_ * row_bytes)) {
     region_[0] = {0, 0};
   }
@@ -45,10 +47,11 @@ class Window {
   void load(Index first, Index end) {
     throw_if_interrupted();
     region_[0] = {first, std::min(end - first, capacity_)};
-    data_ = view_in_c_order(source_, region_, copy_);
+    data_ = view_in_c_order(source_, region_, copy_, settings_);
   }
 
  private:
+  const Settings& settings_;
   const Source& source_;
   Region region_;
   Index row_bytes_;
@@ -68,7 +71,8 @@ struct SegmentFold {
 /// One read of a region of the result.
 class SegmentReader {
  public:
-  SegmentReader(const SegmentFold& fold, std::span<const SourcePtr> operands, const Region& region)
+  SegmentReader(const SegmentFold& fold, std::span<const SourcePtr> operands, const Region& region,
+                const Settings& settings)
       : fold_(fold),
         count_(region[0].count),
         width_(element_count(shape_of(region)) / count_),
@@ -77,7 +81,7 @@ class SegmentReader {
                             operands[0]->type().size() == operands[0]->type().shape[0]),
         starts_(positions(*operands[1], region[0])),
         ends_(positions(*operands[2], region[0])),
-        window_(*operands[0], region, row_bytes_, frame_),
+        window_(*operands[0], region, row_bytes_, frame_, settings),
         work_(frame_.take(std::max(window_.capacity(), reduces_one_column_ ? 2 * abreast : 2) *
                           row_bytes_)) {}
 
@@ -189,22 +193,21 @@ NodePtr fold_first_axis(const Ufunc& ufunc, const NodePtr& array, const NodePtr&
   SegmentFold fold{RunningFold(ufunc, array->dtype()), {}, ufunc.info.identity == Identity::none};
   const ArrayType type{fold.running.dtype(), with_length(array->shape(), 0, starts->size())};
   if (&ufunc == &ufunc_named("add") && is_inexact(type.dtype))
-    fold.reducer = kernels().sum(type.dtype);
-  if (fold.is_extreme)
-    fold.reducer = kernels().from_kernel(type.dtype, folding_loop(ufunc, type.dtype, {}).kernel);
+    fold.reducer = reducer_for({Reduction::Kind::sum}, type.dtype);
+  if (fold.is_extreme) fold.reducer = reducer_for({Reduction::Kind::fold, &ufunc}, type.dtype);
   // Counting the rows behind each result makes tiles of about equal work.
   const Index rows_each = ceil_div(array->length(0), std::max<Index>(starts->size(), 1));
-  const auto open = [=](const std::vector<SourcePtr>& sources) {
+  const auto open = [=](const std::vector<SourcePtr>& sources, const Settings& settings) {
     ReadCost cost = sources[0]->cost();
-    cost.fixed += settings().tile_bytes * (1 + cost.per_element / itemsize(type.dtype));
+    cost.fixed += settings.tile_bytes * (1 + cost.per_element / itemsize(type.dtype));
     cost.per_element +=
         2 * Index{sizeof(Index)} + (3 + std::min<Index>(rows_each, 64)) * itemsize(type.dtype);
     cost.alternate_with(sources[1]->cost());
     cost.alternate_with(sources[2]->cost());
     return function_source(type, Layout::dense(type, c_order(type.ndim())), cost,
                            formatted("reduceat({})", sources[0]->describe()),
-                           [=](const Region& region, std::byte* out) {
-                             SegmentReader(fold, sources, region).read(out);
+                           [=, &settings](const Region& region, std::byte* out) {
+                             SegmentReader(fold, sources, region, settings).read(out);
                            });
   };
   return cast(make_node(type, op::Derive{open}, {cast(array, type.dtype), starts, ends}),

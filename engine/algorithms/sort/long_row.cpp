@@ -3,8 +3,8 @@
 #include <bit>
 #include <numeric>
 
-#include "engine/algorithms/sort/distribution.h"
 #include "engine/algorithms/sort/keys.h"
+#include "engine/algorithms/sort/radix_partition.h"
 #include "engine/algorithms/sort/short_rows.h"
 #include "engine/base/interrupt.h"
 #include "engine/parallel/scheduler.h"
@@ -12,7 +12,7 @@
 namespace ndc {
 namespace {
 
-using Bucket = Census::Bucket;
+using Bucket = KeyHistogram::Bucket;
 
 /// Radix partitioning is fastest up to the first number of buckets, and works up to the second.
 constexpr Index usual_buckets = 256;
@@ -40,32 +40,33 @@ SourcePtr positions_from(Index first, const ArrayType& keys) {
 
 class Arranger {
  public:
-  Arranger(const Arrangement& wanted, DType dtype)
-      : wanted_(wanted),
+  Arranger(const Arrangement& wanted, DType dtype, const Settings& settings)
+      : settings_(settings),
+        wanted_(wanted),
         dtype_(dtype),
         // With room for the items as `emit` converts them.
         record_bytes_(itemsize(dtype) + (wanted.gives_positions ? 2 * Index{sizeof(Index)} : 0)),
-        run_(std::max<Index>(settings().tile_bytes / 4, 1)) {}
+        run_(std::max<Index>(settings_.tile_bytes / 4, 1)) {}
 
   /// The records have the ranks from `rank` on. `range` need only be about theirs.
   void arrange(const Records& records, Index rank, const KeyRange& range, bool sorts_all) const {
     std::vector<Piece> pieces;
     Records partitioned;
     {
-      const Census census(records, cells_around(range, records.count));
-      const std::vector<bool> is_wanted = wanted_cells(census, rank, sorts_all);
-      if (!wanted_.gives_positions && has_a_cell_for_each_key(census))
-        return emit_counted(census, rank, is_wanted);
+      const KeyHistogram histogram(records, cells_around(range, records.count), settings_);
+      const std::vector<bool> is_wanted = wanted_cells(histogram, rank, sorts_all);
+      if (!wanted_.gives_positions && has_a_cell_for_each_key(histogram))
+        return emit_counted(histogram, rank, is_wanted);
       std::vector<Bucket> buckets;
-      for (const Bucket& bucket : choose_buckets(census, is_wanted)) {
+      for (const Bucket& bucket : choose_buckets(histogram, is_wanted)) {
         const bool sorts = is_wanted[bucket.first];
         if (!sorts && !wanted_.fills_the_rest) continue;
         const Index start = pieces.empty() ? 0 : pieces.back().start + pieces.back().count;
         pieces.push_back(
-            {start, census.size_of(bucket), rank + census.before(bucket.first), sorts});
+            {start, histogram.size_of(bucket), rank + histogram.before(bucket.first), sorts});
         buckets.push_back(bucket);
       }
-      partitioned = census.distributed(buckets);
+      partitioned = histogram.distributed(buckets);
     }
     finish(partitioned, pieces);
   }
@@ -79,48 +80,48 @@ class Arranger {
     bool sorts;
   };
 
-  static bool has_a_cell_for_each_key(const Census& census) {
-    const Cells& cells = census.cells();
-    return cells.shift == 0 && census.range().low >= cells.low &&
-           census.range().high - cells.low < static_cast<std::uint64_t>(cells.count);
+  static bool has_a_cell_for_each_key(const KeyHistogram& histogram) {
+    const Cells& cells = histogram.cells();
+    return cells.shift == 0 && histogram.range().low >= cells.low &&
+           histogram.range().high - cells.low < static_cast<std::uint64_t>(cells.count);
   }
 
   /// The most records that one thread sorts at once: what its memory holds, and takes about a tenth
   /// of a second.
   Index capacity() const {
     const Index room =
-        std::max((settings().memory - common_bytes_in_use()) / settings().threads * 3 / 4,
-                 settings().tile_bytes * 4);
+        std::max((settings_.memory - common_bytes_in_use()) / settings_.threads * 3 / 4,
+                 settings_.tile_bytes * 4);
     return std::clamp<Index>(room / record_bytes_, 2, 32 * run_);
   }
 
-  std::vector<bool> wanted_cells(const Census& census, Index rank, bool sorts_all) const {
-    const Index total = census.before(census.cells().count);
+  std::vector<bool> wanted_cells(const KeyHistogram& histogram, Index rank, bool sorts_all) const {
+    const Index total = histogram.before(histogram.cells().count);
     sorts_all = sorts_all || std::ssize(wanted_.ranks) > most_buckets / 2;
-    std::vector<bool> is_wanted(census.cells().count, sorts_all);
+    std::vector<bool> is_wanted(histogram.cells().count, sorts_all);
     for (const Interval& ranks : wanted_.ranks) {
       const Index first = std::max<Index>(ranks.start - rank, 0);
       const Index last = std::min(ranks.last() - rank, total - 1);
       if (first > last) continue;
-      std::fill(is_wanted.begin() + census.cell_at(first),
-                is_wanted.begin() + census.cell_at(last) + 1, true);
+      std::fill(is_wanted.begin() + histogram.cell_at(first),
+                is_wanted.begin() + histogram.cell_at(last) + 1, true);
     }
     return is_wanted;
   }
 
   /// None is empty, and none has both kinds of cell. Those that are not sorted do not depend on the
   /// budget.
-  std::vector<Bucket> choose_buckets(const Census& census,
+  std::vector<Bucket> choose_buckets(const KeyHistogram& histogram,
                                      const std::vector<bool>& is_wanted) const {
-    const Index total = census.before(census.cells().count);
+    const Index total = histogram.before(histogram.cells().count);
     const Index target =
         std::max(std::min(std::max(total / usual_buckets, run_), capacity()), total / most_buckets);
     std::vector<Bucket> buckets;
-    for (Index cell = 0; cell < census.cells().count; ++cell) {
-      if (census.size_of({cell, cell + 1}) == 0) continue;
+    for (Index cell = 0; cell < histogram.cells().count; ++cell) {
+      if (histogram.size_of({cell, cell + 1}) == 0) continue;
       const bool joins =
           !buckets.empty() && is_wanted[cell] == is_wanted[buckets.back().first] &&
-          (!is_wanted[cell] || census.size_of({buckets.back().first, cell + 1}) <= target);
+          (!is_wanted[cell] || histogram.size_of({buckets.back().first, cell + 1}) <= target);
       if (!joins) buckets.push_back({cell, cell});
       buckets.back().end = cell + 1;
     }
@@ -141,7 +142,7 @@ class Arranger {
     emit_pieces(partitioned, small);
     for (const Piece& piece : large) {
       const Records records = partitioned.part(piece.start, piece.count);
-      if (const KeyRange range = range_of(records); range.low < range.high) {
+      if (const KeyRange range = range_of(records, settings_); range.low < range.high) {
         // Whether a bucket is large depends on the budget, so what is kept of it must be sorted.
         arrange(records, piece.rank, range, wanted_.fills_the_rest);
       } else {
@@ -189,16 +190,17 @@ class Arranger {
   }
 
   /// A counting sort.
-  void emit_counted(const Census& census, Index rank, const std::vector<bool>& is_wanted) const {
-    const Index total = census.before(census.cells().count);
+  void emit_counted(const KeyHistogram& histogram, Index rank,
+                    const std::vector<bool>& is_wanted) const {
+    const Index total = histogram.before(histogram.cells().count);
     const Index tasks = ceil_div(total, run_);
     run_independent_tasks(
         Workers::within_budget(tasks, 0, 2 * run_ * record_bytes_, 0), tasks, [&](Index task) {
           throw_if_interrupted();
           const Index first = task * run_;
           const Index end = std::min(first + run_, total);
-          const Index first_cell = census.cell_at(first);
-          const Index end_cell = census.cell_at(end - 1) + 1;
+          const Index first_cell = histogram.cell_at(first);
+          const Index end_cell = histogram.cell_at(end - 1) + 1;
           if (!wanted_.fills_the_rest &&
               std::count(is_wanted.begin() + first_cell, is_wanted.begin() + end_cell, true) == 0)
             return;
@@ -207,16 +209,17 @@ class Arranger {
           visit_type(Keys{}, dtype_, [&]<class Key>() {
             const auto place_of = [&](Index cell) {
               return reinterpret_cast<Key*>(keys) +
-                     (std::clamp(census.before(cell), first, end) - first);
+                     (std::clamp(histogram.before(cell), first, end) - first);
             };
             for (Index cell = first_cell; cell < end_cell; ++cell)
               std::fill(place_of(cell), place_of(cell + 1),
-                        static_cast<Key>(census.cells().low + cell));
+                        static_cast<Key>(histogram.cells().low + cell));
           });
           wanted_.emit(rank + first, keys, end - first);
         });
   }
 
+  const Settings& settings_;
   const Arrangement& wanted_;
   DType dtype_;
   Index record_bytes_;
@@ -225,11 +228,13 @@ class Arranger {
 
 }  // namespace
 
-void arrange_long_row(const SourcePtr& keys, const Interval& row, const Arrangement& arrangement) {
+void arrange_long_row(const SourcePtr& keys, const Interval& row, const Arrangement& arrangement,
+                      const Settings& settings) {
   const Records records{
       keys, arrangement.gives_positions ? positions_from(row.start, keys->type()) : nullptr,
       row.start, row.count};
-  Arranger(arrangement, keys->type().dtype).arrange(records, 0, sampled_range_of(records), false);
+  Arranger(arrangement, keys->type().dtype, settings)
+      .arrange(records, 0, sampled_range_of(records, settings), false);
 }
 
 }  // namespace ndc

@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "engine/base/settings.h"
 #include "engine/storage/source.h"
 
 namespace ndc {
@@ -26,8 +27,9 @@ struct Arrangement {
 /// Arranges a stretch of a 1-D source of keys, of any length, on all threads and within the budget.
 /// Neither changes the result.
 ///
-/// It counts the keys by their leading bits, and deals those that matter into buckets, which are
-/// sorted in memory. One that is too large for that is arranged in the same way.
-void arrange_long_row(const SourcePtr& keys, const Interval& row, const Arrangement& arrangement);
+/// It counts the keys by their leading bits, and partitions those that matter into buckets, which
+/// are sorted in memory. One that is too large for that is arranged in the same way.
+void arrange_long_row(const SourcePtr& keys, const Interval& row, const Arrangement& arrangement,
+                      const Settings& settings);
 
 }  // namespace ndc

@@ -78,7 +78,7 @@ NodePtr insertion_points(const NodePtr& table, const NodePtr& keys, Side side) {
   const ArrayType type{DType::int64, keys->shape()};
   if (table->size() == 0) return zeros(type);
   const DType dtype = sortable_dtype(promote(table->dtype(), keys->dtype()));
-  const auto open = [=](const std::vector<SourcePtr>& sources) {
+  const auto open = [=](const std::vector<SourcePtr>& sources, const Settings& /*settings*/) {
     ReadCost cost = sources[1]->cost();
     cost.per_element += itemsize(dtype);
     return function_source(

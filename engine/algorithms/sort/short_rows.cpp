@@ -50,7 +50,7 @@ void sort_side_by_side(const KeyRows& rows) {
 }
 
 /// Sorts words that have a key above a position. Where both do not fit, the key loses its lowest
-/// bits, and those then settle the ties.
+/// bits, and those then break the ties.
 template <class Key>
 void order_by_packing(const KeyRows& rows, std::uint64_t* words) {
   const auto* keys = reinterpret_cast<const Key*>(rows.data);

@@ -10,6 +10,7 @@
 #include "engine/algorithms/sort/keys.h"
 #include "engine/algorithms/sort/long_row.h"
 #include "engine/algorithms/sort/short_rows.h"
+#include "engine/exec/configuration.h"
 #include "engine/exec/evaluate.h"
 #include "engine/exec/materialize.h"
 #include "engine/graph/formula.h"
@@ -37,26 +38,32 @@ using ArrangeRow =
 NodePtr map_long_rows(std::string_view name, const NodePtr& keys, const ArrayType& result_row,
                       const ArrangeRow& arrange_row, std::vector<NodePtr> others = {}) {
   const Index length = keys->length(-1);
-  const auto run = [=](std::span<const SourcePtr> operands, std::span<StoredArray* const> results) {
+  const auto run = [=](std::span<const SourcePtr> operands, std::span<StoredArray* const> results,
+                       const Settings& settings) {
     SourcePtr source = operands[0];
     // The keys are read twice, and should be decompressed once.
     if (source->cost().cached > 0 && fits_in_memory_everywhere(3 * source->type().nbytes()))
       source = stored_copy(make_leaf(source));
     run_nested_tasks(source->type().size() / length, [&](Index row) {
       arrange_long_row(source, {row * length, length},
-                       arrange_row(row, operands.subspan(1), *results[0]));
+                       arrange_row(row, operands.subspan(1), *results[0]), settings);
     });
   };
   others.insert(others.begin(), flattened(keys));
   const ArrayType type{result_row.dtype,
                        followed_by(without_last(keys->shape()), result_row.shape)};
-  return call_routine({name, {type}, run, true, [](auto /*operands*/) { return true; }}, others)[0];
+  return call_routine({name,
+                       {type},
+                       run,
+                       true,
+                       [](auto /*operands*/, const Settings& /*settings*/) { return true; }},
+                      others)[0];
 }
 
 void write_restored(StoredArray& result, Index first, const std::byte* keys, Index count) {
   const DType dtype = result.type().dtype;
   const Index key_size = std::max<Index>(itemsize(dtype), 2);
-  const Index step = std::max<Index>(settings().tile_bytes / key_size, 1);
+  const Index step = std::min(count, 512 * kibibyte / key_size);
   ScratchFrame frame;
   std::byte* const values = frame.take(step * itemsize(dtype));
   for (Index done = 0; done < count; done += step) {
@@ -75,7 +82,7 @@ std::vector<Interval> as_intervals(std::vector<Index> ranks) {
   return intervals;
 }
 
-NodePtr picked(const NodePtr& array, const NodePtr& positions) {
+NodePtr taken(const NodePtr& array, const NodePtr& positions) {
   return gather_along(array, array->ndim() - 1, positions);
 }
 
@@ -118,7 +125,7 @@ NodePtr arranged_positions(std::string_view name, const NodePtr& array,
 
 NodePtr arranged_values(std::string_view name, const NodePtr& array,
                         const std::vector<Interval>& ranks) {
-  if (is_complex(array->dtype())) return picked(array, complex_positions(array));
+  if (is_complex(array->dtype())) return taken(array, complex_positions(array));
   const NodePtr keys = reversible_keys(array);
   const Index length = array->length(-1);
   const ArrayType result_row{array->dtype(), {length}};
@@ -191,7 +198,7 @@ NodePtr at_ranks_of_long_rows(std::string_view name, const NodePtr& array, const
 NodePtr sorted(const NodePtr& array) { return arranged_values("sort", array, all_ranks(array)); }
 
 NodePtr stably_sorted(const NodePtr& array) {
-  return is_inexact(array->dtype()) ? picked(array, sorting_positions(array)) : sorted(array);
+  return is_inexact(array->dtype()) ? taken(array, sorting_positions(array)) : sorted(array);
 }
 
 NodePtr sorting_positions(const NodePtr& array) {
@@ -208,7 +215,7 @@ NodePtr partitioning_positions(const NodePtr& array, const std::vector<Index>& r
 
 NodePtr at_ranks(const NodePtr& array, const NodePtr& ranks) {
   constexpr std::string_view name = "a median or quantile";
-  if (is_complex(array->dtype())) return picked(array, picked(complex_positions(array), ranks));
+  if (is_complex(array->dtype())) return taken(array, taken(complex_positions(array), ranks));
   return has_long_rows(array) ? at_ranks_of_long_rows(name, array, ranks)
                               : at_ranks_of_short_rows(name, array, ranks);
 }
@@ -222,13 +229,13 @@ std::vector<NodePtr> largest(const NodePtr& array, Index count) {
   } else {
     positions = positions_of_keys("topk", ~ranking_keys(array), {{0, count}}, count);
   }
-  return {picked(array, positions), positions};
+  return {taken(array, positions), positions};
 }
 
 NodePtr lexical_positions(const std::vector<NodePtr>& keys) {
   NodePtr positions = sorting_positions(keys.front());
   for (const NodePtr& key : std::span(keys).subspan(1)) {
-    positions = picked(positions, sorting_positions(picked(key, positions)));
+    positions = taken(positions, sorting_positions(taken(key, positions)));
     limit_growth(positions);
   }
   return positions;

@@ -89,17 +89,18 @@ Rows<T> rows_of(const SparseArray& matrix) {
 
 /// Takes as many columns of `right` at a time as fit. A column's bits do not depend on the others.
 template <class T>
-void multiply_by_dense(const Rows<T>& left, const Source& right, StoredArray& result) {
+void multiply_by_dense(const Rows<T>& left, const Source& right, StoredArray& result,
+                       const Settings& settings) {
   const Index height = result.type().shape[0];
   const Index depth = right.type().shape[0];
   const Index width = right.type().shape[1];
-  const Index panel = std::clamp<Index>(settings().memory / 4 / Index{sizeof(T)} / depth, 1, width);
+  const Index panel = std::clamp<Index>(settings.memory / 4 / Index{sizeof(T)} / depth, 1, width);
   require_memory_for(multiplying, depth * panel * Index{sizeof(T)});
   const Buffer storage(depth * panel * Index{sizeof(T)});
-  const Index band = ceil_div(settings().tile_bytes, panel * Index{sizeof(T)});
+  const Index band = ceil_div(settings.tile_bytes, panel * Index{sizeof(T)});
   for (Index column = 0; column < width; column += panel) {
     const Interval columns{column, std::min(panel, width - column)};
-    read_in_tiles(right, {{0, depth}, columns}, storage.data());
+    read_in_tiles(right, {{0, depth}, columns}, storage.data(), settings);
     const auto* const factors = reinterpret_cast<const T*>(storage.data());
     const Index tasks = ceil_div(height, band);
     run_tasks(
@@ -121,7 +122,8 @@ void multiply_by_dense(const Rows<T>& left, const Source& right, StoredArray& re
 /// From streams of rows, columns and values, and a resident vector. Sorting the entries into
 /// Eigen's rows would take longer than the whole product.
 template <class T>
-void multiply_by_vector(std::span<const SourcePtr> operands, StoredArray& result) {
+void multiply_by_vector(std::span<const SourcePtr> operands, StoredArray& result,
+                        const Settings& settings) {
   const ArrayType& type = result.type();
   if (result.data() == nullptr) require_memory_for(multiplying, type.nbytes());
   const Buffer spare(result.data() == nullptr ? type.nbytes() : 0);
@@ -129,13 +131,16 @@ void multiply_by_vector(std::span<const SourcePtr> operands, StoredArray& result
       reinterpret_cast<T*>(result.data() != nullptr ? result.data() : spare.data());
   const auto* const factors = reinterpret_cast<const T*>(operands[3]->resident());
   std::fill_n(totals, type.size(), T{});
-  stream_runs(operands.first(3), {}, [&](const Run& run) {
-    const auto* const rows = reinterpret_cast<const Index*>(run.data[0]);
-    const auto* const columns = reinterpret_cast<const Index*>(run.data[1]);
-    const auto* const values = reinterpret_cast<const T*>(run.data[2]);
-    for (Index entry = 0, end = run.count; entry < end; ++entry)
-      totals[rows[entry]] += values[entry] * factors[columns[entry]];
-  });
+  stream_runs(
+      operands.first(3), {},
+      [&](const Run& run) {
+        const auto* const rows = reinterpret_cast<const Index*>(run.data[0]);
+        const auto* const columns = reinterpret_cast<const Index*>(run.data[1]);
+        const auto* const values = reinterpret_cast<const T*>(run.data[2]);
+        for (Index entry = 0, end = run.count; entry < end; ++entry)
+          totals[rows[entry]] += values[entry] * factors[columns[entry]];
+      },
+      settings);
   if (result.data() == nullptr) result.write(whole_region(type.shape), spare.data());
 }
 
@@ -199,15 +204,15 @@ SparseArray multiply_by_sparse(const SparseArray& first, const SparseArray& seco
 NodePtr real_product(const SparseArray& left, const NodePtr& right) {
   const NodePtr values = widened(left.values);
   const bool is_vector = right->length(1) == 1;
-  Routine routine{"sparse matmul",
-                  {{values->dtype(), {left.shape[0], right->length(1)}}},
-                  [shape = left.shape, is_vector](auto operands, auto results) {
-                    visit_type(Elements{}, results[0]->type().dtype, [&]<class T>() {
-                      if (is_vector) return multiply_by_vector<T>(operands, *results[0]);
-                      multiply_by_dense(Rows<T>(shape, operands.first(3)), *operands[3],
-                                        *results[0]);
-                    });
-                  }};
+  Routine routine{
+      "sparse matmul",
+      {{values->dtype(), {left.shape[0], right->length(1)}}},
+      [shape = left.shape, is_vector](auto operands, auto results, const Settings& settings) {
+        visit_type(Elements{}, results[0]->type().dtype, [&]<class T>() {
+          if (is_vector) return multiply_by_vector<T>(operands, *results[0], settings);
+          multiply_by_dense(Rows<T>(shape, operands.first(3)), *operands[3], *results[0], settings);
+        });
+      }};
   std::vector<NodePtr> operands{left.positions[0], left.positions[1], values, widened(right)};
   for (NodePtr& operand : is_vector ? std::span(operands).last(1) : std::span(operands).first(3))
     operand = materialized(operand, {multiplying});

@@ -58,7 +58,7 @@ NodePtr elements_at(const SparseArray& array, const SparseArray& pattern) {
   const NodePtr known = ordered.flat_positions();
   const NodePtr wanted = seen.flat_positions();
   compute({&known, 1});
-  const Picks nearest{
+  const Indices nearest{
       {0},
       {each("minimum", insertion_points(known, wanted, Side::left), array.count() - 1)},
       0,

@@ -13,7 +13,6 @@
 #include "engine/graph/indexing.h"
 #include "engine/graph/views.h"
 #include "engine/parallel/workers.h"
-#include "engine/plan/planner.h"
 
 namespace ndc {
 namespace {
@@ -121,9 +120,8 @@ void start_reading(const SparseParts& parts) {
 
 /// It streams if it can.
 SourcePtr source_of(const NodePtr& array) {
-  Planner planner({});
-  const SourcePtr source = planner.source_of(array);
-  return planner.take_plan().empty() ? source : computed_source(array);
+  const SourcePtr source = source_without_stages(array);
+  return source ? source : computed_source(array);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ SparseArray with_repeats_summed(const SparseArray& array) {
   const NodePtr is_first = differs_from_previous(array.flat_positions(), false);
   const SparseArray firsts = entries_where(array, is_first);
   if (firsts.count() == array.count()) return array;
-  const Picks owners{{0}, {accumulate(ufunc_named("add"), is_first, 0, {}) - 1}};
+  const Indices owners{{0}, {accumulate(ufunc_named("add"), is_first, 0, {}) - 1}};
   return firsts.with_values(
       cast(scatter_summed({firsts.count()}, owners, array.values), array.values->dtype(), "sum"));
 }
@@ -128,9 +128,9 @@ SparseArray sparse_from_entries(const Shape& shape, Positions positions, NodePtr
 }
 
 SparseArray entries_at(const SparseArray& array, const NodePtr& numbers, bool is_ascending) {
-  const Picks picks{{0}, {numbers}, 0, is_ascending};
-  SparseArray part = array.with_values(gather(array.values, picks));
-  for (NodePtr& along_axis : part.positions) along_axis = gather(along_axis, picks);
+  const Indices indices{{0}, {numbers}, 0, is_ascending};
+  SparseArray part = array.with_values(gather(array.values, indices));
+  for (NodePtr& along_axis : part.positions) along_axis = gather(along_axis, indices);
   part.is_ordered = array.is_ordered && is_ascending;
   return part;
 }
@@ -148,7 +148,7 @@ SparseArray in_c_order(const SparseArray& array) {
 }
 
 void limit_growth(const SparseArray& array) {
-  // So that dense_form() stays under the weight at which any array is held.
+  // So that dense_form() stays under the weight at which any array is materialised.
   constexpr Index heaviest_values = 100;
   compute(array.positions);
   if (array.values->weight() > heaviest_values) array.values->reweigh();
@@ -158,7 +158,8 @@ void limit_growth(const SparseArray& array) {
 NodePtr dense_form(const SparseArray& array) {
   std::vector<NodePtr> parts = dense_operands(array);
   for (NodePtr& part : parts) part = materialized(part, {densifying});
-  return dense_node(array.type(), {[type = array.type()](const auto& operands) {
+  return dense_node(array.type(),
+                    {[type = array.type()](const auto& operands, const Settings& /*settings*/) {
                       return dense_source(type, operands);
                     }},
                     std::move(parts));
@@ -167,8 +168,8 @@ NodePtr dense_form(const SparseArray& array) {
 NodePtr dense_form(const ArrayType& type, std::function<SparseArray()> open) {
   // This computes while a plan is being made, which is safe because that plan has none of these
   // nodes.
-  auto derive = [type, open = std::move(open),
-                 operands = std::vector<SourcePtr>()](const auto& /*none*/) mutable {
+  auto derive = [type, open = std::move(open), operands = std::vector<SourcePtr>()](
+                    const auto& /*none*/, const Settings& /*settings*/) mutable {
     if (operands.empty()) {
       const std::vector<NodePtr> parts = dense_operands(open());
       operands = {resident_source(parts[0], densifying), resident_source(parts[1], densifying)};

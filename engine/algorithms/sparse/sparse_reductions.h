@@ -28,7 +28,7 @@ class SparseLanes {
   NodePtr mean() const;
   NodePtr variance(double ddof) const;
 
-  /// Where each lane first has what `extreme`, a ufunc, picks from it.
+  /// Where each lane first has what `extreme`, a ufunc, takes from it.
   NodePtr position_of(const Ufunc& extreme) const;
 
  private:
@@ -43,7 +43,7 @@ class SparseLanes {
   Index length_;
   NodePtr lane_positions_;
   Numbering numbering_;
-  Picks lanes_;
+  Indices lanes_;
   NodePtr is_skipped_;  ///< Null if none can be.
 };
 

@@ -97,15 +97,15 @@ SparseArray broadcast_to(const SparseArray& array, const Shape& shape) {
   return result;
 }
 
-SparseArray take(const SparseArray& array, int axis, const NodePtr& picks) {
-  const Shape shape = with_length(array.shape, axis, picks->size());
+SparseArray take(const SparseArray& array, int axis, const NodePtr& indices) {
+  const Shape shape = with_length(array.shape, axis, indices->size());
   validate_sparse_shape(shape);
   const CurrentSpan cannot_wrap({});
-  // Each entry appears once for each pick of its position, and sorting puts those side by side.
-  const NodePtr order = sorting_positions(picks);
-  const NodePtr sorted_picks = gather(picks, {{0}, {order}});
-  const NodePtr firsts = insertion_points(sorted_picks, array.positions[axis], Side::left);
-  const NodePtr ends = insertion_points(sorted_picks, array.positions[axis], Side::right);
+  // Each entry appears once for each index of its position, and sorting puts those side by side.
+  const NodePtr order = sorting_positions(indices);
+  const NodePtr sorted_indices = gather(indices, {{0}, {order}});
+  const NodePtr firsts = insertion_points(sorted_indices, array.positions[axis], Side::left);
+  const NodePtr ends = insertion_points(sorted_indices, array.positions[axis], Side::right);
   compute(std::array{firsts, ends});
   const NodePtr owners = repeated_positions(ends - firsts);
   const NodePtr shifts = ends - accumulate(ufunc_named("add"), ends - firsts, 0, {});
@@ -113,8 +113,9 @@ SparseArray take(const SparseArray& array, int axis, const NodePtr& picks) {
   result.shape = shape;
   result.positions[axis] =
       gather(order, {{0}, {counting(owners->size()) + gather_nearby(shifts, 0, owners)}});
-  result.is_ordered = array.is_ordered && !holds_anywhere(less_equal(slice_along(picks, 0, 1),
-                                                                     slice_along(picks, 0, 0, -1)));
+  result.is_ordered =
+      array.is_ordered &&
+      !holds_anywhere(less_equal(slice_along(indices, 0, 1), slice_along(indices, 0, 0, -1)));
   return result;
 }
 

@@ -18,8 +18,8 @@ SparseArray reshape(const SparseArray& array, const Shape& shape);
 /// The array must broadcast to `shape`.
 SparseArray broadcast_to(const SparseArray& array, const Shape& shape);
 
-/// The slices along an axis at `picks`, which are 1-D, int64 and in range.
-SparseArray take(const SparseArray& array, int axis, const NodePtr& picks);
+/// The slices along an axis at `indices`, which are 1-D, int64 and in range.
+SparseArray take(const SparseArray& array, int axis, const NodePtr& indices);
 
 /// Throws unless their shapes differ only along the axis.
 SparseArray concatenate(const std::vector<SparseArray>& parts, Index axis);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "engine/base/settings.h"
-
 namespace ndc {
 namespace {
 
@@ -28,10 +26,10 @@ Shape unrepeated(Shape shape, const Strides& strides) {
 }  // namespace
 
 BlockLoop::BlockLoop(const Shape& shape, const Axes& order, const std::vector<Operand>& operands,
-                     ScratchFrame& frame)
+                     Index block_elements, ScratchFrame& frame)
     : streams_(operands.size()) {
   merge_axes(shape, order, operands);
-  choose_block();
+  choose_block(block_elements);
   for (std::size_t index = 0; index < operands.size(); ++index) {
     streams_[index].box.data = operands[index].box.data;
     prepare(streams_[index], operands[index].itemsize, frame);
@@ -59,8 +57,7 @@ void BlockLoop::merge_axes(const Shape& shape, const Axes& order,
   for (Stream& stream : streams_) stream.box.strides = {0};
 }
 
-void BlockLoop::choose_block() {
-  const Index target = settings().block_elements;
+void BlockLoop::choose_block(Index target) {
   split_ = shape_.size() - 1;
   for (; split_ > 0 && inner_size_ * shape_[split_] <= target; --split_) {
     inner_size_ *= shape_[split_];
@@ -78,11 +75,11 @@ void BlockLoop::prepare(Stream& stream, Index itemsize, ScratchFrame& frame) con
       own.back() > 1 && stream.box.strides.back() != itemsize &&
       !std::equal(own.begin(), own.begin() + static_cast<Index>(split_), shape_.begin());
   if (is_scattered_and_reused || is_transposed(stream.box.strides, split_)) {
-    Box turned{frame.take(element_count(own) * itemsize), c_strides(own, itemsize)};
-    copy_box(own, itemsize, turned, stream.box);
+    Box transposed{frame.take(element_count(own) * itemsize), c_strides(own, itemsize)};
+    copy_box(own, itemsize, transposed, stream.box);
     for (std::size_t axis = 0; axis < own.size(); ++axis)
-      if (own[axis] == 1) turned.strides[axis] = 0;
-    stream.box = {turned.data, turned.strides};
+      if (own[axis] == 1) transposed.strides[axis] = 0;
+    stream.box = {transposed.data, transposed.strides};
   }
   const auto split = static_cast<Index>(split_);
   Shape block(shape_.begin() + split, shape_.end());

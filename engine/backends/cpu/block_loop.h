@@ -19,7 +19,7 @@ class BlockLoop {
 
   /// Blocks follow one another in `order`, and fill across rows where rows are short.
   BlockLoop(const Shape& shape, const Axes& order, const std::vector<Operand>& operands,
-            ScratchFrame& frame);
+            Index block_elements, ScratchFrame& frame);
 
   /// No block has more elements.
   Index longest_block() const { return slab_ * inner_size_; }
@@ -44,7 +44,7 @@ class BlockLoop {
   };
 
   void merge_axes(const Shape& shape, const Axes& order, const std::vector<Operand>& operands);
-  void choose_block();
+  void choose_block(Index target);
   void prepare(Stream& stream, Index itemsize, ScratchFrame& frame) const;
 
   Shape shape_;  ///< With as few axes as the operands allow, slowest first.

@@ -28,9 +28,6 @@ struct Fold {
   std::span<const Interval> rows = {};
 };
 
-/// Up to this length, an output's bits do not depend on which other outputs share its Fold.
-inline constexpr Index longest_short_fold = 64;
-
 /// A mergeable reduction over one dtype.
 struct Reducer {
   DType result = DType::float64;

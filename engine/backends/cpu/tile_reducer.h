@@ -4,25 +4,25 @@
 #include <vector>
 
 #include "engine/backends/cpu/block_vm.h"
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/plan/costs.h"
 
 namespace ndc {
 
-/// Runs a Fusion and feeds each of its outputs to a reduction. All reduce the same axes. It keeps
+/// Runs a LoopNest and feeds each of its outputs to a reduction. All reduce the same axes. It keeps
 /// no state, so threads may share one.
 class TileReducer {
  public:
   /// `tile` is the shape of a typical tile, from which the loop order is chosen once and for all.
-  TileReducer(Fusion fusion, std::vector<op::Reduce> reductions, const Shape& tile);
+  TileReducer(LoopNest nest, std::vector<op::Reduce> reductions, const Shape& tile,
+              const Settings& settings);
 
-  const Fusion& fusion() const { return vm_.fusion(); }
+  const LoopNest& nest() const { return vm_.nest(); }
   const std::vector<op::Reduce>& reductions() const { return reductions_; }
   const Axes& axes() const { return reductions_.front().axes; }
 
   /// The order in which the states of a tile's outputs lie.
-  const Axes& order() const { return order_; }
-
-  /// The bytes of all reductions' states for one output.
-  Index state_bytes() const;
+  const Axes& order() const { return order_.order; }
 
   /// States for `outputs` outputs of each reduction, in `storage`, which must have
   /// storage_bytes(outputs).
@@ -48,13 +48,8 @@ class TileReducer {
   BlockVm vm_;
   std::vector<op::Reduce> reductions_;
 
-  /// Kept axes, then the reduced ones from `first_reduced_`, then more kept ones.
-  Axes order_;
-  std::size_t first_reduced_ = 0;
+  std::vector<Reducer> reducers_;
+  ReductionOrder order_;
 };
-
-/// Makes tiles in that layout deep enough along `axes` that loading, storing and merging states is
-/// a small part of the work.
-void deepen_for_reducing(Layout& layout, const Shape& shape, const Axes& axes);
 
 }  // namespace ndc

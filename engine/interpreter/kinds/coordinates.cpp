@@ -4,7 +4,6 @@
 
 #include "engine/algorithms/gather/advanced_indexing.h"
 #include "engine/algorithms/gather/gather.h"
-#include "engine/base/settings.h"
 #include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/exec/materialize.h"

@@ -4,8 +4,8 @@
 
 #include "engine/algorithms/gather/gather.h"
 #include "engine/algorithms/reading.h"
-#include "engine/base/settings.h"
 #include "engine/base/warnings.h"
+#include "engine/exec/configuration.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/formula.h"

@@ -1,6 +1,7 @@
 #include "engine/interpreter/kinds/sparse.h"
 
 #include "engine/algorithms/sparse/parts.h"
+#include "engine/exec/configuration.h"
 #include "engine/exec/materialize.h"
 #include "engine/interpreter/values/convert.h"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/types/scalar.h"
+#include "engine/ops/scalars.h"
 
 namespace ndc {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/ops/scalars.h"
 #include "engine/ops/ufunc.h"
-#include "engine/types/scalar.h"
 
 namespace ndc {
 

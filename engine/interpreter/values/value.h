@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "engine/graph/indexing.h"
+#include "engine/ops/scalars.h"
 #include "engine/storage/groups/group.h"
-#include "engine/types/scalar.h"
 
 namespace ndc {
 

@@ -124,7 +124,7 @@ NodePtr binned(const std::vector<NodePtr>& columns, const std::vector<NodePtr>& 
                const NodePtr& weights, bool as_density) {
   // Each axis has a spare bin at either end, for what is out of range or NaN.
   Shape shape;
-  Picks picks{c_order(static_cast<int>(columns.size())), {}};
+  Indices picks{c_order(static_cast<int>(columns.size())), {}};
   for (const int axis : picks.axes) {
     shape.push_back(edges[axis]->size() + 1);
     const NodePtr is_on_last_edge = equal(columns[axis], subscript(edges[axis], {Index{-1}}));

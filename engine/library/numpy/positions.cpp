@@ -23,12 +23,13 @@ NodePtr positions_argument(const Arguments& given, std::string_view parameter, i
   });
 }
 
-Picks picks_argument(const Arguments& given, const NodePtr& array, int axis) {
+Indices picks_argument(const Arguments& given, const NodePtr& array, int axis) {
   const NodePtr indices = given.array_of_ndim("indices", array->ndim(), array->ndim());
   return given.get("indices", [&](const Value&) {
     if (indices->dtype() == DType::boolean)
       throw Error("these indices must be integers, not bools");
-    return picks_along(array->shape(), axis, checked_positions(indices, axis, array->length(axis)));
+    return indices_along(array->shape(), axis,
+                         checked_positions(indices, axis, array->length(axis)));
   });
 }
 

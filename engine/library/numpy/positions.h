@@ -5,7 +5,7 @@
 
 namespace ndc {
 
-// Arguments that are positions, checked and made as Picks needs them.
+// Arguments that are positions, checked and made as Indices needs them.
 
 /// Out of range, they are an error for the mode "raise", and otherwise "wrap" or "clip".
 NodePtr positions_within(const NodePtr& positions, int axis, Index length, std::string_view mode);
@@ -15,6 +15,6 @@ NodePtr positions_argument(const Arguments& given, std::string_view parameter, i
                            Index length);
 
 /// The argument `indices` of `take_along_axis` or `put_along_axis`.
-Picks picks_argument(const Arguments& given, const NodePtr& array, int axis);
+Indices picks_argument(const Arguments& given, const NodePtr& array, int axis);
 
 }  // namespace ndc

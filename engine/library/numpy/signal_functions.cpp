@@ -56,7 +56,7 @@ Value interp(const Arguments& given) {
                                                    : subscript(values, {end});
   };
   const NodePtr slopes = zero_padded(differences(values, 0) / differences(points, 0), 0, 0, 1);
-  const Picks before{
+  const Indices before{
       {0}, {materialized(each("maximum", insertion_points(points, x, Side::right) - 1, 0))}};
   const NodePtr offset = x - gather(points, before);
   const NodePtr base = gather(values, before);
@@ -79,25 +79,6 @@ NodePtr window_positions(const Arguments& given) {
 
 NodePtr window_cosine(const Arguments& given, int harmonic) {
   return each("cos", harmonic * std::numbers::pi * window_positions(given));
-}
-
-Fault bessel_i0(const std::byte* const* operands, std::byte* out, Index count) {
-  // It overflows by here, and std::cyl_bessel_i throws for much larger arguments.
-  constexpr double largest = 714;
-  const auto* x = reinterpret_cast<const double*>(operands[0]);
-  std::transform(x, x + count, reinterpret_cast<double*>(out), [](double value) {
-    return std::fabs(value) > largest
-               ? infinite
-               : static_cast<double>(std::cyl_bessel_il(0, std::fabs(value)));
-  });
-  return Fault::none;
-}
-
-NodePtr i0(const NodePtr& x) {
-  if (is_complex(x->dtype())) throw Error("i0 is not defined for {}", x->dtype());
-  return cast(
-      make_node({DType::float64, x->shape()}, op::Map{"i0", bessel_i0}, {in_double_precision(x)}),
-      inexact_dtype(x->dtype()));
 }
 
 }  // namespace
@@ -129,10 +110,9 @@ Builtins signal_functions() {
       {"kaiser", "M, beta", "The Kaiser window.", "kaiser(3, 2)",
        [](const Arguments& given) {
          const NodePtr beta = given.array("beta", DType::float64);
-         return i0(beta * each("sqrt", 1 - each("square", window_positions(given)))) / i0(beta);
+         return each("i0", beta * each("sqrt", 1 - each("square", window_positions(given)))) /
+                each("i0", beta);
        }},
-      {"i0", "x", "The modified Bessel function of the first kind and order 0.", "i0([0, 1])",
-       [](const Arguments& given) { return i0(given.array()); }, Method::call},
   };
 }
 

@@ -39,7 +39,7 @@ Value groupby(const Arguments& given) {
   const NodePtr names = distinct_values(labels);
   const NodePtr groups = materialized(insertion_points(names, labels, Side::left));
   const Shape shape = with_length(x->shape(), axis, names->size());
-  const Picks picks{{axis}, {groups}, axis};
+  const Indices picks{{axis}, {groups}, axis};
   const NodePtr counts =
       along_axis(scatter_summed(names->shape(), {{0}, {groups}}, constant(true, DType::int64)),
                  axis, x->ndim());

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "engine/ops/kernel.h"
 #include "engine/ops/simd/per_isa.h"
 #include "engine/types/element_types.h"
 

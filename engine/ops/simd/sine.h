@@ -19,21 +19,21 @@ template <int QuarterTurns>
   const double turns = shifted - rounder;
   const auto quadrant = __builtin_bit_cast(std::uint64_t, shifted) + QuarterTurns;
 
-  // The remainder is `rest + crumb`. The first step to it is exact.
+  // The remainder is `rest + low`. The first step to it is exact.
   const double rough = __builtin_fma(-turns, half_pi[0], x);
   const double correction = turns * half_pi[1];
   const double rest = rough - correction;
-  const double crumb =
+  const double low =
       __builtin_fma(-turns, half_pi[2],
                     (rough - rest - correction) - __builtin_fma(turns, half_pi[1], -correction));
 
   const double square = rest * rest;
   const double leading = __builtin_fma(-0.5, square, 1);
   const double sine =
-      rest + __builtin_fma(rest * square, taylor_tail<3, 17>(square), crumb * leading);
+      rest + __builtin_fma(rest * square, taylor_tail<3, 17>(square), low * leading);
   const double lost = __builtin_fma(-0.5 * rest, rest, 1 - leading);
   const double cosine = leading + __builtin_fma(square * square, taylor_tail<4, 16>(square),
-                                                __builtin_fma(-rest, crumb, lost));
+                                                __builtin_fma(-rest, low, lost));
 
   const auto bits = __builtin_bit_cast(std::uint64_t, (quadrant & 1) != 0 ? cosine : sine);
   const auto result = __builtin_bit_cast(double, bits ^ (quadrant >> 1 << 63));

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "engine/ops/simd/eigen.h"
+#include "engine/ops/ufunc.h"
 
 namespace ndc::NDC_ISA {
 namespace {
@@ -190,21 +191,34 @@ Fault checked_cast(const std::byte* const* operands, std::byte* result, Index co
   return Fault::none;
 }
 
+template <class From, class To>
+constexpr Loop cast_loop_of() {
+  Loop loop{.inputs = {dtype_of<From>},
+            .output = dtype_of<To>,
+            .kernel = cast<From, To>,
+            .keeps_half = true};
+  if constexpr (can_lose_values<From, To>()) loop.checked_kernel = checked_cast<From, To>;
+  return loop;
+}
+
+/// In the order that cast_loop() expects.
+template <class... T>
+consteval auto all_cast_loops(Types<T...>) {
+  std::array<Loop, sizeof...(T) * sizeof...(T)> loops{};
+  Loop* next = loops.data();
+  const auto add_from = [&]<class From>(Types<From>) {
+    ((*next++ = cast_loop_of<From, T>()), ...);
+  };
+  (add_from(Types<T>{}), ...);
+  return loops;
+}
+
+constexpr auto cast_loops = all_cast_loops(AllTypes{});
+constexpr std::array cast_family{
+    Ufunc{{.name = "cast", .help = "NumPy's unsafe cast."}, 1, cast_loops}};
+
 }  // namespace
 
-Kernel checked_cast_kernel(DType from, DType to) {
-  return visit_type(AllTypes{}, from, [to]<class From>() {
-    return visit_type(AllTypes{}, to, []<class To>() -> Kernel {
-      if constexpr (can_lose_values<From, To>()) return checked_cast<From, To>;
-      return nullptr;
-    });
-  });
-}
-
-Kernel cast_kernel(DType from, DType to) {
-  return visit_type(AllTypes{}, from, [to]<class From>() {
-    return visit_type(AllTypes{}, to, []<class To>() -> Kernel { return cast<From, To>; });
-  });
-}
+std::span<const Ufunc> cast_ufuncs() { return cast_family; }
 
 }  // namespace ndc::NDC_ISA

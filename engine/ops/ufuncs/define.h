@@ -140,6 +140,7 @@ consteval Loop make_loop(Signature<First, Rest...>) {
   Loop loop{{dtype_of<First>, dtype_of<Rest>...}, dtype_of<First>, nullptr};
   if constexpr (std::same_as<First, Half> && requires { Operation::keeps_half; }) {
     loop.kernel = kernel<Operation, false, First, Rest...>;
+    loop.output = dtype_of<decltype(result_of<Operation, First, Rest...>())>;
     loop.keeps_half = true;
   } else {
     using Result = decltype(result_of<Operation, Computed<First>, Computed<Rest>...>());
@@ -150,6 +151,7 @@ consteval Loop make_loop(Signature<First, Rest...>) {
   if constexpr (Integer<First> && requires { Operation::wrapped(First{}, Rest{}..., First{}); }) {
     loop.checked_kernel = kernel<Operation, true, First, Rest...>;
   }
+  loop.can_fail = requires { Operation::fault(First{}, Rest{}...); };
   if constexpr (requires { Operation::often_accumulates; })
     loop.running_kernel = running_kernel<Operation, Computed<First>>;
   return loop;

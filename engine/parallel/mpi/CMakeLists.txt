@@ -5,8 +5,4 @@ if(NOT MPI_FOUND)
   return()
 endif()
 
-add_library(ndc_mpi MODULE transport.cpp)
-target_link_libraries(ndc_mpi PRIVATE ndc_options MPI::MPI_CXX)
-set_target_properties(ndc_mpi PROPERTIES PREFIX "" OUTPUT_NAME ndc-mpi INSTALL_RPATH_USE_LINK_PATH ON
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS ndc_mpi DESTINATION ${NDC_LIBRARY_DESTINATION} COMPONENT mpi)
+ndc_add_module(mpi mpi transport.cpp MPI::MPI_CXX)

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "engine/base/settings.h"
-
 namespace ndc {
 namespace {
 

@@ -2,15 +2,12 @@
 
 #include <vector>
 
-#include "engine/plan/loop_nest.h"
+#include "engine/storage/source.h"
 
 // Sources that compute each region from other sources when it is read. They let an operation that
 // cannot be fused stream all the same, without a stage of its own.
 
 namespace ndc {
-
-/// The fusion must have one output.
-SourcePtr fused_source(Fusion fusion);
 
 /// Each region costs `operand` a few slabs in C order, so those should be cheap for it.
 SourcePtr reshaped_source(SourcePtr operand, const Shape& shape);
@@ -22,8 +19,5 @@ SourcePtr stacked_source(std::vector<SourcePtr> parts, std::string description);
 
 /// `base`, with `patch` in place of `region`.
 SourcePtr patched_source(SourcePtr base, SourcePtr patch, Region region);
-
-/// The reduction of the fusion's one output, over at most longest_short_fold elements.
-SourcePtr folded_source(const ArrayType& type, Fusion fusion, const op::Reduce& reduce);
 
 }  // namespace ndc

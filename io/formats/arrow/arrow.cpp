@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/base/settings.h"
 #include "engine/base/warnings.h"
 #include "engine/storage/file_array.h"
 #include "engine/storage/runs.h"

@@ -8,6 +8,7 @@
 
 #include "engine/base/interrupt.h"
 #include "engine/base/progress.h"
+#include "engine/storage/budget.h"
 #include "io/formats/csv/total_row.h"
 
 namespace ndc::csv {
@@ -16,7 +17,7 @@ namespace {
 constexpr Index cell_bytes = sizeof(std::uint64_t);
 
 /// It follows the size of tiles, so that the tests, which shrink those, cut files in many places.
-Index block_bytes() { return std::max<Index>(settings().tile_bytes / 2, 1); }
+Index block_bytes() { return std::max<Index>(budget().run_bytes / 2, 1); }
 
 void note(ColumnSummary::FirstCell& first, const Field& field, Index line) {
   constexpr Index most_characters = 40;

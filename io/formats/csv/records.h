@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/base/error.h"
-#include "engine/base/settings.h"
+#include "engine/base/index.h"
 #include "engine/storage/file.h"
 
 namespace ndc::csv {

@@ -1,7 +1,6 @@
 #include "io/formats/hdf5/chunks.h"
 
 #include "engine/base/profile.h"
-#include "engine/base/settings.h"
 #include "engine/storage/chunk_parts.h"
 #include "engine/storage/chunked_source.h"
 #include "io/formats/hdf5/filter_pipeline.h"

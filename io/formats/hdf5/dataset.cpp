@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "engine/base/profile.h"
-#include "engine/base/settings.h"
 #include "engine/storage/file_array.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"

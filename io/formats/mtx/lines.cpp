@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/base/interrupt.h"
-#include "engine/base/settings.h"
 
 namespace ndc::mtx {
 namespace {

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "engine/base/error.h"
-#include "engine/base/settings.h"
 #include "engine/storage/runs.h"
 #include "io/codecs/recode.h"
 #include "io/formats/npy/dictionary.h"

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "engine/base/settings.h"
 #include "engine/base/warnings.h"
 #include "engine/storage/file_array.h"
 #include "io/conventions/saving/appending.h"

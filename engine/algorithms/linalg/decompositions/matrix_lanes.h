@@ -23,7 +23,7 @@ struct MatrixLane {
 
   template <class T>
   Matrix<T> operand(int index, Index rows) const {
-    // Turning a band at a time stays in cache, and can be cancelled.
+    // Transposing a band at a time stays in cache, and can be cancelled.
     constexpr Index band = 32;
     const auto stored = mapped<T>(batch.operands[index], rows);
     Matrix<T> matrix(rows, stored.cols());

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "engine/ops/simd/elements.h"
+#include "engine/backends/cpu/kernels/declarations.h"
 
 // A reduction is written once, down the columns of a matrix, where it vectorises. An Accumulator
 // has:
@@ -66,7 +66,7 @@ void add_narrow_rows(const Accumulator& accumulator, int planes, States states, 
 inline constexpr Index runs_together = 16;
 
 /// Folds that many dense runs of `length` elements, each into a state of its own. Each is first
-/// folded into a row of a square of states. That is then turned, so that merging the copies
+/// folded into a row of a square of states. That is then transposed, so that merging the copies
 /// vectorises across the runs.
 template <class Accumulator>
 void add_runs_together(const Accumulator& accumulator, int planes, States states, Index seen,

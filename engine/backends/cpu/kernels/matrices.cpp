@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/backends/cpu/kernels/declarations.h"
 #include "engine/ops/simd/eigen.h"
 
 namespace ndc::NDC_ISA {

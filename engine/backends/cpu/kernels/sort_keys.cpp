@@ -1,54 +1,10 @@
 #include <limits>
 
-#include "engine/ops/simd/elements.h"
+#include "engine/backends/cpu/kernels/declarations.h"
+#include "engine/ops/simd/key_coding.h"
 
 namespace ndc::NDC_ISA {
 namespace {
-
-using Reals = Join<Bools, Integers, Floats>;
-
-/// The bits of a T, and the unsigned key that sorts as they do.
-template <class T>
-struct Coding {
-  using Bits = FlagFor<T>;
-  using Key = std::conditional_t<sizeof(T) == 1, std::uint16_t, Bits>;
-
-  static constexpr bool is_float = std::floating_point<Computed<T>>;
-  static constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
-  static constexpr Bits offset = std::signed_integral<T> ? sign : 0;
-
-  /// Also how many NaNs have each sign. Subtracting it takes the negative ones from the bottom of
-  /// the order round to the top.
-  static constexpr Bits fraction = (Bits{1} << (sizeof(T) == 8   ? 52
-                                                : sizeof(T) == 4 ? 23
-                                                : sizeof(T) == 2 ? 10
-                                                                 : 0)) -
-                                   1;
-
-  static Key key_of(Bits x) {
-    if constexpr (is_float) {
-      return static_cast<Bits>(((x & sign) != 0 ? ~x : x | sign) - fraction);
-    } else {
-      return static_cast<Bits>(x ^ offset);
-    }
-  }
-
-  static Key shared_key_of(Bits x) {
-    constexpr auto infinity = static_cast<Bits>(sign - 1 - fraction);
-    const auto size = static_cast<Bits>(x & (sign - 1));
-    const Bits usual = size > infinity ? infinity + 1 : size == 0 ? 0 : x;
-    return key_of(is_float ? usual : x);
-  }
-
-  static Bits bits_of(Key key) {
-    if constexpr (is_float) {
-      const auto x = static_cast<Bits>(key + fraction);
-      return (x & sign) != 0 ? x ^ sign : ~x;
-    } else {
-      return static_cast<Bits>(key ^ offset);
-    }
-  }
-};
 
 template <class From, auto Convert>
 Fault convert(const std::byte* const* operands, std::byte* result, Index count) {
@@ -89,17 +45,9 @@ void sort_strip(Key* strip, Index length) {
 
 }  // namespace
 
-Kernel to_keys_kernel(DType dtype, bool equals_share_keys) {
-  return visit_type(Reals{}, dtype, [=]<class T>() -> Kernel {
-    using Bits = typename Coding<T>::Bits;
-    return equals_share_keys ? convert<Bits, Coding<T>::shared_key_of>
-                             : convert<Bits, Coding<T>::key_of>;
-  });
-}
-
 Kernel from_keys_kernel(DType dtype) {
-  return visit_type(Reals{}, dtype, []<class T>() -> Kernel {
-    return convert<typename Coding<T>::Key, Coding<T>::bits_of>;
+  return visit_type(Sortables{}, dtype, []<class T>() -> Kernel {
+    return convert<typename KeyCoding<T>::Key, KeyCoding<T>::bits_of>;
   });
 }
 

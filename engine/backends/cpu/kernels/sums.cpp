@@ -268,12 +268,12 @@ struct SquaredDeviations : ColumnsOf<T> {
 }  // namespace
 
 Reducer sum_reducer(DType dtype) {
-  switch (dtype) {
-    case DType::float32: return ColumnReducer<PlainSum<float, double>>::make(DType::float64, 1);
-    case DType::float64: return ColumnReducer<CompensatedSum>::make(DType::float64, 2);
-    case DType::complex64:
+  switch (dtype.id()) {
+    case DType::Id::float32: return ColumnReducer<PlainSum<float, double>>::make(DType::float64, 1);
+    case DType::Id::float64: return ColumnReducer<CompensatedSum>::make(DType::float64, 2);
+    case DType::Id::complex64:
       return ColumnReducer<PlainSum<float, double>, 2>::make(DType::complex128, 1);
-    case DType::complex128: return ColumnReducer<CompensatedSum, 2>::make(DType::complex128, 2);
+    case DType::Id::complex128: return ColumnReducer<CompensatedSum, 2>::make(DType::complex128, 2);
     default:
       return visit_type(Join<Bools, Integers>{}, dtype, []<class T>() {
         if constexpr (sizeof(T) == 8) {

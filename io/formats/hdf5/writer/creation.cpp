@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/base/settings.h"
 #include "io/codecs/codec.h"
 #include "io/codecs/small_floats.h"
 #include "io/formats/hdf5/filters.h"

@@ -3,7 +3,6 @@
 
 #include <set>
 
-#include "engine/base/settings.h"
 #include "engine/base/warnings.h"
 #include "engine/storage/groups/attributes.h"
 #include "io/conventions/categoricals.h"

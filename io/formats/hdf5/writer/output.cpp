@@ -1,7 +1,5 @@
 #include "io/formats/hdf5/writer/output.h"
 
-#include "engine/base/settings.h"
-
 namespace ndc::hdf5 {
 namespace {
 

@@ -1,9 +1,8 @@
-#include "engine/exec/supply.h"
+#include "engine/exec/input_staging.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "engine/base/settings.h"
 #include "engine/exec/rechunk.h"
 #include "engine/parallel/ranks/job.h"
 
@@ -45,34 +44,36 @@ struct Crossing {
 };
 
 /// The largest boxes in which the source is cheap to read, and the budget can hold.
-Shape own_box(const Source& source, const Region& region) {
+Shape own_box(const Source& source, const Region& region, const Settings& settings) {
   const Index bytes = source.cost().per_element + 2 * itemsize(source.type().dtype);
-  const Index scale = std::clamp<Index>(affordable_tile_bytes() / settings().tile_bytes, 1, 32);
+  const Index scale =
+      std::clamp<Index>(affordable_tile_bytes(settings) / settings.tile_bytes, 1, 32);
   return choose_tiling(shape_of(region), layout_within(source, region), bytes,
-                       std::max<Index>(scale * settings().tile_bytes / bytes, 1), scale)
+                       std::max<Index>(scale * settings.tile_bytes / bytes, 1), settings, scale)
       .cell;
 }
 
 /// Whether tiles take only a few bytes from each page, and a copy would give them many more.
-bool is_read_in_crumbs(const Source& source, const Region& region, const Shape& tile) {
+bool has_read_amplification(const Source& source, const Region& region, const Shape& tile,
+                            const Settings& settings) {
   constexpr Index fewest_reads_of_a_page = 16;
   if (source.resident() != nullptr || source.is_generated() ||
-      element_count(shape_of(region)) <= settings().tile_bytes)
+      element_count(shape_of(region)) <= settings.tile_bytes)
     return false;
   const Shape grain = layout_within(source, region).grain;
   const Index reads = tiles_to_cover(grain, tile);
   if (reads < fewest_reads_of_a_page) return false;
-  const Shape box = own_box(source, region);
+  const Shape box = own_box(source, region, settings);
   return element_count(box) / tiles_to_cover(box, tile) >= 4 * element_count(grain) / reads;
 }
 
 /// Whether two views of one array meet its elements at distant times, as `x` and `x.T` do.
-bool go_separate_ways(const Input& one, const Input& other) {
-  const auto in_step = [](const AxisMap& left, const AxisMap& right) {
+bool are_far_apart(const ir::Load& one, const ir::Load& other) {
+  const auto moves_alike = [](const AxisMap& left, const AxisMap& right) {
     return left.axis == right.axis && left.step == right.step;
   };
   return one.source == other.source &&
-         !std::equal(one.map.begin(), one.map.end(), other.map.begin(), in_step);
+         !std::equal(one.map.begin(), one.map.end(), other.map.begin(), moves_alike);
 }
 
 Index cache_bytes_for(const Source& source, Index chunks) {
@@ -81,15 +82,15 @@ Index cache_bytes_for(const Source& source, Index chunks) {
 
 }  // namespace
 
-bool Supply::reserve(Index& room, Index bytes) {
-  const Index free = settings().memory - common_bytes_in_use() - workers_.working_bytes;
+bool InputStaging::reserve(Index& room, Index bytes) {
+  const Index free = settings_.memory - common_bytes_in_use() - workers_.working_bytes;
   if (bytes > free - wanted_.for_parts - wanted_.for_wholes) return false;
   room += bytes;
   return true;
 }
 
-SourcePtr Supply::adapt(const SourcePtr& source, const Region& region, const Tiling& tiling,
-                        const Axes& order) {
+SourcePtr InputStaging::adapt(const SourcePtr& source, const Region& region, const Tiling& tiling,
+                              const Axes& order) {
   bool copies = false;
   if (const Index chunk_bytes = source->cost().cached; chunk_bytes > 0) {
     const Crossing crossing(*source, region, tiling.cell, order);
@@ -100,23 +101,27 @@ SourcePtr Supply::adapt(const SourcePtr& source, const Region& region, const Til
         reserve(wanted_.for_parts, cache_bytes_for(*source, crossing.open_chunks * 9 / 8 + 1));
     // Writing a spill and reading it back costs about as much as decoding once more.
     copies = !is_cached && crossing.decodings > 2 &&
-             chunk_bytes <= std::max(affordable_tile_bytes(), 2 * mebibyte);
+             chunk_bytes <= std::max(affordable_tile_bytes(settings_), 2 * mebibyte);
   } else {
-    copies = is_read_in_crumbs(*source, region, tiling.tile);
+    copies = has_read_amplification(*source, region, tiling.tile, settings_);
   }
-  return copies ? rechunked_copy(source, region, own_box(*source, region), tiling.tile) : source;
+  return copies ? rechunked_copy(source, region, own_box(*source, region, settings_), tiling.tile)
+                : source;
 }
 
-Fusion Supply::adapt(Fusion fusion, const Tiling& tiling, const Axes& order) {
-  const Region loop = whole_region(fusion.shape);
+LoopNest InputStaging::adapt(LoopNest nest, const Tiling& tiling, const Axes& order) {
+  const Region loop = whole_region(nest.shape);
   std::vector<SourcePtr> cached_whole;
-  for (auto input = fusion.inputs.begin(); input != fusion.inputs.end(); ++input) {
+  std::vector<ir::Load*> loads;
+  for_each_instruction<ir::Load>(nest, [&](ir::Load& load) { loads.push_back(&load); });
+  for (auto next = loads.begin(); next != loads.end();) {
+    ir::Load* const input = *next++;
     const Source& source = *input->source;
     if (source.resident() != nullptr || std::ranges::count(cached_whole, input->source) > 0)
       continue;
-    const auto is_apart = [&](const Input& other) { return go_separate_ways(*input, other); };
-    if (source.cost().cached > 0 && std::any_of(input + 1, fusion.inputs.end(), is_apart)) {
-      // A chunk stays on the shelf to which it first came, which may be either.
+    const auto is_apart = [&](const ir::Load* other) { return are_far_apart(*input, *other); };
+    if (source.cost().cached > 0 && std::any_of(next, loads.end(), is_apart)) {
+      // A chunk stays in the part of the cache to which it first came, which may be either.
       const Index bytes =
           cache_bytes_for(source, tiles_to_cover(source.type().shape, source.layout().chunk));
       if (reserve(wanted_.for_wholes, bytes) && reserve(wanted_.for_parts, bytes)) {
@@ -135,15 +140,15 @@ Fusion Supply::adapt(Fusion fusion, const Tiling& tiling, const Axes& order) {
     }
     input->source = adapt(input->source, operand_region(input->map, loop), own, own_order);
   }
-  return fusion;
+  return nest;
 }
 
-Workers Supply::with_cache(Workers workers) const {
+Workers InputStaging::with_cache(Workers workers) const {
   ChunkCache::Room& room = workers.cache;
   if (wanted_.for_parts <= room.for_parts && wanted_.for_wholes <= room.for_wholes) return workers;
   const Index least = workers.threads * room.in_a_tile;
   const Index free =
-      std::max<Index>(settings().memory - common_bytes_in_use() - workers.working_bytes, 0);
+      std::max<Index>(settings_.memory - common_bytes_in_use() - workers.working_bytes, 0);
   room.for_parts = least + std::min(wanted_.for_parts, free);
   room.for_wholes =
       std::min(std::max(wanted_.for_wholes, room.for_wholes), free + least - room.for_parts);

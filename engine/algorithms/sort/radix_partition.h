@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/base/settings.h"
 #include "engine/storage/buffer.h"
 #include "engine/storage/source.h"
 
@@ -46,9 +47,9 @@ struct Cells {
 
 /// How many records each cell has. Making one is a pass over the keys. That pass and
 /// distributed() are divided into the same segments.
-class Census {
+class KeyHistogram {
  public:
-  Census(Records records, const Cells& cells);
+  KeyHistogram(Records records, const Cells& cells, const Settings& settings);
 
   const Cells& cells() const { return cells_; }
   const KeyRange& range() const { return range_; }
@@ -83,6 +84,7 @@ class Census {
   Index segment_count() const { return std::ssize(segments_); }
   Index* counts_of(Index segment) const;
 
+  const Settings& settings_;
   Records records_;
   Cells cells_;
   KeyRange range_;
@@ -93,9 +95,9 @@ class Census {
 };
 
 /// A pass over the keys.
-KeyRange range_of(const Records& records);
+KeyRange range_of(const Records& records, const Settings& settings);
 
 /// That of a few keys from here and there.
-KeyRange sampled_range_of(const Records& records);
+KeyRange sampled_range_of(const Records& records, const Settings& settings);
 
 }  // namespace ndc

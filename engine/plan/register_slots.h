@@ -6,7 +6,7 @@
 
 namespace ndc {
 
-/// Shares a few blocks of memory among a Program's temporary registers, so that they stay in the
+/// Shares a few blocks of memory among a LoopNest's temporary registers, so that they stay in the
 /// first-level cache. An instruction's result never shares one with its operands.
 struct RegisterSlots {
   static constexpr int none = -1;
@@ -14,7 +14,7 @@ struct RegisterSlots {
   std::vector<int> of_register;  ///< `none` for inputs and outputs.
   int count = 0;
 
-  explicit RegisterSlots(const Program& program);
+  explicit RegisterSlots(const LoopNest& nest);
 };
 
 }  // namespace ndc

@@ -1,14 +1,18 @@
-#include "engine/exec/reduce_stage.h"
-
 #include <algorithm>
+#include <span>
 #include <utility>
 
+#include "engine/backends/cpu/tile_reducer.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/progress.h"
-#include "engine/exec/supply.h"
+#include "engine/exec/input_staging.h"
+#include "engine/exec/runners.h"
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/scheduler.h"
+#include "engine/parallel/workers.h"
+#include "engine/plan/tiling.h"
 #include "engine/storage/box_copy.h"
+#include "engine/storage/buffer.h"
 
 namespace ndc {
 namespace {
@@ -23,66 +27,121 @@ Index wanted_tasks(const TileGrid& grid) {
 /// Merging states should be a small part of the work.
 constexpr Index fewest_rows_in_a_segment = 32;
 
-TileGrid choose_grid(const Fusion& fusion, const Axes& axes) {
-  Layout layout = fusion.layout();
-  deepen_for_reducing(layout, fusion.shape, axes);
-  const Index element_bytes = fusion.bytes_per_element();
+TileGrid choose_reducing_grid(const LoopNest& nest, const Axes& axes, const Settings& settings) {
+  Layout layout = layout_of(nest);
+  deepen_for_reducing(layout, nest.shape, axes);
+  const Index element_bytes = bytes_per_element(nest, settings);
   // Several chunks at a time save trips over states that are too large for the cache.
-  const Index ordinary = largest_ordinary_tile(element_bytes);
+  const Index ordinary = largest_ordinary_tile(element_bytes, settings);
   const bool has_small_chunks = layout.is_chunked() && element_count(layout.chunk) <= ordinary;
   const Index most =
-      has_small_chunks ? std::max(ordinary, 4 * settings().tile_bytes / element_bytes) : ordinary;
-  return {fusion.shape, choose_tiling(fusion.shape, layout, element_bytes, most), layout.order};
+      has_small_chunks ? std::max(ordinary, 4 * settings.tile_bytes / element_bytes) : ordinary;
+  return {nest.shape, choose_tiling(nest.shape, layout, element_bytes, most, settings),
+          layout.order};
 }
 
-}  // namespace
+/// Computes reductions of a LoopNest's outputs in one pass.
+///
+/// The tiles along the reduced axes are cut into segments. A task folds one segment for a batch of
+/// output tiles, and the segments are then merged from first to last. Tiles and segments follow
+/// from shapes and layout alone; threads and the budget choose only the batches and who runs them.
+class ReduceRunner {
+ public:
+  ReduceRunner(const LoopNest& nest, const std::vector<op::Reduce>& reductions,
+               const Settings& settings);
 
-ReduceStage::ReduceStage(const Fusion& fusion, const std::vector<op::Reduce>& reductions)
-    : grid_(choose_grid(fusion, reductions.front().axes)),
-      reducer_(fusion, reductions, grid_.tile_shape()),
-      kept_(grid_.along(other_axes(reducer_.axes(), static_cast<int>(fusion.shape.size())))),
+  const TileGrid& grid() const { return grid_; }
+  const Workers& workers() const { return workers_; }
+  Index task_count() const { return batch_count() * segment_count_; }
+
+  /// One sink for each reduction.
+  void run(std::span<Sink* const> sinks);
+
+ private:
+  /// The states of a batch, and how many elements each has seen, in partial_bytes() of memory.
+  struct Partial {
+    std::byte* storage;
+    Index& seen;
+  };
+
+  struct OutputTile {
+    Region region;
+    std::vector<States> states;
+  };
+
+  void choose_segments();
+  void choose_workers();
+  void stage_inputs();
+  Index batches_per_cell() const { return ceil_div(kept_.tiles_per_cell(), batch_size_); }
+  Index batch_count() const { return kept_.cell_count() * batches_per_cell(); }
+  Index tile_storage_bytes() const;
+  Index partial_bytes() const { return batch_size_ * tile_storage_bytes() + Index{sizeof(Index)}; }
+  Partial partial_in(std::byte* memory) const;
+
+  std::vector<OutputTile> outputs_of(Index task, const Partial& partial) const;
+  void fold(Index task, const Partial& partial, const std::function<void()>& after_tile) const;
+  void merge(Index task, const Partial& total, const Partial& later) const;
+  void finish(Index task, const Partial& total, std::span<Sink* const> sinks) const;
+
+  const Settings& settings_;
+  TileGrid grid_;
+  TileReducer reducer_;
+  TileGrid kept_;
+  TileGrid reduced_;
+  Index tiles_per_segment_ = 1;
+  Index segment_count_ = 1;
+  Index batch_size_ = 1;
+  Workers workers_;
+};
+
+ReduceRunner::ReduceRunner(const LoopNest& nest, const std::vector<op::Reduce>& reductions,
+                           const Settings& settings)
+    : settings_(settings),
+      grid_(choose_reducing_grid(nest, reductions.front().axes, settings)),
+      reducer_(nest, reductions, grid_.tile_shape(), settings),
+      kept_(grid_.along(other_axes(reducer_.axes(), static_cast<int>(nest.shape.size())))),
       reduced_(grid_.along(reducer_.axes())) {
   choose_segments();
   choose_workers();
 }
 
-void ReduceStage::choose_segments() {
-  const Index rows = element_count(permuted(reducer_.fusion().shape, reducer_.axes()));
+void ReduceRunner::choose_segments() {
+  const Index rows = element_count(permuted(reducer_.nest().shape, reducer_.axes()));
   const Index wanted = std::min(ceil_div(wanted_tasks(grid_), kept_.cell_count()),
                                 ceil_div(rows, fewest_rows_in_a_segment));
   tiles_per_segment_ = ceil_div(reduced_.cell_count(), wanted) * reduced_.tiles_per_cell();
   segment_count_ = ceil_div(reduced_.tile_count(), tiles_per_segment_);
 }
 
-Index ReduceStage::tile_storage_bytes() const {
+Index ReduceRunner::tile_storage_bytes() const {
   return reducer_.storage_bytes(element_count(kept_.tile_shape()));
 }
 
-ReduceStage::Partial ReduceStage::partial_in(std::byte* memory) const {
+ReduceRunner::Partial ReduceRunner::partial_in(std::byte* memory) const {
   return {memory, *reinterpret_cast<Index*>(memory + batch_size_ * tile_storage_bytes())};
 }
 
-void ReduceStage::choose_workers() {
-  const ReadCost cost = reducer_.fusion().cost();
+void ReduceRunner::choose_workers() {
+  const ReadCost cost = cost_of(reducer_.nest(), settings_);
   const Index folding =
-      2 * reducer_.fusion().bytes_per_element() * element_count(grid_.tile_shape());
+      2 * bytes_per_element(reducer_.nest(), settings_) * element_count(grid_.tile_shape());
   const Index finishing = 2 * element_count(kept_.tile_shape()) * max_itemsize;
   const Index scratch = std::max(folding + cost.fixed, finishing);
 
   // A chunk is decoded once for each batch, so a batch is a whole cell if there is room for two:
   // one being folded, and the total. The first rank of a job also has one that is arriving.
-  const Index room = settings().memory - common_bytes_in_use() - scratch - cost.cached;
+  const Index room = settings_.memory - common_bytes_in_use() - scratch - cost.cached;
   batch_size_ = std::clamp<Index>(room / (is_collective() ? 3 : 2) / tile_storage_bytes(), 1,
                                   kept_.tiles_per_cell());
   const Index states = batch_size_ * tile_storage_bytes();
-  workers_ = Workers::within_budget(reducer_.fusion().is_worth_threads() ? task_count() : 1,
+  workers_ = Workers::within_budget(is_worth_threads(reducer_.nest(), settings_) ? task_count() : 1,
                                     is_collective() ? 2 * states : states, scratch + 2 * states,
                                     cost.cached);
   if (workers_.threads == 1) workers_.working_bytes -= states;
 }
 
-std::vector<ReduceStage::OutputTile> ReduceStage::outputs_of(Index task,
-                                                             const Partial& partial) const {
+std::vector<ReduceRunner::OutputTile> ReduceRunner::outputs_of(Index task,
+                                                               const Partial& partial) const {
   const Index batch = task / segment_count_;
   const Index cell_start = batch / batches_per_cell() * kept_.tiles_per_cell();
   const Index first = batch % batches_per_cell() * batch_size_;
@@ -96,8 +155,8 @@ std::vector<ReduceStage::OutputTile> ReduceStage::outputs_of(Index task,
   return outputs;
 }
 
-void ReduceStage::fold(Index task, const Partial& partial,
-                       const std::function<void()>& after_tile) const {
+void ReduceRunner::fold(Index task, const Partial& partial,
+                        const std::function<void()>& after_tile) const {
   partial.seen = 0;
   const std::vector<OutputTile> outputs = outputs_of(task, partial);
   const Index first = task % segment_count_ * tiles_per_segment_;
@@ -116,7 +175,7 @@ void ReduceStage::fold(Index task, const Partial& partial,
   }
 }
 
-void ReduceStage::merge(Index task, const Partial& total, const Partial& later) const {
+void ReduceRunner::merge(Index task, const Partial& total, const Partial& later) const {
   const std::vector<OutputTile> totals = outputs_of(task, total);
   const std::vector<OutputTile> laters = outputs_of(task, later);
   for (std::size_t tile = 0; tile < totals.size(); ++tile) {
@@ -126,24 +185,24 @@ void ReduceStage::merge(Index task, const Partial& total, const Partial& later) 
   total.seen += later.seen;
 }
 
-void ReduceStage::finish(Index task, const Partial& total, std::span<Sink* const> sinks) const {
+void ReduceRunner::finish(Index task, const Partial& total, std::span<Sink* const> sinks) const {
   for (const OutputTile& output : outputs_of(task, total))
     reducer_.write(output.region, output.states, sinks);
 }
 
-void ReduceStage::supply_inputs() {
+void ReduceRunner::stage_inputs() {
   Axes order = grid_.order();
   std::stable_partition(order.begin(), order.end(),
                         [&](int axis) { return !contains(reducer_.axes(), axis); });
-  Supply supply(workers_);
-  reducer_ = TileReducer(supply.adapt(reducer_.fusion(), grid_.tiling(), order),
-                         reducer_.reductions(), grid_.tile_shape());
+  InputStaging staging(workers_, settings_);
+  reducer_ = TileReducer(staging.adapt(reducer_.nest(), grid_.tiling(), order),
+                         reducer_.reductions(), grid_.tile_shape(), settings_);
   choose_workers();
-  workers_ = supply.with_cache(workers_);
+  workers_ = staging.with_cache(workers_);
 }
 
-void ReduceStage::run(std::span<Sink* const> sinks) {
-  if (grid_.tile_count() > 1) supply_inputs();
+void ReduceRunner::run(std::span<Sink* const> sinks) {
+  if (grid_.tile_count() > 1) stage_inputs();
   require_memory(workers_.working_bytes);
   Buffer total;
   // One task can take minutes.
@@ -167,6 +226,19 @@ void ReduceStage::run(std::span<Sink* const> sinks) {
         merge(task, partial_in(total.data()), partial_in(partial.data()));
         if (segment == segment_count_ - 1) finish(task, partial_in(total.data()), sinks);
       });
+}
+
+}  // namespace
+
+void run_stage(const ReduceStage& stage, const StageOutputs& outputs, const Settings& settings) {
+  ReduceRunner(stage.nest, stage.reductions, settings).run(outputs.sinks);
+}
+
+StageSummary summarize(const ReduceStage& stage, const SinkTraits& /*sink*/,
+                       const Settings& settings) {
+  const ReduceRunner runner(stage.nest, stage.reductions, settings);
+  return summarize_loop(stage.nest, stage.reductions, runner.grid(), runner.workers(),
+                        runner.task_count());
 }
 
 }  // namespace ndc

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/ops/simd/elements.h"
+
+// The members of this instruction set's KernelSet.
+
+namespace ndc::NDC_ISA {
+
+Reducer sum_reducer(DType dtype);
+Reducer product_reducer(DType dtype);
+Reducer squared_deviations_reducer(DType dtype);
+Reducer argmin_reducer(DType dtype);
+Reducer argmax_reducer(DType dtype);
+Reducer kernel_reducer(DType dtype, Kernel combine);
+void add_product(DType dtype, MatrixRows left, MatrixRows right, std::byte* out, Index rows,
+                 Index depth, Index columns, bool is_upper);
+void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::byte* out,
+               Index count, Index taps);
+
+Kernel from_keys_kernel(DType dtype);
+void sort_columns(DType dtype, std::byte* strip, Index length);
+
+}  // namespace ndc::NDC_ISA

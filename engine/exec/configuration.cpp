@@ -1,0 +1,24 @@
+#include "engine/exec/configuration.h"
+
+#include <optional>
+
+#include "engine/storage/budget.h"
+
+namespace ndc {
+namespace {
+
+std::optional<Settings> configured;
+
+}  // namespace
+
+const Settings& settings() {
+  if (!configured) configure(default_settings());
+  return *configured;  // NOLINT(bugprone-unchecked-optional-access): it was just set
+}
+
+void configure(const Settings& chosen) {
+  configured = chosen;
+  set_budget(chosen);
+}
+
+}  // namespace ndc

@@ -1,0 +1,92 @@
+#include "engine/exec/run_plan.h"
+
+#include <algorithm>
+
+#include "engine/backends/cpu/nest_sources.h"
+#include "engine/base/profile.h"
+#include "engine/base/progress.h"
+#include "engine/exec/division.h"
+#include "engine/exec/reshaping_sink.h"
+#include "engine/exec/runners.h"
+#include "engine/parallel/ranks/job.h"
+#include "engine/parallel/scheduler.h"
+#include "engine/parallel/shared_array.h"
+
+namespace ndc {
+namespace {
+
+/// Work on a small array that an earlier stage left in memory is not worth counting.
+bool is_a_pass(const Stage& stage, const Settings& settings) {
+  const auto is_large = [&](const Source* source) {
+    return source->is_materialized() ? source->type().nbytes() > 16 * settings.tile_bytes
+                                     : source->type().size() > 1;
+  };
+  const auto has_own_loop = [](const Instruction& instruction) {
+    return instruction.as<ir::LoopIndex>() != nullptr || instruction.as<ir::Reduce>() != nullptr;
+  };
+  return std::ranges::any_of(stage.sources(), is_large) ||
+         (stage.nest() != nullptr && std::ranges::any_of(stage.nest()->instructions, has_own_loop));
+}
+
+void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& settings) {
+  if (is_a_pass(stage, settings)) count_event(Event::pass);
+  std::vector<Sink*> sinks;
+  for (const std::size_t number : stage.sinks) sinks.push_back(callers_sinks[number]);
+  const Division division =
+      is_collective() ? division_of(stage, audience_of(sinks), settings) : Division::every_rank;
+  if (division != Division::every_rank) agree_on("the plan", facts_about(stage));
+
+  std::optional<ReshapingSink> reshaping;
+  if (stage.reshaping)
+    sinks[0] = &reshaping.emplace(stage.reshaping->from, *sinks[0], stage.reshaping->to);
+  std::vector<StoredArray*> results;
+  for (const Stage::Result& result : stage.results) {
+    if (division == Division::every_rank) {
+      allocate_replicated(*result.array, result.allocator);
+    } else {
+      allocate_shared(*result.array, result.allocator);
+    }
+    sinks.push_back(results.emplace_back(result.array.get()));
+  }
+
+  const auto run = [&] {
+    std::visit(
+        [&](auto& work) {
+          run_stage(std::move(work), {sinks, results}, settings);
+        },
+        stage.work);
+  };
+  if (division == Division::shared) {
+    run();
+  } else if (division == Division::first_rank) {
+    run_once(run);
+  } else {
+    const LocalScope local;
+    run();
+  }
+
+  for (const Stage::Result& result : stage.results) {
+    publish(*result.array);
+    if (result.node) result.node->become_leaf(result.array);
+  }
+}
+
+}  // namespace
+
+PlanOptions plan_options(const Settings& settings, bool will_run) {
+  return {settings, nest_source, will_run};
+}
+
+void run_plan(Plan plan, std::span<Sink* const> sinks, const Settings& settings) {
+  const auto size_of = [](const Stage& stage) { return Progress::is_enabled ? stage.bytes() : 0; };
+  double total = 0;
+  for (const Stage& stage : plan) total += size_of(stage);
+  Progress progress(Progress::Unit::bytes, total);
+  // Each stage is destroyed as it ends, which frees the results that only it was still to read.
+  for (Stage& stage : plan) {
+    progress.begin_part(size_of(stage));
+    execute(std::move(stage), sinks, settings);
+  }
+}
+
+}  // namespace ndc

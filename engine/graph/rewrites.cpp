@@ -1,0 +1,111 @@
+#include "engine/graph/rewrites.h"
+
+#include <array>
+#include <cmath>
+
+#include "engine/graph/formula.h"
+#include "engine/graph/scalars.h"
+
+namespace ndc {
+namespace {
+
+NodePtr as_part_of_power(std::string_view ufunc, std::vector<Operand> operands) {
+  return apply_ufunc(ufunc_named(ufunc), std::move(operands), {.part_of = "power"});
+}
+
+bool has_exponent(const Node& power, double value) {
+  return power.as<op::Map>()->plain_operand == value;
+}
+
+NodePtr power_to_square(const Node& power) {
+  return has_exponent(power, 2) ? as_part_of_power("square", {power.operands()[0]}) : nullptr;
+}
+
+NodePtr power_to_root(const Node& power) {
+  return has_exponent(power, 0.5) ? each("sqrt", power.operands()[0]) : nullptr;
+}
+
+NodePtr power_to_reciprocal(const Node& power) {
+  return has_exponent(power, -1) ? Number(true) / power.operands()[0] : nullptr;
+}
+
+NodePtr repeated_squaring(const NodePtr& base, int exponent) {
+  if (exponent == 1) return base;
+  const NodePtr even = as_part_of_power("square", {repeated_squaring(base, exponent / 2)});
+  return exponent % 2 == 0 ? even : as_part_of_power("multiply", {even, base});
+}
+
+/// Products vectorise, and the kernel's loop over the exponent's bits does not.
+NodePtr integer_power_to_products(const Node& power) {
+  const double exponent = power.as<op::Map>()->plain_operand.value_or(0);
+  if (!is_integer(power.dtype()) || exponent < 1 || exponent > 64) return nullptr;
+  return repeated_squaring(power.operands()[0], static_cast<int>(exponent));
+}
+
+/// Multiplying gives the same bits as dividing by a power of two, several times as fast.
+NodePtr division_to_product(const Node& division) {
+  const Node& divisor = *division.operands()[1];
+  const std::byte* element = divisor.ndim() == 0 ? resident_elements(divisor) : nullptr;
+  if (element == nullptr || is_complex(divisor.dtype())) return nullptr;
+  const double value = real_value(load_number(divisor.dtype(), element));
+  int exponent = 0;
+  if (std::frexp(value, &exponent) != 0.5 || std::abs(exponent) >= 100) return nullptr;
+  return division.operands()[0] * (1 / value);
+}
+
+struct Rule {
+  std::string_view name;   ///< As --explain shows it.
+  std::string_view ufunc;  ///< That of the node at the top of the pattern.
+  NodePtr (*apply)(const Node&);
+  /// NumPy takes such a shortcut too, and its result differs from the kernel's at the edges.
+  bool is_inexact = false;
+};
+
+constexpr std::array rules = std::to_array<Rule>({
+    {"x ** 2 -> square(x)", "power", power_to_square, true},
+    {"x ** 0.5 -> sqrt(x)", "power", power_to_root, true},
+    {"x ** -1 -> 1 / x", "power", power_to_reciprocal, true},
+    {"integer x ** n -> products", "power", integer_power_to_products},
+    {"x / 2 ** n -> x * 2 ** -n", "divide", division_to_product},
+});
+
+void rewrite_node(const NodePtr& node) {
+  if (node->mark_as_rewritten()) return;
+  for (const NodePtr& operand : node->operands()) rewrite_node(operand);
+  if (const Rewritten found = rewritten(*node); found.equivalent)
+    node->become(found.equivalent, found.rule);
+}
+
+}  // namespace
+
+Rewritten rewritten(const Node& node) {
+  const auto* map = node.as<op::Map>();
+  if (map == nullptr) return {};
+  for (const Rule& rule : rules) {
+    if (rule.ufunc != map->ufunc->info.name) continue;
+    const CurrentSpan current(map->span);
+    if (NodePtr equivalent = rule.apply(node)) return {std::move(equivalent), rule.name};
+  }
+  return {};
+}
+
+bool has_inexact_rewrite(const Ufunc& ufunc) {
+  return std::ranges::any_of(
+      rules, [&](const Rule& rule) { return rule.is_inexact && rule.ufunc == ufunc.info.name; });
+}
+
+void rewrite_graph(std::span<const NodePtr> roots) {
+  for (const NodePtr& root : roots) rewrite_node(root);
+}
+
+std::vector<std::string_view> rewrites_in(const NodePtr& root) {
+  std::vector<std::string_view> names;
+  for_each_node({&root, 1}, [&](const NodePtr& node) {
+    const std::string_view name = node->rewritten_by();
+    if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+    return true;
+  });
+  return names;
+}
+
+}  // namespace ndc

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/ops/ufunc.h"
+
+namespace ndc {
+
+struct UfuncFamily {
+  std::span<const Ufunc> (*members)();
+  bool is_heavy = false;  ///< Whether an element takes many instructions.
+};
+
+namespace baseline {
+extern const std::span<const UfuncFamily> ufunc_families;
+/// These gain nothing from vectors, and so are compiled only once.
+std::span<const Ufunc> scalar_ufuncs();
+}  // namespace baseline
+namespace avx2 {
+extern const std::span<const UfuncFamily> ufunc_families;
+}
+namespace avx512 {
+extern const std::span<const UfuncFamily> ufunc_families;
+}
+
+}  // namespace ndc

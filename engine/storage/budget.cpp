@@ -1,0 +1,22 @@
+#include "engine/storage/budget.h"
+
+#include <optional>
+
+namespace ndc {
+namespace {
+
+std::optional<Budget> current_budget;
+
+}  // namespace
+
+const Budget& budget() {
+  if (!current_budget) set_budget(default_settings());
+  return *current_budget;  // NOLINT(bugprone-unchecked-optional-access): it was just set
+}
+
+void set_budget(const Settings& settings) {
+  current_budget = {settings.memory, settings.threads, settings.tile_bytes,
+                    settings.scratch_folder};
+}
+
+}  // namespace ndc
