@@ -42,9 +42,10 @@ test:
 	@$(MAKE) --no-print-directory all
 	@cmake --build $(BUILD) --parallel $(JOBS) --target ndc_tests
 	@$(run_tests) $(BUILD)
+	@grep -h '^skipped: ' $(BUILD)/Testing/Temporary/LastTest.log | sort -u
 
 test-all:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/all CMAKE_FLAGS='$(CMAKE_FLAGS) "-DNDC_TEST_RANKS=2;3;4"'
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/all CMAKE_FLAGS='$(CMAKE_FLAGS) -DNDC_TEST_MATRIX=ON'
 
 oracle:
 	@scripts/install-packages.sh build

@@ -52,19 +52,28 @@ function(ndc_test name)
                        ENVIRONMENT "${test_ENVIRONMENT}")
 endfunction()
 
-# Replays every transcript of a folder, on that many threads, with further settings.
-function(ndc_transcripts folder variant threads)
-  file(GLOB transcripts CONFIGURE_DEPENDS ${folder}/*.txt)
-  ndc_test(${folder}/${variant} ENVIRONMENT ${ARGN}
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_transcripts.sh ${PROJECT_BINARY_DIR} ${threads}
-                   ${transcripts})
+# With the whole matrix, every transcript runs in every setting. Otherwise the settings that only
+# change which kernels run get the sample.
+option(NDC_TEST_MATRIX "Run every transcript on every instruction set, and on 2, 3 and 4 ranks" OFF)
+file(GLOB transcripts CONFIGURE_DEPENDS transcripts/*.txt)
+set(sample ${transcripts})
+set(rank_counts 2 3 4)
+if(NOT NDC_TEST_MATRIX)
+  list(FILTER sample INCLUDE REGEX "/(arrays|functions|operators|reductions|warnings)\\.txt$")
+  set(rank_counts 3)
+endif()
+
+# Replays transcripts on that many threads, with further settings.
+function(ndc_transcripts name files threads)
+  ndc_test(${name} ENVIRONMENT ${ARGN}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_transcripts.sh ${PROJECT_BINARY_DIR} ${threads} ${files})
 endfunction()
 
-ndc_transcripts(transcripts default 2)
-ndc_transcripts(transcripts tiny-1-thread 1 NDC_BLOCK=3 NDC_TILE=64)
-ndc_transcripts(transcripts tiny-5-threads 5 NDC_BLOCK=3 NDC_TILE=64)
+ndc_transcripts(transcripts/default "${transcripts}" 2)
+ndc_transcripts(transcripts/tiny-5-threads "${transcripts}" 5 NDC_BLOCK=3 NDC_TILE=64)
+ndc_transcripts(transcripts/tiny-1-thread "${sample}" 1 NDC_BLOCK=3 NDC_TILE=64)
 foreach(isa ${NDC_ISAS})
-  ndc_transcripts(transcripts ${isa} 3 NDC_ISA=${isa} NDC_BLOCK=100 NDC_TILE=4K)
+  ndc_transcripts(transcripts/${isa} "${sample}" 3 NDC_ISA=${isa} NDC_BLOCK=100 NDC_TILE=4K)
 endforeach()
 
 ndc_test(units COMMAND ndc_units)
@@ -80,30 +89,32 @@ ndc_test(docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.sh ${PROJECT_BINARY
 if(NDC_SANITIZE)
   ndc_test(quick/inputs COMMAND ndc_units "--test-case=the fuzzers*")
   foreach(name syntax formats hdf5 csv)
-    ndc_test(quick/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_transcripts.sh
-             ${PROJECT_BINARY_DIR} 2 ${CMAKE_CURRENT_SOURCE_DIR}/transcripts/${name}.txt)
+    ndc_transcripts(quick/${name} ${CMAKE_CURRENT_SOURCE_DIR}/transcripts/${name}.txt 2)
   endforeach()
   # The rest preload libraries, cap the address space or run in an emulator, which sanitizers do not allow.
   return()
 endif()
 
-ndc_transcripts(system default 2 KILL_LIBRARY=$<TARGET_FILE:ndc_kill_at_write>)
+file(GLOB system_transcripts CONFIGURE_DEPENDS system/*.txt)
+foreach(transcript ${system_transcripts})
+  get_filename_component(name ${transcript} NAME_WE)
+  ndc_transcripts(system/${name} ${transcript} 2 KILL_LIBRARY=$<TARGET_FILE:ndc_kill_at_write>)
+endforeach()
 ndc_test(includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.sh ${PROJECT_SOURCE_DIR})
 ndc_test(install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_install.sh ${PROJECT_BINARY_DIR})
 
-set(NDC_TEST_RANKS 3 CACHE STRING "The numbers of MPI ranks that each transcript runs on")
 # One test for each transcript, as every command waits for MPI to start.
 set(offline ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_BINARY_DIR}
             ${CMAKE_CURRENT_SOURCE_DIR}/check_transcripts.sh ${PROJECT_BINARY_DIR})
-file(GLOB transcripts CONFIGURE_DEPENDS transcripts/*.txt cluster/*.txt)
-foreach(transcript ${transcripts})
+file(GLOB cluster_transcripts CONFIGURE_DEPENDS cluster/*.txt)
+foreach(transcript ${transcripts} ${cluster_transcripts})
   get_filename_component(name ${transcript} NAME_WE)
   if(transcript MATCHES "/cluster/[^/]*$")
     ndc_test(cluster/${name} COMMAND ${offline} 2 ${transcript}
              ENVIRONMENT KILL_LIBRARY=$<TARGET_FILE:ndc_kill_at_write>)
     continue()
   endif()
-  foreach(ranks ${NDC_TEST_RANKS})
+  foreach(ranks ${rank_counts})
     math(EXPR threads "1 + ${ranks} % 2")
     ndc_test(${ranks}-ranks/${name} COMMAND ${offline} ${threads} ${transcript}
              ENVIRONMENT NDC_RANKS=${ranks} NDC_BLOCK=3 NDC_TILE=64)
@@ -116,9 +127,7 @@ ndc_test(3-ranks/units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_
 
 if(avx2 IN_LIST NDC_ISAS)
   # Nehalem has no AVX, so any instruction that escaped its kernel set is a crash.
-  ndc_transcripts(transcripts nehalem 2 "NDC_EMULATOR=qemu-x86_64 -cpu Nehalem")
-  # The longest test starts first, so that it does not run alone at the end.
-  set_tests_properties(transcripts/nehalem PROPERTIES COST 1000)
+  ndc_transcripts(transcripts/nehalem "${sample}" 2 "NDC_EMULATOR=qemu-x86_64 -cpu Nehalem")
   if(CMAKE_BUILD_TYPE STREQUAL "Release")
     add_test(NAME isolated-kernels COMMAND_EXPAND_LISTS
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/isolated_kernels.sh

@@ -10,7 +10,7 @@ shift 2
 read -ra emulator <<<"${NDC_EMULATOR:-}"
 
 if [[ $("$build/ndc" 1+1 2>&1 || true) == *"this processor runs only"* ]]; then
-  echo "this processor cannot run $NDC_ISA"
+  echo "skipped: this processor cannot run $NDC_ISA"
   exit 77
 fi
 

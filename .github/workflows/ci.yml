@@ -14,7 +14,7 @@ jobs:
     timeout-minutes: 90
     container:
       image: debian:12
-      # The tests of MPI make a network namespace, and are skipped where they cannot.
+      # The tests of MPI make a network namespace.
       options: --init --cap-add SYS_ADMIN --cap-add NET_ADMIN --shm-size 1g
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git make
