@@ -23,9 +23,12 @@ target_link_libraries(ndc_decompositions PUBLIC ndc_algorithms PRIVATE ndc::eige
 target_compile_options(ndc_decompositions PRIVATE
                        -include engine/algorithms/linalg/decompositions/cancellable_eigen.h)
 
-ndc_add_part(ndc_interpreter interpreter interpreter/calls interpreter/kinds interpreter/text
-             interpreter/values)
-target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser)
+ndc_add_part(ndc_interpreter interpreter interpreter/calls interpreter/text interpreter/values)
+target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser ndc_kinds)
+
+# The kinds are one layer with the interpreter, and a target of their own only to be compiled cold.
+ndc_add_part(ndc_kinds COLD interpreter/kinds)
+target_link_libraries(ndc_kinds PUBLIC ndc_interpreter)
 
 ndc_add_part(ndc_library COLD RECURSIVE library)
 target_link_libraries(ndc_library PUBLIC ndc_interpreter ndc_decompositions)

@@ -11,41 +11,40 @@ namespace {
 
 using enum SyntaxKind;
 
-struct Habit {
-  std::string_view tokens;  ///< Each with a space on both sides.
+struct MigrationHint {
+  std::string_view tokens;  ///< With spaces between them.
   std::string_view hint;
 };
 
-constexpr std::array<Habit, 13> habits{{
-    {" “ ” ‘ ’ ` ", "strings take straight quotes: ' or \""},
-    {" − – — ", "this is a typographic dash; the minus sign is -"},
-    {" × · ", "multiply with *"},
-    {" ÷ ", "divide with /"},
-    {" … ", "write three full stops: ..."},
-    {" & | ! ", "the logical operators are 'and', 'or' and 'not'"},
-    {" = ", "to compare, write =="},
-    {" $ ", "the shell leaves $ alone in single quotes; pass values as NAME=VALUE"},
-    {" import from ", "nothing needs importing: NumPy's names are built in, and so is np"},
-    {" elif else ", "this must follow the } of an if; in the REPL, on the same line"},
-    {" lambda ", "give the function a name: def f(x) = x + 1"},
-    {" { ", "write dict(a=1) for a dict, or a list for a set"},
-    {" > ", "leave out a prompt (>>>) that was copied with the code"},
+constexpr std::array<MigrationHint, 13> token_hints{{
+    {"“ ” ‘ ’ `", "strings take straight quotes: ' or \""},
+    {"− – —", "this is a typographic dash; the minus sign is -"},
+    {"× ·", "multiply with *"},
+    {"÷", "divide with /"},
+    {"…", "write three full stops: ..."},
+    {"& | !", "the logical operators are 'and', 'or' and 'not'"},
+    {"=", "to compare, write =="},
+    {"$", "the shell leaves $ alone in single quotes; pass values as NAME=VALUE"},
+    {"import from", "nothing needs importing: NumPy's names are built in, and so is np"},
+    {"elif else", "this must follow the } of an if; in the REPL, on the same line"},
+    {"lambda", "give the function a name: def f(x) = x + 1"},
+    {"{", "write dict(a=1) for a dict, or a list for a set"},
+    {">", "leave out a prompt (>>>) that was copied with the code"},
 }};
 
 /// Python's statements that ndc lacks. Their first words are ordinary names here.
-constexpr std::array<Habit, 5> foreign_statements{{
-    {" with ", "files need no closing: write g = load('FILE')"},
-    {" try except finally raise ",
+constexpr std::array<MigrationHint, 5> foreign_statements{{
+    {"with", "files need no closing: write g = load('FILE')"},
+    {"try except finally raise",
      "errors cannot be caught or raised; use assert, or exists('FILE')"},
-    {" global nonlocal ", "a function cannot rebind an outer variable; return the new value"},
-    {" class ", "ndc has no classes; dict(a=1) groups values"},
-    {" print ", "print is a function: print(x)"},
+    {"global nonlocal", "a function cannot rebind an outer variable; return the new value"},
+    {"class", "ndc has no classes; dict(a=1) groups values"},
+    {"print", "print is a function: print(x)"},
 }};
 
-void add_hint(Error& error, std::string_view token, std::span<const Habit> known) {
-  for (const Habit& habit : known) {
-    if (habit.tokens.find(formatted(" {} ", token)) != std::string_view::npos)
-      error.hint("{}", habit.hint);
+void add_hint(Error& error, std::string_view token, std::span<const MigrationHint> known) {
+  for (const MigrationHint& entry : known) {
+    if (is_among(token, entry.tokens)) error.hint("{}", entry.hint);
   }
 }
 
@@ -175,7 +174,7 @@ Error unexpected_token(Span place, std::string_view expected) {
   Error error("expected {}, but found '{}'", expected, token);
   const std::string_view before = statement_before(place);
   add_hint(error, before.substr(0, before.find(' ')), std::span(foreign_statements));
-  add_hint(error, token, habits);
+  add_hint(error, token, token_hints);
   if (token == ":" && expected.starts_with("'{'"))
     error.hint("a block goes in braces, not after a colon: {} {{ .. }}", before);
   return error.at(place);

@@ -11,7 +11,8 @@ void check_form(const Syntax& node);
 /// Throws for a `break` or `continue` outside a loop, and a `return` outside a function.
 void check_jumps(const Syntax& node, bool in_loop = false, bool in_function = false);
 
-/// Describes what begins at `place`, with a hint if it is a known habit or a mishap of pasting.
+/// Describes what begins at `place`, with a migration hint if it comes from another language or
+/// from pasting.
 Error unexpected_token(Span place, std::string_view expected);
 
 }  // namespace ndc

@@ -43,9 +43,9 @@ std::string wrapped(std::string_view text, Index indent) {
 
 std::string page_of(const Builtin& function) {
   const std::vector<std::string_view> names = names_of(function);
-  const bool is_subscripted = function.form == Form::subscripted;
-  std::string page =
-      wrapped(formatted(is_subscripted ? "{}[{}]" : "{}({})", names[0], function.parameters), 4);
+  const bool is_subscripted = function.traits.form == Form::subscripted;
+  std::string page = wrapped(
+      formatted(is_subscripted ? "{}[{}]" : "{}({})", names[0], parameters_text(function)), 4);
   if (!function.help.empty()) page += wrapped(formatted("  {}", function.help), 2);
   if (names.size() > 1)
     page += formatted("  Also called {}.\n", joined({names.begin() + 1, names.end()}));

@@ -17,7 +17,7 @@ namespace {
 
 using Kind = SyntaxKind;
 
-/// The array, if replacing `previous` with it is a step that a loop should take at once.
+/// The array, if it updates `previous` in a way that a loop should evaluate at once.
 NodePtr step_between(const Value* previous, const Value& next) {
   const auto* before = previous != nullptr ? previous->as<NodePtr>() : nullptr;
   const auto* after = next.as<NodePtr>();
@@ -49,13 +49,13 @@ class Place {
   }
 
   void store(Value value, Scope& scope, Binding binding) {
-    if (binding != Binding::loop_item) release_step(value);
+    if (binding != Binding::loop_item) detach_from_step(value);
     const bool is_write = !steps_.empty() || binding == Binding::change;
     AliasPtr alias = is_write ? note_write(scope, binding == Binding::change) : nullptr;
     const NodePtr step = steps_.empty() ? store_whole(std::move(value), scope, binding)
                                         : store_part(std::move(value), scope);
     if (alias) scope.find_variable(name_.text())->set_alias(std::move(alias));
-    // Only now may nothing else have the array that was there before.
+    // The variable has now released the old array, so its memory may be reused.
     if (step) take_step(step);
   }
 
@@ -211,7 +211,7 @@ bool run_append(const Syntax& statement, Scope& scope) {
   };
   if (find_list() == nullptr) return false;
   Value item = evaluate(arguments[0], scope);
-  release_step(item);
+  detach_from_step(item);
   Sequence* const list = find_list();
   if (list == nullptr) throw Error("the list was replaced while its new item was computed");
   require_sequence_length(std::ssize(list->items()) + 1);

@@ -52,7 +52,7 @@ Value string_value(const Syntax& string, Scope& scope) {
 std::vector<Value> item_values(const Syntax& sequence, Scope& scope) {
   std::vector<Value> items;
   for (const Syntax& item : sequence.children) append_item(item, scope, items);
-  for (const Value& item : items) release_step(item);
+  for (const Value& item : items) detach_from_step(item);
   return items;
 }
 
@@ -63,7 +63,7 @@ void run_clauses(const Syntax& element, std::span<const Syntax> clauses, Scope& 
   }
   if (clauses.empty()) {
     append_item(element, scope, items);
-    if (!items.empty()) release_step(items.back());
+    if (!items.empty()) detach_from_step(items.back());
     return require_sequence_length(std::ssize(items));
   }
   loop_over(clauses[0][0], clauses[0][1], scope, [&] {

@@ -14,7 +14,7 @@ namespace {
 
 int running_loops = 0;
 
-/// A check passes over the `assert` that might end a loop, and should be quick anyway.
+/// A run that reads only headers skips any `assert` that might end a loop, so it needs a limit.
 constexpr Index most_checked_steps = 50'000;
 Index checked_steps = 0;
 
@@ -76,7 +76,7 @@ void loop_until_false(const std::function<bool()>& step) {
 
 bool is_in_loop() { return running_loops > 0; }
 
-void release_step(const Value& value) {
+void detach_from_step(const Value& value) {
   if (const auto* array = value.as<NodePtr>(); array && is_in_loop())
     materialize_if_smaller(*array);
 }

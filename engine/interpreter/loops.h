@@ -13,10 +13,11 @@ void loop_over(const Syntax& target, const Syntax& iterable, Scope& scope,
 /// Runs `step` until it gives false.
 void loop_until_false(const std::function<bool()>& step);
 
-/// Whether one of those is running. What is cheap to leave lazy once may not be a million times.
+/// Whether one of those is running. A lazy result that is cheap once may be costly in every
+/// iteration.
 bool is_in_loop();
 
-/// For a value that may outlast a step of a loop. It must not keep the step's arrays alive.
-void release_step(const Value& value);
+/// Materialises a value that may outlast an iteration, if its graph would retain larger arrays.
+void detach_from_step(const Value& value);
 
 }  // namespace ndc

@@ -60,7 +60,8 @@ void find_lost_changes_of_globals(const Syntax& program) {
 
 void require_lasting_change(const Syntax& variable, const Value& value) {
   const Liveness liveness = variable.liveness;
-  if (liveness == Liveness::live || (liveness == Liveness::dead && !is_borrowed(value))) return;
+  if (liveness == Liveness::live || (liveness == Liveness::dead && !is_view_of_live_value(value)))
+    return;
   const auto describe = [&] {
     const std::string_view text = variable.text();
     if (liveness == Liveness::dead_parameter) {

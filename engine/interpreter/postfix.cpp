@@ -5,7 +5,6 @@
 #include "engine/graph/placement.h"
 #include "engine/interpreter/assignment.h"
 #include "engine/interpreter/calls/migration_hints.h"
-#include "engine/interpreter/calls/python_calls.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/loops.h"
@@ -45,7 +44,7 @@ void rebind(const Syntax& target, const Value& value, Scope& scope) {
   assign(target, value, scope, Binding::change);
 }
 
-/// The items of `r_[..]` and its kin, whose slices may hold any numbers.
+/// The items of `r_[..]` and the like, whose slices may have any numbers as bounds.
 std::vector<Argument> subscript_arguments(const Syntax& index, Scope& scope) {
   std::vector<Argument> arguments;
   for (const Syntax& item : index.is(Kind::tuple) ? index.children : std::span(&index, 1)) {
@@ -62,11 +61,12 @@ std::vector<Argument> subscript_arguments(const Syntax& index, Scope& scope) {
   return arguments;
 }
 
-bool has_form(const Value& value, Builtin::Form form) {
-  return value.is<const Builtin*>() && (*value.as<const Builtin*>())->form == form;
+bool has_form(const Value& value, Form form) {
+  return value.is<const Builtin*>() && (*value.as<const Builtin*>())->traits.form == form;
 }
 
-/// An item that is a copy is read now. Any other is read when the expression ends, or is passed on.
+/// Checks an item that NumPy would copy for missed writes now. A view is checked when the
+/// expression ends, or is passed on.
 Value read_item(Value item, const Value& container, const Value& key) {
   item = with_alias_of_item(std::move(item), container, key);
   const bool is_property = key.is<std::string>() && !container.is<GroupPtr>();
@@ -85,27 +85,26 @@ Value apply_subscript(const Value& value, const Syntax& index, Scope& scope) {
 /// Whether NumPy's function of that name gives a view of this array.
 bool gives_view_of(const Builtin& function, const Value& array, const Value& result) {
   if (!result.is<NodePtr>() || !array.is<NodePtr>()) return gives_view(function.method);
-  if (function.method == Method::convert)
-    return function.name.starts_with("asarray") &&
-           to_array(result)->dtype() == to_array(array)->dtype();
-  if (function.method == Method::reshape)
-    return function.name != "flatten" && is_contiguous(*to_array(array));
-  return gives_view(function.method);
+  if (function.traits.is_view != nullptr)
+    return function.traits.is_view(function, *to_array(array), *to_array(result));
+  return function.method == Method::reshape ? is_contiguous(*to_array(array))
+                                            : gives_view(function.method);
 }
 
 /// As in `len(a)`, which no write into the elements of `a` changes.
 bool takes_only_shape(const Value& callee, const Syntax& call) {
   const auto* function = callee.as<const Builtin*>();
   if (function == nullptr || call.children.size() != 1 || !call[0].is(Kind::name)) return false;
-  return (*function)->method == Method::inspect || (*function)->name == "len" ||
-         (*function)->name.ends_with("_like");
+  return (*function)->method == Method::inspect || (*function)->traits.reads_only_shape;
 }
 
 Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool is_bare_name) {
   const auto* function = callee.as<const Builtin*>();
   if (function == nullptr) return call_value(callee, arguments);
-  if (std::optional<Value> result = call_as_python(**function, arguments, is_bare_name))
-    return std::move(*result);
+  if (const auto as_python = (*function)->traits.as_python) {
+    if (std::optional<Value> result = as_python(**function, arguments, is_bare_name))
+      return std::move(*result);
+  }
   Value result = call_value(callee, arguments);
   if ((*function)->method == Method::passthrough || arguments.empty()) return result;
   result.set_alias(nullptr);
@@ -188,7 +187,7 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
       }
       warn_of_other_meaning(method, arguments, postfix.children.subspan(index + 1));
       Value result = call_of(value, arguments, index == 1);
-      release_step(result);
+      detach_from_step(result);
       if (changes_receiver) arguments.front().changed = result;
       for (Argument& argument : arguments) {
         if (!argument.changed || argument.target == nullptr) continue;

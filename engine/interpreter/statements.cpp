@@ -45,7 +45,7 @@ class Runner {
       try {
         with_span(statement.span, [&] { run(statement); });
       } catch (const Error& error) {
-        // A check can go on past these without their data, since nothing later depends on them.
+        // A run that reads only headers can skip these, since nothing later depends on them.
         const bool only_reports = statement.is(Kind::assertion) || statement.is_call_of("print");
         if (!only_reports || error.cause() != Error::Cause::needs_data) throw;
       }
@@ -127,7 +127,7 @@ Value run_statements(std::span<const Syntax> statements, Scope& scope) {
 bool changes_receiver(const Syntax& statement) {
   const std::string_view name = statement.method_of_place();
   const Builtin* method = name.empty() ? nullptr : find_method(list_of({}), name);
-  return method != nullptr && method->form == Form::changes_receiver &&
+  return method != nullptr && method->traits.form == Form::changes_receiver &&
          !find_builtin(statement[0].text()).value_or(None{}).is<BuiltinNamespace>();
 }
 

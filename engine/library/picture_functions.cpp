@@ -99,7 +99,7 @@ PicturePtr picture_of(const NodePtr& array) {
 
 Builtins picture_functions() {
   return {
-      {"plot", "x, y=None, *, style=None",
+      {"plot", "x:paired, y:paired=None, *, style=None",
        "Draws y against x, or a lone array against its positions. Each column is a series. Points "
        "are joined if x never turns back; `style` can be 'lines' or 'dots'.",
        "plot(sin(linspace(0, 7, 100)))", plot},

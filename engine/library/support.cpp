@@ -76,7 +76,7 @@ Value call_on_ranks(const Arguments& given, const TextPtr& text, bool gives_elem
   arguments[given.find() - given.all().data()].value = ranked.ranks;
   Value result = call(*find_function(given.function_name()), arguments);
   if (!gives_elements) return result;
-  std::vector<Value> parts = is_tuple(result) ? items_of(result) : std::vector{result};
+  std::vector<Value> parts(tuple_items(result).begin(), tuple_items(result).end());
   parts[0] = text_at(ranked.distinct, to_array(parts[0]));
   return is_tuple(result) ? tuple_of(std::move(parts)) : parts[0];
 }
@@ -98,9 +98,36 @@ bool ever_falls(const NodePtr& array) {
   return holds_anywhere(less(slice_along(array, 0, 1), slice_along(array, 0, 0, -1)));
 }
 
-NodePtr at_least_ndim(const NodePtr& array, int ndim) {
-  return ndim == 3 && array->ndim() < 3 ? expand_dims(with_ndim(array, 2), 2)
-                                        : with_ndim(array, ndim);
+Axes axes_for_at_least(int least, int ndim) {
+  Axes sources = c_order(ndim);
+  sources.insert(sources.begin(), std::max(std::min(least, 2) - ndim, 0), AxisOrder::new_axis);
+  sources.resize(std::max(least, ndim), AxisOrder::new_axis);
+  return sources;
+}
+
+NodePtr with_axis_order(NodePtr array, const AxisOrder& order) {
+  for (const int axis : order.reversed) array = reversed_along(array, axis);
+  const auto is_new = [](int source) { return source == AxisOrder::new_axis; };
+  std::vector<Index> kept;
+  std::ranges::remove_copy_if(order.sources, std::back_inserter(kept), is_new);
+  const bool keeps_all = kept.size() == order.sources.size() && std::ssize(kept) == array->ndim();
+  Shape shape;
+  if (!keeps_all) {
+    for (const int source : order.sources)
+      shape.push_back(is_new(source) ? 1 : array->length(source));
+  }
+  if (!std::ranges::is_sorted(kept)) {
+    for (Index axis = 0; std::ssize(kept) < array->ndim(); ++axis) {
+      if (std::ranges::count(kept, axis) == 0) kept.push_back(axis);
+    }
+    array = transpose(array, kept);
+  }
+  return keeps_all ? array : reshape(array, std::move(shape));
+}
+
+Value rearrange(const Arguments& given) {
+  const AxisOrder order = given.function().traits.axis_order(given).value();
+  return with_axis_order(given.array(), order);
 }
 
 NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after) {

@@ -62,8 +62,14 @@ NodePtr differences(const NodePtr& array, Index axis);
 /// Whether an element of a 1-D array is less than the one before it. It is computed now.
 bool ever_falls(const NodePtr& array);
 
-/// As `atleast_1d`, `atleast_2d` or `atleast_3d`.
-NodePtr at_least_ndim(const NodePtr& array, int ndim);
+/// The AxisOrder::sources of `atleast_1d`, `atleast_2d` or `atleast_3d`, for an array of `ndim`
+/// axes.
+Axes axes_for_at_least(int least, int ndim);
+
+NodePtr with_axis_order(NodePtr array, const AxisOrder& order);
+
+/// The body of a function of Method::rearrange, which its Traits::axis_order defines.
+Value rearrange(const Arguments& given);
 
 /// Adds `before` and `after` zeros along the axis.
 NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after);

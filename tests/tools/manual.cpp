@@ -6,8 +6,8 @@
 #include <iostream>
 
 #include "cli/session/session.h"
-#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/text/value_text.h"
+#include "engine/library/table.h"
 
 namespace ndc {
 namespace {
@@ -42,9 +42,9 @@ std::string result_of(std::string_view example) {
 }
 
 std::string signature_of(const Builtin& function, std::string_view name) {
-  std::string_view parameters = function.parameters;
+  std::string parameters = parameters_text(function);
   if (function.ufunc != nullptr) parameters = parameters.substr(0, parameters.find(", out="));
-  if (function.form == Form::subscripted) return formatted("{}[{}]", name, parameters);
+  if (function.traits.form == Form::subscripted) return formatted("{}[{}]", name, parameters);
   return formatted("{}({})", name, parameters);
 }
 
@@ -54,7 +54,7 @@ void write_entry(const Builtin& function) {
   std::string notes;
   for (const std::string_view alias : std::span(names).subspan(1))
     notes += formatted(", or `{}`", alias);
-  if (function.form == Form::attribute) notes += ", also as an attribute";
+  if (function.traits.form == Form::attribute) notes += ", also as an attribute";
   std::cout << formatted("- `{}`{}: {}\\\n  `{}` → `{}`\n", signature_of(function, names[0]), notes,
                          function.help, function.example, result_of(function.example));
 }
@@ -75,6 +75,7 @@ void write_manual() {
 }  // namespace ndc
 
 int main() try {
+  ndc::install_standard_library();
   ndc::write_manual();
   return EXIT_SUCCESS;
 } catch (const std::exception& failure) {

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
 #include "engine/graph/views.h"
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/builtin.h"
 #include "engine/interpreter/calls/migration_hints.h"
 #include "engine/interpreter/calls/registry.h"
@@ -16,12 +18,15 @@ struct Signature {
   struct Parameter {
     std::string_view name;
     std::string_view default_text;
+    Role role;
     std::optional<Value> default_value = {};  ///< Once it has been needed.
   };
 
   std::vector<Parameter> parameters;
   std::map<std::string_view, std::size_t> positions;  ///< Only if a search would be slower.
   std::optional<std::size_t> before_star;
+  std::size_t subject = 0;
+  Role role_of_rest = Role::option;
   bool takes_rest = false;
   bool takes_any_keyword = false;
 };
@@ -41,19 +46,47 @@ Value default_from(std::string_view text) {
   return number ? *number : find_builtin(text).value();
 }
 
+/// One item of Builtin::parameters, such as `where:aligned=True`.
+struct ParameterText {
+  explicit ParameterText(std::string_view item) {
+    const std::size_t equals = std::min(item.find('='), item.size());
+    const std::size_t colon = std::min(item.find(':'), equals);
+    name = item.substr(0, colon);
+    if (colon < equals) annotation = item.substr(colon + 1, equals - colon - 1);
+    if (equals < item.size()) default_text = item.substr(equals + 1);
+  }
+
+  Role role() const {
+    if (annotation.empty()) return name == "axis" ? Role::axis : Role::option;
+    constexpr std::array names = std::to_array<std::string_view>(
+        {"option", "subject", "axis", "array", "paired", "aligned", "weights", "along", "labels",
+         "slices", "indices", "part"});
+    static_assert(names.size() == static_cast<std::size_t>(Role::part) + 1);
+    const auto* const found = std::ranges::find(names, annotation);
+    if (found == names.end())
+      throw Error("the parameter '{}' has the unknown role '{}'", name, annotation);
+    return static_cast<Role>(found - names.begin());
+  }
+
+  std::string_view name;
+  std::string_view annotation;
+  std::string_view default_text;
+};
+
 Signature& signature_of(const Builtin& function) {
   if (function.signature) return *function.signature;
   Signature& signature = *(function.signature = std::make_shared<Signature>());
   for (const std::string_view item : split_text(function.parameters, ", ")) {
+    const ParameterText text(item);
     if (item.starts_with("**")) {
       signature.takes_any_keyword = true;
     } else if (item.starts_with('*')) {
       signature.before_star = signature.parameters.size();
       signature.takes_rest = item.size() > 1;
+      signature.role_of_rest = text.role();
     } else {
-      const std::size_t equals = std::min(item.find('='), item.size());
-      signature.parameters.push_back(
-          {item.substr(0, equals), item.substr(std::min(equals + 1, item.size()))});
+      if (text.role() == Role::subject) signature.subject = signature.parameters.size();
+      signature.parameters.push_back({text.name, text.default_text, text.role()});
     }
   }
   constexpr std::size_t many = 32;
@@ -66,6 +99,16 @@ Signature& signature_of(const Builtin& function) {
 
 }  // namespace
 
+std::string parameters_text(const Builtin& function) {
+  Strings items;
+  for (const std::string_view item : split_text(function.parameters, ", ")) {
+    const ParameterText text(item);
+    items.push_back(
+        formatted(text.default_text.empty() ? "{}" : "{}={}", text.name, text.default_text));
+  }
+  return joined(items);
+}
+
 Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given)
     : function_(function),
       signature_(signature_of(function)),
@@ -74,7 +117,7 @@ Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given
   const std::vector<Signature::Parameter>& parameters = signature_.parameters;
   const auto misuse = [&](const std::string& complaint) -> Error {
     return Error("{} {}", function.name, complaint)
-        .hint("it is called as {}({})", function.name, function.parameters);
+        .hint("it is called as {}({})", function.name, parameters_text(function));
   };
 
   std::size_t next = 0;
@@ -139,6 +182,42 @@ const Value& Arguments::operator[](std::string_view parameter) const {
   return left_out.default_value
              ? *left_out.default_value
              : left_out.default_value.emplace(default_from(left_out.default_text));
+}
+
+const Argument& Arguments::subject() const {
+  const Argument* declared = arguments_.empty() ? nullptr : arguments_[signature_.subject];
+  return declared != nullptr ? *declared : given_.front();
+}
+
+Role Arguments::role_of(const Argument& argument) const {
+  const auto found = std::ranges::find(arguments_, &argument);
+  if (found != arguments_.end()) return signature_.parameters[found - arguments_.begin()].role;
+  return argument.keyword.empty() ? signature_.role_of_rest : Role::option;
+}
+
+std::vector<const Argument*> Arguments::with_role(Role role) const {
+  std::vector<const Argument*> found;
+  for (std::size_t position = 0; position < arguments_.size(); ++position) {
+    if (arguments_[position] != nullptr && signature_.parameters[position].role == role)
+      found.push_back(arguments_[position]);
+  }
+  if (signature_.role_of_rest != role) return found;
+  for (const Argument& argument : given_) {
+    if (argument.keyword.empty() && std::ranges::count(arguments_, &argument) == 0)
+      found.push_back(&argument);
+  }
+  return found;
+}
+
+const Value& Arguments::axis_value() const {
+  const auto found =
+      std::ranges::find(signature_.parameters, Role::axis, &Signature::Parameter::role);
+  return (*this)[found != signature_.parameters.end() ? found->name : "axis"];
+}
+
+void Arguments::require_axis_number() const {
+  if (const auto* name = (*this)["axis"].as<std::string>())
+    throw no_such_dimension(*name, {}).at(find("axis")->span);
 }
 
 NodePtr Arguments::array(std::string_view parameter, std::optional<DType> dtype) const {

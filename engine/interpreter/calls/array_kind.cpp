@@ -10,17 +10,18 @@
 #include "engine/interpreter/kinds/sparse.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
 #include "engine/storage/groups/structure.h"
 
 namespace ndc {
 namespace {
 
-bool holds(const Value& value, bool (*test)(const Value&)) {
+bool any_item(const Value& value, bool (*test)(const Value&)) {
   const auto* sequence = value.as<Sequence>();
   if (sequence == nullptr) return test(value);
   return std::any_of(sequence->items().begin(), sequence->items().end(),
-                     [test](const Value& item) { return holds(item, test); });
+                     [test](const Value& item) { return any_item(item, test); });
 }
 
 bool are_of_one_class(const ArrayKind& first, const ArrayKind& second) {
@@ -56,7 +57,9 @@ Error all_declined(const Request& request, const ArrayKind& first) {
   Strings operands;
   for (const Argument& argument : request.arguments()) {
     const bool is_option = !argument.keyword.empty() && !has_kind(argument.value);
-    if (is_option || &argument == request.given().find("index") || !is_numeric(argument.value))
+    if (is_option ||
+        (request.given().role_of(argument) == Role::indices && is_indexing(request.method())) ||
+        !is_numeric(argument.value))
       continue;
     const auto* list = has_kind(argument.value) ? argument.value.as<Sequence>() : nullptr;
     operands.push_back(describe(argument.value) +
@@ -86,13 +89,18 @@ Value ask_kinds(const Builtin& function, const std::vector<Argument>& given) {
   throw all_declined(request, *kinds.front());
 }
 
-Value ask_with(const Builtin& function, const std::vector<Argument>& given,
-               const std::function<Value(const Argument&)>& replace,
-               const std::vector<Argument>& added) {
+std::vector<Argument> replaced(const std::vector<Argument>& given,
+                               const Request::Replace& replace) {
   std::vector<Argument> others;
-  others.reserve(given.size() + added.size());
+  others.reserve(given.size());
   for (const Argument& argument : given)
     others.push_back({argument.keyword, replace(argument), argument.span, argument.target});
+  return others;
+}
+
+Value ask_with(const Builtin& function, const std::vector<Argument>& given,
+               const Request::Replace& replace, const std::vector<Argument>& added) {
+  std::vector<Argument> others = replaced(given, replace);
   others.insert(others.end(), added.begin(), added.end());
   Value result = ask_kinds(function, others);
   for (std::size_t index = 0; index < given.size(); ++index)
@@ -103,7 +111,8 @@ Value ask_with(const Builtin& function, const std::vector<Argument>& given,
 }  // namespace
 
 const Ufunc* Request::ufunc() const {
-  const auto* receiver = given_["ufunc"].as<const Builtin*>();
+  const auto* receiver =
+      function_.name.starts_with("ufunc.") ? given_[{}].as<const Builtin*>() : nullptr;
   return (receiver != nullptr ? **receiver : function_).ufunc;
 }
 
@@ -115,16 +124,50 @@ std::string Request::name() const {
                    function_.ufunc != nullptr ? "" : own.substr(own.find('.')));
 }
 
-const Argument& Request::subject() const {
-  for (const std::string_view name : {"a", "array", "arr", ""}) {
-    if (const Argument* argument = given_.find(name)) return *argument;
-  }
-  return arguments_.front();
+Value Request::with(const Replace& replace, const std::vector<Argument>& added) const {
+  return ask_with(function_, arguments_, replace, added);
 }
 
-Value Request::with(const std::function<Value(const Argument&)>& replace,
-                    const std::vector<Argument>& added) const {
-  return ask_with(function_, arguments_, replace, added);
+std::optional<Selection> Request::rearrangement(const Replace& replace) const {
+  const std::vector<Argument> others = replaced(arguments_, replace);
+  const Arguments plain(function_, others);
+  plain.require_axis_number();
+  const std::optional<AxisOrder> order = function_.traits.axis_order(plain);
+  if (!order) return std::nullopt;
+  const Shape shape = shape_in(subject().value);
+  Selection selection{Shape(order->sources.size(), 1), std::vector<Selection::Part>(shape.size())};
+  for (int target = 0; target < std::ssize(order->sources); ++target) {
+    const int source = order->sources[target];
+    if (source == AxisOrder::new_axis) continue;
+    selection.parts[source] = {
+        Slice{.step = contains(order->reversed, source) ? -1 : 1}.within(shape[source]), target};
+    selection.shape[target] = shape[source];
+  }
+  return selection;
+}
+
+std::vector<Value> Request::parts_to_join() const {
+  const std::vector<const Argument*> second = given_.with_role(Role::part);
+  return second.empty() ? items_of(subject().value)
+                        : std::vector{subject().value, second[0]->value};
+}
+
+std::optional<Joining> Request::joining(int ndim, const Replace& replace) const {
+  // Only the axis matters, and replacing the parts could repeat a warning about them.
+  const std::vector<Argument> others = replaced(arguments_, [&](const Argument& argument) {
+    return given_.role_of(argument) == Role::axis ? replace(argument) : argument.value;
+  });
+  const Arguments plain(function_, others);
+  plain.require_axis_number();
+  return function_.traits.joining(plain, ndim);
+}
+
+Value Request::with_parts(const std::vector<Value>& parts, const Replace& replace) const {
+  return with([&](const Argument& argument) {
+    if (&argument == &subject())
+      return given_.with_role(Role::part).empty() ? list_of(parts) : parts[0];
+    return given_.role_of(argument) == Role::part ? parts[1] : replace(argument);
+  });
 }
 
 std::string ArrayKind::advice(const Request& /*request*/) const {
@@ -136,15 +179,15 @@ SourcePtr ArrayKind::stored(const NodePtr& elements) const {
 }
 
 bool has_kind(const Value& value) {
-  return holds(value, [](const Value& item) { return item.kind() != nullptr; });
+  return any_item(value, [](const Value& item) { return item.kind() != nullptr; });
 }
 
 bool may_have_kind(const Value& value) {
-  return holds(value, [](const Value& item) { return item.kind() || is_plain_group(item); });
+  return any_item(value, [](const Value& item) { return item.kind() || is_plain_group(item); });
 }
 
 Value with_groups_opened(const Value& value) {
-  if (!holds(value, is_plain_group)) return value;
+  if (!any_item(value, is_plain_group)) return value;
   return with_each(value, [](const Value& item) {
     try {
       const Value only = is_plain_group(item) ? cached_only_array(*item.as<GroupPtr>()) : item;
@@ -165,7 +208,7 @@ Value with_each(const Value& value, const std::function<Value(const Value&)>& ch
 }
 
 Value call_through_kinds(const Builtin& function, const std::vector<Argument>& given) {
-  // The dict of a subscript holds its keywords.
+  // A dict in a subscript stands for its keywords, and is not a group to be opened.
   return ask_with(function, given,
                   [&](const Argument& argument) {
                     return is_indexing(function.method) && dictionary_in(argument.value) != nullptr

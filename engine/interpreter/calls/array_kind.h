@@ -27,13 +27,27 @@ class Request {
   const std::vector<Argument>& arguments() const { return arguments_; }
   const Arguments& given() const { return given_; }
 
-  /// The argument that `axis` refers to: the first, but for a ufunc or a condition.
-  const Argument& subject() const;
+  const Argument& subject() const { return given_.subject(); }
 
-  /// The same call with other values, where any kinds that those have are asked in their turn.
+  /// What a kind makes of each argument before it is used, such as numbers of the names of axes.
+  using Replace = std::function<Value(const Argument&)>;
+
+  /// Dispatches the same call again with other values, so any kinds that those have are asked too.
   /// What the function changes is passed on to arguments().
-  Value with(const std::function<Value(const Argument&)>& replace,
-             const std::vector<Argument>& added = {}) const;
+  Value with(const Replace& replace, const std::vector<Argument>& added = {}) const;
+
+  /// For Method::rearrange: what the call takes from its subject. Nothing if it has several
+  /// results.
+  std::optional<Selection> rearrangement(const Replace& replace) const;
+
+  /// For Method::join: the arrays, which may be the rows of one.
+  std::vector<Value> parts_to_join() const;
+
+  /// How it joins parts of `ndim` axes. Nothing if they are flattened first.
+  std::optional<Joining> joining(int ndim, const Replace& replace) const;
+
+  /// The same call on other parts.
+  Value with_parts(const std::vector<Value>& parts, const Replace& replace) const;
 
  private:
   const Builtin& function_;
@@ -41,7 +55,7 @@ class Request {
   Arguments given_;
 };
 
-/// An array's kind, with whatever it keeps about that array.
+/// An array's kind, with whatever it records about that array.
 class ArrayKind {
  public:
   virtual ~ArrayKind() = default;
@@ -55,22 +69,22 @@ class ArrayKind {
   /// What to do about a request that it has declined.
   virtual std::string advice(const Request& request) const;
 
-  /// Supplies the memory of each result of this kind that is computed and kept.
+  /// Supplies the memory of each result of this kind that is materialised.
   virtual AllocatorPtr allocator() const { return nullptr; }
 
   /// For a printout, after the dtype and shape.
   virtual std::string summary() const { return std::string(name()); }
 
-  /// What a file should keep of it.
+  /// What a file should store of it.
   virtual StructurePtr structure() const { return nullptr; }
 
-  /// The part of `elements`, its array, that takes computing.
+  /// The part of `elements`, its array, that must be evaluated, such as the values of a sparse one.
   virtual NodePtr stored_values(const NodePtr& elements) const { return elements; }
 
   /// The array, computed, as a member of a group.
   virtual SourcePtr stored(const NodePtr& elements) const;
 
-  /// Set if it, and not a leaf, stands for a file's array.
+  /// The file's array, if the kind reads it itself and the graph has no leaf for it.
   virtual SourcePtr file() const { return nullptr; }
 };
 
@@ -104,7 +118,7 @@ Value without_kind(const Value& value) {
 /// Throws, naming the function and the operands, if all their kinds decline.
 Value call_through_kinds(const Builtin& function, const std::vector<Argument>& given);
 
-/// The part of an array that takes computing.
+/// ArrayKind::stored_values(), or all of a plain array.
 NodePtr stored_values_of(const Value& array);
 
 /// A leaf, of the kind that its structure means.

@@ -9,7 +9,6 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/functions.h"
-#include "engine/interpreter/kinds/probes.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/metadata.h"
 #include "engine/storage/groups/attributes.h"
@@ -19,14 +18,12 @@ namespace ndc {
 namespace {
 
 /// Nothing if the function gives elements of a new meaning.
-std::optional<Derivation> likeness_of_result(const Builtin& function) {
+std::optional<Derivation> derivation_of_result(const Builtin& function) {
   const Method method = function.method;
-  if (gives_view(method) || method == Method::take || method == Method::convert ||
-      is_among(function.name, "copy ndarray.copy"))
+  if (gives_view(method) || method == Method::take || method == Method::convert)
     return Derivation::subset;
-  if (method == Method::assign || method == Method::at || function.name == "astype")
-    return Derivation::modified;
-  return std::nullopt;
+  if (method == Method::assign || method == Method::at) return Derivation::modified;
+  return function.traits.keeps_metadata;
 }
 
 void warn_of_other_units(std::span<const Value> parts) {
@@ -45,7 +42,7 @@ void warn_of_other_units(std::span<const Value> parts) {
 
 Value with_metadata_of_arguments(Value result, const Builtin& function,
                                  const std::vector<Argument>& given) {
-  const std::optional<Derivation> derivation = likeness_of_result(function);
+  const std::optional<Derivation> derivation = derivation_of_result(function);
   const auto has_any = [](const Argument& argument) { return may_have_metadata(argument.value); };
   if ((!derivation && function.method != Method::join) || std::ranges::none_of(given, has_any))
     return result;
@@ -58,9 +55,9 @@ Value with_metadata_of_arguments(Value result, const Builtin& function,
     return with_metadata_of(std::move(result), subject,
                             is_cast ? Derivation::modified : *derivation);
   }
-  if (subject.is<NodePtr>() && request.given().find("values") == nullptr)
+  if (subject.is<NodePtr>() && request.given().with_role(Role::part).empty())
     return with_metadata_of(std::move(result), subject, Derivation::subset);
-  std::vector<Value> parts = parts_to_join(request);
+  std::vector<Value> parts = request.parts_to_join();
   for (Value& part : parts) part = with_groups_opened(part);
   if (parts.size() > 1 && shape_in(parts[0]).size() == shape_in(result).size())
     warn_of_other_units(parts);
@@ -86,10 +83,10 @@ Value call(std::string_view name, const std::vector<Value>& values) {
 
 Value call_plainly(const Builtin& function, const std::vector<Argument>& given) {
   const Arguments arguments(function, given);
-  if (function.method != Method::passthrough && arguments["axis"].is<std::string>())
-    throw no_such_dimension(to_string(arguments["axis"]), {}).at(arguments.find("axis")->span);
+  if (function.method != Method::passthrough) arguments.require_axis_number();
   Value result = function.run(arguments);
-  // Functions are composed of views, where NumPy's give new arrays. One with an `order` sees to it.
+  // Functions are composed of views, where NumPy's give new arrays. A function with an `order` sets
+  // the strides itself.
   const bool is_new = function.method != Method::passthrough &&
                       function.method != Method::convert && !gives_view(function.method);
   if (auto* array = result.as_changeable<NodePtr>(); array && is_new && !arguments.has("order"))

@@ -2,7 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/graph/elementwise.h"
-#include "engine/interpreter/calls/method.h"
+#include "engine/interpreter/calls/declarations.h"
 #include "engine/interpreter/values/value.h"
 
 namespace ndc {
@@ -25,26 +25,19 @@ class Arguments;
 
 /// A function of the language. Every one is also a method of its first argument.
 struct Builtin {
-  enum class Form : std::uint8_t {
-    function,
-    attribute,         ///< `x.name` calls it, without parentheses.
-    changes_receiver,  ///< `x.name(..)` as a whole statement rebinds `x`.
-    subscripted,       ///< `name[..]` calls it. A slice comes as a tuple of `loose_slice`.
-  };
-
   /// Where it is defined, any aliases follow, after spaces. `ndarray.`, `ufunc.`, `list.`, `str.`
   /// or `dtype.` in front makes it only a method, which wins over a function for such values.
   std::string_view name;
   /// As in Python: `a, axis=-1, *, keepdims=False` or `a, *shape`. A default is None, a number, a
-  /// string, a built-in name, or a tuple without spaces. A parameter `out` takes the result.
+  /// string, a built-in name, or a tuple without spaces. A Role may follow a name, after a colon.
+  /// `axis`, `keepdims`, `dtype`, `casting`, `order` and `out` must mean what they do throughout
+  /// NumPy.
   std::string_view parameters;
   std::string_view help;
   std::string_view example;
   std::function<Value(const Arguments&)> run;
   Method method = Method::opaque;
-  Form form = Form::function;
-  /// What the name means where a dtype is expected, as `int` means int64.
-  std::optional<DType> as_dtype = {};
+  Traits traits = {};
   const Ufunc* ufunc = nullptr;
   /// For a function that gives a list: its items, which a loop can take without making the list.
   Items (*items)(const Arguments&) = nullptr;
@@ -52,7 +45,8 @@ struct Builtin {
   mutable std::shared_ptr<Signature> signature = nullptr;
 };
 
-using Form = Builtin::Form;
+/// Builtin::parameters without the roles, as a user should see them.
+std::string parameters_text(const Builtin& function);
 
 inline constexpr Fields loose_slice{"start stop step", "slice"};
 
@@ -63,6 +57,7 @@ class Arguments {
   /// Throws if one is missing, unknown or given twice.
   Arguments(const Builtin& function, const std::vector<Argument>& given);
 
+  const Builtin& function() const { return function_; }
   std::string_view function_name() const { return function_.name; }
 
   /// As they were given.
@@ -74,6 +69,21 @@ class Arguments {
 
   /// The default if it was left out, and None if the function has no such parameter.
   const Value& operator[](std::string_view parameter) const;
+
+  /// See Role::subject.
+  const Argument& subject() const;
+
+  /// `argument` must be one of all().
+  Role role_of(const Argument& argument) const;
+
+  /// Those that were given for parameters of that role, in the order of the parameters.
+  std::vector<const Argument*> with_role(Role role) const;
+
+  /// The argument or default of the first Role::axis parameter, or None if there is none.
+  const Value& axis_value() const;
+
+  /// Throws if `axis` is a name. By now a named array has put the number in its place.
+  void require_axis_number() const;
 
   bool has(std::string_view parameter) const { return !(*this)[parameter].is<None>(); }
 
@@ -144,19 +154,19 @@ class Arguments {
   std::vector<const Argument*> other_keywords_;
 };
 
-/// Leaves it to the kinds of the arrays, if any has one.
+/// Dispatches to the kinds of the arrays, if any has one.
 Value call(const Builtin& function, const std::vector<Argument>& given);
 
 /// The built-in function of that name, on positional arguments.
 Value call(std::string_view name, const std::vector<Value>& values);
 
-/// Takes every array for a plain one.
+/// Calls the function without asking any kind.
 Value call_plainly(const Builtin& function, const std::vector<Argument>& given);
 
 /// Calls a function or a dtype.
 Value call_value(const Value& callee, const std::vector<Argument>& given);
 
-/// What `out` is once `result` has been written into it, in the places that `mask` picks if there
+/// What `out` is once `result` has been written into it, in the places that `mask` selects if there
 /// is one.
 NodePtr written_into(const Value& out, const NodePtr& result, Casting rule,
                      const NodePtr& mask = nullptr);

@@ -1,7 +1,6 @@
 #include "engine/interpreter/calls/registry.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 namespace ndc {
@@ -86,14 +85,11 @@ const Builtin* find_method(const Value& receiver, std::string_view name) {
   const auto method_of = [&](std::string_view type) {
     return find_function(std::string(type).append(".").append(name));
   };
-  // A search that fails builds every family, so arrays' few methods are looked for last, except
-  // those that differ from the function of their name.
-  constexpr std::array<std::string_view, 4> own_methods{"compress", "copy", "resize", "where"};
   const std::string_view type = type_name(receiver);
   if (const Builtin* method = type != "ndarray" ? method_of(type) : nullptr) return method;
-  const Builtin* function =
-      std::ranges::count(own_methods, name) == 0 ? find_function(name) : nullptr;
-  return function != nullptr ? function : method_of("ndarray");
+  // A search that fails builds every family, so the few methods of arrays are looked for last.
+  const Builtin* function = find_function(name);
+  return function != nullptr && !function->traits.has_own_method ? function : method_of("ndarray");
 }
 
 std::vector<std::string> builtin_names() {

@@ -56,13 +56,13 @@ Coordinates Coordinates::of_groups(const Value& labels) {
   return coordinates;
 }
 
-bool Coordinates::are_picked_groups() const {
+bool Coordinates::are_repeated_group_labels() const {
   return origin_ && origin_->labels_groups && is_gathered_;
 }
 
-Coordinates Coordinates::picked(const NodePtr& picks) const {
-  Coordinates part = selected([&](const NodePtr& all) { return indexed(all, {picks}); });
-  part.is_gathered_ = is_gathered_ || picks->dtype() != DType::boolean;
+Coordinates Coordinates::taken(const NodePtr& indices) const {
+  Coordinates part = selected([&](const NodePtr& all) { return indexed(all, {indices}); });
+  part.is_gathered_ = is_gathered_ || indices->dtype() != DType::boolean;
   return part;
 }
 

@@ -20,33 +20,33 @@ class Coordinates {
   /// For `groupby`'s axis.
   static Coordinates of_groups(const Value& labels);
 
-  /// Whether they are picked from those, as when each group's value goes back to its members. They
-  /// then say nothing about the positions.
-  bool are_picked_groups() const;
+  /// Whether they were gathered from such labels, as when each group's value is broadcast back to
+  /// its members. They then do not identify the positions.
+  bool are_repeated_group_labels() const;
 
-  /// Plain, or text.
+  /// A plain array, or text.
   std::optional<Value> values() const;
 
   /// With their attributes, for saving.
   std::optional<Member> stored() const;
 
-  /// Whether a selection can matter, which this tells without opening anything.
+  /// False only if there are certainly none. Unlike exist(), it opens nothing.
   bool may_exist() const { return origin_ != nullptr; }
   bool exist() const;
 
   /// Those at the positions that `select` takes from a 1-D array of all.
   Coordinates selected(const std::function<NodePtr(const NodePtr&)>& select) const;
 
-  /// Those that a 1-D array of positions, or a mask, picks.
-  Coordinates picked(const NodePtr& picks) const;
+  /// Those that a 1-D array of positions, or a mask, selects.
+  Coordinates taken(const NodePtr& indices) const;
 
-  /// They must exist.
+  /// Only for coordinates that exist().
   MetadataReader metadata() const;
 
-  /// Whether they are known to be the same, without a look at them.
+  /// Whether they are known to be the same, without reading them.
   bool are_identical_to(const Coordinates& other) const;
 
-  /// Lets are_identical_to() know.
+  /// Records that a comparison found them equal, so that are_identical_to() need not repeat it.
   void note_equal_to(const Coordinates& other) const;
 
   /// Whether both are parts of those of one array.

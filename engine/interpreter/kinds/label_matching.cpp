@@ -81,7 +81,7 @@ struct LabelPair {
   }
 };
 
-/// The inputs of a command line are paired before there is a place in a program to point at.
+/// The inputs of a command line are paired outside any program, so there may be no source span.
 void warn_of_pairing(const Error& warning) {
   if (CurrentSpan::get().script == nullptr) return warn(warning);
   warn(CurrentSpan::get(), [&] { return warning; });
@@ -99,14 +99,14 @@ NodePtr LabelMatcher::positions_in(Reference& reference, const Coordinates& othe
   const Coordinates& own = reference.coordinates;
   const bool share_origin = own.share_origin_with(others);
   const std::array values{own.values().value(), others.values().value()};
-  const bool is_passed = passes_single_positions_ && shape_in(values[0])[0] == 1;
+  const bool is_ignored = ignores_single_positions_ && shape_in(values[0])[0] == 1;
   if (!share_origin) {
     const std::array metadata{own.metadata()(), others.metadata()()};
     require_one_calendar(metadata[0], metadata[1], name);
     const bool has_other_units = units_differ(metadata[0], metadata[1]);
     if (has_other_units || values[0].is<TextPtr>() != values[1].is<TextPtr>()) {
       reference.is_shared = false;
-      if (is_passed) return nullptr;
+      if (is_ignored) return nullptr;
       throw unmatched(
           name, has_other_units
                     ? formatted("are in {} and in {}", units_in(metadata[0]), units_in(metadata[1]))
@@ -128,7 +128,7 @@ NodePtr LabelMatcher::positions_in(Reference& reference, const Coordinates& othe
     return positions;
   }
   reference.is_shared = false;
-  if (share_origin || is_passed) return nullptr;
+  if (share_origin || is_ignored) return nullptr;
   if (!labels.are_disjoint()) throw unmatched(name, "overlap, but are not the same");
   warn_of_pairing(Error("the operands' coordinates along '{}' do not overlap, so they pair by "
                         "position, and the result has none",
@@ -146,7 +146,8 @@ Value LabelMatcher::matched(const Value& operand, const Axes& unpaired) {
   std::optional<NamedAxes> reordered;
   for (int axis = 0; axis < array->ndim(); ++axis) {
     const auto& [name, coordinates] = named->axes()[axis];
-    if (!coordinates.may_exist() || coordinates.are_picked_groups() || contains(unpaired, axis))
+    if (!coordinates.may_exist() || coordinates.are_repeated_group_labels() ||
+        contains(unpaired, axis))
       continue;
     Reference& reference =
         references_.try_emplace({name, array->length(axis)}, Reference{coordinates}).first->second;

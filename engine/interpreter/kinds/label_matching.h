@@ -12,9 +12,9 @@ namespace ndc {
 /// a warning, and so without one do shifted slices of one array. Anything else is an error.
 class LabelMatcher {
  public:
-  /// With `passes_single_positions`, an axis of length 1 gives no warning.
-  explicit LabelMatcher(bool passes_single_positions = false)
-      : passes_single_positions_(passes_single_positions) {}
+  /// With `ignores_single_positions`, an axis of length 1 gives no warning.
+  explicit LabelMatcher(bool ignores_single_positions = false)
+      : ignores_single_positions_(ignores_single_positions) {}
 
   /// The operand, or each array in it, in the order of the first one that had coordinates along
   /// each dimension. Its `unpaired` axes do not count.
@@ -29,12 +29,12 @@ class LabelMatcher {
     bool is_shared = true;
   };
 
-  /// For each of the reference's labels, its position among the others. Null if they pair as they
-  /// lie.
+  /// For each of the reference's labels, its position among the others. Null if they pair by
+  /// position.
   NodePtr positions_in(Reference& reference, const Coordinates& others,
                        const std::string& name) const;
 
-  bool passes_single_positions_;
+  bool ignores_single_positions_;
   std::map<std::pair<std::string, Index>, Reference> references_;
 };
 

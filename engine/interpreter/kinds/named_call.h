@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/kinds/named.h"
-#include "engine/interpreter/kinds/probes.h"
 
 namespace ndc {
 
@@ -14,7 +14,7 @@ class NamedCall {
   int ndim() const { return static_cast<int>(axes_.size()); }
 
   /// Gives axes their numbers, lines other arrays up with the subject, and drops all names.
-  Prepare preparing() const {
+  Request::Replace preparing() const {
     return [this](const Argument& argument) {
       return with_span(argument.span, [&] { return prepared(argument); });
     };
@@ -22,10 +22,10 @@ class NamedCall {
 
   Value run() const { return request_.with(preparing(), added_); }
 
-  /// The same call with a 1-D array in place of the subject.
+  /// For Method::take: the same call on the positions along the axis, which gives its indices.
   Value run_on_vector(const NodePtr& vector) const;
 
-  /// What `axis` or `axes` means.
+  /// The axes that the call works along.
   Axes chosen_axes() const;
 
   /// Without names, and transposed if it has the subject's in another order.

@@ -22,7 +22,7 @@ class PositionalIndex {
   PositionalIndex(const Value& array, const Value& index)
       : array_(array),
         axes_(axes_in(array)),
-        items_(is_tuple(index) ? index.as<Sequence>()->items() : std::vector{index}) {
+        items_(tuple_items(index).begin(), tuple_items(index).end()) {
     std::vector<Value> integer_arrays;
     for (const Value& item : items_) {
       if (has_items(item) && !is_mask(item)) integer_arrays.push_back(item);
@@ -52,7 +52,7 @@ class PositionalIndex {
         subscripts.push_back(*basic);
         continue;
       }
-      // This drops the axes that the array picks from.
+      // This drops the axes that the array indexes.
       subscripts.insert(subscripts.end(), axes_taken_by(items_[next]), Index{0});
       arrays.push_back(next);
     }
@@ -60,16 +60,16 @@ class PositionalIndex {
     NamedAxes result = selected_axes(axes_, selection_of(to_array(array_)->shape(), subscripts));
     if (arrays.empty()) return result;
 
-    const auto place = place_of_picks(selectors);
-    const Shape picked(shape.begin() + place, shape.end() - (std::ssize(result) - place));
-    NamedAxes added = indexers_->axes_for(picked);
+    const auto place = place_of_advanced_axes(selectors);
+    const Shape advanced(shape.begin() + place, shape.end() - (std::ssize(result) - place));
+    NamedAxes added = indexers_->axes_for(advanced);
     const auto* lone = arrays.size() == 1 ? std::get_if<NodePtr>(&selectors[arrays[0]]) : nullptr;
     if (lone != nullptr && (*lone)->ndim() == 1) {
       const NamedAxis& source = axes_[first_axes_[arrays[0]]];
-      const Coordinates own = source.coordinates.picked(*lone);
+      const Coordinates own = source.coordinates.taken(*lone);
       // A table that is looked up, as in means[time=month], is labelled by the positions that ask.
-      const bool is_lookup =
-          own.are_picked_groups() || (*lone)->size() > shape_in(array_)[first_axes_[arrays[0]]];
+      const bool is_lookup = own.are_repeated_group_labels() ||
+                             (*lone)->size() > shape_in(array_)[first_axes_[arrays[0]]];
       if (added[0].name.empty() ||
           (added[0].name == source.name && !(is_lookup && added[0].coordinates.exist())))
         added[0] = {source.name, own};
@@ -105,14 +105,16 @@ class PositionalIndex {
         .hint("give its dimension, as in x[{}=mask]", own[0].name);
   }
 
-  /// As in NumPy: where they were if they are side by side, and otherwise in front.
-  Index place_of_picks(const std::vector<Selector>& selectors) const {
-    const auto is_pick = [](const Selector& selector) {
+  /// Where NumPy puts the axes of advanced indices: in their place if they are adjacent, and
+  /// otherwise in front.
+  Index place_of_advanced_axes(const std::vector<Selector>& selectors) const {
+    const auto is_advanced = [](const Selector& selector) {
       const auto* basic = std::get_if<Subscript>(&selector);
       return basic == nullptr || std::holds_alternative<Index>(*basic);
     };
-    const auto first = std::find_if(selectors.begin(), selectors.end(), is_pick);
-    if (std::any_of(std::find_if_not(first, selectors.end(), is_pick), selectors.end(), is_pick))
+    const auto first = std::find_if(selectors.begin(), selectors.end(), is_advanced);
+    if (std::any_of(std::find_if_not(first, selectors.end(), is_advanced), selectors.end(),
+                    is_advanced))
       return 0;
     const Index before = first - selectors.begin();
     return first_axes_[before] +
@@ -157,9 +159,9 @@ bool are_independent(const NamedValues& keywords) {
                       [](const auto& keyword) { return has_items(keyword.second); });
 }
 
-/// As in xarray, named arrays of integers that bring other names are aligned, and so pick points.
-/// Then each other array, and each axis of such a name, must be one too. Nothing if none brings
-/// any.
+/// As in xarray, named arrays of integers that bring other names are aligned, and so index
+/// pointwise. Then each other array, and each axis of such a name, must be one too. Nothing if none
+/// brings any.
 std::optional<Value> pointwise_index(const Value& array, NamedValues keywords) {
   const NamedAxes axes = axes_in(array);
   Strings brought;

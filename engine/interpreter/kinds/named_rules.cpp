@@ -9,7 +9,6 @@
 #include "engine/interpreter/kinds/named_call.h"
 #include "engine/interpreter/kinds/named_indexing.h"
 #include "engine/interpreter/kinds/paired_operands.h"
-#include "engine/interpreter/kinds/probes.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/metadata.h"
@@ -38,11 +37,9 @@ Value element_by_element(const Request& request) {
   const Value result =
       request.with([&](const Argument& argument) { return alignment.aligned(argument.value); });
   alignment.warn_of_other_pairing();
-  // `where` of one argument gives positions.
-  const bool gives_positions = request.given().find("condition") != nullptr && operands.size() == 1;
-  return gives_positions ? result : with_axes_each(result, [&](const Shape& shape) {
-    return alignment.axes_for(shape);
-  });
+  const auto gives_positions = request.function().traits.gives_positions;
+  if (gives_positions != nullptr && gives_positions(request.given())) return result;
+  return with_axes_each(result, [&](const Shape& shape) { return alignment.axes_for(shape); });
 }
 
 Value reduced(const Request& request, const NamedCall& call) {
@@ -75,34 +72,35 @@ Coordinates distinct_labels(const Value& labels) {
 Value with_same_names(const Request& request, const NamedCall& call) {
   const Value result = call.run();
   const Shape before = shape_in(request.subject().value);
-  const Axes reworked = request.method() == Method::transform ? call.chosen_axes() : Axes();
+  const Axes transformed = request.method() == Method::transform ? call.chosen_axes() : Axes();
   return with_axes_each(result, [&](const Shape& shape) {
     NamedAxes axes = call.axes();
     if (request.method() == Method::broadcast)
       axes.insert(axes.begin(), shape.size() - axes.size(), {});
     if (shape.size() != axes.size()) return NamedAxes();
     for (int back = 1; back <= call.ndim(); ++back) {
-      if (shape.end()[-back] != before.end()[-back] || contains(reworked, call.ndim() - back))
+      if (shape.end()[-back] != before.end()[-back] || contains(transformed, call.ndim() - back))
         axes.end()[-back].coordinates = {};
     }
-    if (request.given().has("labels"))
-      axes[reworked.at(0)].coordinates = distinct_labels(request.given()["labels"]);
+    for (const Argument* labels : request.given().with_role(Role::labels))
+      axes[transformed.at(0)].coordinates = distinct_labels(labels->value);
     return axes;
   });
 }
 
-Value picked(const Request& request, const NamedCall& call) {
+Value taken(const Request& request, const NamedCall& call) {
   const Axes chosen = call.chosen_axes();
   if (chosen.size() != 1) return call.run();
-  const Value picks = call.run_on_vector(counting(shape_in(request.subject().value)[chosen[0]]));
-  const std::vector<Value> all_picks = picks.is<Sequence>() ? items_of(picks) : std::vector{picks};
-  auto next = all_picks.begin();
+  const Value indices = call.run_on_vector(counting(shape_in(request.subject().value)[chosen[0]]));
+  const std::vector<Value> all_indices =
+      indices.is<Sequence>() ? items_of(indices) : std::vector{indices};
+  auto next = all_indices.begin();
   return with_axes_each(call.run(), [&](const Shape& /*shape*/) {
     const NodePtr positions = to_array(*next++);
     NamedAxes axes = call.axes();
     const auto own = axes.begin() + chosen[0];
     if (positions->ndim() == 1) {
-      own->coordinates = own->coordinates.picked(positions);
+      own->coordinates = own->coordinates.taken(positions);
     } else {
       axes.insert(axes.erase(own), positions->ndim(), {});
     }
@@ -112,12 +110,12 @@ Value picked(const Request& request, const NamedCall& call) {
 
 Value rearranged(const Request& request, const NamedCall& call) {
   const Value result = call.run();
-  const std::optional<Selection> selection = rearrangement(request, call.preparing());
+  const std::optional<Selection> selection = request.rearrangement(call.preparing());
   return selection ? with_axes(result, selected_axes(call.axes(), *selection)) : result;
 }
 
 Value joined_named(const Request& request) {
-  const std::vector<Value> parts = parts_to_join(request);
+  const std::vector<Value> parts = request.parts_to_join();
   const auto first = std::find_if(parts.begin(), parts.end(), kind_as<Named>);
   const NamedCall call(request, first != parts.end() ? *first : Value());
   const auto has_other_ndim = [&](const Value& part) {
@@ -126,7 +124,7 @@ Value joined_named(const Request& request) {
   const std::optional<Joining> how =
       first == parts.end() || std::any_of(parts.begin(), parts.end(), has_other_ndim)
           ? std::nullopt
-          : joining(request, call.ndim(), call.preparing());
+          : request.joining(call.ndim(), call.preparing());
   if (!how) return call.run();
 
   NamedAxes axes;
@@ -157,7 +155,7 @@ Value joined_named(const Request& request) {
     }
     lined_up.push_back(call.in_subjects_order(matcher.matched(part, unpaired)));
   }
-  const Value result = joined_instead(request, lined_up, call.preparing());
+  const Value result = request.with_parts(lined_up, call.preparing());
   for (const int source : how->sources) {
     const std::string name = source < 0 ? "" : call.axes()[source].name;
     axes.push_back({name, name.empty() ? Coordinates()
@@ -168,19 +166,11 @@ Value joined_named(const Request& request) {
   return with_axes(result, std::move(axes));
 }
 
-std::vector<Value> array_operands(const Request& request) {
-  std::vector<Value> operands;
-  for (const std::string_view parameter : {"x", "y", "x1", "x2", "a", "b"}) {
-    if (request.given().has(parameter)) operands.push_back(request.given()[parameter]);
-  }
-  return operands;
-}
-
 Value outer_product(const Request& request, const NamedCall& call) {
   const Value result = call.run();
   NamedAxes axes;
-  for (const Value& operand : array_operands(request)) {
-    for (const NamedAxis& axis : axes_in(operand)) axes.push_back(axis);
+  for (const Argument* operand : request.given().with_role(Role::array)) {
+    for (const NamedAxis& axis : axes_in(operand->value)) axes.push_back(axis);
   }
   return with_axes(result, std::move(axes));
 }
@@ -188,9 +178,9 @@ Value outer_product(const Request& request, const NamedCall& call) {
 /// It sums over the axes that NumPy does, whatever their names.
 Value matrix_product(const Request& request, const NamedCall& call) {
   const Value result = call.run();
-  const std::vector<Value> operands = array_operands(request);
-  NamedAxes left = axes_in(operands[0]);
-  NamedAxes right = axes_in(operands[1]);
+  const std::vector<const Argument*> operands = request.given().with_role(Role::paired);
+  NamedAxes left = axes_in(operands[0]->value);
+  NamedAxes right = axes_in(operands[1]->value);
   if (left.empty() || right.empty()) return with_axes(result, left.empty() ? right : left);
   const auto summed = right.end() - std::min<Index>(std::ssize(right), 2);
   if (left.back().name != summed->name &&
@@ -208,15 +198,46 @@ Value matrix_product(const Request& request, const NamedCall& call) {
   return with_axes(result, std::move(left));
 }
 
+/// Adds the axes of each named array in the value.
+void collect_axes(const Value& value, std::vector<NamedAxes>& all) {
+  if (!has_kind(value)) return;
+  with_each(value, [&](const Value& item) {
+    if (const auto* named = kind_as<Named>(item)) all.push_back(named->axes());
+    return item;
+  });
+}
+
+/// Throws if an argument without a role shares a dimension with another. The function has then not
+/// said how the two line up, and going by position could pair the wrong elements.
+void require_declared_operands(const Request& request) {
+  const Method method = request.method();
+  if (method == Method::call || method == Method::compare_each || method == Method::inspect) return;
+  for (const Argument& argument : request.arguments()) {
+    if (request.given().role_of(argument) != Role::option || &argument == &request.subject() ||
+        &argument == request.given().find("out") || !has_kind(argument.value))
+      continue;
+    std::vector<NamedAxes> own;
+    std::vector<NamedAxes> others;
+    for (const Argument& other : request.arguments())
+      collect_axes(other.value, &other == &argument ? own : others);
+    for (const NamedAxes& axes : own) {
+      for (const NamedAxis& axis : axes) {
+        const auto shares_it = [&](const NamedAxes& other) {
+          return find_axis(other, axis.name).has_value();
+        };
+        if (std::ranges::none_of(others, shares_it)) continue;
+        throw Error("{} cannot match this argument with the others along '{}'", request.name(),
+                    axis.name)
+            .at(argument.span)
+            .hint("to go by position, use asarray(x)");
+      }
+    }
+  }
+}
+
 void warn_if_misaligned(const Request& request) {
   std::vector<NamedAxes> all;
-  for (const Argument& argument : request.arguments()) {
-    if (!has_kind(argument.value)) continue;
-    with_each(argument.value, [&](const Value& item) {
-      if (const auto* named = kind_as<Named>(item)) all.push_back(named->axes());
-      return item;
-    });
-  }
+  for (const Argument& argument : request.arguments()) collect_axes(argument.value, all);
   for (const NamedAxes& other : all) {
     const Strings names = names_of(other);
     const Strings first = names_of(all[0]);
@@ -232,7 +253,7 @@ void warn_if_misaligned(const Request& request) {
 }
 
 /// As in `mean([a, b], axis=0)`.
-bool is_stack_of_named(const Argument& argument) {
+bool is_list_of_named(const Argument& argument) {
   const auto* list = argument.value.as<Sequence>();
   return list != nullptr && !list->is_tuple() && !list->items().empty() &&
          std::all_of(list->items().begin(), list->items().end(), kind_as<Named>);
@@ -262,9 +283,8 @@ Value result_of(const Request& request) {
     case Method::transform:
     case Method::broadcast: return with_same_names(request, call);
     case Method::take:
-    case Method::split: return picked(request, call);
-    case Method::permute:
-    case Method::squeeze: return rearranged(request, call);
+    case Method::split: return taken(request, call);
+    case Method::rearrange: return rearranged(request, call);
     case Method::reshape: {
       const Value result = call.run();
       return shape_in(result) == shape_in(subject) ? with_axes(result, call.axes()) : result;
@@ -283,12 +303,15 @@ std::optional<Value> Named::answer(const Request& request) const {
   const std::vector<Argument>& all = request.arguments();
   const bool takes_lists =
       method == Method::join || method == Method::opaque || is_indexing(method);
-  if (!takes_lists && std::any_of(all.begin(), all.end(), is_stack_of_named))
+  if (!takes_lists && std::any_of(all.begin(), all.end(), is_list_of_named))
     return request.with([](const Argument& argument) {
-      return is_stack_of_named(argument) ? call("stack", {argument.value}) : argument.value;
+      return is_list_of_named(argument) ? call("stack", {argument.value}) : argument.value;
     });
+
   if (std::optional<Value> result = with_paired_operands_matched(request)) return result;
   Value result = result_of(request);
+  // This comes second, since an argument of the wrong type gets a better error from the function.
+  require_declared_operands(request);
   for (const Argument& argument : request.arguments()) {
     if (!argument.changed || !argument.changed->is<NodePtr>()) continue;
     if (result.is<NodePtr>() && to_array(result) == to_array(*argument.changed)) {

@@ -4,8 +4,8 @@
 
 namespace ndc {
 
-/// For a function that pairs its operands by position, such as `@` or `corrcoef`: the result of the
-/// call once they are matched by their coordinates. Nothing if none has to be reordered.
+/// The result of the call once its Role::paired operands, as of `@` or `corrcoef`, are matched by
+/// their coordinates. Nothing if none has to be reordered.
 std::optional<Value> with_paired_operands_matched(const Request& request);
 
 }  // namespace ndc

@@ -29,8 +29,7 @@ std::string Sparse::advice(const Request& request) const {
     return "a sparse array cannot be changed in place: add another to it, or work on asarray(x)";
   if (request.method() != Method::call && request.method() != Method::call_on_first)
     return "asarray(x) gives a plain array, with all the zeros";
-  const std::string name = request.name();
-  if ((name == "multiply" || name == "divide") && request.subject().value.kind()) {
+  if (request.function().traits.scaling != Scaling::none && request.subject().value.kind()) {
     return "its zeros would not stay zero, as 0 * inf and 0 / 0 are NaN; replace such factors with "
            "where(), or use asarray(x)";
   }

@@ -50,7 +50,7 @@ class Elementwise {
 
   /// Then zeros stay zero, and a dense operand need not be read to know it.
   bool is_product_with_integers() const {
-    return request_.name() == "multiply" && dense_.size() == 1 &&
+    return request_.function().traits.scaling == Scaling::multiplies && dense_.size() == 1 &&
            !is_inexact(to_array(dense_[0]->value)->dtype());
   }
 
@@ -119,10 +119,7 @@ class Elementwise {
 
 std::optional<Value> sparse_elementwise(const Request& request) {
   const Elementwise call(request);
-  if (!call.is_simple() || request.given().has("shape") || request.given().rest().size() > 1)
-    return std::nullopt;
-  if (request.given().find("condition") != nullptr && request.arguments().size() == 1)
-    return ndc::call("nonzero", {request.subject().value});
+  if (!call.is_simple() || request.given().rest().size() > 1) return std::nullopt;
   const Value from_zeros = call.on_zeros();
   if (from_zeros.is<None>() ||
       (!call.is_product_with_integers() && Elementwise::has_nonzero(from_zeros)))

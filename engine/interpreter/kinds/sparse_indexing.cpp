@@ -13,7 +13,7 @@ namespace ndc {
 namespace {
 
 /// The elements at positions that broadcast together, one array of them for each axis.
-NodePtr elements_picked(const SparseArray& array, Positions positions) {
+NodePtr elements_at_points(const SparseArray& array, Positions positions) {
   positions = broadcast_together(std::move(positions));
   const Shape shape = positions[0]->shape();
   for (NodePtr& along_axis : positions) along_axis = flattened(along_axis);
@@ -21,11 +21,11 @@ NodePtr elements_picked(const SparseArray& array, Positions positions) {
   return reshape(elements_at(array, {array.shape, std::move(positions), count, false}), shape);
 }
 
-NodePtr positions_along(const NodePtr& picks, int axis, Index length) {
-  if (picks->dtype() != DType::boolean) return checked_positions(picks, axis, length);
-  if (picks->shape() == Shape{length}) return flat_nonzero(picks);
-  throw Error("a mask of shape {} does not fit axis {}, which has length {}", picks->shape(), axis,
-              length);
+NodePtr positions_along(const NodePtr& indices, int axis, Index length) {
+  if (indices->dtype() != DType::boolean) return checked_positions(indices, axis, length);
+  if (indices->shape() == Shape{length}) return flat_nonzero(indices);
+  throw Error("a mask of shape {} does not fit axis {}, which has length {}", indices->shape(),
+              axis, length);
 }
 
 /// The axis that a slice among the subscripts gives a result of `ndim` axes.
@@ -51,14 +51,14 @@ std::optional<Value> subscripted(const Value& subject, const Value& index) {
   const std::vector<Selector> selectors = to_selectors(index);
   std::vector<Subscript> subscripts;
   std::vector<std::size_t> arrays;
-  std::vector<std::size_t> picks;
+  std::vector<std::size_t> advanced;
   for (const Selector& selector : selectors) {
     const auto* array = std::get_if<NodePtr>(&selector);
     if (array != nullptr && (*array)->dtype() == DType::boolean && (*array)->ndim() != 1)
       return std::nullopt;
     if (array != nullptr) arrays.push_back(subscripts.size());
     if (array != nullptr || std::holds_alternative<Index>(std::get<Subscript>(selector)))
-      picks.push_back(subscripts.size());
+      advanced.push_back(subscripts.size());
     subscripts.push_back(array != nullptr ? Slice{} : std::get<Subscript>(selector));
   }
   const Selection selection = selection_of(shape, subscripts);
@@ -73,29 +73,29 @@ std::optional<Value> subscripted(const Value& subject, const Value& index) {
         positions_along(std::get<NodePtr>(selectors[item]), axes.back(), part.shape[axes.back()]));
   }
   if (std::ssize(axes) == part.ndim() && (arrays.size() > 1 || positions[0]->ndim() > 1))
-    return elements_picked(part, std::move(positions));
+    return elements_at_points(part, std::move(positions));
   if (arrays.size() > 1 || positions[0]->ndim() > 1) return std::nullopt;
   const SparseArray taken = take(part, axes[0], positions[0]);
-  if (picks.back() - picks.front() + 1 == picks.size()) return sparse_value(taken);
+  if (advanced.back() - advanced.front() + 1 == advanced.size()) return sparse_value(taken);
   // NumPy puts the axis first if an integer stands apart from the array.
   Axes order = other_axes(axes, taken.ndim());
   order.insert(order.begin(), axes[0]);
   return sparse_value(transpose(taken, order));
 }
 
-/// The plain function on a vector of positions says which slices it takes.
-std::optional<Value> picked(const Request& request) {
+/// See Method::take for how the indices are found.
+std::optional<Value> sparse_taken(const Request& request) {
   const Arguments& given = request.given();
   const Value& subject = request.subject().value;
   const Shape shape = shape_in(subject);
   if (!given.has("axis") && shape.size() > 1) return std::nullopt;
   const int axis = given.has("axis") ? given.axis(to_array(subject)) : 0;
-  const Value picks = request.with([&](const Argument& argument) -> Value {
+  const Value indices = request.with([&](const Argument& argument) -> Value {
     if (&argument == &request.subject()) return counting(shape[axis]);
     return &argument == given.find("axis") ? integer(0) : argument.value;
   });
-  if (picks.is<NodePtr>() && shape_in(picks).size() > 1) return std::nullopt;
-  return with_each(picks, [&](const Value& positions) {
+  if (indices.is<NodePtr>() && shape_in(indices).size() > 1) return std::nullopt;
+  return with_each(indices, [&](const Value& positions) {
     std::vector<Value> index(axis, Slice{});
     index.push_back(positions);
     return subscript_of(subject, tuple_of(std::move(index)));
@@ -113,7 +113,7 @@ Value sparse_selected(const Value& array, const Selection& selection) {
 std::optional<Value> sparse_part(const Request& request) {
   return request.method() == Method::subscript
              ? subscripted(request.subject().value, request.given()["index"])
-             : picked(request);
+             : sparse_taken(request);
 }
 
 }  // namespace ndc

@@ -2,7 +2,8 @@
 
 #include "engine/interpreter/kinds/sparse.h"
 
-// What sparse arrays answer under each Method. Each gives nothing to decline.
+// What sparse arrays answer under each Method. Each gives nothing to decline. The rules that are
+// particular to one function are in its Traits.
 
 namespace ndc {
 
@@ -12,15 +13,16 @@ std::optional<Value> sparse_elementwise(const Request& request);
 /// `compare_each` and `compare_whole`.
 std::optional<Value> sparse_comparison(const Request& request);
 
-std::optional<Value> sparse_reduction(const Request& request);
+/// The call for a subject without elements, which costs nothing as a plain array.
+Value on_empty_subject(const Request& request);
 
-/// `subscript` and `pick`.
+/// `subscript` and `take`.
 std::optional<Value> sparse_part(const Request& request);
 
 /// A plain scalar if the selection has no axes.
 Value sparse_selected(const Value& array, const Selection& selection);
 
-/// Zeros of the array's dtype, of that shape, for finding what the plain function would give.
+/// Zeros of the array's dtype, in that shape.
 NodePtr zeros_as(const Value& array, const Shape& shape);
 
 }  // namespace ndc

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/base/warnings.h"
+#include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
@@ -83,8 +84,13 @@ bool is_basic_index(const Value& index) {
   if (const Dictionary* keywords = dictionary_in(index))
     return std::ranges::all_of(keywords->entries(),
                                [](const auto& entry) { return is_basic(entry.second()); });
-  return is_tuple(index) ? std::ranges::all_of(index.as<Sequence>()->items(), is_basic)
-                         : is_basic(index);
+  return std::ranges::all_of(tuple_items(index), is_basic);
+}
+
+bool is_view_attribute(const Value& array, const std::string& name) {
+  const Builtin* function = find_method(array, name);
+  return function != nullptr && function->traits.form == Form::attribute &&
+         (gives_view(function->method) || function->traits.assign != nullptr);
 }
 
 void narrow(ObjectPart& extent, const Shape& shape, const Value& index) {
@@ -130,7 +136,7 @@ bool is_shared(const AliasPtr& alias) {
   return alias && (alias.use_count() > 1 || alias->history.use_count() > 1);
 }
 
-bool is_borrowed(const Value& variable) {
+bool is_view_of_live_value(const Value& variable) {
   return is_shared(variable.alias()) && variable.alias()->history->owner != &variable;
 }
 
@@ -154,14 +160,14 @@ AliasPtr alias_of_item(const AliasPtr& alias, const Value& container, const Valu
 }
 
 Value with_alias_of_item(Value item, const Value& container, const Value& key) {
-  const bool holds_objects = container.is<Sequence>()
-                                 ? key.is<Number>() || (key.is<NodePtr>() && !has_items(key))
-                                 : container.is<GroupPtr>() && key.is<std::string>();
-  if ((holds_objects && item.alias()) || !is_mutable_in_python(item)) return item;
-  const bool is_view = item.is<NodePtr>() && !container.is<Sequence>() &&
-                       (key.is<std::string>() ? is_among(to_string(key), "T mT flat real imag")
-                                              : is_basic_index(key));
-  item.set_alias(container.alias() && (holds_objects || is_view)
+  const bool has_objects = container.is<Sequence>()
+                               ? key.is<Number>() || (key.is<NodePtr>() && !has_items(key))
+                               : container.is<GroupPtr>() && key.is<std::string>();
+  if ((has_objects && item.alias()) || !is_mutable_in_python(item)) return item;
+  const bool is_view =
+      item.is<NodePtr>() && !container.is<Sequence>() &&
+      (key.is<std::string>() ? is_view_attribute(container, to_string(key)) : is_basic_index(key));
+  item.set_alias(container.alias() && (has_objects || is_view)
                      ? alias_of_item(container.alias(), container, key)
                      : nullptr);
   return item;
@@ -188,13 +194,14 @@ AliasPtr after_write(const AliasPtr& variable, const Write& write) {
   constexpr std::size_t most_places = 16;
   WriteHistory& history = *variable->history;
   Alias after = *variable;
-  // As in `row = a[i]; row[0] = 1; a[i] = row`, a write over what was missed makes up for it.
+  // As in `row = a[i]; row[0] = 1; a[i] = row`, a write over the part that missed an earlier write
+  // supersedes it.
   bool has_missed = false;
-  bool makes_up = true;
+  bool supersedes = true;
   for (const PastWrite& past : history.writes) {
     if (!variable->misses(past)) continue;
     has_missed = true;
-    makes_up = makes_up && overwrites(write.target->extent, past);
+    supersedes = supersedes && overwrites(write.target->extent, past);
   }
   if (!has_missed) {
     PastWrite record{write.place, write.target->extent, write.rebinds_item,
@@ -206,7 +213,7 @@ AliasPtr after_write(const AliasPtr& variable, const Write& write) {
     if (history.writes.size() == most_places) history.writes.erase(history.writes.begin());
     history.writes.push_back(std::move(record));
   }
-  if (makes_up) after.writes_seen = history.last_write;
+  if (supersedes) after.writes_seen = history.last_write;
   return std::make_shared<Alias>(std::move(after));
 }
 
@@ -255,7 +262,7 @@ void warn_of_stale_items(const Value& value, const Span& place) {
                                             ? std::span(dictionary->entries())
                                             : std::span<const Dictionary::Entry>()) {
     // Other entries would open the members of a file.
-    if (const auto* held = entry.second.target<Dictionary::Given>()) check(held->value);
+    if (const auto* given = entry.second.target<Dictionary::Given>()) check(given->value);
   }
 }
 

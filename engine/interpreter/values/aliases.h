@@ -17,7 +17,7 @@ AliasPtr new_alias(const Value* variable);
 bool is_shared(const AliasPtr& alias);
 
 /// Whether the variable got its value as a view or an alias of one that is still there.
-bool is_borrowed(const Value& variable);
+bool is_view_of_live_value(const Value& variable);
 
 /// What `container[key]` reads or writes. For an array, `key` may be the name of an attribute.
 AliasPtr alias_of_item(const AliasPtr& alias, const Value& container, const Value& key);

@@ -214,8 +214,8 @@ bool to_truth(const Value& value) {
 DType to_dtype(const Value& value) {
   if (const auto* dtype = value.as<DType>()) return *dtype;
   if (const auto* spelling = value.as<std::string>()) return parse_dtype(*spelling);
-  if (const auto* function = value.as<const Builtin*>(); function && (*function)->as_dtype) {
-    return *(*function)->as_dtype;
+  if (const auto* function = value.as<const Builtin*>(); function && (*function)->traits.as_dtype) {
+    return *(*function)->traits.as_dtype;
   }
   throw Error("expected a dtype, but got {}", describe(value));
 }

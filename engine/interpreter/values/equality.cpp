@@ -14,7 +14,8 @@ namespace {
 
 bool is_same_dtype(DType dtype, const Value& other) {
   if (const auto* spelling = other.as<std::string>()) return find_dtype(*spelling) == dtype;
-  if (const auto* function = other.as<const Builtin*>()) return (*function)->as_dtype == dtype;
+  if (const auto* function = other.as<const Builtin*>())
+    return (*function)->traits.as_dtype == dtype;
   return other.is<DType>() && *other.as<DType>() == dtype;
 }
 

@@ -94,8 +94,8 @@ std::shared_ptr<Dictionary> copy_of(const GroupPtr& group, std::vector<Entry> en
                                       own != nullptr ? own->depth() : 1);
 }
 
-/// The entries once the member `name` has a new value, or None. If it holds coordinates, those of
-/// the other members follow it.
+/// The entries once the member `name` has a new value, or None. If it is a coordinate variable,
+/// those of the other members follow it.
 std::vector<Entry> entries_after(const GroupPtr& group, const std::string& name,
                                  const Value& value) {
   std::vector<Entry> entries = entries_of(group);
@@ -182,12 +182,17 @@ GroupPtr table_value(const Value& value) {
 
 bool is_plain_group(const Value& value) { return value.is<GroupPtr>() && !table_value(value); }
 
+Strings member_names(const GroupPtr& group) {
+  Strings names = group->names();
+  if (dictionary_in(group) == nullptr) std::ranges::for_each(names, untrusted_name);
+  return names;
+}
+
 std::vector<Entry> entries_of(const GroupPtr& group) {
   if (const Dictionary* own = dictionary_in(group)) return own->entries();
   std::vector<Entry> entries;
-  for (const std::string& name : group->names()) {
-    entries.emplace_back(untrusted_name(name),
-                         [group, name] { return exact_value_of(group->find(name).value()); });
+  for (const std::string& name : member_names(group)) {
+    entries.emplace_back(name, [group, name] { return exact_value_of(group->find(name).value()); });
   }
   return entries;
 }

@@ -13,7 +13,7 @@ namespace ndc {
 /// stay lazy.
 class Dictionary final : public Group {
  public:
-  /// A value waits until it is used, as a member of a file may be unreadable.
+  /// A value is opened only when it is used, as a member of a file may be unreadable.
   using Entry = std::pair<std::string, std::function<Value()>>;
 
   /// What an Entry calls if the program gave its value.
@@ -31,7 +31,7 @@ class Dictionary final : public Group {
   /// Null if there is none of that name.
   const Entry* entry(const std::string& name) const;
 
-  /// Only for one that nothing else has. A name that is there already keeps its place.
+  /// Only for a Dictionary that is not shared. A name that is there already keeps its place.
   void set(const std::string& name, const Value& value);
 
   std::string address() const override { return rows_ ? "this table" : "this dict"; }
@@ -59,6 +59,9 @@ GroupPtr table_value(const Value& value);
 
 /// Whether it is a group, and no table.
 bool is_plain_group(const Value& value);
+
+/// The names of its members, on their way to the program. Those from a file are untrusted text.
+Strings member_names(const GroupPtr& group);
 
 std::vector<Dictionary::Entry> entries_of(const GroupPtr& group);
 
@@ -91,7 +94,7 @@ Value table_part(const GroupPtr& table, const Value& index);
 /// Rows by columns. Throws unless each cell is one number.
 NodePtr table_as_array(const GroupPtr& table);
 
-/// Arrays are computed, and kept.
+/// Materialises arrays.
 Member to_member(const Value& value);
 
 }  // namespace ndc

@@ -75,11 +75,7 @@ std::vector<Value> Items::all() const {
 }
 
 Items items_in(const Value& value) {
-  if (const auto* group = value.as<GroupPtr>()) {
-    const Strings names = (*group)->names();
-    if (dictionary_in(value) == nullptr) std::for_each(names.begin(), names.end(), untrusted_name);
-    return strings_as_items(names);
-  }
+  if (const auto* group = value.as<GroupPtr>()) return strings_as_items(member_names(*group));
   if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));
   if (const auto* text = value.as<TextPtr>(); text != nullptr && (*text)->shape.size() == 1)
     return batched_strings(*text);

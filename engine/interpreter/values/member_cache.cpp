@@ -21,7 +21,7 @@ struct CachedMember {
 /// The one that was used last comes first.
 std::list<CachedMember> cached_members;
 
-/// One that a variable came to hold may have been changed in place.
+/// An array that a variable has materialised may have been changed in place.
 bool is_still_in_its_file(const Node& array) {
   const auto* leaf = array.as<op::Leaf>();
   return leaf != nullptr && !leaf->source->is_materialized();

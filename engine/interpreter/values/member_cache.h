@@ -4,7 +4,7 @@
 
 // `g.data` gives the same array for as long as that is in use, as a variable would, so its uses
 // share reads and passes. A loop keeps it in use: the work that is spent on `g.data[i]` adds up,
-// until it is held instead of being decompressed for every step.
+// until it is materialised instead of being decompressed for every step.
 
 namespace ndc {
 

@@ -61,11 +61,10 @@ Value slice_of(const Value& value, const Slice& slice) {
   return text;
 }
 
-/// The element that integers within bounds pick from an array in memory. Otherwise null, and
+/// The element that integers within bounds select from an array in memory. Otherwise null, and
 /// ordinary indexing has the answer.
-const std::byte* element_picked(const Node& array, const Value& index) {
-  const std::span<const Value> items =
-      is_tuple(index) ? index.as<Sequence>()->items() : std::span(&index, 1);
+const std::byte* element_at(const Node& array, const Value& index) {
+  const std::span<const Value> items = tuple_items(index);
   if (std::ssize(items) != array.ndim()) return nullptr;
   std::array<Index, max_dimensions> position;
   for (int axis = 0; axis < array.ndim(); ++axis) {
@@ -78,7 +77,7 @@ const std::byte* element_picked(const Node& array, const Value& index) {
 }
 
 bool set_element_in_place(const NodePtr& array, const Value& index, const Value& item) {
-  const std::byte* const place = element_picked(*array, index);
+  const std::byte* const place = element_at(*array, index);
   if (place == nullptr || !(item.is<Number>() || item.is<NodePtr>())) return false;
   const std::shared_ptr<StoredArray> storage = own_storage(array);
   const NodePtr element = storage ? to_array(item, array->dtype()) : nullptr;
@@ -100,14 +99,14 @@ std::optional<Value> stored_part(const Value& value, const Value& name) {
 // Subscripts as functions, which is how kinds are asked about them.
 const Builtin subscripting{
     "indexing",
-    "a, index",
+    "a, index:indices",
     {},
     {},
     [](const Arguments& given) { return subscript_of(given["a"], given["index"]); },
     Method::subscript};
 const Builtin assigning{
     "assignment",
-    "a, index, value",
+    "a, index:indices, value:aligned",
     {},
     {},
     [](const Arguments& given) { return with_item(given["a"], given["index"], given["value"]); },
@@ -116,16 +115,15 @@ const Builtin assigning{
 }  // namespace
 
 std::vector<Selector> to_selectors(const Value& index) {
-  if (!is_tuple(index)) return {to_selector(index)};
   std::vector<Selector> selectors;
-  for (const Value& item : index.as<Sequence>()->items()) selectors.push_back(to_selector(item));
+  for (const Value& item : tuple_items(index)) selectors.push_back(to_selector(item));
   return selectors;
 }
 
 Value subscript_of(const Value& value, const Value& index) {
   if (value.kind()) return call(subscripting, {{{}, value}, {{}, index}});
   if (const auto* array = value.as<NodePtr>()) {
-    if (const std::byte* element = element_picked(**array, index))
+    if (const std::byte* element = element_at(**array, index))
       return with_metadata_of(scalar_leaf((*array)->dtype(), element), value, Derivation::subset);
   }
   if (std::optional<Value> part = stored_part(value, index)) return std::move(*part);
@@ -245,7 +243,7 @@ Value attribute_of(const Value& value, const std::string& name) {
   const bool is_members_name = group != nullptr && function != nullptr &&
                                function->name.starts_with("ndarray.") && !table_value(value) &&
                                !with_groups_opened(value).is<NodePtr>();
-  if (function != nullptr && function->form == Builtin::Form::attribute && !is_members_name)
+  if (function != nullptr && function->traits.form == Form::attribute && !is_members_name)
     return call(*function, {{.value = value}});
   if (group != nullptr) return member_value(*group, name);
   if (std::optional<Value> part = stored_part(value, name)) return std::move(*part);
@@ -267,26 +265,15 @@ Value with_attribute(const Value& value, const std::string& name, const Value& p
     return with_member(*group, name, part);
   if (name == "attrs" && (group != nullptr || value.is<NodePtr>() || value.is<TextPtr>()))
     return with_attributes(value, part);
-  if (!value.is<NodePtr>() || (name != "flat" && name != "real" && name != "imag" && name != "T")) {
+  const Builtin* attribute = value.is<NodePtr>() ? find_method(value, name) : nullptr;
+  if (attribute == nullptr || attribute->traits.assign == nullptr) {
     Error error("the attribute {} of {} cannot be assigned to", name, describe(value));
     if (name == "shape") error.hint("write a = a.reshape(..)");
     throw std::move(error);
   }
   if (value.kind())
     return with_item(value, Ellipsis{}, with_attribute(call("asarray", {value}), name, part));
-  const NodePtr array = to_array(value);
-  if (name == "imag" && !is_complex(array->dtype()))
-    throw Error("{} has no imaginary part to set", describe(value));
-  const NodePtr before = to_array(attribute_of(value, name));
-  const NodePtr given = to_array(part, before->dtype());
-  if (name == "flat")
-    return reshape(given->size() == 0 ? before : cycled(flattened(given), array->size()),
-                   array->shape());
-  const NodePtr after = fitted_to(given, before->shape());
-  if (name == "T") return transpose(after);
-  if (!is_complex(array->dtype())) return after;
-  return name == "real" ? complex_from(after, each("imag", array))
-                        : complex_from(each("real", array), after);
+  return attribute->traits.assign(to_array(value), part);
 }
 
 }  // namespace ndc

@@ -35,7 +35,7 @@ MetadataOrigin metadata_origin_of(const Value& value) {
                 : MetadataOrigin();
 }
 
-/// It compares owners, so it still holds after the source is gone.
+/// It compares owners, so it still works after the source is gone.
 bool is_same_source(const std::weak_ptr<const Source>& first,
                     const std::weak_ptr<const Source>& second) {
   return !first.owner_before(second) && !second.owner_before(first);

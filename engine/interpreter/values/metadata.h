@@ -9,7 +9,7 @@
 
 namespace ndc {
 
-/// How much of the original's Metadata still holds.
+/// How an array derives from the original, which decides how much of its Metadata stays valid.
 enum class Derivation : std::uint8_t {
   identical,
   subset,    ///< Some of its elements, in any arrangement.
@@ -27,7 +27,7 @@ bool are_parts_of_one_array(const Value& first, const Value& second);
 /// An array, text, a string or a group with other Metadata.
 Value with_metadata(Value value, MetadataReader metadata);
 
-/// `result`, or each array in it, with what still holds of the original's Metadata.
+/// `result`, or each array in it, with what stays valid of the original's Metadata.
 Value with_metadata_of(Value result, const Value& original, Derivation derivation);
 
 /// `result` with the Metadata on which all the parts agree.

@@ -112,7 +112,8 @@ std::optional<Int128> exact_integer_result(std::string_view name, Int128 left, I
   return std::nullopt;
 }
 
-/// Rounding to float64 keeps order but merges neighbours, so a tie is settled among integers.
+/// Rounding to float64 keeps order but merges neighbours, so a tie is decided by comparing
+/// integers.
 Number compare(const Ufunc& ufunc, const Number& left, const Number& right) {
   const double rounded = real_value(left);
   if (rounded != real_value(right) || !(is_whole(left) || is_whole(right)) ||

@@ -57,6 +57,10 @@ bool is_tuple(const Value& value) {
 
 bool is_list(const Value& value) { return value.is<Sequence>() && !is_tuple(value); }
 
+std::span<const Value> tuple_items(const Value& value) {
+  return is_tuple(value) ? value.as<Sequence>()->items() : std::span(&value, 1);
+}
+
 bool is_numeric(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
   if (dictionary_in(value) != nullptr && !table_value(value)) return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -140,6 +141,9 @@ int depth_around(const Value& item);
 
 bool is_tuple(const Value& value);
 bool is_list(const Value& value);
+
+/// The items of a tuple, or else the value alone.
+std::span<const Value> tuple_items(const Value& value);
 
 /// Whether it is a number, stands for an array, or is a sequence of only such values.
 bool is_numeric(const Value& value);

@@ -83,21 +83,22 @@ Builtins assignment_functions() {
          given.array_of_ndim("value", 0, 0);
          return broadcast_to(given.array("value", array->dtype()), array->shape());
        },
-       Method::accumulate, Form::changes_receiver},
-      {"put", "a, ind, v, mode='raise'", "Sets the elements at flat positions, and rebinds `a`.",
+       Method::accumulate, Traits{Form::changes_receiver}},
+      {"put", "a, ind:paired, v:paired, mode='raise'",
+       "Sets the elements at flat positions, and rebinds `a`.",
        "a = arange(4); put(a, [0, 2], [-1, -2]); a",
        [](const Arguments& given) {
          return given.change_first(with_flat_values(
              given, positions_argument(given, "ind", 0, given.array()->size()), "v"));
        },
        Method::at},
-      {"put_along_axis", "arr, indices, values, axis",
+      {"put_along_axis", "arr, indices:slices, values:slices, axis",
        "Sets what `take_along_axis` would take, and rebinds `arr`.",
        "a = eye(2); put_along_axis(a, array([[1], [0]]), 9, 1); a", put_along_axis, Method::at},
       {"putmask", "a, mask, values",
        "Where the mask holds, takes the value at the same flat position, and rebinds `a`.",
        "a = arange(4); putmask(a, a > 1, a * 10); a", putmask, Method::call},
-      {"place", "arr, mask, vals",
+      {"place", "arr:paired, mask:paired, vals:paired",
        "Where the mask holds, takes the values one after another, and rebinds `arr`.",
        "a = arange(4); place(a, a > 1, [7, 8, 9]); a",
        [](const Arguments& given) {
@@ -108,7 +109,7 @@ Builtins assignment_functions() {
       {"copyto", "dst, src, casting='same_kind', where=True",
        "Copies one array into another, and rebinds `dst`.",
        "a = zeros(2); copyto(a, 5, where=[True, False]); a", copyto, Method::call},
-      {"fill_diagonal", "a, val, wrap=False", "Sets the main diagonal, and rebinds `a`.",
+      {"fill_diagonal", "a, val:array, wrap=False", "Sets the main diagonal, and rebinds `a`.",
        "a = ones((2, 2)); fill_diagonal(a, 0); a", fill_diagonal, Method::at},
   };
 }

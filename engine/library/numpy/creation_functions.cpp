@@ -7,8 +7,10 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/kinds/sparse_rules.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
+#include "engine/library/python/python_calls.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
@@ -136,10 +138,19 @@ Value index_expression(const Arguments& given) {
   return items.size() == 1 ? items[0] : tuple_of(items);
 }
 
+bool is_same_dtype(const Builtin& /*function*/, const Node& array, const Node& result) {
+  return array.dtype() == result.dtype();
+}
+
+std::optional<Value> sparse_like(const Request& request) {
+  return request.given().has("shape") ? std::nullopt : sparse_elementwise(request);
+}
+
 }  // namespace
 
 Builtins creation_functions() {
   constexpr std::string_view sized = "shape, dtype=None, order='C'";
+  constexpr Traits from_shape{.sparse = sparse_like, .reads_only_shape = true};
   constexpr std::string_view like = "a, dtype=None, order='K', *, shape=None";
   return {
       {"array", "object, dtype=None, *, copy=True, order='K', ndmin=0",
@@ -147,15 +158,16 @@ Builtins creation_functions() {
        array_function, Method::convert},
       {"asarray asanyarray", "a, dtype=None, order=None, *, copy=None",
        "A plain array: without names, or with all the zeros of a sparse one.",
-       "asarray([1, 2], float32)", array_function, Method::convert},
+       "asarray([1, 2], float32)", array_function, Method::convert,
+       Traits{.is_view = is_same_dtype}},
       {"copy", "a, order='K'",
        "The same elements as a new array. Values never alias, so it copies nothing.",
        "copy([1, 2])",
        [](const Arguments& given) { return copy_in_order(given, given.array(), given.array()); },
-       Method::call},
+       Method::call, Traits{.keeps_metadata = Derivation::subset, .has_own_method = true}},
       {"ndarray.copy", "a, order='C'", "The same, as a method.", "eye(2).T.copy().is_contiguous",
        [](const Arguments& given) { return copy_in_order(given, given.array(), given.array()); },
-       Method::call},
+       Method::call, Traits{.keeps_metadata = Derivation::subset, .as_python = python_copy}},
       {"ascontiguousarray asfortranarray", "a, dtype=None",
        "A plain array with at least one dimension, whose `strides` are in C or Fortran order.",
        "ascontiguousarray(3)", contiguous_array, Method::convert},
@@ -167,7 +179,7 @@ Builtins creation_functions() {
            throw given.error({}, "this has a NaN or an infinity");
          return array;
        },
-       Method::convert},
+       Method::convert, Traits{.is_view = is_same_dtype}},
       {"fromiter", "iter, dtype, count=-1", "A 1-D array of the first `count` items, or of all.",
        "fromiter((i * i for i in range(4)), float)",
        [](const Arguments& given) {
@@ -197,36 +209,36 @@ Builtins creation_functions() {
        [](const Arguments& given) { return filled(given, given["fill_value"]); }},
       {"zeros_like empty_like", like, "Zeros, in the shape and dtype of an array.",
        "zeros_like([1, 2])", [](const Arguments& given) { return filled_like(given, integer(0)); },
-       Method::call_on_first},
+       Method::call_on_first, from_shape},
       {"ones_like", like, "Ones, in the shape and dtype of an array.", "ones_like([0.5, 2])",
-       [](const Arguments& given) { return filled_like(given, integer(1)); },
-       Method::call_on_first},
-      {"full_like", "a, fill_value, dtype=None, order='K', *, shape=None",
+       [](const Arguments& given) { return filled_like(given, integer(1)); }, Method::call_on_first,
+       from_shape},
+      {"full_like", "a, fill_value:aligned, dtype=None, order='K', *, shape=None",
        "One value, in the shape and dtype of an array.", "full_like([1, 2], 7.5)",
        [](const Arguments& given) { return filled_like(given, given["fill_value"]); },
-       Method::call_on_first},
-      {"meshgrid", "*arrays, copy=True, sparse=False, indexing='xy'",
+       Method::call_on_first, from_shape},
+      {"meshgrid", "*arrays:array, copy=True, sparse=False, indexing='xy'",
        "The coordinates of a grid. With `'xy'` the first array runs across.",
        "meshgrid([1, 2, 3], [10, 20])", meshgrid},
       {"indices", "dimensions, dtype=int, sparse=False",
        "For each axis, every element's position along it.", "indices((2, 2))", indices},
-      {"ix_", "*sequences", "Indices that pick every combination of the given positions.",
+      {"ix_", "*sequences:array", "Indices that pick every combination of the given positions.",
        "arange(9).reshape(3, 3)[ix_([0, 2], [0, 1])]", open_mesh},
       {"mgrid", "*slices",
        "A dense grid from slices. A step of `5j` means 5 points, with the stop.", "mgrid[0:1:3j]",
        [](const Arguments& given) { return grid_from_slices(given, false); }, Method::opaque,
-       Form::subscripted},
+       Traits{Form::subscripted}},
       {"ogrid", "*slices", "As `mgrid`, but each array has length 1 along the other axes.",
        "ogrid[:2, :3]", [](const Arguments& given) { return grid_from_slices(given, true); },
-       Method::opaque, Form::subscripted},
-      {"r_", "*items", "Joins numbers, arrays and slices along the first axis.",
+       Method::opaque, Traits{Form::subscripted}},
+      {"r_", "*items:array", "Joins numbers, arrays and slices along the first axis.",
        "r_[0:3, 9, [7, 7]]", [](const Arguments& given) { return joined_items(given, false); },
-       Method::opaque, Form::subscripted},
-      {"c_", "*items", "Joins arrays and slices side by side, as columns.", "c_[[1, 2], [3, 4]]",
-       [](const Arguments& given) { return joined_items(given, true); }, Method::opaque,
-       Form::subscripted},
-      {"s_", "*items", "An index, as a value.", "arange(6)[s_[1::2]]", index_expression,
-       Method::opaque, Form::subscripted},
+       Method::opaque, Traits{Form::subscripted}},
+      {"c_", "*items:paired", "Joins arrays and slices side by side, as columns.",
+       "c_[[1, 2], [3, 4]]", [](const Arguments& given) { return joined_items(given, true); },
+       Method::opaque, Traits{Form::subscripted}},
+      {"s_", "*items:array", "An index, as a value.", "arange(6)[s_[1::2]]", index_expression,
+       Method::opaque, Traits{Form::subscripted}},
   };
 }
 

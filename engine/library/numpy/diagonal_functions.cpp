@@ -4,6 +4,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/kinds/sparse.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
@@ -77,6 +78,43 @@ Value vander(const Arguments& given) {
   return given.flag("increasing") ? reversed_along(powers, 1) : powers;
 }
 
+template <bool Lower>
+std::optional<Value> sparse_triangle(const Request& request) {
+  const Value& subject = request.subject().value;
+  if (shape_in(subject).size() < 2) return std::nullopt;
+  const SparseArray array = to_sparse(subject);
+  return sparse_value(entries_where(
+      array, triangle(array.positions.back() - array.positions.end()[-2], request.given(), Lower)));
+}
+
+/// The diagonal of a sparse matrix. Nothing for another number of axes, or if axes are given.
+std::optional<SparseArray> stored_diagonal(const Request& request) {
+  const Value& subject = request.subject().value;
+  if (shape_in(subject).size() != 2 || !request.given().with_role(Role::axis).empty())
+    return std::nullopt;
+  const SparseArray matrix = to_sparse(subject);
+  const Index offset =
+      std::clamp(request.given().index("offset"), -matrix.shape[0], matrix.shape[1]);
+  const SparseArray on_it =
+      entries_where(matrix, equal(matrix.positions[1] - matrix.positions[0], offset));
+  const Index length = std::min(matrix.shape[0] + std::min<Index>(offset, 0),
+                                matrix.shape[1] - std::max<Index>(offset, 0));
+  return SparseArray{
+      {length}, {on_it.positions[offset < 0 ? 1 : 0]}, on_it.values, on_it.is_ordered};
+}
+
+std::optional<Value> sparse_diagonal(const Request& request) {
+  const std::optional<SparseArray> entries = stored_diagonal(request);
+  if (!entries) return std::nullopt;
+  return dense_form(*entries);
+}
+
+std::optional<Value> sparse_trace(const Request& request) {
+  const std::optional<SparseArray> entries = stored_diagonal(request);
+  if (!entries) return std::nullopt;
+  return reduce_sum(entries->values, {.dtype = request.given().dtype()});
+}
+
 }  // namespace
 
 Builtins diagonal_functions() {
@@ -92,9 +130,11 @@ Builtins diagonal_functions() {
                      given.dtype().value_or(DType::float64));
        }},
       {"tril", "m, k=0", "Zeros in place of what is above a diagonal.", "tril([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return triangle_of(given, true); }, Method::accumulate},
+       [](const Arguments& given) { return triangle_of(given, true); }, Method::accumulate,
+       Traits{.sparse = sparse_triangle<true>}},
       {"triu", "m, k=0", "Zeros in place of what is below a diagonal.", "triu([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return triangle_of(given, false); }, Method::accumulate},
+       [](const Arguments& given) { return triangle_of(given, false); }, Method::accumulate,
+       Traits{.sparse = sparse_triangle<false>}},
       {"diag", "v, k=0", "A matrix with a vector on a diagonal, or that diagonal of a matrix.",
        "diag([1, 2])", diag},
       {"diagflat", "v, k=0", "A matrix with all the elements on a diagonal.",
@@ -102,14 +142,15 @@ Builtins diagonal_functions() {
        [](const Arguments& given) {
          return diagonal_matrix(flattened(given.array()), given.index("k"));
        }},
-      {"diagonal", "a, offset=0, axis1=0, axis2=1",
+      {"diagonal", "a, offset=0, axis1:axis=0, axis2:axis=1",
        "A diagonal of two axes, which becomes the last axis.", "diagonal([[1, 2], [3, 4]])",
-       diagonal},
-      {"trace", "a, offset=0, axis1=0, axis2=1, dtype=None, out=None", "The sum of a diagonal.",
-       "trace([[1, 2], [3, 4]])", trace},
-      {"linalg.diagonal", "x, *, offset=0, axis1=-2, axis2=-1", "`diagonal`, of the last two axes.",
-       "linalg.diagonal([[[1, 2], [3, 4]]])", diagonal},
-      {"linalg.trace", "x, *, offset=0, axis1=-2, axis2=-1, dtype=None",
+       diagonal, Method::opaque, Traits{.sparse = sparse_diagonal}},
+      {"trace", "a, offset=0, axis1:axis=0, axis2:axis=1, dtype=None, out=None",
+       "The sum of a diagonal.", "trace([[1, 2], [3, 4]])", trace, Method::opaque,
+       Traits{.sparse = sparse_trace}},
+      {"linalg.diagonal", "x, *, offset=0, axis1:axis=-2, axis2:axis=-1",
+       "`diagonal`, of the last two axes.", "linalg.diagonal([[[1, 2], [3, 4]]])", diagonal},
+      {"linalg.trace", "x, *, offset=0, axis1:axis=-2, axis2:axis=-1, dtype=None",
        "`trace`, of the last two axes.", "linalg.trace([[[1, 2], [3, 4]]])", trace},
       {"tril_indices", "n, k=0, m=None", "The rows and columns of a lower triangle.",
        "tril_indices(2)",

@@ -96,9 +96,7 @@ Value isdtype(const Arguments& given) {
     }
     return to_dtype(kind) == dtype;
   };
-  const std::vector<Value> kinds =
-      is_tuple(given["kind"]) ? items_of(given["kind"]) : std::vector{given["kind"]};
-  return boolean(std::any_of(kinds.begin(), kinds.end(), includes));
+  return boolean(std::ranges::any_of(tuple_items(given["kind"]), includes));
 }
 
 Value byteswap(const Arguments& given) {
@@ -140,7 +138,8 @@ Builtins dtype_functions() {
       {"astype", "a, dtype, order='K', casting='unsafe', *, copy=True",
        "Converts to a dtype, as calling the dtype does. It warns if a value wraps; with "
        "`casting='same_value'` any change is an error.",
-       "arange(3).astype(float32)", astype, Method::call},
+       "arange(3).astype(float32)", astype, Method::call,
+       Traits{.keeps_metadata = Derivation::modified}},
       {"view", "a, dtype=None",
        "The same bytes as another dtype. The last axis makes up for a change of size.",
        "float32([1]).view(uint8)",
@@ -152,18 +151,18 @@ Builtins dtype_functions() {
          if (given[{}].is<TextPtr>()) return std::string("text");
          return given.get({}, dtype_in_value);
        },
-       Method::inspect, Form::attribute},
+       Method::inspect, Traits{Form::attribute}},
       {"itemsize", "a", "The bytes of one element.", "zeros(2, int16).itemsize",
        [](const Arguments& given) { return integer(itemsize(given.get({}, dtype_in_value))); },
-       Method::inspect, Form::attribute},
+       Method::inspect, Traits{Form::attribute}},
       {"dtype.name", "dtype", "A dtype's name, as a string.", "dtype('u1').name",
        [](const Arguments& given) { return std::string(info_of(given.get({}, to_dtype)).name); },
-       Method::opaque, Form::attribute},
+       Method::opaque, Traits{Form::attribute}},
       {"dtype.kind", "dtype", "One of b, i, u, f and c.", "dtype('u1').kind",
        [](const Arguments& given) {
          return std::string(info_of(given.get({}, to_dtype)).code.substr(0, 1));
        },
-       Method::opaque, Form::attribute},
+       Method::opaque, Traits{Form::attribute}},
       {"iinfo", "dtype", "An integer dtype's `min`, `max` and `bits`.", "iinfo(int16).max", iinfo,
        Method::inspect},
       {"finfo", "dtype",

@@ -124,10 +124,14 @@ Value trim_zeros(const Arguments& given) {
   return array;
 }
 
-Value flip(const Arguments& given) {
-  NodePtr array = given.array();
-  for (const int axis : given.axes(array)) array = reversed_along(array, axis);
-  return array;
+std::optional<AxisOrder> flip(const Arguments& given) {
+  const NodePtr array = given.array();
+  return AxisOrder{c_order(array->ndim()), given.axes(array)};
+}
+
+template <int Axis>
+std::optional<AxisOrder> flip_along(const Arguments& given) {
+  return AxisOrder{c_order(given.array_of_ndim({}, Axis + 1)->ndim()), {Axis}};
 }
 
 Value roll(const Arguments& given) {
@@ -144,13 +148,16 @@ Value roll(const Arguments& given) {
   return reshape(array, whole->shape());
 }
 
-Value rot90(const Arguments& given) {
-  NodePtr array = given.array_of_ndim({}, 2);
+std::optional<AxisOrder> rot90(const Arguments& given) {
+  const NodePtr array = given.array_of_ndim({}, 2);
   const Axes axes = given.axes(array, "axes");
   if (axes.size() != 2) throw given.error("axes", "a rotation needs two axes");
-  for (Index turns = given.index("k") & 3; turns > 0; --turns)
-    array = swap_axes(reversed_along(array, axes[1]), axes[0], axes[1]);
-  return array;
+  const Index turns = given.index("k") & 3;
+  AxisOrder order{c_order(array->ndim())};
+  if (turns % 2 == 1) std::swap(order.sources[axes[0]], order.sources[axes[1]]);
+  if (turns == 1 || turns == 2) order.reversed.push_back(axes[1]);
+  if (turns >= 2) order.reversed.push_back(axes[0]);
+  return order;
 }
 
 }  // namespace
@@ -159,33 +166,34 @@ Builtins editing_functions() {
   return {
       {"tile", "A, reps", "Repeats the whole array along each axis.", "tile([1, 2], (2, 2))", tile,
        Method::accumulate},
-      {"repeat", "a, repeats, axis=None", "Repeats each element, by one count or by its own.",
+      {"repeat", "a, repeats:along, axis=None", "Repeats each element, by one count or by its own.",
        "repeat([1, 2, 3], [2, 0, 1])", repeat, Method::take},
       {"resize", "a, new_shape", "Fills a shape with the elements, again and again.",
-       "resize([1, 2, 3], (2, 2))", resize},
+       "resize([1, 2, 3], (2, 2))", resize, Method::opaque, Traits{.has_own_method = true}},
       {"ndarray.resize", "a, *new_shape, refcheck=True",
        "Fills a shape with the elements, and then zeros. As a whole statement it rebinds `a`.",
        "a = arange(1, 4); a.resize(2, 2); a", resize_method, Method::opaque,
-       Form::changes_receiver},
-      {"delete", "arr, obj, axis=None", "Leaves out positions, a slice or a mask along an axis.",
-       "delete([1, 2, 3, 4], [0, 2])", delete_function, Method::take},
-      {"insert", "arr, obj, values, axis=None", "Puts values before the given positions.",
-       "insert([1, 2, 3], 1, 9)", insert, Method::accumulate},
+       Traits{Form::changes_receiver}},
+      {"delete", "arr, obj:array, axis=None",
+       "Leaves out positions, a slice or a mask along an axis.", "delete([1, 2, 3, 4], [0, 2])",
+       delete_function, Method::take},
+      {"insert", "arr, obj:array, values:slices, axis=None",
+       "Puts values before the given positions.", "insert([1, 2, 3], 1, 9)", insert,
+       Method::accumulate},
       {"trim_zeros", "filt, trim='fb', axis=None", "Drops zeros from the front, the back or both.",
        "trim_zeros([0, 1, 0, 2, 0])", trim_zeros},
-      {"flip", "m, axis=None", "Reverses axes.", "flip([[1, 2], [3, 4]])", flip, Method::permute},
-      {"fliplr", "m", "Reverses the second axis.", "fliplr([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return reversed_along(given.array_of_ndim({}, 2), 1); },
-       Method::permute},
-      {"flipud", "m", "Reverses the first axis.", "flipud([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return reversed_along(given.array_of_ndim({}, 1), 0); },
-       Method::permute},
+      {"flip", "m, axis=None", "Reverses axes.", "flip([[1, 2], [3, 4]])", rearrange,
+       Method::rearrange, Traits{.axis_order = flip}},
+      {"fliplr", "m", "Reverses the second axis.", "fliplr([[1, 2], [3, 4]])", rearrange,
+       Method::rearrange, Traits{.axis_order = flip_along<1>}},
+      {"flipud", "m", "Reverses the first axis.", "flipud([[1, 2], [3, 4]])", rearrange,
+       Method::rearrange, Traits{.axis_order = flip_along<0>}},
       {"roll", "a, shift, axis=None",
        "Shifts elements, bringing those that fall off one end in at the other.",
        "roll([1, 2, 3, 4], 1)", roll, Method::accumulate},
-      {"rot90", "m, k=1, axes=(0,1)",
+      {"rot90", "m, k=1, axes:axis=(0,1)",
        "Turns by `k` right angles, from the first axis toward the second.",
-       "rot90([[1, 2], [3, 4]])", rot90, Method::permute},
+       "rot90([[1, 2], [3, 4]])", rearrange, Method::rearrange, Traits{.axis_order = rot90}},
   };
 }
 

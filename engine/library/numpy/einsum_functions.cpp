@@ -239,14 +239,32 @@ Value einsum(const Arguments& given) {
   return Einsum(subscripts, arrays).result();
 }
 
+/// Those whose letter no other operand has.
+Axes free_in_einsum(const Arguments& given, std::size_t operand, int ndim) {
+  std::string inputs = given[{}].is<std::string>() ? to_string(given[{}]) : "";
+  std::erase(inputs, ' ');
+  inputs = inputs.substr(0, inputs.find("->"));
+  const std::vector<std::string_view> terms = split_text(inputs, ",");
+  const std::string_view own = operand < terms.size() ? terms[operand] : "";
+  Axes axes;
+  for (std::size_t at = 0; at < own.size(); ++at) {
+    if (own[at] == '.' || std::ranges::count(inputs, own[at]) > std::ranges::count(own, own[at]))
+      continue;
+    axes.push_back(static_cast<int>(at < own.find('.') ? at : at + ndim - own.size()));
+  }
+  return axes;
+}
+
 }  // namespace
 
 Builtins einsum_functions() {
   return {
-      {"einsum", "subscripts, *operands, out=None, dtype=None, casting='safe', optimize=True",
+      {"einsum",
+       "subscripts:paired, *operands:paired, out=None, dtype=None, casting='safe', optimize=True",
        "Sums of products over the letters that the result lacks. It always looks for a cheap "
        "order.",
-       "einsum('ij,j->i', [[1, 2], [3, 4]], [1, 10])", einsum},
+       "einsum('ij,j->i', [[1, 2], [3, 4]], [1, 10])", einsum, Method::opaque,
+       Traits{.free_axes = free_in_einsum}},
   };
 }
 

@@ -108,8 +108,8 @@ Value frequencies(const Arguments& given, bool is_half) {
 
 Builtins fft_functions() {
   constexpr std::string_view one = "a, n=None, axis=-1, norm=None, out=None";
-  constexpr std::string_view two = "a, s=None, axes=(-2,-1), norm=None, out=None";
-  constexpr std::string_view all = "a, s=None, axes=None, norm=None, out=None";
+  constexpr std::string_view two = "a, s=None, axes:axis=(-2,-1), norm=None, out=None";
+  constexpr std::string_view all = "a, s=None, axes:axis=None, norm=None, out=None";
   return {
       {"fft.fft", one,
        "The discrete Fourier transform, cut or padded to `n` points. `norm` is backward, ortho or "
@@ -142,10 +142,10 @@ Builtins fft_functions() {
        Method::transform},
       {"fft.irfftn", all, "The inverse of `fft.rfftn`.", "fft.irfftn(ones((2, 2, 4))).shape",
        along_axes(Kind::half_to_real, true), Method::transform},
-      {"fft.fftshift", "x, axes=None", "Moves frequency zero to the middle.",
+      {"fft.fftshift", "x, axes:axis=None", "Moves frequency zero to the middle.",
        "fft.fftshift([0, 1, 2, -2, -1])", [](const Arguments& given) { return shifted(given, 1); },
        Method::transform},
-      {"fft.ifftshift", "x, axes=None", "The inverse of `fft.fftshift`.",
+      {"fft.ifftshift", "x, axes:axis=None", "The inverse of `fft.fftshift`.",
        "fft.ifftshift([-2, -1, 0, 1, 2])",
        [](const Arguments& given) { return shifted(given, -1); }, Method::transform},
       {"fft.fftfreq", "n, d=1.0", "The frequencies of `fft.fft`, for samples `d` apart.",

@@ -236,23 +236,25 @@ Value digitize(const Arguments& given) {
 
 Builtins histogram_functions() {
   return {
-      {"histogram", "a, bins=10, range=None, density=False, weights=None",
+      {"histogram", "a:paired, bins:array=10, range=None, density=False, weights:paired=None",
        "Counts and edges. `bins` is a number, the edges, or one of auto, fd, sturges, sqrt, rice, "
        "scott and doane.",
        "histogram([1, 2, 2, 5], 2)", histogram},
-      {"histogram_bin_edges", "a, bins=10, range=None, weights=None",
+      {"histogram_bin_edges", "a, bins:array=10, range=None, weights:array=None",
        "The edges that `histogram` would use.", "histogram_bin_edges([1, 5], 4)",
        [](const Arguments& given) { return edges_argument(given, flattened(given.array())); }},
-      {"histogram2d", "x, y, bins=10, range=None, density=False, weights=None",
+      {"histogram2d",
+       "x:paired, y:paired, bins:array=10, range=None, density=False, weights:paired=None",
        "Counts of points, with x down and y across, and the edges for x and y.",
        "histogram2d([0, 1, 1], [0, 0, 2], 2)", histogram2d},
-      {"histogramdd", "sample, bins=10, range=None, density=False, weights=None",
+      {"histogramdd",
+       "sample:paired, bins:array=10, range=None, density=False, weights:paired=None",
        "Counts of points, which are the rows of an array, and a list of edges.",
        "histogramdd(eye(2), 2)[0]", histogramdd},
-      {"bincount", "x, weights=None, minlength=0",
+      {"bincount", "x:paired, weights:paired=None, minlength=0",
        "How often each of 0, 1, 2, .. appears, or the sum of its weights.",
        "bincount([0, 2, 2, 3])", bincount},
-      {"digitize", "x, bins, right=False",
+      {"digitize", "x, bins:array, right=False",
        "The bin of each value: 0 before the first edge, 1 after it, and so on.",
        "digitize([0.2, 6.4, 3], [1, 3, 5])", digitize, Method::call_on_first},
   };

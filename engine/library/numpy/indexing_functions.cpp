@@ -8,6 +8,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/kinds/sparse.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/numpy/positions.h"
@@ -187,51 +188,72 @@ Value apply_over_axes(const Arguments& given) {
   return array;
 }
 
+/// The entries of a sparse subject that are not zero, in C order.
+SparseArray nonzero_entries(const Request& request) {
+  const SparseArray all = in_c_order(to_sparse(request.subject().value));
+  return entries_where(all, all.values);
+}
+
+std::optional<Value> sparse_nonzero(const Request& request) {
+  return tuple_of_arrays(nonzero_entries(request).positions);
+}
+
+std::optional<Value> sparse_flatnonzero(const Request& request) {
+  return nonzero_entries(request).flat_positions();
+}
+
+std::optional<Value> sparse_argwhere(const Request& request) {
+  return stack(nonzero_entries(request).positions, 1);
+}
+
 }  // namespace
 
 Builtins indexing_functions() {
   return {
-      {"take", "a, indices, axis=None, out=None, mode='raise'",
+      {"take", "a, indices:indices, axis=None, out=None, mode='raise'",
        "The elements at positions along an axis. The modes are raise, wrap and clip.",
        "take([10, 20, 30], [2, 0])", take, Method::take},
-      {"take_along_axis", "arr, indices, axis=-1",
+      {"take_along_axis", "arr, indices:slices, axis=-1",
        "As `take`, with each row's own positions, such as `argsort` gives.",
        "take_along_axis(array([[1, 2], [3, 4]]), array([[1], [0]]), 1)", take_along_axis,
        Method::transform},
-      {"choose", "a, choices, out=None, mode='raise'",
+      {"choose", "a:paired, choices:paired, out=None, mode='raise'",
        "For each element, the one from the array that `a` names.",
        "choose([1, 0], [[1, 2], [10, 20]])", choose},
-      {"select", "condlist, choicelist, default=0",
+      {"select", "condlist:paired, choicelist:paired, default:paired=0",
        "For each element, the choice of the first condition that holds.",
        "a = arange(4); select([a < 1, a > 2], [-1, a * 10], 5)", select},
-      {"piecewise", "x, condlist, funclist",
+      {"piecewise", "x:paired, condlist:paired, funclist:paired",
        "For each element, the value or function of the last condition that holds.",
        "a = arange(-1.0, 2); piecewise(a, [a < 0], [9, exp])", piecewise, Method::call_on_first},
-      {"compress", "condition, a, axis=None, out=None",
+      {"compress", "condition:along, a:subject, axis=None, out=None",
        "The slices along an axis for which a condition holds.",
-       "compress([False, True], [[1, 2], [3, 4]], axis=1)", compress, Method::take},
-      {"ndarray.compress", "a, condition, axis=None, out=None",
+       "compress([False, True], [[1, 2], [3, 4]], axis=1)", compress, Method::take,
+       Traits{.has_own_method = true}},
+      {"ndarray.compress", "a, condition:along, axis=None, out=None",
        "The same, as a method of the array.", "arange(3).compress([True, False, True])", compress,
        Method::take},
-      {"extract", "condition, arr", "The elements for which a condition holds.",
+      {"extract", "condition:paired, arr:paired", "The elements for which a condition holds.",
        "extract([1, 0, 1], [7, 8, 9])", extract},
       {"nonzero", "a", "For each axis, the positions of the elements that are not zero.",
        "nonzero([[0, 5], [7, 0]])",
-       [](const Arguments& given) { return tuple_of_arrays(nonzero(given.array_of_ndim({}, 1))); }},
+       [](const Arguments& given) { return tuple_of_arrays(nonzero(given.array_of_ndim({}, 1))); },
+       Method::opaque, Traits{.sparse = sparse_nonzero}},
       {"flatnonzero", "a", "The flat positions of the elements that are not zero.",
        "flatnonzero([[0, 5], [7, 0]])",
-       [](const Arguments& given) { return flat_nonzero(given.array()); }},
+       [](const Arguments& given) { return flat_nonzero(given.array()); }, Method::opaque,
+       Traits{.sparse = sparse_flatnonzero}},
       {"argwhere", "a", "A row of indices for each element that is not zero.",
-       "argwhere([[0, 5], [7, 0]])", argwhere},
+       "argwhere([[0, 5], [7, 0]])", argwhere, Method::opaque, Traits{.sparse = sparse_argwhere}},
       {"unravel_index", "indices, shape, order='C'", "Flat positions as an index for each axis.",
        "unravel_index(5, (2, 3))", unravel_index},
-      {"ravel_multi_index", "multi_index, dims, mode='raise', order='C'",
+      {"ravel_multi_index", "multi_index:paired, dims, mode='raise', order='C'",
        "An index for each axis as flat positions.", "ravel_multi_index((1, 2), (2, 3))",
        ravel_multi_index},
-      {"apply_along_axis", "func1d, axis, arr, *args",
+      {"apply_along_axis", "func1d, axis, arr:subject, *args:array",
        "Calls a function on each row along an axis. A function's own `axis` is far faster.",
        "apply_along_axis(sum, 0, [[1, 2], [3, 4]])", apply_along_axis},
-      {"apply_over_axes", "func, a, axes",
+      {"apply_over_axes", "func, a:subject, axes:axis",
        "Calls `func(a, axis)` for one axis after another, keeping the axes.",
        "apply_over_axes(sum, ones((2, 3)), [0, 1])", apply_over_axes},
   };

@@ -27,17 +27,38 @@ NodePtr joined_along(const Arguments& given, std::vector<NodePtr> parts) {
   return concatenate(std::move(parts), 0);
 }
 
-Value stacked_along(const Arguments& given, int ndim, int axis) {
-  std::vector<NodePtr> parts = parts_of(given);
-  for (NodePtr& part : parts) part = at_least_ndim(part, ndim);
-  const int chosen = std::min(axis, parts[0]->ndim() - 1);
-  return concatenate(std::move(parts), chosen);
+std::optional<Joining> along_existing_axis(const Arguments& given, int ndim) {
+  if (!given.has("axis") && ndim != 1) return std::nullopt;
+  return Joining{c_order(ndim), given.has("axis") ? normalize_axis(given.index("axis"), ndim) : 0};
 }
 
-Value column_stack(const Arguments& given) {
+std::optional<Joining> along_new_axis(const Arguments& given, int ndim) {
+  Joining how{c_order(ndim), normalize_axis(given.index("axis"), ndim + 1)};
+  how.sources.insert(how.sources.begin() + how.axis, AxisOrder::new_axis);
+  return how;
+}
+
+/// Along `Axis`, or the last if there are fewer, once each part has at least `Least` axes.
+template <int Least, int Axis>
+std::optional<Joining> along_fixed_axis(const Arguments& /*given*/, int ndim) {
+  return Joining{axes_for_at_least(Least, ndim), std::min(Axis, std::max(Least, ndim) - 1)};
+}
+
+std::optional<Joining> as_columns(const Arguments& /*given*/, int ndim) {
+  Joining how{c_order(ndim), 1};
+  how.sources.resize(std::max(ndim, 2), AxisOrder::new_axis);
+  return how;
+}
+
+/// For a function whose Joining never flattens. The parts may differ in their number of axes.
+Value join_as_declared(const Arguments& given) {
+  const auto how = [&](const NodePtr& part) {
+    return given.function().traits.joining(given, part->ndim()).value();
+  };
   std::vector<NodePtr> parts = parts_of(given);
-  for (NodePtr& part : parts) part = part->ndim() < 2 ? along_axis(part, 0, 2) : part;
-  return concatenate(std::move(parts), 1);
+  const int axis = how(parts[0]).axis;
+  for (NodePtr& part : parts) part = with_axis_order(part, {how(part).sources});
+  return concatenate(std::move(parts), axis);
 }
 
 int list_depth(const Value& value) {
@@ -97,56 +118,58 @@ Builtins joining_functions() {
   return {
       {"concatenate concat", along_any, "Joins arrays along an axis, or flattened if that is None.",
        "concatenate([[1, 2], [3]])",
-       [](const Arguments& given) { return joined_along(given, parts_of(given)); }, Method::join},
+       [](const Arguments& given) { return joined_along(given, parts_of(given)); }, Method::join,
+       Traits{.joining = along_existing_axis}},
       {"stack", along_any, "Joins arrays of one shape along a new axis.",
        "stack([[1, 2], [3, 4]], axis=1)",
        [](const Arguments& given) { return stack(parts_of(given), given.index("axis")); },
-       Method::join},
+       Method::join, Traits{.joining = along_new_axis}},
       {"hstack", along_fixed, "Joins along the second axis, or the only one.",
-       "hstack([[1, 2], 3])", [](const Arguments& given) { return stacked_along(given, 1, 1); },
-       Method::join},
+       "hstack([[1, 2], 3])", join_as_declared, Method::join,
+       Traits{.joining = along_fixed_axis<1, 1>}},
       {"vstack", along_fixed, "Joins along the first axis; a vector is a row.",
-       "vstack([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return stacked_along(given, 2, 0); }, Method::join},
+       "vstack([[1, 2], [3, 4]])", join_as_declared, Method::join,
+       Traits{.joining = along_fixed_axis<2, 0>}},
       {"dstack", along_fixed, "Joins along the third axis.", "dstack([[1, 2], [3, 4]])",
-       [](const Arguments& given) { return stacked_along(given, 3, 2); }, Method::join},
+       join_as_declared, Method::join, Traits{.joining = along_fixed_axis<3, 2>}},
       {"column_stack", "tup", "Joins along the second axis; a vector is a column.",
-       "column_stack([[1, 2], [3, 4]])", column_stack, Method::join},
+       "column_stack([[1, 2], [3, 4]])", join_as_declared, Method::join,
+       Traits{.joining = as_columns}},
       {"block", "arrays", "Assembles an array from nested lists of blocks.",
        "block([[eye(1), 2], [3, 4]])",
        [](const Arguments& given) {
          return assembled(given[{}], list_depth(given[{}]), list_depth(given[{}]));
        }},
-      {"append", "arr, values, axis=None", "Joins two arrays, flattened unless an axis is given.",
-       "append([1, 2], 3)",
+      {"append", "arr, values:part, axis=None",
+       "Joins two arrays, flattened unless an axis is given.", "append([1, 2], 3)",
        [](const Arguments& given) {
          return joined_along(given, {given.array(), given.array("values")});
        },
-       Method::join},
+       Method::join, Traits{.joining = along_existing_axis}},
       {"unstack", "x, *, axis=0", "The slices along an axis.", "unstack(eye(2, dtype=int))",
        [](const Arguments& given) {
          return tuple_of(items_of(call("moveaxis", {given[{}], given["axis"], integer(0)})));
        },
        Method::passthrough},
-      {"split", "ary, indices_or_sections, axis=0",
+      {"split", "ary, indices_or_sections:array, axis=0",
        "Cuts into that many equal parts, or at the given positions.", "split(arange(5), [2])",
        [](const Arguments& given) {
          return split_along(given, given.array(), given.axis(given.array()), true);
        },
        Method::split},
-      {"array_split", "ary, indices_or_sections, axis=0",
+      {"array_split", "ary, indices_or_sections:array, axis=0",
        "As `split`, but the first parts may be longer by one.", "array_split(arange(5), 2)",
        [](const Arguments& given) {
          return split_along(given, given.array(), given.axis(given.array()), false);
        },
        Method::split},
-      {"hsplit", "ary, indices_or_sections", "`split` along the second axis, or the only one.",
-       "hsplit(eye(2), 2)[0]", [](const Arguments& given) { return split_fixed(given, 1, 1); },
-       Method::accumulate},
-      {"vsplit", "ary, indices_or_sections", "`split` along the first axis.",
+      {"hsplit", "ary, indices_or_sections:array",
+       "`split` along the second axis, or the only one.", "hsplit(eye(2), 2)[0]",
+       [](const Arguments& given) { return split_fixed(given, 1, 1); }, Method::accumulate},
+      {"vsplit", "ary, indices_or_sections:array", "`split` along the first axis.",
        "vsplit(eye(2), 2)[0]", [](const Arguments& given) { return split_fixed(given, 2, 0); },
        Method::accumulate},
-      {"dsplit", "ary, indices_or_sections", "`split` along the third axis.",
+      {"dsplit", "ary, indices_or_sections:array", "`split` along the third axis.",
        "dsplit(zeros((1, 1, 4)), 2)[0].shape",
        [](const Arguments& given) { return split_fixed(given, 3, 2); }, Method::accumulate},
   };

@@ -26,7 +26,7 @@ Value is_mutable(const Arguments& given) {
 
 Builtins layout_functions() {
   return {
-      {"equals", "a, b, equal_nan=True",
+      {"equals", "a, b:array, equal_nan=True",
        "Whether dtype, shape and values are the same. Names and kinds do not count.",
        "equals([1, 2], [1.0, 2.0])", equals, Method::compare_whole},
       {"strides", "x",
@@ -35,14 +35,14 @@ Builtins layout_functions() {
        [](const Arguments& given) {
          return tuple_of_indices(placement_of(*given.array()).strides);
        },
-       Method::opaque, Form::attribute},
+       Method::opaque, Traits{Form::attribute}},
       {"is_contiguous", "x", "Whether the elements lie in C order, without gaps.",
        "zeros((3, 4)).T.is_contiguous",
        [](const Arguments& given) { return boolean(is_contiguous(*given.array())); },
-       Method::opaque, Form::attribute},
+       Method::opaque, Traits{Form::attribute}},
       {"is_mutable", "x",
        "False for a file's array, or a view of one. Assigning to it changes only the variable.",
-       "zeros(3).is_mutable", is_mutable, Method::passthrough, Form::attribute},
+       "zeros(3).is_mutable", is_mutable, Method::passthrough, Traits{Form::attribute}},
   };
 }
 

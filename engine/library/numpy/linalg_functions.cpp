@@ -172,24 +172,31 @@ Value matrix_power(const Arguments& given) {
   return result;
 }
 
+Axes free_in_solve(const Arguments& /*given*/, std::size_t /*operand*/, int ndim) {
+  return ndim < 2 ? Axes() : Axes{ndim - 1};
+}
+
 }  // namespace
 
 Builtins linalg_functions() {
   return {
-      {"linalg.solve", "a, b", "The x for which `a @ x` is `b`. A singular matrix is an error.",
-       "linalg.solve([[2, 0], [0, 4]], [2, 2])", solve},
+      {"linalg.solve", "a:paired, b:paired",
+       "The x for which `a @ x` is `b`. A singular matrix is an error.",
+       "linalg.solve([[2, 0], [0, 4]], [2, 2])", solve, Method::opaque,
+       Traits{.free_axes = free_in_solve}},
       {"linalg.inv", "a", "The inverse. A singular matrix is an error.",
        "linalg.inv([[2, 1], [1, 1]])",
        [](const Arguments& given) { return inverse(square_matrices_argument(given)); }},
-      {"linalg.pinv", "a, rcond=None, hermitian=False, *, rtol=None",
+      {"linalg.pinv", "a, rcond:array=None, hermitian=False, *, rtol:array=None",
        "The pseudo-inverse. Singular values of up to 1e-15 of the largest count as 0.",
        "linalg.pinv([[1, 1]])", pinv},
-      {"linalg.lstsq", "a, b, rcond=None",
+      {"linalg.lstsq", "a:paired, b:paired, rcond=None",
        "The least-squares solution, its squared residuals, the rank and the singular values.",
-       "linalg.lstsq([[0, 1], [1, 1], [2, 1]], [1, 3, 5])[0]", lstsq},
+       "linalg.lstsq([[0, 1], [1, 1], [2, 1]], [1, 3, 5])[0]", lstsq, Method::opaque,
+       Traits{.free_axes = free_in_solve}},
       {"linalg.tensorinv", "a, ind=2", "The inverse for `tensordot` over `ind` axes.",
        "linalg.tensorinv(eye(4).reshape(4, 2, 2), 1).shape", tensorinv},
-      {"linalg.tensorsolve", "a, b", "The x for which `tensordot(a, x, x.ndim)` is `b`.",
+      {"linalg.tensorsolve", "a, b:array", "The x for which `tensordot(a, x, x.ndim)` is `b`.",
        "linalg.tensorsolve(eye(2).reshape(2, 1, 2), [3, 4])", tensorsolve},
       {"linalg.det", "a", "The determinant.", "linalg.det([[1, 2], [3, 4]])",
        [](const Arguments& given) {
@@ -225,7 +232,7 @@ Builtins linalg_functions() {
       {"linalg.eigvals", "a", "The complex eigenvalues, in no set order.",
        "linalg.eigvals([[0, -1], [1, 0]])",
        [](const Arguments& given) { return eig(given, false); }},
-      {"linalg.matrix_rank", "A, tol=None, hermitian=False, *, rtol=None",
+      {"linalg.matrix_rank", "A, tol:array=None, hermitian=False, *, rtol:array=None",
        "How many singular values stand out from rounding error, or from a tolerance.",
        "linalg.matrix_rank([[1, 2], [2, 4]])", matrix_rank},
       {"linalg.matrix_power", "a, n", "A matrix to an integer power.",

@@ -5,6 +5,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/numpy/matrices.h"
+#include "engine/library/scipy/sparse_reduction.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
@@ -91,6 +92,23 @@ Value cond(const Arguments& given) {
                          where(reduce_any(matrix, {.axes = Shape{-2, -1}}), ratio, infinite));
 }
 
+/// Declines an order that the zeros would count in, or that needs a decomposition.
+NodePtr sparse_norm(const SparseReduction& call) {
+  const SparseLanes& lanes = call.lanes;
+  const bool is_of_vectors = call.given.axes(call.given.array()).size() == 1;
+  const Value& order = call.given["ord"];
+  if (order.is<None>() || (order.is<std::string>() && to_string(order) == "fro") ||
+      (is_of_vectors && to_real(order) == 2))
+    return each("sqrt", lanes.sum(squared_magnitude(in_double_precision(lanes.values()))));
+  if (!is_of_vectors) return nullptr;
+  const NodePtr sizes = each("absolute", in_double_precision(lanes.values()));
+  const double power = to_real(order);
+  if (power == infinite) return lanes.combined(ufunc_named("maximum"), sizes);
+  return power > 0    ? each("power", lanes.sum(each("power", sizes, power)), 1 / power)
+         : power == 0 ? call.count_nonzero()
+                      : nullptr;
+}
+
 }  // namespace
 
 Builtins norm_functions() {
@@ -98,7 +116,8 @@ Builtins norm_functions() {
       {"linalg.norm norm", "x, ord=None, axis=None, keepdims=False",
        "A vector norm along one axis, or a matrix norm along two. By default, the root of the sum "
        "of squares.",
-       "linalg.norm([3, 4])", norm, Method::reduce},
+       "linalg.norm([3, 4])", norm, Method::reduce,
+       Traits{.sparse = reduce_sparse_by<sparse_norm>}},
       {"linalg.vector_norm", "x, *, axis=None, keepdims=False, ord=2",
        "A vector norm, along any axes.", "linalg.vector_norm([[3, -4]], ord=1)",
        [](const Arguments& given) { return norm_along(given, given.axes(given.array()), false); },

@@ -90,10 +90,10 @@ class Padder {
     const Index length = array->length(margin.axis);
     if (length == 0) throw Error("axis {} is empty, so only a constant can pad it", margin.axis);
     // Everything is worked out as if for the far side.
-    const auto turned = [&](const NodePtr& part) {
+    const auto oriented = [&](const NodePtr& part) {
       return margin.is_after ? part : reversed_along(part, margin.axis);
     };
-    return turned(continuation(turned(array), margin, length));
+    return oriented(continuation(oriented(array), margin, length));
   }
 
   NodePtr continuation(const NodePtr& array, const Margin& margin, Index length) const {

@@ -166,25 +166,26 @@ Value poly(const Arguments& given) {
 
 Builtins polynomial_functions() {
   return {
-      {"polyval", "p, x",
+      {"polyval", "p, x:array",
        "The value at x of a polynomial, whose coefficients run from the highest power down.",
        "polyval([3, 0, 1], 5)", polyval},
-      {"polyfit", "x, y, deg, rcond=None, full=False, w=None, cov=False",
+      {"polyfit", "x:paired, y:paired, deg, rcond=None, full=False, w:paired=None, cov=False",
        "The polynomial of that degree that is nearest to the points, in least squares.",
        "polyfit([0, 1, 2], [1, 3, 5], 1)", polyfit},
       {"polyder", "p, m=1", "The mth derivative.", "polyder([1, 1, 1, 1])", polyder},
-      {"polyint", "p, m=1, k=0", "The mth antiderivative, with constants `k`.",
+      {"polyint", "p, m=1, k:array=0", "The mth antiderivative, with constants `k`.",
        "polyint([3, 2, 1])", polyint},
-      {"polyadd", "a1, a2", "The sum of two polynomials.", "polyadd([1, 2], [9, 5, 4])",
+      {"polyadd", "a1, a2:array", "The sum of two polynomials.", "polyadd([1, 2], [9, 5, 4])",
        [](const Arguments& given) { return combined(given, "add"); }},
-      {"polysub", "a1, a2", "The difference of two polynomials.", "polysub([9, 5, 4], [1, 2])",
+      {"polysub", "a1, a2:array", "The difference of two polynomials.",
+       "polysub([9, 5, 4], [1, 2])",
        [](const Arguments& given) { return combined(given, "subtract"); }},
-      {"polymul", "a1, a2", "The product of two polynomials.", "polymul([1, 1], [1, -1])",
+      {"polymul", "a1, a2:array", "The product of two polynomials.", "polymul([1, 1], [1, -1])",
        [](const Arguments& given) {
          return convolved(without_leading_zeros(given.vector("a1")),
                           without_leading_zeros(given.vector("a2")), Overlapping::full);
        }},
-      {"polydiv", "u, v", "The quotient and remainder of two polynomials.",
+      {"polydiv", "u, v:array", "The quotient and remainder of two polynomials.",
        "polydiv([3, 5, 2], [2, 1])", polydiv},
       {"roots", "p", "The zeros of a polynomial, in no set order.", "sort(roots([1, -3, 2]))",
        roots},

@@ -2,9 +2,11 @@
 #include <numeric>
 
 #include "engine/algorithms/linalg/products.h"
+#include "engine/algorithms/sparse/sparse_products.h"
 #include "engine/exec/materialize.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/kinds/sparse.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/table.h"
@@ -121,11 +123,58 @@ Value multi_dot(const Arguments& given) {
   return chain[0];
 }
 
+Axes all_but(int ndim, const std::vector<Index>& summed) {
+  Axes axes = c_order(ndim);
+  for (const Index axis : summed) std::erase(axes, axis < 0 ? axis + ndim : axis);
+  return axes;
+}
+
+Axes free_in_matmul(const Arguments& /*given*/, std::size_t operand, int ndim) {
+  return ndim < 2 ? Axes() : Axes{operand == 0 ? ndim - 2 : ndim - 1};
+}
+
+Axes free_in_inner(const Arguments& /*given*/, std::size_t /*operand*/, int ndim) {
+  return all_but(ndim, {-1});
+}
+
+Axes free_in_tensordot(const Arguments& given, std::size_t operand, int ndim) {
+  if (has_items(given["axes"]))
+    return all_but(ndim, length_of(given["axes"]) == 2
+                             ? to_indices(items_of(given["axes"])[operand])
+                             : Shape());
+  Shape summed;
+  for (Index axis = 0; axis < std::min<Index>(given.index("axes"), ndim); ++axis)
+    summed.push_back(operand == 0 ? -1 - axis : axis);
+  return all_but(ndim, summed);
+}
+
+std::optional<Value> sparse_product(const Value& left, const Value& right) {
+  if ((!left.kind() && has_kind(left)) || (!right.kind() && has_kind(right))) return std::nullopt;
+  require_lined_up(shape_in(left), shape_in(right));
+  if (!right.kind()) return matmul(to_sparse(left), to_array(right));
+  if (!left.kind()) return matmul(to_array(left), to_sparse(right));
+  const SparseArray result = matmul(to_sparse(left), to_sparse(right));
+  if (shape_in(left).size() > 1 || shape_in(right).size() > 1) return sparse_value(result);
+  return reshape(dense_form(result), {});
+}
+
+std::optional<Value> sparse_matmul(const Request& request) {
+  const Arguments& given = request.given();
+  return given.has("dtype") ? std::nullopt : sparse_product(given["x1"], given["x2"]);
+}
+
+std::optional<Value> sparse_dot(const Request& request) {
+  const Value& left = request.given()["a"];
+  const Value& right = request.given()["b"];
+  if (shape_in(left).empty() || shape_in(right).empty()) return call("multiply", {left, right});
+  return shape_in(right).size() > 2 ? std::nullopt : sparse_product(left, right);
+}
+
 }  // namespace
 
 Builtins product_functions() {
   return {
-      {"matmul linalg.matmul", "x1, x2, out=None, *, dtype=None",
+      {"matmul linalg.matmul", "x1:paired, x2:paired, out=None, *, dtype=None",
        "`x1 @ x2`: the matrix product, of stacks of matrices too.",
        "matmul([[1, 2], [3, 4]], [1, 1])",
        [](const Arguments& given) {
@@ -134,49 +183,54 @@ Builtins product_functions() {
                         Casting::same_kind);
          return matmul(given.array("x1", given.dtype()), given.array("x2", given.dtype()));
        },
-       Method::product},
-      {"dot", "a, b, out=None",
+       Method::product, Traits{.free_axes = free_in_matmul, .sparse = sparse_matmul}},
+      {"dot", "a:paired, b:paired, out=None",
        "Sums of products over the last axis of `a`, and the last but one of `b`.",
        "dot([1, 2], [3, 4])",
        [](const Arguments& given) { return dot(given.array("a"), given.array("b")); },
-       Method::product},
-      {"vdot", "a, b", "The dot product of the flattened arrays, with the first conjugated.",
+       Method::product, Traits{.free_axes = free_in_matmul, .sparse = sparse_dot}},
+      {"vdot", "a:paired, b:paired",
+       "The dot product of the flattened arrays, with the first conjugated.",
        "vdot([1j, 2], [1j, 3])",
        [](const Arguments& given) {
          return matmul(flattened(conjugated(given.array("a"))), flattened(given.array("b")));
        }},
-      {"vecdot linalg.vecdot", "x1, x2, out=None, *, axis=-1",
+      {"vecdot linalg.vecdot", "x1:paired, x2:paired, out=None, *, axis=-1",
        "Dot products along an axis, with the first conjugated. The other axes broadcast.",
        "vecdot([[1, 2], [3, 4]], [1, 10])", vecdot},
-      {"matvec", "x1, x2, out=None", "Matrices by vectors. The other axes broadcast.",
+      {"matvec", "x1:paired, x2:paired, out=None", "Matrices by vectors. The other axes broadcast.",
        "matvec([[1, 2], [3, 4]], [1, 10])",
        [](const Arguments& given) {
          return matrix_by_vector(given.array_of_ndim("x1", 2), given.array_of_ndim("x2", 1));
        }},
-      {"vecmat", "x1, x2, out=None", "Conjugated vectors by matrices. The other axes broadcast.",
+      {"vecmat", "x1:paired, x2:paired, out=None",
+       "Conjugated vectors by matrices. The other axes broadcast.",
        "vecmat([1, 10], [[1, 2], [3, 4]])",
        [](const Arguments& given) {
          return matrix_by_vector(swap_axes(given.array_of_ndim("x2", 2), -1, -2),
                                  conjugated(given.array_of_ndim("x1", 1)));
        }},
-      {"inner", "a, b", "Sums of products over the last axes.", "inner([[1, 2], [3, 4]], [1, 10])",
-       inner},
-      {"outer linalg.outer", "a, b, out=None",
+      {"inner", "a:paired, b:paired", "Sums of products over the last axes.",
+       "inner([[1, 2], [3, 4]], [1, 10])", inner, Method::opaque,
+       Traits{.free_axes = free_in_inner}},
+      {"outer linalg.outer", "a:array, b:array, out=None",
        "The product of each element of `a` with each of `b`.", "outer([1, 2], [1, 10])",
        [](const Arguments& given) {
          return expand_dims(flattened(given.array("a")), 1) * flattened(given.array("b"));
        },
        Method::outer},
-      {"tensordot linalg.tensordot", "a, b, axes=2",
+      {"tensordot linalg.tensordot", "a:paired, b:paired, axes=2",
        "Sums of products over the last `axes` of `a` and the first of `b`, or over two lists of "
        "axes.",
-       "tensordot([[1, 2], [3, 4]], eye(2))", tensordot},
-      {"cross linalg.cross", "a, b, axisa=-1, axisb=-1, axisc=-1, axis=None",
+       "tensordot([[1, 2], [3, 4]], eye(2))", tensordot, Method::opaque,
+       Traits{.free_axes = free_in_tensordot}},
+      {"cross linalg.cross", "a:paired, b:paired, axisa=-1, axisb=-1, axisc=-1, axis=None",
        "The cross product of vectors of length 3.", "cross([1, 0, 0], [0, 1, 0])", cross},
-      {"kron", "a, b",
+      {"kron", "a, b:array",
        "The Kronecker product: a copy of `b` for each element of `a`, scaled by it.",
        "kron([1, 10], [1, 2, 3])", kron},
-      {"linalg.multi_dot", "arrays, *, out=None", "`dot` of a chain of matrices, in a cheap order.",
+      {"linalg.multi_dot", "arrays:paired, *, out=None",
+       "`dot` of a chain of matrices, in a cheap order.",
        "linalg.multi_dot([[1, 2], eye(2), [3, 4]])", multi_dot},
   };
 }

@@ -125,9 +125,10 @@ Value quantile(const Arguments& given, double whole, bool skips_nan) {
     throw given.error("q", "q must be from 0 to {}", whole);
 
   const Shape shape = followed_by(asked->shape(), sample.result_shape());
-  const bool picks = method >= Estimator::lower ||
-                     (method == Estimator::linear && whole == 1 && !is_inexact(asked->dtype()));
-  const DType dtype = picks ? sample.dtype()
+  const bool selects_element =
+      method >= Estimator::lower ||
+      (method == Estimator::linear && whole == 1 && !is_inexact(asked->dtype()));
+  const DType dtype = selects_element ? sample.dtype()
                       : given["q"].is<Number>()
                           ? inexact_dtype(sample.dtype())
                           : promote(sample.dtype(), inexact_dtype(asked->dtype()));
@@ -139,7 +140,7 @@ Value quantile(const Arguments& given, double whole, bool skips_nan) {
   const NodePtr places = sample.within(
       places_of(in_double_precision(flattened(asked)) / whole, sample.count(), method));
   auto [result, high] = sample.neighbours(places);
-  if (!picks) {
+  if (!selects_element) {
     // From the nearer end, so that the result is monotonic in q. Equal infinities have no gap.
     const NodePtr share = places - each("floor", places);
     const NodePtr gap = in_double_precision(high) - result;
@@ -155,7 +156,7 @@ Builtins quantile_functions() {
   constexpr std::string_view middle =
       "a, axis=None, out=None, overwrite_input=False, keepdims=False";
   constexpr std::string_view any =
-      "a, q, axis=None, out=None, overwrite_input=False, method='linear', keepdims=False";
+      "a, q:array, axis=None, out=None, overwrite_input=False, method='linear', keepdims=False";
   Builtins functions{
       {"median", middle, "The middle value, or the mean of the two.", "median([1, 9, 2, 3])",
        [](const Arguments& given) { return median(given, false); }},

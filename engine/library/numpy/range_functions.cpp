@@ -69,11 +69,11 @@ Builtins range_functions() {
       {"arange", "start=None, stop=None, step=None, dtype=None",
        "Values from start up to stop, or from 0 up to a lone argument.", "arange(1, 2, 0.25)",
        arange_function},
-      {"linspace", "start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0",
+      {"linspace", "start, stop:array, num=50, endpoint=True, retstep=False, dtype=None, axis=0",
        "Evenly spaced values.", "linspace(0, 1, 5)", linspace},
-      {"logspace", "start, stop, num=50, endpoint=True, base=10.0, dtype=None, axis=0",
+      {"logspace", "start, stop:array, num=50, endpoint=True, base:array=10.0, dtype=None, axis=0",
        "`base` to evenly spaced powers.", "logspace(0, 2, 3)", logspace},
-      {"geomspace", "start, stop, num=50, endpoint=True, dtype=None, axis=0",
+      {"geomspace", "start, stop:array, num=50, endpoint=True, dtype=None, axis=0",
        "Values that each are the same multiple of the last.", "geomspace(1, 16, 5)", geomspace},
   };
 }

@@ -167,24 +167,25 @@ Builtins set_functions() {
          return unique_with_fields(given, "values indices inverse_indices counts",
                                    {true, true, true});
        }},
-      {"isin", "element, test_elements, assume_unique=False, invert=False, *, kind=None",
+      {"isin", "element, test_elements:array, assume_unique=False, invert=False, *, kind=None",
        "Whether each element is among the test elements.", "isin([1, 2, 3], [3, 1])", isin,
        Method::call_on_first},
-      {"intersect1d", "ar1, ar2, assume_unique=False, return_indices=False",
+      {"intersect1d", "ar1, ar2:array, assume_unique=False, return_indices=False",
        "The sorted values that are in both; if asked, also where they first appear in each.",
        "intersect1d([3, 1, 2], [2, 3, 9])", intersect1d},
-      {"union1d", "ar1, ar2", "The sorted values that are in either.", "union1d([3, 1], [2, 3])",
+      {"union1d", "ar1, ar2:array", "The sorted values that are in either.",
+       "union1d([3, 1], [2, 3])",
        [](const Arguments& given) {
          return distinct_values(
              concatenate({flattened(given.array("ar1")), flattened(given.array("ar2"))}, 0));
        }},
-      {"setdiff1d", "ar1, ar2, assume_unique=False",
+      {"setdiff1d", "ar1, ar2:array, assume_unique=False",
        "The sorted values that are only in the first.", "setdiff1d([3, 1, 2], [2])",
        [](const Arguments& given) {
          return without(set_argument(given, "ar1"), given.array("ar2"));
        }},
-      {"setxor1d", "ar1, ar2, assume_unique=False", "The sorted values that are in exactly one.",
-       "setxor1d([1, 2], [2, 3])", setxor1d},
+      {"setxor1d", "ar1, ar2:array, assume_unique=False",
+       "The sorted values that are in exactly one.", "setxor1d([1, 2], [2, 3])", setxor1d},
   };
 }
 

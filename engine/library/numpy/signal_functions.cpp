@@ -85,16 +85,16 @@ NodePtr window_cosine(const Arguments& given, int harmonic) {
 
 Builtins signal_functions() {
   return {
-      {"convolve", "a, v, mode='full'",
+      {"convolve", "a, v:array, mode='full'",
        "The convolution of two vectors. The modes are full, same and valid.",
        "convolve([1, 2, 3], [1, 1])",
        [](const Arguments& given) {
          return convolved(given.vector("a"), given.vector("v"), mode_of(given));
        }},
-      {"correlate", "a, v, mode='valid'",
+      {"correlate", "a, v:array, mode='valid'",
        "Sums of products with the conjugate of `v`, as it slides along `a`.",
        "correlate([1, 2, 3], [1, 10])", correlate},
-      {"interp", "x, xp, fp, left=None, right=None, period=None",
+      {"interp", "x, xp:paired, fp:paired, left=None, right=None, period=None",
        "Linear interpolation between points, whose `xp` ascend.",
        "interp([0, 1.5], [1, 2], [10, 20])", interp, Method::call_on_first},
       {"hanning", "M", "The Hann window.", "hanning(5)",

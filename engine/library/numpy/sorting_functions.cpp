@@ -100,10 +100,10 @@ Builtins sorting_functions() {
   return {
       {"sort", whole,
        "The elements in order, with NaN last. As a whole statement, `a.sort()` rebinds `a`.",
-       "sort([3, nan, 1])", sort, Method::transform, Form::changes_receiver},
+       "sort([3, nan, 1])", sort, Method::transform, Traits{Form::changes_receiver}},
       {"argsort", whole, "The positions that would sort the array. It is always stable.",
        "argsort([30, 10, 20])", argsort, Method::transform},
-      {"lexsort", "keys, axis=-1",
+      {"lexsort", "keys:paired, axis=-1",
        "The positions that sort by the last key, then by the one before it.",
        "lexsort(([3, 2, 1], [1, 0, 1]))", lexsort},
       {"sort_complex", "a", "`sort`, giving complex numbers.", "sort_complex([2, 1 + 1j])",
@@ -118,7 +118,7 @@ Builtins sorting_functions() {
        "whole statement, `a.partition(k)` rebinds `a`.",
        "partition([9, 1, 5, 3], 1)[1]",
        [](const Arguments& given) { return partition(given, partitioned); }, Method::transform,
-       Form::changes_receiver},
+       Traits{Form::changes_receiver}},
       {"argpartition", partial, "The positions that would partition the array.",
        "argpartition([9, 1, 5, 3], 1)[1]",
        [](const Arguments& given) { return partition(given, partitioning_positions); },
@@ -127,7 +127,7 @@ Builtins sorting_functions() {
        "The `values` and `indices` of the k largest elements, largest first. NaN is largest, and "
        "the earlier of equals wins.",
        "topk([5, 9, 1, 7], 2)", topk, Method::transform},
-      {"searchsorted", "a, v, side='left', sorter=None",
+      {"searchsorted", "a, v:array, side='left', sorter:array=None",
        "Where each value would go in a sorted array.", "searchsorted([10, 20, 30], [5, 20, 25])",
        searchsorted},
   };

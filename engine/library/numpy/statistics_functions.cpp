@@ -112,20 +112,27 @@ Value corrcoef(const Arguments& given) {
                                                     : bounded("real"));
 }
 
+Axes free_in_covariance(const Arguments& given, std::size_t /*operand*/, int ndim) {
+  return ndim < 2 ? Axes() : Axes{given.flag("rowvar") ? 0 : 1};
+}
+
 }  // namespace
 
 Builtins statistics_functions() {
   return {
-      {"average", "a, axis=None, weights=None, returned=False, *, keepdims=False",
+      {"average", "a, axis=None, weights:weights=None, returned=False, *, keepdims=False",
        "The weighted mean, and with `returned` the sum of the weights too.",
        "average([1, 5], weights=[3, 1])", average, Method::reduce},
       {"cov",
-       "m, y=None, rowvar=True, bias=False, ddof=None, fweights=None, aweights=None, *, dtype=None",
+       "m:paired, y:paired=None, rowvar=True, bias=False, ddof=None, fweights:paired=None, "
+       "aweights:paired=None, *, dtype=None",
        "The covariance matrix. Each row is a variable.", "cov([1, 2, 3], [2, 4, 6])",
-       [](const Arguments& given) { return scalar_if_lone(covariance(given)); }},
-      {"corrcoef", "x, y=None, rowvar=True, *, dtype=None",
+       [](const Arguments& given) { return scalar_if_lone(covariance(given)); }, Method::opaque,
+       Traits{.free_axes = free_in_covariance}},
+      {"corrcoef", "x:paired, y:paired=None, rowvar=True, *, dtype=None",
        "The matrix of Pearson's correlations. Each row is a variable.",
-       "corrcoef([1, 2, 3], [6, 4, 2])", corrcoef},
+       "corrcoef([1, 2, 3], [6, 4, 2])", corrcoef, Method::opaque,
+       Traits{.free_axes = free_in_covariance}},
   };
 }
 

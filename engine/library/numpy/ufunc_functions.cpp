@@ -1,5 +1,7 @@
 #include "engine/algorithms/gather/masks.h"
 #include "engine/graph/formula.h"
+#include "engine/graph/indexing.h"
+#include "engine/interpreter/kinds/sparse_rules.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/plain_arithmetic.h"
@@ -12,7 +14,7 @@ namespace {
 /// For each output, the array that is to take it, or None.
 std::vector<Value> outputs_of(const Arguments& given, std::size_t count) {
   const Value& out = given["out"];
-  std::vector<Value> outputs = is_tuple(out) ? items_of(out) : std::vector{out};
+  std::vector<Value> outputs(tuple_items(out).begin(), tuple_items(out).end());
   if (!is_tuple(out) && count == 2) outputs.push_back(given["out2"]);
   if (outputs.size() != count || (is_tuple(out) && given.has("out2")))
     throw given.error("out", "{} has {}", given.function_name(),
@@ -63,6 +65,32 @@ Value where_function(const Arguments& given) {
   return where(given.operand("condition"), given.operand("x"), given.operand("y"));
 }
 
+bool has_only_condition(const Arguments& given) { return !given.has("x"); }
+
+std::optional<Value> sparse_where(const Request& request) {
+  return request.arguments().size() == 1 ? call("nonzero", {request.subject().value})
+                                         : sparse_elementwise(request);
+}
+
+/// What `array` is after an assignment to its real or imaginary part.
+template <bool Real>
+NodePtr with_component(const NodePtr& array, const Value& value) {
+  const bool has_both = is_complex(array->dtype());
+  if (!Real && !has_both) throw Error("{} has no imaginary part to set", describe(array));
+  const NodePtr part = fitted_to(to_array(value, real_part_of(array->dtype())), array->shape());
+  if (!has_both) return part;
+  return Real ? complex_from(part, each("imag", array)) : complex_from(each("real", array), part);
+}
+
+/// The few ufuncs that are more to the language than a function.
+Traits traits_of(const UfuncInfo& info) {
+  if (info.name == "real") return {.form = Form::attribute, .assign = with_component<true>};
+  if (info.name == "imag") return {.form = Form::attribute, .assign = with_component<false>};
+  if (info.name == "multiply") return {.scaling = Scaling::multiplies};
+  if (info.name == "divide") return {.scaling = Scaling::divides};
+  return {};
+}
+
 Builtin function_for(const Ufunc& ufunc) {
   constexpr std::array<std::string_view, 4> signatures{
       "x, out=None, *, where=True, dtype=None, casting='same_kind'",
@@ -71,16 +99,22 @@ Builtin function_for(const Ufunc& ufunc) {
       "x, y, out=None, out2=None, *, where=True, dtype=None, casting='same_kind'"};
   const UfuncInfo& info = ufunc.info;
   if (info.promotion == Promotion::selection)
-    return {info.name,   "condition, x=None, y=None", info.help, info.example, where_function,
-            Method::call};
+    return {
+        info.name,
+        "condition, x=None, y=None",
+        info.help,
+        info.example,
+        where_function,
+        Method::call,
+        Traits{
+            .gives_positions = has_only_condition, .sparse = sparse_where, .has_own_method = true}};
   return {info.name,
           signatures[ufunc.arity - 1 + (ufunc.second != nullptr ? 2 : 0)],
           info.help,
           info.example,
           [&ufunc](const Arguments& given) { return call_ufunc(ufunc, given); },
           Method::call,
-          info.name == "real" || info.name == "imag" ? Form::attribute : Form::function,
-          {},
+          traits_of(info),
           &ufunc};
 }
 

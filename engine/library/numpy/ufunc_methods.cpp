@@ -8,6 +8,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/members.h"
+#include "engine/library/scipy/sparse_reduction.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
@@ -112,40 +113,54 @@ Value at(const Arguments& given) {
                                             given.optional("b", to_operand)));
 }
 
+NodePtr sparse_fold(const SparseReduction& call) {
+  const Ufunc& ufunc = ufunc_of_call(call.given);
+  if (&ufunc == &ufunc_named("add")) return call.sum();
+  // Any number of zeros, anywhere in a lane, must count as one.
+  const NodePtr zero = constant(false, call.dtype);
+  const bool folds_zeros =
+      ufunc.info.identity != Identity::ordered && !holds_anywhere(apply_ufunc(ufunc, {zero, zero}));
+  return folds_zeros ? call.combined(ufunc.info.name) : nullptr;
+}
+
 }  // namespace
 
 Builtins ufunc_methods() {
   return {
       {"ufunc.reduce",
-       "ufunc, array, axis=0, dtype=None, out=None, keepdims=False, initial=None, where=True",
-       "Combines the elements along axes.", "multiply.reduce([2, 3, 5])", reduce, Method::reduce},
-      {"ufunc.accumulate", "ufunc, array, axis=0, dtype=None, out=None", "Every step of `reduce`.",
-       "maximum.accumulate([1, 3, 2, 5])", accumulate_method, Method::accumulate},
-      {"ufunc.reduceat", "ufunc, array, indices, axis=0, dtype=None, out=None",
+       "ufunc, array:subject, axis=0, dtype=None, out=None, keepdims=False, initial=None, "
+       "where:aligned=True",
+       "Combines the elements along axes.", "multiply.reduce([2, 3, 5])", reduce, Method::reduce,
+       Traits{.sparse = reduce_sparse_by<sparse_fold>}},
+      {"ufunc.accumulate", "ufunc, array:subject, axis=0, dtype=None, out=None",
+       "Every step of `reduce`.", "maximum.accumulate([1, 3, 2, 5])", accumulate_method,
+       Method::accumulate},
+      {"ufunc.reduceat", "ufunc, array:subject, indices:slices, axis=0, dtype=None, out=None",
        "Reduces from each index up to the next, or takes one element where the next is not larger.",
        "add.reduceat(arange(6), [0, 2, 5])", reduceat, Method::transform},
-      {"ufunc.outer", "ufunc, x, y, *, out=None, where=True, dtype=None, casting='same_kind'",
+      {"ufunc.outer",
+       "ufunc, x:array, y:array, *, out=None, where:aligned=True, dtype=None, casting='same_kind'",
        "The ufunc on every pair of elements.", "subtract.outer([10, 20], [1, 2])", outer,
        Method::outer},
-      {"ufunc.at", "ufunc, a, indices, b=None",
+      {"ufunc.at", "ufunc, a:subject, indices:indices, b:paired=None",
        "Applies the ufunc to `a[indices]`, once for each time that an index appears, and rebinds "
        "`a`.",
        "a = zeros(3); add.at(a, [0, 0, 2], 1); a", at, Method::at},
       {"ufunc.nin", "ufunc", "The number of operands.", "add.nin",
        [](const Arguments& given) { return integer(ufunc_of_call(given).arity); }, Method::opaque,
-       Form::attribute},
+       Traits{Form::attribute}},
       {"ufunc.nout", "ufunc", "The number of results.", "divmod.nout",
        [](const Arguments& given) {
          return integer(ufunc_of_call(given).second != nullptr ? 2 : 1);
        },
-       Method::opaque, Form::attribute},
+       Method::opaque, Traits{Form::attribute}},
       {"ufunc.identity", "ufunc", "What reducing no elements gives, or None.", "multiply.identity",
        [](const Arguments& given) -> Value {
          const Ufunc& ufunc = ufunc_of_call(given);
          if (ufunc.info.identity <= Identity::none) return None{};
          return read_number(reduce_regrouped(ufunc, index_array({}), {}));
        },
-       Method::opaque, Form::attribute},
+       Method::opaque, Traits{Form::attribute}},
   };
 }
 

@@ -104,21 +104,21 @@ Builtins list_functions() {
        "three.",
        "a = [1]; a.append(2); a",
        [](const Arguments& given) { return with_inserted(given, the_end, {given["item"]}); },
-       Method::passthrough, Form::changes_receiver},
+       Method::passthrough, Traits{Form::changes_receiver}},
       {"list.extend", "list, items", "The list with more items.", "a = [1]; a.extend([2, 3]); a",
        [](const Arguments& given) {
          return with_inserted(given, the_end, given.get("items", items_of));
        },
-       Method::passthrough, Form::changes_receiver},
+       Method::passthrough, Traits{Form::changes_receiver}},
       {"list.insert", "list, index, item", "The list with an item before a position.",
        "a = [1]; a.insert(0, 2); a",
        [](const Arguments& given) {
          return with_inserted(given, given.index("index"), {given["item"]});
        },
-       Method::passthrough, Form::changes_receiver},
+       Method::passthrough, Traits{Form::changes_receiver}},
       {"list.sort", "list, *, reverse=False", "The list in order.",
        "a = [1, 2]; a.sort(reverse=True); a", sorted_items, Method::passthrough,
-       Form::changes_receiver},
+       Traits{Form::changes_receiver}},
       {"list.pop", "list, index=-1", "Takes an item out, and rebinds the list.",
        "a = [1, 2]; a.pop(), a", pop},
   };

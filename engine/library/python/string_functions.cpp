@@ -17,9 +17,7 @@ std::string text_of(const Arguments& given, std::string_view parameter = {}) {
 
 Value has_at_edge(const Arguments& given, bool at_start) {
   const std::string text = text_of(given);
-  const Value& parts = given["part"];
-  const std::vector<Value> choices = is_tuple(parts) ? items_of(parts) : std::vector{parts};
-  return boolean(std::any_of(choices.begin(), choices.end(), [&](const Value& part) {
+  return boolean(std::ranges::any_of(tuple_items(given["part"]), [&](const Value& part) {
     return at_start ? text.starts_with(to_string(part)) : text.ends_with(to_string(part));
   }));
 }

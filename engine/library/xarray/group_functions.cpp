@@ -3,7 +3,6 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/interpreter/values/untrusted_text.h"
 #include "engine/library/table.h"
 
 namespace ndc {
@@ -37,9 +36,8 @@ NamedValues named_values(const Arguments& given) {
 Value members_as(const Arguments& given, Value (*make)(const std::string&, const Value&)) {
   const GroupPtr group = given.get({}, to_group);
   std::vector<Value> items;
-  for (const std::string& name : group->names())
-    items.push_back(make(dictionary_in(group) != nullptr ? name : untrusted_name(name),
-                         with_alias_of_item(member_value(group, name), given[{}], name)));
+  for (const std::string& name : member_names(group))
+    items.push_back(make(name, with_alias_of_item(member_value(group, name), given[{}], name)));
   return generator_of(std::move(items));
 }
 
@@ -83,7 +81,7 @@ Builtins group_functions() {
        }},
       {"attrs", "x",
        "The attributes of an array or a group, as a group. They can be assigned to, and deleted.",
-       "arange(3).attrs", attributes, Method::passthrough, Form::attribute},
+       "arange(3).attrs", attributes, Method::passthrough, Traits{Form::attribute}},
   };
   return all_with(Method::passthrough, std::move(functions));
 }

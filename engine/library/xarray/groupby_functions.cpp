@@ -65,7 +65,7 @@ Value groupby(const Arguments& given) {
 
 Builtins groupby_functions() {
   return {
-      {"groupby", "x, labels, how='mean', axis=0",
+      {"groupby", "x, labels:labels, how='mean', axis=0",
        "The mean, sum, count, min, max or std of the slices that share a label: one slice for each "
        "of `unique(labels)`, which may be text.",
        "groupby([1, 10, 3, 20], [7, 9, 7, 9], 'mean')", groupby, Method::transform},

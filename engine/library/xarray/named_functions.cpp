@@ -89,7 +89,8 @@ Builtins named_functions() {
        "named([[1, 2], [3, 4]], ('y', 'x')).sum('y')", named, Method::passthrough},
       {"dim_names ndarray.dims", "x",
        "The names of the axes, with '' for one that has none. A plain array gives ().",
-       "named(eye(2), ('y', 'x')).T.dim_names", dim_names, Method::passthrough, Form::attribute},
+       "named(eye(2), ('y', 'x')).T.dim_names", dim_names, Method::passthrough,
+       Traits{Form::attribute}},
       {"dim_name", "x, dimension", "The name of one axis, or ''.",
        "named(eye(2), ('y', 'x')).dim_name(-1)",
        [](const Arguments& given) {
