@@ -1,7 +1,8 @@
 """Writes answers.txt: what NumPy 2 gives for each program in programs.txt.
 
-A line of answers.txt has a program, a dtype, a shape and the values, with tabs between them. A
-complex value is two numbers. A program that NumPy refuses has only "error" after it.
+A line of answers.txt has a program, a dtype, a shape and the values, with tabs between them, and
+then "~" if sums cancel in it. A complex value is two numbers. A program that NumPy refuses has
+"error" after it, and the phrases from errors.txt of which ndc's message must have one.
 """
 
 import re
@@ -27,6 +28,14 @@ def expanded(line: str) -> Iterator[str]:
         yield from expanded(line[: choices.start()] + choice + line[choices.end() :])
 
 
+def expected_phrases(message: str) -> str:
+    for line in (FOLDER / "errors.txt").read_text().splitlines():
+        theirs, arrow, ours = line.partition(" => ")
+        if arrow and line[0] != "#" and any(phrase in message for phrase in theirs.split("|")):
+            return ours
+    raise SystemExit(f"errors.txt has no line for: {message}")
+
+
 def answer_lines(setup: str, program: str) -> Iterator[str]:
     """One line, or one for each item of a tuple of arrays."""
     *statements, last = program.split("; ")
@@ -34,8 +43,8 @@ def answer_lines(setup: str, program: str) -> Iterator[str]:
     try:
         exec("\n".join([setup, *statements]), scope)
         result = eval(last, scope)
-    except (TypeError, ValueError, IndexError, OverflowError, ZeroDivisionError):
-        yield f"{program}\terror"
+    except (TypeError, ValueError, IndexError, OverflowError, ZeroDivisionError) as error:
+        yield f"{program}\terror\t{expected_phrases(str(error))}"
         return
     if isinstance(result, tuple | list):
         for index in range(len(result)):
@@ -55,8 +64,9 @@ def main() -> None:
     answers = [f"# From NumPy {np.__version__}, by generate.py. The next line runs first.", setup]
     for line in lines:
         if line and not line.startswith(("#", "let ")):
-            for program in expanded(line):
-                answers.extend(answer_lines(setup, program))
+            mark = "\t~" if line.startswith("~") else ""
+            for program in expanded(line.removeprefix("~")):
+                answers.extend(answer + mark for answer in answer_lines(setup, program))
     (FOLDER / "answers.txt").write_text("\n".join(answers) + "\n")
 
 

@@ -20,22 +20,34 @@ std::vector<Number> numbers_in(const NodePtr& array) {
       is_complex(array->dtype()) ? stack({each("real", array), each("imag", array)}, -1) : array);
 }
 
-/// Floats may differ by a few dozen roundings of the largest value, or by two for float16.
-bool agree(const std::vector<Number>& got, const std::vector<Number>& wanted, DType dtype) {
-  if (!is_inexact(dtype)) return got == wanted;
-  double largest = 0;
-  for (const Number& number : wanted)
-    largest = std::isfinite(real_value(number)) ? std::max(largest, std::fabs(real_value(number)))
-                                                : largest;
-  const double tolerance = std::max(largest, 1.0) * (dtype == DType::float16   ? 0x1p-9
-                                                     : dtype == DType::float32 ? 0x1p-19
-                                                                               : 0x1p-46);
-  return std::equal(got.begin(), got.end(), wanted.begin(), wanted.end(),
-                    [&](const Number& left, const Number& right) {
-                      const auto [x, y] = std::array{real_value(left), real_value(right)};
-                      return x == y || (std::isnan(x) && std::isnan(y)) ||
-                             std::fabs(x - y) <= tolerance;
-                    });
+/// Floats may differ by a few dozen roundings, or by two for float16: roundings of the element
+/// itself, or if `sums_cancel`, of the largest element or of 1.
+bool agree(const std::vector<Number>& got, const std::vector<Number>& wanted, DType dtype,
+           bool sums_cancel) {
+  if (!is_inexact(dtype) || got.size() != wanted.size()) return got == wanted;
+  const auto size_at = [&](std::size_t index) {
+    const double value = real_value(wanted[index]);
+    return std::isfinite(value) ? std::fabs(value) : 0;
+  };
+  double least_scale = sums_cancel ? 1 : 0;
+  for (std::size_t index = 0; sums_cancel && index < wanted.size(); ++index)
+    least_scale = std::max(least_scale, size_at(index));
+  const int digits = info_of(dtype).digits;
+  const double tolerance = std::ldexp(digits == 11 ? 4 : digits == 24 ? 32 : 128, -digits);
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    const auto [x, y] = std::array{real_value(got[index]), real_value(wanted[index])};
+    const double other_part = is_complex(dtype) ? size_at(index ^ 1) : 0;
+    if (x != y && !(std::isnan(x) && std::isnan(y)) &&
+        !(std::fabs(x - y) <= tolerance * std::max({least_scale, size_at(index), other_part})))
+      return false;
+  }
+  return true;
+}
+
+bool has_any_phrase(std::string_view message, std::string_view phrases) {
+  return std::ranges::any_of(split_text(phrases, "|"), [&](std::string_view phrase) {
+    return message.find(phrase) != message.npos;
+  });
 }
 
 /// Empty if ndc does what the line says.
@@ -52,9 +64,11 @@ std::string difference_from(const std::vector<std::string_view>& answer, const S
     std::vector<Number> wanted;
     for (const std::string_view text : split_text(answer[3]))
       wanted.push_back(rounded_to(parse_number(text).value(), dtype));
-    return agree(got, wanted, dtype) ? "" : "it gave " + value_text(array);
+    return agree(got, wanted, array->dtype(), answer.back() == "~")
+               ? ""
+               : "it gave " + value_text(array);
   } catch (const Error& error) {
-    return answer[1] == "error" ? "" : error.what();
+    return answer[1] == "error" && has_any_phrase(error.what(), answer[2]) ? "" : error.what();
   }
 }
 
