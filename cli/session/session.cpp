@@ -7,7 +7,7 @@
 #include "cli/session/file_functions.h"
 #include "cli/session/script_functions.h"
 #include "cli/signals.h"
-#include "engine/exec/division.h"
+#include "engine/exec/distribution.h"
 #include "engine/exec/evaluate.h"
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/lost_changes.h"
@@ -137,7 +137,7 @@ void Session::include(const std::string& path) {
 }
 
 void Session::printing(const std::function<void()>& print) {
-  const StageOption for_first_rank(StageOption::is_printing, true);
+  const StageOption printing(StageOption::is_printing, true);
   // So that a program that does nothing else still ends on all ranks when its output is closed.
   run_collectively(print);
 }
@@ -163,14 +163,14 @@ void Session::explain_printing(const Value& value) {
   if (options_.mode == RunMode::check) return;
   if (const auto* picture = value.as<PicturePtr>()) {
     streams_.text(
-        explain_write((*picture)->values, "the picture", SinkKind::flat, Audience::each_rank));
+        explain_write((*picture)->values, "the picture", SinkKind::flat, SinkUse::consumed));
   } else if (const auto* sequence = value.as<Sequence>()) {
     for (const Value& item : sequence->items()) explain_printing(item);
   } else if (const Dictionary* dictionary = dictionary_in(value)) {
     for (const Dictionary::Entry& entry : dictionary->entries()) explain_printing(entry.second());
   } else if (value.is<NodePtr>() || value.is<Number>()) {
     streams_.text(
-        explain_write(to_array(value), "the printout", SinkKind::sequential, Audience::first_rank));
+        explain_write(to_array(value), "the printout", SinkKind::sequential, SinkUse::printed));
   }
 }
 

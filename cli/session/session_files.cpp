@@ -5,7 +5,7 @@
 #include "cli/session/container_items.h"
 #include "cli/session/session.h"
 #include "cli/session/stacking.h"
-#include "engine/exec/division.h"
+#include "engine/exec/distribution.h"
 #include "engine/exec/evaluate.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/aliases.h"
@@ -112,7 +112,7 @@ void Session::simulate_save(const std::string& address, const Value& value,
                                  : place.path + ":" + join_member_paths(place.member, item.path);
     if (array.is<NodePtr>()) {
       streams_.text(explain_write(stored_values_of(array), name, sink,
-                                  piped ? Audience::first_rank : Audience::one_sink));
+                                  piped ? SinkUse::printed : SinkUse::saved));
     }
   }
 }
@@ -152,7 +152,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   storing.element_format = element_format({});
   if (storing.in_place) clear_member_cache();
   // Appending in place changes HDF5's index of the rows, so no other process may read the file.
-  const StageOption undivided(StageOption::is_undivided, storing.in_place && storing.append);
+  const StageOption serial(StageOption::is_serial, storing.in_place && storing.append);
   files_.save(place, std::move(items), storing);
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engine/exec/configuration.h"
-#include "engine/exec/division.h"
+#include "engine/exec/distribution.h"
 #include "engine/exec/run_plan.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/scalars.h"
@@ -69,7 +69,7 @@ SourcePtr resident_source(const NodePtr& array, std::string_view work) {
 
 SourcePtr stored_copy(const NodePtr& array, std::string name, std::string_view in_memory_for) {
   const auto copy = std::make_shared<StoredArray>(array->type(), std::move(name), in_memory_for);
-  is_worth_sharing(static_cast<double>(array->type().nbytes()), settings())
+  is_worth_distributing(static_cast<double>(array->type().nbytes()), settings())
       ? allocate_shared(*copy)
       : allocate_replicated(*copy);
   write_array(array, *copy);
@@ -126,7 +126,7 @@ void for_each_number(const NodePtr& array, const std::function<void(const Number
 }
 
 std::vector<Number> read_numbers(const NodePtr& array) {
-  const StageOption for_each_rank(StageOption::is_printing, false);
+  const StageOption not_printing(StageOption::is_printing, false);
   std::vector<Number> numbers;
   for_each_number(array, [&](const Number& number) { numbers.push_back(number); });
   return numbers;

@@ -9,7 +9,7 @@
 
 namespace ndc {
 
-enum class Audience : std::uint8_t;
+enum class SinkUse : std::uint8_t;
 
 /// Materialises the arrays together: each becomes a leaf.
 void compute(std::span<const NodePtr> arrays);
@@ -54,6 +54,6 @@ bool holds_anywhere(const NodePtr& array);
 
 /// What write_array() would do, for a sink of that name and kind. It reads nothing.
 std::string explain_write(const NodePtr& array, const std::string& sink_name, SinkKind sink,
-                          Audience audience);
+                          SinkUse use);
 
 }  // namespace ndc

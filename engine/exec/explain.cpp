@@ -1,6 +1,6 @@
 #include "engine/base/text.h"
 #include "engine/exec/configuration.h"
-#include "engine/exec/division.h"
+#include "engine/exec/distribution.h"
 #include "engine/exec/evaluate.h"
 #include "engine/exec/run_plan.h"
 #include "engine/exec/runners.h"
@@ -12,40 +12,40 @@
 namespace ndc {
 namespace {
 
-bool would_be_in_file(const StoredArray& array, Division division) {
-  return division == Division::every_rank ? array.would_spill() : would_share_a_file(array);
+bool would_be_in_file(const StoredArray& array, Distribution distribution) {
+  return distribution == Distribution::replicated ? array.would_spill() : would_share_a_file(array);
 }
 
-std::string result_line(const StoredArray& array, const std::string& value, Division division) {
+std::string result_line(const StoredArray& array, const std::string& value, Distribution distribution) {
   return formatted("  {} <- {}  # {} {}\n", array.describe(), value,
                    byte_size_text(array.type().nbytes()),
-                   !would_be_in_file(array, division) ? "in memory"
-                   : division == Division::every_rank ? "in a spill file"
+                   !would_be_in_file(array, distribution) ? "in memory"
+                   : distribution == Distribution::replicated ? "in a spill file"
                                                       : "in the scratch folder");
 }
 
-std::string ranks_line(const Stage& stage, Division division, std::optional<Index> tasks) {
+std::string ranks_line(const Stage& stage, Distribution distribution, std::optional<Index> tasks) {
   if (!Job::is_running()) return "";
-  if (division == Division::every_rank) return "  every rank runs all of it\n";
-  if (division == Division::shared && tasks != 1) return "  the ranks share it\n";
-  return is_worth_sharing(stage.bytes(), settings()) ? "  one rank runs it: it cannot be divided\n"
+  if (distribution == Distribution::replicated) return "  every rank runs all of it\n";
+  if (distribution == Distribution::partitioned && tasks != 1) return "  the ranks share it\n";
+  return is_worth_distributing(stage.bytes(), settings()) ? "  one rank runs it: it cannot be divided\n"
                                                      : "  one rank runs it: it is small\n";
 }
 
 std::string explain_stage(const Stage& stage, const std::string& sink_name, SinkKind sink,
-                          Division division) {
+                          Distribution distribution) {
   const bool is_last = !stage.sinks.empty();
   const SinkTraits traits{is_last && sink == SinkKind::sequential,
-                          !is_last && !would_be_in_file(*stage.results[0].array, division)};
+                          !is_last && !would_be_in_file(*stage.results[0].array, distribution)};
   const StageSummary summary =
       std::visit([&](const auto& work) { return summarize(work, traits, settings()); }, stage.work);
   std::string text =
-      formatted("{}\n{}", summary.heading, ranks_line(stage, division, summary.tasks));
+      formatted("{}\n{}", summary.heading, ranks_line(stage, distribution, summary.tasks));
   for (const std::string& line : summary.lines) text += formatted("  {}\n", line);
   auto output = summary.outputs.begin();
   if (is_last) text += formatted("  {} <- {}\n", sink_name, *output++);
   for (const Stage::Result& result : stage.results)
-    text += result_line(*result.array, *output++, division);
+    text += result_line(*result.array, *output++, distribution);
   return text;
 }
 
@@ -69,18 +69,18 @@ StageSummary summarize_loop(const LoopNest& nest, std::span<const op::Reduce> re
 }
 
 std::string explain_write(const NodePtr& array, const std::string& sink_name, SinkKind sink,
-                          Audience audience) {
+                          SinkUse use) {
   std::string text = formatted("plan for {}: {} {}\n", sink_name, array->dtype(), array->shape());
   if (array->size() == 0) return text;
   const Plan plan = plan_to_write({&array, 1}, sink, plan_options(settings(), false));
   for (const std::string_view rule : rewrites_in(array)) text += formatted("rewrite: {}\n", rule);
   int number = 0;
   for (const Stage& stage : plan) {
-    const Division division =
+    const Distribution distribution =
         Job::is_running()
-            ? division_of(stage, stage.sinks.empty() ? Audience::nobody : audience, settings())
-            : Division::every_rank;
-    text += formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sink, division));
+            ? distribution_of(stage, stage.sinks.empty() ? SinkUse::none : use, settings())
+            : Distribution::replicated;
+    text += formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sink, distribution));
   }
   return text;
 }

@@ -129,7 +129,7 @@ void ReduceRunner::choose_workers() {
   const Index scratch = std::max(folding + cost.fixed, finishing);
 
   // A chunk is decoded once for each batch, so a batch is a whole cell if there is room for two:
-  // one being folded, and the total. The first rank of a job also has one that is arriving.
+  // one being folded, and the total. The root rank of a job also has one that is arriving.
   const Index room = settings_.memory - common_bytes_in_use() - scratch - cost.cached;
   batch_size_ = std::clamp<Index>(room / (is_collective() ? 3 : 2) / tile_storage_bytes(), 1,
                                   kept_.tiles_per_cell());

@@ -5,7 +5,7 @@
 #include "engine/backends/cpu/nest_sources.h"
 #include "engine/base/profile.h"
 #include "engine/base/progress.h"
-#include "engine/exec/division.h"
+#include "engine/exec/distribution.h"
 #include "engine/exec/reshaping_sink.h"
 #include "engine/exec/runners.h"
 #include "engine/parallel/ranks/job.h"
@@ -32,16 +32,16 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
   if (is_a_pass(stage, settings)) count_event(Event::pass);
   std::vector<Sink*> sinks;
   for (const std::size_t number : stage.sinks) sinks.push_back(callers_sinks[number]);
-  const Division division =
-      is_collective() ? division_of(stage, audience_of(sinks), settings) : Division::every_rank;
-  if (division != Division::every_rank) agree_on("the plan", facts_about(stage));
+  const Distribution distribution =
+      is_collective() ? distribution_of(stage, use_of(sinks), settings) : Distribution::replicated;
+  if (distribution != Distribution::replicated) agree_on("the plan", signature_of(stage));
 
   std::optional<ReshapingSink> reshaping;
   if (stage.reshaping)
     sinks[0] = &reshaping.emplace(stage.reshaping->from, *sinks[0], stage.reshaping->to);
   std::vector<StoredArray*> results;
   for (const Stage::Result& result : stage.results) {
-    if (division == Division::every_rank) {
+    if (distribution == Distribution::replicated) {
       allocate_replicated(*result.array, result.allocator);
     } else {
       allocate_shared(*result.array, result.allocator);
@@ -56,9 +56,9 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
         },
         stage.work);
   };
-  if (division == Division::shared) {
+  if (distribution == Distribution::partitioned) {
     run();
-  } else if (division == Division::first_rank) {
+  } else if (distribution == Distribution::root_only) {
     run_once(run);
   } else {
     const LocalScope local;

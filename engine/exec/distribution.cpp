@@ -1,4 +1,4 @@
-#include "engine/exec/division.h"
+#include "engine/exec/distribution.h"
 
 #include <algorithm>
 
@@ -24,30 +24,30 @@ bool is_cheap_step(const Stage& stage, const Settings& settings) {
 
 }  // namespace
 
-Audience audience_of(std::span<Sink* const> sinks) {
-  if (sinks.empty()) return Audience::nobody;
-  if (std::ranges::all_of(sinks, &Sink::is_shared)) return Audience::one_sink;
-  return StageOption::is_printing && sinks[0]->is_sequential() ? Audience::first_rank
-                                                               : Audience::each_rank;
+SinkUse use_of(std::span<Sink* const> sinks) {
+  if (sinks.empty()) return SinkUse::none;
+  if (std::ranges::all_of(sinks, &Sink::is_shared)) return SinkUse::saved;
+  return StageOption::is_printing && sinks[0]->is_sequential() ? SinkUse::printed
+                                                               : SinkUse::consumed;
 }
 
-Division division_of(const Stage& stage, Audience audience, const Settings& settings) {
-  if (audience == Audience::each_rank) return Division::every_rank;
-  if (StageOption::is_undivided) return Division::first_rank;
-  if (!is_worth_sharing(std::max(stage.bytes(), result_bytes_of(stage)), settings) ||
+Distribution distribution_of(const Stage& stage, SinkUse use, const Settings& settings) {
+  if (use == SinkUse::consumed) return Distribution::replicated;
+  if (StageOption::is_serial) return Distribution::root_only;
+  if (!is_worth_distributing(std::max(stage.bytes(), result_bytes_of(stage)), settings) ||
       is_cheap_step(stage, settings))
-    return audience == Audience::one_sink ? Division::first_rank : Division::every_rank;
+    return use == SinkUse::saved ? Distribution::root_only : Distribution::replicated;
   const auto* call = std::get_if<RoutineStage>(&stage.work);
-  if (call == nullptr) return Division::shared;
+  if (call == nullptr) return Distribution::partitioned;
   const auto& divides = call->call->routine.divides;
-  return divides && divides(call->operands, settings) ? Division::shared : Division::first_rank;
+  return divides && divides(call->operands, settings) ? Distribution::partitioned : Distribution::root_only;
 }
 
-bool is_worth_sharing(double bytes, const Settings& settings) {
+bool is_worth_distributing(double bytes, const Settings& settings) {
   return bytes > static_cast<double>(settings.tile_bytes);
 }
 
-std::string facts_about(const Stage& stage) {
+std::string signature_of(const Stage& stage) {
   std::string facts =
       formatted("{} {} {}", stage.work.index(), stage.results.size(), stage.sinks.size());
   if (const LoopNest* nest = stage.nest())
