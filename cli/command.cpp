@@ -23,7 +23,7 @@
 #include "engine/parallel/scheduler.h"
 #include "io/store/paths.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// As if SIGPIPE had ended the process.
@@ -43,7 +43,7 @@ class Command {
     try {
       if (!line_.is_quiet) progress_bar_.emplace();
       int status = 0;
-      run_collectively([&] {
+      parallel::run_collectively([&] {
         const std::optional<int> of_subcommand = run_subcommand();
         status = of_subcommand ? *of_subcommand : run_or_throw();
       });
@@ -51,7 +51,7 @@ class Command {
     } catch (const Exit& exit) {
       return exit.status;
     } catch (const Error& error) {
-      if (must_abort_run()) throw;
+      if (parallel::must_abort_run()) throw;
       return report(error);
     } catch (const ClosedPipe&) {
       return only_output_remains_ ? 0 : cut_short_status;
@@ -99,14 +99,14 @@ class Command {
   }
 
   static bool names_file(const std::string& text) {
-    const std::string path = Address::parse(text).path;
-    return path.find('.') != std::string::npos && file_exists(path);
+    const std::string path = io::Address::parse(text).path;
+    return path.find('.') != std::string::npos && io::file_exists(path);
   }
 
   /// Alone on a command line, `scan.h5` cannot be a program that works.
   static bool is_missing_file(const std::string& text) {
     return text.find_first_of("(=;'\"") == std::string::npos &&
-           format_by_extension(Address::parse(text).path) != nullptr;
+           io::format_by_extension(io::Address::parse(text).path) != nullptr;
   }
 
   int run_or_throw() {
@@ -160,9 +160,10 @@ class Command {
 
   const Syntax& parse_expression(const std::string& text) {
     if (names_file(text)) {
-      const std::string path = Address::parse(text).path;
+      const std::string path = io::Address::parse(text).path;
       throw Error("{} is a file, but the program comes first", path)
-          .hint(format_by_extension(path) ? "as in: ndc x {}" : "run a script with -f {}", text);
+          .hint(io::format_by_extension(path) ? "as in: ndc x {}" : "run a script with -f {}",
+                text);
     }
     return session_.parse("<program>", text);
   }
@@ -174,12 +175,13 @@ class Command {
           .at(last.span)
           .hint("end it with the value to save, as in 'a = x + 1; a'");
     }
-    if (line_.output != "-") output_format(Address::parse(*line_.output), line_.saving.storing);
+    if (line_.output != "-")
+      io::output_format(io::Address::parse(*line_.output), line_.saving.storing);
   }
 
   /// An option for saving, where nothing is saved, is a mistake.
   void require_save(const Syntax& program) const {
-    const StoreOptions& given = line_.saving.storing;
+    const io::StoreOptions& given = line_.saving.storing;
     if (!given.compression && given.chunks.empty() && !given.no_clobber && !given.append &&
         !given.in_place && !given.replace)
       return;
@@ -219,7 +221,7 @@ int run_line(std::span<const std::string> arguments, bool uses_mpi) {
   chosen.memory = line.memory.value_or(chosen.memory);
   chosen.scratch_folder = line.scratch_folder;
   chosen.headers_only = line.session.mode == RunMode::check;
-  configure(uses_mpi ? MpiJob::agreed_settings(chosen, arguments, line) : chosen);
+  exec::configure(uses_mpi ? MpiJob::agreed_settings(chosen, arguments, line) : chosen);
   const auto profile = line.profiles ? std::make_optional<ProfileReport>() : std::nullopt;
   const int status = Command(std::move(line)).run();
   if (profile) write_standard_error(profile->text());
@@ -239,7 +241,7 @@ int run_command(std::span<const std::string> arguments) {
       return 0;
     }
     if (asks_for_mpi(arguments)) job.emplace();
-    run_collectively([&] { status = run_line(arguments, job.has_value()); });
+    parallel::run_collectively([&] { status = run_line(arguments, job.has_value()); });
     if (status != error_status) flush_standard_output();
   } catch (const ClosedPipe&) {
     status = 0;
@@ -252,4 +254,4 @@ int run_command(std::span<const std::string> arguments) {
   return job && job->is_silent() ? 0 : status;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

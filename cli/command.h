@@ -2,9 +2,9 @@
 
 #include "cli/command_line.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// Does what the command line says, reporting any failure. Returns the exit status.
 int run_command(std::span<const std::string> arguments);
 
-}  // namespace ndc
+}  // namespace ndc::cli

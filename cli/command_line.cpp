@@ -13,7 +13,7 @@
 #include "engine/base/settings.h"
 #include "io/codecs/codec.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 int parse_count(const std::string& text, int lowest, int highest) {
@@ -75,9 +75,9 @@ void declare_options(CLI::App& app, CommandLine& line) {
   option("--casting", "RULE", "For --dtype: no, equiv, safe, same_kind or unsafe",
          [&](Text name) { line.saving.casting = parse_casting(name); });
 
-  StoreOptions& storing = line.session.storing;
+  io::StoreOptions& storing = line.session.storing;
   option("--compress", "CODEC", "gzip[:LEVEL], none; for HDF5 zstd[:LEVEL], lzf",
-         [&](Text name) { storing.compression = parse_compression(name); });
+         [&](Text name) { storing.compression = io::parse_compression(name); });
   option("--chunks", "A,B,..", "The shape of HDF5 chunks",
          [&](Text lengths) { storing.chunks = parse_chunks(lengths); });
   app.add_flag("-n,--no-clobber", storing.no_clobber, "Refuse to replace a file or a member");
@@ -95,7 +95,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
       ->excludes("-i");
 
   app.option_defaults()->group(diff_group);
-  Tolerance& tolerance = line.diff.tolerance;
+  algorithms::Tolerance& tolerance = line.diff.tolerance;
   option("--rtol", "R", "Allow this share of each element of FIRST",
          [&](Text bound) { tolerance.relative = parse_tolerance(bound); });
   option("--atol", "A", "Allow this much, besides",
@@ -245,4 +245,4 @@ std::vector<std::string> option_names() {
   return names;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

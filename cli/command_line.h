@@ -7,10 +7,10 @@
 #include "cli/options.h"
 #include "engine/algorithms/comparison.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 struct DiffOptions {
-  Tolerance tolerance;
+  algorithms::Tolerance tolerance;
   bool ignores_dtype = false;
   bool compares_attributes = false;
   std::vector<std::string> excluded;
@@ -56,4 +56,4 @@ std::vector<std::string> option_names();
 /// In the order of PrintFormat.
 std::vector<std::string> print_format_names();
 
-}  // namespace ndc
+}  // namespace ndc::cli

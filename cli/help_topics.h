@@ -5,7 +5,7 @@
 
 // Each of these fits a screen of 80 by 24.
 
-namespace ndc {
+namespace ndc::cli {
 
 inline constexpr std::string_view command_summary =
     R"(ndc computes NumPy's expressions on arrays in .npy, HDF5, CSV and other files.
@@ -92,4 +92,4 @@ help load has the options for CSV, and help save those for writing.
 )"},
 }};
 
-}  // namespace ndc
+}  // namespace ndc::cli

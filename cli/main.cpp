@@ -15,8 +15,8 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 1 << 20);
   mallopt(M_TRIM_THRESHOLD, 4 << 20);
 #endif
-  ndc::handle_signals();
-  const int status = ndc::run_command(std::vector<std::string>(argv + 1, argv + argc));
-  ndc::end_if_signalled();
+  ndc::cli::handle_signals();
+  const int status = ndc::cli::run_command(std::vector<std::string>(argv + 1, argv + argc));
+  ndc::cli::end_if_signalled();
   return status;
 }

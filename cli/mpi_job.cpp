@@ -14,7 +14,7 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/transport.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// What a rank runs on, as hashes.
@@ -36,7 +36,9 @@ Location own_location() {
           hash({reinterpret_cast<const char*>(&allowed), sizeof allowed})};
 }
 
-Index least_among_ranks(Index own) { return std::ranges::min(all_gather(std::max<Index>(own, 1))); }
+Index least_among_ranks(Index own) {
+  return std::ranges::min(parallel::all_gather(std::max<Index>(own, 1)));
+}
 
 }  // namespace
 
@@ -50,17 +52,17 @@ bool asks_for_mpi(std::span<const std::string> arguments) {
 MpiJob::MpiJob() {
   // Open MPI's own plugins look for its symbols among the global ones.
   const SharedLibrary module("ndc-mpi.so", true);
-  auto* const opener = module.function<Transport*()>(transport_entry_point);
+  auto* const opener = module.function<parallel::Transport*()>(parallel::transport_entry_point);
   if (opener == nullptr) {
     throw Error("--mpi needs ndc's MPI module: {}", module.failure())
         .hint("install MPI, and then the package ndc-mpi, or build ndc again");
   }
-  std::unique_ptr<Transport> transport(opener());
+  std::unique_ptr<parallel::Transport> transport(opener());
   if (!transport) throw Error("this MPI cannot be called from threads (MPI_THREAD_SERIALIZED)");
-  job_ = std::make_unique<Job>(std::move(transport));
+  job_ = std::make_unique<parallel::Job>(std::move(transport));
   // A launcher may give a rank a terminal, wherever the job's output goes.
   ignore_terminals();
-  is_silent_ = !is_root_rank();
+  is_silent_ = !parallel::is_root_rank();
   if (is_silent_) silence_streams();
 }
 
@@ -68,26 +70,27 @@ MpiJob::~MpiJob() = default;
 
 Settings MpiJob::agreed_settings(Settings own, std::span<const std::string> arguments,
                                  const CommandLine& line) {
-  agree_on("the command line", joined({arguments.begin(), arguments.end()}, "\n"));
-  agree_on("NDC_BLOCK and NDC_TILE", formatted("{} {}", own.block_elements, own.tile_bytes));
+  parallel::agree_on("the command line", joined({arguments.begin(), arguments.end()}, "\n"));
+  parallel::agree_on("NDC_BLOCK and NDC_TILE",
+                     formatted("{} {}", own.block_elements, own.tile_bytes));
   try {
-    agree_on("the instruction set", chosen_instruction_sets().name());
+    parallel::agree_on("the instruction set", chosen_instruction_sets().name());
   } catch (Error& error) {
     throw error.hint("set NDC_ISA to one that all the machines have");
   }
   const Location location = own_location();
   Index on_machine = 0;
   Index on_processors = 0;
-  for (const Location& other : all_gather(location)) {
+  for (const Location& other : parallel::all_gather(location)) {
     if (other.machine != location.machine) continue;
     ++on_machine;
     if (other.processors == location.processors) ++on_processors;
   }
-  Job::spans_machines = on_machine < rank_count();
+  parallel::Job::spans_machines = on_machine < parallel::rank_count();
   own.threads =
       static_cast<int>(least_among_ranks(own.threads / (line.threads ? 1 : on_processors)));
   own.memory = least_among_ranks(own.memory / (line.memory ? 1 : on_machine));
   return own;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

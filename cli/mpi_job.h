@@ -7,9 +7,11 @@
 #include "cli/command_line.h"
 #include "engine/base/settings.h"
 
-namespace ndc {
-
+namespace ndc::parallel {
 class Job;
+}  // namespace ndc::parallel
+
+namespace ndc::cli {
 
 /// Whether --mpi is among the options. It must be known before they are parsed, so that only one
 /// rank reports a mistake in them.
@@ -34,8 +36,8 @@ class MpiJob {
   bool is_silent() const { return is_silent_; }
 
  private:
-  std::unique_ptr<Job> job_;
+  std::unique_ptr<parallel::Job> job_;
   bool is_silent_ = false;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

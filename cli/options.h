@@ -6,7 +6,7 @@
 #include "engine/types/casting.h"
 #include "io/formats/options.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 enum class PrintFormat : std::uint8_t { pretty, text, csv, json };
 
@@ -28,7 +28,7 @@ struct PrintOptions {
 struct SaveOptions {
   std::optional<DType> dtype = {};
   Casting casting = Casting::same_kind;
-  StoreOptions storing = {};
+  io::StoreOptions storing = {};
 };
 
 enum class RunMode : std::uint8_t {
@@ -40,14 +40,14 @@ enum class RunMode : std::uint8_t {
 /// The options of a whole run.
 struct SessionOptions {
   PrintOptions printing = {};
-  ReadOptions reading = {};
+  io::ReadOptions reading = {};
 
   /// What `save` does unless it is told otherwise.
-  StoreOptions storing = {};
+  io::StoreOptions storing = {};
 
   RunMode mode = RunMode::run;
   bool records_saves = false;  ///< For Session::take_replaced().
   WarningMode warnings = WarningMode::show;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -12,7 +12,7 @@
 #include "engine/base/temporary_files.h"
 #include "io/formats/hdf5/hdf5.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// Without SA_RESTART, so that a blocked read returns. A signal that the parent chose to ignore, as
@@ -57,7 +57,7 @@ void end_gracefully(int signal) {
 }
 
 void report_crash(int signal) {
-  if (!is_inside_hdf5()) end_process(signal);
+  if (!io::is_inside_hdf5()) end_process(signal);
   remove_temporary_files();
   constexpr std::string_view message =
       "error: the HDF5 library crashed, as it does on some damaged files\n";
@@ -91,4 +91,4 @@ void make_interrupts_cancel() {
   install(SIGINT, [](int /*signal*/) { interrupt_requested = true; });
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

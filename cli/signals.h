@@ -1,6 +1,6 @@
 #pragma once
 
-namespace ndc {
+namespace ndc::cli {
 
 inline constexpr int interrupted_status = 130;
 
@@ -14,4 +14,4 @@ void end_if_signalled();
 /// From now on Ctrl-C sets interrupt_requested instead of ending the process.
 void make_interrupts_cancel();
 
-}  // namespace ndc
+}  // namespace ndc::cli

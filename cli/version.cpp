@@ -3,7 +3,7 @@
 #include "engine/base/text.h"
 #include "engine/ops/instruction_sets.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 std::string version_text() {
   std::string text = formatted("ndc {}\ninstruction set: {}\nbuilt with:", NDC_VERSION,
@@ -13,4 +13,4 @@ std::string version_text() {
   return text;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

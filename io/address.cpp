@@ -5,7 +5,7 @@
 #include "io/formats/format.h"
 #include "io/store/paths.h"
 
-namespace ndc {
+namespace ndc::io {
 
 std::string Address::plain_member() const { return joined(split_member_path(member), "/"); }
 
@@ -28,4 +28,4 @@ Address Address::parse(const std::string& given) {
   return readings.back();
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace ndc {
+namespace ndc::io {
 
 /// `FILE`, `FILE:MEMBER`, or `-` for standard input or output.
 struct Address {
@@ -24,4 +24,4 @@ struct Address {
   bool is_standard_stream() const { return path == "-"; }
 };
 
-}  // namespace ndc
+}  // namespace ndc::io

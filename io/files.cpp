@@ -12,7 +12,7 @@
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 void check_options(const Format& format, const StoreOptions& options) {
@@ -225,4 +225,4 @@ void Files::commit() {
   if (failure) std::rethrow_exception(failure);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -10,7 +10,7 @@
 #include "io/read_log.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// The file system as one run sees it. A file of one array is replaced when it is saved. Saves into
 /// a container gather in one copy of it, which load() sees at once and others after commit().
@@ -75,4 +75,4 @@ void check_sparse(const Item& item, const Format& format, const StoreOptions& op
 /// The format that save() would write. Throws if the address or the options are no good for that.
 const Format& output_format(const Address& address, const StoreOptions& options);
 
-}  // namespace ndc
+}  // namespace ndc::io

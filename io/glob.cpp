@@ -10,7 +10,7 @@
 #include "engine/storage/groups/walk.h"
 #include "io/store/paths.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -203,4 +203,4 @@ bool is_naturally_before(std::string_view left, std::string_view right) {
   return one.empty() == other.empty() ? left < right : one.empty();
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

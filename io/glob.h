@@ -2,7 +2,7 @@
 
 #include "io/files.h"
 
-namespace ndc {
+namespace ndc::io {
 
 struct Match {
   Address address;
@@ -24,4 +24,4 @@ std::optional<std::vector<Match>> expand_input(const std::string& pattern, const
 /// Digits compare as numbers, so that `run2` comes before `run10`.
 bool is_naturally_before(std::string_view left, std::string_view right);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -6,7 +6,7 @@
 
 #include "io/reopening.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// A file that holds `start` and then the rest of what comes through the pipe.
@@ -90,4 +90,4 @@ Member open_path(const std::string& path, const ReadOptions& options) {
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

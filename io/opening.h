@@ -2,7 +2,7 @@
 
 #include "io/formats/format.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// For reading. `-` is standard input.
 FilePtr open_file_or_input(const std::string& path);
@@ -13,4 +13,4 @@ Member open_locally(const Format& format, const FilePtr& file, const ReadOptions
 /// The root of a file or pipe in any format, or of standard input for `-`.
 Member open_path(const std::string& path, const ReadOptions& options);
 
-}  // namespace ndc
+}  // namespace ndc::io

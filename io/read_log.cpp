@@ -5,7 +5,7 @@
 #include "engine/storage/groups/structure.h"
 #include "io/opening.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// False too if that cannot be told.
@@ -83,4 +83,4 @@ void ReadLog::note_own_change(const std::string& file, const Version& before,
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

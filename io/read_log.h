@@ -8,7 +8,7 @@
 #include "io/conventions/item_encoding.h"
 #include "io/formats/options.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// What a run has read, so that its saves can be kept from undoing another process's changes. Files
 /// go by their resolved paths.
@@ -49,4 +49,4 @@ class ReadLog {
   std::deque<GroupPtr> recent_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -10,7 +10,7 @@
 #include "engine/storage/file.h"
 #include "engine/storage/groups/structure.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// An open HDF5 file takes two descriptors, and about half a megabyte in the library.
@@ -169,4 +169,4 @@ Member reopening(const Member& root, Opener reopen) {
   return proxy_for(root, {std::make_shared<OpenMembers>(), "", std::move(reopen)});
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -2,7 +2,7 @@
 
 #include "engine/storage/groups/group.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// How many files one purpose may keep open: a quarter of what the system allows.
 Index descriptor_share();
@@ -15,4 +15,4 @@ bool are_files_scarce(bool is_costly);
 /// it. The next use then calls `reopen`.
 Member reopening(const Member& root, Opener reopen);
 
-}  // namespace ndc
+}  // namespace ndc::io

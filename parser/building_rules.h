@@ -8,7 +8,7 @@
 
 // Rules that drive a TreeBuilder. They take the place of PEGTL's actions, which also fire in
 // branches that later fail. Space is skipped before a token, never after, so spans end exactly.
-namespace ndc::grammar {
+namespace ndc::parser::grammar {
 
 /// Consumes nothing if it fails.
 template <class Rule>
@@ -127,4 +127,4 @@ struct Braced : Stateful<Braced<Content>> {
   }
 };
 
-}  // namespace ndc::grammar
+}  // namespace ndc::parser::grammar

@@ -4,7 +4,7 @@
 
 // Python's expressions and statements, with blocks in braces. No two alternatives share more than a
 // token, because in a PEG that costs time exponential in the nesting.
-namespace ndc::grammar {
+namespace ndc::parser::grammar {
 
 using Kind = SyntaxKind;
 
@@ -151,4 +151,4 @@ struct Statement : sor<Definition, ForLoop, WhileLoop, Branches,
 struct Block : BuildHere<Kind::block, star<sor<Separator, Statement>>> {};
 struct WholeScript : seq<Block, Expect<Token<eof>, "a statement">> {};
 
-}  // namespace ndc::grammar
+}  // namespace ndc::parser::grammar

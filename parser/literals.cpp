@@ -8,7 +8,7 @@
 #include "engine/base/error.h"
 #include "parser/tokens.h"
 
-namespace ndc {
+namespace ndc::parser {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
@@ -87,4 +87,4 @@ std::string text_from_escape(std::string_view escape) {
   return text;
 }
 
-}  // namespace ndc
+}  // namespace ndc::parser

@@ -6,7 +6,7 @@
 
 #include "parser/names.h"
 
-namespace ndc {
+namespace ndc::parser {
 namespace {
 
 /// The reads and writes of the variables of one function, or of a script's own.
@@ -151,4 +151,4 @@ void mark_dead_writes_in_script(const Syntax& script, bool globals_escape,
       .mark_dead_writes(script, &script.children.back());
 }
 
-}  // namespace ndc
+}  // namespace ndc::parser

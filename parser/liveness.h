@@ -4,7 +4,7 @@
 
 // Liveness analysis. It sets Syntax::liveness on the variable of each write that nothing can read.
 
-namespace ndc {
+namespace ndc::parser {
 
 /// Whether a whole statement is a method call such as `a.sort()`, which writes to `a`. Only the
 /// built-in functions know, so the caller supplies this test.
@@ -18,4 +18,4 @@ void mark_dead_writes_in_function(const Syntax& definition, ChangesReceiver chan
 void mark_dead_writes_in_script(const Syntax& script, bool globals_escape,
                                 ChangesReceiver changes_receiver);
 
-}  // namespace ndc
+}  // namespace ndc::parser

@@ -6,7 +6,7 @@
 #include "parser/names.h"
 #include "parser/tokens.h"
 
-namespace ndc {
+namespace ndc::parser {
 namespace {
 
 using enum SyntaxKind;
@@ -180,4 +180,4 @@ Error unexpected_token(Span place, std::string_view expected) {
   return error.at(place);
 }
 
-}  // namespace ndc
+}  // namespace ndc::parser

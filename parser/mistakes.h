@@ -3,7 +3,7 @@
 #include "engine/base/error.h"
 #include "parser/tree.h"
 
-namespace ndc {
+namespace ndc::parser {
 
 /// Throws for a node that the grammar admits and the language does not, such as `1 = x`.
 void check_form(const Syntax& node);
@@ -15,4 +15,4 @@ void check_jumps(const Syntax& node, bool in_loop = false, bool in_function = fa
 /// from pasting.
 Error unexpected_token(Span place, std::string_view expected);
 
-}  // namespace ndc
+}  // namespace ndc::parser

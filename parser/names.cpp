@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace ndc {
+namespace ndc::parser {
 namespace {
 
 using enum SyntaxKind;
@@ -64,4 +64,4 @@ void for_each_free_name(const Syntax& program, const std::function<void(const Sy
   FreeNames{visit, {names_bound_in(program)}}.search(program);
 }
 
-}  // namespace ndc
+}  // namespace ndc::parser

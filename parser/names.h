@@ -5,7 +5,7 @@
 
 #include "parser/tree.h"
 
-namespace ndc {
+namespace ndc::parser {
 
 using Names = std::set<std::string_view, std::less<>>;
 
@@ -19,4 +19,4 @@ Names names_in_target(const Syntax& target);
 /// Visits each name that the program reads and never binds.
 void for_each_free_name(const Syntax& program, const std::function<void(const Syntax&)>& visit);
 
-}  // namespace ndc
+}  // namespace ndc::parser

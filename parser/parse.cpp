@@ -3,7 +3,7 @@
 #include "parser/grammar.h"
 #include "parser/mistakes.h"
 
-namespace ndc {
+namespace ndc::parser {
 
 std::unique_ptr<ParsedScript> prepare_script(std::string name, std::string_view text) {
   if (std::ssize(text) > max_program_bytes) {
@@ -41,4 +41,4 @@ bool is_unfinished(std::string_view text) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::parser

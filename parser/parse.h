@@ -5,7 +5,7 @@
 #include "engine/base/index.h"
 #include "parser/tree.h"
 
-namespace ndc {
+namespace ndc::parser {
 
 inline constexpr Index max_program_bytes = 16 * mebibyte;
 
@@ -19,4 +19,4 @@ void parse(ParsedScript& parsed);
 /// Whether the text is no program yet, but more lines could make it one.
 bool is_unfinished(std::string_view text);
 
-}  // namespace ndc
+}  // namespace ndc::parser

@@ -4,7 +4,7 @@
 
 // String literals. The quote and prefix in force are state rather than template parameters, so that
 // these rules are compiled once.
-namespace ndc::grammar {
+namespace ndc::parser::grammar {
 
 struct ExpressionList;
 struct Absent : BuildHere<SyntaxKind::absent, success> {};
@@ -88,4 +88,4 @@ struct StringLiteral : Stateful<StringLiteral> {
 
 struct String : Build<SyntaxKind::string, plus<Token<StringLiteral>>> {};
 
-}  // namespace ndc::grammar
+}  // namespace ndc::parser::grammar

@@ -2,7 +2,7 @@
 
 #include <tao/pegtl.hpp>
 
-namespace ndc::grammar {
+namespace ndc::parser::grammar {
 
 using namespace tao::pegtl;
 
@@ -45,4 +45,4 @@ struct Comment : seq<one<'#'>, star<not_one<'\n', '\0'>>> {};
 struct GapInLine : star<sor<Blank, Comment, seq<one<'\\'>, star<Blank>, one<'\n'>>>> {};
 struct GapInBrackets : list<GapInLine, one<'\n'>> {};
 
-}  // namespace ndc::grammar
+}  // namespace ndc::parser::grammar

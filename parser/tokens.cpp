@@ -2,7 +2,7 @@
 
 #include "parser/token_rules.h"
 
-namespace ndc {
+namespace ndc::parser {
 namespace {
 
 template <class Rule>
@@ -26,4 +26,4 @@ std::size_t token_length(std::string_view text) {
   return matched_length<sor<AnyWord, NumberLiteral, TextCharacter>>(text);
 }
 
-}  // namespace ndc
+}  // namespace ndc::parser

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace ndc {
+namespace ndc::parser {
 
 // Questions about single tokens, answered by the grammar's own rules.
 
@@ -16,4 +16,4 @@ bool is_number_literal(std::string_view text);
 /// NUL.
 std::size_t token_length(std::string_view text);
 
-}  // namespace ndc
+}  // namespace ndc::parser

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ndc {
+namespace ndc::parser {
 
 namespace {
 
@@ -38,4 +38,4 @@ bool Syntax::mentions(std::string_view name) const {
                      [name](const Syntax& child) { return child.mentions(name); });
 }
 
-}  // namespace ndc
+}  // namespace ndc::parser

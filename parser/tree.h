@@ -8,7 +8,7 @@
 #include "engine/base/number.h"
 #include "engine/base/span.h"
 
-namespace ndc {
+namespace ndc::parser {
 
 /// Brackets, prefix operators and sequences may be nested this deep.
 inline constexpr int max_nesting = 200;
@@ -100,4 +100,4 @@ struct ParsedScript {
   Syntax root;  ///< A block.
 };
 
-}  // namespace ndc
+}  // namespace ndc::parser

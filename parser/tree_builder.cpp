@@ -5,7 +5,7 @@
 #include "parser/literals.h"
 #include "parser/mistakes.h"
 
-namespace ndc {
+namespace ndc::parser {
 
 void TreeBuilder::reduce(SyntaxKind kind, std::size_t height, const Span& span) {
   Syntax node{kind, span, {}};
@@ -48,4 +48,4 @@ Error TreeBuilder::unexpected(const char* position, std::string_view expected) c
       .because(Error::Cause::unfinished_input);
 }
 
-}  // namespace ndc
+}  // namespace ndc::parser

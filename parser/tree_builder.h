@@ -5,7 +5,7 @@
 #include "engine/base/error.h"
 #include "parser/tree.h"
 
-namespace ndc {
+namespace ndc::parser {
 
 /// The state of one parse: a stack of finished nodes, and what is open around the cursor.
 class TreeBuilder {
@@ -47,4 +47,4 @@ class TreeBuilder {
   int depth_ = 0;
 };
 
-}  // namespace ndc
+}  // namespace ndc::parser

@@ -4,4 +4,4 @@
 set -euo pipefail
 
 code=$(nm --demangle --defined-only "$@" | grep -E ' [TWi] |_GLOBAL__sub_I')
-! grep -Ev 'ndc::avx(2|512)::|Eigen_avx(2|512)::' <<<"$code"
+! grep -Ev 'ndc::(ops|cpu)::avx(2|512)::|Eigen_avx(2|512)::' <<<"$code"

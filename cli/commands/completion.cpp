@@ -9,11 +9,12 @@
 #include "io/store/paths.h"
 #include "parser/tokens.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 Strings members_after(const std::string& file, const std::string& start) {
-  const Member root = Files(parallel_io()).load({with_home_expanded(file), ""}, {});
+  const Member root =
+      io::Files(parallel::parallel_io()).load({io::with_home_expanded(file), ""}, {});
   const auto* top = std::get_if<GroupPtr>(&root);
   if (top == nullptr) return {};
   // In a flat container the names hold the slashes.
@@ -56,7 +57,7 @@ Strings completions_of(std::string_view start, Strings candidates) {
   std::erase_if(candidates, [&](const std::string& text) {
     return !text.starts_with(start) || one_line(text) != text;
   });
-  std::sort(candidates.begin(), candidates.end(), is_naturally_before);
+  std::sort(candidates.begin(), candidates.end(), io::is_naturally_before);
   candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
   return candidates;
 }
@@ -66,7 +67,7 @@ Strings complete_address(const std::string& start) {
   for (std::size_t colon = start.find(':'); colon != start.npos;
        colon = start.find(':', colon + 1)) {
     const std::string file = start.substr(0, colon);
-    if (!std::filesystem::is_regular_file(with_home_expanded(file), ignored)) continue;
+    if (!std::filesystem::is_regular_file(io::with_home_expanded(file), ignored)) continue;
     try {
       return members_after(file, start.substr(colon + 1));
     } catch (const Error&) {
@@ -74,13 +75,13 @@ Strings complete_address(const std::string& start) {
     }
   }
   const std::string folder = before_last_name(start);
-  Strings paths =
-      completions_of(start.substr(folder.size()), names_in_folder(with_home_expanded(folder)));
+  Strings paths = completions_of(start.substr(folder.size()),
+                                 io::names_in_folder(io::with_home_expanded(folder)));
   if (folder == start)
     std::erase_if(paths, [](const std::string& name) { return name.starts_with('.'); });
   for (std::string& path : paths) {
     path.insert(0, folder);
-    if (is_folder(with_home_expanded(path))) path += '/';
+    if (io::is_folder(io::with_home_expanded(path))) path += '/';
   }
   return paths;
 }
@@ -94,9 +95,9 @@ Strings complete_argument(const std::string& previous, const std::string& start)
                                ? start.substr(0, equals + 1)
                                : "";
   Strings words = complete_address(start.substr(name.size()));
-  if (words.size() == 1 && file_exists(with_home_expanded(words[0]))) {
+  if (words.size() == 1 && io::file_exists(io::with_home_expanded(words[0]))) {
     // With two to choose from, the shell adds no space, and a member can follow.
-    const Format* format = format_by_extension(words[0]);
+    const io::Format* format = io::format_by_extension(words[0]);
     if (format != nullptr && format->is_container()) words.push_back(words[0] + ":");
   }
   for (std::string& word : words) word.insert(0, name);
@@ -107,4 +108,4 @@ Strings complete_argument(const std::string& previous, const std::string& start)
   return words;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

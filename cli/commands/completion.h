@@ -2,7 +2,7 @@
 
 #include "engine/storage/groups/text_array.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// Sorted, each once, and only those that begin with `start` and are safe to show.
 Strings completions_of(std::string_view start, Strings candidates);
@@ -13,4 +13,4 @@ Strings complete_address(const std::string& start);
 /// For a shell: what the argument `start` may become, after the argument `previous`.
 Strings complete_argument(const std::string& previous, const std::string& start);
 
-}  // namespace ndc
+}  // namespace ndc::cli

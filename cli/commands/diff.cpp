@@ -17,7 +17,7 @@
 #include "engine/storage/groups/structure.h"
 #include "io/files.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// A pattern matches a path, with or without its first slash, and one without a slash any name.
@@ -69,8 +69,10 @@ class Comparison {
 
   void run() {
     const std::array<Member, 2> given{
-        Files(parallel_io()).load(Address::parse(addresses_[0]), line_.session.reading),
-        Files(parallel_io()).load(Address::parse(addresses_[1]), line_.session.reading)};
+        io::Files(parallel::parallel_io())
+            .load(io::Address::parse(addresses_[0]), line_.session.reading),
+        io::Files(parallel::parallel_io())
+            .load(io::Address::parse(addresses_[1]), line_.session.reading)};
     std::map<std::string, std::array<std::optional<Visit>, 2>> pairs;
     for (std::size_t side = 0; side < 2; ++side) {
       for (const auto& [path, leaf] :
@@ -101,7 +103,7 @@ class Comparison {
     }
     std::string text =
         format == PrintFormat::csv ? grid_text({{{"path"}, {"difference"}}}, format) : "";
-    for (const Row& row : rows_) {
+    for (const io::Row& row : rows_) {
       text += format == PrintFormat::csv
                   ? grid_text({row}, format)
                   : one_line(row[0].text + (row[0].text.empty() ? "" : ": ") + row[1].text) + "\n";
@@ -213,7 +215,7 @@ class Comparison {
             coordinate_differences(*first, *second, [&](const Member& one, const Member& other) {
               return need_no_report(one, other);
             }));
-    const Mismatch found = mismatch_between(first, second, line_.diff.tolerance);
+    const algorithms::Mismatch found = mismatch_between(first, second, line_.diff.tolerance);
     if (found.count == 0) return;
     const ArrayType& type = first->type();
     const DType other = second->type().dtype;
@@ -261,7 +263,7 @@ class Comparison {
   const CommandLine& line_;
   std::set<std::string> leaves_;  ///< The addresses of those that both sides have.
   Index compared_ = 0;
-  std::vector<Row> rows_;
+  std::vector<io::Row> rows_;
   std::vector<Json> objects_;
   std::vector<Json> errors_;
 };
@@ -283,4 +285,4 @@ int run_diff(std::span<const std::string> addresses, const CommandLine& line) {
   return comparison.status();
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

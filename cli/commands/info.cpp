@@ -4,7 +4,7 @@
 #include "cli/output/streams.h"
 #include "engine/interpreter/values/groups.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// What can be said about one name in a file.
@@ -38,7 +38,7 @@ struct Description {
     return joined(facts, "; ");
   }
 
-  Row row() const {
+  io::Row row() const {
     return {{label},
             {kind.empty() ? "unreadable" : kind},
             {shape ? formatted("{}", *shape) : ""},
@@ -66,7 +66,7 @@ struct Description {
   std::string lines() const {
     constexpr Index longest_value = 200;
     std::vector<std::string> parts;
-    for (const Cell& cell : row()) {
+    for (const io::Cell& cell : row()) {
       if (!cell.text.empty()) parts.push_back(one_line(cell.text));
     }
     std::string text = joined(parts, "  ") + "\n";
@@ -119,4 +119,4 @@ int run_info(std::span<const std::string> addresses, const CommandLine& line) {
   return all_opened ? 0 : error_status;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

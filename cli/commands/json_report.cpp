@@ -1,6 +1,6 @@
 #include "cli/commands/json_report.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 // JSON has no binary values, so that type is free to carry the text.
 Json verbatim_json(const std::string& text) {
@@ -22,4 +22,4 @@ std::string report_lines(const std::vector<Json>& items) {
   return items.empty() ? "[]" : "[\n  " + joined(lines, ",\n  ") + "\n]";
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

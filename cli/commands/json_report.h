@@ -6,7 +6,7 @@
 
 // The reports of info, stats and diff as JSON documents.
 
-namespace ndc {
+namespace ndc::cli {
 
 using Json = nlohmann::ordered_json;
 
@@ -19,4 +19,4 @@ std::string report_text(const Json& report);
 /// A list with one item on each line.
 std::string report_lines(const std::vector<Json>& items);
 
-}  // namespace ndc
+}  // namespace ndc::cli

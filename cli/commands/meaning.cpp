@@ -7,7 +7,7 @@
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/groups/structure.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 std::string stored_kind_name(const Member& member) {
   const ElementEncodingPtr encoding = element_encoding_in(metadata_of(member));
@@ -67,4 +67,4 @@ std::vector<MeaningDifference> coordinate_differences(
   return found;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -4,7 +4,7 @@
 
 // What `diff` compares besides elements: all that says what they mean.
 
-namespace ndc {
+namespace ndc::cli {
 
 struct MeaningDifference {
   const char* kind;  ///< "attribute" or "coordinates".
@@ -26,4 +26,4 @@ std::vector<MeaningDifference> coordinate_differences(
     const Source& first, const Source& second,
     const std::function<bool(const Member&, const Member&)>& agree);
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -2,10 +2,10 @@
 
 #include "engine/algorithms/comparison.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// As compare(), for arrays of any kind. Two sparse ones cost only their stored values.
-Mismatch mismatch_between(const SourcePtr& reference, const SourcePtr& other,
-                          const Tolerance& tolerance);
+algorithms::Mismatch mismatch_between(const SourcePtr& reference, const SourcePtr& other,
+                                      const algorithms::Tolerance& tolerance);
 
-}  // namespace ndc
+}  // namespace ndc::cli

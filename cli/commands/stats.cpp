@@ -9,7 +9,7 @@
 #include "engine/exec/evaluate.h"
 #include "engine/interpreter/calls/array_kind.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 struct Figure {
@@ -18,15 +18,15 @@ struct Figure {
   DType dtype = DType::int64;
 };
 
-Summary summary_of(const SourcePtr& array) {
-  const SourcePtr stored = computed_source(stored_values_of(value_of(array)));
-  return summarize(stored, array->type().size() - stored->type().size());
+algorithms::Summary summary_of(const SourcePtr& array) {
+  const SourcePtr stored = exec::computed_source(stored_values_of(value_of(array)));
+  return algorithms::summarize(stored, array->type().size() - stored->type().size());
 }
 
 /// Text has only a count.
 std::array<Figure, 7> figures_of(const Member& member) {
   const auto* array = std::get_if<SourcePtr>(&member);
-  const Summary summary = array != nullptr ? summary_of(*array) : Summary();
+  const algorithms::Summary summary = array != nullptr ? summary_of(*array) : algorithms::Summary();
   const DType dtype = array != nullptr ? (*array)->type().dtype : DType::int64;
   const auto count = [&](Index number) {
     return array != nullptr ? std::optional<Number>(Int128{number}) : std::nullopt;
@@ -47,12 +47,12 @@ int run_stats(std::span<const std::string> addresses, const CommandLine& line) {
   const NumberStyle style = printing.format == PrintFormat::pretty
                                 ? pretty_style(printing)
                                 : NumberStyle{printing.precision};
-  std::vector<Row> rows;
+  std::vector<io::Row> rows;
   std::vector<Json> objects;
   bool has_failed = false;
   const auto add = [&](const Member& member, const std::string& label) {
-    Row titles{{"path"}, {"dtype"}, {"shape"}};
-    Row row{{label}, {kind_name(member)}, {formatted("{}", shape_of(member))}};
+    io::Row titles{{"path"}, {"dtype"}, {"shape"}};
+    io::Row row{{label}, {kind_name(member)}, {formatted("{}", shape_of(member))}};
     Json object{{"path", label}, {"dtype", kind_name(member)}, {"shape", shape_of(member)}};
     for (const auto& [name, value, dtype] : figures_of(member)) {
       titles.push_back({name});
@@ -82,4 +82,4 @@ int run_stats(std::span<const std::string> addresses, const CommandLine& line) {
   return all_opened && !has_failed ? 0 : error_status;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -3,7 +3,7 @@
 #include "engine/parallel/io_scheduler.h"
 #include "io/glob.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 void walk_with_columns(const Member& start, const std::function<void(const Visit&)>& visit,
                        const std::function<bool(const std::string&)>& skips) {
@@ -26,25 +26,25 @@ void walk_with_columns(const Member& start, const std::function<void(const Visit
   walk(start, and_columns, skips);
 }
 
-bool walk_files(std::span<const std::string> addresses, const ReadOptions& options,
+bool walk_files(std::span<const std::string> addresses, const io::ReadOptions& options,
                 const std::function<void(const Visit&, const std::string&)>& visit) {
   bool all_opened = true;
-  std::vector<Match> matches;
+  std::vector<io::Match> matches;
   for (const std::string& text : addresses) {
     try {
-      for (Match& match : expand_input(text, Files(parallel_io()), options)
-                              .value_or(std::vector<Match>{{Address::parse(text)}}))
+      for (io::Match& match : io::expand_input(text, io::Files(parallel::parallel_io()), options)
+                                  .value_or(std::vector<io::Match>{{io::Address::parse(text)}}))
         matches.push_back(std::move(match));
     } catch (const Error& error) {
       matches.push_back({{text, ""}, error});
     }
   }
-  for (const Match& match : matches) {
-    const Address& address = match.address;
+  for (const io::Match& match : matches) {
+    const io::Address& address = match.address;
     std::optional<Member> start;
     try {
       if (match.failure) throw Error(*match.failure);
-      start = Files(parallel_io()).load(address, options);
+      start = io::Files(parallel::parallel_io()).load(address, options);
     } catch (const Error& error) {
       report_failure(error);
       all_opened = false;
@@ -62,4 +62,4 @@ bool walk_files(std::span<const std::string> addresses, const ReadOptions& optio
   return all_opened;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

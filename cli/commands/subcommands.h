@@ -4,7 +4,7 @@
 #include "cli/output/diagnostics.h"
 #include "engine/storage/groups/walk.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 inline constexpr int difference_status = 1;
 
@@ -19,7 +19,7 @@ void walk_with_columns(const Member& start, const std::function<void(const Visit
 
 /// Walks each address in turn. `label` is how to call what is visited: its path in the file, or its
 /// whole address if there are several. A file that cannot be opened is reported, and gives false.
-bool walk_files(std::span<const std::string> addresses, const ReadOptions& options,
+bool walk_files(std::span<const std::string> addresses, const io::ReadOptions& options,
                 const std::function<void(const Visit&, const std::string& label)>& visit);
 
-}  // namespace ndc
+}  // namespace ndc::cli

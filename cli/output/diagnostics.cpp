@@ -4,7 +4,7 @@
 
 #include "cli/output/streams.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// A terminal's code for a colour, or 0 for none.
@@ -103,4 +103,4 @@ void report_warning(const Error& warning) {
   write_standard_error(diagnostic_text(warning, Severity::warning));
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

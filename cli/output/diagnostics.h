@@ -2,7 +2,7 @@
 
 #include "engine/base/error.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 inline constexpr int failed_assertion_status = 1;
 inline constexpr int error_status = 2;
@@ -19,4 +19,4 @@ std::string diagnostic_text(const Error& error, Severity severity);
 void report_failure(const Error& error);
 void report_warning(const Error& warning);
 
-}  // namespace ndc
+}  // namespace ndc::cli

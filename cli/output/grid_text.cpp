@@ -4,19 +4,19 @@
 
 #include "io/formats/csv/csv.h"
 
-namespace ndc {
+namespace ndc::cli {
 
-std::string tabbed_line(const Row& row) {
+std::string tabbed_line(const io::Row& row) {
   std::string line;
-  for (const Cell& cell : row)
+  for (const io::Cell& cell : row)
     line += (&cell != row.data() ? "\t" : "") + (cell.is_number ? cell.text : one_line(cell.text));
   return line + "\n";
 }
 
-std::string aligned_lines(const std::vector<Row>& rows) {
+std::string aligned_lines(const std::vector<io::Row>& rows) {
   std::vector<Index> widths;
   std::vector<bool> has_numbers;
-  for (const Row& row : rows) {
+  for (const io::Row& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     has_numbers.resize(widths.size());
     for (std::size_t column = 0; column < row.size(); ++column) {
@@ -25,7 +25,7 @@ std::string aligned_lines(const std::vector<Row>& rows) {
     }
   }
   std::string text;
-  for (const Row& row : rows) {
+  for (const io::Row& row : rows) {
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column) {
       const std::string cell = one_line(row[column].text);
@@ -37,11 +37,12 @@ std::string aligned_lines(const std::vector<Row>& rows) {
   return text;
 }
 
-std::string grid_text(const std::vector<Row>& rows, PrintFormat format) {
+std::string grid_text(const std::vector<io::Row>& rows, PrintFormat format) {
   if (format == PrintFormat::pretty) return aligned_lines(rows);
   std::string text;
-  for (const Row& row : rows) text += format == PrintFormat::csv ? csv_line(row) : tabbed_line(row);
+  for (const io::Row& row : rows)
+    text += format == PrintFormat::csv ? io::csv_line(row) : tabbed_line(row);
   return text;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

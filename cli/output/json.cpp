@@ -9,7 +9,7 @@
 #include "engine/interpreter/values/texts.h"
 #include "engine/storage/groups/walk.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// The brackets of an array without elements, which still show its leading axes.
@@ -99,4 +99,4 @@ std::string json_text(const Value& value, std::optional<int> precision) {
   return text;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

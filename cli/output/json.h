@@ -2,7 +2,7 @@
 
 #include "engine/interpreter/text/value_text.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 // Values as JSON. Arrays may be larger than memory, and their numbers keep the digits of their
 // dtype, so they are streamed as text rather than built as a document.
@@ -19,4 +19,4 @@ void write_json(const Value& value, std::optional<int> precision, const Emit& em
 /// What write_json() writes.
 std::string json_text(const Value& value, std::optional<int> precision);
 
-}  // namespace ndc
+}  // namespace ndc::cli

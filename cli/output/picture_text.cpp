@@ -4,7 +4,7 @@
 #include "cli/plots/heatmap.h"
 #include "engine/storage/groups/text_array.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 using Colours = Terminal::Colours;
@@ -201,4 +201,4 @@ std::string picture_text(const Picture& picture, const Terminal& terminal) {
                                               : chart_text(picture, terminal);
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

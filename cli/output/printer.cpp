@@ -13,7 +13,7 @@
 #include "engine/storage/groups/walk.h"
 #include "io/formats/csv/csv.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// Whether a list's items are numbers or arrays, all of one shape.
@@ -145,33 +145,33 @@ void Printer::write_csv(const Value& value) {
   const std::vector<Value> cells =
       is_tuple(value) ? value.as<Sequence>()->items() : std::vector{value};
   if (!std::all_of(cells.begin(), cells.end(), is_one_cell)) {
-    return write_csv_stream(text_item(value), element_format({options_.precision}),
-                            [this](std::string_view text) { write_lines(text); });
+    return io::write_csv_stream(text_item(value), element_format({options_.precision}),
+                                [this](std::string_view text) { write_lines(text); });
   }
-  Row row;
+  io::Row row;
   for (const Value& cell : cells)
     row.push_back({value_text(cell, {{options_.precision}}), is_numeric(cell)});
-  write_lines(csv_line(row));
+  write_lines(io::csv_line(row));
 }
 
 void Printer::write_table(const GroupPtr& table) {
   if (options_.format == PrintFormat::text) {
-    const CellGrid grid(text_item(table).records.value());
+    const io::CellGrid grid(text_item(table).records.value());
     write_lines(tabbed_line(grid.titles()));
     return grid.for_each_row(element_format({options_.precision}),
-                             [this](const Row& row) { write_lines(tabbed_line(row)); });
+                             [this](const io::Row& row) { write_lines(tabbed_line(row)); });
   }
   constexpr Index most_in_full = 40;
   constexpr Index edge = 5;
   const Shape shape = table->rows().value();
   const bool is_cut = !shape.empty() && shape[0] > most_in_full;
-  const ElementFormat format = element_format(pretty_style(options_));
-  std::vector<Row> rows;
+  const io::ElementFormat format = element_format(pretty_style(options_));
+  std::vector<io::Row> rows;
   for (const Slice& part :
        is_cut ? std::vector<Slice>{{.stop = edge}, {.start = -edge}} : std::vector<Slice>(1)) {
-    const CellGrid grid(text_item(is_cut ? table_part(table, part) : table).records.value());
-    rows.push_back(rows.empty() ? grid.titles() : Row(grid.titles().size(), {"..."}));
-    grid.for_each_row(format, [&](const Row& row) { rows.push_back(row); });
+    const io::CellGrid grid(text_item(is_cut ? table_part(table, part) : table).records.value());
+    rows.push_back(rows.empty() ? grid.titles() : io::Row(grid.titles().size(), {"..."}));
+    grid.for_each_row(format, [&](const io::Row& row) { rows.push_back(row); });
   }
   write(aligned_lines(rows) + formatted("table {}", shape_in(table)));
 }
@@ -217,4 +217,4 @@ void Printer::flush() {
   pending_.clear();
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

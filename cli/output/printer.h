@@ -3,7 +3,7 @@
 #include "cli/options.h"
 #include "engine/interpreter/text/value_text.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// How `pretty` spells the elements of arrays.
 NumberStyle pretty_style(const PrintOptions& options);
@@ -44,4 +44,4 @@ class Printer {
   bool owes_newline_ = false;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -9,7 +9,7 @@
 #include "engine/parallel/scheduler.h"
 #include "engine/storage/budget.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// Of the largest process of the run.
@@ -19,12 +19,12 @@ Index peak_resident_bytes() {
     if (rusage usage{}; getrusage(whose, &usage) == 0)
       kibibytes = std::max<Index>(kibibytes, usage.ru_maxrss);
   }
-  return std::ranges::max(all_gather(kibibytes)) * kibibyte;
+  return std::ranges::max(parallel::all_gather(kibibytes)) * kibibyte;
 }
 
 Index total_of(Event event) {
   Index count = event_count(event);
-  sum_over_processes({&count, 1});
+  parallel::sum_over_processes({&count, 1});
   return count;
 }
 
@@ -61,4 +61,4 @@ std::string ProfileReport::text() const {
   return lines;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-namespace ndc {
+namespace ndc::cli {
 
 /// Counts what the run does from now on, for --profile.
 class ProfileReport {
@@ -16,4 +16,4 @@ class ProfileReport {
   std::chrono::steady_clock::time_point start_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -6,7 +6,7 @@
 #include "cli/output/streams.h"
 #include "engine/base/text.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 std::string duration_text(double seconds) {
@@ -68,4 +68,4 @@ void ProgressBar::redraw_until_stopped() {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -7,7 +7,7 @@
 
 #include "engine/base/progress.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// While it lives, work that lasts over a second shows on standard error, if that is a terminal.
 class ProgressBar {
@@ -29,4 +29,4 @@ class ProgressBar {
 /// One line of at most `width` characters.
 std::string progress_text(const Progress::Report& report, std::int64_t width);
 
-}  // namespace ndc
+}  // namespace ndc::cli

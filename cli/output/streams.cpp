@@ -16,7 +16,7 @@
 #include "engine/storage/file.h"
 #include "io/opening.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 namespace {
 
@@ -143,7 +143,7 @@ bool errors_have_colour() { return is_terminal(STDERR_FILENO) && allows_colour()
 std::string read_text(const std::string& path, Index limit) {
   const auto read = [&] {
     constexpr std::size_t step = 65536;
-    const FilePtr file = open_file_or_input(path);
+    const FilePtr file = io::open_file_or_input(path);
     std::string text;
     for (std::size_t got = step; got == step && std::ssize(text) <= limit;) {
       text.resize(text.size() + step);
@@ -152,7 +152,7 @@ std::string read_text(const std::string& path, Index limit) {
     }
     return Message().put_text(text);
   };
-  return compute_once("reading " + path, read).take_text();
+  return parallel::compute_once("reading " + path, read).take_text();
 }
 
 std::optional<std::string> read_line(Index limit) {
@@ -167,4 +167,4 @@ std::optional<std::string> read_line(Index limit) {
   return line.empty() ? std::nullopt : std::optional(line);
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -6,7 +6,7 @@
 
 #include "cli/options.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// Thrown when whatever was reading standard output has gone.
 struct ClosedPipe {};
@@ -63,4 +63,4 @@ std::string read_text(const std::string& path, Index limit);
 /// `limit` bytes, and throws Interrupted for Ctrl-C.
 std::optional<std::string> read_line(Index limit);
 
-}  // namespace ndc
+}  // namespace ndc::cli

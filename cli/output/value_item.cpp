@@ -14,7 +14,7 @@
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/walk.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// The kinds of numbers that --dtype tells apart in a group.
@@ -86,7 +86,7 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
     item.is_encoded = true;
   }
   if (cast.kind()) item.structure = cast.kind()->structure();
-  item.numbers = {array->type(), [array](Sink& sink) { write_array(array, sink); }};
+  item.numbers = {array->type(), [array](Sink& sink) { exec::write_array(array, sink); }};
   return {std::move(item), cast, array};
 }
 
@@ -147,7 +147,7 @@ void ItemConverter::note_coordinates(const GroupPtr& group, const std::string& p
   }
 }
 
-ValueItem single_item(const Value& value, const SaveOptions& options, const Format& format) {
+ValueItem single_item(const Value& value, const SaveOptions& options, const io::Format& format) {
   Value single = value;
   if (is_plain_group(value)) {
     const GroupPtr& group = *value.as<GroupPtr>();
@@ -172,19 +172,19 @@ ValueItem single_item(const Value& value, const SaveOptions& options, const Form
 }
 
 Item text_item(const Value& value) {
-  return single_item(value, {}, *format_by_extension(".csv")).item;
+  return single_item(value, {}, *io::format_by_extension(".csv")).item;
 }
 
 void share_passes_among(std::span<const Value> values) {
   std::vector<NodePtr> arrays;
   for (const Value& value : values) collect_arrays(value, arrays);
-  if (arrays.size() > 1 && !settings().headers_only) compute_reductions_of(arrays);
+  if (arrays.size() > 1 && !exec::settings().headers_only) exec::compute_reductions_of(arrays);
 }
 
-ElementFormat element_format(const NumberStyle& style) {
+io::ElementFormat element_format(const NumberStyle& style) {
   return [style](DType dtype, const std::byte* data) {
     return number_text(load_number(dtype, data), dtype, style);
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -10,7 +10,7 @@
 
 // Values as the things that formats write. Arrays stay lazy, except for the columns of a table.
 
-namespace ndc {
+namespace ndc::cli {
 
 /// An item, and the array that it streams, if it is one.
 struct ValueItem {
@@ -22,7 +22,7 @@ struct ValueItem {
 /// Converts the values of one save, one at a time, and applies its --dtype.
 class ItemConverter {
  public:
-  ItemConverter(const SaveOptions& options, const Format& format)
+  ItemConverter(const SaveOptions& options, const io::Format& format)
       : options_(options), format_(format) {}
 
   /// A group's item lacks its members. `is_member` is set for a group's member, or a column.
@@ -44,7 +44,7 @@ class ItemConverter {
   GroupPtr table_to_save(const GroupPtr& table);
 
   const SaveOptions& options_;
-  const Format& format_;
+  const io::Format& format_;
   std::set<std::string> coordinates_;
   bool has_cast_ = false;
   bool has_spared_ = false;
@@ -52,7 +52,7 @@ class ItemConverter {
 
 /// For a format that holds one thing. A group stands for its only array, or in a text format for
 /// the table of its members.
-ValueItem single_item(const Value& value, const SaveOptions& options, const Format& format);
+ValueItem single_item(const Value& value, const SaveOptions& options, const io::Format& format);
 
 /// The value as a text format takes it, which is also how it is printed in rows.
 Item text_item(const Value& value);
@@ -61,6 +61,6 @@ Item text_item(const Value& value);
 /// looks into tuples, lists and dicts.
 void share_passes_among(std::span<const Value> values);
 
-ElementFormat element_format(const NumberStyle& style);
+io::ElementFormat element_format(const NumberStyle& style);
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -6,7 +6,7 @@
 
 #include "engine/base/text.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 int exponent_of(double size) { return static_cast<int>(std::floor(std::log10(size) + 1e-9)); }
@@ -64,4 +64,4 @@ Index longest_label(const std::vector<Tick>& ticks) {
   return longest;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -5,7 +5,7 @@
 
 #include "engine/types/shape.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 struct Tick {
   double value;
@@ -33,4 +33,4 @@ struct Axis {
 
 Index longest_label(const std::vector<Tick>& ticks);
 
-}  // namespace ndc
+}  // namespace ndc::cli

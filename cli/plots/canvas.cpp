@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 constexpr std::string_view letters = "0123456789.-eNa";
@@ -46,4 +46,4 @@ void Canvas::write(Index left, Index top, std::string_view text) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -5,7 +5,7 @@
 #include "cli/plots/colours.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// White pixels to paint on, from the top left. What falls outside is lost.
 class Canvas {
@@ -30,4 +30,4 @@ class Canvas {
   std::shared_ptr<StoredArray> pixels_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

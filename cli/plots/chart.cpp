@@ -12,7 +12,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// The finite elements of an array.
@@ -25,12 +25,14 @@ struct Extent {
 Extent extent_of(const NodePtr& array) {
   const NodePtr real = cast(array, DType::float64);
   const NodePtr finite = each("isfinite", real);
-  const std::array found{reduce_min(where(finite, real, infinite), {}),
-                         reduce_max(where(finite, real, -infinite), {}), reduce_sum(finite, {})};
-  compute(found);
-  if (read_index(found[2]) == 0) throw Error("there is nothing to draw: no value is finite");
-  return {real_value(read_number(found[0])), real_value(read_number(found[1])),
-          read_index(found[2])};
+  const std::array found{reduce_min(where(finite, real, library::infinite), {}),
+                         reduce_max(where(finite, real, -library::infinite), {}),
+                         reduce_sum(finite, {})};
+  exec::compute(found);
+  if (library::read_index(found[2]) == 0)
+    throw Error("there is nothing to draw: no value is finite");
+  return {real_value(exec::read_number(found[0])), real_value(exec::read_number(found[1])),
+          library::read_index(found[2])};
 }
 
 /// Draws one series, point by point.
@@ -122,8 +124,9 @@ void Chart::measure_plot() {
   const NodePtr& x = picture_.x;
   const Extent across = x ? extent_of(x) : Extent{0, static_cast<double>(values->length(0) - 1), 0};
   x_ = Axis::covering(across.low, across.high, !x || !is_inexact(x->dtype()));
-  joins_points_ = picture_.joins_points ? *picture_.joins_points
-                                        : !x || !ever_falls(x) || !ever_falls(reversed_along(x, 0));
+  joins_points_ = picture_.joins_points
+                      ? *picture_.joins_points
+                      : !x || !library::ever_falls(x) || !library::ever_falls(reversed_along(x, 0));
 }
 
 void Chart::count_bins() {
@@ -147,7 +150,7 @@ void Chart::count_bins() {
                             {.value = integer(picture_.bins.value_or(static_cast<Index>(bins)))},
                             {.value = tuple_of({Number(x_.low), Number(x_.high)})}});
   Index drawn = 0;
-  for (const Number& count : read_numbers(to_array(found.as<Sequence>()->items()[0])))
+  for (const Number& count : exec::read_numbers(to_array(found.as<Sequence>()->items()[0])))
     drawn += counts_.emplace_back(integer_value(count));
   y_ = {0,
         static_cast<double>(std::max<Index>(*std::max_element(counts_.begin(), counts_.end()), 1)),
@@ -166,7 +169,7 @@ Dots Chart::draw(Index width, Index height) const {
   }
   const NodePtr x = picture_.x ? picture_.x : counting(picture_.values->length(0));
   PlotSink sink(*this, dots);
-  write_array(
+  exec::write_array(
       concatenate({expand_dims(cast(x, DType::float64), 1), cast(picture_.values, DType::float64)},
                   1),
       sink);
@@ -187,4 +190,4 @@ void Chart::draw_bars(Dots& dots) const {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -3,7 +3,7 @@
 #include "cli/plots/axis.h"
 #include "engine/interpreter/values/picture.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// A grid of dots, with its first row at the bottom.
 struct Dots {
@@ -46,4 +46,4 @@ class Chart {
   std::string remark_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

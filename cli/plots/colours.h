@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-namespace ndc {
+namespace ndc::cli {
 
 using Rgb = std::array<std::uint8_t, 3>;
 
@@ -37,4 +37,4 @@ inline Rgb scale_colour(double share) {
   return colour;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

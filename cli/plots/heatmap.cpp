@@ -9,7 +9,7 @@
 #include "engine/graph/indexing.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 struct Cell {
@@ -99,7 +99,7 @@ void Heatmap::average(const NodePtr& values) {
   const std::span<Cell> cells = cells_in(cells_);
   std::uninitialized_fill(cells.begin(), cells.end(), Cell());
   CellSink sink(shape, cell_rows_, cell_columns_, cells);
-  write_array(reshape(cast(part, DType::float64), shape), sink);
+  exec::write_array(reshape(cast(part, DType::float64), shape), sink);
   for (Cell& cell : cells) {
     nan_count_ += cell.nans;
     cell.mean = cell.numbers > cell.nans ? cell.mean / cell.numbers
@@ -148,4 +148,4 @@ Rgb Heatmap::colour(Index row, Index column) const {
   return colour;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -5,7 +5,7 @@
 #include "engine/interpreter/values/picture.h"
 #include "engine/storage/buffer.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// An image at the size of a drawing. Where it shrinks, a pixel is the mean of its elements that
 /// are not NaN, or NaN if half of them are. The array streams, once.
@@ -52,4 +52,4 @@ class Heatmap {
   bool is_sampled_ = false;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -4,7 +4,7 @@
 #include "cli/plots/heatmap.h"
 #include "engine/base/warnings.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 constexpr Index gap = 12;
@@ -142,4 +142,4 @@ NodePtr bare_pixels(const Picture& picture) {
   return make_leaf(canvas.pixels());
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

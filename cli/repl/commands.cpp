@@ -11,7 +11,7 @@
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
@@ -30,14 +30,14 @@ void run_through(const Value& value) {
   struct Discard final : Sink {
     void write(const Region& /*region*/, const std::byte* /*data*/) override {}
   } discard;
-  if (value.is<NodePtr>()) write_array(stored_values_of(value), discard);
+  if (value.is<NodePtr>()) exec::write_array(stored_values_of(value), discard);
   if (const auto* sequence = value.as<Sequence>()) {
     for (const Value& item : sequence->items()) run_through(item);
   }
 }
 
 /// Its kind, its size, and a little of it if that costs nothing.
-Row summary_of(const Value& value) {
+io::Row summary_of(const Value& value) {
   constexpr Index longest = 40;
   const auto shortened = [](const std::string& text) {
     return character_count(text) > longest ? formatted("{}...", first_characters(text, longest))
@@ -112,9 +112,9 @@ void Commands::time(std::string_view code) {
 }
 
 void Commands::list_variables() {
-  std::vector<Row> rows;
+  std::vector<io::Row> rows;
   for (const auto& [name, value] : session_.variables().variables()) {
-    Row& row = rows.emplace_back(summary_of(value));
+    io::Row& row = rows.emplace_back(summary_of(value));
     row.insert(row.begin(), {name});
   }
   say(rows.empty() ? "no variables\n" : aligned_lines(rows));
@@ -123,16 +123,17 @@ void Commands::list_variables() {
 void Commands::save(const std::string& path, bool replaces) {
   const bool is_quoted = path.size() > 1 && (path.starts_with('"') || path.starts_with('\'')) &&
                          path.back() == path.front();
-  const std::string name = with_home_expanded(is_quoted ? path.substr(1, path.size() - 2) : path);
+  const std::string name =
+      io::with_home_expanded(is_quoted ? path.substr(1, path.size() - 2) : path);
   if (name.empty())
     throw Error(":save needs the name of a script").hint("as in: :save session.ndc");
-  if (format_by_extension(Address::parse(name).path) != nullptr)
+  if (io::format_by_extension(io::Address::parse(name).path) != nullptr)
     throw Error(":save writes a script, and {} is a name for data", name)
         .hint("to save a value: save({}, _)", quoted_text(name));
-  Replacement replacement(name);
+  io::Replacement replacement(name);
   if (replacement.replaces_content() && !replaces && !saved_.contains(name))
     throw Error("{} is there already", name).hint("to replace it, write :save! {}", name);
-  writing_to(replacement.draft(), 0)(journal_.script());
+  io::writing_to(replacement.draft(), 0)(journal_.script());
   replacement.commit();
   saved_.insert(name);
   say(formatted("saved {}\n", name));
@@ -143,4 +144,4 @@ void Commands::say(const std::string& text) {
   session_.print({&value, 1}, "", "");
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

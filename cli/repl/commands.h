@@ -2,7 +2,7 @@
 
 #include "cli/repl/journal.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// Runs the REPL's entries: statements, and the commands that begin with a colon.
 class Commands {
@@ -29,4 +29,4 @@ class Commands {
   double last_seconds_ = 0;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

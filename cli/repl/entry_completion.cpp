@@ -8,7 +8,7 @@
 #include "engine/interpreter/values/groups.h"
 #include "parser/tokens.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// Where the text of the string that is still open begins.
@@ -129,4 +129,4 @@ Completions complete_entry(const std::string& before, Session& session) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -12,13 +12,14 @@
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 std::string history_path() {
   const std::string state(environment_variable("XDG_STATE_HOME"));
   // The XDG specification says to ignore a relative path.
-  const std::string folder = state.starts_with('/') ? state : with_home_expanded("~/.local/state");
+  const std::string folder =
+      state.starts_with('/') ? state : io::with_home_expanded("~/.local/state");
   return folder.starts_with('/') ? folder + "/ndc/history" : "";
 }
 
@@ -41,8 +42,8 @@ void EntryHistory::add(const std::string& entry) {
   history(list_.get(), &event, H_ENTER, entry.c_str());
   if (path_.empty()) return;
   try {
-    make_folders(std::filesystem::path(path_).parent_path());
-    Replacement replacement(path_);
+    io::make_folders(std::filesystem::path(path_).parent_path());
+    io::Replacement replacement(path_);
     fchmod(replacement.draft()->descriptor(), S_IRUSR | S_IWUSR);
     const List all = loaded();
     history(all.get(), &event, H_ENTER, entry.c_str());
@@ -55,4 +56,4 @@ void EntryHistory::add(const std::string& entry) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

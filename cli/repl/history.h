@@ -5,7 +5,7 @@
 
 struct history;
 
-namespace ndc {
+namespace ndc::cli {
 
 /// The entries of this and earlier sessions, in the XDG state folder.
 class EntryHistory {
@@ -30,4 +30,4 @@ class EntryHistory {
   List list_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -5,7 +5,7 @@
 #include "engine/interpreter/statements.h"
 #include "parser/literals.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 Journal::Journal(std::span<const NamedInput> inputs, const CommandLine& line) {
   for (const NamedInput& input : inputs) {
@@ -41,4 +41,4 @@ void Journal::add(const Syntax& statement, const Value& value) {
 
 std::string Journal::script() const { return joined(lines_, "\n") + "\n"; }
 
-}  // namespace ndc
+}  // namespace ndc::cli

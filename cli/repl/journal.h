@@ -3,7 +3,7 @@
 #include "cli/command_line.h"
 #include "cli/session/inputs.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// The statements that have worked in the REPL, as a script that makes the same variables.
 class Journal {
@@ -22,4 +22,4 @@ class Journal {
   std::optional<std::pair<std::size_t, std::string>> last_value_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

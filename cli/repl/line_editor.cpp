@@ -12,7 +12,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/base/text.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// libedit drops what is not ASCII unless the locale is UTF-8, as programs are.
@@ -45,7 +45,7 @@ std::string listing_of(Strings texts) {
   for (std::string& text : texts)
     longest = std::max(longest, character_count(text.erase(0, lead > 1 ? lead : 0)));
   const Index across = std::max<Index>(status_line_width().value_or(80) / (longest + 2), 1);
-  std::vector<Row> rows(ceil_div(std::ssize(texts), across));
+  std::vector<io::Row> rows(ceil_div(std::ssize(texts), across));
   for (std::size_t index = 0; index < texts.size(); ++index)
     rows[index % rows.size()].push_back({texts[index]});
   return aligned_lines(rows) + (left_out > 0 ? formatted("and {} more\n", left_out) : "");
@@ -155,4 +155,4 @@ unsigned char LineEditor::paste() {
   return CC_REFRESH;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

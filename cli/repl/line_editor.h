@@ -8,7 +8,7 @@
 
 struct editline;
 
-namespace ndc {
+namespace ndc::cli {
 
 struct Completions {
   std::string start;  ///< The end of the text, with which each candidate begins.
@@ -44,4 +44,4 @@ class LineEditor {
   editline* editor_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

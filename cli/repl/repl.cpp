@@ -10,7 +10,7 @@
 #include "engine/base/interrupt.h"
 #include "parser/parse.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 class Repl {
@@ -76,4 +76,4 @@ void run_repl(Session& session, std::span<const NamedInput> inputs, const Comman
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

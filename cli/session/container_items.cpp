@@ -10,13 +10,13 @@
 #include "engine/interpreter/values/metadata.h"
 #include "engine/storage/groups/walk.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// Lists a group and everything below it as items. An object that is reached twice becomes a link.
 class GroupFlattener {
  public:
-  GroupFlattener(ItemConverter& converter, const SaveOptions& options, const Format& format)
+  GroupFlattener(ItemConverter& converter, const SaveOptions& options, const io::Format& format)
       : converter_(converter), options_(options), format_(format) {}
 
   std::vector<ValueItem> items_of(const Value& value) {
@@ -100,7 +100,7 @@ class GroupFlattener {
 
   ItemConverter& converter_;
   const SaveOptions& options_;
-  const Format& format_;
+  const io::Format& format_;
   std::vector<ValueItem> items_;
 
   /// The path of each object of a file that is among the items, and the address that it had.
@@ -117,7 +117,7 @@ void share_passes_between(std::vector<ValueItem>& items) {
   const auto queue = std::make_shared<Queue>();
   const std::function<void()> write = [queue] {
     const Queue due = std::exchange(*queue, {});
-    write_arrays(due.arrays, due.sinks);
+    exec::write_arrays(due.arrays, due.sinks);
   };
   for (ValueItem& one : items) {
     if (!one.item.numbers || is_sparse(one.item.structure)) continue;
@@ -132,7 +132,7 @@ void share_passes_between(std::vector<ValueItem>& items) {
 }  // namespace
 
 std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
-                                       const Format& format, bool names_member) {
+                                       const io::Format& format, bool names_member) {
   ItemConverter converter(options, format);
   if (names_member && is_plain_group(value)) {
     // A whole file with one array stands for it, as it does everywhere else that one is expected.
@@ -147,4 +147,4 @@ std::vector<ValueItem> container_items(const Value& value, const SaveOptions& op
   return items;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -2,10 +2,10 @@
 
 #include "cli/output/value_item.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// What a save into a container writes: a group and all that is in it, or else one item.
 std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
-                                       const Format& format, bool names_member);
+                                       const io::Format& format, bool names_member);
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -11,7 +11,7 @@
 #include "io/formats/raw/raw.h"
 #include "io/store/paths.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 char to_delimiter(const Value& value) {
@@ -27,9 +27,9 @@ bool to_bool(const Value& value) {
   throw Error("expected True or False, but got {}", describe(value));
 }
 
-ReadOptions read_options(const Arguments& given, bool raw) {
-  ReadOptions options{given.optional("raw", to_truth).value_or(raw)};
-  TextFileOptions& text = options.text;
+io::ReadOptions read_options(const Arguments& given, bool raw) {
+  io::ReadOptions options{given.optional("raw", to_truth).value_or(raw)};
+  io::TextFileOptions& text = options.text;
   text.delimiter = given.optional("delimiter", to_delimiter);
   if (given.has("decimal")) text.decimal = ".,"[given.choice("decimal", ". ,")];
   text.header = given.optional("header", to_bool);
@@ -52,12 +52,12 @@ Shape to_chunks(const Value& value) {
   return chunks;
 }
 
-SaveOptions save_options(const Arguments& given, const StoreOptions& defaults) {
+SaveOptions save_options(const Arguments& given, const io::StoreOptions& defaults) {
   SaveOptions options{given.dtype(), given.casting(), defaults};
-  StoreOptions& storing = options.storing;
+  io::StoreOptions& storing = options.storing;
   if (given.has("compress"))
     storing.compression = given.get(
-        "compress", [](const Value& value) { return parse_compression(to_string(value)); });
+        "compress", [](const Value& value) { return io::parse_compression(to_string(value)); });
   storing.chunks = given.optional("chunks", to_chunks).value_or(defaults.chunks);
   storing.no_clobber = given.optional("no_clobber", to_truth).value_or(defaults.no_clobber);
   storing.append = given.optional("append", to_truth).value_or(defaults.append);
@@ -77,9 +77,10 @@ Value fromfile(const Arguments& given) {
     return to_dtype(big_endian ? Value(spelling->substr(1)) : value);
   });
   const Index count = given.index("count");
-  return make_leaf(open_raw(with_home_expanded(given.get("path", to_string)), {dtype, big_endian},
-                            given.count("offset"), count < 0 ? std::nullopt : std::optional(count),
-                            parallel_io()));
+  return make_leaf(io::open_raw(io::with_home_expanded(given.get("path", to_string)),
+                                {dtype, big_endian}, given.count("offset"),
+                                count < 0 ? std::nullopt : std::optional(count),
+                                parallel::parallel_io()));
 }
 
 std::string output_place(const Arguments& given, std::string_view parameter) {
@@ -90,9 +91,9 @@ std::string output_place(const Arguments& given, std::string_view parameter) {
   });
 }
 
-bool leads_somewhere(Session& session, const Address& address) {
-  const bool has_file = file_exists(address.path) || session.files().has_pending(address.path);
-  if (address.member.empty()) return has_file || is_folder(address.path);
+bool leads_somewhere(Session& session, const io::Address& address) {
+  const bool has_file = io::file_exists(address.path) || session.files().has_pending(address.path);
+  if (address.member.empty()) return has_file || io::is_folder(address.path);
   if (!has_file) return false;
   try {
     session.files().load(address, session.options().reading);
@@ -109,16 +110,16 @@ Strings matches_of(Session& session, const std::string& pattern) {
   session.require_real_files();
   const auto search = [&] {
     Strings addresses;
-    const std::vector<Match> matches =
-        expand_glob(pattern, session.files(), session.options().reading)
-            .value_or(std::vector<Match>{{Address::parse(pattern)}});
+    const std::vector<io::Match> matches =
+        io::expand_glob(pattern, session.files(), session.options().reading)
+            .value_or(std::vector<io::Match>{{io::Address::parse(pattern)}});
     for (const auto& [address, failure, is_folder] : matches) {
       if (failure && failure->cause() != Error::Cause::no_match) throw Error(*failure);
       if (!failure && leads_somewhere(session, address)) addresses.push_back(address.text());
     }
     return Message().put_texts(addresses);
   };
-  return compute_once("what matches " + pattern, search).take_texts();
+  return parallel::compute_once("what matches " + pattern, search).take_texts();
 }
 
 }  // namespace
@@ -136,7 +137,7 @@ std::vector<Builtin> file_functions(Session& session) {
   const auto glob = [&](const Arguments& given) {
     const std::string pattern = given.get("pattern", to_string);
     const Strings addresses = matches_of(session, pattern);
-    for (const std::string& address : addresses) untrusted_text(Address::parse(address).member);
+    for (const std::string& address : addresses) untrusted_text(io::Address::parse(address).member);
     if (addresses.empty()) {
       warn(CurrentSpan::get(), [&] {
         return Error("nothing matches {}", pattern)
@@ -149,7 +150,7 @@ std::vector<Builtin> file_functions(Session& session) {
     return boolean(!matches_of(session, given.get("address", to_string)).empty());
   };
   const auto makedirs = [&](const Arguments& given) {
-    session.make_folder(with_home_expanded(output_place(given, "path")));
+    session.make_folder(io::with_home_expanded(output_place(given, "path")));
     return None{};
   };
   Builtins functions{
@@ -161,7 +162,7 @@ std::vector<Builtin> file_functions(Session& session) {
       {"stem", "address", "A file's name, without its folder, its last extension or a member.",
        "stem('runs/a.1.h5:/data')",
        [](const Arguments& given) {
-         return std::filesystem::path(Address::parse(given.get("address", to_string)).path)
+         return std::filesystem::path(io::Address::parse(given.get("address", to_string)).path)
              .stem()
              .string();
        }},
@@ -187,4 +188,4 @@ std::vector<Builtin> file_functions(Session& session) {
   return all_with(Method::passthrough, std::move(functions));
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

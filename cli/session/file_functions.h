@@ -2,11 +2,11 @@
 
 #include "engine/interpreter/calls/builtin.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 class Session;
 
 /// `load`, `save`, `glob` and the like. The session must outlive them.
 std::vector<Builtin> file_functions(Session& session);
 
-}  // namespace ndc
+}  // namespace ndc::cli

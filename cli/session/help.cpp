@@ -7,7 +7,7 @@
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/functions.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 constexpr Index line_width = 79;
@@ -145,4 +145,4 @@ Strings help_topics() {
   return topics;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

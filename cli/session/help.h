@@ -2,7 +2,7 @@
 
 #include "cli/session/session.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// What `help(topic)` prints. A string is a topic, a function's name, or words to search for.
 std::string help_on(const Value& topic, Session& session);
@@ -10,4 +10,4 @@ std::string help_on(const Value& topic, Session& session);
 /// Those that are not functions.
 Strings help_topics();
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -4,7 +4,7 @@
 #include "parser/literals.h"
 #include "parser/tokens.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 std::optional<NamedInput> split_binding(NamedInput::Kind kind, const std::string& argument) {
@@ -39,7 +39,7 @@ std::vector<NamedInput> parse_inputs(std::span<const std::string> arguments,
   std::vector<NamedInput> inputs;
   for (const std::string& argument : arguments) {
     const auto binding = split_binding(NamedInput::Kind::named, argument);
-    if (binding && !file_exists(Address::parse(argument).path)) {
+    if (binding && !io::file_exists(io::Address::parse(argument).path)) {
       if (binding->value.empty()) throw Error("{} needs a number or an address", argument);
       inputs.push_back(*binding);
     } else {
@@ -81,7 +81,7 @@ void require_use(std::span<const NamedInput> inputs, const Session& session) {
 }
 
 void bind_inputs(std::span<const NamedInput> inputs, Session& session) {
-  const ReadOptions& options = session.options().reading;
+  const io::ReadOptions& options = session.options().reading;
   for (const NamedInput& input : inputs) {
     const auto value = [&]() -> Value {
       if (input.kind == NamedInput::Kind::text) return input.value;
@@ -99,4 +99,4 @@ void bind_inputs(std::span<const NamedInput> inputs, Session& session) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

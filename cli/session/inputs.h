@@ -5,7 +5,7 @@
 
 #include "cli/session/session.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// A variable that the command line sets.
 struct NamedInput {
@@ -36,4 +36,4 @@ void require_use(std::span<const NamedInput> inputs, const Session& session);
 /// Opens the files, reading only their headers unless they are pipes.
 void bind_inputs(std::span<const NamedInput> inputs, Session& session);
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -3,7 +3,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/texts.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// A script may use a name only if it is there.
@@ -63,4 +63,4 @@ Error check_program(Session& session, const Syntax& program, const std::function
   return note;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -4,7 +4,7 @@
 
 // The steps before and after a run of a program, whether it is the only run or one of --each.
 
-namespace ndc {
+namespace ndc::cli {
 
 /// Saves the value of the program's last statement.
 void save_result(Session& session, const Syntax& program, const Value& result,
@@ -17,4 +17,4 @@ void require_known_names(Session& session, const Syntax& program);
 /// not reach. Throws what it finds. Otherwise gives a note on how far it came.
 Error check_program(Session& session, const Syntax& program, const std::function<void()>& run);
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -5,7 +5,7 @@
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 int to_status(const Value& value) {
@@ -56,4 +56,4 @@ std::vector<Builtin> script_functions(Session& session) {
   return all_with(Method::passthrough, std::move(functions));
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

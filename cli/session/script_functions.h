@@ -2,11 +2,11 @@
 
 #include "engine/interpreter/calls/builtin.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 class Session;
 
 /// `print`, `include`, `exit` and the like. The session must outlive them.
 std::vector<Builtin> script_functions(Session& session);
 
-}  // namespace ndc
+}  // namespace ndc::cli

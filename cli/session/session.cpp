@@ -22,11 +22,11 @@
 #include "io/store/replacement.h"
 #include "parser/parse.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 void parse_and_warn(ParsedScript& script) {
-  register_script(script.script);
+  parallel::register_script(script.script);
   parse(script);
   find_lost_changes(script.root);
 }
@@ -35,7 +35,7 @@ void parse_and_warn(ParsedScript& script) {
 
 std::string included_path(const Script* caller, const std::string& path) {
   return std::filesystem::path(caller != nullptr ? caller->name : "").parent_path() /
-         with_home_expanded(path);
+         io::with_home_expanded(path);
 }
 
 Session::Session(SessionOptions options, Streams streams)
@@ -44,7 +44,7 @@ Session::Session(SessionOptions options, Streams streams)
       printer_(options_.printing, [this](std::string_view text) { streams_.text(text); }),
       warnings_(options_.warnings, [this](const Error& warning) { streams_.warning(warning); }),
       functions_(file_functions(*this)) {
-  install_standard_library();
+  library::install_standard_library();
   for (Builtin& function : script_functions(*this)) functions_.push_back(std::move(function));
   for (const Builtin& function : functions_) {
     for (const std::string_view name : split_text(function.name)) host_.bind(name, &function);
@@ -114,7 +114,7 @@ void Session::explain(const Syntax& block) {
 
 void Session::include(const std::string& path) {
   const std::string file = included_path(CurrentSpan::get().script, path);
-  const std::string key = resolve_output_path(file);
+  const std::string key = io::resolve_output_path(file);
   if (running_includes_.contains(key)) throw Error("{} includes itself", file);
   // A loop may include a script again and again.
   std::unique_ptr<ParsedScript> fresh =
@@ -137,9 +137,9 @@ void Session::include(const std::string& path) {
 }
 
 void Session::printing(const std::function<void()>& print) {
-  const StageOption printing(StageOption::is_printing, true);
+  const exec::StageOption printing(exec::StageOption::is_printing, true);
   // So that a program that does nothing else still ends on all ranks when its output is closed.
-  run_collectively(print);
+  parallel::run_collectively(print);
 }
 
 void Session::show(const Value& value) {
@@ -148,7 +148,7 @@ void Session::show(const Value& value) {
 }
 
 void Session::with_saves(const std::function<void()>& work) {
-  run_then([&] { run_collectively(work); },
+  run_then([&] { parallel::run_collectively(work); },
            [this] { run_then([this] { files_.commit(); }, end_if_signalled); });
 }
 
@@ -162,16 +162,16 @@ void Session::print(std::span<const Value> values, std::string_view separator,
 void Session::explain_printing(const Value& value) {
   if (options_.mode == RunMode::check) return;
   if (const auto* picture = value.as<PicturePtr>()) {
-    streams_.text(
-        explain_write((*picture)->values, "the picture", SinkKind::flat, SinkUse::consumed));
+    streams_.text(exec::explain_write((*picture)->values, "the picture", SinkKind::flat,
+                                      exec::SinkUse::consumed));
   } else if (const auto* sequence = value.as<Sequence>()) {
     for (const Value& item : sequence->items()) explain_printing(item);
   } else if (const Dictionary* dictionary = dictionary_in(value)) {
     for (const Dictionary::Entry& entry : dictionary->entries()) explain_printing(entry.second());
   } else if (value.is<NodePtr>() || value.is<Number>()) {
-    streams_.text(
-        explain_write(to_array(value), "the printout", SinkKind::sequential, SinkUse::printed));
+    streams_.text(exec::explain_write(to_array(value), "the printout", SinkKind::sequential,
+                                      exec::SinkUse::printed));
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

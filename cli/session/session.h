@@ -8,7 +8,7 @@
 #include "engine/parallel/io_scheduler.h"
 #include "io/glob.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 struct ValueItem;
 
@@ -37,7 +37,7 @@ class Session {
 
   Scope& variables() { return variables_; }
   SessionOptions& options() { return options_; }
-  const Files& files() const { return files_; }
+  const io::Files& files() const { return files_; }
 
   /// The functions that it adds to the built-in ones.
   const std::vector<Builtin>& functions() const { return functions_; }
@@ -69,8 +69,8 @@ class Session {
   void include(const std::string& path);
 
   /// A pattern gives its matches, stacked on a new first axis.
-  Value load(const std::string& address, const ReadOptions& options);
-  Value load_exactly(const Address& address, const ReadOptions& options);
+  Value load(const std::string& address, const io::ReadOptions& options);
+  Value load_exactly(const io::Address& address, const io::ReadOptions& options);
   void save(const std::string& address, const Value& value, const SaveOptions& options);
 
   void make_folder(const std::string& path);
@@ -94,14 +94,14 @@ class Session {
  private:
   static void printing(const std::function<void()>& print);
   void explain_printing(const Value& value);
-  void check_destination(const Address& address, const Format& format,
-                         const StoreOptions& options) const;
+  void check_destination(const io::Address& address, const io::Format& format,
+                         const io::StoreOptions& options) const;
 
   /// What --check and --explain do instead.
   void simulate_save(const std::string& address, const Value& value,
-                     std::span<const ValueItem> found, const Format& format,
+                     std::span<const ValueItem> found, const io::Format& format,
                      const SaveOptions& options);
-  void save_picture(const Address& address, const Value& value, const Format& format,
+  void save_picture(const io::Address& address, const Value& value, const io::Format& format,
                     const SaveOptions& options);
 
   SessionOptions options_;
@@ -110,7 +110,7 @@ class Session {
   WarningHandler warnings_;
   std::deque<std::unique_ptr<ParsedScript>> scripts_;
   std::set<std::string> running_includes_;
-  Files files_{parallel_io()};
+  io::Files files_{parallel::parallel_io()};
   std::map<std::string, Value>
       simulated_saves_;                    ///< What load() finds, though nothing was written.
   std::set<std::string> simulated_files_;  ///< By resolved path.
@@ -121,4 +121,4 @@ class Session {
   Scope variables_{&host_};
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

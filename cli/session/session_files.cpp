@@ -17,10 +17,10 @@
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
-SinkKind sink_kind(const Format& format, const StoreOptions& options, const Item& item) {
+SinkKind sink_kind(const io::Format& format, const io::StoreOptions& options, const Item& item) {
   const bool compresses = options.compression ? options.compression->codec != "none"
                                               : encoding_in(item.metadata).compression.has_value();
   const bool asks_for_chunks = compresses || options.append || !options.chunks.empty();
@@ -29,41 +29,42 @@ SinkKind sink_kind(const Format& format, const StoreOptions& options, const Item
 
 }  // namespace
 
-Value Session::load(const std::string& address, const ReadOptions& options) {
+Value Session::load(const std::string& address, const io::ReadOptions& options) {
   const auto simulated = simulated_saves_.find(address);
   if (simulated != simulated_saves_.end()) return simulated->second;
-  const Address place = Address::parse(address);
+  const io::Address place = io::Address::parse(address);
   if (!simulated_files_.empty() &&
-      (!file_exists(place.path) || simulated_files_.contains(resolve_output_path(place.path)))) {
+      (!io::file_exists(place.path) ||
+       simulated_files_.contains(io::resolve_output_path(place.path)))) {
     require_real_files();
   }
-  const std::optional<std::vector<Match>> matches = expand_input(address, files_, options);
+  const std::optional<std::vector<io::Match>> matches = io::expand_input(address, files_, options);
   return matches ? stack_of(*matches, address, files_, options) : load_exactly(place, options);
 }
 
-Value Session::load_exactly(const Address& address, const ReadOptions& options) {
+Value Session::load_exactly(const io::Address& address, const io::ReadOptions& options) {
   return value_of(files_.load(address, options));
 }
 
 void Session::expect_save(const std::string& address) {
-  const Address place = Address::parse(address);
+  const io::Address place = io::Address::parse(address);
   if (options_.mode == RunMode::run && !place.is_standard_stream()) files_.expect_save(place.path);
 }
 
 void Session::make_folder(const std::string& path) {
-  if (options_.mode == RunMode::run) return run_once([&] { make_folders(path); });
+  if (options_.mode == RunMode::run) return parallel::run_once([&] { io::make_folders(path); });
   simulates_folders_ = true;
 }
 
-void Session::check_destination(const Address& address, const Format& format,
-                                const StoreOptions& options) const {
+void Session::check_destination(const io::Address& address, const io::Format& format,
+                                const io::StoreOptions& options) const {
   const std::filesystem::path folder =
-      std::filesystem::path(resolve_output_path(address.path)).parent_path();
-  if (!simulates_folders_ && !is_folder(folder))
+      std::filesystem::path(io::resolve_output_path(address.path)).parent_path();
+  if (!simulates_folders_ && !io::is_folder(folder))
     throw Error("cannot write {}: its folder does not exist", address.path)
         .hint("makedirs(FOLDER) makes one");
-  if (options.no_clobber && !format.is_container() && file_exists(address.path))
-    throw already_exists(address.path);
+  if (options.no_clobber && !format.is_container() && io::file_exists(address.path))
+    throw io::already_exists(address.path);
 }
 
 void Session::require_real_files() const {
@@ -71,10 +72,10 @@ void Session::require_real_files() const {
   throw Error("this may depend on files that the program saves").because(Error::Cause::needs_data);
 }
 
-void Session::save_picture(const Address& address, const Value& value, const Format& format,
+void Session::save_picture(const io::Address& address, const Value& value, const io::Format& format,
                            const SaveOptions& options) {
   const PicturePtr picture =
-      value.is<PicturePtr>() ? *value.as<PicturePtr>() : picture_of(to_array(value));
+      value.is<PicturePtr>() ? *value.as<PicturePtr>() : library::picture_of(to_array(value));
   if (options.dtype)
     throw Error("a picture has no dtype to cast to")
         .hint("PNG keeps the values of images of uint8 and uint16");
@@ -87,13 +88,13 @@ void Session::save_picture(const Address& address, const Value& value, const For
 }
 
 void Session::simulate_save(const std::string& address, const Value& value,
-                            std::span<const ValueItem> found, const Format& format,
+                            std::span<const ValueItem> found, const io::Format& format,
                             const SaveOptions& options) {
-  const Address place = Address::parse(address);
+  const io::Address place = io::Address::parse(address);
   const bool piped = place.is_standard_stream();
   simulated_saves_[address] =
       found.size() == 1 && found[0].array.is<NodePtr>() ? found[0].array : value;
-  simulated_files_.insert(resolve_output_path(place.path));
+  simulated_files_.insert(io::resolve_output_path(place.path));
   if (options_.mode == RunMode::check) {
     if (format.is_text && !found[0].item.is_group() && found[0].item.shape().size() > 2)
       throw Error("{} holds at most two axes, and this has shape {}", format.name,
@@ -111,22 +112,23 @@ void Session::simulate_save(const std::string& address, const Value& value,
                                  ? address
                                  : place.path + ":" + join_member_paths(place.member, item.path);
     if (array.is<NodePtr>()) {
-      streams_.text(explain_write(stored_values_of(array), name, sink,
-                                  piped ? SinkUse::printed : SinkUse::saved));
+      streams_.text(exec::explain_write(stored_values_of(array), name, sink,
+                                        piped ? exec::SinkUse::printed : exec::SinkUse::saved));
     }
   }
 }
 
 void Session::save(const std::string& address, const Value& value, const SaveOptions& options) {
-  const Address place = Address::parse(address);
+  const io::Address place = io::Address::parse(address);
   const bool piped = place.is_standard_stream();
-  const Format& format = output_format(piped ? Address{".npy", ""} : place, options.storing);
+  const io::Format& format =
+      io::output_format(piped ? io::Address{".npy", ""} : place, options.storing);
   if (piped && options.storing.append) throw Error("--append needs a file");
   if (options_.mode == RunMode::check && !piped) check_destination(place, format, options.storing);
   if (options_.records_saves && !piped && !options.storing.append)
     replaced_.insert(place.resolved().text());
   if (value.kind())
-    check_sparse({.path = {}, .structure = value.kind()->structure()}, format, options.storing);
+    io::check_sparse({.path = {}, .structure = value.kind()->structure()}, format, options.storing);
   warn_of_stale_items(value, CurrentSpan::get());
   if (format.is_picture() &&
       (value.is<PicturePtr>() ||
@@ -140,20 +142,20 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
           ? container_items(value, options, format, !split_member_path(place.member).empty())
           : std::vector{
                 single_item(format.is_picture() ? to_array(value) : value, options, format)};
-  for (const ValueItem& one : found) check_sparse(one.item, format, options.storing);
+  for (const ValueItem& one : found) io::check_sparse(one.item, format, options.storing);
   if (options_.mode != RunMode::run) return simulate_save(address, value, found, format, options);
   if (piped) {
-    if (streams_.data) return printing([&] { write_npy_stream(found[0].item, streams_.data); });
+    if (streams_.data) return printing([&] { io::write_npy_stream(found[0].item, streams_.data); });
     throw Error("ndc does not write .npy bytes to a terminal").hint("pipe them on, or name a file");
   }
   std::vector<Item> items(found.size());
   std::transform(found.begin(), found.end(), items.begin(), std::mem_fn(&ValueItem::item));
-  StoreOptions storing = options.storing;
+  io::StoreOptions storing = options.storing;
   storing.element_format = element_format({});
   if (storing.in_place) clear_member_cache();
   // Appending in place changes HDF5's index of the rows, so no other process may read the file.
-  const StageOption serial(StageOption::is_serial, storing.in_place && storing.append);
+  const exec::StageOption serial(exec::StageOption::is_serial, storing.in_place && storing.append);
   files_.save(place, std::move(items), storing);
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

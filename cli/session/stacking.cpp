@@ -19,12 +19,12 @@
 #include "engine/storage/groups/walk.h"
 #include "engine/types/casting.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// Throws, naming the first that differs from most of the others.
 template <class Trait>
-void require_alike(const std::vector<Match>& matches, const std::vector<Trait>& traits,
+void require_alike(const std::vector<io::Match>& matches, const std::vector<Trait>& traits,
                    const std::function<std::string(const Trait&)>& describe) {
   const std::size_t usual =
       traits.size() > 2 && traits[1] == traits[2] && traits[0] != traits[1] ? 1 : 0;
@@ -101,8 +101,8 @@ class SharedDimensions {
 
 }  // namespace
 
-Value stack_of(const std::vector<Match>& matches, const std::string& pattern, const Files& files,
-               const ReadOptions& options) {
+Value stack_of(const std::vector<io::Match>& matches, const std::string& pattern,
+               const io::Files& files, const io::ReadOptions& options) {
   Progress progress(Progress::Unit::files, static_cast<double>(matches.size()));
   std::vector<Value> values;
   std::vector<NodePtr> arrays;
@@ -110,7 +110,7 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
   std::vector<Shape> shapes;
   std::vector<Strings> columns;
   DType dtype = DType::boolean;
-  for (const Match& match : matches) {
+  for (const io::Match& match : matches) {
     throw_if_interrupted();
     if (match.failure) throw Error(*match.failure);
     Value value = value_of(files.load(match.address, options));
@@ -141,7 +141,7 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
   std::vector<SourcePtr> parts;
   for (const NodePtr& array : arrays) {
     const CurrentSpan unwatched({});
-    parts.push_back(source_without_stages(cast(array, dtype)));
+    parts.push_back(exec::source_without_stages(cast(array, dtype)));
     if (array->size() == 0 || !parts.back()) return call("stack", {list_of(std::move(values))});
   }
   const Value stack = with_axes(make_leaf(stacked_source(std::move(parts), pattern)),
@@ -149,4 +149,4 @@ Value stack_of(const std::vector<Match>& matches, const std::string& pattern, co
   return with_common_metadata(stack, values);
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

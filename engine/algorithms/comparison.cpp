@@ -9,7 +9,7 @@
 
 #include "engine/algorithms/tile_scan.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// It holds any 64-bit integer and any float64.
@@ -141,4 +141,4 @@ Mismatch compare(const SourcePtr& reference, const SourcePtr& other, const Toler
           total.distance};
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

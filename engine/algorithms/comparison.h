@@ -3,7 +3,7 @@
 #include "engine/ops/scalars.h"
 #include "engine/storage/source.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// Two elements agree if they are equal, or both NaN, or finite and within either of these bounds.
 struct Tolerance {
@@ -26,4 +26,4 @@ struct Mismatch {
 /// The shapes must be equal. The dtypes need not be, and nothing is rounded on the way.
 Mismatch compare(const SourcePtr& reference, const SourcePtr& other, const Tolerance& tolerance);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -12,7 +12,7 @@
 #include "engine/graph/formula.h"
 #include "engine/types/element_types.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Eigen's FFT takes time in proportion to the prime factors of the length.
@@ -161,4 +161,4 @@ NodePtr fourier_transform(const NodePtr& array, bool inverse) {
                 {"a Fourier transform", {{DType::complex128, {length}}}, workspace, run})[0]);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -10,7 +10,7 @@
 #include "engine/plan/tiling.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 class LaneRunner {
@@ -28,8 +28,8 @@ class LaneRunner {
 
   void run() {
     require_memory_for(work_.name, scratch_bytes(1));
-    const TileGrid grid = choose_grid();
-    InputStaging staging(workers_for(grid), settings_);
+    const plan::TileGrid grid = choose_grid();
+    exec::InputStaging staging(workers_for(grid), settings_);
     for (SourcePtr& operand : operands_) {
       if (grid.tile_count() == 1 || operand->type().size() == 0) continue;
       const Shape tile = shape_of(with_lanes(whole_region(grid.tile_shape()), *operand));
@@ -37,9 +37,9 @@ class LaneRunner {
       while (order.size() < tile.size()) order.push_back(static_cast<int>(order.size()));
       operand = staging.adapt(operand, whole_region(operand->type().shape), {tile, tile}, order);
     }
-    const Workers workers = staging.with_cache(workers_for(grid));
+    const parallel::Workers workers = staging.with_cache(workers_for(grid));
     require_memory_for(work_.name, workers.working_bytes);
-    run_independent_tasks(workers, grid.tile_count(), [&](Index number) {
+    parallel::run_independent_tasks(workers, grid.tile_count(), [&](Index number) {
       throw_if_interrupted();
       if (const std::optional<Region> tile = grid.tile(number)) run_batch(*tile);
     });
@@ -59,26 +59,27 @@ class LaneRunner {
     return bytes;
   }
 
-  Workers workers_for(const TileGrid& grid) const {
+  parallel::Workers workers_for(const plan::TileGrid& grid) const {
     Index cached = 0;
     for (const SourcePtr& operand : operands_) cached += operand->cost().cached;
-    return Workers::within_budget(grid.tile_count(), 0,
-                                  scratch_bytes(element_count(grid.tile_shape())), cached);
+    return parallel::Workers::within_budget(
+        grid.tile_count(), 0, scratch_bytes(element_count(grid.tile_shape())), cached);
   }
 
-  TileGrid choose_grid() const {
+  plan::TileGrid choose_grid() const {
     Layout layout = operands_[0]->layout();
     if (results_[0]->type().ndim() == std::ssize(layout.grain) && results_[0]->type().size() > 0)
       layout.accommodate(results_[0]->layout());
     std::erase_if(layout.order, [&](int axis) { return axis >= std::ssize(batch_); });
     const Index bytes = std::max<Index>(lane_bytes_, 1);
-    Index most = largest_ordinary_tile(bytes, settings_);
+    Index most = plan::largest_ordinary_tile(bytes, settings_);
     // Long lanes that cross the rows of a file need a wide batch, or each read is tiny. With
     // long results too, a copy in blocks measured faster.
     if (!layout.is_chunked() && 8 * lane_bytes(*results_[0]) <= bytes)
       most = std::max(
-          most, std::min(affordable_tile_bytes(settings_), 64 * settings_.tile_bytes) / bytes);
-    const Shape tile = choose_tiling(batch_, layout, bytes, most, settings_).tile;
+          most,
+          std::min(plan::affordable_tile_bytes(settings_), 64 * settings_.tile_bytes) / bytes);
+    const Shape tile = plan::choose_tiling(batch_, layout, bytes, most, settings_).tile;
     return {batch_, {tile, tile}, layout.order};
   }
 
@@ -148,4 +149,4 @@ std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWor
   return call_routine(std::move(routine), arrays);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 // The driver for work on whole rows or matrices. The last axes of each operand are its lane; the
 // axes before them broadcast, and are cut into batches for the threads.
@@ -41,4 +41,4 @@ struct LaneWork {
 /// When it runs, it refuses at once if one lane does not fit in the budget.
 std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWork work);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -10,7 +10,7 @@
 #include "engine/ops/philox.h"
 #include "engine/types/element_types.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 NodePtr random_words(const Shape& shape, Purpose purpose, RandomSeed seed) {
@@ -104,4 +104,4 @@ NodePtr random_permutation(Index count, RandomSeed seed) {
                    });
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

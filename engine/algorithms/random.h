@@ -3,7 +3,7 @@
 #include "engine/graph/node.h"
 #include "engine/ops/random_seed.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 // Each element comes from the Philox function of its flat position and the seed, so any tile can be
 // made alone.
@@ -30,4 +30,4 @@ NodePtr random_gammas(const Shape& shape, const NodePtr& order, const NodePtr& s
 /// 0 to count - 1, as int64, in a random order.
 NodePtr random_permutation(Index count, RandomSeed seed);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -8,7 +8,7 @@
 #include "engine/storage/box_copy.h"
 #include "engine/storage/buffer.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 std::optional<ConstBox> in_place(const Source& source, const Region& region) {
@@ -40,7 +40,7 @@ Index reading_bytes_per_element(const Source& source) {
 Index tile_reading_bytes(const Source& source, const Settings& settings) {
   const Index bytes = reading_bytes_per_element(source);
   return source.cost().fixed +
-         bytes * std::min(source.type().size(), largest_ordinary_tile(bytes, settings));
+         bytes * std::min(source.type().size(), plan::largest_ordinary_tile(bytes, settings));
 }
 
 void read_in_tiles(const Source& source, const Region& region, std::byte* out,
@@ -49,11 +49,11 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out,
   if (element_count(shape) == 0) return;
   const Box whole{out, c_strides(shape, itemsize(source.type().dtype))};
   const Index bytes = reading_bytes_per_element(source);
-  if (element_count(shape) <= largest_ordinary_tile(bytes, settings))
+  if (element_count(shape) <= plan::largest_ordinary_tile(bytes, settings))
     return read_into(source, region, whole);
 
-  const TileGrid grid(shape, ordinary_tiling(shape, source.layout(), bytes, settings),
-                      source.layout().order);
+  const plan::TileGrid grid(shape, plan::ordinary_tiling(shape, source.layout(), bytes, settings),
+                            source.layout().order);
   for (Index number = 0; number < grid.tile_count(); ++number) {
     throw_if_interrupted();
     std::optional<Region> tile = grid.tile(number);
@@ -98,7 +98,7 @@ void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Ru
   const Index length = std::clamp<Index>(
       settings.tile_bytes / std::max<Index>(element_bytes + cost.per_element, 1), 1, total);
   const Index tasks = ceil_div(total, length);
-  const Workers workers = Workers::within_budget(
+  const parallel::Workers workers = parallel::Workers::within_budget(
       tasks, 0, length * (2 * element_bytes + cost.per_element) + cost.fixed, cost.cached);
   require_memory(workers.working_bytes);
 
@@ -108,7 +108,7 @@ void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Ru
     for (const SourcePtr& source : sources)
       run.data.push_back(buffers.emplace_back(length * itemsize(source->type().dtype)).data());
   }
-  run_tasks_in_order(
+  parallel::run_tasks_in_order(
       workers, tasks,
       [&](Index task, int slot) {
         throw_if_interrupted();
@@ -121,4 +121,4 @@ void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Ru
       [&](Index /*task*/, int slot) { consume(runs[slot]); });
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -5,7 +5,7 @@
 #include "engine/base/settings.h"
 #include "engine/storage/source.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 // How routines get at their operands.
 
@@ -50,4 +50,4 @@ void visit_itemsize(DType dtype, Visitor visitor) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -8,7 +8,7 @@
 #include "engine/graph/views.h"
 #include "engine/storage/flat_source.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 class ReinterpretedSource final : public FlatSource {
@@ -71,4 +71,4 @@ NodePtr reinterpreted(const NodePtr& array, DType dtype) {
                    {flattened(array)});
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -7,7 +7,7 @@
 
 #include "engine/algorithms/tile_scan.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// It holds any 64-bit integer, and no square of a float64 overflows it.
@@ -121,4 +121,4 @@ Summary summarize(const SourcePtr& source, Index zeros) {
   return summary;
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -5,7 +5,7 @@
 #include "engine/ops/scalars.h"
 #include "engine/storage/source.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// An array in a few numbers. Those that are optional describe its finite elements, and are missing
 /// if it has none. Complex numbers have no least and greatest.
@@ -21,4 +21,4 @@ struct Summary {
 /// Of the source's elements, which it reads once, and of so many more zeros.
 Summary summarize(const SourcePtr& source, Index zeros = 0);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -8,7 +8,7 @@
 #include "engine/plan/tiling.h"
 #include "engine/storage/runs.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 const std::byte* widened(DType dtype, const std::byte* data, Index count, ScratchFrame& frame) {
   const DType wide = widest_of_kind(dtype);
@@ -34,14 +34,14 @@ void scan_tiles_as_bytes(std::span<const SourcePtr> sources, Index finding_bytes
         itemsize(source->type().dtype) + itemsize(widest_of_kind(source->type().dtype));
   }
   element_bytes += cost.per_element;
-  const TileGrid grid(shape, ordinary_tiling(shape, layout, element_bytes, settings()),
-                      layout.order);
-  const Workers workers = Workers::within_budget(
+  const plan::TileGrid grid(
+      shape, plan::ordinary_tiling(shape, layout, element_bytes, exec::settings()), layout.order);
+  const parallel::Workers workers = parallel::Workers::within_budget(
       grid.tile_count(), 0, element_bytes * element_count(grid.tile_shape()) + cost.fixed,
       cost.cached);
-  std::optional<LocalScope> local;
+  std::optional<parallel::LocalScope> local;
   if (grid.cell_count() == 1) local.emplace();
-  fold_tasks(
+  parallel::fold_tasks(
       workers, {1, grid.tile_count(), finding_bytes, grid.tiles_per_cell()},
       [&](Index task, std::byte* finding) {
         throw_if_interrupted();
@@ -62,4 +62,4 @@ void scan_tiles_as_bytes(std::span<const SourcePtr> sources, Index finding_bytes
       });
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -6,7 +6,7 @@
 #include "engine/parallel/scheduler.h"
 #include "engine/storage/source.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// Gives `data` itself if it has that dtype already.
 const std::byte* widened(DType dtype, const std::byte* data, Index count, ScratchFrame& frame);
@@ -31,7 +31,7 @@ Finding scan_tiles(std::span<const SourcePtr> sources, Finding total, Look look)
         new (out) Finding(look(tile, data));
       },
       [&](const std::byte* found) { total.add(*reinterpret_cast<const Finding*>(found)); });
-  return broadcast_value("what a pass has found", total);
+  return parallel::broadcast_value("what a pass has found", total);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

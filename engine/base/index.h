@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "engine/base/namespaces.h"
+
 namespace ndc {
 
 /// A length, position or number of bytes.

@@ -8,7 +8,7 @@
 #include "engine/storage/flat_source.h"
 #include "engine/storage/runs.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 /// One band fills while another is written.
@@ -80,4 +80,4 @@ void BandSink::abandon() {
   freed_.notify_all();
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -7,7 +7,7 @@
 #include "engine/storage/buffer.h"
 #include "engine/storage/source.h"
 
-namespace ndc {
+namespace ndc::exec {
 
 /// Gathers tiles into larger boxes on their way to a file. A system takes several times as long
 /// over short writes that lie far apart, as the tiles of a transpose would make.
@@ -42,4 +42,4 @@ class BandSink final : public Sink {
   bool is_abandoned_ = false;
 };
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -4,7 +4,7 @@
 
 #include "engine/storage/budget.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 std::optional<Settings> configured;
@@ -21,4 +21,4 @@ void configure(const Settings& chosen) {
   set_budget(chosen);
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -5,7 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/plan/costs.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 double result_bytes_of(const Stage& stage) {
@@ -40,7 +40,8 @@ Distribution distribution_of(const Stage& stage, SinkUse use, const Settings& se
   const auto* call = std::get_if<RoutineStage>(&stage.work);
   if (call == nullptr) return Distribution::partitioned;
   const auto& divides = call->call->routine.divides;
-  return divides && divides(call->operands, settings) ? Distribution::partitioned : Distribution::root_only;
+  return divides && divides(call->operands, settings) ? Distribution::partitioned
+                                                      : Distribution::root_only;
 }
 
 bool is_worth_distributing(double bytes, const Settings& settings) {
@@ -57,4 +58,4 @@ std::string signature_of(const Stage& stage) {
   return facts;
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

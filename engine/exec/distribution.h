@@ -4,7 +4,7 @@
 
 #include "engine/plan/plan.h"
 
-namespace ndc {
+namespace ndc::exec {
 
 /// Which ranks of a job run a stage.
 enum class Distribution : std::uint8_t {
@@ -50,4 +50,4 @@ class StageOption {
   bool outer_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::exec

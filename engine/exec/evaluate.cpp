@@ -10,7 +10,7 @@
 #include "engine/graph/scalars.h"
 #include "engine/parallel/shared_array.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 bool follows_from_headers(const NodePtr& node) {
@@ -70,10 +70,10 @@ SourcePtr resident_source(const NodePtr& array, std::string_view work) {
 SourcePtr stored_copy(const NodePtr& array, std::string name, std::string_view in_memory_for) {
   const auto copy = std::make_shared<StoredArray>(array->type(), std::move(name), in_memory_for);
   is_worth_distributing(static_cast<double>(array->type().nbytes()), settings())
-      ? allocate_shared(*copy)
-      : allocate_replicated(*copy);
+      ? parallel::allocate_shared(*copy)
+      : parallel::allocate_replicated(*copy);
   write_array(array, *copy);
-  publish(*copy);
+  parallel::publish(*copy);
   return copy;
 }
 
@@ -139,4 +139,4 @@ Number read_number(const NodePtr& array) {
 
 bool holds_anywhere(const NodePtr& array) { return is_nonzero(read_number(reduce_any(array, {}))); }
 
-}  // namespace ndc
+}  // namespace ndc::exec

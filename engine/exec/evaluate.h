@@ -7,7 +7,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::exec {
 
 enum class SinkUse : std::uint8_t;
 
@@ -56,4 +56,4 @@ bool holds_anywhere(const NodePtr& array);
 std::string explain_write(const NodePtr& array, const std::string& sink_name, SinkKind sink,
                           SinkUse use);
 
-}  // namespace ndc
+}  // namespace ndc::exec

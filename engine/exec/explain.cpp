@@ -9,27 +9,30 @@
 #include "engine/parallel/shared_array.h"
 #include "engine/plan/listing.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 bool would_be_in_file(const StoredArray& array, Distribution distribution) {
-  return distribution == Distribution::replicated ? array.would_spill() : would_share_a_file(array);
+  return distribution == Distribution::replicated ? array.would_spill()
+                                                  : parallel::would_share_a_file(array);
 }
 
-std::string result_line(const StoredArray& array, const std::string& value, Distribution distribution) {
+std::string result_line(const StoredArray& array, const std::string& value,
+                        Distribution distribution) {
   return formatted("  {} <- {}  # {} {}\n", array.describe(), value,
                    byte_size_text(array.type().nbytes()),
-                   !would_be_in_file(array, distribution) ? "in memory"
+                   !would_be_in_file(array, distribution)     ? "in memory"
                    : distribution == Distribution::replicated ? "in a spill file"
-                                                      : "in the scratch folder");
+                                                              : "in the scratch folder");
 }
 
 std::string ranks_line(const Stage& stage, Distribution distribution, std::optional<Index> tasks) {
-  if (!Job::is_running()) return "";
+  if (!parallel::Job::is_running()) return "";
   if (distribution == Distribution::replicated) return "  every rank runs all of it\n";
   if (distribution == Distribution::partitioned && tasks != 1) return "  the ranks share it\n";
-  return is_worth_distributing(stage.bytes(), settings()) ? "  one rank runs it: it cannot be divided\n"
-                                                     : "  one rank runs it: it is small\n";
+  return is_worth_distributing(stage.bytes(), settings())
+             ? "  one rank runs it: it cannot be divided\n"
+             : "  one rank runs it: it is small\n";
 }
 
 std::string explain_stage(const Stage& stage, const std::string& sink_name, SinkKind sink,
@@ -52,7 +55,7 @@ std::string explain_stage(const Stage& stage, const std::string& sink_name, Sink
 }  // namespace
 
 StageSummary summarize_loop(const LoopNest& nest, std::span<const op::Reduce> reductions,
-                            const TileGrid& grid, const Workers& workers, Index tasks) {
+                            const TileGrid& grid, const parallel::Workers& workers, Index tasks) {
   std::vector<std::string> outputs;
   outputs.reserve(nest.outputs.size());
   for (const int reg : nest.outputs) outputs.push_back(formatted("r{}", reg));
@@ -77,12 +80,13 @@ std::string explain_write(const NodePtr& array, const std::string& sink_name, Si
   int number = 0;
   for (const Stage& stage : plan) {
     const Distribution distribution =
-        Job::is_running()
+        parallel::Job::is_running()
             ? distribution_of(stage, stage.sinks.empty() ? SinkUse::none : use, settings())
             : Distribution::replicated;
-    text += formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sink, distribution));
+    text +=
+        formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sink, distribution));
   }
   return text;
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

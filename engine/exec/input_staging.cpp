@@ -6,7 +6,7 @@
 #include "engine/exec/rechunk.h"
 #include "engine/parallel/ranks/job.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 /// The source's layout, in positions of the region.
@@ -83,7 +83,7 @@ Index cache_bytes_for(const Source& source, Index chunks) {
 }  // namespace
 
 bool InputStaging::reserve(Index& room, Index bytes) {
-  const Index free = settings_.memory - common_bytes_in_use() - workers_.working_bytes;
+  const Index free = settings_.memory - parallel::common_bytes_in_use() - workers_.working_bytes;
   if (bytes > free - wanted_.for_parts - wanted_.for_wholes) return false;
   room += bytes;
   return true;
@@ -143,16 +143,16 @@ LoopNest InputStaging::adapt(LoopNest nest, const Tiling& tiling, const Axes& or
   return nest;
 }
 
-Workers InputStaging::with_cache(Workers workers) const {
+parallel::Workers InputStaging::with_cache(parallel::Workers workers) const {
   ChunkCache::Room& room = workers.cache;
   if (wanted_.for_parts <= room.for_parts && wanted_.for_wholes <= room.for_wholes) return workers;
   const Index least = workers.threads * room.in_a_tile;
-  const Index free =
-      std::max<Index>(settings_.memory - common_bytes_in_use() - workers.working_bytes, 0);
+  const Index free = std::max<Index>(
+      settings_.memory - parallel::common_bytes_in_use() - workers.working_bytes, 0);
   room.for_parts = least + std::min(wanted_.for_parts, free);
   room.for_wholes =
       std::min(std::max(wanted_.for_wholes, room.for_wholes), free + least - room.for_parts);
   return workers;
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -4,7 +4,7 @@
 #include "engine/plan/loop_nest.h"
 #include "engine/plan/tiling.h"
 
-namespace ndc {
+namespace ndc::exec {
 
 /// Prepares the inputs of a pass whose tiles are not aligned with them, so that no chunk is decoded
 /// twice and no page of a file is read many times. The chunk cache keeps a chunk until its last
@@ -13,7 +13,7 @@ namespace ndc {
 class InputStaging {
  public:
   /// `workers` are those of the pass, as the budget stands now.
-  InputStaging(const Workers& workers, const Settings& settings)
+  InputStaging(const parallel::Workers& workers, const Settings& settings)
       : settings_(settings), workers_(workers) {}
 
   /// What to read in place of `source`, if the tiles cover `region` in that order of its axes.
@@ -23,14 +23,14 @@ class InputStaging {
   LoopNest adapt(LoopNest nest, const Tiling& tiling, const Axes& order);
 
   /// Gives the cache its room. Copies take memory, so the workers must have been chosen again.
-  Workers with_cache(Workers workers) const;
+  parallel::Workers with_cache(parallel::Workers workers) const;
 
  private:
   bool reserve(Index& room, Index bytes);
 
   const Settings& settings_;
-  Workers workers_;
+  parallel::Workers workers_;
   ChunkCache::Room wanted_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::exec

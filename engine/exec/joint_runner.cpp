@@ -12,7 +12,7 @@
 #include "engine/plan/tiling.h"
 #include "engine/storage/buffer.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 /// The outputs to which the elements of a tile belong.
@@ -37,7 +37,7 @@ class JointRunner {
               const std::vector<op::Reduce>& reductions, const Settings& settings);
 
   const TileGrid& grid() const { return grid_; }
-  const Workers& workers() const { return workers_; }
+  const parallel::Workers& workers() const { return workers_; }
 
   /// One sink for each output.
   void run(std::span<Sink* const> sinks);
@@ -51,24 +51,24 @@ class JointRunner {
 
   /// The reductions along one set of axes.
   struct Family {
-    TileReducer reducer;
+    cpu::TileReducer reducer;
     std::vector<std::size_t> outputs;
     Index offset;                        ///< Of its states among those of a tile.
     std::map<Shape, Total> totals = {};  ///< By where their regions start.
   };
 
   TileGrid choose_grid(const std::vector<op::Reduce>& reductions) const;
-  Workers choose_workers() const;
+  parallel::Workers choose_workers() const;
   void run_tile(Index number, std::span<Sink* const> sinks, std::byte* states) const;
   static void merge(Family& family, const Region& tile, std::byte* storage);
 
   const Settings& settings_;
-  BlockVm vm_;
+  cpu::BlockVm vm_;
   std::vector<Shape> sink_chunks_;
   TileGrid grid_;
   std::vector<Family> families_;
   Index tile_state_bytes_ = 0;
-  Workers workers_;
+  parallel::Workers workers_;
 };
 
 JointRunner::JointRunner(LoopNest nest, std::vector<Shape> sink_chunks,
@@ -114,25 +114,26 @@ TileGrid JointRunner::choose_grid(const std::vector<op::Reduce>& reductions) con
           c_order(type.ndim())};
 }
 
-Workers JointRunner::choose_workers() const {
+parallel::Workers JointRunner::choose_workers() const {
   const LoopNest& nest = vm_.nest();
   const ReadCost cost = cost_of(nest, settings_);
   Index totals = 0;
   const Index scratch = 2 * bytes_per_element(nest, settings_) * element_count(grid_.tile_shape()) +
                         cost.fixed + 2 * tile_state_bytes_;
   for (const Family& family : families_) {
-    const TileReducer& reducer = family.reducer;
+    const cpu::TileReducer& reducer = family.reducer;
     totals += reducer.storage_bytes(output_count(nest.shape, reducer.axes()));
   }
   Index writing = 0;
   for (std::size_t output = 0; output < sink_chunks_.size(); ++output)
     writing =
         std::max(writing, chunk_writing_bytes(nest.output_dtype(output), sink_chunks_[output]));
-  return Workers::within_budget(grid_.tile_count(), totals, scratch + writing, cost.cached);
+  return parallel::Workers::within_budget(grid_.tile_count(), totals, scratch + writing,
+                                          cost.cached);
 }
 
 void JointRunner::merge(Family& family, const Region& tile, std::byte* storage) {
-  const TileReducer& reducer = family.reducer;
+  const cpu::TileReducer& reducer = family.reducer;
   const Region region = outputs_of(tile, reducer.axes());
   const Index count = element_count(shape_of(region));
   const Index rows = element_count(shape_of(tile)) / count;
@@ -155,13 +156,13 @@ void JointRunner::run_tile(Index number, std::span<Sink* const> sinks, std::byte
   ScratchFrame frame;
   const std::vector<const std::byte*> outputs = vm_.run(*tile, grid_.order(), frame);
   for (const Family& family : families_) {
-    const TileReducer& reducer = family.reducer;
+    const cpu::TileReducer& reducer = family.reducer;
     ScratchFrame transposed;
     std::vector<const std::byte*> values;
     for (const std::size_t output : family.outputs) {
       const Index size = itemsize(vm_.nest().output_dtype(output));
       const ConstBox box{outputs[output], dense_strides(shape, grid_.order(), size)};
-      values.push_back(densely({box, size}, shape, reducer.order(), transposed));
+      values.push_back(cpu::densely({box, size}, shape, reducer.order(), transposed));
     }
     reducer.fold(*tile, 0, values,
                  reducer.states_in(states + family.offset, output_count(shape, reducer.axes())));
@@ -172,16 +173,16 @@ void JointRunner::run_tile(Index number, std::span<Sink* const> sinks, std::byte
 
 void JointRunner::run(std::span<Sink* const> sinks) {
   InputStaging staging(workers_, settings_);
-  vm_ = BlockVm(staging.adapt(vm_.nest(), grid_.tiling(), grid_.order()), settings_);
+  vm_ = cpu::BlockVm(staging.adapt(vm_.nest(), grid_.tiling(), grid_.order()), settings_);
   workers_ = staging.with_cache(choose_workers());
   require_memory(workers_.working_bytes);
   for (Sink* sink : sinks) sink->expect_cells(grid_.tiling().cell);
   if (families_.empty()) {
-    return run_independent_tasks(
+    return parallel::run_independent_tasks(
         workers_, grid_.tile_count(), [&](Index number) { run_tile(number, sinks, nullptr); },
         grid_.tiles_per_cell());
   }
-  fold_tasks(
+  parallel::fold_tasks(
       workers_, {1, grid_.tile_count(), tile_state_bytes_, grid_.tiles_per_cell()},
       [&](Index number, std::byte* states) { run_tile(number, sinks, states); },
       [&](Index number, const Buffer& states) {
@@ -219,4 +220,4 @@ StageSummary summarize(const JointStage& stage, const SinkTraits& sink, const Se
                         runner.grid().cell_count());
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -13,7 +13,7 @@
 #include "engine/plan/tiling.h"
 #include "engine/storage/buffer.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 /// Computes a LoopNest's only output tile by tile, and writes it to a Sink.
@@ -23,7 +23,7 @@ class MapRunner {
   MapRunner(LoopNest nest, SinkTraits target, const Settings& settings);
 
   const TileGrid& grid() const { return grid_; }
-  const Workers& workers() const { return workers_; }
+  const parallel::Workers& workers() const { return workers_; }
 
   void run(Sink& sink);
 
@@ -33,19 +33,19 @@ class MapRunner {
   Index bytes_per_element() const;
   Tiling choose_tiles() const;
   void consider_bands();
-  Workers choose_workers() const;
+  parallel::Workers choose_workers() const;
   void write_tile(Index number, Sink& sink) const;
   void run_in_bands(Sink& sink) const;
   void run_in_order(Sink& sink) const;
 
   const Settings& settings_;
-  BlockVm vm_;
+  cpu::BlockVm vm_;
   SinkTraits target_;
   Axes order_;
   TileGrid grid_;
   bool has_bands_ = false;  ///< If so, they are the grid's cells, and go through a BandSink.
   Index tiles_per_task_ = 1;
-  Workers workers_;
+  parallel::Workers workers_;
 };
 
 MapRunner::MapRunner(LoopNest nest, SinkTraits target, const Settings& settings)
@@ -55,11 +55,12 @@ MapRunner::MapRunner(LoopNest nest, SinkTraits target, const Settings& settings)
       order_(c_order(type().ndim())),
       grid_(vm_.nest().shape, choose_tiles(), order_) {
   // A band would need the tiles of several ranks.
-  if (!target_.is_sequential && !target_.is_memory && target_.chunk.empty() && !is_collective())
+  if (!target_.is_sequential && !target_.is_memory && target_.chunk.empty() &&
+      !parallel::is_collective())
     consider_bands();
   // With a cell each, threads decode different chunks instead of waiting for the same one.
   if (!target_.is_sequential && !has_bands_ &&
-      grid_.cell_count() >= Index{settings_.threads} * rank_count()) {
+      grid_.cell_count() >= Index{settings_.threads} * parallel::rank_count()) {
     tiles_per_task_ = grid_.tiles_per_cell();
   }
   workers_ = choose_workers();
@@ -73,12 +74,12 @@ Layout MapRunner::layout() const {
   return layout;
 }
 
-Workers MapRunner::choose_workers() const {
+parallel::Workers MapRunner::choose_workers() const {
   const ReadCost cost = cost_of(vm_.nest(), settings_);
   // Twice, for an operand that must be transposed, or a result that waits for its turn.
   const Index tile_bytes = 2 * bytes_per_element() * element_count(grid_.tile_shape());
   const Index sink_bytes = chunk_writing_bytes(vm_.nest().output_dtype(0), target_.chunk);
-  return Workers::within_budget(
+  return parallel::Workers::within_budget(
       is_worth_threads(vm_.nest(), settings_) ? grid_.tile_count() / tiles_per_task_ : 1,
       has_bands_ ? BandSink::memory_for(type(), grid_.tiling().cell) : 0,
       tile_bytes + cost.fixed + sink_bytes, cost.cached);
@@ -125,9 +126,9 @@ void MapRunner::run(Sink& sink) {
   if (grid_.tile_count() > 1) {
     InputStaging staging(workers_, settings_);
     const Shape& tile = grid_.tile_shape();
-    vm_ =
-        BlockVm(staging.adapt(vm_.nest(), has_bands_ ? Tiling{tile, tile} : grid_.tiling(), order_),
-                settings_);
+    vm_ = cpu::BlockVm(
+        staging.adapt(vm_.nest(), has_bands_ ? Tiling{tile, tile} : grid_.tiling(), order_),
+        settings_);
     workers_ = staging.with_cache(choose_workers());
   }
   require_memory(workers_.working_bytes);
@@ -138,8 +139,8 @@ void MapRunner::run(Sink& sink) {
     for (Index index = 0; index < tiles_per_task_; ++index)
       write_tile(task * tiles_per_task_ + index, sink);
   };
-  run_independent_tasks(workers_, grid_.tile_count() / tiles_per_task_, write_tiles,
-                        grid_.tiles_per_cell() / tiles_per_task_);
+  parallel::run_independent_tasks(workers_, grid_.tile_count() / tiles_per_task_, write_tiles,
+                                  grid_.tiles_per_cell() / tiles_per_task_);
 }
 
 void MapRunner::write_tile(Index number, Sink& sink) const {
@@ -154,7 +155,7 @@ void MapRunner::write_tile(Index number, Sink& sink) const {
 
 void MapRunner::run_in_bands(Sink& sink) const {
   BandSink bands(sink, type(), grid_.tiling().cell);
-  run_tasks(workers_, grid_.tile_count(), [&](Index number) {
+  parallel::run_tasks(workers_, grid_.tile_count(), [&](Index number) {
     try {
       write_tile(number, bands);
     } catch (...) {
@@ -166,7 +167,7 @@ void MapRunner::run_in_bands(Sink& sink) const {
 
 void MapRunner::run_in_order(Sink& sink) const {
   const ArrayType largest{vm_.nest().output_dtype(0), grid_.tile_shape()};
-  fold_tasks(
+  parallel::fold_tasks(
       workers_, {1, grid_.tile_count(), largest.nbytes(), grid_.tiles_per_cell()},
       [&](Index task, std::byte* result) {
         throw_if_interrupted();
@@ -182,10 +183,11 @@ void MapRunner::run_in_order(Sink& sink) const {
 
 void run_stage(MapStage stage, const StageOutputs& outputs, const Settings& settings) {
   Sink& sink = *outputs.sinks.front();
-  if (stage.nest.shape.empty() && has_only_materialized_inputs(stage.nest) && !is_collective()) {
+  if (stage.nest.shape.empty() && has_only_materialized_inputs(stage.nest) &&
+      !parallel::is_collective()) {
     // Evaluate a scalar directly: tiling and threads would cost more than the work.
     ScratchFrame frame;
-    const BlockVm vm(std::move(stage.nest), settings);
+    const cpu::BlockVm vm(std::move(stage.nest), settings);
     return sink.write({}, vm.run({}, {}, frame)[0]);
   }
   const bool is_memory = sink.place_for(whole_region(stage.nest.shape)) != nullptr;
@@ -199,4 +201,4 @@ StageSummary summarize(const MapStage& stage, const SinkTraits& sink, const Sett
                         runner.grid().cell_count());
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

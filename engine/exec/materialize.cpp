@@ -11,7 +11,7 @@
 #include "engine/storage/groups/group.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 /// Anything larger streams, unless its graph is too heavy.
@@ -92,10 +92,10 @@ bool suits_a_file(const Node& array, const Region& region) {
 
 void write_patch(const NodePtr& patch, StoredArray& storage, const Region& region) {
   PartSink sink(storage, region);
-  if (is_in_shared_file(storage)) {
-    SharedSink shared(is_root_rank() ? &sink : nullptr, patch->dtype());
+  if (parallel::is_in_shared_file(storage)) {
+    parallel::SharedSink shared(parallel::is_root_rank() ? &sink : nullptr, patch->dtype());
     write_array(patch, shared);
-    return publish(storage);
+    return parallel::publish(storage);
   }
   const Node& below = patch->as<op::View>() ? *patch->operands()[0] : *patch;
   const bool is_dense =
@@ -112,8 +112,8 @@ void apply_patch(const NodePtr& patched) {
     if (depends_on(patch, base)) materialize(patch);
     const Region& region = patched->as<op::Patch>()->region;
     const auto storage = own_storage(base);
-    if (storage && is_in_shared_file(*storage) && !suits_a_file(*base, region))
-      leave_shared_file(*storage);
+    if (storage && parallel::is_in_shared_file(*storage) && !suits_a_file(*base, region))
+      parallel::leave_shared_file(*storage);
     if (storage && can_take(*storage, region)) {
       write_patch(patch, *storage, region);
       return patched->become_leaf(storage);
@@ -172,4 +172,4 @@ void take_step(const NodePtr& next) {
   next->as<op::Patch>() ? apply_patch(next) : materialize(next);
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -5,7 +5,7 @@
 // When an array that could stay lazy is materialised instead, so that laziness costs neither time
 // nor memory. No choice here depends on the threads or the budget.
 
-namespace ndc {
+namespace ndc::exec {
 
 /// Materialises the array if its graph has grown so large that planning, or using it again, would
 /// cost more than storing it. Calling this on every new value bounds the depth of all graphs.
@@ -27,4 +27,4 @@ std::shared_ptr<StoredArray> own_storage(const NodePtr& array);
 /// Takes such a step. A patch is written in place if nothing else has its base.
 void take_step(const NodePtr& next);
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -11,7 +11,7 @@
 #include "engine/storage/chunk_parts.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 /// Where `part` starts, if `whole` is cut into a grid of such parts that lie one after another.
@@ -50,18 +50,18 @@ class RechunkedSource final : public Source {
         wanted_(std::move(wanted)),
         size_(itemsize(type().dtype)),
         pieces_({type().dtype, {element_count(shape_of(region_))}}, source.describe()) {
-    allocate_shared(pieces_);
+    parallel::allocate_shared(pieces_);
     const TileGrid grid(shape_of(region_), {given_, given_}, layout().order);
     const ReadCost& cost = source.cost();
-    const Workers workers = Workers::within_budget(
+    const parallel::Workers workers = parallel::Workers::within_budget(
         grid.tile_count(), 0, element_count(given_) * (cost.per_element + 2 * size_) + cost.fixed,
         cost.cached);
     count_event(Event::pass);
-    run_independent_tasks(workers, grid.tile_count(), [&](Index number) {
+    parallel::run_independent_tasks(workers, grid.tile_count(), [&](Index number) {
       throw_if_interrupted();
       store(source, grid.tile(number).value());
     });
-    publish(pieces_);
+    parallel::publish(pieces_);
   }
 
   void read(const Region& region, std::byte* out) const override {
@@ -138,4 +138,4 @@ SourcePtr rechunked_copy(const SourcePtr& source, const Region& region, const Sh
   return std::make_shared<RechunkedSource>(*source, region, given, wanted);
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

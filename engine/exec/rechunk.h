@@ -2,7 +2,7 @@
 
 #include "engine/storage/source.h"
 
-namespace ndc {
+namespace ndc::exec {
 
 /// A copy of a region of `source` that is cheap to read in boxes of shape `wanted`, though the
 /// source is not. It is made now, in one pass over boxes of shape `given`. It has the source's
@@ -11,4 +11,4 @@ namespace ndc {
 SourcePtr rechunked_copy(const SourcePtr& source, const Region& region, const Shape& given,
                          const Shape& wanted);
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -14,7 +14,7 @@
 #include "engine/storage/box_copy.h"
 #include "engine/storage/buffer.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 /// Enough tasks to keep many threads evenly busy, and more where each still has a long run of
@@ -51,7 +51,7 @@ class ReduceRunner {
                const Settings& settings);
 
   const TileGrid& grid() const { return grid_; }
-  const Workers& workers() const { return workers_; }
+  const parallel::Workers& workers() const { return workers_; }
   Index task_count() const { return batch_count() * segment_count_; }
 
   /// One sink for each reduction.
@@ -66,7 +66,7 @@ class ReduceRunner {
 
   struct OutputTile {
     Region region;
-    std::vector<States> states;
+    std::vector<cpu::States> states;
   };
 
   void choose_segments();
@@ -85,13 +85,13 @@ class ReduceRunner {
 
   const Settings& settings_;
   TileGrid grid_;
-  TileReducer reducer_;
+  cpu::TileReducer reducer_;
   TileGrid kept_;
   TileGrid reduced_;
   Index tiles_per_segment_ = 1;
   Index segment_count_ = 1;
   Index batch_size_ = 1;
-  Workers workers_;
+  parallel::Workers workers_;
 };
 
 ReduceRunner::ReduceRunner(const LoopNest& nest, const std::vector<op::Reduce>& reductions,
@@ -130,13 +130,13 @@ void ReduceRunner::choose_workers() {
 
   // A chunk is decoded once for each batch, so a batch is a whole cell if there is room for two:
   // one being folded, and the total. The root rank of a job also has one that is arriving.
-  const Index room = settings_.memory - common_bytes_in_use() - scratch - cost.cached;
-  batch_size_ = std::clamp<Index>(room / (is_collective() ? 3 : 2) / tile_storage_bytes(), 1,
-                                  kept_.tiles_per_cell());
+  const Index room = settings_.memory - parallel::common_bytes_in_use() - scratch - cost.cached;
+  batch_size_ = std::clamp<Index>(room / (parallel::is_collective() ? 3 : 2) / tile_storage_bytes(),
+                                  1, kept_.tiles_per_cell());
   const Index states = batch_size_ * tile_storage_bytes();
-  workers_ = Workers::within_budget(is_worth_threads(reducer_.nest(), settings_) ? task_count() : 1,
-                                    is_collective() ? 2 * states : states, scratch + 2 * states,
-                                    cost.cached);
+  workers_ = parallel::Workers::within_budget(
+      is_worth_threads(reducer_.nest(), settings_) ? task_count() : 1,
+      parallel::is_collective() ? 2 * states : states, scratch + 2 * states, cost.cached);
   if (workers_.threads == 1) workers_.working_bytes -= states;
 }
 
@@ -195,8 +195,8 @@ void ReduceRunner::stage_inputs() {
   std::stable_partition(order.begin(), order.end(),
                         [&](int axis) { return !contains(reducer_.axes(), axis); });
   InputStaging staging(workers_, settings_);
-  reducer_ = TileReducer(staging.adapt(reducer_.nest(), grid_.tiling(), order),
-                         reducer_.reductions(), grid_.tile_shape(), settings_);
+  reducer_ = cpu::TileReducer(staging.adapt(reducer_.nest(), grid_.tiling(), order),
+                              reducer_.reductions(), grid_.tile_shape(), settings_);
   choose_workers();
   workers_ = staging.with_cache(workers_);
 }
@@ -213,7 +213,7 @@ void ReduceRunner::run(std::span<Sink* const> sinks) {
       progress->reach_share_of_part(static_cast<double>(++folded) /
                                     static_cast<double>(grid().tile_count()));
   };
-  fold_tasks(
+  parallel::fold_tasks(
       workers_, {batch_count(), segment_count_, partial_bytes()},
       [&](Index task, std::byte* partial) {
         fold(task, partial_in(partial), after_tile);
@@ -241,4 +241,4 @@ StageSummary summarize(const ReduceStage& stage, const SinkTraits& /*sink*/,
                         runner.task_count());
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

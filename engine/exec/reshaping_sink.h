@@ -3,7 +3,7 @@
 #include "engine/storage/flat_source.h"
 #include "engine/storage/runs.h"
 
-namespace ndc {
+namespace ndc::exec {
 
 /// Takes an array for a sink that has the same elements in another shape.
 class ReshapingSink final : public Sink {
@@ -25,4 +25,4 @@ class ReshapingSink final : public Sink {
   ArrayType inner_type_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -1,7 +1,7 @@
 #include "engine/base/error.h"
 #include "engine/exec/runners.h"
 
-namespace ndc {
+namespace ndc::exec {
 
 void run_stage(const RoutineStage& stage, const StageOutputs& outputs, const Settings& settings) {
   const Routine& routine = stage.call->routine;
@@ -25,4 +25,4 @@ StageSummary summarize(const RoutineStage& stage, const SinkTraits& /*sink*/,
   return summary;
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

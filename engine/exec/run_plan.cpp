@@ -12,7 +12,7 @@
 #include "engine/parallel/scheduler.h"
 #include "engine/parallel/shared_array.h"
 
-namespace ndc {
+namespace ndc::exec {
 namespace {
 
 /// Work on a small array that an earlier stage left in memory is not worth counting.
@@ -32,9 +32,10 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
   if (is_a_pass(stage, settings)) count_event(Event::pass);
   std::vector<Sink*> sinks;
   for (const std::size_t number : stage.sinks) sinks.push_back(callers_sinks[number]);
-  const Distribution distribution =
-      is_collective() ? distribution_of(stage, use_of(sinks), settings) : Distribution::replicated;
-  if (distribution != Distribution::replicated) agree_on("the plan", signature_of(stage));
+  const Distribution distribution = parallel::is_collective()
+                                        ? distribution_of(stage, use_of(sinks), settings)
+                                        : Distribution::replicated;
+  if (distribution != Distribution::replicated) parallel::agree_on("the plan", signature_of(stage));
 
   std::optional<ReshapingSink> reshaping;
   if (stage.reshaping)
@@ -42,9 +43,9 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
   std::vector<StoredArray*> results;
   for (const Stage::Result& result : stage.results) {
     if (distribution == Distribution::replicated) {
-      allocate_replicated(*result.array, result.allocator);
+      parallel::allocate_replicated(*result.array, result.allocator);
     } else {
-      allocate_shared(*result.array, result.allocator);
+      parallel::allocate_shared(*result.array, result.allocator);
     }
     sinks.push_back(results.emplace_back(result.array.get()));
   }
@@ -59,14 +60,14 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
   if (distribution == Distribution::partitioned) {
     run();
   } else if (distribution == Distribution::root_only) {
-    run_once(run);
+    parallel::run_once(run);
   } else {
-    const LocalScope local;
+    const parallel::LocalScope local;
     run();
   }
 
   for (const Stage::Result& result : stage.results) {
-    publish(*result.array);
+    parallel::publish(*result.array);
     if (result.node) result.node->become_leaf(result.array);
   }
 }
@@ -74,7 +75,7 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
 }  // namespace
 
 PlanOptions plan_options(const Settings& settings, bool will_run) {
-  return {settings, nest_source, will_run};
+  return {settings, cpu::nest_source, will_run};
 }
 
 void run_plan(Plan plan, std::span<Sink* const> sinks, const Settings& settings) {
@@ -89,4 +90,4 @@ void run_plan(Plan plan, std::span<Sink* const> sinks, const Settings& settings)
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -11,7 +11,7 @@
 
 // Each kind of stage has a runner, in the file of its name, with these two functions.
 
-namespace ndc {
+namespace ndc::exec {
 
 /// Where the outputs of a stage go.
 struct StageOutputs {
@@ -47,7 +47,7 @@ StageSummary summarize(const RoutineStage& stage, const SinkTraits& sink, const 
 
 /// For a stage whose last outputs go into `reductions`.
 StageSummary summarize_loop(const LoopNest& nest, std::span<const op::Reduce> reductions,
-                            const TileGrid& grid, const Workers& workers, Index tasks);
+                            const TileGrid& grid, const parallel::Workers& workers, Index tasks);
 
 /// The memory that a thread needs to hand a chunk to a sink, which pads, shuffles and compresses
 /// it.
@@ -55,4 +55,4 @@ inline Index chunk_writing_bytes(DType dtype, const Shape& sink_chunk) {
   return sink_chunk.empty() ? 0 : 3 * ArrayType{dtype, sink_chunk}.nbytes();
 }
 
-}  // namespace ndc
+}  // namespace ndc::exec

@@ -10,7 +10,7 @@
 #include "engine/storage/stored_array.h"
 #include "engine/types/casting.h"
 
-namespace ndc {
+namespace ndc::graph {
 namespace {
 
 class GeneratedSource final : public Source {
@@ -131,4 +131,4 @@ NodePtr arange(const Number& start, const Number& stop, const Number& step,
   return cast(values, result, "arange");
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

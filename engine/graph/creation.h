@@ -5,7 +5,7 @@
 #include "engine/graph/node.h"
 #include "engine/types/scalar.h"
 
-namespace ndc {
+namespace ndc::graph {
 
 /// NumPy's `arange`, with the same rounding. Elements are made as they are read.
 NodePtr arange(const Number& start, const Number& stop, const Number& step,
@@ -29,4 +29,4 @@ NodePtr zeros(const ArrayType& type);
 NodePtr identity_matrix(Index size, DType dtype);
 NodePtr index_array(const std::vector<Index>& values);
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -11,7 +11,7 @@
 #include "engine/graph/scalars.h"
 #include "engine/ops/resolve.h"
 
-namespace ndc {
+namespace ndc::graph {
 namespace {
 
 const Loop& loop_for(const Ufunc& ufunc, const std::vector<Operand>& operands,
@@ -147,4 +147,4 @@ op::Map map_of(const Ufunc& ufunc, const Loop& loop, std::string_view part_of) {
   return {&ufunc, loop.checked_kernel != nullptr && warns_at(CurrentSpan::get()), part_of};
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

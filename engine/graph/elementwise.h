@@ -7,7 +7,7 @@
 #include "engine/graph/node.h"
 #include "engine/ops/resolve.h"
 
-namespace ndc {
+namespace ndc::graph {
 
 using Operand = std::variant<NodePtr, Number>;
 
@@ -38,4 +38,4 @@ OperandType operand_type(const Operand& operand);
 /// One of the ufunc's loops, overflow-checked if a warning at the CurrentSpan would be shown.
 op::Map map_of(const Ufunc& ufunc, const Loop& loop, std::string_view part_of = {});
 
-}  // namespace ndc
+}  // namespace ndc::graph

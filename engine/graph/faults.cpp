@@ -5,7 +5,7 @@
 #include "engine/base/warnings.h"
 #include "engine/ops/ufunc.h"
 
-namespace ndc {
+namespace ndc::graph {
 namespace {
 
 /// A dtype with room for sums and differences of `dtype`'s values.
@@ -63,4 +63,4 @@ void report_fault(Fault fault, std::string_view operation, DType result, const S
   warn(span, [&] { return describe_loss(fault, operation, result); });
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -2,7 +2,7 @@
 
 #include "engine/base/warnings.h"
 
-namespace ndc {
+namespace ndc::graph {
 
 NodePtr each(std::string_view ufunc, const Term& x) { return apply_ufunc(ufunc, {x.operand}); }
 NodePtr each(std::string_view ufunc, const Term& x, const Term& y) {
@@ -64,4 +64,4 @@ NodePtr overflow_checked(std::string_view operation, const NodePtr& exact,
   return apply_ufunc(ufunc_named("flag_overflow"), {exact, is_far}, {.part_of = operation});
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -2,7 +2,7 @@
 
 #include "engine/graph/elementwise.h"
 
-namespace ndc {
+namespace ndc::graph {
 
 // Notation for composing functions from ufuncs. C++ numbers are plain numbers, and so are weak.
 // Comparisons have names, because `<` and `==` on a NodePtr compare pointers.
@@ -61,4 +61,4 @@ NodePtr in_double_precision(const NodePtr& array);
 /// `estimate`, the same result in float64.
 NodePtr overflow_checked(std::string_view operation, const NodePtr& exact, const NodePtr& estimate);
 
-}  // namespace ndc
+}  // namespace ndc::graph

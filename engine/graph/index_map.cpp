@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-namespace ndc {
+namespace ndc::graph {
 
 IndexMap broadcast_map(const Shape& operand, int ndim) {
   IndexMap map;
@@ -74,4 +74,4 @@ Layout loop_layout(const IndexMap& map, int ndim, const Layout& operand) {
   return layout;
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

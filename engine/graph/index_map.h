@@ -5,7 +5,7 @@
 
 #include "engine/storage/source.h"
 
-namespace ndc {
+namespace ndc::graph {
 
 /// The position on one axis of an operand: `start + step * i`, where `i` runs along `axis` of the
 /// loop that reads it.
@@ -48,4 +48,4 @@ ConstBox loop_box(const IndexMap& map, const Region& region, const ConstBox& ope
 /// The operand's layout, along the `ndim` axes of the loop.
 Layout loop_layout(const IndexMap& map, int ndim, const Layout& operand);
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -9,7 +9,7 @@
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::graph {
 namespace {
 
 template <class Kind>
@@ -142,4 +142,4 @@ NodePtr subscript_axis(const NodePtr& array, Index axis, const Subscript& item) 
   return subscript(array, subscripts);
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

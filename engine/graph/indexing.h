@@ -7,7 +7,7 @@
 #include "engine/graph/node.h"
 #include "engine/types/scalar.h"
 
-namespace ndc {
+namespace ndc::graph {
 
 struct Slice {
   std::optional<Index> start = {};
@@ -61,4 +61,4 @@ NodePtr cycled(const NodePtr& array, Index count);
 /// A value for an assignment to a part of `shape`. Leading axes of length 1 are dropped.
 NodePtr fitted_to(const NodePtr& value, const Shape& shape);
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -7,7 +7,7 @@
 #include "engine/graph/placement.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::graph {
 
 void op::Map::report(Fault fault, DType result) const {
   report_fault(fault, part_of.empty() ? ufunc->info.name : part_of, result, span);
@@ -88,4 +88,4 @@ NodePtr materialized(const NodePtr& array, const op::Materialize& how) {
   return make_node(array->type(), how, {array});
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -15,10 +15,13 @@
 #include "engine/ops/scalars.h"
 
 namespace ndc {
+class StoredArray;
+}  // namespace ndc
+
+namespace ndc::graph {
 
 class Node;
 struct Placement;
-class StoredArray;
 using NodePtr = std::shared_ptr<Node>;
 
 /// Work that no loop over tiles describes, such as a scan or a sort. It is a stage of its own.
@@ -187,4 +190,4 @@ std::vector<NodePtr> call_routine(Routine routine, const std::vector<NodePtr>& o
 /// The same elements, which the plan computes once and stores.
 NodePtr materialized(const NodePtr& array, const op::Materialize& how = {});
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ndc {
+namespace ndc::graph {
 namespace {
 
 /// NumPy counts an empty axis as 1 here. Only a sparse array's strides can overflow.
@@ -100,4 +100,4 @@ Placement reshaped_placement(const Node& array, const Shape& shape) {
   return {std::move(strides), old.is_in_file};
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

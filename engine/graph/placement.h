@@ -3,7 +3,7 @@
 #include "engine/graph/node.h"
 #include "engine/storage/buffer.h"
 
-namespace ndc {
+namespace ndc::graph {
 
 /// Where NumPy would have an array's elements. A view has its own from the start, so it does not
 /// change when ndc materialises a copy.
@@ -35,4 +35,4 @@ bool is_contiguous(const Node& array);
 /// What reshaping gives: a view where strides can describe one, and otherwise a new array.
 Placement reshaped_placement(const Node& array, const Shape& shape);
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -7,7 +7,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::graph {
 namespace {
 
 /// The axes of one call, and the shapes that follow from them.
@@ -235,4 +235,4 @@ NodePtr reduce_argmax(const NodePtr& array, const ReduceOptions& options) {
   return extreme_position(Reduction::Kind::argmax, array, options);
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

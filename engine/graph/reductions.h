@@ -9,7 +9,7 @@
 // NumPy's reductions, with NumPy's result dtypes. Floats are accumulated in float64 and rounded
 // once, at the end.
 
-namespace ndc {
+namespace ndc::graph {
 
 struct ReduceOptions {
   std::optional<std::vector<Index>> axes = {};  ///< All of them by default.
@@ -55,4 +55,4 @@ NodePtr reduce_std(const NodePtr& array, const ReduceOptions& options);
 NodePtr reduce_argmin(const NodePtr& array, const ReduceOptions& options);
 NodePtr reduce_argmax(const NodePtr& array, const ReduceOptions& options);
 
-}  // namespace ndc
+}  // namespace ndc::graph

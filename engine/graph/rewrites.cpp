@@ -6,7 +6,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/scalars.h"
 
-namespace ndc {
+namespace ndc::graph {
 namespace {
 
 NodePtr as_part_of_power(std::string_view ufunc, std::vector<Operand> operands) {
@@ -108,4 +108,4 @@ std::vector<std::string_view> rewrites_in(const NodePtr& root) {
   return names;
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

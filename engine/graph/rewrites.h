@@ -8,7 +8,7 @@
 
 // Rules that replace a node with a cheaper one of the same type. They run before each plan.
 
-namespace ndc {
+namespace ndc::graph {
 
 struct Rewritten {
   NodePtr equivalent = nullptr;  ///< Null if no rule applies.
@@ -28,4 +28,4 @@ void rewrite_graph(std::span<const NodePtr> roots);
 /// The names of the rules that have made the graph what it is, each once.
 std::vector<std::string_view> rewrites_in(const NodePtr& root);
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ndc {
+namespace ndc::graph {
 namespace {
 
 class ScalarSource final : public Source {
@@ -53,4 +53,4 @@ NodePtr scalar_result(const op::Map& map, const Loop& loop, const std::byte* con
   return scalar_leaf(dtype, result.data());
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

@@ -4,7 +4,7 @@
 
 // Single elements are computed at once, since planning one would cost far more than that.
 
-namespace ndc {
+namespace ndc::graph {
 
 /// A 0-d array with a copy of the element.
 NodePtr scalar_leaf(DType dtype, const std::byte* element);
@@ -18,4 +18,4 @@ const std::byte* resident_element(const Node& array, std::span<const Index> posi
 /// Runs the map's kernel on one element of each operand.
 NodePtr scalar_result(const op::Map& map, const Loop& loop, const std::byte* const* operands);
 
-}  // namespace ndc
+}  // namespace ndc::graph

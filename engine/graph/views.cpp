@@ -8,7 +8,7 @@
 #include "engine/graph/placement.h"
 #include "engine/graph/scalars.h"
 
-namespace ndc {
+namespace ndc::graph {
 namespace {
 
 Shape without_ones(Shape shape) {
@@ -195,4 +195,4 @@ NodePtr concatenate(std::vector<NodePtr> parts, Index given_axis) {
   return make_node(std::move(type), op::Concatenate{axis}, std::move(parts));
 }
 
-}  // namespace ndc
+}  // namespace ndc::graph

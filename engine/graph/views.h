@@ -6,7 +6,7 @@
 
 // Rearrangements of elements. None of them copies anything.
 
-namespace ndc {
+namespace ndc::graph {
 
 /// The array of `shape` whose loop reads `array` through `map`.
 NodePtr view(const NodePtr& array, Shape shape, IndexMap map);
@@ -55,4 +55,4 @@ NodePtr stack(std::vector<NodePtr> parts, Index axis);
 /// Stretches each to the shape that they all broadcast to.
 std::vector<NodePtr> broadcast_together(std::vector<NodePtr> arrays);
 
-}  // namespace ndc
+}  // namespace ndc::graph

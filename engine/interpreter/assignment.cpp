@@ -12,7 +12,7 @@
 #include "engine/interpreter/values/members.h"
 #include "engine/interpreter/values/operators.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 using Kind = SyntaxKind;
@@ -21,7 +21,7 @@ using Kind = SyntaxKind;
 NodePtr step_between(const Value* previous, const Value& next) {
   const auto* before = previous != nullptr ? previous->as<NodePtr>() : nullptr;
   const auto* after = next.as<NodePtr>();
-  return before && after && is_in_loop() && is_step_from(*before, *after) ? *after : nullptr;
+  return before && after && is_in_loop() && exec::is_step_from(*before, *after) ? *after : nullptr;
 }
 
 /// A variable, or a part of one such as `a[i][j]`. Its indices are evaluated once.
@@ -56,7 +56,7 @@ class Place {
                                         : store_part(std::move(value), scope);
     if (alias) scope.find_variable(name_.text())->set_alias(std::move(alias));
     // The variable has now released the old array, so its memory may be reused.
-    if (step) take_step(step);
+    if (step) exec::take_step(step);
   }
 
   /// `del` of a part.
@@ -99,7 +99,7 @@ class Place {
     const std::string_view name = name_.text();
     NodePtr step;
     if (const auto* array = value.as<NodePtr>(); array && !(*array)->as<op::Leaf>()) {
-      limit_growth(*array);
+      exec::limit_growth(*array);
       const auto own = scope.variables().find(name);
       const Value* previous = binding == Binding::change       ? scope.find_variable(name)
                               : own != scope.variables().end() ? &own->second
@@ -125,7 +125,7 @@ class Place {
       value = is_attribute ? with_attribute(container, to_string(key), value)
                            : with_item(container, key, value);
       if (const auto* array = value.as<NodePtr>()) {
-        limit_growth(*array);
+        exec::limit_growth(*array);
         step = step_between(&container, value);
       }
     }
@@ -227,4 +227,4 @@ bool run_append(const Syntax& statement, Scope& scope) {
   return true;
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

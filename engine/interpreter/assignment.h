@@ -2,7 +2,7 @@
 
 #include "engine/interpreter/scope.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 enum class Binding : std::uint8_t {
   plain,
@@ -22,4 +22,4 @@ void run_deletion(const Syntax& statement, Scope& scope);
 /// Runs `list.append(item)` without copying the list. False if the statement is anything else.
 bool run_append(const Syntax& statement, Scope& scope);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -15,7 +15,7 @@
 #include "engine/interpreter/values/operators.h"
 #include "parser/literals.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 using Kind = SyntaxKind;
@@ -176,7 +176,7 @@ Value variable_value(const Syntax& name, Scope& scope) {
   return with_span(name.span, [&] {
     Value value = scope.lookup(name.text());
     if (value.is<Number>()) return value;
-    if (const auto* array = value.as<NodePtr>()) materialize_if_reused(*array);
+    if (const auto* array = value.as<NodePtr>()) exec::materialize_if_reused(*array);
     if (Value* const variable = !value.alias() && is_mutable_in_python(value)
                                     ? scope.find_variable(name.text())
                                     : nullptr) {
@@ -218,4 +218,4 @@ bool truth_of(const Syntax& condition, Scope& scope) {
   return with_span(condition.span, [&] { return to_truth(evaluate(condition, scope)); });
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -4,7 +4,7 @@
 #include "engine/interpreter/scope.h"
 #include "parser/tree.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// The value of an expression. Arrays stay lazy unless a branch or an index depends on them. A call
 /// may rebind variables, as `out=a` does.
@@ -15,7 +15,7 @@ template <class Step>
 Value produce(const Span& span, Step step) {
   return with_span(span, [&] {
     Value value = step();
-    if (const auto* array = value.as<NodePtr>()) limit_growth(*array);
+    if (const auto* array = value.as<NodePtr>()) exec::limit_growth(*array);
     return value;
   });
 }
@@ -32,4 +32,4 @@ bool truth_of(const Syntax& condition, Scope& scope);
 /// As evaluate() for a name, where it is not yet known which part of the value will be read.
 Value variable_value(const Syntax& name, Scope& scope);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

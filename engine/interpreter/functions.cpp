@@ -5,7 +5,7 @@
 #include "engine/interpreter/statements.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 struct Definition {
   const Syntax& syntax;
@@ -107,4 +107,4 @@ Value nested_call(std::string_view name, const std::function<Value()>& body) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -4,7 +4,7 @@
 
 // Functions that the program defines.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// The value of a `def`. Its defaults are evaluated now.
 Closure define(const Syntax& syntax, Scope& scope);
@@ -18,4 +18,4 @@ const Builtin* signature_in(const Value& value);
 /// records the call.
 Value nested_call(std::string_view name, const std::function<Value()>& body);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -9,7 +9,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 int running_loops = 0;
@@ -31,7 +31,7 @@ class RunningLoop {
 
   void begin_step(Index number) {
     throw_if_interrupted();
-    if (settings().headers_only && ++checked_steps > most_checked_steps)
+    if (exec::settings().headers_only && ++checked_steps > most_checked_steps)
       throw Error("the loops are too long to follow").because(Error::Cause::needs_data);
     progress_.reach(static_cast<double>(number));
   }
@@ -78,7 +78,7 @@ bool is_in_loop() { return running_loops > 0; }
 
 void detach_from_step(const Value& value) {
   if (const auto* array = value.as<NodePtr>(); array && is_in_loop())
-    materialize_if_smaller(*array);
+    exec::materialize_if_smaller(*array);
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

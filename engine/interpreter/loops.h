@@ -4,7 +4,7 @@
 
 #include "engine/interpreter/scope.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Runs `step` with `target` bound to each item of `iterable`, until it gives false.
 void loop_over(const Syntax& target, const Syntax& iterable, Scope& scope,
@@ -20,4 +20,4 @@ bool is_in_loop();
 /// Materialises a value that may outlast an iteration, if its graph would retain larger arrays.
 void detach_from_step(const Value& value);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

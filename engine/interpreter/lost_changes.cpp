@@ -5,7 +5,7 @@
 #include "engine/interpreter/values/aliases.h"
 #include "parser/liveness.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 void warn_of_unchanged_receiver(const Syntax& call, std::string_view remedy) {
@@ -81,4 +81,4 @@ void require_lasting_change(const Syntax& variable, const Value& value) {
   if (liveness == Liveness::dead_loop_item) warn(CurrentSpan::get(), describe);
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

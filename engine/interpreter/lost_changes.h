@@ -6,7 +6,7 @@
 // Changes that a program makes to a value that it then drops, where in Python they would show
 // elsewhere.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Finds the writes to a function's variables and a loop's items that nothing reads. It warns of a
 /// list that is changed inside a comprehension.
@@ -18,4 +18,4 @@ void find_lost_changes_of_globals(const Syntax& program);
 /// Throws if a write to this variable, which has `value`, would be lost.
 void require_lasting_change(const Syntax& variable, const Value& value);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

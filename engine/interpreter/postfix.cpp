@@ -13,7 +13,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/members.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 using Kind = SyntaxKind;
@@ -201,4 +201,4 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
   return value;
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -2,7 +2,7 @@
 
 #include "engine/interpreter/scope.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// The value of an operand with calls, subscripts and attributes after it. Only as a whole
 /// statement does a method such as `a.sort()` rebind what it is called on.
@@ -10,4 +10,4 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
 
 void append_arguments(const Syntax& call, Scope& scope, std::vector<Argument>& arguments);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

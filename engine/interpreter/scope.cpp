@@ -5,7 +5,7 @@
 #include "engine/interpreter/calls/migration_hints.h"
 #include "engine/interpreter/calls/registry.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 void suggest_builtin(Error& error, std::string_view name, const std::vector<std::string>& names) {
@@ -91,7 +91,7 @@ std::optional<Value> Scope::find(std::string_view name) {
 std::optional<Value> Scope::find_builtin(std::string_view name) {
   if (outer_ != nullptr) return outer_->find_builtin(name);
   const auto found = variables_.find(name);
-  return found != variables_.end() ? found->second : ndc::find_builtin(name);
+  return found != variables_.end() ? found->second : interpreter::find_builtin(name);
 }
 
 std::vector<std::string> Scope::visible_names() const {
@@ -102,4 +102,4 @@ std::vector<std::string> Scope::visible_names() const {
   return names;
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -6,7 +6,7 @@
 #include "engine/interpreter/calls/builtin.h"
 #include "parser/names.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Variables, which hide those of the scope around them and the built-in names. What the host has
 /// bound in the outermost scope counts as built in.
@@ -68,4 +68,4 @@ class Scope : public std::enable_shared_from_this<Scope> {
   Variables variables_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

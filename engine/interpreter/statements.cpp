@@ -9,7 +9,7 @@
 #include "engine/interpreter/postfix.h"
 #include "engine/interpreter/text/value_text.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 using Kind = SyntaxKind;
@@ -131,4 +131,4 @@ bool changes_receiver(const Syntax& statement) {
          !find_builtin(statement[0].text()).value_or(None{}).is<BuiltinNamespace>();
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

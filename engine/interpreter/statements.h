@@ -4,7 +4,7 @@
 
 #include "engine/interpreter/scope.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Runs one statement, and gives its value if it is an expression.
 std::optional<Value> execute(const Syntax& statement, Scope& scope);
@@ -16,4 +16,4 @@ Value run_statements(std::span<const Syntax> statements, Scope& scope);
 /// Whether a whole statement is one such as `a.sort()`, which rebinds `a`.
 bool changes_receiver(const Syntax& statement);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -8,7 +8,7 @@
 #include "engine/interpreter/values/picture.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 NodePtr to_drawable(const Value& value) {
@@ -112,4 +112,4 @@ Builtins picture_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -16,7 +16,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/texts.h"
 
-namespace ndc {
+namespace ndc::library {
 
 Value subject_of(const Arguments& given) {
   const Value subject = with_groups_opened(given[{}]);
@@ -86,7 +86,7 @@ std::vector<NodePtr> rest_as_arrays(const Arguments& given) {
 }
 
 Index read_index(const NodePtr& scalar) {
-  return to_index(integer(integer_value(read_number(scalar))));
+  return to_index(integer(integer_value(exec::read_number(scalar))));
 }
 
 NodePtr differences(const NodePtr& array, Index axis) {
@@ -95,7 +95,7 @@ NodePtr differences(const NodePtr& array, Index axis) {
 }
 
 bool ever_falls(const NodePtr& array) {
-  return holds_anywhere(less(slice_along(array, 0, 1), slice_along(array, 0, 0, -1)));
+  return exec::holds_anywhere(less(slice_along(array, 0, 1), slice_along(array, 0, 0, -1)));
 }
 
 Axes axes_for_at_least(int least, int ndim) {
@@ -180,4 +180,4 @@ NodePtr convolved(NodePtr x, NodePtr weights, Overlapping mode) {
   return sliding_products(x, reversed_along(weights, 0));
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -5,7 +5,7 @@
 #include "engine/graph/reductions.h"
 #include "engine/interpreter/calls/builtin.h"
 
-namespace ndc {
+namespace ndc::library {
 
 // What several families need.
 
@@ -94,4 +94,4 @@ enum class Overlapping : std::uint8_t { full, same, valid };
 /// NumPy's `convolve`, of 1-D arrays.
 NodePtr convolved(NodePtr x, NodePtr weights, Overlapping mode);
 
-}  // namespace ndc
+}  // namespace ndc::library

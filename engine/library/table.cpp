@@ -5,7 +5,7 @@
 
 #include "engine/library/support.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 constexpr std::array families = std::to_array<Family>({
@@ -83,4 +83,4 @@ const Constants& constants() {
 
 void install_standard_library() { install_builtins(families, constants); }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -2,7 +2,7 @@
 
 #include "engine/interpreter/calls/registry.h"
 
-namespace ndc {
+namespace ndc::library {
 
 // The families, each in the file of its name.
 Builtins ufunc_functions();
@@ -48,4 +48,4 @@ Builtins layout_functions();
 /// row.
 void install_standard_library();
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -5,7 +5,7 @@
 #include "engine/base/error.h"
 #include "engine/base/machine.h"
 
-namespace ndc {
+namespace ndc::ops {
 namespace {
 
 InstructionSetChoice choose_instruction_sets() {
@@ -55,4 +55,4 @@ const InstructionSetChoice& chosen_instruction_sets() {
   return chosen;
 }
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ndc {
+namespace ndc::ops {
 
 /// What kernels are compiled for, weakest first.
 enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
@@ -24,4 +24,4 @@ struct InstructionSetChoice {
 /// The best for this processor, or the one that NDC_ISA names.
 const InstructionSetChoice& chosen_instruction_sets();
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -5,7 +5,7 @@
 
 #include "engine/types/shape.h"
 
-namespace ndc {
+namespace ndc::ops {
 
 /// What a kernel met that the user must hear about. Only the first leaves the result unfinished.
 enum class Fault : std::uint8_t {
@@ -27,4 +27,4 @@ using RunningKernel = Fault (*)(const std::byte* x, std::byte* out, Index count,
 
 inline constexpr int max_operands = 3;
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -6,7 +6,7 @@
 
 #include "engine/ops/random_seed.h"
 
-namespace ndc {
+namespace ndc::ops {
 
 /// So that one seed gives unrelated arrays for different purposes.
 enum class Purpose : std::uint8_t {
@@ -27,4 +27,4 @@ inline std::array<std::uint64_t, 4> philox(std::uint64_t position, Purpose purpo
   return {words[0], words[1], words[2], words[3]};
 }
 
-}  // namespace ndc
+}  // namespace ndc::ops

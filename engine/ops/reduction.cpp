@@ -1,6 +1,6 @@
 #include "engine/ops/reduction.h"
 
-namespace ndc {
+namespace ndc::ops {
 
 std::string_view Reduction::name() const {
   constexpr std::array<std::string_view, 5> names{"sum", "prod", "squared_deviations", "argmin",
@@ -31,4 +31,4 @@ Index Reduction::state_bytes(DType elements) const {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -2,7 +2,7 @@
 
 #include "engine/ops/ufunc.h"
 
-namespace ndc {
+namespace ndc::ops {
 
 /// Up to this length, an output's bits do not depend on which other outputs are computed with it.
 inline constexpr Index longest_short_fold = 64;
@@ -33,4 +33,4 @@ struct Reduction {
   Index state_bytes(DType elements) const;
 };
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -7,7 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/types/casting.h"
 
-namespace ndc {
+namespace ndc::ops {
 namespace {
 
 /// Signed and unsigned integers are one category to a plain number.
@@ -113,4 +113,4 @@ const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operan
   return loop;
 }
 
-}  // namespace ndc
+}  // namespace ndc::ops

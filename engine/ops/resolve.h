@@ -5,7 +5,7 @@
 #include "engine/ops/ufunc.h"
 #include "engine/types/casting.h"
 
-namespace ndc {
+namespace ndc::ops {
 
 /// An operand, as promotion sees it.
 struct OperandType {
@@ -23,4 +23,4 @@ const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operan
 const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operands,
                          std::optional<DType> result, Casting rule);
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -9,7 +9,7 @@
 // Operations that gain nothing from vectors. Unlike those in ufuncs/, they are compiled once, and
 // so may use all of the standard library.
 
-namespace ndc::baseline {
+namespace ndc::ops::baseline {
 namespace {
 
 using Word = std::uint64_t;
@@ -119,4 +119,4 @@ std::span<const Ufunc> scalar_ufuncs() {
                 DrawGamma>;
 }
 
-}  // namespace ndc::baseline
+}  // namespace ndc::ops::baseline

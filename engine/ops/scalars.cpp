@@ -6,7 +6,7 @@
 #include "engine/base/error.h"
 #include "engine/ops/ufunc.h"
 
-namespace ndc {
+namespace ndc::ops {
 namespace {
 
 void convert(DType from, const void* value, DType to, void* out) {
@@ -67,4 +67,4 @@ Number rounded_to(const Number& number, DType dtype) {
   return load_number(dtype, bytes.data());
 }
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -6,7 +6,7 @@
 
 // Plain numbers to and from elements in memory, through the kernels of `cast`.
 
-namespace ndc {
+namespace ndc::ops {
 
 /// Converts as NumPy converts a Python number: it throws rather than wrap or drop an imaginary
 /// part.
@@ -18,4 +18,4 @@ Number load_number(DType dtype, const std::byte* data);
 /// The value that `number` has once it is stored as `dtype`.
 Number rounded_to(const Number& number, DType dtype);
 
-}  // namespace ndc
+}  // namespace ndc::ops

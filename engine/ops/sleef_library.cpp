@@ -3,7 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/shared_library.h"
 
-namespace ndc {
+namespace ndc::ops {
 
 void* sleef_symbol(const char* name) {
   static const SharedLibrary library("libsleef.so.3");
@@ -14,4 +14,4 @@ void* sleef_symbol(const char* name) {
   return symbol;
 }
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -3,7 +3,7 @@
 
 #include "engine/ops/ufuncs/families.h"
 
-namespace ndc {
+namespace ndc::ops {
 namespace {
 
 std::span<const UfuncFamily> families_for([[maybe_unused]] InstructionSet set) {
@@ -64,4 +64,4 @@ const Loop& loop_with(const Ufunc& ufunc, std::span<const DType> inputs, DType o
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::ops

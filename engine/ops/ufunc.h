@@ -8,7 +8,7 @@
 #include "engine/ops/instruction_sets.h"
 #include "engine/ops/kernel.h"
 
-namespace ndc {
+namespace ndc::ops {
 
 /// How operands choose a loop. In every case the first loop that they cast to safely wins.
 enum class Promotion : std::uint8_t {
@@ -83,4 +83,4 @@ const Loop& loop_with(const Ufunc& ufunc, std::span<const DType> inputs, DType o
 /// Every row of the table, with the kernels of those instruction sets.
 std::vector<const Ufunc*> ufuncs_for(const InstructionSetChoice& sets);
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -6,7 +6,7 @@
 #include "engine/parallel/ranks/shared_file.h"
 #include "engine/parallel/shared_array.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 class ParallelIo final : public IoScheduler {
@@ -16,7 +16,7 @@ class ParallelIo final : public IoScheduler {
     run_tasks(workers, workers.threads, [&](Index /*thread*/) { work(); });
   }
 
-  void run_once(const Work& work) const override { ndc::run_once(work); }
+  void run_once(const Work& work) const override { parallel::run_once(work); }
 
   void run_locally(const Work& work) const override {
     const LocalScope local;
@@ -43,7 +43,8 @@ class ParallelIo final : public IoScheduler {
     std::vector<std::byte> piece(mebibyte);
     for (Index offset = 0; !piece.empty(); offset += std::ssize(piece)) {
       if (pipe) piece.resize(pipe->read_next(piece));
-      piece = ndc::broadcast("reading a pipe", Message().put_list(piece)).take_list<std::byte>();
+      piece =
+          parallel::broadcast("reading a pipe", Message().put_list(piece)).take_list<std::byte>();
       spill->write_at(offset, piece);
     }
     return File::duplicate(spill->descriptor(), name);
@@ -69,4 +70,4 @@ const IoScheduler& parallel_io() {
   return scheduler;
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

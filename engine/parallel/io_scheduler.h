@@ -2,9 +2,9 @@
 
 #include "engine/storage/io_scheduler.h"
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// Gives io/ the threads and ranks of the scheduler.
 const IoScheduler& parallel_io();
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -4,7 +4,7 @@
 
 #include "engine/base/index.h"
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// The items that one of several owners gets in a block-cyclic distribution.
 class Partition {
@@ -39,4 +39,4 @@ class Partition {
   Index owner_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -6,7 +6,7 @@
 #include "engine/parallel/ranks/collective.h"
 #include "engine/parallel/ranks/job.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 /// Whether this many tasks would keep all ranks about equally busy.
@@ -175,4 +175,4 @@ Message all_gather_bytes(std::span<const std::byte> value) {
   return Message().put_list(all);
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

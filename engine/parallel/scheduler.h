@@ -15,7 +15,7 @@
 // calls are collective. Without MPI, inside a task, and inside a LocalScope, they are local
 // instead: the process behaves as the only one there is.
 
-namespace ndc {
+namespace ndc::parallel {
 
 // Tasks. Their warnings are shown once, and a failure stops them all and is thrown everywhere.
 
@@ -123,4 +123,4 @@ Index common_bytes_in_use();
 /// fits_in_memory(), with the same answer in all processes.
 bool fits_in_memory_everywhere(Index bytes);
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -9,7 +9,7 @@
 #include "engine/parallel/ranks/shared_sink.h"
 #include "engine/storage/budget.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 class SharedBacking final : public StoredArray::Backing {
@@ -89,4 +89,4 @@ void leave_shared_file(StoredArray& array) {
   if (fits_in_memory_everywhere(array.type().nbytes())) array.move_to_memory();
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

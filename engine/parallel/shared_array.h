@@ -4,7 +4,7 @@
 
 // Collective allocation of a StoredArray. For local work, both ways equal StoredArray::allocate().
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// Each process fills a copy of its own. Either all copies spill or none does.
 void allocate_replicated(StoredArray& array, AllocatorPtr allocator = nullptr);
@@ -25,4 +25,4 @@ bool is_in_shared_file(const StoredArray& array);
 /// Gives each process a copy in memory instead of the shared file, if all have room.
 void leave_shared_file(StoredArray& array);
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -14,7 +14,7 @@
 #include "engine/storage/file_mappings.h"
 #include "engine/storage/task_queue.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 /// Passes results to a consumer in order. A thread whose result is early leaves it and goes on,
@@ -134,4 +134,4 @@ void run_tasks_with_ordered_step(const Workers& workers, Index count,
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

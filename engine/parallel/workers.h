@@ -7,7 +7,7 @@
 
 // Tasks on the threads of this process. scheduler.h also divides them among processes.
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// How many threads a stage gets, and how much memory they need.
 struct Workers {
@@ -42,4 +42,4 @@ void run_tasks_with_ordered_step(
     const Workers& workers, Index count,
     const std::function<void(Index task, const OrderedStep& in_order)>& task);
 
-}  // namespace ndc
+}  // namespace ndc::parallel

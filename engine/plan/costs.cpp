@@ -5,7 +5,7 @@
 
 #include "engine/plan/register_slots.h"
 
-namespace ndc {
+namespace ndc::plan {
 namespace {
 
 /// Null for an instruction that reads no array.
@@ -153,4 +153,4 @@ InnerLoop inner_loop(op::Reduce reduce, LoopNest body, const Settings& settings)
   return {std::move(reduce), std::move(body), std::move(layout), cost};
 }
 
-}  // namespace ndc
+}  // namespace ndc::plan

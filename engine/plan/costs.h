@@ -4,7 +4,7 @@
 
 // What a LoopNest reads, and in which order and with how much memory that is best done.
 
-namespace ndc {
+namespace ndc::plan {
 
 /// A broadcast operand up to this size is computed once and then read from memory.
 inline constexpr Index largest_small_operand = 16 * mebibyte;
@@ -39,4 +39,4 @@ struct ReductionOrder {
 /// Works out the layout and the cost.
 InnerLoop inner_loop(op::Reduce reduce, LoopNest body, const Settings& settings);
 
-}  // namespace ndc
+}  // namespace ndc::plan

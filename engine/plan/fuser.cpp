@@ -3,7 +3,7 @@
 #include "engine/graph/views.h"
 #include "engine/plan/costs.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 void Fuser::add_output(const NodePtr& node) {
   const int reg = register_of(node, broadcast_map(node->shape(), node->ndim()));
@@ -103,4 +103,4 @@ int Fuser::add(Instruction instruction) {
   return static_cast<int>(nest_.instructions.size()) - 1;
 }
 
-}  // namespace ndc
+}  // namespace ndc::plan

@@ -6,7 +6,7 @@
 
 #include "engine/plan/planner.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 /// Compiles element-wise nodes into one LoopNest, pushing views down to the sources. Whatever else
 /// it meets becomes an input, which it gets from the Planner.
@@ -41,4 +41,4 @@ class Fuser {
       applied_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::plan

@@ -2,7 +2,7 @@
 
 #include "engine/base/text.h"
 
-namespace ndc {
+namespace ndc::plan {
 namespace {
 
 /// Loop axis 0 is `i0`, and so on.
@@ -67,4 +67,4 @@ std::string describe(const InnerLoop& loop) {
                    loop.reduce.axes);
 }
 
-}  // namespace ndc
+}  // namespace ndc::plan

@@ -5,7 +5,7 @@
 
 #include "engine/plan/loop_nest.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 /// A line for each instruction, as --explain shows them.
 std::vector<std::string> list_instructions(const LoopNest& nest);
@@ -14,4 +14,4 @@ std::vector<std::string> list_instructions(const LoopNest& nest);
 std::string describe(const LoopNest& nest);
 std::string describe(const InnerLoop& loop);
 
-}  // namespace ndc
+}  // namespace ndc::plan

@@ -9,7 +9,7 @@
 
 // The loop IR. It is plain data, with no pointer to code, so that any back end can compile it.
 
-namespace ndc {
+namespace ndc::plan {
 
 struct InnerLoop;
 
@@ -84,4 +84,4 @@ void for_each_instruction(Nest& nest, Visit visit) {
     if (auto* found = std::get_if<Kind>(&instruction.operation)) visit(*found);
 }
 
-}  // namespace ndc
+}  // namespace ndc::plan

@@ -2,7 +2,7 @@
 
 #include "engine/plan/costs.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 const LoopNest* Stage::nest() const {
   const auto nest_of = [](const auto& kind) -> const LoopNest* {
@@ -32,4 +32,4 @@ double Stage::bytes() const {
   return std::max(read, static_cast<double>(routine.results.front().nbytes()));
 }
 
-}  // namespace ndc
+}  // namespace ndc::plan

@@ -9,7 +9,7 @@
 #include "engine/plan/loop_nest.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 /// Stores the one output of a nest.
 struct MapStage {
@@ -67,4 +67,4 @@ struct Stage {
 /// or the memory budget, except how a stage reaches a Sink.
 using Plan = std::vector<Stage>;
 
-}  // namespace ndc
+}  // namespace ndc::plan

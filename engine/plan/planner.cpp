@@ -11,7 +11,7 @@
 #include "engine/plan/tiling.h"
 #include "engine/storage/composite/derived.h"
 
-namespace ndc {
+namespace ndc::plan {
 namespace {
 
 /// What it costs to get so many of the node's elements, beyond what it would if they were stored.
@@ -82,7 +82,7 @@ SourcePtr Planner::make_source(const NodePtr& node) {
 
 bool Planner::suits_c_order(const ArrayType& type, const Layout& layout,
                             const ReadCost& cost) const {
-  return ndc::suits_c_order(type, layout, cost.per_element + itemsize(type.dtype), settings());
+  return plan::suits_c_order(type, layout, cost.per_element + itemsize(type.dtype), settings());
 }
 
 bool Planner::is_cheap_to_reshape(const NodePtr& node) {
@@ -260,4 +260,4 @@ Plan plan_to_write(std::span<const NodePtr> roots, SinkKind first_sink,
   return planner.take_plan();
 }
 
-}  // namespace ndc
+}  // namespace ndc::plan

@@ -5,7 +5,7 @@
 #include "engine/plan/plan.h"
 #include "engine/plan/shared_passes.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 struct PlanOptions {
   const Settings& settings;  ///< They must outlive the plan and its sources.
@@ -80,4 +80,4 @@ class Planner {
   int result_count_ = 0;
 };
 
-}  // namespace ndc
+}  // namespace ndc::plan

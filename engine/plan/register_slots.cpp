@@ -1,6 +1,6 @@
 #include "engine/plan/register_slots.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 RegisterSlots::RegisterSlots(const LoopNest& nest) : of_register(nest.instructions.size(), none) {
   std::vector<int> uses_left(nest.instructions.size());
@@ -22,4 +22,4 @@ RegisterSlots::RegisterSlots(const LoopNest& nest) : of_register(nest.instructio
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::plan

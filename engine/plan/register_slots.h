@@ -4,7 +4,7 @@
 
 #include "engine/plan/loop_nest.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 /// Shares a few blocks of memory among a LoopNest's temporary registers, so that they stay in the
 /// first-level cache. An instruction's result never shares one with its operands.
@@ -17,4 +17,4 @@ struct RegisterSlots {
   explicit RegisterSlots(const LoopNest& nest);
 };
 
-}  // namespace ndc
+}  // namespace ndc::plan

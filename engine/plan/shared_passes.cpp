@@ -4,7 +4,7 @@
 #include <numeric>
 #include <unordered_set>
 
-namespace ndc {
+namespace ndc::plan {
 namespace {
 
 /// Each reduction adds states and a tile buffer to the pass.
@@ -161,4 +161,4 @@ std::vector<std::vector<std::size_t>> written_together(std::span<const NodePtr> 
   return groups;
 }
 
-}  // namespace ndc
+}  // namespace ndc::plan

@@ -8,7 +8,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 /// Finds what in a graph can be computed in one pass: reductions and stored arrays that loop over
 /// the same shape, read some of the same data, and do not wait for one another. Reductions whose
@@ -41,4 +41,4 @@ class SharedPasses {
 /// first.
 std::vector<std::vector<std::size_t>> written_together(std::span<const NodePtr> roots);
 
-}  // namespace ndc
+}  // namespace ndc::plan

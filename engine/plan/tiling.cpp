@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace ndc {
+namespace ndc::plan {
 namespace {
 
 /// Halves the side with the most chunks until the box is small enough or a single chunk.
@@ -186,4 +186,4 @@ TileGrid TileGrid::along(const Axes& axes) const {
   return {std::move(shape), std::move(tiling), order_};
 }
 
-}  // namespace ndc
+}  // namespace ndc::plan

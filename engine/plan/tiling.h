@@ -5,7 +5,7 @@
 #include "engine/base/settings.h"
 #include "engine/storage/source.h"
 
-namespace ndc {
+namespace ndc::plan {
 
 /// An array is cut into cells of whole chunks, and each cell into tiles. A cell is one tile unless
 /// it is a single chunk too large to work on at once.
@@ -84,4 +84,4 @@ class TileGrid {
   Shape tiles_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::plan

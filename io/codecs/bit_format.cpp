@@ -6,7 +6,7 @@
 
 #include "engine/storage/scratch.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 using Word = std::uint64_t;
@@ -81,4 +81,4 @@ void BitFormat::decode(const StoredNumbers& stored, Index count, DType dtype,
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 #include "engine/storage/source.h"
 #include "engine/types/shape.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// Numbers of up to 8 bytes, one after another.
 struct StoredNumbers {
@@ -53,4 +53,4 @@ inline constexpr BitFormat float16_format = BitFormat::real(5, 10);
 /// The float32 values of an array whose elements have that format.
 SourcePtr decoded_floats(const SourcePtr& stored, const BitFormat& format);
 
-}  // namespace ndc
+}  // namespace ndc::io

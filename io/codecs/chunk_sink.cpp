@@ -4,7 +4,7 @@
 
 #include "engine/storage/box_copy.h"
 
-namespace ndc {
+namespace ndc::io {
 
 ChunkSink::ChunkSink(Shape shape, ArrayType chunk, std::string fill, CodecPipeline pipeline,
                      Store store)
@@ -79,4 +79,4 @@ void ChunkSink::encode(const Shape& origin, const Shape& extent, const ConstBox&
   store_(origin, skipped, stored);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -8,7 +8,7 @@
 #include "engine/storage/stored_array.h"
 #include "io/codecs/codec_pipeline.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// Fills a new chunked array in any format. The thread that completes a chunk encodes it.
 class ChunkSink final : public ChunkStore {
@@ -48,4 +48,4 @@ class ChunkSink final : public ChunkStore {
   std::map<Shape, Partial> partial_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -6,7 +6,7 @@
 #include "io/codecs/compressors.h"
 #include "io/codecs/shuffles.h"
 
-namespace ndc {
+namespace ndc::io {
 
 const Codec& codec_named(std::string_view name) {
   static constexpr std::array table = std::to_array<Codec>({
@@ -39,4 +39,4 @@ Compression parse_compression(const std::string& text) {
   return compression;
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -6,7 +6,7 @@
 #include <string_view>
 #include "engine/storage/groups/encoding.h"
 
-namespace ndc {
+namespace ndc::io {
 
 using Bytes = std::span<const std::byte>;
 using CodecParameters = std::span<const unsigned>;
@@ -28,4 +28,4 @@ const Codec& codec_named(std::string_view name);
 /// Reads `gzip`, `gzip:9`, `zstd`, `zstd:19`, `lzf` or `none`.
 Compression parse_compression(const std::string& text);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ndc {
+namespace ndc::io {
 
 void CodecPipeline::put_in(Message& message) const {
   message.put(steps_.size());
@@ -41,4 +41,4 @@ Bytes CodecPipeline::encode(Bytes chunk, std::uint32_t& skipped, ScratchFrame& f
   return chunk;
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

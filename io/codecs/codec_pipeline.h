@@ -6,7 +6,7 @@
 #include "engine/storage/scratch.h"
 #include "io/codecs/codec.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// The codecs that a chunk passes through, in the order in which they encode. Bit `i` of a mask
 /// `skipped` says that a chunk was stored without step `i`. Thread-safe.
@@ -34,4 +34,4 @@ class CodecPipeline {
   std::vector<Step> steps_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -16,7 +16,7 @@
 #include "engine/base/shared_library.h"
 #include "io/codecs/shuffles.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 unsigned parameter(CodecParameters parameters, std::size_t index, unsigned otherwise) {
@@ -191,4 +191,4 @@ std::size_t decode_bitshuffle(Bytes data, std::span<std::byte> out, CodecParamet
   return total;
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 
 // The codecs that compress, each through its own library.
 
-namespace ndc {
+namespace ndc::io {
 
 std::size_t decode_gzip(Bytes data, std::span<std::byte> out, CodecParameters parameters);
 std::size_t encode_gzip(Bytes data, std::span<std::byte> out, CodecParameters parameters);
@@ -23,4 +23,4 @@ std::size_t decode_raw_deflate(Bytes data, std::span<std::byte> out);
 /// The CRC-32 of `data`, continued from that of the bytes before it.
 std::uint32_t crc32_of(Bytes data, std::uint32_t before = 0);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -6,7 +6,7 @@
 #include "engine/storage/runs.h"
 #include "io/codecs/recode.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 using Kind = Element::Kind;
@@ -140,4 +140,4 @@ Member open_elements(const Element& element, const SourcePtr& stored, const std:
   return open_field(element, {stored, without_last(stored->type().shape)}, address);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

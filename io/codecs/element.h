@@ -5,7 +5,7 @@
 #include "engine/storage/groups/group.h"
 #include "io/codecs/bit_format.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// How a file lays out one element: a number, a string or a record, or a small array of those.
 /// HDF5 types and .npy descriptions both come down to this.
@@ -57,4 +57,4 @@ struct Element {
 /// that is unreadable; a table throws only when such a column is used.
 Member open_elements(const Element& element, const SourcePtr& stored, const std::string& address);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -4,7 +4,7 @@
 
 #include "engine/base/error.h"
 
-namespace ndc {
+namespace ndc::io {
 
 Recoder::Recoder(const std::string& from, const std::string& to)
     : converter_(iconv_open(to.c_str(), from.c_str())) {
@@ -40,4 +40,4 @@ bool is_utf8(std::string_view text) {
   return checker.convert(text).has_value();
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace ndc {
+namespace ndc::io {
 
 /// Converts text between two encodings, through iconv.
 class Recoder {
@@ -30,4 +30,4 @@ class Recoder {
 bool is_utf8(std::string_view text);
 bool is_ascii(std::string_view text);
 
-}  // namespace ndc
+}  // namespace ndc::io

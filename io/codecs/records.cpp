@@ -7,7 +7,7 @@
 #include "engine/storage/runs.h"
 #include "io/codecs/recode.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 using Kind = Element::Kind;
@@ -147,4 +147,4 @@ void pack_whole(const Member& member, const Element& element,
   Packer(member, element).pack_rows(0, element_count(shape_of(member)), visit);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -4,7 +4,7 @@
 
 // Text and tables as the records that a file holds.
 
-namespace ndc {
+namespace ndc::io {
 
 /// A layout without gaps for the rows of an array, text or a table. Strings without a fixed size
 /// become `loose_text`, which is utf32 or text_pointer; for utf32 they are read to find the
@@ -26,4 +26,4 @@ void pack_rows(const Member& member, const Element& element,
 void pack_whole(const Member& member, const Element& element,
                 const std::function<void(const PackedRows&)>& visit);
 
-}  // namespace ndc
+}  // namespace ndc::io

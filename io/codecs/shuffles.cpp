@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// With a constant size, the compiler turns this into vector shuffles. A `Size` of 0 means `size`.
@@ -77,4 +77,4 @@ void unshuffle_bits(Bytes block, std::size_t itemsize, std::byte* out) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -2,7 +2,7 @@
 
 #include "io/codecs/codec.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// Puts the first bytes of all items first, and so on. The first parameter is an item's size.
 std::size_t shuffle_bytes(Bytes data, std::span<std::byte> out, CodecParameters parameters);
@@ -11,4 +11,4 @@ std::size_t unshuffle_bytes(Bytes data, std::span<std::byte> out, CodecParameter
 /// Undoes the same for bits, in a block whose number of items is a multiple of eight.
 void unshuffle_bits(Bytes block, std::size_t itemsize, std::byte* out);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 std::uint32_t float_bits_at(const std::byte* elements, Index index) {
@@ -58,4 +58,4 @@ SourcePtr small_floats_in(const SourcePtr& bits, std::string_view name) {
   }));
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 
 // bfloat16 and float8, which read as float32, and of which a copy is stored as it was.
 
-namespace ndc {
+namespace ndc::io {
 
 struct SmallFloat {
   std::string_view name;  ///< As ml_dtypes has it.
@@ -26,4 +26,4 @@ ElementEncodingPtr encoding_of(const SmallFloat& type);
 /// The float32 values of an array of bits, with their encoding.
 SourcePtr small_floats_in(const SourcePtr& bits, std::string_view name);
 
-}  // namespace ndc
+}  // namespace ndc::io

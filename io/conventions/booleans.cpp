@@ -4,7 +4,7 @@
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/runs.h"
 
-namespace ndc {
+namespace ndc::io {
 
 SourcePtr as_logical(const SourcePtr& bytes) {
   return function_source({DType::boolean, bytes->type().shape}, bytes->layout(), bytes->cost(),
@@ -36,4 +36,4 @@ Decoded decode_xarray_bools(const SourcePtr& bytes) {
           }};
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

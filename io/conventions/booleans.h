@@ -3,7 +3,7 @@
 #include "io/codecs/element.h"
 #include "io/conventions/convention.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// Bools from bytes, as MATLAB, xarray and PyTables store them.
 SourcePtr as_logical(const SourcePtr& bytes);
@@ -15,4 +15,4 @@ Member with_bitfields_as_bools(const Member& member, const Element& element);
 /// xarray stores bools as int8, with the attribute `dtype`.
 Decoded decode_xarray_bools(const SourcePtr& bytes);
 
-}  // namespace ndc
+}  // namespace ndc::io

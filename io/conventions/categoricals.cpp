@@ -9,7 +9,7 @@
 #include "engine/storage/stored_array.h"
 #include "io/conventions/cf_packing.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// A code is a position among the categories, or -1.
@@ -172,4 +172,4 @@ GroupPtr categorical_parts(const Item& item) {
                               *encoding->categories);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

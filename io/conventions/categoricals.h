@@ -6,7 +6,7 @@
 // AnnData's arrays that are stored as groups and read as their values: categoricals, and strings
 // with a mask. A missing value is an empty string, or NaN among numbers.
 
-namespace ndc {
+namespace ndc::io {
 
 /// Sets AnnData's `encoding-type`, and the `encoding-version` of it that ndc writes.
 Metadata with_encoding_type(Metadata metadata, const std::string& type);
@@ -22,4 +22,4 @@ Decoded decode_early_categorical(const Member& codes, const Member& categories,
 /// The members of the group that stores the item. Null if it is to be stored as a plain array.
 GroupPtr categorical_parts(const Item& item);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -9,7 +9,7 @@
 #include "io/codecs/bit_format.h"
 #include "io/conventions/cf_packing.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 constexpr std::string_view raw_hint =
@@ -252,4 +252,4 @@ Member padded_with_fill(const Member& stored, const Shape& shape, const Prefill&
   return shared(std::move(longer));
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -4,7 +4,7 @@
 
 // What the attributes of a variable make of its numbers, under the CF conventions and netCDF's.
 
-namespace ndc {
+namespace ndc::io {
 
 /// What a format knows of the elements of an array that were never written.
 struct Prefill {
@@ -20,4 +20,4 @@ Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const
 Member padded_with_fill(const Member& stored, const Shape& shape, const Prefill& prefill,
                         const std::string& address);
 
-}  // namespace ndc
+}  // namespace ndc::io

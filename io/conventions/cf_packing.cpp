@@ -9,7 +9,7 @@
 #include "engine/storage/stored_array.h"
 #include "engine/types/element_types.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 using Exact = CfPacking::Exact;
@@ -204,4 +204,4 @@ SourcePtr warning_of_default_fill(const SourcePtr& integers) {
                          integers->describe(), read);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -2,7 +2,7 @@
 
 #include "engine/storage/groups/encoding.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// How stored numbers stand for values and missing values, under the CF conventions.
 struct CfPacking {
@@ -53,4 +53,4 @@ CfPacking::Exact default_fill(DType dtype);
 /// The same integers, with a warning if one that is read is netCDF's default fill.
 SourcePtr warning_of_default_fill(const SourcePtr& integers);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -7,7 +7,7 @@
 #include "io/codecs/element.h"
 #include "io/codecs/recode.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 bool needs_recoding(const std::string& charset) {
@@ -81,4 +81,4 @@ Item as_characters(Item item, const Metadata& model) {
   return item;
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

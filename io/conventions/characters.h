@@ -5,7 +5,7 @@
 
 // Strings as netCDF's char arrays, whose last axis runs along each string.
 
-namespace ndc {
+namespace ndc::io {
 
 /// `dimension_names` gives those of the axes of `bytes`. It is called when the Metadata is read.
 Decoded decode_characters(const AttributeReader& attributes, const SourcePtr& bytes,
@@ -15,4 +15,4 @@ Decoded decode_characters(const AttributeReader& attributes, const SourcePtr& by
 /// Writing it throws for a string that is too long.
 Item as_characters(Item item, const Metadata& model);
 
-}  // namespace ndc
+}  // namespace ndc::io

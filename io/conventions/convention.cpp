@@ -3,7 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/storage/groups/attributes.h"
 
-namespace ndc {
+namespace ndc::io {
 
 bool AttributeReader::has(const std::string& name) const {
   try {
@@ -21,4 +21,4 @@ std::string AttributeReader::text(const std::string& name) const {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -8,7 +8,7 @@
 // A convention says what the numbers in a file mean, whatever the format that stores them. A format
 // hands it the stored array and its attributes. --raw turns all conventions off.
 
-namespace ndc {
+namespace ndc::io {
 
 /// Looks up the attributes of one stored array or group by name, without listing them all.
 struct AttributeReader {
@@ -32,4 +32,4 @@ struct Decoded {
   std::function<void(Metadata&)> amend = {};
 };
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -3,7 +3,7 @@
 #include "engine/storage/runs.h"
 #include "engine/storage/scratch.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 class EncodingSink final : public Sink {
@@ -66,4 +66,4 @@ Item with_element_encoding(Item item, ElementEncoding elements) {
   return item;
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -4,7 +4,7 @@
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/groups/item.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// An item that copies a stored array or text, with its metadata.
 Item item_copying(const Member& member, std::string path);
@@ -15,4 +15,4 @@ Item encoded(Item item);
 /// The item with that encoding in place of its own.
 Item with_element_encoding(Item item, ElementEncoding elements);
 
-}  // namespace ndc
+}  // namespace ndc::io

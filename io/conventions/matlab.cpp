@@ -6,7 +6,7 @@
 #include "io/codecs/recode.h"
 #include "io/conventions/booleans.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 Member with_reversed_axes(const Member& member) {
@@ -98,4 +98,4 @@ std::optional<Decoded> decode_matlab(const AttributeReader& attributes, const Me
       }};
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

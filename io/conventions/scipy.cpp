@@ -6,7 +6,7 @@
 #include "engine/storage/stored_array.h"
 #include "io/conventions/sparse_members.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 using Scheme = SparseParts::Scheme;
@@ -86,4 +86,4 @@ std::vector<Item> scipy_members(const Item& sparse) {
   return items;
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

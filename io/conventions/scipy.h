@@ -5,7 +5,7 @@
 // An .npz file as `scipy.sparse.save_npz` writes it: the parts of one sparse array, and nothing
 // else.
 
-namespace ndc {
+namespace ndc::io {
 
 bool is_scipy_sparse(const Group& archive);
 
@@ -15,4 +15,4 @@ Member with_sparse_assembled(const GroupPtr& archive);
 /// The members of such a file.
 std::vector<Item> scipy_members(const Item& sparse);
 
-}  // namespace ndc
+}  // namespace ndc::io

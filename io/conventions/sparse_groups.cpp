@@ -6,7 +6,7 @@
 #include "io/conventions/categoricals.h"
 #include "io/conventions/sparse_members.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// "csr", "csc" or "". Before version 0.7, AnnData used h5sparse's attributes.
@@ -87,4 +87,4 @@ GroupPtr sparse_group_parts(const Item& item, const std::string& address) {
   return listed_group(std::move(members));
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 
 // Groups that hold one sparse matrix, as AnnData and MATLAB write them.
 
-namespace ndc {
+namespace ndc::io {
 
 bool is_sparse_group(const AttributeReader& group);
 
@@ -15,4 +15,4 @@ SourcePtr open_sparse_group(const AttributeReader& group, const GroupPtr& parts)
 /// The group, with its attributes, that stores a sparse item as AnnData does.
 GroupPtr sparse_group_parts(const Item& item, const std::string& address);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -7,7 +7,7 @@
 #include "engine/storage/stored_array.h"
 #include "engine/types/element_types.h"
 
-namespace ndc {
+namespace ndc::io {
 
 SourcePtr sparse_part(const Group& group, const std::string& name, const std::string& address) {
   const std::optional<Member> member = group.find(name);
@@ -42,4 +42,4 @@ std::string stored_as_sparse(std::string scheme, Index values) {
   return formatted("sparse {}, {}", scheme, counted(values, "value"));
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

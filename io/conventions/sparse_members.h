@@ -4,7 +4,7 @@
 
 // For formats that keep a sparse array as the members of a group. `address` is that of the array.
 
-namespace ndc {
+namespace ndc::io {
 
 /// Throws unless the group has such a member, and it is an array of numbers.
 SourcePtr sparse_part(const Group& group, const std::string& name, const std::string& address);
@@ -18,4 +18,4 @@ SourcePtr lengths_source(const Shape& shape);
 /// "sparse CSR, 5 values", for Metadata.
 std::string stored_as_sparse(std::string scheme, Index values);
 
-}  // namespace ndc
+}  // namespace ndc::io

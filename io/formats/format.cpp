@@ -15,7 +15,7 @@
 #include "io/formats/raw/raw.h"
 #include "io/formats/safetensors/safetensors.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 struct ForeignFormat {
@@ -191,4 +191,4 @@ const Format& format_by_content(const File& file) {
       .hint("raw binary has no dtype or shape; read it with fromfile('{}', DTYPE)", name);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -9,7 +9,7 @@
 #include "io/formats/options.h"
 #include "io/formats/writing.h"
 
-namespace ndc {
+namespace ndc::io {
 
 class Replacement;
 
@@ -99,4 +99,4 @@ const Format* format_by_extension(const std::string& path);
 /// The format of a regular file. Throws, saying what the file seems to be, if there is none.
 const Format& format_by_content(const File& file);
 
-}  // namespace ndc
+}  // namespace ndc::io

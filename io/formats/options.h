@@ -10,7 +10,7 @@
 #include "engine/storage/io_scheduler.h"
 #include "engine/types/shape.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// What the user says about a text file. The rest is worked out from the file.
 struct TextFileOptions {
@@ -54,4 +54,4 @@ struct StoreOptions {
   const IoScheduler* scheduler = &IoScheduler::serial();  ///< Files puts in its own.
 };
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -2,7 +2,7 @@
 
 #include "engine/base/warnings.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 class EmittingSink final : public Sink {
@@ -60,4 +60,4 @@ Error already_exists(const std::string& address) {
   return Error("{} exists, and --no-clobber refuses to replace it", address);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

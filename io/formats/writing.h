@@ -8,7 +8,7 @@
 
 // What the writers of all formats share.
 
-namespace ndc {
+namespace ndc::io {
 
 /// Where an array goes in a container if no member is named.
 inline constexpr std::string_view default_member = "data";
@@ -40,4 +40,4 @@ Error duplicate_member(const std::string& address);
 /// The error for --no-clobber.
 Error already_exists(const std::string& address);
 
-}  // namespace ndc
+}  // namespace ndc::io

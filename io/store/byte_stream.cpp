@@ -1,6 +1,6 @@
 #include "io/store/byte_stream.h"
 
-namespace ndc {
+namespace ndc::io {
 
 EmitBytes writing_to(const FilePtr& file, Index offset) {
   return [file, offset](std::string_view bytes) mutable {
@@ -15,4 +15,4 @@ FilePtr spool(const std::string& name, const std::function<void(const EmitBytes&
   return File::duplicate(spill->descriptor(), name);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

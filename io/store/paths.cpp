@@ -5,7 +5,7 @@
 #include <filesystem>
 #include "engine/base/error.h"
 
-namespace ndc {
+namespace ndc::io {
 
 namespace fs = std::filesystem;
 
@@ -53,4 +53,4 @@ std::vector<std::string> names_in_folder(const std::string& path) {
   return names;
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 
 // Paths and folders of the local file system.
 
-namespace ndc {
+namespace ndc::io {
 
 /// Reads a leading `~/` as the shell would have, had it not been in quotes.
 std::string with_home_expanded(const std::string& path);
@@ -24,4 +24,4 @@ std::string resolve_output_path(const std::string& path);
 /// The names in a folder, or none if it cannot be listed. An empty path is the working folder.
 std::vector<std::string> names_in_folder(const std::string& path);
 
-}  // namespace ndc
+}  // namespace ndc::io

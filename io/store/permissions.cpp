@@ -7,7 +7,7 @@
 
 #include "engine/base/error.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// An ACL is one of these.
@@ -46,4 +46,4 @@ void copy_permissions(const File& original, const File& copy) {
     throw os_error("keep the permissions of", original.name());
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -16,7 +16,7 @@
 #include "io/store/paths.h"
 #include "io/store/permissions.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -150,4 +150,4 @@ void Replacement::commit() {
   unregister_temporary_file(draft_path_.c_str());
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 
 #include "engine/storage/file.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// The next content of a file, built beside it and swapped in whole by commit(). No edit in place
 /// would survive a kill.
@@ -62,4 +62,4 @@ class Replacement {
   bool committed_ = false;
 };
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 #include "engine/base/shared_library.h"
 #include "io/store/zip_stream.h"
 
-namespace ndc::zip {
+namespace ndc::io::zip {
 namespace {
 
 /// Debian has only a shared libzip, and linking it would double the time of the shortest runs.
@@ -184,4 +184,4 @@ std::string EntryReader::read(Index count) {
   return bytes;
 }
 
-}  // namespace ndc::zip
+}  // namespace ndc::io::zip

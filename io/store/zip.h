@@ -12,7 +12,7 @@
 struct zip;
 struct zip_file;
 
-namespace ndc::zip {
+namespace ndc::io::zip {
 
 struct Entry {
   std::string name;
@@ -84,4 +84,4 @@ class EntryReader {
 /// The error for an entry that does not match its checksum.
 Error bad_checksum(const std::string& address);
 
-}  // namespace ndc::zip
+}  // namespace ndc::io::zip

@@ -4,7 +4,7 @@
 
 #include "engine/base/interrupt.h"
 
-namespace ndc::zip {
+namespace ndc::io::zip {
 namespace {
 
 Index sought(const void* data, Index position, Index end) {
@@ -101,4 +101,4 @@ void Stream::flush() {
   unwritten_.clear();
 }
 
-}  // namespace ndc::zip
+}  // namespace ndc::io::zip

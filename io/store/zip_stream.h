@@ -6,7 +6,7 @@
 
 #include "engine/storage/file.h"
 
-namespace ndc::zip {
+namespace ndc::io::zip {
 
 /// A stretch of a File as a libzip source. What the library writes in its place goes to `output`.
 /// Both are buffered, as the library moves a few bytes or kilobytes at a time.
@@ -48,4 +48,4 @@ class Stream {
   Index unwritten_start_ = 0;
 };
 
-}  // namespace ndc::zip
+}  // namespace ndc::io::zip

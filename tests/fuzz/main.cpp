@@ -15,7 +15,7 @@
 namespace {
 
 const ndc::testing::FuzzTarget& prepare() {
-  ndc::configure({.threads = 1, .memory = 64 * ndc::mebibyte});
+  ndc::exec::configure({.threads = 1, .memory = 64 * ndc::mebibyte});
   const rlimit largest_spill{256 * ndc::mebibyte, 256 * ndc::mebibyte};
   setrlimit(RLIMIT_FSIZE, &largest_spill);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -23,6 +23,9 @@
 namespace ndc::testing {
 namespace {
 
+using namespace cli;
+using namespace io;
+
 void render(const Error& error) { diagnostic_text(error, Severity::error); }
 
 /// A few bytes can stand for a vast array, so this stops at the first long piece of text.
@@ -43,7 +46,7 @@ PrintFormat some_format(std::string_view bytes) {
 
 /// Without a Session, the language has no functions that reach files.
 void run_program(std::string_view text) {
-  install_standard_library();
+  library::install_standard_library();
   const WarningHandler warnings(WarningMode::show, render);
   const std::unique_ptr<ParsedScript> script = prepare_script("<input>", text);
   try {

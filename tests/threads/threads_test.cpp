@@ -15,6 +15,8 @@
 namespace ndc {
 namespace {
 
+using namespace parallel;
+
 constexpr Workers five{5};
 constexpr Index tasks = 500;
 

@@ -12,6 +12,9 @@
 namespace ndc {
 namespace {
 
+using namespace cli;
+using namespace library;
+
 constexpr std::string_view introduction = R"(# Functions
 
 This page is generated from the functions' definitions, and the tests run every example. Floats are
@@ -75,7 +78,7 @@ void write_manual() {
 }  // namespace ndc
 
 int main() try {
-  ndc::install_standard_library();
+  ndc::library::install_standard_library();
   ndc::write_manual();
   return EXIT_SUCCESS;
 } catch (const std::exception& failure) {

@@ -29,7 +29,7 @@ void report(std::string_view heading, const ndc::Error& error) {
   if (!error.hint_text().empty()) std::cout << "hint: " << error.hint_text() << '\n';
 }
 
-void run_entry(ndc::Session& session, const std::string& entry) {
+void run_entry(ndc::cli::Session& session, const std::string& entry) {
   try {
     session.with_saves([&] { session.run_showing(session.parse("<input>", entry)); });
   } catch (const ndc::Error& error) {
@@ -50,19 +50,19 @@ int main(int argc, char** argv) try {
   if (argc < 3) return EXIT_FAILURE;
   ndc::Settings settings = ndc::default_settings();
   settings.threads = std::stoi(argv[1]);
-  const auto job = argc > 3 ? std::make_unique<ndc::MpiJob>() : nullptr;
+  const auto job = argc > 3 ? std::make_unique<ndc::cli::MpiJob>() : nullptr;
   if (job) {
-    ndc::CommandLine line;
+    ndc::cli::CommandLine line;
     line.threads = settings.threads;
-    settings = ndc::MpiJob::agreed_settings(settings, {}, line);
+    settings = ndc::cli::MpiJob::agreed_settings(settings, {}, line);
     settings.scratch_folder = "..";  // Commands list the working folder.
   }
-  ndc::configure(settings);
+  ndc::exec::configure(settings);
   if (job && job->is_silent()) std::cout.setstate(std::ios::badbit);
-  ndc::Session session({.printing = {ndc::PrintFormat::pretty}},
-                       {[](std::string_view text) { std::cout << text; },
-                        {},
-                        [](const ndc::Error& warning) { report("warning", warning); }});
+  ndc::cli::Session session({.printing = {ndc::cli::PrintFormat::pretty}},
+                            {[](std::string_view text) { std::cout << text; },
+                             {},
+                             [](const ndc::Error& warning) { report("warning", warning); }});
 
   std::vector<std::string> lines;
   std::ifstream transcript(argv[2]);
@@ -83,7 +83,7 @@ int main(int argc, char** argv) try {
       std::cout << *++line << '\n';
       text.append("\n").append(line->substr(4));
     }
-    is_entry ? run_entry(session, text) : ndc::run_once([&] { run_command(text); });
+    is_entry ? run_entry(session, text) : ndc::parallel::run_once([&] { run_command(text); });
   }
   return EXIT_SUCCESS;
 } catch (const std::exception& failure) {

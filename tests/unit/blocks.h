@@ -10,6 +10,8 @@
 
 namespace ndc::testing {
 
+using namespace ops;
+
 /// Odd, so that vector bodies and tails both run.
 inline constexpr Index count = 203;
 

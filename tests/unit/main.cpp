@@ -9,9 +9,11 @@
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  const auto job = ndc::asks_for_mpi(arguments) ? std::make_unique<ndc::MpiJob>() : nullptr;
-  if (job) ndc::configure(ndc::MpiJob::agreed_settings(ndc::settings(), arguments, {}));
-  ndc::install_standard_library();
+  const auto job =
+      ndc::cli::asks_for_mpi(arguments) ? std::make_unique<ndc::cli::MpiJob>() : nullptr;
+  if (job)
+    ndc::exec::configure(ndc::cli::MpiJob::agreed_settings(ndc::exec::settings(), arguments, {}));
+  ndc::library::install_standard_library();
   return doctest::Context(argc, argv).run();
 } catch (const std::exception& failure) {
   std::fputs(failure.what(), stderr);

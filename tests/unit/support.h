@@ -11,6 +11,13 @@
 
 namespace ndc::testing {
 
+using namespace cli;
+using namespace cpu;
+using namespace exec;
+using namespace io;
+using namespace library;
+using namespace parallel;
+
 /// Seeded, so that a failure repeats.
 class Random {
  public:

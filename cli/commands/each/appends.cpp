@@ -6,7 +6,7 @@
 #include "cli/session/session.h"
 #include "parser/parse.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 struct Search {
@@ -56,4 +56,4 @@ bool may_append(const Syntax& program, bool is_the_default) {
   return search.is_unsure || (search.saves && search.appends);
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

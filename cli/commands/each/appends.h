@@ -2,10 +2,10 @@
 
 #include "parser/tree.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// Whether the program, or a script that it includes, may call `save` to append. Where that cannot
 /// be told before it runs, it may.
-bool may_append(const Syntax& program, bool is_the_default);
+bool may_append(const parser::Syntax& program, bool is_the_default);
 
-}  // namespace ndc
+}  // namespace ndc::cli

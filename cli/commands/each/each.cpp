@@ -13,7 +13,7 @@
 #include "engine/interpreter/values/untrusted_text.h"
 #include "engine/parallel/scheduler.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// Everything that one run prints and reports.
@@ -38,7 +38,7 @@ struct Outcome {
   }
 
   /// Among many runs, each report must name its file.
-  void report(const Address& address, Error error, Severity severity) {
+  void report(const io::Address& address, Error error, Severity severity) {
     if (std::string_view(error.what()).find(address.path) == std::string_view::npos)
       error.about(address.text());
     reports += diagnostic_text(error, severity);
@@ -49,9 +49,9 @@ struct Outcome {
 void require_same_runs(const Runs& runs) {
   std::string addresses;
   for (const Runs::Series& series : runs.series) {
-    for (const Match& match : series.matches) addresses += match.address.text() + '\n';
+    for (const io::Match& match : series.matches) addresses += match.address.text() + '\n';
   }
-  agree_on("which files there are for --each", addresses);
+  parallel::agree_on("which files there are for --each", addresses);
 }
 
 class Each {
@@ -72,8 +72,8 @@ class Each {
       session_.with_saves([&] {
         for (Index number = 0; number < runs_.count(); ++number) take(number, attempt(number));
       });
-    } else if (!may_fork()) {
-      run_dynamic_tasks(runs_.count(), task, [&](Index number, Message& outcome) {
+    } else if (!parallel::may_fork()) {
+      parallel::run_dynamic_tasks(runs_.count(), task, [&](Index number, Message& outcome) {
         take(number, Outcome::unpacked(outcome));
       });
     } else {
@@ -89,7 +89,7 @@ class Each {
 
  private:
   Outcome attempt(Index number) {
-    const Address& address = runs_.address_of(number);
+    const io::Address& address = runs_.address_of(number);
     current_ = {};
     forget_untrusted_text();
     session_.redirect({[this](std::string_view text) { current_.printed += text; },
@@ -98,7 +98,7 @@ class Each {
                          current_.report(address, warning, Severity::warning);
                        }});
     try {
-      const auto work = [&] { run_collectively([&] { run_program(number); }); };
+      const auto work = [&] { parallel::run_collectively([&] { run_program(number); }); };
       if (line_.session.mode == RunMode::check) {
         const Error note = check_program(session_, program_, work);
         if (number == 0 && !line_.is_quiet) current_.report(address, note, Severity::note);
@@ -106,7 +106,7 @@ class Each {
         runs_.is_sequential ? work() : session_.with_saves(work);
       }
     } catch (const Error& error) {
-      if (must_abort_run()) throw;
+      if (parallel::must_abort_run()) throw;
       current_.report(address, error, Severity::error);
     } catch (const Exit& exit) {
       current_.status = exit.status;
@@ -126,7 +126,7 @@ class Each {
     session_.variables().restore(std::move(variables));
     if (!runs_.outputs.empty()) session_.expect_save(runs_.outputs[number].text());
     for (const auto& [name, matches] : runs_.series) {
-      const Match& match = matches[number];
+      const io::Match& match = matches[number];
       if (match.failure) throw Error(*match.failure);
       session_.variables().bind(name, session_.load_exactly(match.address, line_.session.reading));
     }
@@ -134,7 +134,7 @@ class Each {
     if (result.is<None>() && runs_.outputs.empty()) return;
     const std::string address = runs_.address_of(number).text();
     if (!runs_.outputs.empty()) {
-      const Address& output = runs_.outputs[number];
+      const io::Address& output = runs_.outputs[number];
       session_.make_folder(std::filesystem::path(output.path).parent_path());
       save_result(session_, program_, result, output.text(), line_.saving);
     } else if (line_.session.mode != RunMode::run || result.is<PicturePtr>()) {
@@ -206,4 +206,4 @@ int run_each(const Syntax& program, std::vector<NamedInput> inputs, const Comman
   return Each(program, std::move(runs), line, session).run();
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -21,7 +21,7 @@
 #include "engine/exec/configuration.h"
 #include "engine/storage/file.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 /// What comes before each result in a pipe.
@@ -114,13 +114,13 @@ void run_in_processes(Index count, const std::function<Message(Index)>& task,
   // Each process may exceed its part of the budget by the allowance, so a small budget gets few.
   constexpr Index least_share = 256 * mebibyte;
   const auto wanted = static_cast<int>(std::clamp<Index>(
-      settings().memory / least_share, 1, std::min<Index>(settings().threads, count)));
+      exec::settings().memory / least_share, 1, std::min<Index>(exec::settings().threads, count)));
   const auto next_task = shared_counter();
   const auto work = [&](int descriptor) {
-    Settings share = settings();
+    Settings share = exec::settings();
     share.threads /= wanted;
     share.memory /= wanted;
-    configure(share);
+    exec::configure(share);
     for (Index number = (*next_task)++; number < count; number = (*next_task)++)
       write_descriptor(descriptor, "a worker's pipe", framed(number, task(number)));
   };
@@ -149,4 +149,4 @@ void run_in_processes(Index count, const std::function<Message(Index)>& task,
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -5,7 +5,7 @@
 
 #include "engine/base/message.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// Schedules tasks dynamically on forked processes, which divide the threads and the budget. Unlike
 /// threads, they do not queue for the HDF5 library, and a crash costs only one task. `take` gets
@@ -13,4 +13,4 @@ namespace ndc {
 void run_in_processes(Index count, const std::function<Message(Index)>& task,
                       const std::function<void(Index, std::optional<Message>)>& take);
 
-}  // namespace ndc
+}  // namespace ndc::cli

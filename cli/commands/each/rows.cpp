@@ -8,7 +8,7 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 constexpr std::string_view address_title = "address";
@@ -39,9 +39,9 @@ std::string json_row(const std::string& address, const Value& result,
 }
 
 /// For `pretty`, a letter before each cell tells how to align it.
-std::string line_of(Row row, PrintFormat format) {
+std::string line_of(io::Row row, PrintFormat format) {
   if (format != PrintFormat::pretty) return grid_text({row}, format);
-  for (Cell& cell : row) cell.text.insert(cell.text.begin(), cell.is_number ? 'n' : 't');
+  for (io::Cell& cell : row) cell.text.insert(cell.text.begin(), cell.is_number ? 'n' : 't');
   return tabbed_line(row);
 }
 
@@ -53,19 +53,19 @@ ResultRows rows_of(const std::string& address, const Value& result, const PrintO
   const bool is_pretty = options.format == PrintFormat::pretty;
   const InlineStyle style{is_pretty ? pretty_style(options) : NumberStyle{options.precision},
                           is_pretty};
-  const auto led_by = [&](std::string_view first, Row row) {
+  const auto led_by = [&](std::string_view first, io::Row row) {
     row.insert(row.begin(), {std::string(first)});
     return line_of(std::move(row), options.format);
   };
   if (table_value(result)) {
-    const CellGrid grid(text_item(result).records.value());
+    const io::CellGrid grid(text_item(result).records.value());
     ResultRows text{led_by(address_title, grid.titles()), ""};
     grid.for_each_row(element_format(style.numbers),
-                      [&](const Row& row) { text.rows += led_by(address, row); });
+                      [&](const io::Row& row) { text.rows += led_by(address, row); });
     return text;
   }
-  Row titles;
-  Row cells;
+  io::Row titles;
+  io::Row cells;
   const auto add = [&](const Value& value) {
     cells.push_back({value_text(value, style), is_numeric(value) && !has_items(value)});
   };
@@ -99,7 +99,7 @@ void RowWriter::add(const ResultRows& result) {
 
 void RowWriter::finish() {
   if (format_ == PrintFormat::json) return destination_(titles_ ? "\n]\n" : "[]\n");
-  std::vector<Row> rows;
+  std::vector<io::Row> rows;
   for (const std::string_view line : split_text(buffered_, "\n")) {
     if (!line.empty()) rows.emplace_back();
     for (const std::string_view cell : split_text(line, "\t"))
@@ -108,4 +108,4 @@ void RowWriter::finish() {
   destination_(aligned_lines(rows));
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -4,7 +4,7 @@
 #include "engine/interpreter/text/value_text.h"
 #include "io/formats/csv/cells.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// One run's result as text, ready to pass between processes.
 struct ResultRows {
@@ -34,4 +34,4 @@ class RowWriter {
   std::string buffered_;  ///< Columns can be lined up only at the end.
 };
 
-}  // namespace ndc
+}  // namespace ndc::cli

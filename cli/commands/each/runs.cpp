@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-namespace ndc {
+namespace ndc::cli {
 namespace {
 
 bool is_bare(const NamedInput& input) { return input.kind == NamedInput::Kind::bare; }
@@ -18,7 +18,7 @@ bool needs_y(const Syntax& program, const std::vector<NamedInput>& inputs) {
                       [](const NamedInput& input) { return input.name == "y"; });
 }
 
-std::string placeholder_value(std::string_view name, const Address& input, Index run) {
+std::string placeholder_value(std::string_view name, const io::Address& input, Index run) {
   const std::filesystem::path path = input.path;
   if (name == "stem") return path.stem();
   if (name == "parent")
@@ -29,7 +29,8 @@ std::string placeholder_value(std::string_view name, const Address& input, Index
       .hint("there are {{stem}}, {{parent}}, {{member}} and {{index}}");
 }
 
-std::string filled(std::string_view pattern, const Address& input, Index run, bool keeps_slashes) {
+std::string filled(std::string_view pattern, const io::Address& input, Index run,
+                   bool keeps_slashes) {
   std::string text;
   while (pattern.find('}', pattern.find('{')) != pattern.npos) {
     const std::size_t open = pattern.find('{');
@@ -44,7 +45,7 @@ std::string filled(std::string_view pattern, const Address& input, Index run, bo
 }
 
 /// No name from a file may lead out of the folder that the pattern names.
-std::string filled_path(std::string_view pattern, const Address& input, Index run) {
+std::string filled_path(std::string_view pattern, const io::Address& input, Index run) {
   Strings parts;
   for (const std::string_view part : split_text(pattern, "/")) {
     const std::string text = filled(part, input, run, false);
@@ -58,16 +59,17 @@ std::string filled_path(std::string_view pattern, const Address& input, Index ru
 Runs plan_runs(const Syntax& program, std::vector<NamedInput> inputs, Session& session) {
   const bool pairs_bare_files = needs_y(program, inputs);
   Runs runs;
-  std::vector<Match> bare;
+  std::vector<io::Match> bare;
   if (pairs_bare_files) name_bare_inputs(inputs);
   for (NamedInput& input : inputs) {
     auto matches = input.is_address()
-                       ? expand_input(input.value, session.files(), session.options().reading)
+                       ? io::expand_input(input.value, session.files(), session.options().reading)
                        : std::nullopt;
     if (input.name.empty()) {
       if (input.is_standard_input())
         throw Error("--each cannot go through standard input").hint("name it: w=-");
-      for (Match& match : matches.value_or(std::vector<Match>{{Address::parse(input.value)}}))
+      for (io::Match& match :
+           matches.value_or(std::vector<io::Match>{{io::Address::parse(input.value)}}))
         bare.push_back(std::move(match));
     } else if (matches) {
       runs.series.push_back({input.name, std::move(*matches)});
@@ -98,14 +100,14 @@ void plan_outputs(Runs& runs, const std::string& pattern) {
   if (pattern == "-")
     throw Error("--each cannot save to standard output")
         .hint("write a file each: -o '{{stem}}_out.npy'");
-  const Address parts = Address::parse(pattern);
+  const io::Address parts = io::Address::parse(pattern);
   std::map<std::string, Index> writers;
   std::set<std::string> files;
   for (Index run = 0; run < runs.count(); ++run) {
-    const Address& input = runs.address_of(run);
-    const Address& output = runs.outputs.emplace_back(
-        Address{filled_path(parts.path, input, run), filled(parts.member, input, run, true)});
-    const Address place = output.resolved();
+    const io::Address& input = runs.address_of(run);
+    const io::Address& output = runs.outputs.emplace_back(
+        io::Address{filled_path(parts.path, input, run), filled(parts.member, input, run, true)});
+    const io::Address place = output.resolved();
     const auto [earlier, is_new] = writers.emplace(place.text(), run);
     if (!is_new) {
       throw Error("{} and {} would both be saved to {}", runs.address_of(earlier->second).text(),
@@ -127,4 +129,4 @@ void plan_outputs(Runs& runs, const std::string& pattern) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::cli

@@ -2,14 +2,14 @@
 
 #include "cli/session/inputs.h"
 
-namespace ndc {
+namespace ndc::cli {
 
 /// What --each does.
 struct Runs {
   /// A variable with another file in each run.
   struct Series {
     std::string name;
-    std::vector<Match> matches;
+    std::vector<io::Match> matches;
   };
 
   std::vector<NamedInput> constants;
@@ -18,13 +18,13 @@ struct Runs {
   std::vector<Series> series;
 
   /// One for each run, or none.
-  std::vector<Address> outputs = {};
+  std::vector<io::Address> outputs = {};
 
   /// Set if several runs save into one file.
   bool is_sequential = false;
 
   Index count() const { return std::ssize(series.front().matches); }
-  const Address& address_of(Index run) const { return series.front().matches[run].address; }
+  const io::Address& address_of(Index run) const { return series.front().matches[run].address; }
 };
 
 /// Expands the globs. Throws if their lengths differ, or there is nothing to go through.
@@ -34,4 +34,4 @@ Runs plan_runs(const Syntax& program, std::vector<NamedInput> inputs, Session& s
 /// address, or one to what another reads.
 void plan_outputs(Runs& runs, const std::string& pattern);
 
-}  // namespace ndc
+}  // namespace ndc::cli

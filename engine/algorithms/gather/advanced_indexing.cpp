@@ -11,7 +11,7 @@
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 const NodePtr* array_in(const Selector& selector) { return std::get_if<NodePtr>(&selector); }
@@ -168,8 +168,8 @@ NodePtr checked_positions(const NodePtr& positions, int axis, Index length) {
 
 std::pair<Number, Number> extremes_of(const NodePtr& array) {
   const std::array ends{reduce_min(array, {}), reduce_max(array, {})};
-  compute(ends);
-  return {read_number(ends[0]), read_number(ends[1])};
+  exec::compute(ends);
+  return {exec::read_number(ends[0]), exec::read_number(ends[1])};
 }
 
 Indices indices_along(const Shape& shape, int axis, const NodePtr& positions) {
@@ -179,4 +179,4 @@ Indices indices_along(const Shape& shape, int axis, const NodePtr& positions) {
   return indices;
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -4,7 +4,7 @@
 #include "engine/graph/elementwise.h"
 #include "engine/graph/indexing.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 // NumPy's whole indexing. Positions are checked at once, so that a bad one is reported at its
 // place.
@@ -33,4 +33,4 @@ std::pair<Number, Number> extremes_of(const NodePtr& array);
 /// The indices of `take_along_axis`, for positions that have been checked.
 Indices indices_along(const Shape& shape, int axis, const NodePtr& positions);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

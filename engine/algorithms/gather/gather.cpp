@@ -15,7 +15,7 @@
 #include "engine/storage/box_copy.h"
 #include "engine/storage/runs.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// A box that is read in order to take elements from it has at most this many times the elements of
@@ -239,4 +239,4 @@ NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions) 
   return gather(array, {{axis}, {positions}, axis, true});
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

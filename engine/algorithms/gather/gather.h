@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// Elements that arrays of positions select along some axes, as in `a[:, rows, columns]`.
 struct Indices {
@@ -26,4 +26,4 @@ NodePtr gather(const NodePtr& array, const Indices& indices);
 /// `array[:, :, .., positions]`, for positions that are as Indices needs them and mostly in order.
 NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -9,7 +9,7 @@
 #include "engine/exec/configuration.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Reads each row once, whichever way the rows lie.
@@ -35,7 +35,7 @@ NodePtr gather_along(const NodePtr& array, int axis, const NodePtr& positions) {
   const Index count = positions->length(axis);
   Indices indices = indices_along(array->shape(), axis, positions);
   const bool takes_few = count < length / 16;
-  if (!takes_few && std::max(length, count) <= settings().tile_bytes / 2 &&
+  if (!takes_few && std::max(length, count) <= exec::settings().tile_bytes / 2 &&
       element_count(indices.result_shape(array->shape())) > 0) {
     return move_axis(gather_within_rows(move_axis(array, axis, -1), move_axis(positions, axis, -1)),
                      -1, axis);
@@ -44,4 +44,4 @@ NodePtr gather_along(const NodePtr& array, int axis, const NodePtr& positions) {
   return gather(array, indices);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

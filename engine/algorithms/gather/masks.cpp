@@ -8,7 +8,7 @@
 #include "engine/graph/views.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 void run_selection(std::span<const SourcePtr> operands, std::span<StoredArray* const> results,
@@ -43,7 +43,7 @@ void run_selection(std::span<const SourcePtr> operands, std::span<StoredArray* c
 
 NodePtr selected(const NodePtr& array, const NodePtr& mask) {
   const NodePtr truth = cast(mask, DType::boolean);
-  const auto count = static_cast<Index>(integer_value(read_number(reduce_sum(truth, {}))));
+  const auto count = static_cast<Index>(integer_value(exec::read_number(reduce_sum(truth, {}))));
   if (count == array->size()) return flattened(array);
   return call_routine({"select", {{array->dtype(), {count}}}, run_selection, true},
                       {flattened(array), flattened(truth)})[0];
@@ -64,4 +64,4 @@ std::vector<NodePtr> unraveled(NodePtr positions, const Shape& shape) {
   return parts;
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 // The shapes of these depend on the elements of the mask, so it is counted at once.
 
@@ -17,4 +17,4 @@ std::vector<NodePtr> nonzero(const NodePtr& mask);
 /// For each axis of `shape`, where flat positions in C order lie along it.
 std::vector<NodePtr> unraveled(NodePtr positions, const Shape& shape);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -2,7 +2,7 @@
 
 #include "engine/algorithms/sort/radix_partition.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// A 1-D array too large for memory, cut into parts that fit, with the indices that fall into each.
 /// Making one radix-partitions the indices, whose keys are positions in the array.
@@ -29,4 +29,4 @@ class PartitionedArray {
   Records partitioned_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -10,17 +10,18 @@
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 void gather_by_parts(const NodePtr& array, const Indices& indices, StoredArray& result,
                      const Settings& settings) {
   const DType dtype = array->dtype();
   const Index count = result.type().size();
-  const SourcePtr elements = streamed_source(flattened(array));
+  const SourcePtr elements = exec::streamed_source(flattened(array));
   const PartitionedArray parts(
       *elements,
-      {streamed_source(flattened(flat_positions(array->shape(), indices))), nullptr, 0, count},
+      {exec::streamed_source(flattened(flat_positions(array->shape(), indices))), nullptr, 0,
+       count},
       settings);
   StoredArray values({dtype, {count}});
   values.allocate();
@@ -48,7 +49,7 @@ void gather_by_parts(const NodePtr& array, const Indices& indices, StoredArray& 
 bool needs_partitioned_gather(const ArrayType& array, const Indices& indices) {
   constexpr Index bytes_worth_a_read = 256;
   const Index indexed_lengths = element_count(permuted(array.shape, indices.axes));
-  if (indices.are_local || array.nbytes() <= 64 * settings().tile_bytes) return false;
+  if (indices.are_local || array.nbytes() <= 64 * exec::settings().tile_bytes) return false;
   const Index slice = array.size() / indexed_lengths;
   const Index count = element_count(indices.result_shape(array.shape)) / slice;
   return slice * itemsize(array.dtype) < bytes_worth_a_read && count >= array.nbytes() / 4096;
@@ -65,9 +66,9 @@ NodePtr partitioned_gather(const NodePtr& array, const Indices& indices) {
     if (operands[0]->resident() == nullptr) {
       if (!fits_in_memory(base->type().nbytes()))
         return gather_by_parts(base, own, *results[0], settings);
-      base = make_leaf(stored_copy(base));
+      base = make_leaf(exec::stored_copy(base));
     }
-    write_array(gather(base, own), *results[0]);
+    exec::write_array(gather(base, own), *results[0]);
   };
   std::vector<NodePtr> operands = indices.positions;
   operands.insert(operands.begin(), array);
@@ -75,4 +76,4 @@ NodePtr partitioned_gather(const NodePtr& array, const Indices& indices) {
       {"gather", {{array->dtype(), indices.result_shape(array->shape())}}, run, true}, operands)[0];
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

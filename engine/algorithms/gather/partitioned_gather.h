@@ -2,7 +2,7 @@
 
 #include "engine/algorithms/gather/gather.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// Whether the indices are so many, so small and so far apart that reading them one by one from a
 /// file would take much longer than a few passes. It follows from shapes alone.
@@ -12,4 +12,4 @@ bool needs_partitioned_gather(const ArrayType& array, const Indices& indices);
 /// indices are partitioned by its parts, and the elements then collected.
 NodePtr partitioned_gather(const NodePtr& array, const Indices& indices);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -10,7 +10,7 @@
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// It counts the ends that each position has passed, since a branch on each would be mispredicted.
@@ -27,10 +27,10 @@ void number_runs(std::span<const Index> ends, const Interval& wanted, Index* out
 }  // namespace
 
 NodePtr repeated_positions(const NodePtr& counts) {
-  if (real_value(read_number(reduce_sum(counts, {.dtype = DType::float64}))) >= 0x1p62)
+  if (real_value(exec::read_number(reduce_sum(counts, {.dtype = DType::float64}))) >= 0x1p62)
     throw Error("the repeated array is too large: its size does not fit in 64 bits");
   return run_numbers(accumulate(ufunc_named("add"), counts, 0, {}),
-                     static_cast<Index>(integer_value(read_number(reduce_sum(counts, {})))));
+                     static_cast<Index>(integer_value(exec::read_number(reduce_sum(counts, {})))));
 }
 
 NodePtr run_numbers(const NodePtr& ends, Index count) {
@@ -46,4 +46,4 @@ NodePtr run_numbers(const NodePtr& ends, Index count) {
   return make_node(type, op::Derive{open}, {materialized(ends, {"repeat"})});
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

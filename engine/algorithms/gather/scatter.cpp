@@ -16,7 +16,7 @@
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 Run read_indices(std::span<const SourcePtr> sources, const Interval& stretch, ScratchFrame& frame) {
@@ -48,7 +48,7 @@ void scatter_by_parts(const Update& update, std::span<const SourcePtr> operands,
 void run_scatter(const Update& update, std::span<const SourcePtr> operands, StoredArray& result,
                  const Settings& settings) {
   if (result.data() == nullptr) return scatter_by_parts(update, operands, result, settings);
-  write_array(make_leaf(operands[0]), result);
+  exec::write_array(make_leaf(operands[0]), result);
   stream_runs(
       operands.subspan(1), {},
       [&](const Run& run) {
@@ -62,8 +62,8 @@ void run_scatter(const Update& update, std::span<const SourcePtr> operands, Stor
 std::optional<Index> segment_length(const ArrayType& table, Index indices) {
   constexpr Index fewest_segments = 8;
   constexpr Index most_segments = 4096;
-  const Index length =
-      std::max({16 * table.size(), settings().tile_bytes / 8, ceil_div(indices, most_segments)});
+  const Index length = std::max(
+      {16 * table.size(), exec::settings().tile_bytes / 8, ceil_div(indices, most_segments)});
   if (table.nbytes() > 8 * mebibyte || indices / length < fewest_segments) return std::nullopt;
   return length;
 }
@@ -79,11 +79,11 @@ void sum_by_segments(const Update& update, const AddTables& add_tables, Index le
   cost.alternate_with(indices[1]->cost());
   const Index index_bytes = 2 * Index{sizeof(Index)} + cost.per_element;
   const Index run_length = std::max<Index>(settings.tile_bytes / index_bytes, 1);
-  const Workers workers = Workers::within_budget(
+  const parallel::Workers workers = parallel::Workers::within_budget(
       segments, table.nbytes(), 2 * table.nbytes() + run_length * index_bytes + cost.fixed,
       cost.cached);
   Buffer totals;
-  fold_tasks(
+  parallel::fold_tasks(
       workers, {1, segments, table.nbytes()},
       [&](Index segment, std::byte* sums) {
         std::memset(sums, 0, table.nbytes());
@@ -138,4 +138,4 @@ NodePtr scatter_assigned(const NodePtr& array, const Indices& indices, const Nod
       });
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -3,7 +3,7 @@
 #include "engine/algorithms/gather/gather.h"
 #include "engine/graph/elementwise.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 // Each of these changes the selected elements one after another, in C order of the indices.
 // `values` broadcast to the selected shape.
@@ -19,4 +19,4 @@ NodePtr scatter_combined(const Ufunc& ufunc, const NodePtr& array, const Indices
 /// with their number.
 NodePtr scatter_summed(const Shape& shape, const Indices& indices, const NodePtr& values);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

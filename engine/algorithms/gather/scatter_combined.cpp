@@ -7,7 +7,7 @@
 #include "engine/graph/faults.h"
 #include "engine/graph/formula.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// One step of `ufunc.at`, through the dtypes of the ufunc's loop.
@@ -106,4 +106,4 @@ NodePtr scatter_combined(const Ufunc& ufunc, const NodePtr& array, const Indices
                  Combiner(ufunc, loop, array->dtype()));
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -8,7 +8,7 @@
 #include "engine/graph/reductions.h"
 #include "engine/types/element_types.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 template <class T>
@@ -93,4 +93,4 @@ NodePtr scatter_summed(const Shape& shape, const Indices& indices, const NodePtr
   return dtype == DType::int64 ? summed_as(std::int64_t{}) : summed_as(std::uint64_t{});
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

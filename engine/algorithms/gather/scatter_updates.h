@@ -5,7 +5,7 @@
 #include "engine/algorithms/gather/gather.h"
 #include "engine/algorithms/reading.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 // What the kinds of scatter share.
 
@@ -28,4 +28,4 @@ using AddTables = std::function<void(std::byte* totals, const std::byte* later, 
 NodePtr scatter(std::string_view name, const NodePtr& array, const Indices& indices,
                 const NodePtr& values, const Update& update, const AddTables& add_tables = {});
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -16,7 +16,7 @@
 #include "engine/plan/tiling.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// The blocks follow from the shapes alone, and so do the bits of the result.
@@ -75,14 +75,14 @@ class BlockProduct {
     const Index area = element_count(tile_);
     const Index operand_bytes =
         (blocks_.rows + blocks_.columns) * blocks_.terms_at_once * itemsize(dtype_);
-    const Workers workers = Workers::within_budget(
+    const parallel::Workers workers = parallel::Workers::within_budget(
         grid_.tile_count() * steps_, 2 * area * itemsize(wide_dtype()),
         operand_bytes + 2 * area * itemsize(dtype_) +
             std::max(tile_reading_bytes(left_, settings_), tile_reading_bytes(right_, settings_)),
         left_.cost().cached + right_.cost().cached);
     require_memory(workers.working_bytes);
     const Buffer total(steps_ > 1 ? area * itemsize(wide_dtype()) : 0);
-    fold_tasks(
+    parallel::fold_tasks(
         workers, {grid_.tile_count(), steps_, area * itemsize(dtype_)},
         [&](Index task, std::byte* product) {
           if (is_wanted(task)) multiply(task, product);
@@ -120,12 +120,12 @@ class BlockProduct {
       part[summed_axis] = terms;
       const ConstBox box = view_as_rows(
           source, part, frame.take(element_count(shape_of(part)) * itemsize(dtype_)), settings_);
-      return MatrixRows{box.data, box.strides[part.size() - 2] / itemsize(dtype_)};
+      return cpu::MatrixRows{box.data, box.strides[part.size() - 2] / itemsize(dtype_)};
     };
     const std::size_t last = region.size() - 1;
-    kernels().add_product(dtype_, block_of(left_, last), block_of(right_, last - 1), product,
-                          region[last - 1].count, terms.count, region[last].count,
-                          is_upper_ && region[0].start == region[1].start);
+    cpu::kernels().add_product(dtype_, block_of(left_, last), block_of(right_, last - 1), product,
+                               region[last - 1].count, terms.count, region[last].count,
+                               is_upper_ && region[0].start == region[1].start);
   }
 
   void add(Index task, std::byte* product, std::byte* total) const {
@@ -154,7 +154,7 @@ class BlockProduct {
   Blocks blocks_;
   Index steps_;
   Shape tile_;
-  TileGrid grid_;
+  plan::TileGrid grid_;
 };
 
 NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upper) {
@@ -163,7 +163,7 @@ NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upp
   const Index columns = right->length(-1);
   const Shape batch =
       broadcast_shapes(without_last(left->shape(), 2), without_last(right->shape(), 2));
-  const Blocks blocks(rows, depth, columns, settings());
+  const Blocks blocks(rows, depth, columns, exec::settings());
   const auto prepared = [&](const NodePtr& matrix, bool is_reread) {
     const Shape shape = followed_by(batch, {matrix->length(-2), matrix->length(-1)});
     return broadcast_to(
@@ -201,7 +201,7 @@ bool suits_symmetric_product(const NodePtr& left, const NodePtr& right) {
     return false;
   // A sliver of a block is summed in another order than its mirror image.
   constexpr Index thinnest = 8;
-  if ((side - 1) % Blocks(side, left->length(1), side, settings()).rows + 1 < thinnest)
+  if ((side - 1) % Blocks(side, left->length(1), side, exec::settings()).rows + 1 < thinnest)
     return false;
   const auto as_view = [](const NodePtr& matrix) {
     const auto* view = matrix->as<op::View>();
@@ -214,4 +214,4 @@ bool suits_symmetric_product(const NodePtr& left, const NodePtr& right) {
   return transposed == as_view(right);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

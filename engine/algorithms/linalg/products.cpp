@@ -15,13 +15,13 @@
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Whether a vector and this matrix are best multiplied in blocks. Short runs are not.
 bool suits_blocks_with_a_vector(const NodePtr& matrix) {
   constexpr Index shortest_run = 32;
-  return matrix->ndim() == 2 && matrix->size() > settings().tile_bytes &&
+  return matrix->ndim() == 2 && matrix->size() > exec::settings().tile_bytes &&
          std::min(matrix->length(0), matrix->length(1)) > 1 &&
          matrix->length(stride_order(*matrix).back()) >= shortest_run;
 }
@@ -69,8 +69,8 @@ void correlate_region(const Source& x, const Source& weights, const Interval& wa
     throw_if_interrupted();
     const Index at_once = std::min(most, wanted.count - done);
     read_in_tiles(x, {{wanted.start + done * wanted.step, at_once + taps - 1}}, values, settings);
-    kernels().correlate(dtype, values, weights.resident(), out + done * itemsize(dtype), at_once,
-                        taps);
+    cpu::kernels().correlate(dtype, values, weights.resident(), out + done * itemsize(dtype),
+                             at_once, taps);
   }
 }
 
@@ -143,4 +143,4 @@ NodePtr sliding_products(const NodePtr& x, const NodePtr& weights) {
   return in_any_dtype("convolve", real_sliding_products, x, weights, weights->size());
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

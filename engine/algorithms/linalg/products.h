@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 using RealProduct = std::function<NodePtr(const NodePtr&, const NodePtr&)>;
 
@@ -20,4 +20,4 @@ NodePtr matmul(const NodePtr& left, const NodePtr& right);
 /// weights must fit in memory.
 NodePtr sliding_products(const NodePtr& x, const NodePtr& weights);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -4,7 +4,7 @@
 
 #include "engine/graph/reductions.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 RunningFold::RunningFold(const Ufunc& ufunc, DType dtype) {
   const bool widens = &ufunc == &ufunc_named("add") && is_inexact(dtype);
@@ -43,4 +43,4 @@ void RunningFold::report(Fault fault) const {
   if (fault != Fault::none) map_.report(fault, dtype_);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

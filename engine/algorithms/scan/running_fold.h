@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// Combines dense rows with a binary ufunc, one after another, as `accumulate` does.
 class RunningFold {
@@ -34,4 +34,4 @@ class RunningFold {
   DType dtype_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

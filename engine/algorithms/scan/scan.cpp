@@ -14,7 +14,7 @@
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 class Scan {
@@ -27,9 +27,9 @@ class Scan {
         keeps_all_(keeps_all) {}
 
   /// A strand is one cell of the other axes, from the start of the scanned axis to its end.
-  TileGrid strands_of(const Source& source, const Settings& settings) const {
+  plan::TileGrid strands_of(const Source& source, const Settings& settings) const {
     const ArrayType& type = source.type();
-    return TileGrid(type.shape, tiling_for(source, settings), c_order(type.ndim()))
+    return plan::TileGrid(type.shape, tiling_for(source, settings), c_order(type.ndim()))
         .along(other_axes({axis_}, type.ndim()));
   }
 
@@ -38,27 +38,29 @@ class Scan {
     SourcePtr source = operands[0];
     const ArrayType type = source->type();
     const Index bytes = bytes_per_element(*source);
-    const Tiling tiling = tiling_for(*source, settings);
+    const plan::Tiling tiling = tiling_for(*source, settings);
     Axes order = other_axes({axis_}, type.ndim());
-    const TileGrid across = strands_of(*source, settings);
-    const TileGrid onward = TileGrid(type.shape, tiling, c_order(type.ndim())).along({axis_});
+    const plan::TileGrid across = strands_of(*source, settings);
+    const plan::TileGrid onward =
+        plan::TileGrid(type.shape, tiling, c_order(type.ndim())).along({axis_});
     order.push_back(axis_);
     const Index steps = onward.tile_count() * across.tiles_per_cell();
     const Index carry_bytes = element_count(across.tile_shape()) * itemsize(dtype_);
     const Index strand_bytes = across.tiles_per_cell() * carry_bytes;
 
     const auto choose_workers = [&] {
-      return Workers::within_budget(
+      return parallel::Workers::within_budget(
           across.cell_count() * steps, 0,
           bytes * element_count(tiling.tile) + strand_bytes + source->cost().fixed,
           source->cost().cached);
     };
-    InputStaging staging(choose_workers(), settings);
+    exec::InputStaging staging(choose_workers(), settings);
     source = staging.adapt(source, whole_region(type.shape), tiling, order);
-    const Workers workers = staging.with_cache(choose_workers());
+    const parallel::Workers workers = staging.with_cache(choose_workers());
     require_memory(workers.working_bytes);
 
-    const auto take_step = [&](Index number, std::byte* carries, const OrderedStep& in_order) {
+    const auto take_step = [&](Index number, std::byte* carries,
+                               const parallel::OrderedStep& in_order) {
       throw_if_interrupted();
       const Index part = number % across.tiles_per_cell();
       const std::optional<Region> stretch = onward.tile(number % steps / across.tiles_per_cell());
@@ -67,9 +69,9 @@ class Scan {
       (*tile)[axis_] = (*stretch)[axis_];
       scan_tile(*source, *tile, carries + part * carry_bytes, *results[0], in_order);
     };
-    run_partitioned(across.cell_count(), [&](const Partition& strands) {
+    parallel::run_partitioned(across.cell_count(), [&](const parallel::Partition& strands) {
       if (strands.size() >= 4 * Index{workers.threads}) {
-        return run_tasks(workers, strands.size(), [&](Index own) {
+        return parallel::run_tasks(workers, strands.size(), [&](Index own) {
           ScratchFrame frame;
           std::byte* const carries = frame.take(strand_bytes);
           for (Index step = 0; step < steps; ++step)
@@ -78,8 +80,8 @@ class Scan {
       }
       // With so few strands, threads read and write beside the one that scans.
       const Buffer carries(strand_bytes);
-      run_tasks_with_ordered_step(
-          workers, strands.size() * steps, [&](Index own, const OrderedStep& in_order) {
+      parallel::run_tasks_with_ordered_step(
+          workers, strands.size() * steps, [&](Index own, const parallel::OrderedStep& in_order) {
             take_step(strands[own / steps] * steps + own % steps, carries.data(), in_order);
           });
     });
@@ -90,12 +92,13 @@ class Scan {
     return source.cost().per_element + 3 * itemsize(dtype_);
   }
 
-  Tiling tiling_for(const Source& source, const Settings& settings) const {
+  plan::Tiling tiling_for(const Source& source, const Settings& settings) const {
     const Shape& shape = source.type().shape;
     const Index bytes = bytes_per_element(source);
-    return keeps_all_ ? choose_writing_tiling({result_dtype_, shape}, source.layout(), {}, bytes,
-                                              affordable_tile_bytes(settings), settings)
-                      : ordinary_tiling(shape, source.layout(), bytes, settings);
+    return keeps_all_
+               ? plan::choose_writing_tiling({result_dtype_, shape}, source.layout(), {}, bytes,
+                                             plan::affordable_tile_bytes(settings), settings)
+               : plan::ordinary_tiling(shape, source.layout(), bytes, settings);
   }
 
   /// C order, unless many short or narrow sheets are better transposed into one wide one.
@@ -110,7 +113,7 @@ class Scan {
   }
 
   void scan_tile(const Source& source, Region tile, std::byte* carry, StoredArray& result,
-                 const OrderedStep& in_order) const {
+                 const parallel::OrderedStep& in_order) const {
     const Shape shape = shape_of(tile);
     const Index size = itemsize(dtype_);
     const Index bytes = element_count(shape) * size;
@@ -136,7 +139,7 @@ class Scan {
       tile[axis_] = {};
     }
     const std::byte* finished =
-        densely({wanted, size}, shape_of(tile), c_order(source.type().ndim()), frame);
+        cpu::densely({wanted, size}, shape_of(tile), c_order(source.type().ndim()), frame);
     if (result.type().dtype != dtype_) {
       cast_loop(dtype_, result.type().dtype)
           .kernel(&finished, values, element_count(shape_of(tile)));
@@ -181,4 +184,4 @@ DType folded_dtype(const Ufunc& ufunc, DType dtype, std::optional<DType> request
   return folding_loop(ufunc, widens ? accumulated_dtype(dtype) : dtype, requested).output;
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// `ufunc.accumulate`. Sums of float16 and float32 run in float64, so that they do not drift.
 NodePtr accumulate(const Ufunc& ufunc, const NodePtr& array, int axis, std::optional<DType> dtype);
@@ -14,4 +14,4 @@ NodePtr fold_in_order(const Ufunc& ufunc, const NodePtr& array, int axis,
 /// The dtype in which `reduce`, `accumulate` and `reduceat` work.
 DType folded_dtype(const Ufunc& ufunc, DType dtype, std::optional<DType> requested);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

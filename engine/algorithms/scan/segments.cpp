@@ -17,7 +17,7 @@
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// The rows of a source that are in memory, cut to a region on its other axes.
@@ -63,7 +63,7 @@ class Window {
 struct SegmentFold {
   RunningFold running;
   /// For sums of floats, which would lose accuracy if run in order, and for extremes.
-  std::optional<Reducer> reducer;
+  std::optional<cpu::Reducer> reducer;
   /// An extreme may meet an element any number of times, and a sum any number of zeros.
   bool is_extreme = false;
 };
@@ -126,7 +126,7 @@ class SegmentReader {
   }
 
   void fold_alone(Index segment, std::byte* out) {
-    const States states{work_, row_bytes_};
+    const cpu::States states{work_, row_bytes_};
     for (Index row = starts_[segment]; row < ends_[segment];) {
       // A long fold is regrouped, so it may not depend on the region or on where the window is.
       const Index piece = std::min(window_.capacity(), ends_[segment] - row);
@@ -154,7 +154,7 @@ class SegmentReader {
          ++next, ++taken) {
       longest = std::max(longest, length_of(next));
     }
-    const States states{work_, abreast * row_bytes_};
+    const cpu::States states{work_, abreast * row_bytes_};
     alignas(64) std::array<std::byte, longest_short_fold * abreast * max_itemsize> band;
     for (Index seen = 0; seen < longest; seen += longest_short_fold) {
       const Index rows = std::min(longest - seen, longest_short_fold);
@@ -193,8 +193,8 @@ NodePtr fold_first_axis(const Ufunc& ufunc, const NodePtr& array, const NodePtr&
   SegmentFold fold{RunningFold(ufunc, array->dtype()), {}, ufunc.info.identity == Identity::none};
   const ArrayType type{fold.running.dtype(), with_length(array->shape(), 0, starts->size())};
   if (&ufunc == &ufunc_named("add") && is_inexact(type.dtype))
-    fold.reducer = reducer_for({Reduction::Kind::sum}, type.dtype);
-  if (fold.is_extreme) fold.reducer = reducer_for({Reduction::Kind::fold, &ufunc}, type.dtype);
+    fold.reducer = cpu::reducer_for({Reduction::Kind::sum}, type.dtype);
+  if (fold.is_extreme) fold.reducer = cpu::reducer_for({Reduction::Kind::fold, &ufunc}, type.dtype);
   // Counting the rows behind each result makes tiles of about equal work.
   const Index rows_each = ceil_div(array->length(0), std::max<Index>(starts->size(), 1));
   const auto open = [=](const std::vector<SourcePtr>& sources, const Settings& settings) {
@@ -235,4 +235,4 @@ NodePtr fold_segments(const Ufunc& ufunc, const NodePtr& array, int axis, const 
                  with_length(array->shape(), axis, starts->size()));
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -8,7 +8,7 @@
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 NodePtr differs_from_previous(const NodePtr& slices, bool nan_equals_nan) {
   const NodePtr earlier = slice_along(slices, 0, 0, -1);
@@ -26,4 +26,4 @@ NodePtr distinct_values(const NodePtr& array) {
   return selected(values, differs_from_previous(values, true));
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

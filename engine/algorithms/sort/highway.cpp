@@ -8,7 +8,7 @@
 // Debian has only a shared Highway, which takes 5 ms to load: longer than most runs. So a small
 // module links it, and is loaded on first use.
 
-namespace ndc {
+namespace ndc::algorithms {
 
 bool sort_with_highway(DType dtype, std::byte* keys, Index count) {
   // std::sort takes about as long for these as the library does to load.
@@ -22,4 +22,4 @@ bool sort_with_highway(DType dtype, std::byte* keys, Index count) {
   return sort != nullptr;
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -3,7 +3,7 @@
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/graph/formula.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 NodePtr keys_of(const NodePtr& array, std::string_view ufunc) {
@@ -19,7 +19,7 @@ NodePtr reversible_keys(const NodePtr& array) { return keys_of(array, "sort_key"
 NodePtr ranking_keys(const NodePtr& array) { return keys_of(array, "rank_key"); }
 
 void restore_from_keys(DType dtype, const std::byte* keys, std::byte* out, Index count) {
-  kernels().from_keys(dtype)(&keys, out, count);
+  cpu::kernels().from_keys(dtype)(&keys, out, count);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -5,7 +5,7 @@
 
 // Real numbers are sorted as keys: unsigned integers that are in NumPy's order, with NaN last.
 
-namespace ndc {
+namespace ndc::algorithms {
 
 using Keys = Types<std::uint16_t, std::uint32_t, std::uint64_t>;
 
@@ -18,4 +18,4 @@ NodePtr ranking_keys(const NodePtr& array);
 /// Undoes reversible_keys(). `out` may be `keys` if the two dtypes have one size.
 void restore_from_keys(DType dtype, const std::byte* keys, std::byte* out, Index count);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

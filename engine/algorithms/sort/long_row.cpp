@@ -9,7 +9,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/parallel/scheduler.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 using Bucket = KeyHistogram::Bucket;
@@ -90,7 +90,7 @@ class Arranger {
   /// of a second.
   Index capacity() const {
     const Index room =
-        std::max((settings_.memory - common_bytes_in_use()) / settings_.threads * 3 / 4,
+        std::max((settings_.memory - parallel::common_bytes_in_use()) / settings_.threads * 3 / 4,
                  settings_.tile_bytes * 4);
     return std::clamp<Index>(room / record_bytes_, 2, 32 * run_);
   }
@@ -165,8 +165,9 @@ class Arranger {
     Index longest = 1;
     for (const Piece& piece : pieces) longest = std::max(longest, piece.count);
     const Index bytes = longest * record_bytes_;
-    const Workers workers = Workers::within_budget(std::ssize(pieces), 0, bytes + 2 * mebibyte, 0);
-    run_independent_tasks(workers, std::ssize(pieces), [&](Index number) {
+    const parallel::Workers workers =
+        parallel::Workers::within_budget(std::ssize(pieces), 0, bytes + 2 * mebibyte, 0);
+    parallel::run_independent_tasks(workers, std::ssize(pieces), [&](Index number) {
       throw_if_interrupted();
       const Piece& piece = pieces[number];
       const Region region{{piece.start, piece.count}};
@@ -194,8 +195,9 @@ class Arranger {
                     const std::vector<bool>& is_wanted) const {
     const Index total = histogram.before(histogram.cells().count);
     const Index tasks = ceil_div(total, run_);
-    run_independent_tasks(
-        Workers::within_budget(tasks, 0, 2 * run_ * record_bytes_, 0), tasks, [&](Index task) {
+    parallel::run_independent_tasks(
+        parallel::Workers::within_budget(tasks, 0, 2 * run_ * record_bytes_, 0), tasks,
+        [&](Index task) {
           throw_if_interrupted();
           const Index first = task * run_;
           const Index end = std::min(first + run_, total);
@@ -237,4 +239,4 @@ void arrange_long_row(const SourcePtr& keys, const Interval& row, const Arrangem
       .arrange(records, 0, sampled_range_of(records, settings), false);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -6,7 +6,7 @@
 #include "engine/base/settings.h"
 #include "engine/storage/source.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// What is wanted of a row of keys.
 struct Arrangement {
@@ -32,4 +32,4 @@ struct Arrangement {
 void arrange_long_row(const SourcePtr& keys, const Interval& row, const Arrangement& arrangement,
                       const Settings& settings);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

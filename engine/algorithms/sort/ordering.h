@@ -5,7 +5,7 @@
 #include "engine/types/casting.h"
 #include "engine/types/element_types.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// The types that are searched. Every other dtype is widened to one of them, which
 /// keeps the build short.
@@ -37,4 +37,4 @@ struct SortsBefore {
   }
 };
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

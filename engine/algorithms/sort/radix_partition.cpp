@@ -12,19 +12,20 @@
 #include "engine/parallel/shared_array.h"
 #include "engine/plan/tiling.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 Index run_length(const Settings& settings) { return std::max<Index>(settings.tile_bytes / 16, 1); }
 
 Index itemsize_of(const SourcePtr& source) { return source ? itemsize(source->type().dtype) : 0; }
 
-Workers workers_for(const Records& records, Index tasks, Index further_bytes,
-                    const Settings& settings) {
+parallel::Workers workers_for(const Records& records, Index tasks, Index further_bytes,
+                              const Settings& settings) {
   ReadCost cost = records.keys->cost();
   if (records.payload) cost.alternate_with(records.payload->cost());
   const Index run_bytes = run_length(settings) * (cost.per_element + 2 * max_itemsize);
-  return Workers::within_budget(tasks, 0, run_bytes + cost.fixed + further_bytes, cost.cached);
+  return parallel::Workers::within_budget(tasks, 0, run_bytes + cost.fixed + further_bytes,
+                                          cost.cached);
 }
 
 /// `visit(keys, payload, count)` for one run after another.
@@ -68,7 +69,7 @@ void write_items(StoredArray& array, Index first, const std::byte* items, Index 
 std::shared_ptr<StoredArray> storage_like(const SourcePtr& source, Index count) {
   if (!source) return nullptr;
   auto array = std::make_shared<StoredArray>(ArrayType{source->type().dtype, {count}}, "buckets");
-  allocate_shared(*array);
+  parallel::allocate_shared(*array);
   return array;
 }
 
@@ -109,8 +110,8 @@ struct KeyHistogram::Route {
   /// Buffers for memory should stay in cache, and those for a file should amortise a system call.
   static Index buffer_length(Index buckets, Index item_bytes, bool is_in_memory,
                              const Settings& settings) {
-    const Index room =
-        is_in_memory ? 512 * kibibyte : std::max(affordable_tile_bytes(settings), 4 * mebibyte);
+    const Index room = is_in_memory ? 512 * kibibyte
+                                    : std::max(plan::affordable_tile_bytes(settings), 4 * mebibyte);
     // An odd length keeps the buffers from sharing cache sets.
     return std::clamp<Index>(room / buckets / item_bytes, 8, run_length(settings) / 2 + 8) | 1;
   }
@@ -127,12 +128,12 @@ KeyHistogram::KeyHistogram(Records records, const Cells& cells, const Settings& 
   count_event(Event::pass);
   const Records keys{records_.keys, nullptr};
   const Index table_bytes = cells.count * Index{sizeof(Index)};
-  const Workers workers =
+  const parallel::Workers workers =
       workers_for(keys, ceil_div(records_.count, run_length(settings)), 2 * table_bytes, settings);
-  segments_ = own_segments(records_.count, workers.threads);
+  segments_ = parallel::own_segments(records_.count, workers.threads);
   counts_ = Buffer(segment_count() * table_bytes);
   std::vector<KeyRange> ranges(segment_count());
-  run_segment_tasks(workers, segment_count(), [&](Index number) {
+  parallel::run_segment_tasks(workers, segment_count(), [&](Index number) {
     Index* const counts = counts_of(number);
     std::fill_n(counts, cells.count, 0);
     Records own = segment(number);
@@ -155,9 +156,9 @@ KeyHistogram::KeyHistogram(Records records, const Cells& cells, const Settings& 
     range_.include(ranges[number]);
     for (Index cell = 0; cell < cells.count; ++cell) before_[cell + 1] += counts_of(number)[cell];
   }
-  for (const KeyRange& range : all_gather(range_)) range_.include(range);
-  in_earlier_processes_ = sum_over_earlier_processes(std::span(before_).subspan(1));
-  sum_over_processes(before_);
+  for (const KeyRange& range : parallel::all_gather(range_)) range_.include(range);
+  in_earlier_processes_ = parallel::sum_over_earlier_processes(std::span(before_).subspan(1));
+  parallel::sum_over_processes(before_);
   std::partial_sum(before_.begin(), before_.end(), before_.begin());
 }
 
@@ -231,11 +232,11 @@ Records KeyHistogram::distributed(std::span<const Bucket> buckets) const {
         settings_);
     for (std::size_t bucket = 0; bucket < buckets.size(); ++bucket) flush_buffer(bucket);
   };
-  run_segment_tasks(
+  parallel::run_segment_tasks(
       workers_for(records_, segment_count(), slots * (key_size + payload_size), settings_),
       segment_count(), partition_segment);
-  publish(*keys);
-  if (payload) publish(*payload);
+  parallel::publish(*keys);
+  if (payload) parallel::publish(*payload);
   return {keys, payload, 0, total};
 }
 
@@ -246,38 +247,38 @@ void KeyHistogram::collect(std::span<const Bucket> buckets, const Source& values
   const Index length =
       Route::buffer_length(std::ssize(buckets), size, values.resident() != nullptr, settings_);
   const Index buffer_bytes = std::ssize(buckets) * length * size;
-  run_tasks(workers_for(records_, segment_count(), buffer_bytes, settings_), segment_count(),
-            [&](Index number) {
-              Route route(*this, buckets, number);
-              const Buffer buffers(buffer_bytes);
-              std::vector<std::span<const std::byte>> waiting(buckets.size());
-              const auto refill_buffer = [&](std::size_t bucket) {
-                const Index count =
-                    std::clamp<Index>(route.end[bucket] - route.next[bucket], 1, length);
-                std::byte* const buffer = buffers.data() + bucket * length * size;
-                values.read({{route.take(bucket, count), count}}, buffer);
-                waiting[bucket] = {buffer, static_cast<std::size_t>(count * size)};
-              };
-              const Records own = segment(number);
-              Index first = own.first - records_.first;
-              for_each_run_of(
-                  own,
-                  [&](const auto* run, const std::byte* /*payload*/, Index count) {
-                    ScratchFrame frame;
-                    std::byte* const out = frame.take(count * size);
-                    visit_itemsize(values.type().dtype, [&]<Index Size>() {
-                      for (Index index = 0; index < count; ++index) {
-                        const std::uint32_t bucket = route.bucket_of[cells_.of(run[index])];
-                        require_as_counted(bucket != Route::nowhere);
-                        if (waiting[bucket].empty()) refill_buffer(bucket);
-                        std::memcpy(out + index * Size, waiting[bucket].data(), Size);
-                        waiting[bucket] = waiting[bucket].subspan(Size);
-                      }
-                    });
-                    emit(std::exchange(first, first + count), out, count);
-                  },
-                  settings_);
-            });
+  parallel::run_tasks(
+      workers_for(records_, segment_count(), buffer_bytes, settings_), segment_count(),
+      [&](Index number) {
+        Route route(*this, buckets, number);
+        const Buffer buffers(buffer_bytes);
+        std::vector<std::span<const std::byte>> waiting(buckets.size());
+        const auto refill_buffer = [&](std::size_t bucket) {
+          const Index count = std::clamp<Index>(route.end[bucket] - route.next[bucket], 1, length);
+          std::byte* const buffer = buffers.data() + bucket * length * size;
+          values.read({{route.take(bucket, count), count}}, buffer);
+          waiting[bucket] = {buffer, static_cast<std::size_t>(count * size)};
+        };
+        const Records own = segment(number);
+        Index first = own.first - records_.first;
+        for_each_run_of(
+            own,
+            [&](const auto* run, const std::byte* /*payload*/, Index count) {
+              ScratchFrame frame;
+              std::byte* const out = frame.take(count * size);
+              visit_itemsize(values.type().dtype, [&]<Index Size>() {
+                for (Index index = 0; index < count; ++index) {
+                  const std::uint32_t bucket = route.bucket_of[cells_.of(run[index])];
+                  require_as_counted(bucket != Route::nowhere);
+                  if (waiting[bucket].empty()) refill_buffer(bucket);
+                  std::memcpy(out + index * Size, waiting[bucket].data(), Size);
+                  waiting[bucket] = waiting[bucket].subspan(Size);
+                }
+              });
+              emit(std::exchange(first, first + count), out, count);
+            },
+            settings_);
+      });
 }
 
 KeyRange range_of(const Records& records, const Settings& settings) {
@@ -288,7 +289,7 @@ KeyRange sampled_range_of(const Records& records, const Settings& settings) {
   constexpr Index places = 8;
   const Index length = std::min<Index>(records.count, 512);
   KeyRange range;
-  run_tasks(workers_for(records, 1, 0, settings), places, [&](Index place) {
+  parallel::run_tasks(workers_for(records, 1, 0, settings), places, [&](Index place) {
     const Index start = (records.count - length) / (places - 1) * place;
     for_each_run_of(
         {records.keys, nullptr, records.first + start, length},
@@ -301,4 +302,4 @@ KeyRange sampled_range_of(const Records& records, const Settings& settings) {
   return range;
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -11,7 +11,7 @@
 // Radix partitioning of records into buckets by their keys, in memory or through a spill file. Long
 // sorts, gathers and scatters all begin so, and then work on one bucket at a time.
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// The same stretch of one or two 1-D sources.
 struct Records {
@@ -100,4 +100,4 @@ KeyRange range_of(const Records& records, const Settings& settings);
 /// That of a few keys from here and there.
 KeyRange sampled_range_of(const Records& records, const Settings& settings);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

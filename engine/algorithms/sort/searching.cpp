@@ -8,7 +8,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/elementwise.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// All the keys of a strip take each step together. Nothing branches on a comparison, and their
@@ -92,4 +92,4 @@ NodePtr insertion_points(const NodePtr& table, const NodePtr& keys, Side side) {
                    {materialized(cast(table, dtype), {"a table to search"}), cast(keys, dtype)});
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

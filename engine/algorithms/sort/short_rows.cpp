@@ -12,7 +12,7 @@
 #include "engine/storage/box_copy.h"
 #include "engine/storage/scratch.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Up to here a network is faster than a quicksort, and its strip stays in the first cache.
@@ -28,24 +28,24 @@ void sort_row(DType dtype, std::byte* keys, Index length) {
 /// Turns the rows, a strip at a time, so that each has one lane of a vector.
 void sort_side_by_side(const KeyRows& rows) {
   const Index size = itemsize(rows.dtype);
-  const Index width = sorting_strip_bytes / size;
+  const Index width = cpu::sorting_strip_bytes / size;
   const Strides in_rows{rows.length * size, size};
-  const Strides in_strip{size, sorting_strip_bytes};
+  const Strides in_strip{size, cpu::sorting_strip_bytes};
   ScratchFrame frame;
-  std::byte* strip = frame.take(rows.length * sorting_strip_bytes);
+  std::byte* strip = frame.take(rows.length * cpu::sorting_strip_bytes);
   const auto sort_strips = [&](Index first, Index end, Index abreast) {
     const BoxCopy turn({abreast, rows.length}, size, in_strip, in_rows);
     const BoxCopy turn_back({abreast, rows.length}, size, in_rows, in_strip);
     for (; first < end; first += abreast) {
       turn(strip, rows.data + first * in_rows[0]);
-      kernels().sort_columns(rows.dtype, strip, rows.length);
+      cpu::kernels().sort_columns(rows.dtype, strip, rows.length);
       turn_back(rows.data + first * in_rows[0], strip);
     }
   };
   const Index rest = rows.count % width;
   if (rows.count >= width) sort_strips(0, rows.count - rest, width);
   if (rest == 0) return;
-  std::memset(strip, 0, rows.length * sorting_strip_bytes);
+  std::memset(strip, 0, rows.length * cpu::sorting_strip_bytes);
   sort_strips(rows.count - rest, rows.count, rest);
 }
 
@@ -140,4 +140,4 @@ void order_smallest(const KeyRows& rows, Index wanted, Index* out) {
     std::copy_n(all + row * rows.length, wanted, out + row * wanted);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

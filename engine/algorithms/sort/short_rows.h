@@ -7,7 +7,7 @@
 // Sorting rows of keys that are in memory, on the calling thread. A call cannot be cancelled, so it
 // should have no more than a few million keys.
 
-namespace ndc {
+namespace ndc::algorithms {
 
 struct KeyRows {
   DType dtype;
@@ -24,4 +24,4 @@ void order_rows(const KeyRows& rows, Index* out);
 /// The first `wanted` of those positions for each row.
 void order_smallest(const KeyRows& rows, Index wanted, Index* out);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -20,11 +20,13 @@
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Short rows go to a thread each, in batches. A long one gets all the threads.
-bool has_long_rows(const NodePtr& array) { return array->length(-1) > settings().tile_bytes / 2; }
+bool has_long_rows(const NodePtr& array) {
+  return array->length(-1) > exec::settings().tile_bytes / 2;
+}
 
 KeyRows rows_of(const LaneBatch& lanes, DType dtype, Index length) {
   return {dtype, lanes.operands[0].data, lanes.count, length};
@@ -42,9 +44,10 @@ NodePtr map_long_rows(std::string_view name, const NodePtr& keys, const ArrayTyp
                        const Settings& settings) {
     SourcePtr source = operands[0];
     // The keys are read twice, and should be decompressed once.
-    if (source->cost().cached > 0 && fits_in_memory_everywhere(3 * source->type().nbytes()))
-      source = stored_copy(make_leaf(source));
-    run_nested_tasks(source->type().size() / length, [&](Index row) {
+    if (source->cost().cached > 0 &&
+        parallel::fits_in_memory_everywhere(3 * source->type().nbytes()))
+      source = exec::stored_copy(make_leaf(source));
+    parallel::run_nested_tasks(source->type().size() / length, [&](Index row) {
       arrange_long_row(source, {row * length, length},
                        arrange_row(row, operands.subspan(1), *results[0]), settings);
     });
@@ -97,7 +100,7 @@ NodePtr positions_of_keys(std::string_view name, const NodePtr& keys,
       auto* const out = lanes.results[0].at<Index>(0);
       count == length ? order_rows(rows, out) : order_smallest(rows, count, out);
     };
-    return map_lanes({{keys}}, {name, {result_row}, settings().tile_bytes, run})[0];
+    return map_lanes({{keys}}, {name, {result_row}, exec::settings().tile_bytes, run})[0];
   }
   return map_long_rows(
       name, keys, result_row, [=](Index row, auto /*others*/, StoredArray& result) {
@@ -166,7 +169,7 @@ NodePtr at_ranks_of_short_rows(std::string_view name, const NodePtr& array, cons
     });
     restore_from_keys(result_row.dtype, found, lanes.results[0].data, lanes.count * count);
   };
-  return map_lanes({{keys}, {ranks}}, {name, {result_row}, settings().tile_bytes, run})[0];
+  return map_lanes({{keys}, {ranks}}, {name, {result_row}, exec::settings().tile_bytes, run})[0];
 }
 
 NodePtr at_ranks_of_long_rows(std::string_view name, const NodePtr& array, const NodePtr& ranks) {
@@ -236,9 +239,9 @@ NodePtr lexical_positions(const std::vector<NodePtr>& keys) {
   NodePtr positions = sorting_positions(keys.front());
   for (const NodePtr& key : std::span(keys).subspan(1)) {
     positions = taken(positions, sorting_positions(taken(key, positions)));
-    limit_growth(positions);
+    exec::limit_growth(positions);
   }
   return positions;
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 // All of these work along the last axis, of any length. NaN is the largest value.
 
@@ -29,4 +29,4 @@ std::vector<NodePtr> largest(const NodePtr& array, Index count);
 /// Sorts by the last key, then the one before it, and so on. There is at least one.
 NodePtr lexical_positions(const std::vector<NodePtr>& keys);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -14,7 +14,7 @@
 #include "engine/storage/stored_array.h"
 #include "engine/types/element_types.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 constexpr std::string_view multiplying = "a product with a sparse array";
@@ -82,9 +82,9 @@ class Rows {
 
 template <class T>
 Rows<T> rows_of(const SparseArray& matrix) {
-  return {matrix.shape, std::array{resident_source(matrix.positions[0], multiplying),
-                                   resident_source(matrix.positions[1], multiplying),
-                                   resident_source(widened(matrix.values), multiplying)}};
+  return {matrix.shape, std::array{exec::resident_source(matrix.positions[0], multiplying),
+                                   exec::resident_source(matrix.positions[1], multiplying),
+                                   exec::resident_source(widened(matrix.values), multiplying)}};
 }
 
 /// Takes as many columns of `right` at a time as fit. A column's bits do not depend on the others.
@@ -103,8 +103,8 @@ void multiply_by_dense(const Rows<T>& left, const Source& right, StoredArray& re
     read_in_tiles(right, {{0, depth}, columns}, storage.data(), settings);
     const auto* const factors = reinterpret_cast<const T*>(storage.data());
     const Index tasks = ceil_div(height, band);
-    run_tasks(
-        Workers::within_budget(tasks, 0, band * panel * Index{sizeof(T)}, 0), tasks,
+    parallel::run_tasks(
+        parallel::Workers::within_budget(tasks, 0, band * panel * Index{sizeof(T)}, 0), tasks,
         [&](Index task) {
           throw_if_interrupted();
           const Interval rows{task * band, std::min(band, height - task * band)};
@@ -224,4 +224,4 @@ SparseArray real_product(const SparseArray& left, const SparseArray& right) {
                     [&]<class T>() { return multiply_by_sparse<T>(left, right); });
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

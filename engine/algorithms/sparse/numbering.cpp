@@ -9,20 +9,20 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 Numbering::Numbering(const NodePtr& positions, Index length) : length_(length), count_(length) {
   // Below this, a row for each position is cheaper than sorting.
   if (length / 4 <= positions->size() + 1024) return;
   used_ = distinct_values(positions);
-  compute({&used_, 1});
+  exec::compute({&used_, 1});
   count_ = used_->size() + 1;
 }
 
 NodePtr Numbering::numbers_of(const NodePtr& positions) const {
   if (!used_) return positions;
   NodePtr numbers = insertion_points(used_, positions, Side::left);
-  compute({&numbers, 1});
+  exec::compute({&numbers, 1});
   return numbers;
 }
 
@@ -43,4 +43,4 @@ NodePtr Numbering::spread(const NodePtr& rows) const {
                        dense_form({{length_}, {used_}, counting(last) - last}) + last);
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// Small numbers for the positions that are in use along an axis, which may be far longer than
 /// memory. They keep the positions' order. Along a short axis they are the positions.
@@ -27,4 +27,4 @@ class Numbering {
   NodePtr used_ = nullptr;  ///< Ascending. Null if none is left out.
 };
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

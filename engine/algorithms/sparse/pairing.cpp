@@ -12,7 +12,7 @@
 #include "engine/graph/views.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 constexpr std::string_view pairing = "pairing the elements of sparse arrays";
@@ -33,8 +33,8 @@ SparseArray seen_from(const Shape& shape, const SparseArray& pattern) {
 
 SparseArray with_positions_of_both(const SparseArray& first, const SparseArray& second) {
   if (first.positions == second.positions) return first;
-  const SourcePtr left = resident_source(in_c_order(first).flat_positions(), pairing);
-  const SourcePtr right = resident_source(in_c_order(second).flat_positions(), pairing);
+  const SourcePtr left = exec::resident_source(in_c_order(first).flat_positions(), pairing);
+  const SourcePtr right = exec::resident_source(in_c_order(second).flat_positions(), pairing);
   const auto* const from_left = reinterpret_cast<const Index*>(left->resident());
   const auto* const from_right = reinterpret_cast<const Index*>(right->resident());
   const auto merged = std::make_shared<StoredArray>(
@@ -46,7 +46,7 @@ SparseArray with_positions_of_both(const SparseArray& first, const SparseArray& 
                       out;
   const NodePtr flat = slice_along(make_leaf(merged), 0, 0, count);
   SparseArray both{first.shape, unraveled(flat, first.shape), zeros({DType::boolean, {count}})};
-  compute(both.positions);
+  exec::compute(both.positions);
   return both;
 }
 
@@ -57,13 +57,13 @@ NodePtr elements_at(const SparseArray& array, const SparseArray& pattern) {
   const SparseArray seen = seen_from(array.shape, pattern);
   const NodePtr known = ordered.flat_positions();
   const NodePtr wanted = seen.flat_positions();
-  compute({&known, 1});
+  exec::compute({&known, 1});
   const Indices nearest{
       {0},
       {each("minimum", insertion_points(known, wanted, Side::left), array.count() - 1)},
       0,
       seen.is_ordered};
-  compute(nearest.positions);
+  exec::compute(nearest.positions);
   return where(equal(gather(known, nearest), wanted), gather(ordered.values, nearest),
                Number(false));
 }
@@ -74,4 +74,4 @@ NodePtr elements_at(const NodePtr& array, const SparseArray& pattern) {
   return gather(array, {c_order(array->ndim()), seen.positions, 0, seen.is_ordered});
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

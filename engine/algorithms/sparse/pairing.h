@@ -4,7 +4,7 @@
 
 // What element-wise operations need: one set of positions, and each operand's elements at them.
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// An array of their one shape with the positions of both, and values that mean nothing.
 SparseArray with_positions_of_both(const SparseArray& first, const SparseArray& second);
@@ -13,4 +13,4 @@ SparseArray with_positions_of_both(const SparseArray& first, const SparseArray& 
 NodePtr elements_at(const SparseArray& array, const SparseArray& pattern);
 NodePtr elements_at(const NodePtr& array, const SparseArray& pattern);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -14,7 +14,7 @@
 #include "engine/graph/views.h"
 #include "engine/parallel/workers.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 using Scheme = SparseParts::Scheme;
@@ -29,9 +29,9 @@ NodePtr owners(const SourcePtr& part, Index rows, Index count) {
   const NodePtr pointers = with_shape(part, "index pointers", {rows + 1});
   const NodePtr ends = slice_along(pointers, 0, 1);
   if (is_integer(pointers->dtype()) &&
-      !holds_anywhere(not_equal(subscript(pointers, {0}), 0) |
-                      not_equal(subscript(pointers, {-1}), count)) &&
-      !holds_anywhere(less(ends, slice_along(pointers, 0, 0, -1)))) {
+      !exec::holds_anywhere(not_equal(subscript(pointers, {0}), 0) |
+                            not_equal(subscript(pointers, {-1}), count)) &&
+      !exec::holds_anywhere(less(ends, slice_along(pointers, 0, 0, -1)))) {
     const CurrentSpan cannot_wrap({});
     return run_numbers(cast(ends, DType::int64), count);
   }
@@ -111,17 +111,17 @@ void start_reading(const SparseParts& parts) {
   std::erase_if(all, [](const SourcePtr& part) {
     return part->type().size() == 0 || part->layout().is_chunked();
   });
-  run_tasks(Workers::within_budget(std::ssize(all), 0, 2 * mebibyte, 0), std::ssize(all),
-            [&](Index part) {
-              alignas(max_itemsize) std::array<std::byte, max_itemsize> element{};
-              all[part]->read(Region(all[part]->type().ndim()), element.data());
-            });
+  parallel::run_tasks(parallel::Workers::within_budget(std::ssize(all), 0, 2 * mebibyte, 0),
+                      std::ssize(all), [&](Index part) {
+                        alignas(max_itemsize) std::array<std::byte, max_itemsize> element{};
+                        all[part]->read(Region(all[part]->type().ndim()), element.data());
+                      });
 }
 
 /// It streams if it can.
 SourcePtr source_of(const NodePtr& array) {
-  const SourcePtr source = source_without_stages(array);
-  return source ? source : computed_source(array);
+  const SourcePtr source = exec::source_without_stages(array);
+  return source ? source : exec::computed_source(array);
 }
 
 }  // namespace
@@ -129,21 +129,21 @@ SourcePtr source_of(const NodePtr& array) {
 SparseArray sparse_from_parts(const Shape& shape, const SparseParts& parts) {
   start_reading(parts);
   SparseArray array = decoded(shape, parts);
-  compute(array.positions);
-  compute({&array.values, 1});
+  exec::compute(array.positions);
+  exec::compute({&array.values, 1});
   return array;
 }
 
 SparseParts parts_of(const SparseArray& array, Scheme scheme) {
   const SparseArray ordered = in_c_order(array);
-  compute(ordered.positions);
+  exec::compute(ordered.positions);
   const Index largest =
       std::max(array.count(), *std::max_element(array.shape.begin(), array.shape.end()));
   const auto as_stored = [&](const NodePtr& indices) {
     const CurrentSpan cannot_wrap({});
     return source_of(cast(indices, fits(largest, DType::int32) ? DType::int32 : DType::int64));
   };
-  SparseParts parts{Scheme::coordinates, computed_source(ordered.values), {}};
+  SparseParts parts{Scheme::coordinates, exec::computed_source(ordered.values), {}};
   for (const NodePtr& positions : ordered.positions) parts.indices.push_back(as_stored(positions));
   if (scheme != Scheme::rows || array.ndim() != 2) return parts;
   return {
@@ -153,4 +153,4 @@ SparseParts parts_of(const SparseArray& array, Scheme scheme) {
       as_stored(insertion_points(ordered.positions[0], counting(array.shape[0] + 1), Side::left))};
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -16,7 +16,7 @@
 #include "engine/graph/views.h"
 #include "engine/storage/groups/structure.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 constexpr std::string_view densifying = "reading the elements of a sparse array";
@@ -112,18 +112,18 @@ SparseArray sparse_from_entries(const Shape& shape, Positions positions, NodePtr
   validate_sparse_shape(shape);
   if (shape.empty()) throw Error("a sparse array needs at least one axis");
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (positions[axis]->dtype() == DType::int64) compute({&positions[axis], 1});
+    if (positions[axis]->dtype() == DType::int64) exec::compute({&positions[axis], 1});
     positions[axis] =
         checked_integers(positions[axis], formatted("axis {} index", axis), 0, shape[axis] - 1);
   }
-  compute(positions);
+  exec::compute(positions);
   SparseArray array{shape, std::move(positions), std::move(values)};
   const NodePtr flat = array.flat_positions();
   array.is_ordered =
-      !holds_anywhere(less_equal(slice_along(flat, 0, 1), slice_along(flat, 0, 0, -1)));
+      !exec::holds_anywhere(less_equal(slice_along(flat, 0, 1), slice_along(flat, 0, 0, -1)));
   if (array.is_ordered) return array;
   array = in_c_order(array);
-  compute(array.positions);
+  exec::compute(array.positions);
   return with_repeats_summed(array);
 }
 
@@ -150,9 +150,9 @@ SparseArray in_c_order(const SparseArray& array) {
 void limit_growth(const SparseArray& array) {
   // So that dense_form() stays under the weight at which any array is materialised.
   constexpr Index heaviest_values = 100;
-  compute(array.positions);
+  exec::compute(array.positions);
   if (array.values->weight() > heaviest_values) array.values->reweigh();
-  if (array.values->weight() > heaviest_values) compute({&array.values, 1});
+  if (array.values->weight() > heaviest_values) exec::compute({&array.values, 1});
 }
 
 NodePtr dense_form(const SparseArray& array) {
@@ -172,11 +172,12 @@ NodePtr dense_form(const ArrayType& type, std::function<SparseArray()> open) {
                     const auto& /*none*/, const Settings& /*settings*/) mutable {
     if (operands.empty()) {
       const std::vector<NodePtr> parts = dense_operands(open());
-      operands = {resident_source(parts[0], densifying), resident_source(parts[1], densifying)};
+      operands = {exec::resident_source(parts[0], densifying),
+                  exec::resident_source(parts[1], densifying)};
     }
     return dense_source(type, operands);
   };
   return dense_node(type, {std::move(derive)}, {});
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -8,7 +8,7 @@
 // Sparse arrays are made of ordinary lazy arrays, so the one evaluator computes them. Everything in
 // this folder costs time and memory in proportion to the stored values, never to the shape.
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// For each axis, a 1-D array of int64. They have one length.
 using Positions = std::vector<NodePtr>;
@@ -62,4 +62,4 @@ NodePtr dense_form(const SparseArray& array);
 /// The same for an array that is got only if an element is read. Its parts must be leaves.
 NodePtr dense_form(const ArrayType& type, std::function<SparseArray()> open);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

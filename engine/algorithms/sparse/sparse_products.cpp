@@ -10,7 +10,7 @@
 #include "engine/storage/groups/structure.h"
 #include "engine/types/casting.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Any product as that of two matrices: a stack on the left becomes blocks along a diagonal.
@@ -99,7 +99,8 @@ SparseArray matmul(const SparseArray& left, const SparseArray& right) {
   const SparseArray first = shapes.left_matrix(left);
   const SparseArray second = shapes.right_matrix(right);
   const Numbering rows(first.positions[0], first.shape[0]);
-  const Numbering inner(concatenate({first.positions[1], second.positions[0]}, 0), first.shape[1]);
+  const Numbering inner(graph::concatenate({first.positions[1], second.positions[0]}, 0),
+                        first.shape[1]);
   const Numbering columns(second.positions[1], second.shape[1]);
   const SparseArray small_first = renumbered(first, rows, inner);
   const SparseArray small_second = renumbered(second, inner, columns);
@@ -120,4 +121,4 @@ SparseArray matmul(const SparseArray& left, const SparseArray& right) {
                  shapes.result().empty() ? Shape{1} : shapes.result());
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

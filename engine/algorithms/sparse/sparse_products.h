@@ -6,7 +6,7 @@
 // not stored adds nothing, even beside an infinity or a NaN. The sparse operands must fit in
 // memory.
 
-namespace ndc {
+namespace ndc::algorithms {
 
 NodePtr matmul(const SparseArray& left, const NodePtr& right);
 NodePtr matmul(const NodePtr& left, const SparseArray& right);
@@ -14,4 +14,4 @@ NodePtr matmul(const NodePtr& left, const SparseArray& right);
 /// Two vectors give shape (1,).
 SparseArray matmul(const SparseArray& left, const SparseArray& right);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

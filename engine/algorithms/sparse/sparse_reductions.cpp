@@ -5,7 +5,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 SparseLanes::SparseLanes(const SparseArray& array, const Axes& reduced, bool skips_nan)
     : array_(array),
@@ -71,4 +71,4 @@ NodePtr SparseLanes::position_of(const Ufunc& extreme) const {
   return each("minimum", first_stored, where(equal(best, 0), first_gap, length_));
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

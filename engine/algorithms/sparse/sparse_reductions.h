@@ -5,7 +5,7 @@
 #include "engine/algorithms/sparse/sparse_array.h"
 #include "engine/graph/reductions.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// A sparse array that has elements, sorted into lanes: one for each element of a reduction's
 /// result. The methods give something for each lane, often in a wider dtype than NumPy's.
@@ -47,4 +47,4 @@ class SparseLanes {
   NodePtr is_skipped_;  ///< Null if none can be.
 };
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

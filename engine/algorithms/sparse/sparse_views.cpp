@@ -15,7 +15,7 @@
 #include "engine/graph/views.h"
 #include "engine/storage/groups/structure.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Drops the entries before and after some rows by searching, so that a loop over rows is linear.
@@ -106,7 +106,7 @@ SparseArray take(const SparseArray& array, int axis, const NodePtr& indices) {
   const NodePtr sorted_indices = gather(indices, {{0}, {order}});
   const NodePtr firsts = insertion_points(sorted_indices, array.positions[axis], Side::left);
   const NodePtr ends = insertion_points(sorted_indices, array.positions[axis], Side::right);
-  compute(std::array{firsts, ends});
+  exec::compute(std::array{firsts, ends});
   const NodePtr owners = repeated_positions(ends - firsts);
   const NodePtr shifts = ends - accumulate(ufunc_named("add"), ends - firsts, 0, {});
   SparseArray result = entries_at(array, owners, true);
@@ -115,7 +115,7 @@ SparseArray take(const SparseArray& array, int axis, const NodePtr& indices) {
       gather(order, {{0}, {counting(owners->size()) + gather_nearby(shifts, 0, owners)}});
   result.is_ordered =
       array.is_ordered &&
-      !holds_anywhere(less_equal(slice_along(indices, 0, 1), slice_along(indices, 0, 0, -1)));
+      !exec::holds_anywhere(less_equal(slice_along(indices, 0, 1), slice_along(indices, 0, 0, -1)));
   return result;
 }
 
@@ -142,4 +142,4 @@ SparseArray concatenate(const std::vector<SparseArray>& parts, Index axis) {
   return result;
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -5,7 +5,7 @@
 
 // Rearrangements of a sparse array's elements.
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// The selection's shape has at least one axis.
 SparseArray select(const SparseArray& array, const Selection& selection);
@@ -24,4 +24,4 @@ SparseArray take(const SparseArray& array, int axis, const NodePtr& indices);
 /// Throws unless their shapes differ only along the axis.
 SparseArray concatenate(const std::vector<SparseArray>& parts, Index axis);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace ndc {
+namespace ndc::cpu {
 namespace {
 
 /// Whether walking in C order would touch a new cache line for each element, and come back to the
@@ -126,4 +126,4 @@ const std::byte* densely(const BlockLoop::Operand& operand, const Shape& shape, 
   return destination;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cpu

@@ -6,7 +6,7 @@
 #include "engine/storage/box_copy.h"
 #include "engine/storage/scratch.h"
 
-namespace ndc {
+namespace ndc::cpu {
 
 /// Walks strided operands of one shape in blocks, and presents each block of each operand densely:
 /// in place where it already is dense, and packed otherwise.
@@ -65,4 +65,4 @@ class BlockLoop {
 const std::byte* densely(const BlockLoop::Operand& operand, const Shape& shape, const Axes& order,
                          ScratchFrame& frame, std::byte* destination = nullptr);
 
-}  // namespace ndc
+}  // namespace ndc::cpu

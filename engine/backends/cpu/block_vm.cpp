@@ -8,7 +8,7 @@
 #include "engine/graph/creation.h"
 #include "engine/storage/file_mappings.h"
 
-namespace ndc {
+namespace ndc::cpu {
 namespace {
 
 /// Where the registers' current blocks are.
@@ -125,4 +125,4 @@ std::vector<const std::byte*> BlockVm::run(const Region& region, const Axes& ord
   return outputs;
 }
 
-}  // namespace ndc
+}  // namespace ndc::cpu

@@ -4,7 +4,7 @@
 
 #include "engine/plan/register_slots.h"
 
-namespace ndc {
+namespace ndc::cpu {
 
 /// Runs a LoopNest a tile at a time, with one call of a kernel for each instruction and block. It
 /// keeps no state, so threads may share one.
@@ -36,4 +36,4 @@ class BlockVm {
   Index widest_itemsize_ = 1;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cpu

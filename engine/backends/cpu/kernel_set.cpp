@@ -1,6 +1,6 @@
 #include "engine/backends/cpu/kernel_set.h"
 
-namespace ndc {
+namespace ndc::cpu {
 
 namespace baseline {
 extern const KernelSet kernel_set;
@@ -50,4 +50,4 @@ Reducer reducer_for(const Reduction& reduction, DType elements) {
   return kernels().from_kernel(elements, loop_with(*reduction.ufunc, inputs, elements).kernel);
 }
 
-}  // namespace ndc
+}  // namespace ndc::cpu

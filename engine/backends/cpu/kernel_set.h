@@ -3,7 +3,7 @@
 #include "engine/backends/cpu/reducer.h"
 #include "engine/ops/reduction.h"
 
-namespace ndc {
+namespace ndc::cpu {
 
 /// The length of a row of the strip that KernelSet::sort_columns sorts.
 inline constexpr Index sorting_strip_bytes = 64;
@@ -46,4 +46,4 @@ const KernelSet& kernels();
 /// The code for a reduction of elements of that dtype.
 Reducer reducer_for(const Reduction& reduction, DType elements);
 
-}  // namespace ndc
+}  // namespace ndc::cpu

@@ -5,7 +5,7 @@
 #include "engine/backends/cpu/tile_reducer.h"
 #include "engine/plan/listing.h"
 
-namespace ndc {
+namespace ndc::cpu {
 namespace {
 
 /// Null unless that is all that the nest does.
@@ -32,7 +32,7 @@ class NestSource final : public Source {
     return box ? std::optional(loop_box(load->map, region, *box)) : std::nullopt;
   }
 
-  std::string describe() const override { return ndc::describe(vm_.nest()); }
+  std::string describe() const override { return plan::describe(vm_.nest()); }
 
  private:
   BlockVm vm_;
@@ -56,7 +56,7 @@ class InnerLoopSource final : public Source {
     reducer_.finish(0, states[0], out, outputs);
   }
 
-  std::string describe() const override { return ndc::describe(*loop_); }
+  std::string describe() const override { return plan::describe(*loop_); }
 
  private:
   std::shared_ptr<const InnerLoop> loop_;
@@ -82,4 +82,4 @@ SourcePtr inner_loop_source(const std::shared_ptr<const InnerLoop>& loop,
   return std::make_shared<InnerLoopSource>(type, loop, settings);
 }
 
-}  // namespace ndc
+}  // namespace ndc::cpu

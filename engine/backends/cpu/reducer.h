@@ -5,7 +5,7 @@
 #include "engine/ops/kernel.h"
 #include "engine/storage/region.h"
 
-namespace ndc {
+namespace ndc::cpu {
 
 /// The running results of a reduction, one for each output. Each field of the state is a plane of
 /// its own, so that updates vectorise.
@@ -46,4 +46,4 @@ struct Reducer {
   Kernel combine = nullptr;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cpu

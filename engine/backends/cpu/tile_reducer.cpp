@@ -6,7 +6,7 @@
 #include "engine/backends/cpu/block_loop.h"
 #include "engine/graph/faults.h"
 
-namespace ndc {
+namespace ndc::cpu {
 namespace {
 
 Index plane_bytes(const Reducer& reducer, Index outputs) {
@@ -98,4 +98,4 @@ void TileReducer::finish(std::size_t reduction, States states, std::byte* out, I
                reduce.span);
 }
 
-}  // namespace ndc
+}  // namespace ndc::cpu

@@ -7,7 +7,7 @@
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/plan/costs.h"
 
-namespace ndc {
+namespace ndc::cpu {
 
 /// Runs a LoopNest and feeds each of its outputs to a reduction. All reduce the same axes. It keeps
 /// no state, so threads may share one.
@@ -52,4 +52,4 @@ class TileReducer {
   ReductionOrder order_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::cpu

@@ -12,7 +12,7 @@
 #include "engine/types/casting.h"
 #include "parser/literals.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 struct Signature {
   struct Parameter {
@@ -305,4 +305,4 @@ Value Arguments::change_first(Value changed) const {
   return None{};
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -14,7 +14,7 @@
 #include "engine/interpreter/values/member_cache.h"
 #include "engine/storage/groups/structure.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 bool any_item(const Value& value, bool (*test)(const Value&)) {
@@ -175,7 +175,7 @@ std::string ArrayKind::advice(const Request& /*request*/) const {
 }
 
 SourcePtr ArrayKind::stored(const NodePtr& elements) const {
-  return with_structure(computed_source(elements), [own = structure()] { return own; });
+  return with_structure(exec::computed_source(elements), [own = structure()] { return own; });
 }
 
 bool has_kind(const Value& value) {
@@ -239,4 +239,4 @@ Error no_such_dimension(const std::string& name, const Strings& names) {
       .suggest(name, known);
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -7,7 +7,7 @@
 // the operands of a function, an operator or a subscript is asked in turn, and the first that does
 // not decline gives the result.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// One call, as a kind is asked about it.
 class Request {
@@ -126,4 +126,4 @@ Value array_of_its_kind(const SourcePtr& source);
 
 Error no_such_dimension(const std::string& name, const Strings& names);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -13,7 +13,7 @@
 #include "engine/interpreter/values/metadata.h"
 #include "engine/storage/groups/attributes.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 namespace {
 
@@ -144,4 +144,4 @@ NodePtr written_into(const Value& out, const NodePtr& result, Casting rule, cons
                before);
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -5,11 +5,14 @@
 #include "engine/interpreter/calls/declarations.h"
 #include "engine/interpreter/values/value.h"
 
-namespace ndc {
+namespace ndc::parser {
+struct Syntax;
+}  // namespace ndc::parser
+
+namespace ndc::interpreter {
 
 struct Items;
 struct Signature;
-struct Syntax;
 
 /// One argument of a call, as written.
 struct Argument {
@@ -171,4 +174,4 @@ Value call_value(const Value& callee, const std::vector<Argument>& given);
 NodePtr written_into(const Value& out, const NodePtr& result, Casting rule,
                      const NodePtr& mask = nullptr);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

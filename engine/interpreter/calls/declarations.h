@@ -11,7 +11,7 @@
 // never by the name of a function. The defaults claim nothing, so a function that declares too
 // little loses names or is refused, and does not get a wrong rule.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 struct Argument;
 class Arguments;
@@ -147,4 +147,4 @@ struct Traits {
   bool has_own_method = false;
 };
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

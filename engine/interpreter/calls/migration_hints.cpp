@@ -5,7 +5,7 @@
 
 #include "engine/base/warnings.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 /// Names, with spaces between them, and what to write instead.
@@ -58,4 +58,4 @@ void warn_of_other_meaning(std::string_view method, const std::vector<Argument>&
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

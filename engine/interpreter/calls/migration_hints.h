@@ -3,7 +3,7 @@
 #include "engine/interpreter/calls/builtin.h"
 #include "parser/tree.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 // Help for what users of NumPy, pandas and xarray type, where ndc differs.
 
@@ -15,4 +15,4 @@ std::string_view alternative_to(std::string_view name);
 void warn_of_other_meaning(std::string_view method, const std::vector<Argument>& arguments,
                            std::span<const Syntax> later);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

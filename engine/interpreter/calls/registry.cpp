@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 std::span<const Family> installed_families;
@@ -104,4 +104,4 @@ std::vector<std::string> builtin_names() {
   return names;
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -7,7 +7,7 @@
 
 // The built-in names. The interpreter defines none: a library installs them.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 using Builtins = std::vector<Builtin>;
 
@@ -45,4 +45,4 @@ std::optional<Value> find_builtin(std::string_view name);
 
 std::vector<std::string> builtin_names();
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -6,7 +6,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 const NamedAxes& own_axes(const Value& named) { return kind_as<Named>(named)->axes(); }
@@ -150,4 +150,4 @@ Value aligned_with(const Value& target, const Value& value) {
   return alignment.aligned(value);
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

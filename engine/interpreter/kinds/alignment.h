@@ -3,7 +3,7 @@
 #include "engine/interpreter/kinds/label_matching.h"
 #include "engine/interpreter/kinds/named.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// The axes that some arrays have between them, matched by name. They come in the order of the
 /// first array that has all the names, or else as they first appear. An axis without a name pairs
@@ -40,4 +40,4 @@ class Alignment {
 /// `value`, without names, so that it broadcasts against `target`, which must have all of them.
 Value aligned_with(const Value& target, const Value& value);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -17,7 +17,7 @@
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 struct Coordinates::Origin {
   Index length;
@@ -61,7 +61,8 @@ bool Coordinates::are_repeated_group_labels() const {
 }
 
 Coordinates Coordinates::taken(const NodePtr& indices) const {
-  Coordinates part = selected([&](const NodePtr& all) { return indexed(all, {indices}); });
+  Coordinates part =
+      selected([&](const NodePtr& all) { return algorithms::indexed(all, {indices}); });
   part.is_gathered_ = is_gathered_ || indices->dtype() != DType::boolean;
   return part;
 }
@@ -77,7 +78,7 @@ std::optional<Value> Coordinates::values() const {
   const Value& all = origin_->values.value();
   if (!positions_) return all;
   if (const auto* text = all.as<TextPtr>()) return text_at(*text, positions_);
-  return gather_nearby(to_array(all), 0, positions_);
+  return algorithms::gather_nearby(to_array(all), 0, positions_);
 }
 
 std::optional<Member> Coordinates::stored() const {
@@ -91,7 +92,7 @@ Coordinates Coordinates::selected(const std::function<NodePtr(const NodePtr&)>& 
   Coordinates part = *this;
   const NodePtr before = positions();
   const NodePtr after = select(before);
-  limit_growth(after);
+  exec::limit_growth(after);
   if (after != before) part.positions_ = after;
   return part;
 }
@@ -152,11 +153,11 @@ Coordinates Coordinates::joined(const std::vector<Coordinates>& parts, const std
     });
   }
   const NodePtr all = numbers.empty() ? nullptr : concatenate(std::move(numbers), 0);
-  if (all) limit_growth(all);
+  if (all) exec::limit_growth(all);
   Coordinates result(all ? Value(all)
                          : Value(text_in_memory(name, {std::ssize(strings)}, strings)));
   result.origin_->metadata = [common] { return common; };
   return result;
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

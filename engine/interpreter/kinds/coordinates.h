@@ -3,7 +3,7 @@
 #include "engine/interpreter/values/value.h"
 #include "engine/storage/groups/structure.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// The numbers or text that label the positions along an axis, if any do. A file's are opened only
 /// when they are needed.
@@ -69,4 +69,4 @@ class Coordinates {
 /// Throws if the coordinates along the dimension `name` are times of different calendars.
 void require_one_calendar(const Metadata& first, const Metadata& second, const std::string& name);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -6,6 +6,7 @@
 #include "engine/algorithms/reading.h"
 #include "engine/base/warnings.h"
 #include "engine/exec/configuration.h"
+#include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/formula.h"
@@ -15,7 +16,7 @@
 #include "engine/interpreter/values/texts.h"
 #include "engine/storage/groups/attributes.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 /// Two lists of labels as numbers that are equal where the labels are.
@@ -52,7 +53,7 @@ struct LabelPair {
   }
 
   static bool are_equal(const NodePtr& left, const NodePtr& right) {
-    return !holds_anywhere(~equal_or_both_nan(left, right));
+    return !exec::holds_anywhere(~equal_or_both_nan(left, right));
   }
 
   /// Null unless the second has each of the first's once.
@@ -67,17 +68,17 @@ struct LabelPair {
     };
     const NodePtr first_order = order_of(first);
     const NodePtr second_order = order_of(second);
-    const NodePtr sorted = gather_nearby(first, 0, first_order);
-    if (!are_equal(sorted, gather_nearby(second, 0, second_order)) ||
-        holds_anywhere(equal(slice_along(sorted, 0, 1), slice_along(sorted, 0, 0, -1))))
+    const NodePtr sorted = algorithms::gather_nearby(first, 0, first_order);
+    if (!are_equal(sorted, algorithms::gather_nearby(second, 0, second_order)) ||
+        exec::holds_anywhere(equal(slice_along(sorted, 0, 1), slice_along(sorted, 0, 0, -1))))
       return nullptr;
-    return materialized(gather_nearby(second_order, 0, order_of(first_order)));
+    return materialized(algorithms::gather_nearby(second_order, 0, order_of(first_order)));
   }
 
   bool are_disjoint() const {
-    if (are_text) return !holds_anywhere(to_array(call("isin", {first, second})));
-    return holds_anywhere(less(reduce_max(first, {}), reduce_min(second, {})) |
-                          less(reduce_max(second, {}), reduce_min(first, {})));
+    if (are_text) return !exec::holds_anywhere(to_array(call("isin", {first, second})));
+    return exec::holds_anywhere(less(reduce_max(first, {}), reduce_min(second, {})) |
+                                less(reduce_max(second, {}), reduce_min(first, {})));
   }
 };
 
@@ -157,12 +158,12 @@ Value LabelMatcher::matched(const Value& operand, const Axes& unpaired) {
       continue;
     }
     const NodePtr positions =
-        settings().headers_only ? nullptr : positions_in(reference, coordinates, name);
+        exec::settings().headers_only ? nullptr : positions_in(reference, coordinates, name);
     if (!positions) continue;
     // The usual case needs only a view.
     array = LabelPair::are_equal(positions, reversed_along(counting(positions->size()), 0))
                 ? reversed_along(array, axis)
-                : gather(array, {{axis}, {positions}, axis});
+                : algorithms::gather(array, {{axis}, {positions}, axis});
     if (!reordered) reordered = named->axes();
     (*reordered)[axis].coordinates = reference.coordinates;
   }
@@ -183,4 +184,4 @@ Value matched_to(const Value& first, const Value& second, const Axes& unpaired) 
   return matcher.matched(second, unpaired);
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -4,7 +4,7 @@
 
 #include "engine/interpreter/kinds/named.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Pairs the operands of one operation by their coordinates, along the dimensions that they share.
 ///
@@ -41,4 +41,4 @@ class LabelMatcher {
 /// The second, in the order of the first.
 Value matched_to(const Value& first, const Value& second, const Axes& unpaired = {});
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -5,7 +5,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 std::string Named::summary() const { return "dimensions " + names_text(axes_); }
 
@@ -86,4 +86,4 @@ NamedAxes selected_axes(const NamedAxes& axes, const Selection& selection) {
   return result;
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

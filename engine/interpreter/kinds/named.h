@@ -3,7 +3,7 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/kinds/coordinates.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 struct NamedAxis {
   std::string name = {};  ///< Empty if it has none.
@@ -52,4 +52,4 @@ Value with_axis_numbers(const Value& value, const NamedAxes& axes);
 
 NamedAxes selected_axes(const NamedAxes& axes, const Selection& selection);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

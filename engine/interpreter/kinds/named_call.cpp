@@ -6,7 +6,7 @@
 #include "engine/interpreter/kinds/alignment.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 NamedCall::NamedCall(const Request& request, Value subject)
     : request_(request),
@@ -87,4 +87,4 @@ Value NamedCall::in_subjects_order(const Value& value) const {
   return transpose(to_array(value), order);
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

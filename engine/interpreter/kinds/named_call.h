@@ -3,7 +3,7 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/kinds/named.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// A call whose axes are those of one array, the subject, as the plain function must get it.
 class NamedCall {
@@ -41,4 +41,4 @@ class NamedCall {
   std::vector<Argument> added_;  ///< The axis, where another argument's name implies it.
 };
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

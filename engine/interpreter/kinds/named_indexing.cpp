@@ -9,7 +9,7 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/members.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 bool is_mask(const Value& item) {
@@ -44,7 +44,7 @@ class PositionalIndex {
 
   /// Those of the result, which has `shape`.
   NamedAxes axes_for(const Shape& shape) const {
-    const std::vector<Selector> selectors = to_selectors(plain());
+    const std::vector<algorithms::Selector> selectors = to_selectors(plain());
     std::vector<Subscript> subscripts;
     std::vector<std::size_t> arrays;
     for (std::size_t next = 0; next < selectors.size(); ++next) {
@@ -107,8 +107,8 @@ class PositionalIndex {
 
   /// Where NumPy puts the axes of advanced indices: in their place if they are adjacent, and
   /// otherwise in front.
-  Index place_of_advanced_axes(const std::vector<Selector>& selectors) const {
-    const auto is_advanced = [](const Selector& selector) {
+  Index place_of_advanced_axes(const std::vector<algorithms::Selector>& selectors) const {
+    const auto is_advanced = [](const algorithms::Selector& selector) {
       const auto* basic = std::get_if<Subscript>(&selector);
       return basic == nullptr || std::holds_alternative<Index>(*basic);
     };
@@ -225,4 +225,4 @@ Value with_named_part(const Value& array, const Value& index, const Value& value
       axes_in(array));
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -16,7 +16,7 @@
 
 // What becomes of names under each Method.
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 Value with_axes_each(const Value& result, const std::function<NamedAxes(const Shape&)>& axes_for) {
@@ -323,4 +323,4 @@ std::optional<Value> Named::answer(const Request& request) const {
   return result;
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

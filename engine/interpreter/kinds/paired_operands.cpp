@@ -4,7 +4,7 @@
 
 #include "engine/interpreter/kinds/label_matching.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 bool is_reordered(const Value& before, const Value& after) {
@@ -42,4 +42,4 @@ std::optional<Value> with_paired_operands_matched(const Request& request) {
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

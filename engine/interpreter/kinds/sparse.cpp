@@ -5,18 +5,18 @@
 #include "engine/exec/materialize.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
-const SparseArray& Sparse::array() const {
+const algorithms::SparseArray& Sparse::array() const {
   if (array_) {
-    materialize_if_reused(array_->values);
+    exec::materialize_if_reused(array_->values);
     return *array_;
   }
-  if (settings().headers_only)
+  if (exec::settings().headers_only)
     throw Error("this needs the entries of a sparse array").because(Error::Cause::needs_data);
   const SparseParts parts = file_->structure()->sparse_parts(SparseParts::Scheme::coordinates);
   try {
-    return array_.emplace(sparse_from_parts(file_->type().shape, parts));
+    return array_.emplace(algorithms::sparse_from_parts(file_->type().shape, parts));
   } catch (Error& error) {
     const bool names_file =
         std::string_view(error.what()).find(file_->describe()) != std::string::npos;
@@ -41,7 +41,7 @@ std::string Sparse::summary() const { return formatted("sparse, {} stored", arra
 StructurePtr Sparse::structure() const {
   const auto structure = std::make_shared<Structure>();
   structure->sparse_parts = [self = shared_from_this()](SparseParts::Scheme scheme) {
-    return parts_of(self->array(), scheme);
+    return algorithms::parts_of(self->array(), scheme);
   };
   return structure;
 }
@@ -53,21 +53,21 @@ SourcePtr Sparse::stored(const NodePtr& elements) const {
       [own = structure()] { return own->sparse_parts(SparseParts::Scheme::coordinates); }, {});
 }
 
-Value sparse_value(SparseArray array) {
+Value sparse_value(algorithms::SparseArray array) {
   limit_growth(array);
-  NodePtr elements = dense_form(array);
+  NodePtr elements = algorithms::dense_form(array);
   return {std::move(elements), std::make_shared<Sparse>(std::move(array))};
 }
 
 Value sparse_value(const SourcePtr& source) {
   const auto kind = std::make_shared<Sparse>(source);
-  NodePtr elements = dense_form(source->type(), [kind] { return kind->array(); });
+  NodePtr elements = algorithms::dense_form(source->type(), [kind] { return kind->array(); });
   return {std::move(elements), kind};
 }
 
-SparseArray to_sparse(const Value& value) {
+algorithms::SparseArray to_sparse(const Value& value) {
   const auto* sparse = kind_as<Sparse>(value);
-  return sparse != nullptr ? sparse->array() : sparse_from_dense(to_array(value));
+  return sparse != nullptr ? sparse->array() : algorithms::sparse_from_dense(to_array(value));
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -8,7 +8,7 @@
 #include "engine/interpreter/kinds/sparse_rules.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 bool is_sparse_value(const Value& value) { return kind_as<Sparse>(value) != nullptr; }
@@ -65,16 +65,18 @@ class Elementwise {
         without_repeats);
   }
 
-  Value at(const SparseArray& pattern) const {
+  Value at(const algorithms::SparseArray& pattern) const {
     return run(
-        [&](const Argument& argument) { return elements_at(to_sparse(argument.value), pattern); },
+        [&](const Argument& argument) {
+          return algorithms::elements_at(to_sparse(argument.value), pattern);
+        },
         [&](const NodePtr& dense) {
-          return dense->ndim() == 0 ? dense : elements_at(dense, pattern);
+          return dense->ndim() == 0 ? dense : algorithms::elements_at(dense, pattern);
         });
   }
 
   /// The positions at which the result may not be zero.
-  SparseArray pattern(bool needs_all) const {
+  algorithms::SparseArray pattern(bool needs_all) const {
     std::vector<const Argument*> sources = sparse_;
     std::stable_sort(sources.begin(), sources.end(),
                      [](const Argument* left, const Argument* right) {
@@ -83,16 +85,16 @@ class Elementwise {
     // In a product, the smaller operand need not be stretched.
     if (!needs_all && sources.size() == 2 && dense_.empty() && !has_nonzero(on_zeros(sources[1])))
       sources.pop_back();
-    SparseArray all = broadcast_to(to_sparse(sources[0]->value), shape_);
+    algorithms::SparseArray all = broadcast_to(to_sparse(sources[0]->value), shape_);
     for (const Argument* other : std::span(sources).subspan(1))
-      all = with_positions_of_both(all, broadcast_to(to_sparse(other->value), shape_));
+      all = algorithms::with_positions_of_both(all, broadcast_to(to_sparse(other->value), shape_));
     return all;
   }
 
   static bool has_nonzero(const Value& results) {
     bool found = false;
     with_each(results, [&](const Value& result) {
-      found = found || holds_anywhere(to_array(result));
+      found = found || exec::holds_anywhere(to_array(result));
       return result;
     });
     return found;
@@ -125,15 +127,16 @@ std::optional<Value> sparse_elementwise(const Request& request) {
       (!call.is_product_with_integers() && Elementwise::has_nonzero(from_zeros)))
     return std::nullopt;
 
-  const SparseArray pattern = call.pattern(false);
+  const algorithms::SparseArray pattern = call.pattern(false);
   const Value results = with_each(call.at(pattern), [&](const Value& values) {
-    const SparseArray result =
+    const algorithms::SparseArray result =
         pattern.with_values(broadcast_to(to_array(values), {pattern.count()}));
     // As in SciPy, arithmetic on one array keeps its positions. That keeps it lazy too.
     const bool keeps_positions = request.ufunc() != nullptr && call.sparse_count() == 1 &&
                                  result.values->dtype() != DType::boolean &&
                                  request.ufunc()->info.promotion != Promotion::selection;
-    return sparse_value(keeps_positions ? result : entries_where(result, result.values));
+    return sparse_value(keeps_positions ? result
+                                        : algorithms::entries_where(result, result.values));
   });
   for (const Argument& argument : request.arguments()) {
     if (argument.changed) argument.changed = results;
@@ -152,9 +155,9 @@ std::optional<Value> sparse_comparison(const Request& request) {
     return request.with(
         [](const Argument& argument) { return without_kind<Sparse>(argument.value); });
   const Elementwise call(request);
-  const SparseArray pattern = call.pattern(true);
+  const algorithms::SparseArray pattern = call.pattern(true);
   const bool has_zeros = pattern.count() < element_count(call.shape());
   return boolean((!has_zeros || to_truth(call.on_zeros())) && to_truth(call.at(pattern)));
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -9,21 +9,23 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/members.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 /// The elements at positions that broadcast together, one array of them for each axis.
-NodePtr elements_at_points(const SparseArray& array, Positions positions) {
+NodePtr elements_at_points(const algorithms::SparseArray& array, algorithms::Positions positions) {
   positions = broadcast_together(std::move(positions));
   const Shape shape = positions[0]->shape();
   for (NodePtr& along_axis : positions) along_axis = flattened(along_axis);
   const NodePtr count = zeros({DType::boolean, {element_count(shape)}});
-  return reshape(elements_at(array, {array.shape, std::move(positions), count, false}), shape);
+  return reshape(algorithms::elements_at(array, {array.shape, std::move(positions), count, false}),
+                 shape);
 }
 
 NodePtr positions_along(const NodePtr& indices, int axis, Index length) {
-  if (indices->dtype() != DType::boolean) return checked_positions(indices, axis, length);
-  if (indices->shape() == Shape{length}) return flat_nonzero(indices);
+  if (indices->dtype() != DType::boolean)
+    return algorithms::checked_positions(indices, axis, length);
+  if (indices->shape() == Shape{length}) return algorithms::flat_nonzero(indices);
   throw Error("a mask of shape {} does not fit axis {}, which has length {}", indices->shape(),
               axis, length);
 }
@@ -44,15 +46,16 @@ std::optional<Value> subscripted(const Value& subject, const Value& index) {
   const Shape shape = shape_in(subject);
   if (is_numeric(index) && !is_tuple(index) && shape.size() > 1 && shape_in(index) == shape &&
       to_array(index)->dtype() == DType::boolean) {
-    const SparseArray mask = in_c_order(to_sparse(index));
-    return elements_at(to_sparse(subject), entries_where(mask, mask.values));
+    const algorithms::SparseArray mask = algorithms::in_c_order(to_sparse(index));
+    return algorithms::elements_at(to_sparse(subject),
+                                   algorithms::entries_where(mask, mask.values));
   }
   // Each array stands for a whole axis at first.
-  const std::vector<Selector> selectors = to_selectors(index);
+  const std::vector<algorithms::Selector> selectors = to_selectors(index);
   std::vector<Subscript> subscripts;
   std::vector<std::size_t> arrays;
   std::vector<std::size_t> advanced;
-  for (const Selector& selector : selectors) {
+  for (const algorithms::Selector& selector : selectors) {
     const auto* array = std::get_if<NodePtr>(&selector);
     if (array != nullptr && (*array)->dtype() == DType::boolean && (*array)->ndim() != 1)
       return std::nullopt;
@@ -64,8 +67,8 @@ std::optional<Value> subscripted(const Value& subject, const Value& index) {
   const Selection selection = selection_of(shape, subscripts);
   if (arrays.empty()) return sparse_selected(subject, selection);
 
-  const SparseArray part = select(to_sparse(subject), selection);
-  Positions positions;
+  const algorithms::SparseArray part = algorithms::select(to_sparse(subject), selection);
+  algorithms::Positions positions;
   Axes axes;
   for (const std::size_t item : arrays) {
     axes.push_back(axis_of_item(subscripts, item, part.ndim()));
@@ -75,7 +78,7 @@ std::optional<Value> subscripted(const Value& subject, const Value& index) {
   if (std::ssize(axes) == part.ndim() && (arrays.size() > 1 || positions[0]->ndim() > 1))
     return elements_at_points(part, std::move(positions));
   if (arrays.size() > 1 || positions[0]->ndim() > 1) return std::nullopt;
-  const SparseArray taken = take(part, axes[0], positions[0]);
+  const algorithms::SparseArray taken = algorithms::take(part, axes[0], positions[0]);
   if (advanced.back() - advanced.front() + 1 == advanced.size()) return sparse_value(taken);
   // NumPy puts the axis first if an integer stands apart from the array.
   Axes order = other_axes(axes, taken.ndim());
@@ -105,8 +108,9 @@ std::optional<Value> sparse_taken(const Request& request) {
 }  // namespace
 
 Value sparse_selected(const Value& array, const Selection& selection) {
-  if (!selection.shape.empty()) return sparse_value(select(to_sparse(array), selection));
-  const SparseArray one = select(to_sparse(array), {{1}, selection.parts});
+  if (!selection.shape.empty())
+    return sparse_value(algorithms::select(to_sparse(array), selection));
+  const algorithms::SparseArray one = algorithms::select(to_sparse(array), {{1}, selection.parts});
   return one.count() > 0 ? reshape(one.values, {}) : zeros_as(array, {});
 }
 
@@ -116,4 +120,4 @@ std::optional<Value> sparse_part(const Request& request) {
              : sparse_taken(request);
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -8,7 +8,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/types/casting.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 Value as_given(const Argument& argument) { return argument.value; }
@@ -29,9 +29,9 @@ std::optional<Value> joined_sparse(const Request& request) {
   if (ndim == 0 || std::any_of(values.begin(), values.end(), is_unlike)) return std::nullopt;
   const std::optional<Joining> how = request.joining(ndim, as_given);
   if (!how) return std::nullopt;
-  std::vector<SparseArray> parts;
+  std::vector<algorithms::SparseArray> parts;
   for (const Value& value : values) {
-    const SparseArray part = to_sparse(value);
+    const algorithms::SparseArray part = to_sparse(value);
     const DType dtype = request.given().dtype().value_or(part.values->dtype());
     if (request.given().has("casting"))
       require_cast(part.values->dtype(), dtype, request.given().casting());
@@ -97,4 +97,4 @@ std::optional<Value> Sparse::answer(const Request& request) const {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

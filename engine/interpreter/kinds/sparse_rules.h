@@ -5,7 +5,7 @@
 // What sparse arrays answer under each Method. Each gives nothing to decline. The rules that are
 // particular to one function are in its Traits.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// `call` and `call_on_first`.
 std::optional<Value> sparse_elementwise(const Request& request);
@@ -25,4 +25,4 @@ Value sparse_selected(const Value& array, const Selection& selection);
 /// Zeros of the array's dtype, in that shape.
 NodePtr zeros_as(const Value& array, const Shape& shape);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

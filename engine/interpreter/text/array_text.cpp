@@ -5,13 +5,13 @@
 #include "engine/graph/indexing.h"
 #include "engine/graph/views.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 void visit_elements(const NodePtr& array, const ElementText& element_text,
                     const std::function<void(std::string_view, int)>& visit) {
   const int ndim = array->ndim();
   Shape position(ndim);
-  for_each_number(array, [&](const Number& number) {
+  exec::for_each_number(array, [&](const Number& number) {
     int starting = 0;
     while (starting < ndim && position[ndim - 1 - starting] == 0) ++starting;
     visit(element_text(number, array->dtype()), starting);
@@ -87,4 +87,4 @@ void Excerpt::append(std::string& text, int axis, std::size_t& next_cell,
   text += ']';
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -5,7 +5,7 @@
 #include "engine/graph/node.h"
 #include "engine/interpreter/text/number_text.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Takes the next piece of some text.
 using Emit = std::function<void(std::string_view)>;
@@ -42,4 +42,4 @@ class Excerpt {
   std::vector<std::string> cells_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

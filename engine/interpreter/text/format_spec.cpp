@@ -7,7 +7,7 @@
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 /// `[[fill]align][sign][#][0][width][grouping][.precision][type]`. fmt's own dialect lacks `=`
@@ -167,4 +167,4 @@ std::string format_value(const Value& value, std::string_view spec) {
   return Excerpt(to_array(value), element_text).bracketed({});
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

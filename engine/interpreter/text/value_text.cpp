@@ -4,7 +4,7 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/texts.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 void write_array_inline(const NodePtr& array, const ElementText& element_text,
@@ -92,4 +92,4 @@ std::string value_text(const Value& value, const InlineStyle& style) {
   return text;
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

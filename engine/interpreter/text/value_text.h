@@ -3,7 +3,7 @@
 #include "engine/interpreter/text/array_text.h"
 #include "engine/interpreter/values/value.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 struct InlineStyle {
   NumberStyle numbers = {};
@@ -21,4 +21,4 @@ std::string quoted_text(const std::string& text);
 
 ElementText element_text_in(const NumberStyle& style);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -10,7 +10,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/members.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// A part of an object: a member or an item, and within an array a box.
 struct ObjectPart {
@@ -95,7 +95,7 @@ bool is_view_attribute(const Value& array, const std::string& name) {
 
 void narrow(ObjectPart& extent, const Shape& shape, const Value& index) {
   std::vector<Subscript> subscripts;
-  for (const Selector& selector : to_selectors(index))
+  for (const algorithms::Selector& selector : to_selectors(index))
     subscripts.push_back(std::get<Subscript>(selector));
   const std::vector<Selection::Part> parts = selection_of(shape, std::move(subscripts)).parts;
   if (extent.box.empty()) {
@@ -266,4 +266,4 @@ void warn_of_stale_items(const Value& value, const Span& place) {
   }
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

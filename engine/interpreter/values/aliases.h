@@ -6,7 +6,7 @@
 // Values never alias, but in Python arrays, lists and dicts do. A value's Alias says which part of
 // which Python object it would be, so that ndc can tell where its answer would differ.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 bool is_mutable_in_python(const Value& value);
 
@@ -51,4 +51,4 @@ void warn_if_stale(const AliasPtr& alias, const Span& place);
 /// The same for the items of a list or a dict.
 void warn_of_stale_items(const Value& value, const Span& place);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -15,7 +15,7 @@
 #include "engine/storage/stored_array.h"
 #include "engine/types/casting.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 /// The numbers and arrays at the ends of nested sequences, in order.
@@ -171,7 +171,7 @@ Number to_number(const Value& value) {
   if (const auto* number = value.as<Number>()) return *number;
   const NodePtr array = value.is<NodePtr>() || value.is<GroupPtr>() ? to_array(value) : nullptr;
   if (!array || array->ndim() > 0) throw Error("expected a number, but got {}", describe(value));
-  return read_number(array);
+  return exec::read_number(array);
 }
 
 Index to_index(const Value& value) {
@@ -201,7 +201,7 @@ bool to_truth(const Value& value) {
   if (const auto* number = value.as<Number>()) return is_nonzero(*number);
   if (value.is<NodePtr>() || value.is<GroupPtr>() || value.is<TextPtr>()) {
     const NodePtr array = to_array(value);
-    if (array->size() == 1) return is_nonzero(read_number(array));
+    if (array->size() == 1) return is_nonzero(exec::read_number(array));
     throw Error("an array of shape {} is neither true nor false", array->shape())
         .hint("use all() or any(), or where() to choose element by element");
   }
@@ -236,4 +236,4 @@ bool has_many_elements(const Value& value) {
   return (value.is<NodePtr>() || value.is<GroupPtr>()) && to_array(value)->ndim() > 0;
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -7,7 +7,7 @@
 
 // Values as the things that operations need. Each throws, saying what it found, if there is no such
 // reading.
-namespace ndc {
+namespace ndc::interpreter {
 
 /// NumPy's `array`: arrays are cast unsafely to `dtype`, and plain numbers must fit in it.
 NodePtr to_array(const Value& value, std::optional<DType> dtype = {});
@@ -54,4 +54,4 @@ bool has_items(const Value& value);
 /// Whether logical operators go through the value element by element.
 bool has_many_elements(const Value& value);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

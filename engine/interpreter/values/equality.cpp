@@ -9,7 +9,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/operators.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 bool is_same_dtype(DType dtype, const Value& other) {
@@ -83,4 +83,4 @@ bool is_in(const Value& item, const Value& container) {
                      [&](const Value& other) { return are_equal(item, other); });
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

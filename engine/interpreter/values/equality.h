@@ -2,7 +2,7 @@
 
 #include "engine/interpreter/values/value.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Python's `==`, which gives one answer for whole sequences.
 bool are_equal(const Value& left, const Value& right);
@@ -12,4 +12,4 @@ bool is_same_object(const Value& left, const Value& right);
 
 bool is_in(const Value& item, const Value& container);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

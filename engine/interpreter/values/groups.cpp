@@ -16,7 +16,7 @@
 #include "engine/interpreter/values/texts.h"
 #include "engine/interpreter/values/untrusted_text.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 using Entry = Dictionary::Entry;
@@ -47,9 +47,9 @@ Value fitted_column(const std::string& name, const Value& value, const Shape& ro
 }
 
 /// Whether an index reaches past the rows, to the axis of the columns.
-bool indexes_cells(const std::vector<Selector>& selectors, std::size_t row_axes) {
+bool indexes_cells(const std::vector<algorithms::Selector>& selectors, std::size_t row_axes) {
   std::size_t axes = 0;
-  for (const Selector& selector : selectors) {
+  for (const algorithms::Selector& selector : selectors) {
     const auto* array = std::get_if<NodePtr>(&selector);
     const auto* basic = std::get_if<Subscript>(&selector);
     if (basic != nullptr && std::holds_alternative<Ellipsis>(*basic)) return true;
@@ -62,13 +62,14 @@ bool indexes_cells(const std::vector<Selector>& selectors, std::size_t row_axes)
   return axes > row_axes;
 }
 
-Value selected_rows(const Value& column, const std::vector<Selector>& selectors) {
+Value selected_rows(const Value& column, const std::vector<algorithms::Selector>& selectors) {
   if (const auto* array = column.as<NodePtr>())
-    return with_metadata_of(indexed(*array, selectors), column, Derivation::subset);
+    return with_metadata_of(algorithms::indexed(*array, selectors), column, Derivation::subset);
   if (const auto* text = column.as<TextPtr>())
-    return text_at(*text, indexed(positions_in(**text), selectors));
+    return text_at(*text, algorithms::indexed(positions_in(**text), selectors));
   const GroupPtr table = table_value(column);
-  const Shape rows = indexed(zeros({DType::boolean, table->rows().value()}), selectors)->shape();
+  const Shape rows =
+      algorithms::indexed(zeros({DType::boolean, table->rows().value()}), selectors)->shape();
   std::vector<Entry> entries = entries_of(table);
   for (Entry& entry : entries) {
     const auto selected = std::make_shared<std::optional<Value>>();
@@ -270,11 +271,11 @@ Value table_part(const GroupPtr& table, const Value& index) {
       columns.emplace_back(to_string(name), member_value(table, to_string(name)));
     return filled_dictionary(columns, table->rows());
   }
-  const std::vector<Selector> selectors = to_selectors(index);
+  const std::vector<algorithms::Selector> selectors = to_selectors(index);
   if (indexes_cells(selectors, table->rows()->size()))
-    return indexed(table_as_array(table), selectors);
-  for (const Selector& selector : selectors) {
-    if (const auto* array = std::get_if<NodePtr>(&selector)) compute({array, 1});
+    return algorithms::indexed(table_as_array(table), selectors);
+  for (const algorithms::Selector& selector : selectors) {
+    if (const auto* array = std::get_if<NodePtr>(&selector)) exec::compute({array, 1});
   }
   return selected_rows(table, selectors);
 }
@@ -305,7 +306,7 @@ Member to_member(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return *group;
   if (const TextPtr text = find_text(value)) return text;
   Member member =
-      value.kind() ? value.kind()->stored(to_array(value)) : computed_source(to_array(value));
+      value.kind() ? value.kind()->stored(to_array(value)) : exec::computed_source(to_array(value));
   if (!value.metadata_origin()) return member;
   return with_metadata(member, [origin = value.metadata_origin()] {
     Value described;
@@ -314,4 +315,4 @@ Member to_member(const Value& value) {
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -7,7 +7,7 @@
 
 // Groups and tables as values of the language.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// A group or a table that a program has made or changed. It can hold any value, and its arrays
 /// stay lazy.
@@ -97,4 +97,4 @@ NodePtr table_as_array(const GroupPtr& table);
 /// Materialises arrays.
 Member to_member(const Value& value);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -10,7 +10,7 @@
 #include "engine/interpreter/values/members.h"
 #include "engine/interpreter/values/untrusted_text.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 Items strings_as_items(Strings strings) {
@@ -84,11 +84,11 @@ Items items_in(const Value& value) {
               return with_alias_of_item(sequence->items()[index], value, integer(index));
             if (const auto* range = value.as<Range>())
               return integer(range->positions.start + Int128{index} * range->positions.step);
-            if (const auto* array = value.as<NodePtr>()) materialize_if_reused(*array);
+            if (const auto* array = value.as<NodePtr>()) exec::materialize_if_reused(*array);
             return with_alias_of_item(subscript_of(value, integer(index)), value, integer(index));
           }};
 }
 
 std::vector<Value> items_of(const Value& value) { return items_in(value).all(); }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -4,7 +4,7 @@
 
 #include "engine/interpreter/values/value.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Lists, tuples and strings live outside the memory budget, so their length is limited instead.
 inline constexpr Index max_sequence_length = Index{1} << 24;
@@ -31,4 +31,4 @@ Items items_in(const Value& value);
 
 std::vector<Value> items_of(const Value& value);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

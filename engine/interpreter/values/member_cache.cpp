@@ -8,7 +8,7 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/storage/groups/walk.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 struct CachedMember {
@@ -36,7 +36,7 @@ std::optional<Value> look_up_member(const GroupPtr& group, const std::optional<s
   NodePtr in_use;
   if (recent != cached_members.end() && recent->value) {
     cached_members.splice(cached_members.begin(), cached_members, recent);
-    if (const auto* array = recent->value->as<NodePtr>()) materialize_if_reused(*array);
+    if (const auto* array = recent->value->as<NodePtr>()) exec::materialize_if_reused(*array);
     return recent->value;
   }
   if (recent != cached_members.end()) {
@@ -67,4 +67,4 @@ Value cached_only_array(const GroupPtr& group) {
 
 void clear_member_cache() { cached_members.clear(); }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

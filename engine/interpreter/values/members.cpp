@@ -15,10 +15,10 @@
 #include "engine/interpreter/values/texts.h"
 #include "engine/storage/stored_array.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
-Selector to_selector(const Value& item) {
+algorithms::Selector to_selector(const Value& item) {
   if (const auto* slice = item.as<Slice>()) return *slice;
   if (item.is<None>()) return NewAxis{};
   if (item.is<Ellipsis>()) return Ellipsis{};
@@ -28,7 +28,8 @@ Selector to_selector(const Value& item) {
     throw Error("an index can be an integer, an array, a slice, None or '...', but this is {}",
                 describe(item));
   const bool is_bool = !has_items(item) && operand_type(to_operand(item)).dtype == DType::boolean;
-  return has_items(item) || is_bool ? Selector(to_index_array(item)) : Selector(to_index(item));
+  return has_items(item) || is_bool ? algorithms::Selector(to_index_array(item))
+                                    : algorithms::Selector(to_index(item));
 }
 
 Index position_in(const Value& sequence, const Value& index) {
@@ -79,7 +80,7 @@ const std::byte* element_at(const Node& array, const Value& index) {
 bool set_element_in_place(const NodePtr& array, const Value& index, const Value& item) {
   const std::byte* const place = element_at(*array, index);
   if (place == nullptr || !(item.is<Number>() || item.is<NodePtr>())) return false;
-  const std::shared_ptr<StoredArray> storage = own_storage(array);
+  const std::shared_ptr<StoredArray> storage = exec::own_storage(array);
   const NodePtr element = storage ? to_array(item, array->dtype()) : nullptr;
   if (!element || element->ndim() > 0 || resident_elements(*element) == nullptr) return false;
   std::copy_n(resident_elements(*element), itemsize(array->dtype()),
@@ -114,8 +115,8 @@ const Builtin assigning{
 
 }  // namespace
 
-std::vector<Selector> to_selectors(const Value& index) {
-  std::vector<Selector> selectors;
+std::vector<algorithms::Selector> to_selectors(const Value& index) {
+  std::vector<algorithms::Selector> selectors;
   for (const Value& item : tuple_items(index)) selectors.push_back(to_selector(item));
   return selectors;
 }
@@ -133,7 +134,7 @@ Value subscript_of(const Value& value, const Value& index) {
                               : subscript_of(cached_only_array(*group), index);
   }
   if (const auto* text = value.as<TextPtr>())
-    return value_of(text_at(*text, indexed(positions_in(**text), to_selectors(index))));
+    return value_of(text_at(*text, algorithms::indexed(positions_in(**text), to_selectors(index))));
   const auto* sequence = value.as<Sequence>();
   if (value.is<std::string>() || (sequence && !has_several_axes(index))) {
     if (const auto* slice = index.as<Slice>()) return slice_of(value, *slice);
@@ -143,7 +144,7 @@ Value subscript_of(const Value& value, const Value& index) {
   if (!sequence && !value.is<NodePtr>() && !value.is<Range>()) {
     throw Error("{} cannot be indexed", describe(value));
   }
-  const NodePtr part = indexed(to_array(value), to_selectors(index));
+  const NodePtr part = algorithms::indexed(to_array(value), to_selectors(index));
   return value.is<Range>() && part->ndim() == 0 ? Value(to_number(part))
                                                 : with_metadata_of(part, value, Derivation::subset);
 }
@@ -164,7 +165,7 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
   if (list == nullptr || (list->is_numeric() && has_several_axes(index))) {
     const NodePtr array = to_array(value);
     return with_metadata_of(
-        with_indexed(array, to_selectors(index), to_array(item, array->dtype())),
+        algorithms::with_indexed(array, to_selectors(index), to_array(item, array->dtype())),
         list == nullptr ? with_groups_opened(value) : Value(), Derivation::modified);
   }
   std::vector<Value> items = list->items();
@@ -276,4 +277,4 @@ Value with_attribute(const Value& value, const std::string& name, const Value& p
   return attribute->traits.assign(to_array(value), part);
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -5,10 +5,10 @@
 #include "engine/algorithms/gather/advanced_indexing.h"
 #include "engine/interpreter/values/value.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// The items of an index, of which a tuple holds several.
-std::vector<Selector> to_selectors(const Value& index);
+std::vector<algorithms::Selector> to_selectors(const Value& index);
 
 /// `value[index]`, where a tuple stands for several indices.
 Value subscript_of(const Value& value, const Value& index);
@@ -29,4 +29,4 @@ Value attribute_of(const Value& value, const std::string& name);
 /// What `value` is after `value.name = part`.
 Value with_attribute(const Value& value, const std::string& name, const Value& part);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

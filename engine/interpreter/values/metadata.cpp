@@ -9,7 +9,7 @@
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 struct MetadataOrigin {
   MetadataReader original;
@@ -202,4 +202,4 @@ Value with_attributes(const Value& value, const Value& attributes) {
                        [metadata] { return metadata; });
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

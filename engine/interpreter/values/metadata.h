@@ -7,7 +7,7 @@
 // Attributes and an encoding travel with an array for as long as its elements mean what they did:
 // through views, selections, joins, casts and assignments, but not through arithmetic.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// How an array derives from the original, which decides how much of its Metadata stays valid.
 enum class Derivation : std::uint8_t {
@@ -45,4 +45,4 @@ Value attributes_in(const Value& value);
 /// What `value` is after `value.attrs = attributes`.
 Value with_attributes(const Value& value, const Value& attributes);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

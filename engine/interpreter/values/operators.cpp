@@ -14,7 +14,7 @@
 #include "engine/interpreter/values/texts.h"
 #include "engine/types/casting.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 using Spelling = std::pair<std::string_view, std::string_view>;
@@ -238,4 +238,4 @@ Value apply_in_place(std::string_view symbol, const Value& left, const Value& ri
   return result.kind() ? call("astype", {result, before->dtype()}) : cast(after, before->dtype());
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -6,7 +6,7 @@
 #include "engine/interpreter/values/value.h"
 
 // Operators, by their symbols. On arrays each is a ufunc.
-namespace ndc {
+namespace ndc::interpreter {
 
 /// A tuple of numbers counts as an array only beside one.
 bool acts_as_array(const Value& value);
@@ -25,4 +25,4 @@ bool join_onto(Value& left, const Value& right);
 /// What `left` is after `left symbol= right`. An array keeps its dtype and shape.
 Value apply_in_place(std::string_view symbol, const Value& left, const Value& right);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

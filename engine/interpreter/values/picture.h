@@ -5,7 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// What to draw. Nothing is computed until the size of the drawing is known.
 struct Picture {
@@ -30,4 +30,4 @@ struct Picture {
   }
 };
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

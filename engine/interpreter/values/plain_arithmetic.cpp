@@ -7,7 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/ops/resolve.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 bool is_whole(const Number& number) {
@@ -168,4 +168,4 @@ Number apply_plain(const Ufunc& ufunc, const Number& left, const Number& right) 
   return by_kernel(ufunc, {real_value(left), real_value(right)});
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -11,7 +11,7 @@
 #include "engine/interpreter/values/metadata.h"
 #include "engine/storage/runs.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 /// Nothing unless the value is strings, evenly nested.
@@ -87,7 +87,7 @@ TextPtr find_text(const Value& value) {
 NodePtr positions_in(const TextArray& text) { return reshape(counting(text.size()), text.shape); }
 
 TextPtr text_at(const TextPtr& text, const NodePtr& positions) {
-  compute({&positions, 1});
+  exec::compute({&positions, 1});
   TextArray part = *text;
   part.shape = positions->shape();
   part.metadata = [whole = text->metadata,
@@ -143,4 +143,4 @@ ElementText string_at_position(const TextPtr& text,
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -6,7 +6,7 @@
 // Arrays of text as values of the language. The engine never sees them: it works on their
 // positions.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Text for an array of it, a string, or nested sequences of strings. Otherwise null.
 TextPtr find_text(const Value& value);
@@ -35,4 +35,4 @@ NodePtr is_among_texts(const TextPtr& text, const TextPtr& set);
 ElementText string_at_position(const TextPtr& text,
                                std::function<std::string(const std::string&)> spell);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -5,7 +5,7 @@
 
 #include "engine/base/error.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 namespace {
 
 std::string first_traversal;
@@ -51,4 +51,4 @@ void forget_untrusted_text() {
   absolute_names.clear();
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -7,7 +7,7 @@
 // of its folder. A script can change and join text in too many ways to follow, so a run only
 // remembers that it met such text.
 
-namespace ndc {
+namespace ndc::interpreter {
 
 /// Every name from a file passes through here on its way to the program.
 const std::string& untrusted_name(const std::string& name);
@@ -21,4 +21,4 @@ void require_no_path_traversal(const std::string& path, std::string_view spellin
 
 void forget_untrusted_text();
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -10,13 +10,13 @@
 #include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/picture.h"
 
-namespace ndc {
+namespace ndc::interpreter {
 
 Sequence::Sequence(Kind kind, std::vector<Value> items, Fields fields)
     : items_(std::make_shared<std::vector<Value>>(std::move(items))), fields_(fields), kind_(kind) {
   for (const Value& item : *items_) {
     depth_ = std::max(depth_, depth_around(item));
-    others_ += ndc::is_numeric(item) ? 0 : 1;
+    others_ += interpreter::is_numeric(item) ? 0 : 1;
   }
 }
 
@@ -25,7 +25,7 @@ void Sequence::set(Index position, Value item) {
   if (items_.use_count() > 1) items_ = std::make_shared<std::vector<Value>>(*items_);
   if (position == std::ssize(*items_)) items_->push_back(integer(0));
   Value& place = (*items_)[position];
-  others_ += (ndc::is_numeric(place) ? 1 : 0) - (ndc::is_numeric(item) ? 1 : 0);
+  others_ += (interpreter::is_numeric(place) ? 1 : 0) - (interpreter::is_numeric(item) ? 1 : 0);
   place = std::move(item);
 }
 
@@ -140,4 +140,4 @@ std::string describe(const Value& value) {
   return value.is<None>() ? "None" : "a function";
 }
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

@@ -10,7 +10,11 @@
 #include "engine/ops/scalars.h"
 #include "engine/storage/groups/group.h"
 
-namespace ndc {
+namespace ndc::ops {
+struct RandomSeed;
+}  // namespace ndc::ops
+
+namespace ndc::interpreter {
 
 struct Alias;
 class ArrayKind;
@@ -18,7 +22,6 @@ struct Builtin;
 struct Definition;
 struct Picture;
 struct MetadataOrigin;
-struct RandomSeed;
 class Scope;
 class Value;
 
@@ -170,4 +173,4 @@ Value exact_value_of(const Member& member);
 /// "a string", "an array of int8 (2, 3)": how an error refers to the value.
 std::string describe(const Value& value);
 
-}  // namespace ndc
+}  // namespace ndc::interpreter

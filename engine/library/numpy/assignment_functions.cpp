@@ -10,7 +10,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// The values, again and again, for that many places.
@@ -114,4 +114,4 @@ Builtins assignment_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

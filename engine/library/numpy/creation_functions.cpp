@@ -14,7 +14,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value array_function(const Arguments& given) {
@@ -175,7 +175,7 @@ Builtins creation_functions() {
        "asarray_chkfinite([1, 2])",
        [](const Arguments& given) {
          NodePtr array = given.array({}, given.dtype());
-         if (holds_anywhere(~each("isfinite", array)))
+         if (exec::holds_anywhere(~each("isfinite", array)))
            throw given.error({}, "this has a NaN or an infinity");
          return array;
        },
@@ -242,4 +242,4 @@ Builtins creation_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -9,7 +9,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// How far above the diagonal each element is.
@@ -193,4 +193,4 @@ Builtins diagonal_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

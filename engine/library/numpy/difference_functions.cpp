@@ -10,7 +10,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value running(const Arguments& given, bool multiplies, bool skips_nan = false) {
@@ -41,7 +41,7 @@ Value diff(const Arguments& given) {
   }
   for (Index done = 0; done < times && array->length(axis) > 0; ++done) {
     array = differences(array, axis);
-    limit_growth(array);
+    exec::limit_growth(array);
   }
   return array;
 }
@@ -188,4 +188,4 @@ Builtins difference_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

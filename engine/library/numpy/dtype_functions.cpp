@@ -10,7 +10,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// The dtype of an array, or the one that the value names.
@@ -31,7 +31,8 @@ Value astype(const Arguments& given) {
   const NodePtr result = cast(array, dtype);
   const NodePtr is_kept =
       (equal(result, array) & equal(cast(result, array->dtype()), array)) | each("isnan", result);
-  if (holds_anywhere(~is_kept)) throw given.error({}, "a value would change on becoming {}", dtype);
+  if (exec::holds_anywhere(~is_kept))
+    throw given.error({}, "a value would change on becoming {}", dtype);
   return copy_in_order(given, result, array);
 }
 
@@ -120,7 +121,7 @@ Value min_scalar_type(const Arguments& given) {
                   (info.kind == NumberKind::signed_integer) == (integer_value(number) < 0) &&
                   fits(integer_value(number), info.dtype)
             : info.kind == kind_of(natural) &&
-                  holds_anywhere(
+                  exec::holds_anywhere(
                       equal(each("isinf", constant(number, info.dtype)), each("isinf", number)));
     if (suits) return info.dtype;
   }
@@ -221,4 +222,4 @@ Builtins dtype_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

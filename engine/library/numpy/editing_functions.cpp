@@ -11,7 +11,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// `copies` of the axis one after another if `whole`, and otherwise of each element.
@@ -43,7 +43,7 @@ Value repeat(const Arguments& given) {
   if (counts->size() != array->length(axis))
     throw given.error("repeats", "there are {} for an axis of length {}",
                       counted(counts->size(), "count"), array->length(axis));
-  if (holds_anywhere(less(counts, 0)))
+  if (exec::holds_anywhere(less(counts, 0)))
     throw given.error("repeats", "an element cannot be repeated a negative number of times");
   return gather_nearby(array, axis, repeated_positions(cast(counts, DType::int64)));
 }
@@ -113,7 +113,7 @@ Value trim_zeros(const Arguments& given) {
   for (const int axis : given.axes(whole)) {
     const Axes others = other_axes({axis}, whole->ndim());
     const NodePtr used = reduce_any(whole, {.axes = Shape(others.begin(), others.end())});
-    const bool is_blank = !holds_anywhere(used);
+    const bool is_blank = !exec::holds_anywhere(used);
     const Index start = is_blank || ends == 1 ? 0 : read_index(reduce_argmax(used, {}));
     const Index stop =
         is_blank ? 0
@@ -143,7 +143,7 @@ Value roll(const Arguments& given) {
   for (Index index = 0; index < count; ++index) {
     array = rolled(array, normalize_axis(axes[index % axes.size()], array->ndim()),
                    shifts[index % shifts.size()]);
-    limit_growth(array);
+    exec::limit_growth(array);
   }
   return reshape(array, whole->shape());
 }
@@ -197,4 +197,4 @@ Builtins editing_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -12,7 +12,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// A character for each axis. Those that `...` stands for are below ' ', and count down to 0.
@@ -110,7 +110,7 @@ class Einsum {
       }
       const auto [size, first, second] = best;
       operands_[first] = product(operands_[first], operands_[second], surviving(first, second));
-      limit_growth(operands_[first].array);
+      exec::limit_growth(operands_[first].array);
       operands_.erase(operands_.begin() + static_cast<Index>(second));
     }
     return arranged(operands_[0], output_);
@@ -268,4 +268,4 @@ Builtins einsum_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -11,7 +11,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value clip(const Arguments& given) {
@@ -131,7 +131,8 @@ Value real_if_close(const Arguments& given) {
       each("spacing", constant(1.0, real_part_of(inexact_dtype(array->dtype())))) * tolerance;
   const NodePtr is_small =
       less(each("absolute", each("imag", array)), tolerance > 1 ? Term(limit) : Term(tolerance));
-  return is_complex(array->dtype()) && !holds_anywhere(~is_small) ? each("real", array) : array;
+  return is_complex(array->dtype()) && !exec::holds_anywhere(~is_small) ? each("real", array)
+                                                                        : array;
 }
 
 bool is_big_first(const Arguments& given) { return given.choice("bitorder", "big little") == 0; }
@@ -218,4 +219,4 @@ Builtins elementwise_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -10,7 +10,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// What the time or space side and the frequency side of a transform are.
@@ -78,7 +78,7 @@ Value transform_axes(const Arguments& given, Direction direction) {
     array =
         transformed(given, array, axis, points,
                     {index == count - 1 ? direction.kind : Kind::complex, direction.is_inverse});
-    limit_growth(array);
+    exec::limit_growth(array);
   }
   return in_precision_of_input(given, array);
 }
@@ -91,7 +91,7 @@ Value shifted(const Arguments& given, Index sign) {
   NodePtr array = given.array();
   for (const int axis : given.axes(array, "axes")) {
     array = rolled(array, axis, sign * (array->length(axis) / 2));
-    limit_growth(array);
+    exec::limit_growth(array);
   }
   return array;
 }
@@ -155,4 +155,4 @@ Builtins fft_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

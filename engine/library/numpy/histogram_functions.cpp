@@ -15,7 +15,7 @@
 #include "engine/library/table.h"
 #include "engine/storage/buffer.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// The width of bins by a rule of thumb, for values that are all in range.
@@ -29,7 +29,7 @@ double estimated_width(const std::string& rule, const NodePtr& values) {
     const NodePtr quartiles =
         to_array(call(*find_function("percentile"),
                       {{{}, in_double_precision(values)}, {{}, tuple_of_indices({25, 75})}}));
-    return 2 * real_value(read_number(differences(quartiles, 0))) * std::pow(count, -1.0 / 3);
+    return 2 * real_value(exec::read_number(differences(quartiles, 0))) * std::pow(count, -1.0 / 3);
   };
   if (rule == "auto")
     return std::min(std::max(freedman_diaconis(), extent / std::sqrt(count) / 2), sturges);
@@ -94,7 +94,7 @@ NodePtr bin_edges(const NodePtr& values, const Value& bins, const Value& range) 
   const DType working = range.is<None>() ? dtype : DType::float64;
   NodePtr edges =
       cast(spaced_evenly(constant(low, working), constant(high, working), count + 1), dtype);
-  if (holds_anywhere(~less(0, differences(edges, 0))))
+  if (exec::holds_anywhere(~less(0, differences(edges, 0))))
     throw Error("{} cannot tell {} apart between {} and {}", dtype, counted(count, "bin"), low,
                 high);
   return edges;
@@ -260,4 +260,4 @@ Builtins histogram_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -15,7 +15,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value take(const Arguments& given) {
@@ -34,12 +34,12 @@ Value choose(const Arguments& given) {
   if (choices.empty()) throw given.error("choices", "there is nothing to choose from");
   const DType dtype = common_dtype(choices);
   const NodePtr positions = positions_argument(given, "a", 0, std::ssize(choices));
-  if (given.choice("mode", "raise wrap clip") == 0 && holds_anywhere(less(given.array(), 0)))
+  if (given.choice("mode", "raise wrap clip") == 0 && exec::holds_anywhere(less(given.array(), 0)))
     throw given.error("a", "a choice cannot be negative");
   NodePtr result = zeros({dtype, {}});
   for (Index index = 0; index < std::ssize(choices); ++index) {
     result = where(equal(positions, index), to_array(choices[index], dtype), result);
-    limit_growth(result);
+    exec::limit_growth(result);
   }
   return result;
 }
@@ -59,7 +59,7 @@ Value select(const Arguments& given) {
       throw given.error("condlist", "a condition must be of bools, but one is of {}",
                         conditions[index]->dtype());
     result = where(conditions[index], to_array(choices[index], dtype), result);
-    limit_growth(result);
+    exec::limit_growth(result);
   }
   return result;
 }
@@ -83,7 +83,7 @@ Value piecewise(const Arguments& given) {
                        : zeros(x->type());
   for (std::size_t index = 0; index < conditions.size(); ++index) {
     result = where(conditions[index], piece(index), result);
-    limit_growth(result);
+    exec::limit_growth(result);
   }
   return result;
 }
@@ -114,7 +114,7 @@ Items in_order(const Arguments& given, Items items) {
 }
 
 NodePtr not_negative(const NodePtr& positions) {
-  if (holds_anywhere(less(positions, 0))) throw Error("an index here cannot be negative");
+  if (exec::holds_anywhere(less(positions, 0))) throw Error("an index here cannot be negative");
   return positions;
 }
 
@@ -159,7 +159,7 @@ Value apply_along_axis(const Arguments& given) {
   std::vector<NodePtr> batches;
   const auto store_batch = [&] {
     batches.push_back(stack(std::exchange(results, {}), 0));
-    compute(std::span(batches).last(1));
+    exec::compute(std::span(batches).last(1));
   };
   const Items rows =
       items_in(reshape(move_axis(array, axis, -1), {element_count(others), array->length(axis)}));
@@ -259,4 +259,4 @@ Builtins indexing_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -6,7 +6,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// The arrays to join, as `dtype` if that is given.
@@ -175,4 +175,4 @@ Builtins joining_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

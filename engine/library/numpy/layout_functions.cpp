@@ -6,7 +6,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value equals(const Arguments& given) {
@@ -46,4 +46,4 @@ Builtins layout_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

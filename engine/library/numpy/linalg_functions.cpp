@@ -11,7 +11,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value results_of(const NodePtr& matrix, std::string_view fields, std::vector<NodePtr> results) {
@@ -140,7 +140,7 @@ Value eig(const Arguments& given, bool with_vectors) {
 }
 
 Value matrix_rank(const Arguments& given) {
-  if (given.array()->ndim() < 2) return integer(holds_anywhere(given.array()));
+  if (given.array()->ndim() < 2) return integer(exec::holds_anywhere(given.array()));
   if (given.has("tol") && given.has("rtol"))
     throw given.error("rtol", "give tol or rtol, not both");
   const NodePtr matrix = matrices_argument(given);
@@ -164,10 +164,10 @@ Value matrix_power(const Arguments& given) {
   if (exponent < 0) base = inverse(base);
   NodePtr result;
   for (Index left = exponent; left != 0; left /= 2, base = matmul(base, base)) {
-    limit_growth(base);
+    exec::limit_growth(base);
     if (left % 2 == 0) continue;
     result = result ? matmul(result, base) : base;
-    limit_growth(result);
+    exec::limit_growth(result);
   }
   return result;
 }
@@ -240,4 +240,4 @@ Builtins linalg_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

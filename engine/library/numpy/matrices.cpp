@@ -7,7 +7,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
 
-namespace ndc {
+namespace ndc::library {
 
 NodePtr matrices_argument(const Arguments& given) {
   NodePtr matrix = given.array_of_ndim({}, 2);
@@ -60,4 +60,4 @@ NodePtr inverted_above(const NodePtr& singular_values, const Term& cutoff) {
                1 / singular_values, 0);
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

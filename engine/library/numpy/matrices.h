@@ -3,7 +3,7 @@
 #include "engine/graph/formula.h"
 #include "engine/interpreter/calls/builtin.h"
 
-namespace ndc {
+namespace ndc::library {
 
 // What the functions of `linalg` share. As in NumPy they compute in double precision, and round the
 // results if every operand was in single.
@@ -34,4 +34,4 @@ LeastSquares least_squares(const NodePtr& matrix, const NodePtr& right, double c
 /// One over each singular value that is above `cutoff` times the largest, and 0 for the others.
 NodePtr inverted_above(const NodePtr& singular_values, const Term& cutoff);
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -9,7 +9,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 NodePtr largest_of(const NodePtr& sizes, ReduceOptions options) {
@@ -133,4 +133,4 @@ Builtins norm_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -9,7 +9,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 enum class Mode : std::uint8_t {
@@ -63,7 +63,7 @@ class Padder {
         parts.insert(is_after ? parts.end() : parts.begin(), filling);
       }
       array = concatenate(std::move(parts), axis);
-      limit_growth(array);
+      exec::limit_growth(array);
     }
     return array;
   }
@@ -164,4 +164,4 @@ Builtins padding_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

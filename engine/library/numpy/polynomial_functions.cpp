@@ -13,7 +13,7 @@
 
 // A polynomial is its coefficients, from the highest power down.
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value polyval(const Arguments& given) {
@@ -21,7 +21,7 @@ Value polyval(const Arguments& given) {
   NodePtr value = zeros(x->type());
   for (const NodePtr& coefficient : to_arrays(given.array_of_ndim({}, 1))) {
     value = value * x + coefficient;
-    limit_growth(value);
+    exec::limit_growth(value);
   }
   return value;
 }
@@ -76,7 +76,7 @@ Value polyder(const Arguments& given) {
   for (Index left = given.count("m"); left > 0 && polynomial->size() > 0; --left) {
     polynomial =
         slice_along(polynomial * reversed_along(counting(polynomial->size()), 0), 0, 0, -1);
-    limit_growth(polynomial);
+    exec::limit_growth(polynomial);
   }
   return polynomial;
 }
@@ -95,7 +95,7 @@ Value polyint(const Arguments& given) {
     polynomial = concatenate({polynomial / (reversed_along(counting(polynomial->size()), 0) + 1),
                               slice_along(constants, 0, which, which + 1)},
                              0);
-    limit_growth(polynomial);
+    exec::limit_growth(polynomial);
   }
   return polynomial;
 }
@@ -111,7 +111,7 @@ Value combined(const Arguments& given, std::string_view ufunc) {
 }
 
 NodePtr without_leading_zeros(const NodePtr& polynomial) {
-  return holds_anywhere(polynomial)
+  return exec::holds_anywhere(polynomial)
              ? slice_along(polynomial, 0, read_index(reduce_argmax(not_equal(polynomial, 0), {})))
              : zeros({polynomial->dtype(), {1}});
 }
@@ -124,7 +124,7 @@ Value polydiv(const Arguments& given) {
     quotient.push_back(slice_along(rest, 0, 0, 1) / subscript(divisor, {Index{0}}));
     rest = slice_along(
         rest - zero_padded(quotient.back() * divisor, 0, 0, rest->size() - divisor->size()), 0, 1);
-    compute(std::array{quotient.back(), rest});
+    exec::compute(std::array{quotient.back(), rest});
   }
   // As in NumPy, leading terms of the remainder that are only rounding error are dropped.
   const Index kept_terms = without_leading_zeros(less(1e-8, each("absolute", rest)))->size();
@@ -143,8 +143,9 @@ Value roots(const Arguments& given) {
   const NodePtr found =
       zero_padded(in_precision_of(whole->dtype(), eigensystem(companion, false)[0]), 0, 0,
                   whole->size() - polynomial->size());
-  return is_complex(whole->dtype()) || holds_anywhere(each("imag", found)) ? found
-                                                                           : each("real", found);
+  return is_complex(whole->dtype()) || exec::holds_anywhere(each("imag", found))
+             ? found
+             : each("real", found);
 }
 
 Value poly(const Arguments& given) {
@@ -155,10 +156,10 @@ Value poly(const Arguments& given) {
   NodePtr polynomial = full({zeros_given->dtype(), {1}}, true);
   for (const NodePtr& root : to_arrays(zeros_given)) {
     polynomial = zero_padded(polynomial, 0, 0, 1) - zero_padded(polynomial, 0, 1, 0) * root;
-    compute({&polynomial, 1});
+    exec::compute({&polynomial, 1});
   }
   const bool come_in_conjugate_pairs =
-      !holds_anywhere(not_equal(sorted(zeros_given), sorted(conjugated(zeros_given))));
+      !exec::holds_anywhere(not_equal(sorted(zeros_given), sorted(conjugated(zeros_given))));
   return come_in_conjugate_pairs ? each("real", polynomial) : polynomial;
 }
 
@@ -194,4 +195,4 @@ Builtins polynomial_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

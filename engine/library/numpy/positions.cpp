@@ -4,7 +4,7 @@
 #include "engine/graph/formula.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::library {
 
 NodePtr positions_within(const NodePtr& positions, int axis, Index length, std::string_view mode) {
   if (mode != "raise" && mode != "wrap" && mode != "clip")
@@ -33,4 +33,4 @@ Indices picks_argument(const Arguments& given, const NodePtr& array, int axis) {
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

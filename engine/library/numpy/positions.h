@@ -3,7 +3,7 @@
 #include "engine/algorithms/gather/gather.h"
 #include "engine/interpreter/calls/builtin.h"
 
-namespace ndc {
+namespace ndc::library {
 
 // Arguments that are positions, checked and made as Indices needs them.
 
@@ -17,4 +17,4 @@ NodePtr positions_argument(const Arguments& given, std::string_view parameter, i
 /// The argument `indices` of `take_along_axis` or `put_along_axis`.
 Indices picks_argument(const Arguments& given, const NodePtr& array, int axis);
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -11,7 +11,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 NodePtr contracted(const NodePtr& a, const NodePtr& b, const std::vector<Index>& of_a,
@@ -117,7 +117,7 @@ Value multi_dot(const Arguments& given) {
     for (std::size_t index = 1; index + 1 < chain.size(); ++index)
       best = size_at(index) < size_at(best) ? index : best;
     chain[best] = dot(chain[best], chain[best + 1]);
-    limit_growth(chain[best]);
+    exec::limit_growth(chain[best]);
     chain.erase(chain.begin() + static_cast<Index>(best) + 1);
   }
   return chain[0];
@@ -235,4 +235,4 @@ Builtins product_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

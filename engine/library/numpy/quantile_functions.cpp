@@ -7,7 +7,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 enum class Estimator : std::uint8_t {
@@ -121,7 +121,7 @@ Value quantile(const Arguments& given, double whole, bool skips_nan) {
   const NodePtr asked = given.array("q");
   if (is_complex(sample.dtype()) || is_complex(asked->dtype()))
     throw Error("complex numbers have no quantiles");
-  if (holds_anywhere(~(less_equal(0, asked) & less_equal(asked, whole))))
+  if (exec::holds_anywhere(~(less_equal(0, asked) & less_equal(asked, whole))))
     throw given.error("q", "q must be from 0 to {}", whole);
 
   const Shape shape = followed_by(asked->shape(), sample.result_shape());
@@ -177,4 +177,4 @@ Builtins quantile_functions() {
   return all_with(Method::reduce, std::move(functions));
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -18,12 +18,12 @@
 #include "engine/library/table.h"
 #include "engine/parallel/scheduler.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 RandomSeed fresh_seed() {
   std::random_device device;
-  return {broadcast_value("a random seed", std::uint64_t{device()} << 32 | device())};
+  return {parallel::broadcast_value("a random seed", std::uint64_t{device()} << 32 | device())};
 }
 
 RandomSeed seed_from(const Value& value) {
@@ -81,7 +81,7 @@ Value standard_normals(const Arguments& given) {
 /// A parameter of a distribution, as float64.
 NodePtr bounded(const Arguments& given, std::string_view name, double most = infinite) {
   NodePtr values = given.array(name, DType::float64);
-  if (!holds_anywhere(~(less_equal(0, values) & less_equal(values, most)))) return values;
+  if (!exec::holds_anywhere(~(less_equal(0, values) & less_equal(values, most)))) return values;
   throw given.error(name, "{} must be from 0 to {}", name, most);
 }
 
@@ -114,8 +114,8 @@ Value multivariate_normal(const Arguments& given) {
                       counted(mean->size(), "element"));
   const std::vector<NodePtr> system = hermitian_eigensystem(covariance, true);
   const NodePtr factor = system[1] * each("sqrt", each("maximum", system[0], 0));
-  if (holds_anywhere(less(1e-8 * reduce_sum(each("absolute", system[0]), {}),
-                          each("absolute", matmul(factor, transpose(factor)) - covariance))))
+  if (exec::holds_anywhere(less(1e-8 * reduce_sum(each("absolute", system[0]), {}),
+                                each("absolute", matmul(factor, transpose(factor)) - covariance))))
     throw given.error("cov", "cov is not symmetric and positive semidefinite");
   return mean +
          matmul(random_normals(followed_by(shape_of_draw(given), mean->shape()), next_seed(given)),
@@ -125,7 +125,7 @@ Value multivariate_normal(const Arguments& given) {
 Value uniform(const Arguments& given) {
   const NodePtr low = given.array("low", DType::float64);
   const NodePtr high = given.array("high", DType::float64);
-  if (holds_anywhere(~each("isfinite", high - low)))
+  if (exec::holds_anywhere(~each("isfinite", high - low)))
     throw Error("the range from low to high is not finite");
   return low + (high - low) * random_fractions(shape_of_draw(given, {low, high}), next_seed(given));
 }
@@ -169,7 +169,8 @@ Value integers(const Arguments& given) {
   const NodePtr low = integer_bound(given.has("high") ? given["low"] : integer(0), 0, dtype);
   const NodePtr last = integer_bound(given[given.has("high") ? "high" : "low"],
                                      given.flag("endpoint") ? 0 : 1, dtype);
-  if (holds_anywhere(less(last, low))) throw Error("there are no integers from low up to high");
+  if (exec::holds_anywhere(less(last, low)))
+    throw Error("there are no integers from low up to high");
   const NodePtr start = cast(low, DType::uint64);
   return cast(start + random_offsets(shape_of_draw(given, {low, last}),
                                      cast(last, DType::uint64) - start, next_seed(given)),
@@ -193,7 +194,8 @@ NodePtr weighted_positions(const Arguments& given, Index length, const Shape& sh
   if (chances->shape() != Shape{length})
     throw given.error("p", "there are {} to choose from, but p has shape {}",
                       counted(length, "item"), chances->shape());
-  if (holds_anywhere(less(chances, 0)) || !(std::fabs(to_real(reduce_sum(chances, {})) - 1) < 1e-6))
+  if (exec::holds_anywhere(less(chances, 0)) ||
+      !(std::fabs(to_real(reduce_sum(chances, {})) - 1) < 1e-6))
     throw given.error("p", "probabilities must add up to 1, with none negative");
   if (given.flag("replace")) {
     const NodePtr totals = accumulate(ufunc_named("add"), chances, 0, {});
@@ -305,4 +307,4 @@ Builtins random_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -6,7 +6,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value arange_function(const Arguments& given) {
@@ -50,7 +50,7 @@ Value logspace(const Arguments& given) {
 
 Value geomspace(const Arguments& given) {
   const std::vector<NodePtr> ends = ends_of(given, given.dtype().value_or(DType::float64));
-  if (holds_anywhere(equal(ends[0], 0) | equal(ends[1], 0)))
+  if (exec::holds_anywhere(equal(ends[0], 0) | equal(ends[1], 0)))
     throw Error("a geometric sequence cannot include zero");
   const NodePtr sign = each("sign", ends[0]);
   NodePtr values =
@@ -78,4 +78,4 @@ Builtins range_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -6,7 +6,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 using Reduce = NodePtr (*)(const NodePtr&, const ReduceOptions&);
@@ -64,7 +64,7 @@ Value position_skipping_nan(const Arguments& given, std::string_view extreme) {
   const ReduceOptions options = along_one_axis(given);
   const NodePtr best =
       reduce_regrouped(ufunc_named(extreme), array, {.axes = options.axes, .keepdims = true});
-  if (holds_anywhere(each("isnan", best)))
+  if (exec::holds_anywhere(each("isnan", best)))
     throw Error("{} has no answer where every element is NaN", given.function_name());
   return reduce_argmax(equal(array, best), options);
 }
@@ -183,4 +183,4 @@ Builtins reduction_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

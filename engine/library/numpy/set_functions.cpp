@@ -13,7 +13,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// The slices of an array along its first axis, grouped by value.
@@ -189,4 +189,4 @@ Builtins set_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

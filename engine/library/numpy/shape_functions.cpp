@@ -11,7 +11,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// Lengths or axes, given in one sequence or one by one: `reshape(x, (2, 3))`, `x.reshape(2, 3)`.
@@ -318,4 +318,4 @@ Builtins shape_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -12,7 +12,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Overlapping mode_of(const Arguments& given) {
@@ -64,7 +64,7 @@ Value interp(const Arguments& given) {
   const NodePtr sums =
       zero_padded(slice_along(values, 0, 1) + slice_along(values, 0, 0, -1), 0, 0, 1);
   NodePtr between = gather(slopes, before) * offset + base;
-  if (holds_anywhere(each("isinf", values)))
+  if (exec::holds_anywhere(each("isinf", values)))
     between = where(each("isinf", base), gather(sums, before), between);
   between = where(equal(offset, 0), base, where(each("isnan", x), x, between));
   return where(less(x, subscript(points, {Index{0}})), beyond("left", 0),
@@ -116,4 +116,4 @@ Builtins signal_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

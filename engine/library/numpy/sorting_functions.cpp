@@ -8,7 +8,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// The stable ones come first.
@@ -133,4 +133,4 @@ Builtins sorting_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

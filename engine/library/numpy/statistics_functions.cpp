@@ -10,7 +10,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 NodePtr weights_for(const Arguments& given, const NodePtr& array) {
@@ -43,7 +43,8 @@ Value average(const Arguments& given) {
     weights = cast(weights, promote(result->dtype(), weights->dtype()));
     total = reduce_sum(weights, options);
     result = reduce_sum(array * weights, options) / total;
-    if (holds_anywhere(equal(total, 0))) throw given.error("weights", "the weights add up to zero");
+    if (exec::holds_anywhere(equal(total, 0)))
+      throw given.error("weights", "the weights add up to zero");
   }
   return given.flag("returned") ? tuple_of({result, total}) : result;
 }
@@ -70,8 +71,9 @@ NodePtr observation_weights(const Arguments& given, std::string_view name, Index
   if (weights->shape() != Shape{count})
     throw given.error(name, "there are {}, but {} has shape {}", counted(count, "observation"),
                       name, weights->shape());
-  if (holds_anywhere(less(weights, 0))) throw given.error(name, "a weight cannot be negative");
-  if (name == "fweights" && holds_anywhere(weights % 1))
+  if (exec::holds_anywhere(less(weights, 0)))
+    throw given.error(name, "a weight cannot be negative");
+  if (name == "fweights" && exec::holds_anywhere(weights % 1))
     throw given.error(name, "frequencies must be whole numbers");
   return weights;
 }
@@ -136,4 +138,4 @@ Builtins statistics_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

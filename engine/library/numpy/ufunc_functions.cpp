@@ -8,7 +8,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// For each output, the array that is to take it, or None.
@@ -127,4 +127,4 @@ Builtins ufunc_functions() {
   return functions;
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -12,7 +12,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 const Ufunc& ufunc_of_call(const Arguments& given) {
@@ -77,7 +77,7 @@ Value reduceat(const Arguments& given) {
   array = cast(array, dtype);
   const NodePtr starts = given.get("indices", [&](const Value& value) {
     const NodePtr indices = to_index_array(value);
-    if (indices->ndim() != 1 || holds_anywhere(less(indices, 0)))
+    if (indices->ndim() != 1 || exec::holds_anywhere(less(indices, 0)))
       throw Error("reduceat needs a 1-D array of indices, with none negative");
     return checked_positions(indices, axis, array->length(axis));
   });
@@ -118,8 +118,8 @@ NodePtr sparse_fold(const SparseReduction& call) {
   if (&ufunc == &ufunc_named("add")) return call.sum();
   // Any number of zeros, anywhere in a lane, must count as one.
   const NodePtr zero = constant(false, call.dtype);
-  const bool folds_zeros =
-      ufunc.info.identity != Identity::ordered && !holds_anywhere(apply_ufunc(ufunc, {zero, zero}));
+  const bool folds_zeros = ufunc.info.identity != Identity::ordered &&
+                           !exec::holds_anywhere(apply_ufunc(ufunc, {zero, zero}));
   return folds_zeros ? call.combined(ufunc.info.name) : nullptr;
 }
 
@@ -158,10 +158,10 @@ Builtins ufunc_methods() {
        [](const Arguments& given) -> Value {
          const Ufunc& ufunc = ufunc_of_call(given);
          if (ufunc.info.identity <= Identity::none) return None{};
-         return read_number(reduce_regrouped(ufunc, index_array({}), {}));
+         return exec::read_number(reduce_regrouped(ufunc, index_array({}), {}));
        },
        Method::opaque, Traits{Form::attribute}},
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

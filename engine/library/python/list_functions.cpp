@@ -8,7 +8,7 @@
 #include "engine/interpreter/values/operators.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value with_inserted(const Arguments& given, Index place, const std::vector<Value>& added) {
@@ -125,4 +125,4 @@ Builtins list_functions() {
   return all_with(Method::passthrough, std::move(functions));
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -9,7 +9,7 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/operators.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value sum_of_items(const Sequence& items, Value total) {
@@ -22,7 +22,7 @@ Value sum_of_items(const Sequence& items, Value total) {
   for (const Value& item : items.items()) {
     throw_if_interrupted();
     total = apply_binary("+", total, is_list(item) ? to_array(item) : item);
-    if (const auto* array = total.as<NodePtr>()) limit_growth(*array);
+    if (const auto* array = total.as<NodePtr>()) exec::limit_growth(*array);
   }
   return total;
 }
@@ -78,4 +78,4 @@ std::optional<Value> python_min(const Builtin& function, const std::vector<Argum
   return is_bare_name && function.name == "min" ? extreme_of(given, "<") : std::nullopt;
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -5,7 +5,7 @@
 // Calls that Python's function takes, and that NumPy's of the same name would refuse or would take
 // for an axis. Each is a Traits::as_python.
 
-namespace ndc {
+namespace ndc::library {
 
 /// `copy` of a list or a dict.
 std::optional<Value> python_copy(const Builtin& function, const std::vector<Argument>& given,
@@ -21,4 +21,4 @@ std::optional<Value> python_max(const Builtin& function, const std::vector<Argum
 std::optional<Value> python_min(const Builtin& function, const std::vector<Argument>& given,
                                 bool is_bare_name);
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -12,7 +12,7 @@
 #include "engine/library/table.h"
 #include "parser/literals.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// A file's group that stands for an array has that array's length, so that it fits its shape.
@@ -94,7 +94,7 @@ Value tolist(const Arguments& given) {
   if (given[{}].is<TextPtr>()) return strings_as_lists(given[{}]);
   const NodePtr array = given.array();
   require_sequence_length(array->size());
-  const std::vector<Number> numbers = read_numbers(array);
+  const std::vector<Number> numbers = exec::read_numbers(array);
   const Number* next = numbers.data();
   return nested_lists(array->shape(), 0, next);
 }
@@ -106,7 +106,7 @@ Value item(const Arguments& given) {
   array = indexed(is_tuple(index) ? array : flattened(array), to_selectors(index));
   if (array->size() != 1)
     throw Error("item needs one element, but this has shape {}", array->shape());
-  return read_number(array);
+  return exec::read_number(array);
 }
 
 }  // namespace
@@ -143,4 +143,4 @@ Builtins python_functions() {
   return all_with(Method::passthrough, std::move(functions));
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -6,7 +6,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 constexpr const char* white_space = " \t\n\r\f\v";
@@ -87,4 +87,4 @@ Builtins string_functions() {
   return all_with(Method::passthrough, std::move(functions));
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

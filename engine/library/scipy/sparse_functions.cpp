@@ -7,7 +7,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value sparse(const Arguments& given) {
@@ -83,4 +83,4 @@ Builtins sparse_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

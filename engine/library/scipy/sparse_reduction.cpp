@@ -4,7 +4,7 @@
 #include "engine/interpreter/kinds/sparse_rules.h"
 #include "engine/interpreter/values/convert.h"
 
-namespace ndc {
+namespace ndc::library {
 
 NodePtr SparseReduction::sum() const {
   return lanes.sum(given.has("dtype") ? cast(lanes.values(), dtype) : lanes.values());
@@ -45,4 +45,4 @@ std::optional<Value> reduce_sparse(const Request& request, SparseRule rule, bool
                  reduced_shape(shape, options));
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -3,7 +3,7 @@
 #include "engine/algorithms/sparse/sparse_reductions.h"
 #include "engine/interpreter/calls/array_kind.h"
 
-namespace ndc {
+namespace ndc::library {
 
 /// One reduction of a sparse array, as the rule in a function's row sees it.
 struct SparseReduction {
@@ -29,4 +29,4 @@ std::optional<Value> reduce_sparse_by(const Request& request) {
   return reduce_sparse(request, Rule, SkipsNan);
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

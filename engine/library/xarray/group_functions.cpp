@@ -5,7 +5,7 @@
 #include "engine/interpreter/values/metadata.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 GroupPtr to_group(const Value& value) {
@@ -86,4 +86,4 @@ Builtins group_functions() {
   return all_with(Method::passthrough, std::move(functions));
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

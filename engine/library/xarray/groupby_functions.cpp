@@ -10,7 +10,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 /// A value that any element of the dtype replaces, as a minimum or as a maximum.
@@ -72,4 +72,4 @@ Builtins groupby_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -2,7 +2,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Value where_method(const Arguments& given) {
@@ -31,4 +31,4 @@ Builtins masking_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -9,7 +9,7 @@
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
-namespace ndc {
+namespace ndc::library {
 namespace {
 
 Strings to_names(const Value& value) {
@@ -104,4 +104,4 @@ Builtins named_functions() {
   };
 }
 
-}  // namespace ndc
+}  // namespace ndc::library

@@ -13,7 +13,7 @@
 
 #include "engine/ops/simd/elements.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 
 /// `count` elements, in place, as an Eigen array.
 template <class T>
@@ -28,4 +28,4 @@ auto mapped(T* data, Index count) {
 inline float widened(Half x) { return static_cast<float>(__builtin_bit_cast(Eigen::half, x)); }
 inline Half narrowed(float x) { return __builtin_bit_cast(Half, Eigen::half(x)); }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -9,7 +9,7 @@
 #include "engine/ops/simd/per_isa.h"
 #include "engine/types/element_types.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 
 template <class T>
 const Stored<T>* elements(const std::byte* data) {
@@ -77,4 +77,4 @@ FlagFor<T> magnitude(T x) {
   return static_cast<FlagFor<T>>(x < 0 ? -wrapping(x) : wrapping(x));
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

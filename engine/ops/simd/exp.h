@@ -5,7 +5,7 @@
 
 // The exponential of float64, within an ulp. It is inlined, and takes 60% of SLEEF's time.
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 
 [[gnu::always_inline]] inline double quick_exp(double x) {
   constexpr std::array ln2{0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
@@ -52,4 +52,4 @@ struct ByQuickExp {
   }
 };
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -2,7 +2,7 @@
 
 #include "engine/ops/simd/elements.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 
 using Sortables = Join<Bools, Integers, Floats>;
 
@@ -49,4 +49,4 @@ struct KeyCoding {
   }
 };
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -2,7 +2,7 @@
 
 #include "engine/ops/simd/elements.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 
 /// Adding it leaves a whole number in the low bits.
 inline constexpr double rounder = 0x1.8p52;
@@ -30,4 +30,4 @@ template <int First, int Last>
   }
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -6,7 +6,7 @@
 // The sine and cosine of float64, within an ulp. SLEEF's carry twice the precision all the way,
 // and take longer.
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 
 /// Up to here, three doubles of pi / 2 leave enough bits in any remainder.
 inline constexpr double largest_quick_angle = 0x1p36;
@@ -74,4 +74,4 @@ struct ByQuickSine {
   }
 };
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

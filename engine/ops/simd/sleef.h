@@ -30,7 +30,7 @@
   NDC_SLEEF_PAIR(Sleef_finz_##name##f4_##ulp##advsimd, Sleef_finz_##name##d2_##ulp##advsimd)
 #endif
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 
 template <class Function>
 struct SleefFunction {
@@ -129,4 +129,4 @@ struct BySleef {
   }
 };
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -8,7 +8,7 @@
 // Floats go through Eigen. It has no packets for most integer types, so those are plain loops that
 // the compiler vectorises.
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 /// Not 0 if the sign bit is set.
@@ -357,4 +357,4 @@ std::span<const Ufunc> arithmetic_ufuncs() {
 
 std::span<const Ufunc> power_ufuncs() { return family<Power, FloatPower>; }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -4,7 +4,7 @@
 #include "engine/ops/simd/eigen.h"
 #include "engine/ops/ufunc.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 /// Out of range, C++ leaves this undefined. NumPy gives what x86 does, and so does this everywhere:
@@ -221,4 +221,4 @@ constexpr std::array cast_family{
 
 std::span<const Ufunc> cast_ufuncs() { return cast_family; }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

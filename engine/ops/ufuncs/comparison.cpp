@@ -2,7 +2,7 @@
 
 #include "engine/ops/ufuncs/define.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 /// int64 and uint64 have loops of their own, because their common type, float64, would round.
@@ -133,4 +133,4 @@ std::span<const Ufunc> comparison_ufuncs() {
                 Fmin>;
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

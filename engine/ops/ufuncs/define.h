@@ -16,7 +16,7 @@
 //   often_accumulates                if `apply`, which must be exact, is worth a running kernel;
 //   Second                           the operation that gives a second output.
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 
 template <class... Inputs>
 struct Signature {};
@@ -188,4 +188,4 @@ consteval Ufunc make_ufunc() {
 template <class... Operations>
 inline constexpr std::array<Ufunc, sizeof...(Operations)> family{make_ufunc<Operations>()...};
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

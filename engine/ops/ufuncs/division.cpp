@@ -3,7 +3,7 @@
 
 #include "engine/ops/ufuncs/define.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 template <class T>
@@ -161,4 +161,4 @@ std::span<const Ufunc> division_ufuncs() {
   return family<FloorDivide, Remainder, Divmod, Fmod, Gcd, Lcm>;
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -4,7 +4,7 @@
 #include "engine/ops/simd/sleef.h"
 #include "engine/ops/ufuncs/define.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 struct Exp : ByQuickExp<BySleef<Exp, NDC_SLEEF(exp, u10)>> {
@@ -145,4 +145,4 @@ std::span<const Ufunc> exponential_ufuncs() {
   return family<Exp, Exp2, Expm1, Log, Log2, Log10, Log1p, Logaddexp, Logaddexp2, Cbrt>;
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -1,6 +1,6 @@
 #include "engine/ops/ufuncs/families.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 
 std::span<const Ufunc> cast_ufuncs();
 std::span<const Ufunc> arithmetic_ufuncs();
@@ -32,4 +32,4 @@ constexpr auto family_list = std::to_array<UfuncFamily>({
 
 constinit const std::span<const UfuncFamily> ufunc_families = family_list;
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -2,7 +2,7 @@
 
 #include "engine/ops/ufunc.h"
 
-namespace ndc {
+namespace ndc::ops {
 
 struct UfuncFamily {
   std::span<const Ufunc> (*members)();
@@ -21,4 +21,4 @@ namespace avx512 {
 extern const std::span<const UfuncFamily> ufunc_families;
 }
 
-}  // namespace ndc
+}  // namespace ndc::ops

@@ -4,7 +4,7 @@
 #include "engine/ops/simd/eigen.h"
 #include "engine/ops/ufuncs/define.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 struct Real {
@@ -197,4 +197,4 @@ std::span<const Ufunc> floating_point_ufuncs() {
                 Ldexp, Nextafter, Spacing>;
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

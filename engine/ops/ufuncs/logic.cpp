@@ -1,6 +1,6 @@
 #include "engine/ops/ufuncs/define.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 struct BitwiseAnd {
@@ -165,4 +165,4 @@ std::span<const Ufunc> logic_ufuncs() {
                 LogicalAnd, LogicalOr, LogicalXor, LogicalNot, Where>;
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -2,7 +2,7 @@
 
 #include "engine/ops/ufuncs/define.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 struct Floor {
@@ -114,4 +114,4 @@ std::span<const Ufunc> rounding_ufuncs() {
   return family<Floor, Ceil, Trunc, Rint, Modf, Sign, Heaviside>;
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -3,7 +3,7 @@
 #include "engine/ops/simd/key_coding.h"
 #include "engine/ops/ufuncs/define.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 struct SortKey {
@@ -33,4 +33,4 @@ struct RankKey : SortKey {
 
 std::span<const Ufunc> sort_key_ufuncs() { return family<SortKey, RankKey>; }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -1,7 +1,7 @@
 #include "engine/ops/simd/sleef.h"
 #include "engine/ops/ufuncs/define.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 struct Erf : BySleef<Erf, NDC_SLEEF(erf, u10)> {
@@ -59,4 +59,4 @@ struct Lgamma : BySleef<Lgamma, NDC_SLEEF(lgamma, u10)> {
 
 std::span<const Ufunc> special_ufuncs() { return family<Erf, Erfc, Gamma, Lgamma>; }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

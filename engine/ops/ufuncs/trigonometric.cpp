@@ -4,7 +4,7 @@
 #include "engine/ops/simd/sleef.h"
 #include "engine/ops/ufuncs/define.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::ops::NDC_ISA {
 namespace {
 
 struct Sin : ByQuickSine<0, NDC_SLEEF(sin, u10)> {
@@ -214,4 +214,4 @@ std::span<const Ufunc> trigonometric_ufuncs() {
                 Arccosh, Arctanh, Deg2rad, Rad2deg>;
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::ops::NDC_ISA

@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 class MpiTransport final : public Transport {
@@ -65,12 +65,12 @@ class MpiTransport final : public Transport {
 };
 
 }  // namespace
-}  // namespace ndc
+}  // namespace ndc::parallel
 
-extern "C" ndc::Transport* ndc_open_transport_2() {
+extern "C" ndc::parallel::Transport* ndc_open_transport_2() {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-  if (provided >= MPI_THREAD_SERIALIZED) return new ndc::MpiTransport();
+  if (provided >= MPI_THREAD_SERIALIZED) return new ndc::parallel::MpiTransport();
   MPI_Finalize();
   return nullptr;
 }

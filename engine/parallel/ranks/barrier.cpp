@@ -8,7 +8,7 @@
 #include "engine/parallel/ranks/failure.h"
 #include "engine/storage/scratch.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 using Tag = Channel::Tag;
@@ -202,4 +202,4 @@ RankStatus Barrier::finish() {
   return std::move(outcome_);
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

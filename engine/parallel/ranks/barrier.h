@@ -7,7 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/parallel/ranks/channel.h"
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// What each rank reports at a Barrier. The root merges these, and sends the result to all.
 struct RankStatus {
@@ -81,4 +81,4 @@ class Barrier {
   std::optional<int> mismatched_rank_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::parallel

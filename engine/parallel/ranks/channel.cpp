@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 Index bytes_in(Message& message) {
@@ -94,4 +94,4 @@ void Backoff::pause() const {
   std::this_thread::sleep_for(std::min(waited / 8, microseconds(1000)));
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

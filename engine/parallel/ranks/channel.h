@@ -8,7 +8,7 @@
 #include "engine/base/message.h"
 #include "engine/parallel/ranks/transport.h"
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// Messages between ranks, for any thread. Nothing here waits for a message inside MPI, which
 /// would spin on a core that has tiles to compute.
@@ -73,4 +73,4 @@ class Backoff {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -4,7 +4,7 @@
 
 // How the scheduler runs work between two barriers. The calls must be collective.
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// Each rank runs `work` locally and then waits for the others. A failure is thrown on all.
 void run_until_barrier(const std::function<void(Barrier&)>& work, Barrier::Receiver receiver);
@@ -17,4 +17,4 @@ void run_with_inboxes(const std::string& facts, const std::function<void(Barrier
 /// Runs `action` once all ranks have come as far as this one has now.
 void after_next_barrier(std::function<void()> action);
 
-}  // namespace ndc
+}  // namespace ndc::parallel

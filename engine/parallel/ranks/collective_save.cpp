@@ -5,7 +5,7 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shared_sink.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 /// Something that the root rank asks of an item.
@@ -127,4 +127,4 @@ void save_collectively(const IoScheduler::Save& save) {
   save.while_another_writes && !is_root_rank() ? save.while_another_writes(take_part) : take_part();
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

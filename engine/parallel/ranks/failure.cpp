@@ -4,7 +4,7 @@
 
 #include "engine/parallel/ranks/job.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 std::vector<const Script*> scripts;
@@ -43,4 +43,4 @@ Error take_error(Message& message) {
   return error;
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

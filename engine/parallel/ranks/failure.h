@@ -5,9 +5,9 @@
 
 // Errors and warnings as messages. Their places must be in scripts given to register_script().
 
-namespace ndc {
+namespace ndc::parallel {
 
 void put_error(Message& message, const Error& error);
 Error take_error(Message& message);
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -4,7 +4,7 @@
 #include "engine/parallel/ranks/collective.h"
 #include "engine/storage/buffer.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 struct State {
@@ -195,4 +195,4 @@ void after_next_barrier(std::function<void()> action) {
   job->deferred.push_back(std::move(action));
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -7,7 +7,7 @@
 // What lies behind the scheduler when there are several MPI ranks. Only engine/parallel,
 // engine/exec and the code that starts a job may use this folder.
 
-namespace ndc {
+namespace ndc::parallel {
 
 class Transport;
 
@@ -44,4 +44,4 @@ inline bool is_root_rank() { return rank_number() == 0; }
 /// Sums 64-bit words over the ranks, which also merges bytes that are zero on all ranks but one.
 void all_reduce_sum(std::span<std::byte> bytes);
 
-}  // namespace ndc
+}  // namespace ndc::parallel

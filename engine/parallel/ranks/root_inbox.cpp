@@ -7,7 +7,7 @@
 #include "engine/parallel/ranks/failure.h"
 #include "engine/parallel/ranks/job.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 std::vector<const std::function<void(Message&)>*> handlers;
@@ -54,4 +54,4 @@ void run_with_inboxes(const std::string& facts, const std::function<void(Barrier
                     std::move(receiver));
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -4,7 +4,7 @@
 
 #include "engine/base/message.h"
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// Lets tasks on any rank send messages to the root rank, which has handled them all by the time
 /// the tasks end. Construction is collective.
@@ -22,4 +22,4 @@ class RootInbox {
   std::size_t number_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::parallel

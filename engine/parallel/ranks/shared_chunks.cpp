@@ -3,7 +3,7 @@
 #include "engine/storage/box_copy.h"
 #include "engine/storage/chunk_parts.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 /// A rank compresses the chunks that it computes whole, and the root stores them. The root also
@@ -68,4 +68,4 @@ std::unique_ptr<SharedSink> share_sink(Sink* real, DType dtype,
   return std::make_unique<SharedChunks>(chunks, dtype, recipe, make_encoder);
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

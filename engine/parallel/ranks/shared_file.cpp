@@ -9,7 +9,7 @@
 #include "engine/parallel/ranks/collective.h"
 #include "engine/parallel/ranks/job.h"
 
-namespace ndc {
+namespace ndc::parallel {
 
 struct SharedFile::Path {
   std::shared_ptr<const std::string> text;
@@ -56,4 +56,4 @@ FilePtr SharedFile::open_for_reading() const {
   return {new File(descriptor, name_, path), [kept = path_](const File* file) { delete file; }};
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -2,7 +2,7 @@
 
 #include "engine/storage/file.h"
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// A temporary file that all ranks can open. The root creates it, and removes it once no rank
 /// holds it or anything opened from it. A signal that ends a rank removes it too.
@@ -25,4 +25,4 @@ class SharedFile {
   FilePtr writable_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -8,7 +8,7 @@
 
 #include "engine/parallel/ranks/job.h"
 
-namespace ndc {
+namespace ndc::parallel {
 namespace {
 
 /// Some file systems write back whole pages from one machine's cache, over what others have put
@@ -70,4 +70,4 @@ void SharedSink::finish() const {
     own_regions_->file_extent()->file->sync();
 }
 
-}  // namespace ndc
+}  // namespace ndc::parallel

@@ -6,7 +6,7 @@
 #include "engine/storage/chunk_store.h"
 #include "engine/storage/file_array.h"
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// A sink on the root rank to which the tasks of all ranks can write. Ranks write their own regions
 /// of a plain file, and send anything else to the root. Only the root may write to a sequential
@@ -41,4 +41,4 @@ class SharedSink : public Sink {
 std::unique_ptr<SharedSink> share_sink(Sink* real, DType dtype,
                                        ChunkStore::Deserialize make_encoder);
 
-}  // namespace ndc
+}  // namespace ndc::parallel

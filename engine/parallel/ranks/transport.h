@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace ndc {
+namespace ndc::parallel {
 
 /// All that ndc asks of MPI. The module in mpi/ implements it, and may be built apart from the
 /// program, so only plain data crosses it. One thread calls it at a time, and a failure ends the
@@ -45,4 +45,4 @@ class Transport {
 /// number changes whenever Transport does.
 inline constexpr const char* transport_entry_point = "ndc_open_transport_2";
 
-}  // namespace ndc
+}  // namespace ndc::parallel

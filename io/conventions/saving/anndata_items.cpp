@@ -8,7 +8,7 @@
 #include "io/conventions/saving/appending.h"
 #include "io/conventions/saving/edited_group.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// An array, or a group of them, whose first axes run along data frames.
@@ -280,4 +280,4 @@ std::vector<Item> for_anndata(const GroupPtr& before, std::vector<Item> items, b
   return adapter.finish();
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

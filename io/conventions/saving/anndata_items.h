@@ -2,7 +2,7 @@
 
 #include "io/conventions/item_encoding.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// Whether AnnData can store elements in that way.
 bool anndata_stores(const ElementEncoding& elements);
@@ -12,4 +12,4 @@ bool anndata_stores(const ElementEncoding& elements);
 /// object. `before` is what it holds now, less what the save clears.
 std::vector<Item> for_anndata(const GroupPtr& before, std::vector<Item> items, bool appends);
 
-}  // namespace ndc
+}  // namespace ndc::io

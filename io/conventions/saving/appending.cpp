@@ -6,7 +6,7 @@
 #include "engine/types/element_types.h"
 #include "io/conventions/characters.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 class LaterRows final : public Sink {
@@ -274,4 +274,4 @@ Item stored_like(const Member& target, Item item) {
   return encoded(with_element_encoding(std::move(item), *encoding));
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -2,7 +2,7 @@
 
 #include "io/conventions/item_encoding.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// How many rows an item adds to `old`: its own, or one if it has the shape of a row. Throws unless
 /// its kind, dtype and shape fit.
@@ -29,4 +29,4 @@ Item appended(const Member& old, const Item& item);
 /// that would round them.
 Item stored_like(const Member& target, Item item);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -6,7 +6,7 @@
 
 #include "engine/storage/groups/attributes.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// The entries at or below `name`, by their paths from there.
@@ -86,4 +86,4 @@ GroupPtr edited_group(std::string address, GroupPtr original, SavedMembers saved
   return std::make_shared<EditedGroup>(std::move(address), std::move(original), std::move(saved));
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -6,7 +6,7 @@
 
 #include "engine/storage/groups/group.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// What has been saved into a group, by relative path.
 struct SavedMembers {
@@ -18,4 +18,4 @@ struct SavedMembers {
 /// A group as it will be once those saves appear. `original` may be null.
 GroupPtr edited_group(std::string address, GroupPtr original, SavedMembers saved);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 #include "engine/storage/runs.h"
 #include "io/conventions/cf_packing.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// Null unless both the item's numbers and its _FillValue are real, and that is one number.
@@ -65,4 +65,4 @@ std::string fill_for(const Item& item, bool is_netcdf) {
   return itemsize(dtype) > 1 || own == usual ? usual : "";
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

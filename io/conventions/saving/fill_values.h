@@ -2,7 +2,7 @@
 
 #include "io/conventions/item_encoding.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// The item's metadata, with a _FillValue of NaN if it holds floats and marks missing values in no
 /// other way. CDO and NCO take NaN for a missing value only if the attribute says so.
@@ -15,4 +15,4 @@ Item with_fill_applied(Item item, const std::string& address);
 /// adds records, or "".
 std::string fill_for(const Item& item, bool is_netcdf);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -8,7 +8,7 @@
 #include "io/codecs/bit_format.h"
 #include "io/conventions/characters.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 void require_netcdf_columns(const Member& table, const std::string& address) {
@@ -118,4 +118,4 @@ StructurePtr nameless_dimensions(std::size_t count) {
                     : std::make_shared<Structure>(Structure{std::vector<Dimension>(count)});
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -4,7 +4,7 @@
 
 // Turns what is saved into the types that netCDF has, or refuses it.
 
-namespace ndc {
+namespace ndc::io {
 
 /// Throws if the name is too long.
 void require_netcdf_name(const std::string& name);
@@ -27,4 +27,4 @@ Member as_netcdf_attribute(const std::string& name, const Member& value);
 /// For an array whose axes have no names. netCDF would otherwise guess them from their lengths.
 StructurePtr nameless_dimensions(std::size_t count);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -11,7 +11,7 @@
 #include "io/conventions/saving/appending.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 constexpr std::string_view message_mark = "\xff\xff\xff\xff";
@@ -236,4 +236,4 @@ void write_arrow(const Replacement& replacement, const Item& given, const StoreO
   item.numbers->fill(sink);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -8,7 +8,7 @@
 #include <charconv>
 #include <limits>
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 namespace {
 
 constexpr auto not_a_number =
@@ -180,4 +180,4 @@ double CellValue::as_real() const {
                           : static_cast<double>(bits);
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -8,7 +8,7 @@
 
 #include "io/formats/csv/records.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 inline constexpr auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
 
@@ -64,4 +64,4 @@ using Mark = CellValue::Mark;
 /// The parts of a complex number as Python and NumPy write it: `2j`, `1+2j` or `(1+2j)`.
 std::optional<std::array<double, 2>> complex_in(std::string_view text);
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

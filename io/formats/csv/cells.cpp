@@ -5,7 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/storage/runs.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// Each name, once for every position in `shape`.
@@ -91,4 +91,4 @@ void CellGrid::for_each_row(const ElementFormat& format,
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

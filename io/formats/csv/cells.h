@@ -6,7 +6,7 @@
 // A table as a grid of text. A column that is itself a table or an array spreads over several:
 // `position.x`, `spectrum[0]`.
 
-namespace ndc {
+namespace ndc::io {
 
 struct Cell {
   std::string text;
@@ -41,4 +41,4 @@ class CellGrid {
   Index column_count_ = 0;
 };
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -3,7 +3,7 @@
 #include "io/formats/csv/cells.h"
 #include "io/formats/format.h"
 
-namespace ndc {
+namespace ndc::io {
 
 bool is_csv(const File& file);
 
@@ -19,4 +19,4 @@ std::string csv_line(const Row& row);
 /// Hands the text of a CSV file to `emit`, in order.
 void write_csv_stream(const Item& item, const ElementFormat& format, const EmitBytes& emit);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -2,7 +2,7 @@
 
 #include "engine/base/warnings.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 DecimalMarks::DecimalMarks(ParsedPtr parsed) : parsed_(std::move(parsed)) {
   for (const ColumnSummary& column : parsed_->columns()) {
@@ -96,4 +96,4 @@ ParsedPtr parse_with_decimal_marks(FileLayout layout) {
   return std::make_shared<const ParsedFile>(std::move(materialized));
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -2,7 +2,7 @@
 
 #include "io/formats/csv/parsed_file.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 /// Decides for each column whether 1,234 and 1.234 have a decimal mark or a thousands separator.
 class DecimalMarks {
@@ -27,4 +27,4 @@ class DecimalMarks {
 /// Parses a file, and does so again if a cell turns out to have had a thousands separator.
 ParsedPtr parse_with_decimal_marks(FileLayout layout);
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

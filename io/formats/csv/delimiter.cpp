@@ -6,7 +6,7 @@
 
 #include "io/formats/csv/cell_value.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 namespace {
 
 bool is_number(const Field& field) { return CellValue::of(field, {}).is_number(); }
@@ -133,4 +133,4 @@ ColumnGuess guess_columns(std::string_view text, Index first_line, Dialect diale
   return {likeliest};
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

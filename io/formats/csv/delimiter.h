@@ -2,7 +2,7 @@
 
 #include "io/formats/csv/records.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 /// The first few hundred records of a text, without those that are only delimiters.
 std::vector<Record> first_records(std::string_view text, Index first_line, const Dialect& dialect);
@@ -26,4 +26,4 @@ struct ColumnGuess {
 /// Takes a dialect with the likeliest delimiter, which it keeps unless the lines are like that.
 ColumnGuess guess_columns(std::string_view text, Index first_line, Dialect dialect);
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

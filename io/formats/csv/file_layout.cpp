@@ -11,7 +11,7 @@
 #include "io/formats/csv/header.h"
 #include "io/store/byte_stream.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 namespace {
 
 constexpr Index step_bytes = 256 * kibibyte;
@@ -232,4 +232,4 @@ Error FileLayout::ragged(const Record& record) const {
           name);
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -3,7 +3,7 @@
 #include "io/formats/csv/records.h"
 #include "io/formats/options.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 bool has_utf16_mark(const File& file);
 
@@ -58,4 +58,4 @@ struct FileLayout {
   Error ragged(const Record& record) const;
 };
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

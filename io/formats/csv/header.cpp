@@ -5,7 +5,7 @@
 #include "engine/base/warnings.h"
 #include "io/formats/csv/title.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 namespace {
 
 bool is_letter(unsigned char byte) { return std::isalpha(byte) != 0; }
@@ -179,4 +179,4 @@ bool is_commented_header(const Sample& sample, const Comment& comment) {
   return !is_prose && sample.layout.fits(names) && sample.texts(names) >= sample.layout.least_width;
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -2,7 +2,7 @@
 
 #include "io/formats/csv/sample.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 struct FirstRecord {
   const Record* record;
@@ -16,4 +16,4 @@ FirstRecord first_after_title(Sample sample);
 /// names, one for each column.
 bool is_commented_header(const Sample& sample, const Comment& comment);
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -11,7 +11,7 @@
 #include "engine/storage/budget.h"
 #include "io/formats/csv/total_row.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 namespace {
 
 constexpr Index cell_bytes = sizeof(std::uint64_t);
@@ -303,4 +303,4 @@ Strings ParsedFile::read_text(Index column, Index first, Index count) const {
   return strings;
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

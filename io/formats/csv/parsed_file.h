@@ -8,7 +8,7 @@
 #include "io/formats/csv/cell_value.h"
 #include "io/formats/csv/file_layout.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 /// A summary of the cells of one or more columns, from which their dtype is inferred.
 struct ColumnSummary {
@@ -117,4 +117,4 @@ class ParsedFile {
 };
 using ParsedPtr = std::shared_ptr<const ParsedFile>;
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -7,7 +7,7 @@
 #include "io/formats/csv/decimal_marks.h"
 #include "io/formats/csv/total_row.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace csv {
 namespace {
 
@@ -152,4 +152,4 @@ Member open_csv(const FilePtr& file, const ReadOptions& options) {
   return csv::open_numbers(parsed, {0, width}, width == 1 ? 1 : 2, marks, file->name());
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

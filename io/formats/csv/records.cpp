@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
@@ -182,4 +182,4 @@ std::string next_records(const File& file, Position& from, Index wanted, const D
   }
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -8,7 +8,7 @@
 #include "engine/base/index.h"
 #include "engine/storage/file.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 inline constexpr Index longest_line = 16 * mebibyte;
 
@@ -114,4 +114,4 @@ std::string next_records(const File& file, Position& from, Index wanted, const D
 
 Error line_too_long(const File& file, Index line);
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

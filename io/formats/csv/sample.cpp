@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 Index Sample::texts(const Record& record) const {
   return std::ranges::count_if(
@@ -29,4 +29,4 @@ bool Sample::holds_numbers(Index column, std::size_t first) const {
   return any;
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -4,7 +4,7 @@
 #include "io/formats/csv/cell_value.h"
 #include "io/formats/csv/file_layout.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 /// The first records of a file whose dialect and width are known, in which to look for its title
 /// and its header.
@@ -27,4 +27,4 @@ struct Sample {
   bool holds_numbers(Index column, std::size_t first) const;
 };
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include "engine/base/warnings.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 namespace {
 
 void warn_of_title(const Sample& sample, const Record& title, const Record& header) {
@@ -99,4 +99,4 @@ void check_title(const Sample& sample, std::span<const Record> title, bool has_h
   has_header ? check_title_of_text(sample, title.back()) : check_title_of_plain_rows(sample, title);
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

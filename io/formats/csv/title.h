@@ -2,7 +2,7 @@
 
 #include "io/formats/csv/sample.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 /// Takes the lines of any title off the start of the sample, and returns them. Throws where two
 /// lines could both be the header.
@@ -12,4 +12,4 @@ std::span<const Record> take_title(Sample& sample);
 /// cells. `sample` is what follows it.
 void check_title(const Sample& sample, std::span<const Record> title, bool has_header);
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -8,7 +8,7 @@
 
 #include "engine/base/interrupt.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 namespace {
 
 /// Whether a label begins or ends with one of these words, in any case.
@@ -188,4 +188,4 @@ LastRow examine_last_row(const ParsedFile& parsed) {
                     .hint("{}", advice)};
 }
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -2,7 +2,7 @@
 
 #include "io/formats/csv/parsed_file.h"
 
-namespace ndc::csv {
+namespace ndc::io::csv {
 
 /// Whether a cell is `Total`, `Subtotal:` or the like and no more. It is quick enough for every
 /// cell.
@@ -19,4 +19,4 @@ struct LastRow {
 /// The file must have a row.
 LastRow examine_last_row(const ParsedFile& parsed);
 
-}  // namespace ndc::csv
+}  // namespace ndc::io::csv

@@ -6,7 +6,7 @@
 #include "io/formats/csv/total_row.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 struct Style {
@@ -241,4 +241,4 @@ void write_csv_stream(const Item& item, const ElementFormat& format, const EmitB
   write_records(item, writer, true, format);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 #include "engine/storage/stored_array.h"
 #include "io/formats/hdf5/stored_values.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 /// Opens every column now, while the attribute is open, and defers any failure until the column is
@@ -109,4 +109,4 @@ Metadata attributes_of(const ObjectPtr& object, const std::string& address) {
           .link = link_to(*object, address)};
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

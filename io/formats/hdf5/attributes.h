@@ -5,7 +5,7 @@
 
 // The Lock must be held for all of these.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// Reads it whole. Nothing if there is none of that name.
 std::optional<Member> read_attribute(hid_t object, const std::string& name,
@@ -20,4 +20,4 @@ std::string text_attribute(hid_t object, const std::string& name);
 /// The attributes, and those of them that no copy should get.
 Metadata attributes_of(const ObjectPtr& object, const std::string& address);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -5,7 +5,7 @@
 #include "engine/storage/chunked_source.h"
 #include "io/formats/hdf5/filter_pipeline.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 ArrayType chunk_of(const ElementReader& reader) {
@@ -75,4 +75,4 @@ SourcePtr open_chunked(const ElementReader& reader) {
   return std::make_shared<ChunkedDataset>(reader, chunk_of(reader));
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -4,11 +4,11 @@
 
 // Readers for chunked datasets. The Lock must be held for both functions.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// False for large chunks without filters, of which the library can read just a part.
 bool is_best_read_by_chunk(const ElementReader& reader);
 
 SourcePtr open_chunked(const ElementReader& reader);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -11,7 +11,7 @@
 #include "io/formats/hdf5/stored_encoding.h"
 #include "io/formats/hdf5/types.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 bool is_character_array(const Dataset& dataset) {
@@ -84,4 +84,4 @@ Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored) {
   return decode_cf(attributes, whole, prefill_of(*dataset));
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 // Finds the convention that a dataset follows: netCDF's, xarray's, PyTables', AnnData's or
 // MATLAB's. The Lock must be held.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// As xarray decides it: not if the last dimension has coordinates, or serves other variables in
 /// another way.
@@ -14,4 +14,4 @@ bool holds_strings_as_characters(const Dataset& dataset);
 
 Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -15,7 +15,7 @@
 #include "io/formats/hdf5/other_files.h"
 #include "io/formats/hdf5/stored_encoding.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 SourcePtr open_through_library(const ElementReader& reader) {
@@ -206,4 +206,4 @@ Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
   return numbers != nullptr ? with_structure(*numbers, structure) : member;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 
 // The Lock must be held for everything here but Dataset::read().
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// An open dataset, with the shape that it had when it was opened.
 struct Dataset {
@@ -58,4 +58,4 @@ SourcePtr open_as_numbers(const DatasetPtr& dataset, DType dtype);
 /// Its numbers, text or table, with its Metadata, and through the fastest reader for its storage.
 Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/dimensions.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 std::vector<int> read_ids(hid_t object, const char* name) {
   if (H5Aexists(object, name) <= 0) return {};
@@ -47,4 +47,4 @@ std::vector<DatasetPtr> scales_by_id(const Dataset& scale) {
   return scales;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 // numbers in a variable's _Netcdf4Coordinates over the scales that are attached, so a scale without
 // a number would shift the others. The Lock must be held.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 inline constexpr const char* dimension_id_attribute = "_Netcdf4Dimid";
 inline constexpr const char* axis_ids_attribute = "_Netcdf4Coordinates";
@@ -24,4 +24,4 @@ void for_each_dataset(const std::shared_ptr<OpenFile>& file,
 /// found.
 std::vector<DatasetPtr> scales_by_id(const Dataset& scale);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -5,7 +5,7 @@
 #include "io/formats/hdf5/dimension_ids.h"
 #include "io/formats/hdf5/stored_encoding.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 constexpr std::string_view reading = "read a dimension scale";
@@ -167,4 +167,4 @@ Member padded(const Dataset& dataset, const Member& stored, const Shape& shape) 
   return padded_with_fill(stored, shape, prefill, dataset.address);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

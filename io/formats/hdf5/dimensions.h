@@ -5,7 +5,7 @@
 
 // Dimension scales, and the netCDF dimensions that are made of them. The Lock must be held.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// The start of the attribute NAME of a bare dimension: one without coordinates, which netCDF
 /// stores as a dataset that looks like zeros.
@@ -56,4 +56,4 @@ Member with_all_records(const Dataset& dataset, const Member& stored);
 /// The dataset's stored numbers or text, with fill values out to a larger shape.
 Member padded(const Dataset& dataset, const Member& stored, const Shape& shape);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 #include "io/codecs/codec.h"
 #include "io/formats/hdf5/filters.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 FilterPipeline::FilterPipeline(const Dataset& dataset) : address_(dataset.address) {
   constexpr std::size_t most_parameters = 32;
@@ -88,4 +88,4 @@ std::optional<CodecPipeline> FilterPipeline::codecs() const {
   return CodecPipeline(std::move(steps));
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -4,7 +4,7 @@
 #include "io/codecs/codec_pipeline.h"
 #include "io/formats/hdf5/dataset.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// The filters of a dataset, in the order in which they were applied. The Lock must be held.
 class FilterPipeline {
@@ -43,4 +43,4 @@ class FilterPipeline {
   bool filters_edges_ = true;
 };
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

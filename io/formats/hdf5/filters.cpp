@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 struct Filter {
@@ -89,4 +89,4 @@ void limit_decoded_size(std::size_t bytes) { most_decoded = bytes; }
 
 bool register_filters() { return register_each(std::make_index_sequence<filters.size()>()); }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -5,7 +5,7 @@
 
 // The HDF5 filters that ndc has codecs for, so that nobody needs a plugin for them.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 inline constexpr int lzf_filter = 32000;
 inline constexpr int zstd_filter = 32015;
@@ -20,4 +20,4 @@ void limit_decoded_size(std::size_t bytes);
 /// Gives the library the codecs that it lacks, for datasets that only it can read.
 bool register_filters();
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -2,7 +2,7 @@
 
 #include "io/formats/format.h"
 
-namespace ndc {
+namespace ndc::io {
 
 bool is_hdf5(const File& file);
 Member open_hdf5(const FilePtr& file, const ReadOptions& options);
@@ -19,4 +19,4 @@ void while_hdf5_edited_elsewhere(const std::string& path, const std::function<vo
 /// Whether this thread is using the library, which some damaged files crash. For signal handlers.
 bool is_inside_hdf5();
 
-}  // namespace ndc
+}  // namespace ndc::io

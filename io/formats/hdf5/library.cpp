@@ -5,7 +5,7 @@
 #include "io/formats/hdf5/filters.h"
 #include "io/formats/hdf5/hdf5.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 std::recursive_mutex library_mutex;
@@ -154,6 +154,6 @@ void Handle::close(std::string_view action) {
   check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)), action);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5
 
-bool ndc::is_inside_hdf5() { return hdf5::locks_held > 0; }
+bool ndc::io::is_inside_hdf5() { return hdf5::locks_held > 0; }

@@ -12,7 +12,7 @@
 #include "engine/base/error.h"
 #include "engine/storage/region.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// Must be held around every use of the HDF5 library, and its constants. It also starts the
 /// library, and keeps it from printing its error stack.
@@ -103,4 +103,4 @@ herr_t collect_name(hid_t /*object*/, const char* name, const Info* /*info*/, vo
   return 0;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/library.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// Leaves an open object with a count of one link, so that closing it does not delete it.
 ///
@@ -15,4 +15,4 @@ inline void set_count_to_one_link(hid_t object, const std::string& action) {
   check(H5Oincr_refcount(object), action);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

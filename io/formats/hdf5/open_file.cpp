@@ -5,7 +5,7 @@
 #include "io/formats/format.h"
 #include "io/formats/hdf5/link_count.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 std::weak_ptr<OpenFile>& registered(const File& file) {
@@ -187,4 +187,4 @@ Object::~Object() {
   owner_->objects_.erase(this);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -9,7 +9,7 @@
 
 // The Lock must be held for everything here but the destructors.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 class Object;
 
@@ -102,4 +102,4 @@ class Object {
 };
 using ObjectPtr = std::shared_ptr<const Object>;
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -8,7 +8,7 @@
 #include "io/formats/hdf5/hdf5.h"
 #include "io/store/paths.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 /// Empty if there is none.
@@ -212,4 +212,4 @@ SourcePtr open_external(const ElementReader& reader) {
   return std::make_shared<ExternalSource>(reader);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

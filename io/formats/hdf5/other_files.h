@@ -5,7 +5,7 @@
 // Datasets whose elements lie in other files: virtual ones, and those with external storage. Where
 // such a file is missing or short, the library gives fill values without a word.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// Throws, naming the file, unless all the elements are there. It takes the Lock.
 void require_other_files(const Dataset& dataset);
@@ -13,4 +13,4 @@ void require_other_files(const Dataset& dataset);
 /// Reads external storage. The Lock must be held.
 SourcePtr open_external(const ElementReader& reader);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

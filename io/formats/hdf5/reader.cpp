@@ -8,7 +8,7 @@
 #include "io/formats/hdf5/dimensions.h"
 #include "io/formats/hdf5/hdf5.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 /// Even from a file that is being written, other files are only read.
@@ -117,9 +117,9 @@ Member open_group(const ObjectPtr& group, const std::string& address, bool raw) 
   return open_sparse_group(attributes, std::make_shared<Hdf5Group>(group, address, true));
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5
 
-namespace ndc {
+namespace ndc::io {
 
 bool is_hdf5(const File& file) {
   // A user block, such as MATLAB's, moves the signature to 512 or a later power of two.
@@ -140,4 +140,4 @@ Member open_hdf5(const FilePtr& file, const ReadOptions& options) {
                                      address, options.raw);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

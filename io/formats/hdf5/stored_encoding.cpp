@@ -7,7 +7,7 @@
 #include "io/formats/hdf5/filter_pipeline.h"
 #include "io/formats/hdf5/types.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 ElementEncodingPtr element_encoding_of(const Dataset& dataset) {
@@ -77,4 +77,4 @@ Encoding encoding_of(const Dataset& dataset) {
   return encoding;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -5,7 +5,7 @@
 
 // How a dataset is stored. The Lock must be held.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 bool is_netcdf_variable(const Dataset& dataset);
 
@@ -17,4 +17,4 @@ Prefill prefill_of(const Dataset& dataset);
 /// As it is stored, before any convention applies.
 Encoding encoding_of(const Dataset& dataset);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

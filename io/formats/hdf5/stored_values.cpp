@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 using Kind = Element::Kind;
@@ -89,4 +89,4 @@ Strings take_strings(const std::vector<char*>& pointers) {
   return strings;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

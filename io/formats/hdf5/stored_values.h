@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/types.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 using SharedType = std::shared_ptr<const Handle>;
 
@@ -26,4 +26,4 @@ struct StoredValues {
 /// Copies the strings that the library has allocated, and frees them.
 Strings take_strings(const std::vector<char*>& pointers);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

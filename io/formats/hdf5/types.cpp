@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 using Kind = Element::Kind;
@@ -232,4 +232,4 @@ Handle file_type(DType dtype) {
   return type;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

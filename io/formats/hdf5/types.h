@@ -6,7 +6,7 @@
 // HDF5 is never asked to convert numbers: it clamps where NumPy wraps, and misrounds float16.
 // Elements move as the bytes that the file holds. The Lock must be held for these functions.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 Element element_of(hid_t type);
 
@@ -24,4 +24,4 @@ Handle file_type(DType dtype);
 /// For what packed_element() gives.
 Handle file_type(const Element& element);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -4,7 +4,7 @@
 
 #include "engine/base/interrupt.h"
 
-namespace ndc::mtx {
+namespace ndc::io::mtx {
 namespace {
 
 constexpr Index longest_line = 16 * mebibyte;
@@ -70,4 +70,4 @@ Error Lines::complaint(std::string_view message) const {
   return error;
 }
 
-}  // namespace ndc::mtx
+}  // namespace ndc::io::mtx

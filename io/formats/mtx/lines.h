@@ -7,7 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/storage/file.h"
 
-namespace ndc::mtx {
+namespace ndc::io::mtx {
 
 /// The words of a text file, line by line, without any byte order mark.
 class Lines {
@@ -37,4 +37,4 @@ class Lines {
   std::vector<std::string_view> words_;
 };
 
-}  // namespace ndc::mtx
+}  // namespace ndc::io::mtx

@@ -4,7 +4,7 @@
 
 // Matrix Market. Its coordinate format is a sparse matrix, and its array format a plain one.
 
-namespace ndc {
+namespace ndc::io {
 
 inline constexpr std::string_view mtx_banner = "%%MatrixMarket";
 
@@ -15,4 +15,4 @@ Member open_mtx(const FilePtr& file, const ReadOptions& options);
 
 void write_mtx(const Replacement& replacement, const Item& item, const StoreOptions& options);
 
-}  // namespace ndc
+}  // namespace ndc::io

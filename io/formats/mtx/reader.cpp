@@ -11,7 +11,7 @@
 #include "io/formats/mtx/lines.h"
 #include "io/formats/mtx/mtx.h"
 
-namespace ndc::mtx {
+namespace ndc::io::mtx {
 namespace {
 
 enum class Symmetry : std::uint8_t { general, symmetric, skew, hermitian };
@@ -234,9 +234,9 @@ class ColumnSource final : public FlatSource {
 };
 
 }  // namespace
-}  // namespace ndc::mtx
+}  // namespace ndc::io::mtx
 
-namespace ndc {
+namespace ndc::io {
 
 bool is_mtx(const File& file) {
   const Index start = file.has_at(0, byte_order_mark) ? std::ssize(byte_order_mark) : 0;
@@ -266,4 +266,4 @@ Member open_mtx(const FilePtr& file, const ReadOptions& /*options*/) {
                        {.stored_as = stored_as_sparse("coo", header.count)});
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -4,7 +4,7 @@
 #include "io/formats/mtx/mtx.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 std::string_view field_of(DType dtype) {
@@ -79,4 +79,4 @@ void write_mtx(const Replacement& replacement, const Item& item, const StoreOpti
   write_entries(*with_axes(matrix, {1, 0}), {}, options.element_format, emit);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

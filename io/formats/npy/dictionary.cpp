@@ -7,7 +7,7 @@
 #include "engine/base/error.h"
 #include "io/codecs/recode.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 using Kind = Element::Kind;
@@ -205,4 +205,4 @@ std::string npy_dictionary(const Element& element, const Shape& shape) {
                    shape);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -2,7 +2,7 @@
 
 #include "io/formats/npy/header.h"
 
-namespace ndc {
+namespace ndc::io {
 
 // The Python literal in a .npy header, in UTF-8.
 
@@ -11,4 +11,4 @@ NpyHeader read_npy_dictionary(std::string_view text);
 
 std::string npy_dictionary(const Element& element, const Shape& shape);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -7,7 +7,7 @@
 #include "io/codecs/recode.h"
 #include "io/formats/npy/dictionary.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 constexpr Index longest_header = mebibyte;
@@ -82,4 +82,4 @@ std::string npy_header(const Element& element, const Shape& shape) {
   return header.append(reinterpret_cast<const char*>(&length), length_bytes) + dictionary + "\n";
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

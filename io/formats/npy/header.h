@@ -6,7 +6,7 @@
 #include "engine/storage/file_array.h"
 #include "io/codecs/element.h"
 
-namespace ndc {
+namespace ndc::io {
 
 inline constexpr std::string_view npy_signature = "\x93NUMPY";
 
@@ -30,4 +30,4 @@ struct NpyHeader {
 /// All that comes before the elements of a little-endian array in C order.
 std::string npy_header(const Element& element, const Shape& shape);
 
-}  // namespace ndc
+}  // namespace ndc::io

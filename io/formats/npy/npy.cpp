@@ -7,7 +7,7 @@
 #include "io/conventions/saving/appending.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::io {
 
 namespace {
 
@@ -81,4 +81,4 @@ void write_npy(const Replacement& replacement, const Item& item, const StoreOpti
   fills.finish();
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

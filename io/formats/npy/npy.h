@@ -3,7 +3,7 @@
 #include "io/formats/format.h"
 #include "io/formats/npy/header.h"
 
-namespace ndc {
+namespace ndc::io {
 
 bool is_npy(const File& file);
 Member open_npy(const FilePtr& file, const ReadOptions& options);
@@ -27,4 +27,4 @@ SourcePtr read_npy_stream(const File& pipe, std::string& consumed, const IoSched
 /// Hands the bytes of a .npy file to `emit`, in order.
 void write_npy_stream(const Item& item, const EmitBytes& emit);
 
-}  // namespace ndc
+}  // namespace ndc::io

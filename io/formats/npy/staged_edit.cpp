@@ -11,7 +11,7 @@
 #include "io/conventions/saving/appending.h"
 #include "io/formats/npy/npy.h"
 
-namespace ndc {
+namespace ndc::io {
 
 StagedEdit::StagedEdit(Replacement& replacement, const Format& format)
     : replacement_(replacement), scratch_(replacement_.scratch_file()) {
@@ -127,4 +127,4 @@ void StagedEdit::commit() {
   replacement_.commit();
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 #include "io/formats/format.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// Edits a container without groups, which can only be written from start to end. Each save goes
 /// to a scratch file, as .npy, and commit() puts the new file together.
@@ -68,4 +68,4 @@ class StagedEdit : public Edit {
   std::map<std::string, std::optional<Staged>> members_;
 };
 
-}  // namespace ndc
+}  // namespace ndc::io

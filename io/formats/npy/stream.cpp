@@ -7,7 +7,7 @@
 #include "io/codecs/records.h"
 #include "io/formats/npy/npy.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// An array whose elements, in storage order, are those of a 1-D one.
@@ -83,4 +83,4 @@ void write_npy_stream(const Item& item, const EmitBytes& emit) {
   after_header({});
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

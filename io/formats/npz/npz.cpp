@@ -14,7 +14,7 @@
 #include "io/formats/npy/staged_edit.h"
 #include "io/store/zip.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 constexpr std::string_view npy_extension = ".npy";
@@ -256,4 +256,4 @@ std::unique_ptr<Edit> edit_npz(const Format& format, Replacement& replacement,
   return std::make_unique<NpzEdit>(replacement, format);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -6,7 +6,7 @@
 
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 /// libpng's simplified calls would take 16-bit values for linear light, and convert them.
@@ -93,4 +93,4 @@ void write_png(const Replacement& replacement, const Item& item, const StoreOpti
   writer.run([](png_structp png, png_infop info) { png_write_end(png, info); });
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

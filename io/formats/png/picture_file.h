@@ -2,7 +2,7 @@
 
 #include "io/formats/format.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// Whether PNG holds the values of such an array as they are: as grey or as red, green and blue,
 /// with or without opacity.
@@ -10,4 +10,4 @@ bool is_png_image(const ArrayType& type);
 
 void write_png(const Replacement& replacement, const Item& item, const StoreOptions& options);
 
-}  // namespace ndc
+}  // namespace ndc::io

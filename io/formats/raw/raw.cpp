@@ -3,7 +3,7 @@
 #include "engine/storage/file_array.h"
 #include "io/store/replacement.h"
 
-namespace ndc {
+namespace ndc::io {
 
 SourcePtr open_raw(const std::string& path, const FileDType& encoding, Index offset,
                    std::optional<Index> count, const IoScheduler& scheduler) {
@@ -39,4 +39,4 @@ void write_raw(const Replacement& replacement, const Item& item, const StoreOpti
   item.numbers->fill(sink);
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -3,7 +3,7 @@
 #include "engine/storage/file_dtype.h"
 #include "io/formats/format.h"
 
-namespace ndc {
+namespace ndc::io {
 
 /// The numbers from `offset` on: `count` of them, or all. Throws if the file is too short, or ends
 /// within one.
@@ -12,4 +12,4 @@ SourcePtr open_raw(const std::string& path, const FileDType& encoding, Index off
 
 void write_raw(const Replacement& replacement, const Item& item, const StoreOptions& options);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -5,7 +5,7 @@
 
 #include "engine/base/error.h"
 
-namespace ndc::safetensors {
+namespace ndc::io::safetensors {
 namespace {
 
 using Json = nlohmann::json;
@@ -90,4 +90,4 @@ std::string Header::bytes() const {
   return std::string(reinterpret_cast<const char*>(&length), length_bytes) + text;
 }
 
-}  // namespace ndc::safetensors
+}  // namespace ndc::io::safetensors

@@ -6,7 +6,7 @@
 
 #include "engine/storage/file.h"
 
-namespace ndc::safetensors {
+namespace ndc::io::safetensors {
 
 struct Tensor {
   std::string name;
@@ -27,4 +27,4 @@ struct Header {
   std::string bytes() const;
 };
 
-}  // namespace ndc::safetensors
+}  // namespace ndc::io::safetensors

@@ -9,7 +9,7 @@
 #include "io/formats/npy/staged_edit.h"
 #include "io/formats/safetensors/header.h"
 
-namespace ndc {
+namespace ndc::io {
 namespace {
 
 using safetensors::Header;
@@ -152,4 +152,4 @@ bool safetensors_stores(const ElementEncoding& elements) {
   return elements.kind == ElementEncoding::Kind::small_float;
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

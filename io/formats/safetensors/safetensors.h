@@ -2,7 +2,7 @@
 
 #include "io/formats/format.h"
 
-namespace ndc {
+namespace ndc::io {
 
 bool is_safetensors(const File& file);
 bool safetensors_stores(const ElementEncoding& elements);
@@ -10,4 +10,4 @@ Member open_safetensors(const FilePtr& file, const ReadOptions& options);
 std::unique_ptr<Edit> edit_safetensors(const Format& format, Replacement& replacement,
                                        const StoreOptions& options);
 
-}  // namespace ndc
+}  // namespace ndc::io

@@ -8,7 +8,7 @@
 // for Ctrl-C in all of them would double the time, so only those before a whole product, update or
 // rotation do. The build puts this before each file of the folder, and so before Eigen's headers.
 
-namespace ndc {
+namespace ndc::algorithms {
 
 consteval bool asserts_once_a_step(std::string_view file) {
   return file.ends_with("/GeneralBlockPanelKernel.h") || file.ends_with("/GeneralMatrixVector.h") ||
@@ -16,7 +16,7 @@ consteval bool asserts_once_a_step(std::string_view file) {
          file.ends_with("/Jacobi.h");
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms
 
 #define eigen_assert(condition) \
-  (ndc::asserts_once_a_step(__FILE__) ? ndc::throw_if_interrupted() : void())
+  (algorithms::asserts_once_a_step(__FILE__) ? ndc::throw_if_interrupted() : void())

@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 // Each works on the last two axes, in float64 or complex128, and needs one matrix in memory for
 // each thread. Shapes are the caller's to check.
@@ -33,4 +33,4 @@ std::vector<NodePtr> hermitian_eigensystem(const NodePtr& matrix, bool with_vect
 /// The same for any square matrix, as complex128 and in no particular order.
 std::vector<NodePtr> eigensystem(const NodePtr& matrix, bool with_vectors);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -6,7 +6,7 @@
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
 #include "engine/graph/formula.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Scales rows and columns by powers of two until they are alike in size, which keeps the
@@ -62,4 +62,4 @@ std::vector<NodePtr> eigensystem(const NodePtr& matrix, bool with_vectors) {
       });
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

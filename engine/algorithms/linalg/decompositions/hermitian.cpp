@@ -4,7 +4,7 @@
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
 #include "engine/graph/formula.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 std::vector<NodePtr> hermitian_eigensystem(const NodePtr& matrix, bool with_vectors) {
   const NodePtr wide = in_double_precision(matrix);
@@ -21,4 +21,4 @@ std::vector<NodePtr> hermitian_eigensystem(const NodePtr& matrix, bool with_vect
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -11,7 +11,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/types/element_types.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 template <class T>
 using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
@@ -118,4 +118,4 @@ inline void require_convergence(Eigen::ComputationInfo outcome) {
   if (outcome != Eigen::Success) throw Error("the decomposition of this matrix did not converge");
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -6,7 +6,7 @@
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
 #include "engine/graph/formula.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 std::vector<NodePtr> qr_factors(const NodePtr& matrix, Vectors vectors) {
   const NodePtr wide = in_double_precision(matrix);
@@ -25,4 +25,4 @@ std::vector<NodePtr> qr_factors(const NodePtr& matrix, Vectors vectors) {
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

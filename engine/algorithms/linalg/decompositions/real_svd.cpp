@@ -9,7 +9,7 @@
 // which would compile all of this three times.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Eigen 3.4.0's divide-and-conquer method can go wrong on repeated singular values, and still
@@ -46,4 +46,4 @@ Svd<double> decomposed(const Matrix<double>& matrix, Vectors vectors) {
   return factors_of(Eigen::JacobiSVD<Matrix<double>>(matrix, wanted));
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

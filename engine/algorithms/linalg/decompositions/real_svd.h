@@ -3,7 +3,7 @@
 #include "engine/algorithms/linalg/decompositions/decompositions.h"
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 
 /// A matrix is `u * values.asDiagonal() * v.adjoint()`.
 template <class T>
@@ -16,4 +16,4 @@ struct Svd {
 /// The matrix is finite, and not empty.
 Svd<double> decomposed(const Matrix<double>& matrix, Vectors vectors);
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

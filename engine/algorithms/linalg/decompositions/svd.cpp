@@ -6,7 +6,7 @@
 #include "engine/algorithms/linalg/decompositions/real_svd.h"
 #include "engine/graph/formula.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// A Householder reflection of the rows from `first` on.
@@ -63,7 +63,7 @@ Svd<Complex128> decomposed(Matrix<Complex128> matrix, Vectors vectors) {
         .applyHouseholderOnTheRight(across.essential, std::conj(across.tau), workspace.data());
     bidiagonal(step, step + 1) = across.beta;
   }
-  const Svd<double> inner = ndc::decomposed(bidiagonal, vectors);
+  const Svd<double> inner = algorithms::decomposed(bidiagonal, vectors);
   if (vectors == Vectors::none) return {inner.values, {}, {}};
   return {inner.values, unreflected(inner.u, rows, vectors == Vectors::full ? rows : size, left),
           unreflected(inner.v, size, size, right)};
@@ -97,4 +97,4 @@ std::vector<NodePtr> singular_factors(const NodePtr& matrix, Vectors vectors) {
   });
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -5,7 +5,7 @@
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
 #include "engine/graph/formula.h"
 
-namespace ndc {
+namespace ndc::algorithms {
 namespace {
 
 /// Whether a pivot is zero, or no more than the rounding error of the terms that cancelled to leave
@@ -74,4 +74,4 @@ NodePtr cholesky_factor(const NodePtr& matrix) {
                       })[0];
 }
 
-}  // namespace ndc
+}  // namespace ndc::algorithms

@@ -5,7 +5,9 @@
 
 // The members of this instruction set's KernelSet.
 
-namespace ndc::NDC_ISA {
+namespace ndc::cpu::NDC_ISA {
+
+using namespace ops::NDC_ISA;
 
 Reducer sum_reducer(DType dtype);
 Reducer product_reducer(DType dtype);
@@ -21,4 +23,4 @@ void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::b
 Kernel from_keys_kernel(DType dtype);
 void sort_columns(DType dtype, std::byte* strip, Index length);
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::cpu::NDC_ISA

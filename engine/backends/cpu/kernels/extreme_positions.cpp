@@ -1,6 +1,6 @@
 #include "engine/backends/cpu/kernels/fold_columns.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::cpu::NDC_ISA {
 namespace {
 
 constexpr Index strip = 256;
@@ -122,4 +122,4 @@ Reducer extreme_position_reducer(DType dtype) {
 Reducer argmin_reducer(DType dtype) { return extreme_position_reducer<false>(dtype); }
 Reducer argmax_reducer(DType dtype) { return extreme_position_reducer<true>(dtype); }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::cpu::NDC_ISA

@@ -14,7 +14,7 @@
 //   fault(states, width)   optionally;
 //   turns_states           optionally, if both sizes are constants.
 
-namespace ndc::NDC_ISA {
+namespace ndc::cpu::NDC_ISA {
 
 template <class T>
 T* plane(States states, int field) {
@@ -146,4 +146,4 @@ struct ColumnReducer {
   }
 };
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::cpu::NDC_ISA

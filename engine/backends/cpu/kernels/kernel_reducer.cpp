@@ -1,6 +1,6 @@
 #include "engine/backends/cpu/kernels/fold_columns.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::cpu::NDC_ISA {
 namespace {
 
 /// The state is one element, and a binary kernel combines whole rows of them.
@@ -40,4 +40,4 @@ Reducer kernel_reducer(DType dtype, Kernel combine) {
   return ColumnReducer<CombinedRows>::make(dtype, 1, combine);
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::cpu::NDC_ISA

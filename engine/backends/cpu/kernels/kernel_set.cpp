@@ -1,6 +1,6 @@
 #include "engine/backends/cpu/kernels/declarations.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::cpu::NDC_ISA {
 
 extern constinit const KernelSet kernel_set{
     .sum = sum_reducer,
@@ -15,4 +15,4 @@ extern constinit const KernelSet kernel_set{
     .sort_columns = sort_columns,
 };
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::cpu::NDC_ISA

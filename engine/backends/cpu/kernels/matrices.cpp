@@ -4,7 +4,7 @@
 #include "engine/backends/cpu/kernels/declarations.h"
 #include "engine/ops/simd/eigen.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::cpu::NDC_ISA {
 namespace {
 
 template <class T>
@@ -223,4 +223,4 @@ void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::b
   });
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::cpu::NDC_ISA

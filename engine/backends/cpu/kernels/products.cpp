@@ -2,7 +2,7 @@
 
 #include "engine/backends/cpu/kernels/fold_columns.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::cpu::NDC_ISA {
 namespace {
 
 /// `value * 2**exponent`. Partial products are merged, and without the exponent one of them could
@@ -100,4 +100,4 @@ Reducer product_reducer(DType dtype) {
   });
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::cpu::NDC_ISA

@@ -3,7 +3,7 @@
 #include "engine/backends/cpu/kernels/declarations.h"
 #include "engine/ops/simd/key_coding.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::cpu::NDC_ISA {
 namespace {
 
 template <class From, auto Convert>
@@ -56,4 +56,4 @@ void sort_columns(DType dtype, std::byte* strip, Index length) {
              [&]<class Key>() { sort_strip(elements<Key>(strip), length); });
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::cpu::NDC_ISA

@@ -3,7 +3,7 @@
 #include "engine/backends/cpu/kernels/fold_columns.h"
 #include "engine/ops/simd/eigen.h"
 
-namespace ndc::NDC_ISA {
+namespace ndc::cpu::NDC_ISA {
 namespace {
 
 /// The same columns of several rows stay in registers while these many rows are added.
@@ -293,4 +293,4 @@ Reducer squared_deviations_reducer(DType dtype) {
   });
 }
 
-}  // namespace ndc::NDC_ISA
+}  // namespace ndc::cpu::NDC_ISA

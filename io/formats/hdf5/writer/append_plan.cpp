@@ -9,7 +9,7 @@
 #include "io/formats/hdf5/dimensions.h"
 #include "io/formats/hdf5/writer/links.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 DatasetPtr dataset_for(const Output& output, const Item& item) {
@@ -173,4 +173,4 @@ AppendPlan plan_append(const Output& output, std::vector<Item> items) {
   return plan;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

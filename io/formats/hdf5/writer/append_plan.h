@@ -5,7 +5,7 @@
 #include "io/formats/hdf5/writer/output.h"
 #include "io/formats/writing.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// Where the rows of one save with --append go. Variables that share an unlimited dimension may
 /// each have fewer rows than it, and new ones must still come under their own coordinates.
@@ -20,4 +20,4 @@ struct AppendPlan {
 /// The Lock may not be held.
 AppendPlan plan_append(const Output& output, std::vector<Item> items);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

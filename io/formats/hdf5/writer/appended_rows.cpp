@@ -10,7 +10,7 @@
 #include "io/formats/hdf5/writer/dataset_writer.h"
 #include "io/formats/hdf5/writer/links.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 void require_appendable(const Dataset& dataset) {
@@ -115,4 +115,4 @@ void extend_variables_beside(const Output& output, const DatasetPtr& appended) {
   }
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -2,7 +2,7 @@
 
 #include "io/formats/hdf5/writer/released_scales.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// Puts the item's rows from `first_row` on, after fill values if the dataset ends before that.
 /// Extends the dataset if it was made to grow, and then adds it to `extended`. Otherwise writes a
@@ -17,4 +17,4 @@ DatasetPtr append_to(const Output& output, const DatasetPtr& old, Item& item, In
 /// Lock must be held.
 void extend_variables_beside(const Output& output, const DatasetPtr& appended);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -4,7 +4,7 @@
 #include "io/formats/hdf5/writer/attribute_writer.h"
 #include "io/formats/hdf5/writer/dataset_writer.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 ObjectPtr write_sparse_group(const Output& output, const Item& item, const StoreOptions& options) {
   const GroupPtr parts = sparse_group_parts(item, output.address_of(item.path));
@@ -40,4 +40,4 @@ ObjectPtr write_array_group(const Output& output, const std::string& path, const
   return std::make_shared<Object>(std::move(group), output.opened, output.address_of(path));
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

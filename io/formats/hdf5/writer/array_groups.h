@@ -7,7 +7,7 @@
 // Arrays that are stored as groups. No link leads to the result yet, so dropping it frees it. The
 // Lock may not be held.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 ObjectPtr write_sparse_group(const Output& output, const Item& item, const StoreOptions& options);
 
@@ -15,4 +15,4 @@ ObjectPtr write_sparse_group(const Output& output, const Item& item, const Store
 ObjectPtr write_array_group(const Output& output, const std::string& path, const Group& parts,
                             const Metadata& metadata, const StoreOptions& options);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 #include "io/conventions/saving/netcdf_types.h"
 #include "io/formats/hdf5/types.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 Handle attribute_type(hid_t object, const std::string& name, const Element& element) {
@@ -72,4 +72,4 @@ void write_attributes(const Output& output, hid_t object, const Metadata& metada
   }
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

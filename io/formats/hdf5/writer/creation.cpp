@@ -7,7 +7,7 @@
 #include "io/codecs/small_floats.h"
 #include "io/formats/hdf5/filters.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 constexpr std::string_view preparing_dataset = "prepare an HDF5 dataset";
@@ -153,4 +153,4 @@ Handle stored_type(const Output& output, const Item& item, const Element& elemen
   return named_type(output, std::move(type), name);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -5,7 +5,7 @@
 #include "io/formats/options.h"
 #include "io/formats/writing.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// How a new dataset is laid out: as the options say, or else as the item was stored, or else
 /// contiguous. The Lock must be held.
@@ -22,4 +22,4 @@ struct DatasetCreation {
 /// know it.
 Handle stored_type(const Output& output, const Item& item, const Element& element);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

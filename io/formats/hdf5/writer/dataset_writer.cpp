@@ -12,7 +12,7 @@
 #include "io/formats/hdf5/writer/attribute_writer.h"
 #include "io/formats/hdf5/writer/creation.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 /// Writes a region through the library, which handles any filter and chunks that are partly full.
@@ -187,4 +187,4 @@ void set_shape(const Output& output, const Dataset& dataset, const Shape& shape)
         output.action());
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 
 // The Lock may not be held for these, unless it says so: filling runs on other threads too.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// A complete dataset, with the item's attributes and encoding. No link leads to it yet, so
 /// dropping it frees it.
@@ -31,4 +31,4 @@ void extend(const Output& output, const Dataset& dataset, const Source& padded, 
 /// The Dataset goes on showing the shape that it had when it was opened.
 void set_shape(const Output& output, const Dataset& dataset, const Shape& shape);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -12,7 +12,7 @@
 #include "io/formats/hdf5/writer/links.h"
 #include "io/formats/hdf5/writer/netcdf_numbering.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 std::string as_link_name(std::string name) {
@@ -227,4 +227,4 @@ std::map<std::string, DatasetPtr> DimensionScales::attach() {
   return linked;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

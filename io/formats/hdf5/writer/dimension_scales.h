@@ -5,7 +5,7 @@
 
 #include "io/formats/hdf5/writer/released_scales.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// The labels and dimension scales of one save. h5py shows labels, and netCDF and xarray use only
 /// scales, so each named axis gets both, or in a netCDF file only a scale. Its scale is the one of
@@ -60,4 +60,4 @@ class DimensionScales {
   std::vector<ScaleAttachment> attachments_;
 };
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

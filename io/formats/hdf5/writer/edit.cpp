@@ -23,7 +23,7 @@
 #include "io/store/paths.h"
 #include "io/store/replacement.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 /// Edits a copy of the file, or with --in-place the file itself. Each dataset is written without a
@@ -341,9 +341,9 @@ class Hdf5Edit final : public Edit {
 };
 
 }  // namespace
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5
 
-namespace ndc {
+namespace ndc::io {
 
 void while_hdf5_edited_elsewhere(const std::string& path, const std::function<void()>& work) {
   const auto opened = [&] {
@@ -371,4 +371,4 @@ bool hdf5_stores(const ElementEncoding& elements) {
          elements.kind != ElementEncoding::Kind::characters;
 }
 
-}  // namespace ndc
+}  // namespace ndc::io

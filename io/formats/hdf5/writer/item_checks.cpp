@@ -5,7 +5,7 @@
 #include "io/formats/hdf5/reader.h"
 #include "io/formats/hdf5/writer/links.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 void check_together(std::span<const Item> items, const StoreOptions& options,
                     const std::string& file) {
@@ -56,4 +56,4 @@ void warn_of_members_left(const Output& output, std::span<const Item> items) {
   warn_of_kept_members(output.file->name(), kept);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 
 // Errors and warnings about the items of a save, before any of them is written.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// Throws unless all the items can be there at once, and --chunks suits one of them.
 void check_together(std::span<const Item> items, const StoreOptions& options,
@@ -15,4 +15,4 @@ void check_together(std::span<const Item> items, const StoreOptions& options,
 /// Warns where the file's groups have members that the saved ones lack. It takes the Lock.
 void warn_of_members_left(const Output& output, std::span<const Item> items);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 #include "io/formats/hdf5/attributes.h"
 #include "io/formats/hdf5/link_count.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 herr_t refuse_external_link(const char* /*file*/, const char* /*group*/,
@@ -145,4 +145,4 @@ void unlink(const Output& output, const std::string& path) {
   check(H5Ldelete(output.id(), path.c_str(), H5P_DEFAULT), output.action());
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 
 // The names in a file that is being written. The Lock must be held.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// Whether there is a link of that path, which the save under way does not clear.
 bool exists(const Output& output, const std::string& path);
@@ -34,4 +34,4 @@ DatasetPtr find_dataset(const Output& output, const std::string& path);
 /// Does not follow links into other files.
 Handle open_inside(const Output& output, const std::string& path);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -10,7 +10,7 @@
 #include "io/formats/hdf5/dimensions.h"
 #include "io/formats/hdf5/writer/links.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 /// A dimension scale that is copied with --raw stays a scale, as it keeps its attributes.
@@ -160,4 +160,4 @@ std::string netcdf_path(const std::string& path) {
              : path;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -7,7 +7,7 @@
 // netCDF-4 is a subset of HDF5. These fit what is saved into that subset and the file, or refuse
 // it.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// The items under the names, with the types, fill values and dimensions that netCDF needs. It may
 /// add to what the output clears. The Lock may not be held.
@@ -16,4 +16,4 @@ std::vector<Item> for_netcdf(Output& output, std::vector<Item> items, const Stor
 /// The path that netCDF shows for one in the file.
 std::string netcdf_path(const std::string& path);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

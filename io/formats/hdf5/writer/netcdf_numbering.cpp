@@ -5,7 +5,7 @@
 #include "io/formats/hdf5/dimensions.h"
 #include "io/formats/hdf5/types.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 /// Without any, the attribute is deleted.
@@ -105,4 +105,4 @@ void update_data_model(const Output& output) {
     check(H5Adelete(output.id(), "_nc3_strict"), action);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

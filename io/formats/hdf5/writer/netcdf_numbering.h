@@ -5,7 +5,7 @@
 
 // Keeps netCDF's dimension ids and its mark of the classic data model true. The Lock must be held.
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 void set_dimension_id(const Output& output, hid_t scale, int id);
 
@@ -21,4 +21,4 @@ void record_dimensions(const Output& output, const Dataset& scale,
 /// Takes the mark of the classic data model off a file that holds more than that allows.
 void update_data_model(const Output& output);
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -1,6 +1,6 @@
 #include "io/formats/hdf5/writer/output.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 namespace {
 
 Index size_in_use(const Output& output) {
@@ -22,4 +22,4 @@ void Output::flush() const {
   if (file->size() > size) file->truncate(size);
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

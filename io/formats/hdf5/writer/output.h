@@ -5,7 +5,7 @@
 #include "engine/storage/groups/group.h"
 #include "io/formats/hdf5/open_file.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// A file that is open for writing, both by the library and directly.
 struct Output {
@@ -34,4 +34,4 @@ struct Output {
   void flush() const;
 };
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -5,7 +5,7 @@
 #include "io/formats/hdf5/dimension_ids.h"
 #include "io/formats/hdf5/writer/links.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 bool is_own_scale(const Item& item) {
   const Strings names = dimension_names_in(item.structure);
@@ -121,4 +121,4 @@ std::vector<ScaleAttachment> ReleasedScales::reattachments() const {
   return all;
 }
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5

@@ -6,7 +6,7 @@
 #include "io/formats/hdf5/writer/output.h"
 #include "io/formats/writing.h"
 
-namespace ndc::hdf5 {
+namespace ndc::io::hdf5 {
 
 /// An axis of a dataset, with the scale and the label that it is to get.
 struct ScaleAttachment {
@@ -76,4 +76,4 @@ class ReleasedScales {
   std::vector<ScaleAttachment> transferred_;
 };
 
-}  // namespace ndc::hdf5
+}  // namespace ndc::io::hdf5
