@@ -20,6 +20,7 @@ function(ndc_add_kernels target)
     target_compile_options(${objects} PRIVATE ${NDC_FLAGS_${isa}} $<$<NOT:$<CONFIG:Debug>>:-O3>
                            -fopenmp-simd -fno-math-errno -fno-trapping-math -Wno-psabi -Wno-ignored-attributes)
     target_link_libraries(${objects} PRIVATE ndc_options ndc::eigen PkgConfig::sleef)
+    ndc_compile_together(${objects} BY_FOLDER)
     if(NOT isa STREQUAL "baseline")
       # The linter needs to see each file once.
       set_target_properties(${objects} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -1,15 +1,21 @@
-# Most of a file's compile time goes into the headers that it shares with its neighbours, so each
-# folder is compiled as one unit. Private names must therefore differ within a folder. A file with
-# options of its own is compiled alone.
-option(NDC_UNITY "Compile each folder as one translation unit" ON)
+# Most of a file's compile time goes into the headers and templates that it shares with its
+# neighbours, so the folders of each target are compiled as one unit. Private names must therefore
+# differ within a target. A file with options of its own is compiled by itself.
+set(NDC_UNIT target CACHE STRING "What is compiled at once: a target, a folder or a file")
 
-function(ndc_compile_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${NDC_UNITY} UNITY_BUILD_MODE GROUP
+function(ndc_compile_together target)
+  if(NDC_UNIT STREQUAL "file")
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
     UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME name)
+    set(name all)
+    if(NDC_UNIT STREQUAL "folder" OR ARGN STREQUAL "BY_FOLDER")
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME name)
+    endif()
     # Clang's static analyser enters included source files only from a unit with this in its name.
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP UnifiedSource_${name})
   endforeach()
@@ -32,7 +38,7 @@ function(ndc_add_part target)
   if(part_COLD)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
   endif()
-  ndc_compile_by_folder(${target})
+  ndc_compile_together(${target})
 endfunction()
 
 # A module that the program loads on first use, from beside itself or from its installed files.

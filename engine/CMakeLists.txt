@@ -1,3 +1,9 @@
+# This takes longest to compile, so it comes first.
+ndc_add_part(ndc_decompositions algorithms/linalg/decompositions)
+target_link_libraries(ndc_decompositions PUBLIC ndc_algorithms PRIVATE ndc::eigen)
+target_compile_options(ndc_decompositions PRIVATE
+                       -include engine/algorithms/linalg/decompositions/cancellable_eigen.h)
+
 ndc_add_part(ndc_core base types storage parallel parallel/ranks storage/composite storage/groups)
 target_link_libraries(ndc_core PUBLIC ndc::fmt Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 cmake_path(ABSOLUTE_PATH NDC_LIBRARY_DESTINATION BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
@@ -10,18 +16,14 @@ set_source_files_properties(storage/box_copy.cpp storage/file_dtype.cpp PROPERTI
 
 ndc_add_part(ndc_evaluator ops graph plan backends/cpu exec)
 target_link_libraries(ndc_evaluator PUBLIC ndc_core PRIVATE ndc::random123)
-set_source_files_properties(ops/scalar_ufuncs.cpp PROPERTIES COMPILE_DEFINITIONS NDC_ISA=baseline)
+set_source_files_properties(ops/scalar_ufuncs.cpp PROPERTIES COMPILE_DEFINITIONS NDC_ISA=baseline
+                            COMPILE_OPTIONS -fopenmp-simd)
 ndc_add_kernels(ndc_evaluator ops/ufuncs backends/cpu/kernels)
 
 ndc_add_part(ndc_algorithms algorithms algorithms/gather algorithms/scan algorithms/sort
              algorithms/linalg algorithms/sparse)
 target_link_libraries(ndc_algorithms PUBLIC ndc_evaluator PRIVATE ndc::eigen ndc::random123)
 ndc_add_module(sort program algorithms/sort/highway_module/entry.cpp PkgConfig::highway)
-
-ndc_add_part(ndc_decompositions algorithms/linalg/decompositions)
-target_link_libraries(ndc_decompositions PUBLIC ndc_algorithms PRIVATE ndc::eigen)
-target_compile_options(ndc_decompositions PRIVATE
-                       -include engine/algorithms/linalg/decompositions/cancellable_eigen.h)
 
 ndc_add_part(ndc_interpreter interpreter interpreter/calls interpreter/text interpreter/values)
 target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser ndc_kinds)

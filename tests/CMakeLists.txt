@@ -7,8 +7,7 @@ if(NDC_SANITIZE STREQUAL "fuzzer")
   target_compile_options(ndc_core PRIVATE -O1)
   target_compile_options(ndc_codecs PRIVATE -O1)
   target_compile_options(ndc_formats PRIVATE -O1)
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/parser/syntax/parse.cpp TARGET_DIRECTORY ndc_parser
-                              PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+  target_compile_options(ndc_parser PRIVATE -O1)
 endif()
 
 find_package(doctest QUIET)
@@ -21,7 +20,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(ndc_units ${unit_sources})
 target_link_libraries(ndc_units PRIVATE ndc_fuzz_targets ndc::hdf5 doctest::doctest)
 target_compile_options(ndc_units PRIVATE -O0)  # Their time goes into compiling.
-ndc_compile_by_folder(ndc_units)
+ndc_compile_together(ndc_units)
 target_compile_definitions(ndc_units PRIVATE NDC_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/oracle/answers.txt"
                            NDC_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
 

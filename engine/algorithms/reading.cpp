@@ -17,9 +17,9 @@ std::optional<ConstBox> in_place(const Source& source, const Region& region) {
                                       : source.try_view(region);
 }
 
-const std::byte* in_c_order(const Source& source, const Region& region,
-                            const std::optional<ConstBox>& box, std::byte* spare,
-                            const Settings& settings) {
+const std::byte* dense_in_c_order(const Source& source, const Region& region,
+                                  const std::optional<ConstBox>& box, std::byte* spare,
+                                  const Settings& settings) {
   if (!box) {
     read_in_tiles(source, region, spare, settings);
     return spare;
@@ -69,7 +69,7 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out,
 
 const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare,
                                  const Settings& settings) {
-  return in_c_order(source, region, in_place(source, region), spare, settings);
+  return dense_in_c_order(source, region, in_place(source, region), spare, settings);
 }
 
 ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare,
@@ -82,7 +82,8 @@ ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spa
   if (box && region.back().count >= shortest_row && box->strides.back() == size &&
       box->strides[region.size() - 2] % crowding_stride != 0)
     return *box;
-  return {in_c_order(source, region, box, spare, settings), c_strides(shape_of(region), size)};
+  return {dense_in_c_order(source, region, box, spare, settings),
+          c_strides(shape_of(region), size)};
 }
 
 void stream_runs(std::span<const SourcePtr> sources, const std::function<void(Run&)>& prepare,

@@ -8,24 +8,24 @@ namespace ndc {
 namespace {
 
 /// A source, and the region of a larger array that it fills.
-struct Piece {
+struct MosaicPiece {
   SourcePtr source;
   Region place;
 };
 
-Layout common_layout(const std::vector<Piece>& pieces) {
-  const auto largest =
-      std::max_element(pieces.begin(), pieces.end(), [](const Piece& left, const Piece& right) {
+Layout common_layout(const std::vector<MosaicPiece>& pieces) {
+  const auto largest = std::max_element(
+      pieces.begin(), pieces.end(), [](const MosaicPiece& left, const MosaicPiece& right) {
         return left.source->type().size() < right.source->type().size();
       });
   Layout layout = largest->source->layout();
-  for (const Piece& piece : pieces) layout.accommodate(piece.source->layout());
+  for (const MosaicPiece& piece : pieces) layout.accommodate(piece.source->layout());
   return layout;
 }
 
-ReadCost common_cost(const std::vector<Piece>& pieces) {
+ReadCost common_cost(const std::vector<MosaicPiece>& pieces) {
   ReadCost cost;
-  for (const Piece& piece : pieces) {
+  for (const MosaicPiece& piece : pieces) {
     ReadCost read = piece.source->cost();
     read.per_element += itemsize(piece.source->type().dtype);  // A copy, to fit the strides.
     cost.alternate_with(read);
@@ -36,7 +36,7 @@ ReadCost common_cost(const std::vector<Piece>& pieces) {
 /// An array made of pieces that cover it. Where they overlap, the later one shows.
 class MosaicSource final : public Source {
  public:
-  MosaicSource(const ArrayType& type, std::string_view verb, std::vector<Piece> pieces)
+  MosaicSource(const ArrayType& type, std::string_view verb, std::vector<MosaicPiece> pieces)
       : Source(type, common_layout(pieces), common_cost(pieces)),
         verb_(verb),
         pieces_(std::move(pieces)) {}
@@ -45,7 +45,7 @@ class MosaicSource final : public Source {
     const Box whole{out, dense_strides(shape_of(region), layout().order, itemsize(type().dtype))};
     Region in_region;
     Region in_piece;
-    for (const Piece& piece : pieces_) {
+    for (const MosaicPiece& piece : pieces_) {
       in_region.clear();
       in_piece.clear();
       for (std::size_t axis = 0; axis < region.size(); ++axis) {
@@ -63,19 +63,19 @@ class MosaicSource final : public Source {
   std::string describe() const override {
     std::vector<std::string> names;
     names.reserve(pieces_.size());
-    for (const Piece& piece : pieces_) names.push_back(piece.source->describe());
+    for (const MosaicPiece& piece : pieces_) names.push_back(piece.source->describe());
     return formatted("{}({})", verb_, joined(names));
   }
 
  private:
   std::string_view verb_;
-  std::vector<Piece> pieces_;
+  std::vector<MosaicPiece> pieces_;
 };
 
 }  // namespace
 
 SourcePtr joined_source(const ArrayType& type, std::vector<SourcePtr> parts, int axis) {
-  std::vector<Piece> pieces;
+  std::vector<MosaicPiece> pieces;
   Index start = 0;
   for (SourcePtr& part : parts) {
     Region place = whole_region(part->type().shape);
@@ -89,8 +89,8 @@ SourcePtr patched_source(SourcePtr base, SourcePtr patch, Region region) {
   const ArrayType type = base->type();
   return std::make_shared<MosaicSource>(
       type, "assign",
-      std::vector<Piece>{{std::move(base), whole_region(type.shape)},
-                         {std::move(patch), std::move(region)}});
+      std::vector<MosaicPiece>{{std::move(base), whole_region(type.shape)},
+                               {std::move(patch), std::move(region)}});
 }
 
 }  // namespace ndc

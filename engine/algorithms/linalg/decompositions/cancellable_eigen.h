@@ -19,4 +19,4 @@ consteval bool asserts_once_a_step(std::string_view file) {
 }  // namespace ndc::algorithms
 
 #define eigen_assert(condition) \
-  (algorithms::asserts_once_a_step(__FILE__) ? ndc::throw_if_interrupted() : void())
+  (ndc::algorithms::asserts_once_a_step(__FILE__) ? ndc::throw_if_interrupted() : void())

@@ -3,7 +3,7 @@
 namespace ndc::cpu::NDC_ISA {
 namespace {
 
-constexpr Index strip = 256;
+constexpr Index search_strip = 256;
 
 /// The number, among all reduced elements, of row `row` of a Fold.
 Index row_number(const Fold& fold, Index row) {
@@ -46,8 +46,8 @@ struct ExtremePosition {
   /// Most strips hold nothing better, and finding that out vectorises.
   static void search_run(const Fold& fold, const T* x, Best& state) {
     Index best = 0;
-    for (Index first = 0; first < fold.length; first += strip) {
-      const Index end = first + strip < fold.length ? first + strip : fold.length;
+    for (Index first = 0; first < fold.length; first += search_strip) {
+      const Index end = first + search_strip < fold.length ? first + search_strip : fold.length;
       T value = x[best];
       int better = 0;
       for (Index row = first; row < end; ++row) better += beats(x[row], value);
@@ -59,8 +59,8 @@ struct ExtremePosition {
   }
 
   static void search_columns(const Fold& fold, const T* x, Best* states, Index width) {
-    std::array<T, strip> values;
-    std::array<std::int32_t, strip> rows;
+    std::array<T, search_strip> values;
+    std::array<std::int32_t, search_strip> rows;
     for (Index column = 0; column < width; ++column) {
       values[column] = x[column];
       rows[column] = 0;
@@ -84,9 +84,9 @@ struct ExtremePosition {
     auto* best = plane<Best>(states, 0);
     for (Index outer = 0; outer < fold.outer; ++outer) {
       if (fold.inner == 1) search_run(fold, x, *best);
-      for (Index first = 0; fold.inner > 1 && first < fold.inner; first += strip) {
+      for (Index first = 0; fold.inner > 1 && first < fold.inner; first += search_strip) {
         const Index left = fold.inner - first;
-        search_columns(fold, x + first, best + first, left < strip ? left : strip);
+        search_columns(fold, x + first, best + first, left < search_strip ? left : search_strip);
       }
       x += fold.length * fold.inner;
       best += fold.inner;

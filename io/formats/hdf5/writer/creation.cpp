@@ -137,15 +137,15 @@ DatasetCreation::DatasetCreation(const Item& item, Index itemsize, const StoreOp
 
 Handle stored_type(const Output& output, const Item& item, const Element& element) {
   const ElementEncodingPtr encoding = item.numbers ? element_encoding_in(item.metadata) : nullptr;
-  using Kind = ElementEncoding::Kind;
-  const Kind kind = encoding ? encoding->kind : Kind::cf;
+  using Encoded = ElementEncoding::Kind;
+  const Encoded kind = encoding ? encoding->kind : Encoded::cf;
   const bool is_enum = encoding && !encoding->enum_labels.empty();
   Handle type = is_enum ? enum_type(element.dtype, encoding->enum_labels)
-                : kind == Kind::small_float
+                : kind == Encoded::small_float
                     ? float_type(small_float_named(encoding->stored_type).format)
-                : kind == Kind::bitfield   ? Handle(H5Tcopy(H5T_STD_B8LE), output.action())
-                : kind == Kind::characters ? Handle(H5Tcopy(H5T_C_S1), output.action())
-                                           : file_type(element);
+                : kind == Encoded::bitfield   ? Handle(H5Tcopy(H5T_STD_B8LE), output.action())
+                : kind == Encoded::characters ? Handle(H5Tcopy(H5T_C_S1), output.action())
+                                              : file_type(element);
   if (!output.is_netcdf() || !(is_enum || H5Tget_class(type) == H5T_COMPOUND)) return type;
   const std::string name = is_enum && !encoding->enum_name.empty() ? encoding->enum_name
                            : !is_enum && item.numbers ? formatted("{}_t", element.dtype)
