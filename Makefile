@@ -16,7 +16,8 @@ configure = if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; f
 sanitized = scripts/install-packages.sh build test sanitize && $(configure) -B $(BUILD)/$(1) \
 	-DCMAKE_CXX_COMPILER=clang++ -DNDC_SANITIZE=$(1) && \
 	cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(2)
-run_tests = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
+# Many tests mostly wait, for MPI or for a terminal.
+run_tests = ctest --parallel $$((2 * $(JOBS))) --output-on-failure --no-tests=error --test-dir
 
 all:
 	@$(configure) -B $(BUILD) $(CMAKE_FLAGS)

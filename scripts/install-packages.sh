@@ -15,7 +15,7 @@ nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compile
       wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base libopenmpi-dev \
 openmpi-bin iproute2 patchelf"
       if [ "$(uname -m)" = x86_64 ]; then wanted="$wanted qemu-user"; fi ;;
-    lint) wanted="$wanted clang-format clang-tidy shellcheck" ;;
+    lint) wanted="$wanted clang-format shellcheck" ;;
     sanitize) wanted="$wanted clang libclang-rt-dev llvm" ;;
     package) wanted="$wanted dpkg-dev file libopenmpi-dev patchelf" ;;
     bench) wanted="$wanted time libopenmpi-dev openmpi-bin" ;;
