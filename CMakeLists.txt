@@ -19,7 +19,8 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 find_program(NDC_CCACHE ccache)
 if(NDC_CCACHE AND NOT NDC_SANITIZE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${NDC_CCACHE})
+  # In this mode a miss does not run the preprocessor twice.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_DEPEND=1 ${NDC_CCACHE})
 endif()
 
 include(GNUInstallDirs)

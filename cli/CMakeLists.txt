@@ -1,12 +1,11 @@
 ndc_add_part(ndc_cli COLD RECURSIVE .)
 target_link_libraries(ndc_cli PUBLIC ndc_library ndc_io PRIVATE CLI11::CLI11 ndc::edit
                       nlohmann_json::nlohmann_json)
-# The JSON header is slow to compile, so all its users share one unit.
-set_source_files_properties(output/json.cpp PROPERTIES UNITY_GROUP UnifiedSource_commands)
 target_compile_definitions(ndc_cli PRIVATE NDC_VERSION="${PROJECT_VERSION}"
                            NDC_LIBRARY_VERSIONS="${NDC_LIBRARY_VERSIONS}")
 
-add_executable(ndc main.cpp)
+# The linker keeps the first copy of an inline function, which should not be one from COLD code.
+add_executable(ndc $<TARGET_OBJECTS:ndc_interpreter> $<TARGET_OBJECTS:ndc_evaluator> $<TARGET_OBJECTS:ndc_core> main.cpp)
 target_link_libraries(ndc PRIVATE ndc_cli ndc_options)
 if(NDC_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Relocating a position-independent program would take a tenth of the shortest runs.

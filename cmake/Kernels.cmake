@@ -21,6 +21,8 @@ function(ndc_add_kernels target)
                            -fopenmp-simd -fno-math-errno -fno-trapping-math -Wno-psabi -Wno-ignored-attributes)
     target_link_libraries(${objects} PRIVATE ndc_options ndc::eigen PkgConfig::sleef)
     ndc_compile_together(${objects} BY_FOLDER)
+    # GCC would otherwise stop inlining into the loops once a large unit has grown by some share.
+    target_compile_options(${objects} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=large-unit-insns=1000000>)
     if(NOT isa STREQUAL "baseline")
       # The linter needs to see each file once.
       set_target_properties(${objects} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

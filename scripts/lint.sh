@@ -28,4 +28,6 @@ if find "$PWD/cli" "$PWD/engine" "$PWD/io" "$PWD/parser" "$PWD/tests" -name '*.c
   echo "These files are in no unit, so clang-tidy would not see them."
   exit 1
 fi
+# The analyser takes gigabytes in small pieces, which huge pages make quicker.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 echo "$units" | xargs -d '\n' -n 1 -P "$2" scripts/tidy.sh "$1" "$tools/bin/clang-tidy"

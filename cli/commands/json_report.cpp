@@ -18,6 +18,7 @@ std::string report_text(const Json& report) {
 
 std::string report_lines(const std::vector<Json>& items) {
   std::vector<std::string> lines;
+  lines.reserve(items.size());
   for (const Json& item : items) lines.push_back(report_text(item));
   return items.empty() ? "[]" : "[\n  " + joined(lines, ",\n  ") + "\n]";
 }

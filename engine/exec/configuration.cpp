@@ -13,7 +13,7 @@ std::optional<Settings> configured;
 
 const Settings& settings() {
   if (!configured) configure(default_settings());
-  return *configured;  // NOLINT(bugprone-unchecked-optional-access): it was just set
+  return *configured;
 }
 
 void configure(const Settings& chosen) {

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "engine/backends/cpu/block_vm.h"
+#include "engine/backends/cpu/transposed_operands.h"
 #include "engine/base/interrupt.h"
 #include "engine/exec/band_sink.h"
 #include "engine/exec/input_staging.h"
@@ -126,9 +127,10 @@ void MapRunner::run(Sink& sink) {
   if (grid_.tile_count() > 1) {
     InputStaging staging(workers_, settings_);
     const Shape& tile = grid_.tile_shape();
-    vm_ = cpu::BlockVm(
-        staging.adapt(vm_.nest(), has_bands_ ? Tiling{tile, tile} : grid_.tiling(), order_),
-        settings_);
+    LoopNest staged =
+        staging.adapt(vm_.nest(), has_bands_ ? Tiling{tile, tile} : grid_.tiling(), order_);
+    vm_ = cpu::BlockVm(cpu::with_transposed_operands(std::move(staged), order_, settings_),
+                       settings_);
     workers_ = staging.with_cache(choose_workers());
   }
   require_memory(workers_.working_bytes);

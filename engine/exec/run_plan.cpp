@@ -31,6 +31,7 @@ bool is_a_pass(const Stage& stage, const Settings& settings) {
 void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& settings) {
   if (is_a_pass(stage, settings)) count_event(Event::pass);
   std::vector<Sink*> sinks;
+  sinks.reserve(stage.sinks.size() + stage.results.size());
   for (const std::size_t number : stage.sinks) sinks.push_back(callers_sinks[number]);
   const Distribution distribution = parallel::is_collective()
                                         ? distribution_of(stage, use_of(sinks), settings)

@@ -49,7 +49,9 @@ NodePtr map_node(Shape shape, const op::Map& map, const Loop& loop, std::vector<
     if (elements[index] == nullptr) return make_node(std::move(type), map, std::move(operands));
   }
   if (has_inexact_rewrite(*map.ufunc)) {
-    if (NodePtr result = rewritten(Node(std::move(type), map, operands)).equivalent) return result;
+    const Node node(std::move(type), map, std::move(operands));
+    NodePtr result = rewritten(node).equivalent;
+    return result ? std::move(result) : scalar_result(map, loop, elements.data());
   }
   return scalar_result(map, loop, elements.data());
 }

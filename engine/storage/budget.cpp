@@ -11,7 +11,7 @@ std::optional<Budget> current_budget;
 
 const Budget& budget() {
   if (!current_budget) set_budget(default_settings());
-  return *current_budget;  // NOLINT(bugprone-unchecked-optional-access): it was just set
+  return *current_budget;
 }
 
 void set_budget(const Settings& settings) {

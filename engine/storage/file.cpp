@@ -63,7 +63,7 @@ File::~File() {
       std::thread(close, descriptor_).detach();
       return;
     }
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it is closed here instead
+  } catch (const std::system_error&) {  // it is closed here instead
   }
   close(descriptor_);
 }

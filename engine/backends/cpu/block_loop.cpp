@@ -16,13 +16,6 @@ bool is_transposed(const Strides& strides, std::size_t split) {
          std::any_of(strides.begin(), strides.begin() + static_cast<Index>(split) + 1, is_near);
 }
 
-/// The shape of what the strides really reach, where a repeated axis has length 1.
-Shape unrepeated(Shape shape, const Strides& strides) {
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
-    if (strides[axis] == 0) shape[axis] = 1;
-  return shape;
-}
-
 }  // namespace
 
 BlockLoop::BlockLoop(const Shape& shape, const Axes& order, const std::vector<Operand>& operands,
@@ -69,18 +62,12 @@ void BlockLoop::choose_block(Index target) {
 }
 
 void BlockLoop::prepare(Stream& stream, Index itemsize, ScratchFrame& frame) const {
-  // An operand that later blocks come back to is better packed once than for each of them.
-  const Shape own = unrepeated(shape_, stream.box.strides);
-  const bool is_scattered_and_reused =
-      own.back() > 1 && stream.box.strides.back() != itemsize &&
-      !std::equal(own.begin(), own.begin() + static_cast<Index>(split_), shape_.begin());
-  if (is_scattered_and_reused || is_transposed(stream.box.strides, split_)) {
-    Box transposed{frame.take(element_count(own) * itemsize), c_strides(own, itemsize)};
-    copy_box(own, itemsize, transposed, stream.box);
-    for (std::size_t axis = 0; axis < own.size(); ++axis)
-      if (own[axis] == 1) transposed.strides[axis] = 0;
-    stream.box = {transposed.data, transposed.strides};
+  if (is_transposed(stream.box.strides, split_)) {
+    const Box copy{frame.take(element_count(shape_) * itemsize), c_strides(shape_, itemsize)};
+    copy_box(shape_, itemsize, copy, stream.box);
+    stream.box = {copy.data, copy.strides};
   }
+
   const auto split = static_cast<Index>(split_);
   Shape block(shape_.begin() + split, shape_.end());
   block[0] = slab_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/backends/cpu/block_loop.h"
+#include "engine/backends/cpu/transposed_operands.h"
 #include "engine/graph/faults.h"
 
 namespace ndc::cpu {
@@ -17,9 +18,9 @@ Index plane_bytes(const Reducer& reducer, Index outputs) {
 
 TileReducer::TileReducer(LoopNest nest, std::vector<op::Reduce> reductions, const Shape& tile,
                          const Settings& settings)
-    : vm_(std::move(nest), settings),
-      reductions_(std::move(reductions)),
-      order_(vm_.nest(), reductions_, tile) {
+    : reductions_(std::move(reductions)),
+      order_(nest, reductions_, tile),
+      vm_(with_transposed_operands(std::move(nest), order_.order, settings), settings) {
   for (const op::Reduce& reduce : reductions_)
     reducers_.push_back(reducer_for(reduce.reduction, vm_.nest().output_dtype(reducers_.size())));
 }

@@ -45,11 +45,11 @@ class TileReducer {
   void finish(std::size_t reduction, States states, std::byte* out, Index count) const;
 
  private:
-  BlockVm vm_;
   std::vector<op::Reduce> reductions_;
 
   std::vector<Reducer> reducers_;
   ReductionOrder order_;
+  BlockVm vm_;
 };
 
 }  // namespace ndc::cpu

@@ -77,7 +77,7 @@ template <bool Real>
 NodePtr with_component(const NodePtr& array, const Value& value) {
   const bool has_both = is_complex(array->dtype());
   if (!Real && !has_both) throw Error("{} has no imaginary part to set", describe(array));
-  const NodePtr part = fitted_to(to_array(value, real_part_of(array->dtype())), array->shape());
+  NodePtr part = fitted_to(to_array(value, real_part_of(array->dtype())), array->shape());
   if (!has_both) return part;
   return Real ? complex_from(part, each("imag", array)) : complex_from(each("real", array), part);
 }

@@ -36,7 +36,7 @@ class CollectiveSave {
     for (Request request; (request = broadcast_request({})).kind != Request::Kind::end;) {
       try {
         answer(request, nullptr);
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the root rank decides what follows
+      } catch (const Error&) {  // the root rank decides what follows
       }
     }
   }

@@ -47,7 +47,7 @@ std::exception_ptr exception_for(RankStatus& outcome, const std::exception_ptr& 
   Error& error = outcome.failure.value();
   try {
     if (own) std::rethrow_exception(own);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the reported one replaces it
+  } catch (const std::exception&) {  // the reported one replaces it
   } catch (...) {
     // It ends the program in its own way, as `exit` does.
     if (outcome.failed_rank == 0) return own;

@@ -27,6 +27,7 @@ class ListedGroup final : public Group {
 
   std::vector<std::string> names() const override {
     std::vector<std::string> all;
+    all.reserve(listing_.members.size());
     for (const auto& member : listing_.members) all.push_back(member.first);
     return all;
   }
