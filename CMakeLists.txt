@@ -39,6 +39,9 @@ target_include_directories(ndc_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(ndc_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off
                        $<$<BOOL:${NDC_WARNINGS_AS_ERRORS}>:-Werror>)
 
+# Collecting garbage below 1 GB costs GCC up to a fifth of its time on a large unit.
+target_compile_options(ndc_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
+
 add_subdirectory(engine)
 add_subdirectory(io)
 add_subdirectory(parser)

@@ -12,6 +12,6 @@ key=$({
 # The analyser loses track of doctest's strings. The sanitizers find leaks in tests.
 case $3 in */ndc_units.dir/*) skipped=-clang-analyzer-cplusplus.NewDeleteLeaks ;; *) skipped="" ;; esac
 "$2" -p "$1" --config-file=.clang-tidy --checks="$skipped" --quiet --extra-arg=-Wno-unknown-warning-option \
-  --extra-arg=-fno-caret-diagnostics "$3"
+  --extra-arg=-Qunused-arguments --extra-arg=-fno-caret-diagnostics "$3"
 mkdir -p "$1/tidy"
 : >"$1/tidy/$key"
