@@ -24,8 +24,8 @@ struct Stateful {
 
   template <apply_mode, rewind_mode, template <class...> class, template <class...> class>
   static bool match(Input& input, TreeBuilder& builder) {
-    auto settle = input.mark<rewind_mode::required>();
-    return settle(Derived::run(input, builder));
+    auto marker = input.mark<rewind_mode::required>();
+    return marker(Derived::run(input, builder));
   }
 };
 

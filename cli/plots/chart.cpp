@@ -114,7 +114,7 @@ Chart::Chart(const Picture& picture) : picture_(picture) {
 void Chart::measure_plot() {
   const NodePtr& values = picture_.values;
   const Extent up = extent_of(values);
-  y_ = Axis::covering(up.low, up.high, !is_inexact(values->dtype()));
+  y_ = Axis::covering(up.low, up.high, is_integral(values->dtype()));
   // So that a sine wave has ticks at 1 and -1.
   if (const double margin = (y_.high - y_.low) / 100;
       std::isfinite(y_.high + margin - (y_.low - margin)))
@@ -123,7 +123,7 @@ void Chart::measure_plot() {
     remark_ = formatted("{} not finite, and left out", counted(values->size() - up.count, "value"));
   const NodePtr& x = picture_.x;
   const Extent across = x ? extent_of(x) : Extent{0, static_cast<double>(values->length(0) - 1), 0};
-  x_ = Axis::covering(across.low, across.high, !x || !is_inexact(x->dtype()));
+  x_ = Axis::covering(across.low, across.high, !x || is_integral(x->dtype()));
   joins_points_ = picture_.joins_points
                       ? *picture_.joins_points
                       : !x || !library::ever_falls(x) || !library::ever_falls(reversed_along(x, 0));
@@ -133,7 +133,7 @@ void Chart::count_bins() {
   constexpr double usual_bins = 60;
   const NodePtr& values = picture_.values;
   const Extent extent = extent_of(values);
-  const bool is_whole = !is_inexact(values->dtype());
+  const bool is_whole = is_integral(values->dtype());
   x_ = Axis::covering(picture_.low.value_or(extent.low), picture_.high.value_or(extent.high),
                       is_whole);
   double bins =

@@ -128,7 +128,7 @@ void Heatmap::choose_scale(const Picture& picture) {
   const double high = picture.high.value_or(is_photograph ? 255 : ranked(count - 1 - dropped));
   scale_ = Axis::covering(picture.high ? std::min(low, high) : low,
                           picture.high ? high : std::max(low, high),
-                          !is_inexact(picture.values->dtype()) && high - low >= 1);
+                          is_integral(picture.values->dtype()) && high - low >= 1);
 }
 
 double Heatmap::share(Index row, Index column, Index channel) const {

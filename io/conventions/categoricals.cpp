@@ -43,7 +43,7 @@ Member numbers_by_code(const Source& codes, const Source& categories) {
     has_missing = has_missing || std::ranges::count(read_codes(codes, first, count, known), -1) > 0;
   });
   const DType own = categories.type().dtype;
-  const ArrayType type{has_missing && !is_inexact(own) ? DType::float64 : own, codes.type().shape};
+  const ArrayType type{has_missing && is_integral(own) ? DType::float64 : own, codes.type().shape};
   std::string labels(known * itemsize(own), '\0');
   if (known > 0) read_run(categories, 0, known, reinterpret_cast<std::byte*>(labels.data()));
   if (type.dtype != own) {

@@ -39,10 +39,10 @@ TEST_CASE("promotion and casting rules are NumPy's") {
 
 TEST_CASE("an overlap holds exactly the positions that two intervals share") {
   Random random(1);
-  const auto positions = [](const Interval& range, const Interval& picks) {
+  const auto positions = [](const Interval& range, const Interval& indices) {
     Shape all;
-    for (Index index = 0; index < picks.count; ++index) {
-      all.push_back(range.start + (picks.start + index * picks.step) * range.step);
+    for (Index index = 0; index < indices.count; ++index) {
+      all.push_back(range.start + (indices.start + index * indices.step) * range.step);
     }
     return all;
   };

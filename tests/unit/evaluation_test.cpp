@@ -230,8 +230,9 @@ TEST_CASE("buffers stay within a budget that is smaller than every array on the 
   const ChangedSettings changed({.threads = 16, .memory = budget});
   for (const Shape& shape : {Shape{4000, 2000}, Shape{100, 80000}, Shape{2, 4000000}}) {
     take_buffer_peak();
-    const NodePtr turned = reshape(transpose(zscore(noise(shape, DType::float32), 0)), {-1, 1000});
-    const NodePtr squares = reduce_mean(apply_ufunc("square", {turned}), {});
+    const NodePtr transposed =
+        reshape(transpose(zscore(noise(shape, DType::float32), 0)), {-1, 1000});
+    const NodePtr squares = reduce_mean(apply_ufunc("square", {transposed}), {});
     CHECK(real_value(read_numbers(squares)[0]) == doctest::Approx(1));
     CHECK(take_buffer_peak() <= budget);
   }

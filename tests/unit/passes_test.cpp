@@ -59,7 +59,7 @@ TEST_CASE("a pass decodes each chunk once, however it cuts across them and whate
   }
 }
 
-TEST_CASE("picks along a slow axis read their array only a few times") {
+TEST_CASE("indices along a slow axis read their array only a few times") {
   const TemporaryFolder folder;
   const ChangedSettings changed({.threads = 2, .memory = 8 * mebibyte});
   const std::string file = formatted("p = '{}'; ", folder / "z.npy");
@@ -94,15 +94,15 @@ TEST_CASE("tiles that cross the rows of a file arrive whole, in bands of any siz
     const std::string make = formatted(
         "m = random.integers(99, size=({}, {}, {}), dtype={}, seed=1); ", random.between(1, 3),
         random.between(150, 400), random.between(150, 400), random.one_of({"uint8", "int64"}));
-    const char* const turned = random.one_of({".T", ".mT", ".transpose(2, 0, 1)"});
+    const char* const transposed = random.one_of({".T", ".mT", ".transpose(2, 0, 1)"});
     REQUIRE(outcome_of(files + make + "save(i, m)").empty());
     {
       const ChangedSettings changed({.threads = static_cast<int>(random.between(1, 4)),
                                      .memory = random.one_of<Index>({200, 900, 9000}) * kibibyte,
                                      .tile_bytes = 4 * kibibyte});
-      REQUIRE(outcome_of(formatted("{}save(o, load(i){} + 1)", files, turned)).empty());
+      REQUIRE(outcome_of(formatted("{}save(o, load(i){} + 1)", files, transposed)).empty());
     }
-    CHECK(outcome_of(formatted("{}{}array_equal(load(o), m{} + 1)", files, make, turned)) ==
+    CHECK(outcome_of(formatted("{}{}array_equal(load(o), m{} + 1)", files, make, transposed)) ==
           "True");
   }
 }
@@ -116,7 +116,8 @@ TEST_CASE("a tile that fails ends the wait for its band") {
   CHECK(!std::filesystem::exists(folder / "o.npy"));
 }
 
-TEST_CASE("a file that is lent gives the bits that a copy does, whatever its bools hold") {
+TEST_CASE(
+    "a file that is viewed in place gives the bits that a copy does, whatever its bools hold") {
   const TemporaryFolder folder;
   const std::string path = folder / "b.npy";
   const std::string files = formatted("b = '{}'; f = '{}'; ", path, folder / "f.npy");
@@ -139,12 +140,12 @@ TEST_CASE("a file that is lent gives the bits that a copy does, whatever its boo
   CHECK(with(1024 * mebibyte) == with(mebibyte));
 }
 
-TEST_CASE("the gaps in a loan do not count as read") {
+TEST_CASE("the gaps in a zero-copy view do not count as read") {
   const TemporaryFolder folder;
   const std::string file = formatted("p = '{}'; ", folder / "x.npy");
   REQUIRE(outcome_of(file + "save(p, ones((1000, 2000)))").empty());
   const ChangedSettings changed({.threads = 2, .memory = 1024 * mebibyte});
-  // Of 16 MB, 4 are wanted. Where the file is copied instead of lent, short gaps are read too.
+  // Of 16 MB, 4 are wanted. Where the file is copied instead of viewed, short gaps are read too.
   CHECK(count_in(file + "sum(load(p)[:, :500])", Event::byte_read, "500000.0") < 8'000'000);
 }
 

@@ -51,7 +51,7 @@ class Elementwise {
   /// Then zeros stay zero, and a dense operand need not be read to know it.
   bool is_product_with_integers() const {
     return request_.function().traits.scaling == Scaling::multiplies && dense_.size() == 1 &&
-           !is_inexact(to_array(dense_[0]->value)->dtype());
+           is_integral(to_array(dense_[0]->value)->dtype());
   }
 
   /// What comes of the elements that are not stored, but for any that `stored` has.

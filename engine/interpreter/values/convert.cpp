@@ -29,10 +29,8 @@ class Leaves {
       const auto* number = std::get_if<Number>(&leaf);
       common = promote(common, number ? default_dtype(*number) : std::get<NodePtr>(leaf)->dtype());
     }
-    const auto is_integral = [](const Operand& leaf) {
-      return !is_inexact(operand_type(leaf).dtype);
-    };
-    if (!is_inexact(common) || !std::all_of(leaves_.begin(), leaves_.end(), is_integral))
+    const auto is_whole = [](const Operand& leaf) { return is_integral(operand_type(leaf).dtype); };
+    if (!is_inexact(common) || !std::all_of(leaves_.begin(), leaves_.end(), is_whole))
       return common;
     // NumPy would keep these exact, as objects.
     for (const Operand& leaf : leaves_) {

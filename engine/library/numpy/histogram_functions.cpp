@@ -124,18 +124,18 @@ NodePtr binned(const std::vector<NodePtr>& columns, const std::vector<NodePtr>& 
                const NodePtr& weights, bool as_density) {
   // Each axis has a spare bin at either end, for what is out of range or NaN.
   Shape shape;
-  Indices picks{c_order(static_cast<int>(columns.size())), {}};
-  for (const int axis : picks.axes) {
+  Indices indices{c_order(static_cast<int>(columns.size())), {}};
+  for (const int axis : indices.axes) {
     shape.push_back(edges[axis]->size() + 1);
     const NodePtr is_on_last_edge = equal(columns[axis], subscript(edges[axis], {Index{-1}}));
-    picks.positions.push_back(where(is_on_last_edge, edges[axis]->size() - 1,
-                                    insertion_points(edges[axis], columns[axis], Side::right)));
+    indices.positions.push_back(where(is_on_last_edge, edges[axis]->size() - 1,
+                                      insertion_points(edges[axis], columns[axis], Side::right)));
   }
-  NodePtr totals = subscript(scatter_summed(shape, picks, weights),
+  NodePtr totals = subscript(scatter_summed(shape, indices, weights),
                              std::vector<Subscript>(shape.size(), Slice{1, -1}));
   if (!as_density) return totals;
   const NodePtr everything = reduce_sum(totals, {});
-  for (const int axis : picks.axes)
+  for (const int axis : indices.axes)
     totals =
         totals / along_axis(differences(in_double_precision(edges[axis]), 0), axis, totals->ndim());
   return totals / everything;

@@ -127,7 +127,7 @@ Value quantile(const Arguments& given, double whole, bool skips_nan) {
   const Shape shape = followed_by(asked->shape(), sample.result_shape());
   const bool selects_element =
       method >= Estimator::lower ||
-      (method == Estimator::linear && whole == 1 && !is_inexact(asked->dtype()));
+      (method == Estimator::linear && whole == 1 && is_integral(asked->dtype()));
   const DType dtype = selects_element ? sample.dtype()
                       : given["q"].is<Number>()
                           ? inexact_dtype(sample.dtype())

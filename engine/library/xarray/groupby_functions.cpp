@@ -39,25 +39,25 @@ Value groupby(const Arguments& given) {
   const NodePtr names = distinct_values(labels);
   const NodePtr groups = materialized(insertion_points(names, labels, Side::left));
   const Shape shape = with_length(x->shape(), axis, names->size());
-  const Indices picks{{axis}, {groups}, axis};
+  const Indices indices{{axis}, {groups}, axis};
   const NodePtr counts =
       along_axis(scatter_summed(names->shape(), {{0}, {groups}}, constant(true, DType::int64)),
                  axis, x->ndim());
   const auto mean_of = [&](const NodePtr& values) {
-    return scatter_summed(shape, picks, in_double_precision(values)) / counts;
+    return scatter_summed(shape, indices, in_double_precision(values)) / counts;
   };
   const DType inexact = inexact_dtype(x->dtype());
   switch (statistic) {
     case mean: return cast(mean_of(x), inexact);
-    case sum: return cast(scatter_summed(shape, picks, x), accumulated_dtype(x->dtype()));
+    case sum: return cast(scatter_summed(shape, indices, x), accumulated_dtype(x->dtype()));
     case count: return broadcast_to(counts, shape);
     case deviation:
-      return cast(each("sqrt", mean_of(squared_magnitude(x - gather(mean_of(x), picks)))),
+      return cast(each("sqrt", mean_of(squared_magnitude(x - gather(mean_of(x), indices)))),
                   real_part_of(inexact));
     default:
       return scatter_combined(
           ufunc_named(statistic == min ? "minimum" : "maximum"),
-          full({x->dtype(), shape}, beaten_by_all(x->dtype(), statistic == min)), picks, x);
+          full({x->dtype(), shape}, beaten_by_all(x->dtype(), statistic == min)), indices, x);
   }
 }
 

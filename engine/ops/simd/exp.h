@@ -17,12 +17,12 @@ namespace ndc::ops::NDC_ISA {
   const double doublings = shifted - (rounder + 2 * bias);
 
   const double exact = __builtin_fma(-doublings, ln2[0], x);
-  const double crumb = doublings * -ln2[1];
-  const double rest = exact + crumb;
+  const double low = doublings * -ln2[1];
+  const double rest = exact + low;
   // With a negative square, the series of the sine and cosine have terms of one sign.
   const double square = -rest * rest;
   const double tail = __builtin_fma(taylor_tail<3, 13>(square), rest, taylor_tail<2, 12>(square));
-  const double unscaled = 1 + (exact + __builtin_fma(square, tail, crumb));
+  const double unscaled = 1 + (exact + __builtin_fma(square, tail, low));
 
   // At the ends of the range the power of two is no float64, but two factors of it are.
   const auto first =

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "engine/base/machine.h"
 #include "io/formats/format.h"
 #include "io/formats/hdf5/link_count.h"
 
@@ -140,8 +141,7 @@ std::vector<std::string> OpenFile::places_for(const std::string& name,
     places.push_back(name);
     relative = relative.filename();
   }
-  const char* const prefixes = std::getenv(prefix_variable);
-  for (const std::string_view prefix : split_text(prefixes != nullptr ? prefixes : "", ":")) {
+  for (const std::string_view prefix : split_text(environment_variable(prefix_variable), ":")) {
     constexpr std::string_view origin = "${ORIGIN}";
     std::string folder(prefix);
     if (prefix.starts_with(origin))

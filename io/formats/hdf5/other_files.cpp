@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "engine/base/machine.h"
 #include "engine/storage/flat_source.h"
 #include "io/formats/hdf5/hdf5.h"
 #include "io/store/paths.h"
@@ -39,8 +40,7 @@ std::vector<Segment> external_segments(const Dataset& dataset) {
     std::vector<std::string> places = dataset.object->owner()->places_for(name, variable);
     // Given a prefix, the library looks nowhere else, so a file of that name in another place is
     // not the one meant.
-    if (const char* prefix = std::getenv(variable); prefix != nullptr && *prefix != '\0')
-      places.resize(1);
+    if (!environment_variable(variable).empty()) places.resize(1);
     const std::string path = first_existing(places);
     if (path.empty())
       throw Error("{} keeps its elements in {}, which is missing", dataset.address,

@@ -97,14 +97,14 @@ template <class T>
 void multiply_by_dots(Matrix<T> left, Matrix<T> right, T* out, Index rows, Index depth,
                       Index columns) {
   constexpr Index stretch = 512;
-  std::array<T, stretch> turned;
+  std::array<T, stretch> transposed;
   for (Index first = 0; first < depth; first += stretch) {
     const Index count = depth - first < stretch ? depth - first : stretch;
     for (Index column = 0; column < columns; ++column) {
-      for (Index term = 0; term < count; ++term) turned[term] = right.row(first + term)[column];
+      for (Index term = 0; term < count; ++term) transposed[term] = right.row(first + term)[column];
       for (Index row = 0; row < rows; ++row)
         out[row * columns + column] +=
-            (mapped(left.row(row) + first, count) * mapped(turned.data(), count)).sum();
+            (mapped(left.row(row) + first, count) * mapped(transposed.data(), count)).sum();
     }
   }
 }
