@@ -21,6 +21,8 @@ add_executable(ndc_units ${unit_sources})
 target_link_libraries(ndc_units PRIVATE ndc_fuzz_targets ndc::hdf5 doctest::doctest)
 target_compile_options(ndc_units PRIVATE -O0)  # Their time goes into compiling.
 ndc_compile_together(ndc_units)
+# An assertion is then one call, and not several branches for the compiler and the analyser.
+target_compile_definitions(ndc_units PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_definitions(ndc_units PRIVATE NDC_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/oracle/answers.txt"
                            NDC_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
 

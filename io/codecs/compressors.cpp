@@ -164,7 +164,7 @@ std::size_t decode_lz4(Bytes data, std::span<std::byte> out, CodecParameters /*p
 }
 
 std::size_t decode_bitshuffle(Bytes data, std::span<std::byte> out, CodecParameters parameters) {
-  enum Compressor : unsigned { none = 0, lz4 = 2, zstd = 3 };
+  enum Compressor : std::uint8_t { none = 0, lz4 = 2, zstd = 3 };
   const std::size_t itemsize = parameter(parameters, 2, 0);
   const unsigned codec = parameter(parameters, 4, none);
   if (itemsize == 0 || (codec != none && codec != lz4 && codec != zstd)) return 0;

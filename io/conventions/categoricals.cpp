@@ -56,7 +56,7 @@ Member numbers_by_code(const Source& codes, const Source& categories) {
   }
   // With all its bits set, a float of any size is NaN.
   labels.insert(0, itemsize(type.dtype), '\xff');
-  const auto values = std::make_shared<StoredArray>(type, codes.describe());
+  auto values = std::make_shared<StoredArray>(type, codes.describe());
   values->allocate();
   for_each_run(size, 64, [&](Index first, Index count) {
     std::string bytes;

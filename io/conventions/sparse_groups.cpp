@@ -81,8 +81,8 @@ GroupPtr sparse_group_parts(const Item& item, const std::string& address) {
   for (const auto& [name, part] :
        {std::pair("data", parts.values), {"indices", parts.indices[0]}, {"indptr", parts.pointers}})
     members.members.emplace_back(name, [bare = with_metadata(part, no_metadata)] { return bare; });
-  const Metadata metadata = with_attribute(with_encoding_type(item.metadata, "csr_matrix"), "shape",
-                                           lengths_source(item.shape()));
+  Metadata metadata = with_attribute(with_encoding_type(item.metadata, "csr_matrix"), "shape",
+                                     lengths_source(item.shape()));
   members.metadata = [metadata] { return metadata; };
   return listed_group(std::move(members));
 }

@@ -73,6 +73,7 @@ Archive::Archive(const FilePtr& content, const FilePtr& output)
   throw Error("{} is truncated or damaged: its zip directory is missing", name_);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): libzip is loaded by now.
 Archive::~Archive() {
   if (archive_ != nullptr) LIBZIP(zip_discard)(archive_);
 }
@@ -167,6 +168,7 @@ EntryReader::EntryReader(Archive& archive, const Entry& entry, bool unpacks)
   throw Error("{} is damaged: it does not unpack", address_);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): libzip is loaded by now.
 EntryReader::~EntryReader() {
   const std::lock_guard lock(archive_.mutex_);
   LIBZIP(zip_fclose)(file_);

@@ -40,6 +40,7 @@ void run_entry(ndc::cli::Session& session, const std::string& entry) {
 void run_command(const std::string& command) {
   std::cout.flush();
   setenv("COMMAND", command.c_str(), 1);
+  // NOLINTNEXTLINE(bugprone-command-processor): a transcript's commands are for a shell.
   const int status = std::system("exec bash -o pipefail -c \"$COMMAND\" </dev/null 2>&1");
   if (status != 0) std::cout << "[status " << WEXITSTATUS(status) << "]\n";
 }

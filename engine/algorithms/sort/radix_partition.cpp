@@ -113,7 +113,9 @@ struct KeyHistogram::Route {
     const Index room = is_in_memory ? 512 * kibibyte
                                     : std::max(plan::affordable_tile_bytes(settings), 4 * mebibyte);
     // An odd length keeps the buffers from sharing cache sets.
-    return std::clamp<Index>(room / buckets / item_bytes, 8, run_length(settings) / 2 + 8) | 1;
+    return std::clamp<Index>(room / std::max<Index>(buckets * item_bytes, 1), 8,
+                             run_length(settings) / 2 + 8) |
+           1;
   }
 
   /// Where the bucket's next `count` records are.

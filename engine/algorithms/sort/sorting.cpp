@@ -180,6 +180,7 @@ NodePtr at_ranks_of_long_rows(std::string_view name, const NodePtr& array, const
     std::vector<Index> wanted(count);
     read_run(*others[0], row * count, count, reinterpret_cast<std::byte*>(wanted.data()));
     std::vector<std::pair<Index, Index>> places;
+    places.reserve(count);
     for (Index place = 0; place < count; ++place) places.emplace_back(wanted[place], place);
     std::sort(places.begin(), places.end());
     const auto emit = [=, &result](Index first, const std::byte* items, Index given) {

@@ -118,9 +118,10 @@ const Ufunc* Request::ufunc() const {
 
 std::string Request::name() const {
   const std::string_view own = function_.name;
-  if (ufunc() == nullptr)
+  const Ufunc* const applied = ufunc();
+  if (applied == nullptr)
     return std::string(own.starts_with("ndarray.") ? own.substr(own.find('.') + 1) : own);
-  return formatted("{}{}", ufunc()->info.name,
+  return formatted("{}{}", applied->info.name,
                    function_.ufunc != nullptr ? "" : own.substr(own.find('.')));
 }
 

@@ -34,7 +34,7 @@ Value element_by_element(const Request& request) {
       operands.push_back(argument.value);
   }
   const Alignment alignment(operands);
-  const Value result =
+  Value result =
       request.with([&](const Argument& argument) { return alignment.aligned(argument.value); });
   alignment.warn_of_other_pairing();
   const auto gives_positions = request.function().traits.gives_positions;

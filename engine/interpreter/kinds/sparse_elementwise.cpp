@@ -128,7 +128,7 @@ std::optional<Value> sparse_elementwise(const Request& request) {
     return std::nullopt;
 
   const algorithms::SparseArray pattern = call.pattern(false);
-  const Value results = with_each(call.at(pattern), [&](const Value& values) {
+  Value results = with_each(call.at(pattern), [&](const Value& values) {
     const algorithms::SparseArray result =
         pattern.with_values(broadcast_to(to_array(values), {pattern.count()}));
     // As in SciPy, arithmetic on one array keeps its positions. That keeps it lazy too.

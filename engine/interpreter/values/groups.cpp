@@ -24,7 +24,7 @@ using Entry = Dictionary::Entry;
 /// An array, text or a table.
 Value as_column(const Value& value) {
   if (table_value(value)) return value;
-  if (const TextPtr text = find_text(value)) return text;
+  if (TextPtr text = find_text(value)) return text;
   return with_metadata_of(to_array(value), value, Derivation::identical);
 }
 
@@ -304,7 +304,7 @@ NodePtr table_as_array(const GroupPtr& table) {
 
 Member to_member(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return *group;
-  if (const TextPtr text = find_text(value)) return text;
+  if (TextPtr text = find_text(value)) return text;
   Member member =
       value.kind() ? value.kind()->stored(to_array(value)) : exec::computed_source(to_array(value));
   if (!value.metadata_origin()) return member;

@@ -76,6 +76,7 @@ void CellGrid::for_each_row(const ElementFormat& format,
   }
   for_each_run(row_count_, row_bytes, [&](Index first, Index rows) {
     std::vector<Strings> texts;
+    texts.reserve(columns_.size());
     for (const auto& [data, cells] : columns_)
       texts.push_back(read_cells(data, first * cells, rows * cells, format));
     Row row;

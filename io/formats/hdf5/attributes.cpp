@@ -69,8 +69,7 @@ std::optional<Member> read_attribute(hid_t object, const std::string& name,
     return take_strings(pointers);
   };
   const auto type = std::make_shared<Handle>(H5Aget_type(attribute), action);
-  const Member value =
-      materialized(StoredValues{address, shape, type, open_bytes, read_strings}.open());
+  Member value = materialized(StoredValues{address, shape, type, open_bytes, read_strings}.open());
   if (stored_shape) return value;
   return with_metadata(value, [] { return Metadata{.has_no_shape = true}; });
 }

@@ -32,6 +32,7 @@ FilterPipeline::FilterPipeline(const Dataset& dataset) : address_(dataset.addres
 
 std::vector<std::string> FilterPipeline::names() const {
   std::vector<std::string> all;
+  all.reserve(steps_.size());
   for (const Step& step : steps_)
     all.push_back(step.name.empty() ? formatted("filter {}", step.id) : step.name);
   return all;

@@ -189,6 +189,7 @@ std::string descr_of(const Element& element) {
   if (element.kind == Kind::number)
     return formatted("'{}{}'", element.size == 1 ? '|' : '<', info_of(element.dtype).code);
   std::vector<std::string> fields;
+  fields.reserve(element.fields.size());
   for (const Element& field : element.fields) {
     fields.push_back(formatted(field.shape.empty() ? "({}, {})" : "({}, {}, {})",
                                python_string(field.name), descr_of(field), field.shape));

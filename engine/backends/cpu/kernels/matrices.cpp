@@ -84,7 +84,7 @@ void multiply_by_panels(Matrix<T> left, Matrix<T> right, T* out, Index rows, Ind
       P(right.row(first) + column, right.stride, std::min(depth - first, P::most_terms),
         std::min(columns - column, P::width))
           .add_product(left.data + first, left.stride, out + column, columns,
-                       is_upper ? std::min((column + P::width + 5) / 6 * 6, Index{rows}) : rows);
+                       is_upper ? std::min((column + P::width + 5) / 6 * 6, rows) : rows);
     }
   }
 }

@@ -55,6 +55,7 @@ class Hdf5Edit final : public Edit {
                replacement_.draft()};
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): the library has started, so locking cannot fail.
   ~Hdf5Edit() override {
     const Lock lock;
     if (!in_place_ || !output_.opened->is_writable()) return;
