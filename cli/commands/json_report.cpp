@@ -1,5 +1,7 @@
 #include "cli/commands/json_report.h"
 
+#include "engine/base/text.h"
+
 namespace ndc::cli {
 
 // JSON has no binary values, so that type is free to carry the text.

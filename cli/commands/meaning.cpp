@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "engine/base/text.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"

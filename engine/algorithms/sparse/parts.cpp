@@ -7,6 +7,7 @@
 #include "engine/algorithms/gather/repeats.h"
 #include "engine/algorithms/sort/searching.h"
 #include "engine/algorithms/sparse/sparse_views.h"
+#include "engine/base/error.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
