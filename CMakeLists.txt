@@ -42,10 +42,11 @@ target_compile_options(ndc_options INTERFACE -Wall -Wextra -Wpedantic -Wshadow -
 # Collecting garbage below 1 GB costs GCC up to a fifth of its time on a large unit.
 target_compile_options(ndc_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
 
+# Those with small units come last, so that no core is idle at the end of a build.
 add_subdirectory(engine)
+add_subdirectory(cli)
 add_subdirectory(io)
 add_subdirectory(parser)
-add_subdirectory(cli)
 include(cmake/Packages.cmake)
 if(NDC_TESTS)
   enable_testing()

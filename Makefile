@@ -17,7 +17,7 @@ sanitized = scripts/install-packages.sh build test sanitize && $(configure) -B $
 	-DCMAKE_CXX_COMPILER=clang++ -DNDC_SANITIZE=$(1) && \
 	cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(2)
 # Many tests mostly wait, for MPI or for a terminal.
-run_tests = ctest --parallel $$((2 * $(JOBS))) --output-on-failure --no-tests=error --test-dir
+run_tests = ctest --parallel $$((3 * $(JOBS))) --output-on-failure --no-tests=error --test-dir
 
 all:
 	@$(configure) -B $(BUILD) $(CMAKE_FLAGS)

@@ -5,8 +5,7 @@ target_link_libraries(ndc_fuzz PRIVATE ndc_fuzz_targets -fsanitize=fuzzer)
 if(NDC_SANITIZE STREQUAL "fuzzer")
   # Here the time goes into running.
   target_compile_options(ndc_core PRIVATE -O1)
-  target_compile_options(ndc_codecs PRIVATE -O1)
-  target_compile_options(ndc_formats PRIVATE -O1)
+  target_compile_options(ndc_io_loops PRIVATE -O1)
   target_compile_options(ndc_parser PRIVATE -O1)
 endif()
 
@@ -19,7 +18,6 @@ endif()
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(ndc_units ${unit_sources})
 target_link_libraries(ndc_units PRIVATE ndc_fuzz_targets ndc::hdf5 doctest::doctest)
-target_compile_options(ndc_units PRIVATE -O0)  # Their time goes into compiling.
 ndc_compile_together(ndc_units)
 # An assertion is then one call, and not several branches for the compiler and the analyser.
 target_compile_definitions(ndc_units PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
@@ -38,6 +36,11 @@ target_link_libraries(ndc_kill_at_write PRIVATE ndc_options ${CMAKE_DL_LIBS})
 # Apart from the other unit tests, as it needs only the core, and so is quick to build with a sanitizer.
 add_executable(ndc_threads threads/main.cpp threads/threads_test.cpp)
 target_link_libraries(ndc_threads PRIVATE ndc_core ndc_options doctest::doctest)
+
+# Their time goes into compiling.
+foreach(target ndc_fuzz_targets ndc_units ndc_replay ndc_manual ndc_threads)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
 
 add_custom_target(ndc_tests DEPENDS ndc ndc_threads ndc_units ndc_replay ndc_manual ndc_kill_at_write)
 
@@ -125,6 +128,10 @@ endforeach()
 ndc_test(3-ranks/units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_BINARY_DIR}
          ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh 3 $<TARGET_FILE:ndc_units> --mpi
          "--test-case=programs give*,random programs*,*same bits for any*,any layout*,sorts agree*,a loop*,a matrix times*")
+
+# The longest start first, so that none runs by itself at the end.
+set_tests_properties(system/saving units 3-ranks/units 3-ranks/named cluster/results cluster/failures
+                     PROPERTIES COST 1000)
 
 if(avx2 IN_LIST NDC_ISAS)
   # Nehalem has no AVX, so any instruction that escaped its kernel set is a crash.
