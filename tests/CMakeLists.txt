@@ -62,9 +62,12 @@ option(NDC_TEST_MATRIX "Run every transcript on every instruction set, and on 2,
 file(GLOB transcripts CONFIGURE_DEPENDS transcripts/*.txt)
 set(sample ${transcripts})
 set(rank_counts 2 3 4)
+set(cases_on_ranks "*same bits for any*,sorts agree*,a loop*,a matrix times*")
 if(NOT NDC_TEST_MATRIX)
   list(FILTER sample INCLUDE REGEX "/(arrays|functions|operators|reductions|warnings)\\.txt$")
   set(rank_counts 3)
+else()
+  string(APPEND cases_on_ranks ",programs give*,random programs*,any layout*")
 endif()
 
 # Replays transcripts on that many threads, with further settings.
@@ -127,10 +130,10 @@ endforeach()
 
 ndc_test(3-ranks/units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_BINARY_DIR}
          ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh 3 $<TARGET_FILE:ndc_units> --mpi
-         "--test-case=programs give*,random programs*,*same bits for any*,any layout*,sorts agree*,a loop*,a matrix times*")
+         "--test-case=${cases_on_ranks}")
 
 # The longest start first, so that none runs by itself at the end.
-set_tests_properties(system/saving units 3-ranks/units 3-ranks/named cluster/results cluster/failures
+set_tests_properties(system/saving units 3-ranks/units 3-ranks/subcommands cluster/results cluster/failures
                      PROPERTIES COST 1000)
 
 if(avx2 IN_LIST NDC_ISAS)
