@@ -62,12 +62,12 @@ option(NDC_TEST_MATRIX "Run every transcript on every instruction set, and on 2,
 file(GLOB transcripts CONFIGURE_DEPENDS transcripts/*.txt)
 set(sample ${transcripts})
 set(rank_counts 2 3 4)
-set(cases_on_ranks "*same bits for any*,sorts agree*,a loop*,a matrix times*")
+set(cases_on_ranks "*same bits for any*,a matrix times*")
 if(NOT NDC_TEST_MATRIX)
   list(FILTER sample INCLUDE REGEX "/(arrays|functions|operators|reductions|warnings)\\.txt$")
   set(rank_counts 3)
 else()
-  string(APPEND cases_on_ranks ",programs give*,random programs*,any layout*")
+  string(APPEND cases_on_ranks ",programs give*,random programs*,any layout*,sorts agree*,a loop*")
 endif()
 
 # Replays transcripts on that many threads, with further settings.
@@ -122,7 +122,7 @@ foreach(transcript ${transcripts} ${cluster_transcripts})
     continue()
   endif()
   foreach(ranks ${rank_counts})
-    math(EXPR threads "1 + ${ranks} % 2")
+    math(EXPR threads "2 - ${ranks} % 2")
     ndc_test(${ranks}-ranks/${name} COMMAND ${offline} ${threads} ${transcript}
              ENVIRONMENT NDC_RANKS=${ranks} NDC_BLOCK=3 NDC_TILE=64)
   endforeach()
