@@ -22,7 +22,9 @@ NodePtr power_to_square(const Node& power) {
 }
 
 NodePtr power_to_root(const Node& power) {
-  return has_exponent(power, 0.5) ? each("sqrt", power.operands()[0]) : nullptr;
+  // An integer loop, which `dtype=` can choose, has truncated the exponent.
+  if (!is_inexact(power.dtype()) || !has_exponent(power, 0.5)) return nullptr;
+  return each("sqrt", power.operands()[0]);
 }
 
 NodePtr power_to_reciprocal(const Node& power) {
