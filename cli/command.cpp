@@ -17,6 +17,7 @@
 #include "cli/session/inputs.h"
 #include "cli/session/program.h"
 #include "cli/signals.h"
+#include "engine/backends/device/device.h"
 #include "engine/base/interrupt.h"
 #include "engine/exec/configuration.h"
 #include "engine/interpreter/lost_changes.h"
@@ -220,10 +221,18 @@ int run_line(std::span<const std::string> arguments, bool uses_mpi) {
   chosen.threads = line.threads.value_or(chosen.threads);
   chosen.memory = line.memory.value_or(chosen.memory);
   chosen.scratch_folder = line.scratch_folder;
+  if (line.device) set_device(chosen, *line.device);
+  if (uses_mpi && !chosen.device.empty())
+    throw Error("the ranks of --mpi cannot use a device").hint("add --device cpu");
   chosen.headers_only = line.session.mode == RunMode::check;
   exec::configure(uses_mpi ? MpiJob::agreed_settings(chosen, arguments, line) : chosen);
   const auto profile = line.profiles ? std::make_optional<ProfileReport>() : std::nullopt;
-  const int status = Command(std::move(line)).run();
+  device::Device* const device = device::Device::of(chosen);
+  int status = 0;
+  run_then([&] { status = Command(std::move(line)).run(); },
+           [&] {
+             if (device != nullptr) device->finish();
+           });
   if (profile) write_standard_error(profile->text());
   return status;
 }

@@ -123,6 +123,8 @@ void declare_options(CLI::App& app, CommandLine& line) {
                   [&](Text size) { line.memory = parse_byte_size(size); }),
            option("--scratch", "FOLDER", "Where what does not fit in memory goes",
                   [&](Text folder) { line.scratch_folder = folder; }),
+           option("--device", "DEVICE", "cpu (default), gpu, cuda[:N] or opencl[:N]",
+                  [&](Text name) { line.device = name; }),
        }) {
     setting->take_last();
   }

@@ -32,6 +32,7 @@ struct CommandLine {
   bool profiles = false;
   std::optional<int> threads;
   std::optional<Index> memory;
+  std::optional<std::string> device;
   std::string scratch_folder;
   SaveOptions saving;
   SessionOptions session;

@@ -50,3 +50,21 @@ function(ndc_add_module name component source library)
   install(TARGETS ndc_${name} DESTINATION ${NDC_LIBRARY_DESTINATION} COMPONENT ${component})
   set_property(GLOBAL APPEND PROPERTY NDC_MODULES ndc_${name})
 endfunction()
+
+# Gives the target a std::string_view of that name, with the text of the files that match.
+function(ndc_embed_text target namespace name pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(text "")
+  foreach(file ${files})
+    file(READ ${file} part)
+    string(APPEND text "${part}")
+  endforeach()
+  file(CONFIGURE OUTPUT ${name}.cpp @ONLY CONTENT [[
+#include <string_view>
+namespace @namespace@ {
+extern constinit const std::string_view @name@ = R"text(@text@)text";
+}
+]])
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+endfunction()

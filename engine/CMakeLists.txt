@@ -20,6 +20,13 @@ set_source_files_properties(ops/scalar_ufuncs.cpp PROPERTIES COMPILE_DEFINITIONS
                             COMPILE_OPTIONS -fopenmp-simd)
 ndc_add_kernels(ndc_evaluator ops/ufuncs backends/cpu/kernels)
 
+# It lies between parts of the evaluator, and is a target of its own only to be compiled cold.
+ndc_add_part(ndc_device COLD RECURSIVE backends/device)
+target_link_libraries(ndc_device PUBLIC ndc_evaluator)
+target_link_libraries(ndc_evaluator PUBLIC ndc_device)
+ndc_embed_text(ndc_device ndc::device prelude_text backends/device/source/prelude.cl)
+ndc_embed_text(ndc_device ndc::device functions_text backends/device/source/functions/*.cl)
+
 ndc_add_part(ndc_algorithms algorithms algorithms/gather algorithms/scan algorithms/sort
              algorithms/linalg algorithms/sparse)
 target_link_libraries(ndc_algorithms PUBLIC ndc_evaluator PRIVATE ndc::eigen ndc::random123)

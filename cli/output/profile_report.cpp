@@ -43,7 +43,7 @@ std::string ProfileReport::text() const {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   std::string lines = "profile:\n";
   const auto add = [&](std::string_view label, const auto& value) {
-    lines += formatted("  {:<19}{}\n", label, value);
+    lines += formatted("  {:<20}{}\n", label, value);
   };
   // Every process takes part in each pass, so passes are not added up.
   add("passes:", event_count(Event::pass));
@@ -52,6 +52,8 @@ std::string ProfileReport::text() const {
   add("bytes spilled:", exact_size(total_of(Event::byte_spilled)));
   add("bytes read back:", exact_size(total_of(Event::byte_read_back)));
   add("chunks decoded:", total_of(Event::chunk_decoded));
+  add("device launches:", event_count(Event::device_launch));
+  add("device bytes moved:", exact_size(event_count(Event::device_byte)));
   const Index buffers = total_of(Event::buffer);
   add("buffers allocated:",
       formatted("{} ({} in all)", buffers, byte_size_text(total_of(Event::buffer_byte))));

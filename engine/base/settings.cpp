@@ -28,7 +28,13 @@ Settings default_settings() {
   Settings initial{.threads = usable_processors(), .memory = available_memory() / 2};
   override_from("NDC_BLOCK", initial.block_elements);
   override_from("NDC_TILE", initial.tile_bytes);
+  override_from("NDC_DEVICE_MEMORY", initial.device_memory);
+  set_device(initial, environment_variable("NDC_DEVICE"));
   return initial;
+}
+
+void set_device(Settings& settings, std::string_view name) {
+  settings.device = name == "cpu" ? "" : name;
 }
 
 Index parse_byte_size(std::string_view text) {

@@ -24,12 +24,21 @@ struct Settings {
   /// job share the working folder.
   std::string scratch_folder = {};
 
+  /// As --device takes it. Empty for the processor.
+  std::string device = {};
+  /// If not 0, the most of the device's memory to use.
+  Index device_memory = 0;
+
   /// Computing what depends on a file's elements, or is large, throws an Error that needs_data.
   bool headers_only = false;
 };
 
-/// From the machine's processors and memory, and from NDC_BLOCK and NDC_TILE.
+/// From the machine's processors and memory, and from NDC_BLOCK, NDC_TILE, NDC_DEVICE and
+/// NDC_DEVICE_MEMORY.
 Settings default_settings();
+
+/// Takes what --device does.
+void set_device(Settings& settings, std::string_view name);
 
 /// Reads `4096`, `256M`, `1.5GiB` and the like. Units are powers of 1024.
 Index parse_byte_size(std::string_view text);

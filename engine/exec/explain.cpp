@@ -1,5 +1,7 @@
+#include "engine/backends/device/device_array.h"
 #include "engine/base/text.h"
 #include "engine/exec/configuration.h"
+#include "engine/exec/device_runner.h"
 #include "engine/exec/distribution.h"
 #include "engine/exec/evaluate.h"
 #include "engine/exec/run_plan.h"
@@ -8,6 +10,8 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/shared_array.h"
 #include "engine/plan/listing.h"
+
+#include <set>
 
 namespace ndc::exec {
 namespace {
@@ -18,10 +22,11 @@ bool would_be_in_file(const StoredArray& array, Distribution distribution) {
 }
 
 std::string result_line(const StoredArray& array, const std::string& value,
-                        Distribution distribution) {
+                        Distribution distribution, bool is_on_device) {
   return formatted("  {} <- {}  # {} {}\n", array.describe(), value,
                    byte_size_text(array.type().nbytes()),
-                   !would_be_in_file(array, distribution)     ? "in memory"
+                   is_on_device                               ? "on the device"
+                   : !would_be_in_file(array, distribution)   ? "in memory"
                    : distribution == Distribution::replicated ? "in a spill file"
                                                               : "in the scratch folder");
 }
@@ -35,20 +40,51 @@ std::string ranks_line(const Stage& stage, Distribution distribution, std::optio
              : "  one rank runs it: it is small\n";
 }
 
+/// Follows which stages of a plan the device would run, and which results would stay there.
+class DevicePlacement {
+ public:
+  explicit DevicePlacement(device::Device* device) : device_(device) {}
+
+  /// A line that says where it runs. That is left out without a device.
+  std::string add(const Stage& stage) {
+    if (device_ == nullptr) return "";
+    const auto is_there = [&](const Source& source) {
+      return has(source) || device::box_of(source) != nullptr;
+    };
+    const std::string reason = why_on_processor(*device_, stage, is_there, false);
+    has_last_stage_ = reason.empty();
+    if (!has_last_stage_) return formatted("  runs on the processor: {}\n", reason);
+    for (const Stage::Result& result : stage.results)
+      if (result.array->may_spill() && device_->has_room_to_keep(result.array->type().nbytes()))
+        results_.insert(result.array.get());
+    return formatted("  runs on {}\n", device_->info().name);
+  }
+
+  bool has_last_stage() const { return has_last_stage_; }
+  bool has(const Source& result) const { return results_.contains(&result); }
+
+ private:
+  device::Device* device_;
+  bool has_last_stage_ = false;
+  std::set<const Source*> results_;
+};
+
 std::string explain_stage(const Stage& stage, const std::string& sink_name, SinkKind sink,
-                          Distribution distribution) {
+                          Distribution distribution, DevicePlacement& device) {
   const bool is_last = !stage.sinks.empty();
   const SinkTraits traits{is_last && sink == SinkKind::sequential,
                           !is_last && !would_be_in_file(*stage.results[0].array, distribution)};
   const StageSummary summary =
       std::visit([&](const auto& work) { return summarize(work, traits, settings()); }, stage.work);
+  const std::string place = device.add(stage);
   std::string text =
-      formatted("{}\n{}", summary.heading, ranks_line(stage, distribution, summary.tasks));
+      formatted("{}{}\n{}{}", summary.heading, device.has_last_stage() ? "" : summary.tiles, place,
+                ranks_line(stage, distribution, summary.tasks));
   for (const std::string& line : summary.lines) text += formatted("  {}\n", line);
   auto output = summary.outputs.begin();
   if (is_last) text += formatted("  {} <- {}\n", sink_name, *output++);
   for (const Stage::Result& result : stage.results)
-    text += result_line(*result.array, *output++, distribution);
+    text += result_line(*result.array, *output++, distribution, device.has(*result.array));
   return text;
 }
 
@@ -64,11 +100,11 @@ StageSummary summarize_loop(const LoopNest& nest, std::span<const op::Reduce> re
     *reduced = formatted("{}({}, axis={})", reduce.reduction.name(), *reduced, reduce.axes);
     ++reduced;
   }
-  return {formatted("{} {} in {} of {}, {}, {} of working memory",
-                    reductions.empty() ? "map" : "reduce", nest.shape,
-                    counted(grid.tile_count(), "tile"), grid.tile_shape(),
-                    counted(workers.threads, "thread"), byte_size_text(workers.working_bytes)),
-          list_instructions(nest), std::move(outputs), tasks};
+  return {formatted("{} {}", reductions.empty() ? "map" : "reduce", nest.shape),
+          list_instructions(nest), std::move(outputs), tasks,
+          formatted(" in {} of {}, {}, {} of working memory", counted(grid.tile_count(), "tile"),
+                    grid.tile_shape(), counted(workers.threads, "thread"),
+                    byte_size_text(workers.working_bytes))};
 }
 
 std::string explain_write(const NodePtr& array, const std::string& sink_name, SinkKind sink,
@@ -78,13 +114,14 @@ std::string explain_write(const NodePtr& array, const std::string& sink_name, Si
   const Plan plan = plan_to_write({&array, 1}, sink, plan_options(settings(), false));
   for (const std::string_view rule : rewrites_in(array)) text += formatted("rewrite: {}\n", rule);
   int number = 0;
+  DevicePlacement device(device_for_stages(settings()));
   for (const Stage& stage : plan) {
     const Distribution distribution =
         parallel::Job::is_running()
             ? distribution_of(stage, stage.sinks.empty() ? SinkUse::none : use, settings())
             : Distribution::replicated;
-    text +=
-        formatted("stage {}: {}", ++number, explain_stage(stage, sink_name, sink, distribution));
+    text += formatted("stage {}: {}", ++number,
+                      explain_stage(stage, sink_name, sink, distribution, device));
   }
   return text;
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/backends/device/device_array.h"
 #include "engine/exec/configuration.h"
+#include "engine/exec/device_runner.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/scalars.h"
 #include "engine/parallel/ranks/job.h"
@@ -15,7 +17,12 @@ namespace ndc::exec {
 namespace {
 
 /// Anything larger streams, unless its graph is too heavy.
-bool is_moderate(const Node& array) { return array.type().nbytes() <= 256 * mebibyte; }
+bool is_moderate(const Node& array) {
+  const Index bytes = array.type().nbytes();
+  if (bytes <= 256 * mebibyte) return true;
+  const device::Device* const device = device_for_stages(settings());
+  return device != nullptr && bytes <= device->capacity() / 4;
+}
 
 bool is_materialized(const Node& array) {
   const auto* leaf = array.as<op::Leaf>();
@@ -80,7 +87,8 @@ class PartSink final : public Sink {
 /// A spill file takes no region with gaps.
 bool can_take(const StoredArray& storage, const Region& region) {
   const auto has_gaps = [](const Interval& interval) { return interval.step > 1; };
-  return storage.resident() != nullptr || std::none_of(region.begin(), region.end(), has_gaps);
+  return storage.resident() != nullptr || device::box_of(storage) != nullptr ||
+         std::none_of(region.begin(), region.end(), has_gaps);
 }
 
 /// Whether an array is better patched where it lies than read by every rank.
@@ -91,6 +99,8 @@ bool suits_a_file(const Node& array, const Region& region) {
 }
 
 void write_patch(const NodePtr& patch, StoredArray& storage, const Region& region) {
+  if (device::box_of(storage) != nullptr)
+    return write_array(patch, *device::sink_for_part(storage, region));
   PartSink sink(storage, region);
   if (parallel::is_in_shared_file(storage)) {
     parallel::SharedSink shared(parallel::is_root_rank() ? &sink : nullptr, patch->dtype());
@@ -105,7 +115,17 @@ void write_patch(const NodePtr& patch, StoredArray& storage, const Region& regio
   write_array(patch, sink);
 }
 
+/// Whether a device makes the patched array anew. That takes one pass, where storing a patch that
+/// reads its base and then writing it takes two. It also brings an array on the host to the device.
+bool is_rebuilt_on_device(const Node& patched) {
+  if (device_for_stages(settings()) == nullptr || !is_moderate(patched)) return false;
+  const NodePtr& base = patched.operands()[0];
+  const NodePtr& patch = patched.operands()[1];
+  return patch->size() > std::max<Index>(patched.size() / 4, 1) && depends_on(patch, base);
+}
+
 void apply_patch(const NodePtr& patched) {
+  if (is_rebuilt_on_device(*patched)) return materialize(patched);
   const NodePtr& base = patched->operands()[0];
   const NodePtr& patch = patched->operands()[1];
   if (is_materialized(*base) && !settings().headers_only) {
@@ -165,7 +185,10 @@ std::shared_ptr<StoredArray> own_storage(const NodePtr& array) {
   const auto* leaf = array->as<op::Leaf>();
   if (leaf == nullptr || array.use_count() > 1 || leaf->source.use_count() > 1) return nullptr;
   auto* const stored = const_cast<StoredArray*>(leaf->source->as_stored_array());
-  return stored != nullptr ? std::shared_ptr<StoredArray>(leaf->source, stored) : nullptr;
+  if (stored == nullptr) return nullptr;
+  if (device::Device* const device = device_for_stages(settings()))
+    device->inputs().forget(*stored);
+  return {leaf->source, stored};
 }
 
 void take_step(const NodePtr& next) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "engine/backends/cpu/nest_sources.h"
+#include "engine/backends/device/device_array.h"
 #include "engine/base/profile.h"
 #include "engine/base/progress.h"
+#include "engine/exec/device_runner.h"
 #include "engine/exec/distribution.h"
 #include "engine/exec/reshaping_sink.h"
 #include "engine/exec/runners.h"
@@ -28,6 +30,16 @@ bool is_a_pass(const Stage& stage, const Settings& settings) {
          (stage.nest() != nullptr && std::ranges::any_of(stage.nest()->instructions, has_own_loop));
 }
 
+/// Null if the processor runs it.
+device::Device* device_to_run(const Stage& stage, std::span<Sink* const> sinks,
+                              const Settings& settings) {
+  device::Device* const device = device_for_stages(settings);
+  if (device == nullptr) return nullptr;
+  const auto is_there = [](const Source& source) { return device::box_of(source) != nullptr; };
+  const bool writes_there = !sinks.empty() && device::box_to_write(*sinks[0]) != nullptr;
+  return why_on_processor(*device, stage, is_there, writes_there).empty() ? device : nullptr;
+}
+
 void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& settings) {
   if (is_a_pass(stage, settings)) count_event(Event::pass);
   std::vector<Sink*> sinks;
@@ -41,17 +53,22 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
   std::optional<ReshapingSink> reshaping;
   if (stage.reshaping)
     sinks[0] = &reshaping.emplace(stage.reshaping->from, *sinks[0], stage.reshaping->to);
+  device::Device* const device = device_to_run(stage, sinks, settings);
   std::vector<StoredArray*> results;
   for (const Stage::Result& result : stage.results) {
+    sinks.push_back(results.emplace_back(result.array.get()));
+    if (device != nullptr && !result.allocator &&
+        device::allocate_on_device(*device, *result.array))
+      continue;
     if (distribution == Distribution::replicated) {
       parallel::allocate_replicated(*result.array, result.allocator);
     } else {
       parallel::allocate_shared(*result.array, result.allocator);
     }
-    sinks.push_back(results.emplace_back(result.array.get()));
   }
 
   const auto run = [&] {
+    if (device != nullptr) return run_on_device(*device, stage, {sinks, results}, settings);
     std::visit(
         [&](auto& work) {
           run_stage(std::move(work), {sinks, results}, settings);

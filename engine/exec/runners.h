@@ -32,6 +32,7 @@ struct StageSummary {
   std::vector<std::string> lines;
   std::vector<std::string> outputs;  ///< What goes to each.
   std::optional<Index> tasks = {};   ///< How many there are to distribute, if that is known.
+  std::string tiles = {};            ///< What follows the heading, if the processor runs it.
 };
 
 void run_stage(MapStage stage, const StageOutputs& outputs, const Settings& settings);

@@ -39,6 +39,8 @@ struct Routine {
   /// Whether, for these operands, `run` hands all its work to the scheduler as tasks. If not, it
   /// runs locally.
   std::function<bool(Operands operands, const Settings&)> divides = {};
+  /// If so, its one result is the product of two stacks of matrices, which a device can compute.
+  bool is_matrix_product = false;
 };
 
 namespace op {

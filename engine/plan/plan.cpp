@@ -12,6 +12,14 @@ const LoopNest* Stage::nest() const {
   return std::visit(nest_of, work);
 }
 
+std::span<const op::Reduce> Stage::reductions() const {
+  const auto reductions_of = [](const auto& kind) -> std::span<const op::Reduce> {
+    if constexpr (requires { kind.reductions; }) return kind.reductions;
+    return {};
+  };
+  return std::visit(reductions_of, work);
+}
+
 std::vector<const Source*> Stage::sources() const {
   std::vector<const Source*> all;
   if (const LoopNest* loop = nest()) {

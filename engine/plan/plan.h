@@ -57,6 +57,8 @@ struct Stage {
 
   /// Null if the work is not a loop.
   const LoopNest* nest() const;
+  /// Those of the nest's last outputs.
+  std::span<const op::Reduce> reductions() const;
   /// What it reads, other than in inner loops.
   std::vector<const Source*> sources() const;
   /// What it reads, or else writes.

@@ -10,6 +10,7 @@
 #include "cli/output/streams.h"
 #include "cli/session/program.h"
 #include "engine/base/progress.h"
+#include "engine/exec/configuration.h"
 #include "engine/interpreter/values/untrusted_text.h"
 #include "engine/parallel/scheduler.h"
 
@@ -72,7 +73,8 @@ class Each {
       session_.with_saves([&] {
         for (Index number = 0; number < runs_.count(); ++number) take(number, attempt(number));
       });
-    } else if (!parallel::may_fork()) {
+    } else if (!parallel::may_fork() || !exec::settings().device.empty()) {
+      // An open device, like MPI, is of no use to a child process.
       parallel::run_dynamic_tasks(runs_.count(), task, [&](Index number, Message& outcome) {
         take(number, Outcome::unpacked(outcome));
       });

@@ -178,7 +178,8 @@ NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upp
          BlockProduct(*operands[0], *operands[1], *results[0], is_upper, settings).run();
        },
        columns == blocks.columns,
-       [=](auto /*operands*/, const Settings& /*settings*/) { return has_many_tasks; }},
+       [=](auto /*operands*/, const Settings& /*settings*/) { return has_many_tasks; },
+       true},
       {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];
 }
 

@@ -34,6 +34,8 @@ class NestSource final : public Source {
 
   std::string describe() const override { return plan::describe(vm_.nest()); }
 
+  const LoopNest& nest() const { return vm_.nest(); }
+
  private:
   BlockVm vm_;
 };
@@ -58,6 +60,8 @@ class InnerLoopSource final : public Source {
 
   std::string describe() const override { return plan::describe(*loop_); }
 
+  const std::shared_ptr<const InnerLoop>& loop() const { return loop_; }
+
  private:
   std::shared_ptr<const InnerLoop> loop_;
   TileReducer reducer_;
@@ -80,6 +84,17 @@ SourcePtr inner_loop_source(const std::shared_ptr<const InnerLoop>& loop,
   ArrayType type{loop->reduce.reduction.result_dtype(loop->body.output_dtype(0)), loop->body.shape};
   for (const int axis : loop->reduce.axes) type.shape[axis] = 1;
   return std::make_shared<InnerLoopSource>(type, loop, settings);
+}
+
+std::optional<LoopNest> nest_of(const Source& source) {
+  const ArrayType& type = source.type();
+  if (const auto* inner = dynamic_cast<const InnerLoopSource*>(&source))
+    return LoopNest{
+        type.shape,
+        {{type.dtype, ir::Reduce{inner->loop(), broadcast_map(type.shape, type.ndim())}}},
+        {0}};
+  const auto* fused = dynamic_cast<const NestSource*>(&source);
+  return fused != nullptr ? std::optional(fused->nest()) : std::nullopt;
 }
 
 }  // namespace ndc::cpu

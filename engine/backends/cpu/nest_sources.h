@@ -11,4 +11,7 @@ SourcePtr nest_source(LoopNest nest, const Settings& settings);
 
 SourcePtr inner_loop_source(const std::shared_ptr<const InnerLoop>& loop, const Settings& settings);
 
+/// What a source from either of those computes, for another back end. Nothing for any other source.
+std::optional<LoopNest> nest_of(const Source& source);
+
 }  // namespace ndc::cpu

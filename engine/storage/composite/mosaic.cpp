@@ -7,12 +7,6 @@
 namespace ndc {
 namespace {
 
-/// A source, and the region of a larger array that it fills.
-struct MosaicPiece {
-  SourcePtr source;
-  Region place;
-};
-
 Layout common_layout(const std::vector<MosaicPiece>& pieces) {
   const auto largest = std::max_element(
       pieces.begin(), pieces.end(), [](const MosaicPiece& left, const MosaicPiece& right) {
@@ -43,22 +37,13 @@ class MosaicSource final : public Source {
 
   void read(const Region& region, std::byte* out) const override {
     const Box whole{out, dense_strides(shape_of(region), layout().order, itemsize(type().dtype))};
-    Region in_region;
-    Region in_piece;
     for (const MosaicPiece& piece : pieces_) {
-      in_region.clear();
-      in_piece.clear();
-      for (std::size_t axis = 0; axis < region.size(); ++axis) {
-        const std::optional<Overlap> shared = overlap(region[axis], piece.place[axis]);
-        if (!shared) break;
-        in_region.push_back(shared->in_first);
-        in_piece.push_back(shared->in_second);
-      }
-      if (in_piece.size() == region.size()) {
-        read_into(*piece.source, in_piece, whole.select(in_region));
-      }
+      if (const auto shared = piece.overlap_with(region))
+        read_into(*piece.source, shared->second, whole.select(shared->first));
     }
   }
+
+  std::span<const MosaicPiece> pieces() const { return pieces_; }
 
   std::string describe() const override {
     std::vector<std::string> names;
@@ -73,6 +58,22 @@ class MosaicSource final : public Source {
 };
 
 }  // namespace
+
+std::optional<std::pair<Region, Region>> MosaicPiece::overlap_with(const Region& region) const {
+  std::pair<Region, Region> both;
+  for (std::size_t axis = 0; axis < region.size(); ++axis) {
+    const std::optional<Overlap> shared = overlap(region[axis], place[axis]);
+    if (!shared) return std::nullopt;
+    both.first.push_back(shared->in_first);
+    both.second.push_back(shared->in_second);
+  }
+  return both;
+}
+
+std::span<const MosaicPiece> pieces_of(const Source& source) {
+  const auto* mosaic = dynamic_cast<const MosaicSource*>(&source);
+  return mosaic != nullptr ? mosaic->pieces() : std::span<const MosaicPiece>();
+}
 
 SourcePtr joined_source(const ArrayType& type, std::vector<SourcePtr> parts, int axis) {
   std::vector<MosaicPiece> pieces;

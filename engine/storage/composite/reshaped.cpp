@@ -32,6 +32,8 @@ class ReshapedSource final : public FlatSource {
     return is_in_c_order(*operand_) ? operand_->try_view_run(first, count) : nullptr;
   }
 
+  const SourcePtr& operand() const { return operand_; }
+
   bool is_materialized() const override { return operand_->is_materialized(); }
 
   std::string describe() const override {
@@ -47,6 +49,11 @@ class ReshapedSource final : public FlatSource {
 };
 
 }  // namespace
+
+SourcePtr operand_of_reshape(const Source& source) {
+  const auto* reshaped = dynamic_cast<const ReshapedSource*>(&source);
+  return reshaped != nullptr ? reshaped->operand() : nullptr;
+}
 
 SourcePtr reshaped_source(SourcePtr operand, const Shape& shape) {
   const ArrayType type{operand->type().dtype, shape};

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/base/error.h"
+#include "engine/base/shared_library.h"
+
+namespace ndc::device {
+
+/// For an argument that is a null pointer.
+inline constexpr void* none = nullptr;
+
+/// A library that is called without its headers, so that the build needs no toolkit. Each argument
+/// must have the very size and kind of its parameter.
+class VendorLibrary {
+ public:
+  /// The first of these files that loads.
+  explicit VendorLibrary(const std::vector<std::string>& files) : library_(files.front()) {
+    for (std::size_t next = 1; !is_loaded() && next < files.size(); ++next)
+      library_ = SharedLibrary(files[next]);
+  }
+
+  bool is_loaded() const { return library_.failure().empty(); }
+
+  template <class Result = int, class... Arguments>
+  Result call(const char* name, Arguments... arguments) const {
+    auto* const function = library_.function<Result(Arguments...)>(name);
+    if (function == nullptr) throw Error("the device's library is too old: it has no {}", name);
+    return function(arguments...);
+  }
+
+ private:
+  SharedLibrary library_;
+};
+
+/// For a call that did not succeed.
+inline Error device_failure(std::string_view call, std::string_view reason) {
+  return Error("the device failed in {}: {}", call, reason).hint("--device cpu runs without it");
+}
+
+}  // namespace ndc::device
