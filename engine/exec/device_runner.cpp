@@ -22,6 +22,20 @@ const ir::Load* copied_by(const Stage& stage) {
   return is_whole ? load : nullptr;
 }
 
+/// Whether it reads one element, or computes from scalars alone. One element of a computed array is
+/// left to the device, so that it has the bits that it has there.
+bool is_scalar_work(const LoopNest& nest) {
+  const auto is_scalar = [&](const Instruction& instruction) {
+    const auto* load = instruction.as<ir::Load>();
+    if (load != nullptr) return load->source->type().size() == 1;
+    return instruction.as<ir::Constant>() != nullptr || instruction.as<ir::Apply>() != nullptr;
+  };
+  const auto* const lone =
+      nest.instructions.size() == 1 ? nest.instructions[0].as<ir::Load>() : nullptr;
+  return element_count(nest.shape) == 1 && (std::ranges::all_of(nest.instructions, is_scalar) ||
+                                            (lone != nullptr && lone->source->is_materialized()));
+}
+
 device::Target target_for(Sink& sink) {
   const device::DeviceBox* const box = device::box_to_write(sink);
   return box != nullptr ? device::Target{.box = *box} : device::Target{&sink};
@@ -41,11 +55,7 @@ std::string why_on_processor(const device::Device& device, const Stage& stage,
     const Routine& routine = std::get<RoutineStage>(stage.work).call->routine;
     return routine.is_matrix_product ? "" : formatted("the device has no {}", routine.name);
   }
-  const auto is_inner_loop = [](const Instruction& instruction) {
-    return instruction.as<ir::Reduce>() != nullptr;
-  };
-  if (element_count(nest->shape) == 1 && std::ranges::none_of(nest->instructions, is_inner_loop))
-    return "it is one element";
+  if (is_scalar_work(*nest)) return "it is one element";
   if (const ir::Load* load = copied_by(stage); load != nullptr && !writes_to_device) {
     const Source* source = load->source.get();
     while (const SourcePtr operand = operand_of_reshape(*source)) source = operand.get();

@@ -93,7 +93,8 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
 }  // namespace
 
 PlanOptions plan_options(const Settings& settings, bool will_run) {
-  return {settings, cpu::nest_source, will_run};
+  const device::Device* const device = device_for_stages(settings);
+  return {settings, cpu::nest_source, will_run, device != nullptr ? device->capacity() / 8 : 0};
 }
 
 void run_plan(Plan plan, std::span<Sink* const> sinks, const Settings& settings) {

@@ -55,12 +55,21 @@ NodePtr division_to_product(const Node& division) {
   return division.operands()[0] * (1 / value);
 }
 
+/// A correctly rounded root keeps the order, and if any element is negative then so is the least.
+NodePtr least_root_to_root_of_least(const Node& least) {
+  const Node& root = *least.operands()[0];
+  const auto* map = root.as<op::Map>();
+  if (map == nullptr || map->ufunc->info.name != "sqrt" || is_complex(root.dtype())) return nullptr;
+  return each("sqrt", make_node(least.type(), *least.as<op::Reduce>(), root.operands()));
+}
+
 struct Rule {
   std::string_view name;   ///< As --explain shows it.
   std::string_view ufunc;  ///< That of the node at the top of the pattern.
   NodePtr (*apply)(const Node&);
   /// NumPy takes such a shortcut too, and its result differs from the kernel's at the edges.
   bool is_inexact = false;
+  bool is_of_reduction = false;  ///< The top of the pattern folds with the ufunc.
 };
 
 constexpr std::array rules = std::to_array<Rule>({
@@ -69,6 +78,10 @@ constexpr std::array rules = std::to_array<Rule>({
     {"x ** -1 -> 1 / x", "power", power_to_reciprocal, true},
     {"integer x ** n -> products", "power", integer_power_to_products},
     {"x / 2 ** n -> x * 2 ** -n", "divide", division_to_product},
+    {.name = "min(sqrt(x)) -> sqrt(min(x))",
+     .ufunc = "minimum",
+     .apply = least_root_to_root_of_least,
+     .is_of_reduction = true},
 });
 
 void rewrite_node(const NodePtr& node) {
@@ -82,10 +95,12 @@ void rewrite_node(const NodePtr& node) {
 
 Rewritten rewritten(const Node& node) {
   const auto* map = node.as<op::Map>();
-  if (map == nullptr) return {};
+  const auto* reduce = node.as<op::Reduce>();
+  if (map == nullptr && reduce == nullptr) return {};
+  const std::string_view top = map != nullptr ? map->ufunc->info.name : reduce->reduction.name();
   for (const Rule& rule : rules) {
-    if (rule.ufunc != map->ufunc->info.name) continue;
-    const CurrentSpan current(map->span);
+    if (rule.ufunc != top || rule.is_of_reduction != (reduce != nullptr)) continue;
+    const CurrentSpan current(map != nullptr ? map->span : reduce->span);
     if (NodePtr equivalent = rule.apply(node)) return {std::move(equivalent), rule.name};
   }
   return {};

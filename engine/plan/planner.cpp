@@ -58,6 +58,18 @@ std::vector<SourcePtr> Planner::sources_of(std::span<const NodePtr> nodes) {
   return sources;
 }
 
+std::vector<SourcePtr> Planner::operands_of_call(const Node& call) {
+  for (NodePtr operand : call.operands()) {
+    while (operand->as<op::Reshape>() ||
+           (operand->as<op::View>() && operand->size() >= operand->operands()[0]->size()))
+      operand = operand->operands()[0];
+    if (operand->as<op::Map>() && !sources_.contains(operand) &&
+        operand->type().nbytes() <= options_.largest_stored_operand)
+      store(operand);
+  }
+  return sources_of(call.operands());
+}
+
 SourcePtr Planner::make_source(const NodePtr& node) {
   const std::vector<NodePtr>& operands = node->operands();
   if (node->as<op::Reduce>() && !inner_loop_of(node)) return sources_.at(node);
@@ -165,7 +177,7 @@ bool Planner::write_directly(const NodePtr& array) {
   const bool is_reshaped = array->as<op::Reshape>() != nullptr;
   const NodePtr& made = is_reshaped ? array->operands()[0] : array;
   if (const auto* call = made->as<op::Call>(); call != nullptr && call->shared->routine.streams) {
-    RoutineStage stage{call->shared, sources_of(made->operands())};
+    RoutineStage stage{call->shared, operands_of_call(*made)};
     plan_.push_back({std::move(stage), {0}});
   } else if (is_reshaped && !made->as<op::Leaf>() && !is_cheap_to_reshape(made)) {
     add_loop_stage(fuse({&made, 1}), {0}, {});
@@ -197,7 +209,7 @@ SourcePtr Planner::plan_materializing(const NodePtr& node, const op::Materialize
 
 void Planner::plan_call(const NodePtr& node) {
   const auto& call = node->as<op::Call>()->shared;
-  Stage stage{RoutineStage{call, sources_of(node->operands())}};
+  Stage stage{RoutineStage{call, operands_of_call(*node)}};
   for (const ArrayType& type : call->routine.results) {
     const NodePtr result = call->results[stage.results.size()].lock();
     stage.results.push_back(result ? new_result(result)

@@ -13,6 +13,9 @@ struct PlanOptions {
   SourcePtr (*compile)(LoopNest nest, const Settings& settings);
   /// If so, the plan adds to the Node::work_spent() of what it does not materialise.
   bool will_run = true;
+  /// Up to this size, an operand that a routine would compute as it reads gets a stage of its own,
+  /// which a device can run.
+  Index largest_stored_operand = 0;
 };
 
 /// A plan after which each root is a leaf.
@@ -63,6 +66,7 @@ class Planner {
  private:
   SourcePtr make_source(const NodePtr& node);
   std::vector<SourcePtr> sources_of(std::span<const NodePtr> nodes);
+  std::vector<SourcePtr> operands_of_call(const Node& call);
   bool suits_c_order(const ArrayType& type, const Layout& layout, const ReadCost& cost) const;
   bool is_cheap_to_reshape(const NodePtr& node);
   bool folds_within_tiles(const Node& reduction, const LoopNest& body) const;

@@ -56,8 +56,10 @@ std::optional<DeviceBox> view_reshaped(Device& device, const SourcePtr& operand,
   const FlatPattern wanted(shape, c_order(static_cast<int>(shape.size())), region);
   const Shape& own_shape = operand->type().shape;
   const Region run = run_around(own_shape, wanted.first, wanted.first + wanted.span() - 1);
-  if (box_of(*operand) == nullptr &&
-      element_count(shape_of(run)) > 2 * element_count(shape_of(region)))
+  const Index needed = ArrayType{operand->type().dtype, shape_of(run)}.nbytes();
+  const Index affordable = std::max(2 * ArrayType{operand->type().dtype, shape_of(region)}.nbytes(),
+                                    is_composite(device, *operand) ? device.capacity() / 16 : 0);
+  if (needed > affordable && box_of(*operand) == nullptr && !device.inputs().find(*operand, run))
     return std::nullopt;
   DeviceBox box =
       densely(device, shape_of(run), view_on_device(device, operand, run, keeps, settings));

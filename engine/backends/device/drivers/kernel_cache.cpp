@@ -1,13 +1,15 @@
 #include "engine/backends/device/drivers/kernel_cache.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include "engine/base/error.h"
 #include "engine/base/machine.h"
 #include "engine/base/temporary_files.h"
-#include "engine/storage/file.h"
 
 namespace ndc::device {
 namespace {
@@ -30,15 +32,17 @@ std::filesystem::path cache_folder() {
 }
 
 /// An entry is its key, the hash of the binary, and the binary. Empty if there is no such entry.
-std::string read_entry(const std::string& path, const std::string& key) try {
-  const FilePtr file = File::open_for_reading(path);
+std::string read_entry(const std::string& path, const std::string& key) {
+  constexpr std::size_t hash_size = 16;
   // Another user's code must not run, even if the folder was left open to them.
-  if (status_of(*file).st_uid != geteuid() || !file->has_at(0, key)) return {};
-  const std::string hash = file->bytes_at(std::ssize(key), 16);
-  std::string binary = file->bytes_at(std::ssize(key) + 16, file->size());
-  return hash == hash_text(binary) ? std::move(binary) : "";
-} catch (const Error&) {
-  return {};
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || status.st_uid != geteuid()) return {};
+  std::ostringstream content;
+  content << std::ifstream(path, std::ios::binary).rdbuf();
+  const std::string entry = content.str();
+  if (!entry.starts_with(key) || entry.size() < key.size() + hash_size) return {};
+  const std::string binary = entry.substr(key.size() + hash_size);
+  return entry.substr(key.size(), hash_size) == hash_text(binary) ? binary : "";
 }
 
 /// Readers see the old content or all of the new. False if it could not be written.
