@@ -8,7 +8,7 @@ PREFIX ?= /usr/local
 # How many seconds to fuzz each target, and which if not all.
 FUZZ ?= 300
 
-.PHONY: all demo install package test test-all oracle bench lint sanitize sanitize-quick fuzz clean
+.PHONY: all demo install package test test-device test-all oracle bench lint sanitize sanitize-quick fuzz clean
 
 configure = if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi; \
 	cmake -S . --log-level=WARNING
@@ -42,8 +42,14 @@ test:
 	@scripts/install-packages.sh build test
 	@$(MAKE) --no-print-directory all
 	@cmake --build $(BUILD) --parallel $(JOBS) --target ndc_tests
-	@$(run_tests) $(BUILD)
+	@$(run_tests) $(BUILD) -E ^device/
 	@grep -h '^skipped: ' $(BUILD)/Testing/Temporary/LastTest.log | sort -u
+
+test-device:
+	@scripts/install-packages.sh build test device
+	@$(MAKE) --no-print-directory all
+	@cmake --build $(BUILD) --parallel $(JOBS) --target ndc_tests
+	@$(run_tests) $(BUILD) -R ^device/
 
 test-all:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/all CMAKE_FLAGS='$(CMAKE_FLAGS) -DNDC_TEST_MATRIX=ON'

@@ -22,7 +22,7 @@ inline constexpr std::string_view command_summary =
 
 Usage: ndc PROGRAM [[NAME=]FILE[:MEMBER] | NAME=NUMBER]... [OPTION]...
   Run    -f SCRIPT  -i  --each  --set NAME=TEXT  --raw  -j N  --memory SIZE
-         --scratch FOLDER  --mpi
+         --scratch FOLDER  --device gpu  --mpi
   Save   -o ADDRESS  --dtype T  --casting RULE  --compress CODEC  --chunks A,B
          -n  --append  --replace  --in-place
   Print  --format pretty|text|csv|json  --precision N  --strict  -q

@@ -83,7 +83,7 @@ foreach(isa ${NDC_ISAS})
   ndc_transcripts(transcripts/${isa} "${sample}" 3 NDC_ISA=${isa} NDC_BLOCK=100 NDC_TILE=4K)
 endforeach()
 
-ndc_test(units COMMAND ndc_units)
+ndc_test(units COMMAND ndc_units --test-suite-exclude=device,nvrtc)
 ndc_test(threads COMMAND ndc_threads)
 ndc_test(examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET_FILE:ndc>
                           ${PROJECT_SOURCE_DIR}/examples)
@@ -109,6 +109,25 @@ foreach(transcript ${system_transcripts})
 endforeach()
 ndc_test(includes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.sh ${PROJECT_SOURCE_DIR})
 ndc_test(install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_install.sh ${PROJECT_BINARY_DIR})
+
+# These run on OpenCL from an empty cache, and leave their kernels for NVRTC. PoCL would otherwise
+# compile each kernel twice.
+set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
+set(on_device XDG_CACHE_HOME=${kernels}/cache NDC_DUMP_KERNELS=${kernels}/source
+              POCL_WORK_GROUP_SPECIALIZATION=0)
+add_test(NAME device/clean COMMAND ${CMAKE_COMMAND} -E rm -rf ${kernels})
+ndc_test(device/oracle COMMAND ndc_units --test-suite=device --source-file=*oracle* ENVIRONMENT ${on_device})
+ndc_test(device/ufuncs COMMAND ndc_units --test-suite=device --source-file=*ufuncs* ENVIRONMENT ${on_device})
+file(GLOB device_transcripts CONFIGURE_DEPENDS gpu/*.txt)
+set(device_tests device/oracle device/ufuncs)
+foreach(transcript ${device_transcripts})
+  get_filename_component(name ${transcript} NAME_WE)
+  ndc_transcripts(device/${name} ${transcript} 2 NDC_DEVICE=opencl ${on_device})
+  list(APPEND device_tests device/${name})
+endforeach()
+ndc_test(device/nvrtc COMMAND ndc_units --test-suite=nvrtc ENVIRONMENT ${on_device})
+set_tests_properties(${device_tests} PROPERTIES DEPENDS device/clean)
+set_tests_properties(device/nvrtc PROPERTIES DEPENDS "${device_tests}" SKIP_REGULAR_EXPRESSION "skipped: ")
 
 # One test for each transcript, as every command waits for MPI to start.
 set(offline ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_BINARY_DIR}

@@ -38,6 +38,7 @@ Strings members_after(const std::string& file, const std::string& start) {
 }
 
 Strings choices_for(const std::string& option) {
+  if (option == "--device") return {"cpu", "gpu", "cuda", "opencl"};
   if (option == "--format") return print_format_names();
   if (option == "--casting") return {"no", "equiv", "safe", "same_kind", "unsafe"};
   if (option == "--compress") return {"gzip", "zstd", "lzf"};

@@ -44,12 +44,22 @@ NodePtr integer_power_to_products(const Node& power) {
   return repeated_squaring(power.operands()[0], static_cast<int>(exponent));
 }
 
+/// Nothing unless it is a real scalar in memory.
+std::optional<double> known_real(const Node& node) {
+  const std::byte* element = node.ndim() == 0 ? resident_elements(node) : nullptr;
+  if (element == nullptr || is_complex(node.dtype())) return std::nullopt;
+  return real_value(load_number(node.dtype(), element));
+}
+
+/// A GPU takes a third fewer steps for it.
+NodePtr division_to_reciprocal(const Node& division) {
+  return known_real(*division.operands()[0]) == 1 ? each("reciprocal", division.operands()[1])
+                                                  : nullptr;
+}
+
 /// Multiplying gives the same bits as dividing by a power of two, several times as fast.
 NodePtr division_to_product(const Node& division) {
-  const Node& divisor = *division.operands()[1];
-  const std::byte* element = divisor.ndim() == 0 ? resident_elements(divisor) : nullptr;
-  if (element == nullptr || is_complex(divisor.dtype())) return nullptr;
-  const double value = real_value(load_number(divisor.dtype(), element));
+  const double value = known_real(*division.operands()[1]).value_or(0);
   int exponent = 0;
   if (std::frexp(value, &exponent) != 0.5 || std::abs(exponent) >= 100) return nullptr;
   return division.operands()[0] * (1 / value);
@@ -78,6 +88,7 @@ constexpr std::array rules = std::to_array<Rule>({
     {"x ** -1 -> 1 / x", "power", power_to_reciprocal, true},
     {"integer x ** n -> products", "power", integer_power_to_products},
     {"x / 2 ** n -> x * 2 ** -n", "divide", division_to_product},
+    {"1 / x -> reciprocal(x)", "divide", division_to_reciprocal},
     {.name = "min(sqrt(x)) -> sqrt(min(x))",
      .ufunc = "minimum",
      .apply = least_root_to_root_of_least,

@@ -9,7 +9,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "parser/literals.h"
-#include "tests/unit/support.h"
+#include "tests/unit/device_support.h"
 
 namespace ndc::testing {
 namespace {
@@ -72,21 +72,40 @@ std::string difference_from(const std::vector<std::string_view>& answer, const S
   }
 }
 
+/// Checks the programs that are chosen, and gives how many that was.
+int check_answers(const std::function<bool()>& is_chosen) {
+  std::ifstream answers(NDC_ORACLE);
+  std::string line;
+  std::getline(std::getline(answers, line), line);
+  Session setup({}, {});
+  setup.run(setup.parse("", line));
+  int programs = 0;
+  while (std::getline(answers, line)) {
+    if (!is_chosen()) continue;
+    const std::string difference = difference_from(split_text(line, "\t"), setup.variables());
+    CHECK_MESSAGE(difference.empty(), line, "\n", difference);
+    ++programs;
+  }
+  return programs;
+}
+
 TEST_CASE("programs give NumPy's answers, with ordinary tiles and with tiny ones") {
   for (const Settings& chosen :
        {settings(), Settings{.threads = 1, .memory = 1, .block_elements = 2, .tile_bytes = 48}}) {
     const ChangedSettings changed(chosen);
-    std::ifstream answers(NDC_ORACLE);
-    std::string line;
-    std::getline(std::getline(answers, line), line);
-    Session setup({}, {});
-    setup.run(setup.parse("", line));
-    int programs = 0;
-    for (; std::getline(answers, line); ++programs) {
-      const std::string difference = difference_from(split_text(line, "\t"), setup.variables());
-      CHECK_MESSAGE(difference.empty(), line, "\n", difference);
-    }
-    CHECK(programs > 1000);
+    CHECK(check_answers([] { return true; }) > 1000);
+  }
+}
+
+TEST_CASE("a sample of programs gives NumPy's answers on a device" *
+          doctest::test_suite("device")) {
+  // Nearly every program has kernels of its own to compile.
+  const Index every = whole_text_as<int>(environment_variable("NDC_TEST_EVERY")).value_or(25);
+  Random random(22);
+  for (const Settings& chosen :
+       {settings(), Settings{.threads = 2, .memory = 1, .block_elements = 2, .tile_bytes = 1}}) {
+    const DeviceUnderTest device(chosen);
+    CHECK(check_answers([&] { return random.between(1, every) == 1; }) > 1000 / every);
   }
 }
 

@@ -124,9 +124,13 @@ DeviceBox view_on_device(Device& device, const SourcePtr& source, const Region& 
     read_on_device(device, source, region, box, settings);
     return box;
   }
-  DeviceBox box = upload(device, *source, region, settings);
-  if (keeps) device.inputs().add(source, {region, box}, device.capacity() / 4);
-  return box;
+  if (!keeps) return upload(device, *source, region, settings);
+  // Most of an array stands for all of it, since other views of it often follow.
+  const bool is_most = element_count(shape_of(region)) > type.size() / 3 * 2;
+  const Region kept = is_most ? whole_region(type.shape) : region;
+  const Window window{kept, upload(device, *source, kept, settings)};
+  device.inputs().add(source, window, device.capacity() / 4);
+  return window.find(region).value();
 }
 
 void read_on_device(Device& device, const SourcePtr& source, const Region& region,

@@ -92,21 +92,21 @@ std::string KernelText::element(const DeviceBox& box, bool is_written) {
   const std::string offset = word(box.offset);
   const std::string moved = position(box);
   if (!box.memory) return formatted("({} + {})", offset, moved);
-  return formatted("({} + {})[{}]", array(box.memory, c_type(box.dtype), is_written), offset,
+  return formatted("{}[(Index){} + {}]", array(box.memory, c_type(box.dtype), is_written), offset,
                    moved);
 }
 
 void KernelText::launch(Device& device, const std::string& statements, Index groups) {
   // 32-bit arithmetic is several times as fast. Indices run a little past their lengths.
-  constexpr Index longest_narrow = Index{1} << 30;
-  Index reach = 0;
+  constexpr Index narrow_end = Index{1} << 31;
+  Index reach = 2 * longest_walk_;
   for (const DeviceBox& box : boxes_) {
-    Index span = 0;
-    for (std::size_t axis = 0; box.memory && axis < box.strides.size(); ++axis)
-      span += std::abs(box.strides[axis]) * (binding_.shape[axis] - 1);
-    reach = std::max(reach, span);
+    Index last = box.offset;
+    for (std::size_t axis = 0; axis < box.strides.size(); ++axis)
+      last += std::max<Index>(box.strides[axis], 0) * (binding_.shape[axis] - 1);
+    if (box.memory) reach = std::max(reach, last);
   }
-  const bool is_narrow = std::max(reach, longest_walk_) <= longest_narrow;
+  const bool is_narrow = reach < narrow_end;
   std::string text =
       formatted("typedef Int{0} Index;\ntypedef Uint{0} UnsignedIndex;\n", is_narrow ? 32 : 64);
   for (std::size_t input = 0; input < binding_.inputs.size(); ++input)

@@ -58,9 +58,11 @@ class BodyPrinter {
 
   ReducerCode reducer(const op::Reduce& reduce, DType dtype, const Value& element) {
     const Reduction& reduction = reduce.reduction;
-    const std::string_view name =
-        is_positive_sum(reduce, dtype, element) ? "positive_sum" : reduction.name();
-    if (reduction.kind == Reduction::Kind::fold) {
+    const bool has_shortcut =
+        element.is_positive &&
+        has_instance(formatted("positive_{}_add", reduction.name()), dtype, dtype);
+    const std::string name = formatted("{}{}", has_shortcut ? "positive_" : "", reduction.name());
+    if (reduction.kind == Reduction::Kind::fold && !has_shortcut) {
       const std::string combine = instance_of(name, dtype) + "({0}, {1})";
       return {c_type(dtype), fold_start(*reduction.ufunc, dtype), combine, combine, "", "{0}", ""};
     }
@@ -69,13 +71,11 @@ class BodyPrinter {
       return has_instance(function, dtype, dtype) ? instance_of(function, dtype).append(arguments)
                                                   : "";
     };
-    ReducerCode code{part("state", ""),
-                     "{0}",
-                     part("add", "({0}, {1}, {2})"),
-                     part("merge", "({0}, {1})"),
-                     part("flush", "({0})"),
-                     part("finish", "({0})"),
-                     part("fault", "({0})")};
+    ReducerCode code{
+        part("state", ""),           part("start", "()"),    part("add", "({0}, {1}, {2})"),
+        part("merge", "({0}, {1})"), part("flush", "({0})"), part("finish", "({0})"),
+        part("fault", "({0})")};
+    if (code.start.empty()) code.start = "{0}";
     if (!code.check.empty()) {
       code.check = check(code.check, [reduce, dtype](Fault fault) {
         report_fault(fault, reduce.reduction.name(), dtype, reduce.span);
@@ -88,11 +88,6 @@ class BodyPrinter {
   int names = 0;
 
  private:
-  static bool is_positive_sum(const op::Reduce& reduce, DType dtype, const Value& element) {
-    return reduce.reduction.kind == Reduction::Kind::sum && dtype == DType::float64 &&
-           element.is_positive;
-  }
-
   Value define(DType dtype, const std::string& expression, bool is_positive = false) {
     Value value{formatted("r{}", names++), is_positive};
     body.statements += formatted("const {} {} = {};\n", c_type(dtype), value.name, expression);
@@ -186,7 +181,8 @@ class BodyPrinter {
     const Value element = print(loop.body, map, loop.body.outputs)[0];
     const DType elements = loop.body.output_dtype(0);
     // The loop is too short to need an error term, and adding to -0 compiles to nothing.
-    const bool is_plain = is_positive_sum(loop.reduce, elements, element);
+    const bool is_plain = loop.reduce.reduction.kind == Reduction::Kind::sum &&
+                          elements == DType::float64 && element.is_positive;
     const ReducerCode code = is_plain
                                  ? ReducerCode{"double", "-0.0", "{0} + {1}", "", "", "{0}", ""}
                                  : reducer(loop.reduce, elements, element);

@@ -1,6 +1,7 @@
-// A reducer NAME has a NAME_state of at most 32 bytes, which is all zeros for no elements. NAME_add
-// takes in an element and its position, NAME_merge another state, and NAME_finish gives the result.
-// NAME_fault and NAME_flush are optional; the last is called after every few dozen elements.
+// A reducer NAME has a NAME_state of at most 32 bytes, which starts as zeros or as NAME_start.
+// NAME_add takes in an element and its position, NAME_merge another state, and NAME_finish gives the
+// result. NAME_fault and NAME_flush are optional; the last is called after every few dozen elements.
+// Where there is a positive_NAME, it is used for elements that are known to be +0 or more, or NaN.
 
 // 64-bit integers add up in 128 bits, which tells whether the total wrapped.
 [i8 u8] typedef struct { Uint64 low; Int64 high; } $sum_state;
@@ -63,6 +64,23 @@
   return s;
 }
 [f8] T $positive_sum_finish($positive_sum_state s) { return $sum_finish(s.total); }
+
+// The bits of such terms are in their order too, and comparing integers leaves the scarce float64
+// units to the map. Any NaN comes after infinity.
+[f8] typedef struct { Uint64 least; bool has_nan; } $positive_minimum_state;
+[f8] $positive_minimum_state $positive_minimum_start() {
+  const $positive_minimum_state none = {$bits(INFINITY), false};
+  return none;
+}
+[f8] $positive_minimum_state $positive_minimum_merge($positive_minimum_state s, $positive_minimum_state t) {
+  const $positive_minimum_state next = {LESSER(s.least, t.least), (bool)(s.has_nan | t.has_nan)};
+  return next;
+}
+[f8] $positive_minimum_state $positive_minimum_add($positive_minimum_state s, T x, Int64 position) {
+  const $positive_minimum_state one = {(U)$bits(x), $bits(x) > $bits(INFINITY)};
+  return $positive_minimum_merge(s, one);
+}
+[f8] T $positive_minimum_finish($positive_minimum_state s) { return s.has_nan ? NAN : $from_bits(s.least); }
 
 // value * 2**exponent, so that partial products neither overflow nor underflow.
 [*] typedef struct { T value; Int64 exponent, count; } $prod_state;
