@@ -117,9 +117,10 @@ set(on_device XDG_CACHE_HOME=${kernels}/cache NDC_DUMP_KERNELS=${kernels}/source
               POCL_WORK_GROUP_SPECIALIZATION=0)
 add_test(NAME device/clean COMMAND ${CMAKE_COMMAND} -E rm -rf ${kernels})
 ndc_test(device/oracle COMMAND ndc_units --test-suite=device --source-file=*oracle* ENVIRONMENT ${on_device})
-ndc_test(device/ufuncs COMMAND ndc_units --test-suite=device --source-file=*ufuncs* ENVIRONMENT ${on_device})
+ndc_test(device/units COMMAND ndc_units --test-suite=device --source-file-exclude=*oracle*
+         ENVIRONMENT ${on_device})
 file(GLOB device_transcripts CONFIGURE_DEPENDS gpu/*.txt)
-set(device_tests device/oracle device/ufuncs)
+set(device_tests device/oracle device/units)
 foreach(transcript ${device_transcripts})
   get_filename_component(name ${transcript} NAME_WE)
   ndc_transcripts(device/${name} ${transcript} 2 NDC_DEVICE=opencl ${on_device})

@@ -116,7 +116,7 @@ void write_patch(const NodePtr& patch, StoredArray& storage, const Region& regio
 }
 
 /// Whether a device makes the patched array anew. That takes one pass, where storing a patch that
-/// reads its base and then writing it takes two. It also brings an array on the host to the device.
+/// reads its base and then writing it takes two.
 bool is_rebuilt_on_device(const Node& patched) {
   if (device_for_stages(settings()) == nullptr || !is_moderate(patched)) return false;
   const NodePtr& base = patched.operands()[0];
@@ -161,6 +161,9 @@ void materialize_if_reused(const NodePtr& array) {
   }
   const auto* leaf = array->as<op::Leaf>();
   if (leaf == nullptr) return materialize(array);
+  device::Device* const device = device_for_stages(settings());
+  if (device != nullptr && device->inputs().find(*leaf->source, whole_region(array->shape())))
+    return;
   // It goes on standing for its file.
   const SourcePtr file = leaf->source;
   const SourcePtr copy = stored_copy(array, file->describe());

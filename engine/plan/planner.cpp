@@ -63,9 +63,14 @@ std::vector<SourcePtr> Planner::operands_of_call(const Node& call) {
     while (operand->as<op::Reshape>() ||
            (operand->as<op::View>() && operand->size() >= operand->operands()[0]->size()))
       operand = operand->operands()[0];
-    if (operand->as<op::Map>() && !sources_.contains(operand) &&
-        operand->type().nbytes() <= options_.largest_stored_operand)
-      store(operand);
+    if (sources_.contains(operand) || operand->type().nbytes() > options_.largest_device_operand)
+      continue;
+    if (!call.as<op::Call>()->shared->routine.is_matrix_product) {
+      if (operand->as<op::Map>()) store(operand);
+    } else if (operand->as<op::Materialize>()) {
+      SourcePtr unstored = source_of(operand->operands()[0]);
+      sources_[operand] = std::move(unstored);
+    }
   }
   return sources_of(call.operands());
 }

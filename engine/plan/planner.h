@@ -13,9 +13,9 @@ struct PlanOptions {
   SourcePtr (*compile)(LoopNest nest, const Settings& settings);
   /// If so, the plan adds to the Node::work_spent() of what it does not materialise.
   bool will_run = true;
-  /// Up to this size, an operand that a routine would compute as it reads gets a stage of its own,
-  /// which a device can run.
-  Index largest_stored_operand = 0;
+  /// Up to this size, a device keeps a routine's operand. One that the processor would compute as
+  /// it reads then gets a stage of its own, and one of a matrix product needs none.
+  Index largest_device_operand = 0;
 };
 
 /// A plan after which each root is a leaf.

@@ -33,12 +33,12 @@ class Timer:
         return min(times)
 
     def report_ndc(self, job: "Job", program: str, inputs: list[str], sizes: list[int]) -> None:
-        """The program has `N` for its size. `sizes` are a trivial one, the processor's, and the
+        """The program has `SIZE` for its size. `sizes` are a trivial one, the processor's, and the
         full one, whose result is left in out.npy. A rate counts only what a size adds to the first.
         """
         for device, size in [("cpu", sizes[1]), (self.device, sizes[2])]:
-            start = self.whole(device, program.replace("N", str(sizes[0])), *inputs)
-            seconds = self.whole(device, program.replace("N", str(size)), *inputs)
+            start = self.whole(device, program.replace("SIZE", str(sizes[0])), *inputs)
+            seconds = self.whole(device, program.replace("SIZE", str(size)), *inputs)
             job.report(f"ndc on {device}", size - sizes[0], seconds - start, seconds)
 
     def report_cupy(self, job: "Job", form: str, size: int, work: Callable[[], Any]) -> Any:  # noqa: ANN401
@@ -92,7 +92,7 @@ def nearest(timer: Timer) -> None:
     count = 2**20
     points = rng.normal(size=(2, count, 3))
     job = Job("nearest", "G pairs/s", count / 1e9)
-    program = "sqrt(sum((p[:N, None] - q)**2, axis=-1)).min(axis=1)"
+    program = "sqrt(sum((p[:SIZE, None] - q)**2, axis=-1)).min(axis=1)"
     inputs = [saved("p", points[0]), saved("q", points[1])]
     timer.report_ndc(job, program, inputs, [64, count // 256, count])
     if cp is None:
@@ -100,10 +100,10 @@ def nearest(timer: Timer) -> None:
     p, q = cp.asarray(points)
     squares, columns = (q * q).sum(axis=1), q.T.copy()
     looped = cp.ElementwiseKernel(
-        "float64 x, float64 y, float64 z, raw float64 q, int32 n",
+        "float64 x, float64 y, float64 z, raw float64 q, int32 count",
         "float64 r",
         """double least = 1e300;
-        for (int j = 0; j < n; ++j) {
+        for (int j = 0; j < count; ++j) {
           const double a = x - q[3 * j], b = y - q[3 * j + 1], c = z - q[3 * j + 2];
           least = fmin(least, a * a + b * b + c * c);
         }
@@ -135,15 +135,17 @@ def density(timer: Timer) -> None:
     count, terms = 2**21, 2**19
     samples = rng.normal(size=count)
     job = Job("density", "G terms/s", terms / 1e9)
-    program = f"sum(1 / (1 + (a[:N, None] - linspace(-3, 3, {terms}))**2), axis=1)"
+    program = f"sum(1 / (1 + (a[:SIZE, None] - linspace(-3, 3, {terms}))**2), axis=1)"
     timer.report_ndc(job, program, [saved("a", samples)], [64, count // 128, count])
     if cp is None:
         return
     a, at = cp.asarray(samples), cp.linspace(-3, 3, terms)
     looped = cp.ElementwiseKernel(
-        "float64 x, raw float64 at, int32 n",
+        "float64 x, raw float64 at, int32 count",
         "float64 r",
-        "double s = 0; for (int j = 0; j < n; ++j) s += 1 / (1 + (x - at[j]) * (x - at[j])); r = s",
+        """double sum = 0;
+        for (int j = 0; j < count; ++j) sum += 1 / (1 + (x - at[j]) * (x - at[j]));
+        r = sum;""",
     )
     reduced = cp.ReductionKernel(
         "T x, T y", "T r", "1 / (1 + (x - y) * (x - y))", "a + b", "r = a", "0"
@@ -161,7 +163,7 @@ def heat(timer: Timer) -> None:
     # A step must read and write each element once.
     job = Job("heat", "GB/s", 2 * plate.nbytes / 1e9)
     step = "u[1:-1, 1:-1] = 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])"
-    program = f"u = x; for i in range(N) {{ {step} }}; u"
+    program = f"u = x; for i in range(SIZE) {{ {step} }}; u"
     timer.report_ndc(job, program, [saved("x", plate)], [3, 12, steps])
     if cp is None:
         return
@@ -185,7 +187,7 @@ def matmul(dtype: str, timer: Timer) -> None:
     side, steps = 8192, 64
     matrix = (rng.normal(size=(side, side)) / np.sqrt(side)).astype(dtype)
     job = Job(f"@ {dtype}", "TFLOP/s", 2 * side**3 / 1e12)
-    program = "a = m; for i in range(N) { a = a @ m }; a[:8] * 1"
+    program = "a = m; for i in range(SIZE) { a = a @ m }; a[:8] * 1"
     timer.report_ndc(job, program, [saved("m", matrix)], [2, 3, steps])
     if cp is None:
         return
@@ -204,7 +206,10 @@ def matmul(dtype: str, timer: Timer) -> None:
 def streaming(timer: Timer) -> None:
     inputs = [saved("x", rng.random(2**28))]
     for program in ["arange(9) * 2", "sum(x)", "x * x + 1", "sum(sin(x) ** cos(x) * gamma(x))"]:
-        times = [f"{timer.whole(on, program, *inputs * ('x' in program)):.3f} s on {on}" for on in ["cpu", timer.device]]
+        times = [
+            f"{timer.whole(on, program, *inputs * ('x' in program)):.3f} s on {on}"
+            for on in ["cpu", timer.device]
+        ]
         print(f"{program:39} {', '.join(times)}", flush=True)
 
 

@@ -35,16 +35,18 @@ Device* Device::of(const Settings& settings) {
   auto found = opened.find(settings.device);
   if (found == opened.end())
     found = opened.emplace(settings.device, choose_device(settings.device)).first;
-  Device& device = found->second;
-  const DeviceInfo& info = device.info_;
+  found->second.limit_memory(settings);
+  return &found->second;
+}
+
+void Device::limit_memory(const Settings& settings) {
   // The driver and its libraries need some too.
-  const Index usable = info.memory / 10 * 9;
+  const Index usable = info_.memory / 10 * 9;
   const Index wanted = settings.device_memory > 0 ? settings.device_memory
-                       : info.shares_host_memory  ? std::max(settings.memory, budget_allowance)
+                       : info_.shares_host_memory ? std::max(settings.memory, budget_allowance)
                                                   : usable;
-  const std::lock_guard lock(device.mutex_);
-  device.capacity_ = std::min(wanted, usable);
-  return &device;
+  const std::lock_guard lock(mutex_);
+  capacity_ = std::min(wanted, usable);
 }
 
 Device::Device(const ChosenDevice& chosen)

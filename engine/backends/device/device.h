@@ -43,6 +43,8 @@ class Device {
 
   /// The bytes of its memory that ndc may use.
   Index capacity() const { return capacity_; }
+  /// Sets that. A device that uses the host's memory gets as much again as the budget.
+  void limit_memory(const Settings& settings);
 
   /// Whether so many more bytes may stay there between stages. They get half of the capacity, and
   /// the rest is for batches and the input cache.

@@ -20,13 +20,15 @@ DeviceBox as_matrices(Device& device, const DeviceBox& box, Shape shape, int fir
   if ((is_dense_along(first, second) || is_dense_along(second, first)) &&
       std::ranges::none_of(box.strides, goes_back))
     return box;
-  for (int axis = 0; axis < std::ssize(shape); ++axis)
-    if (axis != first && axis != second && box.strides[axis] == 0) shape[axis] = 1;
-  DeviceBox dense =
-      allocate_box(device, {box.dtype, shape}, c_order(static_cast<int>(shape.size())));
+  const Axes others = other_axes({first, second}, static_cast<int>(shape.size()));
+  for (const int axis : others)
+    if (box.strides[axis] == 0) shape[axis] = 1;
+  Axes order = others;
+  order.insert(order.end(), {first, second});
+  DeviceBox dense = allocate_box(device, {box.dtype, shape}, order);
   copy(device, shape, dense, box);
-  for (int axis = 0; axis < std::ssize(shape); ++axis)
-    if (axis != first && axis != second && shape[axis] == 1) dense.strides[axis] = 0;
+  for (const int axis : others)
+    if (shape[axis] == 1) dense.strides[axis] = 0;
   return dense;
 }
 
