@@ -111,6 +111,8 @@ class Command {
   }
 
   int run_or_throw() {
+    // A missing device is reported before the program has any effect.
+    device::Device::open(exec::settings());
     std::span<const std::string> arguments = line_.positionals;
     std::optional<std::string> expression;
     if (!line_.script_path && !line_.interactive) {
@@ -227,12 +229,8 @@ int run_line(std::span<const std::string> arguments, bool uses_mpi) {
   chosen.headers_only = line.session.mode == RunMode::check;
   exec::configure(uses_mpi ? MpiJob::agreed_settings(chosen, arguments, line) : chosen);
   const auto profile = line.profiles ? std::make_optional<ProfileReport>() : std::nullopt;
-  device::Device* const device = device::Device::of(chosen);
   int status = 0;
-  run_then([&] { status = Command(std::move(line)).run(); },
-           [&] {
-             if (device != nullptr) device->finish();
-           });
+  run_then([&] { status = Command(std::move(line)).run(); }, device::Device::finish_all);
   if (profile) write_standard_error(profile->text());
   return status;
 }

@@ -43,7 +43,7 @@ std::string ProfileReport::text() const {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   std::string lines = "profile:\n";
   const auto add = [&](std::string_view label, const auto& value) {
-    lines += formatted("  {:<20}{}\n", label, value);
+    lines += formatted("  {:<18} {}\n", label, value);
   };
   // Every process takes part in each pass, so passes are not added up.
   add("passes:", event_count(Event::pass));

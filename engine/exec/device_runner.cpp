@@ -44,7 +44,8 @@ device::Target target_for(Sink& sink) {
 }  // namespace
 
 device::Device* device_for_stages(const Settings& settings) {
-  return settings.device.empty() || TaskScope::is_active() ? nullptr : device::Device::of(settings);
+  return settings.device.empty() || TaskScope::is_active() ? nullptr
+                                                           : device::Device::open(settings);
 }
 
 std::string why_on_processor(const device::Device& device, const Stage& stage,

@@ -54,9 +54,12 @@ class DevicePlacement {
     const std::string reason = why_on_processor(*device_, stage, is_there, false);
     has_last_stage_ = reason.empty();
     if (!has_last_stage_) return formatted("  runs on the processor: {}\n", reason);
-    for (const Stage::Result& result : stage.results)
-      if (result.array->may_spill() && device_->has_room_to_keep(result.array->type().nbytes()))
-        results_.insert(result.array.get());
+    for (const Stage::Result& result : stage.results) {
+      const Index bytes = bytes_kept_ + result.array->type().nbytes();
+      if (!result.array->may_spill() || !device_->has_room_to_keep(bytes)) continue;
+      results_.insert(result.array.get());
+      bytes_kept_ = bytes;
+    }
     return formatted("  runs on {}\n", device_->info().name);
   }
 
@@ -66,6 +69,7 @@ class DevicePlacement {
  private:
   device::Device* device_;
   bool has_last_stage_ = false;
+  Index bytes_kept_ = 0;
   std::set<const Source*> results_;
 };
 

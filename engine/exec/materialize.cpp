@@ -20,8 +20,8 @@ namespace {
 bool is_moderate(const Node& array) {
   const Index bytes = array.type().nbytes();
   if (bytes <= 256 * mebibyte) return true;
-  const device::Device* const device = device_for_stages(settings());
-  return device != nullptr && bytes <= device->capacity() / 4;
+  device::Device* const device = device_for_stages(settings());
+  return device != nullptr && bytes <= device->shares().loop_array;
 }
 
 bool is_materialized(const Node& array) {

@@ -31,8 +31,8 @@ bool is_a_pass(const Stage& stage, const Settings& settings) {
 }
 
 /// Null if the processor runs it.
-device::Device* device_to_run(const Stage& stage, std::span<Sink* const> sinks,
-                              const Settings& settings) {
+device::Device* device_that_runs(const Stage& stage, std::span<Sink* const> sinks,
+                                 const Settings& settings) {
   device::Device* const device = device_for_stages(settings);
   if (device == nullptr) return nullptr;
   const auto is_there = [](const Source& source) { return device::box_of(source) != nullptr; };
@@ -53,7 +53,7 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
   std::optional<ReshapingSink> reshaping;
   if (stage.reshaping)
     sinks[0] = &reshaping.emplace(stage.reshaping->from, *sinks[0], stage.reshaping->to);
-  device::Device* const device = device_to_run(stage, sinks, settings);
+  device::Device* const device = device_that_runs(stage, sinks, settings);
   std::vector<StoredArray*> results;
   for (const Stage::Result& result : stage.results) {
     sinks.push_back(results.emplace_back(result.array.get()));
@@ -93,8 +93,9 @@ void execute(Stage stage, std::span<Sink* const> callers_sinks, const Settings& 
 }  // namespace
 
 PlanOptions plan_options(const Settings& settings, bool will_run) {
-  const device::Device* const device = device_for_stages(settings);
-  return {settings, cpu::nest_source, will_run, device != nullptr ? device->capacity() / 8 : 0};
+  device::Device* const device = device_for_stages(settings);
+  return {settings, cpu::nest_source, will_run,
+          device != nullptr ? device->shares().whole_input : 0};
 }
 
 void run_plan(Plan plan, std::span<Sink* const> sinks, const Settings& settings) {

@@ -96,6 +96,9 @@ def composed_cases() -> Iterator[Case]:
     yield Case("sort(r * 2, axis=0).reshape(-1, 10) + 1", is_large=True)
     for product in ["r @ r.T", "f @ f.T[::-1]", "f.T @ f", "r @ r[0]", "p.T @ p", "p @ p[:9].T"]:
         yield Case(product, 64, cancels=True, is_large=True)
+    into_gaps = "z = r * 0\nfor i in range(2): z = z + 1; z[:300, ::2] = r[:300] @ r[:265].T\nz"
+    yield Case(into_gaps, 64, cancels=True)
+    yield Case("r[:, :1] @ r[:1]")
     for dtype in DTYPES:
         x = f"w_{dtype}"
         yield Case(f"{x}[:3, :200] @ {x}[:3, 100:].transpose(0, 2, 1)", is_large=True)

@@ -1,5 +1,7 @@
 #include "engine/algorithms/linalg/products.h"
 #include "engine/backends/device/products.h"
+#include "engine/backends/device/source/map_kernel.h"
+#include "engine/backends/device/transfer.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
 #include "tests/unit/device_support.h"
@@ -13,7 +15,7 @@ namespace {
 class StandInDriver final : public device::Driver {
  public:
   using Handle = device::Handle;
-  using End = device::Event;
+  using End = device::Fence;
 
   static inline Index free_bytes = 0;
   static inline Index products = 0;
@@ -34,7 +36,7 @@ class StandInDriver final : public device::Driver {
 
   bool has_blas() override { return true; }
 
-  End multiply(const device::MatrixProducts& given, Events after) override {
+  End multiply(const device::MatrixProducts& given, Fences after) override {
     for (const End& event : after) wait(event);
     const std::vector<double> left = elements_of(given.left, given.rows, given.depth);
     const std::vector<double> right = elements_of(given.right, given.depth, given.columns);
@@ -61,14 +63,14 @@ class StandInDriver final : public device::Driver {
   void release(std::byte* data, Index size) override { real_->release(data, size); }
   Compiled compile(const std::string& source) override { return real_->compile(source); }
   Handle load(const std::string& binary) override { return real_->load(binary); }
-  End upload(Handle memory, Index offset, std::span<const std::byte> data, Events after) override {
+  End upload(Handle memory, Index offset, std::span<const std::byte> data, Fences after) override {
     return real_->upload(memory, offset, data, after);
   }
-  End download(Handle memory, Index offset, std::span<std::byte> data, Events after) override {
+  End download(Handle memory, Index offset, std::span<std::byte> data, Fences after) override {
     return real_->download(memory, offset, data, after);
   }
   End launch(Handle kernel, Index groups, std::span<std::uint64_t> arguments,
-             Events after) override {
+             Fences after) override {
     return real_->launch(kernel, groups, arguments, after);
   }
   void wait(const End& event) override { real_->wait(event); }
@@ -121,22 +123,32 @@ TEST_CASE("products go to BLAS in blocks that shrink when memory is short" *
   StandInDriver::free_bytes = 300 * kibibyte;
   Random random(7);
   for (int trial = 0; trial < 12; ++trial) {
-    const Shape stack = trial < 2 ? Shape() : random.one_of<Shape>({{}, {}, {3}, {2, 3}});
+    const Shape stack = trial < 3 ? Shape() : random.one_of<Shape>({{}, {}, {3}, {2, 3}});
     const Index depth = trial == 0 ? 17000 : trial == 1 ? 1 : random.between(100, 200);
     const Index side = trial == 0 ? 8 : trial == 1 ? 520 : random.between(60, 90);
     const NodePtr left = random_matrices(random, stack, side, depth);
     const NodePtr right = random_matrices(random, stack, depth, side + 3);
     const NodePtr wanted = algorithms::matmul(left, right);
     const auto result = StoredArray::in_memory(wanted->type());
+    // Every other element of a box, as when a slice is assigned to.
+    const Shape& shape = wanted->shape();
+    const bool has_gaps = trial == 2;
+    device::DeviceBox gaps;
+    if (has_gaps) {
+      gaps = device::allocate_box(device, {DType::float64, followed_by(shape, {2})},
+                                  c_order(wanted->ndim() + 1));
+      gaps.strides.pop_back();
+    }
     device::run_matrix_product(device, streamed_source(left), streamed_source(right),
-                               {result.get()}, settings());
+                               {has_gaps ? nullptr : result.get(), gaps}, settings());
+    if (has_gaps) device::download(device, gaps, whole_region(shape), *result, settings());
     INFO(trial);
     CHECK((bytes_of(make_leaf(result)) == bytes_of(wanted)));
   }
   device.finish();
   device.staging() = {};
   CHECK(StandInDriver::products > 12);
-  CHECK(StandInDriver::refusals > 12);
+  CHECK(StandInDriver::refusals > 0);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ class DeviceUnderTest {
   DeviceUnderTest(const DeviceUnderTest&) = delete;
   DeviceUnderTest& operator=(const DeviceUnderTest&) = delete;
 
-  device::Device& operator*() const { return *device::Device::of(settings()); }
+  device::Device& operator*() const { return *device::Device::open(settings()); }
 
  private:
   static Settings with_device(Settings chosen) {

@@ -1,6 +1,7 @@
 #include <cstring>
 #include <map>
 
+#include "engine/backends/device/source/functions.h"
 #include "engine/backends/device/source/map_kernel.h"
 #include "engine/backends/device/transfer.h"
 #include "engine/interpreter/text/value_text.h"
@@ -248,6 +249,7 @@ TEST_CASE("a device gives each ufunc's results and faults" * doctest::test_suite
   std::vector<const Ufunc*> ufuncs = all_ufuncs();
   ufuncs.insert(ufuncs.end(), {&cast_ufunc(), ufunc_named("frexp").second,
                                &ufunc_named("flag_overflow"), &ufunc_named("complex_from_parts")});
+  int loops = 0;
   for (const Ufunc* ufunc : ufuncs) {
     for (const Loop& loop : ufunc->loops) {
       std::vector<DType> dtypes(loop.inputs.begin(), loop.inputs.begin() + ufunc->arity);
@@ -256,12 +258,17 @@ TEST_CASE("a device gives each ufunc's results and faults" * doctest::test_suite
       if (std::ranges::any_of(dtypes, is_widened) ||
           (ufunc->arity == 3 && dtypes[1] != DType::float64))
         continue;
+      if (!device::has_instance(ufunc->info.name, dtypes[0],
+                                ufunc->arity == 1 ? loop.output : dtypes.back()))
+        continue;
       by_dtypes[dtypes].push_back({ufunc, &loop});
+      ++loops;
     }
   }
   const DeviceUnderTest device;
   for (const auto& [dtypes, operations] : by_dtypes) Comparison(dtypes, operations).check(*device);
-  CHECK(by_dtypes.size() > 30);
+  // A new ufunc need not have device code, but none may lose it.
+  CHECK(loops >= 832);
 }
 
 }  // namespace

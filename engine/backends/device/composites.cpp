@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "engine/backends/cpu/nest_sources.h"
-#include "engine/backends/device/boxes.h"
 #include "engine/backends/device/device_array.h"
 #include "engine/backends/device/pass.h"
 #include "engine/backends/device/source/map_kernel.h"
+#include "engine/backends/device/subdivision.h"
 #include "engine/backends/device/transfer.h"
 #include "engine/storage/composite/derived.h"
 #include "engine/storage/flat_source.h"
@@ -58,7 +58,7 @@ std::optional<DeviceBox> view_reshaped(Device& device, const SourcePtr& operand,
   const Region run = run_around(own_shape, wanted.first, wanted.first + wanted.span() - 1);
   const Index needed = ArrayType{operand->type().dtype, shape_of(run)}.nbytes();
   const Index affordable = std::max(2 * ArrayType{operand->type().dtype, shape_of(region)}.nbytes(),
-                                    is_composite(device, *operand) ? device.capacity() / 16 : 0);
+                                    is_composite(device, *operand) ? device.shares().temporary : 0);
   if (needed > affordable && box_of(*operand) == nullptr && !device.inputs().find(*operand, run))
     return std::nullopt;
   DeviceBox box =
@@ -129,7 +129,7 @@ DeviceBox view_on_device(Device& device, const SourcePtr& source, const Region& 
   const bool is_most = element_count(shape_of(region)) > type.size() / 3 * 2;
   const Region kept = is_most ? whole_region(type.shape) : region;
   const Window window{kept, upload(device, *source, kept, settings)};
-  device.inputs().add(source, window, device.capacity() / 4);
+  device.inputs().add(source, window, device.shares().inputs);
   return window.find(region).value();
 }
 

@@ -28,34 +28,63 @@ class Device::PinnedAllocator final : public Allocator {
   Device& device_;
 };
 
-Device* Device::of(const Settings& settings) {
+namespace {
+
+/// They are never destroyed: at exit, a vendor's library may already have shut down.
+std::map<std::string, Device>& open_devices() {
+  static auto& devices = *new std::map<std::string, Device>();
+  return devices;
+}
+
+}  // namespace
+
+Device* Device::open(const Settings& settings) {
   if (settings.device.empty() || settings.headers_only) return nullptr;
-  // They are never destroyed: at exit, a vendor's library may already have shut down.
-  static auto& opened = *new std::map<std::string, Device>();
-  auto found = opened.find(settings.device);
-  if (found == opened.end())
-    found = opened.emplace(settings.device, choose_device(settings.device)).first;
+  auto found = open_devices().find(settings.device);
+  if (found == open_devices().end())
+    found = open_devices().emplace(settings.device, choose_device(settings.device)).first;
   found->second.limit_memory(settings);
   return &found->second;
 }
 
-void Device::limit_memory(const Settings& settings) {
-  // The driver and its libraries need some too.
-  const Index usable = info_.memory / 10 * 9;
-  const Index wanted = settings.device_memory > 0 ? settings.device_memory
-                       : info_.shares_host_memory ? std::max(settings.memory, budget_allowance)
-                                                  : usable;
-  const std::lock_guard lock(mutex_);
-  capacity_ = std::min(wanted, usable);
+void Device::finish_all() {
+  for (auto& [name, device] : open_devices()) device.finish();
 }
 
 Device::Device(const ChosenDevice& chosen)
-    : info_(chosen.info), driver_(chosen.platform->open(chosen.number)) {}
+    : info_(chosen.info),
+      driver_(chosen.platform->open(chosen.number)),
+      free_(driver_->free_memory().value_or(info_.memory)) {}
+
+void Device::limit_memory(const Settings& settings) {
+  // The driver and its libraries need some too.
+  const Index usable = info_.memory / 10 * 9;
+  const std::lock_guard lock(mutex_);
+  limit_ = assured_ =
+      std::min(settings.device_memory > 0 ? settings.device_memory : usable, usable);
+  if (!info_.shares_host_memory || settings.device_memory > 0) return;
+  assured_ = budget_allowance;
+  limit_ = std::min(limit_, std::max(settings.memory, assured_));
+}
+
+MemoryShares Device::shares() {
+  const std::lock_guard lock(mutex_);
+  const Index all = std::min(limit_, free_ / 10 * 9);
+  return {.results = all / 2,
+          .loop_array = all / 4,
+          .inputs = all / 4,
+          .whole_input = std::min(all / 8, info_.largest_allocation),
+          .spares = all / 4,
+          .batch = all / 8,
+          .temporary = all / 16,
+          .reduction_batch = assured_ / 8,
+          .states = assured_ / 16};
+}
 
 bool Device::has_room_to_keep(Index bytes) {
   const std::lock_guard lock(mutex_);
   const Index kept = allocated_ - spare_bytes_ - inputs_.bytes();
-  return bytes <= std::min(capacity_ / 2 - kept, info_.largest_allocation);
+  return bytes <= std::min(shares().results - kept, info_.largest_allocation);
 }
 
 void Device::release_oldest_spare() {
@@ -71,7 +100,7 @@ MemoryPtr Device::allocate(Index bytes) {
   constexpr std::size_t most_spares = 64;
   const Index size = round_up(bytes, 256);
   const std::lock_guard lock(mutex_);
-  while (spares_.size() > most_spares || spare_bytes_ > capacity_ / 4) release_oldest_spare();
+  while (spares_.size() > most_spares || spare_bytes_ > shares().spares) release_oldest_spare();
   Memory memory{0, size};
   while (memory.handle == 0) {
     if (const auto spare = std::ranges::find(spares_, size, &Memory::size);
@@ -81,8 +110,10 @@ MemoryPtr Device::allocate(Index bytes) {
       spare_bytes_ -= size;
       break;
     }
-    if (size <= std::min(capacity_ - allocated_, info_.largest_allocation))
+    if (size <= std::min(limit_ - allocated_, info_.largest_allocation)) {
       memory.handle = driver_->allocate_on_device(size);
+      if (memory.handle == 0) free_ = std::min(free_, std::max(allocated_ + size, mebibyte));
+    }
     if (memory.handle != 0) {
       allocated_ += size;
     } else if (!spares_.empty()) {
@@ -100,41 +131,41 @@ MemoryPtr Device::allocate(Index bytes) {
           }};
 }
 
-Event Device::enqueue(std::span<Memory* const> memories,
-                      const std::function<Event(Driver::Events)>& work) {
+Fence Device::enqueue(std::span<Memory* const> memories,
+                      const std::function<Fence(Driver::Fences)>& work) {
   const std::lock_guard lock(mutex_);
-  std::vector<Event> after;
+  std::vector<Fence> after;
   for (const Memory* memory : memories)
     if (memory->last_use && std::ranges::count(after, memory->last_use) == 0)
       after.push_back(memory->last_use);
-  Event end = work(after);
+  Fence end = work(after);
   for (Memory* memory : memories) memory->last_use = end;
   return end;
 }
 
-Event Device::upload(Memory& memory, Index offset, std::span<const std::byte> data) {
-  count_event(ndc::Event::device_byte, std::ssize(data));
-  return enqueue(std::array{&memory}, [&](Driver::Events after) {
-    return driver_->upload(memory.handle, offset, data, after);
+Fence Device::upload(Memory& memory, Index offset, std::span<const std::byte> data) {
+  count_event(Event::device_byte, std::ssize(data));
+  return enqueue(std::array{&memory}, [&](Driver::Fences after) {
+    return last_copy_ = driver_->upload(memory.handle, offset, data, after);
   });
 }
 
-Event Device::download(Memory& memory, Index offset, std::span<std::byte> data) {
-  count_event(ndc::Event::device_byte, std::ssize(data));
-  return enqueue(std::array{&memory}, [&](Driver::Events after) {
-    return driver_->download(memory.handle, offset, data, after);
+Fence Device::download(Memory& memory, Index offset, std::span<std::byte> data) {
+  count_event(Event::device_byte, std::ssize(data));
+  return enqueue(std::array{&memory}, [&](Driver::Fences after) {
+    return last_copy_ = driver_->download(memory.handle, offset, data, after);
   });
 }
 
 void Device::enqueue_kernel(std::span<const MemoryPtr> memories,
-                            const std::function<Event(Driver::Events)>& work) {
+                            const std::function<Fence(Driver::Fences)>& work) {
   // An interrupt has to wait for what is queued.
   constexpr std::size_t most_queued = 16;
   std::vector<Memory*> used;
   for (const MemoryPtr& memory : memories) used.push_back(memory.get());
   const std::lock_guard lock(mutex_);
   for (; running_.size() >= most_queued; running_.pop_front()) wait(running_.front());
-  count_event(ndc::Event::device_launch);
+  count_event(Event::device_launch);
   running_.push_back(enqueue(used, work));
 }
 
@@ -143,7 +174,7 @@ void Device::launch(const std::string& kernel, Index groups, std::span<const Mem
   std::vector<std::uint64_t> arguments;
   for (const MemoryPtr& memory : memories) arguments.push_back(memory->handle);
   arguments.insert(arguments.end(), words.begin(), words.end());
-  enqueue_kernel(memories, [&](Driver::Events after) {
+  enqueue_kernel(memories, [&](Driver::Fences after) {
     Handle& compiled = kernels_[kernel];
     if (compiled == 0) compiled = cached_kernel(*driver_, info_, program_with(kernel));
     return driver_->launch(compiled, groups, arguments, after);
@@ -157,17 +188,18 @@ bool Device::has_blas() {
 
 void Device::multiply(const MatrixProducts& products, std::span<const MemoryPtr> memories) {
   enqueue_kernel(memories,
-                 [&](Driver::Events after) { return driver_->multiply(products, after); });
+                 [&](Driver::Fences after) { return driver_->multiply(products, after); });
 }
 
-void Device::wait(const Event& event) {
+void Device::wait(const Fence& fence) {
   const std::lock_guard lock(mutex_);
-  if (event) driver_->wait(event);
+  if (fence) driver_->wait(fence);
 }
 
 void Device::finish() {
   const std::lock_guard lock(mutex_);
-  for (const Event& event : std::exchange(running_, {})) wait(event);
+  for (const Fence& fence : std::exchange(running_, {})) wait(fence);
+  wait(std::exchange(last_copy_, nullptr));
 }
 
 Buffer Device::pinned(Index bytes) {

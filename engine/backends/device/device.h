@@ -18,11 +18,25 @@ struct OutOfMemory : Error {
   explicit OutOfMemory(Error error) : Error(std::move(error)) {}
 };
 
+/// How many bytes of a device's memory each use may take.
+struct MemoryShares {
+  Index results;      ///< All that stay between stages.
+  Index loop_array;   ///< One of which each step of a loop makes a new copy.
+  Index inputs;       ///< All in the input cache, and all that one pass fetches whole.
+  Index whole_input;  ///< One of those.
+  Index spares;       ///< Freed, and kept for reuse.
+  Index batch;        ///< The operands and results of one. Up to three are under way.
+  Index temporary;    ///< A part that is being copied, or an operand that is being reshaped.
+  /// The bits of a reduction follow these two, which are so the same in every run.
+  Index reduction_batch;
+  Index states;
+};
+
 /// Pinned buffers that take turns: the host fills or empties one while the other is being copied.
 struct StagingBuffers {
   struct Slot {
     Buffer buffer;
-    Event last_copy;
+    Fence last_copy;
   };
 
   std::array<Slot, 2> slots;
@@ -35,27 +49,28 @@ class Device {
  public:
   /// The device that the settings name, which is opened on first use and then stays. Null for the
   /// processor.
-  static Device* of(const Settings& settings);
+  static Device* open(const Settings& settings);
+
+  /// Waits for all that is queued on any device. The process must do so before it exits.
+  static void finish_all();
 
   explicit Device(const ChosenDevice& chosen);
 
   const DeviceInfo& info() const { return info_; }
 
-  /// The bytes of its memory that ndc may use.
-  Index capacity() const { return capacity_; }
-  /// Sets that. A device that uses the host's memory gets as much again as the budget.
+  /// A device that uses the host's memory gets as much again as the budget.
   void limit_memory(const Settings& settings);
+  MemoryShares shares();
 
-  /// Whether so many more bytes may stay there between stages. They get half of the capacity, and
-  /// the rest is for batches and the input cache.
+  /// Whether so many more bytes of results may stay there between stages.
   bool has_room_to_keep(Index bytes);
 
   /// Throws OutOfMemory.
   MemoryPtr allocate(Index bytes);
 
-  /// The host's bytes must last until the event has passed.
-  Event upload(Memory& memory, Index offset, std::span<const std::byte> data);
-  Event download(Memory& memory, Index offset, std::span<std::byte> data);
+  /// The host's bytes must last until the fence has passed.
+  Fence upload(Memory& memory, Index offset, std::span<const std::byte> data);
+  Fence download(Memory& memory, Index offset, std::span<std::byte> data);
 
   /// The arguments are the `memories`, and then the `words`. The kernel's text may refer to the
   /// instances of source/functions.h.
@@ -65,8 +80,8 @@ class Device {
   bool has_blas();
   void multiply(const MatrixProducts& products, std::span<const MemoryPtr> memories);
 
-  void wait(const Event& event);
-  /// Waits for all that is queued. The process must do so before it exits.
+  void wait(const Fence& fence);
+  /// Waits for all that is queued.
   void finish();
 
   /// Host memory that copies can use directly. It counts against the budget.
@@ -79,21 +94,24 @@ class Device {
  private:
   class PinnedAllocator;
 
-  Event enqueue(std::span<Memory* const> memories,
-                const std::function<Event(Driver::Events)>& work);
+  Fence enqueue(std::span<Memory* const> memories,
+                const std::function<Fence(Driver::Fences)>& work);
   void enqueue_kernel(std::span<const MemoryPtr> memories,
-                      const std::function<Event(Driver::Events)>& work);
+                      const std::function<Fence(Driver::Fences)>& work);
   void release_oldest_spare();
 
   DeviceInfo info_;
   std::shared_ptr<Driver> driver_;
   std::recursive_mutex mutex_;
-  Index capacity_ = 0;
+  Index limit_ = 0;    ///< No more is allocated.
+  Index assured_ = 0;  ///< A part of that which follows neither the budget nor other programs.
+  Index free_;         ///< What other programs seem to have left.
   Index allocated_ = 0;
   /// Memory that is free again, oldest first. Releasing it would wait for the device.
   std::list<Memory> spares_;
   Index spare_bytes_ = 0;
-  std::deque<Event> running_;
+  std::deque<Fence> running_;
+  Fence last_copy_;
   std::unordered_map<std::string, Handle> kernels_;
   InputCache inputs_;
   StagingBuffers staging_;

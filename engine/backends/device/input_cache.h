@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "engine/backends/device/box.h"
+#include "engine/backends/device/device_box.h"
 #include "engine/storage/source.h"
 
 namespace ndc::device {

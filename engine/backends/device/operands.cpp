@@ -27,13 +27,14 @@ Region hull(Region one, const Region& other) {
 
 Operands::Operands(Device& device, const LoopBody& body, const Settings& settings)
     : device_(device), body_(body), settings_(settings), fetched_(body.inputs.size()) {
-  Index room = std::min(device.capacity() / 4, device.info().largest_allocation);
+  const MemoryShares shares = device.shares();
+  Index room = shares.inputs;
   std::vector<Need> needs = needs_of(whole_region(body.shape), false);
   // Small ones first, as they are those that every batch would fetch again.
   std::ranges::stable_sort(needs, {}, &Need::bytes);
   for (const Need& need : needs) {
     const bool is_there = box_of(*need.source) != nullptr;
-    if (!is_there && need.bytes() > room / 2) continue;
+    if (!is_there && need.bytes() > std::min(room, shares.whole_input)) continue;
     if (!is_there) room -= need.bytes();
     try {
       const Window window{need.region,

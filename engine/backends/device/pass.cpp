@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "engine/backends/device/boxes.h"
 #include "engine/backends/device/operands.h"
 #include "engine/backends/device/products.h"
 #include "engine/backends/device/source/map_kernel.h"
 #include "engine/backends/device/source/reduce_kernel.h"
+#include "engine/backends/device/subdivision.h"
 #include "engine/backends/device/transfer.h"
 #include "engine/base/progress.h"
 #include "engine/plan/costs.h"
@@ -30,9 +30,7 @@ class PassRunner {
              const Settings& settings);
 
   void run() {
-    // The larger a product's blocks are, the less often each is read.
-    const Index usual = (uses_blas_ ? 32768 : 512) * settings_.tile_bytes;
-    run_region(whole_region(shape_), std::min(usual, device_.capacity() / 8));
+    run_region(whole_region(shape_));
     deliver();
   }
 
@@ -44,8 +42,11 @@ class PassRunner {
     MemoryPtr faults;
   };
 
-  bool fits(const Shape& batch, Index most_bytes) const;
-  void run_region(const Region& region, Index most_bytes);
+  /// Over 1 if the batch is too large.
+  double fullness(const Shape& batch) const;
+  void run_region(const Region& region);
+  /// For one box of the axes that stay. False if memory ran out, and batches must be smaller.
+  bool try_batches(const Region& region, const Shape& batch);
   Results compute(const Region& region, const Shape& batch);
   Results allocate_results(const Region& region);
   void deliver();
@@ -59,6 +60,7 @@ class PassRunner {
   LoopBody body_;
   Operands operands_;
   bool uses_blas_;
+  Index batch_bytes_;
   Axes order_;
   Shape unit_;
   std::optional<Results> undelivered_;
@@ -81,6 +83,10 @@ PassRunner::PassRunner(Device& device, const Pass& pass, std::span<const Target>
       uses_blas_(pass.is_matrix_product &&
                  suits_blas(device, {pass.nest.output_dtype(0), shape_})) {
   if (pass.is_matrix_product) body_.outputs[0].dtype = pass.nest.output_dtype(0);
+  // The larger a product's blocks are, the less often each is read.
+  const Index usual = (uses_blas_ ? 32768 : 512) * settings.tile_bytes;
+  const MemoryShares shares = device.shares();
+  batch_bytes_ = std::clamp<Index>(axes_.empty() ? shares.batch : shares.reduction_batch, 1, usual);
   Layout layout = layout_of(pass.nest);
   deepen_for_reducing(layout, shape_, axes_);
   if (const Sink* const sink = targets[0].sink; sink != nullptr && axes_.empty()) {
@@ -94,50 +100,58 @@ PassRunner::PassRunner(Device& device, const Pass& pass, std::span<const Target>
     unit_.push_back(round_up(layout.grain[axis], layout.chunk[axis]));
 }
 
-bool PassRunner::fits(const Shape& batch, Index most_bytes) const {
+double PassRunner::fullness(const Shape& batch) const {
   // An interrupt waits for a launch, and a driver may end one that takes seconds.
   const double most_work = uses_blas_ ? 0x1p43 : device_.info().is_gpu ? 0x1p38 : 0x1p30;
+  constexpr double most_outputs = 0x1p30;
   Shape kept = batch;
   for (const int axis : axes_) kept[axis] = 1;
-  const Index outputs = element_count(kept);
-  if (static_cast<double>(element_count(batch)) * static_cast<double>(body_.work) > most_work ||
-      outputs > Index{1} << 30)
-    return false;
+  const auto outputs = static_cast<double>(element_count(kept));
   // The bits of a reduction follow its batches, which so may not follow what is on the device.
   const bool is_map = axes_.empty();
-  Index bytes = is_map ? operands_.bytes_to_fetch(batch) : operands_.bytes_read(batch);
+  Index for_an_output = 0;
   for (std::size_t output = 0; output < targets_.size(); ++output) {
     if (!is_map || targets_[output].sink != nullptr)
-      bytes += outputs * itemsize(body_.outputs[output].dtype);
-    if (!is_map && !uses_blas_) bytes += outputs * largest_state;
+      for_an_output += itemsize(body_.outputs[output].dtype);
+    if (!is_map && !uses_blas_) for_an_output += largest_state;
   }
-  return bytes <= most_bytes;
+  const double bytes =
+      static_cast<double>(is_map ? operands_.bytes_to_fetch(batch) : operands_.bytes_read(batch)) +
+      outputs * static_cast<double>(for_an_output);
+  return std::max(
+      {bytes / static_cast<double>(batch_bytes_), outputs / most_outputs,
+       static_cast<double>(element_count(batch)) * static_cast<double>(body_.work) / most_work});
 }
 
-void PassRunner::run_region(const Region& region, Index most_bytes) {
+void PassRunner::run_region(const Region& region) {
   const Shape shape = shape_of(region);
-  const auto is_small = [&](const Shape& batch) { return fits(batch, most_bytes); };
-  const Shape batch = pass_.is_matrix_product
-                          ? product_block({body_.outputs[0].dtype, shape}, uses_blas_, is_small)
-                          : shrunk(shape, order_, unit_, is_small);
+  const auto how_full = [&](const Shape& batch) { return fullness(batch); };
+  const Sink* const sink = targets_[0].sink;
+  const Shape batch = pass_.is_matrix_product ? product_block(shape, uses_blas_, how_full)
+                                              : shrunk(shape, order_, unit_, how_full,
+                                                       sink != nullptr && sink->is_sequential());
   Shape kept = batch;
   for (const int axis : axes_) kept[axis] = shape[axis];
+  const Index planned_bytes = batch_bytes_;
   for_each_box(shape, kept, order_, [&](const Region& box) {
     const Region part = within(region, box);
-    std::optional<Results> results;
-    try {
-      results = compute(part, batch);
-    } catch (const OutOfMemory&) {
-      if (most_bytes <= 1) throw;
-    }
-    if (!results) {
-      last_inputs_.clear();
-      operands_.release();
-    }
-    deliver();
-    undelivered_ = std::move(results);
-    if (!undelivered_) run_region(part, most_bytes / 4);
+    if (batch_bytes_ < planned_bytes || !try_batches(part, batch)) run_region(part);
   });
+}
+
+bool PassRunner::try_batches(const Region& region, const Shape& batch) {
+  std::optional<Results> results;
+  try {
+    results = compute(region, batch);
+  } catch (const OutOfMemory&) {
+    if (batch_bytes_ == 1) throw;
+    batch_bytes_ = ceil_div(batch_bytes_, 4);
+    last_inputs_.clear();
+    operands_.release();
+  }
+  deliver();
+  undelivered_ = std::move(results);
+  return undelivered_.has_value();
 }
 
 PassRunner::Results PassRunner::allocate_results(const Region& region) {
@@ -175,6 +189,12 @@ PassRunner::Results PassRunner::compute(const Region& region, const Shape& batch
     first[axes_[place]] = batch[axes_[place]];
     if (needs_positions) positions.strides[axes_[place]] = position_strides[place];
   }
+  // BLAS needs its rows dense, which those of a slice that is assigned to may not be.
+  const Shape result_shape = shape_of(results.region);
+  const bool is_indirect = uses_blas_ && results.boxes[0].strides[body_.ndim - 2] != 1;
+  if (is_indirect)
+    binding.outputs[0] =
+        allocate_box(device_, {body_.outputs[0].dtype, result_shape}, c_order(body_.ndim));
   std::optional<DeviceReducer> reducer;
   if (!axes_.empty() && !uses_blas_)
     reducer.emplace(device_, body_, axes_, order_, first, first == shape,
@@ -196,6 +216,7 @@ PassRunner::Results PassRunner::compute(const Region& region, const Shape& batch
           std::min(steps_done_ / static_cast<double>(element_count(shape_)), 1.0));
   });
   if (reducer) reducer->finish(binding);
+  if (is_indirect) copy(device_, result_shape, results.boxes[0], binding.outputs[0]);
   return results;
 }
 

@@ -62,13 +62,12 @@ bool suits_blas(Device& device, const ArrayType& loop) {
          device.has_blas();
 }
 
-Shape product_block(const ArrayType& loop, bool uses_blas,
-                    const std::function<bool(const Shape&)>& fits) {
+Shape product_block(Shape block, bool uses_blas,
+                    const std::function<double(const Shape&)>& fullness) {
   // BLAS adds in the operands' precision, so a long sum is made of shorter ones.
   constexpr Index deepest = 16384;
-  Shape block = loop.shape;
   if (uses_blas) block.back() = ceil_div(block.back(), ceil_div(block.back(), deepest));
-  while (element_count(block) > 1 && !fits(block)) {
+  while (element_count(block) > 1 && fullness(block) > 1) {
     const auto sides = block.end() - 3;
     auto cut = std::find_if(block.begin(), sides, [](Index length) { return length > 1; });
     if (cut == sides) cut = std::max_element(sides, block.end());

@@ -15,9 +15,10 @@ void run_matrix_product(Device& device, const SourcePtr& left, const SourcePtr& 
 /// `loop` has the dtype of the product, and the lengths of those axes.
 bool suits_blas(Device& device, const ArrayType& loop);
 
-/// The largest batch that `fits`, with sides as near to equal as can be.
-Shape product_block(const ArrayType& loop, bool uses_blas,
-                    const std::function<bool(const Shape&)>& fits);
+/// The largest part of a block whose `fullness` is at most 1, with sides as near to equal as can
+/// be.
+Shape product_block(Shape block, bool uses_blas,
+                    const std::function<double(const Shape&)>& fullness);
 
 /// Queues one batch.
 void multiply(Device& device, const Binding& batch, bool adds_to_result);

@@ -1,10 +1,11 @@
 #include "engine/backends/device/transfer.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/backends/cpu/block_loop.h"
-#include "engine/backends/device/boxes.h"
 #include "engine/backends/device/source/map_kernel.h"
+#include "engine/backends/device/subdivision.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/progress.h"
 #include "engine/parallel/workers.h"
@@ -14,15 +15,16 @@ namespace ndc::device {
 namespace {
 
 /// The parts in which an array is copied: whole chunks, if the budget allows.
-Shape staged_part(const Device& device, const ArrayType& type, const Layout& layout,
+Shape staged_part(Device& device, const ArrayType& type, const Layout& layout,
                   const Settings& settings) {
   const Index usual = std::min(128 * settings.tile_bytes, settings.memory / 16);
   const Index chunk = std::min(ArrayType{type.dtype, layout.chunk}.nbytes(), settings.memory / 8);
   const Index most =
-      std::min(std::max({usual, chunk, settings.tile_bytes}), device.capacity() / 16);
-  return shrunk(type.shape, layout.order, layout.chunk, [&](const Shape& box) {
-    return ArrayType{type.dtype, box}.nbytes() <= most;
-  });
+      std::min(std::max({usual, chunk, settings.tile_bytes}), device.shares().temporary);
+  const auto fullness = [&](const Shape& box) {
+    return static_cast<double>(ArrayType{type.dtype, box}.nbytes()) / static_cast<double>(most);
+  };
+  return shrunk(type.shape, layout.order, layout.chunk, fullness, true);
 }
 
 /// The staging buffer whose turn it is, once its last copy has ended.
@@ -55,14 +57,38 @@ void for_each_tile(const Shape& part, const Layout& layout, const ReadCost& cost
   });
 }
 
+/// Queues a copy that is dense in C order. It cannot run out of memory, since by then a sink may
+/// have taken other parts.
+Fence download_into(Device& device, DeviceBox box, const Shape& shape, std::byte* out) {
+  try {
+    box = densely(device, shape, box);
+  } catch (const OutOfMemory&) {
+    // Each run then takes a copy of its own.
+  }
+  const Index size = itemsize(box.dtype);
+  Shape runs = shape;
+  Index run = 1;
+  for (std::size_t axis = runs.size(); axis-- > 0 && (runs[axis] == 1 || box.strides[axis] == run);)
+    run *= std::exchange(runs[axis], 1);
+  Fence end;
+  Shape position(runs.size());
+  do {
+    const Index offset =
+        std::inner_product(position.begin(), position.end(), box.strides.begin(), box.offset);
+    end = device.download(*box.memory, offset * size, {out, static_cast<std::size_t>(run * size)});
+    out += run * size;
+  } while (advance(position, runs));
+  return end;
+}
+
 }  // namespace
 
-Event upload_into(Device& device, const DeviceBox& box, const Shape& shape, const Axes& order,
+Fence upload_into(Device& device, const DeviceBox& box, const Shape& shape, const Axes& order,
                   const std::byte* data) {
   const ArrayType type{box.dtype, shape};
   const bool is_one_run = box.is_dense(shape, order);
   const DeviceBox dense = is_one_run ? box : allocate_box(device, type, order);
-  Event end = device.upload(*dense.memory, dense.offset * itemsize(box.dtype),
+  Fence end = device.upload(*dense.memory, dense.offset * itemsize(box.dtype),
                             {data, static_cast<std::size_t>(type.nbytes())});
   try {
     if (!is_one_run) copy(device, shape, box, dense);
@@ -131,10 +157,7 @@ void download(Device& device, const DeviceBox& box, const Region& region, Sink& 
   for_each_box(type.shape, largest, layout.order, [&](const Region& part) {
     const Shape shape = shape_of(part);
     StagingBuffers::Slot& slot = next_slot(device, element_count(largest) * size, settings);
-    const DeviceBox dense = densely(device, shape, box.select(part));
-    slot.last_copy = device.download(
-        *dense.memory, dense.offset * size,
-        {slot.buffer.data(), static_cast<std::size_t>(element_count(shape) * size)});
+    slot.last_copy = download_into(device, box.select(part), shape, slot.buffer.data());
     if (earlier != nullptr) write(earlier_part, *earlier);
     earlier_part = part;
     earlier = &slot;

@@ -9,12 +9,12 @@ namespace ndc::device {
 DeviceBox upload(Device& device, const Source& source, const Region& region,
                  const Settings& settings);
 
-/// Writes a box, which is dense in C order, to that region of a sink.
+/// Writes a box to that region of a sink.
 void download(Device& device, const DeviceBox& box, const Region& region, Sink& sink,
               const Settings& settings);
 
-/// Queues a copy of elements that are dense in `order`. They must last until the event has passed.
-Event upload_into(Device& device, const DeviceBox& box, const Shape& shape, const Axes& order,
+/// Queues a copy of elements that are dense in `order`. They must last until the fence has passed.
+Fence upload_into(Device& device, const DeviceBox& box, const Shape& shape, const Axes& order,
                   const std::byte* data);
 
 }  // namespace ndc::device

@@ -66,6 +66,13 @@ class CudaDriver final : public Driver {
   }
   void release(std::byte* data, Index /*size*/) override { try_in_context("cuMemFreeHost", data); }
 
+  std::optional<Index> free_memory() override {
+    Index free = 0;
+    Index total = 0;
+    in_context("cuMemGetInfo_v2", &free, &total);
+    return free;
+  }
+
   Handle allocate_on_device(Index bytes) override {
     constexpr int out_of_memory = 2;
     Handle memory = 0;
@@ -87,21 +94,21 @@ class CudaDriver final : public Driver {
     return load_into(kernel, binary) == 0 ? kernel : 0;
   }
 
-  Event upload(Handle memory, Index offset, std::span<const std::byte> data,
-               Events after) override {
+  Fence upload(Handle memory, Index offset, std::span<const std::byte> data,
+               Fences after) override {
     return enqueue(copies_, after, [&] {
       cuda("cuMemcpyHtoDAsync_v2", memory + offset, data.data(), data.size(), copies_);
     });
   }
 
-  Event download(Handle memory, Index offset, std::span<std::byte> data, Events after) override {
+  Fence download(Handle memory, Index offset, std::span<std::byte> data, Fences after) override {
     return enqueue(copies_, after, [&] {
       cuda("cuMemcpyDtoHAsync_v2", data.data(), memory + offset, data.size(), copies_);
     });
   }
 
-  Event launch(Handle kernel, Index groups, std::span<std::uint64_t> arguments,
-               Events after) override {
+  Fence launch(Handle kernel, Index groups, std::span<std::uint64_t> arguments,
+               Fences after) override {
     std::vector<void*> places;
     for (std::uint64_t& argument : arguments) places.push_back(&argument);
     return enqueue(kernels_, after, [&] {
@@ -110,14 +117,14 @@ class CudaDriver final : public Driver {
     });
   }
 
-  void wait(const Event& event) override { in_context("cuEventSynchronize", event.get()); }
+  void wait(const Fence& event) override { in_context("cuEventSynchronize", event.get()); }
 
   bool has_blas() override {
     if (!libcublas_) libcublas_ = toolkit_library("cublas", cuda_version() / 1000);
     return libcublas_->is_loaded();
   }
 
-  Event multiply(const MatrixProducts& products, Events after) override {
+  Fence multiply(const MatrixProducts& products, Fences after) override {
     return enqueue(kernels_, after, [&] {
       if (blas_ == nullptr) {
         cublas("cublasCreate_v2", &blas_);
@@ -144,12 +151,12 @@ class CudaDriver final : public Driver {
     return status != 0 ? status : try_in_context("cuModuleGetFunction", &kernel, module, "run");
   }
 
-  Event enqueue(void* stream, Events after, const auto& work) const {
+  Fence enqueue(void* stream, Fences after, const auto& work) const {
     constexpr unsigned without_timing = 2;
     void* made = nullptr;
     in_context("cuEventCreate", &made, without_timing);
-    Event end(made, [this](void* event) { try_in_context("cuEventDestroy_v2", event); });
-    for (const Event& event : after) cuda("cuStreamWaitEvent", stream, event.get(), 0);
+    Fence end(made, [this](void* event) { try_in_context("cuEventDestroy_v2", event); });
+    for (const Fence& event : after) cuda("cuStreamWaitEvent", stream, event.get(), 0);
     work();
     cuda("cuEventRecord", made, stream);
     return end;
@@ -157,7 +164,7 @@ class CudaDriver final : public Driver {
 
   void cublas(const char* name, auto... arguments) const {
     if (const int status = libcublas_->call(name, arguments...); status != 0)
-      throw device_failure(name, libcublas_->call<const char*>("cublasGetStatusString", status));
+      throw device_failure(name, formatted("cuBLAS status {}", status));
   }
 
   /// cuBLAS has columns dense, so it is asked for the transpose: right.T @ left.T.
@@ -216,10 +223,11 @@ std::vector<DeviceInfo> cuda_devices() {
           cuda_version() / 1000);
       continue;
     }
-    int major = 0;
-    int minor = 0;
-    libnvrtc().call("nvrtcVersion", &major, &minor);
-    info.compiler = formatted("NVRTC {}.{} for sm_{}", major, minor, compute_capability(device));
+    const int capability = compute_capability(device);
+    info.compiler = formatted("NVRTC {} for sm_{}", nvrtc_version(libnvrtc()), capability);
+    if (!nvrtc_supports(libnvrtc(), capability))
+      info.defect =
+          formatted("there is no {}: install a version that supports the GPU", info.compiler);
   }
   return devices;
 }

@@ -1,6 +1,8 @@
 #include "engine/backends/device/drivers/cuda_toolkit.h"
 
+#include <algorithm>
 #include <array>
+#include <filesystem>
 #include <memory>
 
 #include "engine/base/machine.h"
@@ -25,8 +27,27 @@ VendorLibrary toolkit_library(std::string_view name, int major) {
   return VendorLibrary(files);
 }
 
+std::string nvrtc_version(const VendorLibrary& nvrtc) {
+  int major = 0;
+  int minor = 0;
+  nvrtc.call("nvrtcVersion", &major, &minor);
+  return formatted("{}.{}", major, minor);
+}
+
+bool nvrtc_supports(const VendorLibrary& nvrtc, int capability) {
+  int count = 0;
+  nvrtc.call("nvrtcGetNumSupportedArchs", &count);
+  std::vector<int> capabilities(count);
+  nvrtc.call("nvrtcGetSupportedArchs", capabilities.data());
+  return std::ranges::count(capabilities, capability) > 0;
+}
+
 std::string compile_with_nvrtc(const VendorLibrary& nvrtc, const std::string& source,
                                int capability) {
+  // NVRTC opens this by its bare name, which outside the system's folders finds only a loaded one.
+  const SharedLibrary builtins(
+      std::filesystem::path(nvrtc.file())
+          .replace_filename("libnvrtc-builtins.so." + nvrtc_version(nvrtc)));
   void* program = nullptr;
   const auto check = [&](const char* name, auto... arguments) {
     if (const int status = nvrtc.call(name, arguments...); status != 0)

@@ -11,7 +11,13 @@ namespace ndc::device {
 /// /usr/local/cuda.
 VendorLibrary toolkit_library(std::string_view name, int major);
 
-/// Machine code for a compute capability such as 90. It needs no GPU.
+/// Like "13.0".
+std::string nvrtc_version(const VendorLibrary& nvrtc);
+
+/// Whether it can compile for a compute capability such as 90.
+bool nvrtc_supports(const VendorLibrary& nvrtc, int capability);
+
+/// Machine code for such a capability. It needs no GPU.
 std::string compile_with_nvrtc(const VendorLibrary& nvrtc, const std::string& source,
                                int capability);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,7 +16,7 @@ namespace ndc::device {
 using Handle = std::uint64_t;
 
 /// The end of a copy or of a kernel. A null one has passed.
-using Event = std::shared_ptr<void>;
+using Fence = std::shared_ptr<void>;
 
 /// Every kernel runs in groups of this many threads, as source/prelude.cl also says.
 inline constexpr int group_size = 256;
@@ -56,17 +57,19 @@ struct MatrixProducts {
 };
 
 /// One device, through its vendor's library. It has a queue for copies and one for kernels, which
-/// run side by side; work starts once the events that it is given have passed. As an Allocator it
+/// run side by side; work starts once the fences that it is given have passed. As an Allocator it
 /// gives pinned host memory. Any failure is an Error. One thread at a time may call it.
 class Driver : public Allocator {
  public:
-  using Events = std::span<const Event>;
+  using Fences = std::span<const Fence>;
 
   struct Compiled {
     Handle kernel;
     std::string binary;
   };
 
+  /// Nothing if the driver cannot tell.
+  virtual std::optional<Index> free_memory() { return std::nullopt; }
   /// 0 if there is no room.
   virtual Handle allocate_on_device(Index bytes) = 0;
   /// No queued work may use it.
@@ -77,17 +80,17 @@ class Driver : public Allocator {
   /// 0 if the binary is refused.
   virtual Handle load(const std::string& binary) = 0;
 
-  /// `data` must last until the event has passed.
-  virtual Event upload(Handle memory, Index offset, std::span<const std::byte> data,
-                       Events after) = 0;
-  virtual Event download(Handle memory, Index offset, std::span<std::byte> data, Events after) = 0;
-  virtual Event launch(Handle kernel, Index groups, std::span<std::uint64_t> arguments,
-                       Events after) = 0;
-  virtual void wait(const Event& event) = 0;
+  /// `data` must last until the fence has passed.
+  virtual Fence upload(Handle memory, Index offset, std::span<const std::byte> data,
+                       Fences after) = 0;
+  virtual Fence download(Handle memory, Index offset, std::span<std::byte> data, Fences after) = 0;
+  virtual Fence launch(Handle kernel, Index groups, std::span<std::uint64_t> arguments,
+                       Fences after) = 0;
+  virtual void wait(const Fence& fence) = 0;
 
   /// Whether a library for multiply() is installed.
   virtual bool has_blas() { return false; }
-  virtual Event multiply(const MatrixProducts& /*products*/, Events /*after*/) { return nullptr; }
+  virtual Fence multiply(const MatrixProducts& /*products*/, Fences /*after*/) { return nullptr; }
 };
 
 /// A vendor's interface, which is loaded when it is first asked.

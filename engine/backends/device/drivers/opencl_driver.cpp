@@ -1,5 +1,8 @@
 #include <map>
 
+#include <array>
+#include <csignal>
+
 #include "engine/backends/device/drivers/driver.h"
 #include "engine/backends/device/drivers/vendor_library.h"
 
@@ -35,6 +38,23 @@ constexpr unsigned program_binary_sizes = 0x1165;
 constexpr unsigned program_binaries = 0x1166;
 constexpr unsigned program_build_log = 0x1183;
 }  // namespace cl
+
+/// Puts the program's signal handlers back. A driver's LLVM installs its own, which drop some
+/// signals.
+class KeptSignalActions {
+ public:
+  KeptSignalActions() {
+    for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, nullptr, &actions_[signal]);
+  }
+  ~KeptSignalActions() {
+    for (int signal = 1; signal < NSIG; ++signal) sigaction(signal, &actions_[signal], nullptr);
+  }
+  KeptSignalActions(const KeptSignalActions&) = delete;
+  KeptSignalActions& operator=(const KeptSignalActions&) = delete;
+
+ private:
+  std::array<struct sigaction, NSIG> actions_{};
+};
 
 const VendorLibrary& libopencl() {
   static const VendorLibrary library({"libOpenCL.so.1"});
@@ -76,6 +96,7 @@ std::vector<void*> opencl_list(const char* name, auto... arguments) {
 }
 
 std::vector<void*> opencl_device_ids() {
+  const KeptSignalActions kept;
   std::vector<void*> all;
   if (!libopencl().is_loaded()) return all;
   for (void* const platform : opencl_list("clGetPlatformIDs"))
@@ -129,6 +150,7 @@ class OpenclDriver final : public Driver {
   void release_on_device(Handle memory) override { opencl("clReleaseMemObject", memory); }
 
   Compiled compile(const std::string& source) override {
+    const KeptSignalActions kept;
     const char* text = source.c_str();
     void* const program = opencl_object("clCreateProgramWithSource", context_, 1, &text, none);
     const Handle kernel = build(program);
@@ -153,19 +175,19 @@ class OpenclDriver final : public Driver {
     return status == 0 ? build(program) : 0;
   }
 
-  Event upload(Handle memory, Index offset, std::span<const std::byte> data,
-               Events after) override {
+  Fence upload(Handle memory, Index offset, std::span<const std::byte> data,
+               Fences after) override {
     return enqueue("clEnqueueWriteBuffer", copies_, after, memory, 0, offset, data.size(),
                    data.data());
   }
 
-  Event download(Handle memory, Index offset, std::span<std::byte> data, Events after) override {
+  Fence download(Handle memory, Index offset, std::span<std::byte> data, Fences after) override {
     return enqueue("clEnqueueReadBuffer", copies_, after, memory, 0, offset, data.size(),
                    data.data());
   }
 
-  Event launch(Handle kernel, Index groups, std::span<std::uint64_t> arguments,
-               Events after) override {
+  Fence launch(Handle kernel, Index groups, std::span<std::uint64_t> arguments,
+               Fences after) override {
     for (unsigned number = 0; number < arguments.size(); ++number)
       opencl("clSetKernelArg", kernel, number, sizeof(std::uint64_t), &arguments[number]);
     const Index in_group = group_size;
@@ -173,7 +195,7 @@ class OpenclDriver final : public Driver {
     return enqueue("clEnqueueNDRangeKernel", kernels_, after, kernel, 1, none, &threads, &in_group);
   }
 
-  void wait(const Event& event) override {
+  void wait(const Fence& event) override {
     void* const awaited = event.get();
     opencl("clWaitForEvents", 1, &awaited);
   }
@@ -187,13 +209,13 @@ class OpenclDriver final : public Driver {
     return reinterpret_cast<Handle>(opencl_object("clCreateKernel", program, "run"));
   }
 
-  static Event enqueue(const char* name, void* queue, Events after, auto... arguments) {
+  static Fence enqueue(const char* name, void* queue, Fences after, auto... arguments) {
     std::vector<void*> awaited;
-    for (const Event& event : after) awaited.push_back(event.get());
+    for (const Fence& event : after) awaited.push_back(event.get());
     void* made = nullptr;
     opencl(name, queue, arguments..., static_cast<unsigned>(awaited.size()),
            awaited.empty() ? nullptr : awaited.data(), &made);
-    Event end(made, [](void* event) { libopencl().call("clReleaseEvent", event); });
+    Fence end(made, [](void* event) { libopencl().call("clReleaseEvent", event); });
     // The other queue may wait only for what has been flushed.
     opencl("clFlush", queue);
     return end;

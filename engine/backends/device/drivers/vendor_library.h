@@ -16,11 +16,13 @@ inline constexpr void* none = nullptr;
 class VendorLibrary {
  public:
   /// The first of these files that loads.
-  explicit VendorLibrary(const std::vector<std::string>& files) : library_(files.front()) {
+  explicit VendorLibrary(const std::vector<std::string>& files)
+      : file_(files.front()), library_(file_) {
     for (std::size_t next = 1; !is_loaded() && next < files.size(); ++next)
-      library_ = SharedLibrary(files[next]);
+      library_ = SharedLibrary(file_ = files[next]);
   }
 
+  const std::string& file() const { return file_; }
   bool is_loaded() const { return library_.failure().empty(); }
 
   template <class Result = int, class... Arguments>
@@ -31,6 +33,7 @@ class VendorLibrary {
   }
 
  private:
+  std::string file_;
   SharedLibrary library_;
 };
 

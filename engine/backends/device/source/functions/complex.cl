@@ -83,10 +83,7 @@
 [c] T $power(T x, T y) {
   if (y.re == 0 && y.im == 0) return $make(1, 0);
   if (x.re == 0 && x.im == 0) return y.re > 0 ? $make(0, 0) : $make(NAN, NAN);
-  if (y.im != 0 || fabs(y.re) >= 100 || y.re != trunc(y.re)) {
-    const Complex128 logarithm = $log<complex128>($cast<T,complex128>(x));
-    return $cast<complex128,T>($exp<complex128>($multiply<complex128>($cast<T,complex128>(y), logarithm)));
-  }
+  if (y.im != 0 || fabs(y.re) >= 100 || y.re != trunc(y.re)) return $exp($multiply(y, $log(x)));
   T result = x;
   bool started = false;
   for (int exponent = (int)fabs(y.re); exponent != 0; exponent /= 2, x = $square(x)) {

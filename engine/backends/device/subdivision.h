@@ -8,10 +8,11 @@
 
 namespace ndc::device {
 
-/// Halves the slowest axes of `box` in turn until it `fits`, or is one element. It keeps whole
-/// `unit`s if that is enough.
+/// Halves sides of `box` until its `fullness` is at most 1, or it is one element. It keeps whole
+/// `unit`s if that is enough. The slowest axis goes first, even where that gains little if
+/// `keeps_order`; a box of single units is then one run of elements.
 Shape shrunk(Shape box, const Axes& order, const Shape& unit,
-             const std::function<bool(const Shape&)>& fits);
+             const std::function<double(const Shape&)>& fullness, bool keeps_order);
 
 /// The positions of a `part` of a region, in what the region is itself a part of.
 Region within(const Region& region, Region part);

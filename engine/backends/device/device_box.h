@@ -11,7 +11,7 @@ namespace ndc::device {
 struct Memory {
   Handle handle = 0;
   Index size = 0;
-  Event last_use = nullptr;
+  Fence last_use = nullptr;
 };
 using MemoryPtr = std::shared_ptr<Memory>;
 

@@ -1,4 +1,6 @@
-#include "engine/backends/device/boxes.h"
+#include "engine/backends/device/subdivision.h"
+
+#include <algorithm>
 
 #include "engine/base/interrupt.h"
 #include "engine/plan/tiling.h"
@@ -6,11 +8,20 @@
 namespace ndc::device {
 
 Shape shrunk(Shape box, const Axes& order, const Shape& unit,
-             const std::function<bool(const Shape&)>& fits) {
+             const std::function<double(const Shape&)>& fullness, bool keeps_order) {
+  // Cutting along an axis that the largest operand lacks would only have it read more often.
+  constexpr double worthwhile = 0.8;
   for (const Shape& least : {unit, Shape(unit.size(), 1)}) {
-    for (const int axis : order) {
-      for (; box[axis] > least[axis]; box[axis] = round_up(ceil_div(box[axis], 2), least[axis]))
-        if (fits(box)) return box;
+    for (double now = fullness(box); now > 1; now = fullness(box)) {
+      std::vector<Shape> halves;
+      for (const int axis : order)
+        if (box[axis] > least[axis])
+          halves.push_back(with_length(box, axis, round_up(ceil_div(box[axis], 2), least[axis])));
+      if (halves.empty()) break;
+      const auto first = std::ranges::find_if(halves, [&](const Shape& half) {
+        return keeps_order || fullness(half) <= worthwhile * now;
+      });
+      box = first != halves.end() ? *first : *std::ranges::min_element(halves, {}, fullness);
     }
   }
   return box;
