@@ -21,6 +21,7 @@ class Timer:
     ndc: str
     device: str
     runs: int
+    shrink: int  # What the lengths of the arrays are divided by.
 
     def whole(self, device: str, *arguments: str) -> float:
         """The best time of a whole process, of which the first may have had to compile."""
@@ -78,9 +79,11 @@ def compare_forms(
     timer: Timer, job: Job, forms: dict[str, tuple[int, Callable[[int], Any]]]
 ) -> None:
     """Each form gives the first elements of ndc's result: fewer, if it is slow or needs room."""
-    for form, (size, work) in forms.items():
+    wanted = np.load("out.npy")
+    for form, (most, work) in forms.items():
+        size = min(most, len(wanted))
         result = timer.report_cupy(job, form, size, partial(work, size))
-        np.testing.assert_allclose(np.load("out.npy")[:size], result.get(), rtol=1e-6)
+        np.testing.assert_allclose(wanted[:size], result.get(), rtol=1e-6)
         cp.get_default_memory_pool().free_all_blocks()
 
 
@@ -89,12 +92,12 @@ def in_slices(work: Callable[[slice], Any]) -> Callable[[int], Any]:
 
 
 def nearest(timer: Timer) -> None:
-    count = 2**20
+    count = 2**20 // timer.shrink
     points = rng.normal(size=(2, count, 3))
     job = Job("nearest", "G pairs/s", count / 1e9)
     program = "sqrt(sum((p[:SIZE, None] - q)**2, axis=-1)).min(axis=1)"
     inputs = [saved("p", points[0]), saved("q", points[1])]
-    timer.report_ndc(job, program, inputs, [64, count // 256, count])
+    timer.report_ndc(job, program, inputs, [2, max(count // 256, 1024), count])
     if cp is None:
         return
     p, q = cp.asarray(points)
@@ -132,11 +135,11 @@ def nearest(timer: Timer) -> None:
 
 
 def density(timer: Timer) -> None:
-    count, terms = 2**21, 2**19
+    count, terms = 2**21 // timer.shrink, 2**19 // timer.shrink
     samples = rng.normal(size=count)
     job = Job("density", "G terms/s", terms / 1e9)
     program = f"sum(1 / (1 + (a[:SIZE, None] - linspace(-3, 3, {terms}))**2), axis=1)"
-    timer.report_ndc(job, program, [saved("a", samples)], [64, count // 128, count])
+    timer.report_ndc(job, program, [saved("a", samples)], [2, max(count // 128, 1024), count])
     if cp is None:
         return
     a, at = cp.asarray(samples), cp.linspace(-3, 3, terms)
@@ -159,7 +162,7 @@ def density(timer: Timer) -> None:
 
 
 def heat(timer: Timer) -> None:
-    plate, steps = rng.random((12000, 12000), "f4"), 3000
+    plate, steps = rng.random((12000 // timer.shrink,) * 2, "f4"), 3000
     # A step must read and write each element once.
     job = Job("heat", "GB/s", 2 * plate.nbytes / 1e9)
     step = "u[1:-1, 1:-1] = 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])"
@@ -184,7 +187,7 @@ def heat(timer: Timer) -> None:
 
 
 def matmul(dtype: str, timer: Timer) -> None:
-    side, steps = 8192, 64
+    side, steps = 8192 // timer.shrink, 64
     matrix = (rng.normal(size=(side, side)) / np.sqrt(side)).astype(dtype)
     job = Job(f"@ {dtype}", "TFLOP/s", 2 * side**3 / 1e12)
     program = "a = m; for i in range(SIZE) { a = a @ m }; a[:8] * 1"
@@ -204,7 +207,7 @@ def matmul(dtype: str, timer: Timer) -> None:
 
 
 def streaming(timer: Timer) -> None:
-    inputs = [saved("x", rng.random(2**28))]
+    inputs = [saved("x", rng.random(2**28 // timer.shrink))]
     for program in ["arange(9) * 2", "sum(x)", "x * x + 1", "sum(sin(x) ** cos(x) * gamma(x))"]:
         times = [
             f"{timer.whole(on, program, *inputs * ('x' in program)):.3f} s on {on}"

@@ -20,6 +20,13 @@ def main() -> int:
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--every", type=int, default=1, help="run only each Nth check")
     parser.add_argument("--runs", type=int, default=3, help="the best of so many is reported")
+    parser.add_argument(
+        "--shrink",
+        type=int,
+        default=1,
+        choices=[2**n for n in range(8)],
+        help="divide the jobs' lengths, for a small GPU",
+    )
     options = parser.parse_intermixed_args()
     parts = options.parts or ["checks", *benchmark.JOBS]
     if unknown := set(parts) - {"checks", *benchmark.JOBS}:
@@ -29,7 +36,9 @@ def main() -> int:
             return 1
         for name in parts:
             if name in benchmark.JOBS:
-                benchmark.JOBS[name](benchmark.Timer(options.ndc, options.device, options.runs))
+                benchmark.JOBS[name](
+                    benchmark.Timer(options.ndc, options.device, options.runs, options.shrink)
+                )
     return 0
 
 
