@@ -66,7 +66,7 @@ DeviceReducer::DeviceReducer(Device& device, const LoopBody& body, const Axes& a
   constexpr Index wanted_groups = 4096;
   constexpr Index fewest_in_a_lane = 64;
   const Index affordable =
-      device.capacity() / 16 / (outputs * largest_state * std::ssize(body.outputs));
+      device.shares().states / (outputs * largest_state * std::ssize(body.outputs));
   geometry_.segments =
       std::max<Index>(std::min({wanted_groups / geometry_.groups_in_a_segment(),
                                 length / (geometry_.lanes * fewest_in_a_lane), affordable}),
