@@ -182,6 +182,7 @@ class Comparison {
 
   std::string call_text(const Operation& operation, const Outcome& outcome) const {
     std::vector<std::string> texts;
+    texts.reserve(outcome.operands.size());
     for (const Number& operand : outcome.operands) texts.push_back(value_text(operand));
     return formatted("{}({}) from {} to {}", operation.ufunc->info.name, joined(texts),
                      operation.loop->inputs[0], operation.loop->output);

@@ -12,7 +12,9 @@ Shape shrunk(Shape box, const Axes& order, const Shape& unit,
   // Cutting along an axis that the largest operand lacks would only have it read more often.
   constexpr double worthwhile = 0.8;
   for (const Shape& least : {unit, Shape(unit.size(), 1)}) {
-    for (double now = fullness(box); now > 1; now = fullness(box)) {
+    while (true) {
+      const double now = fullness(box);
+      if (now <= 1) return box;
       std::vector<Shape> halves;
       for (const int axis : order)
         if (box[axis] > least[axis])

@@ -68,8 +68,10 @@ Fence download_into(Device& device, DeviceBox box, const Shape& shape, std::byte
   const Index size = itemsize(box.dtype);
   Shape runs = shape;
   Index run = 1;
-  for (std::size_t axis = runs.size(); axis-- > 0 && (runs[axis] == 1 || box.strides[axis] == run);)
+  for (std::size_t axis = runs.size(); axis-- > 0;) {
+    if (runs[axis] > 1 && box.strides[axis] != run) break;
     run *= std::exchange(runs[axis], 1);
+  }
   Fence end;
   Shape position(runs.size());
   do {

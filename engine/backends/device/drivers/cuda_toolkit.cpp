@@ -67,7 +67,7 @@ std::string compile_with_nvrtc(const VendorLibrary& nvrtc, const std::string& so
   // By default it keeps subnormals, and rounds quotients and square roots correctly.
   const std::array options{architecture.c_str(), "--fmad=false", "--std=c++17", "-w"};
   if (nvrtc.call("nvrtcCompileProgram", program, int{options.size()}, options.data()) != 0)
-    throw device_failure("NVRTC", trimmed(bytes_from("nvrtcGetProgramLog").c_str(), "\n"));
+    throw device_failure("NVRTC", trimmed_c_text(bytes_from("nvrtcGetProgramLog")));
   return bytes_from("nvrtcGetCUBIN");
 }
 

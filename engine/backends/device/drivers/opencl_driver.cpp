@@ -83,7 +83,7 @@ std::string opencl_text(const char* name, auto... arguments) {
   opencl(name, arguments..., size, none, &size);
   std::string text(size, '\0');
   opencl(name, arguments..., size, text.data(), none);
-  return std::string(trimmed(text.c_str(), " \n"));
+  return trimmed_c_text(text);
 }
 
 /// For a call whose last parameters are the room, the list and its length. A failure lists nothing.

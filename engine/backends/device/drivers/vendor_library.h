@@ -37,6 +37,11 @@ class VendorLibrary {
   SharedLibrary library_;
 };
 
+/// Without its terminator and the blanks around it.
+inline std::string trimmed_c_text(std::string_view text) {
+  return std::string(trimmed(text.substr(0, text.find('\0')), " \n"));
+}
+
 /// For a call that did not succeed.
 inline Error device_failure(std::string_view call, std::string_view reason) {
   return Error("the device failed in {}: {}", call, reason).hint("--device cpu runs without it");
