@@ -81,6 +81,7 @@ def reduction_cases() -> Iterator[Case]:
         if not (function.startswith("arg") and axis == (0, 2)):
             program = f"w_{dtype}.{function}(axis={axis})"
             yield Case(program, 512 if is_average else 0, is_large=dtype == "float64")
+    yield Case("var(r, axis=())")
     for axis in [None, 0, 1]:
         yield Case(f"sum(r * f.T, axis={axis})", 64, cancels=True, is_large=True)
         yield Case(f"prod(1 + r / 1000, axis={axis})", 4096, is_large=True)

@@ -42,6 +42,8 @@ class PassRunner {
     MemoryPtr faults;
   };
 
+  /// A reduction may have no axes, and is then still no map.
+  bool is_map() const { return pass_.reductions.empty(); }
   /// Over 1 if the batch is too large.
   double fullness(const Shape& batch) const;
   void run_region(const Region& region);
@@ -86,10 +88,10 @@ PassRunner::PassRunner(Device& device, const Pass& pass, std::span<const Target>
   // The larger a product's blocks are, the less often each is read.
   const Index usual = (uses_blas_ ? 32768 : 512) * settings.tile_bytes;
   const MemoryShares shares = device.shares();
-  batch_bytes_ = std::clamp<Index>(axes_.empty() ? shares.batch : shares.reduction_batch, 1, usual);
+  batch_bytes_ = std::clamp<Index>(is_map() ? shares.batch : shares.reduction_batch, 1, usual);
   Layout layout = layout_of(pass.nest);
   deepen_for_reducing(layout, shape_, axes_);
-  if (const Sink* const sink = targets[0].sink; sink != nullptr && axes_.empty()) {
+  if (const Sink* const sink = targets[0].sink; sink != nullptr && is_map()) {
     layout.order = c_order(body_.ndim);
     // Whatever it costs, each batch must be the run of elements after the last.
     if (sink->is_sequential()) layout.grain = layout.chunk = Shape(body_.ndim, 1);
@@ -108,16 +110,15 @@ double PassRunner::fullness(const Shape& batch) const {
   for (const int axis : axes_) kept[axis] = 1;
   const auto outputs = static_cast<double>(element_count(kept));
   // The bits of a reduction follow its batches, which so may not follow what is on the device.
-  const bool is_map = axes_.empty();
   Index for_an_output = 0;
   for (std::size_t output = 0; output < targets_.size(); ++output) {
-    if (!is_map || targets_[output].sink != nullptr)
+    if (!is_map() || targets_[output].sink != nullptr)
       for_an_output += itemsize(body_.outputs[output].dtype);
-    if (!is_map && !uses_blas_) for_an_output += largest_state;
+    if (!is_map() && !uses_blas_) for_an_output += largest_state;
   }
-  const double bytes =
-      static_cast<double>(is_map ? operands_.bytes_to_fetch(batch) : operands_.bytes_read(batch)) +
-      outputs * static_cast<double>(for_an_output);
+  const double bytes = static_cast<double>(is_map() ? operands_.bytes_to_fetch(batch)
+                                                    : operands_.bytes_read(batch)) +
+                       outputs * static_cast<double>(for_an_output);
   return std::max(
       {bytes / static_cast<double>(batch_bytes_), outputs / most_outputs,
        static_cast<double>(element_count(batch)) * static_cast<double>(body_.work) / most_work});
@@ -196,7 +197,7 @@ PassRunner::Results PassRunner::compute(const Region& region, const Shape& batch
     binding.outputs[0] =
         allocate_box(device_, {body_.outputs[0].dtype, result_shape}, c_order(body_.ndim));
   std::optional<DeviceReducer> reducer;
-  if (!axes_.empty() && !uses_blas_)
+  if (!is_map() && !uses_blas_)
     reducer.emplace(device_, body_, axes_, order_, first, first == shape,
                     operands_.bytes_read(first) < element_count(first) / 4);
   for_each_box(shape, first, order_, [&](const Region& box) {
