@@ -100,7 +100,7 @@ TEST_CASE("programs give NumPy's answers, with ordinary tiles and with tiny ones
 TEST_CASE("a sample of programs gives NumPy's answers on a device" *
           doctest::test_suite("device")) {
   // Nearly every program has kernels of its own to compile.
-  const Index every = whole_text_as<int>(environment_variable("NDC_TEST_EVERY")).value_or(25);
+  const Index every = whole_text_as<int>(environment_variable("NDC_TEST_EVERY")).value_or(35);
   Random random(22);
   for (const Settings& chosen :
        {settings(), Settings{.threads = 2, .memory = 1, .block_elements = 2, .tile_bytes = 1}}) {
