@@ -153,11 +153,11 @@ NodePtr fourier_transform(const NodePtr& array, bool inverse) {
   };
   // Swapping the parts before and after reverses the direction. Conjugating would too, but it
   // leaves negative zeros.
-  const auto conjugated_if_inverse = [inverse](const NodePtr& z) {
+  const auto swapped_if_inverse = [inverse](const NodePtr& z) {
     return inverse ? complex_from(each("imag", z), each("real", z)) : z;
   };
-  return conjugated_if_inverse(
-      map_lanes({{conjugated_if_inverse(input)}},
+  return swapped_if_inverse(
+      map_lanes({{swapped_if_inverse(input)}},
                 {"a Fourier transform", {{DType::complex128, {length}}}, workspace, run})[0]);
 }
 

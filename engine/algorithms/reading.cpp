@@ -56,14 +56,8 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out,
                             source.layout().order);
   for (Index number = 0; number < grid.tile_count(); ++number) {
     throw_if_interrupted();
-    std::optional<Region> tile = grid.tile(number);
-    if (!tile) continue;
-    const Box part = whole.select(*tile);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      Interval& side = (*tile)[axis];
-      side = {region[axis].start + side.start * region[axis].step, side.count, region[axis].step};
-    }
-    read_into(source, *tile, part);
+    if (const std::optional<Region> tile = grid.tile(number))
+      read_into(source, plan::within(region, *tile), whole.select(*tile));
   }
 }
 

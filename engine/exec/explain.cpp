@@ -1,3 +1,5 @@
+#include <set>
+
 #include "engine/backends/device/device_array.h"
 #include "engine/base/text.h"
 #include "engine/exec/configuration.h"
@@ -10,8 +12,6 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/shared_array.h"
 #include "engine/plan/listing.h"
-
-#include <set>
 
 namespace ndc::exec {
 namespace {
@@ -52,8 +52,8 @@ class DevicePlacement {
       return has(source) || device::box_of(source) != nullptr;
     };
     const std::string reason = why_on_processor(*device_, stage, is_there, false);
-    has_last_stage_ = reason.empty();
-    if (!has_last_stage_) return formatted("  runs on the processor: {}\n", reason);
+    runs_last_stage_ = reason.empty();
+    if (!runs_last_stage_) return formatted("  runs on the processor: {}\n", reason);
     for (const Stage::Result& result : stage.results) {
       const Index bytes = bytes_kept_ + result.array->type().nbytes();
       if (!result.array->may_spill() || !device_->has_room_to_keep(bytes)) continue;
@@ -63,12 +63,12 @@ class DevicePlacement {
     return formatted("  runs on {}\n", device_->info().name);
   }
 
-  bool has_last_stage() const { return has_last_stage_; }
+  bool runs_last_stage() const { return runs_last_stage_; }
   bool has(const Source& result) const { return results_.contains(&result); }
 
  private:
   device::Device* device_;
-  bool has_last_stage_ = false;
+  bool runs_last_stage_ = false;
   Index bytes_kept_ = 0;
   std::set<const Source*> results_;
 };
@@ -82,7 +82,7 @@ std::string explain_stage(const Stage& stage, const std::string& sink_name, Sink
       std::visit([&](const auto& work) { return summarize(work, traits, settings()); }, stage.work);
   const std::string place = device.add(stage);
   std::string text =
-      formatted("{}{}\n{}{}", summary.heading, device.has_last_stage() ? "" : summary.tiles, place,
+      formatted("{}{}\n{}{}", summary.heading, device.runs_last_stage() ? "" : summary.tiles, place,
                 ranks_line(stage, distribution, summary.tasks));
   for (const std::string& line : summary.lines) text += formatted("  {}\n", line);
   auto output = summary.outputs.begin();

@@ -9,16 +9,6 @@
 namespace ndc::exec {
 namespace {
 
-/// The source's layout, in positions of the region.
-Layout layout_within(const Source& source, const Region& region) {
-  Layout layout = source.layout();
-  for (std::size_t axis = 0; axis < region.size(); ++axis) {
-    for (Index* side : {&layout.grain[axis], &layout.chunk[axis]})
-      *side = std::min(ceil_div(*side, region[axis].step), region[axis].count);
-  }
-  return layout;
-}
-
 /// What it means for a source's chunks that cells cut through them.
 struct Crossing {
   double decodings = 1;   ///< Of each chunk, without a cache.

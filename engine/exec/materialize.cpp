@@ -10,6 +10,7 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shared_sink.h"
 #include "engine/parallel/shared_array.h"
+#include "engine/plan/tiling.h"
 #include "engine/storage/groups/group.h"
 #include "engine/storage/stored_array.h"
 
@@ -71,12 +72,7 @@ class PartSink final : public Sink {
   PartSink(StoredArray& whole, const Region& part) : whole_(whole), part_(part) {}
 
   void write(const Region& region, const std::byte* data) override {
-    Region place = part_;
-    for (std::size_t axis = 0; axis < place.size(); ++axis) {
-      place[axis].start += region[axis].start * place[axis].step;
-      place[axis].count = region[axis].count;
-    }
-    whole_.write(place, data);
+    whole_.write(within(part_, region), data);
   }
 
  private:

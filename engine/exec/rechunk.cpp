@@ -89,11 +89,7 @@ class RechunkedSource final : public Source {
   }
 
   void store(const Source& source, const Region& box) {
-    Region in_source = region_;
-    for (std::size_t axis = 0; axis < box.size(); ++axis) {
-      in_source[axis].start += box[axis].start * region_[axis].step;
-      in_source[axis].count = box[axis].count;
-    }
+    const Region in_source = within(region_, box);
     const Index count = element_count(shape_of(box));
     ScratchFrame frame;
     const ConstBox elements = view_region(source, in_source, frame);

@@ -50,10 +50,4 @@ StageSummary summarize(const RoutineStage& stage, const SinkTraits& sink, const 
 StageSummary summarize_loop(const LoopNest& nest, std::span<const op::Reduce> reductions,
                             const TileGrid& grid, const parallel::Workers& workers, Index tasks);
 
-/// The memory that a thread needs to hand a chunk to a sink, which pads, shuffles and compresses
-/// it.
-inline Index chunk_writing_bytes(DType dtype, const Shape& sink_chunk) {
-  return sink_chunk.empty() ? 0 : 3 * ArrayType{dtype, sink_chunk}.nbytes();
-}
-
 }  // namespace ndc::exec

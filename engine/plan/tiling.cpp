@@ -152,6 +152,27 @@ bool suits_c_order(const ArrayType& type, Layout layout, Index bytes_per_element
   return is_slab(tiling.cell, type.shape) && is_slab(tiling.tile, type.shape);
 }
 
+Region within(const Region& region, Region part) {
+  for (std::size_t axis = 0; axis < part.size(); ++axis) {
+    part[axis].start = region[axis].start + part[axis].start * region[axis].step;
+    part[axis].step *= region[axis].step;
+  }
+  return part;
+}
+
+Layout layout_within(const Source& source, const Region& region) {
+  Layout layout = source.layout();
+  for (std::size_t axis = 0; axis < region.size(); ++axis) {
+    for (Index* side : {&layout.grain[axis], &layout.chunk[axis]})
+      *side = std::min(ceil_div(*side, region[axis].step), region[axis].count);
+  }
+  return layout;
+}
+
+Index chunk_writing_bytes(DType dtype, const Shape& sink_chunk) {
+  return sink_chunk.empty() ? 0 : 3 * ArrayType{dtype, sink_chunk}.nbytes();
+}
+
 TileGrid::TileGrid(Shape shape, Tiling tiling, Axes order)
     : shape_(std::move(shape)), tiling_(std::move(tiling)), order_(std::move(order)) {
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {

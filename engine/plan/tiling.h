@@ -58,6 +58,16 @@ Index tiles_to_cover(const Shape& grain, const Shape& tile);
 bool suits_c_order(const ArrayType& type, Layout layout, Index bytes_per_element,
                    const Settings& settings);
 
+/// Where a `part` of a region lies in the array. The part counts in the region's positions.
+Region within(const Region& region, Region part);
+
+/// The source's layout, in positions of the region.
+Layout layout_within(const Source& source, const Region& region);
+
+/// The memory that a thread needs to hand a chunk to a sink, which pads, shuffles and compresses
+/// it.
+Index chunk_writing_bytes(DType dtype, const Shape& sink_chunk);
+
 /// Numbers the tiles: cell after cell, and both in `order`.
 class TileGrid {
  public:

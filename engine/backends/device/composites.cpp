@@ -6,8 +6,8 @@
 #include "engine/backends/device/device_array.h"
 #include "engine/backends/device/pass.h"
 #include "engine/backends/device/source/map_kernel.h"
-#include "engine/backends/device/subdivision.h"
 #include "engine/backends/device/transfer.h"
+#include "engine/plan/tiling.h"
 #include "engine/storage/composite/derived.h"
 #include "engine/storage/flat_source.h"
 

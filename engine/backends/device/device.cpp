@@ -5,7 +5,6 @@
 
 #include "engine/backends/device/drivers/kernel_cache.h"
 #include "engine/backends/device/source/functions.h"
-#include "engine/base/interrupt.h"
 #include "engine/base/profile.h"
 
 namespace ndc::device {

@@ -27,7 +27,7 @@ struct MemoryShares {
   Index spares;       ///< Freed, and kept for reuse.
   Index batch;        ///< The operands and results of one. Up to three are under way.
   Index temporary;    ///< A part that is being copied, or an operand that is being reshaped.
-  /// The bits of a reduction follow these two, which are so the same in every run.
+  /// The bits of a reduction depend on these two, so they are the same in every run.
   Index reduction_batch;
   Index states;
 };
@@ -58,7 +58,8 @@ class Device {
 
   const DeviceInfo& info() const { return info_; }
 
-  /// A device that uses the host's memory gets as much again as the budget.
+  /// Sets how much of its memory ndc may use. For a device that shares the host's memory, that is
+  /// the size of the budget unless the settings say otherwise.
   void limit_memory(const Settings& settings);
   MemoryShares shares();
 

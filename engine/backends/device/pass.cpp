@@ -109,7 +109,7 @@ double PassRunner::fullness(const Shape& batch) const {
   Shape kept = batch;
   for (const int axis : axes_) kept[axis] = 1;
   const auto outputs = static_cast<double>(element_count(kept));
-  // The bits of a reduction follow its batches, which so may not follow what is on the device.
+  // A reduction's bits depend on its batches, so those must not depend on what is on the device.
   Index for_an_output = 0;
   for (std::size_t output = 0; output < targets_.size(); ++output) {
     if (!is_map() || targets_[output].sink != nullptr)

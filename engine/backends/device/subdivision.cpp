@@ -29,14 +29,6 @@ Shape shrunk(Shape box, const Axes& order, const Shape& unit,
   return box;
 }
 
-Region within(const Region& region, Region part) {
-  for (std::size_t axis = 0; axis < part.size(); ++axis) {
-    part[axis].start = region[axis].start + part[axis].start * region[axis].step;
-    part[axis].step *= region[axis].step;
-  }
-  return part;
-}
-
 void for_each_box(const Shape& shape, const Shape& box, const Axes& order,
                   const std::function<void(const Region&)>& visit) {
   const plan::TileGrid grid(shape, {box, box}, order);

@@ -14,9 +14,6 @@ namespace ndc::device {
 Shape shrunk(Shape box, const Axes& order, const Shape& unit,
              const std::function<double(const Shape&)>& fullness, bool keeps_order);
 
-/// The positions of a `part` of a region, in what the region is itself a part of.
-Region within(const Region& region, Region part);
-
 /// Visits the parts of an array that a grid of such boxes cuts it into.
 void for_each_box(const Shape& shape, const Shape& box, const Axes& order,
                   const std::function<void(const Region&)>& visit);

@@ -103,18 +103,17 @@ Fence upload_into(Device& device, const DeviceBox& box, const Shape& shape, cons
 
 DeviceBox upload(Device& device, const Source& source, const Region& region,
                  const Settings& settings) {
-  Layout layout = source.layout();
   // A long side starts with its first chunk, so that the parts do not cut through every chunk.
   Region read = region;
   for (std::size_t axis = 0; axis < read.size(); ++axis) {
     auto& [start, count, step] = read[axis];
-    if (step == 1 && count >= 4 * layout.chunk[axis]) {
-      count += start % layout.chunk[axis];
-      start -= start % layout.chunk[axis];
+    const Index chunk = source.layout().chunk[axis];
+    if (step == 1 && count >= 4 * chunk) {
+      count += start % chunk;
+      start -= start % chunk;
     }
-    for (Index* side : {&layout.grain[axis], &layout.chunk[axis]})
-      *side = std::min(ceil_div(*side, step), count);
   }
+  const Layout layout = layout_within(source, read);
   const ArrayType type{source.type().dtype, shape_of(read)};
   const Index size = itemsize(type.dtype);
   const Window whole{read, allocate_box(device, type, layout.order)};
@@ -141,8 +140,7 @@ void download(Device& device, const DeviceBox& box, const Region& region, Sink& 
   const Layout layout = chunk.empty() ? Layout::dense(type, c_order(type.ndim()))
                                       : Layout::chunked(type.shape, chunk);
   const Shape largest = staged_part(device, type, layout, settings);
-  // A sink pads, shuffles and compresses each chunk.
-  const ReadCost cost{size, chunk.empty() ? 0 : 3 * ArrayType{type.dtype, chunk}.nbytes()};
+  const ReadCost cost{size, chunk_writing_bytes(type.dtype, chunk)};
   const auto write = [&](const Region& part, StagingBuffers::Slot& slot) {
     device.wait(slot.last_copy);
     if (sink.is_sequential()) return sink.write(within(region, part), slot.buffer.data());

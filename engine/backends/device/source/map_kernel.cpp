@@ -19,8 +19,8 @@ void launch_map(Device& device, const LoopBody& body, const Binding& binding, In
 
   // A light kernel keeps the memory busy only if each thread has several loads under way. Taking
   // them from consecutive rows also lets a stencil or a transpose find its neighbours in cache.
-  constexpr Index lightest_heavy_work = 64;
-  const Index items = rows * columns < long_size || body.work >= lightest_heavy_work ? 1 : 4;
+  constexpr Index least_heavy_work = 64;
+  const Index items = rows * columns < long_size || body.work >= least_heavy_work ? 1 : 4;
   const bool takes_rows = rows >= 4 * items;
   const Index rows_each = takes_rows ? items : 1;
   const Index columns_each = takes_rows ? 1 : items;

@@ -16,7 +16,7 @@ Index lanes_for(Index length, Index most) {
                   most);
 }
 
-/// Those that the threads of a group have left, if so many results come first.
+/// The lanes that each result can have if one group takes so many results.
 Index lanes_beside(Index outputs) {
   return group_size /
          static_cast<Index>(std::bit_ceil<std::uint64_t>(std::min<Index>(outputs, group_size)));
@@ -98,6 +98,7 @@ void DeviceReducer::add(const Binding& batch, const DeviceBox& positions) {
 void DeviceReducer::finish(Binding results) {
   if (states_.empty()) return;
   results.inputs.clear();
+  // With no argument of the map left, reductions of one kind share this kernel.
   LoopBody without_constants = body_;
   without_constants.constants.clear();
   KernelText text(without_constants, results);
