@@ -88,6 +88,7 @@ void end_if_signalled() {
 }
 
 void make_interrupts_cancel() {
+  survives_interrupts = true;
   install(SIGINT, [](int /*signal*/) { interrupt_requested = true; });
 }
 

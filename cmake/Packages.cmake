@@ -17,7 +17,7 @@ install(CODE "set(library \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${NDC_LIBRARY
         SCRIPT ${CMAKE_CURRENT_LIST_DIR}/CarryDependencies.cmake COMPONENT carried EXCLUDE_FROM_ALL)
 
 # The terms of the code that is compiled into a package, as Debian has them.
-foreach(package libaec-dev libblosc-dev libbsd-dev libcli11-dev libdeflate-dev libedit-dev
+foreach(package libaec-dev libasmjit-dev libblosc-dev libbsd-dev libcli11-dev libdeflate-dev libedit-dev
         libeigen3-dev libfast-float-dev libflatbuffers-dev libfmt-dev libhdf5-dev libhwy-dev liblz4-dev
         liblzf-dev libmd-dev libzip-dev libncurses-dev libpng-dev librandom123-dev libsleef-dev
         libsnappy-dev libzstd-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev libbz2-1.0 libssl3)
@@ -46,6 +46,7 @@ set(CPACK_DEBIAN_NDC_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
 # dpkg-shlibdeps cannot see what is loaded on first use.
 string(REPLACE ".so." "" libzip_package ${NDC_LIBZIP})
 set(CPACK_DEBIAN_NDC_PACKAGE_DEPENDS "libsleef3 (>= ${sleef_VERSION}), liblzf1, ${libzip_package}")
+set(CPACK_DEBIAN_NDC_PACKAGE_RECOMMENDS libopenblas0-pthread)
 set(CPACK_DEBIAN_NDC_PACKAGE_SUGGESTS ndc-mpi)
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "ndc (= ${PROJECT_VERSION}), openmpi-bin")
 set(CPACK_DEBIAN_MPI_DESCRIPTION "This package adds --mpi, which divides a job among MPI ranks.")

@@ -1,6 +1,6 @@
 # This takes longest to compile, so it comes first.
 ndc_add_part(ndc_decompositions algorithms/linalg/decompositions)
-target_link_libraries(ndc_decompositions PUBLIC ndc_algorithms PRIVATE ndc::eigen)
+target_link_libraries(ndc_decompositions PUBLIC ndc_lapack PRIVATE ndc::eigen)
 target_compile_options(ndc_decompositions PRIVATE
                        -include engine/algorithms/linalg/decompositions/cancellable_eigen.h)
 
@@ -20,16 +20,22 @@ set_source_files_properties(ops/scalar_ufuncs.cpp PROPERTIES COMPILE_DEFINITIONS
                             COMPILE_OPTIONS -fopenmp-simd)
 ndc_add_kernels(ndc_evaluator ops/ufuncs backends/cpu/kernels)
 
-# It lies between parts of the evaluator, and is a target of its own only to be compiled cold.
+# These two lie between parts of the evaluator, and are targets of their own only to be compiled cold.
+ndc_add_part(ndc_jit COLD RECURSIVE backends/jit)
+target_link_libraries(ndc_jit PUBLIC ndc_evaluator PRIVATE asmjit::asmjit)
+target_link_libraries(ndc_evaluator PUBLIC ndc_jit)
+
 ndc_add_part(ndc_device COLD RECURSIVE backends/device)
 target_link_libraries(ndc_device PUBLIC ndc_evaluator)
 target_link_libraries(ndc_evaluator PUBLIC ndc_device)
 ndc_embed_text(ndc_device ndc::device prelude_text backends/device/source/prelude.cl)
 ndc_embed_text(ndc_device ndc::device functions_text backends/device/source/functions/*.cl)
 
-ndc_add_part(ndc_algorithms algorithms algorithms/gather algorithms/scan algorithms/sort
+ndc_add_part(ndc_algorithms algorithms algorithms/fourier algorithms/gather algorithms/scan algorithms/sort
              algorithms/linalg algorithms/sparse)
 target_link_libraries(ndc_algorithms PUBLIC ndc_evaluator PRIVATE ndc::eigen ndc::random123)
+ndc_add_part(ndc_lapack COLD algorithms/linalg/lapack)
+target_link_libraries(ndc_lapack PUBLIC ndc_algorithms)
 ndc_add_module(sort program algorithms/sort/highway_module/entry.cpp PkgConfig::highway)
 
 ndc_add_part(ndc_interpreter interpreter interpreter/calls interpreter/text interpreter/values)

@@ -63,12 +63,19 @@ enum class SyntaxKind : std::uint8_t {
 /// kind of variable it is.
 enum class Liveness : std::uint8_t { live, dead, dead_parameter, dead_loop_item };
 
+/// What the interpreter has looked up for a node, so that it need not do so again.
+struct InlineCache {
+  std::uint64_t key = 0;
+  const void* target = nullptr;
+};
+
 struct Syntax {
   SyntaxKind kind = SyntaxKind::absent;
   Span span;
   std::span<const Syntax> children;
   const Number* number = nullptr;              ///< The value of a number.
   mutable Liveness liveness = Liveness::live;  ///< Found once the whole tree is there.
+  mutable InlineCache cache = {};
 
   const Syntax& operator[](std::size_t index) const { return children[index]; }
   bool is(SyntaxKind other) const { return kind == other; }

@@ -52,6 +52,7 @@ std::string ProfileReport::text() const {
   add("bytes spilled:", exact_size(total_of(Event::byte_spilled)));
   add("bytes read back:", exact_size(total_of(Event::byte_read_back)));
   add("chunks decoded:", total_of(Event::chunk_decoded));
+  add("loops compiled:", event_count(Event::loop_compiled));
   add("device launches:", event_count(Event::device_launch));
   add("device bytes moved:", exact_size(event_count(Event::device_byte)));
   const Index buffers = total_of(Event::buffer);

@@ -28,6 +28,10 @@ class LaneRunner {
 
   void run() {
     require_memory_for(work_.name, scratch_bytes(1));
+    if (element_count(batch_) == 1) {
+      run_batch(whole_region(batch_));
+      return release_scratch();
+    }
     const plan::TileGrid grid = choose_grid();
     exec::InputStaging staging(workers_for(grid), settings_);
     for (SourcePtr& operand : operands_) {
@@ -72,7 +76,9 @@ class LaneRunner {
       layout.accommodate(results_[0]->layout());
     std::erase_if(layout.order, [&](int axis) { return axis >= std::ssize(batch_); });
     const Index bytes = std::max<Index>(lane_bytes_, 1);
-    Index most = plan::largest_ordinary_tile(bytes, settings_);
+    Index most = std::max(plan::largest_ordinary_tile(bytes, settings_), work_.lanes_at_once);
+    layout.grain[layout.order.back()] =
+        round_up(layout.grain[layout.order.back()], work_.lanes_at_once);
     // Long lanes that cross the rows of a file need a wide batch, or each read is tiny. With
     // long results too, a copy in blocks measured faster.
     if (!layout.is_chunked() && 8 * lane_bytes(*results_[0]) <= bytes)

@@ -35,7 +35,9 @@ struct LaneWork {
   std::string_view name;
   std::vector<ArrayType> results;  ///< Of one lane.
   Index workspace_bytes = 0;       ///< What `run` allocates, whatever the number of lanes.
+  /// If there is only one lane in all, it is not called from a task, and so may start its own.
   std::function<void(const LaneBatch&)> run;
+  Index lanes_at_once = 1;  ///< Batches are best a multiple of this.
 };
 
 /// When it runs, it refuses at once if one lane does not fit in the budget.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/interrupt.h"
+#include "engine/base/task_scope.h"
 #include "engine/parallel/workers.h"
 #include "engine/plan/tiling.h"
 #include "engine/storage/box_copy.h"
@@ -52,13 +53,20 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out,
   if (element_count(shape) <= plan::largest_ordinary_tile(bytes, settings))
     return read_into(source, region, whole);
 
-  const plan::TileGrid grid(shape, plan::ordinary_tiling(shape, source.layout(), bytes, settings),
+  const plan::TileGrid grid(shape,
+                            plan::choose_scattering_tiling(shape, source.layout(), bytes, settings),
                             source.layout().order);
-  for (Index number = 0; number < grid.tile_count(); ++number) {
+  const auto read_tile = [&](Index number) {
     throw_if_interrupted();
     if (const std::optional<Region> tile = grid.tile(number))
       read_into(source, plan::within(region, *tile), whole.select(*tile));
-  }
+  };
+  parallel::run_tasks(
+      TaskScope::is_active()
+          ? parallel::Workers()
+          : parallel::Workers::within_budget(
+                grid.tile_count(), 0, tile_reading_bytes(source, settings), source.cost().cached),
+      grid.tile_count(), read_tile);
 }
 
 const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare,

@@ -25,6 +25,9 @@ struct CountedScope {
 /// the saves that have finished.
 using GracefulShutdown = CountedScope<struct GracefulShutdownTag>;
 
+/// Set where Ctrl-C never ends the process, as in the REPL.
+inline std::atomic<bool> survives_interrupts{false};
+
 /// While one lives, an interrupt waits.
 using Uninterruptible = CountedScope<struct UninterruptibleTag>;
 

@@ -19,6 +19,9 @@ using namespace graph;
 namespace cpu {
 using namespace plan;
 }
+namespace jit {
+using namespace plan;
+}
 namespace device {
 using namespace plan;
 }

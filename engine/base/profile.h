@@ -15,6 +15,7 @@ enum class Event : std::uint8_t {
   byte_spilled,
   byte_read_back,
   chunk_decoded,
+  loop_compiled,
   device_launch,
   device_byte,  ///< Copied to the device or from it.
   buffer,

@@ -22,6 +22,14 @@ void override_from(const char* variable, Index& setting) {
   }
 }
 
+Settings::Jit jit_from_environment() {
+  const std::string_view value = environment_variable("NDC_JIT");
+  if (value.empty() || value == "auto") return Settings::Jit::when_it_pays;
+  if (value == "never") return Settings::Jit::never;
+  if (value == "always") return Settings::Jit::always;
+  throw Error("NDC_JIT is '{}', and must be never, auto or always", value);
+}
+
 }  // namespace
 
 Settings default_settings() {
@@ -29,6 +37,7 @@ Settings default_settings() {
   override_from("NDC_BLOCK", initial.block_elements);
   override_from("NDC_TILE", initial.tile_bytes);
   override_from("NDC_DEVICE_MEMORY", initial.device_memory);
+  initial.jit = jit_from_environment();
   set_device(initial, environment_variable("NDC_DEVICE"));
   return initial;
 }

@@ -20,6 +20,10 @@ struct Settings {
   /// merge, so it never follows the budget or the machine.
   Index tile_bytes = 512 * kibibyte;
 
+  /// When loops are compiled to machine code, which changes no result.
+  enum class Jit : std::uint8_t { never, when_it_pays, always };
+  Jit jit = Jit::when_it_pays;
+
   /// For what does not fit in memory. If it is empty, a process uses $TMPDIR, and the ranks of a
   /// job share the working folder.
   std::string scratch_folder = {};
@@ -33,7 +37,7 @@ struct Settings {
   bool headers_only = false;
 };
 
-/// From the machine's processors and memory, and from NDC_BLOCK, NDC_TILE, NDC_DEVICE and
+/// From the machine's processors and memory, and from NDC_BLOCK, NDC_TILE, NDC_JIT, NDC_DEVICE and
 /// NDC_DEVICE_MEMORY.
 Settings default_settings();
 

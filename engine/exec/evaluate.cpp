@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/exec/configuration.h"
+#include "engine/exec/deferred_steps.h"
 #include "engine/exec/distribution.h"
 #include "engine/exec/run_plan.h"
 #include "engine/graph/reductions.h"
@@ -13,15 +14,18 @@
 namespace ndc::exec {
 namespace {
 
-bool follows_from_headers(const NodePtr& node) {
+bool follows_from_headers(const NodePtr& array) {
   constexpr Index most_elements = Index{1} << 20;
-  const auto* leaf = node->as<op::Leaf>();
-  if (leaf != nullptr) return leaf->source->is_materialized() || leaf->source->is_generated();
-  return node->size() <= most_elements &&
-         std::all_of(node->operands().begin(), node->operands().end(), [&](const NodePtr& operand) {
-           return (node->as<op::View>() || operand->size() <= most_elements) &&
-                  follows_from_headers(operand);
-         });
+  const auto is_small = [](const NodePtr& node) { return node->size() <= most_elements; };
+  bool follows = true;
+  for_each_node({&array, 1}, [&](const NodePtr& node) {
+    const auto* leaf = node->as<op::Leaf>();
+    return follows &= leaf != nullptr
+                          ? leaf->source->is_materialized() || leaf->source->is_generated()
+                          : is_small(node) && (node->as<op::View>() ||
+                                               std::ranges::all_of(node->operands(), is_small));
+  });
+  return follows;
 }
 
 void require_permission_to_compute(std::span<const NodePtr> arrays) {
@@ -51,6 +55,7 @@ class NumberSink final : public Sink {
 
 void compute(std::span<const NodePtr> arrays) {
   require_permission_to_compute(arrays);
+  take_deferred_steps_below(arrays);
   run_plan(plan_to_materialize(arrays, plan_options(settings())), {}, settings());
 }
 
@@ -78,6 +83,7 @@ SourcePtr stored_copy(const NodePtr& array, std::string name, std::string_view i
 }
 
 SourcePtr streamed_source(const NodePtr& array) {
+  take_deferred_steps_below({&array, 1});
   Planner planner({&array, 1}, plan_options(settings()));
   SourcePtr source = planner.source_of(array);
   run_plan(planner.take_plan(), {}, settings());
@@ -85,6 +91,7 @@ SourcePtr streamed_source(const NodePtr& array) {
 }
 
 SourcePtr source_without_stages(const NodePtr& array) {
+  take_deferred_steps_below({&array, 1});
   Planner planner({&array, 1}, plan_options(settings()));
   SourcePtr source = planner.source_of(array);
   return planner.take_plan().empty() ? source : nullptr;
@@ -102,6 +109,7 @@ void compute_reductions_of(std::span<const NodePtr> arrays) {
 
 void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks) {
   require_permission_to_compute(arrays);
+  take_deferred_steps_below(arrays);
   std::vector<NodePtr> roots;
   std::vector<Sink*> their_sinks;
   for (std::size_t number = 0; number < arrays.size(); ++number) {

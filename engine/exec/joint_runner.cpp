@@ -152,6 +152,10 @@ void JointRunner::run_tile(Index number, std::span<Sink* const> sinks, std::byte
   throw_if_interrupted();
   const std::optional<Region> tile = grid_.tile(number);
   if (!tile) return;
+  std::vector<Box> places;
+  for (Sink* sink : sinks.first(sink_chunks_.size()))
+    if (std::optional<Box> place = sink->place_for(*tile)) places.push_back(std::move(*place));
+  if (places.size() == sinks.size()) return vm_.run_into(*tile, grid_.order(), places);
   const Shape shape = shape_of(*tile);
   ScratchFrame frame;
   const std::vector<const std::byte*> outputs = vm_.run(*tile, grid_.order(), frame);

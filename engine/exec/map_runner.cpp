@@ -17,6 +17,15 @@
 namespace ndc::exec {
 namespace {
 
+bool reads_only_rows_in_memory(const LoopNest& nest) {
+  return !parallel::is_collective() && has_only_materialized_inputs(nest) &&
+         std::ranges::all_of(nest.instructions, [](const Instruction& instruction) {
+           const auto* load = instruction.as<ir::Load>();
+           return load == nullptr || (load->source->resident() != nullptr &&
+                                      std::ranges::is_sorted(load->map, {}, &AxisMap::axis));
+         });
+}
+
 /// Computes a LoopNest's only output tile by tile, and writes it to a Sink.
 class MapRunner {
  public:
@@ -94,6 +103,17 @@ Tiling MapRunner::choose_tiles() const {
   const ArrayType whole = type();
   const Index bytes = bytes_per_element();
   Layout suited = layout();
+  if (target_.is_memory && reads_only_rows_in_memory(vm_.nest())) {
+    // Nothing is copied, so a tile need not fit the cache. Each thread should still get several.
+    const Index tiles = whole.size() / std::max<Index>(settings_.tile_bytes / bytes, 1);
+    const Index scale =
+        std::clamp<Index>(std::min(tiles / 8 / settings_.threads,
+                                   affordable_tile_bytes(settings_) / settings_.tile_bytes),
+                          1, 8);
+    if (scale > 1)
+      return choose_tiling(whole.shape, suited, bytes, largest_ordinary_tile(bytes, settings_),
+                           settings_, scale);
+  }
   if (target_.is_memory) return choose_scattering_tiling(whole.shape, suited, bytes, settings_);
   if (!target_.is_sequential)
     return choose_writing_tiling(whole, suited, target_.chunk, bytes,
@@ -149,10 +169,10 @@ void MapRunner::write_tile(Index number, Sink& sink) const {
   throw_if_interrupted();
   const std::optional<Region> tile = grid_.tile(number);
   if (!tile) return;
+  if (const std::optional<Box> place = sink.place_for(*tile))
+    return vm_.run_into(*tile, order_, {&*place, 1});
   ScratchFrame frame;
-  std::byte* const place = sink.place_for(*tile);
-  const std::byte* const result = vm_.run(*tile, order_, frame, place)[0];
-  if (place == nullptr) sink.write(*tile, result);
+  sink.write(*tile, vm_.run(*tile, order_, frame)[0]);
 }
 
 void MapRunner::run_in_bands(Sink& sink) const {
@@ -173,8 +193,7 @@ void MapRunner::run_in_order(Sink& sink) const {
       workers_, {1, grid_.tile_count(), largest.nbytes(), grid_.tiles_per_cell()},
       [&](Index task, std::byte* result) {
         throw_if_interrupted();
-        ScratchFrame frame;
-        if (const auto tile = grid_.tile(task)) vm_.run(*tile, order_, frame, result);
+        if (const auto tile = grid_.tile(task)) vm_.run_into(*tile, order_, result);
       },
       [&](Index task, const Buffer& result) {
         if (const auto tile = grid_.tile(task)) sink.write(*tile, result.data());
@@ -192,7 +211,7 @@ void run_stage(MapStage stage, const StageOutputs& outputs, const Settings& sett
     const cpu::BlockVm vm(std::move(stage.nest), settings);
     return sink.write({}, vm.run({}, {}, frame)[0]);
   }
-  const bool is_memory = sink.place_for(whole_region(stage.nest.shape)) != nullptr;
+  const bool is_memory = sink.place_for(whole_region(stage.nest.shape)).has_value();
   MapRunner(std::move(stage.nest), {sink.is_sequential(), is_memory, sink.chunk()}, settings)
       .run(sink);
 }

@@ -4,6 +4,7 @@
 
 #include "engine/backends/device/device_array.h"
 #include "engine/exec/configuration.h"
+#include "engine/exec/deferred_steps.h"
 #include "engine/exec/device_runner.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/scalars.h"
@@ -39,20 +40,35 @@ void materialize(const NodePtr& array) {
                                      "unknown elements", nullptr));
 }
 
-bool depends_on(const NodePtr& node, const NodePtr& other) {
-  return node == other ||
-         std::any_of(node->operands().begin(), node->operands().end(),
-                     [&](const NodePtr& operand) { return depends_on(operand, other); });
+/// It counts what would be materialised, had it not been deferred.
+Index largest_materialized_below(const NodePtr& array) {
+  Index bytes = 0;
+  for_each_node({&array, 1}, [&](const NodePtr& node) {
+    const auto* leaf = node->as<op::Leaf>();
+    if (node->is_deferred() ||
+        (leaf != nullptr && (leaf->source->is_materialized() || leaf->source->may_close())))
+      bytes = std::max(bytes, node->type().nbytes());
+    return true;
+  });
+  return bytes;
 }
 
-Index largest_materialized_below(const Node& node) {
-  const auto* leaf = node.as<op::Leaf>();
-  Index bytes = leaf != nullptr && (leaf->source->is_materialized() || leaf->source->may_close())
-                    ? node.type().nbytes()
-                    : 0;
-  for (const NodePtr& operand : node.operands())
-    bytes = std::max(bytes, largest_materialized_below(*operand));
-  return bytes;
+/// How often computing the node computes the other. Ufuncs that fuse share what they read.
+Index reads_of(const NodePtr& node, const NodePtr& other) {
+  if (node == other) return 1;
+  Index reads = 0;
+  if (!node->as<op::Map>()) {
+    for (const NodePtr& operand : node->operands()) reads += reads_of(operand, other);
+    return reads;
+  }
+  std::vector<NodePtr> inputs;
+  for_each_node(node->operands(), [&](const NodePtr& next) {
+    if (next != other && next->as<op::Map>()) return true;
+    inputs.push_back(next);
+    return false;
+  });
+  for (const NodePtr& input : inputs) reads += reads_of(input, other);
+  return reads;
 }
 
 /// Whether copying the base would cost about as much as making the patch.
@@ -75,16 +91,22 @@ class PartSink final : public Sink {
     whole_.write(within(part_, region), data);
   }
 
+  std::optional<Box> place_for(const Region& region) override {
+    return whole_.place_for(within(part_, region));
+  }
+
  private:
   StoredArray& whole_;
   const Region& part_;
 };
 
+bool has_gaps(const Region& region) {
+  return std::ranges::any_of(region, [](const Interval& interval) { return interval.step > 1; });
+}
+
 /// A spill file takes no region with gaps.
 bool can_take(const StoredArray& storage, const Region& region) {
-  const auto has_gaps = [](const Interval& interval) { return interval.step > 1; };
-  return storage.resident() != nullptr || device::box_of(storage) != nullptr ||
-         std::none_of(region.begin(), region.end(), has_gaps);
+  return storage.resident() != nullptr || device::box_of(storage) != nullptr || !has_gaps(region);
 }
 
 /// Whether an array is better patched where it lies than read by every rank.
@@ -120,13 +142,43 @@ bool is_rebuilt_on_device(const Node& patched) {
   return patch->size() > std::max<Index>(patched.size() / 4, 1) && depends_on(patch, base);
 }
 
+/// Computes a patch into new memory, and copies the rest of the base around it.
+SourcePtr rebuilt(const Source& base, const NodePtr& patch, const Region& region) {
+  const ArrayType& type = base.type();
+  const std::shared_ptr<StoredArray> storage = StoredArray::in_memory(type);
+  PartSink sink(*storage, region);
+  write_array(patch, sink);
+  Region rest = whole_region(type.shape);
+  for (std::size_t axis = 0; axis < rest.size(); ++axis) {
+    const Index end = region[axis].last() + 1;
+    for (const Interval side : {Interval{0, region[axis].start}, {end, type.shape[axis] - end}}) {
+      rest[axis] = side;
+      if (side.count > 0) read_into(base, rest, storage->place_for(rest).value());
+    }
+    rest[axis] = region[axis];
+  }
+  return storage;
+}
+
+/// As is_rebuilt_on_device(), for the processor.
+bool is_rebuilt_in_memory(const Node& patched) {
+  const Region& region = patched.as<op::Patch>()->region;
+  return resident_elements(*patched.operands()[0]) != nullptr && !has_gaps(region) &&
+         patched.operands()[1]->size() > patched.size() / 2 && !parallel::is_collective() &&
+         fits_in_memory(patched.type().nbytes());
+}
+
 void apply_patch(const NodePtr& patched) {
   if (is_rebuilt_on_device(*patched)) return materialize(patched);
   const NodePtr& base = patched->operands()[0];
   const NodePtr& patch = patched->operands()[1];
   if (is_materialized(*base) && !settings().headers_only) {
-    if (depends_on(patch, base)) materialize(patch);
     const Region& region = patched->as<op::Patch>()->region;
+    if (depends_on(patch, base)) {
+      if (is_rebuilt_in_memory(*patched))
+        return patched->become_leaf(rebuilt(*base->as<op::Leaf>()->source, patch, region));
+      materialize(patch);
+    }
     const auto storage = own_storage(base);
     if (storage && parallel::is_in_shared_file(*storage) && !suits_a_file(*base, region))
       parallel::leave_shared_file(*storage);
@@ -170,14 +222,18 @@ void materialize_if_reused(const NodePtr& array) {
 
 void materialize_if_smaller(const NodePtr& array) {
   if (array->as<op::Leaf>() || settings().headers_only) return;
-  if (array->type().nbytes() <= largest_materialized_below(*array) / 2) materialize(array);
+  const Index bytes = array->type().nbytes();
+  if (bytes <= array->largest_below() / 2 && bytes <= largest_materialized_below(array) / 2)
+    materialize(array);
 }
 
 bool is_step_from(const NodePtr& previous, const NodePtr& next) {
   if (next->as<op::Leaf>()) return false;
   // What is done to a file that was just loaded should fuse with what follows.
   if (previous->as<op::Leaf>() && !is_materialized(*previous)) return false;
-  return next->as<op::Patch>() || (is_moderate(*next) && depends_on(next, previous));
+  if (next->as<op::Patch>()) return true;
+  // However large it is, each step that reads the last one twice would double the work.
+  return is_moderate(*next) ? depends_on(next, previous) : reads_of(next, previous) > 1;
 }
 
 std::shared_ptr<StoredArray> own_storage(const NodePtr& array) {
@@ -191,6 +247,8 @@ std::shared_ptr<StoredArray> own_storage(const NodePtr& array) {
 }
 
 void take_step(const NodePtr& next) {
+  if (is_moderate(*next) && defer_step(next)) return;
+  take_deferred_steps_below({&next, 1});
   next->as<op::Patch>() ? apply_patch(next) : materialize(next);
 }
 

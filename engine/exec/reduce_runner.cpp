@@ -5,6 +5,7 @@
 #include "engine/backends/cpu/tile_reducer.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/progress.h"
+#include "engine/exec/all_pairs.h"
 #include "engine/exec/input_staging.h"
 #include "engine/exec/runners.h"
 #include "engine/parallel/ranks/job.h"
@@ -38,6 +39,16 @@ TileGrid choose_reducing_grid(const LoopNest& nest, const Axes& axes, const Sett
       has_small_chunks ? std::max(ordinary, 4 * settings.tile_bytes / element_bytes) : ordinary;
   return {nest.shape, choose_tiling(nest.shape, layout, element_bytes, most, settings),
           layout.order};
+}
+
+/// For `any` or `all` of a whole array, the result that no later element can change.
+std::optional<std::byte> absorbing_result(const cpu::TileReducer& reducer) {
+  const std::string_view name = reducer.reductions().front().reduction.name();
+  const Shape& shape = reducer.nest().shape;
+  if (reducer.reductions().size() > 1 || (name != "logical_or" && name != "logical_and") ||
+      element_count(permuted(shape, reducer.axes())) < element_count(shape))
+    return std::nullopt;
+  return static_cast<std::byte>(name == "logical_or");
 }
 
 /// Computes reductions of a LoopNest's outputs in one pass.
@@ -92,6 +103,8 @@ class ReduceRunner {
   Index segment_count_ = 1;
   Index batch_size_ = 1;
   parallel::Workers workers_;
+  std::optional<std::byte> absorbing_ = absorbing_result(reducer_);
+  mutable std::atomic<bool> is_decided_ = false;
 };
 
 ReduceRunner::ReduceRunner(const LoopNest& nest, const std::vector<op::Reduce>& reductions,
@@ -162,6 +175,11 @@ void ReduceRunner::fold(Index task, const Partial& partial,
   const Index first = task % segment_count_ * tiles_per_segment_;
   const Index end = std::min(first + tiles_per_segment_, reduced_.tile_count());
   for (Index number = first; number < end; ++number) {
+    if (absorbing_ && is_decided_) {
+      *outputs[0].states[0].data = *absorbing_;
+      ++partial.seen;
+      return;
+    }
     const std::optional<Region> rows = reduced_.tile(number);
     if (!rows) continue;
     for (const OutputTile& output : outputs) {
@@ -169,6 +187,7 @@ void ReduceRunner::fold(Index task, const Partial& partial,
       Region tile = output.region;
       for (const int axis : reducer_.axes()) tile[axis] = (*rows)[axis];
       reducer_.update(tile, partial.seen, output.states);
+      if (absorbing_ && *output.states[0].data == *absorbing_) is_decided_ = true;
       after_tile();
     }
     partial.seen += element_count(shape_of(*rows));
@@ -231,11 +250,15 @@ void ReduceRunner::run(std::span<Sink* const> sinks) {
 }  // namespace
 
 void run_stage(const ReduceStage& stage, const StageOutputs& outputs, const Settings& settings) {
+  if (std::optional<MapStage> pairs = as_loop_over_pairs(stage, settings))
+    return run_stage(std::move(*pairs), outputs, settings);
   ReduceRunner(stage.nest, stage.reductions, settings).run(outputs.sinks);
 }
 
 StageSummary summarize(const ReduceStage& stage, const SinkTraits& /*sink*/,
                        const Settings& settings) {
+  if (const std::optional<MapStage> pairs = as_loop_over_pairs(stage, settings))
+    return summarize(*pairs, {.is_memory = true}, settings);
   const ReduceRunner runner(stage.nest, stage.reductions, settings);
   return summarize_loop(stage.nest, stage.reductions, runner.grid(), runner.workers(),
                         runner.task_count());

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -101,6 +102,8 @@ struct Materialize {
 /// Computed region by region, as it is read, from the sources of the operands.
 struct Derive {
   std::function<SourcePtr(const std::vector<SourcePtr>&, const Settings&)> open;
+  /// If set, the last axis runs over a window that slides along this axis of the only operand.
+  std::optional<int> window_axis = {};
 };
 
 /// One of the results of a Routine on the operands.
@@ -142,8 +145,16 @@ class Node {
   /// A bound on the work for each element, and on the depth of the graph below.
   Index weight() const { return weight_; }
 
-  /// Lowers weight() for the nodes below that were materialised since this one was made.
+  /// Lowers weight() for the nodes below that were materialised since this one was made, and for
+  /// those that its ufuncs share.
   void reweigh();
+
+  /// No node below it has ever been larger, in bytes.
+  Index largest_below() const { return largest_below_; }
+
+  /// Whether it is a step of a loop that waits to be computed with the next ones.
+  bool is_deferred() const { return is_deferred_; }
+  void set_deferred(bool is_deferred) { is_deferred_ = is_deferred; }
 
   /// What materialising the elements would have saved so far, in elements computed.
   Index work_spent() const { return work_spent_; }
@@ -164,7 +175,11 @@ class Node {
   bool mark_as_rewritten() { return std::exchange(is_marked_, true); }
 
  private:
+  friend void for_each_node(std::span<const NodePtr> roots,
+                            const std::function<bool(const NodePtr&)>& visit);
+
   void sum_weights();
+  void reweigh(std::unordered_set<const Node*>& done);
 
   ArrayType type_;
   Operation operation_;
@@ -173,18 +188,45 @@ class Node {
   Index weight_ = 1;
   Index work_spent_ = 0;
   std::string_view rewritten_by_;
+  Index largest_below_ = 0;
+  std::uint64_t last_walk_ = 0;  ///< The number of the for_each_node() that last came here.
   bool is_marked_ = false;
+  bool is_deferred_ = false;
 };
 
 /// Validates the type. An empty array is always a leaf, so nothing downstream meets an empty loop.
 NodePtr make_node(ArrayType type, Node::Operation operation, std::vector<NodePtr> operands);
 
+/// While one lives, make_node() asks `evaluate` for the value of each new node with at most
+/// `most_elements`. That gives null for one that should stay lazy.
+struct EagerEvaluation {
+  using Evaluate = NodePtr (*)(const ArrayType&, const Node::Operation&,
+                               const std::vector<NodePtr>&);
+
+  EagerEvaluation(Evaluate evaluate, Index most_elements);
+  ~EagerEvaluation();
+  EagerEvaluation(const EagerEvaluation&) = delete;
+  EagerEvaluation& operator=(const EagerEvaluation&) = delete;
+
+  /// 0 if none lives.
+  static Index limit();
+
+ private:
+  Index outer_limit_;
+};
+
 NodePtr make_leaf(SourcePtr source);
 
 /// Visits each node once, before its operands. It leaves out what is below one for which `visit`
-/// gives false.
+/// gives false. `visit` may not start another such walk.
 void for_each_node(std::span<const NodePtr> roots,
                    const std::function<bool(const NodePtr&)>& visit);
+
+bool depends_on(const NodePtr& node, const NodePtr& other);
+
+/// The operands of the node, and of the ufuncs that fuse with it, other than those ufuncs. It gives
+/// each once, and counts the ufuncs.
+std::pair<std::vector<NodePtr>, Index> inputs_of_ufuncs(const Node& node);
 
 /// A node for each result.
 std::vector<NodePtr> call_routine(Routine routine, const std::vector<NodePtr>& operands);

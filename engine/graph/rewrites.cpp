@@ -5,6 +5,7 @@
 
 #include "engine/graph/formula.h"
 #include "engine/graph/scalars.h"
+#include "engine/graph/windows.h"
 
 namespace ndc::graph {
 namespace {
@@ -75,7 +76,7 @@ NodePtr least_root_to_root_of_least(const Node& least) {
 
 struct Rule {
   std::string_view name;   ///< As --explain shows it.
-  std::string_view ufunc;  ///< That of the node at the top of the pattern.
+  std::string_view ufunc;  ///< That of the node at the top of the pattern, or empty for any.
   NodePtr (*apply)(const Node&);
   /// NumPy takes such a shortcut too, and its result differs from the kernel's at the edges.
   bool is_inexact = false;
@@ -92,6 +93,10 @@ constexpr std::array rules = std::to_array<Rule>({
     {.name = "min(sqrt(x)) -> sqrt(min(x))",
      .ufunc = "minimum",
      .apply = least_root_to_root_of_least,
+     .is_of_reduction = true},
+    {.name = "reduction of windows -> sliding fold",
+     .ufunc = {},
+     .apply = as_sliding_reduction,
      .is_of_reduction = true},
 });
 
@@ -110,7 +115,8 @@ Rewritten rewritten(const Node& node) {
   if (map == nullptr && reduce == nullptr) return {};
   const std::string_view top = map != nullptr ? map->ufunc->info.name : reduce->reduction.name();
   for (const Rule& rule : rules) {
-    if (rule.ufunc != top || rule.is_of_reduction != (reduce != nullptr)) continue;
+    if ((rule.ufunc != top && !rule.ufunc.empty()) || rule.is_of_reduction != (reduce != nullptr))
+      continue;
     const CurrentSpan current(map != nullptr ? map->span : reduce->span);
     if (NodePtr equivalent = rule.apply(node)) return {std::move(equivalent), rule.name};
   }

@@ -5,6 +5,7 @@
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/loops.h"
 #include "engine/interpreter/lost_changes.h"
+#include "engine/interpreter/scalar_expressions.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -158,11 +159,32 @@ void unpack(const Syntax& targets, const Value& value, Scope& scope, Binding bin
   }
 }
 
+/// `name + a + b`, where the variable is a string or a tuple, in time that follows the length of
+/// the terms. `symbols_and_terms` alternate. False, with nothing evaluated, for anything else.
+bool extend_in_place(const Syntax& name, std::span<const Syntax> symbols_and_terms, Scope& scope) {
+  const Value* const before = scope.own_variable(name);
+  if (before == nullptr || (!before->is<std::string>() && !is_tuple(*before)) ||
+      name.liveness == Liveness::dead_loop_item)
+    return false;
+  for (std::size_t index = 0; index < symbols_and_terms.size(); index += 2)
+    if (!symbols_and_terms[index].text().starts_with('+')) return false;
+  std::vector<Value> terms;
+  for (std::size_t index = 1; index < symbols_and_terms.size(); index += 2)
+    terms.push_back(evaluate(symbols_and_terms[index], scope));
+  Value& variable = *scope.own_variable(name);
+  for (const Value& term : terms)
+    if (!join_onto(variable, term)) variable = apply_binary("+", variable, term);
+  return true;
+}
+
 }  // namespace
 
 void assign(const Syntax& target, Value value, Scope& scope, Binding binding) {
-  if (target.is(Kind::name) && binding != Binding::change && value.is<Number>())
-    return scope.bind(target.text(), std::move(value));
+  if (target.is(Kind::name) && binding != Binding::change && value.is<Number>()) {
+    Value* const variable = scope.own_variable(target);
+    return variable != nullptr ? void(*variable = std::move(value))
+                               : scope.bind(target.text(), std::move(value));
+  }
   with_span(target.span, [&] {
     if (target.is(Kind::parenthesized)) return assign(target[0], std::move(value), scope, binding);
     if (target.is(Kind::tuple) || target.is(Kind::list))
@@ -173,13 +195,34 @@ void assign(const Syntax& target, Value value, Scope& scope, Binding binding) {
 }
 
 void run_assignment(const Syntax& statement, Scope& scope) {
-  Value value = evaluate(statement.children.back(), scope);
+  const Syntax& source = statement.children.back();
+  if (statement.children.size() == 2 && statement[0].is(Kind::name) && makes_new_value(source)) {
+    Value* const variable = scope.own_variable(statement[0]);
+    const Unboxed scalar = variable != nullptr ? evaluate_unboxed(source, scope) : Unboxed();
+    if (scalar.has_value()) return store_boxed(scalar, *variable);
+    if (source.is(Kind::arithmetic) && source[0].text() == statement[0].text() &&
+        with_span(source.span,
+                  [&] { return extend_in_place(statement[0], source.children.subspan(1), scope); }))
+      return;
+  }
+  Value value = evaluate(source, scope);
   const auto targets = statement.children.first(statement.children.size() - 1);
   for (const Syntax& target : targets.first(targets.size() - 1)) assign(target, value, scope);
   assign(targets.back(), std::move(value), scope);
 }
 
 void run_update(const Syntax& statement, Scope& scope) {
+  const Syntax& target = statement[0];
+  if (Value* const variable = target.is(Kind::name) && target.liveness != Liveness::dead_loop_item
+                                  ? scope.own_variable(target)
+                                  : nullptr) {
+    if (const Unboxed before = unboxed(*variable); before.has_value()) {
+      const Unboxed after =
+          apply_unboxed(statement[1], before, evaluate_unboxed(statement[2], scope));
+      if (after.has_value()) return store_boxed(after, *variable);
+    }
+    if (extend_in_place(target, statement.children.subspan(1), scope)) return;
+  }
   Place place(statement[0], scope);
   std::string_view symbol = statement[1].text();
   symbol.remove_suffix(1);

@@ -5,6 +5,7 @@
 #include "engine/interpreter/calls/builtin.h"
 #include "engine/interpreter/loops.h"
 #include "engine/interpreter/postfix.h"
+#include "engine/interpreter/scalar_expressions.h"
 #include "engine/interpreter/text/format_spec.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/aliases.h"
@@ -103,6 +104,11 @@ Value arithmetic_value(const Syntax& chain, Scope& scope) {
   for (std::size_t index = 1; index < chain.children.size(); index += 2) {
     const Syntax& operand = chain[index + 1];
     const Value right = evaluate(operand, scope);
+    if (const Unboxed scalar = apply_unboxed(chain[index], unboxed(result), unboxed(right));
+        scalar.has_value()) {
+      store_boxed(scalar, result);
+      continue;
+    }
     result = produce(chain.span.through(operand.span), [&] {
       const std::string_view symbol = chain[index].text();
       if (!right.is<Number>() && symbol == "+" && join_onto(result, right))
@@ -158,7 +164,6 @@ Value value_by_kind(const Syntax& node, Scope& scope) {
 }  // namespace
 
 Value evaluate(const Syntax& expression, Scope& scope) {
-  // Scalar loops spend their time on these three.
   const Span& span = expression.span;
   if (expression.is(Kind::name)) {
     Value value = variable_value(expression, scope);
@@ -166,6 +171,10 @@ Value evaluate(const Syntax& expression, Scope& scope) {
     return value;
   }
   if (expression.is(Kind::number)) return *expression.number;
+  if (makes_new_value(expression)) {
+    if (const Unboxed scalar = evaluate_unboxed(expression, scope); scalar.has_value())
+      return boxed(scalar);
+  }
   if (expression.is(Kind::arithmetic) ||
       (expression.is(Kind::comparison) && expression.children.size() == 3))
     return arithmetic_value(expression, scope);
@@ -173,8 +182,10 @@ Value evaluate(const Syntax& expression, Scope& scope) {
 }
 
 Value variable_value(const Syntax& name, Scope& scope) {
+  const Value* const own = scope.own_variable(name);
+  if (own != nullptr && own->is<Number>()) return *own;
   return with_span(name.span, [&] {
-    Value value = scope.lookup(name.text());
+    Value value = own != nullptr && !own->is<Closure>() ? *own : scope.lookup(name.text());
     if (value.is<Number>()) return value;
     if (const auto* array = value.as<NodePtr>()) exec::materialize_if_reused(*array);
     if (Value* const variable = !value.alias() && is_mutable_in_python(value)
@@ -215,6 +226,8 @@ void append_item(const Syntax& item, Scope& scope, std::vector<Value>& items) {
 }
 
 bool truth_of(const Syntax& condition, Scope& scope) {
+  if (const Unboxed scalar = evaluate_unboxed(condition, scope); scalar.has_value())
+    return scalar.is_true();
   return with_span(condition.span, [&] { return to_truth(evaluate(condition, scope)); });
 }
 

@@ -3,11 +3,14 @@
 #include "engine/base/interrupt.h"
 #include "engine/base/progress.h"
 #include "engine/exec/configuration.h"
+#include "engine/exec/deferred_steps.h"
+#include "engine/exec/small_arrays.h"
 #include "engine/interpreter/assignment.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/postfix.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
+#include "engine/interpreter/values/unboxed.h"
 
 namespace ndc::interpreter {
 namespace {
@@ -31,13 +34,21 @@ class RunningLoop {
 
   void begin_step(Index number) {
     throw_if_interrupted();
-    if (exec::settings().headers_only && ++checked_steps > most_checked_steps)
+    exec::limit_deferred_steps();
+    if (is_checking_ && ++checked_steps > most_checked_steps)
       throw Error("the loops are too long to follow").because(Error::Cause::needs_data);
     progress_.reach(static_cast<double>(number));
   }
 
+  /// For a loop that has not thrown.
+  static void finish() {
+    if (running_loops == 1) exec::take_deferred_steps();
+  }
+
  private:
   Progress progress_;
+  bool is_checking_ = exec::settings().headers_only;
+  EagerEvaluation small_arrays_ = exec::evaluate_small_arrays();
 };
 
 Items items_for_loop(const Syntax& iterable, Scope& scope) {
@@ -60,10 +71,18 @@ void loop_over(const Syntax& target, const Syntax& iterable, Scope& scope,
   RunningLoop loop(items.count);
   for (Index index = 0; index < items.count; ++index) {
     loop.begin_step(index);
-    assign(target, with_span(iterable.span, [&] { return items.at(index); }), scope,
-           Binding::loop_item);
-    if (!step()) return;
+    Value* const counter =
+        items.integers && target.is(SyntaxKind::name) ? scope.own_variable(target) : nullptr;
+    if (counter != nullptr) {
+      const Int128 next = items.integers->start + Int128{index} * items.integers->step;
+      store_boxed(Unboxed::of(static_cast<std::int64_t>(next)), *counter);
+    } else {
+      assign(target, with_span(iterable.span, [&] { return items.at(index); }), scope,
+             Binding::loop_item);
+    }
+    if (!step()) break;
   }
+  RunningLoop::finish();
 }
 
 void loop_until_false(const std::function<bool()>& step) {
@@ -72,6 +91,7 @@ void loop_until_false(const std::function<bool()>& step) {
   do {
     loop.begin_step(number++);
   } while (step());
+  RunningLoop::finish();
 }
 
 bool is_in_loop() { return running_loops > 0; }

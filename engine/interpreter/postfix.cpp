@@ -115,7 +115,7 @@ Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool 
 }
 
 Value member_of(const BuiltinNamespace& space, std::string_view name, Scope& scope) {
-  return scope.lookup_builtin(formatted("{}{}", space.prefix, name));
+  return scope.lookup_builtin(std::string(space.prefix).append(name));
 }
 
 Value method_of(const Value& receiver, std::string_view name, Scope& scope) {

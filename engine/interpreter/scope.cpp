@@ -36,29 +36,52 @@ void Scope::bind(std::string_view name, Value value) {
 }
 
 void Scope::rebind(std::string_view name, Value value) {
-  Scope* const owner = locate(name).first;
+  Scope* const owner = locate(name).owner;
   (owner != nullptr ? owner : this)->bind(name, std::move(value));
 }
 
+std::uint64_t Scope::new_version() {
+  static std::uint64_t last = 0;
+  return ++last;
+}
+
+Value* Scope::resolve(const Syntax& name) {
+  const auto found = variables_.find(name.text());
+  if (found == variables_.end() || outer_ == nullptr) return nullptr;
+  name.cache = {version_, &found->second};
+  return &found->second;
+}
+
+void Scope::restore(Variables variables) {
+  version_ = new_version();
+  variables_ = std::move(variables);
+}
+
 void Scope::unbind(std::string_view name) {
+  version_ = new_version();
   if (variables_.erase(std::string(name)) == 0) throw Error("there is no variable '{}'", name);
 }
 
-std::pair<Scope*, Value*> Scope::locate(std::string_view name) {
+Scope::Found Scope::search(std::string_view name) {
   for (Scope* scope = this; scope->outer_ != nullptr; scope = scope->outer_) {
     const auto found = scope->variables_.find(name);
     if (found != scope->variables_.end()) return {scope, &found->second};
-    if (scope->locals_ == nullptr || !scope->locals_->contains(name)) continue;
-    if (scope->outer_->find_variable(name) == nullptr) break;
-    throw Error(
-        "'{}' is assigned in this function, so it is not the outer '{}', and has no value yet",
-        name, name)
-        .hint("pass it as an argument, and return the new value");
+    if (scope->locals_ != nullptr && scope->locals_->contains(name)) return {scope, nullptr};
   }
   return {};
 }
 
-Value* Scope::find_variable(std::string_view name) { return locate(name).second; }
+Scope::Found Scope::locate(std::string_view name) {
+  const Found found = search(name);
+  if (found.owner == nullptr || found.value != nullptr) return found;
+  if (found.owner->outer_->find_variable(name) == nullptr) return {};
+  throw Error(
+      "'{}' is assigned in this function, so it is not the outer '{}', and has no value yet", name,
+      name)
+      .hint("pass it as an argument, and return the new value");
+}
+
+Value* Scope::find_variable(std::string_view name) { return locate(name).value; }
 
 Value Scope::lookup(std::string_view name) {
   if (std::optional<Value> value = find(name)) return std::move(*value);

@@ -41,6 +41,21 @@ class Scope : public std::enable_shared_from_this<Scope> {
   /// Null if the name is unknown or built in.
   Value* find_variable(std::string_view name);
 
+  struct Found {
+    Scope* owner = nullptr;  ///< Null if the name is unknown or built in.
+    Value* value = nullptr;  ///< Null too for a function's local that has no value yet.
+  };
+
+  /// As find_variable(), but it never throws.
+  Found search(std::string_view name);
+
+  /// Null unless this very scope has it. The name remembers where it is.
+  Value* own_variable(const Syntax& name) {
+    return name.cache.key == version_
+               ? const_cast<Value*>(static_cast<const Value*>(name.cache.target))
+               : resolve(name);
+  }
+
   /// Throws, suggesting the nearest name, if there is none.
   Value lookup(std::string_view name);
 
@@ -54,12 +69,17 @@ class Scope : public std::enable_shared_from_this<Scope> {
   std::vector<std::string> visible_names() const;
 
   const Variables& variables() const { return variables_; }
-  void restore(Variables variables) { variables_ = std::move(variables); }
+  void restore(Variables variables);
 
  private:
-  /// The scope that has the variable, and its value.
-  std::pair<Scope*, Value*> locate(std::string_view name);
+  /// As search(), but it has both or neither.
+  Found locate(std::string_view name);
 
+  Value* resolve(const Syntax& name);
+  static std::uint64_t new_version();
+
+  /// No other scope has had it, and it changes when a variable goes.
+  std::uint64_t version_ = new_version();
   Scope* outer_;
   std::shared_ptr<Scope> home_;
   std::shared_ptr<const Names> locals_;

@@ -5,9 +5,11 @@
 #include <condition_variable>
 #include <limits>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
+#include "engine/base/error.h"
 #include "engine/base/task_scope.h"
 #include "engine/parallel/scheduler.h"
 #include "engine/storage/budget.h"
@@ -80,8 +82,14 @@ void run_tasks(const Workers& workers, Index count, const std::function<void(Ind
   TaskQueue queue(count, workers.threads, workers.working_bytes, workers.cache);
   {
     std::vector<std::jthread> threads;
-    for (int thread = 1; thread < workers.threads; ++thread)
-      threads.emplace_back([&] { queue.drain(task); });
+    try {
+      for (int thread = 1; thread < workers.threads; ++thread)
+        threads.emplace_back([&] { queue.drain(task); });
+    } catch (const std::system_error& failure) {
+      queue.cancel();
+      throw Error("cannot start {} threads: {}", workers.threads, failure.code().message())
+          .hint("ask for fewer with -j, or raise the limit on processes or address space");
+    }
     queue.drain(task);
   }
   queue.finish();

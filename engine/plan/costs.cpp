@@ -8,14 +8,6 @@
 namespace ndc::plan {
 namespace {
 
-/// Null for an instruction that reads no array.
-const IndexMap* read_map(const Instruction& instruction) {
-  if (const auto* load = instruction.as<ir::Load>()) return &load->map;
-  if (const auto* index = instruction.as<ir::LoopIndex>()) return &index->map;
-  const auto* inner = instruction.as<ir::Reduce>();
-  return inner != nullptr ? &inner->map : nullptr;
-}
-
 /// What an instruction reads in the whole nest.
 ArrayType part_read(const Instruction& instruction, const Shape& loop) {
   return {instruction.dtype, varying_shape(*read_map(instruction), loop)};
@@ -36,6 +28,20 @@ ReadCost cost_of_reading(const Instruction& instruction) {
 }
 
 }  // namespace
+
+const IndexMap* read_map(const Instruction& instruction) {
+  if (const auto* load = instruction.as<ir::Load>()) return &load->map;
+  if (const auto* index = instruction.as<ir::LoopIndex>()) return &index->map;
+  const auto* inner = instruction.as<ir::Reduce>();
+  return inner != nullptr ? &inner->map : nullptr;
+}
+
+double step_count(const LoopNest& nest) {
+  auto steps = static_cast<double>(element_count(nest.shape));
+  for_each_instruction<ir::Reduce>(
+      nest, [&](const ir::Reduce& inner) { steps += step_count(inner.loop->body); });
+  return steps;
+}
 
 Layout layout_of(const LoopNest& nest) {
   std::vector<std::pair<Index, const Instruction*>> by_size;
@@ -141,15 +147,29 @@ ReductionOrder::ReductionOrder(const LoopNest& nest, std::span<const op::Reduce>
   order.insert(order.end(), inner.begin(), inner.end());
 }
 
+Shape folded_tile(const op::Reduce& reduce, Shape shape) {
+  for (const int axis : reduce.axes) shape[axis] = std::min(shape[axis], longest_short_fold);
+  return shape;
+}
+
 InnerLoop inner_loop(op::Reduce reduce, LoopNest body, const Settings& settings) {
   Layout layout = layout_of(body);
-  layout.order = ReductionOrder(body, {&reduce, 1}, body.shape).order;
+  layout.order = ReductionOrder(body, {&reduce, 1}, folded_tile(reduce, body.shape)).order;
   for (const int axis : reduce.axes) layout.grain[axis] = layout.chunk[axis] = 1;
   const DType dtype = body.output_dtype(0);
+  const Index length = element_count(permuted(body.shape, reduce.axes));
   ReadCost cost = cost_of(body, settings);
-  cost.per_element =
-      (cost.per_element + itemsize(dtype)) * element_count(permuted(body.shape, reduce.axes)) +
-      reduce.reduction.state_bytes(dtype);
+  cost.per_element += itemsize(dtype);
+  if (length <= longest_short_fold) {
+    cost.per_element *= length;
+  } else {
+    // It is folded a few rows at a time. Beyond that, a higher cost only keeps a tile from taking
+    // longer than some milliseconds, while it still fills many vectors.
+    constexpr Index fewest_rows = 8;
+    cost.per_element =
+        std::max(fewest_rows * cost.per_element, std::min(length / 8, settings.tile_bytes / 64));
+  }
+  cost.per_element += reduce.reduction.state_bytes(dtype);
   return {std::move(reduce), std::move(body), std::move(layout), cost};
 }
 

@@ -9,6 +9,12 @@ namespace ndc::plan {
 /// A broadcast operand up to this size is computed once and then read from memory.
 inline constexpr Index largest_small_operand = 16 * mebibyte;
 
+/// Null for an instruction that reads no array.
+const IndexMap* read_map(const Instruction& instruction);
+
+/// How often its body runs, and those of its inner loops.
+double step_count(const LoopNest& nest);
+
 /// What suits the inputs. The largest decides the order and the chunks.
 Layout layout_of(const LoopNest& nest);
 
@@ -35,6 +41,9 @@ struct ReductionOrder {
   /// All the reductions have the same axes. `tile` is the shape of a typical one.
   ReductionOrder(const LoopNest& nest, std::span<const op::Reduce> reductions, const Shape& tile);
 };
+
+/// The most of an inner loop's body, of that shape, that the block kernels fold at once.
+Shape folded_tile(const op::Reduce& reduce, Shape shape);
 
 /// Works out the layout and the cost.
 InnerLoop inner_loop(op::Reduce reduce, LoopNest body, const Settings& settings);

@@ -95,7 +95,9 @@ int Fuser::add_load(const SourcePtr& source, const IndexMap& map) {
     return entry->second = add({dtype, ir::Load{source, map}});
   ir::Constant constant;
   std::copy_n(source->resident(), itemsize(dtype), constant.bytes.data());
-  return entry->second = add({dtype, constant});
+  const auto [known, is_new_value] = constants_.try_emplace({dtype, constant.bytes});
+  if (is_new_value) known->second = add({dtype, constant});
+  return entry->second = known->second;
 }
 
 int Fuser::add(Instruction instruction) {

@@ -35,6 +35,7 @@ class Fuser {
   /// The registers of what has been compiled, so that nothing is computed twice.
   std::map<std::pair<NodePtr, IndexMap>, int> nodes_;
   std::map<std::pair<SourcePtr, IndexMap>, int> loads_;
+  std::map<std::pair<DType, decltype(ir::Constant::bytes)>, int> constants_;
   std::map<std::tuple<const Ufunc*, bool, DType, std::array<int, max_operands>, std::uint32_t,
                       std::uint32_t>,
            int>

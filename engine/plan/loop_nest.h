@@ -67,8 +67,9 @@ struct LoopNest {
   DType output_dtype(std::size_t output) const { return instructions[outputs[output]].dtype; }
 };
 
-/// The reduction of the one output of `body`, over at most longest_short_fold elements. It runs for
-/// each tile of the nest that reads it.
+/// The reduction of the one output of `body`, which takes in the elements one after another. It
+/// runs for each tile of the nest that reads it. Only one along a single axis may have more than
+/// longest_short_fold of them.
 struct InnerLoop {
   op::Reduce reduce;
   LoopNest body;

@@ -230,6 +230,13 @@ SourcePtr Planner::store(const NodePtr& node, std::string_view in_memory_for) {
   return sources_.at(node);
 }
 
+void Planner::store_together(std::span<const NodePtr> nodes) {
+  if (nodes.size() == 1) return void(store(nodes[0]));
+  Stage stage{JointStage{fuse(nodes), {}}};
+  for (const NodePtr& node : nodes) stage.results.push_back(new_result(node));
+  plan_.push_back(std::move(stage));
+}
+
 Stage::Result Planner::new_result(const NodePtr& node, std::string_view in_memory_for) {
   auto array =
       std::make_shared<StoredArray>(node->type(), formatted("t{}", ++result_count_), in_memory_for);

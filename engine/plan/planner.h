@@ -49,6 +49,9 @@ class Planner {
   /// Adds a stage that stores the node's elements.
   SourcePtr store(const NodePtr& node, std::string_view in_memory_for = {});
 
+  /// The same for several of one shape.
+  void store_together(std::span<const NodePtr> nodes);
+
   /// Adds a stage that writes arrays of one shape to the sinks of those numbers. If it
   /// `takes_reductions`, it also computes those that later stages would need another pass for.
   void write(std::span<const NodePtr> arrays, std::vector<std::size_t> sinks,

@@ -14,7 +14,9 @@ struct RegisterSlots {
   std::vector<int> of_register;  ///< `none` for inputs and outputs.
   int count = 0;
 
-  explicit RegisterSlots(const LoopNest& nest);
+  /// `fused` has runs of registers, ascending, that are each computed in one go. No result of one
+  /// shares a block with its operands from outside.
+  explicit RegisterSlots(const LoopNest& nest, std::span<const std::vector<int>> fused = {});
 };
 
 }  // namespace ndc::plan

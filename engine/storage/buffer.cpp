@@ -27,7 +27,8 @@ std::atomic<Index> peak{0};
 bool can_allocate(Index bytes) { return bytes <= budget().memory + budget_allowance - in_use; }
 
 /// The latest mappings to be freed. Each step of a loop wants the same sizes again, and fresh pages
-/// would take longer than its arithmetic. They stay only while half of the budget is free.
+/// would take longer than its arithmetic. They stay only while half of the budget is free, and many
+/// only until another size is wanted.
 class SpareMappings {
  public:
   std::byte* take(Index size) {
@@ -44,11 +45,12 @@ class SpareMappings {
     drop(spare);
     spare = {data, size};
     bytes_ += size;
-    if (bytes_ > most_bytes || !fits_in_memory(bytes_)) drop(spare);
+    if (!fits_in_memory(bytes_)) drop(spare);
   }
 
   void make_room_for(Index size) {
-    if (bytes_ == 0 || fits_in_memory(bytes_ + size)) return;
+    const bool adds_to_peak = size >= smallest_mapping && bytes_ > most_bytes;
+    if (bytes_ == 0 || (!adds_to_peak && fits_in_memory(bytes_ + size))) return;
     const std::lock_guard lock(mutex_);
     for (Spare& spare : spares_) drop(spare);
   }
@@ -74,9 +76,10 @@ class SpareMappings {
 constinit SpareMappings spare_mappings;
 
 std::byte* allocate(Index size) {
+  if (std::byte* spare = size >= smallest_mapping ? spare_mappings.take(size) : nullptr)
+    return spare;
   spare_mappings.make_room_for(size);
   if (size < smallest_mapping) return static_cast<std::byte*>(operator new(size, alignment));
-  if (std::byte* spare = spare_mappings.take(size)) return spare;
   void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (data == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
     throw os_error("allocate", byte_size_text(size)).hint("lower --memory");

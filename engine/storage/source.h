@@ -157,8 +157,8 @@ class Sink {
   /// If so, write() is called for one run of elements after another, never for two at once.
   virtual bool is_sequential() const { return false; }
 
-  /// If not null, the region may be put here, densely, instead of being passed to write().
-  virtual std::byte* place_for(const Region& /*region*/) { return nullptr; }
+  /// Memory into which the region may be put, instead of being passed to write().
+  virtual std::optional<Box> place_for(const Region& /*region*/) { return std::nullopt; }
 
   /// If not empty, regions are cheapest where they are whole boxes of this shape.
   virtual Shape chunk() const { return {}; }

@@ -84,12 +84,9 @@ void StoredArray::write(const Region& region, const std::byte* data) {
            {data, c_strides(shape, size)});
 }
 
-std::byte* StoredArray::place_for(const Region& region) {
-  if (data() == nullptr) return nullptr;
-  const Index size = itemsize(type().dtype);
-  const Shape shape = shape_of(region);
-  const Box place = Box{data(), c_strides(type().shape, size)}.select(region);
-  return same_strides(shape, place.strides, c_strides(shape, size)) ? place.data : nullptr;
+std::optional<Box> StoredArray::place_for(const Region& region) {
+  if (data() == nullptr) return std::nullopt;
+  return Box{data(), c_strides(type().shape, itemsize(type().dtype))}.select(region);
 }
 
 }  // namespace ndc

@@ -54,7 +54,7 @@ class StoredArray final : public Source, public Sink {
 
   void read(const Region& region, std::byte* out) const override;
   void write(const Region& region, const std::byte* data) override;
-  std::byte* place_for(const Region& region) override;
+  std::optional<Box> place_for(const Region& region) override;
   const std::byte* resident() const override { return data(); }
   bool is_materialized() const override { return true; }
   const StoredArray* as_stored_array() const override { return this; }

@@ -7,6 +7,9 @@
 #include "engine/algorithms/sort/radix_partition.h"
 #include "engine/algorithms/sort/short_rows.h"
 #include "engine/base/interrupt.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/indexing.h"
 #include "engine/parallel/scheduler.h"
 
 namespace ndc::algorithms {
@@ -69,6 +72,13 @@ class Arranger {
       partitioned = histogram.distributed(buckets);
     }
     finish(partitioned, pieces);
+  }
+
+  /// For records that are in order as they lie.
+  void pass_on(const Records& records) const {
+    std::vector<Piece> pieces;
+    add_in_runs({records.first, records.count, 0, false}, pieces);
+    emit_pieces(records, pieces);
   }
 
  private:
@@ -235,8 +245,13 @@ void arrange_long_row(const SourcePtr& keys, const Interval& row, const Arrangem
   const Records records{
       keys, arrangement.gives_positions ? positions_from(row.start, keys->type()) : nullptr,
       row.start, row.count};
-  Arranger(arrangement, keys->type().dtype, settings)
-      .arrange(records, 0, sampled_range_of(records, settings), false);
+  const Arranger arranger(arrangement, keys->type().dtype, settings);
+  // Times and running totals often come sorted. For other keys this stops at the first tile.
+  const NodePtr all = make_leaf(keys);
+  if (!exec::holds_anywhere(less(slice_along(all, 0, row.start + 1, row.last() + 1),
+                                 slice_along(all, 0, row.start, row.last()))))
+    return arranger.pass_on(records);
+  arranger.arrange(records, 0, sampled_range_of(records, settings), false);
 }
 
 }  // namespace ndc::algorithms

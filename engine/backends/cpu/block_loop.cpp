@@ -19,13 +19,15 @@ bool is_transposed(const Strides& strides, std::size_t split) {
 }  // namespace
 
 BlockLoop::BlockLoop(const Shape& shape, const Axes& order, const std::vector<Operand>& operands,
-                     Index block_elements, ScratchFrame& frame)
-    : streams_(operands.size()) {
+                     Index block_elements, bool by_rows, ScratchFrame& frame)
+    : frame_(frame), streams_(operands.size()) {
   merge_axes(shape, order, operands);
-  choose_block(block_elements);
+  choose_block(by_rows && shape_.back() >= long_row ? std::min(block_elements, shape_.back())
+                                                    : block_elements);
   for (std::size_t index = 0; index < operands.size(); ++index) {
     streams_[index].box.data = operands[index].box.data;
-    prepare(streams_[index], operands[index].itemsize, frame);
+    streams_[index].itemsize = operands[index].itemsize;
+    classify(streams_[index]);
   }
 }
 
@@ -61,54 +63,59 @@ void BlockLoop::choose_block(Index target) {
   position_.assign(block_counts_.size(), 0);
 }
 
-void BlockLoop::prepare(Stream& stream, Index itemsize, ScratchFrame& frame) const {
+void BlockLoop::classify(Stream& stream) {
   if (is_transposed(stream.box.strides, split_)) {
-    const Box copy{frame.take(element_count(shape_) * itemsize), c_strides(shape_, itemsize)};
-    copy_box(shape_, itemsize, copy, stream.box);
+    const Box copy{frame_.take(element_count(shape_) * stream.itemsize),
+                   c_strides(shape_, stream.itemsize)};
+    copy_box(shape_, stream.itemsize, copy, stream.box);
     stream.box = {copy.data, copy.strides};
   }
+  Index dense = stream.itemsize;
+  for (std::size_t axis = shape_.size(); axis-- > split_; dense *= shape_[axis]) {
+    if (axis == split_ && slab_ == 1) break;
+    stream.is_dense &= stream.box.strides[axis] == dense;
+    stream.is_uniform &= stream.box.strides[axis] == 0;
+  }
+}
 
-  const auto split = static_cast<Index>(split_);
-  Shape block(shape_.begin() + split, shape_.end());
-  block[0] = slab_;
-  const Strides from(stream.box.strides.begin() + split, stream.box.strides.end());
-  const Strides dense = c_strides(block, itemsize);
-  if (same_strides(block, from, dense)) return;
-
-  stream.packed = frame.take(longest_block() * itemsize);
-  stream.pack_full.emplace(block, itemsize, dense, from);
-  block[0] = shape_[split_] % slab_;
-  if (block[0] > 0) stream.pack_last.emplace(block, itemsize, dense, from);
+const std::byte* BlockLoop::pack(Stream& stream) {
+  if (stream.packed == nullptr) {
+    const auto split = static_cast<Index>(split_);
+    Shape block(shape_.begin() + split, shape_.end());
+    block[0] = slab_;
+    const Strides from(stream.box.strides.begin() + split, stream.box.strides.end());
+    const Strides dense = c_strides(block, stream.itemsize);
+    stream.packed = frame_.take(longest_block() * stream.itemsize);
+    stream.pack_full.emplace(block, stream.itemsize, dense, from);
+    block[0] = shape_[split_] % slab_;
+    if (block[0] > 0) stream.pack_last.emplace(block, stream.itemsize, dense, from);
+  }
+  if (stream.start != stream.packed_from || present_slab_ > stream.packed_slab) {
+    (*(present_slab_ == slab_ ? stream.pack_full : stream.pack_last))(stream.packed, stream.start);
+    stream.packed_from = stream.start;
+    stream.packed_slab = present_slab_;
+  }
+  return stream.packed;
 }
 
 Index BlockLoop::next() {
   if (finished_) return 0;
   const Index first = position_[split_] * slab_;
-  const Index slab = std::min(slab_, shape_[split_] - first);
+  present_slab_ = std::min(slab_, shape_[split_] - first);
   for (Stream& stream : streams_) {
-    const std::byte* start = stream.box.data + first * stream.box.strides[split_];
-    for (std::size_t axis = 0; axis < split_; ++axis) {
-      start += position_[axis] * stream.box.strides[axis];
-    }
-    stream.block = stream.packed != nullptr ? stream.packed : start;
-    if (stream.packed == nullptr || (start == stream.packed_from && slab <= stream.packed_slab)) {
-      continue;
-    }
-    (*(slab == slab_ ? stream.pack_full : stream.pack_last))(stream.packed, start);
-    stream.packed_from = start;
-    stream.packed_slab = slab;
+    stream.start = stream.box.data + first * stream.box.strides[split_];
+    for (std::size_t axis = 0; axis < split_; ++axis)
+      stream.start += position_[axis] * stream.box.strides[axis];
   }
   finished_ = !advance(position_, block_counts_);
-  return slab * inner_size_;
+  return present_slab_ * inner_size_;
 }
 
 const std::byte* densely(const BlockLoop::Operand& operand, const Shape& shape, const Axes& order,
-                         ScratchFrame& frame, std::byte* destination) {
+                         ScratchFrame& frame) {
   const Strides dense = dense_strides(shape, order, operand.itemsize);
-  if (destination == nullptr) {
-    if (same_strides(shape, dense, operand.box.strides)) return operand.box.data;
-    destination = frame.take(element_count(shape) * operand.itemsize);
-  }
+  if (same_strides(shape, dense, operand.box.strides)) return operand.box.data;
+  std::byte* const destination = frame.take(element_count(shape) * operand.itemsize);
   copy_box(shape, operand.itemsize, {destination, dense}, operand.box);
   return destination;
 }

@@ -8,6 +8,9 @@
 
 namespace ndc::cpu {
 
+/// A row of this many elements repays a call of compiled code for it alone.
+inline constexpr Index long_row = 128;
+
 /// Walks strided operands of one shape in blocks, and presents each block of each operand densely:
 /// in place where it already is dense, and packed otherwise.
 class BlockLoop {
@@ -17,9 +20,10 @@ class BlockLoop {
     Index itemsize;
   };
 
-  /// Blocks follow one another in `order`, and fill across rows where rows are short.
+  /// Blocks follow one another in `order`, and fill across rows where rows are short. With
+  /// `by_rows`, none is short that has long_row elements. `frame` must stay the innermost.
   BlockLoop(const Shape& shape, const Axes& order, const std::vector<Operand>& operands,
-            Index block_elements, ScratchFrame& frame);
+            Index block_elements, bool by_rows, ScratchFrame& frame);
 
   /// No block has more elements.
   Index longest_block() const { return slab_ * inner_size_; }
@@ -27,12 +31,22 @@ class BlockLoop {
   /// Moves to the first or next block, and returns its length; 0 after the last.
   Index next();
 
-  const std::byte* block_of(std::size_t operand) const { return streams_[operand].block; }
+  const std::byte* block_of(std::size_t operand) {
+    Stream& stream = streams_[operand];
+    return stream.is_dense ? stream.start : pack(stream);
+  }
+
+  /// Whether each block repeats one element of the operand.
+  bool is_uniform(std::size_t operand) const { return streams_[operand].is_uniform; }
+  const std::byte* first_of(std::size_t operand) const { return streams_[operand].start; }
 
  private:
   struct Stream {
     ConstBox box;  ///< Along shape_.
-    const std::byte* block = nullptr;
+    Index itemsize = 0;
+    bool is_dense = true;
+    bool is_uniform = true;
+    const std::byte* start = nullptr;
 
     std::byte* packed = nullptr;
     std::optional<BoxCopy> pack_full;
@@ -45,8 +59,10 @@ class BlockLoop {
 
   void merge_axes(const Shape& shape, const Axes& order, const std::vector<Operand>& operands);
   void choose_block(Index target);
-  void prepare(Stream& stream, Index itemsize, ScratchFrame& frame) const;
+  void classify(Stream& stream);
+  const std::byte* pack(Stream& stream);
 
+  ScratchFrame& frame_;
   Shape shape_;  ///< With as few axes as the operands allow, slowest first.
   std::vector<Stream> streams_;
 
@@ -57,12 +73,12 @@ class BlockLoop {
 
   Shape block_counts_;
   Shape position_;
+  Index present_slab_ = 0;
   bool finished_ = false;
 };
 
-/// The operand as it is, if it is dense in `order` and has no `destination`; otherwise a dense
-/// copy.
+/// The operand as it is, if it is dense in `order`; otherwise a dense copy.
 const std::byte* densely(const BlockLoop::Operand& operand, const Shape& shape, const Axes& order,
-                         ScratchFrame& frame, std::byte* destination = nullptr);
+                         ScratchFrame& frame);
 
 }  // namespace ndc::cpu

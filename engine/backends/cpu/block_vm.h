@@ -2,12 +2,14 @@
 
 #include <vector>
 
+#include "engine/backends/jit/compiled_program.h"
 #include "engine/plan/register_slots.h"
 
 namespace ndc::cpu {
 
-/// Runs a LoopNest a tile at a time, with one call of a kernel for each instruction and block. It
-/// keeps no state, so threads may share one.
+/// Runs a LoopNest a tile at a time. For each block it calls machine code for each run of ufuncs
+/// that has any, and a kernel for each other instruction. It keeps no state, so threads may share
+/// one.
 class BlockVm {
  public:
   BlockVm(LoopNest nest, const Settings& settings);
@@ -15,23 +17,39 @@ class BlockVm {
   /// Here each inner loop has become a Load from a source that runs it.
   const LoopNest& nest() const { return nest_; }
 
-  /// Returns each output over `region`, dense in `order`. They are valid while `frame` is. If there
-  /// is a `destination`, the first output goes there.
-  std::vector<const std::byte*> run(const Region& region, const Axes& order, ScratchFrame& frame,
-                                    std::byte* destination = nullptr) const;
+  /// Returns each output over `region`, dense in `order`. They are valid while `frame` is.
+  std::vector<const std::byte*> run(const Region& region, const Axes& order,
+                                    ScratchFrame& frame) const;
+
+  /// Puts each output into its box, which no input overlaps.
+  void run_into(const Region& region, const Axes& order, std::span<const Box> outputs) const;
+  /// Puts the only output there, dense in `order`.
+  void run_into(const Region& region, const Axes& order, std::byte* output) const;
 
  private:
+  class Tile;
+
   struct Step {
     int result;
     Kernel kernel;
   };
 
-  ConstBox input_box(int reg, const Region& region, bool may_view, ScratchFrame& frame) const;
+  /// Consecutive steps.
+  struct CompiledRun {
+    std::size_t first;
+    std::size_t count;
+    std::vector<int> inputs;  ///< Registers.
+    std::vector<int> outputs;
+    jit::CompiledProgram program;
+  };
 
-  LoopNest nest_;
+  BlockVm(LoopNest& nest, const std::vector<std::vector<int>>& runs, const Settings& settings);
+
   RegisterSlots slots_;
+  LoopNest nest_;
   std::vector<int> inputs_;  ///< The registers that no kernel writes.
   std::vector<Step> steps_;
+  std::vector<CompiledRun> runs_;
   Index block_elements_;
   Index widest_itemsize_ = 1;
 };

@@ -8,6 +8,11 @@ namespace ndc::cpu {
 /// The length of a row of the strip that KernelSet::sort_columns sorts.
 inline constexpr Index sorting_strip_bytes = 64;
 
+/// The length of each of the two rows, of real and of imaginary parts, that a point has in the
+/// strip that KernelSet::transform_columns transforms.
+inline constexpr Index fourier_strip_bytes = 32;
+inline constexpr int largest_fourier_radix = 61;
+
 /// A matrix whose rows are dense. One of a single column is dense as a whole.
 struct MatrixRows {
   const std::byte* data;
@@ -38,6 +43,12 @@ struct KernelSet {
   Kernel (*from_keys)(DType);
   /// Sorts each column of `length` rows of keys.
   void (*sort_columns)(DType, std::byte* strip, Index length);
+
+  /// Of float32 or float64: the forward Fourier transform of each column of a strip, which it
+  /// leaves there or in `spare`, and returns. The length is the product of the `radices`, which are
+  /// 2, 4 or odd. `roots` are its complex roots of unity, clockwise.
+  std::byte* (*transform_columns)(DType, std::span<const int> radices, const std::byte* roots,
+                                  Index length, std::byte* strip, std::byte* spare);
 };
 
 /// The kernels of the chosen instruction sets.

@@ -1,8 +1,11 @@
 #include "engine/backends/cpu/nest_sources.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "engine/backends/cpu/compiled_fold.h"
 #include "engine/backends/cpu/tile_reducer.h"
+#include "engine/base/interrupt.h"
 #include "engine/plan/listing.h"
 
 namespace ndc::cpu {
@@ -21,8 +24,7 @@ class NestSource final : public Source {
         vm_(std::move(vm)) {}
 
   void read(const Region& region, std::byte* out) const override {
-    ScratchFrame frame;
-    vm_.run(region, layout().order, frame, out);
+    vm_.run_into(region, layout().order, out);
   }
 
   std::optional<ConstBox> try_view(const Region& region) const override {
@@ -46,15 +48,32 @@ class InnerLoopSource final : public Source {
                   const Settings& settings)
       : Source(type, loop->layout, loop->cost),
         loop_(std::move(loop)),
-        reducer_(loop_->body, {loop_->reduce}, loop_->body.shape, settings) {}
+        reducer_(loop_->body, {loop_->reduce}, folded_tile(loop_->reduce, loop_->body.shape),
+                 settings),
+        row_bytes_(bytes_per_element(loop_->body, settings)) {
+    if (auto lowered = jit::is_enabled(settings) ? jit::lower_fold(*loop_) : std::nullopt)
+      compiled_.emplace(std::move(*lowered), settings);
+  }
 
   void read(const Region& region, std::byte* out) const override {
+    if (compiled_ && compiled_->run(region, layout().order, out)) return;
     const Index outputs = element_count(shape_of(region));
     Region tile = region;
     for (const int axis : reducer_.axes()) tile[axis] = {.count = loop_->body.shape[axis]};
     ScratchFrame frame;
     const auto states = reducer_.states_in(frame.take(reducer_.storage_bytes(outputs)), outputs);
-    reducer_.update(tile, 0, states);
+    const auto axis = std::ranges::find_if(
+        reducer_.axes(), [&](int next) { return tile[next].count > longest_short_fold; });
+    if (axis == reducer_.axes().end()) {
+      reducer_.update(tile, 0, states);
+    } else {
+      const Index rows = std::clamp<Index>(cost().per_element / row_bytes_, 1, longest_short_fold);
+      for (Index seen = 0, length = tile[*axis].count; seen < length; seen += rows) {
+        throw_if_interrupted();
+        tile[*axis] = {seen, std::min(rows, length - seen)};
+        reducer_.update(tile, seen, states);
+      }
+    }
     reducer_.finish(0, states[0], out, outputs);
   }
 
@@ -65,6 +84,8 @@ class InnerLoopSource final : public Source {
  private:
   std::shared_ptr<const InnerLoop> loop_;
   TileReducer reducer_;
+  Index row_bytes_;  ///< For each output.
+  std::optional<CompiledFold> compiled_;
 };
 
 }  // namespace

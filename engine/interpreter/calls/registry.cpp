@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 namespace ndc::interpreter {
 namespace {
@@ -63,10 +64,14 @@ std::vector<std::string_view> names_of(const Builtin& function) {
 }
 
 std::optional<Value> find_builtin(std::string_view name) {
+  // Its keys are those of the two tables.
+  static std::unordered_map<std::string_view, Value> resolved;
+  if (const auto found = resolved.find(name); found != resolved.end()) return found->second;
   if (const auto found = installed_constants().find(name); found != installed_constants().end())
-    return found->second;
+    return resolved[found->first] = found->second;
   const Builtin* function = find_function(name);
-  return function != nullptr ? std::optional<Value>(function) : std::nullopt;
+  if (function == nullptr) return std::nullopt;
+  return resolved[function->name] = function;
 }
 
 const Builtin* find_function(std::string_view name) {

@@ -79,11 +79,14 @@ Items items_in(const Value& value) {
   if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));
   if (const auto* text = value.as<TextPtr>(); text != nullptr && (*text)->shape.size() == 1)
     return batched_strings(*text);
+  if (const auto* range = value.as<Range>()) {
+    const Interval all = range->positions;
+    return {all.count, [all](Index index) { return integer(all.start + Int128{index} * all.step); },
+            all};
+  }
   return {length_of(value), [value](Index index) {
             if (const auto* sequence = value.as<Sequence>())
               return with_alias_of_item(sequence->items()[index], value, integer(index));
-            if (const auto* range = value.as<Range>())
-              return integer(range->positions.start + Int128{index} * range->positions.step);
             if (const auto* array = value.as<NodePtr>()) exec::materialize_if_reused(*array);
             return with_alias_of_item(subscript_of(value, integer(index)), value, integer(index));
           }};

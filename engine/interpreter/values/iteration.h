@@ -22,6 +22,8 @@ Index item_count(const Value& value);
 struct Items {
   Index count;
   std::function<Value(Index)> at;
+  /// Set if they are these integers.
+  std::optional<Interval> integers = {};
 
   std::vector<Value> all() const;
 };

@@ -1,7 +1,8 @@
 #include <cmath>
 #include <numeric>
+#include <set>
 
-#include "engine/algorithms/fourier.h"
+#include "engine/algorithms/fourier/fourier.h"
 #include "engine/exec/materialize.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -21,7 +22,7 @@ struct Direction {
   bool is_inverse;
 };
 
-/// In double precision. `points` is the length of the side that is not halved.
+/// `points` is the length of the side that is not halved.
 NodePtr transformed(const Arguments& given, const NodePtr& array, int axis,
                     std::optional<Index> points, Direction direction) {
   NodePtr rows = move_axis(array, axis, -1);
@@ -31,16 +32,20 @@ NodePtr transformed(const Arguments& given, const NodePtr& array, int axis,
   if (direction.kind == Kind::real_to_half && is_complex(rows->dtype()))
     throw Error("{} needs real numbers, but this is of {}", given.function_name(), rows->dtype());
   rows = cut_or_padded(rows, direction.kind == Kind::half_to_real ? length / 2 + 1 : length);
-  if (direction.kind == Kind::half_to_real)
-    rows = concatenate(
-        {rows, conjugated(reversed_along(slice_along(rows, -1, 1, (length + 1) / 2), -1))}, -1);
 
-  rows = fourier_transform(rows, direction.is_inverse);
-  if (direction.kind == Kind::half_to_real) rows = each("real", rows);
-  if (direction.kind == Kind::real_to_half) rows = slice_along(rows, -1, 0, length / 2 + 1);
+  Transform transform{direction.is_inverse};
   const std::size_t scaled = given.has("norm") ? given.choice("norm", "forward backward ortho") : 1;
-  if (scaled == 2) rows = rows / std::sqrt(length);
-  if (scaled == (direction.is_inverse ? 1 : 0)) rows = rows / length;
+  if (scaled == 2) transform.scale = 1 / std::sqrt(length);
+  if (scaled == (direction.is_inverse ? 1 : 0)) transform.scale = 1 / static_cast<double>(length);
+  if (direction.kind == Kind::half_to_real) {
+    rows = from_half_spectrum(rows, length, transform);
+  } else if (direction.kind == Kind::real_to_half) {
+    rows = half_spectrum(rows, transform);
+  } else if (is_complex(rows->dtype())) {
+    rows = fourier_transform(rows, transform);
+  } else {
+    rows = with_negative_frequencies(half_spectrum(rows, transform), {rows->ndim() - 1}, length);
+  }
   return move_axis(rows, -1, axis);
 }
 
@@ -68,18 +73,29 @@ Value transform_axes(const Arguments& given, Direction direction) {
     throw given.error("s", "s has {} for {} axes", counted(std::ssize(*lengths), "length"),
                       axes.size());
 
-  // Only the last axis is halved, so it comes first from real data, and last on the way back.
+  // Only the last axis is halved, so it comes first from real data, and last on the way back. The
+  // whole transform of a real matrix or volume follows from that half.
   const Index count = std::ssize(axes);
+  Axes chosen;
+  for (const Index axis : axes) chosen.push_back(normalize_axis(axis, array->ndim()));
+  const bool mirrors = direction.kind == Kind::complex && !is_complex(array->dtype()) &&
+                       count > 1 && count <= 3 &&
+                       std::set(chosen.begin(), chosen.end()).size() == chosen.size();
+  if (mirrors) direction.kind = Kind::real_to_half;
+  Index whole_length = 0;
   for (Index step = 0; step < count; ++step) {
     const Index index = direction.kind == Kind::half_to_real ? step : count - 1 - step;
-    const int axis = normalize_axis(axes[index], array->ndim());
+    const int axis = chosen[index];
     std::optional<Index> points;
     if (lengths) points = (*lengths)[index] == -1 ? array->length(axis) : (*lengths)[index];
+    if (step == 0) whole_length = points.value_or(array->length(axis));
     array =
         transformed(given, array, axis, points,
                     {index == count - 1 ? direction.kind : Kind::complex, direction.is_inverse});
     exec::limit_growth(array);
   }
+  if (mirrors)
+    array = with_negative_frequencies(array, {chosen.rbegin(), chosen.rend()}, whole_length);
   return in_precision_of_input(given, array);
 }
 

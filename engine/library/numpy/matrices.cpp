@@ -1,13 +1,55 @@
 #include "engine/library/numpy/matrices.h"
 
 #include "engine/algorithms/linalg/decompositions/decompositions.h"
+#include "engine/algorithms/linalg/lapack/decompositions.h"
 #include "engine/algorithms/linalg/products.h"
+#include "engine/exec/configuration.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
 
 namespace ndc::library {
+namespace {
+
+/// A short problem with the same solutions and singular values, from the QR decompositions of
+/// blocks of rows (TSQR). `both` has the matrix, and after its `unknowns` columns the right sides.
+NodePtr with_few_rows(NodePtr both, Index unknowns) {
+  const Index width = both->length(1);
+  const Index block = std::max(8 * width, exec::settings().tile_bytes / 32 / width);
+  while (both->length(0) >= 2 * block) {
+    const Index whole = both->length(0) / block * block;
+    const NodePtr triangles =
+        qr_factors(reshape(slice_along(both, 0, 0, whole), {-1, block, width}), Vectors::none)[0];
+    both = concatenate({reshape(slice_along(triangles, 1, 0, unknowns), {-1, width}),
+                        slice_along(both, 0, whole, both->length(0))},
+                       0);
+  }
+  return both;
+}
+
+/// The singular values, and the solution for each column of `right`.
+std::vector<NodePtr> fitted_columns(NodePtr matrix, NodePtr right, double cutoff) {
+  const Index unknowns = matrix->length(1);
+  const Index width = unknowns + right->length(1);
+  // Many right sides would make each decomposition much wider.
+  if (unknowns > 0 && width <= 2 * unknowns + 16 && matrix->length(0) >= 16 * width) {
+    const NodePtr both =
+        with_few_rows(in_double_precision(concatenate({matrix, right}, 1)), unknowns);
+    if (both->length(0) < matrix->length(0)) {
+      matrix = slice_along(both, 1, 0, unknowns);
+      right = slice_along(both, 1, unknowns, width);
+    }
+  }
+  if (cutoff > 0 && cutoff < 1 && lapack::can_count(right) && lapack::suits(matrix))
+    return lapack::least_squares(matrix, right, cutoff);
+  const std::vector<NodePtr> factors = singular_factors(matrix, Vectors::thin);
+  return {factors[0],
+          matmul(adjoint(factors[2]), expand_dims(inverted_above(factors[0], cutoff), 1) *
+                                          matmul(adjoint(factors[1]), right))};
+}
+
+}  // namespace
 
 NodePtr matrices_argument(const Arguments& given) {
   NodePtr matrix = given.array_of_ndim({}, 2);
@@ -41,18 +83,17 @@ LeastSquares least_squares(const NodePtr& matrix, const NodePtr& right, double c
     throw Error("a matrix of shape {} does not fit a right side of shape {}", matrix->shape(),
                 right->shape());
   const NodePtr columns = right->ndim() == 1 ? expand_dims(right, 1) : right;
-  const std::vector<NodePtr> factors = singular_factors(matrix, Vectors::thin);
-  const NodePtr inverses = inverted_above(factors[0], cutoff);
-  const NodePtr solution =
-      matmul(adjoint(factors[2]), expand_dims(inverses, 1) * matmul(adjoint(factors[1]), columns));
-  const NodePtr rank = reduce_sum(not_equal(inverses, 0), {.dtype = DType::int32});
+  const std::vector<NodePtr> fit = fitted_columns(matrix, columns, cutoff);
+  const NodePtr& solution = fit[1];
+  const NodePtr rank =
+      reduce_sum(not_equal(inverted_above(fit[0], cutoff), 0), {.dtype = DType::int32});
   const bool has_residuals =
       matrix->length(0) > matrix->length(1) && read_index(rank) == matrix->length(1);
   return {right->ndim() == 1 ? flattened(solution) : solution,
           has_residuals
               ? reduce_sum(squared_magnitude(columns - matmul(matrix, solution)), along(0))
               : zeros({DType::float64, {0}}),
-          rank, factors[0]};
+          rank, fit[0]};
 }
 
 NodePtr inverted_above(const NodePtr& singular_values, const Term& cutoff) {

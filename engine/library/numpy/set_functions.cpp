@@ -5,6 +5,7 @@
 #include "engine/algorithms/sort/distinct.h"
 #include "engine/algorithms/sort/searching.h"
 #include "engine/algorithms/sort/sorting.h"
+#include "engine/exec/configuration.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
@@ -80,6 +81,27 @@ Value unique_with_fields(const Arguments& given, std::string_view fields, const 
   return named_tuple({fields}, {parts.begin(), parts.end()});
 }
 
+/// For many integers: a flag for each one in the set's range. Null if that is too wide.
+NodePtr is_in_table(const NodePtr& values, const NodePtr& set) {
+  const Settings& settings = exec::settings();
+  const DType dtype = promote(values->dtype(), set->dtype());
+  if (!is_integer(dtype) || dtype == DType::uint64 || values->size() < settings.tile_bytes / 8 ||
+      settings.headers_only)
+    return nullptr;
+  const NodePtr members = cast(flattened(set), DType::int64);
+  const auto [low, high] = extremes_of(members);
+  const Int128 extent = integer_value(high) - integer_value(low) + 1;
+  if (extent >= std::min<Int128>(Int128{8} * values->size(), 64 * settings.tile_bytes))
+    return nullptr;
+  const auto length = static_cast<Index>(extent);
+  const CurrentSpan outside_may_wrap({});
+  // The last flag is for all that is outside the range.
+  const NodePtr flags = scatter_assigned(zeros({DType::boolean, {length + 1}}),
+                                         {{0}, {members - low}}, constant(true, DType::boolean));
+  const NodePtr offsets = cast(cast(values, DType::int64) - low, DType::uint64);
+  return gather(flags, {{0}, {cast(each("minimum", offsets, length), DType::int64)}});
+}
+
 NodePtr is_among(const NodePtr& values, const NodePtr& set) {
   constexpr Index most_compared_one_by_one = 8;
   if (set->size() > most_compared_one_by_one) {
@@ -91,6 +113,7 @@ NodePtr is_among(const NodePtr& values, const NodePtr& set) {
                       cast(selected(set, less_equal(Number(lowest(values->dtype())), set) &
                                              less_equal(set, Number(highest(values->dtype())))),
                            values->dtype()));
+    if (NodePtr found = is_in_table(values, set)) return found;
     const NodePtr table = sorted(flattened(set));
     return equal(
         gather(table,

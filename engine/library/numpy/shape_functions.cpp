@@ -6,6 +6,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
+#include "engine/graph/windows.h"
 #include "engine/interpreter/kinds/sparse_rules.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
@@ -228,9 +229,7 @@ Value sliding_window_view(const Arguments& given) {
     if (window[index] < 0 || places < 1)
       throw given.error("window_shape", "a window of {} does not fit axis {}, which has length {}",
                         window[index], axis, array->length(axis));
-    array = move_axis(
-        gather_nearby(array, axis, expand_dims(counting(places), 1) + counting(window[index])),
-        axis + 1, -1);
+    array = sliding_windows(array, axis, window[index]);
   }
   return array;
 }

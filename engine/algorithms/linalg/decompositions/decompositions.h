@@ -5,7 +5,7 @@
 namespace ndc::algorithms {
 
 // Each works on the last two axes, in float64 or complex128, and needs one matrix in memory for
-// each thread. Shapes are the caller's to check.
+// each thread. Shapes are the caller's to check. Large matrices go to LAPACK, and others to Eigen.
 
 /// Whether each matrix is singular, as far as float64 can tell.
 NodePtr singularity(const NodePtr& matrix);

@@ -4,6 +4,7 @@
 
 #include "engine/algorithms/linalg/decompositions/decompositions.h"
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
+#include "engine/algorithms/linalg/lapack/decompositions.h"
 #include "engine/graph/formula.h"
 
 namespace ndc::algorithms {
@@ -36,6 +37,7 @@ Eigen::VectorXd balance(Matrix<T>& matrix) {
 }  // namespace
 
 std::vector<NodePtr> eigensystem(const NodePtr& matrix, bool with_vectors) {
+  if (lapack::suits(matrix)) return lapack::eigensystem(matrix, with_vectors);
   const Index size = matrix->length(-1);
   MatrixWork plan{"eig", {{DType::complex128, {size}}}, 5};
   if (with_vectors) plan.results.push_back({DType::complex128, {size, size}});

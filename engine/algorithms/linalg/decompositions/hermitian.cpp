@@ -2,11 +2,13 @@
 
 #include "engine/algorithms/linalg/decompositions/decompositions.h"
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
+#include "engine/algorithms/linalg/lapack/decompositions.h"
 #include "engine/graph/formula.h"
 
 namespace ndc::algorithms {
 
 std::vector<NodePtr> hermitian_eigensystem(const NodePtr& matrix, bool with_vectors) {
+  if (lapack::suits(matrix)) return lapack::hermitian_eigensystem(matrix, with_vectors);
   const NodePtr wide = in_double_precision(matrix);
   const Index size = wide->length(-1);
   MatrixWork plan{"eigh", {{DType::float64, {size}}}, 2};

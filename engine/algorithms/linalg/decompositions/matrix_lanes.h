@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "engine/algorithms/lanes.h"
-#include "engine/base/error.h"
+#include "engine/algorithms/linalg/decompositions/failures.h"
 #include "engine/base/interrupt.h"
 #include "engine/types/element_types.h"
 
@@ -71,22 +71,17 @@ std::vector<NodePtr> map_matrices(const std::vector<NodePtr>& arrays, MatrixWork
     type.validate();
     bytes += type.nbytes();
   }
-  return map_lanes(
-      operands,
-      {plan.name, std::move(plan.results), plan.copies * bytes, [=](const LaneBatch& batch) {
-         visit_type(Types<double, Complex128>{}, dtype, [&]<class T>() {
-           for (Index number = 0; number < batch.count; ++number) {
-             const MatrixLane lane{batch, number};
-             try {
-               work(lane.operand<T>(0, rows), lane);
-             } catch (Error& error) {
-               if (!batch.region.empty())
-                 error.about(formatted("at {} in the stack", position_in(batch.region, number)));
-               throw;
-             }
-           }
-         });
-       }});
+  return map_lanes(operands, {plan.name, std::move(plan.results), plan.copies * bytes,
+                              [=](const LaneBatch& batch) {
+                                visit_type(Types<double, Complex128>{}, dtype, [&]<class T>() {
+                                  for (Index number = 0; number < batch.count; ++number) {
+                                    const MatrixLane lane{batch, number};
+                                    for_matrix_in_stack(batch.region, number, [&] {
+                                      work(lane.operand<T>(0, rows), lane);
+                                    });
+                                  }
+                                });
+                              }});
 }
 
 /// Divides by a power of two, which loses nothing, until the largest element is near 1, and returns
@@ -111,11 +106,11 @@ Eigen::VectorXd normalize_columns(Matrix<T>& matrix) {
 
 template <class T>
 void require_finite(const Matrix<T>& matrix) {
-  if (!matrix.allFinite()) throw Error("the matrix has a NaN or an infinity");
+  if (!matrix.allFinite()) throw_if_failed(Failure::not_finite);
 }
 
 inline void require_convergence(Eigen::ComputationInfo outcome) {
-  if (outcome != Eigen::Success) throw Error("the decomposition of this matrix did not converge");
+  if (outcome != Eigen::Success) throw_if_failed(Failure::diverged);
 }
 
 }  // namespace ndc::algorithms

@@ -4,11 +4,13 @@
 
 #include "engine/algorithms/linalg/decompositions/decompositions.h"
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
+#include "engine/algorithms/linalg/lapack/decompositions.h"
 #include "engine/graph/formula.h"
 
 namespace ndc::algorithms {
 
 std::vector<NodePtr> qr_factors(const NodePtr& matrix, Vectors vectors) {
+  if (lapack::suits(matrix, vectors)) return lapack::qr_factors(matrix, vectors);
   const NodePtr wide = in_double_precision(matrix);
   const Index rows = wide->length(-2);
   const Index inner = vectors == Vectors::full ? rows : std::min(rows, wide->length(-1));

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/algorithms/linalg/decompositions/real_svd.h"
+#include "engine/algorithms/linalg/lapack/decompositions.h"
 #include "engine/graph/formula.h"
 
 namespace ndc::algorithms {
@@ -72,6 +73,7 @@ Svd<Complex128> decomposed(Matrix<Complex128> matrix, Vectors vectors) {
 }  // namespace
 
 std::vector<NodePtr> singular_factors(const NodePtr& matrix, Vectors vectors) {
+  if (lapack::suits(matrix, vectors)) return lapack::singular_factors(matrix, vectors);
   const NodePtr wide = in_double_precision(matrix);
   const Index rows = wide->length(-2);
   const Index columns = wide->length(-1);

@@ -3,47 +3,32 @@
 
 #include "engine/algorithms/linalg/decompositions/decompositions.h"
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
+#include "engine/algorithms/linalg/lapack/decompositions.h"
 #include "engine/graph/formula.h"
 
 namespace ndc::algorithms {
-namespace {
-
-/// Whether a pivot is zero, or no more than the rounding error of the terms that cancelled to leave
-/// it.
-template <class T>
-bool is_singular(const Matrix<T>& lu) {
-  for (Index step = 0; step < lu.rows(); ++step) {
-    double terms = 0;
-    for (Index earlier = 0; earlier < step; ++earlier)
-      terms += std::abs(lu(step, earlier) * lu(earlier, step));
-    if (std::isfinite(terms) &&
-        std::abs(lu(step, step)) <= terms * std::numeric_limits<double>::epsilon())
-      return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 NodePtr singularity(const NodePtr& matrix) {
+  if (lapack::suits(matrix)) return lapack::singularity(matrix);
   return map_matrices({in_double_precision(matrix)}, {"solving", {{DType::boolean, {}}}, 2},
                       []<class T>(Matrix<T> square, const MatrixLane& lane) {
                         normalize_columns(square);
                         *lane.batch.results[0].at<bool>(lane.lane) =
-                            is_singular(Eigen::PartialPivLU<Matrix<T>>(square).matrixLU());
+                            is_singular(Eigen::PartialPivLU<Matrix<T>>(square).matrixLU().data(),
+                                        square.rows());
                       })[0];
 }
 
 NodePtr solved(const NodePtr& matrix, const NodePtr& right) {
+  if (lapack::suits(matrix) && lapack::can_count(right)) return lapack::solved(matrix, right);
   const DType dtype = promote(promote(matrix->dtype(), right->dtype()), DType::float64);
   return map_matrices({cast(matrix, dtype), cast(right, dtype)},
                       {"solving", {{dtype, {right->length(-2), right->length(-1)}}}, 2},
                       []<class T>(Matrix<T> square, const MatrixLane& lane) {
                         const Eigen::VectorXd scales = normalize_columns(square);
                         const Eigen::PartialPivLU<Matrix<T>> lu(square);
-                        if (is_singular(lu.matrixLU()))
-                          throw Error("the matrix is singular")
-                              .hint("linalg.lstsq and linalg.pinv give the least-squares answer");
+                        if (is_singular(lu.matrixLU().data(), square.rows()))
+                          throw_if_failed(Failure::singular);
                         Matrix<T> solution = lu.solve(lane.operand<T>(1, square.rows()));
                         for (Index row = 0; row < solution.rows(); ++row)
                           solution.row(row) *= 1 / scales[row];
@@ -52,6 +37,7 @@ NodePtr solved(const NodePtr& matrix, const NodePtr& right) {
 }
 
 NodePtr signed_pivots(const NodePtr& matrix) {
+  if (lapack::suits(matrix)) return lapack::signed_pivots(matrix);
   const NodePtr wide = in_double_precision(matrix);
   return map_matrices({wide}, {"a determinant", {{wide->dtype(), {wide->length(-1)}}}, 2},
                       []<class T>(Matrix<T> square, const MatrixLane& lane) {
@@ -64,12 +50,13 @@ NodePtr signed_pivots(const NodePtr& matrix) {
 }
 
 NodePtr cholesky_factor(const NodePtr& matrix) {
+  if (lapack::suits(matrix)) return lapack::cholesky_factor(matrix);
   const NodePtr wide = in_double_precision(matrix);
   return map_matrices({wide}, {"cholesky", {{wide->dtype(), Shape(2, wide->length(-1))}}, 2},
                       []<class T>(const Matrix<T>& square, const MatrixLane& lane) {
                         const Eigen::LLT<Matrix<T>> factors(square);
                         if (factors.info() != Eigen::Success)
-                          throw Error("the matrix is not positive definite");
+                          throw_if_failed(Failure::not_positive_definite);
                         lane.store(0, Matrix<T>(factors.matrixL()));
                       })[0];
 }

@@ -23,4 +23,7 @@ void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::b
 Kernel from_keys_kernel(DType dtype);
 void sort_columns(DType dtype, std::byte* strip, Index length);
 
+std::byte* transform_columns(DType dtype, std::span<const int> radices, const std::byte* roots,
+                             Index length, std::byte* strip, std::byte* spare);
+
 }  // namespace ndc::cpu::NDC_ISA

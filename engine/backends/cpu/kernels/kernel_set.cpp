@@ -13,6 +13,7 @@ extern constinit const KernelSet kernel_set{
     .correlate = correlate,
     .from_keys = from_keys_kernel,
     .sort_columns = sort_columns,
+    .transform_columns = transform_columns,
 };
 
 }  // namespace ndc::cpu::NDC_ISA

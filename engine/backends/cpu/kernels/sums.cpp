@@ -85,7 +85,8 @@ struct PlainSum : ColumnsOf<T> {
     for (; rows >= 4; rows -= 4, x += 4 * width) {
 #pragma omp simd
       for (Index i = 0; i < width; ++i) {
-        sums[i] += (wide(i) + wide(width + i)) + (wide(2 * width + i) + wide(3 * width + i));
+        // In order, so that the bits do not depend on how many rows come at once.
+        sums[i] = sums[i] + wide(i) + wide(width + i) + wide(2 * width + i) + wide(3 * width + i);
       }
     }
     for (; rows > 0; --rows, x += width) {

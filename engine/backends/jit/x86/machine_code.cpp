@@ -1,0 +1,253 @@
+#include "engine/backends/jit/machine_code.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "engine/backends/jit/x86/operations.h"
+#include "engine/base/error.h"
+
+namespace ndc::jit {
+namespace {
+
+/// The flags are those of Operations.
+using Entry = void(const std::byte* const* inputs, std::byte* const* outputs, const Index* loops,
+                   Index count, std::uint64_t* flags);
+
+/// So many vectors are computed side by side, which hides the latency of a long chain of steps.
+constexpr int interleaved = 2;
+
+class CodeGenerator {
+ public:
+  CodeGenerator(x86::Compiler& compiler, const Program& program,
+                const std::vector<bool>& is_uniform, int vector_bytes)
+      : compiler_(compiler),
+        program_(program),
+        is_uniform_input_(is_uniform),
+        function_(compiler.addFunc(
+            asmjit::FuncSignatureT<void, void*, void*, void*, std::int64_t, void*>())),
+        vectors_(compiler, vector_bytes, Operations::lane_bytes_for(program)),
+        operations_(compiler, vectors_),
+        values_(program.steps().size()) {
+    function_->frame().setAvxEnabled();
+    function_->frame().setAvxCleanup();
+    if (vector_bytes == 64) function_->frame().setAvx512Enabled();
+    classify_steps();
+  }
+
+  Index elements_at_once() const { return Index{interleaved} * vectors_.lanes(); }
+
+  void emit_function() {
+    const x86::Gp inputs = argument(0);
+    const x86::Gp outputs = argument(1);
+    loops_ = argument(2);
+    const x86::Gp count = argument(3);
+    const x86::Gp flags = argument(4);
+    for (std::size_t input = 0; input < program_.inputs().size(); ++input)
+      pointers_.push_back(copy_of(word(inputs, input)));
+    std::vector<x86::Gp> destinations;
+    for (std::size_t output = 0; output < program_.outputs().size(); ++output)
+      destinations.push_back(copy_of(word(outputs, output)));
+    for (const int step : program_.loops()[0])
+      if (level_of(step) < 0) emit_step(step);
+
+    const x86::Gp last = copy_of(count);
+    compiler_.sub(last, elements_at_once());
+    position_ = copy_of(asmjit::Imm(0));
+    const asmjit::Label top = compiler_.newLabel();
+    const asmjit::Label done = compiler_.newLabel();
+    compiler_.bind(top);
+    for (const int step : program_.loops()[0])
+      if (level_of(step) == 0) emit_step(step);
+    for (std::size_t output = 0; output < destinations.size(); ++output) {
+      const int step = program_.outputs()[output];
+      const DType dtype = program_.steps()[step].dtype;
+      for (int copy = 0; copy < interleaved; ++copy)
+        vectors_.store(place_in(destinations[output], dtype, copy), dtype, values_[step][copy]);
+    }
+    compiler_.add(position_, elements_at_once());
+    compiler_.cmp(position_, last);
+    compiler_.jle(top);
+    compiler_.cmp(position_, count);
+    compiler_.jge(done);
+    // The last vectors overlap those before them.
+    compiler_.mov(position_, last);
+    compiler_.jmp(top);
+    compiler_.bind(done);
+    compiler_.vmovups(x86::ptr(flags), operations_.flags());
+    compiler_.endFunc();
+  }
+
+ private:
+  void classify_steps() {
+    for (const Step& step : program_.steps()) {
+      const auto is_uniform = [&](int operand) { return operand < 0 || is_uniform_[operand]; };
+      is_uniform_.push_back(step.opcode == Opcode::input
+                                ? is_uniform_input_[step.number]
+                                : step.opcode <= Opcode::literal &&
+                                      std::ranges::all_of(step.operands, is_uniform));
+    }
+    is_invariant_.resize(is_uniform_.size());
+    for (int user = 0; user < std::ssize(program_.steps()); ++user) {
+      for (const int operand : program_.steps()[user].operands)
+        if (operand >= 0 && level_of(operand) != level_of(user)) is_invariant_[operand] = true;
+    }
+  }
+
+  /// Its loop, or -1 if it comes before them all.
+  int level_of(int step) const {
+    const int loop = program_.steps()[step].loop;
+    return loop == 0 && is_uniform_[step] ? -1 : loop;
+  }
+
+  x86::Gp argument(std::size_t number) const {
+    const x86::Gp value = compiler_.newInt64();
+    function_->setArg(number, value);
+    return value;
+  }
+
+  x86::Gp copy_of(const asmjit::Operand& value) const {
+    const x86::Gp copy = compiler_.newInt64();
+    compiler_.emit(Inst::kIdMov, copy, value);
+    return copy;
+  }
+
+  static x86::Mem word(const x86::Gp& array, std::size_t index) {
+    return x86::qword_ptr(array, static_cast<int>(8 * index));
+  }
+
+  x86::Mem place_in(const x86::Gp& array, DType dtype, int copy) const {
+    const auto size = static_cast<unsigned>(itemsize(dtype));
+    return x86::ptr(array, position_, std::countr_zero(size),
+                    copy * vectors_.lanes() * static_cast<int>(size));
+  }
+
+  void emit_loop(int loop) {
+    const std::size_t first_word = (loop - 1) * (1 + pointers_.size());
+    const std::vector<x86::Gp> outer = pointers_;
+    std::vector<std::size_t> moving;
+    for (std::size_t input = 0; input < pointers_.size(); ++input) {
+      if (!contains(program_.inputs()[input].loops, loop)) continue;
+      moving.push_back(input);
+      pointers_[input] = copy_of(outer[input]);
+    }
+    const x86::Gp left = copy_of(word(loops_, first_word));
+    const asmjit::Label top = compiler_.newLabel();
+    compiler_.bind(top);
+    for (const int step : program_.loops()[loop]) emit_step(step);
+    for (const std::size_t input : moving)
+      compiler_.add(pointers_[input], word(loops_, first_word + 1 + input));
+    compiler_.sub(left, 1);
+    compiler_.jnz(top);
+    pointers_ = outer;
+  }
+
+  void emit_step(int number) {
+    const Step& step = program_.steps()[number];
+    if (step.opcode == Opcode::loop) return emit_loop(static_cast<int>(step.number));
+    for (int copy = 0; copy < interleaved; ++copy) {
+      Vector& value = values_[number][copy];
+      value = copy > 0 && is_uniform_[number] ? values_[number][0] : value_of(number, copy);
+      // Registers are kept for what changes, as an operand in memory costs next to nothing.
+      if (is_invariant_[number] && value.isReg() && step.opcode != Opcode::variable)
+        value = vectors_.copy_on_stack(value);
+    }
+  }
+
+  Vector value_of(int number, int copy) {
+    const Step& step = program_.steps()[number];
+    std::vector<Value> operands;
+    for (const int operand : step.operands) {
+      if (operand < 0) break;
+      const Step& made = program_.steps()[operand];
+      operands.push_back(
+          {values_[operand][copy], made.dtype,
+           made.opcode == Opcode::input && program_.inputs()[made.number].is_ordinary_constant,
+           made.opcode == Opcode::literal && made.number == 0});
+    }
+    switch (step.opcode) {
+      case Opcode::input:
+        return is_uniform_[number]
+                   ? vectors_.broadcast(x86::ptr(pointers_[step.number]), step.dtype)
+                   : vectors_.load(place_in(pointers_[step.number], step.dtype, copy), step.dtype);
+      case Opcode::literal: return vectors_.constant(step.number, vectors_.width_of(step.dtype));
+      case Opcode::variable: return vectors_.copy_of(operands[0].vector);
+      case Opcode::read: return operands[0].vector;
+      case Opcode::assign:
+        compiler_.emit(Inst::kIdVmovaps, operands[0].vector, operands[1].vector);
+        return {};
+      default: return operations_.emit(step, operands);
+    }
+  }
+
+  x86::Compiler& compiler_;
+  const Program& program_;
+  const std::vector<bool>& is_uniform_input_;
+  asmjit::FuncNode* function_;
+  Vectors vectors_;
+  Operations operations_;
+
+  // For each step.
+  std::vector<std::array<Vector, interleaved>> values_;
+  std::vector<bool> is_uniform_;    ///< The same in all lanes.
+  std::vector<bool> is_invariant_;  ///< Used in a loop inside its own.
+
+  std::vector<x86::Gp> pointers_;  ///< To each input, in the loop that is being emitted.
+  x86::Gp loops_;
+  x86::Gp position_;
+};
+
+/// asmjit is built without exceptions, so its first error waits here.
+struct FirstError final : asmjit::ErrorHandler {
+  std::string text;
+
+  void handleError(asmjit::Error /*code*/, const char* message,
+                   asmjit::BaseEmitter* /*origin*/) override {
+    if (text.empty()) text = message;
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const MachineCode> MachineCode::generate(const Program& program,
+                                                         const std::vector<bool>& is_uniform,
+                                                         InstructionSet set) {
+  FirstError error;
+  asmjit::CodeHolder code;
+  code.init(asmjit::Environment::host());
+  code.setErrorHandler(&error);
+  x86::Compiler compiler(&code);
+  compiler.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
+  CodeGenerator generator(compiler, program, is_uniform, set == InstructionSet::avx512 ? 64 : 32);
+  generator.emit_function();
+  if (compiler.finalize() != asmjit::kErrorOk || !error.text.empty())
+    throw Error("cannot compile a loop: {}", error.text).hint("NDC_JIT=never runs without that");
+
+  // The memory is never writable and executable at once, nor shared with a forked process.
+  code.flatten();
+  code.resolveUnresolvedLinks();
+  const std::size_t size = code.codeSize();
+  void* const memory =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;  // NOLINT(performance-no-int-to-ptr)
+  auto result = std::make_shared<MachineCode>(memory, size, generator.elements_at_once());
+  code.relocateToBase(reinterpret_cast<std::uintptr_t>(memory));
+  code.copyFlattenedData(memory, size);
+  return mprotect(memory, size, PROT_READ | PROT_EXEC) == 0 ? result : nullptr;
+}
+
+MachineCode::~MachineCode() { munmap(memory_, size_); }
+
+// Clang's check of calls through pointers reads the bytes before the function.
+#ifdef __clang__
+[[clang::no_sanitize("function")]]
+#endif
+bool MachineCode::run(const Arguments& arguments, Index count) const {
+  std::array<std::uint64_t, 8> flags{};
+  reinterpret_cast<Entry*>(memory_)(arguments.inputs, arguments.outputs, arguments.loops, count,
+                                    flags.data());
+  return flags == decltype(flags){};
+}
+
+}  // namespace ndc::jit

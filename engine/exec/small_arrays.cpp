@@ -1,0 +1,186 @@
+#include "engine/exec/small_arrays.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/backends/cpu/kernel_set.h"
+#include "engine/exec/configuration.h"
+#include "engine/graph/faults.h"
+#include "engine/graph/rewrites.h"
+#include "engine/graph/scalars.h"
+#include "engine/storage/box_copy.h"
+#include "engine/storage/stored_array.h"
+
+namespace ndc::exec {
+namespace {
+
+constexpr Index most_small_elements = 256;
+
+/// Room for the elements of a small array, or the states of its reduction.
+struct alignas(64) SmallBuffer {
+  std::array<std::byte, 2 * most_small_elements * max_itemsize> bytes;
+};
+
+/// Null unless the elements lie in memory in C order.
+const std::byte* dense_elements(const Node& array) {
+  if (array.as<op::Reshape>()) return dense_elements(*array.operands()[0]);
+  const std::byte* const elements = resident_elements(array);
+  return elements != nullptr && std::ranges::is_sorted(array.as<op::Leaf>()->source->layout().order)
+             ? elements
+             : nullptr;
+}
+
+bool is_in_memory(const NodePtr& array) {
+  return dense_elements(array->as<op::View>() ? *array->operands()[0] : *array) != nullptr;
+}
+
+/// The elements of an array that is_in_memory(), broadcast to `shape`.
+ConstBox box_in_memory(const Node& array, const Shape& shape) {
+  const auto* view = array.as<op::View>();
+  const Node& below = view != nullptr ? *array.operands()[0] : array;
+  IndexMap map = broadcast_map(array.shape(), static_cast<int>(shape.size()));
+  if (view != nullptr) map = compose(view->map, map);
+  ConstBox box{dense_elements(below), Strides(shape.size())};
+  Index stride = itemsize(array.dtype());
+  for (std::size_t axis = map.size(); axis-- > 0; stride *= below.shape()[axis]) {
+    box.data += map[axis].start * stride;
+    if (map[axis].axis != AxisMap::fixed) box.strides[map[axis].axis] = map[axis].step * stride;
+  }
+  return box;
+}
+
+/// The same in C order: where they lie, or else in `spare`.
+const std::byte* small_elements(const Node& array, const Shape& shape, SmallBuffer& spare) {
+  const Index size = itemsize(array.dtype());
+  const Index count = element_count(shape);
+  if (const std::byte* const elements = dense_elements(array)) {
+    const Index own = array.size();
+    if (own == count) return elements;
+    if (own == 1) {
+      for (Index done = 0; done < count; ++done)
+        std::memcpy(&spare.bytes[done * size], elements, size);
+      return spare.bytes.data();
+    }
+  }
+  const ConstBox box = box_in_memory(array, shape);
+  const Box dense{spare.bytes.data(), c_strides(shape, size)};
+  if (same_strides(shape, box.strides, dense.strides)) return box.data;
+  copy_box(shape, size, dense, box);
+  return dense.data;
+}
+
+/// A leaf of that type, whose elements `fill` writes.
+template <class Fill>
+NodePtr small_result(const ArrayType& type, Fill fill) {
+  if (type.ndim() == 0) {
+    alignas(max_itemsize) std::array<std::byte, max_itemsize> element{};
+    fill(element.data());
+    return scalar_leaf(type.dtype, element.data());
+  }
+  std::shared_ptr<StoredArray> result = StoredArray::in_memory(type);
+  fill(result->data());
+  return make_leaf(std::move(result));
+}
+
+NodePtr small_map(const ArrayType& type, const op::Map& map, const std::vector<NodePtr>& operands) {
+  if (has_inexact_rewrite(*map.ufunc)) {
+    if (NodePtr equivalent = rewritten(Node(type, map, operands)).equivalent) return equivalent;
+  }
+  std::array<SmallBuffer, max_operands> spares;
+  std::array<const std::byte*, max_operands> elements{};
+  std::array<DType, max_operands> dtypes;
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    elements[index] = small_elements(*operands[index], type.shape, spares[index]);
+    dtypes[index] = operands[index]->dtype();
+  }
+  const Kernel kernel =
+      map.kernel_in(loop_with(*map.ufunc, std::span(dtypes).first(operands.size()), type.dtype));
+  return small_result(type, [&](std::byte* out) {
+    const Fault fault = kernel(elements.data(), out, type.size());
+    if (fault != Fault::none) map.report(fault, type.dtype);
+  });
+}
+
+NodePtr small_fold(const ArrayType& type, const op::Reduce& reduce, DType dtype, cpu::Fold fold,
+                   const std::byte* elements) {
+  const cpu::Reducer reducer = cpu::reducer_for(reduce.reduction, dtype);
+  const Interval rows{0, fold.length};
+  fold.rows = {&rows, 1};
+  SmallBuffer storage;
+  const cpu::States states{storage.bytes.data(), type.size() * reducer.plane_itemsize};
+  reducer.update(reducer, fold, elements, states);
+  return small_result(type, [&](std::byte* out) {
+    report_fault(reducer.finish(reducer, states, out, type.size()), reduce.reduction.name(),
+                 type.dtype, reduce.span);
+  });
+}
+
+NodePtr small_reduction(const ArrayType& type, const op::Reduce& reduce, const Node& operand) {
+  const Axes& axes = reduce.axes;
+  if (operand.size() > EagerEvaluation::limit() || axes.empty() ||
+      axes.back() - axes.front() >= std::ssize(axes))
+    return nullptr;
+  cpu::Fold fold;
+  for (int axis = 0; axis < operand.ndim(); ++axis)
+    (axis < axes.front()  ? fold.outer
+     : axis > axes.back() ? fold.inner
+                          : fold.length) *= operand.shape()[axis];
+  SmallBuffer spare;
+  return small_fold(type, reduce, operand.dtype(), fold,
+                    small_elements(operand, operand.shape(), spare));
+}
+
+NodePtr small_join(const ArrayType& type, int axis, const std::vector<NodePtr>& parts) {
+  return small_result(type, [&](std::byte* out) {
+    Box place{out, c_strides(type.shape, itemsize(type.dtype))};
+    for (const NodePtr& part : parts) {
+      copy_box(part->shape(), itemsize(type.dtype), place, box_in_memory(*part, part->shape()));
+      place.data += part->shape()[axis] * place.strides[axis];
+    }
+  });
+}
+
+NodePtr small_value(const ArrayType& type, const Node::Operation& operation,
+                    const std::vector<NodePtr>& operands) {
+  if (!std::ranges::all_of(operands, is_in_memory)) return nullptr;
+  if (const auto* map = std::get_if<op::Map>(&operation)) return small_map(type, *map, operands);
+  if (const auto* reduce = std::get_if<op::Reduce>(&operation))
+    return small_reduction(type, *reduce, *operands[0]);
+  const auto* join = std::get_if<op::Concatenate>(&operation);
+  return join != nullptr ? small_join(type, join->axis, operands) : nullptr;
+}
+
+}  // namespace
+
+EagerEvaluation evaluate_small_arrays() {
+  return {small_value, std::min(settings().block_elements / 4, most_small_elements)};
+}
+
+NodePtr small_product(const Node& left, const Node& right) {
+  const auto suits = [](const Node& array) {
+    return array.dtype() == DType::float64 && array.ndim() <= 2 && array.size() > 0 &&
+           array.size() <= EagerEvaluation::limit() && dense_elements(array) != nullptr;
+  };
+  if (!suits(left) || !suits(right)) return nullptr;
+  const Index depth = left.shape().back();
+  const Index rows = left.size() / depth;
+  const Index columns = right.size() / depth;
+  if (rows * depth * columns > EagerEvaluation::limit() || depth > longest_short_fold)
+    return nullptr;
+
+  const auto* const x = reinterpret_cast<const double*>(dense_elements(left));
+  const auto* const y = reinterpret_cast<const double*>(dense_elements(right));
+  std::array<double, most_small_elements> terms;
+  double* next = terms.data();
+  for (Index term = 0; term < depth; ++term)
+    for (Index row = 0; row < rows; ++row)
+      for (Index column = 0; column < columns; ++column)
+        *next++ = x[row * depth + term] * y[term * columns + column];
+  ArrayType type;
+  if (left.ndim() == 2) type.shape.push_back(rows);
+  if (right.ndim() == 2) type.shape.push_back(columns);
+  return small_fold(type, {}, DType::float64, {.length = depth, .inner = rows * columns},
+                    reinterpret_cast<const std::byte*>(terms.data()));
+}
+
+}  // namespace ndc::exec

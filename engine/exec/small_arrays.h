@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/graph/node.h"
+
+namespace ndc::exec {
+
+/// While it lives, ufuncs, reductions and joins of small arrays in memory are computed as their
+/// nodes are made. They give the same elements as a plan would, which takes far longer to make.
+EagerEvaluation evaluate_small_arrays();
+
+/// `left @ right` for such arrays of float64 with one or two axes that line up. Null for any
+/// others.
+NodePtr small_product(const Node& left, const Node& right);
+
+}  // namespace ndc::exec
