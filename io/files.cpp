@@ -74,6 +74,7 @@ Member Files::load(const Address& address, ReadOptions options) const {
       address.is_standard_stream() || std::filesystem::is_other(address.path, ignored))
     return member_at(open_path(address.path, options), address.member);
   const std::string file = resolve_output_path(address.path);
+  write_queued(file);
   const auto pending = pending_.find(file);
   if (pending == pending_.end()) {
     if (file == expected_) {
@@ -101,15 +102,32 @@ void Files::expect_save(const std::string& path) {
   expected_ = resolve_output_path(path);
 }
 
-std::unique_ptr<Replacement> Files::lock(const Address& address, const std::string& file) {
+std::unique_ptr<Replacement> Files::lock(const Address& address, const std::string& file) const {
   return file == expected_ && expected_lock_ ? std::move(expected_lock_)
                                              : std::make_unique<Replacement>(address.path);
 }
 
-void Files::note_commit(const std::string& file, const Replacement& replacement) {
+void Files::note_commit(const std::string& file, const Replacement& replacement) const {
   if (!replacement.original()) return;
   reads_.note_own_change(file, {replacement.original()->identity(), replacement.original_stamp()},
                          {replacement.current()->identity(), replacement.current()->stamp()});
+}
+
+void Files::write_queued(const std::string& file) const {
+  const auto found = appending_.find(file);
+  if (found == appending_.end()) return;
+  auto& [address, format, queue] = found->second;
+  // These saves have finished, as far as the program knows.
+  const GracefulShutdown graceful;
+  const Uninterruptible uninterruptible;
+  const std::vector<Item> items = queue.take_items();
+  if (items.empty()) return;
+  const std::unique_ptr<Replacement> replacement = lock(address, file);
+  if (!replacement->replaces_content())
+    throw Error("cannot append to {}: another program has removed or emptied it", address.path);
+  format->append_several(*replacement, items, queue.options());
+  replacement->commit();
+  note_commit(file, *replacement);
 }
 
 void Files::save(const Address& address, std::vector<Item> items, StoreOptions options) {
@@ -118,12 +136,22 @@ void Files::save(const Address& address, std::vector<Item> items, StoreOptions o
   if (format.is_container()) return save_in_container(address, format, std::move(items), options);
   const auto write = [&](std::span<const Item> to_write) {
     const std::string file = resolve_output_path(address.path);
+    const bool may_wait =
+        options.append && format.append_several != nullptr && scheduler_.is_only_process();
+    AppendQueue* const queue =
+        may_wait ? &appending_.try_emplace(file, Appending{address, &format}).first->second.queue
+                 : nullptr;
+    if (queue != nullptr && queue->try_add(to_write.front(), format)) return;
+    const AppendQueue::Clock::time_point began = AppendQueue::Clock::now();
+    write_queued(file);
+    if (queue == nullptr) appending_.erase(file);
     const std::unique_ptr<Replacement> replacement = lock(address, file);
     if (options.no_clobber && replacement->original()) throw already_exists(address.path);
     if (!options.append) reads_.require_current(file, address.path, to_write, false);
     format.write(*replacement, to_write.front(), options);
     replacement->commit();
     note_commit(file, *replacement);
+    if (queue != nullptr) queue->note_written(to_write.front(), options, *replacement, began);
   };
   scheduler_.save({std::move(items), write, ChunkSink::deserialize});
 }
@@ -215,13 +243,17 @@ void Files::commit() {
   expected_lock_ = nullptr;
   reads_.release_files();
   std::exception_ptr failure;
-  for (const auto& entry : std::exchange(pending_, {})) {
+  const auto attempt = [&](const auto& work) {
     try {
-      commit(entry.first, entry.second);
+      work();
     } catch (const Error&) {
       if (!failure) failure = std::current_exception();
     }
-  }
+  };
+  for (const auto& entry : appending_) attempt([&] { write_queued(entry.first); });
+  appending_.clear();
+  for (const auto& entry : std::exchange(pending_, {}))
+    attempt([&] { commit(entry.first, entry.second); });
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -6,6 +6,7 @@
 
 #include "engine/base/interrupt.h"
 #include "io/address.h"
+#include "io/append_queue.h"
 #include "io/formats/format.h"
 #include "io/read_log.h"
 #include "io/store/replacement.h"
@@ -13,7 +14,8 @@
 namespace ndc::io {
 
 /// The file system as one run sees it. A file of one array is replaced when it is saved. Saves into
-/// a container gather in one copy of it, which load() sees at once and others after commit().
+/// a container gather in one copy of it, which load() sees at once and others after commit(). So
+/// may quick appends to a large file.
 class Files {
  public:
   explicit Files(const IoScheduler& scheduler) : scheduler_(scheduler) {}
@@ -35,7 +37,7 @@ class Files {
   /// The names of such files in a folder.
   Strings pending_in(const std::string& folder) const;
 
-  /// Tries every container, and then throws the first failure. An interrupt waits for this.
+  /// Tries every file, and then throws the first failure. An interrupt waits for this.
   void commit();
 
  private:
@@ -49,12 +51,15 @@ class Files {
     mutable FilePtr copy = nullptr;  ///< Of the saves so far, for all processes to load.
   };
 
-  std::unique_ptr<Replacement> lock(const Address& address, const std::string& file);
+  std::unique_ptr<Replacement> lock(const Address& address, const std::string& file) const;
   void save_in_container(const Address& address, const Format& format, std::vector<Item> items,
                          const StoreOptions& options);
 
+  /// Writes the rows that wait to be appended to that file, if any do.
+  void write_queued(const std::string& file) const;
+
   /// The log learns that the file's next version is this run's own.
-  void note_commit(const std::string& file, const Replacement& replacement);
+  void note_commit(const std::string& file, const Replacement& replacement) const;
   void commit(const std::string& file, const Pending& pending);
 
   /// Each holds a few descriptors, so among very many the least recently used is committed.
@@ -63,6 +68,13 @@ class Files {
   const IoScheduler& scheduler_;
   std::map<std::string, Pending> pending_;  ///< By resolved path.
   Index save_count_ = 0;
+
+  struct Appending {
+    Address address;
+    const Format* format;
+    AppendQueue queue = {};
+  };
+  mutable std::map<std::string, Appending> appending_;  ///< By resolved path.
 
   std::string expected_;  ///< Its resolved path.
   mutable std::unique_ptr<Replacement> expected_lock_;

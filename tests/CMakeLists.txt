@@ -80,7 +80,7 @@ ndc_transcripts(transcripts/default "${transcripts}" 2)
 ndc_transcripts(transcripts/tiny-5-threads "${transcripts}" 5 NDC_BLOCK=3 NDC_TILE=64)
 ndc_transcripts(transcripts/tiny-1-thread "${sample}" 1 NDC_BLOCK=3 NDC_TILE=64)
 foreach(isa ${NDC_ISAS})
-  ndc_transcripts(transcripts/${isa} "${sample}" 3 NDC_ISA=${isa} NDC_BLOCK=100 NDC_TILE=4K)
+  ndc_transcripts(transcripts/${isa} "${sample}" 3 NDC_ISA=${isa} NDC_JIT=always NDC_BLOCK=100 NDC_TILE=4K)
 endforeach()
 
 ndc_test(units COMMAND ndc_units --test-suite-exclude=device,nvrtc)

@@ -1,6 +1,7 @@
 #include "engine/algorithms/random.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <numbers>
 
@@ -42,22 +43,48 @@ NodePtr sampled(std::string_view name, const Shape& shape, RandomSeed seed,
 
 /// A Feistel network permutes the numbers of some width. Applying it again until the result is
 /// below `count` permutes those.
-Index shuffled(std::uint64_t position, Index count, RandomSeed seed) {
-  // Narrow networks mix slowly, and reach only even permutations of their whole range.
-  const int width =
-      std::max(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count))), 8);
-  const int rounds = width < 16 ? 12 : 6;
-  do {
-    for (int round = 0, low_bits = width / 2; round < rounds;
-         ++round, low_bits = width - low_bits) {
-      const int high_bits = width - low_bits;
-      const std::uint64_t low = position & ((std::uint64_t{1} << low_bits) - 1);
-      const std::uint64_t noise = philox(low, Purpose::shuffle, seed, round)[0] >> (64 - high_bits);
-      position = low << high_bits | (position >> low_bits ^ noise);
-    }
-  } while (position >= static_cast<std::uint64_t>(count));
-  return static_cast<Index>(position);
-}
+class Shuffle {
+ public:
+  Shuffle(Index count, RandomSeed seed)
+      : count_(count),
+        seed_(seed),
+        // Narrow networks mix slowly, and reach only even permutations of their whole range.
+        width_(std::max(static_cast<int>(std::bit_width(count_)), 8)),
+        rounds_(width_ < 16 ? 12 : 6),
+        known_(width_ >= 12 && width_ <= 30 ? std::size_t(rounds_) << (width_ + 1) / 2 : 0) {}
+
+  Index operator()(std::uint64_t position) const {
+    do {
+      for (int round = 0, low_bits = width_ / 2; round < rounds_;
+           ++round, low_bits = width_ - low_bits) {
+        const int high_bits = width_ - low_bits;
+        const std::uint64_t low = position & ((std::uint64_t{1} << low_bits) - 1);
+        position = low << high_bits | (position >> low_bits ^ noise(round, low, high_bits));
+      }
+    } while (position >= count_);
+    return static_cast<Index>(position);
+  }
+
+ private:
+  std::uint64_t noise(int round, std::uint64_t half, int bits) const {
+    const auto drawn = [&] {
+      return philox(half, Purpose::shuffle, seed_, round)[0] >> (64 - bits);
+    };
+    if (known_.empty()) return drawn();
+    std::atomic<std::uint16_t>& entry = known_[half * rounds_ + round];
+    if (const std::uint16_t stored = entry.load(std::memory_order_relaxed)) return stored - 1;
+    const std::uint64_t value = drawn();
+    entry.store(value + 1, std::memory_order_relaxed);
+    return value;
+  }
+
+  std::uint64_t count_;
+  RandomSeed seed_;
+  int width_;
+  int rounds_;
+  /// Half of a number has few values, so each round's noise is kept, plus 1.
+  mutable std::vector<std::atomic<std::uint16_t>> known_;
+};
 
 }  // namespace
 
@@ -97,10 +124,11 @@ NodePtr random_gammas(const Shape& shape, const NodePtr& order, const NodePtr& s
 
 NodePtr random_permutation(Index count, RandomSeed seed) {
   return generated("permutation", DType::int64, count,
-                   [=](const Interval& positions, std::byte* out) {
+                   [shuffle = std::make_shared<Shuffle>(count, seed)](const Interval& positions,
+                                                                      std::byte* out) {
                      for (Index index = 0; index < positions.count; ++index)
                        reinterpret_cast<Index*>(out)[index] =
-                           shuffled(positions.start + index * positions.step, count, seed);
+                           (*shuffle)(positions.start + index * positions.step);
                    });
 }
 

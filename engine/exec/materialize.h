@@ -7,6 +7,14 @@
 
 namespace ndc::exec {
 
+/// Anything larger streams, unless its graph is too heavy.
+bool is_moderate(const Node& array);
+
+bool is_materialized(const Node& array);
+
+/// With only headers to go by, the elements are given up instead.
+void materialize(const NodePtr& array);
+
 /// Materialises the array if its graph has grown so large that planning, or using it again, would
 /// cost more than storing it. Calling this on every new value bounds the depth of all graphs.
 void limit_growth(const NodePtr& array);
@@ -21,10 +29,7 @@ void materialize_if_smaller(const NodePtr& array);
 /// Whether `next` is a step from `previous`, as in `u = u + dt * f(u)`, that is worth taking now.
 bool is_step_from(const NodePtr& previous, const NodePtr& next);
 
-/// The storage of an array that nothing else has, and that may so be changed. Otherwise null.
-std::shared_ptr<StoredArray> own_storage(const NodePtr& array);
-
-/// Takes such a step. A patch is written in place if nothing else has its base.
+/// Takes such a step, in place if it can, or defers it.
 void take_step(const NodePtr& next);
 
 }  // namespace ndc::exec

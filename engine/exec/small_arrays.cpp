@@ -53,12 +53,15 @@ ConstBox box_in_memory(const Node& array, const Shape& shape) {
 const std::byte* small_elements(const Node& array, const Shape& shape, SmallBuffer& spare) {
   const Index size = itemsize(array.dtype());
   const Index count = element_count(shape);
-  if (const std::byte* const elements = dense_elements(array)) {
-    const Index own = array.size();
+  const Node& below =
+      array.as<op::View>() && array.operands()[0]->size() == 1 ? *array.operands()[0] : array;
+  if (const std::byte* const elements = dense_elements(below)) {
+    const Index own = below.size();
     if (own == count) return elements;
     if (own == 1) {
-      for (Index done = 0; done < count; ++done)
-        std::memcpy(&spare.bytes[done * size], elements, size);
+      std::memcpy(spare.bytes.data(), elements, size);
+      for (Index done = size; done < count * size; done *= 2)
+        std::memcpy(&spare.bytes[done], spare.bytes.data(), done);
       return spare.bytes.data();
     }
   }
@@ -142,7 +145,8 @@ NodePtr small_join(const ArrayType& type, int axis, const std::vector<NodePtr>& 
 
 NodePtr small_value(const ArrayType& type, const Node::Operation& operation,
                     const std::vector<NodePtr>& operands) {
-  if (!std::ranges::all_of(operands, is_in_memory)) return nullptr;
+  if (std::holds_alternative<op::View>(operation) || !std::ranges::all_of(operands, is_in_memory))
+    return nullptr;
   if (const auto* map = std::get_if<op::Map>(&operation)) return small_map(type, *map, operands);
   if (const auto* reduce = std::get_if<op::Reduce>(&operation))
     return small_reduction(type, *reduce, *operands[0]);
@@ -156,20 +160,23 @@ EagerEvaluation evaluate_small_arrays() {
   return {small_value, std::min(settings().block_elements / 4, most_small_elements)};
 }
 
-NodePtr small_product(const Node& left, const Node& right) {
-  const auto suits = [](const Node& array) {
-    return array.dtype() == DType::float64 && array.ndim() <= 2 && array.size() > 0 &&
-           array.size() <= EagerEvaluation::limit() && dense_elements(array) != nullptr;
+NodePtr small_product(const NodePtr& left, const NodePtr& right) {
+  const auto suits = [](const NodePtr& array) {
+    return array->dtype() == DType::float64 && (array->ndim() == 1 || array->ndim() == 2) &&
+           array->size() > 0 && array->size() <= EagerEvaluation::limit() && is_in_memory(array);
   };
   if (!suits(left) || !suits(right)) return nullptr;
-  const Index depth = left.shape().back();
-  const Index rows = left.size() / depth;
-  const Index columns = right.size() / depth;
-  if (rows * depth * columns > EagerEvaluation::limit() || depth > longest_short_fold)
+  const Index depth = left->shape().back();
+  const Index rows = left->size() / depth;
+  const Index columns = right->size() / depth;
+  if (right->shape().front() != depth || rows * depth * columns > EagerEvaluation::limit() ||
+      depth > longest_short_fold)
     return nullptr;
 
-  const auto* const x = reinterpret_cast<const double*>(dense_elements(left));
-  const auto* const y = reinterpret_cast<const double*>(dense_elements(right));
+  std::array<SmallBuffer, 2> spares;
+  const auto* x = reinterpret_cast<const double*>(small_elements(*left, left->shape(), spares[0]));
+  const auto* y =
+      reinterpret_cast<const double*>(small_elements(*right, right->shape(), spares[1]));
   std::array<double, most_small_elements> terms;
   double* next = terms.data();
   for (Index term = 0; term < depth; ++term)
@@ -177,8 +184,8 @@ NodePtr small_product(const Node& left, const Node& right) {
       for (Index column = 0; column < columns; ++column)
         *next++ = x[row * depth + term] * y[term * columns + column];
   ArrayType type;
-  if (left.ndim() == 2) type.shape.push_back(rows);
-  if (right.ndim() == 2) type.shape.push_back(columns);
+  if (left->ndim() == 2) type.shape.push_back(rows);
+  if (right->ndim() == 2) type.shape.push_back(columns);
   return small_fold(type, {}, DType::float64, {.length = depth, .inner = rows * columns},
                     reinterpret_cast<const std::byte*>(terms.data()));
 }

@@ -10,6 +10,6 @@ EagerEvaluation evaluate_small_arrays();
 
 /// `left @ right` for such arrays of float64 with one or two axes that line up. Null for any
 /// others.
-NodePtr small_product(const Node& left, const Node& right);
+NodePtr small_product(const NodePtr& left, const NodePtr& right);
 
 }  // namespace ndc::exec

@@ -115,12 +115,14 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
   }
   Shape shape;
   std::vector<NodePtr> inputs;
+  inputs.reserve(operands.size());
   for (const Operand& operand : operands) {
     inputs.push_back(as_array(operand, loop->inputs[inputs.size()]));
     // No operation fails on ones.
     if (options.where && loop->checked_kernel != nullptr)
       inputs.back() = apply_ufunc("where", {options.where, inputs.back(), Number(true)});
-    shape = broadcast_shapes(shape, inputs.back()->shape());
+    const Shape& own = inputs.back()->shape();
+    if (!own.empty() && own != shape) shape = broadcast_shapes(shape, own);
   }
 
   op::Map map = map_of(ufunc, *loop, options.part_of);
@@ -128,8 +130,12 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
   // An operand that is an error for every element is reported before any is read.
   if (loop->can_fail && map.plain_operand)
     apply_to_scalars(ufunc, *loop, {Number(true), inputs.back()}, options.part_of);
-  for (NodePtr& input : inputs) input = cast(input, loop->kernel_dtype(input->dtype()));
-  const NodePtr result = map_node(std::move(shape), map, *loop, std::move(inputs));
+  for (NodePtr& input : inputs) {
+    const DType dtype = loop->kernel_dtype(input->dtype());
+    if (dtype != input->dtype()) input = cast(input, dtype);
+  }
+  NodePtr result = map_node(std::move(shape), map, *loop, std::move(inputs));
+  if (result->dtype() == loop->output) return result;
   // Arithmetic in float16 may overflow without a warning, as it may in other floats.
   const CurrentSpan unchecked({});
   return cast(result, loop->output);

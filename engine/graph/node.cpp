@@ -76,11 +76,8 @@ void Node::become(const NodePtr& equivalent, std::string_view rewrite) {
 
 NodePtr make_node(ArrayType type, Node::Operation operation, std::vector<NodePtr> operands) {
   type.validate();
-  const Index size = type.size();
-  if (size == 0) return make_leaf(StoredArray::in_memory(type));
-  if (size <= eager_limit) {
-    if (NodePtr value = evaluate_eagerly(type, operation, operands)) return value;
-  }
+  if (type.size() == 0) return make_leaf(StoredArray::in_memory(type));
+  if (NodePtr value = EagerEvaluation::value_of(type, operation, operands)) return value;
   return std::make_shared<Node>(std::move(type), std::move(operation), std::move(operands));
 }
 
@@ -90,6 +87,12 @@ EagerEvaluation::EagerEvaluation(Evaluate evaluate, Index most_elements)
 }
 
 EagerEvaluation::~EagerEvaluation() { eager_limit = outer_limit_; }
+
+NodePtr EagerEvaluation::value_of(const ArrayType& type, const Node::Operation& operation,
+                                  const std::vector<NodePtr>& operands) {
+  const Index size = type.size();
+  return size > 0 && size <= eager_limit ? evaluate_eagerly(type, operation, operands) : nullptr;
+}
 
 Index EagerEvaluation::limit() { return eager_limit; }
 

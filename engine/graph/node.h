@@ -208,6 +208,10 @@ struct EagerEvaluation {
   EagerEvaluation(const EagerEvaluation&) = delete;
   EagerEvaluation& operator=(const EagerEvaluation&) = delete;
 
+  /// Null unless one lives and gives a value.
+  static NodePtr value_of(const ArrayType& type, const Node::Operation& operation,
+                          const std::vector<NodePtr>& operands);
+
   /// 0 if none lives.
   static Index limit();
 

@@ -10,15 +10,24 @@
 namespace ndc::graph {
 namespace {
 
+Shape shape_after(const Shape& shape, const Axes& reduced, bool keeps_axes) {
+  Shape result;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const bool is_reduced = contains(reduced, axis);
+    if (!is_reduced || keeps_axes) result.push_back(is_reduced ? 1 : shape[axis]);
+  }
+  return result;
+}
+
 /// The axes of one call, and the shapes that follow from them.
 class ReductionCall {
  public:
   ReductionCall(const NodePtr& array, const ReduceOptions& options)
       : axes_(reduced_axes(array->ndim(), options)),
-        kept_(reduced_shape(array->shape(), {.axes = options.axes, .keepdims = true})),
-        result_(reduced_shape(array->shape(), options)),
-        count_(element_count(permuted(array->shape(), axes_))),
-        where_(options.where ? broadcast_to(options.where, array->shape()) : nullptr) {}
+        result_(shape_after(array->shape(), axes_, options.keepdims)),
+        where_(options.where ? broadcast_to(options.where, array->shape()) : nullptr) {
+    for (const int axis : axes_) count_ *= array->shape()[axis];
+  }
 
   /// The chosen elements behind each output, as a float64.
   Term count() const {
@@ -40,8 +49,15 @@ class ReductionCall {
   /// `empty` is the result where there are no elements; without it that is an error.
   NodePtr with(const Reduction& reduction, const NodePtr& input, const NodePtr& empty) const {
     const DType dtype = reduction.result_dtype(input->dtype());
-    if (count_ > 0)
-      return reshape(make_node({dtype, kept_}, op::Reduce{reduction, axes_}, {input}), result_);
+    if (count_ > 0) {
+      Node::Operation reduce = op::Reduce{reduction, axes_};
+      std::vector operands{input};
+      if (NodePtr value = EagerEvaluation::value_of({dtype, result_}, reduce, operands))
+        return value;
+      return reshape(make_node({dtype, shape_after(input->shape(), axes_, true)}, std::move(reduce),
+                               std::move(operands)),
+                     result_);
+    }
     if (empty) return broadcast_to(cast(empty, dtype), result_);
     throw Error("{} of no elements: the array has shape {}", reduction.name(), input->shape());
   }
@@ -65,9 +81,8 @@ class ReductionCall {
 
  private:
   Axes axes_;
-  Shape kept_;
   Shape result_;
-  Index count_;
+  Index count_ = 1;
   NodePtr where_;
 };
 
@@ -125,12 +140,8 @@ Axes reduced_axes(int ndim, const ReduceOptions& options) {
 }
 
 Shape reduced_shape(const Shape& shape, const ReduceOptions& options) {
-  const int ndim = static_cast<int>(shape.size());
-  const Axes axes = reduced_axes(ndim, options);
-  if (!options.keepdims) return permuted(shape, other_axes(axes, ndim));
-  Shape result = shape;
-  for (const int axis : axes) result[axis] = 1;
-  return result;
+  return shape_after(shape, reduced_axes(static_cast<int>(shape.size()), options),
+                     options.keepdims);
 }
 
 DType accumulated_dtype(DType dtype) {

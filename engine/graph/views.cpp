@@ -100,6 +100,7 @@ Shape resolved_shape(const Shape& from, Shape shape) {
 }
 
 NodePtr reshape(const NodePtr& array, Shape shape) {
+  if (shape == array->shape()) return array;
   shape = resolved_shape(array->shape(), std::move(shape));
   if (shape == array->shape()) return array;
   return placed(rearranged(array, shape), reshaped_placement(*array, shape));

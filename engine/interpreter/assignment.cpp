@@ -5,7 +5,6 @@
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/loops.h"
 #include "engine/interpreter/lost_changes.h"
-#include "engine/interpreter/scalar_expressions.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -196,15 +195,11 @@ void assign(const Syntax& target, Value value, Scope& scope, Binding binding) {
 
 void run_assignment(const Syntax& statement, Scope& scope) {
   const Syntax& source = statement.children.back();
-  if (statement.children.size() == 2 && statement[0].is(Kind::name) && makes_new_value(source)) {
-    Value* const variable = scope.own_variable(statement[0]);
-    const Unboxed scalar = variable != nullptr ? evaluate_unboxed(source, scope) : Unboxed();
-    if (scalar.has_value()) return store_boxed(scalar, *variable);
-    if (source.is(Kind::arithmetic) && source[0].text() == statement[0].text() &&
-        with_span(source.span,
-                  [&] { return extend_in_place(statement[0], source.children.subspan(1), scope); }))
-      return;
-  }
+  if (statement.children.size() == 2 && statement[0].is(Kind::name) &&
+      source.is(Kind::arithmetic) && source[0].text() == statement[0].text() &&
+      with_span(source.span,
+                [&] { return extend_in_place(statement[0], source.children.subspan(1), scope); }))
+    return;
   Value value = evaluate(source, scope);
   const auto targets = statement.children.first(statement.children.size() - 1);
   for (const Syntax& target : targets.first(targets.size() - 1)) assign(target, value, scope);
@@ -212,17 +207,9 @@ void run_assignment(const Syntax& statement, Scope& scope) {
 }
 
 void run_update(const Syntax& statement, Scope& scope) {
-  const Syntax& target = statement[0];
-  if (Value* const variable = target.is(Kind::name) && target.liveness != Liveness::dead_loop_item
-                                  ? scope.own_variable(target)
-                                  : nullptr) {
-    if (const Unboxed before = unboxed(*variable); before.has_value()) {
-      const Unboxed after =
-          apply_unboxed(statement[1], before, evaluate_unboxed(statement[2], scope));
-      if (after.has_value()) return store_boxed(after, *variable);
-    }
-    if (extend_in_place(target, statement.children.subspan(1), scope)) return;
-  }
+  if (statement[0].is(Kind::name) &&
+      extend_in_place(statement[0], statement.children.subspan(1), scope))
+    return;
   Place place(statement[0], scope);
   std::string_view symbol = statement[1].text();
   symbol.remove_suffix(1);

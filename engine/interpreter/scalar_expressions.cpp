@@ -7,7 +7,7 @@
 namespace ndc::interpreter {
 namespace {
 
-const Value* scalar_variable(const Syntax& name, Scope& scope) {
+[[gnu::always_inline]] inline const Value* scalar_variable(const Syntax& name, Scope& scope) {
   if (const Value* const own = scope.own_variable(name)) return own;
   return scope.search(name.text()).value;
 }
@@ -24,7 +24,7 @@ const Loop* float_loop_named(std::string_view name, Scope& scope) {
   return found != ufunc->loops.end() ? &*found : nullptr;
 }
 
-Unboxed unboxed_call(const Syntax& name, const Syntax& call, Scope& scope) {
+[[gnu::noinline]] Unboxed unboxed_call(const Syntax& name, const Syntax& call, Scope& scope) {
   enum Callee : std::uint8_t { unresolved, other, of_floats, of_all_numbers };
   if (call.children.size() != 1 || scope.search(name.text()).owner != nullptr) return {};
   if (call.cache.key == unresolved) {
@@ -38,8 +38,8 @@ Unboxed unboxed_call(const Syntax& name, const Syntax& call, Scope& scope) {
   }
   if (call.cache.key == other) return {};
   const Unboxed operand = evaluate_unboxed(call[0], scope);
-  if (operand.type != Unboxed::Type::real &&
-      (operand.type != Unboxed::Type::integer || call.cache.key != of_all_numbers))
+  if (operand.type() != Unboxed::Type::real &&
+      (operand.type() != Unboxed::Type::integer || call.cache.key != of_all_numbers))
     return {};
   const double x = operand.as_real();
   const auto* const input = reinterpret_cast<const std::byte*>(&x);
@@ -52,13 +52,13 @@ Unboxed unboxed_call(const Syntax& name, const Syntax& call, Scope& scope) {
 /// Nothing unless it is an integer within the length.
 std::optional<Index> unboxed_position(const Syntax& index, Index length, Scope& scope) {
   const Unboxed position = evaluate_unboxed(index, scope);
-  if (position.type != Unboxed::Type::integer || position.whole < -length ||
-      position.whole >= length)
+  if (position.type() != Unboxed::Type::integer || position.whole() < -length ||
+      position.whole() >= length)
     return std::nullopt;
-  return position.whole < 0 ? position.whole + length : position.whole;
+  return position.whole() < 0 ? position.whole() + length : position.whole();
 }
 
-Unboxed unboxed_item(const Syntax& postfix, Scope& scope) {
+[[gnu::noinline]] Unboxed unboxed_item(const Syntax& postfix, Scope& scope) {
   const Value* container = scalar_variable(postfix[0], scope);
   for (const Syntax& step : postfix.children.subspan(1)) {
     if (container == nullptr || !step.is(SyntaxKind::subscript) || container->kind() ||
@@ -149,6 +149,23 @@ Unboxed evaluate_unboxed(const Syntax& expression, Scope& scope) {
   const Unboxed result = unboxed_by_kind(expression, scope);
   failures_in_a_row = result.has_value() ? 0 : failures_in_a_row + 1;
   return result;
+}
+
+bool assign_unboxed(const Syntax& statement, Scope& scope) {
+  const Syntax& target = statement[0];
+  const Syntax& source = statement.children.back();
+  Value* const variable = target.is(SyntaxKind::name) ? scope.own_variable(target) : nullptr;
+  if (variable == nullptr) return false;
+  Unboxed value;
+  if (statement.is(SyntaxKind::update)) {
+    const Unboxed before = unboxed(*variable);
+    if (before.has_value() && target.liveness != Liveness::dead_loop_item)
+      value = apply_unboxed(statement[1], before, unboxed_operand(source, scope));
+  } else if (statement.children.size() == 2 && makes_new_value(source)) {
+    value = unboxed_operand(source, scope);
+  }
+  if (value.has_value()) store_boxed(value, *variable);
+  return value.has_value();
 }
 
 bool makes_new_value(const Syntax& expression) {

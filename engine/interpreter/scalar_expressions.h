@@ -10,6 +10,10 @@ namespace ndc::interpreter {
 /// expression on which it keeps failing is no longer tried.
 Unboxed evaluate_unboxed(const Syntax& expression, Scope& scope);
 
+/// Runs an assignment or an update of a variable that the scope has, if evaluate_unboxed() can do
+/// all of it. Otherwise false, with no effect.
+bool assign_unboxed(const Syntax& statement, Scope& scope);
+
 /// Whether evaluate() makes a new value of it. Otherwise it may pass on one with attributes, which
 /// an Unboxed lacks.
 bool makes_new_value(const Syntax& expression);

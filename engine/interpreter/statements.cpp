@@ -7,6 +7,7 @@
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/loops.h"
 #include "engine/interpreter/postfix.h"
+#include "engine/interpreter/scalar_expressions.h"
 #include "engine/interpreter/text/value_text.h"
 
 namespace ndc::interpreter {
@@ -42,13 +43,10 @@ class Runner {
 
   void run_all(std::span<const Syntax> statements) {
     for (const Syntax& statement : statements) {
-      try {
-        with_span(statement.span, [&] { run(statement); });
-      } catch (const Error& error) {
-        // A run that reads only headers can skip these, since nothing later depends on them.
-        const bool only_reports = statement.is(Kind::assertion) || statement.is_call_of("print");
-        if (!only_reports || error.cause() != Error::Cause::needs_data) throw;
-      }
+      const bool assigns = statement.is(Kind::assignment) || statement.is(Kind::update);
+      if (assigns && assign_unboxed(statement, scope_)) continue;
+      // Each part of a branch has a span of its own.
+      statement.is(Kind::branches) ? run_branches(statement.children) : run_at_span(statement);
       if (jump_) return;
     }
   }
@@ -56,6 +54,16 @@ class Runner {
   Value take_result() { return std::move(result_); }
 
  private:
+  [[gnu::noinline]] void run_at_span(const Syntax& statement) {
+    try {
+      with_span(statement.span, [&] { run(statement); });
+    } catch (const Error& error) {
+      // A run that reads only headers can skip these, since nothing later depends on them.
+      const bool only_reports = statement.is(Kind::assertion) || statement.is_call_of("print");
+      if (!only_reports || error.cause() != Error::Cause::needs_data) throw;
+    }
+  }
+
   void run(const Syntax& statement) {
     switch (statement.kind) {
       case Kind::assignment: return run_assignment(statement, scope_);
@@ -69,7 +77,6 @@ class Runner {
       case Kind::while_loop:
         return loop_until_false(
             [&] { return truth_of(statement[0], scope_) && run_step(statement[1]); });
-      case Kind::branches: return run_branches(statement.children);
       case Kind::returning:
         if (!statement.children.empty()) result_ = evaluate(statement[0], scope_);
         [[fallthrough]];

@@ -16,6 +16,7 @@ class ParallelIo final : public IoScheduler {
     run_tasks(workers, workers.threads, [&](Index /*thread*/) { work(); });
   }
 
+  bool is_only_process() const override { return may_fork(); }
   void run_once(const Work& work) const override { parallel::run_once(work); }
 
   void run_locally(const Work& work) const override {

@@ -5,13 +5,11 @@
 #include <condition_variable>
 #include <limits>
 #include <mutex>
-#include <system_error>
-#include <thread>
 #include <vector>
 
-#include "engine/base/error.h"
 #include "engine/base/task_scope.h"
 #include "engine/parallel/scheduler.h"
+#include "engine/parallel/thread_pool.h"
 #include "engine/storage/budget.h"
 #include "engine/storage/file_mappings.h"
 #include "engine/storage/task_queue.h"
@@ -80,18 +78,7 @@ void run_tasks(const Workers& workers, Index count, const std::function<void(Ind
     return;
   }
   TaskQueue queue(count, workers.threads, workers.working_bytes, workers.cache);
-  {
-    std::vector<std::jthread> threads;
-    try {
-      for (int thread = 1; thread < workers.threads; ++thread)
-        threads.emplace_back([&] { queue.drain(task); });
-    } catch (const std::system_error& failure) {
-      queue.cancel();
-      throw Error("cannot start {} threads: {}", workers.threads, failure.code().message())
-          .hint("ask for fewer with -j, or raise the limit on processes or address space");
-    }
-    queue.drain(task);
-  }
+  run_on_threads(workers.threads, [&] { queue.drain(task); });
   queue.finish();
 }
 

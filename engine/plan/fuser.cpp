@@ -4,6 +4,32 @@
 #include "engine/plan/costs.h"
 
 namespace ndc::plan {
+namespace {
+
+/// Those of all the chunks that a loop touches, if the node is stored in chunks.
+Index decoded_elements(const Node& node, const IndexMap& map, const Shape& loop) {
+  const auto* leaf = node.as<op::Leaf>();
+  if (leaf == nullptr || !leaf->source->layout().is_chunked()) return 0;
+  const Region part = operand_region(map, whole_region(loop));
+  Index elements = 1;
+  for (std::size_t axis = 0; axis < part.size(); ++axis) {
+    const Index side = leaf->source->layout().chunk[axis];
+    elements *=
+        side * std::min(part[axis].last() / side - part[axis].start / side + 1, part[axis].count);
+  }
+  return elements;
+}
+
+/// Whether it is a long vector in a flat file, of which each element meets a whole row of the loop.
+/// Tiles then read it once as it is.
+bool is_read_once(const Source& source, const IndexMap& map, const Settings& settings) {
+  const Layout& layout = source.layout();
+  return map.size() == 1 && map[0].axis == 0 && map[0].step == 1 && !layout.is_chunked() &&
+         !source.is_generated() && source.cost().per_element == 0 &&
+         source.type().nbytes() > settings.tile_bytes;
+}
+
+}  // namespace
 
 void Fuser::add_output(const NodePtr& node) {
   const int reg = register_of(node, broadcast_map(node->shape(), node->ndim()));
@@ -19,7 +45,7 @@ int Fuser::register_of(const NodePtr& node, const IndexMap& map) {
 
 int Fuser::compile(const NodePtr& node, const IndexMap& map) {
   const ArrayType part{node->dtype(), varying_shape(map, nest_.shape)};
-  planner_.charge(*node, part.size());
+  planner_.charge(*node, std::max(part.size(), decoded_elements(*node, map, nest_.shape)));
   if (const auto* inner = node->as<op::View>()) {
     return register_of(node->operands()[0], compose(inner->map, map));
   }
@@ -27,7 +53,10 @@ int Fuser::compile(const NodePtr& node, const IndexMap& map) {
 
   const auto inner_loop = node->as<op::Reduce>() ? planner_.inner_loop_of(node) : nullptr;
   const SourcePtr source = node->as<op::Map>() || inner_loop ? nullptr : planner_.source_of(node);
-  if ((!source || !source->is_materialized()) && is_worth_computing_once(part)) {
+  const bool is_at_hand =
+      source && (source->is_materialized() ||
+                 (node->as<op::Leaf>() && is_read_once(*source, map, planner_.settings())));
+  if (!is_at_hand && is_worth_computing_once(part)) {
     return add_load(planner_.store(view(node, part.shape, map)),
                     broadcast_map(part.shape, part.ndim()));
   }

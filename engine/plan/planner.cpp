@@ -198,8 +198,9 @@ SourcePtr Planner::plan_materializing(const NodePtr& node, const op::Materialize
   if (how.scattered_reads) {
     SourcePtr source = source_of(node);
     const Layout& layout = source->layout();
+    // Even a source that computes its elements spends as long on a read as on many of them.
     const Index elements_per_read =
-        std::max(element_count(layout.grain), element_count(layout.chunk));
+        std::max({element_count(layout.grain), element_count(layout.chunk), Index{256}});
     // Filling a page of fresh memory costs about as much as reading two from a file.
     const Index reads_for_a_copy = node->size() / elements_per_read * (layout.is_chunked() ? 1 : 2);
     if (*how.scattered_reads < reads_for_a_copy) return source;

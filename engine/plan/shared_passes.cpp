@@ -10,6 +10,10 @@ namespace {
 /// Each reduction adds states and a tile buffer to the pass.
 constexpr std::size_t most_in_a_pass = 16;
 
+/// For reductions of so few elements that decoding their chunks is all of the work.
+constexpr Index few_elements = 4096;
+constexpr std::size_t most_short_in_a_pass = 256;
+
 /// Keeps planning linear when a program has thousands of like reductions.
 constexpr std::size_t most_candidates = 64;
 
@@ -53,7 +57,11 @@ bool is_worth_joining(const NodePtr& reduction, Index tile_bytes) {
 /// The reductions that have been chosen so far, and what they read.
 class SharedPasses::Pass {
  public:
-  Pass(std::span<const NodePtr> looped_over, Index tile_bytes) : tile_bytes_(tile_bytes) {
+  Pass(std::span<const NodePtr> looped_over, Index tile_bytes)
+      : tile_bytes_(tile_bytes),
+        most_(looped_over[0]->size() <= std::min(few_elements, tile_bytes / 128)
+                  ? most_short_in_a_pass
+                  : most_in_a_pass) {
     for (const NodePtr& array : looped_over) collect_arrays(array, read_);
   }
 
@@ -65,8 +73,8 @@ class SharedPasses::Pass {
   /// Takes those of the `waiting` that suit it and read some of the same.
   template <class Suits>
   void take_from(std::vector<NodePtr>& waiting, Suits suits) {
-    for (std::size_t index = 0, tried = 0; index < waiting.size() && tried < most_candidates &&
-                                           reductions_.size() < most_in_a_pass;) {
+    for (std::size_t index = 0, tried = 0;
+         index < waiting.size() && tried < most_candidates && reductions_.size() < most_;) {
       if (!suits(waiting[index]) ||
           (++tried, !joins_reading(waiting[index]->operands()[0], read_))) {
         ++index;
@@ -88,6 +96,7 @@ class SharedPasses::Pass {
 
  private:
   Index tile_bytes_;
+  std::size_t most_;
   NodeSet read_;
   std::vector<NodePtr> reductions_;
   Index state_bytes_ = 0;

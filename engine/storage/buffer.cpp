@@ -16,7 +16,7 @@
 namespace ndc {
 namespace {
 
-constexpr std::align_val_t alignment{64};
+constexpr Index alignment = 64;
 
 /// malloc may keep freed blocks resident, which the budget would not see. Mappings do not.
 constexpr Index smallest_mapping = mebibyte;
@@ -79,7 +79,14 @@ std::byte* allocate(Index size) {
   if (std::byte* spare = size >= smallest_mapping ? spare_mappings.take(size) : nullptr)
     return spare;
   spare_mappings.make_room_for(size);
-  if (size < smallest_mapping) return static_cast<std::byte*>(operator new(size, alignment));
+  if (size < smallest_mapping) {
+    // malloc's own aligned blocks are several times slower. The byte before says where this starts.
+    auto* const block = static_cast<std::byte*>(operator new(size + alignment));
+    const Index margin =
+        alignment - static_cast<Index>(reinterpret_cast<std::uintptr_t>(block) % alignment);
+    block[margin - 1] = static_cast<std::byte>(margin);
+    return block + margin;
+  }
   void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (data == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
     throw os_error("allocate", byte_size_text(size)).hint("lower --memory");
@@ -92,8 +99,7 @@ std::byte* allocate(Index size) {
 
 Buffer::Buffer(Index size, AllocatorPtr allocator) {
   require_memory(size);
-  std::byte* const data =
-      allocator ? allocator->allocate(size, static_cast<Index>(alignment)) : allocate(size);
+  std::byte* const data = allocator ? allocator->allocate(size, alignment) : allocate(size);
   data_ = {data, Release{size, std::move(allocator)}};
   const Index total = in_use += size;
   count_event(Event::buffer);
@@ -107,7 +113,7 @@ void Buffer::Release::operator()(std::byte* data) const {
   if (allocator) {
     allocator->release(data, size);
   } else if (size < smallest_mapping) {
-    operator delete(data, alignment);
+    operator delete(data - std::to_integer<int>(data[-1]));
   } else {
     spare_mappings.give(data, size);
   }

@@ -40,6 +40,8 @@ class IoScheduler {
     work();
   }
 
+  virtual bool is_only_process() const { return true; }
+
   /// These are as in engine/parallel/scheduler.h, where run_locally() is a LocalScope.
   virtual void run_once(const Work& work) const { work(); }
   virtual void run_locally(const Work& work) const { work(); }

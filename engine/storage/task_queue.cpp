@@ -22,7 +22,7 @@ void TaskQueue::drain(const std::function<void(Index)>& task) {
                                        static_cast<double>(count_));
     }
   } catch (...) {
-    cancel();
+    next_ = count_;
     const std::lock_guard lock(failure_mutex_);
     if (!failure_) failure_ = std::current_exception();
   }

@@ -21,9 +21,6 @@ class TaskQueue {
   /// Runs tasks until none is left or one has failed. Each thread calls this.
   void drain(const std::function<void(Index)>& task);
 
-  /// No further task starts.
-  void cancel() { next_ = count_; }
-
   /// Throws the first failure. Call it once all threads have returned.
   void finish() const;
 

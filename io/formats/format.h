@@ -56,6 +56,10 @@ struct Format {
   /// For a format that holds one thing: fills the draft.
   void (*write)(const Replacement&, const Item&, const StoreOptions&) = nullptr;
 
+  /// If set, it does as `write` would for each item in turn. They are appended, to a file that has
+  /// content, and are all numbers or all tables.
+  void (*append_several)(const Replacement&, std::span<const Item>, const StoreOptions&) = nullptr;
+
   /// For a container. The Replacement must outlive the result.
   std::unique_ptr<Edit> (*edit)(const Format&, Replacement&, const StoreOptions&) = nullptr;
 

@@ -6,12 +6,12 @@
 
 #include <cerrno>
 #include <chrono>
-#include <csignal>
 #include <filesystem>
 #include <thread>
 
 #include "engine/base/error.h"
 #include "engine/base/interrupt.h"
+#include "engine/base/signal_mask.h"
 #include "engine/base/temporary_files.h"
 #include "io/store/paths.h"
 #include "io/store/permissions.h"
@@ -20,22 +20,6 @@ namespace ndc::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Holds signals back while a draft and the list of leftovers disagree.
-class SignalsDeferred {
- public:
-  SignalsDeferred() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before_);
-  }
-  ~SignalsDeferred() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-  SignalsDeferred(const SignalsDeferred&) = delete;
-  SignalsDeferred& operator=(const SignalsDeferred&) = delete;
-
- private:
-  sigset_t before_{};
-};
 
 /// On a local disk, this kind of lock is independent of the flock that HDF5 readers take. Returns
 /// false if another process holds it; a file system without locks grants it.
@@ -79,6 +63,7 @@ Replacement::Replacement(const std::string& path)
 
 Replacement::~Replacement() { release(); }
 
+// Signals wait wherever a draft and the list of temporary files disagree.
 void Replacement::release() {
   const SignalsDeferred deferred;
   if (!committed_) {

@@ -13,6 +13,8 @@ class Job:
     # The least ratio of the fastest peer's time to ndc's.
     target: float = 1
     output: str = "out.npy"
+    options: str = ""
+    tolerance: float | None = None
 
 
 def also_numexpr(program: str, target: float) -> Job:
@@ -42,9 +44,6 @@ HEADLINE = {
         },
         1.7,
     ),
-    "nearest": Job(
-        "sqrt(sum((p[:, None] - q)**2, axis=-1)).min(axis=1)", "p=p.npy q=q.npy", {}, 10
-    ),
     "transpose": Job("x.T + 1", "table.npy", {"NumPy": "ascontiguousarray(x.T) + 1"}, 2),
     "hdf5-read": Job(
         "mean(x, axis=0)",
@@ -52,11 +51,111 @@ HEADLINE = {
         {"h5py": "x[:].mean(0)", "dask": "da.from_array(x, chunks=(16, -1, -1)).mean(0).compute()"},
         3.3,
     ),
-    "hdf5-write": Job("x - x.min()", "frames.npy", {"h5py": "x - x.min()"}, 3.3, "out.h5"),
-    "matmul": Job("x @ x.T[::-1]", "square.npy", target=0.7),
+    "hdf5-write": Job(
+        "x - x.min()", "frames.npy", {"h5py": "x - x.min()"}, 3.3, "out.h5", "--compress gzip"
+    ),
     "sort": Job("sort(x)", "a.npy", target=1.2),
     "median": Job("median(x, axis=0)", "frames.npy", target=6),
-    "csv": Job("mean(x, axis=0)", "rows.csv", target=3),
+    "csv": Job(
+        "mean(x, axis=0)",
+        "rows.csv",
+        {
+            "NumPy": "x.mean(0)",
+            "pyarrow": "t = arrow.csv.read_csv('rows.csv', arrow.csv.ReadOptions("
+            "autogenerate_column_names=True)); [arrow.compute.mean(c).as_py() for c in t.columns]",
+        },
+        1.2,
+    ),
+}
+
+HEAT = "u[1:-1, 1:-1] = 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])"
+ORBIT = "n = n + (u*u + v*v < 4); u, v = clip(u*u - v*v + x, -9, 9), clip(2*u*v + 0.5, -9, 9)"
+TURN = "v = m @ v / linalg.norm(v) + 0.1"
+SCALAR_LOOP = """def f():
+  s = 0.0
+  for i in range(3000000):
+    if i % 3 == 0: s += i * 0.5
+    else: s -= 1
+  return s
+; f()"""
+
+LOOPS = {
+    "nearest": Job(
+        "sqrt(sum((p[:, None] - q)**2, axis=-1)).min(axis=1)",
+        "p=p.npy q=q.npy",
+        {"Numba": "by_hand.nearest(p, q)"},
+    ),
+    "density": Job(
+        "sum(1 / (1 + (x[:2000000, None] - linspace(-3, 3, 200))**2), axis=1)",
+        "a.npy",
+        {"Numba": "by_hand.density(x[:2000000], linspace(-3, 3, 200))"},
+        0.85,
+    ),
+    "heat": Job(
+        f"u = x; for i in range(300) {{ {HEAT} }}; u",
+        "plate.npy",
+        {"Numba": "by_hand.heat(x, 300)"},
+        0.9,
+    ),
+    "orbit": Job(
+        f"u = v = n = 0 * x; for i in range(50) {{ {ORBIT} }}; mean(n)",
+        "plate.npy",
+        {"Numba": "by_hand.orbit(x.ravel(), 50)"},
+        0.5,
+    ),
+    "scalar-loop": Job(
+        "s = 0.0; for i in range(3000000) { if i % 3 == 0 { s += i * 0.5 } else { s -= 1 } }; s",
+        peers={"CPython": SCALAR_LOOP},
+    ),
+    "tiny-arrays": Job(
+        f"v = ones(3); m = eye(3) / 2; for i in range(100000) {{ {TURN} }}; v",
+        peers={"NumPy": f"v = ones(3); m = eye(3) / 2; for i in range(100000): {TURN}; v"},
+    ),
+}
+
+
+def by_lapack(program: str) -> Job:
+    return Job(program, "matrix.npy", target=0.9, tolerance=1e-6)
+
+
+ALGEBRA = {
+    "matmul": Job("x @ x.T[::-1]", "square.npy"),
+    "matmul-64": Job("x @ x.T[::-1]", "matrix.npy"),
+    "gram": Job("x.T @ x", "table.npy", tolerance=0.05),
+    "solve": by_lapack("linalg.solve(x, x[::-1, :10])"),
+    "inverse": by_lapack("linalg.inv(x)"),
+    "eigh": by_lapack("abs(linalg.eigh(x + x.T)[1][:, -1])"),
+    "svd": by_lapack("abs(linalg.svd(x[:, :1000], full_matrices=False)[0][:, 0])"),
+    "lstsq": by_lapack("linalg.lstsq(x[:, :700], x[:, -1])[0]"),
+    "fft2": Job(
+        "abs(fft.fft2(x))", "matrix.npy", {"SciPy": "abs(scipy.fft.fft2(x, workers=-1))"}, 0.8
+    ),
+    "fft-long": Job(
+        "abs(fft.rfft(x[:2**24]))", "a.npy", {"SciPy": "abs(scipy.fft.rfft(x[:2**24], workers=-1))"}
+    ),
+}
+
+MEMBERS = 'for i in range(10000) { save(f"out.h5:m{i}", full(5, i)) }; arange(5)'
+AWKWARD = {
+    "window-max": Job("sliding_window_view(x[:10**6], 100).max(axis=1)", "a.npy", target=2),
+    "window-mean": Job("sliding_window_view(x[:10**7], 20).mean(axis=1)", "a.npy", target=2),
+    "tall-lstsq": Job("linalg.lstsq(x[:6000000].reshape(-1, 3), x[-2000000:])[0]", "a.npy"),
+    "sorted-argsort": Job("argsort(cumsum(abs(x[:10**7])), kind='stable')", "a.npy"),
+    "strided-assign": Job("a = x.copy(); a[:, ::2] = 0; a", "table.npy"),
+    "isin": Job("k = (x[:10**7] * 10**6).astype(int64); isin(k, k[:10**6])", "a.npy"),
+    "shuffled": Job(
+        "p = random.permutation(2000000, seed=1); sum(p[argsort(p)])",
+        peers={"NumPy": "p = random.default_rng(1).permutation(2000000); p[p.argsort()].sum()"},
+    ),
+    "pixel-series": from_hdf5("[x[:, i, i].mean() for i in range(40)]", "frames.h5"),
+    "many-members": Job(
+        MEMBERS,
+        peers={
+            "h5py": "f = h5py.File('members.h5', 'w'); "
+            "for i in range(10000): f[f'm{i}'] = full(5, i); f.close(); arange(5)"
+        },
+        output="out.h5",
+    ),
 }
 
 NEIGHBOURS = {
@@ -114,17 +213,10 @@ NEIGHBOURS = {
     "matrix-vector": Job("x @ x[0]", "table.npy"),
     "vector-matrix": Job("x[:, 0] @ x", "table.npy"),
     "dot": Job("a @ b", "a=a.npy b=b.npy"),
-    "gram": Job("x.T @ x", "square.npy"),
+    "square-gram": Job("x.T @ x", "square.npy"),
+    "fft-whole": Job("fft.fft(x)", "short.npy"),
     "hdf5-small-chunks": from_hdf5("2 * x", "small-chunks.h5"),
     "hdf5-across-chunks": from_hdf5("median(x, axis=0)", "by-rows.h5"),
     "hdf5-series": Job("x[:, 100:110, 7]", "frames.h5", {"h5py": "x[:, 100:110, 7]"}),
     "hdf5-crossed": from_hdf5("a + b", "a=by-rows.h5 b=by-columns.h5"),
-}
-
-# NumPy has LAPACK for these, and a faster Fourier transform. They have no target.
-OTHERS = {
-    "solve": Job("linalg.solve(x, x[0])", "system.npy", target=0),
-    "eigvalsh": Job("linalg.eigvalsh(x)", "system.npy", target=0),
-    "svdvals": Job("linalg.svdvals(x)", "system.npy", target=0),
-    "fft": Job("fft.fft(x)", "short.npy", target=0),
 }

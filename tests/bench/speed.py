@@ -1,4 +1,4 @@
-"""Times whole jobs, from files to a file, beside the fastest of NumPy, numexpr, h5py and dask."""
+"""Times whole jobs, from files to a file, beside the fastest peer for each."""
 
 import os
 import sys
@@ -6,26 +6,42 @@ import time
 from functools import partial
 from pathlib import Path
 
+import by_hand
+import h5py
 import numpy as np
+import pyarrow.compute
+import pyarrow.csv
+import scipy.fft
 from inputs import CHUNKS, provide, write
-from jobs import HEADLINE, NEIGHBOURS, OTHERS, Job
+from jobs import ALGEBRA, AWKWARD, HEADLINE, LOOPS, NEIGHBOURS, Job
 from timing import compute, in_child, in_data_folder, read, seconds_for
+
+PEERS = {
+    "arrow": pyarrow,
+    "by_hand": by_hand,
+    "h5py": h5py,
+    "scipy": scipy,
+    "sliding_window_view": np.lib.stride_tricks.sliding_window_view,
+}
 
 
 def peer_seconds(code: str, inputs: dict[str, str], output: str) -> float:
-    """From the first read to the last write. With no inputs, Python's start counts too."""
-    if not inputs:
+    """From the first read to the last write. Only for `start` does Python's own start count."""
+    if code == HEADLINE["start"].program:
         script = f"import numpy; numpy.save({output!r}, eval({code!r}, vars(numpy)))"
         return seconds_for([sys.executable, "-c", script], output)
+    if code.startswith("by_hand"):
+        compute(code, inputs, **PEERS)  # Numba compiles on the first call.
     Path(output).unlink(missing_ok=True)
     start = time.perf_counter()
-    write(output, compute(code, inputs), CHUNKS["frames.h5"])
+    result = compute(code, inputs, **PEERS)
+    write(output, result, CHUNKS["frames.h5"] if result.ndim == 3 else None)
     return time.perf_counter() - start
 
 
-def verify(ours: str, theirs: str) -> None:
+def verify(ours: str, theirs: str, tolerance: float | None) -> None:
     got, want = read(ours)[...], read(theirs)[...]
-    tolerance = 1e-3 if want.dtype in (np.float16, np.float32) else 1e-9
+    tolerance = tolerance or (1e-3 if want.dtype in (np.float16, np.float32) else 1e-9)
     np.testing.assert_equal((got.dtype, got.shape), (want.dtype, want.shape))
     if not np.array_equal(got, want):
         np.testing.assert_allclose(got, want, tolerance, tolerance)
@@ -38,9 +54,7 @@ def measure(ndc: str, job: Job, runs: int) -> tuple[float, float, str]:
     for path in inputs.values():
         provide(path)
     os.sync()
-    command = [ndc, job.program, *job.inputs.split(), "-o", job.output]
-    if job.output.endswith(".h5"):
-        command += ["--compress", "gzip"]
+    command = [ndc, job.program, *job.inputs.split(), "-o", job.output, *job.options.split()]
     reference = job.output.replace("out", "peer")
     ours: list[float] = []
     theirs: list[tuple[float, str]] = []
@@ -49,7 +63,7 @@ def measure(ndc: str, job: Job, runs: int) -> tuple[float, float, str]:
         for peer, code in (job.peers or {"NumPy": job.program}).items():
             theirs.append((in_child(partial(peer_seconds, code, inputs, reference)), peer))
             if len(theirs) == 1:
-                in_child(partial(verify, job.output, reference))
+                in_child(partial(verify, job.output, reference, job.tolerance))
     for path in (job.output, reference):
         os.remove(path)
     return min(ours), *min(theirs)
@@ -58,7 +72,7 @@ def measure(ndc: str, job: Job, runs: int) -> tuple[float, float, str]:
 def main() -> int:
     short = []
     with in_data_folder(__doc__) as options:
-        for name, job in (HEADLINE | NEIGHBOURS | OTHERS).items():
+        for name, job in (HEADLINE | LOOPS | ALGEBRA | AWKWARD | NEIGHBOURS).items():
             if not name.startswith(options.jobs):
                 continue
             ours, theirs, peer = measure(options.ndc, job, options.runs)

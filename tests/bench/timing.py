@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import multiprocessing
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -57,7 +58,8 @@ def read(path: str) -> Any:  # noqa: ANN401
 def compute(code: str, inputs: dict[str, str], **names: object) -> Array:
     """The value of the last statement in `code`, which sees NumPy's names and the inputs."""
     scope = {**vars(np), "ne": numexpr, "da": dask.array, **names}
-    scope |= {name: read(path) for name, path in inputs.items()}
+    words = re.findall(r"\w+", code)
+    scope |= {name: read(path) for name, path in inputs.items() if name in words}
     *statements, last = code.split("; ")
     exec("\n".join(statements), scope)
     return np.asanyarray(eval(last, scope))

@@ -7,11 +7,13 @@
 //   ON_NFS=1     makes every file system pass for NFS: it cannot copy by itself, and an exclusive
 //                flock needs a file that is open for writing.
 //   QUOTA=1      fails the closing of any file that is open for writing, as a full quota may.
+//   NO_EXEC=1    refuses to make memory executable, as SELinux or systemd may.
 //   LOG_CALLS=1  writes each call's name to standard error.
 
 #include <dlfcn.h>
 #include <linux/fcntl.h>
 #include <linux/magic.h>
+#include <linux/mman.h>
 #include <sys/types.h>
 #include <sys/vfs.h>
 
@@ -112,6 +114,11 @@ int fcntl(int file, int command, ...) {
   va_end(rest);
   return command == F_OFD_SETLK ? lock_call("fcntl", file, command, argument)
                                 : call_next<int>("fcntl", file, command, argument);
+}
+
+int mprotect(void* memory, size_t size, int protection) noexcept {
+  const bool fails = setting("NO_EXEC", 0) != 0 && (protection & PROT_EXEC) != 0;
+  return fails ? fail_with(EACCES) : call_next<int>("mprotect", memory, size, protection);
 }
 
 int fsync(int file) { return counted_call<int>("fsync", file); }

@@ -10,6 +10,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "parser/literals.h"
 #include "tests/unit/device_support.h"
+#include "engine/exec/small_arrays.h"
 
 namespace ndc::testing {
 namespace {
@@ -95,6 +96,11 @@ TEST_CASE("programs give NumPy's answers, with ordinary tiles and with tiny ones
     const ChangedSettings changed(chosen);
     CHECK(check_answers([] { return true; }) > 1000);
   }
+}
+
+TEST_CASE("programs give NumPy's answers where small arrays are computed at once, as in a loop") {
+  const EagerEvaluation eager = evaluate_small_arrays();
+  CHECK(check_answers([] { return true; }) > 1000);
 }
 
 TEST_CASE("a sample of programs gives NumPy's answers on a device" *

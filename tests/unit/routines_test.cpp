@@ -137,7 +137,7 @@ TEST_CASE("routines give the same bits for any threads and budget") {
 }
 
 TEST_CASE("a Fourier transform of any length agrees with its definition") {
-  for (const Index length : {1, 2, 3, 30, 31, 37, 64, 74, 101, 211}) {
+  for (const Index length : {1, 2, 3, 30, 31, 37, 64, 74, 101, 134, 211, 250}) {
     CAPTURE(length);
     CHECK(outcome_of(
               formatted("n = {}; i = arange(n); x = random.normal(size=(n, 2), seed=n) @ [1, 1j]; "
@@ -149,6 +149,71 @@ TEST_CASE("a Fourier transform of any length agrees with its definition") {
   CHECK(outcome_of(
             "n = 100_003; abs(fft.fft(exp(2j * pi * 7 * arange(n) / n))[7] / n - 1) < 1e-12") ==
         "True");
+}
+
+TEST_CASE("real, single-precision, long and many-dimensional transforms agree with plain ones") {
+  for (const Index length : {1, 2, 4, 6, 9, 22, 67, 134, 600, 16'400, 3 * 61 * 61}) {
+    for (const char* dtype : {"float32", "float64"}) {
+      const std::string program = formatted(
+          "n = {}; x = random.normal(size=(11 if n < 999 else 2, n), seed=n).astype({}); "
+          "z = complex128(x); f = fft.fft(z); k = array([0, 1, n // 3, n - 1]) % n; "
+          "def near(a, b) = a.real.dtype == x.dtype and "
+          "allclose(a, b, 0, 30 * finfo(x.dtype).eps * abs(b).max()); "
+          "all([allclose(f[:, k], z @ exp(-2j * pi * (outer(arange(n), k) % n) / n), 0, 1e-11), "
+          "near(fft.fft(x), f), near(fft.ifft(x), f.conj() / n), near(fft.ifft(fft.fft(x)), z), "
+          "near(fft.rfft(x), f[:, :n // 2 + 1]), near(fft.irfft(fft.rfft(x), n), x), "
+          "near(fft.hfft(fft.ihfft(x), n), x), near(fft.fft2(x), fft.fft(f, axis=0)), "
+          "near(fft.ifft2(x.T), fft.ifft2(z.T)), array_equal(fft.rfft(x)[1], fft.rfft(x[1]))])",
+          length, dtype);
+      INFO(program);
+      CHECK(outcome_of(program) == "True");
+    }
+  }
+}
+
+TEST_CASE("large decompositions, real and complex, multiply back") {
+  for (const char* unit : {"0", "1j"}) {
+    for (const char* claim :
+         {"near(a @ linalg.solve(a, tall[:100]), tall[:100])",
+          "s = stack([a, a.T]); near(linalg.inv(s) @ s, eye(100))",
+          "near(linalg.slogdet(a).sign * linalg.slogdet(a[[1, 0, *range(2, 100)]]).sign.conj(), -1)",
+          "near(linalg.det(triu(a) / 9 + eye(100)), prod(diagonal(a) / 9 + 1))",
+          "c = linalg.cholesky(h @ h); near(c @ c.T.conj(), h @ h) and near(triu(c, 1), 0)",
+          "q, r = linalg.qr(tall); near(q @ r, tall) and near(tril(r, -1), 0)",
+          "q, r = linalg.qr(tall, 'complete'); near(q @ r, tall) and near(q @ q.T.conj(), eye(130))",
+          "q, r = linalg.qr(tall.T); near(q @ r, tall.T)",
+          "u, s, v = linalg.svd(tall, False); near(u * s @ v, tall) and near(s, linalg.svdvals(tall))",
+          "u, s, v = linalg.svd(tall.T); near(u * s @ v[:97], tall.T) and v.shape == (130, 130)",
+          "w, v = linalg.eigh(tril(h)); near(h @ v, v * w) and near(w, linalg.eigvalsh(h))",
+          "w, v = linalg.eig(a); near(a @ v, v * w) and near(sum(linalg.eigvals(a)), trace(a))",
+          "near(linalg.lstsq(tall, tall[:, :2] + 1)[0], linalg.pinv(tall) @ (tall[:, :2] + 1))",
+          "near(linalg.lstsq(tall.T, a[:97, 0])[0], linalg.pinv(tall.T) @ a[:97, 0])",
+          "a[7] = a[3]; linalg.cond(a, 1) == inf and linalg.matrix_rank(a) == 99"}) {
+      const std::string program = formatted(
+          "r = random.normal(size=(2, 130, 100), seed=3); m = r[0] + {} * r[1]; a = m[:100].copy(); "
+          "tall = m[:, :97].copy(); h = a + a.T.conj(); def near(x, y) = allclose(x, y, 1e-9, 1e-9); {}",
+          unit, claim);
+      INFO(program);
+      CHECK(outcome_of(program) == "True");
+    }
+  }
+  CHECK(outcome_of("linalg.inv(ones((99, 99)))") == "error: the matrix is singular");
+  CHECK(outcome_of("linalg.cholesky(-eye(99))") == "error: the matrix is not positive definite");
+  for (const char* name : {"svd", "eig", "eigh"}) {
+    CHECK(outcome_of(formatted("linalg.{}(full((99, 99), nan))", name)) ==
+          "error: the matrix has a NaN or an infinity");
+  }
+}
+
+TEST_CASE("a tall least-squares problem streams, and a tall Gram matrix is symmetric") {
+  const ChangedSettings changed({.threads = 2, .memory = mebibyte});
+  CHECK(outcome_of("t = linspace(0, 1, 2_000_003); a = stack([t ** 0, t, t * t], 1); "
+                   "x, r, rank, s = linalg.lstsq(a, stack([2 - 3 * t + t * t, t * nan], 1)); "
+                   "allclose(x[:, 0], [2, -3, 1], 0, 1e-12) and all(isnan(x[:, 1])) and rank == 3 "
+                   "and r[0] < 1e-18 and allclose(s ** 2, linalg.eigvalsh(a.T @ a)[::-1])") == "True");
+  const ChangedSettings small({.threads = 2, .memory = 64 * mebibyte, .tile_bytes = 32 * kibibyte});
+  CHECK(outcome_of("x = float32(random.integers(-3, 4, (2700, 150), seed=1)); "
+                   "array_equal(x.T @ x, x.T @ (x + 0))") == "True");
 }
 
 TEST_CASE("decompositions of matrices with repeated singular values multiply back") {

@@ -14,6 +14,7 @@
 #include "engine/graph/views.h"
 #include "engine/parallel/scheduler.h"
 #include "engine/plan/tiling.h"
+#include "engine/storage/box_copy.h"
 #include "engine/storage/stored_array.h"
 
 namespace ndc::algorithms {
@@ -26,7 +27,8 @@ struct Blocks {
   Index columns;
   Index terms_at_once;  ///< Of the depth.
 
-  Blocks(Index all_rows, Index all_depth, Index all_columns, const Settings& settings) {
+  Blocks(Index all_rows, Index all_depth, Index all_columns, DType dtype, bool is_upper,
+         const Settings& settings) {
     const Index area = std::max<Index>(settings.tile_bytes / 2, 1);
     if (all_rows == 1 || all_columns == 1) {
       // No element of the matrix is used twice, so a block is a few long runs that stay in cache.
@@ -41,6 +43,14 @@ struct Blocks {
       return;
     }
     const auto side = static_cast<Index>(std::sqrt(area));
+    if (is_upper && all_rows > side && all_depth >= 16 * all_rows &&
+        all_rows * all_rows * itemsize(dtype) <= 16 * area) {
+      // As one block, a tall operand is read once and need not be stored.
+      rows = columns = all_rows;
+      depth = 4 * side;
+      terms_at_once = ceil_div(side, 2);
+      return;
+    }
     rows = std::min(all_rows, side);
     depth = std::min(all_depth, 2 * side);
     columns = std::min(all_columns, side);
@@ -49,6 +59,8 @@ struct Blocks {
     columns = std::min(all_columns, std::max(columns, area / 4 / std::max(depth, rows)));
     depth = std::min(all_depth, std::max(depth, area / 4 / std::max(rows, columns)));
     terms_at_once = depth;
+    // Where the result has enough blocks for the threads, fewer products have to be added up.
+    if (all_rows >= 2 * side && all_columns >= 2 * side) depth = std::min(all_depth, 4 * depth);
   }
 };
 
@@ -66,7 +78,7 @@ class BlockProduct {
         dtype_(result.type().dtype),
         shape_(result.type().shape),
         depth_(left.type().shape.back()),
-        blocks_(shape_[shape_.size() - 2], depth_, shape_.back(), settings),
+        blocks_(shape_[shape_.size() - 2], depth_, shape_.back(), dtype_, is_upper, settings),
         steps_(ceil_div(depth_, blocks_.depth)),
         tile_(followed_by(Shape(shape_.size() - 2, 1), {blocks_.rows, blocks_.columns})),
         grid_(shape_, {tile_, tile_}, c_order(result.type().ndim())) {}
@@ -115,17 +127,31 @@ class BlockProduct {
 
   void add_terms(const Region& region, const Interval& terms, std::byte* product) const {
     ScratchFrame frame;
+    const Index size = itemsize(dtype_);
+    const std::size_t last = region.size() - 1;
     const auto block_of = [&](const Source& source, std::size_t summed_axis) {
       Region part = region;
       part[summed_axis] = terms;
-      const ConstBox box = view_as_rows(
-          source, part, frame.take(element_count(shape_of(part)) * itemsize(dtype_)), settings_);
-      return cpu::MatrixRows{box.data, box.strides[part.size() - 2] / itemsize(dtype_)};
+      const ConstBox box =
+          view_as_rows(source, part, frame.take(element_count(shape_of(part)) * size), settings_);
+      return cpu::MatrixRows{box.data, box.strides[last - 1] / size};
     };
-    const std::size_t last = region.size() - 1;
-    cpu::kernels().add_product(dtype_, block_of(left_, last), block_of(right_, last - 1), product,
-                               region[last - 1].count, terms.count, region[last].count,
-                               is_upper_ && region[0].start == region[1].start);
+    const Index rows = region[last - 1].count;
+    const bool is_on_diagonal = is_upper_ && region[0].start == region[1].start;
+    const cpu::MatrixRows right = block_of(right_, last - 1);
+    cpu::MatrixRows left{};
+    if (is_on_diagonal && left_.resident() == nullptr) {
+      // Rows at a power of two would crowd into a few of the cache's sets.
+      const Index stride = terms.count + 64 / size;
+      std::byte* const transposed = frame.take(rows * stride * size);
+      copy_box({rows, terms.count}, size, {transposed, {stride * size, size}},
+               {right.data, {size, right.stride * size}});
+      left = {transposed, stride};
+    } else {
+      left = block_of(left_, last);
+    }
+    cpu::kernels().add_product(dtype_, left, right, product, rows, terms.count, region[last].count,
+                               is_on_diagonal);
   }
 
   void add(Index task, std::byte* product, std::byte* total) const {
@@ -163,7 +189,7 @@ NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upp
   const Index columns = right->length(-1);
   const Shape batch =
       broadcast_shapes(without_last(left->shape(), 2), without_last(right->shape(), 2));
-  const Blocks blocks(rows, depth, columns, exec::settings());
+  const Blocks blocks(rows, depth, columns, left->dtype(), is_upper, exec::settings());
   const auto prepared = [&](const NodePtr& matrix, bool is_reread) {
     const Shape shape = followed_by(batch, {matrix->length(-2), matrix->length(-1)});
     return broadcast_to(
@@ -202,8 +228,8 @@ bool suits_symmetric_product(const NodePtr& left, const NodePtr& right) {
     return false;
   // A sliver of a block is summed in another order than its mirror image.
   constexpr Index thinnest = 8;
-  if ((side - 1) % Blocks(side, left->length(1), side, exec::settings()).rows + 1 < thinnest)
-    return false;
+  const Blocks blocks(side, left->length(1), side, DType::float64, false, exec::settings());
+  if ((side - 1) % blocks.rows + 1 < thinnest) return false;
   const auto as_view = [](const NodePtr& matrix) {
     const auto* view = matrix->as<op::View>();
     return view != nullptr ? std::pair(matrix->operands()[0], view->map)

@@ -134,7 +134,7 @@ void require_lined_up(const Shape& left, const Shape& right) {
 
 NodePtr matmul(const NodePtr& left, const NodePtr& right) {
   require_lined_up(left->shape(), right->shape());
-  if (NodePtr product = exec::small_product(*left, *right)) return product;
+  if (NodePtr product = exec::small_product(left, right)) return product;
   NodePtr product =
       matrix_product(with_ndim(left, 2), right->ndim() == 1 ? expand_dims(right, 1) : right);
   if (left->ndim() == 1) product = subscript_axis(product, -2, 0);

@@ -85,8 +85,10 @@ class BlockVm::Tile {
   void compute() {
     if (vm_.steps_.empty()) return;
     ScratchFrame frame;
-    loop_.emplace(shape_, order_, operands_, vm_.block_elements_, by_rows_ || !vm_.runs_.empty(),
-                  frame);
+    // Where there are no temporaries to keep in cache, fewer calls gain more.
+    const bool is_all_compiled = vm_.runs_.size() == 1 && vm_.runs_[0].count == vm_.steps_.size();
+    loop_.emplace(shape_, order_, operands_, vm_.block_elements_ * (is_all_compiled ? 2 : 1),
+                  by_rows_ || !vm_.runs_.empty(), frame);
     slot_bytes_ = round_up(loop_->longest_block() * vm_.widest_itemsize_, 64);
     slots_ = frame.take(vm_.slots_.count * slot_bytes_);
     std::vector<std::shared_ptr<const jit::MachineCode>> codes;

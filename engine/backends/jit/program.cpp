@@ -32,7 +32,10 @@ int Program::add_literal(DType dtype, const Number& value) {
   } else {
     step.number = static_cast<Index>(integer_value(value) * (dtype == DType::boolean ? -1 : 1));
   }
-  return add(step);
+  const auto same = std::ranges::find_if(literals_, [&](int other) {
+    return steps_[other].dtype == dtype && steps_[other].number == step.number;
+  });
+  return same != literals_.end() ? *same : literals_.emplace_back(add(step));
 }
 
 int Program::apply(Opcode opcode, DType result, std::initializer_list<int> operands,

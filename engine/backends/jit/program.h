@@ -49,6 +49,11 @@ enum class Opcode : std::uint8_t {
   where,
   cast,
 
+  /// The same as `add` and `subtract` on float64, with 1 as the third operand. Some processors have
+  /// units for multiplying that can take these, beside those for adding.
+  add_as_product,
+  subtract_as_product,
+
   input,     ///< Loads input `number`.
   literal,   ///< Has the bits of `number`.
   variable,  ///< Starts as its operand.
@@ -111,6 +116,7 @@ class Program {
 
   std::vector<Step> steps_;
   std::vector<Input> inputs_;
+  std::vector<int> literals_;
   std::vector<int> outputs_;
   std::vector<std::vector<int>> loops_{1};
   std::vector<int> open_loops_{0};

@@ -51,11 +51,14 @@ Accumulator::State Accumulator::next(const State& state, int element) const {
 Accumulator::State Accumulator::with_compensated(const State& state, int element) const {
   const auto plus = [&](int x, int y) { return program_.apply(Opcode::add, dtype_, {x, y}); };
   const auto minus = [&](int x, int y) { return program_.apply(Opcode::subtract, dtype_, {x, y}); };
+  const int one = program_.add_literal(dtype_, true);
   const int total = plus(state[0], element);
   const int taken = minus(total, state[0]);
   const int lost_of_sum = minus(state[0], minus(total, taken));
-  const int error = plus(lost_of_sum, minus(element, taken));
-  return {total, state.size() > 1 ? plus(state[1], error) : error};
+  const int error =
+      plus(lost_of_sum, program_.apply(Opcode::subtract_as_product, dtype_, {element, taken, one}));
+  if (state.size() == 1) return {total, error};
+  return {total, program_.apply(Opcode::add_as_product, dtype_, {error, state[1], one})};
 }
 
 /// The state is the best element, its position, and that of the next. The first NaN wins.

@@ -275,10 +275,9 @@ int Arguments::axis(const NodePtr& array, std::string_view parameter) const {
 }
 
 Axes Arguments::axes(const NodePtr& array, std::string_view parameter) const {
-  return optional(
-             parameter,
-             [&](const Value& value) { return normalize_axes(to_indices(value), array->ndim()); })
-      .value_or(c_order(array->ndim()));
+  if (!has(parameter)) return c_order(array->ndim());
+  return get(parameter,
+             [&](const Value& value) { return normalize_axes(to_indices(value), array->ndim()); });
 }
 
 std::pair<NodePtr, int> Arguments::array_and_axis() const {

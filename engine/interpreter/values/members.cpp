@@ -1,6 +1,7 @@
 #include "engine/interpreter/values/members.h"
 
 #include "engine/base/error.h"
+#include "engine/exec/in_place.h"
 #include "engine/exec/materialize.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/scalars.h"

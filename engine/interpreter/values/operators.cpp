@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/exec/small_arrays.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/builtin.h"
 #include "engine/interpreter/values/convert.h"
@@ -171,7 +172,13 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
     return apply_plain(ufunc_for<binary_ufuncs>(symbol), *number, *right.as<Number>());
   if (symbol.starts_with("is")) return boolean(is_same_object(left, right) == (symbol == "is"));
   if (symbol.ends_with("in")) return boolean(is_in(left, right) == (symbol == "in"));
-  if (symbol == "@") return call("matmul", {left, right});
+  if (symbol == "@") {
+    const bool are_plain =
+        left.is<NodePtr>() && right.is<NodePtr>() && !left.kind() && !right.kind();
+    NodePtr product =
+        are_plain ? exec::small_product(*left.as<NodePtr>(), *right.as<NodePtr>()) : nullptr;
+    return product ? std::move(product) : call("matmul", {left, right});
+  }
 
   const auto is_in_file = [](const Value& value) {
     return is_plain_group(value) && dictionary_in(value) == nullptr;
@@ -184,11 +191,14 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
 
   const Ufunc& ufunc = ufunc_for<binary_ufuncs>(symbol);
   const bool asks_kinds = may_have_kind(left) || may_have_kind(right);
-  if (left.is<NodePtr>() && right.is<NodePtr>() && !asks_kinds)
-    return apply_ufunc(ufunc, {*left.as<NodePtr>(), *right.as<NodePtr>()});
   const auto repeats = [](const Value& value) {
     return value.is<std::string>() || is_tuple(value);
   };
+  const auto is_plain_operand = [](const Value& value) {
+    return value.is<NodePtr>() || value.is<Number>();
+  };
+  if (is_plain_operand(left) && is_plain_operand(right) && !asks_kinds && symbol != "**")
+    return apply_ufunc(ufunc, {to_operand(left), to_operand(right)});
   if (symbol == "*" && repeats(left) && is_scalar(right)) return repeated(left, right);
   if (symbol == "*" && is_scalar(left) && repeats(right)) return repeated(right, left);
   require_one_meaning(symbol, left, right);

@@ -50,7 +50,8 @@ Operator operator_of(const Syntax& symbol) {
 
 bool is_exact_as_real(Unboxed scalar) {
   constexpr std::int64_t limit = std::int64_t{1} << 53;
-  return scalar.type == Unboxed::Type::real || (scalar.whole >= -limit && scalar.whole <= limit);
+  return scalar.type() == Unboxed::Type::real ||
+         (scalar.whole() >= -limit && scalar.whole() <= limit);
 }
 
 template <class T>
@@ -66,7 +67,8 @@ Unboxed compared(Operator operation, T x, T y, bool is_array) {
   }
 }
 
-Unboxed on_reals(Operator operation, Unboxed left, Unboxed right, bool is_array) {
+[[gnu::always_inline]] inline Unboxed on_reals(Operator operation, Unboxed left, Unboxed right,
+                                               bool is_array) {
   const double x = left.as_real();
   const double y = right.as_real();
   switch (operation) {
@@ -78,14 +80,15 @@ Unboxed on_reals(Operator operation, Unboxed left, Unboxed right, bool is_array)
   if (!is_exact_as_real(left) || !is_exact_as_real(right)) return {};
   if (operation == Operator::divide) return Unboxed::of(x / y, is_array);
   if (operation != Operator::power) return compared(operation, x, y, is_array);
-  if (is_array) return y == 2 && !right.is_array ? Unboxed::of(x * x, true) : Unboxed();
+  if (is_array) return y == 2 && !right.is_array() ? Unboxed::of(x * x, true) : Unboxed();
   const double power = std::pow(x, y);
   return std::isnan(power) ? Unboxed() : Unboxed::of(power);
 }
 
-Unboxed on_integers(Operator operation, Unboxed left, Unboxed right, bool is_array) {
-  const std::int64_t x = left.whole;
-  const std::int64_t y = right.whole;
+[[gnu::always_inline]] inline Unboxed on_integers(Operator operation, Unboxed left, Unboxed right,
+                                                  bool is_array) {
+  const std::int64_t x = left.whole();
+  const std::int64_t y = right.whole();
   std::int64_t result = 1;
   bool declines = false;
   switch (operation) {
@@ -115,70 +118,60 @@ Unboxed on_integers(Operator operation, Unboxed left, Unboxed right, bool is_arr
 }
 
 Number number_of(Unboxed scalar) {
-  if (scalar.type == Unboxed::Type::real) return scalar.real;
-  return scalar.type == Unboxed::Type::boolean ? Number(scalar.whole != 0)
-                                               : Number(Int128{scalar.whole});
+  if (scalar.type() == Unboxed::Type::real) return scalar.as_real();
+  return scalar.type() == Unboxed::Type::boolean ? Number(scalar.whole() != 0)
+                                                 : Number(Int128{scalar.whole()});
 }
 
 }  // namespace
-
-Unboxed unboxed(const Number& number) {
-  if (const auto* whole = std::get_if<Int128>(&number)) {
-    const auto narrow = static_cast<std::int64_t>(*whole);
-    return narrow == *whole ? Unboxed::of(narrow) : Unboxed();
-  }
-  if (const auto* real = std::get_if<double>(&number)) return Unboxed::of(*real);
-  const auto* truth = std::get_if<bool>(&number);
-  return truth != nullptr ? Unboxed::of(*truth) : Unboxed();
-}
 
 Unboxed unboxed(DType dtype, const std::byte* element) {
   if (element == nullptr) return {};
   if (dtype == DType::boolean) return Unboxed::of(*element != std::byte{}, true);
   if (dtype != DType::int64 && dtype != DType::float64) return {};
-  Unboxed scalar{dtype == DType::int64 ? Unboxed::Type::integer : Unboxed::Type::real, true, {}};
-  std::memcpy(&scalar.whole, element, sizeof scalar.whole);
-  return scalar;
+  std::int64_t bits = 0;
+  std::memcpy(&bits, element, sizeof bits);
+  return {dtype == DType::int64 ? Unboxed::Type::integer : Unboxed::Type::real, bits, true};
 }
 
-Unboxed unboxed(const Value& value) {
-  if (const auto* number = value.as<Number>()) return unboxed(*number);
+Unboxed unboxed_array(const Value& value) {
   const auto* array = value.as<NodePtr>();
   if (array == nullptr || (*array)->ndim() > 0 || value.kind() || value.alias()) return {};
   return unboxed((*array)->dtype(), resident_elements(**array));
 }
 
 Value boxed(Unboxed scalar) {
-  if (!scalar.is_array) return number_of(scalar);
-  const bool truth = scalar.whole != 0;
-  if (scalar.type == Unboxed::Type::boolean)
+  if (!scalar.is_array()) return number_of(scalar);
+  const std::int64_t bits = scalar.whole();
+  const bool truth = bits != 0;
+  if (scalar.type() == Unboxed::Type::boolean)
     return scalar_leaf(DType::boolean, reinterpret_cast<const std::byte*>(&truth));
-  return scalar_leaf(scalar.type == Unboxed::Type::real ? DType::float64 : DType::int64,
-                     reinterpret_cast<const std::byte*>(&scalar.whole));
+  return scalar_leaf(scalar.type() == Unboxed::Type::real ? DType::float64 : DType::int64,
+                     reinterpret_cast<const std::byte*>(&bits));
 }
 
 void store_boxed(Unboxed scalar, Value& variable) {
   Number* const number = variable.as_changeable<Number>();
-  if (number == nullptr || scalar.is_array || variable.metadata_origin()) {
+  if (number == nullptr || scalar.is_array() || variable.metadata_origin()) {
     variable = boxed(scalar);
-  } else if (scalar.type == Unboxed::Type::real) {
-    *number = scalar.real;
-  } else if (scalar.type == Unboxed::Type::integer) {
-    *number = Int128{scalar.whole};
+  } else if (scalar.type() == Unboxed::Type::real) {
+    *number = scalar.as_real();
+  } else if (scalar.type() == Unboxed::Type::integer) {
+    *number = Int128{scalar.whole()};
   } else {
-    *number = scalar.whole != 0;
+    *number = scalar.whole() != 0;
   }
 }
 
 Unboxed apply_unboxed(const Syntax& symbol, Unboxed left, Unboxed right) {
   const Operator operation = operator_of(symbol);
-  const bool is_array = left.is_array || right.is_array;
-  if (left.type <= Unboxed::Type::boolean || right.type <= Unboxed::Type::boolean) {
+  const bool is_array = left.is_array() || right.is_array();
+  if (left.type() <= Unboxed::Type::boolean || right.type() <= Unboxed::Type::boolean) {
     // A count, as in `n += a < b`, is the only arithmetic in which all bools are 0 and 1.
-    const bool counts = left.has_value() && right.has_value() && left.type != right.type;
+    const bool counts = left.has_value() && right.has_value() && left.type() != right.type();
     if (!counts || operation > Operator::multiply) return {};
   }
-  return left.type == Unboxed::Type::real || right.type == Unboxed::Type::real
+  return left.type() == Unboxed::Type::real || right.type() == Unboxed::Type::real
              ? on_reals(operation, left, right, is_array)
              : on_integers(operation, left, right, is_array);
 }
@@ -187,10 +180,11 @@ Unboxed apply_unboxed(const Syntax& symbol, Unboxed operand) {
   if (!operand.has_value()) return {};
   if (operator_of(symbol) != Operator::subtract)
     return symbol.text() == "not" ? Unboxed::of(!operand.is_true()) : Unboxed();
-  if (operand.type == Unboxed::Type::real) return Unboxed::of(-operand.real, operand.is_array);
-  return operand.type == Unboxed::Type::integer
+  if (operand.type() == Unboxed::Type::real)
+    return Unboxed::of(-operand.as_real(), operand.is_array());
+  return operand.type() == Unboxed::Type::integer
              ? on_integers(Operator::subtract, Unboxed::of(std::int64_t{0}), operand,
-                           operand.is_array)
+                           operand.is_array())
              : Unboxed();
 }
 

@@ -122,20 +122,29 @@ NodePtr weights_argument(const Arguments& given, const Shape& shape) {
 /// A column of coordinates and its edges for each axis.
 NodePtr binned(const std::vector<NodePtr>& columns, const std::vector<NodePtr>& edges,
                const NodePtr& weights, bool as_density) {
-  // Each axis has a spare bin at either end, for what is out of range or NaN.
-  Shape shape;
-  Indices indices{c_order(static_cast<int>(columns.size())), {}};
-  for (const int axis : indices.axes) {
-    shape.push_back(edges[axis]->size() + 1);
+  ArrayType type{DType::int64, {}};
+  for (const NodePtr& along : edges) type.shape.push_back(along->size() - 1);
+  type.validate();
+  NodePtr flat;
+  NodePtr is_inside;
+  for (int axis = 0; axis < type.ndim(); ++axis) {
+    const CurrentSpan outside_may_wrap({});
+    const Index count = type.shape[axis];
     const NodePtr is_on_last_edge = equal(columns[axis], subscript(edges[axis], {Index{-1}}));
-    indices.positions.push_back(where(is_on_last_edge, edges[axis]->size() - 1,
-                                      insertion_points(edges[axis], columns[axis], Side::right)));
+    const NodePtr bin =
+        where(is_on_last_edge, count, insertion_points(edges[axis], columns[axis], Side::right)) -
+        1;
+    const NodePtr has_bin = less(cast(bin, DType::uint64), count);
+    flat = flat ? flat * count + bin : bin;
+    is_inside = is_inside ? is_inside & has_bin : has_bin;
   }
-  NodePtr totals = subscript(scatter_summed(shape, indices, weights),
-                             std::vector<Subscript>(shape.size(), Slice{1, -1}));
+  // One more bin takes what is out of range or NaN.
+  const NodePtr all =
+      scatter_summed({type.size() + 1}, {{0}, {where(is_inside, flat, type.size())}}, weights);
+  NodePtr totals = reshape(slice_along(all, 0, 0, type.size()), type.shape);
   if (!as_density) return totals;
   const NodePtr everything = reduce_sum(totals, {});
-  for (const int axis : indices.axes)
+  for (int axis = 0; axis < type.ndim(); ++axis)
     totals =
         totals / along_axis(differences(in_double_precision(edges[axis]), 0), axis, totals->ndim());
   return totals / everything;

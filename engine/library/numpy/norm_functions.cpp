@@ -61,6 +61,11 @@ Value norm_along(const Arguments& given, const Axes& axes, bool is_of_matrices) 
 }
 
 Value norm(const Arguments& given) {
+  if (given.size() == 1) {
+    const NodePtr x = given.array();
+    return cast(vector_norm(in_double_precision(x), 2, {}),
+                real_part_of(inexact_dtype(x->dtype())));
+  }
   const Axes axes = given.axes(given.array());
   if (!given.has("ord") && !given.has("axis")) return norm_along(given, axes, false);
   if (axes.empty() || axes.size() > 2)

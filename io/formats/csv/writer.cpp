@@ -143,18 +143,10 @@ Index end_of_content(const File& file, const csv::Dialect& dialect) {
   return end;
 }
 
-/// Copies the file's content as it is, and returns the style that new rows must follow.
-Style continue_file(const Replacement& replacement, const Item& item, Index& cells,
-                    char usual_delimiter, const IoScheduler& scheduler) {
-  const FilePtr& original = replacement.original();
-  const std::string& name = original->name();
-  if (!format_by_content(*original).is_text)
-    throw Error("cannot append to {}: it is not a text file", name);
-  const csv::ParsedPtr parsed =
-      csv::parse_with_decimal_marks(csv::FileLayout::of(original, {}, scheduler));
-  const csv::FileLayout& old = parsed->layout();
-  if (old.is_recoded) throw Error("cannot append to {}: it is not in UTF-8", name);
-
+/// How many cells each of the item's rows has in that file. Throws if they do not fit it.
+Index cells_to_append(const Item& item, const csv::FileLayout& old, const std::string& name) {
+  require_two_axes(item);
+  Index cells = cells_in_row(item);
   std::vector<std::string> titles;
   if (item.records) {
     for (const Cell& title : Row(CellGrid(*item.records).titles())) titles.push_back(title.text);
@@ -169,7 +161,23 @@ Style continue_file(const Replacement& replacement, const Item& item, Index& cel
   if (!fits(cells))
     throw Error("cannot append rows of {} to {}, whose rows have {}", counted(cells, "cell"), name,
                 old.least_width);
+  return cells;
+}
 
+/// Copies the file's content as it is, and returns the style that new rows must follow. `cells`
+/// gets those in a row of each item.
+Style continue_file(const Replacement& replacement, std::span<const Item> items,
+                    std::vector<Index>& cells, char usual_delimiter, const IoScheduler& scheduler) {
+  const FilePtr& original = replacement.original();
+  const std::string& name = original->name();
+  if (!format_by_content(*original).is_text)
+    throw Error("cannot append to {}: it is not a text file", name);
+  const csv::ParsedPtr parsed =
+      csv::parse_with_decimal_marks(csv::FileLayout::of(original, {}, scheduler));
+  const csv::FileLayout& old = parsed->layout();
+  if (old.is_recoded) throw Error("cannot append to {}: it is not in UTF-8", name);
+
+  for (const Item& item : items) cells.push_back(cells_to_append(item, old, name));
   if (parsed->rows() > 0 && csv::examine_last_row(*parsed).is_total) {
     throw Error("cannot append to {}: line {} is the total of the rows above it", name,
                 parsed->last_row().line)
@@ -191,19 +199,27 @@ Style continue_file(const Replacement& replacement, const Item& item, Index& cel
   return style;
 }
 
+void append_to_file(const Replacement& replacement, std::span<const Item> items,
+                    const StoreOptions& options, char delimiter) {
+  std::vector<Index> cells;
+  const Style style = continue_file(replacement, items, cells, delimiter, *options.scheduler);
+  const EmitBytes emit = writing_to(replacement.draft(), replacement.draft()->size());
+  RowWriter writer(style, emit);
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    items[index].numbers ? write_numbers(items[index], cells[index], writer, options.element_format)
+                         : void(write_records(items[index], writer, false, options.element_format));
+  }
+}
+
 void write_file(const Replacement& replacement, const Item& item, const StoreOptions& options,
                 char delimiter) {
   require_two_axes(item);
-  Index cells = cells_in_row(item);
-  const bool extends = options.append && replacement.replaces_content();
-  const Style style = extends
-                          ? continue_file(replacement, item, cells, delimiter, *options.scheduler)
-                          : Style{delimiter};
-  const EmitBytes emit = writing_to(replacement.draft(), replacement.draft()->size());
-  RowWriter writer(style, emit);
-  if (item.numbers) return write_numbers(item, cells, writer, options.element_format);
-  const auto figures = write_records(item, writer, !extends, options.element_format);
-  if (extends) return;
+  if (options.append && replacement.replaces_content())
+    return append_to_file(replacement, {&item, 1}, options, delimiter);
+  const EmitBytes emit = writing_to(replacement.draft(), 0);
+  RowWriter writer({delimiter}, emit);
+  if (item.numbers) return write_numbers(item, cells_in_row(item), writer, options.element_format);
+  const auto figures = write_records(item, writer, true, options.element_format);
   const std::string& name = replacement.draft()->name();
   if (!table_in(*item.records)) {
     warn(Error("{}: an array of text gets no header, so its first row could be read as one", name)
@@ -223,6 +239,16 @@ void write_csv(const Replacement& replacement, const Item& item, const StoreOpti
 
 void write_tsv(const Replacement& replacement, const Item& item, const StoreOptions& options) {
   write_file(replacement, item, options, '\t');
+}
+
+void append_to_csv(const Replacement& replacement, std::span<const Item> items,
+                   const StoreOptions& options) {
+  append_to_file(replacement, items, options, ',');
+}
+
+void append_to_tsv(const Replacement& replacement, std::span<const Item> items,
+                   const StoreOptions& options) {
+  append_to_file(replacement, items, options, '\t');
 }
 
 std::string csv_line(const Row& row) {

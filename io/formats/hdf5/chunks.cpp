@@ -68,7 +68,8 @@ class ChunkedDataset final : public ChunkedSource {
 }  // namespace
 
 bool is_best_read_by_chunk(const ElementReader& reader) {
-  return H5Pget_nfilters(reader.dataset->creation) > 0 || chunk_of(reader).nbytes() <= 8 * mebibyte;
+  return H5Pget_nfilters(reader.dataset->creation()) > 0 ||
+         chunk_of(reader).nbytes() <= 8 * mebibyte;
 }
 
 SourcePtr open_chunked(const ElementReader& reader) {

@@ -44,11 +44,11 @@ SourcePtr open_contiguous(const ElementReader& reader) {
 
 SourcePtr open_bytes(const ElementReader& reader) {
   const Dataset& dataset = *reader.dataset;
-  const H5D_layout_t layout = H5Pget_layout(dataset.creation);
+  const H5D_layout_t layout = H5Pget_layout(dataset.creation());
   if (layout == H5D_CHUNKED && is_best_read_by_chunk(reader)) return open_chunked(reader);
   const bool is_whole = reader.part == dataset.type;
   if (layout == H5D_CONTIGUOUS && is_whole) {
-    if (H5Pget_external_count(dataset.creation) > 0) return open_external(reader);
+    if (H5Pget_external_count(dataset.creation()) > 0) return open_external(reader);
     if (SourcePtr source = open_contiguous(reader)) return source;
   }
   return open_through_library(reader);
@@ -79,7 +79,7 @@ Metadata stored_metadata(const Dataset& dataset) {
   const FilterPipeline pipeline(dataset);
   metadata.filters = pipeline.names();
   metadata.stored_as = element_of(*dataset.type).description;
-  if (H5Pget_layout(dataset.creation) == H5D_VIRTUAL) metadata.stored_as = "a virtual dataset";
+  if (H5Pget_layout(dataset.creation()) == H5D_VIRTUAL) metadata.stored_as = "a virtual dataset";
   metadata.encoding = shared(encoding_of(dataset));
   metadata.has_no_shape = dataset.has_no_shape;
   metadata.is_dimension_scale = is_scale(dataset.id());
@@ -99,7 +99,6 @@ Dataset::Dataset(ObjectPtr opened, std::string its_address)
   const std::string action = "read " + address;
   // The copy of a named type does not keep the file open.
   type = std::make_shared<Handle>(H5Tcopy(Handle(H5Dget_type(id()), action)), action);
-  creation = Handle(H5Dget_create_plist(id()), action);
   const std::optional<Shape> stored = shape_in(Handle(H5Dget_space(id()), action), address);
   shape = stored.value_or(Shape{0});
   has_no_shape = !stored;
@@ -112,9 +111,9 @@ DatasetPtr dataset_in(const std::shared_ptr<OpenFile>& file, Handle opened,
 }
 
 Shape Dataset::chunk() const {
-  if (H5Pget_layout(creation) != H5D_CHUNKED) return {};
+  if (H5Pget_layout(creation()) != H5D_CHUNKED) return {};
   std::vector<hsize_t> lengths(shape.size());
-  const int ndim = check(H5Pget_chunk(creation, static_cast<int>(lengths.size()), lengths.data()),
+  const int ndim = check(H5Pget_chunk(creation(), static_cast<int>(lengths.size()), lengths.data()),
                          "read " + address);
   if (ndim != std::ssize(shape) || std::count(lengths.begin(), lengths.end(), 0) > 0) {
     throw Error("{} is damaged: its chunks do not match its shape", address);
@@ -136,7 +135,7 @@ void Dataset::read(hid_t part, const Region& region, const Shape& room, void* ou
   object->file()->require_unchanged();
   const Selection selection(id(), region, room, action);
   std::optional<Error> failure;
-  if (H5Pget_layout(creation) == H5D_CHUNKED) {
+  if (H5Pget_layout(creation()) == H5D_CHUNKED) {
     // Strings and references take up to twice their size in a file, and a filter may add a little.
     limit_decoded_size(4 * element_count(chunk()) * H5Tget_size(*type) + mebibyte);
   }

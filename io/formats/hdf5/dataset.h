@@ -13,13 +13,14 @@ struct Dataset {
   ObjectPtr object;
   std::string address;
   SharedType type;
-  Handle creation;  ///< Its creation properties.
   Shape shape;
   bool has_no_shape = false;
 
   Dataset(ObjectPtr opened, std::string its_address);
 
   hid_t id() const { return object->id(); }
+  /// Its creation properties.
+  hid_t creation() const { return object->dataset_creation(); }
 
   /// Empty unless it has chunks.
   Shape chunk() const;

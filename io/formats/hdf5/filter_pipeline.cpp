@@ -11,16 +11,16 @@ namespace ndc::io::hdf5 {
 FilterPipeline::FilterPipeline(const Dataset& dataset) : address_(dataset.address) {
   constexpr std::size_t most_parameters = 32;
   const std::string action = "read " + address_;
-  const int count = check(H5Pget_nfilters(dataset.creation), action);
+  const int count = check(H5Pget_nfilters(dataset.creation()), action);
   unsigned options = 0;
-  if (count > 0) check(H5Pget_chunk_opts(dataset.creation, &options), action);
+  if (count > 0) check(H5Pget_chunk_opts(dataset.creation(), &options), action);
   filters_edges_ = options == 0;
   for (int index = 0; index < count; ++index) {
     std::array<char, 64> name{};
     std::vector<unsigned> parameters(most_parameters);
     std::size_t given = parameters.size();
     const H5Z_filter_t id =
-        check(H5Pget_filter2(dataset.creation, index, nullptr, &given, parameters.data(),
+        check(H5Pget_filter2(dataset.creation(), index, nullptr, &given, parameters.data(),
                              name.size() - 1, name.data(), nullptr),
               action);
     parameters.resize(std::min(given, most_parameters));

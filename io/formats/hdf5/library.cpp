@@ -1,9 +1,11 @@
 #include "io/formats/hdf5/library.h"
 
 #include <cstdlib>
+#include <exception>
 
 #include "io/formats/hdf5/filters.h"
 #include "io/formats/hdf5/hdf5.h"
+#include "io/formats/hdf5/open_file.h"
 
 namespace ndc::io::hdf5 {
 namespace {
@@ -60,7 +62,12 @@ Lock::Lock() : guard_(library_mutex) {
   // The setting belongs to the thread.
   [[maybe_unused]] thread_local const herr_t silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   [[maybe_unused]] static const bool registered = register_filters();
-  ++locks_held;
+  if (++locks_held > 1 || std::uncaught_exceptions() > 0) return;
+  try {
+    Object::close_surplus();
+  } catch (const Error&) {
+    // A destructor may be taking the lock. The library fails again when the file is flushed.
+  }
 }
 
 Lock::~Lock() { --locks_held; }

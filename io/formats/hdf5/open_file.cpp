@@ -78,20 +78,36 @@ void OpenFile::open(unsigned mode) {
   }
   is_writable_ = mode != H5F_ACC_RDONLY;
   is_netcdf_ = has_netcdf_name(file_->name()) || H5Aexists(id_, "_NCProperties") > 0;
-  for (Object* object : objects_)
-    object->id_ = Handle(H5Oopen_by_addr(id_, object->place_), action);
 }
 
 void OpenFile::close() {
   const std::string action = "write " + file_->name();
-  const bool was_writable = std::exchange(is_writable_, false);
-  for (Object* object : objects_) {
-    // A variable still reads an array that was replaced, so its space may not be freed.
-    if (was_writable && basic_info(object->id_, action).rc <= 1)
-      set_count_to_one_link(object->id_, action);
-    object->id_.close(action);
-  }
+  run_then(
+      [&] {
+        for (const auto& entry : objects_) entry.second->close();
+      },
+      [&] { is_writable_ = false; });
+  forget_reserved();
   id_.close(action);
+}
+
+void OpenFile::open_objects_at(const std::string& path) {
+  const std::string action = "write " + file_->name();
+  H5L_info_t link;
+  check(H5Lget_info(id_, path.c_str(), &link, H5P_DEFAULT), action);
+  if (link.type != H5L_TYPE_HARD) return;
+  for (const haddr_t place :
+       objects_within(Handle(H5Oopen(id_, path.c_str(), H5P_DEFAULT), action)))
+    for (auto [next, end] = objects_.equal_range(place); next != end; ++next) next->second->id();
+}
+
+void OpenFile::reserve(const File& writable, Index offset, Index bytes) {
+  // A little more saves a system call for each of many small members.
+  constexpr Index ahead = 16 * kibibyte;
+  if (offset + bytes <= reserved_end_) return;
+  const Index more = reserved_end_ > 0 ? ahead : 0;
+  writable.reserve(offset, bytes + more);
+  reserved_end_ = offset + bytes + more;
 }
 
 void OpenFile::start_writing(const FilePtr& writable) {
@@ -179,12 +195,49 @@ Object::Object(Handle opened, const std::shared_ptr<OpenFile>& from, const std::
     owner_ = OpenFile::for_reading(File::open_for_reading(name));
     id_ = Handle(H5Oopen_by_addr(owner_->id(), place_), action);
   }
-  owner_->objects_.insert(this);
+  in_owner_ = owner_->objects_.emplace(place_, this);
+  among_open_ = open_objects().insert(open_objects().end(), this);
 }
 
 Object::~Object() {
   const Lock lock;
-  owner_->objects_.erase(this);
+  if (among_open_) open_objects().erase(*among_open_);
+  owner_->objects_.erase(in_owner_);
+}
+
+std::list<const Object*>& Object::open_objects() {
+  // It is never destroyed, as static objects may still hold files at exit.
+  static auto* const objects = new std::list<const Object*>();
+  return *objects;
+}
+
+hid_t Object::id() const {
+  if (among_open_) return id_;
+  file()->require_unchanged();
+  id_ = Handle(H5Oopen_by_addr(owner_->id(), place_), "read " + file()->name());
+  among_open_ = open_objects().insert(open_objects().end(), this);
+  return id_;
+}
+
+hid_t Object::dataset_creation() const {
+  if (creation_ == H5I_INVALID_HID)
+    creation_ = Handle(H5Dget_create_plist(id()), "read " + file()->name());
+  return creation_;
+}
+
+void Object::close() const {
+  if (!among_open_) return;
+  open_objects().erase(*std::exchange(among_open_, std::nullopt));
+  creation_ = {};
+  const std::string action = "write " + file()->name();
+  // It may have no link yet, or a variable may still read an array that was replaced.
+  if (owner_->is_writable() && basic_info(id_, action).rc <= 1) set_count_to_one_link(id_, action);
+  id_.close(action);
+}
+
+void Object::close_surplus() {
+  constexpr std::size_t most_open = 256;
+  while (open_objects().size() > most_open) open_objects().front()->close();
 }
 
 }  // namespace ndc::io::hdf5

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
-#include <set>
 
 #include "engine/storage/file.h"
 #include "io/formats/hdf5/library.h"
@@ -61,6 +61,14 @@ class OpenFile {
 
   bool is_writable() const { return is_writable_; }
 
+  /// Must come before a link is removed, as the library deletes an object that is not open with its
+  /// last link.
+  void open_objects_at(const std::string& path);
+
+  /// As File::reserve(), but it remembers how far space is reserved.
+  void reserve(const File& writable, Index offset, Index bytes);
+  void forget_reserved() { reserved_end_ = 0; }
+
  private:
   friend class Object;
 
@@ -74,12 +82,14 @@ class OpenFile {
   Handle id_;
   bool is_writable_ = false;
   bool is_netcdf_ = false;
-  std::set<Object*> objects_;
+  Index reserved_end_ = 0;
+  std::multimap<haddr_t, Object*> objects_;
   std::map<haddr_t, std::string> names_;
   std::map<haddr_t, Index> dimension_lengths_;
 };
 
-/// An open group or dataset.
+/// A group or a dataset, which stays what it is even if its link goes. The library takes some 20
+/// KiB for each that is open, so among many the oldest are closed until they are used again.
 class Object {
  public:
   /// `opened` was reached from `from`, though perhaps through a link to another file.
@@ -88,7 +98,13 @@ class Object {
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
 
-  hid_t id() const { return id_; }
+  /// These two are valid while the Lock is held, until close_surplus() is called.
+  hid_t id() const;
+  hid_t dataset_creation() const;
+
+  /// Taking the Lock, where it was not held, does this too.
+  static void close_surplus();
+
   const std::shared_ptr<OpenFile>& owner() const { return owner_; }
   const FilePtr& file() const { return owner_->file(); }
   haddr_t place() const { return place_; }
@@ -96,9 +112,16 @@ class Object {
  private:
   friend class OpenFile;
 
+  /// All that are open, oldest first.
+  static std::list<const Object*>& open_objects();
+  void close() const;
+
   std::shared_ptr<OpenFile> owner_;
   haddr_t place_;
-  Handle id_;
+  mutable Handle id_;
+  mutable Handle creation_;
+  mutable std::optional<std::list<const Object*>::iterator> among_open_;
+  std::multimap<haddr_t, Object*>::iterator in_owner_;
 };
 using ObjectPtr = std::shared_ptr<const Object>;
 

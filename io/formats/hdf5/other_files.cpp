@@ -29,11 +29,11 @@ std::vector<Segment> external_segments(const Dataset& dataset) {
   const std::string action = "read " + dataset.address;
   Index left = element_count(dataset.shape) * static_cast<Index>(H5Tget_size(*dataset.type));
   std::vector<Segment> segments;
-  for (int index = 0; index < H5Pget_external_count(dataset.creation) && left > 0; ++index) {
+  for (int index = 0; index < H5Pget_external_count(dataset.creation()) && left > 0; ++index) {
     std::string name(PATH_MAX, '\0');
     off_t offset = 0;
     hsize_t size = 0;
-    check(H5Pget_external(dataset.creation, index, name.size() - 1, name.data(), &offset, &size),
+    check(H5Pget_external(dataset.creation(), index, name.size() - 1, name.data(), &offset, &size),
           action);
     name.resize(name.find('\0'));
     constexpr const char* variable = "HDF5_EXTFILE_PREFIX";
@@ -105,7 +105,7 @@ class VirtualCheck {
       : dataset_(dataset), action_("read " + dataset.address) {}
 
   void check_mapping(std::size_t index) {
-    const hid_t creation = dataset_.creation;
+    const hid_t creation = dataset_.creation();
     const std::string file = text_from([&](char* out, std::size_t size) {
       return H5Pget_virtual_filename(creation, index, out, size);
     });
@@ -163,10 +163,10 @@ class VirtualCheck {
   /// Whether a source of that shape has all the elements that a mapping selects. An unlimited
   /// mapping takes whatever is there.
   bool covers(std::size_t index, const Shape& shape) const {
-    const Handle target(H5Pget_virtual_vspace(dataset_.creation, index), action_);
+    const Handle target(H5Pget_virtual_vspace(dataset_.creation(), index), action_);
     const hssize_t wanted = H5Sget_select_npoints(target);
     if (wanted <= 0) return true;
-    const Handle source(H5Pget_virtual_srcspace(dataset_.creation, index), action_);
+    const Handle source(H5Pget_virtual_srcspace(dataset_.creation(), index), action_);
     if (H5Sget_select_type(source) != H5S_SEL_HYPERSLABS) return element_count(shape) >= wanted;
     std::vector<hsize_t> first(H5S_MAX_RANK);
     std::vector<hsize_t> last(H5S_MAX_RANK);
@@ -189,7 +189,7 @@ void require_sources(const Dataset& dataset) {
   const std::shared_ptr<void> finished(
       nullptr, [done = entry](void* /*nothing*/) { in_progress.erase(done); });
   std::size_t count = 0;
-  check(H5Pget_virtual_count(dataset.creation, &count), "read " + dataset.address);
+  check(H5Pget_virtual_count(dataset.creation(), &count), "read " + dataset.address);
   VirtualCheck sources(dataset);
   try {
     for (std::size_t index = 0; index < count; ++index) sources.check_mapping(index);
@@ -203,7 +203,7 @@ void require_sources(const Dataset& dataset) {
 
 void require_other_files(const Dataset& dataset) {
   const Lock lock;
-  const H5D_layout_t layout = H5Pget_layout(dataset.creation);
+  const H5D_layout_t layout = H5Pget_layout(dataset.creation());
   if (layout == H5D_VIRTUAL) require_sources(dataset);
   if (layout == H5D_CONTIGUOUS) external_segments(dataset);
 }

@@ -48,11 +48,11 @@ bool is_netcdf_variable(const Dataset& dataset) {
 std::string own_fill(const Dataset& dataset) {
   const Element element = element_of(*dataset.type);
   H5D_fill_value_t origin{};
-  if (!element.is_plain() || H5Pfill_value_defined(dataset.creation, &origin) < 0 ||
+  if (!element.is_plain() || H5Pfill_value_defined(dataset.creation(), &origin) < 0 ||
       origin != H5D_FILL_VALUE_USER_DEFINED)
     return "";
   std::array<std::byte, max_itemsize> fill{};
-  if (H5Pget_fill_value(dataset.creation, *dataset.type, fill.data()) < 0) return "";
+  if (H5Pget_fill_value(dataset.creation(), *dataset.type, fill.data()) < 0) return "";
   FileDType{element.dtype, element.big_endian}.decode(fill.data(), 1);
   return {reinterpret_cast<const char*>(fill.data()), static_cast<std::size_t>(element.size)};
 }

@@ -69,16 +69,21 @@ Index write_npy_at(const FilePtr& file, Index offset, const Item& item, PendingF
 }
 
 void write_npy(const Replacement& replacement, const Item& item, const StoreOptions& options) {
-  const bool extends = options.append && replacement.replaces_content();
-  if (extends && !is_npy(*replacement.original()))
+  if (options.append && replacement.replaces_content())
+    return append_to_npy(replacement, {&item, 1}, options);
+  PendingFills fills;
+  write_npy_at(replacement.draft(), 0, item, fills);
+  fills.finish();
+}
+
+void append_to_npy(const Replacement& replacement, std::span<const Item> items,
+                   const StoreOptions& /*options*/) {
+  if (!is_npy(*replacement.original()))
     throw Error("cannot append to {}: it is not in .npy format", replacement.draft()->name());
-  if (extends && open_first_array(replacement.original()).second < replacement.original()->size())
+  if (open_first_array(replacement.original()).second < replacement.original()->size())
     throw Error("cannot append to {}: what follows its first array would be lost",
                 replacement.draft()->name());
-  PendingFills fills;
-  write_npy_at(replacement.draft(), 0,
-               extends ? appended(open_npy(replacement.original(), {}), item) : item, fills);
-  fills.finish();
+  write_npy(replacement, appended(open_npy(replacement.original(), {}), items), {});
 }
 
 }  // namespace ndc::io

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/storage/file_array.h"
 #include "engine/storage/groups/attributes.h"
 #include "io/codecs/codec.h"
 #include "io/codecs/small_floats.h"
@@ -44,6 +45,11 @@ void StagedEdit::save(std::span<const Item> items, const StoreOptions& options) 
     for (const Item& item : items) {
       if (item.is_group()) continue;
       const bool extends = options.append && members_.contains(item.path);
+      if (std::optional<Staged> longer = extends ? extend(item) : std::nullopt) {
+        if (options.compression) longer->compression = options.compression;
+        added.emplace_back(item.path, std::move(*longer));
+        continue;
+      }
       const Item stored = encoded(extends ? appended(opener_of(item.path)(), item) : item);
       const Index start = std::exchange(end, write_npy_at(scratch_, end, stored, fills));
       std::optional<Compression> compression = options.compression;
@@ -53,8 +59,19 @@ void StagedEdit::save(std::span<const Item> items, const StoreOptions& options) 
 
       added.push_back(
           {item.path, {start, end - start, compression, element_encoding_in(stored.metadata)}});
+      if (Staged& place = added.back().second; extends && stored.numbers && !place.elements) {
+        // The room is a hole in the file until it is used.
+        place.type = stored.numbers->type;
+        place.room = 2 * place.size;
+        end = start + place.room;
+      }
     }
     fills.finish();
+    for (const auto& [name, place] : added) {
+      if (!place.type) continue;
+      const std::string header = npy_header(Element::number(place.type->dtype), place.type->shape);
+      scratch_->write_at(place.offset, std::as_bytes(std::span(header)));
+    }
   } catch (...) {
     // After a full disk, the earlier saves need the room.
     [[maybe_unused]] const int freed = ftruncate(scratch_->descriptor(), scratch_end_);
@@ -67,6 +84,23 @@ void StagedEdit::save(std::span<const Item> items, const StoreOptions& options) 
   if (options.replace) keep_only(items, top);
   if (top.empty())
     root_ = merged_attributes(options.replace ? Metadata() : root_, items.front().metadata);
+}
+
+std::optional<StagedEdit::Staged> StagedEdit::extend(const Item& item) const {
+  const Staged* const place = staged(item.path);
+  if (place == nullptr || !place->type || !item.numbers) return std::nullopt;
+  const ArrayType& before = *place->type;
+  const Index rows = before.shape[0] + rows_added(opener_of(item.path)(), item);
+  const ArrayType after{before.dtype, with_length(before.shape, 0, rows)};
+  const Index header_size = std::ssize(npy_header(Element::number(after.dtype), after.shape));
+  if (header_size != place->size - before.nbytes() || header_size + after.nbytes() > place->room)
+    return std::nullopt;
+  FileSink sink({scratch_, place->offset + header_size, after, scratch_->name()}, false);
+  fill_after(before.shape, *item.numbers, sink);
+  Staged longer = *place;
+  longer.size = header_size + after.nbytes();
+  longer.type = after;
+  return longer;
 }
 
 Strings StagedEdit::others_within(const std::string& group, std::span<const Item> items) const {
@@ -92,6 +126,13 @@ Opener StagedEdit::opener_of(const std::string& name) const {
   const Staged* place = staged(name);
   if (place == nullptr)
     return [original = original_, name] { return original->find(name).value(); };
+  // Its header may change, but these rows will not.
+  if (place->type) {
+    return [extent = FileExtent{scratch_, place->offset + place->size - place->type->nbytes(),
+                                *place->type, scratch_->name() + ":" + name}]() -> Member {
+      return std::make_shared<FileSource>(extent);
+    };
+  }
   return [file = scratch_, offset = place->offset, elements = place->elements, name]() -> Member {
     Member stored = open_npy_at(file, offset, file->name() + ":" + name);
     // No other encoding can be stored in such a container.

@@ -22,6 +22,9 @@ class StagedEdit : public Edit {
     Index size;
     std::optional<Compression> compression;
     ElementEncodingPtr elements;  ///< Null unless the numbers are encoded.
+    /// Set for plain numbers that were appended to. They may grow to `room` bytes where they are.
+    std::optional<ArrayType> type = {};
+    Index room = 0;
   };
 
   /// Throws if the file exists and is not in that format.
@@ -53,6 +56,10 @@ class StagedEdit : public Edit {
 
   /// Fills the draft.
   virtual void assemble() const = 0;
+
+  /// Adds the item's rows to a member that has room for them, and gives what that will be. Only its
+  /// header is left to write.
+  std::optional<Staged> extend(const Item& item) const;
 
   Opener opener_of(const std::string& name) const;
 

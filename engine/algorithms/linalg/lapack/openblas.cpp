@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/shared_library.h"
+#include "engine/base/signal_mask.h"
 #include "engine/ops/instruction_sets.h"
 #include "engine/storage/budget.h"
 
@@ -49,6 +50,7 @@ void* routine_named(const std::string& name) {
 std::unique_lock<std::mutex> use_threads(int count) {
   static std::mutex mutex;
   std::unique_lock lock(mutex);
+  const SignalsDeferred for_its_threads;
   openblas().function<void(int)>("openblas_set_num_threads")(count);
   return lock;
 }

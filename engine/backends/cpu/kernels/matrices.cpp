@@ -15,63 +15,100 @@ struct Matrix {
   const T* row(Index number) const { return data + number * stride; }
 };
 
-/// Multiplies by panels of the right operand that are `Packets` vectors wide. Six rows of results
-/// fill the registers; Eigen's own product uses half as many with AVX-512.
+/// Multiplies in the manner of Goto and van de Geijn: a panel of the right operand, `Packets`
+/// vectors wide, stays in the first-level cache, and a band of the left one in the second. Six rows
+/// of results fill the registers; Eigen's own product uses half as many with AVX-512.
 template <class T, int Packets>
-class Panel {
+class Panels {
  public:
   using Packet = typename Eigen::internal::packet_traits<T>::type;
   static constexpr Index lanes = Eigen::internal::packet_traits<T>::size;
   static constexpr Index width = Packets * lanes;
-  static constexpr Index most_terms = 512;
+  static constexpr Index most_terms = 256;
+  static constexpr Index most_columns = 2048 / sizeof(T);
+  static constexpr Index band_rows = 6 * (40 / sizeof(T));
 
-  Panel(const T* right, Index stride, Index terms, Index columns)
-      : terms_(terms), columns_(columns) {
-    if (columns < width) std::memset(packed_.data(), 0, terms * width * sizeof(T));
-    for (Index term = 0; term < terms; ++term) {
-      for (Index column = 0; column < width; column += 64 / Index{sizeof(T)})
-        __builtin_prefetch(right + (term + 8) * stride + column);
-      mapped(packed_.data() + term * width, columns) = mapped(right + term * stride, columns);
+  Panels(Matrix<T> right, Index terms, Index columns) : terms_(terms), columns_(columns) {
+    const Index whole = columns / width * width;
+    if (whole < columns) std::memset(&packed_[whole * terms], 0, terms * width * sizeof(T));
+    // Several rows at once fill whole lines of each panel.
+    constexpr Index together = 8;
+    for (Index first = 0; first < terms; first += together) {
+      const Index end = std::min(first + together, Index{terms});
+      for (Index column = 0; column < whole; column += width) {
+        for (Index term = first; term < end; ++term) {
+          __builtin_prefetch(right.row(term + together) + column);
+          for (Index lane = 0; lane < width; lane += lanes)
+            Eigen::internal::pstore(
+                &packed_[column * terms + term * width + lane],
+                Eigen::internal::ploadu<Packet>(right.row(term) + column + lane));
+        }
+      }
+      for (Index term = first; term < end && whole < columns; ++term)
+        std::memcpy(&packed_[whole * terms + term * width], right.row(term) + whole,
+                    (columns - whole) * sizeof(T));
     }
   }
 
-  void add_product(const T* left, Index left_stride, T* out, Index out_stride, Index rows) const {
-    Index row = 0;
-    for (; row + 6 <= rows; row += 6)
-      add_rows<6>(left + row * left_stride, left_stride, out + row * out_stride, out_stride);
-    for (; row < rows; ++row)
-      add_rows<1>(left + row * left_stride, left_stride, out + row * out_stride, out_stride);
+  /// Elements that lie more than `diagonal` below the first one's may be left out.
+  void add_product(Matrix<T> left, T* out, Index out_stride, Index rows, Index diagonal) const {
+    for (Index first = 0; first < rows; first += band_rows) {
+      for (Index column = 0; column < columns_; column += width) {
+        const Index end =
+            std::min({first + band_rows, rows, (diagonal + column + width + 5) / 6 * 6});
+        Index row = first;
+        for (; row + 6 <= end; row += 6)
+          add_rows<6>({left.row(row), left.stride}, column, out + row * out_stride, out_stride);
+        for (; row + 2 <= end; row += 2)
+          add_rows<2>({left.row(row), left.stride}, column, out + row * out_stride, out_stride);
+        if (row < end)
+          add_rows<1>({left.row(row), left.stride}, column, out + row * out_stride, out_stride);
+      }
+    }
   }
 
  private:
   template <int Rows>
-  void add_rows(const T* left, Index left_stride, T* out, Index out_stride) const {
+  void add_rows(Matrix<T> left, Index column, T* out, Index out_stride) const {
     namespace simd = Eigen::internal;
-    std::array<std::array<Packet, Packets>, Rows> sums{};
-    for (int row = 0; row < Rows; ++row)
-      for (int packet = 0; packet < Packets; ++packet)
-        __builtin_prefetch(out + row * out_stride + packet * lanes, 1);
-    for (Index term = 0; term < terms_; ++term) {
-      const T* const factors = packed_.data() + term * width;
+    out += column;
+    std::array<Packet, Rows * Packets> sums;
+#pragma GCC unroll 24
+    for (int next = 0; next < Rows * Packets; ++next) {
+      sums[next] = simd::pset1<Packet>(0);
+      __builtin_prefetch(out + next / Packets * out_stride + next % Packets * lanes, 1);
+    }
+    const T* factors = &packed_[column * terms_];
+#pragma GCC unroll 4
+    for (Index term = 0; term < terms_; ++term, factors += width) {
 #pragma GCC unroll 6
       for (int row = 0; row < Rows; ++row) {
-        const Packet factor = simd::pset1<Packet>(left[row * left_stride + term]);
+        const Packet factor = simd::pset1<Packet>(left.row(row)[term]);
 #pragma GCC unroll 4
-        for (int packet = 0; packet < Packets; ++packet)
-          sums[row][packet] =
-              simd::pmadd(factor, simd::pload<Packet>(factors + packet * lanes), sums[row][packet]);
+        for (int packet = 0; packet < Packets; ++packet) {
+          Packet& sum = sums[row * Packets + packet];
+          sum = simd::pmadd(factor, simd::pload<Packet>(factors + packet * lanes), sum);
+        }
       }
     }
-    alignas(64) std::array<std::array<T, width>, Rows> results;
+    if (column + width <= columns_) {
+#pragma GCC unroll 24
+      for (int next = 0; next < Rows * Packets; ++next) {
+        T* const place = out + next / Packets * out_stride + next % Packets * lanes;
+        simd::pstoreu(place, simd::padd(simd::ploadu<Packet>(place), sums[next]));
+      }
+      return;
+    }
+    alignas(64) std::array<T, Rows * width> results;
 #pragma GCC unroll 24
     for (int next = 0; next < Rows * Packets; ++next)
-      simd::pstore(&results[next / Packets][next % Packets * lanes],
-                   sums[next / Packets][next % Packets]);
+      simd::pstore(&results[next * lanes], sums[next]);
     for (int row = 0; row < Rows; ++row)
-      mapped(out + row * out_stride, columns_) += mapped(results[row].data(), columns_);
+      mapped(out + row * out_stride, columns_ - column) +=
+          mapped(&results[row * width], columns_ - column);
   }
 
-  alignas(64) std::array<T, most_terms * width> packed_;
+  alignas(64) std::array<T, most_terms * most_columns> packed_;
   Index terms_;
   Index columns_;
 };
@@ -79,12 +116,12 @@ class Panel {
 template <class P, class T>
 void multiply_by_panels(Matrix<T> left, Matrix<T> right, T* out, Index rows, Index depth,
                         Index columns, bool is_upper) {
-  for (Index first = 0; first < depth; first += P::most_terms) {
-    for (Index column = 0; column < columns; column += P::width) {
-      P(right.row(first) + column, right.stride, std::min(depth - first, P::most_terms),
-        std::min(columns - column, P::width))
-          .add_product(left.data + first, left.stride, out + column, columns,
-                       is_upper ? std::min((column + P::width + 5) / 6 * 6, rows) : rows);
+  for (Index column = 0; column < columns; column += P::most_columns) {
+    for (Index first = 0; first < depth; first += P::most_terms) {
+      P({right.row(first) + column, right.stride}, std::min(depth - first, Index{P::most_terms}),
+        std::min(columns - column, Index{P::most_columns}))
+          .add_product({left.data + first, left.stride}, out + column, columns, rows,
+                       is_upper ? column : rows);
     }
   }
 }
@@ -171,10 +208,10 @@ void multiply(Matrix<T> left, Matrix<T> right, T* out, Index rows, Index depth, 
     multiply_by_row(left.data, right, out, depth, columns);
   } else if (rows < smallest_panel && columns < smallest_panel) {
     multiply_by_dots(left, right, out, rows, depth, columns);
-  } else if (columns <= Panel<T, 1>::width) {
-    multiply_by_panels<Panel<T, 1>>(left, right, out, rows, depth, columns, is_upper);
+  } else if (columns <= Panels<T, 1>::width) {
+    multiply_by_panels<Panels<T, 1>>(left, right, out, rows, depth, columns, is_upper);
   } else {
-    multiply_by_panels<Panel<T, packets>>(left, right, out, rows, depth, columns, is_upper);
+    multiply_by_panels<Panels<T, packets>>(left, right, out, rows, depth, columns, is_upper);
   }
 }
 

@@ -11,9 +11,9 @@
 namespace ndc::jit {
 namespace {
 
-/// The flags are those of Operations.
-using Entry = void(const std::byte* const* inputs, std::byte* const* outputs, const Index* loops,
-                   Index count, std::uint64_t* flags);
+/// It gives 0 unless Operations has flagged a lane.
+using Entry = int(const std::byte* const* inputs, std::byte* const* outputs, const Index* loops,
+                  Index count);
 
 /// So many vectors are computed side by side, which hides the latency of a long chain of steps.
 constexpr int interleaved = 2;
@@ -25,8 +25,8 @@ class CodeGenerator {
       : compiler_(compiler),
         program_(program),
         is_uniform_input_(is_uniform),
-        function_(compiler.addFunc(
-            asmjit::FuncSignatureT<void, void*, void*, void*, std::int64_t, void*>())),
+        function_(
+            compiler.addFunc(asmjit::FuncSignatureT<int, void*, void*, void*, std::int64_t>())),
         vectors_(compiler, vector_bytes, Operations::lane_bytes_for(program)),
         operations_(compiler, vectors_),
         values_(program.steps().size()) {
@@ -43,7 +43,6 @@ class CodeGenerator {
     const x86::Gp outputs = argument(1);
     loops_ = argument(2);
     const x86::Gp count = argument(3);
-    const x86::Gp flags = argument(4);
     for (std::size_t input = 0; input < program_.inputs().size(); ++input)
       pointers_.push_back(copy_of(word(inputs, input)));
     std::vector<x86::Gp> destinations;
@@ -75,7 +74,7 @@ class CodeGenerator {
     compiler_.mov(position_, last);
     compiler_.jmp(top);
     compiler_.bind(done);
-    compiler_.vmovups(x86::ptr(flags), operations_.flags());
+    compiler_.ret(vectors_.any_bit_of(operations_.flags()));
     compiler_.endFunc();
   }
 
@@ -92,6 +91,10 @@ class CodeGenerator {
     for (int user = 0; user < std::ssize(program_.steps()); ++user) {
       for (const int operand : program_.steps()[user].operands)
         if (operand >= 0 && level_of(operand) != level_of(user)) is_invariant_[operand] = true;
+    }
+    for (std::size_t step = 0; step < is_invariant_.size(); ++step) {
+      if (is_invariant_[step] && program_.steps()[step].opcode != Opcode::variable)
+        invariant_count_ += is_uniform_[step] ? 1 : interleaved;
     }
   }
 
@@ -149,9 +152,13 @@ class CodeGenerator {
     for (int copy = 0; copy < interleaved; ++copy) {
       Vector& value = values_[number][copy];
       value = copy > 0 && is_uniform_[number] ? values_[number][0] : value_of(number, copy);
-      // Registers are kept for what changes, as an operand in memory costs next to nothing.
-      if (is_invariant_[number] && value.isReg() && step.opcode != Opcode::variable)
+      if (!is_invariant_[number] || step.opcode == Opcode::variable) continue;
+      // Most registers are kept for what changes, as an operand in memory costs little.
+      if (invariant_count_ <= vectors_.register_count() - 10) {
+        value = vectors_.in_register(value);
+      } else if (value.isReg()) {
         value = vectors_.copy_on_stack(value);
+      }
     }
   }
 
@@ -193,6 +200,7 @@ class CodeGenerator {
   std::vector<bool> is_uniform_;    ///< The same in all lanes.
   std::vector<bool> is_invariant_;  ///< Used in a loop inside its own.
 
+  int invariant_count_ = 0;
   std::vector<x86::Gp> pointers_;  ///< To each input, in the loop that is being emitted.
   x86::Gp loops_;
   x86::Gp position_;
@@ -244,10 +252,8 @@ MachineCode::~MachineCode() { munmap(memory_, size_); }
 [[clang::no_sanitize("function")]]
 #endif
 bool MachineCode::run(const Arguments& arguments, Index count) const {
-  std::array<std::uint64_t, 8> flags{};
-  reinterpret_cast<Entry*>(memory_)(arguments.inputs, arguments.outputs, arguments.loops, count,
-                                    flags.data());
-  return flags == decltype(flags){};
+  return reinterpret_cast<Entry*>(memory_)(arguments.inputs, arguments.outputs, arguments.loops,
+                                           count) == 0;
 }
 
 }  // namespace ndc::jit

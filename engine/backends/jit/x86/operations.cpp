@@ -100,6 +100,13 @@ Vector Operations::emit(const Step& step, std::span<const Value> operands) {
                ? vectors_.both(mask, operands[1].vector)
                : vectors_.select(mask, operands[1].vector, operands[2].vector);
   }
+  if (step.opcode == Opcode::add_as_product || step.opcode == Opcode::subtract_as_product) {
+    const x86::Vec result = vectors_.copy_of(operands[1].vector);
+    compiler_.emit(
+        step.opcode == Opcode::add_as_product ? Inst::kIdVfmadd231pd : Inst::kIdVfmsub231pd, result,
+        vectors_.in_register(x.vector), operands[2].vector);
+    return result;
+  }
   if (!is_inexact(x.dtype)) return on_integers(step, x, operands.back().vector);
   const Vector result = on_floats(step, x, operands.back());
   return step.dtype == DType::boolean ? vectors_.widened(result) : result;

@@ -91,6 +91,20 @@ x86::Vec Vectors::round(const Vector& x, int mode) const {
                 x, asmjit::Imm(mode));
 }
 
+x86::Gp Vectors::any_bit_of(const x86::Vec& bits) const {
+  const x86::Gp result = compiler_.newInt32();
+  if (has_avx512()) {
+    const x86::KReg lanes_with_bits = compiler_.newKw();
+    compiler_.vptestmd(lanes_with_bits, bits, bits);
+    compiler_.kmovw(result, lanes_with_bits);
+  } else {
+    compiler_.vptest(bits, bits);
+    compiler_.setnz(result.r8());
+    compiler_.movzx(result, result.r8());
+  }
+  return result;
+}
+
 Vector Vectors::narrowed(const Vector& x, int width) const {
   if (width == lane_bytes_) return x;
   if (has_avx512()) {

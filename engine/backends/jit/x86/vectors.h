@@ -25,6 +25,7 @@ class Vectors {
       : compiler_(compiler), vector_bytes_(vector_bytes), lane_bytes_(lane_bytes) {}
 
   int lane_bytes() const { return lane_bytes_; }
+  int register_count() const { return has_avx512() ? 32 : 16; }
   int lanes() const { return vector_bytes_ / lane_bytes_; }
   /// What an element takes in a register.
   int width_of(DType dtype) const {
@@ -64,6 +65,9 @@ class Vectors {
   x86::Vec select(const Vector& mask, const Vector& if_set, const Vector& otherwise) const;
   /// `mode` is that of vroundps.
   x86::Vec round(const Vector& x, int mode) const;
+
+  /// 0 unless some bit is set.
+  x86::Gp any_bit_of(const x86::Vec& bits) const;
 
   /// The low `width` bytes of each lane, side by side.
   Vector narrowed(const Vector& x, int width) const;

@@ -24,8 +24,8 @@ void require_appendable(const Dataset& dataset) {
 void require_own_elements(const Dataset& dataset) {
   const Lock lock;
   const H5O_info_t info = basic_info(dataset.id(), "read " + dataset.address);
-  const bool is_elsewhere =
-      H5Pget_layout(dataset.creation) == H5D_VIRTUAL || H5Pget_external_count(dataset.creation) > 0;
+  const bool is_elsewhere = H5Pget_layout(dataset.creation()) == H5D_VIRTUAL ||
+                            H5Pget_external_count(dataset.creation()) > 0;
   if (info.rc <= 1 && !is_elsewhere) return;
   throw Error("cannot append to {}: it cannot grow, and {}", dataset.address,
               is_elsewhere ? "its elements are in other files"

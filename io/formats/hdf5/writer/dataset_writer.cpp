@@ -103,7 +103,7 @@ std::unique_ptr<Sink> sink_for(const Output& output, const Dataset& dataset,
   const Index offset =
       type.size() == 0 ? 0
                        : check(static_cast<Index>(H5Dget_offset(dataset.id())), output.action());
-  return std::make_unique<FileSink>(FileExtent{output.file, offset, type, dataset.address});
+  return std::make_unique<FileSink>(FileExtent{output.file, offset, type, dataset.address}, false);
 }
 
 void write_records(const Output& output, const Dataset& dataset, const Member& records,

@@ -104,6 +104,7 @@ class Hdf5Edit final : public Edit {
     require_unspoiled();
     const Lock lock;
     complete_netcdf();
+    output_.flush();
     output_.opened->while_closed(
         [&] { empty.copy_from(*output_.file, 0, 0, output_.file->size()); });
   }
@@ -218,6 +219,7 @@ class Hdf5Edit final : public Edit {
     for (std::size_t index = 0; index < items.size(); ++index) {
       const std::string& path = items[index].path;
       needs_numbering_ = needs_numbering_ || !old[index] || is_new(index) || items[index].structure;
+      Object::close_surplus();
       if (is_new(index)) link(output_, written[index]->id(), path);
       if (written[index]) note_saved(path, written[index]);
       if (!array_groups[index]) continue;
@@ -231,7 +233,10 @@ class Hdf5Edit final : public Edit {
     for (std::size_t index = 0; index < items.size(); ++index) {
       if (old[index] && output_.is_netcdf()) extend_variables_beside(output_, written[index]);
     }
-    output_.flush();
+    // Contiguous numbers are in the file already, and a flush takes longer than a small save.
+    const bool is_written_directly = items.size() == 1 && items[0].numbers && !items[0].structure &&
+                                     written[0] && written[0]->chunk().empty();
+    if (in_place_ || !is_written_directly) output_.flush();
   }
 
   void write_link(const Item& item) {

@@ -142,6 +142,7 @@ void clear(const Output& output, const std::string& path) {
 }
 
 void unlink(const Output& output, const std::string& path) {
+  output.opened->open_objects_at(path);
   check(H5Ldelete(output.id(), path.c_str(), H5P_DEFAULT), output.action());
 }
 

@@ -13,12 +13,13 @@ Index size_in_use(const Output& output) {
 
 void Output::reserve(Index bytes) const {
   constexpr Index for_records = 32 * kibibyte;
-  file->reserve(size_in_use(*this), bytes + for_records);
+  opened->reserve(*file, size_in_use(*this), bytes + for_records);
 }
 
 void Output::flush() const {
   check(H5Fflush(id(), H5F_SCOPE_LOCAL), action());
   const Index size = size_in_use(*this);
+  opened->forget_reserved();
   if (file->size() > size) file->truncate(size);
 }
 
