@@ -167,10 +167,13 @@ void Files::save_in_container(const Address& address, const Format& format, std:
   // The first item says what is replaced.
   const bool replaces_file = options.replace && member.empty();
   if (replaces_file && !items[0].is_group()) items.insert(items.begin(), Item());
-  const std::string file = resolve_output_path(address.path);
+  // Resolving takes a system call for each folder, which counts in a loop of small saves.
+  const auto same = std::ranges::find(pending_, address.path,
+                                      [](const auto& entry) { return entry.second.path; });
+  const std::string file = same != pending_.end() ? same->first : resolve_output_path(address.path);
   const bool is_first_save = !pending_.contains(file);
   if (is_first_save) make_room();
-  Pending fresh;
+  Pending fresh{address.path};
   // Only an edit in place has anything to keep before its first save has finished.
   if (!options.in_place) fresh.graceful_shutdown = nullptr;
   Pending& pending = is_first_save ? fresh : pending_[file];

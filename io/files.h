@@ -42,6 +42,8 @@ class Files {
 
  private:
   struct Pending {
+    std::string path;  ///< As the first save gave it.
+
     // Only the process that writes the file has these.
     std::unique_ptr<Replacement> replacement = nullptr;
     std::unique_ptr<Edit> edit = nullptr;

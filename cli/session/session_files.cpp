@@ -137,7 +137,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
     return save_picture(place, value, format, options);
   if (value.is<PicturePtr>())
     throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
-  const std::vector<ValueItem> found =
+  std::vector<ValueItem> found =
       format.is_container()
           ? container_items(value, options, format, !split_member_path(place.member).empty())
           : std::vector{
@@ -148,8 +148,9 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
     if (streams_.data) return printing([&] { io::write_npy_stream(found[0].item, streams_.data); });
     throw Error("ndc does not write .npy bytes to a terminal").hint("pipe them on, or name a file");
   }
-  std::vector<Item> items(found.size());
-  std::transform(found.begin(), found.end(), items.begin(), std::mem_fn(&ValueItem::item));
+  std::vector<Item> items;
+  items.reserve(found.size());
+  for (ValueItem& one : std::exchange(found, {})) items.push_back(std::move(one.item));
   io::StoreOptions storing = options.storing;
   storing.element_format = element_format({});
   if (storing.in_place) clear_member_cache();

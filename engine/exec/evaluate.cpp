@@ -7,6 +7,7 @@
 #include "engine/exec/deferred_steps.h"
 #include "engine/exec/distribution.h"
 #include "engine/exec/run_plan.h"
+#include "engine/exec/small_arrays.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/scalars.h"
 #include "engine/parallel/shared_array.h"
@@ -113,7 +114,7 @@ void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks)
   std::vector<NodePtr> roots;
   std::vector<Sink*> their_sinks;
   for (std::size_t number = 0; number < arrays.size(); ++number) {
-    if (arrays[number]->size() == 0) continue;
+    if (arrays[number]->size() == 0 || write_small_array(arrays[number], *sinks[number])) continue;
     roots.push_back(arrays[number]);
     their_sinks.push_back(sinks[number]);
   }

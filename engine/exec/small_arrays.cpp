@@ -8,6 +8,7 @@
 #include "engine/graph/faults.h"
 #include "engine/graph/rewrites.h"
 #include "engine/graph/scalars.h"
+#include "engine/parallel/ranks/job.h"
 #include "engine/storage/box_copy.h"
 #include "engine/storage/stored_array.h"
 
@@ -158,6 +159,14 @@ NodePtr small_value(const ArrayType& type, const Node::Operation& operation,
 
 EagerEvaluation evaluate_small_arrays() {
   return {small_value, std::min(settings().block_elements / 4, most_small_elements)};
+}
+
+bool write_small_array(const NodePtr& array, Sink& sink) {
+  if (array->size() > EagerEvaluation::limit() || !is_in_memory(array) || parallel::is_collective())
+    return false;
+  SmallBuffer spare;
+  sink.write(whole_region(array->shape()), small_elements(*array, array->shape(), spare));
+  return true;
 }
 
 NodePtr small_product(const NodePtr& left, const NodePtr& right) {

@@ -50,7 +50,7 @@ class Scope : public std::enable_shared_from_this<Scope> {
   Found search(std::string_view name);
 
   /// Null unless this very scope has it. The name remembers where it is.
-  Value* own_variable(const Syntax& name) {
+  [[gnu::always_inline]] Value* own_variable(const Syntax& name) {
     return name.cache.key == version_
                ? const_cast<Value*>(static_cast<const Value*>(name.cache.target))
                : resolve(name);

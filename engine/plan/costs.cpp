@@ -152,7 +152,8 @@ Shape folded_tile(const op::Reduce& reduce, Shape shape) {
   return shape;
 }
 
-InnerLoop inner_loop(op::Reduce reduce, LoopNest body, const Settings& settings) {
+InnerLoop inner_loop(op::Reduce reduce, LoopNest body, const Settings& settings,
+                     bool is_folded_in_parts) {
   Layout layout = layout_of(body);
   layout.order = ReductionOrder(body, {&reduce, 1}, folded_tile(reduce, body.shape)).order;
   for (const int axis : reduce.axes) layout.grain[axis] = layout.chunk[axis] = 1;
@@ -160,17 +161,17 @@ InnerLoop inner_loop(op::Reduce reduce, LoopNest body, const Settings& settings)
   const Index length = element_count(permuted(body.shape, reduce.axes));
   ReadCost cost = cost_of(body, settings);
   cost.per_element += itemsize(dtype);
-  if (length <= longest_short_fold) {
+  if (!is_folded_in_parts) {
     cost.per_element *= length;
   } else {
     // It is folded a few rows at a time. Beyond that, a higher cost only keeps a tile from taking
     // longer than some milliseconds, while it still fills many vectors.
     constexpr Index fewest_rows = 8;
-    cost.per_element =
-        std::max(fewest_rows * cost.per_element, std::min(length / 8, settings.tile_bytes / 64));
+    cost.per_element = std::max(std::min(length, fewest_rows) * cost.per_element,
+                                std::min(length / 8, settings.tile_bytes / 64));
   }
   cost.per_element += reduce.reduction.state_bytes(dtype);
-  return {std::move(reduce), std::move(body), std::move(layout), cost};
+  return {std::move(reduce), std::move(body), std::move(layout), cost, is_folded_in_parts};
 }
 
 }  // namespace ndc::plan

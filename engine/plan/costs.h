@@ -46,6 +46,7 @@ struct ReductionOrder {
 Shape folded_tile(const op::Reduce& reduce, Shape shape);
 
 /// Works out the layout and the cost.
-InnerLoop inner_loop(op::Reduce reduce, LoopNest body, const Settings& settings);
+InnerLoop inner_loop(op::Reduce reduce, LoopNest body, const Settings& settings,
+                     bool is_folded_in_parts = false);
 
 }  // namespace ndc::plan

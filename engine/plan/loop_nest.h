@@ -68,7 +68,7 @@ struct LoopNest {
 };
 
 /// The reduction of the one output of `body`, which takes in the elements one after another. It
-/// runs for each tile of the nest that reads it. Only one along a single axis may have more than
+/// runs for each tile of the nest that reads it. Unless it is folded in parts, it has at most
 /// longest_short_fold of them.
 struct InnerLoop {
   op::Reduce reduce;
@@ -76,6 +76,8 @@ struct InnerLoop {
   /// Those of its results, as a Source would have them.
   Layout layout;
   ReadCost cost;
+  /// Whether the block kernels take a few places of its one long axis at a time.
+  bool is_folded_in_parts = false;
 };
 
 /// Calls `visit` for each instruction of that kind. It does not enter inner loops.

@@ -28,7 +28,7 @@ bool can_allocate(Index bytes) { return bytes <= budget().memory + budget_allowa
 
 /// The latest mappings to be freed. Each step of a loop wants the same sizes again, and fresh pages
 /// would take longer than its arithmetic. They stay only while half of the budget is free, and many
-/// only until another size is wanted.
+/// only until another large size is wanted.
 class SpareMappings {
  public:
   std::byte* take(Index size) {
@@ -49,7 +49,7 @@ class SpareMappings {
   }
 
   void make_room_for(Index size) {
-    const bool adds_to_peak = size >= smallest_mapping && bytes_ > most_bytes;
+    const bool adds_to_peak = bytes_ > most_bytes && size > bytes_ / 16;
     if (bytes_ == 0 || (!adds_to_peak && fits_in_memory(bytes_ + size))) return;
     const std::lock_guard lock(mutex_);
     for (Spare& spare : spares_) drop(spare);

@@ -24,13 +24,15 @@ TEST_CASE("unboxed arithmetic gives what values give, and declines what would wa
   int answers = 0;
   for (const std::string_view symbol : split_text("+ - * / // % ** << >> & | ^ < <= > >= == !=")) {
     const Script script{"", std::string(symbol)};
-    const Syntax syntax{SyntaxKind::symbol, {&script, 0, static_cast<std::uint32_t>(symbol.size())}};
+    const Syntax syntax{
+        SyntaxKind::symbol, {&script, 0, static_cast<std::uint32_t>(symbol.size())}, {}};
     for (const Value& left : tuple_items(all)) {
       for (const Value& right : tuple_items(all)) {
         const Unboxed quick = apply_unboxed(syntax, unboxed(left), unboxed(right));
         if (!quick.has_value()) continue;
         INFO(with_its_kind(left), " ", symbol, " ", with_its_kind(right));
-        const Value wanted = with_span(syntax.span, [&] { return apply_binary(symbol, left, right); });
+        const Value wanted =
+            with_span(syntax.span, [&] { return apply_binary(symbol, left, right); });
         CHECK(with_its_kind(boxed(quick)) == with_its_kind(wanted));
         ++answers;
       }
@@ -58,19 +60,21 @@ TEST_CASE("a loop's deferred steps give what they give when they are written out
     for (Index left = random.between(1, 5); left > 0; --left) {
       body.emplace_back(random.one_of(
           {"u = u * 0.9 + v", "v = clip(v * v - u, -2, 2)", "u, v = v, sin(u) + i", "n += u > v",
-           "u, v = (u - v) / 2, (u + v) / 2", "t = u * v; u = u + t / 9", "u[0] = i", "v = v + x[:1]",
-           "kept.append(u)", "kept.append(v[3])", "u = u - max(v)", "v = (v + v[::-1]) / 2",
-           "u[1:-1] = (u[2:] + u[:-2]) / 2", "if max(u) > 9 { u = u / 9 }", "old = u",
-           "u = u + random.rand(40, seed=i)", "w = append(w, u[:2])"}));
+           "u, v = (u - v) / 2, (u + v) / 2", "t = u * v; u = u + t / 9", "u[0] = i",
+           "v = v + x[:1]", "kept.append(u)", "kept.append(v[3])", "u = u - max(v)",
+           "v = (v + v[::-1]) / 2", "u[1:-1] = (u[2:] + u[:-2]) / 2", "if max(u) > 9 { u = u / 9 }",
+           "old = u", "u = u + random.rand(40, seed=i)", "w = append(w, u[:2])"}));
     }
     const std::string setup =
-        "x = arange(40) / 40; u = old = x * 1; v = x * x; n = zeros(40, int); kept = [x[0]]; w = x; ";
+        "x = arange(40) / 40; u = old = x * 1; v = x * x; n = zeros(40, int); kept = [x[0]]; w = "
+        "x; ";
     const std::string shown = "; (u, v, n, old, w[-9:], len(w), [max(k) for k in kept])";
     const Index steps = random.one_of<Index>({1, 7, 45});
     std::string written_out = setup;
     for (Index step = 0; step < steps; ++step)
       written_out += formatted("i = {}; {}; ", step, joined(body, "; "));
-    const std::string loop = formatted("{}for i in range({}) {{ {} }}", setup, steps, joined(body, "; "));
+    const std::string loop =
+        formatted("{}for i in range({}) {{ {} }}", setup, steps, joined(body, "; "));
     INFO(loop);
     const std::string wanted = outcome_of(written_out + shown.substr(2));
     CHECK(!wanted.starts_with("error"));
@@ -84,8 +88,9 @@ TEST_CASE("a loop's deferred steps give what they give when they are written out
 TEST_CASE("element-wise steps of a loop share their passes") {
   const ChangedSettings changed({.memory = 64 * mebibyte, .tile_bytes = 1024});
   start_counting_events();
-  CHECK(outcome_of("u = v = zeros(5000); for i in range(200) { u, v = v + 1, u + 2 }; max(u + v)") ==
-        "600.0");
+  CHECK(
+      outcome_of("u = v = zeros(5000); for i in range(200) { u, v = v + 1, u + 2 }; max(u + v)") ==
+      "600.0");
   CHECK(event_count(Event::pass) < 10);
 }
 
@@ -104,8 +109,8 @@ TEST_CASE("a sliding reduction gives what its windows give one by one") {
         seed, random.one_of({"float64", "float32", "int64", "int8", "bool"}),
         random.one_of({"", ".T", "[::-1]"}),
         random.one_of({"3, 0", "13, 1", "32, -1", "(5, 6)", "(4, 3), (0, 0)", "45, 0"}),
-        random.one_of({"sum", "mean", "max", "min", "any"}), random.one_of({"w", "abs(w)", "w > 0"}),
-        random.one_of({"-1", "-1", "(-2, -1)", "(0, -1)"}),
+        random.one_of({"sum", "mean", "max", "min", "any"}),
+        random.one_of({"w", "abs(w)", "w > 0"}), random.one_of({"-1", "-1", "(-2, -1)", "(0, -1)"}),
         random.one_of({"", "[::7]", "[..., 1:2]"}));
     INFO(program);
     CHECK(outcome_of(program) == "True");

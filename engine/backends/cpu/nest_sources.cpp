@@ -62,8 +62,9 @@ class InnerLoopSource final : public Source {
     for (const int axis : reducer_.axes()) tile[axis] = {.count = loop_->body.shape[axis]};
     ScratchFrame frame;
     const auto states = reducer_.states_in(frame.take(reducer_.storage_bytes(outputs)), outputs);
-    const auto axis = std::ranges::find_if(
-        reducer_.axes(), [&](int next) { return tile[next].count > longest_short_fold; });
+    const auto axis = std::ranges::find_if(reducer_.axes(), [&](int next) {
+      return loop_->is_folded_in_parts && tile[next].count > 1;
+    });
     if (axis == reducer_.axes().end()) {
       reducer_.update(tile, 0, states);
     } else {

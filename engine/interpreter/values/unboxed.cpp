@@ -43,7 +43,7 @@ enum class Operator : std::uint8_t {
   symbol.cache.key = found - spellings.begin();
 }
 
-Operator operator_of(const Syntax& symbol) {
+[[gnu::always_inline]] inline Operator operator_of(const Syntax& symbol) {
   if (symbol.cache.key == 0) resolve_operator(symbol);
   return static_cast<Operator>(symbol.cache.key);
 }
@@ -55,7 +55,7 @@ bool is_exact_as_real(Unboxed scalar) {
 }
 
 template <class T>
-Unboxed compared(Operator operation, T x, T y, bool is_array) {
+[[gnu::always_inline]] inline Unboxed compared(Operator operation, T x, T y, bool is_array) {
   switch (operation) {
     case Operator::less: return Unboxed::of(x < y, is_array);
     case Operator::less_equal: return Unboxed::of(x <= y, is_array);
@@ -165,6 +165,8 @@ void store_boxed(Unboxed scalar, Value& variable) {
 
 Unboxed apply_unboxed(const Syntax& symbol, Unboxed left, Unboxed right) {
   const Operator operation = operator_of(symbol);
+  if (left.is_plain_integer() && right.is_plain_integer())
+    return on_integers(operation, left, right, false);
   const bool is_array = left.is_array() || right.is_array();
   if (left.type() <= Unboxed::Type::boolean || right.type() <= Unboxed::Type::boolean) {
     // A count, as in `n += a < b`, is the only arithmetic in which all bools are 0 and 1.

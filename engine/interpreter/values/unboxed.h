@@ -31,6 +31,7 @@ class Unboxed {
 
   Type type() const { return static_cast<Type>(tag_ / 2); }
   bool is_array() const { return tag_ % 2 != 0; }
+  bool is_plain_integer() const { return tag_ == 2 * static_cast<std::uint64_t>(Type::integer); }
   bool has_value() const { return tag_ != 0; }
   /// The value of an integer or a bool, or the bits of a float.
   std::int64_t whole() const { return bits_; }
@@ -44,7 +45,7 @@ class Unboxed {
   std::uint64_t tag_ = 0;  ///< A whole word, as narrower fields would be passed through memory.
 };
 
-inline Unboxed unboxed(const Number& number) {
+[[gnu::always_inline]] inline Unboxed unboxed(const Number& number) {
   if (const auto* whole = std::get_if<Int128>(&number)) {
     const auto narrow = static_cast<std::int64_t>(*whole);
     return narrow == *whole ? Unboxed::of(narrow) : Unboxed();
@@ -56,7 +57,7 @@ inline Unboxed unboxed(const Number& number) {
 
 Unboxed unboxed_array(const Value& value);
 
-inline Unboxed unboxed(const Value& value) {
+[[gnu::always_inline]] inline Unboxed unboxed(const Value& value) {
   const auto* number = value.as<Number>();
   return number != nullptr ? unboxed(*number) : unboxed_array(value);
 }

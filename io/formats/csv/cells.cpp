@@ -3,6 +3,7 @@
 #include <span>
 
 #include "engine/base/text.h"
+#include "engine/storage/budget.h"
 #include "engine/storage/runs.h"
 
 namespace ndc::io {
@@ -74,6 +75,11 @@ void CellGrid::for_each_row(const ElementFormat& format,
     if (const auto* array = std::get_if<SourcePtr>(&column.data))
       row_bytes = std::max(row_bytes, (*array)->cost().per_element);
   }
+  // Each read of a column should take several cells, however many columns there are.
+  constexpr Index fewest_rows = 8;
+  const bool has_only_cells = row_bytes == column_count_ * static_cast<Index>(sizeof(Cell));
+  if (has_only_cells && std::ssize(columns_) == column_count_)
+    row_bytes = std::min(row_bytes, budget().run_bytes / fewest_rows);
   for_each_run(row_count_, row_bytes, [&](Index first, Index rows) {
     std::vector<Strings> texts;
     texts.reserve(columns_.size());

@@ -18,6 +18,17 @@
 namespace ndc::io::hdf5 {
 namespace {
 
+/// The copy of a named type does not keep the file open. Many datasets of numbers share one.
+SharedType shared_copy_of(hid_t type, const std::string& action) {
+  static SharedType::weak_type last;
+  const H5T_class_t kind = H5Tget_class(type);
+  const bool is_number = kind == H5T_INTEGER || kind == H5T_FLOAT;
+  if (SharedType same = last.lock(); same && is_number && H5Tequal(*same, type) > 0) return same;
+  SharedType copy = std::make_shared<Handle>(H5Tcopy(type), action);
+  if (is_number) last = copy;
+  return copy;
+}
+
 SourcePtr open_through_library(const ElementReader& reader) {
   const ArrayType type = reader.type();
   return function_source(type, Layout::dense(type, c_order(type.ndim())), {},
@@ -97,8 +108,7 @@ Metadata stored_metadata(const Dataset& dataset) {
 Dataset::Dataset(ObjectPtr opened, std::string its_address)
     : object(std::move(opened)), address(std::move(its_address)) {
   const std::string action = "read " + address;
-  // The copy of a named type does not keep the file open.
-  type = std::make_shared<Handle>(H5Tcopy(Handle(H5Dget_type(id()), action)), action);
+  type = shared_copy_of(Handle(H5Dget_type(id()), action), action);
   const std::optional<Shape> stored = shape_in(Handle(H5Dget_space(id()), action), address);
   shape = stored.value_or(Shape{0});
   has_no_shape = !stored;
@@ -111,6 +121,7 @@ DatasetPtr dataset_in(const std::shared_ptr<OpenFile>& file, Handle opened,
 }
 
 Shape Dataset::chunk() const {
+  if (is_new_and_contiguous) return {};
   if (H5Pget_layout(creation()) != H5D_CHUNKED) return {};
   std::vector<hsize_t> lengths(shape.size());
   const int ndim = check(H5Pget_chunk(creation(), static_cast<int>(lengths.size()), lengths.data()),

@@ -15,6 +15,8 @@ struct Dataset {
   SharedType type;
   Shape shape;
   bool has_no_shape = false;
+  /// If so, chunk() need not ask for its creation properties, which takes long.
+  bool is_new_and_contiguous = false;
 
   Dataset(ObjectPtr opened, std::string its_address);
 

@@ -24,6 +24,21 @@ bool has_netcdf_name(const std::string& name) {
   return format != nullptr && format->data_model == DataModel::netcdf;
 }
 
+/// The library counts an object's header as a tenth of the memory that it takes, and by default
+/// comes to keep 32 MiB of them. Now its cache grows only for a single large entry.
+void limit_metadata_cache(hid_t access, const std::string& action) {
+  H5AC_cache_config_t config{};
+  config.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  check(H5Pget_mdc_config(access, &config), action);
+  config.set_initial_size = true;
+  config.initial_size = config.min_size = 384 * kibibyte;
+  config.incr_mode = H5C_incr__off;
+  config.flash_threshold = 0.1;
+  config.flash_multiple = 4;
+  config.decr_mode = H5C_decr__off;
+  check(H5Pset_mdc_config(access, &config), action);
+}
+
 /// Another descriptor for the file that the library has open.
 FilePtr file_behind(hid_t file, const std::string& name) {
   void* descriptor = nullptr;
@@ -67,6 +82,7 @@ void OpenFile::open(unsigned mode) {
   const std::string action = (mode == H5F_ACC_RDONLY ? "read " : "write ") + file_->name();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), action);
   check(H5Pset_fapl_sec2(access), action);
+  limit_metadata_cache(access, action);
   // Before the format of HDF5 1.8, an attribute could not exceed 64 KiB.
   if (mode != H5F_ACC_RDONLY)
     check(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST), action);
@@ -98,7 +114,10 @@ void OpenFile::open_objects_at(const std::string& path) {
   if (link.type != H5L_TYPE_HARD) return;
   for (const haddr_t place :
        objects_within(Handle(H5Oopen(id_, path.c_str(), H5P_DEFAULT), action)))
-    for (auto [next, end] = objects_.equal_range(place); next != end; ++next) next->second->id();
+    for (auto [next, end] = objects_.equal_range(place); next != end; ++next) {
+      next->second->id();
+      next->second->is_linked_ = false;
+    }
 }
 
 void OpenFile::reserve(const File& writable, Index offset, Index bytes) {
@@ -231,7 +250,8 @@ void Object::close() const {
   creation_ = {};
   const std::string action = "write " + file()->name();
   // It may have no link yet, or a variable may still read an array that was replaced.
-  if (owner_->is_writable() && basic_info(id_, action).rc <= 1) set_count_to_one_link(id_, action);
+  if (owner_->is_writable() && !is_linked_ && basic_info(id_, action).rc <= 1)
+    set_count_to_one_link(id_, action);
   id_.close(action);
 }
 

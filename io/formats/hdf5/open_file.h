@@ -102,6 +102,9 @@ class Object {
   hid_t id() const;
   hid_t dataset_creation() const;
 
+  /// Says that it has just been given a link, which makes it cheaper to close.
+  void note_linked() const { is_linked_ = true; }
+
   /// Taking the Lock, where it was not held, does this too.
   static void close_surplus();
 
@@ -120,6 +123,7 @@ class Object {
   haddr_t place_;
   mutable Handle id_;
   mutable Handle creation_;
+  mutable bool is_linked_ = false;
   mutable std::optional<std::list<const Object*>::iterator> among_open_;
   std::multimap<haddr_t, Object*>::iterator in_owner_;
 };

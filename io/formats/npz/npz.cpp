@@ -159,7 +159,7 @@ class NpzEdit final : public StagedEdit {
   /// A sparse array is the whole of its file, which therefore has one member: the default one.
   void save(std::span<const Item> items, const StoreOptions& options) override {
     const std::string& file = replacement().draft()->name();
-    const bool was_sparse = is_scipy_sparse(*members());
+    const bool was_sparse = has_member("format") && is_scipy_sparse(*members());
     const auto sparse = std::find_if(items.begin(), items.end(),
                                      [](const Item& item) { return is_sparse(item.structure); });
     if (!was_sparse && sparse == items.end()) return StagedEdit::save(items, options);

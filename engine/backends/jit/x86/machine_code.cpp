@@ -88,13 +88,20 @@ class CodeGenerator {
                                       std::ranges::all_of(step.operands, is_uniform));
     }
     is_invariant_.resize(is_uniform_.size());
+    last_user_.resize(is_uniform_.size());
     for (int user = 0; user < std::ssize(program_.steps()); ++user) {
-      for (const int operand : program_.steps()[user].operands)
-        if (operand >= 0 && level_of(operand) != level_of(user)) is_invariant_[operand] = true;
+      for (const int operand : program_.steps()[user].operands) {
+        if (operand < 0) continue;
+        last_user_[operand] = user;
+        // Variables stay in registers, and literals in memory.
+        const Opcode opcode = program_.steps()[operand].opcode;
+        if (level_of(operand) != level_of(user) && opcode != Opcode::variable &&
+            opcode != Opcode::literal)
+          is_invariant_[operand] = true;
+      }
     }
     for (std::size_t step = 0; step < is_invariant_.size(); ++step) {
-      if (is_invariant_[step] && program_.steps()[step].opcode != Opcode::variable)
-        invariant_count_ += is_uniform_[step] ? 1 : interleaved;
+      if (is_invariant_[step]) invariant_count_ += is_uniform_[step] ? 1 : interleaved;
     }
   }
 
@@ -152,7 +159,7 @@ class CodeGenerator {
     for (int copy = 0; copy < interleaved; ++copy) {
       Vector& value = values_[number][copy];
       value = copy > 0 && is_uniform_[number] ? values_[number][0] : value_of(number, copy);
-      if (!is_invariant_[number] || step.opcode == Opcode::variable) continue;
+      if (!is_invariant_[number]) continue;
       // Most registers are kept for what changes, as an operand in memory costs little.
       if (invariant_count_ <= vectors_.register_count() - 10) {
         value = vectors_.in_register(value);
@@ -171,7 +178,8 @@ class CodeGenerator {
       operands.push_back(
           {values_[operand][copy], made.dtype,
            made.opcode == Opcode::input && program_.inputs()[made.number].is_ordinary_constant,
-           made.opcode == Opcode::literal && made.number == 0});
+           made.opcode == Opcode::literal && made.number == 0,
+           last_user_[operand] == number && !is_uniform_[operand] && !is_invariant_[operand]});
     }
     switch (step.opcode) {
       case Opcode::input:
@@ -182,7 +190,8 @@ class CodeGenerator {
       case Opcode::variable: return vectors_.copy_of(operands[0].vector);
       case Opcode::read: return operands[0].vector;
       case Opcode::assign:
-        compiler_.emit(Inst::kIdVmovaps, operands[0].vector, operands[1].vector);
+        if (operands[0].vector != operands[1].vector)
+          compiler_.emit(Inst::kIdVmovaps, operands[0].vector, operands[1].vector);
         return {};
       default: return operations_.emit(step, operands);
     }
@@ -197,6 +206,7 @@ class CodeGenerator {
 
   // For each step.
   std::vector<std::array<Vector, interleaved>> values_;
+  std::vector<int> last_user_;
   std::vector<bool> is_uniform_;    ///< The same in all lanes.
   std::vector<bool> is_invariant_;  ///< Used in a loop inside its own.
 

@@ -101,7 +101,9 @@ Vector Operations::emit(const Step& step, std::span<const Value> operands) {
                : vectors_.select(mask, operands[1].vector, operands[2].vector);
   }
   if (step.opcode == Opcode::add_as_product || step.opcode == Opcode::subtract_as_product) {
-    const x86::Vec result = vectors_.copy_of(operands[1].vector);
+    const Value& y = operands[1];
+    const x86::Vec result =
+        y.is_last_use ? vectors_.in_register(y.vector) : vectors_.copy_of(y.vector);
     compiler_.emit(
         step.opcode == Opcode::add_as_product ? Inst::kIdVfmadd231pd : Inst::kIdVfmsub231pd, result,
         vectors_.in_register(x.vector), operands[2].vector);

@@ -10,6 +10,7 @@ struct Value {
   DType dtype;
   bool is_ordinary_constant = false;  ///< As for an Input.
   bool is_literal_zero = false;
+  bool is_last_use = false;  ///< Its register may be overwritten.
 };
 
 /// Emits the ufuncs of a Program, with the results of their block kernels.

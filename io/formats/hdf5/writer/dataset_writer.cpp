@@ -73,7 +73,10 @@ DatasetPtr create(const Output& output, const Item& item, const Element& element
     check(H5Pset_fill_time(creation.properties, H5D_FILL_TIME_NEVER), action);
   Handle id(H5Dcreate_anon(output.id(), type, creation.space, creation.properties, H5P_DEFAULT),
             action);
-  return dataset_in(output.opened, std::move(id), address);
+  auto dataset = std::make_shared<Dataset>(
+      std::make_shared<Object>(std::move(id), output.opened, address), address);
+  dataset->is_new_and_contiguous = creation.chunk.empty();
+  return dataset;
 }
 
 /// Writes encoded chunks as they are, past the library's filters.

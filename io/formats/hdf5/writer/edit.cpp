@@ -220,7 +220,10 @@ class Hdf5Edit final : public Edit {
       const std::string& path = items[index].path;
       needs_numbering_ = needs_numbering_ || !old[index] || is_new(index) || items[index].structure;
       Object::close_surplus();
-      if (is_new(index)) link(output_, written[index]->id(), path);
+      if (is_new(index)) {
+        link(output_, written[index]->id(), path);
+        written[index]->object->note_linked();
+      }
       if (written[index]) note_saved(path, written[index]);
       if (!array_groups[index]) continue;
       link(output_, array_groups[index]->id(), path);

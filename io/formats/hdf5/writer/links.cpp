@@ -15,8 +15,8 @@ herr_t refuse_external_link(const char* /*file*/, const char* /*group*/,
   return -1;
 }
 
-Handle utf8_link(const Output& output) {
-  Handle creation(H5Pcreate(H5P_LINK_CREATE), output.action());
+hid_t utf8_link(const Output& output) {
+  static const hid_t creation = check(H5Pcreate(H5P_LINK_CREATE), output.action());
   check(H5Pset_char_encoding(creation, H5T_CSET_UTF8), output.action());
   return creation;
 }
@@ -100,10 +100,12 @@ Handle open_or_create_group(const Output& output, const std::string& path) {
 
 void link(const Output& output, hid_t object, const std::string& path) {
   const std::size_t name_start = path.rfind('/') + 1;
-  const Handle parent = open_or_create_group(output, path.substr(0, name_start));
+  const Handle parent =
+      name_start > 0 ? open_or_create_group(output, path.substr(0, name_start)) : Handle();
   output.reserve(0);
   if (exists(output, path)) unlink(output, path);
-  check(H5Olink(object, parent, path.c_str() + name_start, utf8_link(output), H5P_DEFAULT),
+  check(H5Olink(object, name_start > 0 ? parent : output.id(), path.c_str() + name_start,
+                utf8_link(output), H5P_DEFAULT),
         output.action());
   set_count_to_one_link(object, output.action());
 }
