@@ -145,6 +145,9 @@ void Files::save(const Address& address, std::vector<Item> items, StoreOptions o
     const AppendQueue::Clock::time_point began = AppendQueue::Clock::now();
     write_queued(file);
     if (queue == nullptr) appending_.erase(file);
+    // A checkpoint must never be ahead of the log that the program wrote before it.
+    if (!options.append)
+      for (const auto& entry : appending_) write_queued(entry.first);
     const std::unique_ptr<Replacement> replacement = lock(address, file);
     if (options.no_clobber && replacement->original()) throw already_exists(address.path);
     if (!options.append) reads_.require_current(file, address.path, to_write, false);

@@ -158,7 +158,8 @@ NodePtr small_value(const ArrayType& type, const Node::Operation& operation,
 }  // namespace
 
 EagerEvaluation evaluate_small_arrays() {
-  return {small_value, std::min(settings().block_elements / 4, most_small_elements)};
+  const Index limit = std::min(settings().block_elements / 4, most_small_elements);
+  return {small_value, settings().headers_only ? 0 : limit};
 }
 
 bool write_small_array(const NodePtr& array, Sink& sink) {

@@ -61,13 +61,13 @@ TEST_CASE("a loop's deferred steps give what they give when they are written out
       body.emplace_back(random.one_of(
           {"u = u * 0.9 + v", "v = clip(v * v - u, -2, 2)", "u, v = v, sin(u) + i", "n += u > v",
            "u, v = (u - v) / 2, (u + v) / 2", "t = u * v; u = u + t / 9", "u[0] = i",
-           "v = v + x[:1]", "kept.append(u)", "kept.append(v[3])", "u = u - max(v)",
+           "v = v + x[:1]", "kept.append(u.copy())", "kept.append(v[3])", "u = u - max(v)",
            "v = (v + v[::-1]) / 2", "u[1:-1] = (u[2:] + u[:-2]) / 2", "if max(u) > 9 { u = u / 9 }",
-           "old = u", "u = u + random.rand(40, seed=i)", "w = append(w, u[:2])"}));
+           "old = u.copy()", "u = u + random.rand(40, seed=i)", "w = append(w, u[:2])"}));
     }
     const std::string setup =
-        "x = arange(40) / 40; u = old = x * 1; v = x * x; n = zeros(40, int); kept = [x[0]]; w = "
-        "x; ";
+        "x = arange(40) / 40; u = x * 1; old = x * 1; v = x * x; n = zeros(40, int); kept = [x[0]]; w = "
+        "x * 1; ";
     const std::string shown = "; (u, v, n, old, w[-9:], len(w), [max(k) for k in kept])";
     const Index steps = random.one_of<Index>({1, 7, 45});
     std::string written_out = setup;

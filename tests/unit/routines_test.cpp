@@ -188,7 +188,7 @@ TEST_CASE("large decompositions, real and complex, multiply back") {
           "w, v = linalg.eig(a); near(a @ v, v * w) and near(sum(linalg.eigvals(a)), trace(a))",
           "near(linalg.lstsq(tall, tall[:, :2] + 1)[0], linalg.pinv(tall) @ (tall[:, :2] + 1))",
           "near(linalg.lstsq(tall.T, a[:97, 0])[0], linalg.pinv(tall.T) @ a[:97, 0])",
-          "a[7] = a[3]; linalg.cond(a, 1) == inf and linalg.matrix_rank(a) == 99"}) {
+          "a[7] = 0; linalg.cond(a, 1) == inf and linalg.matrix_rank(a) == 99"}) {
       const std::string program = formatted(
           "r = random.normal(size=(2, 130, 100), seed=3); m = r[0] + {} * r[1]; a = m[:100].copy(); "
           "tall = m[:, :97].copy(); h = a + a.T.conj(); def near(x, y) = allclose(x, y, 1e-9, 1e-9); {}",

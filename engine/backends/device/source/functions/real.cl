@@ -79,7 +79,11 @@
 [f] T $arccos(T x) { return acos(x); }
 [f] T $arctan(T x) { return atan(x); }
 [f] T $arctan2(T x, T y) { return atan2(x, y); }
-[f] T $hypot(T x, T y) { return hypot(x, y); }
+// CUDA's rounding error would take the largest float to infinity.
+[f] T $hypot(T x, T y) {
+  const T a = fabs(x), b = fabs(y);
+  return a < b * 0x1p-30f ? b : b < a * 0x1p-30f ? a : hypot(x, y);
+}
 [f] T $sinh(T x) { return sinh(x); }
 [f] T $cosh(T x) { return cosh(x); }
 [f] T $tanh(T x) { return tanh(x); }
