@@ -8,9 +8,11 @@
 namespace ndc::exec {
 namespace {
 
-/// Enough that the passes cost little, and well below the weight at which any graph is
-/// materialised.
-constexpr Index most_deferred_nodes = 400;
+/// Each step walks the graph so far, so only large arrays repay a long one.
+Index most_nodes_for(Index elements) {
+  return std::clamp<Index>(elements / 500, 400, most_deferred_nodes);
+}
+
 /// Each array that they read stays alive meanwhile.
 constexpr Index most_deferred_inputs = 12;
 
@@ -36,6 +38,30 @@ bool is_elementwise_step(const NodePtr& next) {
   return fuses;
 }
 
+/// Materialises, together, those that are still in use.
+void take_deferred_steps() {
+  std::vector<NodePtr> steps = live_deferred_steps();
+  release_deferred_steps();
+  // One that only later steps refer to is a temporary.
+  std::unordered_map<const Node*, long> inner_uses;
+  for_each_node(steps, [&](const NodePtr& node) {
+    for (const NodePtr& operand : node->operands()) ++inner_uses[operand.get()];
+    return true;
+  });
+  std::erase_if(steps, [&](const NodePtr& step) {
+    return step->as<op::Leaf>() || step.use_count() == 1 + inner_uses[step.get()];
+  });
+
+  Planner planner(steps, plan_options(settings()));
+  for (const std::vector<std::size_t>& numbers : written_together(steps)) {
+    std::vector<NodePtr> group;
+    group.reserve(numbers.size());
+    for (const std::size_t number : numbers) group.push_back(steps[number]);
+    planner.store_together(group);
+  }
+  run_plan(planner.take_plan(), {}, settings());
+}
+
 }  // namespace
 
 bool defer_step(const NodePtr& next) {
@@ -52,37 +78,21 @@ void limit_deferred_steps() {
   if (deferred_steps.empty()) return;
   Index nodes = 0;
   Index inputs = 0;
+  Index elements = 0;
   for_each_node(live_deferred_steps(), [&](const NodePtr& node) {
     ++nodes;
+    elements = std::max(elements, node->size());
     inputs += node->as<op::Leaf>() && node->size() > 1 ? 1 : 0;
     return true;
   });
-  if (nodes > most_deferred_nodes || inputs > most_deferred_inputs) take_deferred_steps();
+  if (nodes > most_nodes_for(elements) || inputs > most_deferred_inputs) take_deferred_steps();
 }
 
-void take_deferred_steps() {
-  if (deferred_steps.empty()) return;
-  std::vector<NodePtr> steps = live_deferred_steps();
-  deferred_steps.clear();
-  // One that only later steps refer to is a temporary.
-  std::unordered_map<const Node*, long> inner_uses;
-  for_each_node(steps, [&](const NodePtr& node) {
-    node->set_deferred(false);
-    for (const NodePtr& operand : node->operands()) ++inner_uses[operand.get()];
-    return true;
-  });
-  std::erase_if(steps, [&](const NodePtr& step) {
-    return step->as<op::Leaf>() || step.use_count() == 1 + inner_uses[step.get()];
-  });
+bool has_deferred_steps() { return !deferred_steps.empty(); }
 
-  Planner planner(steps, plan_options(settings()));
-  for (const std::vector<std::size_t>& numbers : written_together(steps)) {
-    std::vector<NodePtr> group;
-    group.reserve(numbers.size());
-    for (const std::size_t number : numbers) group.push_back(steps[number]);
-    planner.store_together(group);
-  }
-  run_plan(planner.take_plan(), {}, settings());
+void release_deferred_steps() {
+  for (const NodePtr& step : live_deferred_steps()) step->set_deferred(false);
+  deferred_steps.clear();
 }
 
 void take_deferred_steps_below(std::span<const NodePtr> arrays) {

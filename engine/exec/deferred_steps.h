@@ -9,16 +9,20 @@
 
 namespace ndc::exec {
 
+constexpr Index most_deferred_nodes = 2000;
+
 /// False if the step should be taken now.
 bool defer_step(const NodePtr& next);
 
 /// For the end of each step of a loop. It takes the deferred steps if enough have gathered.
 void limit_deferred_steps();
 
-/// Materialises, together, those that are still in use.
-void take_deferred_steps();
+bool has_deferred_steps();
 
-/// Does that if one of the arrays needs any of them. It comes before every plan, so that no step is
+/// For the end of a loop. Its last steps become ordinary lazy arrays, and fuse with what follows.
+void release_deferred_steps();
+
+/// Takes them if one of the arrays needs any. It comes before every plan, so that no step is
 /// computed twice.
 void take_deferred_steps_below(std::span<const NodePtr> arrays);
 

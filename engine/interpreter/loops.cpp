@@ -42,7 +42,7 @@ class RunningLoop {
 
   /// For a loop that has not thrown.
   static void finish() {
-    if (running_loops == 1) exec::take_deferred_steps();
+    if (running_loops == 1) exec::release_deferred_steps();
   }
 
  private:

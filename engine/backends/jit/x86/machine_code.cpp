@@ -57,6 +57,7 @@ class CodeGenerator {
     const asmjit::Label top = compiler_.newLabel();
     const asmjit::Label done = compiler_.newLabel();
     compiler_.bind(top);
+    if (program_.inner_loop_count() == 0) prefetch_operands(destinations);
     for (const int step : program_.loops()[0])
       if (level_of(step) == 0) emit_step(step);
     for (std::size_t output = 0; output < destinations.size(); ++output) {
@@ -131,6 +132,21 @@ class CodeGenerator {
     const auto size = static_cast<unsigned>(itemsize(dtype));
     return x86::ptr(array, position_, std::countr_zero(size),
                     copy * vectors_.lanes() * static_cast<int>(size));
+  }
+
+  /// The processor's own prefetcher stops at the end of each page, and is slow to follow stores.
+  void prefetch_operands(const std::vector<x86::Gp>& destinations) const {
+    const auto prefetch = [&](const x86::Gp& array, DType dtype) {
+      constexpr int distance = 4096;
+      for (Index line = 0; line < elements_at_once() * itemsize(dtype); line += 64)
+        compiler_.prefetcht0(place_in(array, dtype, 0).cloneAdjusted(distance + line));
+    };
+    for (const Step& step : program_.steps()) {
+      if (step.opcode == Opcode::input && !is_uniform_input_[step.number])
+        prefetch(pointers_[step.number], step.dtype);
+    }
+    for (std::size_t output = 0; output < destinations.size(); ++output)
+      prefetch(destinations[output], program_.steps()[program_.outputs()[output]].dtype);
   }
 
   void emit_loop(int loop) {
