@@ -23,6 +23,24 @@ Index work_for(const Node& node, Index wanted) {
   return chunk == 1 ? least_work : std::max({wanted, chunk, least_work});
 }
 
+/// Whether it is a view of all its operand's elements, in their order.
+bool only_drops_axes(const Node& node) {
+  const auto* view = node.as<op::View>();
+  if (view == nullptr || node.size() != node.operands()[0]->size()) return false;
+  IndexMap moving = view->map;
+  std::erase_if(moving, [](const AxisMap& axis) { return axis.axis == AxisMap::fixed; });
+  return std::ranges::is_sorted(moving, {}, &AxisMap::axis) &&
+         element_count(varying_shape(moving, node.shape())) == node.size() &&
+         std::ranges::all_of(moving, [](const AxisMap& axis) { return axis.step == 1; });
+}
+
+/// Whether it is a reduction over the last axes that needs a stage of its own.
+bool reduces_long_rows(const Node& node) {
+  const auto* reduce = node.as<op::Reduce>();
+  return reduce != nullptr && node.operands()[0]->size() / node.size() > longest_short_fold &&
+         reduce->axes.front() + std::ssize(reduce->axes) == node.ndim();
+}
+
 std::span<const NodePtr> after_rewrites(std::span<const NodePtr> roots) {
   rewrite_graph(roots);
   return roots;
@@ -179,12 +197,21 @@ void Planner::write_in_order(const NodePtr& array) {
 }
 
 bool Planner::write_directly(const NodePtr& array) {
-  const bool is_reshaped = array->as<op::Reshape>() != nullptr;
+  const bool is_reshaped = array->as<op::Reshape>() != nullptr || only_drops_axes(*array);
   const NodePtr& made = is_reshaped ? array->operands()[0] : array;
   if (const auto* call = made->as<op::Call>(); call != nullptr && call->shared->routine.streams) {
     RoutineStage stage{call->shared, operands_of_call(*made)};
     plan_.push_back({std::move(stage), {0}});
-  } else if (is_reshaped && !made->as<op::Leaf>() && !is_cheap_to_reshape(made)) {
+  } else if (reduces_long_rows(*made)) {
+    LoopNest nest = fuse(made->operands());
+    // Other layouts would give many short writes.
+    if (const Layout layout = layout_of(nest);
+        layout.is_chunked() || !std::ranges::is_sorted(layout.order)) {
+      add_loop_stage(std::move(nest), {}, {&made, 1});
+      return false;
+    }
+    plan_.push_back({ReduceStage{std::move(nest), {*made->as<op::Reduce>()}}, {0}});
+  } else if (array->as<op::Reshape>() && !made->as<op::Leaf>() && !is_cheap_to_reshape(made)) {
     add_loop_stage(fuse({&made, 1}), {0}, {});
   } else {
     return false;

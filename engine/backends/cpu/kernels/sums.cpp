@@ -177,7 +177,9 @@ struct CompensatedSum : ColumnsOf<double> {
         Pack<Width> error =
             seen == 0 ? Pack<Width>(Pack<Width>::Zero()) : load<Width>(errors + column);
         for (Index row = seen == 0 ? 1 : 0; row < band; ++row) {
-          add_compensated(sum, error, load<Width>(x + row * width + column));
+          const double* const pack = x + row * width + column;
+          for (int lane = 0; lane < Width; lane += 8) __builtin_prefetch(pack + lane + 1024);
+          add_compensated(sum, error, load<Width>(pack));
         }
         store(sums + column, sum);
         store(errors + column, error);
