@@ -81,6 +81,9 @@ void transpose_plane(std::byte* to, Index to_stride, const std::byte* from, Inde
     for (Index top = 0; top < rows; top += cache_line / Size) {
       const Index bottom = std::min(top + cache_line / Size, rows);
       for (Index column = left; column < std::min(left + band, columns); column += side) {
+        // The processor cannot follow so many streams by itself.
+        for (Index next = column; next < column + side; ++next)
+          __builtin_prefetch(from + next * from_stride + top * Size + 2 * cache_line, 0, 2);
         for (Index row = top; row < bottom; row += side) {
           transpose_square<Size>(to + row * to_stride + column * Size, to_stride,
                                  from + column * from_stride + row * Size, from_stride,

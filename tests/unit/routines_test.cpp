@@ -188,6 +188,10 @@ TEST_CASE("large decompositions, real and complex, multiply back") {
           "w, v = linalg.eig(a); near(a @ v, v * w) and near(sum(linalg.eigvals(a)), trace(a))",
           "near(linalg.lstsq(tall, tall[:, :2] + 1)[0], linalg.pinv(tall) @ (tall[:, :2] + 1))",
           "near(linalg.lstsq(tall.T, a[:97, 0])[0], linalg.pinv(tall.T) @ a[:97, 0])",
+          "t = vstack([tall, tall * tall]); near(linalg.lstsq(t, t[:, :2] + 1)[0], linalg.pinv(t) @ (t[:, :2] + 1))",
+          "t = vstack([tall, tall * tall]); near(linalg.lstsq(t, t[:, 0])[3], linalg.svdvals(t))",
+          "t = vstack([tall, tall]); t[:, 5] = t[:, 9]; near(linalg.lstsq(t, t[:, 5])[0][[5, 9]], 0.5)",
+          "t = vstack([tall, tall]) * 1e306; near(linalg.lstsq(t, t[:, 5])[0], arange(97) == 5)",
           "a[7] = 0; linalg.cond(a, 1) == inf and linalg.matrix_rank(a) == 99"}) {
       const std::string program = formatted(
           "r = random.normal(size=(2, 130, 100), seed=3); m = r[0] + {} * r[1]; a = m[:100].copy(); "

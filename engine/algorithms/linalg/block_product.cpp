@@ -114,6 +114,10 @@ class BlockProduct {
     return region[0].start <= region[1].start;
   }
 
+  bool is_on_diagonal(const Region& region) const {
+    return is_upper_ && region[0].start == region[1].start;
+  }
+
   void multiply(Index task, std::byte* product) const {
     throw_if_interrupted();
     const Region region = region_of(task);
@@ -137,10 +141,9 @@ class BlockProduct {
       return cpu::MatrixRows{box.data, box.strides[last - 1] / size};
     };
     const Index rows = region[last - 1].count;
-    const bool is_on_diagonal = is_upper_ && region[0].start == region[1].start;
     const cpu::MatrixRows right = block_of(right_, last - 1);
     cpu::MatrixRows left{};
-    if (is_on_diagonal && left_.resident() == nullptr) {
+    if (is_on_diagonal(region) && left_.resident() == nullptr) {
       // Rows at a power of two would crowd into a few of the cache's sets.
       const Index stride = terms.count + 64 / size;
       std::byte* const transposed = frame.take(rows * stride * size);
@@ -151,21 +154,30 @@ class BlockProduct {
       left = block_of(left_, last);
     }
     cpu::kernels().add_product(dtype_, left, right, product, rows, terms.count, region[last].count,
-                               is_on_diagonal);
+                               is_on_diagonal(region));
   }
 
   void add(Index task, std::byte* product, std::byte* total) const {
     const Region region = region_of(task);
     const Index count = element_count(shape_of(region));
-    const bool is_first = task % steps_ == 0;
+    const Index wide_size = itemsize(wide_dtype());
+    const Kernel widen = cast_loop(dtype_, wide_dtype()).kernel;
+    if (task % steps_ == 0) return void(widen(&product, total, count));
+    const Kernel plus = folding_loop(ufunc_named("add"), wide_dtype(), {}).kernel;
+    const bool is_triangle = is_on_diagonal(region);
+    const Index run = is_triangle ? region[1].count : settings_.block_elements;
     ScratchFrame frame;
-    std::byte* wide = is_first ? total : frame.take(count * itemsize(wide_dtype()));
-    cast_loop(dtype_, wide_dtype()).kernel(&product, wide, count);
-    const std::array<const std::byte*, 2> operands{total, wide};
-    if (!is_first)
-      folding_loop(ufunc_named("add"), wide_dtype(), {}).kernel(operands.data(), total, count);
+    std::byte* const wide = frame.take(run * wide_size);
+    for (Index start = 0; start < count; start += run) {
+      const Index first = start + (is_triangle ? start / run : 0);
+      const Index length = std::min(start + run, count) - first;
+      const std::byte* const terms = product + first * itemsize(dtype_);
+      widen(&terms, wide, length);
+      const std::array<const std::byte*, 2> operands{total + first * wide_size, wide};
+      plus(operands.data(), total + first * wide_size, length);
+    }
     if (task % steps_ < steps_ - 1) return;
-    cast_loop(wide_dtype(), dtype_).kernel(operands.data(), product, count);
+    cast_loop(wide_dtype(), dtype_).kernel(&total, product, count);
     result_.write(region, product);
   }
 

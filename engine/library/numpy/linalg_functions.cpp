@@ -36,8 +36,7 @@ Value solve(const Arguments& given) {
 }
 
 NodePtr inverse(const NodePtr& matrix) {
-  return in_precision_of(matrix->dtype(),
-                         solved(matrix, identity_matrix(matrix->length(-1), DType::float64)));
+  return in_precision_of(matrix->dtype(), inverted(matrix));
 }
 
 /// A tensor as a matrix whose rows are its first `ndim` axes.

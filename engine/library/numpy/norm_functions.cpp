@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "engine/algorithms/linalg/decompositions/decompositions.h"
+#include "engine/exec/small_arrays.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
@@ -63,6 +64,8 @@ Value norm_along(const Arguments& given, const Axes& axes, bool is_of_matrices) 
 Value norm(const Arguments& given) {
   if (given.size() == 1) {
     const NodePtr x = given.array();
+    if (const NodePtr square = x->ndim() == 1 ? exec::small_product(x, x) : nullptr)
+      return each("sqrt", square);
     return cast(vector_norm(in_double_precision(x), 2, {}),
                 real_part_of(inexact_dtype(x->dtype())));
   }
@@ -89,7 +92,7 @@ Value cond(const Arguments& given) {
     const NodePtr identity = identity_matrix(wide->length(-1), DType::float64);
     const NodePtr is_singular = singularity(wide);
     const NodePtr inverse =
-        solved(where(expand_dims(expand_dims(is_singular, -1), -1), identity, wide), identity);
+        inverted(where(expand_dims(expand_dims(is_singular, -1), -1), identity, wide));
     ratio = where(is_singular, infinite,
                   matrix_norm(wide, given, "p") * matrix_norm(inverse, given, "p"));
   }

@@ -13,6 +13,9 @@ NodePtr singularity(const NodePtr& matrix);
 /// Throws when it runs, if a matrix is singular. `right` is a matrix too.
 NodePtr solved(const NodePtr& matrix, const NodePtr& right);
 
+/// Throws as solved() does.
+NodePtr inverted(const NodePtr& matrix);
+
 /// The diagonal of an LU decomposition, with signs that make its product the determinant.
 NodePtr signed_pivots(const NodePtr& matrix);
 

@@ -4,6 +4,7 @@
 #include "engine/algorithms/linalg/decompositions/decompositions.h"
 #include "engine/algorithms/linalg/decompositions/matrix_lanes.h"
 #include "engine/algorithms/linalg/lapack/decompositions.h"
+#include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 
 namespace ndc::algorithms {
@@ -34,6 +35,11 @@ NodePtr solved(const NodePtr& matrix, const NodePtr& right) {
                           solution.row(row) *= 1 / scales[row];
                         lane.store(0, solution);
                       })[0];
+}
+
+NodePtr inverted(const NodePtr& matrix) {
+  if (lapack::suits(matrix)) return lapack::inverted(matrix);
+  return solved(matrix, identity_matrix(matrix->length(-1), DType::float64));
 }
 
 NodePtr signed_pivots(const NodePtr& matrix) {

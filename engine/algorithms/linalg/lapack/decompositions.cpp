@@ -1,6 +1,7 @@
 #include "engine/algorithms/linalg/lapack/decompositions.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/algorithms/lanes.h"
 #include "engine/algorithms/linalg/decompositions/failures.h"
@@ -81,10 +82,15 @@ std::vector<NodePtr> decompose(const std::vector<NodePtr>& arrays, Decomposition
 DType wide_dtype_of(const NodePtr& matrix) { return promote(matrix->dtype(), DType::float64); }
 
 template <class T>
-bool are_finite(const T* elements, Index count) {
-  return std::all_of(elements, elements + count, [](T element) {
-    return std::isfinite(std::real(element)) && std::isfinite(std::imag(element));
+bool are_within(const T* elements, Index count, double limit) {
+  return std::all_of(elements, elements + count, [limit](T element) {
+    return std::abs(std::real(element)) <= limit && std::abs(std::imag(element)) <= limit;
   });
+}
+
+template <class T>
+bool are_finite(const T* elements, Index count) {
+  return are_within(elements, count, std::numeric_limits<double>::max());
 }
 
 Failure unless_converged(int info) { return info == 0 ? Failure::none : Failure::diverged; }
@@ -95,6 +101,55 @@ std::vector<int> factorize(T* matrix, Index size) {
   std::vector<int> exchanges(size);
   call<T>("getrf", size, size, matrix, size, exchanges.data());
   return exchanges;
+}
+
+/// Destroys the matrix. Without `vectors`, `u` and `vh` may be null.
+template <class T>
+int decompose_singular(T* matrix, Index rows, Index columns, Vectors vectors, double* values,
+                       T* u = nullptr, T* vh = nullptr) {
+  const Index count = std::min(rows, columns);
+  std::vector<int> integers(8 * count);
+  const auto decomposed = [&](auto... reals) {
+    return with_workspace<T>([&](T* work, Index length) {
+      return call<T>("gesdd", "NSA"[static_cast<int>(vectors)], rows, columns, matrix, rows, values,
+                     u, rows, vh, vectors == Vectors::full ? columns : count, work, length,
+                     reals..., integers.data());
+    });
+  };
+  if constexpr (Complex<T>) {
+    const Index for_each =
+        vectors != Vectors::none ? std::max(5 * count, 2 * (rows + columns)) + 7 : 7;
+    return decomposed(Workspace<double>(count * for_each).data());
+  } else {
+    return decomposed();
+  }
+}
+
+/// Replaces a tall matrix with the R of its QR decomposition, and multiplies the right sides by the
+/// inverse of Q. `gelsd` would do this too, but one column at a time within each block.
+template <class T>
+void triangularize(T* matrix, Index rows, Index columns, T* sides, Index count) {
+  constexpr Index block = 64;
+  const Workspace<T> reflectors(block * columns);
+  const Workspace<T> work(block * std::max(columns, count));
+  call<T>("geqrt", rows, columns, block, matrix, rows, reflectors.data(), block, work.data());
+  call<T>("gemqrt", 'L', Complex<T> ? 'C' : 'T', rows, count, columns, block, matrix, rows,
+          reflectors.data(), block, sides, rows, work.data());
+  for (Index column = 0; column < columns; ++column)
+    std::fill_n(matrix + column * (rows + 1) + 1, columns - column - 1, T{});
+}
+
+/// Gives the singular values of the triangle at the top of the matrix. If all are above the cutoff,
+/// it solves by substitution, which needs no singular vectors.
+template <class T>
+bool solve_full_rank(T* matrix, Index rows, Index columns, T* sides, Index count, double cutoff,
+                     double* values) {
+  const Workspace<T> copy(columns * columns);
+  for (Index column = 0; column < columns; ++column)
+    std::copy_n(matrix + column * rows, columns, copy.data() + column * columns);
+  return decompose_singular(copy.data(), columns, columns, Vectors::none, values) == 0 &&
+         values[columns - 1] > std::max(cutoff * values[0], 1e-150) &&
+         call<T>("trtrs", 'U', 'N', 'N', columns, count, matrix, rows, sides, rows) == 0;
 }
 
 /// The two columns of a pair are the real and the imaginary part of the first one's vector.
@@ -143,6 +198,21 @@ NodePtr solved(const NodePtr& matrix, const NodePtr& right) {
             matrices.result(), size);
     return Failure::none;
   })[0];
+}
+
+NodePtr inverted(const NodePtr& matrix) {
+  const Index size = matrix->length(-1);
+  return decompose({matrix}, {"solving", {{wide_dtype_of(matrix), {size, size}}}, 0},
+                   [=]<class T>(Matrices<T> matrices) {
+                     T* const square = matrices.result();
+                     std::copy_n(matrices.operand(), size * size, square);
+                     const std::vector<int> exchanges = factorize(square, size);
+                     if (is_singular(square, size)) return Failure::singular;
+                     with_workspace<T>([&](T* work, Index length) {
+                       return call<T>("getri", size, square, size, exchanges.data(), work, length);
+                     });
+                     return Failure::none;
+                   })[0];
 }
 
 NodePtr signed_pivots(const NodePtr& matrix) {
@@ -213,22 +283,9 @@ std::vector<NodePtr> singular_factors(const NodePtr& matrix, Vectors vectors) {
   }
   return decompose({matrix}, plan, [=]<class T>(Matrices<T> matrices) {
     if (!are_finite(matrices.operand(), rows * columns)) return Failure::not_finite;
-    std::vector<int> integers(8 * count);
-    const auto decomposed = [&](auto... reals) {
-      return with_workspace<T>([&](T* work, Index length) {
-        return call<T>("gesdd", "NSA"[static_cast<int>(vectors)], rows, columns, matrices.operand(),
-                       rows, matrices.template result<double>(),
-                       has_vectors ? matrices.result(1) : nullptr, rows,
-                       has_vectors ? matrices.result(2) : nullptr, right_rows, work, length,
-                       reals..., integers.data());
-      });
-    };
-    if constexpr (Complex<T>) {
-      const Index for_each = has_vectors ? std::max(5 * count, 2 * (rows + columns)) + 7 : 7;
-      return unless_converged(decomposed(Workspace<double>(count * for_each).data()));
-    } else {
-      return unless_converged(decomposed());
-    }
+    return unless_converged(decompose_singular(
+        matrices.operand(), rows, columns, vectors, matrices.template result<double>(),
+        has_vectors ? matrices.result(1) : nullptr, has_vectors ? matrices.result(2) : nullptr));
   });
 }
 
@@ -306,20 +363,29 @@ std::vector<NodePtr> least_squares(const NodePtr& matrix, const NodePtr& right, 
     std::fill_n(sides.data(), longer * count, T{});
     for (Index side = 0; side < count; ++side)
       std::copy_n(matrices.operand(1) + side * rows, rows, sides.data() + side * longer);
+    // Only `gelsd` scales numbers that might overflow.
+    const bool is_reduced = 2 * rows >= 3 * columns &&
+                            are_within(matrices.operand(), rows * columns, 1e150) &&
+                            are_within(sides.data(), rows * count, 1e150);
+    if (is_reduced) triangularize(matrices.operand(), rows, columns, sides.data(), count);
+    auto* const values = matrices.template result<double>();
     std::vector<double> reals(1);
     std::vector<int> integers(1);
-    const int info = with_workspace<T>([&](T* work, Index length) {
+    const auto solve_any_rank = [&](T* work, Index length) {
       // The query leaves the length of each in its first element.
       reals.resize(std::max<std::size_t>(static_cast<std::size_t>(reals[0]), 1));
       integers.resize(std::max(integers[0], 1));
       int rank = 0;
       const auto solve = [&](auto... more) {
-        return call<T>("gelsd", rows, columns, count, matrices.operand(), rows, sides.data(),
-                       longer, matrices.template result<double>(), cutoff, &rank, work, length,
+        return call<T>("gelsd", is_reduced ? columns : rows, columns, count, matrices.operand(), rows, sides.data(),
+                       longer, values, cutoff, &rank, work, length,
                        more..., integers.data());
       };
       return Complex<T> ? solve(reals.data()) : solve();
-    });
+    };
+    const bool is_solved = is_reduced && solve_full_rank(matrices.operand(), rows, columns,
+                                                         sides.data(), count, cutoff, values);
+    const int info = is_solved ? 0 : with_workspace<T>(solve_any_rank);
     for (Index side = 0; side < count; ++side)
       std::copy_n(sides.data() + side * longer, columns, matrices.result(1) + side * columns);
     return unless_converged(info);

@@ -14,6 +14,7 @@ bool can_count(const NodePtr& right);
 
 NodePtr singularity(const NodePtr& matrix);
 NodePtr solved(const NodePtr& matrix, const NodePtr& right);
+NodePtr inverted(const NodePtr& matrix);
 NodePtr signed_pivots(const NodePtr& matrix);
 NodePtr cholesky_factor(const NodePtr& matrix);
 std::vector<NodePtr> qr_factors(const NodePtr& matrix, Vectors vectors);

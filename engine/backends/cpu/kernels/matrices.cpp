@@ -78,6 +78,8 @@ class Panels {
       sums[next] = simd::pset1<Packet>(0);
       __builtin_prefetch(out + next / Packets * out_stride + next % Packets * lanes, 1);
     }
+    // A row that is not aligned ends in one more cache line.
+    for (int row = 0; row < Rows; ++row) __builtin_prefetch(out + row * out_stride + width - 1, 1);
     const T* factors = &packed_[column * terms_];
 #pragma GCC unroll 4
     for (Index term = 0; term < terms_; ++term, factors += width) {
