@@ -93,7 +93,17 @@ std::optional<Index> unboxed_position(const Syntax& index, Index length, Scope& 
   return value != nullptr ? unboxed(*value) : Unboxed();
 }
 
-Unboxed unboxed_by_kind(const Syntax& node, Scope& scope) {
+bool is_binary(const Syntax& node) {
+  return node.children.size() == 3 &&
+         (node.is(SyntaxKind::arithmetic) || node.is(SyntaxKind::comparison));
+}
+
+[[gnu::always_inline]] inline Unboxed unboxed_binary(std::span<const Syntax> parts, Scope& scope) {
+  const Unboxed left = unboxed_operand(parts[0], scope);
+  return apply_unboxed(parts[1], left, unboxed_operand(parts[2], scope));
+}
+
+[[gnu::noinline]] Unboxed unboxed_by_kind(const Syntax& node, Scope& scope) {
   const std::span<const Syntax> parts = node.children;
   switch (node.kind) {
     case SyntaxKind::arithmetic: {
@@ -146,7 +156,10 @@ Unboxed evaluate_unboxed(const Syntax& expression, Scope& scope) {
   constexpr std::uint64_t most_failures = 32;
   std::uint64_t& failures_in_a_row = expression.cache.key;
   if (failures_in_a_row == most_failures) return {};
-  const Unboxed result = unboxed_by_kind(expression, scope);
+  const Unboxed result =
+      is_binary(expression)
+          ? unboxed_binary(expression.children, scope)
+          : unboxed_by_kind(expression, scope);
   failures_in_a_row = result.has_value() ? 0 : failures_in_a_row + 1;
   return result;
 }

@@ -36,6 +36,13 @@ void copy_row(std::byte* to, Index to_stride, const std::byte* from, Index from_
   }
 }
 
+/// For `count` streams that lie `stride` apart, and move by `step`. In a transpose they are more
+/// than the processor can follow by itself.
+inline void prefetch_ahead(const std::byte* from, Index step, Index stride, Index count) {
+  for (Index stream = 0; stream < count; ++stream)
+    __builtin_prefetch(from + stream * stride + (step < 0 ? -2 : 2) * cache_line, 0, 2);
+}
+
 /// The unsigned integers of each size, in a vector that every processor has.
 constexpr Index vector_bytes = 16;
 template <Index Size>
@@ -81,9 +88,7 @@ void transpose_plane(std::byte* to, Index to_stride, const std::byte* from, Inde
     for (Index top = 0; top < rows; top += cache_line / Size) {
       const Index bottom = std::min(top + cache_line / Size, rows);
       for (Index column = left; column < std::min(left + band, columns); column += side) {
-        // The processor cannot follow so many streams by itself.
-        for (Index next = column; next < column + side; ++next)
-          __builtin_prefetch(from + next * from_stride + top * Size + 2 * cache_line, 0, 2);
+        prefetch_ahead(from + column * from_stride + top * Size, Size, from_stride, side);
         for (Index row = top; row < bottom; row += side) {
           transpose_square<Size>(to + row * to_stride + column * Size, to_stride,
                                  from + column * from_stride + row * Size, from_stride,
@@ -140,10 +145,13 @@ template <Index Size>
 void BoxCopy::copy_plane(std::byte* to, const std::byte* from) const {
   const Loop columns = loops_.back();
   const Loop rows = loops_[loops_.size() - 2];
+  const bool is_transpose = std::abs(rows.from) == Size && std::abs(columns.from) >= cache_line;
   const auto copy_part = [&](Index top, Index bottom, Index left) {
     for (Index first = left; first < columns.count; first += band_) {
       const Index count = std::min(band_, columns.count - first);
       for (Index row = top; row < bottom; ++row) {
+        if (is_transpose && row % (cache_line / Size) == 0)
+          prefetch_ahead(from + row * rows.from + first * columns.from, rows.from, columns.from, count);
         copy_row<Size>(to + row * rows.to + first * columns.to, columns.to,
                        from + row * rows.from + first * columns.from, columns.from, count);
       }

@@ -54,6 +54,17 @@ Index column_length(Index length) {
   return side;
 }
 
+/// Visits up to `Lanes` lanes. A full strip is the usual case, and is unrolled.
+template <Index Lanes, class Visit>
+[[gnu::always_inline]] inline void for_lanes(Index count, Visit visit) {
+  if (count < Lanes) {
+    for (Index lane = 0; lane < count; ++lane) visit(lane);
+    return;
+  }
+#pragma GCC unroll 16
+  for (Index lane = 0; lane < Lanes; ++lane) visit(lane);
+}
+
 Index strip_bytes(Index length) { return 2 * cpu::fourier_strip_bytes * length; }
 
 }  // namespace
@@ -125,11 +136,11 @@ void SmoothTransform<T>::transform(const Plan& plan, const Sequences& x, Index c
       }
       for (Index strip = 0; strip < used; ++strip) {
         T* const parts = strips[strip] + 2 * lanes * position;
-        for (Index lane = 0; lane < std::min(lanes, width - strip * lanes); ++lane) {
-          parts[real_place + lane] = point->real();
-          parts[lanes - real_place + lane] = point->imag();
-          point += x.sequence_stride;
-        }
+        for_lanes<lanes>(width - strip * lanes, [&](Index lane) {
+          const Point z = point[(strip * lanes + lane) * x.sequence_stride];
+          parts[real_place + lane] = z.real();
+          parts[lanes - real_place + lane] = z.imag();
+        });
       }
     }
     for (Index strip = 0; strip < used; ++strip) {
@@ -142,8 +153,9 @@ void SmoothTransform<T>::transform(const Plan& plan, const Sequences& x, Index c
     for (Index position = 0; position < plan.length; ++position) {
       for (Index strip = 0; strip < used; ++strip) {
         const T* const parts = strips[strip] + 2 * lanes * position;
-        for (Index lane = 0; lane < std::min(lanes, width - strip * lanes); ++lane)
+        for_lanes<lanes>(width - strip * lanes, [&](Index lane) {
           put(first + strip * lanes + lane, position, Point(parts[lane], parts[lanes + lane]));
+        });
       }
     }
   }

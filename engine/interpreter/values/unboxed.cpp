@@ -123,6 +123,11 @@ Number number_of(Unboxed scalar) {
                                                  : Number(Int128{scalar.whole()});
 }
 
+/// Out of line, so that the usual store needs no stack frame.
+[[gnu::noinline]] void replace_with_boxed(Unboxed scalar, Value& variable) {
+  variable = boxed(scalar);
+}
+
 }  // namespace
 
 Unboxed unboxed(DType dtype, const std::byte* element) {
@@ -153,7 +158,7 @@ Value boxed(Unboxed scalar) {
 void store_boxed(Unboxed scalar, Value& variable) {
   Number* const number = variable.as_changeable<Number>();
   if (number == nullptr || scalar.is_array() || variable.metadata_origin()) {
-    variable = boxed(scalar);
+    replace_with_boxed(scalar, variable);
   } else if (scalar.type() == Unboxed::Type::real) {
     *number = scalar.as_real();
   } else if (scalar.type() == Unboxed::Type::integer) {
