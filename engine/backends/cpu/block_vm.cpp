@@ -93,7 +93,11 @@ class BlockVm::Tile {
     slots_ = frame.take(vm_.slots_.count * slot_bytes_);
     std::vector<std::shared_ptr<const jit::MachineCode>> codes;
     codes.reserve(vm_.runs_.size());
-    for (const CompiledRun& run : vm_.runs_) codes.push_back(code_for(run));
+    for (const CompiledRun& run : vm_.runs_) {
+      codes.push_back(code_for(run));
+      inputs_.resize(std::max(inputs_.size(), run.inputs.size()));
+      outputs_.resize(std::max(outputs_.size(), run.outputs.size()));
+    }
 
     while (const Index count = loop_->next()) {
       std::size_t next = 0;
@@ -148,11 +152,10 @@ class BlockVm::Tile {
   }
 
   bool call_code(const CompiledRun& run, const jit::MachineCode& code, Index count) {
-    inputs_.clear();
-    outputs_.clear();
-    for (const int reg : run.inputs)
-      inputs_.push_back(is_uniform(reg) ? loop_->first_of(operand_of_[reg]) : block_of(reg));
-    for (const int reg : run.outputs) outputs_.push_back(block_of(reg));
+    std::ranges::transform(run.inputs, inputs_.begin(), [&](int reg) {
+      return is_uniform(reg) ? loop_->first_of(operand_of_[reg]) : block_of(reg);
+    });
+    std::ranges::transform(run.outputs, outputs_.begin(), [&](int reg) { return block_of(reg); });
     return code.run({inputs_.data(), outputs_.data()}, count);
   }
 
