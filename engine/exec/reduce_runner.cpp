@@ -31,6 +31,11 @@ constexpr Index fewest_rows_in_a_segment = 32;
 TileGrid choose_reducing_grid(const LoopNest& nest, const Axes& axes, const Settings& settings) {
   Layout layout = layout_of(nest);
   deepen_for_reducing(layout, nest.shape, axes);
+  if (layout.order.size() > 1 && !layout.is_chunked() && broadcasts_all_inputs(nest)) {
+    // What a tile reads for one row then serves several.
+    const int rows = layout.order.end()[-2];
+    layout.grain[rows] = std::max(layout.grain[rows], std::min<Index>(nest.shape[rows], 8));
+  }
   const Index element_bytes = bytes_per_element(nest, settings);
   // Several chunks at a time save trips over states that are too large for the cache.
   const Index ordinary = largest_ordinary_tile(element_bytes, settings);

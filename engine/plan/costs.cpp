@@ -102,6 +102,14 @@ double bytes_read(const LoopNest& nest) {
   return std::max(bytes, static_cast<double>(element_count(nest.shape)));
 }
 
+bool broadcasts_all_inputs(const LoopNest& nest) {
+  return std::ranges::all_of(nest.instructions, [&](const Instruction& instruction) {
+    if (const auto* inner = instruction.as<ir::Reduce>())
+      return broadcasts_all_inputs(inner->loop->body);
+    return read_map(instruction) == nullptr || part_read(instruction, nest.shape).shape != nest.shape;
+  });
+}
+
 bool has_only_materialized_inputs(const LoopNest& nest) {
   return std::ranges::all_of(nest.instructions, [](const Instruction& instruction) {
     const auto* load = instruction.as<ir::Load>();

@@ -27,6 +27,9 @@ Index bytes_per_element(const LoopNest& nest, const Settings& settings);
 /// What the whole nest reads, and at least a byte for each step.
 double bytes_read(const LoopNest& nest);
 
+/// As in a loop over all pairs.
+bool broadcasts_all_inputs(const LoopNest& nest);
+
 bool has_only_materialized_inputs(const LoopNest& nest);
 
 /// False for a few tiles in memory, which take less time than starting a thread.
