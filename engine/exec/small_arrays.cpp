@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/backends/cpu/block_loop.h"
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/exec/configuration.h"
+#include "engine/graph/elementwise.h"
 #include "engine/graph/faults.h"
 #include "engine/graph/rewrites.h"
 #include "engine/graph/scalars.h"
@@ -15,12 +17,12 @@
 namespace ndc::exec {
 namespace {
 
-constexpr Index most_small_elements = 256;
+/// Up to here, a pass for each ufunc costs less than a plan that fuses them.
+constexpr Index most_small_elements = 4096;
 
-/// Room for the elements of a small array, or the states of its reduction.
-struct alignas(64) SmallBuffer {
-  std::array<std::byte, 2 * most_small_elements * max_itemsize> bytes;
-};
+/// A sum has a plan's bits only while that would take its terms as one block.
+constexpr Index elements_for_each_term = 16;
+Index most_small_terms() { return EagerEvaluation::limit() / elements_for_each_term; }
 
 /// Null unless the elements lie in memory in C order.
 const std::byte* dense_elements(const Node& array) {
@@ -50,8 +52,8 @@ ConstBox box_in_memory(const Node& array, const Shape& shape) {
   return box;
 }
 
-/// The same in C order: where they lie, or else in `spare`.
-const std::byte* small_elements(const Node& array, const Shape& shape, SmallBuffer& spare) {
+/// The same in C order: where they lie, or else in the frame.
+const std::byte* small_elements(const Node& array, const Shape& shape, ScratchFrame& frame) {
   const Index size = itemsize(array.dtype());
   const Index count = element_count(shape);
   const Node& below =
@@ -60,17 +62,15 @@ const std::byte* small_elements(const Node& array, const Shape& shape, SmallBuff
     const Index own = below.size();
     if (own == count) return elements;
     if (own == 1) {
-      std::memcpy(spare.bytes.data(), elements, size);
+      std::byte* const copies = frame.take(count * size);
+      std::memcpy(copies, elements, size);
       for (Index done = size; done < count * size; done *= 2)
-        std::memcpy(&spare.bytes[done], spare.bytes.data(), done);
-      return spare.bytes.data();
+        std::memcpy(copies + done, copies, std::min(done, count * size - done));
+      return copies;
     }
   }
-  const ConstBox box = box_in_memory(array, shape);
-  const Box dense{spare.bytes.data(), c_strides(shape, size)};
-  if (same_strides(shape, box.strides, dense.strides)) return box.data;
-  copy_box(shape, size, dense, box);
-  return dense.data;
+  return cpu::densely({box_in_memory(array, shape), size}, shape,
+                      c_order(static_cast<int>(shape.size())), frame);
 }
 
 /// A leaf of that type, whose elements `fill` writes.
@@ -90,11 +90,11 @@ NodePtr small_map(const ArrayType& type, const op::Map& map, const std::vector<N
   if (has_inexact_rewrite(*map.ufunc)) {
     if (NodePtr equivalent = rewritten(Node(type, map, operands)).equivalent) return equivalent;
   }
-  std::array<SmallBuffer, max_operands> spares;
+  ScratchFrame frame;
   std::array<const std::byte*, max_operands> elements{};
   std::array<DType, max_operands> dtypes;
   for (std::size_t index = 0; index < operands.size(); ++index) {
-    elements[index] = small_elements(*operands[index], type.shape, spares[index]);
+    elements[index] = small_elements(*operands[index], type.shape, frame);
     dtypes[index] = operands[index]->dtype();
   }
   const Kernel kernel =
@@ -110,8 +110,9 @@ NodePtr small_fold(const ArrayType& type, const op::Reduce& reduce, DType dtype,
   const cpu::Reducer reducer = cpu::reducer_for(reduce.reduction, dtype);
   const Interval rows{0, fold.length};
   fold.rows = {&rows, 1};
-  SmallBuffer storage;
-  const cpu::States states{storage.bytes.data(), type.size() * reducer.plane_itemsize};
+  ScratchFrame frame;
+  const Index plane_bytes = type.size() * reducer.plane_itemsize;
+  const cpu::States states{frame.take(reducer.planes * plane_bytes), plane_bytes};
   reducer.update(reducer, fold, elements, states);
   return small_result(type, [&](std::byte* out) {
     report_fault(reducer.finish(reducer, states, out, type.size()), reduce.reduction.name(),
@@ -121,7 +122,7 @@ NodePtr small_fold(const ArrayType& type, const op::Reduce& reduce, DType dtype,
 
 NodePtr small_reduction(const ArrayType& type, const op::Reduce& reduce, const Node& operand) {
   const Axes& axes = reduce.axes;
-  if (operand.size() > EagerEvaluation::limit() || axes.empty() ||
+  if (operand.size() > most_small_terms() || axes.empty() ||
       axes.back() - axes.front() >= std::ssize(axes))
     return nullptr;
   cpu::Fold fold;
@@ -129,9 +130,9 @@ NodePtr small_reduction(const ArrayType& type, const op::Reduce& reduce, const N
     (axis < axes.front()  ? fold.outer
      : axis > axes.back() ? fold.inner
                           : fold.length) *= operand.shape()[axis];
-  SmallBuffer spare;
+  ScratchFrame frame;
   return small_fold(type, reduce, operand.dtype(), fold,
-                    small_elements(operand, operand.shape(), spare));
+                    small_elements(operand, operand.shape(), frame));
 }
 
 NodePtr small_join(const ArrayType& type, int axis, const std::vector<NodePtr>& parts) {
@@ -148,6 +149,9 @@ NodePtr small_value(const ArrayType& type, const Node::Operation& operation,
                     const std::vector<NodePtr>& operands) {
   if (std::holds_alternative<op::View>(operation) || !std::ranges::all_of(operands, is_in_memory))
     return nullptr;
+  // A loop may keep very many. All ranks must build the same graph, whatever memory they have.
+  if (parallel::is_collective() ? type.size() > most_small_terms() : !fits_in_memory(type.nbytes()))
+    return nullptr;
   if (const auto* map = std::get_if<op::Map>(&operation)) return small_map(type, *map, operands);
   if (const auto* reduce = std::get_if<op::Reduce>(&operation))
     return small_reduction(type, *reduce, *operands[0]);
@@ -158,36 +162,43 @@ NodePtr small_value(const ArrayType& type, const Node::Operation& operation,
 }  // namespace
 
 EagerEvaluation evaluate_small_arrays() {
-  const Index limit = std::min(settings().block_elements / 4, most_small_elements);
+  const Index limit = std::min(4 * settings().block_elements, most_small_elements);
   return {small_value, settings().headers_only ? 0 : limit};
 }
 
 bool write_small_array(const NodePtr& array, Sink& sink) {
   if (array->size() > EagerEvaluation::limit() || !is_in_memory(array) || parallel::is_collective())
     return false;
-  SmallBuffer spare;
-  sink.write(whole_region(array->shape()), small_elements(*array, array->shape(), spare));
+  ScratchFrame frame;
+  sink.write(whole_region(array->shape()), small_elements(*array, array->shape(), frame));
   return true;
 }
 
 NodePtr small_product(const NodePtr& left, const NodePtr& right) {
   const auto suits = [](const NodePtr& array) {
-    return array->dtype() == DType::float64 && (array->ndim() == 1 || array->ndim() == 2) &&
-           array->size() > 0 && array->size() <= EagerEvaluation::limit() && is_in_memory(array);
+    return (array->dtype() == DType::float64 || array->dtype() == DType::float32) &&
+           (array->ndim() == 1 || array->ndim() == 2) && array->size() > 0 &&
+           array->size() <= most_small_terms() && is_in_memory(array);
   };
   if (!suits(left) || !suits(right)) return nullptr;
   const Index depth = left->shape().back();
   const Index rows = left->size() / depth;
   const Index columns = right->size() / depth;
-  if (right->shape().front() != depth || rows * depth * columns > EagerEvaluation::limit() ||
+  if (right->shape().front() != depth || rows * depth * columns > most_small_terms() ||
       depth > longest_short_fold)
     return nullptr;
 
-  std::array<SmallBuffer, 2> spares;
-  const auto* x = reinterpret_cast<const double*>(small_elements(*left, left->shape(), spares[0]));
-  const auto* y =
-      reinterpret_cast<const double*>(small_elements(*right, right->shape(), spares[1]));
-  std::array<double, most_small_elements> terms;
+  ScratchFrame frame;
+  const auto as_doubles = [&](const Node& array) {
+    const std::byte* elements = small_elements(array, array.shape(), frame);
+    if (array.dtype() == DType::float64) return reinterpret_cast<const double*>(elements);
+    std::byte* const wide = frame.take(array.size() * itemsize(DType::float64));
+    cast_loop(array.dtype(), DType::float64).kernel(&elements, wide, array.size());
+    return reinterpret_cast<const double*>(wide);
+  };
+  const double* const x = as_doubles(*left);
+  const double* const y = as_doubles(*right);
+  std::array<double, most_small_elements / elements_for_each_term> terms;
   double* next = terms.data();
   for (Index term = 0; term < depth; ++term)
     for (Index row = 0; row < rows; ++row)
@@ -196,8 +207,9 @@ NodePtr small_product(const NodePtr& left, const NodePtr& right) {
   ArrayType type;
   if (left->ndim() == 2) type.shape.push_back(rows);
   if (right->ndim() == 2) type.shape.push_back(columns);
-  return small_fold(type, {}, DType::float64, {.length = depth, .inner = rows * columns},
-                    reinterpret_cast<const std::byte*>(terms.data()));
+  return cast(small_fold(type, {}, DType::float64, {.length = depth, .inner = rows * columns},
+                         reinterpret_cast<const std::byte*>(terms.data())),
+              promote(left->dtype(), right->dtype()), "matmul");
 }
 
 }  // namespace ndc::exec

@@ -11,7 +11,7 @@ EagerEvaluation evaluate_small_arrays();
 /// Writes such an array, or a view of one. False for any other.
 bool write_small_array(const NodePtr& array, Sink& sink);
 
-/// `left @ right` for such arrays of float64 with one or two axes that line up. Null for any
+/// `left @ right` for such arrays of floats with one or two axes that line up. Null for any
 /// others.
 NodePtr small_product(const NodePtr& left, const NodePtr& right);
 

@@ -156,10 +156,8 @@ Unboxed evaluate_unboxed(const Syntax& expression, Scope& scope) {
   constexpr std::uint64_t most_failures = 32;
   std::uint64_t& failures_in_a_row = expression.cache.key;
   if (failures_in_a_row == most_failures) return {};
-  const Unboxed result =
-      is_binary(expression)
-          ? unboxed_binary(expression.children, scope)
-          : unboxed_by_kind(expression, scope);
+  const Unboxed result = is_binary(expression) ? unboxed_binary(expression.children, scope)
+                                               : unboxed_by_kind(expression, scope);
   failures_in_a_row = result.has_value() ? 0 : failures_in_a_row + 1;
   return result;
 }

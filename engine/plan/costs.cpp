@@ -106,7 +106,8 @@ bool broadcasts_all_inputs(const LoopNest& nest) {
   return std::ranges::all_of(nest.instructions, [&](const Instruction& instruction) {
     if (const auto* inner = instruction.as<ir::Reduce>())
       return broadcasts_all_inputs(inner->loop->body);
-    return read_map(instruction) == nullptr || part_read(instruction, nest.shape).shape != nest.shape;
+    return read_map(instruction) == nullptr ||
+           part_read(instruction, nest.shape).shape != nest.shape;
   });
 }
 

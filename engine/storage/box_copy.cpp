@@ -151,7 +151,8 @@ void BoxCopy::copy_plane(std::byte* to, const std::byte* from) const {
       const Index count = std::min(band_, columns.count - first);
       for (Index row = top; row < bottom; ++row) {
         if (is_transpose && row % (cache_line / Size) == 0)
-          prefetch_ahead(from + row * rows.from + first * columns.from, rows.from, columns.from, count);
+          prefetch_ahead(from + row * rows.from + first * columns.from, rows.from, columns.from,
+                         count);
         copy_row<Size>(to + row * rows.to + first * columns.to, columns.to,
                        from + row * rows.from + first * columns.from, columns.from, count);
       }

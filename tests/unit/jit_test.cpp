@@ -17,7 +17,8 @@ void put_edge_value(Random& random, DType dtype, std::byte* out) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const Index sign = random.one_of<Index>({-1, 1});
   if (is_inexact(dtype)) {
-    const double power = std::ldexp(sign, random.one_of({0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 200}));
+    const double power =
+        std::ldexp(sign, random.one_of({0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 200}));
     const double value = random.one_of({power, power + 0.5, power - 1, -0.0, 0.0, 1e-40, 2.5,
                                         infinity, -infinity, infinity - infinity});
     const auto* const bytes = reinterpret_cast<const std::byte*>(&value);
@@ -126,7 +127,8 @@ TEST_CASE("machine code gives the bits of each kernel, and gives up where that h
 #endif
 
 std::string random_expression(Random& random, int depth) {
-  if (depth == 0) return random.one_of({"a", "a", "b", "c", "a[:1]", "b[..., ::-1]", "3", "0", "0.5"});
+  if (depth == 0)
+    return random.one_of({"a", "a", "b", "c", "a[:1]", "b[..., ::-1]", "3", "0", "0.5"});
   const std::string x = random_expression(random, depth - 1);
   const std::string y = random_expression(random, static_cast<int>(random.between(0, depth - 1)));
   const std::string z = random_expression(random, 0);
@@ -141,7 +143,8 @@ std::string random_expression(Random& random, int depth) {
 
 std::string random_compiled_program(Random& random) {
   const auto dtype = [&] {
-    return random.one_of({"float64", "float64", "float32", "int64", "int32", "uint16", "int8", "bool"});
+    return random.one_of(
+        {"float64", "float64", "float32", "int64", "int32", "uint16", "int8", "bool"});
   };
   const Index rows = random.one_of<Index>({1, 3, 40, 150});
   const Index columns = random.one_of<Index>({2, 3, 9, 70, 135});
@@ -150,8 +153,8 @@ std::string random_compiled_program(Random& random) {
       ".astype({4}); c = r[:, :1].astype({5}); ",
       rows, columns, random.between(0, 99), dtype(), dtype(), dtype());
   if (random.between(0, 2) == 0) program += "b = b[0]; a = a[:, 1:2]; ";
-  const std::string value =
-      formatted("({} + 0 * b * c)", random_expression(random, static_cast<int>(random.between(1, 4))));
+  const std::string value = formatted(
+      "({} + 0 * b * c)", random_expression(random, static_cast<int>(random.between(1, 4))));
   const auto reduction = [&] {
     return random.one_of({"sum", "sum", "min", "nanmax", "argmin", "argmax", "any", "mean"});
   };

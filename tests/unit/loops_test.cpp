@@ -66,7 +66,8 @@ TEST_CASE("a loop's deferred steps give what they give when they are written out
            "old = u.copy()", "u = u + random.rand(40, seed=i)", "w = append(w, u[:2])"}));
     }
     const std::string setup =
-        "x = arange(40) / 40; u = x * 1; old = x * 1; v = x * x; n = zeros(40, int); kept = [x[0]]; w = "
+        "x = arange(40) / 40; u = x * 1; old = x * 1; v = x * x; n = zeros(40, int); kept = "
+        "[x[0]]; w = "
         "x * 1; ";
     const std::string shown = "; (u, v, n, old, w[-9:], len(w), [max(k) for k in kept])";
     const Index steps = random.one_of<Index>({1, 7, 45});

@@ -5,12 +5,12 @@
 
 #include "cli/session/session.h"
 #include "engine/exec/evaluate.h"
+#include "engine/exec/small_arrays.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "parser/literals.h"
 #include "tests/unit/device_support.h"
-#include "engine/exec/small_arrays.h"
 
 namespace ndc::testing {
 namespace {

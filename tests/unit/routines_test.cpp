@@ -173,29 +173,35 @@ TEST_CASE("real, single-precision, long and many-dimensional transforms agree wi
 
 TEST_CASE("large decompositions, real and complex, multiply back") {
   for (const char* unit : {"0", "1j"}) {
-    for (const char* claim :
-         {"near(a @ linalg.solve(a, tall[:100]), tall[:100])",
-          "s = stack([a, a.T]); near(linalg.inv(s) @ s, eye(100))",
-          "near(linalg.slogdet(a).sign * linalg.slogdet(a[[1, 0, *range(2, 100)]]).sign.conj(), -1)",
-          "near(linalg.det(triu(a) / 9 + eye(100)), prod(diagonal(a) / 9 + 1))",
-          "c = linalg.cholesky(h @ h); near(c @ c.T.conj(), h @ h) and near(triu(c, 1), 0)",
-          "q, r = linalg.qr(tall); near(q @ r, tall) and near(tril(r, -1), 0)",
-          "q, r = linalg.qr(tall, 'complete'); near(q @ r, tall) and near(q @ q.T.conj(), eye(130))",
-          "q, r = linalg.qr(tall.T); near(q @ r, tall.T)",
-          "u, s, v = linalg.svd(tall, False); near(u * s @ v, tall) and near(s, linalg.svdvals(tall))",
-          "u, s, v = linalg.svd(tall.T); near(u * s @ v[:97], tall.T) and v.shape == (130, 130)",
-          "w, v = linalg.eigh(tril(h)); near(h @ v, v * w) and near(w, linalg.eigvalsh(h))",
-          "w, v = linalg.eig(a); near(a @ v, v * w) and near(sum(linalg.eigvals(a)), trace(a))",
-          "near(linalg.lstsq(tall, tall[:, :2] + 1)[0], linalg.pinv(tall) @ (tall[:, :2] + 1))",
-          "near(linalg.lstsq(tall.T, a[:97, 0])[0], linalg.pinv(tall.T) @ a[:97, 0])",
-          "t = vstack([tall, tall * tall]); near(linalg.lstsq(t, t[:, :2] + 1)[0], linalg.pinv(t) @ (t[:, :2] + 1))",
-          "t = vstack([tall, tall * tall]); near(linalg.lstsq(t, t[:, 0])[3], linalg.svdvals(t))",
-          "t = vstack([tall, tall]); t[:, 5] = t[:, 9]; near(linalg.lstsq(t, t[:, 5])[0][[5, 9]], 0.5)",
-          "t = vstack([tall, tall]) * 1e306; near(linalg.lstsq(t, t[:, 5])[0], arange(97) == 5)",
-          "a[7] = 0; linalg.cond(a, 1) == inf and linalg.matrix_rank(a) == 99"}) {
+    for (
+        const char* claim :
+        {"near(a @ linalg.solve(a, tall[:100]), tall[:100])",
+         "s = stack([a, a.T]); near(linalg.inv(s) @ s, eye(100))",
+         "near(linalg.slogdet(a).sign * linalg.slogdet(a[[1, 0, *range(2, 100)]]).sign.conj(), -1)",
+         "near(linalg.det(triu(a) / 9 + eye(100)), prod(diagonal(a) / 9 + 1))",
+         "c = linalg.cholesky(h @ h); near(c @ c.T.conj(), h @ h) and near(triu(c, 1), 0)",
+         "q, r = linalg.qr(tall); near(q @ r, tall) and near(tril(r, -1), 0)",
+         "q, r = linalg.qr(tall, 'complete'); near(q @ r, tall) and near(q @ q.T.conj(), eye(130))",
+         "q, r = linalg.qr(tall.T); near(q @ r, tall.T)",
+         "u, s, v = linalg.svd(tall, False); near(u * s @ v, tall) and near(s, "
+         "linalg.svdvals(tall))",
+         "u, s, v = linalg.svd(tall.T); near(u * s @ v[:97], tall.T) and v.shape == (130, 130)",
+         "w, v = linalg.eigh(tril(h)); near(h @ v, v * w) and near(w, linalg.eigvalsh(h))",
+         "w, v = linalg.eig(a); near(a @ v, v * w) and near(sum(linalg.eigvals(a)), trace(a))",
+         "near(linalg.lstsq(tall, tall[:, :2] + 1)[0], linalg.pinv(tall) @ (tall[:, :2] + 1))",
+         "near(linalg.lstsq(tall.T, a[:97, 0])[0], linalg.pinv(tall.T) @ a[:97, 0])",
+         "t = vstack([tall, tall * tall]); near(linalg.lstsq(t, t[:, :2] + 1)[0], linalg.pinv(t) @ "
+         "(t[:, :2] + 1))",
+         "t = vstack([tall, tall * tall]); near(linalg.lstsq(t, t[:, 0])[3], linalg.svdvals(t))",
+         "t = vstack([tall, tall]); t[:, 5] = t[:, 9]; near(linalg.lstsq(t, t[:, 5])[0][[5, 9]], "
+         "0.5)",
+         "t = vstack([tall, tall]) * 1e306; near(linalg.lstsq(t, t[:, 5])[0], arange(97) == 5)",
+         "a[7] = 0; linalg.cond(a, 1) == inf and linalg.matrix_rank(a) == 99"}) {
       const std::string program = formatted(
-          "r = random.normal(size=(2, 130, 100), seed=3); m = r[0] + {} * r[1]; a = m[:100].copy(); "
-          "tall = m[:, :97].copy(); h = a + a.T.conj(); def near(x, y) = allclose(x, y, 1e-9, 1e-9); {}",
+          "r = random.normal(size=(2, 130, 100), seed=3); m = r[0] + {} * r[1]; a = "
+          "m[:100].copy(); "
+          "tall = m[:, :97].copy(); h = a + a.T.conj(); def near(x, y) = allclose(x, y, 1e-9, "
+          "1e-9); {}",
           unit, claim);
       INFO(program);
       CHECK(outcome_of(program) == "True");
@@ -214,7 +220,8 @@ TEST_CASE("a tall least-squares problem streams, and a tall Gram matrix is symme
   CHECK(outcome_of("t = linspace(0, 1, 2_000_003); a = stack([t ** 0, t, t * t], 1); "
                    "x, r, rank, s = linalg.lstsq(a, stack([2 - 3 * t + t * t, t * nan], 1)); "
                    "allclose(x[:, 0], [2, -3, 1], 0, 1e-12) and all(isnan(x[:, 1])) and rank == 3 "
-                   "and r[0] < 1e-18 and allclose(s ** 2, linalg.eigvalsh(a.T @ a)[::-1])") == "True");
+                   "and r[0] < 1e-18 and allclose(s ** 2, linalg.eigvalsh(a.T @ a)[::-1])") ==
+        "True");
   const ChangedSettings small({.threads = 2, .memory = 64 * mebibyte, .tile_bytes = 32 * kibibyte});
   CHECK(outcome_of("x = float32(random.integers(-3, 4, (2700, 150), seed=1)); "
                    "array_equal(x.T @ x, x.T @ (x + 0))") == "True");

@@ -64,9 +64,9 @@ Value norm_along(const Arguments& given, const Axes& axes, bool is_of_matrices) 
 Value norm(const Arguments& given) {
   if (given.size() == 1) {
     const NodePtr x = given.array();
-    if (const NodePtr square = x->ndim() == 1 ? exec::small_product(x, x) : nullptr)
-      return each("sqrt", square);
-    return cast(vector_norm(in_double_precision(x), 2, {}),
+    const NodePtr wide = in_double_precision(x);
+    const NodePtr square = wide->ndim() == 1 ? exec::small_product(wide, wide) : nullptr;
+    return cast(square ? each("sqrt", square) : vector_norm(wide, 2, {}),
                 real_part_of(inexact_dtype(x->dtype())));
   }
   const Axes axes = given.axes(given.array());

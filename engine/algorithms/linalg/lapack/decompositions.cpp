@@ -377,9 +377,9 @@ std::vector<NodePtr> least_squares(const NodePtr& matrix, const NodePtr& right, 
       integers.resize(std::max(integers[0], 1));
       int rank = 0;
       const auto solve = [&](auto... more) {
-        return call<T>("gelsd", is_reduced ? columns : rows, columns, count, matrices.operand(), rows, sides.data(),
-                       longer, values, cutoff, &rank, work, length,
-                       more..., integers.data());
+        return call<T>("gelsd", is_reduced ? columns : rows, columns, count, matrices.operand(),
+                       rows, sides.data(), longer, values, cutoff, &rank, work, length, more...,
+                       integers.data());
       };
       return Complex<T> ? solve(reals.data()) : solve();
     };

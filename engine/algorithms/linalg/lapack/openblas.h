@@ -34,7 +34,8 @@ int call(std::string_view name, Arguments... arguments) {
     }
   };
   // Fortran also takes the length of each string, and no routine here has more than three.
-  using Routine = void(decltype(address(arguments))..., int*, std::size_t, std::size_t, std::size_t);
+  using Routine =
+      void(decltype(address(arguments))..., int*, std::size_t, std::size_t, std::size_t);
   int info = 0;
   reinterpret_cast<Routine*>(routine_named((Complex<T> ? "z" : "d") + std::string(name)))(
       address(narrowed(arguments))..., &info, 1, 1, 1);
