@@ -130,6 +130,10 @@ void Files::write_queued(const std::string& file) const {
   note_commit(file, *replacement);
 }
 
+void Files::write_queued_appends() const {
+  for (const auto& entry : appending_) write_queued(entry.first);
+}
+
 void Files::save(const Address& address, std::vector<Item> items, StoreOptions options) {
   options.scheduler = &scheduler_;
   const Format& format = output_format(address, options);
@@ -146,8 +150,7 @@ void Files::save(const Address& address, std::vector<Item> items, StoreOptions o
     write_queued(file);
     if (queue == nullptr) appending_.erase(file);
     // A checkpoint must never be ahead of the log that the program wrote before it.
-    if (!options.append)
-      for (const auto& entry : appending_) write_queued(entry.first);
+    if (!options.append) write_queued_appends();
     const std::unique_ptr<Replacement> replacement = lock(address, file);
     if (options.no_clobber && replacement->original()) throw already_exists(address.path);
     if (!options.append) reads_.require_current(file, address.path, to_write, false);
@@ -237,6 +240,7 @@ void Files::make_room() {
 }
 
 void Files::commit(const std::string& file, const Pending& pending) {
+  write_queued_appends();
   const Uninterruptible uninterruptible;
   scheduler_.run_once([&] {
     pending.edit->commit();

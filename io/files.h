@@ -37,6 +37,9 @@ class Files {
   /// The names of such files in a folder.
   Strings pending_in(const std::string& folder) const;
 
+  /// For whatever reads a file other than through load().
+  void write_queued_appends() const;
+
   /// Tries every file, and then throws the first failure. An interrupt waits for this.
   void commit();
 

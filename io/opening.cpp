@@ -78,14 +78,16 @@ Member open_path(const std::string& path, const ReadOptions& options) {
   // A plan depends on this, and the process that writes has more files open than the others.
   if (!scheduler.broadcast("the open files", are_files_scarce(format.is_costly_to_keep_open)))
     return root;
-  return reopening(root, [&format, options, path, identity = file->identity(),
-                          stamp = file->stamp()] {
-    const FilePtr again = File::open_for_reading(path);
+  const auto reopen = [path, identity = file->identity(), stamp = file->stamp()] {
+    FilePtr again = File::open_for_reading(path);
     if (again->identity() != identity || again->stamp() != stamp) {
       throw Error("{} has changed since it was loaded, among too many others to keep open", path)
           .hint("load it again, or save under another name");
     }
     require_unlocked(*again);
+    return again;
+  };
+  return reopening(root, file->identity(), reopen, [&format, options](const FilePtr& again) {
     return format.open(again, options);
   });
 }

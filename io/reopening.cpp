@@ -7,7 +7,7 @@
 #include <map>
 #include <mutex>
 
-#include "engine/storage/file.h"
+#include "engine/storage/file_array.h"
 #include "engine/storage/groups/structure.h"
 
 namespace ndc::io {
@@ -16,38 +16,42 @@ namespace {
 /// An open HDF5 file takes two descriptors, and about half a megabyte in the library.
 constexpr Index most_costly_files = 32;
 
-/// The members of one file that are open, by their paths. A read that is under way has its own
-/// reference to its member.
-using OpenMembers = std::map<std::string, Member>;
+struct ClosableFile {
+  File::Identity identity;
+  std::function<FilePtr()> reopen;
+  /// Those that are open, by their paths. A read that is under way has its own reference.
+  std::map<std::string, Member> members = {};
+};
 
 std::recursive_mutex mutex;
 
-void note_opened(const std::shared_ptr<OpenMembers>& file) {
-  static std::deque<std::weak_ptr<OpenMembers>> oldest_first;
+void note_opened(const std::shared_ptr<ClosableFile>& file) {
+  static std::deque<std::weak_ptr<ClosableFile>> oldest_first;
   oldest_first.push_back(file);
   while (std::ssize(oldest_first) >
          std::clamp<Index>(descriptor_share() / 2, 1, most_costly_files)) {
-    if (const auto oldest = oldest_first.front().lock()) oldest->clear();
+    if (const auto oldest = oldest_first.front().lock()) oldest->members.clear();
     oldest_first.pop_front();
   }
 }
 
 /// Gives one member, and opens it again if its file has been closed.
 struct MemberOpener {
-  std::shared_ptr<OpenMembers> file;
+  std::shared_ptr<ClosableFile> file;
   std::string key;
   Opener open;
 
   Member operator()() const {
     const std::lock_guard lock(mutex);
-    if (const auto found = file->find(key); found != file->end()) return found->second;
+    if (const auto found = file->members.find(key); found != file->members.end())
+      return found->second;
     return remember(open());
   }
 
   Member remember(Member member) const {
     const std::lock_guard lock(mutex);
-    if (file->empty()) note_opened(file);
-    (*file)[key] = member;
+    if (file->members.empty()) note_opened(file);
+    file->members[key] = member;
     return member;
   }
 
@@ -65,7 +69,21 @@ class ReopeningSource final : public Source {
         opener_(std::move(opener)) {}
 
   void read(const Region& region, std::byte* out) const override {
-    std::get<SourcePtr>(opener_())->read(region, out);
+    std::unique_lock lock(mutex);
+    if (extent_ && !opener_.file->members.contains(opener_.key)) {
+      FileExtent extent = *extent_;
+      lock.unlock();
+      extent.file = opener_.file->reopen();
+      return FileSource(std::move(extent)).read(region, out);
+    }
+    const SourcePtr source = std::get<SourcePtr>(opener_());
+    lock.unlock();
+    source->read(region, out);
+    const FileExtent* const extent = source->file_extent();
+    if (extent == nullptr || extent->file->identity() != opener_.file->identity) return;
+    lock.lock();
+    extent_ = *extent;
+    extent_->file = nullptr;
   }
   bool may_close() const override { return true; }
   std::string describe() const override { return address_; }
@@ -100,6 +118,8 @@ class ReopeningSource final : public Source {
   std::string address_;
   bool has_metadata_;
   MemberOpener opener_;
+  /// Known after the first read, so that later ones need not parse the file again.
+  mutable std::optional<FileExtent> extent_;
 };
 
 class ReopeningGroup final : public Group {
@@ -165,8 +185,11 @@ bool are_files_scarce(bool is_costly) {
          (open > descriptor_share() || (is_costly && open > most_costly_files));
 }
 
-Member reopening(const Member& root, Opener reopen) {
-  return proxy_for(root, {std::make_shared<OpenMembers>(), "", std::move(reopen)});
+Member reopening(const Member& root, File::Identity identity, std::function<FilePtr()> reopen,
+                 const std::function<Member(const FilePtr&)>& parse) {
+  Opener open = [reopen, parse] { return parse(reopen()); };
+  const auto file = std::make_shared<ClosableFile>(ClosableFile{identity, std::move(reopen)});
+  return proxy_for(root, {file, "", std::move(open)});
 }
 
 }  // namespace ndc::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/storage/file.h"
 #include "engine/storage/groups/group.h"
 
 namespace ndc::io {
@@ -12,7 +13,8 @@ Index descriptor_share();
 bool are_files_scarce(bool is_costly);
 
 /// A proxy for `root` and all below it, which lets the file close when many others are opened after
-/// it. The next use then calls `reopen`.
-Member reopening(const Member& root, Opener reopen);
+/// it. The next use then calls `reopen`, and perhaps `parse` with what that gives.
+Member reopening(const Member& root, File::Identity identity, std::function<FilePtr()> reopen,
+                 const std::function<Member(const FilePtr&)>& parse);
 
 }  // namespace ndc::io

@@ -66,7 +66,7 @@ SaveOptions save_options(const Arguments& given, const io::StoreOptions& default
   return options;
 }
 
-Value fromfile(const Arguments& given) {
+Value fromfile(const io::Files& files, const Arguments& given) {
   if (!given.rest().empty()) {
     throw Error("the third argument of fromfile needs its name, as NumPy's is the count")
         .hint("write count=N for a number of elements, or offset=N for a number of bytes to skip");
@@ -77,6 +77,7 @@ Value fromfile(const Arguments& given) {
     return to_dtype(big_endian ? Value(spelling->substr(1)) : value);
   });
   const Index count = given.index("count");
+  files.write_queued_appends();
   return make_leaf(io::open_raw(io::with_home_expanded(given.get("path", to_string)),
                                 {dtype, big_endian}, given.count("offset"),
                                 count < 0 ? std::nullopt : std::optional(count),
@@ -177,7 +178,8 @@ std::vector<Builtin> file_functions(Session& session) {
        "save('a.npy', [1, 2]); load('a.npy')", load},
       {"fromfile", "path, dtype=float64, *unnamed, count=-1, offset=0",
        "Raw binary as a 1-D array, from `offset` bytes in. A dtype such as `'>i2'` is big-endian.",
-       "save('a.bin', uint8([1, 2, 3])); fromfile('a.bin', uint8, offset=1)", fromfile},
+       "save('a.bin', uint8([1, 2, 3])); fromfile('a.bin', uint8, offset=1)",
+       [&](const Arguments& given) { return fromfile(session.files(), given); }},
       {"save",
        "address, value, *, dtype=None, casting='same_kind', compress=None, chunks=None, "
        "append=None, no_clobber=None, replace=None, in_place=None",

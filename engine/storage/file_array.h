@@ -33,6 +33,7 @@ class FileSource final : public FlatSource {
 
   void read(const Region& region, std::byte* out) const override;
   const std::byte* try_view_run(Index first, Index count) const override;
+  const FileExtent* file_extent() const override { return &extent_; }
   std::string describe() const override { return extent_.name; }
 
  private:

@@ -77,6 +77,10 @@ class Source {
   /// Null unless this very object is one.
   virtual const StoredArray* as_stored_array() const { return nullptr; }
 
+  /// Null unless the elements lie as they are in a file. Reading them there skips any check that
+  /// the first read() makes.
+  virtual const FileExtent* file_extent() const { return nullptr; }
+
   /// Whether its file may close, after which a save over that file would lose the elements.
   virtual bool may_close() const { return false; }
 
@@ -119,6 +123,7 @@ class ForwardingSource : public Source {
     return inner_->try_view_run(first, count);
   }
   bool is_materialized() const override { return inner_->is_materialized(); }
+  const FileExtent* file_extent() const override { return inner_->file_extent(); }
   bool may_close() const override { return inner_->may_close(); }
   std::string describe() const override { return inner_->describe(); }
   MetadataReader metadata_reader() const override { return inner_->metadata_reader(); }
