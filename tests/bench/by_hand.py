@@ -64,5 +64,5 @@ def orbit(x: Singles, steps: int) -> np.float32:
                 n[i] += one if p * p + q * q < np.float32(4) else zero
                 u[i] = min(max(p * p - q * q + c[i], -limit), limit)
                 v[i] = min(max((p + p) * q + half, -limit), limit)
-        total += n.sum()
+        total += float(n.sum())
     return np.float32(total / len(x))

@@ -19,8 +19,8 @@ void put_edge_value(Random& random, DType dtype, std::byte* out) {
   if (is_inexact(dtype)) {
     const double power =
         std::ldexp(sign, random.one_of({0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 200}));
-    const double value = random.one_of({power, power + 0.5, power - 1, -0.0, 0.0, 1e-40, 2.5,
-                                        infinity, -infinity, infinity - infinity});
+    const double value = random.one_of(
+        {power, power + 0.5, power - 1, -0.0, 0.0, 1e-40, 2.5, infinity, -infinity, -std::nan("")});
     const auto* const bytes = reinterpret_cast<const std::byte*>(&value);
     cast_loop(DType::float64, dtype).kernel(&bytes, out, 1);
     return;

@@ -183,23 +183,21 @@ TEST_CASE("large decompositions, real and complex, multiply back") {
          "q, r = linalg.qr(tall); near(q @ r, tall) and near(tril(r, -1), 0)",
          "q, r = linalg.qr(tall, 'complete'); near(q @ r, tall) and near(q @ q.T.conj(), eye(130))",
          "q, r = linalg.qr(tall.T); near(q @ r, tall.T)",
-         "u, s, v = linalg.svd(tall, False); near(u * s @ v, tall) and near(s, "
-         "linalg.svdvals(tall))",
+         "u, s, v = linalg.svd(tall, False); near(u * s @ v, tall)",
+         "near(linalg.svd(tall, False)[1], linalg.svdvals(tall))",
          "u, s, v = linalg.svd(tall.T); near(u * s @ v[:97], tall.T) and v.shape == (130, 130)",
          "w, v = linalg.eigh(tril(h)); near(h @ v, v * w) and near(w, linalg.eigvalsh(h))",
          "w, v = linalg.eig(a); near(a @ v, v * w) and near(sum(linalg.eigvals(a)), trace(a))",
          "near(linalg.lstsq(tall, tall[:, :2] + 1)[0], linalg.pinv(tall) @ (tall[:, :2] + 1))",
          "near(linalg.lstsq(tall.T, a[:97, 0])[0], linalg.pinv(tall.T) @ a[:97, 0])",
-         "t = vstack([tall, tall * tall]); near(linalg.lstsq(t, t[:, :2] + 1)[0], linalg.pinv(t) @ "
-         "(t[:, :2] + 1))",
-         "t = vstack([tall, tall * tall]); near(linalg.lstsq(t, t[:, 0])[3], linalg.svdvals(t))",
-         "t = vstack([tall, tall]); t[:, 5] = t[:, 9]; near(linalg.lstsq(t, t[:, 5])[0][[5, 9]], "
-         "0.5)",
-         "t = vstack([tall, tall]) * 1e306; near(linalg.lstsq(t, t[:, 5])[0], arange(97) == 5)",
+         "near(linalg.lstsq(t, t[:, :2] + 1)[0], linalg.pinv(t) @ (t[:, :2] + 1))",
+         "near(linalg.lstsq(t, t[:, 0])[3], linalg.svdvals(t))",
+         "t[:, 5] = t[:, 9]; near(linalg.lstsq(t, t[:, 5])[0][[5, 9]], 0.5)",
+         "t = t * 1e306; near(linalg.lstsq(t, t[:, 5])[0], arange(97) == 5)",
          "a[7] = 0; linalg.cond(a, 1) == inf and linalg.matrix_rank(a) == 99"}) {
       const std::string program = formatted(
-          "r = random.normal(size=(2, 130, 100), seed=3); m = r[0] + {} * r[1]; a = "
-          "m[:100].copy(); "
+          "r = random.normal(size=(2, 130, 100), seed=3); m = r[0] + {} * r[1]; "
+          "a = m[:100].copy(); t = vstack([m, m * m])[:, :97].copy(); "
           "tall = m[:, :97].copy(); h = a + a.T.conj(); def near(x, y) = allclose(x, y, 1e-9, "
           "1e-9); {}",
           unit, claim);

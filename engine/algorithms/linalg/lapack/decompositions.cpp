@@ -341,7 +341,8 @@ std::vector<NodePtr> eigensystem(const NodePtr& matrix, bool with_vectors) {
       });
       for (Index index = 0; index < size; ++index)
         values[index] = {reals[index], reals[size + index]};
-      if (with_vectors && info == 0) unpack_eigenvectors(packed.data(), values, size, vectors);
+      if (vectors != nullptr && info == 0)
+        unpack_eigenvectors(packed.data(), values, size, vectors);
       return unless_converged(info);
     }
   });

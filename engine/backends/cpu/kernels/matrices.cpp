@@ -34,7 +34,7 @@ class Panels {
     // Several rows at once fill whole lines of each panel.
     constexpr Index together = 8;
     for (Index first = 0; first < terms; first += together) {
-      const Index end = std::min(first + together, Index{terms});
+      const Index end = std::min(first + together, terms);
       for (Index column = 0; column < whole; column += width) {
         for (Index term = first; term < end; ++term) {
           __builtin_prefetch(right.row(term + together) + column);

@@ -46,6 +46,7 @@ class CodeGenerator {
     for (std::size_t input = 0; input < program_.inputs().size(); ++input)
       pointers_.push_back(copy_of(word(inputs, input)));
     std::vector<x86::Gp> destinations;
+    destinations.reserve(program_.outputs().size());
     for (std::size_t output = 0; output < program_.outputs().size(); ++output)
       destinations.push_back(copy_of(word(outputs, output)));
     for (const int step : program_.loops()[0])
