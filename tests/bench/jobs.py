@@ -100,7 +100,7 @@ LOOPS = {
     "orbit": Job(
         f"u = v = n = 0 * x; for i in range(50) {{ {ORBIT} }}; mean(n)",
         "plate.npy",
-        {"Numba": "by_hand.orbit(x.ravel(), 50)"},
+        {"Numba": "float32(by_hand.orbit(x.ravel(), 50))"},
         0.5,
     ),
     "scalar-loop": Job(

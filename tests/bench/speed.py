@@ -30,7 +30,7 @@ def peer_seconds(code: str, inputs: dict[str, str], output: str) -> float:
     if code == HEADLINE["start"].program:
         script = f"import numpy; numpy.save({output!r}, eval({code!r}, vars(numpy)))"
         return seconds_for([sys.executable, "-c", script], output)
-    if code.startswith("by_hand"):
+    if "by_hand" in code:
         compute(code, inputs, **PEERS)  # Numba compiles on the first call.
     Path(output).unlink(missing_ok=True)
     start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""Times integer programs with and without -q, which does not watch for wrapping."""
+"""Times integer programs with and without -q, which does not check for overflow."""
 
 import os
 from statistics import median
@@ -25,4 +25,4 @@ with in_data_folder(__doc__) as options:
             seconds_for(command, "out.npy") / seconds_for([*command, "-q"], "out.npy")
             for _ in range(PAIRS)
         )
-        print(f"{job[0]}: watching costs {ratio - 1:.0%}")
+        print(f"{job[0]}: checking costs {ratio - 1:.0%}")
