@@ -73,6 +73,7 @@ void materialize(const NodePtr& array) {
 }
 
 void limit_growth(const NodePtr& array) {
+  // Deferred steps have their own limit, at which they are materialised together.
   const Index heaviest_graph = 1000 + (has_deferred_steps() ? most_deferred_nodes : 0);
   if (rereads_patched_base(*array)) materialize(array->operands()[0]);
   if (array->weight() > heaviest_graph) array->reweigh();

@@ -20,9 +20,10 @@ namespace {
 /// Up to here, a pass for each ufunc costs less than a plan that fuses them.
 constexpr Index most_small_elements = 4096;
 
-/// A sum has a plan's bits only while that would take its terms as one block.
-constexpr Index elements_for_each_term = 16;
-Index most_small_terms() { return EagerEvaluation::limit() / elements_for_each_term; }
+/// Reductions and products have a lower limit, at which a plan would also add all their terms in
+/// one block. The result then has the same bits.
+constexpr Index term_limit_divisor = 16;
+Index most_small_terms() { return EagerEvaluation::limit() / term_limit_divisor; }
 
 /// Null unless the elements lie in memory in C order.
 const std::byte* dense_elements(const Node& array) {
@@ -149,7 +150,8 @@ NodePtr small_value(const ArrayType& type, const Node::Operation& operation,
                     const std::vector<NodePtr>& operands) {
   if (std::holds_alternative<op::View>(operation) || !std::ranges::all_of(operands, is_in_memory))
     return nullptr;
-  // A loop may keep very many. All ranks must build the same graph, whatever memory they have.
+  // A loop may keep many results, so they stay lazy once memory is short. Ranks differ in free
+  // memory but must build the same graph, so they go by size alone.
   if (parallel::is_collective() ? type.size() > most_small_terms() : !fits_in_memory(type.nbytes()))
     return nullptr;
   if (const auto* map = std::get_if<op::Map>(&operation)) return small_map(type, *map, operands);
@@ -198,7 +200,7 @@ NodePtr small_product(const NodePtr& left, const NodePtr& right) {
   };
   const double* const x = as_doubles(*left);
   const double* const y = as_doubles(*right);
-  std::array<double, most_small_elements / elements_for_each_term> terms;
+  std::array<double, most_small_elements / term_limit_divisor> terms;
   double* next = terms.data();
   for (Index term = 0; term < depth; ++term)
     for (Index row = 0; row < rows; ++row)
