@@ -51,7 +51,9 @@ template <class Result, class... Arguments>
 Result counted_call(const char* name, Arguments... arguments) {
   const long number = ++calls;
   if (setting("LOG_CALLS", 0) != 0) std::fprintf(stderr, "%s\n", name);
-  if (number == setting("KILL_AT", 0)) std::raise(static_cast<int>(setting("KILL_WITH", SIGKILL)));
+  // Sent to the process, as a user would: raise() picks the calling thread, which may block it.
+  if (number == setting("KILL_AT", 0))
+    kill(call_next<pid_t>("getpid"), static_cast<int>(setting("KILL_WITH", SIGKILL)));
   if (number < setting("FULL_AT", number + 1)) return call_next<Result>(name, arguments...);
   return fail_with(ENOSPC);
 }
