@@ -1,9 +1,11 @@
 #include "io/append_queue.h"
 
+#include <condition_variable>
 #include <filesystem>
+#include <system_error>
 
-#include "engine/storage/file_array.h"
-#include "engine/storage/runs.h"
+#include "engine/base/signal_mask.h"
+#include "io/store/replacement.h"
 
 namespace ndc::io {
 namespace {
@@ -12,66 +14,73 @@ namespace {
 constexpr Index smallest_file_to_wait_for = 256 * kibibyte;
 /// Rows wait for up to so many times as long as the last write took.
 constexpr int waits_for_each_write = 20;
-constexpr std::size_t most_waiting = 1 << 15;
-
-std::string form_of(const std::string& kind, const Shape& shape) {
-  return shape.empty() ? kind : formatted("{} {}", kind, with_length(shape, 0, 0));
-}
-
-/// Empty for text, which is not queued.
-std::string form_of(const Item& item) {
-  if (item.numbers)
-    return form_of(std::string(info_of(item.numbers->type.dtype).name), item.shape());
-  const GroupPtr table = table_in(item.records.value());
-  std::string form;
-  for (const std::string& name : table ? table->names() : Strings()) {
-    const Member column = member_at(*item.records, name);
-    form +=
-        formatted("{} {} {}, ", name.size(), name, form_of(kind_name(column), shape_of(column)));
-  }
-  return form;
-}
-
-Index first_length_of(const Item& item) { return item.shape().empty() ? 1 : item.shape()[0]; }
 
 }  // namespace
 
-bool AppendQueue::try_add(const Item& item, const Format& format) {
-  if (Clock::now() >= deadline_ || items_.size() == most_waiting ||
-      (item.records && !format.is_text) || form_.empty() || form_of(item) != form_ ||
-      (!takes_any_length_ && first_length_of(item) != length_))
-    return false;
-  Item kept{.path = {}, .records = item.records};
-  if (item.numbers) {
-    if (!scratch_) scratch_ = File::create_unnamed(folder_, "the rows to append");
-    const FileExtent extent{scratch_, scratch_->size(), item.numbers->type, scratch_->name()};
-    FileSink sink(extent, false);
-    item.numbers->fill(sink);
-    kept.numbers = {extent.type, [extent](Sink& out) { copy_elements(FileSource(extent), out); }};
+AppendQueue::AppendQueue(const Replacement& committed, Appender appender, Clock::time_point began)
+    : path_(committed.draft()->name()),
+      folder_(std::filesystem::path(committed.draft_path()).parent_path()),
+      appender_(std::move(appender)),
+      deadline_(Clock::now()) {
+  if (committed.current()->size() >= smallest_file_to_wait_for)
+    deadline_ += waits_for_each_write * (deadline_ - began);
+}
+
+bool AppendQueue::try_add(const Item& item) {
+  if (is_due() || !appender_.fits(item)) return false;
+  if (!timer_.joinable()) {
+    scratch_ = File::create_unnamed(folder_, "the rows to append");
+    const SignalsDeferred for_the_timer;
+    try {
+      timer_ = std::jthread([this](const std::stop_token& stop) { write_at_deadline(stop); });
+    } catch (const std::system_error&) {
+      return false;
+    }
   }
-  items_.push_back(std::move(kept));
+  // Computing the rows may take long, so the timer stays free to write the earlier ones.
+  Index end = queued_bytes_;
+  appender_.encode(item, [&](std::string_view bytes) {
+    scratch_->write_at(std::exchange(end, end + std::ssize(bytes)),
+                       std::as_bytes(std::span(bytes)));
+  });
+  const std::lock_guard lock(mutex_);
+  queued_bytes_ = end;
   if (!graceful_shutdown_) graceful_shutdown_ = std::make_unique<GracefulShutdown>();
   return true;
 }
 
-void AppendQueue::note_written(const Item& item, const StoreOptions& options,
-                               const Replacement& replacement, Clock::time_point began) {
-  const std::string form = form_of(item);
-  // Two lengths in a row show that the file takes the first axis for rows, and not for one row.
-  takes_any_length_ = form == form_ && (takes_any_length_ || first_length_of(item) != length_);
-  form_ = form;
-  length_ = first_length_of(item);
-  options_ = options;
-  folder_ = std::filesystem::path(replacement.draft_path()).parent_path();
-  const Clock::time_point now = Clock::now();
-  const bool is_large = replacement.current()->size() >= smallest_file_to_wait_for;
-  deadline_ = is_large ? now + waits_for_each_write * (now - began) : now;
+void AppendQueue::finish(const std::string& file, ReadLog& log) {
+  timer_ = {};
+  run_then([this] { write_rows(); },
+           [&] {
+             for (const ReadLog::Change& change : changes_) log.note_own_change(file, change);
+           });
 }
 
-std::vector<Item> AppendQueue::take_items() {
-  scratch_ = nullptr;
+void AppendQueue::write_at_deadline(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  std::condition_variable_any().wait_until(lock, stop, deadline_, [] { return false; });
+  try {
+    if (!stop.stop_requested()) write_rows();
+  } catch (const std::exception&) {
+    // The rows stay, for finish() to try again and report.
+  }
+}
+
+void AppendQueue::write_rows() {
+  if (written_bytes_ < queued_bytes_) {
+    // These saves have finished, as far as the program knows.
+    const Uninterruptible uninterruptible;
+    Replacement replacement(path_);
+    const Index bytes = queued_bytes_ - written_bytes_;
+    if (!replacement.replaces_content() || !appender_.copy_original(replacement, bytes))
+      throw Error("cannot append to {}: another program has removed or rewritten it", path_);
+    replacement.draft()->copy_from(*scratch_, written_bytes_, replacement.draft()->size(), bytes);
+    replacement.commit();
+    changes_.push_back(ReadLog::Change::made_by(replacement));
+    written_bytes_ = queued_bytes_;
+  }
   graceful_shutdown_ = nullptr;
-  return std::exchange(items_, {});
 }
 
 }  // namespace ndc::io

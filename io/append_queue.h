@@ -1,43 +1,54 @@
 #pragma once
 
 #include <chrono>
+#include <mutex>
+#include <thread>
 
 #include "engine/base/interrupt.h"
 #include "io/formats/format.h"
-#include "io/store/replacement.h"
+#include "io/read_log.h"
 
 namespace ndc::io {
 
 /// Appends to one file that wait to be written together. Each write copies the whole file, so a
 /// loop that appended row by row would take quadratic time.
 ///
-/// Only rows like those that the file last took can wait, so that an error still comes at its save.
-/// The queue holds no lock.
+/// Rows wait as bytes in a scratch file, with no lock on their file. At the deadline a thread of
+/// the queue's own writes them, whatever the program is doing by then.
 class AppendQueue {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// False, with nothing queued, if the item should be written now.
-  bool try_add(const Item& item, const Format& format);
+  /// Follows an append that began at `began`, and has just been committed.
+  AppendQueue(const Replacement& committed, Appender appender, Clock::time_point began);
 
-  /// The file has taken this item, in a save that began then.
-  void note_written(const Item& item, const StoreOptions& options, const Replacement& replacement,
-                    Clock::time_point began);
+  /// False, with nothing queued, if the item should be written now. That goes for any that may not
+  /// fit the file, so that its error still comes at its save.
+  bool try_add(const Item& item);
 
-  std::vector<Item> take_items();
-  const StoreOptions& options() const { return options_; }
+  /// Whether the deadline has passed. Rows that came late are then left to finish().
+  bool is_due() const { return Clock::now() >= deadline_; }
+
+  /// Writes the rows that still wait, and tells the log how the queue has changed the file.
+  void finish(const std::string& file, ReadLog& log);
 
  private:
-  StoreOptions options_;
-  std::string form_;  ///< Of the last item that was written, other than its first axis.
-  Index length_ = 0;  ///< Along that axis.
-  bool takes_any_length_ = false;
-  Clock::time_point deadline_;
-  std::string folder_;
+  void write_at_deadline(const std::stop_token& stop);
+  void write_rows();
 
-  std::vector<Item> items_;
-  FilePtr scratch_;  ///< Has their numbers.
+  std::string path_;
+  std::string folder_;
+  Appender appender_;
+  Clock::time_point deadline_;
+  FilePtr scratch_;
+
+  std::mutex mutex_;  ///< Guards the next four.
+  Index written_bytes_ = 0;
+  Index queued_bytes_ = 0;  ///< With those that are written.
+  std::vector<ReadLog::Change> changes_;
   std::unique_ptr<GracefulShutdown> graceful_shutdown_;
+
+  std::jthread timer_;  ///< It comes last, so that it ends before the rest is destroyed.
 };
 
 }  // namespace ndc::io

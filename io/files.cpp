@@ -108,30 +108,21 @@ std::unique_ptr<Replacement> Files::lock(const Address& address, const std::stri
 }
 
 void Files::note_commit(const std::string& file, const Replacement& replacement) const {
-  if (!replacement.original()) return;
-  reads_.note_own_change(file, {replacement.original()->identity(), replacement.original_stamp()},
-                         {replacement.current()->identity(), replacement.current()->stamp()});
+  if (replacement.original()) reads_.note_own_change(file, ReadLog::Change::made_by(replacement));
 }
 
 void Files::write_queued(const std::string& file) const {
-  const auto found = appending_.find(file);
-  if (found == appending_.end()) return;
-  auto& [address, format, queue] = found->second;
-  // These saves have finished, as far as the program knows.
-  const GracefulShutdown graceful;
-  const Uninterruptible uninterruptible;
-  const std::vector<Item> items = queue.take_items();
-  if (items.empty()) return;
-  const std::unique_ptr<Replacement> replacement = lock(address, file);
-  if (!replacement->replaces_content())
-    throw Error("cannot append to {}: another program has removed or emptied it", address.path);
-  format->append_several(*replacement, items, queue.options());
-  replacement->commit();
-  note_commit(file, *replacement);
+  if (const auto queue = append_queues_.extract(file)) queue.mapped().finish(queue.key(), reads_);
 }
 
 void Files::write_queued_appends() const {
-  for (const auto& entry : appending_) write_queued(entry.first);
+  while (!append_queues_.empty()) write_queued(append_queues_.begin()->first);
+}
+
+void Files::end_due_queues() const {
+  for (auto next = append_queues_.begin(); next != append_queues_.end();) {
+    if (const auto& [file, queue] = *next++; queue.is_due()) write_queued(file);
+  }
 }
 
 void Files::save(const Address& address, std::vector<Item> items, StoreOptions options) {
@@ -140,24 +131,32 @@ void Files::save(const Address& address, std::vector<Item> items, StoreOptions o
   if (format.is_container()) return save_in_container(address, format, std::move(items), options);
   const auto write = [&](std::span<const Item> to_write) {
     const std::string file = resolve_output_path(address.path);
-    const bool may_wait =
-        options.append && format.append_several != nullptr && scheduler_.is_only_process();
-    AppendQueue* const queue =
-        may_wait ? &appending_.try_emplace(file, Appending{address, &format}).first->second.queue
-                 : nullptr;
-    if (queue != nullptr && queue->try_add(to_write.front(), format)) return;
-    const AppendQueue::Clock::time_point began = AppendQueue::Clock::now();
-    write_queued(file);
-    if (queue == nullptr) appending_.erase(file);
+    const Item& item = to_write.front();
+    // The queue could not take a lock that this run already holds.
+    const bool may_wait = options.append && !(file == expected_ && expected_lock_);
+    if (const auto queue = append_queues_.find(file);
+        may_wait && queue != append_queues_.end() && queue->second.try_add(item)) {
+      if (queue->second.is_due()) write_queued(file);
+      return;
+    }
     // A checkpoint must never be ahead of the log that the program wrote before it.
     if (!options.append) write_queued_appends();
+    write_queued(file);
+    end_due_queues();
     const std::unique_ptr<Replacement> replacement = lock(address, file);
+    const AppendQueue::Clock::time_point began = AppendQueue::Clock::now();
     if (options.no_clobber && replacement->original()) throw already_exists(address.path);
     if (!options.append) reads_.require_current(file, address.path, to_write, false);
-    format.write(*replacement, to_write.front(), options);
+    std::optional<Appender> appender;
+    if (options.append && format.append != nullptr && replacement->replaces_content()) {
+      appender = format.append(*replacement, item, options);
+    } else {
+      format.write(*replacement, item, options);
+    }
     replacement->commit();
     note_commit(file, *replacement);
-    if (queue != nullptr) queue->note_written(to_write.front(), options, *replacement, began);
+    if (appender && scheduler_.is_only_process())
+      append_queues_.try_emplace(file, *replacement, std::move(*appender), began);
   };
   scheduler_.save({std::move(items), write, ChunkSink::deserialize});
 }
@@ -260,8 +259,7 @@ void Files::commit() {
       if (!failure) failure = std::current_exception();
     }
   };
-  for (const auto& entry : appending_) attempt([&] { write_queued(entry.first); });
-  appending_.clear();
+  while (!append_queues_.empty()) attempt([this] { write_queued_appends(); });
   for (const auto& entry : std::exchange(pending_, {}))
     attempt([&] { commit(entry.first, entry.second); });
   if (failure) std::rethrow_exception(failure);

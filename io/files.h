@@ -62,6 +62,8 @@ class Files {
 
   /// Writes the rows that wait to be appended to that file, if any do.
   void write_queued(const std::string& file) const;
+  /// Each holds a descriptor and a thread, which would add up in a loop over many files.
+  void end_due_queues() const;
 
   /// The log learns that the file's next version is this run's own.
   void note_commit(const std::string& file, const Replacement& replacement) const;
@@ -73,13 +75,7 @@ class Files {
   const IoScheduler& scheduler_;
   std::map<std::string, Pending> pending_;  ///< By resolved path.
   Index save_count_ = 0;
-
-  struct Appending {
-    Address address;
-    const Format* format;
-    AppendQueue queue = {};
-  };
-  mutable std::map<std::string, Appending> appending_;  ///< By resolved path.
+  mutable std::map<std::string, AppendQueue> append_queues_;  ///< By resolved path.
 
   std::string expected_;  ///< Its resolved path.
   mutable std::unique_ptr<Replacement> expected_lock_;

@@ -4,6 +4,7 @@
 
 #include "engine/storage/groups/structure.h"
 #include "io/opening.h"
+#include "io/store/replacement.h"
 
 namespace ndc::io {
 namespace {
@@ -26,6 +27,11 @@ ReadLog::Version ReadLog::Version::at(const std::string& path) {
   if (stat(path.c_str(), &status) != 0) return {};
   return {{status.st_dev, status.st_ino},
           {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec}};
+}
+
+ReadLog::Change ReadLog::Change::made_by(const Replacement& replacement) {
+  return {{replacement.original()->identity(), replacement.original_stamp()},
+          {replacement.current()->identity(), replacement.current()->stamp()}};
 }
 
 void ReadLog::note(const std::string& file, const std::string& member, const Version& version,
@@ -74,12 +80,11 @@ void ReadLog::require_current(const std::string& file, const std::string& name,
   }
 }
 
-void ReadLog::note_own_change(const std::string& file, const Version& before,
-                              const Version& after) {
+void ReadLog::note_own_change(const std::string& file, const Change& change) {
   const auto found = reads_.find(file);
   if (found == reads_.end()) return;
   for (auto& entry : found->second) {
-    if (entry.second.version == before) entry.second.version = after;
+    if (entry.second.version == change.before) entry.second.version = change.after;
   }
 }
 

@@ -10,6 +10,8 @@
 
 namespace ndc::io {
 
+class Replacement;
+
 /// What a run has read, so that its saves can be kept from undoing another process's changes. Files
 /// go by their resolved paths.
 class ReadLog {
@@ -23,6 +25,14 @@ class ReadLog {
     bool operator==(const Version&) const = default;
   };
 
+  struct Change {
+    Version before;
+    Version after;
+
+    /// The replacement must be committed, and have had an original.
+    static Change made_by(const Replacement& replacement);
+  };
+
   /// `version` must be from before the file was opened as `root`.
   void note(const std::string& file, const std::string& member, const Version& version,
             const Member& root, const ReadOptions& options);
@@ -33,7 +43,7 @@ class ReadLog {
                        std::span<const Item> items, bool replaces_all) const;
 
   /// The run itself has made one version of the file from another.
-  void note_own_change(const std::string& file, const Version& before, const Version& after);
+  void note_own_change(const std::string& file, const Change& change);
 
   /// Lets go of the files that only this log keeps open.
   void release_files() { recent_.clear(); }

@@ -32,6 +32,19 @@ class Edit {
   virtual void commit() = 0;
 };
 
+/// Adds further rows to the end of a file that has just taken some. It keeps no file open.
+struct Appender {
+  /// Whether encode() takes the item. It may throw instead, if the file cannot take it at all.
+  std::function<bool(const Item&)> fits;
+
+  /// Gives the bytes of rows that fit.
+  std::function<void(const Item&, const EmitBytes&)> encode;
+
+  /// Fills the draft with the original, ready for so many of those bytes to follow. False if they
+  /// no longer fit it. This only moves bytes, so it is safe beside any other work.
+  std::function<bool(const Replacement&, Index bytes)> copy_original;
+};
+
 /// The rules that a file must also keep to, in a format that several kinds of file share.
 enum class DataModel : std::uint8_t { plain, netcdf, anndata };
 
@@ -56,9 +69,8 @@ struct Format {
   /// For a format that holds one thing: fills the draft.
   void (*write)(const Replacement&, const Item&, const StoreOptions&) = nullptr;
 
-  /// If set, it does as `write` would for each item in turn. They are appended, to a file that has
-  /// content, and are all numbers or all tables.
-  void (*append_several)(const Replacement&, std::span<const Item>, const StoreOptions&) = nullptr;
+  /// If set, it takes the place of `write` for an append to a file that has content.
+  std::optional<Appender> (*append)(const Replacement&, const Item&, const StoreOptions&) = nullptr;
 
   /// For a container. The Replacement must outlive the result.
   std::unique_ptr<Edit> (*edit)(const Format&, Replacement&, const StoreOptions&) = nullptr;

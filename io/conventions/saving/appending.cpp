@@ -235,30 +235,19 @@ StructurePtr appended_dimensions(const Member& old, const Item& item) {
   return named_structure(std::move(dimensions));
 }
 
-Item appended(const Member& old, const Item& item) { return appended(old, {&item, 1}); }
-
-Item appended(const Member& old, std::span<const Item> items) {
-  std::vector<std::pair<Index, Item::Numbers>> parts;
-  Index rows = 0;
-  for (const Item& item : items) {
-    if (item.numbers) parts.emplace_back(rows, *item.numbers);
-    rows += rows_added(old, item);
-  }
-  const Item& first = items.front();
-  Item longer{.path = first.path, .metadata = longer_metadata(metadata_of(old), first.metadata)};
-  if (first.records) {
-    longer.records = joined_records(old, *first.records);
+Item appended(const Member& old, const Item& item) {
+  const Index rows = rows_added(old, item);
+  Item longer{.path = item.path, .metadata = longer_metadata(metadata_of(old), item.metadata)};
+  if (item.records) {
+    longer.records = joined_records(old, *item.records);
     return longer;
   }
   const SourcePtr before = std::get<SourcePtr>(old);
-  const auto with_more = [shape = before->type().shape](Index more) {
-    return with_length(shape, 0, shape[0] + more);
-  };
-  longer.numbers = {{before->type().dtype, with_more(rows)},
-                    [before, with_more, parts = std::move(parts)](Sink& sink) {
+  const Shape& shape = before->type().shape;
+  longer.numbers = {{before->type().dtype, with_length(shape, 0, shape[0] + rows)},
+                    [before, numbers = *item.numbers](Sink& sink) {
                       copy_elements(*before, sink);
-                      for (const auto& [earlier, numbers] : parts)
-                        fill_after(with_more(earlier), numbers, sink);
+                      fill_after(before->type().shape, numbers, sink);
                     }};
   return longer;
 }

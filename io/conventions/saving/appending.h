@@ -24,8 +24,6 @@ StructurePtr appended_dimensions(const Member& old, const Item& item);
 
 /// The rows of `old`, and then the item's. It keeps the metadata of `old` that is still true.
 Item appended(const Member& old, const Item& item);
-/// The same for several items in turn, which must be numbers if there are more than one.
-Item appended(const Member& old, std::span<const Item> items);
 
 /// The item's rows, encoded as `target` is stored. `target` is the array as it reads. Throws if
 /// that would round them.

@@ -12,10 +12,10 @@ Member open_csv(const FilePtr& file, const ReadOptions& options);
 
 void write_csv(const Replacement& replacement, const Item& item, const StoreOptions& options);
 void write_tsv(const Replacement& replacement, const Item& item, const StoreOptions& options);
-void append_to_csv(const Replacement& replacement, std::span<const Item> items,
-                   const StoreOptions& options);
-void append_to_tsv(const Replacement& replacement, std::span<const Item> items,
-                   const StoreOptions& options);
+std::optional<Appender> append_to_csv(const Replacement& replacement, const Item& item,
+                                      const StoreOptions& options);
+std::optional<Appender> append_to_tsv(const Replacement& replacement, const Item& item,
+                                      const StoreOptions& options);
 
 /// One line of a CSV file.
 std::string csv_line(const Row& row);

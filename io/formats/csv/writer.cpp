@@ -143,79 +143,103 @@ Index end_of_content(const File& file, const csv::Dialect& dialect) {
   return end;
 }
 
-/// How many cells each of the item's rows has in that file. Throws if they do not fit it.
-Index cells_to_append(const Item& item, const csv::FileLayout& old, const std::string& name) {
-  require_two_axes(item);
-  Index cells = cells_in_row(item);
-  std::vector<std::string> titles;
-  if (item.records) {
-    for (const Cell& title : Row(CellGrid(*item.records).titles())) titles.push_back(title.text);
-  }
-  std::vector<std::string> names = old.names;
-  while (!names.empty() && names.back().empty()) names.pop_back();
-  if (!names.empty() && !titles.empty() && titles != names)
-    throw Error("cannot append the columns {} to {}, which has {}", some_names(titles), name,
-                some_names(names));
-  const auto fits = [&](Index count) { return count >= old.least_width && count <= old.width; };
-  if (item.numbers && item.shape().size() == 1 && !fits(1)) cells = item.shape()[0];
-  if (!fits(cells))
-    throw Error("cannot append rows of {} to {}, whose rows have {}", counted(cells, "cell"), name,
-                old.least_width);
-  return cells;
+/// Copies the original as it is, up to where new rows begin.
+void copy_content(const Replacement& replacement, const csv::Dialect& dialect,
+                  const std::string& line_end) {
+  replacement.copy_original();
+  const Index end = end_of_content(*replacement.original(), dialect);
+  replacement.draft()->truncate(end);
+  if (!replacement.original()->has_at(end - 1, {&dialect.newline, 1}))
+    writing_to(replacement.draft(), end)(line_end);
 }
 
-/// Copies the file's content as it is, and returns the style that new rows must follow. `cells`
-/// gets those in a row of each item.
-Style continue_file(const Replacement& replacement, std::span<const Item> items,
-                    std::vector<Index>& cells, char usual_delimiter, const IoScheduler& scheduler) {
+/// What a file asks of new rows.
+struct Columns {
+  std::string file;
+  Strings names;
+  Index least_width;
+  Index width;
+
+  bool has_room_for(Index cells) const { return cells >= least_width && cells <= width; }
+
+  /// How many cells each of the item's rows has here.
+  Index cells_of(const Item& item) const {
+    const bool is_one_row = item.numbers && item.shape().size() == 1 && !has_room_for(1);
+    return is_one_row ? item.shape()[0] : cells_in_row(item);
+  }
+
+  void require_fit(const Item& item) const {
+    require_two_axes(item);
+    Strings titles;
+    if (item.records) {
+      for (const Cell& title : Row(CellGrid(*item.records).titles())) titles.push_back(title.text);
+    }
+    if (!names.empty() && !titles.empty() && titles != names)
+      throw Error("cannot append the columns {} to {}, which has {}", some_names(titles), file,
+                  some_names(names));
+    if (const Index cells = cells_of(item); !has_room_for(cells))
+      throw Error("cannot append rows of {} to {}, whose rows have {}", counted(cells, "cell"),
+                  file, least_width);
+  }
+};
+
+Style style_of(const csv::ParsedPtr& parsed, const File& file, char usual_delimiter) {
+  const csv::FileLayout& old = parsed->layout();
+  const bool shows_delimiter =
+      old.width > 1 || (old.dialect.delimiter != ',' && old.dialect.delimiter != csv::no_delimiter);
+  Style style{shows_delimiter ? old.dialect.delimiter : usual_delimiter,
+              csv::DecimalMarks(parsed).for_new_rows(),
+              {old.dialect.newline}};
+  if (file.bytes_at(0, 256 * kibibyte).find("\r\n") != std::string::npos) style.line_end = "\r\n";
+  return style;
+}
+
+Appender append_to_file(const Replacement& replacement, const Item& item,
+                        const StoreOptions& options, char delimiter) {
   const FilePtr& original = replacement.original();
   const std::string& name = original->name();
   if (!format_by_content(*original).is_text)
     throw Error("cannot append to {}: it is not a text file", name);
   const csv::ParsedPtr parsed =
-      csv::parse_with_decimal_marks(csv::FileLayout::of(original, {}, scheduler));
+      csv::parse_with_decimal_marks(csv::FileLayout::of(original, {}, *options.scheduler));
   const csv::FileLayout& old = parsed->layout();
   if (old.is_recoded) throw Error("cannot append to {}: it is not in UTF-8", name);
 
-  for (const Item& item : items) cells.push_back(cells_to_append(item, old, name));
+  Columns columns{name, old.names, old.least_width, old.width};
+  while (!columns.names.empty() && columns.names.back().empty()) columns.names.pop_back();
+  columns.require_fit(item);
   if (parsed->rows() > 0 && csv::examine_last_row(*parsed).is_total) {
     throw Error("cannot append to {}: line {} is the total of the rows above it", name,
                 parsed->last_row().line)
         .hint("remove that line first, or it would be read as a row");
   }
 
-  const bool shows_delimiter =
-      old.width > 1 || (old.dialect.delimiter != ',' && old.dialect.delimiter != csv::no_delimiter);
-  Style style{shows_delimiter ? old.dialect.delimiter : usual_delimiter,
-              csv::DecimalMarks(parsed).for_new_rows(),
-              {old.dialect.newline}};
-  if (original->bytes_at(0, 256 * kibibyte).find("\r\n") != std::string::npos)
-    style.line_end = "\r\n";
-  replacement.copy_original();
-  const Index end = end_of_content(*original, old.dialect);
-  replacement.draft()->truncate(end);
-  if (!original->has_at(end - 1, {&old.dialect.newline, 1}))
-    writing_to(replacement.draft(), end)(style.line_end);
-  return style;
-}
-
-void append_to_file(const Replacement& replacement, std::span<const Item> items,
-                    const StoreOptions& options, char delimiter) {
-  std::vector<Index> cells;
-  const Style style = continue_file(replacement, items, cells, delimiter, *options.scheduler);
-  const EmitBytes emit = writing_to(replacement.draft(), replacement.draft()->size());
-  RowWriter writer(style, emit);
-  for (std::size_t index = 0; index < items.size(); ++index) {
-    items[index].numbers ? write_numbers(items[index], cells[index], writer, options.element_format)
-                         : void(write_records(items[index], writer, false, options.element_format));
-  }
+  const Style style = style_of(parsed, *original, delimiter);
+  const auto encode = [style, columns, format = options.element_format](const Item& rows,
+                                                                        const EmitBytes& emit) {
+    RowWriter writer(style, emit);
+    rows.numbers ? write_numbers(rows, columns.cells_of(rows), writer, format)
+                 : void(write_records(rows, writer, false, format));
+  };
+  copy_content(replacement, old.dialect, style.line_end);
+  encode(item, writing_to(replacement.draft(), replacement.draft()->size()));
+  return {[columns](const Item& rows) {
+            columns.require_fit(rows);
+            return true;
+          },
+          encode,
+          // A file that begins as it did has the same columns, though others may have added rows.
+          [start = replacement.draft()->bytes_at(0, 64 * kibibyte), dialect = old.dialect,
+           line_end = style.line_end](const Replacement& next, Index /*bytes*/) {
+            if (!next.original()->has_at(0, start)) return false;
+            copy_content(next, dialect, line_end);
+            return true;
+          }};
 }
 
 void write_file(const Replacement& replacement, const Item& item, const StoreOptions& options,
                 char delimiter) {
   require_two_axes(item);
-  if (options.append && replacement.replaces_content())
-    return append_to_file(replacement, {&item, 1}, options, delimiter);
   const EmitBytes emit = writing_to(replacement.draft(), 0);
   RowWriter writer({delimiter}, emit);
   if (item.numbers) return write_numbers(item, cells_in_row(item), writer, options.element_format);
@@ -241,14 +265,14 @@ void write_tsv(const Replacement& replacement, const Item& item, const StoreOpti
   write_file(replacement, item, options, '\t');
 }
 
-void append_to_csv(const Replacement& replacement, std::span<const Item> items,
-                   const StoreOptions& options) {
-  append_to_file(replacement, items, options, ',');
+std::optional<Appender> append_to_csv(const Replacement& replacement, const Item& item,
+                                      const StoreOptions& options) {
+  return append_to_file(replacement, item, options, ',');
 }
 
-void append_to_tsv(const Replacement& replacement, std::span<const Item> items,
-                   const StoreOptions& options) {
-  append_to_file(replacement, items, options, '\t');
+std::optional<Appender> append_to_tsv(const Replacement& replacement, const Item& item,
+                                      const StoreOptions& options) {
+  return append_to_file(replacement, item, options, '\t');
 }
 
 std::string csv_line(const Row& row) {

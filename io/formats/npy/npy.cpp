@@ -1,5 +1,6 @@
 #include "io/formats/npy/npy.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/base/warnings.h"
@@ -16,6 +17,26 @@ std::pair<Member, Index> open_first_array(const FilePtr& file) {
   const NpyHeader header = npy_header_at(*file, 0, file->name());
   const FileExtent extent = header.extent(file, 0, file->name());
   return {header.open(std::make_shared<FileSource>(extent)), extent.offset + extent.type.nbytes()};
+}
+
+bool has_rows(const ArrayType& type, const ArrayType& row) {
+  return type.dtype == row.dtype && !type.shape.empty() &&
+         std::ranges::equal(std::span(type.shape).subspan(1), row.shape);
+}
+
+bool copy_for_more_rows(const Replacement& replacement, const ArrayType& row, Index bytes) {
+  const File& original = *replacement.original();
+  if (!is_npy(original)) return false;
+  const NpyHeader old = npy_header_at(original, 0, original.name());
+  const ArrayType type{old.element.dtype, old.shape};
+  if (!old.element.is_plain() || old.element.big_endian || old.fortran_order ||
+      !has_rows(type, row) || original.size() != old.size + type.nbytes())
+    return false;
+  const std::string header =
+      npy_header(old.element, with_length(old.shape, 0, old.shape[0] + bytes / row.nbytes()));
+  writing_to(replacement.draft(), 0)(header);
+  replacement.draft()->copy_from(original, old.size, std::ssize(header), type.nbytes());
+  return true;
 }
 
 }  // namespace
@@ -68,22 +89,33 @@ Index write_npy_at(const FilePtr& file, Index offset, const Item& item, PendingF
   return offset + std::ssize(header) + type.nbytes();
 }
 
-void write_npy(const Replacement& replacement, const Item& item, const StoreOptions& options) {
-  if (options.append && replacement.replaces_content())
-    return append_to_npy(replacement, {&item, 1}, options);
+void write_npy(const Replacement& replacement, const Item& item, const StoreOptions& /*options*/) {
   PendingFills fills;
   write_npy_at(replacement.draft(), 0, item, fills);
   fills.finish();
 }
 
-void append_to_npy(const Replacement& replacement, std::span<const Item> items,
-                   const StoreOptions& /*options*/) {
+std::optional<Appender> append_to_npy(const Replacement& replacement, const Item& item,
+                                      const StoreOptions& options) {
   if (!is_npy(*replacement.original()))
     throw Error("cannot append to {}: it is not in .npy format", replacement.draft()->name());
   if (open_first_array(replacement.original()).second < replacement.original()->size())
     throw Error("cannot append to {}: what follows its first array would be lost",
                 replacement.draft()->name());
-  write_npy(replacement, appended(open_npy(replacement.original(), {}), items), {});
+  const Item longer = appended(open_npy(replacement.original(), {}), item);
+  write_npy(replacement, longer, options);
+  // Longer text would change the size of each element.
+  if (!longer.numbers) return std::nullopt;
+  const ArrayType& type = longer.numbers->type;
+  const ArrayType row{type.dtype, Shape(type.shape.begin() + 1, type.shape.end())};
+  return Appender{
+      [row](const Item& rows) {
+        if (!rows.numbers) return false;
+        const ArrayType& given = rows.numbers->type;
+        return (given.dtype == row.dtype && given.shape == row.shape) || has_rows(given, row);
+      },
+      [](const Item& rows, const EmitBytes& emit) { emit_numbers(rows.numbers.value(), emit); },
+      [row](const Replacement& next, Index bytes) { return copy_for_more_rows(next, row, bytes); }};
 }
 
 }  // namespace ndc::io

@@ -8,8 +8,8 @@ namespace ndc::io {
 bool is_npy(const File& file);
 Member open_npy(const FilePtr& file, const ReadOptions& options);
 void write_npy(const Replacement& replacement, const Item& item, const StoreOptions& options);
-void append_to_npy(const Replacement& replacement, std::span<const Item> items,
-                   const StoreOptions& options);
+std::optional<Appender> append_to_npy(const Replacement& replacement, const Item& item,
+                                      const StoreOptions& options);
 
 /// The warning for a file or a pipe that goes on after its array.
 Error more_after_array(const std::string& name, bool is_another_array);
