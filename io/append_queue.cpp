@@ -18,8 +18,8 @@ constexpr int waits_for_each_write = 20;
 }  // namespace
 
 AppendQueue::AppendQueue(const Replacement& committed, Appender appender, Clock::time_point began)
-    : path_(committed.draft()->name()),
-      folder_(std::filesystem::path(committed.draft_path()).parent_path()),
+    : file_(committed.target()),
+      name_(committed.draft()->name()),
       appender_(std::move(appender)),
       deadline_(Clock::now()) {
   if (committed.current()->size() >= smallest_file_to_wait_for)
@@ -29,7 +29,8 @@ AppendQueue::AppendQueue(const Replacement& committed, Appender appender, Clock:
 bool AppendQueue::try_add(const Item& item) {
   if (is_due() || !appender_.fits(item)) return false;
   if (!timer_.joinable()) {
-    scratch_ = File::create_unnamed(folder_, "the rows to append");
+    scratch_ =
+        File::create_unnamed(std::filesystem::path(file_).parent_path(), "the rows to append");
     const SignalsDeferred for_the_timer;
     try {
       timer_ = std::jthread([this](const std::stop_token& stop) { write_at_deadline(stop); });
@@ -49,32 +50,37 @@ bool AppendQueue::try_add(const Item& item) {
   return true;
 }
 
-void AppendQueue::finish(const std::string& file, ReadLog& log) {
+void AppendQueue::finish(ReadLog& log) {
+  // These saves have finished, as far as the program knows.
+  const Uninterruptible uninterruptible;
   timer_ = {};
   run_then([this] { write_rows(); },
            [&] {
-             for (const ReadLog::Change& change : changes_) log.note_own_change(file, change);
+             for (const ReadLog::Change& change : changes_) log.note_own_change(file_, change);
            });
 }
 
 void AppendQueue::write_at_deadline(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  std::condition_variable_any().wait_until(lock, stop, deadline_, [] { return false; });
-  try {
-    if (!stop.stop_requested()) write_rows();
-  } catch (const std::exception&) {
-    // The rows stay, for finish() to try again and report.
+  std::condition_variable_any stopped;
+  Clock::time_point next = deadline_;
+  for (std::chrono::milliseconds backoff(50);; backoff += backoff / 2) {
+    if (stopped.wait_until(lock, stop, next, [&] { return stop.stop_requested(); })) return;
+    try {
+      return write_rows();
+    } catch (...) {
+      // A lock or a full disk may pass. If it does not, finish() fails too, and reports it.
+      next = Clock::now() + backoff;
+    }
   }
 }
 
 void AppendQueue::write_rows() {
   if (written_bytes_ < queued_bytes_) {
-    // These saves have finished, as far as the program knows.
-    const Uninterruptible uninterruptible;
-    Replacement replacement(path_);
+    Replacement replacement(file_);
     const Index bytes = queued_bytes_ - written_bytes_;
     if (!replacement.replaces_content() || !appender_.copy_original(replacement, bytes))
-      throw Error("cannot append to {}: another program has removed or rewritten it", path_);
+      throw Error("cannot append to {}: another program has removed or rewritten it", name_);
     replacement.draft()->copy_from(*scratch_, written_bytes_, replacement.draft()->size(), bytes);
     replacement.commit();
     changes_.push_back(ReadLog::Change::made_by(replacement));

@@ -30,14 +30,14 @@ class AppendQueue {
   bool is_due() const { return Clock::now() >= deadline_; }
 
   /// Writes the rows that still wait, and tells the log how the queue has changed the file.
-  void finish(const std::string& file, ReadLog& log);
+  void finish(ReadLog& log);
 
  private:
   void write_at_deadline(const std::stop_token& stop);
   void write_rows();
 
-  std::string path_;
-  std::string folder_;
+  std::string file_;  ///< Resolved, as a link may point elsewhere by the deadline.
+  std::string name_;
   Appender appender_;
   Clock::time_point deadline_;
   FilePtr scratch_;

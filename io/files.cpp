@@ -112,7 +112,7 @@ void Files::note_commit(const std::string& file, const Replacement& replacement)
 }
 
 void Files::write_queued(const std::string& file) const {
-  if (const auto queue = append_queues_.extract(file)) queue.mapped().finish(queue.key(), reads_);
+  if (const auto queue = append_queues_.extract(file)) queue.mapped().finish(reads_);
 }
 
 void Files::write_queued_appends() const {

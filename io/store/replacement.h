@@ -22,6 +22,9 @@ class Replacement {
   Replacement(const Replacement&) = delete;
   Replacement& operator=(const Replacement&) = delete;
 
+  /// The resolved path of the file.
+  const std::string& target() const { return target_; }
+
   /// Empty at first. It carries the name of the file that it will replace.
   const FilePtr& draft() const { return draft_; }
   const std::string& draft_path() const { return draft_path_; }
