@@ -73,7 +73,8 @@ sanitize:
 	@$(call sanitized,address,ndc_tests)
 	@$(run_tests) $(BUILD)/address -E quick
 	@$(call sanitized,thread,ndc_tests)
-	@$(run_tests) $(BUILD)/thread -R 'threads|units'
+	@TSAN_OPTIONS=suppressions=$(CURDIR)/tests/threads/suppressions.txt \
+		$(run_tests) $(BUILD)/thread -R 'threads|units'
 
 sanitize-quick:
 	@$(call sanitized,address,ndc_tests)
