@@ -54,10 +54,31 @@ void AppendQueue::finish(ReadLog& log) {
   // These saves have finished, as far as the program knows.
   const Uninterruptible uninterruptible;
   timer_ = {};
-  run_then([this] { write_rows(); },
+  run_then([this] { write_or_set_aside(); },
            [&] {
              for (const ReadLog::Change& change : changes_) log.note_own_change(file_, change);
            });
+}
+
+void AppendQueue::write_or_set_aside() {
+  try {
+    write_rows();
+  } catch (Error& error) {
+    std::string suffix = ".unsaved";
+    std::error_code ignored;
+    for (int number = 2; std::filesystem::exists(file_ + suffix, ignored); ++number)
+      suffix = formatted(".unsaved{}", number);
+    try {
+      Replacement aside(file_ + suffix);
+      aside.draft()->copy_from(*scratch_, written_bytes_, 0, queued_bytes_ - written_bytes_);
+      aside.commit();
+      error.hint("the rows that it lacks are in {}{}, without a header",
+                 std::filesystem::path(file_).filename().string(), suffix);
+    } catch (const Error&) {
+      error.hint("the last rows that were appended are not in it");
+    }
+    throw;
+  }
 }
 
 void AppendQueue::write_at_deadline(const std::stop_token& stop) {

@@ -35,6 +35,8 @@ class AppendQueue {
  private:
   void write_at_deadline(const std::stop_token& stop);
   void write_rows();
+  /// Rows that the file cannot take go into a new one beside it, which the error names.
+  void write_or_set_aside();
 
   std::string file_;  ///< Resolved, as a link may point elsewhere by the deadline.
   std::string name_;

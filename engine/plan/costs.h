@@ -27,7 +27,7 @@ Index bytes_per_element(const LoopNest& nest, const Settings& settings);
 /// What the whole nest reads, and at least a byte for each step.
 double bytes_read(const LoopNest& nest);
 
-/// As in a loop over all pairs.
+/// Whether each input is broadcast along some axis, as in a loop over all pairs.
 bool broadcasts_all_inputs(const LoopNest& nest);
 
 bool has_only_materialized_inputs(const LoopNest& nest);
