@@ -185,8 +185,8 @@ class Command {
   /// An option for saving, where nothing is saved, is a mistake.
   void require_save(const Syntax& program) const {
     const io::StoreOptions& given = line_.saving.storing;
-    if (!given.compression && given.chunks.empty() && !given.no_clobber && !given.append &&
-        !given.in_place && !given.replace)
+    if (!given.compression && given.chunks.empty() && !given.shard_bytes && !given.no_clobber &&
+        !given.append && !given.in_place && !given.replace)
       return;
     if (program.span.script->text.find("save") != std::string::npos || program.mentions("include"))
       return;

@@ -80,6 +80,8 @@ void declare_options(CLI::App& app, CommandLine& line) {
          [&](Text name) { storing.compression = io::parse_compression(name); });
   option("--chunks", "A,B,..", "The shape of HDF5 chunks",
          [&](Text lengths) { storing.chunks = parse_chunks(lengths); });
+  option("--shard-size", "SIZE", "Split a safetensors file into shards, as in 5G",
+         [&](Text size) { storing.shard_bytes = parse_byte_size(size); });
   app.add_flag("-n,--no-clobber", storing.no_clobber, "Refuse to replace a file or a member");
   app.add_flag("--append", storing.append, "Extend the first axis of what is there");
   app.add_flag("--replace", storing.replace, "Replace a whole group or file, not only members");

@@ -16,8 +16,8 @@ set_source_files_properties(storage/box_copy.cpp storage/file_dtype.cpp PROPERTI
 
 ndc_add_part(ndc_evaluator ops graph plan backends/cpu exec)
 target_link_libraries(ndc_evaluator PUBLIC ndc_core PRIVATE ndc::random123)
-set_source_files_properties(ops/scalar_ufuncs.cpp PROPERTIES COMPILE_DEFINITIONS NDC_ISA=baseline
-                            COMPILE_OPTIONS -fopenmp-simd)
+set_source_files_properties(ops/scalar_ufuncs.cpp ops/text_ufuncs.cpp ops/conversions.cpp PROPERTIES
+                            COMPILE_DEFINITIONS NDC_ISA=baseline COMPILE_OPTIONS -fopenmp-simd)
 ndc_add_kernels(ndc_evaluator ops/ufuncs backends/cpu/kernels)
 
 # These two lie between parts of the evaluator, and are targets of their own only to be compiled cold.

@@ -23,6 +23,8 @@ void check_options(const Format& format, const StoreOptions& options) {
   }
   if (!options.chunks.empty() && !format.has_chunks)
     throw Error("{} files have no chunks", format.name).hint("--chunks is for HDF5");
+  if (options.shard_bytes && !format.has_shards)
+    throw Error("{} files have no shards", format.name).hint("--shard-size is for safetensors");
   if (options.in_place && !format.edits_in_place())
     throw Error("{} files cannot be edited in place", format.name).hint("--in-place is for HDF5");
   if (options.append && format.is_picture()) throw Error("a picture cannot be appended to");
@@ -61,8 +63,9 @@ void check_sparse(const Item& item, const Format& format, const StoreOptions& op
     throw Error("{} files cannot hold a sparse array", format.name)
         .hint("save asarray(x), with all its zeros, or use .npz, .h5 or .mtx");
   }
-  if (item.numbers && item.numbers->type.dtype == DType::float16 && format.is_container())
-    warn(Error("SciPy and AnnData cannot read a sparse array of float16")
+  if (item.numbers && computed_as(item.numbers->type.dtype) != item.numbers->type.dtype &&
+      format.is_container())
+    warn(Error("SciPy and AnnData cannot read a sparse array of {}", item.numbers->type.dtype)
              .hint("add --dtype float32"));
   if (options.append)
     throw Error("a sparse array cannot be appended").hint("save the concatenation instead");

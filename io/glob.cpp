@@ -180,27 +180,4 @@ std::optional<std::vector<Match>> expand_input(const std::string& pattern, const
   return matches;
 }
 
-bool is_naturally_before(std::string_view left, std::string_view right) {
-  // Numbers compare by their length first, and a slash sorts before everything else. Equal keys
-  // compare as plain text.
-  const auto next_key =
-      [](std::string_view& text) -> std::tuple<int, std::size_t, std::string_view> {
-    std::string_view digits = text.substr(0, std::find_if(text.begin(), text.end(), [](char byte) {
-                                               return byte < '0' || byte > '9';
-                                             }) - text.begin());
-    const unsigned char first = text.front();
-    text.remove_prefix(std::max<std::size_t>(digits.size(), 1));
-    if (digits.empty()) return {first == '/' ? 0 : first, 0, {}};
-    digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
-    return {'0', digits.size(), digits};
-  };
-  std::string_view one = left;
-  std::string_view other = right;
-  while (!one.empty() && !other.empty()) {
-    const auto first = next_key(one);
-    if (const auto second = next_key(other); first != second) return first < second;
-  }
-  return one.empty() == other.empty() ? left < right : one.empty();
-}
-
 }  // namespace ndc::io

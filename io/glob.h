@@ -21,7 +21,4 @@ std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const 
 std::optional<std::vector<Match>> expand_input(const std::string& pattern, const Files& files,
                                                const ReadOptions& options);
 
-/// Digits compare as numbers, so that `run2` comes before `run10`.
-bool is_naturally_before(std::string_view left, std::string_view right);
-
 }  // namespace ndc::io

@@ -159,14 +159,7 @@ Member proxy_for(const Member& member, const MemberOpener& opener) {
   opener.remember(member);
   if (const auto* group = std::get_if<GroupPtr>(&member))
     return std::make_shared<ReopeningGroup>(**group, opener);
-  if (const auto* source = std::get_if<SourcePtr>(&member))
-    return std::make_shared<ReopeningSource>(**source, opener);
-  TextArray text = *std::get<TextPtr>(member);
-  text.read = [opener](Index first, Index count) {
-    return std::get<TextPtr>(opener())->read(first, count);
-  };
-  text.metadata = [opener] { return metadata_of(opener()); };
-  return shared(std::move(text));
+  return std::make_shared<ReopeningSource>(*std::get<SourcePtr>(member), opener);
 }
 
 }  // namespace

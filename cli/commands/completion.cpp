@@ -44,7 +44,7 @@ Strings choices_for(const std::string& option) {
   if (option == "--compress") return {"gzip", "zstd", "lzf"};
   Strings names;
   if (option == "--dtype") {
-    for (const DTypeInfo& info : dtype_table) names.emplace_back(info.name);
+    for (const DTypeInfo& info : number_dtypes) names.emplace_back(info.name);
   } else if (option == "help") {
     names = Session({}, {}).variables().visible_names();
     for (const std::string& topic : help_topics()) names.push_back(topic);
@@ -58,7 +58,7 @@ Strings completions_of(std::string_view start, Strings candidates) {
   std::erase_if(candidates, [&](const std::string& text) {
     return !text.starts_with(start) || one_line(text) != text;
   });
-  std::sort(candidates.begin(), candidates.end(), io::is_naturally_before);
+  std::sort(candidates.begin(), candidates.end(), is_naturally_before);
   candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
   return candidates;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/storage/groups/text_array.h"
+#include "engine/storage/text_source.h"
 
 namespace ndc::cli {
 

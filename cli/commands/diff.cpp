@@ -12,9 +12,12 @@
 #include "cli/output/grid_text.h"
 #include "cli/output/streams.h"
 #include "engine/base/warnings.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/conversion.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/parallel/io_scheduler.h"
 #include "engine/storage/groups/structure.h"
+#include "engine/types/time_text.h"
 #include "io/files.h"
 
 namespace ndc::cli {
@@ -42,8 +45,7 @@ Member as_counterpart(const Member& own, const Member& other) {
     if (only && (table_in(*only) || !table_in(other))) result = *only;
   }
   const GroupPtr table = table_in(result);
-  return table && std::holds_alternative<SourcePtr>(other) ? to_member(table_as_array(table))
-                                                           : result;
+  return table && numbers_in(other) ? to_member(table_as_array(table)) : result;
 }
 
 /// What has no members of its own, by path: arrays, text, empty groups, and what cannot be read.
@@ -62,6 +64,10 @@ std::map<std::string, Visit> leaves_of(const Member& start,
   return leaves;
 }
 
+bool holds_numbers(const Member& member) {
+  return numbers_in(member) && is_number(numbers_in(member)->type().dtype);
+}
+
 class Comparison {
  public:
   Comparison(std::span<const std::string> addresses, const CommandLine& line)
@@ -73,7 +79,8 @@ class Comparison {
             .load(io::Address::parse(addresses_[0]), line_.session.reading),
         io::Files(parallel::parallel_io())
             .load(io::Address::parse(addresses_[1]), line_.session.reading)};
-    std::map<std::string, std::array<std::optional<Visit>, 2>> pairs;
+    std::map<std::string, std::array<std::optional<Visit>, 2>, decltype(&is_naturally_before)>
+        pairs(is_naturally_before);
     for (std::size_t side = 0; side < 2; ++side) {
       for (const auto& [path, leaf] :
            leaves_of(as_counterpart(given[side], given[1 - side]), line_.diff.excluded))
@@ -131,7 +138,7 @@ class Comparison {
     if ((leaves_.contains(address_of(first)) && leaves_.contains(address_of(second))) ||
         is_excluded(last_name(address_of(first)), line_.diff.excluded))
       return true;
-    return std::holds_alternative<SourcePtr>(first) && std::holds_alternative<SourcePtr>(second) &&
+    return holds_numbers(first) && holds_numbers(second) &&
            attribute_differences(first, second, false).empty() &&
            mismatch_between(std::get<SourcePtr>(first), std::get<SourcePtr>(second),
                             line_.diff.tolerance)
@@ -180,12 +187,14 @@ class Comparison {
   }
 
   void compare_members(const std::string& path, const Member& first, const Member& second) {
-    const bool are_numbers =
-        std::holds_alternative<SourcePtr>(first) && std::holds_alternative<SourcePtr>(second);
+    const bool are_numbers = holds_numbers(first) && holds_numbers(second);
+    const bool are_alike = are_numbers || (numbers_in(first) && numbers_in(second) &&
+                                           numbers_in(first)->type().dtype.id() ==
+                                               numbers_in(second)->type().dtype.id());
     const bool is_raw = line_.session.reading.raw;
     const bool as_stored = kind_name(first) == kind_name(second);
     const auto name_of = as_stored ? stored_kind_name : kind_name;
-    if (name_of(first) != name_of(second) && !(are_numbers && line_.diff.ignores_dtype)) {
+    if (name_of(first) != name_of(second) && !(are_alike && line_.diff.ignores_dtype)) {
       add(path, "dtype",
           formatted("the {}dtypes differ: {} and {}", as_stored ? "stored " : "", name_of(first),
                     name_of(second)),
@@ -193,16 +202,16 @@ class Comparison {
     }
     if (!std::holds_alternative<GroupPtr>(first) && (!is_raw || line_.diff.compares_attributes))
       add_all(path, attribute_differences(first, second, line_.diff.compares_attributes));
-    if (first.index() != second.index() || std::holds_alternative<GroupPtr>(first)) return;
+    if (!are_alike && !(text_in(first) && text_in(second))) return;
     ++compared_;
     if (shape_of(first) != shape_of(second)) {
       return add(path, "shape",
                  formatted("the shapes differ: {} and {}", shape_of(first), shape_of(second)),
                  {{"first", shape_of(first)}, {"second", shape_of(second)}});
     }
-    if (are_numbers)
+    if (are_alike)
       return compare_numbers(path, std::get<SourcePtr>(first), std::get<SourcePtr>(second));
-    compare_text(path, *std::get<TextPtr>(first), *std::get<TextPtr>(second));
+    compare_text(path, *text_in(first), *text_in(second));
   }
 
   void compare_numbers(const std::string& path, const SourcePtr& first, const SourcePtr& second) {
@@ -215,40 +224,64 @@ class Comparison {
             coordinate_differences(*first, *second, [&](const Member& one, const Member& other) {
               return need_no_report(one, other);
             }));
+    if (is_time(first->type().dtype)) return compare_times(path, first, second);
     const algorithms::Mismatch found = mismatch_between(first, second, line_.diff.tolerance);
     if (found.count == 0) return;
     const ArrayType& type = first->type();
     const DType other = second->type().dtype;
+    const double relative = relative_error(first, second);
     add(path, "values",
-        formatted("{}; the worst is at {}: {} and {}, off by {:.3g}",
+        formatted("{}; the worst is at {}: {} and {}, off by {:.3g}; relative error {:.3g}",
                   share(found.count, type.size()), found.position,
                   number_text(found.reference, type.dtype), number_text(found.other, other),
-                  found.distance),
+                  found.distance, relative),
         {{"count", found.count},
          {"size", type.size()},
          {"index", found.position},
          {"first", verbatim_json(json_number(found.reference, type.dtype, {}))},
-         {"second", verbatim_json(json_number(found.other, other, {}))}});
+         {"second", verbatim_json(json_number(found.other, other, {}))},
+         {"relative_error", verbatim_json(json_number(relative, DType::float64, {}))}});
   }
 
-  void compare_text(const std::string& path, const TextArray& first, const TextArray& second) {
+  /// They are compared exactly, in the unit that they share.
+  void compare_times(const std::string& path, const SourcePtr& first, const SourcePtr& second) {
+    const DType dtype = promote(first->type().dtype, second->type().dtype);
+    const auto steps = [&](const SourcePtr& times) {
+      return exec::readable_source(steps_in(cast(make_leaf(times), dtype)));
+    };
+    const algorithms::Mismatch found = algorithms::compare(steps(first), steps(second), {});
+    if (found.count == 0) return;
+    const auto spelt = [&](const Number& number) {
+      return time_text(static_cast<std::int64_t>(integer_value(number)), dtype);
+    };
+    add(path, "values",
+        formatted("{}; the worst is at {}: {} and {}", share(found.count, first->type().size()),
+                  found.position, spelt(found.reference), spelt(found.other)),
+        {{"count", found.count},
+         {"size", first->type().size()},
+         {"index", found.position},
+         {"first", spelt(found.reference)},
+         {"second", spelt(found.other)}});
+  }
+
+  void compare_text(const std::string& path, const Source& first, const Source& second) {
     Index count = 0;
     Shape position;
     std::array<std::string, 2> strings;
-    first.for_each_batch([&](Index start, const Strings& ours) {
-      const Strings theirs = second.read(start, std::ssize(ours));
+    for_each_batch(first, [&](Index start, const Strings& ours) {
+      const Strings theirs = read_strings(second, start, std::ssize(ours));
       for (std::size_t index = 0; index < ours.size(); ++index) {
         if (ours[index] == theirs[index] || count++ > 0) continue;
-        position = position_in(whole_region(first.shape), start + static_cast<Index>(index));
+        position = position_in(whole_region(first.type().shape), start + static_cast<Index>(index));
         strings = {ours[index], theirs[index]};
       }
     });
     if (count == 0) return;
     add(path, "values",
-        formatted("{}; the first is at {}: {} and {}", share(count, first.size()), position,
+        formatted("{}; the first is at {}: {} and {}", share(count, first.type().size()), position,
                   quoted_text(strings[0]), quoted_text(strings[1])),
         {{"count", count},
-         {"size", first.size()},
+         {"size", first.type().size()},
          {"index", position},
          {"first", strings[0]},
          {"second", strings[1]}});

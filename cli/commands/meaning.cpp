@@ -33,9 +33,7 @@ std::vector<MeaningDifference> attribute_differences(const Member& first, const 
       const std::optional<Member> value = find_attribute(side, name);
       if (!value) return std::string("none");
       const std::string text = value_text(value_of(*value), {.quote = true});
-      return std::holds_alternative<SourcePtr>(*value)
-                 ? formatted("{} of {}", text, kind_name(*value))
-                 : text;
+      return numbers_in(*value) ? formatted("{} of {}", text, kind_name(*value)) : text;
     };
     found.push_back({"attribute", name,
                      formatted("the attribute {} differs: {} and {}", name, spelt(metadata[0]),

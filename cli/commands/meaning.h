@@ -12,7 +12,7 @@ struct MeaningDifference {
   std::string message;
 };
 
-/// "int16" for packed numbers, "bfloat16"; otherwise kind_name().
+/// "int16" for packed numbers, "F8_E8M0"; otherwise kind_name().
 std::string stored_kind_name(const Member& member);
 
 /// Those in `units` and `calendar`, or with `all` in any attribute. Without it, one that only one

@@ -8,4 +8,8 @@ namespace ndc::cli {
 algorithms::Mismatch mismatch_between(const SourcePtr& reference, const SourcePtr& other,
                                       const algorithms::Tolerance& tolerance);
 
+/// The norm of the differences over that of the reference, where both are finite. It is 0 if
+/// they agree there.
+double relative_error(const SourcePtr& reference, const SourcePtr& other);
+
 }  // namespace ndc::cli

@@ -7,7 +7,12 @@
 #include "cli/output/streams.h"
 #include "engine/algorithms/summary.h"
 #include "engine/exec/evaluate.h"
+#include "engine/graph/conversion.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/reductions.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/text/value_text.h"
+#include "engine/types/time_text.h"
 
 namespace ndc::cli {
 namespace {
@@ -16,6 +21,8 @@ struct Figure {
   const char* name;
   std::optional<Number> value = {};
   DType dtype = DType::int64;
+
+  bool is_count() const { return is_among(name, "count nan inf"); }
 };
 
 algorithms::Summary summary_of(const SourcePtr& array) {
@@ -23,15 +30,27 @@ algorithms::Summary summary_of(const SourcePtr& array) {
   return algorithms::summarize(stored, array->type().size() - stored->type().size());
 }
 
+/// The earliest and the latest time, and the number of NaTs.
+algorithms::Summary summary_of_times(const SourcePtr& times) {
+  const NodePtr all = make_leaf(times);
+  algorithms::Summary summary;
+  summary.nans = static_cast<Index>(integer_value(exec::read_number(reduce_sum(is_nan(all), {}))));
+  if (summary.nans == all->size()) return summary;
+  summary.least = exec::read_number(steps_in(reduce_regrouped(ufunc_named("fmin"), all, {})));
+  summary.greatest = exec::read_number(steps_in(reduce_regrouped(ufunc_named("fmax"), all, {})));
+  return summary;
+}
+
 /// Text has only a count.
-std::array<Figure, 7> figures_of(const Member& member) {
-  const auto* array = std::get_if<SourcePtr>(&member);
-  const algorithms::Summary summary = array != nullptr ? summary_of(*array) : algorithms::Summary();
-  const DType dtype = array != nullptr ? (*array)->type().dtype : DType::int64;
+std::array<Figure, 7> figures_of(const SourcePtr& array) {
+  const DType dtype = array->type().dtype;
+  const algorithms::Summary summary = is_number(dtype) ? summary_of(array)
+                                      : is_time(dtype) ? summary_of_times(array)
+                                                       : algorithms::Summary();
   const auto count = [&](Index number) {
-    return array != nullptr ? std::optional<Number>(Int128{number}) : std::nullopt;
+    return is_text(dtype) ? std::nullopt : std::optional<Number>(Int128{number});
   };
-  return {{{"count", Int128{element_count(shape_of(member))}},
+  return {{{"count", Int128{array->type().size()}},
            {"min", summary.least, dtype},
            {"max", summary.greatest, dtype},
            {"mean", summary.mean, is_complex(dtype) ? DType::complex128 : DType::float64},
@@ -50,12 +69,22 @@ int run_stats(std::span<const std::string> addresses, const CommandLine& line) {
   std::vector<io::Row> rows;
   std::vector<Json> objects;
   bool has_failed = false;
+  std::array<Int128, 7> totals{};
   const auto add = [&](const Member& member, const std::string& label) {
     io::Row titles{{"path"}, {"dtype"}, {"shape"}};
     io::Row row{{label}, {kind_name(member)}, {formatted("{}", shape_of(member))}};
     Json object{{"path", label}, {"dtype", kind_name(member)}, {"shape", shape_of(member)}};
-    for (const auto& [name, value, dtype] : figures_of(member)) {
+    auto* total = totals.begin();
+    for (const Figure& figure : figures_of(std::get<SourcePtr>(member))) {
+      const auto& [name, value, dtype] = figure;
       titles.push_back({name});
+      *total++ += value && figure.is_count() ? integer_value(*value) : 0;
+      if (value && is_time(dtype)) {
+        object[name] =
+            row.emplace_back(io::Cell{time_text(static_cast<Index>(integer_value(*value)), dtype)})
+                .text;
+        continue;
+      }
       row.push_back({value ? number_text(*value, dtype, style) : "", true});
       object[name] = value ? verbatim_json(json_number(*value, dtype, printing.precision)) : Json();
     }
@@ -77,6 +106,14 @@ int run_stats(std::span<const std::string> addresses, const CommandLine& line) {
       });
   if (objects.empty() && all_opened)
     advise(Error("there is no array in {}", joined({addresses.begin(), addresses.end()})));
+  // A program that reads CSV or JSON would take the totals for one more array.
+  if (rows.size() > 2 && printing.format != PrintFormat::csv) {
+    io::Row row{{"total"}, {""}, {counted(std::ssize(rows) - 1, "array")}};
+    for (const Int128 total : totals)
+      row.push_back(
+          {Figure{rows[0][row.size()].text.c_str()}.is_count() ? integer_text(total) : "", true});
+    rows.push_back(std::move(row));
+  }
   write_standard_output(printing.format == PrintFormat::json ? report_lines(objects) + "\n"
                                                              : grid_text(rows, printing.format));
   return all_opened && !has_failed ? 0 : error_status;

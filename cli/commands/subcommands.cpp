@@ -23,7 +23,7 @@ void walk_with_columns(const Member& start, const std::function<void(const Visit
       and_columns(column);
     }
   };
-  walk(start, and_columns, skips);
+  walk(start, and_columns, skips, WalkOrder::natural);
 }
 
 bool walk_files(std::span<const std::string> addresses, const io::ReadOptions& options,

@@ -6,7 +6,7 @@
 #include "engine/base/warnings.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
-#include "engine/interpreter/values/texts.h"
+#include "engine/ops/conversions.h"
 #include "engine/storage/groups/walk.h"
 
 namespace ndc::cli {
@@ -64,12 +64,13 @@ void write_json(const Value& value, std::optional<int> precision, const Emit& em
   if (value.is<None>()) return emit("null");
   if (const auto* number = value.as<Number>())
     return emit(json_number(*number, default_dtype(*number), precision));
-  if (const auto* text = value.as<TextPtr>())
-    return write_json_array(positions_in(**text), string_at_position(*text, json_string), emit);
   if (value.is<NodePtr>() || value.is<Range>()) {
     return write_json_array(
         to_array(value),
-        [&](const Number& number, DType dtype) { return json_number(number, dtype, precision); },
+        [&](DType dtype, const std::byte* element) {
+          return is_number(dtype) ? json_number(load_number(dtype, element), dtype, precision)
+                                  : json_string(element_text(dtype, element));
+        },
         emit);
   }
   if (const auto* sequence = value.as<Sequence>()) {

@@ -2,7 +2,7 @@
 #include "cli/output/streams.h"
 #include "cli/plots/chart.h"
 #include "cli/plots/heatmap.h"
-#include "engine/storage/groups/text_array.h"
+#include "engine/storage/text_source.h"
 
 namespace ndc::cli {
 namespace {

@@ -9,7 +9,6 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/storage/groups/walk.h"
 #include "io/formats/csv/csv.h"
 
@@ -26,6 +25,7 @@ bool is_rectangular(const Value& value, Shape& shape) {
     return value.is<Number>() || value.is<NodePtr>();
   }
   for (const Value& item : list->items()) {
+    if (item.is<NodePtr>() && !is_number(to_array(item)->dtype())) return false;
     Shape next;
     if (!is_rectangular(item, next) || (&item != list->items().data() && next != shape))
       return false;
@@ -44,8 +44,7 @@ Value printable(const Value& value) {
 }
 
 bool is_one_cell(const Value& value) {
-  return !value.is<Sequence>() && !value.is<GroupPtr>() && !value.is<TextPtr>() &&
-         !has_items(value);
+  return !value.is<Sequence>() && !value.is<GroupPtr>() && !has_items(value);
 }
 
 /// The array to lay out in rows, or null if the value belongs on one line.
@@ -127,13 +126,9 @@ bool Printer::write_alone(const Value& given) {
   const bool pretty = options_.format == PrintFormat::pretty;
   if (const GroupPtr table = table_value(value)) {
     write_table(table);
-  } else if (const auto* text = value.as<TextPtr>()) {
-    if (!pretty && (*text)->size() == 0) return false;
-    pretty ? write_pretty(*text)
-           : write_rows(positions_in(**text), string_at_position(*text, one_line));
   } else if (const NodePtr array = tabular(value)) {
     if (!pretty && array->size() == 0) return false;
-    pretty ? write_pretty(array) : write_rows(array, element_text_in({options_.precision}));
+    pretty ? write_pretty(array) : write_rows(array, element_text_in({options_.precision}, false));
     if (pretty && value.kind()) write(", " + value.kind()->summary());
   } else {
     write_inline(value, {{options_.precision}, pretty}, emit);
@@ -176,17 +171,13 @@ void Printer::write_table(const GroupPtr& table) {
   write(aligned_lines(rows) + formatted("table {}", shape_in(table)));
 }
 
-void Printer::write_pretty(const TextPtr& text) {
-  const Excerpt excerpt(positions_in(*text), string_at_position(text, quoted_text));
-  write(formatted("{}\ntext {}", excerpt.bracketed(options_.terminal.columns), text->shape));
-}
-
 void Printer::write_pretty(const NodePtr& array) {
   Excerpt excerpt(array, element_text_in(pretty_style(options_)));
   const auto has_exponent = [](const std::string& cell) { return cell.find('e') != cell.npos; };
   std::vector<std::string>& cells = excerpt.cells();
-  align(cells, kind_of(array->dtype()) == NumberKind::real &&
-                   std::none_of(cells.begin(), cells.end(), has_exponent));
+  if (!is_text(array->dtype()))
+    align(cells, kind_of(array->dtype()) == DTypeKind::real &&
+                     std::none_of(cells.begin(), cells.end(), has_exponent));
   write(formatted("{}\n{} {}", excerpt.bracketed(options_.terminal.columns), array->dtype(),
                   array->shape()));
 }

@@ -27,7 +27,6 @@ class Printer {
 
   /// None of these writes the last newline.
   void write_pretty(const NodePtr& array);
-  void write_pretty(const TextPtr& text);
   void write_rows(const NodePtr& array, const ElementText& element_text);
   void write_table(const GroupPtr& table);
   void write_csv(const Value& value);

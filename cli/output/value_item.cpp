@@ -6,11 +6,12 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
-#include "engine/interpreter/text/number_text.h"
+#include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/interpreter/values/texts.h"
+#include "engine/ops/conversions.h"
+#include "engine/ops/number_text.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/walk.h"
 
@@ -18,14 +19,13 @@ namespace ndc::cli {
 namespace {
 
 /// The kinds of numbers that --dtype tells apart in a group.
-NumberKind broad_kind(DType dtype) {
-  return is_integer(dtype) ? NumberKind::signed_integer : kind_of(dtype);
+DTypeKind broad_kind(DType dtype) {
+  return is_integer(dtype) ? DTypeKind::signed_integer : kind_of(dtype);
 }
 
 /// With --append, a single value is one row, so that the next can follow it.
 Value with_first_axis(const Value& value) {
-  if (const TextPtr text = find_text(value))
-    return text->shape.empty() ? text_at(text, with_ndim(positions_in(*text), 1)) : text;
+  if (holds_text(value) && shape_in(value).empty()) return with_ndim(to_array(value), 1);
   const GroupPtr table = table_value(value);
   return table && table->rows()->empty() ? table_part(table, None{}) : value;
 }
@@ -46,6 +46,14 @@ NodePtr stored_numbers(const NodePtr& array) {
   const auto* leaf = array->as<op::Leaf>();
   const SourcePtr stored = leaf != nullptr ? encoding_in(leaf->source->metadata()).stored : nullptr;
   return stored && stored->type().shape == array->shape() ? make_leaf(stored) : nullptr;
+}
+
+/// The same, or the bytes of a whole array whose elements share them.
+NodePtr stored_form(const NodePtr& array, const Metadata& metadata) {
+  const Encoding encoding = encoding_in(metadata);
+  if (!encoding.elements) return nullptr;
+  if (!encoding.elements->packed_shape) return stored_numbers(array);
+  return encoding.stored ? make_leaf(encoding.stored) : nullptr;
 }
 
 void collect_arrays(const Value& value, std::vector<NodePtr>& arrays) {
@@ -70,27 +78,41 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
     item.metadata = without_element_encoding(std::move(item.metadata));
   if (is_plain_group(value)) return {std::move(item)};
   if (const GroupPtr table = table_value(value)) item.records = table_to_save(table);
-  if (const TextPtr text = find_text(value)) item.records = text;
   if (item.records) {
     item.structure = structure_with_names(item.metadata.dimension_names);
     return {std::move(item)};
   }
   const bool casts = !coordinates_.contains(path) && is_cast(value, is_member);
-  const Value cast = casts ? cast_to_save(value) : value.kind() ? value : to_array(value);
-  if (casts) item.metadata = without_element_encoding(metadata_of_part(item.metadata));
+  const Value own = casts ? cast_to_save(value) : value.kind() ? value : to_array(value);
+  const Value cast = in_stored_dtype(own, path, false);
+  if (casts || to_array(cast) != to_array(own))
+    item.metadata = without_element_encoding(metadata_of_part(item.metadata));
+  if (cast.kind()) item.structure = cast.kind()->structure();
+  if (is_text_array(cast)) {
+    const NodePtr text = to_array(cast);
+    // With only headers to go by, a format is given nothing to write.
+    const SourcePtr strings = exec::settings().headers_only
+                                  ? text_source(path, text->shape(), nullptr)
+                                  : exec::readable_source(text);
+    item.records = with_string_storage(strings, item.metadata.strings.value_or(StringStorage()));
+    return {std::move(item)};
+  }
   NodePtr array = with_ndim(to_array(cast), options_.storing.append ? 1 : 0);
-  if (const NodePtr stored = element_encoding_in(item.metadata) && !options_.storing.append
-                                 ? stored_numbers(array)
-                                 : nullptr) {
+  if (const NodePtr stored =
+          options_.storing.append ? nullptr : stored_form(array, item.metadata)) {
     array = stored;
     item.is_encoded = true;
   }
-  if (cast.kind()) item.structure = cast.kind()->structure();
   item.numbers = {array->type(), [array](Sink& sink) { exec::write_array(array, sink); }};
   return {std::move(item), cast, array};
 }
 
-void ItemConverter::warn_if_nothing_was_cast() const {
+void ItemConverter::warn_of_dtypes() const {
+  if (!widened_.empty()) {
+    warn(Error("{} has no {}, so float32 is saved, which holds each value exactly", format_.name,
+               joined({widened_.begin(), widened_.end()}, " or "))
+             .hint("an array in .safetensors or .h5 keeps its dtype"));
+  }
   if (!has_spared_ || has_cast_) return;
   warn(Error("no member is of the same kind as {}, so none is cast", options_.dtype.value())
            .hint("cast them with astype"));
@@ -105,7 +127,7 @@ bool ItemConverter::is_cast(const Value& value, bool is_member) {
                      broad_kind(has_only_gaps ? encoding->dtype : to_array(value)->dtype()) ==
                          broad_kind(*options_.dtype) &&
                      broad_kind(to_array(value)->dtype()) == broad_kind(*options_.dtype);
-  (casts ? has_cast_ : has_spared_) = true;
+  if (casts || !holds_text(value)) (casts ? has_cast_ : has_spared_) = true;
   return casts;
 }
 
@@ -113,8 +135,24 @@ Value ItemConverter::cast_to_save(const Value& value) const {
   const DType dtype = options_.dtype.value();
   if (value.kind() && dtype == to_array(value)->dtype()) return value;
   require_cast(to_array(value)->dtype(), dtype, options_.casting);
-  // Plain numbers go straight to the dtype, so that one which does not fit is refused.
-  return value.kind() ? call("astype", {value, dtype}) : to_array(value, dtype);
+  return value.kind() ? call("astype", {value, dtype}) : as_type(value, dtype);
+}
+
+Value ItemConverter::in_stored_dtype(const Value& value, const std::string& name, bool is_column) {
+  const DType dtype = to_array(value)->dtype();
+  const auto as = [&](DType other) {
+    return value.kind() ? call("astype", {value, other}) : Value(as_type(value, other));
+  };
+  // A record of HDF5 has no room for the second byte that a float8_e4m3fn takes there.
+  if (is_ml_float(dtype) &&
+      (!format_.holds_ml_floats || (is_column && dtype == DType::float8_e4m3fn))) {
+    widened_.insert(name_of(dtype));
+    return as(DType::float32);
+  }
+  if (!is_time(dtype) || format_.times == io::TimeStorage::kept) return value;
+  if (format_.times == io::TimeStorage::as_text) return as(DType::text);
+  throw Error("{} has no {}{}", format_.name, dtype, name.empty() ? "" : ", which " + name + " is")
+      .hint("save x.astype(int64), or use .npy, .npz, .h5, .nc or .csv");
 }
 
 GroupPtr ItemConverter::table_to_save(const GroupPtr& table) {
@@ -122,10 +160,9 @@ GroupPtr ItemConverter::table_to_save(const GroupPtr& table) {
   for (const auto& [name, open] : entries_of(table)) {
     const Value value = open();
     const GroupPtr inner = table_value(value);
-    Member column =
-        inner
-            ? table_to_save(inner)
-            : to_member(value.is<NodePtr>() && is_cast(value, true) ? cast_to_save(value) : value);
+    Member column = inner ? table_to_save(inner)
+                          : to_member(in_stored_dtype(
+                                is_cast(value, true) ? cast_to_save(value) : value, name, true));
     listing.members.emplace_back(name, [column] { return column; });
   }
   return listed_group(std::move(listing));
@@ -167,12 +204,14 @@ ValueItem single_item(const Value& value, const SaveOptions& options, const io::
   }
   ItemConverter converter(options, format);
   ValueItem item = converter.item_of(single, "", false);
-  converter.warn_if_nothing_was_cast();
+  converter.warn_of_dtypes();
   return item;
 }
 
 Item text_item(const Value& value) {
-  return single_item(value, {}, *io::format_by_extension(".csv")).item;
+  io::Format printed = *io::format_by_extension(".csv");
+  printed.holds_ml_floats = true;
+  return single_item(value, {}, printed).item;
 }
 
 void share_passes_among(std::span<const Value> values) {
@@ -182,9 +221,7 @@ void share_passes_among(std::span<const Value> values) {
 }
 
 io::ElementFormat element_format(const NumberStyle& style) {
-  return [style](DType dtype, const std::byte* data) {
-    return number_text(load_number(dtype, data), dtype, style);
-  };
+  return [style](DType dtype, const std::byte* data) { return element_text(dtype, data, style); };
 }
 
 }  // namespace ndc::cli

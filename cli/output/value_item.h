@@ -3,8 +3,8 @@
 #include <set>
 
 #include "cli/options.h"
-#include "engine/interpreter/text/number_text.h"
 #include "engine/interpreter/values/value.h"
+#include "engine/ops/number_text.h"
 #include "io/formats/format.h"
 #include "io/formats/writing.h"
 
@@ -31,13 +31,17 @@ class ItemConverter {
   /// Exempts from --dtype the members that others name as their bounds or auxiliary coordinates.
   void note_coordinates(const GroupPtr& group, const std::string& path);
 
-  void warn_if_nothing_was_cast() const;
+  /// Warns if --dtype cast nothing, or if the format lacks a dtype.
+  void warn_of_dtypes() const;
 
  private:
   /// Among members, those of other kinds stay as they are. So do coordinates, and integers that
   /// read as floats only for their gaps.
   bool is_cast(const Value& value, bool is_member);
   Value cast_to_save(const Value& value) const;
+
+  /// The array in the nearest dtype that the format has.
+  Value in_stored_dtype(const Value& value, const std::string& name, bool is_column);
 
   /// Computes and casts the columns now. A format reads them many times, and cannot start a
   /// computation.
@@ -46,6 +50,7 @@ class ItemConverter {
   const SaveOptions& options_;
   const io::Format& format_;
   std::set<std::string> coordinates_;
+  std::set<std::string> widened_;  ///< The dtypes that became float32.
   bool has_cast_ = false;
   bool has_spared_ = false;
 };

@@ -63,7 +63,7 @@ io::Row summary_of(const Value& value) {
   std::string kind = describe(value);
   if (kind.starts_with("a ") || kind.starts_with("an ")) kind.erase(0, kind.find(' ') + 1);
   if (value.is<Sequence>()) return {{kind}, {counted(length_of(value), "item")}};
-  const bool says_all = value.is<TextPtr>() || value.is<PicturePtr>() || value.is<None>();
+  const bool says_all = value.is<PicturePtr>() || value.is<None>();
   return {{kind}, {says_all ? "" : shortened(value_text(value, {.quote = true}))}};
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "cli/repl/history.h"
-#include "engine/storage/groups/text_array.h"
+#include "engine/storage/text_source.h"
 
 struct editline;
 

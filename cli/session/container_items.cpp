@@ -138,11 +138,14 @@ std::vector<ValueItem> container_items(const Value& value, const SaveOptions& op
     // A whole file with one array stands for it, as it does everywhere else that one is expected.
     const GroupPtr& group = *value.as<GroupPtr>();
     const bool is_whole_file = group->address().ends_with(":/") || group->address().ends_with(':');
-    if (const auto only = is_whole_file ? find_only_array(group) : std::nullopt)
-      return {converter.item_of(exact_value_of(*only), "", false)};
+    if (const auto only = is_whole_file ? find_only_array(group) : std::nullopt) {
+      ValueItem item = converter.item_of(exact_value_of(*only), "", false);
+      converter.warn_of_dtypes();
+      return {std::move(item)};
+    }
   }
   std::vector<ValueItem> items = GroupFlattener(converter, options, format).items_of(value);
-  converter.warn_if_nothing_was_cast();
+  converter.warn_of_dtypes();
   share_passes_between(items);
   return items;
 }

@@ -37,6 +37,7 @@ io::ReadOptions read_options(const Arguments& given, bool raw) {
   text.total_row = given.optional("total_row", to_bool);
   text.skip_blank_lines = given.optional("skip_blank_lines", to_bool);
   text.encoding = given.optional("encoding", to_string).value_or("");
+  text.date_format = given.optional("date_format", to_string).value_or("");
   if (has_items(given["skiprows"])) {
     text.skipped_lines = given.get("skiprows", to_many_indices);
   } else if (given.has("skiprows")) {
@@ -63,6 +64,11 @@ SaveOptions save_options(const Arguments& given, const io::StoreOptions& default
   storing.append = given.optional("append", to_truth).value_or(defaults.append);
   storing.in_place = given.optional("in_place", to_truth).value_or(defaults.in_place);
   storing.replace = given.optional("replace", to_truth).value_or(defaults.replace);
+  if (given.has("shard_size"))
+    storing.shard_bytes = given.get("shard_size", [](const Value& size) {
+      return parse_byte_size(size.is<std::string>() ? to_string(size)
+                                                    : std::to_string(to_index(size)));
+    });
   return options;
 }
 
@@ -171,7 +177,7 @@ std::vector<Builtin> file_functions(Session& session) {
        "makedirs('out/a'); exists('out/a')", makedirs},
       {"load",
        "address, raw=None, *, delimiter=None, skiprows=None, header=None, comments=None, "
-       "decimal=None, encoding=None, total_row=None, skip_blank_lines=None",
+       "decimal=None, encoding=None, total_row=None, skip_blank_lines=None, date_format=None",
        "The array, table or group at an address, or the stack of a pattern's matches. `raw` "
        "overrides `--raw`, and the rest are for "
        "CSV.",
@@ -182,7 +188,7 @@ std::vector<Builtin> file_functions(Session& session) {
        [&](const Arguments& given) { return fromfile(session.files(), given); }},
       {"save",
        "address, value, *, dtype=None, casting='same_kind', compress=None, chunks=None, "
-       "append=None, no_clobber=None, replace=None, in_place=None",
+       "append=None, no_clobber=None, replace=None, in_place=None, shard_size=None",
        "Saves an array, a table, a group or a picture, all or nothing. The keywords are the "
        "options of `-o`.",
        "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save},

@@ -1,7 +1,6 @@
 #include "cli/session/program.h"
 
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/texts.h"
 
 namespace ndc::cli {
 namespace {
@@ -28,7 +27,7 @@ void save_result(Session& session, const Syntax& program, const Value& result,
                  const std::string& address, const SaveOptions& options) {
   const Span& place = program.children.back().span;
   const bool is_data = result.is<NodePtr>() || result.is<Number>() || result.is<GroupPtr>() ||
-                       result.is<PicturePtr>() || find_text(result);
+                       result.is<PicturePtr>() || holds_text(result);
   const Value value = is_data ? result : with_span(place, [&] { return to_array(result); });
   // Only so that a cast by --dtype has a place to warn at.
   const CurrentSpan current(place);

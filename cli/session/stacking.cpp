@@ -9,6 +9,7 @@
 #include "engine/graph/elementwise.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/calls/member_wise.h"
 #include "engine/interpreter/kinds/label_matching.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -37,12 +38,16 @@ void require_alike(const std::vector<io::Match>& matches, const std::vector<Trai
   }
 }
 
+std::string hint_to_name_member(const std::string& pattern) {
+  return formatted("name the member to stack in the pattern: '{}{}NAME'", pattern,
+                   pattern.find(':') == pattern.npos ? ":" : "/");
+}
+
 Member array_to_stack(const GroupPtr& group, const std::string& pattern) {
   try {
     return only_array(group);
   } catch (Error& error) {
-    throw error.hint("name the member to stack in the pattern: '{}{}NAME'", pattern,
-                     pattern.find(':') == pattern.npos ? ":" : "/");
+    throw error.hint("{}", hint_to_name_member(pattern));
   }
 }
 
@@ -99,10 +104,10 @@ class SharedDimensions {
   bool has_other_units_ = false;
 };
 
-}  // namespace
+using OpenPart = std::function<Value(std::size_t)>;
 
-Value stack_of(const std::vector<io::Match>& matches, const std::string& pattern,
-               const io::Files& files, const io::ReadOptions& options) {
+Value stack_of_arrays(const std::vector<io::Match>& matches, const std::string& pattern,
+                      const OpenPart& open) {
   Progress progress(Progress::Unit::files, static_cast<double>(matches.size()));
   std::vector<Value> values;
   std::vector<NodePtr> arrays;
@@ -112,8 +117,7 @@ Value stack_of(const std::vector<io::Match>& matches, const std::string& pattern
   DType dtype = DType::boolean;
   for (const io::Match& match : matches) {
     throw_if_interrupted();
-    if (match.failure) throw Error(*match.failure);
-    Value value = value_of(files.load(match.address, options));
+    Value value = open(arrays.size());
     const GroupPtr table = table_value(value);
     if (const auto* group = value.as<GroupPtr>(); group && !table)
       value = value_of(array_to_stack(*group, pattern));
@@ -121,7 +125,7 @@ Value stack_of(const std::vector<io::Match>& matches, const std::string& pattern
     values.push_back(
         dimensions.add(match.address.text(), value.is<NodePtr>() ? value : to_array(value)));
     shapes.push_back(arrays.emplace_back(to_array(values.back()))->shape());
-    dtype = promote(dtype, arrays.back()->dtype());
+    dtype = promote(arrays.size() == 1 ? arrays[0]->dtype() : dtype, arrays.back()->dtype());
     progress.reach(static_cast<double>(arrays.size()));
   }
   require_alike<Shape>(matches, shapes,
@@ -147,6 +151,64 @@ Value stack_of(const std::vector<io::Match>& matches, const std::string& pattern
   const Value stack = with_axes(make_leaf(stacked_source(std::move(parts), pattern)),
                                 dimensions.of_stack(shapes[0]));
   return with_common_metadata(stack, values);
+}
+
+Value stack_of_parts(const std::vector<io::Match>& matches, const std::string& pattern,
+                     const OpenPart& open, bool is_member);
+
+/// A group whose members are stacks. Each is made when it is first used.
+Value stack_of_groups(const std::vector<io::Match>& matches, const std::string& pattern,
+                      const OpenPart& open) {
+  std::vector<GroupPtr> groups;
+  for (const io::Match& match : matches) {
+    throw_if_interrupted();
+    const Value part = open(groups.size());
+    if (!is_plain_group(part))
+      throw Error("{} is a group, but {} is not, so they cannot be stacked",
+                  matches[0].address.text(), match.address.text());
+    groups.push_back(*part.as<GroupPtr>());
+  }
+  try {
+    require_same_members(groups);
+  } catch (Error& error) {
+    throw error.hint("{}", hint_to_name_member(pattern));
+  }
+  const auto all = std::make_shared<const std::pair<std::vector<io::Match>, std::vector<GroupPtr>>>(
+      matches, groups);
+  std::vector<Dictionary::Entry> entries;
+  for (const std::string& name : member_names(groups[0])) {
+    entries.emplace_back(name, [=, made = std::make_shared<std::optional<Value>>()] {
+      if (*made) return **made;
+      std::vector<io::Match> members = all->first;
+      for (io::Match& match : members)
+        match.address.member = join_member_paths(match.address.member, name);
+      return made->emplace(stack_of_parts(
+          members, pattern + (pattern.find(':') == pattern.npos ? ":" : "/") + name,
+          [&](std::size_t file) { return member_value(all->second[file], name); }, true));
+    });
+  }
+  return GroupPtr(std::make_shared<Dictionary>(std::move(entries), std::nullopt,
+                                               attributes_without_conflicts(groups), 1,
+                                               Dictionary::Origin::stack));
+}
+
+Value stack_of_parts(const std::vector<io::Match>& matches, const std::string& pattern,
+                     const OpenPart& open, bool is_member) {
+  const Value first = open(0);
+  const OpenPart once = [&](std::size_t file) { return file == 0 ? first : open(file); };
+  const bool are_groups = is_member ? is_plain_group(first) : has_several_arrays(first);
+  return (are_groups ? stack_of_groups : stack_of_arrays)(matches, pattern, once);
+}
+
+}  // namespace
+
+Value stack_of(const std::vector<io::Match>& matches, const std::string& pattern,
+               const io::Files& files, const io::ReadOptions& options) {
+  const auto open = [&](std::size_t file) {
+    if (matches[file].failure) throw Error(*matches[file].failure);
+    return value_of(files.load(matches[file].address, options));
+  };
+  return stack_of_parts(matches, pattern, open, false);
 }
 
 }  // namespace ndc::cli

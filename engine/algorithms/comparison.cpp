@@ -34,10 +34,10 @@ Exact magnitude(Exact real, Exact imag) {
   return imag == 0 ? std::fabs(real) : std::hypot(real, imag);
 }
 
-/// How many floats of that size lie between zero and the value.
-Exact steps_from_zero(Exact value, Index float_bytes) {
-  const int fraction_bits = float_bytes == 2 ? 10 : float_bytes == 4 ? 23 : 52;
-  const int least_exponent = float_bytes == 2 ? -14 : float_bytes == 4 ? -126 : -1022;
+/// How many floats of that dtype lie between zero and the value.
+Exact steps_from_zero(Exact value, DType dtype) {
+  const int fraction_bits = info_of(dtype).digits - 1;
+  const int least_exponent = info_of(dtype).min_exponent - 1;
   const int exponent = value == 0 ? least_exponent : std::max(std::ilogb(value), least_exponent);
   const Exact steps = std::ldexp(std::fabs(value), fraction_bits - exponent) +
                       std::ldexp(Exact(exponent - least_exponent), fraction_bits);
@@ -46,7 +46,7 @@ Exact steps_from_zero(Exact value, Index float_bytes) {
 
 struct Judge {
   Tolerance tolerance;
-  Index float_bytes;  ///< 0 if neither is a float.
+  std::optional<DType> coarser_float;
 
   /// 0 if the two agree, and otherwise larger the worse it is.
   Exact badness(const Parts& reference, const Parts& other, Exact& distance) const {
@@ -60,9 +60,9 @@ struct Judge {
       if (left == right || (std::isnan(left) && std::isnan(right))) continue;
       if (!std::isfinite(left) || !std::isfinite(right)) return distance = infinity;
       gaps[part] = right - left;
-      if (tolerance.ulps > 0 && float_bytes > 0)
-        steps = std::max(steps, std::fabs(steps_from_zero(right, float_bytes) -
-                                          steps_from_zero(left, float_bytes)));
+      if (tolerance.ulps > 0 && coarser_float)
+        steps = std::max(steps, std::fabs(steps_from_zero(right, *coarser_float) -
+                                          steps_from_zero(left, *coarser_float)));
     }
     distance = magnitude(gaps[0], gaps[1]);
     const auto finite_or_zero = [](Exact value) { return std::isfinite(value) ? value : 0; };
@@ -92,13 +92,14 @@ struct Finding {
   }
 };
 
-Index coarser_float_bytes(DType first, DType second) {
-  Index bytes = 0;
+/// Nothing if neither is a float.
+std::optional<DType> coarser_float_of(DType first, DType second) {
+  std::optional<DType> coarser;
   for (const DType dtype : {first, second}) {
-    const Index own = itemsize(real_part_of(dtype));
-    if (is_inexact(dtype) && (bytes == 0 || own < bytes)) bytes = own;
+    if (is_inexact(dtype) && (!coarser || info_of(dtype).digits < info_of(*coarser).digits))
+      coarser = dtype;
   }
-  return bytes;
+  return coarser;
 }
 
 }  // namespace
@@ -106,7 +107,7 @@ Index coarser_float_bytes(DType first, DType second) {
 Mismatch compare(const SourcePtr& reference, const SourcePtr& other, const Tolerance& tolerance) {
   const std::array dtypes{reference->type().dtype, other->type().dtype};
   const std::array wide{widest_of_kind(dtypes[0]), widest_of_kind(dtypes[1])};
-  const Judge judge{tolerance, coarser_float_bytes(dtypes[0], dtypes[1])};
+  const Judge judge{tolerance, coarser_float_of(dtypes[0], dtypes[1])};
   const Shape& shape = reference->type().shape;
   const auto look = [&](const Region& tile, TileData data) {
     const Index count = element_count(shape_of(tile));

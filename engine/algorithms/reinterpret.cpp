@@ -54,6 +54,11 @@ class ReinterpretedSource final : public FlatSource {
 
 NodePtr reinterpreted(const NodePtr& array, DType dtype) {
   if (dtype == array->dtype()) return array;
+  if (is_text(dtype) || is_text(array->dtype()))
+    throw Error("the strings of text vary in length, so it has no view as bytes")
+        .hint("convert with astype");
+  if (is_datetime(dtype) && dtype.unit() == TimeUnit::generic)
+    throw Error("a view as dates needs a unit, as in 'datetime64[s]'");
   // Kernels rely on a bool being 0 or 1.
   if (dtype == DType::boolean) return cast(reinterpreted(array, DType::uint8), dtype);
   ArrayType type{dtype, array->shape()};

@@ -4,6 +4,7 @@
 #include "engine/base/text.h"
 
 #include <fmt/format.h>
+#include <tuple>
 
 #include <algorithm>
 #include <array>
@@ -73,12 +74,14 @@ std::string last_name(std::string_view path) {
   return std::string(path.substr(path.rfind('/') + 1));
 }
 
-std::string case_folded(std::string_view text) {
+namespace {
+
+std::string with_letters_changed(std::string_view text, std::wint_t (*change)(std::wint_t)) {
   if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; }))
     return lower_case(text);
   static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (unicode == nullptr) return lower_case(text);
   std::string folded;
+  // Without that locale nothing is switched, and only ASCII letters change.
   const locale_t before = uselocale(unicode);
   while (!text.empty()) {
     std::mbstate_t state{};
@@ -86,9 +89,9 @@ std::string case_folded(std::string_view text) {
     std::array<char, MB_LEN_MAX> bytes{};
     const std::size_t size = std::mbrtowc(&letter, text.data(), text.size(), &state);
     const bool is_valid = size > 0 && size <= text.size();
-    const auto lower = static_cast<wchar_t>(std::towlower(letter));
-    if (is_valid && lower != letter) {
-      folded.append(bytes.data(), std::wcrtomb(bytes.data(), lower, &state));
+    const auto changed = static_cast<wchar_t>(change(letter));
+    if (is_valid && changed != letter) {
+      folded.append(bytes.data(), std::wcrtomb(bytes.data(), changed, &state));
     } else {
       folded += text.substr(0, is_valid ? size : 1);
     }
@@ -96,6 +99,39 @@ std::string case_folded(std::string_view text) {
   }
   uselocale(before);
   return folded;
+}
+
+}  // namespace
+
+std::string case_folded(std::string_view text) { return with_letters_changed(text, std::towlower); }
+
+std::string in_upper_case(std::string_view text) {
+  // The C library maps one letter to one.
+  const std::vector<std::string_view> pieces = split_text(text, "ß");
+  return with_letters_changed(joined({pieces.begin(), pieces.end()}, "SS"), std::towupper);
+}
+
+bool is_naturally_before(std::string_view left, std::string_view right) {
+  // Numbers compare by their length first, and a slash sorts before everything else. Equal keys
+  // compare as plain text.
+  const auto next_key =
+      [](std::string_view& text) -> std::tuple<int, std::size_t, std::string_view> {
+    std::string_view digits = text.substr(0, std::find_if(text.begin(), text.end(), [](char byte) {
+                                               return byte < '0' || byte > '9';
+                                             }) - text.begin());
+    const unsigned char first = text.front();
+    text.remove_prefix(std::max<std::size_t>(digits.size(), 1));
+    if (digits.empty()) return {first == '/' ? 0 : first, 0, {}};
+    digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+    return {'0', digits.size(), digits};
+  };
+  std::string_view one = left;
+  std::string_view other = right;
+  while (!one.empty() && !other.empty()) {
+    const auto first = next_key(one);
+    if (const auto second = next_key(other); first != second) return first < second;
+  }
+  return one.empty() == other.empty() ? left < right : one.empty();
 }
 
 bool is_among(std::string_view word, std::string_view words) {

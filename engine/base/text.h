@@ -62,6 +62,12 @@ std::string lower_case(std::string_view text);
 /// UTF-8 text in lower case. Bytes that are not UTF-8 stay as they are.
 std::string case_folded(std::string_view text);
 
+/// The same in upper case.
+std::string in_upper_case(std::string_view text);
+
+/// Digits compare as numbers, so that `run2` comes before `run10`.
+bool is_naturally_before(std::string_view left, std::string_view right);
+
 /// "1 argument", "2 arguments".
 std::string counted(Index count, std::string_view noun);
 

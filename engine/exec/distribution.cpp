@@ -22,6 +22,13 @@ bool is_cheap_step(const Stage& stage, const Settings& settings) {
          result_bytes_of(stage) <= static_cast<double>(16 * settings.tile_bytes);
 }
 
+bool has_text(const Stage& stage) {
+  const auto is_of_text = [](const Source* source) { return is_text(source->type().dtype); };
+  return std::ranges::any_of(stage.sources(), is_of_text) ||
+         std::ranges::any_of(stage.results, is_of_text,
+                             [](const Stage::Result& result) { return result.array.get(); });
+}
+
 }  // namespace
 
 SinkUse use_of(std::span<Sink* const> sinks) {
@@ -33,6 +40,10 @@ SinkUse use_of(std::span<Sink* const> sinks) {
 
 Distribution distribution_of(const Stage& stage, SinkUse use, const Settings& settings) {
   if (use == SinkUse::consumed) return Distribution::replicated;
+  // Text points into the memory of its own process.
+  if (has_text(stage))
+    return use == SinkUse::saved && stage.results.empty() ? Distribution::root_only
+                                                          : Distribution::replicated;
   if (StageOption::is_serial) return Distribution::root_only;
   if (!is_worth_distributing(std::max(stage.bytes(), result_bytes_of(stage)), settings) ||
       is_cheap_step(stage, settings))

@@ -11,6 +11,9 @@
 #include "engine/graph/reductions.h"
 #include "engine/graph/scalars.h"
 #include "engine/parallel/shared_array.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/text.h"
+#include "engine/storage/text_source.h"
 
 namespace ndc::exec {
 namespace {
@@ -35,21 +38,21 @@ void require_permission_to_compute(std::span<const NodePtr> arrays) {
   throw Error("this needs the elements of an array").because(Error::Cause::needs_data);
 }
 
-class NumberSink final : public Sink {
+class ElementSink final : public Sink {
  public:
-  NumberSink(DType dtype, const std::function<void(const Number&)>& visit)
+  ElementSink(DType dtype, const std::function<void(const std::byte*)>& visit)
       : dtype_(dtype), visit_(visit) {}
 
   void write(const Region& region, const std::byte* data) override {
     for (Index left = element_count(shape_of(region)); left > 0; --left, data += itemsize(dtype_)) {
-      visit_(load_number(dtype_, data));
+      visit_(data);
     }
   }
   bool is_sequential() const override { return true; }
 
  private:
   DType dtype_;
-  const std::function<void(const Number&)>& visit_;
+  const std::function<void(const std::byte*)>& visit_;
 };
 
 }  // namespace
@@ -75,7 +78,8 @@ SourcePtr resident_source(const NodePtr& array, std::string_view work) {
 
 SourcePtr stored_copy(const NodePtr& array, std::string name, std::string_view in_memory_for) {
   const auto copy = std::make_shared<StoredArray>(array->type(), std::move(name), in_memory_for);
-  is_worth_distributing(static_cast<double>(array->type().nbytes()), settings())
+  !is_text(array->dtype()) &&
+          is_worth_distributing(static_cast<double>(array->type().nbytes()), settings())
       ? parallel::allocate_shared(*copy)
       : parallel::allocate_replicated(*copy);
   write_array(array, *copy);
@@ -89,6 +93,12 @@ SourcePtr streamed_source(const NodePtr& array) {
   SourcePtr source = planner.source_of(array);
   run_plan(planner.take_plan(), {}, settings());
   return source;
+}
+
+SourcePtr readable_source(const NodePtr& array) {
+  require_permission_to_compute({&array, 1});
+  const auto* leaf = array->as<op::Leaf>();
+  return leaf != nullptr ? leaf->source : streamed_source(array);
 }
 
 SourcePtr source_without_stages(const NodePtr& array) {
@@ -125,19 +135,35 @@ void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks)
 
 void write_array(const NodePtr& array, Sink& sink) { write_arrays({&array, 1}, std::array{&sink}); }
 
-void for_each_number(const NodePtr& array, const std::function<void(const Number&)>& visit) {
+void for_each_element(const NodePtr& array, const std::function<void(const std::byte*)>& visit) {
+  if (is_text(array->dtype())) {
+    // A plan's tiles would outlive their tasks, so their strings could never be freed.
+    return for_each_batch(*readable_source(array), [&](Index /*first*/, const Strings& strings) {
+      const TemporaryText temporary;
+      for (const std::string& string : strings) {
+        const Text element = make_text(string);
+        visit(reinterpret_cast<const std::byte*>(&element));
+      }
+    });
+  }
   if (array->size() == 1) {
     if (!array->as<op::Leaf>()) compute({&array, 1});
-    if (resident_elements(*array) != nullptr) return visit(read_number(array));
+    if (const std::byte* element = resident_elements(*array)) return visit(element);
   }
-  NumberSink sink(array->dtype(), visit);
+  ElementSink sink(array->dtype(), visit);
   write_array(array, sink);
+}
+
+std::vector<std::string> read_text(const NodePtr& array) {
+  return read_strings(*readable_source(array), 0, array->size());
 }
 
 std::vector<Number> read_numbers(const NodePtr& array) {
   const StageOption not_printing(StageOption::is_printing, false);
   std::vector<Number> numbers;
-  for_each_number(array, [&](const Number& number) { numbers.push_back(number); });
+  for_each_element(array, [&](const std::byte* element) {
+    numbers.push_back(load_number(array->dtype(), element));
+  });
   return numbers;
 }
 

@@ -27,6 +27,9 @@ SourcePtr stored_copy(const NodePtr& array, std::string name = "memory",
 /// Runs the stages that the array needs, and gives a source that computes the rest as it is read.
 SourcePtr streamed_source(const NodePtr& array);
 
+/// The same for a caller that reads the elements itself. Throws if only headers may be read.
+SourcePtr readable_source(const NodePtr& array);
+
 /// The same for an array that needs no stage. Otherwise null, and nothing is computed.
 SourcePtr source_without_stages(const NodePtr& array);
 
@@ -40,8 +43,12 @@ void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks)
 /// Streams the array to a sink. Only reductions on the way are materialised.
 void write_array(const NodePtr& array, Sink& sink);
 
-/// Streams the elements in C order. An array of one element is also materialised.
-void for_each_number(const NodePtr& array, const std::function<void(const Number&)>& visit);
+/// Streams the elements in C order. Text lasts only for the call that it is passed to. An array of
+/// one number is also materialised.
+void for_each_element(const NodePtr& array, const std::function<void(const std::byte*)>& visit);
+
+/// The strings of a small array, in C order.
+std::vector<std::string> read_text(const NodePtr& array);
 
 /// The elements of a small array, in C order.
 std::vector<Number> read_numbers(const NodePtr& array);

@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/warnings.h"
+#include "engine/graph/conversion.h"
 #include "engine/graph/faults.h"
 #include "engine/graph/rewrites.h"
 #include "engine/graph/scalars.h"
@@ -24,10 +25,28 @@ const Loop& loop_for(const Ufunc& ufunc, const std::vector<Operand>& operands,
                   : resolve_loop(ufunc, types, options.dtype, options.casting);
 }
 
-/// A plain integer that an integer array cannot hold is beyond all its elements, as infinity is.
-/// Returns whether there was one.
-bool replace_unreachable_integer(std::vector<Operand>& operands, const Loop& loop) {
+/// A string beside dates may need a shorter unit than theirs.
+void read_dates_among(std::vector<Operand>& operands) {
+  const auto is_dates = [](const Operand& operand) {
+    const auto* array = std::get_if<NodePtr>(&operand);
+    return array != nullptr && is_datetime((*array)->dtype());
+  };
+  if (std::ranges::none_of(operands, is_dates)) return;
+  for (Operand& operand : operands) {
+    if (auto* array = std::get_if<NodePtr>(&operand)) *array = as_dates_if_at_hand(*array);
+  }
+}
+
+/// A plain number that an array without infinities cannot hold is beyond all its elements, as
+/// infinity is. Returns whether there was one.
+bool replace_unreachable_number(std::vector<Operand>& operands, const Loop& loop) {
   for (std::size_t index = 0; index < operands.size(); ++index) {
+    if (const auto* number = std::get_if<Number>(&operands[index]);
+        number != nullptr && !info_of(loop.inputs[index]).has_infinity &&
+        std::isnan(real_value(rounded_to(*number, loop.inputs[index])))) {
+      operands[index] = constant(*number, DType::float64);
+      return true;
+    }
     const auto* value = std::get_if<Int128>(std::get_if<Number>(&operands[index]));
     if (value == nullptr || !is_integer(loop.inputs[index]) || fits(*value, loop.inputs[index])) {
       continue;
@@ -88,11 +107,12 @@ NodePtr constant(const Number& number, DType dtype) {
   alignas(max_itemsize) std::array<std::byte, max_itemsize> element{};
   store_number(number, dtype, element.data());
   warn_if_infinite_as(number, dtype);
-  return scalar_leaf(dtype, element.data());
+  return scalar_leaf(is_text(dtype) ? DType::text : dtype, element.data());
 }
 
 NodePtr cast(const NodePtr& array, DType dtype, std::string_view part_of) {
   if (array->dtype() == dtype) return array;
+  if (!is_number(array->dtype()) || !is_number(dtype)) return cast_with_same_meaning(array, dtype);
   const Loop& loop = cast_loop(array->dtype(), dtype);
   return map_node(array->shape(), map_of(cast_ufunc(), loop, part_of), loop, {array});
 }
@@ -104,9 +124,10 @@ NodePtr as_array(const Operand& operand, DType dtype) {
 
 NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
                     const UfuncOptions& options) {
+  read_dates_among(operands);
   const Loop* loop = &loop_for(ufunc, operands, options);
   if (ufunc.info.promotion == Promotion::comparison &&
-      replace_unreachable_integer(operands, *loop)) {
+      replace_unreachable_number(operands, *loop)) {
     loop = &loop_for(ufunc, operands, options);
   }
 
@@ -128,7 +149,7 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
   op::Map map = map_of(ufunc, *loop, options.part_of);
   if (!options.where) map.plain_operand = plain_real(operands.back());
   // An operand that is an error for every element is reported before any is read.
-  if (loop->can_fail && map.plain_operand)
+  if (loop->can_fail && map.plain_operand && is_number(loop->output))
     apply_to_scalars(ufunc, *loop, {Number(true), inputs.back()}, options.part_of);
   for (NodePtr& input : inputs) {
     const DType dtype = loop->kernel_dtype(input->dtype());
@@ -136,13 +157,23 @@ NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
   }
   NodePtr result = map_node(std::move(shape), map, *loop, std::move(inputs));
   if (result->dtype() == loop->output) return result;
-  // Arithmetic in float16 may overflow without a warning, as it may in other floats.
-  const CurrentSpan unchecked({});
+  // Arithmetic in a small float may overflow without a warning, as it may in other floats, unless
+  // that gives NaN.
+  const CurrentSpan unchecked(info_of(loop->output).has_infinity ? Span() : CurrentSpan::get());
   return cast(result, loop->output);
 }
 
 NodePtr apply_ufunc(std::string_view name, std::vector<Operand> operands) {
   return apply_ufunc(ufunc_named(name), std::move(operands));
+}
+
+NodePtr apply_kernel(const Ufunc& ufunc, std::vector<NodePtr> operands, DType result) {
+  std::vector<DType> dtypes(operands.size());
+  std::ranges::transform(operands, dtypes.begin(), &Node::dtype);
+  Loop loop = loop_with(ufunc, dtypes, result);
+  loop.output = result;
+  Shape shape = operands[0]->shape();
+  return map_node(std::move(shape), map_of(ufunc, loop), loop, std::move(operands));
 }
 
 OperandType operand_type(const Operand& operand) {

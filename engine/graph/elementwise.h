@@ -14,7 +14,8 @@ using Operand = std::variant<NodePtr, Number>;
 /// A 0-d array. Throws if the number does not fit.
 NodePtr constant(const Number& number, DType dtype);
 
-/// An unsafe cast; see require_cast() for the other rules. See op::Map for `part_of`.
+/// An unsafe cast among numbers; see require_cast() for the other rules, and conversion.h for the
+/// other dtypes. See op::Map for `part_of`.
 NodePtr cast(const NodePtr& array, DType dtype, std::string_view part_of = {});
 
 /// A constant() or a cast().
@@ -32,6 +33,10 @@ struct UfuncOptions {
 NodePtr apply_ufunc(const Ufunc& ufunc, std::vector<Operand> operands,
                     const UfuncOptions& options = {});
 NodePtr apply_ufunc(std::string_view name, std::vector<Operand> operands);
+
+/// For operands that are in the dtypes of one of the ufunc's kernels, whose result has other
+/// parameters than theirs. The first has the result's shape.
+NodePtr apply_kernel(const Ufunc& ufunc, std::vector<NodePtr> operands, DType result);
 
 OperandType operand_type(const Operand& operand);
 

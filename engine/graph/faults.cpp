@@ -10,7 +10,7 @@ namespace {
 
 /// A dtype with room for sums and differences of `dtype`'s values.
 DType roomier(DType dtype) {
-  return find_dtype(NumberKind::signed_integer, 2 * itemsize(dtype)).value_or(DType::float64);
+  return find_dtype(DTypeKind::signed_integer, 2 * itemsize(dtype)).value_or(DType::float64);
 }
 
 Error describe_loss(Fault fault, std::string_view operation, DType result) {
@@ -19,7 +19,8 @@ Error describe_loss(Fault fault, std::string_view operation, DType result) {
         .hint("replace it first, as in nan_to_num(x).astype({})", result);
   }
   if (fault == Fault::overflowed_to_infinity) {
-    return Error("a value is too large for {}, and became infinite", result)
+    return Error("a value is too large for {}, and became {}", result,
+                 info_of(result).has_infinity ? "infinite" : "NaN")
         .hint("clip the values to finfo({}).max, or use a wider dtype", result);
   }
   if (fault == Fault::lost_imaginary_part) {
@@ -46,10 +47,10 @@ void warn_if_infinite_as(const Number& number, DType dtype) {
     return complex != nullptr ? std::max(std::abs(complex->real), std::abs(complex->imag))
                               : std::abs(real_value(value));
   };
-  constexpr double fits_any_float = 65504;
+  constexpr double fits_any_float = 448;
   const double size = largest_part(number);
-  if (size > fits_any_float && std::isfinite(size) &&
-      std::isinf(largest_part(rounded_to(number, dtype))))
+  if (size > fits_any_float && (std::isfinite(size) || !info_of(dtype).has_infinity) &&
+      !std::isfinite(largest_part(rounded_to(number, dtype))))
     report_fault(Fault::overflowed_to_infinity, cast_ufunc().info.name, dtype, CurrentSpan::get());
 }
 
@@ -60,6 +61,10 @@ void report_fault(Fault fault, std::string_view operation, DType result, const S
         .at(span)
         .hint("make one of them a float, as in x ** -1.0");
   }
+  if (fault == Fault::time_overflow)
+    throw Error("the result of {} is out of the range of {}", operation, result)
+        .at(span)
+        .hint("convert the operands to a longer unit with astype");
   warn(span, [&] { return describe_loss(fault, operation, result); });
 }
 

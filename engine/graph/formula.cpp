@@ -20,8 +20,12 @@ NodePtr operator&(const Term& x, const Term& y) { return each("bitwise_and", x, 
 NodePtr operator|(const Term& x, const Term& y) { return each("bitwise_or", x, y); }
 
 NodePtr equal(const Term& x, const Term& y) { return each("equal", x, y); }
+NodePtr is_nan(const Term& x) {
+  return is_text(operand_type(x.operand).dtype) ? not_equal(x, x) : each("isnan", x);
+}
+
 NodePtr equal_or_both_nan(const Term& x, const Term& y) {
-  return equal(x, y) | (each("isnan", x) & each("isnan", y));
+  return equal(x, y) | (is_nan(x) & is_nan(y));
 }
 NodePtr not_equal(const Term& x, const Term& y) { return each("not_equal", x, y); }
 NodePtr less(const Term& x, const Term& y) { return each("less", x, y); }

@@ -34,6 +34,8 @@ NodePtr operator&(const Term& x, const Term& y);
 NodePtr operator|(const Term& x, const Term& y);
 
 NodePtr equal(const Term& x, const Term& y);
+/// As `isnan`, but it takes text too.
+NodePtr is_nan(const Term& x);
 NodePtr equal_or_both_nan(const Term& x, const Term& y);
 NodePtr not_equal(const Term& x, const Term& y);
 NodePtr less(const Term& x, const Term& y);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "engine/base/error.h"
+#include "engine/graph/conversion.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 
@@ -42,7 +43,9 @@ class ReductionCall {
 
   /// The same as `dtype`. What is not chosen is not cast, and so cannot wrap.
   NodePtr chosen_as(DType dtype, const NodePtr& input, const Term& neutral) const {
-    return chosen(input->dtype() == dtype ? input : cast(chosen(input, Number(false)), dtype),
+    return chosen(input->dtype() == dtype
+                      ? input
+                      : cast(chosen(input, constant(false, input->dtype())), dtype),
                   neutral);
   }
 
@@ -64,6 +67,13 @@ class ReductionCall {
 
   NodePtr wide_sum(const NodePtr& input) const {
     const DType dtype = computed_as(input->dtype());
+    if (is_timedelta(dtype)) {
+      const NodePtr is_missing = each("isnat", input);
+      return where(equal(wide_sum(is_missing), 0),
+                   times_from(wide_sum(where(is_missing, 0, steps_in(input))), dtype),
+                   missing_value(dtype));
+    }
+    if (!is_number(dtype)) throw_undefined_for(dtype);
     return with({Reduction::Kind::sum}, cast(input, dtype), constant(false, dtype));
   }
 
@@ -97,7 +107,8 @@ NodePtr identity_of(const Ufunc& ufunc, DType dtype) {
 }
 
 DType average_dtype(const NodePtr& array, const ReduceOptions& options) {
-  return options.dtype.value_or(inexact_dtype(array->dtype()));
+  return options.dtype.value_or(is_timedelta(array->dtype()) ? array->dtype()
+                                                             : inexact_dtype(array->dtype()));
 }
 
 NodePtr wide_variance(std::string_view name, const NodePtr& array, const ReduceOptions& options) {
@@ -125,6 +136,15 @@ DType spread_dtype(const NodePtr& array, const ReduceOptions& options) {
 
 NodePtr extreme_position(Reduction::Kind kind, const NodePtr& array, const ReduceOptions& options) {
   const DType dtype = computed_as(array->dtype());
+  if (is_text(dtype) && array->size() > 0) {
+    const auto extreme = kind == Reduction::Kind::argmin ? reduce_min : reduce_max;
+    return reduce_argmax(equal(array, extreme(array, {.axes = options.axes, .keepdims = true})),
+                         options);
+  }
+  // NaT must win, and it is the lowest step and the highest key.
+  if (is_time(dtype))
+    return extreme_position(
+        kind, kind == Reduction::Kind::argmin ? steps_in(array) : each("sort_key", array), options);
   return ReductionCall(array, options).with({kind}, cast(array, dtype), nullptr);
 }
 
@@ -145,8 +165,8 @@ Shape reduced_shape(const Shape& shape, const ReduceOptions& options) {
 }
 
 DType accumulated_dtype(DType dtype) {
-  if (is_inexact(dtype)) return dtype;
-  return kind_of(dtype) == NumberKind::unsigned_integer ? DType::uint64 : DType::int64;
+  if (!is_integral(dtype)) return dtype;
+  return kind_of(dtype) == DTypeKind::unsigned_integer ? DType::uint64 : DType::int64;
 }
 
 const Loop& folding_loop(const Ufunc& ufunc, DType dtype, std::optional<DType> requested) {
@@ -160,6 +180,9 @@ const Loop& folding_loop(const Ufunc& ufunc, DType dtype, std::optional<DType> r
 
 NodePtr reduce_regrouped(const Ufunc& ufunc, const NodePtr& array, const ReduceOptions& options) {
   const Loop& loop = folding_loop(ufunc, array->dtype(), options.dtype);
+  // Only the extremes of times and text can be regrouped without a check.
+  if (!is_number(loop.output) && ufunc.info.identity != Identity::none)
+    return reduce_sum(array, options);
   const NodePtr identity = identity_of(ufunc, loop.output);
   const NodePtr start = options.initial ? as_array(*options.initial, loop.output) : identity;
   if (options.where && !start)
@@ -227,6 +250,8 @@ NodePtr reduce_mean(const NodePtr& array, const ReduceOptions& options) {
   NodePtr total = reduction.wide_sum(
       reduction.chosen_as(as_integers ? array->dtype() : dtype, array, Number(false)));
   if (is_integral(dtype)) total = cast(total, dtype);
+  // Dividing by a float would round a long duration.
+  if (is_timedelta(dtype)) return total / as_array(reduction.count().operand, DType::int64);
   return cast(total / reduction.count(), dtype);
 }
 

@@ -48,7 +48,8 @@ NodePtr integer_power_to_products(const Node& power) {
 /// Nothing unless it is a real scalar in memory.
 std::optional<double> known_real(const Node& node) {
   const std::byte* element = node.ndim() == 0 ? resident_elements(node) : nullptr;
-  if (element == nullptr || is_complex(node.dtype())) return std::nullopt;
+  if (element == nullptr || !is_number(node.dtype()) || is_complex(node.dtype()))
+    return std::nullopt;
   return real_value(load_number(node.dtype(), element));
 }
 
@@ -62,7 +63,9 @@ NodePtr division_to_reciprocal(const Node& division) {
 NodePtr division_to_product(const Node& division) {
   const double value = known_real(*division.operands()[1]).value_or(0);
   int exponent = 0;
-  if (std::frexp(value, &exponent) != 0.5 || std::abs(exponent) >= 100) return nullptr;
+  if (!is_inexact(division.dtype()) || std::frexp(value, &exponent) != 0.5 ||
+      std::abs(exponent) >= 100)
+    return nullptr;
   return division.operands()[0] * (1 / value);
 }
 

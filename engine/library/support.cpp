@@ -14,7 +14,6 @@
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
-#include "engine/interpreter/values/texts.h"
 
 namespace ndc::library {
 
@@ -68,17 +67,6 @@ DType common_dtype(const std::vector<Value>& values) {
     types.push_back(is_numeric(value) ? operand_type(to_operand(value))
                                       : OperandType{to_dtype(value)});
   return result_type(types);
-}
-
-Value call_on_ranks(const Arguments& given, const TextPtr& text, bool gives_elements) {
-  const RankedText ranked(text);
-  std::vector<Argument> arguments = given.all();
-  arguments[given.find() - given.all().data()].value = ranked.ranks;
-  Value result = call(*find_function(given.function_name()), arguments);
-  if (!gives_elements) return result;
-  std::vector<Value> parts(tuple_items(result).begin(), tuple_items(result).end());
-  parts[0] = text_at(ranked.distinct, to_array(parts[0]));
-  return is_tuple(result) ? tuple_of(std::move(parts)) : parts[0];
 }
 
 std::vector<NodePtr> rest_as_arrays(const Arguments& given) {

@@ -12,18 +12,18 @@ namespace ndc::library {
 /// NumPy's names for sets of dtypes, which in the language are strings.
 struct DTypeClass {
   std::string_view name;
-  NumberKind first;
-  NumberKind last;
+  DTypeKind first;
+  DTypeKind last;
 };
 
 inline constexpr std::array<DTypeClass, 7> dtype_classes{{
-    {"number", NumberKind::unsigned_integer, NumberKind::complex},
-    {"integer", NumberKind::unsigned_integer, NumberKind::signed_integer},
-    {"unsignedinteger", NumberKind::unsigned_integer, NumberKind::unsigned_integer},
-    {"signedinteger", NumberKind::signed_integer, NumberKind::signed_integer},
-    {"inexact", NumberKind::real, NumberKind::complex},
-    {"floating", NumberKind::real, NumberKind::real},
-    {"complexfloating", NumberKind::complex, NumberKind::complex},
+    {"number", DTypeKind::unsigned_integer, DTypeKind::complex},
+    {"integer", DTypeKind::unsigned_integer, DTypeKind::signed_integer},
+    {"unsignedinteger", DTypeKind::unsigned_integer, DTypeKind::unsigned_integer},
+    {"signedinteger", DTypeKind::signed_integer, DTypeKind::signed_integer},
+    {"inexact", DTypeKind::real, DTypeKind::complex},
+    {"floating", DTypeKind::real, DTypeKind::real},
+    {"complexfloating", DTypeKind::complex, DTypeKind::complex},
 }};
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
@@ -46,10 +46,6 @@ NodePtr copy_in_order(const Arguments& given, NodePtr array, const NodePtr& mode
 
 /// What the values promote to, where plain numbers are weak.
 DType common_dtype(const std::vector<Value>& values);
-
-/// Calls the running function again with the ranks of a text in place of its first argument. The
-/// result, or the first of several, becomes text again if it `gives_elements`.
-Value call_on_ranks(const Arguments& given, const TextPtr& text, bool gives_elements);
 
 std::vector<NodePtr> rest_as_arrays(const Arguments& given);
 

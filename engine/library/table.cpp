@@ -36,6 +36,8 @@ constexpr std::array families = std::to_array<Family>({
     {"Linear algebra", norm_functions},
     {"Polynomials", polynomial_functions},
     {"Signals", signal_functions},
+    {"Dates", time_functions},
+    {"Arrays of text", text_functions},
     {"Fourier transforms", fft_functions},
     {"Random numbers", random_functions},
     {"Names, sparse arrays and layout", named_functions},
@@ -67,10 +69,12 @@ const Constants& constants() {
         {"linalg", BuiltinNamespace{"linalg."}},
         {"fft", BuiltinNamespace{"fft."}},
         {"random", BuiltinNamespace{"random."}},
+        {"strings", BuiltinNamespace{"strings."}},
+        {"str_", DType::text},
         {"lib", BuiltinNamespace{"lib."}},
         {"lib.stride_tricks", BuiltinNamespace{"lib.stride_tricks."}},
     };
-    for (const DTypeInfo& info : dtype_table) all[info.name] = info.dtype;
+    for (const DTypeInfo& info : number_dtypes) all[info.name] = info.dtype;
     for (const char* alias : {"bool_", "int_", "intp", "half", "single", "double"})
       all[alias] = parse_dtype(alias);
     for (const DTypeClass& group : dtype_classes) all[group.name] = std::string(group.name);

@@ -35,6 +35,8 @@ Builtins signal_functions();
 Builtins fft_functions();
 Builtins random_functions();
 Builtins dtype_functions();
+Builtins text_functions();
+Builtins time_functions();
 Builtins python_functions();
 Builtins list_functions();
 Builtins string_functions();

@@ -7,10 +7,12 @@
 
 namespace ndc::ops {
 
-/// What a kernel met that the user must hear about. Only the first leaves the result unfinished.
+/// What a kernel met that the user must hear about. Only the first two leave the result
+/// unfinished.
 enum class Fault : std::uint8_t {
   none,
   negative_integer_power,
+  time_overflow,
   wrapped,
   nan_to_integer,
   lost_imaginary_part,

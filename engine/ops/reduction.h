@@ -7,7 +7,8 @@ namespace ndc::ops {
 /// Up to this length, an output's bits do not depend on which other outputs are computed with it.
 inline constexpr Index longest_short_fold = 64;
 
-/// A reduction whose partial results can be merged. Its elements are never float16.
+/// A reduction whose partial results can be merged. Its elements are never small floats, and only
+/// a fold takes times or text.
 struct Reduction {
   enum class Kind : std::uint8_t {
     /// Floats lose no accuracy with length, and an integer total that does not fit is a Fault.

@@ -4,7 +4,10 @@
 #include <cstring>
 
 #include "engine/base/error.h"
+#include "engine/ops/number_text.h"
 #include "engine/ops/ufunc.h"
+#include "engine/storage/text.h"
+#include "engine/types/time.h"
 
 namespace ndc::ops {
 namespace {
@@ -30,6 +33,21 @@ void store_number(const Number& number, DType dtype, std::byte* out) {
     std::memcpy(out, real, sizeof *real);
     return;
   }
+  if (is_text(dtype)) {
+    // As in NumPy's `zeros` and `ones`.
+    const Text text =
+        make_text(number == Number(false)  ? ""
+                  : number == Number(true) ? "1"
+                                           : number_text(number, default_dtype(number)));
+    std::memcpy(out, &text, sizeof text);
+    return;
+  }
+  if (is_time(dtype)) {
+    const bool is_missing = std::isnan(real_value(number));
+    if (!is_missing && !is_integral(default_dtype(number)))
+      throw Error("only a whole number can become {}", dtype).hint("use a shorter unit");
+    return store_number(is_missing ? Int128{nat_steps} : number, DType::int64, out);
+  }
   if (is_integer(dtype)) {
     const Int128 value = integer_value(number);
     if (!fits(value, dtype)) {
@@ -42,7 +60,7 @@ void store_number(const Number& number, DType dtype, std::byte* out) {
     return convert(DType::uint64, &bits, dtype, out);
   }
   const auto* complex = std::get_if<ComplexNumber>(&number);
-  if (complex != nullptr && kind_of(dtype) == NumberKind::real) {
+  if (complex != nullptr && kind_of(dtype) == DTypeKind::real) {
     throw Error("a complex number cannot become {}", dtype).hint("take its real part or abs");
   }
   const std::array parts{real_value(number), complex != nullptr ? complex->imag : 0};
@@ -51,13 +69,18 @@ void store_number(const Number& number, DType dtype, std::byte* out) {
 
 Number load_number(DType dtype, const std::byte* data) {
   switch (kind_of(dtype)) {
-    case NumberKind::boolean: return *data != std::byte{0};
-    case NumberKind::unsigned_integer:
+    case DTypeKind::boolean: return *data != std::byte{0};
+    case DTypeKind::unsigned_integer:
       return Int128{loaded_as<std::uint64_t>(DType::uint64, dtype, data)};
-    case NumberKind::signed_integer:
+    case DTypeKind::signed_integer:
       return Int128{loaded_as<std::int64_t>(DType::int64, dtype, data)};
-    case NumberKind::real: return loaded_as<double>(DType::float64, dtype, data);
-    default: return loaded_as<ComplexNumber>(DType::complex128, dtype, data);
+    case DTypeKind::real: return loaded_as<double>(DType::float64, dtype, data);
+    case DTypeKind::complex: return loaded_as<ComplexNumber>(DType::complex128, dtype, data);
+    default:
+      throw Error("expected a number, but got {}", dtype)
+          .hint(is_timedelta(dtype) ? "divide it by a unit, as in x / timedelta64(1, 's')"
+                                    : "convert it with astype")
+          .because(Error::Cause::wrong_dtype);
   }
 }
 

@@ -25,6 +25,8 @@ std::vector<const Ufunc*> ufuncs_for(const InstructionSetChoice& sets) {
   for (std::size_t index = 0; index < light.size(); ++index)
     add((light[index].is_heavy ? families_for(sets.heavy) : light)[index].members());
   add(baseline::scalar_ufuncs());
+  add(baseline::text_ufuncs());
+  add(baseline::conversion_ufuncs());
   return ufuncs;
 }
 
@@ -53,12 +55,15 @@ const Ufunc& cast_ufunc() {
 }
 
 const Loop& cast_loop(DType from, DType to) {
-  return cast_ufunc().loops[from.row() * dtype_table.size() + to.row()];
+  if (!is_number(from) || !is_number(to)) throw_undefined_for(is_number(from) ? to : from);
+  return cast_ufunc().loops[from.row() * number_dtypes.size() + to.row()];
 }
 
 const Loop& loop_with(const Ufunc& ufunc, std::span<const DType> inputs, DType output) {
   return *std::ranges::find_if(ufunc.loops, [&](const Loop& loop) {
-    const auto is_seen_as = [&](DType given, DType own) { return loop.kernel_dtype(own) == given; };
+    const auto is_seen_as = [&](DType given, DType own) {
+      return loop.kernel_dtype(own).id() == given.id();
+    };
     return is_seen_as(output, loop.output) &&
            std::equal(inputs.begin(), inputs.end(), loop.inputs.begin(), is_seen_as);
   });

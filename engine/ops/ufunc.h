@@ -47,14 +47,14 @@ struct Loop {
   Kernel checked_kernel = nullptr;
   /// If not null, it gives the same results as a call of the kernel for each element, but sooner.
   RunningKernel running_kernel = nullptr;
-  /// The kernel takes and gives float16 as it is.
-  bool keeps_half = false;
+  /// The kernel takes and gives float16 and other small floats as they are.
+  bool keeps_small_floats = false;
   /// Whether some values of the last operand are an error.
   bool can_fail = false;
 
   /// The dtype in which the kernel sees one of the loop's.
   constexpr DType kernel_dtype(DType dtype) const {
-    return keeps_half ? dtype : computed_as(dtype);
+    return keeps_small_floats ? dtype : computed_as(dtype);
   }
 };
 
@@ -73,11 +73,11 @@ const std::vector<const Ufunc*>& all_ufuncs();
 /// There must be one of that name. It may be internal.
 const Ufunc& ufunc_named(std::string_view name);
 
-/// The operation with a loop from each dtype to each.
+/// The operation with a loop from each dtype of numbers to each.
 const Ufunc& cast_ufunc();
 const Loop& cast_loop(DType from, DType to);
 
-/// The loop whose kernel takes and gives just these dtypes. There must be one.
+/// The loop whose kernel takes and gives just these dtypes, in any units. There must be one.
 const Loop& loop_with(const Ufunc& ufunc, std::span<const DType> inputs, DType output);
 
 /// Every row of the table, with the kernels of those instruction sets.

@@ -1,6 +1,7 @@
 #include "engine/plan/listing.h"
 
 #include "engine/base/text.h"
+#include "engine/ops/conversions.h"
 
 namespace ndc::plan {
 namespace {
@@ -27,6 +28,8 @@ struct OperationText {
   }
 
   std::string operator()(const ir::Constant& constant) const {
+    if (!is_number(dtype))
+      return formatted("'{}'", one_line(ops::element_text(dtype, constant.bytes.data())));
     const Number number = load_number(dtype, constant.bytes.data());
     if (is_integer(dtype)) return integer_text(integer_value(number));
     const auto* complex = std::get_if<ComplexNumber>(&number);

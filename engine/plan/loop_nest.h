@@ -87,4 +87,16 @@ void for_each_instruction(Nest& nest, Visit visit) {
     if (auto* found = std::get_if<Kind>(&instruction.operation)) visit(*found);
 }
 
+/// The first dtype of an instruction that passes the test, also in the inner loops.
+template <class Test>
+std::optional<DType> find_dtype_in(const LoopNest& nest, Test test) {
+  for (const Instruction& instruction : nest.instructions) {
+    if (test(instruction.dtype)) return instruction.dtype;
+    const auto* inner = instruction.as<ir::Reduce>();
+    if (const auto found = inner ? find_dtype_in(inner->loop->body, test) : std::nullopt)
+      return found;
+  }
+  return std::nullopt;
+}
+
 }  // namespace ndc::plan

@@ -16,7 +16,8 @@ bool can_cast(DType from, DType to, Casting rule = Casting::safe);
 /// Throws, naming both dtypes and the rule, unless can_cast().
 void require_cast(DType from, DType to, Casting rule);
 
-/// The smallest dtype that both cast to safely.
+/// The smallest dtype that both cast to safely. Text beside dates is read as dates. Throws if there
+/// is none, and also for text beside numbers, which NumPy would spell.
 DType promote(DType left, DType right);
 
 }  // namespace ndc

@@ -4,18 +4,40 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "engine/types/physical_type.h"
 
 namespace ndc {
 
+/// From the longest. A `generic` time takes the unit of whatever it meets.
+enum class TimeUnit : std::uint8_t {
+  year,
+  month,
+  week,
+  day,
+  hour,
+  minute,
+  second,
+  millisecond,
+  microsecond,
+  nanosecond,
+  picosecond,
+  femtosecond,
+  attosecond,
+  generic,
+};
+
+enum class Calendar : std::uint16_t { proleptic_gregorian };
+
 /// A logical type: what elements mean. Its row of `dtype_table` says how they lie in memory. Ask
 /// about a dtype through the functions below, and never infer its meaning from its size.
 class DType {
  public:
-  /// In NumPy's order, so that the first dtype that two others both cast to safely is their
-  /// promotion.
+  /// NumPy's numbers come first and in its order, so that the first dtype that two of them both
+  /// cast to safely is their promotion.
   enum class Id : std::uint8_t {
     boolean,
     int8,
@@ -31,23 +53,49 @@ class DType {
     float64,
     complex64,
     complex128,
+    bfloat16,
+    float8_e4m3fn,
+    float8_e5m2,
+    timedelta64,
+    datetime64,
+    text,
   };
 
   static const DType boolean, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
-      float32, float64, complex64, complex128;
+      float32, float64, complex64, complex128, bfloat16, float8_e4m3fn, float8_e5m2, timedelta64,
+      datetime64, text;
 
   constexpr DType() = default;
-  constexpr explicit DType(Id id) : id_(id) {}
+  constexpr explicit DType(Id id) : id_(id), count_(id == Id::text ? 0 : 1) {}
 
   constexpr Id id() const { return id_; }
   /// Its position in `dtype_table`.
   constexpr std::size_t row() const { return static_cast<std::size_t>(id_); }
+
+  /// A time counts steps of `multiple()` units, and a date counts them from the start of 1970.
+  constexpr TimeUnit unit() const { return unit_; }
+  constexpr std::int64_t multiple() const { return count_; }
+  constexpr Calendar calendar() const { return calendar_; }
+  constexpr DType with_step(TimeUnit unit, std::int32_t multiple = 1) const {
+    DType other = *this;
+    other.unit_ = unit;
+    other.count_ = multiple;
+    return other;
+  }
+  constexpr DType with_step_of(DType time) const { return with_step(time.unit_, time.count_); }
+
+  /// The 3 of `U3`, to which a conversion cuts strings, or 0. The text of an array has none.
+  constexpr std::int64_t width() const { return id_ == Id::text ? count_ : 0; }
+  constexpr DType with_width(std::int32_t characters) const { return with_step(unit_, characters); }
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison.
   constexpr auto operator<=>(const DType&) const = default;
 
  private:
   Id id_ = Id::boolean;
+  TimeUnit unit_ = TimeUnit::generic;
+  Calendar calendar_ = Calendar::proleptic_gregorian;
+  std::int32_t count_ = 1;
 };
 
 inline constexpr DType DType::boolean{Id::boolean};
@@ -64,24 +112,42 @@ inline constexpr DType DType::float32{Id::float32};
 inline constexpr DType DType::float64{Id::float64};
 inline constexpr DType DType::complex64{Id::complex64};
 inline constexpr DType DType::complex128{Id::complex128};
+inline constexpr DType DType::bfloat16{Id::bfloat16};
+inline constexpr DType DType::float8_e4m3fn{Id::float8_e4m3fn};
+inline constexpr DType DType::float8_e5m2{Id::float8_e5m2};
+inline constexpr DType DType::timedelta64{Id::timedelta64};
+inline constexpr DType DType::datetime64{Id::datetime64};
+inline constexpr DType DType::text{Id::text};
 
-/// In the order in which `same_kind` casts may go.
-enum class NumberKind : std::uint8_t { boolean, unsigned_integer, signed_integer, real, complex };
+/// The kinds of numbers are in the order in which `same_kind` casts may go.
+enum class DTypeKind : std::uint8_t {
+  boolean,
+  unsigned_integer,
+  signed_integer,
+  real,
+  complex,
+  timedelta,
+  datetime,
+  text,
+};
 
 struct DTypeInfo {
   DType dtype;
   std::string_view name;
-  std::string_view code;    ///< As in a .npy header, without the byte order.
+  std::string_view code;    ///< As in a .npy header, without the byte order. Empty if it has none.
   std::string_view letter;  ///< NumPy's `dtype.char`.
-  NumberKind kind;
+  DTypeKind kind;
   PhysicalType physical;
   /// As in std::numeric_limits, and for a complex dtype those of each part.
-  int digits;
+  int digits = 0;
   int max_exponent = 0;
+  int min_exponent = 3 - max_exponent;
+  /// If not, what is too large becomes NaN.
+  bool has_infinity = true;
 };
 
 inline constexpr auto dtype_table = [] {
-  using Kind = NumberKind;
+  using Kind = DTypeKind;
   using Physical = PhysicalType;
   return std::to_array<DTypeInfo>({
       {DType::boolean, "bool", "b1", "?", Kind::boolean, Physical::uint8, 1},
@@ -98,26 +164,55 @@ inline constexpr auto dtype_table = [] {
       {DType::float64, "float64", "f8", "d", Kind::real, Physical::float64, 53, 1024},
       {DType::complex64, "complex64", "c8", "F", Kind::complex, Physical::complex64, 24, 128},
       {DType::complex128, "complex128", "c16", "D", Kind::complex, Physical::complex128, 53, 1024},
+      {DType::bfloat16, "bfloat16", "", "", Kind::real, Physical::uint16, 8, 128},
+      {DType::float8_e4m3fn, "float8_e4m3fn", "", "", Kind::real, Physical::uint8, 4, 9, -5, false},
+      {DType::float8_e5m2, "float8_e5m2", "", "", Kind::real, Physical::uint8, 3, 16},
+      {DType::timedelta64, "timedelta64", "m8", "m", Kind::timedelta, Physical::int64},
+      {DType::datetime64, "datetime64", "M8", "M", Kind::datetime, Physical::int64},
+      {DType::text, "text", "U", "T", Kind::text, Physical::text},
   });
 }();
 
+/// The rows of bool and the numbers, and of those among them that NumPy has itself.
+inline constexpr auto number_dtypes = std::span(dtype_table).first<DType::timedelta64.row()>();
+inline constexpr auto numpy_number_dtypes = std::span(dtype_table).first<DType::bfloat16.row()>();
+
 constexpr const DTypeInfo& info_of(DType dtype) { return dtype_table[dtype.row()]; }
 
+/// "float32", "datetime64[s]".
+std::string name_of(DType dtype);
+
+/// "f4", "M8[s]".
+std::string code_of(DType dtype);
+
 /// How formatted() spells a dtype.
-constexpr std::string_view printable(DType dtype) { return info_of(dtype).name; }
+inline std::string printable(DType dtype) { return name_of(dtype); }
 
 constexpr PhysicalType physical_type(DType dtype) { return info_of(dtype).physical; }
 constexpr std::int64_t itemsize(DType dtype) { return size_of(physical_type(dtype)); }
 
-constexpr NumberKind kind_of(DType dtype) { return info_of(dtype).kind; }
-constexpr bool is_complex(DType dtype) { return kind_of(dtype) == NumberKind::complex; }
+constexpr DTypeKind kind_of(DType dtype) { return info_of(dtype).kind; }
+/// NumPy's `dtype.kind`.
+constexpr char kind_letter(DType dtype) { return "buifcmMU"[static_cast<int>(kind_of(dtype))]; }
+/// Bool counts as one.
+constexpr bool is_number(DType dtype) { return dtype.id() < DType::Id::timedelta64; }
+constexpr bool is_numpy_number(DType dtype) { return dtype.id() < DType::Id::bfloat16; }
+/// bfloat16 or a float8, which NumPy has only through ml_dtypes.
+constexpr bool is_ml_float(DType dtype) { return is_number(dtype) && !is_numpy_number(dtype); }
+constexpr bool is_timedelta(DType dtype) { return dtype.id() == DType::Id::timedelta64; }
+constexpr bool is_datetime(DType dtype) { return dtype.id() == DType::Id::datetime64; }
+constexpr bool is_time(DType dtype) { return is_timedelta(dtype) || is_datetime(dtype); }
+constexpr bool is_text(DType dtype) { return dtype.id() == DType::Id::text; }
+constexpr bool is_complex(DType dtype) { return kind_of(dtype) == DTypeKind::complex; }
 constexpr bool is_inexact(DType dtype) {
-  return kind_of(dtype) == NumberKind::real || is_complex(dtype);
+  return kind_of(dtype) == DTypeKind::real || is_complex(dtype);
 }
 constexpr bool is_integer(DType dtype) {
-  return kind_of(dtype) == NumberKind::signed_integer ||
-         kind_of(dtype) == NumberKind::unsigned_integer;
+  return kind_of(dtype) == DTypeKind::signed_integer ||
+         kind_of(dtype) == DTypeKind::unsigned_integer;
 }
+/// Whether it has a NaN, or a NaT.
+constexpr bool has_nan(DType dtype) { return is_inexact(dtype) || is_time(dtype); }
 /// An integer or bool.
 constexpr bool is_integral(DType dtype) { return dtype == DType::boolean || is_integer(dtype); }
 
@@ -130,16 +225,17 @@ constexpr DType real_part_of(DType dtype) {
 /// A float that the processor has no type for is computed as float32, and rounded after each
 /// operation.
 constexpr DType computed_as(DType dtype) {
-  return kind_of(dtype) == NumberKind::real && !is_floating(physical_type(dtype)) ? DType::float32
-                                                                                  : dtype;
+  return kind_of(dtype) == DTypeKind::real && !is_floating(physical_type(dtype)) ? DType::float32
+                                                                                 : dtype;
 }
 
-std::optional<DType> find_dtype(NumberKind kind, std::int64_t bytes);
+/// One of NumPy's numbers.
+std::optional<DType> find_dtype(DTypeKind kind, std::int64_t bytes);
 
-/// uint64, int64, float64 or complex128. For bool it is uint64.
+/// uint64, int64, float64 or complex128. For bool it is uint64. What is no number is its own.
 DType widest_of_kind(DType dtype);
 
-/// Reads any of NumPy's spellings: `float32`, `f4`, `<f4`, `f`, `single`, `float`.
+/// Reads any of NumPy's spellings: `float32`, `f4`, `<f4`, `f`, `single`, `float`, `M8[s]`, `U8`.
 std::optional<DType> find_dtype(std::string_view spelling);
 
 /// As find_dtype, but an unknown spelling is an Error that suggests the nearest name.

@@ -3,7 +3,7 @@
 namespace ndc {
 
 Int128 lowest(DType dtype) {
-  return kind_of(dtype) == NumberKind::signed_integer ? -highest(dtype) - 1 : 0;
+  return kind_of(dtype) == DTypeKind::signed_integer ? -highest(dtype) - 1 : 0;
 }
 
 Int128 highest(DType dtype) { return (Int128{1} << info_of(dtype).digits) - 1; }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 
+#include "engine/base/error.h"
 #include "engine/storage/scratch.h"
 
 namespace ndc::io {
@@ -34,19 +35,31 @@ double magnitude_of(const BitFormat& format, Word word) {
                     std::max(static_cast<int>(exponent), 1) - format.bias - format.digits.count);
 }
 
-/// It is the upper half of a float32.
-void widen_bfloat16(const std::byte* data, Index count, std::byte* out) {
+constexpr Word float8_nan = 0x7f;
+constexpr Word wide_float8_nan = 0xff;
+
+void narrow_float8(const StoredNumbers& stored, Index count, std::byte* out) {
   for (Index index = 0; index < count; ++index) {
-    std::uint16_t half = 0;
-    std::memcpy(&half, data + index * sizeof half, sizeof half);
-    const std::uint32_t whole = std::uint32_t{half} << 16;
-    std::memcpy(out + index * sizeof whole, &whole, sizeof whole);
+    const Word word = word_at(stored, index);
+    const Word size = word & 0xff;
+    if (size >= float8_nan && size != wide_float8_nan)
+      throw Error("a file has a float that is too large for float8_e4m3fn, whose type it has");
+    out[index] = static_cast<std::byte>((word >> 8 & 0x80) | std::min(size, float8_nan));
   }
 }
 
 }  // namespace
 
-SourcePtr decoded_floats(const SourcePtr& stored, const BitFormat& format) {
+void widen_float8(const std::byte* codes, Index count, std::byte* out) {
+  for (const std::byte code : std::span(codes, count)) {
+    const std::byte size = code & std::byte{float8_nan};
+    *out++ = size == std::byte{float8_nan} ? std::byte{wide_float8_nan} : size;
+    *out++ = code & std::byte{0x80};
+  }
+}
+
+SourcePtr decoded_floats(const SourcePtr& stored) {
+  const BitFormat format = format_of(stored->type().dtype);
   const Index size = itemsize(stored->type().dtype);
   ReadCost cost = stored->cost();
   cost.per_element += size;
@@ -62,15 +75,14 @@ SourcePtr decoded_floats(const SourcePtr& stored, const BitFormat& format) {
 
 void BitFormat::decode(const StoredNumbers& stored, Index count, DType dtype,
                        std::byte* out) const {
-  if (*this == bfloat16_format && stored.size == 2 && !stored.big_endian)
-    return widen_bfloat16(stored.data, count, out);
+  if (dtype == DType::float8_e4m3fn) return narrow_float8(stored, count, out);
   const Index size = itemsize(dtype);
   for (Index index = 0; index < count; ++index, out += size) {
     const Word word = word_at(stored, index);
     if (is_integer(dtype)) {
       Word value = bits_of(word, digits);
       const Word sign = bits_of(~Word{0}, {0, digits.count}) / 2 + 1;
-      if (kind_of(dtype) == NumberKind::signed_integer) value = (value ^ sign) - sign;
+      if (kind_of(dtype) == DTypeKind::signed_integer) value = (value ^ sign) - sign;
       std::memcpy(out, &value, size);
       continue;
     }

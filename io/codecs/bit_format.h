@@ -15,7 +15,7 @@ struct StoredNumbers {
 };
 
 /// A number in a format that no dtype has: an integer in some of its bytes' bits, or a float with
-/// other fields, such as bfloat16.
+/// other fields.
 struct BitFormat {
   struct Bits {
     int lowest = 0;
@@ -43,14 +43,25 @@ struct BitFormat {
 
   bool operator==(const BitFormat&) const = default;
 
-  /// `dtype` is an integer one, float32 or float64, and holds every such number exactly.
+  /// `dtype` is an integer one, float32 or float64, and holds every such number exactly. For
+  /// wide_float8_format it is float8_e4m3fn.
   void decode(const StoredNumbers& stored, Index count, DType dtype, std::byte* out) const;
 };
 
-inline constexpr BitFormat bfloat16_format = BitFormat::real(8, 7);
-inline constexpr BitFormat float16_format = BitFormat::real(5, 10);
+/// That of a dtype of floats.
+constexpr BitFormat format_of(DType dtype) {
+  const DTypeInfo& info = info_of(dtype);
+  return BitFormat::real(static_cast<int>(8 * itemsize(dtype)) - info.digits, info.digits - 1,
+                         info.has_infinity);
+}
 
-/// The float32 values of an array whose elements have that format.
-SourcePtr decoded_floats(const SourcePtr& stored, const BitFormat& format);
+/// A float8_e4m3fn with another bit of exponent, in two bytes. HDF5 takes the highest exponent of
+/// any float for infinity, so in one byte it would misread all from 256 up.
+inline constexpr BitFormat wide_float8_format{{0, 3}, {3, 5}, 15, 7};
+
+void widen_float8(const std::byte* codes, Index count, std::byte* out);
+
+/// The float32 values of an array of small floats.
+SourcePtr decoded_floats(const SourcePtr& stored);
 
 }  // namespace ndc::io

@@ -77,8 +77,8 @@ std::string_view without_padding(std::string_view text, Element::Padding padding
   return text.substr(0, text.find_last_not_of(padders) + 1);
 }
 
-Strings read_strings(const Element& element, const FieldView& view, const std::string& address,
-                     Index first, Index count) {
+Strings read_field_strings(const Element& element, const FieldView& view,
+                           const std::string& address, Index first, Index count) {
   if (element.size == 0) return Strings(count);
   std::optional<Recoder> recoder;
   if (element.kind == Kind::utf32)
@@ -102,12 +102,12 @@ Member open_field(const Element& element, const FieldView& outer, const std::str
   checked_ndim(std::ssize(view.shape));
   if (element.kind == Kind::number) return open_numbers(element, view, address);
   if (element.kind == Kind::bytes || element.kind == Kind::utf32) {
-    return shared({address, view.shape,
-                   [element, view, address](Index first, Index count) {
-                     return read_strings(element, view, address, first, count);
-                   },
-                   element.kind == Kind::bytes ? element.size : 0,
-                   element.declares_utf8 || element.kind == Kind::utf32});
+    return text_source(address, view.shape,
+                       [element, view, address](Index first, Index count) {
+                         return read_field_strings(element, view, address, first, count);
+                       },
+                       {element.kind == Kind::bytes ? element.size : 0,
+                        element.declares_utf8 || element.kind == Kind::utf32});
   }
   if (element.kind != Kind::record)
     throw Error("{} holds {}, which ndc does not read", address, element.description);

@@ -36,7 +36,7 @@ struct Element {
   std::string name = {};  ///< As a field.
   Index offset = 0;       ///< As a field.
 
-  /// What it is, where the dtype does not say: "bfloat16", "references".
+  /// What it is, where the dtype does not say: "12-bit integers", "references".
   std::string description = {};
 
   static Element number(DType dtype, bool big_endian = false) {

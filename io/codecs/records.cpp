@@ -12,7 +12,8 @@ namespace {
 
 using Kind = Element::Kind;
 
-Element text_element(const TextArray& text, Kind loose_text) {
+Element text_element(const Source& strings, Kind loose_text) {
+  const StringStorage text = string_storage_of(strings);
   if (text.fixed_bytes > 0)
     return {.kind = Kind::bytes, .size = text.fixed_bytes, .declares_utf8 = text.declares_utf8};
   if (loose_text == Kind::text_pointer)
@@ -20,8 +21,8 @@ Element text_element(const TextArray& text, Kind loose_text) {
   Index characters = 1;
   Index bytes = 1;
   bool is_unicode = true;
-  text.for_each_batch([&](Index /*first*/, const Strings& strings) {
-    for (const std::string& string : strings) {
+  for_each_batch(strings, [&](Index /*first*/, const Strings& batch) {
+    for (const std::string& string : batch) {
       characters = std::max(characters, character_count(string));
       bytes = std::max(bytes, std::ssize(string));
       is_unicode = is_unicode && is_utf8(string);
@@ -34,10 +35,10 @@ Element text_element(const TextArray& text, Kind loose_text) {
 Element element_below(const Member& member, std::size_t outer_axes, Kind loose_text) {
   const Shape shape = shape_of(member);
   Element element{.kind = Kind::record};
-  if (const auto* array = std::get_if<SourcePtr>(&member)) {
-    element = Element::number((*array)->type().dtype);
-  } else if (const auto* text = std::get_if<TextPtr>(&member)) {
-    element = text_element(**text, loose_text);
+  if (const SourcePtr array = numbers_in(member)) {
+    element = Element::number(array->type().dtype);
+  } else if (const SourcePtr text = text_in(member)) {
+    element = text_element(*text, loose_text);
   } else {
     for (const std::string& name : std::get<GroupPtr>(member)->names()) {
       Element field = element_below(member_at(member, name), shape.size(), loose_text);
@@ -89,10 +90,10 @@ class Packer {
     ScratchFrame frame;
     std::byte* dense = stride == size ? out : frame.take(count * size);
     if (dense != out) std::memset(dense, 0, count * size);
-    if (const auto* array = std::get_if<SourcePtr>(&member_)) {
-      read_run(**array, first * items, count * items, dense);
-    } else if (const auto* text = std::get_if<TextPtr>(&member_)) {
-      pack_strings((*text)->read(first * items, count * items), dense, pointed_to);
+    if (const SourcePtr array = numbers_in(member_)) {
+      read_run(*array, first * items, count * items, dense);
+    } else if (const SourcePtr text = text_in(member_)) {
+      pack_strings(read_strings(*text, first * items, count * items), dense, pointed_to);
     }
     for (const Packer& field : fields_) {
       field.pack(first * items, count * items, dense + field.element_.offset, element_.size,

@@ -22,16 +22,15 @@ std::vector<Index> read_codes(const Source& codes, Index first, Index count, Ind
   return {numbers.begin(), numbers.end()};
 }
 
-Member text_by_code(const SourcePtr& codes, const TextArray& categories,
-                    const std::string& address) {
-  const auto labels = std::make_shared<Strings>(
-      categories.size() > 0 ? categories.read(0, categories.size()) : Strings());
-  return shared({address, codes->type().shape, [codes, labels](Index first, Index count) {
-                   Strings strings;
-                   for (const Index code : read_codes(*codes, first, count, std::ssize(*labels)))
-                     strings.push_back(code < 0 ? "" : (*labels)[code]);
-                   return strings;
-                 }});
+Member text_by_code(const SourcePtr& codes, const Source& categories, const std::string& address) {
+  const auto labels =
+      std::make_shared<Strings>(read_strings(categories, 0, categories.type().size()));
+  return text_source(address, codes->type().shape, [codes, labels](Index first, Index count) {
+    Strings strings;
+    for (const Index code : read_codes(*codes, first, count, std::ssize(*labels)))
+      strings.push_back(code < 0 ? "" : (*labels)[code]);
+    return strings;
+  });
 }
 
 /// As in pandas, the dtype is float64 if one is missing, so this reads all the codes.
@@ -74,24 +73,24 @@ Member values_by_code(const Member& codes, const Member& categories, const std::
     throw Error(
         "{} is damaged: it is a categorical without integer codes and an array of categories",
         address);
-  const auto* text = std::get_if<TextPtr>(&categories);
-  return text != nullptr ? text_by_code(*numbers, **text, address)
-                         : numbers_by_code(**numbers, *std::get<SourcePtr>(categories));
+  const SourcePtr text = text_in(categories);
+  return text ? text_by_code(*numbers, *text, address)
+              : numbers_by_code(**numbers, *std::get<SourcePtr>(categories));
 }
 
 Member masked_text(const Member& values, const Member& mask, const std::string& address) {
   if (kind_name(values) != "text" || kind_name(mask) != "bool" ||
       shape_of(values) != shape_of(mask))
     throw Error("{} is damaged: it lacks strings, or a mask for them", address);
-  return shared({address, shape_of(values), [values, mask](Index first, Index count) {
-                   Strings strings = std::get<TextPtr>(values)->read(first, count);
-                   std::vector<std::byte> is_missing(count);
-                   read_run(*std::get<SourcePtr>(mask), first, count, is_missing.data());
-                   for (Index index = 0; index < count; ++index) {
-                     if (is_missing[index] != std::byte{0}) strings[index].clear();
-                   }
-                   return strings;
-                 }});
+  return text_source(address, shape_of(values), [values, mask](Index first, Index count) {
+    Strings strings = read_strings(*text_in(values), first, count);
+    std::vector<std::byte> is_missing(count);
+    read_run(*std::get<SourcePtr>(mask), first, count, is_missing.data());
+    for (Index index = 0; index < count; ++index) {
+      if (is_missing[index] != std::byte{0}) strings[index].clear();
+    }
+    return strings;
+  });
 }
 
 void describe_parts(Metadata& metadata, const GroupPtr& parts) {
@@ -155,12 +154,12 @@ GroupPtr categorical_parts(const Item& item) {
   if (item.metadata.parts) return item.metadata.parts;
   if (!encoding->categories || !item.records || item.shape().size() != 1) return nullptr;
   std::map<std::string, std::int32_t> positions;
-  std::get<TextPtr>(*encoding->categories)->for_each_batch([&](Index first, const Strings& labels) {
+  for_each_batch(*text_in(*encoding->categories), [&](Index first, const Strings& labels) {
     for (const std::string& label : labels) positions.emplace(label, first++);
   });
   const auto codes = std::make_shared<StoredArray>(ArrayType{DType::int32, item.shape()});
   codes->allocate();
-  std::get<TextPtr>(*item.records)->for_each_batch([&](Index first, const Strings& strings) {
+  for_each_batch(*text_in(*item.records), [&](Index first, const Strings& strings) {
     std::vector<std::int32_t> batch;
     for (const std::string& string : strings)
       batch.push_back(positions.emplace(string, -1).first->second);

@@ -20,14 +20,14 @@ struct NumericAttribute {
   std::vector<CfPacking::Exact> values;
 };
 
-/// Null unless the member holds real numbers. C++ has no float16, so those become float32.
+/// Null unless the member holds real numbers. C++ has no small floats, so those become float32.
 SourcePtr real_numbers_in(const Member& member) {
   const auto* source = std::get_if<SourcePtr>(&member);
   if (source == nullptr) return nullptr;
   const DType dtype = (*source)->type().dtype;
-  return dtype == DType::float16   ? decoded_floats(*source, float16_format)
-         : is_ordinary_real(dtype) ? *source
-                                   : nullptr;
+  return computed_as(dtype) != dtype ? decoded_floats(*source)
+         : is_ordinary_real(dtype)   ? *source
+                                     : nullptr;
 }
 
 /// Some programs spell numbers as text, such as "-999.0" or "1.e20f".
@@ -66,8 +66,8 @@ class VariableAttributes {
     CfPacking packing{stored_};
     const std::string is_unsigned = is_integer(stored_) ? attributes_.text("_Unsigned") : "";
     if (is_among(is_unsigned, "true True false")) {
-      const NumberKind kind =
-          is_unsigned == "false" ? NumberKind::signed_integer : NumberKind::unsigned_integer;
+      const DTypeKind kind =
+          is_unsigned == "false" ? DTypeKind::signed_integer : DTypeKind::unsigned_integer;
       packing.stored = find_dtype(kind, itemsize(stored_)).value();
       packing.changes_sign = packing.stored != stored_;
     }
@@ -90,7 +90,7 @@ class VariableAttributes {
  private:
   std::optional<NumericAttribute> numbers(const std::string& name, bool may_be_text) const {
     const std::optional<Member> value = attributes_.find(name);
-    if (value && may_be_text && std::holds_alternative<TextPtr>(*value))
+    if (value && may_be_text && text_in(*value))
       return numbers_in_text(attributes_.text(name), stored_);
     const SourcePtr source = value ? real_numbers_in(*value) : nullptr;
     if (!source || source->type().size() == 0) return std::nullopt;
@@ -156,7 +156,7 @@ Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const
   const SourcePtr source = real_numbers_in(stored);
   if (!source) {
     const VariableAttributes variable(attributes, DType::float64);
-    if (!std::holds_alternative<SourcePtr>(stored) ||
+    if (!numbers_in(stored) ||
         !(variable.coefficient("scale_factor") || variable.coefficient("add_offset")))
       return {stored};
     throw Error("{} is packed, but holds {}, which ndc cannot unpack", attributes.address,
@@ -217,7 +217,6 @@ Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const
 
 Member padded_with_fill(const Member& stored, const Shape& shape, const Prefill& prefill,
                         const std::string& address) {
-  const Shape own = shape_of(stored);
   ArrayType{DType::complex128, shape}.validate();
   if (const auto* numbers = std::get_if<SourcePtr>(&stored)) {
     const DType dtype = (*numbers)->type().dtype;
@@ -225,31 +224,10 @@ Member padded_with_fill(const Member& stored, const Shape& shape, const Prefill&
     if (fill.empty() && prefill.is_netcdf_variable && is_ordinary_real(dtype))
       fill = number_bytes(default_fill(dtype), dtype);
     fill.resize(itemsize(dtype));
-    return padded_numbers(*numbers, shape, fill);
+    const SourcePtr longer = padded_numbers(*numbers, shape, fill);
+    return is_text(dtype) ? with_string_storage(longer, string_storage_of(**numbers)) : longer;
   }
-  const auto* text = std::get_if<TextPtr>(&stored);
-  if (text == nullptr) throw Error("{} is a table that is shorter than its dimension", address);
-  TextArray longer = **text;
-  longer.shape = shape;
-  longer.read = [text = *text, own, shape](Index first, Index count) {
-    std::vector<Index> wanted;
-    std::vector<Index> places;
-    for (Index index = 0; index < count; ++index) {
-      const Shape position = position_in(whole_region(shape), first + index);
-      if (!std::ranges::equal(position, own, std::less())) continue;
-      Index flat = 0;
-      for (std::size_t axis = 0; axis < own.size(); ++axis)
-        flat = flat * own[axis] + position[axis];
-      wanted.push_back(flat);
-      places.push_back(index);
-    }
-    Strings found = strings_at(*text, wanted);
-    Strings strings(count);
-    for (std::size_t next = 0; next < places.size(); ++next)
-      strings[places[next]] = std::move(found[next]);
-    return strings;
-  };
-  return shared(std::move(longer));
+  throw Error("{} is a table that is shorter than its dimension", address);
 }
 
 }  // namespace ndc::io

@@ -31,17 +31,17 @@ Strings recoded(Strings strings, const std::string& from, const std::string& to,
 Decoded decode_characters(const AttributeReader& attributes, const SourcePtr& bytes,
                           const std::function<Strings()>& dimension_names) {
   const Index length = bytes->type().shape.back();
-  TextArray text = *std::get<TextPtr>(
-      open_elements({.kind = Element::Kind::bytes, .size = length, .declares_utf8 = true}, bytes,
-                    attributes.address));
-  text.fixed_bytes = 0;
-  if (const std::string charset = attributes.text("_Encoding"); needs_recoding(charset)) {
-    text.read = [read = text.read, charset, address = attributes.address](Index first,
-                                                                          Index count) {
-      return recoded(read(first, count), charset, "UTF-8", address);
-    };
-  }
-  return {shared(std::move(text)), [dimension_names, length](Metadata& metadata) {
+  const SourcePtr stored =
+      text_in(open_elements({.kind = Element::Kind::bytes, .size = length, .declares_utf8 = true},
+                            bytes, attributes.address));
+  const auto read = [stored, charset = attributes.text("_Encoding")](Index first, Index count) {
+    Strings strings = read_strings(*stored, first, count);
+    return needs_recoding(charset)
+               ? recoded(std::move(strings), charset, "UTF-8", stored->describe())
+               : strings;
+  };
+  return {text_source(attributes.address, stored->type().shape, read),
+          [dimension_names, length](Metadata& metadata) {
             const Strings names = dimension_names();
             set_element_encoding(metadata, {.kind = ElementEncoding::Kind::characters,
                                             .attributes = {"_Encoding", "_FillValue"},
@@ -53,29 +53,30 @@ Decoded decode_characters(const AttributeReader& attributes, const SourcePtr& by
 
 Item as_characters(Item item, const Metadata& model) {
   const ElementEncodingPtr encoding = element_encoding_in(model);
-  const TextPtr text = std::get<TextPtr>(*std::exchange(item.records, std::nullopt));
+  const SourcePtr text = text_in(*std::exchange(item.records, std::nullopt));
   const Index length = encoding->string_length;
-  const ArrayType type{DType::uint8, followed_by(text->shape, {length})};
+  const ArrayType type{DType::uint8, followed_by(text->type().shape, {length})};
   const std::string charset = lone_string(find_attribute(model, "_Encoding"));
-  item.numbers = {
-      type, [=](Sink& sink) {
-        text->for_each_batch([&](Index first, const Strings& strings) {
-          std::string bytes;
-          for (const std::string& string : needs_recoding(charset)
-                                               ? recoded(strings, "UTF-8", charset, text->address)
-                                               : strings) {
-            if (std::ssize(string) > length)
-              throw Error("'{}' does not fit a variable of {} for each string", string,
-                          counted(length, "character"));
-            bytes.append(string).append(length - string.size(), '\0');
-          }
-          write_run(sink, type, first * length, std::ssize(bytes),
-                    reinterpret_cast<const std::byte*>(bytes.data()));
-        });
-      }};
+  item.numbers = {type, [=](Sink& sink) {
+                    for_each_batch(*text, [&](Index first, const Strings& strings) {
+                      std::string bytes;
+                      for (const std::string& string :
+                           needs_recoding(charset)
+                               ? recoded(strings, "UTF-8", charset, text->describe())
+                               : strings) {
+                        if (std::ssize(string) > length)
+                          throw Error("'{}' does not fit a variable of {} for each string", string,
+                                      counted(length, "character"));
+                        bytes.append(string).append(length - string.size(), '\0');
+                      }
+                      write_run(sink, type, first * length, std::ssize(bytes),
+                                reinterpret_cast<const std::byte*>(bytes.data()));
+                    });
+                  }};
   item.is_encoded = true;
-  Structure structure =
-      item.structure ? *item.structure : Structure{std::vector<Dimension>(text->shape.size())};
+  Structure structure = item.structure
+                            ? *item.structure
+                            : Structure{std::vector<Dimension>(text->type().shape.size())};
   structure.dimensions.push_back({encoding->string_dimension});
   item.structure = std::make_shared<Structure>(std::move(structure));
   return item;

@@ -31,9 +31,8 @@ class EncodingSink final : public Sink {
 
 Item item_copying(const Member& member, std::string path) {
   Item item{.path = std::move(path), .metadata = metadata_of(member)};
-  if (const auto* numbers = std::get_if<SourcePtr>(&member)) {
-    item.numbers = {(*numbers)->type(),
-                    [source = *numbers](Sink& sink) { copy_elements(*source, sink); }};
+  if (const SourcePtr numbers = numbers_in(member)) {
+    item.numbers = {numbers->type(), [numbers](Sink& sink) { copy_elements(*numbers, sink); }};
   } else {
     item.records = member;
   }
@@ -43,6 +42,11 @@ Item item_copying(const Member& member, std::string path) {
 Item encoded(Item item) {
   const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
   if (!encoding || !item.numbers || std::exchange(item.is_encoded, true)) return item;
+  // Such floats are only ever copied as they are stored.
+  if (encoding->kind == ElementEncoding::Kind::other_float) {
+    item.metadata = without_element_encoding(std::move(item.metadata));
+    return item;
+  }
   Item::Numbers& numbers = *item.numbers;
   numbers.type.dtype = encoding->dtype;
   if (!encoding->encode) return item;

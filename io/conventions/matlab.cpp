@@ -11,7 +11,7 @@ namespace {
 
 Member with_reversed_axes(const Member& member) {
   const Axes axes = fortran_order(static_cast<int>(shape_of(member).size()));
-  if (const auto* array = std::get_if<SourcePtr>(&member)) return with_axes(*array, axes);
+  if (const SourcePtr array = numbers_in(member)) return with_axes(array, axes);
   // Complex integers, whose parts are the columns of a table.
   const GroupPtr table = table_in(member);
   if (!table) return member;
@@ -36,7 +36,7 @@ SourcePtr empty_array(const Source& lengths, DType dtype) {
 }
 
 /// Each row is a string of UTF-16, and a single row is just that string.
-TextPtr char_rows_as_text(const SourcePtr& units) {
+SourcePtr char_rows_as_text(const SourcePtr& units) {
   const Shape& shape = units->type().shape;
   if (units->type().size() == 0) return text_in_memory(units->describe(), {}, {""});
   const SourcePtr rows = with_axes(units, [&] {
@@ -46,20 +46,19 @@ TextPtr char_rows_as_text(const SourcePtr& units) {
   }());
   Shape strings = without_last(rows->type().shape);
   if (strings == Shape{1}) strings.clear();
-  return shared({units->describe(), strings, [rows, length = shape[1]](Index first, Index count) {
-                   Recoder recoder("UTF-16LE", "UTF-8");
-                   std::string bytes(2 * length, '\0');
-                   Strings found;
-                   for (Index row = first; row < first + count; ++row) {
-                     read_run(*rows, row * length, length,
-                              reinterpret_cast<std::byte*>(bytes.data()));
-                     const std::optional<std::string> text = recoder.convert(bytes);
-                     if (!text)
-                       throw Error("{} holds text that is not valid Unicode", rows->describe());
-                     found.push_back(*text);
-                   }
-                   return found;
-                 }});
+  return text_source(
+      units->describe(), strings, [rows, length = shape[1]](Index first, Index count) {
+        Recoder recoder("UTF-16LE", "UTF-8");
+        std::string bytes(2 * length, '\0');
+        Strings found;
+        for (Index row = first; row < first + count; ++row) {
+          read_run(*rows, row * length, length, reinterpret_cast<std::byte*>(bytes.data()));
+          const std::optional<std::string> text = recoder.convert(bytes);
+          if (!text) throw Error("{} holds text that is not valid Unicode", rows->describe());
+          found.push_back(*text);
+        }
+        return found;
+      });
 }
 
 Member as_matlab_shows_it(const AttributeReader& attributes, const Member& stored,
@@ -72,11 +71,11 @@ Member as_matlab_shows_it(const AttributeReader& attributes, const Member& store
     throw Error("{} is a MATLAB {}, which ndc does not read", attributes.address, matlab_class)
         .hint("save plain arrays from MATLAB");
   }
-  const auto* numbers = std::get_if<SourcePtr>(&stored);
-  if (numbers == nullptr) return with_reversed_axes(stored);
+  const SourcePtr numbers = numbers_in(stored);
+  if (!numbers) return with_reversed_axes(stored);
   const bool is_empty = attributes.has("MATLAB_empty");
   SourcePtr array =
-      is_empty ? empty_array(**numbers, *dtype) : std::get<SourcePtr>(with_reversed_axes(stored));
+      is_empty ? empty_array(*numbers, *dtype) : std::get<SourcePtr>(with_reversed_axes(stored));
   const ArrayType& type = array->type();
   if (matlab_class == "char" && type.dtype == DType::uint16 && type.ndim() >= 2)
     return char_rows_as_text(array);

@@ -11,7 +11,8 @@ namespace ndc::io {
 
 SourcePtr sparse_part(const Group& group, const std::string& name, const std::string& address) {
   const std::optional<Member> member = group.find(name);
-  if (member && std::holds_alternative<SourcePtr>(*member)) return std::get<SourcePtr>(*member);
+  if (member && numbers_in(*member) && is_number(numbers_in(*member)->type().dtype))
+    return std::get<SourcePtr>(*member);
   throw Error("the sparse array {} is damaged: its '{}' is {}", address, name,
               member ? "not an array of numbers" : "missing")
       .hint("--raw reads its parts as they are stored");

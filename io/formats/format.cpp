@@ -58,10 +58,11 @@ std::string extension_of(const std::string& path) {
   return lower_case(path.substr(std::min(path.rfind('.'), path.size())));
 }
 
-const Format* format_listing(const std::string& extension,
-                             std::vector<std::string_view> Format::*list) {
+const Format* format_listing(const std::string& path, std::vector<std::string_view> Format::*list) {
   for (const Format& format : all_formats()) {
-    if (std::ranges::count(format.*list, extension) > 0) return &format;
+    for (const std::string_view extension : format.*list) {
+      if (lower_case(path).ends_with(extension)) return &format;
+    }
   }
   return nullptr;
 }
@@ -97,7 +98,18 @@ std::span<const Format> all_formats() {
        .recognises = is_safetensors,
        .open = open_safetensors,
        .edit = edit_safetensors,
-       .stores = safetensors_stores},
+       .stores = safetensors_stores,
+       .holds_ml_floats = true,
+       .times = TimeStorage::refused},
+      {.name = "sharded safetensors",
+       .extensions = {".safetensors.index.json"},
+       .recognises = is_shard_index,
+       .open = open_shards,
+       .edit = edit_shards,
+       .stores = safetensors_stores,
+       .holds_ml_floats = true,
+       .times = TimeStorage::refused,
+       .has_shards = true},
       {.name = "HDF5",
        .extensions = {".h5", ".hdf5", ".hdf", ".he5", ".nxs"},
        .input_extensions = {".mat"},
@@ -110,6 +122,7 @@ std::span<const Format> all_formats() {
        .has_chunks = true,
        .holds_sparse = true,
        .holds_links = true,
+       .holds_ml_floats = true,
        .needs_path = true,
        .is_costly_to_keep_open = true},
       {.name = "netCDF-4",
@@ -130,18 +143,21 @@ std::span<const Format> all_formats() {
        .codecs = "gzip zstd lzf",
        .has_chunks = true,
        .holds_sparse = true,
+       .times = TimeStorage::as_text,
        .data_model = DataModel::anndata},
       {.name = "Arrow tensor",
        .extensions = {".arrow"},
        .recognises = is_arrow,
        .open = open_arrow,
-       .write = write_arrow},
+       .write = write_arrow,
+       .times = TimeStorage::refused},
       {.name = "Matrix Market",
        .extensions = {".mtx"},
        .recognises = is_mtx,
        .open = open_mtx,
        .write = write_mtx,
-       .holds_sparse = true},
+       .holds_sparse = true,
+       .times = TimeStorage::refused},
       {.name = "CSV",
        .extensions = {".csv"},
        .recognises = is_csv,
@@ -157,6 +173,7 @@ std::span<const Format> all_formats() {
       {.name = "raw binary",
        .extensions = {".bin", ".raw"},
        .write = write_raw,
+       .holds_ml_floats = true,
        .is_headerless = true},
       {.name = "PNG", .extensions = {".png"}, .write = write_png, .holds_as_pixels = is_png_image},
   });
@@ -168,7 +185,7 @@ const Format& default_text_format() {
 }
 
 const Format* format_by_extension(const std::string& path) {
-  return format_listing(extension_of(path), &Format::extensions);
+  return format_listing(path, &Format::extensions);
 }
 
 const Format& format_by_content(const File& file) {
@@ -184,7 +201,7 @@ const Format& format_by_content(const File& file) {
   for (const ForeignFormat& foreign : foreign_formats) {
     if (!ending.empty() && is_among(ending, foreign.extensions)) throw unread(foreign, name);
   }
-  if (named == nullptr) named = format_listing(ending, &Format::input_extensions);
+  if (named == nullptr) named = format_listing(name, &Format::input_extensions);
   if (named != nullptr && !named->is_text && !is_headerless) {
     throw Error("{} is not in {} format: it does not begin like it", name, named->name);
   }

@@ -48,6 +48,9 @@ struct Appender {
 /// The rules that a file must also keep to, in a format that several kinds of file share.
 enum class DataModel : std::uint8_t { plain, netcdf, anndata };
 
+/// What a format does with dates and durations.
+enum class TimeStorage : std::uint8_t { refused, kept, as_text };
+
 /// A row of the table of formats.
 struct Format {
   std::string_view name;
@@ -91,6 +94,9 @@ struct Format {
   bool is_text = false;  ///< It holds tables, and takes the options for text files.
   bool holds_sparse = false;
   bool holds_links = false;
+  bool holds_ml_floats = false;  ///< If not, they are saved as float32.
+  TimeStorage times = TimeStorage::kept;
+  bool has_shards = false;
   bool is_headerless = false;  ///< Any bytes are valid, so the content says nothing of the format.
   bool needs_path = false;     ///< Its library opens a file by name, and so cannot read a pipe.
   bool is_costly_to_keep_open = false;  ///< An open file takes much memory.

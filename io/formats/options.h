@@ -23,10 +23,11 @@ struct TextFileOptions {
   Index skipped_first = 0;                ///< Lines.
   std::vector<Index> skipped_lines = {};  ///< Counted from 0.
   std::string encoding = {};
+  std::string date_format = {};  ///< As for strptime.
 
   bool says_anything() const {
     return delimiter || decimal || header || comments || total_row || skip_blank_lines ||
-           skipped_first > 0 || !skipped_lines.empty() || !encoding.empty();
+           skipped_first > 0 || !skipped_lines.empty() || !encoding.empty() || !date_format.empty();
   }
 };
 
@@ -43,6 +44,7 @@ using ElementFormat = std::function<std::string(DType, const std::byte*)>;
 struct StoreOptions {
   std::optional<Compression> compression = {};  ///< If not set, a copy keeps its own.
   Shape chunks = {};
+  std::optional<Index> shard_bytes = {};
   bool no_clobber = false;
   bool append = false;
   bool in_place = false;

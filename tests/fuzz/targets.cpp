@@ -78,8 +78,6 @@ void read_members(const Member& start, std::optional<PrintFormat> format) {
     const Index size = element_count(shape_of(member));
     const Index count = std::min(size, most);
     for (const Index first : {Index{0}, size - count}) {
-      if (const auto* text = std::get_if<TextPtr>(&member); text && count > 0)
-        (*text)->read(first, count);
       if (const auto* array = std::get_if<SourcePtr>(&member); array && count > 0) {
         if (is_sparse((*array)->structure()))
           return print_start(value_of(member), PrintFormat::pretty);

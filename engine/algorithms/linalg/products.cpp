@@ -43,7 +43,7 @@ NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
   if (rows > 1 && columns > 1 && Int128{rows} * depth * columns >= smallest_for_blocks)
     return in_any_dtype("matmul", block_product, left, right, depth);
   const NodePtr& matrix = rows == 1 ? right : left;
-  if (kind_of(dtype) == NumberKind::real && left->ndim() == right->ndim() &&
+  if (kind_of(dtype) == DTypeKind::real && left->ndim() == right->ndim() &&
       suits_blocks_with_a_vector(matrix)) {
     if (stride_order(*matrix).back() == 0)
       return reshape(matrix_product(transpose(right), transpose(left)), {rows, columns});

@@ -14,7 +14,8 @@ NodePtr differs_from_previous(const NodePtr& slices, bool nan_equals_nan) {
   const NodePtr earlier = slice_along(slices, 0, 0, -1);
   const NodePtr later = slice_along(slices, 0, 1);
   NodePtr differs = not_equal(earlier, later);
-  if (nan_equals_nan) differs = differs & ~(each("isnan", earlier) & each("isnan", later));
+  if (nan_equals_nan && has_nan(slices->dtype()))
+    differs = differs & ~(each("isnan", earlier) & each("isnan", later));
   const Axes inner = other_axes({0}, slices->ndim());
   if (!inner.empty()) differs = reduce_any(differs, {.axes = Shape(inner.begin(), inner.end())});
   return concatenate(

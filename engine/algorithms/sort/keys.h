@@ -3,7 +3,8 @@
 #include "engine/graph/node.h"
 #include "engine/types/element_types.h"
 
-// Real numbers are sorted as keys: unsigned integers that are in NumPy's order, with NaN last.
+// Real numbers and times are sorted as keys: unsigned integers that are in NumPy's order, with NaN
+// last.
 
 namespace ndc::algorithms {
 
@@ -12,7 +13,7 @@ using Keys = Types<std::uint16_t, std::uint32_t, std::uint64_t>;
 /// Each element can be had back from its key, bit for bit.
 NodePtr reversible_keys(const NodePtr& array);
 
-/// Both zeros have one key, and so do all NaNs.
+/// Both zeros have one key, and so do all NaNs. Text has such keys too.
 NodePtr ranking_keys(const NodePtr& array);
 
 /// Undoes reversible_keys(). `out` may be `keys` if the two dtypes have one size.

@@ -31,7 +31,7 @@ parallel::Workers workers_for(const Records& records, Index tasks, Index further
 /// `visit(keys, payload, count)` for one run after another.
 template <class Visit>
 void for_each_run_of(const Records& records, Visit visit, const Settings& settings) {
-  const DType dtype = find_dtype(NumberKind::unsigned_integer, itemsize_of(records.keys)).value();
+  const DType dtype = find_dtype(DTypeKind::unsigned_integer, itemsize_of(records.keys)).value();
   for (Index done = 0; done < records.count; done += run_length(settings)) {
     throw_if_interrupted();
     const Region run{{records.first + done, std::min(run_length(settings), records.count - done)}};

@@ -5,8 +5,10 @@
 
 #include "engine/algorithms/sort/ordering.h"
 #include "engine/base/text.h"
+#include "engine/graph/conversion.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/elementwise.h"
+#include "engine/graph/formula.h"
 
 namespace ndc::algorithms {
 namespace {
@@ -56,6 +58,7 @@ void search(const Source& table, const Source& keys, Side side, const Region& re
             std::byte* out) {
   const Index count = element_count(shape_of(region));
   ScratchFrame frame;
+  const TemporaryText temporary;
   std::byte* values = frame.take(count * itemsize(keys.type().dtype));
   keys.read(region, values);
   visit_type(Sortables{}, keys.type().dtype, [&]<class T>() {
@@ -63,7 +66,7 @@ void search(const Source& table, const Source& keys, Side side, const Region& re
       const auto* entries = reinterpret_cast<const T*>(table.resident());
       const auto* sought = reinterpret_cast<const T*>(values);
       auto* points = reinterpret_cast<Index*>(out);
-      if constexpr (!Complex<T>)
+      if constexpr (std::is_arithmetic_v<T>)
         if (interpolate(entries, table.type().size(), sought, points, count, passes)) return;
       bisect(entries, table.type().size(), sought, points, count, passes);
     };
@@ -77,7 +80,14 @@ void search(const Source& table, const Source& keys, Side side, const Region& re
 NodePtr insertion_points(const NodePtr& table, const NodePtr& keys, Side side) {
   const ArrayType type{DType::int64, keys->shape()};
   if (table->size() == 0) return zeros(type);
-  const DType dtype = sortable_dtype(promote(table->dtype(), keys->dtype()));
+  const DType common = promote(table->dtype(), keys->dtype());
+  if (is_time(common)) {
+    const NodePtr sought = as_dates_if_at_hand(keys);
+    const DType time = promote(common, sought->dtype());
+    return insertion_points(each("sort_key", cast(table, time)),
+                            each("sort_key", cast(sought, time)), side);
+  }
+  const DType dtype = sortable_dtype(common);
   const auto open = [=](const std::vector<SourcePtr>& sources, const Settings& /*settings*/) {
     ReadCost cost = sources[1]->cost();
     cost.per_element += itemsize(dtype);

@@ -10,6 +10,7 @@
 #include "engine/algorithms/sort/keys.h"
 #include "engine/algorithms/sort/long_row.h"
 #include "engine/algorithms/sort/short_rows.h"
+#include "engine/algorithms/sort/text_ranks.h"
 #include "engine/exec/configuration.h"
 #include "engine/exec/evaluate.h"
 #include "engine/exec/materialize.h"
@@ -129,6 +130,10 @@ NodePtr arranged_positions(std::string_view name, const NodePtr& array,
 NodePtr arranged_values(std::string_view name, const NodePtr& array,
                         const std::vector<Interval>& ranks) {
   if (is_complex(array->dtype())) return taken(array, complex_positions(array));
+  if (is_text(array->dtype())) {
+    const RankedText text(array);
+    return text.at(arranged_values(name, text.ranks, ranks));
+  }
   const NodePtr keys = reversible_keys(array);
   const Index length = array->length(-1);
   const ArrayType result_row{array->dtype(), {length}};

@@ -7,6 +7,7 @@
 #include "engine/backends/cpu/nest_sources.h"
 #include "engine/backends/cpu/operands.h"
 #include "engine/backends/jit/lowering.h"
+#include "engine/storage/text.h"
 
 namespace ndc::cpu {
 namespace {
@@ -205,6 +206,8 @@ BlockVm::BlockVm(LoopNest& nest, const std::vector<std::vector<int>>& runs,
 
 std::vector<const std::byte*> BlockVm::run(const Region& region, const Axes& order,
                                            ScratchFrame& frame) const {
+  std::optional<TemporaryText> temporary;
+  if (drops_its_text_) temporary.emplace();
   Tile tile(*this, region, order, frame);
   std::vector<const std::byte*> outputs;
   outputs.reserve(nest_.outputs.size());
@@ -220,6 +223,8 @@ std::vector<const std::byte*> BlockVm::run(const Region& region, const Axes& ord
 
 void BlockVm::run_into(const Region& region, const Axes& order,
                        std::span<const Box> outputs) const {
+  std::optional<TemporaryText> temporary;
+  if (drops_its_text_) temporary.emplace();
   ScratchFrame frame;
   Tile tile(*this, region, order, frame);
   for (std::size_t output = 0; output < outputs.size(); ++output) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "engine/backends/jit/compiled_program.h"
@@ -52,6 +53,11 @@ class BlockVm {
   std::vector<CompiledRun> runs_;
   Index block_elements_;
   Index widest_itemsize_ = 1;
+  /// Whether it works on text, and none of that is an output.
+  bool drops_its_text_ =
+      find_dtype_in(nest_, is_text) && std::ranges::none_of(nest_.outputs, [this](int reg) {
+        return is_text(nest_.instructions[reg].dtype);
+      });
 };
 
 }  // namespace ndc::cpu

@@ -248,6 +248,8 @@ void PassRunner::deliver() {
 
 std::string why_unsupported(const Device& device, const LoopNest& nest,
                             std::span<const op::Reduce> reductions) {
+  if (const std::optional<DType> dtype = find_dtype_in(nest, std::not_fn(is_numpy_number)))
+    return formatted("the device has no {}", *dtype);
   if (const std::string_view name = unsupported_operation(nest, reductions); !name.empty())
     return formatted("the device has no {}", name);
   // An argument for each array, for each output's states, for the faults, and for the other words.

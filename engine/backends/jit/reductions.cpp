@@ -8,7 +8,7 @@ int Accumulator::extreme(bool is_largest) const {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   if (is_inexact(dtype_)) return program_.add_literal(dtype_, is_largest ? infinity : -infinity);
   const Int128 end = Int128{1} << info_of(dtype_).digits;
-  const bool is_signed = kind_of(dtype_) == NumberKind::signed_integer;
+  const bool is_signed = kind_of(dtype_) == DTypeKind::signed_integer;
   return program_.add_literal(dtype_, is_largest ? end - 1 : is_signed ? -end : 0);
 }
 

@@ -221,7 +221,12 @@ void Arguments::require_axis_number() const {
 }
 
 NodePtr Arguments::array(std::string_view parameter, std::optional<DType> dtype) const {
-  return get(parameter, [&](const Value& value) { return to_array(value, dtype); });
+  return get(parameter, [&](const Value& value) {
+    if (parameter.empty() && value.is<std::string>())
+      throw Error("expected an array, but got a string")
+          .hint("to read a file, write load(\"FILE\")");
+    return to_array(value, dtype);
+  });
 }
 
 NodePtr Arguments::array_or_null(std::string_view parameter) const {

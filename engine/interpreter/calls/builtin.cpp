@@ -7,8 +7,11 @@
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/calls/member_wise.h"
 #include "engine/interpreter/calls/registry.h"
+#include "engine/interpreter/calls/text_operands.h"
 #include "engine/interpreter/functions.h"
+#include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/metadata.h"
 #include "engine/storage/groups/attributes.h"
@@ -38,6 +41,17 @@ void warn_of_other_units(std::span<const Value> parts) {
       });
     }
   }
+}
+
+/// Those that are not given by keyword, and are no options such as an axis.
+std::vector<Value> operands_in(const Builtin& function, const std::vector<Argument>& given) {
+  std::vector<Value> operands;
+  for (const Argument& argument : given) {
+    const bool is_operand =
+        operands.empty() || function.ufunc != nullptr || argument.value.is<NodePtr>();
+    if (argument.keyword.empty() && is_operand) operands.push_back(argument.value);
+  }
+  return operands;
 }
 
 Value with_metadata_of_arguments(Value result, const Builtin& function,
@@ -70,8 +84,17 @@ Value call(const Builtin& function, const std::vector<Argument>& given) {
   const auto has_any_kind = [](const Argument& argument) { return may_have_kind(argument.value); };
   const bool asks = function.method != Method::passthrough &&
                     std::any_of(given.begin(), given.end(), has_any_kind);
-  return with_metadata_of_arguments(
-      asks ? call_through_kinds(function, given) : call_plainly(function, given), function, given);
+  if (asks && applies_member_wise(function, given)) return call_member_wise(function, given);
+  if (function.traits.orders_elements) check_ambiguous_dates(operands_in(function, given), true);
+  try {
+    Value result = with_metadata_of_arguments(
+        asks ? call_through_kinds(function, given) : call_plainly(function, given), function,
+        given);
+    return with_lone_string(std::move(result));
+  } catch (Error& error) {
+    explain_dtypes(error, function.name, operands_in(function, given));
+    throw;
+  }
 }
 
 Value call(std::string_view name, const std::vector<Value>& values) {
@@ -111,7 +134,7 @@ Value call_value(const Value& callee, const std::vector<Argument>& given) {
                  "x",
                  {},
                  {},
-                 [&](const Arguments& arguments) { return to_array(arguments["x"], *dtype); },
+                 [&](const Arguments& arguments) { return as_type(arguments["x"], *dtype); },
                  Method::call},
                 given);
   }
@@ -137,11 +160,12 @@ NodePtr written_into(const Value& out, const NodePtr& result, Casting rule, cons
   if (!mask) return as_new_array(cast(stretched, before->dtype()));
   // What is not written cannot wrap.
   const NodePtr chosen = broadcast_to(mask, before->shape());
-  return where(chosen,
-               result->dtype() == before->dtype()
-                   ? stretched
-                   : cast(where(chosen, stretched, Number(false)), before->dtype()),
-               before);
+  return where(
+      chosen,
+      result->dtype() == before->dtype()
+          ? stretched
+          : cast(where(chosen, stretched, constant(false, result->dtype())), before->dtype()),
+      before);
 }
 
 }  // namespace ndc::interpreter

@@ -103,6 +103,7 @@ class Arguments {
     return has(parameter) ? std::optional(get(parameter, convert)) : std::nullopt;
   }
 
+  /// A string is an array only where the parameter is named, as it is more often a mistaken path.
   NodePtr array(std::string_view parameter = {}, std::optional<DType> dtype = {}) const;
   NodePtr array_or_null(std::string_view parameter) const;
   /// Throws unless it has from `least` to `most` dimensions.

@@ -133,6 +133,14 @@ struct Traits {
   /// Whether it never reads the elements of a lone argument. Method::inspect implies this.
   bool reads_only_shape = false;
 
+  // What it does with elements.
+
+  /// Whether it gives a value back unchanged if that is all it sees, as `mean` does.
+  bool is_average = false;
+
+  /// Whether its result depends on the order of values, as that of `sort` does.
+  bool orders_elements = false;
+
   // Its other meanings.
 
   /// For an attribute: what the array is after `array.name = value`.

@@ -13,7 +13,6 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
 
@@ -30,8 +29,8 @@ struct Coordinates::Origin {
 
   const std::optional<Value>& opened() {
     if (const std::optional<Member> member = unopened.coordinates()) {
-      const auto* numbers = std::get_if<SourcePtr>(&*member);
-      values = numbers != nullptr ? make_leaf(*numbers) : exact_value_of(*member);
+      const auto* array = std::get_if<SourcePtr>(&*member);
+      values = array != nullptr ? make_leaf(*array) : exact_value_of(*member);
       metadata = [member] { return metadata_of(*member); };
     }
     unopened = {};
@@ -77,7 +76,6 @@ std::optional<Value> Coordinates::values() const {
   if (!exist()) return std::nullopt;
   const Value& all = origin_->values.value();
   if (!positions_) return all;
-  if (const auto* text = all.as<TextPtr>()) return text_at(*text, positions_);
   return algorithms::gather_nearby(to_array(all), 0, positions_);
 }
 
@@ -125,37 +123,27 @@ bool Coordinates::share_origin_with(const Coordinates& other) const {
 
 Coordinates Coordinates::joined(const std::vector<Coordinates>& parts, const std::string& name) {
   if (!std::all_of(parts.begin(), parts.end(), std::mem_fn(&Coordinates::exist))) return {};
-  std::vector<NodePtr> numbers;
-  Strings strings;
+  std::vector<NodePtr> arrays;
   Metadata common = metadata_of_part(parts[0].origin_->metadata());
   for (const Coordinates& part : parts)
     require_one_calendar(common, part.origin_->metadata(), name);
   for (const Coordinates& part : parts) {
     const Metadata own = part.origin_->metadata();
-    const Value values = part.values().value();
-    const auto* text = values.as<TextPtr>();
-    if (units_differ(own, common) || (text != nullptr) != parts[0].values()->is<TextPtr>()) {
+    const DType dtype = arrays.emplace_back(to_array(part.values().value()))->dtype();
+    if (units_differ(own, common) || label_kind(dtype) != label_kind(arrays[0]->dtype())) {
       warn(CurrentSpan::get(), [&] {
         return Error("the coordinates along '{}' are in different units, so the result has none",
                      name);
       });
       return {};
     }
-    if (!have_same_element_encoding(common, own) ||
-        (text == nullptr && to_array(values)->dtype() != to_array(*parts[0].values())->dtype()))
+    if (!have_same_element_encoding(common, own) || dtype != arrays[0]->dtype() ||
+        own.strings != common.strings)
       common = without_element_encoding(std::move(common));
-    if (text == nullptr) {
-      numbers.push_back(to_array(values));
-      continue;
-    }
-    (*text)->for_each_batch([&](Index /*first*/, const Strings& batch) {
-      strings.insert(strings.end(), batch.begin(), batch.end());
-    });
   }
-  const NodePtr all = numbers.empty() ? nullptr : concatenate(std::move(numbers), 0);
-  if (all) exec::limit_growth(all);
-  Coordinates result(all ? Value(all)
-                         : Value(text_in_memory(name, {std::ssize(strings)}, strings)));
+  const NodePtr all = concatenate(std::move(arrays), 0);
+  exec::limit_growth(all);
+  Coordinates result{Value(all)};
   result.origin_->metadata = [common] { return common; };
   return result;
 }

@@ -69,4 +69,12 @@ class Coordinates {
 /// Throws if the coordinates along the dimension `name` are times of different calendars.
 void require_one_calendar(const Metadata& first, const Metadata& second, const std::string& name);
 
+/// "numbers", "dates", "durations" or "text". Labels of different kinds never match.
+constexpr std::string_view label_kind(DType dtype) {
+  return is_number(dtype)     ? "numbers"
+         : is_text(dtype)     ? "text"
+         : is_datetime(dtype) ? "dates"
+                              : "durations";
+}
+
 }  // namespace ndc::interpreter

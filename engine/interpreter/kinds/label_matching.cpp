@@ -4,6 +4,7 @@
 
 #include "engine/algorithms/gather/gather.h"
 #include "engine/algorithms/reading.h"
+#include "engine/algorithms/sort/text_ranks.h"
 #include "engine/base/warnings.h"
 #include "engine/exec/configuration.h"
 #include "engine/exec/evaluate.h"
@@ -13,7 +14,6 @@
 #include "engine/graph/reductions.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/storage/groups/attributes.h"
 
 namespace ndc::interpreter {
@@ -25,25 +25,15 @@ struct LabelPair {
   NodePtr second;
   bool are_text = false;
 
-  LabelPair(const Value& one, const Value& other) : are_text(one.is<TextPtr>()) {
+  LabelPair(const Value& one, const Value& other)
+      : first(to_array(one)), second(to_array(other)), are_text(is_text(first->dtype())) {
     if (are_text) {
-      Strings strings;
-      for (const Value& labels : {one, other}) {
-        (*labels.as<TextPtr>())->for_each_batch([&](Index /*first*/, const Strings& batch) {
-          strings.insert(strings.end(), batch.begin(), batch.end());
-        });
-      }
-      const Index count = std::ssize(strings);
-      const NodePtr ranks =
-          materialized(RankedText(text_in_memory("", {count}, std::move(strings))).ranks);
-      first = slice_along(ranks, 0, 0, count / 2);
-      second = slice_along(ranks, 0, count / 2);
-      return;
+      const NodePtr ranks = algorithms::RankedText(concatenate({first, second}, 0)).ranks;
+      second = slice_along(ranks, 0, first->size());
+      first = slice_along(ranks, 0, 0, first->size());
     }
-    first = to_array(one);
-    second = to_array(other);
     // A float32 stands for every float64 that rounds to it.
-    if (kind_of(first->dtype()) != NumberKind::real || kind_of(second->dtype()) != NumberKind::real)
+    if (kind_of(first->dtype()) != DTypeKind::real || kind_of(second->dtype()) != DTypeKind::real)
       return;
     const CurrentSpan no_overflow_warnings({});
     const DType narrower =
@@ -105,13 +95,15 @@ NodePtr LabelMatcher::positions_in(Reference& reference, const Coordinates& othe
     const std::array metadata{own.metadata()(), others.metadata()()};
     require_one_calendar(metadata[0], metadata[1], name);
     const bool has_other_units = units_differ(metadata[0], metadata[1]);
-    if (has_other_units || values[0].is<TextPtr>() != values[1].is<TextPtr>()) {
+    const std::array kinds{label_kind(to_array(values[0])->dtype()),
+                           label_kind(to_array(values[1])->dtype())};
+    if (has_other_units || kinds[0] != kinds[1]) {
       reference.is_shared = false;
       if (is_ignored) return nullptr;
       throw unmatched(
           name, has_other_units
                     ? formatted("are in {} and in {}", units_in(metadata[0]), units_in(metadata[1]))
-                    : "are text and numbers");
+                    : formatted("are {} and {}", kinds[0], kinds[1]));
     }
   }
   const LabelPair labels(values[0], values[1]);

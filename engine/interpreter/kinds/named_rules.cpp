@@ -12,7 +12,6 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/interpreter/values/texts.h"
 
 // What becomes of names under each Method.
 
@@ -64,9 +63,7 @@ Value reduced(const Request& request, const NamedCall& call) {
 Coordinates distinct_labels(const Value& labels) {
   const Value plain = without_kind<Named>(labels);
   const Value distinct = call("unique", {plain});
-  return Coordinates::of_groups(distinct.is<NodePtr>()
-                                    ? with_metadata_of(distinct, labels, Derivation::modified)
-                                    : Value(find_text(distinct)));
+  return Coordinates::of_groups(with_metadata_of(distinct, labels, Derivation::modified));
 }
 
 Value with_same_names(const Request& request, const NamedCall& call) {

@@ -11,10 +11,10 @@ void visit_elements(const NodePtr& array, const ElementText& element_text,
                     const std::function<void(std::string_view, int)>& visit) {
   const int ndim = array->ndim();
   Shape position(ndim);
-  exec::for_each_number(array, [&](const Number& number) {
+  exec::for_each_element(array, [&](const std::byte* element) {
     int starting = 0;
     while (starting < ndim && position[ndim - 1 - starting] == 0) ++starting;
-    visit(element_text(number, array->dtype()), starting);
+    visit(element_text(array->dtype(), element), starting);
     advance(position, array->shape());
   });
 }

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "engine/graph/node.h"
-#include "engine/interpreter/text/number_text.h"
+#include "engine/ops/number_text.h"
 
 namespace ndc::interpreter {
 
@@ -11,7 +11,7 @@ namespace ndc::interpreter {
 using Emit = std::function<void(std::string_view)>;
 
 /// Gives the text of one element.
-using ElementText = std::function<std::string(const Number&, DType)>;
+using ElementText = std::function<std::string(DType, const std::byte*)>;
 
 /// Calls `visit` with the text of every element in C order, streaming. `starting` is the number of
 /// trailing axes on which the element comes first: 0 inside a row, 1 at the start of one.

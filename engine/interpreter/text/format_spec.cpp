@@ -2,10 +2,14 @@
 
 #include <cctype>
 #include <cmath>
+#include <cstring>
+#include <ctime>
 
 #include "engine/base/error.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/ops/conversions.h"
+#include "engine/types/time_text.h"
 
 namespace ndc::interpreter {
 namespace {
@@ -152,19 +156,45 @@ class FormatSpec {
   bool zeros_ = false;
 };
 
+/// As Python's strftime.
+std::string formatted_date(DType dtype, const std::byte* element, std::string_view spec) {
+  std::int64_t steps = 0;
+  std::memcpy(&steps, element, sizeof steps);
+  if (steps == nat_steps) return "NaT";
+  const CivilTime time = civil_time(steps, dtype);
+  const std::time_t seconds =
+      steps_at(time, DType::datetime64.with_step(TimeUnit::second)).value_or(nat_steps);
+  std::tm fields{};
+  if (gmtime_r(&seconds, &fields) == nullptr)
+    throw Error("{} is too far away for a format", time_text(steps, dtype));
+  const std::vector<std::string_view> pieces = split_text(spec, "%f");
+  const std::string pattern = joined({pieces.begin(), pieces.end()},
+                                     formatted("{:06}", time.attoseconds / 1'000'000'000'000));
+  std::string text(32 * pattern.size(), '\0');
+  text.resize(std::strftime(text.data(), text.size(), pattern.c_str(), &fields));
+  return text;
+}
+
 }  // namespace
 
 std::string format_value(const Value& value, std::string_view spec) {
   if (spec.empty()) return value_text(value);
+  if (value.is<NodePtr>() && is_datetime(to_array(value)->dtype()) && spec.find('%') != spec.npos) {
+    const auto spell = [&](DType dtype, const std::byte* date) {
+      return formatted_date(dtype, date, spec);
+    };
+    return Excerpt(to_array(value), spell).bracketed({});
+  }
   const FormatSpec format(spec);
   if (const auto* number = value.as<Number>()) {
     return format.of_number(*number, default_dtype(*number));
   }
   if (!value.is<NodePtr>() && !has_many_elements(value)) return format.of_text(value_text(value));
-  const auto element_text = [&](const Number& number, DType dtype) {
-    return format.of_number(number, dtype);
+  const auto spell = [&](DType dtype, const std::byte* element) {
+    return is_number(dtype) ? format.of_number(load_number(dtype, element), dtype)
+                            : format.of_text(element_text(dtype, element));
   };
-  return Excerpt(to_array(value), element_text).bracketed({});
+  return Excerpt(to_array(value), spell).bracketed({});
 }
 
 }  // namespace ndc::interpreter

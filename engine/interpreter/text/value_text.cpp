@@ -2,7 +2,7 @@
 
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/values/groups.h"
-#include "engine/interpreter/values/texts.h"
+#include "engine/ops/conversions.h"
 
 namespace ndc::interpreter {
 namespace {
@@ -53,20 +53,20 @@ std::string quoted_text(const std::string& text) {
   return quote + one_line(escaped) + quote;
 }
 
-ElementText element_text_in(const NumberStyle& style) {
-  return [style](const Number& number, DType dtype) { return number_text(number, dtype, style); };
+ElementText element_text_in(const NumberStyle& style, bool quotes) {
+  return [style, quotes](DType dtype, const std::byte* element) {
+    const std::string text = element_text(dtype, element, style);
+    return !is_text(dtype) ? text : quotes ? quoted_text(text) : one_line(text);
+  };
 }
 
 void write_inline(const Value& value, const InlineStyle& style, const Emit& emit) {
   if (const auto* array = value.as<NodePtr>())
     return write_array_inline(*array, element_text_in(style.numbers), style, emit);
-  if (const auto* text = value.as<TextPtr>())
-    return write_array_inline(positions_in(**text), string_at_position(*text, quoted_text), style,
-                              emit);
   if (const auto* sequence = value.as<Sequence>()) return write_sequence(*sequence, style, emit);
   if (const auto* text = value.as<std::string>())
     return emit(style.quote ? quoted_text(*text) : *text);
-  if (const auto* dtype = value.as<DType>()) return emit(info_of(*dtype).name);
+  if (const auto* dtype = value.as<DType>()) return emit(name_of(*dtype));
   if (const auto* number = value.as<Number>()) {
     return emit(number_text(*number, default_dtype(*number), style.numbers));
   }

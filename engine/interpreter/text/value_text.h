@@ -19,6 +19,7 @@ std::string value_text(const Value& value, const InlineStyle& style = {});
 /// As a literal.
 std::string quoted_text(const std::string& text);
 
-ElementText element_text_in(const NumberStyle& style);
+/// Strings are put in quotes, or else only kept to one line.
+ElementText element_text_in(const NumberStyle& style, bool quotes = true);
 
 }  // namespace ndc::interpreter

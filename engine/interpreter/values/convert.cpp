@@ -5,6 +5,7 @@
 
 #include "engine/base/error.h"
 #include "engine/exec/evaluate.h"
+#include "engine/graph/conversion.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/faults.h"
 #include "engine/graph/views.h"
@@ -12,7 +13,9 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/storage/stored_array.h"
+#include "engine/storage/text.h"
 #include "engine/types/casting.h"
 
 namespace ndc::interpreter {
@@ -24,7 +27,7 @@ class Leaves {
   explicit Leaves(const Value& value) { shape_ = gather(value); }
 
   DType common_dtype() const {
-    DType common = leaves_.empty() ? DType::float64 : DType::boolean;
+    DType common = leaves_.empty() ? DType::float64 : operand_type(leaves_[0]).dtype;
     for (const Operand& leaf : leaves_) {
       const auto* number = std::get_if<Number>(&leaf);
       common = promote(common, number ? default_dtype(*number) : std::get<NodePtr>(leaf)->dtype());
@@ -90,6 +93,34 @@ class Leaves {
   Shape shape_;
 };
 
+/// Nothing unless the value is strings, evenly nested.
+std::optional<Shape> gather_strings(const Value& value, std::vector<std::string_view>& strings) {
+  if (const auto* string = value.as<std::string>()) {
+    strings.emplace_back(*string);
+    return Shape();
+  }
+  const auto* sequence = value.as<Sequence>();
+  if (sequence == nullptr || sequence->is_numeric()) return std::nullopt;
+  std::optional<Shape> shape;
+  for (const Value& item : sequence->items()) {
+    std::optional<Shape> next = gather_strings(item, strings);
+    if (!next || (shape && next != shape)) return std::nullopt;
+    shape = std::move(next);
+  }
+  return followed_by({std::ssize(sequence->items())}, shape.value());
+}
+
+/// Null unless the value is such strings.
+NodePtr text_from_strings(const Value& value) {
+  std::vector<std::string_view> strings;
+  const std::optional<Shape> shape = gather_strings(value, strings);
+  if (!shape) return nullptr;
+  if (shape->empty()) return text_constant(strings[0]);
+  const auto text = StoredArray::in_memory({DType::text, *shape});
+  std::ranges::transform(strings, reinterpret_cast<Text*>(text->data()), make_text);
+  return make_leaf(text);
+}
+
 Int128 to_integer(const Value& value) {
   const auto* array = value.as<NodePtr>();
   if (value.is<Number>() || (array && (*array)->ndim() == 0 && is_integer((*array)->dtype()))) {
@@ -111,6 +142,7 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
   if (const auto* number = value.as<Number>()) {
     return constant(*number, dtype.value_or(default_dtype(*number)));
   }
+  if (const NodePtr text = text_from_strings(value)) return dtype ? cast(text, *dtype) : text;
   if (value.is<Sequence>()) {
     const Leaves leaves(value);
     return leaves.assemble(dtype ? *dtype : leaves.common_dtype());
@@ -123,18 +155,15 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
   }
   if (const GroupPtr table = table_value(value)) return to_array(table_as_array(table), dtype);
   if (const auto* group = value.as<GroupPtr>()) return to_array(cached_only_array(*group), dtype);
-  if (const auto* text = value.as<TextPtr>()) {
-    const std::string& why = (*text)->why_text;
-    throw Error("{} is text, which ndc does not compute on{}", (*text)->address,
-                why.empty() ? "" : ": " + why);
-  }
-  Error error("expected an array, but got {}", describe(value));
-  if (value.is<std::string>()) error.hint("to read a file, write load(\"FILE\")");
-  throw std::move(error);
+  throw Error("expected an array, but got {}", describe(value));
+}
+
+bool holds_text(const Value& value) {
+  std::vector<std::string_view> strings;
+  return is_text_array(value) || gather_strings(value, strings);
 }
 
 Shape shape_in(const Value& value) {
-  if (const auto* text = value.as<TextPtr>()) return (*text)->shape;
   if (const GroupPtr table = table_value(value))
     return followed_by(*table->rows(), {std::ssize(table->names())});
   if (const auto* group = value.as<GroupPtr>()) return shape_in(cached_only_array(*group));
@@ -197,9 +226,11 @@ std::vector<Index> to_many_indices(const Value& value) {
 
 bool to_truth(const Value& value) {
   if (const auto* number = value.as<Number>()) return is_nonzero(*number);
-  if (value.is<NodePtr>() || value.is<GroupPtr>() || value.is<TextPtr>()) {
+  if (value.is<NodePtr>() || value.is<GroupPtr>()) {
     const NodePtr array = to_array(value);
-    if (array->size() == 1) return is_nonzero(exec::read_number(array));
+    if (array->size() == 1)
+      return is_nonzero(
+          exec::read_number(is_number(array->dtype()) ? array : cast(array, DType::boolean)));
     throw Error("an array of shape {} is neither true nor false", array->shape())
         .hint("use all() or any(), or where() to choose element by element");
   }

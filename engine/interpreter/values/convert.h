@@ -9,10 +9,13 @@
 // reading.
 namespace ndc::interpreter {
 
-/// NumPy's `array`: arrays are cast unsafely to `dtype`, and plain numbers must fit in it.
+/// NumPy's `array`: arrays are cast() to `dtype`, and plain numbers must fit in it.
 NodePtr to_array(const Value& value, std::optional<DType> dtype = {});
 
-/// The shape of to_array(), also for text and for a table that holds some.
+/// Whether it is a string, an array of text, or nested sequences of strings.
+bool holds_text(const Value& value);
+
+/// The shape of to_array(), also for a table that holds text.
 Shape shape_in(const Value& value);
 
 /// As to_array, except that a plain number stays weak.

@@ -31,7 +31,8 @@ bool are_equal(const Value& left, const Value& right) {
            std::equal(first.begin(), first.end(), second.begin(), second.end(), are_equal);
   }
   if ((left.is<Number>() && right.is<Number>()) || are_ufunc_operands(left, right) ||
-      left.is<TextPtr>() || right.is<TextPtr>()) {
+      (left.is<NodePtr>() && holds_text(right) && !is_number(to_array(left)->dtype())) ||
+      (right.is<NodePtr>() && holds_text(left) && !is_number(to_array(right)->dtype()))) {
     return to_truth(apply_binary("==", left, right));
   }
   if (left.content().index() != right.content().index()) return false;
@@ -68,8 +69,6 @@ bool is_in(const Value& item, const Value& container) {
   if (const auto* text = container.as<std::string>()) {
     return text->find(to_string(item)) != std::string::npos;
   }
-  if (container.is<TextPtr>())
-    return to_truth(reduce_any(to_array(apply_binary("==", container, item)), {}));
   if (container.kind() && item.is<Number>()) {
     // A sparse array declines `== 0`.
     return to_truth(item) ? to_truth(call("any", {call("equal", {container, item})}))

@@ -13,7 +13,6 @@
 #include "engine/interpreter/values/member_cache.h"
 #include "engine/interpreter/values/members.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/interpreter/values/untrusted_text.h"
 
 namespace ndc::interpreter {
@@ -21,10 +20,9 @@ namespace {
 
 using Entry = Dictionary::Entry;
 
-/// An array, text or a table.
+/// An array or a table.
 Value as_column(const Value& value) {
   if (table_value(value)) return value;
-  if (TextPtr text = find_text(value)) return text;
   return with_metadata_of(to_array(value), value, Derivation::identical);
 }
 
@@ -38,8 +36,6 @@ Value fitted_column(const std::string& name, const Value& value, const Shape& ro
   Value column = as_column(value);
   const Shape shape = column_shape(column);
   if (shape.empty() && column.is<NodePtr>()) return broadcast_to(to_array(column), rows);
-  if (shape.empty() && column.is<TextPtr>())
-    return text_at(*column.as<TextPtr>(), zeros({DType::int64, rows}));
   if (shape.size() >= rows.size() && std::equal(rows.begin(), rows.end(), shape.begin()))
     return column;
   throw Error("the column '{}' has shape {}, but the table has {} rows", name, shape,
@@ -65,8 +61,6 @@ bool indexes_cells(const std::vector<algorithms::Selector>& selectors, std::size
 Value selected_rows(const Value& column, const std::vector<algorithms::Selector>& selectors) {
   if (const auto* array = column.as<NodePtr>())
     return with_metadata_of(algorithms::indexed(*array, selectors), column, Derivation::subset);
-  if (const auto* text = column.as<TextPtr>())
-    return text_at(*text, algorithms::indexed(positions_in(**text), selectors));
   const GroupPtr table = table_value(column);
   const Shape rows =
       algorithms::indexed(zeros({DType::boolean, table->rows().value()}), selectors)->shape();
@@ -82,17 +76,11 @@ Value selected_rows(const Value& column, const std::vector<algorithms::Selector>
       std::move(entries), rows, [table] { return metadata_of_part(table->metadata()); }));
 }
 
-/// Text with no axes is a string.
-Value for_program(const Value& value) {
-  const auto* text = value.as<TextPtr>();
-  return text != nullptr ? value_of(*text) : value;
-}
-
 std::shared_ptr<Dictionary> copy_of(const GroupPtr& group, std::vector<Entry> entries,
                                     MetadataReader metadata) {
   const Dictionary* const own = dictionary_in(group);
   return std::make_shared<Dictionary>(std::move(entries), group->rows(), std::move(metadata),
-                                      own != nullptr ? own->depth() : 1);
+                                      own != nullptr ? own->depth() : 1, origin_of(group));
 }
 
 /// The entries once the member `name` has a new value, or None. If it is a coordinate variable,
@@ -101,14 +89,11 @@ std::vector<Entry> entries_after(const GroupPtr& group, const std::string& name,
                                  const Value& value) {
   std::vector<Entry> entries = entries_of(group);
   if (!is_coordinate_variable(group, name)) return entries;
-  const TextPtr text = find_text(value);
-  const bool is_vector = (text || is_numeric(value)) && shape_in(value).size() == 1;
+  const bool is_vector = (holds_text(value) || is_numeric(value)) && shape_in(value).size() == 1;
   const Index length = is_vector ? shape_in(value)[0] : -1;
   const Coordinates labels =
-      !is_vector
-          ? Coordinates()
-          : Coordinates(text ? Value(text)
-                             : with_metadata_of(to_array(value), value, Derivation::identical));
+      !is_vector ? Coordinates()
+                 : Coordinates(with_metadata_of(to_array(value), value, Derivation::identical));
   for (Entry& entry : entries) {
     entry.second = [open = entry.second, name, length, labels] {
       Value member = open();
@@ -139,11 +124,12 @@ Value filled_dictionary(const NamedValues& members, std::optional<Shape> rows) {
 }  // namespace
 
 Dictionary::Dictionary(std::vector<Entry> entries, std::optional<Shape> rows,
-                       MetadataReader metadata, int depth)
+                       MetadataReader metadata, int depth, Origin origin)
     : entries_(std::move(entries)),
       rows_(std::move(rows)),
       metadata_(std::move(metadata)),
-      depth_(depth) {
+      depth_(depth),
+      origin_(origin) {
   for (std::size_t position = 0; position < entries_.size(); ++position)
     positions_.emplace(entries_[position].first, position);
 }
@@ -179,6 +165,11 @@ const Dictionary* dictionary_in(const Value& value) {
 GroupPtr table_value(const Value& value) {
   const auto* group = value.as<GroupPtr>();
   return group != nullptr && (*group)->rows() ? *group : nullptr;
+}
+
+Dictionary::Origin origin_of(const GroupPtr& group) {
+  const Dictionary* const own = dictionary_in(group);
+  return own != nullptr ? own->origin() : Dictionary::Origin::file;
 }
 
 bool is_plain_group(const Value& value) { return value.is<GroupPtr>() && !table_value(value); }
@@ -217,7 +208,7 @@ Value table_of(const NamedValues& columns) {
 std::optional<Value> find_member(const GroupPtr& group, const std::string& name) {
   if (const Dictionary* own = dictionary_in(group)) {
     const Entry* found = own->entry(name);
-    return found != nullptr ? std::optional(for_program(found->second())) : std::nullopt;
+    return found != nullptr ? std::optional(with_lone_string(found->second())) : std::nullopt;
   }
   return cached_member(group, name);
 }
@@ -265,7 +256,7 @@ Value changeable_copy(const GroupPtr& group, MetadataReader metadata) {
 }
 
 Value table_part(const GroupPtr& table, const Value& index) {
-  if (is_list(index) && find_text(index)) {
+  if (is_list(index) && holds_text(index)) {
     NamedValues columns;
     for (const Value& name : items_of(index))
       columns.emplace_back(to_string(name), member_value(table, to_string(name)));
@@ -287,15 +278,15 @@ NodePtr table_as_array(const GroupPtr& table) {
   for (const auto& [name, open] : entries_of(table)) {
     const Value column = open();
     const auto* array = column.as<NodePtr>();
-    if (array != nullptr && (*array)->shape() == rows) {
+    if (array != nullptr && (*array)->shape() == rows && is_number((*array)->dtype())) {
       columns.push_back(*array);
       continue;
     }
-    const auto* text = column.as<TextPtr>();
+    const std::string why = metadata_in(column).why_text;
     throw Error("{} is not an array of numbers: its column '{}' is {}", table->address(), name,
-                text == nullptr             ? describe(column)
-                : (*text)->why_text.empty() ? "text"
-                                            : "text, as " + (*text)->why_text)
+                array == nullptr || is_number((*array)->dtype()) ? describe(column)
+                : why.empty()                                    ? name_of((*array)->dtype())
+                              : why.substr(why.find(" is text, as ") + 4))
         .hint("pick a column, as in x.NAME or x['NAME'], or several: x[['A', 'B']]");
   }
   return columns.empty() ? zeros({DType::float64, followed_by(rows, {0})})
@@ -304,9 +295,11 @@ NodePtr table_as_array(const GroupPtr& table) {
 
 Member to_member(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return *group;
-  if (TextPtr text = find_text(value)) return text;
-  Member member =
-      value.kind() ? value.kind()->stored(to_array(value)) : exec::computed_source(to_array(value));
+  const NodePtr array = to_array(value);
+  Member member = value.kind()               ? value.kind()->stored(array)
+                  : !is_text(array->dtype()) ? exec::computed_source(array)
+                  : array->as<op::Leaf>()    ? array->as<op::Leaf>()->source
+                                             : exec::readable_source(array);
   if (!value.metadata_origin()) return member;
   return with_metadata(member, [origin = value.metadata_origin()] {
     Value described;

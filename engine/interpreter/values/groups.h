@@ -22,11 +22,16 @@ class Dictionary final : public Group {
     Value operator()() const { return value; }
   };
 
+  /// What it was made from. The members of a `stack` have a first axis that runs over files.
+  enum class Origin : std::uint8_t { program, file, stack };
+
   explicit Dictionary(std::vector<Entry> entries, std::optional<Shape> rows = {},
-                      MetadataReader metadata = no_metadata, int depth = 1);
+                      MetadataReader metadata = no_metadata, int depth = 1,
+                      Origin origin = Origin::program);
 
   const std::vector<Entry>& entries() const { return entries_; }
   int depth() const { return depth_; }
+  Origin origin() const { return origin_; }
 
   /// Null if there is none of that name.
   const Entry* entry(const std::string& name) const;
@@ -49,6 +54,7 @@ class Dictionary final : public Group {
   std::optional<Shape> rows_;
   MetadataReader metadata_;
   int depth_;
+  Origin origin_;
 };
 
 using NamedValues = std::vector<std::pair<std::string, Value>>;
@@ -56,6 +62,8 @@ using NamedValues = std::vector<std::pair<std::string, Value>>;
 /// Null unless the value is one.
 const Dictionary* dictionary_in(const Value& value);
 GroupPtr table_value(const Value& value);
+
+Dictionary::Origin origin_of(const GroupPtr& group);
 
 /// Whether it is a group, and no table.
 bool is_plain_group(const Value& value);
@@ -67,7 +75,7 @@ std::vector<Dictionary::Entry> entries_of(const GroupPtr& group);
 
 Value dictionary_of(const NamedValues& members);
 
-/// Throws unless all are arrays or text of one length, or all single values, which make one row.
+/// Throws unless all are arrays of one length, or all single values, which make one row.
 Value table_of(const NamedValues& columns);
 
 /// The direct member, if there is one.
@@ -94,7 +102,7 @@ Value table_part(const GroupPtr& table, const Value& index);
 /// Rows by columns. Throws unless each cell is one number.
 NodePtr table_as_array(const GroupPtr& table);
 
-/// Materialises arrays.
+/// Materialises arrays, but for text, which is computed as it is read.
 Member to_member(const Value& value);
 
 }  // namespace ndc::interpreter

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/interrupt.h"
+#include "engine/exec/evaluate.h"
 #include "engine/exec/materialize.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/groups.h"
@@ -25,10 +26,11 @@ Strings characters_of(std::string_view text) {
   return characters;
 }
 
-Items batched_strings(const TextPtr& text) {
-  return {text->size(), [text, first = Index{-1}, batch = Strings()](Index index) mutable {
+Items batched_strings(const SourcePtr& text) {
+  const Index size = text->type().size();
+  return {size, [text, size, first = Index{-1}, batch = Strings()](Index index) mutable {
             if (const Index wanted = index - index % text_batch; wanted != first) {
-              batch = text->read(wanted, std::min(text_batch, text->size() - wanted));
+              batch = read_strings(*text, wanted, std::min(text_batch, size - wanted));
               first = wanted;
             }
             return Value(untrusted_text(batch[index - first]));
@@ -47,7 +49,6 @@ Index length_of(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) return std::ssize(sequence->items());
   if (const auto* text = value.as<std::string>()) return character_count(*text);
   if (const auto* range = value.as<Range>()) return range->positions.count;
-  if (const auto* text = value.as<TextPtr>()) return (*text)->shape.at(0);
   if (const auto* group = value.as<GroupPtr>()) {
     const Shape rows = (*group)->rows().value_or(Shape());
     return rows.empty() ? item_count(value) : rows[0];
@@ -77,8 +78,8 @@ std::vector<Value> Items::all() const {
 Items items_in(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return strings_as_items(member_names(*group));
   if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));
-  if (const auto* text = value.as<TextPtr>(); text != nullptr && (*text)->shape.size() == 1)
-    return batched_strings(*text);
+  if (is_text_array(value) && (*value.as<NodePtr>())->ndim() == 1)
+    return batched_strings(exec::readable_source(*value.as<NodePtr>()));
   if (const auto* range = value.as<Range>()) {
     const Interval all = range->positions;
     return {all.count, [all](Index index) { return integer(all.start + Int128{index} * all.step); },

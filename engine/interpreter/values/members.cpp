@@ -8,12 +8,12 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/registry.h"
+#include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/storage/stored_array.h"
 
 namespace ndc::interpreter {
@@ -25,7 +25,7 @@ algorithms::Selector to_selector(const Value& item) {
   if (item.is<Ellipsis>()) return Ellipsis{};
   if (const Dictionary* keywords = dictionary_in(item); keywords && !keywords->entries().empty())
     throw no_such_dimension(keywords->entries()[0].first, {});
-  if (!is_numeric(item))
+  if (!is_numeric(item) || (item.is<NodePtr>() && !is_number(to_array(item)->dtype())))
     throw Error("an index can be an integer, an array, a slice, None or '...', but this is {}",
                 describe(item));
   const bool is_bool = !has_items(item) && operand_type(to_operand(item)).dtype == DType::boolean;
@@ -80,9 +80,10 @@ const std::byte* element_at(const Node& array, const Value& index) {
 
 bool set_element_in_place(const NodePtr& array, const Value& index, const Value& item) {
   const std::byte* const place = element_at(*array, index);
-  if (place == nullptr || !(item.is<Number>() || item.is<NodePtr>())) return false;
+  if (place == nullptr || !(item.is<Number>() || item.is<NodePtr>() || item.is<std::string>()))
+    return false;
   const std::shared_ptr<StoredArray> storage = exec::own_storage(array);
-  const NodePtr element = storage ? to_array(item, array->dtype()) : nullptr;
+  const NodePtr element = storage ? to_assigned(item, array->dtype()) : nullptr;
   if (!element || element->ndim() > 0 || resident_elements(*element) == nullptr) return false;
   std::copy_n(resident_elements(*element), itemsize(array->dtype()),
               storage->data() + (place - storage->data()));
@@ -91,11 +92,22 @@ bool set_element_in_place(const NodePtr& array, const Value& index, const Value&
 
 /// A categorical's `codes` or `categories`.
 std::optional<Value> stored_part(const Value& value, const Value& name) {
-  const bool may_have_parts =
-      name.is<std::string>() && (value.is<TextPtr>() || value.is<NodePtr>());
+  const bool may_have_parts = name.is<std::string>() && value.is<NodePtr>();
   const GroupPtr parts = may_have_parts ? metadata_in(value).parts : nullptr;
   const std::optional<Member> part = parts ? parts->find(to_string(name)) : std::nullopt;
   return part ? std::optional(value_of(*part)) : std::nullopt;
+}
+
+/// Some of the files in a stack of groups, or one of them.
+Value part_of_stack(const GroupPtr& stack, const Value& index) {
+  if (is_tuple(index)) throw Error("a stack of groups has one axis, which runs over its files");
+  std::vector<Dictionary::Entry> entries = entries_of(stack);
+  for (Dictionary::Entry& entry : entries)
+    entry.second = [open = entry.second, index] { return subscript_of(open(), index); };
+  const bool keeps_axis = index.is<Slice>() || has_items(index);
+  return GroupPtr(std::make_shared<Dictionary>(
+      std::move(entries), std::nullopt, [stack] { return stack->metadata(); }, 1,
+      keeps_axis ? Dictionary::Origin::stack : Dictionary::Origin::file));
 }
 
 // Subscripts as functions, which is how kinds are asked about them.
@@ -123,19 +135,19 @@ std::vector<algorithms::Selector> to_selectors(const Value& index) {
 }
 
 Value subscript_of(const Value& value, const Value& index) {
+  if (std::optional<Value> part = stored_part(value, index)) return std::move(*part);
   if (value.kind()) return call(subscripting, {{{}, value}, {{}, index}});
   if (const auto* array = value.as<NodePtr>()) {
     if (const std::byte* element = element_at(**array, index))
-      return with_metadata_of(scalar_leaf((*array)->dtype(), element), value, Derivation::subset);
+      return with_lone_string(
+          with_metadata_of(scalar_leaf((*array)->dtype(), element), value, Derivation::subset));
   }
-  if (std::optional<Value> part = stored_part(value, index)) return std::move(*part);
   if (const auto* group = value.as<GroupPtr>()) {
     if (index.is<std::string>()) return member_value(*group, to_string(index));
+    if (origin_of(*group) == Dictionary::Origin::stack) return part_of_stack(*group, index);
     return table_value(value) ? table_part(*group, index)
                               : subscript_of(cached_only_array(*group), index);
   }
-  if (const auto* text = value.as<TextPtr>())
-    return value_of(text_at(*text, algorithms::indexed(positions_in(**text), to_selectors(index))));
   const auto* sequence = value.as<Sequence>();
   if (value.is<std::string>() || (sequence && !has_several_axes(index))) {
     if (const auto* slice = index.as<Slice>()) return slice_of(value, *slice);
@@ -146,8 +158,9 @@ Value subscript_of(const Value& value, const Value& index) {
     throw Error("{} cannot be indexed", describe(value));
   }
   const NodePtr part = algorithms::indexed(to_array(value), to_selectors(index));
-  return value.is<Range>() && part->ndim() == 0 ? Value(to_number(part))
-                                                : with_metadata_of(part, value, Derivation::subset);
+  return value.is<Range>() && part->ndim() == 0
+             ? Value(to_number(part))
+             : with_lone_string(with_metadata_of(part, value, Derivation::subset));
 }
 
 Value with_item(const Value& value, const Value& index, const Value& item) {
@@ -166,7 +179,7 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
   if (list == nullptr || (list->is_numeric() && has_several_axes(index))) {
     const NodePtr array = to_array(value);
     return with_metadata_of(
-        algorithms::with_indexed(array, to_selectors(index), to_array(item, array->dtype())),
+        algorithms::with_indexed(array, to_selectors(index), to_assigned(item, array->dtype())),
         list == nullptr ? with_groups_opened(value) : Value(), Derivation::modified);
   }
   std::vector<Value> items = list->items();
@@ -265,7 +278,7 @@ Value with_attribute(const Value& value, const std::string& name, const Value& p
   const auto* group = value.as<GroupPtr>();
   if (group != nullptr && (name != "attrs" || find_member(*group, name)))
     return with_member(*group, name, part);
-  if (name == "attrs" && (group != nullptr || value.is<NodePtr>() || value.is<TextPtr>()))
+  if (name == "attrs" && (group != nullptr || value.is<NodePtr>()))
     return with_attributes(value, part);
   const Builtin* attribute = value.is<NodePtr>() ? find_method(value, name) : nullptr;
   if (attribute == nullptr || attribute->traits.assign == nullptr) {

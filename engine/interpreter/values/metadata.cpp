@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/exec/evaluate.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -15,7 +16,7 @@ struct MetadataOrigin {
   MetadataReader original;
   Derivation derivation = Derivation::identical;
   std::weak_ptr<const Source> source = {};  ///< Parts of one array have the same. A join has none.
-  TextPtr text = nullptr;
+  NodePtr text = nullptr;
 };
 
 namespace {
@@ -51,8 +52,10 @@ Metadata metadata_from(const MetadataOrigin& origin) {
   if (!origin.original) return {};
   Metadata metadata = origin.original();
   if (origin.derivation != Derivation::identical) metadata = metadata_of_part(metadata);
-  return origin.derivation == Derivation::modified ? without_element_encoding(std::move(metadata))
-                                                   : metadata;
+  if (origin.derivation != Derivation::modified) return metadata;
+  metadata.why_text.clear();
+  metadata.has_ambiguous_dates = false;
+  return without_element_encoding(std::move(metadata));
 }
 
 /// Those that were applied in reading, or point into the file.
@@ -67,7 +70,6 @@ Strings storage_attributes(const Metadata& metadata) {
 
 Metadata metadata_in(const Value& value) {
   if (const auto* group = value.as<GroupPtr>()) return (*group)->metadata();
-  if (const auto* text = value.as<TextPtr>()) return (*text)->metadata();
   return metadata_from(metadata_origin_of(value));
 }
 
@@ -82,8 +84,6 @@ bool are_parts_of_one_array(const Value& first, const Value& second) {
 }
 
 Value with_metadata(Value value, MetadataReader metadata) {
-  if (const auto* text = value.as<TextPtr>())
-    return std::get<TextPtr>(with_metadata(Member(*text), std::move(metadata)));
   if (const auto* group = value.as<GroupPtr>()) return changeable_copy(*group, std::move(metadata));
   value.set_metadata_origin(std::make_shared<MetadataOrigin>(MetadataOrigin{std::move(metadata)}));
   return value;
@@ -94,6 +94,7 @@ Value with_metadata_of(Value result, const Value& original, Derivation derivatio
     return with_each(
         result, [&](const Value& item) { return with_metadata_of(item, original, derivation); });
   MetadataOrigin origin = result.is<NodePtr>() ? metadata_origin_of(original) : MetadataOrigin();
+  origin.text = nullptr;
   if (!origin.original) return result;
   if (to_array(result)->dtype() != to_array(original)->dtype()) derivation = Derivation::modified;
   if (derivation == Derivation::subset && to_array(result) == to_array(original))
@@ -130,14 +131,16 @@ Value with_common_metadata(Value result, std::span<const Value> parts) {
   return with_metadata(std::move(result), common);
 }
 
-Value only_string(const TextPtr& text) {
-  Value value = untrusted_text(text->read(0, 1)[0]);
-  value.set_metadata_origin(
-      std::make_shared<MetadataOrigin>(MetadataOrigin{.original = text->metadata, .text = text}));
+Value only_string(const Value& text) {
+  MetadataOrigin origin = metadata_origin_of(text);
+  origin.text = to_array(text);
+  Value value = untrusted_text(exec::read_text(origin.text)[0]);
+  if (origin.original && origin.derivation == Derivation::identical)
+    value.set_metadata_origin(std::make_shared<MetadataOrigin>(std::move(origin)));
   return value;
 }
 
-TextPtr text_behind(const Value& value) {
+NodePtr text_behind(const Value& value) {
   return value.metadata_origin() ? value.metadata_origin()->text : nullptr;
 }
 

@@ -24,7 +24,7 @@ bool may_have_metadata(const Value& value);
 
 bool are_parts_of_one_array(const Value& first, const Value& second);
 
-/// An array, text, a string or a group with other Metadata.
+/// An array, a string or a group with other Metadata.
 Value with_metadata(Value value, MetadataReader metadata);
 
 /// `result`, or each array in it, with what stays valid of the original's Metadata.
@@ -34,10 +34,10 @@ Value with_metadata_of(Value result, const Value& original, Derivation derivatio
 Value with_common_metadata(Value result, std::span<const Value> parts);
 
 /// The string in text that has no axes. It remembers that text, and so its attributes.
-Value only_string(const TextPtr& text);
+Value only_string(const Value& text);
 
 /// Null unless the value came from only_string().
-TextPtr text_behind(const Value& value);
+NodePtr text_behind(const Value& value);
 
 /// `value.attrs`.
 Value attributes_in(const Value& value);

@@ -6,13 +6,14 @@
 #include "engine/exec/small_arrays.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/builtin.h"
+#include "engine/interpreter/calls/member_wise.h"
+#include "engine/interpreter/calls/text_operands.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/equality.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
 #include "engine/interpreter/values/plain_arithmetic.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/types/casting.h"
 
 namespace ndc::interpreter {
@@ -121,17 +122,19 @@ Error undefined(std::string_view symbol, const Value& left, const Value& right) 
   return error;
 }
 
-Value apply_to_text(std::string_view symbol, const Value& left, const Value& right) {
-  const TextPtr first = find_text(left);
-  const TextPtr second = find_text(right);
-  if (!first || !second || (symbol != "==" && symbol != "!=")) {
-    const std::string& why = (*(left.is<TextPtr>() ? left : right).as<TextPtr>())->why_text;
-    throw undefined(symbol, left, right)
-        .hint("text can only be compared with text, by == and !={}",
-              why.empty() ? "" : "; this is text as " + why);
-  }
-  const NodePtr same = equal_texts(first, second);
-  return symbol == "==" ? same : apply_ufunc("logical_not", {same});
+/// Whether an operator on these is a ufunc of their members. Python has a `==` and a `|` of dicts.
+bool goes_member_wise(std::string_view symbol, const Value& left, const Value& right) {
+  const auto is_operand = [&](const Value& value) {
+    if (!is_plain_group(value)) return is_numeric(value);
+    return origin_of(*value.as<GroupPtr>()) != Dictionary::Origin::program ||
+           !is_among(symbol, "== != |");
+  };
+  return (has_several_arrays(left) || has_several_arrays(right)) && is_operand(left) &&
+         is_operand(right);
+}
+
+bool is_array_of_other_than_numbers(const Value& value) {
+  return value.is<NodePtr>() && !is_number((*value.as<NodePtr>())->dtype());
 }
 
 }  // namespace
@@ -160,6 +163,8 @@ Value apply_unary(std::string_view symbol, const Value& operand) {
   if (symbol == "not" && !has_many_elements(operand)) return boolean(!to_truth(operand));
   const Ufunc& ufunc = ufunc_for<unary_ufuncs>(symbol);
   if (const auto* number = operand.as<Number>()) return apply_plain(ufunc, *number);
+  if (has_several_arrays(operand) || is_array_of_other_than_numbers(operand))
+    return call(ufunc.info.name, {operand});
   if (!acts_as_array(operand)) throw Error("'{}' is not defined for {}", symbol, describe(operand));
   return may_have_kind(operand) ? call(ufunc.info.name, {operand})
                                 : apply_ufunc(ufunc, {to_array(operand)});
@@ -187,9 +192,16 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
     return apply_binary(symbol, cached_only_array(*left.as<GroupPtr>()), right);
   if (left.is<std::string>() && is_in_file(right))
     return apply_binary(symbol, left, cached_only_array(*right.as<GroupPtr>()));
-  if (left.is<TextPtr>() || right.is<TextPtr>()) return apply_to_text(symbol, left, right);
 
   const Ufunc& ufunc = ufunc_for<binary_ufuncs>(symbol);
+  if ((left.is<GroupPtr>() || right.is<GroupPtr>()) && goes_member_wise(symbol, left, right))
+    return call(ufunc.info.name, {left, right});
+  if (is_array_of_other_than_numbers(left) || is_array_of_other_than_numbers(right)) {
+    if (left.is<None>() || right.is<None>()) throw undefined(symbol, left, right);
+    if (ufunc.info.promotion == Promotion::comparison)
+      check_ambiguous_dates(std::array{left, right}, symbol != "==" && symbol != "!=");
+    return call(ufunc.info.name, {left, right});
+  }
   const bool asks_kinds = may_have_kind(left) || may_have_kind(right);
   const auto repeats = [](const Value& value) {
     return value.is<std::string>() || is_tuple(value);
@@ -229,7 +241,8 @@ Value apply_in_place(std::string_view symbol, const Value& left, const Value& ri
   if (symbol == "+" && is_list(left) && is_list(right) && length_of(right) == 1)
     throw Error("'+=' adds lists as arrays, where Python would extend this one")
         .hint("write a.append(item)");
-  if (!left.is<NodePtr>() && !left.is<GroupPtr>()) return apply_binary(symbol, left, right);
+  if ((!left.is<NodePtr>() && !left.is<GroupPtr>()) || has_several_arrays(left))
+    return apply_binary(symbol, left, right);
   // A 0-d array stands for one of NumPy's scalars, which have no in-place operators.
   if (!has_many_elements(left)) return to_array(apply_binary(symbol, to_array(left), right));
   const Value target = left.is<NodePtr>() ? left : with_groups_opened(left);

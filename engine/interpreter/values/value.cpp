@@ -61,6 +61,10 @@ std::span<const Value> tuple_items(const Value& value) {
   return is_tuple(value) ? value.as<Sequence>()->items() : std::span(&value, 1);
 }
 
+bool is_text_array(const Value& value) {
+  return value.is<NodePtr>() && is_text((*value.as<NodePtr>())->dtype());
+}
+
 bool is_numeric(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
   if (dictionary_in(value) != nullptr && !table_value(value)) return false;
@@ -99,16 +103,16 @@ Value one_or_tuple(const std::vector<NodePtr>& arrays) {
   return arrays.size() == 1 ? arrays[0] : tuple_of_arrays(arrays);
 }
 
-Value value_of(const Member& member) {
-  if (const auto* group = std::get_if<GroupPtr>(&member)) return *group;
-  const auto* text = std::get_if<TextPtr>(&member);
-  if (text == nullptr) return array_of_its_kind(std::get<SourcePtr>(member));
-  return (*text)->shape.empty() ? only_string(*text) : Value(*text);
+Value with_lone_string(Value value) {
+  return is_text_array(value) && (*value.as<NodePtr>())->ndim() == 0 ? only_string(value)
+                                                                     : std::move(value);
 }
 
+Value value_of(const Member& member) { return with_lone_string(exact_value_of(member)); }
+
 Value exact_value_of(const Member& member) {
-  const auto* text = std::get_if<TextPtr>(&member);
-  return text != nullptr ? *text : value_of(member);
+  const auto* group = std::get_if<GroupPtr>(&member);
+  return group != nullptr ? *group : array_of_its_kind(std::get<SourcePtr>(member));
 }
 
 std::string describe(const Value& value) {
@@ -125,7 +129,6 @@ std::string describe(const Value& value) {
   if (dictionary_in(value) != nullptr) return table_value(value) ? "a table" : "a dict";
   if (const auto* group = value.as<GroupPtr>())
     return formatted("the {} {}", kind_name(*group), (*group)->address());
-  if (const auto* text = value.as<TextPtr>()) return formatted("text of shape {}", (*text)->shape);
   if (value.is<std::string>()) return "a string";
   if (value.is<DType>()) return "a dtype";
   if (value.is<Range>()) return "a range";

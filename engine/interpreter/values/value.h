@@ -93,7 +93,7 @@ class Value {
  public:
   using Content =
       std::variant<None, Number, NodePtr, std::string, DType, Sequence, Range, Slice, Ellipsis,
-                   GroupPtr, TextPtr, const Builtin*, BuiltinNamespace, Closure, PicturePtr>;
+                   GroupPtr, const Builtin*, BuiltinNamespace, Closure, PicturePtr>;
 
   Value() = default;
 
@@ -148,6 +148,8 @@ bool is_list(const Value& value);
 /// The items of a tuple, or else the value alone.
 std::span<const Value> tuple_items(const Value& value);
 
+bool is_text_array(const Value& value);
+
 /// Whether it is a number, stands for an array, or is a sequence of only such values.
 bool is_numeric(const Value& value);
 
@@ -163,6 +165,9 @@ Value tuple_of_indices(const std::vector<Index>& indices);
 
 /// The only array, or else a tuple of them.
 Value one_or_tuple(const std::vector<NodePtr>& arrays);
+
+/// An array of text with no axes becomes a string, which is how programs see it.
+Value with_lone_string(Value value);
 
 /// Text with no axes becomes a string.
 Value value_of(const Member& member);

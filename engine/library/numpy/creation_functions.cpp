@@ -8,6 +8,7 @@
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/kinds/sparse_rules.h"
+#include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/python/python_calls.h"
@@ -17,16 +18,21 @@
 namespace ndc::library {
 namespace {
 
+NodePtr converted_subject(const Arguments& given) {
+  const std::optional<DType> dtype = given.dtype();
+  return given.get({}, [&](const Value& value) { return as_type(value, dtype); });
+}
+
 Value array_function(const Arguments& given) {
   const Index ndim = given.has("ndmin") ? given.count("ndmin") : 0;
   const int least = given.get("ndmin", [&](const Value&) { return checked_ndim(ndim); });
-  NodePtr array = with_ndim(given.array({}, given.dtype()), least);
+  NodePtr array = with_ndim(converted_subject(given), least);
   if (!given[{}].is<NodePtr>()) array = as_new_array(std::move(array));
   return given.flag("copy") || given.has("order") ? copy_in_order(given, array, array) : array;
 }
 
 Value contiguous_array(const Arguments& given) {
-  const NodePtr array = with_ndim(given.array({}, given.dtype()), 1);
+  const NodePtr array = with_ndim(converted_subject(given), 1);
   if (given.function_name() == "ascontiguousarray")
     return is_contiguous(*array) ? array : as_new_array(array);
   return is_contiguous(*transpose(array)) ? array
@@ -35,7 +41,9 @@ Value contiguous_array(const Arguments& given) {
 
 Value filled(const Arguments& given, const Value& fill, const Shape& shape,
              std::optional<DType> dtype) {
-  const NodePtr element = to_array(fill, dtype);
+  // The zeros of text are empty.
+  const bool is_plain = fill.is<Number>() && std::holds_alternative<bool>(*fill.as<Number>());
+  const NodePtr element = is_plain ? to_array(fill, dtype) : as_type(fill, dtype);
   ArrayType{element->dtype(), shape}.validate();
   return copy_in_order(given, fitted_to(element, shape));
 }

@@ -3,8 +3,10 @@
 
 #include "engine/algorithms/reinterpret.h"
 #include "engine/exec/evaluate.h"
+#include "engine/graph/conversion.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/support.h"
@@ -20,17 +22,17 @@ DType dtype_in_value(const Value& value) {
 }
 
 Value astype(const Arguments& given) {
-  const NodePtr array = given.array();
+  const NodePtr array = given.array("a");
   const DType dtype = given.get("dtype", to_dtype);
   if (const auto* rule = given["casting"].as<std::string>();
       rule == nullptr || *rule != "same_value") {
     require_cast(array->dtype(), dtype, given.casting());
-    return copy_in_order(given, cast(array, dtype), array);
+    return copy_in_order(given, as_type(array, dtype), array);
   }
   const CurrentSpan checked_here({});
-  const NodePtr result = cast(array, dtype);
+  const NodePtr result = as_type(array, dtype);
   const NodePtr is_kept =
-      (equal(result, array) & equal(cast(result, array->dtype()), array)) | each("isnan", result);
+      (equal(result, array) & equal(converted(result, array->dtype()), array)) | is_nan(result);
   if (exec::holds_anywhere(~is_kept))
     throw given.error({}, "a value would change on becoming {}", dtype);
   return copy_in_order(given, result, array);
@@ -52,13 +54,16 @@ Value finfo(const Arguments& given) {
     throw given.error({}, "finfo needs a float or complex dtype, not {}", dtype)
         .hint("iinfo describes integers");
   const int bits = static_cast<int>(8 * itemsize(dtype));
-  const int exponent_bits = bits == 16 ? 5 : bits == 32 ? 8 : 11;
-  const int fraction_bits = bits - 1 - exponent_bits;
-  const int highest_exponent = 1 << (exponent_bits - 1);
-  const int lowest_exponent = 2 - highest_exponent;
-  const int digits = static_cast<int>(fraction_bits * std::log10(2.0));
+  const DTypeInfo& info = info_of(dtype);
+  const int fraction_bits = info.digits - 1;
+  const int exponent_bits = bits - info.digits;
+  const int highest_exponent = info.max_exponent;
+  const int lowest_exponent = info.min_exponent - 1;
+  const int digits = std::max(static_cast<int>(fraction_bits * std::log10(2.0)), 1);
   const auto power = [&](int exponent) { return constant(std::ldexp(1.0, exponent), dtype); };
-  const double largest = std::ldexp(2 - std::ldexp(1.0, -fraction_bits), highest_exponent - 1);
+  // Without infinities, the highest code is NaN.
+  const double largest =
+      std::ldexp(2 - std::ldexp(info.has_infinity ? 1 : 2, -fraction_bits), highest_exponent - 1);
   return named_tuple(
       {"eps epsneg min max tiny smallest_normal smallest_subnormal resolution precision bits nmant "
        "nexp iexp minexp maxexp dtype",
@@ -77,7 +82,8 @@ Value issubdtype(const Arguments& given) {
     if (name != nullptr && *name == group.name)
       return boolean(kind_of(dtype) >= group.first && kind_of(dtype) <= group.last);
   }
-  return boolean(dtype == given.get("arg2", to_dtype));
+  const DType other = given.get("arg2", to_dtype);
+  return boolean(dtype.id() == other.id());
 }
 
 Value isdtype(const Arguments& given) {
@@ -93,7 +99,7 @@ Value isdtype(const Arguments& given) {
   const auto includes = [&](const Value& kind) {
     for (const auto& [name, letters] : letters_of_kinds) {
       if (kind.is<std::string>() && to_string(kind) == name)
-        return letters.find(info_of(dtype).code[0]) != letters.npos;
+        return letters.find(kind_letter(dtype)) != letters.npos;
     }
     return to_dtype(kind) == dtype;
   };
@@ -114,11 +120,11 @@ Value min_scalar_type(const Arguments& given) {
   if (has_items(given[{}])) return given.array()->dtype();
   const Number number = given.get({}, to_number);
   const DType natural = default_dtype(number);
-  for (const DTypeInfo& info : dtype_table) {
+  for (const DTypeInfo& info : numpy_number_dtypes) {
     const bool suits =
         is_integer(natural)
             ? is_integer(info.dtype) &&
-                  (info.kind == NumberKind::signed_integer) == (integer_value(number) < 0) &&
+                  (info.kind == DTypeKind::signed_integer) == (integer_value(number) < 0) &&
                   fits(integer_value(number), info.dtype)
             : info.kind == kind_of(natural) &&
                   exec::holds_anywhere(
@@ -148,21 +154,16 @@ Builtins dtype_functions() {
          return reinterpreted(given.array(), given.dtype().value_or(given.array()->dtype()));
        }},
       {"dtype", "a", "The dtype of an array, or the one that a string names.", "dtype('f4')",
-       [](const Arguments& given) -> Value {
-         if (given[{}].is<TextPtr>()) return std::string("text");
-         return given.get({}, dtype_in_value);
-       },
+       [](const Arguments& given) -> Value { return given.get({}, dtype_in_value); },
        Method::inspect, Traits{Form::attribute}},
       {"itemsize", "a", "The bytes of one element.", "zeros(2, int16).itemsize",
        [](const Arguments& given) { return integer(itemsize(given.get({}, dtype_in_value))); },
        Method::inspect, Traits{Form::attribute}},
       {"dtype.name", "dtype", "A dtype's name, as a string.", "dtype('u1').name",
-       [](const Arguments& given) { return std::string(info_of(given.get({}, to_dtype)).name); },
-       Method::opaque, Traits{Form::attribute}},
-      {"dtype.kind", "dtype", "One of b, i, u, f and c.", "dtype('u1').kind",
-       [](const Arguments& given) {
-         return std::string(info_of(given.get({}, to_dtype)).code.substr(0, 1));
-       },
+       [](const Arguments& given) { return name_of(given.get({}, to_dtype)); }, Method::opaque,
+       Traits{Form::attribute}},
+      {"dtype.kind", "dtype", "One of b, i, u, f, c, m, M and U.", "dtype('u1').kind",
+       [](const Arguments& given) { return std::string(1, kind_letter(given.get({}, to_dtype))); },
        Method::opaque, Traits{Form::attribute}},
       {"iinfo", "dtype", "An integer dtype's `min`, `max` and `bits`.", "iinfo(int16).max", iinfo,
        Method::inspect},
@@ -206,7 +207,7 @@ Builtins dtype_functions() {
       {"iterable", "y", "Whether it has items.", "iterable(3)",
        [](const Arguments& given) {
          return boolean(has_items(given[{}]) || given[{}].is<std::string>() ||
-                        given[{}].is<GroupPtr>() || given[{}].is<TextPtr>());
+                        given[{}].is<GroupPtr>());
        },
        Method::inspect},
       {"iscomplexobj", "x", "Whether the dtype is complex.", "iscomplexobj([1 + 0j])",

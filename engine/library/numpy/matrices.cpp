@@ -53,8 +53,8 @@ std::vector<NodePtr> fitted_columns(NodePtr matrix, NodePtr right, double cutoff
 
 NodePtr matrices_argument(const Arguments& given) {
   NodePtr matrix = given.array_of_ndim({}, 2);
-  if (matrix->dtype() == DType::float16)
-    throw given.error({}, "{} is not defined for float16", given.function_name())
+  if (computed_as(matrix->dtype()) != matrix->dtype())
+    throw given.error({}, "{} is not defined for {}", given.function_name(), matrix->dtype())
         .hint("convert it with astype(float32)");
   return matrix;
 }

@@ -3,6 +3,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/library/numpy/time_functions.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
@@ -10,6 +11,7 @@ namespace ndc::library {
 namespace {
 
 Value arange_function(const Arguments& given) {
+  if (NodePtr times = arange_of_times(given)) return times;
   auto start = given.optional("start", to_number);
   auto stop = given.optional("stop", to_number);
   if (!stop) stop = std::exchange(start, std::nullopt);

@@ -31,7 +31,7 @@ Body skipping_nan(Reduce reduce) {
   return [reduce](const Arguments& given) {
     const NodePtr array = widened_for_out(given, given.array());
     ReduceOptions options = options_of(given);
-    if (is_inexact(array->dtype()))
+    if (has_nan(array->dtype()))
       options.where = options.where ? options.where & ~each("isnan", array) : ~each("isnan", array);
     return reduce(array, options);
   };
@@ -64,7 +64,7 @@ Value position_skipping_nan(const Arguments& given, std::string_view extreme) {
   const ReduceOptions options = along_one_axis(given);
   const NodePtr best =
       reduce_regrouped(ufunc_named(extreme), array, {.axes = options.axes, .keepdims = true});
-  if (exec::holds_anywhere(each("isnan", best)))
+  if (exec::holds_anywhere(is_nan(best)))
     throw Error("{} has no answer where every element is NaN", given.function_name());
   return reduce_argmax(equal(array, best), options);
 }
@@ -124,11 +124,13 @@ Builtins reduction_functions() {
       {"min amin", bound,
        "The smallest element; NaN if there is one. Of several scalars, the smallest, as in Python.",
        "min([3, 1, 2])", extreme("minimum"), Method::reduce,
-       Traits{.sparse = reduce_sparse_by<lane_min>, .as_python = python_min}},
+       Traits{
+           .sparse = reduce_sparse_by<lane_min>, .orders_elements = true, .as_python = python_min}},
       {"max amax", bound,
        "The largest element; NaN if there is one. Of several scalars, the largest, as in Python.",
        "max([[1, 5], [7, 2]], axis=1)", extreme("maximum"), Method::reduce,
-       Traits{.sparse = reduce_sparse_by<lane_max>, .as_python = python_max}},
+       Traits{
+           .sparse = reduce_sparse_by<lane_max>, .orders_elements = true, .as_python = python_max}},
       {"ptp", "a, axis=None, out=None, keepdims=False", "The largest element less the smallest.",
        "ptp([3, 1, 7])", plainly([](const NodePtr& array, const ReduceOptions& options) {
          return reduce_max(array, options) - reduce_min(array, options);
@@ -145,7 +147,7 @@ Builtins reduction_functions() {
        },
        Method::reduce, Traits{.sparse = reduce_sparse_by<lane_count>}},
       {"mean", average, "The arithmetic mean.", "mean([1, 2, 6])", plainly(reduce_mean),
-       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_mean>}},
+       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_mean>, .is_average = true}},
       {"var", spread, "The variance: the squared deviations, over the count less `ddof`.",
        "var([1, 2, 6], ddof=1)", plainly(reduce_var), Method::reduce,
        Traits{.sparse = reduce_sparse_by<lane_var>}},
@@ -169,7 +171,7 @@ Builtins reduction_functions() {
        Method::reduce, Traits{.sparse = reduce_sparse_by<lane_fmax, true>}},
       {"nanmean", average, "`mean`, without NaNs.", "nanmean([3, nan, 2])",
        skipping_nan(reduce_mean), Method::reduce,
-       Traits{.sparse = reduce_sparse_by<lane_mean, true>}},
+       Traits{.sparse = reduce_sparse_by<lane_mean, true>, .is_average = true}},
       {"nanvar", spread, "`var`, without NaNs.", "nanvar([1, nan, 5])", skipping_nan(reduce_var),
        Method::reduce, Traits{.sparse = reduce_sparse_by<lane_var, true>}},
       {"nanstd", spread, "`std`, without NaNs.", "nanstd([1, nan, 5])", skipping_nan(reduce_std),

@@ -5,12 +5,13 @@
 #include "engine/algorithms/sort/distinct.h"
 #include "engine/algorithms/sort/searching.h"
 #include "engine/algorithms/sort/sorting.h"
+#include "engine/algorithms/sort/text_ranks.h"
 #include "engine/exec/configuration.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
@@ -59,9 +60,12 @@ std::vector<NodePtr> unique_parts(const Arguments& given, const Wanted& wanted) 
   auto [array, axis] = given.array_and_axis();
   const bool needs_order = wanted.positions || wanted.inverse;
   if (!needs_order && !given.has("axis")) array = flattened_as_stored(given.array());
-  const Grouping grouping(move_axis(array, axis, 0), needs_order,
+  // Sorting text finds its distinct strings anyway.
+  const auto text = is_text(array->dtype()) ? std::optional<RankedText>(array) : std::nullopt;
+  const Grouping grouping(move_axis(text ? text->ranks : array, axis, 0), needs_order,
                           given.flag("equal_nan") && array->ndim() == 1);
   std::vector<NodePtr> parts{move_axis(grouping.values(), 0, axis)};
+  if (text) parts[0] = text->at(parts[0]);
   if (wanted.positions) parts.push_back(grouping.first_positions());
   if (wanted.inverse)
     parts.push_back(given.has("axis") ? grouping.inverse()
@@ -71,7 +75,6 @@ std::vector<NodePtr> unique_parts(const Arguments& given, const Wanted& wanted) 
 }
 
 Value unique(const Arguments& given) {
-  if (const TextPtr text = find_text(given[{}])) return call_on_ranks(given, text, true);
   return one_or_tuple(unique_parts(given, {given.flag("return_index"), given.flag("return_inverse"),
                                            given.flag("return_counts")}));
 }
@@ -104,6 +107,8 @@ NodePtr is_in_table(const NodePtr& values, const NodePtr& set) {
 
 NodePtr is_among(const NodePtr& values, const NodePtr& set) {
   constexpr Index most_compared_one_by_one = 8;
+  if (is_datetime(values->dtype()) && is_text(set->dtype()))
+    return is_among(values, as_type(set, DType::datetime64));
   if (set->size() > most_compared_one_by_one) {
     // int64 and uint64 promote to float64, where neighbours merge.
     const bool merges = is_integer(values->dtype()) && is_integer(set->dtype()) &&
@@ -122,17 +127,14 @@ NodePtr is_among(const NodePtr& values, const NodePtr& set) {
         values);
   }
   NodePtr found = zeros({DType::boolean, values->shape()});
-  for (const NodePtr& member : to_arrays(flattened(set))) found = found | equal(values, member);
+  for (Index index = 0; index < set->size(); ++index)
+    found = found | equal(values, subscript(flattened(set), {index}));
   return found;
 }
 
 Value isin(const Arguments& given) {
   if (given.has("kind")) given.choice("kind", "sort table");
-  const TextPtr text = find_text(given["element"]);
-  const TextPtr set = find_text(given["test_elements"]);
-  const NodePtr found = text && set
-                            ? is_among_texts(text, set)
-                            : is_among(given.array("element"), given.array("test_elements"));
+  const NodePtr found = is_among(given.array("element"), given.array("test_elements"));
   return given.flag("invert") ? ~found : found;
 }
 

@@ -1,10 +1,12 @@
 #include "engine/algorithms/gather/advanced_indexing.h"
+#include "engine/algorithms/sort/keys.h"
 #include "engine/algorithms/sort/searching.h"
 #include "engine/algorithms/sort/sorting.h"
+#include "engine/algorithms/sort/text_ranks.h"
+#include "engine/graph/conversion.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
@@ -17,6 +19,10 @@ constexpr int stable_kinds = 2;
 
 /// Reverses the order of all values but NaN, and undoes itself.
 NodePtr order_reversed(const NodePtr& array) {
+  if (is_time(array->dtype())) {
+    const NodePtr reversed = -times_from(steps_in(array), DType::timedelta64);
+    return times_from(steps_in(reversed), array->dtype());
+  }
   return is_inexact(array->dtype()) ? -array : ~array;
 }
 
@@ -29,20 +35,20 @@ Value along_chosen_axis(const Arguments& given, Work work) {
 }
 
 Value sort(const Arguments& given) {
-  if (const TextPtr text = find_text(given[{}])) return call_on_ranks(given, text, true);
   return along_chosen_axis(given, [&](const NodePtr& rows) {
     const bool is_stable = (given.has("stable") && given.flag("stable")) ||
                            (given.has("kind") && given.choice("kind", sort_kinds) < stable_kinds);
     const auto arranged = is_stable ? stably_sorted : sorted;
+    if (given.flag("descending") && is_text(rows->dtype())) return reversed_along(sorted(rows), -1);
     return given.flag("descending") ? order_reversed(arranged(order_reversed(rows)))
                                     : arranged(rows);
   });
 }
 
 Value argsort(const Arguments& given) {
-  if (const TextPtr text = find_text(given[{}])) return call_on_ranks(given, text, false);
   return along_chosen_axis(given, [&](const NodePtr& rows) {
-    return sorting_positions(given.flag("descending") ? order_reversed(rows) : rows);
+    const NodePtr keys = is_text(rows->dtype()) ? RankedText(rows).ranks : rows;
+    return sorting_positions(given.flag("descending") ? order_reversed(keys) : keys);
   });
 }
 
@@ -64,6 +70,7 @@ Value lexsort(const Arguments& given) {
   // Each key keeps its own dtype, in which no two values merge.
   std::vector<NodePtr> keys = given.get({}, to_arrays);
   if (keys.empty()) throw given.error({}, "there are no keys to sort by");
+  for (NodePtr& key : keys) key = is_number(key->dtype()) ? key : ranking_keys(key);
   const int axis = given.axis(stack(keys, 0)->ndim() > 1 ? keys[0] : given.array_of_ndim({}, 2));
   for (NodePtr& key : keys) key = move_axis(key, axis, -1);
   return move_axis(lexical_positions(keys), -1, axis);
@@ -100,9 +107,10 @@ Builtins sorting_functions() {
   return {
       {"sort", whole,
        "The elements in order, with NaN last. As a whole statement, `a.sort()` rebinds `a`.",
-       "sort([3, nan, 1])", sort, Method::transform, Traits{Form::changes_receiver}},
+       "sort([3, nan, 1])", sort, Method::transform,
+       Traits{.form = Form::changes_receiver, .orders_elements = true}},
       {"argsort", whole, "The positions that would sort the array. It is always stable.",
-       "argsort([30, 10, 20])", argsort, Method::transform},
+       "argsort([30, 10, 20])", argsort, Method::transform, Traits{.orders_elements = true}},
       {"lexsort", "keys:paired, axis=-1",
        "The positions that sort by the last key, then by the one before it.",
        "lexsort(([3, 2, 1], [1, 0, 1]))", lexsort},

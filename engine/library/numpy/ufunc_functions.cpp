@@ -37,7 +37,9 @@ Value call_ufunc(const Ufunc& ufunc, const Arguments& given) {
   std::vector<NodePtr> results{apply_ufunc(ufunc, operands, options)};
   if (ufunc.second != nullptr) {
     // Its dtype may be another, but it must see the same operands.
-    for (Operand& operand : operands) operand = as_array(operand, results[0]->dtype());
+    for (Operand& operand : operands) {
+      if (is_number(operand_type(operand).dtype)) operand = as_array(operand, results[0]->dtype());
+    }
     results.push_back(apply_ufunc(*ufunc.second, operands, {.where = options.where}));
   }
 
@@ -49,8 +51,8 @@ Value call_ufunc(const Ufunc& ufunc, const Arguments& given) {
         return written_into(outputs[index], result, options.casting, options.where);
       });
     } else if (options.where) {
-      result =
-          where(options.where, result, Number(false));  // NumPy leaves the others uninitialised.
+      result = where(options.where, result,
+                     constant(false, result->dtype()));  // NumPy leaves the others uninitialised.
     }
   }
   if (const Argument* out = given.find("out"))

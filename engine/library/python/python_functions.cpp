@@ -83,16 +83,17 @@ Value nested_lists(const Shape& shape, std::size_t axis, const Number*& next) {
   return list_of(std::move(items));
 }
 
-Value strings_as_lists(const Value& value) {
-  if (!value.is<TextPtr>()) return value;
+/// Strings and times have no plain form but themselves.
+Value items_as_lists(const Value& value) {
+  if (!has_items(value)) return value;
   std::vector<Value> items = items_of(value);
-  for (Value& item : items) item = strings_as_lists(item);
+  for (Value& item : items) item = items_as_lists(item);
   return list_of(std::move(items));
 }
 
 Value tolist(const Arguments& given) {
-  if (given[{}].is<TextPtr>()) return strings_as_lists(given[{}]);
   const NodePtr array = given.array();
+  if (!is_number(array->dtype())) return items_as_lists(array);
   require_sequence_length(array->size());
   const std::vector<Number> numbers = exec::read_numbers(array);
   const Number* next = numbers.data();
@@ -106,6 +107,7 @@ Value item(const Arguments& given) {
   array = indexed(is_tuple(index) ? array : flattened(array), to_selectors(index));
   if (array->size() != 1)
     throw Error("item needs one element, but this has shape {}", array->shape());
+  if (!is_number(array->dtype())) return reshape(array, {});
   return exec::read_number(array);
 }
 
@@ -133,8 +135,9 @@ Builtins python_functions() {
        [](const Arguments& given) { return list_of(given.get("x", items_of)); }},
       {"tuple", "x", "The items, as a tuple.", "tuple(range(2))",
        [](const Arguments& given) { return tuple_of(given.get("x", items_of)); }},
-      {"str", "x", "The value as text.", "str(0.5) + '!'",
-       [](const Arguments& given) { return value_text(given["x"]); }},
+      {"str", "x", "The value as a string. As a dtype, text.", "str(0.5) + '!'",
+       [](const Arguments& given) { return value_text(given["x"]); }, Method::passthrough,
+       Traits{.as_dtype = DType::text}},
       {"ndarray.tolist", "a", "The elements, as nested lists of plain numbers.", "eye(2).tolist()",
        tolist},
       {"ndarray.item", "a, *position", "One element, as a plain number.",

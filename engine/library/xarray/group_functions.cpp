@@ -42,8 +42,7 @@ Value members_as(const Arguments& given, Value (*make)(const std::string&, const
 }
 
 Value attributes(const Arguments& given) {
-  if (!is_numeric(given["x"]) && !given["x"].is<GroupPtr>() && !given["x"].is<TextPtr>() &&
-      !given["x"].is<std::string>())
+  if (!is_numeric(given["x"]) && !given["x"].is<GroupPtr>() && !given["x"].is<std::string>())
     throw Error("{} has no attributes", describe(given["x"]));
   return attributes_in(given["x"]);
 }

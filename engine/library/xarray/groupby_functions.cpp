@@ -1,12 +1,12 @@
 #include "engine/algorithms/gather/scatter.h"
 #include "engine/algorithms/sort/distinct.h"
 #include "engine/algorithms/sort/searching.h"
+#include "engine/algorithms/sort/text_ranks.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
 
@@ -27,9 +27,8 @@ Value groupby(const Arguments& given) {
   if (given["labels"].is<std::string>())
     throw given.error("labels", "the labels are an array, not a name")
         .hint("write groupby(t.price, t.region)");
-  const TextPtr text = find_text(given["labels"]);
-  const NodePtr labels = text && text->shape.size() == 1 ? materialized(RankedText(text).ranks)
-                                                         : given.array_of_ndim("labels", 1, 1);
+  NodePtr labels = given.array_of_ndim("labels", 1, 1);
+  if (is_text(labels->dtype())) labels = RankedText(labels).ranks;
   const int axis = given.axis(x);
   const auto statistic = static_cast<Statistic>(given.choice("how", "mean sum count min max std"));
   if (labels->size() != x->length(axis))

@@ -1,3 +1,4 @@
+#include "engine/graph/conversion.h"
 #include "engine/graph/formula.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
@@ -15,10 +16,11 @@ Value where_method(const Arguments& given) {
         .hint("to choose between two values by a mask, write where(mask, a, b)");
   }
   if (given.has("other")) return where(condition, array, given.operand("other"));
-  const DType dtype = is_inexact(array->dtype())      ? array->dtype()
+  if (is_text(array->dtype())) return where(condition, array, text_constant(""));
+  const DType dtype = has_nan(array->dtype())         ? array->dtype()
                       : itemsize(array->dtype()) <= 2 ? DType::float32
                                                       : DType::float64;
-  return where(condition, cast(array, dtype), Number(not_a_number));
+  return where(condition, cast(array, dtype), missing_value(dtype));
 }
 
 }  // namespace

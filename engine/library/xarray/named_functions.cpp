@@ -4,7 +4,6 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/interpreter/values/texts.h"
 #include "engine/interpreter/values/untrusted_text.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
@@ -41,11 +40,8 @@ Value named(const Arguments& given) {
       const int axis = axis_named(axes, std::string(argument->keyword));
       axes[axis].coordinates = {};
       if (argument->value.is<None>()) return;
-      const TextPtr text = find_text(argument->value);
-      const Value values =
-          text ? Value(text)
-               : with_metadata_of(to_array(argument->value), with_groups_opened(argument->value),
-                                  Derivation::identical);
+      const Value values = with_metadata_of(
+          to_array(argument->value), with_groups_opened(argument->value), Derivation::identical);
       if (shape_in(values) != Shape{shape[axis]})
         throw Error("'{}' has length {}, but its coordinates have shape {}", argument->keyword,
                     shape[axis], shape_in(values));

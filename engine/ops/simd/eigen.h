@@ -25,7 +25,4 @@ auto mapped(T* data, Index count) {
   return Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>>(data, count);
 }
 
-inline float widened(Half x) { return static_cast<float>(__builtin_bit_cast(Eigen::half, x)); }
-inline Half narrowed(float x) { return __builtin_bit_cast(Half, Eigen::half(x)); }
-
 }  // namespace ndc::ops::NDC_ISA

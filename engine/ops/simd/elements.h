@@ -1,12 +1,14 @@
 #pragma once
 
 #include <bit>
+#include <limits>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "engine/ops/kernel.h"
 #include "engine/ops/simd/per_isa.h"
+#include "engine/storage/text.h"
 #include "engine/types/element_types.h"
 
 namespace ndc::ops::NDC_ISA {
@@ -27,9 +29,20 @@ using FlagFor = std::conditional_t<
     std::conditional_t<sizeof(T) == 2, std::uint16_t,
                        std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
 
+template <Time T>
+inline constexpr T not_a_time{std::numeric_limits<std::int64_t>::min()};
+
+/// An integer stands for that many steps.
+template <class T>
+std::int64_t steps_of(T x) {
+  return static_cast<std::int64_t>(x);
+}
+
 template <class T>
 bool is_nan(T x) {
-  if constexpr (Complex<T>) {
+  if constexpr (Time<T>) {
+    return x == not_a_time<T>;
+  } else if constexpr (Complex<T>) {
     return is_nan(x.real()) || is_nan(x.imag());
   } else if constexpr (std::floating_point<T>) {
     return __builtin_isnan(x);
@@ -44,6 +57,10 @@ bool is_less(T x, T y) {
   if constexpr (Complex<T>) {
     return !is_nan(x) && !is_nan(y) &&
            (x.real() < y.real() || (x.real() == y.real() && x.imag() < y.imag()));
+  } else if constexpr (Time<T>) {
+    return (x < y) & !is_nan(x);
+  } else if constexpr (std::same_as<T, Text>) {
+    return compare(x, y) < 0;
   } else {
     return x < y;
   }

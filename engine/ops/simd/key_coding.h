@@ -4,7 +4,7 @@
 
 namespace ndc::ops::NDC_ISA {
 
-using Sortables = Join<Bools, Integers, Floats>;
+using Sortables = Join<Bools, Integers, Floats, MlFloats, Times>;
 
 /// The bits of a T, and the unsigned key that sorts as they do.
 template <class T>
@@ -14,21 +14,21 @@ struct KeyCoding {
 
   static constexpr bool is_float = std::floating_point<Computed<T>>;
   static constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
-  static constexpr Bits offset = std::signed_integral<T> ? sign : 0;
+  static constexpr Bits offset = std::signed_integral<T> || Time<T> ? sign : 0;
+  /// Subtracting it takes NaT from the bottom of the order round to the top.
+  static constexpr Bits nats = Time<T> ? 1 : 0;
 
   /// Also how many NaNs have each sign. Subtracting it takes the negative ones from the bottom of
   /// the order round to the top.
-  static constexpr Bits fraction = (Bits{1} << (sizeof(T) == 8   ? 52
-                                                : sizeof(T) == 4 ? 23
-                                                : sizeof(T) == 2 ? 10
-                                                                 : 0)) -
-                                   1;
+  static constexpr Bits fraction = is_float && info_of(dtype_of<T>).has_infinity
+                                       ? (Bits{1} << (info_of(dtype_of<T>).digits - 1)) - 1
+                                       : 1;
 
   static Key key_of(Bits x) {
     if constexpr (is_float) {
       return static_cast<Bits>(((x & sign) != 0 ? ~x : x | sign) - fraction);
     } else {
-      return static_cast<Bits>(x ^ offset);
+      return static_cast<Bits>((x ^ offset) - nats);
     }
   }
 
@@ -44,7 +44,7 @@ struct KeyCoding {
       const auto x = static_cast<Bits>(key + fraction);
       return (x & sign) != 0 ? x ^ sign : ~x;
     } else {
-      return static_cast<Bits>(key ^ offset);
+      return static_cast<Bits>((key + nats) ^ offset);
     }
   }
 };

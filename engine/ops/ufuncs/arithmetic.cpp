@@ -4,6 +4,7 @@
 #include "engine/ops/simd/eigen.h"
 #include "engine/ops/simd/sleef.h"
 #include "engine/ops/ufuncs/define.h"
+#include "engine/ops/ufuncs/durations.h"
 
 // Floats go through Eigen. It has no packets for most integer types, so those are plain loops that
 // the compiler vectorises.
@@ -17,12 +18,25 @@ FlagFor<T> sign_bit(T x) {
   return static_cast<FlagFor<T>>(wrapping(x) & wrapping(std::numeric_limits<T>::min()));
 }
 
+/// `steps` as a time, unless an operand is NaT.
+template <Time T>
+T time_or_nat(std::uint64_t steps, auto... operands) {
+  return (is_nan(operands) | ...) ? not_a_time<T> : static_cast<T>(steps);
+}
+
+/// A time that lands on the value of NaT is out of range too.
+Fault time_fault(bool has_overflowed, std::int64_t steps, auto... operands) {
+  const bool is_lost = has_overflowed || is_nan(Timedelta{steps});
+  return is_lost && !(is_nan(operands) | ...) ? Fault::time_overflow : Fault::none;
+}
+
 struct Add {
   static constexpr UfuncInfo info{.name = "add",
                                   .help = "x + y. For bools, whether either is true.",
                                   .example = "add(1, 2)",
                                   .identity = Identity::zero};
-  using Loops = Binary<AllTypes>;
+  using Loops = Join<Binary<NumpyNumbers, Timedeltas, Texts>,
+                     Types<Signature<Datetime, Timedelta>, Signature<Timedelta, Datetime>>>;
   static constexpr bool often_accumulates = true;
 
   template <std::floating_point T>
@@ -50,6 +64,17 @@ struct Add {
   static T apply(T x, T y) {
     return x + y;
   }
+  template <Time X, Time Y>
+  static auto apply(X x, Y y) {
+    using Sum = std::conditional_t<std::same_as<X, Y>, Timedelta, Datetime>;
+    return time_or_nat<Sum>(wrapping(steps_of(x)) + wrapping(steps_of(y)), x, y);
+  }
+  static Fault fault(Time auto x, Time auto y) {
+    std::int64_t sum = 0;
+    const bool has_overflowed = __builtin_add_overflow(steps_of(x), steps_of(y), &sum);
+    return time_fault(has_overflowed, sum, x, y);
+  }
+  static Text apply(Text x, Text y) { return concatenated(x, y); }
 };
 
 struct Subtract {
@@ -58,7 +83,7 @@ struct Subtract {
       .help = "x - y.",
       .example = "subtract(5, 3)",
       .instead_for_bools = "use ^ to find where they differ, or astype(int8) first"};
-  using Loops = Binary<Numbers>;
+  using Loops = Join<Binary<Numbers, Times>, Types<Signature<Datetime, Timedelta>>>;
 
   template <std::floating_point T>
   static void apply_block(const T* x, const T* y, T* out, Index count) {
@@ -76,6 +101,16 @@ struct Subtract {
   static T apply(T x, T y) {
     return x - y;
   }
+  template <Time X, Time Y>
+  static auto apply(X x, Y y) {
+    using Difference = std::conditional_t<std::same_as<X, Y>, Timedelta, Datetime>;
+    return time_or_nat<Difference>(wrapping(steps_of(x)) - wrapping(steps_of(y)), x, y);
+  }
+  static Fault fault(Time auto x, Time auto y) {
+    std::int64_t difference = 0;
+    const bool has_overflowed = __builtin_sub_overflow(steps_of(x), steps_of(y), &difference);
+    return time_fault(has_overflowed, difference, x, y);
+  }
 };
 
 struct Multiply {
@@ -83,7 +118,9 @@ struct Multiply {
                                   .help = "x * y. For bools, whether both are true.",
                                   .example = "multiply(2, 3)",
                                   .identity = Identity::one};
-  using Loops = Binary<AllTypes>;
+  using Loops = Join<Binary<NumpyNumbers>,
+                     Types<Signature<Timedelta, std::int64_t>, Signature<std::int64_t, Timedelta>,
+                           Signature<Timedelta, double>, Signature<double, Timedelta>>>;
   static constexpr bool often_accumulates = true;
 
   template <std::floating_point T>
@@ -119,20 +156,39 @@ struct Multiply {
   static T apply(T x, T y) {
     return complex_product(x, y);
   }
+  static Timedelta apply(std::same_as<Timedelta> auto x, std::int64_t y) {
+    return time_or_nat<Timedelta>(wrapping(steps_of(x)) * wrapping(y), x);
+  }
+  static Timedelta apply(std::same_as<Timedelta> auto x, double y) {
+    return whole_steps(steps_as_float(x) * y);
+  }
+  static Timedelta apply(auto x, std::same_as<Timedelta> auto y) { return apply(y, x); }
+  static Fault fault(std::same_as<Timedelta> auto x, std::int64_t y) {
+    std::int64_t product = 0;
+    const bool has_overflowed = __builtin_mul_overflow(steps_of(x), y, &product);
+    return time_fault(has_overflowed, product, x);
+  }
+  static Fault fault(std::same_as<Timedelta> auto x, double y) {
+    return fault_of_steps(steps_as_float(x) * y);
+  }
+  static Fault fault(auto x, std::same_as<Timedelta> auto y) { return fault(y, x); }
 };
 
-struct Divide {
+struct Divide : DividingTimes {
   static constexpr UfuncInfo info{.name = "divide",
                                   .alias = "true_divide",
                                   .help = "x / y. Integers give float64.",
                                   .example = "divide(1, 4)",
                                   .promotion = Promotion::true_division};
-  using Loops = Binary<Inexacts>;
+  using Loops = Join<Binary<Inexacts>, TimeDivisions>;
 
   template <std::floating_point T>
   static void apply_block(const T* x, const T* y, T* out, Index count) {
     mapped(out, count) = mapped(x, count) / mapped(y, count);
   }
+
+  using DividingTimes::apply;
+  static double apply(Timedelta x, Timedelta y) { return steps_as_float(x) / steps_as_float(y); }
 
   /// Smith's method, which does not square the divisor and so does not overflow early.
   template <Complex T>
@@ -279,7 +335,7 @@ struct Negative {
                                   .help = "-x.",
                                   .example = "negative(3)",
                                   .instead_for_bools = "use ~ to invert it, or astype(int8) first"};
-  using Loops = Unary<Numbers>;
+  using Loops = Unary<Numbers, Timedeltas>;
 
   /// Not through Eigen, whose AVX packets compute 0 - x and so lose the sign of zero.
   template <class T>
@@ -290,6 +346,8 @@ struct Negative {
   static T apply(T x) {
     return static_cast<T>(-wrapping(x));
   }
+  /// NaT is its own negative.
+  static Timedelta apply(Timedelta x) { return Timedelta{apply(steps_of(x))}; }
   template <Integer T>
   static FlagFor<T> wrapped(T x, T negative) {
     return Subtract::wrapped(T{0}, x, negative);
@@ -301,7 +359,7 @@ struct Positive {
                                   .help = "+x.",
                                   .example = "positive(3)",
                                   .instead_for_bools = "use astype(int8) to get numbers"};
-  using Loops = Unary<Numbers>;
+  using Loops = Unary<Numbers, Timedeltas>;
 
   template <class T>
   static T apply(T x) {
@@ -314,7 +372,7 @@ struct Absolute {
                                   .alias = "abs",
                                   .help = "The distance from zero; real for a complex number.",
                                   .example = "abs(3 + 4j)"};
-  using Loops = Unary<AllTypes>;
+  using Loops = Unary<NumpyNumbers, Timedeltas>;
 
   template <std::floating_point T>
   static void apply_block(const T* x, T* out, Index count) {
@@ -328,6 +386,7 @@ struct Absolute {
   static T apply(T x) {
     return x < 0 ? Negative::apply(x) : x;
   }
+  static Timedelta apply(Timedelta x) { return Timedelta{apply(steps_of(x))}; }
   template <std::signed_integral T>
   static FlagFor<T> wrapped(T /*x*/, T size) {
     return sign_bit(size);

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/ops/simd/eigen.h"
+#include "engine/ops/simd/small_floats.h"
 #include "engine/ops/ufunc.h"
 
 namespace ndc::ops::NDC_ISA {
@@ -67,11 +67,33 @@ void convert_packets(const From* x, To* out, Index count) {
   for (; done < count; ++done) out[done] = static_cast<To>(x[done]);
 }
 
+/// As in ml_dtypes, which rounds a float64 twice, its floats convert by way of float32.
+template <class T>
+constexpr bool converts_by_float32 = is_ml_float(dtype_of<T>);
+
 template <class From, class To>
 Fault cast(const std::byte* const* operands, std::byte* result, Index count) {
   const auto* x = elements<From>(operands[0]);
   auto* out = elements<To>(result);
-  if constexpr (std::same_as<From, Half> == std::same_as<To, Half>) {
+  if constexpr (std::same_as<From, To>) {
+    if (x != out) __builtin_memcpy(out, x, count * sizeof(To));
+  } else if constexpr (converts_by_float32<From> && std::same_as<To, float>) {
+#pragma omp simd
+    for (Index index = 0; index < count; ++index) out[index] = widened(x[index]);
+  } else if constexpr (std::same_as<From, float> && converts_by_float32<To>) {
+#pragma omp simd
+    for (Index index = 0; index < count; ++index) out[index] = narrowed<To>(x[index]);
+  } else if constexpr (converts_by_float32<From> || converts_by_float32<To>) {
+    constexpr Index step = 256;
+    std::array<float, step> floats;
+    auto* const between = reinterpret_cast<std::byte*>(floats.data());
+    for (Index done = 0; done < count; done += step) {
+      const Index part = count - done < step ? count - done : step;
+      const auto* const first = reinterpret_cast<const std::byte*>(x + done);
+      cast<From, float>(&first, between, part);
+      cast<float, To>(&between, reinterpret_cast<std::byte*>(out + done), part);
+    }
+  } else if constexpr (!std::same_as<From, Half> && !std::same_as<To, Half>) {
 #pragma omp simd
     for (Index index = 0; index < count; ++index) out[index] = converted<To>(x[index]);
   } else {
@@ -104,18 +126,18 @@ bool is_out_of_range(From x) {
   }
 }
 
-template <class T>
-constexpr std::size_t part_size = Complex<T> ? sizeof(T) / 2 : sizeof(T);
-
-/// Whether a finite value can become infinite.
+/// Whether a finite value can become infinite, or NaN where there is no infinity.
 template <class From, class To>
 consteval bool can_overflow() {
   if constexpr (Integer<To> || std::same_as<To, bool>) {
     return false;
   } else if constexpr (Integer<From>) {
-    return std::same_as<To, Half> && std::numeric_limits<From>::digits > 15;
+    return std::numeric_limits<From>::digits >= info_of(dtype_of<To>).max_exponent;
   } else {
-    return part_size<From> > part_size<To>;
+    constexpr DTypeInfo from = info_of(dtype_of<From>);
+    constexpr DTypeInfo to = info_of(dtype_of<To>);
+    return from.max_exponent > to.max_exponent ||
+           (from.max_exponent == to.max_exponent && from.digits > to.digits);
   }
 }
 
@@ -134,7 +156,7 @@ consteval bool can_lose_values() {
 
 template <class From>
 auto real_value_of(From x) {
-  if constexpr (std::same_as<From, Half>) {
+  if constexpr (SmallFloat<From>) {
     return widened(x);
   } else if constexpr (Complex<From>) {
     return x.real();
@@ -150,11 +172,19 @@ bool rounds_to_infinity(From x) {
   constexpr Real limit = [] {
     if constexpr (std::same_as<To, Half>) {
       return Real{65520};
+    } else if constexpr (std::same_as<To, BFloat16>) {
+      return Real{0x1.ffp127F};
+    } else if constexpr (std::same_as<To, Float8E5M2>) {
+      return Real{61440};
+    } else if constexpr (std::same_as<To, Float8E4M3>) {
+      return Real{0x1.d00002p8F};  // 464 itself rounds down.
     } else {
       return 0x1.ffffffp127;
     }
   }();
-  constexpr Real largest = std::numeric_limits<Real>::max();
+  constexpr Real largest = info_of(dtype_of<To>).has_infinity
+                               ? std::numeric_limits<Real>::max()
+                               : std::numeric_limits<Real>::infinity();
   const auto value = static_cast<Real>(x);
   const Real size = value < 0 ? -value : value;
   return (size >= limit) & (size <= largest);
@@ -183,7 +213,7 @@ Fault checked_cast(const std::byte* const* operands, std::byte* result, Index co
           if constexpr (Complex<From>) {
             return rounds_to_infinity<To>(value.real()) | rounds_to_infinity<To>(value.imag());
           } else {
-            return rounds_to_infinity<To>(value);
+            return rounds_to_infinity<To>(real_value_of(value));
           }
         }))
       return Fault::overflowed_to_infinity;
@@ -196,7 +226,7 @@ constexpr Loop cast_loop_of() {
   Loop loop{.inputs = {dtype_of<From>},
             .output = dtype_of<To>,
             .kernel = cast<From, To>,
-            .keeps_half = true};
+            .keeps_small_floats = true};
   if constexpr (can_lose_values<From, To>()) loop.checked_kernel = checked_cast<From, To>;
   return loop;
 }
@@ -213,7 +243,7 @@ consteval auto all_cast_loops(Types<T...>) {
   return loops;
 }
 
-constexpr auto cast_loops = all_cast_loops(AllTypes{});
+constexpr auto cast_loops = all_cast_loops(Join<NumpyNumbers, MlFloats>{});
 constexpr std::array cast_family{
     Ufunc{{.name = "cast", .help = "NumPy's unsafe cast."}, 1, cast_loops}};
 

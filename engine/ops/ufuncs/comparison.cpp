@@ -9,7 +9,7 @@ namespace {
 using ComparisonLoops =
     Join<Binary<Bools, Integers>,
          Types<Signature<std::int64_t, std::uint64_t>, Signature<std::uint64_t, std::int64_t>>,
-         Binary<Inexacts>>;
+         Binary<Inexacts, Times, Texts>>;
 
 consteval UfuncInfo comparison(std::string_view name, std::string_view help,
                                std::string_view example) {
@@ -25,6 +25,11 @@ struct Equal {
   static bool apply(T x, T y) {
     return x == y;
   }
+  template <Time T>
+  static bool apply(T x, T y) {
+    return (x == y) & !is_nan(x);
+  }
+  static bool apply(Text x, Text y) { return are_equal(x, y); }
   static bool apply(std::int64_t x, std::uint64_t y) { return std::cmp_equal(x, y); }
   static bool apply(std::uint64_t x, std::int64_t y) { return std::cmp_equal(x, y); }
 };
@@ -76,7 +81,7 @@ struct Maximum {
                                   .help = "The larger of x and y; NaN if either is.",
                                   .example = "maximum([1, 5], 3)",
                                   .identity = Identity::none};
-  using Loops = Binary<AllTypes>;
+  using Loops = Binary<NumpyNumbers, Times, Texts>;
   static constexpr bool often_accumulates = true;
 
   template <class T>
@@ -91,7 +96,7 @@ struct Minimum {
                                   .help = "The smaller of x and y; NaN if either is.",
                                   .example = "minimum([1, 5], 3)",
                                   .identity = Identity::none};
-  using Loops = Binary<AllTypes>;
+  using Loops = Binary<NumpyNumbers, Times, Texts>;
   static constexpr bool often_accumulates = true;
 
   template <class T>
@@ -103,7 +108,7 @@ struct Minimum {
 
 template <class Extreme>
 struct SkippingNan {
-  using Loops = Binary<AllTypes>;
+  using Loops = Binary<NumpyNumbers, Times, Texts>;
   static constexpr bool often_accumulates = true;
 
   template <class T>

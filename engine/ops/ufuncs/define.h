@@ -12,7 +12,7 @@
 //   fault(x, ..)                     the Fault that these operands raise;
 //   wrapped(x, .., result)           for integers, a value that is not 0 if the result wrapped;
 //   cannot_wrap<T>(x_bits, y_bits)   where that is slow, a test of the bits that a block uses;
-//   keeps_half                       if `apply` takes a Half;
+//   keeps_small_floats                       if `apply` takes a SmallFloat;
 //   often_accumulates                if `apply`, which must be exact, is worth a running kernel;
 //   Second                           the operation that gives a second output.
 
@@ -26,7 +26,8 @@ Types<Signature<T>...> unary_signatures(Types<T...>);
 template <class... T>
 Types<Signature<T, T>...> binary_signatures(Types<T...>);
 
-/// A loop for each listed type, with all operands of that type.
+/// A loop for each listed type, with all operands of that type. MlFloats need none, since they
+/// borrow that of float32.
 template <class... Lists>
 using Unary = decltype(unary_signatures(Join<Lists...>{}));
 template <class... Lists>
@@ -63,6 +64,10 @@ Fault run_on(Stored<decltype(result_of<Operation, In...>())>* out, Index count,
   if (const Fault fault = first_fault<Operation>(count, x...); fault != Fault::none) return fault;
   if constexpr (has_block_form<Operation, In...>) {
     Operation::apply_block(x..., out, count);
+  } else if constexpr ((std::same_as<In, Text> || ...)) {
+    // These may throw, which the body of a simd loop must not.
+    for (Index index = 0; index < count; ++index)
+      out[index] = Operation::apply(static_cast<In>(x[index])...);
   } else {
 #pragma omp simd
     for (Index index = 0; index < count; ++index) {
@@ -138,10 +143,10 @@ Fault running_kernel(const std::byte* values, std::byte* totals, Index count, In
 template <class Operation, class First, class... Rest>
 consteval Loop make_loop(Signature<First, Rest...>) {
   Loop loop{{dtype_of<First>, dtype_of<Rest>...}, dtype_of<First>, nullptr};
-  if constexpr (std::same_as<First, Half> && requires { Operation::keeps_half; }) {
+  if constexpr (SmallFloat<First> && requires { Operation::keeps_small_floats; }) {
     loop.kernel = kernel<Operation, false, First, Rest...>;
     loop.output = dtype_of<decltype(result_of<Operation, First, Rest...>())>;
-    loop.keeps_half = true;
+    loop.keeps_small_floats = true;
   } else {
     using Result = decltype(result_of<Operation, Computed<First>, Computed<Rest>...>());
     const bool has_half = (std::same_as<First, Half> || ... || std::same_as<Rest, Half>);
@@ -152,7 +157,9 @@ consteval Loop make_loop(Signature<First, Rest...>) {
     loop.checked_kernel = kernel<Operation, true, First, Rest...>;
   }
   loop.can_fail = requires { Operation::fault(First{}, Rest{}...); };
-  if constexpr (requires { Operation::often_accumulates; })
+  // An error in a running total is found only by the plain kernel.
+  if constexpr (is_number(dtype_of<First>) && (is_number(dtype_of<Rest>) && ...) &&
+                requires { Operation::often_accumulates; })
     loop.running_kernel = running_kernel<Operation, Computed<First>>;
   return loop;
 }

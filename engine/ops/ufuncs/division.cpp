@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "engine/ops/ufuncs/define.h"
+#include "engine/ops/ufuncs/durations.h"
 
 namespace ndc::ops::NDC_ISA {
 namespace {
@@ -59,11 +60,17 @@ Division<T> floor_division(T x, T y) {
   return {quotient - whole > T{0.5} ? whole + 1 : whole, remainder};
 }
 
-struct FloorDivide {
+struct FloorDivide : DividingTimes {
   static constexpr UfuncInfo info{.name = "floor_divide",
                                   .help = "x // y, rounded down. An integer over 0 is 0.",
                                   .example = "floor_divide(-7, 2)"};
-  using Loops = Binary<Integers, Floats>;
+  using Loops = Join<Binary<Integers, Floats>, TimeDivisions>;
+
+  /// As in NumPy, a duration over a number rounds toward zero even here.
+  using DividingTimes::apply;
+  static std::int64_t apply(Timedelta x, Timedelta y) {
+    return is_nan(x) | is_nan(y) ? 0 : apply(steps_of(x), steps_of(y));
+  }
 
   template <class T>
   static T apply(T x, T y) {
@@ -80,7 +87,12 @@ struct Remainder {
                                   .alias = "mod",
                                   .help = "x % y, with the sign of y.",
                                   .example = "remainder(-7, 3)"};
-  using Loops = Binary<Integers, Floats>;
+  using Loops = Binary<Integers, Floats, Timedeltas>;
+
+  static Timedelta apply(Timedelta x, Timedelta y) {
+    return is_nan(x) | is_nan(y) | (steps_of(y) == 0) ? not_a_time<Timedelta>
+                                                      : Timedelta{apply(steps_of(x), steps_of(y))};
+  }
 
   template <class T>
   static T apply(T x, T y) {
@@ -91,6 +103,7 @@ struct Remainder {
 struct Divmod : FloorDivide {
   static constexpr UfuncInfo info{
       .name = "divmod", .help = "x // y and x % y.", .example = "divmod(-7, 2)"};
+  using Loops = Binary<Integers, Floats, Timedeltas>;
   using Second = Remainder;
 };
 

@@ -13,6 +13,8 @@ namespace baseline {
 extern const std::span<const UfuncFamily> ufunc_families;
 /// These gain nothing from vectors, and so are compiled only once.
 std::span<const Ufunc> scalar_ufuncs();
+std::span<const Ufunc> text_ufuncs();
+std::span<const Ufunc> conversion_ufuncs();
 }  // namespace baseline
 namespace avx2 {
 extern const std::span<const UfuncFamily> ufunc_families;

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/ops/simd/eigen.h"
+#include "engine/ops/simd/small_floats.h"
 #include "engine/ops/ufuncs/define.h"
 
 namespace ndc::ops::NDC_ISA {
@@ -10,7 +10,7 @@ namespace {
 struct Real {
   static constexpr UfuncInfo info{
       .name = "real", .help = "The real part.", .example = "real(3 + 4j)"};
-  using Loops = Unary<AllTypes>;
+  using Loops = Unary<NumpyNumbers>;
 
   template <class T>
   static T apply(T x) {
@@ -25,7 +25,7 @@ struct Real {
 struct Imag {
   static constexpr UfuncInfo info{
       .name = "imag", .help = "The imaginary part.", .example = "imag(3 + 4j)"};
-  using Loops = Unary<AllTypes>;
+  using Loops = Unary<NumpyNumbers>;
 
   template <class T>
   static T apply(T /*x*/) {
@@ -57,15 +57,22 @@ struct Conjugate {
 struct Isnan {
   static constexpr UfuncInfo info{
       .name = "isnan", .help = "Whether x is NaN.", .example = "isnan([1, nan])"};
-  using Loops = Unary<AllTypes>;
+  using Loops = Unary<NumpyNumbers, Times>;
 
   static bool apply(auto x) { return is_nan(x); }
+};
+
+struct Isnat : Isnan {
+  static constexpr UfuncInfo info{.name = "isnat",
+                                  .help = "Whether a date or a duration is NaT.",
+                                  .example = "isnat(datetime64('NaT', 'D'))"};
+  using Loops = Unary<Times>;
 };
 
 struct Isinf {
   static constexpr UfuncInfo info{
       .name = "isinf", .help = "Whether x is infinite.", .example = "isinf([1, -inf, nan])"};
-  using Loops = Unary<AllTypes>;
+  using Loops = Unary<NumpyNumbers, Times>;
 
   template <class T>
   static bool apply(T x) {
@@ -79,7 +86,7 @@ struct Isfinite {
   static constexpr UfuncInfo info{.name = "isfinite",
                                   .help = "Whether x is neither infinite nor NaN.",
                                   .example = "isfinite([1, -inf, nan])"};
-  using Loops = Unary<AllTypes>;
+  using Loops = Unary<NumpyNumbers, Times>;
 
   static bool apply(auto x) { return !(is_nan(x) | Isinf::apply(x)); }
 };
@@ -152,20 +159,21 @@ struct Nextafter {
   static constexpr UfuncInfo info{.name = "nextafter",
                                   .help = "The next float after x in the direction of y.",
                                   .example = "nextafter(float16(1), 2)"};
-  using Loops = Binary<Floats>;
-  static constexpr bool keeps_half = true;
+  using Loops = Binary<Floats, MlFloats>;
+  static constexpr bool keeps_small_floats = true;
 
   template <std::floating_point T>
   static T apply(T x, T y) {
     return std::nextafter(x, y);
   }
-  static Half apply(Half x, Half y) {
+  template <SmallFloat T>
+  static T apply(T x, T y) {
     const float from = widened(x);
     const float to = widened(y);
     if (is_nan(to) || from == to) return y;
     if (is_nan(from)) return x;
-    if (from == 0) return narrowed(std::copysign(0x1p-24F, to));
-    return static_cast<Half>(static_cast<std::uint16_t>(x) + ((from < to) == (from > 0) ? 1 : -1));
+    if (from == 0) return static_cast<T>(to < 0 ? (1 << (8 * sizeof(T) - 1)) + 1 : 1);
+    return static_cast<T>(static_cast<int>(x) + ((from < to) == (from > 0) ? 1 : -1));
   }
 };
 
@@ -173,8 +181,8 @@ struct Spacing {
   static constexpr UfuncInfo info{.name = "spacing",
                                   .help = "The distance from x to the next float.",
                                   .example = "spacing(float16(1))"};
-  using Loops = Unary<Floats>;
-  static constexpr bool keeps_half = true;
+  using Loops = Unary<Floats, MlFloats>;
+  static constexpr bool keeps_small_floats = true;
 
   template <std::floating_point T>
   static T apply(T x) {
@@ -184,17 +192,23 @@ struct Spacing {
   /// NumPy steps upward in float16, and away from zero in the other dtypes.
   static Half apply(Half x) {
     const float value = widened(x);
-    const Half next = Nextafter::apply(x, narrowed(std::numeric_limits<float>::infinity()));
-    return narrowed(std::isinf(value) ? std::numeric_limits<float>::quiet_NaN()
-                                      : widened(next) - value);
+    const Half next = Nextafter::apply(x, narrowed<Half>(std::numeric_limits<float>::infinity()));
+    return narrowed<Half>(std::isinf(value) ? std::numeric_limits<float>::quiet_NaN()
+                                            : widened(next) - value);
+  }
+  template <SmallFloat T>
+  static T apply(T x) {
+    const float value = widened(x);
+    return is_nan(value) ? x
+                         : narrowed<T>(widened(static_cast<T>(static_cast<int>(x) + 1)) - value);
   }
 };
 
 }  // namespace
 
 std::span<const Ufunc> floating_point_ufuncs() {
-  return family<Real, Imag, Conjugate, Isnan, Isinf, Isfinite, Signbit, Fabs, Copysign, Frexp,
-                Ldexp, Nextafter, Spacing>;
+  return family<Real, Imag, Conjugate, Isnan, Isnat, Isinf, Isfinite, Signbit, Fabs, Copysign,
+                Frexp, Ldexp, Nextafter, Spacing>;
 }
 
 }  // namespace ndc::ops::NDC_ISA

@@ -150,7 +150,7 @@ struct Where {
           "x where the condition is true, and y elsewhere. With only a condition, `nonzero` of it.",
       .example = "where([True, False], 1, 2)",
       .promotion = Promotion::selection};
-  using Loops = decltype(selection_signatures(AllTypes{}));
+  using Loops = decltype(selection_signatures(Join<NumpyNumbers, Times, Texts>{}));
 
   template <class T>
   static T apply(bool condition, T x, T y) {

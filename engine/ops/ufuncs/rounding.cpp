@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "engine/ops/ufuncs/define.h"
+#include "engine/ops/ufuncs/durations.h"
 
 namespace ndc::ops::NDC_ISA {
 namespace {
@@ -80,8 +81,9 @@ struct Sign {
                                   .help = "-1, 0 or 1; x / abs(x) for a complex number.",
                                   .example = "sign([-5, 0, 2])",
                                   .instead_for_bools = "use astype(int8) to get numbers"};
-  using Loops = Unary<Numbers>;
+  using Loops = Unary<Numbers, Timedeltas>;
 
+  static double apply(Timedelta x) { return apply(steps_as_float(x)); }
   template <class T>
   static T apply(T x) {
     return is_nan(x) ? x : static_cast<T>((x > 0) - (x < 0));

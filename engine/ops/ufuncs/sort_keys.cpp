@@ -11,7 +11,7 @@ struct SortKey {
       .name = "sort_key",
       .help = "An unsigned integer that sorts as x does, and from which x can be had back."};
   using Loops = Unary<Sortables>;
-  static constexpr bool keeps_half = true;
+  static constexpr bool keeps_small_floats = true;
 
   template <class T>
   static auto apply(T x) {

@@ -64,8 +64,8 @@ std::optional<Member> find_attribute(const Metadata& metadata, const std::string
 }
 
 std::string lone_string(const std::optional<Member>& member) {
-  const auto* text = member ? std::get_if<TextPtr>(&*member) : nullptr;
-  return text != nullptr && (*text)->size() == 1 ? (*text)->read(0, 1)[0] : "";
+  const SourcePtr text = member ? text_in(*member) : nullptr;
+  return text && text->type().size() == 1 ? read_strings(*text, 0, 1)[0] : "";
 }
 
 Metadata with_attribute(Metadata metadata, const std::string& name,

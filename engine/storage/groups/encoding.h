@@ -14,7 +14,8 @@ struct ElementEncoding {
   enum class Kind : std::uint8_t {
     cf,           ///< Numbers that `attributes` pack or mask, or an enum's.
     characters,   ///< Strings as an array of bytes with one more axis.
-    small_float,  ///< The bits of bfloat16 or float8, in an unsigned integer.
+    other_float,  ///< The bytes of one of safetensors' floats that is no dtype.
+    wide_float8,  ///< float8_e4m3fn in the two bytes that HDF5 needs for it.
     bitfield,     ///< PyTables' bools.
     anndata,      ///< A group, for a categorical or for strings with a mask.
   };
@@ -22,7 +23,7 @@ struct ElementEncoding {
   Kind kind = Kind::cf;
   DType dtype = DType::uint8;  ///< Of the stored numbers.
 
-  /// "int16", "bfloat16": the stored dtype, where it holds other values than the array's own can.
+  /// "int16", "F8_E8M0": the stored dtype, where it holds other values than the array's own can.
   std::string stored_type = {};
 
   /// Those that were applied in reading, and so are true only of the stored numbers.
@@ -34,6 +35,9 @@ struct ElementEncoding {
 
   /// Whether `encode` rounds what was not read through this encoding.
   bool rounds = false;
+
+  /// That of the array, if its elements share bytes.
+  std::optional<Shape> packed_shape = {};
 
   std::vector<std::pair<std::string, std::int64_t>> enum_labels = {};
   std::string enum_name = {};

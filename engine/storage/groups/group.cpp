@@ -75,6 +75,16 @@ Listing listing_of(const GroupPtr& group) {
   return listing;
 }
 
+SourcePtr text_in(const Member& member) {
+  const auto* array = std::get_if<SourcePtr>(&member);
+  return array != nullptr && is_text((*array)->type().dtype) ? *array : nullptr;
+}
+
+SourcePtr numbers_in(const Member& member) {
+  const auto* array = std::get_if<SourcePtr>(&member);
+  return array != nullptr && !is_text((*array)->type().dtype) ? *array : nullptr;
+}
+
 GroupPtr table_in(const Member& member) {
   const auto* group = std::get_if<GroupPtr>(&member);
   return group != nullptr && (*group)->rows() ? *group : nullptr;
@@ -87,7 +97,6 @@ GroupPtr plain_group_in(const Member& member) {
 
 std::string address_of(const Member& member) {
   if (const auto* array = std::get_if<SourcePtr>(&member)) return (*array)->describe();
-  if (const auto* text = std::get_if<TextPtr>(&member)) return (*text)->address;
   return std::get<GroupPtr>(member)->address();
 }
 
@@ -96,30 +105,36 @@ Metadata metadata_of(const Member& member) {
 }
 
 Member with_metadata(const Member& member, MetadataReader metadata) {
-  if (const auto* array = std::get_if<SourcePtr>(&member)) {
+  if (const SourcePtr text = text_in(member); text && text->metadata_reader()) {
+    metadata = [given = std::move(metadata), own = text->metadata_reader()] {
+      Metadata described = given();
+      if (!described.strings) described.strings = own().strings;
+      return described;
+    };
+  }
+  if (const auto* array = std::get_if<SourcePtr>(&member))
     return std::make_shared<DescribedSource>(*array, std::move(metadata));
-  }
-  if (const auto* text = std::get_if<TextPtr>(&member)) {
-    TextArray described = **text;
-    described.metadata = std::move(metadata);
-    return shared(std::move(described));
-  }
   Listing listing = listing_of(std::get<GroupPtr>(member));
   listing.metadata = std::move(metadata);
   return listed_group(std::move(listing));
 }
 
+SourcePtr with_string_storage(const SourcePtr& text, const StringStorage& storage) {
+  return std::make_shared<DescribedSource>(text, [text, storage] {
+    Metadata metadata = text->metadata();
+    metadata.strings = storage;
+    return metadata;
+  });
+}
+
 Shape shape_of(const Member& member) {
   if (const auto* array = std::get_if<SourcePtr>(&member)) return (*array)->type().shape;
-  if (const auto* text = std::get_if<TextPtr>(&member)) return (*text)->shape;
   return std::get<GroupPtr>(member)->rows().value_or(Shape());
 }
 
 std::string kind_name(const Member& member) {
-  if (const auto* array = std::get_if<SourcePtr>(&member)) {
-    return std::string(info_of((*array)->type().dtype).name);
-  }
-  return std::holds_alternative<TextPtr>(member) ? "text" : table_in(member) ? "table" : "group";
+  if (const auto* array = std::get_if<SourcePtr>(&member)) return name_of((*array)->type().dtype);
+  return table_in(member) ? "table" : "group";
 }
 
 std::vector<std::string> split_member_path(const std::string& path) {

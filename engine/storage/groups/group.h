@@ -8,13 +8,13 @@
 #include <variant>
 #include <vector>
 
-#include "engine/storage/groups/text_array.h"
 #include "engine/storage/source.h"
+#include "engine/storage/text_source.h"
 
 namespace ndc {
 
 /// What an address leads to.
-using Member = std::variant<SourcePtr, TextPtr, GroupPtr>;
+using Member = std::variant<SourcePtr, GroupPtr>;
 
 /// Named arrays and further groups, as in a container file, or the columns of a table.
 class Group {
@@ -60,6 +60,13 @@ GroupPtr listed_group(Listing listing);
 /// For making a group that is like another.
 Listing listing_of(const GroupPtr& group);
 
+/// Null unless the member is an array of text.
+SourcePtr text_in(const Member& member);
+
+/// Null unless the member is an array whose elements lie in a file as they do in memory: numbers or
+/// times.
+SourcePtr numbers_in(const Member& member);
+
 /// Null unless the member is a table.
 GroupPtr table_in(const Member& member);
 
@@ -68,12 +75,16 @@ GroupPtr plain_group_in(const Member& member);
 
 std::string address_of(const Member& member);
 Metadata metadata_of(const Member& member);
+
+/// Text keeps its StringStorage, unless the new Metadata has one.
 Member with_metadata(const Member& member, MetadataReader metadata);
+
+SourcePtr with_string_storage(const SourcePtr& text, const StringStorage& storage);
 
 /// Of an array, or of the rows of a table.
 Shape shape_of(const Member& member);
 
-/// A dtype's name, "text", "table" or "group".
+/// A dtype's name, "table" or "group".
 std::string kind_name(const Member& member);
 
 /// The parts of a path between slashes, without empty ones and ".".

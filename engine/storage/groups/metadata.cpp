@@ -10,6 +10,9 @@ namespace ndc {
 
 Metadata metadata_of_part(const Metadata& whole) {
   Metadata part{whole.attributes, whole.spent_attributes};
+  part.strings = whole.strings;
+  part.why_text = whole.why_text;
+  part.has_ambiguous_dates = whole.has_ambiguous_dates;
   if (!whole.encoding) return part;
   Encoding encoding = *whole.encoding;
   encoding.stored = nullptr;
@@ -18,6 +21,7 @@ Metadata metadata_of_part(const Metadata& whole) {
 }
 
 Metadata without_element_encoding(Metadata metadata) {
+  if (metadata.strings) metadata.strings = StringStorage();
   if (!metadata.encoding) return metadata;
   Encoding encoding = *metadata.encoding;
   const ElementEncodingPtr elements = std::exchange(encoding.elements, nullptr);
@@ -47,7 +51,8 @@ bool have_same_element_encoding(const Metadata& first, const Metadata& second) {
 
 Metadata common_metadata(const Metadata& first, const Metadata& second) {
   Metadata common = metadata_of_part(first);
-  if (!have_same_element_encoding(first, second)) common = without_element_encoding(common);
+  if (!have_same_element_encoding(first, second) || first.strings != second.strings)
+    common = without_element_encoding(common);
   Strings differing = common.attributes ? common.attributes->names() : Strings();
   std::erase_if(differing, [&](const std::string& name) {
     // These have several spellings.

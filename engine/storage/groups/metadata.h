@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,14 @@ struct Link {
   bool is_soft = false;
 };
 
+/// How a file holds strings, so that a copy can too.
+struct StringStorage {
+  Index fixed_bytes = 0;  ///< For each, or 0 if they vary.
+  bool declares_utf8 = true;
+
+  bool operator==(const StringStorage&) const = default;
+};
+
 /// What a file says about a member, besides its type and its elements.
 struct Metadata {
   GroupPtr attributes = nullptr;
@@ -33,6 +42,14 @@ struct Metadata {
 
   /// How to store a copy. Null if there is nothing to keep.
   std::shared_ptr<const Encoding> encoding = nullptr;
+
+  std::optional<StringStorage> strings = {};
+
+  /// "ADDRESS is text, as ..", where the user may have expected numbers or dates.
+  std::string why_text = {};
+
+  /// Whether it is text only because its dates can be read in several ways.
+  bool has_ambiguous_dates = false;
 
   /// For an array that is stored as a group, such as a categorical: the members of that.
   GroupPtr parts = nullptr;

@@ -78,12 +78,11 @@ bool have_same_elements(const Member& first, const Member& second, bool ignores_
              return !plain_group_in(inner) && have_same_elements(inner, member_at(second, name));
            });
   }
-  const auto* numbers = std::get_if<SourcePtr>(&first);
-  if (numbers == nullptr)
-    return have_same_labels(first, 0, second, 0, element_count(shape_of(first)));
-  const Index size = itemsize((*numbers)->type().dtype);
+  const SourcePtr numbers = numbers_in(first);
+  if (!numbers) return have_same_labels(first, 0, second, 0, element_count(shape_of(first)));
+  const Index size = itemsize(numbers->type().dtype);
   bool are_same = true;
-  for_each_run((*numbers)->type().size(), 2 * size, [&](Index start, Index count) {
+  for_each_run(numbers->type().size(), 2 * size, [&](Index start, Index count) {
     ScratchFrame frame;
     const auto run_of = [&](const Member& member) {
       std::byte* const run = frame.take(count * size);
@@ -97,17 +96,18 @@ bool have_same_elements(const Member& first, const Member& second, bool ignores_
 
 bool have_same_labels(const Member& first, Index first_start, const Member& second,
                       Index second_start, Index count) {
-  if (first.index() != second.index() || std::holds_alternative<GroupPtr>(first)) return false;
+  const bool are_text = text_in(first) && text_in(second);
+  if (!are_text && !(numbers_in(first) && numbers_in(second))) return false;
+  const Source& one = *std::get<SourcePtr>(first);
+  const Source& other = *std::get<SourcePtr>(second);
   for (Index done = 0; done < count; done += text_batch) {
     const Index some = std::min(text_batch, count - done);
-    if (const auto* text = std::get_if<TextPtr>(&first)) {
-      if ((*text)->read(first_start + done, some) !=
-          std::get<TextPtr>(second)->read(second_start + done, some))
+    if (are_text) {
+      if (read_strings(one, first_start + done, some) !=
+          read_strings(other, second_start + done, some))
         return false;
       continue;
     }
-    const Source& one = *std::get<SourcePtr>(first);
-    const Source& other = *std::get<SourcePtr>(second);
     if (!is_ordinary_real(one.type().dtype) || !is_ordinary_real(other.type().dtype))
       return first_start == second_start && have_same_elements(first, second);
     const bool is_narrow = is_inexact(one.type().dtype) && is_inexact(other.type().dtype) &&

@@ -13,6 +13,7 @@ constexpr std::size_t deepest_group = 200;
 struct Walk {
   const std::function<void(const Visit&)>& visit;
   const std::function<bool(const std::string&)>& skips;
+  WalkOrder order;
   std::vector<std::string> ancestors = {};
   std::set<std::string> entered = {};
   Index spare_repeats = 1000;
@@ -61,7 +62,9 @@ struct Walk {
     if (ancestors.size() > deepest_group) {
       throw Error("{} is more than {} groups deep, which is the limit", address, deepest_group);
     }
-    return group.names();
+    Strings names = group.names();
+    if (order == WalkOrder::natural) std::ranges::sort(names, is_naturally_before);
+    return names;
   }
 };
 
@@ -73,7 +76,7 @@ std::vector<Visit> candidates_in(const GroupPtr& group, bool counts_text) {
     if (!visit.member) {
       if (!visit.is_dead_end()) arrays.push_back(visit);
     } else if (!plain_group_in(*visit.member)) {
-      const bool is_text = !counts_text && std::holds_alternative<TextPtr>(*visit.member);
+      const bool is_text = !counts_text && text_in(*visit.member);
       (metadata_of(*visit.member).is_dimension_scale ? scales
        : is_text                                     ? texts
                                                      : arrays)
@@ -86,8 +89,8 @@ std::vector<Visit> candidates_in(const GroupPtr& group, bool counts_text) {
 }  // namespace
 
 void walk(const Member& start, const std::function<void(const Visit&)>& visit,
-          const std::function<bool(const std::string&)>& skips) {
-  Walk{visit, skips}.enter({"", address_of(start)}, [&] { return start; });
+          const std::function<bool(const std::string&)>& skips, WalkOrder order) {
+  Walk{visit, skips, order}.enter({"", address_of(start)}, [&] { return start; });
 }
 
 Member only_array(const GroupPtr& group) {

@@ -21,10 +21,13 @@ struct Visit {
   bool is_cycle() const { return failure && failure->cause() == Error::Cause::cyclic_link; }
 };
 
+enum class WalkOrder : std::uint8_t { as_stored, natural };
+
 /// Visits `start` and all below it, each group before its members. It does not enter tables, and
 /// goes on past what cannot be read. `skips` is asked about each path before it is opened.
 void walk(const Member& start, const std::function<void(const Visit&)>& visit,
-          const std::function<bool(const std::string&)>& skips = {});
+          const std::function<bool(const std::string&)>& skips = {},
+          WalkOrder order = WalkOrder::as_stored);
 
 /// The array or table that a group stands for: its only one at any depth. Dimension scales do not
 /// count, nor does text beside numbers. Otherwise throws, listing the choices.

@@ -64,8 +64,8 @@ Item described_array(Item item) {
   if (!item.metadata.link.address.empty() && !encoding_type(item.metadata).empty()) return item;
   const bool is_scalar = item.shape().empty();
   std::string type = item.numbers ? (is_scalar ? "numeric-scalar" : "array") : "rec-array";
-  if (const auto* text = item.records ? std::get_if<TextPtr>(&*item.records) : nullptr) {
-    item.records = shared({(*text)->address, (*text)->shape, (*text)->read});
+  if (const SourcePtr text = item.records ? text_in(*item.records) : nullptr) {
+    item.records = with_string_storage(text, {});
     type = is_scalar ? "string" : "string-array";
   }
   item.metadata = with_encoding_type(std::move(item.metadata), type);
@@ -155,7 +155,7 @@ class AnnDataItems {
       if (const auto old = appends_ ? find_member_at(before_, item.path) : std::nullopt)
         shape = with_length(shape_of(*old), 0, rows_added(*old, item) + shape_of(*old)[0]);
       saved.arrays[item.path] = [shape, path = item.path] {
-        return shared({path, shape, nullptr});
+        return text_source(path, shape, nullptr);
       };
     }
     return edited_group(before_->address(), before_, std::move(saved));
@@ -213,13 +213,12 @@ class AnnDataItems {
         join_member_paths(frame, index_name(member ? metadata_of(*member) : Metadata()));
     const std::optional<Member> index = find_member_at(after(), path);
     if (index && element_shape(*index) == Shape{rows}) return;
-    add(item_copying(shared({path,
-                             {rows},
-                             [](Index first, Index count) {
-                               Strings names(count);
-                               for (std::string& name : names) name = std::to_string(first++);
-                               return names;
-                             }}),
+    add(item_copying(text_source(path, {rows},
+                                 [](Index first, Index count) {
+                                   Strings names(count);
+                                   for (std::string& name : names) name = std::to_string(first++);
+                                   return names;
+                                 }),
                      path));
   }
 
@@ -245,8 +244,8 @@ class AnnDataItems {
     const std::optional<Member> old = find_member_at(before_, path);
     for (const Metadata& metadata : {all, old ? metadata_of(*old) : Metadata()}) {
       const std::optional<Member> order = find_attribute(metadata, "column-order");
-      if (const auto* text = order ? std::get_if<TextPtr>(&*order) : nullptr)
-        (*text)->for_each_batch([&](Index /*first*/, const Strings& names) {
+      if (const SourcePtr text = order ? text_in(*order) : nullptr)
+        for_each_batch(*text, [&](Index /*first*/, const Strings& names) {
           std::ranges::for_each(names, add_column);
         });
     }

@@ -59,29 +59,8 @@ void read_across(Index boundary, Index first, Index count, ReadOld read_old, Rea
   if (from_old < count) read_new(first + from_old - boundary, count - from_old);
 }
 
-Member joined_text(const TextPtr& old, const TextPtr& added, const Shape& shape) {
-  TextArray text = *old;
-  text.shape = shape;
-  if (text.fixed_bytes > 0) {
-    added->for_each_batch([&](Index /*first*/, const Strings& strings) {
-      for (const std::string& string : strings)
-        text.fixed_bytes = std::max(text.fixed_bytes, std::ssize(string));
-    });
-  }
-  text.read = [old, added](Index first, Index count) {
-    Strings strings;
-    read_across(
-        old->size(), first, count, [&](Index from, Index some) { strings = old->read(from, some); },
-        [&](Index from, Index some) {
-          for (std::string& next : added->read(from, some)) strings.push_back(std::move(next));
-        });
-    return strings;
-  };
-  return shared(std::move(text));
-}
-
 /// Only for read_run(), whose boxes are runs.
-Member joined_column(const SourcePtr& old, const SourcePtr& added, const Shape& shape) {
+SourcePtr joined_column(const SourcePtr& old, const SourcePtr& added, const Shape& shape) {
   const ArrayType type{old->type().dtype, shape};
   const auto read = [old, added, type](const Region& box, std::byte* out) {
     const Index size = itemsize(type.dtype);
@@ -99,11 +78,21 @@ Member joined_column(const SourcePtr& old, const SourcePtr& added, const Shape& 
                          old->describe(), read);
 }
 
+Member joined_text(const SourcePtr& old, const SourcePtr& added, const Shape& shape) {
+  StringStorage storage = string_storage_of(*old);
+  if (storage.fixed_bytes > 0) {
+    for_each_batch(*added, [&](Index /*first*/, const Strings& strings) {
+      for (const std::string& string : strings)
+        storage.fixed_bytes = std::max(storage.fixed_bytes, std::ssize(string));
+    });
+  }
+  return with_string_storage(joined_column(old, added, shape), storage);
+}
+
 Member joined_records(const Member& old, const Member& added) {
   const Index rows = rows_added(old, kind_name(added), shape_of(added));
   const Shape shape = with_length(shape_of(old), 0, shape_of(old)[0] + rows);
-  if (const auto* text = std::get_if<TextPtr>(&old))
-    return joined_text(*text, std::get<TextPtr>(added), shape);
+  if (const SourcePtr text = text_in(old)) return joined_text(text, text_in(added), shape);
   if (const auto* array = std::get_if<SourcePtr>(&old))
     return joined_column(*array, std::get<SourcePtr>(added), shape);
   const std::vector<std::string> names = table_in(old)->names();
@@ -144,11 +133,6 @@ Member coordinates_like(const Member& model, const Member& coordinates, Index fi
   const auto describe = [metadata = metadata_of_part(metadata_of(coordinates))] {
     return metadata;
   };
-  const auto* const text = std::get_if<TextPtr>(&coordinates);
-  if (text != nullptr && std::holds_alternative<TextPtr>(model))
-    return with_metadata(text_in_memory((*text)->address, {count},
-                                        count > 0 ? (*text)->read(first, count) : Strings()),
-                         describe);
   const std::optional<DType> from = find_dtype(kind_name(coordinates));
   const std::optional<DType> to = find_dtype(kind_name(model));
   if (!from || !to || (from != to && !(is_ordinary_real(*from) && is_ordinary_real(*to))))
@@ -177,10 +161,9 @@ Member coordinates_like(const Member& model, const Member& coordinates, Index fi
 }
 
 Index rows_added(const Member& old, const Item& item) {
-  return rows_added(old,
-                    item.numbers ? std::string(info_of(item.numbers->type.dtype).name)
-                                 : kind_name(item.records.value()),
-                    item.shape());
+  return rows_added(
+      old, item.numbers ? name_of(item.numbers->type.dtype) : kind_name(item.records.value()),
+      item.shape());
 }
 
 void fill_after(const Shape& old_shape, const Item::Numbers& numbers, Sink& sink) {
@@ -189,9 +172,9 @@ void fill_after(const Shape& old_shape, const Item::Numbers& numbers, Sink& sink
 }
 
 StructurePtr appended_dimensions(const Member& old, const Item& item) {
-  const auto* numbers = std::get_if<SourcePtr>(&old);
-  const StructurePtr before = numbers != nullptr
-                                  ? (*numbers)->structure()
+  const auto* array = std::get_if<SourcePtr>(&old);
+  const StructurePtr before = array != nullptr
+                                  ? (*array)->structure()
                                   : structure_with_names(metadata_of(old).dimension_names);
   if (!before) return nullptr;
   const Strings names = dimension_names_in(before);
@@ -257,8 +240,7 @@ Item stored_like(const Member& target, Item item) {
   const ElementEncodingPtr encoding = element_encoding_in(metadata);
   const bool has_same_encoding = have_same_element_encoding(metadata, item.metadata);
   item.metadata = without_element_encoding(std::move(item.metadata));
-  // Small floats read as float32 even with --raw, and are written anew as whatever holds all rows.
-  if (!encoding || encoding->kind == ElementEncoding::Kind::small_float) return item;
+  if (!encoding) return item;
   if (encoding->rounds && !has_same_encoding) {
     throw Error("cannot append to {}: its numbers are packed, which would round the new ones",
                 address_of(target))

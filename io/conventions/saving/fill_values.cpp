@@ -22,7 +22,7 @@ SourcePtr fill_attribute(const Item& item) {
 
 Metadata with_nan_fill(const Item& item) {
   const DType dtype = item.numbers ? item.numbers->type.dtype : DType::boolean;
-  if (kind_of(dtype) != NumberKind::real || find_attribute(item.metadata, "_FillValue"))
+  if (kind_of(dtype) != DTypeKind::real || find_attribute(item.metadata, "_FillValue"))
     return item.metadata;
   if (const auto encoding = element_encoding_in(item.metadata)) {
     const bool marks_missing_otherwise =

@@ -5,7 +5,9 @@
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
+#include "engine/types/time.h"
 #include "io/codecs/bit_format.h"
+#include "io/conventions/cf_packing.h"
 #include "io/conventions/characters.h"
 
 namespace ndc::io {
@@ -23,6 +25,43 @@ void require_netcdf_columns(const Member& table, const std::string& address) {
   }
 }
 
+/// The item with plain elements of another dtype, which `encode` makes of its own.
+Item recoded_as(Item item, DType dtype, decltype(ElementEncoding::encode) encode) {
+  item = encoded(
+      with_element_encoding(std::move(item), {.dtype = dtype, .encode = std::move(encode)}));
+  item.metadata = without_element_encoding(std::move(item.metadata));
+  item.is_encoded = false;
+  return item;
+}
+
+/// Whole numbers of a unit that CF has, with the attributes that say so, as xarray writes them.
+Item as_cf_times(Item item, const std::string& address) {
+  const DType from = item.numbers.value().type.dtype;
+  if (from.unit() > TimeUnit::nanosecond || (is_timedelta(from) && is_in_months(from)))
+    throw Error("cannot save {}: netCDF has no {}", address, from)
+        .hint("convert it to a unit from days to nanoseconds");
+  const DType to = from.with_step(std::max(from.unit(), TimeUnit::day));
+  item = recoded_as(
+      std::move(item), DType::int64,
+      [=, convert = StepConverter(from, to)](const std::byte* times, Index count, std::byte* out) {
+        for (Index index = 0; index < count; ++index) {
+          const auto steps = convert(reinterpret_cast<const std::int64_t*>(times)[index]);
+          if (!steps) throw Error("cannot save {}: a time is out of the range of {}", address, to);
+          reinterpret_cast<std::int64_t*>(out)[index] = *steps;
+        }
+      });
+  Metadata& metadata = item.metadata;
+  const std::string unit(plural_of(to.unit()));
+  metadata =
+      with_text_attribute(metadata, "units", is_datetime(from) ? unit + " since 1970-01-01" : unit);
+  metadata = is_datetime(from) ? with_text_attribute(metadata, "calendar", "proleptic_gregorian")
+                               : with_text_attribute(
+                                     metadata, "dtype",
+                                     name_of(to.with_step(std::max(to.unit(), TimeUnit::second))));
+  metadata = with_attribute(metadata, "_FillValue", one_number(nat_steps, DType::int64));
+  return item;
+}
+
 }  // namespace
 
 void require_netcdf_name(const std::string& name) {
@@ -37,20 +76,18 @@ bool netcdf_stores(const ElementEncoding& elements) {
          elements.kind == ElementEncoding::Kind::characters;
 }
 
-Item with_float32_for_float16(Item item, const std::string& address) {
-  if (!item.numbers || item.numbers->type.dtype != DType::float16) return item;
+Item with_float32_for_small_floats(Item item, const std::string& address) {
+  const DType dtype = item.numbers ? item.numbers->type.dtype : DType::float32;
+  if (computed_as(dtype) == dtype) return item;
   if (is_sparse(item.structure))
-    throw Error("cannot save {}: netCDF has no float16", address).hint("add --dtype float32");
-  warn(Error("netCDF has no float16, so {} is saved as float32", address)
-           .hint("to keep float16, name the file .h5"));
-  const auto widen = [](const std::byte* halves, Index count, std::byte* out) {
-    float16_format.decode({halves, 2, false}, count, DType::float32, out);
-  };
-  item =
-      encoded(with_element_encoding(std::move(item), {.dtype = DType::float32, .encode = widen}));
-  item.metadata = without_element_encoding(std::move(item.metadata));
-  item.is_encoded = false;
-  return item;
+    throw Error("cannot save {}: netCDF has no {}", address, dtype).hint("add --dtype float32");
+  warn(Error("netCDF has no {}, so {} is saved as float32", dtype, address)
+           .hint("to keep {}, name the file .h5", dtype));
+  return recoded_as(
+      std::move(item), DType::float32,
+      [dtype](const std::byte* codes, Index count, std::byte* out) {
+        format_of(dtype).decode({codes, itemsize(dtype), false}, count, DType::float32, out);
+      });
 }
 
 Item with_netcdf_type(Item item, const std::string& address) {
@@ -69,43 +106,44 @@ Item with_netcdf_type(Item item, const std::string& address) {
     item = with_element_encoding(std::move(item), {.dtype = DType::int8});
     item.metadata = with_text_attribute(std::move(item.metadata), "dtype", "bool");
   }
-  if (item.numbers) return item;
+  if (item.numbers)
+    return is_time(item.numbers->type.dtype) ? as_cf_times(std::move(item), address) : item;
   if (table_in(*item.records)) {
     require_netcdf_columns(*item.records, address);
     return item;
   }
   if (is_encoded_as(item.metadata, ElementEncoding::Kind::characters))
     return as_characters(item, item.metadata);
-  TextArray text = *std::get<TextPtr>(*item.records);
-  if (!encoding) text.fixed_bytes = 0;
-  item.records = shared(std::move(text));
+  const SourcePtr text = text_in(*item.records);
+  if (!encoding)
+    item.records = with_string_storage(text, {0, string_storage_of(*text).declares_utf8});
   return item;
 }
 
 Item as_netcdf_coordinates(Item item, const std::string& address) {
-  return with_netcdf_type(with_float32_for_float16(std::move(item), address), address);
+  return with_netcdf_type(with_float32_for_small_floats(std::move(item), address), address);
 }
 
 Member as_netcdf_attribute(const std::string& name, const Member& value) {
   require_netcdf_name(name);
   const Index size = element_count(shape_of(value));
   const Shape shape = shape_of(value).size() > 1 ? Shape{size} : shape_of(value);
-  if (const auto* strings = std::get_if<TextPtr>(&value)) {
+  if (const SourcePtr strings = text_in(value)) {
     // netCDF's usual text is one string of fixed length. Its other kind is a list of varying ones.
-    TextArray text = **strings;
-    text.shape = shape;
+    StringStorage text = string_storage_of(*strings);
     const bool is_char = shape.empty() && (name != "_FillValue" || text.fixed_bytes == 1);
     text.fixed_bytes = is_char
                            ? std::max<Index>({std::ssize(lone_string(value)), text.fixed_bytes, 1})
                        : size == 0 ? text.fixed_bytes
                                    : 0;
-    return shared(std::move(text));
+    return text_in_memory(name, shape, read_strings(*strings, 0, size), text);
   }
   const auto* stored = std::get_if<SourcePtr>(&value);
-  if (stored == nullptr || is_complex((*stored)->type().dtype))
+  if (stored == nullptr || is_complex((*stored)->type().dtype) || is_time((*stored)->type().dtype))
     throw Error("netCDF has no attribute of {}, such as '{}'", kind_name(value), name);
-  const SourcePtr numbers =
-      (*stored)->type().dtype == DType::float16 ? decoded_floats(*stored, float16_format) : *stored;
+  const SourcePtr numbers = computed_as((*stored)->type().dtype) != (*stored)->type().dtype
+                                ? decoded_floats(*stored)
+                                : *stored;
   const ArrayType type{
       numbers->type().dtype == DType::boolean ? DType::int8 : numbers->type().dtype, shape};
   const auto flat = StoredArray::in_memory(type);

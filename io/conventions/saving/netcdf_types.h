@@ -13,9 +13,9 @@ void require_netcdf_name(const std::string& name);
 bool netcdf_stores(const ElementEncoding& elements);
 
 /// Warns if it changes the item.
-Item with_float32_for_float16(Item item, const std::string& address);
+Item with_float32_for_small_floats(Item item, const std::string& address);
 
-/// Gives an item that is not float16 one of netCDF's types.
+/// Gives an item that is no small float one of netCDF's types.
 Item with_netcdf_type(Item item, const std::string& address);
 
 /// Gives the values of a new dimension scale one of netCDF's types.

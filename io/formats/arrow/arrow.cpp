@@ -45,11 +45,11 @@ DType dtype_in(const arrow::Tensor& tensor, const File& file) {
   if (const arrow::Integer* integer = tensor.element_as_Integer();
       integer && integer->bits() % 8 == 0)
     dtype =
-        find_dtype(integer->is_signed() ? NumberKind::signed_integer : NumberKind::unsigned_integer,
+        find_dtype(integer->is_signed() ? DTypeKind::signed_integer : DTypeKind::unsigned_integer,
                    integer->bits() / 8);
   if (const arrow::Real* real = tensor.element_as_Real();
       real && real->precision() >= 0 && real->precision() <= 2)
-    dtype = find_dtype(NumberKind::real, 2 << real->precision());
+    dtype = find_dtype(DTypeKind::real, 2 << real->precision());
   if (!dtype) throw Error("{} has elements that are neither integers nor floats", file.name());
   return *dtype;
 }
@@ -170,7 +170,7 @@ std::string message_for(const ArrayType& type, const Strings& names) {
   const auto bits = static_cast<int>(8 * itemsize(type.dtype));
   const flatbuffers::Offset<void> element =
       is_integer(type.dtype)
-          ? arrow::CreateInteger(builder, bits, kind_of(type.dtype) == NumberKind::signed_integer)
+          ? arrow::CreateInteger(builder, bits, kind_of(type.dtype) == DTypeKind::signed_integer)
                 .Union()
           : arrow::CreateReal(builder, static_cast<std::int16_t>(bits / 32)).Union();
   std::vector<flatbuffers::Offset<arrow::Axis>> axes;

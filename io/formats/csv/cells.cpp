@@ -25,7 +25,7 @@ std::vector<std::string> with_positions(std::vector<std::string> names,
 
 Strings read_cells(const Member& data, Index first, Index count, const ElementFormat& format) {
   if (count == 0) return {};
-  if (const auto* text = std::get_if<TextPtr>(&data)) return (*text)->read(first, count);
+  if (const SourcePtr text = text_in(data)) return read_strings(*text, first, count);
   const Source& source = *std::get<SourcePtr>(data);
   const DType dtype = source.type().dtype;
   ScratchFrame frame;
@@ -91,7 +91,8 @@ void CellGrid::for_each_row(const ElementFormat& format,
       for (std::size_t place = 0; place < columns_.size(); ++place) {
         const auto& [data, cells] = columns_[place];
         for (Index cell = index * cells; cell < (index + 1) * cells; ++cell)
-          row.push_back({std::move(texts[place][cell]), std::holds_alternative<SourcePtr>(data)});
+          row.push_back(
+              {std::move(texts[place][cell]), is_number(std::get<SourcePtr>(data)->type().dtype)});
       }
       visit(row);
     }

@@ -296,9 +296,9 @@ void ParsedFile::read_complex(const Interval& rows, const Interval& columns, std
   });
 }
 
-Strings ParsedFile::read_text(Index column, Index first, Index count) const {
+Strings ParsedFile::read_text(Index column, const Interval& rows) const {
   Strings strings;
-  parse_again({first, count},
+  parse_again(rows,
               [&](const std::vector<Field>& fields) { strings.push_back(fields[column].text()); });
   return strings;
 }

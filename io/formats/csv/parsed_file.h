@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "engine/storage/buffer.h"
-#include "engine/storage/groups/text_array.h"
 #include "engine/storage/region.h"
+#include "engine/storage/text_source.h"
 #include "io/formats/csv/cell_value.h"
 #include "io/formats/csv/file_layout.h"
 
@@ -68,7 +68,7 @@ class ParsedFile {
   void read(const Interval& rows, const Interval& columns, DType dtype, std::byte* out) const;
 
   /// Parses those rows again. Thread-safe.
-  Strings read_text(Index column, Index first, Index count) const;
+  Strings read_text(Index column, const Interval& rows) const;
 
   /// What read() takes besides its output.
   Index scratch_bytes() const { return spill_ ? largest_block_ : 0; }

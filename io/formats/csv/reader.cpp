@@ -4,6 +4,7 @@
 #include "engine/base/warnings.h"
 
 #include "io/formats/csv/csv.h"
+#include "io/formats/csv/dates.h"
 #include "io/formats/csv/decimal_marks.h"
 #include "io/formats/csv/total_row.h"
 
@@ -46,21 +47,45 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
                                check);
 }
 
-TextPtr open_text(const ParsedPtr& parsed, Index column, const std::string& address) {
+/// A column of dates, or else of text. `format` is the one that the user gave, if it begins so.
+Member open_words(const ParsedPtr& parsed, Index column, const std::string& address, bool is_raw,
+                  const std::string& format) {
+  const DateColumn found = is_raw ? DateColumn() : find_dates(parsed, column, format, address);
+  if (found.dates) return found.dates;
   const ColumnSummary& summary = parsed->columns()[column];
   const std::string why =
-      summary.text ? formatted("line {} has '{}'", summary.text->line, summary.text->text)
-                   : "each of its cells is quoted";
+      !found.why_not.empty() ? found.why_not
+      : summary.text         ? formatted("line {} has '{}'", summary.text->line, summary.text->text)
+                             : "each of its cells is quoted";
   const bool has_numbers = summary.has(CellValue::non_negative) ||
                            summary.has(CellValue::negative) || summary.has(CellValue::real);
   const auto read = [=](Index first, Index count) {
     if (has_numbers) warn(Error("{} has numbers, but is read as text: {}", address, why));
-    return parsed->read_text(column, first, count);
+    return parsed->read_text(column, {first, count});
   };
-  return shared({.address = address, .shape = {parsed->rows()}, .read = read, .why_text = why});
+  const Metadata metadata{.why_text = formatted("{} is text, as {}", address, why),
+                          .has_ambiguous_dates = found.is_ambiguous};
+  return with_metadata(text_source(address, {parsed->rows()}, read),
+                       [metadata] { return metadata; });
 }
 
-Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& marks) {
+/// The columns that have the dates that the user has described. Throws if there is none.
+std::set<Index> columns_in_format(const ParsedFile& parsed, Index width,
+                                  const std::string& format) {
+  std::set<Index> columns;
+  if (format.empty()) return columns;
+  for (Index column = 0; column < width; ++column) {
+    if (begins_with_date(parsed, column, format)) columns.insert(column);
+  }
+  if (columns.empty() && parsed.rows() > 0)
+    throw Error("no column of {} begins with a date in the format '{}'",
+                parsed.layout().file->name(), format);
+  return columns;
+}
+
+Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& marks,
+                  const ReadOptions& options) {
+  const std::set<Index> dated = columns_in_format(*parsed, width, options.text.date_format);
   std::vector<std::string> names = parsed->layout().names;
   names.resize(width);
   const std::string& file = parsed->layout().file->name();
@@ -70,13 +95,24 @@ Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& mark
     std::string name = names[column];
     if (name.empty()) name = formatted("f{}", column);  // As NumPy names them.
     while (names[column].empty() && taken.contains(name)) name += '_';
-    const bool is_text = is_text_column(*parsed, column);
-    table.members.emplace_back(name, [=, address = formatted("{}:{}", file, name)]() -> Member {
-      if (is_text) return open_text(parsed, column, address);
-      return open_numbers(parsed, {column, 1}, 1, marks, address);
-    });
+    const std::string address = formatted("{}:{}", file, name);
+    if (!is_text_column(*parsed, column) && !dated.contains(column)) {
+      table.members.emplace_back(name, [=]() -> Member {
+        return open_numbers(parsed, {column, 1}, 1, marks, address);
+      });
+      continue;
+    }
+    // Looking for dates takes a pass over the column, so it is done once.
+    table.members.emplace_back(name,
+                               [=, format = dated.contains(column) ? options.text.date_format : "",
+                                is_raw = options.raw && !dated.contains(column),
+                                opened = std::make_shared<std::optional<Member>>()] {
+                                 if (!*opened)
+                                   *opened = open_words(parsed, column, address, is_raw, format);
+                                 return opened->value();
+                               });
   }
-  if (std::ranges::none_of(parsed->columns(), &ColumnSummary::has_text))
+  if (dated.empty() && std::ranges::none_of(parsed->columns(), &ColumnSummary::has_text))
     table.matrix = open_numbers(parsed, {0, width}, 2, marks, file);
   return listed_group(std::move(table));
 }
@@ -147,8 +183,9 @@ Member open_csv(const FilePtr& file, const ReadOptions& options) {
     --width;
 
   const csv::DecimalMarks marks(parsed);
-  if (!names.empty() || std::ranges::any_of(parsed->columns(), &csv::ColumnSummary::has_text))
-    return csv::open_table(parsed, width, marks);
+  if (!names.empty() || !options.text.date_format.empty() ||
+      std::ranges::any_of(parsed->columns(), &csv::ColumnSummary::has_text))
+    return csv::open_table(parsed, width, marks, options);
   return csv::open_numbers(parsed, {0, width}, width == 1 ? 1 : 2, marks, file->name());
 }
 

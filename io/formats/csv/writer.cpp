@@ -108,7 +108,9 @@ void write_numbers(const Item& item, Index cells, RowWriter& writer, const Eleme
   Index written = 0;
   emit_numbers(*item.numbers, [&](std::string_view bytes) {
     for (std::size_t at = 0; at < bytes.size(); at += itemsize(dtype)) {
-      writer.add_number(format(dtype, reinterpret_cast<const std::byte*>(&bytes[at])));
+      std::string text = format(dtype, reinterpret_cast<const std::byte*>(&bytes[at]));
+      is_number(dtype) ? writer.add_number(std::move(text))
+                       : writer.add_text(text, cells == 1, false);
       if (++written % cells == 0) writer.end_row();
     }
   });

@@ -11,11 +11,9 @@ namespace {
 /// Opens every column now, while the attribute is open, and defers any failure until the column is
 /// used.
 Member materialized(const Member& member) {
-  if (const auto* text = std::get_if<TextPtr>(&member)) {
-    const TextArray& lazy = **text;
-    TextArray loaded = lazy;
-    if (lazy.size() > 0) loaded.read = text_in_memory("", {}, lazy.read(0, lazy.size()))->read;
-    return shared(std::move(loaded));
+  if (const SourcePtr text = text_in(member)) {
+    return text_in_memory(text->describe(), text->type().shape,
+                          read_strings(*text, 0, text->type().size()), string_storage_of(*text));
   }
   const GroupPtr table = table_in(member);
   if (!table) return member;

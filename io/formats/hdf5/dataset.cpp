@@ -212,8 +212,8 @@ Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
     return found;
   };
   Member member = with_metadata(decoded.member, metadata);
-  const auto* numbers = std::get_if<SourcePtr>(&member);
-  return numbers != nullptr ? with_structure(*numbers, structure) : member;
+  const auto* array = std::get_if<SourcePtr>(&member);
+  return array != nullptr ? with_structure(*array, structure) : member;
 }
 
 }  // namespace ndc::io::hdf5

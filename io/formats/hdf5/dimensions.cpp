@@ -37,9 +37,9 @@ Index longest_variable(const std::shared_ptr<OpenFile>& file, haddr_t place) {
 Strings labels_of(const Dataset& dataset) {
   const std::optional<Member> labels =
       read_attribute(dataset.id(), "DIMENSION_LABELS", dataset.address);
-  const auto* text = labels ? std::get_if<TextPtr>(&*labels) : nullptr;
+  const SourcePtr text = labels ? text_in(*labels) : nullptr;
   const Index ndim = std::ssize(dataset.shape);
-  return text != nullptr && (*text)->size() == ndim ? (*text)->read(0, ndim) : Strings(ndim);
+  return text && text->type().size() == ndim ? read_strings(*text, 0, ndim) : Strings(ndim);
 }
 
 }  // namespace

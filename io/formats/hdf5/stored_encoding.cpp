@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/storage/file_dtype.h"
-#include "io/codecs/small_floats.h"
 #include "io/formats/hdf5/filter_pipeline.h"
 #include "io/formats/hdf5/types.h"
 
@@ -12,9 +11,7 @@ namespace {
 
 ElementEncodingPtr element_encoding_of(const Dataset& dataset) {
   const Element element = element_of(*dataset.type);
-  for (const SmallFloat& type : small_floats) {
-    if (element.bits == type.format) return encoding_of(type);
-  }
+  if (element.dtype == DType::float8_e4m3fn) return nullptr;
   ElementEncoding encoding{.dtype = element.dtype};
   const H5T_class_t type_class = H5Tget_class(*dataset.type);
   const bool is_labelled =

@@ -30,8 +30,8 @@ struct FieldPath {
   }
 };
 
-TextPtr open_strings(const StoredValues& values, const FieldPath& field, const Element& element,
-                     const std::string& address) {
+SourcePtr open_strings(const StoredValues& values, const FieldPath& field, const Element& element,
+                       const std::string& address) {
   const Index each = element_count(element.shape);
   const auto read = [read_strings = values.read_strings, part = field.alone(), each](Index first,
                                                                                      Index count) {
@@ -42,8 +42,8 @@ TextPtr open_strings(const StoredValues& values, const FieldPath& field, const E
     strings.resize(count);
     return strings;
   };
-  return shared(
-      {address, followed_by(values.shape, element.shape), read, 0, element.declares_utf8});
+  return text_source(address, followed_by(values.shape, element.shape), read,
+                     {0, element.declares_utf8});
 }
 
 Member open_part(const StoredValues& values, const FieldPath& field, const std::string& address) {

@@ -12,13 +12,19 @@ using Kind = Element::Kind;
 
 constexpr std::string_view describing = "describe an HDF5 type";
 
+/// h5py stores a time as an opaque element, whose tag is this and then NumPy's name for it.
+constexpr std::string_view numpy_tag = "NUMPY:";
+
 Handle real_type(DType dtype) {
-  if (dtype == DType::float16) return float_type(float16_format);
+  if (dtype == DType::float8_e4m3fn)
+    throw Error("HDF5 holds float8_e4m3fn only as a dataset of its own")
+        .hint("convert it to float32");
+  if (computed_as(dtype) != dtype) return float_type(format_of(dtype));
   return {H5Tcopy(dtype == DType::float64 ? H5T_IEEE_F64LE : H5T_IEEE_F32LE), describing};
 }
 
 Handle integer_type(DType dtype) {
-  const bool is_signed = kind_of(dtype) == NumberKind::signed_integer;
+  const bool is_signed = kind_of(dtype) == DTypeKind::signed_integer;
   Handle type(H5Tcopy(is_signed ? H5T_STD_I8LE : H5T_STD_U8LE), describing);
   check(H5Tset_precision(type, 8 * itemsize(dtype)), describing);
   return type;
@@ -39,9 +45,8 @@ Element integer_element(hid_t type, Index size) {
   const BitFormat::Bits digits{H5Tget_offset(type), static_cast<int>(H5Tget_precision(type))};
   if (size > 8 || digits.count < 1 || digits.lowest < 0 || digits.lowest + digits.count > 8 * size)
     return unreadable(formatted("integers of {} bits", digits.count));
-  const auto dtype =
-      find_dtype(is_signed ? NumberKind::signed_integer : NumberKind::unsigned_integer,
-                 static_cast<Index>(std::bit_ceil<std::size_t>(size)));
+  const auto dtype = find_dtype(is_signed ? DTypeKind::signed_integer : DTypeKind::unsigned_integer,
+                                static_cast<Index>(std::bit_ceil<std::size_t>(size)));
   Element element = Element::number(dtype.value(), H5Tget_order(type) == H5T_ORDER_BE);
   element.is_bitfield = H5Tget_class(type) == H5T_BITFIELD;
   if (digits.count < 8 * element.size) {
@@ -66,18 +71,19 @@ Element float_element(hid_t type, Index size) {
       bits.exponent.count < 1 || bits.exponent.count > 11 || bits.digits.count > 52) {
     return unreadable(formatted("{}-bit floats of a special format", H5Tget_precision(type)));
   }
-  const BitFormat standard = size == 2   ? float16_format
-                             : size == 4 ? BitFormat::real(8, 23)
-                                         : BitFormat::real(11, 52);
-  if (const auto dtype = find_dtype(NumberKind::real, size); dtype && bits == standard)
-    return Element::number(*dtype, order == H5T_ORDER_BE);
+  for (const DTypeInfo& info : number_dtypes) {
+    if (info.kind == DTypeKind::real && itemsize(info.dtype) == size &&
+        format_of(info.dtype) == bits)
+      return Element::number(info.dtype, order == H5T_ORDER_BE);
+  }
+  if (bits == wide_float8_format && size == 2)
+    return {.dtype = DType::float8_e4m3fn, .big_endian = order == H5T_ORDER_BE, .bits = bits};
   const bool fits_float32 =
       bits.digits.count <= 23 && bits.bias <= 127 && (1 << bits.exponent.count) - bits.bias <= 129;
   Element element =
       Element::number(fits_float32 ? DType::float32 : DType::float64, order == H5T_ORDER_BE);
   element.bits = bits;
-  element.description =
-      bits == bfloat16_format ? "bfloat16" : formatted("{}-bit floats", H5Tget_precision(type));
+  element.description = formatted("{}-bit floats", H5Tget_precision(type));
   return element;
 }
 
@@ -113,7 +119,7 @@ std::optional<Element> as_complex(const std::vector<Element>& parts, Index size)
   const Element& real = parts[0];
   const Element& imag = parts[1];
   const std::string names = real.name + " " + imag.name;
-  const auto dtype = find_dtype(NumberKind::complex, size);
+  const auto dtype = find_dtype(DTypeKind::complex, size);
   const bool matches = (names == "r i" || names == "real imag") && dtype && real.is_plain() &&
                        imag.is_plain() && real.dtype == real_part_of(*dtype) &&
                        imag.dtype == real.dtype && real.big_endian == imag.big_endian &&
@@ -134,6 +140,17 @@ Element compound_element(hid_t type, Index size) {
   return as_complex(record.fields, size).value_or(record);
 }
 
+Element opaque_element(hid_t type, Index size) {
+  const std::unique_ptr<char, herr_t (*)(void*)> own(
+      H5Tget_class(type) == H5T_OPAQUE ? H5Tget_tag(type) : nullptr, H5free_memory);
+  const std::string_view tag = own ? own.get() : "";
+  const std::string_view code = tag.starts_with(numpy_tag) ? tag.substr(numpy_tag.size()) : "";
+  const std::optional<DType> dtype = find_dtype(code.substr(code.starts_with('>') ? 1 : 0));
+  return dtype && is_time(*dtype) && size == itemsize(*dtype)
+             ? Element::number(*dtype, code.starts_with('>'))
+             : unreadable("opaque elements");
+}
+
 Element array_element(hid_t type) {
   std::vector<hsize_t> lengths(check(H5Tget_array_ndims(type), describing));
   check(H5Tget_array_dims2(type, lengths.data()), describing);
@@ -152,7 +169,7 @@ Element element_by_class(hid_t type, Index size) {
     case H5T_COMPOUND: return compound_element(type, size);
     case H5T_VLEN: return unreadable("lists of varying length");
     case H5T_REFERENCE: return unreadable("references");
-    default: return unreadable("opaque elements");
+    default: return opaque_element(type, size);
   }
 }
 
@@ -176,7 +193,7 @@ Handle item_type(const Element& element) {
 EnumLabels enum_labels(hid_t type) {
   const Element base = element_of(Handle(H5Tget_super(type), describing));
   const DType wide =
-      kind_of(base.dtype) == NumberKind::signed_integer ? DType::int64 : DType::uint64;
+      kind_of(base.dtype) == DTypeKind::signed_integer ? DType::int64 : DType::uint64;
   EnumLabels labels;
   for (int member = 0; member < H5Tget_nmembers(type); ++member) {
     std::array<std::byte, 8> bytes{};
@@ -223,7 +240,12 @@ Handle file_type(const Element& element) {
 
 Handle file_type(DType dtype) {
   if (is_integer(dtype)) return integer_type(dtype);
-  if (kind_of(dtype) == NumberKind::real) return real_type(dtype);
+  if (kind_of(dtype) == DTypeKind::real) return real_type(dtype);
+  if (is_time(dtype)) {
+    Handle type(H5Tcreate(H5T_OPAQUE, itemsize(dtype)), describing);
+    check(H5Tset_tag(type, formatted("{}<{}", numpy_tag, code_of(dtype)).c_str()), describing);
+    return type;
+  }
   if (dtype == DType::boolean) return enum_type(DType::int8, {{"FALSE", 0}, {"TRUE", 1}});
   const Handle part = real_type(real_part_of(dtype));
   Handle type(H5Tcreate(H5T_COMPOUND, itemsize(dtype)), describing);

@@ -18,7 +18,7 @@ Element simple_element(const std::string& descr) {
   const std::string_view code =
       std::string_view(descr).substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
   const bool big_endian = descr.starts_with('>');
-  if (const std::optional<DType> dtype = find_dtype(code))
+  if (const std::optional<DType> dtype = find_dtype(code); dtype && !is_text(*dtype))
     return Element::number(*dtype, big_endian);
   if (code.starts_with('O')) {
     throw Error("it holds pickled objects, which ndc never loads")
@@ -31,10 +31,9 @@ Element simple_element(const std::string& descr) {
   if (code[0] == 'S' || code[0] == 'a') return {.kind = Kind::bytes, .size = length};
   if (code[0] == 'U')
     return {.kind = Kind::utf32, .size = 4 * Index{length}, .big_endian = big_endian};
-  const char* holds = code[0] == 'M'   ? "dates"
-                      : code[0] == 'm' ? "durations"
-                      : code[0] == 'V' ? "opaque elements"
-                                       : "long doubles";
+  const char* holds = code[0] == 'M' || code[0] == 'm' ? "times in an unknown unit"
+                      : code[0] == 'V'                 ? "opaque elements"
+                                                       : "long doubles";
   return {.kind = Kind::unreadable,
           .size = length,
           .description = formatted("{} ('{}')", holds, descr)};
@@ -186,8 +185,11 @@ std::string python_string(const std::string& text) {
 std::string descr_of(const Element& element) {
   if (element.kind == Kind::bytes) return formatted("'|S{}'", element.size);
   if (element.kind == Kind::utf32) return formatted("'<U{}'", element.size / 4);
+  // Only the scratch file of a StagedEdit holds these.
+  if (element.kind == Kind::number && is_ml_float(element.dtype))
+    return formatted("'{}'", element.dtype);
   if (element.kind == Kind::number)
-    return formatted("'{}{}'", element.size == 1 ? '|' : '<', info_of(element.dtype).code);
+    return formatted("'{}{}'", element.size == 1 ? '|' : '<', code_of(element.dtype));
   std::vector<std::string> fields;
   fields.reserve(element.fields.size());
   for (const Element& field : element.fields) {

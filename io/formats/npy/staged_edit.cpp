@@ -8,7 +8,6 @@
 #include "engine/storage/file_array.h"
 #include "engine/storage/groups/attributes.h"
 #include "io/codecs/codec.h"
-#include "io/codecs/small_floats.h"
 #include "io/conventions/saving/appending.h"
 #include "io/formats/npy/npy.h"
 
@@ -133,10 +132,9 @@ Opener StagedEdit::opener_of(const std::string& name) const {
       return std::make_shared<FileSource>(extent);
     };
   }
-  return [file = scratch_, offset = place->offset, elements = place->elements, name]() -> Member {
-    Member stored = open_npy_at(file, offset, file->name() + ":" + name);
-    // No other encoding can be stored in such a container.
-    return elements ? small_floats_in(std::get<SourcePtr>(stored), elements->stored_type) : stored;
+  if (place->elements) return encoded_opener(name, *place);
+  return [file = scratch_, offset = place->offset, name] {
+    return open_npy_at(file, offset, file->name() + ":" + name);
   };
 }
 

@@ -14,7 +14,7 @@ class StagedEdit : public Edit {
   void save(std::span<const Item> items, const StoreOptions& options) override;
   Member content(const ReadOptions& /*options*/) const override { return members(); }
   void copy_to(const File& empty) final;
-  void commit() final;
+  void commit() override;
 
  protected:
   struct Staged {
@@ -53,6 +53,11 @@ class StagedEdit : public Edit {
  private:
   /// Throws if the format cannot hold it.
   virtual void check(const Item& item) const = 0;
+
+  /// For a member with `elements`, which only a format that stores such encodings can have.
+  virtual Opener encoded_opener(const std::string& /*name*/, const Staged& /*place*/) const {
+    return {};
+  }
 
   /// Fills the draft.
   virtual void assemble() const = 0;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/base/error.h"
+#include "io/formats/safetensors/tensors.h"
 
 namespace ndc::io::safetensors {
 namespace {
@@ -51,7 +52,8 @@ Header parse(const std::string& text) {
 
 }  // namespace
 
-Header Header::read(const File& file) {
+Header Header::read(const FilePtr& opened) {
+  const File& file = *opened;
   Index length = 0;
   file.read_at(0, std::as_writable_bytes(std::span(&length, 1)));
   if (length < 0 || length > longest_header) {
@@ -70,15 +72,20 @@ Header Header::read(const File& file) {
     if (tensor.offset + tensor.size > data_bytes)
       throw Error("{} is truncated: it ends before the end of '{}'", file.name(), tensor.name);
     tensor.offset += length_bytes + length;
+    tensor.file = opened;
   }
   return header;
 }
 
-std::string Header::bytes() const {
+void Header::write(const File& empty) const {
+  // The widest first, so that all are aligned.
+  std::vector<Tensor> ordered = tensors;
+  std::ranges::stable_sort(ordered, std::greater(),
+                           [](const Tensor& tensor) { return bits_of_code(tensor.dtype); });
   Json all = Json::object();
   if (!metadata.empty()) all[std::string(metadata_key)] = metadata;
   Index end = 0;
-  for (const Tensor& tensor : tensors) {
+  for (const Tensor& tensor : ordered) {
     all[tensor.name] = {{"dtype", tensor.dtype},
                         {"shape", tensor.shape},
                         {"data_offsets", {end, end + tensor.size}}};
@@ -87,7 +94,12 @@ std::string Header::bytes() const {
   std::string text = all.dump(-1, ' ', false, Json::error_handler_t::replace);
   const Index length = round_up(std::ssize(text), length_bytes);
   text.resize(length, ' ');
-  return std::string(reinterpret_cast<const char*>(&length), length_bytes) + text;
+  text.insert(0, reinterpret_cast<const char*>(&length), length_bytes);
+  empty.write_at(0, std::as_bytes(std::span(text)));
+  end = std::ssize(text);
+  for (const Tensor& tensor : ordered)
+    empty.copy_from(*tensor.file, tensor.offset, std::exchange(end, end + tensor.size),
+                    tensor.size);
 }
 
 }  // namespace ndc::io::safetensors

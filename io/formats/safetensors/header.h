@@ -14,6 +14,7 @@ struct Tensor {
   Shape shape;
   Index offset = 0;  ///< In the file.
   Index size = 0;
+  FilePtr file = nullptr;
 };
 
 struct Header {
@@ -21,10 +22,10 @@ struct Header {
   std::map<std::string, std::string> metadata;
 
   /// Throws if it is damaged, or a tensor lies past the end of the file.
-  static Header read(const File& file);
+  static Header read(const FilePtr& file);
 
-  /// All that comes before the tensors, which follow in their order without gaps.
-  std::string bytes() const;
+  /// Writes a file with copies of the tensors.
+  void write(const File& empty) const;
 };
 
 }  // namespace ndc::io::safetensors

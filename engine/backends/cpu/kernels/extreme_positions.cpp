@@ -110,7 +110,7 @@ struct ExtremePosition {
 
 template <bool Largest>
 Reducer extreme_position_reducer(DType dtype) {
-  return visit_type(AllTypes{}, dtype, []<class T>() {
+  return visit_type(NumpyNumbers{}, dtype, []<class T>() {
     using Search = ExtremePosition<Stored<Computed<T>>, Largest>;
     return Reducer{DType::int64,  1, sizeof(typename Search::Best), Search::update, Search::merge,
                    Search::finish};

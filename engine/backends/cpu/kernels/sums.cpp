@@ -282,7 +282,7 @@ Reducer sum_reducer(DType dtype) {
         if constexpr (sizeof(T) == 8) {
           return ColumnReducer<CheckedSum<T>>::make(dtype_of<T>, 2);
         } else {
-          const bool is_unsigned = kind_of(dtype_of<T>) == NumberKind::unsigned_integer;
+          const bool is_unsigned = kind_of(dtype_of<T>) == DTypeKind::unsigned_integer;
           return ColumnReducer<PlainSum<T, std::uint64_t>>::make(
               is_unsigned ? DType::uint64 : DType::int64, 1);
         }

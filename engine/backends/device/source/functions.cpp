@@ -94,7 +94,7 @@ class Instantiator {
     if (word == "S") return second;
     if (word == "R") return real_part_of(first);
     if (word != "U" && word != "W") return std::nullopt;
-    return find_dtype(NumberKind::unsigned_integer,
+    return find_dtype(DTypeKind::unsigned_integer,
                       std::max<Index>(itemsize(first), word == "W" ? 4 : 1));
   }
 

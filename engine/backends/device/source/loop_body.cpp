@@ -130,7 +130,7 @@ class BodyPrinter {
     }
     return define(
         dtype, formatted("{}({})", instance_of("from_bits", dtype), joined(words)),
-        kind_of(dtype) == NumberKind::real && !std::signbit(real_value(load_number(dtype, bytes))));
+        kind_of(dtype) == DTypeKind::real && !std::signbit(real_value(load_number(dtype, bytes))));
   }
 
   Value print_operation(DType dtype, const ir::Apply& apply, const LoopNest& nest,
@@ -149,7 +149,7 @@ class BodyPrinter {
         (all_are_positive && is_among(name, "add multiply divide reciprocal sqrt power cast"));
     Value result =
         define(dtype, formatted("{}({})", instance_of(name, first, second), joined(operands)),
-               is_positive && kind_of(dtype) == NumberKind::real);
+               is_positive && kind_of(dtype) == DTypeKind::real);
     const std::string fault = formatted("{}_fault", name);
     if ((apply.operation.is_checked || (name == "power" && is_integer(dtype))) &&
         has_instance(fault, first, second)) {

@@ -19,7 +19,7 @@ constexpr int is_unequal = 0x04;
 constexpr ByLane plus{Inst::kIdVpaddw, Inst::kIdVpaddd, Inst::kIdVpaddq};
 constexpr ByLane minus{Inst::kIdVpsubw, Inst::kIdVpsubd, Inst::kIdVpsubq};
 
-bool is_signed(DType dtype) { return kind_of(dtype) == NumberKind::signed_integer; }
+bool is_signed(DType dtype) { return kind_of(dtype) == DTypeKind::signed_integer; }
 
 std::uint64_t all_bits_of(DType dtype) { return ~std::uint64_t{0} >> (64 - 8 * itemsize(dtype)); }
 std::uint64_t top_bit_of(DType dtype) { return all_bits_of(dtype) / 2 + 1; }
@@ -276,7 +276,7 @@ Vector Operations::on_integers(const Step& step, const Value& x, const Vector& y
     case Opcode::bitwise_or: return vectors_.either(first, y);
     case Opcode::bitwise_xor: return vectors_.differing(first, y);
     case Opcode::invert:
-      return kind_of(dtype) == NumberKind::unsigned_integer
+      return kind_of(dtype) == DTypeKind::unsigned_integer
                  ? vectors_.differing(first, vectors_.constant(all_bits_of(dtype)))
                  : negated(first);
     // Both shifts give 0 for a count that is negative or too large.

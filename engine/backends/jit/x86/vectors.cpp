@@ -144,7 +144,7 @@ x86::Vec Vectors::load(x86::Mem from, DType dtype) const {
       {{Inst::kIdVpmovsxbw, Inst::kIdVpmovsxbd, Inst::kIdVpmovsxbq},
        {Inst::kIdNone, Inst::kIdVpmovsxwd, Inst::kIdVpmovsxwq},
        {Inst::kIdNone, Inst::kIdNone, Inst::kIdVpmovsxdq}}};
-  const auto& extend = kind_of(dtype) == NumberKind::signed_integer ? with_signs : with_zeros;
+  const auto& extend = kind_of(dtype) == DTypeKind::signed_integer ? with_signs : with_zeros;
   const x86::Vec value = unary(extend[size / 2][lane_bytes_ / 4], from, lane_bytes_);
   return dtype == DType::boolean ? signed_greater(value, constant(0)) : value;
 }
@@ -156,7 +156,7 @@ x86::Vec Vectors::broadcast(x86::Mem from, DType dtype) const {
   from.setSize(size);
   if (size == width) return unary(spread[width / 4], from, width);
   const x86::Gp element = compiler_.newInt64();
-  if (kind_of(dtype) == NumberKind::signed_integer) {
+  if (kind_of(dtype) == DTypeKind::signed_integer) {
     compiler_.emit(size == 4 ? Inst::kIdMovsxd : Inst::kIdMovsx, element, from);
   } else {
     compiler_.emit(size == 4 ? Inst::kIdMov : Inst::kIdMovzx, element.r32(), from);

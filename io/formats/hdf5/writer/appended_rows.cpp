@@ -51,9 +51,7 @@ Item with_stored_metadata(Item longer, Metadata metadata, const ElementEncodingP
   encoding.shape = longer.shape();
   encoding.elements = elements;
   metadata.encoding = shared(std::move(encoding));
-  longer.is_encoded = !elements || elements->kind != ElementEncoding::Kind::small_float;
-  if (!longer.is_encoded && !have_same_element_encoding(metadata, item.metadata))
-    metadata = without_element_encoding(std::move(metadata));
+  longer.is_encoded = true;
   if (item.structure) metadata.spent_attributes.emplace_back("DIMENSION_LABELS");
   longer.metadata = std::move(metadata);
   return longer;

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "io/codecs/codec.h"
-#include "io/codecs/small_floats.h"
 #include "io/formats/hdf5/filters.h"
 
 namespace ndc::io::hdf5 {
@@ -140,12 +139,11 @@ Handle stored_type(const Output& output, const Item& item, const Element& elemen
   using Encoded = ElementEncoding::Kind;
   const Encoded kind = encoding ? encoding->kind : Encoded::cf;
   const bool is_enum = encoding && !encoding->enum_labels.empty();
-  Handle type = is_enum ? enum_type(element.dtype, encoding->enum_labels)
-                : kind == Encoded::small_float
-                    ? float_type(small_float_named(encoding->stored_type).format)
-                : kind == Encoded::bitfield   ? Handle(H5Tcopy(H5T_STD_B8LE), output.action())
-                : kind == Encoded::characters ? Handle(H5Tcopy(H5T_C_S1), output.action())
-                                              : file_type(element);
+  Handle type = is_enum                        ? enum_type(element.dtype, encoding->enum_labels)
+                : kind == Encoded::wide_float8 ? float_type(wide_float8_format)
+                : kind == Encoded::bitfield    ? Handle(H5Tcopy(H5T_STD_B8LE), output.action())
+                : kind == Encoded::characters  ? Handle(H5Tcopy(H5T_C_S1), output.action())
+                                               : file_type(element);
   if (!output.is_netcdf() || !(is_enum || H5Tget_class(type) == H5T_COMPOUND)) return type;
   const std::string name = is_enum && !encoding->enum_name.empty() ? encoding->enum_name
                            : !is_enum && item.numbers ? formatted("{}_t", element.dtype)

@@ -54,6 +54,13 @@ class LibrarySink final : public Sink {
   const Dataset& dataset_;
 };
 
+Item with_wide_float8(Item item) {
+  if (!item.numbers || item.numbers->type.dtype != DType::float8_e4m3fn) return item;
+  return with_element_encoding(
+      std::move(item),
+      {.kind = ElementEncoding::Kind::wide_float8, .dtype = DType::uint16, .encode = widen_float8});
+}
+
 DatasetPtr create(const Output& output, const Item& item, const Element& element,
                   const StoreOptions& options) {
   const Lock lock;
@@ -131,7 +138,8 @@ DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOpti
 
 DatasetPtr start_dataset(const Output& output, const Item& given, const StoreOptions& options,
                          PendingFills& fills) {
-  const Item item = encoded(with_fill_applied(given, output.address_of(given.path)));
+  const Item item =
+      encoded(with_fill_applied(with_wide_float8(given), output.address_of(given.path)));
   const Element element = item.numbers ? Element::number(item.numbers->type.dtype)
                                        : packed_element(*item.records, Element::Kind::text_pointer);
   DatasetPtr dataset = create(output, item, element, options);

@@ -375,8 +375,8 @@ std::unique_ptr<Edit> edit_hdf5(const Format& format, Replacement& replacement,
 }
 
 bool hdf5_stores(const ElementEncoding& elements) {
-  // A float type of HDF5 has infinities, and only netCDF joins characters into strings.
-  return elements.stored_type != "float8_e4m3fn" &&
+  // Only netCDF joins characters into strings.
+  return elements.kind != ElementEncoding::Kind::other_float &&
          elements.kind != ElementEncoding::Kind::characters;
 }
 

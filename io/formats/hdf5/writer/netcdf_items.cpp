@@ -41,7 +41,7 @@ class NetcdfItems {
     const std::string address = output_.address_of(item.path);
     for (const std::string& name : split_member_path(item.path)) require_netcdf_name(name);
     if (item.is_group()) return with_data_model(std::move(item));
-    item = with_float32_for_float16(std::move(item), address);
+    item = with_float32_for_small_floats(std::move(item), address);
     if (is_sparse(item.structure)) return item;
     const std::string renamed = join_member_paths(
         parent_member_path(item.path), std::string(renamed_by_netcdf) + last_name(item.path));

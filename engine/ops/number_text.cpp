@@ -1,4 +1,4 @@
-#include "engine/interpreter/text/number_text.h"
+#include "engine/ops/number_text.h"
 
 #include <charconv>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "engine/base/text.h"
 
-namespace ndc::interpreter {
+namespace ndc::ops {
 namespace {
 
 /// Python's bounds for writing a float without an exponent.
@@ -65,4 +65,4 @@ std::string number_text(const Number& number, DType dtype, const NumberStyle& st
                    imaginary.starts_with('-') ? "" : "+", imaginary);
 }
 
-}  // namespace ndc::interpreter
+}  // namespace ndc::ops

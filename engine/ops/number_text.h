@@ -5,7 +5,7 @@
 
 #include "engine/ops/scalars.h"
 
-namespace ndc::interpreter {
+namespace ndc::ops {
 
 struct NumberStyle {
   /// Digits after the point. Without it, the fewest that read back exactly.
@@ -19,4 +19,4 @@ struct NumberStyle {
 /// it came from, and must read back as.
 std::string number_text(const Number& number, DType dtype, const NumberStyle& style = {});
 
-}  // namespace ndc::interpreter
+}  // namespace ndc::ops

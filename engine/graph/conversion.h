@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/graph/node.h"
+
+// Conversions that involve times or text.
+
+namespace ndc::graph {
+
+/// NumPy's `astype`, from any dtype to any. Text becomes dates only in a given unit.
+NodePtr converted(const NodePtr& array, DType dtype);
+
+/// What cast() does where a dtype is no number. It throws unless the elements keep their meaning,
+/// so that a function which is made for numbers refuses dates and text.
+NodePtr cast_with_same_meaning(const NodePtr& array, DType dtype);
+
+/// The int64 behind each time, and the times behind such numbers.
+NodePtr steps_in(const NodePtr& times);
+NodePtr times_from(const NodePtr& steps, DType time);
+
+/// Text that is in memory, as the program's own is, becomes dates in the unit that it needs. Any
+/// other array stays as it is.
+NodePtr as_dates_if_at_hand(const NodePtr& array);
+
+/// A 0-d array of text.
+NodePtr text_constant(std::string_view text);
+
+/// NaN, or NaT.
+NodePtr missing_value(DType dtype);
+
+}  // namespace ndc::graph

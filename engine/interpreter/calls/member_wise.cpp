@@ -1,0 +1,202 @@
+#include "engine/interpreter/calls/member_wise.h"
+
+#include <algorithm>
+#include <set>
+
+#include "engine/base/interrupt.h"
+#include "engine/base/warnings.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/indexing.h"
+#include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/member_cache.h"
+#include "engine/interpreter/values/members.h"
+#include "engine/storage/groups/attributes.h"
+
+namespace ndc::interpreter {
+namespace {
+
+/// It counts up to two. Text and coordinates do not count, and nothing is computed.
+int array_count(const Value& value) {
+  if (!is_plain_group(value)) return is_numeric(value) && !is_text_array(value) ? 1 : 0;
+  const GroupPtr& group = *value.as<GroupPtr>();
+  if (dictionary_in(value) == nullptr) {
+    try {
+      cached_only_array(group);
+      return 1;
+    } catch (const Error&) {
+      return group->names().empty() ? 0 : 2;
+    }
+  }
+  int count = 0;
+  for (const auto& [name, open] : dictionary_in(value)->entries()) {
+    if (!is_coordinate_variable(group, name)) count += array_count(open());
+    if (count >= 2) return 2;
+  }
+  return count;
+}
+
+class MemberWiseCall {
+ public:
+  explicit MemberWiseCall(const Builtin& function) : function_(function) {}
+
+  Value run(const std::vector<Argument>& given) {
+    Value result = on_groups(given, "");
+    if (!became_floats_.empty()) {
+      warn(CurrentSpan::get(), [&] {
+        return Error("{} turns members of integers or bools into floats: {}", function_.name,
+                     some_names(became_floats_))
+            .hint("to keep one as it was, assign it to the result, as in r['NAME'] = a['NAME']");
+      });
+    }
+    return result;
+  }
+
+ private:
+  Value on_groups(const std::vector<Argument>& given, const std::string& path) {
+    std::vector<GroupPtr> groups;
+    Dictionary::Origin origin = Dictionary::Origin::program;
+    for (const Argument& argument : given) {
+      if (!is_plain_group(argument.value)) continue;
+      if (argument.keyword == "out") throw Error("a group cannot be written into with out=");
+      groups.push_back(*argument.value.as<GroupPtr>());
+      origin = std::max(origin, origin_of(groups.back()));
+    }
+    const std::string identity = groups[0]->identity();
+    if (!identity.empty() && std::ranges::count(ancestors_, identity) > 0)
+      throw Error("{} is a link to a group that holds it", groups[0]->address());
+    require_same_members(groups);
+    const bool is_stack = origin == Dictionary::Origin::stack;
+    if (is_stack && function_.method != Method::call && function_.method != Method::call_on_first)
+      origin = Dictionary::Origin::file;
+    const auto result =
+        std::make_shared<Dictionary>(std::vector<Dictionary::Entry>(), std::nullopt,
+                                     attributes_without_conflicts(groups), 1, origin);
+    ancestors_.push_back(identity);
+    for (const std::string& name : member_names(groups[0])) {
+      throw_if_interrupted();
+      // The members that remain carry their coordinates with them.
+      if (is_coordinate_variable(groups[0], name)) continue;
+      std::vector<Argument> members = given;
+      for (Argument& argument : members) {
+        if (is_plain_group(argument.value))
+          argument.value = member_value(*argument.value.as<GroupPtr>(), name);
+      }
+      result->set(name, on_members(members, join_member_paths(path, name), is_stack));
+    }
+    ancestors_.pop_back();
+    return GroupPtr(result);
+  }
+
+  Value on_members(const std::vector<Argument>& members, const std::string& path, bool is_stack) {
+    if (std::ranges::any_of(members, is_plain_group, &Argument::value))
+      return on_groups(members, path);
+    try {
+      if (is_stack && function_.traits.is_average) {
+        if (std::optional<Value> same = shared_by_all_files(members)) return std::move(*same);
+      }
+      Value result = call(function_, members);
+      const auto has_kind_of_dtype = [](bool (*test)(DType)) {
+        return [test](const Value& value) {
+          return value.is<NodePtr>() && test(to_array(value)->dtype());
+        };
+      };
+      const bool is_arithmetic = is_stack || function_.method == Method::call;
+      if (is_arithmetic && !function_.traits.keeps_metadata &&
+          has_kind_of_dtype(is_inexact)(result) &&
+          std::ranges::any_of(members, has_kind_of_dtype(is_integral), &Argument::value) &&
+          function_.traits.gives_positions == nullptr)
+        became_floats_.push_back(path);
+      return result;
+    } catch (Error& error) {
+      throw error.about(path);
+    }
+  }
+
+  /// The average over the files of what is no float and is the same in each, such as a table of
+  /// positions.
+  std::optional<Value> shared_by_all_files(const std::vector<Argument>& members) const {
+    const Arguments given(function_, members);
+    const Value& stack = given.subject().value;
+    const auto* axis = given.axis_value().as<Number>();
+    if (axis == nullptr || *axis != Number(Int128{0}) || given.has("dtype") ||
+        !stack.is<NodePtr>() || is_inexact(to_array(stack)->dtype()))
+      return std::nullopt;
+    const NodePtr all = to_array(stack);
+    if (exec::holds_anywhere(~equal_or_both_nan(all, slice_along(all, 0, 0, 1))))
+      return std::nullopt;
+    return subscript_of(stack, given.has("keepdims") && given.flag("keepdims")
+                                   ? Value(Slice{.stop = 1})
+                                   : integer(0));
+  }
+
+  const Builtin& function_;
+  Strings ancestors_;
+  Strings became_floats_;
+};
+
+}  // namespace
+
+bool has_several_arrays(const Value& value) {
+  return is_plain_group(value) && array_count(value) > 1;
+}
+
+bool applies_member_wise(const Builtin& function, const std::vector<Argument>& given) {
+  const Method method = function.method;
+  const bool is_element_wise = method == Method::call || method == Method::call_on_first;
+  if (!is_element_wise && method != Method::reduce && method != Method::accumulate) return false;
+  return std::ranges::any_of(given, [&](const Argument& argument) {
+    // Python's `sum` and `max` of a dict are those of its keys.
+    return has_several_arrays(argument.value) &&
+           (is_element_wise ||
+            origin_of(*argument.value.as<GroupPtr>()) != Dictionary::Origin::program);
+  });
+}
+
+Value call_member_wise(const Builtin& function, const std::vector<Argument>& given) {
+  return MemberWiseCall(function).run(given);
+}
+
+void require_same_members(const std::vector<GroupPtr>& groups) {
+  const auto ordered_names = [](const GroupPtr& group) {
+    Strings names = group->names();
+    std::ranges::sort(names);
+    return names;
+  };
+  const Strings first = ordered_names(groups[0]);
+  for (const GroupPtr& other : std::span(groups).subspan(1)) {
+    const Strings second = ordered_names(other);
+    Strings complaints;
+    const auto note = [&](const GroupPtr& group, const char* place, const Strings& own,
+                          const Strings& others) {
+      Strings missing;
+      std::ranges::set_difference(others, own, std::back_inserter(missing));
+      const std::string name = dictionary_in(group) != nullptr ? place : group->address();
+      if (!missing.empty())
+        complaints.push_back(formatted("{} lacks {}", trimmed_end(name, ":"), some_names(missing)));
+    };
+    note(groups[0], "the first", first, second);
+    note(other, "the other", second, first);
+    if (!complaints.empty())
+      throw Error("the groups have different members: {}", joined(complaints, "; "))
+          .hint("name one member, or leave some out, as in del x['NAME']");
+  }
+}
+
+MetadataReader attributes_without_conflicts(const std::vector<GroupPtr>& groups) {
+  Metadata all;
+  Strings conflicts;
+  for (const GroupPtr& group : groups) {
+    const Metadata own = group->metadata();
+    for (const std::string& name : own.attributes ? own.attributes->names() : Strings()) {
+      if (find_attribute(all, name) && !agree_on_attribute(all, own, name))
+        conflicts.push_back(name);
+    }
+    all = merged_attributes(std::move(all), own);
+  }
+  return [kept = without_attributes(std::move(all), conflicts)] { return kept; };
+}
+
+}  // namespace ndc::interpreter

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/interpreter/values/value.h"
+
+// What to tell a user whose operands are text or dates, where numbers or dates were meant.
+
+namespace ndc::interpreter {
+
+/// Rewords an Error whose cause is `wrong_dtype`, to name the operation and say why an operand is
+/// text. It leaves any other as it is.
+void explain_dtypes(Error& error, std::string_view operation, std::span<const Value> operands);
+
+/// For an operation that orders or compares its operands. If one is text only because its dates
+/// are ambiguous, this throws where another is a date, and otherwise warns if `orders`.
+void check_ambiguous_dates(std::span<const Value> operands, bool orders);
+
+}  // namespace ndc::interpreter

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "io/formats/csv/parsed_file.h"
+
+// Columns of dates.
+
+namespace ndc::io::csv {
+
+struct DateColumn {
+  SourcePtr dates = nullptr;
+  /// If it begins like dates but is none, the reason, which can follow "as".
+  std::string why_not = {};
+  bool is_ambiguous = false;
+};
+
+/// Whether the first cell of a column that is not missing has that format, which is strptime's.
+bool begins_with_date(const ParsedFile& parsed, Index column, const std::string& format);
+
+/// Reads the column through if it begins with a date. It is dates if all its cells have one
+/// spelling, or are in ISO 8601, and no other spelling would read them differently. With a
+/// `format` that is not empty, a cell that has another is an error.
+DateColumn find_dates(const ParsedPtr& parsed, Index column, const std::string& format,
+                      const std::string& address);
+
+}  // namespace ndc::io::csv

@@ -1,0 +1,125 @@
+#include "io/formats/safetensors/shards.h"
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "engine/base/error.h"
+#include "engine/storage/text_source.h"
+#include "io/store/byte_stream.h"
+
+namespace ndc::io::safetensors {
+namespace {
+
+/// The file that has each tensor.
+using WeightMap = std::map<std::string, std::string>;
+
+WeightMap read_weight_map(const File& index) {
+  constexpr Index longest_index = 100'000'000;
+  if (index.size() > longest_index)
+    throw Error("{} is past the limit of {}", index.name(), byte_size_text(longest_index));
+  WeightMap files;
+  try {
+    const auto is_shallow = [](int depth, auto /*event*/, auto& /*value*/) {
+      if (depth > 16) throw Error("it nests too deeply");
+      return true;
+    };
+    nlohmann::json::parse(index.bytes_at(0, index.size()), is_shallow)
+        .at("weight_map")
+        .get_to(files);
+  } catch (const std::exception& failure) {
+    throw Error("cannot read {} as an index of shards: {}", index.name(), failure.what());
+  }
+  for (const auto& [tensor, file] : files) {
+    if (file.starts_with('/') || ("/" + file + "/").find("/../") != std::string::npos)
+      throw Error("{} names the shard '{}', which is outside its folder", index.name(), file);
+  }
+  return files;
+}
+
+std::vector<Header> split_into_shards(const Header& checkpoint, Index shard_bytes) {
+  std::vector<Header> shards{{{}, checkpoint.metadata}};
+  Index bytes = 0;
+  for (const Tensor& tensor : checkpoint.tensors) {
+    if (!shards.back().tensors.empty() && tensor.size > shard_bytes - bytes) {
+      shards.push_back({{}, checkpoint.metadata});
+      bytes = 0;
+    }
+    shards.back().tensors.push_back(tensor);
+    bytes += tensor.size;
+  }
+  return shards;
+}
+
+}  // namespace
+
+Header read_shards(const File& index) {
+  std::map<std::string, std::set<std::string>> wanted;
+  for (const auto& [tensor, file] : read_weight_map(index)) wanted[file].insert(tensor);
+  Header checkpoint;
+  for (auto& [file, names] : wanted) {
+    // A link to the index is not followed, as in a cache whose files all link to blobs.
+    Header shard = Header::read(File::open_for_reading(before_last_name(index.name()) + file));
+    checkpoint.metadata.merge(shard.metadata);
+    for (Tensor& tensor : shard.tensors) {
+      if (names.erase(tensor.name) > 0) checkpoint.tensors.push_back(std::move(tensor));
+    }
+    if (!names.empty())
+      throw Error("{} says that {} has '{}', but it has not", index.name(), file, *names.begin());
+  }
+  return checkpoint;
+}
+
+void commit_shards(const Header& checkpoint, Index shard_bytes, Replacement& index) {
+  const std::string folder = before_last_name(index.draft()->name());
+  std::string stem = last_name(index.draft()->name());
+  stem.resize(stem.size() - index_ending.size());
+  std::set<std::string> old_files;
+  try {
+    for (const auto& entry : index.original() ? read_weight_map(*index.original()) : WeightMap())
+      old_files.insert(entry.second);
+  } catch (const Error&) {
+    // A damaged index, which is being replaced whole, has no shards to keep.
+  }
+
+  std::vector<Header> shards = split_into_shards(checkpoint, shard_bytes);
+  const auto name_of_shard = [&](const std::string& start, std::size_t number) {
+    return formatted("{}-{:05}-of-{:05}.safetensors", start, number + 1, shards.size());
+  };
+  std::string start = stem;
+  while (old_files.contains(name_of_shard(start, 0))) start += '+';
+  nlohmann::json files = nlohmann::json::object();
+  Index total = 0;
+  Strings written;
+  try {
+    for (std::size_t number = 0; number < shards.size(); ++number) {
+      const std::string name = name_of_shard(start, number);
+      Replacement shard(folder + name);
+      shards[number].write(*shard.draft());
+      // The old shards are about to go, so the new ones must have reached the disk.
+      if (!old_files.empty()) shard.draft()->sync();
+      shard.commit();
+      if (!shard.original()) written.push_back(folder + name);
+      old_files.erase(name);
+      for (const Tensor& tensor : shards[number].tensors) {
+        files[tensor.name] = name;
+        total += tensor.size;
+      }
+    }
+    const nlohmann::json text{{"metadata", {{"total_size", total}}}, {"weight_map", files}};
+    writing_to(index.draft(), 0)(text.dump(2) + "\n");
+    index.commit();
+  } catch (...) {
+    for (std::error_code ignored; const std::string& path : written)
+      std::filesystem::remove(path, ignored);
+    throw;
+  }
+  // A shard of another name may belong to another index too.
+  for (std::error_code ignored; const std::string& file : old_files) {
+    const bool is_own = file.starts_with(stem) &&
+                        trimmed(file.substr(stem.size()), "+-0123456789").starts_with("of-");
+    if (is_own) std::filesystem::remove(folder + file, ignored);
+  }
+}
+
+}  // namespace ndc::io::safetensors
