@@ -179,7 +179,8 @@ class Command {
           .hint("end it with the value to save, as in 'a = x + 1; a'");
     }
     if (line_.output != "-")
-      io::output_format(io::Address::parse(*line_.output), line_.saving.storing);
+      io::output_format(io::output_address(*line_.output, line_.saving.storing),
+                        line_.saving.storing);
   }
 
   /// An option for saving, where nothing is saved, is a mistake.
@@ -191,7 +192,8 @@ class Command {
     if (program.span.script->text.find("save") != std::string::npos || program.mentions("include"))
       return;
     throw Error(
-        "--compress, --chunks, -n, --append, --replace and --in-place need -o, or a program that "
+        "--compress, --chunks, --shard-size, -n, --append, --replace and --in-place need -o, or a "
+        "program that "
         "calls save")
         .hint("put -- before a program that is just -n");
   }

@@ -24,7 +24,7 @@ Usage: ndc PROGRAM [[NAME=]FILE[:MEMBER] | NAME=NUMBER]... [OPTION]...
   Run    -f SCRIPT  -i  --each  --set NAME=TEXT  --raw  -j N  --memory SIZE
          --scratch FOLDER  --device gpu  --mpi
   Save   -o ADDRESS  --dtype T  --casting RULE  --compress CODEC  --chunks A,B
-         -n  --append  --replace  --in-place
+         -n  --append  --replace  --in-place  --shard-size SIZE
   Print  --format pretty|text|csv|json  --precision N  --strict  -q
   Look   --check  --explain  --profile  --version
   diff   --rtol R  --atol A  --ulp N  --ignore-dtype  --attrs  --exclude GLOB
@@ -65,7 +65,7 @@ Ctrl-C cancels a computation or a line. Ctrl-R searches the history.
 )"},
     {"formats", R"(Inputs are told by their content, and outputs by their extension.
 
-  .npy .npz .safetensors        Also tables and SciPy's sparse .npz
+  .npy .npz .safetensors        Also shards, tables and SciPy's sparse .npz
   .h5 .nc .nxs .h5ad            HDF5, netCDF-4, NeXus, AnnData
   .csv .tsv                     With a header, a table: x.price, x[x.qty > 3]
   .arrow .mtx                   Arrow tensors, Matrix Market

@@ -37,6 +37,16 @@ void check_options(const Format& format, const StoreOptions& options) {
 
 }  // namespace
 
+Address output_address(const std::string& text, const StoreOptions& options) {
+  Address address = Address::parse(text);
+  if (!options.shard_bytes || !lower_case(address.path).ends_with(".safetensors")) return address;
+  if (file_exists(address.path))
+    throw Error("{} exists, and would be loaded in place of the shards", address.path)
+        .hint("remove it, or choose another name");
+  address.path += ".index.json";
+  return address;
+}
+
 const Format& output_format(const Address& address, const StoreOptions& options) {
   const Format* format = format_by_extension(address.path);
   if (format == nullptr) {

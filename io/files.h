@@ -85,6 +85,9 @@ class Files {
 /// Throws if an item is sparse, and the format or the options cannot take that.
 void check_sparse(const Item& item, const Format& format, const StoreOptions& options);
 
+/// With a size for shards, a safetensors file stands for its index.
+Address output_address(const std::string& text, const StoreOptions& options);
+
 /// The format that save() would write. Throws if the address or the options are no good for that.
 const Format& output_format(const Address& address, const StoreOptions& options);
 

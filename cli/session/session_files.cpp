@@ -119,13 +119,7 @@ void Session::simulate_save(const std::string& address, const Value& value,
 }
 
 void Session::save(const std::string& address, const Value& value, const SaveOptions& options) {
-  io::Address place = io::Address::parse(address);
-  if (options.storing.shard_bytes && lower_case(place.path).ends_with(".safetensors")) {
-    if (io::file_exists(place.path))
-      throw Error("{} exists, and would be loaded in place of the shards", place.path)
-          .hint("remove it, or choose another name");
-    place.path += ".index.json";
-  }
+  const io::Address place = io::output_address(address, options.storing);
   const bool piped = place.is_standard_stream();
   const io::Format& format =
       io::output_format(piped ? io::Address{".npy", ""} : place, options.storing);

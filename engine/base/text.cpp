@@ -76,9 +76,11 @@ std::string last_name(std::string_view path) {
 
 namespace {
 
+bool has_only_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
 std::string with_letters_changed(std::string_view text, std::wint_t (*change)(std::wint_t)) {
-  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; }))
-    return lower_case(text);
   static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   std::string folded;
   // Without that locale nothing is switched, and only ASCII letters change.
@@ -103,9 +105,17 @@ std::string with_letters_changed(std::string_view text, std::wint_t (*change)(st
 
 }  // namespace
 
-std::string case_folded(std::string_view text) { return with_letters_changed(text, std::towlower); }
+std::string case_folded(std::string_view text) {
+  return has_only_ascii(text) ? lower_case(text) : with_letters_changed(text, std::towlower);
+}
 
 std::string in_upper_case(std::string_view text) {
+  if (has_only_ascii(text)) {
+    std::string upper(text);
+    for (char& letter : upper)
+      letter = static_cast<char>(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
+    return upper;
+  }
   // The C library maps one letter to one.
   const std::vector<std::string_view> pieces = split_text(text, "ß");
   return with_letters_changed(joined({pieces.begin(), pieces.end()}, "SS"), std::towupper);

@@ -173,6 +173,8 @@ const Loop& folding_loop(const Ufunc& ufunc, DType dtype, std::optional<DType> r
   const std::array<OperandType, 2> operands{
       {{requested.value_or(dtype)}, {requested.value_or(dtype)}}};
   const Loop& loop = resolve_loop(ufunc, operands, requested, Casting::unsafe);
+  // Joining strings depends on their order, which a fold does not keep.
+  if (is_text(loop.output) && ufunc.info.identity != Identity::none) throw_undefined_for(dtype);
   if (loop.inputs[0] == loop.output && loop.inputs[1] == loop.output) return loop;
   throw Error("{} of {} gives {}, which it cannot take in again", ufunc.info.name, dtype,
               loop.output);

@@ -17,6 +17,8 @@ bool is_positional(double value) {
 /// The double that is written with the fewest digits and still rounds to `value` in `dtype`.
 double shortest_equivalent(double value, DType dtype) {
   if (dtype == DType::float64) return value;
+  // As ml_dtypes prints them. With the fewest digits, 448 would be 450.
+  if (is_ml_float(dtype)) return std::strtod(formatted("{:.6g}", value).c_str(), nullptr);
   std::array<char, 32> text{};
   for (int decimals = 0;; ++decimals) {
     const auto written = dtype == DType::float32

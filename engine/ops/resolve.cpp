@@ -99,7 +99,8 @@ Loop loop_for_times_or_text(const Ufunc& ufunc, std::span<const OperandType> ope
     if (!is_number(operand.dtype))
       return operand.dtype.id() == input.id() ||
              (is_text(operand.dtype) && is_datetime(input) && has_dates);
-    return !is_text(input) && can_cast(operand.dtype, input);
+    return !is_text(input) && !(ufunc.info.divides && is_time(input)) &&
+           can_cast(operand.dtype, input);
   };
   for (Loop loop : ufunc.loops) {
     if (!std::equal(values.begin(), values.end(), loop.inputs.begin() + conditions, takes))

@@ -35,6 +35,9 @@ struct UfuncInfo {
 
   /// If set, bool operands are refused rather than taken as int8, and this says what to write.
   std::string_view instead_for_bools = {};
+
+  /// Whether an integer beside a time is a count, and never stands for a duration.
+  bool divides = false;
 };
 
 /// A ufunc for one combination of dtypes. Its kernel is the reference for every back end, and takes

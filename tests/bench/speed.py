@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import by_hand
+import checkpoints
 import h5py
 import numpy as np
 import pyarrow.compute
@@ -83,6 +84,8 @@ def main() -> int:
             )
             if theirs / ours < job.target:
                 short.append(name)
+        if "checkpoints".startswith(options.jobs) and not checkpoints.meets_targets(options):
+            short.append("checkpoints")
     print("Short of target:", " ".join(short) or "none")
     return bool(short)
 

@@ -50,12 +50,11 @@ def test_small_floats_keep_their_bits(ndc, dtype, tmp_path):
     got = dict(deserialize((tmp_path / "b.safetensors").read_bytes()))
     for name, want in [("w", bits), ("v", bits[::-1]), ("f", bits[finite])]:
         assert bytes(got[name]["data"]) == want.tobytes()
-    assert got["n"]["dtype"] == "F32"
-    ndc.run("diff", "b.safetensors:w", "b.safetensors:n", status=1)
-    ndc.run("diff", "b.safetensors:w", "b.safetensors:n", "--ignore-dtype")
+    assert got["n"]["dtype"] == got["w"]["dtype"]
+    ndc.run("diff", "b.safetensors:w", "b.safetensors:n")
     ndc.run("x.w", "a.safetensors", "-o", "b.h5:/w")
     with h5py.File("b.h5") as file:
-        assert file["w"].id.get_type().get_size() == (4 if "e4m3" in dtype else bits.itemsize)
+        assert file["w"].id.get_type().get_size() == (2 if "e4m3" in dtype else bits.itemsize)
         np.testing.assert_array_equal(file["w"][:][finite], values.astype("f4")[finite])
 
 

@@ -26,8 +26,8 @@ TEST_CASE("promotion and casting rules are NumPy's") {
       {"FFFFFDDDDFFDFD", "00000000000022"},
       {"DDDDDDDDDDDDDD", "00000000000012"},
   }};
-  for (const DTypeInfo& from : dtype_table) {
-    for (const DTypeInfo& to : dtype_table) {
+  for (const DTypeInfo& from : numpy_number_dtypes) {
+    for (const DTypeInfo& to : numpy_number_dtypes) {
       const auto& row = rows[from.dtype.row()];
       const auto column = to.dtype.row();
       CHECK(promote(from.dtype, to.dtype) == parse_dtype(row.first.substr(column, 1)));

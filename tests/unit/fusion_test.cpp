@@ -17,7 +17,7 @@ std::vector<std::string> random_steps(Random& random) {
   switch (random.between(0, 5)) {
     case 0:
       return {formatted("a = a.astype({})",
-                        dtype_table[random.between(0, dtype_table.size() - 1)].name)};
+                        number_dtypes[random.between(0, number_dtypes.size() - 1)].name)};
     case 1:
       return {formatted(
           random.one_of(

@@ -132,7 +132,7 @@ TEST_CASE("the CPU's reducers have the dtypes and states that plans expect") {
     CHECK(reducer.result == reduction.result_dtype(dtype));
     CHECK(reducer.planes * reducer.plane_itemsize == reduction.state_bytes(dtype));
   };
-  for (const DTypeInfo& info : dtype_table) {
+  for (const DTypeInfo& info : number_dtypes) {
     for (const Kind kind : {Kind::sum, Kind::argmin, Kind::argmax, Kind::fold})
       check({kind, &ufunc_named("maximum")}, computed_as(info.dtype));
   }

@@ -69,11 +69,11 @@ TEST_CASE("a checked cast raises a Fault exactly when the whole part does not fi
     const std::vector<const Ufunc*> ufuncs = ufuncs_of(set);
     const Ufunc& cast =
         **std::ranges::find(ufuncs, "cast", [](const Ufunc* ufunc) { return ufunc->info.name; });
-    for (const DTypeInfo& from : dtype_table) {
-      for (const DTypeInfo& to : dtype_table) {
+    for (const DTypeInfo& from : number_dtypes) {
+      for (const DTypeInfo& to : number_dtypes) {
         if (!is_integer(to.dtype) || from.dtype == DType::boolean) continue;
         const Kernel kernel =
-            cast.loops[from.dtype.row() * dtype_table.size() + to.dtype.row()].checked_kernel;
+            cast.loops[from.dtype.row() * number_dtypes.size() + to.dtype.row()].checked_kernel;
         for (int round = 0; round < 40; ++round) {
           Block x = filled_with(1, from.dtype);
           Block out{to.dtype};

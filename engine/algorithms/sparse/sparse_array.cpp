@@ -15,6 +15,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/storage/groups/structure.h"
+#include "engine/types/element_types.h"
 
 namespace ndc::algorithms {
 namespace {
@@ -88,6 +89,7 @@ NodePtr SparseArray::flat_positions(const Axes& axes) const {
 }
 
 SparseArray sparse_from_dense(const NodePtr& array) {
+  if (!is_number(array->dtype())) throw_undefined_for(array->dtype());
   if (array->ndim() == 0) throw Error("a sparse array needs at least one axis");
   const NodePtr flat = flat_nonzero(array);
   return {array->shape(), unraveled(flat, array->shape()),
@@ -109,6 +111,7 @@ NodePtr checked_integers(const NodePtr& integers, std::string_view what, Index l
 }
 
 SparseArray sparse_from_entries(const Shape& shape, Positions positions, NodePtr values) {
+  if (!is_number(values->dtype())) throw_undefined_for(values->dtype());
   validate_sparse_shape(shape);
   if (shape.empty()) throw Error("a sparse array needs at least one axis");
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -122,7 +122,8 @@ class MemberWiseCall {
     const Value& stack = given.subject().value;
     const auto* axis = given.axis_value().as<Number>();
     if (axis == nullptr || *axis != Number(Int128{0}) || given.has("dtype") ||
-        !stack.is<NodePtr>() || is_inexact(to_array(stack)->dtype()))
+        (given.has("returned") && given.flag("returned")) || !stack.is<NodePtr>() ||
+        is_inexact(to_array(stack)->dtype()))
       return std::nullopt;
     const NodePtr all = to_array(stack);
     if (exec::holds_anywhere(~equal_or_both_nan(all, slice_along(all, 0, 0, 1))))

@@ -52,6 +52,11 @@ Value filled(const Arguments& given, const Value& fill) {
   return filled(given, fill, given.get("shape", to_indices), given.dtype());
 }
 
+Value zeros_or_ones(const Arguments& given, bool is_one) {
+  return filled(given, boolean(is_one), given.get("shape", to_indices),
+                given.dtype().value_or(DType::float64));
+}
+
 Value filled_like(const Arguments& given, const Value& fill) {
   const NodePtr model = given.array();
   return filled(given, fill, given.optional("shape", to_indices).value_or(model->shape()),
@@ -209,14 +214,15 @@ Builtins creation_functions() {
          return call_value(given["function"], arguments);
        }},
       {"zeros empty", sized, "An array of zeros, float64 by default.", "zeros((2, 3), int)",
-       [](const Arguments& given) { return filled(given, Number(0.0)); }},
+       [](const Arguments& given) { return zeros_or_ones(given, false); }},
       {"ones", sized, "An array of ones, float64 by default.", "ones(3)",
-       [](const Arguments& given) { return filled(given, Number(1.0)); }},
+       [](const Arguments& given) { return zeros_or_ones(given, true); }},
       {"full", "shape, fill_value, dtype=None, order='C'", "An array of one value.",
        "full((2, 2), 7)",
        [](const Arguments& given) { return filled(given, given["fill_value"]); }},
       {"zeros_like empty_like", like, "Zeros, in the shape and dtype of an array.",
-       "zeros_like([1, 2])", [](const Arguments& given) { return filled_like(given, integer(0)); },
+       "zeros_like([1, 2])",
+       [](const Arguments& given) { return filled_like(given, boolean(false)); },
        Method::call_on_first, from_shape},
       {"ones_like", like, "Ones, in the shape and dtype of an array.", "ones_like([0.5, 2])",
        [](const Arguments& given) { return filled_like(given, integer(1)); }, Method::call_on_first,

@@ -29,7 +29,7 @@ Value triangle_of(const Arguments& given, bool lower) {
   const NodePtr array = given.array_of_ndim({}, 1);
   return where(triangle(heights(array->length(array->ndim() == 1 ? -1 : -2), array->length(-1)),
                         given, lower),
-               array, Number(false));
+               array, constant(false, array->dtype()));
 }
 
 Value triangle_indices_from(const Arguments& given, bool lower) {
@@ -48,7 +48,7 @@ NodePtr diagonal_matrix(const NodePtr& values, Index offset) {
   const NodePtr by_column =
       zero_padded(values, 0, std::max<Index>(offset, 0), std::max<Index>(-offset, 0));
   return where(equal(heights(by_column->size(), by_column->size()), offset), by_column,
-               Number(false));
+               constant(false, values->dtype()));
 }
 
 Value diag(const Arguments& given) {

@@ -6,6 +6,7 @@
 #include "engine/graph/views.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/types/element_types.h"
 
 namespace ndc::library {
 namespace {
@@ -61,13 +62,14 @@ class Sample {
  public:
   Sample(const Arguments& given, bool skips_nan) : skips_nan_(skips_nan) {
     const NodePtr array = given.array();
+    if (is_text(array->dtype())) throw_undefined_for(array->dtype());
     const ReduceOptions options = reduce_options(given);
     const Axes reduced = reduced_axes(array->ndim(), options);
     Axes as_stored = stride_order(*array);
     std::erase_if(as_stored, [&](int axis) { return !contains(reduced, axis); });
     rows_ = merge_last(array, as_stored);
     result_shape_ = reduced_shape(array->shape(), options);
-    const bool counts = skips_nan && is_inexact(dtype());
+    const bool counts = skips_nan && has_nan(dtype());
     count_ = cast(counts ? reduce_sum(~each("isnan", rows_), along(-1, true))
                          : index_array({rows_->length(-1)}),
                   DType::float64);
@@ -106,11 +108,15 @@ class Sample {
   Shape result_shape_;
 };
 
+/// That of a value between two of that dtype.
+DType dtype_of_middle(DType dtype) { return is_time(dtype) ? dtype : inexact_dtype(dtype); }
+
 Value median(const Arguments& given, bool skips_nan) {
   const Sample sample(given, skips_nan);
-  const DType dtype = inexact_dtype(sample.dtype());
+  const DType dtype = dtype_of_middle(sample.dtype());
   if (sample.is_empty()) return full({dtype, sample.result_shape()}, not_a_number);
   const auto [low, high] = sample.neighbours(sample.within((sample.count() - 1) / 2));
+  if (is_time(dtype)) return reshape(low + (high - low) / 2, sample.result_shape());
   return reshape(cast(where(equal(low, high), low, (in_double_precision(low) + high) / 2), dtype),
                  sample.result_shape());
 }
@@ -128,11 +134,11 @@ Value quantile(const Arguments& given, double whole, bool skips_nan) {
   const bool selects_element =
       method >= Estimator::lower ||
       (method == Estimator::linear && whole == 1 && is_integral(asked->dtype()));
-  const DType dtype = selects_element ? sample.dtype()
+  const DType dtype = selects_element || is_time(sample.dtype()) ? sample.dtype()
                       : given["q"].is<Number>()
                           ? inexact_dtype(sample.dtype())
                           : promote(sample.dtype(), inexact_dtype(asked->dtype()));
-  if (sample.is_empty() && skips_nan) return full({inexact_dtype(dtype), shape}, not_a_number);
+  if (sample.is_empty() && skips_nan) return full({dtype_of_middle(dtype), shape}, not_a_number);
   if (sample.is_empty())
     throw Error("{} of no elements: the array has shape {}", given.function_name(),
                 given.array()->shape());
@@ -143,7 +149,7 @@ Value quantile(const Arguments& given, double whole, bool skips_nan) {
   if (!selects_element) {
     // From the nearer end, so that the result is monotonic in q. Equal infinities have no gap.
     const NodePtr share = places - each("floor", places);
-    const NodePtr gap = in_double_precision(high) - result;
+    const NodePtr gap = (is_time(dtype) ? high : in_double_precision(high)) - result;
     result = where(equal(result, high), result,
                    where(less(share, 0.5), result + gap * share, high - gap * (1 - share)));
   }
@@ -159,7 +165,8 @@ Builtins quantile_functions() {
       "a, q:array, axis=None, out=None, overwrite_input=False, method='linear', keepdims=False";
   Builtins functions{
       {"median", middle, "The middle value, or the mean of the two.", "median([1, 9, 2, 3])",
-       [](const Arguments& given) { return median(given, false); }},
+       [](const Arguments& given) { return median(given, false); }, Method::reduce,
+       Traits{.is_average = true}},
       {"quantile", any,
        "The values below which fractions `q` of the elements lie, by any of NumPy's 13 methods.",
        "quantile([1, 2, 3, 4], [0.25, 0.5])",
@@ -168,7 +175,8 @@ Builtins quantile_functions() {
        "percentile([1, 2, 3, 4], 40, method='nearest')",
        [](const Arguments& given) { return quantile(given, 100, false); }},
       {"nanmedian", middle, "`median`, without NaNs.", "nanmedian([1, nan, 2, 9])",
-       [](const Arguments& given) { return median(given, true); }},
+       [](const Arguments& given) { return median(given, true); }, Method::reduce,
+       Traits{.is_average = true}},
       {"nanquantile", any, "`quantile`, without NaNs.", "nanquantile([1, nan, 3], 0.25)",
        [](const Arguments& given) { return quantile(given, 1, true); }},
       {"nanpercentile", any, "`percentile`, without NaNs.", "nanpercentile([1, nan, 3], 25)",

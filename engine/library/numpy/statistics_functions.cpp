@@ -124,7 +124,7 @@ Builtins statistics_functions() {
   return {
       {"average", "a, axis=None, weights:weights=None, returned=False, *, keepdims=False",
        "The weighted mean, and with `returned` the sum of the weights too.",
-       "average([1, 5], weights=[3, 1])", average, Method::reduce},
+       "average([1, 5], weights=[3, 1])", average, Method::reduce, Traits{.is_average = true}},
       {"cov",
        "m:paired, y:paired=None, rowvar=True, bias=False, ddof=None, fweights:paired=None, "
        "aweights:paired=None, *, dtype=None",

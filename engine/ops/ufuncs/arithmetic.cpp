@@ -179,7 +179,8 @@ struct Divide : DividingTimes {
                                   .alias = "true_divide",
                                   .help = "x / y. Integers give float64.",
                                   .example = "divide(1, 4)",
-                                  .promotion = Promotion::true_division};
+                                  .promotion = Promotion::true_division,
+                                  .divides = true};
   using Loops = Join<Binary<Inexacts>, TimeDivisions>;
 
   template <std::floating_point T>

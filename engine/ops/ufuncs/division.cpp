@@ -63,7 +63,8 @@ Division<T> floor_division(T x, T y) {
 struct FloorDivide : DividingTimes {
   static constexpr UfuncInfo info{.name = "floor_divide",
                                   .help = "x // y, rounded down. An integer over 0 is 0.",
-                                  .example = "floor_divide(-7, 2)"};
+                                  .example = "floor_divide(-7, 2)",
+                                  .divides = true};
   using Loops = Join<Binary<Integers, Floats>, TimeDivisions>;
 
   /// As in NumPy, a duration over a number rounds toward zero even here.
@@ -86,7 +87,8 @@ struct Remainder {
   static constexpr UfuncInfo info{.name = "remainder",
                                   .alias = "mod",
                                   .help = "x % y, with the sign of y.",
-                                  .example = "remainder(-7, 3)"};
+                                  .example = "remainder(-7, 3)",
+                                  .divides = true};
   using Loops = Binary<Integers, Floats, Timedeltas>;
 
   static Timedelta apply(Timedelta x, Timedelta y) {
@@ -102,7 +104,7 @@ struct Remainder {
 
 struct Divmod : FloorDivide {
   static constexpr UfuncInfo info{
-      .name = "divmod", .help = "x // y and x % y.", .example = "divmod(-7, 2)"};
+      .name = "divmod", .help = "x // y and x % y.", .example = "divmod(-7, 2)", .divides = true};
   using Loops = Binary<Integers, Floats, Timedeltas>;
   using Second = Remainder;
 };
