@@ -109,7 +109,9 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
 
 void ItemConverter::warn_of_dtypes() const {
   if (!widened_.empty()) {
-    warn(Error("{} has no {}, so float32 is saved, which holds each value exactly", format_.name,
+    warn(Error("{} has no {}, so float32 is saved, which holds each value exactly",
+               format_.holds_ml_floats ? formatted("a table in {}", format_.name)
+                                       : std::string(format_.name),
                joined({widened_.begin(), widened_.end()}, " or "))
              .hint("an array in .safetensors or .h5 keeps its dtype"));
   }
@@ -143,9 +145,8 @@ Value ItemConverter::in_stored_dtype(const Value& value, const std::string& name
   const auto as = [&](DType other) {
     return value.kind() ? call("astype", {value, other}) : Value(as_type(value, other));
   };
-  // A record of HDF5 has no room for the second byte that a float8_e4m3fn takes there.
-  if (is_ml_float(dtype) &&
-      (!format_.holds_ml_floats || (is_column && dtype == DType::float8_e4m3fn))) {
+  // h5py misreads the other fields of a record that has such a float.
+  if (is_ml_float(dtype) && (!format_.holds_ml_floats || is_column)) {
     widened_.insert(name_of(dtype));
     return as(DType::float32);
   }
@@ -169,19 +170,8 @@ GroupPtr ItemConverter::table_to_save(const GroupPtr& table) {
 }
 
 void ItemConverter::note_coordinates(const GroupPtr& group, const std::string& path) {
-  for (const auto& entry : entries_of(group)) {
-    Metadata metadata;
-    try {
-      metadata = metadata_in(entry.second());
-    } catch (const Error&) {
-      continue;  // Saving that member says why.
-    }
-    for (const char* attribute : {"bounds", "climatology", "coordinates"}) {
-      const std::string names = lone_string(find_attribute(metadata, attribute));
-      for (const std::string_view name : split_text(names))
-        coordinates_.insert(join_member_paths(path, std::string(name)));
-    }
-  }
+  for (const std::string& name : auxiliary_coordinates(group))
+    coordinates_.insert(join_member_paths(path, name));
 }
 
 ValueItem single_item(const Value& value, const SaveOptions& options, const io::Format& format) {

@@ -64,8 +64,8 @@ DType common_dtype(const std::vector<Value>& values) {
   std::vector<OperandType> types;
   types.reserve(values.size());
   for (const Value& value : values)
-    types.push_back(is_numeric(value) ? operand_type(to_operand(value))
-                                      : OperandType{to_dtype(value)});
+    types.push_back(is_numeric(value) || holds_text(value) ? operand_type(to_operand(value))
+                                                           : OperandType{to_dtype(value)});
   return result_type(types);
 }
 

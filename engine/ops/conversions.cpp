@@ -93,9 +93,13 @@ Fault convert_elements(const std::byte* const* operands, std::byte* out, Index c
   const auto* const texts = reinterpret_cast<const Text*>(x);
   auto* const out_steps = reinterpret_cast<std::int64_t*>(out);
   if (is_text(to)) {
+    // As in NumPy, a short float has no more digits before its point than it holds.
+    const NumberStyle style{.exponent_from = from == DType::float16                 ? 1e3
+                                             : real_part_of(from) == DType::float32 ? 1e6
+                                                                                    : 1e16};
     for (Index index = 0; index < count; ++index)
       reinterpret_cast<Text*>(out)[index] =
-          make_text(element_text(from, x + index * itemsize(from)));
+          make_text(element_text(from, x + index * itemsize(from), style));
   } else if (is_text(from) && is_datetime(to)) {
     for (Index index = 0; index < count; ++index)
       out_steps[index] = date_steps(date_from(texts[index]), to);

@@ -47,6 +47,11 @@ std::string real_text(double value, DType dtype, const NumberStyle& style) {
     if (!style.trim) return text;
     value = std::strtod(text.c_str(), nullptr);
   }
+  if (std::fabs(value) >= style.exponent_from) {
+    std::array<char, 32> text{};
+    return {text.data(),
+            std::to_chars(text.begin(), text.end(), value, std::chars_format::scientific).ptr};
+  }
   return formatted("{}", value);  // fmt switches to an exponent where Python does.
 }
 

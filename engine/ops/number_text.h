@@ -13,6 +13,9 @@ struct NumberStyle {
 
   /// Whether `precision` is only an upper bound.
   bool trim = false;
+
+  /// From this size on, a float has an exponent.
+  double exponent_from = 1e16;
 };
 
 /// The number as Python prints it: `True`, `3`, `2.0`, `1e-05`, `(1+2j)`. `dtype` is the one that

@@ -126,7 +126,7 @@ ParsedTime time_from_text(std::string_view text) {
     return current_time(word == "today");
   if (const std::size_t first = text.find_first_of("/.-");
       (first == 1 || first == 2) && text.find(text[first], first + 1) <= first + 3) {
-    throw Error("'{}' could have the day or the month first",
+    throw Error("'{}' is not in ISO 8601, and such dates may have the day or the month first",
                 one_line(std::string(first_characters(text, 60))))
         .hint("say which: load(FILE, date_format='%d{0}%m{0}%Y'), or '%m{0}%d{0}%Y'", text[first]);
   }

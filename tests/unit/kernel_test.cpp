@@ -88,6 +88,8 @@ TEST_CASE("an element's result depends neither on its neighbours nor on the inst
                                : *baseline[row];
       for (std::size_t number = 0; number < ufunc.loops.size(); ++number) {
         const Loop& loop = ufunc.loops[number];
+        // Their operands must be valid, and the oracle compares them with NumPy.
+        if (!is_number(loop.output) || !std::ranges::all_of(loop.inputs, is_number)) continue;
         INFO(formatted("{} of {} to {} on {}", ufunc.info.name, loop.inputs[0], loop.output,
                        name_of(set)));
         Inputs inputs;

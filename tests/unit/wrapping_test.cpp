@@ -85,6 +85,8 @@ TEST_CASE("a checked cast raises a Fault exactly when the whole part does not fi
               is_integer(from.dtype) ? Number(any_integer(from.dtype, random)) : near_an_end,
               from.dtype, x.at(place));
           const Number value = is_integer(from.dtype) ? x[place] : real_value(x[place]);
+          // A float without infinities has made it NaN, which is another Fault.
+          if (std::isnan(real_value(value))) continue;
           const std::byte* operand = x.at(0);
           const bool is_lost =
               std::fabs(real_value(value)) > 1e30 || !fits(integer_value(value), to.dtype);

@@ -1,33 +1,60 @@
 #include "engine/algorithms/sort/text_ranks.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "engine/algorithms/gather/gather.h"
-#include "engine/algorithms/sort/searching.h"
 #include "engine/exec/evaluate.h"
-#include "engine/storage/buffer.h"
+#include "engine/parallel/shared_array.h"
+#include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
-#include "engine/storage/text.h"
 #include "engine/storage/text_source.h"
 
 namespace ndc::algorithms {
 
 RankedText::RankedText(const NodePtr& text) {
   constexpr Index most_distinct = Index{1} << 24;
-  std::unordered_set<std::string> seen;
-  for_each_batch(*exec::readable_source(text), [&](Index /*first*/, const Strings& batch) {
-    seen.insert(batch.begin(), batch.end());
-    if (std::ssize(seen) > most_distinct)
+  // Each string is numbered as it first appears, so that the text is read once.
+  std::unordered_map<std::string, Index> numbers;
+  const auto numbered = std::make_shared<StoredArray>(ArrayType{DType::int64, text->shape()});
+  parallel::allocate_replicated(*numbered);
+  for_each_batch(*exec::readable_source(text), [&](Index first, const Strings& strings) {
+    std::vector<Index> batch;
+    batch.reserve(strings.size());
+    for (const std::string& string : strings)
+      batch.push_back(numbers.try_emplace(string, std::ssize(numbers)).first->second);
+    if (std::ssize(numbers) > most_distinct)
       throw Error("text can be put in order only if it has at most {} different strings",
                   most_distinct);
+    write_run(*numbered, numbered->type(), first, std::ssize(batch),
+              reinterpret_cast<const std::byte*>(batch.data()));
   });
-  std::vector<std::string_view> ordered(seen.begin(), seen.end());
+
+  std::vector<std::pair<std::string, Index>> ordered;
+  ordered.reserve(numbers.size());
+  while (!numbers.empty()) {
+    auto entry = numbers.extract(numbers.begin());
+    ordered.emplace_back(std::move(entry.key()), entry.mapped());
+  }
   std::ranges::sort(ordered);
-  const auto table = StoredArray::in_memory({DType::text, {std::ssize(ordered)}});
-  std::ranges::transform(ordered, reinterpret_cast<Text*>(table->data()), make_text);
-  distinct = make_leaf(table);
-  ranks = materialized(insertion_points(distinct, text, Side::left));
+  Strings table;
+  table.reserve(ordered.size());
+  std::vector<Index> rank_of_number(ordered.size());
+  for (auto& [string, number] : ordered) {
+    rank_of_number[number] = std::ssize(table);
+    table.push_back(std::move(string));
+  }
+  const Shape shape{std::ssize(table)};
+  distinct =
+      materialized(make_leaf(text_in_memory("the distinct strings", shape, std::move(table))));
+  const auto look_up = [all = std::make_shared<const std::vector<Index>>(std::move(rank_of_number)),
+                        numbered](const Region& region, std::byte* out) {
+    numbered->read(region, out);
+    for (Index& number : std::span(reinterpret_cast<Index*>(out), element_count(shape_of(region))))
+      number = (*all)[number];
+  };
+  ranks = make_leaf(function_source(numbered->type(), numbered->layout(), numbered->cost(),
+                                    "the ranks of text", look_up));
 }
 
 NodePtr RankedText::at(const NodePtr& some_ranks) const {

@@ -9,6 +9,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/kinds/named.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/member_cache.h"
@@ -38,12 +39,22 @@ int array_count(const Value& value) {
   return count;
 }
 
+bool is_element_wise(const Builtin& function) {
+  return function.method == Method::call || function.method == Method::call_on_first;
+}
+
+Strings dimension_names_of(const Value& value) {
+  return kind_as<Named>(value) != nullptr ? names_of(axes_in(value)) : Strings();
+}
+
 class MemberWiseCall {
  public:
   explicit MemberWiseCall(const Builtin& function) : function_(function) {}
 
   Value run(const std::vector<Argument>& given) {
     Value result = on_groups(given, "");
+    if (!axis_name_.empty() && !has_found_axis_)
+      throw Error("no member has a dimension named '{}'", axis_name_);
     if (!became_floats_.empty()) {
       warn(CurrentSpan::get(), [&] {
         return Error("{} turns members of integers or bools into floats: {}", function_.name,
@@ -69,22 +80,29 @@ class MemberWiseCall {
       throw Error("{} is a link to a group that holds it", groups[0]->address());
     require_same_members(groups);
     const bool is_stack = origin == Dictionary::Origin::stack;
-    if (is_stack && function_.method != Method::call && function_.method != Method::call_on_first)
-      origin = Dictionary::Origin::file;
+    if (is_stack && !is_element_wise(function_)) origin = Dictionary::Origin::file;
     const auto result =
         std::make_shared<Dictionary>(std::vector<Dictionary::Entry>(), std::nullopt,
                                      attributes_without_conflicts(groups), 1, origin);
     ancestors_.push_back(identity);
+    const std::set<std::string> auxiliaries = auxiliary_coordinates(groups[0]);
     for (const std::string& name : member_names(groups[0])) {
       throw_if_interrupted();
+      const Value first = member_value(groups[0], name);
       // The members that remain carry their coordinates with them.
-      if (is_coordinate_variable(groups[0], name)) continue;
+      if (dimension_names_of(first) == (is_stack ? Strings{"", name} : Strings{name})) continue;
       std::vector<Argument> members = given;
       for (Argument& argument : members) {
         if (is_plain_group(argument.value))
           argument.value = member_value(*argument.value.as<GroupPtr>(), name);
       }
-      result->set(name, on_members(members, join_member_paths(path, name), is_stack));
+      if (is_element_wise(function_) ? auxiliaries.contains(name) : lacks_named_axis(members)) {
+        result->set(name, first);
+      } else if (!auxiliaries.contains(name)) {
+        result->set(name, on_members(members, join_member_paths(path, name), is_stack));
+      } else if (const auto same = is_stack ? shared_by_all_files(members) : std::nullopt) {
+        result->set(name, *same);
+      }
     }
     ancestors_.pop_back();
     return GroupPtr(result);
@@ -94,7 +112,9 @@ class MemberWiseCall {
     if (std::ranges::any_of(members, is_plain_group, &Argument::value))
       return on_groups(members, path);
     try {
-      if (is_stack && function_.traits.is_average) {
+      const Value& first = members[0].value;
+      if (is_stack && function_.traits.is_average && first.is<NodePtr>() &&
+          !is_inexact(to_array(first)->dtype())) {
         if (std::optional<Value> same = shared_by_all_files(members)) return std::move(*same);
       }
       Value result = call(function_, members);
@@ -104,8 +124,7 @@ class MemberWiseCall {
         };
       };
       const bool is_arithmetic = is_stack || function_.method == Method::call;
-      if (is_arithmetic && !function_.traits.keeps_metadata &&
-          has_kind_of_dtype(is_inexact)(result) &&
+      if (is_arithmetic && has_kind_of_dtype(is_inexact)(result) &&
           std::ranges::any_of(members, has_kind_of_dtype(is_integral), &Argument::value) &&
           function_.traits.gives_positions == nullptr)
         became_floats_.push_back(path);
@@ -115,15 +134,25 @@ class MemberWiseCall {
     }
   }
 
-  /// The average over the files of what is no float and is the same in each, such as a table of
-  /// positions.
+  /// Whether the call names a dimension that the member has not, which as in xarray leaves it
+  /// alone.
+  bool lacks_named_axis(const std::vector<Argument>& members) {
+    const Arguments given(function_, members);
+    const auto* axis = given.axis_value().as<std::string>();
+    if (axis == nullptr || is_plain_group(given.subject().value)) return false;
+    const bool lacks = std::ranges::count(dimension_names_of(given.subject().value), *axis) == 0;
+    has_found_axis_ = has_found_axis_ || !lacks;
+    axis_name_ = *axis;
+    return lacks;
+  }
+
+  /// For a reduction over the files: the member of one, if it is the same in each.
   std::optional<Value> shared_by_all_files(const std::vector<Argument>& members) const {
     const Arguments given(function_, members);
     const Value& stack = given.subject().value;
     const auto* axis = given.axis_value().as<Number>();
     if (axis == nullptr || *axis != Number(Int128{0}) || given.has("dtype") ||
-        (given.has("returned") && given.flag("returned")) || !stack.is<NodePtr>() ||
-        is_inexact(to_array(stack)->dtype()))
+        (given.has("returned") && given.flag("returned")) || !stack.is<NodePtr>())
       return std::nullopt;
     const NodePtr all = to_array(stack);
     if (exec::holds_anywhere(~equal_or_both_nan(all, slice_along(all, 0, 0, 1))))
@@ -136,6 +165,8 @@ class MemberWiseCall {
   const Builtin& function_;
   Strings ancestors_;
   Strings became_floats_;
+  std::string axis_name_;
+  bool has_found_axis_ = false;
 };
 
 }  // namespace
@@ -146,12 +177,12 @@ bool has_several_arrays(const Value& value) {
 
 bool applies_member_wise(const Builtin& function, const std::vector<Argument>& given) {
   const Method method = function.method;
-  const bool is_element_wise = method == Method::call || method == Method::call_on_first;
-  if (!is_element_wise && method != Method::reduce && method != Method::accumulate) return false;
+  if (!is_element_wise(function) && method != Method::reduce && method != Method::accumulate)
+    return false;
   return std::ranges::any_of(given, [&](const Argument& argument) {
     // Python's `sum` and `max` of a dict are those of its keys.
     return has_several_arrays(argument.value) &&
-           (is_element_wise ||
+           (is_element_wise(function) ||
             origin_of(*argument.value.as<GroupPtr>()) != Dictionary::Origin::program);
   });
 }

@@ -45,6 +45,7 @@ std::string_view type_name(const Value& value) {
     return "ufunc";
   if (value.is<DType>()) return "dtype";
   if (value.is<std::string>()) return "str";
+  if (is_text_array(value)) return "strings";
   return is_list(value) ? "list" : "ndarray";
 }
 

@@ -14,7 +14,7 @@ namespace {
 bool spells_a_date(const Value& value) {
   const auto* text = value.as<std::string>();
   const std::optional<ParsedTime> parsed = text != nullptr ? parse_iso_time(*text) : std::nullopt;
-  return parsed && parsed->unit != TimeUnit::generic;
+  return parsed && parsed->unit != TimeUnit::generic && parsed->unit != TimeUnit::year;
 }
 
 }  // namespace
@@ -42,11 +42,11 @@ void explain_dtypes(Error& error, std::string_view operation, std::span<const Va
 void check_ambiguous_dates(std::span<const Value> operands, bool orders) {
   for (const Value& operand : operands) {
     const Metadata metadata = is_text_array(operand) ? metadata_in(operand) : Metadata();
-    if (!metadata.has_ambiguous_dates) continue;
+    if (metadata.why_text.empty() || !(orders || metadata.has_ambiguous_dates)) continue;
     if (std::ranges::any_of(operands, spells_a_date))
-      throw Error("these dates are still text, so they cannot be compared with a date")
+      throw Error("this column is still text, so it cannot be compared with a date")
           .hint("{}", metadata.why_text);
-    if (orders)
+    if (orders && metadata.has_ambiguous_dates)
       warn(CurrentSpan::get(), [&] {
         return Error("these dates are put in order as text").hint("{}", metadata.why_text);
       });

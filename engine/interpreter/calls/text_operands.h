@@ -10,8 +10,9 @@ namespace ndc::interpreter {
 /// text. It leaves any other as it is.
 void explain_dtypes(Error& error, std::string_view operation, std::span<const Value> operands);
 
-/// For an operation that orders or compares its operands. If one is text only because its dates
-/// are ambiguous, this throws where another is a date, and otherwise warns if `orders`.
+/// For an operation that orders or compares its operands. It throws if one is a column
+/// that was not read as dates and another spells a date. It warns of ambiguous dates that are put
+/// in order.
 void check_ambiguous_dates(std::span<const Value> operands, bool orders);
 
 }  // namespace ndc::interpreter

@@ -14,6 +14,7 @@
 #include "engine/interpreter/values/members.h"
 #include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/untrusted_text.h"
+#include "engine/storage/groups/attributes.h"
 
 namespace ndc::interpreter {
 namespace {
@@ -228,6 +229,25 @@ bool is_coordinate_variable(const GroupPtr& group, const std::string& name) {
   } catch (const Error&) {
     return false;  // What cannot be read can still be replaced.
   }
+}
+
+std::set<std::string> auxiliary_coordinates(const GroupPtr& group) {
+  std::set<std::string> names;
+  const auto add_from = [&](const Metadata& metadata) {
+    for (const char* attribute : {"bounds", "climatology", "coordinates", "grid_mapping"}) {
+      const std::string listed = lone_string(find_attribute(metadata, attribute));
+      for (const std::string_view name : split_text(listed)) names.emplace(name);
+    }
+  };
+  add_from(group->metadata());
+  for (const Entry& entry : entries_of(group)) {
+    try {
+      add_from(metadata_in(entry.second()));
+    } catch (const Error&) {
+      continue;  // Whatever uses that member says why.
+    }
+  }
+  return names;
 }
 
 Value with_member(const GroupPtr& group, const std::string& name, const Value& value) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "engine/interpreter/values/value.h"
 
@@ -86,6 +87,10 @@ Value member_value(const GroupPtr& group, const std::string& path);
 
 /// Whether the member lies along the dimension of its own name.
 bool is_coordinate_variable(const GroupPtr& group, const std::string& name);
+
+/// The members that the group or other members name as their bounds, auxiliary coordinates or grid
+/// mapping.
+std::set<std::string> auxiliary_coordinates(const GroupPtr& group);
 
 /// What `group` is after `group[name] = value`.
 Value with_member(const GroupPtr& group, const std::string& name, const Value& value);

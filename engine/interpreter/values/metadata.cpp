@@ -9,6 +9,7 @@
 #include "engine/interpreter/values/untrusted_text.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
+#include "engine/types/time.h"
 
 namespace ndc::interpreter {
 
@@ -58,6 +59,20 @@ Metadata metadata_from(const MetadataOrigin& origin) {
   return without_element_encoding(std::move(metadata));
 }
 
+/// The numbers of a CF time mostly count from another day than dates do, or in another unit.
+void require_steps_since_1970(const Metadata& numbers, DType datetime) {
+  const std::string units = units_in(numbers);
+  const std::string assumed = formatted("{} since 1970-01-01", plural_of(datetime.unit()));
+  if (units.find(" since ") == std::string::npos ||
+      (!units_differ(numbers, with_text_attribute({}, "units", assumed)) &&
+       datetime.multiple() == 1))
+    return;
+  throw Error("these are {}, but as {} they would be {}", units, datetime, assumed)
+      .hint(
+          "add them to their own start, as in datetime64('2000-01-01') + "
+          "x.astype('timedelta64[D]')");
+}
+
 /// Those that were applied in reading, or point into the file.
 Strings storage_attributes(const Metadata& metadata) {
   Strings names = metadata.spent_attributes;
@@ -96,6 +111,8 @@ Value with_metadata_of(Value result, const Value& original, Derivation derivatio
   MetadataOrigin origin = result.is<NodePtr>() ? metadata_origin_of(original) : MetadataOrigin();
   origin.text = nullptr;
   if (!origin.original) return result;
+  if (is_datetime(to_array(result)->dtype()) && is_number(to_array(original)->dtype()))
+    require_steps_since_1970(origin.original(), to_array(result)->dtype());
   if (to_array(result)->dtype() != to_array(original)->dtype()) derivation = Derivation::modified;
   if (derivation == Derivation::subset && to_array(result) == to_array(original))
     derivation = Derivation::identical;

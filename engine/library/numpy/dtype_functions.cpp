@@ -174,7 +174,9 @@ Builtins dtype_functions() {
        "result_type(int8, uint8, 3)",
        [](const Arguments& given) {
          if (given.rest().empty()) throw Error("result_type needs at least one argument");
-         return common_dtype(given.rest());
+         std::vector<Value> values = given.rest();
+         for (Value& value : values) value = value.is<std::string>() ? to_dtype(value) : value;
+         return common_dtype(values);
        },
        Method::inspect},
       {"promote_types", "type1, type2", "The smallest dtype that both cast to safely.",

@@ -85,7 +85,9 @@ NodePtr bin_edges(const NodePtr& values, const Value& bins, const Value& range) 
   } else if (count = to_index(bins); count < 1 || count == std::numeric_limits<Index>::max()) {
     throw Error("there cannot be {} bins", count);
   }
-  const DType dtype = inexact_dtype(values->dtype());
+  // bfloat16 has too few digits for the edges of a hundred bins.
+  const DType dtype =
+      is_ml_float(values->dtype()) ? DType::float32 : inexact_dtype(values->dtype());
   const ArrayType type{dtype, {count + 1}};
   type.validate();
   require_memory_for(formatted("a histogram with {} bins", count), type.nbytes());

@@ -53,10 +53,10 @@ std::vector<NodePtr> fitted_columns(NodePtr matrix, NodePtr right, double cutoff
 
 NodePtr matrices_argument(const Arguments& given) {
   NodePtr matrix = given.array_of_ndim({}, 2);
-  if (computed_as(matrix->dtype()) != matrix->dtype())
-    throw given.error({}, "{} is not defined for {}", given.function_name(), matrix->dtype())
+  if (matrix->dtype() == DType::float16)
+    throw given.error({}, "{} is not defined for float16", given.function_name())
         .hint("convert it with astype(float32)");
-  return matrix;
+  return cast(matrix, computed_as(matrix->dtype()));
 }
 
 NodePtr square_matrices_argument(const Arguments& given) {

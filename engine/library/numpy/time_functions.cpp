@@ -86,7 +86,7 @@ Builtins time_functions() {
        "Dates, from ISO text or from steps since 1970. Without a unit, that of the text. It is "
        "also a dtype.",
        "datetime64('2024-02-28') + 2", making_times(DType::datetime64), Method::call,
-       Traits{.as_dtype = DType::datetime64}},
+       Traits{.keeps_metadata = Derivation::modified, .as_dtype = DType::datetime64}},
       {"timedelta64", "value, unit=None", "Durations of so many units. It is also a dtype.",
        "timedelta64(36, 'h') / timedelta64(1, 'D')", making_times(DType::timedelta64), Method::call,
        Traits{.as_dtype = DType::timedelta64}},

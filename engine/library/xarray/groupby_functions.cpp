@@ -3,6 +3,7 @@
 #include "engine/algorithms/sort/searching.h"
 #include "engine/algorithms/sort/text_ranks.h"
 #include "engine/exec/evaluate.h"
+#include "engine/graph/conversion.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
@@ -45,6 +46,28 @@ Value groupby(const Arguments& given) {
   const auto mean_of = [&](const NodePtr& values) {
     return scatter_summed(shape, indices, in_double_precision(values)) / counts;
   };
+  const auto extreme_of = [&](const NodePtr& values, bool is_minimum) {
+    return scatter_combined(
+        ufunc_named(is_minimum ? "minimum" : "maximum"),
+        full({values->dtype(), shape}, beaten_by_all(values->dtype(), is_minimum)), indices,
+        values);
+  };
+  if ((statistic == min || statistic == max) && is_text(x->dtype())) {
+    const RankedText text(x);
+    return text.at(extreme_of(text.ranks, statistic == min));
+  }
+  if ((statistic == min || statistic == max) && is_time(x->dtype())) {
+    const NodePtr extremes = times_from(extreme_of(steps_in(x), statistic == min), x->dtype());
+    return where(extreme_of(is_nan(x), false), missing_value(x->dtype()), extremes);
+  }
+  if ((statistic == sum || statistic == mean) && is_timedelta(x->dtype())) {
+    const NodePtr sums =
+        times_from(scatter_summed(shape, indices, where(is_nan(x), 0, steps_in(x))), x->dtype());
+    return where(extreme_of(is_nan(x), false), missing_value(x->dtype()),
+                 statistic == sum ? sums : sums / counts);
+  }
+  if (!is_number(x->dtype()) && statistic != count)
+    throw given.error({}, "the {} of {} is not defined", given.get("how", to_string), x->dtype());
   const DType inexact = inexact_dtype(x->dtype());
   switch (statistic) {
     case mean: return cast(mean_of(x), inexact);
@@ -53,10 +76,7 @@ Value groupby(const Arguments& given) {
     case deviation:
       return cast(each("sqrt", mean_of(squared_magnitude(x - gather(mean_of(x), indices)))),
                   real_part_of(inexact));
-    default:
-      return scatter_combined(
-          ufunc_named(statistic == min ? "minimum" : "maximum"),
-          full({x->dtype(), shape}, beaten_by_all(x->dtype(), statistic == min)), indices, x);
+    default: return extreme_of(x, statistic == min);
   }
 }
 

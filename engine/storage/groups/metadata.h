@@ -48,7 +48,7 @@ struct Metadata {
   /// "ADDRESS is text, as ..", where the user may have expected numbers or dates.
   std::string why_text = {};
 
-  /// Whether it is text only because its dates can be read in several ways.
+  /// Whether it has dates that are not in ISO 8601, and stayed text.
   bool has_ambiguous_dates = false;
 
   /// For an array that is stored as a group, such as a categorical: the members of that.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "io/formats/csv/dates.h"
 #include "io/formats/csv/decimal_marks.h"
 #include "io/formats/csv/total_row.h"
 #include "io/formats/csv/writer.h"
@@ -87,6 +88,11 @@ RowStyle style_of(const csv::ParsedPtr& parsed, const File& file, char usual_del
                  csv::DecimalMarks(parsed).for_new_rows(),
                  {old.dialect.newline}};
   if (file.bytes_at(0, 256 * kibibyte).find("\r\n") != std::string::npos) style.line_end = "\r\n";
+  for (Index column = 0; column < old.width; ++column) {
+    if (!parsed->columns()[column].has_text()) continue;
+    style.date_spellings.resize(column);
+    style.date_spellings.push_back(csv::find_dates(parsed, column, "", file.name()).spelling);
+  }
   return style;
 }
 

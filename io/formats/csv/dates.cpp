@@ -13,9 +13,10 @@ namespace {
 /// The spellings of a day that are tried. A time of day may follow. `%b` also takes a month's whole
 /// name. With `%y` the century would be a guess, so those only tell that a column is ambiguous.
 constexpr std::array usual_spellings = std::to_array<std::string_view>(
-    {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m.%d.%Y", "%d-%m-%Y",
-     "%m-%d-%Y", "%d %b %Y", "%d-%b-%Y", "%d/%b/%Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y",
-     "%d/%m/%y", "%m/%d/%y", "%d-%b-%y"});
+    {"%Y-%m-%d",    "%Y/%m/%d",      "%Y.%m.%d",  "%d/%m/%Y", "%m/%d/%Y",
+     "%d.%m.%Y",    "%m.%d.%Y",      "%d-%m-%Y",  "%m-%d-%Y", "%d %b %Y",
+     "%d-%b-%Y",    "%d/%b/%Y",      "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y",
+     "%a %d %b %Y", "%a, %b %d, %Y", "%d/%m/%y",  "%m/%d/%y", "%d-%b-%y"});
 
 bool is_missing_date(std::string_view cell) {
   return CellValue::of({cell}, {}).kind == CellValue::missing || is_among(cell, "NaT nan NaN");
@@ -74,7 +75,7 @@ std::optional<ParsedTime> date_in(const std::string& cell, std::string_view form
                      fields.tm_gmtoff < 0 ? '-' : '+', ahead / 60, ahead % 60));
 }
 
-/// ISO 8601 counts under any spelling, since that is what ndc appends to a file.
+/// ISO 8601 counts under any spelling, since it can be read in only one way.
 std::optional<ParsedTime> cell_date(const std::string& given, std::string_view format,
                                     bool is_chosen) {
   const std::string_view cell = trimmed(given, " ");
@@ -120,6 +121,23 @@ SourcePtr open_dates(const ParsedPtr& parsed, Index column, std::string format, 
 
 }  // namespace
 
+std::string respelt_date(const std::string& text, const std::string& spelling) {
+  const std::optional<ParsedTime> date = parse_iso_time(text);
+  if (!date || date->unit < TimeUnit::day || date->unit == TimeUnit::generic || text.find('-') != 4)
+    return text;
+  const std::time_t seconds = date->steps_in(DType::datetime64.with_step(TimeUnit::second)).value();
+  std::tm fields{};
+  std::array<char, 64> day{};
+  if (date->has_offset ||
+      std::strftime(day.data(), day.size(), spelling.c_str(), gmtime_r(&seconds, &fields)) == 0)
+    return text;
+  constexpr std::size_t clock_start = std::string_view("2024-02-29T").size();
+  return day.data() +
+         (date->unit == TimeUnit::day
+              ? ""
+              : " " + text.substr(clock_start) + (date->unit == TimeUnit::hour ? ":00" : ""));
+}
+
 bool begins_with_date(const ParsedFile& parsed, Index column, const std::string& format) {
   bool is_date = false;
   scan_cells(parsed, column, [&](Index /*row*/, const std::string& cell) {
@@ -135,6 +153,7 @@ DateColumn find_dates(const ParsedPtr& parsed, Index column, const std::string& 
   std::vector<std::string_view> spellings(usual_spellings.begin(), usual_spellings.end());
   if (is_chosen) spellings = {format};
   std::optional<TimeUnit> unit;
+  bool has_other_spelling = false;
   std::string doubtful;
   std::string why_not;
   scan_cells(*parsed, column, [&](Index row, const std::string& cell) {
@@ -149,6 +168,7 @@ DateColumn find_dates(const ParsedPtr& parsed, Index column, const std::string& 
     });
     if (first && first->unit != TimeUnit::generic)
       unit = std::max(unit.value_or(first->unit), first->unit);
+    if (first && first->unit != TimeUnit::generic && cell.find('-') != 4) has_other_spelling = true;
     if (first && doubtful.empty() && !is_chosen && spellings[0].ends_with("%y")) doubtful = cell;
     if (!first && (unit || is_chosen))
       why_not = formatted("row {} has '{}', which is no date like those above it", row + 1,
@@ -156,7 +176,7 @@ DateColumn find_dates(const ParsedPtr& parsed, Index column, const std::string& 
     return first.has_value();
   });
   if (spellings.empty() && is_chosen) throw Error("cannot read {} as dates: {}", address, why_not);
-  if (spellings.empty() || !unit) return {nullptr, why_not};
+  if (spellings.empty() || !unit) return {nullptr, why_not, has_other_spelling};
   if (!doubtful.empty() && (spellings.size() > 1 || spellings[0].ends_with("%y"))) {
     Strings choices;
     for (const std::string_view spelling : spellings)
@@ -169,7 +189,10 @@ DateColumn find_dates(const ParsedPtr& parsed, Index column, const std::string& 
         true};
   }
   return {open_dates(parsed, column, std::string(spellings[0]), is_chosen,
-                     DType::datetime64.with_step(*unit), address)};
+                     DType::datetime64.with_step(*unit), address),
+          {},
+          false,
+          std::string(has_other_spelling ? spellings[0] : "")};
 }
 
 }  // namespace ndc::io::csv

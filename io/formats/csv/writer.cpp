@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/warnings.h"
+#include "io/formats/csv/dates.h"
 #include "io/formats/csv/total_row.h"
 #include "io/store/replacement.h"
 
@@ -31,7 +32,9 @@ class RowWriter {
   }
 
   /// Quotes text that could be taken for something else, given the row that it is in.
-  void add_text(const std::string& text, bool is_alone, bool is_in_last_row) {
+  void add_text(std::string text, bool is_alone, bool is_in_last_row) {
+    if (column_ < style_.date_spellings.size() && !style_.date_spellings[column_].empty())
+      text = csv::respelt_date(text, style_.date_spellings[column_]);
     // Without the apostrophe, a spreadsheet would run it as a formula.
     const std::string safe = csv::resembles_formula(text) ? "'" + text : text;
     const bool is_plain =

@@ -8,6 +8,7 @@ struct RowStyle {
   char delimiter;
   std::string decimals = {};  ///< The mark of each column. A point, where there is none.
   std::string line_end = "\n";
+  Strings date_spellings = {};  ///< That of each column, where it is not ISO 8601.
 };
 
 void require_two_axes(const Item& item);

@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/storage/text_source.h"
 #include "io/store/byte_stream.h"
+#include "io/store/paths.h"
 
 namespace ndc::io::safetensors {
 namespace {
@@ -54,15 +55,18 @@ std::vector<Header> split_into_shards(const Header& checkpoint, Index shard_byte
 }  // namespace
 
 Header read_shards(const File& index) {
+  WeightMap files = read_weight_map(index);
   std::map<std::string, std::set<std::string>> wanted;
-  for (const auto& [tensor, file] : read_weight_map(index)) wanted[file].insert(tensor);
+  for (const auto& [tensor, file] : files) wanted[file].insert(tensor);
   Header checkpoint;
   for (auto& [file, names] : wanted) {
     // A link to the index is not followed, as in a cache whose files all link to blobs.
     Header shard = Header::read(File::open_for_reading(before_last_name(index.name()) + file));
     checkpoint.metadata.merge(shard.metadata);
     for (Tensor& tensor : shard.tensors) {
-      if (names.erase(tensor.name) > 0) checkpoint.tensors.push_back(std::move(tensor));
+      // Loaders also take a tensor that the index leaves out, and a save must not drop it.
+      if (names.erase(tensor.name) > 0 || files.emplace(tensor.name, file).second)
+        checkpoint.tensors.push_back(std::move(tensor));
     }
     if (!names.empty())
       throw Error("{} says that {} has '{}', but it has not", index.name(), file, *names.begin());
@@ -87,7 +91,11 @@ void commit_shards(const Header& checkpoint, Index shard_bytes, Replacement& ind
     return formatted("{}-{:05}-of-{:05}.safetensors", start, number + 1, shards.size());
   };
   std::string start = stem;
-  while (old_files.contains(name_of_shard(start, 0))) start += '+';
+  for (std::size_t number = 0; number < shards.size();) {
+    const bool is_taken = file_exists(folder + name_of_shard(start, number));
+    if (is_taken) start += '+';
+    number = is_taken ? 0 : number + 1;
+  }
   nlohmann::json files = nlohmann::json::object();
   Index total = 0;
   Strings written;
@@ -99,7 +107,7 @@ void commit_shards(const Header& checkpoint, Index shard_bytes, Replacement& ind
       // The old shards are about to go, so the new ones must have reached the disk.
       if (!old_files.empty()) shard.draft()->sync();
       shard.commit();
-      if (!shard.original()) written.push_back(folder + name);
+      written.push_back(folder + name);
       old_files.erase(name);
       for (const Tensor& tensor : shards[number].tensors) {
         files[tensor.name] = name;
