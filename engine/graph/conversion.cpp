@@ -6,14 +6,13 @@
 #include "engine/base/error.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/scalars.h"
-#include "engine/ops/conversions.h"
 #include "engine/storage/text.h"
 #include "engine/types/time_text.h"
 
 namespace ndc::graph {
 namespace {
 
-NodePtr operand_for(DType dtype) { return constant(Int128{dtype_as_operand(dtype)}, DType::int64); }
+NodePtr operand_for(DType dtype) { return constant(Int128{dtype.bits()}, DType::int64); }
 
 NodePtr apply_conversion(const NodePtr& array, DType dtype) {
   return apply_kernel(ufunc_named("convert"),

@@ -1,5 +1,6 @@
 #include "engine/ops/conversions.h"
 
+#include <bit>
 #include <charconv>
 #include <cstring>
 

@@ -72,6 +72,7 @@ void require_cast(DType from, DType to, Casting rule) {
 }
 
 DType promote(DType left, DType right) {
+  if (left == right) return left;
   if (!is_number(left) || !is_number(right)) return promote_other_than_numbers(left, right);
   if (is_ml_float(left) && is_safe(right, left)) return left;
   if (is_ml_float(right) && is_safe(left, right)) return right;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -90,6 +91,10 @@ class DType {
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison.
   constexpr auto operator<=>(const DType&) const = default;
+  constexpr bool operator==(const DType& other) const { return bits() == other.bits(); }
+
+  /// All of it as one number, which a kernel can take as an operand.
+  constexpr std::int64_t bits() const { return std::bit_cast<std::int64_t>(*this); }
 
  private:
   Id id_ = Id::boolean;
