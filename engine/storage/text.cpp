@@ -34,6 +34,7 @@ class TextHeap {
       return in_memory_.emplace_back(bytes);
     }
     if (std::ssize(free_) < bytes) map_more(bytes);
+    if ((bytes_since_release_ += bytes) > least_mapping) release_mapped_pages();
     return std::exchange(free_, free_.subspan(bytes)).first(bytes);
   }
 
@@ -45,20 +46,22 @@ class TextHeap {
   }
 
  private:
-  void release_mapped_pages() const {
+  static constexpr Index least_mapping = 8 * mebibyte;
+
+  void release_mapped_pages() {
+    bytes_since_release_ = 0;
     for (const std::span<char> part : mapped_) madvise(part.data(), part.size(), MADV_DONTNEED);
   }
 
   void map_more(Index bytes) {
-    constexpr Index least = 8 * mebibyte;
-    bytes = std::max(bytes, least);
+    // They grow, so that there are few to release.
+    bytes = std::max({bytes, least_mapping, round_up(spilled_bytes_ / 4, least_mapping)});
     if (!spill_) spill_ = File::create_spill();
     // Otherwise a full disk would be a signal, at some later write.
     spill_->reserve(spilled_bytes_, bytes);
     void* const data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
                             spill_->descriptor(), spilled_bytes_);
     if (data == MAP_FAILED) throw os_error("map", spill_->name());
-    release_mapped_pages();
     spilled_bytes_ += bytes;
     free_ = mapped_.emplace_back(static_cast<char*>(data), bytes);
     has_spilled_ = true;
@@ -69,6 +72,7 @@ class TextHeap {
   Index bytes_in_memory_ = 0;
   FilePtr spill_;
   Index spilled_bytes_ = 0;
+  Index bytes_since_release_ = 0;
   std::vector<std::span<char>> mapped_;
   std::span<char> free_;
   std::atomic<bool> has_spilled_ = false;

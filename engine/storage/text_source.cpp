@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/base/interrupt.h"
 #include "engine/storage/flat_source.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/text.h"
@@ -65,11 +64,10 @@ Strings read_strings(const Source& text, Index first, Index count) {
 }
 
 void for_each_batch(const Source& text, const std::function<void(Index, const Strings&)>& visit) {
-  const Index size = text.type().size();
-  for (Index first = 0; first < size; first += text_batch) {
-    throw_if_interrupted();
-    visit(first, read_strings(text, first, std::min(text_batch, size - first)));
-  }
+  const Index bytes =
+      2 * text.cost().per_element + static_cast<Index>(sizeof(Text) + sizeof(std::string));
+  for_each_run(text.type().size(), bytes,
+               [&](Index first, Index count) { visit(first, read_strings(text, first, count)); });
 }
 
 StringStorage string_storage_of(const Source& text) {

@@ -4,6 +4,7 @@
 #include "engine/storage/box_copy.h"
 #include "engine/storage/file_dtype.h"
 #include "engine/storage/runs.h"
+#include "engine/storage/text.h"
 #include "io/codecs/recode.h"
 
 namespace ndc::io {
@@ -46,8 +47,11 @@ struct FieldView {
   }
 };
 
-SourcePtr open_numbers(const Element& element, const FieldView& view, const std::string& address) {
-  const ArrayType type{element.dtype, view.shape};
+/// A source whose tiles suit the stored elements. `read` takes so many more bytes for each item.
+SourcePtr field_source(DType dtype, const FieldView& view, Index item_bytes,
+                       const std::string& address,
+                       std::function<void(const Region&, std::byte*)> read) {
+  const ArrayType type{dtype, view.shape};
   Layout layout = Layout::dense(type, c_order(type.ndim()));
   const Layout& stored = view.stored->layout();
   for (int axis = 0; axis < type.ndim(); ++axis) {
@@ -58,17 +62,20 @@ SourcePtr open_numbers(const Element& element, const FieldView& view, const std:
   }
   ReadCost cost = view.stored->cost();
   // A slice of an array-valued field reads the whole of it.
-  cost.per_element += view.stored_size() + element.size;
-  return function_source(
-      type, std::move(layout), cost, address,
-      [element, view](const Region& region, std::byte* out) {
-        const Index count = element_count(shape_of(region));
-        ScratchFrame frame;
-        std::byte* bytes = element.bits ? frame.take(count * element.size) : out;
-        view.gather(region, element.size, bytes);
-        if (!element.bits) return FileDType{element.dtype, element.big_endian}.decode(out, count);
-        element.bits->decode({bytes, element.size, element.big_endian}, count, element.dtype, out);
-      });
+  cost.per_element += view.stored_size() + item_bytes;
+  return function_source(type, std::move(layout), cost, address, std::move(read));
+}
+
+SourcePtr open_numbers(const Element& element, const FieldView& view, const std::string& address) {
+  const auto read = [element, view](const Region& region, std::byte* out) {
+    const Index count = element_count(shape_of(region));
+    ScratchFrame frame;
+    std::byte* bytes = element.bits ? frame.take(count * element.size) : out;
+    view.gather(region, element.size, bytes);
+    if (!element.bits) return FileDType{element.dtype, element.big_endian}.decode(out, count);
+    element.bits->decode({bytes, element.size, element.big_endian}, count, element.dtype, out);
+  };
+  return field_source(element.dtype, view, element.size, address, read);
 }
 
 std::string_view without_padding(std::string_view text, Element::Padding padding) {
@@ -77,38 +84,35 @@ std::string_view without_padding(std::string_view text, Element::Padding padding
   return text.substr(0, text.find_last_not_of(padders) + 1);
 }
 
-Strings read_field_strings(const Element& element, const FieldView& view,
-                           const std::string& address, Index first, Index count) {
-  if (element.size == 0) return Strings(count);
-  std::optional<Recoder> recoder;
-  if (element.kind == Kind::utf32)
-    recoder.emplace(element.big_endian ? "UTF-32BE" : "UTF-32LE", "UTF-8");
-  Strings strings;
-  for_each_box(view.shape, first, count, [&](const Region& box) {
-    std::string bytes(element_count(shape_of(box)) * element.size, '\0');
-    view.gather(box, element.size, reinterpret_cast<std::byte*>(bytes.data()));
-    for (std::size_t start = 0; start < bytes.size(); start += element.size) {
-      const std::string_view stored = std::string_view(bytes).substr(start, element.size);
-      const auto text = recoder ? recoder->convert(stored) : std::optional<std::string>(stored);
-      if (!text) throw Error("{} holds text that is not valid Unicode", address);
-      strings.emplace_back(without_padding(*text, element.padding));
+SourcePtr open_fixed_strings(const Element& element, const FieldView& view,
+                             const std::string& address) {
+  const bool is_utf32 = element.kind == Kind::utf32;
+  const auto read = [=](const Region& region, std::byte* out) {
+    const std::span strings(reinterpret_cast<Text*>(out), element_count(shape_of(region)));
+    if (element.size == 0) return void(std::ranges::fill(strings, Text{}));
+    std::optional<Recoder> recoder;
+    if (is_utf32) recoder.emplace(element.big_endian ? "UTF-32BE" : "UTF-32LE", "UTF-8");
+    ScratchFrame frame;
+    std::byte* bytes = frame.take(std::ssize(strings) * element.size);
+    view.gather(region, element.size, bytes);
+    for (Text& string : strings) {
+      const std::string_view stored(
+          reinterpret_cast<const char*>(std::exchange(bytes, bytes + element.size)), element.size);
+      const std::optional<std::string> recoded = recoder ? recoder->convert(stored) : std::nullopt;
+      if (recoder && !recoded) throw Error("{} holds text that is not valid Unicode", address);
+      string = make_text(without_padding(recoded ? *recoded : stored, element.padding));
     }
-  });
-  return strings;
+  };
+  return with_string_storage(field_source(DType::text, view, 2 * element.size, address, read),
+                             {is_utf32 ? 0 : element.size, element.declares_utf8 || is_utf32});
 }
 
 Member open_field(const Element& element, const FieldView& outer, const std::string& address) {
   const FieldView view = outer.inside(element);
   checked_ndim(std::ssize(view.shape));
   if (element.kind == Kind::number) return open_numbers(element, view, address);
-  if (element.kind == Kind::bytes || element.kind == Kind::utf32) {
-    return text_source(address, view.shape,
-                       [element, view, address](Index first, Index count) {
-                         return read_field_strings(element, view, address, first, count);
-                       },
-                       {element.kind == Kind::bytes ? element.size : 0,
-                        element.declares_utf8 || element.kind == Kind::utf32});
-  }
+  if (element.kind == Kind::bytes || element.kind == Kind::utf32)
+    return open_fixed_strings(element, view, address);
   if (element.kind != Kind::record)
     throw Error("{} holds {}, which ndc does not read", address, element.description);
   Listing table{address, {}, view.shape};

@@ -18,7 +18,8 @@ TEST_CASE("no function hides an array's method of the same name") {
   for (const std::string& name : builtin_names()) {
     if (!name.starts_with(prefix)) continue;
     CAPTURE(name);
-    CHECK((find_method(Value(NodePtr()), name.substr(prefix.size())) == find_function(name)));
+    CHECK((find_method(Value(constant(0.0, DType::float64)), name.substr(prefix.size())) ==
+           find_function(name)));
     ++methods;
   }
   CHECK(methods > 0);

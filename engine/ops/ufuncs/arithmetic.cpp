@@ -4,7 +4,7 @@
 #include "engine/ops/simd/eigen.h"
 #include "engine/ops/simd/sleef.h"
 #include "engine/ops/ufuncs/define.h"
-#include "engine/ops/ufuncs/durations.h"
+#include "engine/ops/ufuncs/time_arithmetic.h"
 
 // Floats go through Eigen. It has no packets for most integer types, so those are plain loops that
 // the compiler vectorises.
@@ -18,19 +18,7 @@ FlagFor<T> sign_bit(T x) {
   return static_cast<FlagFor<T>>(wrapping(x) & wrapping(std::numeric_limits<T>::min()));
 }
 
-/// `steps` as a time, unless an operand is NaT.
-template <Time T>
-T time_or_nat(std::uint64_t steps, auto... operands) {
-  return (is_nan(operands) | ...) ? not_a_time<T> : static_cast<T>(steps);
-}
-
-/// A time that lands on the value of NaT is out of range too.
-Fault time_fault(bool has_overflowed, std::int64_t steps, auto... operands) {
-  const bool is_lost = has_overflowed || is_nan(Timedelta{steps});
-  return is_lost && !(is_nan(operands) | ...) ? Fault::time_overflow : Fault::none;
-}
-
-struct Add {
+struct Add : AddingTimes {
   static constexpr UfuncInfo info{.name = "add",
                                   .help = "x + y. For bools, whether either is true.",
                                   .example = "add(1, 2)",
@@ -64,20 +52,11 @@ struct Add {
   static T apply(T x, T y) {
     return x + y;
   }
-  template <Time X, Time Y>
-  static auto apply(X x, Y y) {
-    using Sum = std::conditional_t<std::same_as<X, Y>, Timedelta, Datetime>;
-    return time_or_nat<Sum>(wrapping(steps_of(x)) + wrapping(steps_of(y)), x, y);
-  }
-  static Fault fault(Time auto x, Time auto y) {
-    std::int64_t sum = 0;
-    const bool has_overflowed = __builtin_add_overflow(steps_of(x), steps_of(y), &sum);
-    return time_fault(has_overflowed, sum, x, y);
-  }
+  using AddingTimes::apply;
   static Text apply(Text x, Text y) { return concatenated(x, y); }
 };
 
-struct Subtract {
+struct Subtract : SubtractingTimes {
   static constexpr UfuncInfo info{
       .name = "subtract",
       .help = "x - y.",
@@ -101,19 +80,10 @@ struct Subtract {
   static T apply(T x, T y) {
     return x - y;
   }
-  template <Time X, Time Y>
-  static auto apply(X x, Y y) {
-    using Difference = std::conditional_t<std::same_as<X, Y>, Timedelta, Datetime>;
-    return time_or_nat<Difference>(wrapping(steps_of(x)) - wrapping(steps_of(y)), x, y);
-  }
-  static Fault fault(Time auto x, Time auto y) {
-    std::int64_t difference = 0;
-    const bool has_overflowed = __builtin_sub_overflow(steps_of(x), steps_of(y), &difference);
-    return time_fault(has_overflowed, difference, x, y);
-  }
+  using SubtractingTimes::apply;
 };
 
-struct Multiply {
+struct Multiply : MultiplyingTimes {
   static constexpr UfuncInfo info{.name = "multiply",
                                   .help = "x * y. For bools, whether both are true.",
                                   .example = "multiply(2, 3)",
@@ -156,22 +126,7 @@ struct Multiply {
   static T apply(T x, T y) {
     return complex_product(x, y);
   }
-  static Timedelta apply(std::same_as<Timedelta> auto x, std::int64_t y) {
-    return time_or_nat<Timedelta>(wrapping(steps_of(x)) * wrapping(y), x);
-  }
-  static Timedelta apply(std::same_as<Timedelta> auto x, double y) {
-    return whole_steps(steps_as_float(x) * y);
-  }
-  static Timedelta apply(auto x, std::same_as<Timedelta> auto y) { return apply(y, x); }
-  static Fault fault(std::same_as<Timedelta> auto x, std::int64_t y) {
-    std::int64_t product = 0;
-    const bool has_overflowed = __builtin_mul_overflow(steps_of(x), y, &product);
-    return time_fault(has_overflowed, product, x);
-  }
-  static Fault fault(std::same_as<Timedelta> auto x, double y) {
-    return fault_of_steps(steps_as_float(x) * y);
-  }
-  static Fault fault(auto x, std::same_as<Timedelta> auto y) { return fault(y, x); }
+  using MultiplyingTimes::apply;
 };
 
 struct Divide : DividingTimes {

@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "engine/ops/ufuncs/define.h"
-#include "engine/ops/ufuncs/durations.h"
+#include "engine/ops/ufuncs/time_arithmetic.h"
 
 namespace ndc::ops::NDC_ISA {
 namespace {

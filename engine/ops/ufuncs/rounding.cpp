@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "engine/ops/ufuncs/define.h"
-#include "engine/ops/ufuncs/durations.h"
+#include "engine/ops/ufuncs/time_arithmetic.h"
 
 namespace ndc::ops::NDC_ISA {
 namespace {

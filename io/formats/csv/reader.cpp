@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mutex>
 #include <set>
 
 #include "engine/base/warnings.h"
@@ -103,14 +104,14 @@ Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& mark
       continue;
     }
     // Looking for dates takes a pass over the column, so it is done once.
-    table.members.emplace_back(name,
-                               [=, format = dated.contains(column) ? options.text.date_format : "",
-                                is_raw = options.raw && !dated.contains(column),
-                                opened = std::make_shared<std::optional<Member>>()] {
-                                 if (!*opened)
-                                   *opened = open_words(parsed, column, address, is_raw, format);
-                                 return opened->value();
-                               });
+    const bool is_dated = dated.contains(column);
+    const auto opened = std::make_shared<std::pair<std::mutex, std::optional<Member>>>();
+    table.members.emplace_back(name, [=, format = is_dated ? options.text.date_format : "",
+                                      is_raw = options.raw && !is_dated] {
+      const std::lock_guard lock(opened->first);
+      if (!opened->second) opened->second = open_words(parsed, column, address, is_raw, format);
+      return opened->second.value();
+    });
   }
   if (dated.empty() && std::ranges::none_of(parsed->columns(), &ColumnSummary::has_text))
     table.matrix = open_numbers(parsed, {0, width}, 2, marks, file);
