@@ -51,6 +51,7 @@ const std::multimap<std::string_view, Definition>& definitions() {
 }
 
 bool is_listed(DType dtype, std::string_view dtypes) {
+  if (!is_numpy_number(dtype)) return false;
   const std::string_view code = info_of(dtype).code;
   return dtypes == "*" || is_among(code, dtypes) ||
          (computed_as(dtype) == dtype && is_among(code.substr(0, 1), dtypes));
