@@ -38,9 +38,13 @@ void require_alike(const std::vector<io::Match>& matches, const std::vector<Trai
   }
 }
 
+std::string member_pattern(const std::string& pattern, std::string_view name) {
+  return formatted("{}{}{}", pattern, pattern.find(':') == pattern.npos ? ":" : "/", name);
+}
+
 std::string hint_to_name_member(const std::string& pattern) {
-  return formatted("name the member to stack in the pattern: '{}{}NAME'", pattern,
-                   pattern.find(':') == pattern.npos ? ":" : "/");
+  return formatted("name the member to stack in the pattern: '{}'",
+                   member_pattern(pattern, "NAME"));
 }
 
 Member array_to_stack(const GroupPtr& group, const std::string& pattern) {
@@ -183,7 +187,7 @@ Value stack_of_groups(const std::vector<io::Match>& matches, const std::string& 
       for (io::Match& match : members)
         match.address.member = join_member_paths(match.address.member, name);
       return made->emplace(stack_of_parts(
-          members, pattern + (pattern.find(':') == pattern.npos ? ":" : "/") + name,
+          members, member_pattern(pattern, name),
           [&](std::size_t file) { return member_value(all->second[file], name); }, true));
     });
   }

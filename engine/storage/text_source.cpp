@@ -38,19 +38,18 @@ class TextSource final : public FlatSource {
 
 }  // namespace
 
-SourcePtr text_source(std::string address, Shape shape, ReadStrings read,
+SourcePtr text_source(std::string address, const Shape& shape, ReadStrings read,
                       const StringStorage& storage) {
-  return std::make_shared<TextSource>(std::move(address), std::move(shape), std::move(read),
-                                      storage);
+  return std::make_shared<TextSource>(std::move(address), shape, std::move(read), storage);
 }
 
-SourcePtr text_in_memory(std::string address, Shape shape, Strings strings,
+SourcePtr text_in_memory(std::string address, const Shape& shape, Strings strings,
                          const StringStorage& storage) {
   const auto all = std::make_shared<const Strings>(std::move(strings));
   const auto read = [all](Index first, Index count) {
     return Strings(all->begin() + first, all->begin() + first + count);
   };
-  return text_source(std::move(address), std::move(shape), read, storage);
+  return text_source(std::move(address), shape, read, storage);
 }
 
 Strings read_strings(const Source& text, Index first, Index count) {

@@ -15,10 +15,10 @@ using Strings = std::vector<std::string>;
 /// Gives `count` strings, at least one, from position `first` in C order. Thread-safe.
 using ReadStrings = std::function<Strings(Index first, Index count)>;
 
-SourcePtr text_source(std::string address, Shape shape, ReadStrings read,
+SourcePtr text_source(std::string address, const Shape& shape, ReadStrings read,
                       const StringStorage& storage = {});
 
-SourcePtr text_in_memory(std::string address, Shape shape, Strings strings,
+SourcePtr text_in_memory(std::string address, const Shape& shape, Strings strings,
                          const StringStorage& storage = {});
 
 /// How many strings are worth reading at once.

@@ -31,6 +31,7 @@ enum class TimeUnit : std::uint8_t {
   generic,
 };
 
+// NOLINTNEXTLINE(performance-enum-size): a DType may have no padding.
 enum class Calendar : std::uint16_t { proleptic_gregorian };
 
 /// A logical type: what elements mean. Its row of `dtype_table` says how they lie in memory. Ask
@@ -146,7 +147,7 @@ struct DTypeInfo {
   /// As in std::numeric_limits, and for a complex dtype those of each part.
   int digits = 0;
   int max_exponent = 0;
-  int min_exponent = 3 - max_exponent;
+  int min_exponent = 0;
   /// If not, what is too large becomes NaN.
   bool has_infinity = true;
 };
@@ -164,14 +165,15 @@ inline constexpr auto dtype_table = [] {
       {DType::uint32, "uint32", "u4", "I", Kind::unsigned_integer, Physical::uint32, 32},
       {DType::int64, "int64", "i8", "l", Kind::signed_integer, Physical::int64, 63},
       {DType::uint64, "uint64", "u8", "L", Kind::unsigned_integer, Physical::uint64, 64},
-      {DType::float16, "float16", "f2", "e", Kind::real, Physical::uint16, 11, 16},
-      {DType::float32, "float32", "f4", "f", Kind::real, Physical::float32, 24, 128},
-      {DType::float64, "float64", "f8", "d", Kind::real, Physical::float64, 53, 1024},
-      {DType::complex64, "complex64", "c8", "F", Kind::complex, Physical::complex64, 24, 128},
-      {DType::complex128, "complex128", "c16", "D", Kind::complex, Physical::complex128, 53, 1024},
-      {DType::bfloat16, "bfloat16", "", "", Kind::real, Physical::uint16, 8, 128},
+      {DType::float16, "float16", "f2", "e", Kind::real, Physical::uint16, 11, 16, -13},
+      {DType::float32, "float32", "f4", "f", Kind::real, Physical::float32, 24, 128, -125},
+      {DType::float64, "float64", "f8", "d", Kind::real, Physical::float64, 53, 1024, -1021},
+      {DType::complex64, "complex64", "c8", "F", Kind::complex, Physical::complex64, 24, 128, -125},
+      {DType::complex128, "complex128", "c16", "D", Kind::complex, Physical::complex128, 53, 1024,
+       -1021},
+      {DType::bfloat16, "bfloat16", "", "", Kind::real, Physical::uint16, 8, 128, -125},
       {DType::float8_e4m3fn, "float8_e4m3fn", "", "", Kind::real, Physical::uint8, 4, 9, -5, false},
-      {DType::float8_e5m2, "float8_e5m2", "", "", Kind::real, Physical::uint8, 3, 16},
+      {DType::float8_e5m2, "float8_e5m2", "", "", Kind::real, Physical::uint8, 3, 16, -13},
       {DType::timedelta64, "timedelta64", "m8", "m", Kind::timedelta, Physical::int64},
       {DType::datetime64, "datetime64", "M8", "M", Kind::datetime, Physical::int64},
       {DType::text, "text", "U", "T", Kind::text, Physical::text},

@@ -23,7 +23,11 @@ To truncated(From x) {
 
 template <class To, class From>
 To converted(From x) {
-  if constexpr (std::same_as<To, bool>) {
+  if constexpr (SmallFloat<From>) {
+    return widened(x);
+  } else if constexpr (SmallFloat<To>) {
+    return narrowed<To>(x);
+  } else if constexpr (std::same_as<To, bool>) {
     return x != From{};
   } else if constexpr (Complex<To> && !Complex<From>) {
     return {static_cast<typename To::value_type>(x), 0};
@@ -72,17 +76,19 @@ template <class T>
 constexpr bool converts_by_float32 = is_ml_float(dtype_of<T>);
 
 template <class From, class To>
+constexpr bool is_one_step = (!SmallFloat<From> && !SmallFloat<To>) ||
+                             (converts_by_float32<From> && std::same_as<To, float>) ||
+                             (std::same_as<From, float> && converts_by_float32<To>);
+
+template <class From, class To>
 Fault cast(const std::byte* const* operands, std::byte* result, Index count) {
   const auto* x = elements<From>(operands[0]);
   auto* out = elements<To>(result);
   if constexpr (std::same_as<From, To>) {
     if (x != out) __builtin_memcpy(out, x, count * sizeof(To));
-  } else if constexpr (converts_by_float32<From> && std::same_as<To, float>) {
+  } else if constexpr (is_one_step<From, To>) {
 #pragma omp simd
-    for (Index index = 0; index < count; ++index) out[index] = widened(x[index]);
-  } else if constexpr (std::same_as<From, float> && converts_by_float32<To>) {
-#pragma omp simd
-    for (Index index = 0; index < count; ++index) out[index] = narrowed<To>(x[index]);
+    for (Index index = 0; index < count; ++index) out[index] = converted<To>(x[index]);
   } else if constexpr (converts_by_float32<From> || converts_by_float32<To>) {
     constexpr Index step = 256;
     std::array<float, step> floats;
@@ -93,9 +99,6 @@ Fault cast(const std::byte* const* operands, std::byte* result, Index count) {
       cast<From, float>(&first, between, part);
       cast<float, To>(&between, reinterpret_cast<std::byte*>(out + done), part);
     }
-  } else if constexpr (!std::same_as<From, Half> && !std::same_as<To, Half>) {
-#pragma omp simd
-    for (Index index = 0; index < count; ++index) out[index] = converted<To>(x[index]);
   } else {
     constexpr Index step = 256;
     std::array<float, step> floats;

@@ -61,7 +61,7 @@ SourcePtr open_other_floats(const Tensor& tensor, const SourcePtr& bytes) {
     for (Index index = element_count(shape_of(region)); index-- > 0;)
       reinterpret_cast<float*>(out)[index] = values[std::to_integer<int>(out[index])];
   };
-  const Metadata metadata{
+  Metadata metadata{
       .encoding = shared(
           Encoding{std::make_shared<ElementEncoding>(ElementEncoding{
                        .kind = ElementEncoding::Kind::other_float,
