@@ -95,12 +95,16 @@ char* take_text_bytes(Index bytes) {
 
 Text text_of_parts(std::string_view first, std::string_view second) {
   const std::size_t size = first.size() + second.size();
+  const auto copy_to = [&](char* bytes) {
+    second.copy(bytes + first.copy(bytes, first.size()), second.size());
+    return bytes;
+  };
+  if (size > longest_inline) {
+    const char* const bytes = copy_to(take_text_bytes(static_cast<Index>(size)));
+    return {reinterpret_cast<std::uintptr_t>(bytes), long_flag | size};
+  }
   Text text{};
-  char* const bytes = size > longest_inline ? take_text_bytes(static_cast<Index>(size))
-                                            : reinterpret_cast<char*>(&text);
-  second.copy(bytes + first.copy(bytes, first.size()), second.size());
-  if (size > longest_inline) return {reinterpret_cast<std::uintptr_t>(bytes), long_flag | size};
-  bytes[longest_inline] = static_cast<char>(size);
+  copy_to(reinterpret_cast<char*>(&text))[longest_inline] = static_cast<char>(size);
   return text;
 }
 
