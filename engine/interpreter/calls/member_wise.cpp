@@ -85,12 +85,14 @@ class MemberWiseCall {
         std::make_shared<Dictionary>(std::vector<Dictionary::Entry>(), std::nullopt,
                                      attributes_without_conflicts(groups), 1, origin);
     ancestors_.push_back(identity);
+    const bool is_first_a_stack = origin_of(groups[0]) == Dictionary::Origin::stack;
     const std::set<std::string> auxiliaries = auxiliary_coordinates(groups[0]);
     for (const std::string& name : member_names(groups[0])) {
       throw_if_interrupted();
       const Value first = member_value(groups[0], name);
       // The members that remain carry their coordinates with them.
-      if (dimension_names_of(first) == (is_stack ? Strings{"", name} : Strings{name})) continue;
+      if (dimension_names_of(first) == (is_first_a_stack ? Strings{"", name} : Strings{name}))
+        continue;
       std::vector<Argument> members = given;
       for (Argument& argument : members) {
         if (is_plain_group(argument.value))
