@@ -16,35 +16,43 @@ SourcePtr all_elements(const SourcePtr& array) {
                                        : array;
 }
 
+/// Two sparse arrays at the positions that either of them stores.
+struct PairedEntries {
+  algorithms::SparseArray both;
+  std::array<NodePtr, 2> values;
+};
+
+/// Nothing unless both are sparse.
+std::optional<PairedEntries> paired_entries(const SourcePtr& reference, const SourcePtr& other) {
+  if (!is_sparse(reference->structure()) || !is_sparse(other->structure())) return std::nullopt;
+  const algorithms::SparseArray first = to_sparse(sparse_value(reference));
+  const algorithms::SparseArray second = to_sparse(sparse_value(other));
+  const algorithms::SparseArray both = algorithms::with_positions_of_both(first, second);
+  return {{both, {algorithms::elements_at(first, both), algorithms::elements_at(second, both)}}};
+}
+
 }  // namespace
 
 algorithms::Mismatch mismatch_between(const SourcePtr& reference, const SourcePtr& other,
                                       const algorithms::Tolerance& tolerance) {
-  if (!is_sparse(reference->structure()) || !is_sparse(other->structure()))
-    return algorithms::compare(all_elements(reference), all_elements(other), tolerance);
-  const algorithms::SparseArray first = to_sparse(sparse_value(reference));
-  const algorithms::SparseArray second = to_sparse(sparse_value(other));
-  const algorithms::SparseArray both = algorithms::with_positions_of_both(first, second);
+  const std::optional<PairedEntries> entries = paired_entries(reference, other);
+  if (!entries) return algorithms::compare(all_elements(reference), all_elements(other), tolerance);
   algorithms::Mismatch found =
-      algorithms::compare(exec::computed_source(algorithms::elements_at(first, both)),
-                          exec::computed_source(algorithms::elements_at(second, both)), tolerance);
+      algorithms::compare(exec::computed_source(entries->values[0]),
+                          exec::computed_source(entries->values[1]), tolerance);
   if (found.count == 0) return found;
   const Index entry = std::exchange(found.position, {})[0];
-  for (const NodePtr& positions : both.positions)
+  for (const NodePtr& positions : entries->both.positions)
     found.position.push_back(
         static_cast<Index>(integer_value(exec::read_number(subscript(positions, {entry})))));
   return found;
 }
 
 double relative_error(const SourcePtr& reference, const SourcePtr& other) {
-  std::array<NodePtr, 2> sides;
-  if (is_sparse(reference->structure()) && is_sparse(other->structure())) {
-    const std::array parts{to_sparse(sparse_value(reference)), to_sparse(sparse_value(other))};
-    const algorithms::SparseArray both = algorithms::with_positions_of_both(parts[0], parts[1]);
-    sides = {algorithms::elements_at(parts[0], both), algorithms::elements_at(parts[1], both)};
-  } else {
-    sides = {make_leaf(all_elements(reference)), make_leaf(all_elements(other))};
-  }
+  const std::optional<PairedEntries> entries = paired_entries(reference, other);
+  const std::array sides =
+      entries ? entries->values
+              : std::array{make_leaf(all_elements(reference)), make_leaf(all_elements(other))};
   const NodePtr are_finite = each("isfinite", sides[0]) & each("isfinite", sides[1]);
   const auto norm = [&](const NodePtr& values) {
     // Squares could overflow, or vanish, only if they come from float64.

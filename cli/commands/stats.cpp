@@ -69,7 +69,7 @@ int run_stats(std::span<const std::string> addresses, const CommandLine& line) {
   std::vector<io::Row> rows;
   std::vector<Json> objects;
   bool has_failed = false;
-  std::array<Int128, 7> totals{};
+  std::array<std::optional<Int128>, 7> totals{};  // Only the counts have one.
   const auto add = [&](const Member& member, const std::string& label) {
     io::Row titles{{"path"}, {"dtype"}, {"shape"}};
     io::Row row{{label}, {kind_name(member)}, {formatted("{}", shape_of(member))}};
@@ -78,7 +78,8 @@ int run_stats(std::span<const std::string> addresses, const CommandLine& line) {
     for (const Figure& figure : figures_of(std::get<SourcePtr>(member))) {
       const auto& [name, value, dtype] = figure;
       titles.push_back({name});
-      *total++ += value && figure.is_count() ? integer_value(*value) : 0;
+      if (figure.is_count()) *total = total->value_or(0) + (value ? integer_value(*value) : 0);
+      ++total;
       if (value && is_time(dtype)) {
         object[name] =
             row.emplace_back(io::Cell{time_text(static_cast<Index>(integer_value(*value)), dtype)})
@@ -109,9 +110,8 @@ int run_stats(std::span<const std::string> addresses, const CommandLine& line) {
   // A program that reads CSV or JSON would take the totals for one more array.
   if (rows.size() > 2 && printing.format != PrintFormat::csv) {
     io::Row row{{"total"}, {""}, {counted(std::ssize(rows) - 1, "array")}};
-    for (const Int128 total : totals)
-      row.push_back(
-          {Figure{rows[0][row.size()].text.c_str()}.is_count() ? integer_text(total) : "", true});
+    for (const std::optional<Int128>& total : totals)
+      row.push_back({total ? integer_text(*total) : "", true});
     rows.push_back(std::move(row));
   }
   write_standard_output(printing.format == PrintFormat::json ? report_lines(objects) + "\n"

@@ -23,6 +23,11 @@ DTypeKind broad_kind(DType dtype) {
   return is_integer(dtype) ? DTypeKind::signed_integer : kind_of(dtype);
 }
 
+/// A named or sparse array keeps its kind.
+Value with_dtype(const Value& value, DType dtype) {
+  return value.kind() ? call("astype", {value, dtype}) : as_type(value, dtype);
+}
+
 /// With --append, a single value is one row, so that the next can follow it.
 Value with_first_axis(const Value& value) {
   if (holds_text(value) && shape_in(value).empty()) return with_ndim(to_array(value), 1);
@@ -137,21 +142,18 @@ Value ItemConverter::cast_to_save(const Value& value) const {
   const DType dtype = options_.dtype.value();
   if (value.kind() && dtype == to_array(value)->dtype()) return value;
   require_cast(to_array(value)->dtype(), dtype, options_.casting);
-  return value.kind() ? call("astype", {value, dtype}) : as_type(value, dtype);
+  return with_dtype(value, dtype);
 }
 
 Value ItemConverter::in_stored_dtype(const Value& value, const std::string& name, bool is_column) {
   const DType dtype = to_array(value)->dtype();
-  const auto as = [&](DType other) {
-    return value.kind() ? call("astype", {value, other}) : Value(as_type(value, other));
-  };
   // h5py misreads the other fields of a record that has such a float.
   if (is_ml_float(dtype) && (!format_.holds_ml_floats || is_column)) {
     widened_.insert(name_of(dtype));
-    return as(DType::float32);
+    return with_dtype(value, DType::float32);
   }
   if (!is_time(dtype) || format_.times == io::TimeStorage::kept) return value;
-  if (format_.times == io::TimeStorage::as_text) return as(DType::text);
+  if (format_.times == io::TimeStorage::as_text) return with_dtype(value, DType::text);
   throw Error("{} has no {}{}", format_.name, dtype, name.empty() ? "" : ", which " + name + " is")
       .hint("save x.astype(int64), or use .npy, .npz, .h5, .nc or .csv");
 }

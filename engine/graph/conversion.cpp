@@ -19,6 +19,11 @@ NodePtr apply_conversion(const NodePtr& array, DType dtype) {
                       {array, operand_for(array->dtype()), operand_for(dtype)}, dtype);
 }
 
+/// A string that the dtype would round is an error.
+NodePtr exact_dates(const NodePtr& text, DType dtype) {
+  return apply_kernel(ufunc_named("exact_date"), {text, operand_for(dtype)}, dtype);
+}
+
 }  // namespace
 
 NodePtr converted(const NodePtr& array, DType dtype) {
@@ -30,8 +35,7 @@ NodePtr converted(const NodePtr& array, DType dtype) {
   if (is_time(dtype) && dtype.unit() == TimeUnit::generic) {
     if (is_time(from) && from.unit() != TimeUnit::generic)
       return converted(array, dtype.with_step_of(from));
-    if (is_datetime(dtype) && is_text(from))
-      return apply_kernel(ufunc_named("exact_date"), {array, operand_for(dtype)}, dtype);
+    if (is_datetime(dtype) && is_text(from)) return exact_dates(array, dtype);
     if (is_datetime(dtype) && array->size() > 0)
       throw Error("{} cannot become dates without a unit", from)
           .hint("name one, as in 'datetime64[s]'");
@@ -51,8 +55,7 @@ NodePtr converted(const NodePtr& array, DType dtype) {
 
 NodePtr cast_with_same_meaning(const NodePtr& array, DType dtype) {
   const DType from = array->dtype();
-  if (is_text(from) && is_datetime(dtype))
-    return apply_kernel(ufunc_named("exact_date"), {array, operand_for(dtype)}, dtype);
+  if (is_text(from) && is_datetime(dtype)) return exact_dates(array, dtype);
   if (from.id() == dtype.id() || dtype == DType::boolean ||
       (is_integral(from) && is_timedelta(dtype)))
     return converted(array, dtype);

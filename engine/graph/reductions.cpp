@@ -182,7 +182,7 @@ const Loop& folding_loop(const Ufunc& ufunc, DType dtype, std::optional<DType> r
 
 NodePtr reduce_regrouped(const Ufunc& ufunc, const NodePtr& array, const ReduceOptions& options) {
   const Loop& loop = folding_loop(ufunc, array->dtype(), options.dtype);
-  // Only the extremes of times and text can be regrouped without a check.
+  // A fold does not report overflow, so durations are added by a sum, which does.
   if (!is_number(loop.output) && ufunc.info.identity != Identity::none)
     return reduce_sum(array, options);
   const NodePtr identity = identity_of(ufunc, loop.output);
