@@ -47,6 +47,19 @@ Strings dimension_names_of(const Value& value) {
   return kind_as<Named>(value) != nullptr ? names_of(axes_in(value)) : Strings();
 }
 
+/// Whether every group gives the member the same values, after broadcasting.
+bool agree_on_member(const std::vector<GroupPtr>& groups, const std::string& name) {
+  const Value first = member_value(groups[0], name);
+  try {
+    return std::ranges::none_of(std::span(groups).subspan(1), [&](const GroupPtr& other) {
+      return exec::holds_anywhere(
+          ~equal_or_both_nan(to_array(first), to_array(member_value(other, name))));
+    });
+  } catch (Error& error) {
+    throw error.about(name);
+  }
+}
+
 class MemberWiseCall {
  public:
   explicit MemberWiseCall(const Builtin& function) : function_(function) {}
@@ -99,7 +112,8 @@ class MemberWiseCall {
           argument.value = member_value(*argument.value.as<GroupPtr>(), name);
       }
       if (is_element_wise(function_) ? auxiliaries.contains(name) : lacks_named_axis(members)) {
-        result->set(name, first);
+        // As in xarray, a coordinate on which the operands disagree is dropped.
+        if (!is_element_wise(function_) || agree_on_member(groups, name)) result->set(name, first);
       } else if (!auxiliaries.contains(name)) {
         result->set(name, on_members(members, join_member_paths(path, name), is_stack));
       } else if (const auto same = is_stack ? shared_by_all_files(members) : std::nullopt) {
