@@ -58,12 +58,22 @@ ndc_prefer_static(codecs blosc snappy lz4 zstd z)
 add_library(ndc::lzf INTERFACE IMPORTED)
 target_include_directories(ndc::lzf INTERFACE ${lzf_INCLUDE_DIRS})
 
-# libzip's header, and the name by which io/store/zip.cpp loads it.
-file(REAL_PATH ${zip_LINK_LIBRARIES} libzip_file)
-string(REGEX MATCH "libzip\\.so\\.[0-9]+" NDC_LIBZIP ${libzip_file})
-add_library(ndc::zip INTERFACE IMPORTED)
-target_include_directories(ndc::zip INTERFACE ${zip_INCLUDE_DIRS})
-target_compile_definitions(ndc::zip INTERFACE NDC_LIBZIP="${NDC_LIBZIP}")
+# Defines ndc::<name>, for a library that is loaded on first use: its headers, and its versioned
+# file name as the variable and the macro NDC_LIB<NAME>.
+function(ndc_load_on_first_use name library headers)
+  string(TOUPPER NDC_LIB${name} variable)
+  file(REAL_PATH ${library} file)
+  string(REGEX MATCH "lib${name}\\.so\\.[0-9]+" file_name ${file})
+  set(${variable} ${file_name} PARENT_SCOPE)
+  add_library(ndc::${name} INTERFACE IMPORTED)
+  target_include_directories(ndc::${name} INTERFACE ${headers})
+  target_compile_definitions(ndc::${name} INTERFACE ${variable}="${file_name}")
+endfunction()
+
+ndc_load_on_first_use(zip ${zip_LINK_LIBRARIES} "${zip_INCLUDE_DIRS}")
+find_library(NDC_UNISTRING_FILE unistring REQUIRED)
+find_path(NDC_UNISTRING_FOLDER unicase.h REQUIRED)
+ndc_load_on_first_use(unistring ${NDC_UNISTRING_FILE} ${NDC_UNISTRING_FOLDER})
 
 # fmt's headers alone; engine/base/text.cpp says why.
 add_library(ndc::fmt INTERFACE IMPORTED)

@@ -15,7 +15,7 @@ set_source_files_properties(storage/box_copy.cpp storage/file_dtype.cpp PROPERTI
                             $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 ndc_add_part(ndc_evaluator ops graph plan backends/cpu exec)
-target_link_libraries(ndc_evaluator PUBLIC ndc_core PRIVATE ndc::random123)
+target_link_libraries(ndc_evaluator PUBLIC ndc_core PRIVATE ndc::random123 ndc::unistring)
 set_source_files_properties(ops/scalar_ufuncs.cpp ops/text_ufuncs.cpp ops/conversions.cpp PROPERTIES
                             COMPILE_DEFINITIONS NDC_ISA=baseline COMPILE_OPTIONS -fopenmp-simd)
 ndc_add_kernels(ndc_evaluator ops/ufuncs backends/cpu/kernels)

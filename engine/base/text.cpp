@@ -74,13 +74,12 @@ std::string last_name(std::string_view path) {
   return std::string(path.substr(path.rfind('/') + 1));
 }
 
-namespace {
-
-bool has_only_ascii(std::string_view text) {
+bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
-std::string with_letters_changed(std::string_view text, std::wint_t (*change)(std::wint_t)) {
+std::string case_folded(std::string_view text) {
+  if (is_ascii(text)) return lower_case(text);
   static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   std::string folded;
   // Without that locale nothing is switched, and only ASCII letters change.
@@ -91,7 +90,7 @@ std::string with_letters_changed(std::string_view text, std::wint_t (*change)(st
     std::array<char, MB_LEN_MAX> bytes{};
     const std::size_t size = std::mbrtowc(&letter, text.data(), text.size(), &state);
     const bool is_valid = size > 0 && size <= text.size();
-    const auto changed = static_cast<wchar_t>(change(letter));
+    const auto changed = static_cast<wchar_t>(std::towlower(letter));
     if (is_valid && changed != letter) {
       folded.append(bytes.data(), std::wcrtomb(bytes.data(), changed, &state));
     } else {
@@ -101,24 +100,6 @@ std::string with_letters_changed(std::string_view text, std::wint_t (*change)(st
   }
   uselocale(before);
   return folded;
-}
-
-}  // namespace
-
-std::string case_folded(std::string_view text) {
-  return has_only_ascii(text) ? lower_case(text) : with_letters_changed(text, std::towlower);
-}
-
-std::string in_upper_case(std::string_view text) {
-  if (has_only_ascii(text)) {
-    std::string upper(text);
-    for (char& letter : upper)
-      letter = static_cast<char>(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
-    return upper;
-  }
-  // The C library maps one letter to one.
-  const std::vector<std::string_view> pieces = split_text(text, "ß");
-  return with_letters_changed(joined({pieces.begin(), pieces.end()}, "SS"), std::towupper);
 }
 
 bool is_naturally_before(std::string_view left, std::string_view right) {

@@ -59,11 +59,10 @@ std::optional<Number> whole_text_as(std::string_view text);
 /// Only ASCII letters change.
 std::string lower_case(std::string_view text);
 
-/// UTF-8 text in lower case. Bytes that are not UTF-8 stay as they are.
-std::string case_folded(std::string_view text);
+bool is_ascii(std::string_view text);
 
-/// The same in upper case.
-std::string in_upper_case(std::string_view text);
+/// For matching UTF-8 names whatever their case. Bytes that are not UTF-8 stay as they are.
+std::string case_folded(std::string_view text);
 
 /// Digits compare as numbers, so that `run2` comes before `run10`.
 bool is_naturally_before(std::string_view left, std::string_view right);

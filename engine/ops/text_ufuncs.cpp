@@ -5,6 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/ops/ufuncs/define.h"
 #include "engine/ops/ufuncs/families.h"
+#include "engine/ops/letter_case.h"
 
 // What NumPy's `strings` functions are made of. Positions and lengths count code points.
 
@@ -28,7 +29,7 @@ struct Upper {
 struct Lower {
   static constexpr UfuncInfo info{.name = "lower", .help = "x in lower case."};
   using Loops = Unary<Texts>;
-  static Text apply(Text x) { return make_text(case_folded(view_of(x))); }
+  static Text apply(Text x) { return make_text(in_lower_case(view_of(x))); }
 };
 
 std::string_view last_character(std::string_view text) {

@@ -28,6 +28,5 @@ class Recoder {
 };
 
 bool is_utf8(std::string_view text);
-bool is_ascii(std::string_view text);
 
 }  // namespace ndc::io

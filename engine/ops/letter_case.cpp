@@ -1,0 +1,60 @@
+#include "engine/ops/letter_case.h"
+
+#include <unicase.h>
+#include <unistr.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "engine/base/error.h"
+#include "engine/base/shared_library.h"
+
+namespace ndc::ops {
+namespace {
+
+/// Only text beyond ASCII needs the library, so it is loaded on first use.
+template <class Function>
+Function* unistring_function(const char* name) {
+  static const SharedLibrary library(NDC_LIBUNISTRING);
+  if (auto* const function = library.function<Function>(name)) return function;
+  throw Error("changing the case of this text needs the library {}: {}", NDC_LIBUNISTRING,
+              library.failure());
+}
+
+std::string with_case_mapped(std::string_view text, decltype(u8_toupper)* map) {
+  static const auto first_invalid = unistring_function<decltype(u8_check)>("u8_check");
+  std::string mapped;
+  while (!text.empty()) {
+    const auto* const bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+    const std::uint8_t* const invalid = first_invalid(bytes, text.size());
+    const std::size_t valid = invalid != nullptr ? invalid - bytes : text.size();
+    std::size_t size = 0;
+    const std::unique_ptr<std::uint8_t, void (*)(void*)> result(
+        map(bytes, valid, nullptr, nullptr, nullptr, &size), std::free);
+    if (!result) throw std::bad_alloc();
+    mapped.append(reinterpret_cast<const char*>(result.get()), size).append(text.substr(valid, 1));
+    text.remove_prefix(std::min(valid + 1, text.size()));
+  }
+  return mapped;
+}
+
+}  // namespace
+
+std::string in_upper_case(std::string_view text) {
+  if (!is_ascii(text)) {
+    static const auto map = unistring_function<decltype(u8_toupper)>("u8_toupper");
+    return with_case_mapped(text, map);
+  }
+  std::string upper(text);
+  for (char& letter : upper)
+    letter = static_cast<char>(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
+  return upper;
+}
+
+std::string in_lower_case(std::string_view text) {
+  if (is_ascii(text)) return lower_case(text);
+  static const auto map = unistring_function<decltype(u8_tolower)>("u8_tolower");
+  return with_case_mapped(text, map);
+}
+
+}  // namespace ndc::ops

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ndc::ops {
+
+// Unicode's full mappings, as in Python, so one letter may become several. Bytes that are not UTF-8
+// stay as they are.
+
+std::string in_upper_case(std::string_view text);
+std::string in_lower_case(std::string_view text);
+
+}  // namespace ndc::ops
