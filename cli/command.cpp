@@ -88,6 +88,7 @@ class Command {
     }
     if (name != "diff" && !line_.option_for_diff.empty())
       throw Error("{} is an option of ndc diff", line_.option_for_diff);
+    if (name != "info" && line_.is_verbose) throw Error("-v is an option of ndc info");
     if (name.empty()) return std::nullopt;
     if (!line_.option_for_program.empty())
       throw Error("ndc {} does not take {}", name, line_.option_for_program);

@@ -137,6 +137,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
       ->excludes("-i");
   app.add_flag("--raw", line.session.reading.raw,
                "Read arrays as stored: not unpacked, named or sparse");
+  app.add_flag("-v,--verbose", line.is_verbose, "In ndc info, list every member and attribute");
   app.add_flag("--profile", line.profiles, "Report passes, bytes, buffers and peak memory");
   // Callbacks run in this order, so --strict wins.
   app.add_flag_callback(
@@ -188,6 +189,21 @@ std::vector<std::string> take_options(const CLI::App& app, std::span<const std::
   return options;
 }
 
+/// The program and its inputs, as a shell takes them. Options are left out: they change no value,
+/// and a string may be a secret.
+std::string command_text(const CommandLine& line) {
+  constexpr Index most_characters = 2000;
+  std::string text = line.script_path ? "ndc -f " + last_name(*line.script_path) : "ndc";
+  for (const std::string& word : line.positionals) {
+    Strings parts;
+    for (const std::string_view part : split_text(word, "'")) parts.emplace_back(part);
+    const bool needs_quotes = word.find_first_of(" \t\n\"'()[]{}*?$&|;<>\\`#~!") != word.npos;
+    text += needs_quotes ? " '" + joined(parts, "'\\''") + "'" : " " + word;
+  }
+  const std::string shown(first_characters(text, most_characters));
+  return one_line(shown) + (shown.size() < text.size() ? " ..." : "");
+}
+
 }  // namespace
 
 CommandLine parse_command_line(std::span<const std::string> arguments,
@@ -213,6 +229,7 @@ CommandLine parse_command_line(std::span<const std::string> arguments,
     if (option->count() > 0 && option->get_group() == program_group)
       line.option_for_program = option->get_name();
   }
+  line.session.command = command_text(line);
   line.saving.storing = line.session.storing;
   line.is_quiet = app.count("-q") > 0;
   return line;

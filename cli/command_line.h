@@ -29,6 +29,7 @@ struct CommandLine {
   bool interactive = false;
   bool each = false;
   bool is_quiet = false;
+  bool is_verbose = false;
   bool profiles = false;
   std::optional<int> threads;
   std::optional<Index> memory;

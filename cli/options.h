@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "engine/base/warnings.h"
 #include "engine/types/casting.h"
+#include "io/conventions/saving/requested_encoding.h"
 #include "io/formats/options.h"
 
 namespace ndc::cli {
@@ -29,6 +31,8 @@ struct SaveOptions {
   std::optional<DType> dtype = {};
   Casting casting = Casting::same_kind;
   io::StoreOptions storing = {};
+  /// By the names of variables. One without a name is for a lone array.
+  std::map<std::string, io::RequestedEncoding> encodings = {};
 };
 
 enum class RunMode : std::uint8_t {
@@ -44,6 +48,9 @@ struct SessionOptions {
 
   /// What `save` does unless it is told otherwise.
   io::StoreOptions storing = {};
+
+  /// How the run was started, for the attribute `history`.
+  std::string command = {};
 
   RunMode mode = RunMode::run;
   bool records_saves = false;  ///< For Session::take_replaced().

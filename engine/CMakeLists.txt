@@ -32,7 +32,7 @@ ndc_embed_text(ndc_device ndc::device prelude_text backends/device/source/prelud
 ndc_embed_text(ndc_device ndc::device functions_text backends/device/source/functions/*.cl)
 
 ndc_add_part(ndc_algorithms algorithms algorithms/fourier algorithms/gather algorithms/scan algorithms/sort
-             algorithms/linalg algorithms/sparse)
+             algorithms/linalg algorithms/sparse algorithms/statistics)
 target_link_libraries(ndc_algorithms PUBLIC ndc_evaluator PRIVATE ndc::eigen ndc::random123)
 ndc_add_part(ndc_lapack COLD algorithms/linalg/lapack)
 target_link_libraries(ndc_lapack PUBLIC ndc_algorithms)
@@ -41,8 +41,8 @@ ndc_add_module(sort program algorithms/sort/highway_module/entry.cpp PkgConfig::
 ndc_add_part(ndc_interpreter interpreter interpreter/calls interpreter/text interpreter/values)
 target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser ndc_kinds)
 
-# The kinds are one layer with the interpreter, and a target of their own only to be compiled cold.
-ndc_add_part(ndc_kinds COLD interpreter/kinds)
+# The kinds and datasets are one layer with the interpreter, and a target of their own only to be compiled cold.
+ndc_add_part(ndc_kinds COLD interpreter/kinds interpreter/datasets)
 target_link_libraries(ndc_kinds PUBLIC ndc_interpreter)
 
 ndc_add_part(ndc_library COLD RECURSIVE library)

@@ -82,6 +82,22 @@ void check_sparse(const Item& item, const Format& format, const StoreOptions& op
 }
 
 Member Files::load(const Address& address, ReadOptions options) const {
+  return open(address, std::move(options), true);
+}
+
+bool Files::exists(const std::string& path) const {
+  return scheduler_.broadcast("whether a file exists", has_pending(path) || file_exists(path));
+}
+
+GroupPtr Files::peek(const Address& address) const {
+  try {
+    return exists(address.path) ? plain_group_in(open(address, {}, false)) : nullptr;
+  } catch (const Error&) {
+    return nullptr;  // If that matters, the save says why.
+  }
+}
+
+Member Files::open(const Address& address, ReadOptions options, bool is_noted) const {
   options.scheduler = &scheduler_;
   if (std::error_code ignored;
       address.is_standard_stream() || std::filesystem::is_other(address.path, ignored))
@@ -97,7 +113,7 @@ Member Files::load(const Address& address, ReadOptions options) const {
     }
     const ReadLog::Version version = ReadLog::Version::at(file);
     const Member root = open_path(address.path, options);
-    reads_.note(file, address.plain_member(), version, root, options);
+    if (is_noted) reads_.note(file, address.plain_member(), version, root, options);
     return member_at(root, address.member);
   }
   const Pending& saved = pending->second;
@@ -178,7 +194,7 @@ void Files::save_in_container(const Address& address, const Format& format, std:
                               const StoreOptions& options) {
   const std::string member = address.plain_member();
   for (Item& item : items) {
-    item.path = join_member_paths(member, item.path);
+    item.path = join_member_paths(item.is_beside ? parent_member_path(member) : member, item.path);
     if (item.link_target) item.link_target = join_member_paths(member, *item.link_target);
     if (item.path.empty() && !item.is_group()) item.path = format.array_member;
   }

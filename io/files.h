@@ -22,6 +22,13 @@ class Files {
 
   Member load(const Address& address, ReadOptions options) const;
 
+  /// Whether there is such a file, or will be once the saves so far are committed.
+  bool exists(const std::string& path) const;
+
+  /// The group at that address, for a save to see what is there. Null if there is none. Unlike
+  /// load(), this does not make later saves depend on it.
+  GroupPtr peek(const Address& address) const;
+
   /// The address must be a file, and the items' paths start from it. Only a container takes more
   /// than one item, or a group. Throws if that would undo what another process has done to
   /// something that load() gave.
@@ -56,6 +63,7 @@ class Files {
     mutable FilePtr copy = nullptr;  ///< Of the saves so far, for all processes to load.
   };
 
+  Member open(const Address& address, ReadOptions options, bool is_noted) const;
   std::unique_ptr<Replacement> lock(const Address& address, const std::string& file) const;
   void save_in_container(const Address& address, const Format& format, std::vector<Item> items,
                          const StoreOptions& options);

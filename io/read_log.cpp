@@ -43,7 +43,10 @@ void ReadLog::note(const std::string& file, const std::string& member, const Ver
   const std::string path = group ? member : "";
   if (path.empty()) reads.clear();
   reads.erase(reads.lower_bound(path + '/'), reads.lower_bound(path + char{'/' + 1}));
-  reads[path] = {version, group, {.raw = options.raw, .scheduler = options.scheduler}};
+  reads[path] = {
+      version,
+      group,
+      {.raw = options.raw, .decodes_times = options.decodes_times, .scheduler = options.scheduler}};
   if (group) recent_.push_back(group);
   if (recent_.size() > most_kept_open) recent_.pop_front();
 }
@@ -54,11 +57,11 @@ void ReadLog::require_current(const std::string& file, const std::string& name,
   if (found == reads_.end()) return;
   const auto& reads = found->second;
   const Version version = Version::at(file);
-  std::array<std::optional<Member>, 2> roots;  // Decoded and raw.
+  std::map<std::pair<bool, bool>, std::optional<Member>> roots;  // By how they are decoded.
   const auto require = [&](const Read& read, const std::string& path) {
     if (read.version == version || version == Version()) return;
     const GroupPtr before = read.root.lock();
-    std::optional<Member>& now = roots[read.options.raw ? 1 : 0];
+    std::optional<Member>& now = roots[{read.options.raw, read.options.decodes_times}];
     if (before && !now) now = open_path(file, read.options);
     if (before && is_same_in_both(before, *now, path)) return;
     throw Error("another process has changed {} since it was loaded, and this save would undo that",

@@ -1,5 +1,6 @@
 #include "cli/commands/json_report.h"
 #include "cli/commands/subcommands.h"
+#include "cli/output/dataset_summary.h"
 #include "cli/output/grid_text.h"
 #include "cli/output/streams.h"
 #include "engine/interpreter/values/groups.h"
@@ -63,13 +64,17 @@ struct Description {
     }
   }
 
-  std::string lines() const {
-    constexpr Index longest_value = 200;
+  std::string first_line() const {
     std::vector<std::string> parts;
     for (const io::Cell& cell : row()) {
       if (!cell.text.empty()) parts.push_back(one_line(cell.text));
     }
-    std::string text = joined(parts, "  ") + "\n";
+    return joined(parts, "  ") + "\n";
+  }
+
+  std::string lines() const {
+    constexpr Index longest_value = 200;
+    std::string text = first_line();
     for_each_attribute([](const Value& value) { return value_text(value, {.quote = true}); },
                        [](const Error& error) { return formatted("<{}>", error.what()); },
                        [&](const std::string& name, const std::string& value) {
@@ -101,15 +106,60 @@ struct Description {
   }
 };
 
+/// A line for each member, but a summary for the arrays of each dataset. Only what was asked for by
+/// name shows attributes.
+class ShortForm {
+ public:
+  std::string text_for(const Visit& visit, const std::string& label) {
+    if (visit.path.empty()) summarised_.clear();
+    if (summarised_.contains(visit.path)) return "";
+    const Description description(visit, label);
+    const GroupPtr group = visit.member ? plain_group_in(*visit.member) : nullptr;
+    if (const std::optional<Dataset> dataset = group ? dataset_in(group) : std::nullopt) {
+      for (const Variable& variable : dataset->variables)
+        summarised_.insert(join_member_paths(visit.path, variable.name));
+      return (label == "/" ? "" : description.first_line()) + dataset_summary(*dataset);
+    }
+    return description.first_line() +
+           (visit.path.empty() ? attributes_summary(description.metadata) : "");
+  }
+
+ private:
+  /// Without the groups and tables inside, and what cannot be opened.
+  static std::optional<Dataset> dataset_in(const GroupPtr& group) {
+    if (!is_dataset(group)) return std::nullopt;
+    NamedValues arrays;
+    for (const std::string& name : group->names()) {
+      try {
+        const Value member = exact_value_of(member_at(group, name));
+        if (member.is<NodePtr>() && (!member.kind() || kind_as<Named>(member) != nullptr))
+          arrays.emplace_back(name, member);
+      } catch (const Error&) {
+        continue;  // Its own line says why.
+      }
+    }
+    try {
+      return Dataset::of_arrays(arrays, group->metadata());
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
+  std::set<std::string> summarised_;
+};
+
 }  // namespace
 
 int run_info(std::span<const std::string> addresses, const CommandLine& line) {
   const PrintFormat format = line.session.printing.format;
   std::vector<Json> objects;
+  ShortForm short_form;
   if (format == PrintFormat::csv)
     write_standard_output(grid_text({{{"path"}, {"dtype"}, {"shape"}, {"storage"}}}, format));
   const bool all_opened = walk_files(
       addresses, line.session.reading, [&](const Visit& visit, const std::string& label) {
+        if (!line.is_verbose && format < PrintFormat::csv)
+          return write_standard_output(short_form.text_for(visit, label));
         const Description description(visit, label);
         if (format == PrintFormat::json) return objects.push_back(description.json());
         write_standard_output(format == PrintFormat::csv ? grid_text({description.row()}, format)

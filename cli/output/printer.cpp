@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/output/dataset_summary.h"
 #include "cli/output/grid_text.h"
 #include "cli/output/json.h"
 #include "cli/output/picture_text.h"
@@ -36,11 +37,21 @@ bool is_rectangular(const Value& value, Shape& shape) {
 }
 
 /// A file's group of one array prints as that array.
-Value printable(const Value& value) {
+Value printable(const Value& given) {
+  const Value value = data_only(given);
   const auto* group = value.as<GroupPtr>();
   if (group == nullptr || (*group)->rows() || dictionary_in(value) != nullptr) return value;
   const std::optional<Member> only = find_only_array(*group);
   return only ? value_of(*only) : value;
+}
+
+/// Whether it is a dataset that a function gave, and that a dict of its data would show badly.
+bool has_several_long_arrays(const Value& value) {
+  const Value data = data_only(value);
+  return dictionary_in(data) != nullptr && dictionary_in(data) != dictionary_in(value) &&
+         std::ranges::any_of(dictionary_in(data)->entries(), [](const Dictionary::Entry& entry) {
+           return shape_in(entry.second()).size() > 1;
+         });
 }
 
 bool is_one_cell(const Value& value) {
@@ -115,7 +126,7 @@ bool Printer::write_alone(const Value& given) {
     return true;
   }
   if (options_.format == PrintFormat::json) {
-    write_json(given, options_.precision, emit);
+    write_json(data_only(given), options_.precision, emit);
     return true;
   }
   if (options_.format == PrintFormat::csv) {
@@ -124,7 +135,9 @@ bool Printer::write_alone(const Value& given) {
   }
   const Value value = printable(given);
   const bool pretty = options_.format == PrintFormat::pretty;
-  if (const GroupPtr table = table_value(value)) {
+  if (pretty && has_several_long_arrays(given)) {
+    write(trimmed_end(dataset_summary(Dataset::of(given)), "\n"));
+  } else if (const GroupPtr table = table_value(value)) {
     write_table(table);
   } else if (const NodePtr array = tabular(value)) {
     if (!pretty && array->size() == 0) return false;

@@ -6,6 +6,8 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/datasets/dataset.h"
+#include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -14,6 +16,7 @@
 #include "engine/ops/number_text.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/walk.h"
+#include "engine/types/calendar.h"
 
 namespace ndc::cli {
 namespace {
@@ -81,7 +84,8 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
   if (const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
       encoding && (format_.stores == nullptr || !format_.stores(*encoding)))
     item.metadata = without_element_encoding(std::move(item.metadata));
-  if (is_plain_group(value)) return {std::move(item)};
+  if (is_plain_group(value) || (is_frame(value) && format_.is_container()))
+    return {std::move(item)};
   if (const GroupPtr table = table_value(value)) item.records = table_to_save(table);
   if (item.records) {
     item.structure = structure_with_names(item.metadata.dimension_names);
@@ -93,6 +97,12 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
   if (casts || to_array(cast) != to_array(own))
     item.metadata = without_element_encoding(metadata_of_part(item.metadata));
   if (cast.kind()) item.structure = cast.kind()->structure();
+  const io::RequestedEncoding* const requested =
+      encoding_for(path, is_member ? "" : own_name(value));
+  const DType dtype = requested != nullptr
+                          ? requested->apply_to(item.metadata, to_array(cast)->type(),
+                                                path.empty() ? "the array" : path)
+                          : to_array(cast)->dtype();
   if (is_text_array(cast)) {
     const NodePtr text = to_array(cast);
     // With only headers to go by, a format is given nothing to write.
@@ -102,9 +112,11 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
     item.records = with_string_storage(strings, item.metadata.strings.value_or(StringStorage()));
     return {std::move(item)};
   }
-  NodePtr array = with_ndim(to_array(cast), options_.storing.append ? 1 : 0);
+  NodePtr array = with_ndim(to_array(cast, dtype), options_.storing.append ? 1 : 0);
   if (const NodePtr stored =
-          options_.storing.append ? nullptr : stored_form(array, item.metadata)) {
+          options_.storing.append || (requested != nullptr && requested->recodes())
+              ? nullptr
+              : stored_form(array, item.metadata)) {
     array = stored;
     item.is_encoded = true;
   }
@@ -112,7 +124,26 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
   return {std::move(item), cast, array};
 }
 
-void ItemConverter::warn_of_dtypes() const {
+const io::RequestedEncoding* ItemConverter::encoding_for(const std::string& path,
+                                                         const std::string& name) {
+  auto found = options_.encodings.find(path);
+  if (found == options_.encodings.end() && !name.empty()) found = options_.encodings.find(name);
+  if (found == options_.encodings.end()) return nullptr;
+  if (format_.stores == nullptr || !format_.stores({}))
+    throw Error("{} takes no encoding", format_.name).hint("save it as .nc or .h5");
+  encoded_.insert(found->first);
+  return &found->second;
+}
+
+void ItemConverter::finish() const {
+  for (const auto& [name, encoding] : options_.encodings) {
+    if (encoded_.contains(name)) continue;
+    if (name.empty())
+      throw Error("the encoding of a group has a dict for each variable")
+          .hint("write encoding=dict(NAME=dict(..))");
+    throw Error("the encoding names '{}', which is not among what is saved", name)
+        .hint("for an array's coordinate, save x.to_dataset()");
+  }
   if (!widened_.empty()) {
     warn(Error("{} has no {}, so float32 is saved, which holds each value exactly",
                format_.holds_ml_floats ? formatted("a table in {}", format_.name)
@@ -152,7 +183,13 @@ Value ItemConverter::in_stored_dtype(const Value& value, const std::string& name
     widened_.insert(name_of(dtype));
     return with_dtype(value, DType::float32);
   }
-  if (!is_time(dtype) || format_.times == io::TimeStorage::kept) return value;
+  const bool lacks_calendar =
+      has_cf_calendar(dtype) && (!format_.holds_calendars || (is_column && !format_.is_text));
+  if (!is_time(dtype) || (format_.times == io::TimeStorage::kept && !lacks_calendar)) return value;
+  if (lacks_calendar && format_.times == io::TimeStorage::kept)
+    throw Error("{}{} has no dates in the {} calendar", is_column ? "a table in " : "",
+                format_.name, name_of(dtype.calendar()))
+        .hint("save an array to .nc or .h5, a table to .csv, or the text: x.astype(str)");
   if (format_.times == io::TimeStorage::as_text) return with_dtype(value, DType::text);
   throw Error("{} has no {}{}", format_.name, dtype, name.empty() ? "" : ", which " + name + " is")
       .hint("save x.astype(int64), or use .npy, .npz, .h5, .nc or .csv");
@@ -176,7 +213,8 @@ void ItemConverter::note_coordinates(const GroupPtr& group, const std::string& p
     coordinates_.insert(join_member_paths(path, name));
 }
 
-ValueItem single_item(const Value& value, const SaveOptions& options, const io::Format& format) {
+ValueItem single_item(const Value& given, const SaveOptions& options, const io::Format& format) {
+  const Value value = data_only(given);
   Value single = value;
   if (is_plain_group(value)) {
     const GroupPtr& group = *value.as<GroupPtr>();
@@ -196,7 +234,7 @@ ValueItem single_item(const Value& value, const SaveOptions& options, const io::
   }
   ItemConverter converter(options, format);
   ValueItem item = converter.item_of(single, "", false);
-  converter.warn_of_dtypes();
+  converter.finish();
   return item;
 }
 

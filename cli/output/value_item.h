@@ -30,15 +30,20 @@ class ItemConverter {
 
   /// Exempts from --dtype the members that others name as their bounds or auxiliary coordinates.
   void note_coordinates(const GroupPtr& group, const std::string& path);
+  void note_coordinate(const std::string& path) { coordinates_.insert(path); }
 
-  /// Warns if --dtype cast nothing, or if the format lacks a dtype.
-  void warn_of_dtypes() const;
+  /// Warns if --dtype cast nothing, or if the format lacks a dtype. Throws if an encoding was for
+  /// nothing.
+  void finish() const;
 
  private:
   /// Among members, those of other kinds stay as they are. So do coordinates, and integers that
   /// read as floats only for their gaps.
   bool is_cast(const Value& value, bool is_member);
   Value cast_to_save(const Value& value) const;
+
+  /// Null if the user has asked for none, under either of these.
+  const io::RequestedEncoding* encoding_for(const std::string& path, const std::string& name);
 
   /// The array in the nearest dtype that the format has.
   Value in_stored_dtype(const Value& value, const std::string& name, bool is_column);
@@ -51,6 +56,7 @@ class ItemConverter {
   const io::Format& format_;
   std::set<std::string> coordinates_;
   std::set<std::string> widened_;  ///< The dtypes that became float32.
+  std::set<std::string> encoded_;
   bool has_cast_ = false;
   bool has_spared_ = false;
 };

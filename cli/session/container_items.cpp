@@ -5,9 +5,12 @@
 #include <set>
 
 #include "engine/exec/evaluate.h"
+#include "engine/interpreter/datasets/dataset.h"
+#include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/metadata.h"
+#include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/walk.h"
 
 namespace ndc::cli {
@@ -52,11 +55,20 @@ class GroupFlattener {
     if (is_plain_group(value) && dictionary == nullptr)
       return add_file_group(*value.as<GroupPtr>(), path);
     add_item(value, path);
-    if (!is_plain_group(value)) return;
+    if (!items_.back().item.is_group()) return;
+    const auto is_saved = [&](const std::string& name) {
+      return dictionary->entry(name) != nullptr;
+    };
+    const bool names_coordinates = dictionary->origin() == Dictionary::Origin::dataset ||
+                                   format_.data_model == io::DataModel::netcdf;
+    const Strings data = names_coordinates ? data_names(*value.as<GroupPtr>()) : Strings();
+    const std::set<std::string> data_set(data.begin(), data.end());
     for (const auto& [name, open] : dictionary->entries()) {
       if (name.empty()) throw Error("a member without a name cannot be saved");
       try {
-        add(open(), join_member_paths(path, name));
+        add(names_coordinates ? with_references_to(open(), is_saved, data_set.contains(name))
+                              : open(),
+            join_member_paths(path, name));
       } catch (Error& error) {
         if (error.cause() != Error::Cause::dangling_link) throw error.about(name);
         warn(Error("{}, so it is not copied", error.what()));
@@ -108,6 +120,24 @@ class GroupFlattener {
   std::vector<std::pair<Value, std::string>> soft_links_;
 };
 
+/// Bounds were read with the units of their coordinate. Where that is saved with the same, they go
+/// without again.
+void drop_inherited_attributes(std::vector<ValueItem>& items) {
+  for (ValueItem& bounds : items) {
+    const Strings names = encoding_in(bounds.item.metadata).inherited_attributes;
+    const auto is_its_coordinate = [&](const ValueItem& other) {
+      return std::ranges::count(references_in(other.item.metadata), last_name(bounds.item.path),
+                                &Reference::name) > 0 &&
+             before_last_name(other.item.path) == before_last_name(bounds.item.path) &&
+             std::ranges::all_of(names, std::bind_front(agree_on_attribute, other.item.metadata,
+                                                        bounds.item.metadata));
+    };
+    if (!names.empty() && element_encoding_in(bounds.item.metadata) &&
+        std::ranges::any_of(items, is_its_coordinate))
+      bounds.item.metadata = without_attributes(std::move(bounds.item.metadata), names);
+  }
+}
+
 /// Lets the arrays of one save be written in shared passes.
 void share_passes_between(std::vector<ValueItem>& items) {
   struct Queue {
@@ -131,21 +161,23 @@ void share_passes_between(std::vector<ValueItem>& items) {
 
 }  // namespace
 
-std::vector<ValueItem> container_items(const Value& value, const SaveOptions& options,
-                                       const io::Format& format, bool names_member) {
+std::vector<ValueItem> container_items(const Value& given, const SaveOptions& options,
+                                       const io::Format& format, const Destination& destination) {
   ItemConverter converter(options, format);
-  if (names_member && is_plain_group(value)) {
+  Value value = given;
+  if (!destination.member.empty() && is_plain_group(value)) {
     // A whole file with one array stands for it, as it does everywhere else that one is expected.
     const GroupPtr& group = *value.as<GroupPtr>();
     const bool is_whole_file = group->address().ends_with(":/") || group->address().ends_with(':');
-    if (const auto only = is_whole_file ? find_only_array(group) : std::nullopt) {
-      ValueItem item = converter.item_of(exact_value_of(*only), "", false);
-      converter.warn_of_dtypes();
-      return {std::move(item)};
-    }
+    if (const auto only = is_whole_file ? find_only_array(group) : std::nullopt)
+      value = exact_value_of(*only);
+    if (const Value data = data_only(value); data.is<NodePtr>()) value = data;
   }
-  std::vector<ValueItem> items = GroupFlattener(converter, options, format).items_of(value);
-  converter.warn_of_dtypes();
+  std::vector<ValueItem> items = format.data_model == io::DataModel::netcdf && value.is<NodePtr>()
+                                     ? variable_items(converter, value, options, destination)
+                                     : GroupFlattener(converter, options, format).items_of(value);
+  converter.finish();
+  drop_inherited_attributes(items);
   share_passes_between(items);
   return items;
 }

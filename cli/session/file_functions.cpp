@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cli/session/dataset_files.h"
 #include "cli/session/session.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
@@ -29,6 +30,7 @@ bool to_bool(const Value& value) {
 
 io::ReadOptions read_options(const Arguments& given, bool raw) {
   io::ReadOptions options{given.optional("raw", to_truth).value_or(raw)};
+  options.decodes_times = given.optional("decode_times", to_truth).value_or(true);
   io::TextFileOptions& text = options.text;
   text.delimiter = given.optional("delimiter", to_delimiter);
   if (given.has("decimal")) text.decimal = ".,"[given.choice("decimal", ". ,")];
@@ -64,6 +66,7 @@ SaveOptions save_options(const Arguments& given, const io::StoreOptions& default
   storing.append = given.optional("append", to_truth).value_or(defaults.append);
   storing.in_place = given.optional("in_place", to_truth).value_or(defaults.in_place);
   storing.replace = given.optional("replace", to_truth).value_or(defaults.replace);
+  if (given.has("encoding")) options.encodings = given.get("encoding", to_encodings);
   if (given.has("shard_size"))
     storing.shard_bytes = given.get("shard_size", [](const Value& size) {
       return parse_byte_size(size.is<std::string>() ? to_string(size)
@@ -88,14 +91,6 @@ Value fromfile(const io::Files& files, const Arguments& given) {
                                 {dtype, big_endian}, given.count("offset"),
                                 count < 0 ? std::nullopt : std::optional(count),
                                 parallel::parallel_io()));
-}
-
-std::string output_place(const Arguments& given, std::string_view parameter) {
-  return given.get(parameter, [&](const Value& value) {
-    const std::string& text = to_string(value);
-    require_no_path_traversal(text, given.find(parameter)->span.text());
-    return text;
-  });
 }
 
 bool leads_somewhere(Session& session, const io::Address& address) {
@@ -130,6 +125,14 @@ Strings matches_of(Session& session, const std::string& pattern) {
 }
 
 }  // namespace
+
+std::string output_place(const Arguments& given, std::string_view parameter) {
+  return given.get(parameter, [&](const Value& value) {
+    const std::string& text = to_string(value);
+    require_no_path_traversal(text, given.find(parameter)->span.text());
+    return text;
+  });
+}
 
 std::vector<Builtin> file_functions(Session& session) {
   const SessionOptions& options = session.options();
@@ -176,11 +179,11 @@ std::vector<Builtin> file_functions(Session& session) {
       {"makedirs", "path", "Makes a folder and those above it, unless they are there.",
        "makedirs('out/a'); exists('out/a')", makedirs},
       {"load",
-       "address, raw=None, *, delimiter=None, skiprows=None, header=None, comments=None, "
+       "address, raw=None, *, decode_times=True, delimiter=None, skiprows=None, header=None, "
+       "comments=None, "
        "decimal=None, encoding=None, total_row=None, skip_blank_lines=None, date_format=None",
        "The array, table or group at an address, or the stack of a pattern's matches. `raw` "
-       "overrides `--raw`, and the rest are for "
-       "CSV.",
+       "overrides `--raw`, `decode_times` is for CF's times, and the rest are for CSV.",
        "save('a.npy', [1, 2]); load('a.npy')", load},
       {"fromfile", "path, dtype=float64, *unnamed, count=-1, offset=0",
        "Raw binary as a 1-D array, from `offset` bytes in. A dtype such as `'>i2'` is big-endian.",
@@ -188,11 +191,13 @@ std::vector<Builtin> file_functions(Session& session) {
        [&](const Arguments& given) { return fromfile(session.files(), given); }},
       {"save",
        "address, value, *, dtype=None, casting='same_kind', compress=None, chunks=None, "
-       "append=None, no_clobber=None, replace=None, in_place=None, shard_size=None",
+       "append=None, no_clobber=None, replace=None, in_place=None, shard_size=None, encoding=None",
        "Saves an array, a table, a group or a picture, all or nothing. The keywords are the "
-       "options of `-o`.",
+       "options of `-o`, and xarray's `encoding`, which packs.",
        "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save},
   };
+  for (Builtin& function : dataset_file_functions(session))
+    functions.push_back(std::move(function));
   return all_with(Method::passthrough, std::move(functions));
 }
 

@@ -9,4 +9,7 @@ class Session;
 /// `load`, `save`, `glob` and the like. The session must outlive them.
 std::vector<Builtin> file_functions(Session& session);
 
+/// An argument that says where to write. Throws if text from a file would lead it elsewhere.
+std::string output_place(const Arguments& given, std::string_view parameter);
+
 }  // namespace ndc::cli

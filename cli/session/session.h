@@ -10,6 +10,7 @@
 
 namespace ndc::cli {
 
+struct Destination;
 struct ValueItem;
 
 /// Thrown by `exit`.
@@ -96,6 +97,8 @@ class Session {
   void explain_printing(const Value& value);
   void check_destination(const io::Address& address, const io::Format& format,
                          const io::StoreOptions& options) const;
+
+  Destination destination_at(const io::Address& address, const io::StoreOptions& options) const;
 
   /// What --check and --explain do instead.
   void simulate_save(const std::string& address, const Value& value,

@@ -10,7 +10,9 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/member_cache.h"
+#include "engine/interpreter/values/metadata.h"
 #include "engine/library/picture_functions.h"
 #include "engine/parallel/scheduler.h"
 #include "io/formats/npy/npy.h"
@@ -27,7 +29,23 @@ SinkKind sink_kind(const io::Format& format, const io::StoreOptions& options, co
   return format.has_chunks && asks_for_chunks ? SinkKind::chunked : SinkKind::flat;
 }
 
+bool is_plain_copy(const Value& value, const SaveOptions& options) {
+  if (options.dtype || !options.encodings.empty()) return false;
+  return is_plain_group(value) ? dictionary_in(value) == nullptr
+                               : !metadata_in(value).link.address.empty();
+}
+
 }  // namespace
+
+Destination Session::destination_at(const io::Address& address,
+                                    const io::StoreOptions& options) const {
+  const std::string member = address.plain_member();
+  return {member,
+          [=, this] { return (options.replace && member.empty()) || !files_.exists(address.path); },
+          [=, this] {
+            return files_.peek({address.path, "/" + parent_member_path(member)});
+          }};
+}
 
 Value Session::load(const std::string& address, const io::ReadOptions& options) {
   const auto simulated = simulated_saves_.find(address);
@@ -107,10 +125,11 @@ void Session::simulate_save(const std::string& address, const Value& value,
     const SinkKind sink = piped || format.is_text || format.is_picture()
                               ? SinkKind::sequential
                               : sink_kind(format, options.storing, item);
-    const std::string name = piped ? "standard output"
-                             : item.path.empty()
-                                 ? address
-                                 : place.path + ":" + join_member_paths(place.member, item.path);
+    const std::string name =
+        piped ? "standard output"
+        : item.path.empty()
+            ? address
+            : place.path + ":" + join_member_paths(item.is_beside ? "" : place.member, item.path);
     if (array.is<NodePtr>()) {
       streams_.text(exec::explain_write(stored_values_of(array), name, sink,
                                         piped ? exec::SinkUse::printed : exec::SinkUse::saved));
@@ -139,7 +158,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
     throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
   std::vector<ValueItem> found =
       format.is_container()
-          ? container_items(value, options, format, !split_member_path(place.member).empty())
+          ? container_items(value, options, format, destination_at(place, options.storing))
           : std::vector{
                 single_item(format.is_picture() ? to_array(value) : value, options, format)};
   for (const ValueItem& one : found) io::check_sparse(one.item, format, options.storing);
@@ -153,6 +172,8 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   for (ValueItem& one : std::exchange(found, {})) items.push_back(std::move(one.item));
   io::StoreOptions storing = options.storing;
   storing.element_format = element_format({});
+  if (format.data_model == io::DataModel::netcdf && !is_plain_copy(value, options))
+    storing.history = options_.command;
   if (storing.in_place) clear_member_cache();
   // Appending in place changes HDF5's index of the rows, so no other process may read the file.
   const exec::StageOption serial(exec::StageOption::is_serial, storing.in_place && storing.append);

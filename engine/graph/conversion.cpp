@@ -34,7 +34,7 @@ NodePtr converted(const NodePtr& array, DType dtype) {
                                      Number(Int128{dtype.width()})});
   if (is_time(dtype) && dtype.unit() == TimeUnit::generic) {
     if (is_time(from) && from.unit() != TimeUnit::generic)
-      return converted(array, dtype.with_step_of(from));
+      return converted(array, from.id() == dtype.id() ? from : dtype.with_step_of(from));
     if (is_datetime(dtype) && is_text(from)) return exact_dates(array, dtype);
     if (is_datetime(dtype) && array->size() > 0)
       throw Error("{} cannot become dates without a unit", from)
@@ -56,6 +56,7 @@ NodePtr converted(const NodePtr& array, DType dtype) {
 NodePtr cast_with_same_meaning(const NodePtr& array, DType dtype) {
   const DType from = array->dtype();
   if (is_text(from) && is_datetime(dtype)) return exact_dates(array, dtype);
+  if (is_datetime(from) && is_datetime(dtype)) common_calendar(from, dtype);
   if (from.id() == dtype.id() || dtype == DType::boolean ||
       (is_integral(from) && is_timedelta(dtype)))
     return converted(array, dtype);
@@ -68,13 +69,22 @@ NodePtr steps_in(const NodePtr& times) { return apply_conversion(times, DType::i
 
 NodePtr times_from(const NodePtr& steps, DType time) { return apply_conversion(steps, time); }
 
-NodePtr as_dates_if_at_hand(const NodePtr& array) {
+NodePtr as_dates_if_at_hand(const NodePtr& array, Calendar calendar) {
   const std::byte* const elements = is_text(array->dtype()) ? resident_elements(*array) : nullptr;
   if (elements == nullptr) return array;
-  DType dtype = DType::datetime64;
+  DType dtype = DType::datetime64.with_calendar(calendar);
   for (const Text& text : std::span(reinterpret_cast<const Text*>(elements), array->size()))
-    dtype = promote(dtype, dtype.with_step(time_from_text(view_of(text)).unit));
+    dtype = promote(dtype, dtype.with_step(time_from_text(view_of(text), calendar).unit));
   return converted(array, dtype);
+}
+
+NodePtr in_unit(const NodePtr& dates, TimeUnit unit) {
+  return converted(dates, dates->dtype().with_step(unit));
+}
+
+NodePtr formatted_dates(const NodePtr& dates, std::string_view pattern) {
+  return apply_ufunc("format_date",
+                     {steps_in(dates), operand_for(dates->dtype()), text_constant(pattern)});
 }
 
 NodePtr text_constant(std::string_view text) {

@@ -19,7 +19,13 @@ NodePtr times_from(const NodePtr& steps, DType time);
 
 /// Text that is in memory, as the program's own is, becomes dates in the unit that it needs. Any
 /// other array stays as it is.
-NodePtr as_dates_if_at_hand(const NodePtr& array);
+NodePtr as_dates_if_at_hand(const NodePtr& array, Calendar calendar);
+
+/// Dates in that unit and their own calendar, rounded down.
+NodePtr in_unit(const NodePtr& dates, TimeUnit unit);
+
+/// Dates as text, by a pattern for `strftime`.
+NodePtr formatted_dates(const NodePtr& dates, std::string_view pattern);
 
 /// A 0-d array of text.
 NodePtr text_constant(std::string_view text);

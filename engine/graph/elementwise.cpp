@@ -31,9 +31,12 @@ void read_dates_among(std::vector<Operand>& operands) {
     const auto* array = std::get_if<NodePtr>(&operand);
     return array != nullptr && is_datetime((*array)->dtype());
   };
-  if (std::ranges::none_of(operands, is_dates)) return;
+  const auto dates = std::ranges::find_if(operands, is_dates);
+  if (dates == operands.end()) return;
+  const Calendar calendar = std::get<NodePtr>(*dates)->dtype().calendar();
   for (Operand& operand : operands) {
-    if (auto* array = std::get_if<NodePtr>(&operand)) *array = as_dates_if_at_hand(*array);
+    if (auto* array = std::get_if<NodePtr>(&operand))
+      *array = as_dates_if_at_hand(*array, calendar);
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include "engine/graph/placement.h"
 #include "engine/interpreter/assignment.h"
-#include "engine/interpreter/calls/migration_hints.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/loops.h"
@@ -154,7 +153,6 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
                                        postfix.children.first(index)};
     std::vector<Argument> arguments;
     bool changes_receiver = false;
-    std::string_view method;
     if (const Syntax& step = postfix[index]; step.is(Kind::attribute)) {
       const Value owner = value;
       const auto* space = owner.as<BuiltinNamespace>();
@@ -170,7 +168,6 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
       if (!is_called) continue;
       if (owner.alias()) warn_if_stale(owner.alias(), so_far.span);
       ++index;
-      if (space == nullptr) method = step[0].text();
       if (space == nullptr) arguments.push_back(argument_of(so_far, owner));
       if (space != nullptr && space->seeds) arguments.push_back({"seed", owner, so_far.span});
       changes_receiver = space == nullptr && is_whole_statement &&
@@ -185,7 +182,6 @@ Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statem
       } else {
         append_arguments(brackets, scope, arguments);
       }
-      warn_of_other_meaning(method, arguments, postfix.children.subspan(index + 1));
       Value result = call_of(value, arguments, index == 1);
       detach_from_step(result);
       if (changes_receiver) arguments.front().changed = result;

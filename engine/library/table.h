@@ -43,7 +43,16 @@ Builtins string_functions();
 Builtins picture_functions();
 Builtins group_functions();
 Builtins named_functions();
+Builtins dataset_functions();
+Builtins selection_functions();
+Builtins combining_functions();
+Builtins dimension_functions();
+Builtins window_functions();
+Builtins weighted_functions();
+Builtins interpolation_functions();
+Builtins date_functions();
 Builtins sparse_functions();
+
 Builtins layout_functions();
 
 /// Makes these families, and the constants, the built-in names of the interpreter. It builds no

@@ -75,8 +75,8 @@ Error out_of_range_of(DType time, const std::string& text) {
   return Error("{} is out of the range of {}", text, time).hint("use a longer unit");
 }
 
-ParsedTime date_from(const Text& text) {
-  const ParsedTime parsed = time_from_text(view_of(text));
+ParsedTime date_from(const Text& text, Calendar calendar) {
+  const ParsedTime parsed = time_from_text(view_of(text), calendar);
   if (parsed.has_offset) warn(Error("dates have no time zone, so a time with one becomes UTC"));
   return parsed;
 }
@@ -103,7 +103,7 @@ Fault convert_elements(const std::byte* const* operands, std::byte* out, Index c
           make_text(element_text(from, x + index * itemsize(from), style));
   } else if (is_text(from) && is_datetime(to)) {
     for (Index index = 0; index < count; ++index)
-      out_steps[index] = date_steps(date_from(texts[index]), to);
+      out_steps[index] = date_steps(date_from(texts[index], to.calendar()), to);
   } else if (is_text(from)) {
     for (Index index = 0; index < count; ++index)
       store_number(number_from(view_of(texts[index]), to), to, out + index * itemsize(to));
@@ -111,6 +111,9 @@ Fault convert_elements(const std::byte* const* operands, std::byte* out, Index c
     const StepConverter convert(from, to);
     for (Index index = 0; index < count; ++index) {
       const std::optional<std::int64_t> converted = convert(steps[index]);
+      if (!converted && !civil_time(steps[index], from).exists(to.calendar()))
+        throw Error("the {} calendar has no {}", name_of(to.calendar()),
+                    time_text(steps[index], from));
       if (!converted) throw out_of_range_of(to, time_text(steps[index], from));
       out_steps[index] = *converted;
     }
@@ -150,7 +153,7 @@ struct ExactDate {
 
   static Datetime apply(Text x, std::int64_t y) {
     const auto dtype = std::bit_cast<DType>(y);
-    const ParsedTime parsed = date_from(x);
+    const ParsedTime parsed = date_from(x, dtype.calendar());
     if (parsed.unit == TimeUnit::generic) return Datetime{nat_steps};
     if (dtype.unit() != TimeUnit::generic) {
       const std::int64_t steps = date_steps(parsed, dtype);
@@ -162,13 +165,23 @@ struct ExactDate {
 };
 
 struct DateUnit {
-  static constexpr UfuncInfo info{.name = "date_unit",
-                                  .help = "The TimeUnit of the date in x, or -1 for NaT."};
-  using Loops = baseline::Unary<Texts>;
+  static constexpr UfuncInfo info{
+      .name = "date_unit", .help = "The TimeUnit of the date in x, or -1 for NaT. y is its dtype."};
+  using Loops = Types<baseline::Signature<Text, std::int64_t>>;
 
-  static std::int8_t apply(Text x) {
-    const TimeUnit unit = time_from_text(view_of(x)).unit;
+  static std::int8_t apply(Text x, std::int64_t y) {
+    const TimeUnit unit = time_from_text(view_of(x), std::bit_cast<DType>(y).calendar()).unit;
     return static_cast<std::int8_t>(unit == TimeUnit::generic ? -1 : static_cast<int>(unit));
+  }
+};
+
+struct FormatDate {
+  static constexpr UfuncInfo info{.name = "format_date",
+                                  .help = "The date x steps into the dtype y, in the pattern z."};
+  using Loops = Types<baseline::Signature<std::int64_t, std::int64_t, Text>>;
+
+  static Text apply(std::int64_t x, std::int64_t y, Text z) {
+    return make_text(formatted_date(x, std::bit_cast<DType>(y), view_of(z)));
   }
 };
 
@@ -185,7 +198,7 @@ std::span<const Ufunc> baseline::conversion_ufuncs() {
   static constexpr std::array ufuncs{
       Ufunc{
           {.name = "convert", .help = "x, from the dtype y to the dtype z."}, 3, conversion_loops},
-      make_ufunc<ExactDate>(), make_ufunc<DateUnit>()};
+      make_ufunc<ExactDate>(), make_ufunc<DateUnit>(), make_ufunc<FormatDate>()};
   return ufuncs;
 }
 

@@ -106,12 +106,17 @@ Loop loop_for_times_or_text(const Ufunc& ufunc, std::span<const OperandType> ope
     if (!std::equal(values.begin(), values.end(), loop.inputs.begin() + conditions, takes))
       continue;
     DType step = DType::datetime64;
+    DType dates = DType::datetime64;
     for (const OperandType& operand : values) {
       if (!is_time(operand.dtype)) continue;
+      if (is_datetime(operand.dtype)) dates = promote(dates, operand.dtype);
       step = step.unit() == TimeUnit::generic ? operand.dtype : common_step(step, operand.dtype);
     }
-    for (DType& input : loop.inputs) input = is_time(input) ? input.with_step_of(step) : input;
-    if (is_time(loop.output)) loop.output = loop.output.with_step_of(step);
+    const auto resolved = [&](DType dtype) {
+      return is_time(dtype) ? (is_datetime(dtype) ? dates : dtype).with_step_of(step) : dtype;
+    };
+    std::ranges::transform(loop.inputs, loop.inputs.begin(), resolved);
+    loop.output = resolved(loop.output);
     return loop;
   }
   throw no_loop(ufunc, operands);

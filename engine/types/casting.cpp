@@ -35,7 +35,8 @@ bool is_same_kind(DType from, DType to) {
 }
 
 DType promote_other_than_numbers(DType left, DType right) {
-  if (is_time(left) && left.id() == right.id()) return left.with_step_of(common_step(left, right));
+  if (is_time(left) && left.id() == right.id())
+    return left.with_step_of(common_step(left, right)).with_calendar(common_calendar(left, right));
   if (kind_of(left) > kind_of(right)) std::swap(left, right);
   if (is_timedelta(right) && is_safe(left, right)) return right;
   if (is_text(right) && !is_number(left) && !is_timedelta(left))

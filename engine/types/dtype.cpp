@@ -22,6 +22,8 @@ constexpr std::array<std::pair<std::string_view, DType>, 21> aliases{{
 }};
 
 std::string step_suffix(DType dtype) {
+  if (has_cf_calendar(dtype))
+    return formatted("[{}, {}]", step_text(dtype), name_of(dtype.calendar()));
   return dtype.unit() == TimeUnit::generic ? "" : formatted("[{}]", step_text(dtype));
 }
 
@@ -50,7 +52,12 @@ std::optional<DType> find_dtype(std::string_view spelling) {
   if (const std::size_t open = spelling.find('['); open != spelling.npos) {
     const std::optional<DType> time = find_dtype(spelling.substr(0, open));
     if (!time || !is_time(*time) || !spelling.ends_with(']')) return std::nullopt;
-    return with_step_named(*time, spelling.substr(open + 1, spelling.size() - open - 2));
+    const std::string_view inside = spelling.substr(open + 1, spelling.size() - open - 2);
+    const std::size_t comma = inside.find(',');
+    if (comma == inside.npos) return with_step_named(*time, inside);
+    const std::optional<Calendar> calendar = find_calendar(trimmed(inside.substr(comma + 1), " "));
+    if (!calendar || !is_datetime(*time)) return std::nullopt;
+    return with_step_named(time->with_calendar(*calendar), inside.substr(0, comma));
   }
   if (const auto width = whole_text_as<int>(spelling.substr(1)); spelling[0] == 'U' && width >= 0)
     return DType::text.with_width(width.value());

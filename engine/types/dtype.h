@@ -31,8 +31,17 @@ enum class TimeUnit : std::uint8_t {
   generic,
 };
 
+/// Those of the CF conventions. NumPy has the first. `standard` is the same from 15 October 1582
+/// on, and Julian before.
 // NOLINTNEXTLINE(performance-enum-size): a DType may have no padding.
-enum class Calendar : std::uint16_t { proleptic_gregorian };
+enum class Calendar : std::uint16_t {
+  proleptic_gregorian,
+  standard,
+  julian,
+  noleap,
+  all_leap,
+  day_360
+};
 
 /// A logical type: what elements mean. Its row of `dtype_table` says how they lie in memory. Ask
 /// about a dtype through the functions below, and never infer its meaning from its size.
@@ -82,6 +91,11 @@ class DType {
     DType other = *this;
     other.unit_ = unit;
     other.count_ = multiple;
+    return other;
+  }
+  constexpr DType with_calendar(Calendar calendar) const {
+    DType other = *this;
+    other.calendar_ = calendar;
     return other;
   }
   constexpr DType with_step_of(DType time) const { return with_step(time.unit_, time.count_); }
@@ -186,7 +200,7 @@ inline constexpr auto numpy_number_dtypes = std::span(dtype_table).first<DType::
 
 constexpr const DTypeInfo& info_of(DType dtype) { return dtype_table[dtype.row()]; }
 
-/// "float32", "datetime64[s]".
+/// "float32", "datetime64[s]", "datetime64[s, noleap]".
 std::string name_of(DType dtype);
 
 /// "f4", "M8[s]".
@@ -209,6 +223,10 @@ constexpr bool is_ml_float(DType dtype) { return is_number(dtype) && !is_numpy_n
 constexpr bool is_timedelta(DType dtype) { return dtype.id() == DType::Id::timedelta64; }
 constexpr bool is_datetime(DType dtype) { return dtype.id() == DType::Id::datetime64; }
 constexpr bool is_time(DType dtype) { return is_timedelta(dtype) || is_datetime(dtype); }
+/// Whether it is of dates in a calendar that NumPy lacks.
+constexpr bool has_cf_calendar(DType dtype) {
+  return dtype.calendar() != Calendar::proleptic_gregorian;
+}
 constexpr bool is_text(DType dtype) { return dtype.id() == DType::Id::text; }
 constexpr bool is_complex(DType dtype) { return kind_of(dtype) == DTypeKind::complex; }
 constexpr bool is_inexact(DType dtype) {

@@ -14,9 +14,6 @@ constexpr std::int64_t seconds_per_day = 86'400;
 /// The calendar repeats after 400 years, which have so many days.
 constexpr std::int64_t days_per_era = 146'097;
 
-/// From the first of March of the year 0.
-constexpr std::int64_t days_before_1970 = 719'468;
-
 /// Years and months have their mean length.
 Int128 attoseconds_per_step(DType time) {
   constexpr Int128 second = attoseconds_per_second;
@@ -34,41 +31,9 @@ Int128 greatest_common_divisor(Int128 first, Int128 second) {
   return first;
 }
 
-/// `divisor` is positive.
-Int128 floor_quotient(Int128 value, Int128 divisor) {
-  // Dividing 64 bits is several times as fast.
-  const bool is_short =
-      value == static_cast<std::int64_t>(value) && divisor == static_cast<std::int64_t>(divisor);
-  const Int128 quotient =
-      is_short ? static_cast<std::int64_t>(value) / static_cast<std::int64_t>(divisor)
-               : value / divisor;
-  return quotient - (quotient * divisor > value ? 1 : 0);
-}
-
 std::optional<std::int64_t> within_range(Int128 steps) {
   if (steps <= nat_steps || steps > std::numeric_limits<std::int64_t>::max()) return std::nullopt;
   return static_cast<std::int64_t>(steps);
-}
-
-// These two count years from March, so that a leap day comes last.
-
-Int128 days_since_1970(const CivilTime& time) {
-  const Int128 year = time.year - (time.month <= 2 ? 1 : 0);
-  const Int128 era = floor_quotient(year, 400);
-  const auto years = static_cast<int>(year - 400 * era);
-  const int day_of_year = (153 * ((time.month + 9) % 12) + 2) / 5 + time.day - 1;
-  return era * days_per_era + (365 * years + years / 4 - years / 100 + day_of_year) -
-         days_before_1970;
-}
-
-CivilTime date_after(Int128 days) {
-  const Int128 era = floor_quotient(days + days_before_1970, days_per_era);
-  const auto day = static_cast<int>(days + days_before_1970 - era * days_per_era);
-  const int years = (day - day / 1460 + day / 36524 - day / 146096) / 365;
-  const int day_of_year = day - (365 * years + years / 4 - years / 100);
-  const int months = (5 * day_of_year + 2) / 153;
-  return {400 * era + years + (months >= 10 ? 1 : 0), (months + 2) % 12 + 1,
-          day_of_year - (153 * months + 2) / 5 + 1};
 }
 
 Int128 months_per_step(DType time) {
@@ -107,6 +72,8 @@ std::optional<DType> with_step_named(DType time, std::string_view step) {
 }
 
 bool is_whole_steps(DType from, DType to) {
+  if (from.unit() != TimeUnit::generic && !count_alike(from.calendar(), to.calendar()))
+    return false;
   if (from.unit() == TimeUnit::generic || to.unit() == TimeUnit::generic)
     return from.unit() == TimeUnit::generic;
   if (from.unit() > to.unit()) return false;
@@ -133,19 +100,20 @@ DType common_step(DType first, DType second) {
   return second.with_step(second.unit(), static_cast<std::int32_t>(step / unit));
 }
 
-bool CivilTime::exists() const {
-  const auto is_below = [](int value, int end) { return value >= 0 && value < end; };
-  return is_below(month - 1, 12) && is_below(day - 1, 31) && is_below(hour, 24) &&
-         is_below(minute, 60) && is_below(second, 60) &&
-         (day <= 28 || date_after(days_since_1970(*this)).day == day);
+Calendar common_calendar(DType first, DType second) {
+  // A date without a unit is NaT, which every calendar has.
+  if (first.unit() == TimeUnit::generic) return second.calendar();
+  if (second.unit() == TimeUnit::generic) return first.calendar();
+  if (count_alike(first.calendar(), second.calendar()))
+    return std::max(first.calendar(), second.calendar());
+  throw Error("these dates are in the {} calendar and in the {} calendar",
+              name_of(first.calendar()), name_of(second.calendar()))
+      .hint("write a single date as a string, or convert one operand with astype('{}')", first);
 }
 
 CivilTime civil_time(std::int64_t steps, DType datetime) {
-  if (is_in_months(datetime)) {
-    const Int128 months = steps * months_per_step(datetime);
-    const Int128 years = floor_quotient(months, 12);
-    return {1970 + years, static_cast<int>(months - 12 * years) + 1};
-  }
+  if (is_in_months(datetime))
+    return month_after(steps * months_per_step(datetime), datetime.calendar());
   const Int128 units = Int128{steps} * datetime.multiple();
   const Int128 unit = attoseconds_per_step(datetime.with_step(datetime.unit()));
   const bool is_coarse = datetime.unit() <= TimeUnit::second;
@@ -153,7 +121,7 @@ CivilTime civil_time(std::int64_t steps, DType datetime) {
   const Int128 seconds = is_coarse ? units * floor_quotient(unit, attoseconds_per_second)
                                    : floor_quotient(units, per_second);
   const Int128 days = floor_quotient(seconds, seconds_per_day);
-  CivilTime time = date_after(days);
+  CivilTime time = date_after(days, datetime.calendar());
   const auto clock = static_cast<int>(seconds - days * seconds_per_day);
   time.hour = clock / 3600;
   time.minute = clock / 60 % 60;
@@ -166,9 +134,9 @@ CivilTime civil_time(std::int64_t steps, DType datetime) {
 std::optional<std::int64_t> steps_at(const CivilTime& time, DType datetime) {
   if (is_in_months(datetime))
     return within_range(
-        floor_quotient((time.year - 1970) * 12 + time.month - 1, months_per_step(datetime)));
-  Int128 units =
-      days_since_1970(time) * seconds_per_day + (3600 * time.hour + 60 * time.minute + time.second);
+        floor_quotient(months_since_1970(time, datetime.calendar()), months_per_step(datetime)));
+  Int128 units = days_since_1970(time, datetime.calendar()) * seconds_per_day +
+                 (3600 * time.hour + 60 * time.minute + time.second);
   const Int128 unit = attoseconds_per_step(datetime.with_step(datetime.unit()));
   if (datetime.unit() <= TimeUnit::second) {
     units = floor_quotient(units, floor_quotient(unit, attoseconds_per_second));
@@ -193,8 +161,12 @@ StepConverter::StepConverter(DType from, DType to) : from_(from), to_(to) {
 
 std::optional<std::int64_t> StepConverter::operator()(std::int64_t steps) const {
   if (steps == nat_steps) return steps;
-  if (is_datetime(from_) && is_in_months(from_) != is_in_months(to_))
-    return steps_at(civil_time(steps, from_), to_);
+  const bool changes_calendar = !count_alike(from_.calendar(), to_.calendar());
+  if (changes_calendar || (is_datetime(from_) && is_in_months(from_) != is_in_months(to_))) {
+    const CivilTime time = civil_time(steps, from_);
+    if (changes_calendar && !is_in_months(to_) && !time.exists(to_.calendar())) return std::nullopt;
+    return steps_at(time, to_);
+  }
   Int128 product = 0;
   if (__builtin_mul_overflow(numerator_, steps, &product)) return std::nullopt;
   return within_range(denominator_ == 1 ? product : floor_quotient(product, denominator_));

@@ -7,9 +7,9 @@
 
 #include "engine/base/index.h"
 #include "engine/base/number.h"
-#include "engine/types/dtype.h"
+#include "engine/types/calendar.h"
 
-// The units of datetime64 and timedelta64, and the calendar.
+// The units of datetime64 and timedelta64.
 
 namespace ndc {
 
@@ -37,21 +37,8 @@ bool is_whole_steps(DType from, DType to);
 /// for durations in months and in days.
 DType common_step(DType first, DType second);
 
-/// A date and a time of day.
-struct CivilTime {
-  Int128 year = 1970;
-  int month = 1;
-  int day = 1;
-  int hour = 0;
-  int minute = 0;
-  int second = 0;
-  std::int64_t attoseconds = 0;
-
-  bool operator==(const CivilTime&) const = default;
-
-  /// Whether the calendar has that day, and the clock that time.
-  bool exists() const;
-};
+/// The calendar in which two dtypes' dates can be compared. Throws if there is none.
+Calendar common_calendar(DType first, DType second);
 
 /// `steps` is not NaT, and the dtype has a unit.
 CivilTime civil_time(std::int64_t steps, DType datetime);
@@ -60,12 +47,12 @@ CivilTime civil_time(std::int64_t steps, DType datetime);
 std::optional<std::int64_t> steps_at(const CivilTime& time, DType datetime);
 
 /// Converts times to another step, rounding down. NaT stays NaT. A duration in months or years
-/// counts their mean length, as in NumPy.
+/// counts their mean length, as in NumPy. A date in another calendar keeps its day and month.
 class StepConverter {
  public:
   StepConverter(DType from, DType to);
 
-  /// Nothing if it is out of range.
+  /// Nothing if it is out of range, or the calendar lacks it.
   std::optional<std::int64_t> operator()(std::int64_t steps) const;
 
  private:

@@ -61,7 +61,8 @@ ParsedTime current_time(bool is_only_day) {
 
 }  // namespace
 
-std::optional<ParsedTime> parse_clock(const CivilTime& day, std::string_view text) {
+std::optional<ParsedTime> parse_clock(const CivilTime& day, std::string_view text,
+                                      Calendar calendar) {
   TimeScanner scanner{text};
   ParsedTime parsed{day, TimeUnit::hour};
   CivilTime& time = parsed.time;
@@ -82,10 +83,10 @@ std::optional<ParsedTime> parse_clock(const CivilTime& day, std::string_view tex
     parsed.unit = static_cast<TimeUnit>(static_cast<int>(TimeUnit::second) + (digits + 2) / 3);
   }
   const std::optional<int> ahead = zone_minutes(scanner.rest);
-  if (!ahead || !time.exists()) return std::nullopt;
+  if (!ahead || !time.exists(calendar)) return std::nullopt;
   if (*ahead == 0) return parsed;
 
-  constexpr DType in_seconds = DType::datetime64.with_step(TimeUnit::second);
+  const DType in_seconds = DType::datetime64.with_step(TimeUnit::second).with_calendar(calendar);
   const std::optional<std::int64_t> seconds = steps_at(time, in_seconds);
   std::int64_t in_utc = 0;
   if (!seconds || __builtin_sub_overflow(*seconds, 60 * *ahead, &in_utc)) return std::nullopt;
@@ -96,7 +97,7 @@ std::optional<ParsedTime> parse_clock(const CivilTime& day, std::string_view tex
                     true};
 }
 
-std::optional<ParsedTime> parse_iso_time(std::string_view text) {
+std::optional<ParsedTime> parse_iso_time(std::string_view text, Calendar calendar) {
   TimeScanner scanner{trimmed(text, " \t")};
   if (scanner.rest.empty() || (scanner.rest.size() == 3 && lower_case(scanner.rest) == "nat"))
     return ParsedTime();
@@ -114,14 +115,16 @@ std::optional<ParsedTime> parse_iso_time(std::string_view text) {
     if (scanner.take('-')) {
       parsed.unit = TimeUnit::day;
       parsed.time.day = scanner.take_pair();
-      if (scanner.take('T') || scanner.take(' ')) return parse_clock(parsed.time, scanner.rest);
+      if (scanner.take('T') || scanner.take(' '))
+        return parse_clock(parsed.time, scanner.rest, calendar);
     }
   }
-  return scanner.rest.empty() && parsed.time.exists() ? std::optional(parsed) : std::nullopt;
+  return scanner.rest.empty() && parsed.time.exists(calendar) ? std::optional(parsed)
+                                                              : std::nullopt;
 }
 
-ParsedTime time_from_text(std::string_view text) {
-  if (const std::optional<ParsedTime> parsed = parse_iso_time(text)) return *parsed;
+ParsedTime time_from_text(std::string_view text, Calendar calendar) {
+  if (const std::optional<ParsedTime> parsed = parse_iso_time(text, calendar)) return *parsed;
   if (const std::string word = lower_case(text); word == "today" || word == "now")
     return current_time(word == "today");
   if (const std::size_t first = text.find_first_of("/.-");
@@ -130,6 +133,8 @@ ParsedTime time_from_text(std::string_view text) {
                 one_line(std::string(first_characters(text, 60))))
         .hint("say which: load(FILE, date_format='%d{0}%m{0}%Y'), or '%m{0}%d{0}%Y'", text[first]);
   }
+  if (calendar != Calendar::proleptic_gregorian && parse_iso_time(text))
+    throw Error("the {} calendar has no {}", name_of(calendar), text);
   throw Error("'{}' is not a date", one_line(std::string(first_characters(text, 60))))
       .hint("write a day that exists, as in 2024-02-29 or 2024-02-29T12:30:15");
 }
@@ -148,6 +153,31 @@ std::string iso_text(const CivilTime& time, TimeUnit unit) {
   if (unit <= TimeUnit::second) return text;
   const int digits = 3 * (static_cast<int>(unit) - static_cast<int>(TimeUnit::second));
   return text + formatted(".{:018}", time.attoseconds).substr(0, 1 + digits);
+}
+
+std::string formatted_date(std::int64_t steps, DType datetime, std::string_view pattern) {
+  if (steps == nat_steps) return "NaT";
+  const CivilTime time = civil_time(steps, datetime);
+  if (time.year != static_cast<int>(time.year - 1900) + Int128{1900})
+    throw Error("{} is too far away for a format", time_text(steps, datetime));
+  const Calendar calendar = datetime.calendar();
+  const Int128 days = days_since_1970(time, calendar);
+  std::tm fields{};
+  fields.tm_year = static_cast<int>(time.year - 1900);
+  fields.tm_mon = time.month - 1;
+  fields.tm_mday = time.day;
+  fields.tm_hour = time.hour;
+  fields.tm_min = time.minute;
+  fields.tm_sec = time.second;
+  fields.tm_wday = (day_of_week(days, calendar) + 1) % 7;
+  fields.tm_yday = static_cast<int>(days - days_since_1970({time.year}, calendar));
+  fields.tm_zone = "GMT";
+  const std::vector<std::string_view> pieces = split_text(pattern, "%f");
+  const std::string whole = joined({pieces.begin(), pieces.end()},
+                                   formatted("{:06}", time.attoseconds / 1'000'000'000'000));
+  std::string text(32 * whole.size(), '\0');
+  text.resize(std::strftime(text.data(), text.size(), whole.c_str(), &fields));
+  return text;
 }
 
 std::string time_text(std::int64_t steps, DType time) {

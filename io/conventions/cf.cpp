@@ -8,6 +8,7 @@
 #include "engine/storage/runs.h"
 #include "io/codecs/bit_format.h"
 #include "io/conventions/cf_packing.h"
+#include "io/conventions/cf_time.h"
 
 namespace ndc::io {
 namespace {
@@ -152,6 +153,10 @@ SourcePtr padded_numbers(const SourcePtr& stored, const Shape& shape, const std:
 
 }  // namespace
 
+CfPacking declared_packing(const AttributeReader& attributes, DType stored) {
+  return VariableAttributes(attributes, stored).packing();
+}
+
 Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const Prefill& prefill) {
   const SourcePtr source = real_numbers_in(stored);
   if (!source) {
@@ -197,8 +202,7 @@ Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const
                 is_enum ? *encoding.elements : ElementEncoding{.dtype = dtype};
             if (values->type().dtype != dtype && !is_integer(values->type().dtype))
               elements.stored_type = info_of(dtype).name;
-            elements.attributes = {"scale_factor", "add_offset",  "_FillValue", "missing_value",
-                                   "_Unsigned",    "valid_range", "valid_min",  "valid_max"};
+            elements.attributes = CfPacking::attributes();
             elements.rounds = packing.is_scaled();
             if (is_inexact(values->type().dtype)) {
               elements.encode = [packing, address](const std::byte* numbers, Index count,
@@ -213,6 +217,35 @@ Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const
             encoding.stored = source;
             metadata.encoding = shared(std::move(encoding));
           }};
+}
+
+std::optional<Decoded> decode_if_times(const AttributeReader& attributes, const Member& stored,
+                                       const Prefill& prefill) {
+  const SourcePtr source = numbers_in(stored);
+  if (!source || !is_ordinary_real(source->type().dtype)) return std::nullopt;
+  const std::string units = attributes.text("units");
+  // As in xarray, plain "days" are durations only where it has marked them so.
+  if (units.empty() || (lower_case(units).find(" since ") == units.npos &&
+                        !attributes.text("dtype").starts_with("timedelta64")))
+    return std::nullopt;
+  const DType dtype = source->type().dtype;
+  CfPacking packing = declared_packing(attributes, dtype);
+  if (!attributes.has("_FillValue") && has_default_fill(prefill, dtype, true))
+    packing.fills.push_back(default_fill(dtype));
+  try {
+    if (packing.changes_sign) throw Error("it is _Unsigned");
+    return decode_cf_times(source, packing, CfTimeUnits::parse(units, attributes.text("calendar")));
+  } catch (const Error& reason) {
+    Decoded numbers = decode_cf(attributes, stored, prefill);
+    numbers.member = checked_on_first_read(
+        std::get<SourcePtr>(numbers.member),
+        [warning =
+             Error("{} is in '{}', and stays numbers: {}", attributes.address, units, reason.what())
+                 .hint("to say that this is meant, use load(.., decode_times=False)")] {
+          warn(warning);
+        });
+    return numbers;
+  }
 }
 
 Member padded_with_fill(const Member& stored, const Shape& shape, const Prefill& prefill,

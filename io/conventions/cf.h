@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/conventions/cf_packing.h"
 #include "io/conventions/convention.h"
 
 // What the attributes of a variable make of its numbers, under the CF conventions and netCDF's.
@@ -11,6 +12,14 @@ struct Prefill {
   std::string fill;  ///< The native bytes of the number that they hold, or "" if none was chosen.
   bool is_netcdf_variable;
 };
+
+/// What the attributes say of numbers that are stored in that dtype.
+CfPacking declared_packing(const AttributeReader& attributes, DType stored);
+
+/// Nothing unless the attributes say that the numbers are times. If those cannot be decoded, this
+/// is decode_cf(), with a warning when they are read.
+std::optional<Decoded> decode_if_times(const AttributeReader& attributes, const Member& stored,
+                                       const Prefill& prefill);
 
 /// Unpacks numbers as xarray does, and masks those that netCDF4-python does.
 Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const Prefill& prefill);

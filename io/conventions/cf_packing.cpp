@@ -89,9 +89,13 @@ void pack_as(const CfPacking& packing, const Value* values, Index count, Stored*
     double number = (values[index] - addend) / factor;
     if constexpr (std::integral<Stored>) {
       // An unpacked value may have been rounded to just beyond the last that can be packed.
-      if (packing.is_scaled())
-        number = std::clamp<double>(std::nearbyint(number), Limits::min(),
-                                    static_cast<double>(Limits::max()));
+      if (packing.is_scaled() || packing.rounds) number = std::nearbyint(number);
+      const double nearest =
+          std::clamp<double>(number, Limits::min(), static_cast<double>(Limits::max()));
+      const double slack = std::abs(values[index] * std::numeric_limits<Value>::epsilon() / factor);
+      if (packing.is_scaled() && std::abs(number - nearest) <= std::ceil(slack) &&
+          std::isfinite(number))
+        number = nearest;
       if (!(number >= Limits::min() && number < std::ldexp(1.0, Limits::digits)) ||
           number != std::trunc(number))
         throw Error("{} stores {}, which cannot hold {}", address, packing.stored, values[index]);
@@ -107,6 +111,11 @@ void pack_as(const CfPacking& packing, const Value* values, Index count, Stored*
 }
 
 }  // namespace
+
+Strings CfPacking::attributes() {
+  return {"scale_factor", "add_offset",  "_FillValue", "missing_value",
+          "_Unsigned",    "valid_range", "valid_min",  "valid_max"};
+}
 
 bool CfPacking::marks_missing() const {
   return lowest || highest ||

@@ -27,6 +27,12 @@ struct CfPacking {
   std::optional<Coefficient> scale = {};
   std::optional<Coefficient> offset = {};
 
+  /// Whether pack() rounds a value that is no whole number, where it would refuse it.
+  bool rounds = false;
+
+  /// The names of those that say all this.
+  static Strings attributes();
+
   bool is_scaled() const { return scale || offset; }
   bool marks_missing() const;
 

@@ -2,6 +2,7 @@
 
 #include "engine/storage/runs.h"
 #include "engine/storage/scratch.h"
+#include "engine/types/time_text.h"
 
 namespace ndc::io {
 namespace {
@@ -68,6 +69,31 @@ Item with_element_encoding(Item item, ElementEncoding elements) {
   set_element_encoding(item.metadata, std::move(elements));
   item.is_encoded = false;
   return item;
+}
+
+Item recoded_as(Item item, DType dtype, decltype(ElementEncoding::encode) encode) {
+  item = encoded(
+      with_element_encoding(std::move(item), {.dtype = dtype, .encode = std::move(encode)}));
+  item.metadata = without_element_encoding(std::move(item.metadata));
+  item.is_encoded = false;
+  return item;
+}
+
+Item recoded_times(Item item, DType time, DType dtype, const std::string& address) {
+  const DType from = item.numbers.value().type.dtype;
+  return recoded_as(std::move(item), dtype,
+                    [=, forth = StepConverter(from, time), back = StepConverter(time, from)](
+                        const std::byte* times, Index count, std::byte* out) {
+                      auto* next = reinterpret_cast<std::int64_t*>(out);
+                      for (const std::int64_t steps :
+                           std::span(reinterpret_cast<const std::int64_t*>(times), count)) {
+                        const std::optional<std::int64_t> converted = forth(steps);
+                        if (!converted || back(*converted) != steps)
+                          throw Error("cannot save {}: {} cannot hold {}", address, time,
+                                      time_text(steps, from));
+                        *next++ = *converted;
+                      }
+                    });
 }
 
 }  // namespace ndc::io

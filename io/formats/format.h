@@ -96,6 +96,7 @@ struct Format {
   bool holds_links = false;
   bool holds_ml_floats = false;  ///< If not, they are saved as float32.
   TimeStorage times = TimeStorage::kept;
+  bool holds_calendars = false;  ///< Whether the times that it keeps may be in any of CF's.
   bool has_shards = false;
   bool is_headerless = false;  ///< Any bytes are valid, so the content says nothing of the format.
   bool needs_path = false;     ///< Its library opens a file by name, and so cannot read a pipe.

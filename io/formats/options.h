@@ -34,6 +34,7 @@ struct TextFileOptions {
 struct ReadOptions {
   /// Take stored numbers as they are, where a convention says that they mean something else.
   bool raw = false;
+  bool decodes_times = true;  ///< Whether CF's times are dates, unless `raw` is set.
   TextFileOptions text = {};
   const IoScheduler* scheduler = &IoScheduler::serial();  ///< Files puts in its own.
 };
@@ -51,6 +52,9 @@ struct StoreOptions {
 
   /// What the address names is replaced whole, with any members that the new value lacks.
   bool replace = false;
+
+  /// The line that a netCDF file adds to its attribute `history`, if any.
+  std::string history = {};
 
   ElementFormat element_format = {};                      ///< For text files.
   const IoScheduler* scheduler = &IoScheduler::serial();  ///< Files puts in its own.

@@ -82,7 +82,7 @@ NodePtr insertion_points(const NodePtr& table, const NodePtr& keys, Side side) {
   if (table->size() == 0) return zeros(type);
   const DType common = promote(table->dtype(), keys->dtype());
   if (is_time(common)) {
-    const NodePtr sought = as_dates_if_at_hand(keys);
+    const NodePtr sought = as_dates_if_at_hand(keys, common.calendar());
     const DType time = promote(common, sought->dtype());
     return insertion_points(each("sort_key", cast(table, time)),
                             each("sort_key", cast(sought, time)), side);

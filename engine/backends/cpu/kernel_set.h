@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backends/cpu/reducer.h"
+#include "engine/backends/cpu/statistic_kernels.h"
 #include "engine/ops/reduction.h"
 
 namespace ndc::cpu {
@@ -29,6 +29,8 @@ struct KernelSet {
   Reducer (*argmax)(DType);
 
   Reducer (*from_kernel)(DType, Kernel);
+
+  StatisticKernels (*statistic)(ops::Statistic::Kind, DType);
 
   /// Of float32, float64 or uint64: adds to the dense `out` the product of matrices, (rows,
   /// depth) by (depth, columns). If `is_upper`, it may leave out elements below the diagonal.

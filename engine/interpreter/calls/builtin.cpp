@@ -10,6 +10,7 @@
 #include "engine/interpreter/calls/member_wise.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/calls/text_operands.h"
+#include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
@@ -43,6 +44,25 @@ void warn_of_other_units(std::span<const Value> parts) {
   }
 }
 
+Value with_shared_units(Value result, const Builtin& function, const std::vector<Argument>& given) {
+  const auto in_units = [](const std::string& units) {
+    return with_text_attribute({}, "units", units);
+  };
+  const std::string first = units_of(with_groups_opened(given[0].value));
+  const std::string second = first.empty() ? "" : units_of(with_groups_opened(given[1].value));
+  if (second.empty() || !result.is<NodePtr>()) return result;
+  if (first != second && units_differ(in_units(first), in_units(second))) {
+    warn(CurrentSpan::get(), [&] {
+      return Error("the operands of {} are in {} and in {}", function.name, first, second)
+          .hint("convert one of them, or correct its .attrs['units']");
+    });
+    return result;
+  }
+  // The difference of two times does not count from their epoch.
+  if (first.find(" since ") != first.npos) return result;
+  return with_metadata(std::move(result), [=] { return in_units(first); });
+}
+
 /// Those that are not given by keyword, and are no options such as an axis.
 std::vector<Value> operands_in(const Builtin& function, const std::vector<Argument>& given) {
   std::vector<Value> operands;
@@ -56,8 +76,13 @@ std::vector<Value> operands_in(const Builtin& function, const std::vector<Argume
 
 Value with_metadata_of_arguments(Value result, const Builtin& function,
                                  const std::vector<Argument>& given) {
-  const std::optional<Derivation> derivation = derivation_of_result(function);
+  std::optional<Derivation> derivation = derivation_of_result(function);
   const auto has_any = [](const Argument& argument) { return may_have_metadata(argument.value); };
+  if (function.traits.needs_same_units && given.size() == 2 && std::ranges::all_of(given, has_any))
+    return with_shared_units(std::move(result), function, given);
+  if (function.traits.keeps_quantity && has_any(given[0]) &&
+      kind_as<Named>(with_groups_opened(given[0].value)) != nullptr)
+    derivation = Derivation::modified;
   if ((!derivation && function.method != Method::join) || std::ranges::none_of(given, has_any))
     return result;
   const Request request(function, given);
@@ -81,6 +106,13 @@ Value with_metadata_of_arguments(Value result, const Builtin& function,
 }  // namespace
 
 Value call(const Builtin& function, const std::vector<Argument>& given) {
+  if (const auto is_xarray_call = function.traits.is_xarray_call;
+      is_xarray_call != nullptr && !given.empty() && is_xarray_call(function, given)) {
+    const std::size_t dot = function.name.find('.');
+    const std::string name = formatted("{}.{}", dot == std::string::npos ? "xr" : "DataArray",
+                                       function.name.substr(dot + 1));
+    if (const Builtin* other = find_function(name)) return call(*other, given);
+  }
   const auto has_any_kind = [](const Argument& argument) { return may_have_kind(argument.value); };
   const bool asks = function.method != Method::passthrough &&
                     std::any_of(given.begin(), given.end(), has_any_kind);
@@ -90,7 +122,7 @@ Value call(const Builtin& function, const std::vector<Argument>& given) {
     Value result = with_metadata_of_arguments(
         asks ? call_through_kinds(function, given) : call_plainly(function, given), function,
         given);
-    return with_lone_string(std::move(result));
+    return with_lone_string(with_labels_of_arguments(std::move(result), function, given));
   } catch (Error& error) {
     explain_dtypes(error, function.name, operands_in(function, given));
     throw;

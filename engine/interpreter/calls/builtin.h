@@ -28,8 +28,8 @@ class Arguments;
 
 /// A function of the language. Every one is also a method of its first argument.
 struct Builtin {
-  /// Where it is defined, any aliases follow, after spaces. `ndarray.`, `ufunc.`, `list.`, `str.`
-  /// or `dtype.` in front makes it only a method, which wins over a function for such values.
+  /// Where it is defined, any aliases follow, after spaces. A type_name() such as `ndarray.` or
+  /// `list.` in front makes it only a method, which wins over a function for such values.
   std::string_view name;
   /// As in Python: `a, axis=-1, *, keepdims=False` or `a, *shape`. A default is None, a number, a
   /// string, a built-in name, or a tuple without spaces. A Role may follow a name, after a colon.

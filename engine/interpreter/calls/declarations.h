@@ -128,6 +128,10 @@ struct Traits {
 
   /// Set if attributes and the encoding pass to the result although the Method would drop them.
   std::optional<Derivation> keeps_metadata = {};
+  /// Whether its result is the same quantity, so that a named subject's attributes stay true.
+  bool keeps_quantity = false;
+  /// Whether its two operands should be in the same units, which the result then has.
+  bool needs_same_units = false;
   /// Whether NumPy's result is a view, where the Method does not decide that.
   bool (*is_view)(const Builtin&, const Node& array, const Node& result) = nullptr;
   /// Whether it never reads the elements of a lone argument. Method::inspect implies this.
@@ -149,6 +153,9 @@ struct Traits {
   /// call. `is_bare_name` is false for a method, and after `np.`.
   std::optional<Value> (*as_python)(const Builtin&, const std::vector<Argument>&,
                                     bool is_bare_name) = nullptr;
+  /// Whether a call is in xarray's spelling, and so goes to the function of this name after `xr.`,
+  /// or for a method after `DataArray.`.
+  bool (*is_xarray_call)(const Builtin&, const std::vector<Argument>&) = nullptr;
   /// What the name means where a dtype is expected, as `int` means int64.
   std::optional<DType> as_dtype = {};
   /// Whether `x.name` is the row `ndarray.name`, and not this one.

@@ -9,6 +9,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/kinds/named.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -60,6 +61,35 @@ bool agree_on_member(const std::vector<GroupPtr>& groups, const std::string& nam
   }
 }
 
+/// As in xarray, the data variables that every dataset has.
+Strings shared_data_names(const std::vector<GroupPtr>& groups) {
+  Strings shared = data_names(groups[0]);
+  std::set<std::string> others;
+  for (const GroupPtr& group : std::span(groups).subspan(1)) {
+    const Strings own = data_names(group);
+    Strings both;
+    for (const Strings* side : {&std::as_const(shared), &own}) {
+      for (const std::string& name : *side) {
+        if (!has_name(side == &own ? shared : own, name)) {
+          others.insert(name);
+        } else if (side != &own) {
+          both.push_back(name);
+        }
+      }
+    }
+    shared = std::move(both);
+  }
+  if (shared.empty()) require_same_members(groups);
+  if (!others.empty()) {
+    warn(CurrentSpan::get(), [&] {
+      return Error("the result lacks what only one of the datasets has: {}",
+                   some_names({others.begin(), others.end()}))
+          .hint("to say that this is meant, choose the variables, as in x[['NAME']]");
+    });
+  }
+  return shared;
+}
+
 class MemberWiseCall {
  public:
   explicit MemberWiseCall(const Builtin& function) : function_(function) {}
@@ -91,8 +121,10 @@ class MemberWiseCall {
     const std::string identity = groups[0]->identity();
     if (!identity.empty() && std::ranges::count(ancestors_, identity) > 0)
       throw Error("{} is a link to a group that holds it", groups[0]->address());
-    require_same_members(groups);
     const bool is_stack = origin == Dictionary::Origin::stack;
+    if (origin != Dictionary::Origin::program && std::ranges::all_of(groups, is_flat_dataset))
+      return on_datasets(given, groups, path);
+    require_same_members(groups);
     if (is_stack && !is_element_wise(function_)) origin = Dictionary::Origin::file;
     const auto result =
         std::make_shared<Dictionary>(std::vector<Dictionary::Entry>(), std::nullopt,
@@ -122,6 +154,30 @@ class MemberWiseCall {
     }
     ancestors_.pop_back();
     return GroupPtr(result);
+  }
+
+  /// The coordinates come with the results, as they do for one array.
+  Value on_datasets(const std::vector<Argument>& given, const std::vector<GroupPtr>& groups,
+                    const std::string& path) {
+    NamedValues results;
+    for (const std::string& name : shared_data_names(groups)) {
+      throw_if_interrupted();
+      std::vector<Argument> members = given;
+      for (Argument& argument : members) {
+        if (is_plain_group(argument.value))
+          argument.value = member_value(*argument.value.as<GroupPtr>(), name);
+      }
+      const Value first = member_value(groups[0], name);
+      const bool is_left_alone = is_element_wise(function_) ? !is_number(to_array(first)->dtype())
+                                                            : lacks_named_axis(members);
+      results.emplace_back(
+          name, is_left_alone ? first : on_members(members, join_member_paths(path, name), false));
+    }
+    became_floats_.clear();  // That is for checkpoints. A dataset's users expect it.
+    Dataset dataset = Dataset::of(dictionary_of(results));
+    dataset.metadata = [all = without_attributes(attributes_without_conflicts(groups)(),
+                                                 {"coordinates"})] { return all; };
+    return dataset.value();
   }
 
   Value on_members(const std::vector<Argument>& members, const std::string& path, bool is_stack) {
@@ -188,7 +244,9 @@ class MemberWiseCall {
 }  // namespace
 
 bool has_several_arrays(const Value& value) {
-  return is_plain_group(value) && array_count(value) > 1;
+  return is_plain_group(value) &&
+         (origin_of(*value.as<GroupPtr>()) == Dictionary::Origin::dataset ||
+          array_count(value) > 1);
 }
 
 bool applies_member_wise(const Builtin& function, const std::vector<Argument>& given) {

@@ -6,7 +6,8 @@
 
 namespace ndc::interpreter {
 
-/// Whether it is a group or a dict with several arrays. One with a single array stands for that.
+/// Whether it is a group or a dict with several arrays, or a dataset that a function gave. Another
+/// with a single array stands for that.
 bool has_several_arrays(const Value& value);
 
 /// Whether the call is one for call_member_wise().

@@ -1,4 +1,5 @@
 #include "engine/interpreter/calls/registry.h"
+#include "engine/interpreter/values/object.h"
 
 #include <algorithm>
 #include <map>
@@ -43,6 +44,7 @@ void install_builtins(std::span<const Family> families, const Constants& (*const
 std::string_view type_name(const Value& value) {
   if (const auto* function = value.as<const Builtin*>(); function && (*function)->ufunc != nullptr)
     return "ufunc";
+  if (const auto* object = value.as<ObjectPtr>()) return (*object)->type_name();
   if (value.is<DType>()) return "dtype";
   if (value.is<std::string>()) return "str";
   if (is_text_array(value)) return "strings";
@@ -71,7 +73,9 @@ std::optional<Value> find_builtin(std::string_view name) {
   if (const auto found = installed_constants().find(name); found != installed_constants().end())
     return resolved[found->first] = found->second;
   const Builtin* function = find_function(name);
-  if (function == nullptr) return std::nullopt;
+  // `xr.` may stand before any name, and has its own only where NumPy's means something else.
+  if (function == nullptr)
+    return name.starts_with("xr.") ? find_builtin(name.substr(3)) : std::nullopt;
   return resolved[function->name] = function;
 }
 

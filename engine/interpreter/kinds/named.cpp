@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/graph/views.h"
+#include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/values/convert.h"
 
 namespace ndc::interpreter {
@@ -33,7 +34,7 @@ Value named_value(const SourcePtr& source, const std::vector<Dimension>& dimensi
   for (const Dimension& dimension : dimensions)
     axes.push_back(
         {dimension.name, {dimension, source->type().shape.at(axes.size()), source->describe()}});
-  return with_axes(make_leaf(source), std::move(axes));
+  return with_labels(with_axes(make_leaf(source), std::move(axes)), {.is_unread = true});
 }
 
 NamedAxes axes_in(const Value& array) {

@@ -156,32 +156,15 @@ class FormatSpec {
   bool zeros_ = false;
 };
 
-/// As Python's strftime.
-std::string formatted_date(DType dtype, const std::byte* element, std::string_view spec) {
-  std::int64_t steps = 0;
-  std::memcpy(&steps, element, sizeof steps);
-  if (steps == nat_steps) return "NaT";
-  const CivilTime time = civil_time(steps, dtype);
-  const std::time_t seconds =
-      steps_at(time, DType::datetime64.with_step(TimeUnit::second)).value_or(nat_steps);
-  std::tm fields{};
-  if (gmtime_r(&seconds, &fields) == nullptr)
-    throw Error("{} is too far away for a format", time_text(steps, dtype));
-  const std::vector<std::string_view> pieces = split_text(spec, "%f");
-  const std::string pattern = joined({pieces.begin(), pieces.end()},
-                                     formatted("{:06}", time.attoseconds / 1'000'000'000'000));
-  std::string text(32 * pattern.size(), '\0');
-  text.resize(std::strftime(text.data(), text.size(), pattern.c_str(), &fields));
-  return text;
-}
-
 }  // namespace
 
 std::string format_value(const Value& value, std::string_view spec) {
   if (spec.empty()) return value_text(value);
   if (value.is<NodePtr>() && is_datetime(to_array(value)->dtype()) && spec.find('%') != spec.npos) {
     const auto spell = [&](DType dtype, const std::byte* date) {
-      return formatted_date(dtype, date, spec);
+      std::int64_t steps = 0;
+      std::memcpy(&steps, date, sizeof steps);
+      return formatted_date(steps, dtype, spec);
     };
     return Excerpt(to_array(value), spell).bracketed({});
   }

@@ -11,10 +11,11 @@ namespace ndc::interpreter {
 namespace {
 
 /// The unit of the most exact date in the text.
-DType dtype_of_dates_in(const NodePtr& text) {
-  if (text->size() == 0) return DType::datetime64;
-  const Int128 unit = integer_value(exec::read_number(reduce_max(each("date_unit", text), {})));
-  return unit < 0 ? DType::datetime64 : DType::datetime64.with_step(static_cast<TimeUnit>(unit));
+DType dtype_of_dates_in(const NodePtr& text, DType dates) {
+  if (text->size() == 0) return dates;
+  const Int128 unit =
+      integer_value(exec::read_number(reduce_max(each("date_unit", text, dates.bits()), {})));
+  return unit < 0 ? dates : dates.with_step(static_cast<TimeUnit>(unit));
 }
 
 bool has_only_plain_numbers(const Value& value) {
@@ -38,8 +39,12 @@ NodePtr as_type(const Value& value, std::optional<DType> dtype) {
     return to_array(items);
   }
   const NodePtr array = to_array(value);
-  const bool needs_unit = is_text(array->dtype()) && dtype == DType::datetime64;
-  return converted(array, needs_unit ? dtype_of_dates_in(array) : *dtype);
+  const bool needs_unit =
+      is_text(array->dtype()) && is_datetime(*dtype) && dtype->unit() == TimeUnit::generic;
+  // Months and years are the same in every calendar, so asking for them does not ask for another.
+  if (is_datetime(*dtype) && is_in_months(*dtype) && !has_cf_calendar(*dtype))
+    dtype = dtype->with_calendar(array->dtype().calendar());
+  return converted(array, needs_unit ? dtype_of_dates_in(array, *dtype) : *dtype);
 }
 
 NodePtr to_assigned(const Value& value, DType dtype) {

@@ -7,6 +7,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/kinds/label_matching.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
@@ -102,8 +103,9 @@ std::vector<Entry> entries_after(const GroupPtr& group, const std::string& name,
       const std::optional<int> axis = find_axis(axes, name);
       if (!axis || (length >= 0 && shape_in(member)[*axis] != length)) return member;
       axes[*axis].coordinates = labels;
-      return with_metadata_of(with_axes(to_array(member), std::move(axes)), member,
-                              Derivation::identical);
+      return with_labels_of(with_metadata_of(with_axes(to_array(member), std::move(axes)), member,
+                                             Derivation::identical),
+                            member);
     };
   }
   return entries;
@@ -114,6 +116,29 @@ MetadataReader metadata_after_change(const Group& group) {
   Metadata metadata = group.metadata();
   metadata.link = {};
   return [metadata] { return metadata; };
+}
+
+/// The member of a dataset, with its coordinates as the program has since set or deleted them.
+Value with_current_coordinates(Value member, const Dictionary& dataset) {
+  if (dataset.origin() == Dictionary::Origin::program || labels_in(member).coordinates.empty())
+    return member;
+  Labels labels = labels_in(member);
+  for (Variable& coordinate : std::exchange(labels.coordinates, {})) {
+    const Entry* const entry = dataset.entry(coordinate.name);
+    if (entry == nullptr) continue;
+    if (const auto* given = entry->second.target<Dictionary::Given>()) {
+      const Variable now = Variable::of("", given->value);
+      if (now.data->shape() != coordinate.data->shape()) continue;
+      std::tie(coordinate.data, coordinate.metadata) = std::tie(now.data, now.metadata);
+    }
+    labels.coordinates.push_back(std::move(coordinate));
+  }
+  return with_labels(std::move(member), std::move(labels));
+}
+
+bool is_marked_as_frame(const Group& group) {
+  return is_among(lone_string(find_attribute(group.metadata(), "encoding-type")),
+                  "dataframe nullable-integer nullable-boolean");
 }
 
 Value filled_dictionary(const NamedValues& members, std::optional<Shape> rows) {
@@ -206,10 +231,40 @@ Value table_of(const NamedValues& columns) {
   return filled_dictionary(matched, columns.empty() ? Shape{0} : rows);
 }
 
+Value with_frame_as_table(Value value) {
+  const GroupPtr group = is_plain_group(value) ? *value.as<GroupPtr>() : nullptr;
+  if (!group || origin_of(group) != Dictionary::Origin::file || !is_marked_as_frame(*group))
+    return value;
+  const Metadata metadata = group->metadata();
+  Strings order{lone_string(find_attribute(metadata, "_index"))};
+  const std::optional<Member> listed = find_attribute(metadata, "column-order");
+  if (const SourcePtr text = listed ? text_in(*listed) : nullptr)
+    std::ranges::move(read_strings(*text, 0, text->type().size()), std::back_inserter(order));
+  std::vector<Entry> entries = entries_of(group);
+  std::ranges::stable_sort(
+      entries, {}, [&](const Entry& entry) { return std::ranges::find(order, entry.first); });
+  // Before version 0.8, the categories were in a group among the columns.
+  if (entries.empty() || std::ranges::count(entries, "__categories", &Entry::first) > 0)
+    return value;
+  for (Entry& entry : entries)
+    entry.second = [open = entry.second] { return with_frame_as_table(open()); };
+  const Value first = entries[0].second();
+  if (!first.is<NodePtr>() || to_array(first)->ndim() != 1) return value;
+  return GroupPtr(std::make_shared<Dictionary>(
+      std::move(entries), to_array(first)->shape(), [metadata] { return metadata; }, 1,
+      Dictionary::Origin::file));
+}
+
+bool is_frame(const Value& value) {
+  return dictionary_in(value) != nullptr && table_value(value) &&
+         is_marked_as_frame(*table_value(value));
+}
+
 std::optional<Value> find_member(const GroupPtr& group, const std::string& name) {
   if (const Dictionary* own = dictionary_in(group)) {
     const Entry* found = own->entry(name);
-    return found != nullptr ? std::optional(with_lone_string(found->second())) : std::nullopt;
+    if (found == nullptr) return std::nullopt;
+    return with_frame_as_table(with_lone_string(with_current_coordinates(found->second(), *own)));
   }
   return cached_member(group, name);
 }
@@ -234,15 +289,16 @@ bool is_coordinate_variable(const GroupPtr& group, const std::string& name) {
 std::set<std::string> auxiliary_coordinates(const GroupPtr& group) {
   std::set<std::string> names;
   const auto add_from = [&](const Metadata& metadata) {
-    for (const char* attribute : {"bounds", "climatology", "coordinates", "grid_mapping"}) {
-      const std::string listed = lone_string(find_attribute(metadata, attribute));
-      for (const std::string_view name : split_text(listed)) names.emplace(name);
-    }
+    for (const Reference& reference : references_in(metadata)) names.insert(reference.name);
   };
   add_from(group->metadata());
   for (const Entry& entry : entries_of(group)) {
     try {
-      add_from(metadata_in(entry.second()));
+      const Value member = entry.second();
+      add_from(metadata_in(member));
+      if (dictionary_in(group) == nullptr) continue;
+      for (const Variable& coordinate : labels_in(member).coordinates)
+        names.insert(coordinate.name);
     } catch (const Error&) {
       continue;  // Whatever uses that member says why.
     }

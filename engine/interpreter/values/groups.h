@@ -23,8 +23,9 @@ class Dictionary final : public Group {
     Value operator()() const { return value; }
   };
 
-  /// What it was made from. The members of a `stack` have a first axis that runs over files.
-  enum class Origin : std::uint8_t { program, file, stack };
+  /// What it was made from. A `dataset` is what one of xarray's functions gave. The members of a
+  /// `stack` have a first axis that runs over files.
+  enum class Origin : std::uint8_t { program, file, dataset, stack };
 
   explicit Dictionary(std::vector<Entry> entries, std::optional<Shape> rows = {},
                       MetadataReader metadata = no_metadata, int depth = 1,
@@ -40,7 +41,9 @@ class Dictionary final : public Group {
   /// Only for a Dictionary that is not shared. A name that is there already keeps its place.
   void set(const std::string& name, const Value& value);
 
-  std::string address() const override { return rows_ ? "this table" : "this dict"; }
+  std::string address() const override {
+    return rows_ ? "this table" : origin_ == Origin::dataset ? "this dataset" : "this dict";
+  }
   std::vector<std::string> names() const override;
 
   /// Computes the value, if it is an array.
@@ -78,6 +81,13 @@ Value dictionary_of(const NamedValues& members);
 
 /// Throws unless all are arrays of one length, or all single values, which make one row.
 Value table_of(const NamedValues& columns);
+
+/// AnnData stores a data frame as a group of its columns, which this makes a table. Any other value
+/// stays as it is.
+Value with_frame_as_table(Value value);
+
+/// Whether it is such a table, and so is saved as a group again.
+bool is_frame(const Value& value);
 
 /// The direct member, if there is one.
 std::optional<Value> find_member(const GroupPtr& group, const std::string& name);

@@ -9,6 +9,7 @@
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/members.h"
+#include "engine/interpreter/values/object.h"
 #include "engine/interpreter/values/untrusted_text.h"
 
 namespace ndc::interpreter {
@@ -76,6 +77,9 @@ std::vector<Value> Items::all() const {
 }
 
 Items items_in(const Value& value) {
+  if (const auto* object = value.as<ObjectPtr>()) {
+    if (std::optional<Items> items = (*object)->items()) return std::move(*items);
+  }
   if (const auto* group = value.as<GroupPtr>()) return strings_as_items(member_names(*group));
   if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));
   if (is_text_array(value) && (*value.as<NodePtr>())->ndim() == 1)

@@ -4,6 +4,7 @@
 #include <list>
 
 #include "engine/exec/materialize.h"
+#include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/loops.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/storage/groups/walk.h"
@@ -47,7 +48,7 @@ std::optional<Value> look_up_member(const GroupPtr& group, const std::optional<s
   if (!member) return std::nullopt;
   Value value = value_of(*member);
   if (dictionary_in(group) != nullptr) return value;
-  if (in_use && is_still_in_its_file(*in_use)) value = Value(in_use, value.kind());
+  if (in_use && is_still_in_its_file(*in_use)) *value.as_changeable<NodePtr>() = in_use;
   const auto* array = value.as<NodePtr>();
   cached_members.push_front({group, name, is_in_loop() ? std::optional(value) : std::nullopt,
                              array != nullptr ? *array : nullptr});
@@ -62,6 +63,13 @@ std::optional<Value> cached_member(const GroupPtr& group, const std::string& nam
 }
 
 Value cached_only_array(const GroupPtr& group) {
+  // A walk would compute each of a dataset's members.
+  if (origin_of(group) == Dictionary::Origin::dataset) {
+    const Strings names = data_names(group);
+    if (names.size() == 1) return member_value(group, names[0]);
+    throw Error("this dataset holds {} arrays: {}", names.size(), some_names(names))
+        .hint("name one, as in x.NAME");
+  }
   return look_up_member(group, std::nullopt).value_or(None{});
 }
 

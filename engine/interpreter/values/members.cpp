@@ -7,13 +7,18 @@
 #include "engine/graph/scalars.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/calls/member_wise.h"
 #include "engine/interpreter/calls/registry.h"
+#include "engine/interpreter/datasets/dataset.h"
+#include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
 #include "engine/interpreter/values/metadata.h"
+#include "engine/interpreter/values/object.h"
+#include "engine/storage/groups/attributes.h"
 #include "engine/storage/stored_array.h"
 
 namespace ndc::interpreter {
@@ -98,6 +103,43 @@ std::optional<Value> stored_part(const Value& value, const Value& name) {
   return part ? std::optional(value_of(*part)) : std::nullopt;
 }
 
+/// A coordinate of an array, a dataset's dimension that has none, or a field of dates as in
+/// "time.month".
+std::optional<Value> labelled_part(const Value& value, const std::string& name) {
+  const auto* group = value.as<GroupPtr>();
+  if (group != nullptr
+          ? origin_of(*group) == Dictionary::Origin::program || find_member(*group, name)
+          : !value.is<NodePtr>())
+    return std::nullopt;
+  if (const std::size_t dot = name.rfind('.'); dot != name.npos) {
+    const std::string first = name.substr(0, dot);
+    const std::optional<Value> dates =
+        group != nullptr ? find_member(*group, first) : find_coordinate(value, first);
+    if (dates && dates->is<NodePtr>() && is_datetime(to_array(*dates)->dtype()))
+      return attribute_of(call("ndarray.dt", {*dates}), name.substr(dot + 1));
+  }
+  if (group == nullptr) return find_coordinate(value, name);
+  if (origin_of(*group) != Dictionary::Origin::dataset) return std::nullopt;
+  const Dataset dataset = Dataset::of(value);
+  if (std::ranges::count(dataset.sizes(), name, &Dataset::Sizes::value_type::first) == 0)
+    return std::nullopt;
+  return dataset.array(dataset.coordinate(name));
+}
+
+/// `dataset[["tas", "pr"]]`, with the coordinates that those need.
+Value some_variables(const Value& group, const Value& names) {
+  NamedValues chosen;
+  for (const Value& name : items_of(names))
+    chosen.emplace_back(to_string(name), member_value(*group.as<GroupPtr>(), to_string(name)));
+  const Value members = dictionary_of(chosen);
+  if (!is_dataset(members)) return members;
+  Dataset dataset = Dataset::of(members);
+  dataset.metadata = [own = without_attributes(metadata_in(group), {"coordinates"})] {
+    return own;
+  };
+  return dataset.value();
+}
+
 /// Some of the files in a stack of groups, or one of them.
 Value part_of_stack(const GroupPtr& stack, const Value& index) {
   if (is_tuple(index)) throw Error("a stack of groups has one axis, which runs over its files");
@@ -136,6 +178,12 @@ std::vector<algorithms::Selector> to_selectors(const Value& index) {
 
 Value subscript_of(const Value& value, const Value& index) {
   if (std::optional<Value> part = stored_part(value, index)) return std::move(*part);
+  if (std::optional<Value> part =
+          index.is<std::string>() ? labelled_part(value, to_string(index)) : std::nullopt)
+    return std::move(*part);
+  if (const auto* object = value.as<ObjectPtr>()) {
+    if (std::optional<Value> part = (*object)->item(index)) return std::move(*part);
+  }
   if (value.kind()) return call(subscripting, {{{}, value}, {{}, index}});
   if (const auto* array = value.as<NodePtr>()) {
     if (const std::byte* element = element_at(**array, index))
@@ -145,6 +193,10 @@ Value subscript_of(const Value& value, const Value& index) {
   if (const auto* group = value.as<GroupPtr>()) {
     if (index.is<std::string>()) return member_value(*group, to_string(index));
     if (origin_of(*group) == Dictionary::Origin::stack) return part_of_stack(*group, index);
+    if (is_list(index) && holds_text(index) && !table_value(value))
+      return some_variables(value, index);
+    if (dictionary_in(index) != nullptr && has_several_arrays(value))
+      return call("isel", {value, index});
     return table_value(value) ? table_part(*group, index)
                               : subscript_of(cached_only_array(*group), index);
   }
@@ -166,6 +218,8 @@ Value subscript_of(const Value& value, const Value& index) {
 Value with_item(const Value& value, const Value& index, const Value& item) {
   if (value.is<GroupPtr>() && index.is<std::string>())
     return with_member(*value.as<GroupPtr>(), to_string(index), item);
+  if (kind_as<Named>(value) != nullptr && index.is<std::string>())
+    return call("assign_coords", {value, dictionary_of({{to_string(index), item}})});
   if (table_value(value)) {
     throw Error("the rows of a table cannot be assigned to")
         .hint("assign to a column, as in t.price[0] = 1");
@@ -253,22 +307,24 @@ Value attribute_of(const Value& value, const std::string& name) {
     throw Error("this tuple has no field '{}'", name)
         .hint("it has {}", joined({fields.begin(), fields.end()}));
 
+  if (const auto* object = value.as<ObjectPtr>()) {
+    if (std::optional<Value> part = (*object)->item(name)) return std::move(*part);
+  }
+
   const Builtin* function = find_method(value, name);
   // `g.data` is far more likely a misspelt member than something about arrays.
   const bool is_members_name = group != nullptr && function != nullptr &&
                                function->name.starts_with("ndarray.") && !table_value(value) &&
-                               !with_groups_opened(value).is<NodePtr>();
+                               !with_groups_opened(value).is<NodePtr>() && !is_dataset(value);
   if (function != nullptr && function->traits.form == Form::attribute && !is_members_name)
     return call(*function, {{.value = value}});
+  if (std::optional<Value> part = labelled_part(value, name)) return std::move(*part);
   if (group != nullptr) return member_value(*group, name);
   if (std::optional<Value> part = stored_part(value, name)) return std::move(*part);
-  if (name == "values" && value.is<NodePtr>())
-    throw Error("an array has no attribute 'values'")
-        .hint("for its plain elements, write asarray(x)");
+  if (name == "values" && value.is<NodePtr>()) return call("asarray", {value});
   if (const GroupPtr attributes = metadata_in(value).attributes;
       attributes && std::ranges::count(attributes->names(), name) > 0)
-    throw Error("'{}' is stored with this array, but is not an attribute in the language", name)
-        .hint("write .attrs['{}']", name);
+    return member_value(*attributes_in(value).as<GroupPtr>(), name);
   if (function != nullptr)
     throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
   throw Error("{} has no attribute '{}'", describe(value), name).suggest(name, builtin_names());
@@ -276,6 +332,15 @@ Value attribute_of(const Value& value, const std::string& name) {
 
 Value with_attribute(const Value& value, const std::string& name, const Value& part) {
   const auto* group = value.as<GroupPtr>();
+  if (name == "coords" &&
+      (kind_as<Named>(value) != nullptr || (is_dataset(value) && !find_member(*group, name))))
+    return call("assign_coords", {value, part});
+  if (name == "name" && value.is<NodePtr>()) return call("rename", {value, part});
+  // As in `x.lat.attrs["units"] = ..`, which assigns the changed coordinate.
+  if (value.is<NodePtr>() && find_coordinate(value, name))
+    return own_name(value) == name && !has_name(dims_of(value), name)
+               ? part
+               : with_item(value, name, part);
   if (group != nullptr && (name != "attrs" || find_member(*group, name)))
     return with_member(*group, name, part);
   if (name == "attrs" && (group != nullptr || value.is<NodePtr>()))

@@ -4,6 +4,7 @@
 
 #include "engine/exec/evaluate.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/untrusted_text.h"
@@ -18,6 +19,7 @@ struct MetadataOrigin {
   Derivation derivation = Derivation::identical;
   std::weak_ptr<const Source> source = {};  ///< Parts of one array have the same. A join has none.
   NodePtr text = nullptr;
+  std::shared_ptr<Labels> labels = nullptr;
 };
 
 namespace {
@@ -73,6 +75,19 @@ void require_steps_since_1970(const Metadata& numbers, DType datetime) {
           "x.astype('timedelta64[D]')");
 }
 
+/// Those of a file's array can be read only while it is that.
+std::shared_ptr<Labels> read_labels(const Value& value) {
+  labels_in(value);
+  return attached_labels(value);
+}
+
+Value with_shared_labels(Value array, std::shared_ptr<Labels> labels) {
+  MetadataOrigin origin = metadata_origin_of(array);
+  origin.labels = std::move(labels);
+  array.set_metadata_origin(std::make_shared<MetadataOrigin>(std::move(origin)));
+  return array;
+}
+
 /// Those that were applied in reading, or point into the file.
 Strings storage_attributes(const Metadata& metadata) {
   Strings names = metadata.spent_attributes;
@@ -100,7 +115,8 @@ bool are_parts_of_one_array(const Value& first, const Value& second) {
 
 Value with_metadata(Value value, MetadataReader metadata) {
   if (const auto* group = value.as<GroupPtr>()) return changeable_copy(*group, std::move(metadata));
-  value.set_metadata_origin(std::make_shared<MetadataOrigin>(MetadataOrigin{std::move(metadata)}));
+  value.set_metadata_origin(std::make_shared<MetadataOrigin>(
+      MetadataOrigin{.original = std::move(metadata), .labels = read_labels(value)}));
   return value;
 }
 
@@ -110,6 +126,7 @@ Value with_metadata_of(Value result, const Value& original, Derivation derivatio
         result, [&](const Value& item) { return with_metadata_of(item, original, derivation); });
   MetadataOrigin origin = result.is<NodePtr>() ? metadata_origin_of(original) : MetadataOrigin();
   origin.text = nullptr;
+  origin.labels = nullptr;
   if (!origin.original) return result;
   if (is_datetime(to_array(result)->dtype()) && is_number(to_array(original)->dtype()))
     require_steps_since_1970(origin.original(), to_array(result)->dtype());
@@ -126,6 +143,7 @@ Value with_common_metadata(Value result, std::span<const Value> parts) {
   for (const Value& part : parts) {
     MetadataOrigin own = metadata_origin_of(part);
     if (!own.original || !result.is<NodePtr>()) return result;
+    own.labels = nullptr;
     own.derivation = std::max(own.derivation, to_array(part)->dtype() == to_array(result)->dtype()
                                                   ? Derivation::subset
                                                   : Derivation::modified);
@@ -146,6 +164,35 @@ Value with_common_metadata(Value result, std::span<const Value> parts) {
   if (has_earlier_join)
     return with_metadata(std::move(result), [metadata = common()] { return metadata; });
   return with_metadata(std::move(result), common);
+}
+
+std::string units_of(const Value& value) {
+  using Known = std::pair<std::weak_ptr<const Source>, std::string>;
+  static std::array<Known, 8> recent;
+  const MetadataOrigin origin = metadata_origin_of(value);
+  if (!has_source(origin) || !origin.original || is_time(to_array(value)->dtype()))
+    return units_in(metadata_from(origin));
+  const auto is_for_it = [&](const Known& known) {
+    return is_same_source(known.first, origin.source);
+  };
+  if (const auto* found = std::ranges::find_if(recent, is_for_it); found != recent.end())
+    return found->second;
+  std::shift_right(recent.begin(), recent.end(), 1);
+  recent[0] = {origin.source, units_in(origin.original())};
+  return recent[0].second;
+}
+
+std::shared_ptr<Labels> attached_labels(const Value& value) {
+  return value.metadata_origin() ? value.metadata_origin()->labels : nullptr;
+}
+
+Value with_labels(Value array, Labels labels) {
+  return with_shared_labels(std::move(array), std::make_shared<Labels>(std::move(labels)));
+}
+
+Value with_labels_of(Value array, const Value& original) {
+  return attached_labels(original) ? with_shared_labels(std::move(array), read_labels(original))
+                                   : array;
 }
 
 Value only_string(const Value& text) {

@@ -9,6 +9,8 @@
 
 namespace ndc::interpreter {
 
+struct Labels;
+
 /// How an array derives from the original, which decides how much of its Metadata stays valid.
 enum class Derivation : std::uint8_t {
   identical,
@@ -32,6 +34,14 @@ Value with_metadata_of(Value result, const Value& original, Derivation derivatio
 
 /// `result` with the Metadata on which all the parts agree.
 Value with_common_metadata(Value result, std::span<const Value> parts);
+
+/// The attribute `units`, or "". Unlike metadata_in(), it is quick enough for each step of a loop.
+std::string units_of(const Value& value);
+
+/// Null if it has none; see datasets/labels.h. with_metadata() keeps them, and the others do not.
+std::shared_ptr<Labels> attached_labels(const Value& value);
+Value with_labels(Value array, Labels labels);
+Value with_labels_of(Value array, const Value& original);
 
 /// The string in text that has no axes. It remembers that text, and so its attributes.
 Value only_string(const Value& text);

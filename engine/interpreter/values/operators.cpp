@@ -13,6 +13,8 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
+#include "engine/interpreter/values/metadata.h"
+#include "engine/interpreter/values/object.h"
 #include "engine/interpreter/values/plain_arithmetic.h"
 #include "engine/types/casting.h"
 
@@ -177,6 +179,13 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
     return apply_plain(ufunc_for<binary_ufuncs>(symbol), *number, *right.as<Number>());
   if (symbol.starts_with("is")) return boolean(is_same_object(left, right) == (symbol == "is"));
   if (symbol.ends_with("in")) return boolean(is_in(left, right) == (symbol == "in"));
+  for (const Value* operand : {&left, &right}) {
+    const auto* object = operand->as<ObjectPtr>();
+    if (object == nullptr) continue;
+    if (auto result =
+            (*object)->combined(symbol, operand == &left ? right : left, operand == &left))
+      return std::move(*result);
+  }
   if (symbol == "@") {
     const bool are_plain =
         left.is<NodePtr>() && right.is<NodePtr>() && !left.kind() && !right.kind();
@@ -202,7 +211,9 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
       check_ambiguous_dates(std::array{left, right}, symbol != "==" && symbol != "!=");
     return call(ufunc.info.name, {left, right});
   }
-  const bool asks_kinds = may_have_kind(left) || may_have_kind(right);
+  const bool asks_kinds =
+      may_have_kind(left) || may_have_kind(right) ||
+      ((symbol == "+" || symbol == "-") && may_have_metadata(left) && may_have_metadata(right));
   const auto repeats = [](const Value& value) {
     return value.is<std::string>() || is_tuple(value);
   };

@@ -8,6 +8,7 @@
 
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/metadata.h"
+#include "engine/interpreter/values/object.h"
 #include "engine/interpreter/values/picture.h"
 
 namespace ndc::interpreter {
@@ -67,7 +68,8 @@ bool is_text_array(const Value& value) {
 
 bool is_numeric(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) return sequence->is_numeric();
-  if (dictionary_in(value) != nullptr && !table_value(value)) return false;
+  if (const Dictionary* own = dictionary_in(value))
+    return own->rows() || own->origin() == Dictionary::Origin::dataset;
   return value.is<Number>() || value.is<NodePtr>() || value.is<GroupPtr>() || value.is<Range>();
 }
 
@@ -108,7 +110,9 @@ Value with_lone_string(Value value) {
                                                                      : std::move(value);
 }
 
-Value value_of(const Member& member) { return with_lone_string(exact_value_of(member)); }
+Value value_of(const Member& member) {
+  return with_frame_as_table(with_lone_string(exact_value_of(member)));
+}
 
 Value exact_value_of(const Member& member) {
   const auto* group = std::get_if<GroupPtr>(&member);
@@ -126,13 +130,15 @@ std::string describe(const Value& value) {
   }
   if (const auto* sequence = value.as<Sequence>())
     return sequence->is_tuple() ? "a tuple" : "a list";
-  if (dictionary_in(value) != nullptr) return table_value(value) ? "a table" : "a dict";
+  if (dictionary_in(value) != nullptr)
+    return table_value(value) ? "a table" : is_numeric(value) ? "a dataset" : "a dict";
   if (const auto* group = value.as<GroupPtr>())
     return formatted("the {} {}", kind_name(*group), (*group)->address());
   if (value.is<std::string>()) return "a string";
   if (value.is<DType>()) return "a dtype";
   if (value.is<Range>()) return "a range";
   if (const auto* picture = value.as<PicturePtr>()) return (*picture)->description();
+  if (const auto* object = value.as<ObjectPtr>()) return (*object)->description();
   if (value.is<Slice>()) return "a slice";
   if (value.is<Ellipsis>()) return "'...'";
   if (const auto* space = value.as<BuiltinNamespace>()) {

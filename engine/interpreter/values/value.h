@@ -20,6 +20,7 @@ struct Alias;
 class ArrayKind;
 struct Builtin;
 struct Definition;
+class Object;
 struct Picture;
 struct MetadataOrigin;
 class Scope;
@@ -43,6 +44,7 @@ struct Closure {
 using AliasPtr = std::shared_ptr<const Alias>;
 using MetadataOriginPtr = std::shared_ptr<const MetadataOrigin>;
 using KindPtr = std::shared_ptr<const ArrayKind>;
+using ObjectPtr = std::shared_ptr<const Object>;
 using PicturePtr = std::shared_ptr<const Picture>;
 
 /// What makes a tuple a named one, or a list what Python would give item by item.
@@ -93,7 +95,7 @@ class Value {
  public:
   using Content =
       std::variant<None, Number, NodePtr, std::string, DType, Sequence, Range, Slice, Ellipsis,
-                   GroupPtr, const Builtin*, BuiltinNamespace, Closure, PicturePtr>;
+                   GroupPtr, const Builtin*, BuiltinNamespace, Closure, PicturePtr, ObjectPtr>;
 
   Value() = default;
 
@@ -169,7 +171,7 @@ Value one_or_tuple(const std::vector<NodePtr>& arrays);
 /// An array of text with no axes becomes a string, which is how programs see it.
 Value with_lone_string(Value value);
 
-/// Text with no axes becomes a string.
+/// Text with no axes becomes a string, and a group that is a data frame a table.
 Value value_of(const Member& member);
 
 /// As value_of(), but all text stays an array, and is not read yet.

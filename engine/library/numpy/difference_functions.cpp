@@ -9,6 +9,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/spellings.h"
 
 namespace ndc::library {
 namespace {
@@ -157,9 +158,11 @@ Builtins difference_functions() {
       "x, *, axis=None, dtype=None, out=None, include_initial=False";
   return {
       {"cumsum", classic, "Running totals.", "cumsum([1, 2, 3])",
-       [](const Arguments& given) { return running(given, false); }, Method::accumulate},
+       [](const Arguments& given) { return running(given, false); }, Method::accumulate,
+       Traits{.is_xarray_call = names_dimensions}},
       {"cumprod", classic, "Running products.", "cumprod([1, 2, 3, 4])",
-       [](const Arguments& given) { return running(given, true); }, Method::accumulate},
+       [](const Arguments& given) { return running(given, true); }, Method::accumulate,
+       Traits{.is_xarray_call = names_dimensions}},
       {"nancumsum", classic, "`cumsum`, with 0 for NaN.", "nancumsum([1, nan, 3])",
        [](const Arguments& given) { return running(given, false, true); }, Method::accumulate},
       {"nancumprod", classic, "`cumprod`, with 1 for NaN.", "nancumprod([2, nan, 3])",
@@ -172,7 +175,7 @@ Builtins difference_functions() {
        [](const Arguments& given) { return running(given, true); }, Method::accumulate},
       {"diff", "a, n=1, axis=-1, prepend:slices=None, append:slices=None",
        "Each element less the one before it, `n` times over.", "diff([1, 4, 9, 16])", diff,
-       Method::accumulate},
+       Method::accumulate, Traits{.is_xarray_call = names_dimension_first}},
       {"ediff1d", "ary, to_end:array=None, to_begin:array=None",
        "`diff` of the flattened array, between other values.", "ediff1d([1, 4, 9], to_begin=0)",
        ediff1d},

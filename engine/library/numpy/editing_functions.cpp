@@ -10,6 +10,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/spellings.h"
 
 namespace ndc::library {
 namespace {
@@ -190,7 +191,8 @@ Builtins editing_functions() {
        Method::rearrange, Traits{.axis_order = flip_along<0>}},
       {"roll", "a, shift, axis=None",
        "Shifts elements, bringing those that fall off one end in at the other.",
-       "roll([1, 2, 3, 4], 1)", roll, Method::accumulate},
+       "roll([1, 2, 3, 4], 1)", roll, Method::accumulate,
+       Traits{.is_xarray_call = has_dimension_keywords}},
       {"rot90", "m, k=1, axes:axis=(0,1)",
        "Turns by `k` right angles, from the first axis toward the second.",
        "rot90([[1, 2], [3, 4]])", rearrange, Method::rearrange, Traits{.axis_order = rot90}},

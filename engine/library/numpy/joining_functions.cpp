@@ -5,6 +5,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/spellings.h"
 
 namespace ndc::library {
 namespace {
@@ -119,7 +120,7 @@ Builtins joining_functions() {
       {"concatenate concat", along_any, "Joins arrays along an axis, or flattened if that is None.",
        "concatenate([[1, 2], [3]])",
        [](const Arguments& given) { return joined_along(given, parts_of(given)); }, Method::join,
-       Traits{.joining = along_existing_axis}},
+       Traits{.joining = along_existing_axis, .is_xarray_call = names_dimension_first}},
       {"stack", along_any, "Joins arrays of one shape along a new axis.",
        "stack([[1, 2], [3, 4]], axis=1)",
        [](const Arguments& given) { return stack(parts_of(given), given.index("axis")); },

@@ -6,6 +6,7 @@
 #include "engine/graph/views.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/spellings.h"
 #include "engine/types/element_types.h"
 
 namespace ndc::library {
@@ -166,11 +167,12 @@ Builtins quantile_functions() {
   Builtins functions{
       {"median", middle, "The middle value, or the mean of the two.", "median([1, 9, 2, 3])",
        [](const Arguments& given) { return median(given, false); }, Method::reduce,
-       Traits{.is_average = true}},
+       Traits{.is_average = true, .is_xarray_call = names_dimensions}},
       {"quantile", any,
        "The values below which fractions `q` of the elements lie, by any of NumPy's 13 methods.",
        "quantile([1, 2, 3, 4], [0.25, 0.5])",
-       [](const Arguments& given) { return quantile(given, 1, false); }},
+       [](const Arguments& given) { return quantile(given, 1, false); }, Method::reduce,
+       Traits{.is_xarray_call = names_dimensions}},
       {"percentile", any, "`quantile`, with `q` from 0 to 100.",
        "percentile([1, 2, 3, 4], 40, method='nearest')",
        [](const Arguments& given) { return quantile(given, 100, false); }},
@@ -182,6 +184,7 @@ Builtins quantile_functions() {
       {"nanpercentile", any, "`percentile`, without NaNs.", "nanpercentile([1, nan, 3], 25)",
        [](const Arguments& given) { return quantile(given, 100, true); }},
   };
+  for (Builtin& function : functions) function.traits.keeps_quantity = true;
   return all_with(Method::reduce, std::move(functions));
 }
 

@@ -5,6 +5,7 @@
 #include "engine/library/scipy/sparse_reduction.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/spellings.h"
 
 namespace ndc::library {
 namespace {
@@ -113,7 +114,7 @@ Builtins reduction_functions() {
       "mean:aligned=None, "
       "correction=None";
   constexpr std::string_view position = "a, axis=None, out=None, *, keepdims=False";
-  return {
+  Builtins functions{
       {"sum", total,
        "The sum. Bools and short integers add up in 64 bits. Of a generator, the sum of its items, "
        "as in Python.",
@@ -183,6 +184,13 @@ Builtins reduction_functions() {
        "nanargmax([nan, 3, 2])",
        [](const Arguments& given) { return position_skipping_nan(given, "fmax"); }, Method::reduce},
   };
+  for (Builtin& function : functions) {
+    const std::string_view name = function.name.substr(0, function.name.find(' '));
+    function.traits.keeps_quantity = ndc::is_among(name, "mean min max nanmean nanmin nanmax");
+    if (ndc::is_among(name, "sum prod min max all any mean var std argmin argmax"))
+      function.traits.is_xarray_call = names_dimensions;
+  }
+  return functions;
 }
 
 }  // namespace ndc::library

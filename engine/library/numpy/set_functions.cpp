@@ -19,9 +19,9 @@ namespace ndc::library {
 namespace {
 
 /// The slices of an array along its first axis, grouped by value.
-class Grouping {
+class DistinctRuns {
  public:
-  Grouping(const NodePtr& slices, bool needs_order, bool merges_nan) {
+  DistinctRuns(const NodePtr& slices, bool needs_order, bool merges_nan) {
     if (slices->ndim() == 1 && !needs_order) {
       sorted_ = sorted(slices);
     } else {
@@ -62,8 +62,8 @@ std::vector<NodePtr> unique_parts(const Arguments& given, const Wanted& wanted) 
   if (!needs_order && !given.has("axis")) array = flattened_as_stored(given.array());
   // Sorting text finds its distinct strings anyway.
   const auto text = is_text(array->dtype()) ? std::optional<RankedText>(array) : std::nullopt;
-  const Grouping grouping(move_axis(text ? text->ranks : array, axis, 0), needs_order,
-                          given.flag("equal_nan") && array->ndim() == 1);
+  const DistinctRuns grouping(move_axis(text ? text->ranks : array, axis, 0), needs_order,
+                              given.flag("equal_nan") && array->ndim() == 1);
   std::vector<NodePtr> parts{move_axis(grouping.values(), 0, axis)};
   if (text) parts[0] = text->at(parts[0]);
   if (wanted.positions) parts.push_back(grouping.first_positions());
@@ -108,7 +108,7 @@ NodePtr is_in_table(const NodePtr& values, const NodePtr& set) {
 NodePtr is_among(const NodePtr& values, const NodePtr& set) {
   constexpr Index most_compared_one_by_one = 8;
   if (is_datetime(values->dtype()) && is_text(set->dtype()))
-    return is_among(values, as_type(set, DType::datetime64));
+    return is_among(values, as_type(set, values->dtype().with_step(TimeUnit::generic)));
   if (set->size() > most_compared_one_by_one) {
     // int64 and uint64 promote to float64, where neighbours merge.
     const bool merges = is_integer(values->dtype()) && is_integer(set->dtype()) &&
@@ -149,7 +149,7 @@ Value intersect1d(const Arguments& given) {
   std::vector<NodePtr> parts{selected(candidates, is_among(candidates, given.array("ar2")))};
   for (const std::string_view name : {"ar1", "ar2"}) {
     if (!given.flag("return_indices")) break;
-    const Grouping grouping(flattened(given.array(name, dtype)), true, true);
+    const DistinctRuns grouping(flattened(given.array(name, dtype)), true, true);
     parts.push_back(selected(grouping.first_positions(), is_among(grouping.values(), parts[0])));
   }
   return one_or_tuple(parts);

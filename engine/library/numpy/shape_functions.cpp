@@ -11,6 +11,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/spellings.h"
 
 namespace ndc::library {
 namespace {
@@ -276,7 +277,7 @@ Builtins shape_functions() {
       {"transpose permute_dims", "a, axes:axis=None, *more:axis",
        "Puts the axes in the given order, or reverses them.",
        "transpose(zeros((1, 2, 3)), (2, 0, 1)).shape", rearrange, Method::rearrange,
-       Traits{.axis_order = transpose_order}},
+       Traits{.axis_order = transpose_order, .is_xarray_call = is_on_named}},
       {"matrix_transpose linalg.matrix_transpose", "x", "Swaps the last two axes.",
        "matrix_transpose([[1, 2]])", rearrange, Method::rearrange,
        Traits{.axis_order = matrix_transpose}},
@@ -290,9 +291,10 @@ Builtins shape_functions() {
        "rollaxis(zeros((1, 2, 3)), 2).shape", rearrange, Method::rearrange,
        Traits{.axis_order = rollaxis}},
       {"squeeze", "a, axis=None", "Drops axes of length 1.", "squeeze([[1], [2]])", rearrange,
-       Method::rearrange, Traits{.axis_order = squeeze}},
+       Method::rearrange, Traits{.axis_order = squeeze, .is_xarray_call = is_on_named}},
       {"expand_dims", "a, axis", "Inserts axes of length 1.", "expand_dims([1, 2], 1)", rearrange,
-       Method::rearrange, Traits{.axis_order = expand_dims_order}},
+       Method::rearrange,
+       Traits{.axis_order = expand_dims_order, .is_xarray_call = has_dimension_keywords}},
       {"atleast_1d", "*arrays:array", "Makes a scalar 1-D.", "atleast_1d(5)", at_least<1>,
        Method::rearrange, Traits{.axis_order = at_least_order<1>}},
       {"atleast_2d", "*arrays:array", "Makes a scalar or a vector one row.", "atleast_2d([1, 2])",

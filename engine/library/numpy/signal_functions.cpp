@@ -11,6 +11,7 @@
 #include "engine/graph/views.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/spellings.h"
 
 namespace ndc::library {
 namespace {
@@ -96,7 +97,8 @@ Builtins signal_functions() {
        "correlate([1, 2, 3], [1, 10])", correlate},
       {"interp", "x, xp:paired, fp:paired, left=None, right=None, period=None",
        "Linear interpolation between points, whose `xp` ascend.",
-       "interp([0, 1.5], [1, 2], [10, 20])", interp, Method::call_on_first},
+       "interp([0, 1.5], [1, 2], [10, 20])", interp, Method::call_on_first,
+       Traits{.is_xarray_call = has_dimension_keywords}},
       {"hanning", "M", "The Hann window.", "hanning(5)",
        [](const Arguments& given) { return 0.5 + 0.5 * window_cosine(given, 1); }},
       {"hamming", "M", "The Hamming window.", "hamming(3)",

@@ -9,6 +9,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/spellings.h"
 
 namespace ndc::library {
 namespace {
@@ -130,7 +131,7 @@ Builtins statistics_functions() {
        "aweights:paired=None, *, dtype=None",
        "The covariance matrix. Each row is a variable.", "cov([1, 2, 3], [2, 4, 6])",
        [](const Arguments& given) { return scalar_if_lone(covariance(given)); }, Method::opaque,
-       Traits{.free_axes = free_in_covariance}},
+       Traits{.free_axes = free_in_covariance, .is_xarray_call = names_dimension_first}},
       {"corrcoef", "x:paired, y:paired=None, rowvar=True, *, dtype=None",
        "The matrix of Pearson's correlations. Each row is a variable.",
        "corrcoef([1, 2, 3], [6, 4, 2])", corrcoef, Method::opaque,

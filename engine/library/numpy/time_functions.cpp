@@ -46,12 +46,17 @@ NodePtr arange_of_times(const Arguments& given) {
   std::optional<DType> common;
   for (const std::string_view name : {"start", "stop", "step"}) {
     const Value& value = given[name];
-    parts.push_back(value.is<std::string>() ? as_type(value, DType::datetime64)
-                    : value.is<NodePtr>()   ? to_array(value)
-                                            : nullptr);
+    parts.push_back(value.is<std::string>()
+                        ? as_type(value, DType::datetime64.with_calendar(
+                                             given.dtype().value_or(DType::datetime64).calendar()))
+                    : value.is<NodePtr>() ? to_array(value)
+                                          : nullptr);
     if (!parts.back() || !is_time(parts.back()->dtype())) continue;
     const DType own = parts.back()->dtype();
-    common = common ? common->with_step_of(common_step(*common, own)) : own;
+    common = !common ? own
+             : is_datetime(*common) && is_datetime(own)
+                 ? promote(*common, own)
+                 : common->with_step_of(common_step(*common, own));
   }
   const std::optional<DType> asked = given.dtype();
   if (asked && is_time(*asked))

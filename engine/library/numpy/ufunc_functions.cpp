@@ -88,6 +88,7 @@ NodePtr with_component(const NodePtr& array, const Value& value) {
 Traits traits_of(const UfuncInfo& info) {
   if (info.name == "real") return {.form = Form::attribute, .assign = with_component<true>};
   if (info.name == "imag") return {.form = Form::attribute, .assign = with_component<false>};
+  if (info.name == "add" || info.name == "subtract") return {.needs_same_units = true};
   if (info.name == "multiply") return {.scaling = Scaling::multiplies};
   if (info.name == "divide") return {.scaling = Scaling::divides};
   return {};

@@ -69,6 +69,18 @@ Value range_function(const Arguments& arguments) {
 }
 
 Value slice_function(const Arguments& given) {
+  const auto is_position = [](const Argument& argument) {
+    const Value& bound = argument.value;
+    return bound.is<None>() ||
+           (is_numeric(bound) && is_integral(operand_type(to_operand(bound)).dtype));
+  };
+  // Any other bounds are labels.
+  if (!std::ranges::all_of(given.all(), is_position)) {
+    return named_tuple(loose_slice,
+                       given.find("stop") == nullptr
+                           ? std::vector{Value(), given["start"], Value()}
+                           : std::vector{given["start"], given["stop"], given["step"]});
+  }
   const auto first = given.optional("start", to_clamped_index);
   if (given.find("stop") == nullptr) return Slice{.stop = first};
   return Slice{first, given.optional("stop", to_clamped_index),

@@ -6,6 +6,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/spellings.h"
 
 namespace ndc::library {
 namespace {
@@ -72,11 +73,11 @@ Builtins sparse_functions() {
       {"ndarray.coords", "x", "A row for the position of each stored value, in C order.",
        "sparse([[0, 5], [7, 0]]).coords",
        [](const Arguments& given) { return as_new_array(stack(entries_in(given).positions, 1)); },
-       Method::passthrough, Traits{Form::attribute}},
+       Method::passthrough, Traits{.form = Form::attribute, .is_xarray_call = is_on_named}},
       {"ndarray.data", "x", "The stored values, in the order of `coords`.",
        "sparse([[0, 5], [7, 0]]).data",
        [](const Arguments& given) { return entries_in(given).values; }, Method::passthrough,
-       Traits{Form::attribute}},
+       Traits{.form = Form::attribute, .is_xarray_call = is_on_named}},
       {"ndarray.toarray ndarray.todense", "x", "SciPy's names for `asarray`.",
        "sparse([0, 5]).toarray() + 1", [](const Arguments& given) { return given.array(); },
        Method::convert},

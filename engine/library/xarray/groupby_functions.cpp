@@ -1,94 +1,252 @@
-#include "engine/algorithms/gather/scatter.h"
 #include "engine/algorithms/sort/distinct.h"
 #include "engine/algorithms/sort/searching.h"
 #include "engine/algorithms/sort/text_ranks.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/conversion.h"
-#include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/calls/registry.h"
+#include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/library/support.h"
 #include "engine/library/table.h"
+#include "engine/library/xarray/date_functions.h"
+#include "engine/library/xarray/frequency.h"
+#include "engine/library/xarray/groupby.h"
 
 namespace ndc::library {
 namespace {
 
-/// A value that any element of the dtype replaces, as a minimum or as a maximum.
-Number beaten_by_all(DType dtype, bool as_minimum) {
-  if (dtype == DType::boolean) return as_minimum;
-  if (is_integer(dtype)) return as_minimum ? highest(dtype) : lowest(dtype);
-  const double end = as_minimum ? infinite : -infinite;
-  return is_complex(dtype) ? Number(ComplexNumber{end, end}) : Number(end);
-}
-
-Value groupby(const Arguments& given) {
-  enum Statistic : std::uint8_t { mean, sum, count, min, max, deviation };
+Value reduce_by_labels(const Arguments& given) {
   const NodePtr x = given.array_of_ndim({}, 1);
   if (given["labels"].is<std::string>())
     throw given.error("labels", "the labels are an array, not a name")
-        .hint("write groupby(t.price, t.region)");
+        .hint("write groupby(t.price, t.region), or x.groupby(NAME).mean()");
   NodePtr labels = given.array_of_ndim("labels", 1, 1);
   if (is_text(labels->dtype())) labels = RankedText(labels).ranks;
   const int axis = given.axis(x);
-  const auto statistic = static_cast<Statistic>(given.choice("how", "mean sum count min max std"));
+  given.choice("how", "mean sum count min max std");
   if (labels->size() != x->length(axis))
     throw given.error("labels", "there are {} for axis {}, which has length {}",
                       counted(labels->size(), "label"), axis, x->length(axis));
-
+  Aggregation how = Aggregation::named(given.get("how", to_string));
+  how.skips_nan = false;
   const NodePtr names = distinct_values(labels);
-  const NodePtr groups = materialized(insertion_points(names, labels, Side::left));
-  const Shape shape = with_length(x->shape(), axis, names->size());
-  const Indices indices{{axis}, {groups}, axis};
-  const NodePtr counts =
-      along_axis(scatter_summed(names->shape(), {{0}, {groups}}, constant(true, DType::int64)),
-                 axis, x->ndim());
-  const auto mean_of = [&](const NodePtr& values) {
-    return scatter_summed(shape, indices, in_double_precision(values)) / counts;
+  const Groups groups{materialized(insertion_points(names, labels, Side::left)), names->size()};
+  return how.from_statistic(group_statistic(x, axis, groups, how.statistic().value()));
+}
+
+/// A variable by name, a field of dates as in "time.month", or an array. Labels without names lie
+/// along the first axis, which gets a name if it has none.
+Variable key_values(Dataset& dataset, const Value& key) {
+  if (const auto* name = key.as<std::string>()) {
+    const std::size_t dot = name->rfind('.');
+    if (dot == name->npos || dataset.find(*name) != nullptr) {
+      Variable values = dataset.coordinate(*name);
+      values.name = *name;
+      return values;
+    }
+    const Variable dates = dataset.coordinate(name->substr(0, dot));
+    return {name->substr(dot + 1), dates.dims, date_field(dates.data, name->substr(dot + 1))};
+  }
+  const std::string name = own_name(with_groups_opened(key));
+  Variable values = Variable::of(name.empty() ? "group" : name, matched_with(dataset, key));
+  if (dataset.form == Dataset::Form::table && values.dims.size() == 1)
+    values.dims = {Dataset::rows};
+  if (dataset.form == Dataset::Form::array && values.dims == Strings{""} &&
+      !data_of(dataset).dims.empty()) {
+    std::string& first = dataset.variables[0].dims[0];
+    if (first.empty()) first = "dim_0";
+    values.dims = {first};
+  }
+  if (values.dims.empty() || has_name(values.dims, ""))
+    throw Error("expected a name, or labels with names for their dimensions, but got {}",
+                describe(key));
+  for (const std::string& dim : values.dims) {
+    const Index count = values.data->length(values.axis_of(dim).value());
+    if (count != dataset.length(dim))
+      throw Error("there are {} along '{}', which has length {}", counted(count, "label"), dim,
+                  dataset.length(dim));
+  }
+  return values;
+}
+
+Value group_by(const Arguments& given) {
+  if (given.has("how") || given.has("axis")) return call(*find_function("groupby"), given.all());
+  Dataset dataset = array_or_dataset(given[{}]);
+  const Value& by = given["labels"];
+  const auto is_key = [&](const Value& item) {
+    const auto* name = item.as<std::string>();
+    return name != nullptr ? dataset.form != Dataset::Form::array ||
+                                 dataset.find(name->substr(0, name->rfind('.'))) != nullptr
+                           : has_items(item);
   };
-  const auto extreme_of = [&](const NodePtr& values, bool is_minimum) {
-    return scatter_combined(
-        ufunc_named(is_minimum ? "minimum" : "maximum"),
-        full({values->dtype(), shape}, beaten_by_all(values->dtype(), is_minimum)), indices,
-        values);
+  const bool has_several =
+      by.is<Sequence>() && length_of(by) > 0 && std::ranges::all_of(items_of(by), is_key);
+  std::vector<GroupKey> keys;
+  Strings taken;
+  for (const Value& key : has_several ? items_of(by) : std::vector{by}) {
+    const Variable values =
+        given.get("labels", [&](const Value& /*all*/) { return key_values(dataset, key); });
+    if (values.dims.empty())
+      throw given.error("labels", "'{}' is one value, so there is nothing to group", values.name);
+    if (has_name(taken, values.name) ||
+        (!values.axis_of(values.name) &&
+         std::ranges::count(dataset.sizes(), values.name, &Dataset::Sizes::value_type::first) > 0))
+      throw given.error("labels", "the result would have two dimensions named '{}'", values.name)
+          .hint("give the labels another name, as in labels.rename('NAME')");
+    taken.push_back(values.name);
+    keys.push_back(GroupKey::of(values));
+  }
+  return ObjectPtr(std::make_shared<GroupBy>(std::move(dataset), std::move(keys)));
+}
+
+/// The dates to resample, and the frequency.
+std::pair<Variable, Value> resampled_dates(const Arguments& given, const Dataset& dataset) {
+  NamedValues rules = mapping_argument(given, given["rule"].is<std::string>() ? "none" : "rule");
+  if (given.has("on") && given["rule"].is<std::string>())
+    rules.emplace_back(given.get("on", to_string), given["rule"]);
+  if (rules.size() != 1 || (given.has("on") != given["rule"].is<std::string>()))
+    throw Error("resample takes one coordinate or column of dates, and a frequency")
+        .hint("write x.resample(time='MS'), or t.resample('MS', on='date')");
+  const Variable dates = dataset.coordinate(rules[0].first);
+  if (!is_datetime(dates.data->dtype()) || dates.dims.size() != 1)
+    throw Error("resample needs dates along one dimension, but '{}' is {}", dates.name,
+                describe(dates.data));
+  if (!exec::holds_anywhere(~is_nan(dates.data)))
+    throw Error("'{}' has no dates to resample", dates.name);
+  return {dates, rules[0].second};
+}
+
+Value resample(const Arguments& given) {
+  const Dataset dataset = array_or_dataset(given[{}]);
+  const auto [dates, rule] = resampled_dates(given, dataset);
+  const Frequency frequency(to_string(rule));
+  const auto is_right = [&](std::string_view parameter) {
+    return given.has(parameter) ? given.choice(parameter, "left right") == 1
+                                : frequency.marks_ends();
   };
-  if ((statistic == min || statistic == max) && is_text(x->dtype())) {
-    const RankedText text(x);
-    return text.at(extreme_of(text.ranks, statistic == min));
-  }
-  if ((statistic == min || statistic == max) && is_time(x->dtype())) {
-    const NodePtr extremes = times_from(extreme_of(steps_in(x), statistic == min), x->dtype());
-    return where(extreme_of(is_nan(x), false), missing_value(x->dtype()), extremes);
-  }
-  if ((statistic == sum || statistic == mean) && is_timedelta(x->dtype())) {
-    const NodePtr sums =
-        times_from(scatter_summed(shape, indices, where(is_nan(x), 0, steps_in(x))), x->dtype());
-    return where(extreme_of(is_nan(x), false), missing_value(x->dtype()),
-                 statistic == sum ? sums : sums / counts);
-  }
-  if (!is_number(x->dtype()) && statistic != count)
-    throw given.error({}, "the {} of {} is not defined", given.get("how", to_string), x->dtype());
-  const DType inexact = inexact_dtype(x->dtype());
-  switch (statistic) {
-    case mean: return cast(mean_of(x), inexact);
-    case sum: return cast(scatter_summed(shape, indices, x), accumulated_dtype(x->dtype()));
-    case count: return broadcast_to(counts, shape);
-    case deviation:
-      return cast(each("sqrt", mean_of(squared_magnitude(x - gather(mean_of(x), indices)))),
-                  real_part_of(inexact));
-    default: return extreme_of(x, statistic == min);
-  }
+  if (given.has("offset") && !frequency.is_fixed())
+    throw given.error("offset", "only a fixed frequency takes an offset");
+  // A period that ends on a day includes all of that day.
+  const NodePtr times = frequency.marks_ends() && is_right("closed")
+                            ? in_unit(dates.data, TimeUnit::day)
+                            : dates.data;
+  const auto extreme = [&](std::string_view ufunc) {
+    return make_leaf(exec::computed_source(reduce_regrouped(ufunc_named(ufunc), times, {})));
+  };
+  const NodePtr first = extreme("fmin");
+  const std::size_t from = given.choice("origin", "start_day start epoch");
+  NodePtr origin = from == 0   ? in_unit(first, TimeUnit::day)
+                   : from == 1 ? first
+                               : times_from(constant(Int128{0}, DType::int64), first->dtype());
+  if (given.has("offset")) origin = origin + given.get("offset", to_duration);
+  const NodePtr start = frequency.first_edge(first, origin, is_right("closed"));
+  const NodePtr edges = make_leaf(exec::computed_source(
+      frequency.dates_from(start, frequency.count_between(start, extreme("fmax")) + 1)));
+  const NodePtr codes =
+      where(is_nan(times), -1,
+            insertion_points(edges, times, is_right("closed") ? Side::left : Side::right) - 1);
+  const Index skipped = is_right("label") ? 1 : 0;
+  const NodePtr labels =
+      slice_along(edges, 0, skipped, skipped + read_index(reduce_max(codes, {})) + 1);
+  GroupKey key{relabelled(dates, cast(labels, promote(labels->dtype(), dates.data->dtype()))),
+               dates.computed(codes)};
+  key.labels.dims = {dates.name};
+  key.labels.role = Variable::Role::coordinate;
+  return ObjectPtr(std::make_shared<GroupBy>(dataset, std::vector{std::move(key)}));
+}
+
+Value aggregate_groups(const Arguments& given) {
+  const auto& grouping = receiver_as<Grouping>(given);
+  const Aggregation how = given.has("func") ? Aggregation::named(given.get("func", to_string))
+                                            : Aggregation::from(given);
+  if (how.kind >= Aggregation::Kind::argmin || (how.kind == Aggregation::Kind::quantile && !how.q))
+    throw given.error("func", "agg does not take '{}'", given.get("func", to_string));
+  return grouping.aggregated(how, given.has("dim")
+                                      ? std::optional(dims_argument(given, grouping.dataset()))
+                                      : std::nullopt);
+}
+
+Value upsample(const Arguments& given) {
+  const auto& groups = receiver_as<GroupBy>(given);
+  const Variable& labels = groups.only_key().labels;
+  const std::string name(given.function_name().substr(given.function_name().find('.') + 1));
+  if (groups.dataset().index(labels.name) == nullptr)
+    throw Error("{} goes with resample along a dimension", name);
+  const Value whole = groups.dataset().value();
+  const Value indexers = dictionary_of({{labels.name, labels.data}});
+  if (name == "interpolate") return call("xr.interp", {whole, indexers, given["kind"]});
+  return call("reindex", {whole, indexers, name == "asfreq" ? Value() : name, given["tolerance"]});
 }
 
 }  // namespace
 
 Builtins groupby_functions() {
-  return {
+  Builtins functions = all_with(
+      Method::passthrough,
+      {
+          {"ndarray.groupby", "x, labels, how=None, axis=None",
+           "Groups by a coordinate or a column, a field of dates such as 'time.month', an array, "
+           "or a list of those. A reduction follows, or arithmetic with one, or a loop over labels "
+           "and members. With `how`, it is the function.",
+           "g = named([1, 10, 3], 't', t=[7, 9, 7]).groupby('t'); g - g.mean()", group_by},
+          {"resample",
+           "x, rule=None, *, on=None, closed=None, label=None, origin='start_day', offset=None, "
+           "**frequency",
+           "Groups dates by one of pandas's frequencies: a count, and s, min, h, D, W, MS, ME, QS, "
+           "QE, YS or YE, as in '6h' and 'QS-DEC'.",
+           "named(arange(40), 'time', time=date_range('2024', "
+           "periods=40)).resample(time='MS').max()",
+           resample},
+          {"grouped.mean grouped.sum grouped.prod grouped.min grouped.max grouped.median "
+           "grouped.count grouped.all grouped.any grouped.first grouped.last",
+           "g, dim=None, *, skipna=True, min_count=None, keep_attrs=None",
+           "Reduces each group or window, without its gaps. `dim` may add other dimensions. A "
+           "group with no members gives a gap.",
+           "table(k=['a', 'b', 'a'], v=[1, 2, 5]).groupby('k').sum().v", aggregate_groups},
+          {"grouped.std grouped.var", "g, dim=None, *, skipna=True, ddof=0, keep_attrs=None",
+           "The same, for the spread.", "array([1, 2, 5]).groupby([0, 1, 0]).std()",
+           aggregate_groups},
+          {"grouped.quantile", "g, q, dim=None, *, method='linear', skipna=True, keep_attrs=None",
+           "The same, for quantiles.", "array([1, 2, 5]).groupby([0, 1, 0]).quantile(0.25)",
+           aggregate_groups},
+          {"grouped.agg", "g, func", "The reduction of that name.",
+           "array([1, 2, 5]).groupby([0, 1, 0]).agg('max')", aggregate_groups},
+          {"grouped.size", "g", "How many members each group has.",
+           "array([1, 2, 5]).groupby([0, 1, 0]).size()",
+           [](const Arguments& given) { return receiver_as<GroupBy>(given).sizes(); }},
+          {"grouped.map", "g, func", "Joins what a function gives for each group.",
+           "array([1, 2, 5]).groupby([0, 1, 0]).map(ptp)",
+           [](const Arguments& given) {
+             return receiver_as<GroupBy>(given).mapped([&](const Value& part) {
+               return call_value(given["func"], {{{}, part}});
+             });
+           }},
+          {"grouped.cumsum", "g, dim=None", "Running totals within each group.",
+           "array([1, 2, 5]).groupby([0, 1, 0]).cumsum()",
+           [](const Arguments& given) {
+             const auto& groups = receiver_as<GroupBy>(given);
+             const Value dim = given.has("dim") ? given["dim"] : groups.only_key().codes.dims[0];
+             return groups.mapped([&](const Value& part) {
+               return call("xr.cumsum", {part, dim});
+             });
+           }},
+          {"grouped.ffill grouped.bfill grouped.nearest grouped.asfreq", "g, tolerance=None",
+           "After `resample`: the value before, after, nearest to or at each new date.",
+           "named([1, 5], 't', t=date_range('2024', periods=2)).resample(t='12h').ffill()",
+           upsample},
+          {"grouped.interpolate", "g, kind='linear'",
+           "After `resample`: `interp` at the new dates.",
+           "named([1, 5], 't', t=date_range('2024', periods=2)).resample(t='12h').interpolate()",
+           upsample},
+      });
+  functions.push_back(
       {"groupby", "x, labels:labels, how='mean', axis=0",
        "The mean, sum, count, min, max or std of the slices that share a label: one slice for each "
-       "of `unique(labels)`, which may be text.",
-       "groupby([1, 10, 3, 20], [7, 9, 7, 9], 'mean')", groupby, Method::transform},
-  };
+       "of `unique(labels)`, which may be text. Gaps count, as in NumPy.",
+       "groupby([1, 10, 3, 20], [7, 9, 7, 9], 'mean')", reduce_by_labels, Method::transform,
+       Traits{.has_own_method = true}});
+  return functions;
 }
 
 }  // namespace ndc::library

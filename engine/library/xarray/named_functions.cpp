@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "engine/interpreter/calls/member_wise.h"
+#include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/kinds/named.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
@@ -53,6 +55,8 @@ Value named(const Arguments& given) {
 }
 
 Value dim_names(const Arguments& given) {
+  if (has_several_arrays(given[{}]) && is_dataset(given[{}]))
+    return call("ndarray.sizes", {given[{}]});
   const Value subject = subject_of(given);
   const Strings names = kind_as<Named>(subject) != nullptr ? names_of(axes_in(subject)) : Strings();
   std::for_each(names.begin(), names.end(), untrusted_name);

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/storage/groups/encoding.h"
 #include "engine/storage/groups/structure.h"
+#include "engine/types/calendar.h"
 
 namespace ndc {
 namespace {
@@ -47,6 +49,10 @@ bool begins_after_reform(const Metadata& metadata) {
   const std::string units = units_in(metadata);
   const std::size_t since = units.find(" since ");
   return since != std::string::npos && std::strtol(units.c_str() + since + 7, nullptr, 10) > 1582;
+}
+
+bool are_decoded_times(const Metadata& metadata) {
+  return is_encoded_as(metadata, ElementEncoding::Kind::cf_time);
 }
 
 Listing attribute_listing(const Metadata& metadata) {
@@ -113,7 +119,7 @@ bool agree_on_attribute(const Metadata& first, const Metadata& second, const std
 }
 
 std::string units_in(const Metadata& metadata) {
-  return lone_string(find_attribute(metadata, "units"));
+  return are_decoded_times(metadata) ? "" : lone_string(find_attribute(metadata, "units"));
 }
 
 bool units_differ(const Metadata& first, const Metadata& second) {
@@ -123,12 +129,11 @@ bool units_differ(const Metadata& first, const Metadata& second) {
 }
 
 std::string calendar_in(const Metadata& metadata) {
+  if (are_decoded_times(metadata)) return "";
   const std::string name = lower_case(lone_string(find_attribute(metadata, "calendar")));
   const bool is_time = !name.empty() || units_in(metadata).find(" since ") != std::string::npos;
-  return name == "gregorian" || (name.empty() && is_time) ? "standard"
-         : name == "365_day"                              ? "noleap"
-         : name == "366_day"                              ? "all_leap"
-                                                          : name;
+  const std::optional<Calendar> known = find_calendar(name.empty() && is_time ? "standard" : name);
+  return known ? std::string(name_of(*known)) : name;
 }
 
 bool calendars_differ(const Metadata& first, const Metadata& second) {

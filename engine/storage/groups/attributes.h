@@ -25,7 +25,8 @@ Metadata merged_attributes(Metadata old, const Metadata& saved);
 /// Whether both lack it, or have the same value.
 bool agree_on_attribute(const Metadata& first, const Metadata& second, const std::string& name);
 
-/// The attribute `units`, or "".
+/// The attribute `units`, or "". Times that were decoded have none, nor a calendar: their dtype
+/// says all.
 std::string units_in(const Metadata& metadata);
 
 /// Whether both have units, and those are more than other spellings of one.

@@ -13,6 +13,7 @@ namespace ndc {
 struct ElementEncoding {
   enum class Kind : std::uint8_t {
     cf,           ///< Numbers that `attributes` pack or mask, or an enum's.
+    cf_time,      ///< Numbers that count from an epoch, or in a unit of time.
     characters,   ///< Strings as an array of bytes with one more axis.
     other_float,  ///< The bytes of one of safetensors' floats that is no dtype.
     wide_float8,  ///< float8_e4m3fn in the two bytes that HDF5 needs for it.
@@ -32,6 +33,9 @@ struct ElementEncoding {
   /// Turns elements into stored numbers, and throws for one that does not fit. Empty if their
   /// bytes are the same. Thread-safe.
   std::function<void(const std::byte* elements, Index count, std::byte* out)> encode = {};
+
+  /// For `cf_time`: the dtype that `encode` takes.
+  DType time = DType::datetime64;
 
   /// Whether `encode` rounds what was not read through this encoding.
   bool rounds = false;
@@ -61,6 +65,9 @@ struct Encoding {
   /// The stored numbers, which a copy takes as they are. Only for the file's own, whole array.
   SourcePtr stored = nullptr;
 
+  /// For such an array of times: opens it again, as the numbers that it is without that decoding.
+  Opener undecoded = {};
+
   /// The bytes of the stored number that stands where nothing was written, if the file names one.
   std::string fill = {};
 
@@ -74,6 +81,9 @@ struct Encoding {
   Axes unlimited_axes = {};
 
   Strings unlimited_dimensions = {};
+
+  /// For bounds: the attributes that the file gives only to their coordinate.
+  Strings inherited_attributes = {};
 };
 
 inline std::shared_ptr<const Encoding> shared(Encoding encoding) {
@@ -100,6 +110,9 @@ inline void set_element_encoding(Metadata& metadata, ElementEncoding elements) {
   encoding.elements = std::make_shared<ElementEncoding>(std::move(elements));
   metadata.encoding = shared(std::move(encoding));
 }
+
+/// The numbers behind the times of a file, if `other` is numbers too. Otherwise the member itself.
+Member comparable_with(const Member& member, const Member& other);
 
 /// Whether each would store the elements of the other as the same numbers.
 bool have_same_element_encoding(const Metadata& first, const Metadata& second);

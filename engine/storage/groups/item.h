@@ -34,6 +34,9 @@ struct Item {
   /// Set for another name of the item at that path. It has nothing else but its metadata's `link`.
   std::optional<std::string> link_target = {};
 
+  /// Whether its path starts at the group that holds what the save names, and not at that itself.
+  bool is_beside = false;
+
   bool is_group() const { return !numbers && !records && !link_target; }
   Shape shape() const {
     return numbers ? numbers->type.shape : records ? shape_of(*records) : Shape();

@@ -10,12 +10,14 @@ namespace ndc {
 
 Metadata metadata_of_part(const Metadata& whole) {
   Metadata part{whole.attributes, whole.spent_attributes};
+  part.name = whole.name;
   part.strings = whole.strings;
   part.why_text = whole.why_text;
   part.has_ambiguous_dates = whole.has_ambiguous_dates;
   if (!whole.encoding) return part;
   Encoding encoding = *whole.encoding;
   encoding.stored = nullptr;
+  encoding.undecoded = nullptr;
   part.encoding = shared(std::move(encoding));
   return part;
 }
@@ -26,10 +28,20 @@ Metadata without_element_encoding(Metadata metadata) {
   Encoding encoding = *metadata.encoding;
   const ElementEncodingPtr elements = std::exchange(encoding.elements, nullptr);
   encoding.stored = nullptr;
+  encoding.undecoded = nullptr;
   encoding.fill.clear();
   metadata.encoding = shared(std::move(encoding));
   metadata.parts = nullptr;
   return elements ? without_attributes(std::move(metadata), elements->attributes) : metadata;
+}
+
+Member comparable_with(const Member& member, const Member& other) {
+  const auto holds = [](const Member& array, bool (*test)(DType)) {
+    return numbers_in(array) && test(numbers_in(array)->type().dtype);
+  };
+  if (!holds(member, is_time) || !holds(other, is_number)) return member;
+  const Opener undecoded = encoding_in(metadata_of(member)).undecoded;
+  return undecoded ? undecoded() : member;
 }
 
 bool have_same_element_encoding(const Metadata& first, const Metadata& second) {
@@ -43,7 +55,7 @@ bool have_same_element_encoding(const Metadata& first, const Metadata& second) {
   const bool share_categories = one->categories && other->categories
                                     ? have_same_elements(*one->categories, *other->categories)
                                     : !one->categories && !other->categories;
-  return facts(*one) == facts(*other) && share_categories &&
+  return facts(*one) == facts(*other) && one->time == other->time && share_categories &&
          std::ranges::all_of(one->attributes, [&](const std::string& name) {
            return agree_on_attribute(first, second, name);
          });

@@ -54,6 +54,12 @@ struct Metadata {
   /// For an array that is stored as a group, such as a categorical: the members of that.
   GroupPtr parts = nullptr;
 
+  /// What the file calls the array, where names describe quantities.
+  std::string name = {};
+
+  /// Opens the group that holds it, whose members its attributes may name.
+  std::function<GroupPtr()> parent = {};
+
   Link link = {};
 
   Shape chunks = {};

@@ -6,9 +6,31 @@
 
 #include "engine/base/error.h"
 #include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/encoding.h"
 #include "engine/storage/runs.h"
+#include "engine/types/time.h"
 
 namespace ndc {
+namespace {
+
+bool have_same_times(const Source& first, Index first_start, const Source& second,
+                     Index second_start, Index count) {
+  const std::array dtypes{first.type().dtype, second.type().dtype};
+  if (!count_alike(dtypes[0].calendar(), dtypes[1].calendar())) return false;
+  const auto times_of = [&](const Source& source, Index start) {
+    std::vector<std::int64_t> steps(count);
+    read_run(source, start, count, reinterpret_cast<std::byte*>(steps.data()));
+    return steps;
+  };
+  const StepConverter forth(dtypes[0], dtypes[1]);
+  const StepConverter back(dtypes[1], dtypes[0]);
+  return std::ranges::equal(times_of(first, first_start), times_of(second, second_start),
+                            [&](std::int64_t one, std::int64_t other) {
+                              return forth(one) == other && back(other) == one;
+                            });
+}
+
+}  // namespace
 
 StructurePtr named_structure(std::vector<Dimension> dimensions) {
   const auto has_name = [](const Dimension& dimension) { return !dimension.name.empty(); };
@@ -108,6 +130,10 @@ bool have_same_labels(const Member& first, Index first_start, const Member& seco
         return false;
       continue;
     }
+    if (is_time(one.type().dtype) && one.type().dtype.id() == other.type().dtype.id()) {
+      if (!have_same_times(one, first_start + done, other, second_start + done, some)) return false;
+      continue;
+    }
     if (!is_ordinary_real(one.type().dtype) || !is_ordinary_real(other.type().dtype))
       return first_start == second_start && have_same_elements(first, second);
     const bool is_narrow = is_inexact(one.type().dtype) && is_inexact(other.type().dtype) &&
@@ -123,7 +149,9 @@ bool have_same_labels(const Member& first, Index first_start, const Member& seco
   return true;
 }
 
-bool are_same_coordinates(const Member& first, const Member& second) {
+bool are_same_coordinates(const Member& one, const Member& other) {
+  const Member first = comparable_with(one, other);
+  const Member second = comparable_with(other, one);
   const std::array metadata{metadata_of(first), metadata_of(second)};
   if (shape_of(first) != shape_of(second)) return false;
   const std::string& object = metadata[0].link.object;

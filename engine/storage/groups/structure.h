@@ -72,7 +72,7 @@ bool have_same_elements(const Member& first, const Member& second, bool ignores_
 
 /// Whether two 1-D arrays label positions alike: with the same strings or numbers, in the same
 /// units and calendar. A float32 stands for every float64 that rounds to it.
-bool are_same_coordinates(const Member& first, const Member& second);
+bool are_same_coordinates(const Member& one, const Member& other);
 
 /// The same for `count` positions from two starting points, whatever the units.
 bool have_same_labels(const Member& first, Index first_start, const Member& second,

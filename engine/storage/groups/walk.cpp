@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/base/interrupt.h"
+#include "engine/storage/groups/references.h"
 
 namespace ndc {
 namespace {
@@ -72,17 +73,24 @@ std::vector<Visit> candidates_in(const GroupPtr& group, bool counts_text) {
   std::vector<Visit> arrays;
   std::vector<Visit> texts;
   std::vector<Visit> scales;
+  std::set<std::string> described_by;
   walk(group, [&](const Visit& visit) {
     if (!visit.member) {
       if (!visit.is_dead_end()) arrays.push_back(visit);
     } else if (!plain_group_in(*visit.member)) {
       const bool is_text = !counts_text && text_in(*visit.member);
-      (metadata_of(*visit.member).is_dimension_scale ? scales
-       : is_text                                     ? texts
-                                                     : arrays)
-          .push_back(visit);
+      const Metadata metadata = metadata_of(*visit.member);
+      (metadata.is_dimension_scale ? scales : is_text ? texts : arrays).push_back(visit);
+      for (const Reference& reference : references_in(metadata)) {
+        if (reference.name != visit.name)
+          described_by.insert(join_member_paths(parent_member_path(visit.path), reference.name));
+      }
     }
   });
+  const auto is_coordinate = [&](const Visit& visit) { return described_by.contains(visit.path); };
+  if (!std::ranges::all_of(arrays, is_coordinate)) {
+    std::erase_if(arrays, is_coordinate);
+  }
   return !arrays.empty() ? arrays : !texts.empty() ? texts : scales;
 }
 

@@ -29,8 +29,9 @@ void walk(const Member& start, const std::function<void(const Visit&)>& visit,
           const std::function<bool(const std::string&)>& skips = {},
           WalkOrder order = WalkOrder::as_stored);
 
-/// The array or table that a group stands for: its only one at any depth. Dimension scales do not
-/// count, nor does text beside numbers. Otherwise throws, listing the choices.
+/// The array or table that a group stands for: its only one at any depth. Dimension scales and
+/// other coordinates do not count, nor does text beside numbers. Otherwise throws, listing the
+/// choices.
 Member only_array(const GroupPtr& group);
 
 /// As only_array(), for uses that must drop nothing: here text counts too. It does not throw.

@@ -3,6 +3,7 @@
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
+#include "engine/types/calendar.h"
 #include "engine/types/element_types.h"
 #include "io/conventions/characters.h"
 
@@ -34,6 +35,11 @@ class LaterRows final : public Sink {
   Index first_row_;
   bool adds_axis_;
 };
+
+bool are_alike_times(DType first, DType second) {
+  return is_time(first) && first.id() == second.id() &&
+         count_alike(first.calendar(), second.calendar());
+}
 
 Index rows_added(const Member& old, const std::string& kind, const Shape& shape) {
   if (kind != kind_name(old)) {
@@ -135,6 +141,13 @@ Member coordinates_like(const Member& model, const Member& coordinates, Index fi
   };
   const std::optional<DType> from = find_dtype(kind_name(coordinates));
   const std::optional<DType> to = find_dtype(kind_name(model));
+  if (from && to && from != to && are_alike_times(*from, *to)) {
+    const Item times = recoded_times(item_copying(coordinates, ""), *to, *to, address_of(model));
+    const auto stored = StoredArray::in_memory(times.numbers.value().type);
+    times.numbers->fill(*stored);
+    const Metadata metadata = times.metadata;
+    return coordinates_like(model, with_metadata(stored, [metadata] { return metadata; }), first);
+  }
   if (!from || !to || (from != to && !(is_ordinary_real(*from) && is_ordinary_real(*to))))
     throw Error("cannot append coordinates of {} to {}, which holds {}", kind_name(coordinates),
                 address_of(model), kind_name(model));
@@ -191,10 +204,11 @@ StructurePtr appended_dimensions(const Member& old, const Item& item) {
   std::vector<Dimension> dimensions = before->dimensions;
   for (std::size_t back = 1; back <= std::min(added.size(), names.size()); ++back) {
     const std::size_t axis = names.size() - back;
-    const std::optional<Member> own = dimensions[axis].coordinates();
+    std::optional<Member> own = dimensions[axis].coordinates();
     const std::optional<Member> given =
         item.structure->dimensions[added.size() - back].coordinates();
     if (!own || !given) continue;
+    own = comparable_with(*own, *given);
     require_same_quantity(metadata_of(*own), metadata_of(*given),
                           formatted("the '{}' of {}", names[axis], address_of(old)));
     if (axis == 0 || are_same_coordinates(*own, *given)) continue;
@@ -207,7 +221,8 @@ StructurePtr appended_dimensions(const Member& old, const Item& item) {
       added.size() == names.size() ? item.structure->dimensions[0].coordinates() : std::nullopt;
   dimensions[0].open_coordinates = nullptr;
   if (first && second) {
-    dimensions[0].open_coordinates = [before_rows = *first, rows = *second] {
+    dimensions[0].open_coordinates = [before_rows = comparable_with(*first, *second),
+                                      rows = *second] {
       const Member both = joined_records(before_rows, coordinates_like(before_rows, rows, 0));
       return std::optional(with_metadata(
           both, [metadata = longer_metadata(metadata_of(before_rows), metadata_of(rows))] {
@@ -236,6 +251,10 @@ Item appended(const Member& old, const Item& item) {
 }
 
 Item stored_like(const Member& target, Item item) {
+  if (item.numbers && is_number(item.numbers->type.dtype)) {
+    if (const Opener numbers = encoding_in(metadata_of(target)).undecoded)
+      return stored_like(numbers(), std::move(item));
+  }
   const Metadata metadata = metadata_of(target);
   const ElementEncodingPtr encoding = element_encoding_in(metadata);
   const bool has_same_encoding = have_same_element_encoding(metadata, item.metadata);
@@ -250,6 +269,8 @@ Item stored_like(const Member& target, Item item) {
                             !encoding->rounds && encoding->kind == ElementEncoding::Kind::cf &&
                             !encoding->stored_type.empty();
   if (is_as_stored) return item;
+  if (item.numbers && are_alike_times(item.numbers->type.dtype, encoding->time))
+    item = recoded_times(std::move(item), encoding->time, encoding->time, address_of(target));
   rows_added(target, item);
   if (encoding->kind == ElementEncoding::Kind::characters)
     return as_characters(std::move(item), metadata);

@@ -25,44 +25,30 @@ void require_netcdf_columns(const Member& table, const std::string& address) {
   }
 }
 
-/// The item with plain elements of another dtype, which `encode` makes of its own.
-Item recoded_as(Item item, DType dtype, decltype(ElementEncoding::encode) encode) {
-  item = encoded(
-      with_element_encoding(std::move(item), {.dtype = dtype, .encode = std::move(encode)}));
-  item.metadata = without_element_encoding(std::move(item.metadata));
-  item.is_encoded = false;
-  return item;
-}
+}  // namespace
 
-/// Whole numbers of a unit that CF has, with the attributes that say so, as xarray writes them.
 Item as_cf_times(Item item, const std::string& address) {
+  if (is_encoded_as(item.metadata, ElementEncoding::Kind::cf_time)) return item;
   const DType from = item.numbers.value().type.dtype;
   if (from.unit() > TimeUnit::nanosecond || (is_timedelta(from) && is_in_months(from)))
     throw Error("cannot save {}: netCDF has no {}", address, from)
         .hint("convert it to a unit from days to nanoseconds");
   const DType to = from.with_step(std::max(from.unit(), TimeUnit::day));
-  item = recoded_as(
-      std::move(item), DType::int64,
-      [=, convert = StepConverter(from, to)](const std::byte* times, Index count, std::byte* out) {
-        for (Index index = 0; index < count; ++index) {
-          const auto steps = convert(reinterpret_cast<const std::int64_t*>(times)[index]);
-          if (!steps) throw Error("cannot save {}: a time is out of the range of {}", address, to);
-          reinterpret_cast<std::int64_t*>(out)[index] = *steps;
-        }
-      });
+  item = recoded_times(std::move(item), to, DType::int64, address);
   Metadata& metadata = item.metadata;
   const std::string unit(plural_of(to.unit()));
   metadata =
       with_text_attribute(metadata, "units", is_datetime(from) ? unit + " since 1970-01-01" : unit);
-  metadata = is_datetime(from) ? with_text_attribute(metadata, "calendar", "proleptic_gregorian")
-                               : with_text_attribute(
-                                     metadata, "dtype",
-                                     name_of(to.with_step(std::max(to.unit(), TimeUnit::second))));
-  metadata = with_attribute(metadata, "_FillValue", one_number(nat_steps, DType::int64));
+  metadata =
+      is_datetime(from)
+          ? with_text_attribute(metadata, "calendar", std::string(name_of(to.calendar())))
+          : with_text_attribute(metadata, "dtype",
+                                name_of(to.with_step(std::max(to.unit(), TimeUnit::second))));
+  // CF allows a coordinate variable no fill value.
+  if (!metadata.is_dimension_scale)
+    metadata = with_attribute(metadata, "_FillValue", one_number(nat_steps, DType::int64));
   return item;
 }
-
-}  // namespace
 
 void require_netcdf_name(const std::string& name) {
   constexpr std::size_t longest = 256;
@@ -73,6 +59,7 @@ void require_netcdf_name(const std::string& name) {
 
 bool netcdf_stores(const ElementEncoding& elements) {
   return elements.kind == ElementEncoding::Kind::cf ||
+         elements.kind == ElementEncoding::Kind::cf_time ||
          elements.kind == ElementEncoding::Kind::characters;
 }
 
@@ -121,6 +108,7 @@ Item with_netcdf_type(Item item, const std::string& address) {
 }
 
 Item as_netcdf_coordinates(Item item, const std::string& address) {
+  item.metadata.is_dimension_scale = true;
   return with_netcdf_type(with_float32_for_small_floats(std::move(item), address), address);
 }
 

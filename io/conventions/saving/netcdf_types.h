@@ -12,6 +12,10 @@ void require_netcdf_name(const std::string& name);
 /// Whether netCDF can store elements in that way.
 bool netcdf_stores(const ElementEncoding& elements);
 
+/// Unless the times have an encoding, they become whole numbers of a unit that CF has, with the
+/// attributes that say so, as xarray writes them.
+Item as_cf_times(Item item, const std::string& address);
+
 /// Warns if it changes the item.
 Item with_float32_for_small_floats(Item item, const std::string& address);
 

@@ -125,17 +125,13 @@ std::string respelt_date(const std::string& text, const std::string& spelling) {
   const std::optional<ParsedTime> date = parse_iso_time(text);
   if (!date || date->unit < TimeUnit::day || date->unit == TimeUnit::generic || text.find('-') != 4)
     return text;
-  const std::time_t seconds = date->steps_in(DType::datetime64.with_step(TimeUnit::second)).value();
-  std::tm fields{};
-  std::array<char, 64> day{};
-  if (date->has_offset ||
-      std::strftime(day.data(), day.size(), spelling.c_str(), gmtime_r(&seconds, &fields)) == 0)
-    return text;
+  constexpr DType in_seconds = DType::datetime64.with_step(TimeUnit::second);
+  const std::string day = formatted_date(date->steps_in(in_seconds).value(), in_seconds, spelling);
+  if (date->has_offset || day.empty()) return text;
   constexpr std::size_t clock_start = std::string_view("2024-02-29T").size();
-  return day.data() +
-         (date->unit == TimeUnit::day
-              ? ""
-              : " " + text.substr(clock_start) + (date->unit == TimeUnit::hour ? ":00" : ""));
+  return day + (date->unit == TimeUnit::day
+                    ? ""
+                    : " " + text.substr(clock_start) + (date->unit == TimeUnit::hour ? ":00" : ""));
 }
 
 bool begins_with_date(const ParsedFile& parsed, Index column, const std::string& format) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "engine/base/warnings.h"
+#include "engine/storage/groups/attributes.h"
 #include "io/conventions/booleans.h"
 #include "io/conventions/categoricals.h"
 #include "io/conventions/characters.h"
@@ -43,6 +44,48 @@ Decoded decode_character_dataset(const DatasetPtr& dataset, const AttributeReade
   });
 }
 
+/// The coordinate variable of which the dataset holds the bounds, or null.
+DatasetPtr bounded_coordinate(const Dataset& dataset) {
+  if (dataset.shape.size() != 2 || dataset.shape[1] != 2) return nullptr;
+  DatasetPtr scale = scales_of(dataset)[0];
+  const auto names_it = [&](const char* attribute) {
+    return text_attribute(scale->id(), attribute) == last_name(dataset.address);
+  };
+  return scale && (names_it("bounds") || names_it("climatology")) ? scale : nullptr;
+}
+
+/// Bounds take the units and the calendar of their coordinate, unless they have their own.
+std::optional<Decoded> decode_time_dataset(const DatasetPtr& dataset, AttributeReader attributes,
+                                           const Member& stored, const Prefill& prefill) {
+  std::map<std::string, Member> inherited;
+  if (const DatasetPtr coordinate = bounded_coordinate(*dataset)) {
+    for (const char* name : {"units", "calendar"}) {
+      const std::optional<Member> value =
+          read_attribute(coordinate->id(), name, coordinate->address);
+      if (value && !attributes.has(name)) inherited.emplace(name, *value);
+    }
+    attributes.find = [inherited, own = attributes.find](const std::string& name) {
+      return inherited.contains(name) ? inherited.at(name) : own(name);
+    };
+  }
+  std::optional<Decoded> times = decode_if_times(attributes, stored, prefill);
+  if (!times || !is_time(numbers_in(times->member)->type().dtype)) return times;
+  times->amend = [dataset, inherited, amend = times->amend](Metadata& metadata) {
+    amend(metadata);
+    Encoding encoding = encoding_in(metadata);
+    for (const auto& [name, value] : inherited) {
+      metadata = with_attribute(std::move(metadata), name, value);
+      encoding.inherited_attributes.push_back(name);
+    }
+    encoding.undecoded = [dataset] {
+      const Lock lock;
+      return open_dataset(dataset, {.decodes_times = false});
+    };
+    metadata.encoding = shared(std::move(encoding));
+  };
+  return times;
+}
+
 }  // namespace
 
 bool holds_strings_as_characters(const Dataset& dataset) {
@@ -58,7 +101,7 @@ bool holds_strings_as_characters(const Dataset& dataset) {
          });
 }
 
-Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored) {
+Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored, bool decodes_times) {
   const hid_t id = dataset->id();
   if (H5Aexists(id, "scale_factor") < 0) {
     warn(last_error("read the attributes of " + dataset->address)
@@ -81,7 +124,10 @@ Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored) {
   const Member whole = with_all_records(*dataset, stored);
   if (kind_name(whole) == "int8" && attributes.text("dtype") == "bool")
     return decode_xarray_bools(std::get<SourcePtr>(whole));
-  return decode_cf(attributes, whole, prefill_of(*dataset));
+  const Prefill prefill = prefill_of(*dataset);
+  std::optional<Decoded> times =
+      decodes_times ? decode_time_dataset(dataset, attributes, whole, prefill) : std::nullopt;
+  return times ? std::move(*times) : decode_cf(attributes, whole, prefill);
 }
 
 }  // namespace ndc::io::hdf5

@@ -12,6 +12,6 @@ namespace ndc::io::hdf5 {
 /// another way.
 bool holds_strings_as_characters(const Dataset& dataset);
 
-Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored);
+Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored, bool decodes_times);
 
 }  // namespace ndc::io::hdf5

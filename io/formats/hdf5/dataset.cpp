@@ -13,6 +13,7 @@
 #include "io/formats/hdf5/filter_pipeline.h"
 #include "io/formats/hdf5/filters.h"
 #include "io/formats/hdf5/other_files.h"
+#include "io/formats/hdf5/reader.h"
 #include "io/formats/hdf5/stored_encoding.h"
 
 namespace ndc::io::hdf5 {
@@ -182,14 +183,15 @@ SourcePtr open_as_numbers(const DatasetPtr& dataset, DType dtype) {
 
 Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
   Decoded decoded{open_as_stored(dataset)};
-  if (!options.raw) decoded = apply_conventions(dataset, decoded.member);
-  const auto structure = [dataset, shape = shape_of(decoded.member),
-                          raw = options.raw]() -> StructurePtr {
+  if (!options.raw) decoded = apply_conventions(dataset, decoded.member, options.decodes_times);
+  const auto structure = [dataset, shape = shape_of(decoded.member), raw = options.raw,
+                          times = options.decodes_times]() -> StructurePtr {
     dataset->object->file()->require_unchanged();
     const Lock lock;
-    return raw ? nullptr : dimensions_of(dataset, shape);
+    return raw ? nullptr : dimensions_of(dataset, shape, times);
   };
-  const auto metadata = [dataset, structure, amend = decoded.amend, raw = options.raw] {
+  const auto metadata = [dataset, structure, amend = decoded.amend, raw = options.raw,
+                         times = options.decodes_times] {
     dataset->object->file()->require_unchanged();
     const Lock lock;
     Metadata found = stored_metadata(*dataset);
@@ -208,6 +210,8 @@ Member open_dataset(const DatasetPtr& dataset, const ReadOptions& options) {
     // A copy that is also a scale gets these attributes anew.
     std::vector<std::string>& spent = found.spent_attributes;
     if (!raw && found.is_dimension_scale) spent.insert(spent.end(), {"CLASS", "NAME"});
+    found.name = last_name(dataset->address);
+    if (!raw) found.parent = [dataset, times] { return group_of(*dataset, times); };
     if (amend) amend(found);
     return found;
   };

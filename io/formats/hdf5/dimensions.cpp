@@ -106,14 +106,14 @@ Index dimension_length(const Dataset& scale) {
                      is_bare_dimension(scale.id()) ? 0 : scale.shape[0]);
 }
 
-std::optional<Member> coordinates_in(const DatasetPtr& scale) {
+std::optional<Member> coordinates_in(const DatasetPtr& scale, bool decodes_times) {
   if (is_bare_dimension(scale->id())) return std::nullopt;
-  Member values = open_dataset(scale, {});
+  Member values = open_dataset(scale, {.decodes_times = decodes_times});
   return !table_in(values) && shape_of(values).size() == 1 ? std::optional(std::move(values))
                                                            : std::nullopt;
 }
 
-StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape) {
+StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape, bool decodes_times) {
   const bool lacks_axes = shape.size() < dataset->shape.size();
   if (dataset->shape.empty() || (lacks_axes && !holds_strings_as_characters(*dataset)))
     return nullptr;
@@ -134,10 +134,10 @@ StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape) {
     // stale.
     const bool scale_decides = labels[axis].empty() || H5Aexists(scale->id(), "_Netcdf4Dimid") > 0;
     if (scale_decides) dimensions[axis].name = own.starts_with(nameless_dimension) ? "" : own;
-    dimensions[axis].open_coordinates = [scale, length = shape[axis]] {
+    dimensions[axis].open_coordinates = [scale, decodes_times, length = shape[axis]] {
       scale->object->file()->require_unchanged();
       const Lock lock;
-      const std::optional<Member> values = coordinates_in(scale);
+      const std::optional<Member> values = coordinates_in(scale, decodes_times);
       return values && shape_of(*values)[0] == length ? values : std::nullopt;
     };
   }

@@ -44,10 +44,11 @@ DatasetPtr dataset_at(const std::shared_ptr<OpenFile>& file, haddr_t place,
 Index dimension_length(const Dataset& scale);
 
 /// Nothing for a bare dimension, and for anything but a 1-D array of numbers or text.
-std::optional<Member> coordinates_in(const DatasetPtr& scale);
+std::optional<Member> coordinates_in(const DatasetPtr& scale, bool decodes_times = true);
 
 /// Names from labels, or else from scales, for a member of `shape`. Null if no axis has either.
-StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape);
+StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape,
+                           bool decodes_times = true);
 
 /// In netCDF, an unlimited dimension is as long as its longest variable, and the others end in fill
 /// values that are not stored. This pads `stored` with those, if it lacks any.

@@ -20,8 +20,11 @@ Handle link_access() {
 
 class Hdf5Group final : public Group {
  public:
-  Hdf5Group(ObjectPtr object, std::string address, bool raw)
-      : object_(std::move(object)), address_(std::move(address)), raw_(raw) {}
+  Hdf5Group(ObjectPtr object, std::string address, const ReadOptions& options)
+      : object_(std::move(object)),
+        address_(std::move(address)),
+        raw_(options.raw),
+        decodes_times_(options.decodes_times) {}
 
   std::string address() const override { return address_; }
 
@@ -56,8 +59,9 @@ class Hdf5Group final : public Group {
     const H5I_type_t kind = H5Iget_type(handle);
     if (kind == H5I_DATATYPE) throw Error("{} is a named type, not an array", path);
     const auto object = std::make_shared<Object>(std::move(handle), object_->owner(), path);
-    if (kind == H5I_GROUP) return open_group(object, path, raw_);
-    return open_dataset(std::make_shared<Dataset>(object, path), {.raw = raw_});
+    const ReadOptions options{.raw = raw_, .decodes_times = decodes_times_};
+    if (kind == H5I_GROUP) return open_group(object, path, options);
+    return open_dataset(std::make_shared<Dataset>(object, path), options);
   }
 
   Metadata metadata() const override {
@@ -105,16 +109,31 @@ class Hdf5Group final : public Group {
   ObjectPtr object_;
   std::string address_;
   bool raw_;
+  bool decodes_times_;
 };
 
 }  // namespace
 
-Member open_group(const ObjectPtr& group, const std::string& address, bool raw) {
+Member open_group(const ObjectPtr& group, const std::string& address, const ReadOptions& options) {
   const AttributeReader attributes = attribute_reader(group->id(), address);
-  if (!raw && is_categorical_group(attributes))
-    return open_categorical(std::make_shared<Hdf5Group>(group, address, raw));
-  if (raw || !is_sparse_group(attributes)) return std::make_shared<Hdf5Group>(group, address, raw);
-  return open_sparse_group(attributes, std::make_shared<Hdf5Group>(group, address, true));
+  const auto plain = std::make_shared<Hdf5Group>(group, address, options);
+  if (!options.raw && is_categorical_group(attributes)) return open_categorical(plain);
+  if (options.raw || !is_sparse_group(attributes)) return plain;
+  return open_sparse_group(attributes,
+                           std::make_shared<Hdf5Group>(group, address, ReadOptions{.raw = true}));
+}
+
+GroupPtr group_of(const Dataset& dataset, bool decodes_times) {
+  dataset.object->file()->require_unchanged();
+  const Lock lock;
+  const std::shared_ptr<OpenFile>& file = dataset.object->owner();
+  const std::string root = file->file()->name() + ":/";
+  if (!dataset.address.starts_with(root)) return nullptr;
+  const std::string parent = "/" + parent_member_path(dataset.address.substr(root.size()));
+  const std::string address = root + parent.substr(1);
+  Handle group(H5Gopen2(file->id(), parent.c_str(), H5P_DEFAULT), "read " + address);
+  return std::make_shared<Hdf5Group>(std::make_shared<Object>(std::move(group), file, address),
+                                     address, ReadOptions{.decodes_times = decodes_times});
 }
 
 }  // namespace ndc::io::hdf5
@@ -137,7 +156,7 @@ Member open_hdf5(const FilePtr& file, const ReadOptions& options) {
   const std::shared_ptr<OpenFile> opened = OpenFile::for_reading(file);
   Handle root(H5Gopen2(opened->id(), "/", H5P_DEFAULT), "read " + file->name());
   return std::make_shared<Hdf5Group>(std::make_shared<Object>(std::move(root), opened, address),
-                                     address, options.raw);
+                                     address, options);
 }
 
 }  // namespace ndc::io

@@ -15,6 +15,7 @@ Reducer squared_deviations_reducer(DType dtype);
 Reducer argmin_reducer(DType dtype);
 Reducer argmax_reducer(DType dtype);
 Reducer kernel_reducer(DType dtype, Kernel combine);
+StatisticKernels statistic_kernels(ops::Statistic::Kind kind, DType dtype);
 void add_product(DType dtype, MatrixRows left, MatrixRows right, std::byte* out, Index rows,
                  Index depth, Index columns, bool is_upper);
 void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::byte* out,

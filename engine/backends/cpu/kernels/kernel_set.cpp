@@ -9,6 +9,7 @@ extern constinit const KernelSet kernel_set{
     .argmin = argmin_reducer,
     .argmax = argmax_reducer,
     .from_kernel = kernel_reducer,
+    .statistic = statistic_kernels,
     .add_product = add_product,
     .correlate = correlate,
     .from_keys = from_keys_kernel,

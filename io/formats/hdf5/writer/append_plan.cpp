@@ -147,7 +147,9 @@ AppendPlan plan_append(const Output& output, std::vector<Item> items) {
   AppendPlan plan{std::move(items)};
   for (const auto& [place, records] : records_of(output, plan.items)) {
     const Lock lock;
-    const std::optional<Member> known = coordinates_in(records.scale);
+    std::optional<Member> known = coordinates_in(records.scale);
+    if (known && records.added_coordinates)
+      known = comparable_with(*known, *records.added_coordinates);
     const std::string path = output.opened->path_at(place).substr(1);
     const Index written = records.scale->shape[0];
     Index first = std::max(records.most_rows, records.own_item ? written : 0);

@@ -7,6 +7,7 @@
 #include "io/codecs/records.h"
 #include "io/conventions/saving/appending.h"
 #include "io/conventions/saving/fill_values.h"
+#include "io/conventions/saving/netcdf_types.h"
 #include "io/formats/hdf5/filter_pipeline.h"
 #include "io/formats/hdf5/stored_encoding.h"
 #include "io/formats/hdf5/writer/attribute_writer.h"
@@ -138,8 +139,11 @@ DatasetPtr write_dataset(const Output& output, const Item& item, const StoreOpti
 
 DatasetPtr start_dataset(const Output& output, const Item& given, const StoreOptions& options,
                          PendingFills& fills) {
-  const Item item =
-      encoded(with_fill_applied(with_wide_float8(given), output.address_of(given.path)));
+  const std::string address = output.address_of(given.path);
+  // h5py's opaque dates are NumPy's, and so have no other calendar.
+  const bool needs_cf = given.numbers && has_cf_calendar(given.numbers->type.dtype);
+  const Item item = encoded(
+      with_fill_applied(needs_cf ? as_cf_times(given, address) : with_wide_float8(given), address));
   const Element element = item.numbers ? Element::number(item.numbers->type.dtype)
                                        : packed_element(*item.records, Element::Kind::text_pointer);
   DatasetPtr dataset = create(output, item, element, options);

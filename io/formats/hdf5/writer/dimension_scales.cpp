@@ -89,7 +89,7 @@ DimensionScales::Scale DimensionScales::write_scale(const AxisRequest& wanted,
   if (wanted.values) {
     Item item = item_copying(*wanted.values, path);
     const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
-    if (encoding && (encoding->kind != ElementEncoding::Kind::cf || item.records))
+    if (encoding && (!netcdf_stores(*encoding) || item.records))
       item.metadata = without_element_encoding(std::move(item.metadata));
     if (output_.is_netcdf())
       item = as_netcdf_coordinates(std::move(item), output_.address_of(path));

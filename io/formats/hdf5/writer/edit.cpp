@@ -74,6 +74,7 @@ class Hdf5Edit final : public Edit {
     std::vector<DatasetPtr> extended;
     try {
       write_and_link(prepared(items, options), options, extended);
+      if (!options.history.empty()) history_ = options.history;
     } catch (const Error& error) {
       if (error.cause() == Error::Cause::spoiled_file) spoiled_by_ = error;
       undo(extended);
@@ -87,9 +88,9 @@ class Hdf5Edit final : public Edit {
   Member content(const ReadOptions& options) const override {
     SavedMembers saved{{}, saved_groups_, cleared_};
     for (const auto& entry : saved_) {
-      saved.arrays[entry.first] = [open = entry.second, raw = options.raw] {
+      saved.arrays[entry.first] = [open = entry.second, options] {
         const Lock lock;
-        return open(raw);
+        return open(options);
       };
     }
     const std::string& name = output_.file->name();
@@ -252,12 +253,14 @@ class Hdf5Edit final : public Edit {
   }
 
   void note_saved(const std::string& path, const DatasetPtr& dataset) {
-    saved_[netcdf_path(path)] = [dataset](bool raw) { return open_dataset(dataset, {.raw = raw}); };
+    saved_[netcdf_path(path)] = [dataset](const ReadOptions& options) {
+      return open_dataset(dataset, options);
+    };
   }
 
   void note_saved_group(const std::string& path, const ObjectPtr& group) {
-    saved_[path] = [group, address = output_.address_of(path)](bool raw) {
-      return open_group(group, address, raw);
+    saved_[path] = [group, address = output_.address_of(path)](const ReadOptions& options) {
+      return open_group(group, address, options);
     };
   }
 
@@ -270,7 +273,9 @@ class Hdf5Edit final : public Edit {
 
   /// This visits every dataset, so it runs only before another program can read the file.
   void complete_netcdf() {
-    if (!output_.is_netcdf() || !std::exchange(needs_numbering_, false)) return;
+    if (!output_.is_netcdf()) return;
+    if (!history_.empty()) add_history(output_, history_);
+    if (!std::exchange(needs_numbering_, false)) return;
     number_dimensions(output_);
     update_data_model(output_);
   }
@@ -342,9 +347,10 @@ class Hdf5Edit final : public Edit {
   bool in_place_;
   bool is_anndata_;
   bool needs_numbering_ = false;
+  std::string history_;
   std::optional<Error> spoiled_by_;
   Output output_;
-  std::map<std::string, std::function<Member(bool raw)>> saved_;
+  std::map<std::string, std::function<Member(const ReadOptions&)>> saved_;
   std::map<std::string, Metadata> saved_groups_;
   std::set<std::string> cleared_;
 };

@@ -47,7 +47,7 @@ void warn_of_members_left(const Output& output, std::span<const Item> items) {
     const std::string address = output.address_of(item.path);
     const auto object =
         std::make_shared<Object>(open_inside(output, "/" + item.path), output.opened, address);
-    const GroupPtr group = plain_group_in(open_group(object, address, false));
+    const GroupPtr group = plain_group_in(open_group(object, address, {}));
     for (const std::string& name : group ? group->names() : Strings()) {
       if (const std::string path = join_member_paths(item.path, name); !saved.contains(path))
         kept.push_back("/" + path);

@@ -7,7 +7,9 @@
 #include "engine/storage/groups/attributes.h"
 #include "io/conventions/saving/fill_values.h"
 #include "io/conventions/saving/netcdf_types.h"
+#include "io/formats/hdf5/attributes.h"
 #include "io/formats/hdf5/dimensions.h"
+#include "io/formats/hdf5/writer/attribute_writer.h"
 #include "io/formats/hdf5/writer/links.h"
 
 namespace ndc::io::hdf5 {
@@ -151,6 +153,17 @@ std::vector<Item> for_netcdf(Output& output, std::vector<Item> items, const Stor
     item = adapter.adapted(std::move(item));
   }
   return items;
+}
+
+void add_history(const Output& output, const std::string& line) {
+  const Handle root(H5Gopen2(output.id(), "/", H5P_DEFAULT), output.action());
+  const std::optional<Member> old = read_attribute(root, "history", output.address_of(""));
+  if (old && !text_in(*old)) return;
+  Strings lines = old ? read_strings(*text_in(*old), 0, element_count(shape_of(*old))) : Strings();
+  std::erase(lines, "");
+  if (!lines.empty() && lines[0].starts_with(line)) return;
+  lines.insert(lines.begin(), line);
+  write_attributes(output, root, with_text_attribute({}, "history", joined(lines, "\n")));
 }
 
 std::string netcdf_path(const std::string& path) {

@@ -16,4 +16,8 @@ std::vector<Item> for_netcdf(Output& output, std::vector<Item> items, const Stor
 /// The path that netCDF shows for one in the file.
 std::string netcdf_path(const std::string& path);
 
+/// Puts a line first in the file's `history`, as CDO and NCO do, unless it is there already. The
+/// Lock must be held.
+void add_history(const Output& output, const std::string& line);
+
 }  // namespace ndc::io::hdf5

@@ -1,0 +1,171 @@
+#include "engine/library/xarray/arguments.h"
+
+#include "engine/exec/evaluate.h"
+#include "engine/graph/conversion.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/views.h"
+#include "engine/interpreter/calls/member_wise.h"
+#include "engine/interpreter/kinds/label_matching.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/iteration.h"
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/encoding.h"
+#include "engine/types/time.h"
+
+namespace ndc::library {
+
+Dataset dataset_argument(const Arguments& given) { return given.get({}, Dataset::of); }
+
+Dataset array_or_dataset(const Value& value) {
+  return Dataset::of(has_several_arrays(value) ? value : with_groups_opened(value));
+}
+
+Strings to_strings(const Value& value) {
+  if (value.is<std::string>()) return {to_string(value)};
+  Strings strings;
+  for (const Value& item : items_of(value)) {
+    if (has_name(strings, to_string(item)))
+      throw Error("the name '{}' comes twice", to_string(item));
+    strings.push_back(to_string(item));
+  }
+  return strings;
+}
+
+Strings dims_of_data(const Dataset& dataset) {
+  Strings dims;
+  for (const Variable& variable : dataset.variables) {
+    for (const std::string& dim : variable.is_data() ? variable.dims : Strings()) {
+      if (!dim.empty() && !has_name(dims, dim)) dims.push_back(dim);
+    }
+  }
+  return dims;
+}
+
+Strings dims_argument(const Arguments& given, const Dataset& dataset, std::string_view parameter) {
+  return given.get(parameter, [&](const Value& value) {
+    if (value.is<None>() || value.is<Ellipsis>()) return dims_of_data(dataset);
+    if (!holds_text(value) && !value.is<Sequence>())
+      throw Error("expected the name of a dimension, but got {}", describe(value));
+    Strings dims = to_strings(value);
+    for (const std::string& dim : dims) dataset.length(dim);
+    return dims;
+  });
+}
+
+std::string dim_argument(const Arguments& given, const Dataset& dataset,
+                         std::string_view parameter) {
+  const Strings dims = dims_argument(given, dataset, parameter);
+  if (dims.size() == 1) return dims[0];
+  throw given.error(parameter, "{} needs the name of one dimension", given.function_name());
+}
+
+Strings dims_without(Strings dims, const Strings& gone) {
+  std::erase_if(dims, std::bind_front(has_name, gone));
+  return dims;
+}
+
+NamedValues mapping_argument(const Arguments& given, std::string_view parameter) {
+  NamedValues mapping;
+  if (given.has(parameter)) {
+    const auto* group = given[parameter].as<GroupPtr>();
+    if (group == nullptr)
+      throw given
+          .error(parameter, "expected keywords or a dict, but got {}", describe(given[parameter]))
+          .hint("as in x.{}(time=..)",
+                given.function_name().substr(given.function_name().find('.') + 1));
+    for (const std::string& name : member_names(*group))
+      mapping.emplace_back(name, member_value(*group, name));
+  }
+  for (const Argument* argument : given.other_keywords())
+    mapping.emplace_back(argument->keyword, argument->value);
+  return mapping;
+}
+
+Value matched_with(const Dataset& dataset, const Value& array) {
+  const Value opened = with_groups_opened(array);
+  if (kind_as<Named>(opened) == nullptr) return opened;
+  LabelMatcher matcher;
+  for (const std::string& dim : dims_of(opened)) {
+    if (const Variable* index = dataset.index(dim)) matcher.matched(dataset.array(*index));
+  }
+  return matcher.matched(opened);
+}
+
+NamedValues labels_shared_with(const Dataset& dataset, const Value& other) {
+  NamedValues labels;
+  const Dataset model = Dataset::of(other);
+  for (const auto& size : dataset.sizes()) {
+    if (const Variable* index = model.index(size.first))
+      labels.emplace_back(size.first, index->value());
+  }
+  return labels;
+}
+
+const Variable& data_of(const Dataset& array) {
+  return *std::ranges::find_if(array.variables, &Variable::is_data);
+}
+
+NodePtr in_seconds_at_least(const NodePtr& dates) {
+  return is_datetime(dates->dtype()) && dates->dtype().unit() < TimeUnit::second
+             ? in_unit(dates, TimeUnit::second)
+             : dates;
+}
+
+DType dtype_with_gaps(DType dtype) {
+  return !is_integral(dtype) ? dtype : itemsize(dtype) <= 2 ? DType::float32 : DType::float64;
+}
+
+NodePtr with_gaps(const NodePtr& array, const NodePtr& is_kept, const Value& fill) {
+  if (!fill.is<None>()) return where(is_kept, array, to_operand(fill));
+  if (is_text(array->dtype())) return where(is_kept, array, text_constant(""));
+  const DType dtype = dtype_with_gaps(array->dtype());
+  return where(is_kept, cast(array, dtype), missing_value(dtype));
+}
+
+NodePtr padded_with_gaps(const NodePtr& array, int axis, Index before, Index after,
+                         const Value& fill) {
+  if (before == 0 && after == 0) return array;
+  const NodePtr blank = is_text(array->dtype())   ? text_constant("")
+                        : is_time(array->dtype()) ? missing_value(array->dtype())
+                                                  : constant(false, array->dtype());
+  const NodePtr gap = with_gaps(blank, constant(false, DType::boolean), fill);
+  const auto gaps = [&](Index count) {
+    return broadcast_to(gap, with_length(array->shape(), axis, count));
+  };
+  return concatenate({gaps(before), cast(array, gap->dtype()), gaps(after)}, axis);
+}
+
+Variable relabelled(const Variable& index, const NodePtr& labels) {
+  Variable result = index.modified(labels);
+  const Encoding encoding = encoding_in(index.metadata);
+  if (is_encoded_as(index.metadata, ElementEncoding::Kind::cf_time) && labels->size() > 0 &&
+      can_cast(labels->dtype(), encoding.elements->time)) {
+    const NodePtr times = cast(labels, encoding.elements->time);
+    std::vector<std::int64_t> stored(times->size());
+    const SourcePtr source = exec::resident_source(times, "coordinates");
+    try {
+      encoding.elements->encode(source->resident(), times->size(),
+                                reinterpret_cast<std::byte*>(stored.data()));
+      result = index.subset(times);
+    } catch (const Error&) {
+      result = index.modified(times);  // They get units of their own when they are saved.
+    }
+  }
+  result.metadata =
+      without_attributes(std::move(result.metadata), {"bounds", "climatology", "actual_range"});
+  return result;
+}
+
+NodePtr as_distances(const NodePtr& labels, const NodePtr& origin, TimeUnit unit) {
+  if (!is_time(labels->dtype())) return cast(labels, DType::float64);
+  const NodePtr one =
+      times_from(constant(Int128{1}, DType::int64), DType::timedelta64.with_step(unit));
+  const NodePtr start = subscript_axis(origin, 0, Index{0});
+  return (is_datetime(labels->dtype()) && is_in_months(labels->dtype())
+              ? in_unit(labels, TimeUnit::day) - start
+              : labels - start) /
+         one;
+}
+
+}  // namespace ndc::library

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/interpreter/datasets/dataset.h"
+#include "engine/library/support.h"
+
+// What xarray's functions need of their arguments, and of arrays with gaps.
+
+namespace ndc::library {
+
+/// The first argument.
+Dataset dataset_argument(const Arguments& given);
+
+/// The same, but a file with one array stands for it, as it does in NumPy's functions.
+Dataset array_or_dataset(const Value& value);
+
+/// A string, or a sequence of them.
+Strings to_strings(const Value& value);
+
+Strings dims_of_data(const Dataset& dataset);
+
+/// The dimensions that an argument names. None and `...` mean all those of the data.
+Strings dims_argument(const Arguments& given, const Dataset& dataset,
+                      std::string_view parameter = "dim");
+
+/// The only one that it names. It may be None if the data has one.
+std::string dim_argument(const Arguments& given, const Dataset& dataset,
+                         std::string_view parameter = "dim");
+
+Strings dims_without(Strings dims, const Strings& gone);
+
+/// The entries of a dict in that parameter, and then what a `**` parameter took.
+NamedValues mapping_argument(const Arguments& given, std::string_view parameter);
+
+/// An array in the order of the dataset's coordinates, along the dimensions that they share.
+Value matched_with(const Dataset& dataset, const Value& array);
+
+/// The coordinates of `other` along the dataset's dimensions.
+NamedValues labels_shared_with(const Dataset& dataset, const Value& other);
+
+/// The only data of an array.
+const Variable& data_of(const Dataset& array);
+
+/// Dates in days or longer units become seconds, so that there are some between them.
+NodePtr in_seconds_at_least(const NodePtr& dates);
+
+/// The dtype that xarray gives such elements so that they can have gaps.
+DType dtype_with_gaps(DType dtype);
+
+/// The array where `is_kept` holds, and elsewhere `fill`, or for None a gap.
+NodePtr with_gaps(const NodePtr& array, const NodePtr& is_kept, const Value& fill = {});
+
+/// Adds so many gaps, or `fill`, at either end of an axis.
+NodePtr padded_with_gaps(const NodePtr& array, int axis, Index before, Index after,
+                         const Value& fill = {});
+
+/// An index with new labels of the same kind. Times keep their units in a file, if those hold them.
+Variable relabelled(const Variable& index, const NodePtr& labels);
+
+/// Coordinates as float64, in which dates count `unit`s from the first of `origin`.
+NodePtr as_distances(const NodePtr& labels, const NodePtr& origin,
+                     TimeUnit unit = TimeUnit::second);
+
+}  // namespace ndc::library

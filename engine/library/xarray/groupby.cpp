@@ -1,0 +1,313 @@
+#include "engine/library/xarray/groupby.h"
+
+#include "engine/algorithms/gather/gather.h"
+#include "engine/algorithms/gather/masks.h"
+#include "engine/algorithms/sort/distinct.h"
+#include "engine/algorithms/sort/searching.h"
+#include "engine/algorithms/sort/sorting.h"
+#include "engine/algorithms/sort/text_ranks.h"
+#include "engine/base/interrupt.h"
+#include "engine/base/warnings.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/views.h"
+#include "engine/interpreter/text/value_text.h"
+#include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/members.h"
+#include "engine/interpreter/values/operators.h"
+#include "engine/library/xarray/label_lookup.h"
+
+namespace ndc::library {
+namespace {
+
+NodePtr computed_now(const NodePtr& array) { return make_leaf(exec::computed_source(array)); }
+
+/// The variable on these dimensions and any others of its own, with those as one axis. That takes
+/// the place of a single one, and otherwise comes last.
+std::pair<Variable, int> with_one_axis_for(const Dataset& dataset, const Variable& variable,
+                                           const Strings& dims) {
+  if (dims.size() == 1) return {variable, variable.axis_of(dims[0]).value()};
+  Variable result = variable;
+  Shape shape = variable.data->shape();
+  for (const std::string& dim : dims_without(dims, variable.dims)) {
+    result.dims.push_back(dim);
+    shape.push_back(dataset.length(dim));
+    result.data = expand_dims(result.data, result.data->ndim());
+  }
+  result.data = merge_last(broadcast_to(result.data, shape), result.axes_of(dims));
+  result.dims = dims_without(result.dims, dims);
+  result.dims.push_back(dims[0]);
+  return {result, result.data->ndim() - 1};
+}
+
+}  // namespace
+
+GroupKey GroupKey::of(const Variable& values) {
+  const auto key = [&](const NodePtr& labels, const NodePtr& codes) {
+    Variable index = relabelled(values, labels);
+    index.dims = {values.name};
+    index.role = Variable::Role::coordinate;
+    return GroupKey{index, values.computed(codes)};
+  };
+  if (is_text(values.data->dtype())) {
+    const RankedText text(values.data);
+    return key(text.distinct, text.ranks);
+  }
+  const NodePtr all = distinct_values(values.data);
+  const NodePtr labels = computed_now(selected(all, ~is_nan(all)));
+  return key(labels,
+             where(is_nan(values.data), -1, insertion_points(labels, values.data, Side::left)));
+}
+
+GroupBy::GroupBy(Dataset dataset, std::vector<GroupKey> keys)
+    : Grouping(std::move(dataset)), keys_(std::move(keys)) {
+  for (const GroupKey& key : keys_) {
+    for (const std::string& dim : dims_without(key.codes.dims, codes_.dims))
+      codes_.dims.push_back(dim);
+  }
+  NodePtr codes = constant(Int128{0}, DType::int64);
+  NodePtr is_outside = constant(false, DType::boolean);
+  const bool is_table = this->dataset().form == Dataset::Form::table;
+  for (const GroupKey& key : keys_) {
+    const NodePtr own = key.codes.lined_up(codes_.dims);
+    const Index count = key.labels.data->size();
+    codes = codes * count + own;
+    is_outside = is_outside | less(own, 0);
+    count_ = element_count({count_, count});
+  }
+  if (is_table && keys_.size() > 1) {
+    NodePtr used = computed_now(distinct_values(selected(codes, ~is_outside)));
+    codes = insertion_points(used, codes, Side::left);
+    count_ = used->size();
+    for (auto key = keys_.rbegin(); key != keys_.rend(); ++key) {
+      const Index count = std::max<Index>(key->labels.data->size(), 1);
+      key->labels.data = gather(key->labels.data, {{0}, {used % count}});
+      used = each("floor_divide", used, count);
+    }
+  }
+  codes_.data = computed_now(where(is_outside, count_, codes));
+  has_outsiders_ = exec::holds_anywhere(equal(codes_.data, count_));
+  sizes_ =
+      computed_now(slice_along(Groups{flattened(codes_.data), count_ + 1}.sizes(), 0, 0, count_));
+}
+
+std::string GroupBy::description() const {
+  Strings names;
+  for (const GroupKey& key : keys_) names.push_back(key.labels.name);
+  return formatted("{} by {}", counted(count_, "group"), joined(names, " and "));
+}
+
+const GroupKey& GroupBy::only_key() const {
+  if (keys_.size() > 1)
+    throw Error("this takes groups by one key, but these are {}", description());
+  return keys_[0];
+}
+
+Strings GroupBy::key_dims() const {
+  if (dataset().form == Dataset::Form::table) return {Dataset::rows};
+  Strings dims;
+  for (const GroupKey& key : keys_) dims.push_back(key.labels.name);
+  return dims;
+}
+
+NodePtr GroupBy::unstacked(const NodePtr& array, int axis) const {
+  if (key_dims().size() == 1) return array;
+  Shape shape(array->shape().begin(), array->shape().begin() + axis);
+  for (const GroupKey& key : keys_) shape.push_back(key.labels.data->size());
+  return reshape(array,
+                 followed_by(shape, {array->shape().begin() + axis + 1, array->shape().end()}));
+}
+
+Variable GroupBy::reduced(const Variable& variable, const Aggregation& how,
+                          const Strings& dims) const {
+  const auto [flat, place] = with_one_axis_for(dataset(), variable, dims);
+  const Groups groups{with_one_axis_for(dataset(), codes_, dims).first.data,
+                      count_ + (has_outsiders_ ? 1 : 0)};
+  NodePtr result;
+  if (const std::optional<Statistic> statistic = how.statistic()) {
+    const NodePtr values =
+        how.kind == Aggregation::Kind::mean ? in_seconds_at_least(flat.data) : flat.data;
+    result = how.from_statistic(group_statistic(values, place, groups, *statistic));
+    if (how.min_count > 1 && !has_nan(result->dtype()))
+      result = with_gaps(
+          result, along_axis(less_equal(how.min_count, groups.sizes()), place, result->ndim()));
+  } else {
+    result = reduce_each_group(flat.data, place, groups,
+                               [&, axis = place](const NodePtr& members, const NodePtr& are_real) {
+                                 return how.reduce(members,
+                                                   {.axes = Shape{axis + 1}, .where = are_real});
+                               });
+  }
+  const int axis = place + result->ndim() - flat.data->ndim();
+  result = slice_along(result, axis, 0, count_);
+  const bool is_row_count =
+      how.kind == Aggregation::Kind::count && dataset().form == Dataset::Form::table;
+  if (!is_row_count && exec::holds_anywhere(equal(sizes_, 0)))
+    result = with_gaps(result, along_axis(less(0, sizes_), axis, result->ndim()));
+  Strings left = flat.dims;
+  const Strings added = key_dims();
+  left.insert(left.erase(left.begin() + place), added.begin(), added.end());
+  return how.result_for(variable, unstacked(result, axis), left);
+}
+
+Dataset GroupBy::with_labels_of_groups(const Dataset& reduced, const Strings& dims) const {
+  Dataset result = reduced.without_coordinates_along(dims);
+  auto place = result.variables.begin();
+  for (const GroupKey& key : keys_) {
+    Variable labels = key.labels;
+    if (result.form == Dataset::Form::table) labels.dims = {Dataset::rows};
+    place = result.variables.insert(place, std::move(labels)) + 1;
+  }
+  return result;
+}
+
+Value GroupBy::aggregated(const Aggregation& how, const std::optional<Strings>& chosen) const {
+  const Strings others = dims_without(chosen.value_or(codes_.dims), codes_.dims);
+  if (chosen && others.size() == chosen->size()) return aggregated_along(dataset(), others, how);
+  if (chosen && chosen->size() - others.size() < codes_.dims.size())
+    throw Error("these groups lie along ({}), so a reduction takes all of those or none",
+                joined(codes_.dims));
+  Dataset whole = dataset();
+  for (const GroupKey& key : keys_) whole.erase(key.labels.name);
+  if (whole.form == Dataset::Form::table && how.is_spread() && !how.is_ddof_given) {
+    warn(CurrentSpan::get(), [] {
+      return Error("this spread is NumPy's, with ddof=0, and not that of pandas, with ddof=1")
+          .hint("say which is meant with ddof=");
+    });
+  }
+  const Dataset result = whole.with_data([&](const Variable& variable) -> std::optional<Variable> {
+    Strings dims = dims_without(others, dims_without(others, variable.dims));
+    const bool is_grouped = !variable.axes_of(codes_.dims).empty();
+    if (!is_grouped && dims.empty()) return variable;
+    if (!how.applies_to(variable)) return std::nullopt;
+    if (!is_grouped)
+      return how.result_for(variable, how.reduce(variable.data, over_axes(variable.axes_of(dims))),
+                            dims_without(variable.dims, dims));
+    dims.insert(dims.begin(), codes_.dims.begin(), codes_.dims.end());
+    return reduced(variable, how, dims);
+  });
+  return how.finished(with_labels_of_groups(result, chosen.value_or(codes_.dims)));
+}
+
+Value GroupBy::sizes() const {
+  const bool is_table = dataset().form == Dataset::Form::table;
+  const Dataset counts{is_table ? Dataset::Form::table : Dataset::Form::array,
+                       {{is_table ? "size" : "", key_dims(), unstacked(sizes_, 0)}}};
+  return with_labels_of_groups(counts, {}).value();
+}
+
+Value GroupBy::members(Index group) const {
+  if (codes_.dims.size() != 1)
+    throw Error("groups that lie along several dimensions cannot be taken one by one");
+  return dataset()
+      .selected({{codes_.dims[0], as_slice_if_regular(flat_nonzero(equal(codes_.data, group)))}})
+      .value();
+}
+
+std::optional<Value> GroupBy::item(const Value& key) const {
+  const auto is_variable = [&](const std::string& name) { return dataset().find(name) != nullptr; };
+  if (dataset().form != Dataset::Form::array && holds_text(key) &&
+      std::ranges::all_of(to_strings(key), is_variable)) {
+    const Strings names = to_strings(key);
+    Dataset part = dataset().with_data([&](const Variable& variable) {
+      return has_name(names, variable.name) ? std::optional(variable) : std::nullopt;
+    });
+    if (key.is<std::string>() && part.form == Dataset::Form::group)
+      part = Dataset::of(part.array(*part.find(names[0])));
+    auto same = std::make_shared<GroupBy>(*this);
+    same->set_dataset(std::move(part));
+    return ObjectPtr(std::move(same));
+  }
+  const Variable& labels = only_key().labels;
+  if (key.is<std::string>() && is_number(labels.data->dtype())) return std::nullopt;
+  const Index group = read_index(find_labels(labels, as_labels_for(labels, key)));
+  if (group < 0)
+    throw Error("there is no such group or variable: {}", value_text(key, {.quote = true}));
+  return members(group);
+}
+
+std::optional<Items> GroupBy::items() const {
+  const NodePtr used = computed_now(flat_nonzero(sizes_));
+  return Items{used->size(), [self = *this, used](Index number) {
+                 const Index group = read_index(subscript_axis(used, 0, number));
+                 return tuple_of({subscript_of(self.only_key().labels.data, integer(group)),
+                                  self.members(group)});
+               }};
+}
+
+Value GroupBy::mapped(const std::function<Value(const Value&)>& function) const {
+  std::vector<Value> parts;
+  for (const Value& pair : items().value().all()) {
+    throw_if_interrupted();
+    parts.push_back(function(items_of(pair)[1]));
+  }
+  if (parts.empty()) throw Error("there are no groups");
+  const std::string& dim = codes_.dims[0];
+  if (std::ranges::count(Dataset::of(parts[0]).sizes(), dim, &Dataset::Sizes::value_type::first) ==
+      0) {
+    const Variable& labels = only_key().labels;
+    return call("xr.concat",
+                {list_of(parts), labels.subset(selected(labels.data, sizes_)).value()});
+  }
+  const Dataset joined = Dataset::of(call("xr.concat", {list_of(parts), dim}));
+  const NodePtr codes = selected(codes_.data, less(codes_.data, count_));
+  if (joined.length(dim) != codes->size()) return joined.value();
+  return joined.selected({{dim, materialized(sorting_positions(sorting_positions(codes)))}})
+      .value();
+}
+
+std::optional<Value> GroupBy::combined(std::string_view symbol, const Value& other,
+                                       bool is_left) const {
+  const GroupKey& key = only_key();
+  const std::string& name = key.labels.name;
+  if (dataset().form == Dataset::Form::table)
+    throw Error("the groups of a table take no arithmetic")
+        .hint("group a column, as in g = t.qty.groupby(t.region); g - g.mean()");
+  Dataset slices = other.is<ObjectPtr>() ? Dataset() : array_or_dataset(other);
+  if (slices.index(name) == nullptr)
+    throw Error("the other operand must have a slice for each {}, but it is {}", name,
+                describe(other))
+        .hint("reduce the groups first, as in g - g.mean()");
+  slices = reindexed(slices, key.labels).without_coordinates_along({name});
+  const NodePtr codes = has_outsiders_ ? each("minimum", codes_.data, count_ - 1) : codes_.data;
+  const Dataset spread = slices.with_data([&](const Variable& variable) {
+    const std::optional<int> axis = variable.axis_of(name);
+    if (!axis) return variable;
+    Variable result =
+        variable.subset(gather(materialized(variable.data), {{*axis}, {codes}, *axis}));
+    result.dims.insert(result.dims.erase(result.dims.begin() + *axis), codes_.dims.begin(),
+                       codes_.dims.end());
+    return has_outsiders_
+               ? result.modified(with_gaps(
+                     result.data, codes_.computed(less(codes_.data, count_)).lined_up(result.dims)))
+               : result;
+  });
+  const auto is_carried = [&](const std::string& own) {
+    const Variable* const variable = dataset().find(own);
+    return !own.empty() && variable != nullptr && variable->is_data() &&
+           variable->axes_of(codes_.dims).empty();
+  };
+  const auto operand = [&](const Dataset& whole) {
+    return whole
+        .with_data([&](const Variable& variable) {
+          return is_carried(variable.name) ? std::nullopt : std::optional(variable);
+        })
+        .value();
+  };
+  Dataset result = Dataset::of(is_left ? apply_binary(symbol, operand(dataset()), operand(spread))
+                                       : apply_binary(symbol, operand(spread), operand(dataset())));
+  for (const Variable& variable : dataset().variables) {
+    if (is_carried(variable.name)) result.variables.push_back(variable);
+  }
+  result.adopt_coordinates(dataset());
+  if (result.find(name) == nullptr && !has_name(codes_.dims, name)) {
+    Variable labels = key.labels.subset(gather(key.labels.data, {{0}, {codes}}));
+    if (has_outsiders_) labels = labels.modified(with_gaps(labels.data, less(codes_.data, count_)));
+    labels.dims = codes_.dims;
+    result.set(std::move(labels));
+  }
+  return result.value();
+}
+
+}  // namespace ndc::library
