@@ -55,7 +55,7 @@ test-all:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/all CMAKE_FLAGS='$(CMAKE_FLAGS) -DNDC_TEST_MATRIX=ON'
 
 oracle:
-	@scripts/install-packages.sh build
+	@scripts/install-packages.sh build oracle
 	@$(MAKE) --no-print-directory all
 	@scripts/oracle.sh $(BUILD)
 

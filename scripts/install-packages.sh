@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the Debian packages that are missing for each purpose named: build, test, device,
-# lint, bench, sanitize, package.
+# Installs the Debian packages that are missing for each purpose named: build, test, oracle,
+# device, lint, bench, sanitize, package.
 # On other systems it only lists them.
 set -eu
 
@@ -16,6 +16,7 @@ libasmjit-dev libunistring-dev libopenblas0-pthread" ;;
       wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base libopenmpi-dev \
 openmpi-bin iproute2 patchelf"
       if [ "$(uname -m)" = x86_64 ]; then wanted="$wanted qemu-user"; fi ;;
+    oracle) wanted="$wanted cdo nco" ;;
     device) wanted="$wanted pocl-opencl-icd ocl-icd-libopencl1" ;;
     lint) wanted="$wanted clang-format shellcheck" ;;
     sanitize) wanted="$wanted clang libclang-rt-dev llvm" ;;

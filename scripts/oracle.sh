@@ -5,6 +5,6 @@ set -eu
 
 build=$(realpath "$1")
 shift
-python=$(scripts/conda-python.sh "$build/oracle-python" anndata h5netcdf h5py hdf5plugin ml_dtypes \
+python=$(scripts/conda-python.sh "$build/oracle-python" anndata bottleneck h5netcdf h5py hdf5plugin ml_dtypes \
   netcdf4 pillow pyarrow pytables pytest pytest-xdist safetensors 'scipy>=1.17' xarray)
 NDC="$build/ndc" PYTHONDONTWRITEBYTECODE=1 "$python" -m pytest -q -n auto -p no:cacheprovider tests/oracle "$@"

@@ -114,7 +114,10 @@ Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool 
 }
 
 Value member_of(const BuiltinNamespace& space, std::string_view name, Scope& scope) {
-  return scope.lookup_builtin(std::string(space.prefix).append(name));
+  const std::string whole = std::string(space.prefix).append(name);
+  // `xr.` may stand before any name, and has its own only where NumPy's means something else.
+  return scope.lookup_builtin(space.prefix == "xr." && find_function(whole) == nullptr ? name
+                                                                                       : whole);
 }
 
 Value method_of(const Value& receiver, std::string_view name, Scope& scope) {

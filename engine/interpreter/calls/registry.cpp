@@ -73,9 +73,7 @@ std::optional<Value> find_builtin(std::string_view name) {
   if (const auto found = installed_constants().find(name); found != installed_constants().end())
     return resolved[found->first] = found->second;
   const Builtin* function = find_function(name);
-  // `xr.` may stand before any name, and has its own only where NumPy's means something else.
-  if (function == nullptr)
-    return name.starts_with("xr.") ? find_builtin(name.substr(3)) : std::nullopt;
+  if (function == nullptr) return std::nullopt;
   return resolved[function->name] = function;
 }
 

@@ -68,7 +68,10 @@ Variable Variable::subset(NodePtr elements) const {
 
 Variable Variable::modified(NodePtr elements) const {
   Variable result = subset(std::move(elements));
-  if (result.data != data) result.metadata = without_element_encoding(std::move(result.metadata));
+  if (result.data == data) return result;
+  Strings stale{"actual_range"};
+  if (result.data->dtype() != data->dtype()) stale.emplace_back("_FillValue");
+  result.metadata = without_attributes(without_element_encoding(std::move(result.metadata)), stale);
   return result;
 }
 

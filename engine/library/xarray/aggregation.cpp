@@ -35,7 +35,9 @@ NodePtr order_statistic(const Aggregation& how, const NodePtr& array,
   NodePtr result = to_array(
       call(*find_function(formatted("{}{}", skips ? "nan" : "", how.q ? "quantile" : "median")),
            arguments));
-  if (how.skips_nan || !options.where) return result;
+  // xarray's median is a quantile, and has its dtype, when it skips gaps.
+  if (how.skips_nan) return is_time(result->dtype()) ? result : in_double_precision(result);
+  if (!options.where) return result;
   return with_gaps(result, ~reduce_any(is_nan(array), options));
 }
 

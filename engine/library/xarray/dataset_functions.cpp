@@ -55,9 +55,9 @@ void assign_to(Dataset& dataset, const NamedValues& values, Variable::Role role)
     if (dataset.form == Dataset::Form::array)
       std::ranges::for_each(variable.cell_dims(), std::bind_front(&Dataset::length, &dataset));
     for (Variable& other : dataset.variables) std::erase(other.foreign, name);
-    dataset.set(std::move(variable));
     if (kind_as<Named>(value) != nullptr)
       dataset.adopt_coordinates(Dataset::of(matched_with(dataset, value)));
+    dataset.set(std::move(variable));
   }
 }
 

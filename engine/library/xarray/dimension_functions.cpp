@@ -122,13 +122,11 @@ Value difference_along(const Arguments& given) {
 }
 
 /// The coordinate of `differentiate` and `integrate`, as numbers.
-Variable spacing_argument(const Arguments& given, const Dataset& dataset, const std::string& name,
-                          TimeUnit unit_in_cf_calendar) {
+Variable spacing_argument(const Arguments& given, const Dataset& dataset, const std::string& name) {
   const Variable labels = dataset.coordinate(name);
   if (labels.dims.size() != 1)
     throw given.error("coord", "'{}' does not lie along one dimension", name);
-  TimeUnit unit =
-      has_cf_calendar(labels.data->dtype()) ? unit_in_cf_calendar : TimeUnit::nanosecond;
+  TimeUnit unit = has_cf_calendar(labels.data->dtype()) ? TimeUnit::second : TimeUnit::nanosecond;
   if (given.has("datetime_unit")) {
     unit = to_dtype(formatted("timedelta64[{}]", given.get("datetime_unit", to_string))).unit();
   } else if (is_time(labels.data->dtype())) {
@@ -142,8 +140,7 @@ Variable spacing_argument(const Arguments& given, const Dataset& dataset, const 
 
 Value differentiate(const Arguments& given) {
   const Dataset dataset = array_or_dataset(given[{}]);
-  const Variable x =
-      spacing_argument(given, dataset, given.get("coord", to_string), TimeUnit::second);
+  const Variable x = spacing_argument(given, dataset, given.get("coord", to_string));
   return dataset
       .with_data_along(
           x.dims,
@@ -160,7 +157,7 @@ Value differentiate(const Arguments& given) {
 Value integrate(const Arguments& given) {
   Dataset dataset = array_or_dataset(given[{}]);
   for (const std::string& name : given.get("coord", to_strings)) {
-    const Variable x = spacing_argument(given, dataset, name, TimeUnit::day);
+    const Variable x = spacing_argument(given, dataset, name);
     dataset = dataset
                   .with_data_along(
                       x.dims,

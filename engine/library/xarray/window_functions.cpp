@@ -138,7 +138,7 @@ class Rolling final : public Windows {
            (how.q && how.q->ndim() == 0 && to_string(how.method) == "linear"))) {
         const double q = how.q ? to_real(how.q) : 0.5;
         if (!(q >= 0 && q <= 1)) throw Error("q must be from 0 to 1");
-        return cast(rolling_quantile(values, own[0], q, least), dtype);
+        return rolling_quantile(in_double_precision(values), own[0], q, least);
       }
       // These can go one dimension after another.
       if (statistic && !how.is_spread()) {

@@ -1,0 +1,91 @@
+"""The same programs through ndc and xarray, from netCDF to netCDF."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+xr.set_options(use_bottleneck=True)
+
+PROGRAMS = [
+    line
+    for line in (Path(__file__).parent / "dataset_programs.txt").read_text().splitlines()
+    if line and not line.startswith("#")
+]
+
+
+def climate(rng, calendar, start="2000-01-01", periods=400, freq="D"):
+    time = xr.date_range(
+        start, periods=periods, freq=freq, calendar=calendar, use_cftime=calendar != "standard"
+    )
+    tas = 285 + 5 * rng.standard_normal((periods, 5, 6), "f4")
+    tas[rng.random(tas.shape) < 0.05] = np.nan
+    axes = ("time", "lat", "lon")
+    variables = {
+        "tas": (axes, tas, {"units": "K"}),
+        "pr": (axes, rng.random(tas.shape), {"units": "mm"}),
+        "n": (axes, rng.integers(-9, 9, tas.shape, "i2")),
+        "land": (axes[1:], rng.random((5, 6)) < 0.5),
+    }
+    coordinates = {
+        "time": time,
+        "lat": ("lat", np.linspace(-60, 60, 5), {"units": "degrees_north"}),
+        "lon": np.arange(0.0, 360, 60),
+        "area": (axes[1:], 1 + rng.random((5, 6))),
+    }
+    return xr.Dataset(variables, coordinates)
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    rng = np.random.default_rng(7)
+    ds = climate(rng, "standard")
+    files = {
+        "ds": ds,
+        "hourly": climate(rng, "standard", "1999-12-30T03:00", 120, "5h"),
+        "holes": ds.isel(time=np.r_[0:40, 130:150, 300:400:9]),
+        "flipped": ds.isel(lat=slice(None, None, -1)),
+        "early": ds.isel(time=slice(0, 150)),
+        "late": ds.isel(time=slice(150, None)),
+        "sites": xr.Dataset(
+            {"y": ("site", [-50.0, 3, 41]), "x": ("site", [10.0, 200, 290])},
+            {"site": ["a", "b", "c"]},
+        ),
+    }
+    for name in ["noleap", "all_leap", "julian"]:
+        files[name] = climate(rng, name, "1899-11-20")
+    files["d360"] = climate(rng, "360_day")
+    folder = tmp_path_factory.mktemp("datasets")
+    for name, dataset in files.items():
+        dataset.to_netcdf(folder / f"{name}.nc")
+    return {name: folder / f"{name}.nc" for name in files}
+
+
+def assert_alike(got, want):
+    assert set(got.dims) == set(want.dims)
+    got = got.transpose(*want.dims)
+    for name in set(want.dims) & set(want.coords):
+        np.testing.assert_array_equal(got[name].values, want[name].values)
+    assert {name for name in want.coords if want[name].ndim > 0} <= set(got.coords)
+    if want.dtype.kind != "f":
+        return np.testing.assert_array_equal(got.values, want.values)
+    tolerance = 2e-4 if want.dtype == "f4" or want.name == "tas" else 1e-9
+    np.testing.assert_allclose(got.values, want.values, rtol=tolerance, atol=tolerance)
+    return None
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_as_xarray(ndc, inputs, program):
+    names = set(re.findall(r'(?<![".\w])\w+', program)) & set(inputs)
+    want = eval(program, {"np": np, "xr": xr} | {n: xr.load_dataset(inputs[n]) for n in names})
+    is_whole = isinstance(want, xr.Dataset)
+    bound = [f"{name}={inputs[name]}" for name in names]
+    ndc.run(program, *bound, "-o", "out.nc" if is_whole else "out.nc:/r")
+    got = xr.load_dataset("out.nc")
+    if is_whole:
+        assert set(got.data_vars) == set(want.data_vars)
+    for name, array in want.data_vars.items() if is_whole else [("r", want)]:
+        assert_alike(got[name], array)
