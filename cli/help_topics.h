@@ -15,6 +15,7 @@ inline constexpr std::string_view command_summary =
   ndc '(a - b) / b' a=new.npy b=ref.h5:/u -o rel.h5:/error
   ndc 'median(x, axis=0)' 'darks/*.npy' -o dark.npy # a glob is a stack
   ndc --each 'max(x)' runs/*.npy --format csv       # a row for each file
+  ndc 'x.resample(time="MS").mean()' t.nc -o m.nc   # xarray's methods
   ndc 'show(x[0])' scan.h5:/frames                  # also plot and hist
   ndc -f reduce.ndc scan=scan.h5 threshold=3.5      # a script
   ndc -i scan.h5                                    # the REPL
@@ -26,7 +27,7 @@ Usage: ndc PROGRAM [[NAME=]FILE[:MEMBER] | NAME=NUMBER]... [OPTION]...
   Save   -o ADDRESS  --dtype T  --casting RULE  --compress CODEC  --chunks A,B
          -n  --append  --replace  --in-place  --shard-size SIZE
   Print  --format pretty|text|csv|json  --precision N  --strict  -q
-  Look   --check  --explain  --profile  --version
+  Look   -v  --check  --explain  --profile  --version
   diff   --rtol R  --atol A  --ulp N  --ignore-dtype  --attrs  --exclude GLOB
 
 More: ndc help options|language|formats|functions|repl|NAME|WORDS
@@ -47,7 +48,8 @@ Statements end at a newline or ;  Blocks go in braces.
 Values never alias: b = a; b[0] = 1 leaves a, and any file, as it was.
 and, or, not and 0 < x < 1 work element by element.
 A file's members are g.name or g["odd name"]; a table's columns are too.
-Dimensions can have names: x.mean("time"), x[time=0], x.coord("lat").
+Dimensions can have names, and xarray's methods work on them and on whole files:
+  x.sel(time="2001").mean("time")      x.groupby("time.month").max()
 A sparse array stays sparse, or declines; asarray(x) gives a plain one.
 )"},
     {"repl", R"(Type NumPy's expressions. The last value is _, and Tab completes.
@@ -75,11 +77,13 @@ Ctrl-C cancels a computation or a line. Ctrl-R searches the history.
 
 FILE:/group/array names a member, as does x.group.array; x.attrs has attributes.
 netCDF variables are unpacked, and --raw turns that off. Their fill values, and
-empty cells, become NaN: nanmean, nansum and their kin leave those out.
+empty cells, become NaN: nanmean and its kin leave those out, as does a
+reduction over a dimension's name. CF's times are dates.
 help load has the options for CSV, and help save those for writing.
 )"},
-    {"info", R"(ndc info ADDRESS... [--raw] [--format json]
-  Lists each member's path, dtype, shape, chunks, filters and attributes.
+    {"info", R"(ndc info ADDRESS... [-v] [--raw] [--format json]
+  Summarises a dataset's dimensions, coordinates and variables, and gives a line
+  for any other member. -v and JSON have every member's storage and attributes.
   `ndc FILE` does the same.
 )"},
     {"stats", R"(ndc stats ADDRESS... [--raw] [--format json]

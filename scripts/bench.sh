@@ -5,8 +5,8 @@ set -eu
 build=$(realpath "$1")
 name=$2
 shift 2
-python=$(scripts/conda-python.sh "$build/bench-python" dask-core h5py ml_dtypes numba numexpr \
-  pyarrow-core safetensors scipy)
+python=$(scripts/conda-python.sh "$build/bench-python" bottleneck dask-core flox h5py ml_dtypes \
+  netcdf4 numba numbagg numexpr pyarrow-core safetensors scipy xarray)
 # Where these are set they pin OpenBLAS to a kernel, which may be a slow one and flatter ndc.
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
 PYTHONDONTWRITEBYTECODE=1 "$python" "tests/bench/$name.py" "$build/ndc" "$@"

@@ -91,7 +91,7 @@ ndc_test(manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_manual.sh $<TARGET_FIL
                         ${PROJECT_SOURCE_DIR}/docs/functions.md)
 ndc_test(docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.sh ${PROJECT_BINARY_DIR}
                       ${PROJECT_SOURCE_DIR}/README.md
-                      ${PROJECT_SOURCE_DIR}/docs/dtypes.md
+                      ${PROJECT_SOURCE_DIR}/docs/dtypes.md ${PROJECT_SOURCE_DIR}/docs/datasets.md
                       ${PROJECT_SOURCE_DIR}/docs/language.md ${PROJECT_SOURCE_DIR}/docs/repl.md
                       ${PROJECT_SOURCE_DIR}/docs/command-line.md ${PROJECT_SOURCE_DIR}/docs/kinds.md)
 if(NDC_SANITIZE)

@@ -57,7 +57,7 @@ std::string dataset_summary(const Dataset& dataset) {
           takes_data ? shortened(lone_string(find_attribute(variable.metadata, "long_name"))) : "",
           variable.metadata.problem};
       std::erase(notes, "");
-      rows.push_back({{"  " + variable.name},
+      rows.push_back({{"    " + variable.name},
                       {"(" + joined(dims) + ")"},
                       {name_of(variable.data->dtype())},
                       {joined(notes, "  ")}});
@@ -82,10 +82,10 @@ std::string attributes_summary(const Metadata& metadata) {
     } catch (const Error& error) {
       value = formatted("<{}>", error.what());
     }
-    text += formatted("  {} = {}\n", one_line(name), shortened(value));
+    text += formatted("    {} = {}\n", one_line(name), shortened(value));
   }
   return count > most_shown
-             ? text + formatted("  and {} more, which ndc info -v lists\n", count - most_shown)
+             ? text + formatted("    and {} more, which ndc info -v lists\n", count - most_shown)
              : text;
 }
 

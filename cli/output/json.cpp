@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/base/warnings.h"
+#include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/ops/conversions.h"
@@ -83,6 +84,8 @@ void write_json(const Value& value, std::optional<int> precision, const Emit& em
   }
   const auto* group = value.as<GroupPtr>();
   if (group == nullptr) return emit(json_string(value_text(value)));
+  if (origin_of(*group) == Dictionary::Origin::dataset)
+    return write_json(data_only(value), precision, emit);
   if (dictionary_in(value) == nullptr && !table_value(value))
     return write_file_group(*group, precision, emit);
   emit("{");

@@ -126,7 +126,7 @@ bool Printer::write_alone(const Value& given) {
     return true;
   }
   if (options_.format == PrintFormat::json) {
-    write_json(data_only(given), options_.precision, emit);
+    write_json(given, options_.precision, emit);
     return true;
   }
   if (options_.format == PrintFormat::csv) {

@@ -3,9 +3,9 @@
 
 #include "engine/base/number.h"
 #include "engine/base/text.h"
+#include "engine/ops/letter_case.h"
 #include "engine/ops/ufuncs/define.h"
 #include "engine/ops/ufuncs/families.h"
-#include "engine/ops/letter_case.h"
 
 // What NumPy's `strings` functions are made of. Positions and lengths count code points.
 

@@ -31,7 +31,6 @@ std::optional<std::string> Recoder::convert(std::string_view text) {
   return text.empty() ? std::optional(std::move(converted)) : std::nullopt;
 }
 
-
 bool is_utf8(std::string_view text) {
   thread_local Recoder checker("UTF-8", "WCHAR_T");
   return checker.convert(text).has_value();

@@ -99,3 +99,15 @@ def test_a_new_file_is_whole(ndc, program):
     ndc.run(program, "--strict")
     got = anndata.read_h5ad("b.h5ad")
     assert got.X.tolist() == [[1, 1]] * 3 and got.obs_names.tolist() == ["0", "1", "2"]
+
+
+def test_obs_is_a_table(ndc):
+    obs = pd.DataFrame(
+        {"kind": pd.Categorical(["b", "a", "b"]), "genes": [1, 5, 4]}, index=["x", "y", "z"]
+    )
+    anndata.AnnData(np.ones((3, 2)), obs).write_h5ad("a.h5ad")
+    assert ndc.json("x.obs.groupby('kind').genes.mean()", "a.h5ad") == {
+        "kind": ["a", "b"],
+        "genes": [5, 2.5],
+    }
+    assert ndc.json("len(x.obs), x.obs[x.obs.genes > 2].kind", "a.h5ad") == [3, ["a", "b"]]

@@ -113,11 +113,11 @@ def test_monthly_anomaly_of_a_packed_variable(ndc, rng):
 def test_the_example_prints_xarrays_anomalies():
     examples = Path(__file__).parents[2] / "examples"
     sst = xr.load_dataset(examples / "sst.nc").sst
-    months = sst.groupby((sst.time % 12).rename("month"))
+    months = sst.groupby("time.month")
     series = (months - months.mean()).weighted(np.cos(np.deg2rad(sst.lat))).mean(["lat", "lon"])
     printed = (examples / "monthly_anomaly.out").read_text().splitlines()[-3:]
-    want = series.coarsen(time=12).mean()
-    np.testing.assert_allclose([float(line) for line in printed], want, atol=5e-4)
+    want = series.resample(time="YS").mean()
+    np.testing.assert_allclose([float(line.split()[1]) for line in printed], want, atol=5e-4)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -215,13 +215,15 @@ def test_times_in_other_units_are_never_mixed(ndc):
     early, late = dated("2000-01-01"), dated("2001-06-01")
     early.to_netcdf("a.nc", unlimited_dims=["time"])
     late.to_netcdf("b.nc")
-    assert "days since 2001" in ndc.error("x.t", "b.nc", "-o", "a.nc:/t", "--append")
     assert "along 'time'" in ndc.error("--strict", "x[1]", "x=[ab].nc:/t")
     assert "no coordinates" in ndc.error("--strict", "x.t[0]", "a.nc", "-o", "a.nc:/t", "--append")
     ndc.run("x.t", "b.nc", "-o", "a.nc:/later")
     got = xr.load_dataset("a.nc")
     assert_identical(got.t, early.t)
     assert_identical(got.later, late.t.rename(time="time_1"))
+    early.to_netcdf("a.nc", unlimited_dims=["time"])
+    ndc.run("--strict", "x.t", "b.nc", "-o", "a.nc:/t", "--append")
+    assert_identical(xr.load_dataset("a.nc").t, xr.concat([early.t, late.t], "time"))
 
 
 def test_a_whole_file_is_appended_along_its_first_axis(ndc):

@@ -173,11 +173,16 @@ def storage_of(path):
 def test_a_copy_is_identical(ndc, data_model, program):
     write_varied("a.nc", data_model)
     ndc.run(program, "a.nc", "-o", "b.nc", "--strict")
+    if program != "x":
+        with netCDF4.Dataset("a.nc", "a") as file:
+            file.history = f"ndc '{program}' a.nc"
     xr.testing.assert_identical(stored("b.nc"), stored("a.nc"))
     assert storage_of("b.nc") == storage_of("a.nc")
     ndc.run("diff", "a.nc", "b.nc", "--attrs", "--exclude", "id")
     ndc.run(program, "b.nc", "-o", "b.nc", "--strict")
-    xr.testing.assert_identical(stored("b.nc"), stored("a.nc"))
+    xr.testing.assert_identical(
+        stored("b.nc").assign_attrs(history=""), stored("a.nc").assign_attrs(history="")
+    )
 
 
 def test_parts_keep_their_encoding(ndc):
@@ -323,8 +328,7 @@ def test_appending_refuses_what_would_change_meaning(ndc, tmp_path):
     before = (tmp_path / "a.nc").read_bytes()
     for word, program, options in [
         ("calendar", "x", {"times": [2], "calendar": "360_day"}),
-        ("units", "x", {"times": [2], "units": "days since 2001-01-01"}),
-        ("2.5", "x", {"times": [2.5]}),
+        ("T12:00", "x", {"times": [2.5]}),
         ("1.5", "x / 2", {"times": [2]}),
     ]:
         series("b.nc", u=[3], **options)

@@ -166,15 +166,21 @@ SourcePtr gathered_source(const ArrayType& type, const Indices& indices,
     layout.grain[indices.place - 1] = std::max(layout.grain[indices.place - 1], many_uses);
 
   ReadCost cost = base.cost();
-  const Index box_bytes = reading_bytes_per_element(base);
+  const Index box_bytes = base.resident() != nullptr ? 0 : reading_bytes_per_element(base);
   cost.per_element = box_factor * box_bytes;
   cost.fixed += std::min(small_box(base), base.type().size()) * box_bytes;
+  // No tile has more indices than there are, so a few of them need not make the tiles smaller.
+  const bool has_few_indices = positions_are_few && positions.type().size() <= 16 * kibibyte;
+  const auto for_each_index = [&](ReadCost& total, Index bytes) {
+    if (has_few_indices) total.fixed += positions.type().size() * bytes;
+    if (!has_few_indices) total.per_element += bytes;
+  };
   for (const SourcePtr& source : std::span(sources).subspan(1)) {
     ReadCost reading = source->cost();
-    reading.per_element += sizeof(Index);
+    for_each_index(reading, std::exchange(reading.per_element, 0) + Index{sizeof(Index)});
     cost.alternate_with(reading);
   }
-  cost.per_element += (std::ssize(sources) + 1) * Index{sizeof(Index)};
+  for_each_index(cost, (std::ssize(sources) + 1) * Index{sizeof(Index)});
   return function_source(type, std::move(layout), cost,
                          formatted("gather({}, axis={})", base.describe(), indices.axes),
                          [indices, sources](const Region& region, std::byte* out) {

@@ -150,6 +150,8 @@ NodePtr group_statistic(const NodePtr& array, int axis, const Groups& groups,
 
 NodePtr reduce_each_group(const NodePtr& array, int axis, const Groups& groups,
                           const ReduceMembers& reduce) {
+  if (groups.count == 0)
+    return reduce(expand_dims(array, axis + 1), constant(true, DType::boolean));
   const NodePtr sizes = materialized(groups.sizes());
   const NodePtr order = materialized(sorting_positions(groups.codes));
   const NodePtr starts = materialized(accumulate(ufunc_named("add"), sizes, 0, {}) - sizes);

@@ -21,7 +21,7 @@ constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2
     {"trapz", "NumPy 2 calls it trapezoid"},
     {"scipy pandas pd", "that library is not built in; help('functions') lists what is"},
     {"describe", "run ndc stats FILE"},
-    {"sort_values", "write t[argsort(t.COLUMN)]"},
+    {"sort_values", "write t.sortby('COLUMN')"},
     {"value_counts", "write unique(x, return_counts=True)"},
     {"toarray todense", "write asarray(x)"},
     {"dim= dims=", "write axis=, which takes names too"},

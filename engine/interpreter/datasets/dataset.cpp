@@ -446,6 +446,10 @@ Strings data_names(const GroupPtr& group) {
   return names;
 }
 
+Strings listed_names(const GroupPtr& group) {
+  return origin_of(group) == Dictionary::Origin::dataset ? data_names(group) : member_names(group);
+}
+
 Value data_only(const Value& value) {
   const auto* group = value.as<GroupPtr>();
   if (group == nullptr || origin_of(*group) != Dictionary::Origin::dataset) return value;

@@ -77,6 +77,10 @@ bool is_flat_dataset(const Value& value);
 /// The names of the members that are no coordinates.
 Strings data_names(const GroupPtr& group);
 
+/// What a loop over the group gives. As in xarray, that is only the data of a dataset that a
+/// function gave.
+Strings listed_names(const GroupPtr& group);
+
 /// For uses that have no place for coordinates: a dataset that a function gave becomes a dict of
 /// its data, or its only array. Anything else stays as it is.
 Value data_only(const Value& value);

@@ -1,5 +1,6 @@
 #include "engine/interpreter/text/value_text.h"
 
+#include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/ops/conversions.h"
@@ -79,6 +80,8 @@ void write_inline(const Value& value, const InlineStyle& style, const Emit& emit
     return emit(formatted("{}({})", function->name, function->parameters));
   }
   if (const auto* group = value.as<GroupPtr>()) {
+    if (origin_of(*group) == Dictionary::Origin::dataset)
+      return write_inline(data_only(value), style, emit);
     if (dictionary_in(value) != nullptr || table_value(value))
       return write_dictionary(Dictionary(entries_of(*group)), style, emit);
     return emit(formatted("group {}: {}", (*group)->address(), joined((*group)->names())));

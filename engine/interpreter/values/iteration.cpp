@@ -6,6 +6,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/exec/evaluate.h"
 #include "engine/exec/materialize.h"
+#include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/members.h"
@@ -60,9 +61,11 @@ Index length_of(const Value& value) {
 }
 
 Index item_count(const Value& value) {
-  if (const Dictionary* own = dictionary_in(value)) return std::ssize(own->entries());
+  if (const Dictionary* own = dictionary_in(value);
+      own && own->origin() != Dictionary::Origin::dataset)
+    return std::ssize(own->entries());
   const auto* group = value.as<GroupPtr>();
-  return group != nullptr ? std::ssize((*group)->names()) : length_of(value);
+  return group != nullptr ? std::ssize(listed_names(*group)) : length_of(value);
 }
 
 std::vector<Value> Items::all() const {
@@ -80,7 +83,7 @@ Items items_in(const Value& value) {
   if (const auto* object = value.as<ObjectPtr>()) {
     if (std::optional<Items> items = (*object)->items()) return std::move(*items);
   }
-  if (const auto* group = value.as<GroupPtr>()) return strings_as_items(member_names(*group));
+  if (const auto* group = value.as<GroupPtr>()) return strings_as_items(listed_names(*group));
   if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));
   if (is_text_array(value) && (*value.as<NodePtr>())->ndim() == 1)
     return batched_strings(exec::readable_source(*value.as<NodePtr>()));

@@ -319,12 +319,13 @@ Value attribute_of(const Value& value, const std::string& name) {
   if (function != nullptr && function->traits.form == Form::attribute && !is_members_name)
     return call(*function, {{.value = value}});
   if (std::optional<Value> part = labelled_part(value, name)) return std::move(*part);
-  if (group != nullptr) return member_value(*group, name);
+  const GroupPtr attributes =
+      group == nullptr || is_dataset(value) ? metadata_in(value).attributes : nullptr;
+  const bool is_attribute = attributes && std::ranges::count(attributes->names(), name) > 0;
+  if (group != nullptr && !is_attribute) return member_value(*group, name);
   if (std::optional<Value> part = stored_part(value, name)) return std::move(*part);
   if (name == "values" && value.is<NodePtr>()) return call("asarray", {value});
-  if (const GroupPtr attributes = metadata_in(value).attributes;
-      attributes && std::ranges::count(attributes->names(), name) > 0)
-    return member_value(*attributes_in(value).as<GroupPtr>(), name);
+  if (is_attribute) return member_value(*attributes_in(value).as<GroupPtr>(), name);
   if (function != nullptr)
     throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
   throw Error("{} has no attribute '{}'", describe(value), name).suggest(name, builtin_names());

@@ -37,6 +37,8 @@ NodePtr beside(const Dataset& dataset, const Variable& variable, const Value& va
 Value reduce_dimensions(const Arguments& given) {
   const Dataset dataset = array_or_dataset(given[{}]);
   const Aggregation how = Aggregation::from(given);
+  if (holds_text(given[dim_parameter(given)]))
+    dims_argument(given, dataset, dim_parameter(given));  // Throws for no variable in particular.
   Strings gone;
   const Dataset reduced =
       dataset.with_data([&](const Variable& variable) -> std::optional<Variable> {

@@ -1,3 +1,4 @@
+#include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -36,7 +37,7 @@ NamedValues named_values(const Arguments& given) {
 Value members_as(const Arguments& given, Value (*make)(const std::string&, const Value&)) {
   const GroupPtr group = given.get({}, to_group);
   std::vector<Value> items;
-  for (const std::string& name : member_names(group))
+  for (const std::string& name : listed_names(group))
     items.push_back(make(name, with_alias_of_item(member_value(group, name), given[{}], name)));
   return generator_of(std::move(items));
 }

@@ -148,6 +148,10 @@ Member coordinates_like(const Member& model, const Member& coordinates, Index fi
     const Metadata metadata = times.metadata;
     return coordinates_like(model, with_metadata(stored, [metadata] { return metadata; }), first);
   }
+  if (from && to && is_datetime(*from) && is_datetime(*to) &&
+      !count_alike(from->calendar(), to->calendar()))
+    throw Error("cannot append dates in the {} calendar to {}, which has another",
+                name_of(from->calendar()), address_of(model));
   if (!from || !to || (from != to && !(is_ordinary_real(*from) && is_ordinary_real(*to))))
     throw Error("cannot append coordinates of {} to {}, which holds {}", kind_name(coordinates),
                 address_of(model), kind_name(model));
