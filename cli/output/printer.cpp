@@ -38,7 +38,7 @@ bool is_rectangular(const Value& value, Shape& shape) {
 
 /// A file's group of one array prints as that array.
 Value printable(const Value& given) {
-  const Value value = data_only(given);
+  Value value = data_only(given);
   const auto* group = value.as<GroupPtr>();
   if (group == nullptr || (*group)->rows() || dictionary_in(value) != nullptr) return value;
   const std::optional<Member> only = find_only_array(*group);

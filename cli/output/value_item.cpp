@@ -79,7 +79,8 @@ void collect_arrays(const Value& value, std::vector<NodePtr>& arrays) {
 }  // namespace
 
 ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bool is_member) {
-  const Value value = options_.storing.append ? with_first_axis(given) : given;
+  const bool is_row = options_.storing.append && !coordinates_.contains(path);
+  const Value value = is_row ? with_first_axis(given) : given;
   Item item{.path = path, .metadata = metadata_in(value)};
   if (const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
       encoding && (format_.stores == nullptr || !format_.stores(*encoding)))
@@ -112,7 +113,7 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
     item.records = with_string_storage(strings, item.metadata.strings.value_or(StringStorage()));
     return {std::move(item)};
   }
-  NodePtr array = with_ndim(to_array(cast, dtype), options_.storing.append ? 1 : 0);
+  NodePtr array = with_ndim(to_array(cast, dtype), is_row ? 1 : 0);
   if (const NodePtr stored =
           options_.storing.append || (requested != nullptr && requested->recodes())
               ? nullptr
@@ -214,7 +215,7 @@ void ItemConverter::note_coordinates(const GroupPtr& group, const std::string& p
 }
 
 ValueItem single_item(const Value& given, const SaveOptions& options, const io::Format& format) {
-  const Value value = data_only(given);
+  const Value value = is_frame(given) ? Dataset::of(given).value() : data_only(given);
   Value single = value;
   if (is_plain_group(value)) {
     const GroupPtr& group = *value.as<GroupPtr>();

@@ -28,7 +28,8 @@ class ItemConverter {
   /// A group's item lacks its members. `is_member` is set for a group's member, or a column.
   ValueItem item_of(const Value& given, const std::string& path, bool is_member);
 
-  /// Exempts from --dtype the members that others name as their bounds or auxiliary coordinates.
+  /// Exempts from --dtype, and from becoming a row of an append, the members that others name as
+  /// their bounds or auxiliary coordinates.
   void note_coordinates(const GroupPtr& group, const std::string& path);
   void note_coordinate(const std::string& path) { coordinates_.insert(path); }
 

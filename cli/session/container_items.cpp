@@ -77,7 +77,7 @@ class GroupFlattener {
   }
 
   void add_item(const Value& value, const std::string& path) {
-    if (options_.dtype && is_plain_group(value))
+    if ((options_.dtype || options_.storing.append) && is_plain_group(value))
       converter_.note_coordinates(*value.as<GroupPtr>(), path);
     Item& item = items_.emplace_back(converter_.item_of(value, path, !path.empty())).item;
     // A value cannot have one name twice, but its copy can.
@@ -161,8 +161,9 @@ void share_passes_between(std::vector<ValueItem>& items) {
 
 }  // namespace
 
-std::vector<ValueItem> container_items(const Value& given, const SaveOptions& options,
-                                       const io::Format& format, const Destination& destination) {
+std::vector<ValueItem> container_items(const Value& given, const SaveOptions& asked,
+                                       const io::Format& format, Destination& destination) {
+  const SaveOptions options = with_encodings_of_bounds(asked, given);
   ItemConverter converter(options, format);
   Value value = given;
   if (!destination.member.empty() && is_plain_group(value)) {
@@ -173,7 +174,9 @@ std::vector<ValueItem> container_items(const Value& given, const SaveOptions& op
       value = exact_value_of(*only);
     if (const Value data = data_only(value); data.is<NodePtr>()) value = data;
   }
-  std::vector<ValueItem> items = format.data_model == io::DataModel::netcdf && value.is<NodePtr>()
+  const bool is_netcdf = format.data_model == io::DataModel::netcdf;
+  if (is_netcdf) value = dataset_to_add(value, options, destination);
+  std::vector<ValueItem> items = is_netcdf && value.is<NodePtr>()
                                      ? variable_items(converter, value, options, destination)
                                      : GroupFlattener(converter, options, format).items_of(value);
   converter.finish();

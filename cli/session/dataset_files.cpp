@@ -65,7 +65,7 @@ io::RequestedEncoding to_encoding(const Value& value) {
 Value open_one_dataset(Session& session, const Arguments& given, const std::string& path) {
   io::ReadOptions options = session.options().reading;
   options.decodes_times = given.flag("decode_times");
-  const Value dataset =
+  Value dataset =
       session.load(given.has("group") ? path + ":" + given.get("group", to_string) : path, options);
   if (!is_plain_group(dataset) || origin_of(*dataset.as<GroupPtr>()) == Dictionary::Origin::stack)
     throw Error("{} is no dataset, but {}", path, describe(dataset))

@@ -42,8 +42,8 @@ Destination Session::destination_at(const io::Address& address,
   const std::string member = address.plain_member();
   return {member,
           [=, this] { return (options.replace && member.empty()) || !files_.exists(address.path); },
-          [=, this] {
-            return files_.peek({address.path, "/" + parent_member_path(member)});
+          [=, this](const std::string& path) {
+            return files_.peek({address.path, "/" + path});
           }};
 }
 
@@ -156,11 +156,11 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
     return save_picture(place, value, format, options);
   if (value.is<PicturePtr>())
     throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
+  Destination destination = destination_at(place, options.storing);
   std::vector<ValueItem> found =
-      format.is_container()
-          ? container_items(value, options, format, destination_at(place, options.storing))
-          : std::vector{
-                single_item(format.is_picture() ? to_array(value) : value, options, format)};
+      format.is_container() ? container_items(value, options, format, destination)
+                            : std::vector{single_item(format.is_picture() ? to_array(value) : value,
+                                                      options, format)};
   for (const ValueItem& one : found) io::check_sparse(one.item, format, options.storing);
   if (options_.mode != RunMode::run) return simulate_save(address, value, found, format, options);
   if (piped) {
@@ -172,6 +172,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   for (ValueItem& one : std::exchange(found, {})) items.push_back(std::move(one.item));
   io::StoreOptions storing = options.storing;
   storing.element_format = element_format({});
+  storing.outdated = destination.outdated;
   if (format.data_model == io::DataModel::netcdf && !is_plain_copy(value, options))
     storing.history = options_.command;
   if (storing.in_place) clear_member_cache();

@@ -53,6 +53,9 @@ struct StoreOptions {
   /// What the address names is replaced whole, with any members that the new value lacks.
   bool replace = false;
 
+  /// The paths of arrays that the save makes untrue, and so removes.
+  std::vector<std::string> outdated = {};
+
   /// The line that a netCDF file adds to its attribute `history`, if any.
   std::string history = {};
 

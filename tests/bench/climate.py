@@ -52,7 +52,8 @@ def is_fast_enough(options: argparse.Namespace, name: str) -> bool:
     np.testing.assert_allclose(np.load("out.npy"), np.load("peer.npy"), 1e-3, 1e-3)
     ours, theirs = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
     print(
-        f"{name:20} ndc {1000 * ours:7.1f} ms  xarray {1000 * theirs:7.1f} ms{theirs / ours:8.2f}x  target {target}x",
+        f"{name:20} ndc {1000 * ours:7.1f} ms  xarray {1000 * theirs:7.1f} ms"
+        f"{theirs / ours:8.2f}x  target {target}x",
         flush=True,
     )
     return theirs / ours >= target

@@ -152,6 +152,65 @@ def test_coordinates_of_other_variables_are_not_replaced(ndc, rng):
     np.testing.assert_array_equal(after["first"], before.tas[0])
 
 
+@pytest.mark.parametrize(
+    "program", ["x - 273.15", "x.where(x.lat > 0)", "x.tas.where(x.lat > 0)", "x * x.time.dt.day"]
+)
+def test_the_only_variable_keeps_its_name_and_bounds(ndc, rng, program):
+    write_model_output("in.nc", rng, "2000-01-01", 5)
+    ndc.run("--strict", program, "in.nc", "-o", "out.nc")
+    assert set(xr.load_dataset("out.nc").variables) == set(xr.load_dataset("in.nc").variables)
+
+
+@pytest.mark.parametrize("change", ["x.lon = x.lon - 180", "x.coords['lon'] = x.lon - 180"])
+def test_a_coordinate_that_moves_loses_its_bounds(ndc, rng, change):
+    write_model_output("in.nc", rng, "2000-01-01", 5)
+    ndc.run("--strict", f"{change}; x", "in.nc", "-o", "out.nc")
+    got = xr.load_dataset("out.nc")
+    assert (list(got.lon), got.lon.attrs) == ([-180, -60, 60], {"units": "degrees_east"})
+    assert set(got.variables) == set(xr.load_dataset("in.nc").variables) - {"lon_bnds"}
+
+
+@pytest.mark.parametrize("steps", ["{}", "{}.tas", "{}.tas[0]"])
+def test_appending_keeps_coordinates_and_bounds(ndc, rng, steps):
+    for year in [2000, 2001]:
+        write_model_output(f"{year}.nc", rng, f"{year}-01-01", 1)
+        ndc.run("--strict", steps.format("x"), f"{year}.nc", "-o", "all.nc", "--append")
+    got, last = xr.load_dataset("all.nc"), xr.load_dataset("2001.nc")
+    xr.testing.assert_equal(got.isel(time=[1]), last)
+    assert got.encoding["unlimited_dims"] == {"time"}
+    assert "bounds" in ndc.error(
+        "x.tas.resample(time='YE').mean()", "2001.nc", "-o", "all.nc", "--append"
+    )
+
+
+def test_variables_are_appended_one_by_one_under_the_same_bounds(ndc, rng):
+    for year in [2000, 2001]:
+        write_model_output(f"{year}.nc", rng, f"{year}-01-01", 2)
+        for name in ["a", "b"]:
+            ndc.run("--strict", "x.tas", f"{year}.nc", "-o", f"all.nc:/{name}", "--append")
+    got = xr.load_dataset("all.nc")
+    xr.testing.assert_equal(got.a, got.b)
+    np.testing.assert_array_equal(got.time_bnds[2:], xr.load_dataset("2001.nc").time_bnds)
+
+
+@pytest.mark.parametrize("part", ["x", "x.tas"])
+def test_a_new_result_replaces_the_bounds_of_the_last(ndc, rng, part):
+    write_model_output("in.nc", rng, "2000-01-01", 70)
+    ndc.run(f"{part}.sel(time='2000-02')", "in.nc", "-o", "out.nc")
+    ndc.run("--strict", f"{part}.resample(time='MS').mean()", "in.nc", "-o", "out.nc")
+    got = xr.load_dataset("out.nc")
+    assert (got.tas.sizes["time"], "time_bnds" in got) == (3, False)
+
+
+def test_a_dataset_joins_a_file_on_the_same_grid(ndc, rng):
+    write_model_output("in.nc", rng, "2000-01-01", 5)
+    before = xr.load_dataset("in.nc")
+    ndc.run("x.rename(tas='other').to_netcdf('in.nc', mode='a')", "in.nc")
+    after = xr.load_dataset("in.nc")
+    xr.testing.assert_identical(after.other.rename("tas"), before.tas)
+    xr.testing.assert_equal(after.drop_vars("other"), before)
+
+
 def test_encoding_packs(ndc, rng):
     write_model_output("in.nc", rng, "2000-01-01", 5)
     packing = (
@@ -170,6 +229,7 @@ def test_encoding_packs(ndc, rng):
     with netCDF4.Dataset("out.nc") as file:
         assert (file["tas"].dtype, file["tas"].filters()["complevel"]) == (np.int8, 3)
         assert list(file["time"][:2]) == [36, 60]
+        assert list(file["time_bnds"][0]) == [24, 48]
     for too_narrow in ["dtype=int8, _FillValue=0", "dtype=int16"]:
         assert "error" in ndc.error(f"save('bad.nc', x.tas, encoding=dict({too_narrow}))", "in.nc")
         assert not Path("bad.nc").exists()

@@ -216,7 +216,9 @@ def test_times_in_other_units_are_never_mixed(ndc):
     early.to_netcdf("a.nc", unlimited_dims=["time"])
     late.to_netcdf("b.nc")
     assert "along 'time'" in ndc.error("--strict", "x[1]", "x=[ab].nc:/t")
-    assert "no coordinates" in ndc.error("--strict", "x.t[0]", "a.nc", "-o", "a.nc:/t", "--append")
+    assert "no coordinates" in ndc.error(
+        "--strict", "x.t.isel(time=0, drop=True)", "a.nc", "-o", "a.nc:/t", "--append"
+    )
     ndc.run("x.t", "b.nc", "-o", "a.nc:/later")
     got = xr.load_dataset("a.nc")
     assert_identical(got.t, early.t)

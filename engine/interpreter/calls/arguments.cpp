@@ -131,7 +131,10 @@ Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given
       continue;
     }
     const std::size_t position = argument.keyword.empty() ? next++ : position_of(argument.keyword);
-    if (position < parameters.size()) {
+    // In `x.sel(x=1)`, the keyword is a dimension's name.
+    const bool is_other =
+        signature_.takes_any_keyword && position == 0 && !argument.keyword.empty() && next > 0;
+    if (position < parameters.size() && !is_other) {
       if (std::exchange(arguments_[position], &argument) == nullptr) continue;
       throw misuse(formatted("got '{}' twice", parameters[position].name)).at(argument.span);
     }

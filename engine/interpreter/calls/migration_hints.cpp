@@ -20,6 +20,8 @@ constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2
     {"testing", "write assert allclose(a, b), or assert array_equal(a, b)"},
     {"trapz", "NumPy 2 calls it trapezoid"},
     {"scipy pandas pd", "that library is not built in; help('functions') lists what is"},
+    {"loc iloc", "write x.sel(DIM=LABEL) or x.isel(DIM=POSITION), or index a table with a mask"},
+    {"transform", "group a column, as in g = t.qty.groupby(t.region); g - g.mean()"},
     {"describe", "run ndc stats FILE"},
     {"sort_values", "write t.sortby('COLUMN')"},
     {"value_counts", "write unique(x, return_counts=True)"},

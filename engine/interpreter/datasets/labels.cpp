@@ -91,7 +91,10 @@ bool is_true_of(const Value& result, const Variable& coordinate, const Value& op
     if (!from || !to || shape_in(operand)[*from] != shape_in(result)[*to]) return false;
     const Coordinates& labels = before[*from].coordinates;
     if (!labels.exist()) return keeps_positions;
-    return after[*to].coordinates.exist() && labels.are_identical_to(after[*to].coordinates);
+    if (!after[*to].coordinates.exist()) return false;
+    return labels.are_identical_to(after[*to].coordinates) ||
+           (keeps_positions &&
+            are_equal_variables(Variable::index_of(before[*from]), Variable::index_of(after[*to])));
   });
 }
 
@@ -205,18 +208,25 @@ Value with_labels_of_arguments(Value result, const Builtin& function,
     return result;
   const Arguments arguments(function, given);
   std::vector<Value> operands;
+  // As in xarray, `x.where(..)` is still x, and so is the only variable of a dataset.
+  std::optional<std::string> name;
   for (const Argument& argument : given) {
     if (method != Method::call && &argument != &arguments.subject()) continue;
     Value operand = with_groups_opened(argument.value);
-    if (attached_labels(operand)) operands.push_back(std::move(operand));
+    if (!attached_labels(operand)) continue;
+    if (!name && (is_plain_group(argument.value) ||
+                  (function.traits.keeps_quantity && &argument == given.data())))
+      name = labels_in(operand).name;
+    operands.push_back(std::move(operand));
   }
   if (operands.empty()) return result;
   if (method == Method::subscript)
     return with_labels(result, labels_of_part(operands[0], arguments["index"], result));
   const bool has_any = std::ranges::any_of(
       operands, [](const Value& operand) { return !labels_in(operand).coordinates.empty(); });
-  return with_labels(result,
-                     common_labels(result, operands, has_any && keeps_positions(function, given)));
+  Labels common = common_labels(result, operands, has_any && keeps_positions(function, given));
+  if (name) common.name = *name;
+  return with_labels(result, std::move(common));
 }
 
 bool are_equal_variables(const Variable& first, const Variable& second) {

@@ -251,7 +251,7 @@ Value with_frame_as_table(Value value) {
   const Value first = entries[0].second();
   if (!first.is<NodePtr>() || to_array(first)->ndim() != 1) return value;
   return GroupPtr(std::make_shared<Dictionary>(
-      std::move(entries), to_array(first)->shape(), [metadata] { return metadata; }, 1,
+      std::move(entries), to_array(first)->shape(), [own = metadata] { return own; }, 1,
       Dictionary::Origin::file));
 }
 

@@ -8,6 +8,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/member_wise.h"
+#include "engine/interpreter/calls/migration_hints.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/datasets/labels.h"
@@ -131,7 +132,7 @@ Value some_variables(const Value& group, const Value& names) {
   NamedValues chosen;
   for (const Value& name : items_of(names))
     chosen.emplace_back(to_string(name), member_value(*group.as<GroupPtr>(), to_string(name)));
-  const Value members = dictionary_of(chosen);
+  Value members = dictionary_of(chosen);
   if (!is_dataset(members)) return members;
   Dataset dataset = Dataset::of(members);
   dataset.metadata = [own = without_attributes(metadata_in(group), {"coordinates"})] {
@@ -150,6 +151,24 @@ Value part_of_stack(const GroupPtr& stack, const Value& index) {
   return GroupPtr(std::make_shared<Dictionary>(
       std::move(entries), std::nullopt, [stack] { return stack->metadata(); }, 1,
       keeps_axis ? Dictionary::Origin::stack : Dictionary::Origin::file));
+}
+
+/// As with_member(), but a coordinate changes as in `assign_coords`, and so loses bounds that are
+/// no longer true.
+Value with_variable(const GroupPtr& group, const std::string& name, const Value& value) {
+  if (!value.is<NodePtr>() || origin_of(group) == Dictionary::Origin::program ||
+      !is_coordinate_variable(group, name))
+    return with_member(group, name, value);
+  const Value old = member_value(group, name);
+  if (shape_in(value) != shape_in(old) || (value.kind() && dims_of(value) != Strings{name}))
+    return with_member(group, name, value);
+  const Value changed = call("assign_coords", {old, dictionary_of({{name, value}})});
+  Value result = with_member(group, name, find_coordinate(changed, name).value());
+  for (const Variable& bounds : labels_in(old).coordinates) {
+    if (bounds.bounded == name && labels_in(changed).find(bounds.name) == nullptr)
+      result = without_member(*result.as<GroupPtr>(), bounds.name);
+  }
+  return result;
 }
 
 // Subscripts as functions, which is how kinds are asked about them.
@@ -217,7 +236,7 @@ Value subscript_of(const Value& value, const Value& index) {
 
 Value with_item(const Value& value, const Value& index, const Value& item) {
   if (value.is<GroupPtr>() && index.is<std::string>())
-    return with_member(*value.as<GroupPtr>(), to_string(index), item);
+    return with_variable(*value.as<GroupPtr>(), to_string(index), item);
   if (kind_as<Named>(value) != nullptr && index.is<std::string>())
     return call("assign_coords", {value, dictionary_of({{to_string(index), item}})});
   if (table_value(value)) {
@@ -328,7 +347,9 @@ Value attribute_of(const Value& value, const std::string& name) {
   if (is_attribute) return member_value(*attributes_in(value).as<GroupPtr>(), name);
   if (function != nullptr)
     throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
-  throw Error("{} has no attribute '{}'", describe(value), name).suggest(name, builtin_names());
+  Error error("{} has no attribute '{}'", describe(value), name);
+  const std::string_view advice = alternative_to(name);
+  throw advice.empty() ? error.suggest(name, builtin_names()) : error.hint("{}", advice);
 }
 
 Value with_attribute(const Value& value, const std::string& name, const Value& part) {
@@ -343,7 +364,7 @@ Value with_attribute(const Value& value, const std::string& name, const Value& p
                ? part
                : with_item(value, name, part);
   if (group != nullptr && (name != "attrs" || find_member(*group, name)))
-    return with_member(*group, name, part);
+    return with_variable(*group, name, part);
   if (name == "attrs" && (group != nullptr || value.is<NodePtr>()))
     return with_attributes(value, part);
   const Builtin* attribute = value.is<NodePtr>() ? find_method(value, name) : nullptr;

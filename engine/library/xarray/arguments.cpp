@@ -83,7 +83,7 @@ NamedValues mapping_argument(const Arguments& given, std::string_view parameter)
 }
 
 Value matched_with(const Dataset& dataset, const Value& array) {
-  const Value opened = with_groups_opened(array);
+  Value opened = with_groups_opened(array);
   if (kind_as<Named>(opened) == nullptr) return opened;
   LabelMatcher matcher;
   for (const std::string& dim : dims_of(opened)) {

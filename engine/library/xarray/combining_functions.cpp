@@ -57,7 +57,7 @@ std::vector<Dataset> datasets_in(const Value& values) {
 }
 
 /// One source for many parts keeps the graph small.
-NodePtr joined_arrays(std::vector<NodePtr> parts, int axis) {
+NodePtr joined_arrays(const std::vector<NodePtr>& parts, int axis) {
   constexpr std::size_t many = 64;
   NodePtr whole = concatenate(parts, axis);
   if (parts.size() < many || whole->size() == 0) return whole;
@@ -99,7 +99,7 @@ Variable concatenated_variable(const Variable& model, const std::vector<Dataset>
     if (own->data->dtype() != model.data->dtype())
       result.metadata = without_element_encoding(std::move(result.metadata));
   }
-  result.data = joined_arrays(std::move(arrays), axis);
+  result.data = joined_arrays(arrays, axis);
   return result;
 }
 
@@ -141,7 +141,7 @@ Value concat_along(const Arguments& given) {
   const Combining how(given);
   if (given["dim"].is<std::string>())
     return concatenated(given.get({}, datasets_in), to_string(given["dim"]), how).value();
-  const Value labels = given["dim"];
+  const Value& labels = given["dim"];
   if (kind_as<Named>(labels) == nullptr || dims_of(labels).size() != 1)
     throw given.error("dim", "dim is a name, or a 1-D named array of labels, but this is {}",
                       describe(labels));
@@ -190,7 +190,7 @@ Dataset tiled(std::vector<Dataset> parts, const Combining& how) {
       firsts.push_back(slice_along(part.index(index.name)->data, 0, 0, 1));
       falls = falls || !is_monotonic(part.index(index.name)->data);
     }
-    NodePtr starts = make_leaf(exec::computed_source(joined_arrays(std::move(firsts), 0)));
+    NodePtr starts = make_leaf(exec::computed_source(joined_arrays(firsts, 0)));
     // Grids that were written at different precisions begin at the same place.
     if (kind_of(starts->dtype()) == DTypeKind::real &&
         std::ranges::any_of(parts, [&](const Dataset& part) {
@@ -205,6 +205,7 @@ Dataset tiled(std::vector<Dataset> parts, const Combining& how) {
       slabs[static_cast<std::size_t>(integer_value(slab))].push_back(*part++);
     if (falls) std::ranges::reverse(slabs);
     std::vector<Dataset> in_order;
+    in_order.reserve(slabs.size());
     for (std::vector<Dataset>& slab : slabs) in_order.push_back(tiled(std::move(slab), how));
     Dataset whole = concatenated(std::move(in_order), index.name, how);
     const NodePtr labels = whole.index(index.name)->data;

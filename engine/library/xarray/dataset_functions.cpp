@@ -35,17 +35,27 @@ Variable variable_for(const Dataset& dataset, const std::string& name, Value val
   return variable;
 }
 
-/// Longitudes that move by whole turns are the same longitudes.
+/// Longitudes that all move by one angle, or by whole turns, are still longitudes.
 bool is_same_angle(const Variable& old, const Variable& now) {
-  return units_in(old.metadata).starts_with("degree") && old.dims == now.dims &&
-         old.data->shape() == now.data->shape() && is_number(now.data->dtype()) &&
-         !exec::holds_anywhere(less(
-             1e-3, each("absolute", (in_double_precision(now.data) - old.data + 180) % 360 - 180)));
+  if (!units_in(old.metadata).starts_with("degree") || old.dims != now.dims ||
+      old.data->shape() != now.data->shape() || !is_number(now.data->dtype()))
+    return false;
+  const NodePtr moves = flattened(in_double_precision(now.data) - old.data);
+  return !exec::holds_anywhere(
+      less(1e-3, each("absolute", (moves - slice_along(moves, 0, 0, 1) + 180) % 360 - 180)));
 }
 
 void assign_to(Dataset& dataset, const NamedValues& values, Variable::Role role) {
+  const Dataset before = dataset;
   for (const auto& [name, value] : values) {
-    Variable variable = variable_for(dataset, name, value, role);
+    // `x.coords[name] = ..` gives all the coordinates again, with bounds that are no longer true.
+    if (const Variable* bounds = before.find(name);
+        bounds != nullptr && bounds->role == Variable::Role::bounds &&
+        dataset.find(name) == nullptr && value.is<NodePtr>() &&
+        are_equal_variables(*bounds, Variable::of(name, value)))
+      continue;
+    Variable variable =
+        variable_for(role == Variable::Role::data ? dataset : before, name, value, role);
     const Variable* const old = dataset.find(name);
     if (old != nullptr && !old->is_data())
       std::tie(variable.role, variable.bounded) = std::tie(old->role, old->bounded);
@@ -55,7 +65,11 @@ void assign_to(Dataset& dataset, const NamedValues& values, Variable::Role role)
     if (dataset.form == Dataset::Form::array)
       std::ranges::for_each(variable.cell_dims(), std::bind_front(&Dataset::length, &dataset));
     for (Variable& other : dataset.variables) std::erase(other.foreign, name);
-    if (kind_as<Named>(value) != nullptr)
+    // Labels that stay the same keep their bounds.
+    if (old != nullptr && !old->is_data() && old->data->dtype() == variable.data->dtype() &&
+        are_equal_variables(*old, variable))
+      variable.data = old->data;
+    if (kind_as<Named>(value) != nullptr && (old == nullptr || old->is_data()))
       dataset.adopt_coordinates(Dataset::of(matched_with(dataset, value)));
     dataset.set(std::move(variable));
   }
@@ -160,7 +174,7 @@ Value with_role(const Arguments& given, Variable::Role role) {
     if (variable.is_index() && role == Variable::Role::data)
       throw Error("'{}' labels a dimension, and so stays a coordinate", name);
     variable.role = role;
-    given.flag("drop") ? dataset.erase(name) : dataset.set(std::move(variable));
+    given.flag("drop") ? dataset.erase(name) : dataset.set(variable);
   }
   return dataset.value();
 }
@@ -202,7 +216,11 @@ Value transpose_dimensions(const Arguments& given) {
     if (item.is<Ellipsis>()) continue;
     if (has_name(named, to_string(item)))
       throw Error("the dimension '{}' comes twice", to_string(item));
-    dataset.length(named.emplace_back(to_string(item)));
+    named.push_back(to_string(item));
+    if (std::ranges::none_of(dataset.variables, [&](const Variable& one) {
+          return one.axis_of(named.back()).has_value();
+        }))
+      dataset.length(named.back());
   }
   for (Variable& variable : dataset.variables) {
     // The ends of a cell stay last.

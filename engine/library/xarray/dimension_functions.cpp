@@ -1,4 +1,5 @@
 #include "engine/algorithms/gather/gather.h"
+#include "engine/algorithms/gather/masks.h"
 #include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/exec/materialize.h"
@@ -34,9 +35,26 @@ NodePtr beside(const Dataset& dataset, const Variable& variable, const Value& va
                                             : to_array(matched);
 }
 
+/// `argmin` and `argmax` over several dimensions give a dict, which `isel` takes.
+Value positions_of_extreme(const Dataset& array, const Strings& dims, const Aggregation& how) {
+  const Variable& data = data_of(array);
+  const Axes axes = data.axes_of(dims);
+  const std::vector<NodePtr> positions = unraveled(
+      how.reduce(merge_last(data.data, axes), along(-1)), permuted(data.data->shape(), axes));
+  const Dataset rest = array.without_coordinates_along(dims);
+  NamedValues by_name;
+  for (const std::string& dim : dims)
+    by_name.emplace_back(dim,
+                         rest.array(data.computed(positions[by_name.size()]).without_axes(axes)));
+  return dictionary_of(by_name);
+}
+
 Value reduce_dimensions(const Arguments& given) {
   const Dataset dataset = array_or_dataset(given[{}]);
   const Aggregation how = Aggregation::from(given);
+  if (how.kind >= Aggregation::Kind::argmin && dataset.form == Dataset::Form::array &&
+      (given["dim"].is<Sequence>() || given["dim"].is<Ellipsis>()))
+    return positions_of_extreme(dataset, dims_argument(given, dataset), how);
   if (holds_text(given[dim_parameter(given)]))
     dims_argument(given, dataset, dim_parameter(given));  // Throws for no variable in particular.
   Strings gone;
@@ -79,7 +97,7 @@ Value label_of_extreme(const Arguments& given) {
     own.metadata = relabelled(labels, slice_along(labels.data, 0, 0, 0)).metadata;
     return own;
   });
-  result.array_name.clear();
+  if (!is_plain_group(given[{}])) result.array_name = dim;
   return result.without_coordinates_along({dim}).value();
 }
 

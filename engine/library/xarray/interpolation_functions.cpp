@@ -176,7 +176,7 @@ Value fill_from_neighbours(const Arguments& given) {
       given, [&](const Dataset& /*dataset*/, const Variable& variable, int axis) {
         const NodePtr& x = variable.data;
         const NodePtr places = nearest_value_positions(x, axis, given.function_name() == "bfill");
-        const NodePtr filled = at_positions_along(x, places, axis);
+        NodePtr filled = at_positions_along(x, places, axis);
         if (!given.has("limit")) return filled;
         return where(less_equal(each("absolute", places - counting_along(axis, x->shape())),
                                 given.index("limit")),

@@ -110,6 +110,7 @@ NodePtr joined_labels(const std::vector<Variable>& indexes, std::string_view joi
       labels = selected(labels, less_equal(0, find_labels(other, as_labels_for(other, labels))));
   } else if (join == "outer") {
     std::vector<NodePtr> all;
+    all.reserve(indexes.size());
     for (const Variable& index : indexes) all.push_back(as_labels_for(indexes[0], index.data));
     labels = to_array(call("unique", {concatenate(std::move(all), 0)}));
   }

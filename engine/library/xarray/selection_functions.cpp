@@ -189,8 +189,12 @@ Builtins selection_functions() {
        "x = named([1, 2, 4], 'lat', lat=[10, 20, 30]); x.drop_sel(lat=20)",
        [](const Arguments& given) {
          const Dataset dataset = dataset_argument(given);
-         return without_positions(
-             dataset, indexers_by_label(dataset, mapping_argument(given, "indexers"), {}));
+         NamedValues labels = mapping_argument(given, "indexers");
+         // As in pandas, a date is here one instant, and no range.
+         for (auto& [name, label] : labels) {
+           if (label.is<std::string>()) label = list_of({label});
+         }
+         return without_positions(dataset, indexers_by_label(dataset, labels, {}));
        }},
       {"drop_isel", "x, indexers=None, **positions", "Leaves out these positions.",
        "x = named([1, 2, 4], 'lat', lat=[10, 20, 30]); x.drop_isel(lat=0)",

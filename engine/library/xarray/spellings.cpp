@@ -54,8 +54,11 @@ bool names_dimension_first(const Builtin& /*function*/, const std::vector<Argume
 }
 
 bool has_dimension_keywords(const Builtin& function, const std::vector<Argument>& given) {
-  if (!may_have_kind(given[0].value) && !attached_labels(given[0].value)) return false;
-  const std::string parameters = ", " + parameters_text(function) + ",";
+  if (!given[0].keyword.empty() ||
+      (!may_have_kind(given[0].value) && !attached_labels(given[0].value)))
+    return false;
+  // The first parameter has its argument already, so a keyword of that name is a dimension.
+  const std::string parameters = parameters_text(function) + ",";
   const auto is_mapping = [&](const Argument& argument) {
     if (&argument == given.data()) return false;
     if (argument.keyword.empty())

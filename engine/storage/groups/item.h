@@ -37,6 +37,9 @@ struct Item {
   /// Whether its path starts at the group that holds what the save names, and not at that itself.
   bool is_beside = false;
 
+  /// In an append: whether it does not lie along the axis that grows.
+  bool is_fixed = false;
+
   bool is_group() const { return !numbers && !records && !link_target; }
   Shape shape() const {
     return numbers ? numbers->type.shape : records ? shape_of(*records) : Shape();

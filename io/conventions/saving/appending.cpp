@@ -145,8 +145,8 @@ Member coordinates_like(const Member& model, const Member& coordinates, Index fi
     const Item times = recoded_times(item_copying(coordinates, ""), *to, *to, address_of(model));
     const auto stored = StoredArray::in_memory(times.numbers.value().type);
     times.numbers->fill(*stored);
-    const Metadata metadata = times.metadata;
-    return coordinates_like(model, with_metadata(stored, [metadata] { return metadata; }), first);
+    return coordinates_like(model, with_metadata(stored, [own = times.metadata] { return own; }),
+                            first);
   }
   if (from && to && is_datetime(*from) && is_datetime(*to) &&
       !count_alike(from->calendar(), to->calendar()))

@@ -116,7 +116,7 @@ class Hdf5Group final : public Group {
 
 Member open_group(const ObjectPtr& group, const std::string& address, const ReadOptions& options) {
   const AttributeReader attributes = attribute_reader(group->id(), address);
-  const auto plain = std::make_shared<Hdf5Group>(group, address, options);
+  auto plain = std::make_shared<Hdf5Group>(group, address, options);
   if (!options.raw && is_categorical_group(attributes)) return open_categorical(plain);
   if (options.raw || !is_sparse_group(attributes)) return plain;
   return open_sparse_group(attributes,

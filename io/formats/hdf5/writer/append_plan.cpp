@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/base/warnings.h"
+#include "engine/storage/groups/references.h"
 #include "engine/storage/stored_array.h"
 #include "io/conventions/saving/appending.h"
 #include "io/formats/hdf5/dimensions.h"
@@ -58,6 +59,10 @@ void drop_fixed_arrays(const Output& output, std::vector<Item>& items) {
     if (!grows) limited.insert(names[0]);
   }
   if (has_unlimited) later_axes.merge(limited);
+  for (Item& item : items) {
+    const Strings names = dimension_names_in(item.structure);
+    item.is_fixed = !names.empty() && later_axes.contains(names[0]);
+  }
   std::set<haddr_t> seen;
   std::erase_if(items, [&, is_group = items.size() > 1](const Item& item) {
     const DatasetPtr old = dataset_for(output, item);
@@ -140,6 +145,19 @@ std::optional<Index> find_overlap(const Member& known, Index written, const Reco
   return std::nullopt;
 }
 
+/// Gaps among the bounds of times make xarray refuse the file.
+void require_new_bounds(const Output& output, const std::string& scale, const Member& known,
+                        std::span<const Item> items) {
+  for (const auto& [kind, name] : references_in(metadata_of(known))) {
+    const std::string path = join_member_paths(parent_member_path(scale), name);
+    if (kind == Reference::Kind::bounds && find_dataset(output, path) &&
+        std::ranges::count(items, path, &Item::path) == 0)
+      throw Error("cannot append to {}: it has bounds in {}, which the new rows lack",
+                  output.address_of(scale), name)
+          .hint("save the file again without them first: x.drop_vars('{}'), with --replace", name);
+  }
+}
+
 }  // namespace
 
 AppendPlan plan_append(const Output& output, std::vector<Item> items) {
@@ -161,6 +179,8 @@ AppendPlan plan_append(const Output& output, std::vector<Item> items) {
       first = overlap.value_or(dimension_length(*records.scale));
       first_coordinate = overlap ? written : first;
       const Index skipped = std::min(first_coordinate - first, records.added_rows);
+      if (output.is_netcdf() && skipped < records.added_rows)
+        require_new_bounds(output, path, *known, plan.items);
       Item& own = records.own_item ? plan.items[*records.own_item] : plan.items.emplace_back();
       own = item_copying(coordinates_like(*known, *records.added_coordinates, skipped), path);
     } else if (known && !records.own_item && first + records.added_rows != written) {

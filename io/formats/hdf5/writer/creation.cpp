@@ -38,7 +38,7 @@ Axes unlimited_axes(const Item& item, const Encoding& encoding, bool appends) {
         axis < std::ssize(names) && !names[axis].empty()
             ? std::ranges::count(encoding.unlimited_dimensions, names[axis]) > 0
             : encoding.shape == shape && contains(encoding.unlimited_axes, axis);
-    if (was_unlimited || (appends && axis == 0)) axes.push_back(axis);
+    if (was_unlimited || (appends && axis == 0 && !item.is_fixed)) axes.push_back(axis);
   }
   return axes;
 }

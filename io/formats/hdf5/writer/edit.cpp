@@ -143,7 +143,7 @@ class Hdf5Edit final : public Edit {
 
   /// Adapts the items to the file's data model, and plans any appending.
   AppendPlan prepared(std::span<const Item> given, const StoreOptions& options) {
-    output_.cleared.clear();
+    output_.cleared = options.outdated;
     if (options.replace) output_.cleared.push_back(given[0].path);
     if (!options.replace && !options.append && !options.no_clobber)
       warn_of_members_left(output_, given);

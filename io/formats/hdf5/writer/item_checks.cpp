@@ -32,7 +32,7 @@ void check_together(std::span<const Item> items, const StoreOptions& options,
 
 void warn_of_members_left(const Output& output, std::span<const Item> items) {
   if (!items[0].is_group()) return;
-  std::set<std::string> saved;
+  std::set<std::string> saved(output.cleared.begin(), output.cleared.end());
   for (const Item& item : items) {
     for (std::string path = item.path; !path.empty(); path = parent_member_path(path))
       saved.insert(path);
