@@ -138,19 +138,22 @@ Value interpolate_at(const Arguments& given, const NamedValues& targets) {
   return dataset.value();
 }
 
-/// For each element, the position along the axis of the nearest at or before it that is no gap, or
-/// -1. With `looks_ahead` it is the nearest at or after it, or the length.
-NodePtr nearest_value_positions(const NodePtr& array, int axis, bool looks_ahead) {
+/// With the value before each gap in it, or else the one after.
+NodePtr filled_along(const NodePtr& array, int axis, bool looks_ahead) {
   if (looks_ahead)
-    return array->length(axis) - 1 -
-           reversed_along(nearest_value_positions(reversed_along(array, axis), axis, false), axis);
-  return accumulate(ufunc_named("maximum"),
-                    where(is_nan(array), -1, counting_along(axis, array->shape())), axis, {});
+    return reversed_along(filled_along(reversed_along(array, axis), axis, false), axis);
+  return cast(accumulate(ufunc_named("last_valid"), array, axis, {}), array->dtype());
 }
 
-NodePtr at_positions_along(const NodePtr& array, const NodePtr& positions, int axis) {
-  return to_array(call("take_along_axis",
-                       {array, clipped(positions, 0, array->length(axis) - 1), integer(axis)}));
+/// For each element, the one of `labels` at which filled_along() finds its value, or NaN.
+NodePtr label_of_fill(const NodePtr& array, const NodePtr& labels, int axis, bool looks_ahead) {
+  return filled_along(with_gaps(labels, ~is_nan(array)), axis, looks_ahead);
+}
+
+NodePtr is_within_limit(const NodePtr& array, int axis, bool looks_ahead, Index limit) {
+  const NodePtr positions = counting_along(axis, array->shape());
+  return less_equal(
+      each("absolute", label_of_fill(array, positions, axis, looks_ahead) - positions), limit);
 }
 
 /// Changes the data along the dimension that can have gaps.
@@ -175,12 +178,11 @@ Value fill_from_neighbours(const Arguments& given) {
   return with_gaps_filled(
       given, [&](const Dataset& /*dataset*/, const Variable& variable, int axis) {
         const NodePtr& x = variable.data;
-        const NodePtr places = nearest_value_positions(x, axis, given.function_name() == "bfill");
-        NodePtr filled = at_positions_along(x, places, axis);
-        if (!given.has("limit")) return filled;
-        return where(less_equal(each("absolute", places - counting_along(axis, x->shape())),
-                                given.index("limit")),
-                     filled, x);
+        const bool looks_ahead = given.function_name() == "bfill";
+        const NodePtr filled = filled_along(x, axis, looks_ahead);
+        return given.has("limit")
+                   ? where(is_within_limit(x, axis, looks_ahead, given.index("limit")), filled, x)
+                   : filled;
       });
 }
 
@@ -198,38 +200,40 @@ Value interpolate_gaps(const Arguments& given) {
     if (x->shape() != Shape{length} || exec::holds_anywhere(~less(0, differences(x, 0))))
       throw Error("the labels along '{}' must rise", variable.dims[axis])
           .hint("sort by them, or go by position with use_coordinate=False");
-    const NodePtr before = nearest_value_positions(y, axis, false);
-    const NodePtr after = nearest_value_positions(y, axis, true);
-    NodePtr low = before;
-    NodePtr high = after;
+    const NodePtr at = along_axis(x, axis, y->ndim());
+    const NodePtr start = label_of_fill(y, at, axis, false);
+    const NodePtr end = label_of_fill(y, at, axis, true);
+    const NodePtr first = filled_along(y, axis, false);
+    const NodePtr last = filled_along(y, axis, true);
+    const NodePtr share = (at - start) / (end - start);
+    NodePtr filled = is_nearest
+                         ? with_gaps(where(less_equal(share, 0.5), first, last), ~is_nan(share))
+                         : first + (last - first) * share;
     if (extrapolates) {
       // Beyond the ends, the line goes through the two outermost values.
-      low = where(less(before, 0), after,
-                  where(less(after, length), before, at_positions_along(before, before - 1, axis)));
-      high = where(less(before, 0), at_positions_along(after, after + 1, axis),
-                   where(less(after, length), after, before));
+      const auto earlier = [&](const NodePtr& array) {
+        return padded_with_gaps(slice_along(array, axis, 0, -1), axis, 1, 0);
+      };
+      const NodePtr slopes = (y - earlier(first)) / (at - earlier(start));
+      const auto beyond = [&](const NodePtr& value, const NodePtr& label, bool looks_ahead) {
+        return is_nearest ? value : value + filled_along(slopes, axis, looks_ahead) * (at - label);
+      };
+      filled = where(is_nan(start), beyond(last, end, true),
+                     where(is_nan(end), beyond(first, start, false), filled));
     }
-    const auto label_at = [&](const NodePtr& places) {
-      return gather(x, {{0}, {clipped(places, 0, length - 1)}});
-    };
-    const NodePtr share =
-        (along_axis(x, axis, y->ndim()) - label_at(low)) / (label_at(high) - label_at(low));
-    const NodePtr first = at_positions_along(y, low, axis);
-    const NodePtr last = at_positions_along(y, high, axis);
-    const NodePtr filled = is_nearest ? where(less_equal(share, 0.5), first, last)
-                                      : cast(first + (last - first) * share, y->dtype());
-    NodePtr is_filled = is_nan(y) & less_equal(0, low) & less(high, length) & less(low, high);
+    NodePtr is_filled = is_nan(y);
     if (given.has("limit"))
-      is_filled = is_filled &
-                  less_equal(counting_along(axis, y->shape()) - before, given.index("limit")) &
-                  less_equal(0, before);
+      is_filled = is_filled & is_within_limit(y, axis, false, given.index("limit"));
     if (given.has("max_gap")) {
       const NodePtr longest = is_time(labels->dtype())
                                   ? given.get("max_gap", to_duration) / Frequency("s").duration()
                                   : given.array("max_gap");
-      is_filled = is_filled & less_equal(label_at(after) - label_at(before), longest);
+      is_filled =
+          is_filled & less_equal(where(is_nan(end), subscript_axis(x, 0, Index{-1}), end) -
+                                     where(is_nan(start), subscript_axis(x, 0, Index{0}), start),
+                                 longest);
     }
-    return where(is_filled, filled, y);
+    return where(is_filled, cast(filled, y->dtype()), y);
   });
 }
 

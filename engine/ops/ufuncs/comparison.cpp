@@ -131,11 +131,23 @@ struct Fmin : SkippingNan<Minimum> {
                                   .identity = Identity::none};
 };
 
+/// Its accumulation fills gaps forward.
+struct LastValid {
+  static constexpr UfuncInfo info{.name = "last_valid", .help = "y, or x where y is NaN."};
+  using Loops = Binary<Floats, Complexes, Times>;
+  static constexpr bool often_accumulates = true;
+
+  template <class T>
+  static T apply(T x, T y) {
+    return is_nan(y) ? x : y;
+  }
+};
+
 }  // namespace
 
 std::span<const Ufunc> comparison_ufuncs() {
   return family<Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, Maximum, Minimum, Fmax,
-                Fmin>;
+                Fmin, LastValid>;
 }
 
 }  // namespace ndc::ops::NDC_ISA
