@@ -9,7 +9,7 @@ threads=$2
 shift 2
 read -ra emulator <<<"${NDC_EMULATOR:-}"
 
-if [[ $("$build/ndc" 1+1 2>&1 || true) == *"this processor runs only"* ]]; then
+if [[ $("$build/ndc" 'sum(arange(9) + 1)' 2>&1 || true) == *"this processor runs only"* ]]; then
   echo "skipped: this processor cannot run $NDC_ISA"
   exit 77
 fi
