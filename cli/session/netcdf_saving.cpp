@@ -53,8 +53,8 @@ void note_outdated_bounds(const Dataset& saved, const GroupPtr& group, const std
 /// Whether another variable has been appended under the array's first label already.
 bool has_first_row(const GroupPtr& group, const Dataset& array) {
   const Variable* const index = array.index(array.variables[0].dims[0]);
-  const std::optional<Value> old =
-      index != nullptr ? find_member(group, index->name) : std::nullopt;
+  if (index == nullptr) return false;
+  const std::optional<Value> old = find_member(group, index->name);
   return old && exec::holds_anywhere(
                     to_array(call("isin", {slice_along(index->data, 0, 0, 1), to_array(*old)})));
 }
@@ -163,8 +163,8 @@ Value dataset_to_add(const Value& dataset, const SaveOptions& options, Destinati
   std::vector<Dictionary::Entry> entries = entries_of(own);
   const auto is_there = [&](const Dictionary::Entry& entry) {
     const Variable* const index = coordinates.find(entry.first);
-    const std::optional<Value> old =
-        index != nullptr ? find_member(group, entry.first) : std::nullopt;
+    if (index == nullptr) return false;
+    const std::optional<Value> old = find_member(group, entry.first);
     if (!old || !is_in_file(*index, *old)) return false;
     const Metadata& metadata = index->metadata;
     return std::ranges::all_of(metadata.attributes ? metadata.attributes->names() : Strings(),

@@ -44,11 +44,11 @@ std::pair<Variable, int> with_one_axis_for(const Dataset& dataset, const Variabl
 }  // namespace
 
 GroupKey GroupKey::of(const Variable& values) {
-  const auto key = [&](const NodePtr& labels, const NodePtr& codes) {
-    Variable index = relabelled(values, labels);
+  const auto key = [&](const NodePtr& distinct, const NodePtr& positions) {
+    Variable index = relabelled(values, distinct);
     index.dims = {values.name};
     index.role = Variable::Role::coordinate;
-    return GroupKey{index, values.computed(codes)};
+    return GroupKey{index, values.computed(positions)};
   };
   if (is_text(values.data->dtype())) {
     const RankedText text(values.data);
