@@ -24,11 +24,13 @@ std::string name_in_file(const Value& array) {
   return is_other ? std::string(io::default_member) : name;
 }
 
-bool has_no_data_but(const GroupPtr& group, const Strings& names) {
+/// Whether the group has data, and a save of these names replaces all of it.
+bool has_only_data_among(const GroupPtr& group, const Strings& names) {
   // A loop of saves must not open every member each time.
   constexpr std::size_t most_coordinates = 64;
-  return group->names().size() <= most_coordinates + names.size() &&
-         std::ranges::all_of(data_names(group), std::bind_front(has_name, names));
+  if (group->names().size() > most_coordinates + names.size()) return false;
+  const Strings data = data_names(group);
+  return !data.empty() && std::ranges::all_of(data, std::bind_front(has_name, names));
 }
 
 bool is_in_file(const Variable& variable, const Value& old) {
@@ -95,7 +97,7 @@ std::vector<ValueItem> variable_items(ItemConverter& converter, const Value& giv
       !std::ranges::all_of(labels.coordinates, std::bind_front(is_lone, std::cref(labels)));
   const std::string folder = parent_member_path(destination.member);
   const GroupPtr parent = !is_new && meets_others ? destination.group_at(folder) : nullptr;
-  const bool is_alone = !parent || has_no_data_but(parent, {name});
+  const bool is_alone = !parent || has_only_data_among(parent, {name});
   const bool replaces_all = is_alone && !appends && !options.storing.no_clobber;
   if (parent && replaces_all) note_outdated_bounds(dataset, parent, folder, destination);
   const std::optional<Value> before = parent && appends ? find_member(parent, name) : std::nullopt;
@@ -154,7 +156,7 @@ Value dataset_to_add(const Value& dataset, const SaveOptions& options, Destinati
     if (is_coordinate_variable(own, name))
       coordinates.variables.push_back(Variable::of(name, member_value(own, name)));
   }
-  if (has_no_data_but(group, data_names(own))) {
+  if (has_only_data_among(group, data_names(own))) {
     note_outdated_bounds(coordinates, group, destination.member, destination);
     std::erase_if(destination.outdated,
                   [&](const std::string& path) { return has_name(own->names(), last_name(path)); });

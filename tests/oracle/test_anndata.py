@@ -111,3 +111,12 @@ def test_obs_is_a_table(ndc):
         "genes": [5, 2.5],
     }
     assert ndc.json("len(x.obs), x.obs[x.obs.genes > 2].kind", "a.h5ad") == [3, ["a", "b"]]
+
+
+def test_a_nullable_column_is_one_column_of_csv(ndc):
+    obs = pd.DataFrame({"n": pd.array([1, None], "Int64")}, index=["x", "y"])
+    anndata.AnnData(np.ones((2, 2)), obs).write_h5ad("a.h5ad")
+    ndc.run("x.obs", "a.h5ad", "-o", "obs.csv")
+    got = pd.read_csv("obs.csv", index_col=0)
+    assert list(got) == ["n"]
+    np.testing.assert_array_equal(got.n, [1, np.nan])

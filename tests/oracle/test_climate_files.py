@@ -202,6 +202,23 @@ def test_a_new_result_replaces_the_bounds_of_the_last(ndc, rng, part):
     assert (got.tas.sizes["time"], "time_bnds" in got) == (3, False)
 
 
+@pytest.mark.parametrize("part", ["x", "x.tas"])
+def test_a_file_of_only_coordinates_keeps_them(ndc, rng, part):
+    write_model_output("in.nc", rng, "2000-01-01", 5)
+    grid = xr.load_dataset("in.nc")[["lat_bnds"]].drop_vars("height")
+    grid.to_netcdf("grid.nc", unlimited_dims=[])
+    program = f"{part}.isel(lat=[0, 1]).drop_vars('lat_bnds')"
+    ndc.run(program, "in.nc", "-o", "grid.nc", status=[0, 2])
+    after = xr.load_dataset("grid.nc")
+    xr.testing.assert_equal(after.lat_bnds.variable, grid.lat_bnds.variable)
+    xr.testing.assert_equal(after.lat.variable, grid.lat.variable)
+
+
+def test_an_encoding_rounds_no_long_integer(ndc):
+    program = "save('a.nc', named([2**53 + 1], 't'), encoding=dict(dtype=uint64))"
+    assert "would round" in ndc.error(program)
+
+
 def test_a_dataset_joins_a_file_on_the_same_grid(ndc, rng):
     write_model_output("in.nc", rng, "2000-01-01", 5)
     before = xr.load_dataset("in.nc")

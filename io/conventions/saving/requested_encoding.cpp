@@ -53,6 +53,11 @@ DType RequestedEncoding::apply_to(Metadata& metadata, const ArrayType& type,
   if (!is_inexact(packing.unpacked_dtype())) packing.scale = {DType::float64, 1};
   if (packing.stored == type.dtype && !is_inexact(type.dtype) && !scale && !offset)
     return type.dtype;
+  if (!scale && !offset && is_integer(type.dtype) && is_integer(packing.stored) &&
+      itemsize(type.dtype) == 8 && itemsize(packing.stored) == 8)
+    throw Error("an encoding would round the {} of {} on its way to {}", type.dtype, name,
+                packing.stored)
+        .hint("convert it first, with astype");
   set_element_encoding(
       metadata,
       {.dtype = packing.stored,
