@@ -189,8 +189,8 @@ std::vector<std::string> take_options(const CLI::App& app, std::span<const std::
   return options;
 }
 
-/// The program and its inputs, as a shell takes them. Options are left out: they change no value,
-/// and a string may be a secret.
+/// The program and its inputs, as a shell takes them. Options are left out, so that a secret in
+/// --set stays out of files, and -j or --memory does not change their bytes.
 std::string command_text(const CommandLine& line) {
   constexpr Index most_characters = 2000;
   std::string text = line.script_path ? "ndc -f " + last_name(*line.script_path) : "ndc";
@@ -200,8 +200,7 @@ std::string command_text(const CommandLine& line) {
     const bool needs_quotes = word.find_first_of(" \t\n\"'()[]{}*?$&|;<>\\`#~!") != word.npos;
     text += needs_quotes ? " '" + joined(parts, "'\\''") + "'" : " " + word;
   }
-  const std::string shown(first_characters(text, most_characters));
-  return one_line(shown) + (shown.size() < text.size() ? " ..." : "");
+  return shortened_line(text, most_characters);
 }
 
 }  // namespace

@@ -78,9 +78,8 @@ struct Description {
     for_each_attribute([](const Value& value) { return value_text(value, {.quote = true}); },
                        [](const Error& error) { return formatted("<{}>", error.what()); },
                        [&](const std::string& name, const std::string& value) {
-                         const std::string shown(first_characters(value, longest_value));
-                         text += formatted("    {} = {}{}\n", one_line(name), one_line(shown),
-                                           shown.size() < value.size() ? " ..." : "");
+                         text += formatted("    {} = {}\n", one_line(name),
+                                           shortened_line(value, longest_value));
                        });
     return text;
   }

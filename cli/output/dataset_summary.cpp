@@ -1,9 +1,7 @@
 #include "cli/output/dataset_summary.h"
 
 #include "cli/output/grid_text.h"
-#include "engine/exec/evaluate.h"
-#include "engine/graph/conversion.h"
-#include "engine/graph/formula.h"
+#include "engine/graph/indexing.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/storage/groups/attributes.h"
@@ -11,11 +9,7 @@
 namespace ndc::cli {
 namespace {
 
-std::string shortened(const std::string& text) {
-  constexpr Index most_characters = 80;
-  const std::string shown(first_characters(text, most_characters));
-  return one_line(shown) + (shown.size() < text.size() ? " ..." : "");
-}
+std::string shortened(const std::string& text) { return shortened_line(text, 80); }
 
 /// Its first and last element, where that says something.
 std::string range_text(const Variable& variable) {
@@ -24,10 +18,8 @@ std::string range_text(const Variable& variable) {
     return "";
   try {
     const NodePtr all = flattened(variable.data);
-    NodePtr ends = concatenate({slice_along(all, 0, 0, 1), slice_along(all, 0, -1)}, 0);
-    if (is_datetime(ends->dtype()) && ends->dtype().unit() > TimeUnit::day &&
-        !exec::holds_anywhere(less(in_unit(ends, TimeUnit::day), ends)))
-      ends = in_unit(ends, TimeUnit::day);
+    const NodePtr ends =
+        in_days_if_whole(concatenate({slice_along(all, 0, 0, 1), slice_along(all, 0, -1)}, 0));
     const auto text = [&](Index end) {
       return shortened(value_text(subscript_axis(ends, 0, end), {{8, true}}));
     };

@@ -85,7 +85,7 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
   if (const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
       encoding && (format_.stores == nullptr || !format_.stores(*encoding)))
     item.metadata = without_element_encoding(std::move(item.metadata));
-  if (is_plain_group(value) || (is_frame(value) && format_.is_container()))
+  if (is_plain_group(value) || (is_data_frame(value) && format_.is_container()))
     return {std::move(item)};
   if (const GroupPtr table = table_value(value)) item.records = table_to_save(table);
   if (item.records) {
@@ -99,7 +99,7 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
     item.metadata = without_element_encoding(metadata_of_part(item.metadata));
   if (cast.kind()) item.structure = cast.kind()->structure();
   const io::RequestedEncoding* const requested =
-      encoding_for(path, is_member ? "" : own_name(value));
+      options_.encodings.empty() ? nullptr : encoding_for(path, is_member ? "" : own_name(value));
   const DType dtype = requested != nullptr
                           ? requested->apply_to(item.metadata, to_array(cast)->type(),
                                                 path.empty() ? "the array" : path)
@@ -215,7 +215,7 @@ void ItemConverter::note_coordinates(const GroupPtr& group, const std::string& p
 }
 
 ValueItem single_item(const Value& given, const SaveOptions& options, const io::Format& format) {
-  const Value value = is_frame(given) ? Dataset::of(given).value() : data_only(given);
+  const Value value = is_data_frame(given) ? Dataset::of(given).value() : data_only(given);
   Value single = value;
   if (is_plain_group(value)) {
     const GroupPtr& group = *value.as<GroupPtr>();

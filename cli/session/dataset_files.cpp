@@ -45,7 +45,7 @@ io::RequestedEncoding to_encoding(const Value& value) {
     } else if (key == "shuffle") {
       encoding.shuffles = to_truth(item);
     } else if (key == "chunksizes") {
-      encoding.chunk = to_indices(item);
+      encoding.chunk = to_chunks(item);
     } else {
       throw Error("an encoding has no '{}'", key)
           .hint(
@@ -57,8 +57,6 @@ io::RequestedEncoding to_encoding(const Value& value) {
   if (codec)
     encoding.compression = io::parse_compression(*codec == "none" ? *codec : *codec + level);
   if (encoding.scale && encoding.scale->value == 0) throw Error("a scale_factor cannot be 0");
-  if (std::ranges::any_of(encoding.chunk, [](Index length) { return length < 1; }))
-    throw Error("each length of a chunk must be at least 1, but got {}", encoding.chunk);
   return encoding;
 }
 

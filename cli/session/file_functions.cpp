@@ -48,13 +48,6 @@ io::ReadOptions read_options(const Arguments& given, bool raw) {
   return options;
 }
 
-Shape to_chunks(const Value& value) {
-  Shape chunks = to_indices(value);
-  if (std::any_of(chunks.begin(), chunks.end(), [](Index length) { return length < 1; }))
-    throw Error("each length of a chunk must be at least 1, but got {}", chunks);
-  return chunks;
-}
-
 SaveOptions save_options(const Arguments& given, const io::StoreOptions& defaults) {
   SaveOptions options{given.dtype(), given.casting(), defaults};
   io::StoreOptions& storing = options.storing;
@@ -126,6 +119,13 @@ Strings matches_of(Session& session, const std::string& pattern) {
 
 }  // namespace
 
+Shape to_chunks(const Value& value) {
+  Shape chunks = to_indices(value);
+  if (std::any_of(chunks.begin(), chunks.end(), [](Index length) { return length < 1; }))
+    throw Error("each length of a chunk must be at least 1, but got {}", chunks);
+  return chunks;
+}
+
 std::string output_place(const Arguments& given, std::string_view parameter) {
   return given.get(parameter, [&](const Value& value) {
     const std::string& text = to_string(value);
@@ -180,8 +180,8 @@ std::vector<Builtin> file_functions(Session& session) {
        "makedirs('out/a'); exists('out/a')", makedirs},
       {"load",
        "address, raw=None, *, decode_times=True, delimiter=None, skiprows=None, header=None, "
-       "comments=None, "
-       "decimal=None, encoding=None, total_row=None, skip_blank_lines=None, date_format=None",
+       "comments=None, decimal=None, encoding=None, total_row=None, skip_blank_lines=None, "
+       "date_format=None",
        "The array, table or group at an address, or the stack of a pattern's matches. `raw` "
        "overrides `--raw`, `decode_times` is for CF's times, and the rest are for CSV.",
        "save('a.npy', [1, 2]); load('a.npy')", load},

@@ -9,6 +9,9 @@ class Session;
 /// `load`, `save`, `glob` and the like. The session must outlive them.
 std::vector<Builtin> file_functions(Session& session);
 
+/// Throws unless each length is at least 1.
+Shape to_chunks(const Value& value);
+
 /// An argument that says where to write. Throws if text from a file would lead it elsewhere.
 std::string output_place(const Arguments& given, std::string_view parameter);
 

@@ -19,7 +19,7 @@ std::string name_in_file(const Value& array) {
     return std::string(io::default_member);
   const Dataset dataset = Dataset::of(array);
   const Variable* const index = dataset.index(name);
-  const bool is_other = index != nullptr ? !are_equal_variables(*index, dataset.variables[0])
+  const bool is_other = index != nullptr ? !are_equal_variables(*index, dataset.array_data())
                                          : has_name(dims_of(array), name);
   return is_other ? std::string(io::default_member) : name;
 }
@@ -54,23 +54,24 @@ void note_outdated_bounds(const Dataset& saved, const GroupPtr& group, const std
 
 /// Whether another variable has been appended under the array's first label already.
 bool has_first_row(const GroupPtr& group, const Dataset& array) {
-  const Variable* const index = array.index(array.variables[0].dims[0]);
+  const Variable* const index = array.index(array.array_data().dims[0]);
   if (index == nullptr) return false;
   const std::optional<Value> old = find_member(group, index->name);
   return old && exec::holds_anywhere(
                     to_array(call("isin", {slice_along(index->data, 0, 0, 1), to_array(*old)})));
 }
 
-bool is_lone(const Labels& labels, const Variable& coordinate) {
+/// Whether it is the one label that a selection left of a dimension, or the bounds of that.
+bool comes_from_index(const Labels& labels, const Variable& coordinate) {
   const Variable* const bounded = labels.find(coordinate.bounded);
-  return coordinate.is_lone_label || (bounded != nullptr && bounded->is_lone_label);
+  return coordinate.was_index || (bounded != nullptr && bounded->was_index);
 }
 
 /// One time step of an array is appended along time, unless the variable in the file has no such
 /// axis.
 Value as_rows(const Value& array, const std::string& name, const Destination& destination) {
   for (const Variable& label : labels_in(array).coordinates) {
-    if (!label.is_lone_label || !is_datetime(label.data->dtype())) continue;
+    if (!label.was_index || !is_datetime(label.data->dtype())) continue;
     const GroupPtr parent = destination.group_at(parent_member_path(destination.member));
     const std::optional<Value> old = parent ? find_member(parent, name) : std::nullopt;
     if (!old || (old->is<NodePtr>() && !dims_of(*old).empty() && dims_of(*old)[0] == label.name))
@@ -93,8 +94,8 @@ std::vector<ValueItem> variable_items(ItemConverter& converter, const Value& giv
   const Dataset dataset = Dataset::of(array);
   const bool is_new = destination.is_new();
   const bool meets_others =
-      !names_member ||
-      !std::ranges::all_of(labels.coordinates, std::bind_front(is_lone, std::cref(labels)));
+      !names_member || !std::ranges::all_of(labels.coordinates,
+                                            std::bind_front(comes_from_index, std::cref(labels)));
   const std::string folder = parent_member_path(destination.member);
   const GroupPtr parent = !is_new && meets_others ? destination.group_at(folder) : nullptr;
   const bool is_alone = !parent || has_only_data_among(parent, {name});
@@ -105,7 +106,7 @@ std::vector<ValueItem> variable_items(ItemConverter& converter, const Value& giv
   std::vector<const Variable*> written;
   for (const Variable& coordinate : labels.coordinates) {
     if (coordinate.name == name ||
-        (is_lone(labels, coordinate) && (names_member || !is_alone || appends)))
+        (comes_from_index(labels, coordinate) && (names_member || !is_alone || appends)))
       continue;
     const std::optional<Value> old = parent ? find_member(parent, coordinate.name) : std::nullopt;
     const bool gets_rows =
@@ -145,8 +146,8 @@ std::vector<ValueItem> variable_items(ItemConverter& converter, const Value& giv
 
 Value dataset_to_add(const Value& dataset, const SaveOptions& options, Destination& destination) {
   const io::StoreOptions& storing = options.storing;
-  if (storing.append || storing.replace || storing.no_clobber || destination.is_new() ||
-      !is_dataset(dataset))
+  if (storing.append || storing.replace || storing.no_clobber || !is_plain_group(dataset) ||
+      destination.is_new() || !is_dataset(dataset))
     return dataset;
   const GroupPtr group = destination.group_at(destination.member);
   if (!group) return dataset;

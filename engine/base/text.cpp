@@ -193,6 +193,11 @@ Index character_count(std::string_view text) {
   return std::count_if(text.begin(), text.end(), begins_character);
 }
 
+std::string shortened_line(const std::string& text, Index most_characters) {
+  const std::string shown(first_characters(text, most_characters));
+  return one_line(shown) + (shown.size() < text.size() ? " ..." : "");
+}
+
 std::string_view first_characters(std::string_view text, Index count) {
   const auto* end = std::find_if(text.begin(), text.end(),
                                  [&](char byte) { return begins_character(byte) && count-- == 0; });

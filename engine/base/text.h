@@ -79,6 +79,9 @@ std::string without_controls(std::string_view text, std::string_view allowed);
 /// The same for text that must stay on one line, or in one cell.
 std::string one_line(const std::string& text);
 
+/// As one_line(), but past so many code points it ends in " ...".
+std::string shortened_line(const std::string& text, Index most_characters);
+
 /// The number of code points in UTF-8 text.
 Index character_count(std::string_view text);
 

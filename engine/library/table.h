@@ -52,7 +52,6 @@ Builtins weighted_functions();
 Builtins interpolation_functions();
 Builtins date_functions();
 Builtins sparse_functions();
-
 Builtins layout_functions();
 
 /// Makes these families, and the constants, the built-in names of the interpreter. It builds no

@@ -153,10 +153,6 @@ SourcePtr padded_numbers(const SourcePtr& stored, const Shape& shape, const std:
 
 }  // namespace
 
-CfPacking declared_packing(const AttributeReader& attributes, DType stored) {
-  return VariableAttributes(attributes, stored).packing();
-}
-
 Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const Prefill& prefill) {
   const SourcePtr source = real_numbers_in(stored);
   if (!source) {
@@ -229,7 +225,7 @@ std::optional<Decoded> decode_if_times(const AttributeReader& attributes, const 
                         !attributes.text("dtype").starts_with("timedelta64")))
     return std::nullopt;
   const DType dtype = source->type().dtype;
-  CfPacking packing = declared_packing(attributes, dtype);
+  CfPacking packing = VariableAttributes(attributes, dtype).packing();
   if (!attributes.has("_FillValue") && has_default_fill(prefill, dtype, true))
     packing.fills.push_back(default_fill(dtype));
   try {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "io/conventions/cf_packing.h"
 #include "io/conventions/convention.h"
 
 // What the attributes of a variable make of its numbers, under the CF conventions and netCDF's.
@@ -12,9 +11,6 @@ struct Prefill {
   std::string fill;  ///< The native bytes of the number that they hold, or "" if none was chosen.
   bool is_netcdf_variable;
 };
-
-/// What the attributes say of numbers that are stored in that dtype.
-CfPacking declared_packing(const AttributeReader& attributes, DType stored);
 
 /// Nothing unless the attributes say that the numbers are times. If those cannot be decoded, this
 /// is decode_cf(), with a warning when they are read.

@@ -171,16 +171,19 @@ SourcePtr gathered_source(const ArrayType& type, const Indices& indices,
   cost.fixed += std::min(small_box(base), base.type().size()) * box_bytes;
   // No tile has more indices than there are, so a few of them need not make the tiles smaller.
   const bool has_few_indices = positions_are_few && positions.type().size() <= 16 * kibibyte;
-  const auto for_each_index = [&](ReadCost& total, Index bytes) {
-    if (has_few_indices) total.fixed += positions.type().size() * bytes;
-    if (!has_few_indices) total.per_element += bytes;
+  const auto add_cost_per_index = [&](ReadCost& total, Index bytes) {
+    if (has_few_indices) {
+      total.fixed += positions.type().size() * bytes;
+    } else {
+      total.per_element += bytes;
+    }
   };
   for (const SourcePtr& source : std::span(sources).subspan(1)) {
     ReadCost reading = source->cost();
-    for_each_index(reading, std::exchange(reading.per_element, 0) + Index{sizeof(Index)});
+    add_cost_per_index(reading, std::exchange(reading.per_element, 0) + Index{sizeof(Index)});
     cost.alternate_with(reading);
   }
-  for_each_index(cost, (std::ssize(sources) + 1) * Index{sizeof(Index)});
+  add_cost_per_index(cost, (std::ssize(sources) + 1) * Index{sizeof(Index)});
   return function_source(type, std::move(layout), cost,
                          formatted("gather({}, axis={})", base.describe(), indices.axes),
                          [indices, sources](const Region& region, std::byte* out) {

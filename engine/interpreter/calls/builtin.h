@@ -53,6 +53,10 @@ std::string parameters_text(const Builtin& function);
 
 inline constexpr Fields loose_slice{"start stop step", "slice"};
 
+inline bool is_loose_slice(const Value& value) {
+  return value.is<Sequence>() && value.as<Sequence>()->fields().title == loose_slice.title;
+}
+
 /// The arguments of a call, matched with a function's parameters. Errors in converting one point at
 /// it.
 class Arguments {

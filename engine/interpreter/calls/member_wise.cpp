@@ -1,6 +1,7 @@
 #include "engine/interpreter/calls/member_wise.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/base/interrupt.h"
@@ -63,31 +64,33 @@ bool agree_on_member(const std::vector<GroupPtr>& groups, const std::string& nam
 
 /// As in xarray, the data variables that every dataset has.
 Strings shared_data_names(const std::vector<GroupPtr>& groups) {
+  std::map<std::string, std::size_t> counts;
+  for (const GroupPtr& group : groups) {
+    for (const std::string& name : data_names(group)) ++counts[name];
+  }
   Strings shared = data_names(groups[0]);
-  std::set<std::string> others;
-  for (const GroupPtr& group : std::span(groups).subspan(1)) {
-    const Strings own = data_names(group);
-    Strings both;
-    for (const Strings* side : {&std::as_const(shared), &own}) {
-      for (const std::string& name : *side) {
-        if (!has_name(side == &own ? shared : own, name)) {
-          others.insert(name);
-        } else if (side != &own) {
-          both.push_back(name);
-        }
-      }
-    }
-    shared = std::move(both);
+  std::erase_if(shared, [&](const std::string& name) { return counts[name] < groups.size(); });
+  Strings others;
+  for (const auto& [name, count] : counts) {
+    if (count < groups.size()) others.push_back(name);
   }
   if (shared.empty()) require_same_members(groups);
   if (!others.empty()) {
     warn(CurrentSpan::get(), [&] {
-      return Error("the result lacks what only one of the datasets has: {}",
-                   some_names({others.begin(), others.end()}))
+      return Error("the result lacks what only one of the datasets has: {}", some_names(others))
           .hint("to say that this is meant, choose the variables, as in x[['NAME']]");
     });
   }
   return shared;
+}
+
+/// The arguments, with each group replaced by its member of that name.
+std::vector<Argument> with_members_named(std::vector<Argument> arguments, const std::string& name) {
+  for (Argument& argument : arguments) {
+    if (is_plain_group(argument.value))
+      argument.value = member_value(*argument.value.as<GroupPtr>(), name);
+  }
+  return arguments;
 }
 
 class MemberWiseCall {
@@ -138,11 +141,7 @@ class MemberWiseCall {
       // The members that remain carry their coordinates with them.
       if (dimension_names_of(first) == (is_first_a_stack ? Strings{"", name} : Strings{name}))
         continue;
-      std::vector<Argument> members = given;
-      for (Argument& argument : members) {
-        if (is_plain_group(argument.value))
-          argument.value = member_value(*argument.value.as<GroupPtr>(), name);
-      }
+      const std::vector<Argument> members = with_members_named(given, name);
       if (is_element_wise(function_) ? auxiliaries.contains(name) : lacks_named_axis(members)) {
         // As in xarray, a coordinate on which the operands disagree is dropped.
         if (!is_element_wise(function_) || agree_on_member(groups, name)) result->set(name, first);
@@ -162,21 +161,16 @@ class MemberWiseCall {
     NamedValues results;
     for (const std::string& name : shared_data_names(groups)) {
       throw_if_interrupted();
-      std::vector<Argument> members = given;
-      for (Argument& argument : members) {
-        if (is_plain_group(argument.value))
-          argument.value = member_value(*argument.value.as<GroupPtr>(), name);
-      }
+      const std::vector<Argument> members = with_members_named(given, name);
       const Value first = member_value(groups[0], name);
       const bool is_left_alone = is_element_wise(function_) ? !is_number(to_array(first)->dtype())
                                                             : lacks_named_axis(members);
       results.emplace_back(
           name, is_left_alone ? first : on_members(members, join_member_paths(path, name), false));
     }
-    became_floats_.clear();  // That is for checkpoints. A dataset's users expect it.
+    became_floats_.clear();  // That warning is for checkpoints; xarray gives none.
     Dataset dataset = Dataset::of(dictionary_of(results));
-    dataset.metadata = [all = without_attributes(attributes_without_conflicts(groups)(),
-                                                 {"coordinates"})] { return all; };
+    dataset.set_attributes_from(attributes_without_conflicts(groups)());
     return dataset.value();
   }
 

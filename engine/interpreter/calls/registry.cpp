@@ -1,9 +1,10 @@
 #include "engine/interpreter/calls/registry.h"
-#include "engine/interpreter/values/object.h"
 
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+
+#include "engine/interpreter/values/object.h"
 
 namespace ndc::interpreter {
 namespace {

@@ -97,7 +97,7 @@ void assign_roles(Dataset& dataset, const Metadata& of_group,
       if (!by_name.contains(coordinate.name) || by_name[coordinate.name]->is_index()) continue;
       by_name[coordinate.name]->role = coordinate.role;
       by_name[coordinate.name]->bounded = coordinate.bounded;
-      by_name[coordinate.name]->is_lone_label = coordinate.is_lone_label;
+      by_name[coordinate.name]->was_index = coordinate.was_index;
       if (coordinate.role != Variable::Role::bounds) owned.insert(coordinate.name);
     }
   }
@@ -117,8 +117,8 @@ Dataset dataset_of_group(const GroupPtr& group) {
         .hint("join them by their coordinates: open_mfdataset(PATTERN)");
   Metadata metadata = group->metadata();
   metadata.link = {};
-  Dataset dataset{
-      .metadata = [own = without_attributes(metadata, {"coordinates"})] { return own; }};
+  Dataset dataset;
+  dataset.set_attributes_from(metadata);
   const bool is_from_program = origin_of(group) == Dictionary::Origin::program;
   std::map<std::string, Labels> labels;
   std::map<std::string, NamedAxis> axes;
@@ -207,8 +207,8 @@ Dataset Dataset::of(const Value& value) {
 }
 
 Dataset Dataset::of_arrays(const NamedValues& arrays, const Metadata& of_group) {
-  Dataset dataset{
-      .metadata = [own = without_attributes(of_group, {"coordinates"})] { return own; }};
+  Dataset dataset;
+  dataset.set_attributes_from(of_group);
   for (const auto& [name, array] : arrays) {
     dataset.variables.push_back(Variable::of(name, array));
     dataset.variables.back().metadata = metadata_in(array);
@@ -216,6 +216,10 @@ Dataset Dataset::of_arrays(const NamedValues& arrays, const Metadata& of_group) 
   require_one_length(dataset);
   assign_roles(dataset, of_group, {});
   return dataset;
+}
+
+void Dataset::set_attributes_from(const Metadata& of_group) {
+  metadata = [own = without_attributes(of_group, {"coordinates"})] { return own; };
 }
 
 Value Dataset::value() const {
@@ -228,7 +232,7 @@ Value Dataset::value() const {
     return table_of(columns);
   }
   const ArrayMaker maker(*this);
-  if (form == Form::array) return maker.array(*std::ranges::find_if(variables, &Variable::is_data));
+  if (form == Form::array) return maker.array(array_data());
   std::vector<Dictionary::Entry> entries;
   std::set<std::string> owned;
   for (const Variable& variable : variables) {
@@ -280,6 +284,10 @@ Dataset::Sizes Dataset::sizes() const {
   return all;
 }
 
+bool Dataset::has_dim(const std::string& dim) const {
+  return std::ranges::count(sizes(), dim, &Sizes::value_type::first) > 0;
+}
+
 Index Dataset::length(const std::string& dim) const {
   Strings known;
   for (const auto& [name, count] : sizes()) {
@@ -291,6 +299,10 @@ Index Dataset::length(const std::string& dim) const {
               form == Form::table ? "table" : "dataset", dim,
               known.empty() ? "none" : joined(known))
       .suggest(dim, known);
+}
+
+const Variable& Dataset::array_data() const {
+  return *std::ranges::find_if(variables, &Variable::is_data);
 }
 
 const Variable* Dataset::find(const std::string& name) const {
@@ -485,7 +497,7 @@ Variable selected_part(const Variable& variable, const NamedValues& indexers) {
     result =
         result.subset(part).without_axes(part->ndim() < result.data->ndim() ? Axes{axis} : Axes());
   }
-  if (variable.is_index() && result.dims.empty()) result.is_lone_label = true;
+  if (variable.is_index() && result.dims.empty()) result.was_index = true;
   return result;
 }
 

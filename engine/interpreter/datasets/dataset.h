@@ -26,6 +26,9 @@ struct Dataset {
   /// The arrays of one of a file's groups, as they are. No labels are read or matched.
   static Dataset of_arrays(const NamedValues& arrays, const Metadata& of_group);
 
+  /// Takes the attributes of a group, except `coordinates`, for which the variables' roles stand.
+  void set_attributes_from(const Metadata& of_group);
+
   Value value() const;
 
   /// A variable that fits these dimensions, with the coordinates that apply to it.
@@ -36,8 +39,12 @@ struct Dataset {
 
   /// In the order in which the data has them.
   Sizes sizes() const;
+  bool has_dim(const std::string& dim) const;
   /// Throws, listing the dimensions, if there is none of that name.
   Index length(const std::string& dim) const;
+
+  /// The only data of the form `array`.
+  const Variable& array_data() const;
 
   const Variable* find(const std::string& name) const;
   /// The coordinates along a dimension, or null.

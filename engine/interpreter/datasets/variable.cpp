@@ -2,11 +2,20 @@
 
 #include <algorithm>
 
+#include "engine/exec/evaluate.h"
+#include "engine/graph/conversion.h"
+#include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/storage/groups/attributes.h"
 
 namespace ndc::interpreter {
+
+NodePtr in_days_if_whole(const NodePtr& array) {
+  if (!is_datetime(array->dtype()) || array->dtype().unit() <= TimeUnit::day) return array;
+  const NodePtr days = in_unit(array, TimeUnit::day);
+  return exec::holds_anywhere(less(days, array)) ? array : days;
+}
 
 Strings dims_of(const Value& array) { return names_of(axes_in(array)); }
 

@@ -20,9 +20,9 @@ struct Variable {
   /// For data: the coordinates that belong to other variables, such as the height of only one.
   Strings foreign = {};
 
-  /// For a scalar coordinate: whether it is one label of a dimension that is gone. In a file with
-  /// other variables, its name may be that dimension's.
-  bool is_lone_label = false;
+  /// For a scalar coordinate: whether it was an index until one position was selected. Other
+  /// variables in a file may still need its name for that dimension.
+  bool was_index = false;
 
   /// Of an array, or anything that stands for one.
   static Variable of(std::string name, const Value& array, Role role = Role::data);
@@ -59,6 +59,9 @@ struct Variable {
   /// With its names and Metadata.
   Value value(const std::function<Coordinates(const std::string&)>& coordinates_of = {}) const;
 };
+
+/// Dates that are all at midnight become days, as pandas shows them. Anything else stays as it is.
+NodePtr in_days_if_whole(const NodePtr& array);
 
 Strings dims_of(const Value& array);
 

@@ -136,7 +136,7 @@ Value with_current_coordinates(Value member, const Dictionary& dataset) {
   return with_labels(std::move(member), std::move(labels));
 }
 
-bool is_marked_as_frame(const Group& group) {
+bool is_marked_as_data_frame(const Group& group) {
   return is_among(lone_string(find_attribute(group.metadata(), "encoding-type")),
                   "dataframe nullable-integer nullable-boolean");
 }
@@ -231,9 +231,9 @@ Value table_of(const NamedValues& columns) {
   return filled_dictionary(matched, columns.empty() ? Shape{0} : rows);
 }
 
-Value with_frame_as_table(Value value) {
+Value with_data_frame_as_table(Value value) {
   const GroupPtr group = is_plain_group(value) ? *value.as<GroupPtr>() : nullptr;
-  if (!group || origin_of(group) != Dictionary::Origin::file || !is_marked_as_frame(*group))
+  if (!group || origin_of(group) != Dictionary::Origin::file || !is_marked_as_data_frame(*group))
     return value;
   const Metadata metadata = group->metadata();
   Strings order{lone_string(find_attribute(metadata, "_index"))};
@@ -247,7 +247,7 @@ Value with_frame_as_table(Value value) {
   if (entries.empty() || std::ranges::count(entries, "__categories", &Entry::first) > 0)
     return value;
   for (Entry& entry : entries)
-    entry.second = [open = entry.second] { return with_frame_as_table(open()); };
+    entry.second = [open = entry.second] { return with_data_frame_as_table(open()); };
   const Value first = entries[0].second();
   if (!first.is<NodePtr>() || to_array(first)->ndim() != 1) return value;
   return GroupPtr(std::make_shared<Dictionary>(
@@ -255,16 +255,17 @@ Value with_frame_as_table(Value value) {
       Dictionary::Origin::file));
 }
 
-bool is_frame(const Value& value) {
+bool is_data_frame(const Value& value) {
   return dictionary_in(value) != nullptr && table_value(value) &&
-         is_marked_as_frame(*table_value(value));
+         is_marked_as_data_frame(*table_value(value));
 }
 
 std::optional<Value> find_member(const GroupPtr& group, const std::string& name) {
   if (const Dictionary* own = dictionary_in(group)) {
     const Entry* found = own->entry(name);
     if (found == nullptr) return std::nullopt;
-    return with_frame_as_table(with_lone_string(with_current_coordinates(found->second(), *own)));
+    return with_data_frame_as_table(
+        with_lone_string(with_current_coordinates(found->second(), *own)));
   }
   return cached_member(group, name);
 }

@@ -84,10 +84,10 @@ Value table_of(const NamedValues& columns);
 
 /// AnnData stores a data frame as a group of its columns, which this makes a table. Any other value
 /// stays as it is.
-Value with_frame_as_table(Value value);
+Value with_data_frame_as_table(Value value);
 
 /// Whether it is such a table, and so is saved as a group again.
-bool is_frame(const Value& value);
+bool is_data_frame(const Value& value);
 
 /// The direct member, if there is one.
 std::optional<Value> find_member(const GroupPtr& group, const std::string& name);

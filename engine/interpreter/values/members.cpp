@@ -105,12 +105,10 @@ std::optional<Value> stored_part(const Value& value, const Value& name) {
 }
 
 /// A coordinate of an array, a dataset's dimension that has none, or a field of dates as in
-/// "time.month".
+/// "time.month". A group must have no member of that name.
 std::optional<Value> labelled_part(const Value& value, const std::string& name) {
   const auto* group = value.as<GroupPtr>();
-  if (group != nullptr
-          ? origin_of(*group) == Dictionary::Origin::program || find_member(*group, name)
-          : !value.is<NodePtr>())
+  if (group != nullptr ? origin_of(*group) == Dictionary::Origin::program : !value.is<NodePtr>())
     return std::nullopt;
   if (const std::size_t dot = name.rfind('.'); dot != name.npos) {
     const std::string first = name.substr(0, dot);
@@ -122,8 +120,7 @@ std::optional<Value> labelled_part(const Value& value, const std::string& name) 
   if (group == nullptr) return find_coordinate(value, name);
   if (origin_of(*group) != Dictionary::Origin::dataset) return std::nullopt;
   const Dataset dataset = Dataset::of(value);
-  if (std::ranges::count(dataset.sizes(), name, &Dataset::Sizes::value_type::first) == 0)
-    return std::nullopt;
+  if (!dataset.has_dim(name)) return std::nullopt;
   return dataset.array(dataset.coordinate(name));
 }
 
@@ -135,9 +132,7 @@ Value some_variables(const Value& group, const Value& names) {
   Value members = dictionary_of(chosen);
   if (!is_dataset(members)) return members;
   Dataset dataset = Dataset::of(members);
-  dataset.metadata = [own = without_attributes(metadata_in(group), {"coordinates"})] {
-    return own;
-  };
+  dataset.set_attributes_from(metadata_in(group));
   return dataset.value();
 }
 
@@ -197,9 +192,12 @@ std::vector<algorithms::Selector> to_selectors(const Value& index) {
 
 Value subscript_of(const Value& value, const Value& index) {
   if (std::optional<Value> part = stored_part(value, index)) return std::move(*part);
-  if (std::optional<Value> part =
-          index.is<std::string>() ? labelled_part(value, to_string(index)) : std::nullopt)
-    return std::move(*part);
+  if (const auto* name = index.as<std::string>()) {
+    const auto* group = value.as<GroupPtr>();
+    std::optional<Value> part = group != nullptr ? find_member(*group, *name) : std::nullopt;
+    if (!part) part = labelled_part(value, *name);
+    if (part) return std::move(*part);
+  }
   if (const auto* object = value.as<ObjectPtr>()) {
     if (std::optional<Value> part = (*object)->item(index)) return std::move(*part);
   }

@@ -111,7 +111,7 @@ Value with_lone_string(Value value) {
 }
 
 Value value_of(const Member& member) {
-  return with_frame_as_table(with_lone_string(exact_value_of(member)));
+  return with_data_frame_as_table(with_lone_string(exact_value_of(member)));
 }
 
 Value exact_value_of(const Member& member) {

@@ -103,10 +103,6 @@ Value open_mesh(const Arguments& given) {
   return tuple_of_arrays(grid_of(arrays, true));
 }
 
-bool is_loose_slice(const Value& value) {
-  return value.is<Sequence>() && value.as<Sequence>()->fields().title == loose_slice.title;
-}
-
 /// An imaginary step is a number of points, with the stop among them.
 NodePtr range_from(const Value& slice) {
   if (!is_loose_slice(slice)) throw Error("expected a slice, but got {}", describe(slice));

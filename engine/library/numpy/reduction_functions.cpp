@@ -114,33 +114,43 @@ Builtins reduction_functions() {
       "mean:aligned=None, "
       "correction=None";
   constexpr std::string_view position = "a, axis=None, out=None, *, keepdims=False";
-  Builtins functions{
+  return {
       {"sum", total,
        "The sum. Bools and short integers add up in 64 bits. Of a generator, the sum of its items, "
        "as in Python.",
        "sum([[1, 2], [3, 4]], axis=0)", plainly(reduce_sum), Method::reduce,
-       Traits{.sparse = reduce_sparse_by<lane_sum>, .as_python = python_sum}},
+       Traits{.sparse = reduce_sparse_by<lane_sum>,
+              .as_python = python_sum,
+              .is_xarray_call = names_dimensions}},
       {"prod", total, "The product.", "prod([2, 3, 4])", plainly(reduce_prod), Method::reduce,
-       Traits{.sparse = reduce_sparse_by<lane_prod>}},
+       Traits{.sparse = reduce_sparse_by<lane_prod>, .is_xarray_call = names_dimensions}},
       {"min amin", bound,
        "The smallest element; NaN if there is one. Of several scalars, the smallest, as in Python.",
        "min([3, 1, 2])", extreme("minimum"), Method::reduce,
-       Traits{
-           .sparse = reduce_sparse_by<lane_min>, .orders_elements = true, .as_python = python_min}},
+       Traits{.sparse = reduce_sparse_by<lane_min>,
+              .keeps_quantity = true,
+              .orders_elements = true,
+              .as_python = python_min,
+              .is_xarray_call = names_dimensions}},
       {"max amax", bound,
        "The largest element; NaN if there is one. Of several scalars, the largest, as in Python.",
        "max([[1, 5], [7, 2]], axis=1)", extreme("maximum"), Method::reduce,
-       Traits{
-           .sparse = reduce_sparse_by<lane_max>, .orders_elements = true, .as_python = python_max}},
+       Traits{.sparse = reduce_sparse_by<lane_max>,
+              .keeps_quantity = true,
+              .orders_elements = true,
+              .as_python = python_max,
+              .is_xarray_call = names_dimensions}},
       {"ptp", "a, axis=None, out=None, keepdims=False", "The largest element less the smallest.",
        "ptp([3, 1, 7])", plainly([](const NodePtr& array, const ReduceOptions& options) {
          return reduce_max(array, options) - reduce_min(array, options);
        }),
        Method::reduce, Traits{.sparse = reduce_sparse_by<lane_ptp>}},
       {"all", truth, "Whether no element is zero.", "all([1, 0])", plainly(reduce_all),
-       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_all>}},
+       Method::reduce,
+       Traits{.sparse = reduce_sparse_by<lane_all>, .is_xarray_call = names_dimensions}},
       {"any", truth, "Whether some element is not zero.", "any([1, 0])", plainly(reduce_any),
-       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_any>}},
+       Method::reduce,
+       Traits{.sparse = reduce_sparse_by<lane_any>, .is_xarray_call = names_dimensions}},
       {"count_nonzero", "a, axis=None, *, keepdims=False", "How many elements are not zero.",
        "count_nonzero([1, 0, 5])",
        [](const Arguments& given) {
@@ -148,31 +158,40 @@ Builtins reduction_functions() {
        },
        Method::reduce, Traits{.sparse = reduce_sparse_by<lane_count>}},
       {"mean", average, "The arithmetic mean.", "mean([1, 2, 6])", plainly(reduce_mean),
-       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_mean>, .is_average = true}},
+       Method::reduce,
+       Traits{.sparse = reduce_sparse_by<lane_mean>,
+              .keeps_quantity = true,
+              .is_average = true,
+              .is_xarray_call = names_dimensions}},
       {"var", spread, "The variance: the squared deviations, over the count less `ddof`.",
        "var([1, 2, 6], ddof=1)", plainly(reduce_var), Method::reduce,
-       Traits{.sparse = reduce_sparse_by<lane_var>}},
+       Traits{.sparse = reduce_sparse_by<lane_var>, .is_xarray_call = names_dimensions}},
       {"std", spread, "The standard deviation: the square root of `var`.", "std([1, 5])",
-       plainly(reduce_std), Method::reduce, Traits{.sparse = reduce_sparse_by<lane_std>}},
+       plainly(reduce_std), Method::reduce,
+       Traits{.sparse = reduce_sparse_by<lane_std>, .is_xarray_call = names_dimensions}},
       {"argmin", position, "The position of the first smallest element, or of the first NaN.",
        "argmin([3, 1, 1])",
        [](const Arguments& given) { return reduce_argmin(given.array(), along_one_axis(given)); },
-       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_argmin>}},
+       Method::reduce,
+       Traits{.sparse = reduce_sparse_by<lane_argmin>, .is_xarray_call = names_dimensions}},
       {"argmax", position, "The position of the first largest element, or of the first NaN.",
        "argmax([[1, 5], [7, 2]], axis=1)",
        [](const Arguments& given) { return reduce_argmax(given.array(), along_one_axis(given)); },
-       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_argmax>}},
+       Method::reduce,
+       Traits{.sparse = reduce_sparse_by<lane_argmax>, .is_xarray_call = names_dimensions}},
       {"nansum", total, "`sum`, without NaNs.", "nansum([1, nan, 2])", skipping_nan(reduce_sum),
        Method::reduce, Traits{.sparse = reduce_sparse_by<lane_sum, true>}},
       {"nanprod", total, "`prod`, without NaNs.", "nanprod([3, nan, 2])", skipping_nan(reduce_prod),
        Method::reduce, Traits{.sparse = reduce_sparse_by<lane_prod, true>}},
       {"nanmin", bound, "`min`, without NaNs.", "nanmin([3, nan, 2])", extreme("fmin"),
-       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_fmin, true>}},
+       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_fmin, true>, .keeps_quantity = true}},
       {"nanmax", bound, "`max`, without NaNs.", "nanmax([3, nan, 2])", extreme("fmax"),
-       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_fmax, true>}},
+       Method::reduce, Traits{.sparse = reduce_sparse_by<lane_fmax, true>, .keeps_quantity = true}},
       {"nanmean", average, "`mean`, without NaNs.", "nanmean([3, nan, 2])",
        skipping_nan(reduce_mean), Method::reduce,
-       Traits{.sparse = reduce_sparse_by<lane_mean, true>, .is_average = true}},
+       Traits{.sparse = reduce_sparse_by<lane_mean, true>,
+              .keeps_quantity = true,
+              .is_average = true}},
       {"nanvar", spread, "`var`, without NaNs.", "nanvar([1, nan, 5])", skipping_nan(reduce_var),
        Method::reduce, Traits{.sparse = reduce_sparse_by<lane_var, true>}},
       {"nanstd", spread, "`std`, without NaNs.", "nanstd([1, nan, 5])", skipping_nan(reduce_std),
@@ -184,13 +203,6 @@ Builtins reduction_functions() {
        "nanargmax([nan, 3, 2])",
        [](const Arguments& given) { return position_skipping_nan(given, "fmax"); }, Method::reduce},
   };
-  for (Builtin& function : functions) {
-    const std::string_view name = function.name.substr(0, function.name.find(' '));
-    function.traits.keeps_quantity = ndc::is_among(name, "mean min max nanmean nanmin nanmax");
-    if (ndc::is_among(name, "sum prod min max all any mean var std argmin argmax"))
-      function.traits.is_xarray_call = names_dimensions;
-  }
-  return functions;
 }
 
 }  // namespace ndc::library

@@ -74,7 +74,7 @@ Aggregation Aggregation::named(std::string_view name) {
 }
 
 Aggregation Aggregation::from(const Arguments& given) {
-  const std::string_view name = given.function_name().substr(given.function_name().find('.') + 1);
+  const std::string_view name = unqualified_name(given);
   Aggregation how = named(name);
   how.skips_nan = given.optional("skipna", to_truth).value_or(true) || how.kind == Kind::count;
   how.keeps_attributes = given.optional("keep_attrs", to_truth);
@@ -185,7 +185,7 @@ Value Aggregation::finished(Dataset dataset) const {
                  .dims = Strings(q->ndim(), "quantile"),
                  .data = q,
                  .role = Variable::Role::coordinate,
-                 .is_lone_label = q->ndim() == 0});
+                 .was_index = q->ndim() == 0});
   return dataset.value();
 }
 

@@ -15,6 +15,10 @@
 
 namespace ndc::library {
 
+std::string_view unqualified_name(const Arguments& given) {
+  return given.function_name().substr(given.function_name().find('.') + 1);
+}
+
 Dataset dataset_argument(const Arguments& given) { return given.get({}, Dataset::of); }
 
 Dataset array_or_dataset(const Value& value) {
@@ -72,8 +76,7 @@ NamedValues mapping_argument(const Arguments& given, std::string_view parameter)
     if (group == nullptr)
       throw given
           .error(parameter, "expected keywords or a dict, but got {}", describe(given[parameter]))
-          .hint("as in x.{}(time=..)",
-                given.function_name().substr(given.function_name().find('.') + 1));
+          .hint("as in x.{}(time=..)", unqualified_name(given));
     for (const std::string& name : member_names(*group))
       mapping.emplace_back(name, member_value(*group, name));
   }
@@ -102,9 +105,7 @@ NamedValues labels_shared_with(const Dataset& dataset, const Value& other) {
   return labels;
 }
 
-const Variable& data_of(const Dataset& array) {
-  return *std::ranges::find_if(array.variables, &Variable::is_data);
-}
+NodePtr computed_now(const NodePtr& array) { return make_leaf(exec::computed_source(array)); }
 
 NodePtr in_seconds_at_least(const NodePtr& dates) {
   return is_datetime(dates->dtype()) && dates->dtype().unit() < TimeUnit::second

@@ -7,6 +7,9 @@
 
 namespace ndc::library {
 
+/// The name of the function, without any prefix such as `xr.`.
+std::string_view unqualified_name(const Arguments& given);
+
 /// The first argument.
 Dataset dataset_argument(const Arguments& given);
 
@@ -37,8 +40,8 @@ Value matched_with(const Dataset& dataset, const Value& array);
 /// The coordinates of `other` along the dataset's dimensions.
 NamedValues labels_shared_with(const Dataset& dataset, const Value& other);
 
-/// The only data of an array.
-const Variable& data_of(const Dataset& array);
+/// The same elements, computed at once.
+NodePtr computed_now(const NodePtr& array);
 
 /// Dates in days or longer units become seconds, so that there are some between them.
 NodePtr in_seconds_at_least(const NodePtr& dates);

@@ -104,11 +104,8 @@ Variable concatenated_variable(const Variable& model, const std::vector<Dataset>
 }
 
 Dataset concatenated(std::vector<Dataset> parts, const std::string& dim, const Combining& how) {
-  const auto has_dim = [&](const Dataset& part) {
-    return std::ranges::count(part.sizes(), dim, &Dataset::Sizes::value_type::first) > 0;
-  };
   for (Dataset& part : parts) {
-    if (!has_dim(part)) part = with_new_dimension(std::move(part), dim, 1);
+    if (!part.has_dim(dim)) part = with_new_dimension(std::move(part), dim, 1);
   }
   how.align_all(parts, {dim});
   Dataset result{parts[0].form, {}, parts[0].metadata, parts[0].array_name};
@@ -190,7 +187,7 @@ Dataset tiled(std::vector<Dataset> parts, const Combining& how) {
       firsts.push_back(slice_along(part.index(index.name)->data, 0, 0, 1));
       falls = falls || !is_monotonic(part.index(index.name)->data);
     }
-    NodePtr starts = make_leaf(exec::computed_source(joined_arrays(firsts, 0)));
+    NodePtr starts = computed_now(joined_arrays(firsts, 0));
     // Grids that were written at different precisions begin at the same place.
     if (kind_of(starts->dtype()) == DTypeKind::real &&
         std::ranges::any_of(parts, [&](const Dataset& part) {

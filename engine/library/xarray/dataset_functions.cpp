@@ -291,11 +291,7 @@ Value as_table(const Arguments& given) {
   }
   NamedValues columns;
   for (Variable& variable : variables) {
-    // As pandas does, this leaves out a time of day that is always midnight.
-    if (!variable.is_data() && is_datetime(variable.data->dtype()) &&
-        variable.data->dtype().unit() > TimeUnit::day &&
-        !exec::holds_anywhere(less(in_unit(variable.data, TimeUnit::day), variable.data)))
-      variable.data = in_unit(variable.data, TimeUnit::day);
+    if (!variable.is_data()) variable.data = in_days_if_whole(variable.data);
     columns.emplace_back(variable.name, flattened(broadcast_to(variable.lined_up(dims), shape)));
   }
   return table_of(columns);

@@ -84,7 +84,7 @@ class TimeFields final : public Object {
     return with_elements(to_string(key), date_field(times(), to_string(key)));
   }
 
-  const NodePtr& times() const { return data_of(times_).data; }
+  const NodePtr& times() const { return times_.array_data().data; }
 
   /// With the coordinates of the times.
   Value with_elements(std::string_view name, const NodePtr& elements) const {
@@ -109,7 +109,7 @@ Value rounded_times(const Arguments& given) {
   const NodePtr& times = fields.times();
   const NodePtr step = given.get("freq", to_duration);
   const NodePtr since = times - times_from(constant(Int128{0}, DType::int64), times->dtype());
-  const std::string_view name = given.function_name().substr(3);
+  const std::string_view name = unqualified_name(given);
   return fields.with_elements(name,
                               name == "floor" ? times - since % step : times + (-since) % step);
 }

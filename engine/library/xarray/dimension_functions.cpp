@@ -37,7 +37,7 @@ NodePtr beside(const Dataset& dataset, const Variable& variable, const Value& va
 
 /// `argmin` and `argmax` over several dimensions give a dict, which `isel` takes.
 Value positions_of_extreme(const Dataset& array, const Strings& dims, const Aggregation& how) {
-  const Variable& data = data_of(array);
+  const Variable& data = array.array_data();
   const Axes axes = data.axes_of(dims);
   const std::vector<NodePtr> positions = unraveled(
       how.reduce(merge_last(data.data, axes), along(-1)), permuted(data.data->shape(), axes));
@@ -114,9 +114,8 @@ Value accumulate_dimensions(const Arguments& given) {
             given.optional("skipna", to_truth).value_or(true) && is_inexact(variable.data->dtype());
         NodePtr result = variable.data;
         for (const int axis : axes)
-          result =
-              to_array(call(formatted("{}{}", skips ? "nan" : "", given.function_name().substr(3)),
-                            {result, integer(axis), given["dtype"]}));
+          result = to_array(call(formatted("{}{}", skips ? "nan" : "", unqualified_name(given)),
+                                 {result, integer(axis), given["dtype"]}));
         return how.result_for(variable, result, variable.dims);
       })
       .value();
@@ -198,7 +197,7 @@ Value covariance_along(const Arguments& given) {
   const Dataset frame = Dataset::of(
       call("multiply", {with_groups_opened(given["a"]), with_groups_opened(given["b"])}));
   if (frame.form != Dataset::Form::array) throw Error("{} takes two arrays", given.function_name());
-  const Variable& product = data_of(frame);
+  const Variable& product = frame.array_data();
   const Axes axes = axes_to_reduce(given, frame, product);
   const auto operand = [&](std::string_view parameter) {
     return broadcast_to(in_double_precision(beside(frame, product, given[parameter])),

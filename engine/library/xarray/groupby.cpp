@@ -21,8 +21,6 @@
 namespace ndc::library {
 namespace {
 
-NodePtr computed_now(const NodePtr& array) { return make_leaf(exec::computed_source(array)); }
-
 /// The variable on these dimensions and any others of its own, with those as one axis. That takes
 /// the place of a single one, and otherwise comes last.
 std::pair<Variable, int> with_one_axis_for(const Dataset& dataset, const Variable& variable,
@@ -244,8 +242,7 @@ Value GroupBy::mapped(const std::function<Value(const Value&)>& function) const 
   }
   if (parts.empty()) throw Error("there are no groups");
   const std::string& dim = codes_.dims[0];
-  if (std::ranges::count(Dataset::of(parts[0]).sizes(), dim, &Dataset::Sizes::value_type::first) ==
-      0) {
+  if (!Dataset::of(parts[0]).has_dim(dim)) {
     const Variable& labels = only_key().labels;
     return call("xr.concat",
                 {list_of(parts), labels.subset(selected(labels.data, sizes_)).value()});

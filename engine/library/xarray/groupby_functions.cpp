@@ -53,7 +53,7 @@ Variable key_values(Dataset& dataset, const Value& key) {
   if (dataset.form == Dataset::Form::table && values.dims.size() == 1)
     values.dims = {Dataset::rows};
   if (dataset.form == Dataset::Form::array && values.dims == Strings{""} &&
-      !data_of(dataset).dims.empty()) {
+      !dataset.array_data().dims.empty()) {
     std::string& first = dataset.variables[0].dims[0];
     if (first.empty()) first = "dim_0";
     values.dims = {first};
@@ -90,8 +90,7 @@ Value group_by(const Arguments& given) {
     if (values.dims.empty())
       throw given.error("labels", "'{}' is one value, so there is nothing to group", values.name);
     if (has_name(taken, values.name) ||
-        (!values.axis_of(values.name) &&
-         std::ranges::count(dataset.sizes(), values.name, &Dataset::Sizes::value_type::first) > 0))
+        (!values.axis_of(values.name) && dataset.has_dim(values.name)))
       throw given.error("labels", "the result would have two dimensions named '{}'", values.name)
           .hint("give the labels another name, as in labels.rename('NAME')");
     taken.push_back(values.name);
@@ -132,7 +131,7 @@ Value resample(const Arguments& given) {
                             ? in_unit(dates.data, TimeUnit::day)
                             : dates.data;
   const auto extreme = [&](std::string_view ufunc) {
-    return make_leaf(exec::computed_source(reduce_regrouped(ufunc_named(ufunc), times, {})));
+    return computed_now(reduce_regrouped(ufunc_named(ufunc), times, {}));
   };
   const NodePtr first = extreme("fmin");
   const std::size_t from = given.choice("origin", "start_day start epoch");
@@ -141,8 +140,8 @@ Value resample(const Arguments& given) {
                                : times_from(constant(Int128{0}, DType::int64), first->dtype());
   if (given.has("offset")) origin = origin + given.get("offset", to_duration);
   const NodePtr start = frequency.first_edge(first, origin, is_right("closed"));
-  const NodePtr edges = make_leaf(exec::computed_source(
-      frequency.dates_from(start, frequency.count_between(start, extreme("fmax")) + 1)));
+  const NodePtr edges = computed_now(
+      frequency.dates_from(start, frequency.count_between(start, extreme("fmax")) + 1));
   const NodePtr codes =
       where(is_nan(times), -1,
             insertion_points(edges, times, is_right("closed") ? Side::left : Side::right) - 1);
@@ -170,7 +169,7 @@ Value aggregate_groups(const Arguments& given) {
 Value upsample(const Arguments& given) {
   const auto& groups = receiver_as<GroupBy>(given);
   const Variable& labels = groups.only_key().labels;
-  const std::string name(given.function_name().substr(given.function_name().find('.') + 1));
+  const std::string name(unqualified_name(given));
   if (groups.dataset().index(labels.name) == nullptr)
     throw Error("{} goes with resample along a dimension", name);
   const Value whole = groups.dataset().value();

@@ -31,8 +31,7 @@ const Kind& receiver_as(const Arguments& given) {
   const auto* object = given[{}].as<ObjectPtr>();
   const auto* receiver = object != nullptr ? dynamic_cast<const Kind*>(object->get()) : nullptr;
   if (receiver != nullptr) return *receiver;
-  throw given.error({}, "{} has no {}", describe(given[{}]),
-                    given.function_name().substr(given.function_name().find('.') + 1));
+  throw given.error({}, "{} has no {}", describe(given[{}]), unqualified_name(given));
 }
 
 }  // namespace ndc::library

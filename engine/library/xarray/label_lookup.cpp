@@ -90,9 +90,9 @@ std::optional<std::array<Value, 3>> slice_parts(const Value& key) {
     const auto part = [](std::optional<Index> bound) { return bound ? integer(*bound) : Value(); };
     return {{part(slice->start), part(slice->stop), part(slice->step)}};
   }
-  const auto* loose = key.as<Sequence>();
-  if (loose == nullptr || loose->fields().title != loose_slice.title) return std::nullopt;
-  return {{loose->items()[0], loose->items()[1], loose->items()[2]}};
+  if (!is_loose_slice(key)) return std::nullopt;
+  const std::span<const Value> parts = tuple_items(key);
+  return {{parts[0], parts[1], parts[2]}};
 }
 
 /// As in pandas, a string names one date if it is as exact as all the labels. In another calendar
@@ -201,7 +201,7 @@ NodePtr find_labels(const Variable& index, const NodePtr& labels, const Matching
                                                            ? to_duration(matching.tolerance)
                                                            : to_array(matching.tolerance));
   }
-  return make_leaf(exec::computed_source(where(is_match, at(order, places), -1)));
+  return computed_now(where(is_match, at(order, places), -1));
 }
 
 Value as_slice_if_regular(const NodePtr& positions) {
