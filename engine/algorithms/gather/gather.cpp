@@ -166,10 +166,13 @@ SourcePtr gathered_source(const ArrayType& type, const Indices& indices,
     layout.grain[indices.place - 1] = std::max(layout.grain[indices.place - 1], many_uses);
 
   ReadCost cost = base.cost();
-  const Index box_bytes = base.resident() != nullptr ? 0 : reading_bytes_per_element(base);
-  cost.per_element = box_factor * box_bytes;
-  cost.fixed += std::min(small_box(base), base.type().size()) * box_bytes;
-  // No tile has more indices than there are, so a few of them need not make the tiles smaller.
+  const Index box_bytes = reading_bytes_per_element(base);
+  // No box is larger than the base, so a small one need not make the tiles smaller.
+  const bool is_small = positions_are_few && base.type().size() <= 2 * mebibyte / box_bytes;
+  cost.per_element = is_small ? 0 : box_factor * box_bytes;
+  cost.fixed +=
+      (is_small ? base.type().size() : std::min(small_box(base), base.type().size())) * box_bytes;
+  // Nor need a few indices, since no tile has more than there are.
   const bool has_few_indices = positions_are_few && positions.type().size() <= 16 * kibibyte;
   const auto add_cost_per_index = [&](ReadCost& total, Index bytes) {
     if (has_few_indices) {
