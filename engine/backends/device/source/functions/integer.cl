@@ -10,7 +10,8 @@
 [i u] int $negative_fault(T x, T result) { return $subtract_fault(0, x, result); }
 [b u] T $absolute(T x) { return x; }
 [i] T $absolute(T x) { return x < 0 ? $negative(x) : x; }
-[i] int $absolute_fault(T x, T size) { return size < 0 ? WRAPPED : 0; }
+// On CUDA the absolute value of the lowest int16 does not compare as negative, so this tests the operand.
+[i] int $absolute_fault(T x, T size) { return x == $lowest() ? WRAPPED : 0; }
 [i u] T $sign(T x) { return (x > 0) - (x < 0); }
 
 [b i u] T $multiply(T x, T y) { return (T)((W)x * (W)y); }
