@@ -89,6 +89,13 @@ bool Files::exists(const std::string& path) const {
   return scheduler_.broadcast("whether a file exists", has_pending(path) || file_exists(path));
 }
 
+std::unique_ptr<Replacement> Files::lock_for_save(const Address& address) const {
+  const std::string file = resolve_output_path(address.path);
+  std::unique_ptr<Replacement> held;
+  if (!pending_.contains(file)) scheduler_.run_once([&] { held = lock(address, file); });
+  return held;
+}
+
 GroupPtr Files::peek(const Address& address) const {
   try {
     return exists(address.path) ? plain_group_in(open(address, {}, false)) : nullptr;
@@ -97,7 +104,7 @@ GroupPtr Files::peek(const Address& address) const {
   }
 }
 
-Member Files::open(const Address& address, ReadOptions options, bool is_noted) const {
+Member Files::open(const Address& address, ReadOptions options, bool is_load) const {
   options.scheduler = &scheduler_;
   if (std::error_code ignored;
       address.is_standard_stream() || std::filesystem::is_other(address.path, ignored))
@@ -106,14 +113,14 @@ Member Files::open(const Address& address, ReadOptions options, bool is_noted) c
   write_queued(file);
   const auto pending = pending_.find(file);
   if (pending == pending_.end()) {
-    if (file == expected_) {
+    if (is_load && file == expected_) {
       scheduler_.run_once([&] {
         if (!expected_lock_) expected_lock_ = std::make_unique<Replacement>(address.path);
       });
     }
     const ReadLog::Version version = ReadLog::Version::at(file);
     const Member root = open_path(address.path, options);
-    if (is_noted) reads_.note(file, address.plain_member(), version, root, options);
+    if (is_load) reads_.note(file, address.plain_member(), version, root, options);
     return member_at(root, address.member);
   }
   const Pending& saved = pending->second;
@@ -154,10 +161,12 @@ void Files::end_due_queues() const {
   }
 }
 
-void Files::save(const Address& address, std::vector<Item> items, StoreOptions options) {
+void Files::save(const Address& address, std::vector<Item> items, StoreOptions options,
+                 std::unique_ptr<Replacement> held) {
   options.scheduler = &scheduler_;
   const Format& format = output_format(address, options);
-  if (format.is_container()) return save_in_container(address, format, std::move(items), options);
+  if (format.is_container())
+    return save_in_container(address, format, std::move(items), options, std::move(held));
   const auto write = [&](std::span<const Item> to_write) {
     const std::string file = resolve_output_path(address.path);
     const Item& item = to_write.front();
@@ -191,7 +200,7 @@ void Files::save(const Address& address, std::vector<Item> items, StoreOptions o
 }
 
 void Files::save_in_container(const Address& address, const Format& format, std::vector<Item> items,
-                              const StoreOptions& options) {
+                              const StoreOptions& options, std::unique_ptr<Replacement> held) {
   const std::string member = address.plain_member();
   for (Item& item : items) {
     item.path = join_member_paths(item.is_beside ? parent_member_path(member) : member, item.path);
@@ -215,7 +224,7 @@ void Files::save_in_container(const Address& address, const Format& format, std:
   pending.copy = nullptr;
   const bool commits_now = is_first_save && options.in_place;
   const auto write = [&](std::span<const Item> to_write) {
-    if (is_first_save) pending.replacement = lock(address, file);
+    if (is_first_save) pending.replacement = held ? std::move(held) : lock(address, file);
     if (!options.append && !options.no_clobber)
       reads_.require_current(file, address.path, to_write, options.replace);
     if (is_first_save && replaces_file) pending.replacement->start_empty();

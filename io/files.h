@@ -25,14 +25,19 @@ class Files {
   /// Whether there is such a file, or will be once the saves so far are committed.
   bool exists(const std::string& path) const;
 
+  /// The file's lock, for save(), so that what exists() and peek() show stays true until then. Null
+  /// if an earlier save holds it, or another rank does.
+  std::unique_ptr<Replacement> lock_for_save(const Address& address) const;
+
   /// The group at that address, for a save to see what is there. Null if there is none. Unlike
-  /// load(), this does not make later saves depend on it.
+  /// load(), this takes no lock, and does not make later saves depend on it.
   GroupPtr peek(const Address& address) const;
 
   /// The address must be a file, and the items' paths start from it. Only a container takes more
   /// than one item, or a group. Throws if that would undo what another process has done to
-  /// something that load() gave.
-  void save(const Address& address, std::vector<Item> items, StoreOptions options);
+  /// something that load() gave. Only a container takes a lock that is `held` already.
+  void save(const Address& address, std::vector<Item> items, StoreOptions options,
+            std::unique_ptr<Replacement> held = nullptr);
 
   /// Says that the run will save into that file. If it loads the file, it then takes the lock
   /// first, so that runs which change what they read do so one at a time.
@@ -63,10 +68,10 @@ class Files {
     mutable FilePtr copy = nullptr;  ///< Of the saves so far, for all processes to load.
   };
 
-  Member open(const Address& address, ReadOptions options, bool is_noted) const;
+  Member open(const Address& address, ReadOptions options, bool is_load) const;
   std::unique_ptr<Replacement> lock(const Address& address, const std::string& file) const;
   void save_in_container(const Address& address, const Format& format, std::vector<Item> items,
-                         const StoreOptions& options);
+                         const StoreOptions& options, std::unique_ptr<Replacement> held);
 
   /// Writes the rows that wait to be appended to that file, if any do.
   void write_queued(const std::string& file) const;

@@ -156,6 +156,10 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
     return save_picture(place, value, format, options);
   if (value.is<PicturePtr>())
     throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
+  // What goes into a netCDF file depends on the coordinates that are there.
+  const bool is_netcdf = format.data_model == io::DataModel::netcdf;
+  std::unique_ptr<io::Replacement> lock =
+      is_netcdf && options_.mode == RunMode::run ? files_.lock_for_save(place) : nullptr;
   Destination destination = destination_at(place, options.storing);
   std::vector<ValueItem> found =
       format.is_container() ? container_items(value, options, format, destination)
@@ -173,12 +177,11 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   io::StoreOptions storing = options.storing;
   storing.element_format = element_format({});
   storing.outdated = destination.outdated;
-  if (format.data_model == io::DataModel::netcdf && !is_plain_copy(value, options))
-    storing.history = options_.command;
+  if (is_netcdf && !is_plain_copy(value, options)) storing.history = options_.command;
   if (storing.in_place) clear_member_cache();
   // Appending in place changes HDF5's index of the rows, so no other process may read the file.
   const exec::StageOption serial(exec::StageOption::is_serial, storing.in_place && storing.append);
-  files_.save(place, std::move(items), storing);
+  files_.save(place, std::move(items), storing, std::move(lock));
 }
 
 }  // namespace ndc::cli
