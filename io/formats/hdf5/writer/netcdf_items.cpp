@@ -161,7 +161,7 @@ void add_history(const Output& output, const std::string& line) {
   if (old && !text_in(*old)) return;
   Strings lines = old ? read_strings(*text_in(*old), 0, element_count(shape_of(*old))) : Strings();
   std::erase(lines, "");
-  if (!lines.empty() && lines[0].starts_with(line)) return;
+  if (!lines.empty() && (lines[0] + "\n").starts_with(line + "\n")) return;
   lines.insert(lines.begin(), line);
   write_attributes(output, root, with_text_attribute({}, "history", joined(lines, "\n")));
 }
