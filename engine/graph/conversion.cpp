@@ -87,6 +87,10 @@ NodePtr formatted_dates(const NodePtr& dates, std::string_view pattern) {
                      {steps_in(dates), operand_for(dates->dtype()), text_constant(pattern)});
 }
 
+NodePtr time_constant(std::int64_t steps, DType time) {
+  return times_from(constant(Int128{steps}, DType::int64), time);
+}
+
 NodePtr text_constant(std::string_view text) {
   const Text element = make_text(text);
   return scalar_leaf(DType::text, reinterpret_cast<const std::byte*>(&element));

@@ -27,6 +27,9 @@ NodePtr in_unit(const NodePtr& dates, TimeUnit unit);
 /// Dates as text, by a pattern for `strftime`.
 NodePtr formatted_dates(const NodePtr& dates, std::string_view pattern);
 
+/// A 0-d date or duration of so many steps.
+NodePtr time_constant(std::int64_t steps, DType time);
+
 /// A 0-d array of text.
 NodePtr text_constant(std::string_view text);
 

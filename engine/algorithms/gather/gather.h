@@ -23,6 +23,11 @@ NodePtr flat_positions(const Shape& shape, const Indices& indices);
 
 NodePtr gather(const NodePtr& array, const Indices& indices);
 
+/// `array[positions]`, for positions that are as Indices needs them.
+inline NodePtr gather_rows(const NodePtr& array, const NodePtr& positions) {
+  return gather(array, {{0}, {positions}});
+}
+
 /// `array[:, :, .., positions]`, for positions that are as Indices needs them and mostly in order.
 NodePtr gather_nearby(const NodePtr& array, int axis, const NodePtr& positions);
 

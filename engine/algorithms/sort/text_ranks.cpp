@@ -58,7 +58,7 @@ RankedText::RankedText(const NodePtr& text) {
 }
 
 NodePtr RankedText::at(const NodePtr& some_ranks) const {
-  return gather(distinct, {{0}, {some_ranks}});
+  return gather_rows(distinct, some_ranks);
 }
 
 }  // namespace ndc::algorithms

@@ -27,7 +27,7 @@ NodePtr Numbering::numbers_of(const NodePtr& positions) const {
 }
 
 NodePtr Numbering::positions_of(const NodePtr& numbers) const {
-  return used_ ? gather(used_, {{0}, {numbers}}) : numbers;
+  return used_ ? gather_rows(used_, numbers) : numbers;
 }
 
 NodePtr Numbering::narrowed(const NodePtr& rows) const {

@@ -103,7 +103,7 @@ SparseArray take(const SparseArray& array, int axis, const NodePtr& indices) {
   const CurrentSpan cannot_wrap({});
   // Each entry appears once for each index of its position, and sorting puts those side by side.
   const NodePtr order = sorting_positions(indices);
-  const NodePtr sorted_indices = gather(indices, {{0}, {order}});
+  const NodePtr sorted_indices = gather_rows(indices, order);
   const NodePtr firsts = insertion_points(sorted_indices, array.positions[axis], Side::left);
   const NodePtr ends = insertion_points(sorted_indices, array.positions[axis], Side::right);
   exec::compute(std::array{firsts, ends});
@@ -112,7 +112,7 @@ SparseArray take(const SparseArray& array, int axis, const NodePtr& indices) {
   SparseArray result = entries_at(array, owners, true);
   result.shape = shape;
   result.positions[axis] =
-      gather(order, {{0}, {counting(owners->size()) + gather_nearby(shifts, 0, owners)}});
+      gather_rows(order, counting(owners->size()) + gather_nearby(shifts, 0, owners));
   result.is_ordered =
       array.is_ordered &&
       !exec::holds_anywhere(less_equal(slice_along(indices, 0, 1), slice_along(indices, 0, 0, -1)));

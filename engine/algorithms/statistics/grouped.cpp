@@ -167,7 +167,7 @@ NodePtr reduce_each_group(const NodePtr& array, int axis, const Groups& groups,
     const NodePtr size = expand_dims(gather_nearby(sizes, 0, batch), 1);
     const NodePtr places =
         expand_dims(gather_nearby(starts, 0, batch), 1) + each("minimum", counting(most), size - 1);
-    const NodePtr members = gather(order, {{0}, {each("maximum", places, 0)}});
+    const NodePtr members = gather_rows(order, each("maximum", places, 0));
     const NodePtr are_real = less(counting(most), size);
     results.push_back(reduce(
         gather(array, {{axis}, {members}, axis}),

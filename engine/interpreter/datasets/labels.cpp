@@ -41,21 +41,20 @@ void add_referenced(Labels& labels, const Variable& array, const Variable& owner
 }
 
 Labels labels_from_file(const Value& value) {
-  const Variable array{{}, dims_of(value), to_array(value), metadata_in(value)};
-  Labels labels{array.metadata.name};
+  const Metadata metadata = metadata_in(value);
+  const Variable array{metadata.name, dims_of(value), to_array(value), metadata};
+  Labels labels{array.name};
   const std::function<GroupPtr()> open_group = array.metadata.parent;
   if (!open_group) return labels;
   labels.of_dataset = [open_group] {
     const GroupPtr group = open_group();
     return group ? group->metadata() : Metadata();
   };
-  Variable named = array;
-  named.name = labels.name;
-  add_referenced(labels, named, named, open_group);
+  add_referenced(labels, array, array, open_group);
   for (const NamedAxis& axis : axes_in(value)) {
     try {
       if (axis.coordinates.exist())
-        add_referenced(labels, named, {axis.name, {}, nullptr, axis.coordinates.metadata()()},
+        add_referenced(labels, array, {axis.name, {}, nullptr, axis.coordinates.metadata()()},
                        open_group);
     } catch (const Error&) {
       continue;  // Whatever needs those coordinates says why they cannot be read.
@@ -137,16 +136,16 @@ Labels labels_of_part(const Value& array, const Value& index, const Value& part)
     std::erase_if(labels.coordinates, [](const Variable& one) { return !one.dims.empty(); });
     return labels;
   }
-  Dataset coordinates{.variables = std::exchange(labels.coordinates, {})};
+  std::vector<Variable> coordinates = std::exchange(labels.coordinates, {});
   for (const NamedAxis& axis : axes) {
     if (!has_name(left, axis.name) && axis.coordinates.exist())
-      coordinates.variables.push_back(Variable::index_of(axis));
+      coordinates.push_back(Variable::index_of(axis));
   }
-  if (coordinates.variables.empty()) return labels;
+  if (coordinates.empty()) return labels;
   // A mask is in the order of its own coordinates.
   NamedValues matched = *indexers;
   for (auto& [dim, indexer] : matched) indexer = in_order_of(array, with_groups_opened(indexer));
-  for (const Variable& coordinate : coordinates.variables) {
+  for (const Variable& coordinate : coordinates) {
     Variable selected = selected_part(coordinate, matched);
     if (std::ranges::all_of(selected.cell_dims(), std::bind_front(has_name, left)))
       labels.coordinates.push_back(std::move(selected));

@@ -28,7 +28,7 @@ class DistinctRuns {
       const NodePtr rows = merge_last(slices, other_axes({0}, slices->ndim()));
       order_ = rows->size() == 0 ? counting(rows->length(0))
                                  : lexical_positions(to_arrays(transpose(reversed_along(rows, 1))));
-      sorted_ = gather(slices, {{0}, {order_}});
+      sorted_ = gather_rows(slices, order_);
     }
     is_first_ = differs_from_previous(sorted_, merges_nan);
   }
@@ -102,7 +102,7 @@ NodePtr is_in_table(const NodePtr& values, const NodePtr& set) {
   const NodePtr flags = scatter_assigned(zeros({DType::boolean, {length + 1}}),
                                          {{0}, {members - low}}, constant(true, DType::boolean));
   const NodePtr offsets = cast(cast(values, DType::int64) - low, DType::uint64);
-  return gather(flags, {{0}, {cast(each("minimum", offsets, length), DType::int64)}});
+  return gather_rows(flags, cast(each("minimum", offsets, length), DType::int64));
 }
 
 NodePtr is_among(const NodePtr& values, const NodePtr& set) {

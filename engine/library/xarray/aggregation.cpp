@@ -189,7 +189,9 @@ Value Aggregation::finished(Dataset dataset) const {
   return dataset.value();
 }
 
-ReduceOptions over_axes(const Axes& axes) { return {.axes = Shape(axes.begin(), axes.end())}; }
+ReduceOptions over_axes(const Axes& axes, bool keepdims) {
+  return {.axes = Shape(axes.begin(), axes.end()), .keepdims = keepdims};
+}
 
 Value aggregated_along(const Dataset& dataset, const Strings& dims, const Aggregation& how) {
   const auto reduce = [&](const Variable& variable) -> std::optional<Variable> {

@@ -59,7 +59,7 @@ struct Aggregation {
   Value finished(Dataset dataset) const;
 };
 
-ReduceOptions over_axes(const Axes& axes);
+ReduceOptions over_axes(const Axes& axes, bool keepdims = false);
 
 /// The Aggregation of whole dimensions.
 Value aggregated_along(const Dataset& dataset, const Strings& dims, const Aggregation& how);

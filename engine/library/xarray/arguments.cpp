@@ -69,6 +69,13 @@ Strings dims_without(Strings dims, const Strings& gone) {
   return dims;
 }
 
+NamedValues keyword_arguments(const Arguments& given) {
+  NamedValues keywords;
+  for (const Argument* argument : given.other_keywords())
+    keywords.emplace_back(argument->keyword, argument->value);
+  return keywords;
+}
+
 NamedValues mapping_argument(const Arguments& given, std::string_view parameter) {
   NamedValues mapping;
   if (given.has(parameter)) {
@@ -80,8 +87,7 @@ NamedValues mapping_argument(const Arguments& given, std::string_view parameter)
     for (const std::string& name : member_names(*group))
       mapping.emplace_back(name, member_value(*group, name));
   }
-  for (const Argument* argument : given.other_keywords())
-    mapping.emplace_back(argument->keyword, argument->value);
+  std::ranges::move(keyword_arguments(given), std::back_inserter(mapping));
   return mapping;
 }
 
@@ -93,6 +99,37 @@ Value matched_with(const Dataset& dataset, const Value& array) {
     if (const Variable* index = dataset.index(dim)) matcher.matched(dataset.array(*index));
   }
   return matcher.matched(opened);
+}
+
+Variable matched_variable(const Dataset& dataset, const std::string& name, const Value& array) {
+  Variable variable = Variable::of(name, matched_with(dataset, array));
+  if (dataset.form == Dataset::Form::table && !variable.dims.empty())
+    variable.dims[0] = Dataset::rows;
+  return variable;
+}
+
+Value lined_up_with(const Dataset& dataset, const Variable& variable, const Value& array) {
+  const Value matched = matched_with(dataset, array);
+  return kind_as<Named>(matched) != nullptr ? Variable::of("", matched).lined_up(variable.dims)
+                                            : matched;
+}
+
+Variable broadcast_along(const Dataset& dataset, Variable variable, const Strings& dims) {
+  for (const std::string& dim : dims_without(dims, variable.dims)) {
+    variable.data = broadcast_to(expand_dims(variable.data, variable.data->ndim()),
+                                 followed_by(variable.data->shape(), {dataset.length(dim)}));
+    variable.dims.push_back(dim);
+  }
+  return variable;
+}
+
+void require_lengths_of(const Dataset& dataset, const Variable& variable, std::string_view items) {
+  for (const std::string& dim : variable.dims) {
+    const Index count = variable.data->length(variable.axis_of(dim).value());
+    if (count != dataset.length(dim))
+      throw Error("there are {} along '{}', which has length {}", counted(count, items), dim,
+                  dataset.length(dim));
+  }
 }
 
 NamedValues labels_shared_with(const Dataset& dataset, const Value& other) {
@@ -160,8 +197,7 @@ Variable relabelled(const Variable& index, const NodePtr& labels) {
 
 NodePtr as_distances(const NodePtr& labels, const NodePtr& origin, TimeUnit unit) {
   if (!is_time(labels->dtype())) return cast(labels, DType::float64);
-  const NodePtr one =
-      times_from(constant(Int128{1}, DType::int64), DType::timedelta64.with_step(unit));
+  const NodePtr one = time_constant(1, DType::timedelta64.with_step(unit));
   const NodePtr start = subscript_axis(origin, 0, Index{0});
   return (is_datetime(labels->dtype()) && is_in_months(labels->dtype())
               ? in_unit(labels, TimeUnit::day) - start

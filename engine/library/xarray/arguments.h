@@ -31,11 +31,26 @@ std::string dim_argument(const Arguments& given, const Dataset& dataset,
 
 Strings dims_without(Strings dims, const Strings& gone);
 
-/// The entries of a dict in that parameter, and then what a `**` parameter took.
+/// What a `**` parameter took.
+NamedValues keyword_arguments(const Arguments& given);
+
+/// The entries of a dict in that parameter, and then the keyword_arguments().
 NamedValues mapping_argument(const Arguments& given, std::string_view parameter);
 
 /// An array in the order of the dataset's coordinates, along the dimensions that they share.
 Value matched_with(const Dataset& dataset, const Value& array);
+
+/// The same as a variable. In a table, its first axis is the rows.
+Variable matched_variable(const Dataset& dataset, const std::string& name, const Value& array);
+
+/// The same with its axes in line with those of a variable, if they have names.
+Value lined_up_with(const Dataset& dataset, const Variable& variable, const Value& array);
+
+/// The variable, repeated along those of the dataset's `dims` that it lacks. They come last.
+Variable broadcast_along(const Dataset& dataset, Variable variable, const Strings& dims);
+
+/// Throws, counting its `items`, unless it has the dataset's length along each of its dimensions.
+void require_lengths_of(const Dataset& dataset, const Variable& variable, std::string_view items);
 
 /// The coordinates of `other` along the dataset's dimensions.
 NamedValues labels_shared_with(const Dataset& dataset, const Value& other);

@@ -25,9 +25,8 @@ Variable variable_for(const Dataset& dataset, const std::string& name, Value val
     const Value array = call("named", {call("asarray", {parts[1]}), parts[0]});
     return Variable::of(name, parts.size() == 3 ? with_attributes(array, parts[2]) : array, role);
   }
-  Variable variable = Variable::of(name, matched_with(dataset, value), role);
-  if (dataset.form == Dataset::Form::table && !variable.dims.empty())
-    variable.dims[0] = Dataset::rows;
+  Variable variable = matched_variable(dataset, name, value);
+  variable.role = role;
   if (variable.dims == Strings{""} && role != Variable::Role::data) variable.dims = {name};
   if (has_name(variable.dims, "") && dataset.form != Dataset::Form::table)
     throw Error("'{}' needs names for its dimensions", name)
@@ -95,7 +94,8 @@ Value renamed(const Arguments& given, bool renames_variables, bool renames_dims)
       dataset.form == Dataset::Form::array && given["mapping"].is<std::string>();
   if (has_own_name) dataset.array_name = to_string(given["mapping"]);
   std::map<std::string, std::string> names;
-  for (const auto& [old, name] : mapping_argument(given, has_own_name ? "none" : "mapping")) {
+  for (const auto& [old, name] :
+       has_own_name ? keyword_arguments(given) : mapping_argument(given, "mapping")) {
     if (renames_variables) dataset.coordinate(old);
     if (!renames_variables) dataset.length(old);
     if (to_string(name).empty()) throw Error("a name cannot be empty");
@@ -182,7 +182,7 @@ Value with_role(const Arguments& given, Variable::Role role) {
 Value expand_dimensions(const Arguments& given) {
   Dataset dataset = array_or_dataset(given[{}]);
   const bool has_names = given.has("dim") && !given["dim"].is<GroupPtr>();
-  NamedValues added = mapping_argument(given, has_names ? "none" : "dim");
+  NamedValues added = has_names ? keyword_arguments(given) : mapping_argument(given, "dim");
   for (const std::string& name : has_names ? given.get("dim", to_strings) : Strings())
     added.emplace_back(name, integer(1));
   if (given.has("axis") && added.size() != 1)

@@ -58,8 +58,8 @@ NodePtr field_of_dates(const NodePtr& dates, std::string_view name) {
   if (name == "dayofweek" || name == "weekday") return (days + day_of_week(0, calendar)) % 7;
   if (name == "quarter") return each("floor_divide", month, 3) + 1;
   if (name == "season")
-    return gather(to_array(list_of({"DJF", "MAM", "JJA", "SON"})),
-                  {{0}, {each("floor_divide", (month + 1) % 12, 3)}});
+    return gather_rows(to_array(list_of({"DJF", "MAM", "JJA", "SON"})),
+                       each("floor_divide", (month + 1) % 12, 3));
   if (name == "days_in_month" || name == "daysinmonth")
     return start(TimeUnit::month, 1) - start(TimeUnit::month);
   if (name == "days_in_year") return start(TimeUnit::year, 1) - start(TimeUnit::year);
@@ -108,7 +108,7 @@ Value rounded_times(const Arguments& given) {
   const auto& fields = receiver_as<TimeFields>(given);
   const NodePtr& times = fields.times();
   const NodePtr step = given.get("freq", to_duration);
-  const NodePtr since = times - times_from(constant(Int128{0}, DType::int64), times->dtype());
+  const NodePtr since = times - time_constant(0, times->dtype());
   const std::string_view name = unqualified_name(given);
   return fields.with_elements(name,
                               name == "floor" ? times - since % step : times + (-since) % step);
@@ -146,9 +146,7 @@ NodePtr date_field(const NodePtr& times, std::string_view name) {
     throw Error("{} has no field '{}'", dtype, name)
         .hint("it has {}", joined({known.begin(), known.end()}));
   const bool has_gaps = !exec::settings().headers_only && exec::holds_anywhere(is_nan(times));
-  const NodePtr filled =
-      has_gaps ? where(is_nan(times), times_from(constant(Int128{0}, DType::int64), dtype), times)
-               : times;
+  const NodePtr filled = has_gaps ? where(is_nan(times), time_constant(0, dtype), times) : times;
   const NodePtr field = is_datetime(dtype) ? field_of_dates(filled, name)
                         : name == "days"   ? in_multiples_of(filled, "D")
                                            : in_multiples_of(filled, "s") % 86'400;

@@ -28,13 +28,6 @@ Axes axes_to_reduce(const Arguments& given, const Dataset& dataset, const Variab
   return variable.axes_of(dims_argument(given, dataset, dim_parameter(given)));
 }
 
-/// An array that broadcasts against the variable.
-NodePtr beside(const Dataset& dataset, const Variable& variable, const Value& value) {
-  const Value matched = matched_with(dataset, value);
-  return kind_as<Named>(matched) != nullptr ? Variable::of("", matched).lined_up(variable.dims)
-                                            : to_array(matched);
-}
-
 /// `argmin` and `argmax` over several dimensions give a dict, which `isel` takes.
 Value positions_of_extreme(const Dataset& array, const Strings& dims, const Aggregation& how) {
   const Variable& data = array.array_data();
@@ -64,13 +57,14 @@ Value reduce_dimensions(const Arguments& given) {
         if (axes.empty() && !variable.name.empty()) return variable;
         for (const int axis : axes) gone.push_back(variable.dims[axis]);
         if (!how.applies_to(variable)) return std::nullopt;
-        ReduceOptions options = over_axes(axes);
-        options.keepdims = given.flag("keepdims");
+        ReduceOptions options = over_axes(axes, given.flag("keepdims"));
         options.dtype = given.dtype();
         options.initial = given.optional("initial", to_operand);
         if (given.has("where"))
-          options.where = cast(beside(dataset, variable, given["where"]), DType::boolean);
-        if (given.has("mean")) options.centre = beside(dataset, variable, given["mean"]);
+          options.where =
+              cast(to_array(lined_up_with(dataset, variable, given["where"])), DType::boolean);
+        if (given.has("mean"))
+          options.centre = to_array(lined_up_with(dataset, variable, given["mean"]));
         return how.result_for(
             variable, how.reduce(widened_for_out(given, variable.data), options),
             Variable(variable).without_axes(options.keepdims ? Axes() : axes).dims);
@@ -88,7 +82,7 @@ Value label_of_extreme(const Arguments& given) {
     const int axis = variable.axis_of(dim).value();
     const NodePtr best = extreme.reduce(variable.data, along(axis, true));
     const NodePtr places = reduce_argmax(equal_or_both_nan(variable.data, best), along(axis));
-    NodePtr found = gather(labels.data, {{0}, {places}});
+    NodePtr found = gather_rows(labels.data, places);
     const NodePtr is_found = ~is_nan(reshape(best, places->shape()));
     if (extreme.skips_nan && has_nan(best->dtype()) &&
         (has_nan(found->dtype()) || exec::holds_anywhere(~is_found)))
@@ -200,23 +194,23 @@ Value covariance_along(const Arguments& given) {
   const Variable& product = frame.array_data();
   const Axes axes = axes_to_reduce(given, frame, product);
   const auto operand = [&](std::string_view parameter) {
-    return broadcast_to(in_double_precision(beside(frame, product, given[parameter])),
-                        product.data->shape());
+    return broadcast_to(
+        in_double_precision(to_array(lined_up_with(frame, product, given[parameter]))),
+        product.data->shape());
   };
   const NodePtr a = operand("a");
   const NodePtr b = operand("b");
   const NodePtr is_pair = ~is_nan(a) & ~is_nan(b);
   const NodePtr weights = given.has("weights") ? operand("weights") : nullptr;
   const auto total = [&](const NodePtr& terms) {
-    return reduce_sum(where(is_pair, weights ? weights * terms : terms, 0),
-                      {over_axes(axes).axes, true});
+    return reduce_sum(where(is_pair, weights ? weights * terms : terms, 0), over_axes(axes, true));
   };
   const NodePtr weight = total(cast(is_pair, DType::float64));
   const NodePtr from_a = a - total(a) / weight;
   const NodePtr from_b = b - total(b) / weight;
   NodePtr result = total(conjugated(from_a) * from_b);
   if (given.has("ddof")) {
-    const NodePtr count = reduce_sum(is_pair, {over_axes(axes).axes, true});
+    const NodePtr count = reduce_sum(is_pair, over_axes(axes, true));
     result = result / weight * count / (count - given.real("ddof"));
   } else {
     result =

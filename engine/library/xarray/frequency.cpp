@@ -66,7 +66,7 @@ Frequency::Frequency(std::string_view text) : text_(text) {
 
 NodePtr Frequency::duration() const {
   if (!is_fixed()) throw Error("'{}' is no fixed length of time", text_);
-  return times_from(constant(Int128{count_}, DType::int64), DType::timedelta64.with_step(unit_));
+  return time_constant(count_, DType::timedelta64.with_step(unit_));
 }
 
 NodePtr Frequency::marked_days(const NodePtr& numbers, Calendar calendar) const {

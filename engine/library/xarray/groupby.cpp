@@ -26,14 +26,8 @@ namespace {
 std::pair<Variable, int> with_one_axis_for(const Dataset& dataset, const Variable& variable,
                                            const Strings& dims) {
   if (dims.size() == 1) return {variable, variable.axis_of(dims[0]).value()};
-  Variable result = variable;
-  Shape shape = variable.data->shape();
-  for (const std::string& dim : dims_without(dims, variable.dims)) {
-    result.dims.push_back(dim);
-    shape.push_back(dataset.length(dim));
-    result.data = expand_dims(result.data, result.data->ndim());
-  }
-  result.data = merge_last(broadcast_to(result.data, shape), result.axes_of(dims));
+  Variable result = broadcast_along(dataset, variable, dims);
+  result.data = merge_last(result.data, result.axes_of(dims));
   result.dims = dims_without(result.dims, dims);
   result.dims.push_back(dims[0]);
   return {result, result.data->ndim() - 1};
@@ -80,7 +74,7 @@ GroupBy::GroupBy(Dataset dataset, std::vector<GroupKey> keys)
     count_ = used->size();
     for (auto key = keys_.rbegin(); key != keys_.rend(); ++key) {
       const Index count = std::max<Index>(key->labels.data->size(), 1);
-      key->labels.data = gather(key->labels.data, {{0}, {used % count}});
+      key->labels.data = gather_rows(key->labels.data, used % count);
       used = each("floor_divide", used, count);
     }
   }
@@ -299,7 +293,7 @@ std::optional<Value> GroupBy::combined(std::string_view symbol, const Value& oth
   }
   result.adopt_coordinates(dataset());
   if (result.find(name) == nullptr && !has_name(codes_.dims, name)) {
-    Variable labels = key.labels.subset(gather(key.labels.data, {{0}, {codes}}));
+    Variable labels = key.labels.subset(gather_rows(key.labels.data, codes));
     if (has_outsiders_) labels = labels.modified(with_gaps(labels.data, less(codes_.data, count_)));
     labels.dims = codes_.dims;
     result.set(std::move(labels));

@@ -49,9 +49,7 @@ Variable key_values(Dataset& dataset, const Value& key) {
     return {name->substr(dot + 1), dates.dims, date_field(dates.data, name->substr(dot + 1))};
   }
   const std::string name = own_name(with_groups_opened(key));
-  Variable values = Variable::of(name.empty() ? "group" : name, matched_with(dataset, key));
-  if (dataset.form == Dataset::Form::table && values.dims.size() == 1)
-    values.dims = {Dataset::rows};
+  Variable values = matched_variable(dataset, name.empty() ? "group" : name, key);
   if (dataset.form == Dataset::Form::array && values.dims == Strings{""} &&
       !dataset.array_data().dims.empty()) {
     std::string& first = dataset.variables[0].dims[0];
@@ -61,12 +59,7 @@ Variable key_values(Dataset& dataset, const Value& key) {
   if (values.dims.empty() || has_name(values.dims, ""))
     throw Error("expected a name, or labels with names for their dimensions, but got {}",
                 describe(key));
-  for (const std::string& dim : values.dims) {
-    const Index count = values.data->length(values.axis_of(dim).value());
-    if (count != dataset.length(dim))
-      throw Error("there are {} along '{}', which has length {}", counted(count, "label"), dim,
-                  dataset.length(dim));
-  }
+  require_lengths_of(dataset, values, "label");
   return values;
 }
 
@@ -101,7 +94,8 @@ Value group_by(const Arguments& given) {
 
 /// The dates to resample, and the frequency.
 std::pair<Variable, Value> resampled_dates(const Arguments& given, const Dataset& dataset) {
-  NamedValues rules = mapping_argument(given, given["rule"].is<std::string>() ? "none" : "rule");
+  NamedValues rules =
+      given["rule"].is<std::string>() ? keyword_arguments(given) : mapping_argument(given, "rule");
   if (given.has("on") && given["rule"].is<std::string>())
     rules.emplace_back(given.get("on", to_string), given["rule"]);
   if (rules.size() != 1 || (given.has("on") != given["rule"].is<std::string>()))
@@ -137,7 +131,7 @@ Value resample(const Arguments& given) {
   const std::size_t from = given.choice("origin", "start_day start epoch");
   NodePtr origin = from == 0   ? in_unit(first, TimeUnit::day)
                    : from == 1 ? first
-                               : times_from(constant(Int128{0}, DType::int64), first->dtype());
+                               : time_constant(0, first->dtype());
   if (given.has("offset")) origin = origin + given.get("offset", to_duration);
   const NodePtr start = frequency.first_edge(first, origin, is_right("closed"));
   const NodePtr edges = computed_now(

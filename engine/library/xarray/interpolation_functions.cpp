@@ -48,20 +48,16 @@ struct Brackets {
     if (has_name(labels.dims, ""))
       throw Error("the labels for '{}' have several axes, which need names", dim);
     const NodePtr order = materialized(sorting_positions(index.data));
-    const NodePtr known =
-        materialized(gather(as_distances(index.data, index.data), {{0}, {order}}));
+    const NodePtr known = materialized(gather_rows(as_distances(index.data, index.data), order));
     if (exec::holds_anywhere(~less(0, differences(known, 0))))
       throw Error("'{}' has a label twice, or a gap, so there is no one way to interpolate", dim);
     const NodePtr places = as_distances(wanted, index.data);
     const NodePtr above =
         materialized(clipped(insertion_points(known, places, Side::left), 1, known->size() - 1));
-    const auto at = [](const NodePtr& table, const NodePtr& positions) {
-      return gather(table, {{0}, {positions}});
-    };
-    low = materialized(at(order, above - 1));
-    high = materialized(at(order, above));
-    share =
-        materialized((places - at(known, above - 1)) / (at(known, above) - at(known, above - 1)));
+    low = materialized(gather_rows(order, above - 1));
+    high = materialized(gather_rows(order, above));
+    share = materialized((places - gather_rows(known, above - 1)) /
+                         (gather_rows(known, above) - gather_rows(known, above - 1)));
     is_inside = less_equal(subscript_axis(known, 0, Index{0}), places) &
                 less_equal(places, subscript_axis(known, 0, Index{-1}));
   }

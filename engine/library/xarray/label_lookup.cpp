@@ -173,25 +173,22 @@ NodePtr find_labels(const Variable& index, const NodePtr& labels, const Matching
     rule = rule == Rule::next ? Rule::previous : Rule::next;
   }
   const NodePtr order = materialized(sorting_positions(known));
-  const NodePtr sorted = materialized(gather(known, {{0}, {order}}));
+  const NodePtr sorted = materialized(gather_rows(known, order));
   if (exec::holds_anywhere(equal(slice_along(sorted, 0, 1), slice_along(sorted, 0, 0, -1))))
     throw Error("'{}' has a label twice, so labels do not say which position is meant", index.name)
         .hint("leave the repeats out: x.drop_duplicates('{}')", index.name);
 
-  const auto at = [](const NodePtr& table, const NodePtr& places) {
-    return gather(table, {{0}, {places}});
-  };
   const NodePtr above = each("minimum", insertion_points(sorted, sought, Side::left), length - 1);
   const NodePtr below = each("maximum", insertion_points(sorted, sought, Side::right) - 1, 0);
   const auto distance = [&](const NodePtr& places) {
-    const NodePtr found = at(sorted, places);
+    const NodePtr found = gather_rows(sorted, places);
     return each("maximum", found, sought) - each("minimum", found, sought);
   };
   const NodePtr places = rule == Rule::nearest
                              ? where(less(distance(below), distance(above)), below, above)
                          : rule == Rule::previous ? below
                                                   : above;
-  const NodePtr found = at(sorted, places);
+  const NodePtr found = gather_rows(sorted, places);
   NodePtr is_match = rule == Rule::exact      ? equal_or_both_nan(found, sought)
                      : rule == Rule::previous ? less_equal(found, sought)
                      : rule == Rule::next     ? less_equal(sought, found)
@@ -201,7 +198,7 @@ NodePtr find_labels(const Variable& index, const NodePtr& labels, const Matching
                                                            ? to_duration(matching.tolerance)
                                                            : to_array(matching.tolerance));
   }
-  return computed_now(where(is_match, at(order, places), -1));
+  return computed_now(where(is_match, gather_rows(order, places), -1));
 }
 
 Value as_slice_if_regular(const NodePtr& positions) {

@@ -64,11 +64,8 @@ Value fill_gaps(const Arguments& given) {
         if (!fill || !has_nan(dtype) ||
             (!variable.name.empty() && is_time(dtype) && is_number(to_array(*fill)->dtype())))
           return variable;
-        const Value matched = matched_with(dataset, *fill);
         return variable.modified(with_gaps(variable.data, ~is_nan(variable.data),
-                                           kind_as<Named>(matched) != nullptr
-                                               ? Variable::of("", matched).lined_up(variable.dims)
-                                               : matched));
+                                           lined_up_with(dataset, variable, *fill)));
       })
       .value();
 }

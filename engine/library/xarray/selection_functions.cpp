@@ -69,7 +69,8 @@ Value without_positions(const Dataset& dataset, NamedValues indexers) {
 auto by_counts(Slice (*slice_for)(Index count, Index length)) {
   return [slice_for](const Arguments& given) {
     const Dataset dataset = dataset_argument(given);
-    NamedValues counts = mapping_argument(given, given["n"].is<GroupPtr>() ? "n" : "none");
+    NamedValues counts =
+        given["n"].is<GroupPtr>() ? mapping_argument(given, "n") : keyword_arguments(given);
     if (counts.empty()) {
       for (const std::string& dim : dims_argument(given, dataset))
         counts.emplace_back(dim, given["n"]);
@@ -88,9 +89,8 @@ Value sort_by(const Arguments& given) {
   const Value& by = given["variables"];
   std::map<std::string, std::vector<Value>> keys;
   for (const Value& item : by.is<Sequence>() ? items_of(by) : std::vector{by}) {
-    Variable key = item.is<std::string>() ? dataset.coordinate(to_string(item))
-                                          : Variable::of("", matched_with(dataset, item));
-    if (dataset.form == Dataset::Form::table && key.dims.size() == 1) key.dims[0] = Dataset::rows;
+    const Variable key = item.is<std::string>() ? dataset.coordinate(to_string(item))
+                                                : matched_variable(dataset, "", item);
     if (key.dims.size() != 1 || key.data->size() != dataset.length(key.dims[0]))
       throw given.error("variables", "each key of sortby must lie along one dimension");
     keys[key.dims[0]].insert(keys[key.dims[0]].begin(), key.data);

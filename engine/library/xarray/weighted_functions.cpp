@@ -36,18 +36,12 @@ class Weighted final : public Grouping {
   explicit Weighted(const Arguments& given) : Grouping(array_or_dataset(given[{}])) {
     const Value& weights = given["weights"];
     weights_ = weights.is<std::string>() ? dataset().coordinate(to_string(weights))
-                                         : Variable::of("", matched_with(dataset(), weights));
-    if (dataset().form == Dataset::Form::table && weights_.dims.size() == 1)
-      weights_.dims = {Dataset::rows};
+                                         : matched_variable(dataset(), "", weights);
     if (has_name(weights_.dims, ""))
       throw given.error("weights", "the weights need names for their dimensions")
           .hint("write named(w, NAMES)");
-    for (const std::string& dim : weights_.dims) {
-      const Index length = weights_.data->length(weights_.axis_of(dim).value());
-      if (length != dataset().length(dim))
-        throw given.error("weights", "there are {} along '{}', which has length {}",
-                          counted(length, "weight"), dim, dataset().length(dim));
-    }
+    given.get("weights",
+              [&](const Value& /*weights*/) { require_lengths_of(dataset(), weights_, "weight"); });
     if (weights_.data->dtype() == DType::boolean) weights_.data = cast(weights_.data, DType::int64);
     if (!exec::settings().headers_only && exec::holds_anywhere(is_nan(weights_.data)))
       throw given.error("weights", "the weights have gaps")
@@ -66,13 +60,7 @@ class Weighted final : public Grouping {
                   if (!variable.name.empty() && !is_number(variable.data->dtype()))
                     return std::nullopt;
                   // As in arithmetic, a variable gains the dimensions that only the weights have.
-                  Variable whole = variable;
-                  for (const std::string& dim : dims_without(weights_.dims, variable.dims)) {
-                    whole.data =
-                        broadcast_to(expand_dims(whole.data, whole.data->ndim()),
-                                     followed_by(whole.data->shape(), {dataset().length(dim)}));
-                    whole.dims.push_back(dim);
-                  }
+                  const Variable whole = broadcast_along(dataset(), variable, weights_.dims);
                   return how.result_for(variable, reduced(whole, whole.axes_of(dims), how),
                                         dims_without(whole.dims, dims));
                 })
@@ -86,21 +74,20 @@ class Weighted final : public Grouping {
     const NodePtr counted_weights = broadcast_to(where(is_nan(x), 0, weights), x->shape());
     const auto total = [&](const NodePtr& terms) {
       return reduce_sum((how.skips_nan ? where(is_nan(x), 0, terms) : terms) * weights,
-                        {over_axes(axes).axes, true});
+                        over_axes(axes, true));
     };
     const auto finish = [&](const NodePtr& result) {
       return reshape(result, reduced_shape(x->shape(), over_axes(axes)));
     };
-    const NodePtr sum_of_weights = reduce_sum(counted_weights, {over_axes(axes).axes, true});
+    const NodePtr sum_of_weights = reduce_sum(counted_weights, over_axes(axes, true));
     const NodePtr weight = with_gaps(sum_of_weights, not_equal(sum_of_weights, 0));
     switch (how.kind) {
       case Aggregation::Kind::count: return finish(weight);
       case Aggregation::Kind::mean: return finish(total(x) / weight);
       case Aggregation::Kind::sum:
-        return finish(
-            has_nan(x->dtype())
-                ? with_gaps(total(x), reduce_any(~is_nan(x), {over_axes(axes).axes, true}))
-                : total(x));
+        return finish(has_nan(x->dtype())
+                          ? with_gaps(total(x), reduce_any(~is_nan(x), over_axes(axes, true)))
+                          : total(x));
       case Aggregation::Kind::std:
       case Aggregation::Kind::var:
         if (how.ddof != 0) throw Error("a weighted spread takes no ddof");

@@ -22,7 +22,7 @@ class Windows : public Grouping {
  public:
   explicit Windows(const Arguments& given) : Grouping(array_or_dataset(given[{}])) {
     const bool is_lone = given["dim"].is<Number>();
-    NamedValues lengths = mapping_argument(given, is_lone ? "none" : "dim");
+    NamedValues lengths = is_lone ? keyword_arguments(given) : mapping_argument(given, "dim");
     if (is_lone && dataset().form == Dataset::Form::table)
       lengths.emplace_back(Dataset::rows, given["dim"]);
     if (lengths.empty() || (is_lone && lengths.size() > 1))
