@@ -23,6 +23,7 @@
 #include "engine/interpreter/lost_changes.h"
 #include "engine/parallel/scheduler.h"
 #include "io/store/paths.h"
+#include "io/store/remote/url.h"
 
 namespace ndc::cli {
 namespace {
@@ -102,7 +103,7 @@ class Command {
 
   static bool names_file(const std::string& text) {
     const std::string path = io::Address::parse(text).path;
-    return path.find('.') != std::string::npos && io::file_exists(path);
+    return io::is_url(path) || (path.find('.') != std::string::npos && io::is_input(path));
   }
 
   /// Alone on a command line, `scan.h5` cannot be a program that works.
@@ -166,7 +167,8 @@ class Command {
     if (names_file(text)) {
       const std::string path = io::Address::parse(text).path;
       throw Error("{} is a file, but the program comes first", path)
-          .hint(io::format_by_extension(path) ? "as in: ndc x {}" : "run a script with -f {}",
+          .hint(io::format_by_extension(path) || io::is_url(path) ? "as in: ndc x {}"
+                                                                  : "run a script with -f {}",
                 text);
     }
     return session_.parse("<program>", text);
@@ -224,6 +226,7 @@ int run_line(std::span<const std::string> arguments, bool uses_mpi) {
   }
   Settings chosen = default_settings();
   chosen.threads = line.threads.value_or(chosen.threads);
+  chosen.remote_threads = line.threads.value_or(chosen.remote_threads);
   chosen.memory = line.memory.value_or(chosen.memory);
   chosen.scratch_folder = line.scratch_folder;
   if (line.device) set_device(chosen, *line.device);

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "cli/help_topics.h"
+#include "cli/session/file_functions.h"
 #include "cli/version.h"
 #include "engine/base/error.h"
 #include "engine/base/settings.h"
@@ -76,10 +77,14 @@ void declare_options(CLI::App& app, CommandLine& line) {
          [&](Text name) { line.saving.casting = parse_casting(name); });
 
   io::StoreOptions& storing = line.session.storing;
-  option("--compress", "CODEC", "gzip[:LEVEL], none; for HDF5 zstd[:LEVEL], lzf",
+  option("--compress", "CODEC", "gzip[:LEVEL], zstd[:LEVEL], none; for HDF5 lzf",
          [&](Text name) { storing.compression = io::parse_compression(name); });
-  option("--chunks", "A,B,..", "The shape of HDF5 chunks",
+  option("--chunks", "A,B,..", "The shape of HDF5 or Zarr chunks",
          [&](Text lengths) { storing.chunks = parse_chunks(lengths); });
+  option("--shards", "A,B,..", "The shape of Zarr shards, each a file of chunks",
+         [&](Text lengths) { storing.shards = parse_chunks(lengths); });
+  option("--zarr-format", "N", "The version of a new Zarr store: 3 (default) or 2",
+         [&](Text version) { storing.zarr_format = parse_zarr_format(version); });
   option("--shard-size", "SIZE", "Split a safetensors file into shards, as in 5G",
          [&](Text size) { storing.shard_bytes = parse_byte_size(size); });
   app.add_flag("-n,--no-clobber", storing.no_clobber, "Refuse to replace a file or a member");
@@ -194,7 +199,8 @@ std::vector<std::string> take_options(const CLI::App& app, std::span<const std::
 std::string command_text(const CommandLine& line) {
   constexpr Index most_characters = 2000;
   std::string text = line.script_path ? "ndc -f " + last_name(*line.script_path) : "ndc";
-  for (const std::string& word : line.positionals) {
+  for (const std::string& given : line.positionals) {
+    const std::string word = without_secrets(given);
     Strings parts;
     for (const std::string_view part : split_text(word, "'")) parts.emplace_back(part);
     const bool needs_quotes = word.find_first_of(" \t\n\"'()[]{}*?$&|;<>\\`#~!") != word.npos;

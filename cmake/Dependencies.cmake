@@ -11,7 +11,12 @@ pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_search_module(hdf5 REQUIRED IMPORTED_TARGET hdf5>=1.10.7 hdf5-serial>=1.10.7)
 pkg_check_modules(zip REQUIRED libzip)
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc liblz4 libzstd)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc liblz4 libzstd zlib)
+pkg_check_modules(tiff REQUIRED libtiff-4>=4.5)
+pkg_check_modules(cfitsio REQUIRED cfitsio)
+pkg_check_modules(curl REQUIRED libcurl>=7.75)
+find_package(BZip2 REQUIRED)
+target_link_libraries(PkgConfig::codecs INTERFACE BZip2::BZip2)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy-contrib libhwy)
@@ -19,7 +24,8 @@ pkg_check_modules(lzf REQUIRED liblzf)
 string(JOIN ", " NDC_LIBRARY_VERSIONS "HDF5 ${hdf5_VERSION}" "Eigen ${Eigen3_VERSION}"
        "SLEEF ${sleef_VERSION}" "libdeflate ${deflate_VERSION}" "zstd ${codecs_libzstd_VERSION}"
        "lz4 ${codecs_liblz4_VERSION}" "blosc ${codecs_blosc_VERSION}"
-       "libzip ${zip_VERSION}" "libpng ${png_VERSION}" "libedit ${edit_VERSION}"
+       "libzip ${zip_VERSION}" "libpng ${png_VERSION}" "libtiff ${tiff_VERSION}"
+       "cfitsio ${cfitsio_VERSION}" "libcurl ${curl_VERSION}" "libedit ${edit_VERSION}"
        "CLI11 ${CLI11_VERSION}" "PEGTL ${pegtl_VERSION}" "fmt ${fmt_VERSION}"
        "nlohmann-json ${nlohmann_json_VERSION}")
 
@@ -52,7 +58,7 @@ endif()
 target_compile_definitions(ndc::hdf5 INTERFACE H5_USE_110_API)
 ndc_prefer_static(png png z)
 ndc_prefer_static(edit edit tinfo bsd md)
-ndc_prefer_static(codecs blosc snappy lz4 zstd z)
+ndc_prefer_static(codecs blosc snappy lz4 zstd bz2 z)
 
 # liblzf's header alone; io/codecs/compressors.cpp says why.
 add_library(ndc::lzf INTERFACE IMPORTED)
@@ -71,6 +77,10 @@ function(ndc_load_on_first_use name library headers)
 endfunction()
 
 ndc_load_on_first_use(zip ${zip_LINK_LIBRARIES} "${zip_INCLUDE_DIRS}")
+ndc_load_on_first_use(tiff ${tiff_LINK_LIBRARIES} "${tiff_INCLUDE_DIRS}")
+ndc_load_on_first_use(curl ${curl_LINK_LIBRARIES} "${curl_INCLUDE_DIRS}")
+list(GET cfitsio_LINK_LIBRARIES 0 cfitsio_file)
+ndc_load_on_first_use(cfitsio ${cfitsio_file} "${cfitsio_INCLUDE_DIRS}")
 find_library(NDC_UNISTRING_FILE unistring REQUIRED)
 find_path(NDC_UNISTRING_FOLDER unicase.h REQUIRED)
 ndc_load_on_first_use(unistring ${NDC_UNISTRING_FILE} ${NDC_UNISTRING_FOLDER})

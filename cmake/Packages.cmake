@@ -44,7 +44,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_NDC_PACKAGE_NAME ndc)
 set(CPACK_DEBIAN_NDC_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
 # dpkg-shlibdeps cannot see what is loaded on first use.
-string(REPLACE ".so." "" loaded_packages "${NDC_LIBZIP}, ${NDC_LIBUNISTRING}")
+string(REPLACE ".so." "" loaded_packages 
+       "${NDC_LIBZIP}, ${NDC_LIBUNISTRING}, ${NDC_LIBTIFF}, ${NDC_LIBCFITSIO}, ${NDC_LIBCURL}")
 set(CPACK_DEBIAN_NDC_PACKAGE_DEPENDS "libsleef3 (>= ${sleef_VERSION}), liblzf1, ${loaded_packages}")
 set(CPACK_DEBIAN_NDC_PACKAGE_RECOMMENDS libopenblas0-pthread)
 set(CPACK_DEBIAN_NDC_PACKAGE_SUGGESTS ndc-mpi)

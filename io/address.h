@@ -24,4 +24,7 @@ struct Address {
   bool is_standard_stream() const { return path == "-"; }
 };
 
+/// Whether there is a file at that path, or a folder that is a Zarr store.
+bool is_input(const std::string& path);
+
 }  // namespace ndc::io

@@ -10,19 +10,35 @@
 #include "io/opening.h"
 #include "io/reopening.h"
 #include "io/store/paths.h"
+#include "io/store/remote/url.h"
 #include "io/store/replacement.h"
 
 namespace ndc::io {
 namespace {
 
+std::string joined_words(std::string_view words) {
+  const std::vector<std::string_view> all = split_text(words);
+  return joined({all.begin(), all.end()});
+}
+
+std::unique_ptr<Replacement> new_lock(const std::string& path) {
+  const Format* const format = format_by_extension(path);
+  return std::make_unique<Replacement>(path, format != nullptr && format->is_folder());
+}
+
 void check_options(const Format& format, const StoreOptions& options) {
   if (options.compression && options.compression->codec != "none" &&
       !is_among(options.compression->codec, format.codecs)) {
     throw Error("{} files cannot be compressed with {}", format.name, options.compression->codec)
-        .hint("HDF5 takes gzip, zstd and lzf, netCDF gzip and zstd, and .npz gzip");
+        .hint("{}", format.codecs.empty() ? "HDF5, netCDF, Zarr and TIFF can be"
+                                          : formatted("they take {}", joined_words(format.codecs)));
   }
   if (!options.chunks.empty() && !format.has_chunks)
-    throw Error("{} files have no chunks", format.name).hint("--chunks is for HDF5");
+    throw Error("{} files have no chunks", format.name)
+        .hint("--chunks is for HDF5, netCDF and Zarr");
+  if ((!options.shards.empty() || options.zarr_format) && !format.is_folder())
+    throw Error("{} is for Zarr, and this is {}",
+                options.zarr_format ? "--zarr-format" : "--shards", format.name);
   if (options.shard_bytes && !format.has_shards)
     throw Error("{} files have no shards", format.name).hint("--shard-size is for safetensors");
   if (options.in_place && !format.edits_in_place())
@@ -39,6 +55,7 @@ void check_options(const Format& format, const StoreOptions& options) {
 
 Address output_address(const std::string& text, const StoreOptions& options) {
   Address address = Address::parse(text);
+  if (is_url(address.path)) throw Error("cannot write {}: a URL can only be read", address.path);
   if (!options.shard_bytes || !lower_case(address.path).ends_with(".safetensors")) return address;
   if (file_exists(address.path))
     throw Error("{} exists, and would be loaded in place of the shards", address.path)
@@ -86,7 +103,7 @@ Member Files::load(const Address& address, ReadOptions options) const {
 }
 
 bool Files::exists(const std::string& path) const {
-  return scheduler_.broadcast("whether a file exists", has_pending(path) || file_exists(path));
+  return scheduler_.broadcast("whether a file exists", has_pending(path) || is_input(path));
 }
 
 std::unique_ptr<Replacement> Files::lock_for_save(const Address& address) const {
@@ -106,8 +123,8 @@ GroupPtr Files::peek(const Address& address) const {
 
 Member Files::open(const Address& address, ReadOptions options, bool is_load) const {
   options.scheduler = &scheduler_;
-  if (std::error_code ignored;
-      address.is_standard_stream() || std::filesystem::is_other(address.path, ignored))
+  if (std::error_code ignored; address.is_standard_stream() || is_url(address.path) ||
+                               std::filesystem::is_other(address.path, ignored))
     return member_at(open_path(address.path, options), address.member);
   const std::string file = resolve_output_path(address.path);
   write_queued(file);
@@ -115,7 +132,7 @@ Member Files::open(const Address& address, ReadOptions options, bool is_load) co
   if (pending == pending_.end()) {
     if (is_load && file == expected_) {
       scheduler_.run_once([&] {
-        if (!expected_lock_) expected_lock_ = std::make_unique<Replacement>(address.path);
+        if (!expected_lock_) expected_lock_ = new_lock(address.path);
       });
     }
     const ReadLog::Version version = ReadLog::Version::at(file);
@@ -129,7 +146,10 @@ Member Files::open(const Address& address, ReadOptions options, bool is_load) co
                                        [&](const File& copy) { saved.edit->copy_to(copy); });
   }
   if (!saved.copy) return member_at(saved.edit->content(options), address.member);
-  return member_at(open_locally(format_by_content(*saved.copy), saved.copy, options),
+  const Format& format = *format_by_extension(saved.path);
+  return member_at(format.is_folder()
+                       ? format.open_draft(saved.copy, options)
+                       : open_locally(format_by_content(*saved.copy), saved.copy, options),
                    address.member);
 }
 
@@ -139,8 +159,7 @@ void Files::expect_save(const std::string& path) {
 }
 
 std::unique_ptr<Replacement> Files::lock(const Address& address, const std::string& file) const {
-  return file == expected_ && expected_lock_ ? std::move(expected_lock_)
-                                             : std::make_unique<Replacement>(address.path);
+  return file == expected_ && expected_lock_ ? std::move(expected_lock_) : new_lock(address.path);
 }
 
 void Files::note_commit(const std::string& file, const Replacement& replacement) const {

@@ -9,6 +9,7 @@
 #include "engine/base/interrupt.h"
 #include "engine/storage/groups/walk.h"
 #include "io/store/paths.h"
+#include "io/store/remote/url.h"
 
 namespace ndc::io {
 namespace {
@@ -76,20 +77,12 @@ Strings folders_below(const std::string& path) {
     std::error_code ignored;
     if (name.starts_with('.') || !fs::is_directory(fs::symlink_status(below(path, name), ignored)))
       continue;
+    if (is_input(below(path, name))) continue;
     folders.push_back(name);
     for (const std::string& inner : folders_below(below(path, name)))
       folders.push_back(below(name, inner));
   }
   return folders;
-}
-
-/// A folder that cannot be read must not pass for an empty one.
-Strings names_for_glob(const std::string& path) {
-  std::error_code failure;
-  if (is_folder(path) && fs::directory_iterator(path, failure) == fs::directory_iterator() &&
-      failure)
-    throw Error("cannot list {}: {}", path, failure.message());
-  return names_in_folder(path);
 }
 
 Tree members_of(const Member& root) {
@@ -138,14 +131,15 @@ std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const 
                                               const ReadOptions& options) {
   if (!has_wildcard(pattern)) return std::nullopt;
   Address address = Address::parse(pattern);
-  const bool is_one_file = !has_wildcard(address.path) || file_exists(address.path);
+  const bool is_one_file =
+      !has_wildcard(address.path) || is_url(address.path) || is_input(address.path);
   if (is_one_file && (!has_wildcard(address.member) || address.is_standard_stream()))
     return std::nullopt;
 
   const Tree folders{
       [&](const std::string& path) { return exists(path) || files.has_pending(path); },
       [&](const std::string& path) {
-        Strings names = names_for_glob(path);
+        Strings names = names_in_readable_folder(path);
         for (std::string& name : files.pending_in(path)) names.push_back(std::move(name));
         return names;
       },
@@ -159,7 +153,7 @@ std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const 
   }
   std::vector<Match> matches;
   for (const std::string& path : paths) {
-    if (is_folder(path)) {
+    if (is_folder(path) && !is_input(path)) {
       if (address.member.empty()) matches.push_back({{path, ""}, {}, true});
     } else if (has_wildcard(address.member)) {
       add_members({path, address.member}, files, options, matches);

@@ -4,7 +4,12 @@
 
 #include <filesystem>
 
+#include "io/formats/zarr/zarr.h"
 #include "io/reopening.h"
+#include "io/store/paths.h"
+#include "io/store/remote/http.h"
+#include "io/store/remote/remote_file.h"
+#include "io/store/remote/url.h"
 
 namespace ndc::io {
 namespace {
@@ -49,6 +54,52 @@ Member open_stream(const File& pipe, const ReadOptions& options) {
   return open_locally(input_format(*file, options), file, options);
 }
 
+std::optional<Member> open_store(const ObjectStorePtr& store, const std::string& path,
+                                 const ReadOptions& options) {
+  std::optional<Member> root;
+  options.scheduler->run_locally([&] { root = open_zarr_store(store, path, options); });
+  if (root && options.text.says_anything())
+    throw Error("{} is in Zarr format, and options for text files do not apply",
+                store->name_of(""));
+  return root;
+}
+
+std::optional<Member> open_remote_store(const std::string& url, const ReadOptions& options) {
+  // An array inside a group has its coordinates beside it.
+  const std::string path(trimmed_end(without_query(url), "/"));
+  if (const std::size_t end = path.find(".zarr/");
+      end != path.npos && path.find('%', end) == path.npos) {
+    const std::string group = path.substr(0, end) + ".zarr" + url.substr(without_query(url).size());
+    if (auto member =
+            open_store(remote_store(group), path.substr(path.find('/', end) + 1), options))
+      return member;
+  }
+  return open_store(remote_store(url), "", options);
+}
+
+/// A server does not say whether a URL is a folder, so its name decides what is tried first.
+Member open_url(const std::string& url, const ReadOptions& options) {
+  const std::string path = lower_case(without_query(url));
+  const Format* const named = format_by_extension(url);
+  const bool seems_store = named != nullptr
+                               ? named->is_folder()
+                               : path.ends_with('/') || path.find(".zarr/") != path.npos;
+  if (const auto root = seems_store ? open_remote_store(url, options) : std::nullopt) return *root;
+  FilePtr file;
+  const Format* format = nullptr;
+  try {
+    file = find_remote_file(url);
+    if (!file) throw http_error(without_secrets(url), {404}).because(Error::Cause::no_match);
+    format = &input_format(*file, options);
+  } catch (const Error& error) {
+    if (seems_store || named != nullptr || (!file && error.cause() == Error::Cause::general)) throw;
+    if (const auto root = open_remote_store(url, options)) return *root;
+    throw;
+  }
+  options.scheduler->require_same_file(*file);
+  return open_locally(*format, file, options);
+}
+
 }  // namespace
 
 FilePtr open_file_or_input(const std::string& path) {
@@ -64,6 +115,12 @@ Member open_locally(const Format& format, const FilePtr& file, const ReadOptions
 
 Member open_path(const std::string& path, const ReadOptions& options) {
   const IoScheduler& scheduler = *options.scheduler;
+  if (is_url(path)) return open_url(path, options);
+  if (is_folder(path)) {
+    if (const auto root = open_store(std::make_shared<FolderStore>(path), "", options))
+      return *root;
+    throw Error("cannot read {}: it is a folder, and no Zarr store", path);
+  }
   if (std::error_code ignored; path == "-" || std::filesystem::is_other(path, ignored)) {
     const FilePtr pipe = scheduler.open_pipe(path == "-" ? "standard input" : path,
                                              [&] { return open_file_or_input(path); });

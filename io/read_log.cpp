@@ -30,8 +30,11 @@ ReadLog::Version ReadLog::Version::at(const std::string& path) {
 }
 
 ReadLog::Change ReadLog::Change::made_by(const Replacement& replacement) {
+  // The lock on a folder is still held, so whatever has its name is this run's.
   return {{replacement.original()->identity(), replacement.original_stamp()},
-          {replacement.current()->identity(), replacement.current()->stamp()}};
+          replacement.original()->is_regular()
+              ? Version{replacement.current()->identity(), replacement.current()->stamp()}
+              : Version::at(replacement.target())};
 }
 
 void ReadLog::note(const std::string& file, const std::string& member, const Version& version,

@@ -23,7 +23,7 @@ struct ClosableFile {
   std::map<std::string, Member> members = {};
 };
 
-std::recursive_mutex mutex;
+std::recursive_mutex closing_mutex;
 
 void note_opened(const std::shared_ptr<ClosableFile>& file) {
   static std::deque<std::weak_ptr<ClosableFile>> oldest_first;
@@ -42,14 +42,14 @@ struct MemberOpener {
   Opener open;
 
   Member operator()() const {
-    const std::lock_guard lock(mutex);
+    const std::lock_guard lock(closing_mutex);
     if (const auto found = file->members.find(key); found != file->members.end())
       return found->second;
     return remember(open());
   }
 
   Member remember(Member member) const {
-    const std::lock_guard lock(mutex);
+    const std::lock_guard lock(closing_mutex);
     if (file->members.empty()) note_opened(file);
     file->members[key] = member;
     return member;
@@ -69,7 +69,7 @@ class ReopeningSource final : public Source {
         opener_(std::move(opener)) {}
 
   void read(const Region& region, std::byte* out) const override {
-    std::unique_lock lock(mutex);
+    std::unique_lock lock(closing_mutex);
     if (extent_ && !opener_.file->members.contains(opener_.key)) {
       FileExtent extent = *extent_;
       lock.unlock();

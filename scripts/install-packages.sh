@@ -11,7 +11,8 @@ for purpose in "$@"; do
 libeigen3-dev libhdf5-dev libsleef-dev libfmt-dev libdeflate-dev librandom123-dev \
 libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libzip-dev libsnappy-dev libzstd-dev \
 nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compiler libhwy-dev \
-libasmjit-dev libunistring-dev libopenblas0-pthread" ;;
+libasmjit-dev libunistring-dev libopenblas0-pthread libbz2-dev libtiff-dev libcfitsio-dev \
+libcurl4-openssl-dev zlib1g-dev" ;;
     test)
       wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base libopenmpi-dev \
 openmpi-bin iproute2 patchelf"

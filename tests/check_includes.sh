@@ -40,7 +40,10 @@ wrong=$(
   only engine/backends/jit/x86/ asmjit/
   only engine/parallel/mpi/ 'mpi\.h'
   only io/formats/hdf5/ 'hdf5(_hl)?\.h'
-  only io/codecs/ 'blosc|lz4|lzf|zstd|libdeflate'
+  only io/codecs/ 'blosc|bzlib|lz4|lzf|zlib|zstd|libdeflate'
+  only io/formats/tiff/ tiffio
+  only io/formats/fits/ fitsio
+  only io/store/remote/ curl/
   only io/ 'fast_float/|png|zip\.h'
   only 'io/|cli/' nlohmann/
 

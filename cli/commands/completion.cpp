@@ -68,7 +68,9 @@ Strings complete_address(const std::string& start) {
   for (std::size_t colon = start.find(':'); colon != start.npos;
        colon = start.find(':', colon + 1)) {
     const std::string file = start.substr(0, colon);
-    if (!std::filesystem::is_regular_file(io::with_home_expanded(file), ignored)) continue;
+    if (const std::string path = io::with_home_expanded(file);
+        !io::is_input(path) || std::filesystem::is_other(path, ignored))
+      continue;
     try {
       return members_after(file, start.substr(colon + 1));
     } catch (const Error&) {

@@ -170,7 +170,7 @@ class Comparison {
       is_readable = false;
     }
     if (!sides[0] || !sides[1]) {
-      const std::string& holder = addresses_[sides[0] ? 0 : 1];
+      const std::string holder = without_secrets(addresses_[sides[0] ? 0 : 1]);
       return add(
           path, "missing",
           path.empty() ? holder + " is one array, and the other side is not" : "only in " + holder,

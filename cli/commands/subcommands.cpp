@@ -50,7 +50,8 @@ bool walk_files(std::span<const std::string> addresses, const io::ReadOptions& o
       all_opened = false;
       continue;
     }
-    const std::string file = address.is_standard_stream() ? "standard input" : address.path;
+    const std::string file =
+        address.is_standard_stream() ? "standard input" : without_secrets(address.path);
     walk_with_columns(*start, [&](const Visit& found) {
       const std::string inside =
           found.address.substr(std::min(file.size() + 1, found.address.size()));

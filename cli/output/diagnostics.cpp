@@ -38,7 +38,8 @@ std::string location_of(const Span& span) {
 
 std::string render_place(const Span& span, Colour colour) {
   constexpr Index longest_part = 60;
-  const std::string_view text = span.script->text;
+  const std::string masked = without_secrets(span.script->text, true);
+  const std::string_view text = masked;
   const std::string_view earlier = text.substr(0, span.begin);
   const std::size_t line_end = std::min(text.find('\n', span.begin), text.size());
   const std::size_t end = std::min<std::size_t>(span.end, line_end);
@@ -71,8 +72,8 @@ std::string render_calls(const std::vector<Error::Call>& calls) {
     }
     const auto& [name, place] = calls[index];
     if (place.script == nullptr) continue;
-    const std::string_view shown =
-        first_characters(place.text().substr(0, place.text().find('\n')), longest_call);
+    const std::string line = without_secrets(place.text().substr(0, place.text().find('\n')), true);
+    const std::string_view shown = first_characters(line, longest_call);
     text += formatted("  in {}, from {}: {}{}\n", name, location_of(place), displayable(shown),
                       shown.size() < place.text().size() ? "..." : "");
   }
@@ -88,10 +89,11 @@ int status_for(const Error& error) {
 std::string diagnostic_text(const Error& error, Severity severity) {
   const auto [heading, on_terminal] = headings[static_cast<std::size_t>(severity)];
   const Colour colour = errors_have_colour() ? on_terminal : 0;
-  std::string text = formatted("{} {}\n", painted(heading, colour), error.what());
+  std::string text = formatted("{} {}\n", painted(heading, colour), without_secrets(error.what()));
   if (error.span().script != nullptr) text += render_place(error.span(), colour);
   text += render_calls(error.calls());
-  if (!error.hint_text().empty()) text += formatted("hint: {}\n", error.hint_text());
+  if (!error.hint_text().empty())
+    text += formatted("hint: {}\n", without_secrets(error.hint_text()));
   return text;
 }
 

@@ -85,6 +85,11 @@ ValueItem ItemConverter::item_of(const Value& given, const std::string& path, bo
   if (const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
       encoding && (format_.stores == nullptr || !format_.stores(*encoding)))
     item.metadata = without_element_encoding(std::move(item.metadata));
+  if (!item.metadata.dropped_coordinates.empty() && format_.holds_attributes) {
+    warn(Error("{} is saved without its {}, which would be false for these pixels",
+               path.empty() ? "the array" : path, item.metadata.dropped_coordinates)
+             .hint("it follows a crop, a step or a flip, but no other rearrangement"));
+  }
   if (is_plain_group(value) || (is_data_frame(value) && format_.is_container()))
     return {std::move(item)};
   if (const GroupPtr table = table_value(value)) item.records = table_to_save(table);
@@ -162,7 +167,8 @@ bool ItemConverter::is_cast(const Value& value, bool is_member) {
   const Metadata metadata = metadata_in(value);
   const ElementEncodingPtr encoding = element_encoding_in(metadata);
   const bool has_only_gaps = encoding && !encoding->stored_type.empty() && !encoding->rounds;
-  const bool casts = !metadata.is_dimension_scale && !metadata.parts &&
+  const bool casts = !metadata.is_dimension_scale &&
+                     !is_encoded_as(metadata, ElementEncoding::Kind::anndata) &&
                      broad_kind(has_only_gaps ? encoding->dtype : to_array(value)->dtype()) ==
                          broad_kind(*options_.dtype) &&
                      broad_kind(to_array(value)->dtype()) == broad_kind(*options_.dtype);

@@ -179,6 +179,12 @@ std::vector<ValueItem> container_items(const Value& given, const SaveOptions& as
   std::vector<ValueItem> items = is_netcdf && value.is<NodePtr>()
                                      ? variable_items(converter, value, options, destination)
                                      : GroupFlattener(converter, options, format).items_of(value);
+  // Where an array can be the whole file, one that has neither a name nor coordinates is.
+  if (format.array_member.empty() && destination.member.empty() && value.is<NodePtr>() &&
+      own_name(value).empty() && Dataset::of(value).variables.size() == 1) {
+    items.resize(1);
+    items[0].item.path.clear();
+  }
   converter.finish();
   drop_inherited_attributes(items);
   share_passes_between(items);

@@ -131,6 +131,12 @@ std::vector<Builtin> dataset_file_functions(Session& session) {
        "save('b1.nc:/v', named([1], 't', t=[9])); save('b2.nc:/v', named([2], 't', t=[8])); "
        "open_mfdataset('b?.nc').v",
        [&](const Arguments& given) { return open_many_datasets(session, given); }},
+      {"open_zarr", "path, *, group=None, decode_times=True, drop_variables=None, chunks=None",
+       "`open_dataset`, in xarray's spelling for Zarr.",
+       "save('a.zarr:/v', named([1, 2], 't')); open_zarr('a.zarr').sizes",
+       [&](const Arguments& given) {
+         return open_one_dataset(session, given, given.get("path", to_string));
+       }},
       {"to_netcdf", "value, path, mode='w', *, encoding=None",
        "`save`, in xarray's spelling: it replaces the whole file, unless `mode` is 'a'.",
        "named([1, 2], 't').rename('v').to_netcdf('c.nc'); list(load('c.nc'))",

@@ -11,6 +11,7 @@
 #include "io/codecs/codec.h"
 #include "io/formats/raw/raw.h"
 #include "io/store/paths.h"
+#include "io/store/remote/url.h"
 
 namespace ndc::cli {
 namespace {
@@ -55,6 +56,11 @@ SaveOptions save_options(const Arguments& given, const io::StoreOptions& default
     storing.compression = given.get(
         "compress", [](const Value& value) { return io::parse_compression(to_string(value)); });
   storing.chunks = given.optional("chunks", to_chunks).value_or(defaults.chunks);
+  storing.shards = given.optional("shards", to_chunks).value_or(defaults.shards);
+  if (given.has("zarr_format"))
+    storing.zarr_format = given.get("zarr_format", [](const Value& version) {
+      return parse_zarr_format(std::to_string(to_index(version)));
+    });
   storing.no_clobber = given.optional("no_clobber", to_truth).value_or(defaults.no_clobber);
   storing.append = given.optional("append", to_truth).value_or(defaults.append);
   storing.in_place = given.optional("in_place", to_truth).value_or(defaults.in_place);
@@ -87,9 +93,11 @@ Value fromfile(const io::Files& files, const Arguments& given) {
 }
 
 bool leads_somewhere(Session& session, const io::Address& address) {
-  const bool has_file = io::file_exists(address.path) || session.files().has_pending(address.path);
-  if (address.member.empty()) return has_file || io::is_folder(address.path);
-  if (!has_file) return false;
+  if (!io::is_url(address.path)) {
+    const bool has_file = io::is_input(address.path) || session.files().has_pending(address.path);
+    if (address.member.empty()) return has_file || io::is_folder(address.path);
+    if (!has_file) return false;
+  }
   try {
     session.files().load(address, session.options().reading);
     return true;
@@ -118,6 +126,11 @@ Strings matches_of(Session& session, const std::string& pattern) {
 }
 
 }  // namespace
+
+int parse_zarr_format(const std::string& text) {
+  if (text != "2" && text != "3") throw Error("Zarr's versions are 2 and 3, but got '{}'", text);
+  return text[0] - '0';
+}
 
 Shape to_chunks(const Value& value) {
   Shape chunks = to_indices(value);
@@ -191,7 +204,8 @@ std::vector<Builtin> file_functions(Session& session) {
        [&](const Arguments& given) { return fromfile(session.files(), given); }},
       {"save",
        "address, value, *, dtype=None, casting='same_kind', compress=None, chunks=None, "
-       "append=None, no_clobber=None, replace=None, in_place=None, shard_size=None, encoding=None",
+       "append=None, no_clobber=None, replace=None, in_place=None, shard_size=None, shards=None, "
+       "zarr_format=None, encoding=None",
        "Saves an array, a table, a group or a picture, all or nothing. The keywords are the "
        "options of `-o`, and xarray's `encoding`, which packs.",
        "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save},

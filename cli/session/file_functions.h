@@ -15,4 +15,6 @@ Shape to_chunks(const Value& value);
 /// An argument that says where to write. Throws if text from a file would lead it elsewhere.
 std::string output_place(const Arguments& given, std::string_view parameter);
 
+int parse_zarr_format(const std::string& text);
+
 }  // namespace ndc::cli

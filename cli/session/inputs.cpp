@@ -39,7 +39,7 @@ std::vector<NamedInput> parse_inputs(std::span<const std::string> arguments,
   std::vector<NamedInput> inputs;
   for (const std::string& argument : arguments) {
     const auto binding = split_binding(NamedInput::Kind::named, argument);
-    if (binding && !io::file_exists(io::Address::parse(argument).path)) {
+    if (binding && !io::is_input(io::Address::parse(argument).path)) {
       if (binding->value.empty()) throw Error("{} needs a number or an address", argument);
       inputs.push_back(*binding);
     } else {

@@ -17,6 +17,7 @@
 #include "engine/parallel/scheduler.h"
 #include "io/formats/npy/npy.h"
 #include "io/store/paths.h"
+#include "io/store/remote/url.h"
 #include "io/store/replacement.h"
 
 namespace ndc::cli {
@@ -25,7 +26,8 @@ namespace {
 SinkKind sink_kind(const io::Format& format, const io::StoreOptions& options, const Item& item) {
   const bool compresses = options.compression ? options.compression->codec != "none"
                                               : encoding_in(item.metadata).compression.has_value();
-  const bool asks_for_chunks = compresses || options.append || !options.chunks.empty();
+  const bool asks_for_chunks =
+      format.is_folder() || compresses || options.append || !options.chunks.empty();
   return format.has_chunks && asks_for_chunks ? SinkKind::chunked : SinkKind::flat;
 }
 
@@ -52,7 +54,7 @@ Value Session::load(const std::string& address, const io::ReadOptions& options) 
   if (simulated != simulated_saves_.end()) return simulated->second;
   const io::Address place = io::Address::parse(address);
   if (!simulated_files_.empty() &&
-      (!io::file_exists(place.path) ||
+      (!(io::is_input(place.path) || io::is_url(place.path)) ||
        simulated_files_.contains(io::resolve_output_path(place.path)))) {
     require_real_files();
   }

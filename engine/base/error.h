@@ -21,6 +21,7 @@ class Error : public std::exception {
     dangling_link,
     cyclic_link,
     no_match,
+    access_denied,
     wrong_dtype,   ///< An operation has no meaning for dates or text.
     spoiled_file,  ///< A library failed part of the way through changing it.
     needs_data,    ///< Only headers may be read, and they are not enough to go on.

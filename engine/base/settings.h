@@ -13,6 +13,9 @@ struct Settings {
   int threads = 1;
   Index memory = 0;
 
+  /// How many threads there may be while an input is remote, when each mostly waits for a request.
+  int remote_threads = 16;
+
   /// Elements that pass through a block program at a time.
   Index block_elements = 1024;
 

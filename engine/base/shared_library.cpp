@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "engine/base/error.h"
+
 namespace ndc {
 namespace {
 
@@ -21,9 +23,16 @@ std::string place_of(const std::string& file_name) {
 }  // namespace
 
 SharedLibrary::SharedLibrary(const std::string& file_name, bool shares_symbols)
-    : handle_(
+    : file_name_(file_name),
+      handle_(
           dlopen(place_of(file_name).c_str(), shares_symbols ? RTLD_NOW | RTLD_GLOBAL : RTLD_LAZY)),
       failure_(handle_ != nullptr ? "" : dlerror()) {}
+
+void* SharedLibrary::required_symbol(const char* name, std::string_view purpose) const {
+  if (void* const found = symbol(name)) return found;
+  throw Error("{} need the library {}: {}", purpose, file_name_,
+              failure_.empty() ? formatted("it lacks {}", name) : failure_);
+}
 
 void* SharedLibrary::symbol(const char* name) const {
   return handle_ != nullptr ? dlsym(handle_, name) : nullptr;

@@ -19,12 +19,23 @@ class SharedLibrary {
     return reinterpret_cast<Function*>(symbol(name));
   }
 
+  /// As symbol(), but it throws, saying that `purpose` needs the library.
+  void* required_symbol(const char* name, std::string_view purpose) const;
+
   /// Why the library is missing, if it is.
   const std::string& failure() const { return failure_; }
 
  private:
+  std::string file_name_;
   void* handle_;
   std::string failure_;
 };
 
 }  // namespace ndc
+
+/// The function of that name in a library that is loaded on first use. `find` gives its address.
+#define NDC_LOADED(find, function)                                                         \
+  ([] {                                                                                    \
+    static const auto loaded = reinterpret_cast<decltype(&(function))>((find)(#function)); \
+    return loaded;                                                                         \
+  }())

@@ -189,6 +189,39 @@ std::string without_controls(std::string_view text, std::string_view allowed) {
 
 std::string one_line(const std::string& text) { return without_controls(text, ""); }
 
+std::string without_secrets(std::string_view text, bool keeps_length) {
+  std::string shown;
+  const auto show = [&](std::size_t count) {
+    shown += text.substr(0, count);
+    text.remove_prefix(count);
+  };
+  const auto hide = [&](std::size_t count) {
+    shown.append(keeps_length ? count : 3, '*');
+    text.remove_prefix(count);
+  };
+  const auto up_to = [&](const char* ends) { return text.substr(0, text.find_first_of(ends)); };
+  for (std::size_t scheme = 0; (scheme = text.find("://")) != text.npos;) {
+    show(scheme + 3);
+    if (const std::size_t at = up_to("/? \n\"").rfind('@'); at != text.npos) hide(at);
+    show(up_to("? \n'\"").size());
+    if (!text.starts_with('?')) continue;
+    show(1);
+    // A member's path, or the colon of a message, may follow.
+    const std::string_view query = trimmed_end(up_to(" \n'\""), ":,");
+    const std::size_t member = query.rfind(":/");
+    hide(member != text.npos && member != query.rfind("://") ? member : query.size());
+  }
+  return shown += text;
+}
+
+std::string upper_case(std::string_view text) {
+  std::string upper(text);
+  for (char& letter : upper) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  return upper;
+}
+
 Index character_count(std::string_view text) {
   return std::count_if(text.begin(), text.end(), begins_character);
 }

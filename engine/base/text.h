@@ -58,6 +58,7 @@ std::optional<Number> whole_text_as(std::string_view text);
 
 /// Only ASCII letters change.
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 
 bool is_ascii(std::string_view text);
 
@@ -81,6 +82,10 @@ std::string one_line(const std::string& text);
 
 /// As one_line(), but past so many code points it ends in " ...".
 std::string shortened_line(const std::string& text, Index most_characters);
+
+/// Hides the user name, the password and the query of each URL in the text, which may hold
+/// credentials. Unless it `keeps_length`, three asterisks stand for each.
+std::string without_secrets(std::string_view text, bool keeps_length = false);
 
 /// The number of code points in UTF-8 text.
 Index character_count(std::string_view text);

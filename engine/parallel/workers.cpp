@@ -67,7 +67,8 @@ Workers Workers::within_budget(Index tasks, Index shared_bytes, Index thread_byt
                                Index cached_bytes) {
   const Index free = budget().memory - common_bytes_in_use() - shared_bytes;
   const Index each = thread_bytes + cached_bytes;
-  const Index threads = std::max<Index>(std::min({free / each, tasks, Index{budget().threads}}), 1);
+  const Index most = RemoteInput::count > 0 ? budget().remote_threads : budget().threads;
+  const Index threads = std::max<Index>(std::min({free / each, tasks, most}), 1);
   return {static_cast<int>(threads), shared_bytes + threads * each,
           ChunkCache::Room::within(free, threads, thread_bytes, cached_bytes)};
 }

@@ -1,5 +1,6 @@
 #include "engine/storage/budget.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace ndc {
@@ -15,7 +16,8 @@ const Budget& budget() {
 }
 
 void set_budget(const Settings& settings) {
-  current_budget = {settings.memory, settings.threads, settings.tile_bytes,
+  current_budget = {settings.memory, settings.threads,
+                    std::max(settings.threads, settings.remote_threads), settings.tile_bytes,
                     settings.scratch_folder};
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "engine/base/interrupt.h"
 #include "engine/base/settings.h"
 
 namespace ndc {
@@ -11,10 +12,14 @@ namespace ndc {
 struct Budget {
   Index memory;
   int threads;
+  int remote_threads;
   /// How much of an array code that streams it without a plan takes at a time.
   Index run_bytes;
   std::string scratch_folder;
 };
+
+/// Each open input that comes over the network holds one.
+using RemoteInput = CountedScope<struct RemoteInputTag>;
 
 /// Until it is set, it follows default_settings().
 const Budget& budget();

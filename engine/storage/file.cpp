@@ -52,10 +52,11 @@ Index transfer(const File& file, const char* action, std::size_t size, Call call
 
 File::File(int descriptor, std::string name, std::string path)
     : descriptor_(descriptor), name_(std::move(name)), path_(std::move(path)) {
-  ++open_files;
+  if (descriptor_ >= 0) ++open_files;
 }
 
 File::~File() {
+  if (descriptor_ < 0) return;
   --open_files;
   try {
     // Freeing gigabytes takes a second, for which the prompt should not wait.

@@ -15,12 +15,13 @@
 
 namespace ndc {
 
-/// An open file. Every failure is an Error that names it.
+/// An open file. Every failure is an Error that names it. A subclass has no descriptor, and can
+/// only be read.
 class File {
  public:
   /// Takes over `descriptor`.
   File(int descriptor, std::string name, std::string path = {});
-  ~File();
+  virtual ~File();
   File(const File&) = delete;
   File& operator=(const File&) = delete;
 
@@ -42,18 +43,21 @@ class File {
   const std::string& name() const { return name_; }
   /// Where it can be opened again. Empty if there is no such place.
   const std::string& path() const { return path_; }
-  Index size() const;
+  virtual Index size() const;
+
+  /// Whether its bytes come over the network.
+  virtual bool is_remote() const { return false; }
 
   /// False for a pipe or a device, which only read_next() can read.
-  bool is_regular() const;
+  virtual bool is_regular() const;
 
   /// Its device and inode.
   using Identity = std::pair<std::uint64_t, std::uint64_t>;
-  Identity identity() const;
+  virtual Identity identity() const;
 
   /// Its size and time of modification.
   using Stamp = std::array<Index, 3>;
-  Stamp stamp() const;
+  virtual Stamp stamp() const;
 
   /// Takes, or changes to, the kind of lock that HDF5 programs use, until the file is closed. False
   /// if another program's is in the way. A file system without locks grants it. On NFS, an
@@ -66,14 +70,14 @@ class File {
 
   /// Throws if a file that was opened for reading has since been written to. What was read before
   /// a call that returns belongs to the content that was opened.
-  void require_unchanged() const;
+  virtual void require_unchanged() const;
   bool has_changed() const { return opened_as_ && stamp() != *opened_as_; }
 
   /// Disables that check while ndc itself writes the file, or enables it for the current content.
   void detect_changes(bool is_on) const;
 
   /// Fills `out`, and throws if the file ends first. Thread-safe.
-  void read_at(Index offset, std::span<std::byte> out) const;
+  virtual void read_at(Index offset, std::span<std::byte> out) const;
 
   /// As many of `count` bytes as the file has from `offset` on.
   std::string bytes_at(Index offset, Index count) const;

@@ -126,6 +126,7 @@ bool FileMappings::Mapping::is_cheap(Index offset) const {
 }
 
 FileMappings::Mapping* FileMappings::mapping_of(const FilePtr& file) {
+  if (file->descriptor() < 0) return nullptr;
   const std::lock_guard lock(adding_);
   for (Mapping& mapping : std::span(mappings_).first(count_))
     if (mapping.file == file) return &mapping;

@@ -95,6 +95,19 @@ SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
   return source;
 }
 
+SourcePtr with_address(const SourcePtr& source, std::string address) {
+  struct AddressedSource final : ForwardingSource {
+    using ForwardingSource::ForwardingSource;
+    std::string own;
+
+    std::string describe() const override { return own; }
+  };
+  if (source->describe() == address) return source;
+  auto addressed = std::make_shared<AddressedSource>(source);
+  addressed->own = std::move(address);
+  return addressed;
+}
+
 SourcePtr checked_on_first_read(const SourcePtr& source, std::function<void()> check) {
   return std::make_shared<CheckedSource>(source, std::move(check));
 }

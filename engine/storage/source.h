@@ -138,6 +138,9 @@ SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
                           std::string description,
                           std::function<void(const Region&, std::byte*)> read);
 
+/// The same source with another description.
+SourcePtr with_address(const SourcePtr& source, std::string address);
+
 /// The same source, but no read succeeds until `check` has returned once.
 SourcePtr checked_on_first_read(const SourcePtr& source, std::function<void()> check);
 

@@ -1,5 +1,6 @@
 #include "engine/storage/stored_array.h"
 
+#include <mutex>
 #include <utility>
 
 #include "engine/base/error.h"
@@ -87,6 +88,26 @@ void StoredArray::write(const Region& region, const std::byte* data) {
 std::optional<Box> StoredArray::place_for(const Region& region) {
   if (data() == nullptr) return std::nullopt;
   return Box{data(), c_strides(type().shape, itemsize(type().dtype))}.select(region);
+}
+
+SourcePtr materialized_on_first_read(const ArrayType& type, std::string address,
+                                     std::function<void(StoredArray&)> fill) {
+  struct Elements {
+    std::mutex mutex;
+    std::unique_ptr<StoredArray> array;
+  };
+  const auto read = [type, fill = std::move(fill), elements = std::make_shared<Elements>()](
+                        const Region& region, std::byte* out) {
+    if (const std::lock_guard lock(elements->mutex); !elements->array) {
+      auto array = std::make_unique<StoredArray>(type);
+      array->allocate();
+      fill(*array);
+      elements->array = std::move(array);
+    }
+    elements->array->read(region, out);
+  };
+  return function_source(type, Layout::dense(type, c_order(type.ndim())), {}, std::move(address),
+                         read);
 }
 
 }  // namespace ndc

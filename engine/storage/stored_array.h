@@ -69,4 +69,9 @@ class StoredArray final : public Source, public Sink {
   bool is_shared_ = false;
 };
 
+/// For elements that can only be decoded from their start. The first read materialises them all:
+/// `fill` writes them to an array of `type` that is allocated.
+SourcePtr materialized_on_first_read(const ArrayType& type, std::string address,
+                                     std::function<void(StoredArray&)> fill);
+
 }  // namespace ndc

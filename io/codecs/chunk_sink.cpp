@@ -79,4 +79,21 @@ void ChunkSink::encode(const Shape& origin, const Shape& extent, const ConstBox&
   store_(origin, skipped, stored);
 }
 
+Shape sensible_chunk(Shape shape, Index itemsize, const Axes& unlimited) {
+  constexpr Index least_for_growing = 16 * kibibyte;
+  for (Index& length : shape) length = std::max<Index>(length, 1);
+  if (!unlimited.empty()) {
+    const Index row_bytes = element_count(with_length(shape, unlimited[0], 1)) * itemsize;
+    shape[unlimited[0]] = std::max(shape[unlimited[0]], ceil_div(least_for_growing, row_bytes));
+  }
+  Index room = std::max<Index>(mebibyte / itemsize, 1);
+  for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
+    // Equal parts leave the least padding in the last.
+    const Index parts = ceil_div(*length, room);
+    *length = ceil_div(*length, parts);
+    room = parts > 1 ? 1 : room / *length;
+  }
+  return shape;
+}
+
 }  // namespace ndc::io

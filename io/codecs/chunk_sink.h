@@ -48,4 +48,8 @@ class ChunkSink final : public ChunkStore {
   std::map<Shape, Partial> partial_;
 };
 
+/// A chunk for a new array: whole rows, planes and so on up to 1 MiB, which is what other readers'
+/// chunk caches hold. It leaves room along the first of the `unlimited` axes.
+Shape sensible_chunk(Shape shape, Index itemsize, const Axes& unlimited);
+
 }  // namespace ndc::io

@@ -4,6 +4,7 @@
 #include <array>
 #include "engine/base/error.h"
 #include "io/codecs/compressors.h"
+#include "io/codecs/filters.h"
 #include "io/codecs/shuffles.h"
 
 namespace ndc::io {
@@ -14,6 +15,13 @@ const Codec& codec_named(std::string_view name) {
       {"zstd", decode_zstd, encode_zstd},
       {"lzf", decode_lzf, encode_lzf},
       {"blosc", decode_blosc},
+      {"zarr blosc", decode_blosc, encode_blosc},
+      {"gzip file", decode_gzip_file, encode_gzip_file},
+      {"sized lz4", decode_sized_lz4, encode_sized_lz4},
+      {"bz2", decode_bz2, encode_bz2},
+      {"crc32c", check_crc32c, append_crc32c},
+      {"delta", undo_delta},
+      {"rescale", undo_rescaling},
       {"lz4", decode_lz4},
       {"bitshuffle", decode_bitshuffle},
       {"shuffle", unshuffle_bytes, shuffle_bytes},

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 #include "engine/storage/groups/encoding.h"
+#include "io/store/byte_stream.h"
 
 namespace ndc::io {
 
-using Bytes = std::span<const std::byte>;
 using CodecParameters = std::span<const unsigned>;
 
 /// Returns how many bytes it wrote: none if the data is bad, or `out` too small. Thread-safe.

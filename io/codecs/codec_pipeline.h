@@ -17,8 +17,15 @@ class CodecPipeline {
     std::vector<unsigned> parameters;
   };
 
-  /// Only the last step may change the size of a chunk.
-  explicit CodecPipeline(std::vector<Step> steps) : steps_(std::move(steps)) {}
+  /// `widening` is how many times its own size a chunk may have between two steps, framing aside.
+  explicit CodecPipeline(std::vector<Step> steps, bool may_skip = true, Index widening = 1)
+      : steps_(std::move(steps)), may_skip_(may_skip), widening_(widening) {}
+
+  /// The most that a chunk of so many bytes can take after any step.
+  Index room_for(Index bytes) const { return widening_ * (bytes + bytes / 16) + kibibyte; }
+
+  bool is_empty() const { return steps_.empty(); }
+  bool can_encode() const;
 
   /// Serialises the pipeline, so that another process can encode with it.
   void put_in(Message& message) const;
@@ -27,11 +34,16 @@ class CodecPipeline {
   /// False unless the data decodes to exactly the size of `out`.
   bool decode(Bytes data, std::uint32_t skipped, std::span<std::byte> out) const;
 
-  /// The chunk as it is to be stored. A step that would make it larger is skipped.
+  /// For a chunk of unknown size: how many bytes it has, or 0 if it is bad or `out` too small.
+  std::size_t decode_up_to(Bytes data, std::uint32_t skipped, std::span<std::byte> out) const;
+
+  /// The chunk as it is to be stored. If steps may be skipped, one that would make it larger is.
   Bytes encode(Bytes chunk, std::uint32_t& skipped, ScratchFrame& frame) const;
 
  private:
   std::vector<Step> steps_;
+  bool may_skip_;
+  Index widening_ = 1;
 };
 
 }  // namespace ndc::io

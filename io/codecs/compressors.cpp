@@ -1,6 +1,7 @@
 #include "io/codecs/compressors.h"
 
 #include <blosc.h>
+#include <bzlib.h>
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lzf.h>
@@ -32,7 +33,7 @@ Function* lzf_function(const char* name) {
   return function;
 }
 
-unsigned lzf_size(std::size_t size) {
+unsigned capped_size(std::size_t size) {
   return static_cast<unsigned>(std::min<std::size_t>(size, UINT_MAX));
 }
 
@@ -86,6 +87,19 @@ std::size_t inflate_with(decltype(libdeflate_zlib_decompress)& decompress, Bytes
   return result == LIBDEFLATE_SUCCESS ? size : 0;
 }
 
+/// The calling thread's compressor, for the level that is the first parameter.
+libdeflate_compressor* deflater_for(CodecParameters parameters) {
+  thread_local std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
+      nullptr, libdeflate_free_compressor);
+  thread_local unsigned its_level = 0;
+  const unsigned level = std::min(parameter(parameters, 0, 1), 9U);
+  if (!compressor || its_level != level)
+    compressor.reset(libdeflate_alloc_compressor(static_cast<int>(level)));
+  if (!compressor) throw std::bad_alloc();
+  its_level = level;
+  return compressor.get();
+}
+
 }  // namespace
 
 std::size_t decode_raw_deflate(Bytes data, std::span<std::byte> out) {
@@ -101,16 +115,63 @@ std::size_t decode_gzip(Bytes data, std::span<std::byte> out, CodecParameters /*
 }
 
 std::size_t encode_gzip(Bytes data, std::span<std::byte> out, CodecParameters parameters) {
-  thread_local std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
-      nullptr, libdeflate_free_compressor);
-  thread_local unsigned its_level = 0;
-  const unsigned level = parameter(parameters, 0, 1);
-  if (!compressor || its_level != level)
-    compressor.reset(libdeflate_alloc_compressor(static_cast<int>(level)));
-  if (!compressor) throw std::bad_alloc();
-  its_level = level;
-  return libdeflate_zlib_compress(compressor.get(), data.data(), data.size(), out.data(),
+  return libdeflate_zlib_compress(deflater_for(parameters), data.data(), data.size(), out.data(),
                                   out.size());
+}
+
+std::size_t decode_gzip_file(Bytes data, std::span<std::byte> out, CodecParameters /*parameters*/) {
+  return inflate_with(libdeflate_gzip_decompress, data, out);
+}
+
+std::size_t encode_gzip_file(Bytes data, std::span<std::byte> out, CodecParameters parameters) {
+  return libdeflate_gzip_compress(deflater_for(parameters), data.data(), data.size(), out.data(),
+                                  out.size());
+}
+
+std::size_t decode_sized_lz4(Bytes data, std::span<std::byte> out, CodecParameters /*parameters*/) {
+  if (data.size() < 4) return 0;
+  const std::size_t size = number_in(text_of(data.first(4)), false);
+  return size <= out.size() && decode_lz4_block(data.subspan(4), out.first(size)) ? size : 0;
+}
+
+std::size_t encode_sized_lz4(Bytes data, std::span<std::byte> out, CodecParameters /*parameters*/) {
+  if (out.size() < 4 || std::max(data.size(), out.size()) > LZ4_MAX_INPUT_SIZE) return 0;
+  auto* const packed = reinterpret_cast<char*>(out.data());
+  number_as_bytes(data.size(), 4, false).copy(packed, 4);
+  const int size =
+      LZ4_compress_default(text_of(data).data(), packed + 4, static_cast<int>(data.size()),
+                           static_cast<int>(out.size() - 4));
+  return size > 0 ? size + 4 : 0;
+}
+
+std::size_t decode_bz2(Bytes data, std::span<std::byte> out, CodecParameters /*parameters*/) {
+  unsigned size = capped_size(out.size());
+  const int result = BZ2_bzBuffToBuffDecompress(reinterpret_cast<char*>(out.data()), &size,
+                                                const_cast<char*>(text_of(data).data()),
+                                                capped_size(data.size()), 0, 0);
+  return result == BZ_OK ? size : 0;
+}
+
+std::size_t encode_bz2(Bytes data, std::span<std::byte> out, CodecParameters parameters) {
+  unsigned size = capped_size(out.size());
+  const int result = BZ2_bzBuffToBuffCompress(
+      reinterpret_cast<char*>(out.data()), &size, const_cast<char*>(text_of(data).data()),
+      capped_size(data.size()), std::clamp(static_cast<int>(parameter(parameters, 0, 1)), 1, 9), 0,
+      0);
+  return result == BZ_OK && data.size() <= UINT_MAX ? size : 0;
+}
+
+/// The parameters are the level, the shuffle, the size of an item, and the compressor's code.
+std::size_t encode_blosc(Bytes data, std::span<std::byte> out, CodecParameters parameters) {
+  const char* compressor = nullptr;
+  if (blosc_compcode_to_compname(static_cast<int>(parameter(parameters, 3, BLOSC_LZ4)),
+                                 &compressor) < 0)
+    return 0;
+  return std::max(blosc_compress_ctx(static_cast<int>(parameter(parameters, 0, 5)),
+                                     static_cast<int>(parameter(parameters, 1, BLOSC_SHUFFLE)),
+                                     parameter(parameters, 2, 1), data.size(), data.data(),
+                                     out.data(), out.size(), compressor, 0, 1),
+                  0);
 }
 
 std::size_t decode_zstd(Bytes data, std::span<std::byte> out, CodecParameters /*parameters*/) {
@@ -123,21 +184,30 @@ std::size_t decode_zstd(Bytes data, std::span<std::byte> out, CodecParameters /*
 }
 
 std::size_t encode_zstd(Bytes data, std::span<std::byte> out, CodecParameters parameters) {
-  const std::size_t size = ZSTD_compress(out.data(), out.size(), data.data(), data.size(),
-                                         static_cast<int>(parameter(parameters, 0, 0)));
+  thread_local const std::unique_ptr<ZSTD_CCtx, std::size_t (*)(ZSTD_CCtx*)> context(
+      ZSTD_createCCtx(), ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel,
+                         static_cast<int>(parameter(parameters, 0, 0)));
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag,
+                         static_cast<int>(parameter(parameters, 1, 0)));
+  const std::size_t size =
+      ZSTD_compress2(context.get(), out.data(), out.size(), data.data(), data.size());
+  // After a failure, the context would refuse the next parameters.
+  ZSTD_CCtx_reset(context.get(), ZSTD_reset_session_only);
   return ZSTD_isError(size) != 0 ? 0 : size;
 }
 
 std::size_t decode_lzf(Bytes data, std::span<std::byte> out, CodecParameters /*parameters*/) {
   static auto* const decompress = lzf_function<decltype(lzf_decompress)>("lzf_decompress");
-  return data.empty()
-             ? 0
-             : decompress(data.data(), lzf_size(data.size()), out.data(), lzf_size(out.size()));
+  return data.empty() ? 0
+                      : decompress(data.data(), capped_size(data.size()), out.data(),
+                                   capped_size(out.size()));
 }
 
 std::size_t encode_lzf(Bytes data, std::span<std::byte> out, CodecParameters /*parameters*/) {
   static auto* const compress = lzf_function<decltype(lzf_compress)>("lzf_compress");
-  return compress(data.data(), lzf_size(data.size()), out.data(), lzf_size(out.size()));
+  return compress(data.data(), capped_size(data.size()), out.data(), capped_size(out.size()));
 }
 
 std::size_t decode_blosc(Bytes data, std::span<std::byte> out, CodecParameters /*parameters*/) {

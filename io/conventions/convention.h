@@ -24,6 +24,18 @@ struct AttributeReader {
   std::string text(const std::string& name) const;
 };
 
+AttributeReader attribute_reader(const Metadata& metadata, std::string address);
+
+/// A group of attributes whose values are known.
+GroupPtr attribute_group(const std::string& owner,
+                         std::vector<std::pair<std::string, Member>> values);
+
+/// Calls `write` with each attribute that a copy takes. One that cannot be read, or for which
+/// `write` throws, is left out with a warning.
+void for_each_attribute(
+    const Metadata& metadata,
+    const std::function<void(const std::string& name, const Member& value)>& write);
+
 /// What a stored array means under some convention.
 struct Decoded {
   Member member;

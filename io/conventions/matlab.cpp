@@ -35,7 +35,29 @@ SourcePtr empty_array(const Source& lengths, DType dtype) {
   return array;
 }
 
-/// Each row is a string of UTF-16, and a single row is just that string.
+Member as_matlab_shows_it(const AttributeReader& attributes, const Member& stored,
+                          const std::string& matlab_class) {
+  const std::optional<DType> dtype = matlab_class == "logical"           ? DType::boolean
+                                     : matlab_class == "char"            ? DType::uint16
+                                     : matlab_class == "canonical empty" ? DType::float64
+                                                                         : find_dtype(matlab_class);
+  if (!dtype) {
+    throw Error("{} is a MATLAB {}, which ndc does not read", attributes.address, matlab_class)
+        .hint("save plain arrays from MATLAB");
+  }
+  const SourcePtr numbers = numbers_in(stored);
+  if (!numbers) return with_reversed_axes(stored);
+  const bool is_empty = attributes.has("MATLAB_empty");
+  SourcePtr array =
+      is_empty ? empty_array(*numbers, *dtype) : std::get<SourcePtr>(with_reversed_axes(stored));
+  const ArrayType& type = array->type();
+  if (matlab_class == "char" && type.dtype == DType::uint16 && type.ndim() >= 2)
+    return char_rows_as_text(array);
+  return dtype == DType::boolean && type.dtype == DType::uint8 ? as_logical(array) : array;
+}
+
+}  // namespace
+
 SourcePtr char_rows_as_text(const SourcePtr& units) {
   const Shape& shape = units->type().shape;
   if (units->type().size() == 0) return text_in_memory(units->describe(), {}, {""});
@@ -60,29 +82,6 @@ SourcePtr char_rows_as_text(const SourcePtr& units) {
         return found;
       });
 }
-
-Member as_matlab_shows_it(const AttributeReader& attributes, const Member& stored,
-                          const std::string& matlab_class) {
-  const std::optional<DType> dtype = matlab_class == "logical"           ? DType::boolean
-                                     : matlab_class == "char"            ? DType::uint16
-                                     : matlab_class == "canonical empty" ? DType::float64
-                                                                         : find_dtype(matlab_class);
-  if (!dtype) {
-    throw Error("{} is a MATLAB {}, which ndc does not read", attributes.address, matlab_class)
-        .hint("save plain arrays from MATLAB");
-  }
-  const SourcePtr numbers = numbers_in(stored);
-  if (!numbers) return with_reversed_axes(stored);
-  const bool is_empty = attributes.has("MATLAB_empty");
-  SourcePtr array =
-      is_empty ? empty_array(*numbers, *dtype) : std::get<SourcePtr>(with_reversed_axes(stored));
-  const ArrayType& type = array->type();
-  if (matlab_class == "char" && type.dtype == DType::uint16 && type.ndim() >= 2)
-    return char_rows_as_text(array);
-  return dtype == DType::boolean && type.dtype == DType::uint8 ? as_logical(array) : array;
-}
-
-}  // namespace
 
 std::optional<Decoded> decode_matlab(const AttributeReader& attributes, const Member& stored) {
   const std::string matlab_class = attributes.text("MATLAB_class");

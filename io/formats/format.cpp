@@ -6,65 +6,31 @@
 #include "io/conventions/saving/anndata_items.h"
 #include "io/conventions/saving/netcdf_types.h"
 #include "io/formats/arrow/arrow.h"
+#include "io/formats/cdf/cdf.h"
 #include "io/formats/csv/csv.h"
+#include "io/formats/fits/fits.h"
+#include "io/formats/foreign.h"
 #include "io/formats/hdf5/hdf5.h"
+#include "io/formats/matlab/matlab5.h"
 #include "io/formats/mtx/mtx.h"
 #include "io/formats/npy/npy.h"
 #include "io/formats/npz/npz.h"
 #include "io/formats/png/picture_file.h"
 #include "io/formats/raw/raw.h"
 #include "io/formats/safetensors/safetensors.h"
+#include "io/formats/tiff/tiff.h"
+#include "io/formats/zarr/zarr.h"
+#include "io/store/remote/url.h"
+#include "io/store/replacement.h"
 
 namespace ndc::io {
 namespace {
 
-struct ForeignFormat {
-  std::string_view signature;
-  std::string_view description;
-  std::string_view advice;
-  std::string_view extensions = {};  ///< Those that identify it too, with spaces between them.
-};
-
-constexpr std::string_view classic_netcdf = "a classic netCDF file";
-constexpr std::string_view to_netcdf4 = "convert it to netCDF-4: nccopy -k nc4 OLD.nc NEW.nc";
-constexpr std::string_view pickle = "a Python pickle";
-constexpr std::string_view no_pickles =
-    "loading one can run any code; if you trust it, save its arrays from Python with numpy.savez";
-
-/// Files that people may well take for arrays.
-constexpr std::array foreign_formats = std::to_array<ForeignFormat>({
-    {"CDF\x01", classic_netcdf, to_netcdf4},
-    {"CDF\x02", classic_netcdf, to_netcdf4},
-    {"CDF\x05", classic_netcdf, to_netcdf4},
-    {"MATLAB 5.0", "a MATLAB 5 file", "convert it: load it in MATLAB, and save it with -v7.3"},
-    {"\x0e\x03\x13\x01", "an HDF4 file", "convert it with h4toh5"},
-    {"\x1f\x8b", "a gzip file", "unpack it first, or pipe it in: zcat FILE | ndc PROGRAM -"},
-    {"\xd0\xcf\x11\xe0", "an Office document", "save the sheet as CSV"},
-    {"\x89PNG", "a PNG picture", "convert it to .npy or HDF5"},
-    {"SIMPLE  =", "a FITS file", "convert it to .npy or HDF5"},
-    {"version https://git-lfs", "a Git LFS pointer", "fetch the data with git lfs pull"},
-    {"\x80\x02", pickle, no_pickles, ".pkl .pickle"},
-    {"\x80\x03", pickle, no_pickles},
-    {"\x80\x04", pickle, no_pickles},
-    {"\x80\x05", pickle, no_pickles},
-});
-
-Error unread(const ForeignFormat& foreign, const std::string& name) {
-  return Error("{} is {}, which ndc does not read", name, foreign.description)
-      .hint("{}", foreign.advice);
-}
-
-std::string extension_of(const std::string& path) {
-  return lower_case(path.substr(std::min(path.rfind('.'), path.size())));
-}
-
-const Format* format_listing(const std::string& path, std::vector<std::string_view> Format::*list) {
-  for (const Format& format : all_formats()) {
-    for (const std::string_view extension : format.*list) {
-      if (lower_case(path).ends_with(extension)) return &format;
-    }
-  }
-  return nullptr;
+/// A classic file stays one. A new file is netCDF-4.
+std::unique_ptr<Edit> edit_netcdf(const Format& format, Replacement& replacement,
+                                  const StoreOptions& options) {
+  const bool is_classic = replacement.original() && is_classic_netcdf(*replacement.original());
+  return is_classic ? edit_classic_netcdf(replacement) : edit_hdf5(format, replacement, options);
 }
 
 const Format* recognised(const File& file, bool as_text) {
@@ -86,6 +52,19 @@ std::span<const Format> all_formats() {
        .read_stream = read_npy_stream,
        .write = write_npy,
        .append = append_to_npy},
+      {.name = "Zarr",
+       .extensions = {".zarr"},
+       .recognises = is_zipped_zarr,
+       .open = open_zipped_zarr,
+       .open_draft = open_zarr_draft,
+       .edit = edit_zarr,
+       .stores = zarr_stores,
+       .array_member = "",
+       .codecs = "zstd gzip",
+       .has_chunks = true,
+       .holds_calendars = true,
+       .holds_attributes = true,
+       .data_model = DataModel::netcdf},
       {.name = ".npz",
        .extensions = {".npz"},
        .recognises = is_npz,
@@ -110,9 +89,46 @@ std::span<const Format> all_formats() {
        .holds_ml_floats = true,
        .times = TimeStorage::refused,
        .has_shards = true},
+      {.name = "classic netCDF",
+       .extensions = {},
+       .recognises = is_classic_netcdf,
+       .open = open_classic_netcdf},
+      {.name = "TIFF",
+       .extensions = {".tif", ".tiff"},
+       .recognises = is_tiff,
+       .open = open_tiff,
+       .write = write_tiff,
+       .append = append_to_tiff,
+       .codecs = "gzip zstd",
+       .times = TimeStorage::refused,
+       .holds_attributes = true},
+      {.name = "FITS",
+       .extensions = {".fits", ".fit", ".fts", ".fits.gz", ".fits.fz"},
+       .recognises = is_fits,
+       .open = open_fits,
+       .edit = edit_fits,
+       .stores = fits_stores,
+       .array_member = "PRIMARY",
+       .codecs = "gzip",
+       .times = TimeStorage::refused,
+       .holds_attributes = true,
+       .is_costly_to_keep_open = true},
+      {.name = "MATLAB",
+       .extensions = {".mat"},
+       .recognises = is_matlab5,
+       .open = open_matlab5,
+       .edit = edit_matlab5,
+       .codecs = "gzip",
+       .holds_sparse = true,
+       .times = TimeStorage::refused},
+      {.name = "PNG",
+       .extensions = {".png"},
+       .recognises = is_png,
+       .open = open_png,
+       .write = write_png,
+       .holds_as_pixels = is_png_image},
       {.name = "HDF5",
        .extensions = {".h5", ".hdf5", ".hdf", ".he5", ".nxs"},
-       .input_extensions = {".mat"},
        .recognises = is_hdf5,
        .open = open_hdf5,
        .edit = edit_hdf5,
@@ -124,17 +140,19 @@ std::span<const Format> all_formats() {
        .holds_links = true,
        .holds_ml_floats = true,
        .holds_calendars = true,
+       .holds_attributes = true,
        .needs_path = true,
        .is_costly_to_keep_open = true},
       {.name = "netCDF-4",
        .extensions = {".nc", ".nc4"},
-       .edit = edit_hdf5,
+       .edit = edit_netcdf,
        .while_edited_elsewhere = while_hdf5_edited_elsewhere,
        .stores = netcdf_stores,
        .codecs = "gzip zstd",
        .has_chunks = true,
        .holds_sparse = true,
        .holds_calendars = true,
+       .holds_attributes = true,
        .data_model = DataModel::netcdf},
       {.name = "AnnData",
        .extensions = {".h5ad"},
@@ -179,7 +197,6 @@ std::span<const Format> all_formats() {
        .write = write_raw,
        .holds_ml_floats = true,
        .is_headerless = true},
-      {.name = "PNG", .extensions = {".png"}, .write = write_png, .holds_as_pixels = is_png_image},
   });
   return table;
 }
@@ -189,7 +206,13 @@ const Format& default_text_format() {
 }
 
 const Format* format_by_extension(const std::string& path) {
-  return format_listing(path, &Format::extensions);
+  const std::string name = lower_case(is_url(path) ? without_query(path) : path);
+  for (const Format& format : all_formats()) {
+    if (std::ranges::any_of(format.extensions,
+                            [&](std::string_view ending) { return name.ends_with(ending); }))
+      return &format;
+  }
+  return nullptr;
 }
 
 const Format& format_by_content(const File& file) {
@@ -198,14 +221,7 @@ const Format& format_by_content(const File& file) {
   if (const Format* format = recognised(file, false)) return *format;
   const Format* named = format_by_extension(name);
   const bool is_headerless = named != nullptr && named->is_headerless;
-  for (const ForeignFormat& foreign : foreign_formats) {
-    if (!is_headerless && file.has_at(0, foreign.signature)) throw unread(foreign, name);
-  }
-  const std::string ending = extension_of(name);
-  for (const ForeignFormat& foreign : foreign_formats) {
-    if (!ending.empty() && is_among(ending, foreign.extensions)) throw unread(foreign, name);
-  }
-  if (named == nullptr) named = format_listing(name, &Format::input_extensions);
+  if (!is_headerless) refuse_foreign_format(file, named != nullptr && named->is_text);
   if (named != nullptr && !named->is_text && !is_headerless) {
     throw Error("{} is not in {} format: it does not begin like it", name, named->name);
   }

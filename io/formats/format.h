@@ -56,14 +56,14 @@ struct Format {
   std::string_view name;
   std::vector<std::string_view> extensions;
 
-  /// Those of files that should be in this format, but that ndc does not write.
-  std::vector<std::string_view> input_extensions = {};
-
   /// Looks at the content. Null for a format that cannot be told by it.
   bool (*recognises)(const File&) = nullptr;
 
   /// Reads no elements, unless it takes that to know the shape.
   Member (*open)(const FilePtr&, const ReadOptions&) = nullptr;
+
+  /// Set for a format that is a folder: opens what copy_to() of its Edit has written.
+  Member (*open_draft)(const FilePtr&, const ReadOptions&) = nullptr;
 
   /// Reads an array as it comes through a pipe, which is otherwise first copied to a file. Null if
   /// the pipe holds anything else, of which `consumed` is then the start. Only one row may have it.
@@ -86,7 +86,7 @@ struct Format {
   /// Whether it can store elements in that way. If not, or if this is null, they are decoded.
   bool (*stores)(const ElementEncoding&) = nullptr;
 
-  /// Where an array goes if no member is named.
+  /// Where an array goes if no member is named. Empty if it is then the whole file.
   std::string_view array_member = default_member;
 
   std::string_view codecs = {};  ///< What --compress may name, with spaces between.
@@ -97,7 +97,8 @@ struct Format {
   bool holds_ml_floats = false;  ///< If not, they are saved as float32.
   TimeStorage times = TimeStorage::kept;
   bool holds_calendars = false;  ///< Whether the times that it keeps may be in any of CF's.
-  bool has_shards = false;
+  bool has_shards = false;       ///< Files of a given size, as --shard-size makes them.
+  bool holds_attributes = false;
   bool is_headerless = false;  ///< Any bytes are valid, so the content says nothing of the format.
   bool needs_path = false;     ///< Its library opens a file by name, and so cannot read a pipe.
   bool is_costly_to_keep_open = false;  ///< An open file takes much memory.
@@ -106,6 +107,7 @@ struct Format {
   /// Set for a format of pictures: whether it holds the values of such an array as they are.
   bool (*holds_as_pixels)(const ArrayType&) = nullptr;
 
+  bool is_folder() const { return open_draft != nullptr; }
   bool edits_in_place() const { return while_edited_elsewhere != nullptr; }
   bool is_picture() const { return holds_as_pixels != nullptr; }
   bool is_container() const { return edit != nullptr; }

@@ -45,6 +45,8 @@ using ElementFormat = std::function<std::string(DType, const std::byte*)>;
 struct StoreOptions {
   std::optional<Compression> compression = {};  ///< If not set, a copy keeps its own.
   Shape chunks = {};
+  Shape shards = {};
+  std::optional<int> zarr_format = {};
   std::optional<Index> shard_bytes = {};
   bool no_clobber = false;
   bool append = false;

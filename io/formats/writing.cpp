@@ -1,6 +1,10 @@
 #include "io/formats/writing.h"
 
+#include <algorithm>
+#include <set>
+
 #include "engine/base/warnings.h"
+#include "io/codecs/filters.h"
 
 namespace ndc::io {
 namespace {
@@ -40,6 +44,57 @@ void PendingFills::finish() {
 void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit) {
   EmittingSink sink(numbers.type.dtype, emit);
   numbers.fill(sink);
+}
+
+void check_together(std::span<const Item> items, const StoreOptions& options,
+                    const std::string& file) {
+  std::set<std::string> arrays;
+  bool chunks_suit = options.chunks.empty();
+  for (const Item& item : items) {
+    if (item.is_group()) continue;
+    if (!arrays.insert(item.path).second) throw duplicate_member(file + ":/" + item.path);
+    chunks_suit = chunks_suit || item.shape().size() == options.chunks.size();
+  }
+  for (const Item& item : items) {
+    for (auto end = item.is_group() ? item.path.size() : item.path.rfind('/');
+         end != std::string::npos && end > 0; end = item.path.rfind('/', end - 1)) {
+      if (arrays.contains(item.path.substr(0, end)))
+        throw Error("{}:/{} would be both an array and a group", file, item.path.substr(0, end));
+    }
+  }
+  if (chunks_suit) return;
+  if (items.size() > 1) throw Error("no array has as many axes as the chunks {}", options.chunks);
+  throw Error("the chunks {} do not suit shape {}", options.chunks,
+              items[0].is_group() ? Shape() : items[0].shape())
+      .hint("give one length for each axis");
+}
+
+Item::Numbers as_big_endian(Item::Numbers numbers) {
+  const DType dtype = numbers.type.dtype;
+  const auto swap = [dtype](const std::byte* native, Index count, std::byte* out) {
+    std::copy_n(native, count * itemsize(dtype), out);
+    FileDType{dtype, true}.decode(out, count);
+  };
+  return recoded_as({.path = {}, .numbers = std::move(numbers)}, dtype, swap).numbers.value();
+}
+
+Item::Numbers cast_exactly(Item::Numbers numbers, DType dtype, const std::string& address,
+                           const std::string& reason) {
+  const auto cast = [=, from = numbers.type.dtype](const std::byte* given, Index count,
+                                                   std::byte* out) {
+    ScratchFrame frame;
+    const auto as = [&](DType own, const std::byte* values, DType other) {
+      std::byte* const converted = frame.take(count * itemsize(other));
+      cast_numbers(own, values, count, other, converted);
+      return std::span(converted, count * itemsize(other));
+    };
+    cast_numbers(from, given, count, dtype, out);
+    // A change of sign alone would survive the way back.
+    if (!std::ranges::equal(as(dtype, out, from), std::span(given, count * itemsize(from))) ||
+        !std::ranges::equal(as(dtype, out, DType::float64), as(from, given, DType::float64)))
+      throw Error("cannot save {}: a value does not fit {}, and {}", address, dtype, reason);
+  };
+  return recoded_as({.path = {}, .numbers = std::move(numbers)}, dtype, cast).numbers.value();
 }
 
 void warn_of_kept_members(const std::string& address, const Strings& names) {

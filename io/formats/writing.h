@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "io/conventions/item_encoding.h"
+#include "io/formats/options.h"
 #include "io/store/byte_stream.h"
 
 // What the writers of all formats share.
@@ -27,6 +28,18 @@ class PendingFills {
 
 /// Hands an array's bytes to `emit`, in C order.
 void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit);
+
+/// Throws unless all the items can be there at once, and --chunks suits one of them.
+void check_together(std::span<const Item> items, const StoreOptions& options,
+                    const std::string& file);
+
+/// Writes the item's numbers in the other byte order.
+Item::Numbers as_big_endian(Item::Numbers numbers);
+
+/// The item's numbers in another dtype; both are integers, float32 or float64. Writing throws if
+/// that would change one. `reason` ends that message.
+Item::Numbers cast_exactly(Item::Numbers numbers, DType dtype, const std::string& address,
+                           const std::string& reason);
 
 /// Warns that a saved group lacks these members of the one at `address`, if there are any.
 void warn_of_kept_members(const std::string& address, const Strings& names);

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include "engine/base/error.h"
+#include "io/store/remote/url.h"
 
 namespace ndc::io {
 
@@ -32,6 +33,7 @@ std::string with_home_expanded(const std::string& path) {
 
 std::string resolve_output_path(const std::string& path) {
   constexpr int most_links = 40;
+  if (is_url(path)) return path;
   try {
     fs::path target = fs::absolute(path);
     for (int links = 0; links < most_links && fs::is_symlink(target); ++links) {
@@ -51,6 +53,14 @@ std::vector<std::string> names_in_folder(const std::string& path) {
     names.push_back(entry->path().filename());
   }
   return names;
+}
+
+std::vector<std::string> names_in_readable_folder(const std::string& path) {
+  std::error_code failure;
+  if (is_folder(path) && fs::directory_iterator(path, failure) == fs::directory_iterator() &&
+      failure)
+    throw Error("cannot list {}: {}", path, failure.message());
+  return names_in_folder(path);
 }
 
 }  // namespace ndc::io

@@ -24,4 +24,7 @@ std::string resolve_output_path(const std::string& path);
 /// The names in a folder, or none if it cannot be listed. An empty path is the working folder.
 std::vector<std::string> names_in_folder(const std::string& path);
 
+/// The same, but a folder that cannot be read does not pass for an empty one: that throws.
+std::vector<std::string> names_in_readable_folder(const std::string& path);
+
 }  // namespace ndc::io

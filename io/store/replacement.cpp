@@ -46,9 +46,12 @@ std::string draft_path_for(const fs::path& target) {
 
 }  // namespace
 
-Replacement::Replacement(const std::string& path)
+Replacement::Replacement(const std::string& path, bool is_for_folder)
     : target_(resolve_output_path(path)), draft_path_(draft_path_for(target_)) {
-  if (std::error_code ignored; fs::exists(target_, ignored) && !fs::is_regular_file(target_)) {
+  if (is_for_folder && file_exists(target_))
+    throw Error("cannot write {}: it is not a folder", path);
+  if (std::error_code ignored;
+      !is_for_folder && fs::exists(target_, ignored) && !fs::is_regular_file(target_)) {
     throw Error("cannot write {}: it is not a regular file", path)
         .hint("to write into a pipe, use -o -");
   }

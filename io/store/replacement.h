@@ -14,8 +14,9 @@ namespace ndc::io {
 /// for, and the next writer clears away one that a killed process left.
 class Replacement {
  public:
-  /// Follows symbolic links, and waits up to a minute for other ndc processes.
-  explicit Replacement(const std::string& path);
+  /// Follows symbolic links, and waits up to a minute for other ndc processes. For a folder, this
+  /// is only the lock: see FolderDraft.
+  explicit Replacement(const std::string& path, bool is_for_folder = false);
 
   /// Removes the draft, unless it was committed.
   ~Replacement();

@@ -1,8 +1,7 @@
 #include "io/store/zip.h"
 
-#include <cstring>
-
 #include "engine/base/shared_library.h"
+#include "io/store/byte_stream.h"
 #include "io/store/zip_stream.h"
 
 namespace ndc::io::zip {
@@ -11,21 +10,15 @@ namespace {
 /// Debian has only a shared libzip, and linking it would double the time of the shortest runs.
 void* libzip_symbol(const char* name) {
   static const SharedLibrary library(NDC_LIBZIP);
-  void* const symbol = library.symbol(name);
-  if (symbol == nullptr)
-    throw Error(".npz files need the library {}: {}", NDC_LIBZIP, library.failure());
-  return symbol;
+  return library.required_symbol(name, "zip files");
 }
 
-#define LIBZIP(function) reinterpret_cast<decltype(&(function))>(libzip_symbol(#function))
+#define LIBZIP(function) NDC_LOADED(libzip_symbol, function)
 
 constexpr Index end_record_bytes = 22;
 
-template <class Number>
-Index number_at(std::string_view bytes, Index offset) {
-  Number number = 0;
-  std::memcpy(&number, bytes.substr(offset, sizeof number).data(), sizeof number);
-  return number;
+Index number_at(std::string_view bytes, Index offset, Index size) {
+  return static_cast<Index>(number_in(bytes.substr(offset, size), false));
 }
 
 /// minizip, and so ndc 0.1, wrote a count of 65,535 for any more entries than that, with no zip64
@@ -37,13 +30,13 @@ void mend_saturated_count(Stream& stream) {
   if (end < 0 || !file.has_at(end, "PK\x05\x06") || !file.has_at(end + 8, "\xff\xff\xff\xff"))
     return;
   const std::string record = file.bytes_at(end, end_record_bytes);
-  const Index start = number_at<std::uint32_t>(record, 16);
-  if (start + number_at<std::uint32_t>(record, 12) != end) return;
+  const Index start = number_at(record, 16, 4);
+  if (start + number_at(record, 12, 4) != end) return;
   std::uint16_t count = 0;
   for (Index at = start; at + header_bytes <= end; ++count) {
     const std::string header = file.bytes_at(at, header_bytes);
     at += header_bytes;
-    for (const Index length : {28, 30, 32}) at += number_at<std::uint16_t>(header, length);
+    for (const Index length : {28, 30, 32}) at += number_at(header, length, 2);
   }
   const std::string low_bits{static_cast<char>(count), static_cast<char>(count >> 8)};
   stream.overlay(end + 8, low_bits + low_bits);

@@ -40,7 +40,8 @@ struct Outcome {
 
   /// Among many runs, each report must name its file.
   void report(const io::Address& address, Error error, Severity severity) {
-    if (std::string_view(error.what()).find(address.path) == std::string_view::npos)
+    if (std::string_view(error.what()).find(without_secrets(address.path)) ==
+        std::string_view::npos)
       error.about(address.text());
     reports += diagnostic_text(error, severity);
     if (severity == Severity::error) status = status_for(error);
@@ -134,7 +135,7 @@ class Each {
     }
     const Value result = session_.run(program_).value_or(None{});
     if (result.is<None>() && runs_.outputs.empty()) return;
-    const std::string address = runs_.address_of(number).text();
+    const std::string address = without_secrets(runs_.address_of(number).text());
     if (!runs_.outputs.empty()) {
       const io::Address& output = runs_.outputs[number];
       session_.make_folder(std::filesystem::path(output.path).parent_path());

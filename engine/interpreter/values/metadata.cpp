@@ -6,6 +6,7 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/grid_view.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/untrusted_text.h"
 #include "engine/storage/groups/attributes.h"
@@ -20,6 +21,16 @@ struct MetadataOrigin {
   std::weak_ptr<const Source> source = {};  ///< Parts of one array have the same. A join has none.
   NodePtr text = nullptr;
   std::shared_ptr<Labels> labels = nullptr;
+
+  /// Whether the elements are no longer where the original has them, and if it is known, how.
+  bool has_moved = false;
+  std::optional<GridView> grid = {};
+
+  void move(const std::optional<GridView>& view) {
+    const bool fits = view && grid && grid->shape.size() == view->cuts.size();
+    grid = !has_moved ? view : fits ? std::optional(composed(*grid, *view)) : std::nullopt;
+    has_moved = true;
+  }
 };
 
 namespace {
@@ -55,6 +66,7 @@ Metadata metadata_from(const MetadataOrigin& origin) {
   if (!origin.original) return {};
   Metadata metadata = origin.original();
   if (origin.derivation != Derivation::identical) metadata = metadata_of_part(metadata);
+  if (origin.has_moved) metadata = on_pixel_grid(std::move(metadata), origin.grid);
   if (origin.derivation != Derivation::modified) return metadata;
   metadata.why_text.clear();
   metadata.has_ambiguous_dates = false;
@@ -130,9 +142,13 @@ Value with_metadata_of(Value result, const Value& original, Derivation derivatio
   if (!origin.original) return result;
   if (is_datetime(to_array(result)->dtype()) && is_number(to_array(original)->dtype()))
     require_steps_since_1970(origin.original(), to_array(result)->dtype());
-  if (to_array(result)->dtype() != to_array(original)->dtype()) derivation = Derivation::modified;
-  if (derivation == Derivation::subset && to_array(result) == to_array(original))
-    derivation = Derivation::identical;
+  const NodePtr from = to_array(original);
+  const NodePtr to = to_array(result);
+  const bool is_in_place =
+      derivation != Derivation::subset || to == from || to->as<op::Map>() != nullptr;
+  if (!is_in_place || to->shape() != from->shape()) origin.move(grid_view_between(from, to));
+  if (to->dtype() != from->dtype()) derivation = Derivation::modified;
+  if (derivation == Derivation::subset && to == from) derivation = Derivation::identical;
   origin.derivation = std::max(origin.derivation, derivation);
   result.set_metadata_origin(std::make_shared<MetadataOrigin>(std::move(origin)));
   return result;
@@ -147,9 +163,14 @@ Value with_common_metadata(Value result, std::span<const Value> parts) {
     own.derivation = std::max(own.derivation, to_array(part)->dtype() == to_array(result)->dtype()
                                                   ? Derivation::subset
                                                   : Derivation::modified);
+    if (parts.size() > 1 || shape_in(part) != shape_in(result))
+      own.move(grid_view_of_stack(to_array(part), to_array(result)));
     if (origins.empty() || !share_source(origins.back(), own) ||
-        own.derivation > origins.back().derivation)
+        own.derivation > origins.back().derivation) {
       origins.push_back(std::move(own));
+    } else if (own.grid != origins.back().grid) {
+      origins.back().move(std::nullopt);
+    }
   }
   if (origins.size() == 1) result.set_metadata_origin(std::make_shared<MetadataOrigin>(origins[0]));
   if (origins.size() <= 1) return result;

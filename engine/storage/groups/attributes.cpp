@@ -5,6 +5,8 @@
 #include "engine/base/error.h"
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/groups/structure.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/stored_array.h"
 #include "engine/types/calendar.h"
 
 namespace ndc {
@@ -72,6 +74,21 @@ std::optional<Member> find_attribute(const Metadata& metadata, const std::string
 std::string lone_string(const std::optional<Member>& member) {
   const SourcePtr text = member ? text_in(*member) : nullptr;
   return text && text->type().size() == 1 ? read_strings(*text, 0, 1)[0] : "";
+}
+
+std::vector<double> numbers_of_attribute(const Metadata& metadata, const std::string& name) {
+  const std::optional<Member> value = find_attribute(metadata, name);
+  const SourcePtr numbers = value ? numbers_in(*value) : nullptr;
+  if (!numbers || !is_ordinary_real(numbers->type().dtype)) return {};
+  const std::vector<long double> exact = read_exactly(*numbers, 0, numbers->type().size());
+  return {exact.begin(), exact.end()};
+}
+
+SourcePtr float_attribute(const std::vector<double>& numbers) {
+  const auto array = StoredArray::in_memory(
+      {DType::float64, numbers.size() == 1 ? Shape() : Shape{std::ssize(numbers)}});
+  std::ranges::copy(numbers, reinterpret_cast<double*>(array->data()));
+  return array;
 }
 
 Metadata with_attribute(Metadata metadata, const std::string& name,

@@ -12,6 +12,12 @@ std::optional<Member> find_attribute(const Metadata& metadata, const std::string
 /// Empty unless it is one string.
 std::string lone_string(const std::optional<Member>& member);
 
+/// Empty unless the attribute holds integers, float32 or float64.
+std::vector<double> numbers_of_attribute(const Metadata& metadata, const std::string& name);
+
+/// An array of float64, without axes if there is one number.
+SourcePtr float_attribute(const std::vector<double>& numbers);
+
 /// Sets one attribute, or deletes it if there is no value.
 Metadata with_attribute(Metadata metadata, const std::string& name,
                         const std::optional<Member>& value);

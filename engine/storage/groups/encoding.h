@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "engine/storage/groups/group.h"
@@ -18,6 +19,7 @@ struct ElementEncoding {
     other_float,  ///< The bytes of one of safetensors' floats that is no dtype.
     wide_float8,  ///< float8_e4m3fn in the two bytes that HDF5 needs for it.
     bitfield,     ///< PyTables' bools.
+    fits,         ///< Numbers that BZERO, BSCALE or BLANK apply to.
     anndata,      ///< A group, for a categorical or for strings with a mask.
   };
 
@@ -74,10 +76,18 @@ struct Encoding {
   std::optional<Compression> compression = {};
   bool shuffles = true;
   bool has_checksums = false;
+  bool is_compression_requested = false;  ///< By the program, and not taken from a file.
 
-  /// The next two hold only for an array of this shape.
+  /// For an array from Zarr: the name and the settings of its compressor, as JSON.
+  std::string zarr_compressor = {};
+
+  /// The comments on the keywords of a FITS header.
+  std::shared_ptr<const std::map<std::string, std::string>> comments = nullptr;
+
+  /// The next three hold only for an array of this shape.
   Shape shape = {};
   Shape chunk = {};
+  Shape shard = {};
   Axes unlimited_axes = {};
 
   Strings unlimited_dimensions = {};

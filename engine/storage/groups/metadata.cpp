@@ -4,6 +4,7 @@
 
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
+#include "engine/storage/groups/pixel_grid.h"
 #include "engine/storage/groups/structure.h"
 
 namespace ndc {
@@ -13,6 +14,7 @@ Metadata metadata_of_part(const Metadata& whole) {
   part.name = whole.name;
   part.strings = whole.strings;
   part.why_text = whole.why_text;
+  part.dropped_coordinates = whole.dropped_coordinates;
   part.has_ambiguous_dates = whole.has_ambiguous_dates;
   if (!whole.encoding) return part;
   Encoding encoding = *whole.encoding;
@@ -72,6 +74,8 @@ Metadata common_metadata(const Metadata& first, const Metadata& second) {
     if (name == "calendar" && !calendar_in(second).empty()) return !calendars_differ(first, second);
     return agree_on_attribute(first, second, name);
   });
+  // What is left of a coordinate system would describe neither.
+  if (!have_same_pixel_grid(first, second)) common = on_pixel_grid(std::move(common), std::nullopt);
   return without_attributes(std::move(common), differing);
 }
 

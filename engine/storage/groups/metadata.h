@@ -48,6 +48,9 @@ struct Metadata {
   /// "ADDRESS is text, as ..", where the user may have expected numbers or dates.
   std::string why_text = {};
 
+  /// "WCS": what located the pixels of the original, and could not follow them into this array.
+  std::string dropped_coordinates = {};
+
   /// Whether it has dates that are not in ISO 8601, and stayed text.
   bool has_ambiguous_dates = false;
 

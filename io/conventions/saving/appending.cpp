@@ -1,6 +1,7 @@
 #include "io/conventions/saving/appending.h"
 
 #include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/references.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 #include "engine/types/calendar.h"
@@ -119,6 +120,17 @@ Metadata longer_metadata(const Metadata& old, const Metadata& added) {
   const ElementEncodingPtr encoding = element_encoding_in(old);
   const bool may_not_fit = encoding && encoding->rounds && !have_same_element_encoding(old, added);
   return may_not_fit ? without_element_encoding(metadata_of_part(old)) : metadata_of_part(old);
+}
+
+bool repeats(const Item& item, const Member& old) {
+  if (element_count(item.shape()) != element_count(shape_of(old))) return false;
+  if (item.records) return have_same_elements(*item.records, old, true);
+  const auto numbers = std::make_shared<StoredArray>(item.numbers->type);
+  numbers->allocate();
+  item.numbers->fill(*numbers);
+  return shape_of(old).size() == 1 && item.shape().size() == 1
+             ? have_same_labels(numbers, 0, old, 0, shape_of(old)[0])
+             : have_same_elements(numbers, old, true);
 }
 
 }  // namespace
@@ -279,6 +291,38 @@ Item stored_like(const Member& target, Item item) {
   if (encoding->kind == ElementEncoding::Kind::characters)
     return as_characters(std::move(item), metadata);
   return encoded(with_element_encoding(std::move(item), *encoding));
+}
+
+std::set<std::string> later_dimensions(std::span<const Item> items) {
+  std::set<std::string> later;
+  for (const Item& item : items) {
+    const Strings names = dimension_names_in(item.structure);
+    for (std::size_t axis = 1; axis < names.size(); ++axis) {
+      if (!names[axis].empty() && names[axis] != names[0]) later.insert(names[axis]);
+    }
+  }
+  return later;
+}
+
+void require_repeated(const Item& item, const Member& old) {
+  if (repeats(item, old)) return;
+  throw Error(
+      "cannot append to {}: it does not lie along the axis that grows, and the new one differs",
+      address_of(old))
+      .hint("leave it out with del, or append the other members one by one");
+}
+
+void require_new_bounds(const std::string& path, const Member& coordinates,
+                        std::span<const Item> items,
+                        const std::function<bool(const std::string&)>& exists) {
+  for (const auto& [kind, name] : references_in(metadata_of(coordinates))) {
+    const std::string bounds = join_member_paths(parent_member_path(path), name);
+    if (kind == Reference::Kind::bounds && exists(bounds) &&
+        std::ranges::count(items, bounds, &Item::path) == 0)
+      throw Error("cannot append to {}: it has bounds in {}, which the new rows lack",
+                  address_of(coordinates), name)
+          .hint("save the file again without them first: x.drop_vars('{}'), with --replace", name);
+  }
 }
 
 }  // namespace ndc::io

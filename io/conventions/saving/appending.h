@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "io/conventions/item_encoding.h"
 
 namespace ndc::io {
@@ -28,5 +30,17 @@ Item appended(const Member& old, const Item& item);
 /// The item's rows, encoded as `target` is stored. `target` is the array as it reads. Throws if
 /// that would round them.
 Item stored_like(const Member& target, Item item);
+
+/// The dimensions that come after the first in some item, and so do not grow in an append.
+std::set<std::string> later_dimensions(std::span<const Item> items);
+
+/// For an item that gets no rows: throws unless it is what `old` holds, whole or as its only row.
+void require_repeated(const Item& item, const Member& old);
+
+/// Throws if the coordinates at `path` have bounds that the items lack. Gaps among the bounds of
+/// times make xarray refuse the file.
+void require_new_bounds(const std::string& path, const Member& coordinates,
+                        std::span<const Item> items,
+                        const std::function<bool(const std::string&)>& exists);
 
 }  // namespace ndc::io

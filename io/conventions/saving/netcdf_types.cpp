@@ -63,12 +63,12 @@ bool netcdf_stores(const ElementEncoding& elements) {
          elements.kind == ElementEncoding::Kind::characters;
 }
 
-Item with_float32_for_small_floats(Item item, const std::string& address) {
+Item with_float32_for_small_floats(Item item, const std::string& address, std::string_view format) {
   const DType dtype = item.numbers ? item.numbers->type.dtype : DType::float32;
   if (computed_as(dtype) == dtype) return item;
   if (is_sparse(item.structure))
-    throw Error("cannot save {}: netCDF has no {}", address, dtype).hint("add --dtype float32");
-  warn(Error("netCDF has no {}, so {} is saved as float32", dtype, address)
+    throw Error("cannot save {}: {} has no {}", address, format, dtype).hint("add --dtype float32");
+  warn(Error("{} has no {}, so {} is saved as float32", format, dtype, address)
            .hint("to keep {}, name the file .h5", dtype));
   return recoded_as(
       std::move(item), DType::float32,
@@ -137,6 +137,25 @@ Member as_netcdf_attribute(const std::string& name, const Member& value) {
   const auto flat = StoredArray::in_memory(type);
   if (size > 0) read_run(*numbers, 0, size, flat->data());
   return with_metadata(flat, [size] { return Metadata{.has_no_shape = size == 0}; });
+}
+
+std::optional<std::string> history_after(const std::optional<Member>& old,
+                                         const std::string& line) {
+  if (line.empty() || (old && !text_in(*old))) return std::nullopt;
+  Strings lines = old ? read_strings(*text_in(*old), 0, element_count(shape_of(*old))) : Strings();
+  std::erase(lines, "");
+  if (!lines.empty() && (lines[0] + "\n").starts_with(line + "\n")) return std::nullopt;
+  lines.insert(lines.begin(), line);
+  return joined(lines, "\n");
+}
+
+Error lost_dimensions(const std::string& address, const Strings& names, bool keeps_them) {
+  return Error(
+             keeps_them
+                 ? "{} keeps its dimensions ({}), which the new array fits but does not name"
+                 : "{} loses its dimensions ({}), as the new array has another shape and no names",
+             address, joined(names))
+      .hint("name them with named(x, NAMES)");
 }
 
 StructurePtr nameless_dimensions(std::size_t count) {

@@ -12,6 +12,7 @@ DType RequestedEncoding::apply_to(Metadata& metadata, const ArrayType& type,
     throw Error("chunksizes {} do not fit {}, which has shape {}", chunk, name, type.shape);
   Encoding encoding = encoding_in(metadata);
   if (compression) encoding.compression = compression->codec == "none" ? std::nullopt : compression;
+  encoding.is_compression_requested = compression.has_value();
   encoding.shuffles = shuffles.value_or(encoding.shuffles);
   if (!chunk.empty()) std::tie(encoding.shape, encoding.chunk) = std::tie(type.shape, chunk);
   metadata.encoding = shared(std::move(encoding));

@@ -4,6 +4,7 @@
 #include "engine/storage/chunk_parts.h"
 #include "engine/storage/chunked_source.h"
 #include "io/formats/hdf5/filter_pipeline.h"
+#include "io/formats/hdf5/remote_driver.h"
 
 namespace ndc::io::hdf5 {
 namespace {
@@ -36,8 +37,9 @@ class ChunkedDataset final : public ChunkedSource {
     const Dataset& dataset = *reader_.dataset;
     const std::vector<hsize_t> offset(origin.begin(), origin.end());
     ScratchFrame frame;
-    Bytes data;
+    std::span<std::byte> data;
     std::uint32_t skipped = 0;
+    std::optional<Index> remote_offset;
     {
       const Lock lock;
       // H5Dget_chunk_info would be quadratic over the dataset.
@@ -47,11 +49,15 @@ class ChunkedDataset final : public ChunkedSource {
       if (size > static_cast<hsize_t>(dataset.object->file()->size()))
         throw Error("{} is damaged: a chunk claims to be larger than the file", dataset.address);
       std::byte* stored = frame.take(std::max(static_cast<Index>(size), chunk_bytes()));
-      if (H5Dread_chunk(dataset.id(), H5P_DEFAULT, offset.data(), &skipped, stored) < 0)
-        return false;
+      herr_t result = 0;
+      remote_offset = locate_chunk([&] {
+        result = H5Dread_chunk(dataset.id(), H5P_DEFAULT, offset.data(), &skipped, stored);
+      });
+      if (result < 0) return false;
       data = {stored, static_cast<std::size_t>(size)};
     }
-    count_event(Event::byte_read, std::ssize(data));
+    remote_offset ? dataset.object->file()->read_at(*remote_offset, data)
+                  : count_event(Event::byte_read, std::ssize(data));
     dataset.object->file()->require_unchanged();
     if (!codecs_->decode(data, skipped, std::span(out, chunk_bytes()))) {
       throw Error("{} is damaged: the chunk at {} does not decode", dataset.address,

@@ -7,6 +7,7 @@
 #include "io/conventions/categoricals.h"
 #include "io/conventions/characters.h"
 #include "io/conventions/matlab.h"
+#include "io/conventions/variables.h"
 #include "io/formats/hdf5/attributes.h"
 #include "io/formats/hdf5/dimensions.h"
 #include "io/formats/hdf5/stored_encoding.h"
@@ -44,46 +45,18 @@ Decoded decode_character_dataset(const DatasetPtr& dataset, const AttributeReade
   });
 }
 
-/// The coordinate variable of which the dataset holds the bounds, or null.
-DatasetPtr bounded_coordinate(const Dataset& dataset) {
-  if (dataset.shape.size() != 2 || dataset.shape[1] != 2) return nullptr;
-  DatasetPtr scale = scales_of(dataset)[0];
-  const auto names_it = [&](const char* attribute) {
-    return text_attribute(scale->id(), attribute) == last_name(dataset.address);
-  };
-  return scale && (names_it("bounds") || names_it("climatology")) ? scale : nullptr;
-}
-
-/// Bounds take the units and the calendar of their coordinate, unless they have their own.
-std::optional<Decoded> decode_time_dataset(const DatasetPtr& dataset, AttributeReader attributes,
-                                           const Member& stored, const Prefill& prefill) {
-  std::map<std::string, Member> inherited;
-  if (const DatasetPtr coordinate = bounded_coordinate(*dataset)) {
-    for (const char* name : {"units", "calendar"}) {
-      const std::optional<Member> value =
-          read_attribute(coordinate->id(), name, coordinate->address);
-      if (value && !attributes.has(name)) inherited.emplace(name, *value);
-    }
-    attributes.find = [inherited, own = attributes.find](const std::string& name) {
-      return inherited.contains(name) ? inherited.at(name) : own(name);
-    };
+TimeContext time_context_of(const DatasetPtr& dataset) {
+  TimeContext context{{}, [dataset] {
+                        const Lock lock;
+                        return open_dataset(dataset, {.decodes_times = false});
+                      }};
+  const bool may_be_bounds = dataset->shape.size() == 2 && dataset->shape[1] == 2;
+  if (const DatasetPtr scale = may_be_bounds ? scales_of(*dataset)[0] : nullptr) {
+    context.coordinate = {scale->address, [scale](const std::string& name) {
+                            return read_attribute(scale->id(), name, scale->address);
+                          }};
   }
-  std::optional<Decoded> times = decode_if_times(attributes, stored, prefill);
-  if (!times || !is_time(numbers_in(times->member)->type().dtype)) return times;
-  times->amend = [dataset, inherited, amend = times->amend](Metadata& metadata) {
-    amend(metadata);
-    Encoding encoding = encoding_in(metadata);
-    for (const auto& [name, value] : inherited) {
-      metadata = with_attribute(std::move(metadata), name, value);
-      encoding.inherited_attributes.push_back(name);
-    }
-    encoding.undecoded = [dataset] {
-      const Lock lock;
-      return open_dataset(dataset, {.decodes_times = false});
-    };
-    metadata.encoding = shared(std::move(encoding));
-  };
-  return times;
+  return context;
 }
 
 }  // namespace
@@ -121,13 +94,8 @@ Decoded apply_conventions(const DatasetPtr& dataset, const Member& stored, bool 
   if (holds_strings_as_characters(*dataset)) return decode_character_dataset(dataset, attributes);
   if (const std::optional<Member> categories = referenced_categories(*dataset))
     return decode_early_categorical(stored, *categories, dataset->address);
-  const Member whole = with_all_records(*dataset, stored);
-  if (kind_name(whole) == "int8" && attributes.text("dtype") == "bool")
-    return decode_xarray_bools(std::get<SourcePtr>(whole));
-  const Prefill prefill = prefill_of(*dataset);
-  std::optional<Decoded> times =
-      decodes_times ? decode_time_dataset(dataset, attributes, whole, prefill) : std::nullopt;
-  return times ? std::move(*times) : decode_cf(attributes, whole, prefill);
+  return decode_variable(attributes, with_all_records(*dataset, stored), prefill_of(*dataset),
+                         decodes_times ? std::optional(time_context_of(dataset)) : std::nullopt);
 }
 
 }  // namespace ndc::io::hdf5

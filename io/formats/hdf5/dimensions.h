@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/storage/groups/structure.h"
+#include "io/conventions/variables.h"
 #include "io/formats/hdf5/dataset.h"
 
 // Dimension scales, and the netCDF dimensions that are made of them. The Lock must be held.
@@ -14,9 +15,6 @@ inline constexpr std::string_view bare_dimension_mark =
 
 /// The prefix of a variable that has the name of a dimension, and is not its coordinate.
 inline constexpr std::string_view renamed_by_netcdf = "_nc4_non_coord_";
-
-/// The prefix of the name that netCDF gives to an unnamed dimension.
-inline constexpr std::string_view nameless_dimension = "phony_dim_";
 
 bool is_bare_dimension(hid_t dataset);
 bool is_scale(hid_t dataset);

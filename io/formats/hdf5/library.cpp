@@ -6,6 +6,7 @@
 #include "io/formats/hdf5/filters.h"
 #include "io/formats/hdf5/hdf5.h"
 #include "io/formats/hdf5/open_file.h"
+#include "io/formats/hdf5/remote_driver.h"
 
 namespace ndc::io::hdf5 {
 namespace {
@@ -73,6 +74,7 @@ Lock::Lock() : guard_(library_mutex) {
 Lock::~Lock() { --locks_held; }
 
 Error last_error(std::string_view action) {
+  if (std::optional<Error> failure = take_driver_failure()) return std::move(*failure);
   std::string cause;
   const auto keep_innermost = [](unsigned /*depth*/, const H5E_error2_t* entry, void* found) {
     *static_cast<std::string*>(found) = entry->desc != nullptr ? entry->desc : "";

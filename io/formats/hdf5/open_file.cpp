@@ -5,6 +5,7 @@
 #include "engine/base/machine.h"
 #include "io/formats/format.h"
 #include "io/formats/hdf5/link_count.h"
+#include "io/formats/hdf5/remote_driver.h"
 
 namespace ndc::io::hdf5 {
 namespace {
@@ -60,7 +61,7 @@ std::shared_ptr<OpenFile> OpenFile::for_reading(const FilePtr& file) {
   auto opened = std::make_shared<OpenFile>(file, file->path());
   opened->open(H5F_ACC_RDONLY);
   // Another ndc may have swapped in a new file between the two openings.
-  const FilePtr actual = file_behind(opened->id_, file->name());
+  const FilePtr actual = file->is_remote() ? file : file_behind(opened->id_, file->name());
   if (actual->identity() != file->identity())
     return for_reading(File::open_for_reading(file->name()));
   registered(*file) = opened;
@@ -89,6 +90,8 @@ void OpenFile::open(unsigned mode) {
   if (mode == H5F_ACC_TRUNC) {
     const Handle creation = group_creation(H5P_FILE_CREATE, has_netcdf_name(file_->name()));
     id_ = Handle(H5Fcreate(path_.c_str(), mode, creation, access), action);
+  } else if (file_->is_remote()) {
+    id_ = Handle(open_through_driver(file_, access), action);
   } else {
     id_ = Handle(H5Fopen(path_.c_str(), mode, access), action);
   }

@@ -204,6 +204,10 @@ void require_sources(const Dataset& dataset) {
 void require_other_files(const Dataset& dataset) {
   const Lock lock;
   const H5D_layout_t layout = H5Pget_layout(dataset.creation());
+  if (dataset.object->file()->is_remote() &&
+      (layout == H5D_VIRTUAL || H5Pget_external_count(dataset.creation()) > 0))
+    throw Error("{} keeps its elements in other files, which a remote file may not name",
+                dataset.address);
   if (layout == H5D_VIRTUAL) require_sources(dataset);
   if (layout == H5D_CONTIGUOUS) external_segments(dataset);
 }

@@ -201,6 +201,8 @@ std::string descr_of(const Element& element) {
 
 }  // namespace
 
+Element npy_element(const std::string& descr) { return simple_element(descr); }
+
 NpyHeader read_npy_dictionary(std::string_view text) { return DictionaryReader(text).read(); }
 
 std::string npy_dictionary(const Element& element, const Shape& shape) {

@@ -33,12 +33,8 @@ std::string member_name(const zip::Entry& entry) {
 void verify_stored(const File& file, const zip::Entry& entry, Index offset,
                    const std::string& address) {
   std::uint32_t checksum = 0;
-  for (Index done = 0; done < entry.size; done += step_bytes) {
-    throw_if_interrupted();
-    const std::string piece = file.bytes_at(offset + done, std::min(step_bytes, entry.size - done));
-    checksum = crc32_of(std::as_bytes(std::span(piece)), checksum);
-  }
-  file.require_unchanged();
+  emit_from(file, offset, entry.size,
+            [&](std::string_view piece) { checksum = crc32_of(bytes_of(piece), checksum); });
   if (checksum != entry.checksum) throw zip::bad_checksum(address);
 }
 

@@ -8,6 +8,11 @@ namespace ndc::io {
 /// with or without opacity.
 bool is_png_image(const ArrayType& type);
 
+bool is_png(const File& file);
+
+/// A palette gives its colours, or with `raw` its indices.
+Member open_png(const FilePtr& file, const ReadOptions& options);
+
 void write_png(const Replacement& replacement, const Item& item, const StoreOptions& options);
 
 }  // namespace ndc::io

@@ -55,6 +55,9 @@ std::vector<Header> split_into_shards(const Header& checkpoint, Index shard_byte
 }  // namespace
 
 Header read_shards(const File& index) {
+  if (index.is_remote())
+    throw Error("{} names other files, which a remote file may not", index.name())
+        .hint("load each shard by its own URL");
   WeightMap files = read_weight_map(index);
   std::map<std::string, std::set<std::string>> wanted;
   for (const auto& [tensor, file] : files) wanted[file].insert(tensor);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/base/number.h"
 #include "engine/storage/file_array.h"
 #include "engine/storage/groups/encoding.h"
 #include "io/codecs/bit_format.h"

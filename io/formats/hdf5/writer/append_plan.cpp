@@ -4,8 +4,6 @@
 #include <set>
 
 #include "engine/base/warnings.h"
-#include "engine/storage/groups/references.h"
-#include "engine/storage/stored_array.h"
 #include "io/conventions/saving/appending.h"
 #include "io/formats/hdf5/dimensions.h"
 #include "io/formats/hdf5/writer/links.h"
@@ -23,28 +21,10 @@ Member decoded(const DatasetPtr& dataset) {
   return open_dataset(dataset, {});
 }
 
-/// Whether the item is what the dataset holds already, as a whole or as its only row.
-bool repeats(const Item& item, const Member& old) {
-  if (element_count(item.shape()) != element_count(shape_of(old))) return false;
-  if (item.records) return have_same_elements(*item.records, old, true);
-  const auto numbers = std::make_shared<StoredArray>(item.numbers->type);
-  numbers->allocate();
-  item.numbers->fill(*numbers);
-  return shape_of(old).size() == 1 && item.shape().size() == 1
-             ? have_same_labels(numbers, 0, old, 0, shape_of(old)[0])
-             : have_same_elements(numbers, old, true);
-}
-
 /// In a group of arrays along time and lat, those that begin with lat, and a single value such as a
 /// grid mapping, get no rows. They must be as the file has them.
 void drop_fixed_arrays(const Output& output, std::vector<Item>& items) {
-  std::set<std::string> later_axes;
-  for (const Item& item : items) {
-    const Strings names = dimension_names_in(item.structure);
-    for (std::size_t axis = 1; axis < names.size(); ++axis) {
-      if (!names[axis].empty() && names[axis] != names[0]) later_axes.insert(names[axis]);
-    }
-  }
+  std::set<std::string> later_axes = later_dimensions(items);
   // Where one dimension is unlimited, the file has said which axis grows.
   std::set<std::string> limited;
   bool has_unlimited = false;
@@ -73,11 +53,8 @@ void drop_fixed_arrays(const Output& output, std::vector<Item>& items) {
     const Member before = decoded(old);
     if (!shape_of(before).empty() && (names.empty() || !later_axes.contains(names[0])))
       return false;
-    if (repeats(item, before)) return true;
-    throw Error(
-        "cannot append to {}: it does not lie along the axis that grows, and the new one differs",
-        old->address)
-        .hint("leave it out with del, or append the other members one by one");
+    require_repeated(item, before);
+    return true;
   });
 }
 
@@ -145,19 +122,6 @@ std::optional<Index> find_overlap(const Member& known, Index written, const Reco
   return std::nullopt;
 }
 
-/// Gaps among the bounds of times make xarray refuse the file.
-void require_new_bounds(const Output& output, const std::string& scale, const Member& known,
-                        std::span<const Item> items) {
-  for (const auto& [kind, name] : references_in(metadata_of(known))) {
-    const std::string path = join_member_paths(parent_member_path(scale), name);
-    if (kind == Reference::Kind::bounds && find_dataset(output, path) &&
-        std::ranges::count(items, path, &Item::path) == 0)
-      throw Error("cannot append to {}: it has bounds in {}, which the new rows lack",
-                  output.address_of(scale), name)
-          .hint("save the file again without them first: x.drop_vars('{}'), with --replace", name);
-  }
-}
-
 }  // namespace
 
 AppendPlan plan_append(const Output& output, std::vector<Item> items) {
@@ -180,7 +144,9 @@ AppendPlan plan_append(const Output& output, std::vector<Item> items) {
       first_coordinate = overlap ? written : first;
       const Index skipped = std::min(first_coordinate - first, records.added_rows);
       if (output.is_netcdf() && skipped < records.added_rows)
-        require_new_bounds(output, path, *known, plan.items);
+        require_new_bounds(path, *known, plan.items, [&](const std::string& bounds) {
+          return find_dataset(output, bounds) != nullptr;
+        });
       Item& own = records.own_item ? plan.items[*records.own_item] : plan.items.emplace_back();
       own = item_copying(coordinates_like(*known, *records.added_coordinates, skipped), path);
     } else if (known && !records.own_item && first + records.added_rows != written) {

@@ -1,8 +1,7 @@
 #include "io/formats/hdf5/writer/attribute_writer.h"
 
-#include <algorithm>
-#include "engine/base/warnings.h"
 #include "io/codecs/records.h"
+#include "io/conventions/convention.h"
 #include "io/conventions/saving/netcdf_types.h"
 #include "io/formats/hdf5/types.h"
 
@@ -54,22 +53,14 @@ void write_attributes(const Output& output, hid_t object, const Metadata& metada
     if (H5Aexists(object, name.c_str()) > 0)
       check(H5Adelete(object, name.c_str()), output.action());
   }
-  if (!metadata.attributes) return;
-  const std::vector<std::string>& spent = metadata.spent_attributes;
-  for (const std::string& name : metadata.attributes->names()) {
-    if (std::find(spent.begin(), spent.end(), name) != spent.end()) continue;
-    Member value;
-    Element element;
-    try {
-      value = metadata.attributes->find(name).value();
-      if (output.is_netcdf()) value = as_netcdf_attribute(name, value);
-      element = packed_element(value, Element::Kind::text_pointer);
-    } catch (const Error& error) {
-      warn(Error("{}, so it is not copied", error.what()));
-      continue;
-    }
+  // Only a failure to read or convert an attribute leaves it out, and not one to write it.
+  std::vector<std::tuple<std::string, Member, Element>> converted;
+  for_each_attribute(metadata, [&](const std::string& name, const Member& given) {
+    const Member value = output.is_netcdf() ? as_netcdf_attribute(name, given) : given;
+    converted.emplace_back(name, value, packed_element(value, Element::Kind::text_pointer));
+  });
+  for (const auto& [name, value, element] : converted)
     write_attribute(output, object, name, value, element);
-  }
 }
 
 }  // namespace ndc::io::hdf5

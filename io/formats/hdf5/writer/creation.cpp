@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/codecs/chunk_sink.h"
 #include "io/codecs/codec.h"
 #include "io/formats/hdf5/filters.h"
 
@@ -10,24 +11,6 @@ namespace ndc::io::hdf5 {
 namespace {
 
 constexpr std::string_view preparing_dataset = "prepare an HDF5 dataset";
-
-/// Whole rows, planes and so on up to 1 MiB, which is what other readers' chunk caches hold.
-Shape sensible_chunk(Shape shape, Index itemsize, const Axes& unlimited) {
-  constexpr Index least_for_growing = 16 * kibibyte;
-  for (Index& length : shape) length = std::max<Index>(length, 1);
-  if (!unlimited.empty()) {
-    const Index row_bytes = element_count(with_length(shape, unlimited[0], 1)) * itemsize;
-    shape[unlimited[0]] = std::max(shape[unlimited[0]], ceil_div(least_for_growing, row_bytes));
-  }
-  Index room = std::max<Index>(mebibyte / itemsize, 1);
-  for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
-    // Equal parts leave the least padding in the last.
-    const Index parts = ceil_div(*length, room);
-    *length = ceil_div(*length, parts);
-    room = parts > 1 ? 1 : room / *length;
-  }
-  return shape;
-}
 
 Axes unlimited_axes(const Item& item, const Encoding& encoding, bool appends) {
   const Shape shape = item.shape();

@@ -383,6 +383,7 @@ std::unique_ptr<Edit> edit_hdf5(const Format& format, Replacement& replacement,
 bool hdf5_stores(const ElementEncoding& elements) {
   // Only netCDF joins characters into strings.
   return elements.kind != ElementEncoding::Kind::other_float &&
+         elements.kind != ElementEncoding::Kind::fits &&
          elements.kind != ElementEncoding::Kind::characters;
 }
 

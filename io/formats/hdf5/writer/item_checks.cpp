@@ -7,29 +7,6 @@
 
 namespace ndc::io::hdf5 {
 
-void check_together(std::span<const Item> items, const StoreOptions& options,
-                    const std::string& file) {
-  std::set<std::string> arrays;
-  bool chunks_suit = options.chunks.empty();
-  for (const Item& item : items) {
-    if (item.is_group()) continue;
-    if (!arrays.insert(item.path).second) throw duplicate_member(file + ":/" + item.path);
-    chunks_suit = chunks_suit || item.shape().size() == options.chunks.size();
-  }
-  for (const Item& item : items) {
-    for (auto end = item.is_group() ? item.path.size() : item.path.rfind('/');
-         end != std::string::npos && end > 0; end = item.path.rfind('/', end - 1)) {
-      if (arrays.contains(item.path.substr(0, end)))
-        throw Error("{}:/{} would be both an array and a group", file, item.path.substr(0, end));
-    }
-  }
-  if (chunks_suit) return;
-  if (items.size() > 1) throw Error("no array has as many axes as the chunks {}", options.chunks);
-  throw Error("the chunks {} do not suit shape {}", options.chunks,
-              items[0].is_group() ? Shape() : items[0].shape())
-      .hint("give one length for each axis");
-}
-
 void warn_of_members_left(const Output& output, std::span<const Item> items) {
   if (!items[0].is_group()) return;
   std::set<std::string> saved(output.cleared.begin(), output.cleared.end());

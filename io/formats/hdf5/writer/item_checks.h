@@ -8,10 +8,6 @@
 
 namespace ndc::io::hdf5 {
 
-/// Throws unless all the items can be there at once, and --chunks suits one of them.
-void check_together(std::span<const Item> items, const StoreOptions& options,
-                    const std::string& file);
-
 /// Warns where the file's groups have members that the saved ones lack. It takes the Lock.
 void warn_of_members_left(const Output& output, std::span<const Item> items);
 

@@ -117,14 +117,7 @@ class NetcdfItems {
     if (StructurePtr before = old ? dimensions_of(old, old->shape) : nullptr) {
       const bool fits =
           shape_of(open_dataset(old, {})) == shape && before->dimensions.size() == shape.size();
-      const std::string names = joined(dimension_names_in(before));
-      warn(
-          Error(
-              fits
-                  ? "{} keeps its dimensions ({}), which the new array fits but does not name"
-                  : "{} loses its dimensions ({}), as the new array has another shape and no names",
-              old->address, names)
-              .hint("name them with named(x, NAMES)"));
+      warn(lost_dimensions(old->address, dimension_names_in(before), fits));
       if (fits) return before;
     }
     const auto used = lengths_.find(item.path);
@@ -157,13 +150,9 @@ std::vector<Item> for_netcdf(Output& output, std::vector<Item> items, const Stor
 
 void add_history(const Output& output, const std::string& line) {
   const Handle root(H5Gopen2(output.id(), "/", H5P_DEFAULT), output.action());
-  const std::optional<Member> old = read_attribute(root, "history", output.address_of(""));
-  if (old && !text_in(*old)) return;
-  Strings lines = old ? read_strings(*text_in(*old), 0, element_count(shape_of(*old))) : Strings();
-  std::erase(lines, "");
-  if (!lines.empty() && (lines[0] + "\n").starts_with(line + "\n")) return;
-  lines.insert(lines.begin(), line);
-  write_attributes(output, root, with_text_attribute({}, "history", joined(lines, "\n")));
+  if (const auto history =
+          history_after(read_attribute(root, "history", output.address_of("")), line))
+    write_attributes(output, root, with_text_attribute({}, "history", *history));
 }
 
 std::string netcdf_path(const std::string& path) {

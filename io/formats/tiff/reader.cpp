@@ -1,0 +1,115 @@
+#include "engine/base/warnings.h"
+#include "engine/storage/composite/derived.h"
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/encoding.h"
+#include "io/codecs/codec.h"
+#include "io/formats/tiff/descriptions.h"
+#include "io/formats/tiff/tiff.h"
+
+namespace ndc::io::tiff {
+namespace {
+
+/// Adds what the tags say, unless the description has said it.
+void add_tag_attributes(const Tags& tags, const PageFormat& format, Json& attributes) {
+  constexpr int jpeg = 7;
+  constexpr int ycbcr = 6;
+  constexpr int rgb = 2;
+  for (const auto& [own_code, name, type] : named_tags()) {
+    const auto found = tags.find(own_code);
+    if (found == tags.end() || (found->second.type == TagType::text) != (type == TagType::text))
+      continue;
+    const std::vector<double>& numbers = found->second.numbers;
+    Json value = Json::array();
+    for (const double number : numbers)
+      value.push_back(found->second.type == TagType::uint16 ? Json(static_cast<int>(number))
+                                                            : Json(number));
+    attributes[name] = type == TagType::text ? Json(found->second.text)
+                       : numbers.size() == 1 ? value[0]
+                                             : value;
+  }
+  Json& photometric = attributes["PhotometricInterpretation"];
+  if (format.compression == jpeg && format.photometric == ycbcr) photometric = rgb;
+  if (photometric.is_null() || (photometric == 1 && format.samples == 1))
+    attributes.erase("PhotometricInterpretation");
+  for (auto [next, end] = tags.equal_range(code::description); next != end; ++next) {
+    if (!next->second.text.empty() && !is_shape_description(next->second.text))
+      attributes.emplace("ImageDescription", next->second.text);
+  }
+  const auto numbers_at = [&](int wanted) {
+    return tags.contains(wanted) ? tags.find(wanted)->second.numbers : std::vector<double>();
+  };
+  const std::vector<double> unit = numbers_at(code::resolution_unit);
+  const bool has_unit = unit != std::vector{1.0} && !attributes.contains("pixel_unit");
+  for (const auto& [own_code, name] :
+       {std::pair(code::x_resolution, "pixel_size_x"), {code::y_resolution, "pixel_size_y"}}) {
+    const std::vector<double> ratio = numbers_at(own_code);
+    if (ratio.size() != 2 || ratio[0] == 0 || ratio[1] == 0 ||
+        (ratio[0] == ratio[1] && !attributes.contains("pixel_unit") && (!has_unit || unit.empty())))
+      continue;
+    attributes.emplace(name, ratio[1] / ratio[0]);
+    if (has_unit) attributes["pixel_unit"] = unit == std::vector{3.0} ? "cm" : "inch";
+  }
+}
+
+SourcePtr open_series(const FilePtr& file, const Series& series, const std::string& address) {
+  const PageFormat& format = series.pages[0].format;
+  Json attributes = series.attributes;
+  add_tag_attributes(read_tags(*file, series.pages[0].directory), format, attributes);
+  if (!series.axes.empty()) attributes["axes"] = series.axes;
+  Metadata metadata{attributes_from_json(attributes, address)};
+  const double fill =
+      whole_text_as<double>(lone_string(find_attribute(metadata, "GDAL_NODATA"))).value_or(0);
+
+  const Shape page = format.shape();
+  const bool ends_in_page = series.shape.size() >= page.size() &&
+                            std::equal(page.rbegin(), page.rend(), series.shape.rbegin());
+  const Shape leading = ends_in_page ? without_last(series.shape, static_cast<int>(page.size()))
+                                     : Shape{element_count(series.shape) / element_count(page)};
+  SourcePtr pixels = open_pages(file, series.pages, leading, fill, address);
+  if (!ends_in_page) pixels = with_address(reshaped_source(pixels, series.shape), address);
+  if (const std::string codec = format.codec_name(); !codec.empty()) {
+    metadata.filters = {codec};
+    metadata.encoding =
+        shared(Encoding{.compression = parse_compression(codec == "zstd" ? codec : "gzip")});
+  }
+  if (format.bits % 8 != 0) metadata.stored_as = counted(format.bits, "bit") + " each";
+  return std::get<SourcePtr>(with_metadata(pixels, [metadata] { return metadata; }));
+}
+
+}  // namespace
+}  // namespace ndc::io::tiff
+
+namespace ndc::io {
+
+bool is_tiff(const File& file) {
+  using namespace std::string_view_literals;
+  const std::string start = file.bytes_at(0, 4);
+  return start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv;
+}
+
+Member open_tiff(const FilePtr& file, const ReadOptions& /*options*/) {
+  using namespace tiff;
+  const std::vector<Series> all = find_series(*file, read_pages(file));
+  SourcePtr first = open_series(file, all[0], file->name());
+  if (all.size() == 1) return first;
+  Listing listing{file->name() + ":"};
+  for (const Series& series : all) {
+    const std::string number = std::to_string(listing.members.size());
+    listing.members.emplace_back(number,
+                                 [file, series, address = listing.address + number]() -> Member {
+                                   return open_series(file, series, address);
+                                 });
+  }
+  Metadata metadata = first->metadata();
+  metadata.parts = listed_group(std::move(listing));
+  metadata.stored_as = formatted("the first of {} series", all.size());
+  if (!std::all_of(all.begin() + 1, all.end(), std::mem_fn(&Series::is_reduced))) {
+    first = checked_on_first_read(first, [name = file->name(), count = all.size()] {
+      warn(Error("{} has {} series of images, and only the first is read", name, count)
+               .hint("name one by its number, as in {}:0", name));
+    });
+  }
+  return with_metadata(first, [metadata] { return metadata; });
+}
+
+}  // namespace ndc::io

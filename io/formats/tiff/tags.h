@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "engine/storage/file.h"
+#include "engine/storage/groups/group.h"
+
+// The entries of a directory. libtiff drops a second description, rounds rationals, and does not
+// know GeoTIFF's tags, so what describes an image is read and written here.
+
+namespace ndc::io::tiff {
+
+enum class TagType : std::uint8_t {
+  text = 2,
+  uint16 = 3,
+  uint32 = 4,
+  rational = 5,
+  float64 = 12,
+  uint64 = 16
+};
+
+struct Tag {
+  TagType type;
+  std::vector<double> numbers = {};  ///< A rational takes two.
+  std::string text = {};
+};
+using Tags = std::multimap<int, Tag>;
+
+namespace code {
+inline constexpr int photometric = 262, description = 270, x_resolution = 282, y_resolution = 283,
+                     resolution_unit = 296, colour_map = 320, extra_samples = 338,
+                     metamorph_planes = 33629;
+}
+
+/// A tag that is an attribute of that name.
+struct NamedTag {
+  int code;
+  const char* name;
+  TagType type;
+};
+std::span<const NamedTag> named_tags();
+
+/// Those that describe the image of a directory.
+Tags read_tags(const File& file, Index directory);
+
+/// A directory that is to lie at `offset`, with its values. Unless it `is_last`, it points to the
+/// byte that follows them.
+std::string directory_bytes(const Tags& tags, Index offset, bool is_big, bool is_last);
+
+}  // namespace ndc::io::tiff
