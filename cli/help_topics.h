@@ -68,12 +68,15 @@ Ctrl-C cancels a computation or a line. Ctrl-R searches the history.
     {"formats", R"(Inputs are told by their content, and outputs by their extension.
 
   .npy .npz .safetensors        Also shards, tables and SciPy's sparse .npz
-  .h5 .nc .nxs .h5ad            HDF5, netCDF-4, NeXus, AnnData
+  .h5 .nc .nxs .h5ad            HDF5, netCDF-4 and classic, NeXus, AnnData
+  .zarr                         Zarr 2 and 3; also read from a zip
+  .tif .png                     Images; a TIFF's pages are a stack
+  .fits .fits.gz                FITS: a.fits:SCI or a.fits:1, its header in attrs
   .csv .tsv                     With a header, a table: x.price, x[x.qty > 3]
   .arrow .mtx                   Arrow tensors, Matrix Market
   .bin .raw                     Raw binary; fromfile(path, dtype) reads it
-  .mat                          MATLAB 7.3, which is only read
-  .png                          Pictures, which are only written
+  .mat                          MATLAB 5; 7.3 is only read
+  http:// https:// s3://        Inputs, of which only the needed parts are fetched
 
 FILE:/group/array names a member, as does x.group.array; x.attrs has attributes.
 netCDF variables are unpacked, and --raw turns that off. Their fill values, and

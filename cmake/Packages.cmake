@@ -28,7 +28,7 @@ endforeach()
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${PROJECT_DESCRIPTION}")
-set(CPACK_PACKAGE_DESCRIPTION "ndc evaluates NumPy's expressions on .npy, HDF5, CSV and other files of
+set(CPACK_PACKAGE_DESCRIPTION "ndc evaluates NumPy's expressions on .npy, HDF5, Zarr and other files of
 any size, on every core and within a memory budget.")
 set(CPACK_PACKAGE_CONTACT "The ndc project")
 set(CPACK_PACKAGE_FILE_NAME ndc-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
@@ -44,7 +44,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_NDC_PACKAGE_NAME ndc)
 set(CPACK_DEBIAN_NDC_DESCRIPTION "${CPACK_PACKAGE_DESCRIPTION}")
 # dpkg-shlibdeps cannot see what is loaded on first use.
-string(REPLACE ".so." "" loaded_packages 
+string(REPLACE ".so." "" loaded_packages
        "${NDC_LIBZIP}, ${NDC_LIBUNISTRING}, ${NDC_LIBTIFF}, ${NDC_LIBCFITSIO}, ${NDC_LIBCURL}")
 set(CPACK_DEBIAN_NDC_PACKAGE_DEPENDS "libsleef3 (>= ${sleef_VERSION}), liblzf1, ${loaded_packages}")
 set(CPACK_DEBIAN_NDC_PACKAGE_RECOMMENDS libopenblas0-pthread)

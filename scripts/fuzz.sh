@@ -17,6 +17,8 @@ fi
 corpus=$build/corpus/$1
 mkdir -p "$corpus" "$build/findings"
 words=""
+# A FITS file comes in blocks of 2,880 bytes.
+longest=$([ "$1" = fits ] && echo 11520 || echo 4096)
 # shellcheck disable=SC2016  # The backquotes are Markdown's.
 if [ "$1" = language ]; then
   { sed -n 's/^>>> //p' tests/transcripts/*.txt; sed -n 's/^  `\(.*\)` →.*/\1/p' docs/functions.md; } |
@@ -30,7 +32,7 @@ if [ "$1" = language ]; then
 fi
 export ASAN_OPTIONS=malloc_context_size=0
 # In a program this large, the entropic schedule would take nine tenths of the time.
-if NDC_FUZZ=$1 "$build/ndc_fuzz" -entropic=0 -max_total_time="$seconds" -max_len=4096 -timeout=20 \
+if NDC_FUZZ=$1 "$build/ndc_fuzz" -entropic=0 -max_total_time="$seconds" -max_len="$longest" -timeout=20 \
   -malloc_limit_mb=2048 -rss_limit_mb=4096 -artifact_prefix="$build/findings/$1-" \
   ${words:+"-dict=$words"} "$corpus" "tests/fuzz/inputs/$1" 2>"$build/$1.log"; then
   echo "$1: $(tail -n 1 "$build/$1.log")"

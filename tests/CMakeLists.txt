@@ -154,7 +154,7 @@ ndc_test(3-ranks/units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/offline.sh ${PROJECT_
          "--test-case=${cases_on_ranks}")
 
 # The longest start first, so that none runs by itself at the end.
-set_tests_properties(system/saving units 3-ranks/units 3-ranks/subcommands cluster/results cluster/failures
+set_tests_properties(system/saving system/saving_folders units 3-ranks/units 3-ranks/subcommands cluster/results cluster/failures
                      PROPERTIES COST 1000)
 
 if(avx2 IN_LIST NDC_ISAS)

@@ -12,9 +12,8 @@ namespace ndc {
 /// A sink that encodes whole chunks and stores them. Other processes can share the encoding.
 class ChunkStore : public Sink {
  public:
-  /// Takes a chunk as it is to be stored, with the mask of the codecs that it skipped. Thread-safe.
-  using Store = std::function<void(const Shape& origin, std::uint32_t skipped,
-                                   std::span<const std::byte> stored)>;
+  /// Takes a chunk as it is to be stored. Thread-safe.
+  using Store = std::function<void(const Shape& origin, std::span<const std::byte> stored)>;
 
   /// Makes a sink from what serialize() has written. It encodes alike, but has its own Store.
   using Deserialize = std::unique_ptr<ChunkStore> (*)(Message& message, Store store);

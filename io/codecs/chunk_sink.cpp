@@ -74,9 +74,7 @@ void ChunkSink::encode(const Shape& origin, const Shape& extent, const ConstBox&
     copy_box(extent, size, {padded, strides}, data);
     chunk = padded;
   }
-  std::uint32_t skipped = 0;
-  const Bytes stored = pipeline_.encode(Bytes(chunk, chunk_.nbytes()), skipped, frame);
-  store_(origin, skipped, stored);
+  store_(origin, pipeline_.encode(Bytes(chunk, chunk_.nbytes()), frame));
 }
 
 Shape sensible_chunk(Shape shape, Index itemsize, const Axes& unlimited) {

@@ -6,11 +6,11 @@
 namespace ndc::io {
 
 void CodecPipeline::put_in(Message& message) const {
-  message.put(may_skip_).put(steps_.size());
+  message.put(steps_.size());
   for (const Step& step : steps_) message.put_text(step.codec->name).put_list(step.parameters);
 }
 
-CodecPipeline::CodecPipeline(Message& message) : may_skip_(message.take<bool>()) {
+CodecPipeline::CodecPipeline(Message& message) {
   for (auto left = message.take<std::size_t>(); left > 0; --left)
     steps_.push_back({&codec_named(message.take_text()), message.take_list<unsigned>()});
 }
@@ -44,18 +44,15 @@ std::size_t CodecPipeline::decode_up_to(Bytes data, std::uint32_t skipped,
   return data.size();
 }
 
-Bytes CodecPipeline::encode(Bytes chunk, std::uint32_t& skipped, ScratchFrame& frame) const {
-  skipped = 0;
-  for (std::size_t index = 0; index < steps_.size(); ++index) {
-    const Step& step = steps_[index];
-    const Index most = may_skip_ ? std::ssize(chunk) : room_for(std::ssize(chunk));
+Bytes CodecPipeline::encode(Bytes chunk, ScratchFrame& frame) const {
+  for (const Step& step : steps_) {
+    const Index most = room_for(std::ssize(chunk));
     const std::span room(frame.take(most), most);
     const std::size_t size = step.codec->encode(chunk, room, step.parameters);
-    if (size == 0 && !may_skip_)
+    if (size == 0)
       throw Error("{} cannot encode a chunk of {}", step.codec->name,
                   byte_size_text(std::ssize(chunk)));
-    if (size > 0) chunk = room.first(size);
-    if (size == 0) skipped |= 1U << index;
+    chunk = room.first(size);
   }
   return chunk;
 }

@@ -18,8 +18,8 @@ class CodecPipeline {
   };
 
   /// `widening` is how many times its own size a chunk may have between two steps, framing aside.
-  explicit CodecPipeline(std::vector<Step> steps, bool may_skip = true, Index widening = 1)
-      : steps_(std::move(steps)), may_skip_(may_skip), widening_(widening) {}
+  explicit CodecPipeline(std::vector<Step> steps, Index widening = 1)
+      : steps_(std::move(steps)), widening_(widening) {}
 
   /// The most that a chunk of so many bytes can take after any step.
   Index room_for(Index bytes) const { return widening_ * (bytes + bytes / 16) + kibibyte; }
@@ -37,12 +37,12 @@ class CodecPipeline {
   /// For a chunk of unknown size: how many bytes it has, or 0 if it is bad or `out` too small.
   std::size_t decode_up_to(Bytes data, std::uint32_t skipped, std::span<std::byte> out) const;
 
-  /// The chunk as it is to be stored. If steps may be skipped, one that would make it larger is.
-  Bytes encode(Bytes chunk, std::uint32_t& skipped, ScratchFrame& frame) const;
+  /// The chunk as it is to be stored. No step is skipped, even if it makes the chunk larger: HDF5
+  /// 1.10 forgets the mask of the chunk that it last wrote, and would misread that.
+  Bytes encode(Bytes chunk, ScratchFrame& frame) const;
 
  private:
   std::vector<Step> steps_;
-  bool may_skip_;
   Index widening_ = 1;
 };
 

@@ -19,17 +19,15 @@ Strips write_strips(const Item::Numbers& numbers, int row_axis, const CodecPipel
   }
   strips.places.resize(type.size() / row_length / strips.rows);
   std::mutex mutex;
-  ChunkSink sink(type.shape, strip, "", codecs,
-                 [&](const Shape& origin, std::uint32_t /*skipped*/, Bytes stored) {
-                   Index row = 0;
-                   for (int axis = 0; axis <= row_axis; ++axis)
-                     row = row * type.shape[axis] + origin[axis];
-                   std::unique_lock lock(mutex);
-                   const Index place = std::exchange(strips.end, strips.end + std::ssize(stored));
-                   strips.places[row / strips.rows] = {place, std::ssize(stored)};
-                   lock.unlock();
-                   file->write_at(place, stored);
-                 });
+  ChunkSink sink(type.shape, strip, "", codecs, [&](const Shape& origin, Bytes stored) {
+    Index row = 0;
+    for (int axis = 0; axis <= row_axis; ++axis) row = row * type.shape[axis] + origin[axis];
+    std::unique_lock lock(mutex);
+    const Index place = std::exchange(strips.end, strips.end + std::ssize(stored));
+    strips.places[row / strips.rows] = {place, std::ssize(stored)};
+    lock.unlock();
+    file->write_at(place, stored);
+  });
   numbers.fill(sink);
   return strips;
 }

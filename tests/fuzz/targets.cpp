@@ -18,6 +18,8 @@
 #include "engine/storage/runs.h"
 #include "io/formats/format.h"
 #include "io/formats/hdf5/filters.h"
+#include "io/formats/zarr/zarr.h"
+#include "io/store/virtual_file.h"
 #include "parser/parse.h"
 
 namespace ndc::testing {
@@ -88,14 +90,48 @@ void read_members(const Member& start, std::optional<PrintFormat> format) {
   if (failure) throw Error(*failure);
 }
 
-void read_as(const std::string& name, std::string_view bytes) {
+std::optional<PrintFormat> some_printing(std::string_view bytes) {
+  return bytes.size() % 17 == 0 ? std::optional(some_format(bytes)) : std::nullopt;
+}
+
+void read_as(std::string_view format_name, std::string_view bytes) {
   const WarningHandler warnings(WarningMode::show, render);
+  const std::string name = "input";
   const auto file = std::make_shared<File>(memfd_create("input", 0), name);
   file->write_at(0, std::as_bytes(std::span(bytes)));
-  const Format& format = *format_by_extension(name);
+  const Format& format = *std::ranges::find(all_formats(), format_name, &Format::name);
   if (bytes.empty() || !format.recognises(*file)) throw Error("{} is in another format", name);
-  const auto printing = bytes.size() % 17 == 0 ? std::optional(some_format(bytes)) : std::nullopt;
-  read_members(format.open(file, {}), printing);
+  read_members(format.open(file, {}), some_printing(bytes));
+}
+
+/// A digit for Zarr's version, an array's metadata, a zero byte, and what every chunk holds. In
+/// version 2 the metadata is also the attributes.
+class OneArrayStore final : public ObjectStore {
+ public:
+  explicit OneArrayStore(std::string_view bytes) : bytes_(bytes) {}
+
+  std::string name_of(const std::string& key) const override { return "input/" + key; }
+
+  FilePtr open(const std::string& key) const override {
+    const std::size_t end = bytes_.find('\0');
+    if (end == bytes_.npos || end == 0) return nullptr;
+    if (is_among(key, bytes_[0] == '2' ? ".zarray .zattrs" : "zarr.json"))
+      return file_in_memory(bytes_.substr(1, end - 1), key);
+    return key.find('z') == key.npos ? file_in_memory(bytes_.substr(end + 1), key) : nullptr;
+  }
+
+  std::optional<Strings> folders_in(const std::string& /*key*/) const override { return Strings(); }
+
+ private:
+  std::string bytes_;
+};
+
+void read_zarr(std::string_view bytes) {
+  const WarningHandler warnings(WarningMode::show, render);
+  const std::optional<Member> root =
+      open_zarr_store(std::make_shared<OneArrayStore>(bytes), "", {});
+  if (!root) throw Error("there is no store");
+  read_members(*root, some_printing(bytes));
 }
 
 /// Two bytes for the filter's number, two for the size of the chunk, five parameters, and the data.
@@ -118,12 +154,18 @@ void decode_chunk(std::string_view text) {
 std::span<const FuzzTarget> fuzz_targets() {
   static constexpr std::array targets = std::to_array<FuzzTarget>({
       {"language", run_program},
-      {"npy", [](std::string_view bytes) { read_as("input.npy", bytes); }},
-      {"npz", [](std::string_view bytes) { read_as("input.npz", bytes); }},
-      {"csv", [](std::string_view bytes) { read_as("input.csv", bytes); }},
-      {"safetensors", [](std::string_view bytes) { read_as("input.safetensors", bytes); }},
-      {"arrow", [](std::string_view bytes) { read_as("input.arrow", bytes); }},
-      {"mtx", [](std::string_view bytes) { read_as("input.mtx", bytes); }},
+      {"npy", [](std::string_view bytes) { read_as(".npy", bytes); }},
+      {"npz", [](std::string_view bytes) { read_as(".npz", bytes); }},
+      {"csv", [](std::string_view bytes) { read_as("CSV", bytes); }},
+      {"safetensors", [](std::string_view bytes) { read_as("safetensors", bytes); }},
+      {"arrow", [](std::string_view bytes) { read_as("Arrow tensor", bytes); }},
+      {"mtx", [](std::string_view bytes) { read_as("Matrix Market", bytes); }},
+      {"cdf", [](std::string_view bytes) { read_as("classic netCDF", bytes); }},
+      {"tiff", [](std::string_view bytes) { read_as("TIFF", bytes); }},
+      {"fits", [](std::string_view bytes) { read_as("FITS", bytes); }},
+      {"matlab", [](std::string_view bytes) { read_as("MATLAB", bytes); }},
+      {"png", [](std::string_view bytes) { read_as("PNG", bytes); }},
+      {"zarr", read_zarr},
       {"chunks", decode_chunk},
   });
   return targets;

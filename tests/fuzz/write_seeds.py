@@ -1,18 +1,27 @@
 """Writes the seeds in inputs/, with the packages of `make oracle`. Findings there are kept."""
 
 import io
+import json
 import struct
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import h5py
 import hdf5plugin
 import ml_dtypes
+import netCDF4
+import numcodecs
 import numpy as np
 import pyarrow as pa
 import safetensors.numpy
 import scipy.io
 import scipy.sparse
+import tifffile
+import zarr
+from astropy.io import fits
+from PIL import Image
 
 GRID = np.arange(12).reshape(3, 4)
 RECORD = np.dtype([("id", ">u2"), ("at", [("x", "<f4"), ("y", "<f2", (2,))]), ("name", "<U3")])
@@ -103,9 +112,87 @@ def write_chunks() -> None:
             write("chunks", name, head + dataset.read_direct_chunk((0,))[1])
 
 
+def write_classic_netcdf() -> None:
+    for form in ["CLASSIC", "64BIT_OFFSET", "64BIT_DATA"]:
+        with tempfile.NamedTemporaryFile() as scratch:
+            with netCDF4.Dataset(scratch.name, "w", format=f"NETCDF3_{form}") as file:
+                file.createDimension("time", None)
+                file.createDimension("n", 4)
+                file.createVariable("time", "f8", "time")[:] = range(3)
+                file["time"].units = "days since 2000-01-01"
+                file.createVariable("t", "i2", ("time", "n"), fill_value=5)[:] = GRID
+                file["t"].scale_factor = 0.5
+                file.createDimension("length", 2)
+                file.createVariable("name", "S1", ("n", "length"))[:] = b"a"
+            write("cdf", form.lower(), Path(scratch.name).read_bytes())
+
+
+def write_images() -> None:
+    stack = np.arange(24, dtype="u2").reshape(2, 2, 2, 3)
+    forms: dict[str, dict[str, Any]] = {
+        "shaped": {"compression": "lzw", "extratags": [(33550, "d", 3, (1, 1, 0))]},
+        "tiled": {"tile": (16, 16), "compression": "zlib", "bigtiff": True, "metadata": None},
+        "imagej": {"imagej": True, "byteorder": ">", "metadata": {"unit": "um"}},
+        "ome": {"ome": True},
+        "bits": {"bitspersample": 12},
+    }
+    for name, form in forms.items():
+        write("tiff", name, saved(tifffile.imwrite, stack, photometric="minisblack", **form))
+    grey = Image.fromarray(GRID.astype("u1"))
+    for mode in ["L", "P", "RGBA"]:
+        write("png", mode.lower(), saved(grey.convert(mode).save, "png", bits=4))
+
+
+def write_fits() -> None:
+    scaled = fits.PrimaryHDU(GRID.astype("i2"))
+    scaled.header.update({"BSCALE": 0.5, "BLANK": 3, "LONG": "text " * 20, "HISTORY": "made"})
+    rows = np.ones(2, [("n", "u2"), ("ok", "?"), ("name", "S3"), ("grid", "f4", (2, 2))])
+    hdus = {
+        "scaled": scaled,
+        "tiles": fits.CompImageHDU(GRID.astype("i4")),
+        "table": fits.BinTableHDU(rows, name="CAT"),
+        "ascii": fits.TableHDU.from_columns([fits.Column("x", "E9.2", array=[0.5])]),
+    }
+    for name, hdu in hdus.items():
+        write("fits", name, saved(hdu.writeto))
+
+
+def write_matlab() -> None:
+    content = {"a": GRID.astype("i2"), "z": 1j, "s": {"word": "é", "on": True}}
+    content |= {"m": scipy.sparse.csc_array(GRID % 2 / 2), "c": np.array(["x", 1.5], object)}
+    for name in ["plain", "compressed"]:
+        write("matlab", name, saved(scipy.io.savemat, content, do_compression=name != "plain"))
+
+
+def write_zarr() -> None:
+    filters = [numcodecs.FixedScaleOffset(1, 2, "f8", "i2"), numcodecs.Delta("i2")]
+    transpose = zarr.codecs.TransposeCodec(order=(1, 0))
+    forms: dict[str, dict[str, Any]] = {
+        "filters": {"dtype": "f8", "zarr_format": 2, "filters": filters, "order": "F"},
+        "blosc": {"dtype": ">u2", "zarr_format": 2, "compressors": numcodecs.Blosc()},
+        "records": {"dtype": [("a", "i1"), ("b", "U2")], "zarr_format": 2, "compressors": None},
+        "shards": {"dtype": "f4", "shards": (4, 4), "filters": [transpose], "compressors": None},
+        "strings": {"dtype": str, "compressors": None, "dimension_names": ["y", "x"]},
+        "dates": {"dtype": "M8[s]", "attributes": {"a": [[1.5]], "b": {"c": None}}},
+    }
+    for name, form in forms.items():
+        store: dict[str, Any] = {}
+        array = zarr.create_array(store, shape=GRID.shape, chunks=(2, 4), **form)
+        array[...] = GRID.astype(form["dtype"])
+        key, chunk = (".zarray", "0.0") if "zarr_format" in form else ("zarr.json", "c/0/0")
+        text = json.dumps(json.loads(store[key].to_bytes()), separators=(",", ":"))
+        head = f"{form.get('zarr_format', 3)}{text}\0".encode()
+        write("zarr", name, head + store[chunk].to_bytes())
+
+
 if __name__ == "__main__":
     write_numpy()
     write_tensors()
     write_matrices()
     write_texts()
     write_chunks()
+    write_classic_netcdf()
+    write_images()
+    write_fits()
+    write_matlab()
+    write_zarr()

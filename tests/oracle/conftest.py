@@ -4,9 +4,11 @@ import io
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
+import xarray as xr
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
 
@@ -79,3 +81,21 @@ def records(rng, shape):
         table[name]["x"] = rng.random(table[name].shape)
         table[name]["flags"] = rng.random(table[name]["flags"].shape) < 0.5
     return table
+
+
+def climate(rng):
+    """With dates, text, a gap, and values that packing in quarters keeps."""
+    t = 270 + rng.integers(0, 80, (7, 3, 4)) / 4
+    t[1, 2, 3] = np.nan
+    coordinates = {"time": xr.date_range("2001-01-01", periods=7), "lat": [-30.0, 0, 30]}
+    coordinates |= {"site": ["a", "bb", "Köln", "d"], "height": 2.0}
+    variables = {
+        "t": (("time", "lat", "site"), t, {"units": "K"}),
+        "p": ("time", rng.random(7, "f4")),
+        "land": ("lat", [True, False, True]),
+    }
+    return xr.Dataset(variables, coordinates, {"title": "A model"})
+
+
+def files_in(folder):
+    return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

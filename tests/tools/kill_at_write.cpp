@@ -4,8 +4,8 @@
 //                random times would rarely hit the moments that matter.
 //   FULL_AT=N    fails the Nth and all later ones, as a full disk would.
 //   NO_LOCKS=1   fails every attempt to lock, as some network file systems do.
-//   ON_NFS=1     makes every file system pass for NFS: it cannot copy by itself, and an exclusive
-//                flock needs a file that is open for writing.
+//   ON_NFS=1     makes every file system pass for NFS: it cannot copy by itself or exchange two
+//                names, and an exclusive flock needs a file that is open for writing.
 //   QUOTA=1      fails the closing of any file that is open for writing, as a full quota may.
 //   NO_EXEC=1    refuses to make memory executable, as SELinux or systemd may.
 //   LOG_CALLS=1  writes each call's name to standard error.
@@ -128,5 +128,13 @@ int fsync(int file) { return counted_call<int>("fsync", file); }
 int rename(const char* from, const char* to) noexcept {
   return counted_call<int>("rename", from, to);
 }
+
+int renameat2(int from_folder, const char* from, int to_folder, const char* to,
+              unsigned flags) noexcept {
+  if (setting("ON_NFS", 0) != 0) return fail_with(EINVAL);
+  return counted_call<int>("renameat2", from_folder, from, to_folder, to, flags);
+}
+
+int mkdir(const char* path, mode_t mode) noexcept { return counted_call<int>("mkdir", path, mode); }
 
 }  // extern "C"

@@ -15,12 +15,11 @@ class SharedChunks final : public SharedSink {
         itemsize_(itemsize(dtype)),
         encoded_([real](Message& message) {
           const Shape origin = message.take_list<Index>();
-          const auto skipped = message.take<std::uint32_t>();
-          real->store()(origin, skipped, message.take_bytes());
+
+          real->store()(origin, message.take_bytes());
         }),
-        own_(make_encoder(recipe, [this](const Shape& origin, std::uint32_t skipped,
-                                         std::span<const std::byte> stored) {
-          encoded_.send(Message().put_list(origin).put(skipped).put_bytes(stored));
+        own_(make_encoder(recipe, [this](const Shape& origin, std::span<const std::byte> stored) {
+          encoded_.send(Message().put_list(origin).put_bytes(stored));
         })) {}
 
   void expect_cells(const Shape& cell) override { cell_ = cell; }

@@ -162,8 +162,7 @@ HduBytes write_tiles(Header& header, const Item::Numbers& numbers, Index bits, i
   const Index start = scratch->size();
   const CodecPipeline codecs(
       {{&codec_named("shuffle"), {static_cast<unsigned>(itemsize(numbers.type.dtype))}},
-       {&codec_named("gzip file"), {static_cast<unsigned>(level)}}},
-      false);
+       {&codec_named("gzip file"), {static_cast<unsigned>(level)}}});
   const Strips strips = write_strips(numbers, numbers.type.ndim() - 2, codecs, scratch, start);
   const Index word = strips.end - start > INT32_MAX ? 8 : 4;
   std::string rows;

@@ -73,8 +73,7 @@ class TiffWriter {
                                   CodecPipeline({{&codec_named(codec),
                                                   {codec == compression->codec
                                                        ? static_cast<unsigned>(compression->level)
-                                                       : 1}}},
-                                                false),
+                                                       : 1}}}),
                                   file_, pixels_at)
                    : write_plain();
     set(tags, 259, TagType::uint16, {codec.empty() ? 1. : codec == "gzip" ? 8 : 50000});

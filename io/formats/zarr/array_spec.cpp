@@ -194,16 +194,19 @@ void read_codecs(const Json& list, const Json& data_type, ArraySpec& spec, bool 
       spec.element = element_in_version_3(data_type, field(settings, "endian") == "big");
       if (spec.holds_strings() != name.starts_with("vlen"))
         throw Error("its codec {} does not suit its dtype", name);
+      const auto is_transpose = [](const Json& codec) {
+        return named_settings(codec).first == "transpose";
+      };
       // Filters of numbers come before the bytes, and are undone after them.
       std::vector<Json> codecs;
       for (auto other = list.begin(); other != list.end(); ++other) {
-        if (other == next || named_settings(*other).first == "transpose") continue;
+        if (other == next || is_transpose(*other)) continue;
         codecs.push_back(in_version_2_terms(*other));
         if (other < next &&
             !is_among(codecs.back().at("id").get<std::string>(), "bitround quantize") &&
-            (spec.element.big_endian || spec.order != c_order(ndim)))
+            (spec.element.big_endian || std::any_of(other, next, is_transpose)))
           throw Error(
-              "it has a filter of numbers beside a transpose or big-endian bytes, which ndc does "
+              "it has a filter of numbers before a transpose or big-endian bytes, which ndc does "
               "not read");
       }
       return add_byte_codecs(codecs, spec);

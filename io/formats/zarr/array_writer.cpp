@@ -247,18 +247,16 @@ void write_objects(const ArraySpec& spec, const Item& item, Index first_row,
   if (element_count(shape) == 0) return;
   const auto writer = std::make_shared<ObjectWriter>(spec, first_row, place_for, address);
   if (item.numbers) {
-    return fills.add(*item.numbers,
-                     std::make_unique<ChunkSink>(
-                         shape, ArrayType{spec.element.dtype, spec.chunk}, spec.fill, spec.codecs,
-                         [writer](const Shape& origin, std::uint32_t /*skipped*/, Bytes stored) {
-                           writer->store(origin, stored);
-                         }));
+    return fills.add(*item.numbers, std::make_unique<ChunkSink>(
+                                        shape, ArrayType{spec.element.dtype, spec.chunk}, spec.fill,
+                                        spec.codecs, [writer](const Shape& origin, Bytes stored) {
+                                          writer->store(origin, stored);
+                                        }));
   }
   for_each_chunk_part(whole_region(shape), spec.chunk, [&](const ChunkPart& part) {
     const std::string bytes = string_chunk(*text_in(*item.records), part.origin, spec.chunk);
     ScratchFrame frame;
-    std::uint32_t skipped = 0;
-    writer->store(part.origin, spec.codecs.encode(bytes_of(bytes), skipped, frame));
+    writer->store(part.origin, spec.codecs.encode(bytes_of(bytes), frame));
   });
 }
 

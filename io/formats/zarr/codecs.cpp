@@ -131,7 +131,7 @@ void add_byte_codecs(const std::vector<Json>& codecs, ArraySpec& spec) {
     if (std::optional<CodecPipeline::Step> step = step_for(name, codec, spec.element))
       steps.push_back(std::move(*step));
   }
-  spec.codecs = CodecPipeline(std::move(steps), false, widening);
+  spec.codecs = CodecPipeline(std::move(steps), widening);
 }
 
 }  // namespace ndc::io::zarr

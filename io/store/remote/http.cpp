@@ -63,7 +63,7 @@ class Exchange {
     set(CURLOPT_HEADERDATA, this);
     set(CURLOPT_WRITEFUNCTION, deliver<&Exchange::take_body>);
     set(CURLOPT_WRITEDATA, this);
-    for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
+    for (const char* variable : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
       if (const char* bundle = std::getenv(variable)) set(CURLOPT_CAINFO, bundle);
     }
     if (request.count > 0) {

@@ -89,13 +89,12 @@ DatasetPtr create(const Output& output, const Item& item, const Element& element
 
 /// Writes encoded chunks as they are, past the library's filters.
 ChunkSink::Store chunk_store(const Output& output, const Dataset& dataset) {
-  return [&output, &dataset](const Shape& origin, std::uint32_t skipped, Bytes stored) {
+  return [&output, &dataset](const Shape& origin, Bytes stored) {
     const std::vector<hsize_t> offset(origin.begin(), origin.end());
     count_event(Event::byte_written, std::ssize(stored));
     const Lock lock;
     output.reserve(std::ssize(stored));
-    check(H5Dwrite_chunk(dataset.id(), H5P_DEFAULT, skipped, offset.data(), stored.size(),
-                         stored.data()),
+    check(H5Dwrite_chunk(dataset.id(), H5P_DEFAULT, 0, offset.data(), stored.size(), stored.data()),
           output.action());
   };
 }

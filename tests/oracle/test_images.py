@@ -1,0 +1,168 @@
+"""TIFF and PNG files that tifffile, libpng and Pillow write, and what those make of ndc's."""
+
+import os
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from conftest import DTYPES, assert_same, sample
+from PIL import Image
+
+GEO_KEYS = (1, 1, 0, 2, 1024, 0, 1, 1, 1025, 0, 1, 1)
+
+
+def reads_as_tifffile(ndc, path):
+    want = tifffile.imread(path)
+    assert_same(ndc.array("x", path), want)
+    assert_same(ndc.array("x[..., 1::3, ::-2]", path), want[..., 1::3, ::-2])
+    ndc.run("x", path, "-o", "copy.tif")
+    assert_same(tifffile.imread("copy.tif"), want)
+    ndc.run("diff", path, "copy.tif")
+
+
+@pytest.mark.parametrize("options", [[], ["--compress", "gzip"], ["--compress", "zstd"]])
+def test_every_dtype_and_shape_is_written(ndc, rng, options):
+    shapes = [(9,), (9, 13), (1, 9, 13), (3, 9, 13), (9, 13, 3), (2, 3, 9, 4), (2, 1, 2, 5, 1), ()]
+    for n, dtype in enumerate(DTYPES * 2):
+        want = sample(rng, dtype, shapes[n % len(shapes)])
+        np.save("a.npy", want)
+        ndc.run("x", "a.npy", "-o", "a.tif", *options)
+        assert_same(tifffile.imread("a.tif"), want)
+        assert_same(ndc.array("x", "a.tif"), want)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"byteorder": ">", "rowsperstrip": 3},
+        {"tile": (16, 32), "bigtiff": True},
+        {"compression": "lzw", "predictor": True, "byteorder": ">"},
+        {"compression": "zlib", "predictor": True, "tile": (16, 16)},
+        {"compression": "zstd", "rowsperstrip": 4},
+        {"compression": "lzma"},
+        {"compression": "packbits", "metadata": None},
+    ],
+    ids=str,
+)
+def test_tiff_layouts_and_codecs(ndc, rng, form):
+    for dtype in ["u1", "i2", "f4"]:
+        for shape, planes in [
+            ((3, 21, 37), {"photometric": "minisblack"}),
+            ((2, 21, 37, 3), {"photometric": "rgb"}),
+            ((3, 21, 37), {"photometric": "rgb", "planarconfig": "separate"}),
+            ((21, 37, 5), {"photometric": "minisblack", "planarconfig": "contig"}),
+        ]:
+            tifffile.imwrite("a.tif", sample(rng, dtype, shape), **form, **planes)
+            reads_as_tifffile(ndc, "a.tif")
+
+
+def test_tiff_with_few_bits_or_jpeg(ndc, rng):
+    for bits in [4, 12]:
+        values = rng.integers(0, 2**bits, (5, 7)).astype("u1" if bits < 8 else "u2")
+        tifffile.imwrite("a.tif", values, bitspersample=bits)
+        reads_as_tifffile(ndc, "a.tif")
+    Image.fromarray(rng.random((9, 21)) < 0.5).save("a.tif", compression="group4")
+    reads_as_tifffile(ndc, "a.tif")
+    smooth = np.broadcast_to(np.arange(64, dtype="u1")[:, None, None] * 3, (64, 48, 3))
+    tifffile.imwrite("a.tif", smooth, compression="jpeg", tile=(32, 32))
+    np.testing.assert_allclose(ndc.array("x", "a.tif"), tifffile.imread("a.tif"), atol=2)
+
+
+def test_imagej_keeps_its_axes_and_pixel_size(ndc, rng):
+    stack = sample(rng, "u2", (2, 3, 2, 9, 8))
+    metadata = {"axes": "TZCYX", "unit": "um", "spacing": 1.5, "finterval": 0.1}
+    tifffile.imwrite("a.tif", stack, imagej=True, resolution=(4, 8), metadata=metadata)
+    reads_as_tifffile(ndc, "a.tif")
+    with tifffile.TiffFile("copy.tif") as copy:
+        assert copy.series[0].axes == "TZCYX" and copy.pages[0].resolution == (4, 8)
+        assert [copy.imagej_metadata[key] for key in ["unit", "spacing"]] == ["um", 1.5]
+    ndc.run("x[0, :, 1, ::2]", "a.tif", "-o", "part.tif")
+    with tifffile.TiffFile("part.tif") as part:
+        assert part.series[0].axes == "ZYX" and part.pages[0].resolution == (4, 4)
+        assert_same(part.asarray(), stack[0, :, 1, ::2])
+
+
+def test_ome_keeps_its_axes_and_pixel_size(ndc, rng):
+    stack = sample(rng, "f4", (2, 3, 9, 8))
+    metadata = {"axes": "CZYX", "PhysicalSizeX": 0.25, "Channel": {"Name": ["DAPI", "GFP"]}}
+    tifffile.imwrite("a.ome.tif", stack, metadata=metadata, photometric="minisblack")
+    reads_as_tifffile(ndc, "a.ome.tif")
+    with tifffile.TiffFile("copy.tif") as copy:
+        assert copy.series[0].axes == "CZYX" and "DAPI" in copy.ome_metadata
+    for program, want, axes in [("x[1, :2]", stack[1, :2], "ZYX"), ("x > 0", stack > 0, "CZYX")]:
+        ndc.run(program, "a.ome.tif", "-o", "b.ome.tif")
+        with tifffile.TiffFile("b.ome.tif") as part:
+            assert part.series[0].kind == "ome"
+            assert_same(part.asarray(), want)
+            assert part.series[0].axes == axes or want.dtype == bool
+
+
+def test_geotiff_follows_a_crop(ndc, rng):
+    tags = [(33550, "d", 3, (30, 30, 0)), (33922, "d", 6, (0, 0, 0, 5000, 9000, 0))]
+    tags += [(34735, "H", len(GEO_KEYS), GEO_KEYS), (42113, "s", 0, "-9999")]
+    tifffile.imwrite("a.tif", sample(rng, "i2", (20, 30)), extratags=tags, metadata=None)
+
+    def corner_and_steps(program):
+        ndc.run(program, "a.tif", "-o", "b.tif")
+        with tifffile.TiffFile("b.tif") as file:
+            found = {tag.code: tag.value for tag in file.pages[0].tags}
+        assert found[34735] == GEO_KEYS and found[42113] == "-9999"
+        if 34264 in found:
+            return [found[34264][n] for n in (3, 7, 0, 5)]
+        (column, row, _, east, north, _), (across, down, _) = found[33922], found[33550]
+        return [east - column * across, north + row * down, across, -down]
+
+    assert corner_and_steps("x") == [5000, 9000, 30, -30]
+    assert corner_and_steps("x[2:, 10:]") == [5300, 8940, 30, -30]
+    assert corner_and_steps("x[::-1]") == [5000, 8400, 30, 30]
+    assert corner_and_steps("x[::2, ::2]") == [4985, 9015, 60, -60]
+
+
+def test_pages_of_other_shapes_are_not_dropped_silently(ndc, rng):
+    first, second = sample(rng, "u1", (2, 6, 7)), sample(rng, "f4", (5, 5))
+    tifffile.imwrite("a.tif", first)
+    tifffile.imwrite("a.tif", second, append=True)
+    assert b"2 series" in ndc.run("sum(x)", "a.tif").stderr
+    assert_same(ndc.array("x", "a.tif:1"), second)
+    assert "lost" in ndc.error("x", "a.tif:0", "--append", "-o", "a.tif")
+
+
+def test_appending_to_a_stack(ndc, rng):
+    stack = sample(rng, "u2", (5, 6, 7))
+    tifffile.imwrite("a.tif", stack)
+    ndc.run("x[:2]", "a.tif", "--append", "-o", "a.tif")
+    assert_same(tifffile.imread("a.tif"), np.concatenate([stack, stack[:2]]))
+
+
+@pytest.mark.parametrize("form", [{}, {"compression": "zlib"}, {"metadata": None}], ids=str)
+def test_a_truncated_tiff_is_an_error(ndc, rng, form):
+    tifffile.imwrite("a.tif", sample(rng, "u2", (6, 50, 50)), **form)
+    os.truncate("a.tif", os.path.getsize("a.tif") // 2)
+    assert "truncated" in ndc.error("sum(x)", "a.tif")
+
+
+def test_png(ndc, rng):
+    for dtype in ["u1", "u2"]:
+        for channels in [(), (2,), (3,), (4,)]:
+            want = sample(rng, dtype, (9, 13, *channels))
+            Path("a.png").write_bytes(imagecodecs.png_encode(want))
+            assert_same(ndc.array("x", "a.png"), want)
+    indexed = Image.fromarray(sample(rng, "u1", (9, 13, 3))).quantize(7)
+    indexed.save("a.png")
+    assert_same(ndc.array("x", "a.png"), np.array(indexed.convert("RGB")))
+    assert_same(ndc.array("x", "a.png", "--raw"), np.array(indexed))
+    os.truncate("a.png", os.path.getsize("a.png") - 20)
+    assert "a.png" in ndc.error("sum(x)", "a.png")
+
+
+def test_many_images(ndc, rng):
+    stack = sample(rng, "u1", (3, 5, 6))
+    for n, image in enumerate(stack):
+        tifffile.imwrite(f"{n}.tif", image)
+        Image.fromarray(image).save(f"{n}.png")
+    assert_same(ndc.array("x", "*.tif"), stack)
+    assert_same(ndc.array("x", "*.png"), stack)
+    ndc.run("--each", "x", "*.png", "-o", "out/{stem}.tif")
+    assert_same(tifffile.imread("out/2.tif"), stack[2])
