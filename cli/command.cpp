@@ -190,14 +190,13 @@ class Command {
   void require_save(const Syntax& program) const {
     const io::StoreOptions& given = line_.saving.storing;
     if (!given.compression && given.chunks.empty() && !given.shard_bytes && !given.no_clobber &&
-        !given.append && !given.in_place && !given.replace)
+        !given.append && !given.in_place && !given.replace && given.shards.empty() &&
+        !given.zarr_format)
       return;
     if (program.span.script->text.find("save") != std::string::npos || program.mentions("include"))
       return;
     throw Error(
-        "--compress, --chunks, --shard-size, -n, --append, --replace and --in-place need -o, or a "
-        "program that "
-        "calls save")
+        "options for saving, such as --compress and -n, need -o, or a program that calls save")
         .hint("put -- before a program that is just -n");
   }
 

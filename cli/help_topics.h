@@ -26,6 +26,7 @@ Usage: ndc PROGRAM [[NAME=]FILE[:MEMBER] | NAME=NUMBER]... [OPTION]...
          --scratch FOLDER  --device gpu  --mpi
   Save   -o ADDRESS  --dtype T  --casting RULE  --compress CODEC  --chunks A,B
          -n  --append  --replace  --in-place  --shard-size SIZE
+         --shards A,B  --zarr-format 2
   Print  --format pretty|text|csv|json  --precision N  --strict  -q
   Look   -v  --check  --explain  --profile  --version
   diff   --rtol R  --atol A  --ulp N  --ignore-dtype  --attrs  --exclude GLOB

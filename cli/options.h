@@ -33,6 +33,7 @@ struct SaveOptions {
   io::StoreOptions storing = {};
   /// By the names of variables. One without a name is for a lone array.
   std::map<std::string, io::RequestedEncoding> encodings = {};
+  std::string append_dimension = {};  ///< If it is set, no other may grow.
 };
 
 enum class RunMode : std::uint8_t {

@@ -30,7 +30,7 @@ void check_options(const Format& format, const StoreOptions& options) {
   if (options.compression && options.compression->codec != "none" &&
       !is_among(options.compression->codec, format.codecs)) {
     throw Error("{} files cannot be compressed with {}", format.name, options.compression->codec)
-        .hint("{}", format.codecs.empty() ? "HDF5, netCDF, Zarr and TIFF can be"
+        .hint("{}", format.codecs.empty() ? "save it as HDF5, Zarr or .npz, which can"
                                           : formatted("they take {}", joined_words(format.codecs)));
   }
   if (!options.chunks.empty() && !format.has_chunks)

@@ -102,6 +102,27 @@ Value open_many_datasets(Session& session, const Arguments& given) {
   return call(*find_function("combine_by_coords"), arguments);
 }
 
+void save_to_zarr(Session& session, const Arguments& given) {
+  const std::string path = output_place(given, "path");
+  if (!lower_case(trimmed_end(path, "/")).ends_with(".zarr"))
+    throw Error("the name of a new Zarr store must end in .zarr, and '{}' does not", path);
+  SaveOptions options{.storing = session.options().storing};
+  io::StoreOptions& storing = options.storing;
+  storing.append = given.has("append_dim");
+  if (given.has("mode")) given.choice("mode", "w- w a");
+  const std::string mode = given.has("mode") ? given.get("mode", to_string)
+                           : storing.append  ? "a"
+                                             : "w-";
+  if (storing.append && mode != "a") throw Error("append_dim needs mode='a'");
+  if (storing.append) options.append_dimension = given.get("append_dim", to_string);
+  storing.no_clobber = storing.no_clobber || mode == "w-";
+  storing.replace = mode == "w" && !storing.no_clobber;
+  if (given.has("zarr_format"))
+    storing.zarr_format = parse_zarr_format(std::to_string(given.count("zarr_format")));
+  if (given.has("encoding")) options.encodings = given.get("encoding", to_encodings);
+  session.save(path, given["value"], options);
+}
+
 }  // namespace
 
 std::map<std::string, io::RequestedEncoding> to_encodings(const Value& value) {
@@ -146,6 +167,14 @@ std::vector<Builtin> dataset_file_functions(Session& session) {
                                    !options.storing.no_clobber && !options.storing.append;
          if (given.has("encoding")) options.encodings = given.get("encoding", to_encodings);
          session.save(output_place(given, "path"), given["value"], options);
+         return None{};
+       }},
+      {"to_zarr", "value, path, *, mode=None, append_dim=None, encoding=None, zarr_format=None",
+       "`save`, in xarray's spelling for Zarr. It replaces nothing, unless `mode` is 'w' for the "
+       "whole store or 'a' for its members. `append_dim` must be the first dimension.",
+       "named([1, 2], 't').rename('v').to_zarr('c.zarr'); list(load('c.zarr'))",
+       [&](const Arguments& given) {
+         save_to_zarr(session, given);
          return None{};
        }},
   };

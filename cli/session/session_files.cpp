@@ -37,6 +37,22 @@ bool is_plain_copy(const Value& value, const SaveOptions& options) {
                                : !metadata_in(value).link.address.empty();
 }
 
+/// Appending goes along each dimension that is only ever an array's first.
+void require_growth_along(const std::string& dimension, std::span<const ValueItem> found) {
+  std::set<std::string> growing;
+  std::set<std::string> later;
+  for (const ValueItem& one : found) {
+    const Strings names = dimension_names_in(one.item.structure);
+    if (names.empty()) continue;
+    growing.insert(names[0]);
+    later.insert(names.begin() + 1, names.end());
+  }
+  std::erase_if(growing, [&](const std::string& name) { return later.contains(name); });
+  if (growing != std::set{dimension})
+    throw Error("to append along '{}', it must be the first dimension, and the only such one",
+                dimension);
+}
+
 }  // namespace
 
 Destination Session::destination_at(const io::Address& address,
@@ -168,6 +184,7 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
                             : std::vector{single_item(format.is_picture() ? to_array(value) : value,
                                                       options, format)};
   for (const ValueItem& one : found) io::check_sparse(one.item, format, options.storing);
+  if (!options.append_dimension.empty()) require_growth_along(options.append_dimension, found);
   if (options_.mode != RunMode::run) return simulate_save(address, value, found, format, options);
   if (piped) {
     if (streams_.data) return printing([&] { io::write_npy_stream(found[0].item, streams_.data); });

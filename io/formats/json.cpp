@@ -23,14 +23,6 @@ constexpr std::string_view base64_digits =
 
 std::string marked(std::string_view special) { return '\0' + std::string(special); }
 
-std::optional<double> float_in(const Json& value) {
-  if (value.is_number()) return value.get<double>();
-  for (const auto& [name, number] : special_floats) {
-    if (value.is_string() && value == marked(name)) return number;
-  }
-  return std::nullopt;
-}
-
 Json float_as_json(double number) {
   return std::isfinite(number) ? Json(number)
                                : Json(marked(special_floats[std::isnan(number) ? 0
@@ -184,6 +176,14 @@ std::string document_text(const Json& document) {
     rest.remove_prefix(is_special ? word.size() + 8 : 1);
   }
   return plain;
+}
+
+std::optional<double> float_in(const Json& value) {
+  if (value.is_number()) return value.get<double>();
+  for (const auto& [name, number] : special_floats) {
+    if (value.is_string() && value == marked(name)) return number;
+  }
+  return std::nullopt;
 }
 
 const Json& field(const Json& object, const std::string& name) {

@@ -14,6 +14,9 @@ using Json = nlohmann::json;
 Json parse_document(std::string_view text, const std::string& name);
 std::string document_text(const Json& document);
 
+/// Nothing unless it is a number, NaN or an infinity.
+std::optional<double> float_in(const Json& value);
+
 /// Null if `object` lacks it, or is none.
 const Json& field(const Json& object, const std::string& name);
 

@@ -158,6 +158,30 @@ def test_datasets_keep_their_meaning_and_packing(ndc, rng, version):
 
 
 @VERSIONS
+def test_gaps_are_marked_in_the_arrays_own_dtype(ndc, version):
+    want = xr.Dataset({name: ("n", np.array([0, np.nan, 2], "f4")) for name in "abc"})
+    marks = {"a": {"_FillValue": 1e20}, "b": {"missing_value": 1e20, "_FillValue": None}}
+    want.to_zarr("a.zarr", zarr_format=version, encoding=marks)
+    for n, target in enumerate(["b.nc", "b.zarr", "c.zarr"]):
+        ndc.run("x", "a.zarr", "-o", target, *["--zarr-format", 1 + n] * (n > 0))
+        xr.testing.assert_identical(xr.load_dataset(target), want)
+        assert_same(ndc.array("x.a + x.b + x.c", target), want.a * 3)
+
+
+def test_xarrays_spelling(ndc, rng):
+    whole = climate(rng)
+    whole.to_netcdf("a.nc")
+    first = "x.isel(time=[0, 1]).to_zarr('a.zarr', zarr_format=2)"
+    ndc.run(first, "a.nc")
+    assert "exists" in ndc.error(first, "a.nc")
+    assert "first" in ndc.error("x.to_zarr('a.zarr', append_dim='lat')", "a.nc")
+    ndc.run("x.isel(time=[2]).to_zarr('a.zarr', append_dim='time')", "a.nc")
+    xr.testing.assert_identical(xr.load_dataset("a.zarr"), whole.isel(time=slice(3)))
+    ndc.run("open_zarr('a.zarr')[['p']].to_zarr('a.zarr', mode='w')")
+    xr.testing.assert_identical(xr.load_dataset("a.zarr"), whole.isel(time=slice(3))[["p"]])
+
+
+@VERSIONS
 def test_saving_into_a_store(ndc, rng, version):
     want = climate(rng)
     want.to_zarr("a.zarr", zarr_format=version)
@@ -267,7 +291,7 @@ def test_many_stores(ndc, rng):
     xr.testing.assert_equal(xr.load_dataset("all.zarr").t, whole.t[:6])
     ndc.run("--each", "x + 1", "array*.zarr", "-o", "out/{stem}.zarr")
     assert stored("out/array2.zarr").tolist() == [3, 3]
-    assert "part0.zarr" in json.dumps(ndc.json("info", "part0.zarr"))
+    assert "/lat" in [member["path"] for member in ndc.json("info", "part0.zarr")]
     assert "mean" in json.dumps(ndc.json("stats", "part0.zarr"))
     ndc.run("diff", "array0.zarr", "array1.zarr", status=1)
 

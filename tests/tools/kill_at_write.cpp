@@ -23,6 +23,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace {
 
@@ -135,6 +136,10 @@ int renameat2(int from_folder, const char* from, int to_folder, const char* to,
   return counted_call<int>("renameat2", from_folder, from, to_folder, to, flags);
 }
 
-int mkdir(const char* path, mode_t mode) noexcept { return counted_call<int>("mkdir", path, mode); }
+// MPI makes folders of its own as it starts.
+int mkdir(const char* path, mode_t mode) noexcept {
+  return std::strstr(path, ".ndc-draft") != nullptr ? counted_call<int>("mkdir", path, mode)
+                                                    : call_next<int>("mkdir", path, mode);
+}
 
 }  // extern "C"

@@ -91,35 +91,6 @@ std::uint64_t float_bits(double number, DType dtype) {
   return bits | (std::signbit(number) ? sign : 0);
 }
 
-std::string number_fill(const Json& fill, DType dtype) {
-  if (is_complex(dtype)) {
-    const DType part = real_part_of(dtype);
-    return fill.is_array() ? number_fill(fill.at(0), part) + number_fill(fill.at(1), part)
-                           : number_fill(fill, part) + number_fill(0, part);
-  }
-  const std::string text =
-      fill.is_string() ? std::string(trimmed(fill.get<std::string>(), std::string_view("\0", 1)))
-                       : "";
-  std::uint64_t bits = 0;
-  if (text.starts_with("0x")) {
-    std::from_chars(text.data() + 2, text.data() + text.size(), bits, 16);
-  } else if (text == "NaT") {
-    bits = static_cast<std::uint64_t>(nat_steps);
-  } else if (fill.is_number_integer() && !is_inexact(dtype)) {
-    bits = fill.get<std::uint64_t>();
-  } else {
-    const std::optional<double> number = fill.is_string()    ? whole_text_as<double>(text)
-                                         : fill.is_boolean() ? (fill == true ? 1.0 : 0.0)
-                                                             : fill.get<double>();
-    if (!number || (!is_inexact(dtype) && !(std::abs(*number) <= 0x1p63)))
-      throw Error("its fill value is no {}", dtype);
-    bits = is_inexact(dtype) ? float_bits(*number, dtype)
-           : *number < 0     ? static_cast<std::uint64_t>(static_cast<std::int64_t>(*number))
-                             : static_cast<std::uint64_t>(*number);
-  }
-  return number_as_bytes(dtype == DType::boolean && bits != 0 ? 1 : bits, itemsize(dtype), false);
-}
-
 void read_fill(const Json& fill, ArraySpec& spec) {
   const Element& element = spec.element;
   spec.has_fill = !fill.is_null();
@@ -293,6 +264,35 @@ Index ArraySpec::entry_at(const Shape& position) const {
 
 Index ArraySpec::index_bytes() const {
   return element_count(object_shape()) / element_count(chunk) * 16 + (has_index_checksum ? 4 : 0);
+}
+
+std::string number_fill(const Json& fill, DType dtype) {
+  if (is_complex(dtype)) {
+    const DType part = real_part_of(dtype);
+    return fill.is_array() ? number_fill(fill.at(0), part) + number_fill(fill.at(1), part)
+                           : number_fill(fill, part) + number_fill(0, part);
+  }
+  const std::string text =
+      fill.is_string() ? std::string(trimmed(fill.get<std::string>(), std::string_view("\0", 1)))
+                       : "";
+  std::uint64_t bits = 0;
+  if (text.starts_with("0x")) {
+    std::from_chars(text.data() + 2, text.data() + text.size(), bits, 16);
+  } else if (text == "NaT") {
+    bits = static_cast<std::uint64_t>(nat_steps);
+  } else if (fill.is_number_integer() && !is_inexact(dtype)) {
+    bits = fill.get<std::uint64_t>();
+  } else {
+    const std::optional<double> number = fill.is_string()    ? whole_text_as<double>(text)
+                                         : fill.is_boolean() ? (fill == true ? 1.0 : 0.0)
+                                                             : fill.get<double>();
+    if (!number || (!is_inexact(dtype) && !(std::abs(*number) <= 0x1p63)))
+      throw Error("its fill value is no {}", dtype);
+    bits = is_inexact(dtype) ? float_bits(*number, dtype)
+           : *number < 0     ? static_cast<std::uint64_t>(static_cast<std::int64_t>(*number))
+                             : static_cast<std::uint64_t>(*number);
+  }
+  return number_as_bytes(dtype == DType::boolean && bits != 0 ? 1 : bits, itemsize(dtype), false);
 }
 
 Json data_type_for(DType dtype) {

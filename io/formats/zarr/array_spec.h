@@ -51,6 +51,9 @@ struct ArraySpec {
 /// How version 3 spells the dtype of numbers, times or text.
 Json data_type_for(DType dtype);
 
+/// The bytes of a number for a fill value. Throws if it is none.
+std::string number_fill(const Json& fill, DType dtype);
+
 /// The fill value for the bytes of such an element.
 Json fill_as_json(DType dtype, std::string bytes);
 

@@ -205,12 +205,12 @@ Node node_for(const Item& item, int version, const StoreOptions& options,
             {{"zarr_format", version}, {"shape", item.shape()}},
             attributes_as_json(item.metadata)};
   std::string fill = fill_for(item, false);
-  if (const std::optional<Member> own = find_attribute(item.metadata, "_FillValue");
-      own && dtype == DType::float16 && kind_name(*own) == "float16") {
-    fill.resize(itemsize(dtype));
-    read_run(*numbers_in(*own), 0, 1, reinterpret_cast<std::byte*>(fill.data()));
-  }
-  if (fill.empty()) node.attributes.erase("_FillValue");
+  // The attribute decides what is missing, and may have another dtype than the array.
+  const Json& given = field(node.attributes, "_FillValue");
+  const bool marks_gaps =
+      (is_integer(dtype) || kind_of(dtype) == DTypeKind::real) && float_in(given);
+  if (marks_gaps) fill = number_fill(given, dtype);
+  if (!marks_gaps) node.attributes.erase("_FillValue");
   node.document["fill_value"] = fill_as_json(dtype, fill);
   if (version == 3) {
     describe_in_version_3(node, dtype, chunk, shard, compressor);
