@@ -84,6 +84,10 @@ SourcePtr InputStaging::adapt(const SourcePtr& source, const Region& region, con
   bool copies = false;
   if (const Index chunk_bytes = source->cost().cached; chunk_bytes > 0) {
     const Crossing crossing(*source, region, tiling.cell, order);
+    // A source that reads more than its own chunk, as for a halo, has another cost.
+    revisits_chunks_ =
+        revisits_chunks_ || crossing.decodings > 1 ||
+        chunk_bytes != ArrayType{source->type().dtype, source->layout().chunk}.nbytes();
     // The threads are a little apart, and the oldest chunk must not go just before its last use.
     const Index chunks = std::min(2 * crossing.open_chunks, crossing.all_chunks);
     const bool is_cached =
@@ -111,6 +115,7 @@ LoopNest InputStaging::adapt(LoopNest nest, const Tiling& tiling, const Axes& or
       continue;
     const auto is_apart = [&](const ir::Load* other) { return are_far_apart(*input, *other); };
     if (source.cost().cached > 0 && std::any_of(next, loads.end(), is_apart)) {
+      revisits_chunks_ = true;
       // A chunk stays in the part of the cache to which it first came, which may be either.
       const Index bytes =
           cache_bytes_for(source, tiles_to_cover(source.type().shape, source.layout().chunk));
@@ -128,6 +133,7 @@ LoopNest InputStaging::adapt(LoopNest nest, const Tiling& tiling, const Axes& or
       own.cell[axis] = tiling.cell[loop_axis];
       own.tile[axis] = tiling.tile[loop_axis];
     }
+    if (source.cost().cached > 0 && own_order.size() < order.size()) revisits_chunks_ = true;
     input->source = adapt(input->source, operand_region(input->map, loop), own, own_order);
   }
   return nest;
@@ -135,6 +141,9 @@ LoopNest InputStaging::adapt(LoopNest nest, const Tiling& tiling, const Axes& or
 
 parallel::Workers InputStaging::with_cache(parallel::Workers workers) const {
   ChunkCache::Room& room = workers.cache;
+  // With less room, buffers are used again, and that spares the page faults of new ones.
+  if (!revisits_chunks_)
+    room.for_parts = std::min(room.for_parts, 4 * room.in_a_tile * workers.threads);
   if (wanted_.for_parts <= room.for_parts && wanted_.for_wholes <= room.for_wholes) return workers;
   const Index least = workers.threads * room.in_a_tile;
   const Index free = std::max<Index>(

@@ -31,6 +31,7 @@ class InputStaging {
   const Settings& settings_;
   parallel::Workers workers_;
   ChunkCache::Room wanted_;
+  bool revisits_chunks_ = false;  ///< Whether more than one cell may need the same chunk.
 };
 
 }  // namespace ndc::exec

@@ -35,6 +35,14 @@ def write_inputs() -> None:
         tas[:] = random.standard_normal((3650, 90, 180), np.float32)
 
 
+def zarr_mean() -> Array:
+    return np.asarray(zarr.open_array("frames.zarr")[...].mean(0))
+
+
+def tifffile_mean() -> Array:
+    return np.asarray(tifffile.imread("frames.tif", maxworkers=os.cpu_count()).mean(0))
+
+
 def tensorstore_mean() -> Array:
     store = {"driver": "zarr3", "kvstore": {"driver": "file", "path": "frames.zarr"}}
     return np.asarray(tensorstore.open(store).result().read().result().mean(0))
@@ -58,7 +66,7 @@ JOBS: dict[str, tuple[float, list[str], dict[str, Callable[[], Array]]]] = {
     "zarr-read": (
         1.3,
         [MEAN, "frames.zarr", "-o", "out.npy"],
-        {"zarr": lambda: np.mean(zarr.load("frames.zarr"), 0), "tensorstore": tensorstore_mean},
+        {"zarr": zarr_mean, "tensorstore": tensorstore_mean},
     ),
     "zarr-write": (
         1.2,
@@ -68,7 +76,7 @@ JOBS: dict[str, tuple[float, list[str], dict[str, Callable[[], Array]]]] = {
     "tiff-read": (
         1.3,
         [MEAN, "frames.tif", "-o", "out.npy"],
-        {"tifffile": lambda: tifffile.imread("frames.tif", maxworkers=os.cpu_count()).mean(0)},
+        {"tifffile": tifffile_mean},
     ),
     "classic-read": (
         2.5,

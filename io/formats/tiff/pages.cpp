@@ -3,6 +3,7 @@
 #include <tiffio.h>
 
 #include <cstring>
+#include <numeric>
 
 #include "engine/base/interrupt.h"
 #include "engine/base/shared_library.h"
@@ -87,10 +88,7 @@ class Reader {
   bool decode(const Page& page, Index number, std::span<std::byte> out) {
     if (static_cast<Index>(LIBTIFF(TIFFCurrentDirOffset)(tiff_)) != page.directory)
       check(LIBTIFF(TIFFSetSubDirectory)(tiff_, page.directory) != 0);
-    if (page.format.compression == COMPRESSION_JPEG &&
-        page.format.photometric == PHOTOMETRIC_YCBCR &&
-        std::exchange(converts_in_, page.directory) != page.directory)
-      LIBTIFF(TIFFSetField)(tiff_, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    if (std::exchange(prepared_, page.directory) != page.directory) prepare(page.format);
     message_.clear();
     int has_failed = 0;
     const bool is_absent =
@@ -102,10 +100,33 @@ class Reader {
         page.format.is_tiled ? LIBTIFF(TIFFReadEncodedTile) : LIBTIFF(TIFFReadEncodedStrip);
     check(decoder(tiff_, number, out.data(), std::ssize(out)) == std::ssize(out) &&
           message_.empty());
+    if (has_differences_) undo_differences(page.format, out);
     return true;
   }
 
  private:
+  void prepare(const PageFormat& format) {
+    if (format.compression == COMPRESSION_JPEG && format.photometric == PHOTOMETRIC_YCBCR)
+      LIBTIFF(TIFFSetField)(tiff_, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    // The library's loop for this predictor takes more than half as long as inflating does.
+    constexpr std::array with_predictor{COMPRESSION_LZW, COMPRESSION_DEFLATE,
+                                        COMPRESSION_ADOBE_DEFLATE, COMPRESSION_ZSTD};
+    has_differences_ = (format.bits == 8 || format.bits == 16) &&
+                       (format.samples == 1 || format.is_planar) &&
+                       std::ranges::count(with_predictor, format.compression) > 0 &&
+                       tag<std::uint16_t>(TIFFTAG_PREDICTOR) == PREDICTOR_HORIZONTAL &&
+                       LIBTIFF(TIFFSetField)(tiff_, TIFFTAG_PREDICTOR, PREDICTOR_NONE) != 0;
+  }
+
+  static void undo_differences(const PageFormat& format, std::span<std::byte> rows) {
+    const auto sum_rows = [&]<class T>(T* row) {
+      for (Index left = std::ssize(rows) / (format.bits / 8); left > 0; left -= format.block_width)
+        row = std::inclusive_scan(row, row + format.block_width, row, std::plus<T>(), T{0});
+    };
+    format.bits == 8 ? sum_rows(reinterpret_cast<std::uint8_t*>(rows.data()))
+                     : sum_rows(reinterpret_cast<std::uint16_t*>(rows.data()));
+  }
+
   template <class Number>
   Number tag(std::uint32_t code) const {
     Number value = 0;
@@ -180,7 +201,8 @@ class Reader {
   FilePtr file_;
   Index size_ = file_->size();
   Index position_ = 0;
-  Index converts_in_ = 0;  ///< The directory for which JPEG's colours are set to become RGB.
+  Index prepared_ = 0;  ///< The directory for which prepare() was last called.
+  bool has_differences_ = false;
   std::exception_ptr failure_;
   std::string message_;
   TIFF* tiff_;
