@@ -3,7 +3,6 @@
 #include <tiffio.h>
 
 #include <cstring>
-#include <numeric>
 
 #include "engine/base/interrupt.h"
 #include "engine/base/shared_library.h"
@@ -24,6 +23,25 @@ void* libtiff_symbol(const char* name) {
 }
 
 #define LIBTIFF(function) NDC_LOADED(libtiff_symbol, function)
+
+/// Makes each row of 16-bit numbers its running sum, eight at a time.
+void undo_differences(std::span<std::byte> rows, Index width) {
+  using Eight [[gnu::vector_size(16), gnu::aligned(2), gnu::may_alias]] = std::uint16_t;
+  auto* next = reinterpret_cast<std::uint16_t*>(rows.data());
+  for (Index left = std::ssize(rows) / 2; left > 0; left -= width) {
+    const std::uint16_t* const end = next + width;
+    Eight before{};
+    for (; end - next >= 8; next += 8) {
+      Eight sums = *reinterpret_cast<Eight*>(next);
+      sums += __builtin_shufflevector(Eight{}, sums, 7, 8, 9, 10, 11, 12, 13, 14);
+      sums += __builtin_shufflevector(Eight{}, sums, 6, 7, 8, 9, 10, 11, 12, 13);
+      sums += __builtin_shufflevector(Eight{}, sums, 4, 5, 6, 7, 8, 9, 10, 11);
+      *reinterpret_cast<Eight*>(next) = sums + before;
+      before += __builtin_shufflevector(sums, sums, 7, 7, 7, 7, 7, 7, 7, 7);
+    }
+    for (std::uint16_t sum = before[0]; next != end; ++next) *next = sum += *next;
+  }
+}
 
 /// The library's handle on a File.
 class Reader {
@@ -100,7 +118,7 @@ class Reader {
         page.format.is_tiled ? LIBTIFF(TIFFReadEncodedTile) : LIBTIFF(TIFFReadEncodedStrip);
     check(decoder(tiff_, number, out.data(), std::ssize(out)) == std::ssize(out) &&
           message_.empty());
-    if (has_differences_) undo_differences(page.format, out);
+    if (has_differences_) undo_differences(out, page.format.block_width);
     return true;
   }
 
@@ -111,20 +129,10 @@ class Reader {
     // The library's loop for this predictor takes more than half as long as inflating does.
     constexpr std::array with_predictor{COMPRESSION_LZW, COMPRESSION_DEFLATE,
                                         COMPRESSION_ADOBE_DEFLATE, COMPRESSION_ZSTD};
-    has_differences_ = (format.bits == 8 || format.bits == 16) &&
-                       (format.samples == 1 || format.is_planar) &&
+    has_differences_ = format.bits == 16 && (format.samples == 1 || format.is_planar) &&
                        std::ranges::count(with_predictor, format.compression) > 0 &&
                        tag<std::uint16_t>(TIFFTAG_PREDICTOR) == PREDICTOR_HORIZONTAL &&
                        LIBTIFF(TIFFSetField)(tiff_, TIFFTAG_PREDICTOR, PREDICTOR_NONE) != 0;
-  }
-
-  static void undo_differences(const PageFormat& format, std::span<std::byte> rows) {
-    const auto sum_rows = [&]<class T>(T* row) {
-      for (Index left = std::ssize(rows) / (format.bits / 8); left > 0; left -= format.block_width)
-        row = std::inclusive_scan(row, row + format.block_width, row, std::plus<T>(), T{0});
-    };
-    format.bits == 8 ? sum_rows(reinterpret_cast<std::uint8_t*>(rows.data()))
-                     : sum_rows(reinterpret_cast<std::uint16_t*>(rows.data()));
   }
 
   template <class Number>
@@ -233,7 +241,7 @@ Shape chunk_of(const PageFormat& format, DType dtype, std::size_t leading_axes) 
   type.validate();
   if (!format.is_tiled)
     chunk[leading_axes + (format.is_planar ? 1 : 0)] *=
-        std::clamp<Index>(256 * kibibyte / type.nbytes(), 1, ceil_div(format.height, block.height));
+        std::clamp<Index>(512 * kibibyte / type.nbytes(), 1, ceil_div(format.height, block.height));
   return chunk;
 }
 
