@@ -30,7 +30,6 @@ Usage: ndc PROGRAM [[NAME=]FILE[:MEMBER] | NAME=NUMBER]... [OPTION]...
   Print  --format pretty|text|csv|json  --precision N  --strict  -q
   Look   -v  --check  --explain  --profile  --version
   diff   --rtol R  --atol A  --ulp N  --ignore-dtype  --attrs  --exclude GLOB
-
 More: ndc help options|language|formats|functions|repl|NAME|WORDS
 )";
 

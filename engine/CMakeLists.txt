@@ -4,7 +4,7 @@ target_link_libraries(ndc_decompositions PUBLIC ndc_lapack PRIVATE ndc::eigen)
 target_compile_options(ndc_decompositions PRIVATE
                        -include engine/algorithms/linalg/decompositions/cancellable_eigen.h)
 
-ndc_add_part(ndc_core base types storage parallel parallel/ranks storage/composite storage/groups)
+ndc_add_part(ndc_core base types storage parallel parallel/ranks storage/chunks storage/composite storage/groups)
 target_link_libraries(ndc_core PUBLIC ndc::fmt Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 cmake_path(ABSOLUTE_PATH NDC_LIBRARY_DESTINATION BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
            OUTPUT_VARIABLE library_folder)

@@ -87,7 +87,7 @@ const Format& output_format(const Address& address, const StoreOptions& options)
 void check_sparse(const Item& item, const Format& format, const StoreOptions& options) {
   if (!is_sparse(item.structure)) return;
   if (!format.holds_sparse) {
-    throw Error("{} files cannot hold a sparse array", format.name)
+    throw Error("ndc saves no sparse array in {} files", format.name)
         .hint("save asarray(x), with all its zeros, or use .npz, .h5 or .mtx");
   }
   if (item.numbers && computed_as(item.numbers->type.dtype) != item.numbers->type.dtype &&

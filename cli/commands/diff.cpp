@@ -74,11 +74,15 @@ class Comparison {
       : addresses_(addresses), line_(line) {}
 
   void run() {
-    const std::array<Member, 2> given{
+    std::array<Member, 2> given{
         io::Files(parallel::parallel_io())
             .load(io::Address::parse(addresses_[0]), line_.session.reading),
         io::Files(parallel::parallel_io())
             .load(io::Address::parse(addresses_[1]), line_.session.reading)};
+    for (Member& side : given) {
+      if (const Metadata metadata = metadata_of(side); metadata.is_first_part)
+        side = metadata.parts;
+    }
     std::map<std::string, std::array<std::optional<Visit>, 2>, decltype(&is_naturally_before)>
         pairs(is_naturally_before);
     for (std::size_t side = 0; side < 2; ++side) {
@@ -169,6 +173,7 @@ class Comparison {
       fail(path, *side->failure);
       is_readable = false;
     }
+    if (!is_readable && path.empty()) return;
     if (!sides[0] || !sides[1]) {
       const std::string holder = without_secrets(addresses_[sides[0] ? 0 : 1]);
       return add(

@@ -199,7 +199,8 @@ Value ItemConverter::in_stored_dtype(const Value& value, const std::string& name
         .hint("save an array to .nc or .h5, a table to .csv, or the text: x.astype(str)");
   if (format_.times == io::TimeStorage::as_text) return with_dtype(value, DType::text);
   throw Error("{} has no {}{}", format_.name, dtype, name.empty() ? "" : ", which " + name + " is")
-      .hint("save x.astype(int64), or use .npy, .npz, .h5, .nc or .csv");
+      .hint("cast {} with astype(int64), or use .npy, .npz, .h5, .nc, .zarr or .csv",
+            name.empty() ? "it" : name);
 }
 
 GroupPtr ItemConverter::table_to_save(const GroupPtr& table) {

@@ -101,6 +101,7 @@ class GroupFlattener {
       if (member && !visit.path.empty() && add_as_link(exact_value_of(*member), own_path, false))
         return void(links.insert(visit.path));
       if (visit.is_dead_end()) return warn(Error("{}, so it is not copied", visit.failure->what()));
+      if (visit.failure && visit.path.empty()) throw Error(*visit.failure);
       if (visit.failure)
         throw Error(*visit.failure)
             .hint("nothing was saved; to leave it out, delete it first, as in del x.NAME");

@@ -147,6 +147,7 @@ std::optional<Number> whole_text_as(std::string_view text) {
   return failure == std::errc() && end == last ? std::optional(number) : std::nullopt;
 }
 template std::optional<int> whole_text_as(std::string_view);
+template std::optional<std::int64_t> whole_text_as(std::string_view);
 template std::optional<double> whole_text_as(std::string_view);
 
 std::string lower_case(std::string_view text) {

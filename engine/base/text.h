@@ -52,7 +52,7 @@ std::string_view trimmed(std::string_view text, std::string_view blanks);
 std::string last_name(std::string_view path);
 std::string before_last_name(std::string_view path);
 
-/// An int or a double. Nothing if the text has anything else in it.
+/// An int, an int64 or a double. Nothing if the text has anything else in it.
 template <class Number>
 std::optional<Number> whole_text_as(std::string_view text);
 

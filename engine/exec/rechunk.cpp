@@ -8,7 +8,7 @@
 #include "engine/parallel/shared_array.h"
 #include "engine/plan/tiling.h"
 #include "engine/storage/box_copy.h"
-#include "engine/storage/chunk_parts.h"
+#include "engine/storage/chunks/chunk_parts.h"
 #include "engine/storage/stored_array.h"
 
 namespace ndc::exec {

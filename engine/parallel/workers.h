@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "engine/storage/chunk_cache.h"
+#include "engine/storage/chunks/chunk_cache.h"
 #include "engine/storage/source.h"
 
 // Tasks on the threads of this process. scheduler.h also divides them among processes.

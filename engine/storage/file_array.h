@@ -38,6 +38,7 @@ class FileSource final : public FlatSource {
 
  private:
   void read_run(Index first, Index count, std::byte* out) const override;
+  bool is_remote() const override { return extent_.file->is_remote(); }
 
   FileExtent extent_;
 };

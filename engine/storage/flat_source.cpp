@@ -4,6 +4,7 @@
 
 #include "engine/base/profile.h"
 #include "engine/storage/box_copy.h"
+#include "engine/storage/concurrent_reads.h"
 
 namespace ndc {
 namespace {
@@ -47,7 +48,24 @@ FlatSource::FlatSource(const ArrayType& type, const Axes& order, ReadCost cost)
 
 void FlatSource::read(const Region& region, std::byte* out) const {
   const FlatPattern pattern(type().shape, layout().order, region);
+  if (is_remote()) return read_remote_loops(pattern.loops, pattern.first, pattern.run, out);
   read_loops(pattern.loops, pattern.first, pattern.run, out);
+}
+
+void FlatSource::read_remote_loops(std::span<const FlatPattern::Loop> loops, Index first, Index run,
+                                   std::byte* out) const {
+  const Index size = itemsize(type().dtype);
+  if (loops.empty() || loops[0].count * loops[0].stride <= 2 * longest_span)
+    return void(read_loops(loops, first, run, out));
+  Index inner_bytes = run * size;
+  for (const FlatPattern::Loop& loop : loops.subspan(1)) inner_bytes *= loop.count;
+  read_concurrently(loops[0].count, cost().fixed, [&](Index done, Index some) {
+    const Index start = first + done * loops[0].stride;
+    if (some == 1) return read_remote_loops(loops.subspan(1), start, run, out + done * inner_bytes);
+    std::vector<FlatPattern::Loop> part(loops.begin(), loops.end());
+    part[0].count = some;
+    read_loops(part, start, run, out + done * inner_bytes);
+  });
 }
 
 std::optional<ConstBox> FlatSource::try_view(const Region& region) const {

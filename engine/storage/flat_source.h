@@ -51,6 +51,10 @@ class FlatSource : public Source {
 
  private:
   virtual void read_run(Index first, Index count, std::byte* out) const = 0;
+  /// Whether each run takes a request, so that several should be under way at once.
+  virtual bool is_remote() const { return false; }
+  void read_remote_loops(std::span<const FlatPattern::Loop> loops, Index first, Index run,
+                         std::byte* out) const;
 
   /// Returns the end of what it wrote.
   std::byte* read_loops(std::span<const FlatPattern::Loop> loops, Index first, Index run,

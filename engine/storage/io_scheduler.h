@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "engine/storage/chunk_store.h"
+#include "engine/storage/chunks/chunk_store.h"
 #include "engine/storage/groups/item.h"
 #include "engine/storage/stored_array.h"
 

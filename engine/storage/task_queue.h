@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "engine/base/progress.h"
-#include "engine/storage/chunk_cache.h"
+#include "engine/storage/chunks/chunk_cache.h"
 #include "engine/storage/file_mappings.h"
 
 namespace ndc {

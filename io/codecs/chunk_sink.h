@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
-#include "engine/storage/chunk_parts.h"
-#include "engine/storage/chunk_store.h"
+#include "engine/storage/chunks/chunk_parts.h"
+#include "engine/storage/chunks/chunk_store.h"
 #include "engine/storage/stored_array.h"
 #include "io/codecs/codec_pipeline.h"
 

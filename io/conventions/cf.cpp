@@ -173,7 +173,8 @@ Decoded decode_cf(const AttributeReader& attributes, const Member& stored, const
   if (has_default && !is_declared && is_integer(dtype)) {
     // A grid mapping is only its attributes, and its value is never written.
     if (attributes.has("grid_mapping_name")) return {stored};
-    return {warning_of_default_fill(source), [source](Metadata& metadata) {
+    return {warning_of_fill(source, default_fill(dtype), "netCDF leaves where nothing was written"),
+            [source](Metadata& metadata) {
               Encoding encoding = encoding_in(metadata);
               if (!encoding.elements)
                 encoding.elements = std::make_shared<ElementEncoding>(

@@ -192,19 +192,18 @@ Exact default_fill(DType dtype) {
   });
 }
 
-SourcePtr warning_of_default_fill(const SourcePtr& integers) {
-  const auto read = [integers](const Region& region, std::byte* out) {
+SourcePtr warning_of_fill(const SourcePtr& integers, long double number, const char* meaning) {
+  const auto read = [=](const Region& region, std::byte* out) {
     integers->read(region, out);
     visit_type(Integers{}, integers->type().dtype, [&]<class T>() {
-      const auto fill = static_cast<T>(default_fill(dtype_of<T>));
+      const auto fill = static_cast<T>(number);
       const auto* const numbers = reinterpret_cast<const T*>(out);
       const Index count = element_count(shape_of(region));
       unsigned char found = 0;
 #pragma omp simd reduction(| : found)
       for (Index index = 0; index < count; ++index) found |= numbers[index] == fill ? 1 : 0;
       if (found == 0) return;
-      warn(Error("{} holds {}, which netCDF leaves where nothing was written", integers->describe(),
-                 fill)
+      warn(Error("{} holds {}, which {}", integers->describe(), fill, meaning)
                .hint("if those are gaps, write where(x == {}, nan, x); if not, read it with --raw",
                      fill));
     });

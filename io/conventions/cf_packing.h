@@ -56,7 +56,7 @@ SourcePtr one_number(CfPacking::Exact number, DType dtype);
 /// What netCDF leaves where nothing was written, in such a dtype.
 CfPacking::Exact default_fill(DType dtype);
 
-/// The same integers, with a warning if one that is read is netCDF's default fill.
-SourcePtr warning_of_default_fill(const SourcePtr& integers);
+/// The same integers, with a warning if that number, which their dtype must hold, is read.
+SourcePtr warning_of_fill(const SourcePtr& integers, long double number, const char* meaning);
 
 }  // namespace ndc::io

@@ -43,6 +43,24 @@ const Format* recognised(const File& file, bool as_text) {
 
 }  // namespace
 
+bool has_rows(const ArrayType& type, const ArrayType& row) {
+  return type.dtype == row.dtype && !type.shape.empty() &&
+         std::ranges::equal(std::span(type.shape).subspan(1), row.shape);
+}
+
+Appender appender_of_numbers(const ArrayType& type,
+                             const std::function<bool(const Replacement&, const ArrayType& row,
+                                                      Index bytes)>& copy_original) {
+  const ArrayType row{type.dtype, Shape(type.shape.begin() + 1, type.shape.end())};
+  return {[row](const Item& rows) {
+            if (!rows.numbers) return false;
+            const ArrayType& given = rows.numbers->type;
+            return (given.dtype == row.dtype && given.shape == row.shape) || has_rows(given, row);
+          },
+          [](const Item& rows, const EmitBytes& emit) { emit_numbers(rows.numbers.value(), emit); },
+          [=](const Replacement& next, Index bytes) { return copy_original(next, row, bytes); }};
+}
+
 std::span<const Format> all_formats() {
   static const std::array table = std::to_array<Format>({
       {.name = ".npy",
@@ -113,7 +131,7 @@ std::span<const Format> all_formats() {
        .times = TimeStorage::refused,
        .holds_attributes = true,
        .is_costly_to_keep_open = true},
-      {.name = "MATLAB",
+      {.name = "MATLAB 5",
        .extensions = {".mat"},
        .recognises = is_matlab5,
        .open = open_matlab5,

@@ -45,6 +45,14 @@ struct Appender {
   std::function<bool(const Replacement&, Index bytes)> copy_original;
 };
 
+/// Whether each of its rows has that dtype and shape.
+bool has_rows(const ArrayType& type, const ArrayType& row);
+
+/// For a file that ends in the elements of such an array, as they are in memory.
+Appender appender_of_numbers(const ArrayType& type,
+                             const std::function<bool(const Replacement&, const ArrayType& row,
+                                                      Index bytes)>& copy_original);
+
 /// The rules that a file must also keep to, in a format that several kinds of file share.
 enum class DataModel : std::uint8_t { plain, netcdf, anndata };
 

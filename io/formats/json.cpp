@@ -149,8 +149,8 @@ Json attribute_as_json(const std::string& name, const Member& value) {
     }
   }
   auto next = items.begin();
-  // netCDF-4 keeps a single number as a list of one.
-  const bool is_single = shape == Shape{1} && numbers && metadata_of(value).stored_as != "a list";
+  // netCDF-4 keeps a single value as a list of one.
+  const bool is_single = shape == Shape{1} && metadata_of(value).stored_as != "a list";
   return nested(is_single ? Shape() : shape, next);
 }
 
@@ -196,7 +196,7 @@ GroupPtr attributes_from_json(const Json& attributes, const std::string& owner) 
   std::vector<std::pair<std::string, Member>> values;
   for (const auto& [name, value] : attributes.items()) {
     Member member = attribute_from_json(value, name);
-    if (numbers_in(member) && value.is_array())
+    if (value.is_array() && metadata_of(member).stored_as.empty())
       member = with_metadata(member, [] { return Metadata{.stored_as = "a list"}; });
     values.emplace_back(name, std::move(member));
   }

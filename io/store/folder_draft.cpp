@@ -77,7 +77,8 @@ void move_to(const std::string& from, const std::string& to, const std::string& 
 
 void sync_tree(const std::string& place) {
   if (is_folder(place)) {
-    for (const std::string& name : names_in_folder(place)) sync_tree(place + "/" + name);
+    for (const std::string& name : names_in_folder(place))
+      sync_tree(formatted("{}/{}", place, name));
   } else {
     File::open_for_reading(place)->sync();
   }

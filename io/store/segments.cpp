@@ -1,4 +1,5 @@
 #include "io/store/segments.h"
+#include "engine/storage/concurrent_reads.h"
 
 namespace ndc::io {
 namespace {
@@ -19,8 +20,22 @@ class SegmentedSource final : public FlatSource {
   std::string describe() const override { return extent_.name; }
 
  private:
+  static constexpr Index longest_span = 64 * kibibyte;
+
+  bool is_remote() const override { return extent_.file->is_remote(); }
+
   void read_run(Index first, Index count, std::byte* out) const override {
-    constexpr Index longest_span = 64 * kibibyte;
+    if (!is_remote()) return read_segments(first, count, out);
+    const Index start = first / length_;
+    read_concurrently(
+        ceil_div(first + count, length_) - start, longest_span, [&](Index done, Index some) {
+          const Index from = std::max(first, (start + done) * length_);
+          read_segments(from, std::min(first + count, (start + done + some) * length_) - from,
+                        out + (from - first) * itemsize(type().dtype));
+        });
+  }
+
+  void read_segments(Index first, Index count, std::byte* out) const {
     const Index size = itemsize(type().dtype);
     const auto place_of = [&](Index element) {
       return offset_of_(element / length_) + element % length_ * size;

@@ -163,7 +163,7 @@ std::span<const FuzzTarget> fuzz_targets() {
       {"cdf", [](std::string_view bytes) { read_as("classic netCDF", bytes); }},
       {"tiff", [](std::string_view bytes) { read_as("TIFF", bytes); }},
       {"fits", [](std::string_view bytes) { read_as("FITS", bytes); }},
-      {"matlab", [](std::string_view bytes) { read_as("MATLAB", bytes); }},
+      {"matlab", [](std::string_view bytes) { read_as("MATLAB 5", bytes); }},
       {"png", [](std::string_view bytes) { read_as("PNG", bytes); }},
       {"zarr", read_zarr},
       {"chunks", decode_chunk},

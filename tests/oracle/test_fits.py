@@ -79,6 +79,23 @@ def test_headers_are_kept(ndc):
     assert got.comments["GAIN"] == "electrons per count"
 
 
+def test_repeated_keywords_and_names_are_kept(ndc):
+    header = fits.Header([("DP1", "NAXES: 2"), ("DP1", "AXIS.1: 1"), ("N", 1), ("N", "x" * 90)])
+    hdus = [fits.ImageHDU(np.ones(2), header, "A") for _ in range(2)]
+    fits.HDUList([fits.PrimaryHDU(), *hdus]).writeto("a.fits")
+    ndc.run("x", "a.fits", "-o", "b.fits")
+    assert fits.FITSDiff("a.fits", "b.fits", ignore_comments=["*"]).identical
+    assert b"loses its header" in ndc.run("x * 2", "a.fits:1", "-o", "a.fits:1").stderr
+    assert not ndc.run("x[...] = x * 2; x", "a.fits:2", "-o", "a.fits:2").stderr
+    assert verified("a.fits", 2)[1]["DP1.AXIS.1"] == 1
+
+
+def test_a_null_among_integers_is_not_averaged_silently(ndc):
+    column = fits.Column("n", "J", null=999, array=[1, 999])
+    fits.BinTableHDU.from_columns([column]).writeto("a.fits")
+    assert b"TNULL" in ndc.run("mean(x.n)", "a.fits:1").stderr
+
+
 def test_tables(ndc, rng):
     fields = [(dtype, dtype) for dtype in [*IMAGE_DTYPES, "c8"] if dtype != "i1"]
     table = np.zeros(5, [*fields, ("ok", "?"), ("name", "S6"), ("grid", "f4", (2, 3))])

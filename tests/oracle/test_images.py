@@ -99,6 +99,29 @@ def test_ome_keeps_its_axes_and_pixel_size(ndc, rng):
             assert part.series[0].axes == axes or want.dtype == bool
 
 
+def test_notes_and_channel_names_are_kept(ndc, rng):
+    stack = sample(rng, "u1", (2, 3, 6, 7))
+    notes = {"Info": "µ = 1\n", "Labels": list("abcdef"), "Ranges": (0.0, 9.5) * 3}
+    notes["LUTs"] = list(sample(rng, "u1", (3, 3, 256)))
+    for order in "<>":
+        tifffile.imwrite("a.tif", stack, imagej=True, byteorder=order, metadata=notes)
+        ndc.run("x", "a.tif", "-o", "b.tif")
+        with tifffile.TiffFile("b.tif") as copy:
+            for name, value in notes.items():
+                assert_same(copy.imagej_metadata[name], value)
+    metadata = {"axes": "TCYX", "Channel": {"Name": ["DAPI", "GFP", "<RFP>"]}}
+    tifffile.imwrite("a.ome.tif", stack, metadata=metadata, photometric="minisblack")
+    ndc.run("x[:1]", "a.ome.tif", "--append", "-o", "a.ome.tif")
+    ndc.run("x[:, ::-2, :3]", "a.ome.tif", "-o", "b.tif")
+    with tifffile.TiffFile("b.tif") as part:
+        channels = tifffile.xml2dict(part.ome_metadata)["OME"]["Image"]["Pixels"]["Channel"]
+        assert [channel["Name"] for channel in channels] == ["<RFP>", "DAPI"]
+    with tifffile.TiffWriter("pyramid.ome.tif") as file:
+        file.write(stack[:, 0], subifds=1)
+        file.write(stack[:, 0, ::2, ::2], subfiletype=1)
+    assert "lost" in ndc.error("x", "pyramid.ome.tif", "--append", "-o", "pyramid.ome.tif")
+
+
 def test_geotiff_follows_a_crop(ndc, rng):
     tags = [(33550, "d", 3, (30, 30, 0)), (33922, "d", 6, (0, 0, 0, 5000, 9000, 0))]
     tags += [(34735, "H", len(GEO_KEYS), GEO_KEYS), (42113, "s", 0, "-9999")]
@@ -126,14 +149,23 @@ def test_pages_of_other_shapes_are_not_dropped_silently(ndc, rng):
     tifffile.imwrite("a.tif", second, append=True)
     assert b"2 series" in ndc.run("sum(x)", "a.tif").stderr
     assert_same(ndc.array("x", "a.tif:1"), second)
+    tifffile.imwrite("b.tif", first)
+    tifffile.imwrite("b.tif", np.ones_like(second), append=True)
+    ndc.run("diff", "a.tif", "b.tif", status=1)
+    ndc.run("diff", "a.tif", "a.tif", "--strict")
     assert "lost" in ndc.error("x", "a.tif:0", "--append", "-o", "a.tif")
 
 
-def test_appending_to_a_stack(ndc, rng):
-    stack = sample(rng, "u2", (5, 6, 7))
-    tifffile.imwrite("a.tif", stack)
+@pytest.mark.parametrize("form", [{}, {"imagej": True}, {"ome": True}, {"compression": "zlib"}], ids=str)
+def test_appending_to_a_stack(ndc, rng, form):
+    stack = sample(rng, "u2", (5, 200, 170))
+    tifffile.imwrite("a.tif", stack, metadata={"axes": "TYX"}, **form)
     ndc.run("x[:2]", "a.tif", "--append", "-o", "a.tif")
-    assert_same(tifffile.imread("a.tif"), np.concatenate([stack, stack[:2]]))
+    np.save("frames.npy", stack)
+    ndc.run("for i in range(60) { save('a.tif', x[i % 5], append=True) }", "frames.npy")
+    with tifffile.TiffFile("a.tif") as file:
+        assert file.series[0].axes == "TYX"
+        assert_same(file.asarray(), np.concatenate([stack, stack[:2], *[stack] * 12]))
 
 
 @pytest.mark.parametrize("form", [{}, {"compression": "zlib"}, {"metadata": None}], ids=str)
@@ -153,6 +185,8 @@ def test_png(ndc, rng):
     indexed.save("a.png")
     assert_same(ndc.array("x", "a.png"), np.array(indexed.convert("RGB")))
     assert_same(ndc.array("x", "a.png", "--raw"), np.array(indexed))
+    indexed.save("b.png", save_all=True, append_images=[indexed.rotate(180)])
+    assert b"animated" in ndc.run("sum(x)", "b.png").stderr
     os.truncate("a.png", os.path.getsize("a.png") - 20)
     assert "a.png" in ndc.error("sum(x)", "a.png")
 

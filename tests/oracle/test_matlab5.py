@@ -43,6 +43,18 @@ def test_text_structs_cells_and_sparse(ndc, rng, compressed):
     assert list(got["rows"]) == ["ab", "cd"] and list(got["names"]) == ["one", "three"]
 
 
+def test_cells_and_arrays_of_structs_are_copied(ndc):
+    cells = np.empty((6, 2), object)
+    cells.flat = [np.eye(2), "text", {"f": 1.0}, *range(9)]
+    structs = np.array([[(1.0, "a"), (np.eye(2), "b")]], [("f", object), ("g", object)])
+    content = {"c": cells, "s": structs, "none": np.empty((0, 0), object), "rows": ["ab", "c"]}
+    savemat("a.mat", content)
+    for _ in range(2):
+        ndc.run("x", "a.mat", "-o", "b.mat")
+    for name in content:
+        assert repr(loadmat("b.mat")[name]) == repr(loadmat("a.mat")[name])
+
+
 def test_saving_one_variable_leaves_the_others(ndc):
     cell = np.empty(2, object)
     cell[:] = [np.eye(2), "text"]

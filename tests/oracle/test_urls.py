@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+import time
 from pathlib import Path
 
 import h5py
@@ -61,6 +62,30 @@ def test_requests_overlap(ndc):
 
     with web_server(wait_for_others) as server:
         assert ndc.array("sum(x)", f"{server.url}/a.zarr") == 8 * 300_000
+
+
+@pytest.mark.parametrize("name", ["a.zarr", "a.npy", "a.tif", "a.nc:/w", "a.h5:/w"])
+def test_the_requests_for_one_pixel_overlap(ndc, rng, name):
+    data = rng.random((40, 80, 80))
+    zarr.create_array("a.zarr", data=data, chunks=(1, 80, 80))
+    np.save("a.npy", data)
+    tifffile.imwrite("a.tif", data, compression="zlib")
+    dataset = xr.Dataset({"w": (("t", "y", "x"), data)}, {"t": np.arange(40.0)})
+    dataset.to_netcdf("a.nc", format="NETCDF3_CLASSIC", unlimited_dims=["t"])
+    dataset.to_netcdf("a.h5", encoding={"w": {"zlib": True, "chunksizes": (1, 80, 80)}})
+    waiting, counts = [], []
+
+    def linger(request):
+        waiting.append(None)
+        counts.append(len(waiting))
+        time.sleep(0.02)
+        waiting.pop()
+
+    with web_server(linger) as server:
+        assert_same(ndc.array("x[:, 7, 9]", f"{server.url}/{name}"), data[:, 7, 9])
+        assert max(counts) > 1
+        server.interfere = lambda request: False
+        assert_same(ndc.array("x[1::2, ::-3, 5:]", f"{server.url}/{name}"), data[1::2, ::-3, 5:])
 
 
 @pytest.mark.parametrize("version", [2, 3])
@@ -171,7 +196,9 @@ def test_no_file_leads_to_a_url_or_from_one(ndc):
                 layout = h5py.VirtualLayout(NUMBERS.shape, "f8")
                 layout[:] = h5py.VirtualSource(f"{folder}/private.h5", "w", NUMBERS.shape)
                 file.create_virtual_dataset("virtual", layout)
-                file.create_dataset("outside", (4,), "u1", external=[(f"{folder}/private.h5", 0, 4)])
+                file.create_dataset(
+                    "outside", (4,), "u1", external=[(f"{folder}/private.h5", 0, 4)]
+                )
             index = {"weight_map": {"w": f"{folder}/private.safetensors"}}
             Path(f"{kind}.safetensors.index.json").write_text(json.dumps(index))
             prefix = f"{server.url}/" * (kind == "remote")
@@ -212,7 +239,7 @@ def test_s3(ndc, rng, minio):
     assert "403" in ndc.error("x", "s3://private/a.npy")
     os.mkdir(".aws")
     Path(".aws/credentials").write_text(
-        f"\ufeff[work]\r\naws_access_key_id = {minio.key_id}\r\n"
+        f"\ufeff[work]\r\naws_access_key_id = '{minio.key_id}'  # mine\r\n"
         f"aws_secret_access_key={minio.secret}\r\n"
     )
     ndc.environment["AWS_PROFILE"] = "work"

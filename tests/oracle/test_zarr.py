@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+import h5py
 import numcodecs
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from zarr.codecs import BloscCodec, BytesCodec, Crc32cCodec, GzipCodec, Transpos
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 VERSIONS = pytest.mark.parametrize("version", [2, 3])
+F4 = np.float32(0.1)
 SHAPE, CHUNKS = (7, 11, 5), (2, 4, 5)
 
 
@@ -166,6 +168,35 @@ def test_gaps_are_marked_in_the_arrays_own_dtype(ndc, version):
         ndc.run("x", "a.zarr", "-o", target, *["--zarr-format", 1 + n] * (n > 0))
         xr.testing.assert_identical(xr.load_dataset(target), want)
         assert_same(ndc.array("x.a + x.b + x.c", target), want.a * 3)
+
+
+@VERSIONS
+def test_netcdf_keeps_its_dtypes(ndc, version):
+    numbers = {"u": np.array([0, 255], "u1"), "id": np.array([2**60 + 1, 3]), "t": [0.5, np.nan]}
+    want = xr.Dataset({name: ("time", values) for name, values in numbers.items()})
+    want.to_netcdf("a.nc", encoding={"t": {"dtype": "i2", "scale_factor": F4, "_FillValue": 9}})
+    with h5py.File("a.nc", "a") as file:
+        file["u"].attrs["units"] = ["count"]
+    ndc.run("x", "a.nc", "-o", "a.zarr", "--zarr-format", version)
+    ndc.run("diff", "a.nc", "a.zarr", *(["--ignore-dtype", "--rtol", "1e-7"] if version == 3 else []))
+    got = xr.load_dataset("a.zarr")
+    assert (got.u.attrs, got.t.attrs) == ({"units": "count"}, {})
+    for name in ["u", "id"]:
+        assert_same(got[name], want[name])
+    xr.load_dataset("a.nc").to_zarr("theirs.zarr", zarr_format=version)
+    for store in ["a.zarr", "theirs.zarr"]:
+        ndc.run("x.t", "a.nc", "--append", "-o", f"{store}:/t")
+        assert stored(f"{store}/t").tolist() == [5, 9, 5, 9]
+
+
+def test_no_array_falls_behind_unnoticed(ndc, rng):
+    whole = climate(rng)
+    whole.isel(time=slice(3)).to_zarr("a.zarr")
+    whole.isel(time=slice(3, None)).to_netcdf("more.nc")
+    assert "equally long" in ndc.error("x[['p']]", "more.nc", "--append", "-o", "a.zarr")
+    assert b"xarray" in ndc.run("x.p", "more.nc", "--append", "-o", "a.zarr:/p").stderr
+    assert not ndc.run("x.t", "more.nc", "--append", "-o", "a.zarr:/t").stderr
+    xr.testing.assert_identical(xr.load_dataset("a.zarr"), whole)
 
 
 def test_xarrays_spelling(ndc, rng):

@@ -9,7 +9,7 @@
 #include "engine/base/warnings.h"
 #include "engine/parallel/workers.h"
 #include "engine/storage/budget.h"
-#include "engine/storage/chunked_source.h"
+#include "engine/storage/chunks/chunked_source.h"
 #include "engine/storage/stored_array.h"
 
 namespace ndc {

@@ -1,7 +1,7 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shared_sink.h"
 #include "engine/storage/box_copy.h"
-#include "engine/storage/chunk_parts.h"
+#include "engine/storage/chunks/chunk_parts.h"
 
 namespace ndc::parallel {
 namespace {

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "engine/parallel/ranks/root_inbox.h"
-#include "engine/storage/chunk_store.h"
+#include "engine/storage/chunks/chunk_store.h"
 #include "engine/storage/file_array.h"
 
 namespace ndc::parallel {

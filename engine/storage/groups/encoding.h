@@ -61,6 +61,12 @@ struct Compression {
   int level = 0;
 };
 
+/// What a FITS header has for a keyword besides its value.
+struct CardNotes {
+  std::string comment = {};
+  std::string repeats = {};  ///< The later cards of the same keyword, as they are stored.
+};
+
 struct Encoding {
   ElementEncodingPtr elements = nullptr;  ///< Null if they are stored as they are.
 
@@ -81,8 +87,8 @@ struct Encoding {
   /// For an array from Zarr: the name and the settings of its compressor, as JSON.
   std::string zarr_compressor = {};
 
-  /// The comments on the keywords of a FITS header.
-  std::shared_ptr<const std::map<std::string, std::string>> comments = nullptr;
+  /// For an array from FITS, by keyword.
+  std::shared_ptr<const std::map<std::string, CardNotes>> cards = nullptr;
 
   /// The next three hold only for an array of this shape.
   Shape shape = {};

@@ -59,7 +59,11 @@ bool have_same_element_encoding(const Metadata& first, const Metadata& second) {
                                     : !one->categories && !other->categories;
   return facts(*one) == facts(*other) && one->time == other->time && share_categories &&
          std::ranges::all_of(one->attributes, [&](const std::string& name) {
-           return agree_on_attribute(first, second, name);
+           // One format keeps a single number as a list, and another has no dtypes.
+           const std::vector<double> numbers = numbers_of_attribute(first, name);
+           return agree_on_attribute(first, second, name) ||
+                  (itemsize(one->dtype) < 8 && !numbers.empty() &&
+                   numbers == numbers_of_attribute(second, name));
          });
 }
 

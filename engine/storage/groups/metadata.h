@@ -56,6 +56,8 @@ struct Metadata {
 
   /// For an array that is stored as a group, such as a categorical: the members of that.
   GroupPtr parts = nullptr;
+  bool is_first_part =
+      false;  ///< Whether it is only the first of those, as a TIFF's series may be.
 
   /// What the file calls the array, where names describe quantities.
   std::string name = {};

@@ -87,6 +87,18 @@ class Attributes {
     if (factor != 1) set(name, std::vector{number(name, otherwise) * factor + 0.0});
   }
 
+  /// Keeps those of a list of strings that lie in the cut.
+  void select(const std::string& name, const Cut& cut, Index count) {
+    const SourcePtr text = has(name) ? text_in(find_attribute(before_, name).value()) : nullptr;
+    if (!text) return;
+    const Strings all = read_strings(*text, 0, text->type().size());
+    Strings kept;
+    for (Index index = cut.start; std::ssize(kept) < count; index += cut.step)
+      kept.push_back(index >= 0 && index < std::ssize(all) ? all[index] : "");
+    set(name, with_metadata(text_in_memory(name, {count}, std::move(kept)),
+                            [metadata = text->metadata()] { return metadata; }));
+  }
+
   template <class Test>
   void drop(const Test& test, std::string what = {}) {
     std::ranges::copy_if(names_, std::back_inserter(dropped_), test);
@@ -238,16 +250,23 @@ void follow_tiff_axes(Attributes& attributes, const std::string& axes,
     const Cut& cut = view->cuts[axis];
     const bool is_narrowed = !cut.axis && kept.size() == axes.size() && view->shape[axis] == 1;
     if (cut.axis || is_narrowed) kept[cut.axis.value_or(static_cast<int>(axis))] = axes[axis];
+    const Index count = cut.axis ? view->shape[*cut.axis] : 1;
+    if (axes[axis] == 'C') attributes.select("channel_names", cut, count);
     for (const auto& [letter, name] : spacings) {
       if (letter == axes[axis] && attributes.has(name))
         attributes.scale(name, std::abs(static_cast<double>(cut.step)));
     }
   }
+  const std::size_t channels = axes.find('C');
+  const bool keeps_channels =
+      is_known && (channels == axes.npos ||
+                   (view->cuts[channels].start == 0 && view->cuts[channels].step == 1));
   const bool is_image = kept.ends_with("YX") || kept.ends_with("YXS");
   if (is_known) attributes.set("axes", text_in_memory("axes", {}, {kept}));
-  // OME's description gives the planes of the whole image.
+  // OME's description and ImageJ's lists are about the planes of the whole image.
   attributes.drop([&](const std::string& name) {
-    return name == "ome_xml" || (!is_known && name == "axes") ||
+    return is_among(name, "ome_xml Labels") || (!keeps_channels && is_among(name, "Ranges LUTs")) ||
+           (!is_known && is_among(name, "axes channel_names")) ||
            (!is_image && (name.starts_with("pixel_") || name == "frame_interval"));
   });
   if (!attributes.has("ModelTiepoint") && !attributes.has("ModelTransformation")) return;

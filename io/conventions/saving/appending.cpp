@@ -274,6 +274,10 @@ Item stored_like(const Member& target, Item item) {
   const Metadata metadata = metadata_of(target);
   const ElementEncodingPtr encoding = element_encoding_in(metadata);
   const bool has_same_encoding = have_same_element_encoding(metadata, item.metadata);
+  // The same packing may unpack to another dtype, as JSON has no float32.
+  if (has_same_encoding && encoding && encoding->rounds && item.numbers &&
+      name_of(item.numbers->type.dtype) != kind_name(target))
+    return encoded(std::move(item));
   item.metadata = without_element_encoding(std::move(item.metadata));
   if (!encoding) return item;
   if (encoding->rounds && !has_same_encoding) {

@@ -143,7 +143,7 @@ class HeaderReader {
 
   /// A file that was streamed does not say how many records it has.
   void open_variables(std::vector<FileExtent>& extents, std::optional<Index> records) {
-    const Index stride = contents_.record_bytes();
+    const Index stride = std::max<Index>(contents_.record_bytes(), 1);
     const Index end = file_->size();
     if (records && *records < 0) throw damaged("its number of records is negative");
     for (std::size_t index = 0; index < extents.size(); ++index) {

@@ -30,14 +30,21 @@ class FitsEdit final : public Edit {
       if (!hdu.problem.empty()) throw Error("{}", hdu.problem);
       // Some programs leave out the last padding.
       const Index end = std::max(std::min(hdu.end, original->size()), hdu.end - block_bytes + 1);
-      hdus_.entries.push_back({{part_of_file(original, hdu.start, end - hdu.start, file())},
-                               hdu.kind == Hdu::Kind::compressed_image,
-                               has_data(hdu) ? std::nullopt : std::optional(hdu.header)});
+      hdus_.entries.push_back(
+          {{part_of_file(original, hdu.start, end - hdu.start, file())},
+           hdu.kind == Hdu::Kind::compressed_image,
+           has_data(hdu) ? std::nullopt : std::optional(hdu.header),
+           std::ranges::any_of(hdu.header.attributes->names(), [&](const std::string& keyword) {
+             return !is_structural(keyword, hdu.kind) &&
+                    !is_among(keyword, "BZERO BSCALE BLANK COMMENT");
+           })});
     }
   }
 
   void save(std::span<const Item> items, const StoreOptions& options) override {
     check_together(items, options, file());
+    // An append writes its HDU anew, and the old copy is freed with the file that holds it.
+    if (options.append) scratch_ = replacement_.scratch_file();
     Hdus next = hdus_;
     if (options.replace && items[0].path.empty()) clear(next);
     std::set<std::size_t> saved;
@@ -89,6 +96,7 @@ class FitsEdit final : public Edit {
     HduBytes bytes;
     bool is_compressed = false;
     std::optional<Metadata> header = {};  ///< Set if it has no data.
+    bool has_keywords = false;            ///< Whether the original describes more than its storage.
   };
 
   struct Hdus {
@@ -130,7 +138,9 @@ class FitsEdit final : public Edit {
       throw Error("cannot save {}: the primary HDU holds no table", address);
     Entry& entry = hdus.entries[number];
     HduName& name = hdus.names[number];
-    // A copy under its own name keeps its version.
+    // A copy that is given only a number keeps its name, and one under its own name its version.
+    if (entry.bytes.empty() && name.name.empty())
+      name.name = lone_string(find_attribute(item.metadata, "EXTNAME"));
     if (const std::vector<double> version = numbers_of_attribute(item.metadata, "EXTVER");
         entry.bytes.empty() && name.version == 0 && version.size() == 1 &&
         lone_string(find_attribute(item.metadata, "EXTNAME")) == name.name)
@@ -150,16 +160,19 @@ class FitsEdit final : public Edit {
       const Metadata merged = merged_attributes(
           without_attributes(*entry.header, {"BZERO", "BSCALE", "BLANK"}), item.metadata);
       item.metadata.attributes = merged.attributes;
-      if (!encoding_in(item.metadata).comments && item.is_group())
+      if (!encoding_in(item.metadata).cards && item.is_group())
         item.metadata.encoding = merged.encoding;
     } else if (options.no_clobber) {
       throw already_exists(address);
     } else if (options.append) {
       item = appended(member_at(content({}), std::to_string(number)), item);
+    } else if (entry.has_keywords && !item.metadata.attributes && !options.replace) {
+      warn(Error("{} loses its header, as the new array has no attributes", address)
+               .hint("to keep it, assign into the old array: x[...] = NEW; x"));
     }
     const Encoding own = encoding_in(item.metadata);
     std::optional<Compression> compression = options.compression ? options.compression
-                                             : own.comments      ? own.compression
+                                             : own.cards         ? own.compression
                                                                  : std::nullopt;
     if (!compression && (entry.is_compressed || asks_compression))
       compression = parse_compression("gzip");

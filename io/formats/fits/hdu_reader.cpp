@@ -235,6 +235,10 @@ SourcePtr column_values(SourcePtr values, const Hdu& hdu, const ColumnFormat& fo
   }
   const long double zero = hdu.number_at(formatted("TZERO{}", number)).value_or(0);
   const long double scale = hdu.number_at(formatted("TSCAL{}", number)).value_or(1);
+  const DType dtype = values->type().dtype;
+  if (const auto null = hdu.number_at(formatted("TNULL{}", number));
+      null && is_integer(dtype) && !number_bytes(*null, dtype).empty())
+    values = warning_of_fill(values, *null, "is its TNULL");
   if (zero == 0 && scale == 1) return values;
   if (is_complex(values->type().dtype))
     throw Error("{} holds scaled complex numbers, which ndc does not read", values->describe());

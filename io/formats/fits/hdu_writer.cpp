@@ -74,13 +74,15 @@ class Header {
   }
 
   void add_attributes(const Metadata& metadata, Hdu::Kind kind) {
-    const auto comments = encoding_in(metadata).comments;
+    const auto cards = encoding_in(metadata).cards;
     for_each_attribute(metadata, [&](const std::string& name, const Member& value) {
       const std::string keyword = name == "units" && !find_attribute(metadata, "BUNIT") ? "BUNIT"
                                   : name.size() <= 8 ? upper_case(name)
                                                      : name;
-      if (!is_structural(keyword, kind))
-        add_value(keyword, value, comments && comments->contains(name) ? comments->at(name) : "");
+      if (is_structural(keyword, kind)) return;
+      const CardNotes notes = cards && cards->contains(name) ? cards->at(name) : CardNotes();
+      add_value(keyword, value, notes.comment);
+      cards_ += notes.repeats;
     });
   }
 
@@ -307,13 +309,12 @@ void describe_column(Header& header, const Column& column, const std::string& na
 
 HduBytes write_table(Header& header, const Item& item, const HduPlace& place,
                      const FilePtr& scratch) {
-  constexpr std::size_t most_columns = 999;
   const GroupPtr table = table_in(*item.records);
-  if (!table || table->rows()->size() != 1 || table->names().size() > most_columns)
+  if (!table || table->rows()->size() != 1 || std::ssize(table->names()) > most_axes_or_columns)
     throw Error(
         "cannot save {}: FITS holds images of numbers, and tables with one axis of rows and up to "
         "{} columns",
-        place.address, most_columns)
+        place.address, most_axes_or_columns)
         .hint("save text as a column: table(name=x)");
   const Strings names = table->names();
   const Index rows = table->rows()->front();

@@ -9,8 +9,8 @@
 #include "engine/base/interrupt.h"
 #include "engine/base/shared_library.h"
 #include "engine/storage/box_copy.h"
-#include "engine/storage/chunk_parts.h"
-#include "engine/storage/chunked_source.h"
+#include "engine/storage/chunks/chunk_parts.h"
+#include "engine/storage/chunks/chunked_source.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/runs.h"
@@ -103,6 +103,7 @@ struct Card {
   std::string name;
   std::string value;
   std::string comment;
+  std::string stored;
 };
 
 /// Nothing for one that does not parse, which astropy passes over too.
@@ -112,6 +113,7 @@ std::optional<Card> card_at(const Handle& handle, int number) {
   std::array<char, FLEN_CARD> value{};
   std::array<char, FLEN_CARD> comment{};
   handle.call(CFITSIO(ffgrec), handle.get(), number, card.data());
+  const std::string stored = formatted("{:<{}}", card.data(), card_bytes);
   int length = 0;
   int status = 0;
   CFITSIO(ffgknm)(card.data(), name.data(), &length, &status);
@@ -119,7 +121,7 @@ std::optional<Card> card_at(const Handle& handle, int number) {
   if (std::string_view(card.data()).starts_with("CONTINUE  "))
     std::string_view("REST    = ").copy(card.data(), 10);
   CFITSIO(ffpsvc)(card.data(), value.data(), comment.data(), &status);
-  return status <= 0 ? std::optional(Card{name.data(), value.data(), comment.data()})
+  return status <= 0 ? std::optional(Card{name.data(), value.data(), comment.data(), stored})
                      : std::nullopt;
 }
 
@@ -127,15 +129,20 @@ Metadata read_header(const Handle& handle, const std::string& owner) {
   int count = 0;
   handle.call(CFITSIO(ffghsp), handle.get(), &count, nullptr);
   std::vector<std::pair<std::string, Member>> values;
-  std::map<std::string, std::string> comments;
+  std::map<std::string, CardNotes> notes;
+  std::string* repeats = nullptr;  // Set while the cards repeat a keyword.
   std::map<std::string, Strings> commentary;
   for (int number = 1; number <= count; ++number) {
     const std::optional<Card> card = card_at(handle, number);
     if (card && is_among(card->name, "HISTORY COMMENT"))
       commentary[card->name].push_back(card->comment);
-    if (!card || card->value.empty() || card->name == "CONTINUE" ||
-        !comments.emplace(card->name, card->comment).second)
-      continue;
+    if (!card || card->value.empty()) continue;
+    if (card->name != "CONTINUE") {
+      const auto [own, is_first] = notes.emplace(card->name, CardNotes{card->comment});
+      repeats = is_first ? nullptr : &own->second.repeats;
+    }
+    if (repeats != nullptr) *repeats += card->stored;
+    if (repeats != nullptr || card->name == "CONTINUE") continue;
     if (!card->value.starts_with('\'')) {
       values.emplace_back(card->name, number_or_text(card->name, card->value));
       continue;
@@ -149,9 +156,47 @@ Metadata read_header(const Handle& handle, const std::string& owner) {
   }
   for (const auto& [name, lines] : commentary)
     values.emplace_back(name, text_in_memory(name, {}, {joined(lines, "\n")}));
-  return {.attributes = attribute_group(owner, std::move(values)),
-          .encoding = shared(
-              Encoding{.comments = std::make_shared<decltype(comments)>(std::move(comments))})};
+  return {
+      .attributes = attribute_group(owner, std::move(values)),
+      .encoding = shared(Encoding{.cards = std::make_shared<decltype(notes)>(std::move(notes))})};
+}
+
+/// cfitsio allocates and divides by the sizes in a header, and goes on with a value that it could
+/// not read, so they are checked before it sees them.
+void require_valid_sizes(const File& file, const Hdu& hdu) {
+  std::string block;
+  const auto require = [&](bool is_valid, std::string_view keyword) {
+    if (!is_valid)
+      throw Error("{} is damaged: HDU {} has no valid {}", file.name(), hdu.number, keyword);
+  };
+  Strings mandatory;  // Those that must come next, last first.
+  for (Index number = 1;; ++number) {
+    const Index at = number * Index{card_bytes};
+    if (number == 1 || at % block_bytes == 0)
+      block = file.bytes_at(hdu.start + at - at % block_bytes, block_bytes);
+    if (std::ssize(block) < block_bytes) return;
+    const auto card = std::string_view(block).substr(at % block_bytes, card_bytes);
+    const std::string_view keyword = trimmed_end(card.substr(0, 8), " ");
+    constexpr Index invalid = INT64_MIN;
+    const Index value =
+        whole_text_as<Index>(trimmed(card.substr(9, card.find('/') - 9), " +")).value_or(invalid);
+    if (number == 1) mandatory = {"NAXIS", "BITPIX"};
+    if (!mandatory.empty()) {
+      require(keyword == mandatory.back() && card[8] == '=' &&
+                  value >= (keyword == "BITPIX" ? -64 : 0) &&
+                  (!is_among(keyword, "NAXIS TFIELDS") || value <= most_axes_or_columns),
+              mandatory.back());
+      mandatory.pop_back();
+      if (keyword != "NAXIS" || number != 2) continue;
+      if (hdu.number > 0 && block.substr(0, card_bytes).find("TABLE") < 20)
+        mandatory = {"TFIELDS", "GCOUNT", "PCOUNT"};
+      for (Index axis = value; axis > 0; --axis) mandatory.push_back(formatted("NAXIS{}", axis));
+    } else if (keyword.starts_with("ZTILE")) {
+      require(value > 0, keyword);
+    } else if (keyword == "END") {
+      return;
+    }
+  }
 }
 
 /// As many tiles as are worth a step.
@@ -258,6 +303,7 @@ Index Hdu::count(const std::string& keyword, std::optional<Index> otherwise) con
 }
 
 std::vector<Hdu> read_hdus(const FilePtr& file) {
+  require_valid_sizes(*file, {});
   const Handle handle(file);
   std::vector<Hdu> all;
   do {
@@ -266,6 +312,7 @@ std::vector<Hdu> read_hdus(const FilePtr& file) {
     Hdu& hdu = all.emplace_back(
         Hdu{.number = static_cast<int>(all.size()), .start = start, .end = file->size()});
     try {
+      require_valid_sizes(*file, hdu);
       std::array<LONGLONG, 3> places{};
       handle.call(CFITSIO(ffmahd), handle.get(), hdu.number + 1, nullptr);
       handle.call(CFITSIO(ffghadll), handle.get(), &places[0], &places[1], &places[2]);

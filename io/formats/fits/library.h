@@ -11,6 +11,7 @@ namespace ndc::io::fits {
 
 inline constexpr Index block_bytes = 2880;
 inline constexpr std::size_t card_bytes = 80;
+inline constexpr Index most_axes_or_columns = 999;
 
 struct Hdu {
   enum class Kind : std::uint8_t { image, compressed_image, binary_table, ascii_table };

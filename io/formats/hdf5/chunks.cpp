@@ -1,8 +1,9 @@
 #include "io/formats/hdf5/chunks.h"
 
 #include "engine/base/profile.h"
-#include "engine/storage/chunk_parts.h"
-#include "engine/storage/chunked_source.h"
+#include "engine/base/task_scope.h"
+#include "engine/storage/chunks/chunk_parts.h"
+#include "engine/storage/chunks/chunked_source.h"
 #include "io/formats/hdf5/filter_pipeline.h"
 #include "io/formats/hdf5/remote_driver.h"
 
@@ -23,6 +24,11 @@ class ChunkedDataset final : public ChunkedSource {
   std::string describe() const override { return reader_.dataset->address; }
 
  private:
+  /// Outside a task, the caller may hold the library's lock.
+  bool is_remote() const override {
+    return TaskScope::is_active() && reader_.dataset->object->file()->is_remote();
+  }
+
   void decode_chunk(const Shape& origin, std::byte* out) const override {
     if (codecs_ && reader_.part == reader_.dataset->type && decode_stored_chunk(origin, out))
       return;

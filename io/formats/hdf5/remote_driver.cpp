@@ -42,10 +42,10 @@ herr_t read_bytes(H5FD_t* from, H5FD_mem_t type, hid_t /*transfer*/, haddr_t add
 
 H5FD_class_t driver_class() {
   H5FD_class_t driver{};
-#if H5_VERSION_GE(1, 14, 0)
+#ifdef H5FD_CLASS_VERSION
   driver.version = H5FD_CLASS_VERSION;
-  driver.value =
-      static_cast<H5FD_class_value_t>(511);  // The last of those that are free for anyone.
+  // This is the last of the numbers that are free for anyone.
+  driver.value = static_cast<H5FD_class_value_t>(511);
 #endif
   driver.name = "ndc";
   driver.maxaddr = static_cast<haddr_t>(std::numeric_limits<Index>::max());

@@ -22,6 +22,9 @@ struct Entry {
   std::vector<Entry> fields = {};  ///< It is a struct of these if it has none of the above.
   std::optional<Compression> compression = {};
   bool is_subsystem = false;
+  /// Set if the fields are numbered, and are the items of an array of cells or of structs.
+  std::optional<Shape> array_shape = {};
+  bool is_cells = false;
 
   bool is_struct() const {
     if (!original) return !saved;
@@ -38,15 +41,38 @@ struct Entry {
       fields.push_back({field, matrix.take().content});
   }
 
+  Strings field_names() const {
+    Strings names;
+    for (const Entry& field : fields) names.push_back(field.name);
+    return names;
+  }
+
+  /// Structs that are no longer alike become cells.
+  MatrixParts container(const std::string& address) const {
+    const Shape shape = !array_shape ? Shape{1, 1}
+                        : element_count(*array_shape) == std::ssize(fields)
+                            ? *array_shape
+                            : Shape{1, std::ssize(fields)};
+    const auto is_alike = [&](const Entry& item) {
+      return !item.original && !item.saved && !item.array_shape &&
+             item.field_names() == fields[0].field_names();
+    };
+    const bool has_structs = array_shape && !is_cells && std::ranges::all_of(fields, is_alike);
+    MatrixParts matrix =
+        has_structs   ? struct_of(fields.empty() ? Strings() : fields[0].field_names(), shape)
+        : array_shape ? MatrixParts{static_cast<unsigned>(Class::cell), shape}
+                      : struct_of(field_names(), shape);
+    for (const Entry& item : fields) {
+      for (const Entry& field : has_structs ? std::span(item.fields) : std::span(&item, 1))
+        matrix.elements.add(field.element("", address));
+    }
+    return matrix;
+  }
+
   /// A field has no name of its own.
   Pieces element(const std::string& own_name, const std::string& address) const {
     if (saved) return saved->with_name(own_name, address);
-    if (!original) {
-      std::vector<std::pair<std::string, Pieces>> elements;
-      for (const Entry& field : fields)
-        elements.emplace_back(field.name, field.element("", address));
-      return struct_of(elements).with_name(own_name, address);
-    }
+    if (!original) return container(address).with_name(own_name, address);
     Pieces whole;
     whole.add(tag_for(Type::matrix, round_up(original->size(), tag_bytes)));
     whole.add(original);
@@ -63,7 +89,8 @@ void require_identifier(const std::string& name, const std::string& address) {
     throw Error(
         "cannot save {}: a name in MATLAB is a letter and up to 62 more letters, digits or "
         "underscores",
-        address);
+        address)
+        .hint("save it under another name, as in dict(NAME=x[..])");
 }
 
 class MatlabEdit final : public Edit {
@@ -152,9 +179,16 @@ class MatlabEdit final : public Edit {
       if (!entry->is_struct())
         throw Error("cannot save {}: '{}' is not a single struct", address_at(path), entry->name);
       entry->open();
-      const auto found = std::ranges::find(entry->fields, name, &Entry::name);
+      // The items of an array come in order, each with all that is in it.
+      const auto from =
+          entry->array_shape && !entry->fields.empty() &&
+                  whole_text_as<int>(name) >= whole_text_as<int>(entry->fields.back().name)
+              ? entry->fields.end() - 1
+              : entry->fields.begin();
+      const auto found = std::ranges::find(from, entry->fields.end(), name, &Entry::name);
       if (is_new != nullptr) *is_new = found == entry->fields.end();
-      if (found == entry->fields.end()) require_identifier(name, address_at(path));
+      if (found == entry->fields.end() && !(entry->array_shape && whole_text_as<int>(name)))
+        require_identifier(name, address_at(path));
       entry = found != entry->fields.end() ? &*found : &entry->fields.emplace_back(Entry{name});
     }
     return *entry;
@@ -166,12 +200,19 @@ class MatlabEdit final : public Edit {
     const GroupPtr table = item.records ? table_in(*item.records) : nullptr;
     bool is_new = false;
     Entry& entry = entry_at(root, item.path, &is_new);
-    if (item.is_group() && entry.is_struct() && !options.replace) return entry.open();
+    const bool is_cells = item.metadata.stored_as.starts_with(cell_array);
+    const bool is_array =
+        item.is_group() && (is_cells || item.metadata.stored_as.starts_with(struct_array));
+    if (item.is_group() && !is_array && !entry.array_shape && entry.is_struct() && !options.replace)
+      return entry.open();
     if (!is_new && options.no_clobber) throw already_exists(address);
-    if (!is_new && !item.is_group() && !table && entry.is_struct() && !options.replace)
+    if (!is_new && (is_array || !item.is_group()) && !table && entry.is_struct() &&
+        !entry.array_shape && !options.replace)
       throw Error("cannot save {}: it is a struct", address)
           .hint("to replace it with all its fields, add --replace");
     entry = {.name = entry.name, .compression = entry.compression};
+    if (is_array) entry.array_shape = encoding_in(item.metadata).shape;
+    entry.is_cells = is_cells;
     if (!item.is_group() && !table) entry.saved = matrix_for(item, address, scratch_);
     std::optional<Compression>& compression =
         entry_at(root, item.path.substr(0, item.path.find('/'))).compression;

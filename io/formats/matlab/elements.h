@@ -84,6 +84,11 @@ struct Variable {
   bool is_compressed;
 };
 
+/// How Metadata::stored_as begins, by which a copy becomes the same again.
+inline constexpr std::string_view cell_array = "a MATLAB cell array",
+                                  struct_array = "a MATLAB struct array",
+                                  char_matrix = "a MATLAB char matrix";
+
 bool is_big_endian(const File& file);
 std::vector<Variable> read_variables(const FilePtr& file);
 

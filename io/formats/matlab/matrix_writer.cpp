@@ -97,12 +97,36 @@ void add_numbers(Pieces& pieces, const Item::Numbers& numbers, const FilePtr& sc
                 part_of_file(scratch, start + part * size, size, scratch->name()));
 }
 
-MatrixParts string_matrix(const std::string& string, const std::string& address) {
-  const std::optional<std::string> units = Recoder("UTF-8", "UTF-16LE").convert(string);
+std::string as_utf16(const std::string& string, const std::string& address) {
+  std::optional<std::string> units = Recoder("UTF-8", "UTF-16LE").convert(string);
   if (!units) throw Error("{} holds text that is not valid Unicode", address);
+  return std::move(*units);
+}
+
+MatrixParts string_matrix(const std::string& string, const std::string& address) {
+  const std::string units = as_utf16(string, address);
   MatrixParts matrix{static_cast<unsigned>(Class::text),
-                     {string.empty() ? 0 : 1, std::ssize(*units) / 2}};
-  matrix.elements.add(small_element(Type::utf16, *units));
+                     {string.empty() ? 0 : 1, std::ssize(units) / 2}};
+  matrix.elements.add(small_element(Type::utf16, units));
+  return matrix;
+}
+
+/// Each string is a row, which spaces pad.
+MatrixParts padded_rows(const Source& text, const std::string& address) {
+  std::vector<std::string> rows;
+  Index width = 0;
+  for_each_batch(text, [&](Index /*first*/, const Strings& strings) {
+    for (const std::string& string : strings)
+      width = std::max(width, std::ssize(rows.emplace_back(as_utf16(string, address))));
+    require_memory_for("saving " + address, 3 * text.type().size() * (width + 16));
+  });
+  std::string units;
+  for (Index column = 0; column < width; column += 2) {
+    for (const std::string& row : rows)
+      units += column < std::ssize(row) ? row.substr(column, 2) : std::string(" \0", 2);
+  }
+  MatrixParts matrix{static_cast<unsigned>(Class::text), {std::ssize(rows), width / 2}};
+  matrix.elements.add(small_element(Type::utf16, units));
   return matrix;
 }
 
@@ -215,6 +239,8 @@ Pieces MatrixParts::with_name(const std::string& name, const std::string& addres
 
 MatrixParts matrix_for(const Item& item, const std::string& address, const FilePtr& scratch) {
   if (is_sparse(item.structure)) return sparse_matrix(item, address, scratch);
+  if (item.records && item.metadata.stored_as == char_matrix && item.shape().size() == 1)
+    return padded_rows(*text_in(*item.records), address);
   if (item.records) return text_matrix(text_in(*item.records), address, scratch);
   const Item::Numbers numbers =
       with_float32_for_small_floats(item, address, "MATLAB").numbers.value();
@@ -226,17 +252,15 @@ MatrixParts matrix_for(const Item& item, const std::string& address, const FileP
   return matrix;
 }
 
-MatrixParts struct_of(const std::vector<std::pair<std::string, Pieces>>& fields) {
+MatrixParts struct_of(const Strings& fields, const Shape& shape) {
   std::size_t length = 32;
-  for (const auto& field : fields) length = std::max(length, field.first.size() + 1);
+  for (const std::string& field : fields) length = std::max(length, field.size() + 1);
   std::string names;
-  for (const auto& field : fields)
-    names.append(field.first).append(length - field.first.size(), '\0');
-  MatrixParts matrix{static_cast<unsigned>(Class::structure)};
+  for (const std::string& field : fields) names.append(field).append(length - field.size(), '\0');
+  MatrixParts matrix{static_cast<unsigned>(Class::structure), shape};
   // MATLAB takes this length only in the short form of an element.
   matrix.elements.add(number_as_bytes(static_cast<int>(Type::int32) | 4 << 16, 4, false) +
                       number_as_bytes(length, 4, false) + small_element(Type::int8, names));
-  for (const auto& field : fields) matrix.elements.add(field.second);
   return matrix;
 }
 

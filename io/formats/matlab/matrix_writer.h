@@ -30,8 +30,8 @@ struct MatrixParts {
 /// Converts numbers, text or a sparse array. Large data goes to the end of `scratch`.
 MatrixParts matrix_for(const Item& item, const std::string& address, const FilePtr& scratch);
 
-/// A struct, from the names of its fields and their whole elements.
-MatrixParts struct_of(const std::vector<std::pair<std::string, Pieces>>& fields);
+/// The start of an array of structs. The fields of each must follow, as whole elements.
+MatrixParts struct_of(const Strings& fields, const Shape& shape);
 
 std::string tag_for(Type type, Index size);
 

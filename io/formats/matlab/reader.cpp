@@ -169,8 +169,10 @@ Member open_container(Matrix matrix, const std::string& address, bool is_compres
         last_name(own), is_struct ? Opener([group = struct_at(position, own)] { return group; })
                                   : opener(contents[position], own));
   }
-  listing.metadata = [kind = formatted("a MATLAB {} array {}", is_struct ? "struct" : "cell",
-                                       matrix.shape)] { return Metadata{.stored_as = kind}; };
+  listing.metadata = [is_struct, shape = matrix.shape] {
+    return Metadata{.encoding = shared(Encoding{.shape = shape}),
+                    .stored_as = formatted("{} {}", is_struct ? struct_array : cell_array, shape)};
+  };
   return listed_group(std::move(listing));
 }
 
@@ -191,6 +193,7 @@ Member open_matrix(const Matrix& matrix, const std::string& address, bool is_com
   if (matrix.kind() != Class::text && codes == number_codes().end())
     throw Error("{} is a MATLAB object or function, which ndc does not read", address)
         .hint("save plain arrays from MATLAB, and strings as char");
+  if (matrix.kind() == Class::text && matrix.shape[0] > 1) metadata.stored_as = char_matrix;
   Matrix rest = matrix;
   const SourcePtr array = matrix.kind() == Class::text
                               ? open_text(rest, address)

@@ -19,11 +19,6 @@ std::pair<Member, Index> open_first_array(const FilePtr& file) {
   return {header.open(std::make_shared<FileSource>(extent)), extent.offset + extent.type.nbytes()};
 }
 
-bool has_rows(const ArrayType& type, const ArrayType& row) {
-  return type.dtype == row.dtype && !type.shape.empty() &&
-         std::ranges::equal(std::span(type.shape).subspan(1), row.shape);
-}
-
 bool copy_for_more_rows(const Replacement& replacement, const ArrayType& row, Index bytes) {
   const File& original = *replacement.original();
   if (!is_npy(original)) return false;
@@ -106,16 +101,7 @@ std::optional<Appender> append_to_npy(const Replacement& replacement, const Item
   write_npy(replacement, longer, options);
   // Longer text would change the size of each element.
   if (!longer.numbers) return std::nullopt;
-  const ArrayType& type = longer.numbers->type;
-  const ArrayType row{type.dtype, Shape(type.shape.begin() + 1, type.shape.end())};
-  return Appender{
-      [row](const Item& rows) {
-        if (!rows.numbers) return false;
-        const ArrayType& given = rows.numbers->type;
-        return (given.dtype == row.dtype && given.shape == row.shape) || has_rows(given, row);
-      },
-      [](const Item& rows, const EmitBytes& emit) { emit_numbers(rows.numbers.value(), emit); },
-      [row](const Replacement& next, Index bytes) { return copy_for_more_rows(next, row, bytes); }};
+  return appender_of_numbers(longer.numbers->type, copy_for_more_rows);
 }
 
 }  // namespace ndc::io

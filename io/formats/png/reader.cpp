@@ -113,6 +113,9 @@ Member open_png(const FilePtr& file, const ReadOptions& options) {
   if (type.nbytes() / (Index{1032} * 32) > file->size())
     throw Error("{} is truncated or damaged: it is too short for shape {}", file->name(),
                 type.shape);
+  if (const std::string start = file->bytes_at(0, 4 * kibibyte);
+      start.find("acTL") < start.find("IDAT"))
+    warn(Error("{} is animated, and only its first frame is read", file->name()));
   return materialized_on_first_read(type, file->name(),
                                     [file, raw = options.raw](StoredArray& pixels) {
                                       file->require_unchanged();

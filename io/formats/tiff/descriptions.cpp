@@ -207,6 +207,11 @@ std::optional<Series> ome_image(const XmlElement& pixels, const std::string& own
     if (const std::string value = pixels.attribute(synonym.ome); !value.empty())
       series->attributes[synonym.attribute] = number_or_text(value);
   }
+  if (std::ranges::any_of(channels,
+                          [](const XmlElement& one) { return !one.attribute("Name").empty(); })) {
+    for (const XmlElement& channel : channels)
+      series->attributes["channel_names"].push_back(channel.attribute("Name"));
+  }
   if (series->attributes.contains("pixel_size_x")) series->attributes.emplace("pixel_unit", "µm");
   return series;
 }
@@ -314,9 +319,15 @@ std::string ome_description(const std::string& type, const std::string& leading,
       add(formatted("{}Unit", name), unit);
   }
   std::string channels;
-  for (Index channel = 0; channel < lengths['C']; ++channel)
-    channels +=
-        formatted(R"(<Channel ID="Channel:0:{}" SamplesPerPixel="{}"/>)", channel, lengths['S']);
+  const Json& names = field(attributes, "channel_names");
+  for (Index channel = 0; channel < lengths['C']; ++channel) {
+    const std::string name =
+        names.is_array() && channel < std::ssize(names)
+            ? formatted(R"( Name="{}")", xml_escaped(plain_text(names[channel])))
+            : "";
+    channels += formatted(R"(<Channel ID="Channel:0:{}"{} SamplesPerPixel="{}"/>)", channel, name,
+                          lengths['S']);
+  }
   return formatted(
       R"(<?xml version="1.0" encoding="UTF-8"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06">)"
       R"(<Image ID="Image:0"><Pixels {}>{}<TiffData IFD="0" PlaneCount="{}"/></Pixels></Image></OME>)",
@@ -335,6 +346,14 @@ std::string ome_type_of(DType dtype) {
 }
 
 }  // namespace
+
+bool says_more_than_attributes(const std::string& ome_xml) {
+  return std::ranges::any_of(split_text(ome_xml, "<"), [](std::string_view tag) {
+    const std::string_view name = tag.substr(0, tag.find_first_of(" \t\r\n/>"));
+    return !name.empty() &&
+           !is_among(name, "?xml !-- OME Image Pixels Channel LightPath TiffData UUID");
+  });
+}
 
 bool is_shape_description(const std::string& text) {
   return text.starts_with("ImageJ=") || is_ome_description(text) || shape_document(text);

@@ -23,6 +23,9 @@ std::vector<Series> find_series(const File& file, const std::vector<Page>& pages
 /// Whether ndc or another program has put that in the description to give the shape.
 bool is_shape_description(const std::string& text);
 
+/// Whether it has parts that description_for() could not write again.
+bool says_more_than_attributes(const std::string& ome_xml);
+
 /// The description that gives an array back. A copy of ImageJ's or OME's stays one if it can, and
 /// `is_ome` asks for the latter.
 std::string description_for(const ArrayType& type, const std::string& axes, const Json& attributes,

@@ -8,7 +8,7 @@
 #include "engine/base/shared_library.h"
 #include "engine/storage/box_copy.h"
 #include "engine/storage/budget.h"
-#include "engine/storage/chunked_source.h"
+#include "engine/storage/chunks/chunked_source.h"
 #include "engine/storage/runs.h"
 #include "io/codecs/handle_pool.h"
 #include "io/conventions/cf_packing.h"
@@ -253,6 +253,7 @@ class EncodedPages final : public ChunkedSource {
         pages_(std::move(pages)),
         fill_(is_ordinary_real(type.dtype) ? number_bytes(fill, type.dtype) : ""),
         address_(std::move(address)),
+        is_remote_(file->is_remote()),
         readers_([file] { return std::make_unique<Reader>(file); }) {
     fill_.resize(itemsize(type.dtype));
   }
@@ -260,6 +261,8 @@ class EncodedPages final : public ChunkedSource {
   std::string describe() const override { return address_; }
 
  private:
+  bool is_remote() const override { return is_remote_; }
+
   void decode_chunk(const Shape& origin, std::byte* out) const override {
     const PageFormat& format = pages_[0].format;
     const std::size_t leading = origin.size() - format.shape().size();
@@ -300,6 +303,7 @@ class EncodedPages final : public ChunkedSource {
   std::vector<Page> pages_;
   std::string fill_;
   std::string address_;
+  bool is_remote_;
   mutable HandlePool<Reader> readers_;
 };
 

@@ -4,6 +4,7 @@
 #include "engine/storage/groups/encoding.h"
 #include "io/codecs/codec.h"
 #include "io/formats/tiff/descriptions.h"
+#include "io/formats/tiff/imagej_tags.h"
 #include "io/formats/tiff/tiff.h"
 
 namespace ndc::io::tiff {
@@ -16,7 +17,8 @@ void add_tag_attributes(const Tags& tags, const PageFormat& format, Json& attrib
   constexpr int rgb = 2;
   for (const auto& [own_code, name, type] : named_tags()) {
     const auto found = tags.find(own_code);
-    if (found == tags.end() || (found->second.type == TagType::text) != (type == TagType::text))
+    if (found == tags.end() || found->second.type == TagType::bytes ||
+        (found->second.type == TagType::text) != (type == TagType::text))
       continue;
     const std::vector<double>& numbers = found->second.numbers;
     Json value = Json::array();
@@ -54,7 +56,9 @@ void add_tag_attributes(const Tags& tags, const PageFormat& format, Json& attrib
 SourcePtr open_series(const FilePtr& file, const Series& series, const std::string& address) {
   const PageFormat& format = series.pages[0].format;
   Json attributes = series.attributes;
-  add_tag_attributes(read_tags(*file, series.pages[0].directory), format, attributes);
+  const Tags tags = read_tags(*file, series.pages[0].directory);
+  add_tag_attributes(tags, format, attributes);
+  attributes.update(imagej_attributes(tags));
   if (!series.axes.empty()) attributes["axes"] = series.axes;
   Metadata metadata{attributes_from_json(attributes, address)};
   const double fill =
@@ -103,7 +107,9 @@ Member open_tiff(const FilePtr& file, const ReadOptions& /*options*/) {
   Metadata metadata = first->metadata();
   metadata.parts = listed_group(std::move(listing));
   metadata.stored_as = formatted("the first of {} series", all.size());
-  if (!std::all_of(all.begin() + 1, all.end(), std::mem_fn(&Series::is_reduced))) {
+  metadata.is_first_part =
+      !std::all_of(all.begin() + 1, all.end(), std::mem_fn(&Series::is_reduced));
+  if (metadata.is_first_part) {
     first = checked_on_first_read(first, [name = file->name(), count = all.size()] {
       warn(Error("{} has {} series of images, and only the first is read", name, count)
                .hint("name one by its number, as in {}:0", name));

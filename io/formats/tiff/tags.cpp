@@ -11,19 +11,23 @@ namespace {
 /// Of one number. 0 for a type that is not read.
 Index size_of_tag_type(TagType type) {
   switch (type) {
+    case TagType::bytes:
     case TagType::text: return 1;
     case TagType::uint16: return 2;
+    case TagType::directory:
     case TagType::uint32:
     case TagType::rational: return 4;
     case TagType::float64:
+    case TagType::big_directory:
     case TagType::uint64: return 8;
   }
   return 0;
 }
 
 bool describes_image(int wanted) {
-  constexpr std::array others{code::description, code::x_resolution, code::y_resolution,
-                              code::resolution_unit, code::metamorph_planes};
+  constexpr std::array others{code::description,     code::x_resolution,     code::y_resolution,
+                              code::resolution_unit, code::metamorph_planes, code::sub_directories,
+                              code::imagej_counts,   code::imagej_metadata};
   return std::ranges::count(others, wanted) > 0 ||
          std::ranges::count(named_tags(), wanted, &NamedTag::code) > 0;
 }
@@ -77,7 +81,8 @@ Tags read_tags(const File& file, Index directory) {
     if (std::ssize(bytes) < total)
       throw Error("{} is truncated: it lacks the value of tag {}", file.name(), own_code);
     if (tag.type == TagType::text) tag.text = bytes.substr(0, bytes.find('\0'));
-    for (Index at = 0; at < total && tag.type != TagType::text; at += size) {
+    if (tag.type == TagType::bytes) tag.text = bytes;
+    for (Index at = 0; at < total && size > 1; at += size) {
       const std::uint64_t bits = number_in(std::string_view(bytes).substr(at, size), big_endian);
       tag.numbers.push_back(tag.type == TagType::float64 ? std::bit_cast<double>(bits)
                                                          : static_cast<double>(bits));
@@ -94,7 +99,7 @@ std::string directory_bytes(const Tags& tags, Index offset, bool is_big, bool is
   std::string values;
   for (const auto& [own_code, tag] : tags) {
     const TagType type = tag.type == TagType::uint64 && !is_big ? TagType::uint32 : tag.type;
-    std::string bytes = type == TagType::text ? tag.text + '\0' : "";
+    std::string bytes = type == TagType::text ? tag.text + '\0' : tag.text;
     for (const double number : tag.numbers)
       bytes += number_as_bytes(type == TagType::float64 ? std::bit_cast<std::uint64_t>(number)
                                                         : static_cast<std::uint64_t>(number),

@@ -11,25 +11,29 @@
 namespace ndc::io::tiff {
 
 enum class TagType : std::uint8_t {
+  bytes = 1,
   text = 2,
   uint16 = 3,
   uint32 = 4,
   rational = 5,
   float64 = 12,
-  uint64 = 16
+  directory = 13,
+  uint64 = 16,
+  big_directory = 18
 };
 
 struct Tag {
   TagType type;
   std::vector<double> numbers = {};  ///< A rational takes two.
-  std::string text = {};
+  std::string text = {};             ///< Or the bytes.
 };
 using Tags = std::multimap<int, Tag>;
 
 namespace code {
 inline constexpr int photometric = 262, description = 270, x_resolution = 282, y_resolution = 283,
                      resolution_unit = 296, colour_map = 320, extra_samples = 338,
-                     metamorph_planes = 33629;
+                     metamorph_planes = 33629, sub_directories = 330, imagej_counts = 50838,
+                     imagej_metadata = 50839;
 }
 
 /// A tag that is an attribute of that name.

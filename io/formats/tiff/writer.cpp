@@ -1,241 +1,90 @@
-#include <cmath>
-
 #include "engine/storage/file_array.h"
 #include "engine/storage/groups/attributes.h"
 #include "io/conventions/saving/appending.h"
-#include "io/formats/strips.h"
 #include "io/formats/tiff/descriptions.h"
+#include "io/formats/tiff/directories.h"
+#include "io/formats/tiff/imagej_tags.h"
 #include "io/formats/tiff/tiff.h"
 #include "io/store/replacement.h"
 
-// The pixels come first, from all threads, and the directories after them, when it is known whether
-// they need BigTIFF. libtiff could only take one strip after another.
+// All threads write pixels, where libtiff could only take one strip after another. The directories
+// follow compressed pixels, whose sizes they hold, and precede plain ones, so that more can follow.
 
 namespace ndc::io::tiff {
 namespace {
 
-constexpr Index pixels_at = 16;
+constexpr Index header_bytes = 16;
 
-/// As tifffile does, this takes a last axis of 3 or 4 small integers for colours.
-std::string axes_for(const ArrayType& type, const Json& attributes) {
-  const Json& given = field(attributes, "axes");
-  if (std::string axes = given.is_string() ? given.get<std::string>() : "";
-      axes.size() == type.shape.size() && (axes.ends_with("YX") || axes.ends_with("YXS")))
-    return axes;
-  if (type.ndim() < 2) return std::string(type.ndim(), 'X');
-  const bool has_colours = type.ndim() > 2 && (type.shape.back() == 3 || type.shape.back() == 4) &&
-                           (type.dtype == DType::uint8 || type.dtype == DType::uint16);
-  const std::string page = has_colours ? "YXS" : "YX";
-  return std::string(type.ndim() - page.size(), 'Q') + page;
+/// Writes all but the pixels, and returns where those belong.
+Index begin_plain(const File& file, const Directories& directories) {
+  const Index pixels_at = round_up(header_bytes + directories.most_bytes(), 16);
+  directories.write(file, header_bytes, directories.plain_strips(pixels_at), "");
+  file.truncate(pixels_at);
+  return pixels_at;
 }
 
-/// The nearest fraction whose parts fit 32 bits, by continued fractions.
-std::vector<double> as_fraction(double number) {
-  std::vector<double> before{1, 0};
-  std::vector<double> best{std::min<double>(std::floor(number), UINT32_MAX), 1};
-  for (double rest = number; std::abs(best[0] / best[1] - number) > 1e-15 * number;) {
-    rest = 1 / (rest - std::floor(rest));
-    const std::vector next{std::floor(rest) * best[0] + before[0],
-                           std::floor(rest) * best[1] + before[1]};
-    if (!(std::max(next[0], next[1]) <= UINT32_MAX)) break;
-    before = std::exchange(best, next);
-  }
-  return best;
+/// Each row starts a new byte.
+void write_bits(const Item::Numbers& numbers, Index row_length, const EmitBytes& write) {
+  Index column = 0;
+  unsigned bits = 0;
+  emit_numbers(numbers, [&](std::string_view flags) {
+    std::string packed;
+    for (const char flag : flags) {
+      bits |= static_cast<unsigned>(flag) << (7 - column % 8);
+      if ((column = (column + 1) % row_length) % 8 == 0)
+        packed += static_cast<char>(std::exchange(bits, 0));
+    }
+    write(packed);
+  });
 }
 
-class TiffWriter {
- public:
-  TiffWriter(FilePtr file, const Item& item)
-      : file_(std::move(file)),
-        item_(item),
-        type_(item.numbers.value().type),
-        attributes_(attributes_as_json(item.metadata)),
-        axes_(axes_for(type_, attributes_)) {
-    const auto length_of = [&](char letter) {
-      return axes_.find(letter) != axes_.npos ? type_.shape[axes_.rfind(letter)] : 1;
-    };
-    format_ = {length_of('Y'), length_of('X'),
-               axes_.ends_with("YXS") || axes_.ends_with("SYX") ? length_of('S') : 1};
-    format_.is_planar = axes_.ends_with("SYX");
-    format_.bits = type_.dtype == DType::boolean ? 1 : static_cast<int>(8 * itemsize(type_.dtype));
-    if (std::max(format_.height, format_.width) > UINT32_MAX || format_.samples > UINT16_MAX)
-      throw Error("cannot save {}: shape {} is too large for TIFF", file_->name(), type_.shape);
+/// Returns the directories if the file ends in the elements as they are.
+std::optional<Directories> write_file(const FilePtr& file, const Item& item,
+                                      const StoreOptions& options) {
+  if (!item.numbers || item.numbers->type.size() == 0)
+    throw Error("cannot save {}: TIFF holds only numbers, and at least one", file->name());
+  const Item::Numbers& numbers = *item.numbers;
+  const Directories directories(file->name(), numbers.type, item.metadata);
+  const PageFormat& format = directories.format();
+  if (format.bits == 1) {
+    write_bits(numbers, format.width * (format.is_planar ? 1 : format.samples),
+               writing_to(file, begin_plain(*file, directories)));
+    return std::nullopt;
   }
-
-  void write(const std::optional<Compression>& compression) {
-    Tags tags = image_tags();
-    Tags first = describing_tags();
-    const bool compresses =
-        compression && compression->codec != "none" && format_.bits > 1 && type_.ndim() > 1;
-    const std::string codec = !compresses ? "" : compression->codec == "zstd" ? "zstd" : "gzip";
-    const Strips strips =
-        compresses ? write_strips(*item_.numbers, static_cast<int>(axes_.rfind('Y')),
-                                  CodecPipeline({{&codec_named(codec),
-                                                  {codec == compression->codec
-                                                       ? static_cast<unsigned>(compression->level)
-                                                       : 1}}}),
-                                  file_, pixels_at)
-                   : write_plain();
-    set(tags, 259, TagType::uint16, {codec.empty() ? 1. : codec == "gzip" ? 8 : 50000});
-    set(tags, 278, TagType::uint32, {static_cast<double>(strips.rows)});
-    first.insert(tags.begin(), tags.end());
-    if (!write_directories(first, tags, strips, false))
-      write_directories(first, tags, strips, true);
+  const std::optional<Compression> compression =
+      options.compression ? options.compression : encoding_in(item.metadata).compression;
+  if (!compression || compression->codec == "none" || numbers.type.ndim() < 2) {
+    FileSink sink({file, begin_plain(*file, directories), numbers.type, file->name()});
+    numbers.fill(sink);
+    return directories;
   }
+  const std::string codec = compression->codec == "zstd" ? "zstd" : "gzip";
+  const unsigned level = codec == compression->codec ? compression->level : 1;
+  const Strips strips =
+      write_strips(numbers, directories.row_axis(), CodecPipeline({{&codec_named(codec), {level}}}),
+                   file, header_bytes);
+  directories.write(*file, round_up(strips.end, 8), strips, codec);
+  return std::nullopt;
+}
 
- private:
-  static void set(Tags& tags, int own_code, TagType type, std::vector<double> numbers) {
-    tags.erase(own_code);
-    tags.emplace(own_code, Tag{type, std::move(numbers)});
-  }
-
-  Index planes() const { return format_.is_planar ? format_.samples : 1; }
-
-  /// Those that every page has.
-  Tags image_tags() const {
-    enum Photometric : std::uint8_t { white_is_zero, black_is_zero, rgb, palette };
-    const Index samples = format_.samples;
-    const std::vector<double> given =
-        numbers_of_attribute(item_.metadata, "PhotometricInterpretation");
-    const std::vector<double> colours = numbers_of_attribute(item_.metadata, "ColorMap");
-    const bool has_colour_map = format_.bits <= 16 && colours.size() == std::size_t{3}
-                                                                            << format_.bits;
-    // How many samples each interpretation takes, from white_is_zero to CIELAB.
-    constexpr std::array<Index, 9> needed{1, 1, 3, 1, 1, 4, 3, 0, 3};
-    auto photometric = given.size() == 1 && given[0] >= 0 && given[0] < needed.size()
-                           ? static_cast<std::size_t>(given[0])
-                           : std::size_t{rgb};
-    if (needed[photometric] == 0 || needed[photometric] > samples ||
-        (photometric == palette && !has_colour_map) || (given.empty() && samples > 4))
-      photometric = black_is_zero;
-    Tags tags;
-    const auto each = [&](double number) { return std::vector<double>(samples, number); };
-    const DTypeKind kind = kind_of(type_.dtype);
-    set(tags, 256, TagType::uint32, {static_cast<double>(format_.width)});
-    set(tags, 257, TagType::uint32, {static_cast<double>(format_.height)});
-    set(tags, 258, TagType::uint16, each(format_.bits));
-    set(tags, code::photometric, TagType::uint16, {static_cast<double>(photometric)});
-    set(tags, 277, TagType::uint16, {static_cast<double>(samples)});
-    set(tags, 284, TagType::uint16, {format_.is_planar ? 2. : 1});
-    set(tags, 339, TagType::uint16,
-        each(kind == DTypeKind::signed_integer ? 2
-             : kind == DTypeKind::real         ? 3
-             : kind == DTypeKind::complex      ? 6
-                                               : 1));
-    if (photometric == 6) set(tags, 530, TagType::uint16, {1, 1});
-    if (has_colour_map) set(tags, code::colour_map, TagType::uint16, colours);
-    if (std::vector<double> extra = numbers_of_attribute(item_.metadata, "ExtraSamples");
-        samples > needed[photometric]) {
-      if (std::ssize(extra) != samples - needed[photometric])
-        extra.assign(samples - needed[photometric], photometric == rgb && samples == 4 ? 2 : 0);
-      set(tags, code::extra_samples, TagType::uint16, extra);
-    }
-    const Json& unit = field(attributes_, "pixel_unit");
-    set(tags, code::resolution_unit, TagType::uint16, {unit == "inch" ? 2. : unit == "cm" ? 3 : 1});
-    for (const auto& [own_code, name] :
-         {std::pair(code::x_resolution, "pixel_size_x"), {code::y_resolution, "pixel_size_y"}}) {
-      const Json& size = field(attributes_, name);
-      set(tags, own_code, TagType::rational,
-          as_fraction(size.is_number() && size > 0 ? 1 / size.get<double>() : 1));
-    }
-    return tags;
-  }
-
-  /// Those of the first page alone.
-  Tags describing_tags() const {
-    Tags tags;
-    Json others = attributes_;
-    for (const auto& [own_code, name, type] : named_tags()) {
-      const Json& value = field(attributes_, name);
-      const std::vector<double> numbers = numbers_of_attribute(item_.metadata, name);
-      others.erase(name);
-      if (own_code == code::photometric || own_code == code::colour_map ||
-          own_code == code::extra_samples || value.is_null())
-        continue;
-      if (type == TagType::text) {
-        tags.emplace(
-            own_code,
-            Tag{type, {}, value.is_string() ? value.get<std::string>() : document_text(value)});
-      } else if (!numbers.empty() && (type == TagType::float64 || std::ranges::min(numbers) >= 0)) {
-        set(tags, own_code, type, numbers);
-      }
-    }
-    const Json own = field(others, "ImageDescription");
-    others.erase("ImageDescription");
-    const std::string name = lower_case(file_->name());
-    const std::string shape = description_for(
-        type_, axes_, others, name.ends_with(".ome.tif") || name.ends_with(".ome.tiff"));
-    // tifffile looks for its JSON in a second description too, where others read only the first.
-    Strings texts{shape};
-    if (own.is_string())
-      texts.insert(shape.starts_with('{') ? texts.begin() : texts.end(), own.get<std::string>());
-    for (const std::string& text : texts)
-      tags.emplace(code::description, Tag{TagType::text, {}, text});
-    return tags;
-  }
-
-  /// A strip for each plane.
-  Strips write_plain() const {
-    const Index length = format_.width * format_.samples / planes();
-    const Index plane_bytes = format_.height * ceil_div(length * format_.bits, 8);
-    Strips strips{format_.height, {}, pixels_at};
-    for (Index left = type_.size() / length / format_.height; left > 0; --left)
-      strips.places.emplace_back(std::exchange(strips.end, strips.end + plane_bytes), plane_bytes);
-    if (format_.bits > 1) {
-      FileSink sink({file_, pixels_at, type_, file_->name()});
-      item_.numbers->fill(sink);
-      return strips;
-    }
-    const EmitBytes write = writing_to(file_, pixels_at);
-    Index column = 0;
-    unsigned bits = 0;
-    emit_numbers(*item_.numbers, [&](std::string_view flags) {
-      std::string packed;
-      for (const char flag : flags) {
-        bits |= static_cast<unsigned>(flag) << (7 - column % 8);
-        if ((column = (column + 1) % length) % 8 == 0)
-          packed += static_cast<char>(std::exchange(bits, 0));
-      }
-      write(packed);
-    });
-    return strips;
-  }
-
-  /// False if they would end past 4 GiB, and that needs BigTIFF.
-  bool write_directories(Tags tags, const Tags& later, const Strips& strips, bool is_big) const {
-    const Index in_a_page = format_.height / strips.rows * planes();
-    const Index start = round_up(strips.end, 8);
-    Index offset = start;
-    std::string bytes;
-    for (auto place = strips.places.begin(); place != strips.places.end(); tags = later) {
-      std::array<std::vector<double>, 2> lists;
-      for (const auto end = place + in_a_page; place != end; ++place) {
-        lists[0].push_back(static_cast<double>(place->first));
-        lists[1].push_back(static_cast<double>(place->second));
-      }
-      set(tags, 273, TagType::uint64, lists[0]);
-      set(tags, 279, TagType::uint64, lists[1]);
-      bytes +=
-          directory_bytes(tags, offset + std::ssize(bytes), is_big, place == strips.places.end());
-      if (!is_big && offset + std::ssize(bytes) > UINT32_MAX) return false;
-      if (std::ssize(bytes) < mebibyte && place != strips.places.end()) continue;
-      file_->write_at(std::exchange(offset, offset + std::ssize(bytes)), bytes_of(bytes));
-      bytes.clear();
-    }
-    const std::string header =
-        is_big ? std::string("II+\0\x08\0\0\0", 8) + number_as_bytes(start, 8, false)
-               : std::string("II*\0", 4) + number_as_bytes(start, 4, false);
-    file_->write_at(0, bytes_of(header));
-    return true;
-  }
-
-  FilePtr file_;
-  const Item& item_;
-  ArrayType type_;
-  Json attributes_;
-  std::string axes_;
-  PageFormat format_;
-};
+/// The file must be what `directories` would make of its number of rows, whoever added the last.
+bool copy_for_more_pages(const Replacement& replacement, const Directories& directories,
+                         Index row_bytes, Index bytes) {
+  const FilePtr& original = replacement.original();
+  if (!is_tiff(*original)) return false;
+  const std::optional<Index> pixels_at = read_pages(original)[0].data;
+  const Index old_bytes = original->size() - pixels_at.value_or(0);
+  if (!pixels_at || old_bytes <= 0 || old_bytes % row_bytes != 0) return false;
+  const File& draft = *replacement.draft();
+  if (begin_plain(draft, directories.with_rows(old_bytes / row_bytes)) != pixels_at ||
+      !original->has_at(0, draft.bytes_at(0, *pixels_at)))
+    return false;
+  draft.truncate(0);
+  const Index longer_at =
+      begin_plain(draft, directories.with_rows((old_bytes + bytes) / row_bytes));
+  draft.copy_from(*original, *pixels_at, longer_at, old_bytes);
+  return true;
+}
 
 }  // namespace
 }  // namespace ndc::io::tiff
@@ -243,11 +92,7 @@ class TiffWriter {
 namespace ndc::io {
 
 void write_tiff(const Replacement& replacement, const Item& item, const StoreOptions& options) {
-  if (!item.numbers || item.numbers->type.size() == 0)
-    throw Error("cannot save {}: TIFF holds only numbers, and at least one",
-                replacement.draft()->name());
-  tiff::TiffWriter(replacement.draft(), item)
-      .write(options.compression ? options.compression : encoding_in(item.metadata).compression);
+  tiff::write_file(replacement.draft(), item, options);
 }
 
 std::optional<Appender> append_to_tiff(const Replacement& replacement, const Item& item,
@@ -257,10 +102,26 @@ std::optional<Appender> append_to_tiff(const Replacement& replacement, const Ite
   const Member old = open_tiff(replacement.original(), {});
   if (metadata_of(old).parts)
     throw Error("cannot append to {}: the images after its first series would be lost", name);
+  const tiff::Tags tags = tiff::read_tags(*replacement.original(),
+                                          tiff::read_pages(replacement.original())[0].directory);
+  bool has_more =
+      tags.contains(tiff::code::sub_directories) ||
+      tiff::says_more_than_attributes(lone_string(find_attribute(metadata_of(old), "ome_xml")));
+  tiff::imagej_attributes(tags, &has_more);
+  if (has_more)
+    throw Error(
+        "cannot append to {}: its pyramid, overlays or some of its OME metadata would be lost",
+        name)
+        .hint("save the concatenation to a new file");
   Item longer = appended(old, item);
   longer.metadata = without_attributes(std::move(longer.metadata), {"ome_xml"});
-  write_tiff(replacement, longer, options);
-  return std::nullopt;
+  const std::optional<tiff::Directories> plain =
+      tiff::write_file(replacement.draft(), longer, options);
+  if (!plain) return std::nullopt;
+  return appender_of_numbers(
+      plain->type(), [all = *plain](const Replacement& next, const ArrayType& row, Index bytes) {
+        return tiff::copy_for_more_pages(next, all, row.nbytes(), bytes);
+      });
 }
 
 }  // namespace ndc::io

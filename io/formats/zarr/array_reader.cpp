@@ -5,9 +5,9 @@
 
 #include "engine/base/recent.h"
 #include "engine/storage/box_copy.h"
-#include "engine/storage/chunk_cache.h"
-#include "engine/storage/chunk_parts.h"
-#include "engine/storage/chunked_source.h"
+#include "engine/storage/chunks/chunk_cache.h"
+#include "engine/storage/chunks/chunk_parts.h"
+#include "engine/storage/chunks/chunked_source.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/text.h"
 #include "io/codecs/filters.h"
@@ -43,6 +43,8 @@ class StoredChunks {
         [&] { require_same_array(); });
     return bytes;
   }
+
+  bool is_remote() const { return store_->is_remote(); }
 
   Error damaged(const Shape& origin) const {
     return Error("{} is damaged: {} does not decode", store_->name_of(key_at(origin)),
@@ -147,6 +149,8 @@ class FixedSizeArray final : public ChunkedSource {
   std::string describe() const override { return chunks_->address; }
 
  private:
+  bool is_remote() const override { return chunks_->is_remote(); }
+
   void decode_chunk(const Shape& stored_origin, std::byte* out) const override {
     const ArraySpec& spec = chunks_->spec;
     const Shape origin = chunks_->origin_of(stored_origin);

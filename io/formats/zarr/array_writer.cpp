@@ -1,7 +1,7 @@
 #include "io/formats/zarr/array_writer.h"
 
 #include "engine/storage/buffer.h"
-#include "engine/storage/chunk_parts.h"
+#include "engine/storage/chunks/chunk_parts.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/text.h"
@@ -204,6 +204,13 @@ Node node_for(const Item& item, int version, const StoreOptions& options,
             true,
             {{"zarr_format", version}, {"shape", item.shape()}},
             attributes_as_json(item.metadata)};
+  // JSON has no float32, and the dtype of these decides that of the values. NCZarr notes it so,
+  // which xarray hides only in version 2.
+  for (const char* name : {"scale_factor", "add_offset"}) {
+    if (const auto number = find_attribute(item.metadata, name);
+        version == 2 && number && kind_name(*number) == "float32" && node.attributes.contains(name))
+      node.attributes["_nczarr_attr"]["types"][name] = "<f4";
+  }
   std::string fill = fill_for(item, false);
   // The attribute decides what is missing, and may have another dtype than the array.
   const Json& given = field(node.attributes, "_FillValue");
@@ -228,7 +235,8 @@ Node node_for(const Item& item, int version, const StoreOptions& options,
   if (names.empty() && !item.shape().empty()) return node;
   node.attributes["_ARRAY_DIMENSIONS"] = names;
   // Here xarray takes any fill value for a missing one.
-  const bool is_default = is_ordinary_real(dtype) && element_encoding_in(item.metadata) &&
+  const ElementEncodingPtr elements = element_encoding_in(item.metadata);
+  const bool is_default = is_ordinary_real(dtype) && elements && elements->encode &&
                           fill == number_bytes(default_fill(dtype), dtype);
   if (node.attributes.erase("_FillValue") == 0 && !is_default)
     node.document["fill_value"] = nullptr;

@@ -55,7 +55,14 @@ class ZarrEdit final : public Edit {
     empty.write_at(0, std::as_bytes(std::span(draft_.description_of(changes_).words())));
   }
 
-  void commit() override { commit_changes(draft_, changes_, target_); }
+  void commit() override {
+    refresh();
+    for (const auto& [group, dimension] : grown_) {
+      if (const std::optional<Error> uneven = uneven_dimension(group, dimension))
+        warn(Error("{}, so xarray cannot open it until they are", uneven->what()));
+    }
+    commit_changes(draft_, changes_, target_);
+  }
 
  private:
   std::string address_at(const std::string& path) const {
@@ -85,6 +92,7 @@ class ZarrEdit final : public Edit {
           .hint("add --replace, or save to a new store");
     if (root && replaces_root && options.no_clobber) throw already_exists(name_);
     check_together(items, options, name_);
+    const bool is_whole_group = items[0].is_group();
     if (!options.shards.empty() && std::ranges::none_of(items, [&](const Item& item) {
           return item.shape().size() == options.shards.size();
         }))
@@ -114,6 +122,17 @@ for (const Item& item : items) check_path(item, options);
 PendingFills fills;
 std::set<std::string> groups;
 for (const Item& item : rows) append(item, before.open(item.path), options, fills);
+for (const Item& item : rows) {
+  const Strings& names = before.find(item.path)->dimensions;
+  if (!names.empty() && !names[0].empty()) grown_.emplace(parent_member_path(item.path), names[0]);
+}
+for (const auto& [group, dimension] : grown_) {
+  // One array may go ahead of the others, but a whole dataset should leave none behind.
+  if (std::optional<Error> uneven =
+          is_whole_group && options.append ? uneven_dimension(group, dimension) : std::nullopt)
+    throw uneven->about("cannot append")
+        .hint("append them all at once, or each to its own member: -o {}:/NAME", name_);
+}
 for (const Item& item : items) {
   make_groups_above(item.path, groups);
   if (item.is_group()) groups.insert(item.path);
@@ -142,6 +161,18 @@ const std::map<std::string, VariableShape>& shapes_in(const std::string& group) 
     }
   }
   return known->second;
+}
+
+/// Zarr has no dimensions of its own to keep their arrays in step.
+std::optional<Error> uneven_dimension(const std::string& group, const std::string& dimension) {
+  std::map<Index, std::string> by_length;
+  for (const auto& [name, variable] : shapes_in(group)) {
+    if (!variable.dimensions.empty() && variable.dimensions[0] == dimension)
+      by_length.emplace(variable.shape[0], name);
+  }
+  if (by_length.size() < 2) return std::nullopt;
+  return Error("in {}, '{}' and '{}' are not equally long along '{}'", address_at(group),
+               by_length.begin()->second, by_length.rbegin()->second, dimension);
 }
 
 void warn_of_members_left(std::span<const Item> items) const {
@@ -283,6 +314,7 @@ FolderDraft::Changes changes_;
 std::shared_ptr<const FolderStore> store_;
 int version_ = 3;
 std::map<std::string, std::map<std::string, VariableShape>> shapes_;  ///< A cache, by group.
+std::set<std::pair<std::string, std::string>> grown_;  ///< Groups, and their dimensions.
 std::mutex mutex_;
 };  // namespace ndc::io::zarr
 

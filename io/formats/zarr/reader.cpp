@@ -91,6 +91,13 @@ class ZarrVariables final : public Variables {
                       .encoding = shared(encoding_of(spec)),
                       .chunks = spec.chunk,
                       .filters = spec.codec_names};
+    for (const char* own : {"scale_factor", "add_offset"}) {
+      const Json& number = field(attributes, own);
+      if (number.is_number() &&
+          field(field(field(attributes, "_nczarr_attr"), "types"), own) == "<f4")
+        metadata = with_attribute(std::move(metadata), own,
+                                  one_number(number.get<float>(), DType::float32));
+    }
     if (!spec.shard.empty()) metadata.filters.push_back(formatted("shards {}", spec.shard));
     if (const std::optional<Member> fill = missing_value_of(node, spec))
       metadata = with_attribute(std::move(metadata), "_FillValue", fill);

@@ -38,8 +38,10 @@ std::optional<Profile> read_profile(const std::string& path, const std::string& 
       is_inside = trimmed(line.substr(1, line.find(']') - 1), " \t") == section;
       if (is_inside && !profile) profile.emplace();
     } else if (is_inside && equals != line.npos) {
+      // No setting that ndc reads has a space or a quote of its own.
+      const std::string_view value = trimmed(line.substr(equals + 1), " \t\"'\xc2\xa0");
       (*profile)[lower_case(trimmed(line.substr(0, equals), " \t"))] =
-          trimmed(line.substr(equals + 1), " \t");
+          value.substr(0, value.find_first_of(" \t\"'"));
     }
   }
   return profile;

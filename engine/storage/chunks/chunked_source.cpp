@@ -1,11 +1,12 @@
-#include "engine/storage/chunked_source.h"
+#include "engine/storage/chunks/chunked_source.h"
 
 #include <algorithm>
 
 #include "engine/base/profile.h"
 #include "engine/storage/box_copy.h"
-#include "engine/storage/chunk_cache.h"
-#include "engine/storage/chunk_parts.h"
+#include "engine/storage/chunks/chunk_cache.h"
+#include "engine/storage/chunks/chunk_parts.h"
+#include "engine/storage/concurrent_reads.h"
 
 namespace ndc {
 
@@ -19,12 +20,19 @@ void ChunkedSource::read(const Region& region, std::byte* out) const {
   const Box whole{out, c_strides(shape_of(region), itemsize(type().dtype))};
   // In this way threads that need the same chunks divide the decoding, and do not wait at each.
   std::vector<ChunkPart> postponed;
+  const bool is_concurrent = is_remote();
   for_each_chunk_part(region, chunk_, [&](const ChunkPart& part) {
-    if (!copy_from_chunk(part.origin, part.in_chunk, whole.select(part.in_region), false))
+    if (is_concurrent ||
+        !copy_from_chunk(part.origin, part.in_chunk, whole.select(part.in_region), false))
       postponed.push_back(part);
   });
-  for (const ChunkPart& part : postponed)
-    copy_from_chunk(part.origin, part.in_chunk, whole.select(part.in_region), true);
+  const auto copy_postponed = [&](Index first, Index count) {
+    for (const ChunkPart& part : std::span(postponed).subspan(first, count))
+      copy_from_chunk(part.origin, part.in_chunk, whole.select(part.in_region), true);
+  };
+  is_concurrent
+      ? read_concurrently(std::ssize(postponed), cost().fixed + cost().cached, copy_postponed)
+      : copy_postponed(0, std::ssize(postponed));
 }
 
 bool ChunkedSource::copy_from_chunk(const Shape& origin, const Region& part, const Box& out,

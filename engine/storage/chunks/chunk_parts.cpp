@@ -1,4 +1,4 @@
-#include "engine/storage/chunk_parts.h"
+#include "engine/storage/chunks/chunk_parts.h"
 
 #include <algorithm>
 

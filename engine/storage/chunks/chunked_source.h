@@ -20,6 +20,8 @@ class ChunkedSource : public Source {
   /// Writes the chunk that starts at `origin`, in C order and at full size even where it hangs
   /// over the array's edge. Thread-safe.
   virtual void decode_chunk(const Shape& origin, std::byte* out) const = 0;
+  /// Whether each chunk takes a request, so that other threads should decode some at once.
+  virtual bool is_remote() const { return false; }
 
   /// False if it did nothing, since another thread is decoding the chunk.
   bool copy_from_chunk(const Shape& origin, const Region& part, const Box& out, bool waits) const;
