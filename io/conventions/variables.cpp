@@ -92,7 +92,7 @@ Member Variables::open(const StoredVariable& variable, bool raw, bool decodes_ti
                                      : std::nullopt;
                         }};
   }
-  const StructurePtr structure = named_structure(std::move(dimensions));
+  StructurePtr structure = named_structure(std::move(dimensions));
   metadata.dimension_names = dimension_names_in(structure);
   metadata.is_dimension_scale = is_coordinate_variable(variable);
   metadata.parent = [self, decodes_times] { return self->group(false, decodes_times); };

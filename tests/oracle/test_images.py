@@ -156,7 +156,9 @@ def test_pages_of_other_shapes_are_not_dropped_silently(ndc, rng):
     assert "lost" in ndc.error("x", "a.tif:0", "--append", "-o", "a.tif")
 
 
-@pytest.mark.parametrize("form", [{}, {"imagej": True}, {"ome": True}, {"compression": "zlib"}], ids=str)
+@pytest.mark.parametrize(
+    "form", [{}, {"imagej": True}, {"ome": True}, {"compression": "zlib"}], ids=str
+)
 def test_appending_to_a_stack(ndc, rng, form):
     stack = sample(rng, "u2", (5, 200, 170))
     tifffile.imwrite("a.tif", stack, metadata={"axes": "TYX"}, **form)

@@ -178,7 +178,9 @@ def test_netcdf_keeps_its_dtypes(ndc, version):
     with h5py.File("a.nc", "a") as file:
         file["u"].attrs["units"] = ["count"]
     ndc.run("x", "a.nc", "-o", "a.zarr", "--zarr-format", version)
-    ndc.run("diff", "a.nc", "a.zarr", *(["--ignore-dtype", "--rtol", "1e-7"] if version == 3 else []))
+    ndc.run(
+        "diff", "a.nc", "a.zarr", *(["--ignore-dtype", "--rtol", "1e-7"] if version == 3 else [])
+    )
     got = xr.load_dataset("a.zarr")
     assert (got.u.attrs, got.t.attrs) == ({"units": "count"}, {})
     for name in ["u", "id"]:

@@ -83,7 +83,7 @@ std::string unquoted(std::string_view value) {
 
 Member number_or_text(const std::string& name, std::string value) {
   if (value == "T" || value == "F") {
-    const auto flag = StoredArray::in_memory({DType::boolean, {}});
+    auto flag = StoredArray::in_memory({DType::boolean, {}});
     *flag->data() = value == "T" ? std::byte{1} : std::byte{0};
     return flag;
   }

@@ -78,6 +78,7 @@ HduName HduName::parse(const std::string& text) {
 
 std::vector<HduName> names_of(const std::vector<Hdu>& hdus) {
   std::vector<HduName> names;
+  names.reserve(hdus.size());
   for (const Hdu& hdu : hdus)
     names.push_back({hdu.text("EXTNAME"), static_cast<Index>(std::clamp(
                                               hdu.number_at("EXTVER").value_or(0), 0.0L, 1e9L))});
@@ -121,7 +122,7 @@ bool is_fits(const File& file) {
 }
 
 Member open_fits(const FilePtr& file, const ReadOptions& options) {
-  const auto group = std::make_shared<fits::FitsFile>(fits::as_plain_file(file), options.raw);
+  auto group = std::make_shared<fits::FitsFile>(fits::as_plain_file(file), options.raw);
   const std::optional<Member> image = group->only_image();
   if (!image) return group;
   Metadata metadata = metadata_of(*image);

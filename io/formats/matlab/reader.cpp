@@ -98,10 +98,10 @@ SourcePtr open_sparse(Matrix matrix, const std::string& address, Metadata metada
   if (!(last >= 0 && last <= static_cast<long double>(rows.content->size())))
     throw Error("the sparse array {} is damaged: it claims more values than it has", address);
   const Shape count{static_cast<Index>(last)};
-  const SparseParts parts{SparseParts::Scheme::columns,
-                          take_values(matrix, DType::float64, count, address),
-                          {numbers_of(rows, matrix, count, address)},
-                          pointers};
+  SparseParts parts{SparseParts::Scheme::columns,
+                    take_values(matrix, DType::float64, count, address),
+                    {numbers_of(rows, matrix, count, address)},
+                    pointers};
   metadata.stored_as = stored_as_sparse("csc", count[0]);
   return sparse_source(
       {parts.values->type().dtype, matrix.shape}, address, [parts] { return parts; },
@@ -148,8 +148,7 @@ Member open_container(Matrix matrix, const std::string& address, bool is_compres
   const Index count = fields.empty() ? 0 : element_count(matrix.shape);
   const std::vector<FilePtr> contents =
       take_matrices(matrix, std::min(count, matrix.content->size()) * std::ssize(fields), address);
-  if (const SourcePtr text = is_struct ? nullptr : cells_as_text(matrix, contents, address))
-    return text;
+  if (SourcePtr text = is_struct ? nullptr : cells_as_text(matrix, contents, address)) return text;
   const auto opener = [=, big_endian = matrix.big_endian](const FilePtr& content,
                                                           const std::string& own) -> Opener {
     return [=] { return open_matrix({content, big_endian}, own, is_compressed, depth + 1); };

@@ -257,6 +257,7 @@ std::vector<Series> alike_series(const std::vector<Page>& pages, const Tags& tag
     (is_new ? groups.emplace_back() : groups[position->second]).push_back(page);
   }
   std::vector<Series> all;
+  all.reserve(groups.size());
   for (const std::vector<Page>& group : groups)
     all.push_back(stack_of(group, {std::ssize(group)}, "I").value());
   return all;

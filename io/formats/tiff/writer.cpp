@@ -44,7 +44,7 @@ std::optional<Directories> write_file(const FilePtr& file, const Item& item,
   if (!item.numbers || item.numbers->type.size() == 0)
     throw Error("cannot save {}: TIFF holds only numbers, and at least one", file->name());
   const Item::Numbers& numbers = *item.numbers;
-  const Directories directories(file->name(), numbers.type, item.metadata);
+  Directories directories(file->name(), numbers.type, item.metadata);
   const PageFormat& format = directories.format();
   if (format.bits == 1) {
     write_bits(numbers, format.width * (format.is_planar ? 1 : format.samples),

@@ -99,7 +99,7 @@ void commit_changes(FolderDraft& draft, FolderDraft::Changes changes, const std:
   }
   FolderDraft::Changes visible = draft.prepare(changes);
   for (auto& [key, place] : visible.folders) {
-    const std::string old = target + "/" + key;
+    const std::string old = formatted("{}/{}", target, key);
     const std::string kept = place.empty() ? draft.new_place() : place;
     if (std::error_code ignored; is_folder(old) && !std::filesystem::is_symlink(old, ignored))
       keep_other_files(old, kept, false);
@@ -122,7 +122,7 @@ void commit_changes(FolderDraft& draft, FolderDraft::Changes changes, const std:
     create_file(mark_of(key), store->name_of(""));
     if (interim.contains(key)) {
       draft.put_file(key, interim[key]);
-    } else if (unlink((target + "/" + key).c_str()) != 0 && errno != ENOENT) {
+    } else if (unlink(formatted("{}/{}", target, key).c_str()) != 0 && errno != ENOENT) {
       throw os_error("write", store->name_of(key));
     }
   }

@@ -21,7 +21,7 @@ void add_nodes(const Hierarchy& hierarchy, const std::string& top, const std::st
     if (version == 3 && !node->is_array)
       node->document["consolidated_metadata"] = inline_metadata(Json::object());
     for (const auto& [file, document] : node->files())
-      all[version == 3 ? below : below + "/" + file] = document;
+      all[version == 3 ? below : formatted("{}/{}", below, file)] = document;
     if (!node->is_array) add_nodes(hierarchy, top, below, version, all);
   }
 }

@@ -22,7 +22,7 @@ std::optional<Member> missing_value_of(const Node& node, const ArraySpec& spec) 
   if (!spec.element.is_plain()) return std::nullopt;
   if (node.version == 2 && spec.has_fill && node.attributes.contains("_ARRAY_DIMENSIONS") &&
       (is_integer(dtype) || kind_of(dtype) == DTypeKind::real)) {
-    const auto fill = StoredArray::in_memory({dtype, {}});
+    auto fill = StoredArray::in_memory({dtype, {}});
     std::ranges::copy(bytes_of(spec.fill), fill->data());
     return fill;
   }
