@@ -96,9 +96,8 @@ std::string help_on_words(std::string query, Session& session) {
   if (is_among(query, "def for while if elif else return break continue assert del"))
     query = "language";
   const std::vector<std::string_view> formats = split_text(
-      "files,missing "
-      "values,npy,npz,hdf5,h5,netcdf,nc,csv,mat,matlab,arrow,mtx,zarr,tiff,tif,fits,png,url,urls,"
-      "http,s3",
+      "files,missing values,npy,npz,hdf5,h5,netcdf,nc,csv,mat,matlab,arrow,mtx,"
+      "zarr,tiff,tif,fits,png,url,urls,http,s3",
       ",");
   if (std::ranges::count(formats, lower_case(query)) > 0) query = "formats";
   if (query == "options") return options_help();

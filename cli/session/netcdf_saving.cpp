@@ -170,7 +170,7 @@ Value dataset_to_add(const Value& dataset, const SaveOptions& options, Destinati
     const std::optional<Value> old = find_member(group, entry.first);
     if (!old || !is_in_file(*index, *old)) return false;
     const Metadata& metadata = index->metadata;
-    return std::ranges::all_of(metadata.attributes ? metadata.attributes->names() : Strings(),
+    return std::ranges::all_of(attribute_names(metadata),
                                [&](const std::string& name) {
                                  return has_name(metadata.spent_attributes, name) ||
                                         is_among(name, "units calendar _FillValue") ||

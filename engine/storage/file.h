@@ -118,6 +118,9 @@ class File {
 };
 using FilePtr = std::shared_ptr<const File>;
 
+/// A pointer that does not own the file, which must outlive it.
+inline FilePtr borrowed(const File& file) { return {FilePtr(), &file}; }
+
 /// fstat, which throws if it fails.
 struct stat status_of(const File& file);
 

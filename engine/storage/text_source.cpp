@@ -69,6 +69,14 @@ void for_each_batch(const Source& text, const std::function<void(Index, const St
                [&](Index first, Index count) { visit(first, read_strings(text, first, count)); });
 }
 
+Index longest_string_in(const Source& text) {
+  Index longest = 0;
+  for_each_batch(text, [&](Index /*first*/, const Strings& strings) {
+    for (const std::string& string : strings) longest = std::max(longest, std::ssize(string));
+  });
+  return longest;
+}
+
 StringStorage string_storage_of(const Source& text) {
   return text.metadata().strings.value_or(StringStorage());
 }

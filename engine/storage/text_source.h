@@ -30,6 +30,9 @@ Strings read_strings(const Source& text, Index first, Index count);
 /// Calls `visit(first, strings)` for all the strings, in order, a few thousand at a time.
 void for_each_batch(const Source& text, const std::function<void(Index, const Strings&)>& visit);
 
+/// In bytes. 0 if there are none.
+Index longest_string_in(const Source& text);
+
 StringStorage string_storage_of(const Source& text);
 
 }  // namespace ndc

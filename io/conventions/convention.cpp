@@ -40,7 +40,7 @@ GroupPtr attribute_group(const std::string& owner,
 
 void for_each_attribute(const Metadata& metadata,
                         const std::function<void(const std::string&, const Member&)>& write) {
-  for (const std::string& name : metadata.attributes ? metadata.attributes->names() : Strings()) {
+  for (const std::string& name : attribute_names(metadata)) {
     if (std::ranges::count(metadata.spent_attributes, name) > 0) continue;
     try {
       write(name, metadata.attributes->find(name).value());

@@ -290,7 +290,7 @@ MetadataReader attributes_without_conflicts(const std::vector<GroupPtr>& groups)
   Strings conflicts;
   for (const GroupPtr& group : groups) {
     const Metadata own = group->metadata();
-    for (const std::string& name : own.attributes ? own.attributes->names() : Strings()) {
+    for (const std::string& name : attribute_names(own)) {
       if (find_attribute(all, name) && !agree_on_attribute(all, own, name))
         conflicts.push_back(name);
     }

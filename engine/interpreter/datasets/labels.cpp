@@ -239,8 +239,7 @@ bool are_equal_variables(const Variable& first, const Variable& second) {
   if (other->shape() != first.data->shape()) return false;
   // A grid mapping is only its attributes, and its value may never have been written.
   if (first.role == Variable::Role::grid_mapping || exec::settings().headers_only) {
-    const Strings names =
-        first.metadata.attributes ? first.metadata.attributes->names() : Strings();
+    const Strings names = attribute_names(first.metadata);
     return std::ranges::all_of(
         names, std::bind_front(agree_on_attribute, first.metadata, second.metadata));
   }

@@ -19,14 +19,14 @@ std::optional<GridView> grid_view_between(const NodePtr& from, const NodePtr& to
   const auto [base, before] = as_view(from);
   const auto [own_base, after] = as_view(to);
   if (base != own_base) return std::nullopt;
-  GridView view{std::vector<GridView::Cut>(from->ndim()), to->shape()};
+  GridView view{std::vector<GridView::AxisSlice>(from->ndim()), to->shape()};
   for (std::size_t axis = 0; axis < before.size(); ++axis) {
     const AxisMap& old = before[axis];
     if (old.axis == AxisMap::fixed || old.step == 0) continue;
-    GridView::Cut& cut = view.cuts[old.axis];
-    cut.start = (after[axis].start - old.start) / old.step;
+    GridView::AxisSlice& slice = view.slices[old.axis];
+    slice.start = (after[axis].start - old.start) / old.step;
     if (after[axis].axis != AxisMap::fixed)
-      cut = {cut.start, after[axis].step / old.step, after[axis].axis};
+      slice = {slice.start, after[axis].step / old.step, after[axis].axis};
   }
   return view;
 }
@@ -38,15 +38,15 @@ std::optional<GridView> grid_view_of_stack(const NodePtr& part, const NodePtr& w
       (join != nullptr && join->axis != 0))
     return std::nullopt;
   GridView view{{}, whole->shape()};
-  for (int axis = 1; axis < whole->ndim(); ++axis) view.cuts.push_back({0, 1, axis});
+  for (int axis = 1; axis < whole->ndim(); ++axis) view.slices.push_back({0, 1, axis});
   return view;
 }
 
 GridView composed(GridView first, const GridView& second) {
-  for (GridView::Cut& cut : first.cuts) {
-    if (!cut.axis) continue;
-    const GridView::Cut& next = second.cuts[*cut.axis];
-    cut = {cut.start + cut.step * next.start, cut.step * next.step, next.axis};
+  for (GridView::AxisSlice& slice : first.slices) {
+    if (!slice.axis) continue;
+    const GridView::AxisSlice& next = second.slices[*slice.axis];
+    slice = {slice.start + slice.step * next.start, slice.step * next.step, next.axis};
   }
   first.shape = second.shape;
   return first;

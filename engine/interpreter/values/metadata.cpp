@@ -27,7 +27,7 @@ struct MetadataOrigin {
   std::optional<GridView> grid = {};
 
   void move(const std::optional<GridView>& view) {
-    const bool fits = view && grid && grid->shape.size() == view->cuts.size();
+    const bool fits = view && grid && grid->shape.size() == view->slices.size();
     grid = !has_moved ? view : fits ? std::optional(composed(*grid, *view)) : std::nullopt;
     has_moved = true;
   }
@@ -281,7 +281,7 @@ Value with_attributes(const Value& value, const Value& attributes) {
       metadata = with_attribute(std::move(metadata), name, find_attribute(before, name));
   }
   const Strings names = metadata.attributes->names();
-  for (const std::string& name : old.attributes ? old.attributes->names() : Strings()) {
+  for (const std::string& name : attribute_names(old)) {
     if (std::ranges::count(names, name) == 0 && std::ranges::count(old.spent_attributes, name) == 0)
       metadata.deleted_attributes.push_back(name);
   }

@@ -63,6 +63,10 @@ Listing attribute_listing(const Metadata& metadata) {
 
 }  // namespace
 
+Strings attribute_names(const Metadata& metadata) {
+  return metadata.attributes ? metadata.attributes->names() : Strings();
+}
+
 std::optional<Member> find_attribute(const Metadata& metadata, const std::string& name) {
   try {
     return metadata.attributes ? metadata.attributes->find(name) : std::nullopt;

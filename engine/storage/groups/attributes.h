@@ -6,6 +6,8 @@
 
 namespace ndc {
 
+Strings attribute_names(const Metadata& metadata);
+
 /// Nothing if there is none of that name, or it cannot be read.
 std::optional<Member> find_attribute(const Metadata& metadata, const std::string& name);
 

@@ -71,7 +71,7 @@ Metadata common_metadata(const Metadata& first, const Metadata& second) {
   Metadata common = metadata_of_part(first);
   if (!have_same_element_encoding(first, second) || first.strings != second.strings)
     common = without_element_encoding(common);
-  Strings differing = common.attributes ? common.attributes->names() : Strings();
+  Strings differing = attribute_names(common);
   std::erase_if(differing, [&](const std::string& name) {
     // These have several spellings.
     if (name == "units" && !units_in(second).empty()) return !units_differ(first, second);

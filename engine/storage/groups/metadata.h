@@ -56,8 +56,9 @@ struct Metadata {
 
   /// For an array that is stored as a group, such as a categorical: the members of that.
   GroupPtr parts = nullptr;
-  bool is_first_part =
-      false;  ///< Whether it is only the first of those, as a TIFF's series may be.
+
+  /// Whether the array is only the first of its `parts`, as in a TIFF with several series.
+  bool is_first_part = false;
 
   /// What the file calls the array, where names describe quantities.
   std::string name = {};

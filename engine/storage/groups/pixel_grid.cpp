@@ -11,7 +11,7 @@
 namespace ndc {
 namespace {
 
-using Cut = GridView::Cut;
+using AxisSlice = GridView::AxisSlice;
 
 constexpr std::string_view georeferencing_tags =
     "ModelPixelScale ModelTiepoint ModelTransformation GeoKeyDirectory GeoDoubleParams "
@@ -51,10 +51,6 @@ struct Keyword {
   }
 };
 
-Strings names_in(const Metadata& metadata) {
-  return metadata.attributes ? metadata.attributes->names() : Strings();
-}
-
 bool has_wcs(const Strings& names) {
   return std::ranges::any_of(names, [](const std::string& name) {
     return name.starts_with("CR") && Keyword(name).is("CRPIX CRVAL", 1);
@@ -65,7 +61,7 @@ bool has_wcs(const Strings& names) {
 class Attributes {
  public:
   explicit Attributes(Metadata metadata)
-      : before_(std::move(metadata)), names_(names_in(before_)) {}
+      : before_(std::move(metadata)), names_(attribute_names(before_)) {}
 
   const Strings& names() const { return names_; }
   bool has(const std::string& name) const { return std::ranges::count(names_, name) > 0; }
@@ -87,13 +83,13 @@ class Attributes {
     if (factor != 1) set(name, std::vector{number(name, otherwise) * factor + 0.0});
   }
 
-  /// Keeps those of a list of strings that lie in the cut.
-  void select(const std::string& name, const Cut& cut, Index count) {
+  /// Keeps those of a list of strings that lie in the slice.
+  void select(const std::string& name, const AxisSlice& slice, Index count) {
     const SourcePtr text = has(name) ? text_in(find_attribute(before_, name).value()) : nullptr;
     if (!text) return;
     const Strings all = read_strings(*text, 0, text->type().size());
     Strings kept;
-    for (Index index = cut.start; std::ssize(kept) < count; index += cut.step)
+    for (Index index = slice.start; std::ssize(kept) < count; index += slice.step)
       kept.push_back(index >= 0 && index < std::ssize(all) ? all[index] : "");
     set(name, with_metadata(text_in_memory(name, {count}, std::move(kept)),
                             [metadata = text->metadata()] { return metadata; }));
@@ -130,19 +126,20 @@ class Attributes {
 /// Whether an axis of the original is as far from the last in the view, or is gone before its
 /// first.
 bool stays_in_place(const GridView& view, Index axis) {
-  const Index place = axis + std::ssize(view.shape) - std::ssize(view.cuts);
-  const Cut& cut = view.cuts[axis];
-  return cut.axis ? *cut.axis == place : place < 0 || view.shape[place] == 1;
+  const Index place = axis + std::ssize(view.shape) - std::ssize(view.slices);
+  const AxisSlice& slice = view.slices[axis];
+  return slice.axis ? *slice.axis == place : place < 0 || view.shape[place] == 1;
 }
 
 /// FITS counts its axes from the last, and its pixels from 1.
 void move_wcs(Attributes& attributes, const GridView& view) {
-  const auto cut_of = [&](int axis) {
-    return axis >= 1 && axis <= std::ssize(view.cuts) ? view.cuts[view.cuts.size() - axis] : Cut();
+  const auto slice_of = [&](int axis) {
+    return axis >= 1 && axis <= std::ssize(view.slices) ? view.slices[view.slices.size() - axis]
+                                                        : AxisSlice();
   };
-  const auto step_of = [&](int axis) { return static_cast<double>(cut_of(axis).step); };
+  const auto step_of = [&](int axis) { return static_cast<double>(slice_of(axis).step); };
   const auto moved = [&](double pixel, int axis) {
-    return std::vector{(pixel - 1 - static_cast<double>(cut_of(axis).start)) / step_of(axis) + 1};
+    return std::vector{(pixel - 1 - static_cast<double>(slice_of(axis).start)) / step_of(axis) + 1};
   };
   std::map<std::string, std::set<std::string>> stems;  // By alternative.
   std::map<std::string, int> axis_counts;
@@ -162,10 +159,10 @@ void move_wcs(Attributes& attributes, const GridView& view) {
                                  step_of(key.stem[0] == 'A' ? 1 : 2));
   }
   for (const auto& [letter, count] : axis_counts) {
-    for (int axis = 1; axis <= std::min<Index>(count, std::ssize(view.cuts)); ++axis) {
+    for (int axis = 1; axis <= std::min<Index>(count, std::ssize(view.slices)); ++axis) {
       const std::string reference = formatted("CRPIX{}{}", axis, letter);
       const std::string diagonal = formatted("PC{0}_{0}{1}", axis, letter);
-      if (cut_of(axis).start != 0 || step_of(axis) != 1)
+      if (slice_of(axis).start != 0 || step_of(axis) != 1)
         attributes.set(reference, moved(attributes.number(reference, 0), axis));
       if (!stems[letter].contains("PC")) {
         if (!stems[letter].contains("CD"))
@@ -185,14 +182,14 @@ void follow_wcs(Attributes& attributes, const std::optional<GridView>& view) {
   };
   bool can_follow =
       view && !view->shape.empty() && std::ranges::none_of(attributes.names(), is_by_table);
-  for (Index axis = 0; can_follow && axis < std::ssize(view->cuts); ++axis)
+  for (Index axis = 0; can_follow && axis < std::ssize(view->slices); ++axis)
     can_follow = stays_in_place(*view, axis);
   if (can_follow) return move_wcs(attributes, *view);
   attributes.drop([](const std::string& name) { return Keyword(name).is_of_wcs(); }, "WCS");
 }
 
-/// `cuts` are those of the columns and of the rows.
-void move_georeferencing(Attributes& attributes, const std::array<Cut, 2>& cuts) {
+/// `slices` are those of the columns and of the rows.
+void move_georeferencing(Attributes& attributes, const std::array<AxisSlice, 2>& slices) {
   constexpr double raster_type_key = 1025;
   constexpr double pixel_is_point = 2;
   const std::vector<double> keys = attributes.numbers("GeoKeyDirectory");
@@ -201,9 +198,9 @@ void move_georeferencing(Attributes& attributes, const std::array<Cut, 2>& cuts)
     if (keys[key] == raster_type_key && keys[key + 3] == pixel_is_point) centre = 0;
   }
   // A raster coordinate of the original is `origin + step * c`, where `c` is that of the view.
-  const std::array step{static_cast<double>(cuts[0].step), static_cast<double>(cuts[1].step)};
-  const std::array origin{static_cast<double>(cuts[0].start) + centre * (1 - step[0]),
-                          static_cast<double>(cuts[1].start) + centre * (1 - step[1])};
+  const std::array step{static_cast<double>(slices[0].step), static_cast<double>(slices[1].step)};
+  const std::array origin{static_cast<double>(slices[0].start) + centre * (1 - step[0]),
+                          static_cast<double>(slices[1].start) + centre * (1 - step[1])};
   std::vector<double> matrix = attributes.numbers("ModelTransformation");
   std::vector<double> points = attributes.numbers("ModelTiepoint");
   const std::vector<double> scale = attributes.numbers("ModelPixelScale");
@@ -244,23 +241,23 @@ void follow_tiff_axes(Attributes& attributes, const std::string& axes,
                                                                   {'Y', "pixel_size_y"},
                                                                   {'Z', "pixel_size_z"},
                                                                   {'T', "frame_interval"}}};
-  const bool is_known = view && view->cuts.size() == axes.size();
+  const bool is_known = view && view->slices.size() == axes.size();
   std::string kept(is_known ? view->shape.size() : 0, 'Q');
   for (std::size_t axis = 0; is_known && axis < axes.size(); ++axis) {
-    const Cut& cut = view->cuts[axis];
-    const bool is_narrowed = !cut.axis && kept.size() == axes.size() && view->shape[axis] == 1;
-    if (cut.axis || is_narrowed) kept[cut.axis.value_or(static_cast<int>(axis))] = axes[axis];
-    const Index count = cut.axis ? view->shape[*cut.axis] : 1;
-    if (axes[axis] == 'C') attributes.select("channel_names", cut, count);
+    const AxisSlice& slice = view->slices[axis];
+    const bool is_narrowed = !slice.axis && kept.size() == axes.size() && view->shape[axis] == 1;
+    if (slice.axis || is_narrowed) kept[slice.axis.value_or(static_cast<int>(axis))] = axes[axis];
+    const Index count = slice.axis ? view->shape[*slice.axis] : 1;
+    if (axes[axis] == 'C') attributes.select("channel_names", slice, count);
     for (const auto& [letter, name] : spacings) {
       if (letter == axes[axis] && attributes.has(name))
-        attributes.scale(name, std::abs(static_cast<double>(cut.step)));
+        attributes.scale(name, std::abs(static_cast<double>(slice.step)));
     }
   }
   const std::size_t channels = axes.find('C');
   const bool keeps_channels =
       is_known && (channels == axes.npos ||
-                   (view->cuts[channels].start == 0 && view->cuts[channels].step == 1));
+                   (view->slices[channels].start == 0 && view->slices[channels].step == 1));
   const bool is_image = kept.ends_with("YX") || kept.ends_with("YXS");
   if (is_known) attributes.set("axes", text_in_memory("axes", {}, {kept}));
   // OME's description and ImageJ's lists are about the planes of the whole image.
@@ -272,7 +269,7 @@ void follow_tiff_axes(Attributes& attributes, const std::string& axes,
   if (!attributes.has("ModelTiepoint") && !attributes.has("ModelTransformation")) return;
   if (is_image)
     return move_georeferencing(attributes,
-                               {view->cuts[axes.rfind('X')], view->cuts[axes.rfind('Y')]});
+                               {view->slices[axes.rfind('X')], view->slices[axes.rfind('Y')]});
   attributes.drop([](const std::string& name) { return is_among(name, georeferencing_tags); },
                   "georeferencing");
 }
@@ -302,8 +299,8 @@ bool have_same_pixel_grid(const Metadata& first, const Metadata& second) {
     return !(is_among(name, georeferencing_tags) || Keyword(name).is_of_wcs()) ||
            agree_on_attribute(first, second, name);
   };
-  return std::ranges::all_of(names_in(first), agrees) &&
-         std::ranges::all_of(names_in(second), agrees);
+  return std::ranges::all_of(attribute_names(first), agrees) &&
+         std::ranges::all_of(attribute_names(second), agrees);
 }
 
 }  // namespace ndc

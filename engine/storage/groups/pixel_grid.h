@@ -11,16 +11,16 @@ namespace ndc {
 struct GridView {
   /// Position `i` on `axis` of the view is `start + step * i` on an axis of the original. An axis
   /// of which the view has one position has no `axis`, and a step of 1.
-  struct Cut {
+  struct AxisSlice {
     Index start = 0;
     Index step = 1;
     std::optional<int> axis = {};
 
-    bool operator==(const Cut&) const = default;
+    bool operator==(const AxisSlice&) const = default;
   };
 
-  std::vector<Cut> cuts;  ///< For each axis of the original.
-  Shape shape;            ///< Of the view.
+  std::vector<AxisSlice> slices;  ///< For each axis of the original.
+  Shape shape;                    ///< Of the view.
 
   bool operator==(const GridView&) const = default;
 };

@@ -87,12 +87,8 @@ SourcePtr joined_column(const SourcePtr& old, const SourcePtr& added, const Shap
 
 Member joined_text(const SourcePtr& old, const SourcePtr& added, const Shape& shape) {
   StringStorage storage = string_storage_of(*old);
-  if (storage.fixed_bytes > 0) {
-    for_each_batch(*added, [&](Index /*first*/, const Strings& strings) {
-      for (const std::string& string : strings)
-        storage.fixed_bytes = std::max(storage.fixed_bytes, std::ssize(string));
-    });
-  }
+  if (storage.fixed_bytes > 0)
+    storage.fixed_bytes = std::max(storage.fixed_bytes, longest_string_in(*added));
   return with_string_storage(joined_column(old, added, shape), storage);
 }
 

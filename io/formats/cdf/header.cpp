@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 #include "io/conventions/convention.h"
@@ -275,7 +276,7 @@ class HeaderWriter {
   }
 
   void put_attributes(const Metadata& metadata) {
-    const Strings names = metadata.attributes ? metadata.attributes->names() : Strings();
+    const Strings names = attribute_names(metadata);
     put_list(attribute_list, std::ssize(names));
     for (const std::string& name : names) {
       const SourcePtr value = std::get<SourcePtr>(metadata.attributes->find(name).value());

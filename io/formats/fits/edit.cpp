@@ -78,7 +78,7 @@ class FitsEdit final : public Edit {
     return open_fits(joined_, options);
   }
 
-  void copy_to(const File& empty) override { emit_all(writing_to(FilePtr(FilePtr(), &empty), 0)); }
+  void copy_to(const File& empty) override { emit_all(writing_to(borrowed(empty), 0)); }
 
   void commit() override {
     const EmitBytes write = writing_to(replacement_.draft(), 0);

@@ -199,7 +199,7 @@ void require_valid_sizes(const File& file, const Hdu& hdu) {
   }
 }
 
-/// As many tiles as are worth a step.
+/// Enough whole tiles to make about 256 KiB.
 Shape chunk_of(const Hdu& hdu, const ArrayType& type) {
   Shape chunk;
   for (int axis = 0; axis < type.ndim(); ++axis) {
@@ -303,6 +303,7 @@ Index Hdu::count(const std::string& keyword, std::optional<Index> otherwise) con
 }
 
 std::vector<Hdu> read_hdus(const FilePtr& file) {
+  // Opening already reads the first header.
   require_valid_sizes(*file, {});
   const Handle handle(file);
   std::vector<Hdu> all;
@@ -312,12 +313,12 @@ std::vector<Hdu> read_hdus(const FilePtr& file) {
     Hdu& hdu = all.emplace_back(
         Hdu{.number = static_cast<int>(all.size()), .start = start, .end = file->size()});
     try {
-      require_valid_sizes(*file, hdu);
+      if (hdu.number > 0) require_valid_sizes(*file, hdu);
       std::array<LONGLONG, 3> places{};
       handle.call(CFITSIO(ffmahd), handle.get(), hdu.number + 1, nullptr);
       handle.call(CFITSIO(ffghadll), handle.get(), &places[0], &places[1], &places[2]);
       if (places[1] <= start || places[2] < places[1])
-        throw Error("{} is damaged: HDU {} has no size that can be", file->name(), hdu.number);
+        throw Error("{} is damaged: HDU {} has an impossible size", file->name(), hdu.number);
       hdu.header = read_header(handle, formatted("{}:{}", file->name(), hdu.number));
       hdu.data_start = places[1];
       hdu.end = places[2];

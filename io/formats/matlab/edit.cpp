@@ -161,7 +161,7 @@ class MatlabEdit final : public Edit {
     return listed_group(std::move(listing));
   }
 
-  void copy_to(const File& empty) override { write_to(FilePtr(FilePtr(), &empty)); }
+  void copy_to(const File& empty) override { write_to(borrowed(empty)); }
 
   void commit() override {
     write_to(replacement_.draft());

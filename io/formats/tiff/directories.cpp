@@ -74,7 +74,7 @@ void Directories::find_format() {
 
 /// Those that every page has.
 Tags Directories::image_tags() const {
-  enum Photometric : std::uint8_t { white_is_zero, black_is_zero, rgb, palette };
+  enum Photometric : std::uint8_t { white_is_zero, black_is_zero, rgb, palette, ycbcr = 6 };
   const Index samples = format_.samples;
   const std::vector<double> given = numbers_of("PhotometricInterpretation");
   const std::vector<double> colours = numbers_of("ColorMap");
@@ -91,18 +91,18 @@ Tags Directories::image_tags() const {
   Tags tags;
   const auto each = [&](double number) { return std::vector<double>(samples, number); };
   const DTypeKind kind = kind_of(type_.dtype);
-  set(tags, 256, TagType::uint32, {static_cast<double>(format_.width)});
-  set(tags, 257, TagType::uint32, {static_cast<double>(format_.height)});
-  set(tags, 258, TagType::uint16, each(format_.bits));
+  set(tags, code::width, TagType::uint32, {static_cast<double>(format_.width)});
+  set(tags, code::height, TagType::uint32, {static_cast<double>(format_.height)});
+  set(tags, code::bits_per_sample, TagType::uint16, each(format_.bits));
   set(tags, code::photometric, TagType::uint16, {static_cast<double>(photometric)});
-  set(tags, 277, TagType::uint16, {static_cast<double>(samples)});
-  set(tags, 284, TagType::uint16, {format_.is_planar ? 2. : 1});
-  set(tags, 339, TagType::uint16,
+  set(tags, code::samples_per_pixel, TagType::uint16, {static_cast<double>(samples)});
+  set(tags, code::planar_configuration, TagType::uint16, {format_.is_planar ? 2. : 1});
+  set(tags, code::sample_format, TagType::uint16,
       each(kind == DTypeKind::signed_integer ? 2
            : kind == DTypeKind::real         ? 3
            : kind == DTypeKind::complex      ? 6
                                              : 1));
-  if (photometric == 6) set(tags, 530, TagType::uint16, {1, 1});
+  if (photometric == ycbcr) set(tags, code::ycbcr_subsampling, TagType::uint16, {1, 1});
   if (has_colour_map) set(tags, code::colour_map, TagType::uint16, colours);
   if (std::vector<double> extra = numbers_of("ExtraSamples"); samples > needed[photometric]) {
     if (std::ssize(extra) != samples - needed[photometric])
@@ -167,8 +167,11 @@ Strips Directories::plain_strips(Index offset) const {
 Index Directories::emit(Index offset, const Strips& strips, const std::string& codec, bool is_big,
                         const EmitBytes& take) const {
   Tags later = image_tags();
-  set(later, 259, TagType::uint16, {codec.empty() ? 1. : codec == "gzip" ? 8 : 50000});
-  set(later, 278, TagType::uint32, {static_cast<double>(strips.rows)});
+  set(later, code::compression, TagType::uint16,
+      {codec.empty()     ? 1.
+       : codec == "gzip" ? 8
+                         : 50000});
+  set(later, code::rows_per_strip, TagType::uint32, {static_cast<double>(strips.rows)});
   Tags tags = describing_tags();
   tags.insert(later.begin(), later.end());
   const Index in_a_page = format_.height / strips.rows * planes();
@@ -179,8 +182,8 @@ Index Directories::emit(Index offset, const Strips& strips, const std::string& c
       lists[0].push_back(static_cast<double>(place->first));
       lists[1].push_back(static_cast<double>(place->second));
     }
-    set(tags, 273, TagType::uint64, lists[0]);
-    set(tags, 279, TagType::uint64, lists[1]);
+    set(tags, code::strip_offsets, TagType::uint64, lists[0]);
+    set(tags, code::strip_byte_counts, TagType::uint64, lists[1]);
     const bool is_last = place == strips.places.end();
     bytes += directory_bytes(tags, offset + std::ssize(bytes), is_big, is_last);
     if (std::ssize(bytes) < mebibyte && !is_last) continue;
@@ -193,7 +196,7 @@ Index Directories::emit(Index offset, const Strips& strips, const std::string& c
 void Directories::write(const File& file, Index offset, const Strips& strips,
                         const std::string& codec) const {
   const auto write_as = [&](bool is_big) {
-    return emit(offset, strips, codec, is_big, writing_to(FilePtr(FilePtr(), &file), offset));
+    return emit(offset, strips, codec, is_big, writing_to(borrowed(file), offset));
   };
   const bool is_big = strips.end > UINT32_MAX || write_as(false) > UINT32_MAX;
   if (is_big) write_as(true);

@@ -230,7 +230,7 @@ void unpack_rows(const std::byte* packed, int bits, Index rows, Index length, DT
   }
 }
 
-/// A tile, or as many strips as are worth a step.
+/// A tile, or enough strips to make about 512 KiB.
 Shape chunk_of(const PageFormat& format, DType dtype, std::size_t leading_axes) {
   PageFormat block = format;
   block.height = format.block_height;
@@ -353,6 +353,8 @@ std::vector<Page> read_pages(const FilePtr& file) {
   } while (reader.advance());
   return pages;
 }
+
+Page read_first_page(const FilePtr& file) { return Reader(file).page(); }
 
 SourcePtr open_pages(const FilePtr& file, std::vector<Page> pages, const Shape& leading,
                      double fill, const std::string& address) {

@@ -46,6 +46,7 @@ struct Page {
 };
 
 std::vector<Page> read_pages(const FilePtr& file);
+Page read_first_page(const FilePtr& file);
 
 /// Pages of one format as an array, with `leading` in front of their own shape. If that takes more
 /// than there are, the rest follow the first page's data. A tile that was never written has `fill`.

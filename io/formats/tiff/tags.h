@@ -30,10 +30,13 @@ struct Tag {
 using Tags = std::multimap<int, Tag>;
 
 namespace code {
-inline constexpr int photometric = 262, description = 270, x_resolution = 282, y_resolution = 283,
-                     resolution_unit = 296, colour_map = 320, extra_samples = 338,
-                     metamorph_planes = 33629, sub_directories = 330, imagej_counts = 50838,
-                     imagej_metadata = 50839;
+inline constexpr int width = 256, height = 257, bits_per_sample = 258, compression = 259,
+                     photometric = 262, description = 270, strip_offsets = 273,
+                     samples_per_pixel = 277, rows_per_strip = 278, strip_byte_counts = 279,
+                     x_resolution = 282, y_resolution = 283, planar_configuration = 284,
+                     resolution_unit = 296, colour_map = 320, sub_directories = 330,
+                     extra_samples = 338, sample_format = 339, ycbcr_subsampling = 530,
+                     metamorph_planes = 33629, imagej_counts = 50838, imagej_metadata = 50839;
 }
 
 /// A tag that is an attribute of that name.

@@ -72,7 +72,7 @@ bool copy_for_more_pages(const Replacement& replacement, const Directories& dire
                          Index row_bytes, Index bytes) {
   const FilePtr& original = replacement.original();
   if (!is_tiff(*original)) return false;
-  const std::optional<Index> pixels_at = read_pages(original)[0].data;
+  const std::optional<Index> pixels_at = read_first_page(original).data;
   const Index old_bytes = original->size() - pixels_at.value_or(0);
   if (!pixels_at || old_bytes <= 0 || old_bytes % row_bytes != 0) return false;
   const File& draft = *replacement.draft();
@@ -103,7 +103,7 @@ std::optional<Appender> append_to_tiff(const Replacement& replacement, const Ite
   if (metadata_of(old).parts)
     throw Error("cannot append to {}: the images after its first series would be lost", name);
   const tiff::Tags tags = tiff::read_tags(*replacement.original(),
-                                          tiff::read_pages(replacement.original())[0].directory);
+                                          tiff::read_first_page(replacement.original()).directory);
   bool has_more =
       tags.contains(tiff::code::sub_directories) ||
       tiff::says_more_than_attributes(lone_string(find_attribute(metadata_of(old), "ome_xml")));

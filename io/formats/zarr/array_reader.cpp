@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstring>
 
-#include "engine/base/recent.h"
+#include "engine/base/lru_cache.h"
 #include "engine/storage/box_copy.h"
 #include "engine/storage/chunks/chunk_cache.h"
 #include "engine/storage/chunks/chunk_parts.h"
@@ -83,7 +83,7 @@ class StoredChunks {
   }
 
   std::optional<Bytes> from_shard(const Shape& origin, Index most, ScratchFrame& frame) const {
-    static Recent<std::pair<Index, std::string>, std::shared_ptr<const Shard>> shards(32);
+    static LruCache<std::pair<Index, std::string>, std::shared_ptr<const Shard>> shards(32);
     const std::string key = key_at(origin);
     const auto shard =
         shards.get({number, key}, [&] { return std::make_shared<const Shard>(open_shard(key)); });
@@ -215,7 +215,7 @@ SourcePtr open_strings(const StoredChunksPtr& chunks) {
   const ArraySpec& spec = chunks->spec;
   const Shape shape = permuted(spec.shape, spec.order);
   const Shape chunk = permuted(spec.chunk, spec.order);
-  const auto recent = std::make_shared<Recent<Shape, std::shared_ptr<const StringChunk>>>(4);
+  const auto recent = std::make_shared<LruCache<Shape, std::shared_ptr<const StringChunk>>>(4);
   const auto read = [chunks, chunk, recent](const Region& region, std::byte* out) {
     const Box whole{out, c_strides(shape_of(region), sizeof(Text))};
     const Strides strides = c_strides(chunk, 1);

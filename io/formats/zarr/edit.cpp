@@ -108,215 +108,216 @@ class ZarrEdit final : public Edit {
 
     const std::shared_ptr<const FolderStore> store = store_;
     const VariablesBefore before{
-        name_, [this](const std::string& group) -> const auto& {return shapes_in(group);
+        name_, std::bind_front(&ZarrEdit::shapes_in, this),
+        [store](const std::string& path) { return open_zarr_store(store, path, {}).value(); }};
+    const std::vector<Item> rows =
+        options.append ? take_appended_rows(before, items) : std::vector<Item>();
+    items = with_coordinate_variables(before, std::move(items));
+    if (!options.replace && !options.append && !options.no_clobber) warn_of_members_left(items);
+    // A group comes before what is in it.
+    std::ranges::stable_sort(items, {}, &Item::path);
+    for (const Item& item : items) check_path(item, options);
+    PendingFills fills;
+    std::set<std::string> groups;
+    for (const Item& item : rows) append(item, before.open(item.path), options, fills);
+    for (const Item& item : rows) {
+      const Strings& names = before.find(item.path)->dimensions;
+      if (!names.empty() && !names[0].empty())
+        grown_.emplace(parent_member_path(item.path), names[0]);
+    }
+    for (const auto& [group, dimension] : grown_) {
+      // One array may go ahead of the others, but a whole dataset should leave none behind.
+      if (std::optional<Error> uneven =
+              is_whole_group && options.append ? uneven_dimension(group, dimension) : std::nullopt)
+        throw uneven->about("cannot append")
+            .hint("append them all at once, or each to its own member: -o {}:/NAME", name_);
+    }
+    for (const Item& item : items) {
+      make_groups_above(item.path, groups);
+      if (item.is_group()) groups.insert(item.path);
+      item.is_group() ? put_group(item.path, item.metadata)
+                      : put_array(as_stored(item, address_at(item.path)), options, fills);
+    }
+    fills.finish();
+  }  // namespace
+
+  void clear(const std::string& path, std::string place) {
+    changes_.replace_folder(path, std::move(place));
+    shapes_.clear();
   }
-  , [store](const std::string& path) { return open_zarr_store(store, path, {}).value(); }
+
+  const std::map<std::string, VariableShape>& shapes_in(const std::string& group) {
+    const auto [known, is_new] = shapes_.try_emplace(group);
+    const std::optional<Node> own = is_new ? node_at(group) : std::nullopt;
+    if (!own) return known->second;
+    for (const std::string& name :
+         own->is_array ? Strings{""} : Hierarchy(store_).names_in(group)) {
+      try {
+        const std::optional<Node> node = node_at(join_member_paths(group, name));
+        if (!node || !node->is_array) continue;
+        const ArraySpec spec = ArraySpec::of(*node, address_at(join_member_paths(group, name)));
+        known->second[name] = {spec.dimensions, spec.shape};
+      } catch (const Error&) {  // An array that cannot be read spoils no other.
+      }
+    }
+    return known->second;
+  }
+
+  /// Zarr has no dimensions of its own to keep their arrays in step.
+  std::optional<Error> uneven_dimension(const std::string& group, const std::string& dimension) {
+    std::map<Index, std::string> by_length;
+    for (const auto& [name, variable] : shapes_in(group)) {
+      if (!variable.dimensions.empty() && variable.dimensions[0] == dimension)
+        by_length.emplace(variable.shape[0], name);
+    }
+    if (by_length.size() < 2) return std::nullopt;
+    return Error("in {}, '{}' and '{}' are not equally long along '{}'", address_at(group),
+                 by_length.begin()->second, by_length.rbegin()->second, dimension);
+  }
+
+  void warn_of_members_left(std::span<const Item> items) const {
+    std::set<std::string> saved;
+    for (const Item& item : items) {
+      for (std::string path = item.path; saved.insert(path).second;)
+        path = parent_member_path(path);
+      for (const std::string& name : dimension_names_in(item.structure))
+        saved.insert(join_member_paths(parent_member_path(item.path), name));
+    }
+    Strings kept;
+    for (const Item& item : items) {
+      for (const std::string& name : item.is_group() && items[0].is_group()
+                                         ? Hierarchy(store_).names_in(item.path)
+                                         : Strings()) {
+        if (const std::string path = join_member_paths(item.path, name); !saved.contains(path))
+          kept.push_back("/" + path);
+      }
+    }
+    warn_of_kept_members(name_, kept);
+  }
+
+  void require_own_folder(const std::string& path) const {
+    const std::string place = store_->place_of(path);
+    if (place.empty() || node_at(path) ||
+        (!file_exists(place) && names_in_readable_folder(place).empty()))
+      return;
+    throw Error("cannot save {}: {} is there, and is no part of Zarr", address_at(path),
+                store_->name_of(path));
+  }
+
+  void check_path(const Item& item, const StoreOptions& options) const {
+    const std::string address = address_at(item.path);
+    for (const std::string& name : split_member_path(item.path)) {
+      if (name.starts_with("__") || name.find_first_not_of('.') == name.npos ||
+          is_among(name, metadata_files) || !is_utf8(name) || name.find('\0') != name.npos)
+        throw Error("cannot save {}: Zarr does not allow the name '{}'", address, name);
+    }
+    if (joined(split_member_path(item.path), "/") != item.path)
+      throw Error("cannot save {}: Zarr does not allow that name", address);
+    for (std::string above = item.path; !above.empty();) {
+      const std::optional<Node> node = node_at(above = parent_member_path(above));
+      if (node && node->is_array)
+        throw Error("cannot save {}: {} is an array", address, address_at(above))
+            .hint("add --replace, or save to a new store");
+    }
+    if (!item.is_group()) require_own_folder(item.path);
+    const std::optional<Node> old = node_at(item.path);
+    if (!old || (item.is_group() && !old->is_array)) return;
+    if (options.no_clobber) throw already_exists(address);
+    if (options.append) {
+      if (old->is_array) ArraySpec::of(*old, address);
+      throw Error("cannot append to {}: it is {}", address, old->is_array ? "an array" : "a group");
+    }
+    if (!old->is_array)
+      throw Error("cannot save {}: it is a group", address)
+          .hint("to replace it with all its members, add --replace");
+  }
+
+  void make_groups_above(const std::string& path, std::set<std::string>& known) {
+    if (path.empty() || !known.insert(parent_member_path(path)).second) return;
+    make_groups_above(parent_member_path(path), known);
+    if (!node_at(parent_member_path(path))) put_group(parent_member_path(path), {});
+  }
+
+  void write_node(const std::string& path, const Node& node, const std::string& folder) {
+    for (const auto& [name, document] : node.files()) {
+      const std::string place =
+          folder.empty() ? draft_.new_place() : formatted("{}/{}", folder, name);
+      write_file(place, address_at(path), bytes_of(document_text(document)));
+      if (folder.empty()) changes_.files[join_member_paths(path, name)] = place;
+    }
+  }
+
+  std::string new_folder_at(const std::string& path) {
+    std::string folder = draft_.new_folder();
+    changes_.replace_folder(path, folder);
+    return folder;
+  }
+
+  void put_group(const std::string& path, const Metadata& metadata) {
+    const std::optional<Node> old = node_at(path);
+    Node node = old && !old->is_array ? *old : Node::group(version_);
+    for (const std::string& name : metadata.deleted_attributes) node.attributes.erase(name);
+    node.attributes.update(attributes_as_json(metadata));
+    if (old && old->is_array) shapes_[parent_member_path(path)].erase(last_name(path));
+    const bool is_new = old ? old->is_array : !is_folder(store_->place_of(path));
+    write_node(path, node, is_new ? new_folder_at(path) : "");
+  }
+
+  void put_array(const Item& item, const StoreOptions& options, PendingFills& fills) {
+    const std::string address = address_at(item.path);
+    const Node node = node_for(item, version_, options, address);
+    const ArraySpec spec = ArraySpec::of(node, address);
+    const std::string folder = new_folder_at(item.path);
+    write_node(item.path, node, folder);
+    write_objects(
+        spec, item, 0, [folder](const std::string& key) { return folder + "/" + key; }, address,
+        fills);
+    if (const auto known = shapes_.find(parent_member_path(item.path)); known != shapes_.end())
+      known->second[last_name(item.path)] = {spec.dimensions, spec.shape};
+  }
+
+  void append(const Item& item, const Member& decoded, const StoreOptions& options,
+              PendingFills& fills) {
+    const std::string address = address_at(item.path);
+    Node node = node_at(item.path).value();
+    const ArraySpec old = ArraySpec::of(node, address);
+    const Member raw = open_zarr_store(store_, item.path, {.raw = true}).value();
+    const Item rows = stored_like(decoded, item);
+    const Index added = rows_added(raw, rows);
+    if (!is_writable(old) || table_in(raw)) {
+      Item longer = appended(raw, rows);
+      longer.structure = structure_with_names(old.dimensions);
+      longer.is_encoded = true;
+      Encoding encoding = encoding_in(longer.metadata);
+      encoding.shape = longer.shape();
+      longer.metadata.encoding = shared(std::move(encoding));
+      return put_array(longer.numbers ? longer : as_stored(longer, address), options, fills);
+    }
+    // The last objects are written again if they are partly full.
+    const Index first = old.shape[0] / old.object_shape()[0] * old.object_shape()[0];
+    node.document["shape"][0] =
+        shapes_[parent_member_path(item.path)][last_name(item.path)].shape.at(0) =
+            old.shape[0] + added;
+    write_node(item.path, node, "");
+    const auto place_for = [this, path = item.path](const std::string& key) {
+      const std::lock_guard lock(mutex_);
+      return changes_.files[join_member_paths(path, key)] = draft_.new_place();
+    };
+    write_objects(ArraySpec::of(node, address),
+                  appended(rows_from(std::get<SourcePtr>(raw), first), rows), first, place_for,
+                  address, fills);
+  }
+
+  std::string name_;
+  std::string target_;
+  FolderDraft draft_;
+  FolderDraft::Changes changes_;
+  std::shared_ptr<const FolderStore> store_;
+  int version_ = 3;
+  std::map<std::string, std::map<std::string, VariableShape>> shapes_;  ///< A cache, by group.
+  std::set<std::pair<std::string, std::string>> grown_;  ///< Groups, and their dimensions.
+  std::mutex mutex_;
 };
-const std::vector<Item> rows =
-    options.append ? take_appended_rows(before, items) : std::vector<Item>();
-items = with_coordinate_variables(before, std::move(items));
-if (!options.replace && !options.append && !options.no_clobber) warn_of_members_left(items);
-// A group comes before what is in it.
-std::ranges::stable_sort(items, {}, &Item::path);
-for (const Item& item : items) check_path(item, options);
-PendingFills fills;
-std::set<std::string> groups;
-for (const Item& item : rows) append(item, before.open(item.path), options, fills);
-for (const Item& item : rows) {
-  const Strings& names = before.find(item.path)->dimensions;
-  if (!names.empty() && !names[0].empty()) grown_.emplace(parent_member_path(item.path), names[0]);
-}
-for (const auto& [group, dimension] : grown_) {
-  // One array may go ahead of the others, but a whole dataset should leave none behind.
-  if (std::optional<Error> uneven =
-          is_whole_group && options.append ? uneven_dimension(group, dimension) : std::nullopt)
-    throw uneven->about("cannot append")
-        .hint("append them all at once, or each to its own member: -o {}:/NAME", name_);
-}
-for (const Item& item : items) {
-  make_groups_above(item.path, groups);
-  if (item.is_group()) groups.insert(item.path);
-  item.is_group() ? put_group(item.path, item.metadata)
-                  : put_array(as_stored(item, address_at(item.path)), options, fills);
-}
-fills.finish();
-}  // namespace
-
-void clear(const std::string& path, std::string place) {
-  changes_.replace_folder(path, std::move(place));
-  shapes_.clear();
-}
-
-const std::map<std::string, VariableShape>& shapes_in(const std::string& group) {
-  const auto [known, is_new] = shapes_.try_emplace(group);
-  const std::optional<Node> own = is_new ? node_at(group) : std::nullopt;
-  if (!own) return known->second;
-  for (const std::string& name : own->is_array ? Strings{""} : Hierarchy(store_).names_in(group)) {
-    try {
-      const std::optional<Node> node = node_at(join_member_paths(group, name));
-      if (!node || !node->is_array) continue;
-      const ArraySpec spec = ArraySpec::of(*node, address_at(join_member_paths(group, name)));
-      known->second[name] = {spec.dimensions, spec.shape};
-    } catch (const Error&) {  // An array that cannot be read spoils no other.
-    }
-  }
-  return known->second;
-}
-
-/// Zarr has no dimensions of its own to keep their arrays in step.
-std::optional<Error> uneven_dimension(const std::string& group, const std::string& dimension) {
-  std::map<Index, std::string> by_length;
-  for (const auto& [name, variable] : shapes_in(group)) {
-    if (!variable.dimensions.empty() && variable.dimensions[0] == dimension)
-      by_length.emplace(variable.shape[0], name);
-  }
-  if (by_length.size() < 2) return std::nullopt;
-  return Error("in {}, '{}' and '{}' are not equally long along '{}'", address_at(group),
-               by_length.begin()->second, by_length.rbegin()->second, dimension);
-}
-
-void warn_of_members_left(std::span<const Item> items) const {
-  std::set<std::string> saved;
-  for (const Item& item : items) {
-    for (std::string path = item.path; saved.insert(path).second;) path = parent_member_path(path);
-    for (const std::string& name : dimension_names_in(item.structure))
-      saved.insert(join_member_paths(parent_member_path(item.path), name));
-  }
-  Strings kept;
-  for (const Item& item : items) {
-    for (const std::string& name : item.is_group() && items[0].is_group()
-                                       ? Hierarchy(store_).names_in(item.path)
-                                       : Strings()) {
-      if (const std::string path = join_member_paths(item.path, name); !saved.contains(path))
-        kept.push_back("/" + path);
-    }
-  }
-  warn_of_kept_members(name_, kept);
-}
-
-void require_own_folder(const std::string& path) const {
-  const std::string place = store_->place_of(path);
-  if (place.empty() || node_at(path) ||
-      (!file_exists(place) && names_in_readable_folder(place).empty()))
-    return;
-  throw Error("cannot save {}: {} is there, and is no part of Zarr", address_at(path),
-              store_->name_of(path));
-}
-
-void check_path(const Item& item, const StoreOptions& options) const {
-  const std::string address = address_at(item.path);
-  for (const std::string& name : split_member_path(item.path)) {
-    if (name.starts_with("__") || name.find_first_not_of('.') == name.npos ||
-        is_among(name, metadata_files) || !is_utf8(name) || name.find('\0') != name.npos)
-      throw Error("cannot save {}: Zarr does not allow the name '{}'", address, name);
-  }
-  if (joined(split_member_path(item.path), "/") != item.path)
-    throw Error("cannot save {}: Zarr does not allow that name", address);
-  for (std::string above = item.path; !above.empty();) {
-    const std::optional<Node> node = node_at(above = parent_member_path(above));
-    if (node && node->is_array)
-      throw Error("cannot save {}: {} is an array", address, address_at(above))
-          .hint("add --replace, or save to a new store");
-  }
-  if (!item.is_group()) require_own_folder(item.path);
-  const std::optional<Node> old = node_at(item.path);
-  if (!old || (item.is_group() && !old->is_array)) return;
-  if (options.no_clobber) throw already_exists(address);
-  if (options.append) {
-    if (old->is_array) ArraySpec::of(*old, address);
-    throw Error("cannot append to {}: it is {}", address, old->is_array ? "an array" : "a group");
-  }
-  if (!old->is_array)
-    throw Error("cannot save {}: it is a group", address)
-        .hint("to replace it with all its members, add --replace");
-}
-
-void make_groups_above(const std::string& path, std::set<std::string>& known) {
-  if (path.empty() || !known.insert(parent_member_path(path)).second) return;
-  make_groups_above(parent_member_path(path), known);
-  if (!node_at(parent_member_path(path))) put_group(parent_member_path(path), {});
-}
-
-void write_node(const std::string& path, const Node& node, const std::string& folder) {
-  for (const auto& [name, document] : node.files()) {
-    const std::string place =
-        folder.empty() ? draft_.new_place() : formatted("{}/{}", folder, name);
-    write_file(place, address_at(path), bytes_of(document_text(document)));
-    if (folder.empty()) changes_.files[join_member_paths(path, name)] = place;
-  }
-}
-
-std::string new_folder_at(const std::string& path) {
-  std::string folder = draft_.new_folder();
-  changes_.replace_folder(path, folder);
-  return folder;
-}
-
-void put_group(const std::string& path, const Metadata& metadata) {
-  const std::optional<Node> old = node_at(path);
-  Node node = old && !old->is_array ? *old : Node::group(version_);
-  for (const std::string& name : metadata.deleted_attributes) node.attributes.erase(name);
-  node.attributes.update(attributes_as_json(metadata));
-  if (old && old->is_array) shapes_[parent_member_path(path)].erase(last_name(path));
-  const bool is_new = old ? old->is_array : !is_folder(store_->place_of(path));
-  write_node(path, node, is_new ? new_folder_at(path) : "");
-}
-
-void put_array(const Item& item, const StoreOptions& options, PendingFills& fills) {
-  const std::string address = address_at(item.path);
-  const Node node = node_for(item, version_, options, address);
-  const ArraySpec spec = ArraySpec::of(node, address);
-  const std::string folder = new_folder_at(item.path);
-  write_node(item.path, node, folder);
-  write_objects(
-      spec, item, 0, [folder](const std::string& key) { return folder + "/" + key; }, address,
-      fills);
-  if (const auto known = shapes_.find(parent_member_path(item.path)); known != shapes_.end())
-    known->second[last_name(item.path)] = {spec.dimensions, spec.shape};
-}
-
-void append(const Item& item, const Member& decoded, const StoreOptions& options,
-            PendingFills& fills) {
-  const std::string address = address_at(item.path);
-  Node node = node_at(item.path).value();
-  const ArraySpec old = ArraySpec::of(node, address);
-  const Member raw = open_zarr_store(store_, item.path, {.raw = true}).value();
-  const Item rows = stored_like(decoded, item);
-  const Index added = rows_added(raw, rows);
-  if (!is_writable(old) || table_in(raw)) {
-    Item longer = appended(raw, rows);
-    longer.structure = structure_with_names(old.dimensions);
-    longer.is_encoded = true;
-    Encoding encoding = encoding_in(longer.metadata);
-    encoding.shape = longer.shape();
-    longer.metadata.encoding = shared(std::move(encoding));
-    return put_array(longer.numbers ? longer : as_stored(longer, address), options, fills);
-  }
-  // The last objects are written again if they are partly full.
-  const Index first = old.shape[0] / old.object_shape()[0] * old.object_shape()[0];
-  node.document["shape"][0] =
-      shapes_[parent_member_path(item.path)][last_name(item.path)].shape.at(0) =
-          old.shape[0] + added;
-  write_node(item.path, node, "");
-  const auto place_for = [this, path = item.path](const std::string& key) {
-    const std::lock_guard lock(mutex_);
-    return changes_.files[join_member_paths(path, key)] = draft_.new_place();
-  };
-  write_objects(ArraySpec::of(node, address),
-                appended(rows_from(std::get<SourcePtr>(raw), first), rows), first, place_for,
-                address, fills);
-}
-
-std::string name_;
-std::string target_;
-FolderDraft draft_;
-FolderDraft::Changes changes_;
-std::shared_ptr<const FolderStore> store_;
-int version_ = 3;
-std::map<std::string, std::map<std::string, VariableShape>> shapes_;  ///< A cache, by group.
-std::set<std::pair<std::string, std::string>> grown_;  ///< Groups, and their dimensions.
-std::mutex mutex_;
-};  // namespace ndc::io::zarr
 
 }  // namespace
 }  // namespace ndc::io::zarr

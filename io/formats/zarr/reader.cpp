@@ -205,7 +205,7 @@ bool is_zipped_zarr(const File& file) {
   // An .npz file is told by its first entry, which spares it a second listing.
   const auto length = static_cast<Index>(number_in(file.bytes_at(name_length_at, 2), false));
   if (file.bytes_at(name_at, length).ends_with(".npy")) return false;
-  zip::Archive archive(FilePtr(FilePtr(), &file));
+  zip::Archive archive(borrowed(file));
   return zarr::root_folder_in(archive).has_value();
 }
 

@@ -85,7 +85,7 @@ class Exchange {
       response.error_code = shortened_line(code.text(), 60);
   }
 
-  bool may_pass() const {
+  bool is_transient_failure() const {
     constexpr std::array statuses{408L, 429L, 500L, 502L, 503L, 504L};
     constexpr std::array failures{
         CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT, CURLE_PARTIAL_FILE,
@@ -207,7 +207,7 @@ HttpResponse http_get(const HttpRequest& request) {
   std::string url = percent_encoded(request.url, ":/?#[]@!$&'()*+,;=%");
   for (int retries = 0, redirects = 0;;) {
     const Exchange exchange(request, url);
-    if (exchange.may_pass() && retries < most_retries) {
+    if (exchange.is_transient_failure() && retries < most_retries) {
       pause_for(std::chrono::milliseconds(std::max<Index>(
           100 << retries++, 1000 * std::clamp<Index>(exchange.seconds_to_wait, 0, longest_wait))));
     } else if (exchange.result != CURLE_OK) {

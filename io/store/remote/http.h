@@ -49,7 +49,7 @@ struct HttpResponse {
   bool is_success() const { return status == 200 || status == 206; }
 };
 
-/// Follows redirects, and retries a failure that may pass. Throws if no response comes.
+/// Follows redirects, and retries a transient failure. Throws if no response comes.
 HttpResponse http_get(const HttpRequest& request);
 
 /// The error for a response that is no success.

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "engine/base/recent.h"
+#include "engine/base/lru_cache.h"
 #include "engine/storage/budget.h"
 #include "io/store/remote/s3.h"
 #include "io/store/remote/url.h"
@@ -77,7 +77,7 @@ class RemoteFile final : public VirtualFile {
   }
 
   BlockPtr block_at(Index start) const {
-    static Recent<std::pair<Identity, Index>, BlockPtr> blocks(128);
+    static LruCache<std::pair<Identity, Index>, BlockPtr> blocks(128);
     if (start == 0) return first_block_;
     return blocks.get({identity(), start}, [&] {
       std::string bytes(std::min(remote_block, size_ - start), '\0');

@@ -121,8 +121,6 @@ std::pair<std::string, std::string> split_s3(std::string_view url) {
 
 }  // namespace
 
-bool is_s3(std::string_view url) { return lower_case(url.substr(0, 5)) == "s3://"; }
-
 HttpResponse remote_get(HttpRequest request) {
   if (!is_s3(request.url)) return http_get(request);
   const auto [bucket, key] = split_s3(request.url);

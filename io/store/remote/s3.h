@@ -8,8 +8,6 @@
 
 namespace ndc::io {
 
-bool is_s3(std::string_view url);
-
 /// http_get() for a request whose `url` is of any kind.
 HttpResponse remote_get(HttpRequest request);
 

@@ -11,6 +11,8 @@ bool is_url(std::string_view text) {
   return end != text.npos && is_among(lower_case(text.substr(0, end)), "http https s3");
 }
 
+bool is_s3(std::string_view url) { return lower_case(url.substr(0, 5)) == "s3://"; }
+
 std::string_view origin_of_url(std::string_view url) {
   return url.substr(0, url.find_first_of("/?#", url.find("://") + 3));
 }
@@ -33,7 +35,7 @@ std::string url_below(const std::string& url, const std::string& key) {
   if (("/" + key + "/").find("/../") != std::string::npos)
     throw Error("'{}' would lead out of {}", key, url);
   // An S3 key is taken as it is written, and has no query.
-  if (lower_case(url).starts_with("s3:")) return formatted("{}/{}", trimmed_end(url, "/"), key);
+  if (is_s3(url)) return formatted("{}/{}", trimmed_end(url, "/"), key);
   const std::string_view path = without_query(url);
   return formatted("{}/{}{}", trimmed_end(path, "/"), percent_encoded(key, "/"),
                    url.substr(path.size()));

@@ -7,6 +7,7 @@ namespace ndc::io {
 
 /// Whether it begins with `http://`, `https://` or `s3://`.
 bool is_url(std::string_view text);
+bool is_s3(std::string_view url);
 
 /// The scheme, the host and the port, with any user name.
 std::string_view origin_of_url(std::string_view url);

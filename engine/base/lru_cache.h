@@ -10,9 +10,9 @@ namespace ndc {
 
 /// A small least-recently-used cache. Threads that want the same value make it once.
 template <class Key, class Value>
-class Recent {
+class LruCache {
  public:
-  explicit Recent(std::size_t capacity) : capacity_(capacity) {}
+  explicit LruCache(std::size_t capacity) : capacity_(capacity) {}
 
   template <class Make>
   Value get(const Key& key, const Make& make) {
