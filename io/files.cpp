@@ -189,8 +189,9 @@ void Files::save(const Address& address, std::vector<Item> items, StoreOptions o
   const auto write = [&](std::span<const Item> to_write) {
     const std::string file = resolve_output_path(address.path);
     const Item& item = to_write.front();
-    // The queue could not take a lock that this run already holds.
-    const bool may_wait = options.append && !(file == expected_ && expected_lock_);
+    // The queue neither compresses, nor could it take a lock that this run already holds.
+    const bool compresses = options.compression && options.compression->codec != "none";
+    const bool may_wait = options.append && !compresses && !(file == expected_ && expected_lock_);
     if (const auto queue = append_queues_.find(file);
         may_wait && queue != append_queues_.end() && queue->second.try_add(item)) {
       if (queue->second.is_due()) write_queued(file);

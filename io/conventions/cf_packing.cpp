@@ -192,10 +192,10 @@ Exact default_fill(DType dtype) {
   });
 }
 
-SourcePtr warning_of_fill(const SourcePtr& integers, long double number, const char* meaning) {
+SourcePtr warning_of_fill(const SourcePtr& source, long double number, const char* meaning) {
   const auto read = [=](const Region& region, std::byte* out) {
-    integers->read(region, out);
-    visit_type(Integers{}, integers->type().dtype, [&]<class T>() {
+    source->read(region, out);
+    visit_type(OrdinaryReals{}, source->type().dtype, [&]<class T>() {
       const auto fill = static_cast<T>(number);
       const auto* const numbers = reinterpret_cast<const T*>(out);
       const Index count = element_count(shape_of(region));
@@ -203,13 +203,13 @@ SourcePtr warning_of_fill(const SourcePtr& integers, long double number, const c
 #pragma omp simd reduction(| : found)
       for (Index index = 0; index < count; ++index) found |= numbers[index] == fill ? 1 : 0;
       if (found == 0) return;
-      warn(Error("{} holds {}, which {}", integers->describe(), fill, meaning)
+      warn(Error("{} holds {}, which {}", source->describe(), fill, meaning)
                .hint("if those are gaps, write where(x == {}, nan, x); if not, read it with --raw",
                      fill));
     });
   };
-  return function_source(integers->type(), integers->layout(), integers->cost(),
-                         integers->describe(), read);
+  return function_source(source->type(), source->layout(), source->cost(), source->describe(),
+                         read);
 }
 
 }  // namespace ndc::io

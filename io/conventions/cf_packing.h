@@ -56,7 +56,8 @@ SourcePtr one_number(CfPacking::Exact number, DType dtype);
 /// What netCDF leaves where nothing was written, in such a dtype.
 CfPacking::Exact default_fill(DType dtype);
 
-/// The same integers, with a warning if that number, which their dtype must hold, is read.
-SourcePtr warning_of_fill(const SourcePtr& integers, long double number, const char* meaning);
+/// The same integers, float32 or float64, with a warning if `number` is read. It must be in the
+/// range of their dtype.
+SourcePtr warning_of_fill(const SourcePtr& source, long double number, const char* meaning);
 
 }  // namespace ndc::io

@@ -99,6 +99,30 @@ def test_ome_keeps_its_axes_and_pixel_size(ndc, rng):
             assert part.series[0].axes == axes or want.dtype == bool
 
 
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("dtype, nodata", [("i2", "-9999"), ("f4", "-9999.9"), ("f8", "1e300")])
+def test_nodata_is_not_averaged_silently(ndc, dtype, nodata, compression):
+    image = np.array([[1, 2], [3, float(nodata)]], dtype)
+    tags = [(42113, "s", 0, nodata, True)]
+    tifffile.imwrite("a.tif", image, extratags=tags, compression=compression)
+    assert b"GDAL_NODATA" in ndc.run("mean(x)", "a.tif").stderr
+    assert not ndc.run("mean(x[0])", "a.tif").stderr
+    assert not ndc.run("mean(x)", "a.tif", "--raw").stderr
+    assert_same(ndc.array("x", "a.tif"), image)
+
+
+def test_an_append_after_quick_ones_may_compress(ndc, rng):
+    stack = sample(rng, "u2", (50, 200, 170))
+    tifffile.imwrite("a.tif", stack)
+    np.save("frame.npy", stack[0])
+    ndc.run(
+        "save('a.tif', x, append=True); save('a.tif', x, append=True, compress='gzip')", "frame.npy"
+    )
+    with tifffile.TiffFile("a.tif") as file:
+        assert file.pages[0].compression == tifffile.COMPRESSION.ADOBE_DEFLATE
+        assert_same(file.asarray(), stack[[*range(50), 0, 0]])
+
+
 def test_notes_and_channel_names_are_kept(ndc, rng):
     stack = sample(rng, "u1", (2, 3, 6, 7))
     notes = {"Info": "µ = 1\n", "Labels": list("abcdef"), "Ranges": (0.0, 9.5) * 3}

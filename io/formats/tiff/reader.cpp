@@ -1,8 +1,10 @@
+#include <cmath>
 #include "engine/base/warnings.h"
 #include "engine/storage/composite/derived.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
 #include "io/codecs/codec.h"
+#include "io/conventions/cf_packing.h"
 #include "io/formats/tiff/descriptions.h"
 #include "io/formats/tiff/imagej_tags.h"
 #include "io/formats/tiff/tiff.h"
@@ -53,7 +55,18 @@ void add_tag_attributes(const Tags& tags, const PageFormat& format, Json& attrib
   }
 }
 
-SourcePtr open_series(const FilePtr& file, const Series& series, const std::string& address) {
+/// The pixels keep their values, as in tifffile, but those that GDAL would mask give a warning.
+SourcePtr warning_of_nodata(const SourcePtr& pixels, double nodata) {
+  const DType dtype = pixels->type().dtype;
+  const bool may_occur = dtype == DType::float32 ? std::isfinite(static_cast<float>(nodata))
+                         : dtype == DType::float64
+                             ? std::isfinite(nodata)
+                             : is_integer(dtype) && !number_bytes(nodata, dtype).empty();
+  return may_occur ? warning_of_fill(pixels, nodata, "is its GDAL_NODATA") : pixels;
+}
+
+SourcePtr open_series(const FilePtr& file, const Series& series, const std::string& address,
+                      bool raw) {
   const PageFormat& format = series.pages[0].format;
   Json attributes = series.attributes;
   const Tags tags = read_tags(*file, series.pages[0].directory);
@@ -61,15 +74,16 @@ SourcePtr open_series(const FilePtr& file, const Series& series, const std::stri
   attributes.update(imagej_attributes(tags));
   if (!series.axes.empty()) attributes["axes"] = series.axes;
   Metadata metadata{attributes_from_json(attributes, address)};
-  const double fill =
-      whole_text_as<double>(lone_string(find_attribute(metadata, "GDAL_NODATA"))).value_or(0);
+  const std::optional<double> nodata =
+      whole_text_as<double>(lone_string(find_attribute(metadata, "GDAL_NODATA")));
 
   const Shape page = format.shape();
   const bool ends_in_page = series.shape.size() >= page.size() &&
                             std::equal(page.rbegin(), page.rend(), series.shape.rbegin());
   const Shape leading = ends_in_page ? without_last(series.shape, static_cast<int>(page.size()))
                                      : Shape{element_count(series.shape) / element_count(page)};
-  SourcePtr pixels = open_pages(file, series.pages, leading, fill, address);
+  SourcePtr pixels = open_pages(file, series.pages, leading, nodata.value_or(0), address);
+  if (nodata && !raw) pixels = warning_of_nodata(pixels, *nodata);
   if (!ends_in_page) pixels = with_address(reshaped_source(pixels, series.shape), address);
   if (const std::string codec = format.codec_name(); !codec.empty()) {
     metadata.filters = {codec};
@@ -91,18 +105,18 @@ bool is_tiff(const File& file) {
   return start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv;
 }
 
-Member open_tiff(const FilePtr& file, const ReadOptions& /*options*/) {
+Member open_tiff(const FilePtr& file, const ReadOptions& options) {
   using namespace tiff;
   const std::vector<Series> all = find_series(*file, read_pages(file));
-  SourcePtr first = open_series(file, all[0], file->name());
+  SourcePtr first = open_series(file, all[0], file->name(), options.raw);
   if (all.size() == 1) return first;
   Listing listing{file->name() + ":"};
   for (const Series& series : all) {
     const std::string number = std::to_string(listing.members.size());
-    listing.members.emplace_back(number,
-                                 [file, series, address = listing.address + number]() -> Member {
-                                   return open_series(file, series, address);
-                                 });
+    listing.members.emplace_back(
+        number, [file, series, raw = options.raw, address = listing.address + number]() -> Member {
+          return open_series(file, series, address, raw);
+        });
   }
   Metadata metadata = first->metadata();
   metadata.parts = listed_group(std::move(listing));

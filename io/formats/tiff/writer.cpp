@@ -99,7 +99,7 @@ std::optional<Appender> append_to_tiff(const Replacement& replacement, const Ite
                                        const StoreOptions& options) {
   const std::string& name = replacement.draft()->name();
   if (!is_tiff(*replacement.original())) throw not_in_format(name, "TIFF");
-  const Member old = open_tiff(replacement.original(), {});
+  const Member old = open_tiff(replacement.original(), {.raw = true});
   if (metadata_of(old).parts)
     throw Error("cannot append to {}: the images after its first series would be lost", name);
   const tiff::Tags tags = tiff::read_tags(*replacement.original(),
