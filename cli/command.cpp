@@ -84,7 +84,8 @@ class Command {
       arguments = arguments.subspan(1);
     } else {
       const bool describes = arguments.size() == 1 && (names_file(name) || is_missing_file(name)) &&
-                             !name.ends_with(".ndc") && line_.option_for_program.empty();
+                             !name.ends_with(".ndc") && !name.ends_with(".py") &&
+                             line_.option_for_program.empty();
       name = describes ? "info" : "";
     }
     if (name != "diff" && !line_.option_for_diff.empty())
@@ -205,6 +206,10 @@ class Command {
     // Only now are the included scripts known.
     if (!line_.interactive) require_use(inputs_, session_);
     if (!result) return;
+    // A script for Python that prints for itself shows nothing else, as it would there.
+    if (!line_.output && line_.script_path && program.span.script->is_python &&
+        program.mentions("print"))
+      return;
     only_output_remains_ = true;
     line_.output ? save_result(session_, program, *result, *line_.output, line_.saving)
                  : session_.show(*result);

@@ -35,7 +35,7 @@ More: ndc help options|language|formats|functions|repl|NAME|WORDS
 
 inline constexpr std::array<std::pair<std::string_view, std::string_view>, 6> topic_pages{{
     {"language", R"(Expressions are Python's, and names are NumPy's, with or without np.
-Statements end at a newline or ;  Blocks go in braces.
+Statements are Python's too. A block is indented after a colon, or in braces.
 
   a, b = 1, x[0]          a[i] = v          a += v          del a
   def zscore(x, axis=0) = (x - x.mean(axis)) / x.std(axis)
@@ -44,9 +44,12 @@ Statements end at a newline or ;  Blocks go in braces.
   while error > 1e-6 { .. }        break        continue
   if a { .. } elif b { .. } else { .. }
   assert all(isfinite(x)), "x has holes"
+  try { y = load(path) } except FileNotFoundError { y = {"n": 0} }
 
 Values never alias: b = a; b[0] = 1 leaves a, and any file, as it was.
 and, or, not and 0 < x < 1 work element by element.
+After an import, as of numpy, xarray, math, glob or os.path, a program gets
+Python's own lists, sum, max, round and print. There are no classes or sets.
 A file's members are g.name or g["odd name"]; a table's columns are too.
 Dimensions can have names, and xarray's methods work on them and on whole files:
   x.sel(time="2001").mean("time")      x.groupby("time.month").max()

@@ -65,7 +65,8 @@ Address output_address(const std::string& text, const StoreOptions& options) {
 }
 
 const Format& output_format(const Address& address, const StoreOptions& options) {
-  const Format* format = format_by_extension(address.path);
+  const Format* format =
+      options.plain_text ? &default_text_format() : format_by_extension(address.path);
   if (format == nullptr) {
     std::vector<std::string> extensions;
     for (const Format& known : all_formats()) {

@@ -85,6 +85,16 @@ Strings folders_below(const std::string& path) {
   return folders;
 }
 
+Tree file_tree(const Files& files) {
+  return {[&](const std::string& path) { return exists(path) || files.has_pending(path); },
+          [&](const std::string& path) {
+            Strings names = names_in_readable_folder(path);
+            for (std::string& name : files.pending_in(path)) names.push_back(std::move(name));
+            return names;
+          },
+          folders_below};
+}
+
 Tree members_of(const Member& root) {
   const auto find = [root](const std::string& path) -> std::optional<Member> {
     try {
@@ -136,14 +146,7 @@ std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const 
   if (is_one_file && (!has_wildcard(address.member) || address.is_standard_stream()))
     return std::nullopt;
 
-  const Tree folders{
-      [&](const std::string& path) { return exists(path) || files.has_pending(path); },
-      [&](const std::string& path) {
-        Strings names = names_in_readable_folder(path);
-        for (std::string& name : files.pending_in(path)) names.push_back(std::move(name));
-        return names;
-      },
-      folders_below};
+  const Tree folders = file_tree(files);
   Strings paths = is_one_file ? Strings{address.path} : folders.matches(address.path);
   if (const std::size_t colon = address.path.find(':');
       paths.empty() && colon != std::string::npos) {
@@ -166,11 +169,26 @@ std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const 
   return is_literal ? std::nullopt : std::optional(std::move(matches));
 }
 
+Strings matching_paths(const std::string& pattern, const Files& files) {
+  Strings paths = pattern.empty() ? Strings() : file_tree(files).matches(pattern);
+  if (pattern.ends_with('/')) {
+    std::erase_if(paths, std::not_fn(is_folder));
+    for (std::string& path : paths) path = below(path, "");
+  }
+  // As in Python, `**` at the end also stands for no folder at all.
+  if (pattern.ends_with("/**")) {
+    const Strings tops = matching_paths(pattern.substr(0, pattern.size() - 2), files);
+    paths.insert(paths.begin(), tops.begin(), tops.end());
+  }
+  return paths;
+}
+
 std::optional<std::vector<Match>> expand_input(const std::string& pattern, const Files& files,
                                                const ReadOptions& options) {
   std::optional<std::vector<Match>> matches = expand_glob(pattern, files, options);
   if (matches) std::erase_if(*matches, std::mem_fn(&Match::is_folder));
-  if (matches && matches->empty()) throw Error("no file matches {}", pattern);
+  if (matches && matches->empty())
+    throw Error("no file matches {}", pattern).as(ExceptionClass::file_not_found_error);
   return matches;
 }
 

@@ -21,4 +21,7 @@ std::optional<std::vector<Match>> expand_glob(const std::string& pattern, const 
 std::optional<std::vector<Match>> expand_input(const std::string& pattern, const Files& files,
                                                const ReadOptions& options);
 
+/// The files and folders that match, as for Python's `glob`: a colon is part of a name.
+Strings matching_paths(const std::string& pattern, const Files& files);
+
 }  // namespace ndc::io

@@ -32,7 +32,7 @@ void require_unlocked(const File& file) {
 }
 
 const Format& input_format(const File& file, const ReadOptions& options) {
-  if (!options.text.encoding.empty()) return default_text_format();
+  if (!options.text.encoding.empty() || options.text.plain) return default_text_format();
   const Format& format = format_by_content(file);
   if (!options.text.says_anything() || format.is_text) return format;
   throw Error("{} is in {} format, and options for text files do not apply", file.name(),
@@ -89,7 +89,10 @@ Member open_url(const std::string& url, const ReadOptions& options) {
   const Format* format = nullptr;
   try {
     file = find_remote_file(url);
-    if (!file) throw http_error(without_secrets(url), {404}).because(Error::Cause::no_match);
+    if (!file)
+      throw http_error(without_secrets(url), {404})
+          .because(Error::Cause::no_match)
+          .as(ExceptionClass::file_not_found_error);
     format = &input_format(*file, options);
   } catch (const Error& error) {
     if (seems_store || named != nullptr || (!file && error.cause() == Error::Cause::general)) throw;
@@ -119,7 +122,8 @@ Member open_path(const std::string& path, const ReadOptions& options) {
   if (is_folder(path)) {
     if (const auto root = open_store(std::make_shared<FolderStore>(path), "", options))
       return *root;
-    throw Error("cannot read {}: it is a folder, and no Zarr store", path);
+    throw Error("cannot read {}: it is a folder, and no Zarr store", path)
+        .as(ExceptionClass::is_a_directory_error);
   }
   if (std::error_code ignored; path == "-" || std::filesystem::is_other(path, ignored)) {
     const FilePtr pipe = scheduler.open_pipe(path == "-" ? "standard input" : path,

@@ -113,16 +113,13 @@ struct Bracketed : Stateful<Bracketed<Open, Content, Close, Expected>> {
   }
 };
 
-/// As Bracketed, but lines still end inside it.
-template <class Content>
-struct Braced : Stateful<Braced<Content>> {
+/// Matches the rules, and drops what they build.
+template <class... Rules>
+struct Ignored : Stateful<Ignored<Rules...>> {
   static bool run(Input& input, TreeBuilder& builder) {
-    const char* const brace = input.current();
-    if (!parse<one<'{'>>(input)) return false;
-    const char* const outer = std::exchange(builder.open_block, brace);
-    const bool matched =
-        matches<Nested<Content, Expect<Token<one<'}'>>, "a statement or '}'">>>(input, builder);
-    builder.open_block = outer;
+    const std::size_t height = builder.height();
+    const bool matched = matches<seq<Rules...>>(input, builder);
+    builder.drop_to(height);
     return matched;
   }
 };

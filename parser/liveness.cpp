@@ -48,22 +48,23 @@ class Uses {
   };
 
   void add_statement(const Syntax& statement) {
-    if (statement.is(SyntaxKind::definition))
-      return for_each_free_name(statement,
-                                [&](const Syntax& free) { captured_.insert(free.text()); });
+    if (statement.is(SyntaxKind::definition)) return add_captures(statement);
     if (statement.is(SyntaxKind::for_loop) || statement.is(SyntaxKind::while_loop)) {
       Loop loop{&statement, {}};
       if (statement.is(SyntaxKind::for_loop) && !statement[1].is_call_of("range"))
         loop.items = names_in_target(statement[0]);
-      add_reads(statement[statement.is(SyntaxKind::for_loop) ? 1 : 0], {});
+      const auto parts = statement.children.subspan(statement.is(SyntaxKind::for_loop) ? 1 : 0);
+      add_reads(parts[0], {});
       loops_.push_back(std::move(loop));
-      add_statement(statement.children.back());
-      return loops_.pop_back();
+      add_statement(parts[1]);
+      loops_.pop_back();
+      if (parts.size() > 2) add_statement(parts[2]);
+      return;
     }
-    if (statement.is(SyntaxKind::block) || statement.is(SyntaxKind::branches)) {
+    const auto is_block = [](const Syntax& part) { return part.is(SyntaxKind::block); };
+    if (is_block(statement) || std::ranges::any_of(statement.children, is_block)) {
       for (const Syntax& child : statement.children)
-        child.is(SyntaxKind::block) || statement.is(SyntaxKind::block) ? add_statement(child)
-                                                                       : add_reads(child, {});
+        child.is_statement() || is_block(statement) ? add_statement(child) : add_reads(child, {});
       return;
     }
     const bool assigns = statement.is(SyntaxKind::assignment) || statement.is(SyntaxKind::update) ||
@@ -115,7 +116,15 @@ class Uses {
     return variable.text();
   }
 
+  void add_captures(const Syntax& function) {
+    for_each_free_name(function, [&](const Syntax& free) { captured_.insert(free.text()); });
+  }
+
   void add_reads(const Syntax& node, std::string_view ignored) {
+    if (node.is(SyntaxKind::lambda)) {
+      add_captures(node);
+      return add_reads(node[1], {});
+    }
     if (node.is(SyntaxKind::name) && node.text() != ignored)
       reads_[node.text()].push_back(node.span.begin);
 

@@ -8,8 +8,9 @@ namespace ndc::parser {
 /// Throws for a node that the grammar admits and the language does not, such as `1 = x`.
 void check_form(const Syntax& node);
 
-/// Throws for a `break` or `continue` outside a loop, and a `return` outside a function.
-void check_jumps(const Syntax& node, bool in_loop = false, bool in_function = false);
+/// Throws for a `break` or `continue` outside a loop, a `return` outside a function, and a `try`
+/// with no other clause.
+void check_whole_script(const Syntax& root);
 
 /// Describes what begins at `place`, with a migration hint if it comes from another language or
 /// from pasting.

@@ -19,6 +19,11 @@ void add_bound(const Syntax& statement, Names& names) {
   if (!statement.is_statement()) return;
   if (statement.is(definition)) return add_target(statement[0], names);
   if (statement.is(deletion)) return add_target(statement, names);
+  if (statement.is(handler) || statement.is(context)) add_target(statement[1], names);
+  if (statement.is_import()) {
+    for (const Syntax& item : statement.children.subspan(statement.is(importing_from) ? 1 : 0))
+      if (item.is(imported)) names.insert(item.imported_name().text());
+  }
   const std::size_t targets = statement.is(assignment) ? statement.children.size() - 1
                               : statement.is(update) || statement.is(for_loop) ? 1
                                                                                : 0;
@@ -33,7 +38,8 @@ struct FreeNames {
   void search(const Syntax& node) {
     const auto binds = [&](const Names& names) { return names.contains(node.text()); };
     if (node.is(name) && std::none_of(scopes.begin(), scopes.end(), binds)) return visit(node);
-    const bool is_scope = node.is(definition) || node.is(comprehension);
+    if (node.is_import() || node.is(passing)) return;
+    const bool is_scope = node.is_function() || node.is(comprehension);
     if (is_scope) scopes.push_back(names_bound_in(node));
     for (const Syntax& child :
          node.children.subspan(node.is(attribute) || node.is(keyword) ? 1 : 0))

@@ -4,6 +4,21 @@
 #include "parser/mistakes.h"
 
 namespace ndc::parser {
+namespace {
+
+/// Gives whether the last statement ends in a block after a colon.
+bool build_tree(ParsedScript& parsed) {
+  const char* const text = parsed.script.text.data();
+  grammar::Input input(text, parsed.script.text.size(), "");
+  TreeBuilder builder(parsed);
+  grammar::matches<grammar::WholeScript>(input, builder);
+  parsed.root = builder.top();
+  check_whole_script(parsed.root);
+  const std::span<const Syntax> statements = parsed.root.children;
+  return !statements.empty() && builder.colon_block_end == text + statements.back().span.end;
+}
+
+}  // namespace
 
 std::unique_ptr<ParsedScript> prepare_script(std::string name, std::string_view text) {
   if (std::ssize(text) > max_program_bytes) {
@@ -22,22 +37,16 @@ std::unique_ptr<ParsedScript> prepare_script(std::string name, std::string_view 
   return parsed;
 }
 
-void parse(ParsedScript& parsed) {
-  grammar::Input input(parsed.script.text.data(), parsed.script.text.size(), "");
-  TreeBuilder builder(parsed);
-  grammar::matches<grammar::WholeScript>(input, builder);
-  parsed.root = builder.top();
-  check_jumps(parsed.root);
-}
+void parse(ParsedScript& parsed) { build_tree(parsed); }
 
-bool is_unfinished(std::string_view text) {
+Completeness completeness_of(std::string_view text) {
   const std::unique_ptr<ParsedScript> parsed = prepare_script("", text);
-  if (parsed->script.text.ends_with("\\\n")) return true;
+  if (parsed->script.text.ends_with("\\\n")) return Completeness::unfinished;
   try {
-    parse(*parsed);
-    return false;
+    return build_tree(*parsed) ? Completeness::in_block : Completeness::complete;
   } catch (const Error& error) {
-    return error.cause() == Error::Cause::unfinished_input;
+    return error.cause() == Error::Cause::unfinished_input ? Completeness::unfinished
+                                                           : Completeness::complete;
   }
 }
 

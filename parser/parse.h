@@ -16,7 +16,12 @@ std::unique_ptr<ParsedScript> prepare_script(std::string name, std::string_view 
 /// Fills in the root, or throws an Error that points into the script.
 void parse(ParsedScript& parsed);
 
-/// Whether the text is no program yet, but more lines could make it one.
-bool is_unfinished(std::string_view text);
+enum class Completeness : std::uint8_t {
+  complete,    ///< Or else wrong in a way that no further line mends.
+  unfinished,  ///< It is no program yet, but more lines could make it one.
+  in_block,    ///< It ends in a block after a colon, to which the next line may belong.
+};
+
+Completeness completeness_of(std::string_view text);
 
 }  // namespace ndc::parser

@@ -21,10 +21,18 @@ enum class SyntaxKind : std::uint8_t {
   deletion,    ///< Variables, or parts of them.
   assertion,   ///< Condition, and perhaps a message.
   definition,  ///< Name, parameters, and a block or an expression.
-  for_loop,    ///< Target, iterable, block.
-  while_loop,  ///< Condition, block.
+  for_loop,    ///< Target, iterable, block, and perhaps the block of an `else`.
+  while_loop,  ///< Condition, block, and perhaps the block of an `else`.
   branches,    ///< Each condition and its block, and perhaps one more block.
-  returning,   ///< Perhaps a value.
+  trying,      ///< A block, handlers, and the blocks of `else` and `finally`, which may be absent.
+  handler,     ///< Classes, name, block; the first two may be absent.
+  with,        ///< Contexts, then a block.
+  context,     ///< A value, and a target that may be absent.
+  importing,   ///< What is imported.
+  importing_from,  ///< The module and then its members, each as what is imported; or a `*` symbol.
+  raising,         ///< Perhaps an exception, and then perhaps its cause.
+  passing,         ///< For a bare annotation, its target.
+  returning,       ///< Perhaps a value.
   breaking,
   continuing,
 
@@ -35,6 +43,8 @@ enum class SyntaxKind : std::uint8_t {
   parenthesized,  ///< One expression.
   tuple,          ///< Items.
   list,           ///< Items.
+  dict,           ///< Pairs and double-starred items, or one comprehension of a pair.
+  lambda,         ///< As a definition, with a symbol for the name and an expression for the body.
   comprehension,  ///< The element, then clauses.
   conditional,    ///< Value, condition, alternative.
   logical,        ///< Operands with symbols between them, as are the next two.
@@ -44,16 +54,19 @@ enum class SyntaxKind : std::uint8_t {
   postfix,  ///< An operand, then calls, subscripts and attributes.
 
   symbol,
-  absent,      ///< A part of a slice or field that was left out.
-  parameters,  ///< Names, keywords, and perhaps one that is starred. That may be absent.
-  call,        ///< Arguments.
-  subscript,   ///< One expression, slice, keyword, or tuple of them.
-  attribute,   ///< A name.
-  keyword,     ///< Name, value.
-  starred,     ///< One expression.
-  slice,       ///< Start, stop, and perhaps step.
-  for_clause,  ///< Target, iterable.
-  if_clause,   ///< A condition.
+  absent,          ///< A part of a slice or field that was left out.
+  parameters,      ///< Names, keywords, a starred name or absent, and a double-starred name.
+  call,            ///< Arguments.
+  subscript,       ///< One expression, slice, keyword, or tuple of them.
+  attribute,       ///< A name.
+  keyword,         ///< Name, value.
+  starred,         ///< One expression.
+  double_starred,  ///< One expression.
+  pair,            ///< Key, value.
+  imported,        ///< The names of a dotted path, and the name after `as`, which may be absent.
+  slice,           ///< Start, stop, and perhaps step.
+  for_clause,      ///< Target, iterable.
+  if_clause,       ///< A condition.
   characters,
   escape,
   field,  ///< Value, `=` symbol, conversion symbol, format string; the last three may be absent.
@@ -81,7 +94,15 @@ struct Syntax {
   bool is(SyntaxKind other) const { return kind == other; }
   bool is_statement() const { return kind < SyntaxKind::name; }
 
+  bool is_function() const { return is(SyntaxKind::definition) || is(SyntaxKind::lambda); }
+  bool is_import() const { return is(SyntaxKind::importing) || is(SyntaxKind::importing_from); }
+
   std::string_view text() const { return span.text(); }
+
+  /// For what is imported: the variable that it binds.
+  const Syntax& imported_name() const {
+    return children.back().is(SyntaxKind::name) ? children.back() : children[0];
+  }
 
   /// The name of a parameter, or of the variable of which this is a part.
   const Syntax& label() const { return is(SyntaxKind::name) ? *this : children[0]; }

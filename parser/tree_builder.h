@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "engine/base/error.h"
@@ -28,11 +29,29 @@ class TreeBuilder {
   /// The error for finding something other than `expected` at `position`.
   Error unexpected(const char* position, std::string_view expected) const;
 
+  /// The blanks at the start of the line that has `position`. A no-break space counts as a space.
+  std::string indentation_at(const char* position) const;
+
+  /// The error for a line that should begin the block of a statement, and is not indented.
+  Error missing_block(const char* position) const;
+
+  /// The error for a line that lines up neither with the open block nor with one around it.
+  Error misaligned(const char* position) const;
+
   /// The innermost open bracket, or null. Lines do not end inside one.
   const char* open_bracket = nullptr;
 
   /// The brace of the innermost open block, or null.
   const char* open_block = nullptr;
+
+  /// Where the innermost open compound statement begins, or null.
+  const char* open_statement = nullptr;
+
+  /// The indentation of the innermost open block, unless that is in braces or is the script.
+  std::optional<std::string> indentation;
+
+  /// Where the last block after a colon ended.
+  const char* colon_block_end = nullptr;
 
   struct OpenString {
     std::string_view quote;

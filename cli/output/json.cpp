@@ -6,6 +6,7 @@
 #include "engine/base/warnings.h"
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/ops/conversions.h"
 #include "engine/storage/groups/walk.h"
@@ -90,9 +91,11 @@ void write_json(const Value& value, std::optional<int> precision, const Emit& em
     return write_file_group(*group, precision, emit);
   emit("{");
   std::string_view separator;
-  for (const auto& [name, open] : entries_of(*group)) {
-    emit(formatted("{}{}: ", std::exchange(separator, ", "), json_string(name)));
-    write_json(open(), precision, emit);
+  for (const Dictionary::Entry& entry :
+       is_dict(value) ? dictionary_in(value)->entries() : entries_of(*group)) {
+    emit(formatted("{}{}: ", std::exchange(separator, ", "),
+                   json_string(value_text(key_of(entry)))));
+    write_json(entry.second(), precision, emit);
   }
   emit("}");
 }

@@ -9,6 +9,7 @@
 #include "cli/output/value_item.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/storage/groups/walk.h"
 #include "io/formats/csv/csv.h"
@@ -54,6 +55,11 @@ bool has_several_long_arrays(const Value& value) {
          });
 }
 
+/// Whether it has a text in Python that ndc can give.
+bool is_plain_or_numpy(const Value& value) {
+  return !value.is<PicturePtr>() && !value.kind() && (!value.is<GroupPtr>() || is_dict(value));
+}
+
 bool is_one_cell(const Value& value) {
   return !value.is<Sequence>() && !value.is<GroupPtr>() && !has_items(value);
 }
@@ -95,12 +101,16 @@ void Printer::print(std::span<const Value> given, std::string_view separator,
                     std::string_view end) {
   pending_.clear();  // A failed print may have left text here.
   share_passes_among(given);
-  if (given.size() == 1 && !given[0].is<std::string>()) {
+  const bool as_python = in_python() && (options_.format == PrintFormat::text ||
+                                         options_.format == PrintFormat::pretty);
+  if (given.size() == 1 && !given[0].is<std::string>() &&
+      !(as_python && is_plain_or_numpy(given[0]))) {
     if (!write_alone(given[0])) return;
   } else {
     for (const Value& value : given) {
       if (&value != given.data()) write(separator);
-      write_inline(printable(value), {{options_.precision}, options_.format == PrintFormat::pretty},
+      write_inline(printable(value),
+                   {{options_.precision}, options_.format == PrintFormat::pretty, false, as_python},
                    [this](std::string_view text) { write(text); });
     }
   }
@@ -191,7 +201,7 @@ void Printer::write_pretty(const NodePtr& array) {
   if (!is_text(array->dtype()))
     align(cells, kind_of(array->dtype()) == DTypeKind::real &&
                      std::none_of(cells.begin(), cells.end(), has_exponent));
-  write(formatted("{}\n{} {}", excerpt.bracketed(options_.terminal.columns), array->dtype(),
+  write(formatted("{}\n{} {}", excerpt.bracketed({options_.terminal.columns}), array->dtype(),
                   array->shape()));
 }
 

@@ -1,5 +1,6 @@
 #include "cli/output/streams.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -137,6 +138,11 @@ std::optional<Index> status_line_width() {
 }
 
 bool input_is_terminal() { return is_terminal(STDIN_FILENO); }
+
+bool is_input_waiting() {
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  return poll(&input, 1, 0) > 0;
+}
 
 bool errors_have_colour() { return is_terminal(STDERR_FILENO) && allows_colour(); }
 

@@ -52,6 +52,9 @@ std::optional<Index> status_line_width();
 
 bool input_is_terminal();
 
+/// Whether standard input can be read without waiting, as while text is being pasted.
+bool is_input_waiting();
+
 /// Whether standard error is a terminal and NO_COLOR is not set.
 bool errors_have_colour();
 

@@ -25,12 +25,8 @@ std::pair<std::string_view, std::string_view> split_command(std::string_view ent
           entry.substr(std::min(entry.find_first_not_of(blanks, end), entry.size()))};
 }
 
-/// Computes every element, and keeps only what computing them always keeps.
 void run_through(const Value& value) {
-  struct Discard final : Sink {
-    void write(const Region& /*region*/, const std::byte* /*data*/) override {}
-  } discard;
-  if (value.is<NodePtr>()) exec::write_array(stored_values_of(value), discard);
+  if (value.is<NodePtr>()) exec::compute_and_discard(stored_values_of(value));
   if (const auto* sequence = value.as<Sequence>()) {
     for (const Value& item : sequence->items()) run_through(item);
   }

@@ -29,7 +29,7 @@ void Journal::add(const Syntax& statement, const Value& value) {
   const std::string_view text = statement.text();
   if (!value.is<None>()) {
     std::string keeping = formatted("_ = {}", text);
-    if (changes_receiver(statement)) {
+    if (needs_whole_statement(statement)) {
       // Only as a whole statement does it rebind.
       const Span receiver = statement.span.through(statement[statement.children.size() - 3].span);
       keeping = formatted("{}; _ = {}", text, receiver.text());

@@ -9,9 +9,20 @@
 #include "cli/signals.h"
 #include "engine/base/interrupt.h"
 #include "parser/parse.h"
+#include "parser/tokens.h"
 
 namespace ndc::cli {
 namespace {
+
+bool is_indented(std::string_view line) {
+  return (line.starts_with(' ') || line.starts_with('\t') || line.starts_with("\u00a0")) &&
+         !trimmed(line, " \t\r\n").empty();
+}
+
+bool may_continue_block(std::string_view line) {
+  return is_indented(line) || trimmed(line, " \t\r\n").empty() || line.starts_with('#') ||
+         is_among(line.substr(0, token_length(line)), "elif else except finally");
+}
 
 class Repl {
  public:
@@ -37,17 +48,39 @@ class Repl {
 
  private:
   std::optional<std::string> next_line(const std::string& prompt) {
+    if (held_line_) return std::exchange(held_line_, std::nullopt);
     return editor_ ? editor_->read(prompt) : read_line(max_program_bytes);
   }
 
+  /// On a terminal, a blank line ends a block, and so does the Enter after pasted lines. Where more
+  /// input is waiting, as in a pipe, only the indentation does.
+  bool ends_block(const std::string& line) const {
+    const std::string_view text = trimmed(line, " \t\r\n");
+    return editor_ && (text.empty() || text.find('\n') != text.npos) && !is_input_waiting();
+  }
+
   std::optional<std::string> read_entry() {
-    std::optional<std::string> entry = next_line(">>> ");
-    while (entry && is_unfinished(Commands::code_in(*entry))) {
-      const std::optional<std::string> more = next_line("... ");
-      if (!more) break;
-      *entry += *more;
+    std::optional<std::string> line = next_line(">>> ");
+    if (!line) return std::nullopt;
+    const bool follows_block = std::exchange(has_ended_block_, false);
+    std::string entry = *line;
+    for (Completeness state;
+         (state = completeness_of(Commands::code_in(entry))) != Completeness::complete;
+         entry += *line) {
+      const bool is_in_block = state == Completeness::in_block;
+      has_ended_block_ = is_in_block && ends_block(*line) && !is_indented(entry);
+      if ((is_in_block && ends_block(*line)) || !(line = next_line("... "))) break;
+      if (is_in_block && !may_continue_block(*line)) {
+        held_line_ = std::move(line);
+        break;
+      }
     }
-    if (entry && editor_) editor_->remember(*entry);
+    if (editor_) editor_->remember(entry);
+    if (follows_block && is_indented(entry)) {
+      has_ended_block_ = true;
+      throw Error("this line is indented, but the block before it has ended")
+          .hint("here a blank line ends a block; leave it out, or paste the lines together");
+    }
     return entry;
   }
 
@@ -55,6 +88,8 @@ class Repl {
   Commands commands_;
   bool is_quiet_;
   std::optional<LineEditor> editor_;
+  std::optional<std::string> held_line_;  ///< It ended a block, and begins the next entry.
+  bool has_ended_block_ = false;
 };
 
 }  // namespace

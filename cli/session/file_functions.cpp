@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "cli/session/dataset_files.h"
+#include "cli/session/numpy_files.h"
+#include "cli/session/os_functions.h"
 #include "cli/session/session.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
@@ -15,13 +17,6 @@
 
 namespace ndc::cli {
 namespace {
-
-char to_delimiter(const Value& value) {
-  const std::string& text = to_string(value);
-  if (text.size() == 1 && text.find_first_of("\"\r\n") != 0) return text[0];
-  throw Error("a delimiter is one character other than a quote or a line break")
-      .hint("' ' means any run of blanks");
-}
 
 bool to_bool(const Value& value) {
   if (const auto* flag = std::get_if<bool>(value.as<Number>())) return *flag;
@@ -127,6 +122,13 @@ Strings matches_of(Session& session, const std::string& pattern) {
 
 }  // namespace
 
+char to_delimiter(const Value& value) {
+  const std::string& text = to_string(value);
+  if (text.size() == 1 && text.find_first_of("\"\r\n") != 0) return text[0];
+  throw Error("a delimiter is one character other than a quote or a line break")
+      .hint("' ' means any run of blanks");
+}
+
 int parse_zarr_format(const std::string& text) {
   if (text != "2" && text != "3") throw Error("Zarr's versions are 2 and 3, but got '{}'", text);
   return text[0] - '0';
@@ -210,8 +212,8 @@ std::vector<Builtin> file_functions(Session& session) {
        "options of `-o`, and xarray's `encoding`, which packs.",
        "save('a.h5:/x', [1, 2], dtype=int8); load('a.h5:/x').dtype", save},
   };
-  for (Builtin& function : dataset_file_functions(session))
-    functions.push_back(std::move(function));
+  for (const auto family : {dataset_file_functions, numpy_file_functions, os_functions})
+    std::ranges::move(family(session), std::back_inserter(functions));
   return all_with(Method::passthrough, std::move(functions));
 }
 

@@ -17,4 +17,6 @@ std::string output_place(const Arguments& given, std::string_view parameter);
 
 int parse_zarr_format(const std::string& text);
 
+char to_delimiter(const Value& value);
+
 }  // namespace ndc::cli

@@ -57,7 +57,9 @@ std::string page_of(const Builtin& function) {
 bool is_called(const Builtin& function, std::string_view name) {
   const std::vector<std::string_view> names = names_of(function);
   return std::any_of(names.begin(), names.end(), [&](std::string_view own) {
-    return own == name || own.ends_with(formatted(".{}", name));
+    // Most of `math` would only repeat NumPy's page.
+    const bool is_repeat = own.starts_with("math.") && find_function(name) != nullptr;
+    return own == name || (own.ends_with(formatted(".{}", name)) && !is_repeat);
   });
 }
 
@@ -93,7 +95,9 @@ std::string search(const std::vector<Entry>& entries, const std::string& query) 
 std::string help_on_words(std::string query, Session& session) {
   if (query.starts_with("np.")) query.erase(0, 3);
   const std::vector<Entry> entries = all_entries(session);
-  if (is_among(query, "def for while if elif else return break continue assert del"))
+  if (is_among(query,
+               "def for while if elif else return break continue assert del lambda import try "
+               "except finally raise with pass python"))
     query = "language";
   const std::vector<std::string_view> formats = split_text(
       "files,missing values,npy,npz,hdf5,h5,netcdf,nc,csv,mat,matlab,arrow,mtx,"

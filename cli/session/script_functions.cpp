@@ -1,5 +1,6 @@
 #include "cli/session/script_functions.h"
 
+#include "cli/output/streams.h"
 #include "cli/session/help.h"
 #include "cli/session/session.h"
 #include "engine/interpreter/calls/registry.h"
@@ -9,7 +10,8 @@ namespace ndc::cli {
 namespace {
 
 int to_status(const Value& value) {
-  if (const auto* message = value.as<std::string>()) throw Error("{}", *message);
+  if (const auto* message = value.as<std::string>()) throw Error("{}", *message).uncatchable();
+  if (value.is<None>()) return 0;
   const Index status = to_index(value);
   if (status < 0 || status > 255) throw Error("a status is from 0 to 255, but this is {}", status);
   return static_cast<int>(status);
@@ -19,11 +21,12 @@ int to_status(const Value& value) {
 
 std::vector<Builtin> script_functions(Session& session) {
   Builtins functions{
-      {"print", "*values, sep=None, end=None",
+      {"print", "*values, sep=None, end=None, flush=False",
        "Prints values on one line, or a lone array in rows.", "print('mean:', mean([1, 2]))",
        [&](const Arguments& given) {
          session.print(given.rest(), given.optional("sep", to_string).value_or(" "),
                        given.optional("end", to_string).value_or("\n"));
+         if (given.flag("flush")) flush_standard_output();
          return None{};
        }},
       {"include", "path",

@@ -47,7 +47,11 @@ Session::Session(SessionOptions options, Streams streams)
   library::install_standard_library();
   for (Builtin& function : script_functions(*this)) functions_.push_back(std::move(function));
   for (const Builtin& function : functions_) {
-    for (const std::string_view name : split_text(function.name)) host_.bind(name, &function);
+    for (const std::string_view name : split_text(function.name)) {
+      Builtin& named = functions_by_name_.emplace_back(function);
+      named.name = name;
+      host_.bind(name, &named);
+    }
   }
 }
 
@@ -58,6 +62,7 @@ void Session::redirect(Streams streams) {
 
 const Syntax& Session::parse(std::string name, std::string_view text) {
   ParsedScript& parsed = *scripts_.emplace_back(prepare_script(std::move(name), text));
+  parsed.script.is_python = has_imported_;
   parse_and_warn(parsed);
   return parsed.root;
 }
@@ -73,6 +78,7 @@ bool Session::mentions(std::string_view name) const {
 
 std::optional<Value> Session::run(const Syntax& block) {
   if (block.children.empty()) return std::nullopt;
+  has_imported_ = block.span.script->is_python;
   run_statements(block.children.first(block.children.size() - 1), variables_);
   std::optional<Value> result = execute(block.children.back(), variables_);
   if (result) warn_of_stale_items(*result, block.children.back().span);
@@ -92,6 +98,7 @@ void Session::run_showing(const Syntax& block, const Finish& finish) {
         if (finish) finish(statement, value);
       });
       if (!value.is<None>()) variables_.bind("_", value);
+      has_imported_ = block.span.script->is_python;
     } catch (...) {
       for (const auto& variable : before) forget_writes_after(writes, variable.second);
       variables_.restore(std::move(before));

@@ -76,6 +76,9 @@ class Session {
 
   void make_folder(const std::string& path);
 
+  /// Answers a question about the file system, once for the run, after making all saves appear.
+  Strings look_at_files(const std::string& question, const std::function<Strings()>& answer);
+
   /// Says that a result will be saved there, so that loading that file first waits for its lock.
   void expect_save(const std::string& address);
 
@@ -118,8 +121,10 @@ class Session {
       simulated_saves_;                    ///< What load() finds, though nothing was written.
   std::set<std::string> simulated_files_;  ///< By resolved path.
   bool simulates_folders_ = false;
+  bool has_imported_ = false;  ///< If so, later entries count as written for Python too.
   std::set<std::string> replaced_;
   std::vector<Builtin> functions_;
+  std::deque<Builtin> functions_by_name_;  ///< A copy of a row for each of its names.
   Scope host_;
   Scope variables_{&host_};
 };

@@ -92,13 +92,22 @@ void Session::make_folder(const std::string& path) {
   simulates_folders_ = true;
 }
 
+Strings Session::look_at_files(const std::string& question,
+                               const std::function<Strings()>& answer) {
+  require_real_files();
+  files_.commit();
+  return parallel::compute_once(question, [&] { return Message().put_texts(answer()); })
+      .take_texts();
+}
+
 void Session::check_destination(const io::Address& address, const io::Format& format,
                                 const io::StoreOptions& options) const {
   const std::filesystem::path folder =
       std::filesystem::path(io::resolve_output_path(address.path)).parent_path();
   if (!simulates_folders_ && !io::is_folder(folder))
     throw Error("cannot write {}: its folder does not exist", address.path)
-        .hint("makedirs(FOLDER) makes one");
+        .hint("makedirs(FOLDER) makes one")
+        .as(ExceptionClass::file_not_found_error);
   if (options.no_clobber && !format.is_container() && io::file_exists(address.path))
     throw io::already_exists(address.path);
 }

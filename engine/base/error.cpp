@@ -34,7 +34,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 Error error_for(const std::exception& failure) {
   if (const auto* error = dynamic_cast<const Error*>(&failure)) return *error;
   if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr)
-    return Error("out of memory").hint("lower --memory, so that more goes to disk");
+    return Error("out of memory")
+        .hint("lower --memory, so that more goes to disk")
+        .as(ExceptionClass::memory_error);
   return Error("{}", failure.what());
 }
 
@@ -50,8 +52,11 @@ Error&& Error::suggest(std::string_view given, const std::vector<std::string>& c
   for (const std::string& candidate : candidates) {
     if (candidate.size() >= given.size() + best || given.size() >= candidate.size() + best)
       continue;
-    if (const std::size_t distance = edit_distance(given, candidate);
-        distance < best && candidate != given) {
+    const std::size_t distance = edit_distance(given, candidate);
+    // A word that also begins otherwise, as `label` and `ravel` do, is another word and no slip.
+    const bool is_slip = distance <= 1 || lower_case(given.substr(0, 2)) ==
+                                              lower_case(std::string_view(candidate).substr(0, 2));
+    if (distance < best && is_slip && candidate != given) {
       best = distance;
       hint("did you mean '{}'?", candidate);
     }
@@ -66,11 +71,32 @@ Error&& Error::about(std::string_view subject) {
 
 Error&& Error::because(Cause cause) {
   cause_ = cause;
+  switch (cause) {
+    case Cause::failed_assertion: return as(ExceptionClass::assertion_error);
+    case Cause::dangling_link:
+    case Cause::no_match: return as(ExceptionClass::key_error);
+    case Cause::access_denied: return as(ExceptionClass::permission_error);
+    case Cause::wrong_dtype: return as(ExceptionClass::type_error);
+    case Cause::spoiled_file:
+    case Cause::needs_data: return uncatchable();
+    default: return std::move(*this);
+  }
+}
+
+Error&& Error::as(ExceptionClass type) {
+  class_ = type;
+  return std::move(*this);
+}
+
+Error&& Error::carrying(std::shared_ptr<const void> raised) {
+  carried_ = std::move(raised);
   return std::move(*this);
 }
 
 Error os_error(std::string_view action, std::string_view name) {
-  return Error("cannot {} {}: {}", action, name, std::generic_category().message(errno));
+  const int number = errno;
+  return Error("cannot {} {}: {}", action, name, std::generic_category().message(number))
+      .as(class_of_errno(number));
 }
 
 }  // namespace ndc

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "engine/base/exception_class.h"
 #include "engine/base/span.h"
 #include "engine/base/text.h"
 
@@ -52,7 +54,17 @@ class Error : public std::exception {
   /// Puts "`subject`: " before the message.
   Error&& about(std::string_view subject);
 
+  /// Some causes also set the class.
   Error&& because(Cause cause);
+
+  /// Sets the class that an `except` clause sees, which is otherwise ValueError.
+  Error&& as(ExceptionClass type);
+
+  /// For what Python would not have refused: a limit, or something that ndc lacks.
+  Error&& uncatchable() { return as(ExceptionClass::none); }
+
+  /// Keeps the object that a program has raised, for the clause that catches it.
+  Error&& carrying(std::shared_ptr<const void> raised);
 
   void add_call(Call call) { calls_.push_back(std::move(call)); }
 
@@ -60,6 +72,8 @@ class Error : public std::exception {
   const Span& span() const { return span_; }
   const std::string& hint_text() const { return hint_; }
   Cause cause() const { return cause_; }
+  ExceptionClass exception_class() const { return class_; }
+  const std::shared_ptr<const void>& carried() const { return carried_; }
 
   /// The innermost comes first.
   const std::vector<Call>& calls() const { return calls_; }
@@ -69,11 +83,23 @@ class Error : public std::exception {
   std::string hint_;
   Span span_;
   std::vector<Call> calls_;
+  std::shared_ptr<const void> carried_;
   Cause cause_ = Cause::general;
+  ExceptionClass class_ = ExceptionClass::value_error;
 };
 
 /// "cannot `action` `name`: " and the description of errno.
 Error os_error(std::string_view action, std::string_view name);
+
+template <class... Args>
+Error type_error(std::string_view pattern, const Args&... arguments) {
+  return Error(pattern, arguments...).as(ExceptionClass::type_error);
+}
+
+template <class... Args>
+Error index_error(std::string_view pattern, const Args&... arguments) {
+  return Error(pattern, arguments...).as(ExceptionClass::index_error);
+}
 
 /// What to tell the user of any exception.
 Error error_for(const std::exception& failure);

@@ -16,8 +16,13 @@ Int128 integer_value(const Number& number) {
   if (const auto* integer = std::get_if<Int128>(&number)) return *integer;
   if (const auto* truth = std::get_if<bool>(&number)) return *truth;
   const auto* real = std::get_if<double>(&number);
-  if (real == nullptr) throw Error("a complex number cannot become an integer");
-  if (!(std::fabs(*real) < 0x1p127)) throw Error("{} cannot become an integer", *real);
+  if (real == nullptr) throw type_error("a complex number cannot become an integer");
+  if (!(std::fabs(*real) < 0x1p127)) {
+    throw Error("{} cannot become an integer", *real)
+        .as(std::isnan(*real)   ? ExceptionClass::value_error
+            : std::isinf(*real) ? ExceptionClass::overflow_error
+                                : ExceptionClass::none);
+  }
   return static_cast<Int128>(*real);
 }
 

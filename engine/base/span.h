@@ -11,6 +11,9 @@ namespace ndc {
 struct Script {
   std::string name;
   std::string text;
+  /// Whether it was written for Python, as an `import` shows. Python's meaning then wins wherever
+  /// ndc has another.
+  bool is_python = false;
 };
 
 /// A range of bytes in a Script, which must outlive it. By default it points nowhere.
@@ -44,5 +47,11 @@ class CurrentSpan {
 
   Span outer_;
 };
+
+/// Whether the part of the program that is being evaluated was written for Python.
+inline bool in_python() {
+  const Script* const script = CurrentSpan::get().script;
+  return script != nullptr && script->is_python;
+}
 
 }  // namespace ndc

@@ -27,14 +27,15 @@ bool warns_at(const Span& span) {
 
 void warn(const Span& span, const std::function<Error()>& describe) {
   if (!warns_at(span)) return;
-  if (handler->mode_ == WarningMode::strict) throw describe().at(span);
+  if (handler->mode_ == WarningMode::strict) throw describe().at(span).uncatchable();
   const std::lock_guard lock(handler->mutex_);
   if (handler->places_.emplace(span.script, span.begin, span.end).second)
     handler->show_(describe().at(span));
 }
 
 void warn(const Error& warning) {
-  if (handler != nullptr && handler->mode_ == WarningMode::strict) throw Error(warning);
+  if (handler != nullptr && handler->mode_ == WarningMode::strict)
+    throw Error(warning).uncatchable();
   advise(warning);
 }
 

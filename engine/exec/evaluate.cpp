@@ -135,6 +135,13 @@ void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks)
 
 void write_array(const NodePtr& array, Sink& sink) { write_arrays({&array, 1}, std::array{&sink}); }
 
+void compute_and_discard(const NodePtr& array) {
+  struct Discard final : Sink {
+    void write(const Region& /*region*/, const std::byte* /*data*/) override {}
+  } discard;
+  write_array(array, discard);
+}
+
 void for_each_element(const NodePtr& array, const std::function<void(const std::byte*)>& visit) {
   if (is_text(array->dtype())) {
     // A plan's tiles would outlive their tasks, so their strings could never be freed.

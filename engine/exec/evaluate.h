@@ -43,6 +43,9 @@ void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks)
 /// Streams the array to a sink. Only reductions on the way are materialised.
 void write_array(const NodePtr& array, Sink& sink);
 
+/// Computes every element, and keeps only what computing them always keeps.
+void compute_and_discard(const NodePtr& array);
+
 /// Streams the elements in C order. Text lasts only for the call that it is passed to. An array of
 /// one number is also materialised.
 void for_each_element(const NodePtr& array, const std::function<void(const std::byte*)>& visit);

@@ -7,6 +7,7 @@
 #include "engine/exec/device_runner.h"
 #include "engine/exec/evaluate.h"
 #include "engine/exec/in_place.h"
+#include "engine/graph/fallible.h"
 #include "engine/storage/groups/group.h"
 #include "engine/storage/stored_array.h"
 
@@ -70,6 +71,13 @@ void materialize(const NodePtr& array) {
   array->become_leaf(function_source(array->type(),
                                      Layout::dense(array->type(), c_order(array->ndim())), {},
                                      "unknown elements", nullptr));
+}
+
+void compute_fallible_arrays() {
+  for (const NodePtr& array : take_fallible_nodes()) {
+    const bool stays_lazy = array->as<op::Map>() && !is_moderate(*array);
+    stays_lazy && !settings().headers_only ? compute_and_discard(array) : materialize(array);
+  }
 }
 
 void limit_growth(const NodePtr& array) {

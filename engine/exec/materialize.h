@@ -15,6 +15,9 @@ bool is_materialized(const Node& array);
 /// With only headers to go by, the elements are given up instead.
 void materialize(const NodePtr& array);
 
+/// Computes the arrays that can fail on their elements, so that they do so now or never.
+void compute_fallible_arrays();
+
 /// Materialises the array if its graph has grown so large that planning, or using it again, would
 /// cost more than storing it. Calling this on every new value bounds the depth of all graphs.
 void limit_growth(const NodePtr& array);

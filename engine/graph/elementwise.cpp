@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/warnings.h"
 #include "engine/graph/conversion.h"
+#include "engine/graph/fallible.h"
 #include "engine/graph/faults.h"
 #include "engine/graph/rewrites.h"
 #include "engine/graph/scalars.h"
@@ -68,7 +69,11 @@ NodePtr map_node(Shape shape, const op::Map& map, const Loop& loop, std::vector<
   std::array<const std::byte*, max_operands> elements{};
   for (std::size_t index = 0; index < operands.size(); ++index) {
     elements[index] = type.ndim() == 0 ? resident_elements(*operands[index]) : nullptr;
-    if (elements[index] == nullptr) return make_node(std::move(type), map, std::move(operands));
+    if (elements[index] != nullptr) continue;
+    NodePtr node = make_node(std::move(type), map, std::move(operands));
+    // A plain number among numbers has been tried already.
+    if (loop.can_fail && !(map.plain_operand && is_number(loop.output))) note_fallible(node);
+    return node;
   }
   if (has_inexact_rewrite(*map.ufunc)) {
     const Node node(std::move(type), map, std::move(operands));

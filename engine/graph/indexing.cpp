@@ -30,10 +30,10 @@ IndexMap Selection::map() const {
 Selection selection_of(const Shape& shape, std::vector<Subscript> subscripts) {
   const Index indexed = count_of<Index>(subscripts) + count_of<Slice>(subscripts);
   if (indexed > std::ssize(shape)) {
-    throw Error("too many indices: {} for an array of shape {}", indexed, shape);
+    throw index_error("too many indices: {} for an array of shape {}", indexed, shape);
   }
   const Index ellipses = count_of<Ellipsis>(subscripts);
-  if (ellipses > 1) throw Error("an index can have only one '...'");
+  if (ellipses > 1) throw index_error("an index can have only one '...'");
   if (ellipses == 0) subscripts.emplace_back(Ellipsis{});
 
   Selection selection;
@@ -60,8 +60,8 @@ Selection selection_of(const Shape& shape, std::vector<Subscript> subscripts) {
 
 void require_in_bounds(Int128 position, Index axis, Index length) {
   if (position < -length || position >= length) {
-    throw Error("index {} is out of bounds for axis {}, which has length {}",
-                integer_text(position), axis, length);
+    throw index_error("index {} is out of bounds for axis {}, which has length {}",
+                      integer_text(position), axis, length);
   }
 }
 

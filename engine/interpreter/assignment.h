@@ -1,14 +1,8 @@
 #pragma once
 
-#include "engine/interpreter/scope.h"
+#include "engine/interpreter/place.h"
 
 namespace ndc::interpreter {
-
-enum class Binding : std::uint8_t {
-  plain,
-  loop_item,  ///< It lasts one step, so it may stay lazy.
-  change,     ///< As by `out=a`: the variable is there already, perhaps outside the function.
-};
 
 /// `target = value`, for a name, a subscript or a tuple of targets.
 void assign(const Syntax& target, Value value, Scope& scope, Binding binding = Binding::plain);
@@ -19,7 +13,7 @@ void run_update(const Syntax& statement, Scope& scope);
 
 void run_deletion(const Syntax& statement, Scope& scope);
 
-/// Runs `list.append(item)` without copying the list. False if the statement is anything else.
+/// Runs `list.append(item)` without the cost of a call. False if the statement is anything else.
 bool run_append(const Syntax& statement, Scope& scope);
 
 }  // namespace ndc::interpreter

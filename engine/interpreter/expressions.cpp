@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/interpreter/calls/builtin.h"
+#include "engine/interpreter/functions.h"
 #include "engine/interpreter/loops.h"
 #include "engine/interpreter/postfix.h"
 #include "engine/interpreter/scalar_expressions.h"
@@ -10,10 +11,12 @@
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/members.h"
 #include "engine/interpreter/values/operators.h"
+#include "engine/interpreter/values/plain_operators.h"
 #include "parser/literals.h"
 
 namespace ndc::interpreter {
@@ -31,7 +34,7 @@ std::string field_text(const Syntax& field, Scope& scope) {
   const bool has_format = !field[3].is(Kind::absent);
   Value value = evaluate(field[0], scope);
   if (!field[2].is(Kind::absent) || (echo && !has_format)) {
-    value = value_text(value, {.quote = field[2].text() != "s"});
+    value = field[2].text() == "s" ? str_of(value) : repr_of(value);
   }
   const std::string_view label =
       echo ? field.text().substr(1, field[1].span.end - field.span.begin - 1) : "";
@@ -57,27 +60,53 @@ std::vector<Value> item_values(const Syntax& sequence, Scope& scope) {
   return items;
 }
 
-void run_clauses(const Syntax& element, std::span<const Syntax> clauses, Scope& scope,
-                 std::vector<Value>& items) {
+/// Calls `visit` for each element, until that gives false. Gives whether it never did.
+bool run_clauses(std::span<const Syntax> clauses, Scope& scope,
+                 const std::function<bool()>& visit) {
   for (; !clauses.empty() && clauses[0].is(Kind::if_clause); clauses = clauses.subspan(1)) {
-    if (!truth_of(clauses[0][0], scope)) return;
+    if (!truth_of(clauses[0][0], scope)) return true;
   }
-  if (clauses.empty()) {
-    append_item(element, scope, items);
-    if (!items.empty()) detach_from_step(items.back());
-    return require_sequence_length(std::ssize(items));
-  }
-  loop_over(clauses[0][0], clauses[0][1], scope, [&] {
-    run_clauses(element, clauses.subspan(1), scope, items);
-    return true;
-  });
+  if (clauses.empty()) return visit();
+  bool goes_on = true;
+  loop_over(clauses[0][0], clauses[0][1], scope,
+            [&] { return goes_on = run_clauses(clauses.subspan(1), scope, visit); });
+  return goes_on;
 }
 
-std::vector<Value> comprehension_items(const Syntax& comprehension, Scope& scope) {
-  Scope inner(&scope);
-  std::vector<Value> items;
-  run_clauses(comprehension[0], comprehension.children.subspan(1), inner, items);
-  return items;
+void run_comprehension(const Syntax& comprehension, Scope& scope,
+                       const std::function<bool(Scope&)>& visit) {
+  // A lambda in it may outlive it.
+  const auto inner = std::make_shared<Scope>(scope.share(), nullptr);
+  run_clauses(comprehension.children.subspan(1), *inner, [&] { return visit(*inner); });
+}
+
+void add_pair(const Syntax& pair, Scope& scope, Value& dict) {
+  const Value key = evaluate(pair[0], scope);
+  const Value item = evaluate(pair[1], scope);
+  detach_from_step(item);
+  with_span(pair[0].span, [&] { set_item(dict, key, item); });
+}
+
+Value dict_value(const Syntax& display, Scope& scope) {
+  Value dict = dictionary_of({});
+  for (const Syntax& item : display.children) {
+    if (item.is(Kind::pair)) {
+      add_pair(item, scope, dict);
+    } else if (item.is(Kind::double_starred)) {
+      update_dict(dict, evaluate_mapping(item, scope));
+    } else {
+      run_comprehension(item, scope, [&](Scope& inner) {
+        add_pair(item[0], inner, dict);
+        return true;
+      });
+    }
+  }
+  return dict;
+}
+
+Value generator_value(const Syntax& comprehension, Scope& scope) {
+  Value items = generator_of(comprehension_items(comprehension, scope));
+  return in_python() ? iterator_of(items_in(items)) : items;
 }
 
 Value slice_value(const Syntax& slice, Scope& scope) {
@@ -94,7 +123,7 @@ Value slice_value(const Syntax& slice, Scope& scope) {
 /// by element.
 template <class Next>
 Value connect(bool conjunction, const Value& so_far, Next next) {
-  if (!has_many_elements(so_far)) return to_truth(so_far) == conjunction ? next() : so_far;
+  if (!has_many_truths(so_far)) return to_truth(so_far) == conjunction ? next() : so_far;
   return call(conjunction ? "logical_and" : "logical_or", {so_far, next()});
 }
 
@@ -149,7 +178,9 @@ Value value_by_kind(const Syntax& node, Scope& scope) {
         return list_of(comprehension_items(node[0], scope));
       }
       return list_of(item_values(node, scope));
-    case Kind::comprehension: return generator_of(comprehension_items(node, scope));
+    case Kind::comprehension: return generator_value(node, scope);
+    case Kind::dict: return dict_value(node, scope);
+    case Kind::lambda: return define(node, scope);
     case Kind::conditional: return evaluate(node[truth_of(node[1], scope) ? 0 : 2], scope);
     case Kind::logical:
     case Kind::comparison: return chain_value(node, scope);
@@ -216,6 +247,26 @@ Value evaluate_index(const Syntax& index, Scope& scope) {
     keywords.emplace_back(item[0].text(), evaluate(item[1], scope));
   }
   return dictionary_of(keywords);
+}
+
+std::vector<Value> comprehension_items(const Syntax& comprehension, Scope& scope,
+                                       bool (*is_last)(const Value&)) {
+  std::vector<Value> items;
+  run_comprehension(comprehension, scope, [&](Scope& inner) {
+    append_item(comprehension[0], inner, items);
+    if (items.empty()) return true;
+    detach_from_step(items.back());
+    require_sequence_length(std::ssize(items));
+    return is_last == nullptr || !is_last(items.back());
+  });
+  return items;
+}
+
+Value evaluate_mapping(const Syntax& double_starred, Scope& scope) {
+  Value mapping = evaluate(double_starred[0], scope);
+  if (mapping.is<GroupPtr>()) return mapping;
+  throw type_error("** takes a dict or a group, but this is {}", describe(mapping))
+      .at(double_starred.span);
 }
 
 void append_item(const Syntax& item, Scope& scope, std::vector<Value>& items) {

@@ -3,7 +3,9 @@
 #include "engine/base/interrupt.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/statements.h"
+#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
 
 namespace ndc::interpreter {
 
@@ -31,9 +33,10 @@ class RunningCall {
     const auto stack = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
     if (running_calls == 0) stack_at_first_call = stack;
     if (running_calls == max_nesting)
-      throw Error("calls are nested more than {} levels deep, which is the limit", max_nesting);
+      throw Error("calls are nested more than {} levels deep, which is the limit", max_nesting)
+          .uncatchable();
     if (stack + most_stack < stack_at_first_call)
-      throw Error("these calls, and the expressions in them, are nested too deep");
+      throw Error("these calls, and the expressions in them, are nested too deep").uncatchable();
     ++running_calls;
   }
   ~RunningCall() { --running_calls; }
@@ -44,6 +47,7 @@ class RunningCall {
 /// As Builtin::parameters has them.
 std::string spelling_of(const Syntax& parameter) {
   const std::string label(parameter.label().text());
+  if (parameter.is(Kind::double_starred)) return "**" + label;
   if (!parameter.is(Kind::keyword)) return (parameter.is(Kind::starred) ? "*" : "") + label;
   const std::string_view value = parameter[1].text();
   return formatted("{}={}", label, value.find_first_of(",\n") == value.npos ? value : "..");
@@ -58,6 +62,8 @@ Closure define(const Syntax& syntax, Scope& scope) {
     spellings.push_back(spelling_of(parameter));
     definition->defaults.push_back(parameter.is(Kind::keyword) ? evaluate(parameter[1], scope)
                                                                : None{});
+    // In Python, all calls share a default.
+    if (in_python()) give_alias(definition->defaults.back());
   }
   definition->parameters = joined(spellings);
   if (const Syntax& body = syntax[2]; body.is(Kind::block) && !body.children.empty() &&
@@ -78,7 +84,12 @@ Value call(const Closure& closure, const std::vector<Argument>& given) {
   auto fallback = definition.defaults.begin();
   for (const Syntax& parameter : definition.syntax[1].children) {
     const std::string_view name = parameter.label().text();
-    if (!parameter.is(Kind::starred)) {
+    if (parameter.is(Kind::double_starred)) {
+      NamedValues keywords;
+      for (const Argument* argument : arguments.other_keywords())
+        keywords.emplace_back(argument->keyword, argument->value);
+      scope->bind(name, dictionary_of(keywords));
+    } else if (!parameter.is(Kind::starred)) {
       const Argument* argument = arguments.find(name);
       scope->bind(name, argument != nullptr ? argument->value : *fallback);
     } else if (!name.empty()) {

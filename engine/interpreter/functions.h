@@ -6,7 +6,7 @@
 
 namespace ndc::interpreter {
 
-/// The value of a `def`. Its defaults are evaluated now.
+/// The value of a `def` or a `lambda`. Its defaults are evaluated now.
 Closure define(const Syntax& syntax, Scope& scope);
 
 Value call(const Closure& closure, const std::vector<Argument>& given);

@@ -80,8 +80,9 @@ void loop_over(const Syntax& target, const Syntax& iterable, Scope& scope,
       assign(target, with_span(iterable.span, [&] { return items.at(index); }), scope,
              Binding::loop_item);
     }
-    if (!step()) break;
+    if (!step()) return RunningLoop::finish();
   }
+  if (items.at_end) with_span(iterable.span, items.at_end);
   RunningLoop::finish();
 }
 

@@ -9,6 +9,7 @@ namespace ndc::interpreter {
 namespace {
 
 void warn_of_unchanged_receiver(const Syntax& call, std::string_view remedy) {
+  if (call.span.script->is_python) return;
   warn(call.span, [&] {
     return Error("{} changes '{}' only as a whole statement", call.method_of_place(),
                  call[0].text())
@@ -19,7 +20,7 @@ void warn_of_unchanged_receiver(const Syntax& call, std::string_view remedy) {
 /// `def f(v) = a.append(v)`, where `a` is no parameter.
 void check_short_function(const Syntax& function) {
   const Syntax& body = function[2];
-  if (changes_receiver(body) && !function[1].mentions(body[0].text()))
+  if (needs_whole_statement(body) && !function[1].mentions(body[0].text()))
     warn_of_unchanged_receiver(body, "a block: def f(..)");
 }
 
@@ -34,7 +35,7 @@ void check_statement(const Syntax& statement) {
       !statement[0].is(SyntaxKind::comprehension))
     return;
   const Syntax& element = statement[0][0];
-  if (!changes_receiver(element) || names_bound_in(statement[0]).contains(element[0].text()))
+  if (!needs_whole_statement(element) || names_bound_in(statement[0]).contains(element[0].text()))
     return;
   warn_of_unchanged_receiver(element, "a loop: for v in ..");
 }
@@ -76,9 +77,9 @@ void require_lasting_change(const Syntax& variable, const Value& value) {
                  text)
         .hint("values never alias: write into the original, as in a[1:3] = 0");
   };
-  if (is_mutable_in_python(value)) throw describe();
+  if (is_mutable_in_python(value)) throw describe().uncatchable();
   // Python would not pass this on either.
-  if (liveness == Liveness::dead_loop_item) warn(CurrentSpan::get(), describe);
+  if (liveness == Liveness::dead_loop_item && !in_python()) warn(CurrentSpan::get(), describe);
 }
 
 }  // namespace ndc::interpreter

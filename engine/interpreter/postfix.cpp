@@ -2,13 +2,17 @@
 
 #include <algorithm>
 
+#include <set>
 #include "engine/graph/placement.h"
 #include "engine/interpreter/assignment.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/expressions.h"
+#include "engine/interpreter/imports.h"
 #include "engine/interpreter/loops.h"
+#include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/members.h"
 
@@ -64,23 +68,6 @@ bool has_form(const Value& value, Form form) {
   return value.is<const Builtin*>() && (*value.as<const Builtin*>())->traits.form == form;
 }
 
-/// Checks an item that NumPy would copy for missed writes now. A view is checked when the
-/// expression ends, or is passed on.
-Value read_item(Value item, const Value& container, const Value& key) {
-  item = with_alias_of_item(std::move(item), container, key);
-  const bool is_property = key.is<std::string>() && !container.is<GroupPtr>();
-  if (!item.alias() && may_be_stale(container.alias()) && !is_property)
-    warn_if_stale(alias_of_item(container.alias(), container, key), CurrentSpan::get());
-  return item;
-}
-
-Value apply_subscript(const Value& value, const Syntax& index, Scope& scope) {
-  if (has_form(value, Form::subscripted))
-    return call(**value.as<const Builtin*>(), subscript_arguments(index, scope));
-  const Value key = evaluate_index(index, scope);
-  return read_item(subscript_of(value, key), value, key);
-}
-
 /// Whether NumPy's function of that name gives a view of this array.
 bool gives_view_of(const Builtin& function, const Value& array, const Value& result) {
   if (!result.is<NodePtr>() || !array.is<NodePtr>()) return gives_view(function.method);
@@ -95,6 +82,12 @@ bool takes_only_shape(const Value& callee, const Syntax& call) {
   const auto* function = callee.as<const Builtin*>();
   if (function == nullptr || call.children.size() != 1 || !call[0].is(Kind::name)) return false;
   return (*function)->method == Method::inspect || (*function)->traits.reads_only_shape;
+}
+
+/// Null unless the argument is a generator expression.
+const Syntax* generator_in(const Syntax& argument) {
+  if (argument.is(Kind::parenthesized)) return generator_in(argument[0]);
+  return argument.is(Kind::comprehension) ? &argument : nullptr;
 }
 
 Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool is_bare_name) {
@@ -113,18 +106,187 @@ Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool 
              : result;
 }
 
-Value member_of(const BuiltinNamespace& space, std::string_view name, Scope& scope) {
-  const std::string whole = std::string(space.prefix).append(name);
-  // `xr.` may stand before any name, and has its own only where NumPy's means something else.
-  return scope.lookup_builtin(space.prefix == "xr." && find_function(whole) == nullptr ? name
-                                                                                       : whole);
-}
-
 Value method_of(const Value& receiver, std::string_view name, Scope& scope) {
   if (const Builtin* method = find_method(receiver, name)) return method;
   const Value defined = scope.find_builtin(name) ? None{} : scope.find(name).value_or(None{});
   return defined.is<Closure>() ? defined : scope.lookup_builtin(name);
 }
+
+/// Null unless it is `str`, `list` or `dict`, and has such a method, as `str.lower` is.
+const Builtin* method_of_class(const Value& value, std::string_view name) {
+  const auto* function = value.as<const Builtin*>();
+  if (function == nullptr || !is_among((*function)->name, "str list dict")) return nullptr;
+  return find_function(formatted("{}.{}", (*function)->name, name));
+}
+
+/// An Argument's keyword must outlive the call, as those in the program's text do.
+std::string_view lasting_keyword(const Value& key) {
+  static std::set<std::string, std::less<>> keywords;
+  if (!key.is<std::string>() || to_string(key).empty())
+    throw type_error("a keyword must be a name, but this is {}", repr_of(key));
+  return *keywords.insert(to_string(key)).first;
+}
+
+Error change_of_copy(const Span& place) {
+  return Error("this changes only a copy of {}, and not what that came from", place.text())
+      .hint("values never alias: change the variable, or a part of it such as d[key]")
+      .uncatchable();
+}
+
+/// An operand with calls, subscripts and attributes after it, as far as it has been evaluated.
+class Chain {
+ public:
+  Chain(const Syntax& postfix, Scope& scope, bool is_whole_statement)
+      : postfix_(postfix),
+        scope_(scope),
+        is_whole_statement_(is_whole_statement),
+        is_place_(postfix[0].is(Kind::name)),
+        value_(is_place_ ? variable_value(postfix[0], scope) : evaluate(postfix[0], scope)) {}
+
+  Value run() {
+    for (; next_ < postfix_.children.size(); ++next_) {
+      const Syntax& step = postfix_[next_];
+      if (step.is(Kind::attribute)) {
+        take_attribute(step[0]);
+      } else {
+        value_ = produce(postfix_.span.through(step.span), [&] {
+          return step.is(Kind::subscript) ? subscripted(step[0]) : called(value_, {}, step, false);
+        });
+      }
+    }
+    warn_if_stale(value_.alias(), postfix_.span);
+    return std::move(value_);
+  }
+
+ private:
+  bool is_last(std::size_t step) const { return step + 1 == postfix_.children.size(); }
+
+  /// Only a method, which takes two more steps, may need the path.
+  void note_step(const Value& key, bool is_attribute) {
+    if (is_place_ && next_ + 2 < postfix_.children.size()) path_.push_back({key, is_attribute});
+  }
+
+  Value subscripted(const Syntax& index) {
+    if (has_form(value_, Form::subscripted)) {
+      is_place_ = false;
+      return call(**value_.as<const Builtin*>(), subscript_arguments(index, scope_));
+    }
+    const Value key = evaluate_index(index, scope_);
+    note_step(key, false);
+    return read_item(subscript_of(value_, key), value_, key);
+  }
+
+  void take_attribute(const Syntax& name) {
+    const auto* space = value_.as<BuiltinNamespace>();
+    const Builtin* const of_class = method_of_class(value_, name.text());
+    const bool is_called = !is_last(next_) && postfix_[next_ + 1].is(Kind::call);
+    if (is_called && of_class == nullptr && (space == nullptr || space->seeds))
+      return call_method(name);
+    value_ = produce(name.span, [&]() -> Value {
+      if (of_class != nullptr) return of_class;
+      if (space != nullptr) return member_of(*space, name, scope_);
+      const std::string key(name.text());
+      note_step(key, true);
+      Value part = attribute_of(value_, key);
+      return key == "attrs" ? part : read_item(std::move(part), value_, key);
+    });
+  }
+
+  void call_method(const Syntax& name) {
+    const Syntax receiver =
+        next_ == 1 ? postfix_[0]
+                   : Syntax{Kind::postfix, postfix_.span.through(postfix_[next_ - 1].span),
+                            postfix_.children.first(next_)};
+    const auto* generator = value_.as<BuiltinNamespace>();
+    const Value method = with_span(name.span, [&] {
+      return generator != nullptr ? member_of(*generator, name, scope_)
+                                  : method_of(value_, name.text(), scope_);
+    });
+    warn_if_stale(value_.alias(), receiver.span);
+    const Syntax& brackets = postfix_[++next_];
+    const Builtin* const function =
+        method.is<const Builtin*>() ? *method.as<const Builtin*>() : nullptr;
+    const bool rebinds = generator == nullptr && has_form(method, Form::changes_receiver) &&
+                         (in_python() || (is_whole_statement_ && is_last(next_)));
+    value_ = produce(postfix_.span.through(brackets.span), [&] {
+      if (function != nullptr && function->traits.change != nullptr &&
+          (rebinds || function->traits.form != Form::changes_receiver))
+        return changed_by(*function, receiver.span, brackets);
+      return called(method,
+                    {generator != nullptr ? Argument{"seed", value_, receiver.span}
+                                          : argument_of(receiver, value_)},
+                    brackets, rebinds);
+    });
+  }
+
+  /// Calls a method that changes the list or the dict, where that is.
+  Value changed_by(const Builtin& method, const Span& receiver, const Syntax& brackets) {
+    std::vector<Argument> arguments{{{}, None{}, receiver}};
+    append_arguments(brackets, scope_, arguments);
+    for (const Argument& argument : arguments) detach_from_step(argument.value);
+    const Arguments given(method, arguments);
+    const std::string_view type = type_name(value_);
+    Value result;
+    const auto edit = [&](Value& container) {
+      if (type_name(container) != type)
+        throw Error("{} was replaced while the arguments were computed", receiver.text());
+      result = method.traits.change(container, given);
+      if (method.traits.form == Form::changes_receiver && !in_python()) result = container;
+    };
+    if (is_place_) {
+      value_ = None{};
+      Place(postfix_[0], path_, receiver, scope_).change(edit);
+    } else {
+      if (is_shared(value_.alias())) throw change_of_copy(receiver);
+      edit(value_);
+    }
+    if (method.traits.form == Form::changes_receiver) result.set_alias(nullptr);
+    is_place_ = is_place_ && method.traits.gives_item;
+    if (is_place_) note_step(given["key"], false);
+    return result;
+  }
+
+  Value called(const Value& callee, std::vector<Argument> arguments, const Syntax& brackets,
+               bool rebinds_first) {
+    const Builtin* const function =
+        callee.is<const Builtin*>() ? *callee.as<const Builtin*>() : nullptr;
+    std::span<const Syntax> written = brackets.children;
+    if (takes_only_shape(callee, brackets)) {
+      arguments.push_back(argument_of(written[0], variable_value(written[0], scope_)));
+      warn_if_resized(arguments.back().value, written[0].span);
+      written = {};
+    } else if (function != nullptr && function->traits.is_decided_by != nullptr &&
+               !written.empty() && generator_in(written[0]) != nullptr) {
+      arguments.push_back(argument_of(
+          written[0], generator_of(comprehension_items(*generator_in(written[0]), scope_,
+                                                       function->traits.is_decided_by))));
+      written = written.subspan(1);
+    }
+    append_arguments({Kind::call, brackets.span, written}, scope_, arguments);
+    Value result = call_of(callee, arguments, next_ == 1);
+    detach_from_step(result);
+    if (rebinds_first) arguments.front().changed = in_python() ? std::exchange(result, {}) : result;
+    if (rebinds_first) value_ = None{};
+    for (Argument& argument : arguments) {
+      if (!argument.changed) continue;
+      if (argument.target == nullptr && in_python() && is_shared(argument.value.alias()))
+        throw change_of_copy(argument.span);
+      argument.value.set_alias(nullptr);
+      if (argument.target != nullptr) rebind(*argument.target, *argument.changed, scope_);
+    }
+    is_place_ = false;
+    return result;
+  }
+
+  const Syntax& postfix_;
+  Scope& scope_;
+  bool is_whole_statement_;
+  std::size_t next_ = 1;
+  bool
+      is_place_;  ///< Whether the value is the first name's variable, or the part of it at `path_`.
+  std::vector<Place::Step> path_;
+  Value value_;
+};
 
 }  // namespace
 
@@ -134,70 +296,24 @@ void append_arguments(const Syntax& call, Scope& scope, std::vector<Argument>& a
       arguments.push_back(argument_of(argument[1], evaluate(argument[1], scope)));
       arguments.back().keyword = argument[0].text();
       arguments.back().span = argument.span;
-      continue;
-    }
-    if (!argument.is(Kind::starred)) {
+    } else if (argument.is(Kind::double_starred)) {
+      const Value mapping = evaluate_mapping(argument, scope);
+      for (const Value& key : keys_of(mapping)) {
+        arguments.push_back({lasting_keyword(key),
+                             read_item(subscript_of(mapping, key), mapping, key), argument.span});
+      }
+    } else if (argument.is(Kind::starred)) {
+      std::vector<Value> values;
+      append_item(argument, scope, values);
+      for (Value& value : values) arguments.push_back(argument_of(argument, std::move(value)));
+    } else {
       arguments.push_back(argument_of(argument, evaluate(argument, scope)));
-      continue;
     }
-    std::vector<Value> values;
-    append_item(argument, scope, values);
-    for (Value& value : values) arguments.push_back(argument_of(argument, std::move(value)));
   }
 }
 
 Value evaluate_postfix(const Syntax& postfix, Scope& scope, bool is_whole_statement) {
-  Value value =
-      postfix[0].is(Kind::name) ? variable_value(postfix[0], scope) : evaluate(postfix[0], scope);
-  for (std::size_t index = 1; index < postfix.children.size(); ++index) {
-    const Syntax so_far = index == 1
-                              ? postfix[0]
-                              : Syntax{Kind::postfix, postfix.span.through(postfix[index - 1].span),
-                                       postfix.children.first(index)};
-    std::vector<Argument> arguments;
-    bool changes_receiver = false;
-    if (const Syntax& step = postfix[index]; step.is(Kind::attribute)) {
-      const Value owner = value;
-      const auto* space = owner.as<BuiltinNamespace>();
-      const bool is_called =
-          index + 1 < postfix.children.size() && postfix[index + 1].is(Kind::call);
-      value = produce(step[0].span, [&] {
-        if (space != nullptr) return member_of(*space, step[0].text(), scope);
-        if (is_called) return method_of(owner, step[0].text(), scope);
-        const std::string name(step[0].text());
-        Value part = attribute_of(owner, name);
-        return name == "attrs" ? part : read_item(std::move(part), owner, name);
-      });
-      if (!is_called) continue;
-      if (owner.alias()) warn_if_stale(owner.alias(), so_far.span);
-      ++index;
-      if (space == nullptr) arguments.push_back(argument_of(so_far, owner));
-      if (space != nullptr && space->seeds) arguments.push_back({"seed", owner, so_far.span});
-      changes_receiver = space == nullptr && is_whole_statement &&
-                         index + 1 == postfix.children.size() &&
-                         has_form(value, Form::changes_receiver);
-    }
-    const Syntax& brackets = postfix[index];
-    value = produce(postfix.span.through(brackets.span), [&] {
-      if (brackets.is(Kind::subscript)) return apply_subscript(value, brackets[0], scope);
-      if (takes_only_shape(value, brackets)) {
-        arguments.push_back(argument_of(brackets[0], variable_value(brackets[0], scope)));
-      } else {
-        append_arguments(brackets, scope, arguments);
-      }
-      Value result = call_of(value, arguments, index == 1);
-      detach_from_step(result);
-      if (changes_receiver) arguments.front().changed = result;
-      for (Argument& argument : arguments) {
-        if (!argument.changed || argument.target == nullptr) continue;
-        argument.value.set_alias(nullptr);
-        rebind(*argument.target, *argument.changed, scope);
-      }
-      return result;
-    });
-  }
-  if (value.alias()) warn_if_stale(value.alias(), postfix.span);
-  return value;
+  return Chain(postfix, scope, is_whole_statement).run();
 }
 
 }  // namespace ndc::interpreter

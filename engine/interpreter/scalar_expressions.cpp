@@ -28,7 +28,9 @@ const Loop* float_loop_named(std::string_view name, Scope& scope) {
   enum Callee : std::uint8_t { unresolved, other, of_floats, of_all_numbers };
   if (call.children.size() != 1 || scope.search(name.text()).owner != nullptr) return {};
   if (call.cache.key == unresolved) {
-    const Loop* const loop = float_loop_named(name.text(), scope);
+    // Python's own functions give plain numbers.
+    const Loop* const loop =
+        name.span.script->is_python ? nullptr : float_loop_named(name.text(), scope);
     call.cache = {loop == nullptr ? other : of_floats, loop};
     const auto takes_integers = [](const Loop& next) { return is_integral(next.inputs[0]); };
     if (loop != nullptr &&

@@ -6,25 +6,26 @@
 #include "engine/interpreter/calls/registry.h"
 
 namespace ndc::interpreter {
-namespace {
-
-void suggest_builtin(Error& error, std::string_view name, const std::vector<std::string>& names) {
-  if (const std::string_view advice = alternative_to(name); !advice.empty()) {
-    error.hint("{}", advice);
-    return;
-  }
-  // `inv` is far from `linalg.inv` in letters, and is surely what was meant.
-  const std::string ending = formatted(".{}", name.substr(name.rfind('.') + 1));
-  const auto member = std::find_if(names.begin(), names.end(), [&](const std::string& other) {
-    return other.ends_with(ending);
-  });
-  member == names.end() ? error.suggest(name, names) : error.hint("did you mean '{}'?", *member);
-}
-
-}  // namespace
 
 Scope::Scope(std::shared_ptr<Scope> home, std::shared_ptr<const Names> locals)
     : outer_(home.get()), home_(std::move(home)), locals_(std::move(locals)) {}
+
+Scope::~Scope() {
+  // Closures can form a chain of any length, which recursion would overflow the stack to free.
+  static std::vector<Variables>* waiting = nullptr;
+  if (waiting != nullptr) {
+    waiting->push_back(std::move(variables_));
+    return;
+  }
+  std::vector<Variables> later;
+  waiting = &later;
+  variables_.clear();
+  while (!later.empty()) {
+    const Variables next = std::move(later.back());
+    later.pop_back();
+  }
+  waiting = nullptr;
+}
 
 std::shared_ptr<Scope> Scope::share() { return {weak_from_this().lock(), this}; }
 
@@ -59,7 +60,8 @@ void Scope::restore(Variables variables) {
 
 void Scope::unbind(std::string_view name) {
   version_ = new_version();
-  if (variables_.erase(std::string(name)) == 0) throw Error("there is no variable '{}'", name);
+  if (variables_.erase(std::string(name)) == 0)
+    throw Error("there is no variable '{}'", name).as(ExceptionClass::name_error);
 }
 
 Scope::Found Scope::search(std::string_view name) {
@@ -78,7 +80,8 @@ Scope::Found Scope::locate(std::string_view name) {
   throw Error(
       "'{}' is assigned in this function, so it is not the outer '{}', and has no value yet", name,
       name)
-      .hint("pass it as an argument, and return the new value");
+      .hint("pass it as an argument, and return the new value")
+      .as(ExceptionClass::name_error);
 }
 
 Value* Scope::find_variable(std::string_view name) { return locate(name).value; }
@@ -88,33 +91,43 @@ Value Scope::lookup(std::string_view name) {
   Error error("unknown name '{}'", name);
   // Any one letter is a single edit from any other, and is most likely a forgotten input.
   if (name.size() > 1) {
-    suggest_builtin(error, name, visible_names());
+    suggest_name(error, name, visible_names());
   } else {
     error.hint("assign to it first, or add {}=FILE to the command line", name);
   }
-  throw std::move(error);
+  throw error.as(ExceptionClass::name_error);
 }
 
 Value Scope::lookup_builtin(std::string_view name) {
   if (outer_ != nullptr) return outer_->lookup_builtin(name);
   if (std::optional<Value> value = find_builtin(name)) return std::move(*value);
   Error error("unknown function '{}'", name);
-  suggest_builtin(error, name, visible_names());
-  throw std::move(error);
+  suggest_name(error, name, visible_names());
+  throw error.as(ExceptionClass::attribute_error);
 }
 
 std::optional<Value> Scope::find(std::string_view name) {
   const auto [owner, value] = locate(name);
-  if (value == nullptr) return find_builtin(name);
+  if (value == nullptr) {
+    // Where Python's own function of a name is not NumPy's, it has a row of its own.
+    std::optional<Value> exact =
+        in_python() ? find_builtin(std::string("builtins.").append(name)) : std::nullopt;
+    return exact ? exact : find_builtin(name);
+  }
   const auto* closure = value->as<Closure>();
   if (closure != nullptr && !closure->home) return Closure{closure->definition, owner->share()};
   return *value;
 }
 
 std::optional<Value> Scope::find_builtin(std::string_view name) {
-  if (outer_ != nullptr) return outer_->find_builtin(name);
+  std::optional<Value> hosted = find_hosted(name);
+  return hosted ? hosted : interpreter::find_builtin(name);
+}
+
+std::optional<Value> Scope::find_hosted(std::string_view name) {
+  if (outer_ != nullptr) return outer_->find_hosted(name);
   const auto found = variables_.find(name);
-  return found != variables_.end() ? found->second : interpreter::find_builtin(name);
+  return found != variables_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 std::vector<std::string> Scope::visible_names() const {

@@ -27,6 +27,10 @@ class Scope : public std::enable_shared_from_this<Scope> {
   /// For a call. `locals` hide outer variables even before they are bound, as in Python.
   Scope(std::shared_ptr<Scope> home, std::shared_ptr<const Names> locals);
 
+  ~Scope();
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+
   /// For a function that is defined here. It keeps the scope of a call alive.
   std::shared_ptr<Scope> share();
 
@@ -64,6 +68,9 @@ class Scope : public std::enable_shared_from_this<Scope> {
 
   std::optional<Value> find(std::string_view name);
   std::optional<Value> find_builtin(std::string_view name);
+
+  /// Only among what the host has bound, which is quick even if there is none.
+  std::optional<Value> find_hosted(std::string_view name);
 
   /// The variables, and all that is built in.
   std::vector<std::string> visible_names() const;

@@ -16,4 +16,7 @@ Value run_statements(std::span<const Syntax> statements, Scope& scope);
 /// Whether a whole statement is one such as `a.sort()`, which rebinds `a`.
 bool changes_receiver(const Syntax& statement);
 
+/// Whether it is such a call, and would only give the new value if it were part of an expression.
+bool needs_whole_statement(const Syntax& call);
+
 }  // namespace ndc::interpreter

@@ -17,6 +17,24 @@
 
 namespace ndc::library {
 
+Builtin changing(Builtin method, Value (*change)(Value&, const Arguments&), Traits traits) {
+  method.traits = traits;
+  method.traits.change = change;
+  method.run = [change,
+                gives_receiver = traits.form == Form::changes_receiver](const Arguments& given) {
+    const std::string_view type = given.function_name().substr(0, given.function_name().find('.'));
+    Value copy = given[{}];
+    if (type_name(copy) != type)
+      throw type_error("expected a {}, but got {}", type, describe(copy));
+    copy.set_alias(nullptr);
+    Value result = change(copy, given);
+    if (gives_receiver && !in_python()) return copy;
+    given.find()->changed = std::move(copy);
+    return result;
+  };
+  return method;
+}
+
 Value subject_of(const Arguments& given) {
   const Value subject = with_groups_opened(given[{}]);
   return subject.is<NodePtr>() ? subject : given.array();

@@ -26,8 +26,17 @@ inline constexpr std::array<DTypeClass, 7> dtype_classes{{
     {"complexfloating", DTypeKind::complex, DTypeKind::complex},
 }};
 
+/// What Python's `strip` removes.
+inline constexpr std::string_view unicode_blanks =
+    " \t\n\r\f\v\x1c\x1d\x1e\x1f\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
+    "\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000";
+
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double infinite = std::numeric_limits<double>::infinity();
+
+/// The row for a method that changes a list or a dict. Called as a function, it changes a copy.
+Builtin changing(Builtin method, Value (*change)(Value& receiver, const Arguments&),
+                 Traits traits = {});
 
 /// The first argument as an array that still has its kind.
 Value subject_of(const Arguments& given);

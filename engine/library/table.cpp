@@ -3,6 +3,7 @@
 #include <array>
 #include <numbers>
 
+#include "engine/interpreter/values/classes.h"
 #include "engine/library/support.h"
 
 namespace ndc::library {
@@ -53,11 +54,28 @@ constexpr std::array families = std::to_array<Family>({
     {"Gaps and interpolation", interpolation_functions},
     {"dtypes", dtype_functions},
     {"Plain values", python_functions},
-    {"Plain values", list_functions},
+    {"Plain values", class_functions},
+    {"Lists and loops", iteration_functions},
+    {"Lists and loops", list_functions},
     {"Strings and paths", string_functions},
+    {"Strings and paths", path_functions},
+    {"Python's and SciPy's own", builtin_functions},
+    {"Python's and SciPy's own", math_functions},
+    {"Python's and SciPy's own", setting_functions},
+    {"Python's and SciPy's own", scipy_spellings},
     {"Pictures", picture_functions},
     {"Groups and tables", group_functions},
 });
+
+const std::array<Package, 6> packages{{
+    {"numpy", {}},
+    // `xr.` may stand before any name, and has its own only where NumPy's means something else.
+    {"xarray", {"xr.", nullptr, "*"}},
+    {"scipy", {"scipy."}},
+    {"math", {"math.", nullptr, "e inf nan pi"}},
+    {"glob", {"glob."}},
+    {"os", {"os."}},
+}};
 
 const Constants& constants() {
   static const Constants values = [] {
@@ -68,14 +86,28 @@ const Constants& constants() {
         {"inf", Number(infinite)},
         {"nan", Number(not_a_number)},
         {"newaxis", None{}},
-        {"pass", None{}},
+        {"True_", constant(true, DType::boolean)},
+        {"False_", constant(false, DType::boolean)},
+        {"__name__", std::string("__main__")},
+        {"math.tau", Number(2 * std::numbers::pi)},
+        {"os.sep", std::string("/")},
+        {"os.path.sep", std::string("/")},
         {"Ellipsis", Ellipsis{}},
         {"uint", DType::uint64},
         {"uintp", DType::uint64},
-        {"np", BuiltinNamespace{}},
-        {"numpy", BuiltinNamespace{}},
-        {"xr", BuiltinNamespace{"xr."}},
-        {"xarray", BuiltinNamespace{"xr."}},
+        {"np", packages[0].members},
+        {"xr", packages[1].members},
+        {"os.path", BuiltinNamespace{"os.path."}},
+        {"exceptions", BuiltinNamespace{"exceptions.", nullptr, "AxisError"}},
+        {"scipy.linalg",
+         BuiltinNamespace{"scipy.linalg.", nullptr,
+                          "LinAlgError det eigh eigvalsh inv norm pinv solve svd svdvals",
+                          "linalg."}},
+        {"scipy.fft", BuiltinNamespace{"fft."}},
+        {"scipy.special", BuiltinNamespace{"scipy.special.", nullptr,
+                                           "cbrt erf erfc exp2 expm1 gamma i0 log1p sinc"}},
+        {"scipy.integrate", BuiltinNamespace{"scipy.integrate.", nullptr, "trapezoid"}},
+        {"scipy.sparse", BuiltinNamespace{"scipy.sparse."}},
         {"linalg", BuiltinNamespace{"linalg."}},
         {"fft", BuiltinNamespace{"fft."}},
         {"random", BuiltinNamespace{"random."}},
@@ -84,6 +116,16 @@ const Constants& constants() {
         {"lib", BuiltinNamespace{"lib."}},
         {"lib.stride_tricks", BuiltinNamespace{"lib.stride_tricks."}},
     };
+    // Without an import, `glob` is the function.
+    for (const auto& [name, members] : packages) {
+      if (name != "glob") all[name] = members;
+    }
+    for (const std::string_view name : {"numpy.ndarray", "numpy.generic", "NoneType", "object"})
+      all[name.substr(name.find('.') + 1)] = ObjectPtr(std::make_shared<Class>(name));
+    for (const std::string_view name : exception_class_names())
+      all[name] = ObjectPtr(std::make_shared<Class>(name));
+    all["IOError"] = all["OSError"];
+    all["linalg.LinAlgError"] = all["LinAlgError"];
     for (const DTypeInfo& info : number_dtypes) all[info.name] = info.dtype;
     for (const char* alias : {"bool_", "int_", "intp", "half", "single", "double"})
       all[alias] = parse_dtype(alias);
@@ -95,6 +137,6 @@ const Constants& constants() {
 
 }  // namespace
 
-void install_standard_library() { install_builtins(families, constants); }
+void install_standard_library() { install_builtins(families, constants, packages); }
 
 }  // namespace ndc::library

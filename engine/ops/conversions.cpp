@@ -94,10 +94,7 @@ Fault convert_elements(const std::byte* const* operands, std::byte* out, Index c
   const auto* const texts = reinterpret_cast<const Text*>(x);
   auto* const out_steps = reinterpret_cast<std::int64_t*>(out);
   if (is_text(to)) {
-    // As in NumPy, a short float has no more digits before its point than it holds.
-    const NumberStyle style{.exponent_from = from == DType::float16                 ? 1e3
-                                             : real_part_of(from) == DType::float32 ? 1e6
-                                                                                    : 1e16};
+    const NumberStyle style{.exponent_from = numpy_exponent_from(from)};
     for (Index index = 0; index < count; ++index)
       reinterpret_cast<Text*>(out)[index] =
           make_text(element_text(from, x + index * itemsize(from), style));
@@ -131,7 +128,8 @@ constexpr auto conversion_loops = [] {
     *next++ = {.inputs = {from, DType::int64, DType::int64},
                .output = to,
                .kernel = convert_elements,
-               .keeps_small_floats = true};
+               .keeps_small_floats = true,
+               .can_fail = is_text(from) || from == to};
   };
   for (const DType time : {DType::timedelta64, DType::datetime64}) {
     add(time, time);

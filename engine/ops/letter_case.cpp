@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include <unictype.h>
 #include "engine/base/error.h"
 #include "engine/base/shared_library.h"
 
@@ -17,8 +18,7 @@ template <class Function>
 Function* unistring_function(const char* name) {
   static const SharedLibrary library(NDC_LIBUNISTRING);
   if (auto* const function = library.function<Function>(name)) return function;
-  throw Error("changing the case of this text needs the library {}: {}", NDC_LIBUNISTRING,
-              library.failure());
+  throw Error("text beyond ASCII needs the library {}: {}", NDC_LIBUNISTRING, library.failure());
 }
 
 std::string with_case_mapped(std::string_view text, decltype(u8_toupper)* map) {
@@ -41,20 +41,35 @@ std::string with_case_mapped(std::string_view text, decltype(u8_toupper)* map) {
 }  // namespace
 
 std::string in_upper_case(std::string_view text) {
-  if (!is_ascii(text)) {
-    static const auto map = unistring_function<decltype(u8_toupper)>("u8_toupper");
-    return with_case_mapped(text, map);
-  }
-  std::string upper(text);
-  for (char& letter : upper)
-    letter = static_cast<char>(letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter);
-  return upper;
+  if (is_ascii(text)) return upper_case(text);
+  static const auto map = unistring_function<decltype(u8_toupper)>("u8_toupper");
+  return with_case_mapped(text, map);
 }
 
 std::string in_lower_case(std::string_view text) {
   if (is_ascii(text)) return lower_case(text);
   static const auto map = unistring_function<decltype(u8_tolower)>("u8_tolower");
   return with_case_mapped(text, map);
+}
+
+char32_t code_point_of(std::string_view text) {
+  if (is_ascii(text.substr(0, 1))) return static_cast<unsigned char>(text[0]);
+  static const auto decode = unistring_function<decltype(u8_mbtoucr)>("u8_mbtoucr");
+  ucs4_t point = 0;
+  decode(&point, reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
+  return point;
+}
+
+std::string_view category_of(std::string_view text) {
+  const char32_t point = code_point_of(text);
+  if (point >= 'a' && point <= 'z') return "Ll";
+  if (point >= 'A' && point <= 'Z') return "Lu";
+  if (point >= '0' && point <= '9') return "Nd";
+  static const auto category =
+      unistring_function<decltype(uc_general_category)>("uc_general_category");
+  static const auto name =
+      unistring_function<decltype(uc_general_category_name)>("uc_general_category_name");
+  return name(category(point));
 }
 
 }  // namespace ndc::ops

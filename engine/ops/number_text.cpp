@@ -57,6 +57,10 @@ std::string real_text(double value, DType dtype, const NumberStyle& style) {
 
 }  // namespace
 
+double numpy_exponent_from(DType dtype) {
+  return dtype == DType::float16 ? 1e3 : real_part_of(dtype) == DType::float32 ? 1e6 : 1e16;
+}
+
 std::string number_text(const Number& number, DType dtype, const NumberStyle& style) {
   if (const auto* truth = std::get_if<bool>(&number)) return *truth ? "True" : "False";
   if (const auto* whole = std::get_if<Int128>(&number)) return integer_text(*whole);

@@ -18,6 +18,10 @@ struct NumberStyle {
   double exponent_from = 1e16;
 };
 
+/// The size from which NumPy gives a scalar an exponent: a short float has no more digits before
+/// its point than it holds.
+double numpy_exponent_from(DType dtype);
+
 /// The number as Python prints it: `True`, `3`, `2.0`, `1e-05`, `(1+2j)`. `dtype` is the one that
 /// it came from, and must read back as.
 std::string number_text(const Number& number, DType dtype, const NumberStyle& style = {});

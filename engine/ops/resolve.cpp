@@ -20,7 +20,7 @@ DTypeKind category(DType dtype) {
 Error no_loop(const Ufunc& ufunc, std::span<const OperandType> operands) {
   std::vector<std::string> names;
   for (const OperandType& operand : operands) names.push_back(formatted("{}", operand.dtype));
-  Error error("{} is not defined for {}", ufunc.info.name, joined(names, " and "));
+  Error error = type_error("{} is not defined for {}", ufunc.info.name, joined(names, " and "));
   if (!std::ranges::all_of(operands, is_number, &OperandType::dtype))
     return error.because(Error::Cause::wrong_dtype);
   return ufunc.info.name == "bitwise_xor" ? error.hint("for a power, write **") : std::move(error);
@@ -197,7 +197,7 @@ const Loop& resolve_loop(const Ufunc& ufunc, std::span<const OperandType> operan
   const bool has_own_loop = !follows_operands && is_numpy_number(result.value());
   const Loop& loop = has_own_loop ? *of_result : resolve_loop(ufunc, as_result);
   if (result && loop.output != result)
-    throw Error("{} cannot give {} for these operands", ufunc.info.name, *result)
+    throw type_error("{} cannot give {} for these operands", ufunc.info.name, *result)
         .hint("convert its result with astype");
   for (std::size_t index = 0; index < operands.size() && ufunc.info.promotion != Promotion::truth;
        ++index) {

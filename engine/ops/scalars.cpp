@@ -52,6 +52,7 @@ void store_number(const Number& number, DType dtype, std::byte* out) {
     const Int128 value = integer_value(number);
     if (!fits(value, dtype)) {
       throw Error("{} does not fit in {}", integer_text(value), dtype)
+          .as(ExceptionClass::overflow_error)
           .hint("{} holds {} to {}; convert to a wider dtype first, as in astype({})", dtype,
                 integer_text(lowest(dtype)), integer_text(highest(dtype)),
                 fits(value, DType::int64) ? DType::int64 : DType::float64);
@@ -61,7 +62,7 @@ void store_number(const Number& number, DType dtype, std::byte* out) {
   }
   const auto* complex = std::get_if<ComplexNumber>(&number);
   if (complex != nullptr && kind_of(dtype) == DTypeKind::real) {
-    throw Error("a complex number cannot become {}", dtype).hint("take its real part or abs");
+    throw type_error("a complex number cannot become {}", dtype).hint("take its real part or abs");
   }
   const std::array parts{real_value(number), complex != nullptr ? complex->imag : 0};
   convert(DType::complex128, parts.data(), dtype, out);

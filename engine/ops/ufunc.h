@@ -52,7 +52,7 @@ struct Loop {
   RunningKernel running_kernel = nullptr;
   /// The kernel takes and gives float16 and other small floats as they are.
   bool keeps_small_floats = false;
-  /// Whether some values of the last operand are an error.
+  /// Whether some values are an error. Among numbers, only those of the last operand can be.
   bool can_fail = false;
 
   /// The dtype in which the kernel sees one of the loop's.

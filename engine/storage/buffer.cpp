@@ -131,14 +131,16 @@ void require_memory_for(std::string_view work, Index bytes) {
   if (can_allocate(bytes)) return;
   throw Error("{} needs {} of memory, and the budget is {}", work, byte_size_text(in_use + bytes),
               byte_size_text(budget().memory))
-      .hint("raise it with --memory");
+      .hint("raise it with --memory")
+      .uncatchable();
 }
 
 void require_memory(Index bytes) {
   if (can_allocate(bytes)) return;
   throw Error("this needs {} of memory, and the budget is {}", byte_size_text(in_use + bytes),
               byte_size_text(budget().memory))
-      .hint("raise it with --memory; a compressed chunk of an input must fit in it three times");
+      .hint("raise it with --memory; a compressed chunk of an input must fit in it three times")
+      .uncatchable();
 }
 
 }  // namespace ndc

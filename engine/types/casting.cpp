@@ -68,8 +68,8 @@ bool can_cast(DType from, DType to, Casting rule) {
 
 void require_cast(DType from, DType to, Casting rule) {
   if (can_cast(from, to, rule)) return;
-  throw Error("cannot cast {} to {} under the rule '{}'", from, to,
-              rule_names[static_cast<std::size_t>(rule)]);
+  throw type_error("cannot cast {} to {} under the rule '{}'", from, to,
+                   rule_names[static_cast<std::size_t>(rule)]);
 }
 
 DType promote(DType left, DType right) {

@@ -56,7 +56,8 @@ Shape permuted(const Shape& values, const Axes& axes) {
 
 int normalize_axis(Index axis, int ndim) {
   if (axis < -ndim || axis >= ndim) {
-    throw Error("axis {} is out of bounds for an array of {}", axis, counted(ndim, "dimension"));
+    throw Error("axis {} is out of bounds for an array of {}", axis, counted(ndim, "dimension"))
+        .as(ExceptionClass::axis_error);
   }
   return static_cast<int>(axis < 0 ? axis + ndim : axis);
 }
@@ -89,7 +90,7 @@ Shape broadcast_shapes(const Shape& left, const Shape& right) {
 
 int checked_ndim(Index ndim) {
   if (ndim > max_dimensions)
-    throw Error("{} dimensions are more than the limit of {}", ndim, max_dimensions);
+    throw Error("{} dimensions are more than the limit of {}", ndim, max_dimensions).uncatchable();
   return static_cast<int>(ndim);
 }
 

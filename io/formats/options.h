@@ -12,6 +12,15 @@
 
 namespace ndc::io {
 
+/// For a text file as NumPy's `loadtxt` reads it: nothing is guessed, and a number has one
+/// spelling.
+struct PlainTextOptions {
+  std::vector<std::string> comment_marks = {};  ///< Each begins a comment anywhere in a line.
+  std::optional<Index> most_rows = {};
+  bool has_quotes = false;
+  bool has_numbers = true;  ///< If not, every cell is text.
+};
+
 /// What the user says about a text file. The rest is worked out from the file.
 struct TextFileOptions {
   std::optional<char> delimiter = {};  ///< A space means any run of blanks.
@@ -24,6 +33,7 @@ struct TextFileOptions {
   std::vector<Index> skipped_lines = {};  ///< Counted from 0.
   std::string encoding = {};
   std::string date_format = {};  ///< As for strptime.
+  std::optional<PlainTextOptions> plain = {};
 
   bool says_anything() const {
     return delimiter || decimal || header || comments || total_row || skip_blank_lines ||
@@ -41,6 +51,15 @@ struct ReadOptions {
 
 /// Spells one element.
 using ElementFormat = std::function<std::string(DType, const std::byte*)>;
+
+/// A text file as NumPy's `savetxt` writes it. The functions get the cells in order, and give their
+/// text with any delimiter or line end.
+struct PlainTextStyle {
+  std::string header;
+  std::string footer;
+  ElementFormat number;
+  std::function<std::string(const std::string&)> text;
+};
 
 struct StoreOptions {
   std::optional<Compression> compression = {};  ///< If not set, a copy keeps its own.
@@ -60,6 +79,9 @@ struct StoreOptions {
 
   /// The line that a netCDF file adds to its attribute `history`, if any.
   std::string history = {};
+
+  /// If set, the file is text, whatever its name.
+  std::optional<PlainTextStyle> plain_text = {};
 
   ElementFormat element_format = {};                      ///< For text files.
   const IoScheduler* scheduler = &IoScheduler::serial();  ///< Files puts in its own.

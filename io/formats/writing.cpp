@@ -112,7 +112,8 @@ Error duplicate_member(const std::string& address) {
 }
 
 Error already_exists(const std::string& address) {
-  return Error("{} exists, and --no-clobber refuses to replace it", address);
+  return Error("{} exists, and --no-clobber refuses to replace it", address)
+      .as(ExceptionClass::file_exists_error);
 }
 
 }  // namespace ndc::io

@@ -23,7 +23,9 @@ bool is_folder(const std::string& path) {
 void make_folders(const std::string& path) {
   std::error_code failure;
   if (!path.empty()) fs::create_directories(path, failure);
-  if (failure) throw Error("cannot make the folder {}: {}", path, failure.message());
+  if (failure)
+    throw Error("cannot make the folder {}: {}", path, failure.message())
+        .as(class_of_errno(failure.value()));
 }
 
 std::string with_home_expanded(const std::string& path) {

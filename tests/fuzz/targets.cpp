@@ -52,7 +52,7 @@ void run_program(std::string_view text) {
   const WarningHandler warnings(WarningMode::show, render);
   const std::unique_ptr<ParsedScript> script = prepare_script("<input>", text);
   try {
-    if (text.size() % 17 == 0) is_unfinished(text);
+    if (text.size() % 17 == 0) completeness_of(text);
     parse(*script);
     find_lost_changes(script->root);
     Scope variables;

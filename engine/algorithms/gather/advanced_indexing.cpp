@@ -45,8 +45,8 @@ void require_fitting_mask(const NodePtr& mask, const Shape& shape, int axis) {
   if (axis + mask->ndim() <= std::ssize(shape) &&
       std::equal(mask->shape().begin(), mask->shape().end(), shape.begin() + axis))
     return;
-  throw Error("a mask of shape {} does not fit an array of shape {}{}", mask->shape(), shape,
-              axis > 0 ? formatted(" at axis {}", axis) : "");
+  throw index_error("a mask of shape {} does not fit an array of shape {}{}", mask->shape(), shape,
+                    axis > 0 ? formatted(" at axis {}", axis) : "");
 }
 
 /// An index with arrays, as a basic index that keeps their axes whole, and then indices.
@@ -58,7 +58,7 @@ struct SplitIndex {
     int taken = 0;
     for (const Selector& selector : selectors) taken += axes_taken_by(selector);
     if (taken > std::ssize(shape))
-      throw Error("too many indices: {} for an array of shape {}", taken, shape);
+      throw index_error("too many indices: {} for an array of shape {}", taken, shape);
 
     indices.are_local = true;
     int runs = 0;
@@ -80,7 +80,7 @@ struct SplitIndex {
     const int spanned = is_basic<Ellipsis>(selector) ? spare_axes : 1;
     view_axis_ += spanned;
     axis_ += is_basic<NewAxis>(selector) ? 0 : spanned;
-    if (axis_ > std::ssize(shape_)) throw Error("an index can have only one '...'");
+    if (axis_ > std::ssize(shape_)) throw index_error("an index can have only one '...'");
   }
 
   void add_indices(const Selector& selector) {
@@ -157,7 +157,8 @@ NodePtr with_applied_at(const Ufunc& ufunc, const NodePtr& array,
 NodePtr checked_positions(const NodePtr& positions, int axis, Index length) {
   if (positions->size() == 0) return cast(positions, DType::int64);
   if (is_inexact(positions->dtype()))
-    throw Error("an index must be of integers or bools, but this is of {}", positions->dtype())
+    throw index_error("an index must be of integers or bools, but this is of {}",
+                      positions->dtype())
         .hint("convert it with astype(int)");
   const auto [low, high] = extremes_of(positions);
   require_in_bounds(integer_value(high), axis, length);

@@ -35,6 +35,7 @@ namespace {
 
 Value default_from(std::string_view text) {
   if (text == "None") return None{};
+  if (text.starts_with("'\\")) return text_from_escape(text.substr(1, text.size() - 2));
   if (text.starts_with('\'')) return std::string(text.substr(1, text.size() - 2));
   if (text.starts_with('(')) {
     std::vector<Value> items;
@@ -117,7 +118,9 @@ Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given
   const std::vector<Signature::Parameter>& parameters = signature_.parameters;
   const auto misuse = [&](const std::string& complaint) -> Error {
     return Error("{} {}", function.name, complaint)
-        .hint("it is called as {}({})", function.name, parameters_text(function));
+        .hint("it is called as {}({})", function.name, parameters_text(function))
+        // Python's function of the same name may take more than a built-in one.
+        .as(function.run ? ExceptionClass::none : ExceptionClass::type_error);
   };
 
   std::size_t next = 0;
@@ -274,7 +277,8 @@ std::size_t Arguments::choice(std::string_view parameter, std::string_view choic
   const auto found = std::find(names.begin(), names.end(), text);
   if (found != names.end()) return found - names.begin();
   throw error(parameter, "{} of {} cannot be '{}'", parameter, function_.name, text)
-      .hint("the choices are {}", joined({names.begin(), names.end()}));
+      .hint("the choices are {}", joined({names.begin(), names.end()}))
+      .uncatchable();
 }
 
 int Arguments::axis(const NodePtr& array, std::string_view parameter) const {

@@ -15,6 +15,7 @@
 #include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/metadata.h"
+#include "engine/interpreter/values/object.h"
 #include "engine/storage/groups/attributes.h"
 
 namespace ndc::interpreter {
@@ -170,7 +171,10 @@ Value call_value(const Value& callee, const std::vector<Argument>& given) {
                  Method::call},
                 given);
   }
-  Error error("{} cannot be called", describe(callee));
+  if (const auto* object = callee.as<ObjectPtr>()) {
+    if (std::optional<Value> result = (*object)->called(given)) return std::move(*result);
+  }
+  Error error = type_error("{} cannot be called", describe(callee));
   const std::string_view text = CurrentSpan::get().text();
   if (const auto* space = callee.as<BuiltinNamespace>()) {
     error.hint("name one of its functions, as in {}", space->prefix == "fft." ? "fft.fft(x)"

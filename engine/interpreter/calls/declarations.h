@@ -147,6 +147,14 @@ struct Traits {
 
   // Its other meanings.
 
+  /// For a method that changes a list or a dict: does so, and gives the method's result.
+  Value (*change)(Value& receiver, const Arguments&) = nullptr;
+  /// For a function that takes items only until one decides: whether this one does. A generator
+  /// in its call is run no further.
+  bool (*is_decided_by)(const Value& item) = nullptr;
+  /// Whether its result is the item at its `key`, which can then be changed, as by
+  /// `d.setdefault(key, []).append(v)`.
+  bool gives_item = false;
   /// For an attribute: what the array is after `array.name = value`.
   NodePtr (*assign)(const NodePtr& array, const Value& value) = nullptr;
   /// The result of a call that only Python's function of this name takes, or nothing for any other

@@ -12,6 +12,7 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/kinds/named.h"
+#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/member_cache.h"
@@ -256,6 +257,7 @@ bool applies_member_wise(const Builtin& function, const std::vector<Argument>& g
 }
 
 Value call_member_wise(const Builtin& function, const std::vector<Argument>& given) {
+  for (const Argument& argument : given) warn_of_stale_items(argument.value, CurrentSpan::get());
   return MemberWiseCall(function).run(given);
 }
 

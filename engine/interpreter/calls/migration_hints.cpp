@@ -4,13 +4,30 @@
 #include <array>
 
 #include "engine/base/text.h"
+#include "engine/interpreter/calls/registry.h"
 
 namespace ndc::interpreter {
 namespace {
 
 /// Names, with spaces between them, and what to write instead.
 constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2>>({
-    {"format", "write an f-string, as in f'{x:.2f}'"},
+    {"set frozenset", "ndc has no sets; write a list, or use unique, isin and union1d"},
+    {"yield", "ndc has no generators with 'yield'; append the items to a list, and return that"},
+    {"open json pickle csv", "ndc has no file objects; use load and save, or loadtxt and savetxt"},
+    {"genfromtxt read_csv", "load reads a table with gaps, a header or text"},
+    {"h5py netCDF4 zarr tifffile astropy", "load reads such files, and save writes them"},
+    {"matplotlib pyplot plt", "plot, hist and show draw pictures, and save writes them as PNG"},
+    {"sys argparse input",
+     "parameters come as NAME=VALUE on the command line, and exit ends a script"},
+    {"pathlib Path", "a path is a string: use os.path and glob"},
+    {"typing __future__", "annotations are ignored, so leave this out"},
+    {"collections defaultdict Counter", "use a dict, with get or setdefault"},
+    {"copy deepcopy", "x.copy() copies an array, a list or a dict"},
+    {"time timeit", "--profile times a run, and :time an entry in the REPL"},
+    {"warnings", "-q hides warnings, and --strict makes them errors"},
+    {"eval exec getattr setattr hasattr globals locals super",
+     "ndc has no classes and no reflection; isinstance tells values apart"},
+    {"label", "ndc does not label connected regions; for coordinates, see sel and coord"},
     {"poly1d", "a polynomial is an array of coefficients; evaluate it with polyval(p, x)"},
     {"polynomial",
      "use polyfit, polyval and roots, whose coefficients run from the highest power down"},
@@ -19,7 +36,7 @@ constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2
     {"vectorize", "write the expression on whole arrays, with where() for any branches"},
     {"testing", "write assert allclose(a, b), or assert array_equal(a, b)"},
     {"trapz", "NumPy 2 calls it trapezoid"},
-    {"scipy pandas pd", "that library is not built in; help('functions') lists what is"},
+    {"pandas pd", "load gives a table, which has groupby and sortby"},
     {"loc iloc", "write x.sel(DIM=LABEL) or x.isel(DIM=POSITION), or index a table with a mask"},
     {"transform", "group a column, as in g = t.qty.groupby(t.region); g - g.mean()"},
     {"describe", "run ndc stats FILE"},
@@ -29,6 +46,58 @@ constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2
     {"dim= dims=", "write axis=, which takes names too"},
 });
 
+/// Names from other languages, and the function that means the same.
+constexpr std::array synonyms = std::to_array<std::array<std::string_view, 2>>({
+    {"avg", "mean"},
+    {"sd stdev stddev", "std"},
+    {"variance", "var"},
+    {"length numel", "len"},
+    {"ln", "log"},
+    {"product", "prod"},
+    {"ceiling", "ceil"},
+    {"clamp", "clip"},
+    {"magnitude modulus", "abs"},
+    {"cat", "concatenate"},
+    {"distinct uniq", "unique"},
+    {"order", "argsort"},
+    {"unsqueeze", "expand_dims"},
+    {"permute", "transpose"},
+    {"repmat", "tile"},
+    {"seq", "arange"},
+    {"ifelse", "where"},
+    {"inverse", "linalg.inv"},
+    {"determinant", "linalg.det"},
+    {"eigenvalues", "linalg.eigvals"},
+    {"correlation", "corrcoef"},
+    {"covariance", "cov"},
+    {"interpolate", "interp"},
+    {"derivative", "gradient"},
+    {"read imread", "load"},
+    {"write imwrite", "save"},
+    {"imshow", "show"},
+    {"push", "append"},
+    {"true", "True"},
+    {"false", "False"},
+    {"null none", "None"},
+});
+
+/// The first few whose help has the word.
+Strings functions_about(std::string_view word) {
+  constexpr std::size_t most = 3;
+  const std::string wanted = formatted(" {}", lower_case(word));
+  Strings names;
+  for (const Family& family : builtin_families()) {
+    for (const Builtin& function : family.functions()) {
+      const std::string help = formatted(" {} ", lower_case(function.help));
+      const std::size_t at = help.find(wanted);
+      if (at != help.npos && names.size() < most &&
+          help.find_first_of(" ,.:;s", at + wanted.size()) == at + wanted.size())
+        names.emplace_back(names_of(function)[0]);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string_view alternative_to(std::string_view name) {
@@ -36,6 +105,31 @@ std::string_view alternative_to(std::string_view name) {
     if (is_among(name, names)) return advice;
   }
   return {};
+}
+
+void suggest_name(Error& error, std::string_view name, const std::vector<std::string>& known) {
+  const std::string_view last = name.substr(name.rfind('.') + 1);
+  if (const std::string_view advice = alternative_to(last); !advice.empty()) {
+    error.hint("{}", advice);
+    return;
+  }
+  const auto* const synonym =
+      std::ranges::find_if(synonyms, [&](const auto& row) { return is_among(last, row[0]); });
+  // `inv` is far from `linalg.inv` in letters, and is surely what was meant.
+  const std::string ending = formatted(".{}", last);
+  const auto member = std::ranges::find_if(known, [&](const std::string& other) {
+    return other != name && (other == last || other.ends_with(ending));
+  });
+  if (synonym != synonyms.end() || member != known.end()) {
+    error.hint("did you mean '{}'?",
+               synonym != synonyms.end() ? (*synonym)[1] : std::string_view(*member));
+    return;
+  }
+  error.suggest(name, known);
+  constexpr std::size_t shortest_telling_word = 5;
+  if (!error.hint_text().empty() || last.size() < shortest_telling_word) return;
+  if (const Strings related = functions_about(last); !related.empty())
+    error.hint("the help of these speaks of it: {}", joined(related));
 }
 
 }  // namespace ndc::interpreter

@@ -1,12 +1,15 @@
 #pragma once
 
-#include <string_view>
+#include "engine/base/error.h"
 
 namespace ndc::interpreter {
 
-// Help for what users of NumPy, pandas and xarray type, where ndc differs.
-
-/// What to write instead of a name that ndc lacks, or of a keyword such as `dim=`. Otherwise empty.
+/// What to write instead of a name from Python or its libraries that ndc lacks, or else nothing. A
+/// keyword ends in `=`.
 std::string_view alternative_to(std::string_view name);
+
+/// Gives the error for an unknown name a hint: what to write instead, a name that means the same,
+/// one that is a slip away among `known`, or else the functions whose help speaks of it.
+void suggest_name(Error& error, std::string_view name, const std::vector<std::string>& known);
 
 }  // namespace ndc::interpreter

@@ -4,12 +4,14 @@
 #include <map>
 #include <unordered_map>
 
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/object.h"
 
 namespace ndc::interpreter {
 namespace {
 
 std::span<const Family> installed_families;
+std::span<const Package> installed_packages;
 const Constants& (*installed_constants)() = nullptr;
 
 std::optional<Builtin> search_families(std::string_view wanted, bool common) {
@@ -37,7 +39,9 @@ std::optional<Builtin> search_families(std::string_view wanted, bool common) {
 
 }  // namespace
 
-void install_builtins(std::span<const Family> families, const Constants& (*constants)()) {
+void install_builtins(std::span<const Family> families, const Constants& (*constants)(),
+                      std::span<const Package> packages) {
+  installed_packages = packages;
   installed_families = families;
   installed_constants = constants;
 }
@@ -49,7 +53,8 @@ std::string_view type_name(const Value& value) {
   if (value.is<DType>()) return "dtype";
   if (value.is<std::string>()) return "str";
   if (is_text_array(value)) return "strings";
-  return is_list(value) ? "list" : "ndarray";
+  if (is_dict(value)) return "dict";
+  return is_list(value) ? "list" : is_tuple(value) ? "tuple" : "ndarray";
 }
 
 Builtins all_with(Method method, Builtins functions) {
@@ -58,6 +63,8 @@ Builtins all_with(Method method, Builtins functions) {
 }
 
 std::span<const Family> builtin_families() { return installed_families; }
+
+std::span<const Package> builtin_packages() { return installed_packages; }
 
 std::vector<std::string_view> names_of(const Builtin& function) {
   std::vector<std::string_view> names = split_text(function.name);

@@ -23,10 +23,18 @@ struct Family {
 /// Every built-in name but those of functions.
 using Constants = std::unordered_map<std::string_view, Value>;
 
-/// Must come before any look-up. The families must outlive the program's use of them.
-void install_builtins(std::span<const Family> families, const Constants& (*constants)());
+/// What `import` finds by the first name of a path.
+struct Package {
+  std::string_view name;
+  BuiltinNamespace members;
+};
+
+/// Must come before any look-up. The tables must outlive the program's use of them.
+void install_builtins(std::span<const Family> families, const Constants& (*constants)(),
+                      std::span<const Package> packages);
 
 std::span<const Family> builtin_families();
+std::span<const Package> builtin_packages();
 
 /// For a function as its family defines it: its name, and then its aliases.
 std::vector<std::string_view> names_of(const Builtin& function);

@@ -28,9 +28,9 @@ void write_nested(const NodePtr& array, const ElementText& element_text, const E
   emit(std::string(array->ndim(), ']'));
 }
 
-Excerpt::Excerpt(const NodePtr& array, const ElementText& element_text) : gaps_(array->ndim()) {
-  constexpr Index most_in_full = 1000;  // As in NumPy.
-  constexpr Index edge = 3;
+Excerpt::Excerpt(const NodePtr& array, const ElementText& element_text, const Limits& limits)
+    : gaps_(array->ndim()) {
+  const auto [most_in_full, edge] = limits;
   constexpr Index most_shown = 4096;
 
   NodePtr shown = array;
@@ -52,33 +52,35 @@ Excerpt::Excerpt(const NodePtr& array, const ElementText& element_text) : gaps_(
                  [this](std::string_view text, int /*starting*/) { cells_.emplace_back(text); });
 }
 
-std::string Excerpt::bracketed(std::optional<Index> line_width) const {
-  if (cells_.empty()) return "[]";
-  std::string text;
+std::string Excerpt::bracketed(const Layout& layout) const {
+  std::string text(layout.prefix);
+  if (cells_.empty()) return text + "[]";
   std::size_t next_cell = 0;
-  append(text, 0, next_cell, line_width);
+  append(text, 0, next_cell, layout);
   return text;
 }
 
 void Excerpt::append(std::string& text, int axis, std::size_t& next_cell,
-                     std::optional<Index> line_width) const {
+                     const Layout& layout) const {
   const int axes_left = static_cast<int>(shape_.size()) - axis;
   if (axes_left == 0) {
     text += cells_[next_cell++];
     return;
   }
-  const auto separate = [&](std::size_t next_width) {
-    int breaks = line_width ? std::min(axes_left - 1, 2) : 0;
-    if (line_width && breaks == 0) {
-      const std::size_t column = text.size() - (text.rfind('\n') + 1);
-      if (static_cast<Index>(column + next_width + shape_.size() + 2) > *line_width) breaks = 1;
+  const auto separate = [&](Index next_width) {
+    text += layout.separator;
+    int breaks = layout.line_width ? axes_left - 1 : 0;
+    if (layout.line_width && breaks == 0) {
+      const Index column = character_count(std::string_view(text).substr(text.rfind('\n') + 1));
+      if (column + 1 + next_width + std::ssize(shape_) > *layout.line_width) breaks = 1;
     }
-    text.append(1, ',').append(breaks, '\n').append(breaks > 0 ? axis + 1 : 1, ' ');
+    if (breaks > 0) text.resize(trimmed_end(text, " ").size());
+    text.append(breaks, '\n').append(breaks > 0 ? layout.prefix.size() + axis + 1 : 1, ' ');
   };
   text += '[';
   for (Index index = 0; index < shape_[axis]; ++index) {
-    if (index > 0) separate(cells_[next_cell].size());
-    append(text, axis + 1, next_cell, line_width);
+    if (index > 0) separate(character_count(cells_[next_cell]));
+    append(text, axis + 1, next_cell, layout);
     if (gaps_[axis] == index + 1) {
       separate(3);
       text += "...";

@@ -24,18 +24,31 @@ void write_nested(const NodePtr& array, const ElementText& element_text, const E
 /// The corners of a large array, or all of a small one. Only they are computed.
 class Excerpt {
  public:
-  Excerpt(const NodePtr& array, const ElementText& element_text);
+  /// The defaults are NumPy's.
+  struct Limits {
+    Index most_in_full = 1000;
+    Index edge = 3;  ///< The items that are shown at each end of an axis.
+  };
+
+  Excerpt(const NodePtr& array, const ElementText& element_text)
+      : Excerpt(array, element_text, Limits()) {}
+  Excerpt(const NodePtr& array, const ElementText& element_text, const Limits& limits);
 
   /// In C order. A layout may pad them.
   std::vector<std::string>& cells() { return cells_; }
 
-  /// Nested brackets with `...` for what is left out. With a `line_width`, each row starts a line
-  /// and wraps; without, all is on one line.
-  std::string bracketed(std::optional<Index> line_width) const;
+  struct Layout {
+    /// With it, each row starts a line and wraps; without, all is on one line.
+    std::optional<Index> line_width = {};
+    std::string_view separator = ",";
+    std::string_view prefix = {};  ///< Later lines are indented past it.
+  };
+
+  /// Nested brackets with `...` for what is left out.
+  std::string bracketed(const Layout& layout) const;
 
  private:
-  void append(std::string& text, int axis, std::size_t& next_cell,
-              std::optional<Index> line_width) const;
+  void append(std::string& text, int axis, std::size_t& next_cell, const Layout& layout) const;
 
   Shape shape_;                             ///< Of what is shown.
   std::vector<std::optional<Index>> gaps_;  ///< For each axis, the items before its `...`.

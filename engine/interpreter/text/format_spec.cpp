@@ -159,7 +159,11 @@ class FormatSpec {
 }  // namespace
 
 std::string format_value(const Value& value, std::string_view spec) {
-  if (spec.empty()) return value_text(value);
+  // NumPy formats a scalar as the plain number that it equals.
+  if (in_python() && value.is<NodePtr>() && !has_items(value) &&
+      is_inexact(to_array(value)->dtype()))
+    return format_value(to_number(value), spec);
+  if (spec.empty()) return str_of(value);
   if (value.is<NodePtr>() && is_datetime(to_array(value)->dtype()) && spec.find('%') != spec.npos) {
     const auto spell = [&](DType dtype, const std::byte* date) {
       std::int64_t steps = 0;
@@ -172,7 +176,7 @@ std::string format_value(const Value& value, std::string_view spec) {
   if (const auto* number = value.as<Number>()) {
     return format.of_number(*number, default_dtype(*number));
   }
-  if (!value.is<NodePtr>() && !has_many_elements(value)) return format.of_text(value_text(value));
+  if (!value.is<NodePtr>() && !has_many_elements(value)) return format.of_text(str_of(value));
   const auto spell = [&](DType dtype, const std::byte* element) {
     return is_number(dtype) ? format.of_number(load_number(dtype, element), dtype)
                             : format.of_text(element_text(dtype, element));

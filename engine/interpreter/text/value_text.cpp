@@ -2,7 +2,11 @@
 
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/functions.h"
+#include "engine/interpreter/text/numpy_text.h"
+#include "engine/interpreter/values/aliases.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
+#include "engine/interpreter/values/object.h"
 #include "engine/ops/conversions.h"
 
 namespace ndc::interpreter {
@@ -18,7 +22,9 @@ void write_dictionary(const Dictionary& dictionary, InlineStyle style, const Emi
   style.quote = true;
   emit("{");
   for (const Dictionary::Entry& entry : dictionary.entries()) {
-    emit((&entry != dictionary.entries().data() ? ", " : "") + quoted_text(entry.first) + ": ");
+    if (&entry != dictionary.entries().data()) emit(", ");
+    write_inline(key_of(entry), style, emit);
+    emit(": ");
     std::optional<Value> value;
     try {
       value = entry.second();
@@ -34,14 +40,16 @@ void write_sequence(const Sequence& sequence, InlineStyle style, const Emit& emi
   style.quote = true;
   const std::string_view title = sequence.fields().title;
   const std::vector<std::string_view> names = split_text(sequence.fields().names);
-  emit(title);
-  emit(sequence.is_tuple() ? "(" : "[");
+  const bool is_view = !sequence.is_tuple() && !title.empty() && style.as_python;
+  if (sequence.is_tuple() || is_view) emit(title);
+  emit(sequence.is_tuple() ? "(" : is_view ? "([" : "[");
   for (const Value& item : sequence.items()) {
     if (&item != sequence.items().data()) emit(", ");
-    if (!title.empty()) emit(formatted("{}=", names[&item - sequence.items().data()]));
+    if (!title.empty() && !names.empty())
+      emit(formatted("{}=", names[&item - sequence.items().data()]));
     write_inline(item, style, emit);
   }
-  emit(!sequence.is_tuple() ? "]" : sequence.items().size() == 1 ? ",)" : ")");
+  emit(is_view ? "])" : !sequence.is_tuple() ? "]" : sequence.items().size() == 1 ? ",)" : ")");
 }
 
 }  // namespace
@@ -62,12 +70,17 @@ ElementText element_text_in(const NumberStyle& style, bool quotes) {
 }
 
 void write_inline(const Value& value, const InlineStyle& style, const Emit& emit) {
-  if (const auto* array = value.as<NodePtr>())
+  warn_if_stale(value.alias(), CurrentSpan::get());
+  if (const auto* array = value.as<NodePtr>()) {
+    if (style.as_python) return emit(style.quote ? numpy_repr(*array) : numpy_str(*array));
     return write_array_inline(*array, element_text_in(style.numbers), style, emit);
+  }
+  if (const auto* object = value.as<ObjectPtr>()) return emit((*object)->text(style.quote));
   if (const auto* sequence = value.as<Sequence>()) return write_sequence(*sequence, style, emit);
   if (const auto* text = value.as<std::string>())
     return emit(style.quote ? quoted_text(*text) : *text);
-  if (const auto* dtype = value.as<DType>()) return emit(name_of(*dtype));
+  if (const auto* dtype = value.as<DType>())
+    return emit(formatted(style.as_python && style.quote ? "dtype('{}')" : "{}", *dtype));
   if (const auto* number = value.as<Number>()) {
     return emit(number_text(*number, default_dtype(*number), style.numbers));
   }
@@ -77,13 +90,16 @@ void write_inline(const Value& value, const InlineStyle& style, const Emit& emit
                           integer_text(start + Int128{count} * step), step));
   }
   if (const auto* function = signature_in(value)) {
+    const std::string_view name = function->name.substr(function->name.rfind('.') + 1);
+    if (style.as_python && is_among(name, "bool int float complex str list tuple dict range slice"))
+      return emit(formatted("<class '{}'>", name));
     return emit(formatted("{}({})", function->name, function->parameters));
   }
   if (const auto* group = value.as<GroupPtr>()) {
     if (origin_of(*group) == Dictionary::Origin::dataset)
       return write_inline(data_only(value), style, emit);
-    if (dictionary_in(value) != nullptr || table_value(value))
-      return write_dictionary(Dictionary(entries_of(*group)), style, emit);
+    if (const Dictionary* own = dictionary_in(value)) return write_dictionary(*own, style, emit);
+    if (table_value(value)) return write_dictionary(Dictionary(entries_of(*group)), style, emit);
     return emit(formatted("group {}: {}", (*group)->address(), joined((*group)->names())));
   }
   emit(value.is<Ellipsis>() ? "..." : describe(value));
@@ -93,6 +109,12 @@ std::string value_text(const Value& value, const InlineStyle& style) {
   std::string text;
   write_inline(value, style, [&](std::string_view piece) { text += piece; });
   return text;
+}
+
+std::string str_of(const Value& value) { return value_text(value, {.as_python = in_python()}); }
+
+std::string repr_of(const Value& value) {
+  return value_text(value, {.quote = true, .as_python = in_python()});
 }
 
 }  // namespace ndc::interpreter

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include <set>
 #include "engine/base/warnings.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/members.h"
@@ -19,18 +21,22 @@ struct ObjectPart {
   bool knows_axes = true;                 ///< If not, the box can be narrowed no further.
 };
 
+/// The last write at a place in the program, or else all those before it.
 struct PastWrite {
   Span place;
-  ObjectPart extent;
+  std::set<Strings> paths;  ///< Each is as ObjectPart::keys.
+  std::vector<Selection::Part> box;
   bool rebinds_item;
   Index number;  ///< Among all the writes of the run.
+  Index first_number = number;
+  bool is_last = true;
   bool is_reported = false;
 };
 
 struct WriteHistory {
   const Value* owner;
   Index last_write = 0;
-  std::vector<PastWrite> writes = {};  ///< One for each of the last few places.
+  std::vector<PastWrite> writes = {};  ///< At most two for each place.
 };
 
 namespace {
@@ -51,14 +57,81 @@ bool intersect(const Interval& first, const Interval& second) {
   return period == 0 || (first.start - second.start) % period == 0;
 }
 
-bool reaches(const PastWrite& write, const ObjectPart& reader) {
-  const ObjectPart& written = write.extent;
-  const auto [own, other] = std::ranges::mismatch(written.keys, reader.keys);
-  if (own != written.keys.end()) return other == reader.keys.end();
+/// How a part is read: as the object that was there, or by looking up what is there now.
+enum class Reading : std::uint8_t { object, place };
+
+bool reaches(const PastWrite& write, const ObjectPart& reader, Reading reading) {
+  if (reading == Reading::place) return write.rebinds_item && write.paths.contains(reader.keys);
+  const auto after = write.paths.upper_bound(reader.keys);
+  if (after != write.paths.end() &&
+      std::ranges::mismatch(reader.keys, *after).in1 == reader.keys.end())
+    return true;
   if (write.rebinds_item) return false;
-  return written.box.size() != reader.box.size() ||
-         std::ranges::equal(written.box, reader.box, intersect, &Selection::Part::positions,
+  Strings path = reader.keys;
+  for (; !write.paths.contains(path); path.pop_back()) {
+    if (path.empty()) return false;
+  }
+  return write.box.size() != reader.box.size() ||
+         std::ranges::equal(write.box, reader.box, intersect, &Selection::Part::positions,
                             &Selection::Part::positions);
+}
+
+bool encloses(const Interval& outer, const Interval& inner) {
+  const Index step = outer.count > 1 ? outer.step : 1;
+  return ends_of(outer).first <= ends_of(inner).first &&
+         ends_of(inner).second <= ends_of(outer).second &&
+         (inner.start - outer.start) % step == 0 && (inner.count == 1 || inner.step % step == 0);
+}
+
+bool covers(const ObjectPart& part, const PastWrite& write) {
+  const auto is_inside = [&](const Strings& path) {
+    return std::ranges::mismatch(part.keys, path).in1 == part.keys.end();
+  };
+  return part.knows_axes && std::ranges::all_of(write.paths, is_inside) &&
+         (part.box.empty() ||
+          std::ranges::equal(part.box, write.box, encloses, &Selection::Part::positions,
+                             &Selection::Part::positions));
+}
+
+/// Afterwards `all` covers both, and in an array perhaps more.
+void merge_into(PastWrite& all, PastWrite&& next) {
+  all.paths.merge(next.paths);
+  if (all.box.size() != next.box.size()) all.box.clear();
+  for (std::size_t axis = 0; axis < all.box.size(); ++axis) {
+    Interval& own = all.box[axis].positions;
+    const Interval& other = next.box[axis].positions;
+    if (other.count == 0 || own == other) continue;
+    const Index first = std::min(ends_of(own).first, ends_of(other).first);
+    const Index last = std::max(ends_of(own).second, ends_of(other).second);
+    const Index step = std::max<Index>(
+        std::gcd(std::gcd(own.count > 1 ? own.step : 0, other.count > 1 ? other.step : 0),
+                 own.start - other.start),
+        1);
+    own = own.count == 0 ? other : Interval{first, (last - first) / step + 1, step};
+  }
+  all.rebinds_item = all.rebinds_item && next.rebinds_item;
+  all.number = next.number;
+}
+
+void record(WriteHistory& history, const Write& write, const ObjectPart& extent) {
+  PastWrite now{write.place,
+                {extent.keys},
+                extent.box,
+                write.rebinds_item,
+                history.last_write = ++writes_so_far};
+  const auto find = [&](bool is_last) {
+    return std::ranges::find_if(history.writes, [&](const PastWrite& past) {
+      return past.place.script == write.place.script && past.place.begin == write.place.begin &&
+             past.is_last == is_last;
+    });
+  };
+  const auto last = find(true);
+  const auto earlier = find(false);
+  if (last != history.writes.end() && earlier != history.writes.end()) {
+    return merge_into(*earlier, std::exchange(*last, std::move(now)));
+  }
+  if (last != history.writes.end()) last->is_last = false;
+  history.writes.push_back(std::move(now));
 }
 
 /// An item that is nested deeper than the limit counts as its ancestor at that depth.
@@ -66,11 +139,6 @@ Strings followed_by_key(Strings keys, std::string key) {
   constexpr std::size_t deepest = 16;
   if (keys.size() < deepest) keys.push_back(std::move(key));
   return keys;
-}
-
-/// Whether a write to `target` replaces what an earlier one changed.
-bool overwrites(const ObjectPart& target, const PastWrite& earlier) {
-  return reaches({earlier.place, earlier.extent, false, 0}, target);
 }
 
 bool is_basic(const Value& item) {
@@ -117,11 +185,54 @@ struct Alias {
   std::shared_ptr<WriteHistory> history;
   Index writes_seen = 0;
   ObjectPart extent = {};
+  /// The numbers of its own last writes, which it has seen even if it missed one before them.
+  Index first_own_write = 0;
+  Index last_own_write = 0;
 
-  bool misses(const PastWrite& write) const {
-    return write.number > writes_seen && reaches(write, extent);
+  bool misses(const PastWrite& write, Reading reading = Reading::object) const {
+    const bool is_own = write.first_number >= first_own_write && write.number <= last_own_write;
+    return write.number > writes_seen && !is_own && reaches(write, extent, reading);
   }
 };
+
+namespace {
+
+Error missed_write(const Span& write, const Span& reader) {
+  const std::string_view before = std::string_view(write.script->text).substr(0, write.begin);
+  return Error(
+             "in NumPy, the write to {} at {}:{}:{} would have changed {} too, but here values "
+             "never alias",
+             write.text(), write.script->name, std::ranges::count(before, '\n') + 1,
+             character_count(before.substr(before.rfind('\n') + 1)) + 1, reader.text())
+      .hint(
+          "to change both, assign the result back; to keep them apart, take a copy() before "
+          "the write");
+}
+
+void report_missed_write(const AliasPtr& alias, Reading reading, const Span& place) {
+  if (place.script == nullptr) return;
+  for (PastWrite& write : alias->history->writes) {
+    if (write.is_reported || !alias->misses(write, reading)) continue;
+    if (place.script->is_python) throw missed_write(write.place, place).at(place).uncatchable();
+    warn(place, [&] { return missed_write(write.place, place); });
+    for (PastWrite& other : alias->history->writes) {
+      if (other.place.script == write.place.script && other.place.begin == write.place.begin)
+        other.is_reported = true;
+    }
+    return;
+  }
+}
+
+/// Other entries of a dict would open the members of a file.
+void for_each_item_at_hand(const Value& value, const std::function<void(const Value&)>& visit) {
+  if (const auto* sequence = value.as<Sequence>()) std::ranges::for_each(sequence->items(), visit);
+  if (dictionary_in(value) == nullptr) return;
+  for (const Dictionary::Entry& entry : dictionary_in(value)->entries()) {
+    if (const auto* given = entry.second.target<Dictionary::Given>()) visit(given->value);
+  }
+}
+
+}  // namespace
 
 bool is_mutable_in_python(const Value& value) {
   return value.is<NodePtr>() ? (*value.as<NodePtr>())->ndim() > 0
@@ -130,6 +241,26 @@ bool is_mutable_in_python(const Value& value) {
 
 AliasPtr new_alias(const Value* variable) {
   return std::make_shared<Alias>(Alias{std::make_shared<WriteHistory>(WriteHistory{variable})});
+}
+
+void give_alias(Value& item) {
+  if (!item.alias() && is_mutable_in_python(item)) item.set_alias(new_alias(nullptr));
+}
+
+Value without_aliases(const Value& value) {
+  Value fresh = value;
+  fresh.set_alias(nullptr);
+  if (const auto* sequence = value.as<Sequence>()) {
+    std::vector<Value> items = sequence->items();
+    for (Value& item : items) item = without_aliases(item);
+    return Sequence(sequence->kind(), std::move(items), sequence->fields());
+  }
+  if (!is_dict(value)) return fresh;
+  for (const Dictionary::Entry& entry : dictionary_in(value)->entries()) {
+    if (const auto* given = entry.second.target<Dictionary::Given>())
+      unshared_dict(fresh).set(entry.first, without_aliases(given->value));
+  }
+  return fresh;
 }
 
 bool is_shared(const AliasPtr& alias) {
@@ -144,8 +275,8 @@ AliasPtr alias_of_item(const AliasPtr& alias, const Value& container, const Valu
   Alias item = *alias;
   ObjectPart& extent = item.extent;
   const auto* array = container.as<NodePtr>();
-  if (container.is<GroupPtr>() && key.is<std::string>()) {
-    extent = {followed_by_key(extent.keys, to_string(key))};
+  if (is_member_key(container, key)) {
+    extent = {followed_by_key(extent.keys, key_name(key))};
   } else if (container.is<Sequence>() && is_basic(key) && (key.is<Number>() || key.is<NodePtr>())) {
     extent = {followed_by_key(
         extent.keys,
@@ -159,11 +290,18 @@ AliasPtr alias_of_item(const AliasPtr& alias, const Value& container, const Valu
   return std::make_shared<Alias>(std::move(item));
 }
 
+AliasPtr alias_of_structure(const AliasPtr& alias) {
+  Alias structure = *alias;
+  structure.extent = {followed_by_key(alias->extent.keys, "")};
+  return std::make_shared<Alias>(std::move(structure));
+}
+
 Value with_alias_of_item(Value item, const Value& container, const Value& key) {
+  if (!is_mutable_in_python(item)) return item;
   const bool has_objects = container.is<Sequence>()
                                ? key.is<Number>() || (key.is<NodePtr>() && !has_items(key))
-                               : container.is<GroupPtr>() && key.is<std::string>();
-  if ((has_objects && item.alias()) || !is_mutable_in_python(item)) return item;
+                               : is_member_key(container, key);
+  if (has_objects && item.alias()) return item;
   const bool is_view =
       item.is<NodePtr>() && !container.is<Sequence>() &&
       (key.is<std::string>() ? is_view_attribute(container, to_string(key)) : is_basic_index(key));
@@ -191,27 +329,24 @@ Value with_alias_of_view(Value result, const Value& array) {
 }
 
 AliasPtr after_write(const AliasPtr& variable, const Write& write) {
-  constexpr std::size_t most_places = 16;
   WriteHistory& history = *variable->history;
   Alias after = *variable;
   // As in `row = a[i]; row[0] = 1; a[i] = row`, a write over the part that missed an earlier write
   // supersedes it.
+  const bool writes_back = write.source && write.source->history == variable->history;
   bool has_missed = false;
   bool supersedes = true;
   for (const PastWrite& past : history.writes) {
     if (!variable->misses(past)) continue;
     has_missed = true;
-    supersedes = supersedes && overwrites(write.target->extent, past);
+    supersedes = supersedes && (covers(write.target->extent, past) ||
+                                (writes_back && write.target->misses(past)));
   }
-  if (!has_missed) {
-    PastWrite record{write.place, write.target->extent, write.rebinds_item,
-                     history.last_write = ++writes_so_far};
-    const auto earlier = std::ranges::find_if(history.writes, [&](const PastWrite& past) {
-      return past.place.script == write.place.script && past.place.begin == write.place.begin;
-    });
-    if (earlier != history.writes.end()) history.writes.erase(earlier);
-    if (history.writes.size() == most_places) history.writes.erase(history.writes.begin());
-    history.writes.push_back(std::move(record));
+  if (!(has_missed && supersedes && writes_back)) {
+    const bool goes_on = after.last_own_write == history.last_write;
+    record(history, write, write.target->extent);
+    after.last_own_write = history.last_write;
+    if (!goes_on || after.first_own_write == 0) after.first_own_write = history.last_write;
   }
   if (supersedes) after.writes_seen = history.last_write;
   return std::make_shared<Alias>(std::move(after));
@@ -223,6 +358,7 @@ void forget_writes_after(Index count, const Value& variable) {
   if (variable.alias())
     std::erase_if(variable.alias()->history->writes,
                   [count](const PastWrite& write) { return write.number > count; });
+  for_each_item_at_hand(variable, [count](const Value& item) { forget_writes_after(count, item); });
 }
 
 bool may_be_stale(const AliasPtr& alias) {
@@ -230,40 +366,35 @@ bool may_be_stale(const AliasPtr& alias) {
 }
 
 void warn_if_stale(const AliasPtr& alias, const Span& place) {
-  if (!may_be_stale(alias)) return;
-  for (PastWrite& write : alias->history->writes) {
-    if (write.is_reported || !alias->misses(write)) continue;
-    const Script& script = *write.place.script;
-    warn(place, [&] {
-      const std::string_view before = std::string_view(script.text).substr(0, write.place.begin);
-      return Error(
-                 "in NumPy, the write to {} at {}:{}:{} would have changed {} too, but here values "
-                 "never alias",
-                 write.place.text(), script.name, std::ranges::count(before, '\n') + 1,
-                 character_count(before.substr(before.rfind('\n') + 1)) + 1, place.text())
-          .hint(
-              "to change both, assign the result back; to keep them apart, take a copy() before "
-              "the write");
-    });
-    write.is_reported = true;
-    return;
-  }
+  if (may_be_stale(alias)) report_missed_write(alias, Reading::object, place);
+}
+
+void warn_if_resized(const Value& container, const Span& place) {
+  if (!may_be_stale(container.alias())) return;
+  if (is_dict(container)) warn_if_stale(container.alias(), place);
+  if (is_list(container))
+    report_missed_write(alias_of_structure(container.alias()), Reading::place, place);
+}
+
+void warn_if_replaced(const Value& container, const Value& key, const Span& place) {
+  const AliasPtr& alias = container.alias();
+  if (!may_be_stale(alias) || container.is<NodePtr>()) return;
+  report_missed_write(alias_of_item(alias, container, key), Reading::place, place);
+  report_missed_write(alias_of_structure(alias), Reading::place, place);
+}
+
+void warn_if_stale_at(const Value& container, const Value& key, const Span& place) {
+  if (!may_be_stale(container.alias())) return;
+  warn_if_replaced(container, key, place);
+  warn_if_stale(alias_of_item(container.alias(), container, key), place);
 }
 
 void warn_of_stale_items(const Value& value, const Span& place) {
   if (writes_so_far == 0) return;
-  const auto check = [&](const Value& item) {
-    if (item.alias()) warn_if_stale(item.alias(), place);
+  for_each_item_at_hand(value, [&](const Value& item) {
+    warn_if_stale(item.alias(), place);
     warn_of_stale_items(item, place);
-  };
-  if (const auto* sequence = value.as<Sequence>()) std::ranges::for_each(sequence->items(), check);
-  const Dictionary* const dictionary = dictionary_in(value);
-  for (const Dictionary::Entry& entry : dictionary != nullptr
-                                            ? std::span(dictionary->entries())
-                                            : std::span<const Dictionary::Entry>()) {
-    // Other entries would open the members of a file.
-    if (const auto* given = entry.second.target<Dictionary::Given>()) check(given->value);
-  }
+  });
 }
 
 }  // namespace ndc::interpreter

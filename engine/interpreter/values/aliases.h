@@ -13,6 +13,12 @@ bool is_mutable_in_python(const Value& value);
 /// For a new object, which `variable` owns. Only its address is kept.
 AliasPtr new_alias(const Value* variable);
 
+/// For an item of a list, a tuple or a dict, which is an object of its own whatever its position.
+void give_alias(Value& item);
+
+/// The same value as a new object, and so each item inside it.
+Value without_aliases(const Value& value);
+
 /// Whether another value may stand for the same object.
 bool is_shared(const AliasPtr& alias);
 
@@ -32,7 +38,11 @@ struct Write {
   Span place;
   AliasPtr target;
   bool rebinds_item = false;  ///< As `g["w"] = v` does, which leaves the old item as it was.
+  AliasPtr source = nullptr;  ///< That of the value that is written.
 };
+
+/// What changes when a list or a dict gains, loses or reorders items, which leaves each as it was.
+AliasPtr alias_of_structure(const AliasPtr& alias);
 
 /// Records a write through a variable, and gives its Alias after that.
 AliasPtr after_write(const AliasPtr& variable, const Write& write);
@@ -45,8 +55,17 @@ void forget_writes_after(Index count, const Value& variable);
 bool may_be_stale(const AliasPtr& alias);
 
 /// Warns if Python would have passed a write to another value on to this one. Each write is
-/// reported once.
+/// reported once. In a program that was written for Python, it throws instead.
 void warn_if_stale(const AliasPtr& alias, const Span& place);
+
+/// The same if in Python a list or a dict would have another length by now.
+void warn_if_resized(const Value& container, const Span& place);
+
+/// The same if Python would find another object at `container[key]`.
+void warn_if_replaced(const Value& container, const Value& key, const Span& place);
+
+/// Both, for an item that has no Alias of its own.
+void warn_if_stale_at(const Value& container, const Value& key, const Span& place);
 
 /// The same for the items of a list or a dict.
 void warn_of_stale_items(const Value& value, const Span& place);

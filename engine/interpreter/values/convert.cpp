@@ -10,6 +10,8 @@
 #include "engine/graph/faults.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/builtin.h"
+#include "engine/interpreter/values/aliases.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
@@ -71,6 +73,7 @@ class Leaves {
 
  private:
   Shape gather(const Value& value) {
+    warn_if_stale(value.alias(), CurrentSpan::get());
     const auto* sequence = value.as<Sequence>();
     if (sequence == nullptr) {
       leaves_.push_back(to_operand(value));
@@ -127,10 +130,11 @@ Int128 to_integer(const Value& value) {
     const Number number = to_number(value);
     if (const auto* whole = std::get_if<Int128>(&number)) return *whole;
     if (std::holds_alternative<double>(number)) {
-      throw Error("expected an integer, but got a float").hint("convert it with int(), or use //");
+      throw type_error("expected an integer, but got a float")
+          .hint("convert it with int(), or use //");
     }
   }
-  Error error("expected an integer, but got {}", describe(value));
+  Error error = type_error("expected an integer, but got {}", describe(value));
   if (array != nullptr && (*array)->ndim() == 0) error.hint("convert it with int()");
   throw std::move(error);
 }
@@ -155,7 +159,8 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
   }
   if (const GroupPtr table = table_value(value)) return to_array(table_as_array(table), dtype);
   if (const auto* group = value.as<GroupPtr>()) return to_array(cached_only_array(*group), dtype);
-  throw Error("expected an array, but got {}", describe(value));
+  if (is_iterator(value)) return to_array(list_of(items_of(value)), dtype);
+  throw type_error("expected an array, but got {}", describe(value));
 }
 
 bool holds_text(const Value& value) {
@@ -190,14 +195,15 @@ NodePtr to_index_array(const Value& value) {
 double to_real(const Value& value) {
   const Number number = to_number(value);
   if (is_complex(default_dtype(number)))
-    throw Error("expected a real number, but got a complex one");
+    throw type_error("expected a real number, but got a complex one");
   return real_value(number);
 }
 
 Number to_number(const Value& value) {
   if (const auto* number = value.as<Number>()) return *number;
   const NodePtr array = value.is<NodePtr>() || value.is<GroupPtr>() ? to_array(value) : nullptr;
-  if (!array || array->ndim() > 0) throw Error("expected a number, but got {}", describe(value));
+  if (!array || array->ndim() > 0)
+    throw type_error("expected a number, but got {}", describe(value));
   return exec::read_number(array);
 }
 
@@ -226,6 +232,7 @@ std::vector<Index> to_many_indices(const Value& value) {
 
 bool to_truth(const Value& value) {
   if (const auto* number = value.as<Number>()) return is_nonzero(*number);
+  if (is_dict(value)) return length_of(value) > 0;
   if (value.is<NodePtr>() || value.is<GroupPtr>()) {
     const NodePtr array = to_array(value);
     if (array->size() == 1)
@@ -246,12 +253,12 @@ DType to_dtype(const Value& value) {
   if (const auto* function = value.as<const Builtin*>(); function && (*function)->traits.as_dtype) {
     return *(*function)->traits.as_dtype;
   }
-  throw Error("expected a dtype, but got {}", describe(value));
+  throw type_error("expected a dtype, but got {}", describe(value));
 }
 
 const std::string& to_string(const Value& value) {
   if (const auto* text = value.as<std::string>()) return *text;
-  throw Error("expected a string, but got {}", describe(value));
+  throw type_error("expected a string, but got {}", describe(value));
 }
 
 bool has_items(const Value& value) {
@@ -263,6 +270,10 @@ bool has_many_elements(const Value& value) {
     return !list->is_tuple() && list->is_numeric() && !list->items().empty();
   }
   return (value.is<NodePtr>() || value.is<GroupPtr>()) && to_array(value)->ndim() > 0;
+}
+
+bool has_many_truths(const Value& value) {
+  return !in_python() && !is_dict(value) && has_many_elements(value);
 }
 
 }  // namespace ndc::interpreter

@@ -54,7 +54,10 @@ const std::string& to_string(const Value& value);
 /// Whether it is a sequence, a range, or an array that is not a scalar.
 bool has_items(const Value& value);
 
-/// Whether logical operators go through the value element by element.
+/// Whether it is, or stands for, an array that is not a scalar.
 bool has_many_elements(const Value& value);
+
+/// Whether `and`, `or` and `not` go through the value element by element.
+bool has_many_truths(const Value& value);
 
 }  // namespace ndc::interpreter

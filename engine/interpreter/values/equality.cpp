@@ -4,9 +4,12 @@
 
 #include "engine/graph/reductions.h"
 #include "engine/interpreter/calls/builtin.h"
+#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
+#include "engine/interpreter/values/members.h"
 #include "engine/interpreter/values/operators.h"
 
 namespace ndc::interpreter {
@@ -22,6 +25,7 @@ bool is_same_dtype(DType dtype, const Value& other) {
 }  // namespace
 
 bool are_equal(const Value& left, const Value& right) {
+  for (const Value* operand : {&left, &right}) warn_if_stale(operand->alias(), CurrentSpan::get());
   if (const auto* dtype = left.as<DType>()) return is_same_dtype(*dtype, right);
   if (const auto* dtype = right.as<DType>()) return is_same_dtype(*dtype, left);
   if (left.is<Sequence>() && right.is<Sequence>()) {
@@ -30,21 +34,24 @@ bool are_equal(const Value& left, const Value& right) {
     return is_tuple(left) == is_tuple(right) &&
            std::equal(first.begin(), first.end(), second.begin(), second.end(), are_equal);
   }
-  if ((left.is<Number>() && right.is<Number>()) || are_ufunc_operands(left, right) ||
+  const bool has_array = left.is<NodePtr>() || right.is<NodePtr>();
+  if ((left.is<Number>() && right.is<Number>()) ||
+      (are_ufunc_operands(left, right) && (has_array || !in_python())) ||
       (left.is<NodePtr>() && holds_text(right) && !is_number(to_array(left)->dtype())) ||
       (right.is<NodePtr>() && holds_text(left) && !is_number(to_array(right)->dtype()))) {
     return to_truth(apply_binary("==", left, right));
   }
   if (left.content().index() != right.content().index()) return false;
-  if (const auto* group = left.as<GroupPtr>()) {
-    const GroupPtr& other = *right.as<GroupPtr>();
-    const std::vector<std::string> names = (*group)->names();
-    return names.size() == other->names().size() &&
-           std::all_of(names.begin(), names.end(), [&](const std::string& name) {
-             const std::optional<Value> theirs = find_member(other, name);
-             return theirs && are_equal(member_value(*group, name), *theirs);
+  if (left.is<Range>()) return are_equal(list_of(items_of(left)), list_of(items_of(right)));
+  if (left.is<GroupPtr>()) {
+    const std::vector<Value> keys = keys_of(left);
+    return keys.size() == keys_of(right).size() && std::ranges::all_of(keys, [&](const Value& key) {
+             const std::optional<Value> theirs =
+                 is_member_key(right, key) ? find_item(right, key) : std::nullopt;
+             return theirs && are_equal(subscript_of(left, key), *theirs);
            });
   }
+  if (const auto* object = left.as<ObjectPtr>()) return *object == *right.as<ObjectPtr>();
   if (const auto* text = left.as<std::string>()) return *text == to_string(right);
   if (const auto* function = left.as<const Builtin*>()) {
     return *function == *right.as<const Builtin*>();
@@ -57,18 +64,23 @@ bool are_equal(const Value& left, const Value& right) {
 bool is_same_object(const Value& left, const Value& right) {
   const auto is_unique = [](const Value& value) {
     return value.is<None>() || value.is<Ellipsis>() || value.is<DType>() ||
+           value.is<const Builtin*>() || value.is<ObjectPtr>() ||
            std::get_if<bool>(value.as<Number>()) != nullptr;
   };
   if (!is_unique(left) && !is_unique(right)) {
-    throw Error("'is' can only test for None, True, False or a dtype").hint("to compare, write ==");
+    throw Error("'is' can only test for None, True, False, a dtype or a class")
+        .hint("to compare, write ==")
+        .uncatchable();
   }
-  return is_unique(left) && is_unique(right) && are_equal(left, right);
+  const bool are_alike = left.content().index() == right.content().index() || !in_python();
+  return is_unique(left) && is_unique(right) && are_alike && are_equal(left, right);
 }
 
 bool is_in(const Value& item, const Value& container) {
   if (const auto* text = container.as<std::string>()) {
     return text->find(to_string(item)) != std::string::npos;
   }
+  if (is_dict(container)) return dictionary_in(container)->entry(key_name(item)) != nullptr;
   if (container.kind() && item.is<Number>()) {
     // A sparse array declines `== 0`.
     return to_truth(item) ? to_truth(call("any", {call("equal", {container, item})}))
@@ -77,9 +89,11 @@ bool is_in(const Value& item, const Value& container) {
   if (container.is<NodePtr>() || container.is<Range>()) {
     return to_truth(reduce_any(apply_ufunc("equal", {to_array(container), to_operand(item)}), {}));
   }
-  const std::vector<Value> items = items_of(container);
-  return std::any_of(items.begin(), items.end(),
-                     [&](const Value& other) { return are_equal(item, other); });
+  const Items items = items_in(container);
+  for (Index index = 0; index < items.count; ++index) {
+    if (are_equal(item, items.at(index))) return true;
+  }
+  return false;
 }
 
 }  // namespace ndc::interpreter

@@ -9,6 +9,7 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/kinds/label_matching.h"
+#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
@@ -141,6 +142,13 @@ bool is_marked_as_data_frame(const Group& group) {
                   "dataframe nullable-integer nullable-boolean");
 }
 
+void require_only_names(const Dictionary& dictionary) {
+  if (dictionary.has_only_names()) return;
+  throw Error("this needs a dict whose keys are all strings")
+      .hint("convert them: {{str(k): v for k, v in d.items()}}")
+      .uncatchable();
+}
+
 Value filled_dictionary(const NamedValues& members, std::optional<Shape> rows) {
   const auto dictionary = std::make_shared<Dictionary>(std::vector<Entry>(), std::move(rows));
   for (const auto& [name, value] : members) dictionary->set(name, value);
@@ -160,17 +168,46 @@ Dictionary::Dictionary(std::vector<Entry> entries, std::optional<Shape> rows,
     positions_.emplace(entries_[position].first, position);
 }
 
+const std::vector<Entry>& Dictionary::entries() const {
+  if (entries_.size() == positions_.size()) return entries_;
+  std::erase_if(entries_, [](const Entry& entry) { return !entry.second; });
+  for (std::size_t position = 0; position < entries_.size(); ++position)
+    positions_[entries_[position].first] = position;
+  return entries_;
+}
+
 std::vector<std::string> Dictionary::names() const {
-  std::vector<std::string> all(entries_.size());
-  std::transform(entries_.begin(), entries_.end(), all.begin(), std::mem_fn(&Entry::first));
+  require_only_names(*this);
+  std::vector<std::string> all(entries().size());
+  std::ranges::transform(entries(), all.begin(), &Entry::first);
   return all;
 }
 
-void Dictionary::set(const std::string& name, const Value& value) {
+void Dictionary::set(const std::string& name, Value value, std::shared_ptr<const Value> key) {
   depth_ = std::max(depth_, depth_around(value));
-  const Given open{rows_ ? fitted_column(name, value, *rows_) : value};
+  if (!rows_ && origin_ == Origin::program) give_alias(value);
+  Given open{rows_ ? fitted_column(name, value, *rows_) : std::move(value), std::move(key)};
   const auto [place, is_new] = positions_.emplace(name, entries_.size());
-  (is_new ? entries_.emplace_back() : entries_[place->second]) = {name, open};
+  if (is_new) {
+    other_keys_ += open.key ? 1 : 0;
+    entries_.emplace_back(name, std::move(open));
+  } else if (auto* const before = entries_[place->second].second.target<Given>()) {
+    before->value = std::move(open.value);
+  } else {
+    entries_[place->second].second = std::move(open);
+  }
+}
+
+void Dictionary::remove(const std::string& name) {
+  const auto found = positions_.find(name);
+  Entry& gone = entries_[found->second];
+  const auto* const given = gone.second.target<Given>();
+  other_keys_ -= given != nullptr && given->key ? 1 : 0;
+  positions_.erase(found);
+  gone.second = nullptr;
+  while (!entries_.empty() && !entries_.back().second) entries_.pop_back();
+  // The gaps never take more room than the entries.
+  if (entries_.size() > 2 * positions_.size()) entries();
 }
 
 const Entry* Dictionary::entry(const std::string& name) const {
@@ -207,7 +244,10 @@ Strings member_names(const GroupPtr& group) {
 }
 
 std::vector<Entry> entries_of(const GroupPtr& group) {
-  if (const Dictionary* own = dictionary_in(group)) return own->entries();
+  if (const Dictionary* own = dictionary_in(group)) {
+    require_only_names(*own);
+    return own->entries();
+  }
   std::vector<Entry> entries;
   for (const std::string& name : member_names(group)) {
     entries.emplace_back(name, [group, name] { return exact_value_of(group->find(name).value()); });

@@ -20,6 +20,7 @@ class Dictionary final : public Group {
   /// What an Entry calls if the program gave its value.
   struct Given {
     Value value;
+    std::shared_ptr<const Value> key = nullptr;  ///< Set if it is no string; see key_name().
     Value operator()() const { return value; }
   };
 
@@ -31,19 +32,26 @@ class Dictionary final : public Group {
                       MetadataReader metadata = no_metadata, int depth = 1,
                       Origin origin = Origin::program);
 
-  const std::vector<Entry>& entries() const { return entries_; }
+  const std::vector<Entry>& entries() const;
+  Index size() const { return std::ssize(positions_); }
+  bool has_only_names() const { return other_keys_ == 0; }
   int depth() const { return depth_; }
   Origin origin() const { return origin_; }
 
   /// Null if there is none of that name.
   const Entry* entry(const std::string& name) const;
 
-  /// Only for a Dictionary that is not shared. A name that is there already keeps its place.
-  void set(const std::string& name, const Value& value);
+  // These are only for a Dictionary that is not shared.
+
+  /// A name that is there already keeps its place, and its key.
+  void set(const std::string& name, Value value, std::shared_ptr<const Value> key = nullptr);
+  /// It must be there.
+  void remove(const std::string& name);
 
   std::string address() const override {
     return rows_ ? "this table" : origin_ == Origin::dataset ? "this dataset" : "this dict";
   }
+  /// Throws unless it has_only_names().
   std::vector<std::string> names() const override;
 
   /// Computes the value, if it is an array.
@@ -53,8 +61,10 @@ class Dictionary final : public Group {
   std::optional<Shape> rows() const override { return rows_; }
 
  private:
-  std::vector<Entry> entries_;
-  std::map<std::string, std::size_t> positions_;
+  /// A removed entry leaves a gap, with no function, until entries() is next asked for.
+  mutable std::vector<Entry> entries_;
+  mutable std::map<std::string, std::size_t> positions_;
+  Index other_keys_ = 0;
   std::optional<Shape> rows_;
   MetadataReader metadata_;
   int depth_;

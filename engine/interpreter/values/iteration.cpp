@@ -8,6 +8,7 @@
 #include "engine/exec/materialize.h"
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/values/aliases.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/members.h"
 #include "engine/interpreter/values/object.h"
@@ -16,16 +17,50 @@
 namespace ndc::interpreter {
 namespace {
 
-Items strings_as_items(Strings strings) {
-  const Index count = std::ssize(strings);
-  return {count, [strings = std::move(strings)](Index index) { return Value(strings[index]); }};
+Items characters_of(const std::string& text) {
+  if (is_ascii(text))
+    return {std::ssize(text), [text](Index index) { return Value(std::string(1, text[index])); }};
+  Strings characters;
+  for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(characters.back().size()))
+    characters.emplace_back(first_characters(rest, 1));
+  const Index count = std::ssize(characters);
+  return {count, [all = std::move(characters)](Index index) { return Value(all[index]); }};
 }
 
-Strings characters_of(std::string_view text) {
-  Strings characters;
-  for (; !text.empty(); text.remove_prefix(characters.back().size()))
-    characters.emplace_back(first_characters(text, 1));
-  return characters;
+class Iterator final : public Object, public std::enable_shared_from_this<Iterator> {
+ public:
+  explicit Iterator(Items items) : items_(std::move(items)) {}
+
+  std::string_view type_name() const override { return "iterator"; }
+  std::string description() const override { return "an iterator"; }
+  int depth() const override { return items_.depth + 1; }
+
+  std::optional<Items> items() const override {
+    const auto self = shared_from_this();
+    const auto take = [self, start = next_](Index index) {
+      if (self->next_ != start + index) {
+        throw Error("an iterator cannot be used while something else goes through it")
+            .hint("make a list of it, and index that")
+            .uncatchable();
+      }
+      return self->items_.at(self->next_++);
+    };
+    return Items{items_.count - next_, take, {}, items_.at_end, depth()};
+  }
+
+ private:
+  Items items_;
+  mutable Index next_ = 0;
+};
+
+Value item_at(const Value& value, Index index) {
+  const auto* sequence = value.as<Sequence>();
+  if (const auto* array = value.as<NodePtr>()) exec::materialize_if_reused(*array);
+  Value item = read_item(
+      sequence != nullptr ? sequence->items()[index] : subscript_of(value, integer(index)), value,
+      integer(index));
+  if (sequence != nullptr) warn_if_stale(item.alias(), CurrentSpan::get());
+  return item;
 }
 
 Items batched_strings(const SourcePtr& text) {
@@ -43,8 +78,9 @@ Items batched_strings(const SourcePtr& text) {
 
 void require_sequence_length(Int128 length) {
   if (length <= max_sequence_length) return;
-  throw Error("a list, tuple or string can have at most {} items", max_sequence_length)
-      .hint("arrays have no such limit");
+  throw Error("a list, tuple, dict or string can have at most {} items", max_sequence_length)
+      .hint("arrays have no such limit")
+      .uncatchable();
 }
 
 Index length_of(const Value& value) {
@@ -53,19 +89,15 @@ Index length_of(const Value& value) {
   if (const auto* range = value.as<Range>()) return range->positions.count;
   if (const auto* group = value.as<GroupPtr>()) {
     const Shape rows = (*group)->rows().value_or(Shape());
-    return rows.empty() ? item_count(value) : rows[0];
+    if (!rows.empty()) return rows[0];
+    const Dictionary* const own = dictionary_in(value);
+    const bool lists_all = own != nullptr && own->origin() != Dictionary::Origin::dataset;
+    return lists_all ? own->size() : std::ssize(listed_names(*group));
   }
   const auto* array = value.as<NodePtr>();
-  if (array == nullptr || (*array)->ndim() == 0) throw Error("{} has no items", describe(value));
+  if (array == nullptr || (*array)->ndim() == 0)
+    throw type_error("{} has no items", describe(value));
   return (*array)->shape().front();
-}
-
-Index item_count(const Value& value) {
-  if (const Dictionary* own = dictionary_in(value);
-      own && own->origin() != Dictionary::Origin::dataset)
-    return std::ssize(own->entries());
-  const auto* group = value.as<GroupPtr>();
-  return group != nullptr ? std::ssize(listed_names(*group)) : length_of(value);
 }
 
 std::vector<Value> Items::all() const {
@@ -76,6 +108,7 @@ std::vector<Value> Items::all() const {
     throw_if_interrupted();
     values.push_back(at(index));
   }
+  if (at_end) at_end();
   return values;
 }
 
@@ -83,8 +116,8 @@ Items items_in(const Value& value) {
   if (const auto* object = value.as<ObjectPtr>()) {
     if (std::optional<Items> items = (*object)->items()) return std::move(*items);
   }
-  if (const auto* group = value.as<GroupPtr>()) return strings_as_items(listed_names(*group));
-  if (const auto* text = value.as<std::string>()) return strings_as_items(characters_of(*text));
+  if (value.is<GroupPtr>()) return items_in(tuple_of(keys_of(value)));
+  if (const auto* text = value.as<std::string>()) return characters_of(*text);
   if (is_text_array(value) && (*value.as<NodePtr>())->ndim() == 1)
     return batched_strings(exec::readable_source(*value.as<NodePtr>()));
   if (const auto* range = value.as<Range>()) {
@@ -92,14 +125,25 @@ Items items_in(const Value& value) {
     return {all.count, [all](Index index) { return integer(all.start + Int128{index} * all.step); },
             all};
   }
-  return {length_of(value), [value](Index index) {
-            if (const auto* sequence = value.as<Sequence>())
-              return with_alias_of_item(sequence->items()[index], value, integer(index));
-            if (const auto* array = value.as<NodePtr>()) exec::materialize_if_reused(*array);
-            return with_alias_of_item(subscript_of(value, integer(index)), value, integer(index));
-          }};
+  const auto shared = std::make_shared<const Value>(value);
+  Items items{length_of(value), [shared](Index index) { return item_at(*shared, index); }};
+  items.at_end = [shared] { warn_if_resized(*shared, CurrentSpan::get()); };
+  items.depth = depth_of(value);
+  return items;
 }
 
 std::vector<Value> items_of(const Value& value) { return items_in(value).all(); }
+
+Value iterator_of(Items items) {
+  Value iterator = ObjectPtr(std::make_shared<Iterator>(std::move(items)));
+  depth_around(iterator);
+  return iterator;
+}
+
+bool is_iterator(const Value& value) { return object_as<Iterator>(value) != nullptr; }
+
+Value iterator_or_list(Items items) {
+  return in_python() ? iterator_of(std::move(items)) : list_of(items.all());
+}
 
 }  // namespace ndc::interpreter

@@ -12,8 +12,12 @@
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/datasets/labels.h"
+#include "engine/interpreter/functions.h"
+#include "engine/interpreter/text/value_text.h"
+#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
@@ -32,21 +36,12 @@ algorithms::Selector to_selector(const Value& item) {
   if (const Dictionary* keywords = dictionary_in(item); keywords && !keywords->entries().empty())
     throw no_such_dimension(keywords->entries()[0].first, {});
   if (!is_numeric(item) || (item.is<NodePtr>() && !is_number(to_array(item)->dtype())))
-    throw Error("an index can be an integer, an array, a slice, None or '...', but this is {}",
-                describe(item));
+    throw index_error(
+        "an index can be an integer, an array, a slice, None or '...', but this is {}",
+        describe(item));
   const bool is_bool = !has_items(item) && operand_type(to_operand(item)).dtype == DType::boolean;
   return has_items(item) || is_bool ? algorithms::Selector(to_index_array(item))
                                     : algorithms::Selector(to_index(item));
-}
-
-Index position_in(const Value& sequence, const Value& index) {
-  const Index length = length_of(sequence);
-  const Index position = to_index(index);
-  if (position < -length || position >= length) {
-    throw Error("index {} is out of bounds for {} of length {}", position, describe(sequence),
-                length);
-  }
-  return position < 0 ? position + length : position;
 }
 
 /// Whether only an array could have such an index.
@@ -56,17 +51,58 @@ bool has_several_axes(const Value& index) {
 
 Value slice_of(const Value& value, const Slice& slice) {
   const Interval chosen = slice.within(length_of(value));
-  const std::vector<Value> all = items_of(value);
+  const Items all = items_in(value);
   std::vector<Value> items;
   items.reserve(chosen.count);
-  for (Index index = 0; index < chosen.count; ++index) {
-    items.push_back(all[chosen.start + index * chosen.step]);
-  }
+  for (Index index = 0; index < chosen.count; ++index)
+    items.push_back(all.at(chosen.start + index * chosen.step));
   if (const auto* sequence = value.as<Sequence>())
     return Sequence(sequence->kind(), std::move(items));
   std::string text;
   for (const Value& character : items) text += to_string(character);
   return text;
+}
+
+/// Whether a dict is also taken for its one array, as any group is.
+bool stands_for_array(const Value& dict) {
+  const Dictionary& own = *dictionary_in(dict);
+  return !in_python() && own.has_only_names() && own.size() > 0 && !has_several_arrays(dict) &&
+         std::ranges::any_of(own.entries(), [](const Dictionary::Entry& entry) {
+           const Value item = entry.second();
+           return is_numeric(item) && has_items(item);
+         });
+}
+
+/// `receiver.name`, for a call that comes later.
+class BoundMethod final : public Object {
+ public:
+  BoundMethod(const Builtin& function, Value receiver)
+      : function_(function), receiver_(std::move(receiver)) {}
+
+  std::string_view type_name() const override { return "method"; }
+  std::string description() const override { return formatted("the method {}", function_.name); }
+  int depth() const override { return depth_around(receiver_); }
+
+  std::optional<Value> called(const std::vector<Argument>& given) const override {
+    warn_if_stale(receiver_.alias(), CurrentSpan::get());
+    std::vector<Argument> arguments{{.value = receiver_}};
+    arguments.insert(arguments.end(), given.begin(), given.end());
+    return call(function_, arguments);
+  }
+
+ private:
+  const Builtin& function_;
+  Value receiver_;
+};
+
+Value bound_method(const Builtin& function, const Value& receiver, const std::string& name) {
+  const bool changes =
+      function.traits.change != nullptr || function.traits.form == Form::changes_receiver;
+  if (changes || (!in_python() && is_numeric(receiver) && !is_list(receiver)))
+    throw Error("{} is a function", name)
+        .hint("call it with parentheses: .{}()", name)
+        .uncatchable();
+  return ObjectPtr(std::make_shared<BoundMethod>(function, receiver));
 }
 
 /// The element that integers within bounds select from an array in memory. Otherwise null, and
@@ -190,7 +226,34 @@ std::vector<algorithms::Selector> to_selectors(const Value& index) {
   return selectors;
 }
 
+Index position_in(const Value& sequence, const Value& index) {
+  const Index length = length_of(sequence);
+  const auto* const truth = std::get_if<bool>(index.as<Number>());
+  const Index position = truth != nullptr ? Index{*truth} : to_index(index);
+  if (position < -length || position >= length) {
+    throw index_error("index {} is out of bounds for {} of length {}", position, describe(sequence),
+                      length);
+  }
+  return position < 0 ? position + length : position;
+}
+
+Value read_item(Value item, const Value& container, const Value& key) {
+  item = with_alias_of_item(std::move(item), container, key);
+  const bool is_property = key.is<std::string>() && !container.is<GroupPtr>();
+  if (!may_be_stale(container.alias()) || is_property) return item;
+  item.alias() ? warn_if_replaced(container, key, CurrentSpan::get())
+               : warn_if_stale_at(container, key, CurrentSpan::get());
+  return item;
+}
+
 Value subscript_of(const Value& value, const Value& index) {
+  if (is_dict(value) && (in_python() || is_member_key(value, index))) {
+    if (std::optional<Value> item = find_item(value, index)) return std::move(*item);
+    const bool may_be_path = index.is<std::string>() && !in_python() &&
+                             to_string(index).find_first_of("/.") != std::string::npos;
+    if (index.is<std::string>() ? !may_be_path : !stands_for_array(value))
+      throw missing_key(value, index);
+  }
   if (std::optional<Value> part = stored_part(value, index)) return std::move(*part);
   if (const auto* name = index.as<std::string>()) {
     const auto* group = value.as<GroupPtr>();
@@ -221,10 +284,10 @@ Value subscript_of(const Value& value, const Value& index) {
   if (value.is<std::string>() || (sequence && !has_several_axes(index))) {
     if (const auto* slice = index.as<Slice>()) return slice_of(value, *slice);
     const Index position = position_in(value, index);
-    return sequence ? sequence->items()[position] : items_of(value)[position];
+    return sequence ? sequence->items()[position] : items_in(value).at(position);
   }
   if (!sequence && !value.is<NodePtr>() && !value.is<Range>()) {
-    throw Error("{} cannot be indexed", describe(value));
+    throw type_error("{} cannot be indexed", describe(value));
   }
   const NodePtr part = algorithms::indexed(to_array(value), to_selectors(index));
   return value.is<Range>() && part->ndim() == 0
@@ -243,7 +306,7 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
   }
   const auto* list = value.as<Sequence>();
   if (list ? list->is_tuple() : !value.is<NodePtr>() && !value.is<GroupPtr>()) {
-    throw Error("the items of {} cannot be assigned to", describe(value));
+    throw type_error("the items of {} cannot be assigned to", describe(value));
   }
   if (const Value target = list == nullptr ? with_groups_opened(value) : value; target.kind())
     return call(assigning, {{{}, target}, {{}, index}, {{}, item}});
@@ -272,25 +335,33 @@ Value with_item(const Value& value, const Value& index, const Value& item) {
   return list_of(std::move(items));
 }
 
-Value without_item(const Value& value, const Value& index) {
-  if (value.is<GroupPtr>() && index.is<std::string>())
-    return without_member(*value.as<GroupPtr>(), to_string(index));
-  if (!is_list(value)) {
-    throw Error("{} cannot be deleted from {}", describe(index), describe(value))
+void delete_item(Value& container, const Value& index) {
+  if (container.is<GroupPtr>() && is_member_key(container, index)) {
+    const bool is_plain_item =
+        is_dict(container) &&
+        (in_python() || !index.is<std::string>() || find_item(container, index)) &&
+        !is_coordinate_variable(*container.as<GroupPtr>(), key_name(index));
+    is_plain_item ? void(remove_item(container, index))
+                  : void(container = without_member(*container.as<GroupPtr>(), to_string(index)));
+    return;
+  }
+  if (!is_list(container)) {
+    throw type_error("{} cannot be deleted from {}", describe(index), describe(container))
         .hint(
             "del takes a member of a group or an item of a list; for an array, write a = delete(a, "
             "i)");
   }
-  std::vector<Value> items;
+  Sequence& list = *container.as_changeable<Sequence>();
   const auto* slice = index.as<Slice>();
-  const Interval gone =
-      slice != nullptr ? slice->within(length_of(value)) : Interval{position_in(value, index), 1};
-  std::vector<bool> is_gone(length_of(value));
-  for (Index next = 0; next < gone.count; ++next) is_gone[gone.start + next * gone.step] = true;
-  for (std::size_t position = 0; position < is_gone.size(); ++position) {
-    if (!is_gone[position]) items.push_back(value.as<Sequence>()->items()[position]);
+  const Interval gone = slice != nullptr ? slice->within(length_of(container))
+                                         : Interval{position_in(container, index), 1};
+  if (gone.count == 0) return;
+  const auto [first, last] = std::minmax({gone.start, gone.last()});
+  std::vector<Value> between;
+  for (Index position = first; position < last; ++position) {
+    if ((position - first) % gone.step != 0) between.push_back(list.items()[position]);
   }
-  return list_of(std::move(items));
+  list.splice(first, last + 1 - first, std::move(between));
 }
 
 bool set_item_in_place(Value& container, const Value& index, const Value& item) {
@@ -304,12 +375,18 @@ bool set_item_in_place(Value& container, const Value& index, const Value& item) 
     container.as_changeable<Sequence>()->set(position_in(container, index), item);
     return true;
   }
-  const Dictionary* dictionary = dictionary_in(container);
-  if (dictionary == nullptr || !index.is<std::string>() ||
-      container.as<GroupPtr>()->use_count() > 1 ||
-      is_coordinate_variable(*container.as<GroupPtr>(), to_string(index)))
+  if (dictionary_in(container) == nullptr) return false;
+  if (index.is<std::string>()) {
+    if ((!is_dict(container) && container.as<GroupPtr>()->use_count() > 1) ||
+        is_coordinate_variable(*container.as<GroupPtr>(), to_string(index)))
+      return false;
+  } else if (!is_dict(container) || (!in_python() && !is_member_key(container, index))) {
     return false;
-  const_cast<Dictionary*>(dictionary)->set(to_string(index), item);
+  } else if (stands_for_array(container)) {
+    throw Error("this could add a key to the dict, or change its one array")
+        .hint("name the array, as in d['NAME'][i] = v, or write d.update({{key: v}})");
+  }
+  set_item(container, index, item);
   return true;
 }
 
@@ -328,7 +405,14 @@ Value attribute_of(const Value& value, const std::string& name) {
     if (std::optional<Value> part = (*object)->item(name)) return std::move(*part);
   }
 
+  if (const Builtin* own = signature_in(value); own != nullptr && name == "__name__")
+    return std::string(own->name.substr(own->name.rfind('.') + 1));
+  if (value.is<DType>() && name == "__name__") return value_text(value);
+
   const Builtin* function = find_method(value, name);
+  if (function != nullptr && is_dict(value) && function->method == Method::passthrough &&
+      function->traits.form != Form::attribute)
+    return bound_method(*function, value, name);
   // `g.data` is far more likely a misspelt member than something about arrays.
   const bool is_members_name = group != nullptr && function != nullptr &&
                                function->name.starts_with("ndarray.") && !table_value(value) &&
@@ -343,11 +427,10 @@ Value attribute_of(const Value& value, const std::string& name) {
   if (std::optional<Value> part = stored_part(value, name)) return std::move(*part);
   if (name == "values" && value.is<NodePtr>()) return call("asarray", {value});
   if (is_attribute) return member_value(*attributes_in(value).as<GroupPtr>(), name);
-  if (function != nullptr)
-    throw Error("{} is a function", name).hint("call it with parentheses: .{}()", name);
+  if (function != nullptr) return bound_method(*function, value, name);
   Error error("{} has no attribute '{}'", describe(value), name);
-  const std::string_view advice = alternative_to(name);
-  throw advice.empty() ? error.suggest(name, builtin_names()) : error.hint("{}", advice);
+  suggest_name(error, name, builtin_names());
+  throw error.as(ExceptionClass::attribute_error);
 }
 
 Value with_attribute(const Value& value, const std::string& name, const Value& part) {

@@ -16,8 +16,15 @@ Value subscript_of(const Value& value, const Value& index);
 /// What `value` is after `value[index] = item`.
 Value with_item(const Value& value, const Value& index, const Value& item);
 
-/// What `value` is after `del value[index]`.
-Value without_item(const Value& value, const Value& index);
+/// `del container[index]`.
+void delete_item(Value& container, const Value& index);
+
+/// Where an integer leads in a list, a tuple or a string. Throws if that is out of bounds.
+Index position_in(const Value& sequence, const Value& index);
+
+/// `item` is `container[key]`, and gets its Alias. If NumPy would copy it, it is checked for missed
+/// writes now; a view is checked when the expression ends, or is passed on.
+Value read_item(Value item, const Value& container, const Value& key);
 
 /// `container[index] = item` for one item of a list, a dict or an array in memory, in a time that
 /// does not grow with their length. For anything else it does nothing, and gives false.

@@ -8,7 +8,9 @@
 #include "engine/interpreter/calls/builtin.h"
 #include "engine/interpreter/calls/member_wise.h"
 #include "engine/interpreter/calls/text_operands.h"
+#include "engine/interpreter/text/format_strings.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/equality.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
@@ -16,6 +18,7 @@
 #include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/object.h"
 #include "engine/interpreter/values/plain_arithmetic.h"
+#include "engine/interpreter/values/plain_operators.h"
 #include "engine/types/casting.h"
 
 namespace ndc::interpreter {
@@ -86,36 +89,12 @@ void require_one_meaning(std::string_view symbol, const Value& left, const Value
           "array([item]) * n");
 }
 
-Value repeated(const Value& value, const Value& times) {
-  const Index count = length_of(value) == 0 ? 0 : std::max<Index>(to_index(times), 0);
-  require_sequence_length(Int128{count} * length_of(value));
-  const auto repeat = [count](const auto& items) {
-    std::decay_t<decltype(items)> all;
-    for (Index done = 0; done < count; ++done) all.insert(all.end(), items.begin(), items.end());
-    return all;
-  };
-  return is_tuple(value) ? tuple_of(repeat(items_of(value))) : Value(repeat(to_string(value)));
-}
-
-/// Strings and tuples are ordered by their first difference.
-Value ordered(std::string_view symbol, const Value& left, const Value& right) {
-  if (const auto* text = left.as<std::string>()) {
-    return apply_binary(symbol, integer(text->compare(to_string(right))), integer(0));
-  }
-  const std::vector<Value>& first = left.as<Sequence>()->items();
-  const std::vector<Value>& second = right.as<Sequence>()->items();
-  const auto [one, other] =
-      std::mismatch(first.begin(), first.end(), second.begin(), second.end(), are_equal);
-  if (one != first.end() && other != second.end()) return apply_binary(symbol, *one, *other);
-  return apply_binary(symbol, integer(length_of(left)), integer(length_of(right)));
-}
-
 Error undefined(std::string_view symbol, const Value& left, const Value& right) {
-  Error error("'{}' is not defined for {} and {}", symbol, describe(left), describe(right));
-  if (symbol == "%" && left.is<std::string>())
-    return error.hint("write an f-string, as in f'{{x:.2f}}'");
+  Error error =
+      type_error("'{}' is not defined for {} and {}", symbol, describe(left), describe(right));
   for (const Value* operand : {&left, &right}) {
-    if (is_tuple(*operand) && is_numeric(*operand)) error.hint("make it an array with array()");
+    if (operand->is<Sequence>() && is_numeric(*operand))
+      error.hint("make it an array with array()");
     if (const auto* function = operand->as<const Builtin*>()) {
       error.hint("call it, as in {}(x), or bind the name: {}=VALUE", (*function)->name,
                  (*function)->name);
@@ -149,25 +128,14 @@ bool are_ufunc_operands(const Value& left, const Value& right) {
   return is_numeric(left) && is_numeric(right) && (acts_as_array(left) || acts_as_array(right));
 }
 
-bool join_onto(Value& left, const Value& right) {
-  if (auto* text = left.as_changeable<std::string>(); text != nullptr && right.is<std::string>()) {
-    require_sequence_length(std::ssize(*text) + std::ssize(to_string(right)));
-    left = std::move(text->append(to_string(right)));
-    return true;
-  }
-  if (!is_tuple(left) || !is_tuple(right)) return false;
-  require_sequence_length(length_of(left) + length_of(right));
-  left.as_changeable<Sequence>()->extend(*right.as<Sequence>());
-  return true;
-}
-
 Value apply_unary(std::string_view symbol, const Value& operand) {
-  if (symbol == "not" && !has_many_elements(operand)) return boolean(!to_truth(operand));
+  if (symbol == "not" && !has_many_truths(operand)) return boolean(!to_truth(operand));
   const Ufunc& ufunc = ufunc_for<unary_ufuncs>(symbol);
   if (const auto* number = operand.as<Number>()) return apply_plain(ufunc, *number);
   if (has_several_arrays(operand) || is_array_of_other_than_numbers(operand))
     return call(ufunc.info.name, {operand});
-  if (!acts_as_array(operand)) throw Error("'{}' is not defined for {}", symbol, describe(operand));
+  if (!acts_as_array(operand))
+    throw type_error("'{}' is not defined for {}", symbol, describe(operand));
   return may_have_kind(operand) ? call(ufunc.info.name, {operand})
                                 : apply_ufunc(ufunc, {to_array(operand)});
 }
@@ -175,8 +143,12 @@ Value apply_unary(std::string_view symbol, const Value& operand) {
 Value apply_binary(std::string_view symbol, const Value& left, const Value& right) {
   const auto* number = left.as<Number>();
   if (number && right.is<Number>() && symbol != "@" &&
-      (symbol.front() != 'i' && symbol.front() != 'n'))
-    return apply_plain(ufunc_for<binary_ufuncs>(symbol), *number, *right.as<Number>());
+      (symbol.front() != 'i' && symbol.front() != 'n')) {
+    const Number result =
+        apply_plain(ufunc_for<binary_ufuncs>(symbol), *number, *right.as<Number>());
+    if (in_python()) require_python_result(symbol, *number, *right.as<Number>(), result);
+    return result;
+  }
   if (symbol.starts_with("is")) return boolean(is_same_object(left, right) == (symbol == "is"));
   if (symbol.ends_with("in")) return boolean(is_in(left, right) == (symbol == "in"));
   for (const Value* operand : {&left, &right}) {
@@ -185,6 +157,16 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
     if (auto result =
             (*object)->combined(symbol, operand == &left ? right : left, operand == &left))
       return std::move(*result);
+  }
+  if (symbol == "%" && left.is<std::string>()) return percent_formatted(to_string(left), right);
+  if (symbol == "|" && is_dict(left) && is_dict(right)) {
+    Value both = *left.as<GroupPtr>();
+    update_dict(both, right);
+    return both;
+  }
+  if (in_python() && are_plain_to_python(symbol, left, right)) {
+    if (std::optional<Value> result = apply_to_plain_values(symbol, left, right)) return *result;
+    throw undefined(symbol, left, right);
   }
   if (symbol == "@") {
     const bool are_plain =
@@ -214,16 +196,16 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
   const bool asks_kinds =
       may_have_kind(left) || may_have_kind(right) ||
       ((symbol == "+" || symbol == "-") && may_have_metadata(left) && may_have_metadata(right));
-  const auto repeats = [](const Value& value) {
-    return value.is<std::string>() || is_tuple(value);
-  };
   const auto is_plain_operand = [](const Value& value) {
     return value.is<NodePtr>() || value.is<Number>();
   };
   if (is_plain_operand(left) && is_plain_operand(right) && !asks_kinds && symbol != "**")
     return apply_ufunc(ufunc, {to_operand(left), to_operand(right)});
-  if (symbol == "*" && repeats(left) && is_scalar(right)) return repeated(left, right);
-  if (symbol == "*" && is_scalar(left) && repeats(right)) return repeated(right, left);
+  const auto repeats = [](const Value& value, const Value& times) {
+    return (value.is<std::string>() || is_tuple(value)) && is_scalar(times);
+  };
+  if (symbol == "*" && (repeats(left, right) || repeats(right, left)))
+    return apply_to_plain_values(symbol, left, right).value();
   require_one_meaning(symbol, left, right);
   if (are_ufunc_operands(left, right)) {
     // NumPy's operator squares where its `power` would promote: bools give int8.
@@ -238,13 +220,11 @@ Value apply_binary(std::string_view symbol, const Value& left, const Value& righ
   }
 
   // One False for a whole array would pass for an answer.
-  const bool comparable = !left.is<NodePtr>() && !right.is<NodePtr>();
-  if (symbol == "==" && comparable) return boolean(are_equal(left, right));
-  if (symbol == "!=" && comparable) return boolean(!are_equal(left, right));
-  if (repeats(left) && repeats(right) && is_tuple(left) == is_tuple(right)) {
-    if (Value both = left; symbol == "+" && join_onto(both, right)) return both;
-    if (ufunc.info.promotion == Promotion::comparison) return ordered(symbol, left, right);
-  }
+  const bool has_array = left.is<NodePtr>() || right.is<NodePtr>();
+  const bool is_for_lists = (is_list(left) || is_list(right)) && symbol != "==" && symbol != "!=";
+  if (auto result =
+          has_array || is_for_lists ? std::nullopt : apply_to_plain_values(symbol, left, right))
+    return std::move(*result);
   throw undefined(symbol, left, right);
 }
 
@@ -252,7 +232,8 @@ Value apply_in_place(std::string_view symbol, const Value& left, const Value& ri
   if (symbol == "+" && is_list(left) && is_list(right) && length_of(right) == 1)
     throw Error("'+=' adds lists as arrays, where Python would extend this one")
         .hint("write a.append(item)");
-  if ((!left.is<NodePtr>() && !left.is<GroupPtr>()) || has_several_arrays(left))
+  if ((!left.is<NodePtr>() && !left.is<GroupPtr>()) || (is_dict(left) && symbol == "|") ||
+      has_several_arrays(left))
     return apply_binary(symbol, left, right);
   // A 0-d array stands for one of NumPy's scalars, which have no in-place operators.
   if (!has_many_elements(left)) return to_array(apply_binary(symbol, to_array(left), right));
@@ -265,7 +246,8 @@ Value apply_in_place(std::string_view symbol, const Value& left, const Value& ri
         .hint("write a = a {} b", symbol);
   }
   if (!can_cast(after->dtype(), before->dtype(), Casting::same_kind)) {
-    throw Error("'{}=' cannot store {} in an array of {}", symbol, after->dtype(), before->dtype())
+    throw type_error("'{}=' cannot store {} in an array of {}", symbol, after->dtype(),
+                     before->dtype())
         .hint("write a = a {} b", symbol);
   }
   if (after->dtype() == before->dtype()) return result;

@@ -18,10 +18,6 @@ Value apply_unary(std::string_view symbol, const Value& operand);
 /// Arithmetic, bitwise and comparison operators, `in` and `is`.
 Value apply_binary(std::string_view symbol, const Value& left, const Value& right);
 
-/// `left + right` for two strings or two tuples, in time that follows the length of `right`. False
-/// for anything else.
-bool join_onto(Value& left, const Value& right);
-
 /// What `left` is after `left symbol= right`. An array keeps its dtype and shape.
 Value apply_in_place(std::string_view symbol, const Value& left, const Value& right);
 

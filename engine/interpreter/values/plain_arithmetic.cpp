@@ -34,7 +34,9 @@ Number by_kernel(const Ufunc& ufunc, std::initializer_list<Number> operands) {
 
 void refuse_overflow(bool overflowed) {
   if (!overflowed) return;
-  throw Error("the result does not fit in 128 bits").hint("use a float, as in 2.0 ** 200");
+  throw Error("the result does not fit in 128 bits")
+      .hint("use a float, as in 2.0 ** 200")
+      .uncatchable();
 }
 
 Int128 checked_sum(Int128 left, Int128 right) {

@@ -78,11 +78,12 @@ template <class T>
     default: break;
   }
   if (!is_exact_as_real(left) || !is_exact_as_real(right)) return {};
-  if (operation == Operator::divide) return Unboxed::of(x / y, is_array);
+  if (operation == Operator::divide)
+    return y != 0 || is_array ? Unboxed::of(x / y, is_array) : Unboxed();
   if (operation != Operator::power) return compared(operation, x, y, is_array);
   if (is_array) return y == 2 && !right.is_array() ? Unboxed::of(x * x, true) : Unboxed();
   const double power = std::pow(x, y);
-  return std::isnan(power) ? Unboxed() : Unboxed::of(power);
+  return std::isfinite(power) ? Unboxed::of(power) : Unboxed();
 }
 
 [[gnu::always_inline]] inline Unboxed on_integers(Operator operation, Unboxed left, Unboxed right,

@@ -6,6 +6,7 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "parser/tree.h"
 
+#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/object.h"
@@ -15,41 +16,48 @@ namespace ndc::interpreter {
 
 Sequence::Sequence(Kind kind, std::vector<Value> items, Fields fields)
     : items_(std::make_shared<std::vector<Value>>(std::move(items))), fields_(fields), kind_(kind) {
-  for (const Value& item : *items_) {
-    depth_ = std::max(depth_, depth_around(item));
-    others_ += interpreter::is_numeric(item) ? 0 : 1;
-  }
+  for (Value& item : *items_) admit(item);
+}
+
+void Sequence::admit(Value& item) {
+  depth_ = std::max(depth_, depth_around(item));
+  others_ += interpreter::is_numeric(item) ? 0 : 1;
+  give_alias(item);
 }
 
 void Sequence::set(Index position, Value item) {
-  depth_ = std::max(depth_, depth_around(item));
+  admit(item);
   if (items_.use_count() > 1) items_ = std::make_shared<std::vector<Value>>(*items_);
-  if (position == std::ssize(*items_)) items_->push_back(integer(0));
+  if (position == std::ssize(*items_)) return items_->push_back(std::move(item));
   Value& place = (*items_)[position];
-  others_ += (interpreter::is_numeric(place) ? 1 : 0) - (interpreter::is_numeric(item) ? 1 : 0);
+  others_ -= interpreter::is_numeric(place) ? 0 : 1;
   place = std::move(item);
 }
 
-void Sequence::extend(const Sequence& other) {
-  if (items_.use_count() > 1) {
-    const auto shared = std::exchange(items_, std::make_shared<std::vector<Value>>());
-    items_->reserve(shared->size() + other.items().size());
-    items_->assign(shared->begin(), shared->end());
-  }
-  items_->insert(items_->end(), other.items().begin(), other.items().end());
+void Sequence::splice(Index start, Index count, std::vector<Value> added) {
+  require_sequence_length(std::ssize(*items_) - count + std::ssize(added));
+  for (Value& item : added) admit(item);
+  if (items_.use_count() > 1) items_ = std::make_shared<std::vector<Value>>(*items_);
+  const auto first = items_->begin() + start;
+  others_ -=
+      static_cast<int>(std::count_if(first, first + count, std::not_fn(interpreter::is_numeric)));
+  items_->insert(items_->erase(first, first + count), std::make_move_iterator(added.begin()),
+                 std::make_move_iterator(added.end()));
   fields_ = {};
-  depth_ = std::max(depth_, other.depth_);
-  others_ += other.others_;
+}
+
+int depth_of(const Value& value) {
+  if (const auto* sequence = value.as<Sequence>()) return sequence->depth();
+  if (const auto* object = value.as<ObjectPtr>()) return (*object)->depth();
+  const Dictionary* dictionary = dictionary_in(value);
+  return dictionary != nullptr ? dictionary->depth() : 0;
 }
 
 int depth_around(const Value& item) {
-  const auto* sequence = item.as<Sequence>();
-  const Dictionary* dictionary = dictionary_in(item);
-  const int depth = 1 + (sequence != nullptr     ? sequence->depth()
-                         : dictionary != nullptr ? dictionary->depth()
-                                                 : 0);
+  const int depth = 1 + depth_of(item);
   if (depth <= max_nesting) return depth;
-  throw Error("this is nested more than {} levels deep, which is the limit", max_nesting);
+  throw Error("this is nested more than {} levels deep, which is the limit", max_nesting)
+      .uncatchable();
 }
 
 bool is_tuple(const Value& value) {

@@ -33,6 +33,11 @@ struct BuiltinNamespace {
   std::string_view prefix = {};  ///< Of its members' names, with the dot.
   /// Set for a generator: `random`, with a sequence of seeds of its own.
   std::shared_ptr<RandomSeed> seeds = nullptr;
+  /// Further members, with spaces between them, or `*` for any. They are NumPy's of those names.
+  std::string_view shared_names = {};
+  std::string_view shared_prefix = {};
+  /// Whether an `import` led to it, so that a member must be exactly what Python's is.
+  bool is_imported = false;
 };
 
 /// A function that the program has defined.
@@ -50,7 +55,8 @@ using PicturePtr = std::shared_ptr<const Picture>;
 /// What makes a tuple a named one, or a list what Python would give item by item.
 struct Fields {
   std::string_view names = {};  ///< With spaces between them.
-  std::string_view title = {};  ///< If set, the tuple prints as `title(name=value, ..)`.
+  /// If set, a tuple prints as `title(name=value, ..)`, and for Python a list as `title([..])`.
+  std::string_view title = {};
   bool is_generator = false;
 };
 
@@ -75,10 +81,13 @@ class Sequence {
   /// Replaces an item, or adds one if `position` is the length.
   void set(Index position, Value item);
 
-  /// Adds the items of another. A named tuple becomes a plain one.
-  void extend(const Sequence& other);
+  /// Puts other items in the place of `count` at `start`. It loses any Fields.
+  void splice(Index start, Index count, std::vector<Value> added);
 
  private:
+  /// Accounts for an item that comes in.
+  void admit(Value& item);
+
   std::shared_ptr<std::vector<Value>> items_;
   Fields fields_;
   int depth_ = 1;
@@ -139,6 +148,9 @@ class Value {
   AliasPtr alias_;
   KindPtr kind_;
 };
+
+/// How deep sequences, dicts and objects nest in it.
+int depth_of(const Value& value);
 
 /// How deep a sequence or a dict that holds `item` nests. Throws past max_nesting, which keeps
 /// every walk over a value shallow.

@@ -62,8 +62,10 @@ NodePtr matrices_argument(const Arguments& given) {
 NodePtr square_matrices_argument(const Arguments& given) {
   NodePtr matrix = matrices_argument(given);
   if (matrix->length(-1) != matrix->length(-2))
-    throw given.error({}, "{} needs a square matrix, but this has shape {}", given.function_name(),
-                      matrix->shape());
+    throw given
+        .error({}, "{} needs a square matrix, but this has shape {}", given.function_name(),
+               matrix->shape())
+        .as(ExceptionClass::linalg_error);
   return matrix;
 }
 

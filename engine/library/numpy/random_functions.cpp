@@ -229,6 +229,17 @@ Value choice(const Arguments& given) {
   return has_items(given[{}]) ? gather(array, {{axis}, {positions}, axis}) : positions;
 }
 
+Value without_seed(const Arguments& given) {
+  const std::string_view own = given.function_name().substr(std::string_view("numpy.").size());
+  if (!given.has("seed")) return call(own, {});
+  throw Error("ndc has its own random numbers, so this seed would not give NumPy's")
+      .hint(
+          "for numbers that are as random and as repeatable, write {}({}), with no module before "
+          "it",
+          own, given.find("seed")->span.text())
+      .uncatchable();
+}
+
 }  // namespace
 
 Builtins random_functions() {
@@ -304,6 +315,10 @@ Builtins random_functions() {
          shared_seeds() = given.get("seed", seed_from);
          return None{};
        }},
+      {"numpy.random.default_rng numpy.random.RandomState numpy.random.seed", "seed=None",
+       "Those after an import of NumPy. A seed is an error there, since it would promise NumPy's "
+       "numbers.",
+       "import numpy as np; np.random.default_rng().random(2).shape", without_seed},
   };
 }
 

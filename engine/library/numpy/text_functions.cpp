@@ -3,15 +3,11 @@
 #include "engine/graph/conversion.h"
 #include "engine/graph/formula.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/library/support.h"
 #include "engine/library/table.h"
 
 namespace ndc::library {
 namespace {
-
-/// What Python's `strip` removes.
-constexpr std::string_view unicode_blanks =
-    " \t\n\r\f\v\x1c\x1d\x1e\x1f\u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
-    "\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000";
 
 NodePtr text_argument(const Arguments& given, std::string_view parameter = "a") {
   NodePtr text = given.array(parameter);

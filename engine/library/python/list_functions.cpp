@@ -1,126 +1,126 @@
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
+#include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/equality.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/members.h"
-#include "engine/interpreter/values/operators.h"
+#include "engine/library/python/ordering.h"
+#include "engine/library/support.h"
 #include "engine/library/table.h"
 
 namespace ndc::library {
 namespace {
 
-Value with_inserted(const Arguments& given, Index place, const std::vector<Value>& added) {
-  std::vector<Value> items = items_of(given["list"]);
-  require_sequence_length(std::ssize(items) + std::ssize(added));
-  items.insert(items.begin() + Slice{place}.within(std::ssize(items)).start, added.begin(),
-               added.end());
-  return list_of(std::move(items));
+Value splice(Value& list, Index start, Index count, std::vector<Value> added = {}) {
+  list.as_changeable<Sequence>()->splice(start, count, std::move(added));
+  return None{};
 }
 
-constexpr Index the_end = std::numeric_limits<Index>::max();
+Value replace_items(Value& list, std::vector<Value> items) {
+  return splice(list, 0, length_of(list), std::move(items));
+}
 
-Value pop(const Arguments& given) {
-  std::vector<Value> items = items_of(given["list"]);
-  Value item = subscript_of(given["list"], integer(given.index("index")));
-  items.erase(items.begin() + Slice{given.index("index")}.within(std::ssize(items)).start);
-  given.find()->changed = list_of(std::move(items));
+Value pop_item(Value& list, const Arguments& given) {
+  const Index position = position_in(list, given["index"]);
+  Value item = list.as<Sequence>()->items()[position];
+  splice(list, position, 1);
   return item;
 }
 
-Value sorted_items(const Arguments& given) {
-  std::vector<Value> items = given.get({}, items_of);
-  const std::string_view before = given.flag("reverse") ? ">" : "<";
-  const auto is_nan = [](const Value& item) {
-    return is_numeric(item) && !has_items(item) && std::isnan(real_value(to_number(item)));
-  };
-  // NaN has no place in the order, and comes last as it does in an array.
-  const auto end = std::stable_partition(items.begin(), items.end(), std::not_fn(is_nan));
-  std::stable_sort(items.begin(), end, [&](const Value& left, const Value& right) {
-    return to_truth(apply_binary(before, left, right));
-  });
-  return list_of(std::move(items));
-}
-
-Items zipped(std::vector<Items> columns) {
-  Index length = columns.empty() ? 0 : the_end;
-  for (const Items& column : columns) length = std::min(length, column.count);
-  return {length, [columns = std::move(columns)](Index index) {
-            std::vector<Value> row;
-            row.reserve(columns.size());
-            for (const Items& column : columns) row.push_back(column.at(index));
-            return tuple_of(std::move(row));
-          }};
-}
-
-Items zip(const Arguments& given) {
-  std::vector<Items> columns;
-  for (const Value& sequence : given.rest()) columns.push_back(items_in(sequence));
-  for (const Items& column : columns) {
-    if (given.flag("strict") && column.count != columns[0].count)
-      throw Error("zip got sequences of lengths {} and {}", columns[0].count, column.count);
+Index position_of_item(const Value& list, const Arguments& given) {
+  const Items items = items_in(list);
+  const Interval searched =
+      Slice{given.optional("start", to_clamped_index), given.optional("stop", to_clamped_index)}
+          .within(items.count);
+  for (Index position = searched.start; position < searched.start + searched.count; ++position) {
+    if (are_equal(items.at(position), given["item"])) return position;
   }
-  return zipped(std::move(columns));
-}
-
-Items enumerate(const Arguments& given) {
-  return zipped({items_in(Range{{given.index("start"), the_end}}), given.get({}, items_in)});
-}
-
-Builtin listing(Builtin function, Items (*items)(const Arguments&)) {
-  function.items = items;
-  function.run = [items](const Arguments& given) { return list_of(items(given).all()); };
-  return function;
+  throw Error("{} is not in list", repr_of(given["item"]));
 }
 
 }  // namespace
 
 Builtins list_functions() {
+  constexpr Traits rebinds{Form::changes_receiver};
   Builtins functions{
-      {"sorted", "items, *, reverse=False", "The items in order, as a list.", "sorted(['b', 'a'])",
-       sorted_items},
-      {"reversed", "items", "The items from last to first, as a list.", "reversed('ab')",
-       [](const Arguments& given) {
-         const std::vector<Value> items = given.get({}, items_of);
-         return list_of({items.rbegin(), items.rend()});
-       }},
-      listing(
-          {"zip",
-           "*sequences, strict=False",
-           "A list of tuples, with an item from each sequence, as far as the shortest goes. With "
-           "`strict`, their lengths must agree.",
-           "zip('ab', [1, 2])",
+      changing(
+          {"list.append",
+           "list, item",
+           "The list with one more item. As a whole statement it rebinds the list, as do the next "
+           "three.",
+           "a = [1]; a.append(2); a",
            {}},
-          zip),
-      listing({"enumerate",
-               "items, start=0",
-               "A list of each item's number and the item.",
-               "enumerate('ab')",
-               {}},
-              enumerate),
-      {"list.append", "list, item",
-       "The list with one more item. As a whole statement it rebinds the list, as do the next "
-       "three.",
-       "a = [1]; a.append(2); a",
-       [](const Arguments& given) { return with_inserted(given, the_end, {given["item"]}); },
-       Method::passthrough, Traits{Form::changes_receiver}},
-      {"list.extend", "list, items", "The list with more items.", "a = [1]; a.extend([2, 3]); a",
+          [](Value& list, const Arguments& given) {
+            return splice(list, length_of(list), 0, {given["item"]});
+          },
+          rebinds),
+      changing(
+          {"list.extend",
+           "list, items",
+           "The list with more items.",
+           "a = [1]; a.extend([2, 3]); a",
+           {}},
+          [](Value& list, const Arguments& given) {
+            std::vector<Value> items = given.get("items", items_of);
+            return splice(list, length_of(list), 0, std::move(items));
+          },
+          rebinds),
+      changing(
+          {"list.insert",
+           "list, index, item",
+           "The list with an item before a position.",
+           "a = [1]; a.insert(0, 2); a",
+           {}},
+          [](Value& list, const Arguments& given) {
+            return splice(list, Slice{given.index("index")}.within(length_of(list)).start, 0,
+                          {given["item"]});
+          },
+          rebinds),
+      changing(
+          {"list.sort",
+           "list, *, key=None, reverse=False",
+           "The list in order, as by `sorted`.",
+           "a = [1, 2]; a.sort(reverse=True); a",
+           {}},
+          [](Value& list, const Arguments& given) {
+            return replace_items(list, in_order(items_of(list), given));
+          },
+          rebinds),
+      changing({"list.pop",
+                "list, index=-1",
+                "Takes an item out, and gives it.",
+                "a = [1, 2]; a.pop(), a",
+                {}},
+               pop_item),
+      changing({"list.remove",
+                "list, item",
+                "Takes out the first item that is equal.",
+                "a = [1, 2]; a.remove(1); a",
+                {}},
+               [](Value& list, const Arguments& given) {
+                 return splice(list, position_of_item(list, given), 1);
+               }),
+      changing({"list.reverse",
+                "list",
+                "Reverses the order of the items.",
+                "a = [1, 2]; a.reverse(); a",
+                {}},
+               [](Value& list, const Arguments& /*given*/) {
+                 const std::vector<Value>& items = list.as<Sequence>()->items();
+                 return replace_items(list, {items.rbegin(), items.rend()});
+               }),
+      changing({"list.clear", "list", "Takes out all the items.", "a = [1]; a.clear(); len(a)", {}},
+               [](Value& list, const Arguments& /*given*/) { return replace_items(list, {}); }),
+      {"list.index tuple.index", "list, item, start=None, stop=None",
+       "Where the first item that is equal is.", "['a', 'b'].index('b')",
+       [](const Arguments& given) { return integer(position_of_item(given["list"], given)); }},
+      {"list.count tuple.count", "list, item", "How many items are equal.", "[1, 2, 1].count(1)",
        [](const Arguments& given) {
-         return with_inserted(given, the_end, given.get("items", items_of));
-       },
-       Method::passthrough, Traits{Form::changes_receiver}},
-      {"list.insert", "list, index, item", "The list with an item before a position.",
-       "a = [1]; a.insert(0, 2); a",
-       [](const Arguments& given) {
-         return with_inserted(given, given.index("index"), {given["item"]});
-       },
-       Method::passthrough, Traits{Form::changes_receiver}},
-      {"list.sort", "list, *, reverse=False", "The list in order.",
-       "a = [1, 2]; a.sort(reverse=True); a", sorted_items, Method::passthrough,
-       Traits{Form::changes_receiver}},
-      {"list.pop", "list, index=-1", "Takes an item out, and rebinds the list.",
-       "a = [1, 2]; a.pop(), a", pop},
+         return integer(std::ranges::count_if(given.get({}, items_of), [&](const Value& item) {
+           return are_equal(item, given["item"]);
+         }));
+       }},
   };
   return all_with(Method::passthrough, std::move(functions));
 }

@@ -2,54 +2,43 @@
 
 #include <algorithm>
 
-#include "engine/base/interrupt.h"
-#include "engine/exec/materialize.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/calls/registry.h"
+#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
-#include "engine/interpreter/values/groups.h"
-#include "engine/interpreter/values/operators.h"
+#include "engine/interpreter/values/dicts.h"
+#include "engine/interpreter/values/iteration.h"
 
 namespace ndc::library {
 namespace {
 
-Value sum_of_items(const Sequence& items, Value total) {
-  const auto is_float = [](const Value& item) {
-    return std::get_if<double>(item.as<Number>()) != nullptr;
-  };
-  // As in Python, plain floats add up without the error of each step.
-  if (items.items().size() > 1 && std::ranges::all_of(items.items(), is_float))
-    return apply_binary("+", total, to_number(call("sum", {items})));
-  for (const Value& item : items.items()) {
-    throw_if_interrupted();
-    total = apply_binary("+", total, is_list(item) ? to_array(item) : item);
-    if (const auto* array = total.as<NodePtr>()) exec::limit_growth(*array);
-  }
-  return total;
-}
-
 /// Nothing for an array, or a group that stands for one.
 std::optional<Value> copy_of_container(const Value& value) {
+  // Python's copy shares the items, and ndc's is one all the way down.
+  if (!in_python() && (is_list(value) || is_dict(value))) {
+    const Value copy = without_aliases(value);
+    return is_list(copy) ? list_of(copy.as<Sequence>()->items()) : copy;
+  }
   if (is_list(value)) return list_of(value.as<Sequence>()->items());
   const auto* group = value.as<GroupPtr>();
+  if (is_dict(value)) return *group;
   if (group == nullptr ||
       (dictionary_in(value) == nullptr && with_groups_opened(value).is<NodePtr>()))
     return std::nullopt;
   return changeable_copy(*group, [metadata = (*group)->metadata()] { return metadata; });
 }
 
-/// The first of the greatest, or of the least, as it is. Nothing unless there are several scalars.
-std::optional<Value> extreme_of(const std::vector<Argument>& given, std::string_view beats) {
+bool is_for_python(const std::vector<Argument>& given) {
   const auto is_scalar = [](const Argument& argument) {
     const Value& value = argument.value;
     return argument.keyword.empty() && (value.is<Number>() || value.is<std::string>() ||
                                         (value.is<NodePtr>() && !has_items(value)));
   };
-  if (given.size() < 2 || !std::ranges::all_of(given, is_scalar)) return std::nullopt;
-  Value best = given[0].value;
-  for (const Argument& argument : std::span(given).subspan(1)) {
-    if (to_truth(apply_binary(beats, argument.value, best))) best = argument.value;
-  }
-  return best;
+  const auto is_pythons = [](const Argument& argument) {
+    return ndc::is_among(argument.keyword, "key default");
+  };
+  return (given.size() > 1 && std::ranges::all_of(given, is_scalar)) ||
+         std::ranges::any_of(given, is_pythons);
 }
 
 }  // namespace
@@ -63,19 +52,17 @@ std::optional<Value> python_sum(const Builtin& /*function*/, const std::vector<A
                                 bool is_bare_name) {
   const auto* items = given.empty() ? nullptr : given[0].value.as<Sequence>();
   if (items == nullptr || !items->fields().is_generator || given.size() > 2) return std::nullopt;
-  if (given.size() == 1) return sum_of_items(*items, integer(0));
-  const bool has_start = given[1].keyword == "start" || (is_bare_name && given[1].keyword.empty());
-  return has_start ? std::optional(sum_of_items(*items, given[1].value)) : std::nullopt;
+  const bool is_pythons = given.size() == 1 || given[1].keyword == "start" ||
+                          (is_bare_name && given[1].keyword.empty());
+  return is_pythons ? std::optional(call(*find_function("builtins.sum"), given)) : std::nullopt;
 }
 
-std::optional<Value> python_max(const Builtin& function, const std::vector<Argument>& given,
-                                bool is_bare_name) {
-  return is_bare_name && function.name == "max" ? extreme_of(given, ">") : std::nullopt;
-}
-
-std::optional<Value> python_min(const Builtin& function, const std::vector<Argument>& given,
-                                bool is_bare_name) {
-  return is_bare_name && function.name == "min" ? extreme_of(given, "<") : std::nullopt;
+std::optional<Value> python_extreme(const Builtin& function, const std::vector<Argument>& given,
+                                    bool is_bare_name) {
+  if (!is_bare_name || in_python() || !ndc::is_among(function.name, "min max") ||
+      !is_for_python(given))
+    return std::nullopt;
+  return call(*find_function(formatted("builtins.{}", function.name)), given);
 }
 
 }  // namespace ndc::library

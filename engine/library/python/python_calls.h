@@ -15,10 +15,8 @@ std::optional<Value> python_copy(const Builtin& function, const std::vector<Argu
 std::optional<Value> python_sum(const Builtin& function, const std::vector<Argument>& given,
                                 bool is_bare_name);
 
-/// `max` and `min` of several scalars. Python has no `amax` or `amin`.
-std::optional<Value> python_max(const Builtin& function, const std::vector<Argument>& given,
-                                bool is_bare_name);
-std::optional<Value> python_min(const Builtin& function, const std::vector<Argument>& given,
-                                bool is_bare_name);
+/// `max` and `min` of several scalars, or with `key` or `default`. Python has no `amax` or `amin`.
+std::optional<Value> python_extreme(const Builtin& function, const std::vector<Argument>& given,
+                                    bool is_bare_name);
 
 }  // namespace ndc::library

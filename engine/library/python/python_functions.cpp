@@ -1,9 +1,11 @@
 #include <algorithm>
 
+#include <cmath>
 #include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/text/format_spec.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
@@ -26,21 +28,50 @@ Index len(const Value& value) {
   return (*array)->length(0);
 }
 
+constexpr std::string_view ascii_blanks = " \t\n\r\f\v";
+
 Number number_from(const Value& value) {
   const auto* text = value.as<std::string>();
   if (text == nullptr) return to_number(value);
-  if (const auto number = parse_number(*text)) return *number;
+  if (const auto number = parse_number(trimmed(*text, ascii_blanks))) return *number;
   throw Error("'{}' is not a number", *text);
 }
 
+/// As Python reads it, so that `1.5` is an error.
+Int128 integer_in_base(const std::string& text, Index base) {
+  if (base != 2 && base != 8 && base != 10 && base != 16)
+    throw Error("the base can be 2, 8, 10 or 16, but is {}", base).uncatchable();
+  std::string literal = lower_case(trimmed(text, ascii_blanks));
+  const std::size_t start = literal.find_first_of("+-") == 0 ? 1 : 0;
+  const std::string_view prefix = base == 2 ? "0b" : base == 8 ? "0o" : base == 16 ? "0x" : "";
+  if (literal.compare(start, prefix.size(), prefix) != 0) literal.insert(start, prefix);
+  const bool has_only_digits =
+      literal.find_first_not_of(base == 16 ? "0123456789_abcdef" : "0123456789_",
+                                start + prefix.size()) == literal.npos;
+  if (const auto number = has_only_digits ? parse_number(literal) : std::nullopt)
+    return integer_value(*number);
+  throw Error("invalid literal for int() with base {}: {}", base, quoted_text(text));
+}
+
 Value int_function(const Arguments& arguments) {
+  if (arguments.has("base") || (in_python() && arguments["x"].is<std::string>()))
+    return integer(integer_in_base(arguments.get("x", to_string),
+                                   arguments.optional("base", to_index).value_or(10)));
   return integer(integer_value(arguments.get("x", number_from)));
 }
 
 Value float_function(const Arguments& arguments) {
+  if (const auto* text = arguments["x"].as<std::string>(); text != nullptr && in_python()) {
+    const std::string_view digits = trimmed(*text, ascii_blanks);
+    // These letters are in the literals that only Python's programs have, and not its `float`.
+    const auto number =
+        digits.find_first_of("bBoOxXjJrl(") == digits.npos ? parse_number(digits) : std::nullopt;
+    if (!number) throw Error("could not convert string to float: {}", quoted_text(*text));
+    return Number(std::copysign(real_value(*number), digits.starts_with('-') ? -1 : 1));
+  }
   const Number number = arguments.get("x", number_from);
   if (is_complex(default_dtype(number))) {
-    throw Error("a complex number cannot become a float").hint("take its real part or abs");
+    throw type_error("a complex number cannot become a float").hint("take its real part or abs");
   }
   return Number(real_value(number));
 }
@@ -127,9 +158,9 @@ Value item(const Arguments& given) {
 
 Builtins python_functions() {
   Builtins functions{
-      {"int", "x", "A plain integer, from a number or its text. As a dtype, int64.", "int(-2.7)",
-       int_function, Method::passthrough, Traits{.as_dtype = DType::int64}},
-      {"float", "x", "A plain float, from a number or its text. As a dtype, float64.",
+      {"int", "x=0, base=None", "A plain integer, from a number or its text. As a dtype, int64.",
+       "int(-2.7)", int_function, Method::passthrough, Traits{.as_dtype = DType::int64}},
+      {"float", "x=0", "A plain float, from a number or its text. As a dtype, float64.",
        "float('1e3')", float_function, Method::passthrough, Traits{.as_dtype = DType::float64}},
       {"complex", "real, imag=None", "A plain complex number. As a dtype, complex128.",
        "complex(1, 2)", complex_function, Method::passthrough,
@@ -143,13 +174,27 @@ Builtins python_functions() {
       {"len", "x", "The number of items, or the length of the first axis.", "len(zeros((3, 4)))",
        [](const Arguments& given) { return integer(given.get("x", len)); }, Method::passthrough,
        Traits{.reads_only_shape = true}},
-      {"list", "x", "The items, as a list.", "list('ab')",
+      {"list", "x=()", "The items, as a list.", "list('ab')",
        [](const Arguments& given) { return list_of(given.get("x", items_of)); }},
-      {"tuple", "x", "The items, as a tuple.", "tuple(range(2))",
+      {"tuple", "x=()", "The items, as a tuple.", "tuple(range(2))",
        [](const Arguments& given) { return tuple_of(given.get("x", items_of)); }},
-      {"str", "x", "The value as a string. As a dtype, text.", "str(0.5) + '!'",
-       [](const Arguments& given) { return value_text(given["x"]); }, Method::passthrough,
+      {"str", "x=''", "The value as a string. As a dtype, text.", "str(0.5) + '!'",
+       [](const Arguments& given) { return str_of(given["x"]); }, Method::passthrough,
        Traits{.as_dtype = DType::text}},
+      {"repr", "x", "As `str`, but a string is in quotes.", "repr('a')",
+       [](const Arguments& given) { return repr_of(given["x"]); }},
+      {"format", "x, spec=''", "The value as a field of an f-string gives it.",
+       "format(0.5, '.1%')",
+       [](const Arguments& given) {
+         return format_value(given["x"], given.get("spec", to_string));
+       }},
+      {"hex bin oct", "x", "An integer as a literal in base 16, 2 or 8.", "hex(255)",
+       [](const Arguments& given) {
+         const std::string_view name = given.function_name();
+         return format_value(given["x"], name == "hex" ? "#x" : name == "bin" ? "#b" : "#o");
+       }},
+      {"ndarray.is_integer", "x", "Whether a number has no fraction.", "(2.0).is_integer()",
+       [](const Arguments& given) { return boolean(std::fmod(given.real("x"), 1) == 0); }},
       {"ndarray.tolist", "a", "The elements, as nested lists of plain numbers.", "eye(2).tolist()",
        tolist},
       {"ndarray.item", "a, *position", "One element, as a plain number.",

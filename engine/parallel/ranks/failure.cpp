@@ -28,6 +28,7 @@ void register_script(const Script& script) {
 
 void put_error(Message& message, const Error& error) {
   message.put_text(error.what()).put_text(error.hint_text()).put(error.cause());
+  message.put(error.exception_class());
   put_span(message, error.span());
   message.put(error.calls().size());
   for (const Error::Call& call : error.calls()) put_span(message.put_text(call.name), call.place);
@@ -37,6 +38,7 @@ Error take_error(Message& message) {
   Error error("{}", message.take_text());
   error.hint("{}", message.take_text());
   error.because(message.take<Error::Cause>());
+  error.as(message.take<ExceptionClass>());
   error.at(take_span(message));
   for (auto left = message.take<std::size_t>(); left > 0; --left)
     error.add_call({message.take_text(), take_span(message)});

@@ -174,6 +174,13 @@ std::string_view leading_separator(std::string_view text) {
   return imaginary ? std::optional(std::array{parts[0], *imaginary}) : std::nullopt;
 }
 
+bool is_plain_number(const CellValue& cell, const Field& field) {
+  return cell.is_number() && cell.kind != CellValue::boolean &&
+         std::ranges::none_of(field.raw, [](unsigned char byte) {
+           return byte == ',' || byte == ' ' || byte == '\'' || byte >= 0x80;
+         });
+}
+
 double CellValue::as_real() const {
   if (!is_integer()) return std::bit_cast<double>(bits);
   return kind == negative ? static_cast<double>(static_cast<std::int64_t>(bits))

@@ -61,6 +61,9 @@ struct CellValue {
 
 using Mark = CellValue::Mark;
 
+/// Whether Python's `float` or `complex` would read it too: it is no word, and has no separators.
+bool is_plain_number(const CellValue& cell, const Field& field);
+
 /// The parts of a complex number as Python and NumPy write it: `2j`, `1+2j` or `(1+2j)`.
 std::optional<std::array<double, 2>> complex_in(std::string_view text);
 

@@ -148,6 +148,19 @@ void find_body(FileLayout& layout, const TextFileOptions& options, std::string_v
                  reader.line()};
 }
 
+/// The offset after so many rows, or that of the end of the file.
+Index end_of_rows(const FileLayout& layout, Index rows) {
+  for (Position next = layout.body; next.offset < layout.end;) {
+    const Position start = next;
+    const std::string text = next_records(*layout.file, next, step_bytes, layout.dialect);
+    RecordReader reader(text, start.line, layout.dialect);
+    for (Record record; reader.next(record);) {
+      if (rows-- == 0) return start.offset + static_cast<Index>(record.offset);
+    }
+  }
+  return layout.end;
+}
+
 }  // namespace
 
 bool has_utf16_mark(const File& file) {
@@ -156,7 +169,8 @@ bool has_utf16_mark(const File& file) {
 
 FileLayout FileLayout::of(const FilePtr& file, const TextFileOptions& options,
                           const IoScheduler& scheduler) {
-  FileLayout layout{.file = file, .scheduler = &scheduler, .decimal = options.decimal};
+  FileLayout layout{
+      .file = file, .scheduler = &scheduler, .decimal = options.decimal, .plain = options.plain};
   layout.is_recoded = has_utf16_mark(*file) || !options.encoding.empty();
   if (layout.is_recoded)
     layout.file = as_utf8(*file, options.encoding.empty() ? "UTF-16" : options.encoding);
@@ -165,6 +179,10 @@ FileLayout FileLayout::of(const FilePtr& file, const TextFileOptions& options,
   Position& body = layout.body;
   dialect.has_comments = options.comments.value_or(true);
   dialect.skips_blank_lines = options.skip_blank_lines.value_or(true);
+  if (options.plain) {
+    dialect.has_quotes = options.plain->has_quotes;
+    dialect.comment_marks = options.plain->comment_marks;
+  }
   layout.end = text_file.size();
   for (const Index line : options.skipped_lines) dialect.skipped_lines.push_back(line + 1);
   std::sort(dialect.skipped_lines.begin(), dialect.skipped_lines.end());
@@ -189,6 +207,12 @@ FileLayout FileLayout::of(const FilePtr& file, const TextFileOptions& options,
       error.hint("if lines that begin with # are rows, write load('{}', comments=False)",
                  file->name());
     throw Error(std::move(error));
+  }
+  if (options.plain) {
+    layout.width = layout.least_width = records[0].width();
+    layout.starts_with_number.resize(layout.width);
+    if (options.plain->most_rows) layout.end = end_of_rows(layout, *options.plain->most_rows);
+    return layout;
   }
   layout.width = usual_width(records);
   for (const Record& record : records) {

@@ -15,6 +15,8 @@ struct FileLayout {
   Dialect dialect = {};
   std::optional<char> decimal = {};  ///< As the user gives it.
 
+  std::optional<PlainTextOptions> plain = {};
+
   /// For each column, the decimal mark that an earlier pass has found. Empty on the first.
   std::vector<std::optional<char>> decimals = {};
 

@@ -165,7 +165,7 @@ std::vector<ColumnSummary> ParsedFile::parse(Block& block, std::string_view text
       cells.resize(first + width * (1 + block.rows / 4));
       kinds.resize(cells.size(), CellValue::real);
     }
-    if (record.is_blank()) {
+    if (record.is_blank() && !layout_.plain) {
       block.blank_rows.emplace_back(block.rows, record.line);
       continue;
     }
@@ -174,7 +174,8 @@ std::vector<ColumnSummary> ParsedFile::parse(Block& block, std::string_view text
     last_row = {block.start.offset + static_cast<Index>(record.offset), record.line};
     for (std::size_t column = 0; column < width; ++column) {
       const Field& field = record.fields[column];
-      const CellValue cell = CellValue::of(field, decimals[column]);
+      CellValue cell = CellValue::of(field, decimals[column]);
+      if (layout_.plain && !(layout_.plain->has_numbers && is_plain_number(cell, field))) cell = {};
       found[column].add(cell, field, record.line);
       if (cell.kind == CellValue::text && odd.total == 0 && is_total_word(field.raw))
         odd.total = record.line;

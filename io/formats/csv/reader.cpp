@@ -34,7 +34,7 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
   const auto check = [parsed, columns, summary, marks, address, dtype = type.dtype] {
     const std::string& name = parsed->layout().file->name();
     for (Index place = 0; place < columns.count; ++place) marks.check(columns.start + place);
-    if (summary.has(CellValue::Mark::zero_padded))
+    if (summary.has(CellValue::Mark::zero_padded) && !parsed->layout().plain)
       warn(Error("{} is read as numbers, without their leading zeros", address)
                .hint("a code such as \"01234\" stays text if it is in quotes"));
     if (dtype != DType::float64 || !summary.rounded) return;
@@ -61,7 +61,8 @@ Member open_words(const ParsedPtr& parsed, Index column, const std::string& addr
   const bool has_numbers = summary.has(CellValue::non_negative) ||
                            summary.has(CellValue::negative) || summary.has(CellValue::real);
   const auto read = [=](Index first, Index count) {
-    if (has_numbers) warn(Error("{} has numbers, but is read as text: {}", address, why));
+    if (has_numbers && !parsed->layout().plain)
+      warn(Error("{} has numbers, but is read as text: {}", address, why));
     return parsed->read_text(column, {first, count});
   };
   Metadata metadata{.why_text = formatted("{} is text, as {}", address, why),
@@ -175,6 +176,8 @@ bool is_csv(const File& file) {
 
 Member open_csv(const FilePtr& file, const ReadOptions& options) {
   const csv::ParsedPtr parsed = csv::parse_rows(file, options.text, *options.scheduler);
+  if (options.text.plain)
+    return csv::open_table(parsed, parsed->layout().width, csv::DecimalMarks(parsed), options);
   csv::warn_of_odd_lines(*parsed, options.text);
   // A delimiter at the end of each line does not make a column.
   const std::vector<std::string>& names = parsed->layout().names;

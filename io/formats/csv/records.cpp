@@ -132,13 +132,16 @@ std::optional<std::size_t> RecordReader::split_quoted(Record& record) const {
 bool RecordReader::next(Record& record) {
   while (offset_ < text_.size()) {
     std::size_t end = std::min(text_.find(dialect_.newline, offset_), text_.size());
-    const std::string_view line = trimmed(text_.substr(offset_, end - offset_));
+    std::string_view line = trimmed(text_.substr(offset_, end - offset_));
+    const bool has_quotes = dialect_.has_quotes && line.find('"') != npos;
+    for (const std::string& mark : dialect_.comment_marks)
+      line = trimmed(line.substr(0, line.find(mark)));
     const bool is_record = !is_ignored(line);
     record.fields.clear();
     record.line = line_;
     record.offset = offset_;
     record.has_stray_quote = false;
-    if (is_record && line.find('"') == npos) {
+    if (is_record && !has_quotes) {
       split_plain(line, record);
     } else if (is_record) {
       const std::optional<std::size_t> closed = split_quoted(record);

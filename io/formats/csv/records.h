@@ -21,6 +21,9 @@ struct Dialect {
   char newline = '\n';
   bool has_comments = true;
   bool skips_blank_lines = true;
+  bool has_quotes = true;
+  /// Unlike a `#` under `has_comments`, each begins a comment wherever it stands.
+  std::vector<std::string> comment_marks = {};
   std::vector<Index> skipped_lines = {};  ///< Ascending, and counted from 1.
 };
 

@@ -120,10 +120,35 @@ void write_numbers(const Item& item, Index cells, RowWriter& writer, const Eleme
   writer.flush();
 }
 
+void write_plain_text(const Item& item, const PlainTextStyle& style, const EmitBytes& emit) {
+  std::string pending = style.header;
+  const auto add = [&](const std::string& text) {
+    pending += text;
+    if (std::ssize(pending) >= 256 * kibibyte) emit(std::exchange(pending, {}));
+  };
+  if (item.numbers) {
+    const DType dtype = item.numbers->type.dtype;
+    emit_numbers(*item.numbers, [&](std::string_view bytes) {
+      for (std::size_t at = 0; at < bytes.size(); at += itemsize(dtype))
+        add(style.number(dtype, reinterpret_cast<const std::byte*>(&bytes[at])));
+    });
+  } else {
+    CellGrid(*item.records).for_each_row({}, [&](const Row& row) {
+      for (const Cell& cell : row) {
+        const bool could_run =
+            csv::resembles_formula(cell.text) && !csv::CellValue::of({cell.text}, '.').is_number();
+        add(style.text(could_run ? "'" + cell.text : cell.text));
+      }
+    });
+  }
+  emit(pending + style.footer);
+}
+
 void write_file(const Replacement& replacement, const Item& item, const StoreOptions& options,
                 char delimiter) {
   require_two_axes(item);
   const EmitBytes emit = writing_to(replacement.draft(), 0);
+  if (options.plain_text) return write_plain_text(item, *options.plain_text, emit);
   RowWriter writer({delimiter}, emit);
   if (item.numbers) return write_numbers(item, cells_in_row(item), writer, options.element_format);
   const auto figures = write_records(item, writer, true, options.element_format);

@@ -83,6 +83,7 @@ Error last_error(std::string_view action) {
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
   const bool spoils = action.starts_with("write ") && !system_message_in(cause).empty();
   return Error("cannot {}: {}", action, explain(cause))
+      .as(ExceptionClass::os_error)
       .because(spoils ? Error::Cause::spoiled_file : Error::Cause::general);
 }
 

@@ -235,6 +235,7 @@ Error http_error(const std::string& name, const HttpResponse& response) {
                                                           : "";
   return Error("cannot read {}: the server answers {}{}", name, response.status,
                reason.empty() ? "" : " (" + reason + ")")
+      .as(ExceptionClass::os_error)
       .because(is_denied ? Error::Cause::access_denied : Error::Cause::general);
 }
 

@@ -14,14 +14,17 @@ namespace ndc::algorithms {
 enum class Failure : std::uint8_t { none, singular, not_positive_definite, not_finite, diverged };
 
 inline void throw_if_failed(Failure failure) {
+  const auto error = [](std::string_view message) -> Error {
+    return Error(message).as(ExceptionClass::linalg_error);
+  };
   switch (failure) {
     case Failure::none: return;
     case Failure::singular:
-      throw Error("the matrix is singular")
+      throw error("the matrix is singular")
           .hint("linalg.lstsq and linalg.pinv give the least-squares answer");
-    case Failure::not_positive_definite: throw Error("the matrix is not positive definite");
-    case Failure::not_finite: throw Error("the matrix has a NaN or an infinity");
-    case Failure::diverged: throw Error("the decomposition of this matrix did not converge");
+    case Failure::not_positive_definite: throw error("the matrix is not positive definite");
+    case Failure::not_finite: throw error("the matrix has a NaN or an infinity");
+    case Failure::diverged: throw error("the decomposition of this matrix did not converge");
   }
 }
 

@@ -9,6 +9,7 @@
 #include "engine/algorithms/lanes.h"
 #include "engine/algorithms/linalg/decompositions/failures.h"
 #include "engine/base/interrupt.h"
+#include "engine/graph/fallible.h"
 #include "engine/types/element_types.h"
 
 namespace ndc::algorithms {
@@ -71,17 +72,19 @@ std::vector<NodePtr> map_matrices(const std::vector<NodePtr>& arrays, MatrixWork
     type.validate();
     bytes += type.nbytes();
   }
-  return map_lanes(operands, {plan.name, std::move(plan.results), plan.copies * bytes,
-                              [=](const LaneBatch& batch) {
-                                visit_type(Types<double, Complex128>{}, dtype, [&]<class T>() {
-                                  for (Index number = 0; number < batch.count; ++number) {
-                                    const MatrixLane lane{batch, number};
-                                    for_matrix_in_stack(batch.region, number, [&] {
-                                      work(lane.operand<T>(0, rows), lane);
-                                    });
-                                  }
-                                });
-                              }});
+  std::vector<NodePtr> results = map_lanes(
+      operands,
+      {plan.name, std::move(plan.results), plan.copies * bytes, [=](const LaneBatch& batch) {
+         visit_type(Types<double, Complex128>{}, dtype, [&]<class T>() {
+           for (Index number = 0; number < batch.count; ++number) {
+             const MatrixLane lane{batch, number};
+             for_matrix_in_stack(batch.region, number,
+                                 [&] { work(lane.operand<T>(0, rows), lane); });
+           }
+         });
+       }});
+  std::ranges::for_each(results, note_fallible);
+  return results;
 }
 
 /// Divides by a power of two, which loses nothing, until the largest element is near 1, and returns

@@ -7,6 +7,7 @@
 #include "engine/algorithms/linalg/decompositions/failures.h"
 #include "engine/algorithms/linalg/lapack/openblas.h"
 #include "engine/base/interrupt.h"
+#include "engine/graph/fallible.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
@@ -74,6 +75,7 @@ std::vector<NodePtr> decompose(const std::vector<NodePtr>& arrays, Decomposition
   const Index workspace =
       plan.copies * rows * columns * itemsize(dtype) + bytes_for_each_row * std::min(rows, columns);
   std::vector<NodePtr> results = map_lanes(operands, {plan.name, plan.results, workspace, run});
+  std::ranges::for_each(results, note_fallible);
   for (std::size_t index = 0; index < results.size(); ++index)
     if (plan.results[index].ndim() == 2) results[index] = as_new_array(transposed(results[index]));
   return results;

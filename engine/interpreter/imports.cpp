@@ -1,0 +1,114 @@
+#include "engine/interpreter/imports.h"
+
+#include "engine/interpreter/calls/migration_hints.h"
+#include "engine/interpreter/calls/registry.h"
+
+namespace ndc::interpreter {
+namespace {
+
+std::optional<Value> find_in(const BuiltinNamespace& space, std::string_view name, Scope& scope) {
+  const std::string whole = std::string(space.prefix).append(name);
+  // Where ndc's function of a name is not quite NumPy's, NumPy's has a row of its own.
+  const std::string exact = "numpy." + whole;
+  std::optional<Value> member =
+      space.is_imported ? scope.find_builtin(exact) : scope.find_hosted(exact);
+  if (!member) member = scope.find_builtin(whole);
+  if (!member && (space.shared_names == "*" || is_among(name, space.shared_names)))
+    member = scope.find_builtin(std::string(space.shared_prefix).append(name));
+  if (auto* const inner = member ? member->as_changeable<BuiltinNamespace>() : nullptr)
+    inner->is_imported = space.is_imported;
+  return member;
+}
+
+Error missing_module(std::span<const Syntax> path) {
+  const Span place = path[0].span.through(path.back().span);
+  Strings names;
+  for (const Package& package : builtin_packages()) names.emplace_back(package.name);
+  const std::string_view advice = alternative_to(path.back().text());
+  return Error("ndc has no module '{}'", place.text())
+      .hint("{}", advice.empty() ? "it has parts of " + joined(names) : std::string(advice))
+      .at(place)
+      .as(ExceptionClass::module_not_found_error);
+}
+
+BuiltinNamespace module_at(std::span<const Syntax> path, Scope& scope) {
+  const auto package = std::ranges::find(builtin_packages(), path[0].text(), &Package::name);
+  if (package == builtin_packages().end()) throw missing_module(path.first(1));
+  BuiltinNamespace space = package->members;
+  space.is_imported = true;
+  for (std::size_t length = 2; length <= path.size(); ++length) {
+    const Value inner = find_in(space, path[length - 1].text(), scope).value_or(None{});
+    if (!inner.is<BuiltinNamespace>()) throw missing_module(path.first(length));
+    space = *inner.as<BuiltinNamespace>();
+  }
+  return space;
+}
+
+std::span<const Syntax> path_in(const Syntax& imported) {
+  return imported.children.first(imported.children.size() - 1);
+}
+
+/// What `from space import *` binds.
+Strings public_names(const BuiltinNamespace& space, Scope& scope) {
+  Strings names;
+  for (const std::string_view name : split_text(space.shared_names)) names.emplace_back(name);
+  for (const std::string& whole : scope.visible_names()) {
+    if (!whole.starts_with(space.prefix) || whole.find('.', space.prefix.size()) != whole.npos)
+      continue;
+    // NumPy's names are built in already, so only those that mean something else now are bound.
+    const bool is_needed =
+        !space.prefix.empty() || scope.find_builtin("builtins." + whole) ||
+        scope.find_builtin("numpy." + whole) ||
+        (scope.find_variable(whole) != nullptr && scope.find_variable(whole)->is<const Builtin*>());
+    if (is_needed) names.push_back(whole.substr(space.prefix.size()));
+  }
+  return names;
+}
+
+void import_members(const Syntax& statement, Scope& scope) {
+  const BuiltinNamespace space = module_at(path_in(statement[0]), scope);
+  if (statement[1].is(SyntaxKind::symbol)) {
+    for (const std::string& name : public_names(space, scope)) {
+      if (std::optional<Value> member = find_in(space, name, scope)) scope.bind(name, *member);
+    }
+    return;
+  }
+  for (const Syntax& item : statement.children.subspan(1)) {
+    const std::string_view name = item[0].text();
+    std::optional<Value> member = find_in(space, name, scope);
+    if (!member) {
+      Error error("ndc has no '{}.{}'", statement[0].text(), name);
+      suggest_name(error, std::string(space.prefix).append(name), scope.visible_names());
+      throw error.at(item[0].span).as(ExceptionClass::import_error);
+    }
+    scope.bind(item.imported_name().text(), std::move(*member));
+  }
+}
+
+}  // namespace
+
+void run_import(const Syntax& statement, Scope& scope) {
+  if (statement.is(SyntaxKind::importing_from)) return import_members(statement, scope);
+  for (const Syntax& item : statement.children) {
+    const BuiltinNamespace space = module_at(path_in(item), scope);
+    const bool has_own_name = item.children.back().is(SyntaxKind::name);
+    scope.bind(item.imported_name().text(),
+               has_own_name ? space : module_at(item.children.first(1), scope));
+  }
+}
+
+Value member_of(const BuiltinNamespace& space, const Syntax& name, Scope& scope) {
+  // A prefix is a literal, so its address tells the namespace.
+  const std::uint64_t key =
+      4 * reinterpret_cast<std::uintptr_t>(space.prefix.data()) + (space.is_imported ? 2 : 1);
+  if (name.cache.key == key) return static_cast<const Builtin*>(name.cache.target);
+  std::optional<Value> member = find_in(space, name.text(), scope);
+  if (!member) {
+    return scope.lookup_builtin(
+        std::string(space.shared_names == "*" ? "" : space.prefix).append(name.text()));
+  }
+  if (const auto* function = member->as<const Builtin*>()) name.cache = {key, *function};
+  return std::move(*member);
+}
+
+}  // namespace ndc::interpreter
