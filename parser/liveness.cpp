@@ -147,8 +147,10 @@ class Uses {
 
 void mark_dead_writes_in_function(const Syntax& definition, ChangesReceiver changes_receiver) {
   Names parameter_names;
-  for (const Syntax& parameter : definition[1].children)
-    parameter_names.insert(parameter.label().text());
+  for (const Syntax& parameter : definition[1].children) {
+    // The dict of further keywords is new, and so not the caller's.
+    if (!parameter.is(SyntaxKind::double_starred)) parameter_names.insert(parameter.label().text());
+  }
   Uses(names_bound_in(definition), std::move(parameter_names), changes_receiver)
       .mark_dead_writes(definition[2], nullptr);
 }

@@ -23,11 +23,15 @@ longest=$([ "$1" = fits ] && echo 11520 || echo 4096)
 if [ "$1" = language ]; then
   { sed -n 's/^>>> //p' tests/transcripts/*.txt; sed -n 's/^  `\(.*\)` →.*/\1/p' docs/functions.md; } |
     split -l 1 -a 4 - "$corpus/line-"
+  awk -v to="$corpus/python-" '/^#: / { n++; print "import numpy as np" >(to n) } n { print >(to n) }' \
+    tests/oracle/python_programs.txt
   words=$build/words.txt
   {
     sed -n 's/^- `\([a-z_.0-9]*\)(.*/"\1("/p' docs/functions.md
     grep -o '[a-z_]*=' docs/functions.md | sort -u | sed 's/.*/", &"/'
     printf '"%s"\n' 9223372036854775807 '2**62' '2**32' -1 nan inf 1e308 1j None '[]' '()' '[[]]' '...'
+    printf '"%s"\n' ':\x0a ' '\x0a  ' 'try:' 'except:' 'else:' 'finally:' 'raise ' 'with ' 'lambda ' '**' '{}' \
+      'import os\x0a'
   } >"$words"
 fi
 export ASAN_OPTIONS=malloc_context_size=0

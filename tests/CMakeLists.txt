@@ -96,7 +96,7 @@ ndc_test(docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.sh ${PROJECT_BINARY
                       ${PROJECT_SOURCE_DIR}/docs/command-line.md ${PROJECT_SOURCE_DIR}/docs/kinds.md)
 if(NDC_SANITIZE)
   ndc_test(quick/inputs COMMAND ndc_units "--test-case=the fuzzers*")
-  foreach(name syntax formats hdf5 csv)
+  foreach(name syntax python formats hdf5 csv)
     ndc_transcripts(quick/${name} ${CMAKE_CURRENT_SOURCE_DIR}/transcripts/${name}.txt 2)
   endforeach()
   # The rest preload libraries, cap the address space or run in an emulator, which sanitizers do not allow.

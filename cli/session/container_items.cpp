@@ -63,7 +63,7 @@ class GroupFlattener {
                                    format_.data_model == io::DataModel::netcdf;
     const Strings data = names_coordinates ? data_names(*value.as<GroupPtr>()) : Strings();
     const std::set<std::string> data_set(data.begin(), data.end());
-    for (const auto& [name, open] : dictionary->entries()) {
+    for (const auto& [name, open] : entries_of(*value.as<GroupPtr>())) {
       if (name.empty()) throw Error("a member without a name cannot be saved");
       try {
         add(names_coordinates ? with_references_to(open(), is_saved, data_set.contains(name))

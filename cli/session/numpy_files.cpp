@@ -2,6 +2,8 @@
 
 #include "cli/session/file_functions.h"
 #include "cli/session/session.h"
+#include "engine/base/warnings.h"
+#include "engine/graph/creation.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/text/format_strings.h"
 #include "engine/interpreter/text/value_text.h"
@@ -221,7 +223,9 @@ Value load_text(Session& session, const Arguments& given) {
   session.require_real_files();
   const GroupPtr table =
       table_value(session.load_exactly({path, ""}, plain_text_options(given, dtype)));
-  const NodePtr cells = chosen_columns(given, table, dtype);
+  const bool is_empty = length_of(table) == 0;
+  if (is_empty) warn(Error("{} holds no data", path));
+  const NodePtr cells = is_empty ? zeros({dtype, {0, 1}}) : chosen_columns(given, table, dtype);
   if (is_inexact(cells->dtype()) &&
       (is_integral(dtype) || (is_complex(cells->dtype()) && !is_complex(dtype))))
     throw Error("cannot read {} as {}: it has numbers of {}", path, dtype, cells->dtype());

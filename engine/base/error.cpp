@@ -48,7 +48,7 @@ Error&& Error::at(const Span& span) {
 Error&& Error::suggest(std::string_view given, const std::vector<std::string>& candidates) {
   constexpr std::size_t longest_typed_name = 200;
   if (given.size() > longest_typed_name) return std::move(*this);
-  std::size_t best = (given.size() + 1) / 3 + 1;
+  std::size_t best = std::min<std::size_t>((given.size() + 1) / 3, 2) + 1;
   for (const std::string& candidate : candidates) {
     if (candidate.size() >= given.size() + best || given.size() >= candidate.size() + best)
       continue;

@@ -81,6 +81,7 @@ void run_assignment(const Syntax& statement, Scope& scope) {
     return;
   Value value = evaluate(source, scope);
   const auto targets = statement.children.first(statement.children.size() - 1);
+  if (targets.size() > 1 && in_python()) give_alias(value);
   for (const Syntax& target : targets.first(targets.size() - 1)) assign(target, value, scope);
   assign(targets.back(), std::move(value), scope);
 }

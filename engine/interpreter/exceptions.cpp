@@ -17,9 +17,12 @@ const Error* caught_error = nullptr;
 bool is_caught_by(const Error& error, ExceptionClass named) {
   const ExceptionClass type = error.exception_class();
   // These mostly mean that ndc lacks something, so a clause must ask for just that.
-  const bool may_be_missing_feature = !error.carried() && (type == ExceptionClass::name_error ||
-                                                           type == ExceptionClass::attribute_error);
-  return may_be_missing_feature ? type == named : is_subclass(type, named);
+  const bool may_be_missing_feature =
+      !error.carried() &&
+      (type == ExceptionClass::name_error || type == ExceptionClass::attribute_error ||
+       is_subclass(type, ExceptionClass::import_error));
+  return is_subclass(type, named) &&
+         !(may_be_missing_feature && is_subclass(ExceptionClass::exception, named));
 }
 
 bool is_caught_by(const Error& error, const Syntax& classes, Scope& scope) {

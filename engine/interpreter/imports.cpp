@@ -51,7 +51,9 @@ std::span<const Syntax> path_in(const Syntax& imported) {
 /// What `from space import *` binds.
 Strings public_names(const BuiltinNamespace& space, Scope& scope) {
   Strings names;
-  for (const std::string_view name : split_text(space.shared_names)) names.emplace_back(name);
+  for (const std::string_view name :
+       split_text(space.shared_names == "*" ? "" : space.shared_names))
+    names.emplace_back(name);
   for (const std::string& whole : scope.visible_names()) {
     if (!whole.starts_with(space.prefix) || whole.find('.', space.prefix.size()) != whole.npos)
       continue;
@@ -63,6 +65,24 @@ Strings public_names(const BuiltinNamespace& space, Scope& scope) {
     if (is_needed) names.push_back(whole.substr(space.prefix.size()));
   }
   return names;
+}
+
+Error missing_member(const BuiltinNamespace& space, std::string_view module, std::string_view name,
+                     Scope& scope) {
+  Error error("ndc has no '{}.{}'", module, name);
+  if (space.prefix.empty() || space.shared_names == "*") {
+    suggest_name(error, name, scope.visible_names());
+    return error;
+  }
+  Strings members = public_names(space, scope);
+  std::ranges::sort(members);
+  const std::string_view advice = alternative_to(name);
+  if (!advice.empty()) return error.hint("{}", advice);
+  // In a module of which ndc has little, a name that is near another is more likely missing than
+  // misspelt.
+  constexpr std::size_t few = 20;
+  error.hint("it has {}", joined(members));
+  return members.size() > few ? error.suggest(name, members) : std::move(error);
 }
 
 void import_members(const Syntax& statement, Scope& scope) {
@@ -77,9 +97,9 @@ void import_members(const Syntax& statement, Scope& scope) {
     const std::string_view name = item[0].text();
     std::optional<Value> member = find_in(space, name, scope);
     if (!member) {
-      Error error("ndc has no '{}.{}'", statement[0].text(), name);
-      suggest_name(error, std::string(space.prefix).append(name), scope.visible_names());
-      throw error.at(item[0].span).as(ExceptionClass::import_error);
+      throw missing_member(space, statement[0].text(), name, scope)
+          .at(item[0].span)
+          .as(ExceptionClass::import_error);
     }
     scope.bind(item.imported_name().text(), std::move(*member));
   }
@@ -103,10 +123,9 @@ Value member_of(const BuiltinNamespace& space, const Syntax& name, Scope& scope)
       4 * reinterpret_cast<std::uintptr_t>(space.prefix.data()) + (space.is_imported ? 2 : 1);
   if (name.cache.key == key) return static_cast<const Builtin*>(name.cache.target);
   std::optional<Value> member = find_in(space, name.text(), scope);
-  if (!member) {
-    return scope.lookup_builtin(
-        std::string(space.shared_names == "*" ? "" : space.prefix).append(name.text()));
-  }
+  if (!member)
+    throw missing_member(space, describe(space), name.text(), scope)
+        .as(ExceptionClass::attribute_error);
   if (const auto* function = member->as<const Builtin*>()) name.cache = {key, *function};
   return std::move(*member);
 }

@@ -82,4 +82,12 @@ void require_lasting_change(const Syntax& variable, const Value& value) {
   if (liveness == Liveness::dead_loop_item && !in_python()) warn(CurrentSpan::get(), describe);
 }
 
+Error change_of_copy(const Span& place) {
+  return Error("ndc and Python differ on whether this changes what {} came from", place.text())
+      .hint(
+          "values never alias: write into the variable with one index, as in a[mask, 0] = v or "
+          "d[key].append(v)")
+      .uncatchable();
+}
+
 }  // namespace ndc::interpreter

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/error.h"
 #include "engine/interpreter/values/value.h"
 #include "parser/tree.h"
 
@@ -17,5 +18,8 @@ void find_lost_changes_of_globals(const Syntax& program);
 
 /// Throws if a write to this variable, which has `value`, would be lost.
 void require_lasting_change(const Syntax& variable, const Value& value);
+
+/// The error for a write that in Python would reach another value than it does here.
+Error change_of_copy(const Span& place);
 
 }  // namespace ndc::interpreter

@@ -118,7 +118,8 @@ void Place::write_below(Value& value, std::span<const Step> steps, const Change&
 
 void Place::write_item(Value& container, std::span<const Step> steps, const Change& change,
                        Write* write) {
-  const auto& [key, is_attribute] = steps[0];
+  const Value& key = steps[0].key;
+  const bool is_attribute = steps[0].is_attribute;
   const bool is_last = steps.size() == 1 && change.replacement != nullptr;
   if (write != nullptr && write->target) {
     const bool sets_attributes = is_attribute && to_string(key) == "attrs";
@@ -134,7 +135,11 @@ void Place::write_item(Value& container, std::span<const Step> steps, const Chan
                     [&] { put_held_item(container, key, std::move(item)); });
   }
   Value item = is_last ? std::move(*change.replacement) : part_at(container, steps[0]);
-  if (!is_last) write_below(item, steps.subspan(1), change, write);
+  if (!is_last) {
+    if (in_python() && !is_attribute && is_copied_by_index(container, key))
+      throw change_of_copy(span_);
+    write_below(item, steps.subspan(1), change, write);
+  }
   if (!is_attribute && set_item_in_place(container, key, item)) return;
   replace(container, is_attribute ? with_attribute(container, to_string(key), item)
                                   : with_item(container, key, item));

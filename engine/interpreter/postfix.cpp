@@ -9,6 +9,7 @@
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/imports.h"
 #include "engine/interpreter/loops.h"
+#include "engine/interpreter/lost_changes.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
@@ -77,6 +78,14 @@ bool gives_view_of(const Builtin& function, const Value& array, const Value& res
                                             : gives_view(function.method);
 }
 
+/// As `a.astype(a.dtype, copy=False)`, which gives `a` itself.
+bool is_spared_copy(const std::vector<Argument>& arguments, const Value& result) {
+  const auto copy = std::ranges::find(arguments, "copy", &Argument::keyword);
+  return copy != arguments.end() && !to_truth(copy->value) && result.is<NodePtr>() &&
+         arguments[0].value.is<NodePtr>() &&
+         to_array(result)->dtype() == to_array(arguments[0].value)->dtype();
+}
+
 /// As in `len(a)`, which no write into the elements of `a` changes.
 bool takes_only_shape(const Value& callee, const Syntax& call) {
   const auto* function = callee.as<const Builtin*>();
@@ -98,16 +107,21 @@ Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool 
       return std::move(*result);
   }
   Value result = call_value(callee, arguments);
-  if ((*function)->method == Method::passthrough || arguments.empty()) return result;
+  const bool keeps_alias =
+      (*function)->method == Method::passthrough && (*function)->traits.is_view == nullptr;
+  if (keeps_alias || arguments.empty()) return result;
   result.set_alias(nullptr);
   const Value& first = arguments[0].value;
-  return first.alias() && gives_view_of(**function, first, result)
+  return first.alias() &&
+                 (gives_view_of(**function, first, result) || is_spared_copy(arguments, result))
              ? with_alias_of_view(std::move(result), first)
              : result;
 }
 
 Value method_of(const Value& receiver, std::string_view name, Scope& scope) {
-  if (const Builtin* method = find_method(receiver, name)) return method;
+  const Builtin* const method = find_method(receiver, name);
+  require_python_attribute(receiver, method, name);
+  if (method != nullptr) return method;
   const Value defined = scope.find_builtin(name) ? None{} : scope.find(name).value_or(None{});
   return defined.is<Closure>() ? defined : scope.lookup_builtin(name);
 }
@@ -125,12 +139,6 @@ std::string_view lasting_keyword(const Value& key) {
   if (!key.is<std::string>() || to_string(key).empty())
     throw type_error("a keyword must be a name, but this is {}", repr_of(key));
   return *keywords.insert(to_string(key)).first;
-}
-
-Error change_of_copy(const Span& place) {
-  return Error("this changes only a copy of {}, and not what that came from", place.text())
-      .hint("values never alias: change the variable, or a part of it such as d[key]")
-      .uncatchable();
 }
 
 /// An operand with calls, subscripts and attributes after it, as far as it has been evaluated.
@@ -212,10 +220,10 @@ class Chain {
       if (function != nullptr && function->traits.change != nullptr &&
           (rebinds || function->traits.form != Form::changes_receiver))
         return changed_by(*function, receiver.span, brackets);
-      return called(method,
-                    {generator != nullptr ? Argument{"seed", value_, receiver.span}
-                                          : argument_of(receiver, value_)},
-                    brackets, rebinds);
+      std::vector<Argument> arguments{generator != nullptr ? Argument{"seed", value_, receiver.span}
+                                                           : argument_of(receiver, value_)};
+      arguments[0].is_receiver = true;
+      return called(method, std::move(arguments), brackets, rebinds);
     });
   }
 
@@ -269,10 +277,16 @@ class Chain {
     if (rebinds_first) value_ = None{};
     for (Argument& argument : arguments) {
       if (!argument.changed) continue;
-      if (argument.target == nullptr && in_python() && is_shared(argument.value.alias()))
+      // Python would pass the change on exactly if the argument is no copy.
+      const bool is_passed_on = is_shared(argument.value.alias());
+      if (in_python() && is_mutable_in_python(argument.value) &&
+          is_passed_on != (argument.target != nullptr))
         throw change_of_copy(argument.span);
       argument.value.set_alias(nullptr);
-      if (argument.target != nullptr) rebind(*argument.target, *argument.changed, scope_);
+      if (argument.target == nullptr) continue;
+      rebind(*argument.target, *argument.changed, scope_);
+      if (in_python() && argument.keyword == "out" && argument.target->is(Kind::name))
+        result.set_alias(variable_value(*argument.target, scope_).alias());
     }
     is_place_ = false;
     return result;

@@ -79,7 +79,8 @@ DType parse_dtype(std::string_view spelling) {
   if (const auto dtype = find_dtype(spelling)) return *dtype;
   if (spelling.starts_with('>') && find_dtype(spelling.substr(1))) {
     throw Error("ndc reads big-endian data, but does not make any")
-        .hint("write '{}'", spelling.substr(1));
+        .hint("write '{}'", spelling.substr(1))
+        .uncatchable();
   }
   if (const auto time = find_dtype(spelling.substr(0, spelling.find('['))); time && is_time(*time))
     throw Error("unknown dtype '{}'", spelling).hint("the units are {}", time_unit_names);
@@ -88,7 +89,8 @@ DType parse_dtype(std::string_view spelling) {
   for (const DTypeInfo& info : dtype_table) names.emplace_back(info.name);
   throw Error("unknown dtype '{}'", spelling)
       .hint("the dtypes are {}", joined(names))
-      .suggest(spelling, names);
+      .suggest(spelling, names)
+      .uncatchable();
 }
 
 }  // namespace ndc

@@ -20,6 +20,7 @@ struct Argument {
   Value value;
   Span span = {};
   const Syntax* target = nullptr;  ///< Its expression, if that can be assigned to.
+  bool is_receiver = false;        ///< Whether the function was called as a method of it.
   /// What a function that writes into the argument leaves, for the caller to assign.
   mutable std::optional<Value> changed = {};
 };

@@ -45,7 +45,7 @@ Alignment::Alignment(const std::vector<Value>& operands) : operands_(operands) {
     });
   };
   const auto widest = std::find_if(named_.begin(), named_.end(), has_all);
-  axes_ = own_axes(widest != named_.end() ? *widest : named_.front());
+  axes_ = own_axes(widest != named_.end() && !in_python() ? *widest : named_.front());
   for (auto operand = named_.begin(); operand != named_.end(); ++operand) {
     for (auto earlier = named_.begin(); earlier != operand; ++earlier)
       require_equal_lengths(*earlier, *operand);
@@ -105,7 +105,7 @@ void Alignment::warn_of_other_pairing() const {
         moved = &operand;
     }
   }
-  if (moved == nullptr || !warns_at(CurrentSpan::get())) return;
+  if (moved == nullptr || in_python() || !warns_at(CurrentSpan::get())) return;
   try {
     Shape shape;
     for (const Value& operand : operands_) shape = broadcast_shapes(shape, shape_in(operand));

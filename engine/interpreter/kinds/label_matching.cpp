@@ -80,7 +80,8 @@ void warn_of_pairing(const Error& warning) {
 
 Error unmatched(const std::string& name, const std::string& how) {
   return Error("the operands' coordinates along '{}' {}", name, how)
-      .hint("select or convert them so that they agree, or pair by position with asarray(x)");
+      .hint("select or convert them so that they agree, or pair by position with asarray(x)")
+      .uncatchable();
 }
 
 }  // namespace
@@ -121,6 +122,11 @@ NodePtr LabelMatcher::positions_in(Reference& reference, const Coordinates& othe
     return positions;
   }
   reference.is_shared = false;
+  if (in_python() && !is_ignored) {
+    throw Error("xarray would keep only the labels along '{}' that both operands have", name)
+        .hint("for that, call xr.align first; to pair them by position, use .values")
+        .uncatchable();
+  }
   if (share_origin || is_ignored) return nullptr;
   if (!labels.are_disjoint()) throw unmatched(name, "overlap, but are not the same");
   warn_of_pairing(Error("the operands' coordinates along '{}' do not overlap, so they pair by "

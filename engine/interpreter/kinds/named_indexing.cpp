@@ -27,6 +27,15 @@ class PositionalIndex {
     for (const Value& item : items_) {
       if (has_items(item) && !is_mask(item)) integer_arrays.push_back(item);
     }
+    const auto is_plain_array = [](const Value& item) {
+      return has_items(item) && kind_as<Named>(item) == nullptr;
+    };
+    if (in_python() && std::ranges::count_if(items_, has_items) > 1 &&
+        std::ranges::any_of(items_, is_plain_array)) {
+      throw Error("xarray would apply these arrays one after another, and NumPy together")
+          .hint("write x.isel(DIM=.., DIM=..) for the first, or x.values[..] for the second")
+          .uncatchable();
+    }
     indexers_.emplace(integer_arrays);
     int spare = static_cast<int>(axes_.size());
     for (const Value& item : items_) spare -= axes_taken_by(item);

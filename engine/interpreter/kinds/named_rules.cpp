@@ -182,6 +182,11 @@ Value matrix_product(const Request& request, const NamedCall& call) {
   const auto summed = right.end() - std::min<Index>(std::ssize(right), 2);
   if (left.back().name != summed->name &&
       (find_axis(right, left.back().name) || find_axis(left, summed->name))) {
+    if (in_python()) {
+      throw Error("xarray's @ would sum over the shared names, and NumPy's over others")
+          .hint("write (a * b).sum(DIM), or a.values @ b.values")
+          .uncatchable();
+    }
     warn(CurrentSpan::get(), [&] {
       return Error("this sums over '{}' of {} and '{}' of {}, as NumPy would", left.back().name,
                    names_text(left), summed->name, names_text(right))

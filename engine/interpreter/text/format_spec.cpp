@@ -172,6 +172,9 @@ std::string format_value(const Value& value, std::string_view spec) {
     };
     return Excerpt(to_array(value), spell).bracketed({});
   }
+  if (in_python() && (value.is<None>() || value.is<Sequence>()))
+    throw type_error("{} takes no format, as '{}' is", describe(value), spec)
+        .hint("write !s before the colon");
   const FormatSpec format(spec);
   if (const auto* number = value.as<Number>()) {
     return format.of_number(*number, default_dtype(*number));

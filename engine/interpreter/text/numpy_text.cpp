@@ -144,6 +144,7 @@ std::string dtype_argument(const NodePtr& array) {
 std::string scalar_repr(const NodePtr& scalar) {
   const DType dtype = scalar->dtype();
   const std::string text = numpy_str(scalar);
+  if (is_text(dtype)) return quoted_text(text);
   if (dtype == DType::boolean) return formatted("np.{}_", text);
   if (is_datetime(dtype)) return formatted("np.datetime64('{}')", text);
   if (!is_timedelta(dtype))

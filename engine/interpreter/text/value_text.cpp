@@ -89,6 +89,13 @@ void write_inline(const Value& value, const InlineStyle& style, const Emit& emit
     return emit(formatted(step == 1 ? "range({}, {})" : "range({}, {}, {})", start,
                           integer_text(start + Int128{count} * step), step));
   }
+  if (const auto* slice = value.as<Slice>()) {
+    const auto bound = [](std::optional<Index> part) {
+      return part ? std::to_string(*part) : "None";
+    };
+    return emit(formatted("slice({}, {}, {})", bound(slice->start), bound(slice->stop),
+                          bound(slice->step)));
+  }
   if (const auto* function = signature_in(value)) {
     const std::string_view name = function->name.substr(function->name.rfind('.') + 1);
     if (style.as_python && is_among(name, "bool int float complex str list tuple dict range slice"))
@@ -107,7 +114,13 @@ void write_inline(const Value& value, const InlineStyle& style, const Emit& emit
 
 std::string value_text(const Value& value, const InlineStyle& style) {
   std::string text;
-  write_inline(value, style, [&](std::string_view piece) { text += piece; });
+  write_inline(value, style, [&](std::string_view piece) {
+    // The text of a string in a list is longer than that string, so a loop could double it for
+    // ever.
+    if (value.is<Sequence>() || is_dict(value) || style.quote)
+      require_sequence_length(std::ssize(text) + std::ssize(piece));
+    text += piece;
+  });
   return text;
 }
 

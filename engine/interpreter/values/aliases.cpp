@@ -156,6 +156,7 @@ bool is_basic_index(const Value& index) {
 }
 
 bool is_view_attribute(const Value& array, const std::string& name) {
+  if (name == "values" || name == "data") return true;
   const Builtin* function = find_method(array, name);
   return function != nullptr && function->traits.form == Form::attribute &&
          (gives_view(function->method) || function->traits.assign != nullptr);
@@ -199,11 +200,15 @@ namespace {
 
 Error missed_write(const Span& write, const Span& reader) {
   const std::string_view before = std::string_view(write.script->text).substr(0, write.begin);
+  const std::string_view read = reader.text();
+  const std::string other = read.ends_with(')')    ? formatted("what {} reads", read)
+                            : read == write.text() ? formatted("this other {}", read)
+                                                   : std::string(read);
   return Error(
              "in NumPy, the write to {} at {}:{}:{} would have changed {} too, but here values "
              "never alias",
              write.text(), write.script->name, std::ranges::count(before, '\n') + 1,
-             character_count(before.substr(before.rfind('\n') + 1)) + 1, reader.text())
+             character_count(before.substr(before.rfind('\n') + 1)) + 1, other)
       .hint(
           "to change both, assign the result back; to keep them apart, take a copy() before "
           "the write");
@@ -271,6 +276,11 @@ bool is_view_of_live_value(const Value& variable) {
   return is_shared(variable.alias()) && variable.alias()->history->owner != &variable;
 }
 
+bool is_copied_by_index(const Value& container, const Value& key) {
+  return container.is<NodePtr>() ? !key.is<std::string>() && !is_basic_index(key)
+                                 : container.is<Sequence>() && key.is<Slice>();
+}
+
 AliasPtr alias_of_item(const AliasPtr& alias, const Value& container, const Value& key) {
   Alias item = *alias;
   ObjectPart& extent = item.extent;
@@ -284,7 +294,7 @@ AliasPtr alias_of_item(const AliasPtr& alias, const Value& container, const Valu
   } else if (array != nullptr && extent.knows_axes && dictionary_in(key) == nullptr &&
              is_basic_index(key)) {
     narrow(extent, (*array)->shape(), key);
-  } else {
+  } else if (!key.is<std::string>() || to_string(key) != "values") {
     extent.knows_axes = false;
   }
   return std::make_shared<Alias>(std::move(item));

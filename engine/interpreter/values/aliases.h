@@ -25,6 +25,9 @@ bool is_shared(const AliasPtr& alias);
 /// Whether the variable got its value as a view or an alias of one that is still there.
 bool is_view_of_live_value(const Value& variable);
 
+/// Whether in Python `container[key]` is a new object, as `a[mask]` and a slice of a list are.
+bool is_copied_by_index(const Value& container, const Value& key);
+
 /// What `container[key]` reads or writes. For an array, `key` may be the name of an attribute.
 AliasPtr alias_of_item(const AliasPtr& alias, const Value& container, const Value& key);
 

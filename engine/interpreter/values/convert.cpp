@@ -160,7 +160,8 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
   if (const GroupPtr table = table_value(value)) return to_array(table_as_array(table), dtype);
   if (const auto* group = value.as<GroupPtr>()) return to_array(cached_only_array(*group), dtype);
   if (is_iterator(value)) return to_array(list_of(items_of(value)), dtype);
-  throw type_error("expected an array, but got {}", describe(value));
+  // NumPy would make an array of objects of it.
+  throw Error("expected an array, but got {}", describe(value)).uncatchable();
 }
 
 bool holds_text(const Value& value) {
@@ -253,7 +254,7 @@ DType to_dtype(const Value& value) {
   if (const auto* function = value.as<const Builtin*>(); function && (*function)->traits.as_dtype) {
     return *(*function)->traits.as_dtype;
   }
-  throw type_error("expected a dtype, but got {}", describe(value));
+  throw Error("expected a dtype, but got {}", describe(value)).uncatchable();
 }
 
 const std::string& to_string(const Value& value) {

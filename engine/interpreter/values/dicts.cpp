@@ -45,6 +45,10 @@ bool is_dict(const Value& value) {
   return own != nullptr && own->origin() == Dictionary::Origin::program && !own->rows();
 }
 
+bool is_dict_view(const Value& value) {
+  return is_list(value) && !value.as<Sequence>()->fields().title.empty();
+}
+
 bool is_member_key(const Value& container, const Value& key) {
   if (!container.is<GroupPtr>()) return false;
   return key.is<std::string>() || (is_dict(container) && (key.is<Number>() || key_spelling(key)));

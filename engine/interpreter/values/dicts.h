@@ -10,6 +10,9 @@ namespace ndc::interpreter {
 /// Whether it is a Dictionary that the program made, and neither a table nor a dataset.
 bool is_dict(const Value& value);
 
+/// Whether it is what `keys`, `values` or `items` gave.
+bool is_dict_view(const Value& value);
+
 /// Whether `container[key]` is a member of a group or an item of a dict, and no part of an array.
 bool is_member_key(const Value& container, const Value& key);
 

@@ -22,6 +22,17 @@ bool is_same_dtype(DType dtype, const Value& other) {
   return other.is<DType>() && *other.as<DType>() == dtype;
 }
 
+/// The keys or the items of a dict, which compare in any order.
+Value as_dict(const Value& view) {
+  Value dict = dictionary_of({});
+  if (view.as<Sequence>()->fields().title == "dict_items") {
+    update_dict(dict, view);
+  } else {
+    for (const Value& key : items_of(view)) set_item(dict, key, None{});
+  }
+  return dict;
+}
+
 }  // namespace
 
 bool are_equal(const Value& left, const Value& right) {
@@ -31,6 +42,10 @@ bool are_equal(const Value& left, const Value& right) {
   if (left.is<Sequence>() && right.is<Sequence>()) {
     const std::vector<Value>& first = left.as<Sequence>()->items();
     const std::vector<Value>& second = right.as<Sequence>()->items();
+    if (const std::string_view title = left.as<Sequence>()->fields().title;
+        in_python() && (is_dict_view(left) || is_dict_view(right)))
+      return title == right.as<Sequence>()->fields().title && title != "dict_values" &&
+             are_equal(as_dict(left), as_dict(right));
     return is_tuple(left) == is_tuple(right) &&
            std::equal(first.begin(), first.end(), second.begin(), second.end(), are_equal);
   }

@@ -56,6 +56,8 @@ class Iterator final : public Object, public std::enable_shared_from_this<Iterat
 Value item_at(const Value& value, Index index) {
   const auto* sequence = value.as<Sequence>();
   if (const auto* array = value.as<NodePtr>()) exec::materialize_if_reused(*array);
+  // A view's Alias is that of its dict, whose keys are not these positions.
+  if (is_dict_view(value)) return sequence->items()[index];
   Value item = read_item(
       sequence != nullptr ? sequence->items()[index] : subscript_of(value, integer(index)), value,
       integer(index));

@@ -16,6 +16,7 @@
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/astype.h"
+#include "engine/interpreter/values/classes.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
@@ -39,6 +40,9 @@ algorithms::Selector to_selector(const Value& item) {
     throw index_error(
         "an index can be an integer, an array, a slice, None or '...', but this is {}",
         describe(item));
+  if (std::get_if<double>(item.as<Number>()) != nullptr)
+    throw index_error("expected an integer, but got a float")
+        .hint("convert it with int(), or use //");
   const bool is_bool = !has_items(item) && operand_type(to_operand(item)).dtype == DType::boolean;
   return has_items(item) || is_bool ? algorithms::Selector(to_index_array(item))
                                     : algorithms::Selector(to_index(item));
@@ -247,7 +251,8 @@ Value read_item(Value item, const Value& container, const Value& key) {
 }
 
 Value subscript_of(const Value& value, const Value& index) {
-  if (is_dict(value) && (in_python() || is_member_key(value, index))) {
+  if (is_dict(value) &&
+      (in_python() || is_member_key(value, index) || !dictionary_in(value)->has_only_names())) {
     if (std::optional<Value> item = find_item(value, index)) return std::move(*item);
     const bool may_be_path = index.is<std::string>() && !in_python() &&
                              to_string(index).find_first_of("/.") != std::string::npos;
@@ -288,6 +293,12 @@ Value subscript_of(const Value& value, const Value& index) {
   }
   if (!sequence && !value.is<NodePtr>() && !value.is<Range>()) {
     throw type_error("{} cannot be indexed", describe(value));
+  }
+  if (value.is<Range>() && index.is<Slice>() && in_python()) {
+    const Interval all = value.as<Range>()->positions;
+    const auto [start, count, step] = index.as<Slice>()->within(all.count);
+    return Range{{to_index(integer(all.start + Int128{start} * all.step)), count,
+                  to_index(integer(Int128{step} * all.step))}};
   }
   const NodePtr part = algorithms::indexed(to_array(value), to_selectors(index));
   return value.is<Range>() && part->ndim() == 0
@@ -390,6 +401,18 @@ bool set_item_in_place(Value& container, const Value& index, const Value& item) 
   return true;
 }
 
+void require_python_attribute(const Value& value, const Builtin* found, std::string_view name) {
+  if (!in_python() || !(value.is<None>() || value.is<Sequence>())) return;
+  if (value.is<Sequence>() && found != nullptr &&
+      (found->name.starts_with(type_name(value)) || name == "copy"))
+    return;
+  const Value message = formatted("{} has no attribute '{}'", describe(value), name);
+  throw Error("{}", to_string(message))
+      .hint("{}", is_numeric(value) ? "make it an array with np.array()" : "")
+      .as(ExceptionClass::attribute_error)
+      .carrying(std::make_shared<Exception>(ExceptionClass::attribute_error, std::vector{message}));
+}
+
 Value attribute_of(const Value& value, const std::string& name) {
   const auto* group = value.as<GroupPtr>();
   if (auto member = group ? find_member(*group, name) : std::nullopt) return std::move(*member);
@@ -410,6 +433,7 @@ Value attribute_of(const Value& value, const std::string& name) {
   if (value.is<DType>() && name == "__name__") return value_text(value);
 
   const Builtin* function = find_method(value, name);
+  require_python_attribute(value, function, name);
   if (function != nullptr && is_dict(value) && function->method == Method::passthrough &&
       function->traits.form != Form::attribute)
     return bound_method(*function, value, name);
@@ -438,6 +462,8 @@ Value with_attribute(const Value& value, const std::string& name, const Value& p
   if (name == "coords" &&
       (kind_as<Named>(value) != nullptr || (is_dataset(value) && !find_member(*group, name))))
     return call("assign_coords", {value, part});
+  if ((name == "values" || name == "data") && kind_as<Named>(value) != nullptr)
+    return with_item(call("astype", {value, to_array(part)->dtype()}), Ellipsis{}, part);
   if (name == "name" && value.is<NodePtr>()) return call("rename", {value, part});
   // As in `x.lat.attrs["units"] = ..`, which assigns the changed coordinate.
   if (value.is<NodePtr>() && find_coordinate(value, name))

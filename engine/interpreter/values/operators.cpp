@@ -92,6 +92,8 @@ void require_one_meaning(std::string_view symbol, const Value& left, const Value
 Error undefined(std::string_view symbol, const Value& left, const Value& right) {
   Error error =
       type_error("'{}' is not defined for {} and {}", symbol, describe(left), describe(right));
+  // Python has an answer for these, whatever the operands.
+  if (symbol == "==" || symbol == "!=") error.uncatchable();
   for (const Value* operand : {&left, &right}) {
     if (operand->is<Sequence>() && is_numeric(*operand))
       error.hint("make it an array with array()");

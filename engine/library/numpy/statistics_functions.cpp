@@ -45,7 +45,8 @@ Value average(const Arguments& given) {
     total = reduce_sum(weights, options);
     result = reduce_sum(array * weights, options) / total;
     if (exec::holds_anywhere(equal(total, 0)))
-      throw given.error("weights", "the weights add up to zero");
+      throw given.error("weights", "the weights add up to zero")
+          .as(ExceptionClass::zero_division_error);
   }
   return given.flag("returned") ? tuple_of({result, total}) : result;
 }

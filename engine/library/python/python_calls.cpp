@@ -45,7 +45,9 @@ bool is_for_python(const std::vector<Argument>& given) {
 
 std::optional<Value> python_copy(const Builtin& /*function*/, const std::vector<Argument>& given,
                                  bool /*is_bare_name*/) {
-  return given.size() == 1 ? copy_of_container(given[0].value) : std::nullopt;
+  const bool is_deep = given.size() == 2 && given[1].keyword == "deep";
+  if (given.size() != 1 && !is_deep) return std::nullopt;
+  return copy_of_container(is_deep ? without_aliases(given[0].value) : given[0].value);
 }
 
 std::optional<Value> python_sum(const Builtin& /*function*/, const std::vector<Argument>& given,

@@ -144,13 +144,13 @@ Value tolist(const Arguments& given) {
 }
 
 Value item(const Arguments& given) {
-  NodePtr array = given.array();
+  NodePtr array = given.array("a");
   const std::vector<Value>& rest = given.rest();
   const Value index = rest.size() == 1 ? rest[0] : tuple_of(rest);
   array = indexed(is_tuple(index) ? array : flattened(array), to_selectors(index));
   if (array->size() != 1)
     throw Error("item needs one element, but this has shape {}", array->shape());
-  if (!is_number(array->dtype())) return reshape(array, {});
+  if (!is_number(array->dtype())) return with_lone_string(reshape(array, {}));
   return exec::read_number(array);
 }
 

@@ -82,6 +82,7 @@ Aggregation Aggregation::from(const Arguments& given) {
   how.is_ddof_given = given.find("ddof") != nullptr;
   if (given.has("min_count") && how.kind != Kind::sum && how.kind != Kind::prod)
     throw given.error("min_count", "{} takes no min_count", name);
+  if (in_python()) how.min_count = 0;
   if (given.has("min_count")) how.min_count = given.count("min_count");
   if (how.kind == Kind::quantile) how.q = cast(given.array_of_ndim("q", 0, 1), DType::float64);
   how.method = given["method"];

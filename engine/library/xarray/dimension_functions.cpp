@@ -24,7 +24,8 @@ std::string_view dim_parameter(const Arguments& given) {
 Axes axes_to_reduce(const Arguments& given, const Dataset& dataset, const Variable& variable) {
   const Value& chosen = given[dim_parameter(given)];
   if (chosen.is<None>() || chosen.is<Ellipsis>()) return c_order(variable.data->ndim());
-  if (given.has("axis") && !holds_text(chosen)) return given.axes(variable.data);
+  if (given.has("axis") ? !holds_text(chosen) : chosen.is<Number>())
+    return given.axes(variable.data, dim_parameter(given));
   return variable.axes_of(dims_argument(given, dataset, dim_parameter(given)));
 }
 

@@ -37,18 +37,27 @@ Value new_table(const Arguments& given) {
   return table_of(columns);
 }
 
+/// In Python a view follows its dict, so a later change to that makes this one stale.
+Value view_of_dict(const Value& group, std::vector<Value> items, const Fields& fields) {
+  Value view = Sequence(Sequence::Kind::list, std::move(items), fields);
+  if (in_python()) view.set_alias(group.alias());
+  return view;
+}
+
 Value members_as(const Arguments& given, std::string_view title,
                  Value (*make)(const Value& key, const Value& member)) {
   const Value group = given.get({}, to_group);
   std::vector<Value> items = keys_of(group);
   for (Value& item : items)
     item = make(item, with_alias_of_item(subscript_of(group, item), group, item));
-  return Sequence(Sequence::Kind::list, std::move(items), {.title = title, .is_generator = true});
+  return view_of_dict(group, std::move(items), {.title = title, .is_generator = true});
 }
 
 Value key_list(const Arguments& given) {
-  return Sequence(Sequence::Kind::list, keys_of(given.get({}, to_group)),
-                  {.title = given.function_name() == "keys" ? "dict_keys" : ""});
+  const Value group = given.get({}, to_group);
+  return given.function_name() == "keys"
+             ? view_of_dict(group, keys_of(group), {.title = "dict_keys"})
+             : list_of(keys_of(group));
 }
 
 Value pop_member(Value& dict, const Arguments& given) {

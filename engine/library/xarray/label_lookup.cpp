@@ -29,6 +29,7 @@ std::string label_text(const NodePtr& labels, Index position) {
 
 Error no_such_label(const Variable& index, const std::string& label, bool is_exact) {
   Error error("'{}' has no {}{}", index.name, is_exact ? "label " : "label that matches ", label);
+  error.as(ExceptionClass::key_error);
   if (index.data->size() == 0) return error;
   return error.hint(
       "it runs from {} to {}{}", label_text(index.data, 0), label_text(index.data, -1),

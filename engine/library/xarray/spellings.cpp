@@ -5,6 +5,7 @@
 #include "engine/interpreter/calls/member_wise.h"
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 
 namespace ndc::library {
 namespace {
@@ -30,9 +31,21 @@ bool is_whole_dataset(const Value& value) {
   return has_several_arrays(value) && is_flat_dataset(value);
 }
 
+/// Whether a program that was written for Python gave it, and there it would be xarray's object.
+bool is_labelled_for_python(const Argument& subject) {
+  return subject.span.script != nullptr && subject.span.script->is_python &&
+         subject.keyword.empty() && !subject.value.is<Sequence>() && !is_dict(subject.value) &&
+         is_labelled(subject.value);
+}
+
 }  // namespace
 
-bool names_dimensions(const Builtin& /*function*/, const std::vector<Argument>& given) {
+bool names_dimensions(const Builtin& function, const std::vector<Argument>& given) {
+  return is_labelled_for_python(given[0]) || names_dimensions_in_method(function, given);
+}
+
+bool names_dimensions_in_method(const Builtin& /*function*/, const std::vector<Argument>& given) {
+  if (given[0].is_receiver && is_labelled_for_python(given[0])) return true;
   if (given.size() == 1) return false;
   // A name may follow one other argument, as in `x.quantile(0.9, "time")`.
   const auto is_axis = [&](const Argument& argument) {

@@ -9,6 +9,9 @@ namespace ndc::library {
 /// `x.mean("time")`, or any call with `dim=` or `skipna=`.
 bool names_dimensions(const Builtin& function, const std::vector<Argument>& given);
 
+/// The same for a function such as `np.median`, which in Python does not call the array's method.
+bool names_dimensions_in_method(const Builtin& function, const std::vector<Argument>& given);
+
 /// The same, but `axis="time"` stays NumPy's, as in `diff`, whose other arguments differ.
 bool names_dimension_first(const Builtin& function, const std::vector<Argument>& given);
 

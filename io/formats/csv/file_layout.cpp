@@ -200,6 +200,12 @@ FileLayout FileLayout::of(const FilePtr& file, const TextFileOptions& options,
                       : names_delimiter ? start[4]
                                         : detect_delimiter(sample, layout, options);
   const std::vector<Record> records = first_records(sample, body.line, dialect);
+  if (options.plain) {
+    layout.width = layout.least_width = records.empty() ? 1 : records[0].width();
+    layout.starts_with_number.resize(layout.width);
+    if (options.plain->most_rows) layout.end = end_of_rows(layout, *options.plain->most_rows);
+    return layout;
+  }
   if (records.empty()) {
     next_records(text_file, body, step_bytes, dialect);  // Throws if a quote is the cause.
     Error error("{} holds no data", file->name());
@@ -207,12 +213,6 @@ FileLayout FileLayout::of(const FilePtr& file, const TextFileOptions& options,
       error.hint("if lines that begin with # are rows, write load('{}', comments=False)",
                  file->name());
     throw Error(std::move(error));
-  }
-  if (options.plain) {
-    layout.width = layout.least_width = records[0].width();
-    layout.starts_with_number.resize(layout.width);
-    if (options.plain->most_rows) layout.end = end_of_rows(layout, *options.plain->most_rows);
-    return layout;
   }
   layout.width = usual_width(records);
   for (const Record& record : records) {
