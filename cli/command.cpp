@@ -20,7 +20,7 @@
 #include "engine/backends/device/device.h"
 #include "engine/base/interrupt.h"
 #include "engine/exec/configuration.h"
-#include "engine/interpreter/lost_changes.h"
+#include "engine/interpreter/aliasing/lost_changes.h"
 #include "engine/parallel/scheduler.h"
 #include "io/store/paths.h"
 #include "io/store/remote/url.h"

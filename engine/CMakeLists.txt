@@ -38,7 +38,7 @@ ndc_add_part(ndc_lapack COLD algorithms/linalg/lapack)
 target_link_libraries(ndc_lapack PUBLIC ndc_algorithms)
 ndc_add_module(sort program algorithms/sort/highway_module/entry.cpp PkgConfig::highway)
 
-ndc_add_part(ndc_interpreter interpreter interpreter/calls interpreter/text interpreter/values)
+ndc_add_part(ndc_interpreter interpreter interpreter/aliasing interpreter/calls interpreter/text interpreter/values)
 target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser ndc_kinds)
 
 # The kinds and datasets are one layer with the interpreter, and a target of their own only to be compiled cold.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/interpreter/aliasing/aliases.h"
+#include "engine/interpreter/aliasing/lost_changes.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/loops.h"
-#include "engine/interpreter/lost_changes.h"
-#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/operators.h"

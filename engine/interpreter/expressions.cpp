@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/calls/builtin.h"
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/loops.h"
@@ -9,7 +10,6 @@
 #include "engine/interpreter/scalar_expressions.h"
 #include "engine/interpreter/text/format_spec.h"
 #include "engine/interpreter/text/value_text.h"
-#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"

@@ -1,9 +1,9 @@
 #include "engine/interpreter/functions.h"
 
 #include "engine/base/interrupt.h"
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/statements.h"
-#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 

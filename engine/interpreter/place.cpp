@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "engine/interpreter/aliasing/aliases.h"
+#include "engine/interpreter/aliasing/lost_changes.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/loops.h"
-#include "engine/interpreter/lost_changes.h"
-#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"
+#include "engine/interpreter/values/dot_access.h"
 #include "engine/interpreter/values/members.h"
 
 namespace ndc::interpreter {
@@ -123,8 +124,11 @@ void Place::write_item(Value& container, std::span<const Step> steps, const Chan
   const bool is_last = steps.size() == 1 && change.replacement != nullptr;
   if (write != nullptr && write->target) {
     const bool sets_attributes = is_attribute && to_string(key) == "attrs";
-    write->target = sets_attributes ? nullptr : alias_of_item(write->target, container, key);
-    write->rebinds_item = is_last && !change.keeps_object &&
+    const bool is_splice = container.is<Sequence>() && !leads_to_held_item(container, steps[0]);
+    write->target = sets_attributes ? nullptr
+                    : is_splice     ? alias_of_structure(write->target)
+                                    : alias_of_item(write->target, container, key);
+    write->rebinds_item = is_last && (is_splice || !change.keeps_object) &&
                           (container.is<Sequence>() || is_member_key(container, key));
   }
   if ((!is_last || change.keeps_object) && leads_to_held_item(container, steps[0])) {

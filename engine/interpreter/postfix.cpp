@@ -4,16 +4,17 @@
 
 #include <set>
 #include "engine/graph/placement.h"
+#include "engine/interpreter/aliasing/aliases.h"
+#include "engine/interpreter/aliasing/lost_changes.h"
 #include "engine/interpreter/assignment.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/imports.h"
 #include "engine/interpreter/loops.h"
-#include "engine/interpreter/lost_changes.h"
 #include "engine/interpreter/text/value_text.h"
-#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"
+#include "engine/interpreter/values/dot_access.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/members.h"
 

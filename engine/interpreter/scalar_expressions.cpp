@@ -1,7 +1,7 @@
 #include "engine/interpreter/scalar_expressions.h"
 
 #include "engine/graph/scalars.h"
-#include "engine/interpreter/values/aliases.h"
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/ops/resolve.h"
 
 namespace ndc::interpreter {

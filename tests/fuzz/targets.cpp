@@ -9,7 +9,7 @@
 #include "cli/output/diagnostics.h"
 #include "cli/output/printer.h"
 #include "engine/base/interrupt.h"
-#include "engine/interpreter/lost_changes.h"
+#include "engine/interpreter/aliasing/lost_changes.h"
 #include "engine/interpreter/statements.h"
 #include "engine/library/table.h"
 #include "engine/storage/buffer.h"

@@ -90,6 +90,8 @@ def random_statement(chooser):
             *[f"{a} = {b}.copy()", f"{a} = {b}[:]", f"{a} = [{b}] * 2", f"{a} = ({b}, [3, 4])"],
             *[f"{a}[{i}] = 7", f"{a}[{i}][{j}] = 8", f"{a}[{i}] += {b}[{j}]", f"{a}.append(9)"],
             *[f"{a}.reverse()", f"{a}[{i}].insert(0, 6)", f"{a} *= 2", f"poke({a})"],
+            *[f"{a}[:] = {b}[::-1]", f"del {a}[{i}]", f"print({a}.pop({i}))", f"{a}.update({b})"],
+            *[f"{a} = {b} = [[0, 1], [2, 3]]", f"{a} = {b}.T", f"{a} = list({b})", f"{a} += {b}"],
             *[f"for k in range(2): {a}[k] = k", f"for k in {a}: {b}[1] = 5; print(k)"],
             *[f"print({a})", f"print({a}[{i}])", f"print(len({a}))", f"print(sum({a}[{i}]))"],
         ]

@@ -3,6 +3,7 @@
 #include "engine/interpreter/text/format_spec.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dot_access.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/members.h"
 

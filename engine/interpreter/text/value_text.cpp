@@ -1,9 +1,9 @@
 #include "engine/interpreter/text/value_text.h"
 
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/text/numpy_text.h"
-#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/object.h"

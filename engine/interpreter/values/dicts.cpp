@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/text/value_text.h"
-#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/classes.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/members.h"
@@ -34,7 +34,8 @@ std::optional<std::string> key_spelling(const Value& key) {
     return spelling + ')';
   }
   const bool is_plain = key.is<std::string>() || key.is<None>() || key.is<DType>() ||
-                        key.is<const Builtin*>() || object_as<Class>(key) != nullptr;
+                        (key.is<Slice>() && in_python()) || key.is<const Builtin*>() ||
+                        object_as<Class>(key) != nullptr;
   return is_plain ? std::optional(value_text(key, {.quote = true})) : std::nullopt;
 }
 
@@ -121,7 +122,7 @@ void update_dict(Value& dict, const Value& source) {
       set_item(dict, item, with_alias_of_item(subscript_of(source, item), source, item));
       continue;
     }
-    if (!(has_items(item) || item.is<std::string>()) || length_of(item) != 2)
+    if (!(item.is<GroupPtr>() || has_items(item) || item.is<std::string>()) || length_of(item) != 2)
       throw Error("a dict is made of pairs of a key and a value, but this is {}", describe(item));
     const std::vector<Value> pair = items_of(item);
     set_item(dict, pair[0], pair[1]);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "engine/graph/reductions.h"
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/calls/builtin.h"
-#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"

@@ -30,14 +30,4 @@ Value read_item(Value item, const Value& container, const Value& key);
 /// does not grow with their length. For anything else it does nothing, and gives false.
 bool set_item_in_place(Value& container, const Value& index, const Value& item);
 
-/// In a program that was written for Python, throws if the value is None, a list or a tuple, and
-/// the function that find_method() gave is not its own.
-void require_python_attribute(const Value& value, const Builtin* found, std::string_view name);
-
-/// `value.name`, without parentheses. A group's member wins over an attribute.
-Value attribute_of(const Value& value, const std::string& name);
-
-/// What `value` is after `value.name = part`.
-Value with_attribute(const Value& value, const std::string& name, const Value& part);
-
 }  // namespace ndc::interpreter

@@ -6,7 +6,7 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "parser/tree.h"
 
-#include "engine/interpreter/values/aliases.h"
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/object.h"

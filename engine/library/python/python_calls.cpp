@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/registry.h"
-#include "engine/interpreter/values/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/iteration.h"

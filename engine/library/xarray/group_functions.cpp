@@ -1,4 +1,4 @@
-#include "engine/interpreter/values/aliases.h"
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"

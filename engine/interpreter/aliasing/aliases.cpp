@@ -1,10 +1,9 @@
-#include "engine/interpreter/values/aliases.h"
+#include "engine/interpreter/aliasing/aliases.h"
 
 #include <algorithm>
-#include <numeric>
 
-#include <set>
 #include "engine/base/warnings.h"
+#include "engine/interpreter/aliasing/write_history.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"
@@ -14,125 +13,9 @@
 
 namespace ndc::interpreter {
 
-/// A part of an object: a member or an item, and within an array a box.
-struct ObjectPart {
-  Strings keys = {};
-  std::vector<Selection::Part> box = {};  ///< For each axis of the array. Empty for all of it.
-  bool knows_axes = true;                 ///< If not, the box can be narrowed no further.
-};
-
-/// The last write at a place in the program, or else all those before it.
-struct PastWrite {
-  Span place;
-  std::set<Strings> paths;  ///< Each is as ObjectPart::keys.
-  std::vector<Selection::Part> box;
-  bool rebinds_item;
-  Index number;  ///< Among all the writes of the run.
-  Index first_number = number;
-  bool is_last = true;
-  bool is_reported = false;
-};
-
-struct WriteHistory {
-  const Value* owner;
-  Index last_write = 0;
-  std::vector<PastWrite> writes = {};  ///< At most two for each place.
-};
-
 namespace {
 
 Index writes_so_far = 0;
-
-std::pair<Index, Index> ends_of(const Interval& positions) {
-  return std::minmax({positions.start, positions.last()});
-}
-
-bool intersect(const Interval& first, const Interval& second) {
-  if (first.count == 0 || second.count == 0) return false;
-  if (ends_of(first).second < ends_of(second).first ||
-      ends_of(second).second < ends_of(first).first)
-    return false;
-  const Index period =
-      std::gcd(first.count > 1 ? first.step : 0, second.count > 1 ? second.step : 0);
-  return period == 0 || (first.start - second.start) % period == 0;
-}
-
-/// How a part is read: as the object that was there, or by looking up what is there now.
-enum class Reading : std::uint8_t { object, place };
-
-bool reaches(const PastWrite& write, const ObjectPart& reader, Reading reading) {
-  if (reading == Reading::place) return write.rebinds_item && write.paths.contains(reader.keys);
-  const auto after = write.paths.upper_bound(reader.keys);
-  if (after != write.paths.end() &&
-      std::ranges::mismatch(reader.keys, *after).in1 == reader.keys.end())
-    return true;
-  if (write.rebinds_item) return false;
-  Strings path = reader.keys;
-  for (; !write.paths.contains(path); path.pop_back()) {
-    if (path.empty()) return false;
-  }
-  return write.box.size() != reader.box.size() ||
-         std::ranges::equal(write.box, reader.box, intersect, &Selection::Part::positions,
-                            &Selection::Part::positions);
-}
-
-bool encloses(const Interval& outer, const Interval& inner) {
-  const Index step = outer.count > 1 ? outer.step : 1;
-  return ends_of(outer).first <= ends_of(inner).first &&
-         ends_of(inner).second <= ends_of(outer).second &&
-         (inner.start - outer.start) % step == 0 && (inner.count == 1 || inner.step % step == 0);
-}
-
-bool covers(const ObjectPart& part, const PastWrite& write) {
-  const auto is_inside = [&](const Strings& path) {
-    return std::ranges::mismatch(part.keys, path).in1 == part.keys.end();
-  };
-  return part.knows_axes && std::ranges::all_of(write.paths, is_inside) &&
-         (part.box.empty() ||
-          std::ranges::equal(part.box, write.box, encloses, &Selection::Part::positions,
-                             &Selection::Part::positions));
-}
-
-/// Afterwards `all` covers both, and in an array perhaps more.
-void merge_into(PastWrite& all, PastWrite&& next) {
-  all.paths.merge(next.paths);
-  if (all.box.size() != next.box.size()) all.box.clear();
-  for (std::size_t axis = 0; axis < all.box.size(); ++axis) {
-    Interval& own = all.box[axis].positions;
-    const Interval& other = next.box[axis].positions;
-    if (other.count == 0 || own == other) continue;
-    const Index first = std::min(ends_of(own).first, ends_of(other).first);
-    const Index last = std::max(ends_of(own).second, ends_of(other).second);
-    const Index step = std::max<Index>(
-        std::gcd(std::gcd(own.count > 1 ? own.step : 0, other.count > 1 ? other.step : 0),
-                 own.start - other.start),
-        1);
-    own = own.count == 0 ? other : Interval{first, (last - first) / step + 1, step};
-  }
-  all.rebinds_item = all.rebinds_item && next.rebinds_item;
-  all.number = next.number;
-}
-
-void record(WriteHistory& history, const Write& write, const ObjectPart& extent) {
-  PastWrite now{write.place,
-                {extent.keys},
-                extent.box,
-                write.rebinds_item,
-                history.last_write = ++writes_so_far};
-  const auto find = [&](bool is_last) {
-    return std::ranges::find_if(history.writes, [&](const PastWrite& past) {
-      return past.place.script == write.place.script && past.place.begin == write.place.begin &&
-             past.is_last == is_last;
-    });
-  };
-  const auto last = find(true);
-  const auto earlier = find(false);
-  if (last != history.writes.end() && earlier != history.writes.end()) {
-    return merge_into(*earlier, std::exchange(*last, std::move(now)));
-  }
-  if (last != history.writes.end()) last->is_last = false;
-  history.writes.push_back(std::move(now));
-}
 
 /// An item that is nested deeper than the limit counts as its ancestor at that depth.
 Strings followed_by_key(Strings keys, std::string key) {
@@ -184,7 +67,7 @@ void narrow(ObjectPart& extent, const Shape& shape, const Value& index) {
 
 struct Alias {
   std::shared_ptr<WriteHistory> history;
-  Index writes_seen = 0;
+  std::shared_ptr<const Index> writes_seen = history->bookmark();
   ObjectPart extent = {};
   /// The numbers of its own last writes, which it has seen even if it missed one before them.
   Index first_own_write = 0;
@@ -192,7 +75,7 @@ struct Alias {
 
   bool misses(const PastWrite& write, Reading reading = Reading::object) const {
     const bool is_own = write.first_number >= first_own_write && write.number <= last_own_write;
-    return write.number > writes_seen && !is_own && reaches(write, extent, reading);
+    return write.number > *writes_seen && !is_own && write.reaches(extent, reading);
   }
 };
 
@@ -216,11 +99,11 @@ Error missed_write(const Span& write, const Span& reader) {
 
 void report_missed_write(const AliasPtr& alias, Reading reading, const Span& place) {
   if (place.script == nullptr) return;
-  for (PastWrite& write : alias->history->writes) {
+  for (PastWrite& write : alias->history->writes()) {
     if (write.is_reported || !alias->misses(write, reading)) continue;
     if (place.script->is_python) throw missed_write(write.place, place).at(place).uncatchable();
     warn(place, [&] { return missed_write(write.place, place); });
-    for (PastWrite& other : alias->history->writes) {
+    for (PastWrite& other : alias->history->writes()) {
       if (other.place.script == write.place.script && other.place.begin == write.place.begin)
         other.is_reported = true;
     }
@@ -245,7 +128,7 @@ bool is_mutable_in_python(const Value& value) {
 }
 
 AliasPtr new_alias(const Value* variable) {
-  return std::make_shared<Alias>(Alias{std::make_shared<WriteHistory>(WriteHistory{variable})});
+  return std::make_shared<Alias>(Alias{std::make_shared<WriteHistory>(variable)});
 }
 
 void give_alias(Value& item) {
@@ -273,7 +156,7 @@ bool is_shared(const AliasPtr& alias) {
 }
 
 bool is_view_of_live_value(const Value& variable) {
-  return is_shared(variable.alias()) && variable.alias()->history->owner != &variable;
+  return is_shared(variable.alias()) && variable.alias()->history->owner() != &variable;
 }
 
 bool is_copied_by_index(const Value& container, const Value& key) {
@@ -346,19 +229,20 @@ AliasPtr after_write(const AliasPtr& variable, const Write& write) {
   const bool writes_back = write.source && write.source->history == variable->history;
   bool has_missed = false;
   bool supersedes = true;
-  for (const PastWrite& past : history.writes) {
+  for (const PastWrite& past : history.writes()) {
     if (!variable->misses(past)) continue;
     has_missed = true;
-    supersedes = supersedes && (covers(write.target->extent, past) ||
+    supersedes = supersedes && (past.lies_within(write.target->extent) ||
                                 (writes_back && write.target->misses(past)));
   }
   if (!(has_missed && supersedes && writes_back)) {
-    const bool goes_on = after.last_own_write == history.last_write;
-    record(history, write, write.target->extent);
-    after.last_own_write = history.last_write;
-    if (!goes_on || after.first_own_write == 0) after.first_own_write = history.last_write;
+    const bool goes_on = after.last_own_write == history.last_write();
+    const ObjectPart& part = write.target->extent;
+    history.add({write.place, {part.keys}, part.box, write.rebinds_item, ++writes_so_far});
+    after.last_own_write = history.last_write();
+    if (!goes_on || after.first_own_write == 0) after.first_own_write = history.last_write();
   }
-  if (supersedes) after.writes_seen = history.last_write;
+  if (supersedes) after.writes_seen = history.bookmark();
   return std::make_shared<Alias>(std::move(after));
 }
 
@@ -366,13 +250,13 @@ Index write_count() { return writes_so_far; }
 
 void forget_writes_after(Index count, const Value& variable) {
   if (variable.alias())
-    std::erase_if(variable.alias()->history->writes,
+    std::erase_if(variable.alias()->history->writes(),
                   [count](const PastWrite& write) { return write.number > count; });
   for_each_item_at_hand(variable, [count](const Value& item) { forget_writes_after(count, item); });
 }
 
 bool may_be_stale(const AliasPtr& alias) {
-  return alias && alias->writes_seen < alias->history->last_write;
+  return alias && *alias->writes_seen < alias->history->last_write();
 }
 
 void warn_if_stale(const AliasPtr& alias, const Span& place) {

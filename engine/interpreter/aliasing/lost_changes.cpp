@@ -1,8 +1,8 @@
-#include "engine/interpreter/lost_changes.h"
+#include "engine/interpreter/aliasing/lost_changes.h"
 
 #include "engine/base/warnings.h"
+#include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/statements.h"
-#include "engine/interpreter/values/aliases.h"
 #include "parser/liveness.h"
 
 namespace ndc::interpreter {
