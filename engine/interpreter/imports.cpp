@@ -58,10 +58,11 @@ Strings public_names(const BuiltinNamespace& space, Scope& scope) {
     if (!whole.starts_with(space.prefix) || whole.find('.', space.prefix.size()) != whole.npos)
       continue;
     // NumPy's names are built in already, so only those that mean something else now are bound.
-    const bool is_needed =
-        !space.prefix.empty() || scope.find_builtin("builtins." + whole) ||
-        scope.find_builtin("numpy." + whole) ||
-        (scope.find_variable(whole) != nullptr && scope.find_variable(whole)->is<const Builtin*>());
+    const Value now = scope.find(whole).value_or(None{});
+    const bool is_needed = !space.prefix.empty() || scope.find_builtin("builtins." + whole) ||
+                           scope.find_builtin("numpy." + whole) ||
+                           (scope.find_variable(whole) != nullptr ? now.is<const Builtin*>()
+                                                                  : now.is<BuiltinNamespace>());
     if (is_needed) names.push_back(whole.substr(space.prefix.size()));
   }
   return names;

@@ -82,7 +82,7 @@ void loop_over(const Syntax& target, const Syntax& iterable, Scope& scope,
     }
     if (!step()) return RunningLoop::finish();
   }
-  if (items.at_end) with_span(iterable.span, items.at_end);
+  if (items.at_end) with_span(iterable.span, std::cref(items.at_end));
   RunningLoop::finish();
 }
 
