@@ -64,12 +64,15 @@ class Repl {
     if (!line) return std::nullopt;
     const bool follows_block = std::exchange(has_ended_block_, false);
     std::string entry = *line;
-    for (Completeness state;
-         (state = completeness_of(Commands::code_in(entry))) != Completeness::complete;
-         entry += *line) {
+    for (;; entry += *line) {
+      const Completeness state = completeness_of(Commands::code_in(entry));
       const bool is_in_block = state == Completeness::in_block;
-      has_ended_block_ = is_in_block && ends_block(*line) && !is_indented(entry);
-      if ((is_in_block && ends_block(*line)) || !(line = next_line("... "))) break;
+      if (state == Completeness::complete || (is_in_block && ends_block(*line))) {
+        has_ended_block_ = is_in_block && !is_indented(entry);
+        break;
+      }
+      line = next_line("... ");
+      if (!line) break;
       if (is_in_block && !may_continue_block(*line)) {
         held_line_ = std::move(line);
         break;

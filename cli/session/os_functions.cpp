@@ -22,8 +22,6 @@ std::string kind_of_file(Session& session, const std::string& path) {
   return session.look_at_files("what is at " + path, [&] {
     std::error_code ignored;
     const fs::file_status status = fs::status(path, ignored);
-    if (!fs::exists(status) && session.files().has_pending(path))
-      return Strings{io::output_format({path, ""}, {}).is_folder() ? "folder" : "file"};
     return Strings{fs::is_directory(status)      ? "folder"
                    : fs::is_regular_file(status) ? "file"
                    : fs::exists(status)          ? "other"
@@ -40,7 +38,6 @@ Value has_file(Session& session, const Arguments& given) {
 
 Value size_of_file(Session& session, const Arguments& given) {
   const std::string path = given.get("path", to_string);
-  session.commit_saves();
   const Strings size = session.look_at_files("the size of " + path, [&] {
     std::error_code failure;
     const std::uintmax_t bytes = fs::file_size(path, failure);
@@ -52,7 +49,6 @@ Value size_of_file(Session& session, const Arguments& given) {
 
 Value list_folder(Session& session, const Arguments& given) {
   const std::string path = given.get("path", to_string);
-  session.commit_saves();
   const Strings names = session.look_at_files("what is in " + path, [&] {
     if (!io::is_folder(path)) throw file_error(path, io::file_exists(path) ? ENOTDIR : ENOENT);
     Strings all = io::names_in_readable_folder(path);

@@ -76,10 +76,7 @@ class Session {
 
   void make_folder(const std::string& path);
 
-  /// Makes the saves into containers appear now, and not only when the program ends.
-  void commit_saves() { files_.commit(); }
-
-  /// Answers a question about the file system, once for the run.
+  /// Answers a question about the file system, once for the run, after making all saves appear.
   Strings look_at_files(const std::string& question, const std::function<Strings()>& answer);
 
   /// Says that a result will be saved there, so that loading that file first waits for its lock.

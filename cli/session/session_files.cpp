@@ -95,6 +95,7 @@ void Session::make_folder(const std::string& path) {
 Strings Session::look_at_files(const std::string& question,
                                const std::function<Strings()>& answer) {
   require_real_files();
+  files_.commit();
   return parallel::compute_once(question, [&] { return Message().put_texts(answer()); })
       .take_texts();
 }

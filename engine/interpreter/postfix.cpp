@@ -1,8 +1,8 @@
 #include "engine/interpreter/postfix.h"
 
 #include <algorithm>
-
 #include <set>
+
 #include "engine/graph/placement.h"
 #include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/aliasing/lost_changes.h"
@@ -286,8 +286,13 @@ class Chain {
       argument.value.set_alias(nullptr);
       if (argument.target == nullptr) continue;
       rebind(*argument.target, *argument.changed, scope_);
-      if (in_python() && argument.keyword == "out" && argument.target->is(Kind::name))
-        result.set_alias(variable_value(*argument.target, scope_).alias());
+      // As after `out=a`, the result is then the variable's own array.
+      if (!result.is<NodePtr>() || !argument.changed->is<NodePtr>() ||
+          to_array(result) != to_array(*argument.changed))
+        continue;
+      result.set_alias(in_python() && argument.target->is(Kind::name)
+                           ? variable_value(*argument.target, scope_).alias()
+                           : nullptr);
     }
     is_place_ = false;
     return result;
@@ -297,8 +302,8 @@ class Chain {
   Scope& scope_;
   bool is_whole_statement_;
   std::size_t next_ = 1;
-  bool
-      is_place_;  ///< Whether the value is the first name's variable, or the part of it at `path_`.
+  /// Whether the value is the first name's variable, or the part of it at `path_`.
+  bool is_place_;
   std::vector<Place::Step> path_;
   Value value_;
 };

@@ -3,10 +3,10 @@
 #include <unicase.h>
 #include <unistr.h>
 
+#include <unictype.h>
 #include <cstdlib>
 #include <memory>
 
-#include <unictype.h>
 #include "engine/base/error.h"
 #include "engine/base/shared_library.h"
 

@@ -55,7 +55,8 @@ void run_program(std::string_view text) {
     if (text.size() % 17 == 0) completeness_of(text);
     parse(*script);
     find_lost_changes(script->root);
-    Scope variables;
+    Scope host;
+    Scope variables(&host);
     for (const Syntax& statement : script->root.children) {
       if (const std::optional<Value> value = execute(statement, variables))
         print_start(*value, some_format(text));

@@ -1,6 +1,6 @@
 #include <algorithm>
-
 #include <cmath>
+
 #include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/views.h"
