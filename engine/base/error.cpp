@@ -53,10 +53,10 @@ Error&& Error::suggest(std::string_view given, const std::vector<std::string>& c
     if (candidate.size() >= given.size() + best || given.size() >= candidate.size() + best)
       continue;
     const std::size_t distance = edit_distance(given, candidate);
-    // A word that also begins otherwise, as `label` and `ravel` do, is another word and no slip.
-    const bool is_slip = distance <= 1 || lower_case(given.substr(0, 2)) ==
+    // A word that also begins otherwise, as `label` and `ravel` do, is another word and no typo.
+    const bool is_typo = distance <= 1 || lower_case(given.substr(0, 2)) ==
                                               lower_case(std::string_view(candidate).substr(0, 2));
-    if (distance < best && is_slip && candidate != given) {
+    if (distance < best && is_typo && candidate != given) {
       best = distance;
       hint("did you mean '{}'?", candidate);
     }

@@ -39,7 +39,7 @@ bool is_caught_by(const Error& error, const Syntax& classes, Scope& scope) {
   });
 }
 
-void run_watched(const std::function<void()>& body) {
+void run_try_block(const std::function<void()>& body) {
   ++running_tries;
   run_then(
       [&] {
@@ -62,7 +62,7 @@ bool run_with_handlers(const std::function<void()>& body, std::span<const Syntax
   // What was wrong before the try must not be caught by it.
   exec::compute_fallible_arrays();
   try {
-    run_watched(body);
+    run_try_block(body);
     return true;
   } catch (const Error& error) {
     if (error.exception_class() == ExceptionClass::none || parallel::must_abort_run()) throw;

@@ -48,6 +48,14 @@ std::span<const Syntax> path_in(const Syntax& imported) {
   return imported.children.first(imported.children.size() - 1);
 }
 
+/// Whether the bare name may now mean something else than NumPy's function of that name.
+bool differs_from_numpy(const std::string& name, Scope& scope) {
+  if (scope.find_builtin("builtins." + name) || scope.find_builtin("numpy." + name)) return true;
+  const Value now = scope.find(name).value_or(None{});
+  return scope.find_variable(name) != nullptr ? now.is<const Builtin*>()
+                                              : now.is<BuiltinNamespace>();
+}
+
 /// What `from space import *` binds.
 Strings public_names(const BuiltinNamespace& space, Scope& scope) {
   Strings names;
@@ -58,12 +66,8 @@ Strings public_names(const BuiltinNamespace& space, Scope& scope) {
     if (!whole.starts_with(space.prefix) || whole.find('.', space.prefix.size()) != whole.npos)
       continue;
     // NumPy's names are built in already, so only those that mean something else now are bound.
-    const Value now = scope.find(whole).value_or(None{});
-    const bool is_needed = !space.prefix.empty() || scope.find_builtin("builtins." + whole) ||
-                           scope.find_builtin("numpy." + whole) ||
-                           (scope.find_variable(whole) != nullptr ? now.is<const Builtin*>()
-                                                                  : now.is<BuiltinNamespace>());
-    if (is_needed) names.push_back(whole.substr(space.prefix.size()));
+    if (!space.prefix.empty() || differs_from_numpy(whole, scope))
+      names.push_back(whole.substr(space.prefix.size()));
   }
   return names;
 }
@@ -75,10 +79,10 @@ Error missing_member(const BuiltinNamespace& space, std::string_view module, std
     suggest_name(error, name, scope.visible_names());
     return error;
   }
-  Strings members = public_names(space, scope);
-  std::ranges::sort(members);
   const std::string_view advice = alternative_to(name);
   if (!advice.empty()) return error.hint("{}", advice);
+  Strings members = public_names(space, scope);
+  std::ranges::sort(members);
   // In a module of which ndc has little, a name that is near another is more likely missing than
   // misspelt.
   constexpr std::size_t few = 20;

@@ -28,10 +28,8 @@ Value part_at(const Value& container, const Place::Step& step) {
 
 /// Whether the step leads to an item that the container holds as it is.
 bool leads_to_held_item(const Value& container, const Place::Step& step) {
-  if (container.is<Sequence>())
-    return step.key.is<Number>() || (step.key.is<NodePtr>() && !has_items(step.key));
-  return is_dict(container) && is_member_key(container, step.key) &&
-         find_item(container, step.key) &&
+  if (container.is<Sequence>()) return is_item_key(container, step.key);
+  return is_dict(container) && is_item_key(container, step.key) && find_item(container, step.key) &&
          !is_coordinate_variable(*container.as<GroupPtr>(), key_name(step.key));
 }
 

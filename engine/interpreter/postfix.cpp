@@ -80,7 +80,7 @@ bool gives_view_of(const Builtin& function, const Value& array, const Value& res
 }
 
 /// As `a.astype(a.dtype, copy=False)`, which gives `a` itself.
-bool is_spared_copy(const std::vector<Argument>& arguments, const Value& result) {
+bool skips_copy(const std::vector<Argument>& arguments, const Value& result) {
   const auto copy = std::ranges::find(arguments, "copy", &Argument::keyword);
   return copy != arguments.end() && !to_truth(copy->value) && result.is<NodePtr>() &&
          arguments[0].value.is<NodePtr>() &&
@@ -114,7 +114,7 @@ Value call_of(const Value& callee, const std::vector<Argument>& arguments, bool 
   result.set_alias(nullptr);
   const Value& first = arguments[0].value;
   return first.alias() &&
-                 (gives_view_of(**function, first, result) || is_spared_copy(arguments, result))
+                 (gives_view_of(**function, first, result) || skips_copy(arguments, result))
              ? with_alias_of_view(std::move(result), first)
              : result;
 }

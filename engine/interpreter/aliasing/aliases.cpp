@@ -104,15 +104,14 @@ void report_missed_write(const AliasPtr& alias, Reading reading, const Span& pla
     if (place.script->is_python) throw missed_write(write.place, place).at(place).uncatchable();
     warn(place, [&] { return missed_write(write.place, place); });
     for (PastWrite& other : alias->history->writes()) {
-      if (other.place.script == write.place.script && other.place.begin == write.place.begin)
-        other.is_reported = true;
+      if (is_same_place(other.place, write.place)) other.is_reported = true;
     }
     return;
   }
 }
 
-/// Other entries of a dict would open the members of a file.
-void for_each_item_at_hand(const Value& value, const std::function<void(const Value&)>& visit) {
+/// Passes over the entries of a dict that are not loaded, as they would open members of a file.
+void for_each_loaded_item(const Value& value, const std::function<void(const Value&)>& visit) {
   if (const auto* sequence = value.as<Sequence>()) std::ranges::for_each(sequence->items(), visit);
   if (dictionary_in(value) == nullptr) return;
   for (const Dictionary::Entry& entry : dictionary_in(value)->entries()) {
@@ -189,11 +188,14 @@ AliasPtr alias_of_structure(const AliasPtr& alias) {
   return std::make_shared<Alias>(std::move(structure));
 }
 
+bool is_item_key(const Value& container, const Value& key) {
+  return container.is<Sequence>() ? key.is<Number>() || (key.is<NodePtr>() && !has_items(key))
+                                  : is_member_key(container, key);
+}
+
 Value with_alias_of_item(Value item, const Value& container, const Value& key) {
   if (!is_mutable_in_python(item)) return item;
-  const bool has_objects = container.is<Sequence>()
-                               ? key.is<Number>() || (key.is<NodePtr>() && !has_items(key))
-                               : is_member_key(container, key);
+  const bool has_objects = is_item_key(container, key);
   if (has_objects && item.alias()) return item;
   const bool is_view =
       item.is<NodePtr>() && !container.is<Sequence>() &&
@@ -252,7 +254,7 @@ void forget_writes_after(Index count, const Value& variable) {
   if (variable.alias())
     std::erase_if(variable.alias()->history->writes(),
                   [count](const PastWrite& write) { return write.number > count; });
-  for_each_item_at_hand(variable, [count](const Value& item) { forget_writes_after(count, item); });
+  for_each_loaded_item(variable, [count](const Value& item) { forget_writes_after(count, item); });
 }
 
 bool may_be_stale(const AliasPtr& alias) {
@@ -285,7 +287,7 @@ void warn_if_stale_at(const Value& container, const Value& key, const Span& plac
 
 void warn_of_stale_items(const Value& value, const Span& place) {
   if (writes_so_far == 0) return;
-  for_each_item_at_hand(value, [&](const Value& item) {
+  for_each_loaded_item(value, [&](const Value& item) {
     warn_if_stale(item.alias(), place);
     warn_of_stale_items(item, place);
   });

@@ -28,6 +28,9 @@ bool is_view_of_live_value(const Value& variable);
 /// Whether in Python `container[key]` is a new object, as `a[mask]` and a slice of a list are.
 bool is_copied_by_index(const Value& container, const Value& key);
 
+/// Whether `key` names one item or member of `container`, and no slice or part of an array.
+bool is_item_key(const Value& container, const Value& key);
+
 /// What `container[key]` reads or writes. For an array, `key` may be the name of an attribute.
 AliasPtr alias_of_item(const AliasPtr& alias, const Value& container, const Value& key);
 

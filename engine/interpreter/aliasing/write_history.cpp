@@ -49,10 +49,6 @@ bool begins_with(const Strings& path, const Strings& start) {
   return std::ranges::mismatch(start, path).in1 == start.end();
 }
 
-bool is_same_place(const Span& first, const Span& second) {
-  return first.script == second.script && first.begin == second.begin;
-}
-
 /// Whether one record can stand for both, and for nothing else.
 bool fit_together(const PastWrite& first, const PastWrite& second) {
   if (first.rebinds_item != second.rebinds_item || first.box.size() != second.box.size())
@@ -113,7 +109,7 @@ void WriteHistory::add(PastWrite write) {
   if (writes_.size() > most_kept) merge_oldest();
 }
 
-bool WriteHistory::are_told_apart(const PastWrite& earlier, const PastWrite& later) const {
+bool WriteHistory::has_bookmark_between(const PastWrite& earlier, const PastWrite& later) const {
   const auto next = bookmarks_.lower_bound(earlier.first_number);
   return next != bookmarks_.end() && *next < later.number;
 }
@@ -124,7 +120,7 @@ void WriteHistory::merge_latest(const Span& place) {
     const auto later = std::find_if(writes_.rbegin(), writes_.rend(), is_here);
     if (later == writes_.rend()) return;
     const auto earlier = std::find_if(std::next(later), writes_.rend(), is_here);
-    if (earlier == writes_.rend() || are_told_apart(*earlier, *later) ||
+    if (earlier == writes_.rend() || has_bookmark_between(*earlier, *later) ||
         !fit_together(*earlier, *later))
       return;
     merge_into(*later, *earlier);

@@ -21,6 +21,10 @@ struct ObjectPart {
 /// How a part is read: as the object that was there, or by looking up what is there now.
 enum class Reading : std::uint8_t { object, place };
 
+inline bool is_same_place(const Span& first, const Span& second) {
+  return first.script == second.script && first.begin == second.begin;
+}
+
 /// One or more writes from one place in the program.
 struct PastWrite {
   Span place;
@@ -52,8 +56,7 @@ class WriteHistory {
   void add(PastWrite write);
 
  private:
-  /// Whether a bookmark lies between the writes of the two.
-  bool are_told_apart(const PastWrite& earlier, const PastWrite& later) const;
+  bool has_bookmark_between(const PastWrite& earlier, const PastWrite& later) const;
   void merge_latest(const Span& place);
   void merge_oldest();
 

@@ -134,8 +134,8 @@ void suggest_name(Error& error, std::string_view name, const std::vector<std::st
     return;
   }
   error.suggest(name, known);
-  constexpr std::size_t shortest_telling_word = 5;
-  if (!error.hint_text().empty() || last.size() < shortest_telling_word) return;
+  constexpr std::size_t shortest_search_term = 5;
+  if (!error.hint_text().empty() || last.size() < shortest_search_term) return;
   if (const Strings related = functions_about(last); !related.empty())
     error.hint("the help of these speaks of it: {}", joined(related));
 }

@@ -9,7 +9,7 @@ namespace ndc::interpreter {
 std::string_view alternative_to(std::string_view name);
 
 /// Gives the error for an unknown name a hint: what to write instead, a name that means the same,
-/// one that is a slip away among `known`, or else the functions whose help speaks of it.
+/// one among `known` that it may be a typo of, or else the functions whose help speaks of it.
 void suggest_name(Error& error, std::string_view name, const std::vector<std::string>& known);
 
 }  // namespace ndc::interpreter

@@ -63,7 +63,7 @@ Value int_function(const Arguments& arguments) {
 Value float_function(const Arguments& arguments) {
   if (const auto* text = arguments["x"].as<std::string>(); text != nullptr && in_python()) {
     const std::string_view digits = trimmed(*text, ascii_blanks);
-    // These letters are in the literals that only Python's programs have, and not its `float`.
+    // Python's `float` refuses `0b1`, `0o7`, `0xf`, `(1j)`, `True` and `False`, which parse here.
     const auto number =
         digits.find_first_of("bBoOxXjJrl(") == digits.npos ? parse_number(digits) : std::nullopt;
     if (!number) throw Error("could not convert string to float: {}", quoted_text(*text));
