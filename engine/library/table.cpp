@@ -104,8 +104,14 @@ const Constants& constants() {
                           "LinAlgError det eigh eigvalsh inv norm pinv solve svd svdvals",
                           "linalg."}},
         {"scipy.fft", BuiltinNamespace{"fft."}},
-        {"scipy.special", BuiltinNamespace{"scipy.special.", nullptr,
-                                           "cbrt erf erfc exp2 expm1 gamma i0 log1p sinc"}},
+        {"ndimage", BuiltinNamespace{"ndimage."}},
+        {"optimize", BuiltinNamespace{"optimize."}},
+        {"signal", BuiltinNamespace{"signal."}},
+        {"spatial", BuiltinNamespace{"spatial."}},
+        {"spatial.distance", BuiltinNamespace{"spatial.distance."}},
+        {"special",
+         BuiltinNamespace{"special.", nullptr, "cbrt erf erfc exp2 expm1 gamma i0 log1p sinc"}},
+        {"stats", BuiltinNamespace{"stats."}},
         {"scipy.integrate", BuiltinNamespace{"scipy.integrate.", nullptr, "trapezoid"}},
         {"scipy.sparse", BuiltinNamespace{"scipy.sparse."}},
         {"linalg", BuiltinNamespace{"linalg."}},
@@ -124,6 +130,9 @@ const Constants& constants() {
       all[name.substr(name.find('.') + 1)] = ObjectPtr(std::make_shared<Class>(name));
     for (const std::string_view name : exception_class_names())
       all[name] = ObjectPtr(std::make_shared<Class>(name));
+    for (const std::string_view name : {"scipy.ndimage", "scipy.optimize", "scipy.signal",
+                                        "scipy.spatial", "scipy.special", "scipy.stats"})
+      all[name] = all[name.substr(name.find('.') + 1)];
     all["IOError"] = all["OSError"];
     all["linalg.LinAlgError"] = all["LinAlgError"];
     for (const DTypeInfo& info : number_dtypes) all[info.name] = info.dtype;
