@@ -34,6 +34,8 @@ ndc_embed_text(ndc_device ndc::device functions_text backends/device/source/func
 ndc_add_part(ndc_algorithms algorithms algorithms/fourier algorithms/gather algorithms/scan algorithms/sort
              algorithms/linalg algorithms/sparse algorithms/statistics)
 target_link_libraries(ndc_algorithms PUBLIC ndc_evaluator PRIVATE ndc::eigen ndc::random123)
+ndc_add_part(ndc_images algorithms/images algorithms/stencil)
+target_link_libraries(ndc_images PUBLIC ndc_algorithms)
 ndc_add_part(ndc_lapack COLD algorithms/linalg/lapack)
 target_link_libraries(ndc_lapack PUBLIC ndc_algorithms)
 ndc_add_module(sort program algorithms/sort/highway_module/entry.cpp PkgConfig::highway)
@@ -49,7 +51,7 @@ ndc_add_part(ndc_library COLD library library/numpy library/python library/xarra
 target_link_libraries(ndc_library PUBLIC ndc_interpreter ndc_decompositions ndc_scipy)
 # It is one layer with the rest of the library, and a target of its own to be compiled beside that.
 ndc_add_part(ndc_scipy COLD RECURSIVE library/scipy)
-target_link_libraries(ndc_scipy PUBLIC ndc_library)
+target_link_libraries(ndc_scipy PUBLIC ndc_library ndc_images)
 
 if(NDC_MPI)
   add_subdirectory(parallel/mpi)

@@ -104,6 +104,8 @@ struct Derive {
   std::function<SourcePtr(const std::vector<SourcePtr>&, const Settings&)> open;
   /// If set, the last axis runs over a window that slides along this axis of the only operand.
   std::optional<int> window_axis = {};
+  /// If not empty, a region needs so many more positions of the first operand along each axis.
+  Shape halo = {};
 };
 
 /// One of the results of a Routine on the operands.

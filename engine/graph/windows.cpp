@@ -84,8 +84,7 @@ class WindowSource final : public Source {
   int axis_;
 };
 
-/// Folds runs of 2, 4, 8 .. elements, each from two of half the length, and makes a window of those
-/// that the bits of its length choose. No result depends on the region that it is read with.
+/// No result depends on the region that it is read with.
 class SlidingFold final : public Source {
  public:
   SlidingFold(const ArrayType& type, SourcePtr operand, int axis, const op::Map& combine,
@@ -95,9 +94,7 @@ class SlidingFold final : public Source {
         axis_(axis),
         length_(length_for(*operand_, type, axis)),
         most_elements_(most_elements(*operand_, type, axis, settings)),
-        combine_(combine),
-        kernel_(combine.kernel_in(
-            loop_with(*combine.ufunc, std::array{type.dtype, type.dtype}, type.dtype))) {}
+        combine_(combine) {}
 
   void read(const Region& region, std::byte* out) const override {
     fill(region, {out, dense_strides(shape_of(region), layout().order, itemsize(type().dtype))});
@@ -159,28 +156,15 @@ class SlidingFold final : public Source {
   /// All of `covered` is shifted as one run. What that mixes from two of its rows is not used.
   void fold(const Region& region, const Region& covered, const Box& out) const {
     const Index size = itemsize(type().dtype);
-    const Index bytes = element_count(shape_of(covered)) * size;
+    const Index count = element_count(shape_of(covered));
     Strides strides = dense_strides(shape_of(covered), layout().order, size);
-    const Index stride = strides[axis_];
     ScratchFrame frame;
-    std::array<std::byte*, 2> runs{frame.take(bytes), frame.take(bytes)};
-    std::array<std::byte*, 2> totals{frame.take(bytes), frame.take(bytes)};
-    operand_->read(covered, runs[0]);
-    const auto combine_into = [&](std::array<std::byte*, 2>& pair, Index shift, Index width) {
-      const std::array<const std::byte*, 2> operands{pair[0], runs[0] + shift * stride};
-      const Fault fault = kernel_(operands.data(), pair[1], (bytes - (width - 1) * stride) / size);
-      if (fault != Fault::none) combine_.report(fault, type().dtype);
-      std::swap(pair[0], pair[1]);
-    };
-    for (Index width = 1; width <= length_; width *= 2) {
-      if (width > 1) combine_into(runs, width / 2, width);
-      if ((length_ & width) == 0) continue;
-      const Index taken = length_ & (width - 1);
-      taken > 0 ? combine_into(totals, taken, length_)
-                : void(std::memcpy(totals[0], runs[0], bytes - (length_ - 1) * stride));
-    }
+    std::byte* const data = frame.take(count * size);
+    operand_->read(covered, data);
+    const std::byte* const totals =
+        fold_windows(combine_, type().dtype, data, count, strides[axis_] / size, length_, frame);
     strides[axis_] *= region[axis_].step;
-    copy_box(shape_of(region), size, out, {totals[0], strides});
+    copy_box(shape_of(region), size, out, {totals, strides});
   }
 
   SourcePtr operand_;
@@ -188,7 +172,6 @@ class SlidingFold final : public Source {
   Index length_;
   Index most_elements_;
   op::Map combine_;
-  Kernel kernel_;
 };
 
 /// What `windows` slides over, if it is made by sliding_windows() and then by ufuncs with scalars.
@@ -219,6 +202,30 @@ NodePtr sliding_windows(const NodePtr& array, int axis, Index length) {
     return std::make_shared<WindowSource>(type, sources[0], axis);
   };
   return make_node(type, op::Derive{open, axis}, {array});
+}
+
+const std::byte* fold_windows(const op::Map& combine, DType dtype, std::byte* data, Index count,
+                              Index stride, Index length, ScratchFrame& frame) {
+  const Kernel kernel =
+      combine.kernel_in(loop_with(*combine.ufunc, std::array{dtype, dtype}, dtype));
+  const Index size = itemsize(dtype);
+  const auto places = [&](Index width) { return count - (width - 1) * stride; };
+  std::array<std::byte*, 2> runs{data, frame.take(count * size)};
+  std::array<std::byte*, 2> totals{frame.take(count * size), frame.take(count * size)};
+  const auto combine_into = [&](std::array<std::byte*, 2>& pair, Index shift, Index width) {
+    const std::array<const std::byte*, 2> operands{pair[0], runs[0] + shift * stride * size};
+    const Fault fault = kernel(operands.data(), pair[1], places(width));
+    if (fault != Fault::none) combine.report(fault, dtype);
+    std::swap(pair[0], pair[1]);
+  };
+  for (Index width = 1; width <= length; width *= 2) {
+    if (width > 1) combine_into(runs, width / 2, width);
+    if ((length & width) == 0) continue;
+    const Index taken = length & (width - 1);
+    taken > 0 ? combine_into(totals, taken, length)
+              : void(std::memcpy(totals[0], runs[0], places(length) * size));
+  }
+  return totals[0];
 }
 
 NodePtr as_sliding_reduction(const Node& reduction) {

@@ -65,6 +65,11 @@ constexpr std::array families = std::to_array<Family>({
     {"Python's and SciPy's own", scipy_spellings},
     {"Pictures", picture_functions},
     {"Groups and tables", group_functions},
+    {"SciPy: filters", linear_filter_functions},
+    {"SciPy: filters", rank_filter_functions},
+    {"SciPy: objects in images", morphology_functions},
+    {"SciPy: objects in images", measurement_functions},
+    {"SciPy: moving and scaling images", geometric_functions},
 });
 
 const std::array<Package, 6> packages{{

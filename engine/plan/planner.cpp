@@ -14,6 +14,8 @@
 namespace ndc::plan {
 namespace {
 
+constexpr Index largest_cached_halo = 16 * mebibyte;
+
 /// What it costs to get so many of the node's elements, beyond what it would if they were stored.
 Index work_for(const Node& node, Index wanted) {
   constexpr Index least_work = 1024;  // For planning, and a system call.
@@ -109,7 +111,13 @@ SourcePtr Planner::make_source(const NodePtr& node) {
     return sources_.at(node);
   }
   std::vector<SourcePtr> parts = sources_of(operands);
-  if (const auto* derive = node->as<op::Derive>()) return derive->open(parts, settings());
+  if (const auto* derive = node->as<op::Derive>()) {
+    // A cache that could not keep the chunks under a halo would decode each of them many times.
+    const Index chunks = derive->halo.empty() ? 1 : chunks_under_halo(*parts[0], derive->halo);
+    if (chunks > 1 && parts[0]->cost().cached > largest_cached_halo / chunks)
+      parts[0] = store(operands[0]);
+    return derive->open(parts, settings());
+  }
   if (const auto* patch = node->as<op::Patch>())
     return patched_source(parts[0], parts[1], patch->region);
   return joined_source(node->type(), std::move(parts), node->as<op::Concatenate>()->axis);

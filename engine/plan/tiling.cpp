@@ -126,6 +126,17 @@ void deepen_for_reducing(Layout& layout, const Shape& shape, const Axes& axes) {
   }
 }
 
+Index chunks_under_halo(const Source& source, const Shape& halo) {
+  Index chunks = 1;
+  for (std::size_t axis = 0; axis < halo.size() && source.cost().cached > 0; ++axis) {
+    const Index chunk = source.layout().chunk[axis];
+    if (halo[axis] > 0)
+      chunks *= std::min(ceil_div((tile_to_halo + 1) * halo[axis], chunk) + 2,
+                         ceil_div(source.type().shape[axis], chunk));
+  }
+  return chunks;
+}
+
 Index run_of(const Shape& box, const Shape& shape) {
   Index run = 1;
   for (std::size_t axis = box.size(); axis-- > 0;) {

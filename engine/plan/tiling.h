@@ -51,6 +51,12 @@ Index run_of(const Shape& box, const Shape& shape);
 /// What one thread's tile may take where no bit of a result depends on it.
 Index affordable_tile_bytes(const Settings& settings);
 
+/// A tile with a halo should be so many times as long as that.
+inline constexpr Index tile_to_halo = 4;
+
+/// How many of the source's chunks such a tile needs for each of its own.
+Index chunks_under_halo(const Source& source, const Shape& halo);
+
 /// How many such tiles it takes to cover a box of shape `grain`.
 Index tiles_to_cover(const Shape& grain, const Shape& tile);
 

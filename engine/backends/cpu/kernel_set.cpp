@@ -30,6 +30,7 @@ const KernelSet& kernels() {
     const KernelSet& heavy = kernel_set_for(chosen_instruction_sets().heavy);
     set.add_product = heavy.add_product;
     set.correlate = heavy.correlate;
+    set.sum_taps = heavy.sum_taps;
     set.sort_columns = heavy.sort_columns;
     return set;
   }();

@@ -19,6 +19,16 @@ struct MatrixRows {
   Index stride;  ///< In elements.
 };
 
+/// The terms of a linear filter, which are added in this order.
+struct Taps {
+  const Index* offsets;
+  const double* weights;
+  Index count;
+  /// If it is 1 or -1, each term but the first also takes the element that lies as far on the
+  /// other side of the first, with that sign.
+  int symmetry;
+};
+
 /// The kernels, other than those of ufuncs, that are compiled for one instruction set.
 struct KernelSet {
   /// For each Reduction::Kind, by the dtype of the elements.
@@ -40,6 +50,9 @@ struct KernelSet {
   /// the last.
   void (*correlate)(DType, const std::byte* x, const std::byte* weights, std::byte* out,
                     Index count, Index taps);
+
+  /// `out[i]` is the sum of the terms `x[i + offset] * weight`. There is at least one.
+  void (*sum_taps)(const double* x, const Taps& taps, double* out, Index count);
 
   /// From keys back to that dtype: the inverse of the ufunc `sort_key`.
   Kernel (*from_keys)(DType);

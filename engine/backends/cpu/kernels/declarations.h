@@ -20,6 +20,7 @@ void add_product(DType dtype, MatrixRows left, MatrixRows right, std::byte* out,
                  Index depth, Index columns, bool is_upper);
 void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::byte* out,
                Index count, Index taps);
+void sum_taps(const double* x, const Taps& taps, double* out, Index count);
 
 Kernel from_keys_kernel(DType dtype);
 void sort_columns(DType dtype, std::byte* strip, Index length);

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "engine/algorithms/stencil/filters.h"
+#include "engine/interpreter/calls/builtin.h"
+
+// What the functions of `ndimage` share.
+
+namespace ndc::library::ndimage {
+
+/// SciPy raises RuntimeError for most bad arguments.
+template <class... Args>
+Error bad_argument(const Arguments& given, std::string_view parameter, std::string_view pattern,
+                   const Args&... values) {
+  return given.error(parameter, pattern, values...).as(ExceptionClass::runtime_error);
+}
+
+/// The first argument, which must be of numbers.
+NodePtr numbers_input(const Arguments& given);
+/// The same, and not complex.
+NodePtr real_input(const Arguments& given);
+
+/// From `axes` or `axis`, whichever the function has.
+Axes chosen_axes(const Arguments& given, const NodePtr& array);
+
+/// An argument that is one value for all of `count` axes, or a sequence with one for each.
+std::vector<Value> values_per_axis(const Arguments& given, std::string_view parameter,
+                                   std::size_t count);
+
+template <class Convert>
+auto per_axis(const Arguments& given, std::string_view parameter, std::size_t count,
+              Convert convert) {
+  return given.get(parameter, [&](const Value& /*all*/) {
+    std::vector<decltype(convert(Value()))> converted;
+    for (const Value& value : values_per_axis(given, parameter, count))
+      converted.push_back(convert(value));
+    return converted;
+  });
+}
+
+Boundary to_boundary(const Value& mode);
+
+/// A small array's elements, in C order.
+std::vector<double> read_reals(const NodePtr& array);
+
+/// Throws if a window has too many elements to work with.
+void require_window_size(double elements);
+
+/// An argument with an axis for each of `axes`, as an array with `ndim`.
+NodePtr over_axes(const Arguments& given, std::string_view parameter, const NodePtr& array,
+                  const Axes& axes, int ndim);
+
+/// A window of that shape, moved by the argument `origin`, with `mode` and `cval` if the function
+/// has them. Along each axis, its mode is that which the `number`-th of `axes` has. Only that axis
+/// is moved, if there is a number.
+Window window_of(const Arguments& given, Shape shape, const Axes& axes,
+                 std::optional<std::size_t> number = {});
+
+/// A window of `length` along the `number`-th of `axes`.
+Window window_along(const Arguments& given, int ndim, const Axes& axes, std::size_t number,
+                    Index length);
+
+/// The window of the same elements, turned round the one that it stands for.
+Window reversed_window(Window window);
+
+/// The flat positions of the elements that are not zero.
+Footprint footprint_of(const NodePtr& array);
+
+/// That of the argument `output`, which is a dtype or an array, or else `usual`.
+DType output_dtype(const Arguments& given, DType usual);
+
+/// The result, which also goes into `output` if that is an array.
+Value delivered(const Arguments& given, const NodePtr& result);
+
+/// Work on real numbers, with the value that lies beyond the edges, and the dtype of its result.
+using RealFilter = std::function<NodePtr(const NodePtr&, double fill, DType result)>;
+
+/// Applies it to `array`, or to its real and imaginary parts, with `cval` and `output`.
+NodePtr filtered_by_parts(const Arguments& given, const NodePtr& array, const RealFilter& filter);
+
+/// The extreme of each window that `size`, `footprint` and `structure` give. A dilation takes the
+/// window reversed.
+enum class Extreme : std::uint8_t { minimum, maximum, dilation };
+NodePtr extreme_filter(const Arguments& given, NodePtr array, Extreme extreme, DType result);
+
+/// Bools that say which neighbours touch: those that differ along at most `connectivity` axes.
+NodePtr binary_structure(Index rank, Index connectivity);
+
+/// The offsets from its centre of the elements of such a structure.
+std::vector<Shape> steps_of(const NodePtr& structure);
+
+}  // namespace ndc::library::ndimage
