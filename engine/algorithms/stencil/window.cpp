@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <cstring>
 #include <numeric>
 #include "engine/algorithms/reading.h"
 #include "engine/base/interrupt.h"
@@ -140,12 +141,25 @@ class HaloSource final : public Source {
     return shape_of(piece);
   }
 
+  HaloTile tile_over(const Shape& covered) const {
+    // Rows at a multiple of this distance would crowd into a few of the cache's sets.
+    constexpr Index crowding_stride = kibibyte;
+    constexpr Index cache_line = 64;
+    HaloTile tile{covered, covered, {}, {}, {}};
+    for (int axis = 0; axis < type().ndim(); ++axis)
+      tile.shape[axis] -= filter_.window.shape[axis] - 1;
+    const Index size = itemsize(filter_.kernel.input);
+    if (covered.size() > 1 && covered.back() * size % crowding_stride == 0 &&
+        element_count(without_last(filter_.window.shape)) > 1)
+      tile.padded_shape.back() += cache_line / size;
+    tile.strides = c_strides(tile.padded_shape, 1);
+    return tile;
+  }
+
   void fill(const Region& piece, const Box& out) const {
     const WindowKernel& kernel = filter_.kernel;
     const Region covered = covered_by(piece);
-    HaloTile tile{shape_of(covered), shape_of(covered), c_strides(shape_of(covered), 1), {}, {}};
-    for (int axis = 0; axis < type().ndim(); ++axis)
-      tile.shape[axis] -= filter_.window.shape[axis] - 1;
+    HaloTile tile = tile_over(shape_of(covered));
     const Index padded_count = element_count(tile.padded_shape);
     const Index count = element_count(tile.shape);
     const DType given = operand_->type().dtype;
@@ -155,6 +169,8 @@ class HaloSource final : public Source {
     std::byte* const fill = frame.take(max_itemsize);
     fill_->read({}, fill);
     std::byte* const elements = frame.take(padded_count * itemsize(given));
+    if (tile.padded_shape != shape_of(covered))
+      std::memset(elements, 0, padded_count * itemsize(given));
     read_extended(*operand_, filter_.window.boundary, fill, covered,
                   {elements, c_strides(tile.padded_shape, itemsize(given))});
     Strides strides = c_strides(tile.shape, size);
@@ -236,11 +252,10 @@ std::vector<Index> HaloTile::offsets_of(const Shape& window,
   return offsets;
 }
 
-void HaloTile::fill_by_runs(Index size,
+void HaloTile::fill_by_runs(Index size, Index longest,
                             const std::function<void(Index, Index, std::byte*)>& compute) const {
   // A run takes in more axes until it is long enough, and then those that add no gaps.
   constexpr Index shortest_run = 128;
-  constexpr Index longest_run = 4096;
   Index outer = std::ssize(shape);
   Index count = 1;
   Index span = 1;
@@ -256,19 +271,23 @@ void HaloTile::fill_by_runs(Index size,
   const BoxCopy close_gaps(run, size, c_strides(run, size), run_strides);
   ScratchFrame frame;
   std::byte* const spare = span > count ? frame.take(span * size) : nullptr;
-  std::byte* next = out;
-  Shape position(outer);
-  do {
-    const Index first =
-        std::inner_product(position.begin(), position.end(), strides.begin(), Index{0});
-    for (Index done = 0; done < span; done += longest_run) {
-      throw_if_interrupted();
-      compute(first + done, std::min(longest_run, span - done),
-              (spare != nullptr ? spare : next) + done * size);
-    }
-    if (spare != nullptr) close_gaps(next, spare);
-    next += count * size;
-  } while (advance(position, runs));
+  // Going down the runs a strip at a time keeps the rows that they share in the nearest cache.
+  const Index strip = spare != nullptr ? span : longest;
+  for (Index left = 0; left < span; left += strip) {
+    std::byte* next = out;
+    Shape position(outer);
+    do {
+      const Index first =
+          std::inner_product(position.begin(), position.end(), strides.begin(), Index{0});
+      for (Index done = left; done < std::min(left + strip, span); done += longest) {
+        throw_if_interrupted();
+        compute(first + done, std::min(longest, span - done),
+                (spare != nullptr ? spare : next) + done * size);
+      }
+      if (spare != nullptr) close_gaps(next, spare);
+      next += count * size;
+    } while (advance(position, runs));
+  }
 }
 
 NodePtr with_room_for_fill(const NodePtr& array, const Window& window) {
@@ -284,7 +303,9 @@ NodePtr with_room_for_fill(const NodePtr& array, const Window& window) {
 
 NodePtr windowed(const NodePtr& array, const Window& window, const NodePtr& fill,
                  WindowKernel kernel, DType result) {
-  const op::Map to_result = map_of(cast_ufunc(), cast_loop(kernel.output, result));
+  op::Map to_result = map_of(cast_ufunc(), cast_loop(kernel.output, result));
+  // Among floats, an infinity speaks for itself.
+  to_result.is_checked &= !is_inexact(result);
   return halo_node({result, array->shape()}, array, fill, {window, std::move(kernel), to_result});
 }
 

@@ -6,7 +6,7 @@ namespace {
 
 /// The sums of a strip stay in registers while it takes all the taps.
 template <int Symmetry, int Width>
-void sum_strip(const double* x, const Taps& taps, double* out) {
+[[gnu::always_inline]] inline void sum_strip(const double* x, const Taps& taps, double* out) {
   using Strip = Eigen::Array<double, Width, 1>;
   const auto at = [&](Index offset) { return Eigen::Map<const Strip>(x + offset); };
   Strip sums = at(taps.offsets[0]) * taps.weights[0];
