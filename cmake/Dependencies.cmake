@@ -18,6 +18,9 @@ pkg_check_modules(curl REQUIRED libcurl>=7.75)
 find_package(BZip2 REQUIRED)
 target_link_libraries(PkgConfig::codecs INTERFACE BZip2::BZip2)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+find_file(NDC_FONT DejaVuSans.ttf PATHS /usr/share/fonts NO_CMAKE_FIND_ROOT_PATH
+          PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF REQUIRED)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy-contrib libhwy)
 pkg_check_modules(lzf REQUIRED liblzf)
@@ -57,6 +60,7 @@ endif()
 # Later versions give the same names to other structures, unless they are asked for these.
 target_compile_definitions(ndc::hdf5 INTERFACE H5_USE_110_API)
 ndc_prefer_static(png png z)
+ndc_prefer_static(stb stb)
 ndc_prefer_static(edit edit tinfo bsd md)
 ndc_prefer_static(codecs blosc snappy lz4 zstd bz2 z)
 

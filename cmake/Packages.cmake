@@ -20,7 +20,8 @@ install(CODE "set(library \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${NDC_LIBRARY
 foreach(package libaec-dev libasmjit-dev libblosc-dev libbsd-dev libcli11-dev libdeflate-dev libedit-dev
         libeigen3-dev libfast-float-dev libflatbuffers-dev libfmt-dev libhdf5-dev libhwy-dev liblz4-dev
         liblzf-dev libmd-dev libzip-dev libncurses-dev libpng-dev librandom123-dev libsleef-dev
-        libsnappy-dev libzstd-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev libbz2-1.0 libssl3)
+        libsnappy-dev libzstd-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev libbz2-1.0 libssl3
+        libstb-dev fonts-dejavu-core)
   file(REAL_PATH /usr/share/doc/${package}/copyright file)
   install(FILES ${file} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package}
           COMPONENT licences EXCLUDE_FROM_ALL OPTIONAL)

@@ -68,3 +68,17 @@ extern constinit const std::string_view @name@ = R"text(@text@)text";
 ]])
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
 endfunction()
+
+# Gives the target a C symbol of that name, at the bytes of a file. Only a run that uses them reads
+# them from disk.
+function(ndc_embed_file target name file)
+  file(CONFIGURE OUTPUT ${name}.cpp @ONLY CONTENT [[
+asm(R"(.pushsection .rodata
+.balign 16
+.global @name@
+@name@: .incbin "@file@"
+.popsection)");
+]])
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp PROPERTIES OBJECT_DEPENDS ${file})
+endfunction()

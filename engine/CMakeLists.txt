@@ -45,7 +45,7 @@ target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser ndc_kinds
 ndc_add_part(ndc_kinds COLD interpreter/kinds interpreter/datasets)
 target_link_libraries(ndc_kinds PUBLIC ndc_interpreter)
 
-ndc_add_part(ndc_library COLD library library/numpy library/python library/xarray)
+ndc_add_part(ndc_library COLD library library/numpy library/pictures library/python library/xarray)
 target_link_libraries(ndc_library PUBLIC ndc_interpreter ndc_decompositions ndc_scipy)
 # It is one layer with the rest of the library, and a target of its own to be compiled beside that.
 ndc_add_part(ndc_scipy COLD RECURSIVE library/scipy)

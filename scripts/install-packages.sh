@@ -12,12 +12,12 @@ libeigen3-dev libhdf5-dev libsleef-dev libfmt-dev libdeflate-dev librandom123-de
 libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libzip-dev libsnappy-dev libzstd-dev \
 nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compiler libhwy-dev \
 libasmjit-dev libunistring-dev libopenblas0-pthread libbz2-dev libtiff-dev libcfitsio-dev \
-libcurl4-openssl-dev zlib1g-dev" ;;
+libcurl4-openssl-dev zlib1g-dev libstb-dev fonts-dejavu-core" ;;
     test)
       wanted="$wanted doctest-dev hdf5-tools bsdutils tmux zsh groff-base libopenmpi-dev \
 openmpi-bin iproute2 patchelf"
       if [ "$(uname -m)" = x86_64 ]; then wanted="$wanted qemu-user"; fi ;;
-    oracle) wanted="$wanted cdo nco" ;;
+    oracle) wanted="$wanted cdo nco libsixel-bin librsvg2-bin" ;;
     device) wanted="$wanted pocl-opencl-icd ocl-icd-libopencl1" ;;
     lint) wanted="$wanted clang-format shellcheck" ;;
     sanitize) wanted="$wanted clang libclang-rt-dev llvm" ;;

@@ -34,6 +34,7 @@ wrong=$(
   only 'engine/(parallel|exec)/|cli/mpi_job\.' engine/parallel/ranks/
 
   only cli/ 'CLI/|histedit'
+  only cli/plots/ stb_
   only parser/ tao/
   only 'engine/(ops|backends|algorithms)/' '(unsupported/)?Eigen/|sleef|Random123/'
   only engine/algorithms/sort/highway_module/ hwy/

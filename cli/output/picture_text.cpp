@@ -31,6 +31,9 @@ class Line {
     if (!colour || colours_ == Colours::none) return "";
     const auto [red, green, blue] = *colour;
     if (colours_ == Colours::rgb) return formatted(";{};2;{};{};{}", layer, red, green, blue);
+    // The cube has only six greys, so they come from the ramp 8, 18, .. 238.
+    if (red == green && green == blue && red > 3 && red < 247)
+      return formatted(";{};5;{}", layer, 232 + std::min((red - 3) / 10, 23));
     // The levels of the 6 x 6 x 6 cube are 0, 95, 135, .. 255.
     const auto level = [](int value) { return value < 48 ? 0 : std::max((value - 35) / 40, 1); };
     return formatted(";{};5;{}", layer, 16 + 36 * level(red) + 6 * level(green) + level(blue));
@@ -41,33 +44,57 @@ class Line {
   std::string style_;
 };
 
+/// Each line of the text, in the middle of the `width` columns after a margin.
+void add_centred(Strings& lines, const std::string& text, Index margin, Index width) {
+  for (const std::string_view line : split_text(text, "\n"))
+    lines.push_back(
+        std::string(margin + std::max<Index>((width - character_count(line)) / 2, 0), ' ')
+            .append(line));
+}
+
+/// The title, and the label of y above its axis.
+Strings heading_lines(const Picture& picture, Index margin, Index width) {
+  Strings lines;
+  add_centred(lines, picture.title(), margin + 1, width);
+  add_centred(lines, picture.y.label, 0, 0);
+  return lines;
+}
+
 /// The rule under a drawing and its labels, for a margin of that width.
-std::string bottom_axis(const Axis& axis, Index margin, Index width) {
+void add_bottom_axis(Strings& lines, const Axis& axis, const std::string& label, Index margin,
+                     Index width) {
   std::vector<Tick> ticks = axis.ticks(width / 9);
   ticks = axis.ticks(width / std::max<Index>(longest_label(ticks) + 4, 9));
   Strings rule(width, "─");
   std::string labels;
   for (const Tick& tick : ticks) {
     const Index column = axis.part(tick.value, width);
-    const Index length = std::ssize(tick.label);
+    const Index length = character_count(tick.label);
     const Index start =
         std::max<Index>(margin + 1 + std::min(column - length / 2, width - length), 0);
-    if (!labels.empty() && start <= std::ssize(labels)) continue;
+    if (!labels.empty() && start <= character_count(labels)) continue;
     rule[column] = "┬";
-    labels.resize(start, ' ');
-    labels += tick.label;
+    labels.append(start - character_count(labels), ' ').append(tick.label);
   }
-  return formatted("{:{}}└{}\n{}", "", margin, joined(rule, ""), labels);
+  lines.push_back(formatted("{:{}}└{}\n{}", "", margin, joined(rule, ""), labels));
+  add_centred(lines, label, margin + 1, width);
 }
 
-/// What goes before each of `height` lines, from the low end of the axis.
-Strings left_axis(const Axis& axis, Index height) {
-  const std::vector<Tick> ticks = axis.ticks(height / 3);
+/// What goes before each of `height` lines, from the top.
+Strings left_axis(const Axis& axis, Index height, bool increases) {
+  const std::vector<Tick> ticks = axis.ticks(axis.categories ? height : height / 3);
   const Index margin = longest_label(ticks);
   Strings starts(height, formatted("{:{}} │", "", margin));
   for (const Tick& tick : ticks)
-    starts[axis.part(tick.value, height)] = formatted("{:>{}} ┤", tick.label, margin);
+    starts[axis.part(tick.value, height)] =
+        std::string(margin - character_count(tick.label), ' ') + tick.label + " ┤";
+  if (increases) std::ranges::reverse(starts);
   return starts;
+}
+
+/// The lines that a picture's text takes from its data.
+Index label_lines(const Picture& picture) {
+  return std::ssize(heading_lines(picture, 0, 0)) + std::ssize(split_text(picture.x.label, "\n"));
 }
 
 /// A Braille character has 2 x 4 dots. Also gives the series that it should look like.
@@ -96,20 +123,32 @@ std::string_view bar_at(const Dots& dots, Index column, Index line) {
   return eighths[filled];
 }
 
+/// Without colours, a series is drawn with its number.
+std::string legend_text(const Chart& chart, const std::string& label, Colours colours) {
+  Line legend(colours);
+  legend.add(label.empty() ? "columns" : label);
+  for (Index series = 0; series < chart.series_count(); ++series) {
+    legend.add(formatted("  {} {}", colours == Colours::none ? formatted("{}:", series) : "■",
+                         chart.series_name(series)),
+               series_colours[series]);
+  }
+  return legend.finish();
+}
+
 std::string chart_text(const Picture& picture, const Terminal& terminal) {
   const Chart chart(picture);
-  const Index height = std::clamp<Index>(terminal.lines - 6, 6, 24);
-  const Strings starts = left_axis(chart.y(), height);
+  const Index height = std::clamp<Index>(terminal.lines - 6 - label_lines(picture), 6, 24);
+  const Strings starts = left_axis(chart.y(), height, picture.y_increases);
   const Index margin = character_count(starts[0]) - 1;
   const Index width = std::clamp<Index>(terminal.columns - margin - 2, 10, 120);
   const Dots dots =
-      chart.has_bars() ? chart.draw(width, 8 * height) : chart.draw(2 * width, 4 * height);
+      (chart.has_bars() ? chart.draw(width, 8 * height) : chart.draw(2 * width, 4 * height)).dots;
   const bool has_several = chart.series_count() > 1;
 
-  Strings lines;
+  Strings lines = heading_lines(picture, margin, width);
   for (Index row = height; row-- > 0;) {
     Line line(terminal.colours);
-    line.add(starts[row]);
+    line.add(starts[height - 1 - row]);
     for (Index column = 0; column < width; ++column) {
       auto [text, series] = chart.has_bars() ? std::pair(std::string(bar_at(dots, column, row)), 0)
                                              : braille_at(dots, column, row);
@@ -119,14 +158,9 @@ std::string chart_text(const Picture& picture, const Terminal& terminal) {
     }
     lines.push_back(line.finish());
   }
-  lines.push_back(bottom_axis(chart.x(), margin, width));
-  if (has_several && terminal.colours != Colours::none) {
-    Line legend(terminal.colours);
-    legend.add("columns");
-    for (Index series = 0; series < chart.series_count(); ++series)
-      legend.add(formatted("  ■ {}", series), series_colours[series]);
-    lines.push_back(legend.finish());
-  }
+  add_bottom_axis(lines, chart.x(), picture.x.label, margin, width);
+  if (has_several && (terminal.colours != Colours::none || picture.colour.coordinates))
+    lines.push_back(legend_text(chart, picture.colour.label, terminal.colours));
   if (!chart.remark().empty()) lines.push_back(chart.remark());
   return joined(lines, "\n");
 }
@@ -137,44 +171,44 @@ std::string_view shade_of(double share) {
   return std::isnan(share) ? "?" : shades.substr(Axis().part(share, shades.size()), 1);
 }
 
-std::string scale_text(const Heatmap& map, const Terminal& terminal) {
+std::string scale_text(const Heatmap& map, const std::string& label, const Terminal& terminal) {
   constexpr int steps = 20;
   const Axis& scale = map.scale();
-  int digits = 4;
-  const auto label = [&](double value) { return formatted("{:.{}g}", value, digits); };
-  while (digits < 17 &&
-         (std::abs(scale.share(std::strtod(label(scale.low).c_str(), nullptr))) > 0.01 ||
-          std::abs(scale.share(std::strtod(label(scale.high).c_str(), nullptr)) - 1) > 0.01))
-    ++digits;
   const bool is_plain = terminal.colours == Colours::none;
   Line line(terminal.colours);
-  line.add(label(scale.low) + " ");
+  line.add(scale.label(scale.low) + " ");
   for (int step = 0; step < steps; ++step) {
     const double share = (step + 0.5) / steps;
     const auto grey = static_cast<std::uint8_t>(255 * share);
     line.add(is_plain ? shade_of(share) : "█",
-             map.has_own_colours() ? Rgb{grey, grey, grey} : scale_colour(share));
+             map.has_own_colours() ? Rgb{grey, grey, grey} : map.colormap()(share));
   }
-  line.add(" " + label(scale.high));
-  if (map.nan_count() > 0) {
-    line.add(is_plain ? "   ?" : "   █", nan_colour);
-    line.add(map.is_sampled() ? " NaN" : formatted(" NaN ({})", map.nan_count()));
+  line.add(" " + scale.label(scale.high));
+  if (scale.is_log) line.add(" (log)");
+  if (!label.empty()) line.add("  " + label);
+  if (map.gap_count() > 0) {
+    line.add(is_plain ? "   ?" : "   █", map.colormap().gap_colour());
+    line.add(" " + map.gap_name() + (map.is_sampled() ? "" : formatted(" ({})", map.gap_count())));
   }
   if (map.is_sampled()) line.add("   from a sample");
   return line.finish();
 }
 
 std::string image_text(const Picture& picture, const Terminal& terminal) {
-  const auto label_room = static_cast<Index>(std::to_string(picture.values->length(0)).size()) + 3;
-  const auto [rows, columns] =
-      Heatmap::fitted_size(picture, 2 * std::max<Index>(terminal.lines - 5, 5),
-                           std::max<Index>(terminal.columns - label_room, 10));
+  const Index length = picture.values->length(0);
+  const Index most_lines = std::max<Index>(terminal.lines - 5 - label_lines(picture), 5);
+  const Index label_room =
+      3 + std::max(std::ssize(std::to_string(length)),
+                   longest_label(image_axis(picture.y, length).ticks(most_lines)));
+  const auto [rows, columns] = Heatmap::fitted_size(
+      picture, 2 * most_lines, std::max<Index>(terminal.columns - label_room, 10));
   // A character is twice as tall as it is wide. With colours it shows two pixels.
   const bool is_plain = terminal.colours == Colours::none;
   const Index height = ceil_div(rows, 2);
   const Heatmap map(picture, is_plain ? height : rows, columns);
-  const Strings starts = left_axis(map.down(), height);
-  Strings lines;
+  const Strings starts = left_axis(map.y(), height, picture.y_increases);
+  const Index margin = character_count(starts[0]) - 1;
+  Strings lines = heading_lines(picture, margin, columns);
   for (Index row = 0; row < height; ++row) {
     Line line(terminal.colours);
     line.add(starts[row]);
@@ -189,8 +223,8 @@ std::string image_text(const Picture& picture, const Terminal& terminal) {
     }
     lines.push_back(line.finish());
   }
-  lines.push_back(bottom_axis(map.across(), character_count(starts[0]) - 1, columns));
-  lines.push_back(scale_text(map, terminal));
+  add_bottom_axis(lines, map.x(), picture.x.label, margin, columns);
+  lines.push_back(scale_text(map, picture.colour.label, terminal));
   return joined(lines, "\n");
 }
 

@@ -6,6 +6,7 @@
 #include "cli/output/grid_text.h"
 #include "cli/output/json.h"
 #include "cli/output/picture_text.h"
+#include "cli/output/terminal_graphics.h"
 #include "cli/output/value_item.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/values/convert.h"
@@ -132,7 +133,8 @@ bool Printer::write_alone(const Value& given) {
   if (const auto* picture = given.as<PicturePtr>()) {
     if (options_.format == PrintFormat::json || options_.format == PrintFormat::csv)
       throw Error("a picture cannot be printed as JSON or CSV").hint("save it: -o picture.png");
-    write(picture_text(**picture, options_.terminal));
+    const std::optional<std::string> graphics = picture_graphics(**picture, options_.terminal);
+    write(graphics ? *graphics : picture_text(**picture, options_.terminal));
     return true;
   }
   if (options_.format == PrintFormat::json) {

@@ -31,17 +31,19 @@ bool ignores_terminals = false;
 
 void write_unchecked(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-/// Stands for the start of a style's code until it is written. No file can know it.
-const std::string& style_mark() {
+/// Stands for the escape character of ndc's own sequences until it is written. No file can know it.
+const std::string& escape_mark() {
   static const std::string mark =
       formatted("<{:x}{:x}>", std::random_device()(), std::random_device()());
   return mark;
 }
 
+std::string control_string_end() { return escape_mark() + "\\"; }
+
 std::string for_terminal(std::string_view text) {
   const std::string inert = without_controls(text, "\n\t");
-  const std::vector<std::string_view> parts = split_text(inert, style_mark());
-  return joined({parts.begin(), parts.end()}, "\x1b[");
+  const std::vector<std::string_view> parts = split_text(inert, escape_mark());
+  return joined({parts.begin(), parts.end()}, "\x1b");
 }
 
 /// Keeps the status line away while `text` is written.
@@ -61,7 +63,7 @@ bool is_terminal(int descriptor) { return !ignores_terminals && isatty(descripto
 std::optional<Terminal> terminal_on(int descriptor) {
   winsize size{};
   if (!is_terminal(descriptor) || ioctl(descriptor, TIOCGWINSZ, &size) != 0) return std::nullopt;
-  style_mark();  // Before --each forks, so that all its processes have the same.
+  escape_mark();  // Before --each forks, so that all its processes have the same.
   Terminal terminal;
   if (size.ws_col > 0 && size.ws_row > 0) terminal = {size.ws_col, size.ws_row};
   const bool has_rgb = environment_variable("COLORTERM") == "truecolor" ||
@@ -84,7 +86,11 @@ void write_descriptor(int descriptor, std::string_view name, std::string_view te
 }
 
 std::string style_code(std::string_view parameters) {
-  return formatted("{}{}m", style_mark(), parameters);
+  return formatted("{}[{}m", escape_mark(), parameters);
+}
+
+std::string control_string(std::string_view content) {
+  return formatted("{}{}{}", escape_mark(), content, control_string_end());
 }
 
 void write_standard_output(std::string_view text) {
@@ -92,7 +98,16 @@ void write_standard_output(std::string_view text) {
   static const bool is_shown = is_terminal(STDOUT_FILENO);
   if (!is_shown) return write_descriptor(STDOUT_FILENO, "standard output", text);
   const auto lock = clear_terminal_for(text);
-  write_descriptor(STDOUT_FILENO, "standard output", for_terminal(text));
+  if (text.find(control_string_end()) == text.npos)
+    return write_descriptor(STDOUT_FILENO, "standard output", for_terminal(text));
+  // A terminal swallows all that follows a picture that Ctrl-C has cut short, until it is ended.
+  const GracefulShutdown shutdown;
+  try {
+    write_descriptor(STDOUT_FILENO, "standard output", for_terminal(text));
+  } catch (const Interrupted&) {
+    write_descriptor(STDOUT_FILENO, "standard output", for_terminal(control_string_end()));
+    throw;
+  }
 }
 
 void flush_standard_output() {

@@ -14,9 +14,13 @@ struct ClosedPipe {};
 /// Unbuffered. `name` is for errors.
 void write_descriptor(int descriptor, std::string_view name, std::string_view text);
 
-/// The code that sets a terminal's colours and style, as in `0;31`. It is the only control sequence
-/// that gets past the next two functions.
+// These two give the only control sequences that get past the functions that write.
+
+/// The code that sets a terminal's colours and style, as in `0;31`.
 std::string style_code(std::string_view parameters);
+
+/// Printable text between an escape character and the string terminator, as graphics are sent.
+std::string control_string(std::string_view content);
 
 /// Unbuffered. On a terminal, control characters other than newlines and tabs become escapes.
 void write_standard_output(std::string_view text);

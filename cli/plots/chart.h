@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/plots/axis.h"
+#include "cli/plots/drawing.h"
 #include "engine/interpreter/values/picture.h"
 
 namespace ndc::cli {
@@ -17,6 +18,15 @@ struct Dots {
   void mark(Index column, Index row, Index number) { series[row * width + column] = number + 1; }
 };
 
+/// A chart at one size.
+struct Plotted {
+  Dots dots;
+
+  /// For each series of a plot, its line or its points, without those that would not show. They
+  /// count dots from the top left. There are none if they would be too many.
+  std::vector<Path> paths = {};
+};
+
 /// A plot or a histogram, for a drawing of any size. The array streams, twice.
 class Chart {
  public:
@@ -28,10 +38,16 @@ class Chart {
   bool has_bars() const { return picture_.kind == Picture::Kind::histogram; }
   bool joins_points() const { return joins_points_; }
 
+  /// The name of a series, for a legend.
+  std::string series_name(Index series) const;
+
+  /// For each bin of a histogram, its share of the y axis.
+  std::vector<double> bar_heights() const;
+
   /// What the drawing leaves out. Often empty.
   const std::string& remark() const { return remark_; }
 
-  Dots draw(Index width, Index height) const;
+  Plotted draw(Index width, Index height) const;
 
  private:
   void measure_plot();
@@ -39,6 +55,8 @@ class Chart {
   void draw_bars(Dots& dots) const;
 
   const Picture& picture_;
+  NodePtr x_places_;
+  NodePtr y_places_;
   Axis x_;
   Axis y_;
   bool joins_points_ = false;

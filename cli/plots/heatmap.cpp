@@ -5,9 +5,10 @@
 #include <mutex>
 
 #include "engine/exec/evaluate.h"
-#include "engine/graph/elementwise.h"
+#include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"
 #include "engine/graph/views.h"
+#include "engine/library/support.h"
 
 namespace ndc::cli {
 namespace {
@@ -25,32 +26,45 @@ std::span<Cell> cells_in(const Buffer& buffer) {
 /// Adds up float64 rows by columns by channels into a smaller grid.
 class CellSink final : public Sink {
  public:
-  CellSink(Shape shape, Index rows, Index columns, std::span<Cell> cells)
-      : shape_(std::move(shape)), rows_(rows), columns_(columns), cells_(cells) {}
+  /// `steps` are those between the rows, and between the columns, that it is given.
+  CellSink(const CellMap& down, const CellMap& across, std::array<Index, 2> steps, Index channels,
+           std::span<Cell> cells)
+      : down_(down), across_(across), steps_(steps), channels_(channels), cells_(cells) {}
 
   void write(const Region& region, const std::byte* data) override {
     std::vector<Index> offsets;
     for (Index column = region[1].start; column <= region[1].last(); ++column) {
+      const Index cell = across_.cell_of_element(column * steps_[1]);
       for (Index channel = region[2].start; channel <= region[2].last(); ++channel)
-        offsets.push_back(column * columns_ / shape_[1] * shape_[2] + channel);
+        offsets.push_back(cell * channels_ + channel);
     }
     const std::lock_guard lock(mutex_);
+    auto [least, greatest] = extremes_;
     for (Index row = region[0].start; row <= region[0].last(); ++row) {
-      Cell* const line = &cells_[row * rows_ / shape_[0] * columns_ * shape_[2]];
+      Cell* const line =
+          &cells_[down_.cell_of_element(row * steps_[0]) * across_.cells() * channels_];
       for (const Index offset : offsets) {
         double value = 0;
         std::memcpy(&value, std::exchange(data, data + sizeof value), sizeof value);
         ++(std::isnan(value) ? line[offset].nans : line[offset].numbers);
         line[offset].mean += std::isnan(value) ? 0 : value;
+        if (value < least && std::isfinite(value)) least = value;
+        if (value > greatest && std::isfinite(value)) greatest = value;
       }
     }
+    extremes_ = {least, greatest};
   }
 
+  /// Of the finite elements. The first is the greater if there are none.
+  std::pair<double, double> extremes() const { return extremes_; }
+
  private:
-  Shape shape_;
-  Index rows_;
-  Index columns_;
+  const CellMap& down_;
+  const CellMap& across_;
+  std::array<Index, 2> steps_;
+  Index channels_;
   std::span<Cell> cells_;
+  std::pair<double, double> extremes_{library::infinite, -library::infinite};
   std::mutex mutex_;
 };
 
@@ -58,6 +72,7 @@ class CellSink final : public Sink {
 
 std::pair<Index, Index> Heatmap::fitted_size(const Picture& picture, Index most_rows,
                                              Index most_columns) {
+  if (!picture.has_square_pixels) return {most_rows, most_columns};
   const auto zoom_to = [&](Index room, int axis) {
     const double zoom =
         static_cast<double>(room) / static_cast<double>(picture.values->length(axis));
@@ -73,41 +88,51 @@ std::pair<Index, Index> Heatmap::fitted_size(const Picture& picture, Index most_
 }
 
 Heatmap::Heatmap(const Picture& picture, Index rows, Index columns)
-    : shape_(picture.values->shape()),
-      rows_(rows),
-      columns_(columns),
-      channels_(shape_.size() > 2 ? shape_[2] : 1),
-      cell_rows_(std::min(rows, shape_[0])),
-      cell_columns_(std::min(columns, shape_[1])),
-      cells_(cell_rows_ * cell_columns_ * channels_ * Index{sizeof(Cell)}) {
-  average(picture.values);
-  choose_scale(picture);
+    : picture_(picture),
+      down_(picture.y, picture.values->length(0), rows),
+      across_(picture.x, picture.values->length(1), columns),
+      channels_(picture.values->ndim() > 2 ? picture.values->length(2) : 1),
+      cells_(down_.cells() * across_.cells() * channels_ * Index{sizeof(Cell)}) {
+  const auto [least, greatest] = average();
+  if (picture.clipped_percent > 0 || least > greatest) {
+    const auto [low, high] = percentiles();
+    choose_scale(low, high);
+  } else {
+    choose_scale(least, greatest);
+  }
 }
 
-void Heatmap::average(const NodePtr& values) {
+std::pair<double, double> Heatmap::average() {
   constexpr Index most_read = Index{1} << 28;
-  Index row_step = 1;
-  Index column_step = 1;
-  while (shape_[0] / row_step * (shape_[1] / column_step) > most_read) {
-    const bool rows_are_denser =
-        shape_[0] / row_step / cell_rows_ > shape_[1] / column_step / cell_columns_;
-    (rows_are_denser ? row_step : column_step) *= 2;
+  const NodePtr& values = picture_.values;
+  std::array<Index, 2> steps{1, 1};
+  while (values->length(0) / steps[0] * (values->length(1) / steps[1]) > most_read) {
+    const Index rows = down_.smallest_cell() / steps[0];
+    const Index columns = across_.smallest_cell() / steps[1];
+    // Each cell must keep an element.
+    if (std::max(rows, columns) < 2) break;
+    steps[rows > columns ? 0 : 1] *= 2;
     is_sampled_ = true;
   }
-  const NodePtr part = subscript(values, {Slice{.step = row_step}, Slice{.step = column_step}});
-  const Shape shape{part->length(0), part->length(1), channels_};
+  const bool is_log = picture_.colour.is_log;
+  NodePtr part =
+      axis_places(subscript(values, {Slice{.step = steps[0]}, Slice{.step = steps[1]}}), false);
+  if (is_log) part = where(less(0, part), part, library::not_a_number);
   const std::span<Cell> cells = cells_in(cells_);
   std::uninitialized_fill(cells.begin(), cells.end(), Cell());
-  CellSink sink(shape, cell_rows_, cell_columns_, cells);
-  exec::write_array(reshape(cast(part, DType::float64), shape), sink);
+  CellSink sink(down_, across_, steps, channels_, cells);
+  exec::write_array(reshape(part, {part->length(0), part->length(1), channels_}), sink);
   for (Cell& cell : cells) {
-    nan_count_ += cell.nans;
-    cell.mean = cell.numbers > cell.nans ? cell.mean / cell.numbers
-                                         : std::numeric_limits<double>::quiet_NaN();
+    gap_count_ += cell.nans;
+    cell.mean = cell.numbers > cell.nans ? *axis_place(cell.mean / cell.numbers, is_log)
+                                         : library::not_a_number;
   }
+  const auto [least, greatest] = sink.extremes();
+  if (least > greatest) return {least, greatest};
+  return {*axis_place(least, is_log), *axis_place(greatest, is_log)};
 }
 
-void Heatmap::choose_scale(const Picture& picture) {
+std::pair<double, double> Heatmap::percentiles() const {
   const Buffer storage(cells_.size() / 2);
   auto* const first = reinterpret_cast<double*>(storage.data());
   double* last = first;
@@ -121,18 +146,42 @@ void Heatmap::choose_scale(const Picture& picture) {
     return first[rank];
   };
   // Rounded up, so that a small image too can lose its one hot pixel.
-  Index dropped = count < 16 ? 0 : ceil_div(count, 100);
+  Index dropped = count < 16 ? 0 : ceil_div(count * picture_.clipped_percent, 100);
   if (ranked(dropped) == ranked(count - 1 - dropped)) dropped = 0;
-  const bool is_photograph = has_own_colours() && picture.values->dtype() == DType::uint8;
-  const double low = picture.low.value_or(is_photograph ? 0 : ranked(dropped));
-  const double high = picture.high.value_or(is_photograph ? 255 : ranked(count - 1 - dropped));
-  scale_ = Axis::covering(picture.high ? std::min(low, high) : low,
-                          picture.high ? high : std::max(low, high),
-                          is_integral(picture.values->dtype()) && high - low >= 1);
+  return {ranked(dropped), ranked(count - 1 - dropped)};
+}
+
+void Heatmap::choose_scale(double low, double high) {
+  const DType dtype = picture_.values->dtype();
+  const bool is_log = picture_.colour.is_log;
+  if (has_own_colours() && dtype == DType::uint8) std::tie(low, high) = std::pair(0, 255);
+  const std::optional<double> given_low = axis_place(picture_.low, is_log);
+  const std::optional<double> given_high = axis_place(picture_.high, is_log);
+  low = given_low.value_or(low);
+  high = given_high.value_or(high);
+  // These are xarray's rules: one end that is given sets the other.
+  const bool diverges =
+      picture_.centre || (picture_.may_diverge && !is_log && !is_datetime(dtype) &&
+                          !(given_low && given_high) && low < 0 && high > 0);
+  if (diverges) {
+    constexpr double most = std::numeric_limits<double>::max();
+    const double centre = picture_.centre.value_or(0);
+    const double reach =
+        std::max(given_high ? 0 : std::abs(low - centre), given_low ? 0 : std::abs(high - centre));
+    low = std::max(centre - reach, -most);
+    high = std::min(centre + reach, most);
+  }
+  scale_ = Axis::covering(given_high ? std::min(low, high) : low,
+                          given_high ? high : std::max(low, high),
+                          is_integral(dtype) && high - low < 1 ? DType::float64 : dtype, is_log);
+  if (!picture_.colormap.empty() || diverges)
+    colormap_ = library::Colormap(picture_.colormap.empty() ? "RdBu_r" : picture_.colormap);
 }
 
 double Heatmap::share(Index row, Index column, Index channel) const {
-  const Index cell = row * cell_rows_ / rows_ * cell_columns_ + column * cell_columns_ / columns_;
+  const Index cell =
+      down_.cell_of_pixel(picture_.y_increases ? rows() - 1 - row : row) * across_.cells() +
+      across_.cell_of_pixel(column);
   const double mean = cells_in(cells_)[cell * channels_ + channel].mean;
   return std::isnan(mean) ? mean : std::clamp(scale_.share(mean), 0.0, 1.0);
 }
@@ -141,11 +190,20 @@ Rgb Heatmap::colour(Index row, Index column) const {
   Rgb colour{};
   for (Index channel = 0; channel < channels_; ++channel) {
     const double level = share(row, column, channel);
-    if (std::isnan(level)) return nan_colour;
-    if (!has_own_colours()) return scale_colour(level);
+    if (std::isnan(level)) return colormap_.gap_colour();
+    if (!has_own_colours()) return colormap_(level);
     colour[channel] = static_cast<std::uint8_t>(std::lround(255 * level));
   }
   return colour;
+}
+
+Bitmap Heatmap::bitmap() const {
+  Bitmap pixels(columns(), rows());
+  for (Index row = 0; row < rows(); ++row) {
+    for (Index column = 0; column < columns(); ++column)
+      pixels.at(column, row) = colour(row, column);
+  }
+  return pixels;
 }
 
 }  // namespace ndc::cli

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/plots/axis.h"
-#include "cli/plots/colours.h"
+#include "cli/plots/cell_map.h"
+#include "cli/plots/drawing.h"
 #include "engine/interpreter/values/picture.h"
 #include "engine/storage/buffer.h"
 
@@ -11,44 +11,50 @@ namespace ndc::cli {
 /// are not NaN, or NaN if half of them are. The array streams, once.
 class Heatmap {
  public:
-  /// The size in pixels that best fills the room: square ones, unless the image is very thin.
+  /// The size in pixels that best fills the room: square ones if the picture has them, unless
+  /// it is very thin.
   static std::pair<Index, Index> fitted_size(const Picture& picture, Index most_rows,
                                              Index most_columns);
 
   Heatmap(const Picture& picture, Index rows, Index columns);
 
-  Index rows() const { return rows_; }
-  Index columns() const { return columns_; }
+  Index rows() const { return down_.pixels(); }
+  Index columns() const { return across_.pixels(); }
 
-  /// The positions of the elements.
-  Axis down() const { return positions(0); }
-  Axis across() const { return positions(1); }
-
+  const Axis& x() const { return across_.axis(); }
+  const Axis& y() const { return down_.axis(); }
   const Axis& scale() const { return scale_; }
+  const library::Colormap& colormap() const { return colormap_; }
   bool has_own_colours() const { return channels_ > 1; }
-  Index nan_count() const { return nan_count_; }
+
+  /// The elements that have no colour, and what they are.
+  Index gap_count() const { return gap_count_; }
+  std::string gap_name() const { return scale_.is_log ? "NaN or ≤ 0" : "NaN"; }
 
   /// Whether the array is so large that only evenly spaced rows and columns were read.
   bool is_sampled() const { return is_sampled_; }
 
-  /// The pixel's place on the scale, from 0 to 1, or NaN.
+  /// The pixel's place on the scale, from 0 to 1, or NaN. Rows count from the top.
   double share(Index row, Index column, Index channel = 0) const;
   Rgb colour(Index row, Index column) const;
+  Bitmap bitmap() const;
 
  private:
-  Axis positions(int axis) const { return {-0.5, static_cast<double>(shape_[axis]) - 0.5, true}; }
-  void average(const NodePtr& values);
-  void choose_scale(const Picture& picture);
+  /// Fills the cells. Gives the least and the greatest finite place, in the wrong order if there
+  /// is none.
+  std::pair<double, double> average();
+  std::pair<double, double> percentiles() const;
+  /// From the ends that the data suggests.
+  void choose_scale(double low, double high);
 
-  Shape shape_;
-  Index rows_;
-  Index columns_;
+  const Picture& picture_;
+  CellMap down_;
+  CellMap across_;
   Index channels_;
-  Index cell_rows_;  ///< Fewer than the pixels, where the image grows.
-  Index cell_columns_;
   Buffer cells_;
   Axis scale_;
-  Index nan_count_ = 0;
+  library::Colormap colormap_{"viridis"};
+  Index gap_count_ = 0;
   bool is_sampled_ = false;
 };
 

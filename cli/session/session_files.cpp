@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 
-#include "cli/plots/picture_pixels.h"
+#include "cli/plots/picture_drawing.h"
+#include "cli/plots/raster.h"
+#include "cli/plots/svg.h"
 #include "cli/session/container_items.h"
 #include "cli/session/session.h"
 #include "cli/session/stacking.h"
@@ -13,7 +16,7 @@
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/member_cache.h"
 #include "engine/interpreter/values/metadata.h"
-#include "engine/library/picture_functions.h"
+#include "engine/library/pictures/picture_functions.h"
 #include "engine/parallel/scheduler.h"
 #include "io/formats/npy/npy.h"
 #include "io/store/paths.h"
@@ -35,6 +38,18 @@ bool is_plain_copy(const Value& value, const SaveOptions& options) {
   if (options.dtype || !options.encodings.empty()) return false;
   return is_plain_group(value) ? dictionary_in(value) == nullptr
                                : !metadata_in(value).link.address.empty();
+}
+
+bool is_svg(const io::Format& format) { return format.name == "SVG"; }
+
+/// What the format writes for a picture with its axes: pixels, or the bytes of a document.
+SourcePtr picture_content(const Picture& picture, const io::Format& format) {
+  const Drawing drawing = picture_drawing(picture);
+  if (!is_svg(format)) return rasterised(drawing).source();
+  const std::string document = svg_document(drawing);
+  const auto bytes = StoredArray::in_memory({DType::uint8, {std::ssize(document)}});
+  std::memcpy(bytes->data(), document.data(), document.size());
+  return bytes;
 }
 
 /// Appending goes along each dimension that is only ever an array's first.
@@ -119,17 +134,17 @@ void Session::require_real_files() const {
 
 void Session::save_picture(const io::Address& address, const Value& value, const io::Format& format,
                            const SaveOptions& options) {
-  const PicturePtr picture =
-      value.is<PicturePtr>() ? *value.as<PicturePtr>() : library::picture_of(to_array(value));
+  const bool is_bare = !value.is<PicturePtr>() && !is_svg(format) && to_array(value)->ndim() != 1;
+  const PicturePtr picture = value.is<PicturePtr>() ? *value.as<PicturePtr>()
+                             : is_bare              ? library::image_of(to_array(value))
+                                                    : library::picture_of(value);
   if (options.dtype)
     throw Error("a picture has no dtype to cast to")
         .hint("PNG keeps the values of images of uint8 and uint16");
   if (options_.mode != RunMode::run) return explain_printing(picture);
-  const bool is_bare = !value.is<PicturePtr>() && picture->kind == Picture::Kind::image;
-  files_.save(
-      address,
-      {single_item(is_bare ? bare_pixels(*picture) : picture_pixels(*picture), {}, format).item},
-      options.storing);
+  const SourcePtr content =
+      is_bare ? bare_image(*picture).source() : picture_content(*picture, format);
+  files_.save(address, {single_item(make_leaf(content), {}, format).item}, options.storing);
 }
 
 void Session::simulate_save(const std::string& address, const Value& value,
@@ -177,12 +192,13 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
     io::check_sparse({.path = {}, .structure = value.kind()->structure()}, format, options.storing);
   warn_of_stale_items(value, CurrentSpan::get());
   if (format.is_picture() &&
-      (value.is<PicturePtr>() ||
+      (value.is<PicturePtr>() || is_svg(format) ||
        !format.holds_as_pixels(
            {options.dtype.value_or(to_array(value)->dtype()), shape_in(value)})))
     return save_picture(place, value, format, options);
   if (value.is<PicturePtr>())
-    throw Error("a picture can be saved only as PNG").hint("end the file's name in .png");
+    throw Error("a picture can be saved only as PNG or SVG")
+        .hint("end the file's name in .png or .svg");
   // What goes into a netCDF file depends on the coordinates that are there.
   const bool is_netcdf = format.data_model == io::DataModel::netcdf;
   std::unique_ptr<io::Replacement> lock =

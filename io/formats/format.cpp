@@ -145,6 +145,11 @@ std::span<const Format> all_formats() {
        .open = open_png,
        .write = write_png,
        .holds_as_pixels = is_png_image},
+      // The caller draws it, and gives the text as an array of bytes.
+      {.name = "SVG",
+       .extensions = {".svg"},
+       .write = write_raw,
+       .holds_as_pixels = [](const ArrayType&) { return false; }},
       {.name = "HDF5",
        .extensions = {".h5", ".hdf5", ".hdf", ".he5", ".nxs"},
        .recognises = is_hdf5,

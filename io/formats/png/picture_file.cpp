@@ -12,9 +12,9 @@ namespace {
 /// libpng's simplified calls would take 16-bit values for linear light, and convert them.
 class PngWriter {
  public:
-  explicit PngWriter(const FilePtr& file)
-      : name_(file->name()),
-        emit_(writing_to(file, 0)),
+  PngWriter(std::string name, EmitBytes emit)
+      : name_(std::move(name)),
+        emit_(std::move(emit)),
         png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, this, fail, nullptr)),
         info_(png_create_info_struct(png_)) {
     if (info_ == nullptr) throw std::bad_alloc();
@@ -53,21 +53,13 @@ class PngWriter {
   png_infop info_;
 };
 
-}  // namespace
-
-bool is_png_image(const ArrayType& type) {
-  const Shape& shape = type.shape;
-  return (type.dtype == DType::uint8 || type.dtype == DType::uint16) && type.size() > 0 &&
-         (shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4));
-}
-
-void write_png(const Replacement& replacement, const Item& item, const StoreOptions& /*options*/) {
-  const ArrayType& type = item.numbers.value().type;
+/// `produce` hands over the elements, in C order and in pieces of any size.
+void encode_png(PngWriter& writer, const ArrayType& type,
+                const std::function<void(const EmitBytes&)>& produce) {
   if (std::max(type.shape[0], type.shape[1]) > PNG_UINT_31_MAX)
     throw Error("shape {} is too large for PNG, whose sides are below 2**31", type.shape);
   constexpr std::array by_channels{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                    PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-  PngWriter writer(replacement.draft());
   writer.run([&](png_structp png, png_infop info) {
     png_set_IHDR(png, info, type.shape[1], type.shape[0],
                  static_cast<int>(8 * itemsize(type.dtype)),
@@ -78,7 +70,7 @@ void write_png(const Replacement& replacement, const Item& item, const StoreOpti
   });
   const std::size_t row_bytes = type.nbytes() / type.shape[0];
   std::string row;
-  emit_numbers(*item.numbers, [&](std::string_view bytes) {
+  produce([&](std::string_view bytes) {
     while (!bytes.empty()) {
       const std::size_t taken = std::min(bytes.size(), row_bytes - row.size());
       row += bytes.substr(0, taken);
@@ -91,6 +83,29 @@ void write_png(const Replacement& replacement, const Item& item, const StoreOpti
     }
   });
   writer.run([](png_structp png, png_infop info) { png_write_end(png, info); });
+}
+
+}  // namespace
+
+bool is_png_image(const ArrayType& type) {
+  const Shape& shape = type.shape;
+  return (type.dtype == DType::uint8 || type.dtype == DType::uint16) && type.size() > 0 &&
+         (shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4));
+}
+
+std::string png_bytes(const ArrayType& type, const std::byte* pixels) {
+  std::string file;
+  PngWriter writer("the picture", [&](std::string_view bytes) { file += bytes; });
+  encode_png(writer, type, [&](const EmitBytes& emit) {
+    emit({reinterpret_cast<const char*>(pixels), static_cast<std::size_t>(type.nbytes())});
+  });
+  return file;
+}
+
+void write_png(const Replacement& replacement, const Item& item, const StoreOptions& /*options*/) {
+  const Item::Numbers& numbers = item.numbers.value();
+  PngWriter writer(replacement.draft()->name(), writing_to(replacement.draft(), 0));
+  encode_png(writer, numbers.type, [&](const EmitBytes& emit) { emit_numbers(numbers, emit); });
 }
 
 }  // namespace ndc::io
