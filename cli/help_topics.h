@@ -16,7 +16,7 @@ inline constexpr std::string_view command_summary =
   ndc 'median(x, axis=0)' 'darks/*.npy' -o dark.npy # a glob is a stack
   ndc --each 'max(x)' runs/*.npy --format csv       # a row for each file
   ndc 'x.resample(time="MS").mean()' t.nc -o m.nc   # xarray's methods
-  ndc 'show(x[0])' scan.h5:/frames                  # also plot and hist
+  ndc 'show(x[0])' scan.h5:/frames                  # also plot, hist and x.plot()
   ndc -f reduce.ndc scan=scan.h5 threshold=3.5      # a script
   ndc -i scan.h5                                    # the REPL
   ndc info scan.h5; ndc stats scan.h5; ndc diff ref.h5 new.h5
@@ -74,6 +74,7 @@ Ctrl-C cancels a computation or a line. Ctrl-R searches the history.
   .h5 .nc .nxs .h5ad            HDF5, netCDF-4 and classic, NeXus, AnnData
   .zarr                         Zarr 2 and 3; also read from a zip
   .tif .png                     Images; a TIFF's pages are a stack
+  .png .svg                     Pictures: help plot, help hist, help show
   .fits .fits.gz                FITS: a.fits:SCI or a.fits:1, its header in attrs
   .csv .tsv                     With a header, a table: x.price, x[x.qty > 3]
   .arrow .mtx                   Arrow tensors, Matrix Market

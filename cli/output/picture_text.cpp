@@ -94,7 +94,10 @@ Strings left_axis(const Axis& axis, Index height, bool increases) {
 
 /// The lines that a picture's text takes from its data.
 Index label_lines(const Picture& picture) {
-  return std::ssize(heading_lines(picture, 0, 0)) + std::ssize(split_text(picture.x.label, "\n"));
+  Strings lines = heading_lines(picture, 0, 0);
+  add_centred(lines, picture.x.label, 0, 0);
+  add_centred(lines, picture.colour.label, 0, 0);
+  return std::ssize(lines);
 }
 
 /// A Braille character has 2 x 4 dots. Also gives the series that it should look like.
@@ -171,7 +174,7 @@ std::string_view shade_of(double share) {
   return std::isnan(share) ? "?" : shades.substr(Axis().part(share, shades.size()), 1);
 }
 
-std::string scale_text(const Heatmap& map, const std::string& label, const Terminal& terminal) {
+std::string scale_text(const Heatmap& map, const Terminal& terminal) {
   constexpr int steps = 20;
   const Axis& scale = map.scale();
   const bool is_plain = terminal.colours == Colours::none;
@@ -185,7 +188,6 @@ std::string scale_text(const Heatmap& map, const std::string& label, const Termi
   }
   line.add(" " + scale.label(scale.high));
   if (scale.is_log) line.add(" (log)");
-  if (!label.empty()) line.add("  " + label);
   if (map.gap_count() > 0) {
     line.add(is_plain ? "   ?" : "   █", map.colormap().gap_colour());
     line.add(" " + map.gap_name() + (map.is_sampled() ? "" : formatted(" ({})", map.gap_count())));
@@ -224,7 +226,8 @@ std::string image_text(const Picture& picture, const Terminal& terminal) {
     lines.push_back(line.finish());
   }
   add_bottom_axis(lines, map.x(), picture.x.label, margin, columns);
-  lines.push_back(scale_text(map, picture.colour.label, terminal));
+  add_centred(lines, picture.colour.label, 0, 0);
+  lines.push_back(scale_text(map, terminal));
   return joined(lines, "\n");
 }
 

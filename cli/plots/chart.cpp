@@ -202,8 +202,9 @@ void Chart::count_bins() {
   for (const Number& count : exec::read_numbers(to_array(found.as<Sequence>()->items()[0])))
     drawn += counts_.emplace_back(integer_value(count));
   const auto tallest = static_cast<double>(std::max<Index>(std::ranges::max(counts_), 1));
-  // A log scale starts below 1, so that a single value has a bar.
-  y_ = picture_.y.is_log ? Axis{std::log10(0.6), std::log10(tallest), false, true}
+  // A log scale starts below 1, so that a single value has a bar, and spans a decade, so that its
+  // ticks are whole.
+  y_ = picture_.y.is_log ? Axis{std::log10(0.6), std::log10(std::max(tallest, 10.0)), false, true}
                          : Axis{0, tallest, true};
   if (drawn < values->size()) {
     remark_ = formatted("{} not {}, and left out", counted(values->size() - drawn, "value"),

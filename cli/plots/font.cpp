@@ -42,7 +42,7 @@ float place_glyphs(std::string_view text, Index size,
 
 /// As much of the start of a line as fits, and at least one character.
 std::string_view fitting_start(std::string_view line, Index size, Index width) {
-  // No letter is as narrow as a pixel, so more than this would be combining marks or invisible.
+  // A binary search. No letter is narrower than a pixel, which bounds it for a very long line.
   Index fits = 1;
   for (Index fails = std::min(character_count(line), width) + 1; fails - fits > 1;) {
     const Index middle = (fits + fails) / 2;

@@ -84,5 +84,5 @@ def test_png_pixels(ndc, rng):
 
     ndc.run("a = arange(200.0).reshape(10, 20); a[0, 0] = 1e30; a[9, 0] = nan; a", "-o", "x.png")
     pixels = read_png("x.png")
-    assert pixels[9, 0].tolist() == [255, 0, 0]
+    assert pixels[9, 0].tolist() == [168, 168, 168]
     assert (np.diff(pixels[:, 10, 1]) > 0).all(), "a hot pixel must leave the others their contrast"

@@ -234,10 +234,12 @@ Picture lines_of_columns(const Dataset& dataset, const Placement& placement) {
   const Strings dims = dataset.coordinate(names[0]).dims;
   const auto column_named = [&](const std::string& name) {
     Variable column = dataset.coordinate(name);
-    if (column.dims.size() != 1)
+    // A dataset's variables pair up element by element, in any shape.
+    if (column.dims.size() != 1 && (x.empty() || dataset.form == Dataset::Form::table))
       throw Error("'{}' has shape {}, and a series needs one axis", name, column.data->shape());
     if (column.dims != dims)
       throw Error("'{}' and '{}' lie along different dimensions", names[0], name);
+    column.data = flattened(column.data);
     return column;
   };
   std::vector<Variable> columns;

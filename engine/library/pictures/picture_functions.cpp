@@ -74,14 +74,24 @@ Placement placement_in(const Arguments& given) {
           given.optional("hue", to_string).value_or("")};
 }
 
+/// Whether `x.plot()` means what `plot(x)` does, since no names say otherwise.
+bool has_series_in_columns(const Drawable& array) {
+  const Shape& shape = array.values()->shape();
+  return !array.has_named_axes() && shape.size() == 2 && shape[1] <= most_series;
+}
+
+/// Whether `x` and `y` name variables of a dataset. A file with one array otherwise stands for it.
+bool names_variables(const Value& data, bool has_x, bool has_y) {
+  return has_y && (has_several_arrays(data) || (has_x && is_plain_group(data)));
+}
+
 Picture placed_lines(const Arguments& given) {
   const Value& data = plotted_data(given);
   const Placement placement = placement_in(given);
-  if (is_flat_table(data) || (has_several_arrays(data) && !placement.y.empty()))
+  if (is_flat_table(data) || names_variables(data, !placement.x.empty(), !placement.y.empty()))
     return lines_of_columns(Dataset::of(data), placement);
   const Drawable array(data);
-  return (array.values()->ndim() > 2 || array.has_named_axes() ? array.squeezed() : array)
-      .lines(placement);
+  return (has_series_in_columns(array) ? array : array.squeezed()).lines(placement);
 }
 
 Value plot_line(const Arguments& given) { return with_picture_options(placed_lines(given), given); }
@@ -124,10 +134,7 @@ std::string_view plot_kind(const Arguments& given) {
       (has_several_arrays(data) && keyword("y") != nullptr))
     return "plot.line";
   const Drawable array = given.get("data", to_drawable);
-  const Shape& shape = array.values()->shape();
-  if (!array.has_named_axes() && shape.size() == 2 && shape[1] <= most_series &&
-      keyword("cmap") == nullptr)
-    return "plot.line";
+  if (has_series_in_columns(array) && keyword("cmap") == nullptr) return "plot.line";
   const int ndim = array.squeezed().values()->ndim();
   return ndim < 2 ? "plot.line" : ndim == 2 ? "plot.pcolormesh" : "plot.hist";
 }
@@ -155,7 +162,7 @@ Builtins picture_functions() {
   const auto with_axes = [](std::string_view own) {
     return formatted("{}, title=None, xlabel=None, ylabel=None, xscale=None, yscale=None", own);
   };
-  static const std::string colours = "cmap=None, norm=None, origin=None, clabel=None";
+  static const std::string colours = "cmap=None, norm=None, origin=None, cbar_kwargs=None";
   static const std::string plot_parameters = with_axes("x, y=None, *, style=None");
   static const std::string hist_parameters = with_axes("x, bins=None, range=None, *, log=False");
   static const std::string show_parameters =

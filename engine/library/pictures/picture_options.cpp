@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/pictures/colormaps.h"
 
@@ -17,10 +18,17 @@ double to_finite(const Value& value) {
 
 std::string to_label(const Value& value) { return without_controls(to_string(value), "\n"); }
 
+/// From xarray's `cbar_kwargs`.
+std::string to_colour_bar_label(const Value& options) {
+  const Dictionary* const dictionary = dictionary_in(options);
+  if (dictionary == nullptr || dictionary->size() != 1 || dictionary->entry("label") == nullptr)
+    throw Error("cbar_kwargs takes only a label, as in dict(label='height [m]')");
+  return to_label(dictionary->entry("label")->second());
+}
+
 /// `data` is what the scale measures, or null for positions and counts.
-void read_scale(Picture::Scale& scale, const NodePtr& data, const Arguments& given,
-                std::string_view label, std::string_view spacing) {
-  scale.label = given.optional(label, to_label).value_or(scale.label);
+void read_spacing(Picture::Scale& scale, const NodePtr& data, const Arguments& given,
+                  std::string_view spacing) {
   if (!given.has(spacing)) return;
   scale.is_log = given.choice(spacing, "linear log") == 1;
   if (scale.is_log && data && (is_datetime(data->dtype()) || is_text(data->dtype())))
@@ -33,7 +41,10 @@ void read_bins(Picture& picture, const Arguments& given) {
   if (picture.bins && (*picture.bins < 1 || *picture.bins > most_bins))
     throw given.error("bins", "hist draws from 1 to {} bins", most_bins)
         .hint("histogram counts any number");
-  if (given.flag("log")) picture.y.is_log = true;
+  if (given.flag("log")) {
+    if (given.has("yscale")) throw given.error("log", "give log or yscale, and not both");
+    picture.y.is_log = true;
+  }
   if (!given.has("range")) return;
   given.get("range", [&](const Value& range) {
     if (length_of(range) != 2) throw Error("range is a pair: (low, high)");
@@ -54,7 +65,7 @@ void read_centre(Picture& picture, const Arguments& given) {
 }
 
 void read_colours(Picture& picture, const Arguments& given) {
-  for (const std::string_view option : {"cmap", "norm", "center"}) {
+  for (const std::string_view option : {"cmap", "norm", "center", "cbar_kwargs"}) {
     if (picture.values->ndim() > 2 && given.has(option))
       throw given.error(option, "an image with its own colours takes no {}", option);
   }
@@ -62,6 +73,9 @@ void read_colours(Picture& picture, const Arguments& given) {
     picture.colormap = given.get("cmap", to_string);
     given.get("cmap", [](const Value& name) { return Colormap(to_string(name)); });
   }
+  picture.colour.label =
+      given.optional("cbar_kwargs", to_colour_bar_label).value_or(picture.colour.label);
+  read_spacing(picture.colour, picture.values, given, "norm");
   picture.low = given.optional("vmin", to_finite);
   picture.high = given.optional("vmax", to_finite);
   if (given.flag("robust")) picture.clipped_percent = 2;
@@ -85,11 +99,11 @@ PicturePtr with_picture_options(Picture picture, const Arguments& given) {
   using enum Picture::Kind;
   const Picture::Kind kind = picture.kind;
   if (given.has("title")) picture.title = [text = given.get("title", to_label)] { return text; };
-  read_scale(picture.x, kind == histogram ? picture.values : picture.x.coordinates, given, "xlabel",
-             "xscale");
-  read_scale(picture.y, kind == plot ? picture.values : picture.y.coordinates, given, "ylabel",
-             "yscale");
-  read_scale(picture.colour, picture.values, given, "clabel", "norm");
+  picture.x.label = given.optional("xlabel", to_label).value_or(picture.x.label);
+  picture.y.label = given.optional("ylabel", to_label).value_or(picture.y.label);
+  read_spacing(picture.x, kind == histogram ? picture.values : picture.x.coordinates, given,
+               "xscale");
+  read_spacing(picture.y, kind == plot ? picture.values : picture.y.coordinates, given, "yscale");
   if (given.has("origin") && given.has("yincrease"))
     throw given.error("origin", "give origin or yincrease, and not both");
   if (given.has("origin")) picture.y_increases = given.choice("origin", "upper lower") == 1;
