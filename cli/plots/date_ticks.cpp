@@ -28,7 +28,7 @@ std::string day_label(const CivilTime& date) {
 std::string clock_label(double seconds, double step) {
   const double since_midnight = seconds - static_cast<double>(day_at(seconds)) * day_seconds;
   const auto minutes = static_cast<int>(since_midnight / 60);
-  const std::string clock = formatted("{:02}:{:02}", minutes / 60, minutes % 60);
+  std::string clock = formatted("{:02}:{:02}", minutes / 60, minutes % 60);
   if (step >= 60) return clock;
   const int digits = std::max(static_cast<int>(std::ceil(-std::log10(step) - 0.01)), 0);
   return formatted("{}:{:0{}.{}f}", clock, since_midnight - 60 * minutes,

@@ -48,6 +48,10 @@ class Figure:
             for path in self.root.iter(SVG + "path")
         ]
 
+    def bar_ends(self):
+        _, bar = self.root.iter(SVG + "image")
+        return [int(bar.get("y")) + int(bar.get("height")), int(bar.get("y"))]
+
     def colours_at(self, columns, rows):
         image = next(self.root.iter(SVG + "image"))
         data = image.get("{http://www.w3.org/1999/xlink}href").split(",")[1]
@@ -85,7 +89,9 @@ def field(ndc, rng):
 )
 def test_colormaps(ndc, matplotlib, name):
     figure = Figure(ndc, f"show(arange(256), 0, 255, cmap='{name}')")
-    got = figure.colours_at(figure.to_pixels("middle", range(256)), figure.ticks("end")[0][1] + np.zeros(1))
+    got = figure.colours_at(
+        figure.to_pixels("middle", range(256)), figure.ticks("end")[0][1] + np.zeros(1)
+    )
     assert abs(got[0] - 255 * matplotlib.colormaps[name](np.arange(256))[:, :3]).max() < 2.5
 
 
@@ -114,14 +120,27 @@ def test_maps_are_as_xarray_draws_them(ndc, matplotlib, field, call):
     # Near both edges of each cell, so that the edges must be where xarray has them.
     for share in [0.15, 0.85]:
         x, y = (inverse(e[:-1] + share * np.diff(e)) for e in [corners[0, :, 0], corners[:, 0, 1]])
-        got = figure.colours_at(figure.to_pixels("middle", x, scale), figure.to_pixels("end", y, scale))
+        got = figure.colours_at(
+            figure.to_pixels("middle", x, scale), figure.to_pixels("end", y, scale)
+        )
         assert abs(got - want).max() < 5
     low, high = figure.to_pixels("end", [1, 2], scale)
     assert (low < high) == mesh.axes.yaxis_inverted()
-    bar = next(image for image in list(figure.root.iter(SVG + "image"))[1:])
-    top, height = int(bar.get("y")), int(bar.get("height"))
-    np.testing.assert_allclose(figure.to_pixels("start", mesh.get_clim()), [top + height, top], atol=1.5)
-    assert {mesh.axes.get_xlabel(), mesh.axes.get_ylabel(), mesh.axes.get_title()} < set(figure.texts)
+    np.testing.assert_allclose(
+        figure.to_pixels("start", mesh.get_clim()), figure.bar_ends(), atol=1.5
+    )
+    assert {mesh.axes.get_xlabel(), mesh.axes.get_ylabel(), mesh.axes.get_title()} < set(
+        figure.texts
+    )
+
+
+def test_robust_colours_leave_out_the_outliers(ndc, rng):
+    values = rng.lognormal(size=(80, 90))
+    np.save("a.npy", values)
+    figure = Figure(ndc, "x.plot(robust=True)", "a.npy")
+    np.testing.assert_allclose(
+        figure.to_pixels("start", np.percentile(values, [2, 98])), figure.bar_ends(), atol=3
+    )
 
 
 def test_a_map_is_labelled(ndc, field):
@@ -133,7 +152,9 @@ def test_a_map_that_shrinks_keeps_its_places(ndc):
     x = np.linspace(100, 1, 20_000) ** 2
     xr.DataArray([x > 2500] * 2, {"y": [0, 1], "x": x}, name="a").astype(float).to_netcdf("a.nc")
     figure = Figure(ndc, "x.a.plot(cmap='gray')", "a.nc")
-    got = figure.colours_at(figure.to_pixels("middle", [50, 2460, 2540, 9900]), figure.to_pixels("end", [0]))
+    got = figure.colours_at(
+        figure.to_pixels("middle", [50, 2460, 2540, 9900]), figure.to_pixels("end", [0])
+    )
     assert got[0, :, 0].tolist() == [0, 0, 255, 255]
 
 
@@ -201,7 +222,9 @@ def test_bars_have_their_counts(ndc, rng):
     got = np.array([[int(bar.get("x")), int(bar.get("y"))] for bar in bars])
     lefts = figure.to_pixels("middle", 10 ** edges[:-1][counts > 0], np.log10)
     np.testing.assert_allclose(got[:, 0], lefts, atol=2)
-    np.testing.assert_allclose(got[:, 1], figure.to_pixels("end", counts[counts > 0], np.log10), atol=2)
+    np.testing.assert_allclose(
+        got[:, 1], figure.to_pixels("end", counts[counts > 0], np.log10), atol=2
+    )
 
 
 def test_any_text_stays_text(ndc):
@@ -220,7 +243,8 @@ def test_letters_beyond_ascii_have_glyphs_of_their_own(ndc):
 
 
 @pytest.mark.parametrize(
-    "program", ["x.f.plot()", "x.f.plot.line(x='lon')", "x.f.plot.hist()", "x.plot.scatter('f', 'f')"]
+    "program",
+    ["x.f.plot()", "x.f.plot.line(x='lon')", "x.f.plot.hist()", "x.plot.scatter('f', 'f')"],
 )
 def test_png_is_what_librsvg_makes_of_the_svg(ndc, field, program):
     for name in ["a.png", "a.svg"]:

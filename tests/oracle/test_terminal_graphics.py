@@ -20,7 +20,15 @@ NOISE = "show(random.uniform(size=(90, 120), seed=1), title='µ')"
 KITTY = {"TERM": "xterm-kitty"}
 
 
-def on_terminal(program, variables=(), answer=None, size=(40, 100, 1000, 800), typed=b"", then="", interrupts=False):
+def on_terminal(
+    program,
+    variables=(),
+    answer=None,
+    size=(40, 100, 1000, 800),
+    typed=b"",
+    then="",
+    interrupts=False,
+):
     """Gives all that is written. The terminal's settings must be as they were."""
     screen, device = os.openpty()
     fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("4H", *size))
@@ -28,7 +36,15 @@ def on_terminal(program, variables=(), answer=None, size=(40, 100, 1000, 800), t
     os.write(screen, typed)
     assert not typed or os.read(screen, 100), "its echo shows that it has arrived"
     process = subprocess.Popen(
-        ["setsid", "--ctty", "sh", "-c", f'{"" if then else "exec"} "$0" "$1" {then}', os.environ["NDC"], program],
+        [
+            "setsid",
+            "--ctty",
+            "sh",
+            "-c",
+            f'{"" if then else "exec"} "$0" "$1" {then}',
+            os.environ["NDC"],
+            program,
+        ],
         stdin=device,
         stdout=device,
         stderr=device,

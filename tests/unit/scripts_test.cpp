@@ -105,7 +105,7 @@ TEST_CASE("an axis of any size has ticks inside it, whose labels tell them apart
     const double size = std::pow(10.0, static_cast<double>(random.between(-320, 307)));
     const double low = size * (2 * random.fraction() - 1);
     const double span = size * std::pow(10.0, static_cast<double>(random.between(-18, 0)));
-    const Axis axis = Axis::covering(low, low + span, false);
+    const Axis axis = Axis::covering(low, low + span, DType::float64);
     CAPTURE(low);
     CAPTURE(span);
     const std::vector<Tick> ticks = axis.ticks(random.between(1, 12));
@@ -118,6 +118,23 @@ TEST_CASE("an axis of any size has ticks inside it, whose labels tell them apart
       REQUIRE(std::abs(share - 0.5) < 0.52);
     }
     REQUIRE(labels.size() == ticks.size());
+  }
+}
+
+TEST_CASE("a log axis of any size has ticks at the logarithms of their labels") {
+  Random random(4);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const double low = 400 * random.fraction() - 250;
+    const double span = std::pow(10.0, 10 * random.fraction() - 8);
+    const Axis axis = Axis::covering(low, low + span, DType::float64, true);
+    CAPTURE(low);
+    CAPTURE(span);
+    const std::vector<Tick> ticks = axis.ticks(random.between(1, 12));
+    REQUIRE(ticks.size() >= 2);
+    for (const Tick& tick : ticks) {
+      const double shown = std::log10(std::strtod(tick.label.c_str(), nullptr));
+      REQUIRE(std::abs(axis.share(shown) - axis.share(tick.value)) < 0.001);
+    }
   }
 }
 
