@@ -99,5 +99,10 @@ find_path(NDC_RANDOM123_FOLDER Random123/philox.h REQUIRED)
 add_library(ndc::random123 INTERFACE IMPORTED)
 target_include_directories(ndc::random123 INTERFACE ${NDC_RANDOM123_FOLDER})
 
+find_path(NDC_BOOST_FOLDER boost/math/special_functions/bessel.hpp REQUIRED)
+add_library(ndc::boost_math INTERFACE IMPORTED)
+target_include_directories(ndc::boost_math INTERFACE ${NDC_BOOST_FOLDER})
+target_compile_definitions(ndc::boost_math INTERFACE BOOST_DISABLE_ASSERTS)
+
 find_program(NDC_FLATC flatc REQUIRED)
 find_path(NDC_FLATBUFFERS_FOLDER flatbuffers/flatbuffers.h REQUIRED)

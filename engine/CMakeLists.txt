@@ -4,6 +4,12 @@ target_link_libraries(ndc_decompositions PUBLIC ndc_lapack PRIVATE ndc::eigen)
 target_compile_options(ndc_decompositions PRIVATE
                        -include engine/algorithms/linalg/decompositions/cancellable_eigen.h)
 
+# It shares Eigen's templates with the decompositions, and the linker may keep either copy.
+ndc_add_part(ndc_fitting algorithms/fitting)
+target_link_libraries(ndc_fitting PUBLIC ndc_core PRIVATE ndc::eigen)
+target_compile_options(ndc_fitting PRIVATE
+                       -include engine/algorithms/linalg/decompositions/cancellable_eigen.h)
+
 ndc_add_part(ndc_core base types storage parallel parallel/ranks storage/chunks storage/composite storage/groups)
 target_link_libraries(ndc_core PUBLIC ndc::fmt Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 cmake_path(ABSOLUTE_PATH NDC_LIBRARY_DESTINATION BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
@@ -19,6 +25,7 @@ target_link_libraries(ndc_evaluator PUBLIC ndc_core PRIVATE ndc::random123 ndc::
 set_source_files_properties(ops/scalar_ufuncs.cpp ops/text_ufuncs.cpp ops/conversions.cpp PROPERTIES
                             COMPILE_DEFINITIONS NDC_ISA=baseline COMPILE_OPTIONS -fopenmp-simd)
 ndc_add_kernels(ndc_evaluator ops/ufuncs backends/cpu/kernels)
+ndc_add_module(special program ops/special_module/entry.cpp ndc::boost_math)
 
 # These two lie between parts of the evaluator, and are targets of their own only to be compiled cold.
 ndc_add_part(ndc_jit COLD RECURSIVE backends/jit)
@@ -49,7 +56,7 @@ ndc_add_part(ndc_library COLD library library/numpy library/python library/xarra
 target_link_libraries(ndc_library PUBLIC ndc_interpreter ndc_decompositions ndc_scipy)
 # It is one layer with the rest of the library, and a target of its own to be compiled beside that.
 ndc_add_part(ndc_scipy COLD RECURSIVE library/scipy)
-target_link_libraries(ndc_scipy PUBLIC ndc_library)
+target_link_libraries(ndc_scipy PUBLIC ndc_library ndc_fitting)
 
 if(NDC_MPI)
   add_subdirectory(parallel/mpi)

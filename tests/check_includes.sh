@@ -37,6 +37,7 @@ wrong=$(
   only parser/ tao/
   only 'engine/(ops|backends|algorithms)/' '(unsupported/)?Eigen/|sleef|Random123/'
   only engine/algorithms/sort/highway_module/ hwy/
+  only engine/ops/special_module/ boost/
   only engine/backends/jit/x86/ asmjit/
   only engine/parallel/mpi/ 'mpi\.h'
   only io/formats/hdf5/ 'hdf5(_hl)?\.h'

@@ -65,6 +65,15 @@ constexpr std::array families = std::to_array<Family>({
     {"Python's and SciPy's own", scipy_spellings},
     {"Pictures", picture_functions},
     {"Groups and tables", group_functions},
+    {"SciPy: special functions and the normal distribution", stats::special_functions},
+    {"SciPy: statistics", stats::descriptive_functions},
+    {"SciPy: statistics", stats::rank_functions},
+    {"SciPy: statistics", stats::clipping_functions},
+    {"SciPy: statistics", stats::binning_functions},
+    {"SciPy: statistics", stats::hypothesis_functions},
+    {"SciPy: distances", stats::distance_functions},
+    {"SciPy: fits and roots", optimize::fitting_functions},
+    {"SciPy: fits and roots", optimize::root_functions},
 });
 
 const std::array<Package, 6> packages{{
@@ -109,9 +118,9 @@ const Constants& constants() {
         {"signal", BuiltinNamespace{"signal."}},
         {"spatial", BuiltinNamespace{"spatial."}},
         {"spatial.distance", BuiltinNamespace{"spatial.distance."}},
-        {"special",
-         BuiltinNamespace{"special.", nullptr, "cbrt erf erfc exp2 expm1 gamma i0 log1p sinc"}},
+        {"special", BuiltinNamespace{"special.", nullptr, "cbrt exp2 expm1 i0 log1p sinc"}},
         {"stats", BuiltinNamespace{"stats."}},
+        {"stats.norm", BuiltinNamespace{"stats.norm."}},
         {"scipy.integrate", BuiltinNamespace{"scipy.integrate.", nullptr, "trapezoid"}},
         {"scipy.sparse", BuiltinNamespace{"scipy.sparse."}},
         {"linalg", BuiltinNamespace{"linalg."}},

@@ -61,6 +61,21 @@ Builtins date_functions();
 Builtins sparse_functions();
 Builtins layout_functions();
 
+namespace stats {
+Builtins special_functions();
+Builtins descriptive_functions();
+Builtins rank_functions();
+Builtins clipping_functions();
+Builtins binning_functions();
+Builtins hypothesis_functions();
+Builtins distance_functions();
+}  // namespace stats
+
+namespace optimize {
+Builtins fitting_functions();
+Builtins root_functions();
+}  // namespace optimize
+
 /// Makes these families, and the constants, the built-in names of the interpreter. It builds no
 /// row.
 void install_standard_library();

@@ -2,7 +2,10 @@
 #include <limits>
 #include <random>
 
+#include "engine/base/interrupt.h"
+#include "engine/base/shared_library.h"
 #include "engine/ops/philox.h"
+#include "engine/ops/special_module/entry.h"
 #include "engine/ops/ufuncs/define.h"
 #include "engine/ops/ufuncs/families.h"
 
@@ -29,6 +32,71 @@ struct BesselI0 {
     return std::fabs(x) > largest ? std::numeric_limits<T>::infinity()
                                   : static_cast<T>(std::cyl_bessel_il(0, std::fabs(x)));
   }
+};
+
+const SpecialFunctions& special_module() {
+  static const auto* const functions = static_cast<const SpecialFunctions*>(
+      SharedLibrary("ndc-special.so").required_symbol("ndc_special_functions_1", "this function"));
+  return *functions;
+}
+
+template <auto Member>
+struct FromModule;
+
+template <class... In, double (*SpecialFunctions::*Member)(In...)>
+struct FromModule<Member> {
+  using Loops = Types<Signature<In...>>;
+
+  static void apply_block(const In*... x, double* out, Index count) {
+    const auto function = special_module().*Member;
+    for (Index index = 0; index < count; ++index) {
+      // With a large order, one element takes milliseconds.
+      throw_if_interrupted();
+      out[index] = function(x[index]...);
+    }
+  }
+};
+
+struct Erfinv : FromModule<&SpecialFunctions::erfinv> {
+  static constexpr UfuncInfo info{.name = "erfinv", .help = "The inverse of erf."};
+};
+
+struct Erfcinv : FromModule<&SpecialFunctions::erfcinv> {
+  static constexpr UfuncInfo info{.name = "erfcinv", .help = "The inverse of erfc."};
+};
+
+struct Digamma : FromModule<&SpecialFunctions::digamma> {
+  static constexpr UfuncInfo info{.name = "digamma", .help = "The derivative of lgamma."};
+};
+
+struct BesselJ : FromModule<&SpecialFunctions::jv> {
+  static constexpr UfuncInfo info{.name = "jv", .help = "The Bessel function of the first kind."};
+};
+
+struct BesselY : FromModule<&SpecialFunctions::yv> {
+  static constexpr UfuncInfo info{.name = "yv", .help = "The Bessel function of the second kind."};
+};
+
+struct GammaP : FromModule<&SpecialFunctions::gammainc> {
+  static constexpr UfuncInfo info{.name = "gammainc",
+                                  .help = "The regularised incomplete gamma function."};
+};
+
+struct GammaQ : FromModule<&SpecialFunctions::gammaincc> {
+  static constexpr UfuncInfo info{.name = "gammaincc", .help = "1 - gammainc."};
+};
+
+struct BetaP : FromModule<&SpecialFunctions::betainc> {
+  static constexpr UfuncInfo info{.name = "betainc",
+                                  .help = "The regularised incomplete beta function."};
+};
+
+struct BetaQ : FromModule<&SpecialFunctions::betaincc> {
+  static constexpr UfuncInfo info{.name = "betaincc", .help = "1 - betainc."};
+};
+
+struct StudentT : FromModule<&SpecialFunctions::stdtr> {
+  static constexpr UfuncInfo info{.name = "stdtr", .help = "Student's t distribution function."};
 };
 
 struct ComplexFromParts {
@@ -115,7 +183,8 @@ struct DrawGamma {
 }  // namespace
 
 std::span<const Ufunc> scalar_ufuncs() {
-  return family<BesselI0, ComplexFromParts, FlagOverflow, ScaleToRange, DrawPoisson, DrawBinomial,
+  return family<BesselI0, Erfinv, Erfcinv, Digamma, BesselJ, BesselY, GammaP, GammaQ, BetaP, BetaQ,
+                StudentT, ComplexFromParts, FlagOverflow, ScaleToRange, DrawPoisson, DrawBinomial,
                 DrawGamma>;
 }
 

@@ -80,6 +80,10 @@ double epsilon_of(DType dtype) {
   return to_real(each("spacing", constant(1.0, real_part_of(inexact_dtype(dtype)))));
 }
 
+NodePtr triangular_factor(const NodePtr& matrix) {
+  return qr_factors(with_few_rows(matrix, matrix->length(1)), Vectors::none)[0];
+}
+
 LeastSquares least_squares(const NodePtr& matrix, const NodePtr& right, double cutoff) {
   if (matrix->length(0) != right->length(0))
     throw Error("a matrix of shape {} does not fit a right side of shape {}", matrix->shape(),

@@ -21,6 +21,9 @@ NodePtr adjoint(const NodePtr& matrix);
 /// The spacing of floats at 1, in the precision of `dtype`.
 double epsilon_of(DType dtype);
 
+/// R of the QR decomposition of a matrix of float64, which streams if it is tall.
+NodePtr triangular_factor(const NodePtr& matrix);
+
 struct LeastSquares {
   NodePtr solution;
   NodePtr residuals;  ///< Empty unless the rank is full and there are more rows than columns.

@@ -47,8 +47,6 @@ Builtins scipy_spellings() {
          const bool is_full = given.choice("mode", "full economic") == 0;
          return call("linalg.qr", {given["a"], std::string(is_full ? "complete" : "reduced")});
        }},
-      {"special.gammaln", "x", "`lgamma`.", "special.gammaln(3)",
-       [](const Arguments& given) { return call("lgamma", {given["x"]}); }},
       {"scipy.sparse.coo_array scipy.sparse.csr_array scipy.sparse.csc_array",
        "arg1, shape=None, dtype=None",
        "`sparse`, of a dense array or of `(data, (rows, columns))`.",

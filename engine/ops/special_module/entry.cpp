@@ -1,0 +1,116 @@
+#include "engine/ops/special_module/entry.h"
+
+#include <boost/math/special_functions/bessel.hpp>
+#include <boost/math/special_functions/beta.hpp>
+#include <boost/math/special_functions/digamma.hpp>
+#include <boost/math/special_functions/erf.hpp>
+#include <boost/math/special_functions/gamma.hpp>
+#include <cmath>
+#include <limits>
+
+namespace {
+
+namespace math = boost::math;
+namespace policies = math::policies;
+
+/// Without promotion to long double, which is several times as slow and differs between processors.
+using Policy = policies::policy<
+    policies::domain_error<policies::ignore_error>, policies::pole_error<policies::ignore_error>,
+    policies::overflow_error<policies::ignore_error>, policies::promote_double<false>>;
+
+constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+constexpr double infinite = std::numeric_limits<double>::infinity();
+
+/// Boost.Math reaches an order of a Bessel function by that many steps of a recurrence.
+constexpr double highest_order = 1e6;
+
+bool is_whole(double x) { return x == std::floor(x); }
+
+double inverse_erf(double y) { return math::erf_inv(y, Policy()); }
+double inverse_erfc(double y) { return math::erfc_inv(y, Policy()); }
+
+double digamma(double x) {
+  if (x == 0) return -1 / x;
+  if (x == infinite) return x;
+  return x < 0 && is_whole(x) ? undefined : math::digamma(x, Policy());
+}
+
+double bessel_j(double order, double x) {
+  if (std::isinf(x) || (x < 0 && !is_whole(order))) return undefined;
+  if (std::fabs(order) > highest_order) return std::fabs(x) < order / 2 ? 0 : undefined;
+  if (x == 0 && order < 0 && !is_whole(order))
+    return std::copysign(infinite, math::sin_pi(-order, Policy()));
+  return math::cyl_bessel_j(order, x, Policy());
+}
+
+double bessel_y(double order, double x) {
+  if (std::isinf(x) || x < 0 || std::fabs(order) > highest_order) return undefined;
+  if (x > 0) return math::cyl_neumann(order, x, Policy());
+  const double share = order < 0 ? math::cos_pi(order, Policy()) : 1;
+  return share == 0 ? 0 : -share * infinite;
+}
+
+/// A distribution function, or its complement, where all the mass is on one side.
+template <bool IsUpper>
+double certain(bool is_below) {
+  return is_below != IsUpper ? 1 : 0;
+}
+
+template <bool IsUpper>
+double incomplete_gamma(double a, double x) {
+  if (a < 0 || x < 0 || (a == x && (a == 0 || a == infinite))) return undefined;
+  // Far enough from the mean, the other tail is below the smallest double.
+  if (a == 0 || x == 0 || std::isinf(a) || std::fabs(x - a) > 1000 + 50 * std::sqrt(a))
+    return certain<IsUpper>(x > a);
+  return IsUpper ? math::gamma_q(a, x, Policy()) : math::gamma_p(a, x, Policy());
+}
+
+template <bool IsUpper>
+double incomplete_beta(double a, double b, double x) {
+  if (a < 0 || b < 0 || x < 0 || x > 1 || (a == b && (a == 0 || a == infinite))) return undefined;
+  if (a == 0 || b == infinite) return certain<IsUpper>(x > 0);
+  if (b == 0 || a == infinite) return certain<IsUpper>(x == 1);
+  // The continued fraction has no limit on its terms, and here the distribution is normal.
+  if (std::min(a, b) > 1e15) {
+    const double mean = 1 / (1 + b / a);
+    const double z = (x - mean) / (mean * std::sqrt(2 / (1 + a / b)) / std::sqrt(a));
+    return std::erfc(IsUpper ? z : -z) / 2;
+  }
+  return IsUpper ? math::ibetac(a, b, x, Policy()) : math::ibeta(a, b, x, Policy());
+}
+
+double student_t(double freedom, double t) {
+  if (freedom <= 0) return undefined;
+  if (freedom > 1e20) return std::erfc(-t / std::sqrt(2.0)) / 2;
+  // The two arguments add up to 1, and the smaller one has all its digits.
+  const double square = t * t;
+  const double tails = square < freedom
+                           ? incomplete_beta<true>(0.5, freedom / 2, square / (freedom + square))
+                           : incomplete_beta<false>(freedom / 2, 0.5, freedom / (freedom + square));
+  return t > 0 ? 1 - tails / 2 : tails / 2;
+}
+
+/// NaN for NaN, and where a series does not converge.
+template <auto Function, class... In>
+double guarded(In... x) {
+  try {
+    return (std::isnan(x) || ...) ? undefined : Function(x...);
+  } catch (const std::exception&) {
+    return undefined;
+  }
+}
+
+}  // namespace
+
+const SpecialFunctions ndc_special_functions_1{
+    .erfinv = guarded<inverse_erf>,
+    .erfcinv = guarded<inverse_erfc>,
+    .digamma = guarded<digamma>,
+    .jv = guarded<bessel_j>,
+    .yv = guarded<bessel_y>,
+    .gammainc = guarded<incomplete_gamma<false>>,
+    .gammaincc = guarded<incomplete_gamma<true>>,
+    .betainc = guarded<incomplete_beta<false>>,
+    .betaincc = guarded<incomplete_beta<true>>,
+    .stdtr = guarded<student_t>,
+};
