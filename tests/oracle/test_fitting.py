@@ -30,7 +30,9 @@ def test_curve_fit(ndc, arrays):
     options = ["", "p0=[9, 2, -1]", "sigma=s", "sigma=0.1, absolute_sigma=True", "method='trf'"]
     options += ["sigma=diag(s**2) + 1e-4", "bounds=(0, inf)", "bounds=(0, [2.5, 1, 0.4])"]
     options += ["p0=[0, 1, 0], bounds=(0, 9), method='dogbox'", "method='trf', jac='3-point'"]
-    options += ["sigma=s, jac=lambda t, a, k, c: stack([exp(-k * t), -a * t * exp(-k * t), t**0], 1)"]
+    options += [
+        "sigma=s, jac=lambda t, a, k, c: stack([exp(-k * t), -a * t * exp(-k * t), t**0], 1)"
+    ]
     calls = [f"{DECAY}, t, d, {rest}" for rest in options]
     calls += [
         f"{DECAY}, t, n, sigma=s, nan_policy='omit'",
@@ -61,7 +63,7 @@ def test_least_squares(ndc, arrays):
         "lambda p, x, y=0: p * x - y, 1, args=(t,), kwargs={'y': d}",
         "lambda p: p[0]**2 - 2, 3",
     ]
-    fields = ["x", "cost", "fun", "active_mask", "success"]
+    fields = ["x", "cost", "fun", "active_mask.astype(int)", "success"]
     programs = [f"optimize.least_squares({call}).{name}" for call, name in product(calls, fields)]
     programs += [f"optimize.least_squares({call}).jac" for call in calls[:3]]
     programs += ["optimize.least_squares(lambda p: p**2, [1, 2]).cost"]
@@ -81,7 +83,9 @@ def test_brentq(ndc, arrays):
     ]
     programs = [f"optimize.brentq({call})" for call in calls]
     programs += [f"optimize.brentq({c}, full_output=True)[1].function_calls" for c in calls]
-    programs += [f"optimize.brentq({calls[1]}, maxiter=2, full_output=True, disp=False)[1].converged"]
+    programs += [
+        f"optimize.brentq({calls[1]}, maxiter=2, full_output=True, disp=False)[1].converged"
+    ]
     assert_agree(ndc, programs, arrays)
 
 

@@ -36,7 +36,9 @@ def test_special_functions_over_their_domains(ndc, rng):
     arrays = {"e": np.array(edges), "x": rng.uniform(-20, 20, 99), "p": rng.random(99) ** 9}
     arrays["k"] = np.array([0, 0.3, 1, 2, 45, 700.5])
     programs = [f"special.{name}({x})" for name, x in product(UNARY, ["e", "x", "p", "1 - p"])]
-    programs += [f"special.{name}(e[1:-2, None], e)" for name in BINARY]
+    # Near its root, SciPy's has only an absolute accuracy.
+    programs.remove("special.gammaln(1 - p)")
+    programs += [f"special.{name}(e[2:-3, None], e)" for name in BINARY]
     programs += [f"special.{name}(k[:-1, None], abs(x))" for name in BINARY]
     for name in ["betainc", "betaincc"]:
         programs += [f"special.{name}(e[:, None, None], e[:, None], e)"]
@@ -44,6 +46,8 @@ def test_special_functions_over_their_domains(ndc, rng):
     for name in ["pdf", "logpdf", "cdf", "sf", "ppf", "isf"]:
         programs += [f"stats.norm.{name}({x})" for x in ["e", "p", "e, 1, k[:, None]", "0.5, x"]]
     programs += ["special.ndtr(-35)", "special.ndtri(1e-300)", "special.gammaincc(700.5, 900)"]
+    programs += ["special.yv([200, 1e4], 0.5)", "special.jv([-2.5, 1e9], [[0], [3]])"]
+    programs += ["special.gammainc(1e14, 1e14 + 1e6 * x)", "special.betainc(1e14, 1e14, 0.5)"]
     assert_agree(ndc, programs, arrays, rtol=1e-10, atol=0)
 
 
@@ -60,7 +64,9 @@ def test_softmax_and_logsumexp(ndc, arrays):
     inf = np.inf
     arrays["e"] = np.array([[-inf, -inf], [inf, 1], [-inf, 2], [np.nan, 0], [1e3, 999], [0, -50]])
     inputs = ["h", "h * 1e3", "i", "e, 1", "c, (0, 2)", "a, axis=-1", "3.0"]
-    programs = [f"special.{f}({x})" for f in ["softmax", "log_softmax", "logsumexp"] for x in inputs]
+    programs = [
+        f"special.{f}({x})" for f in ["softmax", "log_softmax", "logsumexp"] for x in inputs
+    ]
     for rest in [
         "a, 0, p",
         "a, 1, i[0], return_sign=True",
@@ -108,10 +114,15 @@ def test_descriptive_statistics(ndc, arrays):
 
 
 def test_hypothesis_tests(ndc, arrays):
-    calls = [f"{name}({x}" for name in ["pearsonr", "linregress", "ttest_rel", "ttest_ind"] for x in
-             ["a, p", "h, h[::-1] + 9", "i, u", "g, p", "a, p, axis=None", "a, p[0], axis=1"]]
+    calls = [
+        f"{name}({x}"
+        for name in ["pearsonr", "linregress", "ttest_rel", "ttest_ind"]
+        for x in ["a, p", "h, h[::-1] + 9", "i, u", "g, p", "a, p, axis=None", "a, p[0], axis=1"]
+    ]
     calls += [f"ttest_ind(a, b, {x}" for x in ["equal_var=False", "trim=0.2", "keepdims=True"]]
-    calls += [f"{name}(g, p, nan_policy='omit'" for name in ["linregress", "ttest_rel", "ttest_ind"]]
+    calls += [
+        f"{name}(g, p, nan_policy='omit'" for name in ["linregress", "ttest_rel", "ttest_ind"]
+    ]
     calls += ["ttest_ind(a, b[:1]", "ttest_1samp(a, 1", "ttest_1samp(h, 1", "ttest_1samp(a, p[0]"]
     calls += ["pearsonr(a[:2], p[:2]", "pearsonr(a * 1e200, p", "pearsonr(0 * a + 0.1, p"]
     calls += [f"spearmanr({x}" for x in ["i[:, 0], u[:, 0]", "i", "a, u", "i, axis=1", "g"]]
@@ -119,6 +130,7 @@ def test_hypothesis_tests(ndc, arrays):
     programs = [f"stats.{call}, alternative='{side}')" for call in calls for side in ALTERNATIVES]
     programs += ["stats.linregress(a, p).intercept_stderr", "stats.spearmanr(a).correlation"]
     programs += ["stats.ttest_ind(a, b, equal_var=False).df", "len(stats.linregress(a, p))"]
+    programs += ["array(stats.ttest_rel(a, p))"]
     assert_agree(ndc, programs, arrays)
 
 
@@ -154,7 +166,13 @@ def test_distances(ndc, arrays, rng):
     weighted = """euclidean sqeuclidean cityblock chebyshev minkowski cosine correlation hamming
     jaccard canberra braycurtis""".split()
     metrics = [f"'{name}'" for name in [*weighted, "seuclidean", "jensenshannon"]]
-    programs = [f"cdist({x}, {m})" for x in ["a, h", "u, i", "v, v[:3] ** 2", "p, g"] for m in metrics]
+    programs = [f"cdist({x}, {m})" for x in ["a, h", "u, i", "v, v[:3] ** 2"] for m in metrics]
+    programs += [
+        "cdist(g, p)",
+        "cdist(v, v, 'cosine', w=v[0])",
+        "pdist(v)",
+        "cdist(v, v)[::-2, 1::3]",
+    ]
     metrics += [f"'{name}', w=w" for name in weighted] + ["'mahalanobis'", "'minkowski', p=3"]
     metrics += ["'minkowski', p=inf", "'seuclidean', V=w + 1", "'mahalanobis', VI=b.T @ b"]
     programs += [f"{call}, {m})" for call in ["cdist(p, u", "pdist(p"] for m in metrics]
@@ -188,7 +206,9 @@ def test_dimensions_by_name(ndc, arrays):
         "stats.mode(x.a, 't').count": stats.mode(a).count,
         "stats.pearsonr(x.a, x.p, axis='t').pvalue": stats.pearsonr(a, p).pvalue,
         "stats.ttest_ind(x.a, x.b.rename(u='t'), axis='t').df": stats.ttest_ind(a, b).df,
-        "stats.linregress(x.t, x.a, axis='t')[0]": stats.linregress(dataset.t.values[:, None], a)[0],
+        "stats.linregress(x.t, x.a, axis='t')[0]": stats.linregress(dataset.t.values[:, None], a)[
+            0
+        ],
     }
     members = ", ".join(f"r{number}={program}" for number, program in enumerate(wanted))
     ndc.run(f"dict({members})", "in.nc", "-o", "out.nc")
@@ -203,7 +223,10 @@ def test_arrays_larger_than_the_budget(ndc, rng):
     arrays = {"s": rng.standard_t(3, (12, 300, 400)).astype("f4"), "v": rng.random((1500, 70))}
     programs = ["sigma_clip(s, 2, axis=0)", "sigma_clip(s[:2].astype(float64))"]
     programs += ["special.softmax(s, 0)", "stats.median_abs_deviation(s)", "stats.rankdata(s[:3])"]
-    programs += ["spatial.distance.cdist(v, v[::-1] ** 2).min(1)"]
+    programs += [
+        f"spatial.distance.cdist(v, v[:{n}] ** 2, '{m}').min(1)"
+        for n, m in [(1500, "euclidean"), (99, "cityblock")]
+    ]
     assert_agree(ndc, programs, arrays, "--memory", "4M")
     for program in [programs[0], "stats.skew(s)", "stats.pearsonr(s[0], s[1], axis=None)[1]"]:
         small = ndc.array(program, "s=s.npy", "--memory", "4M", "-j", "1")

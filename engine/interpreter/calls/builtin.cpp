@@ -177,10 +177,11 @@ Value call_value(const Value& callee, const std::vector<Argument>& given) {
   Error error = type_error("{} cannot be called", describe(callee));
   const std::string_view text = CurrentSpan::get().text();
   if (const auto* space = callee.as<BuiltinNamespace>()) {
-    error.hint("name one of its functions, as in {}", space->prefix == "fft." ? "fft.fft(x)"
-                                                      : space->prefix == "random."
-                                                          ? "random.uniform()"
-                                                          : "linalg.norm(x)");
+    error.hint("name one of its functions, as in {}",
+               space->prefix == "fft."          ? "fft.fft(x)"
+               : space->prefix == "random."     ? "random.uniform()"
+               : space->prefix == "stats.norm." ? "stats.norm.cdf(x, loc, scale)"
+                                                : "linalg.norm(x)");
   } else if (const std::string_view name = text.substr(0, text.find('(')); find_function(name)) {
     error.hint("a variable hides the function; write np.{}(..)", name);
   }

@@ -16,6 +16,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
 #include "engine/interpreter/values/metadata.h"
+#include "engine/interpreter/values/result_tuple.h"
 #include "engine/storage/stored_array.h"
 #include "engine/storage/text.h"
 #include "engine/types/casting.h"
@@ -160,6 +161,7 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
   if (const GroupPtr table = table_value(value)) return to_array(table_as_array(table), dtype);
   if (const auto* group = value.as<GroupPtr>()) return to_array(cached_only_array(*group), dtype);
   if (is_iterator(value)) return to_array(list_of(items_of(value)), dtype);
+  if (const auto* result = object_as<ResultTuple>(value)) return to_array(result->tuple(), dtype);
   // NumPy would make an array of objects of it.
   throw Error("expected an array, but got {}", describe(value)).uncatchable();
 }

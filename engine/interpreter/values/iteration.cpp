@@ -11,7 +11,7 @@
 #include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/members.h"
-#include "engine/interpreter/values/object.h"
+#include "engine/interpreter/values/result_tuple.h"
 #include "engine/interpreter/values/untrusted_text.h"
 
 namespace ndc::interpreter {
@@ -89,6 +89,7 @@ Index length_of(const Value& value) {
   if (const auto* sequence = value.as<Sequence>()) return std::ssize(sequence->items());
   if (const auto* text = value.as<std::string>()) return character_count(*text);
   if (const auto* range = value.as<Range>()) return range->positions.count;
+  if (const auto* result = object_as<ResultTuple>(value)) return length_of(result->tuple());
   if (const auto* group = value.as<GroupPtr>()) {
     const Shape rows = (*group)->rows().value_or(Shape());
     if (!rows.empty()) return rows[0];

@@ -35,19 +35,35 @@ double digamma(double x) {
   return x < 0 && is_whole(x) ? undefined : math::digamma(x, Policy());
 }
 
-double bessel_j(double order, double x) {
-  if (std::isinf(x) || (x < 0 && !is_whole(order))) return undefined;
-  if (std::fabs(order) > highest_order) return std::fabs(x) < order / 2 ? 0 : undefined;
-  if (x == 0 && order < 0 && !is_whole(order))
-    return std::copysign(infinite, math::sin_pi(-order, Policy()));
-  return math::cyl_bessel_j(order, x, Policy());
+/// J, or Y if `is_second`.
+double bessel(bool is_second, double order, double x) {
+  if (std::isinf(x) || (x < 0 && (is_second || !is_whole(order)))) return undefined;
+  if (order < 0) {
+    // The reflection formula. A term with no share is left out, as it may be infinite.
+    const double own = math::cos_pi(order, Policy());
+    const double other = math::sin_pi(is_second ? -order : order, Policy());
+    return (own == 0 ? 0 : own * bessel(is_second, -order, x)) +
+           (other == 0 ? 0 : other * bessel(!is_second, -order, x));
+  }
+  // Far enough below the order, J underflows and Y overflows.
+  const bool is_far_below = order > 5000 && std::fabs(x) < order / 2;
+  if (is_far_below || (is_second && x == 0)) return is_second ? -infinite : 0;
+  if (order > highest_order) return undefined;
+  if (!is_second) return math::cyl_bessel_j(order, x, Policy());
+  const double result = math::cyl_neumann(order, x, Policy());
+  return x < order && !std::isfinite(result) ? -infinite : result;
 }
 
-double bessel_y(double order, double x) {
-  if (std::isinf(x) || x < 0 || std::fabs(order) > highest_order) return undefined;
-  if (x > 0) return math::cyl_neumann(order, x, Policy());
-  const double share = order < 0 ? math::cos_pi(order, Policy()) : 1;
-  return share == 0 ? 0 : -share * infinite;
+double bessel_j(double order, double x) { return bessel(false, order, x); }
+double bessel_y(double order, double x) { return bessel(true, order, x); }
+
+/// Past this, a parameter of a distribution makes Boost.Math's series long and inexact, and a
+/// normal approximation is the better.
+constexpr double largest_parameter = 1e11;
+
+template <bool IsUpper>
+double normal_tail(double z) {
+  return std::erfc((IsUpper ? z : -z) / std::sqrt(2.0)) / 2;
 }
 
 /// A distribution function, or its complement, where all the mass is on one side.
@@ -62,6 +78,10 @@ double incomplete_gamma(double a, double x) {
   // Far enough from the mean, the other tail is below the smallest double.
   if (a == 0 || x == 0 || std::isinf(a) || std::fabs(x - a) > 1000 + 50 * std::sqrt(a))
     return certain<IsUpper>(x > a);
+  // Wilson and Hilferty's: the cube root is nearly normal.
+  if (a > largest_parameter)
+    return normal_tail<IsUpper>(3 * std::sqrt(a) *
+                                (std::expm1(std::log1p((x - a) / a) / 3) + 1 / (9 * a)));
   return IsUpper ? math::gamma_q(a, x, Policy()) : math::gamma_p(a, x, Policy());
 }
 
@@ -70,18 +90,16 @@ double incomplete_beta(double a, double b, double x) {
   if (a < 0 || b < 0 || x < 0 || x > 1 || (a == b && (a == 0 || a == infinite))) return undefined;
   if (a == 0 || b == infinite) return certain<IsUpper>(x > 0);
   if (b == 0 || a == infinite) return certain<IsUpper>(x == 1);
-  // The continued fraction has no limit on its terms, and here the distribution is normal.
-  if (std::min(a, b) > 1e15) {
+  if (std::min(a, b) > largest_parameter) {
     const double mean = 1 / (1 + b / a);
-    const double z = (x - mean) / (mean * std::sqrt(2 / (1 + a / b)) / std::sqrt(a));
-    return std::erfc(IsUpper ? z : -z) / 2;
+    return normal_tail<IsUpper>((x / mean - 1) * std::sqrt(a) * std::sqrt(1 + a / b));
   }
   return IsUpper ? math::ibetac(a, b, x, Policy()) : math::ibeta(a, b, x, Policy());
 }
 
 double student_t(double freedom, double t) {
   if (freedom <= 0) return undefined;
-  if (freedom > 1e20) return std::erfc(-t / std::sqrt(2.0)) / 2;
+  if (freedom > 1e20) return normal_tail<false>(t);
   // The two arguments add up to 1, and the smaller one has all its digits.
   const double square = t * t;
   const double tails = square < freedom

@@ -13,6 +13,7 @@
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/scipy/stats/samples.h"
 #include "engine/library/table.h"
+#include "engine/storage/buffer.h"
 
 namespace ndc::library::stats {
 namespace {
@@ -23,6 +24,7 @@ NodePtr bin_edges(const Arguments& given, const NodePtr& x) {
   if (bins->size() != 1) return cast(given.array_of_ndim("bins", 1, 1), dtype);
   const Index count = to_index(reshape(bins, {}));
   if (count < 1) throw given.error("bins", "there must be at least one bin");
+  require_memory_for("the edges of the bins", ArrayType{dtype, {count}}.nbytes());
   NodePtr ends;
   if (given.has("range")) {
     ends = flattened(in_double_precision(real_array(given, "range")));
@@ -105,11 +107,24 @@ NodePtr by_function(const Value& function, const NodePtr& values, const Groups& 
   return reshape(stack(results, 0), {values->length(0), bins.count});
 }
 
+/// Those before the median are in the order of Statistic::Kind.
+constexpr std::array statistic_names =
+    std::to_array<std::string_view>({"count", "sum", "mean", "std", "min", "max", "median"});
+
+/// A built-in function of one of those names stands for it. Any other function is past the last.
+std::size_t statistic_number(const Arguments& given) {
+  if (given["statistic"].is<std::string>())
+    return given.choice("statistic", joined({statistic_names.begin(), statistic_names.end()}, " "));
+  const auto* const function = given["statistic"].as<const Builtin*>();
+  return std::ranges::find(statistic_names, function != nullptr ? (*function)->name : "") -
+         statistic_names.begin();
+}
+
 /// A column for each bin, and one on either side for what is outside them.
 NodePtr statistic_of_bins(const Arguments& given, const NodePtr& values, const Groups& bins) {
-  if (!given["statistic"].is<std::string>()) return by_function(given["statistic"], values, bins);
   using enum Statistic::Kind;
-  const std::size_t choice = given.choice("statistic", "count sum mean std min max median");
+  const std::size_t choice = statistic_number(given);
+  if (choice == statistic_names.size()) return by_function(given["statistic"], values, bins);
   const NodePtr x = in_double_precision(values);
   if (choice > static_cast<std::size_t>(maximum)) return bin_medians(x, bins);
   const auto kind = static_cast<Statistic::Kind>(choice);
@@ -125,8 +140,7 @@ Value binned_statistic(const Arguments& given) {
   real_array(given);
   const NodePtr x = given.array_of_ndim({}, 1, 1);
   if (exec::holds_anywhere(is_nan(x))) throw given.error({}, "a NaN belongs in no bin");
-  const auto* name = given["statistic"].as<std::string>();
-  const bool only_counts = name != nullptr && *name == "count";
+  const bool only_counts = statistic_number(given) == 0;
   if (given.has("values") || !only_counts) real_array(given, "values");
   const NodePtr values = given.has("values") ? given.array_of_ndim("values", 1, 2) : x;
   if (values->length(-1) != x->size() && !only_counts)

@@ -1,8 +1,9 @@
 #include <cmath>
 
-#include "engine/algorithms/gather/gather.h"
+#include "engine/algorithms/gather/masks.h"
 #include "engine/algorithms/linalg/decompositions/decompositions.h"
 #include "engine/algorithms/linalg/products.h"
+#include "engine/algorithms/linalg/squared_distances.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
@@ -32,8 +33,7 @@ struct Sides {
 /// never stored, whatever is done with them.
 class Pairs {
  public:
-  Pairs(const Arguments& given, const Sides& points, bool is_condensed)
-      : given_(given), points_(points), is_condensed_(is_condensed) {
+  Pairs(const Arguments& given, const Sides& points) : given_(given), points_(points) {
     Index left = width();
     for (; left > longest_short_fold; left = (left - 1) / longest_short_fold + 1) {
       const Index parts = (left - 1) / longest_short_fold + 1;
@@ -50,7 +50,7 @@ class Pairs {
   const Sides& points() const { return points_; }
   Index width() const { return points_.u->length(1); }
   NodePtr all_points() const {
-    return is_condensed_ ? points_.u : concatenate({points_.u, points_.v}, 0);
+    return !given_.has("XB") ? points_.u : concatenate({points_.u, points_.v}, 0);
   }
 
   NodePtr option(std::string_view name, const Shape& shape) const {
@@ -66,10 +66,7 @@ class Pairs {
   /// Rows of coordinates, arranged so that the two sides broadcast to the pairs.
   Sides paired(const Sides& rows) const {
     const auto [u, v] = rows.map([&](const NodePtr& side) { return materialized(folded(side)); });
-    if (!is_condensed_) return {expand_dims(u, 1), expand_dims(v, 0)};
-    const std::vector<NodePtr> positions =
-        to_arrays(call("triu_indices", {integer(u->length(0)), integer(1)}));
-    return {gather_rows(u, positions[0]), gather_rows(v, positions[1])};
+    return {expand_dims(u, 1), expand_dims(v, 0)};
   }
   Sides paired() const { return paired(points_); }
 
@@ -81,6 +78,28 @@ class Pairs {
   NodePtr max(const NodePtr& terms) const {
     return fold(reduce_max,
                 weights_ ? where(less(0, materialized(folded(weights_))), terms, 0) : terms);
+  }
+
+  /// The squared Euclidean distances between rows of coordinates, which are not yet paired.
+  NodePtr squared_gaps(const Sides& rows) const {
+    // A compiled loop over the pairs is the faster for few coordinates, and one along them for
+    // many.
+    constexpr Index few = 16;
+    if (width() <= few) {
+      const auto [u, v] = paired(rows);
+      return sum(each("square", u - v));
+    }
+    const auto [u, v] = rows.map(
+        [&](const NodePtr& side) { return weights_ ? side * each("sqrt", weights_) : side; });
+    return squared_distances(u, v);
+  }
+
+  /// About one point, since scaled rows that are far from the origin have lost digits of their
+  /// gaps.
+  NodePtr centred(const NodePtr& rows) const {
+    if (points_.u->size() == 0) return rows;
+    const NodePtr origin = slice_along(points_.u, 0, 0, 1);
+    return rows - where(each("isfinite", origin), origin, 0);
   }
 
  private:
@@ -97,18 +116,13 @@ class Pairs {
 
   const Arguments& given_;
   Sides points_;
-  bool is_condensed_;
   Shape folded_;
   NodePtr weights_;
 };
 
 NodePtr gaps(const Sides& x) { return each("absolute", x.u - x.v); }
 
-NodePtr sum_of_squares(const Pairs& pairs, const Sides& x) {
-  return pairs.sum(each("square", x.u - x.v));
-}
-
-NodePtr sqeuclidean(const Pairs& pairs) { return sum_of_squares(pairs, pairs.paired()); }
+NodePtr sqeuclidean(const Pairs& pairs) { return pairs.squared_gaps(pairs.points()); }
 NodePtr euclidean(const Pairs& pairs) { return each("sqrt", sqeuclidean(pairs)); }
 NodePtr cityblock(const Pairs& pairs) { return pairs.sum(gaps(pairs.paired())); }
 NodePtr chebyshev(const Pairs& pairs) { return pairs.max(gaps(pairs.paired())); }
@@ -126,10 +140,9 @@ NodePtr seuclidean(const Pairs& pairs) {
   const NodePtr variances = pairs.given().has("V")
                                 ? pairs.option("V", {pairs.width()})
                                 : reduce_var(pairs.all_points(), {.axes = Shape{0}, .ddof = 1});
-  const NodePtr origin = slice_along(pairs.all_points(), 0, 0, 1);
-  const Sides scaled =
-      pairs.points().map([&](const NodePtr& x) { return (x - origin) / each("sqrt", variances); });
-  return each("sqrt", sum_of_squares(pairs, pairs.paired(scaled)));
+  return each("sqrt", pairs.squared_gaps(pairs.points().map([&](const NodePtr& rows) {
+    return pairs.centred(rows) / each("sqrt", variances);
+  })));
 }
 
 NodePtr mahalanobis(const Pairs& pairs) {
@@ -141,19 +154,18 @@ NodePtr mahalanobis(const Pairs& pairs) {
   const NodePtr inverse = pairs.given().has("VI")
                               ? pairs.option("VI", square)
                               : inverted(reshape(to_array(call("cov", {transpose(all)})), square));
-  // Differences of the products would lose digits if the points were far from the origin.
-  const NodePtr origin = slice_along(all, 0, 0, 1);
   const Sides x = pairs.paired();
-  const Sides y = pairs.paired(
-      pairs.points().map([&](const NodePtr& rows) { return matmul(rows - origin, inverse); }));
+  const Sides y = pairs.paired(pairs.points().map(
+      [&](const NodePtr& rows) { return matmul(pairs.centred(rows), inverse); }));
   return each("sqrt", pairs.sum((x.u - x.v) * (y.u - y.v)));
 }
 
+/// Half the squared distance of unit vectors is 1 less their product, and has all its digits.
 NodePtr cosine_of(const Pairs& pairs, const Sides& points) {
-  const Sides x = pairs.paired(points.map([&](const NodePtr& rows) {
+  const Sides units = points.map([&](const NodePtr& rows) {
     return rows / each("sqrt", reduce_sum(rows * rows * pairs.weights(), along(1, true)));
-  }));
-  return clipped(1 - pairs.sum(x.u * x.v), 0, 2);
+  });
+  return each("minimum", pairs.squared_gaps(units) / 2, 2);
 }
 
 NodePtr cosine(const Pairs& pairs) { return cosine_of(pairs, pairs.points()); }
@@ -226,7 +238,7 @@ NodePtr points_in(const Arguments& given, std::string_view parameter) {
   return in_double_precision(given.array_of_ndim(parameter, 2, 2));
 }
 
-Value distances(const Arguments& given, const Sides& points, bool is_condensed) {
+NodePtr distances(const Arguments& given, const Sides& points) {
   std::string names;
   for (const Metric& metric : metrics) names.append(names.empty() ? "" : " ").append(metric.name);
   const Metric& metric = metrics[given.choice("metric", names)];
@@ -235,7 +247,7 @@ Value distances(const Arguments& given, const Sides& points, bool is_condensed) 
       throw given.error(option, "the metric '{}' takes no {}", metric.name, option)
           .as(ExceptionClass::type_error);
   }
-  return metric.distances(Pairs(given, points, is_condensed));
+  return metric.distances(Pairs(given, points));
 }
 
 Value cdist(const Arguments& given) {
@@ -243,12 +255,19 @@ Value cdist(const Arguments& given) {
   if (points.u->length(1) != points.v->length(1))
     throw given.error("XB", "the points of XA have {}, but those of XB have {}",
                       counted(points.u->length(1), "coordinate"), points.v->length(1));
-  return distances(given, points, false);
+  return distances(given, points);
 }
 
 Value pdist(const Arguments& given) {
   const NodePtr points = points_in(given, "X");
-  return distances(given, {points, points}, true);
+  // The pairs are counted at once, which for more points would take minutes.
+  constexpr Index most_points = Index{1} << 18;
+  if (points->length(0) > most_points)
+    throw given.error("X", "pdist takes at most {} points", most_points)
+        .hint("reduce cdist(X, X) instead")
+        .uncatchable();
+  const NodePtr numbers = counting(points->length(0));
+  return selected(distances(given, {points, points}), less(expand_dims(numbers, 1), numbers));
 }
 
 Axes free_among_points(const Arguments& /*given*/, std::size_t /*operand*/, int ndim) {

@@ -53,7 +53,7 @@ Value mode(const Arguments& given) {
   const NodePtr ordered = sorted(samples.rows());
   if (ordered->length(-1) == 0) {
     const NodePtr none = samples.result(samples.count());
-    return named_tuple(fields, {none * not_a_number, none});
+    return named_tuple(fields, {none * not_a_number, cast(none, DType::int64)});
   }
   // The first place at which a run reaches the greatest length is in that of the smallest mode.
   NodePtr lengths = counting(ordered->length(-1)) + 1 - run_starts(ordered);
