@@ -15,7 +15,7 @@ files '*.sh' | xargs -0 shellcheck -x .ci/run share/ndc.bash
 echo "ruff and mypy"
 files '*.py' | xargs -0 "$tools/bin/ruff" check --no-cache --quiet
 files '*.py' | xargs -0 "$tools/bin/ruff" format --no-cache --quiet --diff
-files '*.py' | grep -zvE '/(test_[a-z_0-9]*|conftest|servers)\.py$' |
+files '*.py' | grep -zvE '/(test_[a-z_0-9]*|conftest|servers|scipy_programs)\.py$' |
   xargs -0 "$tools/bin/mypy" --ignore-missing-imports --strict --no-error-summary --cache-dir "$1/mypy-cache"
 echo "clang-format"
 { files '*.h'; files '*.cpp'; } | xargs -0 clang-format --dry-run --Werror

@@ -1,5 +1,6 @@
 """`special`, `stats`, `spatial.distance` and `sigma_clip`, against SciPy and astropy."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -178,6 +179,16 @@ def test_distances(ndc, arrays, rng):
     programs += [f"{call}, {m})" for call in ["cdist(p, u", "pdist(p"] for m in metrics]
     programs += ["cdist(a[:0], b)", "pdist(a[:1])", "cdist(a, b).argmin(1)"]
     assert_agree(ndc, [f"spatial.distance.{program}" for program in programs], arrays)
+
+
+@pytest.mark.parametrize("ndc", [{}], indirect=True)
+def test_nearest_neighbours_store_no_matrix(ndc):
+    for metric, width in product(["euclidean", "cosine", "cityblock", "braycurtis"], [3, 20, 200]):
+        program = f"x = random.rand(9000, {width}); spatial.distance.cdist(x, x, '{metric}').min(1)"
+        stored = re.findall(r"# ([\d.]+) (\w+) in ", ndc.run(program, "--explain").stdout.decode())
+        assert stored
+        for size, unit in stored:
+            assert unit in ("B", "KiB") or (unit == "MiB" and float(size) < 20)
 
 
 def test_errors(ndc, arrays):

@@ -114,6 +114,7 @@ NodePtr Residuals::derivative(const Parameters& x, std::size_t parameter) {
 NodePtr Residuals::jacobian(const Parameters& x) {
   if (!model_.jacobian) {
     std::vector<NodePtr> columns;
+    columns.reserve(x.size());
     for (std::size_t parameter = 0; parameter < x.size(); ++parameter)
       columns.push_back(derivative(x, parameter));
     return stack(std::move(columns), 1);

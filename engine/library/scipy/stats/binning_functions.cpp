@@ -24,7 +24,7 @@ NodePtr bin_edges(const Arguments& given, const NodePtr& x) {
   if (bins->size() != 1) return cast(given.array_of_ndim("bins", 1, 1), dtype);
   const Index count = to_index(reshape(bins, {}));
   if (count < 1) throw given.error("bins", "there must be at least one bin");
-  require_memory_for("the edges of the bins", ArrayType{dtype, {count}}.nbytes());
+  require_memory_for("a table of the bins", ArrayType{dtype, {count}}.nbytes());
   NodePtr ends;
   if (given.has("range")) {
     ends = flattened(in_double_precision(real_array(given, "range")));

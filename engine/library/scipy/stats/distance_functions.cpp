@@ -75,6 +75,11 @@ class Pairs {
   NodePtr sum(const NodePtr& terms) const {
     return fold(reduce_sum, weights_ ? terms * materialized(folded(weights_)) : terms);
   }
+  /// Two sums as the parts of one complex sum. Apart they would share a stage, and be stored.
+  std::array<NodePtr, 2> sums(const NodePtr& first, const NodePtr& second) const {
+    const NodePtr both = sum(complex_from(first, second));
+    return {each("real", both), each("imag", both)};
+  }
   NodePtr max(const NodePtr& terms) const {
     return fold(reduce_max,
                 weights_ ? where(less(0, materialized(folded(weights_))), terms, 0) : terms);
@@ -189,7 +194,8 @@ NodePtr ratio_or_zero(const NodePtr& part, const NodePtr& whole) {
 NodePtr jaccard(const Pairs& pairs) {
   const Sides x = pairs.paired(pairs.points().map(
       [](const NodePtr& rows) { return in_double_precision(not_equal(rows, 0)); }));
-  return ratio_or_zero(pairs.sum(gaps(x)), pairs.sum(each("maximum", x.u, x.v)));
+  const auto [in_one, in_either] = pairs.sums(gaps(x), each("maximum", x.u, x.v));
+  return ratio_or_zero(in_one, in_either);
 }
 
 NodePtr canberra(const Pairs& pairs) {
@@ -199,7 +205,8 @@ NodePtr canberra(const Pairs& pairs) {
 
 NodePtr braycurtis(const Pairs& pairs) {
   const Sides x = pairs.paired();
-  return pairs.sum(gaps(x)) / pairs.sum(each("absolute", x.u + x.v));
+  const auto [apart, together] = pairs.sums(gaps(x), each("absolute", x.u + x.v));
+  return apart / together;
 }
 
 NodePtr jensenshannon(const Pairs& pairs) {
