@@ -47,11 +47,6 @@ Builtins string_functions();
 Builtins path_functions();
 Builtins setting_functions();
 Builtins scipy_spellings();
-Builtins linear_filter_functions();
-Builtins rank_filter_functions();
-Builtins morphology_functions();
-Builtins measurement_functions();
-Builtins geometric_functions();
 Builtins picture_functions();
 Builtins group_functions();
 Builtins named_functions();
@@ -65,6 +60,29 @@ Builtins interpolation_functions();
 Builtins date_functions();
 Builtins sparse_functions();
 Builtins layout_functions();
+
+namespace ndimage {
+Builtins linear_filter_functions();
+Builtins rank_filter_functions();
+Builtins morphology_functions();
+Builtins measurement_functions();
+Builtins geometric_functions();
+}  // namespace ndimage
+
+namespace stats {
+Builtins special_functions();
+Builtins descriptive_functions();
+Builtins rank_functions();
+Builtins clipping_functions();
+Builtins binning_functions();
+Builtins hypothesis_functions();
+Builtins distance_functions();
+}  // namespace stats
+
+namespace optimize {
+Builtins fitting_functions();
+Builtins root_functions();
+}  // namespace optimize
 
 /// Makes these families, and the constants, the built-in names of the interpreter. It builds no
 /// row.

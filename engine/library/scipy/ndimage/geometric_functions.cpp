@@ -210,12 +210,8 @@ Value spline_filter(const Arguments& given) {
 }
 
 }  // namespace
-}  // namespace ndc::library::ndimage
-
-namespace ndc::library {
 
 Builtins geometric_functions() {
-  using namespace ndimage;
   const Traits moving{.keeps_quantity = true};
   return {
       {"ndimage.shift",
@@ -250,4 +246,4 @@ Builtins geometric_functions() {
   };
 }
 
-}  // namespace ndc::library
+}  // namespace ndc::library::ndimage

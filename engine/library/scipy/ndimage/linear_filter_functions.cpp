@@ -181,12 +181,8 @@ Value gradient_magnitude(const Arguments& given) {
 }
 
 }  // namespace
-}  // namespace ndc::library::ndimage
-
-namespace ndc::library {
 
 Builtins linear_filter_functions() {
-  using namespace ndimage;
   constexpr std::string_view weights_over_axes =
       "input, weights:array, output:part=None, mode='reflect', cval=0.0, origin=0, *, "
       "axes:axis=None";
@@ -261,4 +257,4 @@ Builtins linear_filter_functions() {
       });
 }
 
-}  // namespace ndc::library
+}  // namespace ndc::library::ndimage

@@ -236,12 +236,8 @@ Value find_objects(const Arguments& given) {
 }
 
 }  // namespace
-}  // namespace ndc::library::ndimage
-
-namespace ndc::library {
 
 Builtins measurement_functions() {
-  using namespace ndimage;
   constexpr std::string_view by_label = "input, labels:aligned=None, index:array=None";
   return {
       {"ndimage.sum_labels ndimage.sum", by_label,
@@ -279,4 +275,4 @@ Builtins measurement_functions() {
   };
 }
 
-}  // namespace ndc::library
+}  // namespace ndc::library::ndimage
