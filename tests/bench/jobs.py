@@ -158,6 +158,23 @@ AWKWARD = {
     ),
 }
 
+
+def by_scipy(program: str, inputs: str, target: float, tolerance: float | None = None) -> Job:
+    return Job(program, inputs, {"SciPy": program}, target, tolerance=tolerance)
+
+
+SCIENCE = {
+    "gaussian": by_scipy(
+        "ndimage.gaussian_filter(x[:128].astype(float32), (0, 3, 3))", "frames.npy", 5
+    ),
+    "median-filter": by_scipy("ndimage.median_filter(x[:64], (1, 3, 3))", "frames.npy", 30),
+    "label": by_scipy("ndimage.label(x[:128] > 1045)[0]", "frames.npy", 1.5),
+    "sosfilt": by_scipy(
+        "signal.sosfilt(signal.butter(6, 0.1, output='sos'), x.reshape(100, -1))", "a.npy", 2, 1e-7
+    ),
+    "softmax": by_scipy("special.softmax(x, axis=-1)", "table.npy", 2.5),
+}
+
 NEIGHBOURS = {
     "uint16-arithmetic": Job("(x - 1000) * 3 + x // 7", "frames.npy"),
     "uint16-sum": Job("sum(x, axis=0)", "frames.npy"),

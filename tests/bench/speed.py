@@ -14,14 +14,18 @@ import pyarrow.compute
 import pyarrow.csv
 import scipy.fft
 from inputs import CHUNKS, provide, write
-from jobs import ALGEBRA, AWKWARD, HEADLINE, LOOPS, NEIGHBOURS, Job
+from jobs import ALGEBRA, AWKWARD, HEADLINE, LOOPS, NEIGHBOURS, SCIENCE, Job
+from scipy import ndimage, signal, special
 from timing import compute, in_child, in_data_folder, read, seconds_for
 
 PEERS = {
     "arrow": pyarrow,
     "by_hand": by_hand,
     "h5py": h5py,
+    "ndimage": ndimage,
     "scipy": scipy,
+    "signal": signal,
+    "special": special,
     "sliding_window_view": np.lib.stride_tricks.sliding_window_view,
 }
 
@@ -73,7 +77,7 @@ def measure(ndc: str, job: Job, runs: int) -> tuple[float, float, str]:
 def main() -> int:
     short = []
     with in_data_folder(__doc__) as options:
-        for name, job in (HEADLINE | LOOPS | ALGEBRA | AWKWARD | NEIGHBOURS).items():
+        for name, job in (HEADLINE | LOOPS | ALGEBRA | AWKWARD | SCIENCE | NEIGHBOURS).items():
             if not name.startswith(options.jobs):
                 continue
             ours, theirs, peer = measure(options.ndc, job, options.runs)
