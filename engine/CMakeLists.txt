@@ -43,6 +43,8 @@ ndc_add_part(ndc_algorithms algorithms algorithms/fourier algorithms/gather algo
 target_link_libraries(ndc_algorithms PUBLIC ndc_evaluator PRIVATE ndc::eigen ndc::random123)
 ndc_add_part(ndc_images algorithms/images algorithms/stencil)
 target_link_libraries(ndc_images PUBLIC ndc_algorithms)
+# It has loops over elements, which -O2 would neither unroll nor vectorise.
+target_compile_options(ndc_images PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 ndc_add_part(ndc_lapack COLD algorithms/linalg/lapack)
 target_link_libraries(ndc_lapack PUBLIC ndc_algorithms)
 ndc_add_module(sort program algorithms/sort/highway_module/entry.cpp PkgConfig::highway)

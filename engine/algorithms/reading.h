@@ -28,6 +28,17 @@ const std::byte* view_in_c_order(const Source& source, const Region& region, std
 ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare,
                       const Settings& settings);
 
+/// The least and the greatest of the `chosen` positions, of which there is at least one.
+inline std::pair<Index, Index> extremes_at(const Index* positions, std::span<const Index> chosen) {
+  Index low = positions[chosen[0]];
+  Index high = low;
+  for (const Index entry : chosen) {
+    low = std::min(low, positions[entry]);
+    high = std::max(high, positions[entry]);
+  }
+  return {low, high};
+}
+
 /// The same positions of several 1-D sources, in memory that the callbacks may change.
 struct Run {
   Index count = 0;

@@ -2,6 +2,7 @@
 
 import os
 import random
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +78,7 @@ def test_linear_filters_have_the_same_bits(ndc, calls):
     for _ in range(25):
         x, shape = calls.image([*DTYPES, "c8", "c16"])
         sizes, axis = calls.sizes(shape), calls.random.randrange(len(shape))
-        edge = lambda: calls.some(mode=MODES, cval=[1, 2.5])  # noqa: E731
+        edge = partial(calls.some, mode=MODES, cval=[1, 2.5])
         weights, taps = calls.name(calls.rng.random(sizes) / 60), calls.name(calls.rng.random(sizes[0] * 7) / 30)
         for name in ["correlate", "convolve"]:
             calls.add(
@@ -97,7 +98,7 @@ def test_smoothing(ndc, calls):
     for _ in range(25):
         x, shape = calls.image()
         sizes, axis = calls.sizes(shape, 9), calls.random.randrange(len(shape))
-        edge = lambda: calls.some(mode=MODES, cval=[1, 2.5])  # noqa: E731
+        edge = partial(calls.some, mode=MODES, cval=[1, 2.5])
         sigmas = [calls.random.choice([0, 0.6, 1.5, 4]) for _ in shape]
         calls.add(
             f"ndimage.gaussian_filter({x}, {sigmas}{calls.some(truncate=[2], radius=[3])}{edge()})",
@@ -107,7 +108,7 @@ def test_smoothing(ndc, calls):
             f"ndimage.gaussian_laplace({x} * 1.0, 1.5{edge()})",
             f"ndimage.gaussian_gradient_magnitude({x} * 1.0, 0.8{edge()})",
             f"ndimage.uniform_filter({x}, {sizes}, origin={calls.origin(sizes)}{edge()})",
-            f"ndimage.uniform_filter1d({x}, 30, {axis}{edge()})",
+            f"ndimage.uniform_filter1d({x}, 70, {axis}{edge()})",
         )
     z = calls.image(["c16"], [(8, 9)])[0]
     calls.add(
@@ -123,7 +124,7 @@ def test_rank_filters(ndc, calls):
     for _ in range(25):
         x, shape = calls.image([*DTYPES, "i1", "?"])
         sizes, axis = calls.sizes(shape), calls.random.randrange(len(shape))
-        edge = lambda: calls.some(mode=MODES, cval=[1])  # noqa: E731
+        edge = partial(calls.some, mode=MODES, cval=[1])
         footprint = calls.rng.random(sizes) < 0.7
         footprint.flat[0] = True
         # SciPy's rank filters of one axis ignore a footprint's holes.
@@ -218,7 +219,9 @@ def test_interpolation(ndc, calls):
     for _ in range(30):
         x, shape = calls.image([*DTYPES, "c16"], SHAPES[:-1])
         modes = [*MODES, "grid-constant", "grid-wrap"]
-        how = lambda: calls.some(order=range(6), mode=modes, cval=[7.25], prefilter=[False, True])  # noqa: E731, B023
+        # Without the prefilter, a sum of integers often lies at a half, where last bits decide.
+        filters = [True] if calls.arrays[x].dtype.kind in "iu" else [False, True]
+        how = partial(calls.some, order=range(6), mode=modes, cval=[7.25], prefilter=filters)
         rank = len(shape)
         matrix = calls.name(np.eye(rank) + calls.rng.normal(0, 0.4, (rank, rank)))
         points = calls.name(calls.rng.uniform(-30, 50, (rank, 5, 8)) / calls.random.choice([1, 8]))

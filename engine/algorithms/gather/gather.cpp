@@ -68,12 +68,7 @@ class GatherReader {
   void bisect(std::span<Index> chosen) {
     Index volume = slice_;
     for (std::size_t index = 0; index < indices_.axes.size(); ++index) {
-      Index low = positions_[index][chosen[0]];
-      Index high = low;
-      for (const Index entry : chosen) {
-        low = std::min(low, positions_[index][entry]);
-        high = std::max(high, positions_[index][entry]);
-      }
+      const auto [low, high] = extremes_at(positions_[index], chosen);
       box_[indices_.axes[index]] = {low, high - low + 1};
       volume *= high - low + 1;
     }

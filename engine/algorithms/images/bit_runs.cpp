@@ -107,8 +107,15 @@ BitRuns::BitRuns(const Source& packed, const Interval& slices, std::span<const I
   for (const Index distance : distances) {
     if (distance == 1) continue;
     throw_if_interrupted();
+    // Rows are whole bytes. A diagonal pair adds nothing if a straight one lies beside it.
+    const Index straight = (distance + 1) / 8 * 8;
+    const bool may_be_implied =
+        joined != 0 && straight != distance && std::ranges::count(distances, straight) > 0;
     for (Index word = 0; word < words; ++word) {
       std::uint64_t pairs = ones_[word] & bits_at(ones_, 64 * word - distance);
+      if (may_be_implied)
+        pairs &= ~bits_at(ones_, 64 * word - straight) &
+                 ~bits_at(ones_, 64 * word + straight - distance);
       for (pairs &= ~(pairs << 1 & joined); pairs != 0; pairs &= pairs - 1) {
         const Index end = 64 * word + __builtin_ctzll(pairs) + 1;
         join(count_before(end - distance) - 1, count_before(end) - 1);

@@ -20,10 +20,12 @@ constexpr Index largest_box = 128 * kibibyte;
 /// The coordinate that one outside an axis stands for, to within a step. NaN if it gets the fill.
 double folded_coordinate(double x, double length, const Spline& spline) {
   if (x >= 0 && x <= length - 1) return x;
-  if (!std::isfinite(x))
-    return spline.boundary == Boundary::nearest ? std::clamp(x, -9., length + 9) : NAN;
-  if (spline.boundary == Boundary::constant && !spline.extends_grid) return NAN;
-  if (spline.boundary == Boundary::constant || spline.boundary == Boundary::nearest) return x;
+  // So far out, all the coefficients around a point are the same.
+  constexpr double far = 2 * highest_spline_order;
+  if (spline.boundary == Boundary::nearest ||
+      (spline.boundary == Boundary::constant && spline.extends_grid))
+    return std::clamp(x, -far, length + far);
+  if (spline.boundary == Boundary::constant || !std::isfinite(x)) return NAN;
   if (length == 1) return 0;
   if (spline.boundary == Boundary::wrap) {
     const double period = spline.extends_grid ? length : length - 1;
@@ -38,21 +40,20 @@ double folded_coordinate(double x, double length, const Spline& spline) {
   return is_forward ? phase + period : -phase - repeated;
 }
 
-/// The weights of the `order + 1` coefficients around a point, by de Boor's recursion.
-void write_weights(double x, int order, double* weights) {
-  const double centred = order % 2 == 0 ? x + 0.5 : x;
-  const double t = centred - std::floor(centred);
-  weights[0] = 1 - t;
-  weights[1] = t;
-  for (int degree = 2; degree <= order; ++degree) {
-    weights[degree] = 0;
+/// The weights of the coefficients around a point that is a share `t` of a step past a knot, by de
+/// Boor's recursion.
+template <int Order>
+std::array<double, Order + 1> weights_at(double t) {
+  std::array<double, Order + 1> weights{1};
+  for (int degree = 1; degree <= Order; ++degree) {
     const double scale = 1.0 / degree;
     for (int k = degree; k > 0; --k)
       weights[k] = ((t + (degree - k)) * weights[k - 1] + (k + 1 - t) * weights[k]) * scale;
     weights[0] *= (1 - t) * scale;
   }
-  weights[order] = 1;
-  for (int k = 0; k < order; ++k) weights[order] -= weights[k];
+  weights[Order] = 1;
+  for (int k = 0; k < Order; ++k) weights[Order] -= weights[k];
+  return weights;
 }
 
 struct Interpolation {
@@ -69,21 +70,22 @@ class SplineReader {
                double* out)
       : plan_(plan), base_(*sources[0]), count_(element_count(shape_of(region))), out_(out) {
     for (int axis = 0; axis < base_.type().ndim(); ++axis) {
-      auto* const x = coordinates_.emplace_back(take<double>());
+      auto* const x = shares_.emplace_back(take<double>());
       auto* const starts = starts_.emplace_back(take<Index>());
       read_in_c_order(*sources[axis + 1], region, reinterpret_cast<std::byte*>(x));
-      const auto margin = static_cast<double>(plan.margins[axis]);
-      const auto length = static_cast<double>(base_.type().shape[axis]);
+      const Index margin = plan.margins[axis];
+      const Index length = base_.type().shape[axis];
       const Index order = plan.taps[axis] - 1;
-      const Index reach = order / 2;
       for (Index point = 0; point < count_; ++point) {
-        x[point] = folded_coordinate(x[point], length - 2 * margin, plan.spline);
-        const double first = std::floor(order % 2 == 0 ? x[point] + 0.5 : x[point]) + margin -
-                             static_cast<double>(reach);
-        starts[point] = std::isnan(first)
-                            ? -1
-                            : static_cast<Index>(
-                                  std::clamp(first, 0.0, length - static_cast<double>(order + 1)));
+        const double place =
+            folded_coordinate(x[point], static_cast<double>(length - 2 * margin), plan.spline) +
+            (order % 2 == 0 ? 0.5 : 0);
+        starts[point] = -1;
+        if (std::isnan(place)) continue;
+        auto knot = static_cast<Index>(place);
+        if (static_cast<double>(knot) > place) --knot;
+        x[point] = place - static_cast<double>(knot);
+        starts[point] = std::clamp<Index>(knot + margin - order / 2, 0, length - order - 1);
       }
     }
   }
@@ -113,10 +115,9 @@ class SplineReader {
     Region box;
     Shape spreads;
     for (std::size_t axis = 0; axis < starts_.size(); ++axis) {
-      const auto start_of = [&](Index point) { return starts_[axis][point]; };
-      const auto [low, high] = std::ranges::minmax(points, {}, start_of);
-      spreads.push_back(start_of(high) - start_of(low));
-      box.push_back({start_of(low), spreads.back() + plan_.taps[axis]});
+      const auto [low, high] = extremes_at(starts_[axis], points);
+      spreads.push_back(high - low);
+      box.push_back({low, high - low + plan_.taps[axis]});
     }
     const auto axis = std::ranges::max_element(spreads) - spreads.begin();
     if (spreads[axis] == 0 || element_count(shape_of(box)) <=
@@ -129,37 +130,58 @@ class SplineReader {
     bisect({later, points.end()});
   }
 
-  /// Each coefficient is multiplied by its weights in turn, as in SciPy. An integer result that
-  /// lies at a half would otherwise often be rounded the other way.
   void evaluate(std::span<const Index> points, const Region& box) {
-    constexpr int most_taps = highest_spline_order + 1;
+    constexpr std::array by_order{&SplineReader::evaluate_as<0>, &SplineReader::evaluate_as<1>,
+                                  &SplineReader::evaluate_as<2>, &SplineReader::evaluate_as<3>,
+                                  &SplineReader::evaluate_as<4>, &SplineReader::evaluate_as<5>};
     ScratchFrame frame;
-    const ConstBox from = view_region(base_, box, frame);
-    const int order = plan_.spline.order;
-    const std::size_t factors = order > 0 ? plan_.axes.size() : 0;
-    std::vector<Index> offsets;
-    std::vector<Index> weight_places;
-    Shape tap(box.size());
-    do {
-      offsets.push_back(std::inner_product(tap.begin(), tap.end(), from.strides.begin(), Index{0}));
-      for (std::size_t factor = 0; factor < factors; ++factor)
-        weight_places.push_back(static_cast<Index>(factor) * most_taps + tap[plan_.axes[factor]]);
-    } while (advance(tap, plan_.taps));
+    (this->*by_order[plan_.spline.order])(points, box, view_region(base_, box, frame));
+  }
 
-    std::vector<double> weights(factors * most_taps);
+  template <int Order>
+  void evaluate_as(std::span<const Index> points, const Region& box, const ConstBox& from) {
+    // The coefficients around a point are rows along the last of the axes.
+    const int last = plan_.axes.back();
+    const Index stride = from.strides[last];
+    const std::size_t outer = plan_.axes.size() - 1;
+    const Shape rows = with_length(plan_.taps, last, 1);
+    std::vector<Index> offsets;
+    std::vector<Index> row_taps;
+    Shape row(box.size());
+    do {
+      offsets.push_back(std::inner_product(row.begin(), row.end(), from.strides.begin(), Index{0}));
+      for (std::size_t index = 0; index < outer; ++index)
+        row_taps.push_back(row[plan_.axes[index]]);
+    } while (advance(row, rows));
+
+    std::vector<std::array<double, Order + 1>> weights(outer);
     for (const Index point : points) {
       throw_if_interrupted();
       const std::byte* corner = from.data;
       for (std::size_t axis = 0; axis < box.size(); ++axis)
         corner += (starts_[axis][point] - box[axis].start) * from.strides[axis];
-      for (std::size_t factor = 0; factor < factors; ++factor)
-        write_weights(coordinates_[plan_.axes[factor]][point], order, &weights[factor * most_taps]);
+      for (std::size_t index = 0; index < outer; ++index)
+        weights[index] = weights_at<Order>(shares_[plan_.axes[index]][point]);
+      const auto along = weights_at<Order>(shares_[last][point]);
       double total = 0;
-      const Index* place = weight_places.data();
+      const Index* taps = row_taps.data();
       for (const Index offset : offsets) {
-        double term = *reinterpret_cast<const double*>(corner + offset);
-        for (std::size_t factor = 0; factor < factors; ++factor) term *= weights[*place++];
-        total += term;
+        const auto at = [&](int tap) {
+          return *reinterpret_cast<const double*>(corner + offset + tap * stride);
+        };
+        const auto weighted = [&](double term) {
+          for (std::size_t index = 0; index < outer; ++index) term *= weights[index][taps[index]];
+          return term;
+        };
+        if constexpr (Order == 1) {
+          // In any order but SciPy's, an integer result at a half would often be rounded otherwise.
+          total = total + weighted(at(0)) * along[0] + weighted(at(1)) * along[1];
+        } else {
+          double sum = at(0) * along[0];
+          for (int tap = 1; tap <= Order; ++tap) sum += at(tap) * along[tap];
+          total += weighted(sum);
+        }
+        taps += outer;
       }
       out_[point] = total;
     }
@@ -170,14 +192,19 @@ class SplineReader {
   Index count_;
   double* out_;
   ScratchFrame frame_;
-  std::vector<double*> coordinates_;
-  std::vector<Index*> starts_;  ///< Of each point's coefficients, or -1 if it gets the fill.
+  std::vector<double*> shares_;  ///< How far each point is past its knot.
+  std::vector<Index*> starts_;   ///< Of each point's coefficients, or -1 if it gets the fill.
 };
 
 SourcePtr interpolating_source(const ArrayType& type, const Interpolation& plan,
                                const std::vector<SourcePtr>& sources) {
   const Source& base = *sources[0];
   Layout layout = Layout::dense(type, c_order(type.ndim()));
+  // A thin tile that is turned would take few points from a large box.
+  for (const int axis : plan.axes) {
+    if (base.type().ndim() == type.ndim())
+      layout.grain[axis] = std::max(layout.grain[axis], std::min<Index>(64, type.shape[axis]));
+  }
   ReadCost cost = base.cost();
   cost.fixed += (std::exchange(cost.per_element, 0) + Index{sizeof(double)}) *
                 std::min(std::max(largest_box, element_count(plan.taps)), base.type().size());

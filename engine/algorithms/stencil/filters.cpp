@@ -22,8 +22,8 @@ NodePtr filtered(const NodePtr& array, const Window& window, WindowKernel kernel
   return windowed(roomy, window, fill_for(roomy, window), std::move(kernel), result);
 }
 
-NodePtr summed_taps(const NodePtr& array, const Window& window, std::span<const double> weights,
-                    const Footprint& order, int symmetry, DType result) {
+WindowKernel sum_of_taps(const Window& window, std::span<const double> weights,
+                         const Footprint& order, int symmetry) {
   std::vector<double> ordered;
   for (const Index position : order) ordered.push_back(weights[position]);
   // A strip of all the window's rows should fit in the nearest cache.
@@ -37,7 +37,21 @@ NodePtr summed_taps(const NodePtr& array, const Window& window, std::span<const 
                               reinterpret_cast<double*>(out), count);
     });
   };
-  return filtered(array, window, {"correlate", DType::float64, DType::float64, run}, result);
+  return {"correlate", DType::float64, DType::float64, run};
+}
+
+WindowKernel sum_along_axis(const Window& window, std::span<const double> weights) {
+  const Index count = std::ssize(weights);
+  const auto mirrors = [&](double sign) {
+    return count % 2 == 1 && std::equal(weights.begin(), weights.begin() + count / 2,
+                                        weights.rbegin(), [&](double left, double right) {
+                                          return std::abs(left - sign * right) <= negligible_weight;
+                                        });
+  };
+  const int symmetry = mirrors(1) ? 1 : mirrors(-1) ? -1 : 0;
+  Footprint order{symmetry != 0 ? count / 2 : count - 1};
+  for (Index position = 0; position < order[0]; ++position) order.push_back(position);
+  return sum_of_taps(window, weights, order, symmetry);
 }
 
 /// Folds the whole of a window that lies along one axis.
@@ -64,28 +78,28 @@ NodePtr weighted_sums(const NodePtr& array, const Window& window, std::span<cons
     if (!(std::abs(weights[position]) <= negligible_weight)) order.push_back(position);
   }
   return order.empty() ? zeros({result, array->shape()})
-                       : summed_taps(array, window, weights, order, 0, result);
+                       : filtered(array, window, sum_of_taps(window, weights, order, 0), result);
 }
 
 NodePtr weighted_sums_along(const NodePtr& array, const Window& window,
                             std::span<const double> weights, DType result) {
-  const Index count = std::ssize(weights);
-  const auto mirrors = [&](double sign) {
-    return count % 2 == 1 && std::equal(weights.begin(), weights.begin() + count / 2,
-                                        weights.rbegin(), [&](double left, double right) {
-                                          return std::abs(left - sign * right) <= negligible_weight;
-                                        });
-  };
-  const int symmetry = mirrors(1) ? 1 : mirrors(-1) ? -1 : 0;
-  Footprint order{symmetry != 0 ? count / 2 : count - 1};
-  for (Index position = 0; position < order[0]; ++position) order.push_back(position);
-  return summed_taps(array, window, weights, order, symmetry, result);
+  return filtered(array, window, sum_along_axis(window, weights), result);
 }
 
 NodePtr window_means(const NodePtr& array, const Window& window, DType result) {
-  const NodePtr sums =
-      filtered(array, window, sliding_fold("add", window.shape, DType::float64), DType::float64);
-  return cast(sums / element_count(window.shape), result);
+  constexpr Index longest_by_taps = 64;
+  const Index length = element_count(window.shape);
+  WindowKernel kernel = length <= longest_by_taps
+                            ? sum_along_axis(window, std::vector<double>(length, 1))
+                            : sliding_fold("add", window.shape, DType::float64);
+  kernel.name = "mean";
+  kernel.run = [sum = std::move(kernel.run),
+                divisor = static_cast<double>(length)](const HaloTile& tile) {
+    sum(tile);
+    const std::span sums(reinterpret_cast<double*>(tile.out), element_count(tile.shape));
+    for (double& total : sums) total /= divisor;
+  };
+  return filtered(array, window, std::move(kernel), result);
 }
 
 NodePtr window_extremes(const NodePtr& array, const Window& window, const Footprint& footprint,

@@ -115,6 +115,11 @@ Value attribute_of(const Value& value, const std::string& name) {
     throw Error("this tuple has no field '{}'", name)
         .hint("it has {}", joined({fields.begin(), fields.end()}));
 
+  if (const auto* slice = value.as<Slice>(); slice && is_among(name, loose_slice.names)) {
+    const std::optional<Index> part =
+        name == "start" ? slice->start : (name == "stop" ? slice->stop : slice->step);
+    return part ? integer(*part) : None{};
+  }
   if (const auto* object = value.as<ObjectPtr>()) {
     if (std::optional<Value> part = (*object)->item(name)) return std::move(*part);
   }

@@ -58,13 +58,12 @@ class Objects {
 
   /// Among several objects, SciPy's minimum skips NaN.
   NodePtr extremes(const NodePtr& array, bool is_maximum) const {
-    const NodePtr all = broadcast_to(array, values_->shape());
-    if (is_single()) return (is_maximum ? reduce_max : reduce_min)(selected(all, inside_), {});
+    if (is_single()) return (is_maximum ? reduce_max : reduce_min)(selected(array, inside_), {});
     const Statistic statistic{is_maximum ? Statistic::Kind::maximum : Statistic::Kind::minimum,
                               !is_maximum};
     return where(less(0, sizes()),
-                 group_statistic(flattened(all), 0, {flattened(codes_), count_}, statistic),
-                 constant(false, all->dtype()));
+                 group_statistic(flattened(array), 0, {flattened(codes_), count_}, statistic),
+                 constant(false, array->dtype()));
   }
 
   NodePtr medians() const {
@@ -213,10 +212,16 @@ Value find_objects(const Arguments& given) {
   Index count = given.index("max_label");
   if (count < 1) count = std::max<Index>(read_index(reduce_max(labels, {})), 0);
   require_sequence_length(count);
-  const Objects objects(labels, count);
+  // Only the ends of each run of a label can be the ends of its box.
+  const NodePtr rows = with_ndim(labels, 1);
+  const int last = rows->ndim() - 1;
+  const NodePtr padded = zero_padded(rows, last, 1, 1);
+  const NodePtr is_end = not_equal(rows, 0) & (not_equal(rows, slice_along(padded, last, 0, -2)) |
+                                               not_equal(rows, slice_along(padded, last, 2)));
+  const NodePtr ends = materialized(flat_nonzero(is_end));
+  const Objects objects(materialized(selected(rows, is_end)), count);
   std::vector<NodePtr> bounds{objects.sizes()};
-  for (int axis = 0; axis < labels->ndim(); ++axis) {
-    const NodePtr positions = counting_along(axis, labels->shape());
+  for (const NodePtr& positions : unraveled(ends, labels->shape())) {
     bounds.push_back(objects.extremes(positions, false));
     bounds.push_back(objects.extremes(positions, true) + 1);
   }

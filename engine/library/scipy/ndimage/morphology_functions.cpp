@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include "engine/algorithms/gather/gather.h"
+#include "engine/algorithms/gather/masks.h"
 #include "engine/algorithms/gather/scatter.h"
 #include "engine/algorithms/images/distance_transform.h"
 #include "engine/algorithms/images/label.h"
@@ -87,12 +88,10 @@ class Morphology {
   /// The seeds, and the components of the mask that touch them or a border that is true.
   NodePtr flooded(const NodePtr& seeds, const NodePtr& mask) const {
     const auto [labels, count] = connected_components(mask, steps_of(structure_));
-    const NodePtr reached = mask & once(seeds, true);
-    const Indices owners{{0}, {cast(labels, DType::int64)}};
-    const NodePtr is_reached =
-        scatter_combined(ufunc_named("logical_or"),
-                         zeros({DType::boolean, {read_index(count) + 1}}), owners, reached);
-    return seeds | gather(is_reached, owners);
+    const NodePtr reached = cast(selected(labels, mask & once(seeds, true)), DType::int64);
+    const NodePtr is_reached = scatter_assigned(zeros({DType::boolean, {read_index(count) + 1}}),
+                                                {{0}, {reached}}, constant(true, DType::boolean));
+    return seeds | gather_rows(is_reached, cast(labels, DType::int64));
   }
 
   NodePtr structure_;
