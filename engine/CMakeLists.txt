@@ -31,7 +31,7 @@ target_link_libraries(ndc_evaluator PUBLIC ndc_device)
 ndc_embed_text(ndc_device ndc::device prelude_text backends/device/source/prelude.cl)
 ndc_embed_text(ndc_device ndc::device functions_text backends/device/source/functions/*.cl)
 
-ndc_add_part(ndc_algorithms algorithms algorithms/fourier algorithms/gather algorithms/scan algorithms/sort
+ndc_add_part(ndc_algorithms algorithms algorithms/fourier algorithms/gather algorithms/scan algorithms/signal algorithms/sort
              algorithms/linalg algorithms/sparse algorithms/statistics)
 target_link_libraries(ndc_algorithms PUBLIC ndc_evaluator PRIVATE ndc::eigen ndc::random123)
 ndc_add_part(ndc_lapack COLD algorithms/linalg/lapack)

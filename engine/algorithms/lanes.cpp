@@ -4,10 +4,13 @@
 
 #include "engine/algorithms/reading.h"
 #include "engine/base/interrupt.h"
+#include "engine/base/text.h"
+#include "engine/exec/configuration.h"
 #include "engine/exec/input_staging.h"
 #include "engine/graph/views.h"
 #include "engine/parallel/scheduler.h"
 #include "engine/plan/tiling.h"
+#include "engine/storage/box_copy.h"
 #include "engine/storage/stored_array.h"
 
 namespace ndc::algorithms {
@@ -131,6 +134,83 @@ class LaneRunner {
   Index lane_bytes_ = 0;  ///< Of all operands and results together.
 };
 
+class MappedRows final : public Source {
+ public:
+  MappedRows(const ArrayType& type, SourcePtr operand, LaneWork work, const Settings& settings)
+      : Source(type, layout_over(*operand, type), cost_over(*operand, work, settings)),
+        operand_(std::move(operand)),
+        work_(std::move(work)),
+        settings_(settings) {}
+
+  void read(const Region& region, std::byte* out) const override {
+    const Index size = itemsize(type().dtype);
+    const Box whole{out, dense_strides(shape_of(region), layout().order, size)};
+    Shape batch = shape_of(region);
+    Index room = rows_in_batch(*operand_, work_, settings_);
+    for (auto axis = layout().order.rbegin() + 1; axis != layout().order.rend(); ++axis)
+      room /= batch[*axis] = std::min(batch[*axis], room);
+    const plan::TileGrid grid(shape_of(region), {batch, batch}, layout().order);
+    for (Index number = 0; number < grid.tile_count(); ++number) {
+      throw_if_interrupted();
+      const Region part = grid.tile(number).value();
+      Region rows = plan::within(region, part);
+      rows.back() = {0, operand_->type().shape.back()};
+      const Index count = element_count(without_last(shape_of(rows)));
+      ScratchFrame frame;
+      const auto take = [&](Index bytes) {
+        return LaneBatch::Lanes{frame.take(count * bytes), bytes};
+      };
+      const LaneBatch lanes{count,
+                            {take(row_bytes(*operand_))},
+                            {take(row_bytes(*this))},
+                            {rows.begin(), rows.end() - 1}};
+      read_in_tiles(*operand_, rows, lanes.operands[0].data, settings_);
+      work_.run(lanes);
+      Region wanted = whole_region(shape_of(part));
+      wanted.back() = region.back();
+      const Shape made = followed_by(without_last(shape_of(part)), work_.results[0].shape);
+      copy_box(shape_of(part), size, whole.select(part),
+               ConstBox{lanes.results[0].data, c_strides(made, size)}.select(wanted));
+    }
+  }
+
+  std::string describe() const override {
+    return formatted("{} of {}", work_.name, operand_->describe());
+  }
+
+ private:
+  static Index row_bytes(const Source& array) {
+    return array.type().shape.back() * itemsize(array.type().dtype);
+  }
+
+  static Index rows_in_batch(const Source& operand, const LaneWork& work,
+                             const Settings& settings) {
+    return round_up(ceil_div(ceil_div(settings.tile_bytes, 4), row_bytes(operand)),
+                    work.lanes_at_once);
+  }
+
+  /// A tile should have whole rows, as a part of one costs as much as all of it.
+  static Layout layout_over(const Source& operand, const ArrayType& type) {
+    Layout layout{operand.layout().order, Shape(type.ndim(), 1), Shape(type.ndim(), 1)};
+    std::erase(layout.order, type.ndim() - 1);
+    layout.order.push_back(type.ndim() - 1);
+    layout.grain.back() = type.shape.back();
+    return layout;
+  }
+
+  static ReadCost cost_over(const Source& operand, const LaneWork& work, const Settings& settings) {
+    return {0,
+            work.workspace_bytes + tile_reading_bytes(operand, settings) +
+                rows_in_batch(operand, work, settings) *
+                    (row_bytes(operand) + work.results[0].nbytes()),
+            operand.cost().cached};
+  }
+
+  SourcePtr operand_;
+  LaneWork work_;
+  const Settings& settings_;
+};
+
 }  // namespace
 
 std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWork work) {
@@ -153,6 +233,16 @@ std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWor
     return count > 1;
   };
   return call_routine(std::move(routine), arrays);
+}
+
+NodePtr map_rows_lazily(const NodePtr& array, const LaneWork& work) {
+  const ArrayType& row = work.results[0];
+  if (row.nbytes() > exec::settings().tile_bytes / 4) return map_lanes({{array}}, work)[0];
+  const ArrayType type{row.dtype, followed_by(without_last(array->shape()), row.shape)};
+  const auto open = [type, work](const std::vector<SourcePtr>& sources, const Settings& settings) {
+    return std::make_shared<MappedRows>(type, sources[0], work, settings);
+  };
+  return make_node(type, op::Derive{open}, {array});
 }
 
 }  // namespace ndc::algorithms

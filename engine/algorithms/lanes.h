@@ -43,4 +43,8 @@ struct LaneWork {
 /// When it runs, it refuses at once if one lane does not fit in the budget.
 std::vector<NodePtr> map_lanes(const std::vector<LaneOperand>& operands, LaneWork work);
 
+/// The same from rows to rows, as a derived source, so that nothing is stored. Rows that are too
+/// long for that go to map_lanes().
+NodePtr map_rows_lazily(const NodePtr& array, const LaneWork& work);
+
 }  // namespace ndc::algorithms

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "engine/algorithms/gather/gather.h"
-#include "engine/algorithms/linalg/products.h"
 #include "engine/algorithms/scan/scan.h"
+#include "engine/algorithms/signal/fir_filter.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -134,13 +134,6 @@ NodePtr with_axis_order(NodePtr array, const AxisOrder& order) {
 Value rearrange(const Arguments& given) {
   const AxisOrder order = given.function().traits.axis_order(given).value();
   return with_axis_order(given.array(), order);
-}
-
-NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after) {
-  const auto margin = [&](Index width) {
-    return zeros({array->dtype(), with_length(array->shape(), axis, width)});
-  };
-  return concatenate({margin(before), array, margin(after)}, axis);
 }
 
 NodePtr cut_or_padded(const NodePtr& rows, Index length) {

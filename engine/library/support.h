@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "engine/graph/padding.h"
 #include "engine/graph/reductions.h"
 #include "engine/interpreter/calls/builtin.h"
 
@@ -75,9 +76,6 @@ NodePtr with_axis_order(NodePtr array, const AxisOrder& order);
 
 /// The body of a function of Method::rearrange, which its Traits::axis_order defines.
 Value rearrange(const Arguments& given);
-
-/// Adds `before` and `after` zeros along the axis.
-NodePtr zero_padded(const NodePtr& array, int axis, Index before, Index after);
 
 /// Gives the last axis that length, by cutting its end or adding zeros.
 NodePtr cut_or_padded(const NodePtr& rows, Index length);

@@ -65,6 +65,14 @@ constexpr std::array families = std::to_array<Family>({
     {"Python's and SciPy's own", scipy_spellings},
     {"Pictures", picture_functions},
     {"Groups and tables", group_functions},
+    {"SciPy: convolution", signal::convolution_functions},
+    {"SciPy: filter design", signal::design_functions},
+    {"SciPy: windows", signal::window_functions},
+    {"SciPy: filtering", signal::filter_functions},
+    {"SciPy: filtering", signal::smoothing_functions},
+    {"SciPy: resampling", signal::resampling_functions},
+    {"SciPy: spectra", signal::spectral_functions},
+    {"SciPy: peaks", signal::peak_functions},
 });
 
 const std::array<Package, 6> packages{{
@@ -107,6 +115,7 @@ const Constants& constants() {
         {"ndimage", BuiltinNamespace{"ndimage."}},
         {"optimize", BuiltinNamespace{"optimize."}},
         {"signal", BuiltinNamespace{"signal."}},
+        {"signal.windows", BuiltinNamespace{"signal.windows."}},
         {"spatial", BuiltinNamespace{"spatial."}},
         {"spatial.distance", BuiltinNamespace{"spatial.distance."}},
         {"special",

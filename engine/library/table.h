@@ -61,6 +61,17 @@ Builtins date_functions();
 Builtins sparse_functions();
 Builtins layout_functions();
 
+namespace signal {
+Builtins convolution_functions();
+Builtins design_functions();
+Builtins window_functions();
+Builtins filter_functions();
+Builtins smoothing_functions();
+Builtins resampling_functions();
+Builtins spectral_functions();
+Builtins peak_functions();
+}  // namespace signal
+
 /// Makes these families, and the constants, the built-in names of the interpreter. It builds no
 /// row.
 void install_standard_library();

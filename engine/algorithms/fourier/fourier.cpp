@@ -112,25 +112,13 @@ NodePtr transform_rows(const NodePtr& array, const ArrayType& result, Sides side
       std::call_once(shared->once, [&] { shared->rows.emplace(sides, points, transform); });
       shared->rows->run(lanes);
     };
-    return map_lanes({{array}}, {"a Fourier transform",
-                                 {result},
-                                 SmoothTransform<T>::workspace_bytes(points),
-                                 run,
-                                 SmoothTransform<T>::rows_at_once(points)})[0];
+    const LaneWork work{"a Fourier transform",
+                        {result},
+                        SmoothTransform<T>::workspace_bytes(points),
+                        run,
+                        SmoothTransform<T>::rows_at_once(points)};
+    return transform.is_lazy ? map_rows_lazily(array, work) : map_lanes({{array}}, work)[0];
   });
-}
-
-/// The first length from there on whose factors are 2, 3 and 5.
-Index next_fast_length(Index least) {
-  Index best = 2 * least;
-  for (Index fives = 1; fives < best; fives *= 5) {
-    for (Index odd = fives; odd < best; odd *= 3) {
-      Index length = odd;
-      while (length < least) length *= 2;
-      best = std::min(best, length);
-    }
-  }
-  return best;
 }
 
 /// Bluestein's method: the transform is a convolution with a chirp, at any longer length.
@@ -163,6 +151,18 @@ bool has_smooth_half(Index length) { return length % 2 == 0 && is_smooth(length 
 
 }  // namespace
 
+Index next_fast_length(Index least) {
+  Index best = 2 * least;
+  for (Index fives = 1; fives < best; fives *= 5) {
+    for (Index odd = fives; odd < best; odd *= 3) {
+      Index length = odd;
+      while (length < least) length *= 2;
+      best = std::min(best, length);
+    }
+  }
+  return best;
+}
+
 NodePtr fourier_transform(const NodePtr& array, Transform transform) {
   // The squares of positions must fit in 64 bits.
   constexpr Index longest_not_smooth = Index{1} << 31;
@@ -181,8 +181,9 @@ NodePtr half_spectrum(const NodePtr& array, Transform transform) {
   if (!has_smooth_half(length))
     return slice_along(fourier_transform(array, transform), -1, 0, length / 2 + 1);
   const DType dtype = spectrum_dtype(array->dtype());
-  const NodePtr half = transform_rows(cast(array, real_part_of(dtype)), {dtype, {length / 2 + 1}},
-                                      Sides::real_to_half, length / 2, {.scale = transform.scale});
+  const NodePtr half =
+      transform_rows(cast(array, real_part_of(dtype)), {dtype, {length / 2 + 1}},
+                     Sides::real_to_half, length / 2, {false, transform.scale, transform.is_lazy});
   return transform.is_inverse ? conjugated(half) + 0.0 : half;
 }
 
@@ -195,7 +196,7 @@ NodePtr from_half_spectrum(const NodePtr& half, Index length, Transform transfor
   }
   return transform_rows(cast(transform.is_inverse ? half : conjugated(half), dtype),
                         {real_part_of(dtype), {length}}, Sides::half_to_real, length / 2,
-                        {true, transform.scale});
+                        {true, transform.scale, transform.is_lazy});
 }
 
 NodePtr with_negative_frequencies(const NodePtr& half, const Axes& axes, Index length) {

@@ -8,7 +8,12 @@ namespace ndc::algorithms {
 struct Transform {
   bool is_inverse = false;
   double scale = 1;
+  /// Whether short rows are transformed as they are read, for a result that is read only once.
+  bool is_lazy = false;
 };
+
+/// The first length from there on whose factors are 2, 3 and 5.
+Index next_fast_length(Index least);
 
 // These work along the last axis, in single precision if the array has no more, and take n log n
 // steps for every length n.

@@ -3,11 +3,7 @@
 #include <algorithm>
 
 #include "engine/algorithms/linalg/block_product.h"
-#include "engine/algorithms/reading.h"
-#include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/error.h"
-#include "engine/base/interrupt.h"
-#include "engine/base/text.h"
 #include "engine/exec/configuration.h"
 #include "engine/exec/small_arrays.h"
 #include "engine/graph/formula.h"
@@ -57,43 +53,6 @@ NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
       dtype, "matmul");
 }
 
-void correlate_region(const Source& x, const Source& weights, const Interval& wanted,
-                      std::byte* out, const Settings& settings) {
-  const DType dtype = x.type().dtype;
-  const Index taps = weights.type().size();
-  // About a hundredth of a second, so that it can be cancelled.
-  const Index most =
-      wanted.step == 1 ? std::min(wanted.count, round_up(ceil_div(Index{1} << 26, taps), 64)) : 1;
-  ScratchFrame frame;
-  std::byte* values = frame.take((most + taps - 1) * itemsize(dtype));
-  for (Index done = 0; done < wanted.count; done += most) {
-    throw_if_interrupted();
-    const Index at_once = std::min(most, wanted.count - done);
-    read_in_tiles(x, {{wanted.start + done * wanted.step, at_once + taps - 1}}, values, settings);
-    cpu::kernels().correlate(dtype, values, weights.resident(), out + done * itemsize(dtype),
-                             at_once, taps);
-  }
-}
-
-NodePtr real_sliding_products(const NodePtr& x, const NodePtr& weights) {
-  const ArrayType type{x->dtype() == DType::float32 ? DType::float64 : x->dtype(),
-                       {x->size() - weights->size() + 1}};
-  const auto open = [type](const std::vector<SourcePtr>& sources, const Settings& settings) {
-    const ReadCost cost{itemsize(type.dtype),
-                        tile_reading_bytes(*sources[0], settings) + sources[1]->type().nbytes(),
-                        sources[0]->cost().cached};
-    return function_source(
-        type, sources[0]->layout(), cost,
-        formatted("correlate({}, {})", sources[0]->describe(), sources[1]->describe()),
-        [sources, &settings](const Region& region, std::byte* out) {
-          correlate_region(*sources[0], *sources[1], region[0], out, settings);
-        });
-  };
-  return make_node(type, op::Derive{open},
-                   {cast(x, type.dtype), materialized(cast(weights, type.dtype),
-                                                      {"the shorter operand of a convolution"})});
-}
-
 }  // namespace
 
 NodePtr in_any_dtype(std::string_view name, const RealProduct& product, const NodePtr& left,
@@ -139,10 +98,6 @@ NodePtr matmul(const NodePtr& left, const NodePtr& right) {
       matrix_product(with_ndim(left, 2), right->ndim() == 1 ? expand_dims(right, 1) : right);
   if (left->ndim() == 1) product = subscript_axis(product, -2, 0);
   return right->ndim() == 1 ? subscript_axis(product, -1, 0) : product;
-}
-
-NodePtr sliding_products(const NodePtr& x, const NodePtr& weights) {
-  return in_any_dtype("convolve", real_sliding_products, x, weights, weights->size());
 }
 
 }  // namespace ndc::algorithms

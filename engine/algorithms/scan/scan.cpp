@@ -3,14 +3,11 @@
 #include <algorithm>
 
 #include "engine/algorithms/scan/running_fold.h"
+#include "engine/algorithms/scan/strands.h"
 #include "engine/backends/cpu/block_loop.h"
 #include "engine/backends/cpu/kernel_set.h"
-#include "engine/base/interrupt.h"
-#include "engine/exec/input_staging.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/reductions.h"
-#include "engine/parallel/scheduler.h"
-#include "engine/plan/tiling.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 
@@ -26,65 +23,18 @@ class Scan {
         axis_(axis),
         keeps_all_(keeps_all) {}
 
-  /// A strand is one cell of the other axes, from the start of the scanned axis to its end.
-  plan::TileGrid strands_of(const Source& source, const Settings& settings) const {
-    const ArrayType& type = source.type();
-    return plan::TileGrid(type.shape, tiling_for(source, settings), c_order(type.ndim()))
-        .along(other_axes({axis_}, type.ndim()));
+  Strands strands_of(const Source& source, const Settings& settings) const {
+    return {source.type().shape, tiling_for(source, settings), axis_};
   }
 
   void operator()(std::span<const SourcePtr> operands, std::span<StoredArray* const> results,
                   const Settings& settings) const {
-    SourcePtr source = operands[0];
-    const ArrayType type = source->type();
-    const Index bytes = bytes_per_element(*source);
-    const plan::Tiling tiling = tiling_for(*source, settings);
-    Axes order = other_axes({axis_}, type.ndim());
-    const plan::TileGrid across = strands_of(*source, settings);
-    const plan::TileGrid onward =
-        plan::TileGrid(type.shape, tiling, c_order(type.ndim())).along({axis_});
-    order.push_back(axis_);
-    const Index steps = onward.tile_count() * across.tiles_per_cell();
-    const Index carry_bytes = element_count(across.tile_shape()) * itemsize(dtype_);
-    const Index strand_bytes = across.tiles_per_cell() * carry_bytes;
-
-    const auto choose_workers = [&] {
-      return parallel::Workers::within_budget(
-          across.cell_count() * steps, 0,
-          bytes * element_count(tiling.tile) + strand_bytes + source->cost().fixed,
-          source->cost().cached);
-    };
-    exec::InputStaging staging(choose_workers(), settings);
-    source = staging.adapt(source, whole_region(type.shape), tiling, order);
-    const parallel::Workers workers = staging.with_cache(choose_workers());
-    require_memory(workers.working_bytes);
-
-    const auto take_step = [&](Index number, std::byte* carries,
-                               const parallel::OrderedStep& in_order) {
-      throw_if_interrupted();
-      const Index part = number % across.tiles_per_cell();
-      const std::optional<Region> stretch = onward.tile(number % steps / across.tiles_per_cell());
-      std::optional<Region> tile = across.tile(number / steps * across.tiles_per_cell() + part);
-      if (!stretch || !tile) return;
-      (*tile)[axis_] = (*stretch)[axis_];
-      scan_tile(*source, *tile, carries + part * carry_bytes, *results[0], in_order);
-    };
-    parallel::run_partitioned(across.cell_count(), [&](const parallel::Partition& strands) {
-      if (strands.size() >= 4 * Index{workers.threads}) {
-        return parallel::run_tasks(workers, strands.size(), [&](Index own) {
-          ScratchFrame frame;
-          std::byte* const carries = frame.take(strand_bytes);
-          for (Index step = 0; step < steps; ++step)
-            take_step(strands[own] * steps + step, carries, [](const auto& work) { work(); });
-        });
-      }
-      // With so few strands, threads read and write beside the one that scans.
-      const Buffer carries(strand_bytes);
-      parallel::run_tasks_with_ordered_step(
-          workers, strands.size() * steps, [&](Index own, const parallel::OrderedStep& in_order) {
-            take_step(strands[own / steps] * steps + own % steps, carries.data(), in_order);
-          });
-    });
+    strands_of(*operands[0], settings)
+        .run(operands[0], {bytes_per_element(*operands[0]), itemsize(dtype_)}, settings,
+             [&](const Source& source, const Region& tile, std::byte* carry,
+                 const parallel::OrderedStep& in_order) {
+               scan_tile(source, tile, carry, *results[0], in_order);
+             });
   }
 
  private:
@@ -162,7 +112,7 @@ NodePtr scanned(const Ufunc& ufunc, const NodePtr& array, int axis, std::optiona
   const ArrayType type{dtype, keeps_all ? array->shape() : with_length(array->shape(), axis, 1)};
   const Scan scan(fold, axis, keeps_all, dtype);
   const auto divides = [scan](std::span<const SourcePtr> operands, const Settings& settings) {
-    return scan.strands_of(*operands[0], settings).cell_count() > 1;
+    return scan.strands_of(*operands[0], settings).count() > 1;
   };
   return call_routine({"scan", {type}, scan, true, divides},
                       {cast(cast(array, dtype), fold.dtype())})[0];

@@ -19,6 +19,19 @@ struct MatrixRows {
   Index stride;  ///< In elements.
 };
 
+/// The bytes of the vector in which KernelSet::run_cascade has one row to a lane.
+inline constexpr Index cascade_vector_bytes = 64;
+
+/// Recursive filters in series, each in transposed direct form II.
+struct Cascade {
+  DType dtype;                    ///< A float or complex one, of single or double precision.
+  const std::byte* coefficients;  ///< For each section, order + 1 of `b`, and then as many of `a`.
+  Index sections;
+  Index order;
+  /// SciPy's second-order sections add their terms in another order than its other filters.
+  bool is_biquads;
+};
+
 /// The kernels, other than those of ufuncs, that are compiled for one instruction set.
 struct KernelSet {
   /// For each Reduction::Kind, by the dtype of the elements.
@@ -40,6 +53,10 @@ struct KernelSet {
   /// the last.
   void (*correlate)(DType, const std::byte* x, const std::byte* weights, std::byte* out,
                     Index count, Index taps);
+  /// Filters the dense (outer, length, inner) `data` in place, along its middle axis. `states` is
+  /// (sections, order, outer, inner), and `spare` has room for a vector of each section's states.
+  void (*run_cascade)(const Cascade&, std::byte* data, Index outer, Index length, Index inner,
+                      std::byte* states, std::byte* spare);
 
   /// From keys back to that dtype: the inverse of the ufunc `sort_key`.
   Kernel (*from_keys)(DType);

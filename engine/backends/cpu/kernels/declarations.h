@@ -20,6 +20,8 @@ void add_product(DType dtype, MatrixRows left, MatrixRows right, std::byte* out,
                  Index depth, Index columns, bool is_upper);
 void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::byte* out,
                Index count, Index taps);
+void run_cascade(const Cascade& cascade, std::byte* data, Index outer, Index length, Index inner,
+                 std::byte* states, std::byte* spare);
 
 Kernel from_keys_kernel(DType dtype);
 void sort_columns(DType dtype, std::byte* strip, Index length);

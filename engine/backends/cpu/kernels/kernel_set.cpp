@@ -12,6 +12,7 @@ extern constinit const KernelSet kernel_set{
     .statistic = statistic_kernels,
     .add_product = add_product,
     .correlate = correlate,
+    .run_cascade = run_cascade,
     .from_keys = from_keys_kernel,
     .sort_columns = sort_columns,
     .transform_columns = transform_columns,

@@ -1,0 +1,175 @@
+#include "engine/algorithms/signal/peaks.h"
+
+#include <algorithm>
+
+#include "engine/algorithms/gather/masks.h"
+#include "engine/algorithms/lanes.h"
+#include "engine/algorithms/sort/sorting.h"
+#include "engine/base/interrupt.h"
+#include "engine/exec/evaluate.h"
+#include "engine/graph/creation.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/indexing.h"
+#include "engine/graph/reductions.h"
+#include "engine/graph/views.h"
+
+namespace ndc::algorithms {
+namespace {
+
+/// Random access to a stored vector of float64, through a direct-mapped cache if it has spilled.
+class PagedVector {
+ public:
+  static constexpr Index page = 512;
+  static constexpr Index slots = 64;
+  static constexpr Index bytes = slots * page * Index{sizeof(double)};
+
+  PagedVector(const Source& source, ScratchFrame& frame)
+      : source_(source),
+        resident_(reinterpret_cast<const double*>(source.resident())),
+        cache_(reinterpret_cast<double*>(frame.take(bytes))) {
+    held_.fill(-1);
+  }
+
+  double operator[](Index position) {
+    if (resident_ != nullptr) return resident_[position];
+    const Index number = position / page;
+    double* const slot = cache_ + number % slots * page;
+    if (std::exchange(held_[number % slots], number) != number) {
+      source_.read({{number * page, std::min(page, source_.type().size() - number * page)}},
+                   reinterpret_cast<std::byte*>(slot));
+    }
+    return slot[position % page];
+  }
+
+ private:
+  const Source& source_;
+  const double* resident_;
+  double* cache_;
+  std::array<Index, slots> held_{};
+};
+
+SourcePtr stored_vector(const NodePtr& x) { return exec::readable_source(materialized(x)); }
+
+/// The extremes of blocks of this many samples let a walk pass over a block without reading it.
+constexpr Index summarized_block = 256;
+
+struct Valleys {
+  PagedVector x;
+  PagedVector lows;
+  PagedVector highs;
+
+  /// The first of the lowest samples from `peak` to `end`, before any that is higher than the peak.
+  Index base(Index peak, Index end, Index direction) {
+    const double height = x[peak];
+    double lowest = height;
+    Index found = peak;
+    for (Index at = peak; (end - at) * direction >= 0;) {
+      const Index block = at / summarized_block;
+      const bool skips = at % summarized_block == (direction > 0 ? 0 : summarized_block - 1) &&
+                         (end - at) * direction >= summarized_block && highs[block] <= height;
+      const double low = skips ? lows[block] : x[at];
+      if (!(low <= height)) break;
+      if (low < lowest) std::tie(lowest, found) = std::pair(low, at);
+      at += direction * (skips ? summarized_block : 1);
+    }
+    while (x[found] > lowest) found += direction;
+    return found;
+  }
+};
+
+double crossing(PagedVector& x, Index peak, Index base, double level) {
+  const Index direction = base < peak ? -1 : 1;
+  Index at = peak;
+  while (at != base && level < x[at]) at += direction;
+  const double past =
+      at != peak && x[at] < level ? (level - x[at]) / (x[at - direction] - x[at]) : 0;
+  return static_cast<double>(at) - static_cast<double>(direction) * past;
+}
+
+}  // namespace
+
+std::pair<NodePtr, NodePtr> local_maxima(const NodePtr& x) {
+  const NodePtr before = slice_along(x, 0, 0, -1);
+  const NodePtr after = slice_along(x, 0, 1);
+  const NodePtr positions = counting(after->size()) + 1;
+  // Where each change arrives: positive for a rise, negative for a fall, and 0 beside a NaN.
+  const NodePtr changes =
+      selected(where(less(before, after), positions, where(less(after, before), -positions, 0)),
+               not_equal(before, after));
+  const NodePtr first = slice_along(changes, 0, 0, -1);
+  const NodePtr next = slice_along(changes, 0, 1);
+  const NodePtr is_peak = less(0, first) & less(next, 0);
+  return {selected(first, is_peak), selected(-next - 1, is_peak)};
+}
+
+NodePtr spaced_peaks(const NodePtr& peaks, const NodePtr& heights, Index distance) {
+  const Index count = peaks->size();
+  const auto run = [=](const LaneBatch& lanes) {
+    const Index* positions = lanes.operands[0].at<Index>(0);
+    bool* const remains = lanes.results[0].at<bool>(0);
+    std::fill_n(remains, count, true);
+    for (Index rank = count - 1; rank >= 0; --rank) {
+      throw_if_interrupted();
+      const Index peak = lanes.operands[1].at<Index>(0)[rank];
+      if (!remains[peak]) continue;
+      for (const Index direction : {-1, 1}) {
+        for (Index other = peak + direction;
+             other >= 0 && other < count && std::abs(positions[other] - positions[peak]) < distance;
+             other += direction)
+          remains[other] = false;
+      }
+    }
+  };
+  return map_lanes({{peaks}, {sorting_positions(heights)}},
+                   {"choosing peaks by their distance", {{DType::boolean, {count}}}, 0, run})[0];
+}
+
+std::vector<NodePtr> peak_prominences(const NodePtr& x, const NodePtr& peaks, Index reach) {
+  const SourcePtr samples = stored_vector(x);
+  const Index blocks = x->size() / summarized_block;
+  const NodePtr rows = reshape(slice_along(make_leaf(samples), 0, 0, blocks * summarized_block),
+                               {blocks, summarized_block});
+  const auto run = [samples, lows = stored_vector(reduce_min(rows, along(1))),
+                    highs = stored_vector(reduce_max(rows, along(1))),
+                    reach](const LaneBatch& lanes) {
+    ScratchFrame frame;
+    Valleys valleys{{*samples, frame}, {*lows, frame}, {*highs, frame}};
+    for (Index lane = 0; lane < lanes.count; ++lane) {
+      throw_if_interrupted();
+      const Index peak = *lanes.operands[0].at<Index>(lane);
+      const Index left = valleys.base(peak, peak - std::min(reach, peak), -1);
+      const Index right =
+          valleys.base(peak, peak + std::min(reach, samples->type().size() - 1 - peak), 1);
+      *lanes.results[0].at<double>(lane) =
+          valleys.x[peak] - std::max(valleys.x[left], valleys.x[right]);
+      *lanes.results[1].at<Index>(lane) = left;
+      *lanes.results[2].at<Index>(lane) = right;
+    }
+  };
+  const ArrayType position{DType::int64, {}};
+  return map_lanes({{peaks, 0}}, {"the prominence of peaks",
+                                  {{DType::float64, {}}, position, position},
+                                  3 * PagedVector::bytes,
+                                  run});
+}
+
+std::vector<NodePtr> level_crossings(const NodePtr& x, const NodePtr& peaks, const NodePtr& levels,
+                                     const NodePtr& left_bases, const NodePtr& right_bases) {
+  const auto run = [samples = stored_vector(x)](const LaneBatch& lanes) {
+    ScratchFrame frame;
+    PagedVector paged(*samples, frame);
+    for (Index lane = 0; lane < lanes.count; ++lane) {
+      throw_if_interrupted();
+      for (const int side : {0, 1}) {
+        *lanes.results[side].at<double>(lane) = crossing(paged, *lanes.operands[0].at<Index>(lane),
+                                                         *lanes.operands[2 + side].at<Index>(lane),
+                                                         *lanes.operands[1].at<double>(lane));
+      }
+    }
+  };
+  const ArrayType position{DType::float64, {}};
+  return map_lanes({{peaks, 0}, {levels, 0}, {left_bases, 0}, {right_bases, 0}},
+                   {"the width of peaks", {position, position}, PagedVector::bytes, run});
+}
+
+}  // namespace ndc::algorithms
