@@ -135,14 +135,38 @@ class FirSource final : public Source {
 
   void correlate_row(const std::byte* x, const std::byte* weights, const Interval& wanted,
                      std::byte* out) const {
-    const auto correlate = cpu::kernels().correlate;
-    const Index taps = filter_.extent.back();
     if (wanted.step == 1 && filter_.up == 1 && filter_.down == 1)
-      return correlate(type().dtype, x, weights, out, wanted.count, taps);
-    Index position = wanted.start * filter_.down % filter_.up;
-    for (Index index = 0; index < wanted.count; ++index, position += wanted.step * filter_.down) {
-      correlate(type().dtype, x + position / filter_.up * size,
-                weights + position % filter_.up * taps * size, out + index * size, 1, taps);
+      return cpu::kernels().correlate(type().dtype, x, weights, out, wanted.count,
+                                      filter_.extent.back());
+    visit_type(Types<double, std::uint64_t>{}, type().dtype, [&]<class T>() {
+      correlate_apart(reinterpret_cast<const T*>(x), reinterpret_cast<const T*>(weights), wanted,
+                      reinterpret_cast<T*>(out));
+    });
+  }
+
+  /// For outputs whose inputs are not side by side. It adds in the kernel's order, and makes four
+  /// sums at once to hide the latency of adding.
+  template <class T>
+  void correlate_apart(const T* x, const T* weights, const Interval& wanted, T* out) const {
+    constexpr Index together = 4;
+    const Index taps = filter_.extent.back();
+    const Index first = wanted.start * filter_.down % filter_.up;
+    for (Index done = 0; done < wanted.count; done += together) {
+      std::array<const T*, together> inputs{};
+      std::array<const T*, together> phases{};
+      for (Index lane = 0; lane < together; ++lane) {
+        const Index position =
+            first + std::min(done + lane, wanted.count - 1) * wanted.step * filter_.down;
+        inputs[lane] = x + position / filter_.up;
+        phases[lane] = weights + position % filter_.up * taps;
+      }
+      std::array<T, together> sums{};
+      for (Index tap = 0; tap < taps; ++tap) {
+#pragma GCC unroll 4
+        for (Index lane = 0; lane < together; ++lane)
+          sums[lane] += inputs[lane][tap] * phases[lane][tap];
+      }
+      std::copy_n(sums.begin(), std::min(together, wanted.count - done), out + done);
     }
   }
 

@@ -92,6 +92,15 @@ std::pair<NodePtr, NodePtr> local_maxima(const NodePtr& x) {
   const NodePtr before = slice_along(x, 0, 0, -1);
   const NodePtr after = slice_along(x, 0, 1);
   const NodePtr positions = counting(after->size()) + 1;
+  const auto is_rise_and_then = [&](const NodePtr& steps) {
+    return slice_along(less(before, after), 0, 0, -1) & slice_along(steps, 0, 1);
+  };
+  // Without plateaus, nothing but the peaks need be stored.
+  if (!exec::holds_anywhere(is_rise_and_then(equal(before, after)))) {
+    const NodePtr peaks =
+        selected(slice_along(positions, 0, 0, -1), is_rise_and_then(less(after, before)));
+    return {peaks, peaks};
+  }
   // Where each change arrives: positive for a rise, negative for a fall, and 0 beside a NaN.
   const NodePtr changes =
       selected(where(less(before, after), positions, where(less(after, before), -positions, 0)),

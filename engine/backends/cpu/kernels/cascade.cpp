@@ -24,7 +24,6 @@ class CascadeRunner {
       numbers[lane] = first + lane < rows ? first + lane : rows - 1;
       starts[lane] = data + numbers[lane] / inner * length * inner + numbers[lane] % inner;
     }
-    const bool are_adjacent = first + width <= rows && starts[width - 1] - starts[0] == width - 1;
     const auto for_each_state = [&](auto visit) {
       for (Index state = 0; state < cascade_.sections * cascade_.order; ++state) {
         for (Index lane = 0; lane < width; ++lane)
@@ -34,26 +33,31 @@ class CascadeRunner {
     for_each_state([](T& own, const T& kept) { own = kept; });
     for (Index done = 0; done < length; done += block) {
       const Index count = length - done < block ? length - done : block;
-      const auto for_each_sample = [&](auto visit) {
-        for (Index step = 0; step < count; ++step) {
-          T* const own = reinterpret_cast<T*>(samples_.data() + step);
-          const Index offset = (done + step) * inner;
-          if (are_adjacent) {
-            for (Index lane = 0; lane < width; ++lane) visit(own[lane], starts[0][offset + lane]);
-          } else {
-            for (Index lane = 0; lane < width; ++lane) visit(own[lane], starts[lane][offset]);
-          }
-        }
-      };
-      for_each_sample([](T& own, const T& kept) { own = kept; });
+      for (Index step = 0, at = done * inner; step < count; ++step, at += inner)
+        samples_[step] = gathered(starts, at, std::make_index_sequence<width>());
       filter_block(count);
-      for_each_sample([](const T& own, T& kept) { kept = own; });
+      for (Index step = 0, at = done * inner; step < count; ++step, at += inner)
+        scatter(samples_[step], starts, at);
     }
     for_each_state([](const T& own, T& kept) { kept = own; });
   }
 
  private:
   static constexpr Index block = 64;
+
+  template <std::size_t... Lane>
+  static Lanes gathered(const std::array<T*, width>& rows, Index at,
+                        std::index_sequence<Lane...> /*all*/) {
+    return Lanes{rows[Lane][at]...};
+  }
+
+  static void scatter(Lanes values, const std::array<T*, width>& rows, Index at) {
+    if constexpr (width == 1) {
+      rows[0][at] = values;
+    } else {
+      for (Index lane = 0; lane < width; ++lane) rows[lane][at] = values[lane];
+    }
+  }
 
   static Lanes times(const Lanes& x, T factor) {
     if constexpr (Complex<T>) {
@@ -101,14 +105,22 @@ class CascadeRunner {
   Index any_order(const T* b, Lanes* z, Index count) {
     const Index order = cascade_.order;
     const T* a = b + order + 1;
+    // The next output waits for this one state, so it stays in a register.
+    Lanes next = z[0];
     for (Index step = 0; step < count; ++step) {
       const Lanes x = samples_[step];
-      const Lanes y = z[0] + times(x, b[0]);
-      for (Index delay = 1; delay < order; ++delay)
-        z[delay - 1] = z[delay] + times(x, b[delay]) - times(y, a[delay]);
-      z[order - 1] = times(x, b[order]) - times(y, a[order]);
+      const Lanes y = next + times(x, b[0]);
+      const auto delayed = [&](Index delay) {
+        return delay < order ? z[delay] + times(x, b[delay]) - times(y, a[delay])
+                             : times(x, b[delay]) - times(y, a[delay]);
+      };
+      next = delayed(1);
+      // As a vector, this would load across the stores of the last step, which stalls.
+#pragma omp simd if (simd : false)
+      for (Index delay = 2; delay <= order; ++delay) z[delay - 1] = delayed(delay);
       samples_[step] = y;
     }
+    z[0] = next;
     return 1;
   }
 
@@ -117,9 +129,17 @@ class CascadeRunner {
   std::array<Lanes, block> samples_;
 };
 
+/// One register, as GCC passes a wider vector through memory.
 template <class T>
 struct CascadeVector {
-  using Lanes [[gnu::vector_size(cascade_vector_bytes)]] = T;
+#ifdef __AVX512F__
+  static constexpr Index bytes = cascade_vector_bytes;
+#elif defined(__AVX2__)
+  static constexpr Index bytes = 32;
+#else
+  static constexpr Index bytes = 16;
+#endif
+  using Lanes [[gnu::vector_size(bytes)]] = T;
 };
 
 }  // namespace

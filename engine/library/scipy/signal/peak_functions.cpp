@@ -79,7 +79,7 @@ class PeakSearch {
 
   Value run() {
     const auto [first, last] = local_maxima(x_);
-    peaks_ = each("floor_divide", first + last, 2);
+    peaks_ = first == last ? first : each("right_shift", first + last, 1);
     if (given_.has("plateau_size")) {
       record("plateau_sizes left_edges right_edges", {last - first + 1, first, last});
       require("plateau_size", last - first + 1);
