@@ -19,7 +19,7 @@ struct MatrixRows {
   Index stride;  ///< In elements.
 };
 
-/// The bytes of the vector in which KernelSet::run_cascade has one row to a lane.
+/// The bytes of the widest vector in which KernelSet::run_cascade has one row to a lane.
 inline constexpr Index cascade_vector_bytes = 64;
 
 /// Recursive filters in series, each in transposed direct form II.
@@ -30,6 +30,16 @@ struct Cascade {
   Index order;
   /// SciPy's second-order sections add their terms in another order than its other filters.
   bool is_biquads;
+};
+
+/// The terms of a linear filter, which are added in this order.
+struct Taps {
+  const Index* offsets;
+  const double* weights;
+  Index count;
+  /// If it is 1 or -1, each term but the first also takes the element that lies as far on the
+  /// other side of the first, with that sign.
+  int symmetry;
 };
 
 /// The kernels, other than those of ufuncs, that are compiled for one instruction set.
@@ -57,6 +67,9 @@ struct KernelSet {
   /// (sections, order, outer, inner), and `spare` has room for a vector of each section's states.
   void (*run_cascade)(const Cascade&, std::byte* data, Index outer, Index length, Index inner,
                       std::byte* states, std::byte* spare);
+
+  /// `out[i]` is the sum of the terms `x[i + offset] * weight`. There is at least one.
+  void (*sum_taps)(const double* x, const Taps& taps, double* out, Index count);
 
   /// From keys back to that dtype: the inverse of the ufunc `sort_key`.
   Kernel (*from_keys)(DType);

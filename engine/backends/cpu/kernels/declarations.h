@@ -22,6 +22,7 @@ void correlate(DType dtype, const std::byte* x, const std::byte* weights, std::b
                Index count, Index taps);
 void run_cascade(const Cascade& cascade, std::byte* data, Index outer, Index length, Index inner,
                  std::byte* states, std::byte* spare);
+void sum_taps(const double* x, const Taps& taps, double* out, Index count);
 
 Kernel from_keys_kernel(DType dtype);
 void sort_columns(DType dtype, std::byte* strip, Index length);
