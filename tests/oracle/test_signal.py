@@ -133,7 +133,9 @@ def test_windows(ndc, arrays):
     windows = [repr(name) for name in plain.split()] + ["4.5", "('tukey', 0.3)", "('tukey', 0)"]
     windows += ["('gaussian', 2)", "('general gaussian', 1.5, 3)", "('general_hamming', 0.6)"]
     windows += ["('general_cosine', [0.5, 0.3, 0.2])", "('chebwin', 60)", "('kaiser', 8)"]
+    windows += ["'taylor'", "('taylor', 6, 50, False)", "('dpss', 2.5)"]
     calls = each("get_window({}, {})", windows, ["9", "10", "9, False"])
+    calls += ["get_window(('kbd', 4), 10, False)"]
     calls += ["windows.hann(0)", "windows.hann(1)", "windows.exponential(6, 1, 2, False)"]
     compare(ndc, arrays, calls)
 
@@ -200,6 +202,7 @@ def test_spectra(ndc, arrays):
     options = ["detrend='linear'", "detrend=False", "scaling='spectrum'", "return_onesided=False"]
     options += ["nfft=301", "noverlap=0", "noverlap=250", "window=s[:256]", "fs=50", "nperseg=999"]
     calls += each("{}(s, {})", estimates, options)
+    calls += each("{}(v, nperseg=16, axis=1, detrend=lambda d: d - d.mean())", estimates)
     calls += each("welch(r, nperseg={}, average='median')", [8, 20, 90])
     calls += each("spectrogram(s, mode='{}')", ["complex", "magnitude"])
     calls += each("spectrogram(z, nperseg=16, mode='{}')", ["angle", "phase"])
@@ -250,7 +253,7 @@ def test_what_scipy_refuses(tmp_path, monkeypatch, arrays):
 def test_dimension_names(ndc, arrays):
     times = np.arange(70) / 4
     cube = xr.DataArray(arrays["v"], {"time": times, "site": [7, 8, 9]}, ("run", "time", "site"))
-    cube.to_dataset(name="v").to_netcdf("in.nc")
+    cube.to_dataset(name="v").to_netcdf("in.nc", encoding={"v": {"zlib": True, "chunksizes": (2, 9, 2)}})
     for text, keeps_times in [
         (f"sosfiltfilt({SOS}, x, AXIS)", True),
         ("lfilter([1.0], [1, 0.5], x, AXIS, x[:, :1])[0]", True),
@@ -278,7 +281,7 @@ def test_a_signal_longer_than_memory(tmp_path, monkeypatch, rng):
         f"sosfiltfilt({SOS}, x.reshape(20, -1))",
         "fftconvolve(x, x[:300], 'same')",
         "resample_poly(x, 1, 3)",
-        "welch(x)[1]",
+        "welch(x, nperseg=2048)[1]",
         "spectrogram(x)[2]",
         "find_peaks(x, height=3, width=1)[1]['widths']",
     ]:

@@ -9,6 +9,7 @@
 #include "engine/base/text.h"
 #include "engine/graph/elementwise.h"
 #include "engine/graph/views.h"
+#include "engine/plan/tiling.h"
 #include "engine/storage/box_copy.h"
 #include "engine/types/element_types.h"
 
@@ -52,7 +53,8 @@ class FirSource final : public Source {
   static Layout layout_over(const Source& x, const FirShape& filter) {
     Layout layout = x.layout();
     for (std::size_t axis = 0; axis < filter.extent.size(); ++axis)
-      layout.grain[axis] = std::max(layout.grain[axis], 4 * filter.extent[axis] - 3);
+      layout.grain[axis] =
+          std::max(layout.grain[axis], plan::tile_to_halo * (filter.extent[axis] - 1));
     if (filter.up != filter.down) layout.chunk.back() = 1;
     return layout;
   }
@@ -185,6 +187,8 @@ class FirSource final : public Source {
 
 NodePtr fir_filtered(const NodePtr& x, const NodePtr& weights, const FirShape& filter,
                      const Shape& shape) {
+  Shape halo = filter.extent;
+  for (Index& width : halo) --width;
   const auto product = [&](const NodePtr& real_x, const NodePtr& real_weights) {
     const ArrayType type{real_x->dtype() == DType::float32 ? DType::float64 : real_x->dtype(),
                          shape};
@@ -192,7 +196,7 @@ NodePtr fir_filtered(const NodePtr& x, const NodePtr& weights, const FirShape& f
       return std::make_shared<FirSource>(type, sources, filter, settings);
     };
     return make_node(
-        type, op::Derive{open},
+        type, op::Derive{open, {}, halo},
         {cast(real_x, type.dtype),
          materialized(cast(real_weights, type.dtype), {"the shorter operand of a convolution"})});
   };

@@ -39,11 +39,20 @@ NodePtr array_from(std::string_view function, const std::vector<Argument>& argum
   return to_array(call(*find_function(function), arguments));
 }
 
+NodePtr real_vector(const std::vector<double>& values) {
+  std::vector<Value> items;
+  items.reserve(values.size());
+  for (const double value : values) items.emplace_back(Number(value));
+  return to_array(list_of(std::move(items)), DType::float64);
+}
+
+bool is_function(const Value& value) { return value.is<Closure>() || value.is<const Builtin*>(); }
+
 NodePtr as_transformable(const NodePtr& array) {
   return cast(array, computed_as(inexact_dtype(array->dtype())));
 }
 
-NodePtr extended(const NodePtr& x, int axis, Index width, Extension how) {
+NodePtr with_margins(const NodePtr& x, int axis, Index width, Extension how) {
   if (how == Extension::zeros || width == 0) return zero_padded(x, axis, width, width);
   if (how != Extension::constant && width >= x->length(axis))
     throw Error("{} cannot be mirrored from a signal of {}", counted(width, "sample"),

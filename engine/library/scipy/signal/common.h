@@ -33,13 +33,17 @@ double sampling_rate(const Arguments& given, double otherwise);
 /// A function of the language, on positional and keyword arguments.
 NodePtr array_from(std::string_view function, const std::vector<Argument>& arguments);
 
+NodePtr real_vector(const std::vector<double>& values);
+
+bool is_function(const Value& value);
+
 /// In single precision if it has no more, and in double if it is of integers.
 NodePtr as_transformable(const NodePtr& array);
 
 enum class Extension : std::uint8_t { even, odd, constant, zeros };
 
 /// Adds `width` samples at each end. Throws unless the axis is longer than what must be mirrored.
-NodePtr extended(const NodePtr& x, int axis, Index width, Extension how);
+NodePtr with_margins(const NodePtr& x, int axis, Index width, Extension how);
 
 /// NumPy's `pad`, along the last axis. `fill` is for the mode 'constant'.
 NodePtr padded_rows(const NodePtr& rows, Index before, Index after, std::string_view mode,

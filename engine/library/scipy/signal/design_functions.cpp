@@ -8,14 +8,6 @@
 namespace ndc::library::signal {
 namespace {
 
-template <class Reals>
-NodePtr real_vector(const Reals& values) {
-  std::vector<Value> items;
-  items.reserve(values.size());
-  for (const double value : values) items.emplace_back(Number(value));
-  return to_array(list_of(std::move(items)), DType::float64);
-}
-
 NodePtr root_vector(const Roots& roots) {
   std::vector<Value> items;
   for (const Root root : roots) items.emplace_back(Number(ComplexNumber{root.real(), root.imag()}));
@@ -120,9 +112,9 @@ Value resonator(const Arguments& given, bool is_notch) {
   if (given.real("Q") == 0) throw given.error("Q", "Q cannot be zero");
   const double gain = 1 / (1 + std::tan(angle / given.real("Q") / 2));
   const double middle = -2 * gain * std::cos(angle);
-  return tuple_of(
-      {real_vector(is_notch ? std::array{gain, middle, gain} : std::array{1 - gain, 0.0, gain - 1}),
-       real_vector(std::array{1.0, middle, 2 * gain - 1})});
+  return tuple_of({real_vector(is_notch ? std::vector{gain, middle, gain}
+                                        : std::vector{1 - gain, 0.0, gain - 1}),
+                   real_vector(std::vector{1.0, middle, 2 * gain - 1})});
 }
 
 // Kaiser's empirical formulas. A width is a share of the Nyquist frequency.

@@ -98,8 +98,9 @@ NodePtr LinearFilter::applied_both_ways(const NodePtr& x, int axis, Extension ho
     return reversed_along(applied(input, axis, steady * slice_along(input, axis, 0, 1)).first,
                           axis);
   };
-  return slice_along(filtered_and_reversed(filtered_and_reversed(extended(x, axis, padding, how))),
-                     axis, padding, padding + length);
+  return slice_along(
+      filtered_and_reversed(filtered_and_reversed(with_margins(x, axis, padding, how))), axis,
+      padding, padding + length);
 }
 
 NodePtr LinearFilter::response(const NodePtr& frequencies) const {

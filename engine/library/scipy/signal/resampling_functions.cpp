@@ -81,6 +81,11 @@ NodePtr along_given_axis(const Arguments& given, Work work) {
 }
 
 NodePtr lowpass_weights(Index taps, Index factor, const Value& window) {
+  constexpr Index most_taps = Index{1} << 28;
+  if (taps > most_taps)
+    throw Error("this needs a filter of {} weights, past the limit of {}", taps, most_taps)
+        .hint("change the rate in several steps")
+        .uncatchable();
   return array_from(
       "signal.firwin",
       {{{}, integer(taps)}, {{}, Number(1 / static_cast<double>(factor))}, {"window", window}});
@@ -160,11 +165,11 @@ Value decimate(const Arguments& given) {
 
 /// The weight of each frequency, in the order of `fft`.
 NodePtr spectral_window(const Value& window, Index length) {
-  const bool is_function = window.is<Closure>() || window.is<const Builtin*>();
-  if (!is_function && !is_given_by_weights(window))
+  if (!is_function(window) && !is_given_by_weights(window))
     return rolled(window_of(window, length, false), 0, length / 2);
   NodePtr weights = to_array(
-      is_function ? call_value(window, {{{}, call("fft.fftfreq", {integer(length)})}}) : window);
+      is_function(window) ? call_value(window, {{{}, call("fft.fftfreq", {integer(length)})}})
+                          : window);
   if (weights->shape() == Shape{length}) return weights;
   throw Error("the window must have shape {}, but has {}", Shape{length}, weights->shape());
 }

@@ -6,14 +6,17 @@
 namespace ndc::library::signal {
 namespace {
 
+enum class Estimate : std::uint8_t { average, spectrogram, stft };
+
 /// The short-time Fourier transform that all these estimates start from. It works in double
 /// precision, on rows: arrays whose time has been moved to the last axis.
 class ShortTimeTransform {
  public:
-  /// `segment` is the length asked for, and a share of 1 in `overlap_divisor` overlaps by default.
+  /// `segment` is the length that was asked for.
   ShortTimeTransform(const Arguments& given, Index samples, bool is_complex_signal,
-                     std::optional<Index> segment, Index overlap_divisor)
+                     std::optional<Index> segment, Estimate kind)
       : given_(given),
+        kind_(kind),
         rate_(sampling_rate(given, 1)),
         is_one_sided_(!is_complex_signal &&
                       (!given.has("return_onesided") || given.flag("return_onesided"))),
@@ -23,8 +26,9 @@ class ShortTimeTransform {
     if (points_ < length_)
       throw given.error("nfft", "nfft cannot be less than the {} of a segment",
                         counted(length_, "sample"));
-    const Int128 overlap = given.has("noverlap") ? integer_value(given.get("noverlap", to_number))
-                                                 : length_ / overlap_divisor;
+    const Int128 overlap = given.has("noverlap")
+                               ? integer_value(given.get("noverlap", to_number))
+                               : length_ / (kind == Estimate::spectrogram ? 8 : 2);
     if (overlap >= length_)
       throw given.error("noverlap", "noverlap must be less than the {} of a segment",
                         counted(length_, "sample"));
@@ -48,11 +52,9 @@ class ShortTimeTransform {
     const int last = rows->ndim() - 1;
     NodePtr segments = subscript_axis(sliding_windows(in_double_precision(rows), last, length_),
                                       last, Slice{.step = hop_});
-    if (given_["detrend"].is<Closure>() || given_["detrend"].is<const Builtin*>())
-      throw given_
-          .error("detrend", "detrend can be 'constant', 'linear' or False, but not a function")
-          .uncatchable();
-    if (given_["detrend"].is<std::string>() || given_.flag("detrend")) {
+    if (is_function(given_["detrend"])) {
+      segments = detrended_by_function(segments);
+    } else if (given_["detrend"].is<std::string>() || given_.flag("detrend")) {
       segments = given_.choice("detrend", "linear l constant c") < 2
                      ? without_trend(segments, last + 1)
                      : segments - reduce_mean(segments, along(-1, true));
@@ -80,6 +82,22 @@ class ShortTimeTransform {
   }
 
  private:
+  NodePtr detrended_by_function(const NodePtr& segments) const {
+    const auto detrended = [&](const NodePtr& part) {
+      return broadcast_to(
+          in_double_precision(to_array(call_value(given_["detrend"], {{{}, part}}))),
+          part->shape());
+    };
+    if (kind_ != Estimate::average) {
+      const Index axis = given_.index("axis");
+      return move_axis(detrended(move_axis(segments, -1, axis)), axis, -1);
+    }
+    // For an average, SciPy passes one segment at a time.
+    std::vector<NodePtr> parts = to_arrays(move_axis(segments, -2, 0));
+    for (NodePtr& part : parts) part = detrended(part);
+    return stack(std::move(parts), -2);
+  }
+
   NodePtr chosen_window(Index samples, std::optional<Index> segment) const {
     const Value window = given_.has("window") ? given_["window"] : std::string("boxcar");
     if (window.is<std::string>() || is_tuple(window)) {
@@ -104,6 +122,7 @@ class ShortTimeTransform {
   }
 
   const Arguments& given_;
+  Estimate kind_;
   double rate_;
   bool is_one_sided_;
   NodePtr window_;
@@ -150,7 +169,7 @@ NodePtr averaged(const Arguments& given, const NodePtr& powers) {
 Value power_spectrum(const Arguments& given, const NodePtr& rows, std::optional<Index> segment) {
   if (rows->size() == 0) return empty_results(given, 2);
   const ShortTimeTransform transform(given, rows->length(-1), is_complex(rows->dtype()), segment,
-                                     2);
+                                     Estimate::average);
   const NodePtr powers = averaged(given, squared_magnitude(transform.spectra(rows)));
   return tuple_of(
       {transform.frequencies(), as_result(given, powers * transform.power_scale(), rows->dtype())});
@@ -168,8 +187,9 @@ Value cross_spectrum(const Arguments& given, bool is_coherence) {
   if (x->size() == 0 || y->size() == 0) throw Error("an empty signal has no cross spectrum");
   const Index samples = std::max(x->length(-1), y->length(-1));
   const DType dtype = promote(promote(x->dtype(), DType::complex64), y->dtype());
-  const ShortTimeTransform transform(
-      given, samples, is_complex(x->dtype()) || is_complex(y->dtype()), segment_argument(given), 2);
+  const ShortTimeTransform transform(given, samples,
+                                     is_complex(x->dtype()) || is_complex(y->dtype()),
+                                     segment_argument(given), Estimate::average);
   NodePtr result = averaged(given, conjugated(transform.spectra(cut_or_padded(x, samples))) *
                                        transform.spectra(cut_or_padded(y, samples)));
   if (is_coherence) {
@@ -192,7 +212,7 @@ Value spectrogram(const Arguments& given) {
   const NodePtr rows = rows_argument(given, "x");
   if (rows->size() == 0) return empty_results(given, 3);
   const ShortTimeTransform transform(given, rows->length(-1), is_complex(rows->dtype()),
-                                     segment_argument(given), 8);
+                                     segment_argument(given), Estimate::spectrogram);
   const NodePtr spectra = transform.spectra(rows);
   NodePtr values = mode == Mode::psd
                        ? squared_magnitude(spectra) * transform.power_scale()
@@ -210,13 +230,12 @@ Value stft(const Arguments& given) {
   if (x->size() == 0) return empty_results(given, 3);
   const int last = x->ndim() - 1;
   const ShortTimeTransform transform(given, x->length(last), is_complex(x->dtype()),
-                                     segment_argument(given), 2);
+                                     segment_argument(given), Estimate::stft);
   const Index length = transform.length();
-  NodePtr rows =
-      !given.has("boundary")
-          ? x
-          : extended(x, last, length / 2,
-                     static_cast<Extension>(given.choice("boundary", "even odd constant zeros")));
+  NodePtr rows = !given.has("boundary") ? x
+                                        : with_margins(x, last, length / 2,
+                                                       static_cast<Extension>(given.choice(
+                                                           "boundary", "even odd constant zeros")));
   const Index rest = rows->length(last) - length;
   if (given.flag("padded"))
     rows = zero_padded(rows, last, 0, (round_up(rest, transform.hop()) - rest) % length);

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "engine/algorithms/fourier/fourier.h"
+#include "engine/algorithms/linalg/decompositions/decompositions.h"
 
 #include "engine/library/scipy/signal/common.h"
 
@@ -30,22 +31,16 @@ auto tapered(Formula formula) {
   };
 }
 
-NodePtr cosine_series(const Taper& taper, const std::vector<double>& weights) {
-  NodePtr sum = zeros(taper.radius->type());
-  for (Index harmonic = 0; harmonic < std::ssize(weights); ++harmonic)
-    sum = sum + weights[harmonic] * each("cos", static_cast<double>(harmonic) * pi * taper.radius);
-  return sum;
+NodePtr cosine_series(const NodePtr& weights, const NodePtr& harmonics, const NodePtr& angles) {
+  return reduce_sum(weights * each("cos", expand_dims(angles, 1) * harmonics), along(1));
+}
+
+NodePtr cosine_series(const Taper& taper, const NodePtr& weights) {
+  return cosine_series(weights, counting(weights->size()), pi * taper.radius);
 }
 
 auto cosine_sum(const std::vector<double>& weights) {
-  return tapered([=](const Taper& taper) { return cosine_series(taper, weights); });
-}
-
-NodePtr general_cosine(const Taper& taper) {
-  const NodePtr weights = taper.given.vector("a");
-  return reduce_sum(
-      weights * each("cos", expand_dims(taper.radius, 1) * (pi * counting(weights->size()))),
-      along(1));
+  return tapered([=](const Taper& taper) { return cosine_series(taper, real_vector(weights)); });
 }
 
 NodePtr tukey(const Taper& taper) {
@@ -82,6 +77,57 @@ NodePtr dolph_chebyshev(const Taper& taper) {
   return window / reduce_max(window, {});
 }
 
+NodePtr kaiser_of_length(const Taper& taper, Index length) {
+  return array_from("kaiser", {{{}, integer(length)}, {{}, Number(taper.given.real("beta"))}});
+}
+
+NodePtr kaiser_bessel_derived(const Taper& taper) {
+  if (!taper.given.flag("sym") || taper.length % 2 == 1)
+    throw Error("a Kaiser-Bessel derived window must be symmetric, and of even length");
+  const NodePtr totals =
+      array_from("cumsum", {{{}, kaiser_of_length(taper, taper.length / 2 + 1)}});
+  const NodePtr half = each("sqrt", slice_along(totals, 0, 0, -1) / slice_along(totals, 0, -1));
+  return concatenate({half, reversed_along(half, 0)}, 0);
+}
+
+/// A cosine series, whose transform has its first `nbar - 1` zeros moved to level the side lobes.
+NodePtr taylor(const Taper& taper) {
+  constexpr Index most_lobes = 10000;
+  const Index lobes = positive_argument(taper.given, "nbar");
+  if (lobes > most_lobes)
+    throw taper.given.error("nbar", "nbar is {}, past the limit of {}", lobes, most_lobes);
+  const double level = std::pow(std::acosh(std::pow(10, taper.given.real("sll") / 20)) / pi, 2);
+  const auto last = static_cast<double>(lobes);
+  const NodePtr harmonics = counting(lobes - 1) + 1;
+  const NodePtr zeros =
+      (level + each("square", harmonics - 0.5)) * (last * last / (level + std::pow(last - 0.5, 2)));
+  const NodePtr squares = expand_dims(harmonics * harmonics, 1);
+  const NodePtr unmoved = 1 - squares / (harmonics * harmonics);
+  const NodePtr weights = (harmonics % 2 * 2 - 1) *
+                          reduce_prod((1 - squares / zeros) / where(unmoved, unmoved, 1), along(1));
+  const NodePtr window =
+      1 + cosine_series(weights, harmonics, 2 * pi * taper.offset / taper.length);
+  return taper.given.flag("norm") ? window / (1 + reduce_sum(weights, {})) : window;
+}
+
+/// The first discrete prolate spheroidal sequence: an eigenvector of Slepian's tridiagonal matrix.
+NodePtr slepian(const Taper& taper) {
+  const double product = taper.given.real("NW");
+  if (!(product > 0 && product < taper.given.real("M") / 2))
+    throw taper.given.error("NW", "NW must be between 0 and half of M");
+  const auto length = static_cast<double>(taper.length);
+  const NodePtr columns = counting(taper.length);
+  const NodePtr rows = expand_dims(columns, 1);
+  const NodePtr matrix = where(equal(rows, columns),
+                               each("square", taper.offset) * std::cos(2 * pi * product / length),
+                               where(equal(rows, columns + 1), rows * (length - rows) / 2, 0));
+  const NodePtr window =
+      each("absolute", subscript_axis(hermitian_eigensystem(matrix, true)[1], 1, -1));
+  // With no point in the middle, the highest falls a little short of 1.
+  return window / reduce_max(window, {}) /
+         (taper.length % 2 == 0 ? 1 + product / (length * length) : 1);
+}
+
 /// Each window's name, and then the others that `get_window` takes for it.
 constexpr std::array window_aliases =
     std::to_array<std::string_view>({"barthann brthan bth",
@@ -92,6 +138,7 @@ constexpr std::array window_aliases =
                                      "boxcar box ones rect rectangular",
                                      "chebwin cheb",
                                      "cosine halfcosine",
+                                     "dpss",
                                      "exponential poisson",
                                      "flattop flat flt",
                                      "gaussian gauss gss",
@@ -101,9 +148,11 @@ constexpr std::array window_aliases =
                                      "hamming hamm ham",
                                      "hann han",
                                      "kaiser ksr",
+                                     "kaiser_bessel_derived kbd",
                                      "lanczos sinc",
                                      "nuttall nutl nut",
                                      "parzen parz par",
+                                     "taylor taylorwin",
                                      "triang triangle tri",
                                      "tukey tuk"});
 
@@ -165,11 +214,13 @@ Builtins window_functions() {
        "signal.windows.flattop(5)[1:4]",
        cosine_sum({0.21557895, 0.41663158, 0.277263158, 0.083578947, 0.006947368})},
       {"signal.windows.general_cosine", "M, a, sym=True", "A sum of cosines with weights `a`.",
-       "signal.windows.general_cosine(3, [0.75, 0.25])", tapered(general_cosine)},
+       "signal.windows.general_cosine(3, [0.75, 0.25])",
+       tapered([](const Taper& taper) { return cosine_series(taper, taper.given.vector("a")); })},
       {"signal.windows.general_hamming", "M, alpha, sym=True",
        "A raised cosine whose mean is `alpha`.", "signal.windows.general_hamming(3, 0.75)",
        tapered([](const Taper& taper) {
-         return cosine_series(taper, {taper.given.real("alpha"), 1 - taper.given.real("alpha")});
+         return cosine_series(
+             taper, real_vector({taper.given.real("alpha"), 1 - taper.given.real("alpha")}));
        })},
       {"signal.windows.bartlett", plain, "A triangle with zeros at its ends.",
        "signal.windows.bartlett(5)", tapered([](const Taper& taper) { return 1 - taper.radius; })},
@@ -179,7 +230,7 @@ Builtins window_functions() {
        })},
       {"signal.windows.barthann", plain, "The Bartlett-Hann window.",
        "signal.windows.barthann(5)[1:4]", tapered([](const Taper& taper) {
-         return cosine_series(taper, {0.62, 0.38}) - 0.24 * taper.radius;
+         return cosine_series(taper, real_vector({0.62, 0.38})) - 0.24 * taper.radius;
        })},
       {"signal.windows.bohman", plain, "The Bohman window.", "signal.windows.bohman(5)",
        tapered([](const Taper& taper) {
@@ -198,10 +249,8 @@ Builtins window_functions() {
        "Ones, with a share `alpha` tapered by a cosine.", "signal.windows.tukey(5)",
        tapered(tukey)},
       {"signal.windows.kaiser", "M, beta, sym=True", "The Kaiser window.",
-       "signal.windows.kaiser(3, 2)", tapered([](const Taper& taper) {
-         return array_from("kaiser",
-                           {{{}, integer(taper.length)}, {{}, Number(taper.given.real("beta"))}});
-       })},
+       "signal.windows.kaiser(3, 2)",
+       tapered([](const Taper& taper) { return kaiser_of_length(taper, taper.length); })},
       {"signal.windows.gaussian", "M, std, sym=True", "A Gaussian, with `std` in samples.",
        "signal.windows.gaussian(3, 1)", tapered([](const Taper& taper) {
          return each("exp", -0.5 * each("square", taper.offset / taper.given.real("std")));
@@ -218,6 +267,15 @@ Builtins window_functions() {
       {"signal.windows.chebwin", "M, at, sym=True",
        "The Dolph-Chebyshev window, with side lobes `at` decibels down.",
        "signal.windows.chebwin(4, 60).round(4)", tapered(dolph_chebyshev)},
+      {"signal.windows.taylor", "M, nbar=4, sll=30, norm=True, sym=True",
+       "The Taylor window, with `nbar` side lobes about `sll` decibels down.",
+       "signal.windows.taylor(3).round(4)", tapered(taylor)},
+      {"signal.windows.kaiser_bessel_derived", "M, beta, *, sym=True",
+       "The window of the modified discrete cosine transform.",
+       "signal.windows.kaiser_bessel_derived(4, 2).round(4)", tapered(kaiser_bessel_derived)},
+      {"signal.windows.dpss", "M, NW, *, sym=True",
+       "The first Slepian window, whose energy is most concentrated within `NW` frequency bins.",
+       "signal.windows.dpss(5, 1).round(4)", tapered(slepian)},
   };
 }
 
