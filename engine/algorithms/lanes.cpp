@@ -199,11 +199,8 @@ class MappedRows final : public Source {
   }
 
   static ReadCost cost_over(const Source& operand, const LaneWork& work, const Settings& settings) {
-    return {0,
-            work.workspace_bytes + tile_reading_bytes(operand, settings) +
-                rows_in_batch(operand, work, settings) *
-                    (row_bytes(operand) + work.results[0].nbytes()),
-            operand.cost().cached};
+    const Index bytes_per_row = row_bytes(operand) + work.results[0].nbytes() + operand.type().shape.back() * reading_bytes_per_element(operand);
+    return {0, work.workspace_bytes + operand.cost().fixed + rows_in_batch(operand, work, settings) * bytes_per_row, operand.cost().cached};
   }
 
   SourcePtr operand_;

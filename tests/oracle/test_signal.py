@@ -253,7 +253,9 @@ def test_what_scipy_refuses(tmp_path, monkeypatch, arrays):
 def test_dimension_names(ndc, arrays):
     times = np.arange(70) / 4
     cube = xr.DataArray(arrays["v"], {"time": times, "site": [7, 8, 9]}, ("run", "time", "site"))
-    cube.to_dataset(name="v").to_netcdf("in.nc", encoding={"v": {"zlib": True, "chunksizes": (2, 9, 2)}})
+    cube.to_dataset(name="v").to_netcdf(
+        "in.nc", encoding={"v": {"zlib": True, "chunksizes": (2, 9, 2)}}
+    )
     for text, keeps_times in [
         (f"sosfiltfilt({SOS}, x, AXIS)", True),
         ("lfilter([1.0], [1, 0.5], x, AXIS, x[:, :1])[0]", True),

@@ -10,6 +10,7 @@ namespace {
 template <class T, class Lanes>
 class CascadeRunner {
  public:
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a lone row has one lane.
   static constexpr Index width = sizeof(Lanes) / sizeof(T);
 
   CascadeRunner(const Cascade& cascade, std::byte* spare)

@@ -37,7 +37,7 @@ class Convolution {
     if (method == 1 || (method == 0 && !(fft_is_faster() && fft_is_exact()))) return direct();
     const DType dtype = promote(x_->dtype(), weights_->dtype());
     const NodePtr result = by_fft();
-    return is_integer(dtype) && is_inexact(result->dtype())
+    return is_integral(dtype) && is_inexact(result->dtype())
                ? cast(cast(each("rint", result), DType::int64), dtype, "convolve")
                : cast(result, dtype);
   }

@@ -19,8 +19,8 @@ struct Taper {
 
 /// A periodic window is a symmetric one without its last point.
 template <class Formula>
-auto tapered(Formula formula) {
-  return [=](const Arguments& given) -> Value {
+auto tapered(const Formula& formula) {
+  return [formula = std::decay_t<Formula>(formula)](const Arguments& given) -> Value {
     const Index wanted = given.real("M") == 0 ? 0 : whole_argument(given, "M");
     if (wanted <= 1) return full({DType::float64, {wanted}}, 1.0);
     const Index length = to_index(integer(Int128{wanted} + (given.flag("sym") ? 0 : 1)));
