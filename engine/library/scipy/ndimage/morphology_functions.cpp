@@ -159,12 +159,8 @@ Value distance_transform(const Arguments& given) {
 }
 
 }  // namespace
-}  // namespace ndc::library::ndimage
-
-namespace ndc::library {
 
 Builtins morphology_functions() {
-  using namespace ndimage;
   constexpr std::string_view one_step =
       "input, structure:array=None, iterations=1, mask:aligned=None, output:part=None, "
       "border_value=0, origin=0, brute_force=False, *, axes:axis=None";
@@ -213,4 +209,4 @@ Builtins morphology_functions() {
   return functions;
 }
 
-}  // namespace ndc::library
+}  // namespace ndc::library::ndimage

@@ -119,12 +119,7 @@ NodePtr extreme_filter(const Arguments& given, NodePtr array, Extreme extreme, D
                          extreme == Extreme::minimum ? "minimum" : "maximum", result, heights);
 }
 
-}  // namespace ndc::library::ndimage
-
-namespace ndc::library {
-
 Builtins rank_filter_functions() {
-  using namespace ndimage;
   static constexpr Extreme erosion = Extreme::minimum;
   static constexpr Extreme dilation = Extreme::dilation;
   constexpr std::string_view over_footprint =
@@ -185,4 +180,4 @@ Builtins rank_filter_functions() {
   return all_with(Method::accumulate, std::move(functions));
 }
 
-}  // namespace ndc::library
+}  // namespace ndc::library::ndimage
