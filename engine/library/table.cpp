@@ -79,6 +79,14 @@ constexpr std::array families = std::to_array<Family>({
     {"SciPy: distances", stats::distance_functions},
     {"SciPy: fits and roots", optimize::fitting_functions},
     {"SciPy: fits and roots", optimize::root_functions},
+    {"SciPy: convolution", signal::convolution_functions},
+    {"SciPy: filter design", signal::design_functions},
+    {"SciPy: windows", signal::window_functions},
+    {"SciPy: filtering", signal::filter_functions},
+    {"SciPy: filtering", signal::smoothing_functions},
+    {"SciPy: resampling", signal::resampling_functions},
+    {"SciPy: spectra", signal::spectral_functions},
+    {"SciPy: peaks", signal::peak_functions},
 });
 
 const std::array<Package, 6> packages{{
@@ -121,6 +129,7 @@ const Constants& constants() {
         {"ndimage", BuiltinNamespace{"ndimage."}},
         {"optimize", BuiltinNamespace{"optimize."}},
         {"signal", BuiltinNamespace{"signal."}},
+        {"signal.windows", BuiltinNamespace{"signal.windows."}},
         {"spatial", BuiltinNamespace{"spatial."}},
         {"spatial.distance", BuiltinNamespace{"spatial.distance."}},
         {"special", BuiltinNamespace{"special.", nullptr, "cbrt exp2 expm1 i0 log1p sinc"}},

@@ -119,7 +119,6 @@ NodePtr extreme_filter(const Arguments& given, NodePtr array, Extreme extreme, D
                          extreme == Extreme::minimum ? "minimum" : "maximum", result, heights);
 }
 
-
 Builtins rank_filter_functions() {
   static constexpr Extreme erosion = Extreme::minimum;
   static constexpr Extreme dilation = Extreme::dilation;
