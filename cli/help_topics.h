@@ -53,6 +53,7 @@ Python's own lists, sum, max, round and print. There are no classes or sets.
 A file's members are g.name or g["odd name"]; a table's columns are too.
 Dimensions can have names, and xarray's methods work on them and on whole files:
   x.sel(time="2001").mean("time")      x.groupby("time.month").max()
+SciPy's ndimage, signal, special, stats, spatial and optimize need no import.
 A sparse array stays sparse, or declines; asarray(x) gives a plain one.
 )"},
     {"repl", R"(Type NumPy's expressions. The last value is _, and Tab completes.

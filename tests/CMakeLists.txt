@@ -93,7 +93,7 @@ ndc_test(docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.sh ${PROJECT_BINARY
                       ${PROJECT_SOURCE_DIR}/README.md
                       ${PROJECT_SOURCE_DIR}/docs/dtypes.md ${PROJECT_SOURCE_DIR}/docs/datasets.md
                       ${PROJECT_SOURCE_DIR}/docs/language.md ${PROJECT_SOURCE_DIR}/docs/repl.md
-                      ${PROJECT_SOURCE_DIR}/docs/pictures.md
+                      ${PROJECT_SOURCE_DIR}/docs/pictures.md ${PROJECT_SOURCE_DIR}/docs/science.md
                       ${PROJECT_SOURCE_DIR}/docs/command-line.md ${PROJECT_SOURCE_DIR}/docs/kinds.md)
 if(NDC_SANITIZE)
   ndc_test(quick/inputs COMMAND ndc_units "--test-case=the fuzzers*")

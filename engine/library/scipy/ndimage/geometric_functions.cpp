@@ -42,8 +42,7 @@ Value resampled(const Arguments& given, const Axes& axes, std::vector<NodePtr> c
     throw Error("an empty array cannot be interpolated");
   Spline spline = spline_argument(given);
   const bool filters = given.flag("prefilter") && spline.order > 1;
-  // The recursion has no form for these two boundaries, so SciPy adds a margin of the
-  // same dtype.
+  // The recursion has no form for two boundaries, so SciPy adds a margin in the input's dtype.
   const bool pads = filters && spline.extends_grid &&
                     (spline.boundary == Boundary::nearest || spline.boundary == Boundary::constant);
   Shape margins(input->ndim(), 0);
