@@ -65,6 +65,7 @@ def test_softmax_and_logsumexp(ndc, arrays):
     inf = np.inf
     arrays["e"] = np.array([[-inf, -inf], [inf, 1], [-inf, 2], [np.nan, 0], [1e3, 999], [0, -50]])
     inputs = ["h", "h * 1e3", "i", "e, 1", "c, (0, 2)", "a, axis=-1", "3.0"]
+    inputs += ["tile(h, 7), -1", "tile(e, 75)[:, 1:], 1", "tile(i, 99)[:, ::-1], 1"]
     programs = [
         f"special.{f}({x})" for f in ["softmax", "log_softmax", "logsumexp"] for x in inputs
     ]

@@ -26,13 +26,10 @@ WindowKernel sum_of_taps(const Window& window, std::span<const double> weights,
                          const Footprint& order, int symmetry) {
   std::vector<double> ordered;
   for (const Index position : order) ordered.push_back(weights[position]);
-  // A strip of all the window's rows should fit in the nearest cache.
-  const Index rows = element_count(window.shape) / (window.shape.empty() ? 1 : window.shape.back());
-  const Index strip = std::max<Index>(3 * kibibyte / rows / 32, 2) * 32;
   const auto run = [=, shape = window.shape](const HaloTile& tile) {
     const std::vector<Index> offsets = tile.offsets_of(shape, order);
     const cpu::Taps taps{offsets.data(), ordered.data(), std::ssize(ordered), symmetry};
-    tile.fill_by_runs(double_bytes, strip, [&](Index first, Index count, std::byte* out) {
+    tile.fill_by_runs(double_bytes, [&](Index first, Index count, std::byte* out) {
       cpu::kernels().sum_taps(reinterpret_cast<const double*>(tile.padded) + first, taps,
                               reinterpret_cast<double*>(out), count);
     });
@@ -117,7 +114,7 @@ NodePtr window_extremes(const NodePtr& array, const Window& window, const Footpr
   const auto run = [=, shape = window.shape, heights = std::move(heights)](const HaloTile& tile) {
     const Index size = itemsize(dtype);
     const std::vector<Index> offsets = tile.offsets_of(shape, footprint);
-    tile.fill_by_runs(size, 4 * kibibyte / size, [&](Index first, Index count, std::byte* out) {
+    tile.fill_by_runs(size, [&](Index first, Index count, std::byte* out) {
       ScratchFrame frame;
       std::byte* const raised = frame.take(heights.empty() ? 0 : count * size);
       for (Index tap = 0; tap < taps; ++tap) {

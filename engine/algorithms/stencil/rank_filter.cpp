@@ -18,7 +18,7 @@ void select_by_network(const HaloTile& tile, DType keys, const std::vector<Index
   const Index size = itemsize(keys);
   const Index taps = std::ssize(offsets);
   const auto sort_columns = cpu::kernels().sort_columns;
-  tile.fill_by_runs(size, 4 * kibibyte, [&](Index first, Index count, std::byte* out) {
+  tile.fill_by_runs(size, [&](Index first, Index count, std::byte* out) {
     ScratchFrame frame;
     std::byte* const strip = frame.take(taps * row_bytes);
     const auto select = [&](Index done, auto bytes) {

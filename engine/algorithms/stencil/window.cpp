@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <cstring>
 #include <numeric>
 #include "engine/algorithms/reading.h"
 #include "engine/base/interrupt.h"
@@ -20,6 +19,35 @@ Shape halo_of(Shape window) {
   return window;
 }
 
+/// How a region is cut up, so that what each part covers is small enough.
+struct Parts {
+  Shape grain;  ///< Their proportions.
+  Index most_elements;
+  bool has_short_rows = false;  ///< Whether rows are never longer than the grain.
+
+  /// As large as the `window` needs around one grain, but from `least` to `most`, and no larger
+  /// than it needs around the whole `shape`.
+  Parts(Shape own_grain, const Shape& window, const Shape& shape, Index least, Index most)
+      : grain(std::move(own_grain)) {
+    const auto covered = [&](const Shape& box) {
+      double count = 1;
+      for (std::size_t axis = 0; axis < box.size(); ++axis)
+        count *= static_cast<double>(box[axis] + window[axis] - 1);
+      return static_cast<Index>(std::min(count, 0x1p60));
+    };
+    most = std::max(most, 4 * element_count(window));
+    most_elements = std::min({std::max(covered(grain), least), most, covered(shape)});
+  }
+};
+
+Shape with_halos(Shape grain, const Shape& window, const Shape& shape) {
+  for (std::size_t axis = 0; axis < grain.size(); ++axis)
+    grain[axis] = std::min(grain[axis] + plan::tile_to_halo * (window[axis] - 1), shape[axis]);
+  return grain;
+}
+
+/// A region is read in pieces that suit the operand, and each is filtered in blocks that stay in
+/// the cache.
 class HaloSource final : public Source {
  public:
   struct Filter {
@@ -35,18 +63,26 @@ class HaloSource final : public Source {
         operand_(sources[0]),
         fill_(sources[1]),
         filter_(filter),
-        most_elements_(most_elements(type, *operand_, filter, settings)) {}
+        pieces_(pieces_for(type, *operand_, filter.window, settings)),
+        blocks_(blocks_for(type, filter, settings)) {}
 
   void read(const Region& region, std::byte* out) const override {
-    const Shape shape = shape_of(region);
-    const Box whole{out, c_strides(shape, itemsize(type().dtype))};
-    const Shape piece = piece_shape(region);
-    const plan::TileGrid grid(shape, {piece, piece}, layout().order);
-    for (Index number = 0; number < grid.tile_count(); ++number) {
-      throw_if_interrupted();
-      if (const std::optional<Region> part = grid.tile(number))
-        fill(plan::within(region, *part), whole.select(*part));
-    }
+    const Index size = itemsize(operand_->type().dtype);
+    const auto fill_piece = [&](const Region& piece, const Region& /*place*/, const Box& to) {
+      const Region covered = covered_by(piece);
+      ScratchFrame frame;
+      std::byte* const fill = frame.take(size);
+      fill_->read({}, fill);
+      const Box elements{frame.take(element_count(shape_of(covered)) * size),
+                         c_strides(shape_of(covered), size)};
+      read_extended(*operand_, filter_.window.boundary, fill, covered, elements);
+      for_each_part(piece, blocks_, to, [&](const Region& block, Region place, const Box& part) {
+        for (int axis = 0; axis < type().ndim(); ++axis) place[axis].start *= step_in(piece, axis);
+        fill_block(block, elements.select(place), part);
+      });
+    };
+    for_each_part(region, pieces_, {out, c_strides(shape_of(region), itemsize(type().dtype))},
+                  fill_piece);
   }
 
   std::string describe() const override {
@@ -55,51 +91,56 @@ class HaloSource final : public Source {
   }
 
  private:
+  /// With fewer elements in a piece, each window of a chain would cut up the pieces of the next,
+  /// and repeat its work.
+  static constexpr Index always_affordable = 64 * kibibyte;
+
   /// The halos of a chain of windows add up, and so do their grains.
   static Layout layout_for(const ArrayType& type, const Source& operand, const Window& window) {
     Layout layout = Layout::dense(type, c_order(type.ndim()));
     layout.accommodate(operand.layout());
-    for (int axis = 0; axis < type.ndim(); ++axis) {
-      layout.grain[axis] = std::min(
-          layout.grain[axis] + plan::tile_to_halo * (window.shape[axis] - 1), type.shape[axis]);
-    }
+    layout.grain = with_halos(layout.grain, window.shape, type.shape);
     return layout;
   }
 
-  static Index bytes_per_element(const ArrayType& type, const Source& operand,
-                                 const WindowKernel& kernel) {
-    return reading_bytes_per_element(operand) + itemsize(operand.type().dtype) +
-           itemsize(kernel.input) + 2 * itemsize(kernel.output) + itemsize(type.dtype) +
-           kernel.workspace;
+  static Index piece_bytes(const Source& operand) {
+    return reading_bytes_per_element(operand) + itemsize(operand.type().dtype);
   }
 
-  /// In a padded piece: few enough for the cache, unless the halos would then be most of the work.
-  static Index most_elements(const ArrayType& type, const Source& operand, const Filter& filter,
-                             const Settings& settings) {
-    // With fewer, each window of a chain would cut up the pieces of the next, and repeat its work.
-    constexpr double always_affordable = 64 * kibibyte;
-    const Shape grain = layout_for(type, operand, filter.window).grain;
-    double wanted = 1;
-    double all = 1;
-    for (int axis = 0; axis < type.ndim(); ++axis) {
-      wanted *= static_cast<double>(grain[axis] + filter.window.shape[axis] - 1);
-      all *= static_cast<double>(type.shape[axis] + filter.window.shape[axis] - 1);
-    }
-    const Index affordable =
-        std::min(2 * settings.tile_bytes, plan::affordable_tile_bytes(settings) /
-                                              bytes_per_element(type, operand, filter.kernel));
-    const Index cached = settings.tile_bytes / 2 / itemsize(filter.kernel.input);
-    const double most =
-        std::min(std::max(wanted, static_cast<double>(cached)),
-                 std::max({static_cast<double>(affordable), always_affordable,
-                           4 * static_cast<double>(element_count(filter.window.shape))}));
-    return static_cast<Index>(std::min(most, all));
+  static Parts pieces_for(const ArrayType& type, const Source& operand, const Window& window,
+                          const Settings& settings) {
+    // A chain has a piece of each of its windows in memory.
+    const Index affordable = std::min(
+        2 * settings.tile_bytes, plan::affordable_tile_bytes(settings) / piece_bytes(operand) / 2);
+    return {layout_for(type, operand, window).grain, window.shape, type.shape,
+            settings.tile_bytes / itemsize(operand.type().dtype),
+            std::max(affordable, always_affordable)};
+  }
+
+  static Parts blocks_for(const ArrayType& type, const Filter& filter, const Settings& settings) {
+    // Many rows of this length fit in the nearest cache.
+    constexpr Index row_bytes = kibibyte;
+    const Index size = itemsize(filter.kernel.input);
+    Shape grain(type.ndim(), 1);
+    for (Index axis = type.ndim(), wanted = row_bytes / size; axis-- > 0;
+         wanted = ceil_div(wanted, type.shape[axis]))
+      grain[axis] = wanted;
+    const Shape& window = filter.window.shape;
+    Parts blocks(with_halos(grain, window, type.shape), window, type.shape,
+                 settings.tile_bytes * 3 / 8 / size, always_affordable);
+    blocks.has_short_rows = !window.empty() && window.back() == 1 && element_count(window) > 1;
+    return blocks;
   }
 
   static ReadCost cost_for(const ArrayType& type, const Source& operand, const Filter& filter,
                            const Settings& settings) {
-    return {.fixed = operand.cost().fixed + most_elements(type, operand, filter, settings) *
-                                                bytes_per_element(type, operand, filter.kernel),
+    const WindowKernel& kernel = filter.kernel;
+    const Index block_bytes = itemsize(operand.type().dtype) + itemsize(kernel.input) +
+                              2 * itemsize(kernel.output) + itemsize(type.dtype) + kernel.workspace;
+    return {.fixed = operand.cost().fixed +
+                     pieces_for(type, operand, filter.window, settings).most_elements *
+                         piece_bytes(operand) +
+                     blocks_for(type, filter, settings).most_elements * block_bytes,
             .cached = operand.cost().cached *
                       plan::chunks_under_halo(operand, halo_of(filter.window.shape))};
   }
@@ -107,6 +148,11 @@ class HaloSource final : public Source {
   /// Whether the positions along that axis are just those of the operand.
   bool passes_through(int axis) const {
     return filter_.window.shape[axis] == 1 && filter_.window.before[axis] == 0;
+  }
+
+  /// How far apart the region's positions lie in what it covers.
+  Index step_in(const Region& region, int axis) const {
+    return passes_through(axis) ? 1 : region[axis].step;
   }
 
   Region covered_by(Region region) const {
@@ -119,88 +165,92 @@ class HaloSource final : public Source {
     return region;
   }
 
-  /// Halves the side that is longest for its grain, until what it covers is small enough.
-  Shape piece_shape(Region piece) const {
+  /// Halves the side that is longest for its grain, until what it covers is small enough. Positions
+  /// that lie far apart are taken one by one.
+  Shape part_shape(Region part, const Parts& parts) const {
     constexpr Index elements_per_read = 4096;
-    const Index count = element_count(shape_of(piece));
-    for (int axis = 0; axis < std::ssize(piece); ++axis) {
-      const Index skipped = piece[axis].step - filter_.window.shape[axis];
-      if (!passes_through(axis) && skipped > elements_per_read * piece[axis].count / count)
-        piece[axis].count = 1;
+    const Index count = element_count(shape_of(part));
+    for (int axis = 0; axis < std::ssize(part); ++axis) {
+      const Index skipped = step_in(part, axis) - filter_.window.shape[axis];
+      if (skipped > elements_per_read * part[axis].count / count) part[axis].count = 1;
     }
+    if (parts.has_short_rows) part.back().count = std::min(part.back().count, parts.grain.back());
     const auto grains = [&](int axis) {
-      const Index span = piece[axis].count * (passes_through(axis) ? 1 : piece[axis].step);
-      return piece[axis].count > 1
-                 ? static_cast<double>(span) / static_cast<double>(layout().grain[axis])
-                 : 0;
+      const auto span = static_cast<double>((part[axis].count - 1) * step_in(part, axis));
+      return span / static_cast<double>(parts.grain[axis]);
     };
-    while (element_count(shape_of(covered_by(piece))) > most_elements_) {
-      Index& longest = piece[*std::ranges::max_element(layout().order, {}, grains)].count;
+    while (element_count(shape_of(covered_by(part))) > parts.most_elements) {
+      Index& longest = part[*std::ranges::max_element(layout().order, {}, grains)].count;
       longest = ceil_div(longest, 2);
     }
-    return shape_of(piece);
+    return shape_of(part);
   }
 
-  HaloTile tile_over(const Shape& covered) const {
-    // Rows at a multiple of this distance would crowd into a few of the cache's sets.
-    constexpr Index crowding_stride = kibibyte;
-    constexpr Index cache_line = 64;
-    HaloTile tile{covered, covered, {}, {}, {}};
+  /// `visit` gets each part, its place in the region, and its share of `out`.
+  template <class Visit>
+  void for_each_part(const Region& region, const Parts& parts, const Box& out,
+                     const Visit& visit) const {
+    const Shape shape = part_shape(region, parts);
+    const plan::TileGrid grid(shape_of(region), {shape, shape}, layout().order);
+    for (Index number = 0; number < grid.tile_count(); ++number) {
+      throw_if_interrupted();
+      if (const std::optional<Region> place = grid.tile(number))
+        visit(plan::within(region, *place), *place, out.select(*place));
+    }
+  }
+
+  /// `from` starts at the corner of the block's first window.
+  void fill_block(const Region& block, const Box& from, const Box& out) const {
+    const WindowKernel& kernel = filter_.kernel;
+    const Index size = itemsize(type().dtype);
+    const auto copy_out = [&](ConstBox results) {
+      for (int axis = 0; axis < type().ndim(); ++axis)
+        results.strides[axis] *= step_in(block, axis);
+      copy_box(shape_of(block), size, out, results);
+    };
+    if (!kernel.run) return copy_out({from.data, from.strides});
+
+    const Shape padded = shape_of(covered_by(block));
+    ScratchFrame frame;
+    HaloTile tile{padded, padded, c_strides(padded, 1), as_input(padded, from, frame), nullptr};
     for (int axis = 0; axis < type().ndim(); ++axis)
       tile.shape[axis] -= filter_.window.shape[axis] - 1;
-    const Index size = itemsize(filter_.kernel.input);
-    if (covered.size() > 1 && covered.back() * size % crowding_stride == 0 &&
-        element_count(without_last(filter_.window.shape)) > 1)
-      tile.padded_shape.back() += cache_line / size;
-    tile.strides = c_strides(tile.padded_shape, 1);
-    return tile;
+    const Index count = element_count(tile.shape);
+    const Strides strides = c_strides(tile.shape, size);
+    const bool is_direct =
+        tile.shape == shape_of(block) && same_strides(tile.shape, strides, out.strides);
+    std::byte* const results = is_direct ? out.data : frame.take(count * size);
+    tile.out =
+        kernel.output == type().dtype ? results : frame.take(count * itemsize(kernel.output));
+    kernel.run(tile);
+    if (tile.out != results) {
+      const Kernel convert = filter_.to_result.kernel_in(cast_loop(kernel.output, type().dtype));
+      filter_.to_result.report(convert(&tile.out, results, count), type().dtype);
+    }
+    if (!is_direct) copy_out({results, strides});
   }
 
-  void fill(const Region& piece, const Box& out) const {
-    const WindowKernel& kernel = filter_.kernel;
-    const Region covered = covered_by(piece);
-    HaloTile tile = tile_over(shape_of(covered));
-    const Index padded_count = element_count(tile.padded_shape);
-    const Index count = element_count(tile.shape);
+  /// A dense copy in the kernel's dtype.
+  std::byte* as_input(const Shape& shape, const Box& from, ScratchFrame& frame) const {
     const DType given = operand_->type().dtype;
-    const Index size = itemsize(type().dtype);
-
-    ScratchFrame frame;
-    std::byte* const fill = frame.take(max_itemsize);
-    fill_->read({}, fill);
-    std::byte* const elements = frame.take(padded_count * itemsize(given));
-    if (tile.padded_shape != shape_of(covered))
-      std::memset(elements, 0, padded_count * itemsize(given));
-    read_extended(*operand_, filter_.window.boundary, fill, covered,
-                  {elements, c_strides(tile.padded_shape, itemsize(given))});
-    Strides strides = c_strides(tile.shape, size);
-    const bool is_direct = kernel.run && tile.shape == shape_of(piece) &&
-                           same_strides(tile.shape, strides, out.strides);
-    std::byte* const results = is_direct    ? out.data
-                               : kernel.run ? frame.take(count * size)
-                                            : elements;
-    if (kernel.run) {
-      tile.padded =
-          given == kernel.input ? elements : frame.take(padded_count * itemsize(kernel.input));
-      if (tile.padded != elements)
-        cast_loop(given, kernel.input).kernel(&elements, tile.padded, padded_count);
-      tile.out =
-          kernel.output == type().dtype ? results : frame.take(count * itemsize(kernel.output));
-      kernel.run(tile);
-      if (tile.out != results) {
-        const Kernel convert = filter_.to_result.kernel_in(cast_loop(kernel.output, type().dtype));
-        filter_.to_result.report(convert(&tile.out, results, count), type().dtype);
-      }
+    const DType wanted = filter_.kernel.input;
+    const Index count = element_count(shape);
+    Box dense{from.data, c_strides(shape, itemsize(given))};
+    if (given == wanted || !same_strides(shape, dense.strides, from.strides)) {
+      dense.data = frame.take(count * itemsize(given));
+      copy_box(shape, itemsize(given), dense, {from.data, from.strides});
     }
-    for (int axis = 0; axis < type().ndim(); ++axis)
-      strides[axis] *= passes_through(axis) ? 1 : piece[axis].step;
-    if (!is_direct) copy_box(shape_of(piece), size, out, {results, strides});
+    if (given == wanted) return dense.data;
+    std::byte* const converted = frame.take(count * itemsize(wanted));
+    cast_loop(given, wanted).kernel(&dense.data, converted, count);
+    return converted;
   }
 
   SourcePtr operand_;
   SourcePtr fill_;
   Filter filter_;
-  Index most_elements_;
+  Parts pieces_;
+  Parts blocks_;
 };
 
 /// Whether the array comes from windows that would repeat too much work under one more halo.
@@ -252,10 +302,11 @@ std::vector<Index> HaloTile::offsets_of(const Shape& window,
   return offsets;
 }
 
-void HaloTile::fill_by_runs(Index size, Index longest,
+void HaloTile::fill_by_runs(Index size,
                             const std::function<void(Index, Index, std::byte*)>& compute) const {
   // A run takes in more axes until it is long enough, and then those that add no gaps.
   constexpr Index shortest_run = 128;
+  constexpr Index longest_run = 2048;
   Index outer = std::ssize(shape);
   Index count = 1;
   Index span = 1;
@@ -271,23 +322,19 @@ void HaloTile::fill_by_runs(Index size, Index longest,
   const BoxCopy close_gaps(run, size, c_strides(run, size), run_strides);
   ScratchFrame frame;
   std::byte* const spare = span > count ? frame.take(span * size) : nullptr;
-  // Going down the runs a strip at a time keeps the rows that they share in the nearest cache.
-  const Index strip = spare != nullptr ? span : longest;
-  for (Index left = 0; left < span; left += strip) {
-    std::byte* next = out;
-    Shape position(outer);
-    do {
-      const Index first =
-          std::inner_product(position.begin(), position.end(), strides.begin(), Index{0});
-      for (Index done = left; done < std::min(left + strip, span); done += longest) {
-        throw_if_interrupted();
-        compute(first + done, std::min(longest, span - done),
-                (spare != nullptr ? spare : next) + done * size);
-      }
-      if (spare != nullptr) close_gaps(next, spare);
-      next += count * size;
-    } while (advance(position, runs));
-  }
+  std::byte* next = out;
+  Shape position(outer);
+  do {
+    const Index first =
+        std::inner_product(position.begin(), position.end(), strides.begin(), Index{0});
+    for (Index done = 0; done < span; done += longest_run) {
+      throw_if_interrupted();
+      compute(first + done, std::min(longest_run, span - done),
+              (spare != nullptr ? spare : next) + done * size);
+    }
+    if (spare != nullptr) close_gaps(next, spare);
+    next += count * size;
+  } while (advance(position, runs));
 }
 
 NodePtr with_room_for_fill(const NodePtr& array, const Window& window) {

@@ -15,8 +15,7 @@ struct Window {
   double fill = 0;  ///< For Boundary::constant.
 };
 
-/// A box of results, and the elements that their windows cover. Both are in C order, and
-/// the rows of the second may have zeros added.
+/// A box of results, and the elements that their windows cover. Both are dense and in C order.
 struct HaloTile {
   Shape shape;
   Shape padded_shape;
@@ -28,10 +27,9 @@ struct HaloTile {
   std::vector<Index> offsets_of(const Shape& window, std::span<const Index> positions) const;
 
   /// Fills `out` with elements of `size` bytes. `compute` gives those of `count` windows, whose
-  /// corners follow one another from `first`. Those that span two rows are then dropped. `count`
-  /// is at most `longest`.
+  /// corners follow one another from `first`. Those that span two rows are then dropped.
   void fill_by_runs(
-      Index size, Index longest,
+      Index size,
       const std::function<void(Index first, Index count, std::byte* results)>& compute) const;
 };
 

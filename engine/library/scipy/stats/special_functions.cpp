@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "engine/algorithms/statistics/softmax.h"
 #include "engine/graph/views.h"
 #include "engine/library/scipy/stats/samples.h"
 #include "engine/library/table.h"
@@ -104,6 +105,13 @@ Value softmax(const Arguments& given, bool is_log) {
   const NodePtr x = cast(array, each("exp", array)->dtype());
   ReduceOptions options = reduce_options(given);
   options.keepdims = true;
+  // Shorter rows would not repay the calls for each, and longer ones would leave the cache.
+  constexpr Index shortest_row = 128;
+  constexpr Index longest_row = 16 * kibibyte;
+  if (!is_log && computed_as(x->dtype()) == x->dtype() && x->ndim() > 0 &&
+      reduced_axes(x->ndim(), options) == Axes{x->ndim() - 1} && x->length(-1) >= shortest_row &&
+      x->length(-1) <= longest_row)
+    return softmax_of_rows(x);
   const NodePtr top = reduce_max(x, options);
   const NodePtr shifted = x - (is_log ? finite_or_zero(top) : top);
   const NodePtr powers = each("exp", shifted);
