@@ -253,34 +253,30 @@ class HaloSource final : public Source {
   Parts blocks_;
 };
 
-/// Whether the array comes from windows that would repeat too much work under one more halo.
-bool is_too_deep(const NodePtr& array, Shape halo) {
+/// Whether the array comes from windows that would repeat too much work under one more. They do if
+/// no tile could be several times as long as all their halos, and have long rows too.
+bool is_too_deep(const NodePtr& array, Shape window) {
   constexpr Index most_windows = 8;
-  constexpr double tile_elements = 256 * kibibyte;
-  constexpr double most_repeats = 3;
+  constexpr Index largest_tile = 4 * mebibyte;
   Index windows = 0;
   for_each_node({&array, 1}, [&](const NodePtr& node) {
     const auto* derive = node->as<op::Derive>();
     if (derive != nullptr && !derive->halo.empty()) {
       ++windows;
-      for (std::size_t back = 1; back <= std::min(halo.size(), derive->halo.size()); ++back)
-        halo[halo.size() - back] += derive->halo[derive->halo.size() - back];
+      for (std::size_t back = 1; back <= std::min(window.size(), derive->halo.size()); ++back)
+        window[window.size() - back] += derive->halo[derive->halo.size() - back];
     }
     return !node->as<op::Materialize>() && !node->as<op::Call>();
   });
-  std::erase(halo, 0);
-  double repeats = 1;
-  for (const Index width : halo) {
-    repeats *= 1 + static_cast<double>(width) /
-                       std::pow(tile_elements, 1 / static_cast<double>(halo.size()));
-  }
-  return windows >= most_windows || (windows > 0 && repeats > most_repeats);
+  const Shape rows = Layout::dense(array->type(), c_order(array->ndim())).grain;
+  return windows >= most_windows ||
+         (windows > 0 && element_count(with_halos(rows, window, array->shape())) > largest_tile);
 }
 
 NodePtr halo_node(const ArrayType& type, const NodePtr& array, const NodePtr& fill,
                   HaloSource::Filter filter) {
+  const NodePtr operand = is_too_deep(array, filter.window.shape) ? materialized(array) : array;
   Shape halo = halo_of(filter.window.shape);
-  const NodePtr operand = is_too_deep(array, halo) ? materialized(array) : array;
   const auto open = [type, filter = std::move(filter)](const std::vector<SourcePtr>& sources,
                                                        const Settings& settings) {
     return std::make_shared<HaloSource>(type, sources, filter, settings);
