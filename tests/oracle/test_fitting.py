@@ -30,6 +30,7 @@ def test_curve_fit(ndc, arrays):
     options = ["", "p0=[9, 2, -1]", "sigma=s", "sigma=0.1, absolute_sigma=True", "method='trf'"]
     options += ["sigma=diag(s**2) + 1e-4", "bounds=(0, inf)", "bounds=(0, [2.5, 1, 0.4])"]
     options += ["p0=[0, 1, 0], bounds=(0, 9), method='dogbox'", "method='trf', jac='3-point'"]
+    options += ["p0=[1, 1e-12, 1e-20], method='trf'"]
     options += [
         "sigma=s, jac=lambda t, a, k, c: stack([exp(-k * t), -a * t * exp(-k * t), t**0], 1)"
     ]
@@ -40,6 +41,7 @@ def test_curve_fit(ndc, arrays):
         f"{DECAY}, t.astype(float32), (d * 1000).astype(int16), [3000, 1, 0]",
         f"{PEAK}, t, g, [4, 4, 1], maxfev=500",
         f"{PEAK}, t, g, [3, 4, 1], bounds=([0, 0, 0], [4.5, 9, 9])",
+        f"{PEAK}, t, g, [0, 4.5, 0.4], bounds=(0, inf)",
         "lambda x, a, b: a * x[0] + x[1]**b, (t, s), d",
         "lambda t, *p: p[0] + p[1] * t, t, g, [0, 0]",
         "lambda t, a, b: a * t + b, [1, 2], [3, 5]",
@@ -48,6 +50,23 @@ def test_curve_fit(ndc, arrays):
     ]
     programs = [f"optimize.curve_fit({call})" for call in calls]
     assert_agree(ndc, programs, arrays, rtol=1e-4, atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("call", "want"),
+    [
+        ("lambda t, a, k: a * exp(-k * t), t, 3e-18 * exp(-0.7 * t), [2e-18, 1]", [3e-18, 0.7]),
+        ("lambda t, a, k: a * exp(-k * t), t, 3e18 * exp(-0.7 * t), [2e18, 1]", [3e18, 0.7]),
+        ("lambda t, a, k: a * exp(-t / k), t * 1e-18, 3 * exp(-t / 2), [2, 1e-18]", [3, 2e-18]),
+        ("lambda t, a, k: a * exp(-t / k), t * 1e-9, 3 * exp(-t / 2), [3, 1e-9]", [3, 2e-9]),
+        ("lambda t, a, b: a * t + b, t * 100 + 1.7e9, 2 * t", [0.02, -3.4e7]),
+        ("lambda t, a, b, c: (a * t + b) * t + c, t + 2000, t**2", [1, -4000, 4e6]),
+    ],
+)
+@pytest.mark.parametrize("rest", ["", "method='trf'", "bounds=(-1e20, inf)"])
+def test_parameters_in_any_units(ndc, call, want, rest):
+    got = ndc.array(f"t = linspace(0, 10, 200); optimize.curve_fit({call}, {rest})[0]")
+    np.testing.assert_allclose(got, want, rtol=1e-5)
 
 
 def test_least_squares(ndc, arrays):

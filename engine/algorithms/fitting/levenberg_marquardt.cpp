@@ -15,6 +15,19 @@ Parameters to_parameters(const Vector& x) { return {x.data(), x.data() + x.size(
 
 Vector to_vector(const Parameters& x) { return Eigen::Map<const Vector>(x.data(), std::ssize(x)); }
 
+/// Eigen's own rank has a threshold, which would freeze a parameter for being in other units than
+/// the rest. MINPACK drops only a pivot that is zero.
+class MinpackQr : public Eigen::ColPivHouseholderQR<Eigen::MatrixXd> {
+ public:
+  using ColPivHouseholderQR::ColPivHouseholderQR;
+
+  Index rank() const {  // NOLINT(bugprone-derived-method-shadowing-base-method): Eigen calls it.
+    Index count = 0;
+    while (count < cols() && matrixR()(count, count) != 0) ++count;
+    return count;
+  }
+};
+
 /// The problem as Eigen gets it. A rotation of the residuals changes no step, so they are rotated
 /// onto the first axis, where their Jacobian is the rest of the triangle.
 ///
@@ -22,6 +35,8 @@ Vector to_vector(const Parameters& x) { return Eigen::Map<const Vector>(x.data()
 /// by its gradient over its distance to the bound that it is moving towards.
 class RotatedProblem : public Eigen::DenseFunctor<double> {
  public:
+  using QRSolver = MinpackQr;
+
   RotatedProblem(const FitProblem& problem, const Vector& start)
       : DenseFunctor(static_cast<int>(start.size()), static_cast<int>(2 * start.size() + 1)),
         problem_(problem),
@@ -37,15 +52,17 @@ class RotatedProblem : public Eigen::DenseFunctor<double> {
         .cwiseMin(origin_ + share * (upper_ - origin_));
   }
 
-  int operator()(const Vector& x, Vector& residuals) const {
+  int operator()(const Vector& x, Vector& residuals) {
     const double norm = problem_.norm(to_parameters(confined(x)));
     residuals.setZero();
-    residuals[0] = std::isfinite(norm) ? norm : std::numeric_limits<double>::max();
+    residuals[0] = std::min(norm, std::numeric_limits<double>::max());
+    has_left_domain_ = has_left_domain_ || std::isnan(norm);
     return 0;
   }
 
   int df(const Vector& x, Eigen::MatrixXd& jacobian) {
     origin_ = x;
+    has_left_domain_ = false;
     const Index count = x.size();
     const std::vector<double> elements = problem_.triangle(to_parameters(x));
     const Eigen::Map<const RowMajorMatrix> triangle(elements.data(), count + 1, count + 1);
@@ -71,12 +88,16 @@ class RotatedProblem : public Eigen::DenseFunctor<double> {
   /// The largest part of the last gradient that is not held by a bound.
   double steepest() const { return steepest_; }
 
+  /// Whether a step from the last Jacobian's point led to NaN.
+  bool has_left_domain() const { return has_left_domain_; }
+
  private:
   const FitProblem& problem_;
   Vector lower_;
   Vector upper_;
   Vector origin_;
   double steepest_ = 0;
+  bool has_left_domain_ = false;
 };
 
 Fit::Stop stop_for(Eigen::LevenbergMarquardtSpace::Status status) {
@@ -120,6 +141,9 @@ double descend(const FitProblem& problem, const FitOptions& options, Fit& fit) {
   }
   fit.parameters = to_parameters(x);
   fit.stop = stop_for(status);
+  // Steps that only get short because longer ones give NaN have not found a minimum.
+  if (rotated.has_left_domain() && fit.stop < Fit::Stop::gtol && solver.gnorm() > 1e-3)
+    fit.stop = Fit::Stop::edge_of_domain;
   fit.evaluations += solver.nfev();
   fit.jacobians += solver.njev();
   return solver.fnorm() / first_norm;
@@ -133,6 +157,13 @@ Fit levenberg_marquardt(const FitProblem& problem, const Parameters& start,
   const bool has_bounds = std::ranges::any_of(problem.lower, is_finite) ||
                           std::ranges::any_of(problem.upper, is_finite);
   Fit fit{start};
+  // On a bound such as a height of 0, the model may not depend on its other parameters at all.
+  for (std::size_t index = 0; index < start.size(); ++index) {
+    const double margin = std::min(1e-10 * std::max(std::abs(start[index]), 1.0),
+                                   (problem.upper[index] - problem.lower[index]) / 4);
+    if (start[index] == problem.lower[index]) fit.parameters[index] += margin;
+    if (start[index] == problem.upper[index]) fit.parameters[index] -= margin;
+  }
   // Steps that a bound cuts short shrink the trust region, which can pass for convergence.
   for (bool goes_on = true; goes_on;) {
     const double left = descend(problem, options, fit);

@@ -36,7 +36,14 @@ struct FitOptions {
 
 struct Fit {
   /// In the order of MINPACK's codes, which start at 1.
-  enum class Stop : std::uint8_t { ftol, xtol, ftol_and_xtol, gtol, too_many_evaluations };
+  enum class Stop : std::uint8_t {
+    ftol,
+    xtol,
+    ftol_and_xtol,
+    gtol,
+    too_many_evaluations,
+    edge_of_domain
+  };
 
   Parameters parameters;
   Stop stop = Stop::too_many_evaluations;

@@ -120,8 +120,8 @@ Fit converged_fit(const Arguments& given, Residuals& residuals, const Parameters
   if (given["x_scale"].is<std::string>()) {
     given.choice("x_scale", "jac");
   } else if (given.has("x_scale") || !minpack) {
-    options.scales =
-        for_each_parameter(given.has("x_scale") ? given["x_scale"] : integer(1), start.size());
+    options.scales = given.has("x_scale") ? for_each_parameter(given["x_scale"], start.size())
+                                          : residuals.magnitudes();
     if (!std::ranges::all_of(options.scales,
                              [](double scale) { return scale > 0 && scale < infinite; }))
       throw given.error("x_scale", "x_scale must be positive and finite, or 'jac'");
@@ -131,6 +131,10 @@ Fit converged_fit(const Arguments& given, Residuals& residuals, const Parameters
   if (fit.stop == Fit::Stop::too_many_evaluations)
     throw Error("the fit did not converge in {}", counted(options.most_evaluations, "evaluation"))
         .hint("start nearer the solution, or raise {}", given.has("xdata") ? "maxfev" : "max_nfev")
+        .as(ExceptionClass::runtime_error);
+  if (fit.stop == Fit::Stop::edge_of_domain)
+    throw Error("the fit did not converge: it stopped where every further step gives NaN")
+        .hint("give bounds within which the model is defined")
         .as(ExceptionClass::runtime_error);
   return fit;
 }

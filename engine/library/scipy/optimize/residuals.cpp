@@ -58,7 +58,8 @@ Parameters elements_of(const NodePtr& array) {
   return values;
 }
 
-Residuals::Residuals(Model model, const Parameters& start) : model_(std::move(model)) {
+Residuals::Residuals(Model model, const Parameters& start)
+    : model_(std::move(model)), magnitudes_(start.size(), model_.least_magnitude) {
   const NodePtr first = model_.residuals(start);
   count_ = first->size();
   precision_ = epsilon_of(first->dtype());
@@ -66,6 +67,21 @@ Residuals::Residuals(Model model, const Parameters& start) : model_(std::move(mo
   if (!std::isfinite(to_real(reduce_sum(each("square", in_double_precision(first)), {}))))
     throw Error("the residuals are not finite at the first guess")
         .hint("start from other parameters");
+  if (!model_.jacobian) find_small_units(start);
+}
+
+// A small guess may stand for zero, or be in small units such as nanoseconds. The default step is
+// then too long, which shows in a derivative that changes when the step is halved.
+void Residuals::find_small_units(const Parameters& start) {
+  const auto norm = [](const NodePtr& x) { return std::sqrt(to_real(reduce_sum(x * x, {}))); };
+  for (std::size_t parameter = 0; parameter < start.size(); ++parameter) {
+    const double guess = std::fabs(start[parameter]);
+    if (guess == 0 || guess >= 1e-3 * model_.least_magnitude) continue;
+    const NodePtr usual = derivative(start, parameter);
+    magnitudes_[parameter] /= 2;
+    const bool is_steady = norm(derivative(start, parameter) - usual) <= 1e-2 * norm(usual);
+    magnitudes_[parameter] = is_steady ? model_.least_magnitude : guess;
+  }
 }
 
 NodePtr Residuals::evaluate(const Parameters& x) const {
@@ -94,7 +110,7 @@ NodePtr Residuals::derivative(const Parameters& x, std::size_t parameter) {
   double step =
       model_.relative_steps.empty() ? 0 : std::fabs(model_.relative_steps[parameter] * value);
   if (value + step == value) {
-    const double magnitude = std::max(std::fabs(value), model_.least_magnitude);
+    const double magnitude = std::max(std::fabs(value), magnitudes_[parameter]);
     step = (model_.has_central_differences ? std::cbrt(precision_) : std::sqrt(precision_)) *
            (magnitude == 0 ? 1 : magnitude);
   }

@@ -35,6 +35,8 @@ class Residuals {
 
   const Model& model() const { return model_; }
   Index count() const { return count_; }
+  /// For each parameter: Model::least_magnitude, or its first guess if its units are far smaller.
+  const Parameters& magnitudes() const { return magnitudes_; }
 
   /// For the solver, to which a robust loss is the sum of squares of other residuals. It refers to
   /// this object.
@@ -51,6 +53,7 @@ class Residuals {
 
  private:
   NodePtr evaluate(const Parameters& x) const;
+  void find_small_units(const Parameters& start);
   NodePtr derivative(const Parameters& x, std::size_t parameter);
   NodePtr jacobian(const Parameters& x);
   std::vector<double> triangle(const Parameters& x);
@@ -58,6 +61,7 @@ class Residuals {
   Model model_;
   Index count_ = 0;
   double precision_ = 0;  ///< The relative rounding error of a residual.
+  Parameters magnitudes_;
   Parameters last_point_;
   NodePtr last_residuals_;
 };
