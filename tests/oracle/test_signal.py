@@ -221,6 +221,7 @@ def test_peaks(ndc, arrays):
     calls += each("find_peaks({}, distance={}, height=-9)", ["s", "walk"], [1, 7.5, 10**4])
     calls += ["find_peaks(s, height=(s[::-1], 1))", "find_peaks(arange(3000) % 2, width=0)"]
     calls += each("peak_prominences(walk, arange(0, 6000, 7), {})", [None, 2, 1500])
+    calls += ["find_peaks(arange(40000) * 0.01 + sin(arange(40000)), prominence=1)"]
     calls += ["peak_widths(s, [3, 17, 699], 0.8)", "peak_widths(s, [])"]
     calls += ["peak_widths(s, [17], 1, signal.peak_prominences(s, [17], 9))"]
     compare(ndc, arrays, calls)

@@ -50,29 +50,37 @@ class PagedVector {
 
 SourcePtr stored_vector(const NodePtr& x) { return exec::readable_source(materialized(x)); }
 
-/// The extremes of blocks of this many samples let a walk pass over a block without reading it.
-constexpr Index summarized_block = 256;
+/// The extremes of blocks let a walk pass over a block without reading it. Each level of them has
+/// blocks of 2 ** block_bits of the level below, and the lowest level is the samples.
+constexpr int block_bits = 5;
 
 struct Valleys {
-  PagedVector x;
-  PagedVector lows;
-  PagedVector highs;
+  std::vector<PagedVector> lows;
+  std::vector<PagedVector> highs;
 
   /// The first of the lowest samples from `peak` to `end`, before any that is higher than the peak.
   Index base(Index peak, Index end, Index direction) {
-    const double height = x[peak];
+    const auto span = [](int level) { return Index{1} << (block_bits * level); };
+    const double height = lows[0][peak];
     double lowest = height;
     Index found = peak;
+    int found_level = 0;
     for (Index at = peak; (end - at) * direction >= 0;) {
-      const Index block = at / summarized_block;
-      const bool skips = at % summarized_block == (direction > 0 ? 0 : summarized_block - 1) &&
-                         (end - at) * direction >= summarized_block && highs[block] <= height;
-      const double low = skips ? lows[block] : x[at];
+      const auto skips = [&](int level) {
+        return level < std::ssize(lows) && (at + (direction > 0 ? 0 : 1)) % span(level) == 0 &&
+               (end - at) * direction >= span(level) && highs[level][at / span(level)] <= height;
+      };
+      int level = 0;
+      while (skips(level + 1)) ++level;
+      const double low = lows[level][at / span(level)];
       if (!(low <= height)) break;
-      if (low < lowest) std::tie(lowest, found) = std::pair(low, at);
-      at += direction * (skips ? summarized_block : 1);
+      if (low < lowest) std::tie(lowest, found, found_level) = std::tuple(low, at, level);
+      at += direction * span(level);
     }
-    while (x[found] > lowest) found += direction;
+    while (found_level-- > 0) {
+      while (lows[found_level][found / span(found_level)] > lowest)
+        found += direction * span(found_level);
+    }
     return found;
   }
 };
@@ -135,22 +143,28 @@ NodePtr spaced_peaks(const NodePtr& peaks, const NodePtr& heights, Index distanc
 
 std::vector<NodePtr> peak_prominences(const NodePtr& x, const NodePtr& peaks, Index reach) {
   const SourcePtr samples = stored_vector(x);
-  const Index blocks = x->size() / summarized_block;
-  const NodePtr rows = reshape(slice_along(make_leaf(samples), 0, 0, blocks * summarized_block),
-                               {blocks, summarized_block});
-  const auto run = [samples, lows = stored_vector(reduce_min(rows, along(1))),
-                    highs = stored_vector(reduce_max(rows, along(1))),
-                    reach](const LaneBatch& lanes) {
+  std::vector<SourcePtr> lows{samples};
+  std::vector<SourcePtr> highs{samples};
+  for (Index blocks = x->size() >> block_bits; blocks > 0; blocks >>= block_bits) {
+    const auto rows_of = [&](const SourcePtr& level) {
+      return reshape(slice_along(make_leaf(level), 0, 0, blocks << block_bits), {blocks, -1});
+    };
+    lows.push_back(stored_vector(reduce_min(rows_of(lows.back()), along(1))));
+    highs.push_back(stored_vector(reduce_max(rows_of(highs.back()), along(1))));
+  }
+  const auto run = [=](const LaneBatch& lanes) {
     ScratchFrame frame;
-    Valleys valleys{{*samples, frame}, {*lows, frame}, {*highs, frame}};
+    Valleys valleys;
+    for (const SourcePtr& level : lows) valleys.lows.emplace_back(*level, frame);
+    for (const SourcePtr& level : highs) valleys.highs.emplace_back(*level, frame);
+    PagedVector& values = valleys.lows[0];
     for (Index lane = 0; lane < lanes.count; ++lane) {
       throw_if_interrupted();
       const Index peak = *lanes.operands[0].at<Index>(lane);
       const Index left = valleys.base(peak, peak - std::min(reach, peak), -1);
       const Index right =
           valleys.base(peak, peak + std::min(reach, samples->type().size() - 1 - peak), 1);
-      *lanes.results[0].at<double>(lane) =
-          valleys.x[peak] - std::max(valleys.x[left], valleys.x[right]);
+      *lanes.results[0].at<double>(lane) = values[peak] - std::max(values[left], values[right]);
       *lanes.results[1].at<Index>(lane) = left;
       *lanes.results[2].at<Index>(lane) = right;
     }
@@ -158,7 +172,7 @@ std::vector<NodePtr> peak_prominences(const NodePtr& x, const NodePtr& peaks, In
   const ArrayType position{DType::int64, {}};
   return map_lanes({{peaks, 0}}, {"the prominence of peaks",
                                   {{DType::float64, {}}, position, position},
-                                  3 * PagedVector::bytes,
+                                  2 * std::ssize(lows) * PagedVector::bytes,
                                   run});
 }
 
