@@ -74,38 +74,35 @@ struct Slabs {
 };
 
 /// Joins the runs that the slab shares with the next, as what lies beyond connects them.
-void join_through_later(const Slabs& slabs, Index slab, const Source& roots, BitRuns& runs) {
-  const Interval shared = slabs.last_runs(slab, runs);
-  if (shared.count == 0) return;
-  ScratchFrame frame;
-  std::byte* const bytes = frame.take(shared.count * Index{sizeof(RunNumber)});
-  roots.read({{slab + 1}, {0, shared.count}}, bytes);
+void join_through_later(const Interval& shared, const Buffer& roots, BitRuns& runs) {
   for (Index run = 0; run < shared.count; ++run)
-    runs.join(shared.start + run, shared.start + reinterpret_cast<const RunNumber*>(bytes)[run]);
+    runs.join(shared.start + run,
+              shared.start + reinterpret_cast<const RunNumber*>(roots.data())[run]);
 }
 
 /// For each run in a slab's first slice, the first there that it is connected to. Gives the number
 /// of components.
 Index find_roots(const Slabs& slabs, const Source& packed, StoredArray& roots,
                  const Settings& settings) {
+  const Index slice_bytes = slabs.most_runs() * Index{sizeof(RunNumber)};
+  const parallel::Workers workers = slabs.workers(slice_bytes, 0);
+  const Buffer handed_on(slice_bytes);
   Index components = 0;
   parallel::run_tasks_with_ordered_step(
-      slabs.workers(0, 0), slabs.count(), [&](Index task, const parallel::OrderedStep& in_order) {
+      workers, slabs.count(), [&](Index task, const parallel::OrderedStep& in_order) {
         const Index slab = slabs.count() - 1 - task;
         ScratchFrame frame;
         BitRuns runs(packed, slabs.slices_of(slab), slabs.distances, frame, settings);
         const RunNumber count = slabs.first_runs(slab, runs);
         in_order([&] {
-          join_through_later(slabs, slab, roots, runs);
+          join_through_later(slabs.last_runs(slab, runs), handed_on, runs);
           components += runs.set_count();
-          if (count == 0) return;
-          std::byte* const bytes = frame.take(count * Index{sizeof(RunNumber)});
-          auto* const found = reinterpret_cast<RunNumber*>(bytes);
+          auto* const found = reinterpret_cast<RunNumber*>(handed_on.data());
           for (RunNumber run = 0; run < count; ++run) {
             found[run] = runs.root_of(run);
             components -= found[run] == run ? 1 : 0;
           }
-          roots.write({{slab}, {0, count}}, bytes);
+          if (count > 0) roots.write({{slab}, {0, count}}, handed_on.data());
         });
       });
   return components;
@@ -152,7 +149,12 @@ void write_labels(const Slabs& slabs, const Source& packed, const Source& roots,
       workers, slabs.count(), [&](Index slab, const parallel::OrderedStep& in_order) {
         ScratchFrame frame;
         BitRuns runs(packed, slabs.slices_of(slab), slabs.distances, frame, settings);
-        join_through_later(slabs, slab, roots, runs);
+        const Interval shared = slabs.last_runs(slab, runs);
+        if (shared.count > 0) {
+          const Buffer later(shared.count * Index{sizeof(RunNumber)});
+          roots.read({{slab + 1}, {0, shared.count}}, later.data());
+          join_through_later(shared, later, runs);
+        }
         const RunNumber known = slabs.first_runs(slab, runs);
         const RunNumber* const numbers = runs.numbered(known);
         Index new_sets = runs.set_count();
@@ -167,7 +169,6 @@ void write_labels(const Slabs& slabs, const Source& packed, const Source& roots,
         in_order([&] {
           std::copy_n(shared_labels, known, inherited);
           offset = std::exchange(used, used + new_sets) + 1 - known;
-          const Interval shared = slabs.last_runs(slab, runs);
           for (Index run = 0; run < shared.count; ++run)
             shared_labels[run] = label_of(shared.start + run);
         });
