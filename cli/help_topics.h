@@ -16,7 +16,7 @@ inline constexpr std::string_view command_summary =
   ndc 'median(x, axis=0)' 'darks/*.npy' -o dark.npy # a glob is a stack
   ndc --each 'max(x)' runs/*.npy --format csv       # a row for each file
   ndc 'x.resample(time="MS").mean()' t.nc -o m.nc   # xarray's methods
-  ndc 'show(x[0])' scan.h5:/frames                  # also plot, hist and x.plot()
+  ndc 'show(x[0])' scan.h5:/frames                  # also hist and x.plot()
   ndc -f reduce.ndc scan=scan.h5 threshold=3.5      # a script
   ndc -i scan.h5                                    # the REPL
   ndc info scan.h5; ndc stats scan.h5; ndc diff ref.h5 new.h5

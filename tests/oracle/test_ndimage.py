@@ -63,6 +63,9 @@ class Calls:
             got = np.load(f"{number}.npy")
             slack = tolerance * np.finfo(want.dtype).eps if want.dtype.kind in "fc" else 0
             slack *= np.abs(want[np.isfinite(want)]).max(initial=100)
+            # SciPy's own truncation of a flat area depends on the processor's exp.
+            if "gaussian" in text and want.dtype.kind in "iu" and 1 in want.shape:
+                slack = 1
             is_alike = (got.dtype, got.shape) == (want.dtype, want.shape)
             if not is_alike or not np.allclose(got, want, 0, slack, equal_nan=True):
                 wrong.append((text, got.dtype, got.shape, want.dtype, want.shape))
@@ -269,5 +272,5 @@ def test_names_and_coordinates_are_kept(ndc, rng):
         got = xr.load_dataarray("out.nc")
         xr.testing.assert_allclose(got, t.copy(data=want))
         assert got.units == "K"
-    got = ndc.array("ndimage.sum_labels(x, x.T > 0.5, [1])", "t.nc:/t")
+    got = ndc.array("ndimage.sum_labels(x, x.T > 0.5, [1])", "t.nc:/t", "--strict")
     np.testing.assert_allclose(got, [t.where(t > 0.5).sum()])

@@ -58,7 +58,7 @@ void check_declarations(const Builtin& function) {
   // Nothing is declared that the Method's rules would ignore.
   if (is_any_of({passthrough, convert, call, compare_each}))
     CHECK(declared.count(Role::option) + declared.count(Role::axis) == std::ssize(declared.roles));
-  only_under(Role::aligned, {reduce, call_on_first, outer});
+  only_under(Role::aligned, {opaque, reduce, accumulate, call_on_first, outer});
   only_under(Role::weights, {reduce});
   only_under(Role::along, {reduce, accumulate, transform, take});
   only_under(Role::labels, {transform});

@@ -239,7 +239,9 @@ void require_declared_operands(const Request& request) {
 
 void warn_if_misaligned(const Request& request) {
   std::vector<NamedAxes> all;
-  for (const Argument& argument : request.arguments()) collect_axes(argument.value, all);
+  for (const Argument& argument : request.arguments()) {
+    if (request.given().role_of(argument) != Role::aligned) collect_axes(argument.value, all);
+  }
   for (const NamedAxes& other : all) {
     const Strings names = names_of(other);
     const Strings first = names_of(all[0]);

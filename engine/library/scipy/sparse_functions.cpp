@@ -55,8 +55,9 @@ SparseArray entries_in(const Arguments& given) {
   const Value subject = subject_of(given);
   if (const auto* own = kind_as<Sparse>(subject)) return in_c_order(own->array());
   throw given.error({}, "{} is not sparse", describe(subject))
-      .hint("{}", subject.kind() ? "its coordinates are x.coord(NAME), and its elements asarray(x)"
-                                 : "sparse(x) makes it so");
+      .hint("{}", subject.kind()
+                      ? "its coordinates are x.coord(NAME), and its elements asarray(x)"
+                      : "sparse(x) makes it so, and named(x, NAMES) gives it dimensions");
 }
 
 }  // namespace

@@ -214,32 +214,32 @@ Builtins geometric_functions() {
   const Traits moving{.keeps_quantity = true};
   return {
       {"ndimage.shift",
-       "input, shift, output:part=None, order=3, mode='constant', cval=0.0, prefilter=True",
+       "input, shift, output:array=None, order=3, mode='constant', cval=0.0, prefilter=True",
        "Moves an array by any distance, with splines of an order from 0 to 5. Beside the filters' "
        "modes there are grid-constant and grid-wrap, which also interpolate across the edge.",
        "ndimage.shift([1., 2, 4], 0.5, order=1)", shift, Method::accumulate, moving},
       {"ndimage.zoom",
-       "input, zoom, output:part=None, order=3, mode='constant', cval=0.0, prefilter=True, *, "
+       "input, zoom, output:array=None, order=3, mode='constant', cval=0.0, prefilter=True, *, "
        "grid_mode=False",
        "Scales an array's lengths.", "ndimage.zoom([0., 3], 2, order=1)", zoom, Method::accumulate,
        moving},
       {"ndimage.rotate",
-       "input, angle, axes:axis=(1,0), reshape=True, output:part=None, order=3, mode='constant', "
+       "input, angle, axes:axis=(1,0), reshape=True, output:array=None, order=3, mode='constant', "
        "cval=0.0, prefilter=True",
        "Turns an array anticlockwise by an angle in degrees.",
        "ndimage.rotate([[1, 2], [3, 4]], 90)", rotate, Method::accumulate, moving},
       {"ndimage.affine_transform",
-       "input, matrix:array, offset=0.0, output_shape=None, output:part=None, order=3, "
+       "input, matrix:array, offset=0.0, output_shape=None, output:array=None, order=3, "
        "mode='constant', cval=0.0, prefilter=True",
        "Each element is the input at `matrix @ position + offset`.",
        "ndimage.affine_transform([0., 2, 4], [0.5], order=1)", affine_transform, Method::accumulate,
        moving},
       {"ndimage.map_coordinates",
-       "input, coordinates:array, output:part=None, order=3, mode='constant', cval=0.0, "
+       "input, coordinates:array, output:array=None, order=3, mode='constant', cval=0.0, "
        "prefilter=True",
        "The input at any points, which have a row of coordinates for each axis.",
        "ndimage.map_coordinates([[0., 1], [2, 3]], [[0.5], [0.5]], order=1)", map_coordinates},
-      {"ndimage.spline_filter", "input, order=3, output:part=float64, mode='mirror'",
+      {"ndimage.spline_filter", "input, order=3, output:array=float64, mode='mirror'",
        "The coefficients of the spline, for calls with `prefilter=False`.",
        "ndimage.spline_filter([0, 6, 0])", spline_filter, Method::accumulate},
   };

@@ -184,14 +184,14 @@ Value gradient_magnitude(const Arguments& given) {
 
 Builtins linear_filter_functions() {
   constexpr std::string_view weights_over_axes =
-      "input, weights:array, output:part=None, mode='reflect', cval=0.0, origin=0, *, "
+      "input, weights:array, output:array=None, mode='reflect', cval=0.0, origin=0, *, "
       "axes:axis=None";
   constexpr std::string_view weights_along_axis =
-      "input, weights:array, axis=-1, output:part=None, mode='reflect', cval=0.0, origin=0";
+      "input, weights:array, axis=-1, output:array=None, mode='reflect', cval=0.0, origin=0";
   constexpr std::string_view edge_filter =
-      "input, axis=-1, output:part=None, mode='reflect', cval=0.0";
+      "input, axis=-1, output:array=None, mode='reflect', cval=0.0";
   constexpr std::string_view gaussian_derivatives =
-      "input, sigma, output:part=None, mode='reflect', cval=0.0, *, axes:axis=None, truncate=4.0, "
+      "input, sigma, output:array=None, mode='reflect', cval=0.0, *, axes:axis=None, truncate=4.0, "
       "radius=None";
   const Traits smoothing{.keeps_quantity = true};
   return all_with(
@@ -208,7 +208,7 @@ Builtins linear_filter_functions() {
           {"ndimage.convolve1d", weights_along_axis, "`ndimage.convolve` along one axis.",
            "ndimage.convolve1d(eye(2), [1, 2])", correlation<true>},
           {"ndimage.gaussian_filter",
-           "input, sigma, order=0, output:part=None, mode='reflect', cval=0.0, truncate=4.0, *, "
+           "input, sigma, order=0, output:array=None, mode='reflect', cval=0.0, truncate=4.0, *, "
            "radius=None, axes:axis=None",
            "Smooths with a Gaussian, or with its derivative of that `order`. A sigma of 0 leaves "
            "an "
@@ -218,7 +218,7 @@ Builtins linear_filter_functions() {
            {},
            smoothing},
           {"ndimage.gaussian_filter1d",
-           "input, sigma, axis=-1, order=0, output:part=None, mode='reflect', cval=0.0, "
+           "input, sigma, axis=-1, order=0, output:array=None, mode='reflect', cval=0.0, "
            "truncate=4.0, *, radius=None",
            "The same along one axis.",
            "ndimage.gaussian_filter1d([0., 1, 2], 1, order=1)",
@@ -226,14 +226,15 @@ Builtins linear_filter_functions() {
            {},
            smoothing},
           {"ndimage.uniform_filter",
-           "input, size=3, output:part=None, mode='reflect', cval=0.0, origin=0, *, axes:axis=None",
+           "input, size=3, output:array=None, mode='reflect', cval=0.0, origin=0, *, "
+           "axes:axis=None",
            "The mean of a box around each element.",
            "ndimage.uniform_filter([0., 3, 0, 0])",
            along_axes<uniform>,
            {},
            smoothing},
           {"ndimage.uniform_filter1d",
-           "input, size, axis=-1, output:part=None, mode='reflect', cval=0.0, origin=0",
+           "input, size, axis=-1, output:array=None, mode='reflect', cval=0.0, origin=0",
            "The same along one axis.",
            "ndimage.uniform_filter1d([0., 4, 0], 2)",
            along_axes<uniform>,
@@ -245,7 +246,7 @@ Builtins linear_filter_functions() {
           {"ndimage.prewitt", edge_filter, "The same, smoothed by (1, 1, 1).",
            "ndimage.prewitt([[0, 0, 1], [0, 0, 1]])", along_axes<edges<1>>},
           {"ndimage.laplace",
-           "input, output:part=None, mode='reflect', cval=0.0, *, axes:axis=None",
+           "input, output:array=None, mode='reflect', cval=0.0, *, axes:axis=None",
            "The sum of the second differences along each axis.", "ndimage.laplace([0, 0, 1, 0])",
            along_axes<summed_derivatives<2>>},
           {"ndimage.gaussian_laplace", gaussian_derivatives,

@@ -253,7 +253,7 @@ Builtins measurement_functions() {
        "ndimage.mean([5, 6, 7, 8], [1, 1, 0, 2], [1, 2])", measured<object_means>},
       {"ndimage.variance", by_label, "The variance of each.",
        "ndimage.variance([5, 6, 7, 8], [1, 1, 0, 2], [1, 2])", measured<object_variances>},
-      {"ndimage.standard_deviation", by_label, "Its square root.",
+      {"ndimage.standard_deviation", by_label, "The standard deviation of each.",
        "ndimage.standard_deviation([5, 6, 7, 8], [1, 1, 0, 2], 1)",
        [](const Arguments& given) {
          return each("sqrt", to_array(measured<object_variances>(given)));

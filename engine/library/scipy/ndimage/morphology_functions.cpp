@@ -161,10 +161,10 @@ Value distance_transform(const Arguments& given) {
 
 Builtins morphology_functions() {
   constexpr std::string_view one_step =
-      "input, structure:array=None, iterations=1, mask:aligned=None, output:part=None, "
+      "input, structure:array=None, iterations=1, mask:aligned=None, output:array=None, "
       "border_value=0, origin=0, brute_force=False, *, axes:axis=None";
   constexpr std::string_view two_steps =
-      "input, structure:array=None, iterations=1, output:part=None, origin=0, mask:aligned=None, "
+      "input, structure:array=None, iterations=1, output:array=None, origin=0, mask:aligned=None, "
       "border_value=0, brute_force=False, *, axes:axis=None";
   Builtins functions = all_with(
       Method::accumulate,
@@ -182,15 +182,15 @@ Builtins morphology_functions() {
            "A dilation and then an erosion, which closes cracks.",
            "ndimage.binary_closing([0, 1, 0, 1, 0])", binary_morphology<true, false>},
           {"ndimage.binary_propagation",
-           "input, structure:array=None, mask:aligned=None, output:part=None, border_value=0, "
+           "input, structure:array=None, mask:aligned=None, output:array=None, border_value=0, "
            "origin=0, *, axes:axis=None",
            "Dilates within the mask until nothing changes.",
            "ndimage.binary_propagation([1, 0, 0, 0], mask=[1, 1, 0, 1])", binary_morphology<true>},
           {"ndimage.binary_fill_holes",
-           "input, structure:array=None, output:part=None, origin=0, *, axes:axis=None",
+           "input, structure:array=None, output:array=None, origin=0, *, axes:axis=None",
            "Fills what cannot be reached from the edges.",
            "ndimage.binary_fill_holes([0, 1, 0, 0, 1])", fill_holes},
-          {"ndimage.label", "input, structure:array=None, output:part=None",
+          {"ndimage.label", "input, structure:array=None, output:array=None",
            "Numbers the connected objects from 1, and counts them. Those that touch only at a "
            "corner are apart, unless the structure says otherwise.",
            "ndimage.label([1, 1, 0, 1])", label},

@@ -123,23 +123,23 @@ Builtins rank_filter_functions() {
   static constexpr Extreme erosion = Extreme::minimum;
   static constexpr Extreme dilation = Extreme::dilation;
   constexpr std::string_view over_footprint =
-      "input, size=None, footprint:array=None, output:part=None, mode='reflect', cval=0.0, "
+      "input, size=None, footprint:array=None, output:array=None, mode='reflect', cval=0.0, "
       "origin=0, *, axes:axis=None";
   constexpr std::string_view along_axis =
-      "input, size, axis=-1, output:part=None, mode='reflect', cval=0.0, origin=0";
+      "input, size, axis=-1, output:array=None, mode='reflect', cval=0.0, origin=0";
   constexpr std::string_view grey =
-      "input, size=None, footprint:array=None, structure:array=None, output:part=None, "
+      "input, size=None, footprint:array=None, structure:array=None, output:array=None, "
       "mode='reflect', cval=0.0, origin=0, *, axes:axis=None";
   Builtins functions{
       {"ndimage.median_filter", over_footprint,
        "The median of a box, or of a footprint, around each element.",
        "ndimage.median_filter([1, 9, 2, 3], 3)", ranked},
       {"ndimage.percentile_filter",
-       "input, percentile, size=None, footprint:array=None, output:part=None, mode='reflect', "
+       "input, percentile, size=None, footprint:array=None, output:array=None, mode='reflect', "
        "cval=0.0, origin=0, *, axes:axis=None",
        "The same for any percentile.", "ndimage.percentile_filter([1, 9, 2, 3], 20, 3)", ranked},
       {"ndimage.rank_filter",
-       "input, rank, size=None, footprint:array=None, output:part=None, mode='reflect', cval=0.0, "
+       "input, rank, size=None, footprint:array=None, output:array=None, mode='reflect', cval=0.0, "
        "origin=0, *, axes:axis=None",
        "The same for the value at any place in sorted order.",
        "ndimage.rank_filter([1, 9, 2, 3], -1, 3)", ranked},

@@ -19,6 +19,11 @@ struct Bounds {
   NodePtr high;
 
   NodePtr contain(const NodePtr& x) const { return less_equal(low, x) & less_equal(x, high); }
+
+  /// A NaN bound, from a function that met a NaN, then clips nothing.
+  Bounds without_nan() const {
+    return {each("fmax", low, -infinite), each("fmin", high, infinite)};
+  }
 };
 
 struct Clipped {
@@ -29,17 +34,19 @@ struct Clipped {
 /// Clips by whole passes over `x`, so that a sample need not fit in memory. `bounds_of` gets the
 /// mask of what is still kept.
 Clipped clip_by_passes(const NodePtr& x, const NodePtr& candidates, Index most_rounds,
-                       const std::function<Bounds(const NodePtr& kept)>& bounds_of) {
+                       const std::function<Bounds(const NodePtr& kept)>& bounds_of,
+                       bool ignores_nan = false) {
   Clipped result{{}, candidates};
   Bounds narrowest;
   for (Index round = 0, count = -1; round < most_rounds; ++round) {
     const Index left = read_index(reduce_sum(result.kept, {}));
     if (std::exchange(count, left) == left) break;
-    const Bounds next = result.last = bounds_of(result.kept);
+    result.last = bounds_of(result.kept);
+    exec::compute(std::array{result.last.low, result.last.high});
+    const Bounds next = ignores_nan ? result.last.without_nan() : result.last;
     narrowest = round == 0 ? next
                            : Bounds{each("maximum", narrowest.low, next.low),
                                     each("minimum", narrowest.high, next.high)};
-    exec::compute(std::array{next.low, next.high});
     exec::compute(std::array{narrowest.low, narrowest.high});
     result.kept = candidates & narrowest.contain(x);
   }
@@ -131,9 +138,11 @@ Value sigma_clip(const Arguments& given) {
   if (has_function || gives_survivors || rows->length(-1) > longest_sorted_sample ||
       rows->size() == 0) {
     clipped = clip_by_passes(
-        rows, each("isfinite", rows), clipping.most_rounds, [&](const NodePtr& kept) {
+        rows, each("isfinite", rows), clipping.most_rounds,
+        [&](const NodePtr& kept) {
           return bounds_of_round(given, clipping, in_double_precision(rows), kept);
-        });
+        },
+        given.has("axis"));
   } else {
     const NodePtr both = clipping_bounds(rows, clipping);
     clipped.last = {slice_along(both, -1, 0, 1), slice_along(both, -1, 1, 2)};

@@ -9,17 +9,24 @@ namespace ndc::library::stats {
 namespace {
 
 /// The first sample gives the result its names, so it gets any that only its partner has, as in a
-/// regression of a field on time.
+/// regression of a field on time. A plain vector lies along the dimension that `axis` names.
 std::vector<Argument> with_first_stretched(const Arguments& given) {
   std::vector<Argument> arguments = given.all();
-  const Value& first = given[{}];
+  Value first = given[{}];
   for (const Argument* partner : given.with_role(Role::aligned)) {
     const Value& second = partner->value;
-    if (kind_as<Named>(first) == nullptr || kind_as<Named>(second) == nullptr ||
-        shape_in(first).size() >= shape_in(second).size())
+    if (kind_as<Named>(second) == nullptr) continue;
+    Value& stretched = arguments[given.find() - given.all().data()].value;
+    if (first.kind() == nullptr && given["axis"].is<std::string>()) {
+      const NodePtr plain = to_array(first);
+      stretched = first = plain->ndim() == 1
+                              ? with_axes(plain, {{to_string(given["axis"])}})
+                              : with_axes(broadcast_to(plain, shape_in(second)), axes_in(second));
+    }
+    if (kind_as<Named>(first) == nullptr || shape_in(first).size() >= shape_in(second).size())
       continue;
-    arguments[given.find() - given.all().data()].value = with_axes(
-        broadcast_to(to_array(aligned_with(second, first)), shape_in(second)), axes_in(second));
+    stretched = with_axes(broadcast_to(to_array(aligned_with(second, first)), shape_in(second)),
+                          axes_in(second));
   }
   return arguments;
 }
