@@ -96,7 +96,13 @@ Heatmap::Heatmap(const Picture& picture, Index rows, Index columns)
   const auto [least, greatest] = average();
   if (picture.clipped_percent > 0 || least > greatest) {
     const auto [low, high] = percentiles();
-    choose_scale(low, high);
+    // One end that is given beyond the other percentile asks to see the outliers.
+    const auto end = [&](std::optional<double> given, double otherwise) {
+      return least > greatest ? otherwise
+                              : axis_place(given, picture.colour.is_log).value_or(otherwise);
+    };
+    choose_scale(end(picture.high, library::infinite) <= low ? least : low,
+                 end(picture.low, -library::infinite) >= high ? greatest : high);
   } else {
     choose_scale(least, greatest);
   }
@@ -174,6 +180,10 @@ void Heatmap::choose_scale(double low, double high) {
   scale_ = Axis::covering(given_high ? std::min(low, high) : low,
                           given_high ? high : std::max(low, high),
                           is_integral(dtype) && high - low < 1 ? DType::float64 : dtype, is_log);
+  if (!diverges) {
+    scale_.low = given_low.value_or(scale_.low);
+    scale_.high = given_high.value_or(scale_.high);
+  }
   if (!picture_.colormap.empty() || diverges)
     colormap_ = library::Colormap(picture_.colormap.empty() ? "RdBu_r" : picture_.colormap);
 }

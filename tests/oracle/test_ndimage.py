@@ -32,7 +32,9 @@ class Calls:
     def image(self, dtypes=DTYPES, shapes=SHAPES):
         shape, dtype = self.random.choice(shapes), self.random.choice(dtypes)
         values = self.rng.random(shape) * 100
-        return self.name((values + 1j * values.T.reshape(shape) if "c" in dtype else values).astype(dtype)), shape
+        return self.name(
+            (values + 1j * values.T.reshape(shape) if "c" in dtype else values).astype(dtype)
+        ), shape
 
     def mask(self, shape, share=0.5):
         return self.name(self.rng.random(shape) < share)
@@ -82,7 +84,10 @@ def test_linear_filters_have_the_same_bits(ndc, calls):
         x, shape = calls.image([*DTYPES, "c8", "c16"])
         sizes, axis = calls.sizes(shape), calls.random.randrange(len(shape))
         edge = partial(calls.some, mode=MODES, cval=[1, 2.5])
-        weights, taps = calls.name(calls.rng.random(sizes) / 60), calls.name(calls.rng.random(sizes[0] * 7) / 30)
+        weights, taps = (
+            calls.name(calls.rng.random(sizes) / 60),
+            calls.name(calls.rng.random(sizes[0] * 7) / 30),
+        )
         for name in ["correlate", "convolve"]:
             calls.add(
                 f"ndimage.{name}({x}, {weights}, origin={calls.origin(sizes)}{edge()})",
@@ -137,20 +142,28 @@ def test_rank_filters(ndc, calls):
         heights = calls.name(calls.rng.integers(0, 9, sizes))
         calls.add(
             f"ndimage.median_filter({x}, {window}, {origin}{edge()})",
-            f"ndimage.percentile_filter({x}, {calls.random.choice([0, 20, -10, 100])}, {window}{edge()})",
+            f"ndimage.percentile_filter({x}, {calls.random.choice([0, 20, -10, 100])}, "
+            f"{window}{edge()})",
             f"ndimage.rank_filter({x}, -1, {window}{edge()})",
             f"ndimage.minimum_filter1d({x}, 11, {axis}{calls.some(origin=[-5, 2])}{edge()})",
             f"ndimage.maximum_filter({x}, 9, axes=[{axis}]{edge()})",
             f"ndimage.grey_closing({x} * 1.0, structure={heights}, {origin}{edge()})",
         )
-        for name in ["minimum_filter", "maximum_filter", "grey_erosion", "grey_dilation", "grey_opening"]:
+        for name in [
+            "minimum_filter",
+            "maximum_filter",
+            "grey_erosion",
+            "grey_dilation",
+            "grey_opening",
+        ]:
             calls.add(f"ndimage.{name}({x}, {window}, {origin}{edge()})")
         calls.add(*(f"ndimage.{name}_tophat({x}, {window})" for name in ["white", "black"]))
     for dtype in ["u1", "f4", "f8"]:
         x, line = calls.image([dtype], [(40, 50)])[0], calls.image([dtype], [(900,)])[0]
         calls.add(
             f"ndimage.median_filter({x}, 21)",
-            f"ndimage.percentile_filter({x}, 30, footprint={calls.mask((25, 30), 0.6)}, mode='wrap')",
+            f"ndimage.percentile_filter({x}, 30, footprint={calls.mask((25, 30), 0.6)}, "
+            "mode='wrap')",
             f"ndimage.median_filter({line}, 401, mode='nearest')",
             f"ndimage.median_filter(stack([{line}, {line}[::-1]], 1), (400, 1))",
             f"ndimage.morphological_gradient({x}, 3)",
@@ -184,7 +197,11 @@ def test_labels_and_distances(ndc, calls):
     for shape in [*SHAPES, (150, 130), (40, 9, 64), (1, 1), (300, 2)] * 2:
         x = calls.mask(shape, calls.random.choice([0.1, 0.35, 0.6, 0.97]))
         structure = calls.rng.random((3,) * len(shape)) < 0.3
-        for which in ["None", f"ones({structure.shape})", calls.name(structure | np.flip(structure))]:
+        for which in [
+            "None",
+            f"ones({structure.shape})",
+            calls.name(structure | np.flip(structure)),
+        ]:
             calls.add(f"ndimage.label({x}, {which})[0]", f"ndimage.label({x}, {which})[1]")
         if not calls.arrays[x].all():
             sampling = [calls.random.choice([0.5, 1, 3]) for _ in shape]
@@ -193,7 +210,11 @@ def test_labels_and_distances(ndc, calls):
                 f"ndimage.distance_transform_edt({x}, {sampling})",
                 f"ndimage.distance_transform_edt({x}, {sampling}, False, True)",
             )
-    calls.add("ndimage.label(zeros((0, 3)))[0]", "ndimage.label(eye(9), output=uint8)[0]", "ndimage.label(3)[0]")
+    calls.add(
+        "ndimage.label(zeros((0, 3)))[0]",
+        "ndimage.label(eye(9), output=uint8)[0]",
+        "ndimage.label(3)[0]",
+    )
     calls.check(ndc)
 
 
@@ -204,16 +225,27 @@ def test_measurements(ndc, calls):
         labels, distinct = calls.name(labels.astype("i4")), calls.name(calls.rng.random(shape))
         for index in ["None", "2", "[3, 1, 1, 0]", "arange(1, 5)", "[2, 1000000, -4, 7]"]:
             names = ["sum_labels", "mean", "variance", "standard_deviation", "minimum", "maximum"]
-            calls.add(*(f"ndimage.{name}({x} // 1, {labels}, {index})" for name in names[:1] + names[4:]))
+            calls.add(
+                *(f"ndimage.{name}({x} // 1, {labels}, {index})" for name in names[:1] + names[4:])
+            )
             calls.add(*(f"ndimage.{name}({distinct}, {labels}, {index})" for name in names[1:4]))
             calls.add(f"array(ndimage.center_of_mass({distinct}, {labels}, {index}))")
-            calls.add(*(f"array(ndimage.{end}_position({distinct}, {labels}, {index}))" for end in names[4:]))
+            calls.add(
+                *(
+                    f"array(ndimage.{end}_position({distinct}, {labels}, {index}))"
+                    for end in names[4:]
+                )
+            )
         calls.add(
             f"ndimage.median({x}, {labels}, [4, 2, 0])",
             f"ndimage.median({x}, {labels})",
             f"ndimage.mean({x}, {labels} / 2, [0.5, 2])",
             f"ndimage.maximum({x})",
-            f"{x}[ndimage.find_objects(({labels} == 3) * ({distinct} > {distinct}[{labels} == 3].mean() / 2) * 2)[1]]",
+            *(f"array(ndimage.extrema({distinct}, {labels}, [3, 1])[{part}])" for part in range(4)),
+            f"ndimage.morphological_laplace({x}, 3)",
+            f"ndimage.spline_filter1d({x}, 3, 0, mode='reflect')",
+            f"{x}[ndimage.find_objects(({labels} == 3) * "
+            f"({distinct} > {distinct}[{labels} == 3].mean() / 2) * 2)[1]]",
         )
     calls.check(ndc, 64)
 
@@ -229,7 +261,8 @@ def test_interpolation(ndc, calls):
         matrix = calls.name(np.eye(rank) + calls.rng.normal(0, 0.4, (rank, rank)))
         points = calls.name(calls.rng.uniform(-30, 50, (rank, 5, 8)) / calls.random.choice([1, 8]))
         calls.add(
-            f"ndimage.shift({x}, {[calls.random.choice([0, -2, 0.3, 31.2]) for _ in shape]}{how()})",
+            f"ndimage.shift({x}, {[calls.random.choice([0, -2, 0.3, 31.2]) for _ in shape]}"
+            f"{how()})",
             f"ndimage.zoom({x}, {[calls.random.choice([1, 0.6, 2.3]) for _ in shape]}{how()})",
             f"ndimage.zoom({x}.real * 1.0, 2, grid_mode=True{how()})",
             f"ndimage.affine_transform({x}, {matrix}, 1.3{how()})",
@@ -240,7 +273,9 @@ def test_interpolation(ndc, calls):
         )
         if rank > 1:
             angle = calls.random.choice([17, -100.5, 90, 180, 270])
-            calls.add(f"ndimage.rotate({x}, {angle}{calls.some(axes=[(0, -1)], reshape=[False])}{how()})")
+            calls.add(
+                f"ndimage.rotate({x}, {angle}{calls.some(axes=[(0, -1)], reshape=[False])}{how()})"
+            )
     calls.check(ndc, 512)
 
 

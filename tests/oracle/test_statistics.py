@@ -156,7 +156,8 @@ def test_clipping(ndc, arrays):
     programs = [
         f"sigma_clip(c{rest}, axis={axis})" for rest in options for axis in [None, 0, -1, (2, 0)]
     ]
-    programs += ["sigma_clip(array([[1.0, 1], [2, 2], [3, 3], [2, 2], [50, 3]]), 2, cenfunc=median, axis=0)"]
+    outlier = "array([[1.0, 1], [2, 2], [3, 3], [2, 2], [50, 3]])"
+    programs += [f"sigma_clip({outlier}, 2, cenfunc=median, axis=0)"]
     programs += ["sigma_clip(h, 1.5, axis=0)", "sigma_clip(u, 1.5, axis=0, masked=False)"]
     programs += ["sigma_clip(full(7, 0.5))", "sigma_clip(a[:0])", "sigma_clip(g * nan, axis=0)"]
     for rest in ["c[1:]", "c[1:], 2, 1.5", "h, 2, 2", "i, 1.5, 1.5", "g", "g, nan_policy='omit'"]:

@@ -28,8 +28,10 @@ std::vector<double> poles_of(int order) {
 double damped_sum(double z, Index first, Index end, const auto& term) {
   double total = 0;
   double power = std::pow(z, first);
-  for (Index index = first; index < end && std::abs(power) > 1e-40; ++index, power *= z)
+  for (Index index = first; index < end && std::abs(power) > 1e-40; ++index) {
     total += power * term(index);
+    power *= z;
+  }
   return total;
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
-
 #include <numeric>
+
 #include "engine/algorithms/images/splines.h"
 #include "engine/algorithms/reading.h"
 #include "engine/algorithms/stencil/window.h"

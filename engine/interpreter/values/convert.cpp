@@ -85,7 +85,10 @@ class Leaves {
     for (const Value& item : sequence->items()) {
       Shape next = gather(item);
       if (&item != sequence->items().data() && next != shape) {
-        throw Error("items of shapes {} and {} do not make an array", shape, next);
+        Error error("items of shapes {} and {} do not make an array", shape, next);
+        if (sequence->is_tuple())
+          error.hint("if these are a function's results, choose one with [0]");
+        throw error;
       }
       shape = std::move(next);
     }

@@ -154,10 +154,14 @@ Picture Drawable::lines(const Placement& placement) const {
                    : ndim == 2 && !placement.hue.empty() ? 1 - axis_of(placement.hue)
                                                          : 0;
   if (ndim == 0 || ndim > 2 || values()->size() / values()->length(axis) > most_series) {
+    if (ndim == 2 && has_named_axes())
+      throw Error("a plot has up to {} lines, but this has {}", most_series,
+                  values()->length(1 - axis))
+          .hint("select some with isel, or draw a map with plot.pcolormesh()");
     Error error("a plot needs a 1-D array, or up to {} columns, but this has shape {}", most_series,
                 values()->shape());
     throw has_named_axes()
-        ? error.hint("select some series with isel, or draw a map with y.plot()")
+        ? error.hint("select some series with isel")
         : error.hint("for series in rows write plot(y.T), and for an image show(y)");
   }
   if (!placement.hue.empty() && axis_of(placement.hue) == axis)
@@ -190,7 +194,9 @@ Picture Drawable::image(const Placement& placement) const {
   if (shape.size() > 3 || (shape.size() == 3 && shape[2] != 3)) {
     throw Error("an image has rows, columns and perhaps 3 colours, but this has shape {}",
                 values()->shape())
-        .hint("choose one, as in x[0], or average them, as in mean(x, axis=0)");
+        .hint("{}", shape.size() == 3 && shape[2] == 4
+                        ? "leave out the fourth channel, as in x[..., :3]"
+                        : "choose one, as in x[0], or average them, as in mean(x, axis=0)");
   }
   flat.data_.data = with_ndim(flat.values(), 2);
   while (flat.data_.dims.size() < 2) flat.data_.dims.insert(flat.data_.dims.begin(), "");

@@ -21,6 +21,8 @@ Picture lines_of(const Value& y) {
 
 Value plot(const Arguments& given) {
   if (!given.has("y")) return with_picture_options(given.get("x", lines_of), given);
+  if (given["y"].is<std::string>())
+    throw given.error("y", "plot takes no format string").hint("for dots, write style='dots'");
   Picture picture = given.get("y", [&](const Value& y) {
     return lines_of(matched_to(with_groups_opened(given["x"]), with_groups_opened(y)));
   });

@@ -2,10 +2,14 @@
 
 #include <cmath>
 
+#include "engine/exec/evaluate.h"
+#include "engine/graph/formula.h"
+#include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/pictures/colormaps.h"
+#include "engine/library/support.h"
 
 namespace ndc::library {
 namespace {
@@ -35,12 +39,32 @@ void read_spacing(Picture::Scale& scale, const NodePtr& data, const Arguments& g
     throw given.error(spacing, "a log scale needs numbers, but this has {}", data->dtype());
 }
 
+/// The bars are equally wide, so the edges only give their number and their range.
+void read_edges(Picture& picture, const Arguments& given) {
+  if (given.has("range")) throw given.error("range", "give edges or a range, and not both");
+  const NodePtr edges = in_double_precision(given.array_of_ndim("bins", 1, 1));
+  const NodePtr places = picture.x.is_log ? each("log", edges) : edges;
+  const NodePtr widths = slice_along(places, 0, 1) - slice_along(places, 0, 0, -1);
+  const NodePtr usual = reduce_mean(widths, {});
+  if (exec::holds_anywhere(~less(each("absolute", widths - usual), usual * 1e-4)))
+    throw given.error("bins", "the edges must rise in equal steps along the axis")
+        .hint("histogram counts between any edges");
+  picture.low = to_finite(subscript_axis(edges, 0, 0));
+  picture.high = to_finite(subscript_axis(edges, 0, -1));
+}
+
 void read_bins(Picture& picture, const Arguments& given) {
   constexpr Index most_bins = 500;
-  picture.bins = given.optional("bins", to_index);
+  const bool has_edges = has_items(given["bins"]);
+  if (given["bins"].is<std::string>()) {
+    given.choice("bins", "auto");
+  } else {
+    picture.bins = has_edges ? length_of(given["bins"]) - 1 : given.optional("bins", to_index);
+  }
   if (picture.bins && (*picture.bins < 1 || *picture.bins > most_bins))
     throw given.error("bins", "hist draws from 1 to {} bins", most_bins)
         .hint("histogram counts any number");
+  if (has_edges) read_edges(picture, given);
   if (given.flag("log")) {
     if (given.has("yscale")) throw given.error("log", "give log or yscale, and not both");
     picture.y.is_log = true;

@@ -1,6 +1,8 @@
 #include "engine/library/scipy/ndimage/arguments.h"
 
 #include <cstring>
+
+#include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -36,6 +38,8 @@ std::vector<Value> values_per_axis(const Arguments& given, std::string_view para
     std::vector<Value> repeated(count, value);
     return repeated;
   }
+  if (parameter == "size" && to_array(value)->ndim() > 1)
+    throw bad_argument(given, parameter, "size takes lengths").hint("give a mask as footprint=");
   if (length_of(value) != static_cast<Index>(count))
     throw bad_argument(given, parameter,
                        "{} needs one value, or one for each of {} axes, but has {}", parameter,
@@ -79,6 +83,19 @@ NodePtr over_axes(const Arguments& given, std::string_view parameter, const Node
   if (array->ndim() != std::ssize(axes) || array->size() == 0)
     throw bad_argument(given, parameter, "{} has shape {}, but must cover {} {}", parameter,
                        array->shape(), axes.size(), axes.size() == 1 ? "axis" : "axes");
+  Shape order(axes.size());
+  std::ranges::transform(axes, order.begin(), [&](int axis) {
+    return std::ranges::count_if(axes, [&](int other) { return other < axis; });
+  });
+  if (const NodePtr other = transpose(array, order);
+      !std::ranges::is_sorted(axes) &&
+      (other->shape() != array->shape() || exec::holds_anywhere(not_equal(other, array)))) {
+    warn(given.find("axes")->span, [] {
+      return Error(
+                 "SciPy's filters differ in how they lay a window along axes that are out of order")
+          .hint("list the axes in the array's order");
+    });
+  }
   Shape shape(ndim, 1);
   // As in SciPy, its axes go to the chosen ones in ascending order.
   for (int axis = 0, own = 0; axis < ndim; ++axis)

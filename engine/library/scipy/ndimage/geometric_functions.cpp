@@ -50,7 +50,8 @@ Value resampled(const Arguments& given, const Axes& axes, std::vector<NodePtr> c
     coordinates[axis] = coordinates[axis] + (margins[axis] = 12);
   const bool is_bool = output_dtype(given, input->dtype()) == DType::boolean;
   const auto interpolate = [&](NodePtr array, double fill, DType result) {
-    spline.fill = fill;
+    // In the other modes, only a point that is nowhere gets the fill.
+    spline.fill = spline.boundary == Boundary::constant || !is_inexact(result) ? fill : NAN;
     const double margin = is_inexact(array->dtype()) ? fill : std::trunc(fill);
     if (pads) array = extended(array, margins, spline.boundary, margin);
     for (const int axis : filters ? axes : Axes()) array = spline_coefficients(array, axis, spline);
@@ -242,6 +243,9 @@ Builtins geometric_functions() {
       {"ndimage.spline_filter", "input, order=3, output:array=float64, mode='mirror'",
        "The coefficients of the spline, for calls with `prefilter=False`.",
        "ndimage.spline_filter([0, 6, 0])", spline_filter, Method::accumulate},
+      {"ndimage.spline_filter1d", "input, order=3, axis=-1, output:array=float64, mode='mirror'",
+       "The same along one axis.", "ndimage.spline_filter1d([0, 6, 0])", spline_filter,
+       Method::accumulate},
   };
 }
 

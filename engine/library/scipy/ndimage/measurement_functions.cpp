@@ -58,7 +58,11 @@ class Objects {
 
   /// Among several objects, SciPy's minimum skips NaN.
   NodePtr extremes(const NodePtr& array, bool is_maximum) const {
-    if (is_single()) return (is_maximum ? reduce_max : reduce_min)(selected(array, inside_), {});
+    if (is_single()) {
+      const NodePtr inside = selected(array, inside_);
+      if (inside->size() == 0) throw Error("no element has that label, so there is no extreme");
+      return (is_maximum ? reduce_max : reduce_min)(inside, {});
+    }
     const Statistic statistic{is_maximum ? Statistic::Kind::maximum : Statistic::Kind::minimum,
                               !is_maximum};
     return where(less(0, sizes()),
@@ -272,6 +276,14 @@ Builtins measurement_functions() {
        "ndimage.minimum_position([5, 6, 7, 8], [1, 1, 0, 2], [1, 2])", extreme_position<false>},
       {"ndimage.maximum_position", by_label, "Where each first has its greatest value.",
        "ndimage.maximum_position([5, 6, 7, 8], [1, 1, 0, 2], [1, 2])", extreme_position<true>},
+      {"ndimage.extrema", by_label,
+       "The least and the greatest value of each, and their positions.",
+       "ndimage.extrema([5, 6, 7, 8], [1, 1, 0, 2], 1)",
+       [](const Arguments& given) {
+         return tuple_of({measured<object_extremes<false>>(given),
+                          measured<object_extremes<true>>(given), extreme_position<false>(given),
+                          extreme_position<true>(given)});
+       }},
       {"ndimage.center_of_mass", by_label, "The mean position of each, weighted by the values.",
        "ndimage.center_of_mass([1, 3, 7, 8], [1, 1, 0, 2], [1, 2])", center_of_mass},
       {"ndimage.find_objects", "input, max_label=0",

@@ -1,6 +1,6 @@
 #include <cmath>
-
 #include <numeric>
+
 #include "engine/algorithms/gather/gather.h"
 #include "engine/algorithms/gather/masks.h"
 #include "engine/algorithms/gather/scatter.h"
@@ -58,7 +58,7 @@ class Morphology {
     // With its own element in the structure, each step only adds or only removes.
     if (iterations < 1 && !has_centre())
       throw Error("with this structure the steps may never end")
-          .hint("give it its centre, or give a number of iterations")
+          .hint("include the element that the origin falls on")
           .uncatchable();
     for (Index done = 1;; ++done) {
       const NodePtr before = array;

@@ -1,6 +1,6 @@
 #include <cmath>
-
 #include <numeric>
+
 #include "engine/base/warnings.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -174,6 +174,12 @@ Builtins rank_filter_functions() {
        "ndimage.morphological_gradient([1, 9, 2, 3], 3)",
        [](const Arguments& given) {
          return difference(given, after_extremes<dilation>(given), after_extremes<erosion>(given));
+       }},
+      {"ndimage.morphological_laplace", grey, "The dilation and the erosion, less twice the input.",
+       "ndimage.morphological_laplace([1, 9, 2, 3], 3)",
+       [](const Arguments& given) {
+         return difference(given, after_extremes<dilation>(given) - given.array(),
+                           given.array() - after_extremes<erosion>(given));
        }},
   };
   for (Builtin& function : functions) function.traits.keeps_quantity = true;
