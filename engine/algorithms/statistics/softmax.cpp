@@ -1,8 +1,9 @@
 #include "engine/algorithms/statistics/softmax.h"
 
 #include <algorithm>
-
+#include <bit>
 #include <cstring>
+
 #include "engine/algorithms/lanes.h"
 #include "engine/types/element_types.h"
 
@@ -43,12 +44,13 @@ class SoftmaxKernels {
     std::fill(out + done, out + count, value);
   }
 
-  /// It folds one half onto the other, so a sum is pairwise.
+  /// It folds the end onto the start, so a sum is pairwise. The first fold leaves a power of two,
+  /// since a kernel is slow on elements that do not fill a vector.
   static T folded(Kernel kernel, const T* x, T* spare, Index length) {
-    for (; length > 1; length -= length / 2, x = spare) {
-      if (length % 2 == 1) spare[length / 2] = x[length / 2];
-      apply(kernel, x, x + length - length / 2, spare, length / 2);
-    }
+    auto kept = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(length)) / 2);
+    if (kept > 0) std::copy(x + length - kept, x + kept, spare + length - kept);
+    for (; kept > 0; length = kept, kept /= 2, x = spare)
+      apply(kernel, x, x + kept, spare, length - kept);
     return x[0];
   }
 
