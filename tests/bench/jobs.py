@@ -173,6 +173,16 @@ SCIENCE = {
         "signal.sosfilt(signal.butter(6, 0.1, output='sos'), x.reshape(100, -1))", "a.npy", 2, 1e-7
     ),
     "softmax": by_scipy("special.softmax(x, axis=-1)", "table.npy", 2.5),
+    "volume-gaussian": by_scipy("ndimage.gaussian_filter(x, 2)", "cube.npy", 1),
+    "volume-mean": by_scipy("ndimage.uniform_filter(x, 5)", "cube.npy", 1),
+    "distances": by_scipy("ndimage.distance_transform_edt(x[:32] < 1055)", "frames.npy", 1),
+    "rotate": by_scipy("ndimage.rotate(x[:, :, :32], 30)", "cube.npy", 1),
+    "boxes": by_scipy(
+        "len(ndimage.find_objects(ndimage.label(x[:128] > 1060)[0]))", "frames.npy", 1
+    ),
+    "masked-dilation": by_scipy(
+        "ndimage.binary_dilation(x[:64] > 1065, iterations=20, mask=x[:64] > 1035)", "frames.npy", 1
+    ),
 }
 
 NEIGHBOURS = {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <numeric>
+
 #include "engine/algorithms/reading.h"
 #include "engine/base/interrupt.h"
 #include "engine/base/text.h"
