@@ -97,12 +97,11 @@ Heatmap::Heatmap(const Picture& picture, Index rows, Index columns)
   if (picture.clipped_percent > 0 || least > greatest) {
     const auto [low, high] = percentiles();
     // One end that is given beyond the other percentile asks to see the outliers.
-    const auto end = [&](std::optional<double> given, double otherwise) {
-      return least > greatest ? otherwise
-                              : axis_place(given, picture.colour.is_log).value_or(otherwise);
-    };
-    choose_scale(end(picture.high, library::infinite) <= low ? least : low,
-                 end(picture.low, -library::infinite) >= high ? greatest : high);
+    const bool is_log = picture.colour.is_log;
+    const bool goes_lower = axis_place(picture.high, is_log).value_or(library::infinite) <= low;
+    const bool goes_higher = axis_place(picture.low, is_log).value_or(-library::infinite) >= high;
+    choose_scale(goes_lower ? std::min(least, low) : low,
+                 goes_higher ? std::max(greatest, high) : high);
   } else {
     choose_scale(least, greatest);
   }
