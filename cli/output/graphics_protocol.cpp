@@ -55,7 +55,7 @@ class RawTerminal {
     constexpr std::string_view answer = "\x1b[?";
     if (!is_raw_ || has_input(0) || write(descriptor_, query.data(), query.size()) < 0)
       return std::nullopt;
-    deadline_ = Clock::now() + patience;
+    deadline_ = Clock::now() + timeout;
     std::string received;
     for (char byte = 0; milliseconds_left() > 0 && has_input(milliseconds_left()) &&
                         read(descriptor_, &byte, 1) == 1;
@@ -70,7 +70,7 @@ class RawTerminal {
 
  private:
   using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::seconds patience{1};
+  static constexpr std::chrono::seconds timeout{1};
 
   int milliseconds_left() const {
     return std::max<int>(
@@ -86,7 +86,7 @@ class RawTerminal {
   termios saved_{};
   bool is_raw_ = false;
   bool is_interrupted_ = false;
-  Clock::time_point deadline_ = Clock::now() + patience;
+  Clock::time_point deadline_ = Clock::now() + timeout;
 };
 
 bool answers_with_sixel() {

@@ -76,7 +76,7 @@ struct Drawing {
     Index y;
     Index size;
     Anchor anchor = Anchor::start;
-    bool is_upright = false;  ///< Whether it reads from the bottom to the top.
+    bool is_vertical = false;  ///< Whether it reads from the bottom to the top.
   };
 
   struct Image {

@@ -24,8 +24,8 @@ FigureLayout::FigureLayout(const Picture& picture, const Axis& x, const Axis& y,
   const Strings title = wrapped_lines(picture.title(), title_size(), frame_.width + 4 * em);
   const Strings x_label = wrapped_lines(picture.x.label, em, frame_.width + 4 * em);
   const Strings y_label = wrapped_lines(picture.y.label, em, frame_.height);
-  x_ticks_ = level_ticks();
-  y_ticks_ = upright_ticks(y, height);
+  x_ticks_ = horizontal_ticks();
+  y_ticks_ = vertical_ticks(y, height);
 
   // A label at either end of x reaches past the frame.
   const auto overhang = [&](bool is_first) {
@@ -52,11 +52,11 @@ FigureLayout::FigureLayout(const Picture& picture, const Axis& x, const Axis& y,
   add_lines(y_label, em, em * 2 / 3, frame_.top + frame_.height / 2, true);
 }
 
-std::vector<Tick> FigureLayout::upright_ticks(const Axis& axis, Index height) const {
+std::vector<Tick> FigureLayout::vertical_ticks(const Axis& axis, Index height) const {
   return axis.ticks(height / (axis.categories ? line_height(em_) : 3 * em_));
 }
 
-std::vector<Tick> FigureLayout::level_ticks() const {
+std::vector<Tick> FigureLayout::horizontal_ticks() const {
   const Index pitch =
       widest_label(x_.ticks(10), em_) + (x_.categories || x_.calendar ? 1 : 2) * em_;
   std::vector<Tick> ticks;
@@ -83,11 +83,11 @@ Index FigureLayout::row_of(double y) const {
 }
 
 void FigureLayout::add_lines(const Strings& lines, Index size, Index left, Index top,
-                             bool is_upright) {
+                             bool is_vertical) {
   Index offset = size;
   for (const std::string& line : lines) {
-    add(Drawing::Text{line, left + (is_upright ? offset : 0), top + (is_upright ? 0 : offset), size,
-                      Anchor::middle, is_upright});
+    add(Drawing::Text{line, left + (is_vertical ? offset : 0), top + (is_vertical ? 0 : offset),
+                      size, Anchor::middle, is_vertical});
     offset += line_height(size);
   }
 }
@@ -100,8 +100,9 @@ void FigureLayout::add_outline(const Rectangle& inside) {
     add(Drawing::Fill{{column, inside.top, rule, inside.height}, Drawing::ink});
 }
 
-void FigureLayout::add_upright_ticks(const Axis& axis, const std::vector<Tick>& ticks, Index column,
-                                     int side, const std::function<Index(double)>& row_at) {
+void FigureLayout::add_vertical_ticks(const Axis& axis, const std::vector<Tick>& ticks,
+                                      Index column, int side,
+                                      const std::function<Index(double)>& row_at) {
   const auto mark = [&](double value, Index length) {
     add(Drawing::Fill{{side < 0 ? column - length : column, row_at(value), length, rule_width()},
                       Drawing::ink});
@@ -115,7 +116,7 @@ void FigureLayout::add_upright_ticks(const Axis& axis, const std::vector<Tick>& 
   }
 }
 
-void FigureLayout::add_level_ticks() {
+void FigureLayout::add_horizontal_ticks() {
   const auto mark = [&](double value, Index length) {
     add(Drawing::Fill{{column_of(value), frame_.bottom(), rule_width(), length}, Drawing::ink});
   };
@@ -163,9 +164,10 @@ void FigureLayout::add_colour_bar(const Axis& scale, const library::Colormap& co
   }
   add(Drawing::Image{bar.left, bar.top, colours});
   add_outline(bar);
-  const std::vector<Tick> ticks = upright_ticks(scale, bar.height);
-  add_upright_ticks(scale, ticks, bar.right(), 1,
-                    [&](double value) { return bar.bottom() - 1 - scale.part(value, bar.height); });
+  const std::vector<Tick> ticks = vertical_ticks(scale, bar.height);
+  add_vertical_ticks(scale, ticks, bar.right(), 1, [&](double value) {
+    return bar.bottom() - 1 - scale.part(value, bar.height);
+  });
   const Strings label = wrapped_lines(picture_.colour.label, em_, bar.height);
   const Index left = bar.right() + tick_room(ticks) + em_ / 2;
   add_lines(label, em_, left, bar.top + bar.height / 2, true);
@@ -186,8 +188,8 @@ void FigureLayout::add_note(const std::string& text, std::optional<Rgb> colour) 
 
 Drawing FigureLayout::finish() {
   add_outline(frame_);
-  add_level_ticks();
-  add_upright_ticks(y_, y_ticks_, frame_.left, -1, [this](double value) { return row_of(value); });
+  add_horizontal_ticks();
+  add_vertical_ticks(y_, y_ticks_, frame_.left, -1, [this](double value) { return row_of(value); });
   return std::move(drawing_);
 }
 

@@ -43,22 +43,22 @@ class FigureLayout {
   Index tick_length() const { return em_ / 3; }
   Index rule_width() const { return std::max<Index>(em_ / 12, 1); }
 
-  std::vector<Tick> upright_ticks(const Axis& axis, Index height) const;
+  std::vector<Tick> vertical_ticks(const Axis& axis, Index height) const;
   /// Those of x whose labels do not touch.
-  std::vector<Tick> level_ticks() const;
-  /// The room that ticks need beside an upright rule.
+  std::vector<Tick> horizontal_ticks() const;
+  /// The room that ticks need beside a vertical rule.
   Index tick_room(const std::vector<Tick>& ticks) const;
 
   Index column_of(double x) const;
   Index row_of(double y) const;
 
   void add_outline(const Rectangle& inside);
-  /// Centred lines of text, from `top` down, or from `left` across if they are upright.
-  void add_lines(const Strings& lines, Index size, Index left, Index top, bool is_upright);
-  /// The ticks of an upright rule at `column`, on its left for a `side` of -1 and else its right.
-  void add_upright_ticks(const Axis& axis, const std::vector<Tick>& ticks, Index column, int side,
-                         const std::function<Index(double)>& row_at);
-  void add_level_ticks();
+  /// Centred lines of text, from `top` down, or from `left` across if they are vertical.
+  void add_lines(const Strings& lines, Index size, Index left, Index top, bool is_vertical);
+  /// The ticks of a vertical rule at `column`, on its left for a `side` of -1 and else its right.
+  void add_vertical_ticks(const Axis& axis, const std::vector<Tick>& ticks, Index column, int side,
+                          const std::function<Index(double)>& row_at);
+  void add_horizontal_ticks();
   void add_key(const Key& key, Index left, Index top, Index size);
 
   const Picture& picture_;

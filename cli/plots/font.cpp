@@ -2,7 +2,6 @@
 
 #include <stb_truetype.h>
 
-#include <bit>
 #include <cmath>
 
 extern "C" const unsigned char ndc_font_file[];  // NOLINT(modernize-avoid-c-arrays)
@@ -57,19 +56,14 @@ std::u32string code_points(std::string_view text) {
   std::u32string points;
   while (!text.empty()) {
     const auto lead = static_cast<unsigned char>(text[0]);
-    const std::size_t length = std::countl_one(lead);
-    bool is_valid = length >= 2 && length <= std::min<std::size_t>(text.size(), 4);
-    char32_t point = lead & 0x7F >> length;
-    for (std::size_t at = 1; is_valid && at < length; ++at) {
-      is_valid = (text[at] & 0xC0) == 0x80;
-      point = point << 6 | (text[at] & 0x3F);
-    }
-    if (!is_valid) point = lead;
+    const std::size_t length = sequence_length(text);
+    char32_t point = length == 1 ? lead : lead & 0x7F >> length;
+    for (const char byte : text.substr(1, length - 1)) point = point << 6 | (byte & 0x3F);
     // XML allows none of these.
     const bool is_excluded = point < ' ' || (point >= 0xD800 && point < 0xE000) ||
                              (point | 1) == 0xFFFF || point > 0x10FFFF;
     points += is_excluded ? U'\uFFFD' : point;
-    text.remove_prefix(is_valid ? length : 1);
+    text.remove_prefix(length);
   }
   return points;
 }

@@ -19,10 +19,10 @@ void add_bars(FigureLayout& figure, const Chart& chart) {
   const Rectangle& area = figure.area();
   const std::vector<double> heights = chart.bar_heights();
   const Index bins = std::ssize(heights);
-  const Index parting = area.width / bins > 5 ? 1 : 0;
+  const Index gap = area.width / bins > 5 ? 1 : 0;
   for (Index bin = 0; bin < bins; ++bin) {
     const Index left = bin * area.width / bins;
-    const Index width = std::max<Index>((bin + 1) * area.width / bins - left - parting, 1);
+    const Index width = std::max<Index>((bin + 1) * area.width / bins - left - gap, 1);
     // Rounded up, so that a lone outlier shows.
     const auto height =
         static_cast<Index>(std::ceil(heights[bin] * static_cast<double>(area.height)));
@@ -32,7 +32,7 @@ void add_bars(FigureLayout& figure, const Chart& chart) {
   }
 }
 
-/// For a series with too many points to list: each level run of its dots, as a line.
+/// For a series with too many points to list: each horizontal run of its dots, as a line.
 Path runs_of(const Dots& dots, Index series) {
   Path path;
   for (Index row = 0; row < dots.height; ++row) {

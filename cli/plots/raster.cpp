@@ -31,8 +31,8 @@ class Rasteriser {
   void operator()(const Drawing::Text& text) const {
     const Index start = -text_width(text.text, text.size) * static_cast<Index>(text.anchor) / 2;
     render_text(text.text, text.size, [&](Index x, Index y, int coverage) {
-      blend(text.x + (text.is_upright ? y : start + x),
-            text.y + (text.is_upright ? -1 - start - x : y), Drawing::ink, coverage);
+      blend(text.x + (text.is_vertical ? y : start + x),
+            text.y + (text.is_vertical ? -1 - start - x : y), Drawing::ink, coverage);
     });
   }
 

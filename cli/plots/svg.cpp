@@ -43,7 +43,7 @@ std::string svg_element(const Drawing::Text& text) {
   return formatted(
       R"(<text x="{}" y="{}" font-size="{}" text-anchor="{}"{}>{}</text>)", text.x, text.y,
       text.size, anchors[static_cast<std::size_t>(text.anchor)],
-      text.is_upright ? formatted(" transform=\"rotate(-90 {} {})\"", text.x, text.y) : "",
+      text.is_vertical ? formatted(" transform=\"rotate(-90 {} {})\"", text.x, text.y) : "",
       xml_escaped(text.text));
 }
 

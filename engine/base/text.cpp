@@ -21,14 +21,6 @@ namespace {
 
 bool begins_character(char byte) { return (byte & 0xC0) != 0x80; }
 
-/// The bytes of the first character, or 1 if that is not UTF-8.
-std::size_t sequence_length(std::string_view text) {
-  const std::size_t length = std::countl_one(static_cast<unsigned char>(text[0]));
-  const bool is_whole = length >= 2 && length <= std::min<std::size_t>(text.size(), 4) &&
-                        std::none_of(text.begin() + 1, text.begin() + length, begins_character);
-  return is_whole ? length : 1;
-}
-
 }  // namespace
 
 std::string text_detail::vformat(std::string_view pattern, fmt::format_args arguments) {
@@ -230,6 +222,13 @@ Index character_count(std::string_view text) {
 std::string shortened_line(const std::string& text, Index most_characters) {
   const std::string shown(first_characters(text, most_characters));
   return one_line(shown) + (shown.size() < text.size() ? " ..." : "");
+}
+
+std::size_t sequence_length(std::string_view text) {
+  const std::size_t length = std::countl_one(static_cast<unsigned char>(text[0]));
+  const bool is_whole = length >= 2 && length <= std::min<std::size_t>(text.size(), 4) &&
+                        std::none_of(text.begin() + 1, text.begin() + length, begins_character);
+  return is_whole ? length : 1;
 }
 
 std::string_view first_characters(std::string_view text, Index count) {

@@ -90,6 +90,9 @@ std::string without_secrets(std::string_view text, bool keeps_length = false);
 /// The number of code points in UTF-8 text.
 Index character_count(std::string_view text);
 
+/// The bytes of the first character of text that is not empty: 1 if it is not UTF-8.
+std::size_t sequence_length(std::string_view text);
+
 /// The first `count` code points of UTF-8 text, or all if it has fewer.
 std::string_view first_characters(std::string_view text, Index count);
 

@@ -1,6 +1,7 @@
 #include "engine/library/support.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "engine/algorithms/gather/gather.h"
 #include "engine/algorithms/scan/scan.h"
@@ -14,6 +15,7 @@
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
+#include "engine/storage/stored_array.h"
 
 namespace ndc::library {
 
@@ -93,6 +95,21 @@ std::vector<NodePtr> rest_as_arrays(const Arguments& given) {
 
 Index read_index(const NodePtr& scalar) {
   return to_index(integer(integer_value(exec::read_number(scalar))));
+}
+
+std::vector<double> read_reals(const NodePtr& array) {
+  std::vector<double> reals;
+  exec::for_each_element(cast(array, DType::float64), [&](const std::byte* element) {
+    std::memcpy(&reals.emplace_back(), element, sizeof(double));
+  });
+  return reals;
+}
+
+NodePtr real_vector(const std::vector<double>& values) {
+  std::shared_ptr<StoredArray> array =
+      StoredArray::in_memory({DType::float64, {std::ssize(values)}});
+  std::ranges::copy(values, reinterpret_cast<double*>(array->data()));
+  return make_leaf(std::move(array));
 }
 
 NodePtr differences(const NodePtr& array, Index axis) {

@@ -62,6 +62,12 @@ std::vector<NodePtr> rest_as_arrays(const Arguments& given);
 /// Computes the scalar now.
 Index read_index(const NodePtr& scalar);
 
+/// A small array's elements, in C order. They are computed now.
+std::vector<double> read_reals(const NodePtr& array);
+
+/// A vector of float64.
+NodePtr real_vector(const std::vector<double>& values);
+
 /// Each element along the axis less the one before it; for bools, whether they differ.
 NodePtr differences(const NodePtr& array, Index axis);
 

@@ -74,7 +74,7 @@ class RotatedProblem : public Eigen::DenseFunctor<double> {
       if (gradient == 0) continue;
       const double room = gradient > 0 ? x[column] - lower_[column] : upper_[column] - x[column];
       const double damping = std::sqrt(std::fabs(gradient) / room);
-      // Past this the parameter is at its bound, and its row would swamp the test of the rank.
+      // Past this the parameter is at its bound, and its row would swamp the others.
       if (damping > 1e7 * jacobian.col(column).stableNorm()) {
         jacobian.col(column).setZero();
       } else {
@@ -151,11 +151,13 @@ double descend(const FitProblem& problem, const FitOptions& options, Fit& fit) {
 
 }  // namespace
 
+bool has_bounds(const Parameters& lower, const Parameters& upper) {
+  const auto is_finite = [](double bound) { return std::isfinite(bound); };
+  return std::ranges::any_of(lower, is_finite) || std::ranges::any_of(upper, is_finite);
+}
+
 Fit levenberg_marquardt(const FitProblem& problem, const Parameters& start,
                         const FitOptions& options) {
-  const auto is_finite = [](double bound) { return std::isfinite(bound); };
-  const bool has_bounds = std::ranges::any_of(problem.lower, is_finite) ||
-                          std::ranges::any_of(problem.upper, is_finite);
   Fit fit{start};
   // On a bound such as a height of 0, the model may not depend on its other parameters at all.
   for (std::size_t index = 0; index < start.size(); ++index) {
@@ -167,7 +169,8 @@ Fit levenberg_marquardt(const FitProblem& problem, const Parameters& start,
   // Steps that a bound cuts short shrink the trust region, which can pass for convergence.
   for (bool goes_on = true; goes_on;) {
     const double left = descend(problem, options, fit);
-    goes_on = has_bounds && left < 1 - options.ftol && fit.stop < Fit::Stop::gtol;
+    goes_on = has_bounds(problem.lower, problem.upper) && left < 1 - options.ftol &&
+              fit.stop < Fit::Stop::gtol;
   }
   return fit;
 }

@@ -51,6 +51,9 @@ struct Fit {
   Index jacobians = 0;
 };
 
+/// Whether any of them is finite.
+bool has_bounds(const Parameters& lower, const Parameters& upper);
+
 /// `start` is within the bounds, and has a finite norm.
 Fit levenberg_marquardt(const FitProblem& problem, const Parameters& start,
                         const FitOptions& options);

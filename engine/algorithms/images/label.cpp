@@ -86,7 +86,7 @@ Index find_roots(const Slabs& slabs, const Source& packed, StoredArray& roots,
                  const Settings& settings) {
   const Index slice_bytes = slabs.most_runs() * Index{sizeof(RunNumber)};
   const parallel::Workers workers = slabs.workers(slice_bytes, 0);
-  const Buffer handed_on(slice_bytes);
+  const Buffer carry(slice_bytes);
   Index components = 0;
   parallel::run_tasks_with_ordered_step(
       workers, slabs.count(), [&](Index task, const parallel::OrderedStep& in_order) {
@@ -95,14 +95,14 @@ Index find_roots(const Slabs& slabs, const Source& packed, StoredArray& roots,
         BitRuns runs(packed, slabs.slices_of(slab), slabs.distances, frame, settings);
         const RunNumber count = slabs.first_runs(slab, runs);
         in_order([&] {
-          join_through_later(slabs.last_runs(slab, runs), handed_on, runs);
+          join_through_later(slabs.last_runs(slab, runs), carry, runs);
           components += runs.set_count();
-          auto* const found = reinterpret_cast<RunNumber*>(handed_on.data());
+          auto* const found = reinterpret_cast<RunNumber*>(carry.data());
           for (RunNumber run = 0; run < count; ++run) {
             found[run] = runs.root_of(run);
             components -= found[run] == run ? 1 : 0;
           }
-          if (count > 0) roots.write({{slab}, {0, count}}, handed_on.data());
+          if (count > 0) roots.write({{slab}, {0, count}}, carry.data());
         });
       });
   return components;
@@ -142,8 +142,8 @@ void write_labels(const Slabs& slabs, const Source& packed, const Source& roots,
   const Index rows_at_once = ceil_div(settings.tile_bytes, row_bytes);
   const parallel::Workers workers =
       slabs.workers(slice_bytes, slice_bytes + rows_at_once * row_bytes);
-  const Buffer handed_on(slice_bytes);
-  auto* const shared_labels = reinterpret_cast<Label*>(handed_on.data());
+  const Buffer carry(slice_bytes);
+  auto* const shared_labels = reinterpret_cast<Label*>(carry.data());
   Index used = 0;
   parallel::run_tasks_with_ordered_step(
       workers, slabs.count(), [&](Index slab, const parallel::OrderedStep& in_order) {

@@ -201,11 +201,11 @@ Value with_labels_of_arguments(Value result, const Builtin& function,
   const auto may_have_labels = [](const Argument& argument) {
     return attached_labels(argument.value) || is_plain_group(argument.value);
   };
+  if (method <= Method::inspect || std::ranges::none_of(given, may_have_labels)) return result;
   if (method == Method::accumulate && result.is<Sequence>())
     return with_each(
         result, [&](const Value& item) { return with_labels_of_arguments(item, function, given); });
-  if (method <= Method::inspect || !result.is<NodePtr>() ||
-      std::ranges::none_of(given, may_have_labels) ||
+  if (!result.is<NodePtr>() ||
       (result.kind() ? kind_as<Named>(result) == nullptr : to_array(result)->ndim() > 0))
     return result;
   const Arguments arguments(function, given);

@@ -148,8 +148,8 @@ Picture Drawable::lines(const Placement& placement) const {
   const int ndim = values()->ndim();
   if (placement.y.size() + (placement.x.empty() ? 0 : 1) > 1)
     throw Error("a line lies along one coordinate, so give one name, as x or as y");
-  const bool is_upright = !placement.y.empty();
-  const std::string& along = is_upright ? placement.y[0] : placement.x;
+  const bool is_vertical = !placement.y.empty();
+  const std::string& along = is_vertical ? placement.y[0] : placement.x;
   const int axis = !along.empty()                        ? axis_of(along)
                    : ndim == 2 && !placement.hue.empty() ? 1 - axis_of(placement.hue)
                                                          : 0;
@@ -172,7 +172,7 @@ Picture Drawable::lines(const Placement& placement) const {
   picture.y.label = axis_label(data_);
   picture.joins_points = true;
   if (ndim == 2) picture.colour = scale_along(1 - axis, placement.hue);
-  if (!is_upright) return picture;
+  if (!is_vertical) return picture;
 
   if (ndim == 2) throw Error("only a single line can lie along y");
   picture.values = expand_dims(dataset_.coordinate(along).data, 1);

@@ -1,7 +1,5 @@
 #include "engine/library/scipy/ndimage/arguments.h"
 
-#include <cstring>
-
 #include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
@@ -9,6 +7,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
+#include "engine/library/support.h"
 #include "engine/types/element_types.h"
 
 namespace ndc::library::ndimage {
@@ -38,8 +37,6 @@ std::vector<Value> values_per_axis(const Arguments& given, std::string_view para
     std::vector<Value> repeated(count, value);
     return repeated;
   }
-  if (parameter == "size" && to_array(value)->ndim() > 1)
-    throw bad_argument(given, parameter, "size takes lengths").hint("give a mask as footprint=");
   if (length_of(value) != static_cast<Index>(count))
     throw bad_argument(given, parameter,
                        "{} needs one value, or one for each of {} axes, but has {}", parameter,
@@ -61,13 +58,9 @@ Boundary to_boundary(const Value& mode) {
                                     : static_cast<Boundary>(found - names.begin());
 }
 
-std::vector<double> read_reals(const NodePtr& array) {
+std::vector<double> read_window(const NodePtr& array) {
   require_window_size(static_cast<double>(array->size()));
-  std::vector<double> reals;
-  exec::for_each_element(cast(array, DType::float64), [&](const std::byte* element) {
-    std::memcpy(&reals.emplace_back(), element, sizeof(double));
-  });
-  return reals;
+  return read_reals(array);
 }
 
 void require_window_size(double elements) {
@@ -146,7 +139,7 @@ Window reversed_window(Window window) {
 }
 
 Footprint footprint_of(const NodePtr& array) {
-  const std::vector<double> elements = read_reals(cast(array, DType::boolean));
+  const std::vector<double> elements = read_window(cast(array, DType::boolean));
   Footprint footprint;
   for (Index position = 0; position < std::ssize(elements); ++position) {
     if (elements[position] != 0) footprint.push_back(position);

@@ -39,8 +39,8 @@ auto per_axis(const Arguments& given, std::string_view parameter, std::size_t co
 
 Boundary to_boundary(const Value& mode);
 
-/// A small array's elements, in C order.
-std::vector<double> read_reals(const NodePtr& array);
+/// The elements of weights or a structure, in C order. Throws if they are too many.
+std::vector<double> read_window(const NodePtr& array);
 
 /// Throws if a window has too many elements to work with.
 void require_window_size(double elements);

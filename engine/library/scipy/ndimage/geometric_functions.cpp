@@ -131,7 +131,7 @@ Value affine_transform(const Arguments& given) {
       (has_offsets || is_diagonal ? columns != ndim : sides != Shape{ndim, columns}))
     throw bad_argument(given, "matrix", "a matrix of shape {} does not lead from {} to {} axes",
                        sides, columns, ndim);
-  const std::vector<double> matrix = read_reals(given.array("matrix"));
+  const std::vector<double> matrix = read_window(given.array("matrix"));
   if (has_offsets && sides[0] > ndim &&
       (matrix.back() != 1 || std::count(matrix.end() - ndim - 1, matrix.end(), 0) != ndim))
     throw given.error("matrix", "the last row of a homogeneous matrix must be zeros and then 1");

@@ -28,7 +28,7 @@ Value correlation(const Arguments& given) {
   Window window = window_of(given, weights->shape(), axes);
   if (Convolves) window = reversed_window(window);
   const auto correlated = [&](const NodePtr& array, const NodePtr& real_weights) {
-    Weights taps = read_reals(real_weights);
+    Weights taps = read_window(real_weights);
     if (Convolves) std::ranges::reverse(taps);
     return filtered_by_parts(given, array, [&](const NodePtr& part, double fill, DType result) {
       return (is_along_one ? weighted_sums_along : weighted_sums)(part, with_fill(window, fill),

@@ -11,6 +11,12 @@
 namespace ndc::library::ndimage {
 namespace {
 
+Shape size_argument(const Arguments& given, const Axes& axes) {
+  if (has_items(given["size"]) && given.array("size")->ndim() > 1)
+    throw bad_argument(given, "size", "size takes lengths").hint("give a mask as footprint=");
+  return per_axis(given, "size", axes.size(), to_index);
+}
+
 /// From `footprint`, or else all of `structure` or of `size`, with the array's axes.
 NodePtr footprint_argument(const Arguments& given, const Axes& axes, int ndim) {
   if (given.has("size") && (given.has("footprint") || given.has("structure")))
@@ -21,8 +27,8 @@ NodePtr footprint_argument(const Arguments& given, const Axes& axes, int ndim) {
   if (!given.has("structure") && !given.has("size"))
     throw bad_argument(given, "size", "{} needs a size or a footprint", given.function_name());
   const std::string_view parameter = given.has("structure") ? "structure" : "size";
-  const Shape shape = given.has("structure") ? given.array("structure")->shape()
-                                             : per_axis(given, "size", axes.size(), to_index);
+  const Shape shape =
+      given.has("structure") ? given.array("structure")->shape() : size_argument(given, axes);
   return over_axes(given, parameter, full({DType::boolean, shape}, true), axes, ndim);
 }
 
@@ -92,8 +98,7 @@ NodePtr extreme_filter(const Arguments& given, NodePtr array, Extreme extreme, D
   const int ndim = array->ndim();
   const Axes axes = chosen_axes(given, array);
   if (given.has("size") && !given.has("footprint") && !given.has("structure"))
-    return box_extremes(given, std::move(array), axes,
-                        per_axis(given, "size", axes.size(), to_index), extreme, result);
+    return box_extremes(given, std::move(array), axes, size_argument(given, axes), extreme, result);
   const NodePtr mask = footprint_argument(given, axes, ndim);
   Footprint footprint = footprint_of(mask);
   if (footprint.empty()) throw given.error("footprint", "the footprint is all zeros");
@@ -107,7 +112,7 @@ NodePtr extreme_filter(const Arguments& given, NodePtr array, Extreme extreme, D
     const NodePtr structure = over_axes(given, "structure", given.array("structure"), axes, ndim);
     if (structure->shape() != mask->shape())
       throw bad_argument(given, "structure", "the structure and the footprint differ in shape");
-    const std::vector<double> all = read_reals(structure);
+    const std::vector<double> all = read_window(structure);
     for (const Index position : footprint)
       heights.push_back(extreme == Extreme::minimum ? -all[position] : all[position]);
   }

@@ -38,7 +38,7 @@ Parameters first_guess(const Arguments& given, std::string_view name) {
   if (guess->ndim() > 1 || guess->size() == 0 || guess->size() > most_parameters)
     throw given.error(name, "{} must be from 1 to {} numbers, but has shape {}", name,
                       most_parameters, guess->shape());
-  return elements_of(guess);
+  return read_reals(guess);
 }
 
 /// A number for all the parameters, or one for each.
@@ -46,7 +46,7 @@ Parameters for_each_parameter(const Value& value, std::size_t count) {
   const NodePtr array = to_array(value, DType::float64);
   if (array->ndim() > 1 || (array->size() != 1 && array->size() != static_cast<Index>(count)))
     throw Error("expected one number or {}, but got shape {}", count, array->shape());
-  return elements_of(broadcast_to(array, {static_cast<Index>(count)}));
+  return read_reals(broadcast_to(array, {static_cast<Index>(count)}));
 }
 
 void read_bounds(const Arguments& given, std::size_t count, Model& model) {
@@ -59,16 +59,12 @@ void read_bounds(const Arguments& given, std::size_t count, Model& model) {
   });
 }
 
-bool has_bounds(const Model& model) {
-  const auto is_finite = [](double bound) { return std::isfinite(bound); };
-  return std::ranges::any_of(model.lower, is_finite) || std::ranges::any_of(model.upper, is_finite);
-}
-
 /// Whether the call asks for MINPACK's conventions. SciPy's other two methods are one here.
 bool is_minpack(const Arguments& given, const Model& model) {
-  if (!given.has("method")) return !has_bounds(model);
+  if (!given.has("method")) return !has_bounds(model.lower, model.upper);
   if (given.choice("method", "lm trf dogbox") != 0) return false;
-  if (has_bounds(model)) throw given.error("method", "the method 'lm' takes no bounds");
+  if (has_bounds(model.lower, model.upper))
+    throw given.error("method", "the method 'lm' takes no bounds");
   return true;
 }
 
@@ -161,7 +157,7 @@ Value solve_least_squares(const Arguments& given) {
   for (const Value& key : given.has("kwargs") ? keys_of(given["kwargs"]) : std::vector<Value>())
     keywords.emplace_back(to_string(key), find_item(given["kwargs"], key).value_or(None{}));
   const auto result_of = [&](std::string_view function, const Parameters& x) {
-    std::vector<Argument> arguments{{{}, array_of(x)}};
+    std::vector<Argument> arguments{{{}, real_vector(x)}};
     for (const Value& value : extra) arguments.push_back({{}, value});
     for (const auto& [name, value] : keywords) arguments.push_back({name, value});
     return real_result(call_value(given[function], arguments));
@@ -179,9 +175,9 @@ Value solve_least_squares(const Arguments& given) {
   Residuals residuals = residuals_for(given, model, start);
   const Fit fit = converged_fit(given, residuals, start, default_options(start));
 
-  const NodePtr x = array_of(fit.parameters);
-  const NodePtr lower = array_of(model.lower);
-  const NodePtr upper = array_of(model.upper);
+  const NodePtr x = real_vector(fit.parameters);
+  const NodePtr lower = real_vector(model.lower);
+  const NodePtr upper = real_vector(model.upper);
   const auto is_at = [&](const NodePtr& bound) {
     return cast(
         less(each("absolute", x - bound), 1e-8 * each("maximum", each("absolute", bound), 1)),
@@ -349,9 +345,9 @@ Value curve_fit(const Arguments& given) {
           .hint("the data do not determine them all here, so check the fit or try another p0");
     });
   }
-  if (!given.flag("full_output")) return tuple_of({array_of(fit.parameters), covariance});
+  if (!given.flag("full_output")) return tuple_of({real_vector(fit.parameters), covariance});
   return tuple_of(
-      {array_of(fit.parameters), covariance,
+      {real_vector(fit.parameters), covariance,
        dictionary_of({{"nfev", integer(fit.evaluations)}, {"fvec", residuals.at(fit.parameters)}}),
        message_of(fit), minpack ? integer(static_cast<int>(fit.stop) + 1) : status_of(fit)});
 }

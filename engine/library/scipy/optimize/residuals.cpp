@@ -8,7 +8,6 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/numpy/matrices.h"
 #include "engine/library/support.h"
-#include "engine/storage/stored_array.h"
 
 namespace ndc::library::optimize {
 namespace {
@@ -44,19 +43,6 @@ LossTerms loss_terms(const Model& model, const NodePtr& residuals) {
 }
 
 }  // namespace
-
-NodePtr array_of(const Parameters& values) {
-  std::shared_ptr<StoredArray> array =
-      StoredArray::in_memory({DType::float64, {std::ssize(values)}});
-  std::ranges::copy(values, reinterpret_cast<double*>(array->data()));
-  return make_leaf(std::move(array));
-}
-
-Parameters elements_of(const NodePtr& array) {
-  Parameters values;
-  for (const Number& number : exec::read_numbers(array)) values.push_back(real_value(number));
-  return values;
-}
 
 Residuals::Residuals(Model model, const Parameters& start)
     : model_(std::move(model)), magnitudes_(start.size(), model_.least_magnitude) {
@@ -151,7 +137,7 @@ std::vector<double> Residuals::triangle(const Parameters& x) {
     residuals = root;
   }
   std::vector<double> elements =
-      elements_of(triangular_factor(concatenate({residuals, derivatives}, 1)));
+      read_reals(triangular_factor(concatenate({residuals, derivatives}, 1)));
   if (!std::ranges::all_of(elements, [](double element) { return std::isfinite(element); }))
     throw Error("the fit did not converge: it reached a point where the Jacobian is not finite")
         .hint("start from other parameters, or give bounds")

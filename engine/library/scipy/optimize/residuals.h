@@ -66,7 +66,4 @@ class Residuals {
   NodePtr last_residuals_;
 };
 
-NodePtr array_of(const Parameters& values);
-Parameters elements_of(const NodePtr& array);
-
 }  // namespace ndc::library::optimize

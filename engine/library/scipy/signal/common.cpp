@@ -39,13 +39,6 @@ NodePtr array_from(std::string_view function, const std::vector<Argument>& argum
   return to_array(call(*find_function(function), arguments));
 }
 
-NodePtr real_vector(const std::vector<double>& values) {
-  std::vector<Value> items;
-  items.reserve(values.size());
-  for (const double value : values) items.emplace_back(Number(value));
-  return to_array(list_of(std::move(items)), DType::float64);
-}
-
 bool is_function(const Value& value) { return value.is<Closure>() || value.is<const Builtin*>(); }
 
 NodePtr as_transformable(const NodePtr& array) {

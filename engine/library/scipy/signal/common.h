@@ -33,8 +33,6 @@ double sampling_rate(const Arguments& given, double otherwise);
 /// A function of the language, on positional and keyword arguments.
 NodePtr array_from(std::string_view function, const std::vector<Argument>& arguments);
 
-NodePtr real_vector(const std::vector<double>& values);
-
 bool is_function(const Value& value);
 
 /// In single precision if it has no more, and in double if it is of integers.

@@ -22,11 +22,11 @@ std::vector<double> band_edges(const Arguments& given, std::string_view paramete
     throw given.error(parameter, "{} must be at most {} real frequencies", parameter, most);
   const double nyquist = sampling_rate(given, 2) / 2;
   std::vector<double> edges;
-  for (const Number& number : exec::read_numbers(array)) {
-    const double edge = real_value(number) / nyquist;
+  for (const double frequency : read_reals(array)) {
+    const double edge = frequency / nyquist;
     if (!(edge > 0 && (is_analog || edge < 1))) {
       throw given.error(parameter, "{} must be between 0 and {}, but has {}", parameter,
-                        is_analog ? infinite : nyquist, real_value(number));
+                        is_analog ? infinite : nyquist, frequency);
     }
     if (!edges.empty() && edge <= edges.back())
       throw given.error(parameter, "{} must ascend", parameter);

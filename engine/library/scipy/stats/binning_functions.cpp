@@ -36,9 +36,9 @@ NodePtr bin_edges(const Arguments& given, const NodePtr& x) {
                   reduce_max(where(is_finite, values, -infinite), {})},
                  0);
   }
-  const std::vector<Number> numbers = exec::read_numbers(ends);
-  const double start = real_value(numbers[0]);
-  const double stop = real_value(numbers[1]);
+  const std::vector<double> numbers = read_reals(ends);
+  const double start = numbers[0];
+  const double stop = numbers[1];
   if (!(start <= stop)) throw given.error("range", "the bins would run from {} to {}", start, stop);
   const double margin = start == stop ? 0.5 : 0;
   return cast(spaced_evenly(constant(start - margin, DType::float64),
