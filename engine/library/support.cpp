@@ -11,6 +11,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/placement.h"
 #include "engine/graph/views.h"
+#include "engine/graph/windows.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/values/convert.h"
@@ -191,9 +192,21 @@ NodePtr convolved(NodePtr x, NodePtr weights, Overlapping mode) {
   if (x->size() == 0 || weights->size() == 0) throw Error("an empty array cannot be convolved");
   if (weights->size() > x->size()) std::swap(x, weights);
   const Index reach = weights->size() - 1;
-  if (mode == Overlapping::full) x = zero_padded(x, 0, reach, reach);
-  if (mode == Overlapping::same) x = zero_padded(x, 0, reach - reach / 2, reach / 2);
-  return sliding_products(x, reversed_along(weights, 0));
+  const auto padded = [&](const NodePtr& array) {
+    return mode == Overlapping::full   ? zero_padded(array, 0, reach, reach)
+           : mode == Overlapping::same ? zero_padded(array, 0, reach - reach / 2, reach / 2)
+                                       : array;
+  };
+  weights = reversed_along(weights, 0);
+  if (mode == Overlapping::valid || !is_inexact(weights->dtype()) ||
+      !exec::holds_anywhere(~each("isfinite", weights)))
+    return sliding_products(padded(x), weights);
+  // A weight that is not finite would turn the padding into NaN, so those terms are left out.
+  const auto windows = [&](const NodePtr& array) {
+    return sliding_windows(padded(array), 0, weights->size());
+  };
+  const NodePtr is_inside = windows(full({DType::boolean, x->shape()}, true));
+  return reduce_sum(where(is_inside, windows(x) * weights, 0), along(1));
 }
 
 }  // namespace ndc::library

@@ -92,6 +92,7 @@ def test_convolution(ndc, arrays):
     pairs += ["i, i[:2, :3]", "f, f[:3, :3]", "gap, w", "w, gap[330:336]", "2.0, 3"]
     calls = each("{}({}, {})", ["convolve", "correlate", "fftconvolve"], pairs, MODES)
     calls += each("convolve({}, 'same', {})", pairs[:9], ["'direct'", "'fft'"])
+    calls += each("convolve(s, array([1, {}, 2, 3]), {})", ["inf", "-inf"], MODES)
     calls += ["convolve(big, big)", "convolve(s > 1, w > 0)", "correlate(gap, gap)"]
     calls += each("fftconvolve({}, {}, axes=1)", ["r, r[:, :7]", "r[:1], k", "f, f[:1, :4]"], MODES)
     calls += each("oaconvolve(walk, {}, {})", ["w", "s[:100] * 1j"], MODES)

@@ -1,6 +1,5 @@
 #include "engine/library/scipy/ndimage/arguments.h"
 
-#include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -11,6 +10,16 @@
 #include "engine/types/element_types.h"
 
 namespace ndc::library::ndimage {
+namespace {
+
+/// SciPy documents the order of `axes`, but most of its filters take the array's.
+Error ambiguous_order(const Arguments& given, std::string_view parameter) {
+  return given.error("axes", "{} could follow the order of axes, or that of the array", parameter)
+      .hint("list the axes in the array's order")
+      .uncatchable();
+}
+
+}  // namespace
 
 NodePtr numbers_input(const Arguments& given) {
   NodePtr array = given.array();
@@ -80,17 +89,11 @@ NodePtr over_axes(const Arguments& given, std::string_view parameter, const Node
   std::ranges::transform(axes, order.begin(), [&](int axis) {
     return std::ranges::count_if(axes, [&](int other) { return other < axis; });
   });
-  if (const NodePtr other = transpose(array, order);
-      !std::ranges::is_sorted(axes) &&
-      (other->shape() != array->shape() || exec::holds_anywhere(not_equal(other, array)))) {
-    warn(given.find("axes")->span, [] {
-      return Error(
-                 "SciPy's filters differ in how they lay a window along axes that are out of order")
-          .hint("list the axes in the array's order");
-    });
-  }
+  const NodePtr other = transpose(array, order);
+  if (!std::ranges::is_sorted(axes) &&
+      (other->shape() != array->shape() || exec::holds_anywhere(not_equal(other, array))))
+    throw ambiguous_order(given, parameter);
   Shape shape(ndim, 1);
-  // As in SciPy, its axes go to the chosen ones in ascending order.
   for (int axis = 0, own = 0; axis < ndim; ++axis)
     shape[axis] = contains(axes, axis) ? array->length(own++) : 1;
   return reshape(array, shape);
@@ -108,9 +111,10 @@ Window window_of(const Arguments& given, Shape shape, const Axes& axes,
                                          : Shape(axes.size(), 0);
   for (std::size_t index = 0; index < axes.size(); ++index) {
     if (number && index != *number) continue;
+    const int axis = axes[index];
     // SciPy's origins follow `axes` only if those are not all.
-    const bool is_by_position = !number && axes.size() == window.shape.size();
-    const int axis = is_by_position ? static_cast<int>(index) : axes[index];
+    if (!number && axes.size() == window.shape.size() && origins[axis] != origins[index])
+      throw ambiguous_order(given, "origin");
     const Index length = window.shape[axis];
     if (origins[index] < -(length / 2) || origins[index] > (length - 1) / 2)
       throw given.error("origin", "a window of {} takes an origin from {} to {}, but this is {}",

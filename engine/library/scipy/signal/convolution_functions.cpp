@@ -126,18 +126,11 @@ class Convolution {
 
   NodePtr direct() {
     if (mode_ == Overlapping::full && weights_->size() > x_->size()) std::swap(x_, weights_);
-    const auto convolve = [&](NodePtr x, const NodePtr& weights) {
-      for (int axis = 0; axis < x_->ndim(); ++axis)
-        x = zero_padded(x, axis, ceil_div(margins_along(axis), 2), margins_along(axis) / 2);
-      return sliding_products(x, flipped_everywhere(weights));
-    };
-    if (x_->ndim() > 1 || weights_->size() > x_->size() || !is_inexact(weights_->dtype()) ||
-        !exec::holds_anywhere(is_nan(weights_)))
-      return convolve(x_, weights_);
-    // Of two vectors, SciPy pads neither, so a NaN spreads only where it meets the other.
-    const NodePtr gaps = is_nan(weights_);
-    return where(convolve(full({DType::boolean, x_->shape()}, true), gaps), not_a_number,
-                 convolve(x_, where(gaps, 0, weights_)));
+    if (x_->ndim() == 1 && weights_->size() <= x_->size()) return convolved(x_, weights_, mode_);
+    NodePtr x = x_;
+    for (int axis = 0; axis < x_->ndim(); ++axis)
+      x = zero_padded(x, axis, ceil_div(margins_along(axis), 2), margins_along(axis) / 2);
+    return sliding_products(x, flipped_everywhere(weights_));
   }
 
   /// By SciPy's model of its own times, in nanoseconds. The choice shows in how far a NaN spreads.
