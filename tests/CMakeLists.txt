@@ -89,12 +89,9 @@ ndc_test(examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET
                           ${PROJECT_SOURCE_DIR}/examples)
 ndc_test(manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_manual.sh $<TARGET_FILE:ndc_manual>
                         ${PROJECT_SOURCE_DIR}/docs/functions.md)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 ndc_test(docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.sh ${PROJECT_BINARY_DIR}
-                      ${PROJECT_SOURCE_DIR}/README.md
-                      ${PROJECT_SOURCE_DIR}/docs/dtypes.md ${PROJECT_SOURCE_DIR}/docs/datasets.md
-                      ${PROJECT_SOURCE_DIR}/docs/language.md ${PROJECT_SOURCE_DIR}/docs/repl.md
-                      ${PROJECT_SOURCE_DIR}/docs/pictures.md ${PROJECT_SOURCE_DIR}/docs/science.md
-                      ${PROJECT_SOURCE_DIR}/docs/command-line.md ${PROJECT_SOURCE_DIR}/docs/kinds.md)
+                      ${PROJECT_SOURCE_DIR}/README.md ${pages})
 if(NDC_SANITIZE)
   ndc_test(quick/inputs COMMAND ndc_units "--test-case=the fuzzers*")
   foreach(name syntax python formats hdf5 csv)

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Replays the `console` blocks of each page as one transcript.
+# Replays the `console` blocks of each page as one transcript, in a folder with a copy of examples/.
 # Usage: check_docs.sh BUILD_FOLDER PAGE...
 set -euo pipefail
 
@@ -9,8 +9,11 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 for page in "$@"; do
-  transcript=$scratch/$(basename "$page")
-  awk '/^```/ { inside = ($0 == "```console"); next } inside' "$page" >"$transcript"
-  [[ -s $transcript ]] || { echo "$page has no examples"; exit 1; }
+  grep -qx '```console' "$page" || continue
+  # shellcheck disable=SC2016  # The transcript expands it.
+  {
+    echo '$ cp -R "$TESTS/../examples" .'
+    awk '/^```/ { inside = ($0 == "```console"); next } inside' "$page"
+  } >"$scratch/page${page//\//_}"
 done
 UPDATE='' "$(dirname "$0")/check_transcripts.sh" "$build" 2 "$scratch"/*
