@@ -70,14 +70,14 @@ void declare_options(CLI::App& app, CommandLine& line) {
   app.add_option("--set", line.strings, "Bind a string")
       ->type_name("NAME=TEXT")
       ->allow_extra_args(false);
-  option("--dtype", "DTYPE", "Cast what -o saves", [&](Text name) {
-    line.saving.dtype = parse_dtype(name);
-  })->needs("-o");
+  option("--dtype", "DTYPE", "Cast what -o saves; in a group, members of that kind",
+         [&](Text name) { line.saving.dtype = parse_dtype(name); })
+      ->needs("-o");
   option("--casting", "RULE", "For --dtype: no, equiv, safe, same_kind or unsafe",
          [&](Text name) { line.saving.casting = parse_casting(name); });
 
   io::StoreOptions& storing = line.session.storing;
-  option("--compress", "CODEC", "gzip[:LEVEL], zstd[:LEVEL], none; for HDF5 lzf",
+  option("--compress", "CODEC", "gzip[:LEVEL], zstd[:LEVEL], lzf (HDF5 only) or none",
          [&](Text name) { storing.compression = io::parse_compression(name); });
   option("--chunks", "A,B,..", "The shape of HDF5 or Zarr chunks",
          [&](Text lengths) { storing.chunks = parse_chunks(lengths); });
@@ -141,7 +141,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
       ->disable_flag_override()
       ->excludes("-i");
   app.add_flag("--raw", line.session.reading.raw,
-               "Read arrays as stored: not unpacked, named or sparse");
+               "Read arrays as stored, without decoding or names");
   app.add_flag("-v,--verbose", line.is_verbose, "In ndc info, list every member and attribute");
   app.add_flag("--profile", line.profiles, "Report passes, bytes, buffers and peak memory");
   // Callbacks run in this order, so --strict wins.
@@ -151,7 +151,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
   app.add_flag_callback(
       "--strict", [&] { line.session.warnings = WarningMode::strict; },
       "Make warnings errors, even with -q");
-  app.set_version_flag("--version", version_text);
+  app.set_version_flag("--version", version_text, "Print the version, libraries and GPU devices");
 }
 
 Error unknown_option(const std::string& name) {

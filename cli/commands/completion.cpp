@@ -37,19 +37,34 @@ Strings members_after(const std::string& file, const std::string& start) {
   return names;
 }
 
-Strings choices_for(const std::string& option) {
-  if (option == "--device") return {"cpu", "gpu", "cuda", "opencl"};
-  if (option == "--format") return print_format_names();
-  if (option == "--casting") return {"no", "equiv", "safe", "same_kind", "unsafe"};
-  if (option == "--compress") return {"gzip", "zstd", "lzf"};
-  Strings names;
-  if (option == "--dtype") {
-    for (const DTypeInfo& info : number_dtypes) names.emplace_back(info.name);
-  } else if (option == "help") {
-    names = Session({}, {}).variables().visible_names();
-    for (const std::string& topic : help_topics()) names.push_back(topic);
+Strings help_words() {
+  Strings words = help_topics();
+  for (const std::string& name : Session({}, {}).variables().visible_names()) {
+    words.push_back(name);
+    // Help also finds a method, or a module's function, by the last part of its name.
+    words.push_back(name.substr(name.rfind('.') + 1));
   }
-  return names;
+  return words;
+}
+
+/// What may follow the option, or nothing if that is an address or another argument.
+std::optional<Strings> choices_for(const std::string& option) {
+  if (option == "help") return help_words();
+  if (option == "--device") return Strings{"cpu", "gpu", "cuda", "opencl"};
+  if (option == "--format") return print_format_names();
+  if (option == "--casting") return Strings{"no", "equiv", "safe", "same_kind", "unsafe"};
+  if (option == "--compress") return Strings{"gzip", "zstd", "lzf", "none"};
+  if (option == "--zarr-format") return Strings{"2", "3"};
+  if (option == "--dtype") {
+    Strings names;
+    for (const DTypeInfo& info : number_dtypes) names.emplace_back(info.name);
+    return names;
+  }
+  if (is_among(option,
+               "-j --threads --memory --precision --chunks --shards --shard-size --rtol --atol "
+               "--ulp"))
+    return Strings();
+  return std::nullopt;
 }
 
 }  // namespace
@@ -90,18 +105,26 @@ Strings complete_address(const std::string& start) {
 }
 
 Strings complete_argument(const std::string& previous, const std::string& start) {
-  if (Strings choices = choices_for(previous); !choices.empty())
-    return completions_of(start, std::move(choices));
-  if (start.starts_with('-')) return completions_of(start, option_names());
+  if (std::optional<Strings> choices = choices_for(previous))
+    return completions_of(start, std::move(*choices));
   const std::size_t equals = start.find('=');
+  if (start.starts_with("--") && equals != start.npos) {
+    Strings values = complete_argument(start.substr(0, equals), start.substr(equals + 1));
+    for (std::string& value : values) value.insert(0, start, 0, equals + 1);
+    return values;
+  }
+  if (start.starts_with('-')) return completions_of(start, option_names());
   const std::string name = equals != start.npos && is_variable_name(start.substr(0, equals))
                                ? start.substr(0, equals + 1)
                                : "";
   Strings words = complete_address(start.substr(name.size()));
-  if (words.size() == 1 && io::file_exists(io::with_home_expanded(words[0]))) {
+  if (words.size() == 1) {
+    // A Zarr store is a folder, but is completed as a file with members.
+    const std::string file(trimmed_end(words[0], "/"));
+    const io::Format* format = io::format_by_extension(file);
     // With two to choose from, the shell adds no space, and a member can follow.
-    const io::Format* format = io::format_by_extension(words[0]);
-    if (format != nullptr && format->is_container()) words.push_back(words[0] + ":");
+    if (format != nullptr && format->is_container() && io::is_input(io::with_home_expanded(file)))
+      words = {file, file + ":"};
   }
   for (std::string& word : words) word.insert(0, name);
   if (std::filesystem::path(previous).filename() == "ndc") {

@@ -92,23 +92,33 @@ std::string search(const std::vector<Entry>& entries, const std::string& query) 
   return text;
 }
 
+/// Drops a package that is no part of the function's own name, as in `scipy.ndimage.label`.
+std::string without_package(std::string query, const std::vector<Entry>& entries) {
+  if (query.starts_with("np.")) return query.substr(3);
+  if (query.starts_with("xarray.")) query.replace(0, query.find('.'), "xr");
+  const std::size_t dot = query.find('.');
+  if (dot == query.npos || query.ends_with('.') ||
+      !is_among(query.substr(0, dot), "numpy scipy xr") ||
+      std::ranges::any_of(entries,
+                          [&](const Entry& entry) { return is_called(entry.function, query); }))
+    return query;
+  const std::string rest = query.substr(dot + 1);
+  // The dot asks for the list of a module's functions.
+  return find_builtin(rest).value_or(None{}).is<BuiltinNamespace>() ? rest + "." : rest;
+}
+
 std::string help_on_words(std::string query, Session& session) {
-  if (query.starts_with("np.")) query.erase(0, 3);
   const std::vector<Entry> entries = all_entries(session);
-  if (is_among(query,
-               "def for while if elif else return break continue assert del lambda import try "
-               "except finally raise with pass python"))
-    query = "language";
-  const std::vector<std::string_view> formats = split_text(
-      "files,missing values,npy,npz,hdf5,h5,netcdf,nc,csv,mat,matlab,arrow,mtx,"
-      "zarr,tiff,tif,fits,png,url,urls,http,s3",
-      ",");
-  if (std::ranges::count(formats, lower_case(query)) > 0) query = "formats";
+  query = without_package(query, entries);
+  for (const HelpTopic& topic : topic_pages) {
+    const std::string lower = lower_case(query);
+    if (std::ranges::count(split_text(topic.synonyms, ","), lower) > 0) query = topic.name;
+  }
   if (query == "options") return options_help();
   if (query == "functions") return list_of_functions(entries);
   Strings pages;
-  for (const auto& [name, text] : topic_pages) {
-    if (name == query) pages.emplace_back(text);
+  for (const HelpTopic& topic : topic_pages) {
+    if (topic.name == lower_case(query)) pages.emplace_back(topic.text);
   }
   if (const Value* own = session.variables().find_variable(query); own && own->is<Closure>())
     pages.push_back(page_of(*signature_in(*own)));
@@ -147,7 +157,7 @@ std::string help_on(const Value& topic, Session& session) {
 
 Strings help_topics() {
   Strings topics{"options", "functions"};
-  for (const auto& page : topic_pages) topics.emplace_back(page.first);
+  for (const HelpTopic& topic : topic_pages) topics.emplace_back(topic.name);
   return topics;
 }
 
