@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "engine/base/warnings.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
@@ -33,6 +34,14 @@ Member text_by_code(const SourcePtr& codes, const Source& categories, const std:
   });
 }
 
+/// As read_exactly(), for bools too.
+std::vector<long double> read_reals(const Source& source, Index first, Index count) {
+  if (source.type().dtype != DType::boolean) return read_exactly(source, first, count);
+  std::vector<std::uint8_t> truths(count);
+  if (count > 0) read_run(source, first, count, reinterpret_cast<std::byte*>(truths.data()));
+  return {truths.begin(), truths.end()};
+}
+
 /// As in pandas, the dtype is float64 if one is missing, so this reads all the codes.
 Member numbers_by_code(const Source& codes, const Source& categories) {
   const Index size = codes.type().size();
@@ -47,9 +56,7 @@ Member numbers_by_code(const Source& codes, const Source& categories) {
   if (known > 0) read_run(categories, 0, known, reinterpret_cast<std::byte*>(labels.data()));
   if (type.dtype != own) {
     std::string widened;
-    for (const long double label : own == DType::boolean
-                                       ? std::vector<long double>(labels.begin(), labels.end())
-                                       : read_exactly(categories, 0, known))
+    for (const long double label : read_reals(categories, 0, known))
       widened += number_bytes(label, type.dtype);
     labels = widened;
   }
@@ -78,10 +85,41 @@ Member values_by_code(const Member& codes, const Member& categories, const std::
               : numbers_by_code(**numbers, *std::get<SourcePtr>(categories));
 }
 
-Member masked_text(const Member& values, const Member& mask, const std::string& address) {
-  if (kind_name(values) != "text" || kind_name(mask) != "bool" ||
-      shape_of(values) != shape_of(mask))
-    throw Error("{} is damaged: it lacks strings, or a mask for them", address);
+/// The dtype is float64 if one is missing, so this reads all the mask.
+Member masked_numbers(const SourcePtr& values, const Source& mask, const std::string& address) {
+  const ArrayType type{DType::float64, mask.type().shape};
+  bool has_missing = false;
+  for_each_run(type.size(), 32, [&](Index first, Index count) {
+    has_missing = has_missing || std::ranges::count(read_reals(mask, first, count), 0) < count;
+  });
+  if (!has_missing) return values;
+  auto floats = std::make_shared<StoredArray>(type, address);
+  floats->allocate();
+  bool rounds = false;
+  for_each_run(type.size(), 64, [&](Index first, Index count) {
+    const std::vector<long double> exact = read_reals(*values, first, count);
+    const std::vector<long double> is_missing = read_reals(mask, first, count);
+    std::vector<double> run(count, NAN);
+    for (Index index = 0; index < count; ++index) {
+      if (is_missing[index] != 0) continue;
+      run[index] = static_cast<double>(exact[index]);
+      rounds = rounds || run[index] != exact[index];
+    }
+    write_run(*floats, type, first, count, reinterpret_cast<const std::byte*>(run.data()));
+  });
+  if (rounds) {
+    advise(Error("{} has gaps, so it reads as float64, which rounds its integers", address)
+               .hint("its .values and .mask are exact"));
+  }
+  return floats;
+}
+
+Member masked_values(const Member& values, const Member& mask, const std::string& address) {
+  const SourcePtr numbers = numbers_in(values);
+  if ((numbers ? !is_integral(numbers->type().dtype) : !text_in(values)) ||
+      kind_name(mask) != "bool" || shape_of(values) != shape_of(mask))
+    throw Error("{} is damaged: it lacks strings, integers or bools, or a mask for them", address);
+  if (numbers) return masked_numbers(numbers, *numbers_in(mask), address);
   return text_source(address, shape_of(values), [values, mask](Index first, Index count) {
     Strings strings = read_strings(*text_in(values), first, count);
     std::vector<std::byte> is_missing(count);
@@ -95,10 +133,14 @@ Member masked_text(const Member& values, const Member& mask, const std::string& 
 
 void describe_parts(Metadata& metadata, const GroupPtr& parts) {
   const std::optional<Member> categories = parts->find("categories");
+  const SourcePtr numbers = categories ? nullptr : numbers_in(member_at(parts, "values"));
   metadata.parts = parts;
-  metadata.stored_as = categories ? "a categorical" : "strings with a mask";
+  metadata.stored_as = categories ? "a categorical"
+                       : numbers  ? name_of(numbers->type().dtype) + " with a mask"
+                                  : "strings with a mask";
   metadata.encoding = shared(Encoding{std::make_shared<ElementEncoding>(
       ElementEncoding{.kind = ElementEncoding::Kind::anndata,
+                      .dtype = numbers ? numbers->type().dtype : DType(DType::uint8),
                       .attributes = {"encoding-type", "encoding-version", "ordered", "na-value"},
                       .categories = categories})});
 }
@@ -110,6 +152,42 @@ GroupPtr codes_and_categories(const std::string& address, const Member& codes,
                         {"codes", [codes] { return codes; }}}});
 }
 
+Member described_part(const SourcePtr& part) {
+  return with_metadata(part, [] { return with_encoding_type({}, "array"); });
+}
+
+/// For some elements of a nullable array, whose values were stored as `dtype`.
+GroupPtr values_and_mask(const Item& item, DType dtype) {
+  const ArrayType& type = item.numbers.value().type;
+  const auto allocated = [&](DType own) {
+    auto array = std::make_shared<StoredArray>(ArrayType{own, type.shape});
+    array->allocate();
+    return array;
+  };
+  const auto given = allocated(type.dtype);
+  const auto values = allocated(dtype);
+  const auto mask = allocated(DType::boolean);
+  item.numbers->fill(*given);
+  for_each_run(type.size(), 64, [&](Index first, Index count) {
+    std::string bytes;
+    std::vector<std::byte> is_missing;
+    for (const long double number : read_reals(*given, first, count)) {
+      is_missing.push_back(static_cast<std::byte>(std::isnan(number)));
+      const long double value = std::isnan(number) ? 0 : number;
+      const std::string exact = dtype == DType::boolean ? std::string(1, static_cast<char>(value))
+                                                        : number_bytes(value, dtype);
+      // Rounding to float64 may have passed the largest integer by one.
+      bytes += exact.empty() ? number_bytes(value - 1, dtype) : exact;
+    }
+    write_run(*values, values->type(), first, count,
+              reinterpret_cast<const std::byte*>(bytes.data()));
+    write_run(*mask, mask->type(), first, count, is_missing.data());
+  });
+  return listed_group({item.path,
+                       {{"mask", [mask] { return described_part(mask); }},
+                        {"values", [values] { return described_part(values); }}}});
+}
+
 }  // namespace
 
 Metadata with_encoding_type(Metadata metadata, const std::string& type) {
@@ -119,7 +197,8 @@ Metadata with_encoding_type(Metadata metadata, const std::string& type) {
 }
 
 bool is_categorical_group(const AttributeReader& group) {
-  return is_among(group.text("encoding-type"), "categorical nullable-string-array");
+  return is_among(group.text("encoding-type"),
+                  "categorical nullable-boolean nullable-integer nullable-string-array");
 }
 
 Member open_categorical(const GroupPtr& parts) {
@@ -127,7 +206,7 @@ Member open_categorical(const GroupPtr& parts) {
   const std::optional<Member> codes = parts->find("codes");
   return with_metadata(
       codes ? values_by_code(*codes, member_at(parts, "categories"), address)
-            : masked_text(member_at(parts, "values"), member_at(parts, "mask"), address),
+            : masked_values(member_at(parts, "values"), member_at(parts, "mask"), address),
       [parts] {
         Metadata metadata = parts->metadata();
         describe_parts(metadata, parts);
@@ -152,7 +231,9 @@ GroupPtr categorical_parts(const Item& item) {
   const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
   if (!encoding || encoding->kind != ElementEncoding::Kind::anndata) return nullptr;
   if (item.metadata.parts) return item.metadata.parts;
-  if (!encoding->categories || !item.records || item.shape().size() != 1) return nullptr;
+  if (item.shape().size() != 1) return nullptr;
+  if (!encoding->categories) return item.numbers ? values_and_mask(item, encoding->dtype) : nullptr;
+  if (!item.records) return nullptr;
   std::map<std::string, std::int32_t> positions;
   for_each_batch(*text_in(*encoding->categories), [&](Index first, const Strings& labels) {
     for (const std::string& label : labels) positions.emplace(label, first++);
@@ -166,9 +247,7 @@ GroupPtr categorical_parts(const Item& item) {
     write_run(*codes, codes->type(), first, std::ssize(batch),
               reinterpret_cast<const std::byte*>(batch.data()));
   });
-  Metadata described = with_encoding_type({}, "array");
-  return codes_and_categories(item.path, with_metadata(codes, [described] { return described; }),
-                              *encoding->categories);
+  return codes_and_categories(item.path, described_part(codes), *encoding->categories);
 }
 
 }  // namespace ndc::io

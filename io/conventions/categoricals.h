@@ -3,8 +3,8 @@
 #include "io/conventions/convention.h"
 #include "io/conventions/item_encoding.h"
 
-// AnnData's arrays that are stored as groups and read as their values: categoricals, and strings
-// with a mask. A missing value is an empty string, or NaN among numbers.
+// AnnData's arrays that are stored as groups and read as their values: categoricals, and
+// nullable arrays, which have a mask. A missing value is an empty string, or NaN among numbers.
 
 namespace ndc::io {
 

@@ -113,6 +113,30 @@ def test_obs_is_a_table(ndc):
     assert ndc.json("len(x.obs), x.obs[x.obs.genes > 2].kind", "a.h5ad") == [3, ["a", "b"]]
 
 
+@pytest.mark.filterwarnings("error")
+def test_nullable_columns_are_arrays(ndc):
+    columns = {
+        "n": pd.array([4, None, 8], "Int16"),
+        "whole": pd.array([1, 2, 3], "UInt8"),
+        "flag": pd.array([True, False, True], "boolean"),
+        "maybe": pd.array([None, False, True], "boolean"),
+    }
+    obs = pd.DataFrame(columns, index=list("abc"))
+    anndata.AnnData(np.ones((3, 2)), obs).write_h5ad("a.h5ad")
+    obs = anndata.read_h5ad("a.h5ad").obs
+    program = "nanmean(x.n), x.n + 1, x.n.mask, x.n.values[0], x[x.flag].whole, x.maybe"
+    want = [6, [5, "NaN", 9], [0, 1, 0], 4, [1, 3], ["NaN", 0, 1]]
+    assert ndc.json(program, "a.h5ad:/obs") == want
+    dtypes = ndc.json("[str(x[name].dtype) for name in ['n', 'whole', 'flag']]", "a.h5ad:/obs")
+    assert dtypes == ["float64", "uint8", "bool"]
+    ndc.run("x", "a.h5ad", "-o", "copy.h5ad", "--strict")
+    pd.testing.assert_frame_equal(anndata.read_h5ad("copy.h5ad").obs, obs)
+    ndc.run("dict(obs=x.obs[:2])", "a.h5ad", "-o", "part.h5ad", "--strict")
+    pd.testing.assert_frame_equal(anndata.read_h5ad("part.h5ad").obs, obs[:2])
+    ndc.run("x.obs.n / 8", "a.h5ad", "-o", "a.h5ad:/obs/n", "--strict")
+    np.testing.assert_array_equal(anndata.read_h5ad("a.h5ad").obs.n, [0.5, np.nan, 1])
+
+
 def test_a_nullable_column_is_one_column_of_csv(ndc):
     obs = pd.DataFrame({"n": pd.array([1, None], "Int64")}, index=["x", "y"])
     anndata.AnnData(np.ones((2, 2)), obs).write_h5ad("a.h5ad")

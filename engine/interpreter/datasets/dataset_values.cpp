@@ -31,13 +31,7 @@ Dataset dataset_of_table(const GroupPtr& table) {
     throw Error("the rows of this table are not along one axis");
   Dataset dataset{Dataset::Form::table};
   for (const auto& [name, open] : entries_of(table)) {
-    Value column = open();
-    // AnnData's columns with gaps.
-    if (const GroupPtr parts = table_value(column);
-        parts && parts->names() == Strings{"mask", "values"})
-      column = call("ndarray.where", {member_value(parts, "values"),
-                                      call("logical_not", {member_value(parts, "mask")})});
-    Variable& variable = dataset.variables.emplace_back(Variable::of(name, column));
+    Variable& variable = dataset.variables.emplace_back(Variable::of(name, open()));
     variable.dims[0] = Dataset::rows;
   }
   return dataset;

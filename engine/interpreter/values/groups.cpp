@@ -17,6 +17,7 @@
 #include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/untrusted_text.h"
 #include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/walk.h"
 
 namespace ndc::interpreter {
 namespace {
@@ -65,6 +66,9 @@ Value selected_rows(const Value& column, const std::vector<algorithms::Selector>
   if (const auto* array = column.as<NodePtr>())
     return with_metadata_of(algorithms::indexed(*array, selectors), column, Derivation::subset);
   const GroupPtr table = table_value(column);
+  if (!table)
+    throw Error("{} is a group, so it has no rows to choose", address_of(to_member(column)))
+        .hint("choose the other columns first, as in x[['A', 'B']]");
   const Shape rows =
       algorithms::indexed(zeros({DType::boolean, table->rows().value()}), selectors)->shape();
   std::vector<Entry> entries = entries_of(table);
@@ -138,8 +142,7 @@ Value with_current_coordinates(Value member, const Dictionary& dataset) {
 }
 
 bool is_marked_as_data_frame(const Group& group) {
-  return is_among(lone_string(find_attribute(group.metadata(), "encoding-type")),
-                  "dataframe nullable-integer nullable-boolean");
+  return lone_string(find_attribute(group.metadata(), "encoding-type")) == "dataframe";
 }
 
 void require_only_names(const Dictionary& dictionary) {
@@ -286,8 +289,6 @@ Value with_data_frame_as_table(Value value) {
   // Before version 0.8, the categories were in a group among the columns.
   if (entries.empty() || std::ranges::count(entries, "__categories", &Entry::first) > 0)
     return value;
-  for (Entry& entry : entries)
-    entry.second = [open = entry.second] { return with_data_frame_as_table(open()); };
   const Value first = entries[0].second();
   if (!first.is<NodePtr>() || to_array(first)->ndim() != 1) return value;
   return GroupPtr(std::make_shared<Dictionary>(
@@ -314,7 +315,17 @@ Value member_value(const GroupPtr& group, const std::string& path) {
   if (std::optional<Value> value = find_member(group, path)) return std::move(*value);
   if (std::optional<Value> value = find_member(group, nearest_column(*group, path)))
     return std::move(*value);
-  return value_of(member_at(group, path));
+  try {
+    return value_of(member_at(group, path));
+  } catch (Error& error) {
+    const bool is_file = error.cause() == Error::Cause::no_match && !group->rows() &&
+                         dictionary_in(group) == nullptr;
+    const std::optional<Member> only = is_file ? find_only_array(group) : std::nullopt;
+    if (const GroupPtr table = only ? table_in(*only) : nullptr;
+        table && std::ranges::count(table->names(), path) > 0)
+      error.hint("that is a column of the table in it; open {}", table->address());
+    throw;
+  }
 }
 
 bool is_coordinate_variable(const GroupPtr& group, const std::string& name) {
@@ -404,7 +415,9 @@ NodePtr table_as_array(const GroupPtr& table) {
                 array == nullptr || is_number((*array)->dtype()) ? describe(column)
                 : why.empty()                                    ? name_of((*array)->dtype())
                               : why.substr(why.find(" is text, as ") + 4))
-        .hint("pick a column, as in x.NAME or x['NAME'], or several: x[['A', 'B']]");
+        .hint(
+            "pick a column, as in x.NAME or x['NAME'], or several, as in x[['A', "
+            "'B']].mean(axis=0)");
   }
   return columns.empty() ? zeros({DType::float64, followed_by(rows, {0})})
                          : stack(std::move(columns), -1);

@@ -312,7 +312,7 @@ class Hdf5Edit final : public Edit {
       }
       Handle object = open_inside(output_, item.path);
       if (H5Iget_type(object) == H5I_GROUP)
-        throw Error("cannot append to {}: it is sparse or a categorical", address)
+        throw Error("cannot append to {}: it is sparse, nullable or a categorical", address)
             .hint("save the concatenation instead");
       old[index] = dataset_in(output_.opened, std::move(object), address);
     }
