@@ -2,6 +2,8 @@
 #include <numbers>
 
 #include "engine/algorithms/scan/scan.h"
+#include "engine/exec/configuration.h"
+#include "engine/exec/evaluate.h"
 #include "engine/exec/materialize.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -92,9 +94,12 @@ NodePtr gradient_along(const NodePtr& f, int axis, const Value& spacing, bool ha
   const auto straight = [&](Index first) {
     return (part(f, first + 1, 1) - part(f, first, 1)) / part(gaps, first, 1);
   };
-  const NodePtr inside = given->ndim() == 0
-                             ? (part(f, 2, length - 2) - part(f, 0, length - 2)) / (2 * given)
-                             : curved(0, length - 2, 1);
+  // Between even gaps the middle value has no weight, so a NaN there must not count.
+  const NodePtr gap = part(gaps, 0, 1);
+  const bool is_even = given->ndim() == 0 || (!exec::settings().headers_only &&
+                                              !exec::holds_anywhere(not_equal(gaps, gap)));
+  const NodePtr inside = is_even ? (part(f, 2, length - 2) - part(f, 0, length - 2)) / (2 * gap)
+                                 : curved(0, length - 2, 1);
   return cast(concatenate({has_curved_edges ? curved(0, 1, 0) : straight(0), inside,
                            has_curved_edges ? curved(length - 3, 1, 2) : straight(length - 2)},
                           axis),
