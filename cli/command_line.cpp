@@ -112,7 +112,7 @@ void declare_options(CLI::App& app, CommandLine& line) {
   });
   app.add_flag("--ignore-dtype", line.diff.ignores_dtype, "Allow other dtypes, also as stored");
   app.add_flag("--attrs", line.diff.compares_attributes, "Compare all attributes too");
-  app.add_option("--exclude", line.diff.excluded, "Leave out the members that match")
+  app.add_option("--exclude", line.diff.excluded, "Leave out the members and attributes that match")
       ->type_name("GLOB")
       ->allow_extra_args(false);
 

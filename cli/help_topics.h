@@ -244,6 +244,8 @@ More: docs/cluster.md
   Compares two files, member by member. The status is 0 if they agree, 1 if they
   differ, and 2 for an error. It is exact unless given a tolerance. Coordinates,
   units, calendar and the stored dtype count too; --attrs adds all attributes.
+  --ignore-dtype compares only the values where the dtypes differ. --exclude
+  leaves out the members that match, and with --attrs the attributes.
 )"},
 });
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -64,6 +65,12 @@ std::map<std::string, Visit> leaves_of(const Member& start,
   return leaves;
 }
 
+/// Whether it is a whole file of a format such as .npz, whose addresses have no root group. It
+/// could not hold an empty group of the other side.
+bool is_flat_container(const Member& member) {
+  return plain_group_in(member) && address_of(member).ends_with(':');
+}
+
 bool holds_numbers(const Member& member) {
   return numbers_in(member) && is_number(numbers_in(member)->type().dtype);
 }
@@ -87,8 +94,10 @@ class Comparison {
         pairs(is_naturally_before);
     for (std::size_t side = 0; side < 2; ++side) {
       for (const auto& [path, leaf] :
-           leaves_of(as_counterpart(given[side], given[1 - side]), line_.diff.excluded))
-        pairs[path][side] = leaf;
+           leaves_of(as_counterpart(given[side], given[1 - side]), line_.diff.excluded)) {
+        if (!leaf.member || !plain_group_in(*leaf.member) || !is_flat_container(given[1 - side]))
+          pairs[path][side] = leaf;
+      }
     }
     for (const auto& [path, sides] : pairs) {
       if (sides[0] && sides[1]) leaves_.insert({sides[0]->address, sides[1]->address});
@@ -132,8 +141,12 @@ class Comparison {
   }
 
   void add_all(const std::string& path, const std::vector<MeaningDifference>& differences) {
-    for (const MeaningDifference& difference : differences)
+    for (const MeaningDifference& difference : differences) {
+      if (line_.diff.compares_attributes && difference.kind == std::string_view("attribute") &&
+          is_excluded(join_member_paths(path, difference.name), line_.diff.excluded))
+        continue;
       add(path, difference.kind, difference.message, {{"name", difference.name}});
+    }
   }
 
   /// For coordinates that are members in their own right, or are left out, or are within the
@@ -223,8 +236,8 @@ class Comparison {
     const std::array names{dimension_names_in(first->structure()),
                            dimension_names_in(second->structure())};
     if (!names[0].empty() && !names[1].empty() && names[0] != names[1])
-      advise(Error("{} has dimensions ({}) and {} has ({}); they are compared by position",
-                   first->describe(), joined(names[0]), second->describe(), joined(names[1])));
+      warn(Error("{} has dimensions ({}) and {} has ({}); they are compared by position",
+                 first->describe(), joined(names[0]), second->describe(), joined(names[1])));
     add_all(path,
             coordinate_differences(*first, *second, [&](const Member& one, const Member& other) {
               return need_no_report(one, other);
@@ -235,11 +248,14 @@ class Comparison {
     const ArrayType& type = first->type();
     const DType other = second->type().dtype;
     const double relative = relative_error(first, second);
+    const std::string sizes =
+        std::isfinite(found.distance)
+            ? formatted(", off by {:.3g}; relative error {:.3g}", found.distance, relative)
+            : formatted("; where both are finite, relative error {:.3g}", relative);
     add(path, "values",
-        formatted("{}; the worst is at {}: {} and {}, off by {:.3g}; relative error {:.3g}",
-                  share(found.count, type.size()), found.position,
-                  number_text(found.reference, type.dtype), number_text(found.other, other),
-                  found.distance, relative),
+        formatted("{}; the worst is at {}: {} and {}{}", share(found.count, type.size()),
+                  found.position, number_text(found.reference, type.dtype),
+                  number_text(found.other, other), sizes),
         {{"count", found.count},
          {"size", type.size()},
          {"index", found.position},
