@@ -147,9 +147,12 @@ Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given
       for (const Signature::Parameter& known : parameters) names.emplace_back(known.name);
       Error error = misuse(formatted("has no parameter '{}'", argument.keyword));
       error.suggest(argument.keyword, names);
-      if (const std::string_view advice = alternative_to(formatted("{}=", argument.keyword));
-          !advice.empty())
-        error.hint("{}", advice);
+      std::string_view advice =
+          alternative_to(formatted("{}.{}=", function.name, argument.keyword));
+      if (advice.empty() &&
+          (!argument.keyword.starts_with("dim") || position_of("axis") < names.size()))
+        advice = alternative_to(formatted("{}=", argument.keyword));
+      if (!advice.empty()) error.hint("{}", advice);
       throw error.at(argument.span);
     }
     if (!other_names.insert(argument.keyword).second)

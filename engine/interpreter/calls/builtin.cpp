@@ -8,12 +8,14 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/member_wise.h"
+#include "engine/interpreter/calls/migration_hints.h"
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/calls/text_operands.h"
 #include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/object.h"
 #include "engine/storage/groups/attributes.h"
@@ -104,6 +106,20 @@ Value with_metadata_of_arguments(Value result, const Builtin& function,
   return with_common_metadata(std::move(result), parts);
 }
 
+/// `table.mean()` is NumPy's, and pandas spells the mean of each column in the same way.
+void warn_of_pooled_columns(const Builtin& function, const std::vector<Argument>& given) {
+  const bool has_axis = function.method == Method::reduce || function.method == Method::accumulate;
+  const GroupPtr table =
+      has_axis && !given.empty() && given[0].is_receiver ? table_value(given[0].value) : nullptr;
+  if (!table || table->rows().value().empty() || table->names().size() < 2) return;
+  const Arguments arguments(function, given);
+  if (arguments.find("axis") != nullptr || !arguments.axis_value().is<None>()) return;
+  warn(CurrentSpan::get(), [&] {
+    return Error("{} takes all the columns together, where pandas would take each", function.name)
+        .hint("for each column, add axis=0; to say that this is meant, axis=None");
+  });
+}
+
 }  // namespace
 
 Value call(const Builtin& function, const std::vector<Argument>& given) {
@@ -123,9 +139,14 @@ Value call(const Builtin& function, const std::vector<Argument>& given) {
     Value result = with_metadata_of_arguments(
         asks ? call_through_kinds(function, given) : call_plainly(function, given), function,
         given);
+    warn_of_pooled_columns(function, given);
     return with_lone_string(with_labels_of_arguments(std::move(result), function, given));
   } catch (Error& error) {
     explain_dtypes(error, function.name, operands_in(function, given));
+    const std::string_view advice = !given.empty() && table_value(given[0].value)
+                                        ? alternative_to(formatted("table.{}", function.name))
+                                        : "";
+    if (!advice.empty()) error.hint("{}", advice);
     throw;
   }
 }
@@ -168,7 +189,8 @@ Value call_value(const Value& callee, const std::vector<Argument>& given) {
                  {},
                  {},
                  [&](const Arguments& arguments) { return as_type(arguments["x"], *dtype); },
-                 Method::call},
+                 Method::call,
+                 Traits{.keeps_metadata = Derivation::modified}},
                 given);
   }
   if (const auto* object = callee.as<ObjectPtr>()) {

@@ -9,7 +9,9 @@
 namespace ndc::interpreter {
 namespace {
 
-/// Names, with spaces between them, and what to write instead.
+/// Names, with spaces between them, and what to write instead. `.NAME` is also advice for a group
+/// that lacks such a member, `table.NAME` is for a call that fails on a table, and `NAME.KEYWORD=`
+/// for a keyword of one function.
 constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2>>({
     {"set frozenset", "ndc has no sets; write a list, or use unique, isin and union1d"},
     {"yield", "ndc has no generators with 'yield'; append the items to a list, and return that"},
@@ -46,10 +48,43 @@ constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2
     {"ma", "there are no masked arrays; use where=, x[mask], or NaN with nanmean and its kin"},
     {"matrix", "use a 2-D array, and @ for the matrix product"},
     {"vectorize", "write the expression on whole arrays, with where() for any branches"},
-    {"testing", "write assert allclose(a, b), or assert array_equal(a, b)"},
+    {"testing assert_allclose assert_array_equal",
+     "write assert allclose(a, b, rtol=1e-7, atol=0, equal_nan=True), or assert array_equal(a, b, "
+     "equal_nan=True)"},
     {"trapz", "NumPy 2 calls it trapezoid"},
     {"pandas pd", "load gives a table, which has groupby and sortby"},
-    {"loc iloc", "write x.sel(DIM=LABEL) or x.isel(DIM=POSITION), or index a table with a mask"},
+    {".loc .iloc",
+     "write x.sel(DIM=LABEL) or x.isel(DIM=POSITION); for a table, t[2:5] or t[t.qty > 3]"},
+    {".join table.merge",
+     "tables have no join on a key; look a column up, as in t.v = named(u.v, 'k', "
+     "k=u.k).sel(k=t.k)"},
+    {".columns", "write t.keys()"},
+    {".dtypes", "write {name: t[name].dtype for name in t.keys()}, or run ndc info FILE"},
+    {"drop", "write x.drop_vars('NAME'), or choose rows, as in t[t.qty > 3]"},
+    {"query", "index with a condition, as in t[t.qty > 3 and t.region == 'north']"},
+    {"nlargest nsmallest",
+     "write t.sortby('COLUMN').head(N), with ascending=False for the largest; dropna removes NaN "
+     "first"},
+    {"to_csv", "write save('FILE.csv', t), or add -o FILE.csv"},
+    {"table.drop_duplicates",
+     "for the first row of each key, write t[sort(unique(t.KEY, return_index=True)[1])]"},
+    {"table.equals",
+     "compare each column, as in all(t[name].equals(u[name]) for name in t.keys()), or run ndc "
+     "diff"},
+    {".header", "a header's keywords are attributes, as in x.attrs['EXPTIME']"},
+    {"to", "write x.astype(DTYPE); --device chooses a GPU"},
+    {"numel nelement", "write x.size"},
+    {"safetensors load_file save_file safe_open",
+     "load reads a safetensors file as a group, and save writes one"},
+    {"torch",
+     "tensors are NumPy's arrays here; load reads safetensors, but no pickles such as .pt"},
+    {"skimage threshold_otsu",
+     "use ndimage; docs/guides/imaging.md computes Otsu's threshold from a histogram"},
+    {"sigma_clipped_stats", "write c = sigma_clip(x); nanmean(c), nanmedian(c), nanstd(c)"},
+    {"mad_std", "write stats.median_abs_deviation(x, axis=None, scale='normal')"},
+    {"polyfit.dim=",
+     "this is NumPy's polyfit(x, y, deg); the slope along a dimension is xr.cov(t, y, DIM) / "
+     "t.var(DIM, ddof=1), if y has no gaps"},
     {"transform", "group a column, as in g = t.qty.groupby(t.region); g - g.mean()"},
     {"describe", "run ndc stats FILE"},
     {"sort_values", "write t.sortby('COLUMN')"},
@@ -63,7 +98,7 @@ constexpr std::array synonyms = std::to_array<std::array<std::string_view, 2>>({
     {"avg", "mean"},
     {"sd stdev stddev", "std"},
     {"variance", "var"},
-    {"length lenght numel", "len"},
+    {"length lenght", "len"},
     {"ln", "log"},
     {"product", "prod"},
     {"ceiling", "ceil"},
@@ -121,14 +156,15 @@ std::string_view alternative_to(std::string_view name) {
 
 void suggest_name(Error& error, std::string_view name, const std::vector<std::string>& known) {
   const std::string_view last = name.substr(name.rfind('.') + 1);
-  if (const std::string_view advice = alternative_to(last); !advice.empty()) {
+  const std::string ending = formatted(".{}", last);
+  for (const std::string_view advice : {alternative_to(last), alternative_to(ending)}) {
+    if (advice.empty()) continue;
     error.hint("{}", advice);
     return;
   }
   const auto* const synonym =
       std::ranges::find_if(synonyms, [&](const auto& row) { return is_among(last, row[0]); });
   // `inv` is far from `linalg.inv` in letters, and is surely what was meant.
-  const std::string ending = formatted(".{}", last);
   const auto member = std::ranges::find_if(known, [&](const std::string& other) {
     return other != name && (other == last || other.ends_with(ending));
   });

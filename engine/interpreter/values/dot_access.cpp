@@ -49,6 +49,32 @@ Value bound_method(const Builtin& function, const Value& receiver, const std::st
   return ObjectPtr(std::make_shared<BoundMethod>(function, receiver));
 }
 
+Value member_or_advice(const GroupPtr& group, const std::string& name) {
+  try {
+    return member_value(group, name);
+  } catch (Error& error) {
+    if (const std::string_view advice = alternative_to("." + name); !advice.empty())
+      error.hint("{}", advice);
+    throw;
+  }
+}
+
+/// Nothing unless the name is a path to a member, old or new, of a group that is there. The keys of
+/// a dict are no paths.
+std::optional<Value> with_variable_at(const GroupPtr& group, const std::string& name,
+                                      const Value& value) {
+  const Strings path = split_member_path(name);
+  if (path.empty() || path[0] == name || group->rows() || is_dict(group) ||
+      std::ranges::count(group->names(), name) > 0)
+    return std::nullopt;
+  const std::optional<Value> inner = find_member(group, path[0]);
+  if (inner && path.size() == 1) return with_variable(group, path[0], value);
+  if (!inner || !inner->is<GroupPtr>()) return std::nullopt;
+  return with_member(
+      group, path[0],
+      with_variable(*inner->as<GroupPtr>(), joined({path.begin() + 1, path.end()}, "/"), value));
+}
+
 }  // namespace
 
 std::optional<Value> stored_part(const Value& value, const Value& name) {
@@ -77,6 +103,8 @@ std::optional<Value> labelled_part(const Value& value, const std::string& name) 
 }
 
 Value with_variable(const GroupPtr& group, const std::string& name, const Value& value) {
+  if (std::optional<Value> changed = with_variable_at(group, name, value))
+    return std::move(*changed);
   if (!value.is<NodePtr>() || origin_of(group) == Dictionary::Origin::program ||
       !is_coordinate_variable(group, name))
     return with_member(group, name, value);
@@ -143,7 +171,7 @@ Value attribute_of(const Value& value, const std::string& name) {
   const GroupPtr attributes =
       group == nullptr || is_dataset(value) ? metadata_in(value).attributes : nullptr;
   const bool is_attribute = attributes && std::ranges::count(attributes->names(), name) > 0;
-  if (group != nullptr && !is_attribute) return member_value(*group, name);
+  if (group != nullptr && !is_attribute) return member_or_advice(*group, name);
   if (std::optional<Value> part = stored_part(value, name)) return std::move(*part);
   if (name == "values" && value.is<NodePtr>()) return call("asarray", {value});
   if (is_attribute) return member_value(*attributes_in(value).as<GroupPtr>(), name);

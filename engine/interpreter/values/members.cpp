@@ -305,7 +305,9 @@ bool set_item_in_place(Value& container, const Value& index, const Value& item) 
   }
   if (dictionary_in(container) == nullptr) return false;
   if (index.is<std::string>()) {
-    if ((!is_dict(container) && container.as<GroupPtr>()->use_count() > 1) ||
+    const bool may_be_path = to_string(index).find('/') != std::string::npos &&
+                             dictionary_in(container)->entry(to_string(index)) == nullptr;
+    if ((!is_dict(container) && (may_be_path || container.as<GroupPtr>()->use_count() > 1)) ||
         is_coordinate_variable(*container.as<GroupPtr>(), to_string(index)))
       return false;
   } else if (!is_dict(container) || (!in_python() && !is_member_key(container, index))) {

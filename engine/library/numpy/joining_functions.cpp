@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "engine/graph/views.h"
+#include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/support.h"
 #include "engine/library/table.h"
@@ -26,6 +28,19 @@ NodePtr joined_along(const Arguments& given, std::vector<NodePtr> parts) {
   if (given.has("axis")) return concatenate(std::move(parts), given.index("axis"));
   for (NodePtr& part : parts) part = flattened(part);
   return concatenate(std::move(parts), 0);
+}
+
+Value concatenate_values(const Arguments& given) {
+  const auto has_rows = [](const Value& part) {
+    return table_value(part) && table_value(part)->rows().value().size() == 1;
+  };
+  const auto* parts = given[{}].as<Sequence>();
+  if (parts != nullptr && !parts->items().empty() &&
+      std::ranges::all_of(parts->items(), has_rows) && given.has("axis") &&
+      given.index("axis") == 0 && !given.has("dtype") && !given.has("out") &&
+      given.find("casting") == nullptr)
+    return call("xr.concat", {given[{}], std::string(Dataset::rows)});
+  return joined_along(given, parts_of(given));
 }
 
 std::optional<Joining> along_existing_axis(const Arguments& given, int ndim) {
@@ -117,9 +132,10 @@ Builtins joining_functions() {
       "arrays, axis=0, out=None, *, dtype=None, casting='same_kind'";
   constexpr std::string_view along_fixed = "tup, *, dtype=None, casting='same_kind'";
   return {
-      {"concatenate concat", along_any, "Joins arrays along an axis, or flattened if that is None.",
-       "concatenate([[1, 2], [3]])",
-       [](const Arguments& given) { return joined_along(given, parts_of(given)); }, Method::join,
+      {"concatenate concat", along_any,
+       "Joins arrays along an axis, or flattened if that is None. The rows of tables are stacked, "
+       "with their columns matched by name.",
+       "concatenate([[1, 2], [3]])", concatenate_values, Method::join,
        Traits{.joining = along_existing_axis, .is_xarray_call = names_dimension_first}},
       {"stack", along_any, "Joins arrays of one shape along a new axis.",
        "stack([[1, 2], [3, 4]], axis=1)",

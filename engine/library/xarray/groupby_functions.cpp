@@ -8,6 +8,7 @@
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/library/table.h"
 #include "engine/library/xarray/date_functions.h"
 #include "engine/library/xarray/frequency.h"
@@ -160,6 +161,45 @@ Value aggregate_groups(const Arguments& given) {
                                       : std::nullopt);
 }
 
+/// pandas's `agg` with a list of reductions, or a dict of them by column.
+Value aggregate_several(const Arguments& given) {
+  const Value& func = given["func"];
+  if (func.is<std::string>()) return aggregate_groups(given);
+  if (receiver_as<Grouping>(given).dataset().form != Dataset::Form::table ||
+      !(is_dict(func) || func.is<Sequence>()))
+    throw given
+        .error("func", "agg takes a name such as 'mean', or for a table a list or a dict of those")
+        .hint("write dict(low=g.min(), high=g.max()), or g.map(FUNCTION)");
+  const auto& groups = receiver_as<GroupBy>(given);
+  Value result = without_member(table_value(groups.sizes()), "size");
+  const Strings keys = table_value(result)->names();
+  const auto add = [&](const Value& columns, const Value& reductions) {
+    for (const std::string& how : to_strings(reductions)) {
+      const GroupPtr part = table_value(call("grouped.agg", {columns, how}));
+      const bool is_only_column = !is_dict(func) && part->names().size() == keys.size() + 1;
+      for (const std::string& name : part->names()) {
+        if (has_name(keys, name)) continue;
+        const std::string label = reductions.is<std::string>() ? name
+                                  : is_only_column             ? how
+                                                               : formatted("{}_{}", name, how);
+        if (has_name(table_value(result)->names(), label))
+          throw given.error("func", "the result would have two columns named '{}'", label);
+        result = with_member(table_value(result), label, member_value(part, name));
+      }
+    }
+  };
+  if (is_dict(func)) {
+    for (const auto& [name, open] : entries_of(*func.as<GroupPtr>())) {
+      if (has_name(keys, name) || groups.dataset().find(name) == nullptr)
+        throw given.error("func", "there is no column '{}' to reduce", name);
+      add(groups.item(name).value(), open());
+    }
+  } else {
+    add(given[{}], func);
+  }
+  return result;
+}
+
 Value upsample(const Arguments& given) {
   const auto& groups = receiver_as<GroupBy>(given);
   const Variable& labels = groups.only_key().labels;
@@ -203,8 +243,9 @@ Builtins groupby_functions() {
           {"grouped.quantile", "g, q, dim=None, *, method='linear', skipna=True, keep_attrs=None",
            "The same, for quantiles.", "array([1, 2, 5]).groupby([0, 1, 0]).quantile(0.25)",
            aggregate_groups},
-          {"grouped.agg", "g, func", "The reduction of that name.",
-           "array([1, 2, 5]).groupby([0, 1, 0]).agg('max')", aggregate_groups},
+          {"grouped.agg", "g, func",
+           "The reduction of that name. For a table, also a list of them, or a dict by column.",
+           "array([1, 2, 5]).groupby([0, 1, 0]).agg('max')", aggregate_several},
           {"grouped.size", "g", "How many members each group has.",
            "array([1, 2, 5]).groupby([0, 1, 0]).size()",
            [](const Arguments& given) { return receiver_as<GroupBy>(given).sizes(); }},

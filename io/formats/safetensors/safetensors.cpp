@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "engine/storage/groups/attributes.h"
-#include "engine/storage/groups/walk.h"
 #include "io/codecs/recode.h"
+#include "io/formats/json.h"
 #include "io/formats/npy/npy.h"
 #include "io/formats/npy/staged_edit.h"
 #include "io/formats/safetensors/shards.h"
 #include "io/formats/safetensors/tensors.h"
+#include "io/formats/writing.h"
 
 namespace ndc::io {
 namespace {
@@ -21,6 +22,18 @@ class SafetensorsEdit : public StagedEdit {
   SafetensorsEdit(Replacement& replacement, const Format& format, Header before)
       : StagedEdit(replacement, format), before_(std::move(before)) {}
 
+  void save(std::span<const Item> items, const StoreOptions& options) override {
+    const Item& top = items.front();
+    if (top.is_group() && top.path.empty() && !options.replace && !options.append &&
+        !options.no_clobber) {
+      Strings kept = attribute_names(without_attributes(
+          merged_attributes(root_metadata(), top.metadata), attribute_names(top.metadata)));
+      for (std::string& name : kept) name = formatted("the attribute '{}'", name);
+      warn_of_kept_members(scratch()->name(), kept);
+    }
+    StagedEdit::save(items, options);
+  }
+
  protected:
   /// The tensors of the new checkpoint, where they now are.
   Header checkpoint() const {
@@ -31,12 +44,13 @@ class SafetensorsEdit : public StagedEdit {
     for (const std::string& name : names()) {
       if (const Staged* place = staged(name)) header.tensors.push_back(staged_tensor(name, *place));
     }
-    if (!root_metadata().attributes) return header;
-    // The format keeps only single strings.
-    walk(root_metadata().attributes, [&](const Visit& visit) {
-      if (visit.member && text_in(*visit.member) && shape_of(*visit.member).empty())
-        header.metadata[visit.path] = lone_string(visit.member);
-    });
+    // The format keeps only single strings, so anything else becomes its JSON.
+    const Json attributes = attributes_as_json(root_metadata());
+    for (const auto& entry : attributes.items()) {
+      const std::optional<Member> value = find_attribute(root_metadata(), entry.key());
+      const bool is_string = value && text_in(*value) && shape_of(*value).empty();
+      header.metadata[entry.key()] = is_string ? lone_string(value) : document_text(entry.value());
+    }
     return header;
   }
 
