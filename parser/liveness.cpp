@@ -26,7 +26,7 @@ class Uses {
       const std::vector<std::uint32_t>& reads = reads_[variable->text()];
       const auto next = std::ranges::lower_bound(reads, from);
       if ((next != reads.end() && *next < until) || captured_.contains(variable->text())) continue;
-      if (is_item || locals_.contains(variable->text()))
+      if (is_item || (locals_.contains(variable->text()) && !copies_.contains(variable->text())))
         variable->liveness = is_item                                  ? Liveness::dead_loop_item
                              : parameters_.contains(variable->text()) ? Liveness::dead_parameter
                                                                       : Liveness::dead;
@@ -74,6 +74,9 @@ class Uses {
                                     ? statement.children.size() - 1
                                 : statement.is(SyntaxKind::update) ? 1
                                                                    : statement.children.size();
+    if (statement.is(SyntaxKind::assignment) && statement[0].is(SyntaxKind::name) &&
+        statement.children.back().is(SyntaxKind::name))
+      copies_.insert(statement[0].text());
     // What a statement reads of the variable that it changes goes no further than that variable.
     std::string_view changed;
     for (const Syntax& target : statement.children.first(targets)) {
@@ -135,6 +138,8 @@ class Uses {
 
   Names locals_;
   Names parameters_;
+  /// Bound as in `b = a`, which is how ndc copies a value. Reading `a` after a write to `b` warns.
+  Names copies_;
   ChangesReceiver changes_receiver_;
   const Syntax* result_ = nullptr;
   std::vector<Loop> loops_;
