@@ -4,6 +4,7 @@
 #include "cli/session/session.h"
 #include "engine/base/interrupt.h"
 #include "engine/interpreter/calls/registry.h"
+#include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
@@ -73,6 +74,12 @@ Value open_one_dataset(Session& session, const Arguments& given, const std::stri
               {{{}, dataset}, {{}, given["drop_variables"]}, {"errors", "ignore"}});
 }
 
+/// Unlike a file's group, it lists only its data, and never stands for its only array.
+Value open_as_xarray(Session& session, const Arguments& given) {
+  const Value group = open_one_dataset(session, given, given.get("path", to_string));
+  return is_flat_dataset(group) ? Dataset::of(group).value() : group;
+}
+
 Value open_many_datasets(Session& session, const Arguments& given) {
   const bool is_nested = given.choice("combine", "by_coords nested") == 1;
   if (is_nested && !given.has("concat_dim"))
@@ -140,9 +147,7 @@ std::vector<Builtin> dataset_file_functions(Session& session) {
       {"open_dataset", "path, *, group=None, decode_times=True, drop_variables=None, chunks=None",
        "`load`, in xarray's spelling. Every array streams, so `chunks` has nothing to do.",
        "save('a.nc:/v', named([1, 2], 't')); open_dataset('a.nc').sizes",
-       [&](const Arguments& given) {
-         return open_one_dataset(session, given, given.get("path", to_string));
-       }},
+       [&](const Arguments& given) { return open_as_xarray(session, given); }},
       {"open_mfdataset",
        "paths, *, combine='by_coords', concat_dim=None, preprocess=None, data_vars=None, "
        "coords=None, compat=None, join=None, group=None, decode_times=True, drop_variables=None, "
@@ -155,9 +160,7 @@ std::vector<Builtin> dataset_file_functions(Session& session) {
       {"open_zarr", "path, *, group=None, decode_times=True, drop_variables=None, chunks=None",
        "`open_dataset`, in xarray's spelling for Zarr.",
        "save('a.zarr:/v', named([1, 2], 't')); open_zarr('a.zarr').sizes",
-       [&](const Arguments& given) {
-         return open_one_dataset(session, given, given.get("path", to_string));
-       }},
+       [&](const Arguments& given) { return open_as_xarray(session, given); }},
       {"to_netcdf", "value, path, mode='w', *, encoding=None",
        "`save`, in xarray's spelling: it replaces the whole file, unless `mode` is 'a'.",
        "named([1, 2], 't').rename('v').to_netcdf('c.nc'); list(load('c.nc'))",
