@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include "cli/commands/subcommands.h"
@@ -16,10 +17,16 @@
 #include "engine/storage/file.h"
 #include "engine/storage/groups/structure.h"
 #include "engine/storage/runs.h"
+#include "engine/types/time_text.h"
+#include "io/address.h"
+#include "io/conventions/cf_time.h"
 #include "io/formats/format.h"
 #include "io/formats/hdf5/filters.h"
 #include "io/formats/zarr/zarr.h"
+#include "io/store/ini.h"
+#include "io/store/remote/url.h"
 #include "io/store/virtual_file.h"
+#include "io/store/xml.h"
 #include "parser/parse.h"
 
 namespace ndc::testing {
@@ -150,6 +157,34 @@ void decode_chunk(std::string_view text) {
   if (size == 0) throw Error("the chunk does not decode");
 }
 
+/// The parsers of short texts. The first line names one, and the rest is its input.
+void parse_short_text(std::string_view bytes) {
+  using Parser = void (*)(const std::string&);
+  static const std::map<std::string_view, Parser> parsers{
+      {"address", [](const std::string& text) { Address::parse(text).plain_member(); }},
+      {"cf", [](const std::string& text) { CfTimeUnits::parse(text, "standard"); }},
+      {"cf360", [](const std::string& text) { CfTimeUnits::parse(text, "360_day"); }},
+      {"compression", [](const std::string& text) { parse_compression(text); }},
+      {"dtype", [](const std::string& text) { parse_dtype(text); }},
+      {"ini", [](const std::string& text) { ini_section(text, "default"); }},
+      {"size", [](const std::string& text) { parse_byte_size(text); }},
+      {"time", [](const std::string& text) { parse_iso_time(text); }},
+      {"url",
+       [](const std::string& text) {
+         if (is_url(text)) origin_of_url(url_below(text, text));
+       }},
+      {"xml",
+       [](const std::string& text) {
+         for (const XmlElement& key : xml_elements(text, "Key"))
+           xml_escaped(key.text() + key.attribute("a"));
+       }},
+  };
+  const std::size_t end = bytes.find('\n');
+  const auto parser = parsers.find(bytes.substr(0, end));
+  if (end == bytes.npos || parser == parsers.end()) throw Error("there is no such parser");
+  parser->second(std::string(bytes.substr(end + 1)));
+}
+
 }  // namespace
 
 std::span<const FuzzTarget> fuzz_targets() {
@@ -168,6 +203,7 @@ std::span<const FuzzTarget> fuzz_targets() {
       {"png", [](std::string_view bytes) { read_as("PNG", bytes); }},
       {"zarr", read_zarr},
       {"chunks", decode_chunk},
+      {"texts", parse_short_text},
   });
   return targets;
 }

@@ -5,14 +5,13 @@
 
 #include "engine/base/machine.h"
 #include "engine/storage/file.h"
+#include "io/store/ini.h"
 #include "io/store/paths.h"
 #include "io/store/remote/url.h"
 #include "io/store/xml.h"
 
 namespace ndc::io {
 namespace {
-
-using Profile = std::map<std::string, std::string>;
 
 std::string first_variable(std::initializer_list<const char*> names, std::string otherwise = {}) {
   for (const char* name : names) {
@@ -22,29 +21,12 @@ std::string first_variable(std::initializer_list<const char*> names, std::string
   return otherwise;
 }
 
-/// The settings of one section of an INI file. Nothing if either is missing.
-std::optional<Profile> read_profile(const std::string& path, const std::string& section) {
+/// Nothing if the file or the section is missing.
+std::optional<IniSection> read_profile(const std::string& path, const std::string& section) {
   if (!file_exists(path)) return std::nullopt;
   std::string text = File::open_for_reading(path)->bytes_at(0, mebibyte);
   if (text.find('\0') != text.npos) throw Error("{} is not UTF-8 text", path);
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  std::ranges::replace(text, '\r', '\n');
-  std::optional<Profile> profile;
-  bool is_inside = false;
-  for (std::string_view line : split_text(text, "\n")) {
-    line = trimmed(line, " \t");
-    const std::size_t equals = line.find('=');
-    if (line.starts_with('[')) {
-      is_inside = trimmed(line.substr(1, line.find(']') - 1), " \t") == section;
-      if (is_inside && !profile) profile.emplace();
-    } else if (is_inside && equals != line.npos) {
-      // No setting that ndc reads has a space or a quote of its own.
-      const std::string_view value = trimmed(line.substr(equals + 1), " \t\"'\xc2\xa0");
-      (*profile)[lower_case(trimmed(line.substr(0, equals), " \t"))] =
-          value.substr(0, value.find_first_of(" \t\"'"));
-    }
-  }
-  return profile;
+  return ini_section(std::move(text), section);
 }
 
 struct S3Settings {
@@ -57,14 +39,14 @@ struct S3Settings {
     const auto read = [](const char* variable, const char* usual, const std::string& section) {
       return read_profile(with_home_expanded(first_variable({variable}, usual)), section);
     };
-    const std::optional<Profile> keys =
+    const std::optional<IniSection> keys =
         read("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials", name);
-    const std::optional<Profile> config =
+    const std::optional<IniSection> config =
         read("AWS_CONFIG_FILE", "~/.aws/config", name == "default" ? name : "profile " + name);
     if (!keys && !config && name != "default")
       throw Error("neither AWS's credentials file nor its config file has the profile '{}'", name);
-    Profile profile = keys.value_or(Profile());
-    profile.merge(config.value_or(Profile()));
+    IniSection profile = keys.value_or(IniSection());
+    profile.merge(config.value_or(IniSection()));
     endpoint = first_variable({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}, profile["endpoint_url"]);
     if (!endpoint.empty() && (!is_url(endpoint) || is_s3(endpoint)))
       throw Error("the endpoint for S3 must begin with http:// or https://");
