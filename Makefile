@@ -8,7 +8,7 @@ PREFIX ?= /usr/local
 # How many seconds to fuzz each target, and which if not all.
 FUZZ ?= 300
 
-.PHONY: all demo install package test test-device test-all oracle bench lint sanitize sanitize-quick fuzz clean
+.PHONY: all demo install package conda test test-device test-packages test-all oracle bench lint sanitize sanitize-quick fuzz clean
 
 configure = if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; fi; \
 	cmake -S . --log-level=WARNING
@@ -38,6 +38,10 @@ package:
 	@$(MAKE) --no-print-directory all
 	@cpack --config $(BUILD)/CPackConfig.cmake
 
+conda:
+	@scripts/install-packages.sh conda
+	@scripts/conda.sh $(BUILD)
+
 test:
 	@scripts/install-packages.sh build test
 	@$(MAKE) --no-print-directory all
@@ -50,6 +54,12 @@ test-device:
 	@$(MAKE) --no-print-directory all
 	@cmake --build $(BUILD) --parallel $(JOBS) --target ndc_tests
 	@$(run_tests) $(BUILD) -R ^device/
+
+test-packages: package conda
+	@scripts/install-packages.sh test clean-root
+	@cmake --build $(BUILD) --parallel $(JOBS) --target ndc_replay
+	@tests/packages/check_conda.sh $(BUILD)
+	@tests/packages/check_clean_root.sh $(BUILD)
 
 test-all:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/all CMAKE_FLAGS='$(CMAKE_FLAGS) -DNDC_TEST_MATRIX=ON'

@@ -1,7 +1,7 @@
-# Run while the tarball is staged. Puts what `library` needs, other than glibc, beside it, and makes
-# it look there.
+# Run while the tarball is staged. Puts what `library` needs, other than glibc and the C++ runtime,
+# beside it, and makes it look there.
 file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${library} RESOLVED_DEPENDENCIES_VAR dependencies
-     PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|pthread|rt)\\.so")
+     PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|pthread|rt|gcc_s|stdc\\+\\+)\\.so")
 cmake_path(GET library PARENT_PATH folder)
 set(libraries ${library})
 foreach(dependency ${dependencies})

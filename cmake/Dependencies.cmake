@@ -18,7 +18,6 @@ pkg_check_modules(curl REQUIRED libcurl>=7.75)
 find_package(BZip2 REQUIRED)
 target_link_libraries(PkgConfig::codecs INTERFACE BZip2::BZip2)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET libpng)
-pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 find_file(NDC_FONT DejaVuSans.ttf PATHS /usr/share/fonts NO_CMAKE_FIND_ROOT_PATH
           PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF REQUIRED)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
@@ -60,7 +59,6 @@ endif()
 # Later versions give the same names to other structures, unless they are asked for these.
 target_compile_definitions(ndc::hdf5 INTERFACE H5_USE_110_API)
 ndc_prefer_static(png png z)
-ndc_prefer_static(stb stb)
 ndc_prefer_static(edit edit tinfo bsd md)
 ndc_prefer_static(codecs blosc snappy lz4 zstd bz2 z)
 
@@ -68,12 +66,13 @@ ndc_prefer_static(codecs blosc snappy lz4 zstd bz2 z)
 add_library(ndc::lzf INTERFACE IMPORTED)
 target_include_directories(ndc::lzf INTERFACE ${lzf_INCLUDE_DIRS})
 
-# Defines ndc::<name>, for a library that is loaded on first use: its headers, and its versioned
-# file name as the variable and the macro NDC_LIB<NAME>.
+# Defines ndc::<name>, for a library that is loaded on first use: its headers, and its soname
+# as the variable and the macro NDC_LIB<NAME>.
 function(ndc_load_on_first_use name library headers)
   string(TOUPPER NDC_LIB${name} variable)
-  file(REAL_PATH ${library} file)
-  string(REGEX MATCH "lib${name}\\.so\\.[0-9]+" file_name ${file})
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE header COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "SONAME +([^\n]+)" line "${header}")
+  set(file_name ${CMAKE_MATCH_1})
   set(${variable} ${file_name} PARENT_SCOPE)
   add_library(ndc::${name} INTERFACE IMPORTED)
   target_include_directories(ndc::${name} INTERFACE ${headers})
@@ -102,6 +101,10 @@ target_compile_definitions(ndc::eigen INTERFACE EIGEN_FAST_MATH=0)
 find_path(NDC_RANDOM123_FOLDER Random123/philox.h REQUIRED)
 add_library(ndc::random123 INTERFACE IMPORTED)
 target_include_directories(ndc::random123 INTERFACE ${NDC_RANDOM123_FOLDER})
+
+find_path(NDC_STB_FOLDER stb_truetype.h PATH_SUFFIXES stb REQUIRED)
+add_library(ndc::stb INTERFACE IMPORTED)
+target_include_directories(ndc::stb INTERFACE ${NDC_STB_FOLDER})
 
 find_path(NDC_BOOST_FOLDER boost/math/special_functions/bessel.hpp REQUIRED)
 add_library(ndc::boost_math INTERFACE IMPORTED)

@@ -6,15 +6,17 @@ install(FILES share/ndc.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functi
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS)
 
-# The tarball cannot ask for the libraries that ndc loads on first use, so it carries them.
-foreach(name libsleef.so.3 liblzf.so.1 ${NDC_LIBZIP})
-  find_library(NDC_${name} ${name} HINTS ${sleef_LIBRARY_DIRS} ${lzf_LIBRARY_DIRS} ${zip_LIBRARY_DIRS})
+# The tarball cannot ask for the libraries that ndc loads on first use, so it carries those that are
+# small and permissively licensed. docs/install.md names the others.
+foreach(name libsleef.so.3 liblzf.so.1 libhwy_contrib.so.1 ${NDC_LIBZIP})
+  find_library(NDC_${name} ${name} HINTS ${sleef_LIBRARY_DIRS} ${lzf_LIBRARY_DIRS} ${highway_LIBRARY_DIRS}
+               ${zip_LIBRARY_DIRS})
   file(REAL_PATH ${NDC_${name}} file)
   install(FILES ${file} DESTINATION ${NDC_LIBRARY_DESTINATION} RENAME ${name}
           COMPONENT carried EXCLUDE_FROM_ALL)
+  install(CODE "set(library \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${NDC_LIBRARY_DESTINATION}/${name}\")"
+          SCRIPT ${CMAKE_CURRENT_LIST_DIR}/CarryDependencies.cmake COMPONENT carried EXCLUDE_FROM_ALL)
 endforeach()
-install(CODE "set(library \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${NDC_LIBRARY_DESTINATION}/${NDC_LIBZIP}\")"
-        SCRIPT ${CMAKE_CURRENT_LIST_DIR}/CarryDependencies.cmake COMPONENT carried EXCLUDE_FROM_ALL)
 
 # The terms of the code that is compiled into a package, as Debian has them.
 foreach(package libaec-dev libasmjit-dev libblosc-dev libboost-dev libbsd-dev libcli11-dev libdeflate-dev libedit-dev

@@ -45,7 +45,7 @@ endfunction()
 function(ndc_add_module name component source library)
   add_library(ndc_${name} MODULE ${source})
   target_link_libraries(ndc_${name} PRIVATE ndc_options ${library})
-  set_target_properties(ndc_${name} PROPERTIES PREFIX "" OUTPUT_NAME ndc-${name}
+  set_target_properties(ndc_${name} PROPERTIES PREFIX "" OUTPUT_NAME ndc-${name} INSTALL_RPATH $ORIGIN
                         INSTALL_RPATH_USE_LINK_PATH ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   install(TARGETS ndc_${name} DESTINATION ${NDC_LIBRARY_DESTINATION} COMPONENT ${component})
   set_property(GLOBAL APPEND PROPERTY NDC_MODULES ndc_${name})

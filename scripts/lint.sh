@@ -2,7 +2,7 @@
 # Checks the layout and style of all code, tests too. Usage: lint.sh BUILD_FOLDER JOBS
 set -eu
 
-files() { find cli engine io parser tests examples scripts -name "$1" -print0; }
+files() { find cli engine io parser tests examples packaging scripts -name "$1" -print0; }
 
 # Debian 12 has no ruff, and no NumPy 2 for mypy to read. Its clang-tidy spends most of its time in
 # the system's headers, which later versions skip.

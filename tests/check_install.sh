@@ -2,6 +2,7 @@
 # Installs ndc, moves it, and uses it. Usage: check_install.sh BUILD_FOLDER
 set -eux
 
+tests=$(realpath "$(dirname "$0")")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cmake --install "$1" --prefix "$scratch/first" >/dev/null
@@ -13,12 +14,8 @@ for file in man/man1/ndc.1 bash-completion/completions/ndc zsh/site-functions/_n
   test -s "share/$file"
 done
 bin/ndc --version | grep '^instruction set: [a-z]'
-bin/ndc 'zeros(99)' -o a.h5 --compress lzf
-test "$(LD_DEBUG=files bin/ndc 'sum(cosh(x))' a.h5 2>loaded.txt)" = 99.0
-test "$(grep -cE "calling init: $PWD/.*/ndc/lib(sleef|lzf)\.so" loaded.txt)" = 2
-LD_DEBUG=files bin/ndc x a.h5 -o a.npz 2>loaded.txt
-grep -q "calling init: $PWD/.*/ndc/libzip" loaded.txt
-LD_DEBUG=files bin/ndc 'sort(arange(1e5))[-1]' 2>loaded.txt
-grep -q "calling init: $PWD/.*/ndc/ndc-sort.so" loaded.txt
-# The carried libraries need nothing from the system but glibc.
-test "$(find . -name 'lib*.so*' -exec ldd {} + | grep ' => ' | grep -cvE "$PWD/|lib[cm]\.so")" = 0
+PATH=$PWD/bin:$PATH "$tests/packages/first_use.sh" libsleef liblzf libzip ndc-sort ndc-special >loaded.txt
+test "$(grep -c "calling init: $PWD/" loaded.txt)" = 5
+# The carried libraries need nothing from the system but glibc and the C++ runtime.
+find . -name 'lib*.so*' -exec ldd {} + -o -name ndc-sort.so -exec ldd {} + >needed.txt
+test "$(grep ' => ' needed.txt | grep -cvE "$PWD/|lib(c|m|gcc_s|stdc\+\+)\.so")" = 0

@@ -1,5 +1,6 @@
 #include "cli/plots/font.h"
 
+#define STB_TRUETYPE_IMPLEMENTATION
 #include <stb_truetype.h>
 
 #include <cmath>

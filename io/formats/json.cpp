@@ -186,7 +186,7 @@ std::optional<double> float_in(const Json& value) {
   return std::nullopt;
 }
 
-const Json& field(const Json& object, const std::string& name) {
+const Json& field(const Json& object, std::string_view name) {
   static const Json null;
   const auto found = object.find(name);
   return found != object.end() ? *found : null;

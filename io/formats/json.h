@@ -18,7 +18,7 @@ std::string document_text(const Json& document);
 std::optional<double> float_in(const Json& value);
 
 /// Null if `object` lacks it, or is none.
-const Json& field(const Json& object, const std::string& name);
+const Json& field(const Json& object, std::string_view name);
 
 /// A string, a number or a rectangular list of either becomes an array. Anything else becomes its
 /// JSON as a string, which attributes_as_json() turns back.

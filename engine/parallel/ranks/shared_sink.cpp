@@ -14,8 +14,11 @@ namespace {
 /// Some file systems write back whole pages from one machine's cache, over what others have put
 /// there.
 bool takes_many_writers(const File& file) {
-  constexpr std::array<std::uint32_t, 5> incoherent{NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC,
-                                                    SMB2_SUPER_MAGIC, FUSE_SUPER_MAGIC, V9FS_MAGIC};
+  // The kernel's headers name these three only from Linux 5.17 on.
+  constexpr std::uint32_t cifs = 0xFF534D42;
+  constexpr std::uint32_t smb2 = 0xFE534D42;
+  constexpr std::uint32_t fuse = 0x65735546;
+  constexpr std::array<std::uint32_t, 5> incoherent{NFS_SUPER_MAGIC, V9FS_MAGIC, cifs, smb2, fuse};
   if (file.path().empty()) return false;
   struct statfs system {};
   return !Job::spans_machines ||

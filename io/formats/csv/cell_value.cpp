@@ -151,7 +151,8 @@ std::string_view leading_separator(std::string_view text) {
   double value = 0;
   const char* const last = text.data() + text.size();
   const auto [end, failure] = fast_float::from_chars_advanced(
-      unsigned_text.data(), last, value, fast_float::parse_options(fast_float::general, point));
+      unsigned_text.data(), last, value,
+      fast_float::parse_options(fast_float::chars_format::general, point));
   if (end != last || failure == std::errc::invalid_argument) {
     if (digits < 1 || digits > 3 || !is_digit(text.back())) return word_reading(text);
     const auto grouped = grouped_reading(unsigned_text, is_negative ? '-' : text.front(), decimal);

@@ -42,7 +42,7 @@ std::string explain(const std::string& cause) {
     return "it is damaged: it does not match its checksum";
   if (cause.starts_with("bad version number for datatype")) {
     return "a type is in a format too new for ndc's HDF5 library, as native complex numbers are, "
-           "and compounds and enums written with libver='latest'";
+           "and compounds and enums written with libver='latest'; ndc's conda package reads them";
   }
   if (cause.starts_with("object header message is too large")) {
     return "a table has too many columns for HDF5, which gives their names and types 64 KiB; save "

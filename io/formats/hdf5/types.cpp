@@ -140,6 +140,20 @@ Element compound_element(hid_t type, Index size) {
   return as_complex(record.fields, size).value_or(record);
 }
 
+#if H5_VERSION_GE(2, 0, 0)
+/// HDF5 2's own complex type has the layout of NumPy's. Other widths read as a record of the parts.
+Element complex_element(hid_t type, Index size) {
+  Element real = element_of(Handle(H5Tget_super(type), describing));
+  Element imag = real;
+  real.name = "r";
+  imag.name = "i";
+  imag.offset = real.size;
+  if (2 * real.size != size) return unreadable("damaged complex numbers");
+  const Element record{.kind = Kind::record, .fields = {real, imag}};
+  return as_complex(record.fields, size).value_or(record);
+}
+#endif
+
 Element opaque_element(hid_t type, Index size) {
   const std::unique_ptr<char, herr_t (*)(void*)> own(
       H5Tget_class(type) == H5T_OPAQUE ? H5Tget_tag(type) : nullptr, H5free_memory);
@@ -167,6 +181,9 @@ Element element_by_class(hid_t type, Index size) {
     case H5T_ENUM: return enum_element(type, size);
     case H5T_STRING: return string_element(type);
     case H5T_COMPOUND: return compound_element(type, size);
+#if H5_VERSION_GE(2, 0, 0)
+    case H5T_COMPLEX: return complex_element(type, size);
+#endif
     case H5T_VLEN: return unreadable("lists of varying length");
     case H5T_REFERENCE: return unreadable("references");
     default: return opaque_element(type, size);

@@ -1,0 +1,22 @@
+#!/bin/sh
+# Builds the conda package into a local channel, BUILD_FOLDER/conda/channel.
+# Usage: conda.sh BUILD_FOLDER
+set -eu
+
+mkdir -p "$1/conda"
+folder=$(realpath "$1/conda")
+
+NDC_VERSION=$(sed -n 's/^project(ndc VERSION \([0-9.]*\) .*/\1/p' CMakeLists.txt)
+NDC_BUNDLED=$folder/bundled
+export NDC_VERSION NDC_BUNDLED
+rm -rf "$NDC_BUNDLED"
+mkdir "$NDC_BUNDLED"
+dpkg-query -L libasmjit-dev librandom123-dev libstb-dev tao-pegtl-dev |
+  grep -E '/include/|/cmake/|/libasmjit\.a$|/copyright$' | cut -c 2- |
+  tar -C / --no-recursion -cf - -T - | tar -C "$NDC_BUNDLED" -xf -
+
+PATH=$PATH:$folder/tools/bin
+command -v rattler-build >/dev/null || micromamba create -q -y -p "$folder/tools" -c conda-forge rattler-build
+# Without a build id the paths stay the same, so that a compiler cache works.
+rattler-build build --recipe packaging/conda --channel conda-forge --output-dir "$folder/channel" --no-build-id
+echo "Install it with: conda create -n ndc -c $folder/channel -c conda-forge ndc"
