@@ -159,7 +159,7 @@ NodePtr checked_positions(const NodePtr& positions, int axis, Index length) {
   if (is_inexact(positions->dtype()))
     throw index_error("an index must be of integers or bools, but this is of {}",
                       positions->dtype())
-        .hint("convert it with astype(int)");
+        .hint("convert positions with astype(int), or make a mask by comparing, as in i == 1");
   const auto [low, high] = extremes_of(positions);
   require_in_bounds(integer_value(high), axis, length);
   require_in_bounds(integer_value(low), axis, length);
