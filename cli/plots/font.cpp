@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "engine/ops/letter_case.h"
+
 extern "C" const unsigned char ndc_font_file[];  // NOLINT(modernize-avoid-c-arrays)
 
 namespace ndc::cli {
@@ -29,7 +31,7 @@ float place_glyphs(std::string_view text, Index size,
                    const std::function<void(int, float)>& visit) {
   int pen = 0;
   int before = 0;
-  for (const char32_t point : code_points(text)) {
+  for (const char32_t point : ops::code_points(text)) {
     const int glyph = stbtt_FindGlyphIndex(builtin_font(), static_cast<int>(point));
     pen += stbtt_GetGlyphKernAdvance(builtin_font(), std::exchange(before, glyph), glyph);
     visit(glyph, font_scale(size) * static_cast<float>(pen));
@@ -52,22 +54,6 @@ std::string_view fitting_start(std::string_view line, Index size, Index width) {
 }
 
 }  // namespace
-
-std::u32string code_points(std::string_view text) {
-  std::u32string points;
-  while (!text.empty()) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const std::size_t length = sequence_length(text);
-    char32_t point = length == 1 ? lead : lead & 0x7F >> length;
-    for (const char byte : text.substr(1, length - 1)) point = point << 6 | (byte & 0x3F);
-    // XML allows none of these.
-    const bool is_excluded = point < ' ' || (point >= 0xD800 && point < 0xE000) ||
-                             (point | 1) == 0xFFFF || point > 0x10FFFF;
-    points += is_excluded ? U'\uFFFD' : point;
-    text.remove_prefix(length);
-  }
-  return points;
-}
 
 Index text_width(std::string_view text, Index size) {
   return static_cast<Index>(std::ceil(place_glyphs(text, size, [](int, float) {})));

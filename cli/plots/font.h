@@ -9,9 +9,6 @@
 
 namespace ndc::cli {
 
-/// A byte that is not UTF-8 counts as Latin-1, in which older files have ° and µ.
-std::u32string code_points(std::string_view text);
-
 Index text_width(std::string_view text, Index size);
 
 /// The text's lines, broken to fit the width, at spaces where it has them. After four it is cut.

@@ -1,7 +1,8 @@
 #include "cli/plots/svg.h"
 
-#include "cli/plots/font.h"
 #include "cli/plots/raster.h"
+#include "engine/base/text.h"
+#include "engine/ops/letter_case.h"
 
 namespace ndc::cli {
 namespace {
@@ -12,7 +13,9 @@ std::string svg_colour(Rgb colour) {
 
 std::string xml_escaped(std::string_view text) {
   std::string escaped;
-  for (const char32_t point : code_points(text)) {
+  for (char32_t point : ops::code_points(text)) {
+    // XML allows none of these, even by number.
+    if (point < ' ' || point == 0xFFFE || point == 0xFFFF) point = U'\uFFFD';
     const bool is_plain = point < 0x7F && point != '&' && point != '<' && point != '>';
     escaped += is_plain ? std::string(1, static_cast<char>(point))
                         : formatted("&#{};", std::uint32_t{point});

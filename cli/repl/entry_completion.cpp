@@ -106,7 +106,7 @@ Completions complete_or_throw(const std::string& before, Scope& scope) {
     return {start, completions_of(start, names)};
   }
   const std::string_view path = trailing_path(before);
-  const std::string start(path.substr(path.rfind('.') + 1));
+  const std::string start(unqualified_name(path));
   if (!path.empty() && std::isdigit(static_cast<unsigned char>(path.front())) != 0) return {};
   if (path.size() > start.size())
     return {start,

@@ -21,6 +21,14 @@ namespace {
 
 bool begins_character(char byte) { return (byte & 0xC0) != 0x80; }
 
+/// The bytes of the first character of text that is not empty: 1 if it is not UTF-8.
+std::size_t sequence_length(std::string_view text) {
+  const std::size_t length = std::countl_one(static_cast<unsigned char>(text[0]));
+  const bool is_whole = length >= 2 && length <= std::min<std::size_t>(text.size(), 4) &&
+                        std::none_of(text.begin() + 1, text.begin() + length, begins_character);
+  return is_whole ? length : 1;
+}
+
 }  // namespace
 
 std::string text_detail::vformat(std::string_view pattern, fmt::format_args arguments) {
@@ -64,6 +72,10 @@ std::string_view trimmed(std::string_view text, std::string_view blanks) {
 
 std::string last_name(std::string_view path) {
   return std::string(path.substr(path.rfind('/') + 1));
+}
+
+std::string_view unqualified_name(std::string_view name) {
+  return name.substr(name.rfind('.') + 1);
 }
 
 bool is_ascii(std::string_view text) {
@@ -224,11 +236,11 @@ std::string shortened_line(const std::string& text, Index most_characters) {
   return one_line(shown) + (shown.size() < text.size() ? " ..." : "");
 }
 
-std::size_t sequence_length(std::string_view text) {
-  const std::size_t length = std::countl_one(static_cast<unsigned char>(text[0]));
-  const bool is_whole = length >= 2 && length <= std::min<std::size_t>(text.size(), 4) &&
-                        std::none_of(text.begin() + 1, text.begin() + length, begins_character);
-  return is_whole ? length : 1;
+std::vector<std::string_view> split_characters(std::string_view text) {
+  std::vector<std::string_view> characters;
+  for (; !text.empty(); text.remove_prefix(characters.back().size()))
+    characters.push_back(first_characters(text, 1));
+  return characters;
 }
 
 std::string_view first_characters(std::string_view text, Index count) {

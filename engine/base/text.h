@@ -52,6 +52,9 @@ std::string_view trimmed(std::string_view text, std::string_view blanks);
 std::string last_name(std::string_view path);
 std::string before_last_name(std::string_view path);
 
+/// What follows the last dot, as `mean` does in `xr.mean`, or all if there is none.
+std::string_view unqualified_name(std::string_view name);
+
 /// An int, an int64 or a double. Nothing if the text has anything else in it.
 template <class Number>
 std::optional<Number> whole_text_as(std::string_view text);
@@ -90,8 +93,8 @@ std::string without_secrets(std::string_view text, bool keeps_length = false);
 /// The number of code points in UTF-8 text.
 Index character_count(std::string_view text);
 
-/// The bytes of the first character of text that is not empty: 1 if it is not UTF-8.
-std::size_t sequence_length(std::string_view text);
+/// The bytes of each of those.
+std::vector<std::string_view> split_characters(std::string_view text);
 
 /// The first `count` code points of UTF-8 text, or all if it has fewer.
 std::string_view first_characters(std::string_view text, Index count);

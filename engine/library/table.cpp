@@ -150,12 +150,12 @@ const Constants& constants() {
       if (name != "glob") all[name] = members;
     }
     for (const std::string_view name : {"numpy.ndarray", "numpy.generic", "NoneType", "object"})
-      all[name.substr(name.find('.') + 1)] = ObjectPtr(std::make_shared<Class>(name));
+      all[unqualified_name(name)] = ObjectPtr(std::make_shared<Class>(name));
     for (const std::string_view name : exception_class_names())
       all[name] = ObjectPtr(std::make_shared<Class>(name));
     for (const std::string_view name : {"scipy.ndimage", "scipy.optimize", "scipy.signal",
                                         "scipy.spatial", "scipy.special", "scipy.stats"})
-      all[name] = all[name.substr(name.find('.') + 1)];
+      all[name] = all[unqualified_name(name)];
     all["IOError"] = all["OSError"];
     all["linalg.LinAlgError"] = all["LinAlgError"];
     for (const DTypeInfo& info : number_dtypes) all[info.name] = info.dtype;

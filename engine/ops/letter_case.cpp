@@ -52,16 +52,18 @@ std::string in_lower_case(std::string_view text) {
   return with_case_mapped(text, map);
 }
 
-char32_t code_point_of(std::string_view text) {
-  if (is_ascii(text.substr(0, 1))) return static_cast<unsigned char>(text[0]);
-  static const auto decode = unistring_function<decltype(u8_mbtoucr)>("u8_mbtoucr");
-  ucs4_t point = 0;
-  decode(&point, reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
-  return point;
+std::u32string code_points(std::string_view text) {
+  if (is_ascii(text)) return {text.begin(), text.end()};
+  static const auto decode = unistring_function<decltype(u8_mbtouc)>("u8_mbtouc");
+  std::u32string points;
+  for (ucs4_t point = 0; !text.empty(); points += point)
+    text.remove_prefix(
+        decode(&point, reinterpret_cast<const std::uint8_t*>(text.data()), text.size()));
+  return points;
 }
 
 std::string_view category_of(std::string_view text) {
-  const char32_t point = code_point_of(text);
+  const char32_t point = code_points(text)[0];
   if (point >= 'a' && point <= 'z') return "Ll";
   if (point >= 'A' && point <= 'Z') return "Lu";
   if (point >= '0' && point <= '9') return "Nd";

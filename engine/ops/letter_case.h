@@ -11,8 +11,8 @@ namespace ndc::ops {
 std::string in_upper_case(std::string_view text);
 std::string in_lower_case(std::string_view text);
 
-/// Of the first character, which must be there.
-char32_t code_point_of(std::string_view text);
+/// What is not UTF-8 becomes U+FFFD, the replacement character.
+std::u32string code_points(std::string_view text);
 
 /// Unicode's general category of the first character, such as "Lu" or "Nd".
 std::string_view category_of(std::string_view text);

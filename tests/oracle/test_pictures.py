@@ -6,6 +6,7 @@ import re
 import subprocess
 from xml.etree import ElementTree
 
+import h5py
 import numpy as np
 import pytest
 import xarray as xr
@@ -146,6 +147,14 @@ def test_robust_colours_leave_out_the_outliers(ndc, rng):
 def test_a_map_is_labelled(ndc, field):
     texts = Figure(ndc, "x.f.plot()", "f.nc").texts
     assert {"time = 2001-02-03", "latitude [°N]", "lon [°E]", "Flux [µW/m²]", "NaN"} < set(texts)
+
+
+def test_a_label_that_is_not_utf8_is_drawn_with_replacement_characters(ndc):
+    label = b"\xb0C, caf\xe9 \xc2\xb5m \xe2\xb0"
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("t", data=[1.0, 2]).attrs["units"] = np.bytes_(label)
+    assert f"t [{label.decode(errors='replace')}]" in Figure(ndc, "plot(x)", "a.h5:/t").texts
+    ndc.run("plot(x)", "a.h5:/t", "-o", "a.png")
 
 
 def test_a_map_that_shrinks_keeps_its_places(ndc):

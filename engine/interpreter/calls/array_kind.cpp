@@ -120,7 +120,7 @@ std::string Request::name() const {
   const std::string_view own = function_.name;
   const Ufunc* const applied = ufunc();
   if (applied == nullptr)
-    return std::string(own.starts_with("ndarray.") ? own.substr(own.find('.') + 1) : own);
+    return std::string(own.starts_with("ndarray.") ? unqualified_name(own) : own);
   return formatted("{}{}", applied->info.name,
                    function_.ufunc != nullptr ? "" : own.substr(own.find('.')));
 }

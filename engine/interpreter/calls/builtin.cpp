@@ -125,9 +125,8 @@ void warn_of_pooled_columns(const Builtin& function, const std::vector<Argument>
 Value call(const Builtin& function, const std::vector<Argument>& given) {
   if (const auto is_xarray_call = function.traits.is_xarray_call;
       is_xarray_call != nullptr && !given.empty() && is_xarray_call(function, given)) {
-    const std::size_t dot = function.name.find('.');
-    const std::string name = formatted("{}.{}", dot == std::string::npos ? "xr" : "DataArray",
-                                       function.name.substr(dot + 1));
+    const std::string_view own = unqualified_name(function.name);
+    const std::string name = formatted("{}.{}", own == function.name ? "xr" : "DataArray", own);
     if (const Builtin* other = find_function(name)) return call(*other, given);
   }
   const auto has_any_kind = [](const Argument& argument) { return may_have_kind(argument.value); };

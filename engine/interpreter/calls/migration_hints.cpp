@@ -155,7 +155,7 @@ std::string_view alternative_to(std::string_view name) {
 }
 
 void suggest_name(Error& error, std::string_view name, const std::vector<std::string>& known) {
-  const std::string_view last = name.substr(name.rfind('.') + 1);
+  const std::string_view last = unqualified_name(name);
   const std::string ending = formatted(".{}", last);
   for (const std::string_view advice : {alternative_to(last), alternative_to(ending)}) {
     if (advice.empty()) continue;

@@ -97,7 +97,7 @@ void write_inline(const Value& value, const InlineStyle& style, const Emit& emit
                           bound(slice->step)));
   }
   if (const auto* function = signature_in(value)) {
-    const std::string_view name = function->name.substr(function->name.rfind('.') + 1);
+    const std::string_view name = unqualified_name(function->name);
     if (style.as_python && is_among(name, "bool int float complex str list tuple dict range slice"))
       return emit(formatted("<class '{}'>", name));
     return emit(formatted("{}({})", function->name, function->parameters));

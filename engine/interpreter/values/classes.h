@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/error.h"
+#include "engine/base/text.h"
 #include "engine/interpreter/values/object.h"
 
 namespace ndc::interpreter {
@@ -11,7 +12,7 @@ class Class final : public Object {
   /// The name may have a module before it, and must outlive the Class.
   explicit Class(std::string_view name) : name_(name) {}
 
-  std::string_view name() const { return name_.substr(name_.rfind('.') + 1); }
+  std::string_view name() const { return unqualified_name(name_); }
   std::optional<ExceptionClass> exception_class() const { return find_exception_class(name()); }
 
   std::string_view type_name() const override { return "type"; }

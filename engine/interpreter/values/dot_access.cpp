@@ -153,7 +153,7 @@ Value attribute_of(const Value& value, const std::string& name) {
   }
 
   if (const Builtin* own = signature_in(value); own != nullptr && name == "__name__")
-    return std::string(own->name.substr(own->name.rfind('.') + 1));
+    return std::string(unqualified_name(own->name));
   if (value.is<DType>() && name == "__name__") return value_text(value);
 
   const Builtin* function = find_method(value, name);

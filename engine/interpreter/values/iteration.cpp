@@ -20,11 +20,9 @@ namespace {
 Items characters_of(const std::string& text) {
   if (is_ascii(text))
     return {std::ssize(text), [text](Index index) { return Value(std::string(1, text[index])); }};
-  Strings characters;
-  for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(characters.back().size()))
-    characters.emplace_back(first_characters(rest, 1));
-  const Index count = std::ssize(characters);
-  return {count, [all = std::move(characters)](Index index) { return Value(all[index]); }};
+  const std::vector<std::string_view> characters = split_characters(text);
+  return {std::ssize(characters), [all = Strings(characters.begin(), characters.end())](
+                                      Index index) { return Value(all[index]); }};
 }
 
 class Iterator final : public Object, public std::enable_shared_from_this<Iterator> {

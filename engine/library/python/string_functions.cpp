@@ -22,7 +22,7 @@ std::string_view text_of(const Arguments& given, std::string_view parameter = {}
 
 /// Which of a row's names it was called by.
 bool is_method(const Arguments& given, std::string_view names) {
-  return ndc::is_among(given.function_name().substr(std::string_view("str.").size()), names);
+  return ndc::is_among(unqualified_name(given.function_name()), names);
 }
 
 Value string_list(const Pieces& pieces) {
@@ -30,13 +30,6 @@ Value string_list(const Pieces& pieces) {
   std::ranges::transform(pieces, items.begin(),
                          [](std::string_view piece) { return std::string(piece); });
   return list_of(std::move(items));
-}
-
-Pieces each_character(std::string_view text) {
-  Pieces characters;
-  for (; !text.empty(); text.remove_prefix(characters.back().size()))
-    characters.push_back(first_characters(text, 1));
-  return characters;
 }
 
 bool is_blank_character(std::string_view character) {
@@ -98,7 +91,7 @@ Pieces pieces_between(std::string_view text, std::string_view separator, Index c
 /// The same for runs of blanks, of which those at an end that is cut leave no piece.
 Pieces words_in(std::string_view text, Index cuts, bool from_end) {
   Pieces words;
-  for (const std::string_view character : each_character(text)) {
+  for (const std::string_view character : split_characters(text)) {
     if (is_blank_character(character)) continue;
     if (words.empty() || words.back().end() != character.begin()) words.push_back(character);
     words.back() = {words.back().begin(), character.end()};
@@ -173,7 +166,7 @@ Value join_strings(const Arguments& given) {
 Value strip_string(const Arguments& given) {
   const std::string_view unwanted = given.has("chars") ? text_of(given, "chars") : unicode_blanks;
   const std::string_view text = text_of(given);
-  const Pieces characters = each_character(text);
+  const Pieces characters = split_characters(text);
   const auto is_kept = [&](std::string_view character) {
     return unwanted.find(character) == unwanted.npos;
   };
@@ -201,7 +194,7 @@ Value change_case(const Arguments& given) {
   if (is_method(given, "lower")) return in_lower_case(text);
   std::string changed;
   bool is_in_word = false;
-  for (const std::string_view character : each_character(text)) {
+  for (const std::string_view character : split_characters(text)) {
     const bool goes_up =
         is_method(given, "swapcase") ? character == in_lower_case(character) : !is_in_word;
     changed += goes_up ? in_upper_case(character) : in_lower_case(character);
@@ -220,7 +213,7 @@ Value test_characters(const Arguments& given) {
                                       : is_method(given, "isnumeric") ? "Nd Nl No"
                                                                       : "Nd";
   return boolean(
-      !text.empty() && std::ranges::all_of(each_character(text), [&](std::string_view character) {
+      !text.empty() && std::ranges::all_of(split_characters(text), [&](std::string_view character) {
         if (is_method(given, "isspace")) return is_blank_character(character);
         // Python takes raised and lowered digits for digits, though not for decimals.
         return ndc::is_among(category_of(character), categories) ||
@@ -247,7 +240,7 @@ Value pad_string(const Arguments& given) {
 
 Value code_of_character(const Arguments& given) {
   if (character_count(text_of(given)) != 1) throw type_error("ord takes one character");
-  return integer(code_point_of(text_of(given)));
+  return integer(code_points(text_of(given))[0]);
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ Aggregation Aggregation::named(std::string_view name) {
 }
 
 Aggregation Aggregation::from(const Arguments& given) {
-  const std::string_view name = unqualified_name(given);
+  const std::string_view name = unqualified_name(given.function_name());
   Aggregation how = named(name);
   how.skips_nan = given.optional("skipna", to_truth).value_or(true) || how.kind == Kind::count;
   how.keeps_attributes = given.optional("keep_attrs", to_truth);

@@ -15,10 +15,6 @@
 
 namespace ndc::library {
 
-std::string_view unqualified_name(const Arguments& given) {
-  return given.function_name().substr(given.function_name().find('.') + 1);
-}
-
 Dataset dataset_argument(const Arguments& given) { return given.get({}, Dataset::of); }
 
 Dataset array_or_dataset(const Value& value) {
@@ -83,7 +79,7 @@ NamedValues mapping_argument(const Arguments& given, std::string_view parameter)
     if (group == nullptr)
       throw given
           .error(parameter, "expected keywords or a dict, but got {}", describe(given[parameter]))
-          .hint("as in x.{}(time=..)", unqualified_name(given));
+          .hint("as in x.{}(time=..)", unqualified_name(given.function_name()));
     for (const std::string& name : member_names(*group))
       mapping.emplace_back(name, member_value(*group, name));
   }

@@ -7,9 +7,6 @@
 
 namespace ndc::library {
 
-/// The name of the function, without any prefix such as `xr.`.
-std::string_view unqualified_name(const Arguments& given);
-
 /// The first argument.
 Dataset dataset_argument(const Arguments& given);
 

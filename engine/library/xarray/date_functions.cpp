@@ -109,7 +109,7 @@ Value rounded_times(const Arguments& given) {
   const NodePtr& times = fields.times();
   const NodePtr step = given.get("freq", to_duration);
   const NodePtr since = times - time_constant(0, times->dtype());
-  const std::string_view name = unqualified_name(given);
+  const std::string_view name = unqualified_name(given.function_name());
   return fields.with_elements(name,
                               name == "floor" ? times - since % step : times + (-since) % step);
 }

@@ -109,8 +109,9 @@ Value accumulate_dimensions(const Arguments& given) {
             given.optional("skipna", to_truth).value_or(true) && is_inexact(variable.data->dtype());
         NodePtr result = variable.data;
         for (const int axis : axes)
-          result = to_array(call(formatted("{}{}", skips ? "nan" : "", unqualified_name(given)),
-                                 {result, integer(axis), given["dtype"]}));
+          result = to_array(
+              call(formatted("{}{}", skips ? "nan" : "", unqualified_name(given.function_name())),
+                   {result, integer(axis), given["dtype"]}));
         return how.result_for(variable, result, variable.dims);
       })
       .value();

@@ -203,7 +203,7 @@ Value aggregate_several(const Arguments& given) {
 Value upsample(const Arguments& given) {
   const auto& groups = receiver_as<GroupBy>(given);
   const Variable& labels = groups.only_key().labels;
-  const std::string name(unqualified_name(given));
+  const std::string name(unqualified_name(given.function_name()));
   if (groups.dataset().index(labels.name) == nullptr)
     throw Error("{} goes with resample along a dimension", name);
   const Value whole = groups.dataset().value();

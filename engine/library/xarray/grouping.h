@@ -31,7 +31,8 @@ const Kind& receiver_as(const Arguments& given) {
   const auto* object = given[{}].as<ObjectPtr>();
   const auto* receiver = object != nullptr ? dynamic_cast<const Kind*>(object->get()) : nullptr;
   if (receiver != nullptr) return *receiver;
-  throw given.error({}, "{} has no {}", describe(given[{}]), unqualified_name(given));
+  throw given.error({}, "{} has no {}", describe(given[{}]),
+                    unqualified_name(given.function_name()));
 }
 
 }  // namespace ndc::library
