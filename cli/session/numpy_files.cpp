@@ -206,10 +206,8 @@ NodePtr chosen_columns(const Arguments& given, const GroupPtr& table, DType dtyp
       throw given.error("usecols", "there is no column {} among {}", number, length_of(names));
     const Value column = member_value(table, to_string(subscript_of(names, integer(number))));
     if (is_text_array(column) && is_number(dtype)) {
-      const std::string why = metadata_in(column).why_text;
-      constexpr std::string_view before_reason = " is text, as ";
       throw Error("cannot read {} as numbers: {}", table->address(),
-                  why.substr(why.find(before_reason) + before_reason.size()))
+                  metadata_in(column).why_text.value_or(WhyText()).reason)
           .hint(
               "pass skiprows=, usecols= or delimiter=; load(FILE) works those out, and takes gaps");
     }

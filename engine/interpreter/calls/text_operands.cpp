@@ -29,7 +29,7 @@ void explain_dtypes(Error& error, std::string_view operation, std::span<const Va
     const DType dtype = holds_text(given) ? DType::text : operand_type(to_operand(given)).dtype;
     dtypes.push_back(name_of(dtype));
     has_other_dtype = has_other_dtype || !is_number(dtype);
-    if (const std::string why = metadata_in(given).why_text; !why.empty()) hint = why;
+    if (const std::optional<WhyText> why = metadata_in(given).why_text) hint = why->sentence();
     if (given.is<std::string>() && hint.empty()) hint = "to read a file, write load(\"FILE\")";
   }
   if (!has_other_dtype) return;
@@ -42,14 +42,14 @@ void explain_dtypes(Error& error, std::string_view operation, std::span<const Va
 void check_ambiguous_dates(std::span<const Value> operands, bool orders) {
   for (const Value& operand : operands) {
     const Metadata metadata = is_text_array(operand) ? metadata_in(operand) : Metadata();
-    if (metadata.why_text.empty() || !(orders || metadata.has_ambiguous_dates)) continue;
+    if (!metadata.why_text || !(orders || metadata.has_ambiguous_dates)) continue;
+    const std::string why = metadata.why_text->sentence();
     if (std::ranges::any_of(operands, spells_a_date))
       throw Error("this column is still text, so it cannot be compared with a date")
-          .hint("{}", metadata.why_text);
+          .hint("{}", why);
     if (orders && metadata.has_ambiguous_dates)
-      warn(CurrentSpan::get(), [&] {
-        return Error("these dates are put in order as text").hint("{}", metadata.why_text);
-      });
+      warn(CurrentSpan::get(),
+           [&] { return Error("these dates are put in order as text").hint("{}", why); });
   }
 }
 

@@ -410,14 +410,12 @@ NodePtr table_as_array(const GroupPtr& table) {
       columns.push_back(*array);
       continue;
     }
-    const std::string why = metadata_in(column).why_text;
+    const std::optional<WhyText> why = metadata_in(column).why_text;
     throw Error("{} is not an array of numbers: its column '{}' is {}", table->address(), name,
                 array == nullptr || is_number((*array)->dtype()) ? describe(column)
-                : why.empty()                                    ? name_of((*array)->dtype())
-                              : why.substr(why.find(" is text, as ") + 4))
-        .hint(
-            "pick a column, as in x.NAME or x['NAME'], or several, as in x[['A', "
-            "'B']].mean(axis=0)");
+                : why                                            ? "text, as " + why->reason
+                                                                 : name_of((*array)->dtype()))
+        .hint("pick a column, as in x.NAME or x['NAME'], or several: x[['A', 'B']].mean(axis=0)");
   }
   return columns.empty() ? zeros({DType::float64, followed_by(rows, {0})})
                          : stack(std::move(columns), -1);

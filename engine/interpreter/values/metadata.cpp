@@ -68,7 +68,7 @@ Metadata metadata_from(const MetadataOrigin& origin) {
   if (origin.derivation != Derivation::identical) metadata = metadata_of_part(metadata);
   if (origin.has_moved) metadata = on_pixel_grid(std::move(metadata), origin.grid);
   if (origin.derivation != Derivation::modified) return metadata;
-  metadata.why_text.clear();
+  metadata.why_text.reset();
   metadata.has_ambiguous_dates = false;
   return without_element_encoding(std::move(metadata));
 }

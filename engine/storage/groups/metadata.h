@@ -30,6 +30,14 @@ struct StringStorage {
   bool operator==(const StringStorage&) const = default;
 };
 
+/// Why a column of a text file was not read as numbers or dates.
+struct WhyText {
+  std::string address;
+  std::string reason;  ///< Such as "line 3 has 'n/a'".
+
+  std::string sentence() const { return address + " is text, as " + reason; }
+};
+
 /// What a file says about a member, besides its type and its elements.
 struct Metadata {
   GroupPtr attributes = nullptr;
@@ -45,8 +53,8 @@ struct Metadata {
 
   std::optional<StringStorage> strings = {};
 
-  /// "ADDRESS is text, as ..", where the user may have expected numbers or dates.
-  std::string why_text = {};
+  /// Set for text where the user may have expected numbers or dates.
+  std::optional<WhyText> why_text = {};
 
   /// "WCS": what located the pixels of the original, and could not follow them into this array.
   std::string dropped_coordinates = {};

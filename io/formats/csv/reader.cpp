@@ -65,8 +65,7 @@ Member open_words(const ParsedPtr& parsed, Index column, const std::string& addr
       warn(Error("{} has numbers, but is read as text: {}", address, why));
     return parsed->read_text(column, {first, count});
   };
-  Metadata metadata{.why_text = formatted("{} is text, as {}", address, why),
-                    .has_ambiguous_dates = found.is_ambiguous};
+  Metadata metadata{.why_text = WhyText{address, why}, .has_ambiguous_dates = found.is_ambiguous};
   return with_metadata(text_source(address, {parsed->rows()}, read),
                        [metadata] { return metadata; });
 }
