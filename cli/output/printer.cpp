@@ -9,6 +9,7 @@
 #include "cli/output/terminal_graphics.h"
 #include "cli/output/value_item.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"

@@ -5,6 +5,7 @@
 #include "engine/base/warnings.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/text/format_strings.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/convert.h"

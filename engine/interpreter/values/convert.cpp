@@ -11,6 +11,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/aliasing/aliases.h"
 #include "engine/interpreter/calls/builtin.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"

@@ -92,13 +92,6 @@ Value dictionary_of(const NamedValues& members);
 /// Throws unless all are arrays of one length, or all single values, which make one row.
 Value table_of(const NamedValues& columns);
 
-/// AnnData stores a data frame as a group of its columns, which this makes a table. Any other value
-/// stays as it is.
-Value with_data_frame_as_table(Value value);
-
-/// Whether it is such a table, and so is saved as a group again.
-bool is_data_frame(const Value& value);
-
 /// The direct member, if there is one.
 std::optional<Value> find_member(const GroupPtr& group, const std::string& name);
 
@@ -120,12 +113,6 @@ Value without_member(const GroupPtr& group, const std::string& name);
 
 /// A Dictionary with the same members.
 Value changeable_copy(const GroupPtr& group, MetadataReader metadata);
-
-/// `table[index]`: some columns, some rows, or a part of the array that it stands for.
-Value table_part(const GroupPtr& table, const Value& index);
-
-/// Rows by columns. Throws unless each cell is one number.
-NodePtr table_as_array(const GroupPtr& table);
 
 /// Materialises arrays, but for text, which is computed as it is read.
 Member to_member(const Value& value);

@@ -10,6 +10,7 @@
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/calls/member_wise.h"
 #include "engine/interpreter/datasets/dataset.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/dicts.h"

@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/interpreter/calls/array_kind.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "parser/tree.h"
 
 #include "engine/interpreter/aliasing/aliases.h"

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/interpreter/values/value.h"
+
+// Tables: groups whose members are columns with the same rows.
+
+namespace ndc::interpreter {
+
+/// `table[index]`: some columns, some rows, or a part of the array that it stands for.
+Value table_part(const GroupPtr& table, const Value& index);
+
+/// Rows by columns. Throws unless each cell is one number.
+NodePtr table_as_array(const GroupPtr& table);
+
+/// AnnData stores a data frame as a group of its columns, which this makes a table. Any other value
+/// stays as it is.
+Value with_data_frame_as_table(Value value);
+
+/// Whether it is such a table, and so is saved as a group again.
+bool is_data_frame(const Value& value);
+
+}  // namespace ndc::interpreter
