@@ -1,29 +1,31 @@
 #pragma once
 
-#include "io/formats/json.h"
-#include "io/formats/tiff/pages.h"
-#include "io/formats/tiff/tags.h"
+#include <array>
 
-// How pages make up arrays with more axes: by the descriptions of ImageJ, OME and tifffile, or else
-// by being alike.
+#include "io/formats/json.h"
+
+// Writes the ImageDescription of ImageJ, OME or tifffile. series.h reads them.
 
 namespace ndc::io::tiff {
 
-struct Series {
-  std::vector<Page> pages;
-  Shape shape;
-  std::string axes;                  ///< A letter for each axis.
-  Json attributes = Json::object();  ///< From the description.
-  bool is_reduced = false;
+/// ImageJ's and OME's names for ndc's attributes.
+struct Synonym {
+  const char* attribute;
+  const char* imagej;
+  const char* ome;
 };
+inline constexpr std::array synonyms = std::to_array<Synonym>({
+    {"pixel_size_x", "", "PhysicalSizeX"},
+    {"pixel_size_y", "", "PhysicalSizeY"},
+    {"pixel_size_z", "spacing", "PhysicalSizeZ"},
+    {"frame_interval", "finterval", "TimeIncrement"},
+    {"pixel_unit", "unit", "PhysicalSizeXUnit"},
+    {"frame_interval_unit", "tunit", "TimeIncrementUnit"},
+});
 
-/// At least one.
-std::vector<Series> find_series(const File& file, const std::vector<Page>& pages);
+inline constexpr std::string_view imagej_display_keys = "mode loop fps min max";
 
-/// Whether ndc or another program has put that in the description to give the shape.
-bool is_shape_description(const std::string& text);
-
-/// Whether it has parts that description_for() could not write again.
+/// Whether the XML has parts that description_for() could not write again.
 bool says_more_than_attributes(const std::string& ome_xml);
 
 /// The description that gives an array back. A copy of ImageJ's or OME's stays one if it can, and

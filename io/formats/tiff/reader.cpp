@@ -5,8 +5,8 @@
 #include "engine/storage/groups/encoding.h"
 #include "io/codecs/codec.h"
 #include "io/conventions/cf_packing.h"
-#include "io/formats/tiff/descriptions.h"
 #include "io/formats/tiff/imagej_tags.h"
+#include "io/formats/tiff/series.h"
 #include "io/formats/tiff/tiff.h"
 
 namespace ndc::io::tiff {

@@ -4,6 +4,7 @@
 #include "io/formats/tiff/descriptions.h"
 #include "io/formats/tiff/directories.h"
 #include "io/formats/tiff/imagej_tags.h"
+#include "io/formats/tiff/pages.h"
 #include "io/formats/tiff/tiff.h"
 #include "io/store/replacement.h"
 
