@@ -51,7 +51,7 @@ bool extend_in_place(const Syntax& name, std::span<const Syntax> symbols_and_ter
     terms.push_back(evaluate(symbols_and_terms[index], scope));
   Value& variable = *scope.own_variable(name);
   for (const Value& term : terms)
-    if (!join_onto(variable, term)) variable = apply_binary("+", variable, term);
+    if (!concatenate_in_place(variable, term)) variable = apply_binary("+", variable, term);
   return true;
 }
 

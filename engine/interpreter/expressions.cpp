@@ -123,7 +123,7 @@ Value slice_value(const Syntax& slice, Scope& scope) {
 /// by element.
 template <class Next>
 Value connect(bool conjunction, const Value& so_far, Next next) {
-  if (!has_many_truths(so_far)) return to_truth(so_far) == conjunction ? next() : so_far;
+  if (!has_elementwise_logic(so_far)) return to_truth(so_far) == conjunction ? next() : so_far;
   return call(conjunction ? "logical_and" : "logical_or", {so_far, next()});
 }
 
@@ -140,7 +140,7 @@ Value arithmetic_value(const Syntax& chain, Scope& scope) {
     }
     result = produce(chain.span.through(operand.span), [&] {
       const std::string_view symbol = chain[index].text();
-      if (!right.is<Number>() && symbol == "+" && join_onto(result, right))
+      if (!right.is<Number>() && symbol == "+" && concatenate_in_place(result, right))
         return std::move(result);
       return apply_binary(symbol, result, right);
     });

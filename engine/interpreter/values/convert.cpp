@@ -279,7 +279,7 @@ bool has_many_elements(const Value& value) {
   return (value.is<NodePtr>() || value.is<GroupPtr>()) && to_array(value)->ndim() > 0;
 }
 
-bool has_many_truths(const Value& value) {
+bool has_elementwise_logic(const Value& value) {
   return !in_python() && !is_dict(value) && has_many_elements(value);
 }
 

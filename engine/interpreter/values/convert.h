@@ -58,6 +58,6 @@ bool has_items(const Value& value);
 bool has_many_elements(const Value& value);
 
 /// Whether `and`, `or` and `not` go through the value element by element.
-bool has_many_truths(const Value& value);
+bool has_elementwise_logic(const Value& value);
 
 }  // namespace ndc::interpreter

@@ -22,6 +22,11 @@ bool is_same_dtype(DType dtype, const Value& other) {
   return other.is<DType>() && *other.as<DType>() == dtype;
 }
 
+bool have_same_items(const Interval& left, const Interval& right) {
+  return left.count == right.count && (left.count < 1 || left.start == right.start) &&
+         (left.count < 2 || left.step == right.step);
+}
+
 /// The keys or the items of a dict, which compare in any order.
 Value as_dict(const Value& view) {
   Value dict = dictionary_of({});
@@ -57,7 +62,8 @@ bool are_equal(const Value& left, const Value& right) {
     return to_truth(apply_binary("==", left, right));
   }
   if (left.content().index() != right.content().index()) return false;
-  if (left.is<Range>()) return are_equal(list_of(items_of(left)), list_of(items_of(right)));
+  if (left.is<Range>())
+    return have_same_items(left.as<Range>()->positions, right.as<Range>()->positions);
   if (left.is<GroupPtr>()) {
     const std::vector<Value> keys = keys_of(left);
     return keys.size() == keys_of(right).size() && std::ranges::all_of(keys, [&](const Value& key) {

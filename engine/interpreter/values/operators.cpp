@@ -131,7 +131,7 @@ bool are_ufunc_operands(const Value& left, const Value& right) {
 }
 
 Value apply_unary(std::string_view symbol, const Value& operand) {
-  if (symbol == "not" && !has_many_truths(operand)) return boolean(!to_truth(operand));
+  if (symbol == "not" && !has_elementwise_logic(operand)) return boolean(!to_truth(operand));
   const Ufunc& ufunc = ufunc_for<unary_ufuncs>(symbol);
   if (const auto* number = operand.as<Number>()) return apply_plain(ufunc, *number);
   if (has_several_arrays(operand) || is_array_of_other_than_numbers(operand))

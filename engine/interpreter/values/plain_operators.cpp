@@ -50,10 +50,14 @@ Value ordered(std::string_view symbol, const Value& left, const Value& right) {
                                           : apply_binary(symbol, *one, *other);
 }
 
-Value joined_sequences(const Value& left, const Value& right) {
-  Sequence both = *left.as<Sequence>();
-  both.splice(length_of(left), 0, right.as<Sequence>()->items());
-  return both;
+/// Both are strings, or both are sequences.
+void append_items(Value& left, const Value& right) {
+  if (auto* text = left.as_changeable<std::string>()) {
+    require_sequence_length(std::ssize(*text) + std::ssize(to_string(right)));
+    left = std::move(text->append(to_string(right)));
+  } else {
+    left.as_changeable<Sequence>()->splice(length_of(left), 0, right.as<Sequence>()->items());
+  }
 }
 
 }  // namespace
@@ -78,19 +82,17 @@ std::optional<Value> apply_to_plain_values(std::string_view symbol, const Value&
   if (!is_sequence_or_string(left) || !are_of_one_type(left, right)) return std::nullopt;
   if (is_among(symbol, "< <= > >=")) return ordered(symbol, left, right);
   if (symbol != "+") return std::nullopt;
-  Value both = left;
-  return join_onto(both, right) ? both : joined_sequences(left, right);
+  // A new list must not have the Alias of the old one.
+  Value both = is_list(left) ? Value(*left.as<Sequence>()) : left;
+  append_items(both, right);
+  return both;
 }
 
-bool join_onto(Value& left, const Value& right) {
-  if (auto* text = left.as_changeable<std::string>(); text != nullptr && right.is<std::string>()) {
-    require_sequence_length(std::ssize(*text) + std::ssize(to_string(right)));
-    left = std::move(text->append(to_string(right)));
-    return true;
-  }
-  if (!is_tuple(left) || !is_tuple(right)) return false;
-  left.as_changeable<Sequence>()->splice(length_of(left), 0, right.as<Sequence>()->items());
-  return true;
+bool concatenate_in_place(Value& left, const Value& right) {
+  const bool joins =
+      left.is<std::string>() ? right.is<std::string>() : is_tuple(left) && is_tuple(right);
+  if (joins) append_items(left, right);
+  return joins;
 }
 
 void require_python_result(std::string_view symbol, const Number& left, const Number& right,

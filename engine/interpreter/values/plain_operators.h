@@ -15,7 +15,7 @@ std::optional<Value> apply_to_plain_values(std::string_view symbol, const Value&
 
 /// `left + right` for two strings or two tuples, in time that follows the length of `right`. False
 /// for anything else.
-bool join_onto(Value& left, const Value& right);
+bool concatenate_in_place(Value& left, const Value& right);
 
 /// Throws where Python raises for plain numbers, and does not give `result`, such as an infinity.
 void require_python_result(std::string_view symbol, const Number& left, const Number& right,
