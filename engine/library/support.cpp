@@ -43,6 +43,25 @@ Value subject_of(const Arguments& given) {
   return subject.is<NodePtr>() ? subject : given.array();
 }
 
+NodePtr numbers_argument(const Arguments& given, std::string_view parameter) {
+  NodePtr array = given.array(parameter);
+  if (is_number(array->dtype())) return array;
+  throw given
+      .error(parameter, "{} needs numbers, but this is of {}", given.function_name(),
+             array->dtype())
+      .because(Error::Cause::wrong_dtype);
+}
+
+NodePtr real_argument(const Arguments& given, std::string_view parameter) {
+  NodePtr array = given.array(parameter);
+  if (!is_number(array->dtype()) || is_complex(array->dtype()))
+    throw given
+        .error(parameter, "{} needs real numbers, but this is of {}", given.function_name(),
+               array->dtype())
+        .uncatchable();
+  return array;
+}
+
 ReduceOptions reduce_options(const Arguments& given) {
   if (given.has("initial")) given.array_of_ndim("initial", 0, 0);
   return {.axes = given.optional("axis", to_indices),

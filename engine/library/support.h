@@ -42,6 +42,12 @@ Builtin changing(Builtin method, Value (*change)(Value& receiver, const Argument
 /// The first argument as an array that still has its kind.
 Value subject_of(const Arguments& given);
 
+/// Throws for dates and text.
+NodePtr numbers_argument(const Arguments& given, std::string_view parameter = {});
+
+/// Throws for complex numbers too. No clause catches that, since SciPy may well take them.
+NodePtr real_argument(const Arguments& given, std::string_view parameter = {});
+
 /// From `axis`, `keepdims`, `dtype`, `ddof`, `where` and `initial`, where the function has them.
 ReduceOptions reduce_options(const Arguments& given);
 

@@ -21,14 +21,8 @@ Error ambiguous_order(const Arguments& given, std::string_view parameter) {
 
 }  // namespace
 
-NodePtr numbers_input(const Arguments& given) {
-  NodePtr array = given.array();
-  if (!is_number(array->dtype())) throw_undefined_for(array->dtype());
-  return array;
-}
-
 NodePtr real_input(const Arguments& given) {
-  NodePtr array = numbers_input(given);
+  NodePtr array = numbers_argument(given);
   if (is_complex(array->dtype()))
     throw type_error("{} does not take complex numbers", given.function_name())
         .hint("pass abs(z) or z.real");

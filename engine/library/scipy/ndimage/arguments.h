@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/algorithms/stencil/filters.h"
-#include "engine/interpreter/calls/builtin.h"
+#include "engine/library/support.h"
 
 // What the functions of `ndimage` share.
 
@@ -14,9 +14,7 @@ Error bad_argument(const Arguments& given, std::string_view parameter, std::stri
   return given.error(parameter, pattern, values...).as(ExceptionClass::runtime_error);
 }
 
-/// The first argument, which must be of numbers.
-NodePtr numbers_input(const Arguments& given);
-/// The same, and not complex.
+/// The first argument. Complex numbers raise TypeError, as they do in SciPy.
 NodePtr real_input(const Arguments& given);
 
 /// From `axes` or `axis`, whichever the function has.

@@ -37,7 +37,7 @@ NodePtr in_result_dtype(const NodePtr& values, DType result, bool is_bool) {
 /// The input at those coordinates, by splines along `axes`.
 Value resampled(const Arguments& given, const Axes& axes, std::vector<NodePtr> coordinates,
                 bool are_local = true) {
-  const NodePtr input = numbers_input(given);
+  const NodePtr input = numbers_argument(given);
   if (input->size() == 0 && broadcast_together(coordinates)[0]->size() > 0)
     throw Error("an empty array cannot be interpolated");
   Spline spline = spline_argument(given);
@@ -84,7 +84,7 @@ Value shift(const Arguments& given) {
 
 Value zoom(const Arguments& given) {
   const int ndim = rank_of_input(given);
-  const NodePtr input = numbers_input(given);
+  const NodePtr input = numbers_argument(given);
   const std::vector<double> factors = per_axis(given, "zoom", ndim, to_real);
   if (spline_argument(given); given.flag("prefilter") && std::ranges::count(factors, 1) == ndim)
     return delivered(given, cast(input, output_dtype(given, input->dtype())));
@@ -199,7 +199,7 @@ Value map_coordinates(const Arguments& given) {
 }
 
 Value spline_filter(const Arguments& given) {
-  const NodePtr input = numbers_input(given);
+  const NodePtr input = numbers_argument(given);
   const Spline spline = spline_argument(given);
   return delivered(
       given, filtered_by_parts(given, input, [&](NodePtr array, double /*fill*/, DType result) {

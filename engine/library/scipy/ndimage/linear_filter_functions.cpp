@@ -21,7 +21,7 @@ Window with_fill(Window window, double fill) {
 
 template <bool Convolves>
 Value correlation(const Arguments& given) {
-  const NodePtr input = numbers_input(given);
+  const NodePtr input = numbers_argument(given);
   const Axes axes = chosen_axes(given, input);
   const NodePtr weights = over_axes(given, "weights", given.array("weights"), axes, input->ndim());
   const bool is_along_one = given.has("axis");
@@ -115,7 +115,7 @@ using AxisFilter = NodePtr (*)(const Arguments&, NodePtr, const Axes&, double fi
 
 template <AxisFilter Filter>
 Value along_axes(const Arguments& given) {
-  const NodePtr input = numbers_input(given);
+  const NodePtr input = numbers_argument(given);
   const Axes axes = chosen_axes(given, input);
   return delivered(
       given, filtered_by_parts(given, input, [&](const NodePtr& part, double fill, DType result) {

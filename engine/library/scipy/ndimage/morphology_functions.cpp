@@ -136,7 +136,7 @@ Value label(const Arguments& given) {
 }
 
 Value distance_transform(const Arguments& given) {
-  const NodePtr mask = with_ndim(cast(numbers_input(given), DType::boolean), 1);
+  const NodePtr mask = with_ndim(cast(numbers_argument(given), DType::boolean), 1);
   const bool with_distances = given.flag("return_distances");
   const bool with_indices = given.flag("return_indices");
   if (!with_distances && !with_indices)

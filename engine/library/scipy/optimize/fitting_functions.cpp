@@ -21,8 +21,6 @@
 namespace ndc::library::optimize {
 namespace {
 
-using stats::real_array;
-
 /// Each step decomposes a square matrix of this side, outside the budget.
 constexpr Index most_parameters = 1000;
 
@@ -34,7 +32,7 @@ NodePtr real_result(const Value& result) {
 }
 
 Parameters first_guess(const Arguments& given, std::string_view name) {
-  const NodePtr guess = real_array(given, name);
+  const NodePtr guess = real_argument(given, name);
   if (guess->ndim() > 1 || guess->size() == 0 || guess->size() > most_parameters)
     throw given.error(name, "{} must be from 1 to {} numbers, but has shape {}", name,
                       most_parameters, guess->shape());
@@ -206,11 +204,11 @@ Value solve_least_squares(const Arguments& given) {
 class Observations {
  public:
   explicit Observations(const Arguments& given)
-      : y_(in_double_precision(real_array(given, "ydata"))),
+      : y_(in_double_precision(real_argument(given, "ydata"))),
         x_(is_numeric(given["xdata"]) && has_items(given["xdata"])
-               ? in_double_precision(real_array(given, "xdata"))
+               ? in_double_precision(real_argument(given, "xdata"))
                : nullptr),
-        sigma_(given.has("sigma") ? in_double_precision(real_array(given, "sigma")) : nullptr) {
+        sigma_(given.has("sigma") ? in_double_precision(real_argument(given, "sigma")) : nullptr) {
     const Index count = y_->size();
     if (sigma_ && sigma_->size() == 1) sigma_ = broadcast_to(reshape(sigma_, {}), {count});
     if (sigma_ && sigma_->shape() != Shape{count} && sigma_->shape() != Shape{count, count})

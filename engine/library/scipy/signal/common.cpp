@@ -4,13 +4,6 @@
 
 namespace ndc::library::signal {
 
-NodePtr numbers_argument(const Arguments& given, std::string_view parameter) {
-  NodePtr array = given.array(parameter);
-  if (is_number(array->dtype())) return array;
-  throw given.error(parameter, "{} needs numbers, but {} is of {}", given.function_name(),
-                    parameter, array->dtype());
-}
-
 NodePtr coefficients_argument(const Arguments& given, std::string_view parameter) {
   if (numbers_argument(given, parameter)->size() == 0)
     throw given.error(parameter, "{} cannot be empty", parameter);

@@ -15,9 +15,6 @@ namespace ndc::library::signal {
 
 inline constexpr double pi = std::numbers::pi;
 
-/// Throws for dates and text.
-NodePtr numbers_argument(const Arguments& given, std::string_view parameter);
-
 /// A vector that is not empty, for which a scalar may stand.
 NodePtr coefficients_argument(const Arguments& given, std::string_view parameter);
 

@@ -20,14 +20,14 @@ namespace {
 
 NodePtr bin_edges(const Arguments& given, const NodePtr& x) {
   const DType dtype = inexact_dtype(x->dtype());
-  const NodePtr bins = real_array(given, "bins");
+  const NodePtr bins = real_argument(given, "bins");
   if (bins->size() != 1) return cast(given.array_of_ndim("bins", 1, 1), dtype);
   const Index count = to_index(reshape(bins, {}));
   if (count < 1) throw given.error("bins", "there must be at least one bin");
   require_memory_for("a table of the bins", ArrayType{dtype, {count}}.nbytes());
   NodePtr ends;
   if (given.has("range")) {
-    ends = flattened(in_double_precision(real_array(given, "range")));
+    ends = flattened(in_double_precision(real_argument(given, "range")));
     if (ends->size() != 2) throw given.error("range", "range must be a start and a stop");
   } else {
     const NodePtr values = in_double_precision(x);
@@ -137,11 +137,11 @@ NodePtr statistic_of_bins(const Arguments& given, const NodePtr& values, const G
 }
 
 Value binned_statistic(const Arguments& given) {
-  real_array(given);
+  real_argument(given);
   const NodePtr x = given.array_of_ndim({}, 1, 1);
   if (exec::holds_anywhere(is_nan(x))) throw given.error({}, "a NaN belongs in no bin");
   const bool only_counts = statistic_number(given) == 0;
-  if (given.has("values") || !only_counts) real_array(given, "values");
+  if (given.has("values") || !only_counts) real_argument(given, "values");
   const NodePtr values = given.has("values") ? given.array_of_ndim("values", 1, 2) : x;
   if (values->length(-1) != x->size() && !only_counts)
     throw given.error("values", "x has {}, but values has shape {}", counted(x->size(), "element"),

@@ -54,7 +54,7 @@ Clipped clip_by_passes(const NodePtr& x, const NodePtr& candidates, Index most_r
 }
 
 Value sigmaclip(const Arguments& given) {
-  const NodePtr x = flattened(real_array(given));
+  const NodePtr x = flattened(real_argument(given));
   const DType dtype = inexact_dtype(x->dtype());
   const double low = given.real("low");
   const double high = given.real("high");
@@ -118,7 +118,7 @@ Bounds bounds_of_round(const Arguments& given, const Clipping& clipping, const N
 Value sigma_clip(const Arguments& given) {
   // Longer samples are not sorted. This is a constant, so that the budget cannot change a bit.
   constexpr Index longest_sorted_sample = Index{1} << 17;
-  const NodePtr array = real_array(given);
+  const NodePtr array = real_argument(given);
   const Clipping clipping = clipping_options(given);
   if (given.flag("grow"))
     throw given.error("grow", "grow is not supported")

@@ -63,14 +63,14 @@ Value sem(const Arguments& given) {
 
 /// The argument `scale`, where 'normal' stands for that value.
 NodePtr scale_argument(const Arguments& given, double normal) {
-  if (!given["scale"].is<std::string>()) return in_double_precision(real_array(given, "scale"));
+  if (!given["scale"].is<std::string>()) return in_double_precision(real_argument(given, "scale"));
   given.choice("scale", "normal Normal NORMAL");
   return constant(normal, DType::float64);
 }
 
 Value iqr(const Arguments& given) {
   const Samples samples(given);
-  const NodePtr percents = in_double_precision(real_array(given, "rng"));
+  const NodePtr percents = in_double_precision(real_argument(given, "rng"));
   if (percents->shape() != Shape{2})
     throw given.error("rng", "rng must be two percentiles").as(ExceptionClass::type_error);
   const NodePtr scale = scale_argument(given, 2 * normal_mad);
@@ -119,8 +119,8 @@ Value trim_mean(const Arguments& given) {
 Value entropy(const Arguments& given) {
   const double base = given.optional("base", to_real).value_or(std::exp(1.0));
   if (base <= 0) throw given.error("base", "the base must be positive");
-  std::vector<NodePtr> arrays{real_array(given)};
-  if (given.has("qk")) arrays.push_back(real_array(given, "qk"));
+  std::vector<NodePtr> arrays{real_argument(given)};
+  if (given.has("qk")) arrays.push_back(real_argument(given, "qk"));
   const Samples samples(given, arrays);
   const auto shares = [&](std::size_t number) {
     return samples.values(number) / samples.sum(samples.values(number));

@@ -54,7 +54,7 @@ class Pairs {
   }
 
   NodePtr option(std::string_view name, const Shape& shape) const {
-    NodePtr array = in_double_precision(real_array(given_, name));
+    NodePtr array = in_double_precision(real_argument(given_, name));
     if (array->shape() != shape)
       throw given_.error(name, "{} must have shape {}, but has {}", name, shape, array->shape());
     return array;
@@ -241,7 +241,7 @@ constexpr std::array metrics = std::to_array<Metric>({
 });
 
 NodePtr points_in(const Arguments& given, std::string_view parameter) {
-  real_array(given, parameter);
+  real_argument(given, parameter);
   return in_double_precision(given.array_of_ndim(parameter, 2, 2));
 }
 

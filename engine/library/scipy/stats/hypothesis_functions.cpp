@@ -31,8 +31,8 @@ Value results(const Samples& samples, DType dtype, Fields fields, std::vector<No
 }
 
 Samples paired_samples(const Arguments& given, std::string_view second) {
-  const NodePtr x = real_array(given);
-  NodePtr y = real_array(given, second);
+  const NodePtr x = real_argument(given);
+  NodePtr y = real_argument(given, second);
   if (!given.has("axis") && x->size() == y->size()) y = reshape(y, x->shape());
   Samples samples(given, {x, y});
   const Shape lengths = permuted(samples.array()->shape(), samples.axes());
@@ -68,7 +68,7 @@ NodePtr variables_in(const Arguments& given) {
   std::vector<NodePtr> parts;
   for (const std::string_view name : {"a", "b"}) {
     if (!given.has(name)) continue;
-    const NodePtr part = in_double_precision(real_array(given, name));
+    const NodePtr part = in_double_precision(real_argument(given, name));
     if (!given.has("axis") || given.array_of_ndim(name, 0, 2)->ndim() < 2) {
       if (given.has("axis")) normalize_axis(given.index("axis"), 2);
       parts.push_back(with_ndim(flattened(part), 2));
@@ -158,8 +158,8 @@ Value t_test(const Arguments& given, const Samples& samples, DType dtype, const 
 Value ttest_ind(const Arguments& given) {
   const double trim = given.real("trim");
   if (!(trim >= 0 && trim < 0.5)) throw given.error("trim", "trim must be from 0 to below 0.5");
-  const NodePtr first = real_array(given);
-  const NodePtr second = real_array(given, "b");
+  const NodePtr first = real_argument(given);
+  const NodePtr second = real_argument(given, "b");
   const auto samples_of = [&](const NodePtr& array) {
     return Samples(given, {with_ndim(array, std::max(first->ndim(), second->ndim()))});
   };
@@ -189,7 +189,7 @@ Value ttest_ind(const Arguments& given) {
 Value ttest_1samp(const Arguments& given) {
   const Samples samples(given);
   const Moments a = moments_of(samples, samples.values());
-  const NodePtr expected = with_ndim(real_array(given, "popmean"), a.mean->ndim());
+  const NodePtr expected = with_ndim(real_argument(given, "popmean"), a.mean->ndim());
   if (expected->ndim() > a.mean->ndim() ||
       element_count(permuted(expected->shape(), samples.axes())) != 1)
     throw given.error("popmean", "popmean must have length 1 along the axis");

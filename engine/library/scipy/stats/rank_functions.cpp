@@ -41,7 +41,7 @@ NodePtr ranks_in_order(const NodePtr& ordered, Ties ties) {
 
 Value rankdata(const Arguments& given) {
   const auto ties = static_cast<Ties>(given.choice("method", "average min max dense ordinal"));
-  const DType dtype = inexact_dtype(real_array(given)->dtype());
+  const DType dtype = inexact_dtype(real_argument(given)->dtype());
   const auto [array, axis] = given.array_and_axis();
   const NodePtr ranks = ranks_in_rows(move_axis(array, axis, -1), ties, omits_nan(given, array));
   return move_axis(cast(ranks, dtype), -1, axis);

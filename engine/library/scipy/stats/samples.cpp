@@ -9,16 +9,6 @@
 
 namespace ndc::library::stats {
 
-NodePtr real_array(const Arguments& given, std::string_view parameter) {
-  NodePtr array = given.array(parameter);
-  if (!is_number(array->dtype()) || is_complex(array->dtype()))
-    throw given
-        .error(parameter, "{} needs real numbers, but this is of {}", given.function_name(),
-               array->dtype())
-        .uncatchable();
-  return array;
-}
-
 bool omits_nan(const Arguments& given, const NodePtr& array) {
   enum Policy : std::uint8_t { propagate, omit, raise };
   if (!given.has("nan_policy")) return false;

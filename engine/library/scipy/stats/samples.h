@@ -5,9 +5,6 @@
 
 namespace ndc::library::stats {
 
-/// Throws unless the argument is of bools, integers or floats.
-NodePtr real_array(const Arguments& given, std::string_view parameter = {});
-
 /// Whether `nan_policy` is 'omit' and the array could have a NaN. Under 'raise', throws if it has.
 bool omits_nan(const Arguments& given, const NodePtr& array);
 
@@ -18,7 +15,7 @@ class Samples {
   /// Several arrays are paired: they broadcast, and a NaN in one omits its partners.
   Samples(const Arguments& given, std::vector<NodePtr> arrays);
   /// Of the first parameter.
-  explicit Samples(const Arguments& given) : Samples(given, {real_array(given)}) {}
+  explicit Samples(const Arguments& given) : Samples(given, {real_argument(given)}) {}
 
   /// That of SciPy's results.
   DType dtype() const { return dtype_; }

@@ -17,7 +17,7 @@ using Formula = std::function<NodePtr(const Arrays&)>;
 DType operand_dtype(const Arguments& given, const std::vector<std::string_view>& names) {
   std::vector<Value> values;
   for (const std::string_view name : names) {
-    real_array(given, name);
+    real_argument(given, name);
     values.push_back(given[name]);
   }
   return common_dtype(values);
@@ -89,7 +89,7 @@ Builtin normal_method(Builtin row, NodePtr (*formula)(const Arrays&)) {
   row.run = [=](const Arguments& given) -> Value {
     Arrays x;
     for (const std::string_view name : {"", "loc", "scale"})
-      x.push_back(in_double_precision(real_array(given, name)));
+      x.push_back(in_double_precision(real_argument(given, name)));
     return where(less(0, x[2]), formula(x), not_a_number);
   };
   return row;
@@ -101,7 +101,7 @@ NodePtr standardized(const Arrays& x) { return (x[0] - x[1]) / x[2]; }
 NodePtr finite_or_zero(const NodePtr& x) { return where(each("isfinite", x), x, 0); }
 
 Value softmax(const Arguments& given, bool is_log) {
-  const NodePtr array = real_array(given);
+  const NodePtr array = real_argument(given);
   const NodePtr x = cast(array, each("exp", array)->dtype());
   ReduceOptions options = reduce_options(given);
   options.keepdims = true;
