@@ -148,6 +148,19 @@ NodePtr group_statistic(const NodePtr& array, int axis, const Groups& groups,
   return cast(result ? result : by_scattering(array, axis, groups, statistic), dtype);
 }
 
+NodePtr group_medians(const NodePtr& values, const Groups& groups) {
+  const DType dtype = inexact_dtype(values->dtype());
+  if (values->size() == 0) return broadcast_to(missing_value(dtype), {groups.count});
+  const NodePtr order = lexical_positions({values, groups.codes});
+  const NodePtr sizes = groups.sizes();
+  const NodePtr starts = accumulate(ufunc_named("add"), sizes, 0, {}) - sizes;
+  const auto at_half = [&](const NodePtr& length) {
+    const NodePtr ranks = clipped(starts + each("floor_divide", length, 2), 0, values->size() - 1);
+    return cast(gather_rows(values, gather_rows(order, ranks)), dtype);
+  };
+  return where(equal(sizes, 0), missing_value(dtype), (at_half(sizes - 1) + at_half(sizes)) / 2);
+}
+
 NodePtr reduce_each_group(const NodePtr& array, int axis, const Groups& groups,
                           const ReduceMembers& reduce) {
   if (groups.count == 0)

@@ -21,6 +21,10 @@ DType statistic_dtype(Statistic::Kind kind, DType elements);
 NodePtr group_statistic(const NodePtr& array, int axis, const Groups& groups,
                         const Statistic& statistic);
 
+/// The median of each group of a 1-D array of real numbers, or NaN for an empty group. As in
+/// SciPy's medians by label and by bin, NaN counts as the largest value and does not spread.
+NodePtr group_medians(const NodePtr& values, const Groups& groups);
+
 /// Any other reduction. `reduce` gets the slices of several groups, which lie along `axis` and have
 /// their members along the next, and bools that broadcast to say which of those are real and which
 /// are padding. It removes the members' axis, and may put new ones in front.

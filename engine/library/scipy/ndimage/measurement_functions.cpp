@@ -1,10 +1,8 @@
 #include "engine/algorithms/gather/advanced_indexing.h"
 #include "engine/algorithms/gather/masks.h"
 #include "engine/algorithms/gather/scatter.h"
-#include "engine/algorithms/scan/scan.h"
 #include "engine/algorithms/sort/distinct.h"
 #include "engine/algorithms/sort/searching.h"
-#include "engine/algorithms/sort/sorting.h"
 #include "engine/algorithms/statistics/grouped.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
@@ -72,16 +70,8 @@ class Objects {
 
   NodePtr medians() const {
     const NodePtr values = selected(values_, inside_);
-    if (is_single()) return to_array(call("median", {values}));
-    const NodePtr order = lexical_positions({values, selected(codes_, inside_)});
-    const NodePtr ordered =
-        zero_padded(cast(gather_rows(values, order), inexact_dtype(values->dtype())), 0, 0, 1);
-    const NodePtr counts = where(equal(counting(count_), 0), 0, sizes());
-    const NodePtr first = accumulate(ufunc_named("add"), counts, 0, {}) - counts;
-    const auto halfway = [&](const NodePtr& length) {
-      return gather_nearby(ordered, 0, first + each("right_shift", each("maximum", length, 0), 1));
-    };
-    return where(less(0, counts), (halfway(counts - 1) + halfway(counts)) / 2, not_a_number);
+    return is_single() ? to_array(call("median", {values}))
+                       : group_medians(values, {selected(codes_, inside_), count_});
   }
 
   /// Each element's own among the values of the groups.

@@ -61,20 +61,10 @@ NodePtr bin_numbers(const Arguments& given, const NodePtr& x, const NodePtr& edg
          (less_equal(last, x) & equal(rounded(cast(x, edges->dtype())), rounded(last)));
 }
 
-NodePtr bin_ends(const NodePtr& sizes) { return accumulate(ufunc_named("add"), sizes, 0, {}); }
-
 NodePtr bin_medians(const NodePtr& values, const Groups& bins) {
-  const NodePtr sizes = bins.sizes();
-  const NodePtr starts = bin_ends(sizes) - sizes;
   std::vector<NodePtr> rows;
   for (Index row = 0; row < values->length(0); ++row) {
-    const NodePtr own = subscript_axis(values, 0, row);
-    const NodePtr order = lexical_positions({own, bins.codes});
-    const auto at = [&](const NodePtr& twice) {
-      const NodePtr ranks = clipped(starts + each("floor_divide", twice, 2), 0, own->size() - 1);
-      return gather_rows(own, gather_rows(order, ranks));
-    };
-    rows.push_back(where(equal(sizes, 0), not_a_number, (at(sizes - 1) + at(sizes)) / 2));
+    rows.push_back(group_medians(subscript_axis(values, 0, row), bins));
     exec::materialize(rows.back());
   }
   return stack(rows, 0);
@@ -94,7 +84,8 @@ NodePtr by_function(const Value& function, const NodePtr& values, const Groups& 
   } catch (const Error& error) {
     if (error.exception_class() == ExceptionClass::none) throw;
   }
-  const std::vector<Index> ends = to_many_indices(bin_ends(bins.sizes()));
+  const std::vector<Index> ends =
+      to_many_indices(accumulate(ufunc_named("add"), bins.sizes(), 0, {}));
   std::vector<NodePtr> results;
   for (Index row = 0; row < values->length(0); ++row) {
     for (Index bin = 0; bin < bins.count; ++bin) {
