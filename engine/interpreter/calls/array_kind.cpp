@@ -9,6 +9,7 @@
 #include "engine/interpreter/kinds/named.h"
 #include "engine/interpreter/kinds/sparse.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/interpreter/values/member_cache.h"
@@ -106,6 +107,19 @@ Value ask_with(const Builtin& function, const std::vector<Argument>& given,
   for (std::size_t index = 0; index < given.size(); ++index)
     given[index].changed = std::move(others[index].changed);
   return result;
+}
+
+/// A dict that is a subscript or an option does not stand for its only array, as an operand does.
+bool stays_a_dict(const Builtin& function, const std::vector<Argument>& given,
+                  const Argument& argument) {
+  if (is_indexing(function.method)) return dictionary_in(argument.value) != nullptr;
+  if (!is_dict(argument.value) || function.method == Method::call ||
+      function.method == Method::compare_each)
+    return false;
+  // The kinds must still check how a named array in it lines up.
+  if (has_kind(with_groups_opened(argument.value))) return false;
+  const Arguments matched(function, given);
+  return matched.role_of(argument) == Role::option && &argument != &matched.subject();
 }
 
 }  // namespace
@@ -209,14 +223,11 @@ Value with_each(const Value& value, const std::function<Value(const Value&)>& ch
 }
 
 Value call_through_kinds(const Builtin& function, const std::vector<Argument>& given) {
-  // A dict in a subscript stands for its keywords, and is not a group to be opened.
-  return ask_with(function, given,
-                  [&](const Argument& argument) {
-                    return is_indexing(function.method) && dictionary_in(argument.value) != nullptr
-                               ? argument.value
-                               : with_groups_opened(argument.value);
-                  },
-                  {});
+  const auto opened = [&](const Argument& argument) {
+    return stays_a_dict(function, given, argument) ? argument.value
+                                                   : with_groups_opened(argument.value);
+  };
+  return ask_with(function, given, opened, {});
 }
 
 NodePtr stored_values_of(const Value& array) {

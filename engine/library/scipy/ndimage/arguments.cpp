@@ -5,6 +5,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/iteration.h"
 #include "engine/library/support.h"
 #include "engine/types/element_types.h"
@@ -36,6 +37,9 @@ Axes chosen_axes(const Arguments& given, const NodePtr& array) {
 std::vector<Value> values_per_axis(const Arguments& given, std::string_view parameter,
                                    std::size_t count) {
   const Value& value = given[parameter];
+  if (is_dict(value))
+    throw type_error("{} cannot be a dict", parameter)
+        .hint("give one value, or a list with one for each axis");
   if (!has_items(value)) {
     std::vector<Value> repeated(count, value);
     return repeated;
