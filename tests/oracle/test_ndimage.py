@@ -307,5 +307,10 @@ def test_names_and_coordinates_are_kept(ndc, rng):
         got = xr.load_dataarray("out.nc")
         xr.testing.assert_allclose(got, t.copy(data=want))
         assert got.units == "K"
+    for order, units in {1: None, (0, 2): None, (0, 0): "K"}.items():
+        ndc.run(f"ndimage.gaussian_filter(x, 1, {order})", "t.nc:/t", "-o", "out.nc:/t")
+        got = xr.load_dataarray("out.nc")
+        xr.testing.assert_allclose(got, t.copy(data=ndimage.gaussian_filter(t, 1, order)))
+        assert got.attrs.get("units") == units
     got = ndc.array("ndimage.sum_labels(x, x.T > 0.5, [1])", "t.nc:/t", "--strict")
     np.testing.assert_allclose(got, [t.where(t > 0.5).sum()])

@@ -83,8 +83,9 @@ Value with_metadata_of_arguments(Value result, const Builtin& function,
   const auto has_any = [](const Argument& argument) { return may_have_metadata(argument.value); };
   if (function.traits.needs_same_units && given.size() == 2 && std::ranges::all_of(given, has_any))
     return with_shared_units(std::move(result), function, given);
-  if (function.traits.keeps_quantity && has_any(given[0]) &&
-      kind_as<Named>(with_groups_opened(given[0].value)) != nullptr)
+  if (function.traits.keeps_quantity != nullptr && has_any(given[0]) &&
+      kind_as<Named>(with_groups_opened(given[0].value)) != nullptr &&
+      function.traits.keeps_quantity({function, given}))
     derivation = Derivation::modified;
   if ((!derivation && function.method != Method::join) || std::ranges::none_of(given, has_any))
     return result;

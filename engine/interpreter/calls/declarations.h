@@ -102,6 +102,9 @@ enum class Form : std::uint8_t {
 /// Whether a ufunc scales its first operand by its second, so that finite factors leave zeros zero.
 enum class Scaling : std::uint8_t { none, multiplies, divides };
 
+/// For a trait that does not depend on the call.
+inline bool always(const Arguments& /*given*/) { return true; }
+
 /// What sets a function apart from others of its Method. Most have none of these.
 struct Traits {
   Form form = Form::function;
@@ -128,8 +131,9 @@ struct Traits {
 
   /// Set if attributes and the encoding pass to the result although the Method would drop them.
   std::optional<Derivation> keeps_metadata = {};
-  /// Whether its result is the same quantity, so that a named subject's attributes stay true.
-  bool keeps_quantity = false;
+  /// Whether this call's result is the same quantity, so that a named subject's attributes stay
+  /// true.
+  bool (*keeps_quantity)(const Arguments&) = nullptr;
   /// Whether its two operands should be in the same units, which the result then has.
   bool needs_same_units = false;
   /// Whether NumPy's result is a view, where the Method does not decide that.

@@ -217,7 +217,8 @@ Value with_labels_of_arguments(Value result, const Builtin& function,
     Value operand = with_groups_opened(argument.value);
     if (!attached_labels(operand)) continue;
     if (!name && (is_plain_group(argument.value) ||
-                  (function.traits.keeps_quantity && &argument == given.data())))
+                  (&argument == given.data() && function.traits.keeps_quantity != nullptr &&
+                   function.traits.keeps_quantity(arguments))))
       name = labels_in(operand).name;
     operands.push_back(std::move(operand));
   }

@@ -184,7 +184,7 @@ Builtins quantile_functions() {
       {"nanpercentile", any, "`percentile`, without NaNs.", "nanpercentile([1, nan, 3], 25)",
        [](const Arguments& given) { return quantile(given, 100, true); }},
   };
-  for (Builtin& function : functions) function.traits.keeps_quantity = true;
+  for (Builtin& function : functions) function.traits.keeps_quantity = always;
   return all_with(Method::reduce, std::move(functions));
 }
 

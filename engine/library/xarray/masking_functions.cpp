@@ -115,7 +115,7 @@ Builtins masking_functions() {
                    {"ndarray.where", "a, cond, other=None",
                     "As in xarray: the array where `cond` holds, and elsewhere `other`, or NaN.",
                     "a = arange(3); a.where(a > 0, -1)", where_method, Method::call,
-                    Traits{.keeps_quantity = true, .is_xarray_call = needs_labels_to_mask}});
+                    Traits{.keeps_quantity = always, .is_xarray_call = needs_labels_to_mask}});
   return functions;
 }
 

@@ -212,7 +212,7 @@ Value spline_filter(const Arguments& given) {
 }  // namespace
 
 Builtins geometric_functions() {
-  const Traits moving{.keeps_quantity = true};
+  const Traits moving{.keeps_quantity = always};
   return {
       {"ndimage.shift",
        "input, shift, output:array=None, order=3, mode='constant', cval=0.0, prefilter=True",

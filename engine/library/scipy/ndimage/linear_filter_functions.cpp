@@ -175,6 +175,11 @@ NodePtr summed_derivatives(const Arguments& given, NodePtr array, const Axes& ax
   return Order == 1 ? each("sqrt", total) : total;
 }
 
+/// A derivative has other units than its input.
+bool takes_no_derivative(const Arguments& given) {
+  return !given.has("order") || !to_truth(call("any", {given["order"]}));
+}
+
 Value gradient_magnitude(const Arguments& given) {
   real_input(given);
   return along_axes<summed_derivatives<1>>(given);
@@ -193,7 +198,7 @@ Builtins linear_filter_functions() {
   constexpr std::string_view gaussian_derivatives =
       "input, sigma, output:array=None, mode='reflect', cval=0.0, *, axes:axis=None, truncate=4.0, "
       "radius=None";
-  const Traits smoothing{.keeps_quantity = true};
+  const Traits smoothing{.keeps_quantity = takes_no_derivative};
   return all_with(
       Method::accumulate,
       {
@@ -211,8 +216,7 @@ Builtins linear_filter_functions() {
            "input, sigma, order=0, output:array=None, mode='reflect', cval=0.0, truncate=4.0, *, "
            "radius=None, axes:axis=None",
            "Smooths with a Gaussian, or with its derivative of that `order`. A sigma of 0 leaves "
-           "an "
-           "axis alone.",
+           "an axis alone.",
            "ndimage.gaussian_filter([0., 0, 9, 0, 0], 1)",
            along_axes<gaussian>,
            {},

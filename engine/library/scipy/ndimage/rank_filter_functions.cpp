@@ -187,7 +187,7 @@ Builtins rank_filter_functions() {
                            given.array() - after_extremes<erosion>(given));
        }},
   };
-  for (Builtin& function : functions) function.traits.keeps_quantity = true;
+  for (Builtin& function : functions) function.traits.keeps_quantity = always;
   return all_with(Method::accumulate, std::move(functions));
 }
 

@@ -180,7 +180,7 @@ Builtins clipping_functions() {
        "astropy's: NaN for values more than `sigma` standard deviations from the median of the "
        "values that are left.",
        "sigma_clip([1, 2, 3, 2, 1, 50], 2)", sigma_clip, Method::accumulate,
-       Traits{.keeps_quantity = true}},
+       Traits{.keeps_quantity = always}},
       {"stats.sigmaclip", "a, low=4.0, high=4.0, *, nan_policy='propagate'",
        "The values that stay within so many standard deviations of their mean, and the two bounds.",
        "stats.sigmaclip([1, 2, 3, 2, 1, 50], 2, 2)", sigmaclip},
