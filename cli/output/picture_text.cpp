@@ -188,9 +188,9 @@ std::string scale_text(const Heatmap& map, const Terminal& terminal) {
   }
   line.add(" " + scale.label(scale.high));
   if (scale.is_log) line.add(" (log)");
-  if (map.gap_count() > 0) {
+  if (map.has_gaps()) {
     line.add(is_plain ? "   ?" : "   █", map.colormap().gap_colour());
-    line.add(" " + map.gap_name() + (map.is_sampled() ? "" : formatted(" ({})", map.gap_count())));
+    line.add(" " + map.gap_label());
   }
   if (map.is_sampled()) line.add("   from a sample");
   return line.finish();

@@ -187,6 +187,11 @@ void Heatmap::choose_scale(double low, double high) {
     colormap_ = library::Colormap(picture_.colormap.empty() ? "RdBu_r" : picture_.colormap);
 }
 
+std::string Heatmap::gap_label() const {
+  const std::string name = scale_.is_log ? "NaN or ≤ 0" : "NaN";
+  return is_sampled_ ? name : formatted("{} ({})", name, gap_count_);
+}
+
 double Heatmap::share(Index row, Index column, Index channel) const {
   const Index cell =
       down_.cell_of_pixel(picture_.y_increases ? rows() - 1 - row : row) * across_.cells() +

@@ -27,9 +27,9 @@ class Heatmap {
   const library::Colormap& colormap() const { return colormap_; }
   bool has_own_colours() const { return channels_ > 1; }
 
-  /// The elements that have no colour, and what they are.
-  Index gap_count() const { return gap_count_; }
-  std::string gap_name() const { return scale_.is_log ? "NaN or ≤ 0" : "NaN"; }
+  /// Whether some elements have no colour; and what they are, with their number if all were read.
+  bool has_gaps() const { return gap_count_ > 0; }
+  std::string gap_label() const;
 
   /// Whether the array is so large that only evenly spaced rows and columns were read.
   bool is_sampled() const { return is_sampled_; }

@@ -87,7 +87,7 @@ Drawing image_drawing(const Picture& picture, const Room& room) {
   FigureLayout figure(picture, map.x(), map.y(), columns, rows, room.em, 0);
   figure.add(Drawing::Image{figure.area().left, figure.area().top, map.bitmap()});
   if (!map.has_own_colours()) figure.add_colour_bar(map.scale(), map.colormap());
-  if (map.gap_count() > 0) figure.add_note(map.gap_name(), map.colormap().gap_colour());
+  if (map.has_gaps()) figure.add_note(map.gap_label(), map.colormap().gap_colour());
   if (map.is_sampled()) figure.add_note("from a sample");
   return figure.finish();
 }

@@ -146,7 +146,12 @@ def test_robust_colours_leave_out_the_outliers(ndc, rng):
 
 def test_a_map_is_labelled(ndc, field):
     texts = Figure(ndc, "x.f.plot()", "f.nc").texts
-    assert {"time = 2001-02-03", "latitude [°N]", "lon [°E]", "Flux [µW/m²]", "NaN"} < set(texts)
+    assert {"time = 2001-02-03", "latitude [°N]", "lon [°E]", "Flux [µW/m²]"} < set(texts)
+    assert "NaN (1)" in texts
+
+
+def test_a_log_norm_counts_what_it_leaves_out(ndc):
+    assert "NaN or ≤ 0 (3)" in Figure(ndc, "show([[1, 10, -1], [0, nan, 5]], norm='log')").texts
 
 
 def test_a_label_that_is_not_utf8_is_drawn_with_replacement_characters(ndc):
