@@ -13,14 +13,14 @@
 namespace ndc::cli {
 namespace {
 
-struct Cell {
-  double mean = 0;
+struct CellCounts {
   std::uint32_t numbers = 0;
   std::uint32_t nans = 0;
 };
 
-std::span<Cell> cells_in(const Buffer& buffer) {
-  return {reinterpret_cast<Cell*>(buffer.data()), buffer.size() / sizeof(Cell)};
+template <class T>
+std::span<T> cells_in(const Buffer& buffer) {
+  return {reinterpret_cast<T*>(buffer.data()), buffer.size() / sizeof(T)};
 }
 
 /// Adds up float64 rows by columns by channels into a smaller grid.
@@ -28,8 +28,13 @@ class CellSink final : public Sink {
  public:
   /// `steps` are those between the rows, and between the columns, that it is given.
   CellSink(const CellMap& down, const CellMap& across, std::array<Index, 2> steps, Index channels,
-           std::span<Cell> cells)
-      : down_(down), across_(across), steps_(steps), channels_(channels), cells_(cells) {}
+           std::span<double> sums, std::span<CellCounts> counts)
+      : down_(down),
+        across_(across),
+        steps_(steps),
+        channels_(channels),
+        sums_(sums),
+        counts_(counts) {}
 
   void write(const Region& region, const std::byte* data) override {
     std::vector<Index> offsets;
@@ -41,13 +46,13 @@ class CellSink final : public Sink {
     const std::lock_guard lock(mutex_);
     auto [least, greatest] = extremes_;
     for (Index row = region[0].start; row <= region[0].last(); ++row) {
-      Cell* const line =
-          &cells_[down_.cell_of_element(row * steps_[0]) * across_.cells() * channels_];
+      const Index first = down_.cell_of_element(row * steps_[0]) * across_.cells() * channels_;
       for (const Index offset : offsets) {
         double value = 0;
         std::memcpy(&value, std::exchange(data, data + sizeof value), sizeof value);
-        ++(std::isnan(value) ? line[offset].nans : line[offset].numbers);
-        line[offset].mean += std::isnan(value) ? 0 : value;
+        CellCounts& count = counts_[first + offset];
+        ++(std::isnan(value) ? count.nans : count.numbers);
+        sums_[first + offset] += std::isnan(value) ? 0 : value;
         if (value < least && std::isfinite(value)) least = value;
         if (value > greatest && std::isfinite(value)) greatest = value;
       }
@@ -63,7 +68,8 @@ class CellSink final : public Sink {
   const CellMap& across_;
   std::array<Index, 2> steps_;
   Index channels_;
-  std::span<Cell> cells_;
+  std::span<double> sums_;
+  std::span<CellCounts> counts_;
   std::pair<double, double> extremes_{library::infinite, -library::infinite};
   std::mutex mutex_;
 };
@@ -91,8 +97,7 @@ Heatmap::Heatmap(const Picture& picture, Index rows, Index columns)
     : picture_(picture),
       down_(picture.y, picture.values->length(0), rows),
       across_(picture.x, picture.values->length(1), columns),
-      channels_(picture.values->ndim() > 2 ? picture.values->length(2) : 1),
-      cells_(down_.cells() * across_.cells() * channels_ * Index{sizeof(Cell)}) {
+      channels_(picture.values->ndim() > 2 ? picture.values->length(2) : 1) {
   const auto [least, greatest] = average();
   if (picture.clipped_percent > 0 || least > greatest) {
     const auto [low, high] = percentiles();
@@ -123,14 +128,22 @@ std::pair<double, double> Heatmap::average() {
   NodePtr part =
       axis_places(subscript(values, {Slice{.step = steps[0]}, Slice{.step = steps[1]}}), false);
   if (is_log) part = where(less(0, part), part, library::not_a_number);
-  const std::span<Cell> cells = cells_in(cells_);
-  std::uninitialized_fill(cells.begin(), cells.end(), Cell());
-  CellSink sink(down_, across_, steps, channels_, cells);
+  const Index cells = down_.cells() * across_.cells() * channels_;
+  require_memory_for("a picture of this size", cells * Index{sizeof(double) + sizeof(CellCounts)});
+  means_ = Buffer(cells * Index{sizeof(double)});
+  // The counts are freed on return, which leaves room for the copy that percentiles() makes.
+  const Buffer count_storage(cells * Index{sizeof(CellCounts)});
+  const std::span<double> means = cells_in<double>(means_);
+  const std::span<CellCounts> counts = cells_in<CellCounts>(count_storage);
+  std::ranges::fill(means, 0);
+  std::ranges::fill(counts, CellCounts());
+  CellSink sink(down_, across_, steps, channels_, means, counts);
   exec::write_array(reshape(part, {part->length(0), part->length(1), channels_}), sink);
-  for (Cell& cell : cells) {
-    gap_count_ += cell.nans;
-    cell.mean = cell.numbers > cell.nans ? *axis_place(cell.mean / cell.numbers, is_log)
-                                         : library::not_a_number;
+  for (Index cell = 0; cell < cells; ++cell) {
+    const auto [numbers, nans] = counts[cell];
+    gap_count_ += nans;
+    means[cell] =
+        numbers > nans ? *axis_place(means[cell] / numbers, is_log) : library::not_a_number;
   }
   const auto [least, greatest] = sink.extremes();
   if (least > greatest) return {least, greatest};
@@ -138,12 +151,11 @@ std::pair<double, double> Heatmap::average() {
 }
 
 std::pair<double, double> Heatmap::percentiles() const {
-  const Buffer storage(cells_.size() / 2);
-  auto* const first = reinterpret_cast<double*>(storage.data());
-  double* last = first;
-  for (const Cell& cell : cells_in(cells_)) {
-    if (std::isfinite(cell.mean)) *last++ = cell.mean;
-  }
+  const Buffer storage(means_.size());
+  double* const first = cells_in<double>(storage).data();
+  double* const last = std::ranges::copy_if(cells_in<double>(means_), first, [](double mean) {
+                         return std::isfinite(mean);
+                       }).out;
   const Index count = last - first;
   const auto ranked = [&](Index rank) {
     if (count == 0) return 0.0;
@@ -196,7 +208,7 @@ double Heatmap::share(Index row, Index column, Index channel) const {
   const Index cell =
       down_.cell_of_pixel(picture_.y_increases ? rows() - 1 - row : row) * across_.cells() +
       across_.cell_of_pixel(column);
-  const double mean = cells_in(cells_)[cell * channels_ + channel].mean;
+  const double mean = cells_in<double>(means_)[cell * channels_ + channel];
   return std::isnan(mean) ? mean : std::clamp(scale_.share(mean), 0.0, 1.0);
 }
 

@@ -40,7 +40,7 @@ class Heatmap {
   Bitmap bitmap() const;
 
  private:
-  /// Fills the cells. Gives the least and the greatest finite place, in the wrong order if there
+  /// Fills `means_`. Gives the least and the greatest finite place, in the wrong order if there
   /// is none.
   std::pair<double, double> average();
   std::pair<double, double> percentiles() const;
@@ -51,7 +51,7 @@ class Heatmap {
   CellMap down_;
   CellMap across_;
   Index channels_;
-  Buffer cells_;
+  Buffer means_;  ///< A float64 for each channel of each cell.
   Axis scale_;
   library::Colormap colormap_{"viridis"};
   Index gap_count_ = 0;

@@ -53,12 +53,14 @@ class Figure:
         _, bar = self.root.iter(SVG + "image")
         return [int(bar.get("y")) + int(bar.get("height")), int(bar.get("y"))]
 
+    def pixels(self):
+        link = next(self.root.iter(SVG + "image")).get("{http://www.w3.org/1999/xlink}href")
+        return pixels_of(io.BytesIO(base64.b64decode(link.split(",")[1])))
+
     def colours_at(self, columns, rows):
         image = next(self.root.iter(SVG + "image"))
-        data = image.get("{http://www.w3.org/1999/xlink}href").split(",")[1]
-        pixels = pixels_of(io.BytesIO(base64.b64decode(data)))
         rows, columns = rows - int(image.get("y")), columns - int(image.get("x"))
-        return pixels[np.ix_(rows.astype(int), columns.astype(int))]
+        return self.pixels()[np.ix_(rows.astype(int), columns.astype(int))]
 
 
 @pytest.fixture
@@ -160,6 +162,15 @@ def test_a_label_that_is_not_utf8_is_drawn_with_replacement_characters(ndc):
         file.create_dataset("t", data=[1.0, 2]).attrs["units"] = np.bytes_(label)
     assert f"t [{label.decode(errors='replace')}]" in Figure(ndc, "plot(x)", "a.h5:/t").texts
     ndc.run("plot(x)", "a.h5:/t", "-o", "a.png")
+
+
+@pytest.mark.parametrize("ndc", [{}], indirect=True)
+def test_a_large_colour_image_in_a_small_budget(ndc, rng):
+    small = rng.integers(0, 256, (1024, 1024, 3), "u1")
+    np.save("a.npy", small.repeat(2, 0).repeat(2, 1))
+    figure = Figure(ndc, "show(x)", "a.npy", "--memory", "32M")
+    np.testing.assert_array_equal(figure.pixels(), small)
+    ndc.run("show(x)", "a.npy", "--memory", "32M", "-o", "a.png")
 
 
 def test_a_map_that_shrinks_keeps_its_places(ndc):
