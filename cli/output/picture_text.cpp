@@ -169,9 +169,9 @@ std::string chart_text(const Picture& picture, const Terminal& terminal) {
 }
 
 /// For a terminal without colours.
-std::string_view shade_of(double share) {
+std::string_view shade_of(double fraction) {
   constexpr std::string_view shades = " .:-=+*#%@";
-  return std::isnan(share) ? "?" : shades.substr(Axis().part(share, shades.size()), 1);
+  return std::isnan(fraction) ? "?" : shades.substr(Axis().part(fraction, shades.size()), 1);
 }
 
 std::string scale_text(const Heatmap& map, const Terminal& terminal) {
@@ -181,10 +181,10 @@ std::string scale_text(const Heatmap& map, const Terminal& terminal) {
   Line line(terminal.colours);
   line.add(scale.label(scale.low) + " ");
   for (int step = 0; step < steps; ++step) {
-    const double share = (step + 0.5) / steps;
-    const auto grey = static_cast<std::uint8_t>(255 * share);
-    line.add(is_plain ? shade_of(share) : "█",
-             map.has_own_colours() ? Rgb{grey, grey, grey} : map.colormap()(share));
+    const double fraction = (step + 0.5) / steps;
+    const auto grey = static_cast<std::uint8_t>(255 * fraction);
+    line.add(is_plain ? shade_of(fraction) : "█",
+             map.has_own_colours() ? Rgb{grey, grey, grey} : map.colormap()(fraction));
   }
   line.add(" " + scale.label(scale.high));
   if (scale.is_log) line.add(" (log)");
@@ -216,7 +216,7 @@ std::string image_text(const Picture& picture, const Terminal& terminal) {
     line.add(starts[row]);
     for (Index column = 0; column < columns; ++column) {
       if (is_plain) {
-        line.add(shade_of(map.share(row, column, map.has_own_colours() ? 1 : 0)));
+        line.add(shade_of(map.fraction(row, column, map.has_own_colours() ? 1 : 0)));
       } else {
         line.add(
             "▀", map.colour(2 * row, column),

@@ -104,7 +104,7 @@ Axis Axis::covering(double low, double high, DType dtype, bool is_log) {
 }
 
 Index Axis::part(double value, Index count) const {
-  const double place = std::clamp(share(value), 0.0, 1.0) * static_cast<double>(count);
+  const double place = std::clamp(fraction(value), 0.0, 1.0) * static_cast<double>(count);
   return std::min(static_cast<Index>(place), count - 1);
 }
 
@@ -115,7 +115,7 @@ std::vector<Tick> Axis::ticks(Index count) const {
                             : is_log ? log_ticks(low, high, least)
                                      : linear_ticks(low, high, least);
   std::erase_if(ticks, [&](const Tick& tick) {
-    return std::abs(share(tick.value) - 0.5) > 0.5 + 1e-6 ||
+    return std::abs(fraction(tick.value) - 0.5) > 0.5 + 1e-6 ||
            (categories &&
             (tick.value < 0 || tick.value >= static_cast<double>(categories->size())));
   });
@@ -144,7 +144,8 @@ std::string Axis::label(double value) const {
   for (int digits = 4;; ++digits) {
     std::string text = formatted("{:.{}g}", is_log ? std::pow(10.0, value) : value, digits);
     const double shown = std::strtod(text.c_str(), nullptr);
-    if (digits == 17 || std::abs(share(is_log ? std::log10(shown) : shown) - share(value)) <= 0.01)
+    if (digits == 17 ||
+        std::abs(fraction(is_log ? std::log10(shown) : shown) - fraction(value)) <= 0.01)
       return text;
   }
 }

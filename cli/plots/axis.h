@@ -33,7 +33,7 @@ struct Axis {
   static Axis covering(double low, double high, DType dtype, bool is_log = false);
 
   /// 0 at the low end and 1 at the high one.
-  double share(double value) const { return (value / 2 - low / 2) / (high / 2 - low / 2); }
+  double fraction(double value) const { return (value / 2 - low / 2) / (high / 2 - low / 2); }
 
   /// Which of `count` equal parts the value is in, or the nearest.
   Index part(double value, Index count) const;

@@ -70,7 +70,7 @@ void CellMap::divide_by(const NodePtr& places) {
   struct Occupied {
     Index pixel;
     Index cell;
-    double low;  ///< The least and the greatest share of the axis among its elements.
+    double low;  ///< The least and the greatest fraction of the axis among its elements.
     double high;
   };
   std::vector<Occupied> occupied;
@@ -78,14 +78,14 @@ void CellMap::divide_by(const NodePtr& places) {
   exec::for_each_element(places, [&](const std::byte* data) {
     double place = 0;
     std::memcpy(&place, data, sizeof place);
-    const double share = axis_.share(place);
+    const double fraction = axis_.fraction(place);
     const Index pixel = axis_.part(place, pixels());
     if (occupied.empty() || occupied.back().pixel != pixel) {
-      occupied.push_back({pixel, std::ssize(starts_), share, share});
+      occupied.push_back({pixel, std::ssize(starts_), fraction, fraction});
       starts_.push_back(element);
     }
-    occupied.back().low = std::min(occupied.back().low, share);
-    occupied.back().high = std::max(occupied.back().high, share);
+    occupied.back().low = std::min(occupied.back().low, fraction);
+    occupied.back().high = std::max(occupied.back().high, fraction);
     ++element;
   });
   // A pixel without an element of its own shows the nearest.

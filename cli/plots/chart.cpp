@@ -93,8 +93,9 @@ class PlotSink final : public Sink {
       double value = 0;
       std::memcpy(&value, data, sizeof value);
       if (next_ == 0) {
-        across_ = std::isfinite(value) ? chart_.x().share(value) * static_cast<double>(dots_.width)
-                                       : value;
+        across_ = std::isfinite(value)
+                      ? chart_.x().fraction(value) * static_cast<double>(dots_.width)
+                      : value;
       } else {
         add_point(next_ - 1, value);
       }
@@ -119,8 +120,8 @@ class PlotSink final : public Sink {
       return;
     }
     const auto height = static_cast<double>(dots_.height);
-    const double share = chart_.y().share(value);
-    const double up = (y_increases_ ? share : 1 - share) * height;
+    const double fraction = chart_.y().fraction(value);
+    const double up = (y_increases_ ? fraction : 1 - fraction) * height;
     pens_[series].move_to(std::clamp<Index>(static_cast<Index>(across_), 0, dots_.width - 1),
                           std::clamp<Index>(static_cast<Index>(up), 0, dots_.height - 1));
     if (reducers_.empty()) return;
@@ -220,7 +221,7 @@ std::string Chart::series_name(Index series) const {
 std::vector<double> Chart::bar_heights() const {
   std::vector<double> heights(counts_.begin(), counts_.end());
   for (double& height : heights)
-    height = height == 0 ? 0 : y_.share(y_.is_log ? std::log10(height) : height);
+    height = height == 0 ? 0 : y_.fraction(y_.is_log ? std::log10(height) : height);
   return heights;
 }
 

@@ -41,7 +41,7 @@ class Chart {
   /// The name of a series, for a legend.
   std::string series_name(Index series) const;
 
-  /// For each bin of a histogram, its share of the y axis.
+  /// For each bin of a histogram, its fraction of the y axis.
   std::vector<double> bar_heights() const;
 
   /// What the drawing leaves out. Often empty.

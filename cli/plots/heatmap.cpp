@@ -204,18 +204,18 @@ std::string Heatmap::gap_label() const {
   return is_sampled_ ? name : formatted("{} ({})", name, gap_count_);
 }
 
-double Heatmap::share(Index row, Index column, Index channel) const {
+double Heatmap::fraction(Index row, Index column, Index channel) const {
   const Index cell =
       down_.cell_of_pixel(picture_.y_increases ? rows() - 1 - row : row) * across_.cells() +
       across_.cell_of_pixel(column);
   const double mean = cells_in<double>(means_)[cell * channels_ + channel];
-  return std::isnan(mean) ? mean : std::clamp(scale_.share(mean), 0.0, 1.0);
+  return std::isnan(mean) ? mean : std::clamp(scale_.fraction(mean), 0.0, 1.0);
 }
 
 Rgb Heatmap::colour(Index row, Index column) const {
   Rgb colour{};
   for (Index channel = 0; channel < channels_; ++channel) {
-    const double level = share(row, column, channel);
+    const double level = fraction(row, column, channel);
     if (std::isnan(level)) return colormap_.gap_colour();
     if (!has_own_colours()) return colormap_(level);
     colour[channel] = static_cast<std::uint8_t>(std::lround(255 * level));

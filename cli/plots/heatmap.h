@@ -35,7 +35,7 @@ class Heatmap {
   bool is_sampled() const { return is_sampled_; }
 
   /// The pixel's place on the scale, from 0 to 1, or NaN. Rows count from the top.
-  double share(Index row, Index column, Index channel = 0) const;
+  double fraction(Index row, Index column, Index channel = 0) const;
   Rgb colour(Index row, Index column) const;
   Bitmap bitmap() const;
 

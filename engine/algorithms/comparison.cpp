@@ -44,7 +44,7 @@ Exact steps_from_zero(Exact value, DType dtype) {
   return std::copysign(steps, value);
 }
 
-struct Judge {
+struct Comparator {
   Tolerance tolerance;
   std::optional<DType> coarser_float;
 
@@ -107,7 +107,7 @@ std::optional<DType> coarser_float_of(DType first, DType second) {
 Mismatch compare(const SourcePtr& reference, const SourcePtr& other, const Tolerance& tolerance) {
   const std::array dtypes{reference->type().dtype, other->type().dtype};
   const std::array wide{widest_of_kind(dtypes[0]), widest_of_kind(dtypes[1])};
-  const Judge judge{tolerance, coarser_float_of(dtypes[0], dtypes[1])};
+  const Comparator comparator{tolerance, coarser_float_of(dtypes[0], dtypes[1])};
   const Shape& shape = reference->type().shape;
   const auto look = [&](const Region& tile, TileData data) {
     const Index count = element_count(shape_of(tile));
@@ -120,8 +120,8 @@ Mismatch compare(const SourcePtr& reference, const SourcePtr& other, const Toler
     Index at = 0;
     for (Index index = 0; index < count; ++index) {
       Exact distance = 0;
-      const Exact badness =
-          judge.badness(parts_at(wide[0], left, index), parts_at(wide[1], right, index), distance);
+      const Exact badness = comparator.badness(parts_at(wide[0], left, index),
+                                               parts_at(wide[1], right, index), distance);
       found.count += badness > 0 ? 1 : 0;
       if (badness <= found.badness) continue;
       found.badness = badness;

@@ -113,9 +113,9 @@ TEST_CASE("an axis of any size has ticks inside it, whose labels tell them apart
     std::set<std::string> labels;
     for (const Tick& tick : ticks) {
       labels.insert(tick.label);
-      const double share = axis.share(std::strtod(tick.label.c_str(), nullptr));
-      REQUIRE(std::abs(share - axis.share(tick.value)) < 0.02);
-      REQUIRE(std::abs(share - 0.5) < 0.52);
+      const double fraction = axis.fraction(std::strtod(tick.label.c_str(), nullptr));
+      REQUIRE(std::abs(fraction - axis.fraction(tick.value)) < 0.02);
+      REQUIRE(std::abs(fraction - 0.5) < 0.52);
     }
     REQUIRE(labels.size() == ticks.size());
   }
@@ -133,7 +133,7 @@ TEST_CASE("a log axis of any size has ticks at the logarithms of their labels") 
     REQUIRE(ticks.size() >= 2);
     for (const Tick& tick : ticks) {
       const double shown = std::log10(std::strtod(tick.label.c_str(), nullptr));
-      REQUIRE(std::abs(axis.share(shown) - axis.share(tick.value)) < 0.001);
+      REQUIRE(std::abs(axis.fraction(shown) - axis.fraction(tick.value)) < 0.001);
     }
   }
 }

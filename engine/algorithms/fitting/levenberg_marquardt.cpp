@@ -47,9 +47,9 @@ class RotatedProblem : public Eigen::DenseFunctor<double> {
   /// The end of a step from the last Jacobian's point. It stops short of the bounds, on which a
   /// model is often singular, or has lost its dependence on other parameters.
   Vector confined(const Vector& x) const {
-    constexpr double share = 0.995;
-    return x.cwiseMax(origin_ + share * (lower_ - origin_))
-        .cwiseMin(origin_ + share * (upper_ - origin_));
+    constexpr double fraction = 0.995;
+    return x.cwiseMax(origin_ + fraction * (lower_ - origin_))
+        .cwiseMin(origin_ + fraction * (upper_ - origin_));
   }
 
   int operator()(const Vector& x, Vector& residuals) {
@@ -114,7 +114,7 @@ Fit::Stop stop_for(Eigen::LevenbergMarquardtSpace::Status status) {
   }
 }
 
-/// Goes on from `fit` with a new trust region. Gives the share of the norm that is left.
+/// Goes on from `fit` with a new trust region. Gives the fraction of the norm that is left.
 double descend(const FitProblem& problem, const FitOptions& options, Fit& fit) {
   using Eigen::LevenbergMarquardtSpace::Running;
   Vector x = to_vector(fit.parameters);

@@ -40,8 +40,8 @@ double folded_coordinate(double x, double length, const Spline& spline) {
   return is_forward ? phase + period : -phase - repeated;
 }
 
-/// The weights of the coefficients around a point that is a share `t` of a step past a knot, by de
-/// Boor's recursion.
+/// The weights of the coefficients around a point that is a fraction `t` of a step past a knot, by
+/// de Boor's recursion.
 template <int Order>
 std::array<double, Order + 1> weights_at(double t) {
   std::array<double, Order + 1> weights{1};
@@ -70,7 +70,7 @@ class SplineReader {
                double* out)
       : plan_(plan), base_(*sources[0]), count_(element_count(shape_of(region))), out_(out) {
     for (int axis = 0; axis < base_.type().ndim(); ++axis) {
-      auto* const x = shares_.emplace_back(take<double>());
+      auto* const x = fractions_.emplace_back(take<double>());
       auto* const starts = starts_.emplace_back(take<Index>());
       read_in_c_order(*sources[axis + 1], region, reinterpret_cast<std::byte*>(x));
       const Index margin = plan.margins[axis];
@@ -161,8 +161,8 @@ class SplineReader {
       for (std::size_t axis = 0; axis < box.size(); ++axis)
         corner += (starts_[axis][point] - box[axis].start) * from.strides[axis];
       for (std::size_t index = 0; index < outer; ++index)
-        weights[index] = weights_at<Order>(shares_[plan_.axes[index]][point]);
-      const auto along = weights_at<Order>(shares_[last][point]);
+        weights[index] = weights_at<Order>(fractions_[plan_.axes[index]][point]);
+      const auto along = weights_at<Order>(fractions_[last][point]);
       double total = 0;
       const Index* taps = row_taps.data();
       for (const Index offset : offsets) {
@@ -192,15 +192,15 @@ class SplineReader {
   Index count_;
   double* out_;
   ScratchFrame frame_;
-  std::vector<double*> shares_;  ///< How far each point is past its knot.
-  std::vector<Index*> starts_;   ///< Of each point's coefficients, or -1 if it gets the fill.
+  std::vector<double*> fractions_;  ///< How far each point is past its knot.
+  std::vector<Index*> starts_;      ///< Of each point's coefficients, or -1 if it gets the fill.
 };
 
 SourcePtr interpolating_source(const ArrayType& type, const Interpolation& plan,
                                const std::vector<SourcePtr>& sources) {
   const Source& base = *sources[0];
   Layout layout = Layout::dense(type, c_order(type.ndim()));
-  // A thin tile that is turned would take few points from a large box.
+  // A thin tile that is rotated would take few points from a large box.
   for (const int axis : plan.axes) {
     if (base.type().ndim() == type.ndim())
       layout.grain[axis] = std::max(layout.grain[axis], std::min<Index>(64, type.shape[axis]));

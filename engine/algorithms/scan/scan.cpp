@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/algorithms/scan/pencils.h"
 #include "engine/algorithms/scan/running_fold.h"
-#include "engine/algorithms/scan/strands.h"
 #include "engine/backends/cpu/block_loop.h"
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/graph/elementwise.h"
@@ -23,13 +23,13 @@ class Scan {
         axis_(axis),
         keeps_all_(keeps_all) {}
 
-  Strands strands_of(const Source& source, const Settings& settings) const {
+  Pencils pencils_of(const Source& source, const Settings& settings) const {
     return {source.type().shape, tiling_for(source, settings), axis_};
   }
 
   void operator()(std::span<const SourcePtr> operands, std::span<StoredArray* const> results,
                   const Settings& settings) const {
-    strands_of(*operands[0], settings)
+    pencils_of(*operands[0], settings)
         .run(operands[0], {bytes_per_element(*operands[0]), itemsize(dtype_)}, settings,
              [&](const Source& source, const Region& tile, std::byte* carry,
                  const parallel::OrderedStep& in_order) {
@@ -51,12 +51,12 @@ class Scan {
                : plan::ordinary_tiling(shape, source.layout(), bytes, settings);
   }
 
-  /// C order, unless many short or narrow sheets are better transposed into one wide one.
+  /// C order, unless many short or narrow matrices are better transposed into one wide one.
   Axes working_order(const Shape& shape) const {
     Axes order = c_order(static_cast<int>(shape.size()));
     const Index width = c_strides(shape, 1)[axis_];
-    const Index sheets = element_count(shape) / shape[axis_] / width;
-    if (sheets >= RunningFold::narrow && width < RunningFold::narrow &&
+    const Index outer_count = element_count(shape) / shape[axis_] / width;
+    if (outer_count >= RunningFold::narrow && width < RunningFold::narrow &&
         (!fold_.is_quick_on_narrow_rows() || shape[axis_] < 32))
       std::rotate(order.begin(), order.begin() + axis_, order.begin() + axis_ + 1);
     return order;
@@ -75,10 +75,10 @@ class Scan {
     std::byte* const totals = frame.take(bytes);
     read_into(source, tile, {values, strides});
     in_order([&] {
-      for (Index sheet = 0; sheet * shape[axis_] * row_bytes < bytes; ++sheet) {
-        const Index start = sheet * shape[axis_] * row_bytes;
+      for (Index outer = 0; outer * shape[axis_] * row_bytes < bytes; ++outer) {
+        const Index start = outer * shape[axis_] * row_bytes;
         fold_.run(values + start, totals + start, shape[axis_], row_bytes, tile[axis_].start == 0,
-                  carry + sheet * row_bytes);
+                  carry + outer * row_bytes);
       }
     });
     if (!keeps_all_ && !is_last) return;
@@ -112,7 +112,7 @@ NodePtr scanned(const Ufunc& ufunc, const NodePtr& array, int axis, std::optiona
   const ArrayType type{dtype, keeps_all ? array->shape() : with_length(array->shape(), axis, 1)};
   const Scan scan(fold, axis, keeps_all, dtype);
   const auto divides = [scan](std::span<const SourcePtr> operands, const Settings& settings) {
-    return scan.strands_of(*operands[0], settings).count() > 1;
+    return scan.pencils_of(*operands[0], settings).count() > 1;
   };
   return call_routine({"scan", {type}, scan, true, divides},
                       {cast(cast(array, dtype), fold.dtype())})[0];

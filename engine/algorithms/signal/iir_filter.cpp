@@ -1,7 +1,7 @@
 #include "engine/algorithms/signal/iir_filter.h"
 
 #include "engine/algorithms/reading.h"
-#include "engine/algorithms/scan/strands.h"
+#include "engine/algorithms/scan/pencils.h"
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/storage/box_copy.h"
 #include "engine/storage/stored_array.h"
@@ -19,7 +19,7 @@ class CascadeRoutine {
         states_(cascade_.sections * cascade_.order),
         axis_(axis) {}
 
-  Strands strands_of(const Source& x, const Settings& settings) const {
+  Pencils pencils_of(const Source& x, const Settings& settings) const {
     // A tile needs rows enough to fill a vector, and length enough to repay loading their states.
     constexpr Index shortest = 32;
     const Shape& shape = x.type().shape;
@@ -72,7 +72,7 @@ class CascadeRoutine {
       });
       results[0]->write(tile, data);
     };
-    strands_of(*operands[0], settings)
+    pencils_of(*operands[0], settings)
         .run(operands[0], {bytes_per_element(*operands[0]), 2 * states_ * size_, true}, settings,
              filter_tile);
   }
@@ -94,7 +94,7 @@ std::vector<NodePtr> filtered_recursively(const RecursiveFilter& filter, const N
   Routine routine{"recursive filter", {x->type()}, cascade, !gives_state};
   if (gives_state) routine.results.push_back(state->type());
   routine.divides = [cascade](Routine::Operands operands, const Settings& settings) {
-    return cascade.strands_of(*operands[0], settings).count() > 1;
+    return cascade.pencils_of(*operands[0], settings).count() > 1;
   };
   return call_routine(std::move(routine), {x, filter.coefficients, state});
 }

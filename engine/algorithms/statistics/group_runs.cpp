@@ -125,12 +125,12 @@ class GroupedSource final : public Source {
     const Index count = element_count(shape);
     const Index size = itemsize(type().dtype);
     const Index width = c_strides(shape, 1)[axis_];
-    const Index sheets = count / width / shape[axis_];
+    const Index outer_count = count / width / shape[axis_];
     const bool may_skip = operand_->layout().chunk[axis_] == 1;
     ScratchFrame frame;
     const cpu::States states{frame.take(count * state_bytes), count * Index{sizeof(double)}};
     std::memset(states.data, 0, count * state_bytes);
-    std::byte* const spare = frame.take(sheets * depth * width * size);
+    std::byte* const spare = frame.take(outer_count * depth * width * size);
     std::vector<GroupRun> pieces;
     for (Index first = 0; !runs.empty(); first += box[axis_].count) {
       throw_if_interrupted();
@@ -146,11 +146,11 @@ class GroupedSource final : public Source {
       }
       box[axis_] = {first, end - first};
       const std::byte* const data = view_in_c_order(*operand_, box, spare, settings_);
-      for (Index sheet = 0; sheet < sheets; ++sheet) {
+      for (Index outer = 0; outer < outer_count; ++outer) {
         kernels_.add_runs(
-            statistic_, data + sheet * (end - first) * width * size, width, pieces.data(),
+            statistic_, data + outer * (end - first) * width * size, width, pieces.data(),
             std::ssize(pieces),
-            {states.data + sheet * (count / sheets) * sizeof(double), states.plane_bytes});
+            {states.data + outer * (count / outer_count) * sizeof(double), states.plane_bytes});
       }
     }
     std::byte* const results = frame.take(count * size);
@@ -170,10 +170,10 @@ class GroupedSource final : public Source {
 
 NodePtr statistic_of_runs(const NodePtr& array, int axis, const NodePtr& starts,
                           const NodePtr& groups, Index group_count, const Statistic& statistic) {
-  const std::array held{exec::resident_source(starts, "groupby"),
-                        exec::resident_source(groups, "groupby")};
-  const auto* const start = reinterpret_cast<const Index*>(held[0]->resident());
-  const auto* const group = reinterpret_cast<const Index*>(held[1]->resident());
+  const std::array resident{exec::resident_source(starts, "groupby"),
+                            exec::resident_source(groups, "groupby")};
+  const auto* const start = reinterpret_cast<const Index*>(resident[0]->resident());
+  const auto* const group = reinterpret_cast<const Index*>(resident[1]->resident());
   const auto runs = std::make_shared<Runs>();
   for (Index run = 0; run < starts->size(); ++run) {
     const Index end = run + 1 < starts->size() ? start[run + 1] : array->length(axis);

@@ -181,10 +181,10 @@ NodePtr reduce_each_group(const NodePtr& array, int axis, const Groups& groups,
     const NodePtr places =
         expand_dims(gather_nearby(starts, 0, batch), 1) + each("minimum", counting(most), size - 1);
     const NodePtr members = gather_rows(order, each("maximum", places, 0));
-    const NodePtr are_real = less(counting(most), size);
+    const NodePtr is_member = less(counting(most), size);
     results.push_back(reduce(
         gather(array, {{axis}, {members}, axis}),
-        reshape(are_real, followed_by(are_real->shape(), Shape(array->ndim() - axis - 1, 1)))));
+        reshape(is_member, followed_by(is_member->shape(), Shape(array->ndim() - axis - 1, 1)))));
     batches.push_back(batch);
   }
   if (results.size() == 1) return results[0];

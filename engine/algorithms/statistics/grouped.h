@@ -26,9 +26,9 @@ NodePtr group_statistic(const NodePtr& array, int axis, const Groups& groups,
 NodePtr group_medians(const NodePtr& values, const Groups& groups);
 
 /// Any other reduction. `reduce` gets the slices of several groups, which lie along `axis` and have
-/// their members along the next, and bools that broadcast to say which of those are real and which
-/// are padding. It removes the members' axis, and may put new ones in front.
-using ReduceMembers = std::function<NodePtr(const NodePtr& members, const NodePtr& are_real)>;
+/// their members along the next, and bools that broadcast to say which of those are members and
+/// which are padding. It removes the members' axis, and may put new ones in front.
+using ReduceMembers = std::function<NodePtr(const NodePtr& members, const NodePtr& is_member)>;
 NodePtr reduce_each_group(const NodePtr& array, int axis, const Groups& groups,
                           const ReduceMembers& reduce);
 

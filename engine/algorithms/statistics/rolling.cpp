@@ -44,7 +44,7 @@ class RollingSource final : public Source {
   }
 
  private:
-  /// So many bytes of states stay in the second cache.
+  /// So many bytes of states stay in the L2 cache.
   static constexpr Index strip_bytes = 128 * kibibyte;
 
   static Index reach(const Source& operand, const RollingWindow& window) {
@@ -115,13 +115,13 @@ class RollingSource final : public Source {
     const Index width = strides[axis] / size;
     const Index strip = std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(
         strip_bytes / rolling_state_bytes / (std::min(window_.length, span) + 1), 1)));
-    for (Index sheet = 0; sheet < element_count(shape) / span / width; ++sheet) {
+    for (Index outer = 0; outer < element_count(shape) / span / width; ++outer) {
       throw_if_interrupted();
       for (Index left = 0; left < width; left += strip) {
-        roll_({data + (sheet * covered[axis].count * width + left) * size, covered[axis].count,
+        roll_({data + (outer * covered[axis].count * width + left) * size, covered[axis].count,
                width, std::min(strip, width - left), window_.length, first - covered[axis].start,
                span, along.start % window_.length},
-              results + (sheet * span * width + left) * size);
+              results + (outer * span * width + left) * size);
       }
     }
     strides[axis] *= along.step;

@@ -10,7 +10,7 @@
 namespace ndc::algorithms {
 namespace {
 
-/// The block kernels of the steps, which work on a row while it is in the nearest cache.
+/// The block kernels of the steps, which work on a row while it is in the L1 cache.
 template <class T>
 class SoftmaxKernels {
  public:

@@ -18,7 +18,7 @@ constexpr double negligible_weight = std::numeric_limits<double>::epsilon();
 constexpr Index double_bytes = sizeof(double);
 
 NodePtr filtered(const NodePtr& array, const Window& window, WindowKernel kernel, DType result) {
-  const NodePtr roomy = with_room_for_fill(array, window);
+  const NodePtr roomy = promoted_for_fill(array, window);
   return windowed(roomy, window, fill_for(roomy, window), std::move(kernel), result);
 }
 
@@ -102,7 +102,7 @@ NodePtr window_means(const NodePtr& array, const Window& window, DType result) {
 NodePtr window_extremes(const NodePtr& array, const Window& window, const Footprint& footprint,
                         std::string_view ufunc, DType result, std::vector<double> heights) {
   const DType dtype =
-      heights.empty() ? computed_as(with_room_for_fill(array, window)->dtype()) : DType::float64;
+      heights.empty() ? computed_as(promoted_for_fill(array, window)->dtype()) : DType::float64;
   // Shorter windows are quicker tap by tap.
   constexpr Index shortest_to_slide = 8;
   const Index taps = std::ssize(footprint);

@@ -95,7 +95,7 @@ void select_by_sliding(const HaloTile& tile, const std::vector<Index>& offsets, 
 
 NodePtr window_ranks(const NodePtr& array, const Window& window, const Footprint& footprint,
                      Index rank, DType result) {
-  const NodePtr values = with_room_for_fill(array, window);
+  const NodePtr values = promoted_for_fill(array, window);
   const NodePtr keys = reversible_keys(values);
   const DType key = keys->dtype();
   // A network's steps grow faster than the window, and narrower keys have more lanes.

@@ -118,7 +118,7 @@ class HaloSource final : public Source {
   }
 
   static Parts blocks_for(const ArrayType& type, const Filter& filter, const Settings& settings) {
-    // Many rows of this length fit in the nearest cache.
+    // Many rows of this length fit in the L1 cache.
     constexpr Index row_bytes = kibibyte;
     const Index size = itemsize(filter.kernel.input);
     Shape grain(type.ndim(), 1);
@@ -333,31 +333,31 @@ void HaloTile::fill_by_runs(Index size,
   } while (advance(position, runs));
 }
 
-NodePtr with_room_for_fill(const NodePtr& array, const Window& window) {
+NodePtr promoted_for_fill(const NodePtr& array, const Window& window) {
   const DType dtype = array->dtype();
   const double fill = window.boundary == Boundary::constant ? window.fill : 0;
-  const bool is_held =
+  const bool is_exact =
       is_inexact(dtype)         ? std::isnan(fill) || real_value(rounded_to(fill, dtype)) == fill
       : dtype == DType::boolean ? fill == 0 || fill == 1
                                 : fill == std::trunc(fill) && std::abs(fill) < 0x1p64 &&
                                       fits(static_cast<Int128>(fill), dtype);
-  return is_held ? array : cast(array, DType::float64);
+  return is_exact ? array : cast(array, DType::float64);
 }
 
 NodePtr windowed(const NodePtr& array, const Window& window, const NodePtr& fill,
                  WindowKernel kernel, DType result) {
   op::Map to_result = map_of(cast_ufunc(), cast_loop(kernel.output, result));
-  // Among floats, an infinity speaks for itself.
+  // A float that overflows becomes an infinity, which needs no warning.
   to_result.is_checked &= !is_inexact(result);
   return halo_node({result, array->shape()}, array, fill, {window, std::move(kernel), to_result});
 }
 
 NodePtr extended(const NodePtr& array, const Shape& margins, Boundary boundary, double fill) {
   const Window window{Shape(array->ndim(), 1), margins, boundary, fill};
-  const NodePtr roomy = with_room_for_fill(array, window);
-  ArrayType type = roomy->type();
+  const NodePtr promoted = promoted_for_fill(array, window);
+  ArrayType type = promoted->type();
   for (int axis = 0; axis < type.ndim(); ++axis) type.shape[axis] += 2 * margins[axis];
-  return halo_node(type, roomy, fill_for(roomy, window),
+  return halo_node(type, promoted, fill_for(promoted, window),
                    {window, {"extend", type.dtype, type.dtype, {}}, {}});
 }
 

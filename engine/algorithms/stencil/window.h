@@ -43,7 +43,7 @@ struct WindowKernel {
 };
 
 /// The array in a dtype that also holds the window's fill, if it has one.
-NodePtr with_room_for_fill(const NodePtr& array, const Window& window);
+NodePtr promoted_for_fill(const NodePtr& array, const Window& window);
 
 /// The window's fill, as a scalar in the array's dtype.
 NodePtr fill_for(const NodePtr& array, const Window& window);
@@ -52,7 +52,8 @@ NodePtr fill_for(const NodePtr& array, const Window& window);
 NodePtr windowed(const NodePtr& array, const Window& window, const NodePtr& fill,
                  WindowKernel kernel, DType result);
 
-/// The array with `margins` more positions on both sides of each axis, and room for the fill.
+/// The array with `margins` more positions on both sides of each axis, in a dtype that holds the
+/// fill.
 NodePtr extended(const NodePtr& array, const Shape& margins, Boundary boundary, double fill);
 
 }  // namespace ndc::algorithms

@@ -54,8 +54,9 @@ Colormap::Colormap(std::string_view name) : is_reversed_(name.ends_with("_r")) {
   stops_ = found->second;
 }
 
-Rgb Colormap::operator()(double share) const {
-  const double place = (is_reversed_ ? 1 - share : share) * static_cast<double>(stops_.size() - 1);
+Rgb Colormap::operator()(double fraction) const {
+  const double place =
+      (is_reversed_ ? 1 - fraction : fraction) * static_cast<double>(stops_.size() - 1);
   const std::size_t stop = std::min(static_cast<std::size_t>(place), stops_.size() - 2);
   const auto channel = [&](int shift) {
     const double level = std::lerp(stops_[stop] >> shift & 0xff, stops_[stop + 1] >> shift & 0xff,

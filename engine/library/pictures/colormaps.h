@@ -15,8 +15,8 @@ class Colormap {
   /// `_r` after a name reverses it. Throws if there is none such.
   explicit Colormap(std::string_view name);
 
-  /// `share` is from 0 to 1.
-  Rgb operator()(double share) const;
+  /// `fraction` is from 0 to 1.
+  Rgb operator()(double fraction) const;
 
   /// For gaps. It is nowhere on the map.
   Rgb gap_colour() const;

@@ -79,7 +79,7 @@ GroupBy::GroupBy(Dataset dataset, std::vector<GroupKey> keys)
     }
   }
   codes_.data = computed_now(where(is_outside, count_, codes));
-  has_outsiders_ = exec::holds_anywhere(equal(codes_.data, count_));
+  has_ungrouped_ = exec::holds_anywhere(equal(codes_.data, count_));
   sizes_ =
       computed_now(slice_along(Groups{flattened(codes_.data), count_ + 1}.sizes(), 0, 0, count_));
 }
@@ -115,7 +115,7 @@ Variable GroupBy::reduced(const Variable& variable, const Aggregation& how,
                           const Strings& dims) const {
   const auto [flat, place] = with_one_axis_for(dataset(), variable, dims);
   const Groups groups{with_one_axis_for(dataset(), codes_, dims).first.data,
-                      count_ + (has_outsiders_ ? 1 : 0)};
+                      count_ + (has_ungrouped_ ? 1 : 0)};
   NodePtr result;
   if (const std::optional<Statistic> statistic = how.statistic()) {
     const NodePtr values =
@@ -126,9 +126,9 @@ Variable GroupBy::reduced(const Variable& variable, const Aggregation& how,
           result, along_axis(less_equal(how.min_count, groups.sizes()), place, result->ndim()));
   } else {
     result = reduce_each_group(flat.data, place, groups,
-                               [&, axis = place](const NodePtr& members, const NodePtr& are_real) {
+                               [&, axis = place](const NodePtr& members, const NodePtr& is_member) {
                                  return how.reduce(members,
-                                                   {.axes = Shape{axis + 1}, .where = are_real});
+                                                   {.axes = Shape{axis + 1}, .where = is_member});
                                });
   }
   const int axis = place + result->ndim() - flat.data->ndim();
@@ -261,7 +261,7 @@ std::optional<Value> GroupBy::combined(std::string_view symbol, const Value& oth
                 describe(other))
         .hint("reduce the groups first, as in g - g.mean()");
   slices = reindexed(slices, key.labels).without_coordinates_along({name});
-  const NodePtr codes = has_outsiders_ ? each("minimum", codes_.data, count_ - 1) : codes_.data;
+  const NodePtr codes = has_ungrouped_ ? each("minimum", codes_.data, count_ - 1) : codes_.data;
   const Dataset spread = slices.with_data([&](const Variable& variable) {
     const std::optional<int> axis = variable.axis_of(name);
     if (!axis) return variable;
@@ -269,7 +269,7 @@ std::optional<Value> GroupBy::combined(std::string_view symbol, const Value& oth
         variable.subset(gather(materialized(variable.data), {{*axis}, {codes}, *axis}));
     result.dims.insert(result.dims.erase(result.dims.begin() + *axis), codes_.dims.begin(),
                        codes_.dims.end());
-    return has_outsiders_
+    return has_ungrouped_
                ? result.modified(with_gaps(
                      result.data, codes_.computed(less(codes_.data, count_)).lined_up(result.dims)))
                : result;
@@ -294,7 +294,7 @@ std::optional<Value> GroupBy::combined(std::string_view symbol, const Value& oth
   result.adopt_coordinates(dataset());
   if (result.find(name) == nullptr && !has_name(codes_.dims, name)) {
     Variable labels = key.labels.subset(gather_rows(key.labels.data, codes));
-    if (has_outsiders_) labels = labels.modified(with_gaps(labels.data, less(codes_.data, count_)));
+    if (has_ungrouped_) labels = labels.modified(with_gaps(labels.data, less(codes_.data, count_)));
     labels.dims = codes_.dims;
     result.set(std::move(labels));
   }

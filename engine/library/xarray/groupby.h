@@ -52,7 +52,7 @@ class GroupBy final : public Grouping {
   std::vector<GroupKey> keys_;
   Variable codes_;  ///< Of all the keys together. A position in no group has `count_`.
   Index count_ = 1;
-  bool has_outsiders_ = false;
+  bool has_ungrouped_ = false;
   NodePtr sizes_;
 };
 

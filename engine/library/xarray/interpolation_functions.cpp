@@ -29,7 +29,7 @@ struct Brackets {
   Variable labels;  ///< The new ones. The arrays below have their dimensions.
   NodePtr low;      ///< The positions on either side.
   NodePtr high;
-  NodePtr share;  ///< From 0 at `low` to 1 at `high`.
+  NodePtr fraction;  ///< From 0 at `low` to 1 at `high`.
   NodePtr is_inside;
 
   Brackets(const Dataset& dataset, const std::string& name, const Value& given) : dim(name) {
@@ -56,8 +56,8 @@ struct Brackets {
         materialized(clipped(insertion_points(known, places, Side::left), 1, known->size() - 1));
     low = materialized(gather_rows(order, above - 1));
     high = materialized(gather_rows(order, above));
-    share = materialized((places - gather_rows(known, above - 1)) /
-                         (gather_rows(known, above) - gather_rows(known, above - 1)));
+    fraction = materialized((places - gather_rows(known, above - 1)) /
+                            (gather_rows(known, above) - gather_rows(known, above - 1)));
     is_inside = less_equal(subscript_axis(known, 0, Index{0}), places) &
                 less_equal(places, subscript_axis(known, 0, Index{-1}));
   }
@@ -75,17 +75,17 @@ Variable between_corners(const Variable& variable, std::span<const Brackets> all
   };
   if (!variable.axis_of(own.dim))
     return between_corners(variable, all.first(all.size() - 1), takes_nearest, chosen);
-  if (takes_nearest) return corner(where(less_equal(own.share, 0.5), own.low, own.high));
+  if (takes_nearest) return corner(where(less_equal(own.fraction, 0.5), own.low, own.high));
   const Variable first = corner(own.low);
   const NodePtr last = corner(own.high).data;
-  const NodePtr share = own.labels.computed(own.share).lined_up(first.dims);
+  const NodePtr fraction = own.labels.computed(own.fraction).lined_up(first.dims);
   const NodePtr start =
       is_time(last->dtype()) ? in_seconds_at_least(first.data) : in_double_precision(first.data);
-  const NodePtr between = start + (last - start) * share;
+  const NodePtr between = start + (last - start) * fraction;
   // As in SciPy, only a 1-D array keeps a value that is hit exactly beside a gap.
-  return first.modified(variable.dims.size() > 1
-                            ? between
-                            : where(equal(share, 0), start, where(equal(share, 1), last, between)));
+  return first.modified(variable.dims.size() > 1 ? between
+                                                 : where(equal(fraction, 0), start,
+                                                         where(equal(fraction, 1), last, between)));
 }
 
 Value interpolate_at(const Arguments& given, const NamedValues& targets) {
@@ -201,10 +201,10 @@ Value interpolate_gaps(const Arguments& given) {
     const NodePtr end = label_of_fill(y, at, axis, true);
     const NodePtr first = filled_along(y, axis, false);
     const NodePtr last = filled_along(y, axis, true);
-    const NodePtr share = (at - start) / (end - start);
-    NodePtr filled = is_nearest
-                         ? with_gaps(where(less_equal(share, 0.5), first, last), ~is_nan(share))
-                         : first + (last - first) * share;
+    const NodePtr fraction = (at - start) / (end - start);
+    NodePtr filled =
+        is_nearest ? with_gaps(where(less_equal(fraction, 0.5), first, last), ~is_nan(fraction))
+                   : first + (last - first) * fraction;
     if (extrapolates) {
       // Beyond the ends, the line goes through the two outermost values.
       const auto earlier = [&](const NodePtr& array) {

@@ -16,12 +16,12 @@ struct Points {
   Points operator-(const Points& other) const { return {real - other.real, imag - other.imag}; }
   Points operator*(T factor) const { return {real * factor, imag * factor}; }
   /// `root` has a real and an imaginary part.
-  Points turned(const T* root) const {
+  Points twiddled(const T* root) const {
     return {real * root[0] - imag * root[1], real * root[1] + imag * root[0]};
   }
   /// The sum and the difference with `other` times -i.
-  Points plus_turned(const Points& other) const { return {real + other.imag, imag - other.real}; }
-  Points minus_turned(const Points& other) const { return {real - other.imag, imag + other.real}; }
+  Points plus_rotated(const Points& other) const { return {real + other.imag, imag - other.real}; }
+  Points minus_rotated(const Points& other) const { return {real - other.imag, imag + other.real}; }
 };
 
 /// The transform of `radix` points that are `stride` apart. A `Radix` of 0 stands for any odd one.
@@ -38,9 +38,9 @@ template <int Radix, class T, class Put>
     const Points<T> odd_sum = x[stride] + x[3 * stride];
     const Points<T> odd_difference = x[stride] - x[3 * stride];
     put(0, even_sum + odd_sum);
-    put(1, even_difference.plus_turned(odd_difference));
+    put(1, even_difference.plus_rotated(odd_difference));
     put(2, even_sum - odd_sum);
-    put(3, even_difference.minus_turned(odd_difference));
+    put(3, even_difference.minus_rotated(odd_difference));
   } else {
     // Opposite points meet the same cosine, and sines of opposite sign.
     constexpr int most_pairs = (Radix > 0 ? Radix : largest_fourier_radix) / 2;
@@ -62,8 +62,8 @@ template <int Radix, class T, class Put>
         even = even + sums[pair - 1] * roots[power * root_step];
         odd = odd + differences[pair - 1] * roots[power * root_step + 1];
       }
-      put(output, even.minus_turned(odd));
-      put(radix - output, even.plus_turned(odd));
+      put(output, even.minus_rotated(odd));
+      put(radix - output, even.plus_rotated(odd));
     }
   }
 }
@@ -78,11 +78,11 @@ void fourier_pass(int any_radix, Index done, Index rest, const T* __restrict roo
     butterfly<Radix>(radix, from, rest, roots, 2 * part,
                      [&](int output, const Points<T>& value) { to[output * part] = value; });
     for (Index index = 1; index < rest; ++index) {
-      butterfly<Radix>(radix, from + index, rest, roots, 2 * part,
-                       [&](int output, const Points<T>& value) {
-                         to[output * part + index] =
-                             output == 0 ? value : value.turned(roots + 2 * output * done * index);
-                       });
+      butterfly<Radix>(
+          radix, from + index, rest, roots, 2 * part, [&](int output, const Points<T>& value) {
+            to[output * part + index] =
+                output == 0 ? value : value.twiddled(roots + 2 * output * done * index);
+          });
     }
   }
 }

@@ -208,8 +208,8 @@ Vector Operations::sum(const Step& step, const Vector& x, const Vector& y, bool 
   const Vector& term = subtracts ? result : x;
   const Vector& total = subtracts ? x : result;
   if (is_signed(step.dtype)) {
-    const Vector turned = vectors_.differing(term, total);
-    flag_sign_of(vectors_.both(turned, vectors_.differing(y, total)));
+    const Vector sign_change = vectors_.differing(term, total);
+    flag_sign_of(vectors_.both(sign_change, vectors_.differing(y, total)));
   } else {
     flag(greater(step.dtype, term, total));
   }

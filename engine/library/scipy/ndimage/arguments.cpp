@@ -157,7 +157,7 @@ DType output_dtype(const Arguments& given, DType usual) {
   return dtype;
 }
 
-Value delivered(const Arguments& given, const NodePtr& result) {
+Value written_to_output(const Arguments& given, const NodePtr& result) {
   const auto* array = given["output"].as<NodePtr>();
   if (array == nullptr) return result;
   if ((*array)->shape() != result->shape())

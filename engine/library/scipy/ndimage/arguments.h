@@ -48,8 +48,7 @@ NodePtr over_axes(const Arguments& given, std::string_view parameter, const Node
                   const Axes& axes, int ndim);
 
 /// A window of that shape, moved by the argument `origin`, with `mode` and `cval` if the function
-/// has them. Along each axis, its mode is that which the `number`-th of `axes` has. Only that axis
-/// is moved, if there is a number.
+/// has them. With a `number`, it takes only the origin and the mode of that one of `axes`.
 Window window_of(const Arguments& given, Shape shape, const Axes& axes,
                  std::optional<std::size_t> number = {});
 
@@ -57,7 +56,7 @@ Window window_of(const Arguments& given, Shape shape, const Axes& axes,
 Window window_along(const Arguments& given, int ndim, const Axes& axes, std::size_t number,
                     Index length);
 
-/// The window of the same elements, turned round the one that it stands for.
+/// The window mirrored about its origin, as a convolution needs it.
 Window reversed_window(Window window);
 
 /// The flat positions of the elements that are not zero.
@@ -67,7 +66,7 @@ Footprint footprint_of(const NodePtr& array);
 DType output_dtype(const Arguments& given, DType usual);
 
 /// The result, which also goes into `output` if that is an array.
-Value delivered(const Arguments& given, const NodePtr& result);
+Value written_to_output(const Arguments& given, const NodePtr& result);
 
 /// Work on real numbers, with the value that lies beyond the edges, and the dtype of its result.
 using RealFilter = std::function<NodePtr(const NodePtr&, double fill, DType result)>;

@@ -58,7 +58,7 @@ Value resampled(const Arguments& given, const Axes& axes, std::vector<NodePtr> c
     return in_result_dtype(spline_values(array, axes, coordinates, spline, are_local), result,
                            is_bool);
   };
-  return delivered(given, filtered_by_parts(given, input, interpolate));
+  return written_to_output(given, filtered_by_parts(given, input, interpolate));
 }
 
 int rank_of_input(const Arguments& given) {
@@ -87,7 +87,7 @@ Value zoom(const Arguments& given) {
   const NodePtr input = numbers_argument(given);
   const std::vector<double> factors = per_axis(given, "zoom", ndim, to_real);
   if (spline_argument(given); given.flag("prefilter") && std::ranges::count(factors, 1) == ndim)
-    return delivered(given, cast(input, output_dtype(given, input->dtype())));
+    return written_to_output(given, cast(input, output_dtype(given, input->dtype())));
   Shape shape;
   for (int axis = 0; axis < ndim; ++axis) {
     const double length = std::nearbyint(static_cast<double>(input->length(axis)) * factors[axis]);
@@ -201,7 +201,7 @@ Value map_coordinates(const Arguments& given) {
 Value spline_filter(const Arguments& given) {
   const NodePtr input = numbers_argument(given);
   const Spline spline = spline_argument(given);
-  return delivered(
+  return written_to_output(
       given, filtered_by_parts(given, input, [&](NodePtr array, double /*fill*/, DType result) {
         for (const int axis : chosen_axes(given, input))
           array = cast(spline_coefficients(array, axis, spline), result);

@@ -35,11 +35,11 @@ Value correlation(const Arguments& given) {
                                                                   taps, result);
     });
   };
-  if (!is_complex(weights->dtype())) return delivered(given, correlated(input, weights));
+  if (!is_complex(weights->dtype())) return written_to_output(given, correlated(input, weights));
   const NodePtr complex = cast(input, promote(input->dtype(), DType::complex64));
-  return delivered(given, correlated(complex, each("real", weights)) +
-                              correlated(complex, each("imag", weights)) *
-                                  Number(ComplexNumber{0, Convolves ? 1 : -1}));
+  return written_to_output(given, correlated(complex, each("real", weights)) +
+                                      correlated(complex, each("imag", weights)) *
+                                          Number(ComplexNumber{0, Convolves ? 1 : -1}));
 }
 
 /// NumPy's order of adding. With any other, a flat area of integers could come out one lower or
@@ -117,7 +117,7 @@ template <AxisFilter Filter>
 Value along_axes(const Arguments& given) {
   const NodePtr input = numbers_argument(given);
   const Axes axes = chosen_axes(given, input);
-  return delivered(
+  return written_to_output(
       given, filtered_by_parts(given, input, [&](const NodePtr& part, double fill, DType result) {
         return cast(Filter(given, part, axes, fill, result), result);
       }));

@@ -74,13 +74,13 @@ class Objects {
                        : group_medians(values, {selected(codes_, inside_), count_});
   }
 
-  /// Each element's own among the values of the groups.
-  NodePtr spread(const NodePtr& per_group) const {
+  /// For each element, the value of its group.
+  NodePtr per_element(const NodePtr& per_group) const {
     return is_single() ? per_group : gather_rows(per_group, codes_);
   }
 
   /// The values of the groups, as `index` lists them.
-  NodePtr listed(const NodePtr& per_group) const {
+  NodePtr per_index(const NodePtr& per_group) const {
     return is_single() ? per_group : gather_rows(per_group, chosen_);
   }
 
@@ -138,13 +138,14 @@ NodePtr object_sums(const Objects& objects) {
 NodePtr object_means(const Objects& objects) { return objects.means(objects.values()); }
 
 NodePtr object_variances(const Objects& objects) {
-  return objects.means(squared_magnitude(objects.values() - objects.spread(object_means(objects))));
+  return objects.means(
+      squared_magnitude(objects.values() - objects.per_element(object_means(objects))));
 }
 
 template <NodePtr (*Measure)(const Objects&)>
 Value measured(const Arguments& given) {
   const Objects objects(given);
-  return objects.listed(Measure(objects));
+  return objects.per_index(Measure(objects));
 }
 
 template <bool IsMaximum>
@@ -155,7 +156,7 @@ NodePtr object_extremes(const Objects& objects) {
 /// The numbers that each object has in each of the arrays.
 std::vector<std::vector<Number>> read_columns(const Objects& objects,
                                               std::vector<NodePtr> columns) {
-  for (NodePtr& column : columns) column = objects.listed(column);
+  for (NodePtr& column : columns) column = objects.per_index(column);
   require_sequence_length(columns.empty() ? 0 : columns[0]->size());
   exec::compute(columns);
   std::vector<std::vector<Number>> numbers;
@@ -192,7 +193,7 @@ Value extreme_position(const Arguments& given) {
   const Objects objects(given);
   const NodePtr& values = objects.values();
   const NodePtr is_extreme =
-      equal_or_both_nan(values, objects.spread(object_extremes<IsMaximum>(objects)));
+      equal_or_both_nan(values, objects.per_element(object_extremes<IsMaximum>(objects)));
   const NodePtr positions = reshape(counting(values->size()), values->shape());
   return points_of(objects,
                    unraveled(objects.extremes(where(is_extreme, positions, values->size()), false),
@@ -260,7 +261,7 @@ Builtins measurement_functions() {
        "ndimage.median([5, 6, 7, 8], [1, 1, 0, 2], [1, 2])",
        [](const Arguments& given) {
          const Objects objects(given);
-         return objects.listed(objects.medians());
+         return objects.per_index(objects.medians());
        }},
       {"ndimage.minimum_position", by_label, "Where each first has its least value.",
        "ndimage.minimum_position([5, 6, 7, 8], [1, 1, 0, 2], [1, 2])", extreme_position<false>},

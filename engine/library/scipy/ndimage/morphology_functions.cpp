@@ -110,13 +110,13 @@ Value binary_morphology(const Arguments& given) {
   const Index iterations = given.optional("iterations", to_index).value_or(0);
   for (const bool dilates : {Dilates...})
     array = morphology.repeated(array, dilates, iterations, mask);
-  return delivered(given, array);
+  return written_to_output(given, array);
 }
 
 Value fill_holes(const Arguments& given) {
   const NodePtr array = mask_input(given);
-  return delivered(given,
-                   ~Morphology(given, array, true).repeated(zeros(array->type()), true, 0, ~array));
+  return written_to_output(
+      given, ~Morphology(given, array, true).repeated(zeros(array->type()), true, 0, ~array));
 }
 
 Value label(const Arguments& given) {
@@ -131,7 +131,7 @@ Value label(const Arguments& given) {
   const int digits = dtype == DType::boolean ? 1 : info_of(dtype).digits;
   if (count > (Int128{1} << digits) - (is_inexact(dtype) ? 0 : 1))
     throw bad_argument(given, "output", "{} cannot hold {} labels", dtype, count);
-  const Value labels = delivered(given, cast(found.labels, dtype));
+  const Value labels = written_to_output(given, cast(found.labels, dtype));
   return given["output"].is<NodePtr>() ? integer(count) : tuple_of({labels, integer(count)});
 }
 

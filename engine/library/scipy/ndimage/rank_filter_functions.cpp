@@ -61,13 +61,13 @@ NodePtr after_extremes(const Arguments& given) {
 
 template <Extreme... Steps>
 Value extremes(const Arguments& given) {
-  return delivered(given, after_extremes<Steps...>(given));
+  return written_to_output(given, after_extremes<Steps...>(given));
 }
 
 Value difference(const Arguments& given, const NodePtr& larger, const NodePtr& smaller) {
   const bool are_bools = larger->dtype() == DType::boolean && smaller->dtype() == DType::boolean;
-  return delivered(given, cast(are_bools ? not_equal(larger, smaller) : larger - smaller,
-                               output_dtype(given, given.array()->dtype())));
+  return written_to_output(given, cast(are_bools ? not_equal(larger, smaller) : larger - smaller,
+                                       output_dtype(given, given.array()->dtype())));
 }
 
 Value ranked(const Arguments& given) {
@@ -79,17 +79,18 @@ Value ranked(const Arguments& given) {
   const Index count = std::ssize(footprint);
   Index rank = given.has("rank") ? given.index("rank") : count / 2;
   if (given.has("percentile")) {
-    double share = given.real("percentile");
-    if (!(std::abs(share) <= 100))
+    double percent = given.real("percentile");
+    if (!(std::abs(percent) <= 100))
       throw bad_argument(given, "percentile", "percentile must be from -100 to 100");
-    if (share < 0) share += 100;
-    rank = std::min(static_cast<Index>(static_cast<double>(count) * share / 100), count - 1);
+    if (percent < 0) percent += 100;
+    rank = std::min(static_cast<Index>(static_cast<double>(count) * percent / 100), count - 1);
   }
   if (rank < -count || rank >= count)
     throw bad_argument(given, "rank", "a footprint of {} has no rank {}", counted(count, "element"),
                        rank);
-  return delivered(given, window_ranks(input, window, footprint, rank < 0 ? rank + count : rank,
-                                       output_dtype(given, input->dtype())));
+  return written_to_output(given,
+                           window_ranks(input, window, footprint, rank < 0 ? rank + count : rank,
+                                        output_dtype(given, input->dtype())));
 }
 
 }  // namespace

@@ -358,8 +358,7 @@ Builtins fitting_functions() {
        "f, xdata:paired, ydata:paired, p0=None, sigma:paired=None, absolute_sigma=False, "
        "check_finite=None, bounds=(-inf,inf), method=None, jac=None, *, full_output=False, "
        "nan_policy=None, maxfev=None, max_nfev=None, ftol=None, xtol=None, gtol=None, "
-       "x_scale=None, "
-       "loss='linear', f_scale=1.0, diff_step=None",
+       "x_scale=None, loss='linear', f_scale=1.0, diff_step=None",
        "The parameters with which `f(xdata, ..)` fits ydata best, and their covariance. It is an "
        "error if the fit does not converge.",
        "optimize.curve_fit(lambda t, a, k: a * exp(-k * t), [0, 1, 2], [8, 4, 2])[0].round(4)",
@@ -369,8 +368,7 @@ Builtins fitting_functions() {
        "x_scale=None, loss='linear', f_scale=1.0, diff_step=None, *, max_nfev=None, verbose=0, "
        "args=(), kwargs=None",
        "Minimises the sum of the squares of `fun(x)` within bounds. It is an error if that does "
-       "not "
-       "converge.",
+       "not converge.",
        "optimize.least_squares(lambda p: [p[0] - 3, p[0] * p[1] - 6], [1, 1]).x.round(4)",
        solve_least_squares, Method::passthrough},
   };

@@ -14,7 +14,7 @@ NodePtr root_vector(const Roots& roots) {
   return to_array(list_of(std::move(items)), DType::complex128);
 }
 
-/// They ascend. Those of a digital filter become shares of the Nyquist frequency.
+/// They ascend. Those of a digital filter become fractions of the Nyquist frequency.
 std::vector<double> band_edges(const Arguments& given, std::string_view parameter, bool is_analog) {
   constexpr Index most = 1000;
   const NodePtr array = coefficients_argument(given, parameter);
@@ -117,7 +117,7 @@ Value resonator(const Arguments& given, bool is_notch) {
                    real_vector(std::vector{1.0, middle, 2 * gain - 1})});
 }
 
-// Kaiser's empirical formulas. A width is a share of the Nyquist frequency.
+// Kaiser's empirical formulas. A width is a fraction of the Nyquist frequency.
 
 constexpr double kaiser_offset = 7.95;
 constexpr double kaiser_slope = 2.285 * pi;

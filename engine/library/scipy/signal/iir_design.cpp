@@ -143,21 +143,22 @@ ZerosPolesGain elliptic(Index order, double ripple, double attenuation) {
   const auto complement_of = [](double modulus) {
     return std::sqrt((1 - modulus) * (1 + modulus));
   };
-  const auto share = [&](double steps) { return steps / static_cast<double>(order); };
+  const auto fraction = [&](double steps) { return steps / static_cast<double>(order); };
   const double discrimination = ripple_factor(ripple) / ripple_factor(attenuation);
   // The degree equation gives the complement of the selectivity.
   const EllipticSine dual(complement_of(discrimination), discrimination);
   double complement = std::pow(complement_of(discrimination), order);
-  for (Index step = 1; step < order; step += 2) complement *= std::pow(dual(share(step)).real(), 4);
+  for (Index step = 1; step < order; step += 2)
+    complement *= std::pow(dual(fraction(step)).real(), 4);
   const double selectivity = complement_of(complement);
   const EllipticSine sn(selectivity, complement);
-  const double damping = share(EllipticSine(discrimination, complement_of(discrimination))
-                                   .imaginary_inverse(1 / ripple_factor(ripple)));
+  const double damping = fraction(EllipticSine(discrimination, complement_of(discrimination))
+                                      .imaginary_inverse(1 / ripple_factor(ripple)));
 
   ZerosPolesGain filter;
   for (Index step = 1 - order % 2; step < order; step += 2) {
-    if (step > 0) filter.zeros.emplace_back(0, 1 / (selectivity * sn(share(step)).real()));
-    filter.poles.push_back(std::conj(Root(0, 1) * sn({share(step), damping})));
+    if (step > 0) filter.zeros.emplace_back(0, 1 / (selectivity * sn(fraction(step)).real()));
+    filter.poles.push_back(std::conj(Root(0, 1) * sn({fraction(step), damping})));
   }
   for (Index pair = 0; pair < order / 2; ++pair) {
     filter.zeros.push_back(std::conj(filter.zeros[pair]));

@@ -43,9 +43,9 @@ NodePtr peaks_argument(const Arguments& given, const NodePtr& x) {
 /// The widths, the levels at which they were measured, and their two ends.
 std::vector<NodePtr> widths_of(const Arguments& given, const NodePtr& x, const NodePtr& peaks,
                                const std::vector<NodePtr>& prominences) {
-  const double share = given.real("rel_height");
-  if (share < 0) throw given.error("rel_height", "rel_height cannot be negative");
-  const NodePtr levels = gather_nearby(x, 0, peaks) - prominences[0] * share;
+  const double fraction = given.real("rel_height");
+  if (fraction < 0) throw given.error("rel_height", "rel_height cannot be negative");
+  const NodePtr levels = gather_nearby(x, 0, peaks) - prominences[0] * fraction;
   const std::vector<NodePtr> ends =
       level_crossings(x, peaks, levels, prominences[1], prominences[2]);
   return {ends[1] - ends[0], levels, ends[0], ends[1]};
@@ -177,7 +177,7 @@ Builtins peak_functions() {
        }},
       {"signal.peak_widths",
        "x, peaks:array, rel_height=0.5, prominence_data:array=None, wlen=None",
-       "The width of each peak, a share of its prominence down; that level; and the two ends.",
+       "The width of each peak, a fraction of its prominence down; that level; and the two ends.",
        "signal.peak_widths([0, 2, 4, 2, 0], [2])[0]", peak_widths},
   };
 }

@@ -246,7 +246,7 @@ Builtins window_functions() {
          return array_from("sinc", {{{}, taper.radius}});
        })},
       {"signal.windows.tukey", "M, alpha=0.5, sym=True",
-       "Ones, with a share `alpha` tapered by a cosine.", "signal.windows.tukey(5)",
+       "Ones, with a fraction `alpha` tapered by a cosine.", "signal.windows.tukey(5)",
        tapered(tukey)},
       {"signal.windows.kaiser", "M, beta, sym=True", "The Kaiser window.",
        "signal.windows.kaiser(3, 2)",

@@ -109,11 +109,11 @@ Value median_abs_deviation(const Arguments& given) {
 
 Value trim_mean(const Arguments& given) {
   const Samples samples(given);
-  const double share = given.real("proportiontocut");
+  const double fraction = given.real("proportiontocut");
   const auto length = static_cast<double>(samples.rows()->length(-1));
-  if (!(share >= 0 && 2 * std::floor(share * length) <= length))
-    throw given.error("proportiontocut", "a share of {} cannot be cut from each end", share);
-  return samples.result(TrimmedSamples(samples, share).mean);
+  if (!(fraction >= 0 && 2 * std::floor(fraction * length) <= length))
+    throw given.error("proportiontocut", "a fraction of {} cannot be cut from each end", fraction);
+  return samples.result(TrimmedSamples(samples, fraction).mean);
 }
 
 Value entropy(const Arguments& given) {
@@ -122,11 +122,11 @@ Value entropy(const Arguments& given) {
   std::vector<NodePtr> arrays{real_argument(given)};
   if (given.has("qk")) arrays.push_back(real_argument(given, "qk"));
   const Samples samples(given, arrays);
-  const auto shares = [&](std::size_t number) {
+  const auto probabilities = [&](std::size_t number) {
     return samples.values(number) / samples.sum(samples.values(number));
   };
-  const NodePtr terms =
-      given.has("qk") ? relative_entropy_term(shares(0), shares(1)) : entropy_term(shares(0));
+  const NodePtr terms = given.has("qk") ? relative_entropy_term(probabilities(0), probabilities(1))
+                                        : entropy_term(probabilities(0));
   return samples.result(samples.sum(terms) / std::log(base));
 }
 
@@ -155,7 +155,7 @@ Builtins descriptive_functions() {
        "deviation.",
        "stats.median_abs_deviation([1, 2, 4, 99])", median_abs_deviation, Method::reduce},
       {"stats.trim_mean", "a, proportiontocut, axis=0, *, nan_policy='propagate', keepdims=False",
-       "The mean without that share of the values at each end.",
+       "The mean without that fraction of the values at each end.",
        "stats.trim_mean([1, 2, 4, 99], 0.25)", trim_mean, Method::reduce},
       {"stats.entropy",
        "pk, qk:aligned=None, base=None, axis=0, *, nan_policy='propagate', keepdims=False",

@@ -71,7 +71,7 @@ NodePtr Samples::shaped(const NodePtr& statistic) const {
   return reshape(statistic, permuted(statistic->shape(), other_axes(axes_, statistic->ndim())));
 }
 
-TrimmedSamples::TrimmedSamples(const Samples& samples, double share) {
+TrimmedSamples::TrimmedSamples(const Samples& samples, double fraction) {
   const NodePtr rows = samples.rows();
   const Index length = rows->length(-1);
   if (length == 0) {
@@ -81,7 +81,7 @@ TrimmedSamples::TrimmedSamples(const Samples& samples, double share) {
   // NaNs sort last, and so lie past the count of a sample that omits them.
   const NodePtr ordered = in_double_precision(sorted(rows));
   const NodePtr all = reshape(samples.count(), with_length(rows->shape(), rows->ndim() - 1, 1));
-  const NodePtr cut = each("floor", all * share);
+  const NodePtr cut = each("floor", all * fraction);
   const auto value_at = [&](const NodePtr& rank) {
     return gather_along(ordered, rows->ndim() - 1,
                         cast(clipped(rank, 0, length - 1), DType::int64));

@@ -48,9 +48,9 @@ class Samples {
   bool keeps_axes_;
 };
 
-/// Samples without a share of their lowest and of their highest values.
+/// Samples without a fraction of their lowest and of their highest values.
 struct TrimmedSamples {
-  TrimmedSamples(const Samples& samples, double share);
+  TrimmedSamples(const Samples& samples, double fraction);
 
   NodePtr count;
   NodePtr mean;

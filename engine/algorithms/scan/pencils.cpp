@@ -1,4 +1,4 @@
-#include "engine/algorithms/scan/strands.h"
+#include "engine/algorithms/scan/pencils.h"
 
 #include "engine/base/interrupt.h"
 #include "engine/exec/input_staging.h"
@@ -6,12 +6,12 @@
 
 namespace ndc::algorithms {
 
-Strands::Strands(const Shape& shape, const plan::Tiling& tiling, int axis)
+Pencils::Pencils(const Shape& shape, const plan::Tiling& tiling, int axis)
     : all_(shape, tiling, c_order(static_cast<int>(shape.size()))),
       across_(all_.along(other_axes({axis}, static_cast<int>(shape.size())))),
       axis_(axis) {}
 
-void Strands::run(SourcePtr source, const Cost& cost, const Settings& settings,
+void Pencils::run(SourcePtr source, const Cost& cost, const Settings& settings,
                   const Step& step) const {
   const ArrayType type = source->type();
   const plan::TileGrid onward = all_.along({axis_});
@@ -20,12 +20,12 @@ void Strands::run(SourcePtr source, const Cost& cost, const Settings& settings,
   const Index parts = across_.tiles_per_cell();
   const Index steps = onward.tile_count() * parts;
   const Index carry_bytes = element_count(across_.tile_shape()) * cost.carry_bytes;
-  const Index strand_bytes = parts * carry_bytes;
+  const Index pencil_bytes = parts * carry_bytes;
 
   const auto choose_workers = [&] {
     return parallel::Workers::within_budget(
         count() * steps, 0,
-        cost.bytes_per_element * element_count(all_.tile_shape()) + strand_bytes +
+        cost.bytes_per_element * element_count(all_.tile_shape()) + pencil_bytes +
             source->cost().fixed,
         source->cost().cached);
   };
@@ -44,20 +44,20 @@ void Strands::run(SourcePtr source, const Cost& cost, const Settings& settings,
     (*tile)[axis_] = (*stretch)[axis_];
     step(*source, *tile, carries + part * carry_bytes, in_order);
   };
-  parallel::run_partitioned(count(), [&](const parallel::Partition& strands) {
-    if (strands.size() >= (cost.is_compute_bound ? 2 : 4 * Index{workers.threads})) {
-      return parallel::run_tasks(workers, strands.size(), [&](Index own) {
+  parallel::run_partitioned(count(), [&](const parallel::Partition& pencils) {
+    if (pencils.size() >= (cost.is_compute_bound ? 2 : 4 * Index{workers.threads})) {
+      return parallel::run_tasks(workers, pencils.size(), [&](Index own) {
         ScratchFrame frame;
-        std::byte* const carries = frame.take(strand_bytes);
+        std::byte* const carries = frame.take(pencil_bytes);
         for (Index done = 0; done < steps; ++done)
-          take_step(strands[own] * steps + done, carries, [](const auto& work) { work(); });
+          take_step(pencils[own] * steps + done, carries, [](const auto& work) { work(); });
       });
     }
-    // With so few strands, threads read and write beside the one that takes the ordered step.
-    const Buffer carries(strand_bytes);
+    // With so few pencils, threads read and write beside the one that takes the ordered step.
+    const Buffer carries(pencil_bytes);
     parallel::run_tasks_with_ordered_step(
-        workers, strands.size() * steps, [&](Index own, const parallel::OrderedStep& in_order) {
-          take_step(strands[own / steps] * steps + own % steps, carries.data(), in_order);
+        workers, pencils.size() * steps, [&](Index own, const parallel::OrderedStep& in_order) {
+          take_step(pencils[own / steps] * steps + own % steps, carries.data(), in_order);
         });
   });
 }

@@ -5,9 +5,9 @@
 
 namespace ndc::algorithms {
 
-/// The driver for work that carries a state along an axis. A strand is one cell of the other axes,
-/// from the start of that axis to its end.
-class Strands {
+/// The driver for work that carries a state along an axis. It uses a pencil decomposition: each
+/// pencil is one cell of the other axes, from the start of that axis to its end.
+class Pencils {
  public:
   /// Works on a tile. `carry` is as the tile before it along the axis left it, and may be used only
   /// inside `in_order`.
@@ -17,11 +17,11 @@ class Strands {
   struct Cost {
     Index bytes_per_element;
     Index carry_bytes;  ///< For each position on the other axes.
-    /// Whether the ordered step is most of the work, so that even a few strands should run apart.
+    /// Whether the ordered step is most of the work, so that even a few pencils should run apart.
     bool is_compute_bound = false;
   };
 
-  Strands(const Shape& shape, const plan::Tiling& tiling, int axis);
+  Pencils(const Shape& shape, const plan::Tiling& tiling, int axis);
 
   Index count() const { return across_.cell_count(); }
 
