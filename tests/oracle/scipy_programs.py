@@ -5,7 +5,7 @@ from pathlib import Path
 
 import astropy.stats
 import numpy as np
-from scipy import optimize, spatial, special, stats
+from scipy import ndimage, optimize, signal, spatial, special, stats
 
 
 def sigma_clip(*arguments, **options):
@@ -18,7 +18,7 @@ def sigma_clip(*arguments, **options):
 
 NAMES = {name: getattr(np, name) for name in np.__all__}
 NAMES |= {"optimize": optimize, "spatial": spatial, "special": special, "stats": stats}
-NAMES |= {"sigma_clip": sigma_clip}
+NAMES |= {"ndimage": ndimage, "signal": signal, "sigma_clip": sigma_clip}
 
 
 def python_value(expression, arrays):
@@ -35,30 +35,48 @@ def run_script(ndc, lines, arrays, *options):
     return ndc.run("-f", "script.ndc", *options).stdout.decode()
 
 
-def assert_agree(ndc, expressions, arrays, *options, rtol=1e-11, atol=1e-13):
-    """Compares dtype, shape and values, and goes through the items of a tuple."""
-    lines, wanted = ["results = {}"], []
+def arrays_in(value, path=""):
+    """Each array in nested tuples and dicts, after the subscripts that lead to it."""
+    if not isinstance(value, tuple | dict):
+        yield path, np.asarray(value)
+        return
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield from arrays_in(value[key], f"{path}[{key!r}]")
+
+
+def assert_within(tolerance, ndc, expressions, arrays, *options):
+    """Compares dtypes, shapes and values. `tolerance(expression, want)` gives rtol and atol."""
+    lines, wanted = [], []
     for expression in expressions:
-        value = python_value(expression, arrays)
-        is_tuple = isinstance(value, tuple)
-        lines.append(f"items = {expression}" if is_tuple else f"items = [{expression}]")
-        for index, item in enumerate(value if is_tuple else [value]):
-            lines.append(f"results['r{len(wanted)}'] = asarray(items[{index}])")
-            wanted.append((f"item {index} of {expression}", np.asarray(item)))
-    run_script(ndc, [*lines, "save('results.npz', results)"], arrays, *options)
+        lines.append(f"result = {expression}")
+        for path, want in arrays_in(python_value(expression, arrays)):
+            lines.append(f"save('results.npz:r{len(wanted)}', asarray(result{path}))")
+            wanted.append((expression + path, want, tolerance(expression, want)))
+    Path("results.npz").unlink(missing_ok=True)
+    run_script(ndc, lines, arrays, *options)
     failures = []
     with np.load("results.npz") as results:
-        for number, (name, want) in enumerate(wanted):
+        for number, (name, want, (rtol, atol)) in enumerate(wanted):
             got = results[f"r{number}"]
             if (got.dtype, got.shape) != (want.dtype, want.shape):
                 failures.append(f"{name}: {got.dtype} {got.shape}, not {want.dtype} {want.shape}")
                 continue
-            coarse = 100 * np.finfo(want.dtype).eps if want.dtype.kind == "f" else 0
-            close = np.isclose(got, want, max(rtol, coarse), atol and max(atol, coarse / 10), True)
+            is_exact = want.dtype.kind not in "fc" and atol < 1
+            close = got == want if is_exact else np.isclose(got, want, rtol, atol, equal_nan=True)
             if not close.all():
                 at = np.argwhere(~close)[:3].tolist()
                 failures.append(f"{name}: {got[~close][:3]}, not {want[~close][:3]}, at {at}")
     assert not failures, "\n".join(failures)
+
+
+def assert_agree(ndc, expressions, arrays, *options, rtol=1e-11, atol=1e-13):
+    """With a tolerance for each element, which is wider for floats of less precision."""
+
+    def tolerance(_, want):
+        coarse = 100 * np.finfo(want.dtype).eps if want.dtype.kind == "f" else 0
+        return max(rtol, coarse), atol and max(atol, coarse / 10)
+
+    assert_within(tolerance, ndc, expressions, arrays, *options)
 
 
 def assert_raise_alike(ndc, expressions, arrays):

@@ -3,12 +3,12 @@
 import os
 import random
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
 from scipy import ndimage
+from scipy_programs import assert_within
 
 MODES = ["reflect", "constant", "nearest", "mirror", "wrap"]
 SHAPES = [(23,), (1, 9), (17, 21), (6, 70), (7, 9, 8), (5, 1, 6), (4, 3, 5, 4)]
@@ -53,25 +53,17 @@ class Calls:
     def add(self, *texts):
         self.texts += texts
 
-    def check(self, ndc, tolerance=0, options=()):
-        np.savez("in.npz", **self.arrays)
-        lines = [f"{name} = x['{name}']" for name in self.arrays]
-        lines += [f"save('{number}.npy', {text})" for number, text in enumerate(self.texts)]
-        Path("calls.ndc").write_text("\n".join(lines))
-        ndc.run("-f", "calls.ndc", "in.npz", *options)
-        wrong = []
-        for number, text in enumerate(self.texts):
-            want = np.asarray(eval(text, {**vars(np), "ndimage": ndimage}, self.arrays))
-            got = np.load(f"{number}.npy")
-            slack = tolerance * np.finfo(want.dtype).eps if want.dtype.kind in "fc" else 0
-            slack *= np.abs(want[np.isfinite(want)]).max(initial=100)
+    def check(self, ndc, ulps=0):
+        """Floats may differ by `ulps` of the largest element, or of 100."""
+
+        def tolerance(text, want):
+            if want.dtype.kind in "fc":
+                size = np.abs(want[np.isfinite(want)]).max(initial=100)
+                return 0, ulps * np.finfo(want.dtype).eps * size
             # SciPy's own truncation of a flat area depends on the processor's exp.
-            if "gaussian" in text and want.dtype.kind in "iu" and 1 in want.shape:
-                slack = 1
-            is_alike = (got.dtype, got.shape) == (want.dtype, want.shape)
-            if not is_alike or not np.allclose(got, want, 0, slack, equal_nan=True):
-                wrong.append((text, got.dtype, got.shape, want.dtype, want.shape))
-        assert not wrong, "\n".join(map(str, wrong))
+            return 0, int("gaussian" in text and want.dtype.kind in "iu" and 1 in want.shape)
+
+        assert_within(tolerance, ndc, self.texts, self.arrays)
 
 
 @pytest.fixture

@@ -1,14 +1,13 @@
 """The same expressions through ndc's `signal` and SciPy's."""
 
 import itertools
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
 from conftest import Ndc, assert_same
-from scipy import signal
+from scipy_programs import assert_within, python_value
 
 MODES = ["'full'", "'same'", "'valid'"]
 SOS = "signal.butter(5, 0.2, output='sos')"
@@ -30,61 +29,16 @@ def arrays(rng):
     return found
 
 
-def flattened(value):
-    if isinstance(value, dict):
-        return [value[key] for key in value]
-    if isinstance(value, tuple):
-        return [part for item in value for part in flattened(item)]
-    return [np.asarray(value)]
+def tolerance(_, want):
+    """Relative to the largest element."""
+    if want.dtype.kind not in "fc":
+        return 0, 0
+    size = np.max(abs(want), where=np.isfinite(want), initial=1e-3)
+    return 0, size * (1e-10 if np.finfo(want.dtype).bits == 64 else 1e-4)
 
 
-def scipy_answer(text, arrays):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return eval("signal." + text, vars(np) | {"signal": signal} | arrays)
-
-
-def results_in_ndc(ndc, arrays, parts, *options):
-    """`parts` has, for each call, the subscripts that lead to its arrays."""
-    np.savez("in.npz", **arrays)
-    lines = ["data = load('in.npz')", *[f"{name} = data['{name}']" for name in arrays]]
-    names = itertools.count()
-    for text, subscripts in parts:
-        lines.append(f"got = signal.{text}")
-        lines += [f"save('out.npz:r{next(names)}', asarray(got{path}))" for path in subscripts]
-    with open("program.ndc", "w") as program:
-        program.write("\n".join(lines))
-    ndc.run("-f", "program.ndc", "-q", *options)
-    with np.load("out.npz") as results:
-        return [results[f"r{number}"] for number in range(next(names))]
-
-
-def subscripts_of(value):
-    if isinstance(value, dict):
-        return [f"['{key}']" for key in value]
-    if isinstance(value, tuple):
-        return [f"[{n}]{path}" for n, item in enumerate(value) for path in subscripts_of(item)]
-    return [""]
-
-
-def compare(ndc, arrays, calls, *options):
-    answers = [scipy_answer(text, arrays) for text in calls]
-    parts = [(text, subscripts_of(answer)) for text, answer in zip(calls, answers, strict=True)]
-    results = iter(results_in_ndc(ndc, arrays, parts, *options))
-    wrong = []
-    for (text, subscripts), answer in zip(parts, answers, strict=True):
-        for path, want in zip(subscripts, flattened(answer), strict=True):
-            got = next(results)
-            if (got.dtype, got.shape) != (want.dtype, want.shape):
-                wrong.append(f"{text}{path}: {got.dtype}{got.shape}, not {want.dtype}{want.shape}")
-            elif want.dtype.kind not in "fc":
-                wrong += [] if np.array_equal(got, want) else [text + path]
-            else:
-                size = np.max(abs(want), where=np.isfinite(want), initial=1e-3)
-                error = size * (1e-10 if np.finfo(want.dtype).bits == 64 else 1e-4)
-                if not np.allclose(got, want, rtol=0, atol=error, equal_nan=True):
-                    wrong.append(f"{text}{path}: off by {np.max(abs(got - want))}")
-    assert not wrong, "\n".join(wrong)
+def compare(ndc, arrays, calls):
+    assert_within(tolerance, ndc, [f"signal.{text}" for text in calls], arrays)
 
 
 def test_convolution(ndc, arrays):
@@ -93,6 +47,9 @@ def test_convolution(ndc, arrays):
     calls = each("{}({}, {})", ["convolve", "correlate", "fftconvolve"], pairs, MODES)
     calls += each("convolve({}, 'same', {})", pairs[:9], ["'direct'", "'fft'"])
     calls += each("convolve(s, array([1, {}, 2, 3]), {})", ["inf", "-inf"], MODES)
+    # Here SciPy multiplies its padding by the infinity too, and so gives NaN.
+    infinite = ["w[:3], array([inf, 1, 2, 3, 4, 5])", "r, array([[inf, 1], [2, 3]])"]
+    calls += each("{}({}, {}, 'direct')", ["convolve", "correlate"], infinite, MODES)
     calls += ["convolve(big, big)", "convolve(s > 1, w > 0)", "correlate(gap, gap)"]
     calls += each("fftconvolve({}, {}, axes=1)", ["r, r[:, :7]", "r[:1], k", "f, f[:1, :4]"], MODES)
     calls += each("oaconvolve(walk, {}, {})", ["w", "s[:100] * 1j"], MODES)
@@ -248,7 +205,7 @@ def test_what_scipy_refuses(tmp_path, monkeypatch, arrays):
         *["peak_prominences(s, [700])", "peak_prominences(s, [1.0])", "peak_widths(s, [1], -1)"],
     ]:
         with pytest.raises((ValueError, TypeError, ArithmeticError, NotImplementedError)):
-            scipy_answer(text, arrays)
+            python_value("signal." + text, arrays)
         assert "error" in Ndc({}).error(start + text, "in.npz"), text
 
 
@@ -270,7 +227,7 @@ def test_dimension_names(ndc, arrays):
         Path("out.nc").unlink(missing_ok=True)
         ndc.run("signal." + text.replace("AXIS", "'time'"), "in.nc:/v", "-o", "out.nc:/y")
         got = xr.load_dataset("out.nc").y
-        want = scipy_answer(text.replace("AXIS", "1"), {"x": arrays["v"]})
+        want = python_value("signal." + text.replace("AXIS", "1"), {"x": arrays["v"]})
         np.testing.assert_allclose(got.values, want, atol=1e-12)
         assert (got.dims, list(got.site)) == (cube.dims, [7, 8, 9])
         assert np.array_equal(got.time, times) == keeps_times
@@ -290,5 +247,6 @@ def test_a_signal_longer_than_memory(tmp_path, monkeypatch, rng):
         "find_peaks(x, height=3, width=1)[1]['widths']",
     ]:
         small = Ndc({}).array("signal." + text, "x.npy", "--memory", "4M", "-j", "3")
-        np.testing.assert_allclose(small, scipy_answer(text, {"x": x}), rtol=0, atol=1e-11)
+        want = python_value("signal." + text, {"x": x})
+        np.testing.assert_allclose(small, want, rtol=0, atol=1e-11)
         assert_same(Ndc({}).array("signal." + text, "x.npy", "-j", "1"), small)
