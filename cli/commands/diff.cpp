@@ -15,6 +15,7 @@
 #include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/conversion.h"
+#include "engine/graph/elementwise.h"
 #include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/parallel/io_scheduler.h"

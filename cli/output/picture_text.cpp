@@ -1,4 +1,7 @@
 #include "cli/output/picture_text.h"
+
+#include <cmath>
+
 #include "cli/output/streams.h"
 #include "cli/plots/chart.h"
 #include "cli/plots/heatmap.h"

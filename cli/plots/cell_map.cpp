@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "engine/base/error.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/indexing.h"

@@ -3,6 +3,7 @@
 #include "cli/plots/axis.h"
 #include "cli/plots/drawing.h"
 #include "engine/interpreter/values/picture.h"
+#include "engine/storage/text_source.h"
 
 namespace ndc::cli {
 

@@ -4,6 +4,8 @@
 #include <stb_truetype.h>
 
 #include <cmath>
+#include <memory>
+#include <utility>
 
 #include "engine/ops/letter_case.h"
 

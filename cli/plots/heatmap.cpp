@@ -1,5 +1,6 @@
 #include "cli/plots/heatmap.h"
 
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <mutex>

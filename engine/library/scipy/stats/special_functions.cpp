@@ -1,5 +1,6 @@
 #include "engine/library/scipy/stats/special_functions.h"
 
+#include <cmath>
 #include <numbers>
 
 #include "engine/algorithms/statistics/softmax.h"
