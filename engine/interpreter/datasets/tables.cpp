@@ -114,8 +114,6 @@ Value with_data_frame_as_table(Value value) {
   // Before version 0.8, the categories were in a group among the columns.
   if (entries.empty() || std::ranges::count(entries, "__categories", &Dictionary::Entry::first) > 0)
     return value;
-  for (Dictionary::Entry& entry : entries)
-    entry.second = [open = entry.second] { return with_data_frame_as_table(open()); };
   const Value first = entries[0].second();
   if (!first.is<NodePtr>() || to_array(first)->ndim() != 1) return value;
   return GroupPtr(std::make_shared<Dictionary>(

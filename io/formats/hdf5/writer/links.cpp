@@ -77,7 +77,7 @@ bool is_taken(const Output& output, const Item& item, bool replaces) {
     }
     if (replaces && !item.structure && !output.is_netcdf() &&
         H5Aexists(object, "DIMENSION_LIST") > 0) {
-      warn(Error("{} loses its ties to its dimensions when it is replaced", address)
+      warn(Error("{} loses its dimension scales when it is replaced", address)
                .hint("name them with named(x, NAMES)"));
     }
   }
