@@ -11,6 +11,8 @@ target_link_libraries(ndc PRIVATE ndc_cli ndc_options)
 if(NDC_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Relocating a position-independent program would take a tenth of the shortest runs.
   target_link_options(ndc PRIVATE -static-libstdc++ -static-libgcc -no-pie)
+  # Code that begins on a huge page is mapped with a few faults, and not with fifty.
+  target_link_options(ndc PRIVATE LINKER:-z,max-page-size=0x200000)
   # gold would export some of that runtime, and break the shared one that an OpenCL driver loads.
   target_link_options(ndc PRIVATE LINKER:--exclude-libs,libstdc++.a)
   # The linker writes in small pieces, which stay in the page cache as single pages. Written again

@@ -4,154 +4,53 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
-#include <limits>
+#include <set>
 
-#include "cli/help_topics.h"
-#include "cli/session/file_functions.h"
-#include "cli/version.h"
+#include "cli/option_table.h"
 #include "engine/base/error.h"
-#include "engine/base/settings.h"
-#include "io/codecs/codec.h"
 
 namespace ndc::cli {
 namespace {
 
-int parse_count(const std::string& text, int lowest, int highest) {
-  const std::optional<int> count = whole_text_as<int>(text);
-  if (count && *count >= lowest && *count <= highest) return *count;
-  throw Error("expected a whole number from {} to {}, but got '{}'", lowest, highest, text);
-}
+/// Pointers into the table, and so in its order.
+using Options = std::set<const Option*>;
 
-PrintFormat parse_print_format(const std::string& name) {
-  const std::vector<std::string> names = print_format_names();
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found != names.end()) return static_cast<PrintFormat>(found - names.begin());
-  throw Error("unknown format '{}'", name).hint("the formats are {}", joined(names));
-}
-
-Shape parse_chunks(const std::string& text) {
-  Shape chunks;
-  for (const std::string_view length : split_text(text, ","))
-    chunks.push_back(parse_count(std::string(length), 1, std::numeric_limits<int>::max()));
-  if (chunks.empty()) throw Error("expected lengths with commas between them, as in 1,512,512");
-  return chunks;
-}
-
-double parse_tolerance(const std::string& text) {
-  const std::optional<double> bound = whole_text_as<double>(text);
-  if (bound && *bound >= 0 && std::isfinite(*bound)) return *bound;
-  throw Error("expected a finite number that is not negative, but got '{}'", text);
-}
-
-constexpr const char* program_group = "Options for a program";
-constexpr const char* diff_group = "Options for diff";
-
-void declare_options(CLI::App& app, CommandLine& line) {
-  using Text = const std::string&;
-  const auto option = [&](Text names, Text value, Text help, std::function<void(Text)> take) {
-    const auto checked = [names, take = std::move(take)](Text text) {
-      try {
-        take(text);
-      } catch (Error& error) {
-        throw error.about(names.substr(0, names.find(',')));
-      }
-    };
-    return app.add_option_function<std::string>(names, checked, help)->type_name(value);
+void declare(const Option& option, CLI::App& app, CommandLine& line) {
+  const std::string names(option.names);
+  const auto take = [&option, &line](const std::string& text) {
+    try {
+      option.take(line, text);
+    } catch (Error& error) {
+      throw error.about(split_text(option.names, ",").front());
+    }
   };
-  const std::string general_group = app.option_defaults()->get_group();
-  app.option_defaults()->group(program_group);
-  option("-o,--output", "ADDRESS", "Save the last expression there; - is a pipe",
-         [&](Text address) { line.output = address; });
-  option("-f,--file", "SCRIPT", "Read the program from a file; - is standard input",
-         [&](Text path) { line.script_path = path; });
-  app.add_flag("-i,--interactive", line.interactive, "Start the REPL, with the inputs bound");
-  app.add_flag("--each", line.each, "Run once for each file, and print a row each")->excludes("-i");
-  app.add_option("--set", line.strings, "Bind a string")
-      ->type_name("NAME=TEXT")
-      ->allow_extra_args(false);
-  option("--dtype", "DTYPE", "Cast what -o saves; in a group, members of that kind",
-         [&](Text name) { line.saving.dtype = parse_dtype(name); })
-      ->needs("-o");
-  option("--casting", "RULE", "For --dtype: no, equiv, safe, same_kind or unsafe",
-         [&](Text name) { line.saving.casting = parse_casting(name); });
-
-  io::StoreOptions& storing = line.session.storing;
-  option("--compress", "CODEC", "gzip[:LEVEL], zstd[:LEVEL], lzf (HDF5 only) or none",
-         [&](Text name) { storing.compression = io::parse_compression(name); });
-  option("--chunks", "A,B,..", "The shape of HDF5 or Zarr chunks",
-         [&](Text lengths) { storing.chunks = parse_chunks(lengths); });
-  option("--shards", "A,B,..", "The shape of Zarr shards, each a file of chunks",
-         [&](Text lengths) { storing.shards = parse_chunks(lengths); });
-  option("--zarr-format", "N", "The version of a new Zarr store: 3 (default) or 2",
-         [&](Text version) { storing.zarr_format = parse_zarr_format(version); });
-  option("--shard-size", "SIZE", "Split a safetensors file into shards, as in 5G",
-         [&](Text size) { storing.shard_bytes = parse_byte_size(size); });
-  app.add_flag("-n,--no-clobber", storing.no_clobber, "Refuse to replace a file or a member");
-  app.add_flag("--append", storing.append, "Extend the first axis of what is there");
-  app.add_flag("--replace", storing.replace, "Replace a whole group or file, not only members");
-  app.add_flag("--in-place", storing.in_place,
-               "Edit HDF5 without a copy; a kill can damage the file");
-  app.add_flag_callback(
-      "--explain", [&] { line.session.mode = RunMode::explain; },
-      "Show the plan instead of running it");
-  app.add_flag_callback(
-         "--check", [&] { line.session.mode = RunMode::check; },
-         "Check names, types and shapes from headers alone")
-      ->excludes("--explain")
-      ->excludes("-i");
-
-  app.option_defaults()->group(diff_group);
-  algorithms::Tolerance& tolerance = line.diff.tolerance;
-  option("--rtol", "R", "Allow this share of each element of FIRST",
-         [&](Text bound) { tolerance.relative = parse_tolerance(bound); });
-  option("--atol", "A", "Allow this much, besides",
-         [&](Text bound) { tolerance.absolute = parse_tolerance(bound); });
-  option("--ulp", "N", "Allow floats to be this many steps apart", [&](Text count) {
-    tolerance.ulps = parse_count(count, 0, std::numeric_limits<int>::max());
-  });
-  app.add_flag("--ignore-dtype", line.diff.ignores_dtype, "Allow other dtypes, also as stored");
-  app.add_flag("--attrs", line.diff.compares_attributes, "Compare all attributes too");
-  app.add_option("--exclude", line.diff.excluded, "Leave out the members and attributes that match")
-      ->type_name("GLOB")
-      ->allow_extra_args(false);
-
-  app.option_defaults()->group(general_group);
-  // These often sit in an alias, so a later one overrides.
-  for (CLI::Option* setting : {
-           option("--format", "FORMAT", "pretty (default on a terminal), text, csv or json",
-                  [&](Text name) { line.session.printing.format = parse_print_format(name); }),
-           option(
-               "--precision", "N", "Digits to print after the point",
-               [&](Text count) { line.session.printing.precision = parse_count(count, 0, 100); }),
-           option("-j,--threads", "N", "Threads; the default is every usable processor",
-                  [&](Text count) { line.threads = parse_count(count, 1, 4096); }),
-           option("--memory", "SIZE", "As in 256M; the default is half of what is free",
-                  [&](Text size) { line.memory = parse_byte_size(size); }),
-           option("--scratch", "FOLDER", "Where what does not fit in memory goes",
-                  [&](Text folder) { line.scratch_folder = folder; }),
-           option("--device", "DEVICE", "cpu (default), gpu, cuda[:N] or opencl[:N]",
-                  [&](Text name) { line.device = name; }),
-       }) {
-    setting->take_last();
+  if (option.value.empty()) {
+    app.add_flag_callback(names, [take] { take(""); })->disable_flag_override();
+  } else if (option.repeats == Option::Repeats::all_count) {
+    app.add_option(names)->take_all()->each(take);
+  } else {
+    CLI::Option* const declared = app.add_option_function<std::string>(names, take);
+    if (option.repeats == Option::Repeats::last_wins) declared->take_last();
   }
-  // asks_for_mpi() has already handled it.
-  app.add_flag("--mpi")
-      ->description("Run as one of the ranks that mpirun or srun starts")
-      ->disable_flag_override()
-      ->excludes("-i");
-  app.add_flag("--raw", line.session.reading.raw,
-               "Read arrays as stored, without decoding or names");
-  app.add_flag("-v,--verbose", line.is_verbose, "In ndc info, list every member and attribute");
-  app.add_flag("--profile", line.profiles, "Report passes, bytes, buffers and peak memory");
-  // Callbacks run in this order, so --strict wins.
-  app.add_flag_callback(
-      "-q,--quiet", [&] { line.session.warnings = WarningMode::hide; },
-      "Hide warnings and progress");
-  app.add_flag_callback(
-      "--strict", [&] { line.session.warnings = WarningMode::strict; },
-      "Make warnings errors, even with -q");
-  app.set_version_flag("--version", version_text, "Print the version, libraries and GPU devices");
+}
+
+/// Declaring every option would take a tenth of the shortest runs, so CLI11 learns only of those
+/// that are given, and of those that they need.
+void declare_all(Options options, CLI::App& app, CommandLine& line) {
+  app.set_help_flag();
+  for (const Option* option : Options(options)) {
+    if (!option->needs.empty()) options.insert(find_option(option->needs));
+  }
+  for (const Option* option : options) declare(*option, app, line);
+  const auto declared = [&](std::string_view names) {
+    return app.get_option_no_throw(std::string(names.substr(0, names.find(','))));
+  };
+  for (const Option* option : options) {
+    if (!option->needs.empty()) declared(option->names)->needs(declared(option->needs));
+    for (const std::string_view name : split_text(option->excludes, ",")) {
+      if (options.contains(find_option(name))) declared(option->names)->excludes(declared(name));
+    }
+  }
 }
 
 Error unknown_option(const std::string& name) {
@@ -162,7 +61,7 @@ Error unknown_option(const std::string& name) {
 
 /// CLI11 would split `[[1,2],[3,4]]` and read `-ones(3)` as `-o nes(3)`, so it is given only the
 /// arguments that name an option exactly, with their values.
-std::vector<std::string> take_options(const CLI::App& app, std::span<const std::string> arguments,
+std::vector<std::string> take_options(std::span<const std::string> arguments, Options& given,
                                       std::vector<std::string>& positionals) {
   std::vector<std::string> options;
   for (auto next = arguments.begin(); next != arguments.end(); ++next) {
@@ -177,7 +76,7 @@ std::vector<std::string> take_options(const CLI::App& app, std::span<const std::
     const std::string name = argument.substr(0, is_thread_count ? 2
                                                 : is_long       ? argument.find('=')
                                                                 : argument.size());
-    const CLI::Option* option = name.starts_with('-') ? app.get_option_no_throw(name) : nullptr;
+    const Option* option = name.starts_with('-') ? find_option(name) : nullptr;
     if (option == nullptr) {
       const bool looks_like_one = is_long && name.size() > 3 && std::isalpha(name[2]) != 0 &&
                                   name.find_first_of("([. ") == std::string::npos;
@@ -186,9 +85,9 @@ std::vector<std::string> take_options(const CLI::App& app, std::span<const std::
       continue;
     }
     options.push_back(argument);
-    if (option->get_items_expected_max() == 0 || name != argument) continue;
-    if (++next == arguments.end())
-      throw Error("{} needs a value: {}", name, option->get_type_name());
+    given.insert(option);
+    if (option->value.empty() || name != argument) continue;
+    if (++next == arguments.end()) throw Error("{} needs a value: {}", name, option->value);
     options.push_back(*next);
   }
   return options;
@@ -215,44 +114,35 @@ CommandLine parse_command_line(std::span<const std::string> arguments,
                                const std::optional<Terminal>& terminal) {
   CommandLine line;
   if (terminal) line.session.printing = {PrintFormat::pretty, {}, *terminal};
-  CLI::App app;
-  declare_options(app, line);
-  std::vector<std::string> options = take_options(app, arguments, line.positionals);
+  Options given;
+  std::vector<std::string> options = take_options(arguments, given, line.positionals);
   std::reverse(options.begin(), options.end());  // As CLI11 wants them.
+  CLI::App app;
+  declare_all(given, app, line);
   try {
     app.parse(options);
-  } catch (const CLI::CallForHelp&) {
-    line.reply = command_summary;
-  } catch (const CLI::CallForVersion& version) {
-    line.reply = formatted("{}\n", version.what());
   } catch (const CLI::ParseError& failure) {
     throw Error("{}", failure.what());
   }
-  for (const CLI::Option* option : app.get_options()) {
-    if (option->count() > 0 && option->get_group() == diff_group)
-      line.option_for_diff = option->get_name();
-    if (option->count() > 0 && option->get_group() == program_group)
-      line.option_for_program = option->get_name();
+  for (const Option* option : given) {
+    const std::string_view long_name = split_text(option->names, ",").back();
+    if (option->group == Option::Group::diff) line.option_for_diff = long_name;
+    if (option->group == Option::Group::program) line.option_for_program = long_name;
   }
   line.session.command = command_text(line);
   line.saving.storing = line.session.storing;
-  line.is_quiet = app.count("-q") > 0;
   return line;
 }
 
 std::string options_help() {
-  CommandLine unused;
-  CLI::App app;
-  declare_options(app, unused);
+  constexpr std::array headings{"Options for a program", "Options for diff", "Options"};
   std::string text;
-  std::string group;
-  for (const CLI::Option* option : app.get_options()) {
-    if (option == app.get_help_ptr()) continue;
-    if (std::exchange(group, option->get_group()) != option->get_group())
-      text += formatted("{}:\n", group);
-    const std::string label =
-        formatted("{} {}", option->get_name(false, true), option->get_type_name());
-    text += formatted("  {:<23} {}\n", label, option->get_description());
+  std::optional<Option::Group> group;
+  for (const Option& option : all_options()) {
+    if (option.help.empty()) continue;
+    if (std::exchange(group, option.group) != option.group)
+      text += formatted("{}:\n", headings[static_cast<std::size_t>(option.group)]);
+    text += formatted("  {:<23} {}\n", formatted("{} {}", option.names, option.value), option.help);
   }
   return text;
 }
@@ -260,13 +150,9 @@ std::string options_help() {
 std::vector<std::string> print_format_names() { return {"pretty", "text", "csv", "json"}; }
 
 std::vector<std::string> option_names() {
-  CommandLine unused;
-  CLI::App app;
-  declare_options(app, unused);
   std::vector<std::string> names;
-  for (const CLI::Option* option : app.get_options()) {
-    for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
-    for (const std::string& name : option->get_snames()) names.push_back("-" + name);
+  for (const Option& option : all_options()) {
+    for (const std::string_view name : split_text(option.names, ",")) names.emplace_back(name);
   }
   return names;
 }

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <limits>
+#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -15,21 +16,28 @@
 namespace ndc {
 namespace {
 
-/// The folders of this process's cgroup and of its ancestors, whose limits all apply: those of
-/// version 2, and those of version 1 for `controller`.
-std::vector<std::string> cgroup_folders(const std::string& controller) {
-  std::vector<std::string> folders;
-  std::ifstream memberships("/proc/self/cgroup");
-  for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
-                                          std::getline(memberships, controllers, ':') &&
-                                          std::getline(memberships, path);) {
+struct Cgroup {
+  bool is_version_1 = false;
+  std::vector<std::string> folders;  ///< Its own and its ancestors', whose limits all apply.
+};
+
+/// A controller that is in a hierarchy of version 1 is not in that of version 2.
+Cgroup cgroup_for(const std::string& controller) {
+  static const std::string text =
+      (std::ostringstream() << std::ifstream("/proc/self/cgroup").rdbuf()).str();
+  Cgroup cgroup;
+  std::istringstream memberships(text);
+  for (std::string id, controllers, path;
+       !cgroup.is_version_1 && std::getline(memberships, id, ':') &&
+       std::getline(memberships, controllers, ':') && std::getline(memberships, path);) {
     const bool listed = ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
     if (!controllers.empty() && !listed) continue;
+    cgroup = {listed, {}};
     const std::string root = "/sys/fs/cgroup" + (listed ? "/" + controller : "");
-    for (; path.size() > 1; path.erase(path.rfind('/'))) folders.push_back(root + path);
-    folders.push_back(root);
+    for (; path.size() > 1; path.erase(path.rfind('/'))) cgroup.folders.push_back(root + path);
+    cgroup.folders.push_back(root);
   }
-  return folders;
+  return cgroup;
 }
 
 }  // namespace
@@ -39,13 +47,15 @@ int usable_processors() {
   Index count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                     ? CPU_COUNT(&allowed)
                     : static_cast<int>(std::thread::hardware_concurrency());
-  for (const std::string& folder : cgroup_folders("cpu")) {
+  const Cgroup cgroup = cgroup_for("cpu");
+  for (const std::string& folder : cgroup.folders) {
     Index quota = 0;
     Index period = 0;
-    const bool limited = std::ifstream(folder + "/cpu.max") >> quota >> period ||
-                         (std::ifstream(folder + "/cpu.cfs_quota_us") >> quota &&
-                          std::ifstream(folder + "/cpu.cfs_period_us") >> period);
-    if (limited && quota > 0 && period > 0) count = std::min(count, ceil_div(quota, period));
+    if (!cgroup.is_version_1)
+      std::ifstream(folder + "/cpu.max") >> quota >> period;
+    else if (std::ifstream(folder + "/cpu.cfs_quota_us") >> quota && quota > 0)
+      std::ifstream(folder + "/cpu.cfs_period_us") >> period;
+    if (quota > 0 && period > 0) count = std::min(count, ceil_div(quota, period));
   }
   return static_cast<int>(std::max<Index>(count, 1));
 }
@@ -61,10 +71,13 @@ Index available_memory() {
     }
     meminfo.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
   }
-  for (const std::string& folder : cgroup_folders("memory")) {
-    for (const char* file : {"/memory.max", "/memory.high", "/memory.limit_in_bytes"}) {
-      if (Index limit = 0; std::ifstream(folder + file) >> limit) bytes = std::min(bytes, limit);
-    }
+  const auto obey = [&](const std::string& file) {
+    if (Index limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
+  };
+  const Cgroup cgroup = cgroup_for("memory");
+  for (const std::string& folder : cgroup.folders) {
+    obey(folder + (cgroup.is_version_1 ? "/memory.limit_in_bytes" : "/memory.max"));
+    if (!cgroup.is_version_1) obey(folder + "/memory.high");
   }
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     if (rlimit cap{}; getrlimit(resource, &cap) == 0)

@@ -1,5 +1,9 @@
 #include "engine/ops/instruction_sets.h"
 
+#ifdef NDC_VECTOR_ISAS
+#include <cpuid.h>
+#endif
+
 #include <array>
 
 #include "engine/base/error.h"
@@ -7,6 +11,42 @@
 
 namespace ndc::ops {
 namespace {
+
+#ifdef NDC_VECTOR_ISAS
+/// What both the processor and the system support. The first two match cmake/Kernels.cmake.
+struct VectorFeatures {
+  bool avx2 = false;
+  bool avx512 = false;
+  bool vbmi = false;
+};
+
+/// In a virtual machine each CPUID traps. `__builtin_cpu_supports` runs a dozen of them at every
+/// start, and this runs two.
+VectorFeatures detect_vector_features() {
+  const auto has_all = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  __cpuid(1, eax, ebx, ecx, edx);
+  // A processor with FMA has leaf 7.
+  if (!has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C)) return {};
+  unsigned saved_registers = 0;
+  asm("xgetbv" : "=a"(saved_registers), "=d"(edx) : "c"(0));
+  constexpr unsigned ymm_state = 0x06;
+  constexpr unsigned zmm_state = 0xE6;
+  __cpuid_count(7, 0, eax, ebx, ecx, edx);
+  return {has_all(saved_registers, ymm_state) && has_all(ebx, bit_AVX2),
+          has_all(saved_registers, zmm_state) &&
+              has_all(ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL),
+          has_all(ecx, bit_AVX512VBMI)};
+}
+
+const VectorFeatures& vector_features() {
+  static const VectorFeatures features = detect_vector_features();
+  return features;
+}
+#endif
 
 InstructionSetChoice choose_instruction_sets() {
   const std::vector<InstructionSet> sets = runnable_instruction_sets();
@@ -16,7 +56,7 @@ InstructionSetChoice choose_instruction_sets() {
     // The processors with AVX-512 from before Ice Lake, which brought VBMI, lower their clock for a
     // while after any 512-bit instruction. Light kernels gain less than that takes from the work
     // around them: decompression slows by a fifth.
-    if (sets.back() == InstructionSet::avx512 && !__builtin_cpu_supports("avx512vbmi"))
+    if (sets.back() == InstructionSet::avx512 && !vector_features().vbmi)
       return {InstructionSet::avx2, InstructionSet::avx512};
 #endif
     return {sets.back(), sets.back()};
@@ -39,13 +79,9 @@ std::string_view name_of(InstructionSet set) {
 std::vector<InstructionSet> runnable_instruction_sets() {
   std::vector<InstructionSet> sets{InstructionSet::baseline};
 #ifdef NDC_VECTOR_ISAS
-  // These match the flags in cmake/Kernels.cmake. Every processor with AVX2 has F16C.
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return sets;
+  if (!vector_features().avx2) return sets;
   sets.push_back(InstructionSet::avx2);
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-    sets.push_back(InstructionSet::avx512);
-  }
+  if (vector_features().avx512) sets.push_back(InstructionSet::avx512);
 #endif
   return sets;
 }
