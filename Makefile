@@ -39,7 +39,7 @@ package:
 	@cpack --config $(BUILD)/CPackConfig.cmake
 
 conda:
-	@scripts/install-packages.sh conda
+	@scripts/install-packages.sh build
 	@scripts/conda.sh $(BUILD)
 
 test:

@@ -11,9 +11,14 @@ NDC_BUNDLED=$folder/bundled
 export NDC_VERSION NDC_BUNDLED
 rm -rf "$NDC_BUNDLED"
 mkdir "$NDC_BUNDLED"
-dpkg-query -L libasmjit-dev librandom123-dev libstb-dev tao-pegtl-dev |
-  grep -E '/include/|/cmake/|/libasmjit\.a$|/copyright$' | cut -c 2- |
-  tar -C / --no-recursion -cf - -T - | tar -C "$NDC_BUNDLED" -xf -
+# Four libraries, and the terms of all that is compiled in.
+bundled="libasmjit-dev librandom123-dev libstb-dev tao-pegtl-dev"
+# shellcheck disable=SC2086  # The list is meant to split.
+{
+  dpkg-query -L $bundled | grep -E '/include/|/cmake/|/libasmjit\.a$'
+  printf '/usr/share/doc/%s/copyright\n' $bundled fonts-dejavu-core libboost-dev libcli11-dev libeigen3-dev \
+    libfast-float-dev libflatbuffers-dev libfmt-dev nlohmann-json3-dev
+} | cut -c 2- | tar -C / --no-recursion --dereference -cf - -T - | tar -C "$NDC_BUNDLED" -xf -
 
 PATH=$PATH:$folder/tools/bin
 command -v rattler-build >/dev/null || micromamba create -q -y -p "$folder/tools" -c conda-forge rattler-build

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian packages that are missing for each purpose named: build, test, oracle,
-# device, lint, bench, sanitize, package, conda, clean-root.
+# device, lint, bench, sanitize, package, clean-root.
 # On other systems it only lists them.
 set -eu
 
@@ -22,7 +22,6 @@ openmpi-bin iproute2 patchelf"
     lint) wanted="$wanted clang-format shellcheck" ;;
     sanitize) wanted="$wanted clang libclang-rt-dev llvm" ;;
     package) wanted="$wanted dpkg-dev file libopenmpi-dev patchelf" ;;
-    conda) wanted="$wanted libasmjit-dev librandom123-dev libstb-dev tao-pegtl-dev" ;;
     clean-root) wanted="$wanted debootstrap" ;;
     bench) wanted="$wanted time libopenmpi-dev openmpi-bin" ;;
     *) echo "unknown purpose: $purpose" >&2; exit 2 ;;

@@ -21,6 +21,7 @@ requirements:
     - cmake
     - ninja
     - pkg-config
+  # ndc loads several of these on first use, so rattler-build wrongly warns that they are unused.
   host:
     - blosc
     - bzip2
@@ -48,15 +49,12 @@ requirements:
     - sleef
     - zlib
     - zstd
-  run:
-    - libopenblas
-    - liblzf
   ignore_run_exports:
     # Only their headers are used.
     from_package: [flatbuffers, fmt]
 
 tests:
-  - script: ${{ "$PREFIX" }}/share/doc/ndc/examples/demo.sh ${{ "$PREFIX" }}/bin/ndc
+  - script: $PREFIX/share/doc/ndc/examples/demo.sh $PREFIX/bin/ndc
 
 about:
   summary: A command-line calculator for arrays in files

@@ -31,7 +31,5 @@ inside deb "$install ./ndc_*.deb; ./first_use.sh $carried $named; $install ./ndc
 
 # Open MPI listens on every interface, so the job gets a network with only loopback.
 job="test \"\$(./launch.sh 2 ndc --mpi 'median(arange(1e7))' | tee /dev/stderr)\" = 4999999.5"
-export -f inside
-# shellcheck disable=SC2016
-"$tests/offline.sh" "$packages/.." bash -c 'inside deb "$0"' "$job"
+NDC_REQUIRE_MPI=1 "$tests/offline.sh" "$packages/.." bash -c "$(declare -f inside); inside deb \"\$0\"" "$job"
 echo "The tarball and the .deb files work."

@@ -39,9 +39,12 @@ double digamma(double x) {
 double bessel(bool is_second, double order, double x) {
   if (std::isinf(x) || (x < 0 && (is_second || !is_whole(order)))) return undefined;
   if (order < 0) {
-    // The reflection formula. A term with no share is left out, as it may be infinite.
-    const double own = math::cos_pi(order, Policy());
-    const double other = math::sin_pi(is_second ? -order : order, Policy());
+    if (std::isinf(order)) return undefined;
+    // Boost.Math would convert the whole part to an int.
+    const double angle = std::fmod(order, 2);
+    // The reflection formula. A term with a factor of 0 is left out, as it may be infinite.
+    const double own = math::cos_pi(angle, Policy());
+    const double other = math::sin_pi(is_second ? -angle : angle, Policy());
     return (own == 0 ? 0 : own * bessel(is_second, -order, x)) +
            (other == 0 ? 0 : other * bessel(!is_second, -order, x));
   }
