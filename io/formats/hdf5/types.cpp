@@ -140,7 +140,7 @@ Element compound_element(hid_t type, Index size) {
   return as_complex(record.fields, size).value_or(record);
 }
 
-#if H5_VERSION_GE(2, 0, 0)
+#if H5_VERS_MAJOR >= 2
 /// HDF5 2's own complex type has the layout of NumPy's. Other widths read as a record of the parts.
 Element complex_element(hid_t type, Index size) {
   Element real = element_of(Handle(H5Tget_super(type), describing));
@@ -181,7 +181,7 @@ Element element_by_class(hid_t type, Index size) {
     case H5T_ENUM: return enum_element(type, size);
     case H5T_STRING: return string_element(type);
     case H5T_COMPOUND: return compound_element(type, size);
-#if H5_VERSION_GE(2, 0, 0)
+#if H5_VERS_MAJOR >= 2
     case H5T_COMPLEX: return complex_element(type, size);
 #endif
     case H5T_VLEN: return unreadable("lists of varying length");
