@@ -56,7 +56,7 @@ std::u32string code_points(std::string_view text) {
   if (is_ascii(text)) return {text.begin(), text.end()};
   static const auto decode = unistring_function<decltype(u8_mbtouc)>("u8_mbtouc");
   std::u32string points;
-  for (ucs4_t point = 0; !text.empty(); points += point)
+  for (ucs4_t point = 0; !text.empty(); points += static_cast<char32_t>(point))
     text.remove_prefix(
         decode(&point, reinterpret_cast<const std::uint8_t*>(text.data()), text.size()));
   return points;

@@ -73,6 +73,9 @@ std::shared_ptr<ChunkCache::Chunk> ChunkCache::find_or_add(const Request& reques
       ++old;
       continue;
     }
+    // use_count() does not synchronise with the threads that have released the chunk. Releasing a
+    // copy does, so their reads come before the buffer's reuse.
+    std::shared_ptr<Chunk>(*old).reset();
     pool.used -= footprint((*old)->buffer.size());
     // Freeing and allocating on different threads would leave holes in each one's heap.
     if ((*old)->buffer.size() == request.bytes) chunk->buffer = std::move((*old)->buffer);
