@@ -6,6 +6,7 @@ Usage: python interactive.py NDC. It needs NumPy.
 import os
 import pty
 import select
+import signal
 import subprocess
 import sys
 import tempfile
@@ -89,6 +90,8 @@ def cancelling_time(entry: str, delay: float) -> float | None:
     """Milliseconds from Ctrl-C to the next prompt. None if the entry was over by then."""
     process, terminal = pty.fork()
     if process == 0:
+        # A shell ignores SIGINT in a background job, and ndc would inherit that.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         os.execve(NDC, [NDC], {**os.environ, "XDG_STATE_HOME": os.getcwd()})
     read_until_prompt(terminal)
     os.write(terminal, entry.encode() + b"\n")
