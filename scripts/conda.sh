@@ -22,6 +22,10 @@ bundled="libasmjit-dev librandom123-dev libstb-dev tao-pegtl-dev"
 
 PATH=$PATH:$folder/tools/bin
 command -v rattler-build >/dev/null || micromamba create -q -y -p "$folder/tools" -c conda-forge rattler-build
+# The index would keep the checksum of an earlier build with the same name.
+rm -f "$folder"/channel/*/repodata.json
 # Without a build id the paths stay the same, so that a compiler cache works.
 rattler-build build --recipe packaging/conda --channel conda-forge --output-dir "$folder/channel" --no-build-id
+# rattler-build leaves the package readable only by its owner.
+chmod a+r "$folder"/channel/*/*.conda
 echo "Install it with: conda create -n ndc -c $folder/channel -c conda-forge ndc"
