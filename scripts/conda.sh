@@ -23,7 +23,7 @@ bundled="libasmjit-dev librandom123-dev libstb-dev tao-pegtl-dev"
 PATH=$PATH:$folder/tools/bin
 command -v rattler-build >/dev/null || micromamba create -q -y -p "$folder/tools" -c conda-forge rattler-build
 # The index would keep the checksum of an earlier build with the same name.
-rm -f "$folder"/channel/*/repodata.json
+rm -rf "$folder"/channel/linux-*
 # Without a build id the paths stay the same, so that a compiler cache works.
 rattler-build build --recipe packaging/conda --channel conda-forge --output-dir "$folder/channel" --no-build-id
 # rattler-build leaves the package readable only by its owner.
