@@ -101,7 +101,12 @@ const std::byte* FileMappings::try_view(const FilePtr& file, Index offset, Index
 bool FileMappings::Mapping::seems_cheap(Index offset) {
   if (std::abs(offset - tried_offset) >= neighbourhood) {
     tried_offset = offset;
+    // A probe that fails interrupts the other threads to unmap its pages, so they get rarer.
+    constexpr Index longest_pause = 32;
+    if (probes_to_skip-- > 0) return false;
     was_cheap = is_cheap(offset);
+    failed_probes = was_cheap ? 0 : failed_probes + 1;
+    probes_to_skip = std::clamp<Index>(2 * (failed_probes - 2), 0, longest_pause);
   }
   return was_cheap;
 }

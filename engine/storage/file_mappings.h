@@ -44,6 +44,8 @@ class FileMappings {
     std::atomic<bool> has_failed = false;
     std::atomic<Index> tried_offset = 0;
     std::atomic<bool> was_cheap = false;
+    std::atomic<Index> failed_probes = 0;  ///< In a row.
+    std::atomic<Index> probes_to_skip = 0;
 
     /// Whether the file is in the page cache there, in pages that are quick to map.
     bool is_cheap(Index offset) const;

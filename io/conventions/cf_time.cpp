@@ -165,8 +165,12 @@ class TimeCodec {
   Exact unpacked(Exact number) const { return number * scale() + offset(); }
 
   Int128 nanoseconds_for(Exact number) const {
+    const Exact count = unpacked(number);
+    // Most counts are whole, and libm's functions of a long double are slow.
+    if (std::abs(count) < 0x1p63 && static_cast<std::int64_t>(count) == count)
+      return units_.epoch + static_cast<std::int64_t>(count) * Int128{units_.nanoseconds};
     Exact whole = 0;
-    const Exact fraction = std::modf(unpacked(number), &whole);
+    const Exact fraction = std::modf(count, &whole);
     return units_.epoch + static_cast<Int128>(whole) * units_.nanoseconds +
            std::llround(fraction * static_cast<Exact>(units_.nanoseconds));
   }

@@ -141,6 +141,49 @@ class GatherReader {
   Index* offsets_ = nullptr;
 };
 
+class GatheredSource final : public Source {
+ public:
+  GatheredSource(const ArrayType& type, Layout layout, ReadCost cost, Indices indices,
+                 std::vector<SourcePtr> sources)
+      : Source(type, std::move(layout), cost),
+        indices_(std::move(indices)),
+        sources_(std::move(sources)) {}
+
+  void read(const Region& region, std::byte* out) const override {
+    GatherReader(indices_, sources_, region, out).run();
+  }
+
+  /// Where one list of indices repeats a position, as the days of a month do, the region is a
+  /// broadcast of one slice.
+  std::optional<ConstBox> try_view(const Region& region) const override {
+    const Source& base = *sources_[0];
+    const int axis = indices_.place;
+    const auto* const positions = reinterpret_cast<const Index*>(sources_[1]->resident());
+    if (indices_.axes != Axes{axis} || base.type().ndim() != type().ndim() ||
+        base.resident() == nullptr || positions == nullptr)
+      return std::nullopt;
+    const Interval& entries = region[axis];
+    for (Index entry = 1; entry < entries.count; ++entry) {
+      if (positions[entries.start + entry * entries.step] != positions[entries.start])
+        return std::nullopt;
+    }
+    Region slice = region;
+    slice[axis] = {positions[entries.start], 1};
+    ScratchFrame unused;
+    ConstBox view = view_region(base, slice, unused);
+    view.strides[axis] = 0;
+    return view;
+  }
+
+  std::string describe() const override {
+    return formatted("gather({}, axis={})", sources_[0]->describe(), indices_.axes);
+  }
+
+ private:
+  Indices indices_;
+  std::vector<SourcePtr> sources_;  ///< The base, and then the positions.
+};
+
 SourcePtr gathered_source(const ArrayType& type, const Indices& indices,
                           const std::vector<SourcePtr>& sources) {
   const Source& base = *sources[0];
@@ -182,11 +225,7 @@ SourcePtr gathered_source(const ArrayType& type, const Indices& indices,
     cost.alternate_with(reading);
   }
   add_cost_per_index(cost, (std::ssize(sources) + 1) * Index{sizeof(Index)});
-  return function_source(type, std::move(layout), cost,
-                         formatted("gather({}, axis={})", base.describe(), indices.axes),
-                         [indices, sources](const Region& region, std::byte* out) {
-                           GatherReader(indices, sources, region, out).run();
-                         });
+  return std::make_shared<GatheredSource>(type, std::move(layout), cost, indices, sources);
 }
 
 }  // namespace

@@ -86,7 +86,22 @@ class GroupedSource final : public Source {
                        run_rows)
         : own.chunk[axis] > 1 || together > run_rows ? type.shape[axis]
                                                      : 1);
+    if (!own.is_chunked()) lengthen_reads(layout.grain, operand, type, axis);
     return layout;
+  }
+
+  /// Each of the operand's slices takes a read for each tile, and whole slices join into one read.
+  /// So tiles are made wide, as far as enough of them remain for the threads.
+  static void lengthen_reads(Shape& grain, const Source& operand, const ArrayType& type, int axis) {
+    constexpr Index efficient_read = 128 * kibibyte;
+    const Index fewest_tiles = std::max<Index>(operand.type().nbytes() / (32 * mebibyte), 4);
+    Index wanted =
+        std::min(efficient_read / itemsize(type.dtype), ceil_div(type.size(), fewest_tiles));
+    const Axes& order = operand.layout().order;
+    for (auto inner = order.rbegin(); *inner != axis; ++inner) {
+      grain[*inner] = std::max(grain[*inner], std::min(type.shape[*inner], wanted));
+      wanted = ceil_div(wanted, grain[*inner]);
+    }
   }
 
   static ReadCost cost_for(const Source& operand, const ArrayType& type, int axis, const Runs& runs,

@@ -46,10 +46,11 @@ GroupKey GroupKey::of(const Variable& values) {
     const RankedText text(values.data);
     return key(text.distinct, text.ranks);
   }
-  const NodePtr all = distinct_values(values.data);
+  // It is read three times, and a key such as the month of a date is slow to compute.
+  const NodePtr data = materialized(values.data);
+  const NodePtr all = distinct_values(data);
   const NodePtr labels = computed_now(selected(all, ~is_nan(all)));
-  return key(labels,
-             where(is_nan(values.data), -1, insertion_points(labels, values.data, Side::left)));
+  return key(labels, where(is_nan(data), -1, insertion_points(labels, data, Side::left)));
 }
 
 GroupBy::GroupBy(Dataset dataset, std::vector<GroupKey> keys)

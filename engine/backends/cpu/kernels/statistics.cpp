@@ -60,9 +60,10 @@ template <bool IsMinimum>
 struct ExtremeValue {
   static constexpr bool has_extra = false;
   static RunningValue merged(const RunningValue& a, const RunningValue& b) {
-    const bool is_beyond = IsMinimum ? b.value < a.value : b.value > a.value;
-    return {a.count + b.count, (a.count == 0) | (is_beyond & (b.count != 0)) ? b.value : a.value,
-            0};
+    // Selections vectorise, where one compound condition does not.
+    const double rival = b.count != 0 ? b.value : a.value;
+    const double best = (IsMinimum ? rival < a.value : rival > a.value) ? rival : a.value;
+    return {a.count + b.count, a.count == 0 ? b.value : best, 0};
   }
   static double result(const Statistic& /*statistic*/, const RunningValue& all) {
     return all.value;
@@ -114,6 +115,17 @@ struct StatisticOf {
     for (Index i = 0; i < width; ++i) to.set(i, with_value(from.at(i), x[i], gap));
   }
 
+  /// As add_row() for each in turn, but the states are loaded and stored once.
+  static void add_four_rows(Row state, const T* x, Index stride, Index width, double gap) {
+#pragma omp simd
+    for (Index i = 0; i < width; ++i) {
+      const auto plus = [&](RunningValue partial, Index row) {
+        return with_value(partial, x[row * stride + i], gap);
+      };
+      state.set(i, plus(plus(plus(plus(state.at(i), 0), 1), 2), 3));
+    }
+  }
+
   static void add_runs(const Statistic& statistic, const std::byte* data, Index width,
                        const GroupRun* runs, Index run_count, States states) {
     // So many columns' states stay in the first cache.
@@ -130,9 +142,11 @@ struct StatisticOf {
       }
       for (Index left = 0; left < width; left += strip) {
         const Row state(states, run->group * width + left);
-        for (Index row = 0; row < run->rows; ++row)
-          add_row(state, state, x + row * width + left, width - left < strip ? width - left : strip,
-                  gap);
+        const Index columns = width - left < strip ? width - left : strip;
+        Index row = 0;
+        for (; row + 4 <= run->rows; row += 4)
+          add_four_rows(state, x + row * width + left, width, columns, gap);
+        for (; row < run->rows; ++row) add_row(state, state, x + row * width + left, columns, gap);
       }
     }
   }
