@@ -1,5 +1,5 @@
 ndc_add_part(ndc_cli COLD RECURSIVE .)
-target_link_libraries(ndc_cli PUBLIC ndc_library ndc_io PRIVATE CLI11::CLI11 ndc::edit
+target_link_libraries(ndc_cli PUBLIC ndc_library ndc_io PRIVATE ndc::edit
                       nlohmann_json::nlohmann_json ndc::stb)
 ndc_embed_file(ndc_cli ndc_font_file ${NDC_FONT})
 target_compile_definitions(ndc_cli PRIVATE NDC_VERSION="${PROJECT_VERSION}"

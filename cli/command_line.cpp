@@ -1,10 +1,8 @@
 #include "cli/command_line.h"
 
-#include <CLI/CLI.hpp>
-
 #include <algorithm>
 #include <cctype>
-#include <set>
+#include <map>
 
 #include "cli/option_table.h"
 #include "engine/base/error.h"
@@ -12,45 +10,33 @@
 namespace ndc::cli {
 namespace {
 
-/// Pointers into the table, and so in its order.
-using Options = std::set<const Option*>;
+/// The values of each option that is given, a flag's being empty. The keys point into the table,
+/// and so are in its order.
+using GivenOptions = std::map<const Option*, Strings>;
 
-void declare(const Option& option, CLI::App& app, CommandLine& line) {
-  const std::string names(option.names);
-  const auto take = [&option, &line](const std::string& text) {
-    try {
-      option.take(line, text);
-    } catch (Error& error) {
-      throw error.about(split_text(option.names, ",").front());
+void check_combination(const GivenOptions& given) {
+  for (const auto& [option, values] : given) {
+    if (values.size() > 1 && !option->is_flag() && option->repeats == Option::Repeats::never)
+      throw Error("{} can be given only once", option->long_name());
+    if (!option->needs.empty() && !given.contains(find_option(option->needs)))
+      throw Error("{} requires {}", option->long_name(), find_option(option->needs)->long_name());
+    for (const std::string_view name : split_text(option->excludes, ",")) {
+      if (given.contains(find_option(name)))
+        throw Error("{} excludes {}", option->long_name(), find_option(name)->long_name());
     }
-  };
-  if (option.value.empty()) {
-    app.add_flag_callback(names, [take] { take(""); })->disable_flag_override();
-  } else if (option.repeats == Option::Repeats::all_count) {
-    app.add_option(names)->take_all()->each(take);
-  } else {
-    CLI::Option* const declared = app.add_option_function<std::string>(names, take);
-    if (option.repeats == Option::Repeats::last_wins) declared->take_last();
   }
 }
 
-/// Declaring every option would take a tenth of the shortest runs, so CLI11 learns only of those
-/// that are given, and of those that they need.
-void declare_all(Options options, CLI::App& app, CommandLine& line) {
-  app.set_help_flag();
-  for (const Option* option : Options(options)) {
-    if (!option->needs.empty()) options.insert(find_option(option->needs));
+void apply_option(const Option& option, std::span<const std::string> values, CommandLine& line) {
+  try {
+    for (const std::string& value :
+         option.repeats == Option::Repeats::all_count ? values : values.last(1))
+      option.take(line, value);
+  } catch (Error& error) {
+    throw error.about(split_text(option.names, ",").front());
   }
-  for (const Option* option : options) declare(*option, app, line);
-  const auto declared = [&](std::string_view names) {
-    return app.get_option_no_throw(std::string(names.substr(0, names.find(','))));
-  };
-  for (const Option* option : options) {
-    if (!option->needs.empty()) declared(option->names)->needs(declared(option->needs));
-    for (const std::string_view name : split_text(option->excludes, ",")) {
-      if (options.contains(find_option(name))) declared(option->names)->excludes(declared(name));
-    }
-  }
+  if (option.group == Option::Group::diff) line.option_for_diff = option.long_name();
+  if (option.group == Option::Group::program) line.option_for_program = option.long_name();
 }
 
 Error unknown_option(const std::string& name) {
@@ -59,11 +45,10 @@ Error unknown_option(const std::string& name) {
       .suggest(name, option_names());
 }
 
-/// CLI11 would split `[[1,2],[3,4]]` and read `-ones(3)` as `-o nes(3)`, so it is given only the
-/// arguments that name an option exactly, with their values.
-std::vector<std::string> take_options(std::span<const std::string> arguments, Options& given,
-                                      std::vector<std::string>& positionals) {
-  std::vector<std::string> options;
+/// An argument is an option only if it names one exactly. The usual parsers would read a program
+/// such as `-ones(3)` as `-o nes(3)`.
+GivenOptions take_options(std::span<const std::string> arguments, Strings& positionals) {
+  GivenOptions given;
   for (auto next = arguments.begin(); next != arguments.end(); ++next) {
     const std::string& argument = *next;
     if (argument == "--") {
@@ -84,13 +69,17 @@ std::vector<std::string> take_options(std::span<const std::string> arguments, Op
       positionals.push_back(argument);
       continue;
     }
-    options.push_back(argument);
-    given.insert(option);
-    if (option->value.empty() || name != argument) continue;
-    if (++next == arguments.end()) throw Error("{} needs a value: {}", name, option->value);
-    options.push_back(*next);
+    const bool has_value = name != argument;
+    if (option->is_flag()) {
+      if (has_value) throw Error("{} takes no value", name);
+      given[option].emplace_back();
+    } else if (has_value ? argument == name + "=" : ++next == arguments.end()) {
+      throw Error("{} needs a value: {}", name, option->value.name);
+    } else {
+      given[option].push_back(has_value ? argument.substr(name.size() + (is_long ? 1 : 0)) : *next);
+    }
   }
-  return options;
+  return given;
 }
 
 /// The program and its inputs, as a shell takes them. Options are left out, so that a secret in
@@ -114,21 +103,9 @@ CommandLine parse_command_line(std::span<const std::string> arguments,
                                const std::optional<Terminal>& terminal) {
   CommandLine line;
   if (terminal) line.session.printing = {PrintFormat::pretty, {}, *terminal};
-  Options given;
-  std::vector<std::string> options = take_options(arguments, given, line.positionals);
-  std::reverse(options.begin(), options.end());  // As CLI11 wants them.
-  CLI::App app;
-  declare_all(given, app, line);
-  try {
-    app.parse(options);
-  } catch (const CLI::ParseError& failure) {
-    throw Error("{}", failure.what());
-  }
-  for (const Option* option : given) {
-    const std::string_view long_name = split_text(option->names, ",").back();
-    if (option->group == Option::Group::diff) line.option_for_diff = long_name;
-    if (option->group == Option::Group::program) line.option_for_program = long_name;
-  }
+  const GivenOptions given = take_options(arguments, line.positionals);
+  check_combination(given);
+  for (const auto& [option, values] : given) apply_option(*option, values, line);
   line.session.command = command_text(line);
   line.saving.storing = line.session.storing;
   return line;
@@ -142,7 +119,8 @@ std::string options_help() {
     if (option.help.empty()) continue;
     if (std::exchange(group, option.group) != option.group)
       text += formatted("{}:\n", headings[static_cast<std::size_t>(option.group)]);
-    text += formatted("  {:<23} {}\n", formatted("{} {}", option.names, option.value), option.help);
+    text += formatted("  {:<23} {}\n", formatted("{} {}", option.names, option.value.name),
+                      option.help);
   }
   return text;
 }

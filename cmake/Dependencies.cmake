@@ -1,7 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(asmjit REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
@@ -28,7 +27,7 @@ string(JOIN ", " NDC_LIBRARY_VERSIONS "HDF5 ${hdf5_VERSION}" "Eigen ${Eigen3_VER
        "lz4 ${codecs_liblz4_VERSION}" "blosc ${codecs_blosc_VERSION}"
        "libzip ${zip_VERSION}" "libpng ${png_VERSION}" "libtiff ${tiff_VERSION}"
        "cfitsio ${cfitsio_VERSION}" "libcurl ${curl_VERSION}" "libedit ${edit_VERSION}"
-       "CLI11 ${CLI11_VERSION}" "PEGTL ${pegtl_VERSION}" "fmt ${fmt_VERSION}"
+       "PEGTL ${pegtl_VERSION}" "fmt ${fmt_VERSION}"
        "nlohmann-json ${nlohmann_json_VERSION}")
 
 # Defines ndc::<package>: the listed archives if they all exist, and otherwise what pkg-config

@@ -19,7 +19,7 @@ foreach(name libsleef.so.3 liblzf.so.1 libhwy_contrib.so.1 ${NDC_LIBZIP})
 endforeach()
 
 # The terms of the code that is compiled into a package, as Debian has them.
-foreach(package libaec-dev libasmjit-dev libblosc-dev libboost-dev libbsd-dev libcli11-dev libdeflate-dev libedit-dev
+foreach(package libaec-dev libasmjit-dev libblosc-dev libboost-dev libbsd-dev libdeflate-dev libedit-dev
         libeigen3-dev libfast-float-dev libflatbuffers-dev libfmt-dev libhdf5-dev libhwy-dev liblz4-dev
         liblzf-dev libmd-dev libzip-dev libncurses-dev libpng-dev librandom123-dev libsleef-dev
         libsnappy-dev libzstd-dev nlohmann-json3-dev tao-pegtl-dev zlib1g-dev libbz2-1.0 libssl3

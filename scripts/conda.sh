@@ -16,7 +16,7 @@ bundled="libasmjit-dev librandom123-dev libstb-dev tao-pegtl-dev"
 # shellcheck disable=SC2086  # The list is meant to split.
 {
   dpkg-query -L $bundled | grep -E '/include/|/cmake/|/libasmjit\.a$'
-  printf '/usr/share/doc/%s/copyright\n' $bundled fonts-dejavu-core libboost-dev libcli11-dev libeigen3-dev \
+  printf '/usr/share/doc/%s/copyright\n' $bundled fonts-dejavu-core libboost-dev libeigen3-dev \
     libfast-float-dev libflatbuffers-dev libfmt-dev nlohmann-json3-dev
 } | cut -c 2- | tar -C / --no-recursion --dereference -cf - -T - | tar -C "$NDC_BUNDLED" -xf -
 

@@ -7,7 +7,7 @@ set -eu
 wanted=""
 for purpose in "$@"; do
   case $purpose in
-    build) wanted="$wanted g++ cmake ninja-build ccache pkg-config libcli11-dev tao-pegtl-dev \
+    build) wanted="$wanted g++ cmake ninja-build ccache pkg-config tao-pegtl-dev \
 libeigen3-dev libhdf5-dev libsleef-dev libfmt-dev libdeflate-dev librandom123-dev libboost-dev \
 libblosc-dev libfast-float-dev liblz4-dev liblzf-dev libzip-dev libsnappy-dev libzstd-dev \
 nlohmann-json3-dev libedit-dev libpng-dev libflatbuffers-dev flatbuffers-compiler libhwy-dev \

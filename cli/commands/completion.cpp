@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/command_line.h"
+#include "cli/option_table.h"
 #include "cli/session/help.h"
 #include "engine/parallel/io_scheduler.h"
 #include "io/store/paths.h"
@@ -42,7 +42,7 @@ Strings help_words() {
   for (const std::string& name : Session({}, {}).variables().visible_names()) {
     words.push_back(name);
     // Help also finds a method, or a module's function, by the last part of its name.
-    words.push_back(name.substr(name.rfind('.') + 1));
+    words.emplace_back(unqualified_name(name));
   }
   return words;
 }
@@ -50,21 +50,9 @@ Strings help_words() {
 /// What may follow the option, or nothing if that is an address or another argument.
 std::optional<Strings> choices_for(const std::string& option) {
   if (option == "help") return help_words();
-  if (option == "--device") return Strings{"cpu", "gpu", "cuda", "opencl"};
-  if (option == "--format") return print_format_names();
-  if (option == "--casting") return Strings{"no", "equiv", "safe", "same_kind", "unsafe"};
-  if (option == "--compress") return Strings{"gzip", "zstd", "lzf", "none"};
-  if (option == "--zarr-format") return Strings{"2", "3"};
-  if (option == "--dtype") {
-    Strings names;
-    for (const DTypeInfo& info : number_dtypes) names.emplace_back(info.name);
-    return names;
-  }
-  if (is_among(option,
-               "-j --threads --memory --precision --chunks --shards --shard-size --rtol --atol "
-               "--ulp"))
-    return Strings();
-  return std::nullopt;
+  const Option* const found = find_option(option);
+  if (found == nullptr || found->value.choices == nullptr) return std::nullopt;
+  return found->value.choices();
 }
 
 }  // namespace

@@ -48,6 +48,10 @@ Session::Session(SessionOptions options, Streams streams)
   for (Builtin& function : script_functions(*this)) functions_.push_back(std::move(function));
   for (const Builtin& function : functions_) {
     for (const std::string_view name : split_text(function.name)) {
+      if (name == function.name) {
+        host_.bind(name, &function);
+        continue;
+      }
       Builtin& named = functions_by_name_.emplace_back(function);
       named.name = name;
       host_.bind(name, &named);

@@ -124,7 +124,7 @@ class Session {
   bool has_imported_ = false;  ///< If so, later entries count as written for Python too.
   std::set<std::string> replaced_;
   std::vector<Builtin> functions_;
-  std::deque<Builtin> functions_by_name_;  ///< A copy of a row for each of its names.
+  std::deque<Builtin> functions_by_name_;  ///< For a row with several names, a copy for each.
   Scope host_;
   Scope variables_{&host_};
 };

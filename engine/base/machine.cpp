@@ -1,43 +1,76 @@
 #include "engine/base/machine.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <fstream>
-#include <limits>
-#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "engine/base/text.h"
+
 namespace ndc {
 namespace {
 
+/// The start of one of the kernel's files, or nothing if it cannot be read. A stream would first
+/// set up the C++ locales, which takes a twentieth of the shortest runs.
+std::string kernel_text(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return {};
+  std::array<char, 4096> bytes;
+  const ssize_t count = read(descriptor, bytes.data(), bytes.size());
+  close(descriptor);
+  return {bytes.data(), bytes.data() + std::max<ssize_t>(count, 0)};
+}
+
+/// Nothing if the text has no such word, or the word is no number, as "max" is not.
+std::optional<Index> number_in(std::string_view text, std::size_t place = 0) {
+  std::vector<std::string_view> words = split_text(text.substr(0, text.find('\n')));
+  std::erase(words, "");
+  return place < words.size() ? whole_text_as<Index>(words[place]) : std::nullopt;
+}
+
+/// Where a version of cgroups keeps its limits.
+struct CgroupFiles {
+  std::string_view memory_limits;  ///< With spaces between them.
+  std::string_view quota;
+  std::string_view period;
+  std::size_t place_of_period;
+};
+constexpr CgroupFiles version_1{"/memory.limit_in_bytes", "/cpu.cfs_quota_us", "/cpu.cfs_period_us",
+                                0};
+constexpr CgroupFiles version_2{"/memory.max /memory.high", "/cpu.max", "/cpu.max", 1};
+
 struct Cgroup {
-  bool is_version_1 = false;
+  CgroupFiles files = version_2;
   std::vector<std::string> folders;  ///< Its own and its ancestors', whose limits all apply.
 };
 
 /// A controller that is in a hierarchy of version 1 is not in that of version 2.
 Cgroup cgroup_for(const std::string& controller) {
-  static const std::string text =
-      (std::ostringstream() << std::ifstream("/proc/self/cgroup").rdbuf()).str();
-  Cgroup cgroup;
-  std::istringstream memberships(text);
-  for (std::string id, controllers, path;
-       !cgroup.is_version_1 && std::getline(memberships, id, ':') &&
-       std::getline(memberships, controllers, ':') && std::getline(memberships, path);) {
-    const bool listed = ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
-    if (!controllers.empty() && !listed) continue;
-    cgroup = {listed, {}};
-    const std::string root = "/sys/fs/cgroup" + (listed ? "/" + controller : "");
-    for (; path.size() > 1; path.erase(path.rfind('/'))) cgroup.folders.push_back(root + path);
-    cgroup.folders.push_back(root);
+  static const std::string memberships = kernel_text("/proc/self/cgroup");
+  const auto below = [](const std::string& root, std::string_view path, const CgroupFiles& files) {
+    Cgroup cgroup{files, {root}};
+    for (; path.size() > 1; path = path.substr(0, path.rfind('/')))
+      cgroup.folders.push_back(root + std::string(path));
+    return cgroup;
+  };
+  Cgroup unified;
+  for (std::string_view line : split_text(memberships, "\n")) {
+    line.remove_prefix(line.find(':') + 1);
+    const std::string_view controllers = line.substr(0, line.find(':'));
+    const std::string_view path = line.substr(line.find(':') + 1);
+    if (!path.starts_with('/')) continue;
+    if (controllers.empty()) unified = below("/sys/fs/cgroup", path, version_2);
+    if (std::ranges::count(split_text(controllers, ","), controller) > 0)
+      return below("/sys/fs/cgroup/" + controller, path, version_1);
   }
-  return cgroup;
+  return unified;
 }
 
 }  // namespace
@@ -47,37 +80,27 @@ int usable_processors() {
   Index count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                     ? CPU_COUNT(&allowed)
                     : static_cast<int>(std::thread::hardware_concurrency());
-  const Cgroup cgroup = cgroup_for("cpu");
-  for (const std::string& folder : cgroup.folders) {
-    Index quota = 0;
-    Index period = 0;
-    if (!cgroup.is_version_1)
-      std::ifstream(folder + "/cpu.max") >> quota >> period;
-    else if (std::ifstream(folder + "/cpu.cfs_quota_us") >> quota && quota > 0)
-      std::ifstream(folder + "/cpu.cfs_period_us") >> period;
-    if (quota > 0 && period > 0) count = std::min(count, ceil_div(quota, period));
+  const auto [files, folders] = cgroup_for("cpu");
+  for (const std::string& folder : folders) {
+    const Index quota = number_in(kernel_text(folder + std::string(files.quota))).value_or(0);
+    if (quota <= 0) continue;
+    const Index period =
+        number_in(kernel_text(folder + std::string(files.period)), files.place_of_period)
+            .value_or(0);
+    if (period > 0) count = std::min(count, ceil_div(quota, period));
   }
   return static_cast<int>(std::max<Index>(count, 1));
 }
 
 Index available_memory() {
-  Index bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  std::ifstream meminfo("/proc/meminfo");
-  std::string key;
-  for (Index kibibytes = 0; meminfo >> key >> kibibytes;) {
-    if (key == "MemAvailable:") {
-      bytes = kibibytes * 1024;
-      break;
-    }
-    meminfo.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-  }
-  const auto obey = [&](const std::string& file) {
-    if (Index limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
-  };
-  const Cgroup cgroup = cgroup_for("memory");
-  for (const std::string& folder : cgroup.folders) {
-    obey(folder + (cgroup.is_version_1 ? "/memory.limit_in_bytes" : "/memory.max"));
-    if (!cgroup.is_version_1) obey(folder + "/memory.high");
+  const std::string meminfo = kernel_text("/proc/meminfo");
+  const std::optional<Index> kibibytes = number_in(
+      std::string_view(meminfo).substr(std::min(meminfo.find("MemAvailable:"), meminfo.size())), 1);
+  Index bytes = kibibytes ? *kibibytes * kibibyte : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const auto [files, folders] = cgroup_for("memory");
+  for (const std::string& folder : folders) {
+    for (const std::string_view name : split_text(files.memory_limits))
+      bytes = std::min(bytes, number_in(kernel_text(folder + std::string(name))).value_or(bytes));
   }
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     if (rlimit cap{}; getrlimit(resource, &cap) == 0)

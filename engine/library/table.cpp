@@ -1,16 +1,15 @@
 #include "engine/library/table.h"
 
 #include <array>
-#include <numbers>
 
-#include "engine/interpreter/values/classes.h"
+#include "engine/library/constants.h"
 #include "engine/library/support.h"
 
 namespace ndc::library {
 namespace {
 
 constexpr std::array families = std::to_array<Family>({
-    {"Ufuncs", ufunc_functions, true},
+    {"Ufuncs", ufunc_functions, true, find_ufunc_function},
     {"Methods of ufuncs", ufunc_methods},
     {"Other element-wise functions", elementwise_functions},
     {"Creation", creation_functions, true},
@@ -89,86 +88,8 @@ constexpr std::array families = std::to_array<Family>({
     {"SciPy: peaks", signal::peak_functions},
 });
 
-const std::array<Package, 6> packages{{
-    {"numpy", {}},
-    // `xr.` may stand before any name, and has its own only where NumPy's means something else.
-    {"xarray", {"xr.", nullptr, "*"}},
-    {"scipy", {"scipy."}},
-    {"math", {"math.", nullptr, "e inf nan pi"}},
-    {"glob", {"glob."}},
-    {"os", {"os."}},
-}};
-
-const Constants& constants() {
-  static const Constants values = [] {
-    Constants all{
-        {"pi", Number(std::numbers::pi)},
-        {"e", Number(std::numbers::e)},
-        {"euler_gamma", Number(std::numbers::egamma)},
-        {"inf", Number(infinite)},
-        {"nan", Number(not_a_number)},
-        {"newaxis", None{}},
-        {"True_", constant(true, DType::boolean)},
-        {"False_", constant(false, DType::boolean)},
-        {"__name__", std::string("__main__")},
-        {"math.tau", Number(2 * std::numbers::pi)},
-        {"os.sep", std::string("/")},
-        {"os.path.sep", std::string("/")},
-        {"Ellipsis", Ellipsis{}},
-        {"uint", DType::uint64},
-        {"uintp", DType::uint64},
-        {"np", packages[0].members},
-        {"xr", packages[1].members},
-        {"os.path", BuiltinNamespace{"os.path."}},
-        {"exceptions", BuiltinNamespace{"exceptions.", nullptr, "AxisError"}},
-        {"scipy.linalg",
-         BuiltinNamespace{"scipy.linalg.", nullptr,
-                          "LinAlgError det eigh eigvalsh inv norm pinv solve svd svdvals",
-                          "linalg."}},
-        {"scipy.fft", BuiltinNamespace{"fft."}},
-        {"ndimage", BuiltinNamespace{"ndimage."}},
-        {"optimize", BuiltinNamespace{"optimize."}},
-        {"signal", BuiltinNamespace{"signal."}},
-        {"signal.windows", BuiltinNamespace{"signal.windows."}},
-        {"spatial", BuiltinNamespace{"spatial."}},
-        {"spatial.distance", BuiltinNamespace{"spatial.distance."}},
-        {"special", BuiltinNamespace{"special.", nullptr, "cbrt exp2 expm1 i0 log1p sinc"}},
-        {"stats", BuiltinNamespace{"stats."}},
-        {"stats.norm", BuiltinNamespace{"stats.norm."}},
-        {"scipy.integrate", BuiltinNamespace{"scipy.integrate.", nullptr, "trapezoid"}},
-        {"scipy.sparse", BuiltinNamespace{"scipy.sparse."}},
-        {"linalg", BuiltinNamespace{"linalg."}},
-        {"fft", BuiltinNamespace{"fft."}},
-        {"random", BuiltinNamespace{"random."}},
-        {"strings", BuiltinNamespace{"strings."}},
-        {"str_", DType::text},
-        {"lib", BuiltinNamespace{"lib."}},
-        {"lib.stride_tricks", BuiltinNamespace{"lib.stride_tricks."}},
-    };
-    // Without an import, `glob` is the function.
-    for (const auto& [name, members] : packages) {
-      if (name != "glob") all[name] = members;
-    }
-    for (const std::string_view name : {"numpy.ndarray", "numpy.generic", "NoneType", "object"})
-      all[unqualified_name(name)] = ObjectPtr(std::make_shared<Class>(name));
-    for (const std::string_view name : exception_class_names())
-      all[name] = ObjectPtr(std::make_shared<Class>(name));
-    for (const std::string_view name : {"scipy.ndimage", "scipy.optimize", "scipy.signal",
-                                        "scipy.spatial", "scipy.special", "scipy.stats"})
-      all[name] = all[unqualified_name(name)];
-    all["IOError"] = all["OSError"];
-    all["linalg.LinAlgError"] = all["LinAlgError"];
-    for (const DTypeInfo& info : number_dtypes) all[info.name] = info.dtype;
-    for (const char* alias : {"bool_", "int_", "intp", "half", "single", "double"})
-      all[alias] = parse_dtype(alias);
-    for (const DTypeClass& group : dtype_classes) all[group.name] = std::string(group.name);
-    return all;
-  }();
-  return values;
-}
-
 }  // namespace
 
-void install_standard_library() { install_builtins(families, constants, packages); }
+void install_standard_library() { install_builtins(families, constants, packages()); }
 
 }  // namespace ndc::library

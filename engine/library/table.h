@@ -6,6 +6,7 @@ namespace ndc::library {
 
 // The families, each in the file of its name.
 Builtins ufunc_functions();
+std::optional<Builtin> find_ufunc_function(std::string_view name);
 Builtins ufunc_methods();
 Builtins masking_functions();
 Builtins elementwise_functions();

@@ -1,8 +1,13 @@
 #pragma once
 
-#include <Random123/philox.h>
 #include <array>
 #include <cstdint>
+#include <istream>
+
+// Random123 needs only <istream>, but includes <iostream>, whose initialiser would take a twentieth
+// of the shortest runs.
+#define _GLIBCXX_IOSTREAM 1  // NOLINT(bugprone-reserved-identifier)
+#include <Random123/philox.h>
 
 #include "engine/ops/random_seed.h"
 

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <unordered_map>
+#include <stdexcept>
 
 #include "engine/ops/ufuncs/families.h"
 
@@ -40,13 +40,12 @@ const std::vector<const Ufunc*>& all_ufuncs() {
 }
 
 const Ufunc& ufunc_named(std::string_view name) {
-  static const auto by_name = [] {
-    std::unordered_map<std::string_view, const Ufunc*> index;
-    for (const Ufunc* ufunc : ufuncs_for(chosen_instruction_sets()))
-      index.emplace(ufunc->info.name, ufunc);
-    return index;
-  }();
-  return *by_name.at(name);
+  // A run looks up few names, and building an index would take longer than all its searches.
+  static const auto ufuncs = ufuncs_for(chosen_instruction_sets());
+  for (const Ufunc* ufunc : ufuncs) {
+    if (ufunc->info.name == name) return *ufunc;
+  }
+  throw std::out_of_range("no ufunc is named " + std::string(name));
 }
 
 const Ufunc& cast_ufunc() {

@@ -26,7 +26,6 @@ requirements:
     - blosc
     - bzip2
     - cfitsio
-    - cli11
     - eigen
     - fast_float
     - flatbuffers

@@ -14,24 +14,31 @@ std::span<const Family> installed_families;
 std::span<const Package> installed_packages;
 const Constants& (*installed_constants)() = nullptr;
 
+/// The function under that one of its names, if it has it.
+std::optional<Builtin> if_named(const Builtin& function, std::string_view wanted) {
+  if (function.ufunc == nullptr && function.name.find(wanted) == function.name.npos)
+    return std::nullopt;
+  for (const std::string_view name : names_of(function)) {
+    if (name != wanted) continue;
+    Builtin found = function;
+    found.name = name;
+    return found;
+  }
+  return std::nullopt;
+}
+
 std::optional<Builtin> search_families(std::string_view wanted, bool common) {
   static std::vector<Builtins> made(installed_families.size());
   for (std::size_t number = 0; number < installed_families.size(); ++number) {
-    if (installed_families[number].is_common != common) continue;
-    if (made[number].empty()) made[number] = installed_families[number].functions();
+    const Family& family = installed_families[number];
+    if (family.is_common != common) continue;
+    if (family.find != nullptr) {
+      if (const std::optional<Builtin> found = family.find(wanted)) return if_named(*found, wanted);
+      continue;
+    }
+    if (made[number].empty()) made[number] = family.functions();
     for (const Builtin& function : made[number]) {
-      const auto mentions = [&](std::string_view names) {
-        return names.find(wanted) != names.npos;
-      };
-      if (!mentions(function.name) &&
-          (function.ufunc == nullptr || !mentions(function.ufunc->info.alias)))
-        continue;
-      for (const std::string_view name : names_of(function)) {
-        if (name != wanted) continue;
-        Builtin found = function;
-        found.name = name;
-        return found;
-      }
+      if (std::optional<Builtin> found = if_named(function, wanted)) return found;
     }
   }
   return std::nullopt;
@@ -78,8 +85,9 @@ std::optional<Value> find_builtin(std::string_view name) {
   // Its keys are those of the two tables.
   static std::unordered_map<std::string_view, Value> resolved;
   if (const auto found = resolved.find(name); found != resolved.end()) return found->second;
-  if (const auto found = installed_constants().find(name); found != installed_constants().end())
-    return resolved[found->first] = found->second;
+  for (const Constant& constant : installed_constants()) {
+    if (constant.name == name) return resolved[constant.name] = constant.value(constant.name);
+  }
   const Builtin* function = find_function(name);
   if (function == nullptr) return std::nullopt;
   return resolved[function->name] = function;
@@ -110,7 +118,7 @@ const Builtin* find_method(const Value& receiver, std::string_view name) {
 
 std::vector<std::string> builtin_names() {
   std::vector<std::string> names;
-  for (const auto& entry : installed_constants()) names.emplace_back(entry.first);
+  for (const Constant& constant : installed_constants()) names.emplace_back(constant.name);
   for (const Family& family : installed_families) {
     for (const Builtin& function : family.functions()) {
       for (const std::string_view name : names_of(function)) names.emplace_back(name);

@@ -18,10 +18,16 @@ struct Family {
   std::string_view title;  ///< Neighbours with one title share a section of the manual.
   Builtins (*functions)();
   bool is_common = false;  ///< Searched before the others, which most runs then never build.
+  /// For a large family: the function with that name or alias, made without the others.
+  std::optional<Builtin> (*find)(std::string_view name) = nullptr;
 };
 
-/// Every built-in name but those of functions.
-using Constants = std::unordered_map<std::string_view, Value>;
+/// A built-in name that is not a function's. Its value is made when it is first used.
+struct Constant {
+  std::string_view name;
+  Value (*value)(std::string_view name);
+};
+using Constants = std::vector<Constant>;
 
 /// What `import` finds by the first name of a path.
 struct Package {

@@ -105,19 +105,19 @@ NodePtr is_in_table(const NodePtr& values, const NodePtr& set) {
   return gather_rows(flags, cast(each("minimum", offsets, length), DType::int64));
 }
 
-NodePtr is_among(const NodePtr& values, const NodePtr& set) {
+NodePtr is_member(const NodePtr& values, const NodePtr& set) {
   constexpr Index most_compared_one_by_one = 8;
   if (is_datetime(values->dtype()) && is_text(set->dtype()))
-    return is_among(values, as_type(set, values->dtype().with_step(TimeUnit::generic)));
+    return is_member(values, as_type(set, values->dtype().with_step(TimeUnit::generic)));
   if (set->size() > most_compared_one_by_one) {
     // int64 and uint64 promote to float64, where neighbours merge.
     const bool merges = is_integer(values->dtype()) && is_integer(set->dtype()) &&
                         is_inexact(promote(values->dtype(), set->dtype()));
     if (merges)
-      return is_among(values,
-                      cast(selected(set, less_equal(Number(lowest(values->dtype())), set) &
-                                             less_equal(set, Number(highest(values->dtype())))),
-                           values->dtype()));
+      return is_member(values,
+                       cast(selected(set, less_equal(Number(lowest(values->dtype())), set) &
+                                              less_equal(set, Number(highest(values->dtype())))),
+                            values->dtype()));
     if (NodePtr found = is_in_table(values, set)) return found;
     const NodePtr table = sorted(flattened(set));
     return equal(
@@ -134,7 +134,7 @@ NodePtr is_among(const NodePtr& values, const NodePtr& set) {
 
 Value isin(const Arguments& given) {
   if (given.has("kind")) given.choice("kind", "sort table");
-  const NodePtr found = is_among(given.array("element"), given.array("test_elements"));
+  const NodePtr found = is_member(given.array("element"), given.array("test_elements"));
   return given.flag("invert") ? ~found : found;
 }
 
@@ -146,17 +146,17 @@ NodePtr set_argument(const Arguments& given, std::string_view name) {
 Value intersect1d(const Arguments& given) {
   const DType dtype = promote(given.array("ar1")->dtype(), given.array("ar2")->dtype());
   const NodePtr candidates = distinct_values(given.array("ar1", dtype));
-  std::vector<NodePtr> parts{selected(candidates, is_among(candidates, given.array("ar2")))};
+  std::vector<NodePtr> parts{selected(candidates, is_member(candidates, given.array("ar2")))};
   for (const std::string_view name : {"ar1", "ar2"}) {
     if (!given.flag("return_indices")) break;
     const DistinctRuns grouping(flattened(given.array(name, dtype)), true, true);
-    parts.push_back(selected(grouping.first_positions(), is_among(grouping.values(), parts[0])));
+    parts.push_back(selected(grouping.first_positions(), is_member(grouping.values(), parts[0])));
   }
   return one_or_tuple(parts);
 }
 
 NodePtr without(const NodePtr& set, const NodePtr& others) {
-  return selected(set, ~is_among(set, others));
+  return selected(set, ~is_member(set, others));
 }
 
 Value setxor1d(const Arguments& given) {

@@ -123,6 +123,15 @@ Builtin function_for(const Ufunc& ufunc) {
 
 }  // namespace
 
+std::optional<Builtin> find_ufunc_function(std::string_view name) {
+  for (const Ufunc* ufunc : all_ufuncs()) {
+    if (ufunc->info.name == name ||
+        (!ufunc->info.alias.empty() && is_among(name, ufunc->info.alias)))
+      return function_for(*ufunc);
+  }
+  return std::nullopt;
+}
+
 Builtins ufunc_functions() {
   Builtins functions;
   functions.reserve(all_ufuncs().size());

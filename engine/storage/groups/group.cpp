@@ -1,7 +1,6 @@
 #include "engine/storage/groups/group.h"
 
 #include <map>
-#include <sstream>
 
 #include "engine/base/error.h"
 
@@ -139,9 +138,8 @@ std::string kind_name(const Member& member) {
 
 std::vector<std::string> split_member_path(const std::string& path) {
   std::vector<std::string> parts;
-  std::istringstream stream(path);
-  for (std::string part; std::getline(stream, part, '/');) {
-    if (!part.empty() && part != ".") parts.push_back(part);
+  for (const std::string_view part : split_text(path, "/")) {
+    if (!part.empty() && part != ".") parts.emplace_back(part);
   }
   return parts;
 }
