@@ -31,6 +31,7 @@ include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 include(cmake/Kernels.cmake)
+include(cmake/Startup.cmake)
 
 # What every target of the product is compiled with.
 add_library(ndc_options INTERFACE)

@@ -33,7 +33,7 @@ void apply_option(const Option& option, std::span<const std::string> values, Com
          option.repeats == Option::Repeats::all_count ? values : values.last(1))
       option.take(line, value);
   } catch (Error& error) {
-    throw error.about(split_text(option.names, ",").front());
+    throw error.about(option.first_name());
   }
   if (option.group == Option::Group::diff) line.option_for_diff = option.long_name();
   if (option.group == Option::Group::program) line.option_for_program = option.long_name();

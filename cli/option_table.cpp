@@ -187,7 +187,7 @@ std::span<const Option> all_options() {
 
 const Option* find_option(std::string_view name) {
   for (const Option& option : all_options()) {
-    if (std::ranges::count(split_text(option.names, ","), name) > 0) return &option;
+    if (name == option.long_name() || name == option.first_name()) return &option;
   }
   return nullptr;
 }

@@ -27,6 +27,7 @@ struct Option {
   std::string_view excludes = {};  ///< The names of others, with commas between them.
 
   bool is_flag() const { return value.name.empty(); }
+  std::string_view first_name() const { return names.substr(0, names.find(',')); }
   std::string_view long_name() const { return names.substr(names.rfind(',') + 1); }
 };
 

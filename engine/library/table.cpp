@@ -15,7 +15,7 @@ constexpr std::array families = std::to_array<Family>({
     {"Creation", creation_functions, true},
     {"Creation", range_functions, true},
     {"Diagonals and triangles", diagonal_functions},
-    {"Shape", shape_functions, true},
+    {"Shape", shape_functions},
     {"Joining and splitting", joining_functions},
     {"Adding, removing and moving elements", editing_functions},
     {"Adding, removing and moving elements", padding_functions},
