@@ -89,7 +89,7 @@ void check_sparse(const Item& item, const Format& format, const StoreOptions& op
   if (!is_sparse(item.structure)) return;
   if (!format.holds_sparse) {
     throw Error("ndc saves no sparse array in {} files", format.name)
-        .hint("save asarray(x), with all its zeros, or use .npz, .h5 or .mtx");
+        .hint("save asarray(x), with all its zeros, or use .npz, .h5, .zarr or .mtx");
   }
   if (item.numbers && computed_as(item.numbers->type.dtype) != item.numbers->type.dtype &&
       format.is_container())

@@ -13,4 +13,8 @@ cd "$work"
 # The emulator names each piece of code as it first translates it.
 qemu-x86_64 -cpu max -d in_asm -D saving.log "$ndc" 'arange(10).sum()' -o x.npy
 qemu-x86_64 -cpu max -d in_asm -D printing.log "$ndc" 'mean(x * 2.5 + 1)' x.npy >/dev/null
-awk '$1 == "IN:" && NF == 2 && !seen[$2]++ { print $2 }' saving.log printing.log >"$list"
+# A constructor or a destructor has two names, and its section has the later one.
+LC_ALL=C nm --defined-only "$ndc" >symbols
+awk 'FILENAME == "symbols" { address[$3] = $1; name[$1] = $3 }
+     $1 == "IN:" && NF == 2 && !seen[address[$2]]++ { print name[address[$2]] }' \
+  symbols saving.log printing.log >"$list"

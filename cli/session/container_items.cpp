@@ -182,7 +182,8 @@ std::vector<ValueItem> container_items(const Value& given, const SaveOptions& as
                                      : GroupFlattener(converter, options, format).items_of(value);
   // Where an array can be the whole file, one that has neither a name nor coordinates is.
   if (format.array_member.empty() && destination.member.empty() && value.is<NodePtr>() &&
-      own_name(value).empty() && Dataset::of(value).variables.size() == 1) {
+      own_name(value).empty() &&
+      (is_sparse(items[0].item.structure) || Dataset::of(value).variables.size() == 1)) {
     items.resize(1);
     items[0].item.path.clear();
   }

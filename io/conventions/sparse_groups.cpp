@@ -72,8 +72,9 @@ SourcePtr open_sparse_group(const AttributeReader& group, const GroupPtr& parts)
 
 GroupPtr sparse_group_parts(const Item& item, const std::string& address) {
   if (item.shape().size() != 2) {
-    throw Error("cannot save {}: a sparse array in HDF5 must have two axes, and this has shape {}",
-                address, item.shape())
+    throw Error(
+        "cannot save {}: a sparse array in this format must have two axes, and this has shape {}",
+        address, item.shape())
         .hint("an .npz file takes any shape");
   }
   const SparseParts parts = item.structure->sparse_parts(SparseParts::Scheme::rows);

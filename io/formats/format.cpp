@@ -80,6 +80,7 @@ std::span<const Format> all_formats() {
        .array_member = "",
        .codecs = "zstd gzip",
        .has_chunks = true,
+       .holds_sparse = true,
        .holds_calendars = true,
        .holds_attributes = true,
        .data_model = DataModel::netcdf},

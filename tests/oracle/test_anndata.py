@@ -1,10 +1,11 @@
-"""An .h5ad file stays whole for anndata."""
+"""An .h5ad file or a Zarr store stays whole for anndata."""
 
 import anndata
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+import zarr
 
 
 @pytest.fixture
@@ -144,3 +145,69 @@ def test_a_nullable_column_is_one_column_of_csv(ndc):
     got = pd.read_csv("obs.csv", index_col=0)
     assert list(got) == ["n"]
     np.testing.assert_array_equal(got.n, [1, np.nan])
+
+
+def assert_same_cells(got, want):
+    pd.testing.assert_frame_equal(got.obs, want.obs)
+    assert (got.X != want.X).nnz == 0 and got.X.dtype == want.X.dtype
+    assert (got.raw.X != want.raw.X).nnz == 0 and got.uns["note"] == "hello"
+
+
+@pytest.fixture(params=[2, 3])
+def store(request, cells):
+    with anndata.settings.override(zarr_write_format=request.param):
+        cells.write_zarr("a.zarr")
+    return anndata.read_zarr("a.zarr")
+
+
+def test_a_zarr_store_reads_as_the_file_does(ndc, store):
+    program = "x.obs, x.obs.type.codes, x.obs.age.mask, x.X @ [1, 1], x.raw.X.shape"
+    assert ndc.json(program, "a.zarr") == ndc.json(program, "a.h5ad")
+    assert ndc.json("x", "a.zarr/obs/type/codes") == [0, -1, 1]
+    assert ndc.json("list(x)", "a.zarr:/X", "--raw") == ["data", "indices", "indptr"]
+
+
+@pytest.mark.parametrize("options", [[], ["--raw"]])
+def test_a_copy_of_a_zarr_store(ndc, store, options):
+    ndc.run("x", "a.zarr", "-o", "b.zarr", "--strict", *options)
+    assert_same_cells(anndata.read_zarr("b.zarr"), store)
+    ndc.run("x", "a.zarr", "-o", "b.zarr", "--strict")
+    assert_same_cells(anndata.read_zarr("b.zarr"), store)
+
+
+def test_between_zarr_and_hdf5(ndc, store):
+    ndc.run("x", "a.zarr", "-o", "b.h5ad", "--strict")
+    assert_same_cells(anndata.read_h5ad("b.h5ad"), store)
+    ndc.run("x", "a.h5ad", "-o", "b.zarr", "-q")
+    assert_same_cells(anndata.read_zarr("b.zarr"), store)
+
+
+def test_arrays_that_zarr_stores_as_groups_are_replaced_whole(ndc, store):
+    ndc.run("save('a.zarr:/obs/type', x.obs.type[::-1]); x.X * 2", "a.zarr", "-o", "a.zarr:/X")
+    got = anndata.read_zarr("a.zarr")
+    assert got.obs.type.values.equals(store.obs.type.values[::-1])
+    assert (got.X != store.X * 2).nnz == 0
+    assert "anndata" in ndc.error("[0, 7, 0]", "-o", "a.zarr:/obs/type/codes")
+    ndc.run("ones((3, 2))", "-o", "a.zarr:/X")
+    assert zarr.open_array("a.zarr/X")[...].tolist() == [[1, 1]] * 3
+
+
+def test_a_zarr_store_stays_whole(ndc, store):
+    ndc.run("x.X.sum(1)", "a.zarr", "-o", "a.zarr:/obs/total", "--strict")
+    ndc.run("log1p(x.X)", "a.zarr", "-o", "a.zarr:/layers/log", "--strict")
+    assert "anndata" in ndc.error("ones(2)", "-o", "a.zarr:/obs/n")
+    got = anndata.read_zarr("a.zarr")
+    assert got.obs.total.tolist() == [1, 5, 9] and got.layers["log"].shape == (3, 2)
+
+
+def test_a_sparse_group_takes_no_rows_or_members(ndc):
+    ndc.run("sparse(eye(2))", "-o", "s.zarr:/m")
+    assert "is an array" in ndc.error("[0, 7]", "-o", "s.zarr:/m/indices")
+    assert "sparse, nullable" in ndc.error("[1, 2]", "-o", "s.zarr:/m", "--append")
+
+
+def test_a_sparse_array_is_a_whole_zarr_store(ndc):
+    for size in (2, 3):
+        ndc.run(f"sparse(eye({size}))", "-o", "eye.zarr")
+        got = anndata.io.read_elem(zarr.open_group("eye.zarr"))
+        assert (got != scipy.sparse.eye(size)).nnz == 0

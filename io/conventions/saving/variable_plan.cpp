@@ -218,7 +218,7 @@ std::vector<Item> with_coordinate_variables(const VariablesBefore& before,
                                             std::vector<Item> items) {
   std::map<std::string, std::vector<Item*>> groups;
   for (Item& item : items) {
-    if (!item.is_group() && !item.path.empty())
+    if (!item.is_group() && !item.path.empty() && !is_sparse(item.structure))
       groups[parent_member_path(item.path)].push_back(&item);
   }
   std::vector<Item> added;

@@ -2,9 +2,12 @@
 
 #include "engine/storage/groups/attributes.h"
 #include "io/codecs/recode.h"
+#include "io/conventions/categoricals.h"
+#include "io/conventions/saving/anndata_items.h"
 #include "io/conventions/saving/appending.h"
 #include "io/conventions/saving/netcdf_types.h"
 #include "io/conventions/saving/variable_plan.h"
+#include "io/conventions/sparse_groups.h"
 #include "io/formats/zarr/array_reader.h"
 #include "io/formats/zarr/array_writer.h"
 #include "io/formats/zarr/commit.h"
@@ -23,6 +26,14 @@ SourcePtr rows_from(const SourcePtr& whole, Index first) {
                            region[0].start += first;
                            whole->read(region, out);
                          });
+}
+
+/// AnnData stores its sparse, categorical and nullable arrays as groups.
+bool holds_one_array(const Node& node) {
+  if (node.is_array) return true;
+  const AttributeReader attributes =
+      attribute_reader({attributes_from_json(node.attributes, "")}, "");
+  return is_sparse_group(attributes) || is_categorical_group(attributes);
 }
 
 /// Each saved array is a new folder, and each append new files, which wait beside the store.
@@ -81,11 +92,11 @@ class ZarrEdit final : public Edit {
     // An array without a name is the whole store, unless that is a group and stays.
     if (items.size() == 2 && items[0].is_group() && items[1].path.empty() && !items[1].is_group())
       items.erase(items.begin());
-    if (items[0].path.empty() && !items[0].is_group() && root && !root->is_array &&
+    if (items[0].path.empty() && !items[0].is_group() && root && !holds_one_array(*root) &&
         !options.replace)
       items[0].path = default_member;
-    const bool replaces_root =
-        !root || (items[0].path.empty() && !options.append && (options.replace || root->is_array));
+    const bool replaces_root = !root || (items[0].path.empty() && !options.append &&
+                                         (options.replace || holds_one_array(*root)));
     version_ = options.zarr_format.value_or(root ? root->version : 3);
     if (root && !replaces_root && version_ != root->version)
       throw Error("{} is of Zarr's version {}, which it keeps", name_, root->version)
@@ -106,6 +117,9 @@ class ZarrEdit final : public Edit {
     for (const std::string& path : options.outdated) clear(path, "");
     refresh();
 
+    if (!options.replace && !options.append && !options.no_clobber) warn_of_members_left(items);
+    if (!replaces_root && field(root->attributes, "encoding-type") == "anndata")
+      items = for_anndata(std::get<GroupPtr>(content({})), std::move(items), options.append);
     const std::shared_ptr<const FolderStore> store = store_;
     const VariablesBefore before{
         name_, std::bind_front(&ZarrEdit::shapes_in, this),
@@ -113,7 +127,6 @@ class ZarrEdit final : public Edit {
     const std::vector<Item> rows =
         options.append ? take_appended_rows(before, items) : std::vector<Item>();
     items = with_coordinate_variables(before, std::move(items));
-    if (!options.replace && !options.append && !options.no_clobber) warn_of_members_left(items);
     // A group comes before what is in it.
     std::ranges::stable_sort(items, {}, &Item::path);
     for (const Item& item : items) check_path(item, options);
@@ -135,11 +148,10 @@ class ZarrEdit final : public Edit {
     for (const Item& item : items) {
       make_groups_above(item.path, groups);
       if (item.is_group()) groups.insert(item.path);
-      item.is_group() ? put_group(item.path, item.metadata)
-                      : put_array(as_stored(item, address_at(item.path)), options, fills);
+      item.is_group() ? put_group(item.path, item.metadata) : put_item(item, options, fills);
     }
     fills.finish();
-  }  // namespace
+  }
 
   void clear(const std::string& path, std::string place) {
     changes_.replace_folder(path, std::move(place));
@@ -215,19 +227,22 @@ class ZarrEdit final : public Edit {
       throw Error("cannot save {}: Zarr does not allow that name", address);
     for (std::string above = item.path; !above.empty();) {
       const std::optional<Node> node = node_at(above = parent_member_path(above));
-      if (node && node->is_array)
+      if (node && holds_one_array(*node))
         throw Error("cannot save {}: {} is an array", address, address_at(above))
             .hint("add --replace, or save to a new store");
     }
     if (!item.is_group()) require_own_folder(item.path);
     const std::optional<Node> old = node_at(item.path);
-    if (!old || (item.is_group() && !old->is_array)) return;
+    if (!old || (item.is_group() && !holds_one_array(*old))) return;
     if (options.no_clobber) throw already_exists(address);
     if (options.append) {
       if (old->is_array) ArraySpec::of(*old, address);
-      throw Error("cannot append to {}: it is {}", address, old->is_array ? "an array" : "a group");
+      throw Error("cannot append to {}: it is {}", address,
+                  old->is_array           ? "an array"
+                  : holds_one_array(*old) ? "sparse, nullable or a categorical"
+                                          : "a group");
     }
-    if (!old->is_array)
+    if (!holds_one_array(*old))
       throw Error("cannot save {}: it is a group", address)
           .hint("to replace it with all its members, add --replace");
   }
@@ -255,12 +270,30 @@ class ZarrEdit final : public Edit {
 
   void put_group(const std::string& path, const Metadata& metadata) {
     const std::optional<Node> old = node_at(path);
-    Node node = old && !old->is_array ? *old : Node::group(version_);
+    Node node = old && !holds_one_array(*old) ? *old : Node::group(version_);
     for (const std::string& name : metadata.deleted_attributes) node.attributes.erase(name);
     node.attributes.update(attributes_as_json(metadata));
     if (old && old->is_array) shapes_[parent_member_path(path)].erase(last_name(path));
-    const bool is_new = old ? old->is_array : !is_folder(store_->place_of(path));
+    const bool is_new = old ? holds_one_array(*old) : !is_folder(store_->place_of(path));
     write_node(path, node, is_new ? new_folder_at(path) : "");
+  }
+
+  void put_item(const Item& item, const StoreOptions& options, PendingFills& fills) {
+    const bool is_matrix = is_sparse(item.structure);
+    // xarray would not find a variable that is stored as a group.
+    const bool is_variable = !dimension_names_in(item.structure).empty();
+    const GroupPtr parts = is_matrix     ? sparse_group_parts(item, address_at(item.path))
+                           : is_variable ? nullptr
+                                         : categorical_parts(item);
+    if (!parts) return put_array(as_stored(item, address_at(item.path)), options, fills);
+    Node node = Node::group(version_);
+    node.attributes = attributes_as_json(is_matrix ? parts->metadata() : item.metadata);
+    write_node(item.path, node, new_folder_at(item.path));
+    shapes_.erase(parent_member_path(item.path));
+    for (const std::string& name : parts->names()) {
+      put_item(item_copying(member_at(parts, name), join_member_paths(item.path, name)),
+               {.compression = options.compression}, fills);
+    }
   }
 
   void put_array(const Item& item, const StoreOptions& options, PendingFills& fills) {
@@ -337,7 +370,8 @@ Member open_zarr_draft(const FilePtr& description, const ReadOptions& options) {
 }
 
 bool zarr_stores(const ElementEncoding& elements) {
-  return elements.kind == ElementEncoding::Kind::cf ||
+  return elements.kind == ElementEncoding::Kind::anndata ||
+         elements.kind == ElementEncoding::Kind::cf ||
          elements.kind == ElementEncoding::Kind::cf_time;
 }
 

@@ -4,7 +4,9 @@
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 #include "io/codecs/zip_store.h"
+#include "io/conventions/categoricals.h"
 #include "io/conventions/cf_packing.h"
+#include "io/conventions/sparse_groups.h"
 #include "io/conventions/variables.h"
 #include "io/formats/zarr/array_reader.h"
 #include "io/formats/zarr/zarr.h"
@@ -66,9 +68,15 @@ class ZarrVariables final : public Variables {
   }
 
   Member open_node(const std::string& name, const Node& node, bool raw, bool decodes_times) const {
-    return node.is_array ? open(variable(name, node), raw, decodes_times)
-                         : std::make_shared<ZarrVariables>(hierarchy_, path_of(name))
-                               ->group(raw, decodes_times);
+    if (node.is_array) return open(variable(name, node), raw, decodes_times);
+    const auto members = std::make_shared<ZarrVariables>(hierarchy_, path_of(name));
+    GroupPtr plain = members->group(raw, decodes_times);
+    if (raw) return plain;
+    const AttributeReader attributes = attribute_reader(plain->metadata(), plain->address());
+    if (is_categorical_group(attributes)) return open_categorical(plain);
+    if (is_sparse_group(attributes))
+      return open_sparse_group(attributes, members->group(true, false));
+    return plain;
   }
 
   const Hierarchy& hierarchy() const { return *hierarchy_; }
