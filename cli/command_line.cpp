@@ -62,6 +62,11 @@ GivenOptions take_options(std::span<const std::string> arguments, Strings& posit
                                                 : is_long       ? argument.find('=')
                                                                 : argument.size());
     const Option* option = name.starts_with('-') ? find_option(name) : nullptr;
+    if (option != nullptr && !option->help.empty() && positionals == Strings{"help"} &&
+        next + 1 == arguments.end()) {
+      positionals.emplace_back(option->long_name().substr(2));  // It is the topic.
+      break;
+    }
     if (option == nullptr) {
       const bool looks_like_one = is_long && name.size() > 3 && std::isalpha(name[2]) != 0 &&
                                   name.find_first_of("([. ") == std::string::npos;

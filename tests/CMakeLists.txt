@@ -90,6 +90,8 @@ ndc_test(examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples.sh $<TARGET
 ndc_test(manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_manual.sh $<TARGET_FILE:ndc_manual>
                         ${PROJECT_SOURCE_DIR}/docs/functions.md)
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+# Every other page must have examples.
+list(FILTER pages EXCLUDE REGEX "/(architecture|cluster|functions|gpu|install|performance|trust)\\.md$")
 ndc_test(docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.sh ${PROJECT_BINARY_DIR}
                       ${PROJECT_SOURCE_DIR}/README.md ${pages})
 if(NDC_SANITIZE)

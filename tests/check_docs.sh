@@ -9,7 +9,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 for page in "$@"; do
-  grep -qx '```console' "$page" || continue
+  grep -qx '```console' "$page" || { echo "$page has no console block" >&2; exit 1; }
   # shellcheck disable=SC2016  # The transcript expands it.
   {
     echo '$ cp -R "$TESTS/../examples" .'

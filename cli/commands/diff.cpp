@@ -67,12 +67,6 @@ std::map<std::string, Visit> leaves_of(const Member& start,
   return leaves;
 }
 
-/// Whether it is a whole file of a format such as .npz, whose addresses have no root group. It
-/// could not hold an empty group of the other side.
-bool is_flat_container(const Member& member) {
-  return plain_group_in(member) && address_of(member).ends_with(':');
-}
-
 bool holds_numbers(const Member& member) {
   return numbers_in(member) && is_number(numbers_in(member)->type().dtype);
 }
@@ -95,9 +89,12 @@ class Comparison {
     std::map<std::string, std::array<std::optional<Visit>, 2>, decltype(&is_naturally_before)>
         pairs(is_naturally_before);
     for (std::size_t side = 0; side < 2; ++side) {
+      // A flat container could not hold an empty group of this side.
+      const GroupPtr other = plain_group_in(given[1 - side]);
+      const bool skips_groups = other && other->is_flat_container();
       for (const auto& [path, leaf] :
            leaves_of(as_counterpart(given[side], given[1 - side]), line_.diff.excluded)) {
-        if (!leaf.member || !plain_group_in(*leaf.member) || !is_flat_container(given[1 - side]))
+        if (!leaf.member || !plain_group_in(*leaf.member) || !skips_groups)
           pairs[path][side] = leaf;
       }
     }

@@ -170,8 +170,7 @@ std::vector<ValueItem> container_items(const Value& given, const SaveOptions& as
   if (!destination.member.empty() && is_plain_group(value)) {
     // A whole file with one array stands for it, as it does everywhere else that one is expected.
     const GroupPtr& group = *value.as<GroupPtr>();
-    const bool is_whole_file = group->address().ends_with(":/") || group->address().ends_with(':');
-    if (const auto only = is_whole_file ? find_only_array(group) : std::nullopt)
+    if (const auto only = group->is_whole_file() ? find_only_array(group) : std::nullopt)
       value = exact_value_of(*only);
     if (const Value data = data_only(value); data.is<NodePtr>()) value = data;
   }

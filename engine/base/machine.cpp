@@ -52,8 +52,8 @@ struct Cgroup {
 };
 
 /// A controller that is in a hierarchy of version 1 is not in that of version 2.
-Cgroup cgroup_for(const std::string& controller) {
-  static const std::string memberships = kernel_text("/proc/self/cgroup");
+Cgroup cgroup_for(const std::string& controller, std::string_view memberships,
+                  const std::string& mount) {
   const auto below = [](const std::string& root, std::string_view path, const CgroupFiles& files) {
     Cgroup cgroup{files, {root}};
     for (; path.size() > 1; path = path.substr(0, path.rfind('/')))
@@ -66,21 +66,19 @@ Cgroup cgroup_for(const std::string& controller) {
     const std::string_view controllers = line.substr(0, line.find(':'));
     const std::string_view path = line.substr(line.find(':') + 1);
     if (!path.starts_with('/')) continue;
-    if (controllers.empty()) unified = below("/sys/fs/cgroup", path, version_2);
+    if (controllers.empty()) unified = below(mount, path, version_2);
     if (std::ranges::count(split_text(controllers, ","), controller) > 0)
-      return below("/sys/fs/cgroup/" + controller, path, version_1);
+      return below(mount + "/" + controller, path, version_1);
   }
   return unified;
 }
 
-}  // namespace
-
-int usable_processors() {
+int usable_processors(const Cgroup& cgroup) {
   cpu_set_t allowed;
   Index count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                     ? CPU_COUNT(&allowed)
                     : static_cast<int>(std::thread::hardware_concurrency());
-  const auto [files, folders] = cgroup_for("cpu");
+  const auto [files, folders] = cgroup;
   for (const std::string& folder : folders) {
     const Index quota = number_in(kernel_text(folder + std::string(files.quota))).value_or(0);
     if (quota <= 0) continue;
@@ -92,12 +90,11 @@ int usable_processors() {
   return static_cast<int>(std::max<Index>(count, 1));
 }
 
-Index available_memory() {
-  const std::string meminfo = kernel_text("/proc/meminfo");
+Index available_memory(const Cgroup& cgroup, const std::string& meminfo) {
   const std::optional<Index> kibibytes = number_in(
       std::string_view(meminfo).substr(std::min(meminfo.find("MemAvailable:"), meminfo.size())), 1);
   Index bytes = kibibytes ? *kibibytes * kibibyte : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  const auto [files, folders] = cgroup_for("memory");
+  const auto [files, folders] = cgroup;
   for (const std::string& folder : folders) {
     for (const std::string_view name : split_text(files.memory_limits))
       bytes = std::min(bytes, number_in(kernel_text(folder + std::string(name))).value_or(bytes));
@@ -107,6 +104,16 @@ Index available_memory() {
       bytes = static_cast<Index>(std::min<rlim_t>(bytes, cap.rlim_cur));
   }
   return bytes;
+}
+
+}  // namespace
+
+MachineLimits machine_limits(const std::string& root) {
+  const std::string memberships = kernel_text(root + "/proc/self/cgroup");
+  const std::string mount = root + "/sys/fs/cgroup";
+  return {usable_processors(cgroup_for("cpu", memberships, mount)),
+          available_memory(cgroup_for("memory", memberships, mount),
+                           kernel_text(root + "/proc/meminfo"))};
 }
 
 std::string_view environment_variable(const char* name) {

@@ -33,7 +33,8 @@ Settings::Jit jit_from_environment() {
 }  // namespace
 
 Settings default_settings() {
-  Settings initial{.threads = usable_processors(), .memory = available_memory() / 2};
+  const MachineLimits machine = machine_limits();
+  Settings initial{.threads = machine.processors, .memory = machine.memory / 2};
   override_from("NDC_BLOCK", initial.block_elements);
   override_from("NDC_TILE", initial.tile_bytes);
   override_from("NDC_DEVICE_MEMORY", initial.device_memory);

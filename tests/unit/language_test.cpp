@@ -12,6 +12,13 @@ std::string repeated(const std::string& text, int times) {
   return joined(std::vector<std::string>(times, text), "");
 }
 
+TEST_CASE("every built-in name has a value") {
+  for (const std::string& name : builtin_names()) {
+    CAPTURE(name);
+    CHECK(find_builtin(name).has_value());
+  }
+}
+
 TEST_CASE("no function hides an array's method of the same name") {
   const std::string prefix = "ndarray.";
   int methods = 0;

@@ -146,13 +146,7 @@ Arguments::Arguments(const Builtin& function, const std::vector<Argument>& given
       names.reserve(parameters.size());
       for (const Signature::Parameter& known : parameters) names.emplace_back(known.name);
       Error error = misuse(formatted("has no parameter '{}'", argument.keyword));
-      error.suggest(argument.keyword, names);
-      std::string_view advice =
-          alternative_to(formatted("{}.{}=", function.name, argument.keyword));
-      if (advice.empty() &&
-          (!argument.keyword.starts_with("dim") || position_of("axis") < names.size()))
-        advice = alternative_to(formatted("{}=", argument.keyword));
-      if (!advice.empty()) error.hint("{}", advice);
+      suggest_keyword(error, function.name, argument.keyword, names);
       throw error.at(argument.span);
     }
     if (!other_names.insert(argument.keyword).second)

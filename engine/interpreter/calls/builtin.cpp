@@ -107,20 +107,6 @@ Value with_metadata_of_arguments(Value result, const Builtin& function,
   return with_common_metadata(std::move(result), parts);
 }
 
-/// `table.mean()` is NumPy's, and pandas spells the mean of each column in the same way.
-void warn_of_pooled_columns(const Builtin& function, const std::vector<Argument>& given) {
-  const bool has_axis = function.method == Method::reduce || function.method == Method::accumulate;
-  const GroupPtr table =
-      has_axis && !given.empty() && given[0].is_receiver ? table_value(given[0].value) : nullptr;
-  if (!table || table->rows().value().empty() || table->names().size() < 2) return;
-  const Arguments arguments(function, given);
-  if (arguments.find("axis") != nullptr || !arguments.axis_value().is<None>()) return;
-  warn(CurrentSpan::get(), [&] {
-    return Error("{} takes all the columns together, where pandas would take each", function.name)
-        .hint("for each column, add axis=0; to say that this is meant, axis=None");
-  });
-}
-
 }  // namespace
 
 Value call(const Builtin& function, const std::vector<Argument>& given) {
@@ -143,10 +129,7 @@ Value call(const Builtin& function, const std::vector<Argument>& given) {
     return with_lone_string(with_labels_of_arguments(std::move(result), function, given));
   } catch (Error& error) {
     explain_dtypes(error, function.name, operands_in(function, given));
-    const std::string_view advice = !given.empty() && table_value(given[0].value)
-                                        ? alternative_to(formatted("table.{}", function.name))
-                                        : "";
-    if (!advice.empty()) error.hint("{}", advice);
+    suggest_for_call(error, function, given);
     throw;
   }
 }

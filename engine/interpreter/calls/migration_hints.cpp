@@ -4,14 +4,17 @@
 #include <array>
 
 #include "engine/base/text.h"
+#include "engine/base/warnings.h"
 #include "engine/interpreter/calls/registry.h"
+#include "engine/interpreter/values/groups.h"
 
 namespace ndc::interpreter {
 namespace {
 
 /// Names, with spaces between them, and what to write instead. `.NAME` is also advice for a group
-/// that lacks such a member, `table.NAME` is for a call that fails on a table, and `NAME.KEYWORD=`
-/// for a keyword of one function.
+/// that lacks such a member, and `table.NAME` is for a call that fails on a table. A keyword is
+/// `KEYWORD=`, or `NAME.KEYWORD=` for one function, or `KEYWORD=PARAMETER` for those that have
+/// that.
 constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2>>({
     {"set frozenset", "ndc has no sets; write a list, or use unique, isin and union1d"},
     {"yield", "ndc has no generators with 'yield'; append the items to a list, and return that"},
@@ -90,7 +93,7 @@ constexpr std::array alternatives = std::to_array<std::array<std::string_view, 2
     {"sort_values", "write t.sortby('COLUMN')"},
     {"value_counts", "write unique(x, return_counts=True)"},
     {"toarray todense", "write asarray(x)"},
-    {"dim= dims=", "write axis=, which takes names too"},
+    {"dim=axis dims=axis", "write axis=, which takes names too"},
 });
 
 /// Names from other languages, and the function that means the same.
@@ -145,6 +148,16 @@ Strings functions_about(std::string_view word) {
   return names;
 }
 
+/// Gives the error the advice for the first key that has any.
+bool hint_alternative(Error& error, const Strings& keys) {
+  for (const std::string& key : keys) {
+    if (alternative_to(key).empty()) continue;
+    error.hint("{}", alternative_to(key));
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string_view alternative_to(std::string_view name) {
@@ -157,11 +170,7 @@ std::string_view alternative_to(std::string_view name) {
 void suggest_name(Error& error, std::string_view name, const std::vector<std::string>& known) {
   const std::string_view last = unqualified_name(name);
   const std::string ending = formatted(".{}", last);
-  for (const std::string_view advice : {alternative_to(last), alternative_to(ending)}) {
-    if (advice.empty()) continue;
-    error.hint("{}", advice);
-    return;
-  }
+  if (hint_alternative(error, {std::string(last), ending})) return;
   const auto* const synonym =
       std::ranges::find_if(synonyms, [&](const auto& row) { return is_among(last, row[0]); });
   // `inv` is far from `linalg.inv` in letters, and is surely what was meant.
@@ -178,6 +187,37 @@ void suggest_name(Error& error, std::string_view name, const std::vector<std::st
   if (!error.hint_text().empty() || last.size() < shortest_search_term) return;
   if (const Strings related = functions_about(last); !related.empty())
     error.hint("the help of these speaks of it: {}", joined(related));
+}
+
+void suggest_keyword(Error& error, std::string_view function, std::string_view keyword,
+                     const Strings& parameters) {
+  error.suggest(keyword, parameters);
+  Strings keys{formatted("{}.{}=", function, keyword), formatted("{}=", keyword)};
+  for (const std::string& parameter : parameters)
+    keys.push_back(formatted("{}={}", keyword, parameter));
+  hint_alternative(error, keys);
+}
+
+void suggest_for_member(Error& error, std::string_view name) {
+  hint_alternative(error, {formatted(".{}", name)});
+}
+
+void suggest_for_call(Error& error, const Builtin& function, const std::vector<Argument>& given) {
+  if (!given.empty() && table_value(given[0].value))
+    hint_alternative(error, {formatted("table.{}", function.name)});
+}
+
+void warn_of_pooled_columns(const Builtin& function, const std::vector<Argument>& given) {
+  const bool has_axis = function.method == Method::reduce || function.method == Method::accumulate;
+  const GroupPtr table =
+      has_axis && !given.empty() && given[0].is_receiver ? table_value(given[0].value) : nullptr;
+  if (!table || table->rows().value().empty() || table->names().size() < 2) return;
+  const Arguments arguments(function, given);
+  if (arguments.find("axis") != nullptr || !arguments.axis_value().is<None>()) return;
+  warn(CurrentSpan::get(), [&] {
+    return Error("{} takes all the columns together, where pandas would take each", function.name)
+        .hint("for each column, add axis=0; to say that this is meant, axis=None");
+  });
 }
 
 }  // namespace ndc::interpreter

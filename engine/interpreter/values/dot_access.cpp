@@ -53,8 +53,7 @@ Value member_or_advice(const GroupPtr& group, const std::string& name) {
   try {
     return member_value(group, name);
   } catch (Error& error) {
-    if (const std::string_view advice = alternative_to("." + name); !advice.empty())
-      error.hint("{}", advice);
+    suggest_for_member(error, name);
     throw;
   }
 }

@@ -60,7 +60,7 @@ class DescribedSource final : public ForwardingSource {
 
 std::string Group::address_of(const std::string& member_name) const {
   const std::string own = address();
-  return own + (own.ends_with('/') || own.ends_with(':') ? "" : "/") + member_name;
+  return own + (own.ends_with('/') || is_flat_container() ? "" : "/") + member_name;
 }
 
 GroupPtr listed_group(Listing listing) { return std::make_shared<ListedGroup>(std::move(listing)); }

@@ -25,6 +25,10 @@ class Group {
 
   std::string address_of(const std::string& member_name) const;
 
+  /// Whether it is a whole file that holds no groups, such as .npz. Its address is then `FILE:`.
+  bool is_flat_container() const { return address().ends_with(':'); }
+  bool is_whole_file() const { return is_flat_container() || address().ends_with(":/"); }
+
   /// The direct members. In a flat container, or a table, a name may hold slashes.
   virtual std::vector<std::string> names() const = 0;
 
