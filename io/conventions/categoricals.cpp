@@ -142,7 +142,8 @@ void describe_parts(Metadata& metadata, const GroupPtr& parts) {
       ElementEncoding{.kind = ElementEncoding::Kind::anndata,
                       .dtype = numbers ? numbers->type().dtype : DType(DType::uint8),
                       .attributes = {"encoding-type", "encoding-version", "ordered", "na-value"},
-                      .categories = categories})});
+                      .categories = categories,
+                      .masked_strings = categories || numbers ? nullptr : parts})});
 }
 
 GroupPtr codes_and_categories(const std::string& address, const Member& codes,
@@ -156,18 +157,30 @@ Member described_part(const SourcePtr& part) {
   return with_metadata(part, [] { return with_encoding_type({}, "array"); });
 }
 
+std::shared_ptr<StoredArray> array_for(const Item& item, DType dtype) {
+  auto array = std::make_shared<StoredArray>(ArrayType{dtype, item.shape()});
+  array->allocate();
+  return array;
+}
+
+SourcePtr numbers_of(const Item& item) {
+  const auto numbers = array_for(item, item.numbers.value().type.dtype);
+  item.numbers->fill(*numbers);
+  return numbers;
+}
+
+GroupPtr values_with_mask(const std::string& address, const Member& values, const SourcePtr& mask) {
+  return listed_group({address,
+                       {{"mask", [mask] { return described_part(mask); }},
+                        {"values", [values] { return values; }}}});
+}
+
 /// For some elements of a nullable array, whose values were stored as `dtype`.
-GroupPtr values_and_mask(const Item& item, DType dtype) {
-  const ArrayType& type = item.numbers.value().type;
-  const auto allocated = [&](DType own) {
-    auto array = std::make_shared<StoredArray>(ArrayType{own, type.shape});
-    array->allocate();
-    return array;
-  };
-  const auto given = allocated(type.dtype);
-  const auto values = allocated(dtype);
-  const auto mask = allocated(DType::boolean);
-  item.numbers->fill(*given);
+GroupPtr numbers_and_mask(const Item& item, DType dtype) {
+  const SourcePtr given = numbers_of(item);
+  const ArrayType& type = given->type();
+  const auto values = array_for(item, dtype);
+  const auto mask = array_for(item, DType::boolean);
   for_each_run(type.size(), 64, [&](Index first, Index count) {
     std::string bytes;
     std::vector<std::byte> is_missing;
@@ -183,9 +196,56 @@ GroupPtr values_and_mask(const Item& item, DType dtype) {
               reinterpret_cast<const std::byte*>(bytes.data()));
     write_run(*mask, mask->type(), first, count, is_missing.data());
   });
-  return listed_group({item.path,
-                       {{"mask", [mask] { return described_part(mask); }},
-                        {"values", [values] { return described_part(values); }}}});
+  return values_with_mask(item.path, described_part(values), mask);
+}
+
+/// For some elements of nullable strings, whose own parts say what an empty one stood for.
+GroupPtr strings_and_mask(const Item& item, const GroupPtr& original) {
+  const SourcePtr old_mask = numbers_in(member_at(original, "mask"));
+  bool had_missing = false;
+  bool had_empty = false;
+  for_each_batch(*text_in(member_at(original, "values")), [&](Index first, const Strings& strings) {
+    const std::vector<long double> is_missing = read_reals(*old_mask, first, std::ssize(strings));
+    for (std::size_t index = 0; index < strings.size(); ++index) {
+      had_missing = had_missing || is_missing[index] != 0;
+      had_empty = had_empty || (is_missing[index] == 0 && strings[index].empty());
+    }
+  });
+  if (had_missing && had_empty) {
+    warn(Error(
+        "{} has both empty and missing strings, and a part of it is saved with all as missing",
+        original->address()));
+  }
+  const SourcePtr text = text_in(item.records.value());
+  const auto mask = array_for(item, DType::boolean);
+  for_each_batch(*text, [&](Index first, const Strings& strings) {
+    std::vector<std::byte> is_missing;
+    for (const std::string& string : strings)
+      is_missing.push_back(static_cast<std::byte>(had_missing && string.empty()));
+    write_run(*mask, mask->type(), first, std::ssize(strings), is_missing.data());
+  });
+  return values_with_mask(
+      item.path, with_metadata(text, [] { return with_encoding_type({}, "string-array"); }), mask);
+}
+
+/// For some elements of a categorical. `read(source, first, count)` gives a vector of labels.
+template <class Read>
+SourcePtr codes_of(const Item& item, const Source& values, const Source& categories, Read read) {
+  const auto labels = read(categories, 0, categories.type().size());
+  std::map<typename decltype(labels)::value_type, std::int32_t> positions;
+  for (const auto& label : labels)
+    positions.emplace(label, static_cast<std::int32_t>(positions.size()));
+  const auto codes = array_for(item, DType::int32);
+  for_each_run(values.type().size(), 256, [&](Index first, Index count) {
+    std::vector<std::int32_t> run;
+    for (const auto& label : read(values, first, count)) {
+      // A map takes NaN for any key.
+      const auto found = positions.find(label);
+      run.push_back(found != positions.end() && found->first == label ? found->second : -1);
+    }
+    write_run(*codes, codes->type(), first, count, reinterpret_cast<const std::byte*>(run.data()));
+  });
+  return codes;
 }
 
 }  // namespace
@@ -227,27 +287,26 @@ Decoded decode_early_categorical(const Member& codes, const Member& categories,
       }};
 }
 
+bool has_categorical_parts(const Item& item) {
+  return is_encoded_as(item.metadata, ElementEncoding::Kind::anndata) &&
+         (item.metadata.parts || item.shape().size() == 1);
+}
+
 GroupPtr categorical_parts(const Item& item) {
-  const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
-  if (!encoding || encoding->kind != ElementEncoding::Kind::anndata) return nullptr;
+  if (!has_categorical_parts(item)) return nullptr;
   if (item.metadata.parts) return item.metadata.parts;
-  if (item.shape().size() != 1) return nullptr;
-  if (!encoding->categories) return item.numbers ? values_and_mask(item, encoding->dtype) : nullptr;
-  if (!item.records) return nullptr;
-  std::map<std::string, std::int32_t> positions;
-  for_each_batch(*text_in(*encoding->categories), [&](Index first, const Strings& labels) {
-    for (const std::string& label : labels) positions.emplace(label, first++);
-  });
-  const auto codes = std::make_shared<StoredArray>(ArrayType{DType::int32, item.shape()});
-  codes->allocate();
-  for_each_batch(*text_in(*item.records), [&](Index first, const Strings& strings) {
-    std::vector<std::int32_t> batch;
-    for (const std::string& string : strings)
-      batch.push_back(positions.emplace(string, -1).first->second);
-    write_run(*codes, codes->type(), first, std::ssize(batch),
-              reinterpret_cast<const std::byte*>(batch.data()));
-  });
-  return codes_and_categories(item.path, described_part(codes), *encoding->categories);
+  const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
+  const std::optional<Member>& categories = encoding->categories;
+  if (!categories)
+    return item.numbers ? numbers_and_mask(item, encoding->dtype)
+                        : strings_and_mask(item, encoding->masked_strings);
+  const SourcePtr codes =
+      item.numbers ? codes_of(item, *numbers_of(item), *numbers_in(*categories), read_reals)
+                   : codes_of(item, *text_in(item.records.value()), *text_in(*categories),
+                              [](const Source& text, Index first, Index count) {
+                                return read_strings(text, first, count);
+                              });
+  return codes_and_categories(item.path, described_part(codes), *categories);
 }
 
 }  // namespace ndc::io

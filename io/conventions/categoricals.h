@@ -19,6 +19,8 @@ Member open_categorical(const GroupPtr& parts);
 Decoded decode_early_categorical(const Member& codes, const Member& categories,
                                  const std::string& address);
 
+bool has_categorical_parts(const Item& item);
+
 /// The members of the group that stores the item. Null if it is to be stored as a plain array.
 GroupPtr categorical_parts(const Item& item);
 

@@ -111,6 +111,11 @@ Error duplicate_member(const std::string& address) {
   return Error("two members would both be {}", address);
 }
 
+Error no_appending_to_parts(const std::string& address) {
+  return Error("cannot append to {}: it is sparse, nullable or a categorical", address)
+      .hint("save the concatenation instead");
+}
+
 Error already_exists(const std::string& address) {
   return Error("{} exists, and --no-clobber refuses to replace it", address)
       .as(ExceptionClass::file_exists_error);

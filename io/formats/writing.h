@@ -50,6 +50,9 @@ Error not_in_format(const std::string& file, std::string_view format);
 /// The error for two items of one save that have the same address.
 Error duplicate_member(const std::string& address);
 
+/// The error for an append to an array that is stored as a group.
+Error no_appending_to_parts(const std::string& address);
+
 /// The error for --no-clobber.
 Error already_exists(const std::string& address);
 

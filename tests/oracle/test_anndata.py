@@ -211,3 +211,60 @@ def test_a_sparse_array_is_a_whole_zarr_store(ndc):
         ndc.run(f"sparse(eye({size}))", "-o", "eye.zarr")
         got = anndata.io.read_elem(zarr.open_group("eye.zarr"))
         assert (got != scipy.sparse.eye(size)).nnz == 0
+
+
+@pytest.fixture(params=["h5ad", "zarr"])
+def plain(request, ndc):
+    """Its name, and a function that reads it. It has no `raw`."""
+    obs = {
+        "type": pd.Categorical(["T", None, "B"]),
+        "dose": pd.Categorical([4, None, 2]),
+        "note": pd.array(["x", None, "z"], "string"),
+    }
+    matrix = scipy.sparse.csr_matrix(np.arange(6, dtype="f4").reshape(3, 2))
+    data = anndata.AnnData(
+        matrix, pd.DataFrame(obs, list("abc")), uns={"base": None}, layers={"c": matrix.tocsc()}
+    )
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        getattr(data, f"write_{request.param}")(f"p.{request.param}")
+    return f"p.{request.param}", lambda: read_cells(f"p.{request.param}")
+
+
+def read_cells(name):
+    return anndata.read_zarr(name) if name.endswith(".zarr") else anndata.read_h5ad(name)
+
+
+@pytest.mark.parametrize("options", [[], ["--raw"]])
+@pytest.mark.parametrize("copy", ["q.h5ad", "q.zarr"])
+def test_an_object_without_raw_is_copied(ndc, plain, copy, options):
+    name, read = plain
+    ndc.run("x", name, "-o", copy, "--strict", *options)
+    got = read_cells(copy)
+    pd.testing.assert_frame_equal(got.obs, read().obs)
+    assert got.raw is None and got.uns == {"base": None} and got.layers["c"].sum() == 15
+
+
+def test_an_object_without_raw_is_saved_into(ndc, plain):
+    name, read = plain
+    ndc.run("x.X * 2", name, "-o", name, "--strict")
+    assert read().X.sum() == 30 and read().raw is None
+    ndc.run("ones((3, 5))", "-o", f"{name}:/raw/X", "--strict")
+    assert read().raw.shape == (3, 5)
+
+
+def test_an_object_that_is_replaced_stays_whole(ndc, plain):
+    name, read = plain
+    ndc.run("del x.obs.type; x.obs['k'] = ones(3); x", name, "-o", name, "--replace", "--strict")
+    assert list(read().obs) == ["dose", "note", "k"]
+    assert "anndata" in ndc.error("x['X'] = ones((2, 2)); x", name, "-o", name, "--replace")
+    for part in ("obs/dose/categories", "X/indices"):
+        assert "as a whole" in ndc.error("[0, 0]", "-o", f"{name}:/{part}", "--replace")
+    assert read().X.sum() == 15
+
+
+def test_parts_of_columns_keep_their_types(ndc, plain):
+    name, read = plain
+    want = read().obs
+    for column in want:
+        ndc.run(f"x.obs.{column}[::-1]", name, "-o", f"{name}:/obs/{column}", "--chunks", "2")
+    pd.testing.assert_frame_equal(read().obs, want[::-1].set_axis(want.index))

@@ -52,6 +52,8 @@ struct ElementEncoding {
   std::string string_dimension = {};
 
   std::optional<Member> categories = {};
+  /// For strings with a mask: the parts that were read, which say what an empty string stands for.
+  GroupPtr masked_strings = nullptr;
 };
 
 using ElementEncodingPtr = std::shared_ptr<const ElementEncoding>;

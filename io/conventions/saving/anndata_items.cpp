@@ -7,6 +7,7 @@
 #include "io/conventions/categoricals.h"
 #include "io/conventions/saving/appending.h"
 #include "io/conventions/saving/edited_group.h"
+#include "io/conventions/sparse_members.h"
 
 namespace ndc::io {
 namespace {
@@ -47,6 +48,9 @@ std::optional<Shape> element_shape(const Member& member) {
   const GroupPtr group = plain_group_in(member);
   if (!group) return shape_of(member);
   const Metadata metadata = group->metadata();
+  // With --raw, a sparse array is a group.
+  if (encoding_type(metadata).ends_with("_matrix"))
+    return read_lengths(find_attribute(metadata, "shape"), group->address());
   for (const std::string& name :
        {index_name(metadata), std::string("codes"), std::string("values")}) {
     if (const std::optional<Member> part = group->find(name)) return shape_of(*part);
@@ -55,13 +59,14 @@ std::optional<Shape> element_shape(const Member& member) {
 }
 
 Item described_array(Item item) {
-  if (is_sparse(item.structure) || categorical_parts(item)) return item;
+  if (is_sparse(item.structure) || has_categorical_parts(item)) return item;
   // Dimension scales would be members that anndata does not expect.
   item.structure = nullptr;
   item.metadata =
       without_element_encoding(without_attributes(std::move(item.metadata), {"DIMENSION_LABELS"}));
   // An unchanged element may be of a type that only anndata knows, such as its None.
-  if (!item.metadata.link.address.empty() && !encoding_type(item.metadata).empty()) return item;
+  const std::string own = encoding_type(item.metadata);
+  if (own == "null" || (!item.metadata.link.address.empty() && !own.empty())) return item;
   const bool is_scalar = item.shape().empty();
   std::string type = item.numbers ? (is_scalar ? "numeric-scalar" : "array") : "rec-array";
   if (const SourcePtr text = item.records ? text_in(*item.records) : nullptr) {
@@ -74,9 +79,16 @@ Item described_array(Item item) {
 
 class AnnDataItems {
  public:
-  AnnDataItems(GroupPtr before, bool appends) : before_(std::move(before)), appends_(appends) {}
+  AnnDataItems(GroupPtr original, const Strings& cleared, bool appends)
+      : original_(std::move(original)),
+        cleared_(cleared),
+        before_(edited_group(original_->address(), original_,
+                             {{}, {}, {cleared.begin(), cleared.end()}})),
+        appends_(appends) {}
 
   void add(Item item) {
+    // In Zarr, that is how anndata says that there is none.
+    if (item.path == "raw" && encoding_type(item.metadata) == "null") return;
     const GroupPtr table = item.records ? table_in(*item.records) : nullptr;
     if (table && is_among(item.path, main_frames)) {
       add({item.path});
@@ -91,7 +103,7 @@ class AnnDataItems {
           .hint("use float32");
     for (std::string path = item.is_group() ? item.path : parent_member_path(item.path);;
          path = parent_member_path(path)) {
-      groups_.try_emplace(path);
+      if (groups_.try_emplace(path).second) require_group_at(path);
       if (path.empty()) break;
     }
     if (item.is_group()) {
@@ -109,12 +121,6 @@ class AnnDataItems {
     const GroupPtr root = after();
     std::vector<Item> items;
     for (const auto& [path, metadata] : groups_) {
-      if (const std::optional<Member> old = find_member_at(before_, path);
-          old && !plain_group_in(*old)) {
-        throw Error("cannot save into {}: anndata needs its parts to fit one another",
-                    before_->address_of(path))
-            .hint("replace it as a whole");
-      }
       items.push_back(
           {.path = path,
            .metadata = described_group(path, metadata, std::get<GroupPtr>(member_at(root, path)))});
@@ -124,6 +130,18 @@ class AnnDataItems {
   }
 
  private:
+  void require_group_at(const std::string& path) const {
+    if (std::ranges::any_of(cleared_,
+                            [&](const std::string& gone) { return is_within(path, gone); }))
+      return;
+    if (const std::optional<Member> old = find_member_at(original_, path);
+        old && !plain_group_in(*old)) {
+      throw Error("cannot save into {}: anndata needs its parts to fit one another",
+                  before_->address_of(path))
+          .hint("replace it as a whole");
+    }
+  }
+
   void require_known_place(const Item& item) const {
     const Strings names = split_member_path(item.path);
     const bool is_in_raw = names.size() > 1 && names[0] == "raw";
@@ -134,7 +152,7 @@ class AnnDataItems {
                   before_->address_of(item.path))
           .hint(
               "save it as /X, or in /layers, /obs, /var, /obsm, /varm, /obsp, /varp or /uns; or "
-              "name the file .h5");
+              "save it in a file of its own");
     }
     const bool needs_group = slot == slots.end() || slot->is_group;
     // With --raw, a sparse array is a group.
@@ -261,7 +279,9 @@ class AnnDataItems {
                           text_in_memory("column-order", {std::ssize(columns)}, columns));
   }
 
-  GroupPtr before_;
+  GroupPtr original_;
+  Strings cleared_;
+  GroupPtr before_;  ///< The original without what the save clears.
   bool appends_;
   std::map<std::string, Metadata> groups_;  ///< Those that are saved, or saved into.
   std::vector<Item> arrays_;
@@ -269,12 +289,15 @@ class AnnDataItems {
 
 }  // namespace
 
+bool is_anndata_root(const Metadata& group) { return encoding_type(group) == "anndata"; }
+
 bool anndata_stores(const ElementEncoding& elements) {
   return elements.kind == ElementEncoding::Kind::anndata;
 }
 
-std::vector<Item> for_anndata(const GroupPtr& before, std::vector<Item> items, bool appends) {
-  AnnDataItems adapter(before, appends);
+std::vector<Item> for_anndata(const GroupPtr& before, const Strings& cleared,
+                              std::vector<Item> items, bool appends) {
+  AnnDataItems adapter(before, cleared, appends);
   for (Item& item : items) adapter.add(std::move(item));
   return adapter.finish();
 }

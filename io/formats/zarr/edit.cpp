@@ -89,12 +89,13 @@ class ZarrEdit final : public Edit {
   void write(std::vector<Item> items, const StoreOptions& options) {
     refresh();
     const std::optional<Node> root = node_at("");
+    const bool was_anndata = root && field(root->attributes, "encoding-type") == "anndata";
     // An array without a name is the whole store, unless that is a group and stays.
     if (items.size() == 2 && items[0].is_group() && items[1].path.empty() && !items[1].is_group())
       items.erase(items.begin());
     if (items[0].path.empty() && !items[0].is_group() && root && !holds_one_array(*root) &&
         !options.replace)
-      items[0].path = default_member;
+      items[0].path = was_anndata ? "X" : default_member;
     const bool replaces_root = !root || (items[0].path.empty() && !options.append &&
                                          (options.replace || holds_one_array(*root)));
     version_ = options.zarr_format.value_or(root ? root->version : 3);
@@ -108,18 +109,25 @@ class ZarrEdit final : public Edit {
           return item.shape().size() == options.shards.size();
         }))
       throw Error("no array has as many axes as the shards {}", options.shards);
-    if (replaces_root) {
-      clear("", draft_.new_folder());
-    } else if (options.replace) {
-      require_own_folder(items[0].path);
-      clear(items[0].path, "");
+    Strings cleared = options.outdated;
+    if (replaces_root || options.replace) cleared.insert(cleared.begin(), items[0].path);
+    const std::vector<Item> given = items;
+    if (replaces_root ? items[0].path.empty() && is_anndata_root(items[0].metadata) : was_anndata) {
+      const auto is_in_raw = [](const Item& item) { return is_within(item.path, "raw"); };
+      if (const auto raw = node_at("raw");
+          !replaces_root && raw && is_none(*raw) && std::ranges::any_of(items, is_in_raw))
+        cleared.emplace_back("raw");
+      items = for_anndata(
+          replaces_root ? listed_group({name_ + ":/"}) : std::get<GroupPtr>(content({})), cleared,
+          std::move(items), options.append);
+    } else if (!replaces_root) {
+      require_groups_above(items[0].path);
     }
-    for (const std::string& path : options.outdated) clear(path, "");
+    if (options.replace && !replaces_root) require_own_folder(given[0].path);
+    for (const std::string& path : cleared) clear(path, path.empty() ? draft_.new_folder() : "");
     refresh();
 
-    if (!options.replace && !options.append && !options.no_clobber) warn_of_members_left(items);
-    if (!replaces_root && field(root->attributes, "encoding-type") == "anndata")
-      items = for_anndata(std::get<GroupPtr>(content({})), std::move(items), options.append);
+    if (!options.replace && !options.append && !options.no_clobber) warn_of_members_left(given);
     const std::shared_ptr<const FolderStore> store = store_;
     const VariablesBefore before{
         name_, std::bind_front(&ZarrEdit::shapes_in, this),
@@ -216,6 +224,15 @@ class ZarrEdit final : public Edit {
                 store_->name_of(path));
   }
 
+  void require_groups_above(const std::string& path) const {
+    for (std::string above = path; !above.empty();) {
+      const std::optional<Node> node = node_at(above = parent_member_path(above));
+      if (node && holds_one_array(*node))
+        throw Error("cannot save {}: {} is an array", address_at(path), address_at(above))
+            .hint("replace it as a whole, or save to a new store");
+    }
+  }
+
   void check_path(const Item& item, const StoreOptions& options) const {
     const std::string address = address_at(item.path);
     for (const std::string& name : split_member_path(item.path)) {
@@ -225,22 +242,15 @@ class ZarrEdit final : public Edit {
     }
     if (joined(split_member_path(item.path), "/") != item.path)
       throw Error("cannot save {}: Zarr does not allow that name", address);
-    for (std::string above = item.path; !above.empty();) {
-      const std::optional<Node> node = node_at(above = parent_member_path(above));
-      if (node && holds_one_array(*node))
-        throw Error("cannot save {}: {} is an array", address, address_at(above))
-            .hint("add --replace, or save to a new store");
-    }
+    require_groups_above(item.path);
     if (!item.is_group()) require_own_folder(item.path);
     const std::optional<Node> old = node_at(item.path);
     if (!old || (item.is_group() && !holds_one_array(*old))) return;
     if (options.no_clobber) throw already_exists(address);
     if (options.append) {
       if (old->is_array) ArraySpec::of(*old, address);
-      throw Error("cannot append to {}: it is {}", address,
-                  old->is_array           ? "an array"
-                  : holds_one_array(*old) ? "sparse, nullable or a categorical"
-                                          : "a group");
+      if (!old->is_array && holds_one_array(*old)) throw no_appending_to_parts(address);
+      throw Error("cannot append to {}: it is {}", address, old->is_array ? "an array" : "a group");
     }
     if (!holds_one_array(*old))
       throw Error("cannot save {}: it is a group", address)
@@ -292,7 +302,9 @@ class ZarrEdit final : public Edit {
     shapes_.erase(parent_member_path(item.path));
     for (const std::string& name : parts->names()) {
       put_item(item_copying(member_at(parts, name), join_member_paths(item.path, name)),
-               {.compression = options.compression}, fills);
+               is_matrix || name == "categories" ? StoreOptions{.compression = options.compression}
+                                                 : options,
+               fills);
     }
   }
 

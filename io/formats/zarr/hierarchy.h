@@ -26,6 +26,9 @@ struct Node {
   static Node group(int version);
 };
 
+/// Whether it is the placeholder that anndata writes for None.
+inline bool is_none(const Node& node) { return field(node.attributes, "encoding-type") == "null"; }
+
 /// The names of all such files, and of version 2's consolidated metadata.
 inline constexpr std::string_view metadata_files = "zarr.json .zarray .zgroup .zattrs .zmetadata";
 

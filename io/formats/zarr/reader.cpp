@@ -129,14 +129,16 @@ class ZarrGroup final : public Group {
 
   Strings names() const override {
     Strings names = variables_->hierarchy().names_in(path());
+    std::erase_if(names, [&](const std::string& name) { return is_absent_raw(name); });
     std::ranges::sort(names);
     return names;
   }
 
   std::optional<Member> find(const std::string& name) const override {
     const std::optional<Node> node = variables_->child(name);
-    return node ? std::optional(variables_->open_node(name, *node, raw_, decodes_times_))
-                : std::nullopt;
+    return node && !is_absent_raw(name)
+               ? std::optional(variables_->open_node(name, *node, raw_, decodes_times_))
+               : std::nullopt;
   }
 
   Metadata metadata() const override {
@@ -155,6 +157,13 @@ class ZarrGroup final : public Group {
 
  private:
   std::string path() const { return variables_->path_of(""); }
+
+  /// An AnnData object without `raw` has a placeholder there in Zarr, and nothing in HDF5.
+  bool is_absent_raw(const std::string& name) const {
+    const std::optional<Node> node =
+        !raw_ && name == "raw" ? variables_->child(name) : std::nullopt;
+    return node && is_none(*node);
+  }
 
   std::shared_ptr<const ZarrVariables> variables_;
   bool raw_;

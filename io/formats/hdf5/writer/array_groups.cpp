@@ -20,7 +20,8 @@ ObjectPtr write_array_group(const Output& output, const std::string& path, const
   std::vector<std::pair<std::string, ObjectPtr>> objects;
   for (const std::string& name : parts.names()) {
     Item part = item_copying(parts.find(name).value(), join_member_paths(path, name));
-    const StoreOptions storing{.compression = options.compression};
+    StoreOptions storing{.compression = options.compression};
+    if (name != "categories") storing.chunks = options.chunks;
     if (output.is_netcdf() && part.numbers && part.numbers->type.dtype == DType::boolean)
       throw Error("cannot save {}: netCDF has no bool", output.address_of(path))
           .hint("add --dtype int8, or name the file .h5");

@@ -149,10 +149,8 @@ class Hdf5Edit final : public Edit {
       warn_of_members_left(output_, given);
     std::vector<Item> items(given.begin(), given.end());
     if (is_anndata_) {
-      const GroupPtr before = std::get<GroupPtr>(content({}));
-      items = for_anndata(edited_group(before->address(), before,
-                                       {{}, {}, {output_.cleared.begin(), output_.cleared.end()}}),
-                          std::move(items), options.append);
+      items = for_anndata(std::get<GroupPtr>(content({})), output_.cleared, std::move(items),
+                          options.append);
     } else if (output_.is_netcdf()) {
       items = for_netcdf(output_, std::move(items), options);
     }
@@ -311,9 +309,7 @@ class Hdf5Edit final : public Edit {
         continue;
       }
       Handle object = open_inside(output_, item.path);
-      if (H5Iget_type(object) == H5I_GROUP)
-        throw Error("cannot append to {}: it is sparse, nullable or a categorical", address)
-            .hint("save the concatenation instead");
+      if (H5Iget_type(object) == H5I_GROUP) throw no_appending_to_parts(address);
       old[index] = dataset_in(output_.opened, std::move(object), address);
     }
     for (const auto& [item, dataset] : replaced) {
