@@ -79,13 +79,12 @@ Settings MpiJob::agreed_settings(Settings own, std::span<const std::string> argu
     throw error.hint("set NDC_ISA to one that all the machines have");
   }
   const Location location = own_location();
-  Index on_machine = 0;
-  Index on_processors = 0;
-  for (const Location& other : parallel::all_gather(location)) {
-    if (other.machine != location.machine) continue;
-    ++on_machine;
-    if (other.processors == location.processors) ++on_processors;
-  }
+  auto neighbours = parallel::all_gather(location);
+  std::erase_if(neighbours,
+                [&](const Location& other) { return other.machine != location.machine; });
+  const Index on_machine = std::ssize(neighbours);
+  const Index on_processors =
+      std::ranges::count(neighbours, location.processors, &Location::processors);
   parallel::Job::spans_machines = on_machine < parallel::rank_count();
   own.threads =
       static_cast<int>(least_among_ranks(own.threads / (line.threads ? 1 : on_processors)));

@@ -69,6 +69,7 @@ std::span<const Option> all_options() {
   using Text = const std::string&;
   using enum Option::Group;
   using enum Option::Repeats;
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): its length follows from the rows.
   static constexpr Option options[]{
       {program, "-o,--output", free_text("ADDRESS"), "Save the last expression there; - is a pipe",
        [](Line line, Text text) { line.output = text; }},

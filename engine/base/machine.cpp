@@ -68,7 +68,7 @@ Cgroup cgroup_for(const std::string& controller, std::string_view memberships,
     if (!path.starts_with('/')) continue;
     if (controllers.empty()) unified = below(mount, path, version_2);
     if (std::ranges::count(split_text(controllers, ","), controller) > 0)
-      return below(mount + "/" + controller, path, version_1);
+      return below(formatted("{}/{}", mount, controller), path, version_1);
   }
   return unified;
 }

@@ -120,6 +120,7 @@ class AnnDataItems {
     }
     const GroupPtr root = after();
     std::vector<Item> items;
+    items.reserve(groups_.size() + arrays_.size());
     for (const auto& [path, metadata] : groups_) {
       items.push_back(
           {.path = path,
