@@ -142,17 +142,9 @@ class BlockProduct {
     };
     const Index rows = region[last - 1].count;
     const cpu::MatrixRows right = block_of(right_, last - 1);
-    cpu::MatrixRows left{};
-    if (is_on_diagonal(region) && left_.resident() == nullptr) {
-      // Rows at a power of two would crowd into a few of the cache's sets.
-      const Index stride = terms.count + 64 / size;
-      std::byte* const transposed = frame.take(rows * stride * size);
-      copy_box({rows, terms.count}, size, {transposed, {stride * size, size}},
-               {right.data, {size, right.stride * size}});
-      left = {transposed, stride};
-    } else {
-      left = block_of(left_, last);
-    }
+    const cpu::MatrixRows left = is_on_diagonal(region) && left_.resident() == nullptr
+                                     ? cpu::MatrixRows{right.data, 1, right.stride}
+                                     : block_of(left_, last);
     cpu::kernels().add_product(dtype_, left, right, product, rows, terms.count, region[last].count,
                                is_on_diagonal(region));
   }

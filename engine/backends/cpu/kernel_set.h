@@ -17,6 +17,9 @@ inline constexpr int largest_fourier_radix = 61;
 struct MatrixRows {
   const std::byte* data;
   Index stride;  ///< In elements.
+  /// Between the elements of a row. Only the left operand of a product with at least 8 rows and
+  /// columns may have another.
+  Index step = 1;
 };
 
 /// The bytes of the widest vector in which KernelSet::run_cascade has one row to a lane.

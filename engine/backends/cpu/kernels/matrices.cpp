@@ -11,8 +11,13 @@ template <class T>
 struct Matrix {
   const T* data;
   Index stride;
+  Index step = 1;
 
   const T* row(Index number) const { return data + number * stride; }
+  T at(Index number, Index column) const { return row(number)[column * step]; }
+  Matrix from(Index number, Index column = 0) const {
+    return {row(number) + column * step, stride, step};
+  }
 };
 
 /// Multiplies in the manner of Goto and van de Geijn: a panel of the right operand, `Packets`
@@ -57,57 +62,71 @@ class Panels {
         const Index end =
             std::min({first + band_rows, rows, (diagonal + column + width + 5) / 6 * 6});
         Index row = first;
-        for (; row + 6 <= end; row += 6)
-          add_rows<6>({left.row(row), left.stride}, column, out + row * out_stride, out_stride);
+        for (; row + 6 <= end; row += 6) {
+          // Vectors that lie wholly below the diagonal, or past the last column, are left out.
+          const Index from = std::max(column, (row - diagonal) / lanes * lanes);
+          const Index count = std::min(column + width, columns_) - from;
+          add_six_rows<Packets>(left.from(row), from, count, out + row * out_stride, out_stride);
+        }
         for (; row + 2 <= end; row += 2)
-          add_rows<2>({left.row(row), left.stride}, column, out + row * out_stride, out_stride);
+          add_rows<2, Packets>(left.from(row), column, out + row * out_stride, out_stride);
         if (row < end)
-          add_rows<1>({left.row(row), left.stride}, column, out + row * out_stride, out_stride);
+          add_rows<1, Packets>(left.from(row), column, out + row * out_stride, out_stride);
       }
     }
   }
 
  private:
-  template <int Rows>
+  template <int Used>
+  void add_six_rows(Matrix<T> left, Index column, Index count, T* out, Index out_stride) const {
+    if constexpr (Used > 1) {
+      if (count <= (Used - 1) * lanes)
+        return add_six_rows<Used - 1>(left, column, count, out, out_stride);
+    }
+    if (count > 0) add_rows<6, Used>(left, column, out, out_stride);
+  }
+
+  /// From that column on, for so many vectors of one panel.
+  template <int Rows, int Used>
   void add_rows(Matrix<T> left, Index column, T* out, Index out_stride) const {
     namespace simd = Eigen::internal;
+    constexpr Index span = Used * lanes;
     out += column;
-    std::array<Packet, Rows * Packets> sums;
+    std::array<Packet, Rows * Used> sums;
 #pragma GCC unroll 24
-    for (int next = 0; next < Rows * Packets; ++next) {
+    for (int next = 0; next < Rows * Used; ++next) {
       sums[next] = simd::pset1<Packet>(0);
-      __builtin_prefetch(out + next / Packets * out_stride + next % Packets * lanes, 1);
+      __builtin_prefetch(out + next / Used * out_stride + next % Used * lanes, 1);
     }
     // A row that is not aligned ends in one more cache line.
-    for (int row = 0; row < Rows; ++row) __builtin_prefetch(out + row * out_stride + width - 1, 1);
-    const T* factors = &packed_[column * terms_];
+    for (int row = 0; row < Rows; ++row) __builtin_prefetch(out + row * out_stride + span - 1, 1);
+    const T* factors = &packed_[column / width * width * terms_ + column % width];
 #pragma GCC unroll 4
     for (Index term = 0; term < terms_; ++term, factors += width) {
 #pragma GCC unroll 6
       for (int row = 0; row < Rows; ++row) {
-        const Packet factor = simd::pset1<Packet>(left.row(row)[term]);
+        const Packet factor = simd::pset1<Packet>(left.at(row, term));
 #pragma GCC unroll 4
-        for (int packet = 0; packet < Packets; ++packet) {
-          Packet& sum = sums[row * Packets + packet];
+        for (int packet = 0; packet < Used; ++packet) {
+          Packet& sum = sums[row * Used + packet];
           sum = simd::pmadd(factor, simd::pload<Packet>(factors + packet * lanes), sum);
         }
       }
     }
-    if (column + width <= columns_) {
+    if (column + span <= columns_) {
 #pragma GCC unroll 24
-      for (int next = 0; next < Rows * Packets; ++next) {
-        T* const place = out + next / Packets * out_stride + next % Packets * lanes;
+      for (int next = 0; next < Rows * Used; ++next) {
+        T* const place = out + next / Used * out_stride + next % Used * lanes;
         simd::pstoreu(place, simd::padd(simd::ploadu<Packet>(place), sums[next]));
       }
       return;
     }
-    alignas(64) std::array<T, Rows * width> results;
+    alignas(64) std::array<T, Rows * span> results;
 #pragma GCC unroll 24
-    for (int next = 0; next < Rows * Packets; ++next)
-      simd::pstore(&results[next * lanes], sums[next]);
+    for (int next = 0; next < Rows * Used; ++next) simd::pstore(&results[next * lanes], sums[next]);
     for (int row = 0; row < Rows; ++row)
       mapped(out + row * out_stride, columns_ - column) +=
-          mapped(&results[row * width], columns_ - column);
+          mapped(&results[row * span], columns_ - column);
   }
 
   alignas(64) std::array<T, most_terms * most_columns> packed_;
@@ -122,8 +141,7 @@ void multiply_by_panels(Matrix<T> left, Matrix<T> right, T* out, Index rows, Ind
     for (Index first = 0; first < depth; first += P::most_terms) {
       P({right.row(first) + column, right.stride}, std::min(depth - first, Index{P::most_terms}),
         std::min(columns - column, Index{P::most_columns}))
-          .add_product({left.data + first, left.stride}, out + column, columns, rows,
-                       is_upper ? column : rows);
+          .add_product(left.from(0, first), out + column, columns, rows, is_upper ? column : rows);
     }
   }
 }
@@ -223,7 +241,7 @@ void multiply(Matrix<std::uint64_t> left, Matrix<std::uint64_t> right,
               bool is_upper) {
   for (Index row = 0; row < rows; ++row, out += columns) {
     for (Index term = 0; term < depth; ++term) {
-      const std::uint64_t factor = left.row(row)[term];
+      const std::uint64_t factor = left.at(row, term);
       for (Index column = is_upper ? row : 0; column < columns; ++column)
         out[column] += factor * right.row(term)[column];
     }
@@ -247,7 +265,7 @@ Index correlate_strips(const T* x, const T* weights, T* out, Index first, Index 
 void add_product(DType dtype, MatrixRows left, MatrixRows right, std::byte* out, Index rows,
                  Index depth, Index columns, bool is_upper) {
   visit_type(Types<float, double, std::uint64_t>{}, dtype, [&]<class T>() {
-    multiply(Matrix<T>{elements<T>(left.data), left.stride},
+    multiply(Matrix<T>{elements<T>(left.data), left.stride, left.step},
              Matrix<T>{elements<T>(right.data), right.stride}, elements<T>(out), rows, depth,
              columns, is_upper);
   });
