@@ -8,7 +8,6 @@
 #include "engine/backends/cpu/kernel_set.h"
 #include "engine/base/interrupt.h"
 #include "engine/exec/configuration.h"
-#include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/reductions.h"
 #include "engine/graph/views.h"
@@ -67,7 +66,7 @@ struct Blocks {
 /// A task multiplies one pair of blocks. The products for a block of the result are added in order.
 class BlockProduct {
  public:
-  /// If `is_upper`, the elements below the diagonal may be anything.
+  /// If `is_upper`, the result is symmetric, and only its upper triangle is computed.
   BlockProduct(const Source& left, const Source& right, StoredArray& result, bool is_upper,
                const Settings& settings)
       : settings_(settings),
@@ -126,7 +125,25 @@ class BlockProduct {
     std::memset(product, 0, element_count(shape_of(region)) * itemsize(dtype_));
     for (Index term = first; term < end; term += blocks_.terms_at_once)
       add_terms(region, {term, std::min(blocks_.terms_at_once, end - term)}, product);
-    if (steps_ == 1) result_.write(region, product);
+    if (steps_ == 1) store(region, product);
+  }
+
+  /// Of a symmetric result, it also stores the mirror image.
+  void store(const Region& region, std::byte* product) const {
+    const Index size = itemsize(dtype_);
+    const Index columns = region.back().count;
+    if (is_on_diagonal(region)) {
+      for (Index row = 1; row < columns; ++row)
+        copy_box({row}, size, {product + row * columns * size, {size}},
+                 {product + row * size, {columns * size}});
+    } else if (is_upper_) {
+      ScratchFrame frame;
+      const Shape shape{columns, region[0].count};
+      std::byte* const mirrored = frame.take(element_count(shape) * size);
+      copy_box(shape, size, {mirrored, c_strides(shape, size)}, {product, {size, columns * size}});
+      result_.write({region[1], region[0]}, mirrored);
+    }
+    result_.write(region, product);
   }
 
   void add_terms(const Region& region, const Interval& terms, std::byte* product) const {
@@ -170,7 +187,7 @@ class BlockProduct {
     }
     if (task % steps_ < steps_ - 1) return;
     cast_loop(wide_dtype(), dtype_).kernel(&total, product, count);
-    result_.write(region, product);
+    store(region, product);
   }
 
   const Settings& settings_;
@@ -220,9 +237,7 @@ NodePtr block_product(const NodePtr& left, const NodePtr& right) {
 }
 
 NodePtr symmetric_product(const NodePtr& left, const NodePtr& right) {
-  const NodePtr upper = product_in_blocks(left, right, true);
-  const NodePtr positions = counting(upper->length(0));
-  return where(less_equal(expand_dims(positions, 1), positions), upper, transpose(upper));
+  return product_in_blocks(left, right, true);
 }
 
 bool suits_symmetric_product(const NodePtr& left, const NodePtr& right) {
