@@ -54,11 +54,13 @@ bool is_ordinary_real(DType dtype) {
 }
 
 std::vector<long double> read_exactly(const Source& source, Index first, Index count) {
-  return visit_type(OrdinaryReals{}, source.type().dtype, [&]<class T>() {
-    std::vector<T> numbers(count);
-    if (count > 0) read_run(source, first, count, reinterpret_cast<std::byte*>(numbers.data()));
-    return std::vector<long double>(numbers.begin(), numbers.end());
-  });
+  const DType dtype = source.type().dtype;
+  return visit_type(
+      OrdinaryReals{}, dtype == DType::boolean ? DType::uint8 : dtype, [&]<class T>() {
+        std::vector<T> numbers(count);
+        if (count > 0) read_run(source, first, count, reinterpret_cast<std::byte*>(numbers.data()));
+        return std::vector<long double>(numbers.begin(), numbers.end());
+      });
 }
 
 void write_run(Sink& sink, const ArrayType& type, Index first, Index count, const std::byte* data) {

@@ -23,7 +23,7 @@ void read_run(const Source& source, Index first, Index count, std::byte* out);
 using OrdinaryReals = Join<Integers, Types<float, double>>;
 bool is_ordinary_real(DType dtype);
 
-/// As read_run(), for such a dtype. On x86-64 and arm64, a long double holds each of them exactly.
+/// As read_run(), for such a dtype or bool. On x86-64 and arm64, a long double holds each exactly.
 std::vector<long double> read_exactly(const Source& source, Index first, Index count);
 
 /// Writes `count` elements, which may be none, from position `first` of an array of that type.

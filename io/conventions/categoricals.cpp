@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "engine/base/warnings.h"
 #include "engine/storage/groups/attributes.h"
@@ -34,14 +33,6 @@ Member text_by_code(const SourcePtr& codes, const Source& categories, const std:
   });
 }
 
-/// As read_exactly(), for bools too.
-std::vector<long double> read_reals(const Source& source, Index first, Index count) {
-  if (source.type().dtype != DType::boolean) return read_exactly(source, first, count);
-  std::vector<std::uint8_t> truths(count);
-  if (count > 0) read_run(source, first, count, reinterpret_cast<std::byte*>(truths.data()));
-  return {truths.begin(), truths.end()};
-}
-
 /// As in pandas, the dtype is float64 if one is missing, so this reads all the codes.
 Member numbers_by_code(const Source& codes, const Source& categories) {
   const Index size = codes.type().size();
@@ -56,7 +47,7 @@ Member numbers_by_code(const Source& codes, const Source& categories) {
   if (known > 0) read_run(categories, 0, known, reinterpret_cast<std::byte*>(labels.data()));
   if (type.dtype != own) {
     std::string widened;
-    for (const long double label : read_reals(categories, 0, known))
+    for (const long double label : read_exactly(categories, 0, known))
       widened += number_bytes(label, type.dtype);
     labels = widened;
   }
@@ -90,15 +81,15 @@ Member masked_numbers(const SourcePtr& values, const Source& mask, const std::st
   const ArrayType type{DType::float64, mask.type().shape};
   bool has_missing = false;
   for_each_run(type.size(), 32, [&](Index first, Index count) {
-    has_missing = has_missing || std::ranges::count(read_reals(mask, first, count), 0) < count;
+    has_missing = has_missing || std::ranges::count(read_exactly(mask, first, count), 0) < count;
   });
   if (!has_missing) return values;
   auto floats = std::make_shared<StoredArray>(type, address);
   floats->allocate();
   bool rounds = false;
   for_each_run(type.size(), 64, [&](Index first, Index count) {
-    const std::vector<long double> exact = read_reals(*values, first, count);
-    const std::vector<long double> is_missing = read_reals(mask, first, count);
+    const std::vector<long double> exact = read_exactly(*values, first, count);
+    const std::vector<long double> is_missing = read_exactly(mask, first, count);
     std::vector<double> run(count, NAN);
     for (Index index = 0; index < count; ++index) {
       if (is_missing[index] != 0) continue;
@@ -131,9 +122,15 @@ Member masked_values(const Member& values, const Member& mask, const std::string
   });
 }
 
+bool has_empty_string(const Member& categories) {
+  const SourcePtr text = text_in(categories);
+  return text && std::ranges::count(read_strings(*text, 0, text->type().size()), "") > 0;
+}
+
 void describe_parts(Metadata& metadata, const GroupPtr& parts) {
   const std::optional<Member> categories = parts->find("categories");
   const SourcePtr numbers = categories ? nullptr : numbers_in(member_at(parts, "values"));
+  const bool may_hide_missing = categories ? has_empty_string(*categories) : !numbers;
   metadata.parts = parts;
   metadata.stored_as = categories ? "a categorical"
                        : numbers  ? name_of(numbers->type().dtype) + " with a mask"
@@ -143,109 +140,7 @@ void describe_parts(Metadata& metadata, const GroupPtr& parts) {
                       .dtype = numbers ? numbers->type().dtype : DType(DType::uint8),
                       .attributes = {"encoding-type", "encoding-version", "ordered", "na-value"},
                       .categories = categories,
-                      .masked_strings = categories || numbers ? nullptr : parts})});
-}
-
-GroupPtr codes_and_categories(const std::string& address, const Member& codes,
-                              const Member& categories) {
-  return listed_group({address,
-                       {{"categories", [categories] { return categories; }},
-                        {"codes", [codes] { return codes; }}}});
-}
-
-Member described_part(const SourcePtr& part) {
-  return with_metadata(part, [] { return with_encoding_type({}, "array"); });
-}
-
-std::shared_ptr<StoredArray> array_for(const Item& item, DType dtype) {
-  auto array = std::make_shared<StoredArray>(ArrayType{dtype, item.shape()});
-  array->allocate();
-  return array;
-}
-
-SourcePtr numbers_of(const Item& item) {
-  const auto numbers = array_for(item, item.numbers.value().type.dtype);
-  item.numbers->fill(*numbers);
-  return numbers;
-}
-
-GroupPtr values_with_mask(const std::string& address, const Member& values, const SourcePtr& mask) {
-  return listed_group({address,
-                       {{"mask", [mask] { return described_part(mask); }},
-                        {"values", [values] { return values; }}}});
-}
-
-/// For some elements of a nullable array, whose values were stored as `dtype`.
-GroupPtr numbers_and_mask(const Item& item, DType dtype) {
-  const SourcePtr given = numbers_of(item);
-  const ArrayType& type = given->type();
-  const auto values = array_for(item, dtype);
-  const auto mask = array_for(item, DType::boolean);
-  for_each_run(type.size(), 64, [&](Index first, Index count) {
-    std::string bytes;
-    std::vector<std::byte> is_missing;
-    for (const long double number : read_reals(*given, first, count)) {
-      is_missing.push_back(static_cast<std::byte>(std::isnan(number)));
-      const long double value = std::isnan(number) ? 0 : number;
-      const std::string exact = dtype == DType::boolean ? std::string(1, static_cast<char>(value))
-                                                        : number_bytes(value, dtype);
-      // Rounding to float64 may have passed the largest integer by one.
-      bytes += exact.empty() ? number_bytes(value - 1, dtype) : exact;
-    }
-    write_run(*values, values->type(), first, count,
-              reinterpret_cast<const std::byte*>(bytes.data()));
-    write_run(*mask, mask->type(), first, count, is_missing.data());
-  });
-  return values_with_mask(item.path, described_part(values), mask);
-}
-
-/// For some elements of nullable strings, whose own parts say what an empty one stood for.
-GroupPtr strings_and_mask(const Item& item, const GroupPtr& original) {
-  const SourcePtr old_mask = numbers_in(member_at(original, "mask"));
-  bool had_missing = false;
-  bool had_empty = false;
-  for_each_batch(*text_in(member_at(original, "values")), [&](Index first, const Strings& strings) {
-    const std::vector<long double> is_missing = read_reals(*old_mask, first, std::ssize(strings));
-    for (std::size_t index = 0; index < strings.size(); ++index) {
-      had_missing = had_missing || is_missing[index] != 0;
-      had_empty = had_empty || (is_missing[index] == 0 && strings[index].empty());
-    }
-  });
-  if (had_missing && had_empty) {
-    warn(Error(
-        "{} has both empty and missing strings, and a part of it is saved with all as missing",
-        original->address()));
-  }
-  const SourcePtr text = text_in(item.records.value());
-  const auto mask = array_for(item, DType::boolean);
-  for_each_batch(*text, [&](Index first, const Strings& strings) {
-    std::vector<std::byte> is_missing;
-    for (const std::string& string : strings)
-      is_missing.push_back(static_cast<std::byte>(had_missing && string.empty()));
-    write_run(*mask, mask->type(), first, std::ssize(strings), is_missing.data());
-  });
-  return values_with_mask(
-      item.path, with_metadata(text, [] { return with_encoding_type({}, "string-array"); }), mask);
-}
-
-/// For some elements of a categorical. `read(source, first, count)` gives a vector of labels.
-template <class Read>
-SourcePtr codes_of(const Item& item, const Source& values, const Source& categories, Read read) {
-  const auto labels = read(categories, 0, categories.type().size());
-  std::map<typename decltype(labels)::value_type, std::int32_t> positions;
-  for (const auto& label : labels)
-    positions.emplace(label, static_cast<std::int32_t>(positions.size()));
-  const auto codes = array_for(item, DType::int32);
-  for_each_run(values.type().size(), 256, [&](Index first, Index count) {
-    std::vector<std::int32_t> run;
-    for (const auto& label : read(values, first, count)) {
-      // A map takes NaN for any key.
-      const auto found = positions.find(label);
-      run.push_back(found != positions.end() && found->first == label ? found->second : -1);
-    }
-    write_run(*codes, codes->type(), first, count, reinterpret_cast<const std::byte*>(run.data()));
-  });
-  return codes;
+                      .text_parts = may_hide_missing ? parts : nullptr})});
 }
 
 }  // namespace
@@ -259,6 +154,13 @@ Metadata with_encoding_type(Metadata metadata, const std::string& type) {
 bool is_categorical_group(const AttributeReader& group) {
   return is_among(group.text("encoding-type"),
                   "categorical nullable-boolean nullable-integer nullable-string-array");
+}
+
+GroupPtr codes_and_categories(const std::string& address, const Member& codes,
+                              const Member& categories) {
+  return listed_group({address,
+                       {{"categories", [categories] { return categories; }},
+                        {"codes", [codes] { return codes; }}}});
 }
 
 Member open_categorical(const GroupPtr& parts) {
@@ -285,28 +187,6 @@ Decoded decode_early_categorical(const Member& codes, const Member& categories,
                                   find_attribute(metadata_of(categories), "ordered"));
         describe_parts(metadata, parts);
       }};
-}
-
-bool has_categorical_parts(const Item& item) {
-  return is_encoded_as(item.metadata, ElementEncoding::Kind::anndata) &&
-         (item.metadata.parts || item.shape().size() == 1);
-}
-
-GroupPtr categorical_parts(const Item& item) {
-  if (!has_categorical_parts(item)) return nullptr;
-  if (item.metadata.parts) return item.metadata.parts;
-  const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
-  const std::optional<Member>& categories = encoding->categories;
-  if (!categories)
-    return item.numbers ? numbers_and_mask(item, encoding->dtype)
-                        : strings_and_mask(item, encoding->masked_strings);
-  const SourcePtr codes =
-      item.numbers ? codes_of(item, *numbers_of(item), *numbers_in(*categories), read_reals)
-                   : codes_of(item, *text_in(item.records.value()), *text_in(*categories),
-                              [](const Source& text, Index first, Index count) {
-                                return read_strings(text, first, count);
-                              });
-  return codes_and_categories(item.path, described_part(codes), *categories);
 }
 
 }  // namespace ndc::io

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "io/conventions/convention.h"
-#include "io/conventions/item_encoding.h"
 
 // AnnData's arrays that are stored as groups and read as their values: categoricals, and
 // nullable arrays, which have a mask. A missing value is an empty string, or NaN among numbers.
@@ -13,15 +12,13 @@ Metadata with_encoding_type(Metadata metadata, const std::string& type);
 
 bool is_categorical_group(const AttributeReader& group);
 
+GroupPtr codes_and_categories(const std::string& address, const Member& codes,
+                              const Member& categories);
+
 Member open_categorical(const GroupPtr& parts);
 
 /// Before version 0.8, AnnData stored the codes with a reference to their categories.
 Decoded decode_early_categorical(const Member& codes, const Member& categories,
                                  const std::string& address);
-
-bool has_categorical_parts(const Item& item);
-
-/// The members of the group that stores the item. Null if it is to be stored as a plain array.
-GroupPtr categorical_parts(const Item& item);
 
 }  // namespace ndc::io

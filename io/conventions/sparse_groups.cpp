@@ -35,6 +35,16 @@ SparseParts matlab_parts(const AttributeReader& group, const Group& parts,
           pointers};
 }
 
+/// The encoding without what depends on an array's dtype or shape.
+std::shared_ptr<const Encoding> compression_of(const Metadata& metadata) {
+  const Encoding whole = encoding_in(metadata);
+  Encoding encoding;
+  encoding.compression = whole.compression;
+  encoding.is_compression_requested = whole.is_compression_requested;
+  encoding.zarr_compressor = whole.zarr_compressor;
+  return shared(std::move(encoding));
+}
+
 }  // namespace
 
 bool is_sparse_group(const AttributeReader& group) {
@@ -58,7 +68,7 @@ SourcePtr open_sparse_group(const AttributeReader& group, const GroupPtr& parts)
   Metadata metadata = parts->metadata();
   const Metadata of_values = stored.values->metadata();
   metadata.filters = of_values.filters;
-  metadata.encoding = shared(Encoding{.compression = encoding_in(of_values).compression});
+  metadata.encoding = compression_of(of_values);
   metadata.stored_as =
       stored_as_sparse(scheme.empty() ? "csc" : scheme, stored.values->type().size());
   metadata.spent_attributes.insert(
@@ -78,10 +88,13 @@ GroupPtr sparse_group_parts(const Item& item, const std::string& address) {
         .hint("an .npz file takes any shape");
   }
   const SparseParts parts = item.structure->sparse_parts(SparseParts::Scheme::rows);
+  const MetadataReader of_part = [encoding = compression_of(item.metadata)] {
+    return Metadata{.encoding = encoding};
+  };
   Listing members{address};
   for (const auto& [name, part] :
        {std::pair("data", parts.values), {"indices", parts.indices[0]}, {"indptr", parts.pointers}})
-    members.members.emplace_back(name, [bare = with_metadata(part, no_metadata)] { return bare; });
+    members.members.emplace_back(name, [member = with_metadata(part, of_part)] { return member; });
   Metadata metadata = with_attribute(with_encoding_type(item.metadata, "csr_matrix"), "shape",
                                      lengths_source(item.shape()));
   members.metadata = [metadata] { return metadata; };

@@ -9,6 +9,23 @@
 namespace ndc::io {
 namespace {
 
+void require_array_for(std::span<const Item> items, const Shape& lengths, std::string_view noun) {
+  const auto has_axes = [&](const Item& item) {
+    return !item.is_group() && item.shape().size() == lengths.size();
+  };
+  if (lengths.empty() || std::ranges::any_of(items, [&](const Item& item) {
+        return has_axes(item) && !is_sparse(item.structure);
+      }))
+    return;
+  if (std::ranges::any_of(items, has_axes))
+    throw Error("the {} {} do not apply to a sparse array", noun, lengths)
+        .hint("leave them out, or save x.toarray()");
+  if (items.size() > 1) throw Error("no array has as many axes as the {} {}", noun, lengths);
+  throw Error("the {} {} do not suit shape {}", noun, lengths,
+              items[0].is_group() ? Shape() : items[0].shape())
+      .hint("give one length for each axis");
+}
+
 class EmittingSink final : public Sink {
  public:
   EmittingSink(DType dtype, const EmitBytes& emit) : itemsize_(itemsize(dtype)), emit_(emit) {}
@@ -49,11 +66,9 @@ void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit) {
 void check_together(std::span<const Item> items, const StoreOptions& options,
                     const std::string& file) {
   std::set<std::string> arrays;
-  bool chunks_suit = options.chunks.empty();
   for (const Item& item : items) {
     if (item.is_group()) continue;
     if (!arrays.insert(item.path).second) throw duplicate_member(file + ":/" + item.path);
-    chunks_suit = chunks_suit || item.shape().size() == options.chunks.size();
   }
   for (const Item& item : items) {
     for (auto end = item.is_group() ? item.path.size() : item.path.rfind('/');
@@ -62,11 +77,8 @@ void check_together(std::span<const Item> items, const StoreOptions& options,
         throw Error("{}:/{} would be both an array and a group", file, item.path.substr(0, end));
     }
   }
-  if (chunks_suit) return;
-  if (items.size() > 1) throw Error("no array has as many axes as the chunks {}", options.chunks);
-  throw Error("the chunks {} do not suit shape {}", options.chunks,
-              items[0].is_group() ? Shape() : items[0].shape())
-      .hint("give one length for each axis");
+  require_array_for(items, options.chunks, "chunks");
+  require_array_for(items, options.shards, "shards");
 }
 
 Item::Numbers as_big_endian(Item::Numbers numbers) {

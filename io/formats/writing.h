@@ -29,7 +29,7 @@ class PendingFills {
 /// Hands an array's bytes to `emit`, in C order.
 void emit_numbers(const Item::Numbers& numbers, const EmitBytes& emit);
 
-/// Throws unless all the items can be there at once, and --chunks suits one of them.
+/// Throws unless all the items can be there at once, and --chunks and --shards each suit one.
 void check_together(std::span<const Item> items, const StoreOptions& options,
                     const std::string& file);
 

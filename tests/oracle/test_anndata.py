@@ -268,3 +268,40 @@ def test_parts_of_columns_keep_their_types(ndc, plain):
     for column in want:
         ndc.run(f"x.obs.{column}[::-1]", name, "-o", f"{name}:/obs/{column}", "--chunks", "2")
     pd.testing.assert_frame_equal(read().obs, want[::-1].set_axis(want.index))
+
+
+@pytest.mark.parametrize("dtype", ["string", "category"])
+def test_a_part_of_a_column_tells_empty_strings_from_missing_ones(ndc, dtype):
+    columns = {"empty": ["a", "", "b"], "missing": ["a", None, "b"], "both": ["a", "", None]}
+    kind = pd.CategoricalDtype(["", "a", "b"]) if dtype == "category" else dtype
+    obs = pd.DataFrame(columns, list("xyz")).astype(kind)
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        anndata.AnnData(obs=obs).write_h5ad("a.h5ad", convert_strings_to_categoricals=False)
+    ndc.run("dict(obs=x.obs[:1])", "a.h5ad", "-o", "first.h5ad", "--strict")
+    pd.testing.assert_frame_equal(anndata.read_h5ad("first.h5ad").obs, obs[:1])
+    assert "missing value" in ndc.error("dict(obs=x.obs[1:])", "a.h5ad", "-o", "rest.h5ad")
+    program = "x.obs['both'] = x.obs.both.astype(str); dict(obs=x.obs[1:])"
+    ndc.run(program, "a.h5ad", "-o", "rest.h5ad", "--strict")
+    got = anndata.read_h5ad("rest.h5ad").obs
+    assert got.pop("both").tolist() == ["", ""]
+    pd.testing.assert_frame_equal(got, obs[1:].drop(columns="both"))
+
+
+def test_none_reads_alike_from_both_formats(ndc):
+    data = anndata.AnnData(np.ones((3, 2)), uns={"base": None})
+    data.write_h5ad("a.h5ad")
+    data.write_zarr("a.zarr")
+    assert ndc.json("x.uns.base.size", "a.zarr") == 0
+    ndc.run("diff", "a.h5ad", "a.zarr")
+
+
+@pytest.mark.parametrize("name", ["s.h5", "s.zarr"])
+def test_a_sparse_array_takes_no_chunks(ndc, name):
+    assert "sparse array" in ndc.error("sparse(eye(4))", "-o", name, "--chunks", "2,2")
+
+
+def test_a_copy_of_a_sparse_array_keeps_its_compressor(ndc):
+    ndc.run("sparse(eye(4))", "-o", "a.zarr:/m", "--compress", "gzip")
+    ndc.run("x", "a.zarr", "-o", "b.zarr")
+    first, second = (zarr.open_array(f"{name}.zarr/m/data").compressors for name in "ab")
+    assert first == second and "gzip" in str(second).lower()

@@ -52,8 +52,8 @@ struct ElementEncoding {
   std::string string_dimension = {};
 
   std::optional<Member> categories = {};
-  /// For strings with a mask: the parts that were read, which say what an empty string stands for.
-  GroupPtr masked_strings = nullptr;
+  /// The parts that text was read from, if an empty string may be either a value or a missing one.
+  GroupPtr text_parts = nullptr;
 };
 
 using ElementEncodingPtr = std::shared_ptr<const ElementEncoding>;

@@ -52,7 +52,7 @@ bool have_same_element_encoding(const Metadata& first, const Metadata& second) {
   if (!one || !other) return !one && !other;
   const auto facts = [](const ElementEncoding& elements) {
     return std::tie(elements.kind, elements.dtype, elements.stored_type, elements.attributes,
-                    elements.enum_labels, elements.string_length, elements.masked_strings);
+                    elements.enum_labels, elements.string_length, elements.text_parts);
   };
   const bool share_categories = one->categories && other->categories
                                     ? have_same_elements(*one->categories, *other->categories)

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "engine/storage/groups/attributes.h"
-
 #include "io/conventions/categoricals.h"
 #include "io/conventions/saving/appending.h"
+#include "io/conventions/saving/categorical_parts.h"
 #include "io/conventions/saving/edited_group.h"
 #include "io/conventions/sparse_members.h"
 

@@ -2,15 +2,15 @@
 
 #include "engine/storage/groups/attributes.h"
 #include "io/codecs/recode.h"
-#include "io/conventions/categoricals.h"
 #include "io/conventions/saving/anndata_items.h"
 #include "io/conventions/saving/appending.h"
 #include "io/conventions/saving/netcdf_types.h"
 #include "io/conventions/saving/variable_plan.h"
-#include "io/conventions/sparse_groups.h"
+#include "io/formats/array_groups.h"
 #include "io/formats/zarr/array_reader.h"
 #include "io/formats/zarr/array_writer.h"
 #include "io/formats/zarr/commit.h"
+#include "io/formats/zarr/save_checks.h"
 #include "io/formats/zarr/zarr.h"
 #include "io/store/paths.h"
 
@@ -28,12 +28,9 @@ SourcePtr rows_from(const SourcePtr& whole, Index first) {
                          });
 }
 
-/// AnnData stores its sparse, categorical and nullable arrays as groups.
-bool holds_one_array(const Node& node) {
-  if (node.is_array) return true;
-  const AttributeReader attributes =
-      attribute_reader({attributes_from_json(node.attributes, "")}, "");
-  return is_sparse_group(attributes) || is_categorical_group(attributes);
+/// Whether they are an array without a name, after the attributes of the file that it came from.
+bool is_lone_array(std::span<const Item> items) {
+  return items.size() == 2 && items[0].is_group() && items[1].path.empty() && !items[1].is_group();
 }
 
 /// Each saved array is a new folder, and each append new files, which wait beside the store.
@@ -49,7 +46,8 @@ class ZarrEdit final : public Edit {
     const FolderDraft::Changes before = changes_;
     const Index mark = draft_.mark();
     try {
-      write({items.begin(), items.end()}, options);
+      const bool is_whole_group = items[0].is_group() && !is_lone_array(items);
+      write(prepared({items.begin(), items.end()}, options), options, is_whole_group);
     } catch (...) {
       changes_ = before;
       shapes_.clear();
@@ -76,9 +74,7 @@ class ZarrEdit final : public Edit {
   }
 
  private:
-  std::string address_at(const std::string& path) const {
-    return path.empty() ? name_ : name_ + ":/" + path;
-  }
+  std::string address_at(const std::string& path) const { return address_in(name_, path); }
 
   /// As of the last call of refresh().
   std::optional<Node> node_at(const std::string& path) const {
@@ -86,48 +82,54 @@ class ZarrEdit final : public Edit {
   }
   void refresh() { store_ = draft_.store_with(changes_); }
 
-  void write(std::vector<Item> items, const StoreOptions& options) {
-    refresh();
+  SaveChecks checks() const { return {name_, store_}; }
+
+  /// Names a lone array, and chooses Zarr's version. Returns whether the root is made anew.
+  bool plan_root(std::vector<Item>& items, const StoreOptions& options) {
     const std::optional<Node> root = node_at("");
-    const bool was_anndata = root && field(root->attributes, "encoding-type") == "anndata";
     // An array without a name is the whole store, unless that is a group and stays.
-    if (items.size() == 2 && items[0].is_group() && items[1].path.empty() && !items[1].is_group())
-      items.erase(items.begin());
+    if (is_lone_array(items)) items.erase(items.begin());
     if (items[0].path.empty() && !items[0].is_group() && root && !holds_one_array(*root) &&
         !options.replace)
-      items[0].path = was_anndata ? "X" : default_member;
-    const bool replaces_root = !root || (items[0].path.empty() && !options.append &&
-                                         (options.replace || holds_one_array(*root)));
+      items[0].path = is_anndata_root(root->metadata()) ? "X" : default_member;
+    const bool is_new = !root || (items[0].path.empty() && !options.append &&
+                                  (options.replace || holds_one_array(*root)));
     version_ = options.zarr_format.value_or(root ? root->version : 3);
-    if (root && !replaces_root && version_ != root->version)
+    if (!is_new && version_ != root->version)
       throw Error("{} is of Zarr's version {}, which it keeps", name_, root->version)
           .hint("add --replace, or save to a new store");
-    if (root && replaces_root && options.no_clobber) throw already_exists(name_);
+    if (root && is_new && options.no_clobber) throw already_exists(name_);
+    return is_new;
+  }
+
+  /// Clears what the items replace, and adapts them to the store's data model.
+  std::vector<Item> prepared(std::vector<Item> items, const StoreOptions& options) {
+    refresh();
+    const bool has_new_root = plan_root(items, options);
     check_together(items, options, name_);
-    const bool is_whole_group = items[0].is_group();
-    if (!options.shards.empty() && std::ranges::none_of(items, [&](const Item& item) {
-          return item.shape().size() == options.shards.size();
-        }))
-      throw Error("no array has as many axes as the shards {}", options.shards);
+    const std::string top = items[0].path;
+    const bool is_anndata = has_new_root ? top.empty() && is_anndata_root(items[0].metadata)
+                                         : is_anndata_root(node_at("").value().metadata());
+    if (!has_new_root && !is_anndata) checks().require_groups_above(top);
+    if (!has_new_root && options.replace) checks().require_own_folder(top);
+    const GroupPtr original = is_anndata && !has_new_root ? std::get<GroupPtr>(content({}))
+                                                          : listed_group({name_ + ":/"});
     Strings cleared = options.outdated;
-    if (replaces_root || options.replace) cleared.insert(cleared.begin(), items[0].path);
-    const std::vector<Item> given = items;
-    if (replaces_root ? items[0].path.empty() && is_anndata_root(items[0].metadata) : was_anndata) {
-      const auto is_in_raw = [](const Item& item) { return is_within(item.path, "raw"); };
-      if (const auto raw = node_at("raw");
-          !replaces_root && raw && is_none(*raw) && std::ranges::any_of(items, is_in_raw))
-        cleared.emplace_back("raw");
-      items = for_anndata(
-          replaces_root ? listed_group({name_ + ":/"}) : std::get<GroupPtr>(content({})), cleared,
-          std::move(items), options.append);
-    } else if (!replaces_root) {
-      require_groups_above(items[0].path);
-    }
-    if (options.replace && !replaces_root) require_own_folder(given[0].path);
+    if (has_new_root || options.replace) cleared.insert(cleared.begin(), top);
+    // The reader hides anndata's placeholder for a missing `raw`, but it is in the way.
+    if (is_anndata && !has_new_root && !original->find("raw") && node_at("raw") &&
+        std::ranges::any_of(items, [](const Item& item) { return is_within(item.path, "raw"); }))
+      cleared.emplace_back("raw");
     for (const std::string& path : cleared) clear(path, path.empty() ? draft_.new_folder() : "");
     refresh();
+    const bool may_keep = !options.replace && !options.append && !options.no_clobber;
+    const Strings kept = may_keep ? checks().members_left_by(items) : Strings();
+    if (is_anndata) items = for_anndata(original, cleared, std::move(items), options.append);
+    warn_of_kept_members(name_, kept);
+    return items;
+  }
 
-    if (!options.replace && !options.append && !options.no_clobber) warn_of_members_left(given);
+  void write(std::vector<Item> items, const StoreOptions& options, bool is_whole_group) {
     const std::shared_ptr<const FolderStore> store = store_;
     const VariablesBefore before{
         name_, std::bind_front(&ZarrEdit::shapes_in, this),
@@ -137,7 +139,7 @@ class ZarrEdit final : public Edit {
     items = with_coordinate_variables(before, std::move(items));
     // A group comes before what is in it.
     std::ranges::stable_sort(items, {}, &Item::path);
-    for (const Item& item : items) check_path(item, options);
+    for (const Item& item : items) checks().require_savable(item, options);
     PendingFills fills;
     std::set<std::string> groups;
     for (const Item& item : rows) append(item, before.open(item.path), options, fills);
@@ -195,68 +197,6 @@ class ZarrEdit final : public Edit {
                  by_length.begin()->second, by_length.rbegin()->second, dimension);
   }
 
-  void warn_of_members_left(std::span<const Item> items) const {
-    std::set<std::string> saved;
-    for (const Item& item : items) {
-      for (std::string path = item.path; saved.insert(path).second;)
-        path = parent_member_path(path);
-      for (const std::string& name : dimension_names_in(item.structure))
-        saved.insert(join_member_paths(parent_member_path(item.path), name));
-    }
-    Strings kept;
-    for (const Item& item : items) {
-      for (const std::string& name : item.is_group() && items[0].is_group()
-                                         ? Hierarchy(store_).names_in(item.path)
-                                         : Strings()) {
-        if (const std::string path = join_member_paths(item.path, name); !saved.contains(path))
-          kept.push_back("/" + path);
-      }
-    }
-    warn_of_kept_members(name_, kept);
-  }
-
-  void require_own_folder(const std::string& path) const {
-    const std::string place = store_->place_of(path);
-    if (place.empty() || node_at(path) ||
-        (!file_exists(place) && names_in_readable_folder(place).empty()))
-      return;
-    throw Error("cannot save {}: {} is there, and is no part of Zarr", address_at(path),
-                store_->name_of(path));
-  }
-
-  void require_groups_above(const std::string& path) const {
-    for (std::string above = path; !above.empty();) {
-      const std::optional<Node> node = node_at(above = parent_member_path(above));
-      if (node && holds_one_array(*node))
-        throw Error("cannot save {}: {} is an array", address_at(path), address_at(above))
-            .hint("replace it as a whole, or save to a new store");
-    }
-  }
-
-  void check_path(const Item& item, const StoreOptions& options) const {
-    const std::string address = address_at(item.path);
-    for (const std::string& name : split_member_path(item.path)) {
-      if (name.starts_with("__") || name.find_first_not_of('.') == name.npos ||
-          is_among(name, metadata_files) || !is_utf8(name) || name.find('\0') != name.npos)
-        throw Error("cannot save {}: Zarr does not allow the name '{}'", address, name);
-    }
-    if (joined(split_member_path(item.path), "/") != item.path)
-      throw Error("cannot save {}: Zarr does not allow that name", address);
-    require_groups_above(item.path);
-    if (!item.is_group()) require_own_folder(item.path);
-    const std::optional<Node> old = node_at(item.path);
-    if (!old || (item.is_group() && !holds_one_array(*old))) return;
-    if (options.no_clobber) throw already_exists(address);
-    if (options.append) {
-      if (old->is_array) ArraySpec::of(*old, address);
-      if (!old->is_array && holds_one_array(*old)) throw no_appending_to_parts(address);
-      throw Error("cannot append to {}: it is {}", address, old->is_array ? "an array" : "a group");
-    }
-    if (!holds_one_array(*old))
-      throw Error("cannot save {}: it is a group", address)
-          .hint("to replace it with all its members, add --replace");
-  }
-
   void make_groups_above(const std::string& path, std::set<std::string>& known) {
     if (path.empty() || !known.insert(parent_member_path(path)).second) return;
     make_groups_above(parent_member_path(path), known);
@@ -289,23 +229,18 @@ class ZarrEdit final : public Edit {
   }
 
   void put_item(const Item& item, const StoreOptions& options, PendingFills& fills) {
-    const bool is_matrix = is_sparse(item.structure);
+    const std::string address = address_at(item.path);
     // xarray would not find a variable that is stored as a group.
-    const bool is_variable = !dimension_names_in(item.structure).empty();
-    const GroupPtr parts = is_matrix     ? sparse_group_parts(item, address_at(item.path))
-                           : is_variable ? nullptr
-                                         : categorical_parts(item);
-    if (!parts) return put_array(as_stored(item, address_at(item.path)), options, fills);
+    const bool is_variable =
+        !is_sparse(item.structure) && !dimension_names_in(item.structure).empty();
+    const std::optional<ArrayGroup> group =
+        is_variable ? std::nullopt : as_array_group(item, options, address);
+    if (!group) return put_array(as_stored(item, address), options, fills);
     Node node = Node::group(version_);
-    node.attributes = attributes_as_json(is_matrix ? parts->metadata() : item.metadata);
+    node.attributes = attributes_as_json(group->metadata);
     write_node(item.path, node, new_folder_at(item.path));
     shapes_.erase(parent_member_path(item.path));
-    for (const std::string& name : parts->names()) {
-      put_item(item_copying(member_at(parts, name), join_member_paths(item.path, name)),
-               is_matrix || name == "categories" ? StoreOptions{.compression = options.compression}
-                                                 : options,
-               fills);
-    }
+    for (const ArrayGroup::Part& part : group->parts) put_item(part.item, part.options, fills);
   }
 
   void put_array(const Item& item, const StoreOptions& options, PendingFills& fills) {

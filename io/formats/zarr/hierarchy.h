@@ -20,14 +20,14 @@ struct Node {
     return version == 3 ? "zarr.json" : is_array ? ".zarray" : ".zgroup";
   }
 
+  /// Its attributes as they are stored.
+  Metadata metadata() const { return {attributes_from_json(attributes, "")}; }
+
   /// The names and contents of the files that hold it.
   std::map<std::string, Json> files() const;
 
   static Node group(int version);
 };
-
-/// Whether it is the placeholder that anndata writes for None.
-inline bool is_none(const Node& node) { return field(node.attributes, "encoding-type") == "null"; }
 
 /// The names of all such files, and of version 2's consolidated metadata.
 inline constexpr std::string_view metadata_files = "zarr.json .zarray .zgroup .zattrs .zmetadata";

@@ -17,6 +17,20 @@ namespace {
 
 using HierarchyPtr = std::shared_ptr<const Hierarchy>;
 
+/// Whether it is the placeholder that anndata writes for None.
+bool is_none(const Node& node) { return field(node.attributes, "encoding-type") == "null"; }
+
+/// None as it reads from an .h5ad file. In Zarr, anndata stores False for it.
+Member open_none(const Node& node, const std::string& address) {
+  const auto empty = std::make_shared<StoredArray>(ArrayType{DType::float32, {0}}, address);
+  empty->allocate();
+  return with_metadata(empty, [node] {
+    Metadata metadata = node.metadata();
+    metadata.has_no_shape = true;
+    return metadata;
+  });
+}
+
 /// xarray's _FillValue. In version 2 that is the array's fill value, and in version 3 an attribute
 /// that holds a float as base64.
 std::optional<Member> missing_value_of(const Node& node, const ArraySpec& spec) {
@@ -68,6 +82,7 @@ class ZarrVariables final : public Variables {
   }
 
   Member open_node(const std::string& name, const Node& node, bool raw, bool decodes_times) const {
+    if (is_none(node) && !raw) return open_none(node, address_at(path_of(name)));
     if (node.is_array) return open(variable(name, node), raw, decodes_times);
     const auto members = std::make_shared<ZarrVariables>(hierarchy_, path_of(name));
     GroupPtr plain = members->group(raw, decodes_times);

@@ -5,7 +5,6 @@
 
 #include "engine/base/warnings.h"
 #include "engine/storage/groups/attributes.h"
-#include "io/conventions/categoricals.h"
 #include "io/conventions/saving/anndata_items.h"
 #include "io/conventions/saving/edited_group.h"
 #include "io/formats/hdf5/hdf5.h"
@@ -178,10 +177,8 @@ class Hdf5Edit final : public Edit {
                 .first->second;
         written[index] =
             append_to(output_, old[index], item, first_row, options, extended, released);
-      } else if (is_sparse(item.structure)) {
-        array_groups[index] = write_sparse_group(output_, item, options);
-      } else if (const GroupPtr parts = categorical_parts(item)) {
-        array_groups[index] = write_array_group(output_, item.path, *parts, item.metadata, options);
+      } else if (ObjectPtr group = write_array_group(output_, item, options)) {
+        array_groups[index] = std::move(group);
       } else {
         if (is_encoded_as(item.metadata, ElementEncoding::Kind::anndata))
           item.metadata = without_element_encoding(std::move(item.metadata));

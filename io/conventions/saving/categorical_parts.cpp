@@ -1,0 +1,151 @@
+#include "io/conventions/saving/categorical_parts.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "engine/storage/groups/attributes.h"
+#include "engine/storage/runs.h"
+#include "engine/storage/stored_array.h"
+#include "io/conventions/categoricals.h"
+#include "io/conventions/cf_packing.h"
+
+namespace ndc::io {
+namespace {
+
+Member described_part(const SourcePtr& part) {
+  return with_metadata(part, [] { return with_encoding_type({}, "array"); });
+}
+
+std::shared_ptr<StoredArray> array_for(const Item& item, DType dtype) {
+  auto array = std::make_shared<StoredArray>(ArrayType{dtype, item.shape()});
+  array->allocate();
+  return array;
+}
+
+SourcePtr numbers_of(const Item& item) {
+  const auto numbers = array_for(item, item.numbers.value().type.dtype);
+  item.numbers->fill(*numbers);
+  return numbers;
+}
+
+GroupPtr values_with_mask(const std::string& address, const Member& values, const SourcePtr& mask) {
+  return listed_group({address,
+                       {{"mask", [mask] { return described_part(mask); }},
+                        {"values", [values] { return values; }}}});
+}
+
+/// For some elements of a nullable array, whose values were stored as `dtype`.
+GroupPtr numbers_and_mask(const Item& item, DType dtype) {
+  const SourcePtr given = numbers_of(item);
+  const ArrayType& type = given->type();
+  const auto values = array_for(item, dtype);
+  const auto mask = array_for(item, DType::boolean);
+  for_each_run(type.size(), 64, [&](Index first, Index count) {
+    std::string bytes;
+    std::vector<std::byte> is_missing;
+    for (const long double number : read_exactly(*given, first, count)) {
+      is_missing.push_back(static_cast<std::byte>(std::isnan(number)));
+      const long double value = std::isnan(number) ? 0 : number;
+      const std::string exact = dtype == DType::boolean ? std::string(1, static_cast<char>(value))
+                                                        : number_bytes(value, dtype);
+      // Rounding to float64 may have passed the largest integer by one.
+      bytes += exact.empty() ? number_bytes(value - 1, dtype) : exact;
+    }
+    write_run(*values, values->type(), first, count,
+              reinterpret_cast<const std::byte*>(bytes.data()));
+    write_run(*mask, mask->type(), first, count, is_missing.data());
+  });
+  return values_with_mask(item.path, described_part(values), mask);
+}
+
+/// Whether the empty strings in `text`, which was taken from the array that `parts` store, are
+/// missing values. Throws if they could be either.
+bool are_empty_strings_missing(const Source& text, const GroupPtr& parts) {
+  bool has_empty = false;
+  for_each_batch(text, [&](Index /*first*/, const Strings& strings) {
+    has_empty = has_empty || std::ranges::count(strings, "") > 0;
+  });
+  if (!has_empty) return false;
+  const std::optional<Member> codes = parts->find("codes");
+  const SourcePtr marks = numbers_in(codes ? *codes : member_at(parts, "mask"));
+  bool had_missing = false;
+  bool had_empty = false;
+  for_each_batch(*text_in(open_categorical(parts)), [&](Index first, const Strings& strings) {
+    const std::vector<long double> mark = read_exactly(*marks, first, std::ssize(strings));
+    for (std::size_t index = 0; index < strings.size(); ++index) {
+      const bool is_missing = codes ? mark[index] < 0 : mark[index] != 0;
+      if (strings[index].empty()) (is_missing ? had_missing : had_empty) = true;
+    }
+  });
+  if (had_missing && had_empty) {
+    throw Error("cannot save a part of {}: its '' may be an empty string or a missing value",
+                parts->address())
+        .hint("astype(str) saves them all as empty strings");
+  }
+  return had_missing;
+}
+
+GroupPtr strings_and_mask(const Item& item, const SourcePtr& text, bool masks_empty) {
+  const auto mask = array_for(item, DType::boolean);
+  for_each_batch(*text, [&](Index first, const Strings& strings) {
+    std::vector<std::byte> is_missing;
+    for (const std::string& string : strings)
+      is_missing.push_back(static_cast<std::byte>(masks_empty && string.empty()));
+    write_run(*mask, mask->type(), first, std::ssize(strings), is_missing.data());
+  });
+  return values_with_mask(
+      item.path, with_metadata(text, [] { return with_encoding_type({}, "string-array"); }), mask);
+}
+
+/// `read(source, first, count)` gives a vector of labels, and `is_missing` tests one.
+template <class Read, class IsMissing>
+SourcePtr codes_of(const Item& item, const Source& values, const Source& categories, Read read,
+                   IsMissing is_missing) {
+  const auto labels = read(categories, 0, categories.type().size());
+  std::map<typename decltype(labels)::value_type, std::int32_t> positions;
+  for (const auto& label : labels)
+    positions.emplace(label, static_cast<std::int32_t>(positions.size()));
+  const auto codes = array_for(item, DType::int32);
+  for_each_run(values.type().size(), 256, [&](Index first, Index count) {
+    std::vector<std::int32_t> run;
+    for (const auto& label : read(values, first, count)) {
+      const auto found = is_missing(label) ? positions.end() : positions.find(label);
+      run.push_back(found == positions.end() ? -1 : found->second);
+    }
+    write_run(*codes, codes->type(), first, count, reinterpret_cast<const std::byte*>(run.data()));
+  });
+  return codes;
+}
+
+}  // namespace
+
+bool has_categorical_parts(const Item& item) {
+  return is_encoded_as(item.metadata, ElementEncoding::Kind::anndata) &&
+         (item.metadata.parts || item.shape().size() == 1);
+}
+
+GroupPtr categorical_parts(const Item& item) {
+  if (!has_categorical_parts(item)) return nullptr;
+  if (item.metadata.parts) return item.metadata.parts;
+  const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
+  const std::optional<Member>& categories = encoding->categories;
+  const SourcePtr text = item.numbers ? nullptr : text_in(item.records.value());
+  const bool masks_empty =
+      text && encoding->text_parts && are_empty_strings_missing(*text, encoding->text_parts);
+  if (!categories)
+    return text ? strings_and_mask(item, text, masks_empty)
+                : numbers_and_mask(item, encoding->dtype);
+  const SourcePtr codes =
+      text ? codes_of(
+                 item, *text, *text_in(*categories),
+                 [](const Source& strings, Index first, Index count) {
+                   return read_strings(strings, first, count);
+                 },
+                 [&](const std::string& label) { return masks_empty && label.empty(); })
+           : codes_of(item, *numbers_of(item), *numbers_in(*categories), read_exactly,
+                      [](long double label) { return std::isnan(label); });
+  return codes_and_categories(item.path, described_part(codes), *categories);
+}
+
+}  // namespace ndc::io
