@@ -6,8 +6,10 @@
 
 // Random123 needs only <istream>, but includes <iostream>, whose initialiser would take a twentieth
 // of the shortest runs.
+#pragma push_macro("_GLIBCXX_IOSTREAM")
 #define _GLIBCXX_IOSTREAM 1  // NOLINT(bugprone-reserved-identifier)
 #include <Random123/philox.h>
+#pragma pop_macro("_GLIBCXX_IOSTREAM")
 
 #include "engine/ops/random_seed.h"
 

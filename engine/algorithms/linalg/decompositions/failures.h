@@ -3,6 +3,7 @@
 #include <cmath>
 #include <complex>
 #include <limits>
+#include <numeric>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
@@ -48,8 +49,8 @@ bool is_singular(const T* lu, Index size) {
     const T* const column = lu + step * size;
     const double pivot = std::abs(column[step]);
     // No multiplier reaches 2, so the column alone mostly decides.
-    double terms = 0;
-    for (Index earlier = 0; earlier < step; ++earlier) terms += std::abs(column[earlier]);
+    double terms = std::transform_reduce(column, column + step, 0.0, std::plus(),
+                                         [](T term) { return std::abs(term); });
     if (pivot > 2 * terms * epsilon) continue;
     terms = 0;
     for (Index earlier = 0; earlier < step; ++earlier)
