@@ -122,15 +122,10 @@ Member masked_values(const Member& values, const Member& mask, const std::string
   });
 }
 
-bool has_empty_string(const Member& categories) {
-  const SourcePtr text = text_in(categories);
-  return text && std::ranges::count(read_strings(*text, 0, text->type().size()), "") > 0;
-}
-
 void describe_parts(Metadata& metadata, const GroupPtr& parts) {
   const std::optional<Member> categories = parts->find("categories");
   const SourcePtr numbers = categories ? nullptr : numbers_in(member_at(parts, "values"));
-  const bool may_hide_missing = categories ? has_empty_string(*categories) : !numbers;
+  const bool is_text = categories ? text_in(*categories) != nullptr : !numbers;
   metadata.parts = parts;
   metadata.stored_as = categories ? "a categorical"
                        : numbers  ? name_of(numbers->type().dtype) + " with a mask"
@@ -140,7 +135,7 @@ void describe_parts(Metadata& metadata, const GroupPtr& parts) {
                       .dtype = numbers ? numbers->type().dtype : DType(DType::uint8),
                       .attributes = {"encoding-type", "encoding-version", "ordered", "na-value"},
                       .categories = categories,
-                      .text_parts = may_hide_missing ? parts : nullptr})});
+                      .text_parts = is_text ? std::vector{parts} : std::vector<GroupPtr>()})});
 }
 
 }  // namespace

@@ -305,3 +305,40 @@ def test_a_copy_of_a_sparse_array_keeps_its_compressor(ndc):
     ndc.run("x", "a.zarr", "-o", "b.zarr")
     first, second = (zarr.open_array(f"{name}.zarr/m/data").compressors for name in "ab")
     assert first == second and "gzip" in str(second).lower()
+
+
+@pytest.mark.parametrize("name", ["joined.h5ad", "joined.zarr"])
+def test_a_join_of_columns_keeps_their_missing_values(ndc, name):
+    def frame(words, index):
+        levels = sorted(filter(None, words))
+        columns = {
+            "nullable": pd.array(words, "string"),
+            "kinds": pd.Categorical(words),
+            "ranks": pd.Categorical(words, levels, ordered=True),
+            "grades": pd.Categorical(words, list("dcba"), ordered=True),
+        }
+        return pd.DataFrame(columns, list(index))
+
+    frames = [frame(["b", None, "d"], "uvw"), frame([None, "a", "b"], "xyz")]
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        for file, obs in zip(["a.h5ad", "b.h5ad"], frames, strict=True):
+            anndata.AnnData(obs=obs).write_h5ad(file, convert_strings_to_categoricals=False)
+    is_zarr = name.endswith(".zarr")
+    blank = anndata.AnnData(obs=pd.DataFrame(index=list("uvwxyz")))
+    (blank.write_zarr if is_zarr else blank.write_h5ad)(name)
+    want = pd.concat(frames)
+    for column in want:
+        program = f"concatenate([x.obs.{column}, y.obs.{column}])"
+        ndc.run(program, "a.h5ad", "b.h5ad", "-o", f"{name}:/obs/{column}", "--strict")
+    for column in ["kinds", "ranks"]:
+        want[column] = pd.Categorical(want[column], list("bda"))
+    got = (anndata.read_zarr if is_zarr else anndata.read_h5ad)(name).obs
+    pd.testing.assert_frame_equal(got, want)
+
+
+def test_a_join_tells_empty_strings_from_missing_ones(ndc):
+    for name, words in [("a.h5ad", ["a", ""]), ("b.h5ad", ["a", None])]:
+        obs = pd.DataFrame({"kind": pd.Categorical(words)}, list("xy"))
+        anndata.AnnData(obs=obs).write_h5ad(name)
+    program = "dict(obs=dict(kind=concatenate([x.obs.kind, y.obs.kind])))"
+    assert "missing value" in ndc.error(program, "a.h5ad", "b.h5ad", "-o", "c.h5ad")

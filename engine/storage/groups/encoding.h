@@ -52,8 +52,8 @@ struct ElementEncoding {
   std::string string_dimension = {};
 
   std::optional<Member> categories = {};
-  /// The parts that text was read from, if an empty string may be either a value or a missing one.
-  GroupPtr text_parts = nullptr;
+  /// The groups that text was read from, which say whether an empty string is a missing value.
+  std::vector<GroupPtr> text_parts = {};
 };
 
 using ElementEncodingPtr = std::shared_ptr<const ElementEncoding>;

@@ -6,6 +6,7 @@
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/groups/pixel_grid.h"
 #include "engine/storage/groups/structure.h"
+#include "engine/storage/groups/text_columns.h"
 
 namespace ndc {
 
@@ -69,7 +70,9 @@ bool have_same_element_encoding(const Metadata& first, const Metadata& second) {
 
 Metadata common_metadata(const Metadata& first, const Metadata& second) {
   Metadata common = metadata_of_part(first);
-  if (!have_same_element_encoding(first, second) || first.strings != second.strings)
+  const bool joins_columns = are_alike_text_columns(first, second);
+  if (!joins_columns &&
+      (!have_same_element_encoding(first, second) || first.strings != second.strings))
     common = without_element_encoding(common);
   Strings differing = attribute_names(common);
   std::erase_if(differing, [&](const std::string& name) {
@@ -80,7 +83,8 @@ Metadata common_metadata(const Metadata& first, const Metadata& second) {
   });
   // What is left of a coordinate system would describe neither.
   if (!have_same_pixel_grid(first, second)) common = on_pixel_grid(std::move(common), std::nullopt);
-  return without_attributes(std::move(common), differing);
+  common = without_attributes(std::move(common), differing);
+  return joins_columns ? with_text_column(std::move(common), second) : common;
 }
 
 }  // namespace ndc

@@ -59,29 +59,31 @@ GroupPtr numbers_and_mask(const Item& item, DType dtype) {
   return values_with_mask(item.path, described_part(values), mask);
 }
 
-/// Whether the empty strings in `text`, which was taken from the array that `parts` store, are
+/// Whether the empty strings in `text`, which was taken from the arrays that `origins` store, are
 /// missing values. Throws if they could be either.
-bool are_empty_strings_missing(const Source& text, const GroupPtr& parts) {
+bool are_empty_strings_missing(const Source& text, const std::vector<GroupPtr>& origins) {
   bool has_empty = false;
   for_each_batch(text, [&](Index /*first*/, const Strings& strings) {
     has_empty = has_empty || std::ranges::count(strings, "") > 0;
   });
   if (!has_empty) return false;
-  const std::optional<Member> codes = parts->find("codes");
-  const SourcePtr marks = numbers_in(codes ? *codes : member_at(parts, "mask"));
   bool had_missing = false;
   bool had_empty = false;
-  for_each_batch(*text_in(open_categorical(parts)), [&](Index first, const Strings& strings) {
-    const std::vector<long double> mark = read_exactly(*marks, first, std::ssize(strings));
-    for (std::size_t index = 0; index < strings.size(); ++index) {
-      const bool is_missing = codes ? mark[index] < 0 : mark[index] != 0;
-      if (strings[index].empty()) (is_missing ? had_missing : had_empty) = true;
+  for (const GroupPtr& parts : origins) {
+    const std::optional<Member> codes = parts->find("codes");
+    const SourcePtr marks = numbers_in(codes ? *codes : member_at(parts, "mask"));
+    for_each_batch(*text_in(open_categorical(parts)), [&](Index first, const Strings& strings) {
+      const std::vector<long double> mark = read_exactly(*marks, first, std::ssize(strings));
+      for (std::size_t index = 0; index < strings.size(); ++index) {
+        const bool is_missing = codes ? mark[index] < 0 : mark[index] != 0;
+        if (strings[index].empty()) (is_missing ? had_missing : had_empty) = true;
+      }
+    });
+    if (had_missing && had_empty) {
+      throw Error("cannot save text from {}: a '' may be an empty string or a missing value",
+                  parts->address())
+          .hint("astype(str) saves them all as empty strings");
     }
-  });
-  if (had_missing && had_empty) {
-    throw Error("cannot save a part of {}: its '' may be an empty string or a missing value",
-                parts->address())
-        .hint("astype(str) saves them all as empty strings");
   }
   return had_missing;
 }
@@ -131,8 +133,7 @@ GroupPtr categorical_parts(const Item& item) {
   const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
   const std::optional<Member>& categories = encoding->categories;
   const SourcePtr text = item.numbers ? nullptr : text_in(item.records.value());
-  const bool masks_empty =
-      text && encoding->text_parts && are_empty_strings_missing(*text, encoding->text_parts);
+  const bool masks_empty = text && are_empty_strings_missing(*text, encoding->text_parts);
   if (!categories)
     return text ? strings_and_mask(item, text, masks_empty)
                 : numbers_and_mask(item, encoding->dtype);
