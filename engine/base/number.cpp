@@ -30,6 +30,9 @@ bool is_nonzero(const Number& number) {
   return std::visit([](auto value) { return value != decltype(value){}; }, number);
 }
 
-std::string integer_text(Int128 value) { return formatted("{}", value); }
+std::string integer_text(Int128 value) {
+  const auto narrow = static_cast<std::int64_t>(value);
+  return narrow == value ? std::to_string(narrow) : formatted("{}", value);
+}
 
 }  // namespace ndc

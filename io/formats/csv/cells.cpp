@@ -1,5 +1,7 @@
 #include "io/formats/csv/cells.h"
 
+#include <algorithm>
+#include <iterator>
 #include <span>
 
 #include "engine/base/text.h"
@@ -23,18 +25,20 @@ std::vector<std::string> with_positions(std::vector<std::string> names,
   return names;
 }
 
-Strings read_cells(const Member& data, Index first, Index count, const ElementFormat& format) {
-  if (count == 0) return {};
-  if (const SourcePtr text = text_in(data)) return read_strings(*text, first, count);
+void read_cells(const Member& data, Index first, Index count, const ElementFormat& format,
+                Strings& cells) {
+  if (count == 0) return;
+  if (const SourcePtr text = text_in(data)) {
+    std::ranges::move(read_strings(*text, first, count), std::back_inserter(cells));
+    return;
+  }
   const Source& source = *std::get<SourcePtr>(data);
   const DType dtype = source.type().dtype;
   ScratchFrame frame;
   std::byte* numbers = frame.take(count * itemsize(dtype));
   read_run(source, first, count, numbers);
-  Strings cells(count);
   for (Index index = 0; index < count; ++index)
-    cells[index] = format(dtype, numbers + index * itemsize(dtype));
-  return cells;
+    cells.push_back(format(dtype, numbers + index * itemsize(dtype)));
 }
 
 }  // namespace
@@ -80,19 +84,19 @@ void CellGrid::for_each_row(const ElementFormat& format,
   const bool has_only_cells = row_bytes == column_count_ * static_cast<Index>(sizeof(Cell));
   if (has_only_cells && std::ssize(columns_) == column_count_)
     row_bytes = std::min(row_bytes, budget().run_bytes / fewest_rows);
+  Strings texts;
+  Row row(column_count_);
   for_each_run(row_count_, row_bytes, [&](Index first, Index rows) {
-    std::vector<Strings> texts;
-    texts.reserve(columns_.size());
-    for (const auto& [data, cells] : columns_)
-      texts.push_back(read_cells(data, first * cells, rows * cells, format));
-    Row row;
+    texts.clear();
+    texts.reserve(rows * column_count_);
+    for (const Column& column : columns_)
+      read_cells(column.data, first * column.cells, rows * column.cells, format, texts);
     for (Index index = 0; index < rows; ++index) {
-      row.clear();
-      for (std::size_t place = 0; place < columns_.size(); ++place) {
-        const auto& [data, cells] = columns_[place];
-        for (Index cell = index * cells; cell < (index + 1) * cells; ++cell)
-          row.push_back(
-              {std::move(texts[place][cell]), is_number(std::get<SourcePtr>(data)->type().dtype)});
+      Index place = 0;
+      for (const Column& column : columns_) {
+        const Index start = place * rows + index * column.cells;
+        for (Index cell = 0; cell < column.cells; ++cell)
+          row[place++] = {std::move(texts[start + cell]), column.has_numbers};
       }
       visit(row);
     }

@@ -33,6 +33,7 @@ class CellGrid {
   struct Column {
     Member data;
     Index cells;  ///< In each row.
+    bool has_numbers = numbers_in(data) && is_number(numbers_in(data)->type().dtype);
   };
 
   std::vector<Column> columns_;

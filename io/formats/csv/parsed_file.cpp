@@ -101,7 +101,8 @@ void ParsedFile::parse_all() {
   bool has_failed = false;
   Progress progress(Progress::Unit::bytes, static_cast<double>(file.size()));
   const auto work = [&] {
-    std::vector<std::uint64_t> cells;
+    Workspace workspace;
+    const std::vector<std::uint64_t>& cells = workspace.cells;
     for (std::unique_lock lock(mutex); !has_failed && next.offset < layout_.end;) {
       Block& block = blocks_.emplace_back(Block{next});
       try {
@@ -110,11 +111,11 @@ void ParsedFile::parse_all() {
         if (next.offset > layout_.end) text.resize(layout_.end - block.start.offset);
         progress.reach(static_cast<double>(next.offset));
         lock.unlock();
-        const std::vector<ColumnSummary> found = parse(block, text, cells);
+        parse(block, text, workspace);
         const Index bytes = std::ssize(cells) * cell_bytes;
         lock.lock();
-        for (std::size_t column = 0; column < found.size(); ++column)
-          columns_[column].add(found[column]);
+        for (std::size_t column = 0; column < columns_.size(); ++column)
+          columns_[column].add(workspace.found[column]);
         largest_block_ = std::max(largest_block_, bytes);
         const bool spills = bytes > std::ssize(free_arena_) && !fits_in_memory(bytes);
         if (spills && !spill_) spill_ = File::create_spill();
@@ -147,19 +148,19 @@ std::byte* ParsedFile::allocate_cells(Index bytes, Index text_left) {
   return std::exchange(free_arena_, free_arena_.subspan(bytes)).data();
 }
 
-std::vector<ColumnSummary> ParsedFile::parse(Block& block, std::string_view text,
-                                             std::vector<std::uint64_t>& cells) const {
+void ParsedFile::parse(Block& block, std::string_view text, Workspace& workspace) const {
   const auto width = static_cast<std::size_t>(layout_.width);
-  std::vector<ColumnSummary> found(width);
-  std::vector<CellValue::Kind> kinds;
+  auto& [record, found, cells, kinds] = workspace;
+  found.assign(width, {});
   cells.clear();
+  kinds.clear();
   block.text_bytes = std::ssize(text);
   RecordReader reader(text, block.start.line, layout_.dialect);
   std::vector<std::optional<char>> decimals = layout_.decimals;
   decimals.resize(width, layout_.decimal);
   SuspectLines odd;
   Position last_row;
-  for (Record record; reader.next(record); ++block.rows) {
+  for (; reader.next(record); ++block.rows) {
     const std::size_t first = block.rows * width;
     if (first == cells.size()) {
       cells.resize(first + width * (1 + block.rows / 4));
@@ -190,13 +191,13 @@ std::vector<ColumnSummary> ParsedFile::parse(Block& block, std::string_view text
   odd.empty = reader.first_empty_line();
   block.suspect_lines = odd;
   block.last_row = last_row;
+  block.dtypes.reserve(width);
   for (std::size_t column = 0; column < width; ++column) {
     const DType dtype = block.dtypes.emplace_back(found[column].dtype());
     if (dtype != DType::float64 || found[column].kinds == 1U << CellValue::real) continue;
     for (std::size_t cell = column; cell < cells.size(); cell += width)
       cells[cell] = std::bit_cast<std::uint64_t>(CellValue{kinds[cell], {}, cells[cell]}.as_real());
   }
-  return found;
 }
 
 /// Spreadsheets save empty rows as bare delimiters, so those at the end are not rows.

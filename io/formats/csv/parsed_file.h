@@ -89,9 +89,16 @@ class ParsedFile {
     std::exception_ptr failure = nullptr;
   };
 
+  /// A thread reuses this for each block, since a wide file has only a row or two in one.
+  struct Workspace {
+    Record record;
+    std::vector<ColumnSummary> found;
+    std::vector<std::uint64_t> cells;
+    std::vector<CellValue::Kind> kinds;
+  };
+
   void parse_all();
-  std::vector<ColumnSummary> parse(Block& block, std::string_view text,
-                                   std::vector<std::uint64_t>& cells) const;
+  void parse(Block& block, std::string_view text, Workspace& workspace) const;
   std::byte* allocate_cells(Index bytes, Index text_left);
   void count_rows();
 

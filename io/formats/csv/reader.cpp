@@ -31,6 +31,9 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
   const auto read = [parsed, columns, dtype = type.dtype](const Region& region, std::byte* out) {
     parsed->read(region[0], region.size() == 1 ? columns : region[1], dtype, out);
   };
+  SourcePtr numbers = function_source(type, Layout::dense(type, c_order(ndim)),
+                                      {.fixed = parsed->scratch_bytes()}, address, read);
+  if (summary.marks == 0 && !summary.rounded) return numbers;
   const auto check = [parsed, columns, summary, marks, address, dtype = type.dtype] {
     const std::string& name = parsed->layout().file->name();
     for (Index place = 0; place < columns.count; ++place) marks.check(columns.start + place);
@@ -43,9 +46,7 @@ SourcePtr open_numbers(const ParsedPtr& parsed, const Interval& columns, int ndi
              .hint("an array has one dtype; a column of a table stays exact if all its cells are "
                    "integers of up to 64 bits"));
   };
-  return checked_on_first_read(function_source(type, Layout::dense(type, c_order(ndim)),
-                                               {.fixed = parsed->scratch_bytes()}, address, read),
-                               check);
+  return checked_on_first_read(numbers, check);
 }
 
 /// A column of dates, or else of text. `format` is the one that the user gave, if it begins so.
@@ -91,7 +92,12 @@ Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& mark
   names.resize(width);
   const std::string& file = parsed->layout().file->name();
   Listing table{file, {}, Shape{parsed->rows()}};
-  const std::set<std::string_view> taken(names.begin(), names.end());
+  table.members.reserve(width);
+  // Only a name that begins as those for unnamed columns do can be in their way.
+  std::set<std::string_view> taken;
+  for (const std::string& name : names) {
+    if (name.starts_with('f')) taken.insert(name);
+  }
   for (Index column = 0; column < width; ++column) {
     std::string name = names[column];
     if (name.empty()) name = formatted("f{}", column);  // As NumPy names them.
