@@ -40,6 +40,9 @@ class MapRunner {
  private:
   ArrayType type() const;
   Layout layout() const;
+  bool is_all_in_memory() const {
+    return target_.is_memory && reads_only_rows_in_memory(vm_.nest());
+  }
   Index bytes_per_element() const;
   Tiling choose_tiles() const;
   void consider_bands();
@@ -103,7 +106,7 @@ Tiling MapRunner::choose_tiles() const {
   const ArrayType whole = type();
   const Index bytes = bytes_per_element();
   Layout suited = layout();
-  if (target_.is_memory && reads_only_rows_in_memory(vm_.nest())) {
+  if (is_all_in_memory()) {
     // Nothing is copied, so a tile need not fit the cache. Each thread should still get several.
     const Index tiles = whole.size() / std::max<Index>(settings_.tile_bytes / bytes, 1);
     const Index scale =
@@ -161,7 +164,9 @@ void MapRunner::run(Sink& sink) {
     for (Index index = 0; index < tiles_per_task_; ++index)
       write_tile(task * tiles_per_task_ + index, sink);
   };
-  parallel::run_independent_tasks(workers_, grid_.tile_count() / tiles_per_task_, write_tiles,
+  const Index tasks = grid_.tile_count() / tiles_per_task_;
+  if (is_all_in_memory()) return parallel::run_tasks_with_affinity(workers_, tasks, write_tiles);
+  parallel::run_independent_tasks(workers_, tasks, write_tiles,
                                   grid_.tiles_per_cell() / tiles_per_task_);
 }
 

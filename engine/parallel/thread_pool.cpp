@@ -21,6 +21,8 @@ void wait_until_equal(const std::atomic<int>& value, int wanted) {
     std::chrono::steady_clock::now() < end ? std::this_thread::yield() : value.wait(now);
 }
 
+thread_local int own_number = 0;
+
 class ThreadPool {
  public:
   void run(int count, const std::function<void()>& work) {
@@ -40,7 +42,9 @@ class ThreadPool {
     // The thread inherits this, which leaves signals to one that can defer them.
     const SignalsDeferred deferred;
     try {
-      std::thread([this, &is_busy = is_busy_.emplace_back(0)] {
+      std::atomic<int>& is_busy = is_busy_.emplace_back(0);
+      std::thread([this, &is_busy, number = static_cast<int>(is_busy_.size())] {
+        own_number = number;
         for (;;) {
           wait_until_equal(is_busy, 1);
           (*work_)();
@@ -73,5 +77,7 @@ void run_on_threads(int count, const std::function<void()>& work) {
   }();
   thread_pool->run(count, work);
 }
+
+int thread_number() { return own_number; }
 
 }  // namespace ndc::parallel

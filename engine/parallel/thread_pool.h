@@ -9,4 +9,7 @@ namespace ndc::parallel {
 /// Throws, having run nothing, if they cannot be started.
 void run_on_threads(int count, const std::function<void()>& work);
 
+/// Which of those threads this is. The calling one is 0.
+int thread_number();
+
 }  // namespace ndc::parallel

@@ -83,6 +83,19 @@ void run_tasks(const Workers& workers, Index count, const std::function<void(Ind
   queue.finish();
 }
 
+void run_tasks_with_affinity(const Workers& workers, Index count,
+                             const std::function<void(Index)>& task) {
+  const int threads = workers.threads;
+  std::vector<std::atomic<Index>> taken(threads);
+  // There are as many calls as tasks, so each finds one.
+  run_tasks(workers, count, [&](Index /*call*/) {
+    for (int owner = thread_number() % threads;; owner = (owner + 1) % threads) {
+      const Index number = count * owner / threads + taken[owner]++;
+      if (number < count * (owner + 1) / threads) return task(number);
+    }
+  });
+}
+
 void run_tasks_in_order(const Workers& workers, Index count,
                         const std::function<void(Index task, int slot)>& produce,
                         const std::function<void(Index task, int slot)>& consume) {

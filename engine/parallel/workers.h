@@ -28,6 +28,11 @@ struct Workers {
 /// rethrown. Called from a task, it runs them all on that thread.
 void run_tasks(const Workers& workers, Index count, const std::function<void(Index)>& task);
 
+/// As run_tasks(), but each thread has a range of the tasks, and steals others only once that is
+/// done. From one step of a loop to the next, a part of an array so stays in one core's caches.
+void run_tasks_with_affinity(const Workers& workers, Index count,
+                             const std::function<void(Index)>& task);
+
 /// As run_tasks() for `produce`, and then `consume` for each task, in order and one at a time.
 /// A task has its slot, a number below workers.slots(), to itself from the one call to the other.
 void run_tasks_in_order(const Workers& workers, Index count,

@@ -57,7 +57,12 @@ class Panels {
 
   /// Elements that lie more than `diagonal` below the first one's may be left out.
   void add_product(Matrix<T> left, T* out, Index out_stride, Index rows, Index diagonal) const {
-    for (Index first = 0; first < rows; first += band_rows) {
+    // Each term of a transposed operand lies in another page. Many panels repay packing its band.
+    const bool packs_band = left.step != 1 && columns_ >= 256;
+    alignas(64) std::array<T, band_rows * most_terms> band;
+    for (Index first = 0; first < std::min(rows, diagonal + columns_); first += band_rows) {
+      if (packs_band)
+        pack_band(left.from(first), std::min(Index{band_rows}, rows - first), band.data());
       for (Index column = 0; column < columns_; column += width) {
         const Index end =
             std::min({first + band_rows, rows, (diagonal + column + width + 5) / 6 * 6});
@@ -66,7 +71,13 @@ class Panels {
           // Vectors that lie wholly below the diagonal, or past the last column, are left out.
           const Index from = std::max(column, (row - diagonal) / lanes * lanes);
           const Index count = std::min(column + width, columns_) - from;
-          add_six_rows<Packets>(left.from(row), from, count, out + row * out_stride, out_stride);
+          T* const results = out + row * out_stride;
+          if (packs_band) {
+            add_six_rows<Packets>(PackedRows{&band[(row - first) * terms_]}, from, count, results,
+                                  out_stride);
+          } else {
+            add_six_rows<Packets>(left.from(row), from, count, results, out_stride);
+          }
         }
         for (; row + 2 <= end; row += 2)
           add_rows<2, Packets>(left.from(row), column, out + row * out_stride, out_stride);
@@ -77,8 +88,24 @@ class Panels {
   }
 
  private:
+  /// Six rows, term by term.
+  struct PackedRows {
+    const T* data;
+
+    T at(Index row, Index term) const { return data[6 * term + row]; }
+  };
+
+  /// Packs each whole six of the rows of a transposed matrix, whose stride is 1.
+  void pack_band(Matrix<T> left, Index rows, T* band) const {
+    for (Index term = 0; term < terms_; ++term) {
+      for (Index row = 0; row + 6 <= rows; row += 6)
+        std::memcpy(band + row * terms_ + 6 * term, left.data + term * left.step + row,
+                    6 * sizeof(T));
+    }
+  }
+
   template <int Used>
-  void add_six_rows(Matrix<T> left, Index column, Index count, T* out, Index out_stride) const {
+  void add_six_rows(auto left, Index column, Index count, T* out, Index out_stride) const {
     if constexpr (Used > 1) {
       if (count <= (Used - 1) * lanes)
         return add_six_rows<Used - 1>(left, column, count, out, out_stride);
@@ -88,7 +115,7 @@ class Panels {
 
   /// From that column on, for so many vectors of one panel.
   template <int Rows, int Used>
-  void add_rows(Matrix<T> left, Index column, T* out, Index out_stride) const {
+  void add_rows(auto left, Index column, T* out, Index out_stride) const {
     namespace simd = Eigen::internal;
     constexpr Index span = Used * lanes;
     out += column;
