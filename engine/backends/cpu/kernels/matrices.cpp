@@ -128,7 +128,7 @@ class Panels {
     // A row that is not aligned ends in one more cache line.
     for (int row = 0; row < Rows; ++row) __builtin_prefetch(out + row * out_stride + span - 1, 1);
     const T* factors = &packed_[column / width * width * terms_ + column % width];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (Index term = 0; term < terms_; ++term, factors += width) {
 #pragma GCC unroll 6
       for (int row = 0; row < Rows; ++row) {
