@@ -55,7 +55,15 @@ TEST_CASE("results are consumed in order, each from its own slot") {
   CHECK(consumed == counting_up(tasks));
 }
 
-TEST_CASE("the steps of a relay take turns") {
+TEST_CASE("tasks with affinity each run once, however they divide among the threads") {
+  for (const Index count : {Index{0}, Index{3}, Index{7}, tasks}) {
+    Shape runs(count);
+    run_tasks_with_affinity(five, count, [&](Index task) { ++runs.at(task); });
+    CHECK(runs == Shape(count, 1));
+  }
+}
+
+TEST_CASE("the tasks' ordered steps take turns") {
   Shape order;
   run_tasks_with_ordered_step(five, tasks, [&](Index task, const OrderedStep& in_turn) {
     in_turn([&] { order.push_back(task); });

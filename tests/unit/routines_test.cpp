@@ -225,6 +225,19 @@ TEST_CASE("a tall least-squares problem streams, and a tall Gram matrix is symme
                    "array_equal(x.T @ x, x.T @ (x + 0))") == "True");
 }
 
+TEST_CASE("the symmetric product of a wide file is exact, whatever rows its bands leave over") {
+  const TemporaryFolder folder;
+  for (const char* dtype : {"float32", "float64"}) {
+    for (const int columns : {256, 305}) {
+      const std::string program = formatted(
+          "save('{0}', {1}(random.integers(-3, 4, (515, {2}), seed=1))); x = load('{0}'); "
+          "array_equal(x.T @ x, int64(x).T @ int64(x))",
+          folder / formatted("{}-{}.npy", dtype, columns), dtype, columns);
+      CHECK_MESSAGE(outcome_of(program) == "True", program);
+    }
+  }
+}
+
 TEST_CASE("decompositions of matrices with repeated singular values multiply back") {
   for (int seed = 0; seed < 12; ++seed) {
     CAPTURE(seed);

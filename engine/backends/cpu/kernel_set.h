@@ -18,7 +18,7 @@ struct MatrixRows {
   const std::byte* data;
   Index stride;  ///< In elements.
   /// Between the elements of a row. Only the left operand of a product with at least 8 rows and
-  /// columns may have another.
+  /// columns may have another, and its stride is then 1.
   Index step = 1;
 };
 
