@@ -18,6 +18,7 @@ PATH=$scratch/env/bin:$PATH "$here/first_use.sh" libsleef liblzf libzip libtiff 
 mkdir programs
 ln -s "$scratch/env/bin/ndc" "$build/ndc_replay" programs
 docs=$scratch/env/share/doc/ndc
-"$here/../check_docs.sh" programs "$docs/README.md" "$docs"/docs/*.md "$docs"/docs/guides/*.md
+mapfile -t pages < <(grep -rlx --include='*.md' '```console' "$docs/docs")
+"$here/../check_docs.sh" programs "$docs/README.md" "${pages[@]}"
 "$here/../check_transcripts.sh" programs 2 "$here/hdf5_2.txt"
 echo "The conda package works."
