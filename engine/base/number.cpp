@@ -31,6 +31,7 @@ bool is_nonzero(const Number& number) {
 }
 
 std::string integer_text(Int128 value) {
+  // to_string() is faster, but has no overload for 128 bits.
   const auto narrow = static_cast<std::int64_t>(value);
   return narrow == value ? std::to_string(narrow) : formatted("{}", value);
 }

@@ -29,7 +29,7 @@ struct Workers {
 void run_tasks(const Workers& workers, Index count, const std::function<void(Index)>& task);
 
 /// As run_tasks(), but each thread has a range of the tasks, and steals others only once that is
-/// done. From one step of a loop to the next, a part of an array so stays in one core's caches.
+/// done. That keeps a part of an array in one core's caches from one step of a loop to the next.
 void run_tasks_with_affinity(const Workers& workers, Index count,
                              const std::function<void(Index)>& task);
 

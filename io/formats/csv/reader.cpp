@@ -93,7 +93,7 @@ Member open_table(const ParsedPtr& parsed, Index width, const DecimalMarks& mark
   const std::string& file = parsed->layout().file->name();
   Listing table{file, {}, Shape{parsed->rows()}};
   table.members.reserve(width);
-  // Only a name that begins as those for unnamed columns do can be in their way.
+  // Unnamed columns are called f0, f1 and so on, so only names that begin with f can collide.
   std::set<std::string_view> taken;
   for (const std::string& name : names) {
     if (name.starts_with('f')) taken.insert(name);

@@ -57,7 +57,7 @@ class Panels {
 
   /// Elements that lie more than `diagonal` below the first one's may be left out.
   void add_product(Matrix<T> left, T* out, Index out_stride, Index rows, Index diagonal) const {
-    // Each term of a transposed operand lies in another page. Many panels repay packing its band.
+    // Packing a transposed operand avoids a TLB miss for each term. It pays if many panels use it.
     const bool packs_band = left.step != 1 && columns_ >= 256;
     alignas(64) std::array<T, band_rows * most_terms> band;
     for (Index first = 0; first < std::min(rows, diagonal + columns_); first += band_rows) {
@@ -88,14 +88,14 @@ class Panels {
   }
 
  private:
-  /// Six rows, term by term.
+  /// Six rows of the left operand, interleaved.
   struct PackedRows {
     const T* data;
 
     T at(Index row, Index term) const { return data[6 * term + row]; }
   };
 
-  /// Packs each whole six of the rows of a transposed matrix, whose stride is 1.
+  /// Copies a transposed matrix into `band` as PackedRows, leaving out a last group of under six.
   void pack_band(Matrix<T> left, Index rows, T* band) const {
     for (Index term = 0; term < terms_; ++term) {
       for (Index row = 0; row + 6 <= rows; row += 6)
