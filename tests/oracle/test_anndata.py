@@ -342,3 +342,15 @@ def test_a_join_tells_empty_strings_from_missing_ones(ndc):
         anndata.AnnData(obs=obs).write_h5ad(name)
     program = "dict(obs=dict(kind=concatenate([x.obs.kind, y.obs.kind])))"
     assert "missing value" in ndc.error(program, "a.h5ad", "b.h5ad", "-o", "c.h5ad")
+
+
+@pytest.mark.parametrize("source", ["a.h5ad", "a.zarr"])
+def test_frames_of_one_column_open_from_zarr(ndc, source):
+    frame = pd.DataFrame({"depth": [1.5, 2.5]}, list("xy"))
+    cells = anndata.AnnData(np.eye(2), frame, frame, {"notes": frame}, obsm={"more": frame})
+    cells.raw = cells
+    (cells.write_zarr if source.endswith(".zarr") else cells.write_h5ad)(source)
+    ndc.run("x", source, "-o", "b.zarr")
+    got = anndata.read_zarr("b.zarr")
+    for copy in [got.obs, got.var, got.uns["notes"], got.obsm["more"], got.raw.var]:
+        pd.testing.assert_frame_equal(copy, frame)

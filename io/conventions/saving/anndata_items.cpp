@@ -276,8 +276,10 @@ class AnnDataItems {
     if (const auto order = find_attribute(all, "column-order");
         order && columns.empty() && shape_of(*order) == Shape{0})
       return saved;
+    // Unless it is marked as a list, a single name goes into JSON as a bare string.
+    const Member listed = text_in_memory("column-order", {std::ssize(columns)}, columns);
     return with_attribute(std::move(saved), "column-order",
-                          text_in_memory("column-order", {std::ssize(columns)}, columns));
+                          with_metadata(listed, [] { return Metadata{.stored_as = "a list"}; }));
   }
 
   GroupPtr original_;
