@@ -344,6 +344,38 @@ def test_a_join_tells_empty_strings_from_missing_ones(ndc):
     assert "missing value" in ndc.error(program, "a.h5ad", "b.h5ad", "-o", "c.h5ad")
 
 
+@pytest.mark.parametrize("name", ["joined.h5ad", "joined.zarr"])
+def test_a_join_of_unlike_columns_loses_no_missing_value(ndc, name):
+    columns = {
+        "kind": pd.Categorical(["a", None]),
+        "nullable": pd.array([None, "b"], "string"),
+        "whole": pd.Categorical(["c", "d"]),
+        "plain": np.array(["e", ""], object),
+    }
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        obs = pd.DataFrame(columns, list("xy")).astype({"plain": object})
+        anndata.AnnData(obs=obs).write_h5ad("a.h5ad", convert_strings_to_categoricals=False)
+    is_zarr = name.endswith(".zarr")
+    blank = anndata.AnnData(obs=pd.DataFrame(index=list("wxyz")))
+    (blank.write_zarr if is_zarr else blank.write_h5ad)(name)
+
+    def join(first, second, suffix=""):
+        program = f"concatenate([x.obs.{first}, x.obs.{second}]){suffix}"
+        return program, "a.h5ad", "-o", f"{name}:/obs/{first}_{second}"
+
+    def saved(*parts):
+        ndc.run(*join(*parts))
+        frame = (anndata.read_zarr if is_zarr else anndata.read_h5ad)(name).obs
+        return [None if pd.isna(word) else word for word in frame["_".join(parts[:2])]]
+
+    assert "missing value" in ndc.error(*join("kind", "plain"))
+    assert "missing value" in ndc.error(*join("plain", "nullable"))
+    assert saved("kind", "nullable") == ["a", None, None, "b"]
+    assert saved("nullable", "whole") == [None, "b", "c", "d"]
+    assert saved("whole", "plain") == ["c", "d", "e", ""]
+    assert saved("kind", "plain", ".astype(str)") == ["a", "", "e", ""]
+
+
 @pytest.mark.parametrize("source", ["a.h5ad", "a.zarr"])
 def test_frames_of_one_column_open_from_zarr(ndc, source):
     frame = pd.DataFrame({"depth": [1.5, 2.5]}, list("xy"))

@@ -84,7 +84,8 @@ Metadata common_metadata(const Metadata& first, const Metadata& second) {
   // What is left of a coordinate system would describe neither.
   if (!have_same_pixel_grid(first, second)) common = on_pixel_grid(std::move(common), std::nullopt);
   common = without_attributes(std::move(common), differing);
-  return joins_columns ? with_text_column(std::move(common), second) : common;
+  return joins_columns ? with_text_column(std::move(common), second)
+                       : with_missing_text(std::move(common), first, second);
 }
 
 }  // namespace ndc

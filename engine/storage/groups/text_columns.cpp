@@ -1,12 +1,14 @@
 #include "engine/storage/groups/text_columns.h"
 
 #include <algorithm>
+#include <iterator>
 #include <unordered_set>
 
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/groups/metadata.h"
 #include "engine/storage/groups/structure.h"
+#include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 #include "engine/storage/text_source.h"
 
@@ -25,6 +27,18 @@ Member union_of_categories(const Member& first, const Member& second) {
   const Metadata metadata{metadata_of(first).attributes};
   return with_metadata(text_in_memory(address_of(first), shape, std::move(all)),
                        [metadata] { return Metadata(metadata); });
+}
+
+bool has_missing_values(const GroupPtr& parts) {
+  if (!parts) return false;
+  const std::optional<Member> codes = parts->find("codes");
+  const SourcePtr marks = numbers_in(codes ? *codes : member_at(parts, "mask"));
+  bool has_missing = false;
+  for_each_run(marks->type().size(), sizeof(long double), [&](Index first, Index count) {
+    for (const long double mark : read_exactly(*marks, first, count))
+      has_missing = has_missing || (codes ? mark < 0 : mark != 0);
+  });
+  return has_missing;
 }
 
 }  // namespace
@@ -53,6 +67,22 @@ Metadata with_text_column(Metadata common, const Metadata& added) {
   }
   set_element_encoding(common, std::move(joined));
   return common;
+}
+
+Metadata with_missing_text(Metadata common, const Metadata& first, const Metadata& second) {
+  ElementEncoding joined{.kind = ElementEncoding::Kind::anndata,
+                         .attributes = {"encoding-type", "encoding-version"}};
+  for (const ElementEncodingPtr& own : {element_encoding_in(first), element_encoding_in(second)}) {
+    if (!own || own->text_parts.empty()) {
+      joined.text_parts.emplace_back();
+    } else {
+      std::ranges::copy(own->text_parts, std::back_inserter(joined.text_parts));
+    }
+  }
+  if (std::ranges::none_of(joined.text_parts, has_missing_values)) return common;
+  set_element_encoding(common, std::move(joined));
+  common = with_text_attribute(std::move(common), "encoding-type", "nullable-string-array");
+  return with_text_attribute(std::move(common), "encoding-version", "0.1.0");
 }
 
 }  // namespace ndc

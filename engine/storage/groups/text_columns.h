@@ -14,4 +14,8 @@ bool are_alike_text_columns(const Metadata& first, const Metadata& second);
 /// union_categoricals, new categories come last. They are ordered only if both agree on the order.
 Metadata with_text_column(Metadata common, const Metadata& added);
 
+/// For a join of unlike columns, whose `common` metadata has no encoding. If either has missing
+/// values, it becomes strings with a mask. A null in its `text_parts` stands for plain text.
+Metadata with_missing_text(Metadata common, const Metadata& first, const Metadata& second);
+
 }  // namespace ndc

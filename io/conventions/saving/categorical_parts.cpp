@@ -68,8 +68,10 @@ bool are_empty_strings_missing(const Source& text, const std::vector<GroupPtr>& 
   });
   if (!has_empty) return false;
   bool had_missing = false;
-  bool had_empty = false;
+  // Plain text, which has no parts, may have had empty strings.
+  bool had_empty = std::ranges::count(origins, nullptr) > 0;
   for (const GroupPtr& parts : origins) {
+    if (!parts) continue;
     const std::optional<Member> codes = parts->find("codes");
     const SourcePtr marks = numbers_in(codes ? *codes : member_at(parts, "mask"));
     for_each_batch(*text_in(open_categorical(parts)), [&](Index first, const Strings& strings) {
