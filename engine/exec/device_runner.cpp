@@ -54,7 +54,7 @@ std::string why_on_processor(const device::Device& device, const Stage& stage,
   const LoopNest* const nest = stage.nest();
   if (nest == nullptr) {
     const Routine& routine = std::get<RoutineStage>(stage.work).call->routine;
-    return routine.is_matrix_product ? "" : formatted("the device has no {}", routine.name);
+    return routine.product_dtype ? "" : formatted("the device has no {}", routine.name);
   }
   if (is_scalar_work(*nest)) return "it is one element";
   if (const ir::Load* load = copied_by(stage); load != nullptr && !writes_to_device) {
@@ -71,6 +71,7 @@ void run_on_device(device::Device& device, const Stage& stage, const StageOutput
   for (Sink* sink : outputs.sinks) targets.push_back(target_for(*sink));
   if (const auto* product = std::get_if<RoutineStage>(&stage.work))
     return device::run_matrix_product(device, product->operands[0], product->operands[1],
+                                      product->call->routine.product_dtype == DType::float16,
                                       targets[0], settings);
   const LoopNest& nest = *stage.nest();
   const Region whole = whole_region(nest.shape);

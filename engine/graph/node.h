@@ -40,8 +40,9 @@ struct Routine {
   /// Whether, for these operands, `run` hands all its work to the scheduler as tasks. If not, it
   /// runs locally.
   std::function<bool(Operands operands, const Settings&)> divides = {};
-  /// If so, its one result is the product of two stacks of matrices, which a device can compute.
-  bool is_matrix_product = false;
+  /// If set, its one result is the product of two stacks of matrices, which a device can compute.
+  /// The operands were cast from this dtype, and the result will be cast to it.
+  std::optional<DType> product_dtype = {};
 };
 
 namespace op {

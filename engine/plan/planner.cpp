@@ -85,7 +85,7 @@ std::vector<SourcePtr> Planner::operands_of_call(const Node& call) {
       operand = operand->operands()[0];
     if (sources_.contains(operand) || operand->type().nbytes() > options_.largest_device_operand)
       continue;
-    if (!call.as<op::Call>()->shared->routine.is_matrix_product) {
+    if (!call.as<op::Call>()->shared->routine.product_dtype) {
       if (operand->as<op::Map>()) store(operand);
     } else if (operand->as<op::Materialize>()) {
       SourcePtr unstored = source_of(operand->operands()[0]);

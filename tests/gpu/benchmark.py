@@ -186,24 +186,30 @@ def heat(timer: Timer) -> None:
     timer.report_cupy(job, "copies alone", 500, lambda: [cp.copyto(spare, x) for _ in range(500)])
 
 
-def matmul(dtype: str, timer: Timer) -> None:
-    side, steps = 8192 // timer.shrink, 64
-    matrix = (rng.normal(size=(side, side)) / np.sqrt(side)).astype(dtype)
-    job = Job(f"@ {dtype}", "TFLOP/s", 2 * side**3 / 1e12)
-    program = "a = m; for i in range(SIZE) { a = a @ m }; a[:8] * 1"
-    timer.report_ndc(job, program, [saved("m", matrix)], [2, 3, steps])
+def matmul(name: str, dtype: str, shape: list[int], start: str, steps: int, timer: Timer) -> None:
+    """Multiplies `start`, an expression in `m`, by `m` again and again."""
+    shape = [length // timer.shrink if length > 1024 else length for length in shape]
+    # Rows that add up to 1 keep any power in range.
+    matrix = rng.random(shape)
+    matrix = (matrix / matrix.sum(axis=-1, keepdims=True)).astype(dtype)
+    if start == "m":
+        job = Job(name, "TFLOP/s", 2 * matrix.size * shape[-1] / 1e12)
+    else:
+        job = Job(name, "GB/s", matrix.nbytes / 1e9)
+    program = f"a = {start}; for i in range(SIZE) {{ a = a @ m }}; a[:8] * 1"
+    timer.report_ndc(job, program, [saved("m", matrix)], [2, 3 + steps // 400, steps])
     if cp is None:
         return
     m = cp.asarray(matrix)
 
     def powers() -> Any:  # noqa: ANN401
-        a = m
+        a = eval(start, {"m": m})
         for _ in range(steps):
             a = a @ m
         return a[:8]
 
     result = timer.report_cupy(job, "cuBLAS", steps, powers).get()
-    np.testing.assert_allclose(np.load("out.npy"), result, atol=1e-3 * abs(result).max())
+    np.testing.assert_allclose(np.load("out.npy"), result, rtol=0.02)
 
 
 def streaming(timer: Timer) -> None:
@@ -220,7 +226,10 @@ JOBS: dict[str, Callable[[Timer], None]] = {
     "nearest": nearest,
     "density": density,
     "heat": heat,
-    "matmul": partial(matmul, "float32"),
-    "matmul-64": partial(matmul, "float64"),
+    "matmul": partial(matmul, "@ float32", "float32", [8192, 8192], "m", 64),
+    "matmul-64": partial(matmul, "@ float64", "float64", [8192, 8192], "m", 64),
+    "matmul-16": partial(matmul, "@ float16", "float16", [8192, 8192], "m", 256),
+    "stack": partial(matmul, "@ stack", "float32", [32768, 32, 32], "m", 2000),
+    "vector": partial(matmul, "vector @", "float32", [16384, 16384], "m[0]", 2000),
     "streaming": streaming,
 }

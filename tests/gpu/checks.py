@@ -97,6 +97,13 @@ def composed_cases() -> Iterator[Case]:
     yield Case("sort(r * 2, axis=0).reshape(-1, 10) + 1", is_large=True)
     for product in ["r @ r.T", "f @ f.T[::-1]", "f.T @ f", "r @ r[0]", "p.T @ p", "p @ p[:9].T"]:
         yield Case(product, 64, cancels=True, is_large=True)
+    stack = "s = r[:, :512].reshape(-1, 16, 16)\ns @ s.transpose(0, 2, 1)"
+    for product in ["r[:, 0] @ r", "r.T @ r[:, :3]", "f @ f[0]", "f[:, 0] @ f", stack]:
+        yield Case(product, 64, cancels=True, is_large=True)
+    # Long sums of one sign show it if float16's faster multiplication is biased, or stays chosen.
+    halves = "h = abs(r.reshape(-1, 35)).astype(float16); g = abs(f)"
+    yield Case(f"{halves}\nh.T @ h[::-1]", 1)
+    yield Case(f"{halves}\ng @ (g.T + 0 * (h.T @ h)[0, 0])", 16)
     into_gaps = "z = r * 0\nfor i in range(2): z = z + 1; z[:300, ::2] = r[:300] @ r[:265].T\nz"
     yield Case(into_gaps, 64, cancels=True)
     yield Case("r[:, :1] @ r[:1]")

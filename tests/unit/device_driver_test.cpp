@@ -139,7 +139,7 @@ TEST_CASE("products go to BLAS in blocks that shrink when memory is short" *
                                   c_order(wanted->ndim() + 1));
       gaps.strides.pop_back();
     }
-    device::run_matrix_product(device, streamed_source(left), streamed_source(right),
+    device::run_matrix_product(device, streamed_source(left), streamed_source(right), false,
                                {has_gaps ? nullptr : result.get(), gaps}, settings());
     if (has_gaps) device::download(device, gaps, whole_region(shape), *result, settings());
     INFO(trial);

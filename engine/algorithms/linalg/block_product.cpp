@@ -204,7 +204,7 @@ class BlockProduct {
   plan::TileGrid grid_;
 };
 
-NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upper) {
+NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, DType dtype, bool is_upper) {
   const Index rows = left->length(-2);
   const Index depth = left->length(-1);
   const Index columns = right->length(-1);
@@ -226,18 +226,18 @@ NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, bool is_upp
        },
        columns == blocks.columns,
        [=](auto /*operands*/, const Settings& /*settings*/) { return has_many_tasks; },
-       true},
+       dtype},
       {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];
 }
 
 }  // namespace
 
-NodePtr block_product(const NodePtr& left, const NodePtr& right) {
-  return product_in_blocks(left, right, false);
+NodePtr block_product(const NodePtr& left, const NodePtr& right, DType dtype) {
+  return product_in_blocks(left, right, dtype, false);
 }
 
-NodePtr symmetric_product(const NodePtr& left, const NodePtr& right) {
-  return product_in_blocks(left, right, true);
+NodePtr symmetric_product(const NodePtr& left, const NodePtr& right, DType dtype) {
+  return product_in_blocks(left, right, dtype, true);
 }
 
 bool suits_symmetric_product(const NodePtr& left, const NodePtr& right) {

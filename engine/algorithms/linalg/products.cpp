@@ -33,17 +33,21 @@ NodePtr matrix_product(const NodePtr& left, const NodePtr& right) {
     return reshape(matrix_product(reshape(left, {left->size() / depth, depth}), right),
                    followed_by(without_last(left->shape()), {columns}));
   }
-  if (suits_symmetric_product(left, right))
-    return in_any_dtype("matmul", symmetric_product, left, right, depth);
+  const auto in_blocks = [&](auto product) {
+    return in_any_dtype(
+        "matmul", [&](const NodePtr& x, const NodePtr& y) { return product(x, y, dtype); }, left,
+        right, depth);
+  };
+  if (suits_symmetric_product(left, right)) return in_blocks(symmetric_product);
   constexpr Index smallest_for_blocks = 512;
   if (rows > 1 && columns > 1 && Int128{rows} * depth * columns >= smallest_for_blocks)
-    return in_any_dtype("matmul", block_product, left, right, depth);
+    return in_blocks(block_product);
   const NodePtr& matrix = rows == 1 ? right : left;
   if (kind_of(dtype) == DTypeKind::real && left->ndim() == right->ndim() &&
       suits_blocks_with_a_vector(matrix)) {
     if (stride_order(*matrix).back() == 0)
       return reshape(matrix_product(transpose(right), transpose(left)), {rows, columns});
-    return in_any_dtype("matmul", block_product, left, right, depth);
+    return in_blocks(block_product);
   }
   // Blocks gain little here, and a sum of products fuses, and shares its pass with others.
   const DType working = accumulated_dtype(computed_as(dtype));

@@ -63,7 +63,8 @@ class PassRunner {
   Operands operands_;
   bool uses_blas_;
   Index batch_bytes_;
-  Axes order_;
+  Axes order_;        ///< Of the batches.
+  Axes input_order_;  ///< That in which the largest input is stored.
   Shape unit_;
   std::optional<Results> undelivered_;
   /// They are kept for one more batch, whose upload would otherwise wait to reuse their memory.
@@ -97,6 +98,7 @@ PassRunner::PassRunner(Device& device, const Pass& pass, std::span<const Target>
     if (sink->is_sequential()) layout.grain = layout.chunk = Shape(body_.ndim, 1);
     if (!sink->chunk().empty()) layout.grain = std::exchange(layout.chunk, sink->chunk());
   }
+  input_order_ = layout.order;
   order_ = pass.is_matrix_product ? c_order(body_.ndim) : layout.order;
   for (int axis = 0; axis < body_.ndim; ++axis)
     unit_.push_back(round_up(layout.grain[axis], layout.chunk[axis]));
@@ -197,16 +199,20 @@ PassRunner::Results PassRunner::compute(const Region& region, const Shape& batch
     binding.outputs[0] =
         allocate_box(device_, {body_.outputs[0].dtype, result_shape}, c_order(body_.ndim));
   std::optional<DeviceReducer> reducer;
-  if (!is_map() && !uses_blas_)
-    reducer.emplace(device_, body_, axes_, order_, first, first == shape,
-                    operands_.bytes_read(first) < element_count(first) / 4);
+  if (!is_map() && !uses_blas_) {
+    // Unless inputs are shared, as those of two matrices are, memory limits the speed, and
+    // neighbouring threads must read neighbouring elements.
+    const bool shares_inputs = operands_.bytes_read(first) < element_count(first) / 4;
+    reducer.emplace(device_, body_, axes_, shares_inputs ? order_ : input_order_, first,
+                    first == shape, shares_inputs);
+  }
   for_each_box(shape, first, order_, [&](const Region& box) {
     std::ranges::copy(shape_of(box), binding.shape.begin());
     binding.inputs = operands_.fetch(within(region, box));
     if (reducer) {
       reducer->add(binding, positions.select(box));
     } else if (uses_blas_) {
-      multiply(device_, binding, box.back().start > 0);
+      multiply(device_, binding, box.back().start > 0, pass_.is_for_float16);
     } else {
       launch_map(device_, body_, binding, 64 * settings_.block_elements);
     }

@@ -14,6 +14,7 @@ struct Pass {
   std::span<const op::Reduce> reductions = {};
   /// The nest multiplies two loads, and sums along its last axis. The target lacks that axis.
   bool is_matrix_product = false;
+  bool is_for_float16 = false;  ///< See MatrixProducts.
 };
 
 /// Where an output goes, with the shape of the region: to a sink on the host, or else to the box.

@@ -35,7 +35,7 @@ DeviceBox as_matrices(Device& device, const DeviceBox& box, Shape shape, int fir
 }  // namespace
 
 void run_matrix_product(Device& device, const SourcePtr& left, const SourcePtr& right,
-                        const Target& target, const Settings& settings) {
+                        bool is_for_float16, const Target& target, const Settings& settings) {
   const ArrayType& type = left->type();
   const int depth = type.ndim();
   const Shape shape =
@@ -50,15 +50,18 @@ void run_matrix_product(Device& device, const SourcePtr& left, const SourcePtr& 
                       {2}};
   // Integers wrap on purpose here, and without a place there is no warning.
   const op::Reduce sum{{Reduction::Kind::sum}, {depth}, {}};
-  run_pass(device, {nest, whole_region(shape), nest.outputs, {&sum, 1}, true}, {&target, 1},
-           settings);
+  run_pass(device, {nest, whole_region(shape), nest.outputs, {&sum, 1}, true, is_for_float16},
+           {&target, 1}, settings);
 }
 
 bool suits_blas(Device& device, const ArrayType& loop) {
   // Smaller ones would not repay loading it, and with a vector the memory is the limit anyway.
   const std::span sides = std::span(loop.shape).last(3);
-  return is_inexact(loop.dtype) && std::min(sides[0], sides[1]) >= 8 &&
-         sides[0] * sides[1] * sides[2] >= Index{1} << 18 && sides[1] <= longest_for_blas &&
+  const Index thinnest = std::min(sides[0], sides[1]);
+  // One call takes the last axis of the stack.
+  const Index count = loop.ndim() > 3 && thinnest >= 16 ? loop.shape[loop.ndim() - 4] : 1;
+  return is_inexact(loop.dtype) && thinnest >= 8 &&
+         count * sides[0] * sides[1] * sides[2] >= Index{1} << 18 && sides[1] <= longest_for_blas &&
          device.has_blas();
 }
 
@@ -76,7 +79,7 @@ Shape product_block(Shape block, bool uses_blas,
   return block;
 }
 
-void multiply(Device& device, const Binding& batch, bool adds_to_result) {
+void multiply(Device& device, const Binding& batch, bool adds_to_result, bool is_for_float16) {
   const Shape& shape = batch.shape;
   const int depth = static_cast<int>(shape.size()) - 1;
   const int columns = depth - 1;
@@ -97,7 +100,7 @@ void multiply(Device& device, const Binding& batch, bool adds_to_result) {
   do {
     device.multiply({result.dtype, rows > 0 ? shape[rows - 1] : 1, shape[rows], shape[depth],
                      shape[columns], matrices(left, rows, depth), matrices(right, depth, columns),
-                     matrices(result, rows, columns), adds_to_result},
+                     matrices(result, rows, columns), adds_to_result, is_for_float16},
                     std::array{left.memory, right.memory, result.memory});
   } while (advance(call, calls));
 }

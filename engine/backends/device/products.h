@@ -8,9 +8,10 @@
 
 namespace ndc::device {
 
-/// The operands have the same stack, and the same dtype as the result.
+/// The operands have the same stack, and the same dtype as the result. See MatrixProducts for
+/// `is_for_float16`.
 void run_matrix_product(Device& device, const SourcePtr& left, const SourcePtr& right,
-                        const Target& target, const Settings& settings);
+                        bool is_for_float16, const Target& target, const Settings& settings);
 
 /// `loop` has the dtype of the product, and the lengths of those axes.
 bool suits_blas(Device& device, const ArrayType& loop);
@@ -21,6 +22,6 @@ Shape product_block(Shape block, bool uses_blas,
                     const std::function<double(const Shape&)>& fullness);
 
 /// Queues one batch.
-void multiply(Device& device, const Binding& batch, bool adds_to_result);
+void multiply(Device& device, const Binding& batch, bool adds_to_result, bool is_for_float16);
 
 }  // namespace ndc::device

@@ -130,6 +130,10 @@ class CudaDriver final : public Driver {
         cublas("cublasCreate_v2", &blas_);
         cublas("cublasSetStream_v2", blas_, kernels_);
       }
+      constexpr int default_math = 0;
+      constexpr int tf32_tensor_op_math = 3;
+      cublas("cublasSetMathMode", blas_,
+             products.is_for_float16 ? tf32_tensor_op_math : default_math);
       products.dtype == DType::float32 ? multiply_as<float>("cublasSgemmStridedBatched", products)
                                        : multiply_as<double>("cublasDgemmStridedBatched", products);
     });
@@ -176,7 +180,8 @@ class CudaDriver final : public Driver {
     const auto leading = [](const Matrices& of) {
       return static_cast<int>(std::max(of.row_stride, of.column_stride));
     };
-    const auto& [dtype, count, rows, depth, columns, left, right, result, adds] = products;
+    const auto& [dtype, count, rows, depth, columns, left, right, result, adds, is_for_float16] =
+        products;
     const T one = 1;
     const T kept = adds ? 1 : 0;
     cublas(name, blas_, is_transposed(right), is_transposed(left), static_cast<int>(columns),

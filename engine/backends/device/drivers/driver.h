@@ -54,6 +54,9 @@ struct MatrixProducts {
   Matrices right;
   Matrices result;
   bool adds_to_result;
+  /// The operands hold float16 values and the result will be rounded to float16, so a format with
+  /// as few digits, such as TF32, may be used for the multiplications.
+  bool is_for_float16;
 };
 
 /// One device, through its vendor's library. It has a queue for copies and one for kernels, which
