@@ -97,6 +97,7 @@ NodePtr text_constant(std::string_view text) {
 }
 
 NodePtr missing_value(DType dtype) {
+  if (is_text(dtype)) return scalar_leaf(dtype, reinterpret_cast<const std::byte*>(&missing_text));
   return constant(std::numeric_limits<double>::quiet_NaN(), dtype);
 }
 

@@ -33,7 +33,7 @@ NodePtr time_constant(std::int64_t steps, DType time);
 /// A 0-d array of text.
 NodePtr text_constant(std::string_view text);
 
-/// NaN, or NaT.
+/// NaN, NaT, or a missing string.
 NodePtr missing_value(DType dtype);
 
 }  // namespace ndc::graph

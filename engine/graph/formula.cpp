@@ -21,7 +21,7 @@ NodePtr operator|(const Term& x, const Term& y) { return each("bitwise_or", x, y
 
 NodePtr equal(const Term& x, const Term& y) { return each("equal", x, y); }
 NodePtr is_nan(const Term& x) {
-  return is_text(operand_type(x.operand).dtype) ? not_equal(x, x) : each("isnan", x);
+  return each(is_text(operand_type(x.operand).dtype) ? "ismissing" : "isnan", x);
 }
 
 NodePtr equal_or_both_nan(const Term& x, const Term& y) {

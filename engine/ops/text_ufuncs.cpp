@@ -14,6 +14,15 @@ namespace {
 
 using TextPair = Binary<Texts>;
 
+/// What is made from a missing string is missing, as in pandas.
+Text made_from(Text x, std::string_view bytes) { return is_missing(x) ? x : make_text(bytes); }
+
+struct IsMissing {
+  static constexpr UfuncInfo info{.name = "ismissing", .help = "Whether x is a missing value."};
+  using Loops = Unary<Texts>;
+  static bool apply(Text x) { return is_missing(x); }
+};
+
 struct TextLength {
   static constexpr UfuncInfo info{.name = "str_len", .help = "The number of characters."};
   using Loops = Unary<Texts>;
@@ -23,13 +32,13 @@ struct TextLength {
 struct Upper {
   static constexpr UfuncInfo info{.name = "upper", .help = "x in upper case."};
   using Loops = Unary<Texts>;
-  static Text apply(Text x) { return make_text(in_upper_case(view_of(x))); }
+  static Text apply(Text x) { return made_from(x, in_upper_case(view_of(x))); }
 };
 
 struct Lower {
   static constexpr UfuncInfo info{.name = "lower", .help = "x in lower case."};
   using Loops = Unary<Texts>;
-  static Text apply(Text x) { return make_text(in_lower_case(view_of(x))); }
+  static Text apply(Text x) { return made_from(x, in_lower_case(view_of(x))); }
 };
 
 std::string_view last_character(std::string_view text) {
@@ -119,7 +128,7 @@ struct Replace {
     std::string text(pieces[0]);
     for (const std::string_view piece : std::span(pieces).subspan(1))
       text.append(view_of(z)).append(piece);
-    return make_text(text);
+    return made_from(x, text);
   }
 };
 
@@ -133,7 +142,7 @@ struct Substring {
       return first_characters(text, position).size();
     };
     const std::size_t end = bytes_before(stop);
-    return make_text(text.substr(0, end).substr(std::min(bytes_before(start), end)));
+    return made_from(x, text.substr(0, end).substr(std::min(bytes_before(start), end)));
   }
 };
 
@@ -147,15 +156,15 @@ struct EveryNth {
     for (Int128 index = step > 0 ? 1 : std::ssize(pieces) - 2;
          index > 0 && index < std::ssize(pieces); index += step)
       text += pieces[static_cast<std::size_t>(index)];
-    return make_text(text);
+    return made_from(x, text);
   }
 };
 
 }  // namespace
 
 std::span<const Ufunc> text_ufuncs() {
-  return family<TextLength, Upper, Lower, Lstrip, Rstrip, StartsWith, EndsWith, Find, Rfind,
-                CountParts, Replace, Substring, EveryNth>;
+  return family<IsMissing, TextLength, Upper, Lower, Lstrip, Rstrip, StartsWith, EndsWith, Find,
+                Rfind, CountParts, Replace, Substring, EveryNth>;
 }
 
 }  // namespace ndc::ops::baseline

@@ -120,7 +120,7 @@ std::string_view view_of(const Text& text) {
 
 bool are_equal(const Text& first, const Text& second) {
   return first.high == second.high &&
-         (first.low == second.low ||
+         (first.low == second.low || first.high == 0 ||
           (first.high >= long_flag && view_of(first) == view_of(second)));
 }
 
@@ -129,6 +129,7 @@ int compare(const Text& first, const Text& second) {
 }
 
 Text concatenated(const Text& first, const Text& second) {
+  if (is_missing(first) || is_missing(second)) return missing_text;
   return text_of_parts(view_of(first), view_of(second));
 }
 

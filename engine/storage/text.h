@@ -13,6 +13,12 @@
 
 namespace ndc {
 
+/// A missing value, as in a categorical. It is viewed and compared as the empty string, and is kept
+/// apart from it only so that gaps can be found, and saved as gaps.
+inline constexpr Text missing_text{.low = 1, .high = 0};
+
+constexpr bool is_missing(const Text& text) { return text.high == 0 && text.low != 0; }
+
 /// Inside a TemporaryText it lasts as long as that. Otherwise it lasts until the process ends, and
 /// what outgrows a share of the budget is kept in a spill file. Thread-safe.
 Text make_text(std::string_view bytes);
@@ -25,6 +31,7 @@ bool are_equal(const Text& first, const Text& second);
 /// By code point: negative if the first comes before the second, and 0 if they are equal.
 int compare(const Text& first, const Text& second);
 
+/// Missing if either is.
 Text concatenated(const Text& first, const Text& second);
 
 /// Owns the text that its thread makes while it lives. No element that is made meanwhile may be

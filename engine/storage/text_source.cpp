@@ -9,10 +9,26 @@
 namespace ndc {
 namespace {
 
+Text element_for(const std::string& string) { return make_text(string); }
+Text element_for(const std::optional<std::string>& string) {
+  return string ? make_text(*string) : missing_text;
+}
+
+template <class Result>
+Result read_as(const Source& text, Index first, Index count) {
+  const TemporaryText temporary;
+  std::vector<Text> elements(count);
+  if (count > 0) read_run(text, first, count, reinterpret_cast<std::byte*>(elements.data()));
+  Result strings(count);
+  for (Index index = 0; index < count; ++index)
+    if (!is_missing(elements[index])) strings[index] = view_of(elements[index]);
+  return strings;
+}
+
+template <class Read>
 class TextSource final : public FlatSource {
  public:
-  TextSource(std::string address, const Shape& shape, ReadStrings read,
-             const StringStorage& storage)
+  TextSource(std::string address, const Shape& shape, Read read, const StringStorage& storage)
       : FlatSource({DType::text, shape}, c_order(static_cast<int>(shape.size())),
                    {.per_element = 2 * std::max(storage.fixed_bytes, typical_bytes)}),
         address_(std::move(address)),
@@ -28,11 +44,12 @@ class TextSource final : public FlatSource {
   static constexpr Index typical_bytes = 32;
 
   void read_run(Index first, Index count, std::byte* out) const override {
-    std::ranges::transform(read_(first, count), reinterpret_cast<Text*>(out), make_text);
+    std::ranges::transform(read_(first, count), reinterpret_cast<Text*>(out),
+                           [](const auto& string) { return element_for(string); });
   }
 
   std::string address_;
-  ReadStrings read_;
+  Read read_;
   StringStorage storage_;
 };
 
@@ -40,7 +57,14 @@ class TextSource final : public FlatSource {
 
 SourcePtr text_source(std::string address, const Shape& shape, ReadStrings read,
                       const StringStorage& storage) {
-  return std::make_shared<TextSource>(std::move(address), shape, std::move(read), storage);
+  return std::make_shared<TextSource<ReadStrings>>(std::move(address), shape, std::move(read),
+                                                   storage);
+}
+
+SourcePtr nullable_text_source(std::string address, const Shape& shape,
+                               std::function<NullableStrings(Index first, Index count)> read) {
+  return std::make_shared<TextSource<decltype(read)>>(std::move(address), shape, std::move(read),
+                                                      StringStorage());
 }
 
 SourcePtr text_in_memory(std::string address, const Shape& shape, Strings strings,
@@ -53,20 +77,22 @@ SourcePtr text_in_memory(std::string address, const Shape& shape, Strings string
 }
 
 Strings read_strings(const Source& text, Index first, Index count) {
-  const TemporaryText temporary;
-  std::vector<Text> elements(count);
-  if (count > 0) read_run(text, first, count, reinterpret_cast<std::byte*>(elements.data()));
-  Strings strings;
-  strings.reserve(count);
-  for (const Text& element : elements) strings.emplace_back(view_of(element));
-  return strings;
+  return read_as<Strings>(text, first, count);
+}
+
+NullableStrings read_nullable_strings(const Source& text, Index first, Index count) {
+  return read_as<NullableStrings>(text, first, count);
 }
 
 void for_each_batch(const Source& text, const std::function<void(Index, const Strings&)>& visit) {
+  for_each_run_of(
+      text, [&](Index first, Index count) { visit(first, read_strings(text, first, count)); });
+}
+
+void for_each_run_of(const Source& text, const std::function<void(Index, Index)>& visit) {
   const Index bytes =
       2 * text.cost().per_element + static_cast<Index>(sizeof(Text) + sizeof(std::string));
-  for_each_run(text.type().size(), bytes,
-               [&](Index first, Index count) { visit(first, read_strings(text, first, count)); });
+  for_each_run(text.type().size(), bytes, visit);
 }
 
 Index longest_string_in(const Source& text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 namespace ndc {
 
 using Strings = std::vector<std::string>;
+using NullableStrings = std::vector<std::optional<std::string>>;
 
 /// Gives `count` strings, at least one, from position `first` in C order. Thread-safe.
 using ReadStrings = std::function<Strings(Index first, Index count)>;
@@ -18,17 +20,24 @@ using ReadStrings = std::function<Strings(Index first, Index count)>;
 SourcePtr text_source(std::string address, const Shape& shape, ReadStrings read,
                       const StringStorage& storage = {});
 
+SourcePtr nullable_text_source(std::string address, const Shape& shape,
+                               std::function<NullableStrings(Index first, Index count)> read);
+
 SourcePtr text_in_memory(std::string address, const Shape& shape, Strings strings,
                          const StringStorage& storage = {});
 
 /// How many strings are worth reading at once.
 inline constexpr Index text_batch = 4096;
 
-/// `count` strings from position `first` in C order.
+/// `count` strings from position `first` in C order. A missing one is empty.
 Strings read_strings(const Source& text, Index first, Index count);
+NullableStrings read_nullable_strings(const Source& text, Index first, Index count);
 
 /// Calls `visit(first, strings)` for all the strings, in order, a few thousand at a time.
 void for_each_batch(const Source& text, const std::function<void(Index, const Strings&)>& visit);
+
+/// Calls `visit(first, count)` for such batches.
+void for_each_run_of(const Source& text, const std::function<void(Index, Index)>& visit);
 
 /// In bytes. 0 if there are none.
 Index longest_string_in(const Source& text);

@@ -25,12 +25,13 @@ std::vector<Index> read_codes(const Source& codes, Index first, Index count, Ind
 Member text_by_code(const SourcePtr& codes, const Source& categories, const std::string& address) {
   const auto labels =
       std::make_shared<Strings>(read_strings(categories, 0, categories.type().size()));
-  return text_source(address, codes->type().shape, [codes, labels](Index first, Index count) {
-    Strings strings;
-    for (const Index code : read_codes(*codes, first, count, std::ssize(*labels)))
-      strings.push_back(code < 0 ? "" : (*labels)[code]);
-    return strings;
-  });
+  return nullable_text_source(
+      address, codes->type().shape, [codes, labels](Index first, Index count) {
+        NullableStrings strings;
+        for (const Index code : read_codes(*codes, first, count, std::ssize(*labels)))
+          strings.push_back(code < 0 ? std::nullopt : std::optional((*labels)[code]));
+        return strings;
+      });
 }
 
 /// As in pandas, the dtype is float64 if one is missing, so this reads all the codes.
@@ -111,12 +112,12 @@ Member masked_values(const Member& values, const Member& mask, const std::string
       kind_name(mask) != "bool" || shape_of(values) != shape_of(mask))
     throw Error("{} is damaged: it lacks strings, integers or bools, or a mask for them", address);
   if (numbers) return masked_numbers(numbers, *numbers_in(mask), address);
-  return text_source(address, shape_of(values), [values, mask](Index first, Index count) {
-    Strings strings = read_strings(*text_in(values), first, count);
+  return nullable_text_source(address, shape_of(values), [values, mask](Index first, Index count) {
+    NullableStrings strings = read_nullable_strings(*text_in(values), first, count);
     std::vector<std::byte> is_missing(count);
     read_run(*std::get<SourcePtr>(mask), first, count, is_missing.data());
     for (Index index = 0; index < count; ++index) {
-      if (is_missing[index] != std::byte{0}) strings[index].clear();
+      if (is_missing[index] != std::byte{0}) strings[index].reset();
     }
     return strings;
   });
@@ -125,7 +126,6 @@ Member masked_values(const Member& values, const Member& mask, const std::string
 void describe_parts(Metadata& metadata, const GroupPtr& parts) {
   const std::optional<Member> categories = parts->find("categories");
   const SourcePtr numbers = categories ? nullptr : numbers_in(member_at(parts, "values"));
-  const bool is_text = categories ? text_in(*categories) != nullptr : !numbers;
   metadata.parts = parts;
   metadata.stored_as = categories ? "a categorical"
                        : numbers  ? name_of(numbers->type().dtype) + " with a mask"
@@ -134,16 +134,16 @@ void describe_parts(Metadata& metadata, const GroupPtr& parts) {
       ElementEncoding{.kind = ElementEncoding::Kind::anndata,
                       .dtype = numbers ? numbers->type().dtype : DType(DType::uint8),
                       .attributes = {"encoding-type", "encoding-version", "ordered", "na-value"},
-                      .categories = categories,
-                      .text_parts = is_text ? std::vector{parts} : std::vector<GroupPtr>()})});
+                      .categories = categories})});
 }
 
 }  // namespace
 
 Metadata with_encoding_type(Metadata metadata, const std::string& type) {
   metadata = with_text_attribute(std::move(metadata), "encoding-type", type);
-  return with_text_attribute(std::move(metadata), "encoding-version",
-                             is_among(type, "anndata csr_matrix dict raw") ? "0.1.0" : "0.2.0");
+  return with_text_attribute(
+      std::move(metadata), "encoding-version",
+      is_among(type, "anndata csr_matrix dict nullable-string-array raw") ? "0.1.0" : "0.2.0");
 }
 
 bool is_categorical_group(const AttributeReader& group) {

@@ -277,14 +277,8 @@ def test_a_part_of_a_column_tells_empty_strings_from_missing_ones(ndc, dtype):
     obs = pd.DataFrame(columns, list("xyz")).astype(kind)
     with anndata.settings.override(allow_write_nullable_strings=True):
         anndata.AnnData(obs=obs).write_h5ad("a.h5ad", convert_strings_to_categoricals=False)
-    ndc.run("dict(obs=x.obs[:1])", "a.h5ad", "-o", "first.h5ad", "--strict")
-    pd.testing.assert_frame_equal(anndata.read_h5ad("first.h5ad").obs, obs[:1])
-    assert "missing value" in ndc.error("dict(obs=x.obs[1:])", "a.h5ad", "-o", "rest.h5ad")
-    program = "x.obs['both'] = x.obs.both.astype(str); dict(obs=x.obs[1:])"
-    ndc.run(program, "a.h5ad", "-o", "rest.h5ad", "--strict")
-    got = anndata.read_h5ad("rest.h5ad").obs
-    assert got.pop("both").tolist() == ["", ""]
-    pd.testing.assert_frame_equal(got, obs[1:].drop(columns="both"))
+    ndc.run("dict(obs=x.obs[1:])", "a.h5ad", "-o", "rest.h5ad", "--strict")
+    pd.testing.assert_frame_equal(anndata.read_h5ad("rest.h5ad").obs, obs[1:])
 
 
 def test_none_reads_alike_from_both_formats(ndc):
@@ -336,12 +330,17 @@ def test_a_join_of_columns_keeps_their_missing_values(ndc, name):
     pd.testing.assert_frame_equal(got, want)
 
 
+def words_in(column):
+    return [None if pd.isna(word) else word for word in column]
+
+
 def test_a_join_tells_empty_strings_from_missing_ones(ndc):
     for name, words in [("a.h5ad", ["a", ""]), ("b.h5ad", ["a", None])]:
         obs = pd.DataFrame({"kind": pd.Categorical(words)}, list("xy"))
         anndata.AnnData(obs=obs).write_h5ad(name)
     program = "dict(obs=dict(kind=concatenate([x.obs.kind, y.obs.kind])))"
-    assert "missing value" in ndc.error(program, "a.h5ad", "b.h5ad", "-o", "c.h5ad")
+    ndc.run(program, "a.h5ad", "b.h5ad", "-o", "c.h5ad")
+    assert words_in(anndata.read_h5ad("c.h5ad").obs.kind) == ["a", "", "a", None]
 
 
 @pytest.mark.parametrize("name", ["joined.h5ad", "joined.zarr"])
@@ -359,21 +358,74 @@ def test_a_join_of_unlike_columns_loses_no_missing_value(ndc, name):
     blank = anndata.AnnData(obs=pd.DataFrame(index=list("wxyz")))
     (blank.write_zarr if is_zarr else blank.write_h5ad)(name)
 
-    def join(first, second, suffix=""):
-        program = f"concatenate([x.obs.{first}, x.obs.{second}]){suffix}"
-        return program, "a.h5ad", "-o", f"{name}:/obs/{first}_{second}"
-
-    def saved(*parts):
-        ndc.run(*join(*parts))
+    def saved(first, second):
+        program = f"concatenate([x.obs.{first}, x.obs.{second}])"
+        ndc.run(program, "a.h5ad", "-o", f"{name}:/obs/{first}_{second}")
         frame = (anndata.read_zarr if is_zarr else anndata.read_h5ad)(name).obs
-        return [None if pd.isna(word) else word for word in frame["_".join(parts[:2])]]
+        return words_in(frame[f"{first}_{second}"])
 
-    assert "missing value" in ndc.error(*join("kind", "plain"))
-    assert "missing value" in ndc.error(*join("plain", "nullable"))
+    assert saved("kind", "plain") == ["a", None, "e", ""]
+    assert saved("plain", "nullable") == ["e", "", None, "b"]
     assert saved("kind", "nullable") == ["a", None, None, "b"]
     assert saved("nullable", "whole") == [None, "b", "c", "d"]
     assert saved("whole", "plain") == ["c", "d", "e", ""]
-    assert saved("kind", "plain", ".astype(str)") == ["a", "", "e", ""]
+
+
+def write_column_with_gaps(dtype):
+    words = [None, "a", "", "a word of over 15 bytes", None, "b ", "a"]
+    obs = pd.DataFrame({"c": pd.Series(words, dtype=dtype), "n": np.arange(7.0)})
+    obs.index = list("tuvwxyz")
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        anndata.AnnData(obs=obs).write_h5ad("a.h5ad", convert_strings_to_categoricals=False)
+    return obs.c.astype("string")
+
+
+@pytest.mark.parametrize(("dtype", "name"), [("category", "b.h5ad"), ("string", "b.zarr")])
+def test_text_that_is_made_from_a_column_keeps_its_missing_values(ndc, dtype, name):
+    c = write_column_with_gaps(dtype)
+    wanted = {
+        "c.upper()": c.str.upper(),
+        "c.lower().strip()": c.str.strip(),
+        "c.replace('', '-')": c.str.replace("", "-"),
+        "strings.slice(c, 3, None, -2)": c.str[3::-2],
+        "'_' + c + '_'": "_" + c + "_",
+        "c.astype(str)": c,
+        "where(c == 'a', 'A', c)": c.replace("a", "A"),
+        "concatenate([c[:6], ['k']])": [*c[:6], "k"],
+        "c.copy(); v[1] = 'k'": [None, "k", *c[2:]],
+        "roll(c, 1)": c.iloc[np.arange(-1, 6)],
+        "c[[4, 2, 0, 1, 1, 3, 6]]": c.iloc[[4, 2, 0, 1, 1, 3, 6]],
+        "sort(c.where(c != ''))": c.replace("", None).sort_values(na_position="first"),
+        "c.fillna('k')": c.fillna("k"),
+        "x.obs.fillna('k').c": c.fillna("k"),
+        "x.obs.fillna(0).c": c,
+        "named(c, 't').ffill('t')": c.ffill(),
+        "named(c, 't').bfill('t')": c.bfill(),
+        "named(c, 't').shift(t=2)": c.shift(2),
+    }
+    steps = [f"v = {program}; x.obs['v{n}'] = asarray(v)" for n, program in enumerate(wanted)]
+    ndc.run("; ".join(["c = x.obs.c", *steps, "x"]), "a.h5ad", "-o", name)
+    obs = (anndata.read_zarr if name.endswith(".zarr") else anndata.read_h5ad)(name).obs
+    got = {program: words_in(obs[f"v{n}"]) for n, program in enumerate(wanted)}
+    assert got == {program: words_in(column) for program, column in wanted.items()}
+
+
+@pytest.mark.parametrize("dtype", ["category", "string"])
+def test_missing_text_is_a_gap(ndc, dtype):
+    c = write_column_with_gaps(dtype)
+    frame = pd.DataFrame({"c": c, "n": np.arange(7.0), "half": np.arange(7) // 4})
+    for program, wanted in {
+        "isnull(t.c)": c.isna(),
+        "t.c == ''": c.fillna("") == "",
+        "t.dropna().n": frame.dropna().n,
+        "[named(t.c, 'cell').count('cell')]": [c.count()],
+        "t.groupby('c').sum().n": frame.groupby("c").sum().n,
+        "t[t.n != 2].groupby('c').sum().n": frame[frame.n != 2].groupby("c").sum().n,
+        "t.groupby('half').count().c": frame.groupby("half").count().c,
+        "t.groupby('half').first().c": frame.groupby("half").first().c,
+    }.items():
+        got = ndc.json(f"t = x.obs; t['half'] = arange(7) // 4; asarray({program})", "a.h5ad")
+        assert got == pd.Series(wanted).tolist(), program
 
 
 @pytest.mark.parametrize("source", ["a.h5ad", "a.zarr"])

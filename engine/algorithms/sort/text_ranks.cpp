@@ -5,6 +5,8 @@
 
 #include "engine/algorithms/gather/gather.h"
 #include "engine/exec/evaluate.h"
+#include "engine/graph/conversion.h"
+#include "engine/graph/formula.h"
 #include "engine/parallel/shared_array.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
@@ -18,11 +20,17 @@ RankedText::RankedText(const NodePtr& text) {
   std::unordered_map<std::string, Index> numbers;
   const auto numbered = std::make_shared<StoredArray>(ArrayType{DType::int64, text->shape()});
   parallel::allocate_replicated(*numbered);
-  for_each_batch(*exec::readable_source(text), [&](Index first, const Strings& strings) {
+  const SourcePtr source = exec::readable_source(text);
+  bool has_empty = false;
+  for_each_run_of(*source, [&](Index first, Index count) {
     std::vector<Index> batch;
-    batch.reserve(strings.size());
-    for (const std::string& string : strings)
-      batch.push_back(numbers.try_emplace(string, std::ssize(numbers)).first->second);
+    batch.reserve(count);
+    for (auto& string : read_nullable_strings(*source, first, count)) {
+      has_missing = has_missing || !string;
+      has_empty = has_empty || (string && string->empty());
+      batch.push_back(
+          numbers.try_emplace(std::move(string).value_or(""), std::ssize(numbers)).first->second);
+    }
     if (std::ssize(numbers) > most_distinct)
       throw Error("text can be put in order only if it has at most {} different strings",
                   most_distinct);
@@ -45,8 +53,10 @@ RankedText::RankedText(const NodePtr& text) {
     table.push_back(std::move(string));
   }
   const Shape shape{std::ssize(table)};
-  distinct =
-      materialized(make_leaf(text_in_memory("the distinct strings", shape, std::move(table))));
+  distinct = make_leaf(text_in_memory("the distinct strings", shape, std::move(table)));
+  if (has_missing && !has_empty)
+    distinct = where(equal(distinct, text_constant("")), missing_value(DType::text), distinct);
+  distinct = materialized(distinct);
   const auto look_up = [all = std::make_shared<const std::vector<Index>>(std::move(rank_of_number)),
                         numbered](const Region& region, std::byte* out) {
     numbered->read(region, out);

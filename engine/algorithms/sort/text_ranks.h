@@ -5,7 +5,8 @@
 namespace ndc::algorithms {
 
 /// Text as numbers that sort as it does, by code point. The distinct strings are found at once,
-/// and held in memory.
+/// and held in memory. Missing strings share the rank of empty ones, which stands for a missing
+/// string only if none is empty.
 struct RankedText {
   explicit RankedText(const NodePtr& text);
 
@@ -14,6 +15,7 @@ struct RankedText {
 
   NodePtr distinct;  ///< In order.
   NodePtr ranks;     ///< Each string's position among those.
+  bool has_missing = false;
 };
 
 }  // namespace ndc::algorithms

@@ -112,6 +112,19 @@ NodePtr statistic_of_times(const NodePtr& times, int axis, const Groups& groups,
   return where(is_missing, missing_value(dtype), result);
 }
 
+NodePtr statistic_of_text(const NodePtr& array, int axis, const Groups& groups,
+                          const Statistic& statistic) {
+  const auto of_numbers = [&](const Term& numbers) {
+    return group_statistic(where(is_nan(array), missing_value(DType::float64), numbers), axis,
+                           groups, statistic);
+  };
+  if (statistic.kind == Wanted::count) return of_numbers(0);
+  const RankedText text(array);
+  const NodePtr ranks = of_numbers(text.ranks);
+  const NodePtr found = clipped(where(is_nan(ranks), 0, ranks), 0, text.distinct->size() - 1);
+  return where(is_nan(ranks), missing_value(DType::text), text.at(cast(found, DType::int64)));
+}
+
 }  // namespace
 
 NodePtr Groups::sizes() const {
@@ -135,15 +148,11 @@ DType statistic_dtype(Statistic::Kind kind, DType elements) {
 NodePtr group_statistic(const NodePtr& array, int axis, const Groups& groups,
                         const Statistic& statistic) {
   const DType dtype = statistic_dtype(statistic.kind, array->dtype());
-  if (statistic.kind == Wanted::count && !(statistic.skips_nan && has_nan(array->dtype())))
+  if (statistic.kind == Wanted::count && (!statistic.skips_nan || is_integral(array->dtype())))
     return broadcast_to(along_axis(groups.sizes(), axis, array->ndim()),
                         with_length(array->shape(), axis, groups.count));
   if (is_time(array->dtype())) return statistic_of_times(array, axis, groups, statistic);
-  if (is_text(array->dtype())) {
-    const RankedText text(array);
-    return text.at(clipped(group_statistic(text.ranks, axis, groups, statistic), 0,
-                           text.distinct->size() - 1));
-  }
+  if (is_text(array->dtype())) return statistic_of_text(array, axis, groups, statistic);
   const NodePtr result = by_runs(array, axis, groups, statistic);
   return cast(result ? result : by_scattering(array, axis, groups, statistic), dtype);
 }

@@ -110,6 +110,9 @@ const Builtin* find_method(const Value& receiver, std::string_view name) {
     return find_function(std::string(type).append(".").append(name));
   };
   const std::string_view type = type_name(receiver);
+  // On named text, as in xarray, `count` counts along a dimension.
+  if (type == "strings" && receiver.kind() != nullptr && find_function(name) != nullptr)
+    return find_function(name);
   if (const Builtin* method = type != "ndarray" ? method_of(type) : nullptr) return method;
   // A search that fails builds every family, so the few methods of arrays are looked for last.
   const Builtin* function = find_function(name);

@@ -144,7 +144,8 @@ NodePtr Aggregation::reduce(const NodePtr& array, ReduceOptions options) const {
                                                 {"axis", integer(options.axes.value()[0])},
                                                 {"keepdims", boolean(options.keepdims)}}));
   }
-  if (skips) options.where = both_masks(options.where, ~is_nan(array));
+  if (skips || (skips_nan && is_text(array->dtype())))
+    options.where = both_masks(options.where, ~is_nan(array));
   options.ddof = ddof;
   const auto count = [&] {
     return reduce_sum(broadcast_to(options.where ? options.where : constant(true, DType::boolean),

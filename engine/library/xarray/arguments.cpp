@@ -152,7 +152,6 @@ DType dtype_with_gaps(DType dtype) {
 
 NodePtr with_gaps(const NodePtr& array, const NodePtr& is_kept, const Value& fill) {
   if (!fill.is<None>()) return where(is_kept, array, to_operand(fill));
-  if (is_text(array->dtype())) return where(is_kept, array, text_constant(""));
   const DType dtype = dtype_with_gaps(array->dtype());
   return where(is_kept, cast(array, dtype), missing_value(dtype));
 }
@@ -160,9 +159,8 @@ NodePtr with_gaps(const NodePtr& array, const NodePtr& is_kept, const Value& fil
 NodePtr padded_with_gaps(const NodePtr& array, int axis, Index before, Index after,
                          const Value& fill) {
   if (before == 0 && after == 0) return array;
-  const NodePtr blank = is_text(array->dtype())   ? text_constant("")
-                        : is_time(array->dtype()) ? missing_value(array->dtype())
-                                                  : constant(false, array->dtype());
+  const NodePtr blank =
+      is_number(array->dtype()) ? constant(false, array->dtype()) : missing_value(array->dtype());
   const NodePtr gap = with_gaps(blank, constant(false, DType::boolean), fill);
   const auto gaps = [&](Index count) {
     return broadcast_to(gap, with_length(array->shape(), axis, count));

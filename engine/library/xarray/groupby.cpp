@@ -44,7 +44,10 @@ GroupKey GroupKey::of(const Variable& values) {
   };
   if (is_text(values.data->dtype())) {
     const RankedText text(values.data);
-    return key(text.distinct, text.ranks);
+    if (!text.has_missing) return key(text.distinct, text.ranks);
+    const NodePtr labels = computed_now(selected(text.distinct, ~is_nan(text.distinct)));
+    const Index dropped = text.distinct->size() - labels->size();
+    return key(labels, materialized(where(is_nan(values.data), -1, text.ranks - dropped)));
   }
   // It is read three times, and a key such as the month of a date is slow to compute.
   const NodePtr data = materialized(values.data);

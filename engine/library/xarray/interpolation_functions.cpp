@@ -1,4 +1,5 @@
 #include "engine/algorithms/gather/gather.h"
+#include "engine/algorithms/gather/gather_along.h"
 #include "engine/algorithms/scan/scan.h"
 #include "engine/algorithms/sort/searching.h"
 #include "engine/algorithms/sort/sorting.h"
@@ -138,6 +139,10 @@ Value interpolate_at(const Arguments& given, const NamedValues& targets) {
 NodePtr filled_along(const NodePtr& array, int axis, bool looks_ahead) {
   if (looks_ahead)
     return reversed_along(filled_along(reversed_along(array, axis), axis, false), axis);
+  if (is_text(array->dtype())) {
+    const NodePtr positions = where(is_nan(array), 0, counting_along(axis, array->shape()));
+    return gather_along(array, axis, accumulate(ufunc_named("maximum"), positions, axis, {}));
+  }
   return cast(accumulate(ufunc_named("last_valid"), array, axis, {}), array->dtype());
 }
 
@@ -164,7 +169,7 @@ Value with_gaps_filled(
       .with_data_along(
           {dim},
           [&](const Variable& variable) {
-            if (!has_nan(variable.data->dtype()) || variable.data->size() == 0) return variable;
+            if (is_integral(variable.data->dtype()) || variable.data->size() == 0) return variable;
             return variable.modified(fill(dataset, variable, variable.axis_of(dim).value()));
           })
       .value();
@@ -187,6 +192,7 @@ Value interpolate_gaps(const Arguments& given) {
   const bool extrapolates = given.get("fill_value", asks_to_extrapolate);
   return with_gaps_filled(given, [&](const Dataset& dataset, const Variable& variable, int axis) {
     const NodePtr& y = variable.data;
+    if (is_text(y->dtype())) return y;
     const Index length = y->length(axis);
     const Value& by = given["use_coordinate"];
     const NodePtr labels = by.is<std::string>() ? dataset.coordinate(to_string(by)).data

@@ -61,8 +61,11 @@ Value fill_gaps(const Arguments& given) {
         const std::optional<Value> fill =
             is_by_name ? find_member(*value.as<GroupPtr>(), variable.name) : value;
         const DType dtype = variable.data->dtype();
-        if (!fill || !has_nan(dtype) ||
-            (!variable.name.empty() && is_time(dtype) && is_number(to_array(*fill)->dtype())))
+        if (!fill || is_integral(dtype)) return variable;
+        // One value for a whole dataset passes over the variables that cannot hold it.
+        const DType own = to_array(*fill)->dtype();
+        if (!variable.name.empty() && !is_by_name &&
+            (is_text(dtype) != is_text(own) || (is_time(dtype) && is_number(own))))
           return variable;
         return variable.modified(with_gaps(variable.data, ~is_nan(variable.data),
                                            lined_up_with(dataset, variable, *fill)));
@@ -93,24 +96,24 @@ Value drop_gaps(const Arguments& given) {
 }  // namespace
 
 Builtins masking_functions() {
-  Builtins functions =
-      all_with(Method::passthrough,
-               {
-                   {"DataArray.where", "x, cond, other=None, drop=False",
-                    "With `drop`, without the labels at which `cond` never holds.",
-                    "x = named([1, 7, 4], 'lat', lat=[10, 20, 30]); x.where(x > 2, drop=True).lat",
-                    where_with_drop},
-                   {"isnull notnull isna notna", "x",
-                    "Where the gaps are, which are NaN and NaT, or where they are not.",
-                    "isnull([1, nan])", mark_gaps},
-                   {"fillna", "x, value",
-                    "With a value or an array's in each gap. A dict has one for each variable.",
-                    "fillna([1, nan], 0)", fill_gaps},
-                   {"dropna", "x, dim=None, *, how='any', thresh=None, subset=None",
-                    "Without the labels or rows that have any gap, only gaps ('all'), or fewer "
-                    "than `thresh` values.",
-                    "named([1, nan, 4], 't').dropna('t')", drop_gaps},
-               });
+  Builtins functions = all_with(
+      Method::passthrough,
+      {
+          {"DataArray.where", "x, cond, other=None, drop=False",
+           "With `drop`, without the labels at which `cond` never holds.",
+           "x = named([1, 7, 4], 'lat', lat=[10, 20, 30]); x.where(x > 2, drop=True).lat",
+           where_with_drop},
+          {"isnull notnull isna notna", "x",
+           "Where the gaps are, which are NaN, NaT and missing text, or where they are not.",
+           "isnull([1, nan])", mark_gaps},
+          {"fillna", "x, value",
+           "With a value or an array's in each gap. A dict has one for each variable.",
+           "fillna([1, nan], 0)", fill_gaps},
+          {"dropna", "x, dim=None, *, how='any', thresh=None, subset=None",
+           "Without the labels or rows that have any gap, only gaps ('all'), or fewer "
+           "than `thresh` values.",
+           "named([1, nan, 4], 't').dropna('t')", drop_gaps},
+      });
   functions.insert(functions.begin(),
                    {"ndarray.where", "a, cond, other=None",
                     "As in xarray: the array where `cond` holds, and elsewhere `other`, or NaN.",

@@ -52,8 +52,6 @@ struct ElementEncoding {
   std::string string_dimension = {};
 
   std::optional<Member> categories = {};
-  /// The groups that text was read from, which say whether an empty string is a missing value.
-  std::vector<GroupPtr> text_parts = {};
 };
 
 using ElementEncodingPtr = std::shared_ptr<const ElementEncoding>;

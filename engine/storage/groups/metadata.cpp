@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/categories.h"
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/groups/pixel_grid.h"
 #include "engine/storage/groups/structure.h"
-#include "engine/storage/groups/text_columns.h"
 
 namespace ndc {
 
@@ -53,7 +53,7 @@ bool have_same_element_encoding(const Metadata& first, const Metadata& second) {
   if (!one || !other) return !one && !other;
   const auto facts = [](const ElementEncoding& elements) {
     return std::tie(elements.kind, elements.dtype, elements.stored_type, elements.attributes,
-                    elements.enum_labels, elements.string_length, elements.text_parts);
+                    elements.enum_labels, elements.string_length);
   };
   const bool share_categories = one->categories && other->categories
                                     ? have_same_elements(*one->categories, *other->categories)
@@ -70,8 +70,8 @@ bool have_same_element_encoding(const Metadata& first, const Metadata& second) {
 
 Metadata common_metadata(const Metadata& first, const Metadata& second) {
   Metadata common = metadata_of_part(first);
-  const bool joins_columns = are_alike_text_columns(first, second);
-  if (!joins_columns &&
+  const bool joins_categories = are_text_categoricals(first, second);
+  if (!joins_categories &&
       (!have_same_element_encoding(first, second) || first.strings != second.strings))
     common = without_element_encoding(common);
   Strings differing = attribute_names(common);
@@ -84,8 +84,7 @@ Metadata common_metadata(const Metadata& first, const Metadata& second) {
   // What is left of a coordinate system would describe neither.
   if (!have_same_pixel_grid(first, second)) common = on_pixel_grid(std::move(common), std::nullopt);
   common = without_attributes(std::move(common), differing);
-  return joins_columns ? with_text_column(std::move(common), second)
-                       : with_missing_text(std::move(common), first, second);
+  return joins_categories ? with_categories_of(std::move(common), second) : common;
 }
 
 }  // namespace ndc

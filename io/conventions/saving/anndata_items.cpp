@@ -74,7 +74,7 @@ Item described_array(Item item) {
     type = is_scalar ? "string" : "string-array";
   }
   item.metadata = with_encoding_type(std::move(item.metadata), type);
-  return item;
+  return nullable_if_missing(std::move(item));
 }
 
 class AnnDataItems {

@@ -59,44 +59,13 @@ GroupPtr numbers_and_mask(const Item& item, DType dtype) {
   return values_with_mask(item.path, described_part(values), mask);
 }
 
-/// Whether the empty strings in `text`, which was taken from the arrays that `origins` store, are
-/// missing values. Throws if they could be either.
-bool are_empty_strings_missing(const Source& text, const std::vector<GroupPtr>& origins) {
-  bool has_empty = false;
-  for_each_batch(text, [&](Index /*first*/, const Strings& strings) {
-    has_empty = has_empty || std::ranges::count(strings, "") > 0;
-  });
-  if (!has_empty) return false;
-  bool had_missing = false;
-  // Plain text, which has no parts, may have had empty strings.
-  bool had_empty = std::ranges::count(origins, nullptr) > 0;
-  for (const GroupPtr& parts : origins) {
-    if (!parts) continue;
-    const std::optional<Member> codes = parts->find("codes");
-    const SourcePtr marks = numbers_in(codes ? *codes : member_at(parts, "mask"));
-    for_each_batch(*text_in(open_categorical(parts)), [&](Index first, const Strings& strings) {
-      const std::vector<long double> mark = read_exactly(*marks, first, std::ssize(strings));
-      for (std::size_t index = 0; index < strings.size(); ++index) {
-        const bool is_missing = codes ? mark[index] < 0 : mark[index] != 0;
-        if (strings[index].empty()) (is_missing ? had_missing : had_empty) = true;
-      }
-    });
-    if (had_missing && had_empty) {
-      throw Error("cannot save text from {}: a '' may be an empty string or a missing value",
-                  parts->address())
-          .hint("astype(str) saves them all as empty strings");
-    }
-  }
-  return had_missing;
-}
-
-GroupPtr strings_and_mask(const Item& item, const SourcePtr& text, bool masks_empty) {
+GroupPtr strings_and_mask(const Item& item, const SourcePtr& text) {
   const auto mask = array_for(item, DType::boolean);
-  for_each_batch(*text, [&](Index first, const Strings& strings) {
+  for_each_run_of(*text, [&](Index first, Index count) {
     std::vector<std::byte> is_missing;
-    for (const std::string& string : strings)
-      is_missing.push_back(static_cast<std::byte>(masks_empty && string.empty()));
-    write_run(*mask, mask->type(), first, std::ssize(strings), is_missing.data());
+    for (const auto& string : read_nullable_strings(*text, first, count))
+      is_missing.push_back(static_cast<std::byte>(!string));
+    write_run(*mask, mask->type(), first, count, is_missing.data());
   });
   return values_with_mask(
       item.path, with_metadata(text, [] { return with_encoding_type({}, "string-array"); }), mask);
@@ -129,23 +98,33 @@ bool has_categorical_parts(const Item& item) {
          (item.metadata.parts || item.shape().size() == 1);
 }
 
+Item nullable_if_missing(Item item) {
+  const SourcePtr text =
+      item.records && item.shape().size() == 1 ? text_in(*item.records) : nullptr;
+  if (!text) return item;
+  bool has_missing = false;
+  for_each_run_of(*text, [&](Index first, Index count) {
+    has_missing = has_missing || std::ranges::count(read_nullable_strings(*text, first, count),
+                                                    std::optional<std::string>()) > 0;
+  });
+  if (!has_missing) return item;
+  set_element_encoding(item.metadata, {.kind = ElementEncoding::Kind::anndata,
+                                       .attributes = {"encoding-type", "encoding-version"}});
+  item.metadata = with_encoding_type(std::move(item.metadata), "nullable-string-array");
+  return item;
+}
+
 GroupPtr categorical_parts(const Item& item) {
   if (!has_categorical_parts(item)) return nullptr;
   if (item.metadata.parts) return item.metadata.parts;
   const ElementEncodingPtr encoding = element_encoding_in(item.metadata);
   const std::optional<Member>& categories = encoding->categories;
   const SourcePtr text = item.numbers ? nullptr : text_in(item.records.value());
-  const bool masks_empty = text && are_empty_strings_missing(*text, encoding->text_parts);
   if (!categories)
-    return text ? strings_and_mask(item, text, masks_empty)
-                : numbers_and_mask(item, encoding->dtype);
+    return text ? strings_and_mask(item, text) : numbers_and_mask(item, encoding->dtype);
   const SourcePtr codes =
-      text ? codes_of(
-                 item, *text, *text_in(*categories),
-                 [](const Source& strings, Index first, Index count) {
-                   return read_strings(strings, first, count);
-                 },
-                 [&](const std::string& label) { return masks_empty && label.empty(); })
+      text ? codes_of(item, *text, *text_in(*categories), read_nullable_strings,
+                      [](const std::optional<std::string>& label) { return !label; })
            : codes_of(item, *numbers_of(item), *numbers_in(*categories), read_exactly,
                       [](long double label) { return std::isnan(label); });
   return codes_and_categories(item.path, described_part(codes), *categories);

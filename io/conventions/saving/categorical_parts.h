@@ -9,6 +9,9 @@ namespace ndc::io {
 /// Whether the item is a categorical or nullable array, or a part of one that is still a column.
 bool has_categorical_parts(const Item& item);
 
+/// A column of plain text that has missing values becomes strings with a mask. It reads the text.
+Item nullable_if_missing(Item item);
+
 /// The members of the group that stores the item. Null if it is to be stored as a plain array.
 GroupPtr categorical_parts(const Item& item);
 
