@@ -1,6 +1,7 @@
 #include "engine/storage/buffer.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -23,6 +24,31 @@ constexpr Index smallest_mapping = mebibyte;
 
 std::atomic<Index> in_use{0};
 std::atomic<Index> peak{0};
+
+constexpr Index small_page = 4 * kibibyte;
+
+/// Successive mappings of one size start in different quarters of a page. Otherwise each load of a
+/// loop from one into another would wait for a store with the same low address bits (4K aliasing).
+std::byte* map_staggered(Index size) {
+  static std::array<std::atomic<unsigned>, 61> turns{};
+  const Index offset = turns[size / alignment % turns.size()]++ % 4 * (small_page / 4);
+  // Linux aligns a mapping for huge pages only if it is a whole number of them.
+  const Index kept = round_up(size + small_page, sysconf(_SC_PAGESIZE));
+  const Index whole = round_up(kept, 2 * mebibyte);
+  void* const mapped =
+      mmap(nullptr, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
+    throw os_error("allocate", byte_size_text(size)).hint("lower --memory");
+  }
+  auto* const start = static_cast<std::byte*>(mapped);
+  if (whole > kept) munmap(start + kept, whole - kept);
+  madvise(start, kept, MADV_HUGEPAGE);
+  return start + offset;
+}
+
+void unmap_staggered(std::byte* data, Index size) {
+  munmap(data - reinterpret_cast<std::uintptr_t>(data) % small_page, size + small_page);
+}
 
 bool can_allocate(Index bytes) { return bytes <= budget().memory + budget_allowance - in_use; }
 
@@ -63,7 +89,7 @@ class SpareMappings {
   };
 
   void drop(Spare& spare) {
-    if (spare.data != nullptr) munmap(spare.data, spare.size);
+    if (spare.data != nullptr) unmap_staggered(spare.data, spare.size);
     bytes_ -= std::exchange(spare, {}).size;
   }
 
@@ -87,12 +113,7 @@ std::byte* allocate(Index size) {
     block[margin - 1] = static_cast<std::byte>(margin);
     return block + margin;
   }
-  void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (data == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
-    throw os_error("allocate", byte_size_text(size)).hint("lower --memory");
-  }
-  madvise(data, size, MADV_HUGEPAGE);
-  return static_cast<std::byte*>(data);
+  return map_staggered(size);
 }
 
 }  // namespace
