@@ -426,6 +426,7 @@ def test_missing_text_is_a_gap(ndc, dtype):
     }.items():
         got = ndc.json(f"t = x.obs; t['half'] = arange(7) // 4; asarray({program})", "a.h5ad")
         assert got == pd.Series(wanted).tolist(), program
+    assert "gaps in text cannot be filled" in ndc.error("x.obs.c.fillna(0)", "a.h5ad")
 
 
 @pytest.mark.parametrize("source", ["a.h5ad", "a.zarr"])

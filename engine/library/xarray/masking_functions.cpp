@@ -64,9 +64,12 @@ Value fill_gaps(const Arguments& given) {
         if (!fill || is_integral(dtype)) return variable;
         // One value for a whole dataset passes over the variables that cannot hold it.
         const DType own = to_array(*fill)->dtype();
+        const bool mixes_text = is_text(dtype) != is_text(own);
         if (!variable.name.empty() && !is_by_name &&
-            (is_text(dtype) != is_text(own) || (is_time(dtype) && is_number(own))))
+            (mixes_text || (is_time(dtype) && is_number(own))))
           return variable;
+        if (mixes_text)
+          throw given.error("value", "gaps in {} cannot be filled with {}", dtype, own);
         return variable.modified(with_gaps(variable.data, ~is_nan(variable.data),
                                            lined_up_with(dataset, variable, *fill)));
       })
