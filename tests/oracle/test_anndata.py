@@ -410,6 +410,16 @@ def test_text_that_is_made_from_a_column_keeps_its_missing_values(ndc, dtype, na
     assert got == {program: words_in(column) for program, column in wanted.items()}
 
 
+@pytest.mark.parametrize("program", ["x.obs.c", "x.obs.c.upper()"])
+def test_missing_text_is_not_appended_to_plain_text(ndc, program):
+    write_column_with_gaps("category")
+    ndc.run("array(['k'])", "-o", "b.h5ad:/uns/words")
+    target = ["a.h5ad", "-o", "b.h5ad:/uns/words", "--append"]
+    assert "cannot hold missing text" in ndc.error(program, *target)
+    ndc.run(f"{program}[2:3]", *target)
+    assert list(anndata.read_h5ad("b.h5ad").uns["words"]) == ["k", ""]
+
+
 @pytest.mark.parametrize("dtype", ["category", "string"])
 def test_missing_text_is_a_gap(ndc, dtype):
     c = write_column_with_gaps(dtype)

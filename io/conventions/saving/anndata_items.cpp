@@ -110,6 +110,12 @@ class AnnDataItems {
       groups_[item.path] = item.metadata;
       return;
     }
+    if (const auto old = appends_ ? find_member_at(before_, item.path) : std::nullopt;
+        old && !metadata_of(*old).parts && has_missing_text(item)) {
+      throw Error("cannot append to {}: it cannot hold missing text",
+                  before_->address_of(item.path))
+          .hint("save the concatenation instead, or fill the gaps with fillna");
+    }
     arrays_.push_back(described_array(std::move(item)));
   }
 

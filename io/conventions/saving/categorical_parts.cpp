@@ -98,16 +98,20 @@ bool has_categorical_parts(const Item& item) {
          (item.metadata.parts || item.shape().size() == 1);
 }
 
-Item nullable_if_missing(Item item) {
+bool has_missing_text(const Item& item) {
   const SourcePtr text =
       item.records && item.shape().size() == 1 ? text_in(*item.records) : nullptr;
-  if (!text) return item;
+  if (!text) return false;
   bool has_missing = false;
   for_each_run_of(*text, [&](Index first, Index count) {
     has_missing = has_missing || std::ranges::count(read_nullable_strings(*text, first, count),
                                                     std::optional<std::string>()) > 0;
   });
-  if (!has_missing) return item;
+  return has_missing;
+}
+
+Item nullable_if_missing(Item item) {
+  if (!has_missing_text(item)) return item;
   set_element_encoding(item.metadata, {.kind = ElementEncoding::Kind::anndata,
                                        .attributes = {"encoding-type", "encoding-version"}});
   item.metadata = with_encoding_type(std::move(item.metadata), "nullable-string-array");
