@@ -189,9 +189,12 @@ def heat(timer: Timer) -> None:
 def matmul(name: str, dtype: str, shape: list[int], start: str, steps: int, timer: Timer) -> None:
     """Multiplies `start`, an expression in `m`, by `m` again and again."""
     shape = [length // timer.shrink if length > 1024 else length for length in shape]
-    # Rows that add up to 1 keep any power in range.
-    matrix = rng.random(shape)
-    matrix = (matrix / matrix.sum(axis=-1, keepdims=True)).astype(dtype)
+    if steps <= 64:
+        matrix = (rng.normal(size=shape) / np.sqrt(shape[-1])).astype(dtype)
+    else:
+        # Higher powers of such a matrix overflow or lose their digits, unless its rows add up to 1.
+        matrix = rng.random(shape)
+        matrix = (matrix / matrix.sum(axis=-1, keepdims=True)).astype(dtype)
     if start == "m":
         job = Job(name, "TFLOP/s", 2 * matrix.size * shape[-1] / 1e12)
     else:
@@ -209,7 +212,8 @@ def matmul(name: str, dtype: str, shape: list[int], start: str, steps: int, time
         return a[:8]
 
     result = timer.report_cupy(job, "cuBLAS", steps, powers).get()
-    np.testing.assert_allclose(np.load("out.npy"), result, rtol=0.02)
+    tolerance = max(1e-3, 8 * float(np.finfo(dtype).eps))
+    np.testing.assert_allclose(np.load("out.npy"), result, atol=tolerance * abs(result).max())
 
 
 def streaming(timer: Timer) -> None:
