@@ -396,6 +396,7 @@ def test_text_that_is_made_from_a_column_keeps_its_missing_values(ndc, dtype, na
         "roll(c, 1)": c.iloc[np.arange(-1, 6)],
         "c[[4, 2, 0, 1, 1, 3, 6]]": c.iloc[[4, 2, 0, 1, 1, 3, 6]],
         "sort(c.where(c != ''))": c.replace("", None).sort_values(na_position="first"),
+        "sort(c)": c.iloc[c.fillna("").argsort(kind="stable")],
         "c.fillna('k')": c.fillna("k"),
         "x.obs.fillna('k').c": c.fillna("k"),
         "x.obs.fillna(0).c": c,
@@ -418,6 +419,12 @@ def test_missing_text_is_not_appended_to_plain_text(ndc, program):
     assert "cannot hold missing text" in ndc.error(program, *target)
     ndc.run(f"{program}[2:3]", *target)
     assert list(anndata.read_h5ad("b.h5ad").uns["words"]) == ["k", ""]
+
+
+def test_a_matrix_of_text_cannot_have_missing_values(ndc):
+    write_column_with_gaps("category")
+    target = ["a.h5ad", "-o", "b.h5ad:/uns/words"]
+    assert "only in one dimension" in ndc.error("stack([x.obs.c, x.obs.c])", *target)
 
 
 @pytest.mark.parametrize("dtype", ["category", "string"])

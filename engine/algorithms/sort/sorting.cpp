@@ -132,7 +132,9 @@ NodePtr arranged_values(std::string_view name, const NodePtr& array,
   if (is_complex(array->dtype())) return taken(array, complex_positions(array));
   if (is_text(array->dtype())) {
     const RankedText text(array);
-    return text.at(arranged_values(name, text.ranks, ranks));
+    // Missing and empty strings share a rank, so only moving the elements keeps them apart.
+    return text.has_missing ? taken(array, arranged_positions(name, text.ranks, ranks))
+                            : text.at(arranged_values(name, text.ranks, ranks));
   }
   const NodePtr keys = reversible_keys(array);
   const Index length = array->length(-1);

@@ -99,8 +99,7 @@ bool has_categorical_parts(const Item& item) {
 }
 
 bool has_missing_text(const Item& item) {
-  const SourcePtr text =
-      item.records && item.shape().size() == 1 ? text_in(*item.records) : nullptr;
+  const SourcePtr text = item.records ? text_in(*item.records) : nullptr;
   if (!text) return false;
   bool has_missing = false;
   for_each_run_of(*text, [&](Index first, Index count) {
@@ -112,6 +111,10 @@ bool has_missing_text(const Item& item) {
 
 Item nullable_if_missing(Item item) {
   if (!has_missing_text(item)) return item;
+  if (item.shape().size() != 1) {
+    throw Error("cannot save /{}: anndata stores missing text only in one dimension", item.path)
+        .hint("fill the gaps with fillna");
+  }
   set_element_encoding(item.metadata, {.kind = ElementEncoding::Kind::anndata,
                                        .attributes = {"encoding-type", "encoding-version"}});
   item.metadata = with_encoding_type(std::move(item.metadata), "nullable-string-array");
