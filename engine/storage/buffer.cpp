@@ -34,7 +34,7 @@ std::byte* map_staggered(Index size) {
   const Index offset = turns[size / alignment % turns.size()]++ % 4 * (small_page / 4);
   // Linux aligns a mapping for huge pages only if it is a whole number of them.
   const Index kept = round_up(size + small_page, sysconf(_SC_PAGESIZE));
-  const Index whole = round_up(kept, 2 * mebibyte);
+  const Index whole = round_up(kept, huge_page);
   void* const mapped =
       mmap(nullptr, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)

@@ -21,8 +21,6 @@ constexpr Index longest_view = 8 * mebibyte;
 constexpr Index mapped_for_a_thread = 24 * mebibyte;
 constexpr Index worst_case_for_a_thread = 256 * mebibyte;
 
-constexpr Index huge_page = 2 * mebibyte;
-
 /// A probe of one place in a file is assumed to be valid within this distance.
 constexpr Index neighbourhood = 8 * mebibyte;
 

@@ -85,11 +85,11 @@ NullableStrings read_nullable_strings(const Source& text, Index first, Index cou
 }
 
 void for_each_batch(const Source& text, const std::function<void(Index, const Strings&)>& visit) {
-  for_each_run_of(
+  for_each_batch_range(
       text, [&](Index first, Index count) { visit(first, read_strings(text, first, count)); });
 }
 
-void for_each_run_of(const Source& text, const std::function<void(Index, Index)>& visit) {
+void for_each_batch_range(const Source& text, const std::function<void(Index, Index)>& visit) {
   const Index bytes =
       2 * text.cost().per_element + static_cast<Index>(sizeof(Text) + sizeof(std::string));
   for_each_run(text.type().size(), bytes, visit);

@@ -37,7 +37,7 @@ NullableStrings read_nullable_strings(const Source& text, Index first, Index cou
 void for_each_batch(const Source& text, const std::function<void(Index, const Strings&)>& visit);
 
 /// Calls `visit(first, count)` for such batches.
-void for_each_run_of(const Source& text, const std::function<void(Index, Index)>& visit);
+void for_each_batch_range(const Source& text, const std::function<void(Index, Index)>& visit);
 
 /// In bytes. 0 if there are none.
 Index longest_string_in(const Source& text);

@@ -238,6 +238,8 @@ constexpr bool is_integer(DType dtype) {
 }
 /// Whether it has a NaN, or a NaT.
 constexpr bool has_nan(DType dtype) { return is_inexact(dtype) || is_time(dtype); }
+/// Whether an element can be missing: a NaN, a NaT or missing text.
+constexpr bool can_have_gaps(DType dtype) { return has_nan(dtype) || is_text(dtype); }
 /// An integer or bool.
 constexpr bool is_integral(DType dtype) { return dtype == DType::boolean || is_integer(dtype); }
 

@@ -22,7 +22,7 @@ RankedText::RankedText(const NodePtr& text) {
   parallel::allocate_replicated(*numbered);
   const SourcePtr source = exec::readable_source(text);
   bool has_empty = false;
-  for_each_run_of(*source, [&](Index first, Index count) {
+  for_each_batch_range(*source, [&](Index first, Index count) {
     std::vector<Index> batch;
     batch.reserve(count);
     for (auto& string : read_nullable_strings(*source, first, count)) {

@@ -148,7 +148,7 @@ DType statistic_dtype(Statistic::Kind kind, DType elements) {
 NodePtr group_statistic(const NodePtr& array, int axis, const Groups& groups,
                         const Statistic& statistic) {
   const DType dtype = statistic_dtype(statistic.kind, array->dtype());
-  if (statistic.kind == Wanted::count && (!statistic.skips_nan || is_integral(array->dtype())))
+  if (statistic.kind == Wanted::count && (!statistic.skips_nan || !can_have_gaps(array->dtype())))
     return broadcast_to(along_axis(groups.sizes(), axis, array->ndim()),
                         with_length(array->shape(), axis, groups.count));
   if (is_time(array->dtype())) return statistic_of_times(array, axis, groups, statistic);

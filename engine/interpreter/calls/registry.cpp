@@ -110,13 +110,14 @@ const Builtin* find_method(const Value& receiver, std::string_view name) {
     return find_function(std::string(type).append(".").append(name));
   };
   const std::string_view type = type_name(receiver);
-  // On named text, as in xarray, `count` counts along a dimension.
-  if (type == "strings" && receiver.kind() != nullptr && find_function(name) != nullptr)
-    return find_function(name);
-  if (const Builtin* method = type != "ndarray" ? method_of(type) : nullptr) return method;
+  const auto own_method = [&] { return type != "ndarray" ? method_of(type) : nullptr; };
+  // A kind answers for the functions of arrays, so those come before the methods of its elements.
+  if (const Builtin* method = receiver.kind() == nullptr ? own_method() : nullptr) return method;
   // A search that fails builds every family, so the few methods of arrays are looked for last.
   const Builtin* function = find_function(name);
-  return function != nullptr && !function->traits.has_own_method ? function : method_of("ndarray");
+  if (function != nullptr && !function->traits.has_own_method) return function;
+  const Builtin* method = own_method();
+  return method != nullptr ? method : method_of("ndarray");
 }
 
 std::vector<std::string> builtin_names() {

@@ -26,7 +26,7 @@ NodePtr order_statistic(const Aggregation& how, const NodePtr& array,
   std::vector<Argument> arguments{
       {{},
        options.where
-           ? with_gaps(cast(array, is_integral(array->dtype()) ? DType::float64 : array->dtype()),
+           ? with_gaps(cast(array, can_have_gaps(array->dtype()) ? array->dtype() : DType::float64),
                        options.where)
            : array},
       {"axis", tuple_of_indices(options.axes.value())},

@@ -169,7 +169,8 @@ Value with_gaps_filled(
       .with_data_along(
           {dim},
           [&](const Variable& variable) {
-            if (is_integral(variable.data->dtype()) || variable.data->size() == 0) return variable;
+            if (!can_have_gaps(variable.data->dtype()) || variable.data->size() == 0)
+              return variable;
             return variable.modified(fill(dataset, variable, variable.axis_of(dim).value()));
           })
       .value();

@@ -61,7 +61,7 @@ Value fill_gaps(const Arguments& given) {
         const std::optional<Value> fill =
             is_by_name ? find_member(*value.as<GroupPtr>(), variable.name) : value;
         const DType dtype = variable.data->dtype();
-        if (!fill || is_integral(dtype)) return variable;
+        if (!fill || !can_have_gaps(dtype)) return variable;
         // One value for a whole dataset passes over the variables that cannot hold it.
         const DType own = to_array(*fill)->dtype();
         const bool mixes_text = is_text(dtype) != is_text(own);

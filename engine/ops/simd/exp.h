@@ -11,9 +11,9 @@ namespace ndc::ops::NDC_ISA {
 [[gnu::always_inline]] inline void quick_exps(const double* x, double* out, Index count) {
   constexpr std::array ln2{0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
   constexpr double bias = 1023;
-  StepOf<double> shifted;
-  StepOf<double> high;
-  StepOf<double> low;
+  Temporaries<double> shifted;
+  Temporaries<double> high;
+  Temporaries<double> low;
 #pragma omp simd
   for (Index i = 0; i < count; ++i) {
     // Past these the result is 0 or infinity. NaN passes through.

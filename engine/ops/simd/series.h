@@ -11,8 +11,9 @@ inline constexpr double rounder = 0x1.8p52;
 /// iterations of those than of one long chain of dependent instructions.
 inline constexpr Index series_step = 64;
 
+/// What one of those loops hands to the next.
 template <class T>
-struct alignas(64) StepOf : std::array<T, series_step> {};
+struct alignas(64) Temporaries : std::array<T, series_step> {};
 
 /// The operand may be in main memory, and can arrive while earlier steps are computed.
 inline void fetch_later_step(const double* x) {

@@ -34,9 +34,9 @@ inline constexpr double largest_quick_angle = 0x1p36;
 template <int QuarterTurns>
 [[gnu::always_inline]] inline void quick_sines(const double* x, double* out, Index count) {
   constexpr std::array half_pi{0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
-  StepOf<double> rest;
-  StepOf<double> low;
-  StepOf<std::uint64_t> quadrant;
+  Temporaries<double> rest;
+  Temporaries<double> low;
+  Temporaries<std::uint64_t> quadrant;
 #pragma omp simd
   for (Index i = 0; i < count; ++i) {
     const double angle = std::fabs(x[i]);
@@ -66,8 +66,8 @@ struct ByQuickSine {
 
   static void apply_block(const double* x, double* out, Index count) {
 #ifdef __FP_FAST_FMA
-    StepOf<double> quick;
-    StepOf<double> others;
+    Temporaries<double> quick;
+    Temporaries<double> others;
     for (; count > 0; count -= series_step, x += series_step, out += series_step) {
       const Index part = count < series_step ? count : series_step;
       fetch_later_step(x);

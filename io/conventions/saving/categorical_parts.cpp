@@ -61,7 +61,7 @@ GroupPtr numbers_and_mask(const Item& item, DType dtype) {
 
 GroupPtr strings_and_mask(const Item& item, const SourcePtr& text) {
   const auto mask = array_for(item, DType::boolean);
-  for_each_run_of(*text, [&](Index first, Index count) {
+  for_each_batch_range(*text, [&](Index first, Index count) {
     std::vector<std::byte> is_missing;
     for (const auto& string : read_nullable_strings(*text, first, count))
       is_missing.push_back(static_cast<std::byte>(!string));
@@ -102,7 +102,7 @@ bool has_missing_text(const Item& item) {
   const SourcePtr text = item.records ? text_in(*item.records) : nullptr;
   if (!text) return false;
   bool has_missing = false;
-  for_each_run_of(*text, [&](Index first, Index count) {
+  for_each_batch_range(*text, [&](Index first, Index count) {
     has_missing = has_missing || std::ranges::count(read_nullable_strings(*text, first, count),
                                                     std::optional<std::string>()) > 0;
   });
