@@ -144,8 +144,14 @@ BoxCopy::BoxCopy(const Shape& shape, Index itemsize, const Strides& to, const St
 template <Index Size>
 void BoxCopy::copy_plane(std::byte* to, const std::byte* from) const {
   const Loop columns = loops_.back();
-  const Loop rows = loops_[loops_.size() - 2];
+  Loop rows = loops_[loops_.size() - 2];
   const bool is_transpose = std::abs(rows.from) == Size && std::abs(columns.from) >= cache_line;
+  if (is_transpose && rows.from < 0) {
+    // From the last row to the first, the source runs forward, and can be loaded as vectors.
+    to += (rows.count - 1) * rows.to;
+    from += (rows.count - 1) * rows.from;
+    rows = {rows.count, -rows.to, -rows.from};
+  }
   const auto copy_part = [&](Index top, Index bottom, Index left) {
     for (Index first = left; first < columns.count; first += band_) {
       const Index count = std::min(band_, columns.count - first);

@@ -37,6 +37,7 @@ class StoredArray final : public Source, public Sink {
 
   /// In place of allocate(): what is written goes to `sink`, and cannot be read.
   void send_to(Sink& sink) { elsewhere_ = &sink; }
+  bool is_sent_elsewhere() const { return elsewhere_ != nullptr && !backing_; }
 
   /// Reads the elements from the backing, and drops it.
   void move_to_memory();

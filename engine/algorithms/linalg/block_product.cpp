@@ -19,6 +19,9 @@
 namespace ndc::algorithms {
 namespace {
 
+/// The length of the fewest equal parts of at most `longest` that cover `whole`.
+Index even_part(Index whole, Index longest) { return ceil_div(whole, ceil_div(whole, longest)); }
+
 /// The blocks follow from the shapes alone, and so do the bits of the result.
 struct Blocks {
   Index rows;
@@ -46,8 +49,9 @@ struct Blocks {
         all_rows * all_rows * itemsize(dtype) <= 16 * area) {
       // As one block, a tall operand is read once and need not be stored.
       rows = columns = all_rows;
-      depth = 4 * side;
-      terms_at_once = ceil_div(side, 2);
+      constexpr Index tasks = 16;
+      depth = std::clamp(ceil_div(all_depth, tasks), 4 * side, 8 * side);
+      terms_at_once = even_part(depth, ceil_div(side, 2));
       return;
     }
     rows = std::min(all_rows, side);
@@ -58,6 +62,8 @@ struct Blocks {
     columns = std::min(all_columns, std::max(columns, area / 4 / std::max(depth, rows)));
     depth = std::min(all_depth, std::max(depth, area / 4 / std::max(rows, columns)));
     terms_at_once = depth;
+    if (rows < all_rows && !is_upper)
+      rows = round_up(even_part(all_rows, rows), cpu::product_rows_at_once);
     // Where the result has enough blocks for the threads, fewer products have to be added up.
     if (all_rows >= 2 * side && all_columns >= 2 * side) depth = std::min(all_depth, 4 * depth);
   }
@@ -80,31 +86,41 @@ class BlockProduct {
         blocks_(shape_[shape_.size() - 2], depth_, shape_.back(), dtype_, is_upper, settings),
         steps_(ceil_div(depth_, blocks_.depth)),
         tile_(followed_by(Shape(shape_.size() - 2, 1), {blocks_.rows, blocks_.columns})),
-        grid_(shape_, {tile_, tile_}, c_order(result.type().ndim())) {}
+        grid_(shape_, {tile_, tile_}, c_order(result.type().ndim())),
+        blocks_in_band_(result.is_sent_elsewhere() ? ceil_div(shape_.back(), blocks_.columns) : 1) {
+  }
 
   void run() const {
     const Index area = element_count(tile_);
     const Index operand_bytes =
         (blocks_.rows + blocks_.columns) * blocks_.terms_at_once * itemsize(dtype_);
+    const Index band_bytes = has_bands() ? blocks_.rows * shape_.back() * itemsize(dtype_) : 0;
     const parallel::Workers workers = parallel::Workers::within_budget(
-        grid_.tile_count() * steps_, 2 * area * itemsize(wide_dtype()),
+        grid_.tile_count() * steps_, 2 * area * itemsize(wide_dtype()) + band_bytes,
         operand_bytes + 2 * area * itemsize(dtype_) +
             std::max(tile_reading_bytes(left_, settings_), tile_reading_bytes(right_, settings_)),
         left_.cost().cached + right_.cost().cached);
     require_memory(workers.working_bytes);
     const Buffer total(steps_ > 1 ? area * itemsize(wide_dtype()) : 0);
+    const Buffer band(band_bytes);
     parallel::fold_tasks(
-        workers, {grid_.tile_count(), steps_, area * itemsize(dtype_)},
+        workers,
+        {grid_.tile_count() / blocks_in_band_, steps_ * blocks_in_band_, area * itemsize(dtype_)},
         [&](Index task, std::byte* product) {
           if (is_wanted(task)) multiply(task, product);
         },
         [&](Index task, const Buffer& product) {
-          if (steps_ > 1 && is_wanted(task)) add(task, product.data(), total.data());
+          if (!is_wanted(task)) return;
+          if (steps_ > 1) add(task, product.data(), total.data());
+          if (task % steps_ < steps_ - 1) return;
+          if (has_bands()) return store_in_band(region_of(task), product.data(), band.data());
+          if (steps_ > 1) store(region_of(task), product.data());
         });
   }
 
  private:
   DType wide_dtype() const { return dtype_ == DType::float32 ? DType::float64 : dtype_; }
+  bool has_bands() const { return blocks_in_band_ > 1; }
   Region region_of(Index task) const { return grid_.tile(task / steps_).value(); }
 
   bool is_wanted(Index task) const {
@@ -125,7 +141,19 @@ class BlockProduct {
     std::memset(product, 0, element_count(shape_of(region)) * itemsize(dtype_));
     for (Index term = first; term < end; term += blocks_.terms_at_once)
       add_terms(region, {term, std::min(blocks_.terms_at_once, end - term)}, product);
-    if (steps_ == 1) store(region, product);
+    if (steps_ == 1 && !has_bands()) store(region, product);
+  }
+
+  /// A file takes whole rows much faster than a block's short ones.
+  void store_in_band(Region region, const std::byte* product, std::byte* band) const {
+    const Index size = itemsize(dtype_);
+    const Index width = shape_.back();
+    const Shape block{region[region.size() - 2].count, region.back().count};
+    copy_box(block, size, {band + region.back().start * size, {width * size, size}},
+             {product, c_strides(block, size)});
+    if (region.back().last() < width - 1) return;
+    region.back() = {0, width};
+    result_.write(region, band);
   }
 
   /// Of a symmetric result, it also stores the mirror image.
@@ -166,6 +194,7 @@ class BlockProduct {
                                is_on_diagonal(region));
   }
 
+  /// After a block's last task, `product` has the whole sum.
   void add(Index task, std::byte* product, std::byte* total) const {
     const Region region = region_of(task);
     const Index count = element_count(shape_of(region));
@@ -185,9 +214,7 @@ class BlockProduct {
       const std::array<const std::byte*, 2> operands{total + first * wide_size, wide};
       plus(operands.data(), total + first * wide_size, length);
     }
-    if (task % steps_ < steps_ - 1) return;
-    cast_loop(wide_dtype(), dtype_).kernel(&total, product, count);
-    store(region, product);
+    if (task % steps_ == steps_ - 1) cast_loop(wide_dtype(), dtype_).kernel(&total, product, count);
   }
 
   const Settings& settings_;
@@ -202,6 +229,7 @@ class BlockProduct {
   Index steps_;
   Shape tile_;
   plan::TileGrid grid_;
+  Index blocks_in_band_;  ///< That are written together.
 };
 
 NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, DType dtype, bool is_upper) {
@@ -224,7 +252,8 @@ NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, DType dtype
        [is_upper](auto operands, auto results, const Settings& settings) {
          BlockProduct(*operands[0], *operands[1], *results[0], is_upper, settings).run();
        },
-       columns == blocks.columns,
+       columns == blocks.columns || (!is_upper && blocks.rows * columns * itemsize(left->dtype()) <=
+                                                      exec::settings().memory / 8),
        [=](auto /*operands*/, const Settings& /*settings*/) { return has_many_tasks; },
        dtype},
       {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];
@@ -248,7 +277,7 @@ bool suits_symmetric_product(const NodePtr& left, const NodePtr& right) {
   // A sliver of a block is summed in another order than its mirror image.
   constexpr Index thinnest = 8;
   const Blocks blocks(side, left->length(1), side, DType::float64, false, exec::settings());
-  if ((side - 1) % blocks.rows + 1 < thinnest) return false;
+  if ((side - 1) % blocks.columns + 1 < thinnest) return false;
   const auto as_view = [](const NodePtr& matrix) {
     const auto* view = matrix->as<op::View>();
     return view != nullptr ? std::pair(matrix->operands()[0], view->map)

@@ -13,6 +13,9 @@ inline constexpr Index sorting_strip_bytes = 64;
 inline constexpr Index fourier_strip_bytes = 32;
 inline constexpr int largest_fourier_radix = 61;
 
+/// KernelSet::add_product is fastest on a multiple of so many rows.
+inline constexpr Index product_rows_at_once = 6;
+
 /// A matrix whose rows are dense. One of a single column is dense as a whole.
 struct MatrixRows {
   const std::byte* data;

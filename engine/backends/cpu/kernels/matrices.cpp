@@ -97,7 +97,11 @@ class Panels {
 
   /// Copies a transposed matrix into `band` as PackedRows, leaving out a last group of under six.
   void pack_band(Matrix<T> left, Index rows, T* band) const {
+    constexpr Index terms_ahead = 8;
+    constexpr Index line = 64 / sizeof(T);
     for (Index term = 0; term < terms_; ++term) {
+      for (Index row = 0; row < band_rows + line; row += line)
+        __builtin_prefetch(left.data + (term + terms_ahead) * left.step + row);
       for (Index row = 0; row + 6 <= rows; row += 6)
         std::memcpy(band + row * terms_ + 6 * term, left.data + term * left.step + row,
                     6 * sizeof(T));
@@ -130,6 +134,7 @@ class Panels {
     const T* factors = &packed_[column / width * width * terms_ + column % width];
 #pragma GCC unroll 8
     for (Index term = 0; term < terms_; ++term, factors += width) {
+      __builtin_prefetch(factors + 16 * width);
 #pragma GCC unroll 6
       for (int row = 0; row < Rows; ++row) {
         const Packet factor = simd::pset1<Packet>(left.at(row, term));
@@ -141,11 +146,15 @@ class Panels {
       }
     }
     if (column + span <= columns_) {
+      // Rows are often a page apart, and a load would then wait for the store to the row before.
+      const auto place = [&](int next) {
+        return out + next / Used * out_stride + next % Used * lanes;
+      };
 #pragma GCC unroll 24
-      for (int next = 0; next < Rows * Used; ++next) {
-        T* const place = out + next / Used * out_stride + next % Used * lanes;
-        simd::pstoreu(place, simd::padd(simd::ploadu<Packet>(place), sums[next]));
-      }
+      for (int next = 0; next < Rows * Used; ++next)
+        sums[next] = simd::padd(simd::ploadu<Packet>(place(next)), sums[next]);
+#pragma GCC unroll 24
+      for (int next = 0; next < Rows * Used; ++next) simd::pstoreu(place(next), sums[next]);
       return;
     }
     alignas(64) std::array<T, Rows * span> results;
