@@ -171,6 +171,42 @@ TEST_CASE("real, single-precision, long and many-dimensional transforms agree wi
   }
 }
 
+TEST_CASE("a product that goes straight to a file has the bits of one that is kept") {
+  const TemporaryFolder folder;
+  for (const Index memory : {kibibyte, 64 * mebibyte}) {
+    const ChangedSettings changed({.threads = 3, .memory = memory, .tile_bytes = 2 * kibibyte});
+    for (const char* shapes :
+         {"(70, 20), (20, 90)", "(101, 600), (600, 67)", "(3, 40, 9), (3, 9, 75)"}) {
+      const std::string program = formatted(
+          "a, b = [random.normal(size=s, seed=1) for s in [{}]]; o = '{}'; save(o, a @ b); "
+          "array_equal(load(o), a @ b) and allclose(load(o), sum(a[..., None] * b[..., None, :, "
+          ":], -2))",
+          shapes, folder / "o.npy");
+      INFO(program);
+      CHECK(outcome_of(program) == "True");
+    }
+  }
+}
+
+TEST_CASE("a Fourier transform down the columns has the bits of one along the rows") {
+  for (const Index memory : {64 * kibibyte, 64 * mebibyte}) {
+    const ChangedSettings changed({.threads = 2, .memory = memory, .tile_bytes = 16 * kibibyte});
+    for (const char* shape :
+         {"(30, 32)", "(30, 101)", "(7, 1, 40)", "(50, 4, 33)", "(3, 12, 5, 9)"}) {
+      for (const char* dtype : {"complex64", "complex128"}) {
+        const std::string program = formatted(
+            "x = (random.normal(size={0}, seed=1) + 1j * random.normal(size={0}, seed=2))"
+            ".astype({1}); x = fft.fft(x); "
+            "all([array_equal(moveaxis(f(y, axis=k), k, -1), f(moveaxis(y, k, -1).copy())) "
+            "for f in [fft.fft, fft.ifft] for y in [x, x.T] for k in range(x.ndim)])",
+            shape, dtype);
+        INFO(program);
+        CHECK(outcome_of(program) == "True");
+      }
+    }
+  }
+}
+
 TEST_CASE("large decompositions, real and complex, multiply back") {
   for (const char* unit : {"0", "1j"}) {
     for (

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <numbers>
 
+#include "engine/algorithms/fourier/column_transform.h"
 #include "engine/algorithms/fourier/smooth_transform.h"
 #include "engine/algorithms/lanes.h"
 #include "engine/base/error.h"
@@ -168,6 +169,8 @@ NodePtr fourier_transform(const NodePtr& array, Transform transform) {
   constexpr Index longest_not_smooth = Index{1} << 31;
   const Index length = array->length(-1);
   const NodePtr input = cast(array, spectrum_dtype(array->dtype()));
+  if (suits_column_transform(*input) && !transform.is_lazy)
+    return column_transform(input, transform);
   if (is_smooth(length))
     return transform_rows(input, {input->dtype(), {length}}, Sides::complex, length, transform);
   if (length <= longest_not_smooth) return by_convolution(input, transform);

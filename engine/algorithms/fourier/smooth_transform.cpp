@@ -13,11 +13,11 @@
 namespace ndc::algorithms {
 namespace {
 
-/// Up to here, the strips of a transform about fit the second-level cache.
-constexpr Index longest_short_transform = 8192;
-
 /// Sequences that lie side by side are read this many strips at a time, to use whole cache lines.
 constexpr Index strips_at_once = 2;
+
+/// The processor does not prefetch down a column by itself.
+constexpr Index rows_ahead = 16;
 
 /// The angle is brought into the first octant, so that symmetric roots are exactly so.
 std::complex<double> root_of_unity(Index power, Index order) {
@@ -129,10 +129,9 @@ void SmoothTransform<T>::transform(const Plan& plan, const Sequences& x, Index c
     if (width % lanes != 0) std::memset(strips[used - 1], 0, strip_bytes(plan.length));
     for (Index position = 0; position < plan.length; ++position) {
       const Point* point = x.first + first * x.sequence_stride + position * x.point_stride;
-      constexpr Index ahead = 16;
-      if (x.sequence_stride == 1 && position + ahead < plan.length) {
-        __builtin_prefetch(point + ahead * x.point_stride);
-        __builtin_prefetch(point + ahead * x.point_stride + width - 1);
+      if (x.sequence_stride == 1 && position + rows_ahead < plan.length) {
+        __builtin_prefetch(point + rows_ahead * x.point_stride);
+        __builtin_prefetch(point + rows_ahead * x.point_stride + width - 1);
       }
       for (Index strip = 0; strip < used; ++strip) {
         T* const parts = strips[strip] + 2 * lanes * position;
@@ -172,6 +171,17 @@ void SmoothTransform<T>::run(const Point* x, Index x_stride, Point* out, Index o
   transform(columns_, {x, 1, x_stride, is_inverse}, rows, [=](Index row, Index position, Point z) {
     out[row * out_stride + position] = is_inverse ? Point(z.imag(), z.real()) : z;
   });
+}
+
+template <class T>
+void SmoothTransform<T>::run_columns(const Point* x, Index x_stride, Point* out, Index out_stride,
+                                     Index columns, bool is_inverse, T scale) const {
+  transform(columns_, {x, x_stride, 1, is_inverse}, columns,
+            [=](Index column, Index position, Point z) {
+              Point* const place = out + position * out_stride + column;
+              __builtin_prefetch(place + rows_ahead * out_stride, 1);
+              *place = (is_inverse ? Point(z.imag(), z.real()) : z) * scale;
+            });
 }
 
 template <class T>

@@ -10,6 +10,9 @@ namespace ndc::algorithms {
 /// Whether the length has only factors that the kernels take.
 bool is_smooth(Index length);
 
+/// Up to here, the strips of a transform about fit the second-level cache.
+inline constexpr Index longest_short_transform = 8192;
+
 /// The roots of unity of one order, clockwise. For a high order, each is a product from two tables.
 class RootsOfUnity {
  public:
@@ -49,6 +52,10 @@ class SmoothTransform {
   /// The strides are between rows, in points.
   void run(const Point* x, Index x_stride, Point* out, Index out_stride, Index rows,
            bool is_inverse) const;
+
+  /// The same down the columns of a matrix, times `scale`. The length must be short.
+  void run_columns(const Point* x, Index x_stride, Point* out, Index out_stride, Index columns,
+                   bool is_inverse, T scale) const;
 
  private:
   struct Plan {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/algorithms/fourier/fourier.h"
+
+// The transform along an axis that crosses the rows in which an array is stored. It works on the
+// columns where they lie, and so saves a transpose on the way in and another on the way out.
+
+namespace ndc::algorithms {
+
+/// Whether the last axis is such a one, and short, and the array is stored and of a size for
+/// memory.
+bool suits_column_transform(const Node& array);
+
+/// As fourier_transform(), with the same bits, for a complex array that suits it.
+NodePtr column_transform(const NodePtr& array, Transform transform);
+
+}  // namespace ndc::algorithms
