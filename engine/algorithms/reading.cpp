@@ -12,12 +12,6 @@
 namespace ndc::algorithms {
 namespace {
 
-std::optional<ConstBox> in_place(const Source& source, const Region& region) {
-  ScratchFrame unused;
-  return source.resident() != nullptr ? view_region(source, region, unused)
-                                      : source.try_view(region);
-}
-
 const std::byte* dense_in_c_order(const Source& source, const Region& region,
                                   const std::optional<ConstBox>& box, std::byte* spare,
                                   const Settings& settings) {
@@ -71,7 +65,7 @@ void read_in_tiles(const Source& source, const Region& region, std::byte* out,
 
 const std::byte* view_in_c_order(const Source& source, const Region& region, std::byte* spare,
                                  const Settings& settings) {
-  return dense_in_c_order(source, region, in_place(source, region), spare, settings);
+  return dense_in_c_order(source, region, view_in_place(source, region), spare, settings);
 }
 
 ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spare,
@@ -80,7 +74,7 @@ ConstBox view_as_rows(const Source& source, const Region& region, std::byte* spa
   // Rows at a multiple of this distance would crowd into a few of the cache's sets.
   constexpr Index crowding_stride = 2 * kibibyte;
   const Index size = itemsize(source.type().dtype);
-  const std::optional<ConstBox> box = in_place(source, region);
+  const std::optional<ConstBox> box = view_in_place(source, region);
   if (box && region.back().count >= shortest_row && box->strides.back() == size &&
       box->strides[region.size() - 2] % crowding_stride != 0)
     return *box;

@@ -3,7 +3,10 @@
 #include <unordered_map>
 
 #include "engine/exec/configuration.h"
+#include "engine/exec/in_place.h"
+#include "engine/exec/materialize.h"
 #include "engine/exec/run_plan.h"
+#include "engine/exec/stencil_steps.h"
 
 namespace ndc::exec {
 namespace {
@@ -42,6 +45,8 @@ bool is_elementwise_step(const NodePtr& next) {
 void take_deferred_steps() {
   std::vector<NodePtr> steps = live_deferred_steps();
   release_deferred_steps();
+  // An assignment may need no new storage.
+  if (steps.size() == 1 && steps[0]->as<op::Patch>()) apply_patch(steps[0]);
   // One that only later steps refer to is a temporary.
   std::unordered_map<const Node*, long> inner_uses;
   for_each_node(steps, [&](const NodePtr& node) {
@@ -62,12 +67,41 @@ void take_deferred_steps() {
   run_plan(planner.take_plan(), {}, settings());
 }
 
+/// Null unless the array needs exactly one.
+NodePtr sole_deferred_step_below(const NodePtr& array) {
+  std::vector<NodePtr> found;
+  for_each_node({&array, 1}, [&](const NodePtr& node) {
+    if (node->is_deferred()) found.push_back(node);
+    return true;
+  });
+  return found.size() == 1 ? found[0] : nullptr;
+}
+
+/// Whether it can wait as a step of a stencil: joined to the last one, or else once that is taken.
+bool prepare_stencil_step(const NodePtr& next) {
+  // Up to this size, the last-level cache serves the steps about as well.
+  if (next->type().nbytes() <= 128 * settings().tile_bytes) return false;
+  if (const NodePtr earlier = sole_deferred_step_below(next);
+      earlier && join_stencil_steps(earlier, next)) {
+    earlier->set_deferred(false);
+    std::erase_if(deferred_steps, [&](const auto& step) { return step.lock() == earlier; });
+    return true;
+  }
+  const bool is_patch = next->as<op::Patch>() != nullptr;
+  if (is_patch && !(is_large_patch(*next) && depends_on(next->operands()[1], next->operands()[0])))
+    return false;
+  take_deferred_steps();
+  return may_start_stencil(next);
+}
+
 }  // namespace
 
 bool defer_step(const NodePtr& next) {
   if (next->is_deferred()) return true;
   if (next->size() < settings().block_elements || settings().headers_only ||
-      !settings().device.empty() || !is_elementwise_step(next))
+      !settings().device.empty())
+    return false;
+  if (!(is_moderate(*next) && is_elementwise_step(next)) && !prepare_stencil_step(next))
     return false;
   next->set_deferred(true);
   deferred_steps.emplace_back(next);
@@ -96,10 +130,11 @@ void release_deferred_steps() {
 }
 
 void take_deferred_steps_below(std::span<const NodePtr> arrays) {
-  if (deferred_steps.empty()) return;
   bool is_needed = false;
-  for_each_node(arrays, [&](const NodePtr& node) { return !(is_needed |= node->is_deferred()); });
+  if (!deferred_steps.empty())
+    for_each_node(arrays, [&](const NodePtr& node) { return !(is_needed |= node->is_deferred()); });
   if (is_needed) take_deferred_steps();
+  materialize_reused_steps_below(arrays);
 }
 
 }  // namespace ndc::exec

@@ -5,7 +5,8 @@
 #include "engine/graph/node.h"
 
 // A loop's element-wise steps, such as `z = z * z + c`, wait until several have gathered. They then
-// fuse, and only the last one's result goes through memory.
+// fuse, and only the last one's result goes through memory. So do those of a stencil on a large
+// array (stencil_steps.h).
 
 namespace ndc::exec {
 

@@ -35,10 +35,6 @@ class PartSink final : public Sink {
   const Region& part_;
 };
 
-bool has_gaps(const Region& region) {
-  return std::ranges::any_of(region, [](const Interval& interval) { return interval.step > 1; });
-}
-
 /// A spill file takes no region with gaps.
 bool can_take(const StoredArray& storage, const Region& region) {
   return storage.resident() != nullptr || device::box_of(storage) != nullptr || !has_gaps(region);
@@ -83,15 +79,8 @@ SourcePtr rebuilt(const Source& base, const NodePtr& patch, const Region& region
   const std::shared_ptr<StoredArray> storage = StoredArray::in_memory(type);
   PartSink sink(*storage, region);
   write_array(patch, sink);
-  Region rest = whole_region(type.shape);
-  for (std::size_t axis = 0; axis < rest.size(); ++axis) {
-    const Index end = region[axis].last() + 1;
-    for (const Interval side : {Interval{0, region[axis].start}, {end, type.shape[axis] - end}}) {
-      rest[axis] = side;
-      if (side.count > 0) read_into(base, rest, storage->place_for(rest).value());
-    }
-    rest[axis] = region[axis];
-  }
+  for (const Region& rest : boxes_around(region, type.shape))
+    read_into(base, rest, storage->place_for(rest).value());
   return storage;
 }
 

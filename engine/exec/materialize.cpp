@@ -47,7 +47,8 @@ Index reads_of(const NodePtr& node, const NodePtr& other) {
 
 /// As in the steps of a stencil. Patches do not fuse, so each would multiply the work of the last.
 bool rereads_patched_base(const Node& node) {
-  return node.as<op::Patch>() && node.operands()[0]->as<op::Patch>() && is_large_patch(node) &&
+  return node.as<op::Patch>() && node.operands()[0]->as<op::Patch>() &&
+         !node.operands()[0]->is_deferred() && is_large_patch(node) &&
          depends_on(node.operands()[1], node.operands()[0]);
 }
 
@@ -126,7 +127,7 @@ bool is_step_from(const NodePtr& previous, const NodePtr& next) {
 }
 
 void take_step(const NodePtr& next) {
-  if (is_moderate(*next) && defer_step(next)) return;
+  if (defer_step(next)) return;
   take_deferred_steps_below({&next, 1});
   if (next->as<op::Patch>()) return apply_patch(next);
   if (!grow_in_place(next)) materialize(next);

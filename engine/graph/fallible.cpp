@@ -15,6 +15,11 @@ void note_fallible(const NodePtr& node) {
   fallible_nodes.push_back(node);
 }
 
+bool is_noted_as_fallible(const NodePtr& node) {
+  return std::ranges::any_of(fallible_nodes,
+                             [&](const auto& noted) { return noted.lock() == node; });
+}
+
 std::vector<NodePtr> take_fallible_nodes() {
   std::vector<NodePtr> nodes;
   for (const std::weak_ptr<Node>& noted : fallible_nodes) {

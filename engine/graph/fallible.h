@@ -9,6 +9,8 @@ namespace ndc::graph {
 
 void note_fallible(const NodePtr& node);
 
+bool is_noted_as_fallible(const NodePtr& node);
+
 /// Those that this thread has noted since the last call, and that are still lazy, oldest first.
 std::vector<NodePtr> take_fallible_nodes();
 

@@ -63,7 +63,7 @@ void Node::become_leaf(SourcePtr result) {
 }
 
 void Node::become(const NodePtr& equivalent, std::string_view rewrite) {
-  if (equivalent.use_count() == 1 && equivalent->as<op::Map>()) {
+  if (equivalent.use_count() == 1 && (equivalent->as<op::Map>() || equivalent->as<op::Derive>())) {
     operation_ = equivalent->operation_;
     operands_ = equivalent->operands_;
   } else {
@@ -71,6 +71,7 @@ void Node::become(const NodePtr& equivalent, std::string_view rewrite) {
     operands_ = {equivalent};
   }
   rewritten_by_ = rewrite;
+  work_spent_ = 0;
   sum_weights();
 }
 

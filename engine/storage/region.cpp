@@ -62,6 +62,30 @@ std::optional<Overlap> overlap(const Interval& first, const Interval& second) {
   return std::nullopt;
 }
 
+bool contains(const Region& whole, const Region& part) {
+  return std::ranges::equal(whole, part, [](const Interval& outer, const Interval& inner) {
+    return outer.start <= inner.start && inner.last() <= outer.last();
+  });
+}
+
+std::vector<Region> boxes_around(const Region& inner, const Shape& shape) {
+  std::vector<Region> boxes;
+  Region rest = whole_region(shape);
+  for (std::size_t axis = 0; axis < rest.size(); ++axis) {
+    const Index end = inner[axis].last() + 1;
+    for (const Interval side : {Interval{0, inner[axis].start}, {end, shape[axis] - end}}) {
+      rest[axis] = side;
+      if (side.count > 0) boxes.push_back(rest);
+    }
+    rest[axis] = inner[axis];
+  }
+  return boxes;
+}
+
+bool has_gaps(const Region& region) {
+  return std::ranges::any_of(region, [](const Interval& interval) { return interval.step > 1; });
+}
+
 Shape position_in(const Region& region, Index index) {
   Shape position(region.size());
   for (std::size_t axis = region.size(); axis-- > 0; index /= region[axis].count)

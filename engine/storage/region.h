@@ -62,6 +62,15 @@ struct Overlap {
 /// Both steps must be positive.
 std::optional<Overlap> overlap(const Interval& first, const Interval& second);
 
+/// Whether any of its steps is above 1.
+bool has_gaps(const Region& region);
+
+/// Whether `part` lies within `whole`, whose steps are 1.
+bool contains(const Region& whole, const Region& part);
+
+/// Boxes that cover the positions of `shape` around `inner`, whose steps are 1.
+std::vector<Region> boxes_around(const Region& inner, const Shape& shape);
+
 /// Where the `index`-th element of a region, in C order, lies in the array. Its steps must be 1.
 Shape position_in(const Region& region, Index index);
 

@@ -78,6 +78,11 @@ void ReadCost::alternate_with(const ReadCost& other) {
 Source::Source(ArrayType type, Layout layout, ReadCost cost)
     : type_(std::move(type)), layout_(std::move(layout)), cost_(cost) {}
 
+void Source::read_strided(const Region& region, const Box& out) const {
+  ScratchFrame frame;
+  copy_box(shape_of(region), itemsize(type().dtype), out, view_region(*this, region, frame));
+}
+
 SourcePtr function_source(const ArrayType& type, Layout layout, ReadCost cost,
                           std::string description,
                           std::function<void(const Region&, std::byte*)> read) {
@@ -124,15 +129,20 @@ ConstBox view_region(const Source& source, const Region& region, ScratchFrame& f
   return {data, dense_strides(shape, source.layout().order, size)};
 }
 
+std::optional<ConstBox> view_in_place(const Source& source, const Region& region) {
+  ScratchFrame unused;
+  return source.resident() != nullptr ? view_region(source, region, unused)
+                                      : source.try_view(region);
+}
+
 void read_into(const Source& source, const Region& region, const Box& out) {
   const Index size = itemsize(source.type().dtype);
   const Shape shape = shape_of(region);
   if (same_strides(shape, out.strides, dense_strides(shape, source.layout().order, size))) {
     source.read(region, out.data);
-    return;
+  } else {
+    source.read_strided(region, out);
   }
-  ScratchFrame frame;
-  copy_box(shape, size, out, view_region(source, region, frame));
 }
 
 }  // namespace ndc

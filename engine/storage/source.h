@@ -61,6 +61,9 @@ class Source {
   /// Fills `out` densely, in layout() order and native byte order. Thread-safe.
   virtual void read(const Region& region, std::byte* out) const = 0;
 
+  /// The same for a box that is not dense in that order. By default it goes through a copy.
+  virtual void read_strided(const Region& region, const Box& out) const;
+
   /// All the elements, as read() would give them, if they are in memory; otherwise null.
   virtual const std::byte* resident() const { return nullptr; }
 
@@ -186,6 +189,9 @@ class Sink {
 
 /// The elements of a region: in place if the source is resident, otherwise read into `frame`.
 ConstBox view_region(const Source& source, const Region& region, ScratchFrame& frame);
+
+/// A zero-copy view, if the source is resident or try_view() gives one.
+std::optional<ConstBox> view_in_place(const Source& source, const Region& region);
 
 /// Reads a region into a box with any strides.
 void read_into(const Source& source, const Region& region, const Box& out);

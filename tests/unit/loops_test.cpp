@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
 #include "engine/base/profile.h"
+#include "engine/exec/materialize.h"
+#include "engine/exec/step_source.h"
 #include "engine/interpreter/scalar_expressions.h"
 #include "engine/interpreter/values/operators.h"
 #include "tests/unit/support.h"
@@ -93,6 +95,77 @@ TEST_CASE("element-wise steps of a loop share their passes") {
       outcome_of("u = v = zeros(5000); for i in range(200) { u, v = v + 1, u + 2 }; max(u + v)") ==
       "600.0");
   CHECK(event_count(Event::pass) < 10);
+}
+
+TEST_CASE("the steps of a stencil give together what they give one by one") {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    Strings body;
+    for (Index left = random.between(1, 3); left > 0; --left) {
+      body.emplace_back(random.one_of(
+          {"u = (roll(u, 1, 0) + roll(u, -2, -1) + u) / 3",
+           "u = u * c + roll(u, (1, 3), (0, -1)) / 4", "d = roll(u, 1, -1) - u; u += d / 8",
+           "u[1:-1] = (u[2:] + u[:-2]) / 2", "u[..., 2:-1] = u[..., 3:] - u[..., :-3] / 2",
+           "u[0] = u[-2]", "u[..., -1] = i",
+           "p = pad(u, 1, 'wrap'); u = (p[(slice(2, None),) * u.ndim] + u) / 2",
+           "u = concatenate([u[:1], (u[1:] + u[:-1]) / 2])", "u = u * 0.5", "u[::2] = u[1::2]",
+           "u = (u + u[::-1]) / 2", "u = (u + roll(u, len(u) // 2, 0)) / 2", "u = u - max(u)",
+           "u, v = (roll(u, 1, 0) + v) / 2, u", "if i % 5 == 4 { kept.append(u.copy()) }"}));
+    }
+    const std::string program = formatted(
+        "c = random.random({}, seed=1).astype({}); u = c * 2; v = c + 1; d = c; kept = []; "
+        "for i in range({}) {{ {} }}; "
+        "[int(sum(a.view(uint32) * arange(a.nbytes // 4).reshape(*a.shape[:-1], -1) % 9973)) "
+        "for a in [u, v, d, u[::7].copy(), u[-1:].copy(), u.T.copy(), *kept]]",
+        random.one_of({"270_000", "(9000, 30)", "(4, 70_000)", "(11_000, 4, 6)"}),
+        random.one_of({"float64", "float64", "complex64"}), random.one_of({2, 7, 20}),
+        joined(body, "; "));
+    INFO(program);
+    const std::string wanted = outcome_of(program);
+    CHECK(wanted.find("error") == std::string::npos);
+    const ChangedSettings changed({.threads = 2,
+                                   .memory = random.one_of<Index>({mebibyte, 64 * mebibyte}),
+                                   .tile_bytes = 16 * kibibyte});
+    CHECK(outcome_of(program) == wanted);
+  }
+}
+
+TEST_CASE("the steps of a stencil on a large array share their passes") {
+  const ChangedSettings changed({.memory = 64 * mebibyte, .tile_bytes = 16 * kibibyte});
+  for (const char* step : {"u = (roll(u, 1) + roll(u, -1)) / 2 + 1",
+                           "u[1:-1] = (u[2:] + u[:-2]) / 2 + 1; u[0] = i + 1; u[-1] = i + 1"}) {
+    INFO(std::string_view(step));
+    start_counting_events();
+    CHECK(outcome_of(formatted("u = zeros(300_000); for i in range(48) {{ {} }}; min(u)", step)) ==
+          "48.0");
+    CHECK(event_count(Event::pass) < 16);
+  }
+}
+
+TEST_CASE("the last steps of a stencil are not repeated for each use, nor fail in a later try") {
+  const ChangedSettings changed({.memory = 64 * mebibyte, .tile_bytes = 16 * kibibyte});
+  const std::string loop =
+      "u = ones(300_000, int); for i in range(4) { u = roll(u, 1) + roll(u, -1) }";
+  Session session({}, {});
+  const Value reused = session.run(session.parse("", loop + "; int(u[0]) + int(u[9]); u")).value();
+  CHECK(is_materialized(**reused.as<NodePtr>()));
+  const Value unused = session.run(session.parse("", loop + "; int(u[0]); u")).value();
+  CHECK_FALSE(is_materialized(**unused.as<NodePtr>()));
+
+  CHECK(outcome_of("u = ones(300_000, int)\n"
+                   "for i in range(4): u = roll(u, 1) ** (u - 2) + u\n"
+                   "try: print(sum(u))\nexcept ValueError: print('caught')")
+            .starts_with("error"));
+}
+
+TEST_CASE("a halo ends with its axis, unless it or a later step's wraps around") {
+  const Halo plain{{2}, {1}};
+  CHECK((plain.around({{0, 5}}, {20}) == Region{{0, 6}}));
+  CHECK((plain.around({{15, 3, 2}}, {20}) == Region{{13, 7}}));
+  CHECK((plain.around({{-1, 5}}, {20}) == Region{{-3, 8}}));
+  const Halo periodic = plain + Halo{{0}, {1}, true};
+  CHECK((periodic.around({{15, 5}}, {20}) == Region{{13, 9}}));
+  CHECK((periodic.around({{1, 17}}, {20}) == Region{{0, 20}}));
 }
 
 TEST_CASE("a sliding reduction gives what its windows give one by one") {

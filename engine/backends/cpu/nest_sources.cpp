@@ -27,10 +27,15 @@ class NestSource final : public Source {
     vm_.run_into(region, layout().order, out);
   }
 
+  void read_strided(const Region& region, const Box& out) const override {
+    vm_.run_into(region, layout().order, {&out, 1});
+  }
+
   std::optional<ConstBox> try_view(const Region& region) const override {
     const ir::Load* load = lone_load(vm_.nest());
     if (load == nullptr) return std::nullopt;
-    const std::optional<ConstBox> box = load->source->try_view(operand_region(load->map, region));
+    const std::optional<ConstBox> box =
+        view_in_place(*load->source, operand_region(load->map, region));
     return box ? std::optional(loop_box(load->map, region, *box)) : std::nullopt;
   }
 

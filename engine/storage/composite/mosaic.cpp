@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "engine/base/text.h"
+#include "engine/storage/box_copy.h"
 #include "engine/storage/composite/derived.h"
 
 namespace ndc {
@@ -36,11 +37,22 @@ class MosaicSource final : public Source {
         pieces_(std::move(pieces)) {}
 
   void read(const Region& region, std::byte* out) const override {
-    const Box whole{out, dense_strides(shape_of(region), layout().order, itemsize(type().dtype))};
+    read_strided(region,
+                 {out, dense_strides(shape_of(region), layout().order, itemsize(type().dtype))});
+  }
+
+  void read_strided(const Region& region, const Box& out) const override {
+    if (const auto sole = sole_piece_in(region)) return read_into(*sole->first, sole->second, out);
     for (const MosaicPiece& piece : pieces_) {
-      if (const auto shared = piece.overlap_with(region))
-        read_into(*piece.source, shared->second, whole.select(shared->first));
+      const auto shared = piece.overlap_with(region);
+      if (shared && !copy_base_around_patch(piece, region, out))
+        read_into(*piece.source, shared->second, out.select(shared->first));
     }
+  }
+
+  std::optional<ConstBox> try_view(const Region& region) const override {
+    const auto sole = sole_piece_in(region);
+    return sole ? view_in_place(*sole->first, sole->second) : std::nullopt;
   }
 
   std::span<const MosaicPiece> pieces() const { return pieces_; }
@@ -53,6 +65,29 @@ class MosaicSource final : public Source {
   }
 
  private:
+  /// The source and its part, if only one piece shows in the region.
+  std::optional<std::pair<const Source*, Region>> sole_piece_in(const Region& region) const {
+    for (auto piece = pieces_.rbegin(); piece != pieces_.rend(); ++piece) {
+      auto shared = piece->overlap_with(region);
+      if (!shared) continue;
+      if (shape_of(shared->first) != shape_of(region)) break;
+      return std::pair(piece->source.get(), std::move(shared->second));
+    }
+    return std::nullopt;
+  }
+
+  /// False unless the piece is a base in memory, under a patch without gaps.
+  bool copy_base_around_patch(const MosaicPiece& base, const Region& region, const Box& out) const {
+    if (&base != pieces_.data() || base.source->type().shape != type().shape) return false;
+    const auto patch = pieces_.back().overlap_with(region);
+    const auto view =
+        patch && !has_gaps(patch->first) ? view_in_place(*base.source, region) : std::nullopt;
+    if (!view) return false;
+    for (const Region& rest : boxes_around(patch->first, shape_of(region)))
+      copy_box(shape_of(rest), itemsize(type().dtype), out.select(rest), view->select(rest));
+    return true;
+  }
+
   std::string_view verb_;
   std::vector<MosaicPiece> pieces_;
 };

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/graph/node.h"
+
+// A loop's steps over a large array, in which each element needs only its neighbours in the last
+// step. Several become one node, which computes them together (step_source.h).
+
+namespace ndc::exec {
+
+/// Whether it is made only by ufuncs, views, joins and assignments, from arrays that are cheap to
+/// read in any box.
+bool may_start_stencil(const NodePtr& step);
+
+/// Makes one node of `next` and of the step before it. False if `next` needs more of that than a
+/// halo, if anything else has it, or if the halos have added up to too much.
+bool join_stencil_steps(const NodePtr& earlier, const NodePtr& next);
+
+/// Materialises the joined steps that the arrays need, if they have several readers or an earlier
+/// plan computed them too. Even a small part of those takes all the steps, on a wide halo.
+void materialize_reused_steps_below(std::span<const NodePtr> arrays);
+
+}  // namespace ndc::exec
