@@ -20,10 +20,16 @@ Index most_nodes_for(Index elements) {
 constexpr Index most_deferred_inputs = 12;
 
 std::vector<std::weak_ptr<Node>> deferred_steps;
+std::weak_ptr<Node> last_stencil_step;
 
 std::vector<NodePtr> live_deferred_steps() {
   std::erase_if(deferred_steps, [](const std::weak_ptr<Node>& step) { return step.expired(); });
   return {deferred_steps.begin(), deferred_steps.end()};
+}
+
+void forget_deferred_steps() {
+  for (const NodePtr& step : live_deferred_steps()) step->set_deferred(false);
+  deferred_steps.clear();
 }
 
 /// Whether each element needs only the same element of earlier steps.
@@ -44,7 +50,7 @@ bool is_elementwise_step(const NodePtr& next) {
 /// Materialises, together, those that are still in use.
 void take_deferred_steps() {
   std::vector<NodePtr> steps = live_deferred_steps();
-  release_deferred_steps();
+  forget_deferred_steps();
   // An assignment may need no new storage.
   if (steps.size() == 1 && steps[0]->as<op::Patch>()) apply_patch(steps[0]);
   // One that only later steps refer to is a temporary.
@@ -77,19 +83,29 @@ NodePtr sole_deferred_step_below(const NodePtr& array) {
   return found.size() == 1 ? found[0] : nullptr;
 }
 
-/// Whether it can wait as a step of a stencil: joined to the last one, or else once that is taken.
-bool prepare_stencil_step(const NodePtr& next) {
+/// Whether it rewrites most of a large array from an array of that size. Appends and small
+/// assignments are done in place instead.
+bool is_large_update(const NodePtr& next) {
   // Up to this size, the last-level cache serves the steps about as well.
   if (next->type().nbytes() <= 128 * settings().tile_bytes) return false;
+  if (next->as<op::Patch>())
+    return is_large_patch(*next) && depends_on(next->operands()[1], next->operands()[0]);
+  bool keeps_shape = false;
+  for_each_node(next->operands(), [&](const NodePtr& node) {
+    return !(keeps_shape |= node->shape() == next->shape());
+  });
+  return keeps_shape;
+}
+
+/// Joins it to the deferred step before it, or else takes all the deferred ones. False if it cannot
+/// wait as a step of a stencil.
+bool join_or_start_stencil(const NodePtr& next) {
   if (const NodePtr earlier = sole_deferred_step_below(next);
       earlier && join_stencil_steps(earlier, next)) {
     earlier->set_deferred(false);
     std::erase_if(deferred_steps, [&](const auto& step) { return step.lock() == earlier; });
     return true;
   }
-  const bool is_patch = next->as<op::Patch>() != nullptr;
-  if (is_patch && !(is_large_patch(*next) && depends_on(next->operands()[1], next->operands()[0])))
-    return false;
   take_deferred_steps();
   return may_start_stencil(next);
 }
@@ -101,8 +117,10 @@ bool defer_step(const NodePtr& next) {
   if (next->size() < settings().block_elements || settings().headers_only ||
       !settings().device.empty())
     return false;
-  if (!(is_moderate(*next) && is_elementwise_step(next)) && !prepare_stencil_step(next))
-    return false;
+  if (!is_moderate(*next) || !is_elementwise_step(next)) {
+    if (!is_large_update(next) || !join_or_start_stencil(next)) return false;
+    last_stencil_step = next;
+  }
   next->set_deferred(true);
   deferred_steps.emplace_back(next);
   return true;
@@ -125,11 +143,15 @@ void limit_deferred_steps() {
 bool has_deferred_steps() { return !deferred_steps.empty(); }
 
 void release_deferred_steps() {
-  for (const NodePtr& step : live_deferred_steps()) step->set_deferred(false);
-  deferred_steps.clear();
+  // Left lazy, a lone step of a stencil would be computed again for each shift of the next.
+  const auto is_lone = [](const NodePtr& step) {
+    return step && step->is_deferred() && !has_joined_steps(*step);
+  };
+  const bool has_lone_step = is_lone(last_stencil_step.lock());
+  has_lone_step ? take_deferred_steps() : forget_deferred_steps();
 }
 
-void take_deferred_steps_below(std::span<const NodePtr> arrays) {
+void take_steps_below(std::span<const NodePtr> arrays) {
   bool is_needed = false;
   if (!deferred_steps.empty())
     for_each_node(arrays, [&](const NodePtr& node) { return !(is_needed |= node->is_deferred()); });

@@ -23,8 +23,8 @@ bool has_deferred_steps();
 /// For the end of a loop. Its last steps become ordinary lazy arrays, and fuse with what follows.
 void release_deferred_steps();
 
-/// Takes them if one of the arrays needs any. It comes before every plan, so that no step is
-/// computed twice.
-void take_deferred_steps_below(std::span<const NodePtr> arrays);
+/// Takes the deferred steps if one of the arrays needs any, and the joined ones that they would
+/// repeat. It comes before every plan, so that no step is computed again and again.
+void take_steps_below(std::span<const NodePtr> arrays);
 
 }  // namespace ndc::exec

@@ -59,7 +59,7 @@ class ElementSink final : public Sink {
 
 void compute(std::span<const NodePtr> arrays) {
   require_permission_to_compute(arrays);
-  take_deferred_steps_below(arrays);
+  take_steps_below(arrays);
   run_plan(plan_to_materialize(arrays, plan_options(settings())), {}, settings());
 }
 
@@ -88,7 +88,7 @@ SourcePtr stored_copy(const NodePtr& array, std::string name, std::string_view i
 }
 
 SourcePtr streamed_source(const NodePtr& array) {
-  take_deferred_steps_below({&array, 1});
+  take_steps_below({&array, 1});
   Planner planner({&array, 1}, plan_options(settings()));
   SourcePtr source = planner.source_of(array);
   run_plan(planner.take_plan(), {}, settings());
@@ -102,7 +102,7 @@ SourcePtr readable_source(const NodePtr& array) {
 }
 
 SourcePtr source_without_stages(const NodePtr& array) {
-  take_deferred_steps_below({&array, 1});
+  take_steps_below({&array, 1});
   Planner planner({&array, 1}, plan_options(settings()));
   SourcePtr source = planner.source_of(array);
   return planner.take_plan().empty() ? source : nullptr;
@@ -120,7 +120,7 @@ void compute_reductions_of(std::span<const NodePtr> arrays) {
 
 void write_arrays(std::span<const NodePtr> arrays, std::span<Sink* const> sinks) {
   require_permission_to_compute(arrays);
-  take_deferred_steps_below(arrays);
+  take_steps_below(arrays);
   std::vector<NodePtr> roots;
   std::vector<Sink*> their_sinks;
   for (std::size_t number = 0; number < arrays.size(); ++number) {

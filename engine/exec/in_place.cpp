@@ -37,7 +37,7 @@ class PartSink final : public Sink {
 
 /// A spill file takes no region with gaps.
 bool can_take(const StoredArray& storage, const Region& region) {
-  return storage.resident() != nullptr || device::box_of(storage) != nullptr || !has_gaps(region);
+  return storage.resident() != nullptr || device::box_of(storage) != nullptr || !is_strided(region);
 }
 
 /// Whether an array is better patched where it lies than read by every rank.
@@ -87,7 +87,7 @@ SourcePtr rebuilt(const Source& base, const NodePtr& patch, const Region& region
 /// As is_rebuilt_on_device(), for the processor.
 bool is_rebuilt_in_memory(const Node& patched) {
   const Region& region = patched.as<op::Patch>()->region;
-  return resident_elements(*patched.operands()[0]) != nullptr && !has_gaps(region) &&
+  return resident_elements(*patched.operands()[0]) != nullptr && !is_strided(region) &&
          patched.operands()[1]->size() > patched.size() / 2 && !parallel::is_collective() &&
          fits_in_memory(patched.type().nbytes());
 }

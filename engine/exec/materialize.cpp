@@ -27,7 +27,22 @@ Index largest_materialized_below(const NodePtr& array) {
   return bytes;
 }
 
-/// How often computing the node computes the other. Ufuncs that fuse share what they read.
+/// As in the steps of a stencil. Patches do not fuse, so each would multiply the work of the last.
+bool rereads_patched_base(const Node& node) {
+  return node.as<op::Patch>() && node.operands()[0]->as<op::Patch>() &&
+         !node.operands()[0]->is_deferred() && is_large_patch(node) &&
+         depends_on(node.operands()[1], node.operands()[0]);
+}
+
+}  // namespace
+
+bool is_moderate(const Node& array) {
+  const Index bytes = array.type().nbytes();
+  if (bytes <= 256 * mebibyte) return true;
+  device::Device* const device = device_for_stages(settings());
+  return device != nullptr && bytes <= device->shares().loop_array;
+}
+
 Index reads_of(const NodePtr& node, const NodePtr& other) {
   if (node == other) return 1;
   Index reads = 0;
@@ -43,22 +58,6 @@ Index reads_of(const NodePtr& node, const NodePtr& other) {
   });
   for (const NodePtr& input : inputs) reads += reads_of(input, other);
   return reads;
-}
-
-/// As in the steps of a stencil. Patches do not fuse, so each would multiply the work of the last.
-bool rereads_patched_base(const Node& node) {
-  return node.as<op::Patch>() && node.operands()[0]->as<op::Patch>() &&
-         !node.operands()[0]->is_deferred() && is_large_patch(node) &&
-         depends_on(node.operands()[1], node.operands()[0]);
-}
-
-}  // namespace
-
-bool is_moderate(const Node& array) {
-  const Index bytes = array.type().nbytes();
-  if (bytes <= 256 * mebibyte) return true;
-  device::Device* const device = device_for_stages(settings());
-  return device != nullptr && bytes <= device->shares().loop_array;
 }
 
 bool is_materialized(const Node& array) {
@@ -128,7 +127,7 @@ bool is_step_from(const NodePtr& previous, const NodePtr& next) {
 
 void take_step(const NodePtr& next) {
   if (defer_step(next)) return;
-  take_deferred_steps_below({&next, 1});
+  take_steps_below({&next, 1});
   if (next->as<op::Patch>()) return apply_patch(next);
   if (!grow_in_place(next)) materialize(next);
 }

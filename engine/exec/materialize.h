@@ -12,6 +12,9 @@ bool is_moderate(const Node& array);
 
 bool is_materialized(const Node& array);
 
+/// How often computing the node computes the other. Ufuncs that fuse share what they read.
+Index reads_of(const NodePtr& node, const NodePtr& other);
+
 /// With only headers to go by, the elements are given up instead.
 void materialize(const NodePtr& array);
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/exec/configuration.h"
+#include "engine/exec/materialize.h"
 #include "engine/exec/run_plan.h"
 #include "engine/exec/step_source.h"
 #include "engine/graph/fallible.h"
@@ -31,17 +32,28 @@ std::shared_ptr<const StepSource> steps_in(const Node& node) {
   return open != nullptr ? open->source : nullptr;
 }
 
-/// It does not look below `known`. A node that can fail must stay in the graph, for `try` to find.
+/// Tiles overlap and are in C order, so chunks or a transpose would make their reads slow. A node
+/// that can fail must stay in the graph, for `try` to find.
+bool suits_overlapped_tiles(const NodePtr& node) {
+  if (is_text(node->dtype()) || is_noted_as_fallible(node)) return false;
+  if (const auto* leaf = node->as<op::Leaf>()) {
+    const Layout& layout = leaf->source->layout();
+    return !layout.is_chunked() && std::ranges::is_sorted(layout.order) &&
+           !leaf->source->may_close();
+  }
+  if (const auto* view = node->as<op::View>()) {
+    IndexMap moving = view->map;
+    std::erase_if(moving, [](const AxisMap& entry) { return entry.axis == AxisMap::fixed; });
+    return std::ranges::is_sorted(moving, {}, &AxisMap::axis);
+  }
+  return node->as<op::Map>() || node->as<op::Concatenate>() || node->as<op::Patch>();
+}
+
+/// It does not look at or below `known`.
 bool suits_a_stencil(const NodePtr& step, const NodePtr& known) {
   bool suits = true;
   for_each_node({&step, 1}, [&](const NodePtr& node) {
-    if (node == known) return false;
-    const auto* leaf = node->as<op::Leaf>();
-    suits &= !is_text(node->dtype()) && !is_noted_as_fallible(node) &&
-             (leaf != nullptr ? !leaf->source->layout().is_chunked() && !leaf->source->may_close()
-                              : node->as<op::Map>() || node->as<op::View>() ||
-                                    node->as<op::Concatenate>() || node->as<op::Patch>());
-    return suits;
+    return node != known && (suits &= suits_overlapped_tiles(node));
   });
   return suits;
 }
@@ -58,13 +70,19 @@ class HaloFinder {
   /// earlier step in some other way.
   bool follow(const NodePtr& node, const Shape& shift) {
     if (!seen_.emplace(node.get(), shift).second) return true;
-    if (node == earlier_) return widen_for(shift), true;
+    if (node == earlier_) {
+      widen_for(shift);
+      return true;
+    }
     Shape own = shift;
     for (const NodePtr& operand : node->operands()) {
       const bool is_shift = operand->ndim() == node->ndim() && shift_to(*node, operand, own);
       if (is_shift ? !follow(operand, own) : depends_on(operand, earlier_)) return false;
-      const auto* join = node->as<op::Concatenate>();
-      join != nullptr ? void(own[join->axis] -= operand->length(join->axis)) : void(own = shift);
+      if (const auto* join = node->as<op::Concatenate>()) {
+        own[join->axis] -= operand->length(join->axis);
+      } else {
+        own = shift;
+      }
     }
     return true;
   }
@@ -103,14 +121,14 @@ class HaloFinder {
   std::set<std::pair<const Node*, Shape>> seen_;
 };
 
-/// How often it is one of the arrays, or an operand below them.
-long reader_count(std::span<const NodePtr> arrays, const NodePtr& step) {
-  long count = std::ranges::count(arrays, step);
-  for_each_node(arrays, [&](const NodePtr& node) {
-    count += std::ranges::count(node->operands(), step);
+/// Whether anything refers to `earlier` besides the argument and the graph of `next`.
+bool has_other_users(const NodePtr& earlier, const NodePtr& next) {
+  long references = 1;
+  for_each_node({&next, 1}, [&](const NodePtr& node) {
+    references += std::ranges::count(node->operands(), earlier);
     return true;
   });
-  return count;
+  return earlier.use_count() > references;
 }
 
 /// False if it needs a stage of its own first. The node keeps only its leaves as operands, so that
@@ -134,20 +152,20 @@ bool become_step(const NodePtr& node, std::shared_ptr<const StepSource> earlier,
 
 }  // namespace
 
+bool has_joined_steps(const Node& array) { return steps_in(array) != nullptr; }
+
 bool may_start_stencil(const NodePtr& step) { return suits_a_stencil(step, nullptr); }
 
 bool join_stencil_steps(const NodePtr& earlier, const NodePtr& next) {
-  // The caller has one.
-  if (earlier.use_count() > 1 + reader_count({&next, 1}, earlier) ||
-      earlier->shape() != next->shape() || earlier->dtype() != next->dtype() ||
-      !suits_a_stencil(next, earlier))
+  if (has_other_users(earlier, next) || earlier->shape() != next->shape() ||
+      earlier->dtype() != next->dtype() || !suits_a_stencil(next, earlier))
     return false;
   HaloFinder finder(earlier);
   const Halo none = finder.halo();
   if (!finder.follow(next, Shape(next->ndim()))) return false;
 
   const auto steps = steps_in(*earlier);
-  // The halos cost more than two or three steps would save.
+  // Fewer than four steps would not repay their halos, so the first two must leave room for more.
   const Halo total = finder.halo() + (steps ? steps->total_halo() : finder.halo() + finder.halo());
   const ArrayType tile{next->dtype(), total.grain_for(next->type())};
   if ((steps && steps->step_count() == most_stencil_steps) || tile.nbytes() > settings().tile_bytes)
@@ -162,7 +180,10 @@ void materialize_reused_steps_below(std::span<const NodePtr> arrays) {
   });
   for (const std::weak_ptr<Node>& listed : joined_steps) {
     const NodePtr step = listed.lock();
-    if (step && reader_count(arrays, step) > (step->work_spent() > 0 ? 0 : 1))
+    if (step == nullptr) continue;
+    Index reads = 0;
+    for (const NodePtr& array : arrays) reads += reads_of(array, step);
+    if (reads > (step->work_spent() > 0 ? 0 : 1))
       run_plan(plan_to_materialize({&step, 1}, plan_options(settings())), {}, settings());
   }
 }

@@ -15,8 +15,10 @@ bool may_start_stencil(const NodePtr& step);
 /// halo, if anything else has it, or if the halos have added up to too much.
 bool join_stencil_steps(const NodePtr& earlier, const NodePtr& next);
 
-/// Materialises the joined steps that the arrays need, if they have several readers or an earlier
-/// plan computed them too. Even a small part of those takes all the steps, on a wide halo.
+bool has_joined_steps(const Node& array);
+
+/// Materialises the joined steps that the arrays would compute more than once, or that an earlier
+/// plan has computed. Even a small part of those takes all the steps, on a wide halo.
 void materialize_reused_steps_below(std::span<const NodePtr> arrays);
 
 }  // namespace ndc::exec

@@ -82,7 +82,7 @@ std::vector<Region> boxes_around(const Region& inner, const Shape& shape) {
   return boxes;
 }
 
-bool has_gaps(const Region& region) {
+bool is_strided(const Region& region) {
   return std::ranges::any_of(region, [](const Interval& interval) { return interval.step > 1; });
 }
 

@@ -63,7 +63,7 @@ struct Overlap {
 std::optional<Overlap> overlap(const Interval& first, const Interval& second);
 
 /// Whether any of its steps is above 1.
-bool has_gaps(const Region& region);
+bool is_strided(const Region& region);
 
 /// Whether `part` lies within `whole`, whose steps are 1.
 bool contains(const Region& whole, const Region& part);

@@ -68,7 +68,8 @@ class Source {
   virtual const std::byte* resident() const { return nullptr; }
 
   /// A zero-copy view of the elements, if one is cheaper than read(). It lasts at least until the
-  /// running tasks end. Thread-safe.
+  /// running tasks end, or if one step of a stencil asks for the one before, until that read
+  /// returns. Thread-safe.
   virtual std::optional<ConstBox> try_view(const Region& /*region*/) const { return std::nullopt; }
 
   /// As try_view(), for elements that follow one another in layout() order. Null if there is none.

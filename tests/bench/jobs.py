@@ -68,6 +68,7 @@ HEADLINE = {
     ),
 }
 
+RING = "u = (roll(u, 1) + roll(u, -1) + u) / 3"
 HEAT = "u[1:-1, 1:-1] = 0.25 * (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])"
 ORBIT = "n = n + (u*u + v*v < 4); u, v = clip(u*u - v*v + x, -9, 9), clip(2*u*v + 0.5, -9, 9)"
 TURN = "v = m @ v / linalg.norm(v) + 0.1"
@@ -96,6 +97,11 @@ LOOPS = {
         "plate.npy",
         {"Numba": "by_hand.heat(x, 300)"},
         0.9,
+    ),
+    "ring": Job(
+        f"u = x; for i in range(32) {{ {RING} }}; u",
+        "a.npy",
+        {"NumPy": f"u = x; for i in range(32): {RING}; u"},
     ),
     "orbit": Job(
         f"u = v = n = 0 * x; for i in range(50) {{ {ORBIT} }}; mean(n)",

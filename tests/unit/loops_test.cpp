@@ -132,11 +132,11 @@ TEST_CASE("the steps of a stencil give together what they give one by one") {
 
 TEST_CASE("the steps of a stencil on a large array share their passes") {
   const ChangedSettings changed({.memory = 64 * mebibyte, .tile_bytes = 16 * kibibyte});
-  for (const char* step : {"u = (roll(u, 1) + roll(u, -1)) / 2 + 1",
-                           "u[1:-1] = (u[2:] + u[:-2]) / 2 + 1; u[0] = i + 1; u[-1] = i + 1"}) {
+  for (const char* step :
+       {"u = (roll(u, 1) + roll(u, -1)) / 2 + 1", "u[1:-1] = (u[2:] + u[:-2]) / 2 + 1"}) {
     INFO(std::string_view(step));
     start_counting_events();
-    CHECK(outcome_of(formatted("u = zeros(300_000); for i in range(48) {{ {} }}; min(u)", step)) ==
+    CHECK(outcome_of(formatted("u = zeros(300_000); for i in range(48) {{ {} }}; max(u)", step)) ==
           "48.0");
     CHECK(event_count(Event::pass) < 16);
   }
@@ -147,15 +147,30 @@ TEST_CASE("the last steps of a stencil are not repeated for each use, nor fail i
   const std::string loop =
       "u = ones(300_000, int); for i in range(4) { u = roll(u, 1) + roll(u, -1) }";
   Session session({}, {});
-  const Value reused = session.run(session.parse("", loop + "; int(u[0]) + int(u[9]); u")).value();
-  CHECK(is_materialized(**reused.as<NodePtr>()));
-  const Value unused = session.run(session.parse("", loop + "; int(u[0]); u")).value();
-  CHECK_FALSE(is_materialized(**unused.as<NodePtr>()));
+  const auto is_stored_after = [&](const std::string& use) {
+    const Value last = session.run(session.parse("", loop + "; " + use + "; u")).value();
+    return is_materialized(**last.as<NodePtr>());
+  };
+  CHECK_FALSE(is_stored_after("int(u[0])"));
+  CHECK(is_stored_after("int(u[0]) + int(u[9])"));
+  CHECK(is_stored_after("v = u + 1; int(max(roll(v, 1) - roll(v, 2)))"));
+  CHECK(is_stored_after("u = ones(300_000) + 1; for i in range(1) { u = roll(u, 1) + u }"));
 
   CHECK(outcome_of("u = ones(300_000, int)\n"
                    "for i in range(4): u = roll(u, 1) ** (u - 2) + u\n"
                    "try: print(sum(u))\nexcept ValueError: print('caught')")
             .starts_with("error"));
+}
+
+TEST_CASE("appends and small assignments to a large array do not copy it") {
+  const ChangedSettings changed({.memory = 64 * mebibyte, .tile_bytes = 16 * kibibyte});
+  for (const char* step : {"u = append(u, i)", "u[i] = u[i + 1] + i"}) {
+    INFO(std::string_view(step));
+    start_counting_events();
+    CHECK(outcome_of(formatted("u = zeros(300_000); for i in range(50) {{ {} }}; max(u)", step)) ==
+          "49.0");
+    CHECK(event_count(Event::pass) < 8);
+  }
 }
 
 TEST_CASE("a halo ends with its axis, unless it or a later step's wraps around") {

@@ -29,8 +29,9 @@ void transform_bands(const Source& x, StoredArray& result, Transform transform,
   const Index length = shape[1];
   // A spill file takes a system call for each row of a band.
   const bool is_in_memory = x.resident() != nullptr && result.data() != nullptr;
-  const Index room =
-      (is_in_memory ? settings.tile_bytes : plan::affordable_tile_bytes(settings)) / length / size;
+  const Index room = (is_in_memory ? settings.tile_bytes
+                                   : std::min(settings.memory / 8, 32 * settings.tile_bytes)) /
+                     length / size;
   const Index width = std::min(round_up(room + 1, fewest_columns), shape[2]);
   const Shape tile{std::clamp<Index>(room / width, 1, shape[0]), length, width};
   const plan::TileGrid grid(shape, {tile, tile}, c_order(3));
@@ -80,7 +81,7 @@ bool suits_column_transform(const Node& array) {
   while (below->as<op::View>() || below->as<op::Reshape>()) below = below->operands()[0].get();
   return (below->as<op::Call>() || exec::is_materialized(*below)) &&
          array.length(-1) <= longest_short_transform && is_smooth(array.length(-1)) &&
-         array.type().nbytes() <= 256 * mebibyte && matrices_in(array)[2] >= fewest_columns;
+         exec::is_moderate(array) && matrices_in(array)[2] >= fewest_columns;
 }
 
 NodePtr column_transform(const NodePtr& array, Transform transform) {

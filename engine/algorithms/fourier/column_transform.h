@@ -7,8 +7,7 @@
 
 namespace ndc::algorithms {
 
-/// Whether the last axis is such a one, and short, and the array is stored and of a size for
-/// memory.
+/// Whether the last axis is short and crosses the rows, in a stored array of moderate size.
 bool suits_column_transform(const Node& array);
 
 /// As fourier_transform(), with the same bits, for a complex array that suits it.

@@ -111,7 +111,7 @@ const Builtin* find_method(const Value& receiver, std::string_view name) {
   };
   const std::string_view type = type_name(receiver);
   const auto own_method = [&] { return type != "ndarray" ? method_of(type) : nullptr; };
-  // A kind answers for the functions of arrays, so those come before the methods of its elements.
+  // On a named array, as in xarray, a function such as `count` hides the elements' own method.
   if (const Builtin* method = receiver.kind() == nullptr ? own_method() : nullptr) return method;
   // A search that fails builds every family, so the few methods of arrays are looked for last.
   const Builtin* function = find_function(name);

@@ -81,7 +81,7 @@ class MosaicSource final : public Source {
     if (&base != pieces_.data() || base.source->type().shape != type().shape) return false;
     const auto patch = pieces_.back().overlap_with(region);
     const auto view =
-        patch && !has_gaps(patch->first) ? view_in_place(*base.source, region) : std::nullopt;
+        patch && !is_strided(patch->first) ? view_in_place(*base.source, region) : std::nullopt;
     if (!view) return false;
     for (const Region& rest : boxes_around(patch->first, shape_of(region)))
       copy_box(shape_of(rest), itemsize(type().dtype), out.select(rest), view->select(rest));
