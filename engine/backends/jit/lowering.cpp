@@ -84,6 +84,19 @@ bool is_ordinary_constant(const Instruction& instruction) {
          std::abs(real_value(load_number(instruction.dtype, constant->bytes.data()))) > 0;
 }
 
+bool trails_another(const Instruction& instruction, const LoopNest& nest) {
+  const auto* load = instruction.as<ir::Load>();
+  const auto is_near = [](const AxisMap& left, const AxisMap& right) {
+    return left.axis == right.axis && left.step == right.step &&
+           std::abs(left.start - right.start) <= (left.axis == AxisMap::fixed ? 0 : 2);
+  };
+  return load != nullptr && std::ranges::any_of(nest.instructions, [&](const Instruction& next) {
+           const auto* other = next.as<ir::Load>();
+           return other != nullptr && other->source == load->source && load->map < other->map &&
+                  std::ranges::equal(load->map, other->map, is_near);
+         });
+}
+
 /// `step_of` gives the step for a register.
 template <class StepOf>
 int add_ufunc(Program& program, const Instruction& instruction, Opcode opcode, StepOf step_of) {
@@ -250,7 +263,8 @@ LoweredRun lower_run(const LoopNest& nest, std::span<const int> registers) {
   const auto step_of = [&](int reg) {
     if (steps[reg] < 0) {
       const Instruction& input = nest.instructions[reg];
-      steps[reg] = run.program.add_input(input.dtype, {{}, is_ordinary_constant(input)});
+      steps[reg] = run.program.add_input(
+          input.dtype, {{}, is_ordinary_constant(input), trails_another(input, nest)});
       run.inputs.push_back(reg);
     }
     return steps[reg];

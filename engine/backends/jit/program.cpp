@@ -78,7 +78,7 @@ std::string Program::key() const {
     put(step.opcode, step.dtype, step.operands, step.is_checked, step.number, step.loop);
   for (const int output : outputs_) put(output);
   for (const Input& input : inputs_) {
-    put(input.is_ordinary_constant, input.loops.size());
+    put(input.is_ordinary_constant, input.trails_another, input.loops.size());
     for (const int loop : input.loops) put(loop);
   }
   return key;

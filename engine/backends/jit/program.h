@@ -76,6 +76,8 @@ struct Input {
   std::vector<int> loops = {};
   /// It is a constant that is neither zero nor NaN, so that `minimum` needs no special case.
   bool is_ordinary_constant = false;
+  /// Another input reads the same array a little further on, and so brings it into the cache.
+  bool trails_another = false;
 };
 
 /// What the code generator takes: steps in SSA form, in a tree of loops. Loop 0 is over the

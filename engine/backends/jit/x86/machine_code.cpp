@@ -55,6 +55,7 @@ class CodeGenerator {
     const x86::Gp last = copy_of(count);
     compiler_.sub(last, elements_at_once());
     position_ = copy_of(asmjit::Imm(0));
+    const x86::Gp advance = first_advance(destinations[0]);
     const asmjit::Label top = compiler_.newLabel();
     const asmjit::Label done = compiler_.newLabel();
     compiler_.bind(top);
@@ -67,7 +68,8 @@ class CodeGenerator {
       for (int copy = 0; copy < interleaved; ++copy)
         vectors_.store(place_in(destinations[output], dtype, copy), dtype, values_[step][copy]);
     }
-    compiler_.add(position_, elements_at_once());
+    compiler_.add(position_, advance);
+    compiler_.mov(advance, elements_at_once());
     compiler_.cmp(position_, last);
     compiler_.jle(top);
     compiler_.cmp(position_, count);
@@ -135,6 +137,20 @@ class CodeGenerator {
                     copy * vectors_.lanes() * static_cast<int>(size));
   }
 
+  /// The second vectors overlap the first, so that all later stores are aligned. That would not
+  /// repay the repeating of inner loops.
+  x86::Gp first_advance(const x86::Gp& destination) const {
+    const x86::Gp advance = copy_of(asmjit::Imm(elements_at_once()));
+    if (program_.inner_loop_count() > 0) return advance;
+    const auto size =
+        static_cast<unsigned>(itemsize(program_.steps()[program_.outputs()[0]].dtype));
+    const x86::Gp past = copy_of(destination);
+    compiler_.shr(past, std::countr_zero(size));
+    compiler_.and_(past, vectors_.lanes() - 1);
+    compiler_.sub(advance, past);
+    return advance;
+  }
+
   /// The processor's own prefetcher stops at the end of each page, and is slow to follow stores.
   void prefetch_operands(const std::vector<x86::Gp>& destinations) const {
     const auto prefetch = [&](const x86::Gp& array, DType dtype) {
@@ -143,7 +159,8 @@ class CodeGenerator {
         compiler_.prefetcht0(place_in(array, dtype, 0).cloneAdjusted(distance + line));
     };
     for (const Step& step : program_.steps()) {
-      if (step.opcode == Opcode::input && !is_uniform_input_[step.number])
+      if (step.opcode == Opcode::input && !is_uniform_input_[step.number] &&
+          !program_.inputs()[step.number].trails_another)
         prefetch(pointers_[step.number], step.dtype);
     }
     for (std::size_t output = 0; output < destinations.size(); ++output)
