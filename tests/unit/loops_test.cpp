@@ -130,15 +130,20 @@ TEST_CASE("the steps of a stencil give together what they give one by one") {
   }
 }
 
-TEST_CASE("the steps of a stencil on a large array share their passes") {
+/// The passes that so many steps take over `u`, which starts as zeros and is large for its tiles.
+Index passes_for(std::string_view step, Index steps, const std::string& final_maximum) {
   const ChangedSettings changed({.memory = 64 * mebibyte, .tile_bytes = 16 * kibibyte});
+  start_counting_events();
+  CHECK(outcome_of(formatted("u = zeros(300_000); for i in range({}) {{ {} }}; max(u)", steps,
+                             step)) == final_maximum);
+  return event_count(Event::pass);
+}
+
+TEST_CASE("the steps of a stencil on a large array share their passes") {
   for (const char* step :
        {"u = (roll(u, 1) + roll(u, -1)) / 2 + 1", "u[1:-1] = (u[2:] + u[:-2]) / 2 + 1"}) {
     INFO(std::string_view(step));
-    start_counting_events();
-    CHECK(outcome_of(formatted("u = zeros(300_000); for i in range(48) {{ {} }}; max(u)", step)) ==
-          "48.0");
-    CHECK(event_count(Event::pass) < 16);
+    CHECK(passes_for(step, 48, "48.0") < 16);
   }
 }
 
@@ -163,13 +168,9 @@ TEST_CASE("the last steps of a stencil are not repeated for each use, nor fail i
 }
 
 TEST_CASE("appends and small assignments to a large array do not copy it") {
-  const ChangedSettings changed({.memory = 64 * mebibyte, .tile_bytes = 16 * kibibyte});
   for (const char* step : {"u = append(u, i)", "u[i] = u[i + 1] + i"}) {
     INFO(std::string_view(step));
-    start_counting_events();
-    CHECK(outcome_of(formatted("u = zeros(300_000); for i in range(50) {{ {} }}; max(u)", step)) ==
-          "49.0");
-    CHECK(event_count(Event::pass) < 8);
+    CHECK(passes_for(step, 50, "49.0") < 8);
   }
 }
 
