@@ -5,7 +5,8 @@
 namespace ndc::ops::NDC_ISA {
 
 /// Adding it leaves a whole number in the low bits.
-inline constexpr double rounder = 0x1.8p52;
+template <std::floating_point T>
+inline constexpr T rounder = std::same_as<T, float> ? 0x1.8p23 : 0x1.8p52;
 
 /// Slow kernels go by steps of so many elements, in a few short loops. The processor overlaps more
 /// iterations of those than of one long chain of dependent instructions.
@@ -16,17 +17,29 @@ template <class T>
 struct alignas(64) Temporaries : std::array<T, series_step> {};
 
 /// The operand may be in main memory, and can arrive while earlier steps are computed.
-inline void fetch_later_step(const double* x) {
-  for (Index i = 0; i < series_step; i += 8) __builtin_prefetch(x + 4 * series_step + i);
+template <class T>
+void fetch_later_step(const T* x) {
+  constexpr Index line = 64 / sizeof(T);
+  for (Index i = 0; i < series_step; i += line) __builtin_prefetch(x + 32 * line + i);
+}
+
+template <std::floating_point T>
+[[gnu::always_inline]] inline T fused_multiply_add(T x, std::type_identity_t<T> y,
+                                                   std::type_identity_t<T> z) {
+  if constexpr (std::same_as<T, float>) {
+    return __builtin_fmaf(x, y, z);
+  } else {
+    return __builtin_fma(x, y, z);
+  }
 }
 
 /// By Horner's rule. The constant term comes first.
-template <class... Higher>
-[[gnu::always_inline]] inline double polynomial(double x, double constant, Higher... higher) {
+template <class T, class... Higher>
+[[gnu::always_inline]] inline T polynomial(T x, double constant, Higher... higher) {
   if constexpr (sizeof...(higher) == 0) {
-    return constant;
+    return static_cast<T>(constant);
   } else {
-    return __builtin_fma(polynomial(x, higher...), x, constant);
+    return fused_multiply_add(polynomial(x, higher...), x, static_cast<T>(constant));
   }
 }
 

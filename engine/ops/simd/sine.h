@@ -40,8 +40,8 @@ template <int QuarterTurns>
 #pragma omp simd
   for (Index i = 0; i < count; ++i) {
     const double angle = std::fabs(x[i]);
-    const double shifted = __builtin_fma(angle, 1 / half_pi[0], rounder);
-    const double turns = shifted - rounder;
+    const double shifted = __builtin_fma(angle, 1 / half_pi[0], rounder<double>);
+    const double turns = shifted - rounder<double>;
     // Half a turn gives the sine its sign, also at -0.
     quadrant[i] = __builtin_bit_cast(std::uint64_t, shifted) +
                   (QuarterTurns == 1 ? 1 : __builtin_bit_cast(std::uint64_t, x[i]) >> 63 << 1);
