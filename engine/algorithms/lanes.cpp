@@ -160,16 +160,21 @@ class MappedRows final : public Source {
       const auto take = [&](Index bytes) {
         return LaneBatch::Lanes{frame.take(count * bytes), bytes};
       };
-      const LaneBatch lanes{count,
-                            {take(row_bytes(*operand_))},
-                            {take(row_bytes(*this))},
-                            {rows.begin(), rows.end() - 1}};
+      const Shape made = followed_by(without_last(shape_of(part)), work_.results[0].shape);
+      const Box place = whole.select(part);
+      const bool is_in_place = region.back() == Interval{0, made.back()} &&
+                               same_strides(made, place.strides, c_strides(made, size));
+      const LaneBatch lanes{
+          count,
+          {take(row_bytes(*operand_))},
+          {is_in_place ? LaneBatch::Lanes{place.data, row_bytes(*this)} : take(row_bytes(*this))},
+          {rows.begin(), rows.end() - 1}};
       read_in_tiles(*operand_, rows, lanes.operands[0].data, settings_);
       work_.run(lanes);
+      if (is_in_place) continue;
       Region wanted = whole_region(shape_of(part));
       wanted.back() = region.back();
-      const Shape made = followed_by(without_last(shape_of(part)), work_.results[0].shape);
-      copy_box(shape_of(part), size, whole.select(part),
+      copy_box(shape_of(part), size, place,
                ConstBox{lanes.results[0].data, c_strides(made, size)}.select(wanted));
     }
   }

@@ -167,6 +167,28 @@ std::string random_compiled_program(Random& random) {
   }
 }
 
+TEST_CASE("machine code walks the rows of views, and gives up on a fault in the last one") {
+  for (const char* part :
+       {"[1:-1, 1:-1, 1:-1]", "[::2, ::-1, 3:]", "[2, :, :-7]", "[:, 1:, ::2]"}) {
+    for (const char* last : {"1", "2**62"}) {
+      const std::string program = formatted(
+          "x = arange(5 * 6 * 300).reshape(5, 6, 300); x[-2:, -2:, -9:] = x[2, -1, -9:] = {1}; "
+          "y = x.copy(); y{0} = (x{0} + x{0}[..., :1]) * 3 + arange(x{0}.shape[-1]); "
+          "bitwise_xor.reduce(y.ravel() ^ (y.ravel() >> arange(y.size) % 7))",
+          part, last);
+      const auto outcome_with = [&](Settings::Jit jit) {
+        const ChangedSettings changed(Settings{.memory = 256 * mebibyte, .jit = jit});
+        return outcome_of(program);
+      };
+      INFO(program);
+      const std::string wanted = outcome_with(Settings::Jit::never);
+      CHECK(outcome_with(Settings::Jit::always) == wanted);
+      CHECK(!wanted.starts_with("error"));
+      CHECK((wanted.find("wrapped around") != std::string::npos) == (last[0] == '2'));
+    }
+  }
+}
+
 TEST_CASE("random programs give the same bits and warnings with and without machine code") {
   start_counting_events();
   for (unsigned seed = 0; seed < 200; ++seed) {

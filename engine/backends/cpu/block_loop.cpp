@@ -98,6 +98,12 @@ const std::byte* BlockLoop::pack(Stream& stream) {
   return stream.packed;
 }
 
+bool BlockLoop::has_rows_in_place() const {
+  return longest_block() > 1 && longest_block() <= row_length() &&
+         std::ranges::all_of(
+             streams_, [](const Stream& stream) { return stream.is_dense || stream.is_uniform; });
+}
+
 Index BlockLoop::next() {
   if (finished_) return 0;
   const Index first = position_[split_] * slab_;

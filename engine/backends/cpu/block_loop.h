@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -35,6 +36,15 @@ class BlockLoop {
     Stream& stream = streams_[operand];
     return stream.is_dense ? stream.start : pack(stream);
   }
+
+  /// Whether rows can be used where they lie: along them, each operand is dense or uniform.
+  bool has_rows_in_place() const;
+  Index row_length() const { return shape_.back(); }
+
+  /// Calls `visit` with where each of the operands starts in each row. It stops at the first false,
+  /// and returns that.
+  template <class Visit>
+  bool for_each_row(const std::vector<int>& operands, Visit visit) const;
 
   /// Whether each block repeats one element of the operand.
   bool is_uniform(std::size_t operand) const { return streams_[operand].is_uniform; }
@@ -76,6 +86,31 @@ class BlockLoop {
   Index present_slab_ = 0;
   bool finished_ = false;
 };
+
+template <class Visit>
+bool BlockLoop::for_each_row(const std::vector<int>& operands, Visit visit) const {
+  // A row pushes all else out of the first-level cache, so the inner loop touches little.
+  const std::size_t count = operands.size();
+  const std::size_t outer = std::max<std::size_t>(shape_.size(), 2) - 2;
+  const Index rows = shape_.size() > 1 ? shape_[outer] : 1;
+  const Shape planes(shape_.begin(), shape_.begin() + static_cast<Index>(outer));
+  std::vector<const std::byte*> starts(count);
+  std::vector<Index> steps(count);
+  Shape position(outer);
+  do {
+    for (std::size_t index = 0; index < count; ++index) {
+      const ConstBox& box = streams_[operands[index]].box;
+      starts[index] = box.data + std::inner_product(position.begin(), position.end(),
+                                                    box.strides.begin(), Index{0});
+      steps[index] = box.strides[outer];
+    }
+    for (Index row = 0; row < rows; ++row) {
+      for (std::size_t index = 0; row > 0 && index < count; ++index) starts[index] += steps[index];
+      if (!visit(starts.data())) return false;
+    }
+  } while (advance(position, planes));
+  return true;
+}
 
 /// The operand as it is, if it is dense in `order`; otherwise a dense copy.
 const std::byte* densely(const BlockLoop::Operand& operand, const Shape& shape, const Axes& order,

@@ -100,6 +100,8 @@ class BlockVm::Tile {
       outputs_.resize(std::max(outputs_.size(), run.outputs.size()));
     }
 
+    if (is_all_compiled && codes[0] && call_code_on_rows(vm_.runs_[0], *codes[0])) return;
+
     while (const Index count = loop_->next()) {
       std::size_t next = 0;
       for (std::size_t number = 0; number < codes.size(); ++number) {
@@ -158,6 +160,19 @@ class BlockVm::Tile {
     });
     std::ranges::transform(run.outputs, outputs_.begin(), [&](int reg) { return block_of(reg); });
     return code.run({inputs_.data(), outputs_.data()}, count);
+  }
+
+  /// For a run that is all the work, and so needs no blocks. False if they must do it after all.
+  bool call_code_on_rows(const CompiledRun& run, const jit::MachineCode& code) const {
+    const Index length = loop_->row_length();
+    if (!loop_->has_rows_in_place() || length < code.shortest()) return false;
+    std::vector<int> operands = run.inputs;
+    operands.insert(operands.end(), run.outputs.begin(), run.outputs.end());
+    for (int& reg : operands) reg = operand_of_[reg];
+    if (contains(operands, none)) return false;
+    return loop_->for_each_row(operands, [&, inputs = run.inputs.size()](const std::byte** starts) {
+      return code.run({starts, const_cast<std::byte**>(starts + inputs)}, length);
+    });
   }
 
   const BlockVm& vm_;
@@ -223,6 +238,11 @@ std::vector<const std::byte*> BlockVm::run(const Region& region, const Axes& ord
 
 void BlockVm::run_into(const Region& region, const Axes& order,
                        std::span<const Box> outputs) const {
+  if (const SourcePtr* source = copied_source(nest_)) {
+    const std::optional<ConstBox> view = (*source)->try_view(region);
+    return view ? copy_box(shape_of(region), itemsize(nest_.output_dtype(0)), outputs[0], *view)
+                : read_into(**source, region, outputs[0]);
+  }
   std::optional<TemporaryText> temporary;
   if (drops_its_text_) temporary.emplace();
   ScratchFrame frame;

@@ -96,13 +96,17 @@ class InnerLoopSource final : public Source {
 
 }  // namespace
 
+const SourcePtr* copied_source(const LoopNest& nest) {
+  const ir::Load* load = lone_load(nest);
+  const bool is_copy = load != nullptr && nest.outputs.size() == 1 &&
+                       load->source->type().shape == nest.shape &&
+                       load->map == broadcast_map(nest.shape, load->source->type().ndim());
+  return is_copy ? &load->source : nullptr;
+}
+
 SourcePtr nest_source(LoopNest nest, const Settings& settings) {
   BlockVm vm(std::move(nest), settings);
-  if (const ir::Load* load = lone_load(vm.nest())) {
-    const ArrayType& type = load->source->type();
-    if (type.shape == vm.nest().shape && load->map == broadcast_map(type.shape, type.ndim()))
-      return load->source;
-  }
+  if (const SourcePtr* source = copied_source(vm.nest())) return *source;
   return std::make_shared<NestSource>(std::move(vm), settings);
 }
 

@@ -6,6 +6,9 @@
 
 namespace ndc::cpu {
 
+/// The source that the nest copies whole, if that is all that it does. Otherwise null.
+const SourcePtr* copied_source(const LoopNest& nest);
+
 /// The nest must have one output.
 SourcePtr nest_source(LoopNest nest, const Settings& settings);
 
