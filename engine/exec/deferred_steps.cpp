@@ -47,20 +47,32 @@ bool is_elementwise_step(const NodePtr& next) {
   return fuses;
 }
 
+/// Finds the nodes that only other nodes of some graphs refer to.
+class Temporaries {
+ public:
+  explicit Temporaries(std::span<const NodePtr> roots) {
+    for_each_node(roots, [&](const NodePtr& node) {
+      for (const NodePtr& operand : node->operands()) ++inner_uses_[operand.get()];
+      return true;
+    });
+  }
+
+  /// The argument must be the caller's only reference.
+  bool contains(const NodePtr& node) { return node.use_count() == 1 + inner_uses_[node.get()]; }
+
+ private:
+  std::unordered_map<const Node*, long> inner_uses_;
+};
+
 /// Materialises, together, those that are still in use.
 void take_deferred_steps() {
   std::vector<NodePtr> steps = live_deferred_steps();
   forget_deferred_steps();
   // An assignment may need no new storage.
   if (steps.size() == 1 && steps[0]->as<op::Patch>()) apply_patch(steps[0]);
-  // One that only later steps refer to is a temporary.
-  std::unordered_map<const Node*, long> inner_uses;
-  for_each_node(steps, [&](const NodePtr& node) {
-    for (const NodePtr& operand : node->operands()) ++inner_uses[operand.get()];
-    return true;
-  });
+  Temporaries temporaries(steps);
   std::erase_if(steps, [&](const NodePtr& step) {
-    return step->as<op::Leaf>() || step.use_count() == 1 + inner_uses[step.get()];
+    return step->as<op::Leaf>() || temporaries.contains(step);
   });
 
   Planner planner(steps, plan_options(settings()));
@@ -88,8 +100,7 @@ NodePtr sole_deferred_step_below(const NodePtr& array) {
 bool is_large_update(const NodePtr& next) {
   // Up to this size, the last-level cache serves the steps about as well.
   if (next->type().nbytes() <= 128 * settings().tile_bytes) return false;
-  if (next->as<op::Patch>())
-    return is_large_patch(*next) && depends_on(next->operands()[1], next->operands()[0]);
+  if (next->as<op::Patch>()) return is_large_patch_from_base(*next);
   bool keeps_shape = false;
   for_each_node(next->operands(), [&](const NodePtr& node) {
     return !(keeps_shape |= node->shape() == next->shape());
@@ -101,7 +112,7 @@ bool is_large_update(const NodePtr& next) {
 /// wait as a step of a stencil.
 bool join_or_start_stencil(const NodePtr& next) {
   if (const NodePtr earlier = sole_deferred_step_below(next);
-      earlier && join_stencil_steps(earlier, next)) {
+      earlier && Temporaries({&next, 1}).contains(earlier) && join_stencil_steps(earlier, next)) {
     earlier->set_deferred(false);
     std::erase_if(deferred_steps, [&](const auto& step) { return step.lock() == earlier; });
     return true;

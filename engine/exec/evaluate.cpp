@@ -103,9 +103,7 @@ SourcePtr readable_source(const NodePtr& array) {
 
 SourcePtr source_without_stages(const NodePtr& array) {
   take_steps_below({&array, 1});
-  Planner planner({&array, 1}, plan_options(settings()));
-  SourcePtr source = planner.source_of(array);
-  return planner.take_plan().empty() ? source : nullptr;
+  return stageless_source(array, plan_options(settings()));
 }
 
 void compute_reductions_of(std::span<const NodePtr> arrays) {

@@ -35,6 +35,11 @@ class PartSink final : public Sink {
   const Region& part_;
 };
 
+/// Whether copying the base would cost about as much as making the patch.
+bool is_large_patch(const Node& patched) {
+  return patched.operands()[1]->size() >= patched.size() / 4 || patched.size() <= 4096;
+}
+
 /// A spill file takes no region with gaps.
 bool can_take(const StoredArray& storage, const Region& region) {
   return storage.resident() != nullptr || device::box_of(storage) != nullptr || !is_strided(region);
@@ -134,8 +139,8 @@ std::shared_ptr<StoredArray> own_storage(const NodePtr& array) {
   return {leaf->source, stored};
 }
 
-bool is_large_patch(const Node& patched) {
-  return patched.operands()[1]->size() >= patched.size() / 4 || patched.size() <= 4096;
+bool is_large_patch_from_base(const Node& patched) {
+  return is_large_patch(patched) && depends_on(patched.operands()[1], patched.operands()[0]);
 }
 
 void apply_patch(const NodePtr& patched) {

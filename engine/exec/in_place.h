@@ -9,8 +9,8 @@ namespace ndc::exec {
 /// The storage of an array that nothing else has, and that may so be changed. Otherwise null.
 std::shared_ptr<StoredArray> own_storage(const NodePtr& array);
 
-/// Whether copying the base would cost about as much as making the patch.
-bool is_large_patch(const Node& patched);
+/// Whether the patch is computed from its base, and costs about as much as copying that.
+bool is_large_patch_from_base(const Node& patched);
 
 /// Writes the patch into its base if nothing else has that. A small one may otherwise stay lazy.
 void apply_patch(const NodePtr& patched);

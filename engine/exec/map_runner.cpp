@@ -21,8 +21,8 @@ bool reads_only_rows_in_memory(const LoopNest& nest) {
   return !parallel::is_collective() && has_only_materialized_inputs(nest) &&
          std::ranges::all_of(nest.instructions, [](const Instruction& instruction) {
            const auto* load = instruction.as<ir::Load>();
-           return load == nullptr || (load->source->resident() != nullptr &&
-                                      std::ranges::is_sorted(load->map, {}, &AxisMap::axis));
+           return load == nullptr ||
+                  (load->source->resident() != nullptr && keeps_axis_order(load->map));
          });
 }
 

@@ -30,8 +30,7 @@ Index largest_materialized_below(const NodePtr& array) {
 /// As in the steps of a stencil. Patches do not fuse, so each would multiply the work of the last.
 bool rereads_patched_base(const Node& node) {
   return node.as<op::Patch>() && node.operands()[0]->as<op::Patch>() &&
-         !node.operands()[0]->is_deferred() && is_large_patch(node) &&
-         depends_on(node.operands()[1], node.operands()[0]);
+         !node.operands()[0]->is_deferred() && is_large_patch_from_base(node);
 }
 
 }  // namespace

@@ -41,11 +41,7 @@ bool suits_overlapped_tiles(const NodePtr& node) {
     return !layout.is_chunked() && std::ranges::is_sorted(layout.order) &&
            !leaf->source->may_close();
   }
-  if (const auto* view = node->as<op::View>()) {
-    IndexMap moving = view->map;
-    std::erase_if(moving, [](const AxisMap& entry) { return entry.axis == AxisMap::fixed; });
-    return std::ranges::is_sorted(moving, {}, &AxisMap::axis);
-  }
+  if (const auto* view = node->as<op::View>()) return keeps_axis_order(view->map);
   return node->as<op::Map>() || node->as<op::Concatenate>() || node->as<op::Patch>();
 }
 
@@ -121,29 +117,18 @@ class HaloFinder {
   std::set<std::pair<const Node*, Shape>> seen_;
 };
 
-/// Whether anything refers to `earlier` besides the argument and the graph of `next`.
-bool has_other_users(const NodePtr& earlier, const NodePtr& next) {
-  long references = 1;
-  for_each_node({&next, 1}, [&](const NodePtr& node) {
-    references += std::ranges::count(node->operands(), earlier);
-    return true;
-  });
-  return earlier.use_count() > references;
-}
-
 /// False if it needs a stage of its own first. The node keeps only its leaves as operands, so that
 /// no walk of the graph meets each step several times.
-bool become_step(const NodePtr& node, std::shared_ptr<const StepSource> earlier, const Halo& halo) {
-  Planner planner({&node, 1}, plan_options(settings()));
-  SourcePtr body = planner.source_of(node);
-  if (!planner.take_plan().empty()) return false;
+bool become_step(const NodePtr& node, const std::shared_ptr<const StepSource>& earlier,
+                 const Halo& halo) {
+  const SourcePtr body = stageless_source(node, plan_options(settings()));
+  if (body == nullptr) return false;
   std::vector<NodePtr> leaves;
   for_each_node({&node, 1}, [&](const NodePtr& below) {
     if (below->as<op::Leaf>() && below->size() > 1) leaves.push_back(below);
     return true;
   });
-  const OpenSteps open{
-      std::make_shared<StepSource>(std::move(body), std::move(earlier), halo, settings())};
+  const OpenSteps open{std::make_shared<StepSource>(body, earlier, halo, settings())};
   node->become(make_node(node->type(), op::Derive{open}, std::move(leaves)),
                "steps of a stencil -> overlapped tiles");
   joined_steps.emplace_back(node);
@@ -157,8 +142,8 @@ bool has_joined_steps(const Node& array) { return steps_in(array) != nullptr; }
 bool may_start_stencil(const NodePtr& step) { return suits_a_stencil(step, nullptr); }
 
 bool join_stencil_steps(const NodePtr& earlier, const NodePtr& next) {
-  if (has_other_users(earlier, next) || earlier->shape() != next->shape() ||
-      earlier->dtype() != next->dtype() || !suits_a_stencil(next, earlier))
+  if (earlier->shape() != next->shape() || earlier->dtype() != next->dtype() ||
+      !suits_a_stencil(next, earlier))
     return false;
   HaloFinder finder(earlier);
   const Halo none = finder.halo();

@@ -11,8 +11,8 @@ namespace ndc::exec {
 /// read in any box.
 bool may_start_stencil(const NodePtr& step);
 
-/// Makes one node of `next` and of the step before it. False if `next` needs more of that than a
-/// halo, if anything else has it, or if the halos have added up to too much.
+/// Makes one node of `next` and of the step before it, which nothing else may use. False if `next`
+/// needs more of that than a halo, or if the halos have added up to too much.
 bool join_stencil_steps(const NodePtr& earlier, const NodePtr& next);
 
 bool has_joined_steps(const Node& array);

@@ -11,10 +11,6 @@
 namespace ndc::exec {
 namespace {
 
-Halo total_of(const Halo& halo, const StepSource* earlier) {
-  return earlier != nullptr ? halo + earlier->total_halo() : halo;
-}
-
 Index covered_elements(const Halo& halo, const Region& region, const Shape& shape) {
   return element_count(shape_of(halo.around(region, shape)));
 }
@@ -100,19 +96,22 @@ struct StepSource::Computed {
 
 thread_local const StepSource::Computed* StepSource::current_ = nullptr;
 
-StepSource::StepSource(SourcePtr body, std::shared_ptr<const StepSource> earlier, const Halo& halo,
-                       const Settings& settings)
-    : Source(
-          body->type(),
-          {c_order(body->type().ndim()), total_of(halo, earlier.get()).grain_for(body->type()),
-           Shape(body->type().ndim(), 1)},
-          cost_of_steps(*body, earlier.get(),
-                        most_elements_for(body->type(), total_of(halo, earlier.get()), settings))),
-      body_(std::move(body)),
-      earlier_(std::move(earlier)),
-      halo_(halo),
-      total_halo_(total_of(halo, earlier_.get())),
-      most_elements_(most_elements_for(type(), total_halo_, settings)) {}
+StepSource::StepSource(const SourcePtr& body, const std::shared_ptr<const StepSource>& earlier,
+                       const Halo& halo, const Settings& settings)
+    : StepSource(body, earlier, halo, earlier ? halo + earlier->total_halo() : halo, settings) {}
+
+StepSource::StepSource(const SourcePtr& body, const std::shared_ptr<const StepSource>& earlier,
+                       Halo halo, const Halo& total_halo, const Settings& settings)
+    : Source(body->type(),
+             {c_order(body->type().ndim()), total_halo.grain_for(body->type()),
+              Shape(body->type().ndim(), 1)},
+             cost_of_steps(*body, earlier.get(),
+                           most_elements_for(body->type(), total_halo, settings))),
+      body_(body),
+      earlier_(earlier),
+      halo_(std::move(halo)),
+      total_halo_(total_halo),
+      most_elements_(most_elements_for(type(), total_halo, settings)) {}
 
 void StepSource::read(const Region& region, std::byte* out) const {
   read_strided(region, {out, c_strides(shape_of(region), itemsize(type().dtype))});

@@ -26,8 +26,8 @@ class StepSource final : public Source {
  public:
   /// `body` gives the elements. It reads `earlier`, which has the same type, within the halo; a
   /// read beyond that is only slower. The first step has no earlier one.
-  StepSource(SourcePtr body, std::shared_ptr<const StepSource> earlier, const Halo& halo,
-             const Settings& settings);
+  StepSource(const SourcePtr& body, const std::shared_ptr<const StepSource>& earlier,
+             const Halo& halo, const Settings& settings);
 
   /// Both count the earlier steps too.
   Index step_count() const { return earlier_ ? earlier_->step_count() + 1 : 1; }
@@ -43,6 +43,9 @@ class StepSource final : public Source {
 
  private:
   struct Computed;
+
+  StepSource(const SourcePtr& body, const std::shared_ptr<const StepSource>& earlier, Halo halo,
+             const Halo& total_halo, const Settings& settings);
 
   void fill(const Region& region, const Box& out) const;
   Computed compute(const Region& cover, std::byte* own, std::byte* spare) const;

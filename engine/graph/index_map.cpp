@@ -1,5 +1,6 @@
 #include "engine/graph/index_map.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace ndc::graph {
@@ -28,6 +29,15 @@ Shape varying_shape(const IndexMap& map, const Shape& loop) {
     if (entry.axis != AxisMap::fixed) shape[entry.axis] = loop[entry.axis];
   }
   return shape;
+}
+
+bool keeps_axis_order(const IndexMap& map) {
+  int last = AxisMap::fixed;
+  for (const AxisMap& entry : map) {
+    if (entry.axis != AxisMap::fixed && entry.axis < last) return false;
+    last = std::max(last, entry.axis);
+  }
+  return true;
 }
 
 Region operand_region(const IndexMap& map, const Region& region) {

@@ -39,6 +39,9 @@ IndexMap compose(const IndexMap& inner, const IndexMap& outer);
 /// `loop` with length 1 on the axes along which the map stands still.
 Shape varying_shape(const IndexMap& map, const Shape& loop);
 
+/// Whether the axes that move come in the loop's order, so that nothing is transposed.
+bool keeps_axis_order(const IndexMap& map);
+
 /// What a region of the loop reads from the operand.
 Region operand_region(const IndexMap& map, const Region& region);
 

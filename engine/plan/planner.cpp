@@ -29,11 +29,11 @@ Index work_for(const Node& node, Index wanted) {
 bool only_drops_axes(const Node& node) {
   const auto* view = node.as<op::View>();
   if (view == nullptr || node.size() != node.operands()[0]->size()) return false;
-  IndexMap moving = view->map;
-  std::erase_if(moving, [](const AxisMap& axis) { return axis.axis == AxisMap::fixed; });
-  return std::ranges::is_sorted(moving, {}, &AxisMap::axis) &&
-         element_count(varying_shape(moving, node.shape())) == node.size() &&
-         std::ranges::all_of(moving, [](const AxisMap& axis) { return axis.step == 1; });
+  return keeps_axis_order(view->map) &&
+         element_count(varying_shape(view->map, node.shape())) == node.size() &&
+         std::ranges::all_of(view->map, [](const AxisMap& entry) {
+           return entry.axis == AxisMap::fixed || entry.step == 1;
+         });
 }
 
 /// Whether it is a reduction over the last axes that needs a stage of its own.
@@ -280,6 +280,12 @@ Stage::Result Planner::new_result(const NodePtr& node, std::string_view in_memor
   inner_loops_.erase(node);
   // A leaf goes on standing for its file.
   return {std::move(array), node->as<op::Leaf>() ? nullptr : node};
+}
+
+SourcePtr stageless_source(const NodePtr& root, const PlanOptions& options) {
+  Planner planner({&root, 1}, options);
+  SourcePtr source = planner.source_of(root);
+  return planner.take_plan().empty() ? source : nullptr;
 }
 
 Plan plan_to_materialize(std::span<const NodePtr> roots, const PlanOptions& options) {

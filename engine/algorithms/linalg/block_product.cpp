@@ -246,14 +246,17 @@ NodePtr product_in_blocks(const NodePtr& left, const NodePtr& right, DType dtype
   };
   const bool has_many_tasks = element_count(batch) > 1 || blocks.rows < rows ||
                               blocks.depth < depth || blocks.columns < columns;
+  // To stream is to write whole rows, so blocks that are narrower must wait in a band.
+  const Index band_bytes = blocks.rows * columns * itemsize(left->dtype());
+  const bool streams =
+      columns == blocks.columns || (!is_upper && band_bytes <= exec::settings().memory / 8);
   return call_routine(
       {"matmul",
        {{left->dtype(), followed_by(batch, {rows, columns})}},
        [is_upper](auto operands, auto results, const Settings& settings) {
          BlockProduct(*operands[0], *operands[1], *results[0], is_upper, settings).run();
        },
-       columns == blocks.columns || (!is_upper && blocks.rows * columns * itemsize(left->dtype()) <=
-                                                      exec::settings().memory / 8),
+       streams,
        [=](auto /*operands*/, const Settings& /*settings*/) { return has_many_tasks; },
        dtype},
       {prepared(left, columns > blocks.columns), prepared(right, rows > blocks.rows)})[0];

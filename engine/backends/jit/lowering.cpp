@@ -87,8 +87,10 @@ bool is_ordinary_constant(const Instruction& instruction) {
 bool trails_another(const Instruction& instruction, const LoopNest& nest) {
   const auto* load = instruction.as<ir::Load>();
   const auto is_near = [](const AxisMap& left, const AxisMap& right) {
+    // From one side of an element to the other, as in u[2:] and u[:-2].
+    constexpr Index farthest = 2;
     return left.axis == right.axis && left.step == right.step &&
-           std::abs(left.start - right.start) <= (left.axis == AxisMap::fixed ? 0 : 2);
+           std::abs(left.start - right.start) <= (left.axis == AxisMap::fixed ? 0 : farthest);
   };
   return load != nullptr && std::ranges::any_of(nest.instructions, [&](const Instruction& next) {
            const auto* other = next.as<ir::Load>();

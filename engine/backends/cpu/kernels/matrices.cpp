@@ -21,17 +21,18 @@ struct Matrix {
 };
 
 /// Multiplies in the manner of Goto and van de Geijn: a panel of the right operand, `Packets`
-/// vectors wide, stays in the first-level cache, and a band of the left one in the second. Six rows
-/// of results fill the registers; Eigen's own product uses half as many with AVX-512.
+/// vectors wide, stays in the first-level cache, and a band of the left one in the second. `height`
+/// rows of results fill the registers; Eigen's own product uses half as many with AVX-512.
 template <class T, int Packets>
 class Panels {
  public:
   using Packet = typename Eigen::internal::packet_traits<T>::type;
   static constexpr Index lanes = Eigen::internal::packet_traits<T>::size;
   static constexpr Index width = Packets * lanes;
+  static constexpr Index height = product_rows_at_once;
   static constexpr Index most_terms = 256;
   static constexpr Index most_columns = 2048 / sizeof(T);
-  static constexpr Index band_rows = 6 * (40 / sizeof(T));
+  static constexpr Index band_rows = height * (40 / sizeof(T));
 
   Panels(Matrix<T> right, Index terms, Index columns) : terms_(terms), columns_(columns) {
     const Index whole = columns / width * width;
@@ -64,19 +65,19 @@ class Panels {
       if (packs_band)
         pack_band(left.from(first), std::min(Index{band_rows}, rows - first), band.data());
       for (Index column = 0; column < columns_; column += width) {
-        const Index end =
-            std::min({first + band_rows, rows, (diagonal + column + width + 5) / 6 * 6});
+        const Index end = std::min(
+            {first + band_rows, rows, (diagonal + column + width + height - 1) / height * height});
         Index row = first;
-        for (; row + 6 <= end; row += 6) {
+        for (; row + height <= end; row += height) {
           // Vectors that lie wholly below the diagonal, or past the last column, are left out.
           const Index from = std::max(column, (row - diagonal) / lanes * lanes);
           const Index count = std::min(column + width, columns_) - from;
           T* const results = out + row * out_stride;
           if (packs_band) {
-            add_six_rows<Packets>(PackedRows{&band[(row - first) * terms_]}, from, count, results,
-                                  out_stride);
+            add_full_rows<Packets>(PackedRows{&band[(row - first) * terms_]}, from, count, results,
+                                   out_stride);
           } else {
-            add_six_rows<Packets>(left.from(row), from, count, results, out_stride);
+            add_full_rows<Packets>(left.from(row), from, count, results, out_stride);
           }
         }
         for (; row + 2 <= end; row += 2)
@@ -88,33 +89,33 @@ class Panels {
   }
 
  private:
-  /// Six rows of the left operand, interleaved.
+  /// `height` rows of the left operand, interleaved.
   struct PackedRows {
     const T* data;
 
-    T at(Index row, Index term) const { return data[6 * term + row]; }
+    T at(Index row, Index term) const { return data[height * term + row]; }
   };
 
-  /// Copies a transposed matrix into `band` as PackedRows, leaving out a last group of under six.
+  /// Copies a transposed matrix into `band` as PackedRows, leaving out a last, smaller group.
   void pack_band(Matrix<T> left, Index rows, T* band) const {
     constexpr Index terms_ahead = 8;
     constexpr Index line = 64 / sizeof(T);
     for (Index term = 0; term < terms_; ++term) {
       for (Index row = 0; row < band_rows + line; row += line)
         __builtin_prefetch(left.data + (term + terms_ahead) * left.step + row);
-      for (Index row = 0; row + 6 <= rows; row += 6)
-        std::memcpy(band + row * terms_ + 6 * term, left.data + term * left.step + row,
-                    6 * sizeof(T));
+      for (Index row = 0; row + height <= rows; row += height)
+        std::memcpy(band + row * terms_ + height * term, left.data + term * left.step + row,
+                    height * sizeof(T));
     }
   }
 
   template <int Used>
-  void add_six_rows(auto left, Index column, Index count, T* out, Index out_stride) const {
+  void add_full_rows(auto left, Index column, Index count, T* out, Index out_stride) const {
     if constexpr (Used > 1) {
       if (count <= (Used - 1) * lanes)
-        return add_six_rows<Used - 1>(left, column, count, out, out_stride);
+        return add_full_rows<Used - 1>(left, column, count, out, out_stride);
     }
-    if (count > 0) add_rows<6, Used>(left, column, out, out_stride);
+    if (count > 0) add_rows<height, Used>(left, column, out, out_stride);
   }
 
   /// From that column on, for so many vectors of one panel.
@@ -134,6 +135,7 @@ class Panels {
     const T* factors = &packed_[column / width * width * terms_ + column % width];
 #pragma GCC unroll 8
     for (Index term = 0; term < terms_; ++term, factors += width) {
+      // Far enough ahead to hide the latency of the second-level cache.
       __builtin_prefetch(factors + 16 * width);
 #pragma GCC unroll 6
       for (int row = 0; row < Rows; ++row) {
