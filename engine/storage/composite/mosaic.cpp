@@ -15,6 +15,9 @@ Layout common_layout(const std::vector<MosaicPiece>& pieces) {
       });
   Layout layout = largest->source->layout();
   for (const MosaicPiece& piece : pieces) layout.accommodate(piece.source->layout());
+  // A read has a fixed cost even if its piece is computed, so a tile needs many elements of each.
+  if (!layout.is_chunked())
+    layout.accommodate(Layout::dense(largest->source->type(), layout.order));
   return layout;
 }
 
@@ -31,10 +34,12 @@ ReadCost common_cost(const std::vector<MosaicPiece>& pieces) {
 /// An array made of pieces that cover it. Where they overlap, the later one shows.
 class MosaicSource final : public Source {
  public:
-  MosaicSource(const ArrayType& type, std::string_view verb, std::vector<MosaicPiece> pieces)
+  /// With a `joined_axis`, the pieces follow one another along that.
+  MosaicSource(const ArrayType& type, std::vector<MosaicPiece> pieces,
+               std::optional<int> joined_axis)
       : Source(type, common_layout(pieces), common_cost(pieces)),
-        verb_(verb),
-        pieces_(std::move(pieces)) {}
+        pieces_(std::move(pieces)),
+        joined_axis_(joined_axis) {}
 
   void read(const Region& region, std::byte* out) const override {
     read_strided(region,
@@ -43,7 +48,7 @@ class MosaicSource final : public Source {
 
   void read_strided(const Region& region, const Box& out) const override {
     if (const auto sole = sole_piece_in(region)) return read_into(*sole->first, sole->second, out);
-    for (const MosaicPiece& piece : pieces_) {
+    for (const MosaicPiece& piece : pieces_near(region)) {
       const auto shared = piece.overlap_with(region);
       if (shared && !copy_base_around_patch(piece, region, out))
         read_into(*piece.source, shared->second, out.select(shared->first));
@@ -61,13 +66,26 @@ class MosaicSource final : public Source {
     std::vector<std::string> names;
     names.reserve(pieces_.size());
     for (const MosaicPiece& piece : pieces_) names.push_back(piece.source->describe());
-    return formatted("{}({})", verb_, joined(names));
+    return formatted("{}({})", joined_axis_ ? "concatenate" : "assign", joined(names));
   }
 
  private:
+  /// No other piece lies in the region.
+  std::span<const MosaicPiece> pieces_near(const Region& region) const {
+    if (!joined_axis_) return pieces_;
+    const int axis = *joined_axis_;
+    const auto first = std::ranges::partition_point(pieces_, [&](const MosaicPiece& piece) {
+      return piece.place[axis].last() < region[axis].start;
+    });
+    return {first, std::partition_point(first, pieces_.end(), [&](const MosaicPiece& piece) {
+              return piece.place[axis].start <= region[axis].last();
+            })};
+  }
+
   /// The source and its part, if only one piece shows in the region.
   std::optional<std::pair<const Source*, Region>> sole_piece_in(const Region& region) const {
-    for (auto piece = pieces_.rbegin(); piece != pieces_.rend(); ++piece) {
+    const std::span near = pieces_near(region);
+    for (auto piece = near.rbegin(); piece != near.rend(); ++piece) {
       auto shared = piece->overlap_with(region);
       if (!shared) continue;
       if (shape_of(shared->first) != shape_of(region)) break;
@@ -88,8 +106,8 @@ class MosaicSource final : public Source {
     return true;
   }
 
-  std::string_view verb_;
   std::vector<MosaicPiece> pieces_;
+  std::optional<int> joined_axis_;
 };
 
 }  // namespace
@@ -118,15 +136,16 @@ SourcePtr joined_source(const ArrayType& type, std::vector<SourcePtr> parts, int
     place[axis].start = std::exchange(start, start + place[axis].count);
     pieces.push_back({std::move(part), std::move(place)});
   }
-  return std::make_shared<MosaicSource>(type, "concatenate", std::move(pieces));
+  return std::make_shared<MosaicSource>(type, std::move(pieces), axis);
 }
 
 SourcePtr patched_source(SourcePtr base, SourcePtr patch, Region region) {
   const ArrayType type = base->type();
   return std::make_shared<MosaicSource>(
-      type, "assign",
+      type,
       std::vector<MosaicPiece>{{std::move(base), whole_region(type.shape)},
-                               {std::move(patch), std::move(region)}});
+                               {std::move(patch), std::move(region)}},
+      std::nullopt);
 }
 
 }  // namespace ndc
