@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "engine/exec/evaluate.h"
@@ -246,6 +247,30 @@ TEST_CASE("a step of a stencil does not compute the steps before it again") {
     array = with_assigned(array, {Slice{1, -1}}, sum);
     limit_growth(array);
     CHECK_FALSE(array->operands().at(0)->as<op::Patch>());
+  }
+}
+
+TEST_CASE("a join of many computed columns reads each in a few long runs") {
+  constexpr Index rows = 1000;
+  constexpr Index columns = 2000;
+  std::atomic<Index> reads = 0;
+  std::vector<NodePtr> parts;
+  for (Index column = 0; column < columns; ++column) {
+    const auto read = [&reads, column](const Region& region, std::byte* out) {
+      ++reads;
+      std::fill_n(reinterpret_cast<Index*>(out), region[0].count, column);
+    };
+    parts.push_back(make_leaf(
+        function_source({DType::int64, {rows, 1}}, {{0, 1}, {1, 1}, {1, 1}}, {}, "column", read)));
+  }
+  const NodePtr joined = concatenate(parts, 1);
+  compute({&joined, 1});
+  CHECK(reads <= 4 * columns);
+  const std::string bytes = bytes_of(joined);
+  for (const Index column : {Index{0}, Index{511}, Index{512}, columns - 1}) {
+    Index last = -1;
+    std::memcpy(&last, &bytes[((rows - 1) * columns + column) * sizeof last], sizeof last);
+    CHECK(last == column);
   }
 }
 
