@@ -287,9 +287,10 @@ class Comparison {
   void compare_text(const std::string& path, const Source& first, const Source& second) {
     Index count = 0;
     Shape position;
-    std::array<std::string, 2> strings;
-    for_each_batch(first, [&](Index start, const Strings& ours) {
-      const Strings theirs = read_strings(second, start, std::ssize(ours));
+    NullableStrings strings;
+    for_each_batch_range(first, [&](Index start, Index length) {
+      const NullableStrings ours = read_nullable_strings(first, start, length);
+      const NullableStrings theirs = read_nullable_strings(second, start, length);
       for (std::size_t index = 0; index < ours.size(); ++index) {
         if (ours[index] == theirs[index] || count++ > 0) continue;
         position = position_in(whole_region(first.type().shape), start + static_cast<Index>(index));
@@ -297,14 +298,16 @@ class Comparison {
       }
     });
     if (count == 0) return;
+    const auto spelt = [](const auto& text) { return text ? quoted_text(*text) : "missing"; };
+    const auto as_json = [](const auto& text) { return text ? Json(*text) : Json(); };
     add(path, "values",
         formatted("{}; the first is at {}: {} and {}", share(count, first.type().size()), position,
-                  quoted_text(strings[0]), quoted_text(strings[1])),
+                  spelt(strings[0]), spelt(strings[1])),
         {{"count", count},
          {"size", first.type().size()},
          {"index", position},
-         {"first", strings[0]},
-         {"second", strings[1]}});
+         {"first", as_json(strings[0])},
+         {"second", as_json(strings[1])}});
   }
 
   static std::string share(Index count, Index size) {

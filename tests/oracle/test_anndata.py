@@ -334,6 +334,16 @@ def words_in(column):
     return [None if pd.isna(word) else word for word in column]
 
 
+def test_diff_tells_empty_strings_from_missing_ones(ndc):
+    for name, words in [("a.h5ad", [None, "", ""]), ("b.h5ad", [None, None, ""])]:
+        obs = pd.DataFrame({"kind": pd.Categorical(words)}, list("xyz"))
+        anndata.AnnData(obs=obs).write_h5ad(name)
+    ndc.run("diff", "b.h5ad", "b.h5ad")
+    (found,) = ndc.json("diff", "a.h5ad", "b.h5ad", status=1)["differences"]
+    assert (found["count"], found["index"], found["first"], found["second"]) == (1, [1], "", None)
+    assert found["message"].endswith("'' and missing")
+
+
 def test_a_join_tells_empty_strings_from_missing_ones(ndc):
     for name, words in [("a.h5ad", ["a", ""]), ("b.h5ad", ["a", None])]:
         obs = pd.DataFrame({"kind": pd.Categorical(words)}, list("xy"))
