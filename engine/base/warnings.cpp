@@ -17,20 +17,22 @@ WarningMode WarningHandler::current_mode() {
 }
 
 void WarningHandler::forget() {
-  places_.clear();
-  messages_.clear();
+  described_.clear();
+  shown_.clear();
 }
 
 bool warns_at(const Span& span) {
   return span.script != nullptr && handler != nullptr && handler->mode_ != WarningMode::hide;
 }
 
-void warn(const Span& span, const std::function<Error()>& describe) {
+void warn(const Span& span, const std::function<Error()>& describe, std::size_t kind) {
   if (!warns_at(span)) return;
   if (handler->mode_ == WarningMode::strict) throw describe().at(span).uncatchable();
   const std::lock_guard lock(handler->mutex_);
-  if (handler->places_.emplace(span.script, span.begin, span.end).second)
-    handler->show_(describe().at(span));
+  const WarningHandler::Place place{span.script, span.begin, span.end};
+  if (!handler->described_.emplace(place, describe.target_type(), kind).second) return;
+  const Error warning = describe().at(span);
+  if (handler->shown_.emplace(place, warning.what()).second) handler->show_(warning);
 }
 
 void warn(const Error& warning) {
@@ -42,7 +44,8 @@ void warn(const Error& warning) {
 void advise(const Error& advice) {
   if (handler == nullptr || handler->mode_ == WarningMode::hide) return;
   const std::lock_guard lock(handler->mutex_);
-  if (handler->messages_.insert(advice.what()).second) handler->show_(advice);
+  if (handler->shown_.emplace(WarningHandler::Place(), advice.what()).second)
+    handler->show_(advice);
 }
 
 }  // namespace ndc

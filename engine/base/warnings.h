@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 #include <tuple>
+#include <typeindex>
 
 #include "engine/base/error.h"
 
@@ -26,7 +27,7 @@ class WarningHandler {
 
  private:
   friend bool warns_at(const Span& span);
-  friend void warn(const Span& span, const std::function<Error()>& describe);
+  friend void warn(const Span& span, const std::function<Error()>& describe, std::size_t kind);
   friend void warn(const Error& warning);
   friend void advise(const Error& advice);
 
@@ -34,15 +35,17 @@ class WarningHandler {
   std::function<void(const Error&)> show_;
   WarningHandler* outer_;
   std::mutex mutex_;
-  std::set<std::tuple<const Script*, std::uint32_t, std::uint32_t>> places_;
-  std::set<std::string> messages_;
+  using Place = std::tuple<const Script*, std::uint32_t, std::uint32_t>;
+  std::set<std::tuple<Place, std::type_index, std::size_t>> described_;
+  std::set<std::pair<Place, std::string>> shown_;
 };
 
 /// Whether a warning at that place would be shown or thrown. If not, callers can skip their checks.
 bool warns_at(const Span& span);
 
-/// Shows a warning, once for each place. In strict mode it throws it instead. Thread-safe.
-void warn(const Span& span, const std::function<Error()>& describe);
+/// Shows a warning, once for each place. In strict mode it throws it instead. Thread-safe. Warnings
+/// at one place differ if the types of their `describe` do, or their `kind`.
+void warn(const Span& span, const std::function<Error()>& describe, std::size_t kind = 0);
 
 /// The same for a warning about a file, which is shown once for each message.
 void warn(const Error& warning);

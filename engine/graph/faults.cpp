@@ -65,7 +65,11 @@ void report_fault(Fault fault, std::string_view operation, DType result, const S
     throw Error("the result of {} is out of the range of {}", operation, result)
         .at(span)
         .hint("convert the operands to a longer unit with astype");
-  warn(span, [&] { return describe_loss(fault, operation, result); });
+  // A cast on saving has the place of the expression that it follows.
+  const auto kind =
+      2 * static_cast<std::size_t>(fault) + (operation == cast_ufunc().info.name ? 1 : 0);
+  warn(
+      span, [&] { return describe_loss(fault, operation, result); }, kind);
 }
 
 }  // namespace ndc::graph

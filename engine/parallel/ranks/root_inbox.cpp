@@ -16,7 +16,9 @@ Barrier* current_barrier = nullptr;
 void show_warning(Message& message) {
   const Error warning = take_error(message);
   if (warning.span().script == nullptr) return advise(warning);
-  warn(warning.span(), [&] { return Error(warning); });
+  warn(
+      warning.span(), [&] { return Error(warning); },
+      std::hash<std::string_view>()(warning.what()));
 }
 
 }  // namespace
