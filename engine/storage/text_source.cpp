@@ -9,11 +9,6 @@
 namespace ndc {
 namespace {
 
-Text element_for(const std::string& string) { return make_text(string); }
-Text element_for(const std::optional<std::string>& string) {
-  return string ? make_text(*string) : missing_text;
-}
-
 template <class Result>
 Result read_as(const Source& text, Index first, Index count) {
   const TemporaryText temporary;
@@ -28,12 +23,14 @@ Result read_as(const Source& text, Index first, Index count) {
 template <class Read>
 class TextSource final : public FlatSource {
  public:
-  TextSource(std::string address, const Shape& shape, Read read, const StringStorage& storage)
+  TextSource(std::string address, const Shape& shape, Read read, const StringStorage& storage,
+             Text empty = {})
       : FlatSource({DType::text, shape}, c_order(static_cast<int>(shape.size())),
                    {.per_element = 2 * std::max(storage.fixed_bytes, typical_bytes)}),
         address_(std::move(address)),
         read_(std::move(read)),
-        storage_(storage) {}
+        storage_(storage),
+        empty_(empty) {}
 
   std::string describe() const override { return address_; }
   MetadataReader metadata_reader() const override {
@@ -43,14 +40,22 @@ class TextSource final : public FlatSource {
  private:
   static constexpr Index typical_bytes = 32;
 
+  Text element_for(const std::string& string) const {
+    return string.empty() ? empty_ : make_text(string);
+  }
+  Text element_for(const std::optional<std::string>& string) const {
+    return string ? element_for(*string) : missing_text;
+  }
+
   void read_run(Index first, Index count, std::byte* out) const override {
     std::ranges::transform(read_(first, count), reinterpret_cast<Text*>(out),
-                           [](const auto& string) { return element_for(string); });
+                           [this](const auto& string) { return element_for(string); });
   }
 
   std::string address_;
   Read read_;
   StringStorage storage_;
+  Text empty_;
 };
 
 }  // namespace
@@ -65,6 +70,11 @@ SourcePtr nullable_text_source(std::string address, const Shape& shape,
                                std::function<NullableStrings(Index first, Index count)> read) {
   return std::make_shared<TextSource<decltype(read)>>(std::move(address), shape, std::move(read),
                                                       StringStorage());
+}
+
+SourcePtr cell_text_source(std::string address, const Shape& shape, ReadStrings read) {
+  return std::make_shared<TextSource<ReadStrings>>(std::move(address), shape, std::move(read),
+                                                   StringStorage(), empty_cell);
 }
 
 SourcePtr text_in_memory(std::string address, const Shape& shape, Strings strings,

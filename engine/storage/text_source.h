@@ -23,6 +23,9 @@ SourcePtr text_source(std::string address, const Shape& shape, ReadStrings read,
 SourcePtr nullable_text_source(std::string address, const Shape& shape,
                                std::function<NullableStrings(Index first, Index count)> read);
 
+/// Its empty strings are `empty_cell`.
+SourcePtr cell_text_source(std::string address, const Shape& shape, ReadStrings read);
+
 SourcePtr text_in_memory(std::string address, const Shape& shape, Strings strings,
                          const StringStorage& storage = {});
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 
@@ -75,6 +76,34 @@ def assert_alike(got, want):
     tolerance = 2e-4 if want.dtype == "f4" or want.name == "tas" else 1e-9
     np.testing.assert_allclose(got.values, want.values, rtol=tolerance, atol=tolerance)
     return None
+
+
+@pytest.mark.parametrize("grouped", ['resample(time="MS")', 'groupby("time.month")'])
+@pytest.mark.parametrize("reduction", ["mean()", "median()", "first()", 'sum(["time", "z"])'])
+@pytest.mark.parametrize("subject", ["x.{}.{}.p", "x.p.{}.{}"])
+def test_groups_take_the_axis_that_xarray_gives_them(ndc, rng, grouped, reduction, subject):
+    data = xr.Dataset({"p": (("s", "time", "z"), rng.random((2, 90, 4)))})
+    data["q"] = data.p.isel(s=0)
+    data["time"] = xr.date_range("2000", periods=90)
+    data.to_netcdf("a.nc")
+    program = subject.format(grouped, reduction)
+    np.testing.assert_allclose(ndc.array(program, "a.nc"), eval(program, {"x": data}), strict=True)
+
+
+@pytest.mark.parametrize(
+    "program, in_pandas",
+    [
+        ("x.dropna().n", "x.dropna().n"),
+        ("x.word.fillna('u')", "x.word.fillna('u')"),
+        ("x.groupby('word').sum().n", "x.groupby('word').sum().n"),
+        ("x.sortby('word').n", "x.sort_values('word', kind='stable').n"),
+        ("x.sortby('v', ascending=False).n", "x.sort_values('v', ascending=False).n"),
+        ("x.word + '!'", "x.word.fillna('') + '!'"),
+    ],
+)
+def test_empty_cells_of_a_table_are_gaps(ndc, tmp_path, program, in_pandas):
+    (tmp_path / "t.csv").write_text('word,v,n\nb,2.5,1\n,7,2\na,,4\n"",1,8\nb,3,16\n')
+    assert ndc.json(program, "t.csv") == list(eval(in_pandas, {"x": pd.read_csv("t.csv")}))
 
 
 @pytest.mark.parametrize("program", PROGRAMS)

@@ -33,6 +33,14 @@ std::pair<Variable, int> with_one_axis_for(const Dataset& dataset, const Variabl
   return {result, result.data->ndim() - 1};
 }
 
+Variable with_first_dim(Variable variable, const std::string& dim) {
+  const int axis = variable.axis_of(dim).value();
+  variable.data = move_axis(variable.data, axis, 0);
+  const auto moved = variable.dims.begin() + axis;
+  std::rotate(variable.dims.begin(), moved, moved + 1);
+  return variable;
+}
+
 }  // namespace
 
 GroupKey GroupKey::of(const Variable& values) {
@@ -44,10 +52,13 @@ GroupKey GroupKey::of(const Variable& values) {
   };
   if (is_text(values.data->dtype())) {
     const RankedText text(values.data);
-    if (!text.has_missing) return key(text.distinct, text.ranks);
-    const NodePtr labels = computed_now(selected(text.distinct, ~is_nan(text.distinct)));
-    const Index dropped = text.distinct->size() - labels->size();
-    return key(labels, materialized(where(is_nan(values.data), -1, text.ranks - dropped)));
+    if (!exec::holds_anywhere(equal(text.distinct, text_constant(""))))
+      return key(text.distinct, text.ranks);
+    // Gaps share the first rank with the empty string, which is a label only if it occurs itself.
+    const NodePtr gaps = materialized(is_nan(values.data));
+    const Index dropped = exec::holds_anywhere(equal(text.ranks, 0) & ~gaps) ? 0 : 1;
+    return key(computed_now(slice_along(text.distinct, 0, dropped, text.distinct->size())),
+               materialized(where(gaps, -1, text.ranks - dropped)));
   }
   // It is read three times, and a key such as the month of a date is slow to compute.
   const NodePtr data = materialized(values.data);
@@ -172,6 +183,10 @@ Value GroupBy::aggregated(const Aggregation& how, const std::optional<Strings>& 
           .hint("say which is meant with ddof=");
     });
   }
+  // In a dataset, xarray moves the groups to the front, unless `first` or `last` resamples it.
+  const bool picks = how.kind == Aggregation::Kind::first || how.kind == Aggregation::Kind::last;
+  const bool puts_groups_first = whole.form == Dataset::Form::group && keys_.size() == 1 &&
+                                 !(picks && key_dims() == codes_.dims);
   const Dataset result = whole.with_data([&](const Variable& variable) -> std::optional<Variable> {
     Strings dims = dims_without(others, dims_without(others, variable.dims));
     const bool is_grouped = !variable.axes_of(codes_.dims).empty();
@@ -181,7 +196,8 @@ Value GroupBy::aggregated(const Aggregation& how, const std::optional<Strings>& 
       return how.result_for(variable, how.reduce(variable.data, over_axes(variable.axes_of(dims))),
                             dims_without(variable.dims, dims));
     dims.insert(dims.begin(), codes_.dims.begin(), codes_.dims.end());
-    return reduced(variable, how, dims);
+    const Variable grouped = reduced(variable, how, dims);
+    return puts_groups_first ? with_first_dim(grouped, key_dims()[0]) : grouped;
   });
   return how.finished(with_labels_of_groups(result, chosen.value_or(codes_.dims)));
 }

@@ -84,23 +84,37 @@ auto by_counts(Slice (*slice_for)(Index count, Index length)) {
   };
 }
 
+/// Gaps come last in either direction. As in xarray, a descending order puts last whatever has a
+/// gap in any key.
+NodePtr order_by(const std::vector<NodePtr>& keys, bool is_ascending) {
+  std::vector<Value> columns;  // For lexsort, to which the last one counts most.
+  std::vector<Value> have_values;
+  for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
+    const DType dtype = (*key)->dtype();
+    columns.emplace_back(*key);
+    if (is_ascending && is_text(dtype)) columns.emplace_back(is_nan(*key));
+    if (!is_ascending && dtype_with_gaps(dtype) == dtype)
+      have_values.emplace_back(each("logical_not", is_nan(*key)));
+  }
+  columns.insert(columns.end(), have_values.begin(), have_values.end());
+  const NodePtr order = materialized(to_array(call("lexsort", {tuple_of(columns)})));
+  return is_ascending ? order : reversed_along(order, 0);
+}
+
 Value sort_by(const Arguments& given) {
   const Dataset dataset = dataset_argument(given);
   const Value& by = given["variables"];
-  std::map<std::string, std::vector<Value>> keys;
+  std::map<std::string, std::vector<NodePtr>> keys;
   for (const Value& item : by.is<Sequence>() ? items_of(by) : std::vector{by}) {
     const Variable key = item.is<std::string>() ? dataset.coordinate(to_string(item))
                                                 : matched_variable(dataset, "", item);
     if (key.dims.size() != 1 || key.data->size() != dataset.length(key.dims[0]))
       throw given.error("variables", "each key of sortby must lie along one dimension");
-    keys[key.dims[0]].insert(keys[key.dims[0]].begin(), key.data);
+    keys[key.dims[0]].push_back(key.data);
   }
   NamedValues indexers;
-  for (const auto& [dim, columns] : keys) {
-    const NodePtr order = materialized(to_array(call("lexsort", {tuple_of(columns)})));
-    indexers.emplace_back(
-        dim, as_slice_if_regular(given.flag("ascending") ? order : reversed_along(order, 0)));
-  }
+  for (const auto& [dim, columns] : keys)
+    indexers.emplace_back(dim, as_slice_if_regular(order_by(columns, given.flag("ascending"))));
   return dataset.selected(indexers).value();
 }
 
@@ -217,7 +231,8 @@ Builtins selection_functions() {
        "x = named([1, 2, 4], 'lat', lat=[10, 20, 30]); x.thin(lat=2)",
        by_counts([](Index count, Index /*length*/) { return Slice{.step = count}; })},
       {"sortby", "x, variables, ascending=True",
-       "Sorts by coordinates, columns or 1-D arrays. The first key counts most.",
+       "Sorts by coordinates, columns or 1-D arrays. The first key counts most, and gaps come "
+       "last.",
        "x = named([1, 2, 4], 'lat', lat=[10, 20, 30]); x.sortby('lat', ascending=False)", sort_by},
       {"reindex", "x, indexers=None, method=None, tolerance=None, fill_value=None, **labels",
        "Has these labels, with gaps at those that are new.",

@@ -67,7 +67,7 @@ Member open_words(const ParsedPtr& parsed, Index column, const std::string& addr
     return parsed->read_text(column, {first, count});
   };
   Metadata metadata{.why_text = WhyText{address, why}, .has_ambiguous_dates = found.is_ambiguous};
-  return with_metadata(text_source(address, {parsed->rows()}, read),
+  return with_metadata(cell_text_source(address, {parsed->rows()}, read),
                        [metadata] { return metadata; });
 }
 
