@@ -139,6 +139,10 @@ void describe_parts(Metadata& metadata, const GroupPtr& parts) {
 
 }  // namespace
 
+std::string encoding_type(const Metadata& metadata) {
+  return lone_string(find_attribute(metadata, "encoding-type"));
+}
+
 Metadata with_encoding_type(Metadata metadata, const std::string& type) {
   metadata = with_text_attribute(std::move(metadata), "encoding-type", type);
   return with_text_attribute(

@@ -7,7 +7,10 @@
 
 namespace ndc::io {
 
-/// Sets AnnData's `encoding-type`, and the `encoding-version` of it that ndc writes.
+/// AnnData's `encoding-type`, or '' if there is none.
+std::string encoding_type(const Metadata& metadata);
+
+/// Sets that, and the `encoding-version` of it that ndc writes.
 Metadata with_encoding_type(Metadata metadata, const std::string& type);
 
 bool is_categorical_group(const AttributeReader& group);

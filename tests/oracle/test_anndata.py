@@ -160,6 +160,22 @@ def store(request, cells):
     return anndata.read_zarr("a.zarr")
 
 
+@pytest.mark.parametrize("options", [[], ["--zarr-format", "2"], ["--chunks", "2"]])
+def test_record_arrays_are_converted_to_zarr(ndc, options):
+    ranks = {
+        "names": np.rec.fromarrays([["a", "é€", ""], ["long name", "b", "c"]], names="0,1"),
+        "scores": np.rec.fromarrays([np.float32([1, 2, 3]), [4, 5, 6], [True, False, True]]),
+    }
+    anndata.AnnData(obs=pd.DataFrame(index=list("xy")), uns={"ranks": ranks}).write_h5ad("a.h5ad")
+    ndc.run("x", "a.h5ad", "-o", "b.zarr", "--strict", *options)
+    ndc.run("x", "b.zarr", "-o", "c.zarr", "--strict")
+    for name in ["b.zarr", "c.zarr"]:
+        got = anndata.read_zarr(name).uns["ranks"]
+        assert got["scores"].dtype.descr == ranks["scores"].dtype.descr
+        assert all(got[key].tolist() == table.tolist() for key, table in ranks.items())
+        ndc.run("diff", "a.h5ad", name)
+
+
 def test_a_zarr_store_reads_as_the_file_does(ndc, store):
     program = "x.obs, x.obs.type.codes, x.obs.age.mask, x.X @ [1, 1], x.raw.X.shape"
     assert ndc.json(program, "a.zarr") == ndc.json(program, "a.h5ad")

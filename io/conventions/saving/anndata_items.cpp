@@ -34,10 +34,6 @@ constexpr std::array slots = std::to_array<Slot>({{"obs", true, "obs"},
 
 constexpr std::string_view main_frames = "obs var raw/var";
 
-std::string encoding_type(const Metadata& metadata) {
-  return lone_string(find_attribute(metadata, "encoding-type"));
-}
-
 std::string index_name(const Metadata& frame) {
   const std::string name = lone_string(find_attribute(frame, "_index"));
   return name.empty() ? "_index" : name;

@@ -295,6 +295,10 @@ std::string number_fill(const Json& fill, DType dtype) {
   return number_as_bytes(dtype == DType::boolean && bits != 0 ? 1 : bits, itemsize(dtype), false);
 }
 
+std::string dtype_in_version_2(DType dtype) {
+  return is_text(dtype) ? "|O" : (itemsize(dtype) == 1 ? "|" : "<") + code_of(dtype);
+}
+
 Json data_type_for(DType dtype) {
   if (!is_time(dtype)) return is_text(dtype) ? "string" : name_of(dtype);
   const std::string unit =

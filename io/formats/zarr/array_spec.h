@@ -50,6 +50,7 @@ struct ArraySpec {
 
 /// How version 3 spells the dtype of numbers, times or text.
 Json data_type_for(DType dtype);
+std::string dtype_in_version_2(DType dtype);
 
 /// The bytes of a number for a fill value. Throws if it is none.
 std::string number_fill(const Json& fill, DType dtype);

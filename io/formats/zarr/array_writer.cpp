@@ -8,10 +8,12 @@
 #include "io/codecs/chunk_sink.h"
 #include "io/codecs/filters.h"
 #include "io/codecs/recode.h"
+#include "io/conventions/categoricals.h"
 #include "io/conventions/cf_packing.h"
 #include "io/conventions/saving/fill_values.h"
 #include "io/conventions/saving/netcdf_types.h"
 #include "io/formats/zarr/codecs.h"
+#include "io/formats/zarr/records.h"
 #include "io/store/folder_draft.h"
 
 namespace ndc::io::zarr {
@@ -177,28 +179,13 @@ std::string string_chunk(const Source& text, const Shape& origin, const Shape& c
   return bytes;
 }
 
-}  // namespace
+bool is_table(const Item& item) { return item.records && table_in(*item.records); }
 
-Item as_stored(Item item, const std::string& address) {
-  if (item.records && table_in(*item.records))
-    throw Error("cannot save {}: ndc writes no tables to Zarr", address)
-        .hint("save dict(t), for an array from each column");
-  if (const auto encoding = element_encoding_in(item.metadata);
-      encoding && (item.records || !netcdf_stores(*encoding)))
-    item.metadata = without_element_encoding(std::move(item.metadata));
-  const DType dtype = item.numbers ? item.numbers->type.dtype : DType::text;
-  if (is_time(dtype) && (item.structure || has_cf_calendar(dtype)))
-    item = as_cf_times(std::move(item), address);
-  return encoded(with_fill_applied(std::move(item), address));
-}
-
-Node node_for(const Item& item, int version, const StoreOptions& options,
-              const std::string& address) {
-  constexpr Index typical_string_bytes = 32;
-  const DType dtype = item.numbers ? item.numbers->type.dtype : DType::text;
+/// The metadata of an array of such elements. For a table, the dtype is any that is not text.
+Node node_with(const Item& item, DType dtype, Index element_bytes, int version,
+               const StoreOptions& options, const std::string& address) {
   const Json compressor = compressor_for(encoding_in(item.metadata), options, version);
-  const auto [chunk, shard] =
-      grid_for(item, is_text(dtype) ? typical_string_bytes : itemsize(dtype), options, version);
+  const auto [chunk, shard] = grid_for(item, element_bytes, options, version);
   const Strings names = dimension_names_in(item.structure);
   Node node{version,
             true,
@@ -230,7 +217,7 @@ Node node_for(const Item& item, int version, const StoreOptions& options,
       {{"chunks", chunk},
        {"order", "C"},
        {"compressor", compressor},
-       {"dtype", is_text(dtype) ? "|O" : (itemsize(dtype) == 1 ? "|" : "<") + code_of(dtype)},
+       {"dtype", dtype_in_version_2(dtype)},
        {"filters", is_text(dtype) ? Json::array({Json{{"id", "vlen-utf8"}}}) : Json()}});
   if (names.empty() && !item.shape().empty()) return node;
   node.attributes["_ARRAY_DIMENSIONS"] = names;
@@ -240,6 +227,36 @@ Node node_for(const Item& item, int version, const StoreOptions& options,
                           fill == number_bytes(default_fill(dtype), dtype);
   if (node.attributes.erase("_FillValue") == 0 && !is_default)
     node.document["fill_value"] = nullptr;
+  return node;
+}
+
+}  // namespace
+
+Item as_stored(Item item, const std::string& address) {
+  if (is_table(item)) {
+    if (encoding_type(item.metadata) == "rec-array") return item;
+    throw Error("cannot save {}: ndc writes tables to Zarr only for AnnData", address)
+        .hint("save dict(t), for an array from each column");
+  }
+  if (const auto encoding = element_encoding_in(item.metadata);
+      encoding && (item.records || !netcdf_stores(*encoding)))
+    item.metadata = without_element_encoding(std::move(item.metadata));
+  const DType dtype = item.numbers ? item.numbers->type.dtype : DType::text;
+  if (is_time(dtype) && (item.structure || has_cf_calendar(dtype)))
+    item = as_cf_times(std::move(item), address);
+  return encoded(with_fill_applied(std::move(item), address));
+}
+
+Node node_for(const Item& item, int version, const StoreOptions& options,
+              const std::string& address) {
+  constexpr Index typical_string_bytes = 32;
+  const DType dtype = item.numbers ? item.numbers->type.dtype : DType::text;
+  if (!is_table(item))
+    return node_with(item, dtype, is_text(dtype) ? typical_string_bytes : itemsize(dtype), version,
+                     options, address);
+  const Element record = record_for(*item.records, address);
+  Node node = node_with(item, DType::uint8, record.size, version, options, address);
+  describe_record(record, node);
   return node;
 }
 
@@ -261,10 +278,15 @@ void write_objects(const ArraySpec& spec, const Item& item, Index first_row,
                                           writer->store(origin, stored);
                                         }));
   }
-  for_each_chunk_part(whole_region(shape), spec.chunk, [&](const ChunkPart& part) {
-    const std::string bytes = string_chunk(*text_in(*item.records), part.origin, spec.chunk);
+  const auto store = [&](const Shape& origin, const std::string& bytes) {
     ScratchFrame frame;
-    writer->store(part.origin, spec.codecs.encode(bytes_of(bytes), frame));
+    writer->store(origin, spec.codecs.encode(bytes_of(bytes), frame));
+  };
+  if (is_table(item))
+    return for_each_record_chunk(*item.records, spec.element, spec.chunk[0],
+                                 [&](Index row, const std::string& bytes) { store({row}, bytes); });
+  for_each_chunk_part(whole_region(shape), spec.chunk, [&](const ChunkPart& part) {
+    store(part.origin, string_chunk(*text_in(*item.records), part.origin, spec.chunk));
   });
 }
 
