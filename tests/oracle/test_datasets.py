@@ -91,6 +91,28 @@ def test_groups_take_the_axis_that_xarray_gives_them(ndc, rng, grouped, reductio
 
 
 @pytest.mark.parametrize(
+    "program",
+    [
+        *(f'a.groupby("time.month").{how}()' for how in "min max mean std sum prod".split()),
+        *(f'a.resample(time="MS").{how}()' for how in "min max".split()),
+        *(f"a.coarsen(time=2).{how}()" for how in "min max sum".split()),
+        'a.groupby("time.month").quantile([0.2, 0.5])',
+        'a.groupby("time.month").map(lambda g: g.sum("time"))',
+        'a.resample(time="MS").map(lambda g: g.mean("time"))',
+        'a.weighted(a.time.dt.day).sum("time")',
+        'a.interpolate_na("time", fill_value="extrapolate", limit=1)[2]',
+    ],
+)
+def test_a_script_treats_gaps_as_xarray_does(ndc, program):
+    times = np.array(["2000-01-01", "2000-01-02", "2000-03-01", "2000-03-04"], "M8[ns]")
+    values = [[np.nan] * 4, [1, 2, np.nan, np.nan], [np.nan, 4, 5, 6]]
+    a = xr.DataArray(values, {"time": times}, ("x", "time"), "a")
+    a.to_netcdf("a.nc")
+    got = ndc.array(f'import xarray as xr; a = xr.open_dataset("a.nc").a; {program}')
+    np.testing.assert_allclose(got, eval(program), strict=True)
+
+
+@pytest.mark.parametrize(
     "program, in_pandas",
     [
         ("x.dropna().n", "x.dropna().n"),
@@ -98,6 +120,7 @@ def test_groups_take_the_axis_that_xarray_gives_them(ndc, rng, grouped, reductio
         ("x.groupby('word').sum().n", "x.groupby('word').sum().n"),
         ("x.sortby('word').n", "x.sort_values('word', kind='stable').n"),
         ("x.sortby('v', ascending=False).n", "x.sort_values('v', ascending=False).n"),
+        ("x.groupby('word').n.cumsum().n.fillna(0)", "x.groupby('word').n.cumsum().fillna(0)"),
         ("x.word + '!'", "x.word.fillna('') + '!'"),
     ],
 )

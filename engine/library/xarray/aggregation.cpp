@@ -80,9 +80,10 @@ Aggregation Aggregation::from(const Arguments& given) {
   how.keeps_attributes = given.optional("keep_attrs", to_truth);
   how.ddof = given.optional(given.has("correction") ? "correction" : "ddof", to_real).value_or(0);
   how.is_ddof_given = given.find("ddof") != nullptr;
-  if (given.has("min_count") && how.kind != Kind::sum && how.kind != Kind::prod)
+  const bool has_identity = how.kind == Kind::sum || how.kind == Kind::prod;
+  if (given.has("min_count") && !has_identity)
     throw given.error("min_count", "{} takes no min_count", name);
-  if (in_python()) how.min_count = 0;
+  if (in_python() && has_identity) how.min_count = 0;
   if (given.has("min_count")) how.min_count = given.count("min_count");
   if (how.kind == Kind::quantile) how.q = cast(given.array_of_ndim("q", 0, 1), DType::float64);
   how.method = given["method"];

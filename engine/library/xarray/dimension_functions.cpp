@@ -146,7 +146,8 @@ Variable spacing_argument(const Arguments& given, const Dataset& dataset, const 
     unit = to_dtype(formatted("timedelta64[{}]", given.get("datetime_unit", to_string))).unit();
   } else if (is_time(labels.data->dtype())) {
     warn(CurrentSpan::get(), [&] {
-      return Error("as in xarray, time is counted in {} here", plural_of(unit))
+      return Error("time is counted in {} here, as xarray does for dates from a file",
+                   plural_of(unit))
           .hint("name the unit, as in datetime_unit='D'");
     });
   }

@@ -33,11 +33,13 @@ std::pair<Variable, int> with_one_axis_for(const Dataset& dataset, const Variabl
   return {result, result.data->ndim() - 1};
 }
 
-Variable with_first_dim(Variable variable, const std::string& dim) {
-  const int axis = variable.axis_of(dim).value();
-  variable.data = move_axis(variable.data, axis, 0);
-  const auto moved = variable.dims.begin() + axis;
-  std::rotate(variable.dims.begin(), moved, moved + 1);
+/// Those that it has come first, in that order.
+Variable with_dims_first(Variable variable, const Strings& order) {
+  const Strings rest = dims_without(variable.dims, order);
+  Strings dims = dims_without(order, dims_without(order, variable.dims));
+  dims.insert(dims.end(), rest.begin(), rest.end());
+  variable.data = variable.lined_up(dims);
+  variable.dims = std::move(dims);
   return variable;
 }
 
@@ -155,7 +157,7 @@ Variable GroupBy::reduced(const Variable& variable, const Aggregation& how,
   Strings left = flat.dims;
   const Strings added = key_dims();
   left.insert(left.erase(left.begin() + place), added.begin(), added.end());
-  return how.result_for(variable, unstacked(result, axis), left);
+  return with_dims_first(how.result_for(variable, unstacked(result, axis), left), left);
 }
 
 Dataset GroupBy::with_labels_of_groups(const Dataset& reduced, const Strings& dims) const {
@@ -197,7 +199,7 @@ Value GroupBy::aggregated(const Aggregation& how, const std::optional<Strings>& 
                             dims_without(variable.dims, dims));
     dims.insert(dims.begin(), codes_.dims.begin(), codes_.dims.end());
     const Variable grouped = reduced(variable, how, dims);
-    return puts_groups_first ? with_first_dim(grouped, key_dims()[0]) : grouped;
+    return puts_groups_first ? with_dims_first(grouped, key_dims()) : grouped;
   });
   return how.finished(with_labels_of_groups(result, chosen.value_or(codes_.dims)));
 }
@@ -258,13 +260,30 @@ Value GroupBy::mapped(const std::function<Value(const Value&)>& function) const 
   const std::string& dim = codes_.dims[0];
   if (!Dataset::of(parts[0]).has_dim(dim)) {
     const Variable& labels = only_key().labels;
-    return call("xr.concat",
-                {list_of(parts), labels.subset(selected(labels.data, sizes_)).value()});
+    Dataset stacked = Dataset::of(
+        call("xr.concat", {list_of(parts), labels.subset(selected(labels.data, sizes_)).value()}));
+    if (std::ssize(parts) < count_) stacked = reindexed(stacked, labels);
+    if (dataset().form != Dataset::Form::array) return stacked.value();
+    Strings order = dataset().array_data().dims;
+    std::ranges::replace(order, dim, labels.name);
+    return stacked
+        .with_data([&](const Variable& variable) { return with_dims_first(variable, order); })
+        .value();
   }
   const Dataset joined = Dataset::of(call("xr.concat", {list_of(parts), dim}));
   const NodePtr codes = selected(codes_.data, less(codes_.data, count_));
   if (joined.length(dim) != codes->size()) return joined.value();
-  return joined.selected({{dim, materialized(sorting_positions(sorting_positions(codes)))}})
+  const NodePtr places = materialized(sorting_positions(sorting_positions(codes)));
+  if (!has_ungrouped_ || dataset().form != Dataset::Form::table)
+    return joined.selected({{dim, places}}).value();
+  // A table has no labels to show which rows are left, so those in no group stay, as in pandas.
+  const NodePtr is_grouped = less(codes_.data, count_);
+  const NodePtr latest = each("maximum", accumulate(ufunc_named("add"), is_grouped, 0, {}) - 1, 0);
+  return joined.selected({{dim, materialized(gather_rows(places, latest))}})
+      .with_data([&](const Variable& variable) {
+        return variable.modified(
+            with_gaps(variable.data, along_axis(is_grouped, 0, variable.data->ndim())));
+      })
       .value();
 }
 

@@ -225,8 +225,9 @@ Value interpolate_gaps(const Arguments& given) {
                      where(is_nan(end), beyond(first, start, false), filled));
     }
     NodePtr is_filled = is_nan(y);
-    if (given.has("limit"))
-      is_filled = is_filled & is_within_limit(y, axis, false, given.index("limit"));
+    if (const std::optional<Index> limit = given.optional("limit", to_index))
+      is_filled = is_filled & (is_within_limit(y, axis, false, *limit) |
+                               less(counting_along(axis, y->shape()), *limit));
     if (given.has("max_gap")) {
       const NodePtr longest = is_time(labels->dtype())
                                   ? given.get("max_gap", to_duration) / Frequency("s").duration()

@@ -85,7 +85,7 @@ class Weighted final : public Grouping {
       case Aggregation::Kind::count: return finish(weight);
       case Aggregation::Kind::mean: return finish(total(x) / weight);
       case Aggregation::Kind::sum:
-        return finish(has_nan(x->dtype())
+        return finish(has_nan(x->dtype()) && how.min_count > 0
                           ? with_gaps(total(x), reduce_any(~is_nan(x), over_axes(axes, true)))
                           : total(x));
       case Aggregation::Kind::std:
