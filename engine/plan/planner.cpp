@@ -242,8 +242,10 @@ SourcePtr Planner::plan_materializing(const NodePtr& node, const op::Materialize
   }
   if (sources_.contains(node) || !(node->as<op::Map>() || node->as<op::View>())) {
     SourcePtr source = source_of(node);
-    if (how.in_memory_for.empty() ? source->is_materialized() : source->resident() != nullptr)
-      return source;
+    const StoredArray* const stored = source->as_stored_array();
+    const bool is_in_memory = source->resident() != nullptr ||
+                              (stored != nullptr && !stored->may_spill() && node->size() > 1);
+    if (how.in_memory_for.empty() ? source->is_materialized() : is_in_memory) return source;
   }
   return store(node, how.in_memory_for);
 }

@@ -74,6 +74,24 @@ struct SplitIndex {
     indices.place = runs == 1 ? indices.axes.front() : 0;
   }
 
+  /// Keeps of each axis only what its indices span, if they are few. An assignment can then change
+  /// that part in place.
+  void narrow() {
+    // Finding a span takes about as long as copying so many elements.
+    constexpr Index elements_per_search = 16384;
+    for (std::size_t number = 0; number < places_.size(); ++number) {
+      NodePtr& positions = indices.positions[number];
+      Subscript& kept = subscripts[places_[number]];
+      if (!std::holds_alternative<Slice>(kept) || positions->size() == 0 ||
+          element_count(shape_) < elements_per_search + 16 * positions->size())
+        continue;
+      const auto [low, high] = extremes_of(positions);
+      const auto first = static_cast<Index>(integer_value(low));
+      kept = Slice{first, static_cast<Index>(integer_value(high)) + 1};
+      positions = positions - first;
+    }
+  }
+
  private:
   void add_basic(const Selector& selector, int spare_axes) {
     subscripts.push_back(std::get<Subscript>(selector));
@@ -98,6 +116,7 @@ struct SplitIndex {
   }
 
   void add_axis(const Subscript& whole, NodePtr positions) {
+    places_.push_back(subscripts.size());
     subscripts.push_back(whole);
     indices.axes.push_back(view_axis_++);
     indices.positions.push_back(std::move(positions));
@@ -105,6 +124,7 @@ struct SplitIndex {
   }
 
   const Shape& shape_;
+  std::vector<std::size_t> places_;  ///< Of the subscript for each of the indices.
   int axis_ = 0;
   int view_axis_ = 0;
 };
@@ -135,7 +155,8 @@ NodePtr with_indexed(const NodePtr& array, const std::vector<Selector>& selector
     return where(reshape(mask, followed_by(mask->shape(), Shape(rest.size(), 1))),
                  broadcast_to(cast(value, array->dtype()), rest), array);
   }
-  const SplitIndex index(array->shape(), selectors);
+  SplitIndex index(array->shape(), selectors);
+  index.narrow();
   return with_assigned(array, index.subscripts,
                        scatter_assigned(subscript(array, index.subscripts), index.indices, value));
 }
@@ -148,7 +169,8 @@ NodePtr with_applied_at(const Ufunc& ufunc, const NodePtr& array,
     operands[0] = indexed(array, selectors);
     return with_indexed(array, selectors, apply_ufunc(ufunc, operands));
   }
-  const SplitIndex index(array->shape(), selectors);
+  SplitIndex index(array->shape(), selectors);
+  index.narrow();
   return with_assigned(
       array, index.subscripts,
       scatter_combined(ufunc, subscript(array, index.subscripts), index.indices, values));
