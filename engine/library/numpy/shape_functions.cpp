@@ -240,6 +240,12 @@ Value size(const Arguments& given) {
   return integer(element_count(permuted(shape, given.axes(zeros({DType::boolean, shape})))));
 }
 
+/// SciPy counts only the stored values.
+std::optional<Value> sparse_size(const Request& request) {
+  return in_python() && !request.given().has("axis") ? call("nnz", {request.subject().value})
+                                                     : on_empty_subject(request);
+}
+
 }  // namespace
 
 Builtins shape_functions() {
@@ -251,7 +257,7 @@ Builtins shape_functions() {
        [](const Arguments& given) { return integer(std::ssize(given.get({}, shape_in))); },
        Method::inspect, Traits{Form::attribute}},
       {"size", "a, axis=None", "The number of elements.", "zeros((2, 3)).size", size,
-       Method::inspect, Traits{Form::attribute}},
+       Method::inspect, Traits{.form = Form::attribute, .sparse = sparse_size}},
       {"nbytes", "a", "The bytes that the elements take.", "zeros((2, 3)).nbytes",
        [](const Arguments& given) {
          return integer(Int128{given.array()->size()} * itemsize(given.array()->dtype()));

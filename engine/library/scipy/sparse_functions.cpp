@@ -60,6 +60,12 @@ SparseArray entries_in(const Arguments& given) {
                       : "sparse(x) makes it so, and named(x, NAMES) gives it dimensions");
 }
 
+Value coords(const Arguments& given) {
+  const Positions positions = entries_in(given).positions;
+  return in_python() ? tuple_of({positions.begin(), positions.end()})
+                     : Value(as_new_array(stack(positions, 1)));
+}
+
 }  // namespace
 
 Builtins sparse_functions() {
@@ -71,10 +77,11 @@ Builtins sparse_functions() {
       {"nnz", "x", "How many values a sparse array stores.", "sparse([0, 5, 0, 7]).nnz",
        [](const Arguments& given) { return integer(entries_in(given).count()); },
        Method::passthrough, Traits{Form::attribute}},
-      {"ndarray.coords", "x", "A row for the position of each stored value, in C order.",
-       "sparse([[0, 5], [7, 0]]).coords",
-       [](const Arguments& given) { return as_new_array(stack(entries_in(given).positions, 1)); },
-       Method::passthrough, Traits{.form = Form::attribute, .is_xarray_call = is_on_named}},
+      {"ndarray.coords", "x",
+       "A row for the position of each stored value, in C order. With an `import`, it is SciPy's: "
+       "an array for each axis.",
+       "sparse([[0, 5], [7, 0]]).coords", coords, Method::passthrough,
+       Traits{.form = Form::attribute, .is_xarray_call = is_on_named}},
       {"ndarray.data", "x", "The stored values, in the order of `coords`.",
        "sparse([[0, 5], [7, 0]]).data",
        [](const Arguments& given) { return entries_in(given).values; }, Method::passthrough,
