@@ -122,6 +122,19 @@ void run_import(const Syntax& statement, Scope& scope) {
   }
 }
 
+bool ignores_names(const BuiltinNamespace& space, const Builtin& function) {
+  const Method method = function.method;
+  if (!space.is_imported || space.prefix == "xr." || function.ufunc != nullptr ||
+      method == Method::passthrough || method == Method::at ||
+      (method == Method::call && function.name.starts_with("special.")))
+    return false;
+  // NumPy hands these on to the array's own methods.
+  return !is_among(function.name,
+                   "all any min max amin amax argmin argmax sum prod mean std var cumsum cumprod "
+                   "clip round around real imag astype argsort flip squeeze transpose swapaxes "
+                   "take repeat split array_split hsplit vsplit");
+}
+
 Value member_of(const BuiltinNamespace& space, const Syntax& name, Scope& scope) {
   // A prefix is a literal, so its address tells the namespace.
   const std::uint64_t key =

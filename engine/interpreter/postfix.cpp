@@ -10,6 +10,7 @@
 #include "engine/interpreter/calls/registry.h"
 #include "engine/interpreter/expressions.h"
 #include "engine/interpreter/imports.h"
+#include "engine/interpreter/kinds/named.h"
 #include "engine/interpreter/loops.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/convert.h"
@@ -193,7 +194,12 @@ class Chain {
       return call_method(name);
     value_ = produce(name.span, [&]() -> Value {
       if (of_class != nullptr) return of_class;
-      if (space != nullptr) return member_of(*space, name, scope_);
+      if (space != nullptr) {
+        Value member = member_of(*space, name, scope_);
+        const auto* function = member.as<const Builtin*>();
+        if (is_called && function != nullptr) drops_names_ = ignores_names(*space, **function);
+        return member;
+      }
       const std::string key(name.text());
       note_step(key, true);
       Value part = attribute_of(value_, key);
@@ -272,6 +278,10 @@ class Chain {
       written = written.subspan(1);
     }
     append_arguments({Kind::call, brackets.span, written}, scope_, arguments);
+    if (std::exchange(drops_names_, false)) {
+      for (Argument& argument : arguments)
+        if (argument.keyword != "out") argument.value = without_kind<Named>(argument.value);
+    }
     Value result = call_of(callee, arguments, next_ == 1);
     detach_from_step(result);
     if (rebinds_first) arguments.front().changed = in_python() ? std::exchange(result, {}) : result;
@@ -304,6 +314,7 @@ class Chain {
   std::size_t next_ = 1;
   /// Whether the value is the first name's variable, or the part of it at `path_`.
   bool is_place_;
+  bool drops_names_ = false;  ///< Whether the next call takes its named arrays as plain ones.
   std::vector<Place::Step> path_;
   Value value_;
 };
