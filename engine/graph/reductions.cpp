@@ -127,7 +127,10 @@ NodePtr wide_variance(std::string_view name, const NodePtr& array, const ReduceO
   } else {
     squares = reduction.squared_deviations(array);
   }
-  return squares / each("maximum", reduction.count() - options.ddof, 0);
+  const NodePtr freedom = each("maximum", reduction.count() - options.ddof, 0);
+  return options.needs_freedom && options.ddof > 0
+             ? where(less(0, freedom), squares / freedom, std::numeric_limits<double>::quiet_NaN())
+             : squares / freedom;
 }
 
 DType spread_dtype(const NodePtr& array, const ReduceOptions& options) {

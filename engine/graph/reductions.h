@@ -20,6 +20,8 @@ struct ReduceOptions {
   std::optional<Operand> initial =
       {};                    ///< A scalar that joins in, for all but means and positions.
   NodePtr centre = nullptr;  ///< For var and std, in place of the mean.
+  /// For var and std: with no degree of freedom they are NaN, as in `nanvar`, and not infinite.
+  bool needs_freedom = false;
 };
 
 inline ReduceOptions along(Index axis, bool keepdims = false) {

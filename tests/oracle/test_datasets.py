@@ -100,6 +100,16 @@ def test_groups_take_the_axis_that_xarray_gives_them(ndc, rng, grouped, reductio
         'a.groupby("time.month").map(lambda g: g.sum("time"))',
         'a.resample(time="MS").map(lambda g: g.mean("time"))',
         'a.weighted(a.time.dt.day).sum("time")',
+        'a.var("time", ddof=2)',
+        'a.time.dt.day.sum("time", min_count=2)',
+        'a.time.dt.day.groupby("time.month").sum(min_count=2)',
+        "np.nanstd(a, axis=1, ddof=2)",
+        "np.mean(np.diff(a[2]))",
+        "np.where(a > 1, a, np.nan).sum()",
+        "np.argmax(np.copy(a[2]))",
+        "np.where(a[:, :3] > 1, a[:, :3].T, 0)",
+        "np.clip(np.sqrt(a), 0, 2).mean()",
+        "xr.where(a > 1, a, np.nan).sum()",
         'a.interpolate_na("time", fill_value="extrapolate", limit=1)[2]',
     ],
 )
@@ -108,7 +118,7 @@ def test_a_script_treats_gaps_as_xarray_does(ndc, program):
     values = [[np.nan] * 4, [1, 2, np.nan, np.nan], [np.nan, 4, 5, 6]]
     a = xr.DataArray(values, {"time": times}, ("x", "time"), "a")
     a.to_netcdf("a.nc")
-    got = ndc.array(f'import xarray as xr; a = xr.open_dataset("a.nc").a; {program}')
+    got = ndc.array(f'import numpy as np, xarray as xr; a = xr.open_dataset("a.nc").a; {program}')
     np.testing.assert_allclose(got, eval(program), strict=True)
 
 

@@ -148,6 +148,7 @@ NodePtr Aggregation::reduce(const NodePtr& array, ReduceOptions options) const {
   if (skips || (skips_nan && is_text(array->dtype())))
     options.where = both_masks(options.where, ~is_nan(array));
   options.ddof = ddof;
+  options.needs_freedom = skips;
   const auto count = [&] {
     return reduce_sum(broadcast_to(options.where ? options.where : constant(true, DType::boolean),
                                    array->shape()),
@@ -164,8 +165,10 @@ NodePtr Aggregation::reduce(const NodePtr& array, ReduceOptions options) const {
     default: break;
   }
   NodePtr total = kind == Kind::sum ? reduce_sum(array, options) : reduce_prod(array, options);
-  const bool may_be_gap = min_count > 1 || (skips && min_count > 0 && array->size() > 0 &&
-                                            !options.initial && has_nan(total->dtype()));
+  const bool may_lack_values = options.where || array->size() < min_count * total->size();
+  const bool may_be_gap =
+      (min_count > 1 && may_lack_values) ||
+      (skips && min_count > 0 && array->size() > 0 && !options.initial && has_nan(total->dtype()));
   return may_be_gap ? with_gaps(total, less_equal(min_count, count())) : total;
 }
 

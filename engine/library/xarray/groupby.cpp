@@ -138,7 +138,8 @@ Variable GroupBy::reduced(const Variable& variable, const Aggregation& how,
     const NodePtr values =
         how.kind == Aggregation::Kind::mean ? in_seconds_at_least(flat.data) : flat.data;
     result = how.from_statistic(group_statistic(values, place, groups, *statistic));
-    if (how.min_count > 1 && !has_nan(result->dtype()))
+    if (how.min_count > 1 && !has_nan(result->dtype()) &&
+        exec::holds_anywhere(less(sizes_, how.min_count)))
       result = with_gaps(
           result, along_axis(less_equal(how.min_count, groups.sizes()), place, result->ndim()));
   } else {
