@@ -176,6 +176,17 @@ def test_record_arrays_are_converted_to_zarr(ndc, options):
         ndc.run("diff", "a.h5ad", name)
 
 
+@pytest.mark.parametrize("name", ["b.h5ad", "b.zarr"])
+def test_records_that_look_like_complex_numbers_leave_the_file_readable(ndc, name):
+    pairs = np.array([(1, 2)], [("real", "f4"), ("imag", "f4")])
+    anndata.AnnData(np.ones((2, 2)), uns={"pairs": pairs}).write_h5ad("a.h5ad")
+    ndc.run("x", "a.h5ad", "-o", name)
+    ndc.run("diff", "a.h5ad:/obs", f"{name}:/obs", "--attrs")
+    assert "complex" in ndc.error("table(r=[1.0], i=[3.0])", "-o", f"{name}:/uns/t")
+    read = anndata.read_zarr if name.endswith(".zarr") else anndata.read_h5ad
+    assert read(name).uns["pairs"].tolist() == [1 + 2j]
+
+
 def test_a_zarr_store_reads_as_the_file_does(ndc, store):
     program = "x.obs, x.obs.type.codes, x.obs.age.mask, x.X @ [1, 1], x.raw.X.shape"
     assert ndc.json(program, "a.zarr") == ndc.json(program, "a.h5ad")

@@ -74,3 +74,10 @@ def test_a_truncated_file_is_an_error(ndc, rng, compressed):
     savemat("a.mat", {"a": rng.random((50, 50))}, do_compression=compressed)
     os.truncate("a.mat", 9000)
     assert "truncated" in ndc.error("sum(x.a)", "a.mat")
+
+
+@pytest.mark.parametrize("text", ["aé€", "a😀é"])
+def test_scipy_reads_any_character(ndc, text):
+    ndc.run(f"dict(s='{text}', n=[1, 2])", "-o", "a.mat")
+    assert loadmat("a.mat")["s"].tolist() == [text]
+    assert ndc.json("x.s", "a.mat") == text

@@ -135,6 +135,8 @@ bool agree_on_attribute(const Metadata& first, const Metadata& second, const std
   if (!values[0] || !values[1]) return !values[0] && !values[1];
   // One format holds a single value as a scalar, and another as a list.
   const auto count = [](const Member& member) { return element_count(shape_of(member)); };
+  // JSON gives an empty list no dtype.
+  if (count(*values[0]) == 0 && count(*values[1]) == 0) return true;
   return have_same_elements(*values[0], *values[1],
                             count(*values[0]) == 1 && count(*values[1]) == 1);
 }

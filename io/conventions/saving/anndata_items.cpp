@@ -54,6 +54,14 @@ std::optional<Shape> element_shape(const Member& member) {
   return std::nullopt;
 }
 
+/// h5py takes records of `r` and `i` for complex numbers, and anndata then cannot open the file.
+void require_readable_records(const Group& table, const std::string& address) {
+  if (table.names() == Strings{"r", "i"})
+    throw Error("cannot save {}: anndata would take the columns r and i for complex numbers",
+                address)
+        .hint("rename one, or save dict(t)");
+}
+
 Item described_array(Item item) {
   if (is_sparse(item.structure) || has_categorical_parts(item)) return item;
   // Dimension scales would be members that anndata does not expect.
@@ -62,7 +70,10 @@ Item described_array(Item item) {
       without_element_encoding(without_attributes(std::move(item.metadata), {"DIMENSION_LABELS"}));
   // An unchanged element may be of a type that only anndata knows, such as its None.
   const std::string own = encoding_type(item.metadata);
-  if (own == "null" || (!item.metadata.link.address.empty() && !own.empty())) return item;
+  // Records of `real` and `imag` have been read as complex numbers.
+  const bool was_records = own == "rec-array" && item.numbers;
+  if (own == "null" || (!item.metadata.link.address.empty() && !own.empty() && !was_records))
+    return item;
   const bool is_scalar = item.shape().empty();
   std::string type = item.numbers ? (is_scalar ? "numeric-scalar" : "array") : "rec-array";
   if (const SourcePtr text = item.records ? text_in(*item.records) : nullptr) {
@@ -93,6 +104,7 @@ class AnnDataItems {
       return;
     }
     require_known_place(item);
+    if (table) require_readable_records(*table, before_->address_of(item.path));
     if (is_sparse(item.structure) && item.numbers->type.dtype == DType::float16)
       throw Error("cannot save {}: anndata cannot read a sparse array of float16",
                   before_->address_of(item.path))

@@ -105,9 +105,11 @@ std::string as_utf16(const std::string& string, const std::string& address) {
 
 MatrixParts string_matrix(const std::string& string, const std::string& address) {
   const std::string units = as_utf16(string, address);
-  MatrixParts matrix{static_cast<unsigned>(Class::text),
-                     {string.empty() ? 0 : 1, std::ssize(units) / 2}};
-  matrix.elements.add(small_element(Type::utf16, units));
+  const Index length = character_count(string);
+  MatrixParts matrix{static_cast<unsigned>(Class::text), {string.empty() ? 0 : 1, length}};
+  // SciPy cannot read surrogate pairs, and writes such text as UTF-8 itself.
+  matrix.elements.add(2 * length == std::ssize(units) ? small_element(Type::utf16, units)
+                                                      : small_element(Type::utf8, string));
   return matrix;
 }
 
