@@ -128,6 +128,8 @@ bool ignores_names(const BuiltinNamespace& space, const Builtin& function) {
       method == Method::passthrough || method == Method::at ||
       (method == Method::call && function.name.starts_with("special.")))
     return false;
+  if (is_among(function.name, "copyto putmask random.shuffle"))
+    return false;  // They write into it.
   // NumPy hands these on to the array's own methods.
   return !is_among(function.name,
                    "all any min max amin amax argmin argmax sum prod mean std var cumsum cumprod "
