@@ -4,11 +4,6 @@
 set(cold_formats formats/cdf formats/hdf5 formats/hdf5/writer formats/npy formats/npz formats/png
                  formats/raw)
 set(json_formats formats/safetensors formats/tiff formats/zarr)
-ndc_add_part(ndc_io COLD . store store/remote conventions/saving ${cold_formats})
-target_link_libraries(ndc_io PUBLIC ndc_core ndc_io_loops ndc_io_json
-                      PRIVATE ndc::hdf5 ndc::png ndc::zip ndc::curl)
-ndc_add_part(ndc_io_json COLD formats ${json_formats})
-target_link_libraries(ndc_io_json PRIVATE ndc_io ndc::tiff nlohmann_json::nlohmann_json)
 
 # Every other folder of formats/ goes here, so that a new format needs no line in this file.
 file(GLOB other_formats CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} formats/*)
@@ -25,3 +20,10 @@ add_custom_command(OUTPUT ${generated}/tensor_generated.h DEPENDS formats/arrow/
                            ${CMAKE_CURRENT_SOURCE_DIR}/formats/arrow/tensor.fbs)
 target_sources(ndc_io_loops PRIVATE ${generated}/tensor_generated.h)
 target_include_directories(ndc_io_loops SYSTEM PRIVATE ${generated} ${NDC_FLATBUFFERS_FOLDER})
+
+# These are quicker to compile, and so come last.
+ndc_add_part(ndc_io COLD . store store/remote conventions/saving ${cold_formats})
+target_link_libraries(ndc_io PUBLIC ndc_core ndc_io_loops ndc_io_json
+                      PRIVATE ndc::hdf5 ndc::png ndc::zip ndc::curl)
+ndc_add_part(ndc_io_json COLD formats ${json_formats})
+target_link_libraries(ndc_io_json PRIVATE ndc_io ndc::tiff nlohmann_json::nlohmann_json)
