@@ -1,10 +1,25 @@
 #include "engine/interpreter/imports.h"
 
+#include <map>
+
 #include "engine/interpreter/calls/migration_hints.h"
 #include "engine/interpreter/calls/registry.h"
 
 namespace ndc::interpreter {
 namespace {
+
+/// The function as NumPy or SciPy has it.
+const Builtin* as_imported(const Builtin& function) {
+  if (function.ufunc != nullptr || function.traits.keeps_names_in_python ||
+      function.method == Method::passthrough || function.method == Method::convert ||
+      function.method == Method::inspect)
+    return &function;
+  static std::map<const Builtin*, Builtin> copies;
+  Builtin& copy = copies.try_emplace(&function, function).first->second;
+  copy.ignores_names = true;
+  copy.traits.is_xarray_call = nullptr;
+  return &copy;
+}
 
 std::optional<Value> find_in(const BuiltinNamespace& space, std::string_view name, Scope& scope) {
   const std::string whole = std::string(space.prefix).append(name);
@@ -17,6 +32,8 @@ std::optional<Value> find_in(const BuiltinNamespace& space, std::string_view nam
     member = scope.find_builtin(std::string(space.shared_prefix).append(name));
   if (auto* const inner = member ? member->as_changeable<BuiltinNamespace>() : nullptr)
     inner->is_imported = space.is_imported;
+  if (member && member->is<const Builtin*>() && space.is_imported && space.prefix != "xr.")
+    return as_imported(**member->as<const Builtin*>());
   return member;
 }
 
@@ -52,6 +69,7 @@ std::span<const Syntax> path_in(const Syntax& imported) {
 bool differs_from_numpy(const std::string& name, Scope& scope) {
   if (scope.find_builtin("builtins." + name) || scope.find_builtin("numpy." + name)) return true;
   const Value now = scope.find(name).value_or(None{});
+  if (const auto* row = now.as<const Builtin*>(); row && as_imported(**row) != *row) return true;
   return scope.find_variable(name) != nullptr ? now.is<const Builtin*>()
                                               : now.is<BuiltinNamespace>();
 }
@@ -120,21 +138,6 @@ void run_import(const Syntax& statement, Scope& scope) {
     scope.bind(item.imported_name().text(),
                has_own_name ? space : module_at(item.children.first(1), scope));
   }
-}
-
-bool ignores_names(const BuiltinNamespace& space, const Builtin& function) {
-  const Method method = function.method;
-  if (!space.is_imported || space.prefix == "xr." || function.ufunc != nullptr ||
-      method == Method::passthrough || method == Method::at ||
-      (method == Method::call && function.name.starts_with("special.")))
-    return false;
-  if (is_among(function.name, "copyto putmask random.shuffle"))
-    return false;  // They write into it.
-  // NumPy hands these on to the array's own methods.
-  return !is_among(function.name,
-                   "all any min max amin amax argmin argmax sum prod mean std var cumsum cumprod "
-                   "clip round around real imag astype argsort flip squeeze transpose swapaxes "
-                   "take repeat split array_split hsplit vsplit");
 }
 
 Value member_of(const BuiltinNamespace& space, const Syntax& name, Scope& scope) {

@@ -11,7 +11,4 @@ void run_import(const Syntax& statement, Scope& scope);
 /// `space.name`. Throws, suggesting the nearest name, if there is none.
 Value member_of(const BuiltinNamespace& space, const Syntax& name, Scope& scope);
 
-/// Whether that function of an imported module takes a DataArray as a plain array in Python.
-bool ignores_names(const BuiltinNamespace& space, const Builtin& function);
-
 }  // namespace ndc::interpreter

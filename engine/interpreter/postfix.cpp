@@ -194,12 +194,7 @@ class Chain {
       return call_method(name);
     value_ = produce(name.span, [&]() -> Value {
       if (of_class != nullptr) return of_class;
-      if (space != nullptr) {
-        Value member = member_of(*space, name, scope_);
-        const auto* function = member.as<const Builtin*>();
-        if (is_called && function != nullptr) drops_names_ = ignores_names(*space, **function);
-        return member;
-      }
+      if (space != nullptr) return member_of(*space, name, scope_);
       const std::string key(name.text());
       note_step(key, true);
       Value part = attribute_of(value_, key);
@@ -278,10 +273,6 @@ class Chain {
       written = written.subspan(1);
     }
     append_arguments({Kind::call, brackets.span, written}, scope_, arguments);
-    if (std::exchange(drops_names_, false)) {
-      for (Argument& argument : arguments)
-        if (argument.keyword != "out") argument.value = without_kind<Named>(argument.value);
-    }
     Value result = call_of(callee, arguments, next_ == 1);
     detach_from_step(result);
     if (rebinds_first) arguments.front().changed = in_python() ? std::exchange(result, {}) : result;
@@ -314,7 +305,6 @@ class Chain {
   std::size_t next_ = 1;
   /// Whether the value is the first name's variable, or the part of it at `path_`.
   bool is_place_;
-  bool drops_names_ = false;  ///< Whether the next call takes its named arrays as plain ones.
   std::vector<Place::Step> path_;
   Value value_;
 };

@@ -106,6 +106,9 @@ def test_groups_take_the_axis_that_xarray_gives_them(ndc, rng, grouped, reductio
         "np.nanstd(a, axis=1, ddof=2)",
         "np.mean(np.diff(a[2]))",
         "np.where(a > 1, a, np.nan).sum()",
+        "(lambda f: f(a > 1, a, np.nan).sum())(np.where)",
+        "a[2].pipe(np.diff).mean()",
+        "a.where(np.isreal(a.T)).sum()",
         "np.argmax(np.copy(a[2]))",
         "np.where(a[:, :3] > 1, a[:, :3].T, 0)",
         "np.clip(np.sqrt(a), 0, 2).mean()",
@@ -120,6 +123,17 @@ def test_a_script_treats_gaps_as_xarray_does(ndc, program):
     a.to_netcdf("a.nc")
     got = ndc.array(f'import numpy as np, xarray as xr; a = xr.open_dataset("a.nc").a; {program}')
     np.testing.assert_allclose(got, eval(program), strict=True)
+
+
+@pytest.mark.parametrize("names", ["diff, mean", "*"])
+def test_a_function_imported_by_name_takes_a_plain_array(ndc, names):
+    program = f"""from numpy import {names}
+import xarray as xr
+a = xr.DataArray([float("nan"), 4, 5, 7], dims="t")
+result = [mean(a), mean(diff(a))]"""
+    variables = {}
+    exec(program, variables)
+    np.testing.assert_array_equal(ndc.array(program + "; result"), variables["result"])
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,8 @@ struct Builtin {
   const Ufunc* ufunc = nullptr;
   /// For a function that gives a list: its items, which a loop can take without making the list.
   Items (*items)(const Arguments&) = nullptr;
+  /// Set in the copy of a row that an `import` gives, unless Traits::keeps_names_in_python.
+  bool ignores_names = false;
   /// `parameters`, once a call has read them.
   mutable std::shared_ptr<Signature> signature = nullptr;
 };

@@ -168,6 +168,9 @@ struct Traits {
   /// Whether a call is in xarray's spelling, and so goes to the function of this name after `xr.`,
   /// or for a method after `DataArray.`.
   bool (*is_xarray_call)(const Builtin&, const std::vector<Argument>&) = nullptr;
+  /// Whether it sees the names of its arrays even if it was imported. Most functions of NumPy and
+  /// SciPy take a DataArray as a plain array, but some hand it on to its own methods or to ufuncs.
+  bool keeps_names_in_python = false;
   /// What the name means where a dtype is expected, as `int` means int64.
   std::optional<DType> as_dtype = {};
   /// Whether `x.name` is the row `ndarray.name`, and not this one.

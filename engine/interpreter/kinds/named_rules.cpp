@@ -297,13 +297,29 @@ Value result_of(const Request& request) {
   }
 }
 
+/// An argument that was written into keeps its names, or takes those of `result` if it is that.
+void restore_names_of_changed(const Request& request, const Value& result) {
+  for (const Argument& argument : request.arguments()) {
+    if (!argument.changed || !argument.changed->is<NodePtr>()) continue;
+    if (result.is<NodePtr>() && to_array(result) == to_array(*argument.changed)) {
+      argument.changed = result;
+    } else if (kind_as<Named>(argument.value) != nullptr) {
+      argument.changed = with_axes(*argument.changed, axes_in(argument.value));
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<Value> Named::answer(const Request& request) const {
   const Method method = request.method();
-  if (is_indexing(method) && kind_as<Named>(request.subject().value) == nullptr)
-    return request.with(
-        [](const Argument& argument) { return without_kind<Named>(argument.value); });
+  if (request.function().ignores_names ||
+      (is_indexing(method) && kind_as<Named>(request.subject().value) == nullptr)) {
+    Value result =
+        request.with([](const Argument& argument) { return without_kind<Named>(argument.value); });
+    restore_names_of_changed(request, None{});
+    return result;
+  }
   const std::vector<Argument>& all = request.arguments();
   const bool takes_lists =
       method == Method::join || method == Method::opaque || is_indexing(method);
@@ -316,14 +332,7 @@ std::optional<Value> Named::answer(const Request& request) const {
   Value result = result_of(request);
   // This comes second, since an argument of the wrong type gets a better error from the function.
   require_declared_operands(request);
-  for (const Argument& argument : request.arguments()) {
-    if (!argument.changed || !argument.changed->is<NodePtr>()) continue;
-    if (result.is<NodePtr>() && to_array(result) == to_array(*argument.changed)) {
-      argument.changed = result;
-    } else if (kind_as<Named>(argument.value) != nullptr) {
-      argument.changed = with_axes(*argument.changed, axes_in(argument.value));
-    }
-  }
+  restore_names_of_changed(request, result);
   return result;
 }
 

@@ -74,9 +74,8 @@ bool are_equal(const Value& left, const Value& right) {
   }
   if (const auto* object = left.as<ObjectPtr>()) return *object == *right.as<ObjectPtr>();
   if (const auto* text = left.as<std::string>()) return *text == to_string(right);
-  if (const auto* function = left.as<const Builtin*>()) {
-    return *function == *right.as<const Builtin*>();
-  }
+  if (const auto* function = left.as<const Builtin*>())
+    return (*function)->name == (*right.as<const Builtin*>())->name;
   if (const auto* closure = left.as<Closure>())
     return closure->definition == right.as<Closure>()->definition;
   return !left.is<PicturePtr>() || *left.as<PicturePtr>() == *right.as<PicturePtr>();

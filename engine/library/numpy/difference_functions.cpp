@@ -164,10 +164,10 @@ Builtins difference_functions() {
   return {
       {"cumsum", classic, "Running totals.", "cumsum([1, 2, 3])",
        [](const Arguments& given) { return running(given, false); }, Method::accumulate,
-       Traits{.is_xarray_call = names_dimensions}},
+       Traits{.is_xarray_call = names_dimensions, .keeps_names_in_python = true}},
       {"cumprod", classic, "Running products.", "cumprod([1, 2, 3, 4])",
        [](const Arguments& given) { return running(given, true); }, Method::accumulate,
-       Traits{.is_xarray_call = names_dimensions}},
+       Traits{.is_xarray_call = names_dimensions, .keeps_names_in_python = true}},
       {"nancumsum", classic, "`cumsum`, with 0 for NaN.", "nancumsum([1, nan, 3])",
        [](const Arguments& given) { return running(given, false, true); }, Method::accumulate},
       {"nancumprod", classic, "`cumprod`, with 1 for NaN.", "nancumprod([2, nan, 3])",

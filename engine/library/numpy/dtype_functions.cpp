@@ -146,7 +146,7 @@ Builtins dtype_functions() {
        "Converts to a dtype, as calling the dtype does. It warns if a value wraps; with "
        "`casting='same_value'` any change is an error.",
        "arange(3).astype(float32)", astype, Method::call,
-       Traits{.keeps_metadata = Derivation::modified}},
+       Traits{.keeps_metadata = Derivation::modified, .keeps_names_in_python = true}},
       {"view", "a, dtype=None",
        "The same bytes as another dtype. The last axis makes up for a change of size.",
        "float32([1]).view(uint8)",

@@ -212,7 +212,7 @@ Builtins indexing_functions() {
   return {
       {"take", "a, indices:indices, axis=None, out=None, mode='raise'",
        "The elements at positions along an axis. The modes are raise, wrap and clip.",
-       "take([10, 20, 30], [2, 0])", take, Method::take},
+       "take([10, 20, 30], [2, 0])", take, Method::take, Traits{.keeps_names_in_python = true}},
       {"take_along_axis", "arr, indices:slices, axis=-1",
        "As `take`, with each row's own positions, such as `argsort` gives.",
        "take_along_axis(array([[1, 2], [3, 4]]), array([[1], [0]]), 1)", take_along_axis,

@@ -173,19 +173,20 @@ Builtins joining_functions() {
        [](const Arguments& given) {
          return split_along(given, given.array(), given.axis(given.array()), true);
        },
-       Method::split},
+       Method::split, Traits{.keeps_names_in_python = true}},
       {"array_split", "ary, indices_or_sections:array, axis=0",
        "As `split`, but the first parts may be longer by one.", "array_split(arange(5), 2)",
        [](const Arguments& given) {
          return split_along(given, given.array(), given.axis(given.array()), false);
        },
-       Method::split},
+       Method::split, Traits{.keeps_names_in_python = true}},
       {"hsplit", "ary, indices_or_sections:array",
        "`split` along the second axis, or the only one.", "hsplit(eye(2), 2)[0]",
-       [](const Arguments& given) { return split_fixed(given, 1, 1); }, Method::accumulate},
+       [](const Arguments& given) { return split_fixed(given, 1, 1); }, Method::accumulate,
+       Traits{.keeps_names_in_python = true}},
       {"vsplit", "ary, indices_or_sections:array", "`split` along the first axis.",
        "vsplit(eye(2), 2)[0]", [](const Arguments& given) { return split_fixed(given, 2, 0); },
-       Method::accumulate},
+       Method::accumulate, Traits{.keeps_names_in_python = true}},
       {"dsplit", "ary, indices_or_sections:array", "`split` along the third axis.",
        "dsplit(zeros((1, 1, 4)), 2)[0].shape",
        [](const Arguments& given) { return split_fixed(given, 3, 2); }, Method::accumulate},

@@ -110,7 +110,8 @@ Builtins sorting_functions() {
        "sort([3, nan, 1])", sort, Method::transform,
        Traits{.form = Form::changes_receiver, .orders_elements = true}},
       {"argsort", whole, "The positions that would sort the array. It is always stable.",
-       "argsort([30, 10, 20])", argsort, Method::transform, Traits{.orders_elements = true}},
+       "argsort([30, 10, 20])", argsort, Method::transform,
+       Traits{.orders_elements = true, .keeps_names_in_python = true}},
       {"lexsort", "keys:paired, axis=-1",
        "The positions that sort by the last key, then by the one before it.",
        "lexsort(([3, 2, 1], [1, 0, 1]))", lexsort},
@@ -134,7 +135,7 @@ Builtins sorting_functions() {
       {"topk", "x, k, axis=-1",
        "The `values` and `indices` of the k largest elements, largest first. NaN is largest, and "
        "the earlier of equals wins.",
-       "topk([5, 9, 1, 7], 2)", topk, Method::transform},
+       "topk([5, 9, 1, 7], 2)", topk, Method::transform, Traits{.keeps_names_in_python = true}},
       {"searchsorted", "a, v:array, side='left', sorter:array=None",
        "Where each value would go in a sorted array.", "searchsorted([10, 20, 30], [5, 20, 25])",
        searchsorted},

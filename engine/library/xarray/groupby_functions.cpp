@@ -279,7 +279,7 @@ Builtins groupby_functions() {
        "The mean, sum, count, min, max or std of the slices that share a label: one slice for each "
        "of `unique(labels)`, which may be text. Gaps count, as in NumPy.",
        "groupby([1, 10, 3, 20], [7, 9, 7, 9], 'mean')", reduce_by_labels, Method::transform,
-       Traits{.has_own_method = true}});
+       Traits{.keeps_names_in_python = true, .has_own_method = true}});
   return functions;
 }
 

@@ -229,7 +229,8 @@ Builtins window_functions() {
        "Windows that end at each position, or have it as their centre. A reduction follows, which "
        "gives a gap for fewer than `min_periods` values, by default a full window.",
        "named([1, 2, 4, 8], 't').rolling(t=2).mean()",
-       [](const Arguments& given) { return ObjectPtr(std::make_shared<Rolling>(given)); }},
+       [](const Arguments& given) { return ObjectPtr(std::make_shared<Rolling>(given)); },
+       Method::opaque, Traits{.keeps_names_in_python = true}},
       {"grouped.construct", "g, window_dim, stride=1, fill_value=None",
        "After `rolling`: the windows, along a new dimension.",
        "named([1, 2, 4], 't').rolling(t=2).construct('w')",

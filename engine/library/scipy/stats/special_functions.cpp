@@ -38,6 +38,7 @@ constexpr Precision native{.needs_float64 = false};
 
 Builtin element_wise(Builtin row, const Formula& formula, Precision precision = {}) {
   row.method = Method::call;
+  row.traits.keeps_names_in_python = true;
   row.run = [=](const Arguments& given) -> Value {
     std::vector<std::string_view> names = split_text(given.function().parameters, ", ");
     for (std::string_view& name : names) name = name.substr(0, name.find('='));
@@ -87,6 +88,7 @@ NodePtr normal_log_density(const NodePtr& z) {
 /// A method of `stats.norm`, whose formula gets the first argument, the location and the scale.
 Builtin normal_method(Builtin row, NodePtr (*formula)(const Arrays&)) {
   row.method = Method::call;
+  row.traits.keeps_names_in_python = true;
   row.run = [=](const Arguments& given) -> Value {
     Arrays x;
     for (const std::string_view name : {"", "loc", "scale"})
