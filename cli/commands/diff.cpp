@@ -291,8 +291,13 @@ class Comparison {
     for_each_batch_range(first, [&](Index start, Index length) {
       const NullableStrings ours = read_nullable_strings(first, start, length);
       const NullableStrings theirs = read_nullable_strings(second, start, length);
+      if (ours == theirs) return;
+      // An empty cell of a CSV file equals both the empty string and a missing one.
+      const NullableStrings our_gaps = read_strings_or_gaps(first, start, length);
+      const NullableStrings their_gaps = read_strings_or_gaps(second, start, length);
       for (std::size_t index = 0; index < ours.size(); ++index) {
-        if (ours[index] == theirs[index] || count++ > 0) continue;
+        if (ours[index] == theirs[index] || our_gaps[index] == their_gaps[index] || count++ > 0)
+          continue;
         position = position_in(whole_region(first.type().shape), start + static_cast<Index>(index));
         strings = {ours[index], theirs[index]};
       }

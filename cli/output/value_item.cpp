@@ -198,7 +198,10 @@ Value ItemConverter::in_stored_dtype(const Value& value, const std::string& name
     throw Error("{}{} has no dates in the {} calendar", is_column ? "a table in " : "",
                 format_.name, name_of(dtype.calendar()))
         .hint("save an array to .nc or .h5, a table to .csv, or the text: x.astype(str)");
-  if (format_.times == io::TimeStorage::as_text) return with_dtype(value, DType::text);
+  if (format_.times == io::TimeStorage::as_text) {
+    return call("where", {call("isnat", {value}), missing_value(DType::text),
+                          with_dtype(value, DType::text)});
+  }
   throw Error("{} has no {}{}", format_.name, dtype, name.empty() ? "" : ", which " + name + " is")
       .hint("cast {} with astype(int64), or use .npy, .npz, .h5, .nc, .zarr or .csv",
             name.empty() ? "it" : name);

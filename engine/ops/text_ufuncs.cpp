@@ -20,7 +20,7 @@ Text made_from(Text x, std::string_view bytes) { return is_missing(x) ? x : make
 struct IsMissing {
   static constexpr UfuncInfo info{.name = "ismissing", .help = "Whether x is a missing value."};
   using Loops = Unary<Texts>;
-  static bool apply(Text x) { return is_gap(x); }
+  static bool apply(Text x) { return is_missing_or_empty_cell(x); }
 };
 
 struct TextLength {

@@ -22,10 +22,12 @@ constexpr bool is_missing(const Text& text) {
 }
 
 /// An empty cell of a text file, which could mean either. It is the empty string to everything but
-/// is_gap().
+/// is_missing_or_empty_cell().
 inline constexpr Text empty_cell{.low = 2, .high = 0};
 
-constexpr bool is_gap(const Text& text) { return text.high == 0 && text.low != 0; }
+constexpr bool is_missing_or_empty_cell(const Text& text) {
+  return text.high == 0 && text.low != 0;
+}
 
 /// Inside a TemporaryText it lasts as long as that. Otherwise it lasts until the process ends, and
 /// what outgrows a share of the budget is kept in a spill file. Thread-safe.

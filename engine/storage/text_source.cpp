@@ -10,13 +10,14 @@ namespace ndc {
 namespace {
 
 template <class Result>
-Result read_as(const Source& text, Index first, Index count) {
+Result read_as(const Source& text, Index first, Index count,
+               bool (*is_null)(const Text&) = is_missing) {
   const TemporaryText temporary;
   std::vector<Text> elements(count);
   if (count > 0) read_run(text, first, count, reinterpret_cast<std::byte*>(elements.data()));
   Result strings(count);
   for (Index index = 0; index < count; ++index)
-    if (!is_missing(elements[index])) strings[index] = view_of(elements[index]);
+    if (!is_null(elements[index])) strings[index] = view_of(elements[index]);
   return strings;
 }
 
@@ -92,6 +93,10 @@ Strings read_strings(const Source& text, Index first, Index count) {
 
 NullableStrings read_nullable_strings(const Source& text, Index first, Index count) {
   return read_as<NullableStrings>(text, first, count);
+}
+
+NullableStrings read_strings_or_gaps(const Source& text, Index first, Index count) {
+  return read_as<NullableStrings>(text, first, count, is_missing_or_empty_cell);
 }
 
 void for_each_batch(const Source& text, const std::function<void(Index, const Strings&)>& visit) {

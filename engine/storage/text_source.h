@@ -35,6 +35,8 @@ inline constexpr Index text_batch = 4096;
 /// `count` strings from position `first` in C order. A missing one is empty.
 Strings read_strings(const Source& text, Index first, Index count);
 NullableStrings read_nullable_strings(const Source& text, Index first, Index count);
+/// The same, but an `empty_cell` is missing too, as in pandas.
+NullableStrings read_strings_or_gaps(const Source& text, Index first, Index count);
 
 /// Calls `visit(first, strings)` for all the strings, in order, a few thousand at a time.
 void for_each_batch(const Source& text, const std::function<void(Index, const Strings&)>& visit);

@@ -70,8 +70,9 @@ SourcePtr char_rows_as_text(const SourcePtr& units) {
   if (strings == Shape{1}) strings.clear();
   return text_source(
       units->describe(), strings, [rows, length = shape[1]](Index first, Index count) {
-        Recoder recoder("UTF-16LE", "UTF-8");
-        std::string bytes(2 * length, '\0');
+        const Index unit_bytes = itemsize(rows->type().dtype);
+        Recoder recoder(unit_bytes == 2 ? "UTF-16LE" : "UTF-32LE", "UTF-8");
+        std::string bytes(unit_bytes * length, '\0');
         Strings found;
         for (Index row = first; row < first + count; ++row) {
           read_run(*rows, row * length, length, reinterpret_cast<std::byte*>(bytes.data()));

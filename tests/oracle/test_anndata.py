@@ -1,5 +1,7 @@
 """An .h5ad file or a Zarr store stays whole for anndata."""
 
+from pathlib import Path
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -182,9 +184,45 @@ def test_records_that_look_like_complex_numbers_leave_the_file_readable(ndc, nam
     anndata.AnnData(np.ones((2, 2)), uns={"pairs": pairs}).write_h5ad("a.h5ad")
     ndc.run("x", "a.h5ad", "-o", name)
     ndc.run("diff", "a.h5ad:/obs", f"{name}:/obs", "--attrs")
-    assert "complex" in ndc.error("table(r=[1.0], i=[3.0])", "-o", f"{name}:/uns/t")
+    ndc.run("table(r=[1], i=[3])", "-o", f"{name}:/uns/whole")
+    floats = ["table(r=[1.0], i=[3.0])", "-o", f"{name}:/uns/t"]
+    if name.endswith(".zarr"):
+        ndc.run(*floats)
+    else:
+        assert "complex" in ndc.error(*floats)
     read = anndata.read_zarr if name.endswith(".zarr") else anndata.read_h5ad
-    assert read(name).uns["pairs"].tolist() == [1 + 2j]
+    assert read(name).uns["pairs"].tolist() == [(1, 2)]
+    assert read(name).uns["whole"].tolist() == [(1, 3)]
+
+
+@pytest.mark.parametrize("name", ["b.h5ad", "b.zarr"])
+def test_any_text_in_a_column_of_bytes_leaves_the_file_readable(ndc, name):
+    np.save("t.npy", np.array([("é".encode(), 1)], [("word", "S4"), ("n", "i4")]))
+    anndata.AnnData(np.ones((2, 2))).write_h5ad("a.h5ad")
+    ndc.run("x", "a.h5ad", "-o", name)
+    ndc.run("x", "t.npy", "-o", f"{name}:/uns/t")
+    read = anndata.read_zarr if name.endswith(".zarr") else anndata.read_h5ad
+    assert read(name).uns["t"].tolist() == [("é", 1)]
+
+
+def test_a_column_of_bytes_is_extended_only_by_ascii(ndc):
+    words = np.array([(b"a", 1)], [("word", "S4"), ("n", "i8")])
+    anndata.AnnData(np.ones((2, 2)), uns={"t": words}).write_h5ad("a.h5ad")
+    target = ["-o", "a.h5ad:/uns/t", "--append"]
+    assert "ASCII" in ndc.error("table(word=['é'], n=[2])", *target)
+    ndc.run("table(word=['b'], n=[3])", *target)
+    assert anndata.read_h5ad("a.h5ad").uns["t"].tolist() == [("a", 1), ("b", 3)]
+
+
+@pytest.mark.parametrize("name", ["a.h5ad", "a.zarr"])
+def test_empty_cells_are_saved_as_missing(ndc, name):
+    Path("t.csv").write_text("word,day,n\na,2020-01-02,1\n,,2\n")
+    ndc.run("ones((2, 2))", "-o", "new.h5ad")
+    ndc.run("x", "new.h5ad", "-o", name)
+    ndc.run("x", "t.csv", "-o", f"{name}:/obs")
+    cells = (anndata.read_zarr if name.endswith(".zarr") else anndata.read_h5ad)(name).obs
+    assert cells.isna().values.tolist() == [[False, False, False], [True, True, False]]
+    ndc.run("diff", "t.csv:word", f"{name}:/obs/word")
 
 
 def test_a_zarr_store_reads_as_the_file_does(ndc, store):

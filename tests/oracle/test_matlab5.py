@@ -81,3 +81,11 @@ def test_scipy_reads_any_character(ndc, text):
     ndc.run(f"dict(s='{text}', n=[1, 2])", "-o", "a.mat")
     assert loadmat("a.mat")["s"].tolist() == [text]
     assert ndc.json("x.s", "a.mat") == text
+
+
+@pytest.mark.parametrize("rows", [["aé", "€b"], ["a😀", "éb"]])
+def test_a_copy_of_a_char_matrix_keeps_any_character(ndc, rows):
+    savemat("a.mat", {"s": np.array(rows), "n": [1, 2]})
+    assert ndc.json("x.s", "a.mat") == rows
+    ndc.run("x", "a.mat", "-o", "b.mat")
+    assert loadmat("b.mat")["s"].tolist() == rows

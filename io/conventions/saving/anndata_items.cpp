@@ -54,12 +54,34 @@ std::optional<Shape> element_shape(const Member& member) {
   return std::nullopt;
 }
 
-/// h5py takes records of `r` and `i` for complex numbers, and anndata then cannot open the file.
-void require_readable_records(const Group& table, const std::string& address) {
-  if (table.names() == Strings{"r", "i"})
-    throw Error("cannot save {}: anndata would take the columns r and i for complex numbers",
-                address)
-        .hint("rename one, or save dict(t)");
+/// anndata reads strings of a fixed size as ASCII, and fails on any other.
+Member with_variable_strings(const Member& records) {
+  if (const SourcePtr text = text_in(records)) return with_string_storage(text, {});
+  const GroupPtr table = table_in(records);
+  if (!table) return records;
+  Listing listing = listing_of(table);
+  for (auto& column : listing.members)
+    column.second = [open = column.second] { return with_variable_strings(open()); };
+  return listed_group(std::move(listing));
+}
+
+/// Appended rows are stored like the old ones, so a column of a fixed size must get only ASCII.
+void require_ascii_where_fixed(const Member& old, const GroupPtr& added) {
+  const GroupPtr table = table_in(old);
+  for (const std::string& name : table ? table->names() : Strings()) {
+    const SourcePtr before = text_in(member_at(table, name));
+    const std::optional<Member> column = added->find(name);
+    if (!before || string_storage_of(*before).fixed_bytes == 0 || !column || !text_in(*column))
+      continue;
+    for_each_batch(*text_in(*column), [&](Index /*first*/, const Strings& strings) {
+      for (const std::string& string : strings) {
+        if (std::ranges::all_of(string, isascii)) continue;
+        throw Error("cannot append '{}' to {}: anndata reads that column as ASCII", string,
+                    address_of(before))
+            .hint("save the concatenation instead");
+      }
+    });
+  }
 }
 
 Item described_array(Item item) {
@@ -70,16 +92,11 @@ Item described_array(Item item) {
       without_element_encoding(without_attributes(std::move(item.metadata), {"DIMENSION_LABELS"}));
   // An unchanged element may be of a type that only anndata knows, such as its None.
   const std::string own = encoding_type(item.metadata);
-  // Records of `real` and `imag` have been read as complex numbers.
-  const bool was_records = own == "rec-array" && item.numbers;
-  if (own == "null" || (!item.metadata.link.address.empty() && !own.empty() && !was_records))
-    return item;
+  if (own == "null" || (!item.metadata.link.address.empty() && !own.empty())) return item;
   const bool is_scalar = item.shape().empty();
   std::string type = item.numbers ? (is_scalar ? "numeric-scalar" : "array") : "rec-array";
-  if (const SourcePtr text = item.records ? text_in(*item.records) : nullptr) {
-    item.records = with_string_storage(text, {});
-    type = is_scalar ? "string" : "string-array";
-  }
+  if (item.records) item.records = with_variable_strings(*item.records);
+  if (item.records && text_in(*item.records)) type = is_scalar ? "string" : "string-array";
   item.metadata = with_encoding_type(std::move(item.metadata), type);
   return nullable_if_missing(std::move(item));
 }
@@ -104,7 +121,8 @@ class AnnDataItems {
       return;
     }
     require_known_place(item);
-    if (table) require_readable_records(*table, before_->address_of(item.path));
+    if (const auto old = appends_ && table ? find_member_at(before_, item.path) : std::nullopt)
+      require_ascii_where_fixed(*old, table);
     if (is_sparse(item.structure) && item.numbers->type.dtype == DType::float16)
       throw Error("cannot save {}: anndata cannot read a sparse array of float16",
                   before_->address_of(item.path))

@@ -63,7 +63,7 @@ GroupPtr strings_and_mask(const Item& item, const SourcePtr& text) {
   const auto mask = array_for(item, DType::boolean);
   for_each_batch_range(*text, [&](Index first, Index count) {
     std::vector<std::byte> is_missing;
-    for (const auto& string : read_nullable_strings(*text, first, count))
+    for (const auto& string : read_strings_or_gaps(*text, first, count))
       is_missing.push_back(static_cast<std::byte>(!string));
     write_run(*mask, mask->type(), first, count, is_missing.data());
   });
@@ -103,7 +103,7 @@ bool has_missing_text(const Item& item) {
   if (!text) return false;
   bool has_missing = false;
   for_each_batch_range(*text, [&](Index first, Index count) {
-    has_missing = has_missing || std::ranges::count(read_nullable_strings(*text, first, count),
+    has_missing = has_missing || std::ranges::count(read_strings_or_gaps(*text, first, count),
                                                     std::optional<std::string>()) > 0;
   });
   return has_missing;
@@ -130,7 +130,7 @@ GroupPtr categorical_parts(const Item& item) {
   if (!categories)
     return text ? strings_and_mask(item, text) : numbers_and_mask(item, encoding->dtype);
   const SourcePtr codes =
-      text ? codes_of(item, *text, *text_in(*categories), read_nullable_strings,
+      text ? codes_of(item, *text, *text_in(*categories), read_strings_or_gaps,
                       [](const std::optional<std::string>& label) { return !label; })
            : codes_of(item, *numbers_of(item), *numbers_in(*categories), read_exactly,
                       [](long double label) { return std::isnan(label); });

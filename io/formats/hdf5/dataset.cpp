@@ -82,7 +82,10 @@ Member open_as_stored(const DatasetPtr& dataset) {
     });
     return take_strings(pointers);
   };
-  return StoredValues{dataset->address, dataset->shape, dataset->type, bytes, strings}.open();
+  const bool is_table = H5Tget_class(*dataset->type) == H5T_COMPOUND &&
+                        text_attribute(dataset->id(), "encoding-type") == "rec-array";
+  return StoredValues{dataset->address, dataset->shape, dataset->type, bytes, strings, is_table}
+      .open();
 }
 
 Metadata stored_metadata(const Dataset& dataset) {

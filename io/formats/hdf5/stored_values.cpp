@@ -48,7 +48,8 @@ SourcePtr open_strings(const StoredValues& values, const FieldPath& field, const
 
 Member open_part(const StoredValues& values, const FieldPath& field, const std::string& address) {
   const Lock lock;
-  const Element element = element_of(*field.type);
+  const Element element =
+      values.is_table && field.names.empty() ? record_of(*field.type) : element_of(*field.type);
   try {
     element.stored_type(values.shape);
   } catch (Error& error) {

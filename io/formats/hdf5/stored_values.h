@@ -19,6 +19,9 @@ struct StoredValues {
   /// `count` elements from position `first`, each of which is `each` strings of varying length.
   std::function<Strings(hid_t part, Index first, Index count, Index each)> read_strings;
 
+  /// Whether it is a compound that reads as a table whatever its fields are called.
+  bool is_table = false;
+
   /// Numbers, text or a table. Throws for a type that ndc does not read. The Lock must be held.
   Member open() const;
 };

@@ -128,15 +128,7 @@ std::optional<Element> as_complex(const std::vector<Element>& parts, Index size)
 }
 
 Element compound_element(hid_t type, Index size) {
-  Element record{.kind = Kind::record};
-  for (int member = 0; member < check(H5Tget_nmembers(type), describing); ++member) {
-    Element field = element_of(Handle(H5Tget_member_type(type, member), describing));
-    field.name = member_name(type, member);
-    field.offset = static_cast<Index>(H5Tget_member_offset(type, member));
-    if (field.offset < 0 || field.offset > size - field.total_size())
-      return unreadable("damaged records");
-    record.fields.push_back(std::move(field));
-  }
+  const Element record = record_of(type);
   return as_complex(record.fields, size).value_or(record);
 }
 
@@ -238,6 +230,19 @@ Handle float_type(const BitFormat& format) {
   check(H5Tset_size(type, (format.sign_bit + 1) / 8), describing);
   check(H5Tset_ebias(type, format.bias), describing);
   return type;
+}
+
+Element record_of(hid_t compound) {
+  Element record{.kind = Kind::record, .size = static_cast<Index>(H5Tget_size(compound))};
+  for (int member = 0; member < check(H5Tget_nmembers(compound), describing); ++member) {
+    Element field = element_of(Handle(H5Tget_member_type(compound, member), describing));
+    field.name = member_name(compound, member);
+    field.offset = static_cast<Index>(H5Tget_member_offset(compound, member));
+    if (field.offset < 0 || field.offset > record.size - field.total_size())
+      return unreadable("damaged records");
+    record.fields.push_back(std::move(field));
+  }
+  return record;
 }
 
 Element element_of(hid_t type) {

@@ -10,6 +10,9 @@ namespace ndc::io::hdf5 {
 
 Element element_of(hid_t type);
 
+/// A compound as its fields, even if element_of() takes those for the parts of a complex number.
+Element record_of(hid_t compound);
+
 using EnumLabels = std::vector<std::pair<std::string, std::int64_t>>;
 
 EnumLabels enum_labels(hid_t type);

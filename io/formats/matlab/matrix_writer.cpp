@@ -97,20 +97,27 @@ void add_numbers(Pieces& pieces, const Item::Numbers& numbers, const FilePtr& sc
                 part_of_file(scratch, start + part * size, size, scratch->name()));
 }
 
-std::string as_utf16(const std::string& string, const std::string& address) {
-  std::optional<std::string> units = Recoder("UTF-8", "UTF-16LE").convert(string);
+std::string recoded(const std::string& string, const std::string& from, const std::string& to,
+                    const std::string& address) {
+  std::optional<std::string> units = Recoder(from, to).convert(string);
   if (!units) throw Error("{} holds text that is not valid Unicode", address);
   return std::move(*units);
 }
 
-MatrixParts string_matrix(const std::string& string, const std::string& address) {
-  const std::string units = as_utf16(string, address);
-  const Index length = character_count(string);
-  MatrixParts matrix{static_cast<unsigned>(Class::text), {string.empty() ? 0 : 1, length}};
+/// `characters` is UTF-8, column by column.
+MatrixParts character_matrix(const std::string& characters, Index rows,
+                             const std::string& address) {
+  const std::string units = recoded(characters, "UTF-8", "UTF-16LE", address);
+  const Index count = character_count(characters);
+  MatrixParts matrix{static_cast<unsigned>(Class::text), {rows, rows == 0 ? 0 : count / rows}};
   // SciPy cannot read surrogate pairs, and writes such text as UTF-8 itself.
-  matrix.elements.add(2 * length == std::ssize(units) ? small_element(Type::utf16, units)
-                                                      : small_element(Type::utf8, string));
+  matrix.elements.add(2 * count == std::ssize(units) ? small_element(Type::utf16, units)
+                                                     : small_element(Type::utf8, characters));
   return matrix;
+}
+
+MatrixParts string_matrix(const std::string& string, const std::string& address) {
+  return character_matrix(string, string.empty() ? 0 : 1, address);
 }
 
 /// Each string is a row, which spaces pad.
@@ -119,17 +126,16 @@ MatrixParts padded_rows(const Source& text, const std::string& address) {
   Index width = 0;
   for_each_batch(text, [&](Index /*first*/, const Strings& strings) {
     for (const std::string& string : strings)
-      width = std::max(width, std::ssize(rows.emplace_back(as_utf16(string, address))));
+      width = std::max(
+          width, std::ssize(rows.emplace_back(recoded(string, "UTF-8", "UTF-32LE", address))));
     require_memory_for("saving " + address, 3 * text.type().size() * (width + 16));
   });
   std::string units;
-  for (Index column = 0; column < width; column += 2) {
+  for (Index column = 0; column < width; column += 4) {
     for (const std::string& row : rows)
-      units += column < std::ssize(row) ? row.substr(column, 2) : std::string(" \0", 2);
+      units += column < std::ssize(row) ? row.substr(column, 4) : std::string(" \0\0\0", 4);
   }
-  MatrixParts matrix{static_cast<unsigned>(Class::text), {std::ssize(rows), width / 2}};
-  matrix.elements.add(small_element(Type::utf16, units));
-  return matrix;
+  return character_matrix(recoded(units, "UTF-32LE", "UTF-8", address), std::ssize(rows), address);
 }
 
 /// One string is a char row, and several are cells of those.

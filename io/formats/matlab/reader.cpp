@@ -79,12 +79,13 @@ SourcePtr open_text(Matrix matrix, const std::string& address) {
                                                         : "UTF-32LE";
     const bool is_one_row = element_count(matrix.shape) == matrix.shape[1];
     std::optional<std::string> text =
-        Recoder(from, is_one_row ? "UTF-8" : "UTF-16LE").convert(stored);
-    if (!text || (!is_one_row && std::ssize(*text) != 2 * element_count(matrix.shape)))
+        Recoder(from, is_one_row ? "UTF-8" : "UTF-32LE").convert(stored);
+    if (!text || (!is_one_row && std::ssize(*text) != 4 * element_count(matrix.shape)))
       throw Error("{} holds text that is not valid Unicode, or does not fit its shape", address);
     if (is_one_row) return text_in_memory(address, {}, {std::move(*text)});
-    element = {Type::uint16, file_in_memory(std::move(*text), address), 0};
+    element = {Type::uint32, file_in_memory(std::move(*text), address), 0};
     matrix.big_endian = false;
+    return char_rows_as_text(numbers_of(element, matrix, matrix.shape, address));
   }
   return char_rows_as_text(
       in_dtype({numbers_of(element, matrix, matrix.shape, address)}, DType::uint16));

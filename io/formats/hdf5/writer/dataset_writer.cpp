@@ -5,6 +5,7 @@
 #include "engine/storage/scratch.h"
 #include "io/codecs/chunk_sink.h"
 #include "io/codecs/records.h"
+#include "io/conventions/categoricals.h"
 #include "io/conventions/saving/appending.h"
 #include "io/conventions/saving/fill_values.h"
 #include "io/conventions/saving/netcdf_types.h"
@@ -62,12 +63,23 @@ Item with_wide_float8(Item item) {
       {.kind = ElementEncoding::Kind::wide_float8, .dtype = DType::uint16, .encode = widen_float8});
 }
 
+bool is_complex_to_h5py(const Element& record) {
+  const std::vector<Element>& parts = record.fields;
+  return parts.size() == 2 && parts[0].name == "r" && parts[1].name == "i" && parts[0].is_plain() &&
+         parts[1].is_plain() && parts[0].dtype == parts[1].dtype &&
+         kind_of(parts[0].dtype) == DTypeKind::real;
+}
+
 DatasetPtr create(const Output& output, const Item& item, const Element& element,
                   const StoreOptions& options) {
   const Lock lock;
   const std::string action = output.action();
   const std::string address = output.address_of(item.path);
   if (element.size == 0) throw Error("cannot save {}: HDF5 has no tables without columns", address);
+  if (encoding_type(item.metadata) == "rec-array" && is_complex_to_h5py(element))
+    throw Error("cannot save {}: anndata would take the columns r and i for complex numbers",
+                address)
+        .hint("rename one, or save dict(t)");
   const Shape shape = item.shape();
   const DatasetCreation creation(item, element.size, options, output.is_netcdf());
   const Handle type = stored_type(output, item, element);
