@@ -286,6 +286,13 @@ def test_a_volume_larger_than_the_budget(ndc, rng, chunks):
         np.testing.assert_allclose(ndc.array(text, "v.nc:/v", "--memory", "4M"), eval(text), 1e-6)
 
 
+@pytest.mark.parametrize("angle", [45, -45, 135, 225, 315, 405, 30, 60])
+def test_a_rotation_breaks_ties_as_scipy_does(ndc, angle):
+    for x in [np.arange(16).reshape(4, 4), np.arange(35).reshape(5, 7)]:
+        got = ndc.array(f"ndimage.rotate({x.tolist()}, {angle}, order=0)")
+        np.testing.assert_array_equal(got, ndimage.rotate(x, angle, order=0))
+
+
 def test_names_and_coordinates_are_kept(ndc, rng):
     coordinates = {"lat": [10.0, 20, 30, 40], "lon": np.arange(5.0)}
     t = xr.DataArray(rng.random((4, 5)), coordinates, name="t", attrs={"units": "K"})

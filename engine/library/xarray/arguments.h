@@ -28,6 +28,9 @@ std::string dim_argument(const Arguments& given, const Dataset& dataset,
 
 Strings dims_without(Strings dims, const Strings& gone);
 
+/// Those that it has come first, in that order. Axes without a name are taken in turn.
+Variable with_dims_first(Variable variable, const Strings& order);
+
 /// What a `**` parameter took.
 NamedValues keyword_arguments(const Arguments& given);
 

@@ -104,8 +104,16 @@ Variable concatenated_variable(const Variable& model, const std::vector<Dataset>
 }
 
 Dataset concatenated(std::vector<Dataset> parts, const std::string& dim, const Combining& how) {
+  const bool is_new =
+      std::ranges::none_of(parts, [&](const Dataset& one) { return one.has_dim(dim); });
   for (Dataset& part : parts) {
-    if (!part.has_dim(dim)) part = with_new_dimension(std::move(part), dim, 1);
+    if (part.has_dim(dim)) continue;
+    part = with_new_dimension(std::move(part), dim, 1);
+    if (is_new) continue;
+    // xarray takes the dimensions in the order in which the parts first have them.
+    part = part.with_data([&](const Variable& data) {
+      return with_dims_first(data, dims_without(data.dims, {dim}));
+    });
   }
   how.align_all(parts, {dim});
   Dataset result{parts[0].form, {}, parts[0].metadata, parts[0].array_name};

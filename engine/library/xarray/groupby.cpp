@@ -33,25 +33,6 @@ std::pair<Variable, int> with_one_axis_for(const Dataset& dataset, const Variabl
   return {result, result.data->ndim() - 1};
 }
 
-/// Those that it has come first, in that order. Axes without a name are taken in turn.
-Variable with_dims_first(Variable variable, const Strings& order) {
-  Axes rest = c_order(variable.data->ndim());
-  Axes axes;
-  for (const std::string& dim : order) {
-    const auto found = std::ranges::find(rest, dim, [&](int axis) { return variable.dims[axis]; });
-    if (found == rest.end()) continue;
-    axes.push_back(*found);
-    rest.erase(found);
-  }
-  axes.insert(axes.end(), rest.begin(), rest.end());
-  variable.data = transpose(variable.data, Shape(axes.begin(), axes.end()));
-  Strings dims;
-  dims.reserve(axes.size());
-  for (const int axis : axes) dims.push_back(variable.dims[axis]);
-  variable.dims = std::move(dims);
-  return variable;
-}
-
 }  // namespace
 
 GroupKey GroupKey::of(const Variable& values) {

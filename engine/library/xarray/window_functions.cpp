@@ -115,7 +115,9 @@ class Rolling final : public Windows {
     Index size = 1;
     for (const RollingWindow& window : own) size = element_count({size, window.length});
     const Index least = min_periods_.value_or(size);
-    const DType dtype = dtype_with_gaps(variable.data->dtype());
+    const DType dtype = variable.data->dtype() == DType::boolean
+                            ? DType::float64
+                            : dtype_with_gaps(variable.data->dtype());
     const auto rolled_by = [&](NodePtr values, const Statistic& statistic) {
       for (const RollingWindow& window : own) values = rolling_statistic(values, window, statistic);
       return values;

@@ -52,7 +52,9 @@ struct Moments {
   }
   static double result(const Statistic& statistic, const RunningValue& all) {
     const double freedom = all.count - statistic.ddof;
-    return all.extra / (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
+    // The deviations from an infinite mean are NaN.
+    return (all.extra + 0 * all.value) /
+           (freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
   }
 };
 

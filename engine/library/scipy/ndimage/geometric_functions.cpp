@@ -149,10 +149,13 @@ Value affine_transform(const Arguments& given) {
   return resampled(given, c_order(ndim), coordinates);
 }
 
-/// The cosine and the sine, which are exact at quarter turns.
+/// The cosine and the sine, which are exact at quarter turns. At odd eighths they are rounded as
+/// SciPy's are, since that decides which of two equally near elements `order=0` takes.
 std::pair<double, double> direction_of(double degrees) {
-  int quarters = 0;
-  const long double rest = std::remquo(degrees, 90.0, &quarters) * (std::numbers::pi / 180);
+  degrees = std::fmod(degrees, 360);
+  long quarters = std::lround(degrees / 90);
+  const long double rest =
+      (degrees - 90 * static_cast<double>(quarters)) * (std::numbers::pi / 180);
   std::pair<double, double> direction{std::cos(rest), std::sin(rest)};
   for (quarters &= 3; quarters > 0; --quarters) direction = {-direction.second, direction.first};
   return direction;
