@@ -16,6 +16,8 @@ configure = if command -v ninja >/dev/null; then export CMAKE_GENERATOR=Ninja; f
 sanitized = scripts/install-packages.sh build test sanitize && $(configure) -B $(BUILD)/$(1) \
 	-DCMAKE_CXX_COMPILER=clang++ -DNDC_SANITIZE=$(1) && \
 	cmake --build $(BUILD)/$(1) --parallel $(JOBS) --target $(2)
+# What is installed may run on other processors than this one.
+for_any_machine = $(MAKE) --no-print-directory all CMAKE_FLAGS='-DNDC_AVX512=ON $(CMAKE_FLAGS)'
 # Many tests mostly wait, for MPI or for a terminal.
 run_tests = ctest --parallel $$((3 * $(JOBS))) --output-on-failure --no-tests=error --test-dir
 
@@ -30,12 +32,12 @@ demo:
 
 install:
 	@scripts/install-packages.sh build
-	@$(MAKE) --no-print-directory all
+	+@$(for_any_machine)
 	@cmake --install $(BUILD) --prefix $(PREFIX)
 
 package:
 	@scripts/install-packages.sh build package
-	@$(MAKE) --no-print-directory all
+	+@$(for_any_machine)
 	@cpack --config $(BUILD)/CPackConfig.cmake
 
 conda:

@@ -161,9 +161,10 @@ if(avx2 IN_LIST NDC_ISAS)
   # Nehalem has no AVX, so any instruction that escaped its kernel set is a crash.
   ndc_transcripts(transcripts/nehalem "${sample}" 2 "NDC_EMULATOR=qemu-x86_64 -cpu Nehalem")
   if(CMAKE_BUILD_TYPE STREQUAL "Release")
+    list(SUBLIST NDC_ISAS 1 -1 objects)
+    list(TRANSFORM objects REPLACE ".+" "$<TARGET_OBJECTS:ndc_kernels_\\0>")
     add_test(NAME isolated-kernels COMMAND_EXPAND_LISTS
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/isolated_kernels.sh
-                     $<TARGET_OBJECTS:ndc_kernels_avx2> $<TARGET_OBJECTS:ndc_kernels_avx512>)
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/isolated_kernels.sh ${objects})
     set_tests_properties(isolated-kernels PROPERTIES FIXTURES_REQUIRED built)
   endif()
 endif()

@@ -1,6 +1,6 @@
 #include "engine/ops/instruction_sets.h"
 
-#ifdef NDC_VECTOR_ISAS
+#ifdef NDC_HAS_AVX2
 #include <cpuid.h>
 #endif
 
@@ -12,7 +12,7 @@
 namespace ndc::ops {
 namespace {
 
-#ifdef NDC_VECTOR_ISAS
+#ifdef NDC_HAS_AVX2
 /// What both the processor and the system support. The first two match cmake/Kernels.cmake.
 struct VectorFeatures {
   bool avx2 = false;
@@ -52,7 +52,7 @@ InstructionSetChoice choose_instruction_sets() {
   const std::vector<InstructionSet> sets = runnable_instruction_sets();
   const std::string_view wanted = environment_variable("NDC_ISA");
   if (wanted.empty()) {
-#ifdef NDC_VECTOR_ISAS
+#ifdef NDC_HAS_AVX2
     // The processors with AVX-512 from before Ice Lake, which brought VBMI, lower their clock for a
     // while after any 512-bit instruction. Light kernels gain less than that takes from the work
     // around them: decompression slows by a fifth.
@@ -78,9 +78,11 @@ std::string_view name_of(InstructionSet set) {
 
 std::vector<InstructionSet> runnable_instruction_sets() {
   std::vector<InstructionSet> sets{InstructionSet::baseline};
-#ifdef NDC_VECTOR_ISAS
+#ifdef NDC_HAS_AVX2
   if (!vector_features().avx2) return sets;
   sets.push_back(InstructionSet::avx2);
+#endif
+#ifdef NDC_HAS_AVX512
   if (vector_features().avx512) sets.push_back(InstructionSet::avx512);
 #endif
   return sets;

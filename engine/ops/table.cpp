@@ -7,8 +7,10 @@ namespace ndc::ops {
 namespace {
 
 std::span<const UfuncFamily> families_for([[maybe_unused]] InstructionSet set) {
-#ifdef NDC_VECTOR_ISAS
+#ifdef NDC_HAS_AVX512
   if (set == InstructionSet::avx512) return avx512::ufunc_families;
+#endif
+#ifdef NDC_HAS_AVX2
   if (set == InstructionSet::avx2) return avx2::ufunc_families;
 #endif
   return baseline::ufunc_families;

@@ -15,8 +15,10 @@ extern const KernelSet kernel_set;
 namespace {
 
 const KernelSet& kernel_set_for([[maybe_unused]] InstructionSet set) {
-#ifdef NDC_VECTOR_ISAS
+#ifdef NDC_HAS_AVX512
   if (set == InstructionSet::avx512) return avx512::kernel_set;
+#endif
+#ifdef NDC_HAS_AVX2
   if (set == InstructionSet::avx2) return avx2::kernel_set;
 #endif
   return baseline::kernel_set;
