@@ -110,3 +110,13 @@ def test_other_floats_survive_a_copy(ndc, rng):
     for code, name in readable.items():
         want = np.arange(256, dtype="u1").view(getattr(ml_dtypes, f"float8_{name}")).astype("f4")
         assert_same(ndc.array("x.T[::2]", f"c.safetensors:{code}"), want.reshape(16, 16).T[::2])
+
+
+def test_an_edit_keeps_the_metadata_of_the_index(ndc):
+    save_file({"a": np.ones(3, "f4")}, "one.safetensors")
+    metadata = {"total_size": 12, "total_parameters": 3, "note": "kept"}
+    index = Path("m.safetensors.index.json")
+    index.write_text(json.dumps({"metadata": metadata, "weight_map": {"a": "one.safetensors"}}))
+    ndc.run("ones(2, float32)", "-o", f"{index}:b")
+    want = metadata | {"total_size": 20, "total_parameters": 5}
+    assert json.loads(index.read_text())["metadata"] == want

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from astropy.io import fits
+from astropy.table import Table
 from astropy.wcs import WCS
 from conftest import assert_same, sample
 
@@ -182,3 +183,20 @@ def test_a_truncated_file_is_an_error(ndc, rng):
         hdu(sample(rng, "i4", (100, 100))).writeto("a.fits", overwrite=True)
         os.truncate("a.fits", 20000)
         assert "truncated" in ndc.error("sum(x)", "a.fits:1")
+
+
+def test_appended_rows_leave_the_columns_their_units_and_gaps(ndc):
+    Table({"n": np.ma.array([1, 2], mask=[0, 1]), "f": [1.0, 2]}, units={"f": "Jy"}).write("t.fits")
+    ndc.run("x[:1]", "t.fits:1", "-o", "t.fits:1", "--append")
+    table = Table.read("t.fits")
+    assert table["n"].tolist() == [1, None, 1] and table["f"].unit == "Jy"
+    other = "t = x[:1]; t.f = t.f.assign_attrs(units='mJy'); t"
+    assert "mJy" in ndc.error(other, "t.fits:1", "-o", "t.fits:1", "--append")
+
+
+def test_an_hdu_without_a_name_moves_up(ndc):
+    images = [fits.ImageHDU(np.ones((2, 2)), name="B"), fits.ImageHDU(np.zeros((2, 3)))]
+    fits.HDUList([fits.PrimaryHDU(), *images]).writeto("a.fits")
+    ndc.run("del x['B']; x", "a.fits", "-o", "a.fits", "--replace")
+    with fits.open("a.fits") as file:
+        assert [hdu.shape for hdu in file] == [(), (2, 3)]

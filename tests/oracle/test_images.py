@@ -226,3 +226,61 @@ def test_many_images(ndc, rng):
     assert_same(ndc.array("x", "*.png"), stack)
     ndc.run("--each", "x", "*.png", "-o", "out/{stem}.tif")
     assert_same(tifffile.imread("out/2.tif"), stack[2])
+
+
+@pytest.mark.parametrize("z_unit", [{"PhysicalSizeZUnit": "µm"}, {}])
+def test_each_axis_may_have_a_unit_of_its_own(ndc, z_unit):
+    stack = np.ones((5, 8, 9), "u2")
+    sizes = {"PhysicalSizeX": 100, "PhysicalSizeXUnit": "nm", "PhysicalSizeZ": 2} | z_unit
+    tifffile.imwrite("a.ome.tif", stack, metadata={"axes": "ZYX"} | sizes)
+    ndc.run("x[:, 1:]", "a.ome.tif", "-o", "b.ome.tif")
+    with tifffile.TiffFile("b.ome.tif") as file:
+        pixels = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]["Pixels"]
+    assert (pixels["PhysicalSizeZ"], pixels["PhysicalSizeZUnit"]) == (2000, "nm")
+
+
+def test_imagej_keeps_its_calibration(ndc):
+    kept = {"unit": "nm", "cf": 0, "c0": -32768, "c1": 1, "vunit": "HU"}
+    given = kept | {"axes": "ZYX", "zunit": "um", "spacing": 2, "xorigin": 5}
+    tifffile.imwrite("a.tif", np.ones((5, 8, 9), "u2"), imagej=True, metadata=given)
+    ndc.run("x[:, :, 1::2]", "a.tif", "-o", "b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert file.imagej_metadata.items() >= (kept | {"spacing": 2000, "xorigin": 2}).items()
+
+
+def test_each_page_keeps_its_own_tags(ndc):
+    def tags_in(name):
+        with tifffile.TiffFile(name) as file:
+            return [(page.description, page.tags.valueof("DateTime")) for page in file.pages]
+
+    pages = [(f"time={number}", f"2020:01:01 00:00:0{number}") for number in range(3)]
+    with tifffile.TiffWriter("a.tif") as file:
+        for text, time in pages:
+            file.write(np.ones((8, 9), "u2"), description=text, datetime=time, metadata=None)
+    for index, want in {"2": pages[2:], "::-1": pages[::-1], ":, 1:": pages}.items():
+        ndc.run(f"x[{index}]", "a.tif", "-o", "b.tif")
+        assert tags_in("b.tif") == want
+        assert tifffile.imread("b.tif").shape == eval(f"np.ones((3, 8, 9))[{index}]").shape
+    ndc.run("x[0]", "a.tif", "-o", "a.tif", "--append")
+    assert tags_in("a.tif") == [*pages, ("", None)]
+
+
+def test_one_array_does_not_overwrite_several_series(ndc):
+    with tifffile.TiffWriter("a.tif") as file:
+        file.write(np.ones((4, 9), "u2"))
+        file.write(np.ones((5, 8, 9), "u2"))
+    assert "--replace" in ndc.error("x * 2", "a.tif:0", "-o", "a.tif")
+    assert tifffile.imread("a.tif", series=1).shape == (5, 8, 9)
+    ndc.run("x * 2", "a.tif:0", "-o", "a.tif", "--replace")
+    assert tifffile.imread("a.tif").max() == 2
+
+
+def test_colours_that_cannot_be_kept_give_a_warning(ndc):
+    tifffile.imwrite("a.tif", np.zeros((4, 5, 4), "u1"), photometric="separated")
+    assert "will not look like" in ndc.error("x", "a.tif", "-o", "a.png", "--strict")
+    with tifffile.TiffWriter("b.tif") as file:
+        for level in [0, 65535]:
+            file.write(
+                np.zeros((4, 5), "u1"), colormap=np.full((3, 256), level, "u2"), metadata=None
+            )
+    assert "colour maps" in ndc.error("x", "b.tif", "-o", "c.tif", "--strict")

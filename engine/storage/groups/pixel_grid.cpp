@@ -83,6 +83,10 @@ class Attributes {
     if (factor != 1) set(name, std::vector{number(name, otherwise) * factor + 0.0});
   }
 
+  bool is_list(const std::string& name) const {
+    return has(name) && !shape_of(find_attribute(before_, name).value()).empty();
+  }
+
   /// Keeps those of a list of strings that lie in the slice.
   void select(const std::string& name, const AxisSlice& slice, Index count) {
     const SourcePtr text = has(name) ? text_in(find_attribute(before_, name).value()) : nullptr;
@@ -249,6 +253,15 @@ void follow_tiff_axes(Attributes& attributes, const std::string& axes,
     if (slice.axis || is_narrowed) kept[slice.axis.value_or(static_cast<int>(axis))] = axes[axis];
     const Index count = slice.axis ? view->shape[*slice.axis] : 1;
     if (axes[axis] == 'C') attributes.select("channel_names", slice, count);
+    for (const char* name : {"ImageDescription", "DateTime"}) {
+      if (axis == 0 && attributes.is_list(name)) attributes.select(name, slice, count);
+    }
+    // ImageJ counts its origin in pixels.
+    if (const std::string origin = lower_case(axes.substr(axis, 1)) + "origin";
+        attributes.has(origin))
+      attributes.set(origin,
+                     std::vector{(attributes.number(origin, 0) - static_cast<double>(slice.start)) /
+                                 static_cast<double>(slice.step)});
     for (const auto& [letter, name] : spacings) {
       if (letter == axes[axis] && attributes.has(name))
         attributes.scale(name, std::abs(static_cast<double>(slice.step)));
@@ -264,7 +277,9 @@ void follow_tiff_axes(Attributes& attributes, const std::string& axes,
   attributes.drop([&](const std::string& name) {
     return is_among(name, "ome_xml Labels") || (!keeps_channels && is_among(name, "Ranges LUTs")) ||
            (!is_known && is_among(name, "axes channel_names")) ||
-           (!is_image && (name.starts_with("pixel_") || name == "frame_interval"));
+           (!is_image && (name.starts_with("pixel_") ||
+                          is_among(name, "frame_interval xorigin yorigin zorigin"))) ||
+           (!is_image && is_among(name, "ImageDescription DateTime") && attributes.is_list(name));
   });
   if (!attributes.has("ModelTiepoint") && !attributes.has("ModelTransformation")) return;
   if (is_image)

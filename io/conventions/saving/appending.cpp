@@ -105,9 +105,13 @@ Member joined_records(const Member& old, const Member& added) {
   }
   Listing table{address_of(old), {}, shape};
   for (const std::string& name : names) {
-    table.members.emplace_back(
-        name,
-        [column = joined_records(member_at(old, name), member_at(added, name))] { return column; });
+    const Member before = member_at(old, name);
+    const Metadata own = metadata_of(before);
+    require_same_quantity(own, metadata_of(member_at(added, name)), address_of(before));
+    const Member column = with_metadata(joined_records(before, member_at(added, name)), [own] {
+      return Metadata{own.attributes, own.spent_attributes};
+    });
+    table.members.emplace_back(name, [column] { return column; });
   }
   return listed_group(std::move(table));
 }

@@ -48,11 +48,15 @@ class FitsEdit final : public Edit {
     Hdus next = hdus_;
     if (options.replace && items[0].path.empty()) clear(next);
     std::set<std::size_t> saved;
-    for (const Item& item : items) {
+    for (const Item& given : items) {
       const bool has_members = std::ranges::any_of(items, [&](const Item& other) {
-        return &other != &item && is_within(other.path, item.path);
+        return &other != &given && is_within(other.path, given.path);
       });
-      if (item.is_group() && has_members && !item.path.empty()) continue;
+      if (given.is_group() && has_members && !given.path.empty()) continue;
+      Item item = given;
+      // In a whole file, an HDU without a name moves up if some before it were deleted.
+      if (items[0].path.empty() && whole_text_as<int>(item.path) > std::ssize(next.names))
+        item.path = std::to_string(next.names.size());
       if (const std::size_t number = put(next, item, options, saved);
           !item.is_group() || !item.path.empty())
         saved.insert(number);

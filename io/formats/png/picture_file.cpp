@@ -4,6 +4,8 @@
 
 #include <csetjmp>
 
+#include "engine/base/warnings.h"
+#include "engine/storage/groups/attributes.h"
 #include "io/store/replacement.h"
 
 namespace ndc::io {
@@ -104,6 +106,15 @@ std::string png_bytes(const ArrayType& type, const std::byte* pixels) {
 
 void write_png(const Replacement& replacement, const Item& item, const StoreOptions& /*options*/) {
   const Item::Numbers& numbers = item.numbers.value();
+  // TIFF's tag, where 1 is grey and 2 is RGB.
+  if (const std::vector<double> meaning =
+          numbers_of_attribute(item.metadata, "PhotometricInterpretation");
+      meaning.size() == 1 && meaning[0] != 1 && meaning[0] != 2)
+    warn(Error("{} gets these values as plain grey or RGB, so it will not look like the TIFF",
+               replacement.draft()->name())
+             .hint("its PhotometricInterpretation is {}: convert the colours first, or save it as "
+                   ".tif",
+                   meaning[0]));
   PngWriter writer(replacement.draft()->name(), writing_to(replacement.draft(), 0));
   encode_png(writer, numbers.type, [&](const EmitBytes& emit) { emit_numbers(numbers, emit); });
 }

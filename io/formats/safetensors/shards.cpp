@@ -15,27 +15,32 @@ namespace {
 /// The file that has each tensor.
 using WeightMap = std::map<std::string, std::string>;
 
-WeightMap read_weight_map(const File& index) {
+struct ShardIndex {
+  WeightMap files;
+  nlohmann::json metadata = nlohmann::json::object();
+};
+
+ShardIndex read_index(const File& index) {
   constexpr Index longest_index = 100'000'000;
   if (index.size() > longest_index)
     throw Error("{} is past the limit of {}", index.name(), byte_size_text(longest_index));
-  WeightMap files;
+  ShardIndex found;
   try {
     const auto is_shallow = [](int depth, auto /*event*/, auto& /*value*/) {
       if (depth > 16) throw Error("it nests too deeply");
       return true;
     };
-    nlohmann::json::parse(index.bytes_at(0, index.size()), is_shallow)
-        .at("weight_map")
-        .get_to(files);
+    nlohmann::json document = nlohmann::json::parse(index.bytes_at(0, index.size()), is_shallow);
+    document.at("weight_map").get_to(found.files);
+    if (document["metadata"].is_object()) found.metadata = document["metadata"];
   } catch (const std::exception& failure) {
     throw Error("cannot read {} as an index of shards: {}", index.name(), failure.what());
   }
-  for (const auto& [tensor, file] : files) {
+  for (const auto& [tensor, file] : found.files) {
     if (file.starts_with('/') || ("/" + file + "/").find("/../") != std::string::npos)
       throw Error("{} names the shard '{}', which is outside its folder", index.name(), file);
   }
-  return files;
+  return found;
 }
 
 std::vector<Header> split_into_shards(const Header& checkpoint, Index shard_bytes) {
@@ -58,7 +63,7 @@ Header read_shards(const File& index) {
   if (index.is_remote())
     throw Error("{} names other files, which a remote file may not", index.name())
         .hint("load each shard by its own URL");
-  WeightMap files = read_weight_map(index);
+  WeightMap files = read_index(index).files;
   std::map<std::string, std::set<std::string>> wanted;
   for (const auto& [tensor, file] : files) wanted[file].insert(tensor);
   Header checkpoint;
@@ -81,13 +86,14 @@ void commit_shards(const Header& checkpoint, Index shard_bytes, Replacement& ind
   const std::string folder = before_last_name(index.draft()->name());
   std::string stem = last_name(index.draft()->name());
   stem.resize(stem.size() - index_ending.size());
-  std::set<std::string> old_files;
+  ShardIndex old;
   try {
-    for (const auto& entry : index.original() ? read_weight_map(*index.original()) : WeightMap())
-      old_files.insert(entry.second);
+    if (index.original()) old = read_index(*index.original());
   } catch (const Error&) {
     // A damaged index, which is being replaced whole, has no shards to keep.
   }
+  std::set<std::string> old_files;
+  for (const auto& entry : old.files) old_files.insert(entry.second);
 
   std::vector<Header> shards = split_into_shards(checkpoint, shard_bytes);
   const auto name_of_shard = [&](const std::string& start, std::size_t number) {
@@ -101,6 +107,7 @@ void commit_shards(const Header& checkpoint, Index shard_bytes, Replacement& ind
   }
   nlohmann::json files = nlohmann::json::object();
   Index total = 0;
+  Index parameters = 0;
   Strings written;
   try {
     for (std::size_t number = 0; number < shards.size(); ++number) {
@@ -115,9 +122,12 @@ void commit_shards(const Header& checkpoint, Index shard_bytes, Replacement& ind
       for (const Tensor& tensor : shards[number].tensors) {
         files[tensor.name] = name;
         total += tensor.size;
+        parameters += element_count(tensor.shape);
       }
     }
-    const nlohmann::json text{{"metadata", {{"total_size", total}}}, {"weight_map", files}};
+    old.metadata["total_size"] = total;
+    if (old.metadata.contains("total_parameters")) old.metadata["total_parameters"] = parameters;
+    const nlohmann::json text{{"metadata", old.metadata}, {"weight_map", files}};
     writing_to(index.draft(), 0)(text.dump(2) + "\n");
     index.commit();
   } catch (...) {

@@ -38,7 +38,7 @@ std::string imagej_description(const std::map<char, Index>& lengths, const Json&
       text += formatted("{}={}\n", key, value == "µm" ? "\\u00B5m" : one_line(plain_text(value)));
   };
   for (const Synonym& synonym : synonyms) add(synonym.imagej, field(attributes, synonym.attribute));
-  for (const std::string_view key : split_text(imagej_display_keys))
+  for (const std::string_view key : split_text(imagej_plain_keys))
     add(key, field(attributes, std::string(key)));
   return text;
 }

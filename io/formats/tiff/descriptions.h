@@ -8,7 +8,7 @@
 
 namespace ndc::io::tiff {
 
-/// ImageJ's and OME's names for ndc's attributes.
+/// ImageJ's and OME's names for ndc's attributes. The three lengths come first.
 struct Synonym {
   const char* attribute;
   const char* imagej;
@@ -23,7 +23,10 @@ inline constexpr std::array synonyms = std::to_array<Synonym>({
     {"frame_interval_unit", "tunit", "TimeIncrementUnit"},
 });
 
-inline constexpr std::string_view imagej_display_keys = "mode loop fps min max";
+/// ImageJ's settings that are attributes of the same name: how it shows the image, where its origin
+/// is, and the function that calibrates its values.
+inline constexpr std::string_view imagej_plain_keys =
+    "mode loop fps min max xorigin yorigin zorigin yunit cf c0 c1 c2 c3 c4 vunit zeroclip";
 
 /// Whether the XML has parts that description_for() could not write again.
 bool says_more_than_attributes(const std::string& ome_xml);

@@ -120,6 +120,17 @@ Tags Directories::image_tags() const {
   return tags;
 }
 
+/// Those of `page_texts` that are lists.
+Tags Directories::tags_of_page(std::size_t page) const {
+  Tags tags;
+  for (const auto& [own_code, name] : page_texts) {
+    const Json& all = field(attributes_, name);
+    if (all.is_array() && page < all.size() && all[page].is_string() && all[page] != "")
+      tags.emplace(own_code, Tag{TagType::text, {}, all[page].get<std::string>()});
+  }
+  return tags;
+}
+
 /// Those of the first page alone.
 Tags Directories::describing_tags() const {
   Tags tags;
@@ -129,7 +140,8 @@ Tags Directories::describing_tags() const {
     const std::vector<double> numbers = numbers_of(name);
     others.erase(name);
     if (own_code == code::photometric || own_code == code::colour_map ||
-        own_code == code::extra_samples || value.is_null())
+        own_code == code::extra_samples || value.is_null() ||
+        (own_code == code::date_time && value.is_array()))
       continue;
     if (type == TagType::text) {
       tags.emplace(
@@ -139,7 +151,9 @@ Tags Directories::describing_tags() const {
       set(tags, own_code, type, numbers);
     }
   }
-  const Json own = field(others, "ImageDescription");
+  Json own = field(others, "ImageDescription");
+  for (const auto& [own_code, tag] : tags_of_page(0))
+    own_code == code::description ? void(own = tag.text) : void(tags.emplace(own_code, tag));
   others.erase("ImageDescription");
   const std::string name = lower_case(name_);
   const std::string shape = description_for(
@@ -184,6 +198,8 @@ Index Directories::emit(Index offset, const Strips& strips, const std::string& c
     }
     set(tags, code::strip_offsets, TagType::uint64, lists[0]);
     set(tags, code::strip_byte_counts, TagType::uint64, lists[1]);
+    if (const Index page = (place - strips.places.begin()) / in_a_page - 1; page > 0)
+      tags.merge(tags_of_page(page));
     const bool is_last = place == strips.places.end();
     bytes += directory_bytes(tags, offset + std::ssize(bytes), is_big, is_last);
     if (std::ssize(bytes) < mebibyte && !is_last) continue;

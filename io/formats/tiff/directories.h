@@ -35,6 +35,7 @@ class Directories {
   std::vector<double> numbers_of(const std::string& name) const { return numbers_.at(name); }
   Tags image_tags() const;
   Tags describing_tags() const;
+  Tags tags_of_page(std::size_t page) const;
   Index emit(Index offset, const Strips& strips, const std::string& codec, bool is_big,
              const EmitBytes& take) const;
 

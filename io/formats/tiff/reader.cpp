@@ -55,6 +55,39 @@ void add_tag_attributes(const Tags& tags, const PageFormat& format, Json& attrib
   }
 }
 
+/// For a plain stack, whose pages may each have tags of their own.
+void add_page_attributes(const File& file, const Series& series, Json& attributes) {
+  const auto colours_in = [](const Tags& tags) {
+    return tags.contains(code::colour_map) ? tags.find(code::colour_map)->second.numbers
+                                           : std::vector<double>();
+  };
+  const auto text_of = [](const Tags& tags, int wanted) {
+    for (auto [next, end] = tags.equal_range(wanted); next != end; ++next) {
+      if (!is_shape_description(next->second.text)) return next->second.text;
+    }
+    return std::string();
+  };
+  // Most writers describe only the first page.
+  const Tags second = read_tags(file, series.pages[1].directory);
+  if (colours_in(second).empty() && text_of(second, code::description).empty() &&
+      text_of(second, code::date_time).empty())
+    return;
+  std::map<std::string, Strings> texts;
+  bool has_other_colours = false;
+  for (const Page& page : series.pages) {
+    const Tags tags = read_tags(file, page.directory);
+    for (const auto& [own_code, name] : page_texts) texts[name].push_back(text_of(tags, own_code));
+    has_other_colours = has_other_colours || colours_in(tags) != colours_in(second);
+  }
+  for (const auto& [name, all] : texts) {
+    if (!all[1].empty() && std::ranges::count(all, all[0]) < std::ssize(all))
+      attributes[name] = all;
+  }
+  if (has_other_colours)
+    warn(Error("the pages of {} have different colour maps, and only the first is read",
+               file.name()));
+}
+
 /// The pixels keep their values, as in tifffile, but those that GDAL would mask give a warning.
 SourcePtr warning_of_nodata(const SourcePtr& pixels, double nodata) {
   const DType dtype = pixels->type().dtype;
@@ -71,6 +104,10 @@ SourcePtr open_series(const FilePtr& file, const Series& series, const std::stri
   Json attributes = series.attributes;
   const Tags tags = read_tags(*file, series.pages[0].directory);
   add_tag_attributes(tags, format, attributes);
+  if (series.pages.size() > 1 &&
+      series.shape == followed_by({std::ssize(series.pages)}, format.shape()) &&
+      !attributes.contains("ImageJ") && !attributes.contains("OME"))
+    add_page_attributes(*file, series, attributes);
   attributes.update(imagej_attributes(tags));
   if (!series.axes.empty()) attributes["axes"] = series.axes;
   Metadata metadata{attributes_from_json(attributes, address)};

@@ -20,6 +20,26 @@ Index count_in(std::string_view text, Index otherwise) {
   return text.empty() ? otherwise : whole_text_as<int>(text).value_or(-1);
 }
 
+/// The attribute `name` is a length in `unit`. This gives it in `pixel_unit`, or drops it if either
+/// unit is unknown.
+void convert_to_pixel_unit(Json& attributes, const char* name, const std::string& unit) {
+  static const std::map<std::string, double> nanometres{
+      {"pm", 1e-3}, {"Å", 0.1},      {"nm", 1},         {"µm", 1e3},
+      {"um", 1e3},  {"micron", 1e3}, {"\\u00B5m", 1e3}, {"mm", 1e6},
+      {"cm", 1e7},  {"in", 2.54e7},  {"inch", 2.54e7},  {"m", 1e9}};
+  if (!field(attributes, name).is_number()) return;
+  const Json wanted = *attributes.emplace("pixel_unit", unit).first;
+  if (wanted == unit) return;
+  const auto from = nanometres.find(unit);
+  const auto to =
+      wanted.is_string() ? nanometres.find(wanted.get<std::string>()) : nanometres.end();
+  if (from == nanometres.end() || to == nanometres.end()) {
+    attributes.erase(name);
+  } else {
+    attributes[name] = attributes[name].get<double>() * from->second / to->second;
+  }
+}
+
 /// Leaves out the `leading` axes of length 1. Nothing if a length is bad, or the pages are unlike.
 std::optional<Series> stack_of(std::vector<Page> pages, const Shape& leading,
                                const std::string& letters) {
@@ -129,7 +149,9 @@ std::vector<Series> imagej_series(const std::string& text, std::vector<Page> pag
   }
   // ImageJ escapes what is not ASCII.
   if (settings["unit"] == "\\u00B5m") series->attributes["pixel_unit"] = "µm";
-  for (const std::string_view key : split_text(imagej_display_keys)) {
+  if (!settings["zunit"].empty())
+    convert_to_pixel_unit(series->attributes, "pixel_size_z", settings["zunit"]);
+  for (const std::string_view key : split_text(imagej_plain_keys)) {
     if (const std::string& value = settings[std::string(key)]; !value.empty())
       series->attributes[std::string(key)] = number_or_text(value);
   }
@@ -192,7 +214,10 @@ std::optional<Series> ome_image(const XmlElement& pixels, const std::string& own
     for (const XmlElement& channel : channels)
       series->attributes["channel_names"].push_back(channel.attribute("Name"));
   }
-  if (series->attributes.contains("pixel_size_x")) series->attributes.emplace("pixel_unit", "µm");
+  for (const Synonym& size : std::span(synonyms).first(3)) {
+    const std::string unit = pixels.attribute(formatted("{}Unit", size.ome));
+    convert_to_pixel_unit(series->attributes, size.attribute, unit.empty() ? "µm" : unit);
+  }
   return series;
 }
 

@@ -41,7 +41,7 @@ std::span<const NamedTag> named_tags() {
       {271, "Make", TagType::text},
       {272, "Model", TagType::text},
       {274, "Orientation", TagType::uint16},
-      {306, "DateTime", TagType::text},
+      {code::date_time, "DateTime", TagType::text},
       {315, "Artist", TagType::text},
       {code::colour_map, "ColorMap", TagType::uint16},
       {code::extra_samples, "ExtraSamples", TagType::uint16},

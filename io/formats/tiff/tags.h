@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "engine/storage/file.h"
@@ -34,9 +35,10 @@ inline constexpr int width = 256, height = 257, bits_per_sample = 258, compressi
                      photometric = 262, description = 270, strip_offsets = 273,
                      samples_per_pixel = 277, rows_per_strip = 278, strip_byte_counts = 279,
                      x_resolution = 282, y_resolution = 283, planar_configuration = 284,
-                     resolution_unit = 296, colour_map = 320, sub_directories = 330,
-                     extra_samples = 338, sample_format = 339, ycbcr_subsampling = 530,
-                     metamorph_planes = 33629, imagej_counts = 50838, imagej_metadata = 50839;
+                     resolution_unit = 296, date_time = 306, colour_map = 320,
+                     sub_directories = 330, extra_samples = 338, sample_format = 339,
+                     ycbcr_subsampling = 530, metamorph_planes = 33629, imagej_counts = 50838,
+                     imagej_metadata = 50839;
 }
 
 /// A tag that is an attribute of that name.
@@ -46,6 +48,10 @@ struct NamedTag {
   TagType type;
 };
 std::span<const NamedTag> named_tags();
+
+/// Text that may differ from page to page. Its attribute is then a list, with an item for each.
+inline constexpr std::array<std::pair<int, const char*>, 2> page_texts{
+    {{code::description, "ImageDescription"}, {code::date_time, "DateTime"}}};
 
 /// Those that describe the image of a directory.
 Tags read_tags(const File& file, Index directory);

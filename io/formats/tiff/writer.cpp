@@ -5,6 +5,7 @@
 #include "io/formats/tiff/directories.h"
 #include "io/formats/tiff/imagej_tags.h"
 #include "io/formats/tiff/pages.h"
+#include "io/formats/tiff/series.h"
 #include "io/formats/tiff/tiff.h"
 #include "io/store/replacement.h"
 
@@ -68,6 +69,16 @@ std::optional<Directories> write_file(const FilePtr& file, const Item& item,
   return std::nullopt;
 }
 
+bool has_several_images(const FilePtr& file) {
+  try {
+    const std::vector<Series> all =
+        is_tiff(*file) ? find_series(*file, read_pages(file)) : std::vector<Series>();
+    return std::ranges::count(all, false, &Series::is_reduced) > 1;
+  } catch (const Error&) {
+    return false;  // A damaged file may be replaced.
+  }
+}
+
 /// The file must be what `directories` would make of its number of rows, whoever added the last.
 bool copy_for_more_pages(const Replacement& replacement, const Directories& directories,
                          Index row_bytes, Index bytes) {
@@ -93,6 +104,11 @@ bool copy_for_more_pages(const Replacement& replacement, const Directories& dire
 namespace ndc::io {
 
 void write_tiff(const Replacement& replacement, const Item& item, const StoreOptions& options) {
+  if (!options.replace && replacement.replaces_content() &&
+      tiff::has_several_images(replacement.original()))
+    throw Error("{} has several series of images, and saving one array would lose them all",
+                replacement.draft()->name())
+        .hint("save it to a new file, or add --replace");
   tiff::write_file(replacement.draft(), item, options);
 }
 
