@@ -48,9 +48,9 @@ bool is_elementwise_step(const NodePtr& next) {
 }
 
 /// Finds the nodes that only other nodes of some graphs refer to.
-class Temporaries {
+class StepTemporaries {
  public:
-  explicit Temporaries(std::span<const NodePtr> roots) {
+  explicit StepTemporaries(std::span<const NodePtr> roots) {
     for_each_node(roots, [&](const NodePtr& node) {
       for (const NodePtr& operand : node->operands()) ++inner_uses_[operand.get()];
       return true;
@@ -70,7 +70,7 @@ void take_deferred_steps() {
   forget_deferred_steps();
   // An assignment may need no new storage.
   if (steps.size() == 1 && steps[0]->as<op::Patch>()) apply_patch(steps[0]);
-  Temporaries temporaries(steps);
+  StepTemporaries temporaries(steps);
   std::erase_if(steps, [&](const NodePtr& step) {
     return step->as<op::Leaf>() || temporaries.contains(step);
   });
@@ -112,7 +112,8 @@ bool is_large_update(const NodePtr& next) {
 /// wait as a step of a stencil.
 bool join_or_start_stencil(const NodePtr& next) {
   if (const NodePtr earlier = sole_deferred_step_below(next);
-      earlier && Temporaries({&next, 1}).contains(earlier) && join_stencil_steps(earlier, next)) {
+      earlier && StepTemporaries({&next, 1}).contains(earlier) &&
+      join_stencil_steps(earlier, next)) {
     earlier->set_deferred(false);
     std::erase_if(deferred_steps, [&](const auto& step) { return step.lock() == earlier; });
     return true;

@@ -103,7 +103,7 @@ SourcePtr readable_source(const NodePtr& array) {
 
 SourcePtr source_without_stages(const NodePtr& array) {
   take_steps_below({&array, 1});
-  return stageless_source(array, plan_options(settings()));
+  return plan::source_without_stages(array, plan_options(settings()));
 }
 
 void compute_reductions_of(std::span<const NodePtr> arrays) {

@@ -121,7 +121,7 @@ class HaloFinder {
 /// no walk of the graph meets each step several times.
 bool become_step(const NodePtr& node, const std::shared_ptr<const StepSource>& earlier,
                  const Halo& halo) {
-  const SourcePtr body = stageless_source(node, plan_options(settings()));
+  const SourcePtr body = plan::source_without_stages(node, plan_options(settings()));
   if (body == nullptr) return false;
   std::vector<NodePtr> leaves;
   for_each_node({&node, 1}, [&](const NodePtr& below) {

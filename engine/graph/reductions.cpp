@@ -128,7 +128,7 @@ NodePtr wide_variance(std::string_view name, const NodePtr& array, const ReduceO
     squares = reduction.squared_deviations(array);
   }
   const NodePtr freedom = each("maximum", reduction.count() - options.ddof, 0);
-  return options.needs_freedom && options.ddof > 0
+  return options.is_nan_without_dof && options.ddof > 0
              ? where(less(0, freedom), squares / freedom, std::numeric_limits<double>::quiet_NaN())
              : squares / freedom;
 }

@@ -20,8 +20,9 @@ struct ReduceOptions {
   std::optional<Operand> initial =
       {};                    ///< A scalar that joins in, for all but means and positions.
   NodePtr centre = nullptr;  ///< For var and std, in place of the mean.
-  /// For var and std: with no degree of freedom they are NaN, as in `nanvar`, and not infinite.
-  bool needs_freedom = false;
+  /// For var and std: with no degree of freedom (dof) they are NaN, as in `nanvar`, and not
+  /// infinite.
+  bool is_nan_without_dof = false;
 };
 
 inline ReduceOptions along(Index axis, bool keepdims = false) {

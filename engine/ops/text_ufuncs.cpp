@@ -15,7 +15,9 @@ namespace {
 using TextPair = Binary<Texts>;
 
 /// What is made from a missing string is missing, as in pandas.
-Text made_from(Text x, std::string_view bytes) { return is_missing(x) ? x : make_text(bytes); }
+Text made_from(Text x, std::string_view bytes) {
+  return is_missing(x) || (bytes.empty() && is_missing_or_empty_cell(x)) ? x : make_text(bytes);
+}
 
 struct IsMissing {
   static constexpr UfuncInfo info{.name = "ismissing", .help = "Whether x is a missing value."};

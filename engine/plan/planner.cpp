@@ -284,7 +284,7 @@ Stage::Result Planner::new_result(const NodePtr& node, std::string_view in_memor
   return {std::move(array), node->as<op::Leaf>() ? nullptr : node};
 }
 
-SourcePtr stageless_source(const NodePtr& root, const PlanOptions& options) {
+SourcePtr source_without_stages(const NodePtr& root, const PlanOptions& options) {
   Planner planner({&root, 1}, options);
   SourcePtr source = planner.source_of(root);
   return planner.take_plan().empty() ? source : nullptr;

@@ -19,7 +19,7 @@ struct PlanOptions {
 };
 
 /// A source that computes the root as it is read. Null if a stage would have to run first.
-SourcePtr stageless_source(const NodePtr& root, const PlanOptions& options);
+SourcePtr source_without_stages(const NodePtr& root, const PlanOptions& options);
 
 /// A plan after which each root is a leaf.
 Plan plan_to_materialize(std::span<const NodePtr> roots, const PlanOptions& options);

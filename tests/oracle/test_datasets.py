@@ -147,13 +147,45 @@ result = [mean(a), mean(diff(a))]"""
         ("x.groupby('word').sum().n", "x.groupby('word').sum().n"),
         ("x.sortby('word').n", "x.sort_values('word', kind='stable').n"),
         ("x.sortby('v', ascending=False).n", "x.sort_values('v', ascending=False).n"),
-        ("x.groupby('word').n.cumsum().n.fillna(0)", "x.groupby('word').n.cumsum().fillna(0)"),
+        ("x.groupby('word').n.cumsum().fillna(0)", "x.groupby('word').n.cumsum().fillna(0)"),
+        ("strings.upper(x.word).fillna('u')", "x.word.str.upper().fillna('u')"),
         ("x.word + '!'", "x.word.fillna('') + '!'"),
     ],
 )
 def test_empty_cells_of_a_table_are_gaps(ndc, tmp_path, program, in_pandas):
     (tmp_path / "t.csv").write_text('word,v,n\nb,2.5,1\n,7,2\na,,4\n"",1,8\nb,3,16\n')
     assert ndc.json(program, "t.csv") == list(eval(in_pandas, {"x": pd.read_csv("t.csv")}))
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "np.mean(x.groupby('year').v.sum())",
+        "np.max(x.groupby(['year', 'word']).w.sum())",
+        "x.groupby('word').v.sum() / np.sum(x.groupby('word').v.sum())",
+        "x.groupby('year')[['v', 'w']].sum().head(1) * 100",
+        "x.groupby('year').size() + 1",
+        "x.groupby('year').w.agg(['min', 'max']) + 1",
+        "x.w / x.groupby('year').w.cumsum()",
+        "x.w - x.w.rolling(2).std(ddof=1)",
+        "x.sortby(['year', 'v'], ascending=[True, False]).w",
+        "x.sortby(['word', 'year'], ascending=[False, True]).w",
+        "x.sortby(['v'], ascending=[False]).w",
+    ],
+)
+def test_a_table_gives_the_numbers_of_pandas(ndc, tmp_path, program):
+    rows = ["year,word,v,w", "2020,b,1,10", "2021,a,,30", "2020,,3,20", "2021,b,6,5", "2021,a,2,1"]
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    want = eval(program.replace("sortby", "sort_values"), {"np": np, "x": pd.read_csv("t.csv")})
+    np.testing.assert_allclose(ndc.array(program, "t.csv", "--strict"), want, strict=True)
+
+
+def test_a_blank_column_joins_any_other(ndc, tmp_path):
+    files = {"a.csv": "a,2020-01-02,1\n", "blank.csv": ",,2\n", "empty.csv": ""}
+    for name, rows in files.items():
+        (tmp_path / name).write_text("word,day,n\n" + rows)
+    program = "t = concat([z, x, y]); isnull(t.word), isnull(t.day), str(t.n.dtype)"
+    assert ndc.json(program, *files) == [[False, True], [False, True], "int64"]
 
 
 @pytest.mark.parametrize("program", PROGRAMS)

@@ -6,6 +6,7 @@
 #include "engine/base/text.h"
 #include "engine/base/warnings.h"
 #include "engine/interpreter/calls/registry.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/values/groups.h"
 
 namespace ndc::interpreter {
@@ -211,7 +212,7 @@ void warn_of_pooled_columns(const Builtin& function, const std::vector<Argument>
   const bool has_axis = function.method == Method::reduce || function.method == Method::accumulate;
   const GroupPtr table =
       has_axis && !given.empty() && given[0].is_receiver ? table_value(given[0].value) : nullptr;
-  if (!table || table->rows().value().empty() || table->names().size() < 2) return;
+  if (!table || table->rows().value().empty() || value_columns(table).size() < 2) return;
   const Arguments arguments(function, given);
   if (arguments.find("axis") != nullptr || !arguments.axis_value().is<None>()) return;
   warn(CurrentSpan::get(), [&] {

@@ -29,6 +29,9 @@ struct Dataset {
   /// Takes the attributes of a group, except `coordinates`, for which the variables' roles stand.
   void set_attributes_from(const Metadata& of_group);
 
+  /// For a table. See Metadata::key_columns.
+  void set_key_columns(const Strings& names);
+
   Value value() const;
 
   /// A variable that fits these dimensions, with the coordinates that apply to it.

@@ -10,6 +10,7 @@
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/members.h"
 #include "engine/storage/groups/attributes.h"
+#include "engine/storage/groups/walk.h"
 
 namespace ndc::interpreter {
 namespace {
@@ -30,6 +31,7 @@ Dataset dataset_of_table(const GroupPtr& table) {
   if (table->rows().value().size() != 1)
     throw Error("the rows of this table are not along one axis");
   Dataset dataset{Dataset::Form::table};
+  if (dictionary_in(table) != nullptr) dataset.set_key_columns(table->metadata().key_columns);
   for (const auto& [name, open] : entries_of(table)) {
     Variable& variable = dataset.variables.emplace_back(Variable::of(name, open()));
     variable.dims[0] = Dataset::rows;
@@ -182,7 +184,11 @@ class ArrayMaker {
 
 Dataset Dataset::of(const Value& value) {
   if (const GroupPtr table = table_value(value)) return dataset_of_table(table);
-  if (const auto* group = value.as<GroupPtr>()) return dataset_of_group(*group);
+  if (const auto* group = value.as<GroupPtr>()) {
+    const bool has_one_member = dictionary_in(value) == nullptr && (*group)->names().size() == 1;
+    const std::optional<Member> only = has_one_member ? find_only_array(*group) : std::nullopt;
+    return only && table_in(*only) ? dataset_of_table(table_in(*only)) : dataset_of_group(*group);
+  }
   return dataset_of_array(value.is<NodePtr>() ? value : Value(to_array(value)));
 }
 
@@ -202,6 +208,10 @@ void Dataset::set_attributes_from(const Metadata& of_group) {
   metadata = [own = without_attributes(of_group, {"coordinates"})] { return own; };
 }
 
+void Dataset::set_key_columns(const Strings& names) {
+  metadata = [names] { return Metadata{.key_columns = names}; };
+}
+
 Value Dataset::value() const {
   require_one_length(*this);
   if (form == Form::table) {
@@ -209,7 +219,8 @@ Value Dataset::value() const {
     for (const Variable& variable : variables)
       columns.emplace_back(variable.name,
                            with_metadata(variable.data, [own = variable.metadata] { return own; }));
-    return table_of(columns);
+    const Value table = table_of(columns);
+    return metadata().key_columns.empty() ? table : changeable_copy(table_value(table), metadata);
   }
   const ArrayMaker maker(*this);
   if (form == Form::array) return maker.array(array_data());

@@ -98,6 +98,20 @@ NodePtr table_as_array(const GroupPtr& table) {
                          : stack(std::move(columns), -1);
 }
 
+Strings value_columns(const GroupPtr& table) {
+  Strings names = table->names();
+  if (dictionary_in(table) == nullptr) return names;
+  for (const std::string& key : table->metadata().key_columns) std::erase(names, key);
+  return names;
+}
+
+NodePtr table_as_operand(const GroupPtr& table) {
+  const Strings names = value_columns(table);
+  if (names.size() == table->names().size()) return table_as_array(table);
+  if (names.size() == 1) return to_array(member_value(table, names[0]));
+  return table_as_array(table_value(table_part(table, list_of({names.begin(), names.end()}))));
+}
+
 Value with_data_frame_as_table(Value value) {
   const GroupPtr group = is_plain_group(value) ? *value.as<GroupPtr>() : nullptr;
   if (!group || origin_of(group) != Dictionary::Origin::file || !is_marked_as_data_frame(*group))

@@ -12,6 +12,13 @@ Value table_part(const GroupPtr& table, const Value& index);
 /// Rows by columns. Throws unless each cell is one number.
 NodePtr table_as_array(const GroupPtr& table);
 
+/// The names of the columns, without any Metadata::key_columns.
+Strings value_columns(const GroupPtr& table);
+
+/// What a table stands for in a computation. If it has key columns, that is the array of the
+/// others, or the only other.
+NodePtr table_as_operand(const GroupPtr& table);
+
 /// AnnData stores a data frame as a group of its columns, which this makes a table. Any other value
 /// stays as it is.
 Value with_data_frame_as_table(Value value);

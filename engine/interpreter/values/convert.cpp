@@ -162,7 +162,7 @@ NodePtr to_array(const Value& value, std::optional<DType> dtype) {
     if (dtype && count > 0) constant(stop - step, *dtype);  // Throws unless the last one fits.
     return arange(Int128{start}, stop, Int128{step}, dtype.value_or(DType::int64));
   }
-  if (const GroupPtr table = table_value(value)) return to_array(table_as_array(table), dtype);
+  if (const GroupPtr table = table_value(value)) return to_array(table_as_operand(table), dtype);
   if (const auto* group = value.as<GroupPtr>()) return to_array(cached_only_array(*group), dtype);
   if (is_iterator(value)) return to_array(list_of(items_of(value)), dtype);
   if (const auto* result = object_as<ResultTuple>(value)) return to_array(result->tuple(), dtype);

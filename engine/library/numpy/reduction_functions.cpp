@@ -32,7 +32,7 @@ Body skipping_nan(Reduce reduce) {
   return [reduce](const Arguments& given) {
     const NodePtr array = widened_for_out(given, given.array());
     ReduceOptions options = options_of(given);
-    options.needs_freedom = has_nan(array->dtype());
+    options.is_nan_without_dof = has_nan(array->dtype());
     if (has_nan(array->dtype()))
       options.where = options.where ? options.where & ~each("isnan", array) : ~each("isnan", array);
     return reduce(array, options);

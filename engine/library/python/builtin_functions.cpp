@@ -175,7 +175,8 @@ Builtins builtin_functions() {
                           apply_binary("%", given["x"], given["y"])});
        }},
       {"builtins.bool", "x=False", "Whether it counts as true. As a dtype, bool.",
-       "import numpy; bool([0])", [](const Arguments& given) { return boolean(given.flag("x")); },
+       "import numpy; bool([0])",
+       [](const Arguments& given) { return boolean(given.get("x", to_truth)); },
        Method::passthrough, Traits{.as_dtype = DType::boolean}},
   };
   return all_with(Method::passthrough, std::move(functions));

@@ -79,7 +79,6 @@ Aggregation Aggregation::from(const Arguments& given) {
   how.skips_nan = given.optional("skipna", to_truth).value_or(true) || how.kind == Kind::count;
   how.keeps_attributes = given.optional("keep_attrs", to_truth);
   how.ddof = given.optional(given.has("correction") ? "correction" : "ddof", to_real).value_or(0);
-  how.is_ddof_given = given.find("ddof") != nullptr;
   const bool has_identity = how.kind == Kind::sum || how.kind == Kind::prod;
   if (given.has("min_count") && !has_identity)
     throw given.error("min_count", "{} takes no min_count", name);
@@ -148,7 +147,7 @@ NodePtr Aggregation::reduce(const NodePtr& array, ReduceOptions options) const {
   if (skips || (skips_nan && is_text(array->dtype())))
     options.where = both_masks(options.where, ~is_nan(array));
   options.ddof = ddof;
-  options.needs_freedom = skips;
+  options.is_nan_without_dof = skips;
   const auto count = [&] {
     return reduce_sum(broadcast_to(options.where ? options.where : constant(true, DType::boolean),
                                    array->shape()),

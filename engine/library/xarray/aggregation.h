@@ -31,7 +31,6 @@ struct Aggregation {
   bool skips_nan = true;
   Index min_count = 1;  ///< A sum or a product of fewer values is a gap.
   double ddof = 0;
-  bool is_ddof_given = false;
   NodePtr q = nullptr;  ///< float64, with at most one axis.
   Value method = {};
   std::optional<bool> keeps_attributes = {};

@@ -2,6 +2,8 @@
 #include "engine/algorithms/sort/distinct.h"
 #include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
+#include "engine/graph/conversion.h"
+#include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/datasets/labels.h"
@@ -70,6 +72,29 @@ NodePtr joined_arrays(const std::vector<NodePtr>& parts, int axis) {
   return make_leaf(joined_source(whole->type(), std::move(sources), axis));
 }
 
+/// A column without values has no dtype of its own, whatever a CSV reader has made of it. It takes
+/// that of the others if it has no rows, or if they hold text or dates.
+void adapt_blank_columns(std::vector<Dataset>& tables) {
+  std::map<std::string, DType> dtypes;
+  for (const Dataset& table : tables) {
+    for (const Variable& column : table.variables) {
+      if (column.data->size() > 0 && column.data->dtype() != DType::float64)
+        dtypes.emplace(column.name, column.data->dtype());
+    }
+  }
+  for (Dataset& table : tables) {
+    for (Variable& column : table.variables) {
+      const auto other = dtypes.find(column.name);
+      if (other == dtypes.end() || column.data->dtype() != DType::float64) continue;
+      if (column.data->size() == 0) {
+        column.data = zeros({other->second, column.data->shape()});
+      } else if (!is_number(other->second) && !exec::holds_anywhere(~is_nan(column.data))) {
+        column.data = broadcast_to(missing_value(other->second), column.data->shape());
+      }
+    }
+  }
+}
+
 /// A part that lacks the variable gives gaps.
 Variable concatenated_variable(const Variable& model, const std::vector<Dataset>& parts,
                                const std::string& dim, const Value& fill) {
@@ -115,6 +140,7 @@ Dataset concatenated(std::vector<Dataset> parts, const std::string& dim, const C
       return with_dims_first(data, dims_without(data.dims, {dim}));
     });
   }
+  if (parts[0].form == Dataset::Form::table) adapt_blank_columns(parts);
   how.align_all(parts, {dim});
   Dataset result{parts[0].form, {}, parts[0].metadata, parts[0].array_name};
   std::set<std::string> done;

@@ -7,7 +7,6 @@
 #include "engine/algorithms/sort/sorting.h"
 #include "engine/algorithms/sort/text_ranks.h"
 #include "engine/base/interrupt.h"
-#include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
@@ -154,11 +153,14 @@ Variable GroupBy::reduced(const Variable& variable, const Aggregation& how,
 Dataset GroupBy::with_labels_of_groups(const Dataset& reduced, const Strings& dims) const {
   Dataset result = reduced.without_coordinates_along(dims);
   auto place = result.variables.begin();
+  Strings names;
   for (const GroupKey& key : keys_) {
     Variable labels = key.labels;
     if (result.form == Dataset::Form::table) labels.dims = {Dataset::rows};
     place = result.variables.insert(place, std::move(labels)) + 1;
+    names.push_back(key.labels.name);
   }
+  if (result.form == Dataset::Form::table) result.set_key_columns(names);
   return result;
 }
 
@@ -170,12 +172,6 @@ Value GroupBy::aggregated(const Aggregation& how, const std::optional<Strings>& 
                 joined(codes_.dims));
   Dataset whole = dataset();
   for (const GroupKey& key : keys_) whole.erase(key.labels.name);
-  if (whole.form == Dataset::Form::table && how.is_spread() && !how.is_ddof_given) {
-    warn(CurrentSpan::get(), [] {
-      return Error("this spread is NumPy's, with ddof=0, and not that of pandas, with ddof=1")
-          .hint("say which is meant with ddof=");
-    });
-  }
   // In a dataset, xarray moves the groups to the front, unless `first` or `last` resamples it.
   const bool picks = how.kind == Aggregation::Kind::first || how.kind == Aggregation::Kind::last;
   const bool puts_groups_first = whole.form == Dataset::Form::group && keys_.size() == 1 &&
@@ -205,9 +201,9 @@ Value GroupBy::sizes() const {
 Value GroupBy::members(Index group) const {
   if (codes_.dims.size() != 1)
     throw Error("groups that lie along several dimensions cannot be taken one by one");
-  return dataset()
-      .selected({{codes_.dims[0], as_slice_if_regular(flat_nonzero(equal(codes_.data, group)))}})
-      .value();
+  const Dataset part = dataset().selected(
+      {{codes_.dims[0], as_slice_if_regular(flat_nonzero(equal(codes_.data, group)))}});
+  return is_one_column_ ? part.variables.at(0).value() : part.value();
 }
 
 std::optional<Value> GroupBy::item(const Value& key) const {
@@ -221,6 +217,7 @@ std::optional<Value> GroupBy::item(const Value& key) const {
     if (key.is<std::string>() && part.form == Dataset::Form::group)
       part = Dataset::of(part.array(*part.find(names[0])));
     auto same = std::make_shared<GroupBy>(*this);
+    same->is_one_column_ = key.is<std::string>() && part.form == Dataset::Form::table;
     same->set_dataset(std::move(part));
     return ObjectPtr(std::move(same));
   }
@@ -261,7 +258,12 @@ Value GroupBy::mapped(const std::function<Value(const Value&)>& function) const 
         .with_data([&](const Variable& variable) { return with_dims_first(variable, order); })
         .value();
   }
-  const Dataset joined = Dataset::of(call("xr.concat", {list_of(parts), dim}));
+  const Value result = in_order_of_members(Dataset::of(call("xr.concat", {list_of(parts), dim})));
+  return is_one_column_ ? without_kind<Named>(result) : result;
+}
+
+Value GroupBy::in_order_of_members(const Dataset& joined) const {
+  const std::string& dim = codes_.dims[0];
   const NodePtr codes = selected(codes_.data, less(codes_.data, count_));
   if (joined.length(dim) != codes->size()) return joined.value();
   const NodePtr places = materialized(sorting_positions(sorting_positions(codes)));

@@ -48,11 +48,14 @@ class GroupBy final : public Grouping {
   NodePtr unstacked(const NodePtr& array, int axis) const;
   Strings key_dims() const;
   Value members(Index group) const;
+  /// For results that are joined group by group: puts each position back where its member was.
+  Value in_order_of_members(const Dataset& joined) const;
 
   std::vector<GroupKey> keys_;
   Variable codes_;  ///< Of all the keys together. A position in no group has `count_`.
   Index count_ = 1;
   bool has_ungrouped_ = false;
+  bool is_one_column_ = false;  ///< Whether a group's members are an array, and not a table.
   NodePtr sizes_;
 };
 

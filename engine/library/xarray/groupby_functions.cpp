@@ -1,6 +1,7 @@
 #include "engine/algorithms/sort/distinct.h"
 #include "engine/algorithms/sort/searching.h"
 #include "engine/algorithms/sort/text_ranks.h"
+#include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/graph/conversion.h"
 #include "engine/graph/formula.h"
@@ -152,8 +153,15 @@ Value resample(const Arguments& given) {
 
 Value aggregate_groups(const Arguments& given) {
   const auto& grouping = receiver_as<Grouping>(given);
-  const Aggregation how = given.has("func") ? Aggregation::named(given.get("func", to_string))
-                                            : Aggregation::from(given);
+  Aggregation how = given.has("func") ? Aggregation::named(given.get("func", to_string))
+                                      : Aggregation::from(given);
+  how.ddof = given.optional("ddof", to_real).value_or(0);
+  if (grouping.is_spelt_as_in_pandas() && how.is_spread() && given.find("ddof") == nullptr) {
+    warn(CurrentSpan::get(), [] {
+      return Error("this spread is NumPy's, with ddof=0, and not that of pandas, with ddof=1")
+          .hint("say which is meant with ddof=");
+    });
+  }
   if (how.kind >= Aggregation::Kind::argmin || (how.kind == Aggregation::Kind::quantile && !how.q))
     throw given.error("func", "agg does not take '{}'", given.get("func", to_string));
   return grouping.aggregated(how, given.has("dim")
@@ -175,7 +183,9 @@ Value aggregate_several(const Arguments& given) {
   const Strings keys = table_value(result)->names();
   const auto add = [&](const Value& columns, const Value& reductions) {
     for (const std::string& how : to_strings(reductions)) {
-      const GroupPtr part = table_value(call("grouped.agg", {columns, how}));
+      std::vector<Argument> arguments{{{}, columns}, {{}, how}};
+      if (const Argument* ddof = given.find("ddof")) arguments.push_back(*ddof);
+      const GroupPtr part = table_value(call(given.function(), arguments));
       const bool is_only_column = !is_dict(func) && part->names().size() == keys.size() + 1;
       for (const std::string& name : part->names()) {
         if (has_name(keys, name)) continue;
@@ -243,7 +253,7 @@ Builtins groupby_functions() {
           {"grouped.quantile", "g, q, dim=None, *, method='linear', skipna=True, keep_attrs=None",
            "The same, for quantiles.", "array([1, 2, 5]).groupby([0, 1, 0]).quantile(0.25)",
            aggregate_groups},
-          {"grouped.agg", "g, func",
+          {"grouped.agg", "g, func, *, ddof=0",
            "The reduction of that name. For a table, also a list of them, or a dict by column.",
            "array([1, 2, 5]).groupby([0, 1, 0]).agg('max')", aggregate_several},
           {"grouped.size", "g", "How many members each group has.",

@@ -16,6 +16,9 @@ class Grouping : public Object {
   /// `dims` is set if the call names any.
   virtual Value aggregated(const Aggregation& how, const std::optional<Strings>& dims) const = 0;
 
+  /// Whether only pandas has such a call, and not xarray.
+  virtual bool is_spelt_as_in_pandas() const { return dataset_.form == Dataset::Form::table; }
+
   const Dataset& dataset() const { return dataset_; }
 
  protected:

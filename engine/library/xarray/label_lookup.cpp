@@ -290,7 +290,7 @@ bool align(std::vector<Dataset>& datasets, std::string_view join, const Strings&
         indexes[variable.name].push_back(variable);
     }
   }
-  bool differed = false;
+  bool has_gaps = false;
   for (const auto& [dim, all] : indexes) {
     const Variable& first = all[0];
     for (const Variable& other : all) {
@@ -304,17 +304,17 @@ bool align(std::vector<Dataset>& datasets, std::string_view join, const Strings&
              are_equal_variables(other, first.subset(as_labels_for(other, first.data)));
     };
     if (std::ranges::all_of(all, is_as_first)) continue;
-    differed = true;
     if (join == "exact")
       throw Error("the coordinates along '{}' differ, and the join is 'exact'", dim);
     const Variable labels = first.subset(joined_labels(all, join));
     for (Dataset& dataset : datasets) {
       if (dataset.index(dim) == nullptr) continue;
+      has_gaps = has_gaps || dataset.length(dim) < labels.data->size();
       if (join == "override") dataset.erase(dim);
       dataset = reindexed(dataset, labels, {}, fill);
     }
   }
-  return differed;
+  return has_gaps;
 }
 
 }  // namespace ndc::library

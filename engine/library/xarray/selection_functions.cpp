@@ -101,6 +101,18 @@ NodePtr order_by(const std::vector<NodePtr>& keys, bool is_ascending) {
   return is_ascending ? order : reversed_along(order, 0);
 }
 
+/// pandas's order for a direction for each key: gaps come last in each, and ties stay in order.
+NodePtr order_by_each(const std::vector<NodePtr>& keys, const std::vector<Value>& are_ascending) {
+  std::vector<Value> columns;
+  for (std::size_t key = keys.size(); key-- > 0;) {
+    const NodePtr ranks =
+        to_array(items_of(call("unique", {keys[key], boolean(false), boolean(true)}))[1]);
+    columns.emplace_back(to_truth(are_ascending[key]) ? ranks : -ranks);
+    if (can_have_gaps(keys[key]->dtype())) columns.emplace_back(is_nan(keys[key]));
+  }
+  return materialized(to_array(call("lexsort", {tuple_of(columns)})));
+}
+
 Value sort_by(const Arguments& given) {
   const Dataset dataset = dataset_argument(given);
   const Value& by = given["variables"];
@@ -111,6 +123,13 @@ Value sort_by(const Arguments& given) {
     if (key.dims.size() != 1 || key.data->size() != dataset.length(key.dims[0]))
       throw given.error("variables", "each key of sortby must lie along one dimension");
     keys[key.dims[0]].push_back(key.data);
+  }
+  if (const Value& each = given["ascending"]; each.is<Sequence>()) {
+    if (keys.size() != 1 || length_of(each) != std::ssize(keys.begin()->second))
+      throw given.error("ascending",
+                        "a list needs one direction for each key, along one dimension");
+    const NodePtr order = order_by_each(keys.begin()->second, items_of(each));
+    return dataset.selected({{keys.begin()->first, as_slice_if_regular(order)}}).value();
   }
   NamedValues indexers;
   for (const auto& [dim, columns] : keys)
@@ -232,7 +251,7 @@ Builtins selection_functions() {
        by_counts([](Index count, Index /*length*/) { return Slice{.step = count}; })},
       {"sortby", "x, variables, ascending=True",
        "Sorts by coordinates, columns or 1-D arrays. The first key counts most, and gaps come "
-       "last.",
+       "last. As in pandas, `ascending` may be a list with a direction for each key.",
        "x = named([1, 2, 4], 'lat', lat=[10, 20, 30]); x.sortby('lat', ascending=False)", sort_by},
       {"reindex", "x, indexers=None, method=None, tolerance=None, fill_value=None, **labels",
        "Has these labels, with gaps at those that are new.",

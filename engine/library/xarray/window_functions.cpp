@@ -20,12 +20,17 @@ struct DimensionWindow {
 /// Windows along some dimensions.
 class Windows : public Grouping {
  public:
-  explicit Windows(const Arguments& given) : Grouping(array_or_dataset(given[{}])) {
-    const bool is_lone = given["dim"].is<Number>();
-    NamedValues lengths = is_lone ? keyword_arguments(given) : mapping_argument(given, "dim");
-    if (is_lone && dataset().form == Dataset::Form::table)
+  explicit Windows(const Arguments& given)
+      : Grouping(array_or_dataset(given[{}])), is_lone_(given["dim"].is<Number>()) {
+    NamedValues lengths = is_lone_ ? keyword_arguments(given) : mapping_argument(given, "dim");
+    if (Dataset column = dataset(); is_lone_ && column.form == Dataset::Form::array &&
+                                    column.array_data().dims == Strings{""}) {
+      column.variables[0].dims = {Dataset::rows};
+      set_dataset(std::move(column));
+    }
+    if (is_lone_ && dataset().has_dim(Dataset::rows))
       lengths.emplace_back(Dataset::rows, given["dim"]);
-    if (lengths.empty() || (is_lone && lengths.size() > 1))
+    if (lengths.empty() || (is_lone_ && lengths.size() > 1))
       throw Error("{0} needs a dimension and a length, as in x.{0}(time=7)", given.function_name());
     for (const auto& [dim, length] : lengths) {
       dataset().length(dim);
@@ -40,6 +45,8 @@ class Windows : public Grouping {
     return formatted("windows along {}", joined(dims, " and "));
   }
 
+  bool is_spelt_as_in_pandas() const final { return is_lone_; }
+
   std::vector<DimensionWindow> windows;
   Strings dims;
 
@@ -47,6 +54,9 @@ class Windows : public Grouping {
   static void refuse_dims(const std::optional<Strings>& chosen) {
     if (chosen) throw Error("the reduction of a window takes no dim");
   }
+
+ private:
+  bool is_lone_;  ///< Whether the length has no name, as for the rows of a table or a column.
 };
 
 /// An option for all the dimensions, or a dict with one for each.

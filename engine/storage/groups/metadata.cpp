@@ -17,6 +17,7 @@ Metadata metadata_of_part(const Metadata& whole) {
   part.why_text = whole.why_text;
   part.dropped_coordinates = whole.dropped_coordinates;
   part.has_ambiguous_dates = whole.has_ambiguous_dates;
+  part.key_columns = whole.key_columns;
   if (!whole.encoding) return part;
   Encoding encoding = *whole.encoding;
   encoding.stored = nullptr;

@@ -62,6 +62,9 @@ struct Metadata {
   /// Whether it has dates that are not in ISO 8601, and stayed text.
   bool has_ambiguous_dates = false;
 
+  /// For a table that `groupby` gave: the columns that label its rows, as pandas's index does.
+  std::vector<std::string> key_columns = {};
+
   /// For an array that is stored as a group, such as a categorical: the members of that.
   GroupPtr parts = nullptr;
 
