@@ -19,7 +19,14 @@ std::vector<MeaningDifference> attribute_differences(const Member& first, const 
                                                      bool all) {
   const std::array metadata{metadata_of(first), metadata_of(second)};
   std::set<std::string> names;
-  if (units_differ(metadata[0], metadata[1])) names.insert("units");
+  if (units_differ(metadata[0], metadata[1]))
+    names.insert(find_attribute(metadata[0], "units") ? "units" : "BUNIT");
+  std::vector<MeaningDifference> found;
+  if (const std::string codes = conflicting_codes(metadata[0], metadata[1]); codes == "enum") {
+    found.push_back({"attribute", codes, "the enums give the same numbers other labels"});
+  } else if (!codes.empty()) {
+    names.insert(codes);
+  }
   if (calendars_differ(metadata[0], metadata[1])) names.insert("calendar");
   for (const Metadata& side : metadata) {
     const GroupPtr own = all ? without_attributes(side, side.spent_attributes).attributes : nullptr;
@@ -27,7 +34,6 @@ std::vector<MeaningDifference> attribute_differences(const Member& first, const 
       if (!agree_on_attribute(metadata[0], metadata[1], name)) names.insert(name);
     }
   }
-  std::vector<MeaningDifference> found;
   for (const std::string& name : names) {
     const auto spelt = [&](const Metadata& side) {
       const std::optional<Member> value = find_attribute(side, name);

@@ -38,13 +38,13 @@ io::RequestedEncoding to_encoding(const Value& value) {
     } else if (key == "units") {
       encoding.units = to_string(item);
     } else if (key == "zlib" || key == "compression") {
-      codec = key == "zlib"               ? (to_truth(item) ? "gzip" : "none")
+      codec = key == "zlib"               ? (to_flag(item) ? "gzip" : "none")
               : to_string(item) == "zlib" ? "gzip"
                                           : to_string(item);
     } else if (key == "complevel") {
       level = formatted(":{}", to_index(item));
     } else if (key == "shuffle") {
-      encoding.shuffles = to_truth(item);
+      encoding.shuffles = to_flag(item);
     } else if (key == "chunksizes") {
       encoding.chunk = to_chunks(item);
     } else {

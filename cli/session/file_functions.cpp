@@ -25,8 +25,8 @@ bool to_bool(const Value& value) {
 }
 
 io::ReadOptions read_options(const Arguments& given, bool raw) {
-  io::ReadOptions options{given.optional("raw", to_truth).value_or(raw)};
-  options.decodes_times = given.optional("decode_times", to_truth).value_or(true);
+  io::ReadOptions options{given.optional("raw", to_flag).value_or(raw)};
+  options.decodes_times = given.optional("decode_times", to_flag).value_or(true);
   io::TextFileOptions& text = options.text;
   text.delimiter = given.optional("delimiter", to_delimiter);
   if (given.has("decimal")) text.decimal = ".,"[given.choice("decimal", ". ,")];
@@ -56,10 +56,10 @@ SaveOptions save_options(const Arguments& given, const io::StoreOptions& default
     storing.zarr_format = given.get("zarr_format", [](const Value& version) {
       return parse_zarr_format(std::to_string(to_index(version)));
     });
-  storing.no_clobber = given.optional("no_clobber", to_truth).value_or(defaults.no_clobber);
-  storing.append = given.optional("append", to_truth).value_or(defaults.append);
-  storing.in_place = given.optional("in_place", to_truth).value_or(defaults.in_place);
-  storing.replace = given.optional("replace", to_truth).value_or(defaults.replace);
+  storing.no_clobber = given.optional("no_clobber", to_flag).value_or(defaults.no_clobber);
+  storing.append = given.optional("append", to_flag).value_or(defaults.append);
+  storing.in_place = given.optional("in_place", to_flag).value_or(defaults.in_place);
+  storing.replace = given.optional("replace", to_flag).value_or(defaults.replace);
   if (given.has("encoding")) options.encodings = given.get("encoding", to_encodings);
   if (given.has("shard_size"))
     storing.shard_bytes = given.get("shard_size", [](const Value& size) {

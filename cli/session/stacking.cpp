@@ -74,6 +74,10 @@ class SharedDimensions {
     if (units_differ(first_, metadata) && !std::exchange(has_other_units_, true))
       warn(Error("{} is in {}, but {} is in {}", first_address_, units_in(first_), address,
                  units_in(metadata)));
+    if (const std::string codes = conflicting_codes(first_, metadata);
+        !codes.empty() && !std::exchange(has_other_codes_, true))
+      warn(Error("{} has another {} than {}, so the same numbers have other meanings", address,
+                 codes, first_address_));
     try {
       return matcher_.matched(part);
     } catch (Error& error) {
@@ -106,6 +110,7 @@ class SharedDimensions {
   std::string other_names_at_;
   bool has_transposed_ = false;
   bool has_other_units_ = false;
+  bool has_other_codes_ = false;
 };
 
 using OpenPart = std::function<Value(std::size_t)>;

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/storage/box_copy.h"
 #include "engine/storage/file_dtype.h"
+#include "engine/storage/groups/encoding.h"
 #include "engine/storage/runs.h"
 #include "engine/storage/text.h"
 #include "io/codecs/recode.h"
@@ -107,10 +108,18 @@ SourcePtr open_fixed_strings(const Element& element, const FieldView& view,
                              {is_utf32 ? 0 : element.size, element.declares_utf8 || is_utf32});
 }
 
+Member with_enum_of(const Element& element, const Member& numbers) {
+  if (element.enum_labels.empty()) return numbers;
+  Metadata metadata;
+  set_element_encoding(metadata, {.dtype = element.dtype, .enum_labels = element.enum_labels});
+  return with_metadata(numbers, [metadata] { return metadata; });
+}
+
 Member open_field(const Element& element, const FieldView& outer, const std::string& address) {
   const FieldView view = outer.inside(element);
   checked_ndim(std::ssize(view.shape));
-  if (element.kind == Kind::number) return open_numbers(element, view, address);
+  if (element.kind == Kind::number)
+    return with_enum_of(element, open_numbers(element, view, address));
   if (element.kind == Kind::bytes || element.kind == Kind::utf32)
     return open_fixed_strings(element, view, address);
   if (element.kind != Kind::record)
@@ -140,7 +149,7 @@ ArrayType Element::stored_type(const Shape& array_shape) const {
 }
 
 Member open_elements(const Element& element, const SourcePtr& stored, const std::string& address) {
-  if (element.is_plain()) return stored;
+  if (element.is_plain()) return with_enum_of(element, stored);
   return open_field(element, {stored, without_last(stored->type().shape)}, address);
 }
 

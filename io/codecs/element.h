@@ -29,6 +29,8 @@ struct Element {
   bool is_bitfield = false;
   std::optional<BitFormat> bits = {};  ///< For a number that is not stored as its dtype.
 
+  std::vector<std::pair<std::string, std::int64_t>> enum_labels = {};
+
   Padding padding = Padding::nulls;
   bool declares_utf8 = false;
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "engine/base/error.h"
+#include "engine/storage/groups/encoding.h"
 #include "engine/storage/runs.h"
 #include "io/codecs/recode.h"
 
@@ -37,6 +38,9 @@ Element element_below(const Member& member, std::size_t outer_axes, Kind loose_t
   Element element{.kind = Kind::record};
   if (const SourcePtr array = numbers_in(member)) {
     element = Element::number(array->type().dtype);
+    if (const ElementEncodingPtr encoding = element_encoding_in(array->metadata());
+        encoding && encoding->dtype == element.dtype)
+      element.enum_labels = encoding->enum_labels;
   } else if (const SourcePtr text = text_in(member)) {
     element = text_element(*text, loose_text);
   } else {

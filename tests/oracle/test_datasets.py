@@ -166,6 +166,16 @@ def test_empty_cells_of_a_table_are_gaps(ndc, tmp_path, program, in_pandas):
         "x.groupby('year')[['v', 'w']].sum().head(1) * 100",
         "x.groupby('year').size() + 1",
         "x.groupby('year').w.agg(['min', 'max']) + 1",
+        "x.groupby('year').w.sum()[::-1] / x.groupby('year').v.sum()[::-1] * 2",
+        "(x.groupby('word').w.sum() - x.groupby('word').w.min()[::-1])",
+        "x.groupby(['word', 'year']).w.sum() / x.groupby(['word', 'year']).v.count()[::-1]",
+        "x.groupby('year')[['w', 'v']].sum().sum(axis=0)",
+        "np.sum(x.groupby('year').w.sum().idxmax())",
+        "x.groupby('year').w.sum().rolling(2).mean() + 0",
+        "x[['v', 'w']] - x[['w', 'v']]",
+        "x.w.tail(2)",
+        "x.w - x.w.shift()",
+        "x[['v', 'w']].shift(-2) + 0",
         "x.w / x.groupby('year').w.cumsum()",
         "x.w - x.w.rolling(2).std(ddof=1)",
         "x.sortby(['year', 'v'], ascending=[True, False]).w",
@@ -178,6 +188,23 @@ def test_a_table_gives_the_numbers_of_pandas(ndc, tmp_path, program):
     (tmp_path / "t.csv").write_text("\n".join(rows))
     want = eval(program.replace("sortby", "sort_values"), {"np": np, "x": pd.read_csv("t.csv")})
     np.testing.assert_allclose(ndc.array(program, "t.csv", "--strict"), want, strict=True)
+
+
+@pytest.mark.parametrize(
+    "program, message",
+    [
+        ("x[:2].groupby('k').v.sum() - x[1:].groupby('k').v.sum()", "coordinates"),
+        ("x.groupby('k').k.count()", "is the key"),
+        ("x[['v', 'w']].diff()", "along each row"),
+        ("x[['v', 'w']].cov()", "rowvar"),
+        ("x.v.rolling(2, center='False').mean()", "True or False"),
+        ("x.v.sum(keepdims=[False])", "True or False"),
+        ("named(x.v, 't').shift()", "needs a dimension"),
+    ],
+)
+def test_what_pandas_would_read_otherwise_is_not_silent(ndc, tmp_path, program, message):
+    (tmp_path / "t.csv").write_text("k,v,w\na,1,2\nb,3,5\nc,8,13\n")
+    assert message in ndc.error(program, "t.csv", "--strict")
 
 
 def test_a_blank_column_joins_any_other(ndc, tmp_path):

@@ -266,15 +266,7 @@ Index Arguments::count(std::string_view parameter) const {
 
 double Arguments::real(std::string_view parameter) const { return get(parameter, to_real); }
 
-bool Arguments::flag(std::string_view parameter) const {
-  // Python would take `[False]` and 'False' for true, which nobody means.
-  const Value& value = (*this)[parameter];
-  if (value.is<Sequence>() || value.is<std::string>())
-    throw error(parameter, "{} of {} is True or False, and not {}", parameter, function_.name,
-                describe(value))
-        .uncatchable();
-  return get(parameter, to_truth);
-}
+bool Arguments::flag(std::string_view parameter) const { return get(parameter, to_flag); }
 
 std::size_t Arguments::choice(std::string_view parameter, std::string_view choices) const {
   const std::string text = get(parameter, to_string);

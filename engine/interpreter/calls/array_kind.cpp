@@ -5,6 +5,7 @@
 
 #include "engine/exec/evaluate.h"
 #include "engine/graph/placement.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/kinds/label_matching.h"
 #include "engine/interpreter/kinds/named.h"
 #include "engine/interpreter/kinds/sparse.h"
@@ -198,7 +199,7 @@ bool has_kind(const Value& value) {
 }
 
 bool may_have_kind(const Value& value) {
-  return any_item(value, [](const Value& item) { return item.kind() || is_plain_group(item); });
+  return any_item(value, [](const Value& item) { return item.kind() || item.is<GroupPtr>(); });
 }
 
 Value with_groups_opened(const Value& value) {
@@ -223,7 +224,13 @@ Value with_each(const Value& value, const std::function<Value(const Value&)>& ch
 }
 
 Value call_through_kinds(const Builtin& function, const std::vector<Argument>& given) {
+  GroupPtr first_table;
   const auto opened = [&](const Argument& argument) {
+    if (const GroupPtr table = table_value(argument.value);
+        table && (function.method == Method::call || function.method == Method::compare_each)) {
+      if (!first_table) first_table = table;
+      return table_as_aligned_operand(table, first_table);
+    }
     return stays_a_dict(function, given, argument) ? argument.value
                                                    : with_groups_opened(argument.value);
   };

@@ -33,17 +33,12 @@ std::optional<Derivation> derivation_of_result(const Builtin& function) {
   return function.traits.keeps_metadata;
 }
 
-void warn_of_other_units(std::span<const Value> parts) {
+void warn_of_unlike_parts(std::span<const Value> parts) {
   if (!warns_at(CurrentSpan::get())) return;
   const Metadata first = metadata_in(parts[0]);
   for (const Value& part : parts.subspan(1)) {
-    if (are_parts_of_one_array(part, parts[0])) continue;
-    if (const Metadata other = metadata_in(part); units_differ(first, other)) {
-      return warn(CurrentSpan::get(), [&] {
-        return Error("this joins arrays in {} and in {}", units_in(first), units_in(other))
-            .hint("convert one of them first");
-      });
-    }
+    if (!are_parts_of_one_array(part, parts[0]) && warn_if_joining_unlike(first, metadata_in(part)))
+      return;
   }
 }
 
@@ -103,7 +98,7 @@ Value with_metadata_of_arguments(Value result, const Builtin& function,
   std::vector<Value> parts = request.parts_to_join();
   for (Value& part : parts) part = with_groups_opened(part);
   if (parts.size() > 1 && shape_in(parts[0]).size() == shape_in(result).size())
-    warn_of_other_units(parts);
+    warn_of_unlike_parts(parts);
   return with_common_metadata(std::move(result), parts);
 }
 

@@ -209,12 +209,29 @@ void suggest_for_call(Error& error, const Builtin& function, const std::vector<A
 }
 
 void warn_of_pooled_columns(const Builtin& function, const std::vector<Argument>& given) {
-  const bool has_axis = function.method == Method::reduce || function.method == Method::accumulate;
   const GroupPtr table =
-      has_axis && !given.empty() && given[0].is_receiver ? table_value(given[0].value) : nullptr;
+      function.method != Method::passthrough && !given.empty() && given[0].is_receiver
+          ? table_value(given[0].value)
+          : nullptr;
   if (!table || table->rows().value().empty() || value_columns(table).size() < 2) return;
   const Arguments arguments(function, given);
-  if (arguments.find("axis") != nullptr || !arguments.axis_value().is<None>()) return;
+  if (arguments.has("rowvar") && arguments.find("rowvar") == nullptr) {
+    return warn(CurrentSpan::get(), [&] {
+      return Error("{} takes each row for a variable, where pandas would take each column",
+                   function.name)
+          .hint("say which is meant with rowvar=");
+    });
+  }
+  const bool has_axis = function.method == Method::reduce || function.method == Method::accumulate;
+  const Value& axis = arguments.axis_value();
+  if (!has_axis || arguments.find("axis") != nullptr) return;
+  if (axis.is<Number>() && to_index(axis) == -1) {
+    return warn(CurrentSpan::get(), [&] {
+      return Error("{} runs along each row, where pandas would run down each column", function.name)
+          .hint("say which is meant with axis=");
+    });
+  }
+  if (!axis.is<None>()) return;
   warn(CurrentSpan::get(), [&] {
     return Error("{} takes all the columns together, where pandas would take each", function.name)
         .hint("for each column, add axis=0; to say that this is meant, axis=None");

@@ -32,6 +32,9 @@ struct Dataset {
   /// For a table. See Metadata::key_columns.
   void set_key_columns(const Strings& names);
 
+  /// The key column of a table that has just one, or else null.
+  const Variable* only_key_column() const;
+
   Value value() const;
 
   /// A variable that fits these dimensions, with the coordinates that apply to it.

@@ -31,10 +31,12 @@ Dataset dataset_of_table(const GroupPtr& table) {
   if (table->rows().value().size() != 1)
     throw Error("the rows of this table are not along one axis");
   Dataset dataset{Dataset::Form::table};
-  if (dictionary_in(table) != nullptr) dataset.set_key_columns(table->metadata().key_columns);
+  const Strings keys = dictionary_in(table) != nullptr ? table->metadata().key_columns : Strings();
+  dataset.set_key_columns(keys);
   for (const auto& [name, open] : entries_of(table)) {
     Variable& variable = dataset.variables.emplace_back(Variable::of(name, open()));
     variable.dims[0] = Dataset::rows;
+    if (has_name(keys, name)) variable.role = Variable::Role::coordinate;
   }
   return dataset;
 }
@@ -210,6 +212,11 @@ void Dataset::set_attributes_from(const Metadata& of_group) {
 
 void Dataset::set_key_columns(const Strings& names) {
   metadata = [names] { return Metadata{.key_columns = names}; };
+}
+
+const Variable* Dataset::only_key_column() const {
+  const Strings keys = form == Form::table ? metadata().key_columns : Strings();
+  return keys.size() == 1 ? find(keys[0]) : nullptr;
 }
 
 Value Dataset::value() const {

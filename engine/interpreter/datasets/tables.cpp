@@ -6,6 +6,8 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/kinds/named.h"
+#include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/iteration.h"
@@ -51,6 +53,12 @@ Value selected_rows(const Value& column, const std::vector<algorithms::Selector>
   }
   return GroupPtr(std::make_shared<Dictionary>(
       std::move(entries), rows, [table] { return metadata_of_part(table->metadata()); }));
+}
+
+NodePtr columns_as_operand(const GroupPtr& table, const Strings& names) {
+  if (names == table->names()) return table_as_array(table);
+  if (names.size() == 1) return to_array(member_value(table, names[0]));
+  return table_as_array(table_value(table_part(table, list_of({names.begin(), names.end()}))));
 }
 
 bool is_marked_as_data_frame(const Group& group) {
@@ -106,10 +114,32 @@ Strings value_columns(const GroupPtr& table) {
 }
 
 NodePtr table_as_operand(const GroupPtr& table) {
-  const Strings names = value_columns(table);
-  if (names.size() == table->names().size()) return table_as_array(table);
-  if (names.size() == 1) return to_array(member_value(table, names[0]));
-  return table_as_array(table_value(table_part(table, list_of({names.begin(), names.end()}))));
+  return columns_as_operand(table, value_columns(table));
+}
+
+Value table_as_aligned_operand(const GroupPtr& table, const GroupPtr& model) {
+  const Strings own = value_columns(table);
+  const Strings wanted = value_columns(model);
+  const Strings& names = own == wanted || !std::ranges::is_permutation(own, wanted) ? own : wanted;
+  const Strings all = table->names();
+  if (names == all) return table;
+  const NodePtr array = columns_as_operand(table, names);
+  Strings keys;
+  Value labels;
+  for (const std::string& key :
+       dictionary_in(table) != nullptr ? table->metadata().key_columns : Strings()) {
+    if (std::ranges::count(all, key) == 0) continue;
+    const Value column = member_value(table, key);
+    labels = keys.empty()
+                 ? column
+                 : call("add", {call("add", {as_type(labels, DType::text), std::string(", ")}),
+                                as_type(column, DType::text)});
+    keys.push_back(key);
+  }
+  if (keys.empty()) return array;
+  NamedAxes axes(array->ndim());
+  axes[0] = {joined(keys, "_"), Coordinates::of_groups(labels)};
+  return with_axes(array, std::move(axes));
 }
 
 Value with_data_frame_as_table(Value value) {

@@ -19,6 +19,10 @@ Strings value_columns(const GroupPtr& table);
 /// others, or the only other.
 NodePtr table_as_operand(const GroupPtr& table);
 
+/// The same where it meets other operands element by element. Its keys become coordinates, and if
+/// it has the value columns of `model`, they take their order there.
+Value table_as_aligned_operand(const GroupPtr& table, const GroupPtr& model);
+
 /// AnnData stores a data frame as a group of its columns, which this makes a table. Any other value
 /// stays as it is.
 Value with_data_frame_as_table(Value value);

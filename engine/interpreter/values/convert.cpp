@@ -237,6 +237,12 @@ std::vector<Index> to_many_indices(const Value& value) {
   return indices;
 }
 
+bool to_flag(const Value& value) {
+  if (value.is<Sequence>() || value.is<std::string>())
+    throw Error("expected True or False, but got {}", describe(value)).uncatchable();
+  return to_truth(value);
+}
+
 bool to_truth(const Value& value) {
   if (const auto* number = value.as<Number>()) return is_nonzero(*number);
   if (is_dict(value)) return length_of(value) > 0;

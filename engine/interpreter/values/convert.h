@@ -48,6 +48,9 @@ std::vector<Index> to_many_indices(const Value& value);
 /// Python's `bool`. An array must have exactly one element.
 bool to_truth(const Value& value);
 
+/// The same for an option. It refuses `[False]` and 'False', which Python would take for true.
+bool to_flag(const Value& value);
+
 DType to_dtype(const Value& value);
 const std::string& to_string(const Value& value);
 

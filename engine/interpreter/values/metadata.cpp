@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/warnings.h"
 #include "engine/exec/evaluate.h"
 #include "engine/interpreter/calls/array_kind.h"
 #include "engine/interpreter/datasets/labels.h"
@@ -288,6 +289,18 @@ Value with_attributes(const Value& value, const Value& attributes) {
   for (const std::string& name : set) std::erase(metadata.deleted_attributes, name);
   return with_metadata(value.is<Number>() ? to_array(value) : value,
                        [metadata] { return metadata; });
+}
+
+bool warn_if_joining_unlike(const Metadata& first, const Metadata& second) {
+  const std::string codes = conflicting_codes(first, second);
+  if (codes.empty() && !units_differ(first, second)) return false;
+  warn(CurrentSpan::get(), [&] {
+    return (codes.empty()
+                ? Error("this joins arrays in {} and in {}", units_in(first), units_in(second))
+                : Error("this joins arrays whose {} gives the same numbers other meanings", codes))
+        .hint("convert one of them first");
+  });
+  return true;
 }
 
 }  // namespace ndc::interpreter

@@ -55,4 +55,7 @@ Value attributes_in(const Value& value);
 /// What `value` is after `value.attrs = attributes`.
 Value with_attributes(const Value& value, const Value& attributes);
 
+/// Warns, and is true, if the arrays have other units or conflicting_codes().
+bool warn_if_joining_unlike(const Metadata& first, const Metadata& second);
+
 }  // namespace ndc::interpreter

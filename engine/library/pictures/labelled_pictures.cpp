@@ -4,6 +4,7 @@
 #include "engine/graph/indexing.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/datasets/labels.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/types/time.h"
@@ -77,7 +78,9 @@ Strings numeric_columns(const Dataset& table, const std::string& x) {
   Strings names;
   for (const Variable& column : table.variables) {
     const DType dtype = column.data->dtype();
-    if (column.name != x && !is_text(dtype) && !is_datetime(dtype)) names.push_back(column.name);
+    if (column.name != x && (column.is_data() || table.form != Dataset::Form::table) &&
+        !is_text(dtype) && !is_datetime(dtype))
+      names.push_back(column.name);
   }
   if (names.empty()) throw Error("this table has no column of numbers to draw");
   return names;
@@ -89,7 +92,7 @@ Drawable::Drawable(const Value& value)
     : dataset_(dataset_to_draw(value)), data_(named_data(dataset_)) {
   require_drawable(values());
   if (is_flat_table(value) && values()->ndim() == 2)
-    column_names_ = text_array_of(table_value(value)->names());
+    column_names_ = text_array_of(value_columns(table_value(value)));
 }
 
 bool Drawable::has_named_axes() const {
@@ -228,6 +231,9 @@ bool is_flat_table(const Value& value) {
 Picture lines_of_columns(const Dataset& dataset, const Placement& placement) {
   if (!placement.hue.empty()) throw Error("hue is for an array with two named dimensions");
   std::string x = placement.x;
+  if (const Variable* key = dataset.only_key_column();
+      key != nullptr && x.empty() && !has_name(placement.y, key->name))
+    x = key->name;
   if (x.empty() && dataset.form == Dataset::Form::table && !dataset.variables.empty() &&
       is_datetime(dataset.variables[0].data->dtype()) &&
       !has_name(placement.y, dataset.variables[0].name))

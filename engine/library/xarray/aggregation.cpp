@@ -76,7 +76,7 @@ Aggregation Aggregation::named(std::string_view name) {
 Aggregation Aggregation::from(const Arguments& given) {
   const std::string_view name = unqualified_name(given.function_name());
   Aggregation how = named(name);
-  how.skips_nan = given.optional("skipna", to_truth).value_or(true) || how.kind == Kind::count;
+  how.skips_nan = given.optional("skipna", to_flag).value_or(true) || how.kind == Kind::count;
   how.keeps_attributes = given.optional("keep_attrs", to_truth);
   how.ddof = given.optional(given.has("correction") ? "correction" : "ddof", to_real).value_or(0);
   const bool has_identity = how.kind == Kind::sum || how.kind == Kind::prod;

@@ -60,6 +60,13 @@ std::string dim_argument(const Arguments& given, const Dataset& dataset,
   throw given.error(parameter, "{} needs the name of one dimension", given.function_name());
 }
 
+Dataset with_rows_named(Dataset dataset) {
+  if (dataset.form == Dataset::Form::array && dims_of_data(dataset).empty() &&
+      !dataset.array_data().dims.empty())
+    dataset.variables[0].dims[0] = Dataset::rows;
+  return dataset;
+}
+
 Strings dims_without(Strings dims, const Strings& gone) {
   std::erase_if(dims, std::bind_front(has_name, gone));
   return dims;

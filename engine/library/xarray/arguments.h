@@ -26,6 +26,10 @@ Strings dims_argument(const Arguments& given, const Dataset& dataset,
 std::string dim_argument(const Arguments& given, const Dataset& dataset,
                          std::string_view parameter = "dim");
 
+/// Gives a plain array's first axis the name Dataset::rows, for the calls of pandas that count
+/// rows.
+Dataset with_rows_named(Dataset dataset);
+
 Strings dims_without(Strings dims, const Strings& gone);
 
 /// Those that it has come first, in that order. Axes without a name are taken in turn.

@@ -114,12 +114,10 @@ Variable concatenated_variable(const Variable& model, const std::vector<Dataset>
     const NodePtr array = own->lined_up(result.dims);
     arrays.push_back(broadcast_to(array, with_length(array->shape(), axis, length)));
     if (model.is_index()) require_one_calendar(model.metadata, own->metadata, dim);
-    if (units_differ(model.metadata, own->metadata)) {
-      const Error mismatch("this joins arrays in {} and in {}", units_in(model.metadata),
-                           units_in(own->metadata));
-      if (!model.is_data()) throw Error(mismatch);
-      warn(CurrentSpan::get(), [&] { return Error(mismatch).hint("convert one of them first"); });
-    }
+    if (!model.is_data() && units_differ(model.metadata, own->metadata))
+      throw Error("this joins arrays in {} and in {}", units_in(model.metadata),
+                  units_in(own->metadata));
+    warn_if_joining_unlike(model.metadata, own->metadata);
     result.metadata = common_metadata(result.metadata, own->metadata);
     if (own->data->dtype() != model.data->dtype())
       result.metadata = without_element_encoding(std::move(result.metadata));

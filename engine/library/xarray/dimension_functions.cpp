@@ -76,9 +76,10 @@ Value reduce_dimensions(const Arguments& given) {
 Value label_of_extreme(const Arguments& given) {
   const Dataset dataset = array_or_dataset(given[{}]);
   const std::string dim = dim_argument(given, dataset);
-  const Variable labels = dataset.coordinate(dim);
+  const Variable* const key = dataset.only_key_column();
+  const Variable labels = key != nullptr ? *key : dataset.coordinate(dim);
   Aggregation extreme = Aggregation::named(given.function_name().substr(3));
-  extreme.skips_nan = given.optional("skipna", to_truth).value_or(true);
+  extreme.skips_nan = given.optional("skipna", to_flag).value_or(true);
   Dataset result = dataset.with_data_along({dim}, [&](const Variable& variable) {
     const int axis = variable.axis_of(dim).value();
     const NodePtr best = extreme.reduce(variable.data, along(axis, true));
@@ -106,7 +107,7 @@ Value accumulate_dimensions(const Arguments& given) {
         if (axes.empty()) return variable;
         if (!how.applies_to(variable)) return std::nullopt;
         const bool skips =
-            given.optional("skipna", to_truth).value_or(true) && is_inexact(variable.data->dtype());
+            given.optional("skipna", to_flag).value_or(true) && is_inexact(variable.data->dtype());
         NodePtr result = variable.data;
         for (const int axis : axes)
           result = to_array(

@@ -188,6 +188,10 @@ Value GroupBy::aggregated(const Aggregation& how, const std::optional<Strings>& 
     const Variable grouped = reduced(variable, how, dims);
     return puts_groups_first ? with_dims_first(grouped, key_dims()) : grouped;
   });
+  if (is_one_column_ && result.variables.empty())
+    throw Error("'{}' is the key, or holds what this reduction does not take",
+                dataset().variables[0].name)
+        .hint("to count the rows of each group, write x.groupby(KEY).size()");
   return how.finished(with_labels_of_groups(result, chosen.value_or(codes_.dims)));
 }
 
@@ -214,6 +218,11 @@ std::optional<Value> GroupBy::item(const Value& key) const {
     Dataset part = dataset().with_data([&](const Variable& variable) {
       return has_name(names, variable.name) ? std::optional(variable) : std::nullopt;
     });
+    if (part.form == Dataset::Form::table) {
+      part.variables.clear();
+      for (const std::string& name : names)
+        part.variables.emplace_back(*dataset().find(name)).role = Variable::Role::data;
+    }
     if (key.is<std::string>() && part.form == Dataset::Form::group)
       part = Dataset::of(part.array(*part.find(names[0])));
     auto same = std::make_shared<GroupBy>(*this);

@@ -65,10 +65,16 @@ Value without_positions(const Dataset& dataset, NamedValues indexers) {
   return dataset.selected(indexers).value();
 }
 
+/// A plain array does not keep the name that with_rows_named() gave it.
+Value like_subject(const Arguments& given, const Dataset& result) {
+  return given[{}].is<GroupPtr>() || given[{}].kind() ? result.value()
+                                                      : without_kind<Named>(result.value());
+}
+
 /// `head`, `tail` and `thin`. One number is for every dimension.
 auto by_counts(Slice (*slice_for)(Index count, Index length)) {
   return [slice_for](const Arguments& given) {
-    const Dataset dataset = dataset_argument(given);
+    const Dataset dataset = with_rows_named(dataset_argument(given));
     NamedValues counts =
         given["n"].is<GroupPtr>() ? mapping_argument(given, "n") : keyword_arguments(given);
     if (counts.empty()) {
@@ -80,7 +86,7 @@ auto by_counts(Slice (*slice_for)(Index count, Index length)) {
         throw Error("{} needs a count that is not negative", given.function_name());
       count = slice_for(to_index(count), dataset.length(dim));
     }
-    return dataset.selected(counts).value();
+    return like_subject(given, dataset.selected(counts));
   };
 }
 
@@ -107,7 +113,7 @@ NodePtr order_by_each(const std::vector<NodePtr>& keys, const std::vector<Value>
   for (std::size_t key = keys.size(); key-- > 0;) {
     const NodePtr ranks =
         to_array(items_of(call("unique", {keys[key], boolean(false), boolean(true)}))[1]);
-    columns.emplace_back(to_truth(are_ascending[key]) ? ranks : -ranks);
+    columns.emplace_back(to_flag(are_ascending[key]) ? ranks : -ranks);
     if (can_have_gaps(keys[key]->dtype())) columns.emplace_back(is_nan(keys[key]));
   }
   return materialized(to_array(call("lexsort", {tuple_of(columns)})));
@@ -189,8 +195,17 @@ Value squeeze_dimensions(const Arguments& given) {
 
 /// `shift` and `roll`.
 Value moved_along(const Arguments& given, bool wraps) {
-  Dataset dataset = array_or_dataset(given[{}]);
-  for (const auto& [dim, places] : mapping_argument(given, "shifts")) {
+  Dataset dataset = with_rows_named(array_or_dataset(given[{}]));
+  const bool is_lone = given["shifts"].is<Number>();
+  NamedValues shifts = is_lone ? keyword_arguments(given) : mapping_argument(given, "shifts");
+  // As in pandas, rows move by one unless a number is given.
+  if (shifts.empty() && dataset.has_dim(Dataset::rows)) {
+    shifts.emplace_back(Dataset::rows, is_lone ? given["shifts"] : integer(1));
+  } else if (shifts.empty() || is_lone) {
+    throw Error("this needs a dimension and a distance, as in x.{}(time=1)",
+                unqualified_name(given.function_name()));
+  }
+  for (const auto& [dim, places] : shifts) {
     const Index length = dataset.length(dim);
     const Index shift = wraps ? to_index(places) : std::clamp(to_index(places), -length, length);
     for (Variable& variable : dataset.variables) {
@@ -204,7 +219,7 @@ Value moved_along(const Arguments& given, bool wraps) {
                              before, after, given["fill_value"]));
     }
   }
-  return dataset.value();
+  return like_subject(given, dataset);
 }
 
 }  // namespace

@@ -23,11 +23,7 @@ class Windows : public Grouping {
   explicit Windows(const Arguments& given)
       : Grouping(array_or_dataset(given[{}])), is_lone_(given["dim"].is<Number>()) {
     NamedValues lengths = is_lone_ ? keyword_arguments(given) : mapping_argument(given, "dim");
-    if (Dataset column = dataset(); is_lone_ && column.form == Dataset::Form::array &&
-                                    column.array_data().dims == Strings{""}) {
-      column.variables[0].dims = {Dataset::rows};
-      set_dataset(std::move(column));
-    }
+    if (is_lone_) set_dataset(with_rows_named(dataset()));
     if (is_lone_ && dataset().has_dim(Dataset::rows))
       lengths.emplace_back(Dataset::rows, given["dim"]);
     if (lengths.empty() || (is_lone_ && lengths.size() > 1))
@@ -71,8 +67,8 @@ class Rolling final : public Windows {
     if (min_periods_ && *min_periods_ < 1)
       throw given.error("min_periods", "min_periods must be at least 1");
     for (DimensionWindow& window : windows)
-      window.before = to_truth(option_along(given["center"], window.dim)) ? window.length / 2
-                                                                          : window.length - 1;
+      window.before = to_flag(option_along(given["center"], window.dim)) ? window.length / 2
+                                                                         : window.length - 1;
   }
 
   Value aggregated(const Aggregation& how, const std::optional<Strings>& chosen) const override {

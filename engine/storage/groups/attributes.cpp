@@ -1,6 +1,8 @@
 #include "engine/storage/groups/attributes.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "engine/base/error.h"
 #include "engine/storage/groups/encoding.h"
@@ -55,6 +57,30 @@ bool begins_after_reform(const Metadata& metadata) {
 
 bool are_decoded_times(const Metadata& metadata) {
   return is_encoded_as(metadata, ElementEncoding::Kind::cf_time);
+}
+
+bool enums_conflict(const Metadata& first, const Metadata& second) {
+  const std::array encodings{element_encoding_in(first), element_encoding_in(second)};
+  if (!encodings[0] || !encodings[1]) return false;
+  const std::map<std::string, std::int64_t> codes(encodings[0]->enum_labels.begin(),
+                                                  encodings[0]->enum_labels.end());
+  std::set<std::int64_t> used;
+  for (const auto& label : codes) used.insert(label.second);
+  return std::ranges::any_of(encodings[1]->enum_labels, [&](const auto& label) {
+    return codes.contains(label.first) ? codes.at(label.first) != label.second
+                                       : used.contains(label.second);
+  });
+}
+
+/// The items of GDAL_METADATA that scale the values. Others, such as statistics, do not matter.
+std::set<std::string> gdal_scales_in(const Metadata& metadata) {
+  const std::string xml = lone_string(find_attribute(metadata, "GDAL_METADATA"));
+  std::set<std::string> items;
+  for (const std::string_view tag : split_text(xml, "<")) {
+    if (tag.find(R"(role="scale")") != tag.npos || tag.find(R"(role="offset")") != tag.npos)
+      items.emplace(tag);
+  }
+  return items;
 }
 
 Listing attribute_listing(const Metadata& metadata) {
@@ -142,7 +168,9 @@ bool agree_on_attribute(const Metadata& first, const Metadata& second, const std
 }
 
 std::string units_in(const Metadata& metadata) {
-  return are_decoded_times(metadata) ? "" : lone_string(find_attribute(metadata, "units"));
+  if (are_decoded_times(metadata)) return "";
+  const std::optional<Member> units = find_attribute(metadata, "units");
+  return lone_string(units ? units : find_attribute(metadata, "BUNIT"));
 }
 
 bool units_differ(const Metadata& first, const Metadata& second) {
@@ -168,6 +196,23 @@ bool calendars_differ(const Metadata& first, const Metadata& second) {
   const std::array names{calendar(first), calendar(second)};
   return !names[0].empty() && !names[1].empty() && names[0] != names[1] &&
          calendar_in(first) != calendar_in(second);
+}
+
+std::string conflicting_codes(const Metadata& first, const Metadata& second) {
+  if (enums_conflict(first, second)) return "enum";
+  const auto both_have = [&](const std::string& name) {
+    return find_attribute(first, name) && find_attribute(second, name);
+  };
+  // These are of CF, GeoTIFF and FITS, and then ImageJ's calibration.
+  std::string names = "flag_meanings flag_values flag_masks GDAL_NODATA TNULL";
+  if (both_have("cf")) names += " cf c0 c1 c2 c3 c4 vunit";
+  for (const std::string_view one : split_text(names)) {
+    if (std::string name(one); both_have(name) && !agree_on_attribute(first, second, name))
+      return name;
+  }
+  return both_have("GDAL_METADATA") && gdal_scales_in(first) != gdal_scales_in(second)
+             ? "GDAL_METADATA"
+             : "";
 }
 
 }  // namespace ndc

@@ -33,8 +33,8 @@ Metadata merged_attributes(Metadata old, const Metadata& saved);
 /// Whether both lack it, or have the same value.
 bool agree_on_attribute(const Metadata& first, const Metadata& second, const std::string& name);
 
-/// The attribute `units`, or "". Times that were decoded have none, nor a calendar: their dtype
-/// says all.
+/// The attribute `units`, or FITS's `BUNIT`, or "". Times that were decoded have none, nor a
+/// calendar: their dtype says all.
 std::string units_in(const Metadata& metadata);
 
 /// Whether both have units, and those are more than other spellings of one.
@@ -45,5 +45,9 @@ std::string calendar_in(const Metadata& metadata);
 
 /// Whether both are times, and the same number could be another date in each.
 bool calendars_differ(const Metadata& first, const Metadata& second);
+
+/// What gives the same number another meaning in each, although both declare it: "enum", or the
+/// name of an attribute such as `flag_meanings` or `GDAL_NODATA`. Otherwise "". Units are apart.
+std::string conflicting_codes(const Metadata& first, const Metadata& second);
 
 }  // namespace ndc

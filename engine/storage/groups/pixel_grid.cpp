@@ -238,6 +238,33 @@ void move_georeferencing(Attributes& attributes, const std::array<AxisSlice, 2>&
       [](const std::string& name) { return is_among(name, "ModelPixelScale ModelTiepoint"); });
 }
 
+/// GDAL_METADATA has items for single bands, such as their scale, which name them by number. With
+/// no slice, those go.
+void select_gdal_bands(Attributes& attributes, const AxisSlice* slice, Index count) {
+  constexpr std::string_view key = R"( sample=")";
+  constexpr std::string_view closing = "</Item>";
+  const std::string xml = attributes.text("GDAL_METADATA");
+  if (xml.empty()) return;
+  std::string kept;
+  std::size_t done = 0;
+  for (std::size_t at = xml.find(key); at != xml.npos; at = xml.find(key, done)) {
+    const std::size_t start = xml.rfind('<', at);
+    const std::size_t quote = xml.find('"', at + key.size());
+    const std::size_t end = xml.find(closing, quote);
+    if (start == xml.npos || start < done || end == xml.npos) break;
+    const Index band =
+        whole_text_as<int>(xml.substr(at + key.size(), quote - at - key.size())).value_or(-1);
+    const Index place = slice != nullptr && (band - slice->start) % slice->step == 0
+                            ? (band - slice->start) / slice->step
+                            : -1;
+    const bool stays = place >= 0 && place < count;
+    kept += xml.substr(done, (stays ? at + key.size() : start) - done) +
+            (stays ? std::to_string(place) : "");
+    done = stays ? quote : end + closing.size();
+  }
+  attributes.set("GDAL_METADATA", text_in_memory("GDAL_METADATA", {}, {kept + xml.substr(done)}));
+}
+
 /// `axes` has a letter for each axis, as in "ZYX".
 void follow_tiff_axes(Attributes& attributes, const std::string& axes,
                       const std::optional<GridView>& view) {
@@ -253,6 +280,7 @@ void follow_tiff_axes(Attributes& attributes, const std::string& axes,
     if (slice.axis || is_narrowed) kept[slice.axis.value_or(static_cast<int>(axis))] = axes[axis];
     const Index count = slice.axis ? view->shape[*slice.axis] : 1;
     if (axes[axis] == 'C') attributes.select("channel_names", slice, count);
+    if (axes[axis] == 'S') select_gdal_bands(attributes, &slice, count);
     for (const char* name : {"ImageDescription", "DateTime"}) {
       if (axis == 0 && attributes.is_list(name)) attributes.select(name, slice, count);
     }
@@ -267,6 +295,7 @@ void follow_tiff_axes(Attributes& attributes, const std::string& axes,
         attributes.scale(name, std::abs(static_cast<double>(slice.step)));
     }
   }
+  if (!is_known && axes.find('S') != axes.npos) select_gdal_bands(attributes, nullptr, 0);
   const std::size_t channels = axes.find('C');
   const bool keeps_channels =
       is_known && (channels == axes.npos ||

@@ -109,7 +109,7 @@ Member joined_records(const Member& old, const Member& added) {
     const Metadata own = metadata_of(before);
     require_same_quantity(own, metadata_of(member_at(added, name)), address_of(before));
     const Member column = with_metadata(joined_records(before, member_at(added, name)), [own] {
-      return Metadata{own.attributes, own.spent_attributes};
+      return Metadata{own.attributes, own.spent_attributes, {}, own.encoding};
     });
     table.members.emplace_back(name, [column] { return column; });
   }
@@ -139,6 +139,17 @@ void require_same_quantity(const Metadata& old, const Metadata& added, const std
   if (calendars_differ(old, added)) {
     throw Error("cannot append to {}: its calendar is {}, and that of the new rows is {}", address,
                 calendar_in(old), calendar_in(added));
+  }
+  std::string codes = conflicting_codes(old, added);
+  for (const char* name : {"GDAL_NODATA", "TNULL"}) {
+    if (find_attribute(added, name) && !find_attribute(old, name)) codes = name;
+  }
+  if (!codes.empty()) {
+    throw Error(
+        "cannot append to {}: the new rows have another {}, so their numbers would change their "
+        "meaning",
+        address, codes)
+        .hint("convert them, or append x + 0 to take the numbers as they are");
   }
   if (!units_differ(old, added)) return;
   throw Error("cannot append to {}: its units are {}, and those of the new rows are {}", address,
@@ -251,6 +262,7 @@ StructurePtr appended_dimensions(const Member& old, const Item& item) {
 
 Item appended(const Member& old, const Item& item) {
   const Index rows = rows_added(old, item);
+  require_same_quantity(metadata_of(old), item.metadata, address_of(old));
   Item longer{.path = item.path, .metadata = longer_metadata(metadata_of(old), item.metadata)};
   if (item.records) {
     longer.records = joined_records(old, *item.records);

@@ -35,7 +35,18 @@ Metadata with_nan_fill(const Item& item) {
 
 Item with_fill_applied(Item item, const std::string& address) {
   const SourcePtr given = fill_attribute(item);
-  if (!given || element_encoding_in(item.metadata)) return item;
+  if (!given) return item;
+  if (const ElementEncodingPtr encoding = element_encoding_in(item.metadata)) {
+    // netCDF needs it in the stored dtype, and JSON has given it none.
+    const long double fill = read_exactly(*given, 0, 1)[0];
+    if (encoding->kind == ElementEncoding::Kind::cf && is_ordinary_real(encoding->dtype) &&
+        given->type().dtype != encoding->dtype && !number_bytes(fill, encoding->dtype).empty()) {
+      const Member own =
+          with_metadata(one_number(fill, encoding->dtype), [given] { return given->metadata(); });
+      item.metadata = with_attribute(std::move(item.metadata), "_FillValue", own);
+    }
+    return item;
+  }
   const DType dtype = item.numbers->type.dtype;
   const CfPacking packing{.stored = dtype, .fills = read_exactly(*given, 0, 1)};
   if (number_bytes(packing.fills[0], dtype).empty())

@@ -99,7 +99,8 @@ Element enum_element(hid_t type, Index size) {
   Element element = element_of(Handle(H5Tget_super(type), describing));
   if (element.kind != Kind::number || size > 8) return element;
   std::vector<std::string> labels;
-  for (const auto& [name, value] : enum_labels(type))
+  element.enum_labels = enum_labels(type);
+  for (const auto& [name, value] : element.enum_labels)
     labels.push_back(formatted("{}={}", name, value));
   element.description = "an enum of " + some_names(labels);
   return element;
@@ -183,6 +184,7 @@ Element element_by_class(hid_t type, Index size) {
 }
 
 Handle item_type(const Element& element) {
+  if (!element.enum_labels.empty()) return enum_type(element.dtype, element.enum_labels);
   if (element.kind == Kind::number) return file_type(element.dtype);
   if (element.kind == Kind::record) {
     Handle type(H5Tcreate(H5T_COMPOUND, element.size), describing);

@@ -214,7 +214,7 @@ class Observations {
     if (sigma_ && sigma_->shape() != Shape{count} && sigma_->shape() != Shape{count, count})
       throw given.error("sigma", "sigma of shape {} does not fit {}", sigma_->shape(),
                         counted(count, "point"));
-    const bool checks = given.optional("check_finite", to_truth).value_or(!given.has("nan_policy"));
+    const bool checks = given.optional("check_finite", to_flag).value_or(!given.has("nan_policy"));
     if (given.has("nan_policy")) given.choice("nan_policy", "raise omit");
     for (const auto& [name, array] : {std::pair{"xdata", x_}, {"ydata", y_}}) {
       if (array && checks && exec::holds_anywhere(~each("isfinite", array)))

@@ -69,6 +69,13 @@ Handle named_type(const Output& output, Handle type, std::string name) {
   return type;
 }
 
+/// netCDF reads an enum only as a named type, which the columns of a table do not get.
+Element without_enums(Element element) {
+  element.enum_labels.clear();
+  std::ranges::transform(element.fields, element.fields.begin(), without_enums);
+  return element;
+}
+
 }  // namespace
 
 DatasetCreation::DatasetCreation(const Item& item, Index itemsize, const StoreOptions& options,
@@ -125,8 +132,9 @@ Handle stored_type(const Output& output, const Item& item, const Element& elemen
   Handle type = is_enum                        ? enum_type(element.dtype, encoding->enum_labels)
                 : kind == Encoded::wide_float8 ? float_type(wide_float8_format)
                 : kind == Encoded::bitfield    ? Handle(H5Tcopy(H5T_STD_B8LE), output.action())
-                : kind == Encoded::characters  ? Handle(H5Tcopy(H5T_C_S1), output.action())
-                                               : file_type(element);
+                : kind == Encoded::characters
+                    ? Handle(H5Tcopy(H5T_C_S1), output.action())
+                    : file_type(output.is_netcdf() ? without_enums(element) : element);
   if (!output.is_netcdf() || !(is_enum || H5Tget_class(type) == H5T_COMPOUND)) return type;
   const std::string name = is_enum && !encoding->enum_name.empty() ? encoding->enum_name
                            : !is_enum && item.numbers ? formatted("{}_t", element.dtype)
