@@ -112,6 +112,8 @@ def test_groups_take_the_axis_that_xarray_gives_them(ndc, rng, grouped, reductio
         "(lambda f, b: f(b > 1, b, np.nan).sum())(np.where, a)",
         "list(map(np.diff, [a[2]]))[0].mean()",
         "a.where(np.isreal(a.T)).sum()",
+        'a[2].groupby("time.day").map(np.nan_to_num)',
+        'np.polyfit([1, 2, 3, 4], [1, 2, 4, 4], 1, cov="unscaled")[1]',
         "np.argmax(np.copy(a[2]))",
         "np.where(a[:, :3] > 1, a[:, :3].T, 0)",
         "np.clip(np.sqrt(a), 0, 2).mean()",
@@ -174,6 +176,8 @@ def test_empty_cells_of_a_table_are_gaps(ndc, tmp_path, program, in_pandas):
         "x.groupby('year').w.sum().rolling(2).mean() + 0",
         "x[['v', 'w']] - x[['w', 'v']]",
         "x.w.tail(2)",
+        "x.groupby('year')[['v', 'w']].sum().head(1).shift(0).sum(axis=0)",
+        "x.groupby('word')[['w']].sum().assign(m=x.groupby('word').v.max()[::-1]) + 0",
         "x.w - x.w.shift()",
         "x[['v', 'w']].shift(-2) + 0",
         "x.w / x.groupby('year').w.cumsum()",
@@ -195,6 +199,12 @@ def test_a_table_gives_the_numbers_of_pandas(ndc, tmp_path, program):
     [
         ("x[:2].groupby('k').v.sum() - x[1:].groupby('k').v.sum()", "coordinates"),
         ("x.groupby('k').k.count()", "is the key"),
+        ("x.groupby(['k', 'w']).v.sum() / x.groupby('k').v.sum()", "do not pair"),
+        ("x[['v']].diff()", "along each row"),
+        ("corr(x[['v', 'w']], x[['w', 'v']])", "two arrays"),
+        ("x.v.fillna({'w': 0})", "one array"),
+        ("align(x.v, x.v[1:])", "no labels"),
+        ("x.reindex_like(x[1:])", "no labels"),
         ("x[['v', 'w']].diff()", "along each row"),
         ("x[['v', 'w']].cov()", "rowvar"),
         ("x.v.rolling(2, center='False').mean()", "True or False"),
@@ -205,6 +215,29 @@ def test_a_table_gives_the_numbers_of_pandas(ndc, tmp_path, program):
 def test_what_pandas_would_read_otherwise_is_not_silent(ndc, tmp_path, program, message):
     (tmp_path / "t.csv").write_text("k,v,w\na,1,2\nb,3,5\nc,8,13\n")
     assert message in ndc.error(program, "t.csv", "--strict")
+
+
+@pytest.mark.parametrize(
+    "program, want",
+    [
+        ("s.rename(k='j').sum(axis=0)", 7),
+        ("s.drop_vars('k').assign(k=[5, 6]).sum(axis=0)", [7, 11]),
+        ("del s['k']; s.k = [5, 6]; s.sum(axis=0)", [7, 11]),
+        ("s.m = t.groupby('k').v.min()[::-1]; s.m", [1, 4]),
+        ("s.reset_coords().sum(axis=0)", [3, 7]),
+        ("s[0] + s[1]", 7),
+        ("s.equals(s.assign(k=[8, 9])), s.equals(table(k=s.k, v=s.v))", [False, True]),
+        ("dict(t).groupby('k').sum().v", [3, 4]),
+        ("dict(t).head(2).v", [1, 2]),
+        ("(t.v.rolling(2).sum() + named(t.v, 'x')).shape", [3]),
+        ("table(x=[0, 2], v=[0, 6]).differentiate('x')", {"x": [0, 2], "v": [3, 3]}),
+    ],
+)
+def test_keys_and_rows_of_tables(ndc, program, want):
+    assert (
+        ndc.json(f"t = table(k=[1, 1, 2], v=[1, 2, 4]); s = t.groupby('k').v.sum(); {program}")
+        == want
+    )
 
 
 def test_a_blank_column_joins_any_other(ndc, tmp_path):

@@ -261,8 +261,10 @@ def test_each_page_keeps_its_own_tags(ndc):
         ndc.run(f"x[{index}]", "a.tif", "-o", "b.tif")
         assert tags_in("b.tif") == want
         assert tifffile.imread("b.tif").shape == eval(f"np.ones((3, 8, 9))[{index}]").shape
-    ndc.run("x[0]", "a.tif", "-o", "a.tif", "--append")
+    ndc.run("x[0] + 1", "a.tif", "-o", "a.tif", "--append")
+    ndc.run("x[1:]", "b.tif", "-o", "b.tif", "--append")
     assert tags_in("a.tif") == [*pages, ("", None)]
+    assert tags_in("b.tif") == pages + pages[1:]
 
 
 def test_one_array_does_not_overwrite_several_series(ndc):

@@ -72,6 +72,14 @@ def test_the_same_numbers_with_other_meanings(ndc, write, ending, word):
     ndc.run("x", twin, "-o", first, "--append", "--strict")
 
 
+def test_another_spelling_of_a_code_is_no_conflict(ndc):
+    for name, nodata in {"a.tif": "-9999", "b.tif": "-9999.0"}.items():
+        tifffile.imwrite(name, np.ones((2, 2), "i2"), extratags=[(42113, "s", 0, nodata)])
+        ndc.run("x", name, "-o", "all.tif", "--append")
+        ndc.run("x", name, "-o", "all.npy", "--append")
+    assert tifffile.imread("all.tif").size == np.load("all.npy").size == 8
+
+
 @pytest.mark.parametrize("index, want", [("2", {0: 100}), ("::-2", {0: 100, 1: 1}), ("[1, 0]", {})])
 def test_a_band_keeps_its_own_scale(ndc, index, want):
     write_scales("a.tif", 0)

@@ -231,6 +231,9 @@ Value call_through_kinds(const Builtin& function, const std::vector<Argument>& g
       if (!first_table) first_table = table;
       return table_as_aligned_operand(table, first_table);
     }
+    if (const GroupPtr table = table_value(argument.value);
+        table && function.method == Method::compare_whole)
+      return Value(table_as_array(table));
     return stays_a_dict(function, given, argument) ? argument.value
                                                    : with_groups_opened(argument.value);
   };

@@ -120,7 +120,7 @@ Value call(const Builtin& function, const std::vector<Argument>& given) {
     Value result = with_metadata_of_arguments(
         asks ? call_through_kinds(function, given) : call_plainly(function, given), function,
         given);
-    warn_of_pooled_columns(function, given);
+    warn_of_other_axis_in_pandas(function, given);
     return with_lone_string(with_labels_of_arguments(std::move(result), function, given));
   } catch (Error& error) {
     explain_dtypes(error, function.name, operands_in(function, given));

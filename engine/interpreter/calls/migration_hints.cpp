@@ -208,12 +208,14 @@ void suggest_for_call(Error& error, const Builtin& function, const std::vector<A
     hint_alternative(error, {formatted("table.{}", function.name)});
 }
 
-void warn_of_pooled_columns(const Builtin& function, const std::vector<Argument>& given) {
+void warn_of_other_axis_in_pandas(const Builtin& function, const std::vector<Argument>& given) {
   const GroupPtr table =
       function.method != Method::passthrough && !given.empty() && given[0].is_receiver
           ? table_value(given[0].value)
           : nullptr;
-  if (!table || table->rows().value().empty() || value_columns(table).size() < 2) return;
+  if (!table || table->rows().value().empty() ||
+      (!key_columns(*table).empty() && value_columns(table).size() < 2))
+    return;
   const Arguments arguments(function, given);
   if (arguments.has("rowvar") && arguments.find("rowvar") == nullptr) {
     return warn(CurrentSpan::get(), [&] {
@@ -231,7 +233,7 @@ void warn_of_pooled_columns(const Builtin& function, const std::vector<Argument>
           .hint("say which is meant with axis=");
     });
   }
-  if (!axis.is<None>()) return;
+  if (!axis.is<None>() || table->names().size() < 2) return;
   warn(CurrentSpan::get(), [&] {
     return Error("{} takes all the columns together, where pandas would take each", function.name)
         .hint("for each column, add axis=0; to say that this is meant, axis=None");

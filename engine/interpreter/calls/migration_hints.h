@@ -22,7 +22,7 @@ void suggest_for_member(Error& error, std::string_view name);
 /// For a call that has failed, and would have worked in pandas.
 void suggest_for_call(Error& error, const Builtin& function, const std::vector<Argument>& given);
 
-/// `table.mean()` is NumPy's, and pandas spells the mean of each column in the same way.
-void warn_of_pooled_columns(const Builtin& function, const std::vector<Argument>& given);
+/// `table.mean()` and `table.diff()` are NumPy's, where pandas's run down each column.
+void warn_of_other_axis_in_pandas(const Builtin& function, const std::vector<Argument>& given);
 
 }  // namespace ndc::interpreter

@@ -139,7 +139,7 @@ void Dataset::adopt_coordinates(const Dataset& other) {
 }
 
 Dataset Dataset::with_data(const Change& change) const {
-  Dataset result{form, {}, metadata, array_name};
+  Dataset result{form, {}, metadata, array_name, has_unnamed_rows};
   for (const Variable& variable : variables) {
     throw_if_interrupted();
     try {

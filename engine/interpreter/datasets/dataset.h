@@ -11,7 +11,7 @@ struct Dataset {
   enum class Form : std::uint8_t { group, array, table };
   using Sizes = std::vector<std::pair<std::string, Index>>;
 
-  /// The dimension of a table's rows.
+  /// The dimension of a table's rows. Its Metadata::key_columns are the coordinates along it.
   static constexpr const char* rows = "row";
 
   Form form = Form::group;
@@ -19,6 +19,8 @@ struct Dataset {
   std::vector<Variable> variables = {};
   MetadataReader metadata = no_metadata;
   std::string array_name = {};
+  /// Whether the dimension `rows` is the first axis of plain arrays, which value() leaves unnamed.
+  bool has_unnamed_rows = false;
 
   /// Throws if its members disagree on a dimension.
   static Dataset of(const Value& value);
@@ -28,9 +30,6 @@ struct Dataset {
 
   /// Takes the attributes of a group, except `coordinates`, for which the variables' roles stand.
   void set_attributes_from(const Metadata& of_group);
-
-  /// For a table. See Metadata::key_columns.
-  void set_key_columns(const Strings& names);
 
   /// The key column of a table that has just one, or else null.
   const Variable* only_key_column() const;

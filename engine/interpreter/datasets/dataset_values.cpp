@@ -6,6 +6,7 @@
 #include "engine/base/warnings.h"
 #include "engine/interpreter/datasets/dataset.h"
 #include "engine/interpreter/datasets/labels.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/kinds/label_matching.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/members.h"
@@ -31,8 +32,7 @@ Dataset dataset_of_table(const GroupPtr& table) {
   if (table->rows().value().size() != 1)
     throw Error("the rows of this table are not along one axis");
   Dataset dataset{Dataset::Form::table};
-  const Strings keys = dictionary_in(table) != nullptr ? table->metadata().key_columns : Strings();
-  dataset.set_key_columns(keys);
+  const Strings keys = key_columns(*table);
   for (const auto& [name, open] : entries_of(table)) {
     Variable& variable = dataset.variables.emplace_back(Variable::of(name, open()));
     variable.dims[0] = Dataset::rows;
@@ -210,24 +210,33 @@ void Dataset::set_attributes_from(const Metadata& of_group) {
   metadata = [own = without_attributes(of_group, {"coordinates"})] { return own; };
 }
 
-void Dataset::set_key_columns(const Strings& names) {
-  metadata = [names] { return Metadata{.key_columns = names}; };
-}
-
 const Variable* Dataset::only_key_column() const {
-  const Strings keys = form == Form::table ? metadata().key_columns : Strings();
-  return keys.size() == 1 ? find(keys[0]) : nullptr;
+  const auto is_key = std::not_fn(&Variable::is_data);
+  return form == Form::table && std::ranges::count_if(variables, is_key) == 1
+             ? &*std::ranges::find_if(variables, is_key)
+             : nullptr;
 }
 
 Value Dataset::value() const {
   require_one_length(*this);
+  if (has_unnamed_rows) {
+    Dataset plain = *this;
+    plain.has_unnamed_rows = false;
+    for (Variable& variable : plain.variables)
+      std::ranges::replace(variable.dims, std::string(rows), std::string());
+    return plain.value();
+  }
   if (form == Form::table) {
     NamedValues columns;
-    for (const Variable& variable : variables)
-      columns.emplace_back(variable.name,
-                           with_metadata(variable.data, [own = variable.metadata] { return own; }));
+    Metadata own;
+    for (const Variable& variable : variables) {
+      columns.emplace_back(
+          variable.name, with_metadata(variable.data, [kept = variable.metadata] { return kept; }));
+      if (!variable.is_data()) own.key_columns.push_back(variable.name);
+    }
     const Value table = table_of(columns);
-    return metadata().key_columns.empty() ? table : changeable_copy(table_value(table), metadata);
+    return own.key_columns.empty() ? table
+                                   : changeable_copy(table_value(table), [own] { return own; });
   }
   const ArrayMaker maker(*this);
   if (form == Form::array) return maker.array(array_data());

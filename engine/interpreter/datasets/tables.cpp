@@ -6,6 +6,7 @@
 #include "engine/exec/evaluate.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/kinds/label_matching.h"
 #include "engine/interpreter/kinds/named.h"
 #include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
@@ -61,6 +62,22 @@ NodePtr columns_as_operand(const GroupPtr& table, const Strings& names) {
   return table_as_array(table_value(table_part(table, list_of({names.begin(), names.end()}))));
 }
 
+/// Several keys label each row together, as text.
+Value labelled_by_keys(const NodePtr& array, const Group& table) {
+  const Strings keys = key_columns(table);
+  if (keys.empty() || table.rows().value().size() != 1) return array;
+  const auto column = [&](const std::string& key) {
+    return dynamic_cast<const Dictionary&>(table).entry(key)->second();
+  };
+  Value labels = column(keys[0]);
+  for (const std::string& key : std::span(keys).subspan(1))
+    labels = call("add", {call("add", {as_type(labels, DType::text), std::string(", ")}),
+                          as_type(column(key), DType::text)});
+  NamedAxes axes(array->ndim());
+  axes[0] = {joined(keys, "_"), Coordinates::of_groups(labels)};
+  return with_axes(array, std::move(axes));
+}
+
 bool is_marked_as_data_frame(const Group& group) {
   return lone_string(find_attribute(group.metadata(), "encoding-type")) == "dataframe";
 }
@@ -106,10 +123,19 @@ NodePtr table_as_array(const GroupPtr& table) {
                          : stack(std::move(columns), -1);
 }
 
+Strings key_columns(const Group& table) {
+  // Only the program's own tables have any, and a file's metadata is slow to gather.
+  const auto* const own = dynamic_cast<const Dictionary*>(&table);
+  Strings keys = own != nullptr && own->origin() != Dictionary::Origin::file
+                     ? table.metadata().key_columns
+                     : Strings();
+  std::erase_if(keys, [&](const std::string& key) { return own->entry(key) == nullptr; });
+  return keys;
+}
+
 Strings value_columns(const GroupPtr& table) {
   Strings names = table->names();
-  if (dictionary_in(table) == nullptr) return names;
-  for (const std::string& key : table->metadata().key_columns) std::erase(names, key);
+  for (const std::string& key : key_columns(*table)) std::erase(names, key);
   return names;
 }
 
@@ -121,25 +147,23 @@ Value table_as_aligned_operand(const GroupPtr& table, const GroupPtr& model) {
   const Strings own = value_columns(table);
   const Strings wanted = value_columns(model);
   const Strings& names = own == wanted || !std::ranges::is_permutation(own, wanted) ? own : wanted;
-  const Strings all = table->names();
-  if (names == all) return table;
-  const NodePtr array = columns_as_operand(table, names);
-  Strings keys;
-  Value labels;
-  for (const std::string& key :
-       dictionary_in(table) != nullptr ? table->metadata().key_columns : Strings()) {
-    if (std::ranges::count(all, key) == 0) continue;
-    const Value column = member_value(table, key);
-    labels = keys.empty()
-                 ? column
-                 : call("add", {call("add", {as_type(labels, DType::text), std::string(", ")}),
-                                as_type(column, DType::text)});
-    keys.push_back(key);
-  }
-  if (keys.empty()) return array;
-  NamedAxes axes(array->ndim());
-  axes[0] = {joined(keys, "_"), Coordinates::of_groups(labels)};
-  return with_axes(array, std::move(axes));
+  if (names == table->names()) return table;
+  const std::array keys{key_columns(*model), key_columns(*table)};
+  if (!keys[0].empty() && !keys[1].empty() && keys[0] != keys[1])
+    throw Error("these tables are grouped by ({}) and by ({}), so their rows do not pair",
+                joined(keys[0]), joined(keys[1]))
+        .hint("to go by position, take a column of each");
+  return labelled_by_keys(columns_as_operand(table, names), *table);
+}
+
+Value in_order_of_keys(const Group& table, Value column) {
+  if (const GroupPtr other = table_value(column);
+      other && !key_columns(*other).empty() && value_columns(other).size() == 1)
+    column = table_as_aligned_operand(other, other);
+  if (!column.kind() || key_columns(table).empty()) return column;
+  LabelMatcher matcher;
+  matcher.matched(labelled_by_keys(zeros({DType::boolean, table.rows().value()}), table));
+  return matcher.matched(column);
 }
 
 Value with_data_frame_as_table(Value value) {

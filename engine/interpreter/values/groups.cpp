@@ -80,8 +80,9 @@ std::vector<Entry> entries_after(const GroupPtr& group, const std::string& name,
 }
 
 /// A group with other members is no longer the file's own object.
-MetadataReader metadata_after_change(const Group& group) {
+MetadataReader metadata_after_change(const Group& group, const std::string& removed = {}) {
   Metadata metadata = group.metadata();
+  std::erase(metadata.key_columns, removed);
   metadata.link = {};
   return [metadata] { return metadata; };
 }
@@ -148,7 +149,8 @@ std::vector<std::string> Dictionary::names() const {
 void Dictionary::set(const std::string& name, Value value, std::shared_ptr<const Value> key) {
   depth_ = std::max(depth_, depth_around(value));
   if (!rows_ && origin_ == Origin::program) give_alias(value);
-  Given open{rows_ ? fitted_column(name, value, *rows_) : std::move(value), std::move(key)};
+  Given open{rows_ ? fitted_column(name, in_order_of_keys(*this, value), *rows_) : std::move(value),
+             std::move(key)};
   const auto [place, is_new] = positions_.emplace(name, entries_.size());
   if (is_new) {
     other_keys_ += open.key ? 1 : 0;
@@ -300,7 +302,7 @@ Value with_member(const GroupPtr& group, const std::string& name, const Value& v
 Value without_member(const GroupPtr& group, const std::string& name) {
   std::vector<Entry> entries = entries_after(group, name, None{});
   if (std::erase_if(entries, [&](const Entry& entry) { return entry.first == name; }) > 0)
-    return GroupPtr(copy_of(group, std::move(entries), metadata_after_change(*group)));
+    return GroupPtr(copy_of(group, std::move(entries), metadata_after_change(*group, name)));
   const Strings path = split_member_path(name);
   const Value inner = path.empty() ? Value() : member_value(group, path[0]);
   if (path.size() == 1 && path[0] != name) return without_member(group, path[0]);

@@ -57,7 +57,7 @@ Value polyfit(const Arguments& given) {
           .hint("lower the degree, or centre x on its mean");
     });
   }
-  if (!given.flag("cov")) return result;
+  if (!given["cov"].is<std::string>() && !given.flag("cov")) return result;
 
   NodePtr covariance =
       solved(matmul(transpose(powers), powers), identity_matrix(terms, DType::float64)) /

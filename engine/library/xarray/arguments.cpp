@@ -6,6 +6,7 @@
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/member_wise.h"
+#include "engine/interpreter/datasets/tables.h"
 #include "engine/interpreter/kinds/label_matching.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/iteration.h"
@@ -61,9 +62,12 @@ std::string dim_argument(const Arguments& given, const Dataset& dataset,
 }
 
 Dataset with_rows_named(Dataset dataset) {
-  if (dataset.form == Dataset::Form::array && dims_of_data(dataset).empty() &&
-      !dataset.array_data().dims.empty())
-    dataset.variables[0].dims[0] = Dataset::rows;
+  if (!dims_of_data(dataset).empty()) return dataset;
+  for (Variable& variable : dataset.variables) {
+    if (!variable.is_data() || variable.dims.empty()) continue;
+    variable.dims[0] = Dataset::rows;
+    dataset.has_unnamed_rows = true;
+  }
   return dataset;
 }
 
@@ -123,9 +127,9 @@ Value matched_with(const Dataset& dataset, const Value& array) {
 }
 
 Variable matched_variable(const Dataset& dataset, const std::string& name, const Value& array) {
-  Variable variable = Variable::of(name, matched_with(dataset, array));
-  if (dataset.form == Dataset::Form::table && !variable.dims.empty())
-    variable.dims[0] = Dataset::rows;
+  if (dataset.form != Dataset::Form::table) return Variable::of(name, matched_with(dataset, array));
+  Variable variable = Variable::of(name, in_order_of_keys(*table_value(dataset.value()), array));
+  if (!variable.dims.empty()) variable.dims[0] = Dataset::rows;
   return variable;
 }
 
@@ -157,9 +161,14 @@ NamedValues labels_shared_with(const Dataset& dataset, const Value& other) {
   NamedValues labels;
   const Dataset model = Dataset::of(other);
   for (const auto& size : dataset.sizes()) {
-    if (const Variable* index = model.index(size.first))
+    if (const Variable* index = model.index(size.first)) {
       labels.emplace_back(size.first, index->value());
+    } else if (model.has_dim(size.first) && model.length(size.first) != size.second) {
+      throw Error("the other has no labels along '{}', and another length", size.first);
+    }
   }
+  if (labels.empty() && (dataset.form == Dataset::Form::table || dims_of_data(dataset).empty()))
+    throw Error("this needs arrays with named dimensions").hint("name them with named(x, NAMES)");
   return labels;
 }
 

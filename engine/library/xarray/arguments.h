@@ -26,8 +26,7 @@ Strings dims_argument(const Arguments& given, const Dataset& dataset,
 std::string dim_argument(const Arguments& given, const Dataset& dataset,
                          std::string_view parameter = "dim");
 
-/// Gives a plain array's first axis the name Dataset::rows, for the calls of pandas that count
-/// rows.
+/// If no axis has a name, each first one becomes Dataset::rows, for the calls that count rows.
 Dataset with_rows_named(Dataset dataset);
 
 Strings dims_without(Strings dims, const Strings& gone);

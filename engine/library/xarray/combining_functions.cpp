@@ -268,8 +268,17 @@ Value combine_by_coordinates(const Arguments& given) {
 Value align_values(const Arguments& given) {
   std::vector<Dataset> datasets(given.rest().size());
   std::ranges::transform(given.rest(), datasets.begin(), Dataset::of);
-  align(datasets, split_text(join_names)[given.choice("join", join_names)],
-        given.optional("exclude", to_strings).value_or(Strings()), given["fill_value"]);
+  std::ranges::transform(datasets, datasets.begin(), with_rows_named);
+  const Strings excluded = given.optional("exclude", to_strings).value_or(Strings());
+  align(datasets, split_text(join_names)[given.choice("join", join_names)], excluded,
+        given["fill_value"]);
+  std::map<std::string, Index> lengths;
+  for (const Dataset& dataset : datasets) {
+    for (const auto& [dim, length] : dataset.sizes()) {
+      if (lengths.emplace(dim, length).first->second != length && !has_name(excluded, dim))
+        throw Error("the lengths along '{}' differ, and there are no labels to align them by", dim);
+    }
+  }
   std::vector<Value> values(datasets.size());
   std::ranges::transform(datasets, values.begin(), &Dataset::value);
   return tuple_of(std::move(values));

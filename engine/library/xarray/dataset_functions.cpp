@@ -68,7 +68,8 @@ void assign_to(Dataset& dataset, const NamedValues& values, Variable::Role role)
     if (old != nullptr && !old->is_data() && old->data->dtype() == variable.data->dtype() &&
         are_equal_variables(*old, variable))
       variable.data = old->data;
-    if (kind_as<Named>(value) != nullptr && (old == nullptr || old->is_data()))
+    if (kind_as<Named>(value) != nullptr && dataset.form != Dataset::Form::table &&
+        (old == nullptr || old->is_data()))
       dataset.adopt_coordinates(Dataset::of(matched_with(dataset, value)));
     dataset.set(std::move(variable));
   }

@@ -155,6 +155,10 @@ Variable spacing_argument(const Arguments& given, const Dataset& dataset, const 
   return labels.computed(as_distances(labels.data, labels.data, unit));
 }
 
+bool is_coordinate_column(const Dataset& dataset, const Variable& variable, const Value& name) {
+  return dataset.form == Dataset::Form::table && variable.name == to_string(name);
+}
+
 Value differentiate(const Arguments& given) {
   const Dataset dataset = array_or_dataset(given[{}]);
   const Variable x = spacing_argument(given, dataset, given.get("coord", to_string));
@@ -162,6 +166,7 @@ Value differentiate(const Arguments& given) {
       .with_data_along(
           x.dims,
           [&](const Variable& variable) {
+            if (is_coordinate_column(dataset, variable, given["coord"])) return variable;
             return variable.computed(to_array(
                 call(*find_function("gradient"), {{{}, variable.data},
                                                   {{}, x.data},
@@ -178,7 +183,8 @@ Value integrate(const Arguments& given) {
     dataset = dataset
                   .with_data_along(
                       x.dims,
-                      [&](const Variable& variable) {
+                      [&](const Variable& variable) -> std::optional<Variable> {
+                        if (is_coordinate_column(dataset, variable, name)) return std::nullopt;
                         const Axes axes = variable.axes_of(x.dims);
                         return variable
                             .computed(to_array(call("trapezoid", {variable.data, x.data,
@@ -194,7 +200,11 @@ Value integrate(const Arguments& given) {
 Value covariance_along(const Arguments& given) {
   const Dataset frame = Dataset::of(
       call("multiply", {with_groups_opened(given["a"]), with_groups_opened(given["b"])}));
-  if (frame.form != Dataset::Form::array) throw Error("{} takes two arrays", given.function_name());
+  const auto has_columns = [&](const Value& value) {
+    return table_value(value) && frame.array_data().dims.size() > 1;
+  };
+  if (frame.form != Dataset::Form::array || has_columns(given["a"]) || has_columns(given["b"]))
+    throw Error("{} takes two arrays, such as two columns", given.function_name());
   const Variable& product = frame.array_data();
   const Axes axes = axes_to_reduce(given, frame, product);
   const auto operand = [&](std::string_view parameter) {

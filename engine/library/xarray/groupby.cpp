@@ -11,6 +11,7 @@
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
 #include "engine/graph/views.h"
+#include "engine/interpreter/datasets/labels.h"
 #include "engine/interpreter/text/value_text.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/interpreter/values/members.h"
@@ -153,14 +154,11 @@ Variable GroupBy::reduced(const Variable& variable, const Aggregation& how,
 Dataset GroupBy::with_labels_of_groups(const Dataset& reduced, const Strings& dims) const {
   Dataset result = reduced.without_coordinates_along(dims);
   auto place = result.variables.begin();
-  Strings names;
   for (const GroupKey& key : keys_) {
     Variable labels = key.labels;
     if (result.form == Dataset::Form::table) labels.dims = {Dataset::rows};
     place = result.variables.insert(place, std::move(labels)) + 1;
-    names.push_back(key.labels.name);
   }
-  if (result.form == Dataset::Form::table) result.set_key_columns(names);
   return result;
 }
 
@@ -251,7 +249,13 @@ Value GroupBy::mapped(const std::function<Value(const Value&)>& function) const 
   std::vector<Value> parts;
   for (const Value& pair : items().value().all()) {
     throw_if_interrupted();
-    parts.push_back(function(items_of(pair)[1]));
+    const Value members = items_of(pair)[1];
+    const Value part = function(members);
+    // As in xarray, a plain result of the members' shape lies along their dimensions.
+    const bool is_plain_twin = members.is<NodePtr>() && part.is<NodePtr>() && !part.kind() &&
+                               shape_in(part) == shape_in(members);
+    parts.push_back(is_plain_twin ? with_labels_of(with_axes(part, axes_in(members)), members)
+                                  : part);
   }
   if (parts.empty()) throw Error("there are no groups");
   const std::string& dim = codes_.dims[0];

@@ -68,6 +68,7 @@ Variable key_values(Dataset& dataset, const Value& key) {
 Value group_by(const Arguments& given) {
   if (given.has("how") || given.has("axis")) return call(*find_function("groupby"), given.all());
   Dataset dataset = array_or_dataset(given[{}]);
+  if (dataset.form == Dataset::Form::group) dataset = with_rows_named(std::move(dataset));
   const Value& by = given["labels"];
   const auto is_key = [&](const Value& item) {
     const auto* name = item.as<std::string>();
@@ -231,7 +232,7 @@ Builtins groupby_functions() {
           {"ndarray.groupby", "x, labels, how=None, axis=None",
            "Groups by a coordinate or a column, a field of dates such as 'time.month', an array, "
            "or a list of those. A reduction follows, or arithmetic with one, or a loop over labels "
-           "and members. With `how`, it is the function.",
+           "and members. With `how` or `axis`, it is the function.",
            "g = named([1, 10, 3], 't', t=[7, 9, 7]).groupby('t'); g - g.mean()", group_by},
           {"resample",
            "x, rule=None, *, on=None, closed=None, label=None, origin='start_day', offset=None, "

@@ -35,7 +35,7 @@ bool is_monotonic(const NodePtr& labels, bool falls = false);
 Dataset reindexed(const Dataset& dataset, const Variable& labels, const Matching& matching = {},
                   const Value& fill = {});
 
-/// xarray's `align`, along all dimensions but `except`. It gives whether any lacked a label.
+/// xarray's `align`, along all dimensions but `except`. It gives whether any grew longer.
 bool align(std::vector<Dataset>& datasets, std::string_view join, const Strings& except = {},
            const Value& fill = {});
 

@@ -4,6 +4,7 @@
 #include "engine/graph/views.h"
 #include "engine/interpreter/calls/member_wise.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/library/table.h"
 #include "engine/library/xarray/aggregation.h"
 #include "engine/library/xarray/spellings.h"
@@ -55,6 +56,10 @@ Value mark_gaps(const Arguments& given) {
 Value fill_gaps(const Arguments& given) {
   const Dataset dataset = array_or_dataset(given[{}]);
   const Value& value = given["value"];
+  if (dataset.form == Dataset::Form::array && is_dict(value) && !given[{}].is<GroupPtr>() &&
+      !is_dataset(value))
+    throw given.error("value",
+                      "a dict of values is for a dataset or a table, and this is one array");
   const bool is_by_name = dataset.form != Dataset::Form::array && is_plain_group(value);
   return dataset
       .with_data([&](const Variable& variable) {

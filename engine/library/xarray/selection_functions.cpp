@@ -65,12 +65,6 @@ Value without_positions(const Dataset& dataset, NamedValues indexers) {
   return dataset.selected(indexers).value();
 }
 
-/// A plain array does not keep the name that with_rows_named() gave it.
-Value like_subject(const Arguments& given, const Dataset& result) {
-  return given[{}].is<GroupPtr>() || given[{}].kind() ? result.value()
-                                                      : without_kind<Named>(result.value());
-}
-
 /// `head`, `tail` and `thin`. One number is for every dimension.
 auto by_counts(Slice (*slice_for)(Index count, Index length)) {
   return [slice_for](const Arguments& given) {
@@ -86,7 +80,7 @@ auto by_counts(Slice (*slice_for)(Index count, Index length)) {
         throw Error("{} needs a count that is not negative", given.function_name());
       count = slice_for(to_index(count), dataset.length(dim));
     }
-    return like_subject(given, dataset.selected(counts));
+    return dataset.selected(counts).value();
   };
 }
 
@@ -199,9 +193,10 @@ Value moved_along(const Arguments& given, bool wraps) {
   const bool is_lone = given["shifts"].is<Number>();
   NamedValues shifts = is_lone ? keyword_arguments(given) : mapping_argument(given, "shifts");
   // As in pandas, rows move by one unless a number is given.
-  if (shifts.empty() && dataset.has_dim(Dataset::rows)) {
+  const bool names_none = shifts.empty() && (is_lone || !given.has("shifts"));
+  if (names_none && dataset.has_dim(Dataset::rows)) {
     shifts.emplace_back(Dataset::rows, is_lone ? given["shifts"] : integer(1));
-  } else if (shifts.empty() || is_lone) {
+  } else if (names_none || is_lone) {
     throw Error("this needs a dimension and a distance, as in x.{}(time=1)",
                 unqualified_name(given.function_name()));
   }
@@ -219,7 +214,7 @@ Value moved_along(const Arguments& given, bool wraps) {
                              before, after, given["fill_value"]));
     }
   }
-  return like_subject(given, dataset);
+  return dataset.value();
 }
 
 }  // namespace

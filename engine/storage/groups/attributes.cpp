@@ -1,6 +1,7 @@
 #include "engine/storage/groups/attributes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -70,6 +71,20 @@ bool enums_conflict(const Metadata& first, const Metadata& second) {
     return codes.contains(label.first) ? codes.at(label.first) != label.second
                                        : used.contains(label.second);
   });
+}
+
+/// Numbers agree whatever their dtype, and GDAL spells its number as text.
+bool have_same_codes(const Metadata& first, const Metadata& second, const std::string& name) {
+  const auto numbers_in = [&](const Metadata& metadata) {
+    const auto spelt = whole_text_as<double>(lone_string(find_attribute(metadata, name)));
+    return spelt ? std::vector{*spelt} : numbers_of_attribute(metadata, name);
+  };
+  const auto are_same = [](double one, double other) {
+    return one == other || (std::isnan(one) && std::isnan(other));
+  };
+  const std::vector<double> numbers = numbers_in(first);
+  return agree_on_attribute(first, second, name) ||
+         (!numbers.empty() && std::ranges::equal(numbers, numbers_in(second), are_same));
 }
 
 /// The items of GDAL_METADATA that scale the values. Others, such as statistics, do not matter.
@@ -207,7 +222,7 @@ std::string conflicting_codes(const Metadata& first, const Metadata& second) {
   std::string names = "flag_meanings flag_values flag_masks GDAL_NODATA TNULL";
   if (both_have("cf")) names += " cf c0 c1 c2 c3 c4 vunit";
   for (const std::string_view one : split_text(names)) {
-    if (std::string name(one); both_have(name) && !agree_on_attribute(first, second, name))
+    if (std::string name(one); both_have(name) && !have_same_codes(first, second, name))
       return name;
   }
   return both_have("GDAL_METADATA") && gdal_scales_in(first) != gdal_scales_in(second)

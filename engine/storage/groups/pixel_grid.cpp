@@ -17,6 +17,9 @@ constexpr std::string_view georeferencing_tags =
     "ModelPixelScale ModelTiepoint ModelTransformation GeoKeyDirectory GeoDoubleParams "
     "GeoAsciiParams";
 
+/// These are lists if each page of a TIFF file has its own.
+constexpr std::string_view page_text_tags = "ImageDescription DateTime";
+
 /// A FITS keyword such as `PC1_2A`: its stem, its numbers, and the letter of an alternative WCS.
 struct Keyword {
   std::string stem;
@@ -281,8 +284,9 @@ void follow_tiff_axes(Attributes& attributes, const std::string& axes,
     const Index count = slice.axis ? view->shape[*slice.axis] : 1;
     if (axes[axis] == 'C') attributes.select("channel_names", slice, count);
     if (axes[axis] == 'S') select_gdal_bands(attributes, &slice, count);
-    for (const char* name : {"ImageDescription", "DateTime"}) {
-      if (axis == 0 && attributes.is_list(name)) attributes.select(name, slice, count);
+    for (const std::string_view text : split_text(page_text_tags)) {
+      if (const std::string name(text); axis == 0 && attributes.is_list(name))
+        attributes.select(name, slice, count);
     }
     // ImageJ counts its origin in pixels.
     if (const std::string origin = lower_case(axes.substr(axis, 1)) + "origin";
@@ -308,7 +312,7 @@ void follow_tiff_axes(Attributes& attributes, const std::string& axes,
            (!is_known && is_among(name, "axes channel_names")) ||
            (!is_image && (name.starts_with("pixel_") ||
                           is_among(name, "frame_interval xorigin yorigin zorigin"))) ||
-           (!is_image && is_among(name, "ImageDescription DateTime") && attributes.is_list(name));
+           (!is_image && is_among(name, page_text_tags) && attributes.is_list(name));
   });
   if (!attributes.has("ModelTiepoint") && !attributes.has("ModelTransformation")) return;
   if (is_image)

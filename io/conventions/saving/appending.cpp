@@ -140,16 +140,12 @@ void require_same_quantity(const Metadata& old, const Metadata& added, const std
     throw Error("cannot append to {}: its calendar is {}, and that of the new rows is {}", address,
                 calendar_in(old), calendar_in(added));
   }
-  std::string codes = conflicting_codes(old, added);
-  for (const char* name : {"GDAL_NODATA", "TNULL"}) {
-    if (find_attribute(added, name) && !find_attribute(old, name)) codes = name;
-  }
-  if (!codes.empty()) {
+  if (const std::string codes = conflicting_codes(old, added); !codes.empty()) {
     throw Error(
         "cannot append to {}: the new rows have another {}, so their numbers would change their "
         "meaning",
         address, codes)
-        .hint("convert them, or append x + 0 to take the numbers as they are");
+        .hint("convert them first");
   }
   if (!units_differ(old, added)) return;
   throw Error("cannot append to {}: its units are {}, and those of the new rows are {}", address,

@@ -120,12 +120,13 @@ Tags Directories::image_tags() const {
   return tags;
 }
 
-/// Those of `page_texts` that are lists.
+/// Those of `page_texts` that are lists, with an item for each page.
 Tags Directories::tags_of_page(std::size_t page) const {
+  const Index pages = type_.size() / element_count(format_.shape());
   Tags tags;
   for (const auto& [own_code, name] : page_texts) {
     const Json& all = field(attributes_, name);
-    if (all.is_array() && page < all.size() && all[page].is_string() && all[page] != "")
+    if (all.is_array() && std::ssize(all) == pages && all[page].is_string() && all[page] != "")
       tags.emplace(own_code, Tag{TagType::text, {}, all[page].get<std::string>()});
   }
   return tags;
@@ -152,8 +153,8 @@ Tags Directories::describing_tags() const {
     }
   }
   Json own = field(others, "ImageDescription");
-  for (const auto& [own_code, tag] : tags_of_page(0))
-    own_code == code::description ? void(own = tag.text) : void(tags.emplace(own_code, tag));
+  tags.merge(tags_of_page(0));
+  if (const auto first = tags.extract(code::description)) own = first.mapped().text;
   others.erase("ImageDescription");
   const std::string name = lower_case(name_);
   const std::string shape = description_for(

@@ -69,6 +69,30 @@ std::optional<Directories> write_file(const FilePtr& file, const Item& item,
   return std::nullopt;
 }
 
+/// Gives `longer` a list for each of `page_texts` that is one in the old or in the added rows.
+/// False if there is none.
+bool join_page_texts(const Member& old, const Metadata& added, Item& longer) {
+  bool has_any = false;
+  for (const auto& [own_code, name] : page_texts) {
+    const std::array parts{find_attribute(metadata_of(old), name), find_attribute(added, name)};
+    const std::array ends{shape_of(old)[0], longer.shape()[0]};
+    const auto is_list = [](const std::optional<Member>& part) {
+      return part && !shape_of(*part).empty();
+    };
+    if (std::ranges::none_of(parts, is_list)) continue;
+    Strings texts;
+    for (std::size_t side = 0; side < 2; ++side) {
+      if (const SourcePtr text = parts[side] ? text_in(parts[side].value()) : nullptr)
+        std::ranges::move(read_strings(*text, 0, text->type().size()), std::back_inserter(texts));
+      texts.resize(ends[side]);
+    }
+    longer.metadata =
+        with_attribute(std::move(longer.metadata), name, text_in_memory(name, {ends[1]}, texts));
+    has_any = true;
+  }
+  return has_any;
+}
+
 bool has_several_images(const FilePtr& file) {
   try {
     const std::vector<Series> all =
@@ -132,9 +156,10 @@ std::optional<Appender> append_to_tiff(const Replacement& replacement, const Ite
         .hint("save the concatenation to a new file");
   Item longer = appended(old, item);
   longer.metadata = without_attributes(std::move(longer.metadata), {"ome_xml"});
+  const bool has_page_texts = tiff::join_page_texts(old, item.metadata, longer);
   const std::optional<tiff::Directories> plain =
       tiff::write_file(replacement.draft(), longer, options);
-  if (!plain) return std::nullopt;
+  if (!plain || has_page_texts) return std::nullopt;
   return appender_of_numbers(
       plain->type(), [all = *plain](const Replacement& next, const ArrayType& row, Index bytes) {
         return tiff::copy_for_more_pages(next, all, row.nbytes(), bytes);
