@@ -108,10 +108,10 @@ Member joined_records(const Member& old, const Member& added) {
     const Member before = member_at(old, name);
     const Metadata own = metadata_of(before);
     require_same_quantity(own, metadata_of(member_at(added, name)), address_of(before));
-    const Member column = with_metadata(joined_records(before, member_at(added, name)), [own] {
+    Member column = with_metadata(joined_records(before, member_at(added, name)), [own] {
       return Metadata{own.attributes, own.spent_attributes, {}, own.encoding};
     });
-    table.members.emplace_back(name, [column] { return column; });
+    table.members.emplace_back(name, [kept = std::move(column)] { return kept; });
   }
   return listed_group(std::move(table));
 }

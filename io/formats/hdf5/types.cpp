@@ -100,6 +100,7 @@ Element enum_element(hid_t type, Index size) {
   if (element.kind != Kind::number || size > 8) return element;
   std::vector<std::string> labels;
   element.enum_labels = enum_labels(type);
+  labels.reserve(element.enum_labels.size());
   for (const auto& [name, value] : element.enum_labels)
     labels.push_back(formatted("{}={}", name, value));
   element.description = "an enum of " + some_names(labels);

@@ -126,7 +126,8 @@ Tags Directories::tags_of_page(std::size_t page) const {
   Tags tags;
   for (const auto& [own_code, name] : page_texts) {
     const Json& all = field(attributes_, name);
-    if (all.is_array() && std::ssize(all) == pages && all[page].is_string() && all[page] != "")
+    if (all.is_array() && std::ssize(all) == pages && all[page].is_string() &&
+        !all[page].get_ref<const std::string&>().empty())
       tags.emplace(own_code, Tag{TagType::text, {}, all[page].get<std::string>()});
   }
   return tags;
