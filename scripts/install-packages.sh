@@ -20,7 +20,7 @@ openmpi-bin iproute2 patchelf"
     oracle) wanted="$wanted cdo nco libsixel-bin librsvg2-bin" ;;
     device) wanted="$wanted pocl-opencl-icd ocl-icd-libopencl1" ;;
     lint) wanted="$wanted clang-format shellcheck" ;;
-    sanitize) wanted="$wanted clang libclang-rt-dev llvm" ;;
+    sanitize) wanted="$wanted clang libclang-rt-dev lld llvm" ;;
     package) wanted="$wanted dpkg-dev file libopenmpi-dev patchelf" ;;
     clean-root) wanted="$wanted debootstrap" ;;
     bench) wanted="$wanted time libopenmpi-dev openmpi-bin" ;;
