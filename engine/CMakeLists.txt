@@ -51,6 +51,8 @@ ndc_add_module(sort program algorithms/sort/highway_module/entry.cpp PkgConfig::
 
 ndc_add_part(ndc_interpreter interpreter interpreter/aliasing interpreter/calls interpreter/text interpreter/values)
 target_link_libraries(ndc_interpreter PUBLIC ndc_algorithms ndc_parser ndc_kinds)
+# Otherwise a loop over plain numbers gains or loses a fifth with where the linker happens to put it.
+target_compile_options(ndc_interpreter PRIVATE -falign-functions=64)
 
 # The kinds and datasets are one layer with the interpreter, and a target of their own only to be compiled cold.
 ndc_add_part(ndc_kinds COLD interpreter/kinds interpreter/datasets)
