@@ -141,6 +141,16 @@ result = [mean(a), mean(diff(a))]"""
     np.testing.assert_array_equal(ndc.array(program + "; result"), variables["result"])
 
 
+@pytest.mark.parametrize("function", ["stats.norm.cdf", "special.ndtr"])
+def test_only_the_ufuncs_of_scipy_keep_names(ndc, function):
+    program = f"""import xarray as xr
+from scipy import special, stats
+result = {function}(xr.DataArray([float("nan"), 0], dims="t")).mean()"""
+    variables = {}
+    exec(program, variables)
+    np.testing.assert_array_equal(ndc.array(program + "; result"), variables["result"])
+
+
 @pytest.mark.parametrize(
     "program, in_pandas",
     [

@@ -88,7 +88,6 @@ NodePtr normal_log_density(const NodePtr& z) {
 /// A method of `stats.norm`, whose formula gets the first argument, the location and the scale.
 Builtin normal_method(Builtin row, NodePtr (*formula)(const Arrays&)) {
   row.method = Method::call;
-  row.traits.keeps_names_in_python = true;
   row.run = [=](const Arguments& given) -> Value {
     Arrays x;
     for (const std::string_view name : {"", "loc", "scale"})
