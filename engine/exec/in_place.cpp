@@ -11,6 +11,7 @@
 #include "engine/parallel/ranks/job.h"
 #include "engine/parallel/ranks/shared_sink.h"
 #include "engine/parallel/shared_array.h"
+#include "engine/parallel/workers.h"
 #include "engine/plan/tiling.h"
 #include "engine/storage/stored_array.h"
 
@@ -78,14 +79,30 @@ bool is_rebuilt_on_device(const Node& patched) {
   return patch->size() > std::max<Index>(patched.size() / 4, 1) && depends_on(patch, base);
 }
 
+/// Each row of a narrow side is a cache miss, so the threads take a band of rows each.
+void copy_around(const Region& region, const Source& base, StoredArray& storage) {
+  const Shape& shape = base.type().shape;
+  const std::vector<Region> sides = boxes_around(region, shape);
+  if (sides.empty()) return;
+  const auto workers =
+      parallel::Workers::within_budget(base.type().nbytes() / (4 * settings().tile_bytes), 0, 1, 0);
+  parallel::run_tasks_with_affinity(workers, workers.threads, [&](Index band) {
+    for (Region side : sides) {
+      const Index first = std::max(side[0].start, shape[0] * band / workers.threads);
+      const Index end = std::min(side[0].last() + 1, shape[0] * (band + 1) / workers.threads);
+      side[0] = {first, end - first};
+      if (first < end) read_into(base, side, storage.place_for(side).value());
+    }
+  });
+}
+
 /// Computes a patch into new memory, and copies the rest of the base around it.
 SourcePtr rebuilt(const Source& base, const NodePtr& patch, const Region& region) {
   const ArrayType& type = base.type();
   const std::shared_ptr<StoredArray> storage = StoredArray::in_memory(type);
   PartSink sink(*storage, region);
   write_array(patch, sink);
-  for (const Region& rest : boxes_around(region, type.shape))
-    read_into(base, rest, storage->place_for(rest).value());
+  copy_around(region, base, *storage);
   return storage;
 }
 

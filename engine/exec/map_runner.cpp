@@ -110,9 +110,9 @@ Tiling MapRunner::choose_tiles() const {
     // Nothing is copied, so a tile need not fit the cache. Each thread should still get several.
     const Index tiles = whole.size() / std::max<Index>(settings_.tile_bytes / bytes, 1);
     const Index scale =
-        std::clamp<Index>(std::min(tiles / 8 / settings_.threads,
+        std::clamp<Index>(std::min(tiles / 4 / settings_.threads,
                                    affordable_tile_bytes(settings_) / settings_.tile_bytes),
-                          1, 8);
+                          1, 16);
     if (scale > 1)
       return choose_tiling(whole.shape, suited, bytes, largest_ordinary_tile(bytes, settings_),
                            settings_, scale);
