@@ -18,9 +18,9 @@
 namespace ndc::cli {
 namespace {
 
+/// Unlike to_flag(), it refuses numbers: to pandas, header=0 says that there is one.
 bool to_bool(const Value& value) {
   if (const auto* flag = std::get_if<bool>(value.as<Number>())) return *flag;
-  // To pandas, header=0 says that there is one.
   throw Error("expected True or False, but got {}", describe(value));
 }
 

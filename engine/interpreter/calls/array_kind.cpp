@@ -226,14 +226,12 @@ Value with_each(const Value& value, const std::function<Value(const Value&)>& ch
 Value call_through_kinds(const Builtin& function, const std::vector<Argument>& given) {
   GroupPtr first_table;
   const auto opened = [&](const Argument& argument) {
-    if (const GroupPtr table = table_value(argument.value);
-        table && (function.method == Method::call || function.method == Method::compare_each)) {
+    const GroupPtr table = table_value(argument.value);
+    if (table && (function.method == Method::call || function.method == Method::compare_each)) {
       if (!first_table) first_table = table;
       return table_as_aligned_operand(table, first_table);
     }
-    if (const GroupPtr table = table_value(argument.value);
-        table && function.method == Method::compare_whole)
-      return Value(table_as_array(table));
+    if (table && function.method == Method::compare_whole) return Value(table_as_array(table));
     return stays_a_dict(function, given, argument) ? argument.value
                                                    : with_groups_opened(argument.value);
   };

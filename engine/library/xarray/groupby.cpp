@@ -252,10 +252,10 @@ Value GroupBy::mapped(const std::function<Value(const Value&)>& function) const 
     const Value members = items_of(pair)[1];
     const Value part = function(members);
     // As in xarray, a plain result of the members' shape lies along their dimensions.
-    const bool is_plain_twin = members.is<NodePtr>() && part.is<NodePtr>() && !part.kind() &&
-                               shape_in(part) == shape_in(members);
-    parts.push_back(is_plain_twin ? with_labels_of(with_axes(part, axes_in(members)), members)
-                                  : part);
+    const bool takes_labels = members.is<NodePtr>() && part.is<NodePtr>() && !part.kind() &&
+                              shape_in(part) == shape_in(members);
+    parts.push_back(takes_labels ? with_labels_of(with_axes(part, axes_in(members)), members)
+                                 : part);
   }
   if (parts.empty()) throw Error("there are no groups");
   const std::string& dim = codes_.dims[0];

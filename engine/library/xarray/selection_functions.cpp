@@ -190,13 +190,13 @@ Value squeeze_dimensions(const Arguments& given) {
 /// `shift` and `roll`.
 Value moved_along(const Arguments& given, bool wraps) {
   Dataset dataset = with_rows_named(array_or_dataset(given[{}]));
-  const bool is_lone = given["shifts"].is<Number>();
-  NamedValues shifts = is_lone ? keyword_arguments(given) : mapping_argument(given, "shifts");
+  const bool is_number = given["shifts"].is<Number>();
+  NamedValues shifts = is_number ? keyword_arguments(given) : mapping_argument(given, "shifts");
   // As in pandas, rows move by one unless a number is given.
-  const bool names_none = shifts.empty() && (is_lone || !given.has("shifts"));
-  if (names_none && dataset.has_dim(Dataset::rows)) {
-    shifts.emplace_back(Dataset::rows, is_lone ? given["shifts"] : integer(1));
-  } else if (names_none || is_lone) {
+  const bool lacks_dimension = shifts.empty() && (is_number || !given.has("shifts"));
+  if (lacks_dimension && dataset.has_dim(Dataset::rows)) {
+    shifts.emplace_back(Dataset::rows, is_number ? given["shifts"] : integer(1));
+  } else if (lacks_dimension || is_number) {
     throw Error("this needs a dimension and a distance, as in x.{}(time=1)",
                 unqualified_name(given.function_name()));
   }

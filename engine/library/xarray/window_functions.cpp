@@ -21,12 +21,13 @@ struct DimensionWindow {
 class Windows : public Grouping {
  public:
   explicit Windows(const Arguments& given)
-      : Grouping(array_or_dataset(given[{}])), is_lone_(given["dim"].is<Number>()) {
-    NamedValues lengths = is_lone_ ? keyword_arguments(given) : mapping_argument(given, "dim");
-    if (is_lone_) set_dataset(with_rows_named(dataset()));
-    if (is_lone_ && dataset().has_dim(Dataset::rows))
+      : Grouping(array_or_dataset(given[{}])), has_unnamed_length_(given["dim"].is<Number>()) {
+    NamedValues lengths =
+        has_unnamed_length_ ? keyword_arguments(given) : mapping_argument(given, "dim");
+    if (has_unnamed_length_) set_dataset(with_rows_named(dataset()));
+    if (has_unnamed_length_ && dataset().has_dim(Dataset::rows))
       lengths.emplace_back(Dataset::rows, given["dim"]);
-    if (lengths.empty() || (is_lone_ && lengths.size() > 1))
+    if (lengths.empty() || (has_unnamed_length_ && lengths.size() > 1))
       throw Error("{0} needs a dimension and a length, as in x.{0}(time=7)", given.function_name());
     for (const auto& [dim, length] : lengths) {
       dataset().length(dim);
@@ -41,7 +42,7 @@ class Windows : public Grouping {
     return formatted("windows along {}", joined(dims, " and "));
   }
 
-  bool is_spelt_as_in_pandas() const final { return is_lone_; }
+  bool is_spelt_as_in_pandas() const final { return has_unnamed_length_; }
 
   std::vector<DimensionWindow> windows;
   Strings dims;
@@ -52,7 +53,7 @@ class Windows : public Grouping {
   }
 
  private:
-  bool is_lone_;  ///< Whether the length has no name, as for the rows of a table or a column.
+  bool has_unnamed_length_;  ///< As for the rows of a table or a column.
 };
 
 /// An option for all the dimensions, or a dict with one for each.
