@@ -88,6 +88,13 @@ bool skips_copy(const std::vector<Argument>& arguments, const Value& result) {
          to_array(result)->dtype() == to_array(arguments[0].value)->dtype();
 }
 
+/// As `k` in `k = (a, b); divmod(x, y, out=k)`, where a change would not reach `a` and `b`.
+bool is_tuple_of_shared_arrays(const Argument& argument) {
+  return is_tuple(argument.value) && argument.target != nullptr &&
+         argument.target->is(Kind::name) &&
+         std::ranges::any_of(argument.value.as<Sequence>()->items(), is_shared, &Value::alias);
+}
+
 /// As in `len(a)`, which no write into the elements of `a` changes.
 bool takes_only_shape(const Value& callee, const Syntax& call) {
   const auto* function = callee.as<const Builtin*>();
@@ -284,6 +291,7 @@ class Chain {
       if (in_python() && is_mutable_in_python(argument.value) &&
           is_passed_on != (argument.target != nullptr))
         throw change_of_copy(argument.span);
+      if (in_python() && is_tuple_of_shared_arrays(argument)) throw change_of_copy(argument.span);
       argument.value.set_alias(nullptr);
       if (argument.target == nullptr) continue;
       rebind(*argument.target, *argument.changed, scope_);

@@ -104,6 +104,9 @@ enum class Scaling : std::uint8_t { none, multiplies, divides };
 
 /// For a trait that does not depend on the call.
 inline bool always(const Arguments& /*given*/) { return true; }
+inline bool always(const Builtin& /*function*/, const Node& /*array*/, const Node& /*result*/) {
+  return true;
+}
 
 /// What sets a function apart from others of its Method. Most have none of these.
 struct Traits {

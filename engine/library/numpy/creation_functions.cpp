@@ -151,6 +151,11 @@ bool is_same_dtype(const Builtin& /*function*/, const Node& array, const Node& r
   return array.dtype() == result.dtype();
 }
 
+bool is_contiguous_already(const Builtin& function, const Node& array, const Node& result) {
+  return is_same_dtype(function, array, result) &&
+         placement_of(array).strides == placement_of(result).strides;
+}
+
 std::optional<Value> sparse_like(const Request& request) {
   return request.given().has("shape") ? std::nullopt : sparse_elementwise(request);
 }
@@ -180,7 +185,8 @@ Builtins creation_functions() {
        Method::call, Traits{.keeps_metadata = Derivation::subset, .as_python = python_copy}},
       {"ascontiguousarray asfortranarray", "a, dtype=None",
        "A plain array with at least one dimension, whose `strides` are in C or Fortran order.",
-       "ascontiguousarray(3)", contiguous_array, Method::convert},
+       "ascontiguousarray(3)", contiguous_array, Method::convert,
+       Traits{.is_view = is_contiguous_already}},
       {"asarray_chkfinite", "a, dtype=None", "`asarray`, but a NaN or an infinity is an error.",
        "asarray_chkfinite([1, 2])",
        [](const Arguments& given) {

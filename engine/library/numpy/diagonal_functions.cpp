@@ -115,6 +115,10 @@ std::optional<Value> sparse_trace(const Request& request) {
   return reduce_sum(entries->values, {.dtype = request.given().dtype()});
 }
 
+bool has_fewer_axes(const Builtin& /*function*/, const Node& array, const Node& result) {
+  return result.ndim() < array.ndim();
+}
+
 }  // namespace
 
 Builtins diagonal_functions() {
@@ -136,7 +140,7 @@ Builtins diagonal_functions() {
        [](const Arguments& given) { return triangle_of(given, false); }, Method::accumulate,
        Traits{.sparse = sparse_triangle<false>}},
       {"diag", "v, k=0", "A matrix with a vector on a diagonal, or that diagonal of a matrix.",
-       "diag([1, 2])", diag},
+       "diag([1, 2])", diag, Method::opaque, Traits{.is_view = has_fewer_axes}},
       {"diagflat", "v, k=0", "A matrix with all the elements on a diagonal.",
        "diagflat([[1], [2]])",
        [](const Arguments& given) {
@@ -144,12 +148,13 @@ Builtins diagonal_functions() {
        }},
       {"diagonal", "a, offset=0, axis1:axis=0, axis2:axis=1",
        "A diagonal of two axes, which becomes the last axis.", "diagonal([[1, 2], [3, 4]])",
-       diagonal, Method::opaque, Traits{.sparse = sparse_diagonal}},
+       diagonal, Method::opaque, Traits{.sparse = sparse_diagonal, .is_view = has_fewer_axes}},
       {"trace", "a, offset=0, axis1:axis=0, axis2:axis=1, dtype=None, out=None",
        "The sum of a diagonal.", "trace([[1, 2], [3, 4]])", trace, Method::opaque,
        Traits{.sparse = sparse_trace}},
       {"linalg.diagonal", "x, *, offset=0, axis1:axis=-2, axis2:axis=-1",
-       "`diagonal`, of the last two axes.", "linalg.diagonal([[[1, 2], [3, 4]]])", diagonal},
+       "`diagonal`, of the last two axes.", "linalg.diagonal([[[1, 2], [3, 4]]])", diagonal,
+       Method::opaque, Traits{.is_view = has_fewer_axes}},
       {"linalg.trace", "x, *, offset=0, axis1:axis=-2, axis2:axis=-1, dtype=None",
        "`trace`, of the last two axes.", "linalg.trace([[[1, 2], [3, 4]]])", trace},
       {"tril_indices", "n, k=0, m=None", "The rows and columns of a lower triangle.",

@@ -152,7 +152,8 @@ Builtins dtype_functions() {
        "float32([1]).view(uint8)",
        [](const Arguments& given) {
          return reinterpreted(given.array(), given.dtype().value_or(given.array()->dtype()));
-       }},
+       },
+       Method::opaque, Traits{.is_view = always}},
       {"dtype", "a", "The dtype of an array, or the one that a string names.", "dtype('f4')",
        [](const Arguments& given) -> Value { return given.get({}, dtype_in_value); },
        Method::inspect, Traits{Form::attribute}},

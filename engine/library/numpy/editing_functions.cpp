@@ -6,6 +6,7 @@
 #include "engine/exec/materialize.h"
 #include "engine/graph/creation.h"
 #include "engine/graph/formula.h"
+#include "engine/graph/placement.h"
 #include "engine/graph/views.h"
 #include "engine/interpreter/values/convert.h"
 #include "engine/library/support.h"
@@ -56,13 +57,16 @@ Value resize(const Arguments& given) {
   return array->size() == 0 ? zeros(type) : reshape(cycled(array, type.size()), type.shape);
 }
 
+/// NumPy resizes the memory, so an array in Fortran order is read and filled by columns.
 Value resize_method(const Arguments& given) {
-  const NodePtr array = flattened(given.array());
-  const ArrayType type{
-      array->dtype(),
-      to_indices(given.rest().size() == 1 ? given.rest()[0] : tuple_of(given.rest()))};
+  const NodePtr array = given.array();
+  ArrayType type{array->dtype(),
+                 to_indices(given.rest().size() == 1 ? given.rest()[0] : tuple_of(given.rest()))};
   type.validate();
-  return reshape(cut_or_padded(array, type.size()), type.shape);
+  if (is_contiguous(*array) || !is_contiguous(*transpose(array)))
+    return reshape(cut_or_padded(flattened(array), type.size()), type.shape);
+  std::ranges::reverse(type.shape);
+  return transpose(reshape(cut_or_padded(flattened(transpose(array)), type.size()), type.shape));
 }
 
 Value delete_function(const Arguments& given) {
@@ -182,7 +186,7 @@ Builtins editing_functions() {
        "Puts values before the given positions.", "insert([1, 2, 3], 1, 9)", insert,
        Method::accumulate},
       {"trim_zeros", "filt, trim='fb', axis=None", "Drops zeros from the front, the back or both.",
-       "trim_zeros([0, 1, 0, 2, 0])", trim_zeros},
+       "trim_zeros([0, 1, 0, 2, 0])", trim_zeros, Method::opaque, Traits{.is_view = always}},
       {"flip", "m, axis=None", "Reverses axes.", "flip([[1, 2], [3, 4]])", rearrange,
        Method::rearrange, Traits{.axis_order = flip, .keeps_names_in_python = true}},
       {"fliplr", "m", "Reverses the second axis.", "fliplr([[1, 2], [3, 4]])", rearrange,

@@ -324,7 +324,7 @@ Builtins shape_functions() {
        "broadcast_shapes((2, 1), 3)", broadcast_shapes_function},
       {"sliding_window_view lib.stride_tricks.sliding_window_view", "x, window_shape, axis=None",
        "Every window of a shape, along new last axes.", "sliding_window_view(arange(4), 2)",
-       sliding_window_view},
+       sliding_window_view, Method::opaque, Traits{.is_view = always}},
   };
 }
 
