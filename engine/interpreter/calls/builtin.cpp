@@ -15,6 +15,7 @@
 #include "engine/interpreter/functions.h"
 #include "engine/interpreter/values/astype.h"
 #include "engine/interpreter/values/convert.h"
+#include "engine/interpreter/values/dicts.h"
 #include "engine/interpreter/values/groups.h"
 #include "engine/interpreter/values/metadata.h"
 #include "engine/interpreter/values/object.h"
@@ -102,6 +103,18 @@ Value with_metadata_of_arguments(Value result, const Builtin& function,
   return with_common_metadata(std::move(result), parts);
 }
 
+/// pandas would give each column its own item, where ndc would apply each item to all the columns.
+void refuse_dict_beside_table(const Builtin& function, const std::vector<Argument>& given) {
+  const auto is_table = [](const Value& value) { return table_value(value) != nullptr; };
+  if ((function.method != Method::call && function.method != Method::call_on_first) ||
+      std::ranges::none_of(given, is_dict, &Argument::value) ||
+      std::ranges::none_of(given, is_table, &Argument::value))
+    return;
+  throw Error("{} does not match the keys of a dict with the columns of a table", function.name)
+      .hint("change one column at a time, as in t['NAME'] = {}(t['NAME'], ..)", function.name)
+      .uncatchable();
+}
+
 }  // namespace
 
 Value call(const Builtin& function, const std::vector<Argument>& given) {
@@ -114,6 +127,7 @@ Value call(const Builtin& function, const std::vector<Argument>& given) {
   const auto has_any_kind = [](const Argument& argument) { return may_have_kind(argument.value); };
   const bool asks = function.method != Method::passthrough &&
                     std::any_of(given.begin(), given.end(), has_any_kind);
+  if (asks) refuse_dict_beside_table(function, given);
   if (asks && applies_member_wise(function, given)) return call_member_wise(function, given);
   if (function.traits.orders_elements) check_ambiguous_dates(operands_in(function, given), true);
   try {

@@ -34,6 +34,39 @@ void copy_content(const Replacement& replacement, const csv::Dialect& dialect,
     writing_to(replacement.draft(), end)(line_end);
 }
 
+bool is_all_utf8(const File& file) {
+  for (Index start = 0; start < file.size();) {
+    std::string text = file.bytes_at(start, mebibyte);
+    // Each piece but the last ends before a character.
+    const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
+    if (start + std::ssize(text) < file.size()) {
+      const auto last = std::find_if(text.rbegin(), text.rend() - 1, starts_character);
+      if (last != text.rend() - 1) text.erase(last.base() - 1, text.end());
+    }
+    if (!is_utf8(text)) return false;
+    start += std::max<Index>(std::ssize(text), 1);
+  }
+  return true;
+}
+
+/// Empty unless the item is a table.
+Strings titles_of(const Item& item) {
+  Strings titles;
+  if (!item.records) return titles;
+  for (const Cell& title : Row(CellGrid(*item.records).titles())) titles.push_back(title.text);
+  return titles;
+}
+
+/// A first row of numbers, such as years, is the header if the item's columns have those names.
+Strings column_names(const csv::FileLayout& layout, const Item& item) {
+  const Strings titles = titles_of(item);
+  if (!layout.names.empty() || titles.empty() || !whole_text_as<double>(titles[0]))
+    return layout.names;
+  const Strings first_row =
+      csv::FileLayout::of(layout.file, {.header = true}, *layout.scheduler).names;
+  return std::ranges::is_permutation(first_row, titles) ? first_row : Strings();
+}
+
 /// What a file asks of new rows.
 struct Columns {
   std::string file;
@@ -51,10 +84,7 @@ struct Columns {
 
   void require_fit(const Item& item) const {
     require_two_axes(item);
-    Strings titles;
-    if (item.records) {
-      for (const Cell& title : Row(CellGrid(*item.records).titles())) titles.push_back(title.text);
-    }
+    const Strings titles = titles_of(item);
     if (!names.empty() && !titles.empty() && titles != names)
       throw Error("cannot append the columns {} to {}, which has {}", some_names(titles), file,
                   some_names(names));
@@ -107,7 +137,7 @@ Appender append_to_file(const Replacement& replacement, const Item& item,
   const csv::FileLayout& old = parsed->layout();
   if (old.is_recoded) throw Error("cannot append to {}: it is not in UTF-8", name);
 
-  Columns columns{name, old.names, old.least_width, old.width};
+  Columns columns{name, column_names(old, item), old.least_width, old.width};
   while (!columns.names.empty() && columns.names.back().empty()) columns.names.pop_back();
   columns.require_fit(item);
   if (parsed->rows() > 0 && csv::examine_last_row(*parsed).is_total) {
@@ -118,9 +148,15 @@ Appender append_to_file(const Replacement& replacement, const Item& item,
 
   const RowStyle style = style_of(parsed, *original, delimiter);
   const auto is_style_stale = std::make_shared<bool>();
-  const auto encode = [=, format = options.element_format](const Item& rows,
-                                                           const EmitBytes& emit) {
-    *is_style_stale = write_rows(rows, columns.cells_of(rows), style, format, emit);
+  const auto encode = [=, format = options.element_format, takes_utf8 = is_all_utf8(*original)](
+                          const Item& rows, const EmitBytes& emit) {
+    const auto checked = [&](std::string_view bytes) {
+      if (!takes_utf8 && !std::ranges::all_of(bytes, isascii))
+        throw Error("cannot append text beyond ASCII to {}: it is not in UTF-8", columns.file)
+            .hint("load it with encoding=, and save it again");
+      emit(bytes);
+    };
+    *is_style_stale = write_rows(rows, columns.cells_of(rows), style, format, checked);
   };
   copy_content(replacement, old.dialect, style.line_end);
   encode(item, writing_to(replacement.draft(), replacement.draft()->size()));

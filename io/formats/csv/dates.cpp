@@ -121,17 +121,18 @@ SourcePtr open_dates(const ParsedPtr& parsed, Index column, std::string format, 
 
 }  // namespace
 
-std::string respelt_date(const std::string& text, const std::string& spelling) {
-  const std::optional<ParsedTime> date = parse_iso_time(text);
+std::string respelt_date(const std::string& text, const DateSpelling& spelling) {
+  const std::optional<ParsedTime> date = spelling.day.empty() ? std::nullopt : parse_iso_time(text);
   if (!date || date->unit < TimeUnit::day || date->unit == TimeUnit::generic || text.find('-') != 4)
     return text;
   constexpr DType in_seconds = DType::datetime64.with_step(TimeUnit::second);
-  const std::string day = formatted_date(date->steps_in(in_seconds).value(), in_seconds, spelling);
+  const std::string day =
+      formatted_date(date->steps_in(in_seconds).value(), in_seconds, spelling.day);
   if (date->has_offset || day.empty()) return text;
   constexpr std::size_t clock_start = std::string_view("2024-02-29T").size();
-  return day + (date->unit == TimeUnit::day
-                    ? ""
-                    : " " + text.substr(clock_start) + (date->unit == TimeUnit::hour ? ":00" : ""));
+  const bool is_midnight = text.find_first_not_of("0:.", clock_start) == std::string::npos;
+  if (date->unit == TimeUnit::day || (is_midnight && !spelling.has_clock)) return day;
+  return day + " " + text.substr(clock_start) + (date->unit == TimeUnit::hour ? ":00" : "");
 }
 
 bool begins_with_date(const ParsedFile& parsed, Index column, const std::string& format) {
@@ -150,6 +151,7 @@ DateColumn find_dates(const ParsedPtr& parsed, Index column, const std::string& 
   if (is_chosen) spellings = {format};
   std::optional<TimeUnit> unit;
   bool has_other_spelling = false;
+  bool has_iso_clock = false;
   std::string doubtful;
   std::string why_not;
   scan_cells(*parsed, column, [&](Index row, const std::string& cell) {
@@ -165,6 +167,7 @@ DateColumn find_dates(const ParsedPtr& parsed, Index column, const std::string& 
     if (first && first->unit != TimeUnit::generic)
       unit = std::max(unit.value_or(first->unit), first->unit);
     if (first && first->unit != TimeUnit::generic && cell.find('-') != 4) has_other_spelling = true;
+    has_iso_clock = has_iso_clock || cell.find('T') == std::string_view("2024-02-29").size();
     if (first && doubtful.empty() && !is_chosen && spellings[0].ends_with("%y")) doubtful = cell;
     if (!first && (unit || is_chosen))
       why_not = formatted("row {} has '{}', which is no date like those above it", row + 1,
@@ -188,7 +191,8 @@ DateColumn find_dates(const ParsedPtr& parsed, Index column, const std::string& 
                      DType::datetime64.with_step(*unit), address),
           {},
           false,
-          std::string(has_other_spelling ? spellings[0] : "")};
+          {std::string(has_other_spelling || !has_iso_clock ? spellings[0] : ""),
+           *unit > TimeUnit::day}};
 }
 
 }  // namespace ndc::io::csv

@@ -33,7 +33,7 @@ class RowWriter {
 
   /// Quotes text that could be taken for something else, given the row that it is in.
   void add_text(std::string text, bool is_alone, bool is_in_last_row) {
-    if (column_ < style_.date_spellings.size() && !style_.date_spellings[column_].empty())
+    if (column_ < style_.date_spellings.size())
       text = csv::respelt_date(text, style_.date_spellings[column_]);
     // Without the apostrophe, a spreadsheet would run it as a formula.
     const std::string safe = csv::resembles_formula(text) ? "'" + text : text;

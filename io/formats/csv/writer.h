@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/formats/csv/csv.h"
+#include "io/formats/csv/dates.h"
 
 namespace ndc::io {
 
@@ -8,7 +9,7 @@ struct RowStyle {
   char delimiter;
   std::string decimals = {};  ///< The mark of each column. A point, where there is none.
   std::string line_end = "\n";
-  Strings date_spellings = {};  ///< That of each column, where it is not ISO 8601.
+  std::vector<csv::DateSpelling> date_spellings = {};  ///< By column.
 };
 
 void require_two_axes(const Item& item);
