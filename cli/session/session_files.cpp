@@ -204,10 +204,11 @@ void Session::save(const std::string& address, const Value& value, const SaveOpt
   std::unique_ptr<io::Replacement> lock =
       is_netcdf && options_.mode == RunMode::run ? files_.lock_for_save(place) : nullptr;
   Destination destination = destination_at(place, options.storing);
+  const bool becomes_pixels = format.is_picture() && !value.is<NodePtr>();
   std::vector<ValueItem> found =
-      format.is_container() ? container_items(value, options, format, destination)
-                            : std::vector{single_item(format.is_picture() ? to_array(value) : value,
-                                                      options, format)};
+      format.is_container()
+          ? container_items(value, options, format, destination)
+          : std::vector{single_item(becomes_pixels ? to_array(value) : value, options, format)};
   for (const ValueItem& one : found) io::check_sparse(one.item, format, options.storing);
   if (!options.append_dimension.empty()) require_growth_along(options.append_dimension, found);
   if (options_.mode != RunMode::run) return simulate_save(address, value, found, format, options);

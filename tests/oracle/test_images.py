@@ -279,10 +279,22 @@ def test_one_array_does_not_overwrite_several_series(ndc):
 
 def test_colours_that_cannot_be_kept_give_a_warning(ndc):
     tifffile.imwrite("a.tif", np.zeros((4, 5, 4), "u1"), photometric="separated")
-    assert "will not look like" in ndc.error("x", "a.tif", "-o", "a.png", "--strict")
+    for program in ["x", "x[:2]"]:
+        assert "will not look like" in ndc.error(program, "a.tif", "-o", "a.png", "--strict")
     with tifffile.TiffWriter("b.tif") as file:
         for level in [0, 65535]:
             file.write(
                 np.zeros((4, 5), "u1"), colormap=np.full((3, 256), level, "u2"), metadata=None
             )
     assert "colour maps" in ndc.error("x", "b.tif", "-o", "c.tif", "--strict")
+
+
+@pytest.mark.parametrize("shape, colour", [((2, 3), 7), ((2, 3, 3), (1, 2, 3))])
+def test_a_png_keeps_its_transparent_colour(ndc, shape, colour):
+    Image.fromarray(np.full(shape, colour, "u1")).save("a.png", transparency=colour)
+    assert_same(ndc.array("x.attrs['transparency']", "a.png"), np.float64(colour))
+    ndc.run("x[:1]", "a.png", "-o", "b.png")
+    ndc.run("x + 1", "a.png", "-o", "c.png")
+    with Image.open("b.png") as part, Image.open("c.png") as changed:
+        assert part.info["transparency"] == colour
+        assert "transparency" not in changed.info

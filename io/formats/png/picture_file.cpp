@@ -55,18 +55,30 @@ class PngWriter {
   png_infop info_;
 };
 
-/// `produce` hands over the elements, in C order and in pieces of any size.
-void encode_png(PngWriter& writer, const ArrayType& type,
+/// `produce` hands over the elements, in C order and in pieces of any size. `transparent` is a grey
+/// level or a colour, and counts only if the image has that many channels.
+void encode_png(PngWriter& writer, const ArrayType& type, const std::vector<double>& transparent,
                 const std::function<void(const EmitBytes&)>& produce) {
   if (std::max(type.shape[0], type.shape[1]) > PNG_UINT_31_MAX)
     throw Error("shape {} is too large for PNG, whose sides are below 2**31", type.shape);
   constexpr std::array by_channels{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                    PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+  const Index channels = type.ndim() == 2 ? 1 : type.shape[2];
+  const bool has_transparent = channels % 2 == 1 && std::ssize(transparent) == channels &&
+                               std::ranges::all_of(transparent, [&](double level) {
+                                 return level >= 0 && level < 1 << (8 * itemsize(type.dtype));
+                               });
   writer.run([&](png_structp png, png_infop info) {
     png_set_IHDR(png, info, type.shape[1], type.shape[0],
-                 static_cast<int>(8 * itemsize(type.dtype)),
-                 by_channels[type.ndim() == 2 ? 0 : type.shape[2] - 1], PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+                 static_cast<int>(8 * itemsize(type.dtype)), by_channels[channels - 1],
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (has_transparent) {
+      const auto level = [&](Index channel) {
+        return static_cast<png_uint_16>(transparent[channel % channels]);
+      };
+      png_color_16 colour{0, level(0), level(1), level(2), level(0)};
+      png_set_tRNS(png, info, nullptr, 0, &colour);
+    }
     png_write_info(png, info);
     png_set_swap(png);
   });
@@ -98,7 +110,7 @@ bool is_png_image(const ArrayType& type) {
 std::string png_bytes(const ArrayType& type, const std::byte* pixels) {
   std::string file;
   PngWriter writer("the picture", [&](std::string_view bytes) { file += bytes; });
-  encode_png(writer, type, [&](const EmitBytes& emit) {
+  encode_png(writer, type, {}, [&](const EmitBytes& emit) {
     emit({reinterpret_cast<const char*>(pixels), static_cast<std::size_t>(type.nbytes())});
   });
   return file;
@@ -116,7 +128,8 @@ void write_png(const Replacement& replacement, const Item& item, const StoreOpti
                    ".tif",
                    meaning[0]));
   PngWriter writer(replacement.draft()->name(), writing_to(replacement.draft(), 0));
-  encode_png(writer, numbers.type, [&](const EmitBytes& emit) { emit_numbers(numbers, emit); });
+  encode_png(writer, numbers.type, numbers_of_attribute(item.metadata, "transparency"),
+             [&](const EmitBytes& emit) { emit_numbers(numbers, emit); });
 }
 
 }  // namespace ndc::io

@@ -3,6 +3,7 @@
 #include <csetjmp>
 
 #include "engine/base/interrupt.h"
+#include "engine/storage/groups/attributes.h"
 #include "engine/storage/runs.h"
 #include "io/formats/png/picture_file.h"
 #include "io/store/byte_reader.h"
@@ -22,6 +23,7 @@ class PngReader {
       png_set_read_fn(png, this, give_bytes);
       png_set_user_limits(png, 1 << 24, PNG_UINT_31_MAX);
       png_read_info(png, info);
+      note_transparent_colour(raw);
       if (raw) {
         png_set_packing(png);
       } else if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE) {
@@ -42,6 +44,9 @@ class PngReader {
     if (png_get_channels(png, info) > 1) found.shape.push_back(png_get_channels(png, info));
     return found;
   }
+
+  /// The grey level or the colour that stands for no pixel. Empty if none does.
+  const std::vector<double>& transparent_colour() const { return transparent_colour_; }
 
   /// Each pass of an interlaced image adds to the rows of those before.
   void decode(StoredArray& pixels) {
@@ -70,6 +75,21 @@ class PngReader {
 
     ~Library() { png_destroy_read_struct(&png, &info, nullptr); }
   };
+
+  void note_transparent_colour(bool raw) {
+    const auto [png, info] = std::pair(library_.png, library_.info);
+    png_color_16p colour = nullptr;
+    if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE ||
+        png_get_tRNS(png, info, nullptr, nullptr, &colour) == 0)
+      return;
+    const int bits = png_get_bit_depth(png, info);
+    const int scale = bits < 8 && !raw ? 255 / ((1 << bits) - 1) : 1;
+    const std::vector<int> levels =
+        png_get_color_type(png, info) == PNG_COLOR_TYPE_GRAY
+            ? std::vector{colour->gray * scale}
+            : std::vector<int>{colour->red, colour->green, colour->blue};
+    transparent_colour_.assign(levels.begin(), levels.end());
+  }
 
   /// `step` calls the library, which leaves by longjmp if it fails.
   template <class Step>
@@ -101,6 +121,7 @@ class PngReader {
   Library library_;
   std::exception_ptr failure_;
   int passes_ = 1;
+  std::vector<double> transparent_colour_;
 };
 
 }  // namespace
@@ -108,7 +129,8 @@ class PngReader {
 bool is_png(const File& file) { return file.has_at(0, "\x89PNG\r\n\x1a\n"); }
 
 Member open_png(const FilePtr& file, const ReadOptions& options) {
-  const ArrayType type = PngReader(file, options.raw).type();
+  const PngReader header(file, options.raw);
+  const ArrayType type = header.type();
   // Deflate shrinks by at most 1,032 to 1, and a bit of a palette's index can stand for four bytes.
   if (type.nbytes() / (Index{1032} * 32) > file->size())
     throw Error("{} is truncated or damaged: it is too short for shape {}", file->name(),
@@ -116,11 +138,15 @@ Member open_png(const FilePtr& file, const ReadOptions& options) {
   if (const std::string start = file->bytes_at(0, 4 * kibibyte);
       start.find("acTL") < start.find("IDAT"))
     warn(Error("{} is animated, and only its first frame is read", file->name()));
-  return materialized_on_first_read(type, file->name(),
-                                    [file, raw = options.raw](StoredArray& pixels) {
-                                      file->require_unchanged();
-                                      PngReader(file, raw).decode(pixels);
-                                    });
+  const SourcePtr image = materialized_on_first_read(
+      type, file->name(), [file, raw = options.raw](StoredArray& pixels) {
+        file->require_unchanged();
+        PngReader(file, raw).decode(pixels);
+      });
+  if (header.transparent_colour().empty()) return image;
+  return with_metadata(image, [colour = header.transparent_colour()] {
+    return with_attribute({}, "transparency", float_attribute(colour));
+  });
 }
 
 }  // namespace ndc::io
