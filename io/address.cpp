@@ -56,14 +56,18 @@ Address Address::parse(const std::string& given) {
   const std::string bare(trimmed_end(address.path, "/"));
   if (bare != address.path && (lower_case(bare).ends_with(".zarr") || is_zarr_folder(bare)))
     address.path = bare;
-  // A path into a Zarr group names a member, which has its coordinates beside it.
+  // A path or a link into a Zarr group names a member, which has its coordinates beside it, and
+  // its consolidated metadata above it.
   constexpr std::string_view inside = ".zarr/";
-  const std::size_t found = address.path.find(inside);
-  if (found == std::string::npos || address.path.find_first_of("*?[") != std::string::npos ||
-      file_exists(address.path))
+  const bool may_lead_inside =
+      address.path.find(inside) == std::string::npos && is_zarr_folder(address.path);
+  const std::string path = may_lead_inside ? resolve_output_path(address.path) : address.path;
+  const std::size_t found = path.find(inside);
+  if (found == std::string::npos || path.find_first_of("*?[") != std::string::npos ||
+      file_exists(path))
     return address;
-  const std::string store = address.path.substr(0, found + inside.size() - 1);
-  const std::string member = address.path.substr(found + inside.size());
+  const std::string store = path.substr(0, found + inside.size() - 1);
+  const std::string member = path.substr(found + inside.size());
   const Format* const own = format_by_extension(member);
   const bool is_member = (own == nullptr || own->is_folder()) && member.find("..") == member.npos &&
                          (is_folder(store) ? is_zarr_group(store) : own == nullptr);

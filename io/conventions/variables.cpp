@@ -59,6 +59,17 @@ Decoded decode_variable(const AttributeReader& attributes, const Member& stored,
   return decoded ? std::move(*decoded) : decode_cf(attributes, stored, prefill);
 }
 
+std::optional<Member> Variables::coordinates(const std::string& dimension, Index length,
+                                             bool decodes_times) const {
+  if (const std::optional<StoredVariable> found = stored(dimension)) {
+    return is_coordinate_variable(*found) && shape_of(found->stored)[0] == length
+               ? std::optional(open(*found, false, decodes_times))
+               : std::nullopt;
+  }
+  const std::shared_ptr<const Variables> above = parent();
+  return above ? above->coordinates(dimension, length, decodes_times) : std::nullopt;
+}
+
 Member Variables::open(const StoredVariable& variable, bool raw, bool decodes_times) const {
   Metadata metadata = variable.metadata;
   metadata.name = variable.name;
@@ -85,11 +96,7 @@ Member Variables::open(const StoredVariable& variable, bool raw, bool decodes_ti
     const std::string& name = variable.dimensions[axis];
     if (name.empty() || name.starts_with(nameless_dimension)) continue;
     dimensions[axis] = {name, [self, name, decodes_times, length = shape[axis]] {
-                          const std::optional<StoredVariable> found = self->stored(name);
-                          return found && is_coordinate_variable(*found) &&
-                                         shape_of(found->stored)[0] == length
-                                     ? std::optional(self->open(*found, false, decodes_times))
-                                     : std::nullopt;
+                          return self->coordinates(name, length, decodes_times);
                         }};
   }
   StructurePtr structure = named_structure(std::move(dimensions));

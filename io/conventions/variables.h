@@ -42,8 +42,16 @@ class Variables : public std::enable_shared_from_this<Variables> {
   /// The group as it reads. Null for an array that lies in none.
   virtual GroupPtr group(bool raw, bool decodes_times) const = 0;
 
+  /// Null at the root.
+  virtual std::shared_ptr<const Variables> parent() const { return nullptr; }
+
   /// The variable as it reads, with its dimensions and their coordinates.
   Member open(const StoredVariable& variable, bool raw, bool decodes_times) const;
+
+ private:
+  /// As in xarray's DataTree, a group that has none inherits those of its parent.
+  std::optional<Member> coordinates(const std::string& dimension, Index length,
+                                    bool decodes_times) const;
 };
 
 }  // namespace ndc::io

@@ -355,3 +355,23 @@ def test_a_file_from_version_0_1_is_mended_by_a_save(ndc):
     assert ndc.json("x.a.coord('x')", "a.nc") == [10, 20]
     ndc.run("1", "-o", "a.nc:/one")
     assert as_netcdf_reads("a.nc") == as_ndc_reads(ndc, "a.nc")
+
+
+def test_a_group_has_its_own_coordinates_along_a_dimension_of_its_parent(ndc):
+    with netCDF4.Dataset("a.nc", "w") as file:
+        file.createDimension("x", 2)
+        file.createVariable("x", "f8", "x")[:] = [1, 2]
+        for name in "gh":
+            file.createGroup(name).createVariable("v", "f8", "x")[:] = [5, 6]
+        file["g"].createVariable("x", "f8", "x")[:] = [2, 1]
+    assert ndc.json("x.sel(x=2)", "a.nc:/g/v") == xr.load_dataset("a.nc", group="g").v.sel(x=2)
+    assert ndc.json("x.sel(x=2)", "a.nc:/h/v") == 6
+
+
+def test_coordinates_may_be_named_by_their_paths(ndc):
+    with netCDF4.Dataset("a.nc", "w") as file:
+        group = file.createGroup("g")
+        group.createDimension("n", 2)
+        group.createVariable("lat", "f8", "n")[:] = [10, 20]
+        group.createVariable("v", "f8", "n").coordinates = "/g/lat"
+    assert ndc.json("x.lat", "a.nc:/g/v") == [10, 20]

@@ -334,3 +334,26 @@ def test_a_script_reads_what_it_saved(ndc):
     assert ndc.array(script + "; load('a.zarr').m").tolist() == [0, 2, 4]
     assert ndc.array("v = load('a.zarr:/n'); save('a.zarr:/n', v + 5); v").tolist() == [0, 1, 2]
     assert stored("a.zarr/n").tolist() == [5, 6, 7]
+
+
+@VERSIONS
+def test_a_group_inherits_the_coordinates_of_its_parent(ndc, version):
+    groups = {"/": xr.Dataset(coords={"x": [10, 20]}), "/g": xr.Dataset({"v": ("x", [1.0, 2])})}
+    tree = xr.DataTree.from_dict(groups)
+    tree.to_zarr("a.zarr", zarr_format=version)
+    assert ndc.json("x.sel(x=20)", "a.zarr:/g/v") == 2
+    ndc.run("x", "a.zarr", "-o", "b.zarr")
+    ndc.run("x * 2", "a.zarr:/g/v", "-o", "b.zarr:/g/w")
+    assert sorted(zarr.open_group("b.zarr/g", mode="r")) == ["v", "w"]
+    with xr.open_datatree("b.zarr") as copy:
+        assert copy["g/w"].sel(x=20) == 4
+    ndc.run("x.assign_coords(x=[30, 40])", "a.zarr:/g/v", "-o", "b.zarr:/g/u")
+    assert ndc.array("x.coord(x.dims[0])", "b.zarr:/g/u").tolist() == [30, 40]
+
+
+@VERSIONS
+def test_a_save_through_a_link_updates_the_consolidated_metadata(ndc, version):
+    xr.Dataset({"v": ("x", [1.0, 2])}).to_zarr("a.zarr", zarr_format=version, consolidated=True)
+    os.symlink("a.zarr/v", "link")
+    ndc.run("x", "link", "-o", "link", "--append")
+    assert xr.load_dataset("a.zarr", consolidated=True).v.values.tolist() == [1, 2, 1, 2]

@@ -22,6 +22,11 @@ Strings words_of_attribute(const Metadata& metadata, const char* attribute) {
   return words;
 }
 
+/// CF also allows a path, which counts as its last name.
+std::string variable_name(std::string_view word) {
+  return last_name(std::string(trimmed_end(word, ":")));
+}
+
 }  // namespace
 
 std::vector<Reference> references_in(const Metadata& metadata) {
@@ -33,7 +38,7 @@ std::vector<Reference> references_in(const Metadata& metadata) {
     for (const std::string& word : words) {
       references.push_back(
           {is_extended && !word.ends_with(':') ? Reference::Kind::coordinate : kind,
-           std::string(trimmed_end(word, ":"))});
+           variable_name(word)});
     }
   }
   return references;
@@ -45,7 +50,7 @@ Metadata with_references_renamed(Metadata metadata,
     const Strings before = words_of_attribute(metadata, attribute);
     Strings after;
     for (const std::string& word : before) {
-      const std::string name = rename(std::string(trimmed_end(word, ":")));
+      const std::string name = rename(variable_name(word));
       if (!name.empty()) after.push_back(word.ends_with(':') ? name + ":" : name);
     }
     if (after == before) continue;

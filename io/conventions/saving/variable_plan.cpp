@@ -22,11 +22,33 @@ Item coordinate_item(const Member& values, const std::string& path) {
   return item;
 }
 
+/// The path of the coordinate variable that a variable in `group` has along a dimension, or "". One
+/// of a group above counts only if it has that length.
+std::string coordinate_path(const VariablesBefore& before, const std::string& group,
+                            const std::string& dimension, Index length) {
+  if (dimension.empty()) return "";
+  for (std::string above = group;; above = parent_member_path(above)) {
+    std::string path = join_member_paths(above, dimension);
+    if (const VariableShape* const found = before.find(path)) {
+      const bool fits =
+          found->dimensions == Strings{dimension} && (above == group || found->shape[0] == length);
+      return fits ? path : "";
+    }
+    if (above.empty()) return "";
+  }
+}
+
+using ItemsByGroup = std::map<std::string, std::vector<Item*>>;
+
 /// The dimensions of one group during a save.
 class GroupDimensions {
  public:
-  GroupDimensions(const VariablesBefore& before, std::string group, std::vector<Item*> items)
-      : before_(before), group_(std::move(group)), items_(std::move(items)) {
+  GroupDimensions(const VariablesBefore& before, std::string group, const ItemsByGroup& all)
+      : before_(before), group_(std::move(group)), items_(all.at(group_)) {
+    for (std::string above = group_; !above.empty();) {
+      above = parent_member_path(above);
+      if (all.contains(above)) items_above_.push_back(&all.at(above));
+    }
     for (const Item* item : items_) {
       saved_.insert(last_name(item->path));
       has_names_ = has_names_ || item->structure;
@@ -42,6 +64,11 @@ class GroupDimensions {
           (saved_.contains(name) ? use.is_released : use.is_needed) = true;
         }
       }
+    }
+    for (auto& [name, use] : uses_) {
+      use.has_coordinates =
+          use.has_coordinates ||
+          (use.is_needed && !coordinate_path(before, group_, name, use.length).empty());
     }
   }
 
@@ -79,8 +106,23 @@ class GroupDimensions {
   std::string path_of(const std::string& name) const { return join_member_paths(group_, name); }
 
   Member coordinates_of(const std::string& name) const {
-    const std::optional<Member>& saved = uses_.at(name).new_coordinates;
-    return saved ? *saved : before_.open(path_of(name));
+    const Use& use = uses_.at(name);
+    if (use.new_coordinates) return *use.new_coordinates;
+    const std::string path = coordinate_path(before_, group_, name, use.length);
+    return before_.open(path.empty() ? path_of(name) : path);
+  }
+
+  /// Whether the nearest group above that is saved with a variable of that name has those values.
+  bool inherits(const std::string& name, const Member& values) const {
+    for (const std::vector<Item*>* items : items_above_) {
+      for (const Item* item : *items) {
+        if (last_name(item->path) != name) continue;
+        const std::optional<Member> own =
+            item->metadata.is_dimension_scale ? coordinates_of_axis(*item, 0) : std::nullopt;
+        return own && are_same_coordinates(*own, values);
+      }
+    }
+    return false;
   }
 
   /// Those of the variable that it replaces, if they fit, or the dimension that has its name.
@@ -124,7 +166,8 @@ class GroupDimensions {
     if (!has_them) {
       const bool is_taken = use.has_coordinates ? !is_free : before_.find(path_of(name)) != nullptr;
       if (is_taken || !saved_.insert(name).second) return false;
-      added_.push_back(coordinate_item(*values, path_of(name)));
+      if (!before_.shapes_in(group_).empty() || !inherits(name, *values))
+        added_.push_back(coordinate_item(*values, path_of(name)));
       use.has_coordinates = true;
       use.new_coordinates = values;
     }
@@ -154,6 +197,7 @@ class GroupDimensions {
   const VariablesBefore& before_;
   std::string group_;
   std::vector<Item*> items_;
+  std::vector<const std::vector<Item*>*> items_above_;  ///< By group, the nearest first.
   std::set<std::string> saved_;
   std::map<std::string, Use> uses_;
   bool has_names_ = false;
@@ -216,14 +260,15 @@ const VariableShape* VariablesBefore::find(const std::string& path) const {
 
 std::vector<Item> with_coordinate_variables(const VariablesBefore& before,
                                             std::vector<Item> items) {
-  std::map<std::string, std::vector<Item*>> groups;
+  ItemsByGroup groups;
   for (Item& item : items) {
     if (!item.is_group() && !item.path.empty() && !is_sparse(item.structure))
       groups[parent_member_path(item.path)].push_back(&item);
   }
   std::vector<Item> added;
-  for (const auto& [group, members] : groups)
-    std::ranges::move(GroupDimensions(before, group, members).plan(), std::back_inserter(added));
+  for (const auto& entry : groups)
+    std::ranges::move(GroupDimensions(before, entry.first, groups).plan(),
+                      std::back_inserter(added));
   std::ranges::move(added, std::back_inserter(items));
   return items;
 }
@@ -249,10 +294,9 @@ std::vector<Item> take_appended_rows(const VariablesBefore& before, std::vector<
     require_same_quantity(metadata_of(old), item.metadata, address_of(old));
     appended_dimensions(old, item);
     const std::string dimension = shape->dimensions.empty() ? "" : shape->dimensions[0];
-    const std::string path = join_member_paths(parent_member_path(item.path), dimension);
-    const VariableShape* const index =
-        dimension.empty() || path == item.path ? nullptr : before.find(path);
-    if (index != nullptr && index->dimensions == Strings{dimension}) {
+    const std::string path = coordinate_path(before, parent_member_path(item.path), dimension,
+                                             shape->shape.empty() ? 0 : shape->shape[0]);
+    if (!path.empty() && path != item.path) {
       std::optional<Item> needed = coordinate_rows(before, path, old, item, items);
       if (!coordinates[path]) coordinates[path] = std::move(needed);
     }

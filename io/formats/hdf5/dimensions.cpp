@@ -42,6 +42,24 @@ Strings labels_of(const Dataset& dataset) {
   return text && text->type().size() == ndim ? read_strings(*text, 0, ndim) : Strings(ndim);
 }
 
+/// In netCDF a group may have coordinates of its own along a dimension of a group above it. Gives
+/// the nearest to the variable at `address`, or else the scale itself.
+DatasetPtr nearest_coordinate_variable(const std::string& address, const DatasetPtr& scale) {
+  if (H5Aexists(scale->id(), "_Netcdf4Dimid") <= 0) return scale;
+  const std::shared_ptr<OpenFile>& file = scale->object->owner();
+  const std::string prefix = file->file()->name() + ":";
+  std::string group = address.starts_with(prefix + "/") ? before_last_name(address) : "";
+  for (; group.size() > before_last_name(scale->address).size();
+       group = before_last_name(group.substr(0, group.size() - 1))) {
+    const std::string path = group.substr(prefix.size()) + last_name(scale->address);
+    const hid_t opened = H5Dopen2(file->id(), path.c_str(), H5P_DEFAULT);
+    if (opened < 0) continue;
+    DatasetPtr own = dataset_in(file, Handle(opened, reading), prefix + path);
+    if (scale_places(*own) == std::vector{scale->object->place()}) return own;
+  }
+  return scale;
+}
+
 }  // namespace
 
 std::vector<haddr_t> scale_places(const Dataset& dataset) {
@@ -134,10 +152,12 @@ StructurePtr dimensions_of(const DatasetPtr& dataset, const Shape& shape, bool d
     // stale.
     const bool scale_decides = labels[axis].empty() || H5Aexists(scale->id(), "_Netcdf4Dimid") > 0;
     if (scale_decides) dimensions[axis].name = own.starts_with(nameless_dimension) ? "" : own;
-    dimensions[axis].open_coordinates = [scale, decodes_times, length = shape[axis]] {
+    dimensions[axis].open_coordinates = [scale, decodes_times, length = shape[axis],
+                                         address = dataset->address] {
       scale->object->file()->require_unchanged();
       const Lock lock;
-      const std::optional<Member> values = coordinates_in(scale, decodes_times);
+      const std::optional<Member> values =
+          coordinates_in(nearest_coordinate_variable(address, scale), decodes_times);
       return values && shape_of(*values)[0] == length ? values : std::nullopt;
     };
   }

@@ -74,6 +74,11 @@ class ZarrVariables final : public Variables {
 
   GroupPtr group(bool raw, bool decodes_times) const override;
 
+  std::shared_ptr<const Variables> parent() const override {
+    if (!path_ || path_->empty()) return nullptr;
+    return std::make_shared<ZarrVariables>(hierarchy_, parent_member_path(*path_));
+  }
+
   std::optional<Node> child(const std::string& name) const {
     if (!path_ || name.empty() || name == "." || name == ".." ||
         name.find_first_of(std::string_view("/\0", 2)) != name.npos)
