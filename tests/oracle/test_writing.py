@@ -182,3 +182,10 @@ def test_text_in_csv_stays_text(ndc):
         cells = [row[0] for row in csv.reader(file)]
     assert cells == ["'=name", *plain, *("'" + word for word in formulas)]
     assert_same(ndc.array("x", "o.csv"), table)
+
+
+def test_a_key_with_a_leading_slash_is_replaced(ndc):
+    np.savez("a.npz", **{"/q": np.arange(2), "r": np.arange(3)})
+    ndc.run("x + 1", "a.npz:/q", "-o", "a.npz:/q")
+    with np.load("a.npz") as file:
+        assert {key: file[key].tolist() for key in file} == {"/q": [1, 2], "r": [0, 1, 2]}

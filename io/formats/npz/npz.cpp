@@ -158,7 +158,8 @@ class NpzEdit final : public StagedEdit {
     const bool was_sparse = has_member("format") && is_scipy_sparse(*members());
     const auto sparse = std::find_if(items.begin(), items.end(),
                                      [](const Item& item) { return is_sparse(item.structure); });
-    if (!was_sparse && sparse == items.end()) return StagedEdit::save(items, options);
+    if (!was_sparse && sparse == items.end())
+      return StagedEdit::save(with_stored_names(items), options);
     const bool replaces_file = options.replace && items[0].path.empty();
     if (replaces_file && sparse == items.end()) return StagedEdit::save(items, options);
     if (replaces_file) items = items.subspan(1);
@@ -186,6 +187,16 @@ class NpzEdit final : public StagedEdit {
   }
 
  private:
+  /// np.savez takes keys such as '/a', whose slash an item's path has lost.
+  std::vector<Item> with_stored_names(std::span<const Item> given) const {
+    std::vector<Item> items(given.begin(), given.end());
+    for (Item& item : items) {
+      if (!item.is_group() && !has_member(item.path) && has_member("/" + item.path))
+        item.path.insert(0, "/");
+    }
+    return items;
+  }
+
   void check(const Item& item) const override {
     constexpr std::size_t longest_name = 65000;
     if (item.path.size() > longest_name || item.path.find('\0') != std::string::npos ||
