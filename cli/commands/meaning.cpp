@@ -4,11 +4,22 @@
 
 #include "engine/base/text.h"
 #include "engine/interpreter/text/value_text.h"
+#include "engine/interpreter/values/convert.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/groups/structure.h"
 
 namespace ndc::cli {
+namespace {
+
+/// Nothing unless it is a categorical whose order decides how its values compare.
+std::optional<Member> ordered_categories(const Metadata& metadata) {
+  const ElementEncodingPtr encoding = element_encoding_in(metadata);
+  const std::optional<Member> flag = find_attribute(metadata, "ordered");
+  return encoding && flag && to_truth(value_of(*flag)) ? encoding->categories : std::nullopt;
+}
+
+}  // namespace
 
 std::string stored_kind_name(const Member& member) {
   const ElementEncodingPtr encoding = element_encoding_in(metadata_of(member));
@@ -27,6 +38,9 @@ std::vector<MeaningDifference> attribute_differences(const Member& first, const 
   } else if (!codes.empty()) {
     names.insert(codes);
   }
+  const std::array orders{ordered_categories(metadata[0]), ordered_categories(metadata[1])};
+  if (orders[0] && orders[1] && !have_same_elements(*orders[0], *orders[1], false))
+    found.push_back({"attribute", "categories", "the ordered categories differ"});
   if (calendars_differ(metadata[0], metadata[1])) names.insert("calendar");
   for (const Metadata& side : metadata) {
     const GroupPtr own = all ? without_attributes(side, side.spent_attributes).attributes : nullptr;

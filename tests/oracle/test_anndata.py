@@ -531,3 +531,11 @@ def test_frames_of_one_column_open_from_zarr(ndc, source):
     got = anndata.read_zarr("b.zarr")
     for copy in [got.obs, got.var, got.uns["notes"], got.obsm["more"], got.raw.var]:
         pd.testing.assert_frame_equal(copy, frame)
+
+
+def test_diff_counts_the_order_of_ordered_categories(ndc):
+    for name, order in [("a.h5ad", ["low", "high"]), ("b.h5ad", ["high", "low"])]:
+        obs = pd.DataFrame({"c": pd.Categorical(["low", "high"], order, True)}, ["p", "q"])
+        anndata.AnnData(obs=obs).write_h5ad(name)
+    assert b"categories" in ndc.run("diff", "a.h5ad", "b.h5ad", status=1).stdout
+    ndc.run("diff", "a.h5ad", "a.h5ad")
