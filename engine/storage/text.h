@@ -21,8 +21,8 @@ constexpr bool is_missing(const Text& text) {
   return text.high == 0 && text.low == missing_text.low;
 }
 
-/// An empty cell of a text file, which could mean either. It is the empty string to everything but
-/// is_missing_or_empty_cell().
+/// An empty cell of a CSV or FITS table, or a null string of HDF5, which could mean either. It is
+/// the empty string to everything but is_missing_or_empty_cell().
 inline constexpr Text empty_cell{.low = 2, .high = 0};
 
 constexpr bool is_missing_or_empty_cell(const Text& text) {

@@ -4,7 +4,6 @@
 
 #include "engine/storage/flat_source.h"
 #include "engine/storage/runs.h"
-#include "engine/storage/text.h"
 
 namespace ndc {
 namespace {
@@ -24,14 +23,15 @@ Result read_as(const Source& text, Index first, Index count,
 template <class Read>
 class TextSource final : public FlatSource {
  public:
+  /// `gap` stands for a null, or among strings that cannot be null, for the empty one.
   TextSource(std::string address, const Shape& shape, Read read, const StringStorage& storage,
-             Text empty = {})
+             Text gap = {})
       : FlatSource({DType::text, shape}, c_order(static_cast<int>(shape.size())),
                    {.per_element = 2 * std::max(storage.fixed_bytes, typical_bytes)}),
         address_(std::move(address)),
         read_(std::move(read)),
         storage_(storage),
-        empty_(empty) {}
+        gap_(gap) {}
 
   std::string describe() const override { return address_; }
   MetadataReader metadata_reader() const override {
@@ -42,10 +42,10 @@ class TextSource final : public FlatSource {
   static constexpr Index typical_bytes = 32;
 
   Text element_for(const std::string& string) const {
-    return string.empty() ? empty_ : make_text(string);
+    return string.empty() ? gap_ : make_text(string);
   }
   Text element_for(const std::optional<std::string>& string) const {
-    return string ? element_for(*string) : missing_text;
+    return string ? make_text(*string) : gap_;
   }
 
   void read_run(Index first, Index count, std::byte* out) const override {
@@ -56,7 +56,7 @@ class TextSource final : public FlatSource {
   std::string address_;
   Read read_;
   StringStorage storage_;
-  Text empty_;
+  Text gap_;
 };
 
 }  // namespace
@@ -68,9 +68,10 @@ SourcePtr text_source(std::string address, const Shape& shape, ReadStrings read,
 }
 
 SourcePtr nullable_text_source(std::string address, const Shape& shape,
-                               std::function<NullableStrings(Index first, Index count)> read) {
+                               std::function<NullableStrings(Index first, Index count)> read,
+                               const StringStorage& storage, Text gap) {
   return std::make_shared<TextSource<decltype(read)>>(std::move(address), shape, std::move(read),
-                                                      StringStorage());
+                                                      storage, gap);
 }
 
 SourcePtr cell_text_source(std::string address, const Shape& shape, ReadStrings read) {

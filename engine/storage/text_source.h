@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/storage/source.h"
+#include "engine/storage/text.h"
 
 // Arrays of text to and from strings, which is how formats read and write them.
 
@@ -20,8 +21,10 @@ using ReadStrings = std::function<Strings(Index first, Index count)>;
 SourcePtr text_source(std::string address, const Shape& shape, ReadStrings read,
                       const StringStorage& storage = {});
 
+/// A null becomes `gap`.
 SourcePtr nullable_text_source(std::string address, const Shape& shape,
-                               std::function<NullableStrings(Index first, Index count)> read);
+                               std::function<NullableStrings(Index first, Index count)> read,
+                               const StringStorage& storage = {}, Text gap = missing_text);
 
 /// Its empty strings are `empty_cell`.
 SourcePtr cell_text_source(std::string address, const Shape& shape, ReadStrings read);

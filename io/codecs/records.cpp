@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "engine/base/error.h"
+#include "engine/base/warnings.h"
 #include "engine/storage/groups/encoding.h"
 #include "engine/storage/runs.h"
 #include "io/codecs/recode.h"
@@ -97,7 +98,11 @@ class Packer {
     if (const SourcePtr array = numbers_in(member_)) {
       read_run(*array, first * items, count * items, dense);
     } else if (const SourcePtr text = text_in(member_)) {
-      pack_strings(read_strings(*text, first * items, count * items), dense, pointed_to);
+      if (element_.kind == Kind::text_pointer) {
+        pack_pointers(read_strings_or_gaps(*text, first * items, count * items), dense, pointed_to);
+      } else {
+        pack_strings(read_strings_to_store(*text, first * items, count * items), dense);
+      }
     }
     for (const Packer& field : fields_) {
       field.pack(first * items, count * items, dense + field.element_.offset, element_.size,
@@ -108,22 +113,26 @@ class Packer {
     }
   }
 
-  void pack_strings(Strings strings, std::byte* out, std::deque<std::string>& pointed_to) const {
+  void pack_pointers(NullableStrings strings, std::byte* out,
+                     std::deque<std::string>& pointed_to) const {
+    for (std::optional<std::string>& string : strings) {
+      if (string && string->find('\0') != std::string::npos)
+        throw Error("{} holds a string with a zero byte, at which HDF5 would cut it",
+                    address_of(member_));
+      const char* pointer = string ? pointed_to.emplace_back(std::move(*string)).c_str() : nullptr;
+      std::memcpy(out, &pointer, sizeof pointer);
+      out += element_.size;
+    }
+  }
+
+  void pack_strings(Strings strings, std::byte* out) const {
     std::optional<Recoder> recoder;
     if (element_.kind == Kind::utf32) recoder.emplace("UTF-8", "UTF-32LE");
     for (std::string& string : strings) {
-      if (element_.kind == Kind::text_pointer) {
-        if (string.find('\0') != std::string::npos)
-          throw Error("{} holds a string with a zero byte, at which HDF5 would cut it",
-                      address_of(member_));
-        const char* pointer = pointed_to.emplace_back(std::move(string)).c_str();
-        std::memcpy(out, &pointer, sizeof pointer);
-      } else {
-        const auto bytes = recoder ? recoder->convert(string) : std::move(string);
-        if (!bytes || std::ssize(*bytes) > element_.size)
-          throw Error("{} holds text that is not valid Unicode", address_of(member_));
-        std::memcpy(out, bytes->data(), bytes->size());
-      }
+      const auto bytes = recoder ? recoder->convert(string) : std::move(string);
+      if (!bytes || std::ssize(*bytes) > element_.size)
+        throw Error("{} holds text that is not valid Unicode", address_of(member_));
+      std::memcpy(out, bytes->data(), bytes->size());
       out += element_.size;
     }
   }
@@ -137,6 +146,20 @@ class Packer {
 
 Element packed_element(const Member& member, Element::Kind loose_text) {
   return element_below(member, shape_of(member).size(), loose_text);
+}
+
+Strings read_strings_to_store(const Source& text, Index first, Index count) {
+  Strings strings;
+  bool has_gaps = false;
+  for (std::optional<std::string>& string : read_strings_or_gaps(text, first, count)) {
+    has_gaps = has_gaps || !string;
+    strings.push_back(std::move(string).value_or(""));
+  }
+  if (has_gaps) {
+    warn(Error("gaps in text are saved as '', which isnull will not find in this file")
+             .hint("fill them with fillna, or keep them in HDF5, FITS or CSV"));
+  }
+  return strings;
 }
 
 void pack_rows(const Member& member, const Element& element,

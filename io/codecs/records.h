@@ -11,6 +11,9 @@ namespace ndc::io {
 /// longest.
 Element packed_element(const Member& member, Element::Kind loose_text);
 
+/// As read_strings(), for a format that has no missing strings. It warns if there are any.
+Strings read_strings_to_store(const Source& text, Index first, Index count);
+
 struct PackedRows {
   Index first;
   Index count;
@@ -19,6 +22,7 @@ struct PackedRows {
 };
 
 /// Calls `visit` for all the rows, in order. The records, and their strings, last for that call.
+/// The `text_pointer` of a missing string is null.
 void pack_rows(const Member& member, const Element& element,
                const std::function<void(const PackedRows&)>& visit);
 

@@ -6,6 +6,7 @@
 #include "engine/storage/runs.h"
 #include "io/codecs/element.h"
 #include "io/codecs/recode.h"
+#include "io/codecs/records.h"
 
 namespace ndc::io {
 namespace {
@@ -58,7 +59,8 @@ Item as_characters(Item item, const Metadata& model) {
   const ArrayType type{DType::uint8, followed_by(text->type().shape, {length})};
   const std::string charset = lone_string(find_attribute(model, "_Encoding"));
   item.numbers = {type, [=](Sink& sink) {
-                    for_each_batch(*text, [&](Index first, const Strings& strings) {
+                    for_each_batch_range(*text, [&](Index first, Index count) {
+                      const Strings strings = read_strings_to_store(*text, first, count);
                       std::string bytes;
                       for (const std::string& string :
                            needs_recoding(charset)

@@ -200,3 +200,14 @@ def test_an_hdu_without_a_name_moves_up(ndc):
     ndc.run("del x['B']; x", "a.fits", "-o", "a.fits", "--replace")
     with fits.open("a.fits") as file:
         assert [hdu.shape for hdu in file] == [(), (2, 3)]
+
+
+def test_a_copy_keeps_cards_that_are_complex_or_have_no_value(ndc):
+    header = fits.Header([("GAIN", 1 + 2j, "complex"), ("UNKNOWN", None, "not yet")])
+    header.append(("", "A heading"), end=True)
+    header.append(("LAST", 1), end=True)
+    fits.writeto("a.fits", np.ones((2, 2)), header)
+    ndc.run("x", "a.fits", "-o", "b.fits")
+    copy = verified("b.fits")[1]
+    assert copy["GAIN"] == 1 + 2j and copy["UNKNOWN"] is None
+    assert copy.comments["UNKNOWN"] == "not yet" and list(copy[""]) == ["A heading"]

@@ -10,6 +10,7 @@ import pytest
 import tifffile
 import xarray as xr
 from astropy.io import fits
+from astropy.table import Table
 
 
 def write_enum(name, which):
@@ -110,3 +111,44 @@ def test_a_fill_value_from_json_gets_the_stored_dtype(ndc):
     with netCDF4.Dataset("a.nc") as file:
         assert file["v"]._FillValue.dtype == np.int16
         assert file["v"][:].tolist() == [1, None]
+
+
+def test_rows_with_a_gap_value_that_the_file_lacks_are_refused(ndc):
+    tifffile.imwrite("a.tif", np.ones((2, 2, 6), "i2"), imagej=True, metadata={"axes": "ZYX"})
+    write_nodata("b.tif", 0)
+    ndc.run("x[0, :, :2]", "a.tif", "-o", "a.h5:/v", "--append")
+    assert "GDAL_NODATA" in ndc.error("x", "b.tif", "-o", "a.h5:/v", "--append")
+    Table({"n": [1, 2]}).write("a.fits")
+    Table({"n": np.ma.array([1, 2], mask=[0, 1])}).write("b.fits")
+    assert "TNULL" in ndc.error("x", "b.fits:1", "-o", "a.fits:1", "--append")
+    assert Table.read("a.fits")["n"].tolist() == [1, 2]
+
+
+def test_planes_of_another_pixel_size_give_a_warning(ndc):
+    for name, size in [("a.tif", 1), ("b.tif", 2)]:
+        details = {"imagej": True, "metadata": {"axes": "ZYX", "unit": "um"}}
+        tifffile.imwrite(name, np.ones((2, 4, 6), "u2"), resolution=(size, size), **details)
+    assert b"pixel_size_x" in ndc.run("x", "b.tif", "-o", "a.tif", "--append").stderr
+    assert not ndc.run("x", "b.tif", "-o", "b.tif", "--append").stderr
+
+
+@pytest.mark.parametrize("name", ["a.h5", "a.fits", "a.csv"])
+def test_gaps_in_text_are_kept(ndc, name):
+    Path("in.csv").write_text("s,n\nab,1\n,2\n")
+    ndc.run("x", "in.csv", "-o", name, "--strict")
+    member = {"a.h5": ":/data", "a.fits": ":1"}.get(name, "")
+    assert ndc.json("isnull(x.s)", name + member) == [False, True]
+
+
+def test_h5py_reads_a_gap_in_text_as_empty_and_an_empty_string_is_no_gap(ndc):
+    ndc.run("s = named(array(['a', 'b', '']), 'n'); s.where(s != 'b')", "-o", "a.h5:/s")
+    with h5py.File("a.h5") as file:
+        assert file["s"][:].tolist() == [b"a", b"", b""]
+    assert ndc.json("isnull(x)", "a.h5:/s") == [False, True, False]
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.nc", "a.zarr", "a.mat"])
+def test_gaps_in_text_that_cannot_be_kept_give_a_warning(ndc, name):
+    program = "s = named(array(['a', 'b', '']), 'n'); s.where(s != '{}')"
+    assert b"gaps in text" not in ndc.run(program.format("c"), "-o", name).stderr
+    assert b"gaps in text" in ndc.run(program.format("b"), "-o", name, "--replace").stderr

@@ -64,7 +64,8 @@ struct Compression {
 /// What a FITS header has for a keyword besides its value.
 struct CardNotes {
   std::string comment = {};
-  std::string repeats = {};  ///< The later cards of the same keyword, as they are stored.
+  std::string verbatim = {};  ///< The card as it is stored, if its value is complex.
+  std::string repeats = {};   ///< The later cards of the same keyword, as they are stored.
 };
 
 struct Encoding {
@@ -87,7 +88,7 @@ struct Encoding {
   /// For an array from Zarr: the name and the settings of its compressor, as JSON.
   std::string zarr_compressor = {};
 
-  /// For an array from FITS, by keyword.
+  /// For an array from FITS, by keyword. The `verbatim` of "" has all the cards without a value.
   std::shared_ptr<const std::map<std::string, CardNotes>> cards = nullptr;
 
   /// The next three hold only for an array of this shape.

@@ -1,5 +1,6 @@
 #include "io/conventions/saving/appending.h"
 
+#include "engine/base/warnings.h"
 #include "engine/storage/groups/attributes.h"
 #include "engine/storage/groups/references.h"
 #include "engine/storage/runs.h"
@@ -146,6 +147,19 @@ void require_same_quantity(const Metadata& old, const Metadata& added, const std
         "meaning",
         address, codes)
         .hint("convert them first");
+  }
+  for (const char* name : {"GDAL_NODATA", "TNULL"}) {
+    // A format without attributes took the first rows without that one too.
+    if (find_attribute(added, name) && !find_attribute(old, name) && old.attributes)
+      throw Error(
+          "cannot append to {}: only the new rows have a {}, so their gaps would become numbers",
+          address, name)
+          .hint("give both the same, or delete it from the .attrs of the new rows");
+  }
+  for (const char* name : {"pixel_size_x", "pixel_size_y", "pixel_unit"}) {
+    if (find_attribute(old, name) && find_attribute(added, name) &&
+        !agree_on_attribute(old, added, name))
+      warn(Error("{} keeps its {}, although the new rows have another", address, name));
   }
   if (!units_differ(old, added)) return;
   throw Error("cannot append to {}: its units are {}, and those of the new rows are {}", address,

@@ -67,8 +67,12 @@ GroupPtr strings_and_mask(const Item& item, const SourcePtr& text) {
       is_missing.push_back(static_cast<std::byte>(!string));
     write_run(*mask, mask->type(), first, count, is_missing.data());
   });
+  const SourcePtr values =
+      text_source(text->describe(), text->type().shape,
+                  [text](Index first, Index count) { return read_strings(*text, first, count); });
   return values_with_mask(
-      item.path, with_metadata(text, [] { return with_encoding_type({}, "string-array"); }), mask);
+      item.path, with_metadata(values, [] { return with_encoding_type({}, "string-array"); }),
+      mask);
 }
 
 /// `read(source, first, count)` gives a vector of labels, and `is_missing` tests one.

@@ -7,6 +7,7 @@
 #include "engine/storage/stored_array.h"
 #include "engine/types/time.h"
 #include "io/codecs/bit_format.h"
+#include "io/codecs/records.h"
 #include "io/conventions/cf_packing.h"
 #include "io/conventions/characters.h"
 
@@ -102,8 +103,13 @@ Item with_netcdf_type(Item item, const std::string& address) {
   if (is_encoded_as(item.metadata, ElementEncoding::Kind::characters))
     return as_characters(item, item.metadata);
   const SourcePtr text = text_in(*item.records);
-  if (!encoding)
-    item.records = with_string_storage(text, {0, string_storage_of(*text).declares_utf8});
+  StringStorage storage = string_storage_of(*text);
+  if (!encoding) storage.fixed_bytes = 0;
+  // netCDF-C would hand a null pointer to programs that expect a string.
+  const auto read = [text](Index first, Index count) {
+    return read_strings_to_store(*text, first, count);
+  };
+  item.records = text_source(text->describe(), text->type().shape, read, storage);
   return item;
 }
 

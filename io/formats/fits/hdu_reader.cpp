@@ -186,8 +186,9 @@ SourcePtr unpacked_flags(const SourcePtr& bytes, Index count) {
                          });
 }
 
+/// As in astropy's tables, an empty string is a gap.
 SourcePtr without_trailing_spaces(const SourcePtr& text) {
-  return text_source(text->describe(), text->type().shape, [text](Index first, Index count) {
+  return cell_text_source(text->describe(), text->type().shape, [text](Index first, Index count) {
     Strings strings = read_strings(*text, first, count);
     for (std::string& string : strings) string.resize(trimmed_end(string, " ").size());
     return strings;
@@ -270,7 +271,7 @@ GroupPtr open_table(const FilePtr& file, const Hdu& hdu, const std::string& addr
       throw Error("{} is damaged: its columns do not fit its rows", address);
     column.name = hdu.text(keyword("TTYPE"));
     if (column.name.empty()) column.name = keyword("col");
-    Metadata metadata;
+    Metadata metadata{.attributes = attribute_group(address, {})};
     for (const auto& [stem, name] :
          {std::pair("TUNIT", "units"), {"TNULL", "TNULL"}, {"TDISP", "TDISP"}}) {
       if (const std::optional<Member> value = find_attribute(hdu.header, keyword(stem)))

@@ -81,9 +81,20 @@ class Header {
                                                      : name;
       if (is_structural(keyword, kind)) return;
       const CardNotes notes = cards && cards->contains(name) ? cards->at(name) : CardNotes();
-      add_value(keyword, value, notes.comment);
+      const std::string text = lone_string(value);
+      if (text.starts_with('(') && notes.verbatim.find(text) != std::string::npos) {
+        cards_ += notes.verbatim;
+      } else {
+        add_value(keyword, value, notes.comment);
+      }
       cards_ += notes.repeats;
     });
+    const std::string without_values = cards && cards->contains("") ? cards->at("").verbatim : "";
+    for (std::size_t at = 0; at < without_values.size(); at += card_bytes) {
+      const std::string keyword(trimmed(without_values.substr(at, 8), " "));
+      if (!is_structural(keyword, kind) && !find_attribute(metadata, keyword))
+        cards_ += without_values.substr(at, card_bytes);
+    }
   }
 
   void add_value(const std::string& keyword, const Member& value, const std::string& comment = {}) {

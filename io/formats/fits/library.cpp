@@ -134,9 +134,15 @@ Metadata read_header(const Handle& handle, const std::string& owner) {
   std::map<std::string, Strings> commentary;
   for (int number = 1; number <= count; ++number) {
     const std::optional<Card> card = card_at(handle, number);
-    if (card && is_among(card->name, "HISTORY COMMENT"))
+    if (!card || trimmed(card->stored, " ").empty()) continue;
+    if (is_among(card->name, "HISTORY COMMENT")) {
       commentary[card->name].push_back(card->comment);
-    if (!card || card->value.empty()) continue;
+      continue;
+    }
+    if (card->value.empty()) {
+      if (card->name != "CONTINUE") notes[""].verbatim += card->stored;
+      continue;
+    }
     if (card->name != "CONTINUE") {
       const auto [own, is_first] = notes.emplace(card->name, CardNotes{card->comment});
       repeats = is_first ? nullptr : &own->second.repeats;
@@ -144,6 +150,7 @@ Metadata read_header(const Handle& handle, const std::string& owner) {
     if (repeats != nullptr) *repeats += card->stored;
     if (repeats != nullptr || card->name == "CONTINUE") continue;
     if (!card->value.starts_with('\'')) {
+      if (card->value.starts_with('(')) notes[card->name].verbatim = card->stored;
       values.emplace_back(card->name, number_or_text(card->name, card->value));
       continue;
     }

@@ -36,14 +36,15 @@ SourcePtr open_strings(const StoredValues& values, const FieldPath& field, const
   const auto read = [read_strings = values.read_strings, part = field.alone(), each](Index first,
                                                                                      Index count) {
     const Index first_element = first / each;
-    Strings strings =
+    NullableStrings strings =
         read_strings(*part, first_element, ceil_div(first + count, each) - first_element, each);
     strings.erase(strings.begin(), strings.begin() + first % each);
     strings.resize(count);
     return strings;
   };
-  return text_source(address, followed_by(values.shape, element.shape), read,
-                     {0, element.declares_utf8});
+  // A null pointer is a gap that ndc saved, or was never written. h5py gives '' for it.
+  return nullable_text_source(address, followed_by(values.shape, element.shape), read,
+                              {0, element.declares_utf8}, empty_cell);
 }
 
 Member open_part(const StoredValues& values, const FieldPath& field, const std::string& address) {
@@ -81,10 +82,10 @@ Member open_part(const StoredValues& values, const FieldPath& field, const std::
 
 Member StoredValues::open() const { return open_part(*this, {type}, address); }
 
-Strings take_strings(const std::vector<char*>& pointers) {
-  Strings strings;
+NullableStrings take_strings(const std::vector<char*>& pointers) {
+  NullableStrings strings;
   for (char* pointer : pointers) {
-    strings.emplace_back(pointer != nullptr ? pointer : "");
+    strings.push_back(pointer != nullptr ? std::optional<std::string>(pointer) : std::nullopt);
     H5free_memory(pointer);
   }
   return strings;

@@ -17,7 +17,7 @@ struct StoredValues {
   std::function<SourcePtr(const SharedType& part, const Element& element)> open_bytes;
 
   /// `count` elements from position `first`, each of which is `each` strings of varying length.
-  std::function<Strings(hid_t part, Index first, Index count, Index each)> read_strings;
+  std::function<NullableStrings(hid_t part, Index first, Index count, Index each)> read_strings;
 
   /// Whether it is a compound that reads as a table whatever its fields are called.
   bool is_table = false;
@@ -27,6 +27,6 @@ struct StoredValues {
 };
 
 /// Copies the strings that the library has allocated, and frees them.
-Strings take_strings(const std::vector<char*>& pointers);
+NullableStrings take_strings(const std::vector<char*>& pointers);
 
 }  // namespace ndc::io::hdf5

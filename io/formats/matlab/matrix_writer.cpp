@@ -8,6 +8,7 @@
 #include "engine/storage/runs.h"
 #include "engine/storage/stored_array.h"
 #include "io/codecs/recode.h"
+#include "io/codecs/records.h"
 #include "io/conventions/saving/netcdf_types.h"
 #include "io/store/virtual_file.h"
 
@@ -144,15 +145,15 @@ MatrixParts text_matrix(const SourcePtr& text, const std::string& address, const
   if (type.shape.empty()) return string_matrix(read_strings(*text, 0, 1)[0], address);
   const Index start = scratch->size();
   const EmitBytes write = writing_to(scratch, start);
-  for_each_batch(
-      *with_axes(text, fortran_order(type.ndim())), [&](Index /*first*/, const Strings& strings) {
-        std::string bytes;
-        for (const std::string& string : strings)
-          string_matrix(string, address).with_name("", address).emit([&](std::string_view piece) {
-            bytes += piece;
-          });
-        write(bytes);
+  const SourcePtr by_columns = with_axes(text, fortran_order(type.ndim()));
+  for_each_batch_range(*by_columns, [&](Index first, Index count) {
+    std::string bytes;
+    for (const std::string& string : read_strings_to_store(*by_columns, first, count))
+      string_matrix(string, address).with_name("", address).emit([&](std::string_view piece) {
+        bytes += piece;
       });
+    write(bytes);
+  });
   MatrixParts cells{static_cast<unsigned>(Class::cell), matrix_shape(type.shape)};
   cells.elements.add(part_of_file(scratch, start, scratch->size() - start, address));
   return cells;

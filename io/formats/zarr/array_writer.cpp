@@ -8,6 +8,7 @@
 #include "io/codecs/chunk_sink.h"
 #include "io/codecs/filters.h"
 #include "io/codecs/recode.h"
+#include "io/codecs/records.h"
 #include "io/conventions/categoricals.h"
 #include "io/conventions/cf_packing.h"
 #include "io/conventions/saving/fill_values.h"
@@ -169,7 +170,7 @@ std::string string_chunk(const Source& text, const Shape& origin, const Shape& c
       first += (origin[axis] + row[axis]) * strides[axis];
       if (origin[axis] + row[axis] >= shape[axis]) count = 0;
     }
-    for (const std::string& string : read_strings(text, first, count)) {
+    for (const std::string& string : read_strings_to_store(text, first, count)) {
       if (!is_utf8(string))
         throw Error("{} holds text that is not UTF-8, as Zarr needs", text.describe());
       bytes += number_as_bytes(string.size(), 4, false) + string;
