@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 
 namespace ndc {
 
@@ -52,8 +53,17 @@ std::shared_ptr<const std::byte> ChunkCache::fetch(const Request& request,
   std::unique_lock lock(chunk->decoding, std::try_to_lock);
   if (!lock && !request.waits) return nullptr;
   if (!lock) lock.lock();
-  if (!chunk->decoded) decode(chunk->buffer.data());
-  chunk->decoded = true;
+  if (!chunk->decoded) {
+    // A decoder's short writes would each wait for a line in another core's cache, which can double
+    // its time. One long write fetches them all.
+    constexpr Index largest_in_cache = 16 * mebibyte;
+    const std::thread::id self = std::this_thread::get_id();
+    const std::thread::id before = std::exchange(chunk->last_writer, self);
+    if (before != self && before != std::thread::id() && request.bytes <= largest_in_cache)
+      std::memset(chunk->buffer.data(), 0, request.bytes);
+    decode(chunk->buffer.data());
+    chunk->decoded = true;
+  }
   return {chunk, chunk->buffer.data()};
 }
 
@@ -78,7 +88,10 @@ std::shared_ptr<ChunkCache::Chunk> ChunkCache::find_or_add(const Request& reques
     std::shared_ptr<Chunk>(*old).reset();
     pool.used -= footprint((*old)->buffer.size());
     // Freeing and allocating on different threads would leave holes in each one's heap.
-    if ((*old)->buffer.size() == request.bytes) chunk->buffer = std::move((*old)->buffer);
+    if ((*old)->buffer.size() == request.bytes) {
+      chunk->buffer = std::move((*old)->buffer);
+      chunk->last_writer = (*old)->last_writer;
+    }
     places_.erase((*old)->key);
     old = pool.chunks.erase(old);
   }

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "engine/storage/buffer.h"
@@ -67,6 +68,7 @@ class ChunkCache {
     Buffer buffer;
     std::mutex decoding;
     bool decoded = false;
+    std::thread::id last_writer;  ///< Of the buffer, which may come from an evicted chunk.
   };
   using Chunks = std::list<std::shared_ptr<Chunk>>;
 
