@@ -126,8 +126,7 @@ std::string respelt_date(const std::string& text, const DateSpelling& spelling) 
   if (!date || date->unit < TimeUnit::day || date->unit == TimeUnit::generic || text.find('-') != 4)
     return text;
   constexpr DType in_seconds = DType::datetime64.with_step(TimeUnit::second);
-  const std::string day =
-      formatted_date(date->steps_in(in_seconds).value(), in_seconds, spelling.day);
+  std::string day = formatted_date(date->steps_in(in_seconds).value(), in_seconds, spelling.day);
   if (date->has_offset || day.empty()) return text;
   constexpr std::size_t clock_start = std::string_view("2024-02-29T").size();
   const bool is_midnight = text.find_first_not_of("0:.", clock_start) == std::string::npos;

@@ -138,11 +138,11 @@ Member open_png(const FilePtr& file, const ReadOptions& options) {
   if (const std::string start = file->bytes_at(0, 4 * kibibyte);
       start.find("acTL") < start.find("IDAT"))
     warn(Error("{} is animated, and only its first frame is read", file->name()));
-  const SourcePtr image = materialized_on_first_read(
-      type, file->name(), [file, raw = options.raw](StoredArray& pixels) {
-        file->require_unchanged();
-        PngReader(file, raw).decode(pixels);
-      });
+  SourcePtr image = materialized_on_first_read(type, file->name(),
+                                               [file, raw = options.raw](StoredArray& pixels) {
+                                                 file->require_unchanged();
+                                                 PngReader(file, raw).decode(pixels);
+                                               });
   if (header.transparent_colour().empty()) return image;
   return with_metadata(image, [colour = header.transparent_colour()] {
     return with_attribute({}, "transparency", float_attribute(colour));
