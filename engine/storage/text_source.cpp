@@ -50,7 +50,7 @@ class TextSource final : public FlatSource {
 
   void read_run(Index first, Index count, std::byte* out) const override {
     std::ranges::transform(read_(first, count), reinterpret_cast<Text*>(out),
-                           [this](const auto& string) { return element_for(string); });
+                           [this](const auto& string) { return this->element_for(string); });
   }
 
   std::string address_;
